@@ -1,0 +1,110 @@
+package output
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// Table is rows of cells under a header.
+type Table struct {
+	Columns []string
+	Rows    [][]string
+}
+
+// Add appends a row.
+func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+// Number formats v to six significant digits, which hides the last bits in
+// which platforms' statistical functions differ. NaN is an empty cell.
+func Number(v float64) string {
+	switch {
+	case math.IsNaN(v):
+		return ""
+	case v == math.Trunc(v) && math.Abs(v) < 1e15:
+		return strconv.FormatInt(int64(v), 10)
+	}
+	return strconv.FormatFloat(v, 'g', 6, 64)
+}
+
+// Numbers formats each value with Number.
+func Numbers(values ...float64) []string {
+	cells := make([]string, len(values))
+	for i, v := range values {
+		cells[i] = Number(v)
+	}
+	return cells
+}
+
+// CSV encodes the table. Text that a spreadsheet would run as a formula gets
+// a leading apostrophe, and control characters are spelt out.
+func (t Table) CSV() []byte {
+	var data bytes.Buffer
+	w := csv.NewWriter(&data)
+	for _, row := range t.lines(defuse) {
+		_ = w.Write(row) // writing to memory cannot fail
+	}
+	w.Flush()
+	return data.Bytes()
+}
+
+// Print writes the table in aligned columns, with a dash for an empty cell.
+func (t Table) Print(w io.Writer) error {
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range t.lines(dashIfEmpty) {
+		fmt.Fprintln(aligned, strings.Join(row, "\t"))
+	}
+	return aligned.Flush()
+}
+
+// lines returns the header, if any, and the rows, with each cell made printable and then converted.
+func (t Table) lines(convert func(string) string) [][]string {
+	var lines [][]string
+	for _, row := range append([][]string{t.Columns}, t.Rows...) {
+		line := make([]string, len(row))
+		for i, cell := range row {
+			line[i] = convert(Printable(cell))
+		}
+		if len(line) > 0 {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func dashIfEmpty(cell string) string {
+	if cell == "" {
+		return "-"
+	}
+	return cell
+}
+
+func defuse(cell string) string {
+	if strings.IndexAny(strings.TrimSpace(cell), "=+-@") != 0 {
+		return cell
+	}
+	if _, err := strconv.ParseFloat(cell, 64); err == nil {
+		return cell
+	}
+	return "'" + cell
+}
+
+// Printable spells out the characters that could drive a terminal, reorder
+// text or break a line, as Go does: an escape character becomes \x1b.
+func Printable(s string) string {
+	var text strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			text.WriteRune(r)
+		} else {
+			text.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return text.String()
+}

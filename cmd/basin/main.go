@@ -1,0 +1,91 @@
+// Command basin runs the stagnation experiments, trains networks and measures
+// the norms of saved weights. Run "basin --help" for its subcommands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
+)
+
+// commands lists the subcommands. Each has a method Run(context.Context, *console) error.
+type commands struct {
+	Info infoCommand `cmd:"" help:"Print the version, the CPU, and the kernel path in use and why."`
+}
+
+// The exit statuses.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns its exit status.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	con := &console{stdout: stdout, stderr: stderr, args: args}
+	err := dispatch(ctx, con)
+	if err == nil {
+		return exitDone
+	}
+	con.warnf("%v", err)
+	if errors.As(err, new(usageError)) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func dispatch(ctx context.Context, con *console) error {
+	helped := false
+	parser, err := kong.New(new(commands),
+		kong.Name("basin"),
+		kong.Description("Fast CPU kernels for neural networks, and experiments on where SGD stagnates."),
+		kong.Writers(con.stdout, con.stderr),
+		kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(con.args)
+	switch {
+	case helped:
+		return nil
+	case err != nil:
+		return usagef("%w (see basin --help)", err)
+	}
+	return command.Run(con)
+}
+
+// console is a subcommand's link to the user: results go to stdout, progress and warnings to stderr.
+type console struct {
+	stdout, stderr io.Writer
+	args           []string // the command line, without the program's name
+}
+
+// warnf prints one line on stderr.
+func (c *console) warnf(format string, args ...any) {
+	fmt.Fprintln(c.stderr, "basin:", output.Printable(fmt.Sprintf(format, args...)))
+}
+
+// usageError is a mistake in the command line or the settings, as against a failure of the work.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
