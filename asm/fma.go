@@ -1,0 +1,105 @@
+package asm
+
+import (
+	"math"
+	"runtime"
+)
+
+// FMA is a·b + c, rounded once.
+func FMA[T Float](a, b, c T) T {
+	if SizeOf[T]() == 4 {
+		return T(fma32(float32(a), float32(b), float32(c)))
+	}
+	return T(math.FMA(float64(a), float64(b), float64(c)))
+}
+
+// compilerFuses says that a*b + c compiles to the fused instruction.
+const compilerFuses = runtime.GOARCH == "arm64"
+
+// fma32 works in float64, where the product is exact. Rounding that sum again
+// is right unless it has landed on a float32 tie.
+func fma32(a, b, c float32) float32 {
+	if compilerFuses {
+		return a*b + c
+	}
+	product := float64(a) * float64(b)
+	sum := product + float64(c)
+	if mayBeTie(sum) {
+		sum = roundToOdd(sum, product, float64(c))
+	}
+	return float32(sum)
+}
+
+// mayBeTie reports whether x lies halfway between two float32 values, or among
+// the subnormal ones, whose ties fall at other bits.
+func mayBeTie(x float64) bool {
+	const (
+		droppedBits    = 1<<29 - 1
+		halfway        = 1 << 28
+		smallestNormal = (1023 - 126) << 52
+	)
+	bits := math.Float64bits(x)
+	return bits&droppedBits == halfway || bits<<1-1 < smallestNormal<<1
+}
+
+// roundToOdd moves sum, the rounded a + b, one step towards the exact value if
+// it is inexact and even. No tie is odd, so the next rounding goes the right way.
+func roundToOdd(sum, a, b float64) float64 {
+	bPart := sum - a
+	lost := (a - (sum - bPart)) + (b - bPart)
+	bits := math.Float64bits(sum)
+	switch {
+	case lost == 0 || bits&1 == 1 || math.IsNaN(lost):
+		return sum
+	case (lost > 0) == (sum > 0):
+		return math.Float64frombits(bits + 1)
+	default:
+		return math.Float64frombits(bits - 1)
+	}
+}
+
+// addScaled is sums[i] = FMA(a, b[i], sums[i]). It spells fma32 out, which is
+// too large to be inlined.
+func addScaled[T Float](sums []T, a T, b []T) {
+	b = b[:len(sums)]
+	for i, c := range sums {
+		switch {
+		case SizeOf[T]() == 8:
+			sums[i] = T(math.FMA(float64(a), float64(b[i]), float64(c)))
+		case compilerFuses:
+			sums[i] = a*b[i] + c
+		default:
+			product := float64(a) * float64(b[i])
+			sum := product + float64(c)
+			if mayBeTie(sum) {
+				sum = roundToOdd(sum, product, float64(c))
+			}
+			sums[i] = T(sum)
+		}
+	}
+}
+
+// polynomial is c[0] + c[1]·x + ... by Horner's rule with FMA.
+func polynomial[T Float](c []T, x T) T {
+	p := c[len(c)-1]
+	for i := len(c) - 2; i >= 0; i-- {
+		p = FMA(p, x, c[i])
+	}
+	return p
+}
+
+// atLeast and atMost clamp as the vector instructions do: NaN and the sign of
+// zero pass through, which Go's max and min would change.
+func atLeast[T Float](floor, x T) T {
+	if x < floor {
+		return floor
+	}
+	return x
+}
+
+func atMost[T Float](ceiling, x T) T {
+	if x > ceiling {
+		return ceiling
+	}
+	return x
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"math/bits"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// labelUses counts, within one function, the labels made from each name.
+var labelUses = map[string]int{}
+
+// newLabel returns a label that is unique in its function.
+func newLabel(name string) LabelRef {
+	labelUses[name]++
+	return LabelRef(fmt.Sprintf("%s_%d", name, labelUses[name]))
+}
+
+func place(label LabelRef) { Label(string(label)) }
+
+// jump is a conditional jump such as JEQ, which tests the flags as they stand.
+type jump func(Op)
+
+// unless emits body, which is skipped when the condition holds.
+func unless(condition jump, body func()) {
+	skip := newLabel("skip")
+	condition(skip)
+	body()
+	place(skip)
+}
+
+// either emits two branches: then runs when the condition holds.
+func either(condition jump, then, otherwise func()) {
+	taken, done := newLabel("then"), newLabel("done")
+	condition(taken)
+	otherwise()
+	JMP(done)
+	place(taken)
+	then()
+	place(done)
+}
+
+// repeat emits a loop that runs count times, at least once, and uses count up.
+func repeat(count reg.Register, body func()) {
+	top := newLabel("repeat")
+	place(top)
+	body()
+	DECQ(count)
+	JNZ(top)
+}
+
+// inSteps emits a loop that runs while left is at least step, and takes step
+// from left each time.
+func inSteps(left reg.Register, step int, body func()) {
+	top := newLabel("step")
+	CMPQ(left, U32(step))
+	unless(JLT, func() {
+		place(top)
+		body()
+		SUBQ(U32(step), left)
+		CMPQ(left, U32(step))
+		JGE(top)
+	})
+}
+
+// word copies a 64-bit value to a new register.
+func word(src Op) reg.GPVirtual {
+	r := GP64()
+	MOVQ(src, r)
+	return r
+}
+
+// byteStride loads a distance in elements as a distance in bytes.
+func (t target) byteStride(src Op) reg.GPVirtual {
+	r := word(src)
+	SHLQ(U8(bits.TrailingZeros(uint(t.size))), r)
+	return r
+}
