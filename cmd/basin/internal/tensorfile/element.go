@@ -1,0 +1,106 @@
+package tensorfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+)
+
+type elementKind byte
+
+const (
+	ieee elementKind = iota + 1
+	brainFloat
+	signed
+	unsigned
+	boolean
+)
+
+// element is how one real number is stored.
+type element struct {
+	kind      elementKind
+	size      int // in bytes
+	bigEndian bool
+}
+
+// elementsByName holds every readable element, little-endian, under its safetensors name.
+var elementsByName = map[string]element{
+	"F64": {kind: ieee, size: 8}, "F32": {kind: ieee, size: 4}, "F16": {kind: ieee, size: 2},
+	"BF16": {kind: brainFloat, size: 2},
+	"I64":  {kind: signed, size: 8}, "I32": {kind: signed, size: 4},
+	"I16": {kind: signed, size: 2}, "I8": {kind: signed, size: 1},
+	"U64": {kind: unsigned, size: 8}, "U32": {kind: unsigned, size: 4},
+	"U16": {kind: unsigned, size: 2}, "U8": {kind: unsigned, size: 1},
+	"BOOL": {kind: boolean, size: 1},
+}
+
+func (e element) String() string {
+	if e.kind == boolean {
+		return "BOOL"
+	}
+	prefix := [...]string{ieee: "F", brainFloat: "BF", signed: "I", unsigned: "U"}[e.kind]
+	return fmt.Sprint(prefix, 8*e.size)
+}
+
+// decode fills dst from the first elements of raw.
+func decode[T float32 | float64](dst []T, raw []byte, e element) {
+	switch e { // the types of most images and weights get loops of their own
+	case element{kind: unsigned, size: 1}:
+		for i := range dst {
+			dst[i] = T(raw[i])
+		}
+	case element{kind: ieee, size: 4}:
+		for i := range dst {
+			dst[i] = T(math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:])))
+		}
+	default:
+		for i := range dst {
+			dst[i] = T(e.value(e.bits(raw[i*e.size:])))
+		}
+	}
+}
+
+// bits reads the first element of raw as an unsigned number.
+func (e element) bits(raw []byte) (bits uint64) {
+	for i, b := range raw[:e.size] {
+		if e.bigEndian {
+			bits = bits<<8 | uint64(b)
+		} else {
+			bits |= uint64(b) << (8 * i)
+		}
+	}
+	return bits
+}
+
+func (e element) value(bits uint64) float64 {
+	switch {
+	case e.kind == unsigned:
+		return float64(bits)
+	case e.kind == signed:
+		unused := 64 - 8*e.size
+		return float64(int64(bits<<unused) >> unused)
+	case e.kind == boolean:
+		return float64(min(bits, 1))
+	case e.kind == brainFloat:
+		return float64(math.Float32frombits(uint32(bits) << 16))
+	case e.size == 2:
+		return float16(bits)
+	case e.size == 4:
+		return float64(math.Float32frombits(uint32(bits)))
+	default:
+		return math.Float64frombits(bits)
+	}
+}
+
+// float16 widens an IEEE binary16 number, which is always exact.
+func float16(bits uint64) float64 {
+	sign, exponent, fraction := bits>>15<<63, bits>>10&0x1f, bits&0x3ff
+	switch exponent {
+	case 0:
+		return math.Float64frombits(sign | math.Float64bits(float64(fraction)*0x1p-24))
+	case 0x1f:
+		return math.Float64frombits(sign | 0x7ff<<52 | fraction<<42)
+	default:
+		return math.Float64frombits(sign | (exponent+1023-15)<<52 | fraction<<42)
+	}
+}
