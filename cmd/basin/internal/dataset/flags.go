@@ -1,0 +1,125 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Flags say what to predict and settle whatever a file leaves ambiguous. A
+// command embeds them. Whatever is left unset is guessed, and each guess is noted.
+type Flags struct {
+	Target      string   `help:"The column to predict: its name, or its number from 1." placeholder:"COLUMN"`
+	Labels      string   `help:"A file with one target for each row, in place of --target." placeholder:"FILE"`
+	Ignore      []string `help:"Columns to leave out: names, numbers or ranges such as 3-5." placeholder:"COLUMN"`
+	Categorical []string `help:"Columns whose values are categories, exactly as written." placeholder:"COLUMN"`
+	Missing     []string `help:"More values that mean missing, such as --missing=-999." placeholder:"VALUE"`
+	NotMissing  []string `help:"Usual marks of a missing value that are real values here, such as NA." placeholder:"VALUE"`
+	DropLines   []string `help:"Lines of the table to leave out, such as 1-3,57." placeholder:"LINES"`
+	Header      string   `help:"Whether the table's first row names its columns." placeholder:"yes|no"`
+	Delimiter   string   `help:"What separates the cells: one character, tab or space." placeholder:"CHAR"`
+	Decimal     string   `help:"The decimal mark." placeholder:"point|comma"`
+	Encoding    string   `help:"The table's text encoding, such as windows-1251 or shift_jis." placeholder:"NAME"`
+}
+
+// Args gives the flags that are set as command-line words.
+func (f Flags) Args() []string {
+	var words []string
+	add := func(flag, value string) {
+		switch {
+		case strings.HasPrefix(value, "-"):
+			words = append(words, flag+"="+value)
+		case value != "":
+			words = append(words, flag, value)
+		}
+	}
+	list := func(values []string) string {
+		escaped := make([]string, len(values))
+		for i, v := range values {
+			escaped[i] = strings.ReplaceAll(v, ",", `\,`)
+		}
+		return strings.Join(escaped, ",")
+	}
+	add("--target", f.Target)
+	add("--labels", f.Labels)
+	add("--ignore", list(f.Ignore))
+	add("--categorical", list(f.Categorical))
+	add("--missing", list(f.Missing))
+	add("--not-missing", list(f.NotMissing))
+	add("--drop-lines", list(f.DropLines))
+	add("--header", f.Header)
+	add("--delimiter", f.Delimiter)
+	add("--decimal", f.Decimal)
+	add("--encoding", f.Encoding)
+	return words
+}
+
+// Check reports wrong usage: whatever is wrong before any file is opened.
+func (f Flags) Check() error {
+	switch {
+	case f.Target == "" && f.Labels == "":
+		return errors.New("say what to predict, with --target COLUMN or --labels FILE")
+	case f.Target != "" && f.Labels != "":
+		return errors.New("--target and --labels both say what to predict: give one of them")
+	case !slices.Contains([]string{"", "yes", "no"}, f.Header):
+		return fmt.Errorf("--header is yes or no, not %s", quote(f.Header))
+	case !slices.Contains([]string{"", "point", "comma"}, f.Decimal):
+		return fmt.Errorf("--decimal is point or comma, not %s", quote(f.Decimal))
+	}
+	if _, err := f.delimiter(); err != nil {
+		return err
+	}
+	if _, err := f.droppedLines(); err != nil {
+		return err
+	}
+	_, err := namedEncoding(f.Encoding)
+	return err
+}
+
+// delimiter is 0 when it is left to be guessed.
+func (f Flags) delimiter() (byte, error) {
+	d := f.Delimiter
+	for delimiter, name := range delimiterNames {
+		if d == name {
+			return delimiter, nil
+		}
+	}
+	switch {
+	case d == "":
+		return 0, nil
+	case d == `\t`:
+		return '\t', nil
+	case len(d) == 1 && d[0] < utf8.RuneSelf && !strings.Contains("\"\r\n", d):
+		return d[0], nil
+	}
+	return 0, fmt.Errorf("--delimiter is one ASCII character, tab or space, not %s", quote(d))
+}
+
+func (f Flags) droppedLines() ([]span, error) {
+	spans := make([]span, len(f.DropLines))
+	for i, text := range f.DropLines {
+		var ok bool
+		if spans[i], ok = parseSpan(text); !ok {
+			return nil, fmt.Errorf("--drop-lines takes line numbers from 1 and ranges such as 1-3, not %s", quote(text))
+		}
+	}
+	return spans, nil
+}
+
+// span is a range of lines or columns, counted from 1, with both ends included.
+type span struct{ first, last int }
+
+func parseSpan(text string) (span, bool) {
+	from, to, isRange := strings.Cut(strings.TrimSpace(text), "-")
+	if !isRange {
+		to = from
+	}
+	first, err1 := strconv.Atoi(from)
+	last, err2 := strconv.Atoi(to)
+	return span{first, last}, err1 == nil && err2 == nil && 1 <= first && first <= last
+}
+
+func (s span) contains(n int) bool { return s.first <= n && n <= s.last }

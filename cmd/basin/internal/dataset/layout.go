@@ -1,0 +1,251 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+var errAmbiguousHeader = errors.New("cannot tell whether this line names the columns")
+
+// layout says where in a table's first records its header and its rows are.
+type layout struct {
+	header    *record  // nil if the table has none
+	firstLine int      // of the rows
+	skipped   []record // titles, comments and units above the rows
+}
+
+// layoutFinder tells titles, a header and rows apart, mainly by where words
+// stand in columns that otherwise hold numbers.
+type layoutFinder struct {
+	records []record
+	width   int
+	numeric []bool // by column
+	missing missingMarks
+	flags   Flags
+}
+
+func findLayout(records []record, width int, flags Flags) (layout, error) {
+	f := layoutFinder{records: records, width: width, missing: newMissingMarks(flags), flags: flags}
+	f.numeric = make([]bool, width)
+	for j := range f.numeric {
+		f.numeric[j] = mostlyNumbers(records, width, j, f.missing)
+	}
+	header, firstRow, err := f.find()
+	if err != nil {
+		return layout{}, err
+	}
+	if firstRow == len(records) {
+		return layout{}, errNoRows
+	}
+	l := layout{firstLine: records[firstRow].line}
+	for i, r := range records[:firstRow] {
+		switch {
+		case i == header:
+			l.header = &r
+		case header < 0 && !r.comment && r.filled() > 1:
+			return layout{}, fmt.Errorf("line %d has %s and the rows below have %d: if it is a title, pass --drop-lines %d",
+				r.line, count(r.used(), "cell"), width, r.line)
+		default:
+			l.skipped = append(l.skipped, r)
+		}
+	}
+	return l, nil
+}
+
+// mostlyNumbers reports whether at least half the values of column j are numbers.
+func mostlyNumbers(records []record, width, j int, missing missingMarks) bool {
+	numbers, words := 0, 0
+	for _, r := range records {
+		switch {
+		case !r.fits(width) || missing.inNumbers(r.cells[j]):
+		case r.numbers[j].isNumber():
+			numbers++
+		default:
+			words++
+		}
+	}
+	return numbers > 0 && numbers >= words
+}
+
+// find gives the indices of the header, or -1, and of the first row.
+func (f layoutFinder) find() (header, firstRow int, err error) {
+	if f.flags.Header == "no" {
+		return -1, max(0, slices.IndexFunc(f.records, func(r record) bool { return !r.comment && r.fits(f.width) })), nil
+	}
+	start := slices.IndexFunc(f.records, f.isFullRow)
+	if start < 0 {
+		start = max(0, slices.IndexFunc(f.records, func(r record) bool { return r.fits(f.width) }))
+	}
+	if header = f.bestNames(f.records[:start]); header >= 0 {
+		firstRow = header + 1
+		for firstRow < start && f.isUnits(f.records[firstRow]) {
+			firstRow++
+		}
+		return header, firstRow, nil
+	}
+	isHeader := f.flags.Header == "yes"
+	if !isHeader {
+		if isHeader, err = f.namesColumns(f.records[start], f.records[start+1:]); err != nil {
+			return 0, 0, err
+		}
+	}
+	if isHeader {
+		return start, start + 1, nil
+	}
+	return -1, start, nil
+}
+
+// tally counts the numbers and the words that r has in numeric columns.
+func (f layoutFinder) tally(r record) (numbers, words int) {
+	for j, numeric := range f.numeric {
+		switch {
+		case !numeric || f.missing.inNumbers(r.cells[j]):
+		case r.numbers[j].isNumber() && f.hasUsualUnit(r, j):
+			numbers++
+		default:
+			words++
+		}
+	}
+	return numbers, words
+}
+
+// hasUsualUnit tells a name such as "1stFloor" from a quantity such as "12 kg".
+func (f layoutFinder) hasUsualUnit(r record, j int) bool {
+	unit := r.numbers[j].unit
+	return unit == "" || slices.ContainsFunc(f.records, func(other record) bool {
+		return other.line != r.line && other.fits(f.width) && other.numbers[j].unit == unit
+	})
+}
+
+// isFullRow holds for a record that is neither a title nor plainly a header.
+func (f layoutFinder) isFullRow(r record) bool {
+	if r.comment || !r.fits(f.width) || 2*r.filled() <= f.width {
+		return false
+	}
+	numbers, _ := f.tally(r)
+	return numbers > 0 || !slices.Contains(f.numeric, true)
+}
+
+func (f layoutFinder) isUnits(r record) bool {
+	if !r.fits(f.width) {
+		return false
+	}
+	numbers, words := f.tally(r)
+	return numbers == 0 && words > 1
+}
+
+// bestNames picks the header among the records above the rows, or gives -1. A
+// row of group names or of units has fewer different cells than the header has.
+func (f layoutFinder) bestNames(above []record) int {
+	best, bestScore := -1, 0
+	for i, r := range above {
+		if !r.fits(f.width) || 2*r.filled() < f.width {
+			continue
+		}
+		if numbers, words := f.tally(r); numbers > 0 || words == 0 {
+			continue
+		}
+		distinct := slices.Compact(slices.Sorted(slices.Values(append([]string{""}, r.cells...))))
+		// Of equals, the first is the header and the second its units, unless they stand apart.
+		score := len(distinct)
+		if score > bestScore || score == bestScore && (r.line > above[best].line+1 || above[best].comment) {
+			best, bestScore = i, score
+		}
+	}
+	return best
+}
+
+// namesColumns judges a first record that has numbers where the rows have them,
+// or heads a table with no numbers at all.
+func (f layoutFinder) namesColumns(first record, below []record) (bool, error) {
+	numbers, words := f.tally(first)
+	lonely, recurs := f.compareText(first, below)
+	counts := countsFromZero(first)
+	switch {
+	case f.namesTarget(first) && !recurs:
+		return true, nil
+	case counts && (words > 0 || lonely >= 0 || first.cells[0] == "" || hasFractions(below)):
+		return true, nil // as pandas names the columns of a plain array
+	case counts:
+		return false, ambiguousHeader(first, 0, "the cells count 0, 1, 2…, as names or as data might")
+	case words > 0:
+		return false, ambiguousHeader(first, f.firstWord(first), "the row mixes words and numbers")
+	case numbers == 0 && !recurs:
+		return true, nil
+	case lonely >= 0 && !recurs:
+		return false, ambiguousHeader(first, lonely, "no row below has this value")
+	}
+	return false, nil
+}
+
+func ambiguousHeader(r record, j int, cause string) error {
+	return fmt.Errorf("line %d, column %d (%s): %w, because %s; pass --header yes or --header no",
+		r.line, j+1, quote(r.cells[j]), errAmbiguousHeader, cause)
+}
+
+func (f layoutFinder) namesTarget(r record) bool {
+	_, isPosition := parseSpan(f.flags.Target)
+	return f.flags.Target != "" && !isPosition &&
+		slices.ContainsFunc(r.cells, func(cell string) bool { return nameKey(cell) == nameKey(f.flags.Target) })
+}
+
+func (f layoutFinder) firstWord(r record) int {
+	for j, numeric := range f.numeric {
+		if numeric && !r.numbers[j].isNumber() && !f.missing.inNumbers(r.cells[j]) {
+			return j
+		}
+	}
+	return 0
+}
+
+// compareText looks for the first record's text below it. lonely is a column
+// whose other values all repeat while this one does not, or -1.
+func (f layoutFinder) compareText(first record, below []record) (lonely int, recurs bool) {
+	lonely = -1
+	for j, cell := range first.cells[:min(f.width, len(first.cells))] {
+		if f.numeric[j] || f.missing.inText(cell) {
+			continue
+		}
+		seen, rows := map[string]bool{}, 0
+		for _, r := range below {
+			if r.fits(f.width) {
+				seen[strings.ToLower(r.cells[j])] = true
+				rows++
+			}
+		}
+		const timesEach = 8
+		if seen[strings.ToLower(cell)] {
+			recurs = true
+		} else if rows > 0 && timesEach*len(seen) <= rows {
+			lonely = j
+		}
+	}
+	return lonely, recurs
+}
+
+// countsFromZero reports whether the record's numbers are 0, 1, 2 and so on.
+func countsFromZero(r record) bool {
+	next := 0
+	for j, cell := range r.cells {
+		if r.numbers[j].isNumber() {
+			if cell != fmt.Sprint(next) {
+				return false
+			}
+			next++
+		}
+	}
+	return next > 2 || next == 2 && r.used() > 2 && (r.cells[0] == "" || r.filled() > 2)
+}
+
+func hasFractions(records []record) bool {
+	return slices.ContainsFunc(records, func(r record) bool {
+		for j, cell := range r.cells {
+			if r.numbers[j].isNumber() && strings.ContainsAny(cell, ".,") {
+				return true
+			}
+		}
+		return false
+	})
+}

@@ -1,0 +1,97 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/basin/basin/cmd/basin/internal/source"
+)
+
+// openTable reads the file at path, or one array of it if path is FILE:ARRAY.
+// With like, the columns are read as those of that table were.
+func openTable(ctx context.Context, path string, flags Flags, like *table) (*table, error) {
+	file, member := splitMember(path)
+	f, err := source.Open(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return readTable(f, member, flags, like)
+}
+
+func readTable(f *source.File, member string, flags Flags, like *table) (*table, error) {
+	switch {
+	case member != "" && f.Format != source.Zip && f.Format != source.Safetensors:
+		return nil, errors.New("the file has no named arrays to choose from")
+	case f.Format == source.Text:
+		return readDelimited(f, flags, like)
+	default:
+		return readArrays(f, member, flags, like)
+	}
+}
+
+// splitMember splits FILE:ARRAY, unless a file has that whole name.
+func splitMember(path string) (file, member string) {
+	colon := strings.LastIndexByte(path, ':')
+	if _, err := os.Stat(path); err == nil || colon < 0 {
+		return path, ""
+	}
+	if _, err := os.Stat(path[:colon]); err != nil {
+		return path, ""
+	}
+	return path[:colon], path[colon+1:]
+}
+
+// openLabels reads a file of targets for a table of the given number of rows,
+// and gives a table of one column. With like, that column is of like's kind.
+func openLabels(ctx context.Context, path string, flags Flags, rows int, like *column) (*table, error) {
+	// The flags that name columns and lines are about the data file.
+	own := Flags{Missing: flags.Missing, NotMissing: flags.NotMissing, Decimal: flags.Decimal, Encoding: flags.Encoding}
+	var model *table
+	if like != nil && like.kind == category {
+		model = &table{columns: []*column{like}}
+	}
+	t, err := openTable(ctx, path, own, model)
+	if errors.Is(err, errAmbiguousHeader) { // the number of rows, checked below, settles it
+		own.Header = "no"
+		t, err = openTable(ctx, path, own, model)
+	}
+	if err == nil && len(t.columns) > 1 {
+		err = t.collapseOneHot()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.rows != rows {
+		return nil, fmt.Errorf("it has %s for %s of data", count(t.rows, "label"), count(rows, "row"))
+	}
+	if t.columns[0].name == "" {
+		t.columns[0].name = "label"
+	}
+	return t, nil
+}
+
+// collapseOneHot replaces rows of zeros and a single one by the place of the one.
+func (t *table) collapseOneHot() error {
+	classes := make([]float64, t.rows)
+	isOneHot := !slices.ContainsFunc(t.columns, func(c *column) bool { return c.kind != numbers })
+	t.eachRow(sequence(0, t.rows), func(row int, cells []float64) {
+		one := slices.Index(cells, 1)
+		if one >= 0 {
+			cells[one] = 0
+		}
+		isOneHot = isOneHot && one >= 0 && !slices.ContainsFunc(cells, func(v float64) bool { return v != 0 })
+		classes[row] = float64(one)
+	})
+	if !isOneHot {
+		return fmt.Errorf("labels are one column, or one-hot rows, and the file has %d other columns", len(t.columns))
+	}
+	t.notes.add("read the one-hot rows as class numbers from 0")
+	t.columns = []*column{{position: 1, kind: numbers}}
+	t.readRow = func(dst []float64, row int) { dst[0] = classes[row] }
+	return nil
+}

@@ -1,0 +1,64 @@
+package dataset
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Population is a data file as the experiments use it.
+type Population struct {
+	// Rows and Inputs are the shape of X. Inputs counts the constant.
+	Rows, Inputs int
+	// X is row-major and in [0,1]. Its last column is 1.
+	X []float64
+	// Y has mean 0 and variance 1. Two classes are 0 and 1 before that.
+	Y []float64
+	// Target is the name of the target's column.
+	Target string
+	// Notes are sentences on all that was read, guessed or left out.
+	Notes []string
+	// Fingerprint tells these numbers from any others, however their file was saved.
+	Fingerprint string
+}
+
+// LoadPopulation reads a data file whose target is numeric or has two classes.
+func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population, error) {
+	d, err := Load(ctx, path, flags)
+	if err != nil {
+		return nil, err
+	}
+	e, err := d.Fit(false)
+	if err != nil {
+		return nil, err
+	}
+	p := &Population{Rows: d.Len(), Inputs: e.Inputs(), Target: e.Target.Column, Notes: d.Notes}
+	if p.X, p.Y, err = Encode[float64](e, d); err != nil {
+		return nil, err
+	}
+	if classes := e.Target.Classes; classes != nil {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s: the target is 0 for %s and 1 for %s, and then standardised",
+			path, quote(classes[0]), quote(classes[1])))
+	}
+	p.Fingerprint = fingerprint([]float64{float64(p.Rows), float64(p.Inputs)}, p.X, p.Y)
+	return p, nil
+}
+
+func fingerprint(parts ...[]float64) string {
+	hash := sha256.New()
+	var buffer []byte
+	for _, part := range parts {
+		for chunk := range slices.Chunk(part, 4096) {
+			buffer = buffer[:0]
+			for _, value := range chunk {
+				buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(value))
+			}
+			hash.Write(buffer)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

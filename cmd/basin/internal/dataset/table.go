@@ -1,0 +1,132 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Limits on a data file. docs/files.md states them.
+const (
+	maxColumns   = 200_000
+	maxNumbers   = 1 << 29 // rows × columns, both as read and after one-hot encoding
+	maxLineBytes = 16 << 20
+	maxLevels    = 10_000 // different values of one text column
+)
+
+var (
+	errNoRows   = errors.New("the file has no rows of data")
+	errTooWide  = fmt.Errorf("over the limit of %d columns", maxColumns)
+	errTooLarge = fmt.Errorf("over the limit of %d numbers", maxNumbers)
+)
+
+type columnKind int
+
+const (
+	empty    columnKind = iota // no value so far
+	numbers                    // cells hold their values
+	category                   // cells hold indices into levels
+	ignored                    // cells hold nothing of use
+)
+
+// column describes a column of a table.
+type column struct {
+	name     string // empty if the file gives none
+	position int    // from 1
+	kind     columnKind
+	// levels are a category's spellings, in the order of their first rows.
+	levels []level
+	// exact says that every spelling is a category of its own.
+	exact bool
+	// tooManyLevels says that the column was ignored on passing maxLevels.
+	tooManyLevels bool
+	unit          string
+}
+
+func newColumns(n int) []*column {
+	columns := make([]*column, n)
+	for j := range columns {
+		columns[j] = &column{position: j + 1}
+	}
+	return columns
+}
+
+type level struct {
+	text string
+	line int
+}
+
+// String names the column in a message.
+func (c *column) String() string {
+	if c.name == "" {
+		return c.title()
+	}
+	return fmt.Sprintf("column %d (%s)", c.position, quote(c.name))
+}
+
+// title names the column in the outputs.
+func (c *column) title() string {
+	if c.name == "" {
+		return fmt.Sprint("column ", c.position)
+	}
+	return c.name
+}
+
+// table is a file's content as rows of float64, with NaN for a missing value.
+type table struct {
+	columns []*column
+	rows    int
+	// readRow fills dst, which has a place for each column.
+	readRow func(dst []float64, row int)
+	// named says whether the file names its columns.
+	named bool
+	// isText says whether the file was delimited text, and mark what its decimals use.
+	isText bool
+	mark   decimalMark
+	notes  notes
+}
+
+// eachRow visits the given rows. The cells are valid during the visit.
+func (t *table) eachRow(rows []int, visit func(i int, cells []float64)) {
+	cells := make([]float64, len(t.columns))
+	for i, row := range rows {
+		t.readRow(cells, row)
+		visit(i, cells)
+	}
+}
+
+// sideBySide is left with the columns of right, which has as many rows, after its own.
+func sideBySide(left, right *table) *table {
+	both, split := *left, len(left.columns)
+	both.columns = slices.Concat(left.columns, right.columns)
+	both.readRow = func(dst []float64, row int) {
+		left.readRow(dst[:split], row)
+		right.readRow(dst[split:], row)
+	}
+	return &both
+}
+
+// blocks stores rows in pieces of a fixed size, so that growing never copies them.
+type blocks struct {
+	width, rowsEach int
+	pieces          [][]float64
+	rows            int
+}
+
+func newBlocks(width int) *blocks {
+	const numbersEach = 1 << 15
+	return &blocks{width: width, rowsEach: max(1, numbersEach/width)}
+}
+
+// add gives the place for one more row.
+func (b *blocks) add() []float64 {
+	if b.rows%b.rowsEach == 0 {
+		b.pieces = append(b.pieces, make([]float64, b.rowsEach*b.width))
+	}
+	b.rows++
+	return b.row(b.rows - 1)
+}
+
+func (b *blocks) row(i int) []float64 {
+	return slices.Clip(b.pieces[i/b.rowsEach][i%b.rowsEach*b.width:][:b.width])
+}
