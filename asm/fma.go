@@ -20,7 +20,7 @@ const compilerFuses = runtime.GOARCH == "arm64"
 // is right unless it has landed on a float32 tie.
 func fma32(a, b, c float32) float32 {
 	if compilerFuses {
-		return a*b + c
+		return a*b + float32(c) //nolint:unconvert // keeps a product in c from being the one that is fused
 	}
 	product := float64(a) * float64(b)
 	sum := product + float64(c)

@@ -1,0 +1,55 @@
+//go:build !race
+
+package kernels_test
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/kernels"
+)
+
+// The race detector makes sync.Pool drop items, so these do not run under it.
+
+func TestCallsDoNotAllocate(t *testing.T) {
+	asmtest.EachKernel(t, testAllocations[float32], testAllocations[float64])
+}
+
+func testAllocations[T kernels.Float](t *testing.T, p asm.Path) {
+	x, w, y, bias := random[T](1, 20, 20), random[T](2, 20, 20), random[T](3, 20, 20), make([]T, 20)
+	packed, integers := kernels.Pack(w, bias), make([]int, 300)
+	allocations := testing.AllocsPerRun(5, func() {
+		kernels.LinearReLU(y, x, w, bias, on(p), kernels.Threads(1))
+		packed.LinearReLU(y, x, on(p))
+		kernels.Gemm(kernels.Trans, kernels.Trans, 2, x, w, 3, y, on(p))
+		kernels.InputGradReLU(y, x, w, x, on(p))
+		kernels.WeightGrad(y, bias, x, w, on(p))
+		kernels.Normal(y.Data, kernels.Stream{}, 1, on(p))
+		kernels.AddNormal(y.Data, 2, kernels.Stream{}, 1, on(p))
+		kernels.Uniform(y.Data, kernels.Stream{}, 1, on(p))
+		kernels.Integers(integers, 7, kernels.Stream{}, 1, on(p))
+	})
+	if allocations != 0 {
+		t.Errorf("%v allocations in a round of calls", allocations)
+	}
+}
+
+func TestScratchIsBoundedByTheCache(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs matrices larger than the cache")
+	}
+	for _, s := range []shape{{40, 6000, 600}, {20, 200_000, 1}, {6000, 5, 600}} {
+		a, b, c := kernels.NewMatrix[float64](s.k, s.m), kernels.NewMatrix[float64](s.n, s.k), kernels.NewMatrix[float64](s.m, s.n)
+		var before, after runtime.MemStats
+		runtime.GC() // twice empties the pool of scratch
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		kernels.Gemm(kernels.Trans, kernels.Trans, 1, a, b, 0, c, kernels.Threads(1))
+		runtime.ReadMemStats(&after)
+		if used := int(after.TotalAlloc - before.TotalAlloc); used > 2*asm.L2Bytes() {
+			t.Errorf("%v took %d bytes of scratch", s, used)
+		}
+	}
+}

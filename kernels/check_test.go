@@ -1,0 +1,109 @@
+package kernels_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/basin/basin/kernels"
+)
+
+// panicOf is the message that f panics with, or "".
+func panicOf(f func()) (message string) {
+	defer func() {
+		if r := recover(); r != nil {
+			message = fmt.Sprint(r)
+		}
+	}()
+	f()
+	return ""
+}
+
+func TestMistakesPanicBeforeWriting(t *testing.T) {
+	type m = kernels.Matrix[float32]
+	y, x, w := filled[float32](2, 2, 7), filled[float32](2, 3, 1), filled[float32](2, 3, 1)
+	square, packed := filled[float32](2, 2, 1), kernels.Pack(w, nil)
+	const no, tr = kernels.NoTrans, kernels.Trans
+	for want, call := range map[string]func(){
+		"Linear: x.Stride is 2":           func() { kernels.Linear(y, m{2, 3, x.Data, 2}, w, nil) },
+		"Linear: w has the negative size": func() { kernels.Linear(y, x, m{-2, 3, w.Data, 3}, nil) },
+		"LinearReLU: y.Data has 3":        func() { kernels.LinearReLU(m{2, 2, y.Data[:3], 2}, x, w, nil) },
+		"Linear: x.Data has 6":            func() { kernels.Linear(y, m{5, 3, x.Data, math.MaxInt/2 + 1}, w, nil) },
+		"Linear: w is 2×2":                func() { kernels.Linear(y, x, square, nil) },
+		"Linear: y is 1×2":                func() { kernels.Linear(y.Slice(0, 1, 0, 2), x, w, nil) },
+		"Linear: bias has 0":              func() { kernels.Linear(y, x, w, []float32{}) },
+		"Linear: y overlaps x":            func() { kernels.Linear(y, y, square, nil) },
+		"Linear: y overlaps w":            func() { kernels.Linear(y, square, y, nil) },
+		"Linear: y overlaps bias":         func() { kernels.Linear(y, x, w, y.Row(1)) },
+		"Pack: bias has 3":                func() { kernels.Pack(w, x.Row(0)) },
+		"Pack: w.Data has 0":              func() { kernels.Pack(m{2, 3, nil, 3}, nil) },
+		"Packed.Linear: x is 2×2":         func() { packed.Linear(y, square) },
+		"Packed.LinearReLU: y is 2×3":     func() { packed.LinearReLU(w, x) },
+		"Packed.Linear: y overlaps x":     func() { kernels.Pack(square, nil).Linear(y, y) },
+		"Gemm: b is 2×3":                  func() { kernels.Gemm(no, no, 1, x, w, 0, y) },
+		"Gemm: c is 2×2":                  func() { kernels.Gemm(tr, no, 1, x, w, 0, y) },
+		"Gemm: c overlaps a":              func() { kernels.Gemm(no, no, 1, y, square, 0, y) },
+		"Gemm: c overlaps b":              func() { kernels.Gemm(no, tr, 1, square, y, 0, y) },
+		"InputGrad: w is 2×2":             func() { kernels.InputGrad(y, x, square) },
+		"InputGrad: dx overlaps dy":       func() { kernels.InputGrad(y, y, square) },
+		"InputGradReLU: x is 2×3":         func() { kernels.InputGradReLU(y, square, square, x) },
+		"InputGradReLU: dx overlaps x":    func() { kernels.InputGradReLU(y, square, square, y) },
+		"WeightGrad: dw is 2×2":           func() { kernels.WeightGrad(y, nil, square, x) },
+		"WeightGrad: dbias has 3":         func() { kernels.WeightGrad(y, x.Row(0), square, square) },
+		"WeightGrad: dbias overlaps dw":   func() { kernels.WeightGrad(y, y.Row(0), square, square) },
+		"Normal: offset":                  func() { kernels.Normal(y.Data, kernels.Stream{}, 1<<60-3) },
+		"AddNormal: offset":               func() { kernels.AddNormal(y.Data, 1, kernels.Stream{}, math.MaxUint64) },
+		"Uniform: offset":                 func() { kernels.Uniform(y.Data, kernels.Stream{}, 1<<60) },
+		"Integers: n is 0":                func() { kernels.Integers(make([]int, 1), 0, kernels.Stream{}, 0) },
+		"NewMatrix: rows and cols":        func() { kernels.NewMatrix[float32](-1, -1) },
+		"Matrix: row 2":                   func() { y.Row(2) },
+		"Matrix: slice":                   func() { y.Slice(0, 1, 1, 3) },
+	} {
+		if got := panicOf(call); !strings.HasPrefix(got, "kernels."+want) {
+			t.Errorf("got the panic %q, want %q", got, want)
+		}
+		if !slices.Equal(y.Data, []float32{7, 7, 7, 7}) {
+			t.Fatalf("%s: the output was written", want)
+		}
+	}
+}
+
+func TestOverlapMeansASharedElement(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		memory, uses := make([]float64, 64), make([]int, 64)
+		rows := rapid.IntRange(1, 4).Draw(t, "rows")
+		place := func() kernels.Matrix[float64] {
+			start, cols := rapid.IntRange(0, 12).Draw(t, "start"), rapid.IntRange(1, 3).Draw(t, "cols")
+			m := kernels.Matrix[float64]{Rows: rows, Cols: cols, Data: memory[start:], Stride: rapid.IntRange(cols, 9).Draw(t, "stride")}
+			for i := range rows * cols {
+				uses[start+i/cols*m.Stride+i%cols]++
+			}
+			return m
+		}
+		y, x := place(), place()
+		message := panicOf(func() { kernels.Linear(y, x, kernels.NewMatrix[float64](y.Cols, x.Cols), nil) })
+		if shared := slices.Contains(uses, 2); shared != (message != "") {
+			t.Fatalf("an element is shared: %v, but the panic is %q", shared, message)
+		}
+	})
+}
+
+func TestOptionsCapTheISA(t *testing.T) {
+	best := kernels.ActiveISA()
+	for _, name := range []string{"generic", "avx2", "avx512"} {
+		isa, err := kernels.ParseISA(name)
+		if err != nil || isa.String() != name {
+			t.Fatalf("%s parses as %v, %v", name, isa, err)
+		}
+		if got := kernels.ActiveISA(kernels.MaxISA(kernels.Generic), kernels.MaxISA(isa), kernels.Option{}); got != min(isa, best) {
+			t.Errorf("capped at %v, the ISA is %v", isa, got)
+		}
+	}
+	if _, err := kernels.ParseISA("sse"); err == nil || !strings.Contains(err.Error(), `"sse"`) {
+		t.Errorf("an unknown name gives %v", err)
+	}
+}

@@ -1,0 +1,104 @@
+package kernels_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/kernels"
+)
+
+func on(p asm.Path) kernels.Option { return kernels.MaxISA(kernels.ISA(p)) }
+
+func nan[T kernels.Float]() T { return T(math.NaN()) }
+
+func matrix[T kernels.Float](rows, cols int, data ...T) kernels.Matrix[T] {
+	return kernels.Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: cols}
+}
+
+func random[T kernels.Float](seed uint64, rows, cols int) kernels.Matrix[T] {
+	return matrix(rows, cols, asmtest.Random[T](seed, rows*cols)...)
+}
+
+func filled[T kernels.Float](rows, cols int, v T) kernels.Matrix[T] {
+	m := kernels.NewMatrix[T](rows, cols)
+	for i := range m.Data {
+		m.Data[i] = v
+	}
+	return m
+}
+
+// restride copies m with NaN in gaps between its rows, and none after the last.
+func restride[T kernels.Float](m kernels.Matrix[T], gap int) kernels.Matrix[T] {
+	wide := filled(m.Rows, m.Cols+gap, nan[T]()).Slice(0, m.Rows, 0, m.Cols)
+	for i := range m.Rows {
+		copy(wide.Row(i), m.Row(i))
+	}
+	return wide
+}
+
+func transposeIf[T kernels.Float](t kernels.Transpose, m kernels.Matrix[T]) kernels.Matrix[T] {
+	if t == kernels.NoTrans {
+		return m
+	}
+	transposed := kernels.NewMatrix[T](m.Cols, m.Rows)
+	for i := range m.Rows {
+		for j, v := range m.Row(i) {
+			transposed.Set(j, i, v)
+		}
+	}
+	return transposed
+}
+
+var transposeCases = [][2]kernels.Transpose{
+	{kernels.NoTrans, kernels.NoTrans}, {kernels.NoTrans, kernels.Trans},
+	{kernels.Trans, kernels.NoTrans}, {kernels.Trans, kernels.Trans},
+}
+
+func sameMatrix[T kernels.Float](t testing.TB, what string, got, want kernels.Matrix[T]) {
+	t.Helper()
+	asmtest.SameBits(t, what, restride(got, 0).Data, restride(want, 0).Data)
+}
+
+// specified is alpha·a·b + start, in the order that the package documents.
+func specified[T kernels.Float](alpha T, a, b kernels.Matrix[T], start func(i, j int) T) kernels.Matrix[T] {
+	c := kernels.NewMatrix[T](a.Rows, b.Cols)
+	for i := range c.Rows {
+		for j := range c.Cols {
+			total := start(i, j)
+			for first := 0; first < a.Cols; first += 256 {
+				var run T
+				for k := first; k < min(first+256, a.Cols); k++ {
+					run = asm.FMA(a.Data[i*a.Stride+k], b.Data[k*b.Stride+j], run)
+				}
+				total = asm.FMA(alpha, run, total)
+			}
+			c.Set(i, j, total)
+		}
+	}
+	return c
+}
+
+func fromZero[T kernels.Float](_, _ int) T { return 0 }
+
+func relu[T kernels.Float](m kernels.Matrix[T]) kernels.Matrix[T] {
+	m = restride(m, 0)
+	for i, v := range m.Data {
+		if v < 0 {
+			m.Data[i] = 0
+		}
+	}
+	return m
+}
+
+type shape struct{ m, n, k int }
+
+// routeShapes reach every route of the driver, with ragged edges.
+func routeShapes() []shape {
+	shapes := []shape{{1, 1, 1}, {1, 35, 261}, {5, 32, 9}, {16, 17, 23}, {17, 3, 258}, {23, 70, 5}, {35, 10, 67}}
+	if !testing.Short() {
+		shapes = append(shapes, shape{53, 131, 515}, shape{19, 1100, 257}, shape{401, 16, 8}, shape{290, 9, 300}, shape{131, 81, 70}, shape{4, 128, 300})
+	}
+	return shapes
+}

@@ -1,0 +1,66 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/basin/basin/asm"
+)
+
+// An ISA is one implementation of the kernels. All give the same bits.
+type ISA uint8
+
+// The implementations, from slowest to fastest.
+const (
+	Generic ISA = iota // portable Go
+	AVX2               // with FMA
+	AVX512             // F, DQ, VL and BW
+)
+
+// String is "generic", "avx2" or "avx512".
+func (isa ISA) String() string { return asm.Path(isa).String() }
+
+// ParseISA is the inverse of [ISA.String].
+func ParseISA(name string) (ISA, error) {
+	path, ok := asm.ParsePath(name)
+	if !ok {
+		return Generic, fmt.Errorf("unknown instruction set %q: use avx512, avx2 or generic", name)
+	}
+	return ISA(path), nil
+}
+
+// ActiveISA is the implementation that a call with these options uses: the
+// fastest that the CPU, the build, the environment variable BASIN_ISA and
+// [MaxISA] allow.
+func ActiveISA(opts ...Option) ISA {
+	path, _ := resolve(opts)
+	return ISA(path)
+}
+
+// An Option changes how one call runs, never its result. Of two of a kind the
+// later counts. The zero Option changes nothing.
+type Option struct {
+	threads int
+	isa     ISA
+	capsISA bool
+}
+
+// Threads lets a call use at most n goroutines, the caller's among them. The
+// default, which n ≤ 0 leaves in place, is GOMAXPROCS. Small calls use one.
+func Threads(n int) Option { return Option{threads: n} }
+
+// MaxISA caps the implementation that a call uses.
+func MaxISA(isa ISA) Option { return Option{isa: isa, capsISA: true} }
+
+// resolve gives 0 threads for the default.
+func resolve(opts []Option) (path asm.Path, threads int) {
+	path = asm.Best()
+	for _, o := range opts {
+		if o.threads > 0 {
+			threads = o.threads
+		}
+		if o.capsISA {
+			path = min(asm.Best(), asm.Path(o.isa))
+		}
+	}
+	return path, threads
+}

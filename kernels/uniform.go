@@ -1,0 +1,88 @@
+package kernels
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/basin/basin/asm"
+)
+
+// Uniform sets dst[i] to uniform number offset+i of the stream: a multiple of
+// 2⁻²⁴ in float32, or of 2⁻⁵³ in float64, in [0, 1).
+func Uniform[T Float](dst []T, s Stream, offset uint64, opts ...Option) {
+	caller("Uniform").checkIndices(offset, len(dst))
+	path, limit := resolve(opts)
+	if threads := fillThreads(limit, len(dst)); threads > 1 {
+		fillParallel(threads, dst, offset, func(piece []T, offset uint64) { fillUniform(path, piece, s, offset) })
+		return
+	}
+	fillUniform(path, dst, s, offset)
+}
+
+func fillUniform[T Float](path asm.Path, dst []T, s Stream, offset uint64) {
+	var buffer wordBuffer
+	for done := 0; done < len(dst); {
+		for _, word := range buffer.read(path, s, kindOf[T](uniformSingle, uniformDouble), offset+uint64(done), len(dst)-done) {
+			if asm.SizeOf[T]() == 4 {
+				dst[done] = T(int32(word>>40)) * 0x1p-24
+			} else {
+				dst[done] = T(int64(word>>11)) * 0x1p-53
+			}
+			done++
+		}
+	}
+}
+
+// Integers sets dst[i] to integer number offset+i of the stream, in [0, n) and
+// without bias. It panics unless n is positive.
+func Integers(dst []int, n int, s Stream, offset uint64, opts ...Option) {
+	const c caller = "Integers"
+	if n <= 0 {
+		c.fail(fmt.Sprintf("n is %d, but must be positive", n))
+	}
+	c.checkIndices(offset, len(dst))
+	path, limit := resolve(opts)
+	if threads := fillThreads(limit, len(dst)); threads > 1 {
+		fillParallel(threads, dst, offset, func(piece []int, offset uint64) { fillIntegers(path, piece, uint64(n), s, offset) })
+		return
+	}
+	fillIntegers(path, dst, uint64(n), s, offset)
+}
+
+// fillIntegers is Lemire's method: the high half of word·n, unless the low half
+// shows the word to be one of the 2⁶⁴ mod n that would favour some results.
+func fillIntegers(path asm.Path, dst []int, n uint64, s Stream, offset uint64) {
+	var buffer wordBuffer
+	surplus := -n % n
+	for done := 0; done < len(dst); {
+		for _, word := range buffer.read(path, s, integerDraw, offset+uint64(done), len(dst)-done) {
+			value, low := bits.Mul64(word, n)
+			if low < surplus {
+				value = redraw(s.block(integerRetry, offset+uint64(done)), n, surplus)
+			}
+			dst[done] = int(value)
+			done++
+		}
+	}
+}
+
+// redraw takes each block as the next one's counter, so that retries never run out.
+func redraw(c asm.Counter, n, surplus uint64) uint64 {
+	for {
+		c.Block, c.ID = c.Words()
+		if value, low := bits.Mul64(c.Block, n); low >= surplus {
+			return value
+		}
+	}
+}
+
+// A wordBuffer holds 64-bit words of a stream, two to a block.
+type wordBuffer [192]uint64
+
+// read returns from 1 to n words of one kind, from the given index on.
+func (b *wordBuffer) read(path asm.Path, s Stream, kind drawKind, index uint64, n int) []uint64 {
+	skip := int(index % 2)
+	end := skip + min(n, len(b)-skip)
+	asm.Words(path, b[:end+end%2], s.block(kind, index/2))
+	return b[skip:end]
+}
