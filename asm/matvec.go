@@ -1,0 +1,171 @@
+package asm
+
+import (
+	"math/bits"
+)
+
+// The kernels of this file multiply a matrix by a vector. Their dot products
+// have one order of summation, on every path:
+//
+//  1. A row is cut into panels of 4096 elements, whose sums are added to the
+//     result in order.
+//  2. A panel is padded with zeros to a multiple of P elements, where P is 16
+//     for float32 arithmetic and 8 for float64. Partial sum l is the FMA chain,
+//     from +0, of elements l, l+P, l+2P and so on.
+//  3. The upper half of the partial sums is added to the lower half, twice.
+//  4. Neighbours among the four or two that are left are added, until one is.
+const (
+	panelCols   = 4096
+	partialSize = 64 // bytes in all of a panel's partial sums
+)
+
+// RowMajor is a matrix, field for field as in package kernels.
+type RowMajor[T Float] struct {
+	Rows, Cols int
+	Data       []T
+	Stride     int
+}
+
+// RowRange returns rows i0 to i1, of which there must be some.
+func (a RowMajor[T]) RowRange(i0, i1 int) RowMajor[T] {
+	return RowMajor[T]{Rows: i1 - i0, Cols: a.Cols, Data: a.Data[i0*a.Stride:], Stride: a.Stride}
+}
+
+// rowsPerCall keeps a call to assembly, which cannot be preempted, to 2^17
+// elements of a matrix with so many columns.
+func rowsPerCall(cols int) int {
+	return 1 << 17 >> bits.Len(uint(min(max(cols, 32), panelCols)-1))
+}
+
+// Dots adds alpha·A·x to t: t[i] = fma(alpha, dot, t[i]) for each panel of row i.
+func Dots[T Float](p Path, t []T, alpha T, a RowMajor[T], x []T) {
+	height := rowsPerCall(a.Cols)
+	for j := 0; j < a.Cols; j += panelCols {
+		cols := min(panelCols, a.Cols-j)
+		for i := 0; i < a.Rows; i += height {
+			rows, corner := min(height, a.Rows-i), a.Data[i*a.Stride+j:]
+			if p == Generic {
+				dotsGeneric(corner, rows, a.Stride, x[j:j+cols], t[i:], alpha)
+			} else {
+				dotsSIMD(p, &corner[0], rows, cols, a.Stride, &x[j], &t[i], alpha)
+			}
+		}
+	}
+}
+
+// Axpys adds alpha·Aᵀ·t to y: y[j] = fma(alpha·t[i], A[i,j], y[j]) for each row
+// i in order.
+func Axpys[T Float](p Path, y []T, alpha T, a RowMajor[T], t []T) {
+	height := rowsPerCall(a.Cols)
+	for j := 0; j < a.Cols; j += panelCols {
+		cols := min(panelCols, a.Cols-j)
+		for i := 0; i < a.Rows; i += height {
+			rows, corner := min(height, a.Rows-i), a.Data[i*a.Stride+j:]
+			if p == Generic {
+				axpysGeneric(corner, a.Stride, t[i:i+rows], y[j:j+cols], alpha)
+			} else {
+				axpysSIMD(p, &corner[0], rows, cols, a.Stride, &t[i], &y[j], alpha)
+			}
+		}
+	}
+}
+
+// GramStep sets t to A·x and adds Aᵀ·t to y, in the orders of [Dots] and
+// [Axpys], reading A from memory once. A must have columns.
+func GramStep[T Float](p Path, y, t []T, a RowMajor[T], x []T) {
+	if a.Cols > panelCols {
+		gramStepByPanels(p, y, t, a, x)
+		return
+	}
+	height := rowsPerCall(a.Cols)
+	for i := 0; i < a.Rows; i += height {
+		rows, corner := min(height, a.Rows-i), a.Data[i*a.Stride:]
+		if p == Generic {
+			gramStepGeneric(corner, a.Stride, x[:a.Cols], t[i:i+rows], y[:a.Cols])
+		} else {
+			gramStepSIMD(p, &corner[0], rows, a.Cols, a.Stride, &x[0], &t[i], &y[0])
+		}
+	}
+}
+
+// gramStepByPanels takes a few long rows at a time, which stay in the cache
+// from one product to the other.
+func gramStepByPanels[T Float](p Path, y, t []T, a RowMajor[T], x []T) {
+	const height = 4
+	clear(t[:a.Rows])
+	for i := 0; i < a.Rows; i += height {
+		rows := a.RowRange(i, min(i+height, a.Rows))
+		Dots(p, t[i:], 1, rows, x)
+		Axpys(p, y, 1, rows, t[i:])
+	}
+}
+
+// RowSquares adds to t[i] the dot product of row i with itself, computed in
+// float64.
+func RowSquares[T Float](p Path, t []float64, a RowMajor[T]) {
+	height := rowsPerCall(a.Cols)
+	for j := 0; j < a.Cols; j += panelCols {
+		cols := min(panelCols, a.Cols-j)
+		for i := 0; i < a.Rows; i += height {
+			rows, corner := min(height, a.Rows-i), a.Data[i*a.Stride+j:]
+			if p == Generic {
+				rowSquaresGeneric(corner, cols, a.Stride, t[i:i+rows])
+			} else {
+				rowSquaresSIMD(p, &corner[0], rows, cols, a.Stride, &t[i])
+			}
+		}
+	}
+}
+
+func dotsGeneric[T Float](a []T, rows, stride int, x, t []T, alpha T) {
+	for i := range rows {
+		t[i] = FMA(alpha, panelDot[T](a[i*stride:], x), t[i])
+	}
+}
+
+func axpysGeneric[T Float](a []T, stride int, t, y []T, alpha T) {
+	for i, weight := range t {
+		addScaled(y, alpha*weight, a[i*stride:])
+	}
+}
+
+func gramStepGeneric[T Float](a []T, stride int, x, t, y []T) {
+	for i := range t {
+		row := a[i*stride:]
+		t[i] = panelDot[T](row, x)
+		addScaled(y, t[i], row)
+	}
+}
+
+func rowSquaresGeneric[T Float](a []T, cols, stride int, t []float64) {
+	for i := range t {
+		row := a[i*stride:][:cols]
+		t[i] += panelDot[float64](row, row)
+	}
+}
+
+// panelDot is the dot product, in the arithmetic of S, of x and as many
+// elements of row.
+func panelDot[S, T Float](row, x []T) S {
+	var sums [partialSize / 4]S
+	count := partialSize / SizeOf[S]()
+	for j, element := range row[:len(x)] {
+		l := j & (count - 1)
+		sums[l] = FMA(S(element), S(x[j]), sums[l])
+	}
+	for l := len(x) % count; l > 0 && l < count; l++ {
+		sums[l] += 0 // the padding turns -0 into +0
+	}
+	for range 2 {
+		count /= 2
+		for l := range count {
+			sums[l] += sums[l+count]
+		}
+	}
+	for ; count > 1; count /= 2 {
+		for l := range count / 2 {
+			sums[l] = sums[2*l] + sums[2*l+1]
+		}
+	}
+	return sums[0]
+}
