@@ -1,0 +1,28 @@
+//go:build !race
+
+package norms_test
+
+import (
+	"testing"
+
+	"github.com/basin/basin/norms"
+)
+
+// The race detector makes a sync.Pool drop what it holds, hence the build tag.
+func TestNoAllocationInSteadyState(t *testing.T) {
+	tiny, single, double := uniform[float64](1, 2, 4), uniform[float32](1, 140, 30), uniform[float64](1, 140, 30)
+	var s norms.Solver[float32]
+	for name, call := range map[string]func(){
+		"tiny":      func() { _, _ = norms.Spectral(tiny) },
+		"float64":   func() { _, _ = norms.Spectral(double, norms.Threads(1), norms.Tolerance(1e-5)) },
+		"vectors":   func() { _, _ = s.Spectral(single) },
+		"Power":     func() { _, _ = s.Power(single, 2) },
+		"Rescale":   func() { _, _ = norms.Rescale(single, 1) },
+		"Frobenius": func() { norms.Frobenius(single) },
+		"L21":       func() { norms.L21(double, norms.ByColumns()) },
+	} {
+		if allocations := testing.AllocsPerRun(5, call); allocations != 0 {
+			t.Errorf("%s allocates %g times", name, allocations)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package norms_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/norms"
+)
+
+// everyResult lists all that the package computes from a.
+func everyResult[T kernels.Float](t *testing.T, a kernels.Matrix[T], opts ...norms.Option) []float64 {
+	var s norms.Solver[T]
+	var results []float64
+	record := func(e norms.Estimate, err error) {
+		results = append(results, must(e, err)(t).Value, e.Residual, float64(e.Iterations))
+		left, right := s.Vectors()
+		for _, x := range slices.Concat(left, right) {
+			results = append(results, float64(x))
+		}
+	}
+	record(s.Power(a, 2, opts...))
+	record(s.Spectral(a, opts...))
+	return append(results, must(norms.SpectralUpper(a, opts...))(t), norms.Frobenius(a, opts...),
+		norms.L21(a, opts...), norms.L21(a, append(opts, norms.ByColumns())...),
+		norms.PQ(a.Slice(0, min(a.Rows, 9), 0, min(a.Cols, 9)), 1.7, 3, opts...))
+}
+
+// padded is a with NaN between its rows, offset elements into its memory.
+func padded[T kernels.Float](a kernels.Matrix[T], offset int) kernels.Matrix[T] {
+	parent := tabulate[T](a.Rows, a.Cols+offset, func(i, j int) float64 {
+		if j < offset {
+			return math.NaN()
+		}
+		return float64(a.At(i, j-offset))
+	})
+	return parent.Slice(0, a.Rows, offset, parent.Cols)
+}
+
+func TestGolden(t *testing.T) { asmtest.EachKernel(t, testGolden[float32], testGolden[float64]) }
+
+func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
+	matrices := []kernels.Matrix[T]{
+		uniform[T](1, 2, 4), uniform[T](2, 23, 19), uniform[T](3, 51, 53), uniform[T](4, 270, 9), uniform[T](5, 2, 4200),
+		timesPowerOfTwo[T](uniform[T](6, 11, 200), int(asmtest.ByElement[T](110.0, 1010.0))),
+	}
+	for _, offset := range []int{0, 3} {
+		var results [][]float64
+		for _, a := range matrices {
+			results = append(results, everyResult(t, padded(a, offset), on(p)))
+		}
+		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("4f2b55bee313c439", "24d1eada2885840e"); got != want {
+			t.Errorf("offset %d: the hash is %s, want %s", offset, got, want)
+		}
+	}
+}
+
+func TestGoldenOnThreads(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only large matrices use threads")
+	}
+	asmtest.EachKernel(t, testGoldenOnThreads[float32], testGoldenOnThreads[float64])
+}
+
+func testGoldenOnThreads[T kernels.Float](t *testing.T, p asm.Path) {
+	a := uniform[T](7, 22_000, 37)
+	for i := range a.Rows {
+		a.Set(i, i%3, 5) // a clear top keeps the portable path quick
+		a.Set(i, 0, 9)
+	}
+	for _, threads := range []int{1, 2, 3} {
+		got := asmtest.Hash(everyResult(t, a, on(p), norms.Threads(threads)))
+		if want := asmtest.ByElement[T]("da183d75f1eeeff3", "b08137bd815285af"); got != want {
+			t.Errorf("%d threads: the hash is %s, want %s", threads, got, want)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package norms
+
+import (
+	"math"
+
+	"github.com/basin/basin/asm"
+)
+
+const (
+	// A small residual puts the estimate near some singular value, but says
+	// nothing of a larger one that the start vector nearly misses. So the
+	// iteration also waits until a singular value more than clusterTolerances
+	// (and at most widestCluster) above the estimate could stay hidden from only
+	// a share missChance of all start vectors.
+	clusterTolerances = 100
+	widestCluster     = 0.01
+	missChance        = 1e-5
+
+	// residualShare of the tolerance is the iteration's aim. The rest is room
+	// for rounding, which its own estimate of the residual does not see.
+	residualShare = 0.5
+)
+
+// lanczos runs at most limit steps of the Lanczos iteration on AᵀA from the cold
+// start, and leaves its best vector in g.x.
+func (g *gram[T, V]) lanczos(tri *tridiagonal, tolerance float64, limit int) (steps int, converged bool) {
+	n := g.a.Cols
+	goal := goal{
+		residual: residualShare * tolerance,
+		margin:   2 * min(clusterTolerances*tolerance, widestCluster), // eigenvalues are squares
+		// The component of a random unit vector along a given direction is
+		// under c with probability about c·√(2n/π).
+		inverseWeight: float64(n) * (2 / math.Pi / (missChance * missChance)),
+	}
+	if limit == 0 {
+		setStart(g.path, g.x)
+		return 0, false
+	}
+	tri.reset()
+	basis := g.growBasis(1)
+	setStart(g.path, rowOf(basis, 0))
+	for {
+		g.apply(rowOf(basis, basis.Rows-1))
+		alpha, beta := g.orthogonalize(basis)
+		tri.extend(alpha, beta)
+		converged = basis.Rows == n || tri.meets(goal)
+		if converged || basis.Rows == limit {
+			break
+		}
+		basis = g.growBasis(basis.Rows + 1)
+		setScaled(g.path, rowOf(basis, basis.Rows-1), 1/beta, g.y)
+	}
+	setScaled(g.path, g.coefficients, 1, tri.topVector())
+	clear(g.x)
+	asm.Axpys(g.path, g.x, 1, basis, g.coefficients)
+	return basis.Rows, converged
+}
+
+// growBasis returns a basis of k vectors that keeps the k-1 before.
+func (g *gram[T, V]) growBasis(k int) asm.RowMajor[V] {
+	stride := lineStride[V](g.a.Cols)
+	if k*stride > len(g.basis) {
+		old := g.basis
+		g.basis = resize[V](nil, (k+k/2)*stride)
+		copy(g.basis, old)
+	}
+	if k > cap(g.coefficients) {
+		g.coefficients = resize[V](nil, 2*k)
+	}
+	g.coefficients = g.coefficients[:k]
+	return asm.RowMajor[V]{Rows: k, Cols: g.a.Cols, Data: g.basis, Stride: stride}
+}
+
+// orthogonalize removes the basis from y. It returns y's component along the
+// last vector, and the length of what is left.
+func (g *gram[T, V]) orthogonalize(basis asm.RowMajor[V]) (alpha, beta float64) {
+	// Without rounding the last two vectors would do. Removing them first
+	// leaves the pass over the whole basis only small amounts to remove.
+	k := basis.Rows
+	alpha = g.project(basis.RowRange(max(k-2, 0), k))
+	alpha += g.project(basis)
+	return alpha, math.Sqrt(sumSquares(g.path, g.y))
+}
+
+// project removes orthonormal vectors from y and returns its component along
+// the last.
+func (g *gram[T, V]) project(vectors asm.RowMajor[V]) float64 {
+	components := g.coefficients[:vectors.Rows]
+	clear(components)
+	asm.Dots(g.path, components, 1, vectors, g.y)
+	asm.Axpys(g.path, g.y, -1, vectors, components)
+	return float64(components[vectors.Rows-1])
+}

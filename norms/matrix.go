@@ -1,0 +1,125 @@
+package norms
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/parallel"
+	"github.com/basin/basin/kernels"
+)
+
+// checked returns the argument called name, or panics if it is malformed.
+func checked[T kernels.Float](name string, a kernels.Matrix[T]) asm.RowMajor[T] {
+	switch {
+	case a.Rows < 0 || a.Cols < 0:
+		panic(fmt.Sprintf("norms: %s has the negative size %d×%d", name, a.Rows, a.Cols))
+	case a.Stride < a.Cols:
+		panic(fmt.Sprintf("norms: %s has stride %d, less than its %d columns", name, a.Stride, a.Cols))
+	case a.Rows > 0 && a.Cols > 0 && (len(a.Data) < a.Cols || (len(a.Data)-a.Cols)/a.Stride < a.Rows-1):
+		panic(fmt.Sprintf("norms: %s has %d elements, too few for %d×%d with stride %d", name, len(a.Data), a.Rows, a.Cols, a.Stride))
+	}
+	return asm.RowMajor[T](a)
+}
+
+// A magnitude is what one pass over a matrix tells.
+type magnitude struct {
+	// scale is a power of two that brings the matrix to where fourth powers of
+	// its norm neither overflow nor underflow. It is 1 for all ordinary matrices.
+	scale float64
+	// squares is the sum of the scaled entries' squares. It is NaN if an entry
+	// is, else +Inf if an entry is infinite.
+	squares float64
+}
+
+func (m magnitude) finite() bool { return m.squares <= math.MaxFloat64 }
+
+// inRange reports whether a squared norm leaves arithmetic in T room to spare.
+func inRange[T kernels.Float](squares float64) bool {
+	if isFloat32[T]() {
+		return squares >= 0x1p-60 && squares <= 0x1p60
+	}
+	return squares >= 0x1p-300 && squares <= 0x1p300
+}
+
+// measure finds a's magnitude. If that is finite and not zero, it leaves each
+// scaled row's sum of squares in w.rowSquares.
+func measure[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) magnitude {
+	if a.Rows == 0 || a.Cols == 0 {
+		return magnitude{scale: 1}
+	}
+	w.rowSquares = resize(w.rowSquares, a.Rows)
+	clear(w.rowSquares)
+	addRowSquares(w.rowSquares, a, s)
+	if squares := sum(w.rowSquares); inRange[float64](squares) {
+		return magnitude{scale: 1, squares: squares}
+	}
+
+	largest := largestEntry(a)
+	if largest == 0 || !(largest <= math.MaxFloat64) {
+		return magnitude{scale: 1, squares: largest}
+	}
+	scale := inversePowerOfTwo(largest)
+	w.exact.y = resize(w.exact.y, a.Cols)
+	for i := range a.Rows {
+		setScaled(s.path, w.exact.y, scale, rowOf(a, i))
+		w.rowSquares[i] = sumSquares(s.path, w.exact.y)
+	}
+	return magnitude{scale: scale, squares: sum(w.rowSquares)}
+}
+
+func addRowSquares[T kernels.Float](sums []float64, a asm.RowMajor[T], s *settings) {
+	bands, path := cutIntoBands(a, s), s.path
+	if bands.threads == 1 {
+		asm.RowSquares(path, sums, a)
+		return
+	}
+	parallel.For(bands.threads, bands.count, func(band int) {
+		i0, i1 := bands.rows(band)
+		asm.RowSquares(path, sums[i0:], a.RowRange(i0, i1))
+	})
+}
+
+// largestEntry is the largest absolute value, or NaN if there is one.
+func largestEntry[T kernels.Float](a asm.RowMajor[T]) float64 {
+	// Without their signs, floats are ordered as their bits are, NaNs last.
+	var largest uint64
+	for i := range a.Rows {
+		for _, x := range rowOf(a, i) {
+			largest = max(largest, math.Float64bits(math.Abs(float64(x))))
+		}
+	}
+	return math.Float64frombits(largest)
+}
+
+// inversePowerOfTwo is a power of two near 1/x that, like its inverse, is a
+// normal number.
+func inversePowerOfTwo(x float64) float64 {
+	_, exponent := math.Frexp(x)
+	return math.Ldexp(1, -min(max(exponent, -1000), 1000))
+}
+
+// bands divide a matrix's rows among threads. Sums over rows follow them, so
+// they depend on the number of rows alone.
+type bands struct {
+	count, height, totalRows int
+	threads                  int
+}
+
+const (
+	minBandRows = 128
+	maxBands    = 32
+	// minThreadEntries is enough work to repay waking a thread.
+	minThreadEntries = 1 << 18
+)
+
+func cutIntoBands[T kernels.Float](a asm.RowMajor[T], s *settings) bands {
+	height := minBandRows * ((a.Rows-1)/(minBandRows*maxBands) + 1)
+	count := (a.Rows-1)/height + 1
+	threads := parallel.Threads(s.threads, min(count, a.Rows*a.Cols/minThreadEntries))
+	return bands{count: count, height: height, totalRows: a.Rows, threads: threads}
+}
+
+func (b bands) rows(band int) (i0, i1 int) {
+	return band * b.height, min((band+1)*b.height, b.totalRows)
+}

@@ -1,0 +1,235 @@
+package norms_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/norms"
+)
+
+func TestKnownSpectralNorms(t *testing.T) {
+	asmtest.EachKernel(t, testKnownSpectralNorms[float32], testKnownSpectralNorms[float64])
+}
+
+func testKnownSpectralNorms[T kernels.Float](t *testing.T, p asm.Path) {
+	const n = 70
+	laplacian := func(i, j int) float64 { return map[int]float64{-1: -1, 0: 2, 1: -1}[i-j] }
+	for _, c := range []struct {
+		name string
+		a    kernels.Matrix[T]
+		want float64
+	}{
+		{"zero", kernels.NewMatrix[T](3, 4), 0},
+		{"no rows", kernels.NewMatrix[T](0, 3), 0},
+		{"no columns", kernels.NewMatrix[T](3, 0), 0},
+		{"zero value", kernels.Matrix[T]{}, 0},
+		{"ones is the other eigenvector", fromRows[T]([]float64{2, -1}, []float64{-1, 2}), 3},
+		{"ones is in the null space", fromRows[T]([]float64{1, -1}), math.Sqrt2},
+		{"nilpotent", fromRows[T]([]float64{0, 1}, []float64{0, 0}), 1},
+		{"close pair", fromRows[T]([]float64{1, 0}, []float64{0, 0.999}), 1},
+		{"small identity", diagonal[T](5, func(int) float64 { return 1 }), 1},
+		{"identity", diagonal[T](n, func(int) float64 { return 1 }), 1},
+		{"constant", tabulate[T](300, 40, func(int, int) float64 { return 0.25 }), math.Sqrt(300*40) / 4},
+		{"second differences", tabulate[T](n, n, laplacian), 2 + 2*math.Cos(math.Pi/(n+1))},
+	} {
+		wantClose(t, c.name, must(norms.Spectral(c.a, on(p)))(t).Value, c.want, defaultTolerance[T]())
+		if upper := must(norms.SpectralUpper(c.a, on(p)))(t); upper < c.want || upper > c.want*(1+1e-9) {
+			t.Errorf("%s: the upper bound is %.17g, want just above %.17g", c.name, upper, c.want)
+		}
+	}
+}
+
+func TestEndsOfTheRange(t *testing.T) {
+	asmtest.EachKernel(t, testEndsOfTheRange[float32], testEndsOfTheRange[float64])
+}
+
+func testEndsOfTheRange[T kernels.Float](t *testing.T, p asm.Path) {
+	entries := []float64{1e20, 1e-30, math.MaxFloat32, math.SmallestNonzeroFloat32}
+	if asm.SizeOf[T]() == 8 {
+		entries = append(entries, 1e200, 1e-200, math.MaxFloat64, math.SmallestNonzeroFloat64)
+	}
+	for _, entry := range entries {
+		a, want := fromRows[T]([]float64{-entry}), float64(T(entry))
+		wantClose(t, "Spectral", must(norms.Spectral(a, on(p)))(t).Value, want, 0)
+		wantClose(t, "Power", must(new(norms.Solver[T]).Power(a, 2, on(p)))(t).Value, want, asmtest.Eps[T]())
+		wantClose(t, "Frobenius", norms.Frobenius(a, on(p)), want, 0)
+		wantClose(t, "L21", norms.L21(a, on(p)), want, 0)
+		wantClose(t, "L21 by columns", norms.L21(a, on(p), norms.ByColumns()), want, 0)
+		wantClose(t, "PQ", norms.PQ(a, 7, 3, on(p)), want, 0)
+		if upper := must(norms.SpectralUpper(a, on(p)))(t); upper < want {
+			t.Errorf("the upper bound of %g is %g", want, upper)
+		}
+
+		// Here the Frobenius norm may overflow, but nothing that is asked for.
+		a = diagonal[T](50, func(int) float64 { return entry })
+		wantClose(t, "StableRank", must(norms.StableRank(a, on(p)))(t), 50, 1e-12)
+		must(norms.Rescale(a, 3, on(p)))(t)
+		wantClose(t, "a rescaled entry", float64(a.At(7, 7)), 3, 1e-12)
+	}
+}
+
+func TestNotFinite(t *testing.T) {
+	asmtest.EachKernel(t, testNotFinite[float32], testNotFinite[float64])
+}
+
+func testNotFinite[T kernels.Float](t *testing.T, p asm.Path) {
+	for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
+		for _, at := range []int{0, 17, 36, 5*37 - 1} {
+			a := uniform[T](1, 5, 37)
+			a.Data[at] = T(bad)
+			e, spectralErr := norms.Spectral(a, on(p))
+			_, upperErr := norms.SpectralUpper(a, on(p))
+			_, rankErr := norms.StableRank(a, on(p))
+			_, rescaleErr := norms.Rescale(a, 1, on(p))
+			_, productErr := norms.SpectralProduct([]kernels.Matrix[T]{a}, on(p))
+			_, powerErr := new(norms.Solver[T]).Power(a, 3, on(p))
+			for i, err := range []error{spectralErr, upperErr, rankErr, rescaleErr, productErr, powerErr} {
+				if !errors.Is(err, norms.ErrNotFinite) {
+					t.Errorf("%g at %d: error %d is %v", bad, at, i, err)
+				}
+			}
+			if e.Iterations != 0 {
+				t.Errorf("%g at %d was found after %d iterations", bad, at, e.Iterations)
+			}
+			got := []float64{norms.Frobenius(a, on(p)), norms.L21(a, on(p)), norms.PQ(a, 3, math.Inf(1), on(p))}
+			asmtest.SameBits(t, "entrywise norms", got, slices.Repeat([]float64{math.Abs(bad)}, 3))
+		}
+	}
+}
+
+func TestTolerances(t *testing.T) {
+	t.Run("float32", testTolerances[float32])
+	t.Run("float64", testTolerances[float64])
+}
+
+func testTolerances[T kernels.Float](t *testing.T) {
+	a := uniform[T](2, 90, 70)
+	truth := singularValues(t, a)[0]
+	for _, tolerance := range []float64{0.5, 1e-2, 1e-4, 5e-7, 1e-7, 1e-10, 1e-14} {
+		e := must(norms.Spectral(a, norms.Tolerance(tolerance)))(t)
+		wantClose(t, "Value", e.Value, truth, tolerance)
+		if e.Residual > tolerance {
+			t.Errorf("residual %g is above the tolerance %g", e.Residual, tolerance)
+		}
+	}
+	e, err := norms.Spectral(a, norms.Tolerance(1e-300))
+	if !errors.Is(err, norms.ErrNotConverged) {
+		t.Errorf("an impossible tolerance gives the error %v", err)
+	}
+	wantClose(t, "the best estimate", e.Value, truth, 1e-14)
+}
+
+func TestTooFewIterations(t *testing.T) {
+	a := uniform[float64](3, 80, 80)
+	truth, previous := singularValues(t, a)[0], 0.0
+	for _, limit := range []int{1, 3, 6, 12} {
+		e, err := norms.Spectral(a, norms.MaxIterations(limit))
+		if !errors.Is(err, norms.ErrNotConverged) || e.Iterations != limit || e.Value <= previous || e.Value > truth {
+			t.Errorf("limit %d: got %+v, %v; want a value from %g to %g and ErrNotConverged", limit, e, err, previous, truth)
+		}
+		previous = e.Value
+		// A poor first guess must only cost time.
+		if upper := must(norms.SpectralUpper(a, norms.MaxIterations(limit)))(t); upper < truth || upper > 1.001*truth {
+			t.Errorf("limit %d: the upper bound of %g is %g", limit, truth, upper)
+		}
+	}
+}
+
+// Every start vector is a good approximate singular vector of this matrix, so a
+// test of the residual alone would stop at once, 200 tolerances too low.
+func TestTopValueAboveAFlatSpectrum(t *testing.T) {
+	const n, top = 400, 1 + 2e-4
+	a := diagonal[float64](n, func(int) float64 { return 1 })
+	for seed := range uint64(10) {
+		u := uniform[float64](seed, 1, n)
+		must(norms.Rescale(u, 1))(t)
+		bumped := tabulate[float64](n, n, func(i, j int) float64 { return a.At(i, j) + (top-1)*u.Data[i]*u.Data[j] })
+		wantClose(t, "Value", must(norms.Spectral(bumped))(t).Value, top, 1e-6)
+	}
+}
+
+// Sums of equal terms drift, so float32 arithmetic alone cannot finish these.
+func TestLongConstantSums(t *testing.T) {
+	const long = 300_000
+	for _, shape := range [][2]int{{long, 2}, {2, long}} {
+		a := tabulate[float32](shape[0], shape[1], func(i, j int) float64 { return []float64{0.1, 0.7}[(i+j)%2] })
+		want := (float64(float32(0.1)) + float64(float32(0.7))) * math.Sqrt(long/2)
+		wantClose(t, "Value", must(norms.Spectral(a, norms.Tolerance(1e-6)))(t).Value, want, 1e-9)
+	}
+}
+
+func TestUpperBoundAcrossBlocks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large matrices")
+	}
+	for _, shape := range [][2]int{{530, 210}, {210, 530}} {
+		a := uniform[float32](4, shape[0], shape[1])
+		truth := singularValues(t, a)[0]
+		for _, limit := range []int{2, 1000} {
+			if upper := must(norms.SpectralUpper(a, norms.MaxIterations(limit)))(t); upper < truth || upper > 1.001*truth {
+				t.Errorf("%v: the upper bound of %.17g is %.17g", shape, truth, upper)
+			}
+		}
+	}
+}
+
+func TestRescale(t *testing.T) { asmtest.EachKernel(t, testRescale[float32], testRescale[float64]) }
+
+func testRescale[T kernels.Float](t *testing.T, p asm.Path) {
+	for _, target := range []float64{2.5, 0, asmtest.ByElement[T](1e38, 1e308), asmtest.ByElement[T](1e-30, 1e-300)} {
+		parent := uniform[T](5, 9, 14)
+		a, beside := parent.Slice(0, 9, 0, 13), parent.At(3, 13)
+		before := singularValues(t, a)[0]
+		wantClose(t, "the old norm", must(norms.Rescale(a, target, on(p)))(t).Value, before, defaultTolerance[T]())
+		wantClose(t, "the new norm", singularValues(t, a)[0], target, defaultTolerance[T]())
+		wantClose(t, "an entry beside the matrix", float64(parent.At(3, 13)), float64(beside), 0)
+	}
+	if _, err := norms.Rescale(kernels.NewMatrix[T](2, 2), 1, on(p)); err == nil {
+		t.Error("a zero matrix was given the norm 1")
+	}
+	a := uniform[T](5, 30, 30)
+	if _, err := norms.Rescale(a, 1, on(p), norms.MaxIterations(2)); !errors.Is(err, norms.ErrNotConverged) {
+		t.Errorf("two iterations give the error %v", err)
+	}
+	asmtest.SameBits(t, "the matrix after an error", a.Data, uniform[T](5, 30, 30).Data)
+}
+
+func TestConcurrentCalls(t *testing.T) {
+	var group sync.WaitGroup
+	for seed := range 8 {
+		a := uniform[float64](uint64(seed), 40+seed, 60)
+		want := must(norms.Spectral(a))(t)
+		group.Go(func() {
+			for range 3 {
+				if got, err := norms.Spectral(a); got != want || err != nil {
+					t.Errorf("got %+v, %v; want %+v", got, err, want)
+				}
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestCallersMistakes(t *testing.T) {
+	a := uniform[float32](1, 2, 3)
+	malformed := func(rows, cols, stride int) func() {
+		return func() { norms.Frobenius(kernels.Matrix[float32]{Rows: rows, Cols: cols, Data: a.Data, Stride: stride}) }
+	}
+	wantPanic(t, "negative", malformed(-1, 3, 3))
+	wantPanic(t, "stride", malformed(2, 3, 2))
+	wantPanic(t, "norms: a", malformed(3, 3, 3))
+	wantPanic(t, "norms: a", malformed(5, 1, math.MaxInt/2+1))
+	wantPanic(t, "tolerance", func() { norms.Tolerance(0) })
+	wantPanic(t, "tolerance", func() { norms.Tolerance(math.NaN()) })
+	wantPanic(t, "MaxIterations", func() { norms.MaxIterations(0) })
+	wantPanic(t, "p = 0.5", func() { norms.PQ(a, 0.5, 1) })
+	wantPanic(t, "target", func() { _, _ = norms.Rescale(a, -1) })
+	wantPanic(t, "target", func() { _, _ = norms.Rescale(a, 1e39) })
+	wantPanic(t, "steps", func() { _, _ = new(norms.Solver[float32]).Power(a, 0) })
+}

@@ -1,0 +1,169 @@
+package norms
+
+import (
+	"errors"
+	"math"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+)
+
+// slacks are the relative amounts above the estimate at which a bound is tried.
+// The last is also how closely a search must bracket the norm.
+var slacks = [...]float64{0x1p-32, 0x1p-20, 0x1p-11}
+
+// SpectralUpper returns a number that is certain to be at least the spectral
+// norm of a, and is within 0.1% of it: usually within 1e-9.
+//
+// It proves a bound s by a Cholesky factorisation of s²I − AᵀA, and adds all
+// that rounding can have hidden. With n the shorter side of a and m the longer,
+// that takes about m·n² + n³/3 operations and 16·n² bytes. [Tolerance] and
+// [MaxIterations] affect only the first guess. The only error is [ErrNotFinite].
+func SpectralUpper[T kernels.Float](a kernels.Matrix[T], opts ...Option) (float64, error) {
+	w, s, m := borrowWorkspace(), resolve[T](opts), checked("a", a)
+	defer w.release()
+	s.tolerance = min(s.tolerance, defaultTolerance64)
+	guess, err := spectral(w, m, &s)
+	if errors.Is(err, ErrNotFinite) {
+		return 0, err
+	}
+	if guess.squares == 0 {
+		return 0, nil
+	}
+	c := newCertifier(m, guess.scale, &s)
+	candidate := c.search(guess.Value, math.Sqrt(guess.squares))
+	bound := withRounding(candidate, guess.squares, min(m.Rows, m.Cols), max(m.Rows, m.Cols))
+
+	unscaled := bound / guess.scale
+	if unscaled*guess.scale < bound { // a subnormal result was rounded down
+		unscaled = math.Nextafter(unscaled, math.Inf(1))
+	}
+	return unscaled, nil
+}
+
+// search returns a value that c accepts, or else the Frobenius norm, within the
+// last slack of a lower bound.
+func (c *certifier) search(lower, frobenius float64) float64 {
+	guess := lower
+	for _, slack := range slacks {
+		lower = guess * (1 + slack)
+		if lower >= frobenius {
+			return frobenius
+		}
+		if c.accepts(lower) {
+			return lower
+		}
+	}
+	upper := frobenius
+	for upper > lower*(1+slacks[len(slacks)-1]) {
+		if middle := float64((lower + upper) / 2); c.accepts(middle) {
+			upper = middle
+		} else {
+			lower = middle
+		}
+	}
+	return upper
+}
+
+// withRounding turns s, the result of a search, into a true bound for a matrix
+// with sides n ≤ m whose entries' squares sum to squares.
+//
+// With u the unit roundoff, the computed Gram matrix is within about m·u·squares
+// of the true one in norm. If the Cholesky factorisation of H runs to its end,
+// in whatever order its sums are taken, no eigenvalue of H is below about
+// −(n+1)·u·trace(H) (Rump, "Verification of positive definiteness", 2006), and
+// that trace is under n·s². Both terms are taken four times over, which covers
+// the higher orders, underflow, the rounding of squares and of this function.
+func withRounding(s, squares float64, n, m int) float64 {
+	const allowance = 4 * 0x1p-53
+	factorisation := float64(float64(n) * float64(n+4) * s * s)
+	products := float64(float64(m+4) * squares)
+	return math.Sqrt(float64(s*s) + float64(allowance*(factorisation+products)))
+}
+
+// A certifier tests upper bounds on the spectral norm of one matrix.
+type certifier struct {
+	gram, factor kernels.Matrix[float64] // only their upper triangles count
+	path         asm.Path
+	options      []kernels.Option
+}
+
+const (
+	gramPanel     = 256 // rows or columns of A converted at a time
+	gramBlock     = 192 // rows of the Gram matrix per product
+	choleskyBlock = 48
+)
+
+// newCertifier forms the smaller of AᵀA and AAᵀ, for A = scale·a.
+func newCertifier[T kernels.Float](a asm.RowMajor[T], scale float64, s *settings) *certifier {
+	n := min(a.Rows, a.Cols)
+	c := &certifier{
+		gram: kernels.NewMatrix[float64](n, n), factor: kernels.NewMatrix[float64](n, n),
+		path: s.path, options: []kernels.Option{s.maxISA, kernels.Threads(s.threads)},
+	}
+	var buffer []float64
+	whole, tall := kernels.Matrix[T](a), a.Rows >= a.Cols
+	for k, m := 0, max(a.Rows, a.Cols); k < m; k += gramPanel {
+		var part kernels.Matrix[T]
+		if tall {
+			part = whole.Slice(k, min(k+gramPanel, m), 0, n)
+		} else {
+			part = whole.Slice(0, n, k, min(k+gramPanel, m))
+		}
+		panel := reshape(&buffer, part.Rows, part.Cols)
+		asm.Convert(s.path, panel, scale, asm.RowMajor[T](part))
+		c.addToGram(kernels.Matrix[float64](panel), tall)
+	}
+	return c
+}
+
+func (c *certifier) addToGram(p kernels.Matrix[float64], tall bool) {
+	n := c.gram.Rows
+	for i := 0; i < n; i += gramBlock {
+		end := min(i+gramBlock, n)
+		block := c.gram.Slice(i, end, i, n)
+		if tall {
+			kernels.Gemm(kernels.Trans, kernels.NoTrans, 1, p.Slice(0, p.Rows, i, end), p.Slice(0, p.Rows, i, n), 1, block, c.options...)
+		} else {
+			kernels.Gemm(kernels.NoTrans, kernels.Trans, 1, p.Slice(i, end, 0, p.Cols), p.Slice(i, n, 0, p.Cols), 1, block, c.options...)
+		}
+	}
+}
+
+// accepts reports whether s²I − G has a Cholesky factorisation RᵀR.
+func (c *certifier) accepts(s float64) bool {
+	r, n := c.factor, c.factor.Rows
+	asm.Convert(c.path, asm.RowMajor[float64](r), -1, asm.RowMajor[float64](c.gram))
+	for i := range n {
+		r.Data[i*r.Stride+i] += float64(s * s)
+	}
+	for i := 0; i < n; i += choleskyBlock {
+		end := min(i+choleskyBlock, n)
+		block := r.Slice(i, end, i, n)
+		if i > 0 {
+			kernels.Gemm(kernels.Trans, kernels.NoTrans, -1, r.Slice(0, i, i, end), r.Slice(0, i, i, n), 1, block, c.options...)
+		}
+		if !factorRows(c.path, block) {
+			return false
+		}
+	}
+	return true
+}
+
+// factorRows finishes rows of R that start at the diagonal and from which the
+// rows above them have been taken.
+func factorRows(p asm.Path, r kernels.Matrix[float64]) bool {
+	var column [choleskyBlock]float64
+	for i := range r.Rows {
+		for k := range i {
+			column[k] = r.At(k, i)
+		}
+		row := r.Row(i)[i:]
+		asm.Axpys(p, row, -1, asm.RowMajor[float64](r.Slice(0, i, i, r.Cols)), column[:])
+		if !(row[0] > 0) {
+			return false
+		}
+		setScaled(p, row, 1/math.Sqrt(row[0]), row)
+	}
+	return true
+}

@@ -1,0 +1,69 @@
+package norms
+
+import (
+	"unsafe"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+)
+
+const cacheLineBytes = 64
+
+// resize returns n elements that start on a cache line, in buffer if they fit.
+// Their values are arbitrary.
+func resize[T kernels.Float](buffer []T, n int) []T {
+	if n <= cap(buffer) {
+		return buffer[:n]
+	}
+	size := unsafe.Sizeof(T(0))
+	buffer = make([]T, n+int(cacheLineBytes/size))
+	skip := -uintptr(unsafe.Pointer(&buffer[0])) % cacheLineBytes / size
+	return buffer[skip:][:n]
+}
+
+// lineStride is the least stride that keeps rows of cols elements on cache
+// lines. Short rows are left unpadded, since padding could multiply their size.
+func lineStride[T kernels.Float](cols int) int {
+	line := cacheLineBytes / asm.SizeOf[T]()
+	if cols < 2*line {
+		return cols
+	}
+	return (cols + line - 1) / line * line
+}
+
+// reshape returns a matrix of arbitrary values in *buffer, which it may replace.
+func reshape[T kernels.Float](buffer *[]T, rows, cols int) asm.RowMajor[T] {
+	stride := lineStride[T](cols)
+	*buffer = resize(*buffer, rows*stride)
+	return asm.RowMajor[T]{Rows: rows, Cols: cols, Data: *buffer, Stride: stride}
+}
+
+func asRow[T kernels.Float](x []T) asm.RowMajor[T] {
+	return asm.RowMajor[T]{Rows: 1, Cols: len(x), Data: x, Stride: len(x)}
+}
+
+func rowOf[T kernels.Float](a asm.RowMajor[T], i int) []T { return a.Data[i*a.Stride:][:a.Cols] }
+
+func sumSquares[T kernels.Float](p asm.Path, x []T) float64 {
+	var sum [1]float64
+	asm.RowSquares(p, sum[:], asRow(x))
+	return sum[0]
+}
+
+// setScaled is dst = scale·src.
+func setScaled[D, S kernels.Float](p asm.Path, dst []D, scale float64, src []S) {
+	asm.Convert(p, asRow(dst), scale, asRow(src))
+}
+
+// addScaled is y += scale·x.
+func addScaled[T kernels.Float](p asm.Path, y []T, scale T, x []T) {
+	asm.Axpys(p, y, 1, asRow(x), []T{scale})
+}
+
+func sum(terms []float64) float64 {
+	total := 0.0
+	for _, term := range terms {
+		total += term
+	}
+	return total
+}

@@ -1,0 +1,34 @@
+package norms
+
+import (
+	"sync"
+
+	"github.com/basin/basin/kernels"
+)
+
+// A workspace is all the memory that a call needs, kept for the next one.
+type workspace struct {
+	rowSquares  []float64
+	roughMatrix []float32
+	rough       buffers[float32]
+	exact       buffers[float64]
+	tridiagonal tridiagonal
+}
+
+// buffers are the vectors of an iteration whose arithmetic is in V.
+type buffers[V kernels.Float] struct {
+	x, t, y []V // the vector, A·x and Aᵀ·A·x
+	spare   []V
+
+	bandSums []V // each band's share of y
+	tiles    []V // converted rows of A
+
+	basis        []V // the Lanczos vectors
+	coefficients []V // a vector in that basis
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func borrowWorkspace() *workspace { return workspaces.Get().(*workspace) }
+
+func (w *workspace) release() { workspaces.Put(w) }
