@@ -23,6 +23,8 @@ type textReader struct {
 	held []heldRow
 	// The lines left out within the rows.
 	comments, repeatedHeaders lineList
+	// multiline are rows with a line break in quotes, which stray quotes also make.
+	multiline lineList
 }
 
 type heldRow struct {
@@ -141,6 +143,9 @@ func (r *textReader) take(s *scanner) error {
 		r.repeatedHeaders.add(s.line)
 		return nil
 	}
+	if s.lastLine > s.line {
+		r.multiline.add(s.line)
+	}
 	if word := r.summaryWord(s.cells); word != "" {
 		held := heldRow{line: s.line, word: word}
 		for _, cell := range s.cells {
@@ -241,8 +246,9 @@ func (r *textReader) describe(delimiter byte, encoding string, where layout) {
 	}
 	t.notes.addList("skipped above the rows", above)
 	t.notes.addList("skipped as a summary under the rows", summaries)
-	r.comments.noteSkipped(&t.notes, "comment")
-	r.repeatedHeaders.noteSkipped(&t.notes, "repeated header")
+	r.comments.note(&t.notes, "comments skipped")
+	r.repeatedHeaders.note(&t.notes, "repeated headers skipped")
+	r.multiline.note(&t.notes, "rows with a line break inside quotes")
 	r.cells.describe(&t.notes)
 }
 
@@ -255,8 +261,8 @@ func (l *lineList) add(line int) {
 	}
 }
 
-func (l lineList) noteSkipped(to *notes, noun string) {
+func (l lineList) note(to *notes, heading string) {
 	if l.n > 0 {
-		to.add(fmt.Sprintf("skipped %s, from line %d on", count(l.n, noun), l.first))
+		to.add(fmt.Sprintf("%s: %d, the first on line %d", heading, l.n, l.first))
 	}
 }

@@ -78,7 +78,12 @@ func (f layoutFinder) find() (header, firstRow int, err error) {
 	if start < 0 {
 		start = max(0, slices.IndexFunc(f.records, func(r record) bool { return r.fits(f.width) }))
 	}
-	if header = f.bestNames(f.records[:start]); header >= 0 {
+	// Export details above the header can look like rows, so the target's name comes first.
+	header = slices.IndexFunc(f.records, func(r record) bool { return f.isNames(r) && r.filled() > 1 && f.namesTarget(r) })
+	if header < 0 {
+		header = f.bestNames(f.records[:start])
+	}
+	if header >= 0 {
 		firstRow = header + 1
 		for firstRow < start && f.isUnits(f.records[firstRow]) {
 			firstRow++
@@ -93,6 +98,9 @@ func (f layoutFinder) find() (header, firstRow int, err error) {
 	}
 	if isHeader {
 		return start, start + 1, nil
+	}
+	for start > 0 && f.isSparseRow(f.records[start-1]) {
+		start--
 	}
 	return -1, start, nil
 }
@@ -128,6 +136,24 @@ func (f layoutFinder) isFullRow(r record) bool {
 	return numbers > 0 || !slices.Contains(f.numeric, true)
 }
 
+// isSparseRow holds for a row that is too incomplete to pass isFullRow.
+func (f layoutFinder) isSparseRow(r record) bool {
+	if r.comment || !r.fits(f.width) || r.filled() < 2 {
+		return false
+	}
+	_, words := f.tally(r)
+	return words == 0
+}
+
+// isNames holds for a record that could be a header of words.
+func (f layoutFinder) isNames(r record) bool {
+	if !r.fits(f.width) || 2*r.filled() < f.width {
+		return false
+	}
+	numbers, words := f.tally(r)
+	return numbers == 0 && words > 0
+}
+
 func (f layoutFinder) isUnits(r record) bool {
 	if !r.fits(f.width) {
 		return false
@@ -141,10 +167,7 @@ func (f layoutFinder) isUnits(r record) bool {
 func (f layoutFinder) bestNames(above []record) int {
 	best, bestScore := -1, 0
 	for i, r := range above {
-		if !r.fits(f.width) || 2*r.filled() < f.width {
-			continue
-		}
-		if numbers, words := f.tally(r); numbers > 0 || words == 0 {
+		if !f.isNames(r) {
 			continue
 		}
 		distinct := slices.Compact(slices.Sorted(slices.Values(append([]string{""}, r.cells...))))
@@ -187,8 +210,8 @@ func ambiguousHeader(r record, j int, cause string) error {
 
 func (f layoutFinder) namesTarget(r record) bool {
 	_, isPosition := parseSpan(f.flags.Target)
-	return f.flags.Target != "" && !isPosition &&
-		slices.ContainsFunc(r.cells, func(cell string) bool { return nameKey(cell) == nameKey(f.flags.Target) })
+	target := nameKey(f.flags.Target)
+	return target != "" && !isPosition && slices.ContainsFunc(r.cells, func(cell string) bool { return nameKey(cell) == target })
 }
 
 func (f layoutFinder) firstWord(r record) int {

@@ -88,7 +88,11 @@ func (h head) guessDelimiter(dropped []span) byte {
 func (h head) evenShare(delimiter byte, dropped []span) float64 {
 	var widths []int
 	err := h.scan(delimiter, dropped, func(s *scanner) {
-		if !s.comment {
+		switch first := s.cells[0]; {
+		case s.comment:
+		case delimiter == '\t' && (bytes.HasSuffix(first, []byte(",")) || bytes.HasSuffix(first, []byte(";"))):
+			widths = append(widths, 1) // the tab only pads the real delimiter
+		default:
 			widths = append(widths, len(s.cells))
 		}
 	})

@@ -120,5 +120,7 @@ func valueKey(value string) string {
 
 // nameKey is equal for spellings of one column name: bill_length and Bill Length.
 func nameKey(name string) string {
-	return strings.NewReplacer(" ", "", "_", "", "-", "").Replace(fold(norm.NFC.String(name)))
+	return wordBreaks.Replace(fold(norm.NFC.String(name)))
 }
+
+var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
