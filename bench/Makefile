@@ -1,0 +1,54 @@
+# Benchmarks, peers and regression tracking; docs/benchmarks.md is the manual.
+# The root Makefile delegates here.
+
+GO    ?= go
+MAMBA ?= micromamba
+BIN   := out/bin
+
+# ---- Peers ----
+
+BASIN_PEERS ?= $(CURDIR)/.peers
+override BASIN_PEERS := $(abspath $(BASIN_PEERS))
+export BASIN_PEERS
+
+packages_native := openblas=0.3.34 onednn=3.13.4 libxsmm=2.0.0 sysroot_linux-64=2.39
+packages_blis   := blis=2.0
+packages_mkl    := mkl=2025.3.1 mkl-devel mkl-include
+packages_numpy  := python=3.12 numpy scipy 'libblas=*=*openblas'
+packages_torch  := python=3.12 pytorch-cpu numpy
+packages_jax    := python=3.12 jax 'jaxlib=*=cpu*'
+
+installed = $(foreach environment,$(1),$(BASIN_PEERS)/$(environment)/.installed)
+
+# A failed install or build is ignored: the table then shows that peer as missing.
+$(call installed,native blis mkl numpy torch jax): $(call installed,%):
+	-$(MAMBA) create -y -q -p $(@D) --override-channels -c conda-forge $(packages_$*) && touch $@
+
+# LIBXSMM wants glibc 2.38, so its worker is linked and run on conda-forge's C library.
+sysroot := $(BASIN_PEERS)/native/x86_64-conda-linux-gnu/sysroot/lib64
+
+environment_openblas := native
+environment_onednn   := native
+environment_libxsmm  := native
+environment_blis     := blis
+environment_mkl      := mkl
+link_openblas := -lopenblas
+link_onednn   := -ldnnl
+link_libxsmm  := -lxsmm -Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,$(sysroot),-I,$(sysroot)/ld-linux-x86-64.so.2
+link_blis     := -lblis
+link_mkl      := -lmkl_intel_lp64 -lmkl_sequential -lmkl_core
+
+WORKERS := $(addprefix $(BIN)/,openblas onednn libxsmm blis mkl)
+prefix = $(BASIN_PEERS)/$(environment_$*)
+
+$(WORKERS): $(BIN)/%: workers/%.cc $(wildcard workers/*.h) | $(call installed,native blis mkl)
+	@mkdir -p $(BIN) && rm -f $@
+	-$(CXX) -std=c++17 -O3 -march=native -o $@ $< -I$(prefix)/include -L$(prefix)/lib \
+		-Wl,--no-as-needed,-rpath,$(prefix)/lib $(link_$*)
+
+.PHONY: peers peers-build
+peers-build: $(WORKERS) $(call installed,numpy torch jax)
+	$(GO) build -o $(BIN)/ ./cmd/peers
+
+peers: peers-build
+	$(BIN)/peers $(ARGS)

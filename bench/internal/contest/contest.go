@@ -1,0 +1,169 @@
+// Package contest times rival implementations in interleaved rounds, so that a
+// change in the machine's speed falls on all of them alike.
+package contest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// Entry is one library doing the work of a case in one way.
+type Entry struct {
+	Library, Form string
+
+	// Heat groups entries of which only the fastest matters. Those that trail
+	// their heat in the pilot sit out the rounds. Entries without one all run.
+	Heat string
+
+	// Work is what one call achieves: operations, samples, steps.
+	Work float64
+
+	// Time makes the given number of calls.
+	Time func(calls int) (time.Duration, error)
+
+	// Check makes one call and fails if its result is wrong.
+	Check func() (time.Duration, error)
+}
+
+func (e Entry) String() string {
+	if e.Form == "" {
+		return e.Library
+	}
+	return e.Library + " " + e.Form
+}
+
+// Local returns an entry that runs in this process. Its check is reset, call, verify.
+func Local(library, form string, work float64, reset, call func(), verify func() error) Entry {
+	timed := func(calls int) (time.Duration, error) {
+		start := time.Now()
+		for range calls {
+			call()
+		}
+		return time.Since(start), nil
+	}
+	check := func() (time.Duration, error) {
+		reset()
+		elapsed, _ := timed(1)
+		return elapsed, verify()
+	}
+	return Entry{Library: library, Form: form, Work: work, Time: timed, Check: check}
+}
+
+// Schedule says how long a contest runs.
+type Schedule struct {
+	Rounds int
+	Sample time.Duration // each entry's turn in a round; one call if that is longer
+}
+
+const (
+	// A contest of long calls ends early, after at least minRounds, once it
+	// has used roundBudget for each round asked for.
+	minRounds   = 3
+	roundBudget = 250 * time.Millisecond
+
+	longCall = 100 * time.Millisecond
+)
+
+// pilotMargins holds, for each pass of the pilot, how many times slower than
+// the best of its heat an entry may be and still go on.
+var pilotMargins = []float64{3, 1.6, 1.25}
+
+// Run checks every entry, drops the stragglers in a pilot and times the rest.
+// An entry that fails is left out of the results and reported among the errors.
+func (s Schedule) Run(entries []Entry) (Results, []*Failure) {
+	var c contest
+	for _, e := range entries {
+		r := &Result{Entry: e}
+		elapsed, err := e.Check()
+		c.all = append(c.all, r)
+		if c.succeeded(r, err) {
+			r.perCall = elapsed.Seconds()
+			c.live = append(c.live, r)
+		}
+	}
+	c.pilot(s.Sample / 2)
+	start := time.Now()
+	for round := range s.Rounds {
+		if round >= minRounds && time.Since(start) > time.Duration(s.Rounds)*roundBudget {
+			break
+		}
+		c.each(func(r *Result) error {
+			rate, err := r.sample(s.Sample)
+			r.Rates = append(r.Rates, rate)
+			return err
+		})
+	}
+	return c.all, c.failures
+}
+
+// Failure is an entry that gave a wrong result or none.
+type Failure struct {
+	Entry Entry
+	Err   error
+}
+
+func (f *Failure) Error() string { return fmt.Sprintf("%v: %v", f.Entry, f.Err) }
+
+type contest struct {
+	all, live Results
+	failures  []*Failure
+}
+
+func (c *contest) succeeded(r *Result, err error) bool {
+	if err != nil {
+		c.failures = append(c.failures, &Failure{r.Entry, err})
+		c.all = slices.DeleteFunc(c.all, func(other *Result) bool { return other == r })
+	}
+	return err == nil
+}
+
+// each gives every live entry a turn, in a fresh order so that none always
+// inherits the same neighbour's caches and clock speed.
+func (c *contest) each(turn func(*Result) error) {
+	rand.Shuffle(len(c.live), func(i, j int) { c.live[i], c.live[j] = c.live[j], c.live[i] })
+	c.live = slices.DeleteFunc(c.live, func(r *Result) bool { return !c.succeeded(r, turn(r)) })
+}
+
+func (c *contest) pilot(length time.Duration) {
+	for pass, margin := range pilotMargins {
+		leaders := map[string]float64{}
+		c.each(func(r *Result) error {
+			rate, err := r.Work/r.perCall, error(nil)
+			// Long calls are dear and steady: the check and one more time them well enough.
+			if r.perCall < longCall.Seconds() || pass == 1 && r.Heat != "" {
+				rate, err = r.sample(length)
+			}
+			if err == nil {
+				r.pilot = max(r.pilot, rate)
+				leaders[r.Heat] = max(leaders[r.Heat], r.pilot)
+			}
+			return err
+		})
+		c.live = slices.DeleteFunc(c.live, func(r *Result) bool {
+			return r.Heat != "" && r.pilot*margin < leaders[r.Heat]
+		})
+	}
+}
+
+// sample returns the entry's work a second over about the given length of time.
+func (r *Result) sample(length time.Duration) (float64, error) {
+	if r.perCall < length.Seconds() {
+		// The previous entry has left its own data in the caches.
+		if _, err := r.Time(1); err != nil {
+			return 0, err
+		}
+	}
+	for {
+		calls := max(1, int(length.Seconds()/max(r.perCall, 1e-9)))
+		elapsed, err := r.Time(calls)
+		if err != nil {
+			return 0, err
+		}
+		r.perCall = elapsed.Seconds() / float64(calls)
+		if elapsed >= length/3 {
+			return r.Work / r.perCall, nil
+		}
+	}
+}

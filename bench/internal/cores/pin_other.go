@@ -1,0 +1,5 @@
+//go:build !linux
+
+package cores
+
+func pin(bool) error { return nil }

@@ -1,0 +1,101 @@
+package suite
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/basin/basin/bench/internal/contest"
+	"github.com/basin/basin/bench/internal/operand"
+	"github.com/basin/basin/bench/internal/scoreboard"
+	"github.com/basin/basin/kernels"
+)
+
+var gigaflops = scoreboard.Rate("GFLOP/s", 1e9)
+
+var fixedShapes = []operand.Shape{
+	operand.Cube(16), operand.Cube(32), operand.Cube(64), operand.Cube(128),
+	operand.Cube(256), operand.Cube(512), operand.Cube(1024), operand.Cube(2048),
+	{M: 1, N: 1024, K: 1024}, {M: 8, N: 512, K: 512}, {M: 128, N: 256, K: 784}, {M: 256, N: 10, K: 256},
+	{M: 1024, N: 16, K: 8}, {M: 4096, N: 64, K: 64}, {M: 257, N: 129, K: 67},
+}
+
+// randomShapes draws odd sizes from 5 to 1023, evenly on a logarithmic scale.
+func randomShapes(seed uint64, count int) []operand.Shape {
+	random := rand.New(rand.NewPCG(seed, 0))
+	size := func() int { return int(math.Exp2(2+8*random.Float64())) | 1 }
+	shapes := make([]operand.Shape, count)
+	for i := range shapes {
+		shapes[i] = operand.Shape{M: size(), N: size(), K: size()}
+	}
+	return shapes
+}
+
+func denseCases[T kernels.Float](libraries goLibraries[T], seed uint64) []Case {
+	var cases []Case
+	add := func(origin string, shapes []operand.Shape) {
+		for _, shape := range shapes {
+			name := fmt.Sprintf("dense/%s/%s/%v", operand.Precision[T](), origin, shape)
+			cases = append(cases, Case{name, func(s *session) error { return runDense(s, libraries, shape) }})
+		}
+	}
+	add("fixed", fixedShapes)
+	add("random", randomShapes(seed, len(fixedShapes)))
+	return cases
+}
+
+// A form whose name starts with this has worked on the weights outside the timing.
+const prepared = "prepared"
+
+// layerTask is y = relu(x·wᵀ + bias).
+func layerTask[T kernels.Float](l operand.Layer[T]) task[T] {
+	t := productTask(l, func(z float64, column int) float64 { return max(0, z+float64(l.Bias[column])) })
+	t.request = fmt.Sprintf("layer %s %d %d %d", operand.Precision[T](), l.M, l.N, l.K)
+	t.operands = map[string][]T{"x": l.X.Data, "w": l.W.Data, "bias": l.Bias}
+	t.heat = func(form string) string {
+		if strings.HasPrefix(form, prepared) {
+			return prepared
+		}
+		return "unprepared"
+	}
+	return t
+}
+
+func runDense[T kernels.Float](s *session, libraries goLibraries[T], shape operand.Shape) error {
+	l := operand.NewLayer[T](shape)
+	t := layerTask(l)
+	packed := kernels.Pack(l.W, l.Bias)
+	plainCall := func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, oneThread) }
+	packedCall := func() { packed.LinearReLU(l.Y, l.X, oneThread) }
+	f := field{entries: append(libraries.layerEntries(t, l), t.local(basin, "plain", plainCall), t.local(basin, "packed", packedCall))}
+	if err := t.enter(s, &f, nativeProducts()...); err != nil {
+		return err
+	}
+	o, err := s.run(f)
+	if err != nil {
+		return err
+	}
+
+	floor := 0.0
+	if operand.Size[T]() == 4 {
+		floor = 0.8
+	}
+	plain, plainFloor := o.against("plain", func(r *contest.Result) bool { return r.Heat != prepared }), floor
+	if shape.M == 1 {
+		// A single row must transpose the weights in registers to keep its order of summation.
+		plain.OutsideMean, plainFloor = true, 0.45
+	}
+	heading := func(call string) scoreboard.Heading {
+		return scoreboard.Heading{Title: operand.Precision[T]() + " " + call + " / fastest peer", Unit: gigaflops, MeanTarget: 1}
+	}
+	s.add(heading("LinearReLU"), shape.String(), plainFloor, plain)
+	// A peer that may prepare its weights may also leave them as they are.
+	s.add(heading("packed LinearReLU"), shape.String(), floor, o.against("packed", anyPeer))
+
+	if shape.Flops() < 1e9 && testing.AllocsPerRun(2, func() { plainCall(); packedCall() }) > 0 {
+		s.problem(fmt.Errorf("%s allocates in steady state", basin))
+	}
+	return nil
+}

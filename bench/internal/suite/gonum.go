@@ -1,0 +1,34 @@
+package suite
+
+import (
+	"gonum.org/v1/gonum/blas"
+
+	"github.com/basin/basin/bench/internal/contest"
+	"github.com/basin/basin/bench/internal/operand"
+	"github.com/basin/basin/bench/internal/scoreboard"
+	"github.com/basin/basin/kernels"
+)
+
+var overGonum = scoreboard.Heading{Title: "Products at 512³ / gonum", Unit: gigaflops}
+
+func gonumCases() []Case {
+	return []Case{
+		{"gonum/float32/LinearReLU", func(s *session) error { return runOverGonum(s, single) }},
+		{"gonum/float64/LinearReLU", func(s *session) error { return runOverGonum(s, double) }},
+	}
+}
+
+// runOverGonum sets the whole layer against gonum's bare product, in the faster of its two layouts.
+func runOverGonum[T kernels.Float](s *session, libraries goLibraries[T]) error {
+	l := operand.NewLayer[T](operand.Cube(512))
+	product, wt := plainProductTask(l), transposed(l.W)
+	o, err := s.run(field{entries: []contest.Entry{
+		layerTask(l).local(basin, "", func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, oneThread) }),
+		product.local("gonum", "x·wᵀ", func() { libraries.gonumProduct(l, blas.Trans, l.W) }),
+		product.local("gonum", "x·w", func() { libraries.gonumProduct(l, blas.NoTrans, wt) }),
+	}})
+	if err == nil {
+		s.add(overGonum, operand.Precision[T]()+" LinearReLU", 10, o.against("", anyPeer))
+	}
+	return err
+}
