@@ -12,7 +12,7 @@ TEXT ·expAVX512F32(SB), $0-24
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 	XORL         BX, BX
-	CMPQ         DX, $0x00000010
+	SUBQ         $0x00000010, DX
 	JLT          skip_1
 
 step_1:
@@ -39,10 +39,10 @@ step_1:
 	VMOVUPS      Z1, (AX)(BX*4)
 	ADDQ         $0x10, BX
 	SUBQ         $0x00000010, DX
-	CMPQ         DX, $0x00000010
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000010, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	XORL         SI, SI
@@ -86,7 +86,7 @@ TEXT ·expAVX512F64(SB), $0-24
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 	XORL         BX, BX
-	CMPQ         DX, $0x00000008
+	SUBQ         $0x00000008, DX
 	JLT          skip_1
 
 step_1:
@@ -125,10 +125,10 @@ step_1:
 	VMOVUPS      Z1, (AX)(BX*8)
 	ADDQ         $0x08, BX
 	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	XORL         SI, SI
@@ -184,7 +184,7 @@ TEXT ·expAVX2F32(SB), $0-24
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 	XORL         BX, BX
-	CMPQ         DX, $0x00000008
+	SUBQ         $0x00000008, DX
 	JLT          skip_1
 
 step_1:
@@ -211,10 +211,10 @@ step_1:
 	VMOVUPS      Y1, (AX)(BX*4)
 	ADDQ         $0x08, BX
 	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	MOVQ         DX, SI
@@ -258,7 +258,7 @@ TEXT ·expAVX2F64(SB), $0-24
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 	XORL         BX, BX
-	CMPQ         DX, $0x00000004
+	SUBQ         $0x00000004, DX
 	JLT          skip_1
 
 step_1:
@@ -297,10 +297,10 @@ step_1:
 	VMOVUPS      Y1, (AX)(BX*8)
 	ADDQ         $0x04, BX
 	SUBQ         $0x00000004, DX
-	CMPQ         DX, $0x00000004
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000004, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	MOVQ         DX, SI

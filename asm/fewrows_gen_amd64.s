@@ -115,7 +115,7 @@ TEXT ·multiplyTransposedAVX512F32(SB), $128-8
 	MOVQ    R11, 120(SP)
 	ADDQ    R8, R9
 	MOVQ    16(AX), R8
-	CMPQ    R8, $0x00000008
+	SUBQ    $0x00000008, R8
 	JLT     skip_1
 
 step_1:
@@ -355,10 +355,10 @@ rows_done_1:
 	ADDQ $0x20, BX
 	ADDQ $0x20, DI
 	SUBQ $0x00000008, R8
-	CMPQ R8, $0x00000008
 	JGE  step_1
 
 skip_1:
+	ADDQ             $0x00000008, R8
 	TESTQ            R8, R8
 	JZ               columns_done_1
 	XORL             R9, R9
@@ -899,206 +899,315 @@ rows_done_8:
 	JZ   columns_done_1
 
 columns_done_1:
-	MOVQ      8(AX), BX
-	SUBQ      $0x00, BX
-	XORL      SI, SI
-	BTSQ      BX, SI
-	DECQ      SI
-	KMOVW     SI, K1
-	CMPB      132(AX), $0x00
-	JNE       then_1
-	MOVQ      96(AX), BX
-	MOVQ      88(AX), SI
-	IMULQ     CX, BX
-	LEAQ      (SI)(BX*4), SI
-	MOVQ      96(AX), BX
-	SHLQ      $0x02, BX
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z0, Z0
-	CMPQ      DX, $0x01
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z1, Z1
-	CMPQ      DX, $0x02
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z2, Z2
-	CMPQ      DX, $0x03
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z3, Z3
-	CMPQ      DX, $0x04
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z4, Z4
-	CMPQ      DX, $0x05
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z5, Z5
-	CMPQ      DX, $0x06
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z6, Z6
-	CMPQ      DX, $0x07
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z7, Z7
-	CMPQ      DX, $0x08
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z8, Z8
-	CMPQ      DX, $0x09
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z9, Z9
-	CMPQ      DX, $0x0a
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z10, Z10
-	CMPQ      DX, $0x0b
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z11, Z11
-	CMPQ      DX, $0x0c
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z12, Z12
-	CMPQ      DX, $0x0d
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z13, Z13
-	CMPQ      DX, $0x0e
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z14, Z14
-	CMPQ      DX, $0x0f
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
-	VADDPS    Z16, Z15, Z15
+	MOVQ         8(AX), BX
+	SUBQ         $0x00, BX
+	XORL         SI, SI
+	BTSQ         BX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	MOVBQZX      132(AX), BX
+	ORQ          104(AX), BX
+	JNZ          then_1
+	VBROADCASTSS 128(AX), Z16
+	MOVQ         96(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	MOVQ         80(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	IMULQ        CX, R8
+	ADDQ         72(AX), R8
+	VADDPS       (SI), Z0, K1, Z0
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, K1, (R8)
+	CMPQ         DX, $0x01
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z1, K1, Z1
+	VMAXPS       Z1, Z16, Z1
+	VMOVUPS      Z1, K1, (R8)
+	CMPQ         DX, $0x02
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z2, K1, Z2
+	VMAXPS       Z2, Z16, Z2
+	VMOVUPS      Z2, K1, (R8)
+	CMPQ         DX, $0x03
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z3, K1, Z3
+	VMAXPS       Z3, Z16, Z3
+	VMOVUPS      Z3, K1, (R8)
+	CMPQ         DX, $0x04
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z4, K1, Z4
+	VMAXPS       Z4, Z16, Z4
+	VMOVUPS      Z4, K1, (R8)
+	CMPQ         DX, $0x05
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z5, K1, Z5
+	VMAXPS       Z5, Z16, Z5
+	VMOVUPS      Z5, K1, (R8)
+	CMPQ         DX, $0x06
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z6, K1, Z6
+	VMAXPS       Z6, Z16, Z6
+	VMOVUPS      Z6, K1, (R8)
+	CMPQ         DX, $0x07
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z7, K1, Z7
+	VMAXPS       Z7, Z16, Z7
+	VMOVUPS      Z7, K1, (R8)
+	CMPQ         DX, $0x08
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z8, K1, Z8
+	VMAXPS       Z8, Z16, Z8
+	VMOVUPS      Z8, K1, (R8)
+	CMPQ         DX, $0x09
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z9, K1, Z9
+	VMAXPS       Z9, Z16, Z9
+	VMOVUPS      Z9, K1, (R8)
+	CMPQ         DX, $0x0a
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z10, K1, Z10
+	VMAXPS       Z10, Z16, Z10
+	VMOVUPS      Z10, K1, (R8)
+	CMPQ         DX, $0x0b
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z11, K1, Z11
+	VMAXPS       Z11, Z16, Z11
+	VMOVUPS      Z11, K1, (R8)
+	CMPQ         DX, $0x0c
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z12, K1, Z12
+	VMAXPS       Z12, Z16, Z12
+	VMOVUPS      Z12, K1, (R8)
+	CMPQ         DX, $0x0d
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z13, K1, Z13
+	VMAXPS       Z13, Z16, Z13
+	VMOVUPS      Z13, K1, (R8)
+	CMPQ         DX, $0x0e
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z14, K1, Z14
+	VMAXPS       Z14, Z16, Z14
+	VMOVUPS      Z14, K1, (R8)
+	CMPQ         DX, $0x0f
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Z15, K1, Z15
+	VMAXPS       Z15, Z16, Z15
+	VMOVUPS      Z15, K1, (R8)
 
 rows_done_9:
 	JMP done_1
 
 then_1:
+	CMPB   132(AX), $0x00
+	JNE    then_2
+	MOVQ   96(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, SI
+	IMULQ  CX, SI
+	ADDQ   88(AX), SI
+	VADDPS (SI), Z0, K1, Z0
+	CMPQ   DX, $0x01
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z1, K1, Z1
+	CMPQ   DX, $0x02
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z2, K1, Z2
+	CMPQ   DX, $0x03
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z3, K1, Z3
+	CMPQ   DX, $0x04
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z4, K1, Z4
+	CMPQ   DX, $0x05
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z5, K1, Z5
+	CMPQ   DX, $0x06
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z6, K1, Z6
+	CMPQ   DX, $0x07
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z7, K1, Z7
+	CMPQ   DX, $0x08
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z8, K1, Z8
+	CMPQ   DX, $0x09
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z9, K1, Z9
+	CMPQ   DX, $0x0a
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z10, K1, Z10
+	CMPQ   DX, $0x0b
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z11, K1, Z11
+	CMPQ   DX, $0x0c
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z12, K1, Z12
+	CMPQ   DX, $0x0d
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z13, K1, Z13
+	CMPQ   DX, $0x0e
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z14, K1, Z14
+	CMPQ   DX, $0x0f
+	JEQ    rows_done_10
+	ADDQ   BX, SI
+	VADDPS (SI), Z15, K1, Z15
+
+rows_done_10:
+	JMP done_2
+
+then_2:
 	VBROADCASTSS 120(AX), Z17
 	VBROADCASTSS 124(AX), Z18
 	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
 	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z0
 	CMPQ         DX, $0x01
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z1
 	CMPQ         DX, $0x02
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z2
 	CMPQ         DX, $0x03
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z3
 	CMPQ         DX, $0x04
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z4
 	CMPQ         DX, $0x05
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z5
 	CMPQ         DX, $0x06
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z6
 	CMPQ         DX, $0x07
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z7
 	CMPQ         DX, $0x08
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z8
 	CMPQ         DX, $0x09
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z9
 	CMPQ         DX, $0x0a
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z10
 	CMPQ         DX, $0x0b
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z11
 	CMPQ         DX, $0x0c
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z12
 	CMPQ         DX, $0x0d
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z13
 	CMPQ         DX, $0x0e
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z14
 	CMPQ         DX, $0x0f
-	JEQ          rows_done_10
+	JEQ          rows_done_11
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z15
 
-rows_done_10:
-done_1:
+rows_done_11:
+done_2:
 	VBROADCASTSS 128(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -1120,283 +1229,281 @@ done_1:
 	JEQ          skip_2
 	VXORPS       Z17, Z17, Z17
 	CMPB         133(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
+	JNE          then_3
 	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         104(AX), SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z0, K2, Z0
 	CMPQ         DX, $0x01
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z1, K2, Z1
 	CMPQ         DX, $0x02
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z2, K2, Z2
 	CMPQ         DX, $0x03
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z3, K2, Z3
 	CMPQ         DX, $0x04
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z4, K2, Z4
 	CMPQ         DX, $0x05
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z5, K2, Z5
 	CMPQ         DX, $0x06
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z6, K2, Z6
 	CMPQ         DX, $0x07
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z7, K2, Z7
 	CMPQ         DX, $0x08
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z8, K2, Z8
 	CMPQ         DX, $0x09
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z9, K2, Z9
 	CMPQ         DX, $0x0a
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z10, K2, Z10
 	CMPQ         DX, $0x0b
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z11, K2, Z11
 	CMPQ         DX, $0x0c
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z12, K2, Z12
 	CMPQ         DX, $0x0d
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z13, K2, Z13
 	CMPQ         DX, $0x0e
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z14, K2, Z14
 	CMPQ         DX, $0x0f
-	JEQ          rows_done_11
+	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMOVUPS.Z    (SI), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z15, K2, Z15
 
-rows_done_11:
-	JMP done_2
+rows_done_12:
+	JMP done_3
 
-then_2:
-	MOVQ      112(AX), BX
-	MOVQ      104(AX), SI
-	IMULQ     CX, BX
-	LEAQ      (SI)(BX*4), SI
+then_3:
 	MOVQ      112(AX), BX
 	SHLQ      $0x02, BX
+	MOVQ      BX, SI
+	IMULQ     CX, SI
+	ADDQ      104(AX), SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
 	CMPQ      DX, $0x01
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z1, Z16, Z1
 	CMPQ      DX, $0x02
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z2, Z16, Z2
 	CMPQ      DX, $0x03
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z3, Z16, Z3
 	CMPQ      DX, $0x04
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z4, Z16, Z4
 	CMPQ      DX, $0x05
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z5, Z16, Z5
 	CMPQ      DX, $0x06
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z6, Z16, Z6
 	CMPQ      DX, $0x07
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z7, Z16, Z7
 	CMPQ      DX, $0x08
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z8, Z16, Z8
 	CMPQ      DX, $0x09
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z9, Z16, Z9
 	CMPQ      DX, $0x0a
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z10, Z16, Z10
 	CMPQ      DX, $0x0b
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z11, Z16, Z11
 	CMPQ      DX, $0x0c
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z12, Z16, Z12
 	CMPQ      DX, $0x0d
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z13, Z16, Z13
 	CMPQ      DX, $0x0e
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z14, Z16, Z14
 	CMPQ      DX, $0x0f
-	JEQ       rows_done_12
+	JEQ       rows_done_13
 	ADDQ      BX, SI
 	VMOVUPS.Z (SI), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-rows_done_12:
-done_2:
+rows_done_13:
+done_3:
 skip_2:
 	MOVQ    80(AX), BX
-	MOVQ    72(AX), SI
-	IMULQ   CX, BX
-	LEAQ    (SI)(BX*4), SI
-	MOVQ    80(AX), AX
-	SHLQ    $0x02, AX
+	SHLQ    $0x02, BX
+	MOVQ    BX, SI
+	IMULQ   CX, SI
+	ADDQ    72(AX), SI
 	VMOVUPS Z0, K1, (SI)
 	CMPQ    DX, $0x01
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z1, K1, (SI)
 	CMPQ    DX, $0x02
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z2, K1, (SI)
 	CMPQ    DX, $0x03
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z3, K1, (SI)
 	CMPQ    DX, $0x04
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z4, K1, (SI)
 	CMPQ    DX, $0x05
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z5, K1, (SI)
 	CMPQ    DX, $0x06
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z6, K1, (SI)
 	CMPQ    DX, $0x07
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z7, K1, (SI)
 	CMPQ    DX, $0x08
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z8, K1, (SI)
 	CMPQ    DX, $0x09
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z9, K1, (SI)
 	CMPQ    DX, $0x0a
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z10, K1, (SI)
 	CMPQ    DX, $0x0b
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z11, K1, (SI)
 	CMPQ    DX, $0x0c
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z12, K1, (SI)
 	CMPQ    DX, $0x0d
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z13, K1, (SI)
 	CMPQ    DX, $0x0e
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z14, K1, (SI)
 	CMPQ    DX, $0x0f
-	JEQ     rows_done_13
-	ADDQ    AX, SI
+	JEQ     rows_done_14
+	ADDQ    BX, SI
 	VMOVUPS Z15, K1, (SI)
 
-rows_done_13:
+rows_done_14:
+done_1:
 	VZEROUPPER
 	RET
 
@@ -1473,7 +1580,7 @@ TEXT ·multiplyTransposedAVX512F64(SB), $64-8
 	MOVQ    R11, 56(SP)
 	ADDQ    R8, R9
 	MOVQ    16(AX), R8
-	CMPQ    R8, $0x00000004
+	SUBQ    $0x00000004, R8
 	JLT     skip_1
 
 step_1:
@@ -1617,10 +1724,10 @@ rows_done_1:
 	ADDQ $0x20, BX
 	ADDQ $0x20, DI
 	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
 	JGE  step_1
 
 skip_1:
+	ADDQ             $0x00000004, R8
 	TESTQ            R8, R8
 	JZ               columns_done_1
 	XORL             R9, R9
@@ -1857,206 +1964,315 @@ rows_done_4:
 	JZ   columns_done_1
 
 columns_done_1:
-	MOVQ      8(AX), BX
-	SUBQ      $0x00, BX
-	XORL      SI, SI
-	BTSQ      BX, SI
-	DECQ      SI
-	KMOVW     SI, K1
-	CMPB      144(AX), $0x00
-	JNE       then_1
-	MOVQ      96(AX), BX
-	MOVQ      88(AX), SI
-	IMULQ     CX, BX
-	LEAQ      (SI)(BX*8), SI
-	MOVQ      96(AX), BX
-	SHLQ      $0x03, BX
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z0, Z0
-	CMPQ      DX, $0x01
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z1, Z1
-	CMPQ      DX, $0x02
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z2, Z2
-	CMPQ      DX, $0x03
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z3, Z3
-	CMPQ      DX, $0x04
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z4, Z4
-	CMPQ      DX, $0x05
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z5, Z5
-	CMPQ      DX, $0x06
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z6, Z6
-	CMPQ      DX, $0x07
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z7, Z7
-	CMPQ      DX, $0x08
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z8, Z8
-	CMPQ      DX, $0x09
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z9, Z9
-	CMPQ      DX, $0x0a
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z10, Z10
-	CMPQ      DX, $0x0b
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z11, Z11
-	CMPQ      DX, $0x0c
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z12, Z12
-	CMPQ      DX, $0x0d
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z13, Z13
-	CMPQ      DX, $0x0e
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z14, Z14
-	CMPQ      DX, $0x0f
-	JEQ       rows_done_5
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
-	VADDPD    Z16, Z15, Z15
+	MOVQ         8(AX), BX
+	SUBQ         $0x00, BX
+	XORL         SI, SI
+	BTSQ         BX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	MOVBQZX      144(AX), BX
+	ORQ          104(AX), BX
+	JNZ          then_1
+	VBROADCASTSD 136(AX), Z16
+	MOVQ         96(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	MOVQ         80(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        CX, R8
+	ADDQ         72(AX), R8
+	VADDPD       (SI), Z0, K1, Z0
+	VMAXPD       Z0, Z16, Z0
+	VMOVUPD      Z0, K1, (R8)
+	CMPQ         DX, $0x01
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z1, K1, Z1
+	VMAXPD       Z1, Z16, Z1
+	VMOVUPD      Z1, K1, (R8)
+	CMPQ         DX, $0x02
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z2, K1, Z2
+	VMAXPD       Z2, Z16, Z2
+	VMOVUPD      Z2, K1, (R8)
+	CMPQ         DX, $0x03
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z3, K1, Z3
+	VMAXPD       Z3, Z16, Z3
+	VMOVUPD      Z3, K1, (R8)
+	CMPQ         DX, $0x04
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z4, K1, Z4
+	VMAXPD       Z4, Z16, Z4
+	VMOVUPD      Z4, K1, (R8)
+	CMPQ         DX, $0x05
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z5, K1, Z5
+	VMAXPD       Z5, Z16, Z5
+	VMOVUPD      Z5, K1, (R8)
+	CMPQ         DX, $0x06
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z6, K1, Z6
+	VMAXPD       Z6, Z16, Z6
+	VMOVUPD      Z6, K1, (R8)
+	CMPQ         DX, $0x07
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z7, K1, Z7
+	VMAXPD       Z7, Z16, Z7
+	VMOVUPD      Z7, K1, (R8)
+	CMPQ         DX, $0x08
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z8, K1, Z8
+	VMAXPD       Z8, Z16, Z8
+	VMOVUPD      Z8, K1, (R8)
+	CMPQ         DX, $0x09
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z9, K1, Z9
+	VMAXPD       Z9, Z16, Z9
+	VMOVUPD      Z9, K1, (R8)
+	CMPQ         DX, $0x0a
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z10, K1, Z10
+	VMAXPD       Z10, Z16, Z10
+	VMOVUPD      Z10, K1, (R8)
+	CMPQ         DX, $0x0b
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z11, K1, Z11
+	VMAXPD       Z11, Z16, Z11
+	VMOVUPD      Z11, K1, (R8)
+	CMPQ         DX, $0x0c
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z12, K1, Z12
+	VMAXPD       Z12, Z16, Z12
+	VMOVUPD      Z12, K1, (R8)
+	CMPQ         DX, $0x0d
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z13, K1, Z13
+	VMAXPD       Z13, Z16, Z13
+	VMOVUPD      Z13, K1, (R8)
+	CMPQ         DX, $0x0e
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z14, K1, Z14
+	VMAXPD       Z14, Z16, Z14
+	VMOVUPD      Z14, K1, (R8)
+	CMPQ         DX, $0x0f
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Z15, K1, Z15
+	VMAXPD       Z15, Z16, Z15
+	VMOVUPD      Z15, K1, (R8)
 
 rows_done_5:
 	JMP done_1
 
 then_1:
+	CMPB   144(AX), $0x00
+	JNE    then_2
+	MOVQ   96(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   BX, SI
+	IMULQ  CX, SI
+	ADDQ   88(AX), SI
+	VADDPD (SI), Z0, K1, Z0
+	CMPQ   DX, $0x01
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z1, K1, Z1
+	CMPQ   DX, $0x02
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z2, K1, Z2
+	CMPQ   DX, $0x03
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z3, K1, Z3
+	CMPQ   DX, $0x04
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z4, K1, Z4
+	CMPQ   DX, $0x05
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z5, K1, Z5
+	CMPQ   DX, $0x06
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z6, K1, Z6
+	CMPQ   DX, $0x07
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z7, K1, Z7
+	CMPQ   DX, $0x08
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z8, K1, Z8
+	CMPQ   DX, $0x09
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z9, K1, Z9
+	CMPQ   DX, $0x0a
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z10, K1, Z10
+	CMPQ   DX, $0x0b
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z11, K1, Z11
+	CMPQ   DX, $0x0c
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z12, K1, Z12
+	CMPQ   DX, $0x0d
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z13, K1, Z13
+	CMPQ   DX, $0x0e
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z14, K1, Z14
+	CMPQ   DX, $0x0f
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPD (SI), Z15, K1, Z15
+
+rows_done_6:
+	JMP done_2
+
+then_2:
 	VBROADCASTSD 120(AX), Z17
 	VBROADCASTSD 128(AX), Z18
 	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
 	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z0
 	CMPQ         DX, $0x01
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z1
 	CMPQ         DX, $0x02
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z2
 	CMPQ         DX, $0x03
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z3
 	CMPQ         DX, $0x04
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z4
 	CMPQ         DX, $0x05
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z5
 	CMPQ         DX, $0x06
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z6
 	CMPQ         DX, $0x07
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z7
 	CMPQ         DX, $0x08
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z8
 	CMPQ         DX, $0x09
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z9
 	CMPQ         DX, $0x0a
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z10
 	CMPQ         DX, $0x0b
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z11
 	CMPQ         DX, $0x0c
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z12
 	CMPQ         DX, $0x0d
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z13
 	CMPQ         DX, $0x0e
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z14
 	CMPQ         DX, $0x0f
-	JEQ          rows_done_6
+	JEQ          rows_done_7
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z15
 
-rows_done_6:
-done_1:
+rows_done_7:
+done_2:
 	VBROADCASTSD 136(AX), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -2078,283 +2294,281 @@ done_1:
 	JEQ          skip_2
 	VXORPS       Z17, Z17, Z17
 	CMPB         145(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
+	JNE          then_3
 	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         104(AX), SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z0, K2, Z0
 	CMPQ         DX, $0x01
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z1, K2, Z1
 	CMPQ         DX, $0x02
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z2, K2, Z2
 	CMPQ         DX, $0x03
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z3, K2, Z3
 	CMPQ         DX, $0x04
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z4, K2, Z4
 	CMPQ         DX, $0x05
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z5, K2, Z5
 	CMPQ         DX, $0x06
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z6, K2, Z6
 	CMPQ         DX, $0x07
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z7, K2, Z7
 	CMPQ         DX, $0x08
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z8, K2, Z8
 	CMPQ         DX, $0x09
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z9, K2, Z9
 	CMPQ         DX, $0x0a
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z10, K2, Z10
 	CMPQ         DX, $0x0b
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z11, K2, Z11
 	CMPQ         DX, $0x0c
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z12, K2, Z12
 	CMPQ         DX, $0x0d
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z13, K2, Z13
 	CMPQ         DX, $0x0e
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z14, K2, Z14
 	CMPQ         DX, $0x0f
-	JEQ          rows_done_7
+	JEQ          rows_done_8
 	ADDQ         BX, SI
 	VMOVUPD.Z    (SI), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z15, K2, Z15
 
-rows_done_7:
-	JMP done_2
+rows_done_8:
+	JMP done_3
 
-then_2:
-	MOVQ      112(AX), BX
-	MOVQ      104(AX), SI
-	IMULQ     CX, BX
-	LEAQ      (SI)(BX*8), SI
+then_3:
 	MOVQ      112(AX), BX
 	SHLQ      $0x03, BX
+	MOVQ      BX, SI
+	IMULQ     CX, SI
+	ADDQ      104(AX), SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
 	CMPQ      DX, $0x01
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z1, Z16, Z1
 	CMPQ      DX, $0x02
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z2, Z16, Z2
 	CMPQ      DX, $0x03
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z3, Z16, Z3
 	CMPQ      DX, $0x04
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z4, Z16, Z4
 	CMPQ      DX, $0x05
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z5, Z16, Z5
 	CMPQ      DX, $0x06
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z6, Z16, Z6
 	CMPQ      DX, $0x07
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z7, Z16, Z7
 	CMPQ      DX, $0x08
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z8, Z16, Z8
 	CMPQ      DX, $0x09
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z9, Z16, Z9
 	CMPQ      DX, $0x0a
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z10, Z16, Z10
 	CMPQ      DX, $0x0b
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z11, Z16, Z11
 	CMPQ      DX, $0x0c
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z12, Z16, Z12
 	CMPQ      DX, $0x0d
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z13, Z16, Z13
 	CMPQ      DX, $0x0e
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z14, Z16, Z14
 	CMPQ      DX, $0x0f
-	JEQ       rows_done_8
+	JEQ       rows_done_9
 	ADDQ      BX, SI
 	VMOVUPD.Z (SI), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-rows_done_8:
-done_2:
+rows_done_9:
+done_3:
 skip_2:
 	MOVQ    80(AX), BX
-	MOVQ    72(AX), SI
-	IMULQ   CX, BX
-	LEAQ    (SI)(BX*8), SI
-	MOVQ    80(AX), AX
-	SHLQ    $0x03, AX
+	SHLQ    $0x03, BX
+	MOVQ    BX, SI
+	IMULQ   CX, SI
+	ADDQ    72(AX), SI
 	VMOVUPD Z0, K1, (SI)
 	CMPQ    DX, $0x01
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z1, K1, (SI)
 	CMPQ    DX, $0x02
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z2, K1, (SI)
 	CMPQ    DX, $0x03
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z3, K1, (SI)
 	CMPQ    DX, $0x04
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z4, K1, (SI)
 	CMPQ    DX, $0x05
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z5, K1, (SI)
 	CMPQ    DX, $0x06
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z6, K1, (SI)
 	CMPQ    DX, $0x07
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z7, K1, (SI)
 	CMPQ    DX, $0x08
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z8, K1, (SI)
 	CMPQ    DX, $0x09
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z9, K1, (SI)
 	CMPQ    DX, $0x0a
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z10, K1, (SI)
 	CMPQ    DX, $0x0b
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z11, K1, (SI)
 	CMPQ    DX, $0x0c
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z12, K1, (SI)
 	CMPQ    DX, $0x0d
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z13, K1, (SI)
 	CMPQ    DX, $0x0e
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z14, K1, (SI)
 	CMPQ    DX, $0x0f
-	JEQ     rows_done_9
-	ADDQ    AX, SI
+	JEQ     rows_done_10
+	ADDQ    BX, SI
 	VMOVUPD Z15, K1, (SI)
 
-rows_done_9:
+rows_done_10:
+done_1:
 	VZEROUPPER
 	RET
 
@@ -2423,7 +2637,7 @@ TEXT ·multiplyTransposedAVX2F32(SB), $64-8
 	MOVQ    R11, 56(SP)
 	ADDQ    R8, R9
 	MOVQ    16(AX), R8
-	CMPQ    R8, $0x00000004
+	SUBQ    $0x00000004, R8
 	JLT     skip_1
 
 step_1:
@@ -2543,10 +2757,10 @@ rows_done_1:
 	ADDQ $0x10, BX
 	ADDQ $0x10, DI
 	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
 	JGE  step_1
 
 skip_1:
+	ADDQ         $0x00000004, R8
 	TESTQ        R8, R8
 	JZ           columns_done_1
 	MOVQ         R8, R10
@@ -2711,118 +2925,173 @@ rows_done_4:
 	JZ   columns_done_1
 
 columns_done_1:
-	MOVQ       8(AX), BX
-	SUBQ       $0x00, BX
-	MOVQ       BX, DI
-	LEAQ       ·laneWindow+32(SB), SI
-	NEGQ       DI
-	VMOVUPS    (SI)(DI*4), Y8
-	CMPB       132(AX), $0x00
-	JNE        then_1
-	MOVQ       96(AX), SI
-	MOVQ       88(AX), DI
-	IMULQ      CX, SI
-	LEAQ       (DI)(SI*4), DI
-	MOVQ       96(AX), SI
-	SHLQ       $0x02, SI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_5
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_5
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_5
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_5
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_5
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_5
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_5
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VADDPS     Y9, Y7, Y7
+	MOVQ         8(AX), BX
+	SUBQ         $0x00, BX
+	MOVQ         BX, DI
+	LEAQ         ·laneWindow+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*4), Y8
+	CMPQ         BX, $0x08
+	JNE          then_1
+	MOVBQZX      132(AX), BX
+	ORQ          104(AX), BX
+	JNZ          then_2
+	VBROADCASTSS 128(AX), Y9
+	MOVQ         96(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	MOVQ         80(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	IMULQ        CX, R8
+	ADDQ         72(AX), R8
+	VADDPS       (SI), Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (R8)
+	CMPQ         DX, $0x01
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMOVUPS      Y1, (R8)
+	CMPQ         DX, $0x02
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMOVUPS      Y2, (R8)
+	CMPQ         DX, $0x03
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMOVUPS      Y3, (R8)
+	CMPQ         DX, $0x04
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (R8)
+	CMPQ         DX, $0x05
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMOVUPS      Y5, (R8)
+	CMPQ         DX, $0x06
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMOVUPS      Y6, (R8)
+	CMPQ         DX, $0x07
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPS       (SI), Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMOVUPS      Y7, (R8)
 
 rows_done_5:
-	JMP done_1
+	JMP done_2
 
-then_1:
-	VBROADCASTSS 120(AX), Y10
-	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), DI
-	IMULQ        CX, SI
-	LEAQ         (DI)(SI*4), DI
-	MOVQ         96(AX), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_6
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_6
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_6
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_6
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_6
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_6
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_6
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y7
+then_2:
+	CMPB   132(AX), $0x00
+	JNE    then_3
+	MOVQ   96(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, SI
+	IMULQ  CX, SI
+	ADDQ   88(AX), SI
+	VADDPS (SI), Y0, Y0
+	CMPQ   DX, $0x01
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPS (SI), Y1, Y1
+	CMPQ   DX, $0x02
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPS (SI), Y2, Y2
+	CMPQ   DX, $0x03
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPS (SI), Y3, Y3
+	CMPQ   DX, $0x04
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPS (SI), Y4, Y4
+	CMPQ   DX, $0x05
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPS (SI), Y5, Y5
+	CMPQ   DX, $0x06
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPS (SI), Y6, Y6
+	CMPQ   DX, $0x07
+	JEQ    rows_done_6
+	ADDQ   BX, SI
+	VADDPS (SI), Y7, Y7
 
 rows_done_6:
-done_1:
+	JMP done_3
+
+then_3:
+	VBROADCASTSS 120(AX), Y10
+	VBROADCASTSS 124(AX), Y11
+	MOVQ         96(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y0
+	CMPQ         DX, $0x01
+	JEQ          rows_done_7
+	ADDQ         BX, SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y1
+	CMPQ         DX, $0x02
+	JEQ          rows_done_7
+	ADDQ         BX, SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y2
+	CMPQ         DX, $0x03
+	JEQ          rows_done_7
+	ADDQ         BX, SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y3
+	CMPQ         DX, $0x04
+	JEQ          rows_done_7
+	ADDQ         BX, SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y4
+	CMPQ         DX, $0x05
+	JEQ          rows_done_7
+	ADDQ         BX, SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y5
+	CMPQ         DX, $0x06
+	JEQ          rows_done_7
+	ADDQ         BX, SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y6
+	CMPQ         DX, $0x07
+	JEQ          rows_done_7
+	ADDQ         BX, SI
+	VMULPS       (SI), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y7
+
+rows_done_7:
+done_3:
 	VBROADCASTSS 128(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -2836,190 +3105,484 @@ done_1:
 	JEQ          skip_2
 	VXORPS       Y10, Y10, Y10
 	CMPB         133(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), SI
-	MOVQ         104(AX), DI
+	JNE          then_4
+	MOVQ         112(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
 	IMULQ        CX, SI
-	LEAQ         (DI)(SI*4), DI
-	MOVQ         112(AX), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   (DI), Y8, Y9
+	ADDQ         104(AX), SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
 	CMPQ         DX, $0x01
-	JEQ          rows_done_7
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
+	JEQ          rows_done_8
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
 	CMPQ         DX, $0x02
-	JEQ          rows_done_7
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
+	JEQ          rows_done_8
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
 	CMPQ         DX, $0x03
-	JEQ          rows_done_7
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
+	JEQ          rows_done_8
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
 	CMPQ         DX, $0x04
-	JEQ          rows_done_7
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
+	JEQ          rows_done_8
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
 	CMPQ         DX, $0x05
-	JEQ          rows_done_7
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
+	JEQ          rows_done_8
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
 	CMPQ         DX, $0x06
-	JEQ          rows_done_7
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
+	JEQ          rows_done_8
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
 	CMPQ         DX, $0x07
-	JEQ          rows_done_7
-	ADDQ         SI, DI
-	VMASKMOVPS   (DI), Y8, Y9
+	JEQ          rows_done_8
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-rows_done_7:
-	JMP done_2
-
-then_2:
-	MOVQ       112(AX), SI
-	MOVQ       104(AX), DI
-	IMULQ      CX, SI
-	LEAQ       (DI)(SI*4), DI
-	MOVQ       112(AX), SI
-	SHLQ       $0x02, SI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_8
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_8
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_8
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_8
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_8
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_8
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_8
-	ADDQ       SI, DI
-	VMASKMOVPS (DI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y7, Y7
-
 rows_done_8:
-done_2:
-skip_2:
-	CMPQ       BX, $0x08
-	JEQ        then_3
-	MOVQ       80(AX), BX
-	MOVQ       72(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       80(AX), AX
-	SHLQ       $0x02, AX
-	VMASKMOVPS Y0, Y8, (SI)
-	CMPQ       DX, $0x01
-	JEQ        rows_done_9
-	ADDQ       AX, SI
-	VMASKMOVPS Y1, Y8, (SI)
-	CMPQ       DX, $0x02
-	JEQ        rows_done_9
-	ADDQ       AX, SI
-	VMASKMOVPS Y2, Y8, (SI)
-	CMPQ       DX, $0x03
-	JEQ        rows_done_9
-	ADDQ       AX, SI
-	VMASKMOVPS Y3, Y8, (SI)
-	CMPQ       DX, $0x04
-	JEQ        rows_done_9
-	ADDQ       AX, SI
-	VMASKMOVPS Y4, Y8, (SI)
-	CMPQ       DX, $0x05
-	JEQ        rows_done_9
-	ADDQ       AX, SI
-	VMASKMOVPS Y5, Y8, (SI)
-	CMPQ       DX, $0x06
-	JEQ        rows_done_9
-	ADDQ       AX, SI
-	VMASKMOVPS Y6, Y8, (SI)
-	CMPQ       DX, $0x07
-	JEQ        rows_done_9
-	ADDQ       AX, SI
-	VMASKMOVPS Y7, Y8, (SI)
+	JMP done_4
+
+then_4:
+	MOVQ      112(AX), BX
+	SHLQ      $0x02, BX
+	MOVQ      BX, SI
+	IMULQ     CX, SI
+	ADDQ      104(AX), SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y0, Y0
+	CMPQ      DX, $0x01
+	JEQ       rows_done_9
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y1, Y1
+	CMPQ      DX, $0x02
+	JEQ       rows_done_9
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y2, Y2
+	CMPQ      DX, $0x03
+	JEQ       rows_done_9
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y3, Y3
+	CMPQ      DX, $0x04
+	JEQ       rows_done_9
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y4, Y4
+	CMPQ      DX, $0x05
+	JEQ       rows_done_9
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y5, Y5
+	CMPQ      DX, $0x06
+	JEQ       rows_done_9
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y6, Y6
+	CMPQ      DX, $0x07
+	JEQ       rows_done_9
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPS Y9, Y10, Y7, Y7
 
 rows_done_9:
-	JMP done_3
-
-then_3:
+done_4:
+skip_2:
 	MOVQ    80(AX), BX
-	MOVQ    72(AX), SI
-	IMULQ   CX, BX
-	LEAQ    (SI)(BX*4), SI
-	MOVQ    80(AX), AX
-	SHLQ    $0x02, AX
+	SHLQ    $0x02, BX
+	MOVQ    BX, SI
+	IMULQ   CX, SI
+	ADDQ    72(AX), SI
 	VMOVUPS Y0, (SI)
 	CMPQ    DX, $0x01
 	JEQ     rows_done_10
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y1, (SI)
 	CMPQ    DX, $0x02
 	JEQ     rows_done_10
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y2, (SI)
 	CMPQ    DX, $0x03
 	JEQ     rows_done_10
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y3, (SI)
 	CMPQ    DX, $0x04
 	JEQ     rows_done_10
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y4, (SI)
 	CMPQ    DX, $0x05
 	JEQ     rows_done_10
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y5, (SI)
 	CMPQ    DX, $0x06
 	JEQ     rows_done_10
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y6, (SI)
 	CMPQ    DX, $0x07
 	JEQ     rows_done_10
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y7, (SI)
 
 rows_done_10:
-done_3:
+done_2:
+	JMP done_1
+
+then_1:
+	MOVBQZX      132(AX), BX
+	ORQ          104(AX), BX
+	JNZ          then_5
+	VBROADCASTSS 128(AX), Y9
+	MOVQ         96(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	MOVQ         80(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	IMULQ        CX, R8
+	ADDQ         72(AX), R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMASKMOVPS   Y0, Y8, (R8)
+	CMPQ         DX, $0x01
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMASKMOVPS   Y1, Y8, (R8)
+	CMPQ         DX, $0x02
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMASKMOVPS   Y2, Y8, (R8)
+	CMPQ         DX, $0x03
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMASKMOVPS   Y3, Y8, (R8)
+	CMPQ         DX, $0x04
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMASKMOVPS   Y4, Y8, (R8)
+	CMPQ         DX, $0x05
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMASKMOVPS   Y5, Y8, (R8)
+	CMPQ         DX, $0x06
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMASKMOVPS   Y6, Y8, (R8)
+	CMPQ         DX, $0x07
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPS   (SI), Y8, Y10
+	VADDPS       Y10, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMASKMOVPS   Y7, Y8, (R8)
+
+rows_done_11:
+	JMP done_5
+
+then_5:
+	CMPB       132(AX), $0x00
+	JNE        then_6
+	MOVQ       96(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       BX, SI
+	IMULQ      CX, SI
+	ADDQ       88(AX), SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	CMPQ       DX, $0x01
+	JEQ        rows_done_12
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	CMPQ       DX, $0x02
+	JEQ        rows_done_12
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y2, Y2
+	CMPQ       DX, $0x03
+	JEQ        rows_done_12
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	CMPQ       DX, $0x04
+	JEQ        rows_done_12
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y4, Y4
+	CMPQ       DX, $0x05
+	JEQ        rows_done_12
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	CMPQ       DX, $0x06
+	JEQ        rows_done_12
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y6, Y6
+	CMPQ       DX, $0x07
+	JEQ        rows_done_12
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+
+rows_done_12:
+	JMP done_6
+
+then_6:
+	VBROADCASTSS 120(AX), Y10
+	VBROADCASTSS 124(AX), Y11
+	MOVQ         96(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y0
+	CMPQ         DX, $0x01
+	JEQ          rows_done_13
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y1
+	CMPQ         DX, $0x02
+	JEQ          rows_done_13
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y2
+	CMPQ         DX, $0x03
+	JEQ          rows_done_13
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y3
+	CMPQ         DX, $0x04
+	JEQ          rows_done_13
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y4
+	CMPQ         DX, $0x05
+	JEQ          rows_done_13
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y5
+	CMPQ         DX, $0x06
+	JEQ          rows_done_13
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y6
+	CMPQ         DX, $0x07
+	JEQ          rows_done_13
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y7
+
+rows_done_13:
+done_6:
+	VBROADCASTSS 128(AX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	CMPQ         104(AX), $0x00
+	JEQ          skip_3
+	VXORPS       Y10, Y10, Y10
+	CMPB         133(AX), $0x00
+	JNE          then_7
+	MOVQ         112(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         104(AX), SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	CMPQ         DX, $0x01
+	JEQ          rows_done_14
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	CMPQ         DX, $0x02
+	JEQ          rows_done_14
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	CMPQ         DX, $0x03
+	JEQ          rows_done_14
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	CMPQ         DX, $0x04
+	JEQ          rows_done_14
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	CMPQ         DX, $0x05
+	JEQ          rows_done_14
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	CMPQ         DX, $0x06
+	JEQ          rows_done_14
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	CMPQ         DX, $0x07
+	JEQ          rows_done_14
+	ADDQ         BX, SI
+	VMASKMOVPS   (SI), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+
+rows_done_14:
+	JMP done_7
+
+then_7:
+	MOVQ       112(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       BX, SI
+	IMULQ      CX, SI
+	ADDQ       104(AX), SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y0, Y0
+	CMPQ       DX, $0x01
+	JEQ        rows_done_15
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y1, Y1
+	CMPQ       DX, $0x02
+	JEQ        rows_done_15
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y2, Y2
+	CMPQ       DX, $0x03
+	JEQ        rows_done_15
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y3, Y3
+	CMPQ       DX, $0x04
+	JEQ        rows_done_15
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y4, Y4
+	CMPQ       DX, $0x05
+	JEQ        rows_done_15
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y5, Y5
+	CMPQ       DX, $0x06
+	JEQ        rows_done_15
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y6, Y6
+	CMPQ       DX, $0x07
+	JEQ        rows_done_15
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y7, Y7
+
+rows_done_15:
+done_7:
+skip_3:
+	MOVQ       80(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       BX, SI
+	IMULQ      CX, SI
+	ADDQ       72(AX), SI
+	VMASKMOVPS Y0, Y8, (SI)
+	CMPQ       DX, $0x01
+	JEQ        rows_done_16
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y8, (SI)
+	CMPQ       DX, $0x02
+	JEQ        rows_done_16
+	ADDQ       BX, SI
+	VMASKMOVPS Y2, Y8, (SI)
+	CMPQ       DX, $0x03
+	JEQ        rows_done_16
+	ADDQ       BX, SI
+	VMASKMOVPS Y3, Y8, (SI)
+	CMPQ       DX, $0x04
+	JEQ        rows_done_16
+	ADDQ       BX, SI
+	VMASKMOVPS Y4, Y8, (SI)
+	CMPQ       DX, $0x05
+	JEQ        rows_done_16
+	ADDQ       BX, SI
+	VMASKMOVPS Y5, Y8, (SI)
+	CMPQ       DX, $0x06
+	JEQ        rows_done_16
+	ADDQ       BX, SI
+	VMASKMOVPS Y6, Y8, (SI)
+	CMPQ       DX, $0x07
+	JEQ        rows_done_16
+	ADDQ       BX, SI
+	VMASKMOVPS Y7, Y8, (SI)
+
+rows_done_16:
+done_5:
+done_1:
 	VZEROUPPER
 	RET
 
@@ -3068,7 +3631,7 @@ TEXT ·multiplyTransposedAVX2F64(SB), $32-8
 	MOVQ    R11, 24(SP)
 	ADDQ    R8, R9
 	MOVQ    16(AX), R8
-	CMPQ    R8, $0x00000002
+	SUBQ    $0x00000002, R8
 	JLT     skip_1
 
 step_1:
@@ -3142,10 +3705,10 @@ rows_done_1:
 	ADDQ $0x10, BX
 	ADDQ $0x10, DI
 	SUBQ $0x00000002, R8
-	CMPQ R8, $0x00000002
 	JGE  step_1
 
 skip_1:
+	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
 	JZ           columns_done_1
 	MOVQ         R8, R10
@@ -3208,118 +3771,173 @@ rows_done_2:
 	JZ   columns_done_1
 
 columns_done_1:
-	MOVQ       8(AX), BX
-	SUBQ       $0x00, BX
-	MOVQ       BX, DI
-	LEAQ       ·laneWindow+32(SB), SI
-	NEGQ       DI
-	VMOVUPS    (SI)(DI*8), Y8
-	CMPB       144(AX), $0x00
-	JNE        then_1
-	MOVQ       96(AX), SI
-	MOVQ       88(AX), DI
-	IMULQ      CX, SI
-	LEAQ       (DI)(SI*8), DI
-	MOVQ       96(AX), SI
-	SHLQ       $0x03, SI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_3
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_3
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_3
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_3
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_3
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_3
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_3
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VADDPD     Y9, Y7, Y7
+	MOVQ         8(AX), BX
+	SUBQ         $0x00, BX
+	MOVQ         BX, DI
+	LEAQ         ·laneWindow+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*8), Y8
+	CMPQ         BX, $0x04
+	JNE          then_1
+	MOVBQZX      144(AX), BX
+	ORQ          104(AX), BX
+	JNZ          then_2
+	VBROADCASTSD 136(AX), Y9
+	MOVQ         96(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	MOVQ         80(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        CX, R8
+	ADDQ         72(AX), R8
+	VADDPD       (SI), Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMOVUPS      Y0, (R8)
+	CMPQ         DX, $0x01
+	JEQ          rows_done_3
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMOVUPS      Y1, (R8)
+	CMPQ         DX, $0x02
+	JEQ          rows_done_3
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMOVUPS      Y2, (R8)
+	CMPQ         DX, $0x03
+	JEQ          rows_done_3
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMOVUPS      Y3, (R8)
+	CMPQ         DX, $0x04
+	JEQ          rows_done_3
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMOVUPS      Y4, (R8)
+	CMPQ         DX, $0x05
+	JEQ          rows_done_3
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMOVUPS      Y5, (R8)
+	CMPQ         DX, $0x06
+	JEQ          rows_done_3
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMOVUPS      Y6, (R8)
+	CMPQ         DX, $0x07
+	JEQ          rows_done_3
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VADDPD       (SI), Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMOVUPS      Y7, (R8)
 
 rows_done_3:
-	JMP done_1
+	JMP done_2
 
-then_1:
-	VBROADCASTSD 120(AX), Y10
-	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), DI
-	IMULQ        CX, SI
-	LEAQ         (DI)(SI*8), DI
-	MOVQ         96(AX), SI
-	SHLQ         $0x03, SI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_4
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_4
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_4
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_4
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_4
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_4
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_4
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y7
+then_2:
+	CMPB   144(AX), $0x00
+	JNE    then_3
+	MOVQ   96(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   BX, SI
+	IMULQ  CX, SI
+	ADDQ   88(AX), SI
+	VADDPD (SI), Y0, Y0
+	CMPQ   DX, $0x01
+	JEQ    rows_done_4
+	ADDQ   BX, SI
+	VADDPD (SI), Y1, Y1
+	CMPQ   DX, $0x02
+	JEQ    rows_done_4
+	ADDQ   BX, SI
+	VADDPD (SI), Y2, Y2
+	CMPQ   DX, $0x03
+	JEQ    rows_done_4
+	ADDQ   BX, SI
+	VADDPD (SI), Y3, Y3
+	CMPQ   DX, $0x04
+	JEQ    rows_done_4
+	ADDQ   BX, SI
+	VADDPD (SI), Y4, Y4
+	CMPQ   DX, $0x05
+	JEQ    rows_done_4
+	ADDQ   BX, SI
+	VADDPD (SI), Y5, Y5
+	CMPQ   DX, $0x06
+	JEQ    rows_done_4
+	ADDQ   BX, SI
+	VADDPD (SI), Y6, Y6
+	CMPQ   DX, $0x07
+	JEQ    rows_done_4
+	ADDQ   BX, SI
+	VADDPD (SI), Y7, Y7
 
 rows_done_4:
-done_1:
+	JMP done_3
+
+then_3:
+	VBROADCASTSD 120(AX), Y10
+	VBROADCASTSD 128(AX), Y11
+	MOVQ         96(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y0
+	CMPQ         DX, $0x01
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y1
+	CMPQ         DX, $0x02
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y2
+	CMPQ         DX, $0x03
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y3
+	CMPQ         DX, $0x04
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y4
+	CMPQ         DX, $0x05
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y5
+	CMPQ         DX, $0x06
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y6
+	CMPQ         DX, $0x07
+	JEQ          rows_done_5
+	ADDQ         BX, SI
+	VMULPD       (SI), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y7
+
+rows_done_5:
+done_3:
 	VBROADCASTSD 136(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -3333,189 +3951,483 @@ done_1:
 	JEQ          skip_2
 	VXORPS       Y10, Y10, Y10
 	CMPB         145(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), SI
-	MOVQ         104(AX), DI
+	JNE          then_4
+	MOVQ         112(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
 	IMULQ        CX, SI
-	LEAQ         (DI)(SI*8), DI
-	MOVQ         112(AX), SI
-	SHLQ         $0x03, SI
-	VMASKMOVPD   (DI), Y8, Y9
+	ADDQ         104(AX), SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
 	CMPQ         DX, $0x01
-	JEQ          rows_done_5
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
+	JEQ          rows_done_6
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
 	CMPQ         DX, $0x02
-	JEQ          rows_done_5
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
+	JEQ          rows_done_6
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
 	CMPQ         DX, $0x03
-	JEQ          rows_done_5
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
+	JEQ          rows_done_6
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
 	CMPQ         DX, $0x04
-	JEQ          rows_done_5
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
+	JEQ          rows_done_6
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
 	CMPQ         DX, $0x05
-	JEQ          rows_done_5
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
+	JEQ          rows_done_6
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
 	CMPQ         DX, $0x06
-	JEQ          rows_done_5
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
+	JEQ          rows_done_6
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
 	CMPQ         DX, $0x07
-	JEQ          rows_done_5
-	ADDQ         SI, DI
-	VMASKMOVPD   (DI), Y8, Y9
+	JEQ          rows_done_6
+	ADDQ         BX, SI
+	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-rows_done_5:
-	JMP done_2
-
-then_2:
-	MOVQ       112(AX), SI
-	MOVQ       104(AX), DI
-	IMULQ      CX, SI
-	LEAQ       (DI)(SI*8), DI
-	MOVQ       112(AX), SI
-	SHLQ       $0x03, SI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_6
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_6
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_6
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_6
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_6
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_6
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_6
-	ADDQ       SI, DI
-	VMASKMOVPD (DI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y7, Y7
-
 rows_done_6:
-done_2:
-skip_2:
-	CMPQ       BX, $0x04
-	JEQ        then_3
-	MOVQ       80(AX), BX
-	MOVQ       72(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       80(AX), AX
-	SHLQ       $0x03, AX
-	VMASKMOVPD Y0, Y8, (SI)
-	CMPQ       DX, $0x01
-	JEQ        rows_done_7
-	ADDQ       AX, SI
-	VMASKMOVPD Y1, Y8, (SI)
-	CMPQ       DX, $0x02
-	JEQ        rows_done_7
-	ADDQ       AX, SI
-	VMASKMOVPD Y2, Y8, (SI)
-	CMPQ       DX, $0x03
-	JEQ        rows_done_7
-	ADDQ       AX, SI
-	VMASKMOVPD Y3, Y8, (SI)
-	CMPQ       DX, $0x04
-	JEQ        rows_done_7
-	ADDQ       AX, SI
-	VMASKMOVPD Y4, Y8, (SI)
-	CMPQ       DX, $0x05
-	JEQ        rows_done_7
-	ADDQ       AX, SI
-	VMASKMOVPD Y5, Y8, (SI)
-	CMPQ       DX, $0x06
-	JEQ        rows_done_7
-	ADDQ       AX, SI
-	VMASKMOVPD Y6, Y8, (SI)
-	CMPQ       DX, $0x07
-	JEQ        rows_done_7
-	ADDQ       AX, SI
-	VMASKMOVPD Y7, Y8, (SI)
+	JMP done_4
+
+then_4:
+	MOVQ      112(AX), BX
+	SHLQ      $0x03, BX
+	MOVQ      BX, SI
+	IMULQ     CX, SI
+	ADDQ      104(AX), SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y0, Y0
+	CMPQ      DX, $0x01
+	JEQ       rows_done_7
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y1, Y1
+	CMPQ      DX, $0x02
+	JEQ       rows_done_7
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y2, Y2
+	CMPQ      DX, $0x03
+	JEQ       rows_done_7
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y3, Y3
+	CMPQ      DX, $0x04
+	JEQ       rows_done_7
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y4, Y4
+	CMPQ      DX, $0x05
+	JEQ       rows_done_7
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y5, Y5
+	CMPQ      DX, $0x06
+	JEQ       rows_done_7
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y6, Y6
+	CMPQ      DX, $0x07
+	JEQ       rows_done_7
+	ADDQ      BX, SI
+	VMOVUPS   (SI), Y9
+	VBLENDVPD Y9, Y10, Y7, Y7
 
 rows_done_7:
-	JMP done_3
-
-then_3:
+done_4:
+skip_2:
 	MOVQ    80(AX), BX
-	MOVQ    72(AX), SI
-	IMULQ   CX, BX
-	LEAQ    (SI)(BX*8), SI
-	MOVQ    80(AX), AX
-	SHLQ    $0x03, AX
+	SHLQ    $0x03, BX
+	MOVQ    BX, SI
+	IMULQ   CX, SI
+	ADDQ    72(AX), SI
 	VMOVUPS Y0, (SI)
 	CMPQ    DX, $0x01
 	JEQ     rows_done_8
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y1, (SI)
 	CMPQ    DX, $0x02
 	JEQ     rows_done_8
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y2, (SI)
 	CMPQ    DX, $0x03
 	JEQ     rows_done_8
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y3, (SI)
 	CMPQ    DX, $0x04
 	JEQ     rows_done_8
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y4, (SI)
 	CMPQ    DX, $0x05
 	JEQ     rows_done_8
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y5, (SI)
 	CMPQ    DX, $0x06
 	JEQ     rows_done_8
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y6, (SI)
 	CMPQ    DX, $0x07
 	JEQ     rows_done_8
-	ADDQ    AX, SI
+	ADDQ    BX, SI
 	VMOVUPS Y7, (SI)
 
 rows_done_8:
-done_3:
+done_2:
+	JMP done_1
+
+then_1:
+	MOVBQZX      144(AX), BX
+	ORQ          104(AX), BX
+	JNZ          then_5
+	VBROADCASTSD 136(AX), Y9
+	MOVQ         96(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	MOVQ         80(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        CX, R8
+	ADDQ         72(AX), R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMASKMOVPD   Y0, Y8, (R8)
+	CMPQ         DX, $0x01
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMASKMOVPD   Y1, Y8, (R8)
+	CMPQ         DX, $0x02
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMASKMOVPD   Y2, Y8, (R8)
+	CMPQ         DX, $0x03
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMASKMOVPD   Y3, Y8, (R8)
+	CMPQ         DX, $0x04
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMASKMOVPD   Y4, Y8, (R8)
+	CMPQ         DX, $0x05
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMASKMOVPD   Y5, Y8, (R8)
+	CMPQ         DX, $0x06
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMASKMOVPD   Y6, Y8, (R8)
+	CMPQ         DX, $0x07
+	JEQ          rows_done_9
+	ADDQ         BX, SI
+	ADDQ         DI, R8
+	VMASKMOVPD   (SI), Y8, Y10
+	VADDPD       Y10, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMASKMOVPD   Y7, Y8, (R8)
+
+rows_done_9:
+	JMP done_5
+
+then_5:
+	CMPB       144(AX), $0x00
+	JNE        then_6
+	MOVQ       96(AX), BX
+	SHLQ       $0x03, BX
+	MOVQ       BX, SI
+	IMULQ      CX, SI
+	ADDQ       88(AX), SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y0, Y0
+	CMPQ       DX, $0x01
+	JEQ        rows_done_10
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y1, Y1
+	CMPQ       DX, $0x02
+	JEQ        rows_done_10
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y2, Y2
+	CMPQ       DX, $0x03
+	JEQ        rows_done_10
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y3, Y3
+	CMPQ       DX, $0x04
+	JEQ        rows_done_10
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y4, Y4
+	CMPQ       DX, $0x05
+	JEQ        rows_done_10
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y5, Y5
+	CMPQ       DX, $0x06
+	JEQ        rows_done_10
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y6, Y6
+	CMPQ       DX, $0x07
+	JEQ        rows_done_10
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VADDPD     Y9, Y7, Y7
+
+rows_done_10:
+	JMP done_6
+
+then_6:
+	VBROADCASTSD 120(AX), Y10
+	VBROADCASTSD 128(AX), Y11
+	MOVQ         96(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         88(AX), SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y0
+	CMPQ         DX, $0x01
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y1
+	CMPQ         DX, $0x02
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y2
+	CMPQ         DX, $0x03
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y3
+	CMPQ         DX, $0x04
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y4
+	CMPQ         DX, $0x05
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y5
+	CMPQ         DX, $0x06
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y6
+	CMPQ         DX, $0x07
+	JEQ          rows_done_11
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y7
+
+rows_done_11:
+done_6:
+	VBROADCASTSD 136(AX), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	CMPQ         104(AX), $0x00
+	JEQ          skip_3
+	VXORPS       Y10, Y10, Y10
+	CMPB         145(AX), $0x00
+	JNE          then_7
+	MOVQ         112(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        CX, SI
+	ADDQ         104(AX), SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	CMPQ         DX, $0x01
+	JEQ          rows_done_12
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	CMPQ         DX, $0x02
+	JEQ          rows_done_12
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	CMPQ         DX, $0x03
+	JEQ          rows_done_12
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	CMPQ         DX, $0x04
+	JEQ          rows_done_12
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	CMPQ         DX, $0x05
+	JEQ          rows_done_12
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	CMPQ         DX, $0x06
+	JEQ          rows_done_12
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	CMPQ         DX, $0x07
+	JEQ          rows_done_12
+	ADDQ         BX, SI
+	VMASKMOVPD   (SI), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+
+rows_done_12:
+	JMP done_7
+
+then_7:
+	MOVQ       112(AX), BX
+	SHLQ       $0x03, BX
+	MOVQ       BX, SI
+	IMULQ      CX, SI
+	ADDQ       104(AX), SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y0, Y0
+	CMPQ       DX, $0x01
+	JEQ        rows_done_13
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y1, Y1
+	CMPQ       DX, $0x02
+	JEQ        rows_done_13
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y2, Y2
+	CMPQ       DX, $0x03
+	JEQ        rows_done_13
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y3, Y3
+	CMPQ       DX, $0x04
+	JEQ        rows_done_13
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y4, Y4
+	CMPQ       DX, $0x05
+	JEQ        rows_done_13
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y5, Y5
+	CMPQ       DX, $0x06
+	JEQ        rows_done_13
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y6, Y6
+	CMPQ       DX, $0x07
+	JEQ        rows_done_13
+	ADDQ       BX, SI
+	VMASKMOVPD (SI), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y7, Y7
+
+rows_done_13:
+done_7:
+skip_3:
+	MOVQ       80(AX), BX
+	SHLQ       $0x03, BX
+	MOVQ       BX, SI
+	IMULQ      CX, SI
+	ADDQ       72(AX), SI
+	VMASKMOVPD Y0, Y8, (SI)
+	CMPQ       DX, $0x01
+	JEQ        rows_done_14
+	ADDQ       BX, SI
+	VMASKMOVPD Y1, Y8, (SI)
+	CMPQ       DX, $0x02
+	JEQ        rows_done_14
+	ADDQ       BX, SI
+	VMASKMOVPD Y2, Y8, (SI)
+	CMPQ       DX, $0x03
+	JEQ        rows_done_14
+	ADDQ       BX, SI
+	VMASKMOVPD Y3, Y8, (SI)
+	CMPQ       DX, $0x04
+	JEQ        rows_done_14
+	ADDQ       BX, SI
+	VMASKMOVPD Y4, Y8, (SI)
+	CMPQ       DX, $0x05
+	JEQ        rows_done_14
+	ADDQ       BX, SI
+	VMASKMOVPD Y5, Y8, (SI)
+	CMPQ       DX, $0x06
+	JEQ        rows_done_14
+	ADDQ       BX, SI
+	VMASKMOVPD Y6, Y8, (SI)
+	CMPQ       DX, $0x07
+	JEQ        rows_done_14
+	ADDQ       BX, SI
+	VMASKMOVPD Y7, Y8, (SI)
+
+rows_done_14:
+done_5:
+done_1:
 	VZEROUPPER
 	RET

@@ -20,7 +20,7 @@ TEXT ·normalAVX512F32(SB), $128-32
 	VMOVUPS      Z0, 64(SP)
 
 	// Batches of 6 vectors of blocks.
-	CMPQ DX, $0x00000030
+	SUBQ $0x00000030, DX
 	JLT  skip_1
 
 step_1:
@@ -679,12 +679,13 @@ skip_2:
 	VMOVUPS Z24, 704(CX)
 	ADDQ    $0x00000300, CX
 	SUBQ    $0x00000030, DX
-	CMPQ    DX, $0x00000030
 	JGE     step_1
 
 skip_1:
+	ADDQ $0x00000030, DX
+
 	// Batches of 3 vectors of blocks.
-	CMPQ DX, $0x00000018
+	SUBQ $0x00000018, DX
 	JLT  skip_3
 
 step_2:
@@ -1049,12 +1050,13 @@ skip_4:
 	VMOVUPS Z12, 320(CX)
 	ADDQ    $0x00000180, CX
 	SUBQ    $0x00000018, DX
-	CMPQ    DX, $0x00000018
 	JGE     step_2
 
 skip_3:
+	ADDQ $0x00000018, DX
+
 	// Batches of 1 vectors of blocks.
-	CMPQ DX, $0x00000008
+	SUBQ $0x00000008, DX
 	JLT  skip_5
 
 step_3:
@@ -1223,10 +1225,10 @@ skip_6:
 	VMOVUPS Z4, 64(CX)
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
 	JGE     step_3
 
 skip_5:
+	ADDQ $0x00000008, DX
 	VZEROUPPER
 	RET
 
@@ -1248,7 +1250,7 @@ TEXT ·normalAVX512F64(SB), $128-40
 	VMOVUPS      Z0, 64(SP)
 
 	// Batches of 5 vectors of blocks.
-	CMPQ DX, $0x00000028
+	SUBQ $0x00000028, DX
 	JLT  skip_1
 
 step_1:
@@ -1876,12 +1878,13 @@ skip_2:
 	VMOVUPS Z20, 576(CX)
 	ADDQ    $0x00000280, CX
 	SUBQ    $0x00000028, DX
-	CMPQ    DX, $0x00000028
 	JGE     step_1
 
 skip_1:
+	ADDQ $0x00000028, DX
+
 	// Batches of 2 vectors of blocks.
-	CMPQ DX, $0x00000010
+	SUBQ $0x00000010, DX
 	JLT  skip_3
 
 step_2:
@@ -2185,12 +2188,13 @@ skip_4:
 	VMOVUPS Z8, 192(CX)
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000010, DX
-	CMPQ    DX, $0x00000010
 	JGE     step_2
 
 skip_3:
+	ADDQ $0x00000010, DX
+
 	// Batches of 1 vectors of blocks.
-	CMPQ DX, $0x00000008
+	SUBQ $0x00000008, DX
 	JLT  skip_5
 
 step_3:
@@ -2386,10 +2390,10 @@ skip_6:
 	VMOVUPS Z4, 64(CX)
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
 	JGE     step_3
 
 skip_5:
+	ADDQ $0x00000008, DX
 	VZEROUPPER
 	RET
 
@@ -2411,7 +2415,7 @@ TEXT ·normalAVX2F32(SB), $64-32
 	VMOVUPS      Y0, 32(SP)
 
 	// Batches of 3 vectors of blocks.
-	CMPQ DX, $0x0000000c
+	SUBQ $0x0000000c, DX
 	JLT  skip_1
 
 step_1:
@@ -2838,12 +2842,13 @@ skip_2:
 	VMOVUPS Y12, 160(CX)
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x0000000c, DX
-	CMPQ    DX, $0x0000000c
 	JGE     step_1
 
 skip_1:
+	ADDQ $0x0000000c, DX
+
 	// Batches of 1 vectors of blocks.
-	CMPQ DX, $0x00000004
+	SUBQ $0x00000004, DX
 	JLT  skip_3
 
 step_2:
@@ -3034,10 +3039,10 @@ skip_4:
 	VMOVUPS Y4, 32(CX)
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000004, DX
-	CMPQ    DX, $0x00000004
 	JGE     step_2
 
 skip_3:
+	ADDQ $0x00000004, DX
 	VZEROUPPER
 	RET
 
@@ -3059,7 +3064,7 @@ TEXT ·normalAVX2F64(SB), $64-40
 	VMOVUPS      Y0, 32(SP)
 
 	// Batches of 2 vectors of blocks.
-	CMPQ DX, $0x00000008
+	SUBQ $0x00000008, DX
 	JLT  skip_1
 
 step_1:
@@ -3401,12 +3406,13 @@ skip_2:
 	VMOVUPS Y8, 96(CX)
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
 	JGE     step_1
 
 skip_1:
+	ADDQ $0x00000008, DX
+
 	// Batches of 1 vectors of blocks.
-	CMPQ DX, $0x00000004
+	SUBQ $0x00000004, DX
 	JLT  skip_3
 
 step_2:
@@ -3620,10 +3626,10 @@ skip_4:
 	VMOVUPS Y4, 32(CX)
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000004, DX
-	CMPQ    DX, $0x00000004
 	JGE     step_2
 
 skip_3:
+	ADDQ $0x00000004, DX
 	VZEROUPPER
 	RET
 
@@ -3634,7 +3640,7 @@ TEXT ·boxMullerAVX512F32(SB), $0-24
 	MOVQ angle+8(FP), CX
 	MOVQ n+16(FP), DX
 	XORL BX, BX
-	CMPQ DX, $0x00000010
+	SUBQ $0x00000010, DX
 	JLT  skip_1
 
 step_1:
@@ -3696,10 +3702,10 @@ step_1:
 	VMOVUPS      Z5, (CX)(BX*4)
 	ADDQ         $0x10, BX
 	SUBQ         $0x00000010, DX
-	CMPQ         DX, $0x00000010
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000010, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	XORL         SI, SI
@@ -3774,7 +3780,7 @@ TEXT ·boxMullerAVX512F64(SB), $0-24
 	MOVQ angle+8(FP), CX
 	MOVQ n+16(FP), DX
 	XORL BX, BX
-	CMPQ DX, $0x00000008
+	SUBQ $0x00000008, DX
 	JLT  skip_1
 
 step_1:
@@ -3861,10 +3867,10 @@ step_1:
 	VMOVUPS      Z5, (CX)(BX*8)
 	ADDQ         $0x08, BX
 	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	XORL         SI, SI
@@ -3964,7 +3970,7 @@ TEXT ·boxMullerAVX2F32(SB), $0-24
 	MOVQ angle+8(FP), CX
 	MOVQ n+16(FP), DX
 	XORL BX, BX
-	CMPQ DX, $0x00000008
+	SUBQ $0x00000008, DX
 	JLT  skip_1
 
 step_1:
@@ -4033,10 +4039,10 @@ step_1:
 	VMOVUPS      Y5, (CX)(BX*4)
 	ADDQ         $0x08, BX
 	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	MOVQ         DX, SI
@@ -4118,7 +4124,7 @@ TEXT ·boxMullerAVX2F64(SB), $0-24
 	MOVQ angle+8(FP), CX
 	MOVQ n+16(FP), DX
 	XORL BX, BX
-	CMPQ DX, $0x00000004
+	SUBQ $0x00000004, DX
 	JLT  skip_1
 
 step_1:
@@ -4208,10 +4214,10 @@ step_1:
 	VMOVUPS      Y5, (CX)(BX*8)
 	ADDQ         $0x04, BX
 	SUBQ         $0x00000004, DX
-	CMPQ         DX, $0x00000004
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000004, DX
 	TESTQ        DX, DX
 	JZ           skip_2
 	MOVQ         DX, SI

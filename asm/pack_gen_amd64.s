@@ -96,7 +96,7 @@ TEXT ·transposeAVX512F32(SB), $128-48
 	MOVQ    R8, 120(SP)
 	ADDQ    BX, SI
 	MOVQ    cols+40(FP), BX
-	CMPQ    BX, $0x00000008
+	SUBQ    $0x00000008, BX
 	JLT     skip_1
 
 step_1:
@@ -174,10 +174,10 @@ step_1:
 	ADDQ         CX, AX
 	ADDQ         $0x20, DX
 	SUBQ         $0x00000008, BX
-	CMPQ         BX, $0x00000008
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000008, BX
 	TESTQ        BX, BX
 	JZ           columns_done_1
 	XORL         SI, SI
@@ -335,7 +335,7 @@ TEXT ·transposeAVX512F64(SB), $64-48
 	MOVQ    R8, 56(SP)
 	ADDQ    BX, SI
 	MOVQ    cols+40(FP), BX
-	CMPQ    BX, $0x00000004
+	SUBQ    $0x00000004, BX
 	JLT     skip_1
 
 step_1:
@@ -373,10 +373,10 @@ step_1:
 	ADDQ         CX, AX
 	ADDQ         $0x20, DX
 	SUBQ         $0x00000004, BX
-	CMPQ         BX, $0x00000004
 	JGE          step_1
 
 skip_1:
+	ADDQ         $0x00000004, BX
 	TESTQ        BX, BX
 	JZ           columns_done_1
 	XORL         SI, SI
@@ -482,7 +482,7 @@ TEXT ·transposeAVX2F32(SB), $64-48
 	MOVQ    R8, 56(SP)
 	ADDQ    BX, SI
 	MOVQ    cols+40(FP), BX
-	CMPQ    BX, $0x00000004
+	SUBQ    $0x00000004, BX
 	JLT     skip_1
 
 step_1:
@@ -520,10 +520,10 @@ step_1:
 	ADDQ        CX, AX
 	ADDQ        $0x10, DX
 	SUBQ        $0x00000004, BX
-	CMPQ        BX, $0x00000004
 	JGE         step_1
 
 skip_1:
+	ADDQ        $0x00000004, BX
 	TESTQ       BX, BX
 	JZ          columns_done_1
 	MOVQ        BX, DI
@@ -609,7 +609,7 @@ TEXT ·transposeAVX2F64(SB), $32-48
 	MOVQ    R8, 24(SP)
 	ADDQ    BX, SI
 	MOVQ    cols+40(FP), BX
-	CMPQ    BX, $0x00000002
+	SUBQ    $0x00000002, BX
 	JLT     skip_1
 
 step_1:
@@ -629,10 +629,10 @@ step_1:
 	ADDQ        CX, AX
 	ADDQ        $0x10, DX
 	SUBQ        $0x00000002, BX
-	CMPQ        BX, $0x00000002
 	JGE         step_1
 
 skip_1:
+	ADDQ        $0x00000002, BX
 	TESTQ       BX, BX
 	JZ          columns_done_1
 	MOVQ        BX, DI
@@ -682,7 +682,7 @@ repeat_1:
 	MOVQ AX, R8
 	MOVQ DX, R9
 	MOVQ SI, R10
-	CMPQ R10, $0x00000010
+	SUBQ $0x00000010, R10
 	JLT  skip_1
 
 step_1:
@@ -691,10 +691,10 @@ step_1:
 	ADDQ    $0x40, R9
 	ADDQ    CX, R8
 	SUBQ    $0x00000010, R10
-	CMPQ    R10, $0x00000010
 	JGE     step_1
 
 skip_1:
+	ADDQ      $0x00000010, R10
 	TESTQ     R10, R10
 	JZ        skip_2
 	VMOVUPS.Z (R9), K1, Z0
@@ -731,7 +731,7 @@ repeat_1:
 	MOVQ AX, R8
 	MOVQ DX, R9
 	MOVQ SI, R10
-	CMPQ R10, $0x00000008
+	SUBQ $0x00000008, R10
 	JLT  skip_1
 
 step_1:
@@ -740,10 +740,10 @@ step_1:
 	ADDQ    $0x40, R9
 	ADDQ    CX, R8
 	SUBQ    $0x00000008, R10
-	CMPQ    R10, $0x00000008
 	JGE     step_1
 
 skip_1:
+	ADDQ      $0x00000008, R10
 	TESTQ     R10, R10
 	JZ        skip_2
 	VMOVUPD.Z (R9), K1, Z0
@@ -780,7 +780,7 @@ repeat_1:
 	MOVQ AX, R8
 	MOVQ DX, R9
 	MOVQ SI, R10
-	CMPQ R10, $0x00000010
+	SUBQ $0x00000010, R10
 	JLT  skip_1
 
 step_1:
@@ -792,11 +792,11 @@ step_1:
 	ADDQ    $0x20, R9
 	ADDQ    CX, R8
 	SUBQ    $0x00000010, R10
-	CMPQ    R10, $0x00000010
 	JGE     step_1
 
 skip_1:
-	CMPQ R10, $0x00000008
+	ADDQ $0x00000010, R10
+	SUBQ $0x00000008, R10
 	JLT  skip_2
 
 step_2:
@@ -805,10 +805,10 @@ step_2:
 	ADDQ    $0x20, R9
 	ADDQ    $0x20, R8
 	SUBQ    $0x00000008, R10
-	CMPQ    R10, $0x00000008
 	JGE     step_2
 
 skip_2:
+	ADDQ       $0x00000008, R10
 	TESTQ      R10, R10
 	JZ         skip_3
 	VMASKMOVPS (R9), Y1, Y0
@@ -845,7 +845,7 @@ repeat_1:
 	MOVQ AX, R8
 	MOVQ DX, R9
 	MOVQ SI, R10
-	CMPQ R10, $0x00000008
+	SUBQ $0x00000008, R10
 	JLT  skip_1
 
 step_1:
@@ -857,11 +857,11 @@ step_1:
 	ADDQ    $0x20, R9
 	ADDQ    CX, R8
 	SUBQ    $0x00000008, R10
-	CMPQ    R10, $0x00000008
 	JGE     step_1
 
 skip_1:
-	CMPQ R10, $0x00000004
+	ADDQ $0x00000008, R10
+	SUBQ $0x00000004, R10
 	JLT  skip_2
 
 step_2:
@@ -870,10 +870,10 @@ step_2:
 	ADDQ    $0x20, R9
 	ADDQ    $0x20, R8
 	SUBQ    $0x00000004, R10
-	CMPQ    R10, $0x00000004
 	JGE     step_2
 
 skip_2:
+	ADDQ       $0x00000004, R10
 	TESTQ      R10, R10
 	JZ         skip_3
 	VMASKMOVPD (R9), Y1, Y0

@@ -20,7 +20,7 @@ TEXT ·wordsAVX512(SB), $128-24
 	VMOVUPS      Z0, 64(SP)
 
 	// Batches of 6 vectors of blocks.
-	CMPQ DX, $0x00000030
+	SUBQ $0x00000030, DX
 	JLT  skip_1
 
 step_1:
@@ -442,12 +442,13 @@ step_1:
 	VMOVUPS      Z24, 704(CX)
 	ADDQ         $0x00000300, CX
 	SUBQ         $0x00000030, DX
-	CMPQ         DX, $0x00000030
 	JGE          step_1
 
 skip_1:
+	ADDQ $0x00000030, DX
+
 	// Batches of 3 vectors of blocks.
-	CMPQ DX, $0x00000018
+	SUBQ $0x00000018, DX
 	JLT  skip_2
 
 step_2:
@@ -683,12 +684,13 @@ step_2:
 	VMOVUPS      Z12, 320(CX)
 	ADDQ         $0x00000180, CX
 	SUBQ         $0x00000018, DX
-	CMPQ         DX, $0x00000018
 	JGE          step_2
 
 skip_2:
+	ADDQ $0x00000018, DX
+
 	// Batches of 1 vectors of blocks.
-	CMPQ DX, $0x00000008
+	SUBQ $0x00000008, DX
 	JLT  skip_3
 
 step_3:
@@ -800,10 +802,10 @@ step_3:
 	VMOVUPS      Z4, 64(CX)
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
 	JGE          step_3
 
 skip_3:
+	ADDQ $0x00000008, DX
 	VZEROUPPER
 	RET
 
@@ -825,7 +827,7 @@ TEXT ·wordsAVX2(SB), $64-24
 	VMOVUPS      Y0, 32(SP)
 
 	// Batches of 3 vectors of blocks.
-	CMPQ DX, $0x0000000c
+	SUBQ $0x0000000c, DX
 	JLT  skip_1
 
 step_1:
@@ -1110,12 +1112,13 @@ step_1:
 	VMOVUPS      Y12, 160(CX)
 	ADDQ         $0x000000c0, CX
 	SUBQ         $0x0000000c, DX
-	CMPQ         DX, $0x0000000c
 	JGE          step_1
 
 skip_1:
+	ADDQ $0x0000000c, DX
+
 	// Batches of 1 vectors of blocks.
-	CMPQ DX, $0x00000004
+	SUBQ $0x00000004, DX
 	JLT  skip_2
 
 step_2:
@@ -1242,9 +1245,9 @@ step_2:
 	VMOVUPS      Y4, 32(CX)
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000004, DX
-	CMPQ         DX, $0x00000004
 	JGE          step_2
 
 skip_2:
+	ADDQ $0x00000004, DX
 	VZEROUPPER
 	RET

@@ -34,11 +34,10 @@ tile_1:
 	CMPQ       16(AX), $0x40
 	JLT        skip_3
 	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -73,11 +72,10 @@ tile_1:
 
 skip_3:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -93,9 +91,101 @@ skip_3:
 	MOVQ  56(AX), R13
 	SHLQ  $0x02, R13
 	MOVQ  16(AX), R13
+	CMPQ  R10, $0x04
+	JNE   skip_4
+	SUBQ  $0x00000004, R13
+	JLT   skip_5
 
-repeat_1:
+step_1:
 	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PS.BCST (BX), Z16, Z0
+	VFMADD231PS.BCST (BX)(DX*1), Z16, Z1
+	VFMADD231PS.BCST (BX)(DX*2), Z16, Z2
+	VFMADD231PS.BCST (BX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST (BX)(DX*4), Z16, Z4
+	VFMADD231PS.BCST (DI), Z16, Z5
+	VFMADD231PS.BCST (DI)(DX*1), Z16, Z6
+	VFMADD231PS.BCST (DI)(DX*2), Z16, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST (DI)(DX*4), Z16, Z9
+	VFMADD231PS.BCST (R8), Z16, Z10
+	VFMADD231PS.BCST (R8)(DX*1), Z16, Z11
+	VFMADD231PS.BCST (R8)(DX*2), Z16, Z12
+	VFMADD231PS.BCST (R8)(SI*1), Z16, Z13
+	VFMADD231PS.BCST (R8)(DX*4), Z16, Z14
+	VFMADD231PS.BCST (R9), Z16, Z15
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PS.BCST 4(BX), Z16, Z0
+	VFMADD231PS.BCST 4(BX)(DX*1), Z16, Z1
+	VFMADD231PS.BCST 4(BX)(DX*2), Z16, Z2
+	VFMADD231PS.BCST 4(BX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 4(BX)(DX*4), Z16, Z4
+	VFMADD231PS.BCST 4(DI), Z16, Z5
+	VFMADD231PS.BCST 4(DI)(DX*1), Z16, Z6
+	VFMADD231PS.BCST 4(DI)(DX*2), Z16, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST 4(DI)(DX*4), Z16, Z9
+	VFMADD231PS.BCST 4(R8), Z16, Z10
+	VFMADD231PS.BCST 4(R8)(DX*1), Z16, Z11
+	VFMADD231PS.BCST 4(R8)(DX*2), Z16, Z12
+	VFMADD231PS.BCST 4(R8)(SI*1), Z16, Z13
+	VFMADD231PS.BCST 4(R8)(DX*4), Z16, Z14
+	VFMADD231PS.BCST 4(R9), Z16, Z15
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 8(BX)(DX*1), Z16, Z1
+	VFMADD231PS.BCST 8(BX)(DX*2), Z16, Z2
+	VFMADD231PS.BCST 8(BX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(BX)(DX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(DX*1), Z16, Z6
+	VFMADD231PS.BCST 8(DI)(DX*2), Z16, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST 8(DI)(DX*4), Z16, Z9
+	VFMADD231PS.BCST 8(R8), Z16, Z10
+	VFMADD231PS.BCST 8(R8)(DX*1), Z16, Z11
+	VFMADD231PS.BCST 8(R8)(DX*2), Z16, Z12
+	VFMADD231PS.BCST 8(R8)(SI*1), Z16, Z13
+	VFMADD231PS.BCST 8(R8)(DX*4), Z16, Z14
+	VFMADD231PS.BCST 8(R9), Z16, Z15
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PS.BCST 12(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX)(DX*1), Z16, Z1
+	VFMADD231PS.BCST 12(BX)(DX*2), Z16, Z2
+	VFMADD231PS.BCST 12(BX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 12(BX)(DX*4), Z16, Z4
+	VFMADD231PS.BCST 12(DI), Z16, Z5
+	VFMADD231PS.BCST 12(DI)(DX*1), Z16, Z6
+	VFMADD231PS.BCST 12(DI)(DX*2), Z16, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST 12(DI)(DX*4), Z16, Z9
+	VFMADD231PS.BCST 12(R8), Z16, Z10
+	VFMADD231PS.BCST 12(R8)(DX*1), Z16, Z11
+	VFMADD231PS.BCST 12(R8)(DX*2), Z16, Z12
+	VFMADD231PS.BCST 12(R8)(SI*1), Z16, Z13
+	VFMADD231PS.BCST 12(R8)(DX*4), Z16, Z14
+	VFMADD231PS.BCST 12(R9), Z16, Z15
+	ADDQ             $0x10, BX
+	ADDQ             $0x10, DI
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R9
+	SUBQ             $0x00000004, R13
+	JGE              step_1
+
+skip_5:
+	ADDQ $0x00000004, R13
+
+skip_4:
+	SUBQ $0x00000001, R13
+	JLT  skip_6
+
+step_2:
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
 	VFMADD231PS.BCST (BX), Z16, Z0
 	VFMADD231PS.BCST (BX)(DX*1), Z16, Z1
 	VFMADD231PS.BCST (BX)(DX*2), Z16, Z2
@@ -116,81 +206,160 @@ repeat_1:
 	ADDQ             R10, DI
 	ADDQ             R10, R8
 	ADDQ             R10, R9
-	ADDQ             R11, R12
-	DECQ             R13
-	JNZ              repeat_1
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             132(AX), $0x00
-	JNE              then_1
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*4), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x02, DX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z1, Z1
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z2, Z2
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z3, Z3
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z4, Z4
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z5, Z5
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z6, Z6
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z7, Z7
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z8, Z8
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z9, Z9
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z10, Z10
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z11, Z11
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z12, Z12
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z13, Z13
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z14, Z14
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z16
-	VADDPS           Z16, Z15, Z15
-	JMP              done_2
+	SUBQ             $0x00000001, R13
+	JGE              step_2
+
+skip_6:
+	ADDQ         $0x00000001, R13
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_1
+	VBROADCASTSS 128(AX), Z16
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Z0, K1, Z0
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z1, K1, Z1
+	VMAXPS       Z1, Z16, Z1
+	VMOVUPS      Z1, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z2, K1, Z2
+	VMAXPS       Z2, Z16, Z2
+	VMOVUPS      Z2, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z3, K1, Z3
+	VMAXPS       Z3, Z16, Z3
+	VMOVUPS      Z3, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z4, K1, Z4
+	VMAXPS       Z4, Z16, Z4
+	VMOVUPS      Z4, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z5, K1, Z5
+	VMAXPS       Z5, Z16, Z5
+	VMOVUPS      Z5, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z6, K1, Z6
+	VMAXPS       Z6, Z16, Z6
+	VMOVUPS      Z6, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z7, K1, Z7
+	VMAXPS       Z7, Z16, Z7
+	VMOVUPS      Z7, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z8, K1, Z8
+	VMAXPS       Z8, Z16, Z8
+	VMOVUPS      Z8, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z9, K1, Z9
+	VMAXPS       Z9, Z16, Z9
+	VMOVUPS      Z9, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z10, K1, Z10
+	VMAXPS       Z10, Z16, Z10
+	VMOVUPS      Z10, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z11, K1, Z11
+	VMAXPS       Z11, Z16, Z11
+	VMOVUPS      Z11, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z12, K1, Z12
+	VMAXPS       Z12, Z16, Z12
+	VMOVUPS      Z12, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z13, K1, Z13
+	VMAXPS       Z13, Z16, Z13
+	VMOVUPS      Z13, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z14, K1, Z14
+	VMAXPS       Z14, Z16, Z14
+	VMOVUPS      Z14, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z15, K1, Z15
+	VMAXPS       Z15, Z16, Z15
+	VMOVUPS      Z15, K1, (DI)
+	JMP          done_2
 
 then_1:
+	CMPB   132(AX), $0x00
+	JNE    then_2
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPS (BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPS (BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPS (BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, K1, Z4
+	ADDQ   DX, BX
+	VADDPS (BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPS (BX), Z6, K1, Z6
+	ADDQ   DX, BX
+	VADDPS (BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPS (BX), Z8, K1, Z8
+	ADDQ   DX, BX
+	VADDPS (BX), Z9, K1, Z9
+	ADDQ   DX, BX
+	VADDPS (BX), Z10, K1, Z10
+	ADDQ   DX, BX
+	VADDPS (BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPS (BX), Z12, K1, Z12
+	ADDQ   DX, BX
+	VADDPS (BX), Z13, K1, Z13
+	ADDQ   DX, BX
+	VADDPS (BX), Z14, K1, Z14
+	ADDQ   DX, BX
+	VADDPS (BX), Z15, K1, Z15
+	JMP    done_3
+
+then_2:
 	VBROADCASTSS 120(AX), Z17
 	VBROADCASTSS 124(AX), Z18
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPS.Z    (BX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z0
@@ -255,7 +424,7 @@ then_1:
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z15
 
-done_2:
+done_3:
 	VBROADCASTSS 128(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -274,16 +443,15 @@ done_2:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 	CMPQ         104(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_7
 	VXORPS       Z17, Z17, Z17
 	CMPB         133(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_3
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS.Z    (BX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -347,15 +515,14 @@ done_2:
 	VMOVUPS.Z    (BX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z15, K2, Z15
-	JMP          done_3
+	JMP          done_4
 
-then_2:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_3:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS.Z (BX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
@@ -420,14 +587,13 @@ then_2:
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-done_3:
-skip_4:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_4:
+skip_7:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Z1, K1, (BX)
@@ -459,15 +625,17 @@ skip_4:
 	VMOVUPS Z14, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Z15, K1, (BX)
-	ADDQ    $0x10, CX
-	JMP     tile_1
+
+done_2:
+	ADDQ $0x10, CX
+	JMP  tile_1
 
 skip_2:
 	// Tiles of 8 rows by 1 vectors.
 tile_2:
 	LEAQ       8(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_5
+	JGT        skip_8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -477,13 +645,12 @@ tile_2:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       16(AX), $0x40
-	JLT        skip_6
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_9
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -500,13 +667,12 @@ tile_2:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_6:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_9:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -518,9 +684,12 @@ skip_6:
 	MOVQ  56(AX), R11
 	SHLQ  $0x02, R11
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_10
 
-repeat_2:
+step_3:
 	VMOVUPS          (R10), Z8
+	ADDQ             R9, R10
 	VFMADD231PS.BCST (BX), Z8, Z0
 	VFMADD231PS.BCST (BX)(DX*1), Z8, Z1
 	VFMADD231PS.BCST (BX)(DX*2), Z8, Z2
@@ -531,57 +700,104 @@ repeat_2:
 	VFMADD231PS.BCST (DI)(DX*2), Z8, Z7
 	ADDQ             R8, BX
 	ADDQ             R8, DI
-	ADDQ             R9, R10
-	DECQ             R11
-	JNZ              repeat_2
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             132(AX), $0x00
-	JNE              then_3
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*4), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x02, DX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z1, Z1
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z2, Z2
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z3, Z3
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z4, Z4
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z5, Z5
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z6, Z6
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z8
-	VADDPS           Z8, Z7, Z7
-	JMP              done_4
+	SUBQ             $0x00000001, R11
+	JGE              step_3
 
-then_3:
+skip_10:
+	ADDQ         $0x00000001, R11
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_4
+	VBROADCASTSS 128(AX), Z8
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Z0, K1, Z0
+	VMAXPS       Z0, Z8, Z0
+	VMOVUPS      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z1, K1, Z1
+	VMAXPS       Z1, Z8, Z1
+	VMOVUPS      Z1, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z2, K1, Z2
+	VMAXPS       Z2, Z8, Z2
+	VMOVUPS      Z2, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z3, K1, Z3
+	VMAXPS       Z3, Z8, Z3
+	VMOVUPS      Z3, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z4, K1, Z4
+	VMAXPS       Z4, Z8, Z4
+	VMOVUPS      Z4, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z5, K1, Z5
+	VMAXPS       Z5, Z8, Z5
+	VMOVUPS      Z5, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z6, K1, Z6
+	VMAXPS       Z6, Z8, Z6
+	VMOVUPS      Z6, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z7, K1, Z7
+	VMAXPS       Z7, Z8, Z7
+	VMOVUPS      Z7, K1, (DI)
+	JMP          done_5
+
+then_4:
+	CMPB   132(AX), $0x00
+	JNE    then_5
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPS (BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPS (BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPS (BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, K1, Z4
+	ADDQ   DX, BX
+	VADDPS (BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPS (BX), Z6, K1, Z6
+	ADDQ   DX, BX
+	VADDPS (BX), Z7, K1, Z7
+	JMP    done_6
+
+then_5:
 	VBROADCASTSS 120(AX), Z9
 	VBROADCASTSS 124(AX), Z10
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPS.Z    (BX), K1, Z8
 	VMULPS       Z8, Z10, Z8
 	VFMADD213PS  Z8, Z9, Z0
@@ -614,7 +830,7 @@ then_3:
 	VMULPS       Z8, Z10, Z8
 	VFMADD213PS  Z8, Z9, Z7
 
-done_4:
+done_6:
 	VBROADCASTSS 128(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -625,16 +841,15 @@ done_4:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_7
+	JEQ          skip_11
 	VXORPS       Z9, Z9, Z9
 	CMPB         133(AX), $0x00
-	JNE          then_4
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_6
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS.Z    (BX), K1, Z8
 	VCMPPS       $0x1e, Z9, Z8, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -666,15 +881,14 @@ done_4:
 	VMOVUPS.Z    (BX), K1, Z8
 	VCMPPS       $0x1e, Z9, Z8, K2
 	VMOVAPS.Z    Z7, K2, Z7
-	JMP          done_5
+	JMP          done_7
 
-then_4:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_6:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS.Z (BX), K1, Z8
 	VPSRAD    $0x1f, Z8, Z8
 	VANDNPS   Z0, Z8, Z0
@@ -707,14 +921,13 @@ then_4:
 	VPSRAD    $0x1f, Z8, Z8
 	VANDNPS   Z7, Z8, Z7
 
-done_5:
-skip_7:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_7:
+skip_11:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Z1, K1, (BX)
@@ -730,27 +943,28 @@ skip_7:
 	VMOVUPS Z6, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Z7, K1, (BX)
-	ADDQ    $0x08, CX
-	JMP     tile_2
 
-skip_5:
+done_5:
+	ADDQ $0x08, CX
+	JMP  tile_2
+
+skip_8:
 	// Tiles of 4 rows by 1 vectors.
 tile_3:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_8
+	JGT        skip_12
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       16(AX), $0x40
-	JLT        skip_9
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_13
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -759,13 +973,12 @@ tile_3:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_9:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_13:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
@@ -775,53 +988,87 @@ skip_9:
 	MOVQ  56(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_14
 
-repeat_3:
+step_4:
 	VMOVUPS          (R9), Z4
+	ADDQ             R8, R9
 	VFMADD231PS.BCST (BX), Z4, Z0
 	VFMADD231PS.BCST (BX)(DX*1), Z4, Z1
 	VFMADD231PS.BCST (BX)(DX*2), Z4, Z2
 	VFMADD231PS.BCST (BX)(SI*1), Z4, Z3
 	ADDQ             DI, BX
-	ADDQ             R8, R9
-	DECQ             R10
-	JNZ              repeat_3
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             132(AX), $0x00
-	JNE              then_5
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*4), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x02, DX
-	VMOVUPS.Z        (BX), K1, Z4
-	VADDPS           Z4, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z4
-	VADDPS           Z4, Z1, Z1
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z4
-	VADDPS           Z4, Z2, Z2
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z4
-	VADDPS           Z4, Z3, Z3
-	JMP              done_6
+	SUBQ             $0x00000001, R10
+	JGE              step_4
 
-then_5:
+skip_14:
+	ADDQ         $0x00000001, R10
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_7
+	VBROADCASTSS 128(AX), Z4
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Z0, K1, Z0
+	VMAXPS       Z0, Z4, Z0
+	VMOVUPS      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z1, K1, Z1
+	VMAXPS       Z1, Z4, Z1
+	VMOVUPS      Z1, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z2, K1, Z2
+	VMAXPS       Z2, Z4, Z2
+	VMOVUPS      Z2, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z3, K1, Z3
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      Z3, K1, (DI)
+	JMP          done_8
+
+then_7:
+	CMPB   132(AX), $0x00
+	JNE    then_8
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPS (BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPS (BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPS (BX), Z3, K1, Z3
+	JMP    done_9
+
+then_8:
 	VBROADCASTSS 120(AX), Z5
 	VBROADCASTSS 124(AX), Z6
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPS.Z    (BX), K1, Z4
 	VMULPS       Z4, Z6, Z4
 	VFMADD213PS  Z4, Z5, Z0
@@ -838,23 +1085,22 @@ then_5:
 	VMULPS       Z4, Z6, Z4
 	VFMADD213PS  Z4, Z5, Z3
 
-done_6:
+done_9:
 	VBROADCASTSS 128(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_10
+	JEQ          skip_15
 	VXORPS       Z5, Z5, Z5
 	CMPB         133(AX), $0x00
-	JNE          then_6
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_9
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS.Z    (BX), K1, Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -870,15 +1116,14 @@ done_6:
 	VMOVUPS.Z    (BX), K1, Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z3, K2, Z3
-	JMP          done_7
+	JMP          done_10
 
-then_6:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_9:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS.Z (BX), K1, Z4
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z0, Z4, Z0
@@ -895,14 +1140,13 @@ then_6:
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z3, Z4, Z3
 
-done_7:
-skip_10:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_10:
+skip_15:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Z1, K1, (BX)
@@ -910,36 +1154,36 @@ skip_10:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Z3, K1, (BX)
-	ADDQ    $0x04, CX
-	JMP     tile_3
 
-skip_8:
+done_8:
+	ADDQ $0x04, CX
+	JMP  tile_3
+
+skip_12:
 	// Tiles of 2 rows by 1 vectors.
 tile_4:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_11
+	JGT        skip_16
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       16(AX), $0x40
-	JLT        skip_12
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_17
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_12:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_17:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  64(AX), DI
@@ -948,45 +1192,71 @@ skip_12:
 	MOVQ  56(AX), R9
 	SHLQ  $0x02, R9
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_18
 
-repeat_4:
+step_5:
 	VMOVUPS          (R8), Z2
+	ADDQ             DI, R8
 	VFMADD231PS.BCST (BX), Z2, Z0
 	VFMADD231PS.BCST (BX)(DX*1), Z2, Z1
 	ADDQ             SI, BX
-	ADDQ             DI, R8
-	DECQ             R9
-	JNZ              repeat_4
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             132(AX), $0x00
-	JNE              then_7
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*4), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x02, DX
-	VMOVUPS.Z        (BX), K1, Z2
-	VADDPS           Z2, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPS.Z        (BX), K1, Z2
-	VADDPS           Z2, Z1, Z1
-	JMP              done_8
+	SUBQ             $0x00000001, R9
+	JGE              step_5
 
-then_7:
+skip_18:
+	ADDQ         $0x00000001, R9
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_10
+	VBROADCASTSS 128(AX), Z2
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Z0, K1, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Z1, K1, Z1
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      Z1, K1, (DI)
+	JMP          done_11
+
+then_10:
+	CMPB   132(AX), $0x00
+	JNE    then_11
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPS (BX), Z1, K1, Z1
+	JMP    done_12
+
+then_11:
 	VBROADCASTSS 120(AX), Z3
 	VBROADCASTSS 124(AX), Z4
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPS.Z    (BX), K1, Z2
 	VMULPS       Z2, Z4, Z2
 	VFMADD213PS  Z2, Z3, Z0
@@ -995,21 +1265,20 @@ then_7:
 	VMULPS       Z2, Z4, Z2
 	VFMADD213PS  Z2, Z3, Z1
 
-done_8:
+done_12:
 	VBROADCASTSS 128(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_13
+	JEQ          skip_19
 	VXORPS       Z3, Z3, Z3
 	CMPB         133(AX), $0x00
-	JNE          then_8
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_12
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS.Z    (BX), K1, Z2
 	VCMPPS       $0x1e, Z3, Z2, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -1017,15 +1286,14 @@ done_8:
 	VMOVUPS.Z    (BX), K1, Z2
 	VCMPPS       $0x1e, Z3, Z2, K2
 	VMOVAPS.Z    Z1, K2, Z1
-	JMP          done_9
+	JMP          done_13
 
-then_8:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_12:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS.Z (BX), K1, Z2
 	VPSRAD    $0x1f, Z2, Z2
 	VANDNPS   Z0, Z2, Z0
@@ -1034,145 +1302,156 @@ then_8:
 	VPSRAD    $0x1f, Z2, Z2
 	VANDNPS   Z1, Z2, Z1
 
-done_9:
-skip_13:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_13:
+skip_19:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Z1, K1, (BX)
-	ADDQ    $0x02, CX
-	JMP     tile_4
 
-skip_11:
+done_11:
+	ADDQ $0x02, CX
+	JMP  tile_4
+
+skip_16:
 	// Tiles of 1 rows by 1 vectors.
 tile_5:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_14
+	JGT        skip_20
 	VXORPS     Z0, Z0, Z0
 	CMPQ       16(AX), $0x40
-	JLT        skip_15
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_21
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
-	PREFETCHT0 (BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
 
-skip_15:
+skip_21:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x02, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x02, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x02, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x02, R8
 	MOVQ  16(AX), R8
+	SUBQ  $0x00000001, R8
+	JLT   skip_22
 
-repeat_5:
+step_6:
 	VMOVUPS          (DI), Z1
-	VFMADD231PS.BCST (BX), Z1, Z0
-	ADDQ             DX, BX
 	ADDQ             SI, DI
-	DECQ             R8
-	JNZ              repeat_5
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             132(AX), $0x00
-	JNE              then_9
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*4), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x02, DX
-	VMOVUPS.Z        (BX), K1, Z1
-	VADDPS           Z1, Z0, Z0
-	JMP              done_10
+	VFMADD231PS.BCST (DX), Z1, Z0
+	ADDQ             BX, DX
+	SUBQ             $0x00000001, R8
+	JGE              step_6
 
-then_9:
+skip_22:
+	ADDQ         $0x00000001, R8
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_13
+	VBROADCASTSS 128(AX), Z1
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x02, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPS       (DX), Z0, K1, Z0
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (BX)
+	JMP          done_14
+
+then_13:
+	CMPB   132(AX), $0x00
+	JNE    then_14
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPS (DX), Z0, K1, Z0
+	JMP    done_15
+
+then_14:
 	VBROADCASTSS 120(AX), Z2
 	VBROADCASTSS 124(AX), Z3
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
-	VMOVUPS.Z    (BX), K1, Z1
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMOVUPS.Z    (DX), K1, Z1
 	VMULPS       Z1, Z3, Z1
 	VFMADD213PS  Z1, Z2, Z0
 
-done_10:
+done_15:
 	VBROADCASTSS 128(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 	CMPQ         104(AX), $0x00
-	JEQ          skip_16
+	JEQ          skip_23
 	VXORPS       Z2, Z2, Z2
 	CMPB         133(AX), $0x00
-	JNE          then_10
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_15
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
-	VMOVUPS.Z    (BX), K1, Z1
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS.Z    (DX), K1, Z1
 	VCMPPS       $0x1e, Z2, Z1, K2
 	VMOVAPS.Z    Z0, K2, Z0
-	JMP          done_11
+	JMP          done_16
 
-then_10:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_15:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
-	VMOVUPS.Z (BX), K1, Z1
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS.Z (DX), K1, Z1
 	VPSRAD    $0x1f, Z1, Z1
 	VANDNPS   Z0, Z1, Z0
 
-done_11:
-skip_16:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_16:
+skip_23:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    $0x01, CX
-	JMP     tile_5
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Z0, K1, (DX)
 
-skip_14:
+done_14:
+	ADDQ $0x01, CX
+	JMP  tile_5
+
+skip_20:
 	JMP done_1
 
 skip_1:
 	CMPQ 8(AX), $0x00000020
-	JGT  skip_17
+	JGT  skip_24
 
 	// Tiles of 12 rows by 2 vectors.
 tile_6:
 	LEAQ       12(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_18
+	JGT        skip_25
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -1198,13 +1477,12 @@ tile_6:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	CMPQ       16(AX), $0x40
-	JLT        skip_19
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_26
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
@@ -1241,13 +1519,12 @@ tile_6:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_19:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_26:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -1261,10 +1538,185 @@ skip_19:
 	MOVQ  56(AX), R12
 	SHLQ  $0x02, R12
 	MOVQ  16(AX), R13
+	CMPQ  R9, $0x04
+	JNE   skip_27
+	SUBQ  $0x00000004, R13
+	JLT   skip_28
 
-repeat_6:
+step_7:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSS (BX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (BX)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (BX)(DX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (BX)(SI*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (BX)(DX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (DI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (DI)(DX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS (DI)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS (DI)(SI*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS (DI)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS (R8)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSS 4(BX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS 4(BX)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS 4(BX)(DX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS 4(BX)(SI*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS 4(BX)(DX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS 4(DI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS 4(DI)(DX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS 4(DI)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS 4(DI)(SI*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS 4(DI)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS 4(R8), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS 4(R8)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSS 8(BX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS 8(BX)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS 8(BX)(DX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS 8(BX)(SI*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS 8(BX)(DX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS 8(DI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS 8(DI)(DX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS 8(DI)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS 8(DI)(SI*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS 8(DI)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS 8(R8), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS 8(R8)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSS 12(BX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS 12(BX)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS 12(BX)(DX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS 12(BX)(SI*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS 12(BX)(DX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS 12(DI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS 12(DI)(DX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS 12(DI)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS 12(DI)(SI*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS 12(DI)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS 12(R8), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS 12(R8)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	ADDQ         $0x10, BX
+	ADDQ         $0x10, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x00000004, R13
+	JGE          step_7
+
+skip_28:
+	ADDQ $0x00000004, R13
+
+skip_27:
+	SUBQ $0x00000001, R13
+	JLT  skip_29
+
+step_8:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
 	VBROADCASTSS (BX), Z26
 	VFMADD231PS  Z24, Z26, Z0
 	VFMADD231PS  Z25, Z26, Z1
@@ -1304,81 +1756,180 @@ repeat_6:
 	ADDQ         R9, BX
 	ADDQ         R9, DI
 	ADDQ         R9, R8
-	ADDQ         R10, R11
-	DECQ         R13
-	JNZ          repeat_6
+	SUBQ         $0x00000001, R13
+	JGE          step_8
+
+skip_29:
+	ADDQ         $0x00000001, R13
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_11
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_16
+	VBROADCASTSS 128(AX), Z24
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z1, Z1
+	VMAXPS       Z0, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPS       64(BX), Z1, K1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VMOVUPS      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z2, Z2
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z3, Z3
+	VMAXPS       Z2, Z24, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPS       64(BX), Z3, K1, Z3
+	VMAXPS       Z3, Z24, Z3
+	VMOVUPS      Z3, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z4, Z4
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z5, Z5
+	VMAXPS       Z4, Z24, Z4
+	VMOVUPS      Z4, (DI)
+	VADDPS       64(BX), Z5, K1, Z5
+	VMAXPS       Z5, Z24, Z5
+	VMOVUPS      Z5, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z6, Z6
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z7, Z7
+	VMAXPS       Z6, Z24, Z6
+	VMOVUPS      Z6, (DI)
+	VADDPS       64(BX), Z7, K1, Z7
+	VMAXPS       Z7, Z24, Z7
+	VMOVUPS      Z7, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z8, Z8
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z9, Z9
+	VMAXPS       Z8, Z24, Z8
+	VMOVUPS      Z8, (DI)
+	VADDPS       64(BX), Z9, K1, Z9
+	VMAXPS       Z9, Z24, Z9
+	VMOVUPS      Z9, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z10, Z10
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z11, Z11
+	VMAXPS       Z10, Z24, Z10
+	VMOVUPS      Z10, (DI)
+	VADDPS       64(BX), Z11, K1, Z11
+	VMAXPS       Z11, Z24, Z11
+	VMOVUPS      Z11, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z12, Z12
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z13, Z13
+	VMAXPS       Z12, Z24, Z12
+	VMOVUPS      Z12, (DI)
+	VADDPS       64(BX), Z13, K1, Z13
+	VMAXPS       Z13, Z24, Z13
+	VMOVUPS      Z13, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z14, Z14
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z15, Z15
+	VMAXPS       Z14, Z24, Z14
+	VMOVUPS      Z14, (DI)
+	VADDPS       64(BX), Z15, K1, Z15
+	VMAXPS       Z15, Z24, Z15
+	VMOVUPS      Z15, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z16, Z16
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z17, Z17
+	VMAXPS       Z16, Z24, Z16
+	VMOVUPS      Z16, (DI)
+	VADDPS       64(BX), Z17, K1, Z17
+	VMAXPS       Z17, Z24, Z17
+	VMOVUPS      Z17, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z18, Z18
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z19, Z19
+	VMAXPS       Z18, Z24, Z18
+	VMOVUPS      Z18, (DI)
+	VADDPS       64(BX), Z19, K1, Z19
+	VMAXPS       Z19, Z24, Z19
+	VMOVUPS      Z19, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z20, Z20
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z21, Z21
+	VMAXPS       Z20, Z24, Z20
+	VMOVUPS      Z20, (DI)
+	VADDPS       64(BX), Z21, K1, Z21
+	VMAXPS       Z21, Z24, Z21
+	VMOVUPS      Z21, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z22, Z22
-	VMOVUPS.Z    64(BX), K1, Z24
-	VADDPS       Z24, Z23, Z23
-	JMP          done_12
+	VMAXPS       Z22, Z24, Z22
+	VMOVUPS      Z22, (DI)
+	VADDPS       64(BX), Z23, K1, Z23
+	VMAXPS       Z23, Z24, Z23
+	VMOVUPS      Z23, K1, 64(DI)
+	JMP          done_17
 
-then_11:
+then_16:
+	CMPB   132(AX), $0x00
+	JNE    then_17
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPS (BX), Z2, Z2
+	VADDPS 64(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, Z4
+	VADDPS 64(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPS (BX), Z6, Z6
+	VADDPS 64(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPS (BX), Z8, Z8
+	VADDPS 64(BX), Z9, K1, Z9
+	ADDQ   DX, BX
+	VADDPS (BX), Z10, Z10
+	VADDPS 64(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPS (BX), Z12, Z12
+	VADDPS 64(BX), Z13, K1, Z13
+	ADDQ   DX, BX
+	VADDPS (BX), Z14, Z14
+	VADDPS 64(BX), Z15, K1, Z15
+	ADDQ   DX, BX
+	VADDPS (BX), Z16, Z16
+	VADDPS 64(BX), Z17, K1, Z17
+	ADDQ   DX, BX
+	VADDPS (BX), Z18, Z18
+	VADDPS 64(BX), Z19, K1, Z19
+	ADDQ   DX, BX
+	VADDPS (BX), Z20, Z20
+	VADDPS 64(BX), Z21, K1, Z21
+	ADDQ   DX, BX
+	VADDPS (BX), Z22, Z22
+	VADDPS 64(BX), Z23, K1, Z23
+	JMP    done_18
+
+then_17:
 	VBROADCASTSS 120(AX), Z25
 	VBROADCASTSS 124(AX), Z26
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z26, Z24
 	VFMADD213PS  Z24, Z25, Z0
 	VMOVUPS.Z    64(BX), K1, Z24
@@ -1451,7 +2002,7 @@ then_11:
 	VMULPS       Z24, Z26, Z24
 	VFMADD213PS  Z24, Z25, Z23
 
-done_12:
+done_18:
 	VBROADCASTSS 128(AX), Z24
 	VMAXPS       Z0, Z24, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -1478,16 +2029,15 @@ done_12:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 	CMPQ         104(AX), $0x00
-	JEQ          skip_20
+	JEQ          skip_30
 	VXORPS       Z25, Z25, Z25
 	CMPB         133(AX), $0x00
-	JNE          then_12
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_18
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z24
 	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -1571,15 +2121,14 @@ done_12:
 	VMOVUPS.Z    64(BX), K1, Z24
 	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z23, K2, Z23
-	JMP          done_13
+	JMP          done_19
 
-then_12:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_18:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z24
 	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z0, Z24, Z0
@@ -1664,14 +2213,13 @@ then_12:
 	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z23, Z24, Z23
 
-done_13:
-skip_20:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_19:
+skip_30:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, K1, 64(BX)
 	ADDQ    DX, BX
@@ -1707,15 +2255,17 @@ skip_20:
 	ADDQ    DX, BX
 	VMOVUPS Z22, (BX)
 	VMOVUPS Z23, K1, 64(BX)
-	ADDQ    $0x0c, CX
-	JMP     tile_6
 
-skip_18:
+done_17:
+	ADDQ $0x0c, CX
+	JMP  tile_6
+
+skip_25:
 	// Tiles of 8 rows by 2 vectors.
 tile_7:
 	LEAQ       8(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_21
+	JGT        skip_31
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -1733,13 +2283,12 @@ tile_7:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       16(AX), $0x40
-	JLT        skip_22
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_32
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
@@ -1764,13 +2313,12 @@ tile_7:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_22:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_32:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -1782,10 +2330,13 @@ skip_22:
 	MOVQ  56(AX), R11
 	SHLQ  $0x02, R11
 	MOVQ  16(AX), R12
+	SUBQ  $0x00000001, R12
+	JLT   skip_33
 
-repeat_7:
+step_9:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      (R10)(R11*1), Z17
+	ADDQ         R9, R10
 	VBROADCASTSS (BX), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -1812,65 +2363,136 @@ repeat_7:
 	VFMADD231PS  Z17, Z19, Z15
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R12
-	JNZ          repeat_7
+	SUBQ         $0x00000001, R12
+	JGE          step_9
+
+skip_33:
+	ADDQ         $0x00000001, R12
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_13
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_19
+	VBROADCASTSS 128(AX), Z16
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z1, Z1
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPS       64(BX), Z1, K1, Z1
+	VMAXPS       Z1, Z16, Z1
+	VMOVUPS      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z2, Z2
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z3, Z3
+	VMAXPS       Z2, Z16, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPS       64(BX), Z3, K1, Z3
+	VMAXPS       Z3, Z16, Z3
+	VMOVUPS      Z3, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z4, Z4
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z5, Z5
+	VMAXPS       Z4, Z16, Z4
+	VMOVUPS      Z4, (DI)
+	VADDPS       64(BX), Z5, K1, Z5
+	VMAXPS       Z5, Z16, Z5
+	VMOVUPS      Z5, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z6, Z6
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z7, Z7
+	VMAXPS       Z6, Z16, Z6
+	VMOVUPS      Z6, (DI)
+	VADDPS       64(BX), Z7, K1, Z7
+	VMAXPS       Z7, Z16, Z7
+	VMOVUPS      Z7, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z8, Z8
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z9, Z9
+	VMAXPS       Z8, Z16, Z8
+	VMOVUPS      Z8, (DI)
+	VADDPS       64(BX), Z9, K1, Z9
+	VMAXPS       Z9, Z16, Z9
+	VMOVUPS      Z9, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z10, Z10
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z11, Z11
+	VMAXPS       Z10, Z16, Z10
+	VMOVUPS      Z10, (DI)
+	VADDPS       64(BX), Z11, K1, Z11
+	VMAXPS       Z11, Z16, Z11
+	VMOVUPS      Z11, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z12, Z12
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z13, Z13
+	VMAXPS       Z12, Z16, Z12
+	VMOVUPS      Z12, (DI)
+	VADDPS       64(BX), Z13, K1, Z13
+	VMAXPS       Z13, Z16, Z13
+	VMOVUPS      Z13, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z14, Z14
-	VMOVUPS.Z    64(BX), K1, Z16
-	VADDPS       Z16, Z15, Z15
-	JMP          done_14
+	VMAXPS       Z14, Z16, Z14
+	VMOVUPS      Z14, (DI)
+	VADDPS       64(BX), Z15, K1, Z15
+	VMAXPS       Z15, Z16, Z15
+	VMOVUPS      Z15, K1, 64(DI)
+	JMP          done_20
 
-then_13:
+then_19:
+	CMPB   132(AX), $0x00
+	JNE    then_20
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPS (BX), Z2, Z2
+	VADDPS 64(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, Z4
+	VADDPS 64(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPS (BX), Z6, Z6
+	VADDPS 64(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPS (BX), Z8, Z8
+	VADDPS 64(BX), Z9, K1, Z9
+	ADDQ   DX, BX
+	VADDPS (BX), Z10, Z10
+	VADDPS 64(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPS (BX), Z12, Z12
+	VADDPS 64(BX), Z13, K1, Z13
+	ADDQ   DX, BX
+	VADDPS (BX), Z14, Z14
+	VADDPS 64(BX), Z15, K1, Z15
+	JMP    done_21
+
+then_20:
 	VBROADCASTSS 120(AX), Z17
 	VBROADCASTSS 124(AX), Z18
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z18, Z16
 	VFMADD213PS  Z16, Z17, Z0
 	VMOVUPS.Z    64(BX), K1, Z16
@@ -1919,7 +2541,7 @@ then_13:
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z15
 
-done_14:
+done_21:
 	VBROADCASTSS 128(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -1938,16 +2560,15 @@ done_14:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 	CMPQ         104(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_34
 	VXORPS       Z17, Z17, Z17
 	CMPB         133(AX), $0x00
-	JNE          then_14
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_21
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -2003,15 +2624,14 @@ done_14:
 	VMOVUPS.Z    64(BX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z15, K2, Z15
-	JMP          done_15
+	JMP          done_22
 
-then_14:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_21:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
@@ -2068,14 +2688,13 @@ then_14:
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-done_15:
-skip_23:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_22:
+skip_34:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, K1, 64(BX)
 	ADDQ    DX, BX
@@ -2099,15 +2718,17 @@ skip_23:
 	ADDQ    DX, BX
 	VMOVUPS Z14, (BX)
 	VMOVUPS Z15, K1, 64(BX)
-	ADDQ    $0x08, CX
-	JMP     tile_7
 
-skip_21:
+done_20:
+	ADDQ $0x08, CX
+	JMP  tile_7
+
+skip_31:
 	// Tiles of 4 rows by 2 vectors.
 tile_8:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_24
+	JGT        skip_35
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -2117,13 +2738,12 @@ tile_8:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       16(AX), $0x40
-	JLT        skip_25
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_36
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
@@ -2136,13 +2756,12 @@ tile_8:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_25:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_36:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
@@ -2152,10 +2771,13 @@ skip_25:
 	MOVQ  56(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_37
 
-repeat_8:
+step_10:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      (R9)(R10*1), Z9
+	ADDQ         R8, R9
 	VBROADCASTSS (BX), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
@@ -2169,49 +2791,92 @@ repeat_8:
 	VFMADD231PS  Z8, Z11, Z6
 	VFMADD231PS  Z9, Z11, Z7
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R11
-	JNZ          repeat_8
+	SUBQ         $0x00000001, R11
+	JGE          step_10
+
+skip_37:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_15
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_22
+	VBROADCASTSS 128(AX), Z8
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
-	VMOVUPS.Z    64(BX), K1, Z8
-	VADDPS       Z8, Z1, Z1
+	VMAXPS       Z0, Z8, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPS       64(BX), Z1, K1, Z1
+	VMAXPS       Z1, Z8, Z1
+	VMOVUPS      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z2, Z2
-	VMOVUPS.Z    64(BX), K1, Z8
-	VADDPS       Z8, Z3, Z3
+	VMAXPS       Z2, Z8, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPS       64(BX), Z3, K1, Z3
+	VMAXPS       Z3, Z8, Z3
+	VMOVUPS      Z3, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z4, Z4
-	VMOVUPS.Z    64(BX), K1, Z8
-	VADDPS       Z8, Z5, Z5
+	VMAXPS       Z4, Z8, Z4
+	VMOVUPS      Z4, (DI)
+	VADDPS       64(BX), Z5, K1, Z5
+	VMAXPS       Z5, Z8, Z5
+	VMOVUPS      Z5, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z6, Z6
-	VMOVUPS.Z    64(BX), K1, Z8
-	VADDPS       Z8, Z7, Z7
-	JMP          done_16
+	VMAXPS       Z6, Z8, Z6
+	VMOVUPS      Z6, (DI)
+	VADDPS       64(BX), Z7, K1, Z7
+	VMAXPS       Z7, Z8, Z7
+	VMOVUPS      Z7, K1, 64(DI)
+	JMP          done_23
 
-then_15:
+then_22:
+	CMPB   132(AX), $0x00
+	JNE    then_23
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPS (BX), Z2, Z2
+	VADDPS 64(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, Z4
+	VADDPS 64(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPS (BX), Z6, Z6
+	VADDPS 64(BX), Z7, K1, Z7
+	JMP    done_24
+
+then_23:
 	VBROADCASTSS 120(AX), Z9
 	VBROADCASTSS 124(AX), Z10
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z10, Z8
 	VFMADD213PS  Z8, Z9, Z0
 	VMOVUPS.Z    64(BX), K1, Z8
@@ -2236,7 +2901,7 @@ then_15:
 	VMULPS       Z8, Z10, Z8
 	VFMADD213PS  Z8, Z9, Z7
 
-done_16:
+done_24:
 	VBROADCASTSS 128(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -2247,16 +2912,15 @@ done_16:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_26
+	JEQ          skip_38
 	VXORPS       Z9, Z9, Z9
 	CMPB         133(AX), $0x00
-	JNE          then_16
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_24
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z8
 	VCMPPS       $0x1e, Z9, Z8, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -2284,15 +2948,14 @@ done_16:
 	VMOVUPS.Z    64(BX), K1, Z8
 	VCMPPS       $0x1e, Z9, Z8, K2
 	VMOVAPS.Z    Z7, K2, Z7
-	JMP          done_17
+	JMP          done_25
 
-then_16:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_24:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z8
 	VPSRAD    $0x1f, Z8, Z8
 	VANDNPS   Z0, Z8, Z0
@@ -2321,14 +2984,13 @@ then_16:
 	VPSRAD    $0x1f, Z8, Z8
 	VANDNPS   Z7, Z8, Z7
 
-done_17:
-skip_26:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_25:
+skip_38:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, K1, 64(BX)
 	ADDQ    DX, BX
@@ -2340,40 +3002,40 @@ skip_26:
 	ADDQ    DX, BX
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    $0x04, CX
-	JMP     tile_8
 
-skip_24:
+done_23:
+	ADDQ $0x04, CX
+	JMP  tile_8
+
+skip_35:
 	// Tiles of 2 rows by 2 vectors.
 tile_9:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_27
+	JGT        skip_39
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       16(AX), $0x40
-	JLT        skip_28
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_40
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_28:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_40:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  64(AX), DI
@@ -2382,10 +3044,13 @@ skip_28:
 	MOVQ  56(AX), R9
 	SHLQ  $0x02, R9
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_41
 
-repeat_9:
+step_11:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      (R8)(R9*1), Z5
+	ADDQ         DI, R8
 	VBROADCASTSS (BX), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
@@ -2393,41 +3058,70 @@ repeat_9:
 	VFMADD231PS  Z4, Z7, Z2
 	VFMADD231PS  Z5, Z7, Z3
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R10
-	JNZ          repeat_9
+	SUBQ         $0x00000001, R10
+	JGE          step_11
+
+skip_41:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_25
+	VBROADCASTSS 128(AX), Z4
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
-	VMOVUPS.Z    64(BX), K1, Z4
-	VADDPS       Z4, Z1, Z1
+	VMAXPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPS       64(BX), Z1, K1, Z1
+	VMAXPS       Z1, Z4, Z1
+	VMOVUPS      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z2, Z2
-	VMOVUPS.Z    64(BX), K1, Z4
-	VADDPS       Z4, Z3, Z3
-	JMP          done_18
+	VMAXPS       Z2, Z4, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPS       64(BX), Z3, K1, Z3
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      Z3, K1, 64(DI)
+	JMP          done_26
 
-then_17:
+then_25:
+	CMPB   132(AX), $0x00
+	JNE    then_26
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPS (BX), Z2, Z2
+	VADDPS 64(BX), Z3, K1, Z3
+	JMP    done_27
+
+then_26:
 	VBROADCASTSS 120(AX), Z5
 	VBROADCASTSS 124(AX), Z6
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z6, Z4
 	VFMADD213PS  Z4, Z5, Z0
 	VMOVUPS.Z    64(BX), K1, Z4
@@ -2440,23 +3134,22 @@ then_17:
 	VMULPS       Z4, Z6, Z4
 	VFMADD213PS  Z4, Z5, Z3
 
-done_18:
+done_27:
 	VBROADCASTSS 128(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_29
+	JEQ          skip_42
 	VXORPS       Z5, Z5, Z5
 	CMPB         133(AX), $0x00
-	JNE          then_18
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_27
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -2470,15 +3163,14 @@ done_18:
 	VMOVUPS.Z    64(BX), K1, Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z3, K2, Z3
-	JMP          done_19
+	JMP          done_28
 
-then_18:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_27:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z4
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z0, Z4, Z0
@@ -2493,163 +3185,177 @@ then_18:
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z3, Z4, Z3
 
-done_19:
-skip_29:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_28:
+skip_42:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, K1, 64(BX)
 	ADDQ    DX, BX
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    $0x02, CX
-	JMP     tile_9
 
-skip_27:
+done_26:
+	ADDQ $0x02, CX
+	JMP  tile_9
+
+skip_39:
 	// Tiles of 1 rows by 2 vectors.
 tile_10:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_30
+	JGT        skip_43
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       16(AX), $0x40
-	JLT        skip_31
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_44
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
 
-skip_31:
+skip_44:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x02, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x02, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x02, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x02, R8
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_45
 
-repeat_10:
+step_12:
 	VMOVUPS      (DI), Z2
 	VMOVUPS      (DI)(R8*1), Z3
-	VBROADCASTSS (BX), Z4
+	ADDQ         SI, DI
+	VBROADCASTSS (DX), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R9
-	JNZ          repeat_10
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_12
+
+skip_45:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_19
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_28
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
-	VADDPS       (BX), Z0, Z0
-	VMOVUPS.Z    64(BX), K1, Z2
-	VADDPS       Z2, Z1, Z1
-	JMP          done_20
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x02, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPS       (DX), Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	VADDPS       64(DX), Z1, K1, Z1
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      Z1, K1, 64(BX)
+	JMP          done_29
 
-then_19:
+then_28:
+	CMPB   132(AX), $0x00
+	JNE    then_29
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, K1, Z1
+	JMP    done_30
+
+then_29:
 	VBROADCASTSS 120(AX), Z3
 	VBROADCASTSS 124(AX), Z4
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
-	VMULPS       (BX), Z4, Z2
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPS       (DX), Z4, Z2
 	VFMADD213PS  Z2, Z3, Z0
-	VMOVUPS.Z    64(BX), K1, Z2
+	VMOVUPS.Z    64(DX), K1, Z2
 	VMULPS       Z2, Z4, Z2
 	VFMADD213PS  Z2, Z3, Z1
 
-done_20:
+done_30:
 	VBROADCASTSS 128(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_32
+	JEQ          skip_46
 	VXORPS       Z3, Z3, Z3
 	CMPB         133(AX), $0x00
-	JNE          then_20
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_30
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
-	VMOVUPS      (BX), Z2
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Z2
 	VCMPPS       $0x1e, Z3, Z2, K2
 	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS.Z    64(BX), K1, Z2
+	VMOVUPS.Z    64(DX), K1, Z2
 	VCMPPS       $0x1e, Z3, Z2, K2
 	VMOVAPS.Z    Z1, K2, Z1
-	JMP          done_21
+	JMP          done_31
 
-then_20:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_30:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
-	VMOVUPS   (BX), Z2
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Z2
 	VPSRAD    $0x1f, Z2, Z2
 	VANDNPS   Z0, Z2, Z0
-	VMOVUPS.Z 64(BX), K1, Z2
+	VMOVUPS.Z 64(DX), K1, Z2
 	VPSRAD    $0x1f, Z2, Z2
 	VANDNPS   Z1, Z2, Z1
 
-done_21:
-skip_32:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_31:
+skip_46:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    $0x01, CX
-	JMP     tile_10
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, K1, 64(DX)
 
-skip_30:
+done_29:
+	ADDQ $0x01, CX
+	JMP  tile_10
+
+skip_43:
 	JMP done_1
 
-skip_17:
+skip_24:
 	CMPQ 8(AX), $0x00000030
-	JGT  skip_33
+	JGT  skip_47
 
 	// Tiles of 8 rows by 3 vectors.
 tile_11:
 	LEAQ       8(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_34
+	JGT        skip_48
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -2675,13 +3381,12 @@ tile_11:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	CMPQ       16(AX), $0x40
-	JLT        skip_35
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_49
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -2714,13 +3419,12 @@ tile_11:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-skip_35:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_49:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -2732,11 +3436,173 @@ skip_35:
 	MOVQ  56(AX), R11
 	SHLQ  $0x02, R11
 	MOVQ  16(AX), R12
+	CMPQ  R8, $0x04
+	JNE   skip_50
+	SUBQ  $0x00000004, R12
+	JLT   skip_51
 
-repeat_11:
+step_13:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      (R10)(R11*1), Z25
 	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSS (BX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (BX)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (BX)(SI*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS (BX)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS (DI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS (DI)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS (DI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSS 4(BX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS 4(BX)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 4(BX)(SI*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS 4(BX)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 4(DI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS 4(DI)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 4(DI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSS 8(BX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 8(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS 8(BX)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 8(BX)(SI*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS 8(BX)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 8(DI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS 8(DI)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 8(DI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSS 12(BX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 12(BX)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS 12(BX)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(BX)(SI*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS 12(BX)(DX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 12(DI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS 12(DI)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 12(DI)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	ADDQ         $0x10, BX
+	ADDQ         $0x10, DI
+	SUBQ         $0x00000004, R12
+	JGE          step_13
+
+skip_51:
+	ADDQ $0x00000004, R12
+
+skip_50:
+	SUBQ $0x00000001, R12
+	JLT  skip_52
+
+step_14:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
 	VBROADCASTSS (BX), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -2771,73 +3637,168 @@ repeat_11:
 	VFMADD231PS  Z26, Z28, Z23
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R12
-	JNZ          repeat_11
+	SUBQ         $0x00000001, R12
+	JGE          step_14
+
+skip_52:
+	ADDQ         $0x00000001, R12
 	MOVQ         8(AX), DX
 	SUBQ         $0x20, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_21
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_31
+	VBROADCASTSS 128(AX), Z24
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPS       64(BX), Z1, Z1
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z2, Z2
+	VMAXPS       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(DI)
+	VADDPS       128(BX), Z2, K1, Z2
+	VMAXPS       Z2, Z24, Z2
+	VMOVUPS      Z2, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z3, Z3
+	VMAXPS       Z3, Z24, Z3
+	VMOVUPS      Z3, (DI)
 	VADDPS       64(BX), Z4, Z4
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z5, Z5
+	VMAXPS       Z4, Z24, Z4
+	VMOVUPS      Z4, 64(DI)
+	VADDPS       128(BX), Z5, K1, Z5
+	VMAXPS       Z5, Z24, Z5
+	VMOVUPS      Z5, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VMOVUPS      Z6, (DI)
 	VADDPS       64(BX), Z7, Z7
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z8, Z8
+	VMAXPS       Z7, Z24, Z7
+	VMOVUPS      Z7, 64(DI)
+	VADDPS       128(BX), Z8, K1, Z8
+	VMAXPS       Z8, Z24, Z8
+	VMOVUPS      Z8, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VMOVUPS      Z9, (DI)
 	VADDPS       64(BX), Z10, Z10
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z11, Z11
+	VMAXPS       Z10, Z24, Z10
+	VMOVUPS      Z10, 64(DI)
+	VADDPS       128(BX), Z11, K1, Z11
+	VMAXPS       Z11, Z24, Z11
+	VMOVUPS      Z11, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VMOVUPS      Z12, (DI)
 	VADDPS       64(BX), Z13, Z13
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z14, Z14
+	VMAXPS       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(DI)
+	VADDPS       128(BX), Z14, K1, Z14
+	VMAXPS       Z14, Z24, Z14
+	VMOVUPS      Z14, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z15, Z15
+	VMAXPS       Z15, Z24, Z15
+	VMOVUPS      Z15, (DI)
 	VADDPS       64(BX), Z16, Z16
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z17, Z17
+	VMAXPS       Z16, Z24, Z16
+	VMOVUPS      Z16, 64(DI)
+	VADDPS       128(BX), Z17, K1, Z17
+	VMAXPS       Z17, Z24, Z17
+	VMOVUPS      Z17, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VMOVUPS      Z18, (DI)
 	VADDPS       64(BX), Z19, Z19
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z20, Z20
+	VMAXPS       Z19, Z24, Z19
+	VMOVUPS      Z19, 64(DI)
+	VADDPS       128(BX), Z20, K1, Z20
+	VMAXPS       Z20, Z24, Z20
+	VMOVUPS      Z20, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VMOVUPS      Z21, (DI)
 	VADDPS       64(BX), Z22, Z22
-	VMOVUPS.Z    128(BX), K1, Z24
-	VADDPS       Z24, Z23, Z23
-	JMP          done_22
+	VMAXPS       Z22, Z24, Z22
+	VMOVUPS      Z22, 64(DI)
+	VADDPS       128(BX), Z23, K1, Z23
+	VMAXPS       Z23, Z24, Z23
+	VMOVUPS      Z23, K1, 128(DI)
+	JMP          done_32
 
-then_21:
+then_31:
+	CMPB   132(AX), $0x00
+	JNE    then_32
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, Z1
+	VADDPS 128(BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPS (BX), Z3, Z3
+	VADDPS 64(BX), Z4, Z4
+	VADDPS 128(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPS (BX), Z6, Z6
+	VADDPS 64(BX), Z7, Z7
+	VADDPS 128(BX), Z8, K1, Z8
+	ADDQ   DX, BX
+	VADDPS (BX), Z9, Z9
+	VADDPS 64(BX), Z10, Z10
+	VADDPS 128(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPS (BX), Z12, Z12
+	VADDPS 64(BX), Z13, Z13
+	VADDPS 128(BX), Z14, K1, Z14
+	ADDQ   DX, BX
+	VADDPS (BX), Z15, Z15
+	VADDPS 64(BX), Z16, Z16
+	VADDPS 128(BX), Z17, K1, Z17
+	ADDQ   DX, BX
+	VADDPS (BX), Z18, Z18
+	VADDPS 64(BX), Z19, Z19
+	VADDPS 128(BX), Z20, K1, Z20
+	ADDQ   DX, BX
+	VADDPS (BX), Z21, Z21
+	VADDPS 64(BX), Z22, Z22
+	VADDPS 128(BX), Z23, K1, Z23
+	JMP    done_33
+
+then_32:
 	VBROADCASTSS 120(AX), Z25
 	VBROADCASTSS 124(AX), Z26
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z26, Z24
 	VFMADD213PS  Z24, Z25, Z0
 	VMULPS       64(BX), Z26, Z24
@@ -2902,7 +3863,7 @@ then_21:
 	VMULPS       Z24, Z26, Z24
 	VFMADD213PS  Z24, Z25, Z23
 
-done_22:
+done_33:
 	VBROADCASTSS 128(AX), Z24
 	VMAXPS       Z0, Z24, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -2929,16 +3890,15 @@ done_22:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 	CMPQ         104(AX), $0x00
-	JEQ          skip_36
+	JEQ          skip_53
 	VXORPS       Z25, Z25, Z25
 	CMPB         133(AX), $0x00
-	JNE          then_22
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_33
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z24
 	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -3018,15 +3978,14 @@ done_22:
 	VMOVUPS.Z    128(BX), K1, Z24
 	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z23, K2, Z23
-	JMP          done_23
+	JMP          done_34
 
-then_22:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_33:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z24
 	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z0, Z24, Z0
@@ -3107,14 +4066,13 @@ then_22:
 	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z23, Z24, Z23
 
-done_23:
-skip_36:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_34:
+skip_53:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, K1, 128(BX)
@@ -3146,15 +4104,17 @@ skip_36:
 	VMOVUPS Z21, (BX)
 	VMOVUPS Z22, 64(BX)
 	VMOVUPS Z23, K1, 128(BX)
-	ADDQ    $0x08, CX
-	JMP     tile_11
 
-skip_34:
+done_32:
+	ADDQ $0x08, CX
+	JMP  tile_11
+
+skip_48:
 	// Tiles of 4 rows by 3 vectors.
 tile_12:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_37
+	JGT        skip_54
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -3168,13 +4128,12 @@ tile_12:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       16(AX), $0x40
-	JLT        skip_38
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_55
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -3191,13 +4150,12 @@ tile_12:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-skip_38:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_55:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
@@ -3207,11 +4165,14 @@ skip_38:
 	MOVQ  56(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_56
 
-repeat_12:
+step_15:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      (R9)(R10*1), Z13
 	VMOVUPS      (R9)(R10*2), Z14
+	ADDQ         R8, R9
 	VBROADCASTSS (BX), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
@@ -3229,53 +4190,108 @@ repeat_12:
 	VFMADD231PS  Z13, Z16, Z10
 	VFMADD231PS  Z14, Z16, Z11
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R11
-	JNZ          repeat_12
+	SUBQ         $0x00000001, R11
+	JGE          step_15
+
+skip_56:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x20, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_23
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_34
+	VBROADCASTSS 128(AX), Z12
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
+	VMAXPS       Z0, Z12, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPS       64(BX), Z1, Z1
-	VMOVUPS.Z    128(BX), K1, Z12
-	VADDPS       Z12, Z2, Z2
+	VMAXPS       Z1, Z12, Z1
+	VMOVUPS      Z1, 64(DI)
+	VADDPS       128(BX), Z2, K1, Z2
+	VMAXPS       Z2, Z12, Z2
+	VMOVUPS      Z2, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z3, Z3
+	VMAXPS       Z3, Z12, Z3
+	VMOVUPS      Z3, (DI)
 	VADDPS       64(BX), Z4, Z4
-	VMOVUPS.Z    128(BX), K1, Z12
-	VADDPS       Z12, Z5, Z5
+	VMAXPS       Z4, Z12, Z4
+	VMOVUPS      Z4, 64(DI)
+	VADDPS       128(BX), Z5, K1, Z5
+	VMAXPS       Z5, Z12, Z5
+	VMOVUPS      Z5, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z6, Z6
+	VMAXPS       Z6, Z12, Z6
+	VMOVUPS      Z6, (DI)
 	VADDPS       64(BX), Z7, Z7
-	VMOVUPS.Z    128(BX), K1, Z12
-	VADDPS       Z12, Z8, Z8
+	VMAXPS       Z7, Z12, Z7
+	VMOVUPS      Z7, 64(DI)
+	VADDPS       128(BX), Z8, K1, Z8
+	VMAXPS       Z8, Z12, Z8
+	VMOVUPS      Z8, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z9, Z9
+	VMAXPS       Z9, Z12, Z9
+	VMOVUPS      Z9, (DI)
 	VADDPS       64(BX), Z10, Z10
-	VMOVUPS.Z    128(BX), K1, Z12
-	VADDPS       Z12, Z11, Z11
-	JMP          done_24
+	VMAXPS       Z10, Z12, Z10
+	VMOVUPS      Z10, 64(DI)
+	VADDPS       128(BX), Z11, K1, Z11
+	VMAXPS       Z11, Z12, Z11
+	VMOVUPS      Z11, K1, 128(DI)
+	JMP          done_35
 
-then_23:
+then_34:
+	CMPB   132(AX), $0x00
+	JNE    then_35
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, Z1
+	VADDPS 128(BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPS (BX), Z3, Z3
+	VADDPS 64(BX), Z4, Z4
+	VADDPS 128(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPS (BX), Z6, Z6
+	VADDPS 64(BX), Z7, Z7
+	VADDPS 128(BX), Z8, K1, Z8
+	ADDQ   DX, BX
+	VADDPS (BX), Z9, Z9
+	VADDPS 64(BX), Z10, Z10
+	VADDPS 128(BX), Z11, K1, Z11
+	JMP    done_36
+
+then_35:
 	VBROADCASTSS 120(AX), Z13
 	VBROADCASTSS 124(AX), Z14
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z14, Z12
 	VFMADD213PS  Z12, Z13, Z0
 	VMULPS       64(BX), Z14, Z12
@@ -3308,7 +4324,7 @@ then_23:
 	VMULPS       Z12, Z14, Z12
 	VFMADD213PS  Z12, Z13, Z11
 
-done_24:
+done_36:
 	VBROADCASTSS 128(AX), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMAXPS       Z1, Z12, Z1
@@ -3323,16 +4339,15 @@ done_24:
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
 	CMPQ         104(AX), $0x00
-	JEQ          skip_39
+	JEQ          skip_57
 	VXORPS       Z13, Z13, Z13
 	CMPB         133(AX), $0x00
-	JNE          then_24
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_36
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z12
 	VCMPPS       $0x1e, Z13, Z12, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -3372,15 +4387,14 @@ done_24:
 	VMOVUPS.Z    128(BX), K1, Z12
 	VCMPPS       $0x1e, Z13, Z12, K2
 	VMOVAPS.Z    Z11, K2, Z11
-	JMP          done_25
+	JMP          done_37
 
-then_24:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_36:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z12
 	VPSRAD    $0x1f, Z12, Z12
 	VANDNPS   Z0, Z12, Z0
@@ -3421,14 +4435,13 @@ then_24:
 	VPSRAD    $0x1f, Z12, Z12
 	VANDNPS   Z11, Z12, Z11
 
-done_25:
-skip_39:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_37:
+skip_57:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, K1, 128(BX)
@@ -3444,15 +4457,17 @@ skip_39:
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
 	VMOVUPS Z11, K1, 128(BX)
-	ADDQ    $0x04, CX
-	JMP     tile_12
 
-skip_37:
+done_35:
+	ADDQ $0x04, CX
+	JMP  tile_12
+
+skip_54:
 	// Tiles of 2 rows by 3 vectors.
 tile_13:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_40
+	JGT        skip_58
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -3460,13 +4475,12 @@ tile_13:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       16(AX), $0x40
-	JLT        skip_41
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_59
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -3475,13 +4489,12 @@ tile_13:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-skip_41:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_59:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  64(AX), DI
@@ -3490,11 +4503,14 @@ skip_41:
 	MOVQ  56(AX), R9
 	SHLQ  $0x02, R9
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_60
 
-repeat_13:
+step_16:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      (R8)(R9*1), Z7
 	VMOVUPS      (R8)(R9*2), Z8
+	ADDQ         DI, R8
 	VBROADCASTSS (BX), Z9
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
@@ -3504,43 +4520,78 @@ repeat_13:
 	VFMADD231PS  Z7, Z10, Z4
 	VFMADD231PS  Z8, Z10, Z5
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R10
-	JNZ          repeat_13
+	SUBQ         $0x00000001, R10
+	JGE          step_16
+
+skip_60:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x20, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_25
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_37
+	VBROADCASTSS 128(AX), Z6
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
+	VMAXPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPS       64(BX), Z1, Z1
-	VMOVUPS.Z    128(BX), K1, Z6
-	VADDPS       Z6, Z2, Z2
+	VMAXPS       Z1, Z6, Z1
+	VMOVUPS      Z1, 64(DI)
+	VADDPS       128(BX), Z2, K1, Z2
+	VMAXPS       Z2, Z6, Z2
+	VMOVUPS      Z2, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z3, Z3
+	VMAXPS       Z3, Z6, Z3
+	VMOVUPS      Z3, (DI)
 	VADDPS       64(BX), Z4, Z4
-	VMOVUPS.Z    128(BX), K1, Z6
-	VADDPS       Z6, Z5, Z5
-	JMP          done_26
+	VMAXPS       Z4, Z6, Z4
+	VMOVUPS      Z4, 64(DI)
+	VADDPS       128(BX), Z5, K1, Z5
+	VMAXPS       Z5, Z6, Z5
+	VMOVUPS      Z5, K1, 128(DI)
+	JMP          done_38
 
-then_25:
+then_37:
+	CMPB   132(AX), $0x00
+	JNE    then_38
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, Z1
+	VADDPS 128(BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPS (BX), Z3, Z3
+	VADDPS 64(BX), Z4, Z4
+	VADDPS 128(BX), Z5, K1, Z5
+	JMP    done_39
+
+then_38:
 	VBROADCASTSS 120(AX), Z7
 	VBROADCASTSS 124(AX), Z8
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z8, Z6
 	VFMADD213PS  Z6, Z7, Z0
 	VMULPS       64(BX), Z8, Z6
@@ -3557,7 +4608,7 @@ then_25:
 	VMULPS       Z6, Z8, Z6
 	VFMADD213PS  Z6, Z7, Z5
 
-done_26:
+done_39:
 	VBROADCASTSS 128(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -3566,16 +4617,15 @@ done_26:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 	CMPQ         104(AX), $0x00
-	JEQ          skip_42
+	JEQ          skip_61
 	VXORPS       Z7, Z7, Z7
 	CMPB         133(AX), $0x00
-	JNE          then_26
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_39
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z6
 	VCMPPS       $0x1e, Z7, Z6, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -3595,15 +4645,14 @@ done_26:
 	VMOVUPS.Z    128(BX), K1, Z6
 	VCMPPS       $0x1e, Z7, Z6, K2
 	VMOVAPS.Z    Z5, K2, Z5
-	JMP          done_27
+	JMP          done_40
 
-then_26:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_39:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z6
 	VPSRAD    $0x1f, Z6, Z6
 	VANDNPS   Z0, Z6, Z0
@@ -3624,14 +4673,13 @@ then_26:
 	VPSRAD    $0x1f, Z6, Z6
 	VANDNPS   Z5, Z6, Z5
 
-done_27:
-skip_42:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_40:
+skip_61:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, K1, 128(BX)
@@ -3639,165 +4687,183 @@ skip_42:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    $0x02, CX
-	JMP     tile_13
 
-skip_40:
+done_38:
+	ADDQ $0x02, CX
+	JMP  tile_13
+
+skip_58:
 	// Tiles of 1 rows by 3 vectors.
 tile_14:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_43
+	JGT        skip_62
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       16(AX), $0x40
-	JLT        skip_44
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_63
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
 
-skip_44:
+skip_63:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x02, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x02, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x02, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x02, R8
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_64
 
-repeat_14:
+step_17:
 	VMOVUPS      (DI), Z3
 	VMOVUPS      (DI)(R8*1), Z4
 	VMOVUPS      (DI)(R8*2), Z5
-	VBROADCASTSS (BX), Z6
+	ADDQ         SI, DI
+	VBROADCASTSS (DX), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R9
-	JNZ          repeat_14
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_17
+
+skip_64:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x20, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_27
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_40
+	VBROADCASTSS 128(AX), Z3
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
-	VADDPS       (BX), Z0, Z0
-	VADDPS       64(BX), Z1, Z1
-	VMOVUPS.Z    128(BX), K1, Z3
-	VADDPS       Z3, Z2, Z2
-	JMP          done_28
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x02, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPS       (DX), Z0, Z0
+	VMAXPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	VADDPS       64(DX), Z1, Z1
+	VMAXPS       Z1, Z3, Z1
+	VMOVUPS      Z1, 64(BX)
+	VADDPS       128(DX), Z2, K1, Z2
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      Z2, K1, 128(BX)
+	JMP          done_41
 
-then_27:
+then_40:
+	CMPB   132(AX), $0x00
+	JNE    then_41
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	VADDPS 128(DX), Z2, K1, Z2
+	JMP    done_42
+
+then_41:
 	VBROADCASTSS 120(AX), Z4
 	VBROADCASTSS 124(AX), Z5
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
-	VMULPS       (BX), Z5, Z3
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPS       (DX), Z5, Z3
 	VFMADD213PS  Z3, Z4, Z0
-	VMULPS       64(BX), Z5, Z3
+	VMULPS       64(DX), Z5, Z3
 	VFMADD213PS  Z3, Z4, Z1
-	VMOVUPS.Z    128(BX), K1, Z3
+	VMOVUPS.Z    128(DX), K1, Z3
 	VMULPS       Z3, Z5, Z3
 	VFMADD213PS  Z3, Z4, Z2
 
-done_28:
+done_42:
 	VBROADCASTSS 128(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	CMPQ         104(AX), $0x00
-	JEQ          skip_45
+	JEQ          skip_65
 	VXORPS       Z4, Z4, Z4
 	CMPB         133(AX), $0x00
-	JNE          then_28
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_42
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
-	VMOVUPS      (BX), Z3
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Z3
 	VCMPPS       $0x1e, Z4, Z3, K2
 	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z3
+	VMOVUPS      64(DX), Z3
 	VCMPPS       $0x1e, Z4, Z3, K2
 	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS.Z    128(BX), K1, Z3
+	VMOVUPS.Z    128(DX), K1, Z3
 	VCMPPS       $0x1e, Z4, Z3, K2
 	VMOVAPS.Z    Z2, K2, Z2
-	JMP          done_29
+	JMP          done_43
 
-then_28:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_42:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
-	VMOVUPS   (BX), Z3
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Z3
 	VPSRAD    $0x1f, Z3, Z3
 	VANDNPS   Z0, Z3, Z0
-	VMOVUPS   64(BX), Z3
+	VMOVUPS   64(DX), Z3
 	VPSRAD    $0x1f, Z3, Z3
 	VANDNPS   Z1, Z3, Z1
-	VMOVUPS.Z 128(BX), K1, Z3
+	VMOVUPS.Z 128(DX), K1, Z3
 	VPSRAD    $0x1f, Z3, Z3
 	VANDNPS   Z2, Z3, Z2
 
-done_29:
-skip_45:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_43:
+skip_65:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    $0x01, CX
-	JMP     tile_14
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, K1, 128(DX)
 
-skip_43:
+done_41:
+	ADDQ $0x01, CX
+	JMP  tile_14
+
+skip_62:
 	JMP done_1
 
-skip_33:
+skip_47:
 	CMPQ 8(AX), $0x00000040
-	JGT  skip_46
+	JGT  skip_66
 
 	// Tiles of 6 rows by 4 vectors.
 tile_15:
 	LEAQ       6(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_47
+	JGT        skip_67
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -3823,13 +4889,12 @@ tile_15:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	CMPQ       16(AX), $0x40
-	JLT        skip_48
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_68
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -3860,13 +4925,12 @@ tile_15:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-skip_48:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_68:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -3879,12 +4943,170 @@ skip_48:
 	SHLQ  $0x02, R11
 	LEAQ  (R11)(R11*2), R12
 	MOVQ  16(AX), R13
+	CMPQ  R8, $0x04
+	JNE   skip_69
+	SUBQ  $0x00000004, R13
+	JLT   skip_70
 
-repeat_15:
+step_18:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      (R10)(R11*1), Z25
 	VMOVUPS      (R10)(R11*2), Z26
 	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSS (BX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (BX)(DX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (BX)(SI*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS (BX)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (DI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSS 4(BX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(BX)(DX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS 4(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(BX)(SI*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS 4(BX)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(DI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSS 8(BX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(BX)(DX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS 8(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(BX)(SI*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS 8(BX)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(DI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSS 12(BX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(BX)(DX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS 12(BX)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(BX)(SI*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS 12(BX)(DX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(DI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	ADDQ         $0x10, BX
+	ADDQ         $0x10, DI
+	SUBQ         $0x00000004, R13
+	JGE          step_18
+
+skip_70:
+	ADDQ $0x00000004, R13
+
+skip_69:
+	SUBQ $0x00000001, R13
+	JLT  skip_71
+
+step_19:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
 	VBROADCASTSS (BX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -3917,69 +5139,162 @@ repeat_15:
 	VFMADD231PS  Z27, Z29, Z23
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R13
-	JNZ          repeat_15
+	SUBQ         $0x00000001, R13
+	JGE          step_19
+
+skip_71:
+	ADDQ         $0x00000001, R13
 	MOVQ         8(AX), DX
 	SUBQ         $0x30, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_29
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_43
+	VBROADCASTSS 128(AX), Z24
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPS       64(BX), Z1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(DI)
 	VADDPS       128(BX), Z2, Z2
-	VMOVUPS.Z    192(BX), K1, Z24
-	VADDPS       Z24, Z3, Z3
+	VMAXPS       Z2, Z24, Z2
+	VMOVUPS      Z2, 128(DI)
+	VADDPS       192(BX), Z3, K1, Z3
+	VMAXPS       Z3, Z24, Z3
+	VMOVUPS      Z3, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VMOVUPS      Z4, (DI)
 	VADDPS       64(BX), Z5, Z5
+	VMAXPS       Z5, Z24, Z5
+	VMOVUPS      Z5, 64(DI)
 	VADDPS       128(BX), Z6, Z6
-	VMOVUPS.Z    192(BX), K1, Z24
-	VADDPS       Z24, Z7, Z7
+	VMAXPS       Z6, Z24, Z6
+	VMOVUPS      Z6, 128(DI)
+	VADDPS       192(BX), Z7, K1, Z7
+	VMAXPS       Z7, Z24, Z7
+	VMOVUPS      Z7, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z8, Z8
+	VMAXPS       Z8, Z24, Z8
+	VMOVUPS      Z8, (DI)
 	VADDPS       64(BX), Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VMOVUPS      Z9, 64(DI)
 	VADDPS       128(BX), Z10, Z10
-	VMOVUPS.Z    192(BX), K1, Z24
-	VADDPS       Z24, Z11, Z11
+	VMAXPS       Z10, Z24, Z10
+	VMOVUPS      Z10, 128(DI)
+	VADDPS       192(BX), Z11, K1, Z11
+	VMAXPS       Z11, Z24, Z11
+	VMOVUPS      Z11, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VMOVUPS      Z12, (DI)
 	VADDPS       64(BX), Z13, Z13
+	VMAXPS       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(DI)
 	VADDPS       128(BX), Z14, Z14
-	VMOVUPS.Z    192(BX), K1, Z24
-	VADDPS       Z24, Z15, Z15
+	VMAXPS       Z14, Z24, Z14
+	VMOVUPS      Z14, 128(DI)
+	VADDPS       192(BX), Z15, K1, Z15
+	VMAXPS       Z15, Z24, Z15
+	VMOVUPS      Z15, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VMOVUPS      Z16, (DI)
 	VADDPS       64(BX), Z17, Z17
+	VMAXPS       Z17, Z24, Z17
+	VMOVUPS      Z17, 64(DI)
 	VADDPS       128(BX), Z18, Z18
-	VMOVUPS.Z    192(BX), K1, Z24
-	VADDPS       Z24, Z19, Z19
+	VMAXPS       Z18, Z24, Z18
+	VMOVUPS      Z18, 128(DI)
+	VADDPS       192(BX), Z19, K1, Z19
+	VMAXPS       Z19, Z24, Z19
+	VMOVUPS      Z19, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z20, Z20
+	VMAXPS       Z20, Z24, Z20
+	VMOVUPS      Z20, (DI)
 	VADDPS       64(BX), Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VMOVUPS      Z21, 64(DI)
 	VADDPS       128(BX), Z22, Z22
-	VMOVUPS.Z    192(BX), K1, Z24
-	VADDPS       Z24, Z23, Z23
-	JMP          done_30
+	VMAXPS       Z22, Z24, Z22
+	VMOVUPS      Z22, 128(DI)
+	VADDPS       192(BX), Z23, K1, Z23
+	VMAXPS       Z23, Z24, Z23
+	VMOVUPS      Z23, K1, 192(DI)
+	JMP          done_44
 
-then_29:
+then_43:
+	CMPB   132(AX), $0x00
+	JNE    then_44
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, Z1
+	VADDPS 128(BX), Z2, Z2
+	VADDPS 192(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, Z4
+	VADDPS 64(BX), Z5, Z5
+	VADDPS 128(BX), Z6, Z6
+	VADDPS 192(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPS (BX), Z8, Z8
+	VADDPS 64(BX), Z9, Z9
+	VADDPS 128(BX), Z10, Z10
+	VADDPS 192(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPS (BX), Z12, Z12
+	VADDPS 64(BX), Z13, Z13
+	VADDPS 128(BX), Z14, Z14
+	VADDPS 192(BX), Z15, K1, Z15
+	ADDQ   DX, BX
+	VADDPS (BX), Z16, Z16
+	VADDPS 64(BX), Z17, Z17
+	VADDPS 128(BX), Z18, Z18
+	VADDPS 192(BX), Z19, K1, Z19
+	ADDQ   DX, BX
+	VADDPS (BX), Z20, Z20
+	VADDPS 64(BX), Z21, Z21
+	VADDPS 128(BX), Z22, Z22
+	VADDPS 192(BX), Z23, K1, Z23
+	JMP    done_45
+
+then_44:
 	VBROADCASTSS 120(AX), Z25
 	VBROADCASTSS 124(AX), Z26
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z26, Z24
 	VFMADD213PS  Z24, Z25, Z0
 	VMULPS       64(BX), Z26, Z24
@@ -4040,7 +5355,7 @@ then_29:
 	VMULPS       Z24, Z26, Z24
 	VFMADD213PS  Z24, Z25, Z23
 
-done_30:
+done_45:
 	VBROADCASTSS 128(AX), Z24
 	VMAXPS       Z0, Z24, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -4067,16 +5382,15 @@ done_30:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 	CMPQ         104(AX), $0x00
-	JEQ          skip_49
+	JEQ          skip_72
 	VXORPS       Z25, Z25, Z25
 	CMPB         133(AX), $0x00
-	JNE          then_30
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_45
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z24
 	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -4154,15 +5468,14 @@ done_30:
 	VMOVUPS.Z    192(BX), K1, Z24
 	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z23, K2, Z23
-	JMP          done_31
+	JMP          done_46
 
-then_30:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_45:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z24
 	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z0, Z24, Z0
@@ -4241,14 +5554,13 @@ then_30:
 	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z23, Z24, Z23
 
-done_31:
-skip_49:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_46:
+skip_72:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -4278,15 +5590,17 @@ skip_49:
 	VMOVUPS Z21, 64(BX)
 	VMOVUPS Z22, 128(BX)
 	VMOVUPS Z23, K1, 192(BX)
-	ADDQ    $0x06, CX
-	JMP     tile_15
 
-skip_47:
+done_44:
+	ADDQ $0x06, CX
+	JMP  tile_15
+
+skip_67:
 	// Tiles of 4 rows by 4 vectors.
 tile_16:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_50
+	JGT        skip_73
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -4304,13 +5618,12 @@ tile_16:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       16(AX), $0x40
-	JLT        skip_51
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_74
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -4331,13 +5644,12 @@ tile_16:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-skip_51:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_74:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
@@ -4348,12 +5660,15 @@ skip_51:
 	SHLQ  $0x02, R10
 	LEAQ  (R10)(R10*2), R11
 	MOVQ  16(AX), R12
+	SUBQ  $0x00000001, R12
+	JLT   skip_75
 
-repeat_16:
+step_20:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      (R9)(R10*1), Z17
 	VMOVUPS      (R9)(R10*2), Z18
 	VMOVUPS      (R9)(R11*1), Z19
+	ADDQ         R8, R9
 	VBROADCASTSS (BX), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
@@ -4375,57 +5690,124 @@ repeat_16:
 	VFMADD231PS  Z18, Z21, Z14
 	VFMADD231PS  Z19, Z21, Z15
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R12
-	JNZ          repeat_16
+	SUBQ         $0x00000001, R12
+	JGE          step_20
+
+skip_75:
+	ADDQ         $0x00000001, R12
 	MOVQ         8(AX), DX
 	SUBQ         $0x30, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_31
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_46
+	VBROADCASTSS 128(AX), Z16
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPS       64(BX), Z1, Z1
+	VMAXPS       Z1, Z16, Z1
+	VMOVUPS      Z1, 64(DI)
 	VADDPS       128(BX), Z2, Z2
-	VMOVUPS.Z    192(BX), K1, Z16
-	VADDPS       Z16, Z3, Z3
+	VMAXPS       Z2, Z16, Z2
+	VMOVUPS      Z2, 128(DI)
+	VADDPS       192(BX), Z3, K1, Z3
+	VMAXPS       Z3, Z16, Z3
+	VMOVUPS      Z3, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z4, Z4
+	VMAXPS       Z4, Z16, Z4
+	VMOVUPS      Z4, (DI)
 	VADDPS       64(BX), Z5, Z5
+	VMAXPS       Z5, Z16, Z5
+	VMOVUPS      Z5, 64(DI)
 	VADDPS       128(BX), Z6, Z6
-	VMOVUPS.Z    192(BX), K1, Z16
-	VADDPS       Z16, Z7, Z7
+	VMAXPS       Z6, Z16, Z6
+	VMOVUPS      Z6, 128(DI)
+	VADDPS       192(BX), Z7, K1, Z7
+	VMAXPS       Z7, Z16, Z7
+	VMOVUPS      Z7, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z8, Z8
+	VMAXPS       Z8, Z16, Z8
+	VMOVUPS      Z8, (DI)
 	VADDPS       64(BX), Z9, Z9
+	VMAXPS       Z9, Z16, Z9
+	VMOVUPS      Z9, 64(DI)
 	VADDPS       128(BX), Z10, Z10
-	VMOVUPS.Z    192(BX), K1, Z16
-	VADDPS       Z16, Z11, Z11
+	VMAXPS       Z10, Z16, Z10
+	VMOVUPS      Z10, 128(DI)
+	VADDPS       192(BX), Z11, K1, Z11
+	VMAXPS       Z11, Z16, Z11
+	VMOVUPS      Z11, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z12, Z12
+	VMAXPS       Z12, Z16, Z12
+	VMOVUPS      Z12, (DI)
 	VADDPS       64(BX), Z13, Z13
+	VMAXPS       Z13, Z16, Z13
+	VMOVUPS      Z13, 64(DI)
 	VADDPS       128(BX), Z14, Z14
-	VMOVUPS.Z    192(BX), K1, Z16
-	VADDPS       Z16, Z15, Z15
-	JMP          done_32
+	VMAXPS       Z14, Z16, Z14
+	VMOVUPS      Z14, 128(DI)
+	VADDPS       192(BX), Z15, K1, Z15
+	VMAXPS       Z15, Z16, Z15
+	VMOVUPS      Z15, K1, 192(DI)
+	JMP          done_47
 
-then_31:
+then_46:
+	CMPB   132(AX), $0x00
+	JNE    then_47
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, Z1
+	VADDPS 128(BX), Z2, Z2
+	VADDPS 192(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, Z4
+	VADDPS 64(BX), Z5, Z5
+	VADDPS 128(BX), Z6, Z6
+	VADDPS 192(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPS (BX), Z8, Z8
+	VADDPS 64(BX), Z9, Z9
+	VADDPS 128(BX), Z10, Z10
+	VADDPS 192(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPS (BX), Z12, Z12
+	VADDPS 64(BX), Z13, Z13
+	VADDPS 128(BX), Z14, Z14
+	VADDPS 192(BX), Z15, K1, Z15
+	JMP    done_48
+
+then_47:
 	VBROADCASTSS 120(AX), Z17
 	VBROADCASTSS 124(AX), Z18
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z18, Z16
 	VFMADD213PS  Z16, Z17, Z0
 	VMULPS       64(BX), Z18, Z16
@@ -4466,7 +5848,7 @@ then_31:
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z15
 
-done_32:
+done_48:
 	VBROADCASTSS 128(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -4485,16 +5867,15 @@ done_32:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 	CMPQ         104(AX), $0x00
-	JEQ          skip_52
+	JEQ          skip_76
 	VXORPS       Z17, Z17, Z17
 	CMPB         133(AX), $0x00
-	JNE          then_32
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_48
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -4546,15 +5927,14 @@ done_32:
 	VMOVUPS.Z    192(BX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z15, K2, Z15
-	JMP          done_33
+	JMP          done_49
 
-then_32:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_48:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
@@ -4607,14 +5987,13 @@ then_32:
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-done_33:
-skip_52:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_49:
+skip_76:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -4634,15 +6013,17 @@ skip_52:
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
 	VMOVUPS Z15, K1, 192(BX)
-	ADDQ    $0x04, CX
-	JMP     tile_16
 
-skip_50:
+done_47:
+	ADDQ $0x04, CX
+	JMP  tile_16
+
+skip_73:
 	// Tiles of 2 rows by 4 vectors.
 tile_17:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_53
+	JGT        skip_77
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -4652,13 +6033,12 @@ tile_17:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       16(AX), $0x40
-	JLT        skip_54
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_78
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -4669,13 +6049,12 @@ tile_17:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-skip_54:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_78:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  64(AX), DI
@@ -4685,12 +6064,15 @@ skip_54:
 	SHLQ  $0x02, R9
 	LEAQ  (R9)(R9*2), R10
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_79
 
-repeat_17:
+step_21:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      (R8)(R9*1), Z9
 	VMOVUPS      (R8)(R9*2), Z10
 	VMOVUPS      (R8)(R10*1), Z11
+	ADDQ         DI, R8
 	VBROADCASTSS (BX), Z12
 	VFMADD231PS  Z8, Z12, Z0
 	VFMADD231PS  Z9, Z12, Z1
@@ -4702,45 +6084,86 @@ repeat_17:
 	VFMADD231PS  Z10, Z13, Z6
 	VFMADD231PS  Z11, Z13, Z7
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R11
-	JNZ          repeat_17
+	SUBQ         $0x00000001, R11
+	JGE          step_21
+
+skip_79:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x30, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_33
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_49
+	VBROADCASTSS 128(AX), Z8
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPS       (BX), Z0, Z0
+	VMAXPS       Z0, Z8, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPS       64(BX), Z1, Z1
+	VMAXPS       Z1, Z8, Z1
+	VMOVUPS      Z1, 64(DI)
 	VADDPS       128(BX), Z2, Z2
-	VMOVUPS.Z    192(BX), K1, Z8
-	VADDPS       Z8, Z3, Z3
+	VMAXPS       Z2, Z8, Z2
+	VMOVUPS      Z2, 128(DI)
+	VADDPS       192(BX), Z3, K1, Z3
+	VMAXPS       Z3, Z8, Z3
+	VMOVUPS      Z3, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPS       (BX), Z4, Z4
+	VMAXPS       Z4, Z8, Z4
+	VMOVUPS      Z4, (DI)
 	VADDPS       64(BX), Z5, Z5
+	VMAXPS       Z5, Z8, Z5
+	VMOVUPS      Z5, 64(DI)
 	VADDPS       128(BX), Z6, Z6
-	VMOVUPS.Z    192(BX), K1, Z8
-	VADDPS       Z8, Z7, Z7
-	JMP          done_34
+	VMAXPS       Z6, Z8, Z6
+	VMOVUPS      Z6, 128(DI)
+	VADDPS       192(BX), Z7, K1, Z7
+	VMAXPS       Z7, Z8, Z7
+	VMOVUPS      Z7, K1, 192(DI)
+	JMP          done_50
 
-then_33:
+then_49:
+	CMPB   132(AX), $0x00
+	JNE    then_50
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Z0, Z0
+	VADDPS 64(BX), Z1, Z1
+	VADDPS 128(BX), Z2, Z2
+	VADDPS 192(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPS (BX), Z4, Z4
+	VADDPS 64(BX), Z5, Z5
+	VADDPS 128(BX), Z6, Z6
+	VADDPS 192(BX), Z7, K1, Z7
+	JMP    done_51
+
+then_50:
 	VBROADCASTSS 120(AX), Z9
 	VBROADCASTSS 124(AX), Z10
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPS       (BX), Z10, Z8
 	VFMADD213PS  Z8, Z9, Z0
 	VMULPS       64(BX), Z10, Z8
@@ -4761,7 +6184,7 @@ then_33:
 	VMULPS       Z8, Z10, Z8
 	VFMADD213PS  Z8, Z9, Z7
 
-done_34:
+done_51:
 	VBROADCASTSS 128(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -4772,16 +6195,15 @@ done_34:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_55
+	JEQ          skip_80
 	VXORPS       Z9, Z9, Z9
 	CMPB         133(AX), $0x00
-	JNE          then_34
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_51
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z8
 	VCMPPS       $0x1e, Z9, Z8, K2
 	VMOVAPS.Z    Z0, K2, Z0
@@ -4807,15 +6229,14 @@ done_34:
 	VMOVUPS.Z    192(BX), K1, Z8
 	VCMPPS       $0x1e, Z9, Z8, K2
 	VMOVAPS.Z    Z7, K2, Z7
-	JMP          done_35
+	JMP          done_52
 
-then_34:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_51:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z8
 	VPSRAD    $0x1f, Z8, Z8
 	VANDNPS   Z0, Z8, Z0
@@ -4842,14 +6263,13 @@ then_34:
 	VPSRAD    $0x1f, Z8, Z8
 	VANDNPS   Z7, Z8, Z7
 
-done_35:
-skip_55:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_52:
+skip_80:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -4859,41 +6279,39 @@ skip_55:
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, K1, 192(BX)
-	ADDQ    $0x02, CX
-	JMP     tile_17
 
-skip_53:
+done_50:
+	ADDQ $0x02, CX
+	JMP  tile_17
+
+skip_77:
 	// Tiles of 1 rows by 4 vectors.
 tile_18:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_56
+	JGT        skip_81
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       16(AX), $0x40
-	JLT        skip_57
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_82
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
 
-skip_57:
+skip_82:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x02, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x02, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x02, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  48(AX), DI
@@ -4901,131 +6319,154 @@ skip_57:
 	SHLQ  $0x02, R8
 	LEAQ  (R8)(R8*2), R9
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_83
 
-repeat_18:
+step_22:
 	VMOVUPS      (DI), Z4
 	VMOVUPS      (DI)(R8*1), Z5
 	VMOVUPS      (DI)(R8*2), Z6
 	VMOVUPS      (DI)(R9*1), Z7
-	VBROADCASTSS (BX), Z8
+	ADDQ         SI, DI
+	VBROADCASTSS (DX), Z8
 	VFMADD231PS  Z4, Z8, Z0
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R10
-	JNZ          repeat_18
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R10
+	JGE          step_22
+
+skip_83:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x30, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         132(AX), $0x00
-	JNE          then_35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_52
+	VBROADCASTSS 128(AX), Z4
 	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
-	VADDPS       (BX), Z0, Z0
-	VADDPS       64(BX), Z1, Z1
-	VADDPS       128(BX), Z2, Z2
-	VMOVUPS.Z    192(BX), K1, Z4
-	VADDPS       Z4, Z3, Z3
-	JMP          done_36
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x02, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPS       (DX), Z0, Z0
+	VMAXPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VADDPS       64(DX), Z1, Z1
+	VMAXPS       Z1, Z4, Z1
+	VMOVUPS      Z1, 64(BX)
+	VADDPS       128(DX), Z2, Z2
+	VMAXPS       Z2, Z4, Z2
+	VMOVUPS      Z2, 128(BX)
+	VADDPS       192(DX), Z3, K1, Z3
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      Z3, K1, 192(BX)
+	JMP          done_53
 
-then_35:
+then_52:
+	CMPB   132(AX), $0x00
+	JNE    then_53
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	VADDPS 128(DX), Z2, Z2
+	VADDPS 192(DX), Z3, K1, Z3
+	JMP    done_54
+
+then_53:
 	VBROADCASTSS 120(AX), Z5
 	VBROADCASTSS 124(AX), Z6
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x02, DX
-	VMULPS       (BX), Z6, Z4
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPS       (DX), Z6, Z4
 	VFMADD213PS  Z4, Z5, Z0
-	VMULPS       64(BX), Z6, Z4
+	VMULPS       64(DX), Z6, Z4
 	VFMADD213PS  Z4, Z5, Z1
-	VMULPS       128(BX), Z6, Z4
+	VMULPS       128(DX), Z6, Z4
 	VFMADD213PS  Z4, Z5, Z2
-	VMOVUPS.Z    192(BX), K1, Z4
+	VMOVUPS.Z    192(DX), K1, Z4
 	VMULPS       Z4, Z6, Z4
 	VFMADD213PS  Z4, Z5, Z3
 
-done_36:
+done_54:
 	VBROADCASTSS 128(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_58
+	JEQ          skip_84
 	VXORPS       Z5, Z5, Z5
 	CMPB         133(AX), $0x00
-	JNE          then_36
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*4), BX
+	JNE          then_54
 	MOVQ         112(AX), DX
 	SHLQ         $0x02, DX
-	VMOVUPS      (BX), Z4
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z4
+	VMOVUPS      64(DX), Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z4
+	VMOVUPS      128(DX), Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    192(BX), K1, Z4
+	VMOVUPS.Z    192(DX), K1, Z4
 	VCMPPS       $0x1e, Z5, Z4, K2
 	VMOVAPS.Z    Z3, K2, Z3
-	JMP          done_37
+	JMP          done_55
 
-then_36:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*4), BX
+then_54:
 	MOVQ      112(AX), DX
 	SHLQ      $0x02, DX
-	VMOVUPS   (BX), Z4
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Z4
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z0, Z4, Z0
-	VMOVUPS   64(BX), Z4
+	VMOVUPS   64(DX), Z4
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z1, Z4, Z1
-	VMOVUPS   128(BX), Z4
+	VMOVUPS   128(DX), Z4
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z2, Z4, Z2
-	VMOVUPS.Z 192(BX), K1, Z4
+	VMOVUPS.Z 192(DX), K1, Z4
 	VPSRAD    $0x1f, Z4, Z4
 	VANDNPS   Z3, Z4, Z3
 
-done_37:
-skip_58:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_55:
+skip_84:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, K1, 192(BX)
-	ADDQ    $0x01, CX
-	JMP     tile_18
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, K1, 192(DX)
 
-skip_56:
+done_53:
+	ADDQ $0x01, CX
+	JMP  tile_18
+
+skip_81:
 	JMP done_1
 
-skip_46:
+skip_66:
 done_1:
 	VZEROUPPER
 	RET
@@ -5062,11 +6503,10 @@ tile_1:
 	CMPQ       16(AX), $0x40
 	JLT        skip_3
 	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -5101,11 +6541,10 @@ tile_1:
 
 skip_3:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -5121,9 +6560,101 @@ skip_3:
 	MOVQ  56(AX), R13
 	SHLQ  $0x03, R13
 	MOVQ  16(AX), R13
+	CMPQ  R10, $0x08
+	JNE   skip_4
+	SUBQ  $0x00000004, R13
+	JLT   skip_5
 
-repeat_1:
+step_1:
 	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PD.BCST (BX), Z16, Z0
+	VFMADD231PD.BCST (BX)(DX*1), Z16, Z1
+	VFMADD231PD.BCST (BX)(DX*2), Z16, Z2
+	VFMADD231PD.BCST (BX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST (BX)(DX*4), Z16, Z4
+	VFMADD231PD.BCST (DI), Z16, Z5
+	VFMADD231PD.BCST (DI)(DX*1), Z16, Z6
+	VFMADD231PD.BCST (DI)(DX*2), Z16, Z7
+	VFMADD231PD.BCST (DI)(SI*1), Z16, Z8
+	VFMADD231PD.BCST (DI)(DX*4), Z16, Z9
+	VFMADD231PD.BCST (R8), Z16, Z10
+	VFMADD231PD.BCST (R8)(DX*1), Z16, Z11
+	VFMADD231PD.BCST (R8)(DX*2), Z16, Z12
+	VFMADD231PD.BCST (R8)(SI*1), Z16, Z13
+	VFMADD231PD.BCST (R8)(DX*4), Z16, Z14
+	VFMADD231PD.BCST (R9), Z16, Z15
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PD.BCST 8(BX), Z16, Z0
+	VFMADD231PD.BCST 8(BX)(DX*1), Z16, Z1
+	VFMADD231PD.BCST 8(BX)(DX*2), Z16, Z2
+	VFMADD231PD.BCST 8(BX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 8(BX)(DX*4), Z16, Z4
+	VFMADD231PD.BCST 8(DI), Z16, Z5
+	VFMADD231PD.BCST 8(DI)(DX*1), Z16, Z6
+	VFMADD231PD.BCST 8(DI)(DX*2), Z16, Z7
+	VFMADD231PD.BCST 8(DI)(SI*1), Z16, Z8
+	VFMADD231PD.BCST 8(DI)(DX*4), Z16, Z9
+	VFMADD231PD.BCST 8(R8), Z16, Z10
+	VFMADD231PD.BCST 8(R8)(DX*1), Z16, Z11
+	VFMADD231PD.BCST 8(R8)(DX*2), Z16, Z12
+	VFMADD231PD.BCST 8(R8)(SI*1), Z16, Z13
+	VFMADD231PD.BCST 8(R8)(DX*4), Z16, Z14
+	VFMADD231PD.BCST 8(R9), Z16, Z15
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PD.BCST 16(BX), Z16, Z0
+	VFMADD231PD.BCST 16(BX)(DX*1), Z16, Z1
+	VFMADD231PD.BCST 16(BX)(DX*2), Z16, Z2
+	VFMADD231PD.BCST 16(BX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(BX)(DX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 16(DI)(DX*1), Z16, Z6
+	VFMADD231PD.BCST 16(DI)(DX*2), Z16, Z7
+	VFMADD231PD.BCST 16(DI)(SI*1), Z16, Z8
+	VFMADD231PD.BCST 16(DI)(DX*4), Z16, Z9
+	VFMADD231PD.BCST 16(R8), Z16, Z10
+	VFMADD231PD.BCST 16(R8)(DX*1), Z16, Z11
+	VFMADD231PD.BCST 16(R8)(DX*2), Z16, Z12
+	VFMADD231PD.BCST 16(R8)(SI*1), Z16, Z13
+	VFMADD231PD.BCST 16(R8)(DX*4), Z16, Z14
+	VFMADD231PD.BCST 16(R9), Z16, Z15
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
+	VFMADD231PD.BCST 24(BX), Z16, Z0
+	VFMADD231PD.BCST 24(BX)(DX*1), Z16, Z1
+	VFMADD231PD.BCST 24(BX)(DX*2), Z16, Z2
+	VFMADD231PD.BCST 24(BX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 24(BX)(DX*4), Z16, Z4
+	VFMADD231PD.BCST 24(DI), Z16, Z5
+	VFMADD231PD.BCST 24(DI)(DX*1), Z16, Z6
+	VFMADD231PD.BCST 24(DI)(DX*2), Z16, Z7
+	VFMADD231PD.BCST 24(DI)(SI*1), Z16, Z8
+	VFMADD231PD.BCST 24(DI)(DX*4), Z16, Z9
+	VFMADD231PD.BCST 24(R8), Z16, Z10
+	VFMADD231PD.BCST 24(R8)(DX*1), Z16, Z11
+	VFMADD231PD.BCST 24(R8)(DX*2), Z16, Z12
+	VFMADD231PD.BCST 24(R8)(SI*1), Z16, Z13
+	VFMADD231PD.BCST 24(R8)(DX*4), Z16, Z14
+	VFMADD231PD.BCST 24(R9), Z16, Z15
+	ADDQ             $0x20, BX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R9
+	SUBQ             $0x00000004, R13
+	JGE              step_1
+
+skip_5:
+	ADDQ $0x00000004, R13
+
+skip_4:
+	SUBQ $0x00000001, R13
+	JLT  skip_6
+
+step_2:
+	VMOVUPS          (R12), Z16
+	ADDQ             R11, R12
 	VFMADD231PD.BCST (BX), Z16, Z0
 	VFMADD231PD.BCST (BX)(DX*1), Z16, Z1
 	VFMADD231PD.BCST (BX)(DX*2), Z16, Z2
@@ -5144,81 +6675,160 @@ repeat_1:
 	ADDQ             R10, DI
 	ADDQ             R10, R8
 	ADDQ             R10, R9
-	ADDQ             R11, R12
-	DECQ             R13
-	JNZ              repeat_1
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             144(AX), $0x00
-	JNE              then_1
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*8), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x03, DX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z1, Z1
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z2, Z2
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z3, Z3
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z4, Z4
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z5, Z5
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z6, Z6
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z7, Z7
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z8, Z8
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z9, Z9
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z10, Z10
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z11, Z11
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z12, Z12
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z13, Z13
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z14, Z14
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z16
-	VADDPD           Z16, Z15, Z15
-	JMP              done_2
+	SUBQ             $0x00000001, R13
+	JGE              step_2
+
+skip_6:
+	ADDQ         $0x00000001, R13
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_1
+	VBROADCASTSD 136(AX), Z16
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Z0, K1, Z0
+	VMAXPD       Z0, Z16, Z0
+	VMOVUPD      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z1, K1, Z1
+	VMAXPD       Z1, Z16, Z1
+	VMOVUPD      Z1, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z2, K1, Z2
+	VMAXPD       Z2, Z16, Z2
+	VMOVUPD      Z2, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z3, K1, Z3
+	VMAXPD       Z3, Z16, Z3
+	VMOVUPD      Z3, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z4, K1, Z4
+	VMAXPD       Z4, Z16, Z4
+	VMOVUPD      Z4, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z5, K1, Z5
+	VMAXPD       Z5, Z16, Z5
+	VMOVUPD      Z5, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z6, K1, Z6
+	VMAXPD       Z6, Z16, Z6
+	VMOVUPD      Z6, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z7, K1, Z7
+	VMAXPD       Z7, Z16, Z7
+	VMOVUPD      Z7, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z8, K1, Z8
+	VMAXPD       Z8, Z16, Z8
+	VMOVUPD      Z8, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z9, K1, Z9
+	VMAXPD       Z9, Z16, Z9
+	VMOVUPD      Z9, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z10, K1, Z10
+	VMAXPD       Z10, Z16, Z10
+	VMOVUPD      Z10, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z11, K1, Z11
+	VMAXPD       Z11, Z16, Z11
+	VMOVUPD      Z11, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z12, K1, Z12
+	VMAXPD       Z12, Z16, Z12
+	VMOVUPD      Z12, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z13, K1, Z13
+	VMAXPD       Z13, Z16, Z13
+	VMOVUPD      Z13, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z14, K1, Z14
+	VMAXPD       Z14, Z16, Z14
+	VMOVUPD      Z14, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z15, K1, Z15
+	VMAXPD       Z15, Z16, Z15
+	VMOVUPD      Z15, K1, (DI)
+	JMP          done_2
 
 then_1:
+	CMPB   144(AX), $0x00
+	JNE    then_2
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPD (BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPD (BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPD (BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, K1, Z4
+	ADDQ   DX, BX
+	VADDPD (BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPD (BX), Z6, K1, Z6
+	ADDQ   DX, BX
+	VADDPD (BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPD (BX), Z8, K1, Z8
+	ADDQ   DX, BX
+	VADDPD (BX), Z9, K1, Z9
+	ADDQ   DX, BX
+	VADDPD (BX), Z10, K1, Z10
+	ADDQ   DX, BX
+	VADDPD (BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPD (BX), Z12, K1, Z12
+	ADDQ   DX, BX
+	VADDPD (BX), Z13, K1, Z13
+	ADDQ   DX, BX
+	VADDPD (BX), Z14, K1, Z14
+	ADDQ   DX, BX
+	VADDPD (BX), Z15, K1, Z15
+	JMP    done_3
+
+then_2:
 	VBROADCASTSD 120(AX), Z17
 	VBROADCASTSD 128(AX), Z18
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPD.Z    (BX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z0
@@ -5283,7 +6893,7 @@ then_1:
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z15
 
-done_2:
+done_3:
 	VBROADCASTSD 136(AX), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -5302,16 +6912,15 @@ done_2:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 	CMPQ         104(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_7
 	VXORPS       Z17, Z17, Z17
 	CMPB         145(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_3
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPD.Z    (BX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -5375,15 +6984,14 @@ done_2:
 	VMOVUPD.Z    (BX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z15, K2, Z15
-	JMP          done_3
+	JMP          done_4
 
-then_2:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_3:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPD.Z (BX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
@@ -5448,14 +7056,13 @@ then_2:
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-done_3:
-skip_4:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_4:
+skip_7:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPD Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPD Z1, K1, (BX)
@@ -5487,15 +7094,17 @@ skip_4:
 	VMOVUPD Z14, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPD Z15, K1, (BX)
-	ADDQ    $0x10, CX
-	JMP     tile_1
+
+done_2:
+	ADDQ $0x10, CX
+	JMP  tile_1
 
 skip_2:
 	// Tiles of 8 rows by 1 vectors.
 tile_2:
 	LEAQ       8(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_5
+	JGT        skip_8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5505,13 +7114,12 @@ tile_2:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       16(AX), $0x40
-	JLT        skip_6
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_9
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -5528,13 +7136,12 @@ tile_2:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_6:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_9:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -5546,9 +7153,12 @@ skip_6:
 	MOVQ  56(AX), R11
 	SHLQ  $0x03, R11
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_10
 
-repeat_2:
+step_3:
 	VMOVUPS          (R10), Z8
+	ADDQ             R9, R10
 	VFMADD231PD.BCST (BX), Z8, Z0
 	VFMADD231PD.BCST (BX)(DX*1), Z8, Z1
 	VFMADD231PD.BCST (BX)(DX*2), Z8, Z2
@@ -5559,57 +7169,104 @@ repeat_2:
 	VFMADD231PD.BCST (DI)(DX*2), Z8, Z7
 	ADDQ             R8, BX
 	ADDQ             R8, DI
-	ADDQ             R9, R10
-	DECQ             R11
-	JNZ              repeat_2
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             144(AX), $0x00
-	JNE              then_3
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*8), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x03, DX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z1, Z1
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z2, Z2
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z3, Z3
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z4, Z4
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z5, Z5
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z6, Z6
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z8
-	VADDPD           Z8, Z7, Z7
-	JMP              done_4
+	SUBQ             $0x00000001, R11
+	JGE              step_3
 
-then_3:
+skip_10:
+	ADDQ         $0x00000001, R11
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_4
+	VBROADCASTSD 136(AX), Z8
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Z0, K1, Z0
+	VMAXPD       Z0, Z8, Z0
+	VMOVUPD      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z1, K1, Z1
+	VMAXPD       Z1, Z8, Z1
+	VMOVUPD      Z1, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z2, K1, Z2
+	VMAXPD       Z2, Z8, Z2
+	VMOVUPD      Z2, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z3, K1, Z3
+	VMAXPD       Z3, Z8, Z3
+	VMOVUPD      Z3, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z4, K1, Z4
+	VMAXPD       Z4, Z8, Z4
+	VMOVUPD      Z4, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z5, K1, Z5
+	VMAXPD       Z5, Z8, Z5
+	VMOVUPD      Z5, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z6, K1, Z6
+	VMAXPD       Z6, Z8, Z6
+	VMOVUPD      Z6, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z7, K1, Z7
+	VMAXPD       Z7, Z8, Z7
+	VMOVUPD      Z7, K1, (DI)
+	JMP          done_5
+
+then_4:
+	CMPB   144(AX), $0x00
+	JNE    then_5
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPD (BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPD (BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPD (BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, K1, Z4
+	ADDQ   DX, BX
+	VADDPD (BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPD (BX), Z6, K1, Z6
+	ADDQ   DX, BX
+	VADDPD (BX), Z7, K1, Z7
+	JMP    done_6
+
+then_5:
 	VBROADCASTSD 120(AX), Z9
 	VBROADCASTSD 128(AX), Z10
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPD.Z    (BX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z0
@@ -5642,7 +7299,7 @@ then_3:
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z7
 
-done_4:
+done_6:
 	VBROADCASTSD 136(AX), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -5653,16 +7310,15 @@ done_4:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_7
+	JEQ          skip_11
 	VXORPS       Z9, Z9, Z9
 	CMPB         145(AX), $0x00
-	JNE          then_4
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_6
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPD.Z    (BX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -5694,15 +7350,14 @@ done_4:
 	VMOVUPD.Z    (BX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z7, K2, Z7
-	JMP          done_5
+	JMP          done_7
 
-then_4:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_6:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPD.Z (BX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z0, Z8, Z0
@@ -5735,14 +7390,13 @@ then_4:
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z7, Z8, Z7
 
-done_5:
-skip_7:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_7:
+skip_11:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPD Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPD Z1, K1, (BX)
@@ -5758,27 +7412,28 @@ skip_7:
 	VMOVUPD Z6, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPD Z7, K1, (BX)
-	ADDQ    $0x08, CX
-	JMP     tile_2
 
-skip_5:
+done_5:
+	ADDQ $0x08, CX
+	JMP  tile_2
+
+skip_8:
 	// Tiles of 4 rows by 1 vectors.
 tile_3:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_8
+	JGT        skip_12
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       16(AX), $0x40
-	JLT        skip_9
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_13
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -5787,13 +7442,12 @@ tile_3:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_9:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_13:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
@@ -5803,53 +7457,87 @@ skip_9:
 	MOVQ  56(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_14
 
-repeat_3:
+step_4:
 	VMOVUPS          (R9), Z4
+	ADDQ             R8, R9
 	VFMADD231PD.BCST (BX), Z4, Z0
 	VFMADD231PD.BCST (BX)(DX*1), Z4, Z1
 	VFMADD231PD.BCST (BX)(DX*2), Z4, Z2
 	VFMADD231PD.BCST (BX)(SI*1), Z4, Z3
 	ADDQ             DI, BX
-	ADDQ             R8, R9
-	DECQ             R10
-	JNZ              repeat_3
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             144(AX), $0x00
-	JNE              then_5
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*8), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x03, DX
-	VMOVUPD.Z        (BX), K1, Z4
-	VADDPD           Z4, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z4
-	VADDPD           Z4, Z1, Z1
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z4
-	VADDPD           Z4, Z2, Z2
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z4
-	VADDPD           Z4, Z3, Z3
-	JMP              done_6
+	SUBQ             $0x00000001, R10
+	JGE              step_4
 
-then_5:
+skip_14:
+	ADDQ         $0x00000001, R10
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_7
+	VBROADCASTSD 136(AX), Z4
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Z0, K1, Z0
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPD      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z1, K1, Z1
+	VMAXPD       Z1, Z4, Z1
+	VMOVUPD      Z1, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z2, K1, Z2
+	VMAXPD       Z2, Z4, Z2
+	VMOVUPD      Z2, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z3, K1, Z3
+	VMAXPD       Z3, Z4, Z3
+	VMOVUPD      Z3, K1, (DI)
+	JMP          done_8
+
+then_7:
+	CMPB   144(AX), $0x00
+	JNE    then_8
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPD (BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPD (BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPD (BX), Z3, K1, Z3
+	JMP    done_9
+
+then_8:
 	VBROADCASTSD 120(AX), Z5
 	VBROADCASTSD 128(AX), Z6
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPD.Z    (BX), K1, Z4
 	VMULPD       Z4, Z6, Z4
 	VFMADD213PD  Z4, Z5, Z0
@@ -5866,23 +7554,22 @@ then_5:
 	VMULPD       Z4, Z6, Z4
 	VFMADD213PD  Z4, Z5, Z3
 
-done_6:
+done_9:
 	VBROADCASTSD 136(AX), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_10
+	JEQ          skip_15
 	VXORPS       Z5, Z5, Z5
 	CMPB         145(AX), $0x00
-	JNE          then_6
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_9
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPD.Z    (BX), K1, Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -5898,15 +7585,14 @@ done_6:
 	VMOVUPD.Z    (BX), K1, Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z3, K2, Z3
-	JMP          done_7
+	JMP          done_10
 
-then_6:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_9:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPD.Z (BX), K1, Z4
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z0, Z4, Z0
@@ -5923,14 +7609,13 @@ then_6:
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z3, Z4, Z3
 
-done_7:
-skip_10:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_10:
+skip_15:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPD Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPD Z1, K1, (BX)
@@ -5938,36 +7623,36 @@ skip_10:
 	VMOVUPD Z2, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPD Z3, K1, (BX)
-	ADDQ    $0x04, CX
-	JMP     tile_3
 
-skip_8:
+done_8:
+	ADDQ $0x04, CX
+	JMP  tile_3
+
+skip_12:
 	// Tiles of 2 rows by 1 vectors.
 tile_4:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_11
+	JGT        skip_16
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       16(AX), $0x40
-	JLT        skip_12
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_17
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_12:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_17:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  64(AX), DI
@@ -5976,45 +7661,71 @@ skip_12:
 	MOVQ  56(AX), R9
 	SHLQ  $0x03, R9
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_18
 
-repeat_4:
+step_5:
 	VMOVUPS          (R8), Z2
+	ADDQ             DI, R8
 	VFMADD231PD.BCST (BX), Z2, Z0
 	VFMADD231PD.BCST (BX)(DX*1), Z2, Z1
 	ADDQ             SI, BX
-	ADDQ             DI, R8
-	DECQ             R9
-	JNZ              repeat_4
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             144(AX), $0x00
-	JNE              then_7
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*8), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x03, DX
-	VMOVUPD.Z        (BX), K1, Z2
-	VADDPD           Z2, Z0, Z0
-	ADDQ             DX, BX
-	VMOVUPD.Z        (BX), K1, Z2
-	VADDPD           Z2, Z1, Z1
-	JMP              done_8
+	SUBQ             $0x00000001, R9
+	JGE              step_5
 
-then_7:
+skip_18:
+	ADDQ         $0x00000001, R9
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_10
+	VBROADCASTSD 136(AX), Z2
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Z0, K1, Z0
+	VMAXPD       Z0, Z2, Z0
+	VMOVUPD      Z0, K1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Z1, K1, Z1
+	VMAXPD       Z1, Z2, Z1
+	VMOVUPD      Z1, K1, (DI)
+	JMP          done_11
+
+then_10:
+	CMPB   144(AX), $0x00
+	JNE    then_11
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, K1, Z0
+	ADDQ   DX, BX
+	VADDPD (BX), Z1, K1, Z1
+	JMP    done_12
+
+then_11:
 	VBROADCASTSD 120(AX), Z3
 	VBROADCASTSD 128(AX), Z4
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMOVUPD.Z    (BX), K1, Z2
 	VMULPD       Z2, Z4, Z2
 	VFMADD213PD  Z2, Z3, Z0
@@ -6023,21 +7734,20 @@ then_7:
 	VMULPD       Z2, Z4, Z2
 	VFMADD213PD  Z2, Z3, Z1
 
-done_8:
+done_12:
 	VBROADCASTSD 136(AX), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_13
+	JEQ          skip_19
 	VXORPS       Z3, Z3, Z3
 	CMPB         145(AX), $0x00
-	JNE          then_8
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_12
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPD.Z    (BX), K1, Z2
 	VCMPPD       $0x1e, Z3, Z2, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -6045,15 +7755,14 @@ done_8:
 	VMOVUPD.Z    (BX), K1, Z2
 	VCMPPD       $0x1e, Z3, Z2, K2
 	VMOVAPD.Z    Z1, K2, Z1
-	JMP          done_9
+	JMP          done_13
 
-then_8:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_12:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPD.Z (BX), K1, Z2
 	VPSRAQ    $0x3f, Z2, Z2
 	VANDNPS   Z0, Z2, Z0
@@ -6062,145 +7771,156 @@ then_8:
 	VPSRAQ    $0x3f, Z2, Z2
 	VANDNPS   Z1, Z2, Z1
 
-done_9:
-skip_13:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_13:
+skip_19:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPD Z0, K1, (BX)
 	ADDQ    DX, BX
 	VMOVUPD Z1, K1, (BX)
-	ADDQ    $0x02, CX
-	JMP     tile_4
 
-skip_11:
+done_11:
+	ADDQ $0x02, CX
+	JMP  tile_4
+
+skip_16:
 	// Tiles of 1 rows by 1 vectors.
 tile_5:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_14
+	JGT        skip_20
 	VXORPS     Z0, Z0, Z0
 	CMPQ       16(AX), $0x40
-	JLT        skip_15
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_21
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
-	PREFETCHT0 (BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
 
-skip_15:
+skip_21:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x03, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x03, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x03, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x03, R8
 	MOVQ  16(AX), R8
+	SUBQ  $0x00000001, R8
+	JLT   skip_22
 
-repeat_5:
+step_6:
 	VMOVUPS          (DI), Z1
-	VFMADD231PD.BCST (BX), Z1, Z0
-	ADDQ             DX, BX
 	ADDQ             SI, DI
-	DECQ             R8
-	JNZ              repeat_5
-	MOVQ             8(AX), DX
-	SUBQ             $0x00, DX
-	XORL             BX, BX
-	BTSQ             DX, BX
-	DECQ             BX
-	KMOVW            BX, K1
-	CMPB             144(AX), $0x00
-	JNE              then_9
-	MOVQ             96(AX), DX
-	MOVQ             88(AX), BX
-	IMULQ            CX, DX
-	LEAQ             (BX)(DX*8), BX
-	MOVQ             96(AX), DX
-	SHLQ             $0x03, DX
-	VMOVUPD.Z        (BX), K1, Z1
-	VADDPD           Z1, Z0, Z0
-	JMP              done_10
+	VFMADD231PD.BCST (DX), Z1, Z0
+	ADDQ             BX, DX
+	SUBQ             $0x00000001, R8
+	JGE              step_6
 
-then_9:
+skip_22:
+	ADDQ         $0x00000001, R8
+	MOVQ         8(AX), DX
+	SUBQ         $0x00, DX
+	XORL         BX, BX
+	BTSQ         DX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_13
+	VBROADCASTSD 136(AX), Z1
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x03, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPD       (DX), Z0, K1, Z0
+	VMAXPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (BX)
+	JMP          done_14
+
+then_13:
+	CMPB   144(AX), $0x00
+	JNE    then_14
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPD (DX), Z0, K1, Z0
+	JMP    done_15
+
+then_14:
 	VBROADCASTSD 120(AX), Z2
 	VBROADCASTSD 128(AX), Z3
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
-	VMOVUPD.Z    (BX), K1, Z1
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMOVUPD.Z    (DX), K1, Z1
 	VMULPD       Z1, Z3, Z1
 	VFMADD213PD  Z1, Z2, Z0
 
-done_10:
+done_15:
 	VBROADCASTSD 136(AX), Z1
 	VMAXPD       Z0, Z1, Z0
 	CMPQ         104(AX), $0x00
-	JEQ          skip_16
+	JEQ          skip_23
 	VXORPS       Z2, Z2, Z2
 	CMPB         145(AX), $0x00
-	JNE          then_10
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_15
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
-	VMOVUPD.Z    (BX), K1, Z1
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x1e, Z2, Z1, K2
 	VMOVAPD.Z    Z0, K2, Z0
-	JMP          done_11
+	JMP          done_16
 
-then_10:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_15:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
-	VMOVUPD.Z (BX), K1, Z1
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPD.Z (DX), K1, Z1
 	VPSRAQ    $0x3f, Z1, Z1
 	VANDNPS   Z0, Z1, Z0
 
-done_11:
-skip_16:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_16:
+skip_23:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
-	VMOVUPD Z0, K1, (BX)
-	ADDQ    $0x01, CX
-	JMP     tile_5
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPD Z0, K1, (DX)
 
-skip_14:
+done_14:
+	ADDQ $0x01, CX
+	JMP  tile_5
+
+skip_20:
 	JMP done_1
 
 skip_1:
 	CMPQ 8(AX), $0x00000010
-	JGT  skip_17
+	JGT  skip_24
 
 	// Tiles of 12 rows by 2 vectors.
 tile_6:
 	LEAQ       12(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_18
+	JGT        skip_25
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6226,13 +7946,12 @@ tile_6:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	CMPQ       16(AX), $0x40
-	JLT        skip_19
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_26
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
@@ -6269,13 +7988,12 @@ tile_6:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_19:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_26:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -6289,10 +8007,185 @@ skip_19:
 	MOVQ  56(AX), R12
 	SHLQ  $0x03, R12
 	MOVQ  16(AX), R13
+	CMPQ  R9, $0x08
+	JNE   skip_27
+	SUBQ  $0x00000004, R13
+	JLT   skip_28
 
-repeat_6:
+step_7:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSD (BX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (BX)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (BX)(DX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (BX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (BX)(DX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (DI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (DI)(DX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD (DI)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD (DI)(SI*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD (DI)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD (R8)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSD 8(BX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD 8(BX)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD 8(BX)(DX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD 8(BX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD 8(BX)(DX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD 8(DI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD 8(DI)(DX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD 8(DI)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD 8(DI)(SI*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD 8(DI)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD 8(R8), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD 8(R8)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSD 16(BX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD 16(BX)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD 16(BX)(DX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD 16(BX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD 16(BX)(DX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD 16(DI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD 16(DI)(DX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD 16(DI)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD 16(DI)(SI*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD 16(DI)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD 16(R8), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD 16(R8)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
+	VBROADCASTSD 24(BX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD 24(BX)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD 24(BX)(DX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD 24(BX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD 24(BX)(DX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD 24(DI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD 24(DI)(DX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD 24(DI)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD 24(DI)(SI*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD 24(DI)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD 24(R8), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD 24(R8)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R8
+	SUBQ         $0x00000004, R13
+	JGE          step_7
+
+skip_28:
+	ADDQ $0x00000004, R13
+
+skip_27:
+	SUBQ $0x00000001, R13
+	JLT  skip_29
+
+step_8:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R12*1), Z25
+	ADDQ         R10, R11
 	VBROADCASTSD (BX), Z26
 	VFMADD231PD  Z24, Z26, Z0
 	VFMADD231PD  Z25, Z26, Z1
@@ -6332,81 +8225,180 @@ repeat_6:
 	ADDQ         R9, BX
 	ADDQ         R9, DI
 	ADDQ         R9, R8
-	ADDQ         R10, R11
-	DECQ         R13
-	JNZ          repeat_6
+	SUBQ         $0x00000001, R13
+	JGE          step_8
+
+skip_29:
+	ADDQ         $0x00000001, R13
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_11
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_16
+	VBROADCASTSD 136(AX), Z24
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z1, Z1
+	VMAXPD       Z0, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPD       64(BX), Z1, K1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VMOVUPD      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z2, Z2
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z3, Z3
+	VMAXPD       Z2, Z24, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPD       64(BX), Z3, K1, Z3
+	VMAXPD       Z3, Z24, Z3
+	VMOVUPD      Z3, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z4, Z4
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z5, Z5
+	VMAXPD       Z4, Z24, Z4
+	VMOVUPS      Z4, (DI)
+	VADDPD       64(BX), Z5, K1, Z5
+	VMAXPD       Z5, Z24, Z5
+	VMOVUPD      Z5, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z6, Z6
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z7, Z7
+	VMAXPD       Z6, Z24, Z6
+	VMOVUPS      Z6, (DI)
+	VADDPD       64(BX), Z7, K1, Z7
+	VMAXPD       Z7, Z24, Z7
+	VMOVUPD      Z7, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z8, Z8
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z9, Z9
+	VMAXPD       Z8, Z24, Z8
+	VMOVUPS      Z8, (DI)
+	VADDPD       64(BX), Z9, K1, Z9
+	VMAXPD       Z9, Z24, Z9
+	VMOVUPD      Z9, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z10, Z10
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z11, Z11
+	VMAXPD       Z10, Z24, Z10
+	VMOVUPS      Z10, (DI)
+	VADDPD       64(BX), Z11, K1, Z11
+	VMAXPD       Z11, Z24, Z11
+	VMOVUPD      Z11, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z12, Z12
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z13, Z13
+	VMAXPD       Z12, Z24, Z12
+	VMOVUPS      Z12, (DI)
+	VADDPD       64(BX), Z13, K1, Z13
+	VMAXPD       Z13, Z24, Z13
+	VMOVUPD      Z13, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z14, Z14
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z15, Z15
+	VMAXPD       Z14, Z24, Z14
+	VMOVUPS      Z14, (DI)
+	VADDPD       64(BX), Z15, K1, Z15
+	VMAXPD       Z15, Z24, Z15
+	VMOVUPD      Z15, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z16, Z16
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z17, Z17
+	VMAXPD       Z16, Z24, Z16
+	VMOVUPS      Z16, (DI)
+	VADDPD       64(BX), Z17, K1, Z17
+	VMAXPD       Z17, Z24, Z17
+	VMOVUPD      Z17, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z18, Z18
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z19, Z19
+	VMAXPD       Z18, Z24, Z18
+	VMOVUPS      Z18, (DI)
+	VADDPD       64(BX), Z19, K1, Z19
+	VMAXPD       Z19, Z24, Z19
+	VMOVUPD      Z19, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z20, Z20
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z21, Z21
+	VMAXPD       Z20, Z24, Z20
+	VMOVUPS      Z20, (DI)
+	VADDPD       64(BX), Z21, K1, Z21
+	VMAXPD       Z21, Z24, Z21
+	VMOVUPD      Z21, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z22, Z22
-	VMOVUPD.Z    64(BX), K1, Z24
-	VADDPD       Z24, Z23, Z23
-	JMP          done_12
+	VMAXPD       Z22, Z24, Z22
+	VMOVUPS      Z22, (DI)
+	VADDPD       64(BX), Z23, K1, Z23
+	VMAXPD       Z23, Z24, Z23
+	VMOVUPD      Z23, K1, 64(DI)
+	JMP          done_17
 
-then_11:
+then_16:
+	CMPB   144(AX), $0x00
+	JNE    then_17
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPD (BX), Z2, Z2
+	VADDPD 64(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, Z4
+	VADDPD 64(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPD (BX), Z6, Z6
+	VADDPD 64(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPD (BX), Z8, Z8
+	VADDPD 64(BX), Z9, K1, Z9
+	ADDQ   DX, BX
+	VADDPD (BX), Z10, Z10
+	VADDPD 64(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPD (BX), Z12, Z12
+	VADDPD 64(BX), Z13, K1, Z13
+	ADDQ   DX, BX
+	VADDPD (BX), Z14, Z14
+	VADDPD 64(BX), Z15, K1, Z15
+	ADDQ   DX, BX
+	VADDPD (BX), Z16, Z16
+	VADDPD 64(BX), Z17, K1, Z17
+	ADDQ   DX, BX
+	VADDPD (BX), Z18, Z18
+	VADDPD 64(BX), Z19, K1, Z19
+	ADDQ   DX, BX
+	VADDPD (BX), Z20, Z20
+	VADDPD 64(BX), Z21, K1, Z21
+	ADDQ   DX, BX
+	VADDPD (BX), Z22, Z22
+	VADDPD 64(BX), Z23, K1, Z23
+	JMP    done_18
+
+then_17:
 	VBROADCASTSD 120(AX), Z25
 	VBROADCASTSD 128(AX), Z26
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z26, Z24
 	VFMADD213PD  Z24, Z25, Z0
 	VMOVUPD.Z    64(BX), K1, Z24
@@ -6479,7 +8471,7 @@ then_11:
 	VMULPD       Z24, Z26, Z24
 	VFMADD213PD  Z24, Z25, Z23
 
-done_12:
+done_18:
 	VBROADCASTSD 136(AX), Z24
 	VMAXPD       Z0, Z24, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -6506,16 +8498,15 @@ done_12:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 	CMPQ         104(AX), $0x00
-	JEQ          skip_20
+	JEQ          skip_30
 	VXORPS       Z25, Z25, Z25
 	CMPB         145(AX), $0x00
-	JNE          then_12
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_18
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z24
 	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -6599,15 +8590,14 @@ done_12:
 	VMOVUPD.Z    64(BX), K1, Z24
 	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z23, K2, Z23
-	JMP          done_13
+	JMP          done_19
 
-then_12:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_18:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z24
 	VPSRAQ    $0x3f, Z24, Z24
 	VANDNPS   Z0, Z24, Z0
@@ -6692,14 +8682,13 @@ then_12:
 	VPSRAQ    $0x3f, Z24, Z24
 	VANDNPS   Z23, Z24, Z23
 
-done_13:
-skip_20:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_19:
+skip_30:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPD Z1, K1, 64(BX)
 	ADDQ    DX, BX
@@ -6735,15 +8724,17 @@ skip_20:
 	ADDQ    DX, BX
 	VMOVUPS Z22, (BX)
 	VMOVUPD Z23, K1, 64(BX)
-	ADDQ    $0x0c, CX
-	JMP     tile_6
 
-skip_18:
+done_17:
+	ADDQ $0x0c, CX
+	JMP  tile_6
+
+skip_25:
 	// Tiles of 8 rows by 2 vectors.
 tile_7:
 	LEAQ       8(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_21
+	JGT        skip_31
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6761,13 +8752,12 @@ tile_7:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       16(AX), $0x40
-	JLT        skip_22
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_32
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
@@ -6792,13 +8782,12 @@ tile_7:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_22:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_32:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -6810,10 +8799,13 @@ skip_22:
 	MOVQ  56(AX), R11
 	SHLQ  $0x03, R11
 	MOVQ  16(AX), R12
+	SUBQ  $0x00000001, R12
+	JLT   skip_33
 
-repeat_7:
+step_9:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      (R10)(R11*1), Z17
+	ADDQ         R9, R10
 	VBROADCASTSD (BX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -6840,65 +8832,136 @@ repeat_7:
 	VFMADD231PD  Z17, Z19, Z15
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R12
-	JNZ          repeat_7
+	SUBQ         $0x00000001, R12
+	JGE          step_9
+
+skip_33:
+	ADDQ         $0x00000001, R12
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_13
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_19
+	VBROADCASTSD 136(AX), Z16
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z1, Z1
+	VMAXPD       Z0, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPD       64(BX), Z1, K1, Z1
+	VMAXPD       Z1, Z16, Z1
+	VMOVUPD      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z2, Z2
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z3, Z3
+	VMAXPD       Z2, Z16, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPD       64(BX), Z3, K1, Z3
+	VMAXPD       Z3, Z16, Z3
+	VMOVUPD      Z3, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z4, Z4
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z5, Z5
+	VMAXPD       Z4, Z16, Z4
+	VMOVUPS      Z4, (DI)
+	VADDPD       64(BX), Z5, K1, Z5
+	VMAXPD       Z5, Z16, Z5
+	VMOVUPD      Z5, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z6, Z6
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z7, Z7
+	VMAXPD       Z6, Z16, Z6
+	VMOVUPS      Z6, (DI)
+	VADDPD       64(BX), Z7, K1, Z7
+	VMAXPD       Z7, Z16, Z7
+	VMOVUPD      Z7, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z8, Z8
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z9, Z9
+	VMAXPD       Z8, Z16, Z8
+	VMOVUPS      Z8, (DI)
+	VADDPD       64(BX), Z9, K1, Z9
+	VMAXPD       Z9, Z16, Z9
+	VMOVUPD      Z9, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z10, Z10
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z11, Z11
+	VMAXPD       Z10, Z16, Z10
+	VMOVUPS      Z10, (DI)
+	VADDPD       64(BX), Z11, K1, Z11
+	VMAXPD       Z11, Z16, Z11
+	VMOVUPD      Z11, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z12, Z12
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z13, Z13
+	VMAXPD       Z12, Z16, Z12
+	VMOVUPS      Z12, (DI)
+	VADDPD       64(BX), Z13, K1, Z13
+	VMAXPD       Z13, Z16, Z13
+	VMOVUPD      Z13, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z14, Z14
-	VMOVUPD.Z    64(BX), K1, Z16
-	VADDPD       Z16, Z15, Z15
-	JMP          done_14
+	VMAXPD       Z14, Z16, Z14
+	VMOVUPS      Z14, (DI)
+	VADDPD       64(BX), Z15, K1, Z15
+	VMAXPD       Z15, Z16, Z15
+	VMOVUPD      Z15, K1, 64(DI)
+	JMP          done_20
 
-then_13:
+then_19:
+	CMPB   144(AX), $0x00
+	JNE    then_20
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPD (BX), Z2, Z2
+	VADDPD 64(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, Z4
+	VADDPD 64(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPD (BX), Z6, Z6
+	VADDPD 64(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPD (BX), Z8, Z8
+	VADDPD 64(BX), Z9, K1, Z9
+	ADDQ   DX, BX
+	VADDPD (BX), Z10, Z10
+	VADDPD 64(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPD (BX), Z12, Z12
+	VADDPD 64(BX), Z13, K1, Z13
+	ADDQ   DX, BX
+	VADDPD (BX), Z14, Z14
+	VADDPD 64(BX), Z15, K1, Z15
+	JMP    done_21
+
+then_20:
 	VBROADCASTSD 120(AX), Z17
 	VBROADCASTSD 128(AX), Z18
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z18, Z16
 	VFMADD213PD  Z16, Z17, Z0
 	VMOVUPD.Z    64(BX), K1, Z16
@@ -6947,7 +9010,7 @@ then_13:
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z15
 
-done_14:
+done_21:
 	VBROADCASTSD 136(AX), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -6966,16 +9029,15 @@ done_14:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 	CMPQ         104(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_34
 	VXORPS       Z17, Z17, Z17
 	CMPB         145(AX), $0x00
-	JNE          then_14
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_21
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -7031,15 +9093,14 @@ done_14:
 	VMOVUPD.Z    64(BX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z15, K2, Z15
-	JMP          done_15
+	JMP          done_22
 
-then_14:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_21:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
@@ -7096,14 +9157,13 @@ then_14:
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-done_15:
-skip_23:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_22:
+skip_34:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPD Z1, K1, 64(BX)
 	ADDQ    DX, BX
@@ -7127,15 +9187,17 @@ skip_23:
 	ADDQ    DX, BX
 	VMOVUPS Z14, (BX)
 	VMOVUPD Z15, K1, 64(BX)
-	ADDQ    $0x08, CX
-	JMP     tile_7
 
-skip_21:
+done_20:
+	ADDQ $0x08, CX
+	JMP  tile_7
+
+skip_31:
 	// Tiles of 4 rows by 2 vectors.
 tile_8:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_24
+	JGT        skip_35
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7145,13 +9207,12 @@ tile_8:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       16(AX), $0x40
-	JLT        skip_25
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_36
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
@@ -7164,13 +9225,12 @@ tile_8:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_25:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_36:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
@@ -7180,10 +9240,13 @@ skip_25:
 	MOVQ  56(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_37
 
-repeat_8:
+step_10:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      (R9)(R10*1), Z9
+	ADDQ         R8, R9
 	VBROADCASTSD (BX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -7197,49 +9260,92 @@ repeat_8:
 	VFMADD231PD  Z8, Z11, Z6
 	VFMADD231PD  Z9, Z11, Z7
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R11
-	JNZ          repeat_8
+	SUBQ         $0x00000001, R11
+	JGE          step_10
+
+skip_37:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_15
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_22
+	VBROADCASTSD 136(AX), Z8
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
-	VMOVUPD.Z    64(BX), K1, Z8
-	VADDPD       Z8, Z1, Z1
+	VMAXPD       Z0, Z8, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPD       64(BX), Z1, K1, Z1
+	VMAXPD       Z1, Z8, Z1
+	VMOVUPD      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z2, Z2
-	VMOVUPD.Z    64(BX), K1, Z8
-	VADDPD       Z8, Z3, Z3
+	VMAXPD       Z2, Z8, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPD       64(BX), Z3, K1, Z3
+	VMAXPD       Z3, Z8, Z3
+	VMOVUPD      Z3, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z4, Z4
-	VMOVUPD.Z    64(BX), K1, Z8
-	VADDPD       Z8, Z5, Z5
+	VMAXPD       Z4, Z8, Z4
+	VMOVUPS      Z4, (DI)
+	VADDPD       64(BX), Z5, K1, Z5
+	VMAXPD       Z5, Z8, Z5
+	VMOVUPD      Z5, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z6, Z6
-	VMOVUPD.Z    64(BX), K1, Z8
-	VADDPD       Z8, Z7, Z7
-	JMP          done_16
+	VMAXPD       Z6, Z8, Z6
+	VMOVUPS      Z6, (DI)
+	VADDPD       64(BX), Z7, K1, Z7
+	VMAXPD       Z7, Z8, Z7
+	VMOVUPD      Z7, K1, 64(DI)
+	JMP          done_23
 
-then_15:
+then_22:
+	CMPB   144(AX), $0x00
+	JNE    then_23
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPD (BX), Z2, Z2
+	VADDPD 64(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, Z4
+	VADDPD 64(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPD (BX), Z6, Z6
+	VADDPD 64(BX), Z7, K1, Z7
+	JMP    done_24
+
+then_23:
 	VBROADCASTSD 120(AX), Z9
 	VBROADCASTSD 128(AX), Z10
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z10, Z8
 	VFMADD213PD  Z8, Z9, Z0
 	VMOVUPD.Z    64(BX), K1, Z8
@@ -7264,7 +9370,7 @@ then_15:
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z7
 
-done_16:
+done_24:
 	VBROADCASTSD 136(AX), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -7275,16 +9381,15 @@ done_16:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_26
+	JEQ          skip_38
 	VXORPS       Z9, Z9, Z9
 	CMPB         145(AX), $0x00
-	JNE          then_16
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_24
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -7312,15 +9417,14 @@ done_16:
 	VMOVUPD.Z    64(BX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z7, K2, Z7
-	JMP          done_17
+	JMP          done_25
 
-then_16:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_24:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z0, Z8, Z0
@@ -7349,14 +9453,13 @@ then_16:
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z7, Z8, Z7
 
-done_17:
-skip_26:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_25:
+skip_38:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPD Z1, K1, 64(BX)
 	ADDQ    DX, BX
@@ -7368,40 +9471,40 @@ skip_26:
 	ADDQ    DX, BX
 	VMOVUPS Z6, (BX)
 	VMOVUPD Z7, K1, 64(BX)
-	ADDQ    $0x04, CX
-	JMP     tile_8
 
-skip_24:
+done_23:
+	ADDQ $0x04, CX
+	JMP  tile_8
+
+skip_35:
 	// Tiles of 2 rows by 2 vectors.
 tile_9:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_27
+	JGT        skip_39
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       16(AX), $0x40
-	JLT        skip_28
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_40
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-skip_28:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_40:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  64(AX), DI
@@ -7410,10 +9513,13 @@ skip_28:
 	MOVQ  56(AX), R9
 	SHLQ  $0x03, R9
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_41
 
-repeat_9:
+step_11:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      (R8)(R9*1), Z5
+	ADDQ         DI, R8
 	VBROADCASTSD (BX), Z6
 	VFMADD231PD  Z4, Z6, Z0
 	VFMADD231PD  Z5, Z6, Z1
@@ -7421,41 +9527,70 @@ repeat_9:
 	VFMADD231PD  Z4, Z7, Z2
 	VFMADD231PD  Z5, Z7, Z3
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R10
-	JNZ          repeat_9
+	SUBQ         $0x00000001, R10
+	JGE          step_11
+
+skip_41:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_25
+	VBROADCASTSD 136(AX), Z4
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
-	VMOVUPD.Z    64(BX), K1, Z4
-	VADDPD       Z4, Z1, Z1
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPD       64(BX), Z1, K1, Z1
+	VMAXPD       Z1, Z4, Z1
+	VMOVUPD      Z1, K1, 64(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z2, Z2
-	VMOVUPD.Z    64(BX), K1, Z4
-	VADDPD       Z4, Z3, Z3
-	JMP          done_18
+	VMAXPD       Z2, Z4, Z2
+	VMOVUPS      Z2, (DI)
+	VADDPD       64(BX), Z3, K1, Z3
+	VMAXPD       Z3, Z4, Z3
+	VMOVUPD      Z3, K1, 64(DI)
+	JMP          done_26
 
-then_17:
+then_25:
+	CMPB   144(AX), $0x00
+	JNE    then_26
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, K1, Z1
+	ADDQ   DX, BX
+	VADDPD (BX), Z2, Z2
+	VADDPD 64(BX), Z3, K1, Z3
+	JMP    done_27
+
+then_26:
 	VBROADCASTSD 120(AX), Z5
 	VBROADCASTSD 128(AX), Z6
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z6, Z4
 	VFMADD213PD  Z4, Z5, Z0
 	VMOVUPD.Z    64(BX), K1, Z4
@@ -7468,23 +9603,22 @@ then_17:
 	VMULPD       Z4, Z6, Z4
 	VFMADD213PD  Z4, Z5, Z3
 
-done_18:
+done_27:
 	VBROADCASTSD 136(AX), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_29
+	JEQ          skip_42
 	VXORPS       Z5, Z5, Z5
 	CMPB         145(AX), $0x00
-	JNE          then_18
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_27
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -7498,15 +9632,14 @@ done_18:
 	VMOVUPD.Z    64(BX), K1, Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z3, K2, Z3
-	JMP          done_19
+	JMP          done_28
 
-then_18:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_27:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z4
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z0, Z4, Z0
@@ -7521,163 +9654,177 @@ then_18:
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z3, Z4, Z3
 
-done_19:
-skip_29:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_28:
+skip_42:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPD Z1, K1, 64(BX)
 	ADDQ    DX, BX
 	VMOVUPS Z2, (BX)
 	VMOVUPD Z3, K1, 64(BX)
-	ADDQ    $0x02, CX
-	JMP     tile_9
 
-skip_27:
+done_26:
+	ADDQ $0x02, CX
+	JMP  tile_9
+
+skip_39:
 	// Tiles of 1 rows by 2 vectors.
 tile_10:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_30
+	JGT        skip_43
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       16(AX), $0x40
-	JLT        skip_31
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_44
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
 
-skip_31:
+skip_44:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x03, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x03, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x03, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x03, R8
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_45
 
-repeat_10:
+step_12:
 	VMOVUPS      (DI), Z2
 	VMOVUPS      (DI)(R8*1), Z3
-	VBROADCASTSD (BX), Z4
+	ADDQ         SI, DI
+	VBROADCASTSD (DX), Z4
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R9
-	JNZ          repeat_10
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_12
+
+skip_45:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_19
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_28
+	VBROADCASTSD 136(AX), Z2
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
-	VADDPD       (BX), Z0, Z0
-	VMOVUPD.Z    64(BX), K1, Z2
-	VADDPD       Z2, Z1, Z1
-	JMP          done_20
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x03, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPD       (DX), Z0, Z0
+	VMAXPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	VADDPD       64(DX), Z1, K1, Z1
+	VMAXPD       Z1, Z2, Z1
+	VMOVUPD      Z1, K1, 64(BX)
+	JMP          done_29
 
-then_19:
+then_28:
+	CMPB   144(AX), $0x00
+	JNE    then_29
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPD (DX), Z0, Z0
+	VADDPD 64(DX), Z1, K1, Z1
+	JMP    done_30
+
+then_29:
 	VBROADCASTSD 120(AX), Z3
 	VBROADCASTSD 128(AX), Z4
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
-	VMULPD       (BX), Z4, Z2
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPD       (DX), Z4, Z2
 	VFMADD213PD  Z2, Z3, Z0
-	VMOVUPD.Z    64(BX), K1, Z2
+	VMOVUPD.Z    64(DX), K1, Z2
 	VMULPD       Z2, Z4, Z2
 	VFMADD213PD  Z2, Z3, Z1
 
-done_20:
+done_30:
 	VBROADCASTSD 136(AX), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_32
+	JEQ          skip_46
 	VXORPS       Z3, Z3, Z3
 	CMPB         145(AX), $0x00
-	JNE          then_20
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_30
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
-	VMOVUPS      (BX), Z2
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Z2
 	VCMPPD       $0x1e, Z3, Z2, K2
 	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPD.Z    64(BX), K1, Z2
+	VMOVUPD.Z    64(DX), K1, Z2
 	VCMPPD       $0x1e, Z3, Z2, K2
 	VMOVAPD.Z    Z1, K2, Z1
-	JMP          done_21
+	JMP          done_31
 
-then_20:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_30:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
-	VMOVUPS   (BX), Z2
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Z2
 	VPSRAQ    $0x3f, Z2, Z2
 	VANDNPS   Z0, Z2, Z0
-	VMOVUPD.Z 64(BX), K1, Z2
+	VMOVUPD.Z 64(DX), K1, Z2
 	VPSRAQ    $0x3f, Z2, Z2
 	VANDNPS   Z1, Z2, Z1
 
-done_21:
-skip_32:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_31:
+skip_46:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
-	VMOVUPS Z0, (BX)
-	VMOVUPD Z1, K1, 64(BX)
-	ADDQ    $0x01, CX
-	JMP     tile_10
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPD Z1, K1, 64(DX)
 
-skip_30:
+done_29:
+	ADDQ $0x01, CX
+	JMP  tile_10
+
+skip_43:
 	JMP done_1
 
-skip_17:
+skip_24:
 	CMPQ 8(AX), $0x00000018
-	JGT  skip_33
+	JGT  skip_47
 
 	// Tiles of 8 rows by 3 vectors.
 tile_11:
 	LEAQ       8(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_34
+	JGT        skip_48
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7703,13 +9850,12 @@ tile_11:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	CMPQ       16(AX), $0x40
-	JLT        skip_35
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_49
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -7742,13 +9888,12 @@ tile_11:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-skip_35:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_49:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -7760,11 +9905,173 @@ skip_35:
 	MOVQ  56(AX), R11
 	SHLQ  $0x03, R11
 	MOVQ  16(AX), R12
+	CMPQ  R8, $0x08
+	JNE   skip_50
+	SUBQ  $0x00000004, R12
+	JLT   skip_51
 
-repeat_11:
+step_13:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      (R10)(R11*1), Z25
 	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSD (BX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (BX)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (BX)(SI*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD (BX)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (DI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD (DI)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (DI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSD 8(BX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD 8(BX)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 8(BX)(SI*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD 8(BX)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 8(DI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD 8(DI)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 8(DI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSD 16(BX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 16(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD 16(BX)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 16(BX)(SI*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD 16(BX)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 16(DI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD 16(DI)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 16(DI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
+	VBROADCASTSD 24(BX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 24(BX)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD 24(BX)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(BX)(SI*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD 24(BX)(DX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 24(DI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD 24(DI)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 24(DI)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, DI
+	SUBQ         $0x00000004, R12
+	JGE          step_13
+
+skip_51:
+	ADDQ $0x00000004, R12
+
+skip_50:
+	SUBQ $0x00000001, R12
+	JLT  skip_52
+
+step_14:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	ADDQ         R9, R10
 	VBROADCASTSD (BX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -7799,73 +10106,168 @@ repeat_11:
 	VFMADD231PD  Z26, Z28, Z23
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R12
-	JNZ          repeat_11
+	SUBQ         $0x00000001, R12
+	JGE          step_14
+
+skip_52:
+	ADDQ         $0x00000001, R12
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_21
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_31
+	VBROADCASTSD 136(AX), Z24
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPD       64(BX), Z1, Z1
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z2, Z2
+	VMAXPD       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(DI)
+	VADDPD       128(BX), Z2, K1, Z2
+	VMAXPD       Z2, Z24, Z2
+	VMOVUPD      Z2, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z3, Z3
+	VMAXPD       Z3, Z24, Z3
+	VMOVUPS      Z3, (DI)
 	VADDPD       64(BX), Z4, Z4
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z5, Z5
+	VMAXPD       Z4, Z24, Z4
+	VMOVUPS      Z4, 64(DI)
+	VADDPD       128(BX), Z5, K1, Z5
+	VMAXPD       Z5, Z24, Z5
+	VMOVUPD      Z5, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VMOVUPS      Z6, (DI)
 	VADDPD       64(BX), Z7, Z7
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z8, Z8
+	VMAXPD       Z7, Z24, Z7
+	VMOVUPS      Z7, 64(DI)
+	VADDPD       128(BX), Z8, K1, Z8
+	VMAXPD       Z8, Z24, Z8
+	VMOVUPD      Z8, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VMOVUPS      Z9, (DI)
 	VADDPD       64(BX), Z10, Z10
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z11, Z11
+	VMAXPD       Z10, Z24, Z10
+	VMOVUPS      Z10, 64(DI)
+	VADDPD       128(BX), Z11, K1, Z11
+	VMAXPD       Z11, Z24, Z11
+	VMOVUPD      Z11, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VMOVUPS      Z12, (DI)
 	VADDPD       64(BX), Z13, Z13
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z14, Z14
+	VMAXPD       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(DI)
+	VADDPD       128(BX), Z14, K1, Z14
+	VMAXPD       Z14, Z24, Z14
+	VMOVUPD      Z14, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z15, Z15
+	VMAXPD       Z15, Z24, Z15
+	VMOVUPS      Z15, (DI)
 	VADDPD       64(BX), Z16, Z16
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z17, Z17
+	VMAXPD       Z16, Z24, Z16
+	VMOVUPS      Z16, 64(DI)
+	VADDPD       128(BX), Z17, K1, Z17
+	VMAXPD       Z17, Z24, Z17
+	VMOVUPD      Z17, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VMOVUPS      Z18, (DI)
 	VADDPD       64(BX), Z19, Z19
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z20, Z20
+	VMAXPD       Z19, Z24, Z19
+	VMOVUPS      Z19, 64(DI)
+	VADDPD       128(BX), Z20, K1, Z20
+	VMAXPD       Z20, Z24, Z20
+	VMOVUPD      Z20, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VMOVUPS      Z21, (DI)
 	VADDPD       64(BX), Z22, Z22
-	VMOVUPD.Z    128(BX), K1, Z24
-	VADDPD       Z24, Z23, Z23
-	JMP          done_22
+	VMAXPD       Z22, Z24, Z22
+	VMOVUPS      Z22, 64(DI)
+	VADDPD       128(BX), Z23, K1, Z23
+	VMAXPD       Z23, Z24, Z23
+	VMOVUPD      Z23, K1, 128(DI)
+	JMP          done_32
 
-then_21:
+then_31:
+	CMPB   144(AX), $0x00
+	JNE    then_32
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, Z1
+	VADDPD 128(BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPD (BX), Z3, Z3
+	VADDPD 64(BX), Z4, Z4
+	VADDPD 128(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPD (BX), Z6, Z6
+	VADDPD 64(BX), Z7, Z7
+	VADDPD 128(BX), Z8, K1, Z8
+	ADDQ   DX, BX
+	VADDPD (BX), Z9, Z9
+	VADDPD 64(BX), Z10, Z10
+	VADDPD 128(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPD (BX), Z12, Z12
+	VADDPD 64(BX), Z13, Z13
+	VADDPD 128(BX), Z14, K1, Z14
+	ADDQ   DX, BX
+	VADDPD (BX), Z15, Z15
+	VADDPD 64(BX), Z16, Z16
+	VADDPD 128(BX), Z17, K1, Z17
+	ADDQ   DX, BX
+	VADDPD (BX), Z18, Z18
+	VADDPD 64(BX), Z19, Z19
+	VADDPD 128(BX), Z20, K1, Z20
+	ADDQ   DX, BX
+	VADDPD (BX), Z21, Z21
+	VADDPD 64(BX), Z22, Z22
+	VADDPD 128(BX), Z23, K1, Z23
+	JMP    done_33
+
+then_32:
 	VBROADCASTSD 120(AX), Z25
 	VBROADCASTSD 128(AX), Z26
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z26, Z24
 	VFMADD213PD  Z24, Z25, Z0
 	VMULPD       64(BX), Z26, Z24
@@ -7930,7 +10332,7 @@ then_21:
 	VMULPD       Z24, Z26, Z24
 	VFMADD213PD  Z24, Z25, Z23
 
-done_22:
+done_33:
 	VBROADCASTSD 136(AX), Z24
 	VMAXPD       Z0, Z24, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -7957,16 +10359,15 @@ done_22:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 	CMPQ         104(AX), $0x00
-	JEQ          skip_36
+	JEQ          skip_53
 	VXORPS       Z25, Z25, Z25
 	CMPB         145(AX), $0x00
-	JNE          then_22
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_33
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z24
 	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -8046,15 +10447,14 @@ done_22:
 	VMOVUPD.Z    128(BX), K1, Z24
 	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z23, K2, Z23
-	JMP          done_23
+	JMP          done_34
 
-then_22:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_33:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z24
 	VPSRAQ    $0x3f, Z24, Z24
 	VANDNPS   Z0, Z24, Z0
@@ -8135,14 +10535,13 @@ then_22:
 	VPSRAQ    $0x3f, Z24, Z24
 	VANDNPS   Z23, Z24, Z23
 
-done_23:
-skip_36:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_34:
+skip_53:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPD Z2, K1, 128(BX)
@@ -8174,15 +10573,17 @@ skip_36:
 	VMOVUPS Z21, (BX)
 	VMOVUPS Z22, 64(BX)
 	VMOVUPD Z23, K1, 128(BX)
-	ADDQ    $0x08, CX
-	JMP     tile_11
 
-skip_34:
+done_32:
+	ADDQ $0x08, CX
+	JMP  tile_11
+
+skip_48:
 	// Tiles of 4 rows by 3 vectors.
 tile_12:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_37
+	JGT        skip_54
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8196,13 +10597,12 @@ tile_12:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       16(AX), $0x40
-	JLT        skip_38
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_55
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -8219,13 +10619,12 @@ tile_12:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-skip_38:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_55:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
@@ -8235,11 +10634,14 @@ skip_38:
 	MOVQ  56(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_56
 
-repeat_12:
+step_15:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      (R9)(R10*1), Z13
 	VMOVUPS      (R9)(R10*2), Z14
+	ADDQ         R8, R9
 	VBROADCASTSD (BX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -8257,53 +10659,108 @@ repeat_12:
 	VFMADD231PD  Z13, Z16, Z10
 	VFMADD231PD  Z14, Z16, Z11
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R11
-	JNZ          repeat_12
+	SUBQ         $0x00000001, R11
+	JGE          step_15
+
+skip_56:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_23
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_34
+	VBROADCASTSD 136(AX), Z12
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
+	VMAXPD       Z0, Z12, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPD       64(BX), Z1, Z1
-	VMOVUPD.Z    128(BX), K1, Z12
-	VADDPD       Z12, Z2, Z2
+	VMAXPD       Z1, Z12, Z1
+	VMOVUPS      Z1, 64(DI)
+	VADDPD       128(BX), Z2, K1, Z2
+	VMAXPD       Z2, Z12, Z2
+	VMOVUPD      Z2, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z3, Z3
+	VMAXPD       Z3, Z12, Z3
+	VMOVUPS      Z3, (DI)
 	VADDPD       64(BX), Z4, Z4
-	VMOVUPD.Z    128(BX), K1, Z12
-	VADDPD       Z12, Z5, Z5
+	VMAXPD       Z4, Z12, Z4
+	VMOVUPS      Z4, 64(DI)
+	VADDPD       128(BX), Z5, K1, Z5
+	VMAXPD       Z5, Z12, Z5
+	VMOVUPD      Z5, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z6, Z6
+	VMAXPD       Z6, Z12, Z6
+	VMOVUPS      Z6, (DI)
 	VADDPD       64(BX), Z7, Z7
-	VMOVUPD.Z    128(BX), K1, Z12
-	VADDPD       Z12, Z8, Z8
+	VMAXPD       Z7, Z12, Z7
+	VMOVUPS      Z7, 64(DI)
+	VADDPD       128(BX), Z8, K1, Z8
+	VMAXPD       Z8, Z12, Z8
+	VMOVUPD      Z8, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z9, Z9
+	VMAXPD       Z9, Z12, Z9
+	VMOVUPS      Z9, (DI)
 	VADDPD       64(BX), Z10, Z10
-	VMOVUPD.Z    128(BX), K1, Z12
-	VADDPD       Z12, Z11, Z11
-	JMP          done_24
+	VMAXPD       Z10, Z12, Z10
+	VMOVUPS      Z10, 64(DI)
+	VADDPD       128(BX), Z11, K1, Z11
+	VMAXPD       Z11, Z12, Z11
+	VMOVUPD      Z11, K1, 128(DI)
+	JMP          done_35
 
-then_23:
+then_34:
+	CMPB   144(AX), $0x00
+	JNE    then_35
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, Z1
+	VADDPD 128(BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPD (BX), Z3, Z3
+	VADDPD 64(BX), Z4, Z4
+	VADDPD 128(BX), Z5, K1, Z5
+	ADDQ   DX, BX
+	VADDPD (BX), Z6, Z6
+	VADDPD 64(BX), Z7, Z7
+	VADDPD 128(BX), Z8, K1, Z8
+	ADDQ   DX, BX
+	VADDPD (BX), Z9, Z9
+	VADDPD 64(BX), Z10, Z10
+	VADDPD 128(BX), Z11, K1, Z11
+	JMP    done_36
+
+then_35:
 	VBROADCASTSD 120(AX), Z13
 	VBROADCASTSD 128(AX), Z14
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z14, Z12
 	VFMADD213PD  Z12, Z13, Z0
 	VMULPD       64(BX), Z14, Z12
@@ -8336,7 +10793,7 @@ then_23:
 	VMULPD       Z12, Z14, Z12
 	VFMADD213PD  Z12, Z13, Z11
 
-done_24:
+done_36:
 	VBROADCASTSD 136(AX), Z12
 	VMAXPD       Z0, Z12, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -8351,16 +10808,15 @@ done_24:
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
 	CMPQ         104(AX), $0x00
-	JEQ          skip_39
+	JEQ          skip_57
 	VXORPS       Z13, Z13, Z13
 	CMPB         145(AX), $0x00
-	JNE          then_24
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_36
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z12
 	VCMPPD       $0x1e, Z13, Z12, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -8400,15 +10856,14 @@ done_24:
 	VMOVUPD.Z    128(BX), K1, Z12
 	VCMPPD       $0x1e, Z13, Z12, K2
 	VMOVAPD.Z    Z11, K2, Z11
-	JMP          done_25
+	JMP          done_37
 
-then_24:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_36:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z12
 	VPSRAQ    $0x3f, Z12, Z12
 	VANDNPS   Z0, Z12, Z0
@@ -8449,14 +10904,13 @@ then_24:
 	VPSRAQ    $0x3f, Z12, Z12
 	VANDNPS   Z11, Z12, Z11
 
-done_25:
-skip_39:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_37:
+skip_57:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPD Z2, K1, 128(BX)
@@ -8472,15 +10926,17 @@ skip_39:
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
 	VMOVUPD Z11, K1, 128(BX)
-	ADDQ    $0x04, CX
-	JMP     tile_12
 
-skip_37:
+done_35:
+	ADDQ $0x04, CX
+	JMP  tile_12
+
+skip_54:
 	// Tiles of 2 rows by 3 vectors.
 tile_13:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_40
+	JGT        skip_58
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8488,13 +10944,12 @@ tile_13:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       16(AX), $0x40
-	JLT        skip_41
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_59
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -8503,13 +10958,12 @@ tile_13:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-skip_41:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_59:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  64(AX), DI
@@ -8518,11 +10972,14 @@ skip_41:
 	MOVQ  56(AX), R9
 	SHLQ  $0x03, R9
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_60
 
-repeat_13:
+step_16:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      (R8)(R9*1), Z7
 	VMOVUPS      (R8)(R9*2), Z8
+	ADDQ         DI, R8
 	VBROADCASTSD (BX), Z9
 	VFMADD231PD  Z6, Z9, Z0
 	VFMADD231PD  Z7, Z9, Z1
@@ -8532,43 +10989,78 @@ repeat_13:
 	VFMADD231PD  Z7, Z10, Z4
 	VFMADD231PD  Z8, Z10, Z5
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R10
-	JNZ          repeat_13
+	SUBQ         $0x00000001, R10
+	JGE          step_16
+
+skip_60:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_25
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_37
+	VBROADCASTSD 136(AX), Z6
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
+	VMAXPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPD       64(BX), Z1, Z1
-	VMOVUPD.Z    128(BX), K1, Z6
-	VADDPD       Z6, Z2, Z2
+	VMAXPD       Z1, Z6, Z1
+	VMOVUPS      Z1, 64(DI)
+	VADDPD       128(BX), Z2, K1, Z2
+	VMAXPD       Z2, Z6, Z2
+	VMOVUPD      Z2, K1, 128(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z3, Z3
+	VMAXPD       Z3, Z6, Z3
+	VMOVUPS      Z3, (DI)
 	VADDPD       64(BX), Z4, Z4
-	VMOVUPD.Z    128(BX), K1, Z6
-	VADDPD       Z6, Z5, Z5
-	JMP          done_26
+	VMAXPD       Z4, Z6, Z4
+	VMOVUPS      Z4, 64(DI)
+	VADDPD       128(BX), Z5, K1, Z5
+	VMAXPD       Z5, Z6, Z5
+	VMOVUPD      Z5, K1, 128(DI)
+	JMP          done_38
 
-then_25:
+then_37:
+	CMPB   144(AX), $0x00
+	JNE    then_38
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, Z1
+	VADDPD 128(BX), Z2, K1, Z2
+	ADDQ   DX, BX
+	VADDPD (BX), Z3, Z3
+	VADDPD 64(BX), Z4, Z4
+	VADDPD 128(BX), Z5, K1, Z5
+	JMP    done_39
+
+then_38:
 	VBROADCASTSD 120(AX), Z7
 	VBROADCASTSD 128(AX), Z8
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z8, Z6
 	VFMADD213PD  Z6, Z7, Z0
 	VMULPD       64(BX), Z8, Z6
@@ -8585,7 +11077,7 @@ then_25:
 	VMULPD       Z6, Z8, Z6
 	VFMADD213PD  Z6, Z7, Z5
 
-done_26:
+done_39:
 	VBROADCASTSD 136(AX), Z6
 	VMAXPD       Z0, Z6, Z0
 	VMAXPD       Z1, Z6, Z1
@@ -8594,16 +11086,15 @@ done_26:
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
 	CMPQ         104(AX), $0x00
-	JEQ          skip_42
+	JEQ          skip_61
 	VXORPS       Z7, Z7, Z7
 	CMPB         145(AX), $0x00
-	JNE          then_26
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_39
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z6
 	VCMPPD       $0x1e, Z7, Z6, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -8623,15 +11114,14 @@ done_26:
 	VMOVUPD.Z    128(BX), K1, Z6
 	VCMPPD       $0x1e, Z7, Z6, K2
 	VMOVAPD.Z    Z5, K2, Z5
-	JMP          done_27
+	JMP          done_40
 
-then_26:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_39:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z6
 	VPSRAQ    $0x3f, Z6, Z6
 	VANDNPS   Z0, Z6, Z0
@@ -8652,14 +11142,13 @@ then_26:
 	VPSRAQ    $0x3f, Z6, Z6
 	VANDNPS   Z5, Z6, Z5
 
-done_27:
-skip_42:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_40:
+skip_61:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPD Z2, K1, 128(BX)
@@ -8667,165 +11156,183 @@ skip_42:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 	VMOVUPD Z5, K1, 128(BX)
-	ADDQ    $0x02, CX
-	JMP     tile_13
 
-skip_40:
+done_38:
+	ADDQ $0x02, CX
+	JMP  tile_13
+
+skip_58:
 	// Tiles of 1 rows by 3 vectors.
 tile_14:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_43
+	JGT        skip_62
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       16(AX), $0x40
-	JLT        skip_44
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_63
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
 
-skip_44:
+skip_63:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x03, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x03, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x03, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x03, R8
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_64
 
-repeat_14:
+step_17:
 	VMOVUPS      (DI), Z3
 	VMOVUPS      (DI)(R8*1), Z4
 	VMOVUPS      (DI)(R8*2), Z5
-	VBROADCASTSD (BX), Z6
+	ADDQ         SI, DI
+	VBROADCASTSD (DX), Z6
 	VFMADD231PD  Z3, Z6, Z0
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R9
-	JNZ          repeat_14
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_17
+
+skip_64:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x10, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_27
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_40
+	VBROADCASTSD 136(AX), Z3
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
-	VADDPD       (BX), Z0, Z0
-	VADDPD       64(BX), Z1, Z1
-	VMOVUPD.Z    128(BX), K1, Z3
-	VADDPD       Z3, Z2, Z2
-	JMP          done_28
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x03, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPD       (DX), Z0, Z0
+	VMAXPD       Z0, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	VADDPD       64(DX), Z1, Z1
+	VMAXPD       Z1, Z3, Z1
+	VMOVUPS      Z1, 64(BX)
+	VADDPD       128(DX), Z2, K1, Z2
+	VMAXPD       Z2, Z3, Z2
+	VMOVUPD      Z2, K1, 128(BX)
+	JMP          done_41
 
-then_27:
+then_40:
+	CMPB   144(AX), $0x00
+	JNE    then_41
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPD (DX), Z0, Z0
+	VADDPD 64(DX), Z1, Z1
+	VADDPD 128(DX), Z2, K1, Z2
+	JMP    done_42
+
+then_41:
 	VBROADCASTSD 120(AX), Z4
 	VBROADCASTSD 128(AX), Z5
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
-	VMULPD       (BX), Z5, Z3
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPD       (DX), Z5, Z3
 	VFMADD213PD  Z3, Z4, Z0
-	VMULPD       64(BX), Z5, Z3
+	VMULPD       64(DX), Z5, Z3
 	VFMADD213PD  Z3, Z4, Z1
-	VMOVUPD.Z    128(BX), K1, Z3
+	VMOVUPD.Z    128(DX), K1, Z3
 	VMULPD       Z3, Z5, Z3
 	VFMADD213PD  Z3, Z4, Z2
 
-done_28:
+done_42:
 	VBROADCASTSD 136(AX), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
 	CMPQ         104(AX), $0x00
-	JEQ          skip_45
+	JEQ          skip_65
 	VXORPS       Z4, Z4, Z4
 	CMPB         145(AX), $0x00
-	JNE          then_28
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_42
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
-	VMOVUPS      (BX), Z3
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Z3
 	VCMPPD       $0x1e, Z4, Z3, K2
 	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z3
+	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x1e, Z4, Z3, K2
 	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPD.Z    128(BX), K1, Z3
+	VMOVUPD.Z    128(DX), K1, Z3
 	VCMPPD       $0x1e, Z4, Z3, K2
 	VMOVAPD.Z    Z2, K2, Z2
-	JMP          done_29
+	JMP          done_43
 
-then_28:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_42:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
-	VMOVUPS   (BX), Z3
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Z3
 	VPSRAQ    $0x3f, Z3, Z3
 	VANDNPS   Z0, Z3, Z0
-	VMOVUPS   64(BX), Z3
+	VMOVUPS   64(DX), Z3
 	VPSRAQ    $0x3f, Z3, Z3
 	VANDNPS   Z1, Z3, Z1
-	VMOVUPD.Z 128(BX), K1, Z3
+	VMOVUPD.Z 128(DX), K1, Z3
 	VPSRAQ    $0x3f, Z3, Z3
 	VANDNPS   Z2, Z3, Z2
 
-done_29:
-skip_45:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_43:
+skip_65:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPD Z2, K1, 128(BX)
-	ADDQ    $0x01, CX
-	JMP     tile_14
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPD Z2, K1, 128(DX)
 
-skip_43:
+done_41:
+	ADDQ $0x01, CX
+	JMP  tile_14
+
+skip_62:
 	JMP done_1
 
-skip_33:
+skip_47:
 	CMPQ 8(AX), $0x00000020
-	JGT  skip_46
+	JGT  skip_66
 
 	// Tiles of 6 rows by 4 vectors.
 tile_15:
 	LEAQ       6(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_47
+	JGT        skip_67
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8851,13 +11358,12 @@ tile_15:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	CMPQ       16(AX), $0x40
-	JLT        skip_48
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_68
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -8888,13 +11394,12 @@ tile_15:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-skip_48:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_68:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -8907,12 +11412,170 @@ skip_48:
 	SHLQ  $0x03, R11
 	LEAQ  (R11)(R11*2), R12
 	MOVQ  16(AX), R13
+	CMPQ  R8, $0x08
+	JNE   skip_69
+	SUBQ  $0x00000004, R13
+	JLT   skip_70
 
-repeat_15:
+step_18:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      (R10)(R11*1), Z25
 	VMOVUPS      (R10)(R11*2), Z26
 	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSD (BX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (BX)(DX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (BX)(SI*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD (BX)(DX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (DI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSD 8(BX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(BX)(DX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD 8(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(BX)(SI*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD 8(BX)(DX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(DI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSD 16(BX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(BX)(DX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD 16(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(BX)(SI*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD 16(BX)(DX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(DI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
+	VBROADCASTSD 24(BX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(BX)(DX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD 24(BX)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(BX)(SI*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD 24(BX)(DX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(DI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, DI
+	SUBQ         $0x00000004, R13
+	JGE          step_18
+
+skip_70:
+	ADDQ $0x00000004, R13
+
+skip_69:
+	SUBQ $0x00000001, R13
+	JLT  skip_71
+
+step_19:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(R11*1), Z25
+	VMOVUPS      (R10)(R11*2), Z26
+	VMOVUPS      (R10)(R12*1), Z27
+	ADDQ         R9, R10
 	VBROADCASTSD (BX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -8945,69 +11608,162 @@ repeat_15:
 	VFMADD231PD  Z27, Z29, Z23
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R13
-	JNZ          repeat_15
+	SUBQ         $0x00000001, R13
+	JGE          step_19
+
+skip_71:
+	ADDQ         $0x00000001, R13
 	MOVQ         8(AX), DX
 	SUBQ         $0x18, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_29
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_43
+	VBROADCASTSD 136(AX), Z24
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPD       64(BX), Z1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(DI)
 	VADDPD       128(BX), Z2, Z2
-	VMOVUPD.Z    192(BX), K1, Z24
-	VADDPD       Z24, Z3, Z3
+	VMAXPD       Z2, Z24, Z2
+	VMOVUPS      Z2, 128(DI)
+	VADDPD       192(BX), Z3, K1, Z3
+	VMAXPD       Z3, Z24, Z3
+	VMOVUPD      Z3, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VMOVUPS      Z4, (DI)
 	VADDPD       64(BX), Z5, Z5
+	VMAXPD       Z5, Z24, Z5
+	VMOVUPS      Z5, 64(DI)
 	VADDPD       128(BX), Z6, Z6
-	VMOVUPD.Z    192(BX), K1, Z24
-	VADDPD       Z24, Z7, Z7
+	VMAXPD       Z6, Z24, Z6
+	VMOVUPS      Z6, 128(DI)
+	VADDPD       192(BX), Z7, K1, Z7
+	VMAXPD       Z7, Z24, Z7
+	VMOVUPD      Z7, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z8, Z8
+	VMAXPD       Z8, Z24, Z8
+	VMOVUPS      Z8, (DI)
 	VADDPD       64(BX), Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VMOVUPS      Z9, 64(DI)
 	VADDPD       128(BX), Z10, Z10
-	VMOVUPD.Z    192(BX), K1, Z24
-	VADDPD       Z24, Z11, Z11
+	VMAXPD       Z10, Z24, Z10
+	VMOVUPS      Z10, 128(DI)
+	VADDPD       192(BX), Z11, K1, Z11
+	VMAXPD       Z11, Z24, Z11
+	VMOVUPD      Z11, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VMOVUPS      Z12, (DI)
 	VADDPD       64(BX), Z13, Z13
+	VMAXPD       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(DI)
 	VADDPD       128(BX), Z14, Z14
-	VMOVUPD.Z    192(BX), K1, Z24
-	VADDPD       Z24, Z15, Z15
+	VMAXPD       Z14, Z24, Z14
+	VMOVUPS      Z14, 128(DI)
+	VADDPD       192(BX), Z15, K1, Z15
+	VMAXPD       Z15, Z24, Z15
+	VMOVUPD      Z15, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VMOVUPS      Z16, (DI)
 	VADDPD       64(BX), Z17, Z17
+	VMAXPD       Z17, Z24, Z17
+	VMOVUPS      Z17, 64(DI)
 	VADDPD       128(BX), Z18, Z18
-	VMOVUPD.Z    192(BX), K1, Z24
-	VADDPD       Z24, Z19, Z19
+	VMAXPD       Z18, Z24, Z18
+	VMOVUPS      Z18, 128(DI)
+	VADDPD       192(BX), Z19, K1, Z19
+	VMAXPD       Z19, Z24, Z19
+	VMOVUPD      Z19, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z20, Z20
+	VMAXPD       Z20, Z24, Z20
+	VMOVUPS      Z20, (DI)
 	VADDPD       64(BX), Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VMOVUPS      Z21, 64(DI)
 	VADDPD       128(BX), Z22, Z22
-	VMOVUPD.Z    192(BX), K1, Z24
-	VADDPD       Z24, Z23, Z23
-	JMP          done_30
+	VMAXPD       Z22, Z24, Z22
+	VMOVUPS      Z22, 128(DI)
+	VADDPD       192(BX), Z23, K1, Z23
+	VMAXPD       Z23, Z24, Z23
+	VMOVUPD      Z23, K1, 192(DI)
+	JMP          done_44
 
-then_29:
+then_43:
+	CMPB   144(AX), $0x00
+	JNE    then_44
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, Z1
+	VADDPD 128(BX), Z2, Z2
+	VADDPD 192(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, Z4
+	VADDPD 64(BX), Z5, Z5
+	VADDPD 128(BX), Z6, Z6
+	VADDPD 192(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPD (BX), Z8, Z8
+	VADDPD 64(BX), Z9, Z9
+	VADDPD 128(BX), Z10, Z10
+	VADDPD 192(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPD (BX), Z12, Z12
+	VADDPD 64(BX), Z13, Z13
+	VADDPD 128(BX), Z14, Z14
+	VADDPD 192(BX), Z15, K1, Z15
+	ADDQ   DX, BX
+	VADDPD (BX), Z16, Z16
+	VADDPD 64(BX), Z17, Z17
+	VADDPD 128(BX), Z18, Z18
+	VADDPD 192(BX), Z19, K1, Z19
+	ADDQ   DX, BX
+	VADDPD (BX), Z20, Z20
+	VADDPD 64(BX), Z21, Z21
+	VADDPD 128(BX), Z22, Z22
+	VADDPD 192(BX), Z23, K1, Z23
+	JMP    done_45
+
+then_44:
 	VBROADCASTSD 120(AX), Z25
 	VBROADCASTSD 128(AX), Z26
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z26, Z24
 	VFMADD213PD  Z24, Z25, Z0
 	VMULPD       64(BX), Z26, Z24
@@ -9068,7 +11824,7 @@ then_29:
 	VMULPD       Z24, Z26, Z24
 	VFMADD213PD  Z24, Z25, Z23
 
-done_30:
+done_45:
 	VBROADCASTSD 136(AX), Z24
 	VMAXPD       Z0, Z24, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -9095,16 +11851,15 @@ done_30:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 	CMPQ         104(AX), $0x00
-	JEQ          skip_49
+	JEQ          skip_72
 	VXORPS       Z25, Z25, Z25
 	CMPB         145(AX), $0x00
-	JNE          then_30
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_45
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z24
 	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -9182,15 +11937,14 @@ done_30:
 	VMOVUPD.Z    192(BX), K1, Z24
 	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z23, K2, Z23
-	JMP          done_31
+	JMP          done_46
 
-then_30:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_45:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z24
 	VPSRAQ    $0x3f, Z24, Z24
 	VANDNPS   Z0, Z24, Z0
@@ -9269,14 +12023,13 @@ then_30:
 	VPSRAQ    $0x3f, Z24, Z24
 	VANDNPS   Z23, Z24, Z23
 
-done_31:
-skip_49:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_46:
+skip_72:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -9306,15 +12059,17 @@ skip_49:
 	VMOVUPS Z21, 64(BX)
 	VMOVUPS Z22, 128(BX)
 	VMOVUPD Z23, K1, 192(BX)
-	ADDQ    $0x06, CX
-	JMP     tile_15
 
-skip_47:
+done_44:
+	ADDQ $0x06, CX
+	JMP  tile_15
+
+skip_67:
 	// Tiles of 4 rows by 4 vectors.
 tile_16:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_50
+	JGT        skip_73
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9332,13 +12087,12 @@ tile_16:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       16(AX), $0x40
-	JLT        skip_51
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_74
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -9359,13 +12113,12 @@ tile_16:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-skip_51:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_74:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
@@ -9376,12 +12129,15 @@ skip_51:
 	SHLQ  $0x03, R10
 	LEAQ  (R10)(R10*2), R11
 	MOVQ  16(AX), R12
+	SUBQ  $0x00000001, R12
+	JLT   skip_75
 
-repeat_16:
+step_20:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      (R9)(R10*1), Z17
 	VMOVUPS      (R9)(R10*2), Z18
 	VMOVUPS      (R9)(R11*1), Z19
+	ADDQ         R8, R9
 	VBROADCASTSD (BX), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
@@ -9403,57 +12159,124 @@ repeat_16:
 	VFMADD231PD  Z18, Z21, Z14
 	VFMADD231PD  Z19, Z21, Z15
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R12
-	JNZ          repeat_16
+	SUBQ         $0x00000001, R12
+	JGE          step_20
+
+skip_75:
+	ADDQ         $0x00000001, R12
 	MOVQ         8(AX), DX
 	SUBQ         $0x18, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_31
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_46
+	VBROADCASTSD 136(AX), Z16
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
+	VMAXPD       Z0, Z16, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPD       64(BX), Z1, Z1
+	VMAXPD       Z1, Z16, Z1
+	VMOVUPS      Z1, 64(DI)
 	VADDPD       128(BX), Z2, Z2
-	VMOVUPD.Z    192(BX), K1, Z16
-	VADDPD       Z16, Z3, Z3
+	VMAXPD       Z2, Z16, Z2
+	VMOVUPS      Z2, 128(DI)
+	VADDPD       192(BX), Z3, K1, Z3
+	VMAXPD       Z3, Z16, Z3
+	VMOVUPD      Z3, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z4, Z4
+	VMAXPD       Z4, Z16, Z4
+	VMOVUPS      Z4, (DI)
 	VADDPD       64(BX), Z5, Z5
+	VMAXPD       Z5, Z16, Z5
+	VMOVUPS      Z5, 64(DI)
 	VADDPD       128(BX), Z6, Z6
-	VMOVUPD.Z    192(BX), K1, Z16
-	VADDPD       Z16, Z7, Z7
+	VMAXPD       Z6, Z16, Z6
+	VMOVUPS      Z6, 128(DI)
+	VADDPD       192(BX), Z7, K1, Z7
+	VMAXPD       Z7, Z16, Z7
+	VMOVUPD      Z7, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z8, Z8
+	VMAXPD       Z8, Z16, Z8
+	VMOVUPS      Z8, (DI)
 	VADDPD       64(BX), Z9, Z9
+	VMAXPD       Z9, Z16, Z9
+	VMOVUPS      Z9, 64(DI)
 	VADDPD       128(BX), Z10, Z10
-	VMOVUPD.Z    192(BX), K1, Z16
-	VADDPD       Z16, Z11, Z11
+	VMAXPD       Z10, Z16, Z10
+	VMOVUPS      Z10, 128(DI)
+	VADDPD       192(BX), Z11, K1, Z11
+	VMAXPD       Z11, Z16, Z11
+	VMOVUPD      Z11, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z12, Z12
+	VMAXPD       Z12, Z16, Z12
+	VMOVUPS      Z12, (DI)
 	VADDPD       64(BX), Z13, Z13
+	VMAXPD       Z13, Z16, Z13
+	VMOVUPS      Z13, 64(DI)
 	VADDPD       128(BX), Z14, Z14
-	VMOVUPD.Z    192(BX), K1, Z16
-	VADDPD       Z16, Z15, Z15
-	JMP          done_32
+	VMAXPD       Z14, Z16, Z14
+	VMOVUPS      Z14, 128(DI)
+	VADDPD       192(BX), Z15, K1, Z15
+	VMAXPD       Z15, Z16, Z15
+	VMOVUPD      Z15, K1, 192(DI)
+	JMP          done_47
 
-then_31:
+then_46:
+	CMPB   144(AX), $0x00
+	JNE    then_47
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, Z1
+	VADDPD 128(BX), Z2, Z2
+	VADDPD 192(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, Z4
+	VADDPD 64(BX), Z5, Z5
+	VADDPD 128(BX), Z6, Z6
+	VADDPD 192(BX), Z7, K1, Z7
+	ADDQ   DX, BX
+	VADDPD (BX), Z8, Z8
+	VADDPD 64(BX), Z9, Z9
+	VADDPD 128(BX), Z10, Z10
+	VADDPD 192(BX), Z11, K1, Z11
+	ADDQ   DX, BX
+	VADDPD (BX), Z12, Z12
+	VADDPD 64(BX), Z13, Z13
+	VADDPD 128(BX), Z14, Z14
+	VADDPD 192(BX), Z15, K1, Z15
+	JMP    done_48
+
+then_47:
 	VBROADCASTSD 120(AX), Z17
 	VBROADCASTSD 128(AX), Z18
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z18, Z16
 	VFMADD213PD  Z16, Z17, Z0
 	VMULPD       64(BX), Z18, Z16
@@ -9494,7 +12317,7 @@ then_31:
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z15
 
-done_32:
+done_48:
 	VBROADCASTSD 136(AX), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -9513,16 +12336,15 @@ done_32:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 	CMPQ         104(AX), $0x00
-	JEQ          skip_52
+	JEQ          skip_76
 	VXORPS       Z17, Z17, Z17
 	CMPB         145(AX), $0x00
-	JNE          then_32
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_48
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -9574,15 +12396,14 @@ done_32:
 	VMOVUPD.Z    192(BX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z15, K2, Z15
-	JMP          done_33
+	JMP          done_49
 
-then_32:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_48:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
@@ -9635,14 +12456,13 @@ then_32:
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-done_33:
-skip_52:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_49:
+skip_76:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -9662,15 +12482,17 @@ skip_52:
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
 	VMOVUPD Z15, K1, 192(BX)
-	ADDQ    $0x04, CX
-	JMP     tile_16
 
-skip_50:
+done_47:
+	ADDQ $0x04, CX
+	JMP  tile_16
+
+skip_73:
 	// Tiles of 2 rows by 4 vectors.
 tile_17:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_53
+	JGT        skip_77
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9680,13 +12502,12 @@ tile_17:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       16(AX), $0x40
-	JLT        skip_54
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_78
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
@@ -9697,13 +12518,12 @@ tile_17:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-skip_54:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_78:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  64(AX), DI
@@ -9713,12 +12533,15 @@ skip_54:
 	SHLQ  $0x03, R9
 	LEAQ  (R9)(R9*2), R10
 	MOVQ  16(AX), R11
+	SUBQ  $0x00000001, R11
+	JLT   skip_79
 
-repeat_17:
+step_21:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      (R8)(R9*1), Z9
 	VMOVUPS      (R8)(R9*2), Z10
 	VMOVUPS      (R8)(R10*1), Z11
+	ADDQ         DI, R8
 	VBROADCASTSD (BX), Z12
 	VFMADD231PD  Z8, Z12, Z0
 	VFMADD231PD  Z9, Z12, Z1
@@ -9730,45 +12553,86 @@ repeat_17:
 	VFMADD231PD  Z10, Z13, Z6
 	VFMADD231PD  Z11, Z13, Z7
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R11
-	JNZ          repeat_17
+	SUBQ         $0x00000001, R11
+	JGE          step_21
+
+skip_79:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x18, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_33
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_49
+	VBROADCASTSD 136(AX), Z8
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
 	VADDPD       (BX), Z0, Z0
+	VMAXPD       Z0, Z8, Z0
+	VMOVUPS      Z0, (DI)
 	VADDPD       64(BX), Z1, Z1
+	VMAXPD       Z1, Z8, Z1
+	VMOVUPS      Z1, 64(DI)
 	VADDPD       128(BX), Z2, Z2
-	VMOVUPD.Z    192(BX), K1, Z8
-	VADDPD       Z8, Z3, Z3
+	VMAXPD       Z2, Z8, Z2
+	VMOVUPS      Z2, 128(DI)
+	VADDPD       192(BX), Z3, K1, Z3
+	VMAXPD       Z3, Z8, Z3
+	VMOVUPD      Z3, K1, 192(DI)
 	ADDQ         DX, BX
+	ADDQ         SI, DI
 	VADDPD       (BX), Z4, Z4
+	VMAXPD       Z4, Z8, Z4
+	VMOVUPS      Z4, (DI)
 	VADDPD       64(BX), Z5, Z5
+	VMAXPD       Z5, Z8, Z5
+	VMOVUPS      Z5, 64(DI)
 	VADDPD       128(BX), Z6, Z6
-	VMOVUPD.Z    192(BX), K1, Z8
-	VADDPD       Z8, Z7, Z7
-	JMP          done_34
+	VMAXPD       Z6, Z8, Z6
+	VMOVUPS      Z6, 128(DI)
+	VADDPD       192(BX), Z7, K1, Z7
+	VMAXPD       Z7, Z8, Z7
+	VMOVUPD      Z7, K1, 192(DI)
+	JMP          done_50
 
-then_33:
+then_49:
+	CMPB   144(AX), $0x00
+	JNE    then_50
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Z0, Z0
+	VADDPD 64(BX), Z1, Z1
+	VADDPD 128(BX), Z2, Z2
+	VADDPD 192(BX), Z3, K1, Z3
+	ADDQ   DX, BX
+	VADDPD (BX), Z4, Z4
+	VADDPD 64(BX), Z5, Z5
+	VADDPD 128(BX), Z6, Z6
+	VADDPD 192(BX), Z7, K1, Z7
+	JMP    done_51
+
+then_50:
 	VBROADCASTSD 120(AX), Z9
 	VBROADCASTSD 128(AX), Z10
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
 	VMULPD       (BX), Z10, Z8
 	VFMADD213PD  Z8, Z9, Z0
 	VMULPD       64(BX), Z10, Z8
@@ -9789,7 +12653,7 @@ then_33:
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z7
 
-done_34:
+done_51:
 	VBROADCASTSD 136(AX), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -9800,16 +12664,15 @@ done_34:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_55
+	JEQ          skip_80
 	VXORPS       Z9, Z9, Z9
 	CMPB         145(AX), $0x00
-	JNE          then_34
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_51
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z0, K2, Z0
@@ -9835,15 +12698,14 @@ done_34:
 	VMOVUPD.Z    192(BX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z7, K2, Z7
-	JMP          done_35
+	JMP          done_52
 
-then_34:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_51:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
 	VMOVUPS   (BX), Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z0, Z8, Z0
@@ -9870,14 +12732,13 @@ then_34:
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z7, Z8, Z7
 
-done_35:
-skip_55:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_52:
+skip_80:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -9887,41 +12748,39 @@ skip_55:
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPD Z7, K1, 192(BX)
-	ADDQ    $0x02, CX
-	JMP     tile_17
 
-skip_53:
+done_50:
+	ADDQ $0x02, CX
+	JMP  tile_17
+
+skip_77:
 	// Tiles of 1 rows by 4 vectors.
 tile_18:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_56
+	JGT        skip_81
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       16(AX), $0x40
-	JLT        skip_57
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_82
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
 
-skip_57:
+skip_82:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x03, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x03, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x03, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  48(AX), DI
@@ -9929,131 +12788,154 @@ skip_57:
 	SHLQ  $0x03, R8
 	LEAQ  (R8)(R8*2), R9
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_83
 
-repeat_18:
+step_22:
 	VMOVUPS      (DI), Z4
 	VMOVUPS      (DI)(R8*1), Z5
 	VMOVUPS      (DI)(R8*2), Z6
 	VMOVUPS      (DI)(R9*1), Z7
-	VBROADCASTSD (BX), Z8
+	ADDQ         SI, DI
+	VBROADCASTSD (DX), Z8
 	VFMADD231PD  Z4, Z8, Z0
 	VFMADD231PD  Z5, Z8, Z1
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R10
-	JNZ          repeat_18
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R10
+	JGE          step_22
+
+skip_83:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x18, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	CMPB         144(AX), $0x00
-	JNE          then_35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_52
+	VBROADCASTSD 136(AX), Z4
 	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
-	VADDPD       (BX), Z0, Z0
-	VADDPD       64(BX), Z1, Z1
-	VADDPD       128(BX), Z2, Z2
-	VMOVUPD.Z    192(BX), K1, Z4
-	VADDPD       Z4, Z3, Z3
-	JMP          done_36
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x03, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPD       (DX), Z0, Z0
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VADDPD       64(DX), Z1, Z1
+	VMAXPD       Z1, Z4, Z1
+	VMOVUPS      Z1, 64(BX)
+	VADDPD       128(DX), Z2, Z2
+	VMAXPD       Z2, Z4, Z2
+	VMOVUPS      Z2, 128(BX)
+	VADDPD       192(DX), Z3, K1, Z3
+	VMAXPD       Z3, Z4, Z3
+	VMOVUPD      Z3, K1, 192(BX)
+	JMP          done_53
 
-then_35:
+then_52:
+	CMPB   144(AX), $0x00
+	JNE    then_53
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPD (DX), Z0, Z0
+	VADDPD 64(DX), Z1, Z1
+	VADDPD 128(DX), Z2, Z2
+	VADDPD 192(DX), Z3, K1, Z3
+	JMP    done_54
+
+then_53:
 	VBROADCASTSD 120(AX), Z5
 	VBROADCASTSD 128(AX), Z6
 	MOVQ         96(AX), DX
-	MOVQ         88(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
-	MOVQ         96(AX), DX
 	SHLQ         $0x03, DX
-	VMULPD       (BX), Z6, Z4
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPD       (DX), Z6, Z4
 	VFMADD213PD  Z4, Z5, Z0
-	VMULPD       64(BX), Z6, Z4
+	VMULPD       64(DX), Z6, Z4
 	VFMADD213PD  Z4, Z5, Z1
-	VMULPD       128(BX), Z6, Z4
+	VMULPD       128(DX), Z6, Z4
 	VFMADD213PD  Z4, Z5, Z2
-	VMOVUPD.Z    192(BX), K1, Z4
+	VMOVUPD.Z    192(DX), K1, Z4
 	VMULPD       Z4, Z6, Z4
 	VFMADD213PD  Z4, Z5, Z3
 
-done_36:
+done_54:
 	VBROADCASTSD 136(AX), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_58
+	JEQ          skip_84
 	VXORPS       Z5, Z5, Z5
 	CMPB         145(AX), $0x00
-	JNE          then_36
-	MOVQ         112(AX), DX
-	MOVQ         104(AX), BX
-	IMULQ        CX, DX
-	LEAQ         (BX)(DX*8), BX
+	JNE          then_54
 	MOVQ         112(AX), DX
 	SHLQ         $0x03, DX
-	VMOVUPS      (BX), Z4
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z4
+	VMOVUPS      64(DX), Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z4
+	VMOVUPS      128(DX), Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    192(BX), K1, Z4
+	VMOVUPD.Z    192(DX), K1, Z4
 	VCMPPD       $0x1e, Z5, Z4, K2
 	VMOVAPD.Z    Z3, K2, Z3
-	JMP          done_37
+	JMP          done_55
 
-then_36:
-	MOVQ      112(AX), DX
-	MOVQ      104(AX), BX
-	IMULQ     CX, DX
-	LEAQ      (BX)(DX*8), BX
+then_54:
 	MOVQ      112(AX), DX
 	SHLQ      $0x03, DX
-	VMOVUPS   (BX), Z4
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Z4
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z0, Z4, Z0
-	VMOVUPS   64(BX), Z4
+	VMOVUPS   64(DX), Z4
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z1, Z4, Z1
-	VMOVUPS   128(BX), Z4
+	VMOVUPS   128(DX), Z4
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z2, Z4, Z2
-	VMOVUPD.Z 192(BX), K1, Z4
+	VMOVUPD.Z 192(DX), K1, Z4
 	VPSRAQ    $0x3f, Z4, Z4
 	VANDNPS   Z3, Z4, Z3
 
-done_37:
-skip_58:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_55:
+skip_84:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPD Z3, K1, 192(BX)
-	ADDQ    $0x01, CX
-	JMP     tile_18
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPD Z3, K1, 192(DX)
 
-skip_56:
+done_53:
+	ADDQ $0x01, CX
+	JMP  tile_18
+
+skip_81:
 	JMP done_1
 
-skip_46:
+skip_66:
 done_1:
 	VZEROUPPER
 	RET
@@ -10082,11 +12964,10 @@ tile_1:
 	CMPQ       16(AX), $0x40
 	JLT        skip_3
 	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -10105,11 +12986,10 @@ tile_1:
 
 skip_3:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -10121,9 +13001,99 @@ skip_3:
 	MOVQ  56(AX), R11
 	SHLQ  $0x02, R11
 	MOVQ  16(AX), R11
+	CMPQ  R8, $0x04
+	JNE   skip_4
+	SUBQ  $0x00000004, R11
+	JLT   skip_5
 
-repeat_1:
+step_1:
 	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSS (BX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (BX)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (BX)(DX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (BX)(SI*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (BX)(DX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (DI)(DX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS (DI)(DX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSS 4(BX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 4(BX)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 4(BX)(DX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 4(BX)(SI*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 4(BX)(DX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 4(DI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 4(DI)(DX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 4(DI)(DX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSS 8(BX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(BX)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 8(BX)(DX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(BX)(SI*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 8(BX)(DX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(DI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 8(DI)(DX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(DI)(DX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSS 12(BX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 12(BX)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 12(BX)(DX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 12(BX)(SI*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 12(BX)(DX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 12(DI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 12(DI)(DX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 12(DI)(DX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         $0x10, BX
+	ADDQ         $0x10, DI
+	SUBQ         $0x00000004, R11
+	JGE          step_1
+
+skip_5:
+	ADDQ $0x00000004, R11
+
+skip_4:
+	SUBQ $0x00000001, R11
+	JLT  skip_6
+
+step_2:
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
 	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y8, Y0
 	VBROADCASTSS (BX)(DX*1), Y10
@@ -10142,90 +13112,131 @@ repeat_1:
 	VFMADD231PS  Y10, Y8, Y7
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R11
-	JNZ          repeat_1
+	SUBQ         $0x00000001, R11
+	JGE          step_2
+
+skip_6:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y8
-	CMPB         132(AX), $0x00
+	CMPQ         DX, $0x08
 	JNE          then_1
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_2
+	VBROADCASTSS 128(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y4, Y4
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y6, Y6
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VADDPS       Y9, Y7, Y7
-	JMP          done_2
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMOVUPS      Y1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMOVUPS      Y2, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMOVUPS      Y3, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMOVUPS      Y5, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMOVUPS      Y6, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMOVUPS      Y7, (DI)
+	JMP          done_3
 
-then_1:
+then_2:
+	CMPB   132(AX), $0x00
+	JNE    then_3
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Y0, Y0
+	ADDQ   DX, BX
+	VADDPS (BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPS (BX), Y2, Y2
+	ADDQ   DX, BX
+	VADDPS (BX), Y3, Y3
+	ADDQ   DX, BX
+	VADDPS (BX), Y4, Y4
+	ADDQ   DX, BX
+	VADDPS (BX), Y5, Y5
+	ADDQ   DX, BX
+	VADDPS (BX), Y6, Y6
+	ADDQ   DX, BX
+	VADDPS (BX), Y7, Y7
+	JMP    done_4
+
+then_3:
 	VBROADCASTSS 120(AX), Y10
 	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y1
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y2
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y3
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y4
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y5
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y6
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y7
 
-done_2:
+done_4:
 	VBROADCASTSS 128(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -10236,114 +13247,85 @@ done_2:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_7
 	VXORPS       Y10, Y10, Y10
 	CMPB         133(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_4
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
-	JMP          done_3
+	JMP          done_5
 
-then_2:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y0, Y0
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y1, Y1
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y2, Y2
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y3, Y3
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y4, Y4
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y5, Y5
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y6, Y6
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y7, Y7
+then_4:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y0, Y0
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y2, Y2
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y3, Y3
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y4, Y4
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y5, Y5
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y6, Y6
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y7, Y7
 
-done_3:
-skip_4:
-	CMPQ       DX, $0x08
-	JEQ        then_3
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMASKMOVPS Y0, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y1, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y2, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y3, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y4, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y5, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y6, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y7, Y8, (BX)
-	JMP        done_4
-
-then_3:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_5:
+skip_7:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Y1, (BX)
@@ -10360,7 +13342,253 @@ then_3:
 	ADDQ    DX, BX
 	VMOVUPS Y7, (BX)
 
-done_4:
+done_3:
+	JMP done_2
+
+then_1:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_5
+	VBROADCASTSS 128(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMASKMOVPS   Y0, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMASKMOVPS   Y1, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMASKMOVPS   Y2, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMASKMOVPS   Y3, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMASKMOVPS   Y4, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMASKMOVPS   Y5, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMASKMOVPS   Y6, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y8, Y10
+	VADDPS       Y10, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMASKMOVPS   Y7, Y8, (DI)
+	JMP          done_6
+
+then_5:
+	CMPB       132(AX), $0x00
+	JNE        then_6
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y4, Y4
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y6, Y6
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	JMP        done_7
+
+then_6:
+	VBROADCASTSS 120(AX), Y10
+	VBROADCASTSS 124(AX), Y11
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y0
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y1
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y2
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y3
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y4
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y5
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y6
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y7
+
+done_7:
+	VBROADCASTSS 128(AX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	CMPQ         104(AX), $0x00
+	JEQ          skip_8
+	VXORPS       Y10, Y10, Y10
+	CMPB         133(AX), $0x00
+	JNE          then_7
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+	JMP          done_8
+
+then_7:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y3, Y3
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y4, Y4
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y5, Y5
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y6, Y6
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y7, Y7
+
+done_8:
+skip_8:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMASKMOVPS Y0, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y1, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y2, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y3, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y4, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y5, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y6, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y7, Y8, (BX)
+
+done_6:
+done_2:
 	ADDQ $0x08, CX
 	JMP  tile_1
 
@@ -10369,19 +13597,18 @@ skip_2:
 tile_2:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_5
+	JGT        skip_9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       16(AX), $0x40
-	JLT        skip_6
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_10
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -10390,13 +13617,12 @@ tile_2:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_6:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_10:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
@@ -10406,9 +13632,12 @@ skip_6:
 	MOVQ  56(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_11
 
-repeat_2:
+step_3:
 	VMOVUPS      (R9), Y4
+	ADDQ         R8, R9
 	VBROADCASTSS (BX), Y5
 	VFMADD231PS  Y5, Y4, Y0
 	VBROADCASTSS (BX)(DX*1), Y6
@@ -10418,140 +13647,148 @@ repeat_2:
 	VBROADCASTSS (BX)(SI*1), Y6
 	VFMADD231PS  Y6, Y4, Y3
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R10
-	JNZ          repeat_2
+	SUBQ         $0x00000001, R10
+	JGE          step_3
+
+skip_11:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y4
-	CMPB         132(AX), $0x00
-	JNE          then_4
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x08
+	JNE          then_8
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_9
+	VBROADCASTSS 128(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y4, Y5
-	VADDPS       Y5, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
-	VADDPS       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
-	VADDPS       Y5, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
-	VADDPS       Y5, Y3, Y3
-	JMP          done_5
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y1, Y1
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      Y1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y5, Y2
+	VMOVUPS      Y2, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y3, Y3
+	VMAXPS       Y3, Y5, Y3
+	VMOVUPS      Y3, (DI)
+	JMP          done_10
 
-then_4:
+then_9:
+	CMPB   132(AX), $0x00
+	JNE    then_10
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Y0, Y0
+	ADDQ   DX, BX
+	VADDPS (BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPS (BX), Y2, Y2
+	ADDQ   DX, BX
+	VADDPS (BX), Y3, Y3
+	JMP    done_11
+
+then_10:
 	VBROADCASTSS 120(AX), Y6
 	VBROADCASTSS 124(AX), Y7
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y4, Y5
-	VMULPS       Y5, Y7, Y5
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
-	VMULPS       Y5, Y7, Y5
+	ADDQ         DX, BX
+	VMULPS       (BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y1
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
-	VMULPS       Y5, Y7, Y5
+	ADDQ         DX, BX
+	VMULPS       (BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y2
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
-	VMULPS       Y5, Y7, Y5
+	ADDQ         DX, BX
+	VMULPS       (BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y3
 
-done_5:
+done_11:
 	VBROADCASTSS 128(AX), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_7
+	JEQ          skip_12
 	VXORPS       Y6, Y6, Y6
 	CMPB         133(AX), $0x00
-	JNE          then_5
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_11
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y4, Y5
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y4, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y3, Y3
-	JMP          done_6
+	JMP          done_12
 
-then_5:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMASKMOVPS (SI), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y0, Y0
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y1, Y1
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y2, Y2
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y3, Y3
+then_11:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPS Y5, Y6, Y0, Y0
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPS Y5, Y6, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPS Y5, Y6, Y2, Y2
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPS Y5, Y6, Y3, Y3
 
-done_6:
-skip_7:
-	CMPQ       DX, $0x08
-	JEQ        then_6
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMASKMOVPS Y0, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y1, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y2, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y3, Y4, (BX)
-	JMP        done_7
-
-then_6:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_12:
+skip_12:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Y1, (BX)
@@ -10560,37 +13797,189 @@ then_6:
 	ADDQ    DX, BX
 	VMOVUPS Y3, (BX)
 
-done_7:
+done_10:
+	JMP done_9
+
+then_8:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_12
+	VBROADCASTSS 128(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VMASKMOVPS   (BX), Y4, Y6
+	VADDPS       Y6, Y0, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMASKMOVPS   Y0, Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y4, Y6
+	VADDPS       Y6, Y1, Y1
+	VMAXPS       Y1, Y5, Y1
+	VMASKMOVPS   Y1, Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y4, Y6
+	VADDPS       Y6, Y2, Y2
+	VMAXPS       Y2, Y5, Y2
+	VMASKMOVPS   Y2, Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y4, Y6
+	VADDPS       Y6, Y3, Y3
+	VMAXPS       Y3, Y5, Y3
+	VMASKMOVPS   Y3, Y4, (DI)
+	JMP          done_13
+
+then_12:
+	CMPB       132(AX), $0x00
+	JNE        then_13
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VMASKMOVPS (BX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	JMP        done_14
+
+then_13:
+	VBROADCASTSS 120(AX), Y6
+	VBROADCASTSS 124(AX), Y7
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VMULPS       Y5, Y7, Y5
+	VFMADD213PS  Y5, Y6, Y0
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VMULPS       Y5, Y7, Y5
+	VFMADD213PS  Y5, Y6, Y1
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VMULPS       Y5, Y7, Y5
+	VFMADD213PS  Y5, Y6, Y2
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VMULPS       Y5, Y7, Y5
+	VFMADD213PS  Y5, Y6, Y3
+
+done_14:
+	VBROADCASTSS 128(AX), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	CMPQ         104(AX), $0x00
+	JEQ          skip_13
+	VXORPS       Y6, Y6, Y6
+	CMPB         133(AX), $0x00
+	JNE          then_14
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y0, Y0
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y1, Y1
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y2, Y2
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y4, Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y3, Y3
+	JMP          done_15
+
+then_14:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMASKMOVPS (BX), Y4, Y5
+	VBLENDVPS  Y5, Y6, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y4, Y5
+	VBLENDVPS  Y5, Y6, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y4, Y5
+	VBLENDVPS  Y5, Y6, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y4, Y5
+	VBLENDVPS  Y5, Y6, Y3, Y3
+
+done_15:
+skip_13:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMASKMOVPS Y0, Y4, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y1, Y4, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y2, Y4, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y3, Y4, (BX)
+
+done_13:
+done_9:
 	ADDQ $0x04, CX
 	JMP  tile_2
 
-skip_5:
+skip_9:
 	// Tiles of 2 rows by 1 vectors.
 tile_3:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_8
+	JGT        skip_14
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       16(AX), $0x40
-	JLT        skip_9
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_15
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_9:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_15:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  64(AX), DI
@@ -10599,261 +13988,453 @@ skip_9:
 	MOVQ  56(AX), R9
 	SHLQ  $0x02, R9
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_16
 
-repeat_3:
+step_4:
 	VMOVUPS      (R8), Y2
+	ADDQ         DI, R8
 	VBROADCASTSS (BX), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	VBROADCASTSS (BX)(DX*1), Y4
 	VFMADD231PS  Y4, Y2, Y1
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R9
-	JNZ          repeat_3
+	SUBQ         $0x00000001, R9
+	JGE          step_4
+
+skip_16:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y2
-	CMPB         132(AX), $0x00
-	JNE          then_7
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x08
+	JNE          then_15
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_16
+	VBROADCASTSS 128(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y2, Y3
-	VADDPS       Y3, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y2, Y3
-	VADDPS       Y3, Y1, Y1
-	JMP          done_8
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      Y1, (DI)
+	JMP          done_17
 
-then_7:
+then_16:
+	CMPB   132(AX), $0x00
+	JNE    then_17
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Y0, Y0
+	ADDQ   DX, BX
+	VADDPS (BX), Y1, Y1
+	JMP    done_18
+
+then_17:
 	VBROADCASTSS 120(AX), Y4
 	VBROADCASTSS 124(AX), Y5
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y2, Y3
-	VMULPS       Y3, Y5, Y3
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y5, Y3
 	VFMADD213PS  Y3, Y4, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y2, Y3
-	VMULPS       Y3, Y5, Y3
+	ADDQ         DX, BX
+	VMULPS       (BX), Y5, Y3
 	VFMADD213PS  Y3, Y4, Y1
 
-done_8:
+done_18:
 	VBROADCASTSS 128(AX), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_10
+	JEQ          skip_17
 	VXORPS       Y4, Y4, Y4
 	CMPB         133(AX), $0x00
-	JNE          then_8
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_18
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y2, Y3
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y3
 	VCMPPS       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y2, Y3
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y3
 	VCMPPS       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y1, Y1
-	JMP          done_9
+	JMP          done_19
 
-then_8:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMASKMOVPS (SI), Y2, Y3
-	VBLENDVPS  Y3, Y4, Y0, Y0
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y2, Y3
-	VBLENDVPS  Y3, Y4, Y1, Y1
+then_18:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y3
+	VBLENDVPS Y3, Y4, Y0, Y0
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y3
+	VBLENDVPS Y3, Y4, Y1, Y1
 
-done_9:
-skip_10:
-	CMPQ       DX, $0x08
-	JEQ        then_9
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMASKMOVPS Y0, Y2, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y1, Y2, (BX)
-	JMP        done_10
-
-then_9:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_19:
+skip_17:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Y1, (BX)
 
-done_10:
+done_17:
+	JMP done_16
+
+then_15:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_19
+	VBROADCASTSS 128(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VMASKMOVPS   (BX), Y2, Y4
+	VADDPS       Y4, Y0, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y2, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPS   (BX), Y2, Y4
+	VADDPS       Y4, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (DI)
+	JMP          done_20
+
+then_19:
+	CMPB       132(AX), $0x00
+	JNE        then_20
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VMASKMOVPS (BX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	JMP        done_21
+
+then_20:
+	VBROADCASTSS 120(AX), Y4
+	VBROADCASTSS 124(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMASKMOVPS   (BX), Y2, Y3
+	VMULPS       Y3, Y5, Y3
+	VFMADD213PS  Y3, Y4, Y0
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y2, Y3
+	VMULPS       Y3, Y5, Y3
+	VFMADD213PS  Y3, Y4, Y1
+
+done_21:
+	VBROADCASTSS 128(AX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	CMPQ         104(AX), $0x00
+	JEQ          skip_18
+	VXORPS       Y4, Y4, Y4
+	CMPB         133(AX), $0x00
+	JNE          then_21
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMASKMOVPS   (BX), Y2, Y3
+	VCMPPS       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y0, Y0
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y2, Y3
+	VCMPPS       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y1, Y1
+	JMP          done_22
+
+then_21:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMASKMOVPS (BX), Y2, Y3
+	VBLENDVPS  Y3, Y4, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPS (BX), Y2, Y3
+	VBLENDVPS  Y3, Y4, Y1, Y1
+
+done_22:
+skip_18:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMASKMOVPS Y0, Y2, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y1, Y2, (BX)
+
+done_20:
+done_16:
 	ADDQ $0x02, CX
 	JMP  tile_3
 
-skip_8:
+skip_14:
 	// Tiles of 1 rows by 1 vectors.
 tile_4:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_11
+	JGT        skip_19
 	VXORPS     Y0, Y0, Y0
 	CMPQ       16(AX), $0x40
-	JLT        skip_12
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_20
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
-	PREFETCHT0 (BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
 
-skip_12:
+skip_20:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x02, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x02, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x02, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x02, R8
 	MOVQ  16(AX), R8
+	SUBQ  $0x00000001, R8
+	JLT   skip_21
 
-repeat_4:
+step_5:
 	VMOVUPS      (DI), Y1
-	VBROADCASTSS (BX), Y2
-	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         DX, BX
 	ADDQ         SI, DI
-	DECQ         R8
-	JNZ          repeat_4
+	VBROADCASTSS (DX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_5
+
+skip_21:
+	ADDQ         $0x00000001, R8
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y1
-	CMPB         132(AX), $0x00
-	JNE          then_10
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
+	CMPQ         DX, $0x08
+	JNE          then_22
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_23
+	VBROADCASTSS 128(AX), Y2
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
 	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y1, Y2
-	VADDPS       Y2, Y0, Y0
-	JMP          done_11
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPS       (DX), Y0, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done_24
 
-then_10:
+then_23:
+	CMPB   132(AX), $0x00
+	JNE    then_24
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPS (DX), Y0, Y0
+	JMP    done_25
+
+then_24:
 	VBROADCASTSS 120(AX), Y3
 	VBROADCASTSS 124(AX), Y4
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y1, Y2
-	VMULPS       Y2, Y4, Y2
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPS       (DX), Y4, Y2
 	VFMADD213PS  Y2, Y3, Y0
 
-done_11:
+done_25:
 	VBROADCASTSS 128(AX), Y2
 	VMAXPS       Y0, Y2, Y0
 	CMPQ         104(AX), $0x00
-	JEQ          skip_13
+	JEQ          skip_22
 	VXORPS       Y3, Y3, Y3
 	CMPB         133(AX), $0x00
-	JNE          then_11
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMASKMOVPS   (SI), Y1, Y2
+	JNE          then_25
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Y2
 	VCMPPS       $0x1e, Y3, Y2, Y2
 	VANDPS       Y2, Y0, Y0
-	JMP          done_12
+	JMP          done_26
 
-then_11:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMASKMOVPS (SI), Y1, Y2
-	VBLENDVPS  Y2, Y3, Y0, Y0
+then_25:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Y2
+	VBLENDVPS Y2, Y3, Y0, Y0
 
-done_12:
-skip_13:
-	CMPQ       DX, $0x08
-	JEQ        then_12
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMASKMOVPS Y0, Y1, (BX)
-	JMP        done_13
-
-then_12:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_26:
+skip_22:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
-	VMOVUPS Y0, (BX)
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Y0, (DX)
 
-done_13:
+done_24:
+	JMP done_23
+
+then_22:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_26
+	VBROADCASTSS 128(AX), Y2
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x02, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VMASKMOVPS   (DX), Y1, Y3
+	VADDPS       Y3, Y0, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+	JMP          done_27
+
+then_26:
+	CMPB       132(AX), $0x00
+	JNE        then_27
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	IMULQ      CX, DX
+	ADDQ       88(AX), DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	JMP        done_28
+
+then_27:
+	VBROADCASTSS 120(AX), Y3
+	VBROADCASTSS 124(AX), Y4
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMASKMOVPS   (DX), Y1, Y2
+	VMULPS       Y2, Y4, Y2
+	VFMADD213PS  Y2, Y3, Y0
+
+done_28:
+	VBROADCASTSS 128(AX), Y2
+	VMAXPS       Y0, Y2, Y0
+	CMPQ         104(AX), $0x00
+	JEQ          skip_23
+	VXORPS       Y3, Y3, Y3
+	CMPB         133(AX), $0x00
+	JNE          then_28
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMASKMOVPS   (DX), Y1, Y2
+	VCMPPS       $0x1e, Y3, Y2, Y2
+	VANDPS       Y2, Y0, Y0
+	JMP          done_29
+
+then_28:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	IMULQ      CX, DX
+	ADDQ       104(AX), DX
+	VMASKMOVPS (DX), Y1, Y2
+	VBLENDVPS  Y2, Y3, Y0, Y0
+
+done_29:
+skip_23:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	VMASKMOVPS Y0, Y1, (DX)
+
+done_27:
+done_23:
 	ADDQ $0x01, CX
 	JMP  tile_4
 
-skip_11:
+skip_19:
 	JMP done_1
 
 skip_1:
 	CMPQ 8(AX), $0x00000010
-	JGT  skip_14
+	JGT  skip_24
 
 	// Tiles of 6 rows by 2 vectors.
 tile_5:
 	LEAQ       6(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_15
+	JGT        skip_25
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -10867,13 +14448,12 @@ tile_5:
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
 	CMPQ       16(AX), $0x40
-	JLT        skip_16
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_26
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -10886,13 +14466,12 @@ tile_5:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_16:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_26:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -10904,10 +14483,112 @@ skip_16:
 	MOVQ  56(AX), R11
 	SHLQ  $0x02, R11
 	MOVQ  16(AX), R11
+	CMPQ  R8, $0x04
+	JNE   skip_27
+	SUBQ  $0x00000004, R11
+	JLT   skip_28
 
-repeat_5:
+step_6:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSS (BX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (BX)(DX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (BX)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (BX)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSS 4(BX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(BX)(DX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS 4(BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(BX)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS 4(BX)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSS 8(BX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(BX)(DX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS 8(BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(BX)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS 8(BX)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSS 12(BX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(BX)(DX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS 12(BX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(BX)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS 12(BX)(DX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	ADDQ         $0x10, BX
+	ADDQ         $0x10, DI
+	SUBQ         $0x00000004, R11
+	JGE          step_6
+
+skip_28:
+	ADDQ $0x00000004, R11
+
+skip_27:
+	SUBQ $0x00000001, R11
+	JLT  skip_29
+
+step_7:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
 	VBROADCASTSS (BX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -10928,94 +14609,147 @@ repeat_5:
 	VFMADD231PS  Y13, Y15, Y11
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R11
-	JNZ          repeat_5
+	SUBQ         $0x00000001, R11
+	JGE          step_7
+
+skip_29:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y12
-	CMPB         132(AX), $0x00
-	JNE          then_13
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x08
+	JNE          then_29
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_30
+	VBROADCASTSS 128(AX), Y13
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VADDPS       (SI), Y0, Y0
-	VMASKMOVPS   32(SI), Y12, Y13
-	VADDPS       Y13, Y1, Y1
-	ADDQ         BX, SI
-	VADDPS       (SI), Y2, Y2
-	VMASKMOVPS   32(SI), Y12, Y13
-	VADDPS       Y13, Y3, Y3
-	ADDQ         BX, SI
-	VADDPS       (SI), Y4, Y4
-	VMASKMOVPS   32(SI), Y12, Y13
-	VADDPS       Y13, Y5, Y5
-	ADDQ         BX, SI
-	VADDPS       (SI), Y6, Y6
-	VMASKMOVPS   32(SI), Y12, Y13
-	VADDPS       Y13, Y7, Y7
-	ADDQ         BX, SI
-	VADDPS       (SI), Y8, Y8
-	VMASKMOVPS   32(SI), Y12, Y13
-	VADDPS       Y13, Y9, Y9
-	ADDQ         BX, SI
-	VADDPS       (SI), Y10, Y10
-	VMASKMOVPS   32(SI), Y12, Y13
-	VADDPS       Y13, Y11, Y11
-	JMP          done_14
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y13, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPS       32(BX), Y1, Y1
+	VMAXPS       Y1, Y13, Y1
+	VMOVUPS      Y1, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y13, Y2
+	VMOVUPS      Y2, (DI)
+	VADDPS       32(BX), Y3, Y3
+	VMAXPS       Y3, Y13, Y3
+	VMOVUPS      Y3, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y4, Y4
+	VMAXPS       Y4, Y13, Y4
+	VMOVUPS      Y4, (DI)
+	VADDPS       32(BX), Y5, Y5
+	VMAXPS       Y5, Y13, Y5
+	VMOVUPS      Y5, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y6, Y6
+	VMAXPS       Y6, Y13, Y6
+	VMOVUPS      Y6, (DI)
+	VADDPS       32(BX), Y7, Y7
+	VMAXPS       Y7, Y13, Y7
+	VMOVUPS      Y7, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y8, Y8
+	VMAXPS       Y8, Y13, Y8
+	VMOVUPS      Y8, (DI)
+	VADDPS       32(BX), Y9, Y9
+	VMAXPS       Y9, Y13, Y9
+	VMOVUPS      Y9, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y10, Y10
+	VMAXPS       Y10, Y13, Y10
+	VMOVUPS      Y10, (DI)
+	VADDPS       32(BX), Y11, Y11
+	VMAXPS       Y11, Y13, Y11
+	VMOVUPS      Y11, 32(DI)
+	JMP          done_31
 
-then_13:
+then_30:
+	CMPB   132(AX), $0x00
+	JNE    then_31
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Y0, Y0
+	VADDPS 32(BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPS (BX), Y2, Y2
+	VADDPS 32(BX), Y3, Y3
+	ADDQ   DX, BX
+	VADDPS (BX), Y4, Y4
+	VADDPS 32(BX), Y5, Y5
+	ADDQ   DX, BX
+	VADDPS (BX), Y6, Y6
+	VADDPS 32(BX), Y7, Y7
+	ADDQ   DX, BX
+	VADDPS (BX), Y8, Y8
+	VADDPS 32(BX), Y9, Y9
+	ADDQ   DX, BX
+	VADDPS (BX), Y10, Y10
+	VADDPS 32(BX), Y11, Y11
+	JMP    done_32
+
+then_31:
 	VBROADCASTSS 120(AX), Y14
 	VBROADCASTSS 124(AX), Y15
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMULPS       (SI), Y15, Y13
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y0
-	VMASKMOVPS   32(SI), Y12, Y13
-	VMULPS       Y13, Y15, Y13
+	VMULPS       32(BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y1
-	ADDQ         BX, SI
-	VMULPS       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y2
-	VMASKMOVPS   32(SI), Y12, Y13
-	VMULPS       Y13, Y15, Y13
+	VMULPS       32(BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y3
-	ADDQ         BX, SI
-	VMULPS       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y4
-	VMASKMOVPS   32(SI), Y12, Y13
-	VMULPS       Y13, Y15, Y13
+	VMULPS       32(BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y5
-	ADDQ         BX, SI
-	VMULPS       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y6
-	VMASKMOVPS   32(SI), Y12, Y13
-	VMULPS       Y13, Y15, Y13
+	VMULPS       32(BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y8
-	VMASKMOVPS   32(SI), Y12, Y13
-	VMULPS       Y13, Y15, Y13
+	VMULPS       32(BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y9
-	ADDQ         BX, SI
-	VMULPS       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y10
-	VMASKMOVPS   32(SI), Y12, Y13
-	VMULPS       Y13, Y15, Y13
+	VMULPS       32(BX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y11
 
-done_14:
+done_32:
 	VBROADCASTSS 128(AX), Y13
 	VMAXPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y13, Y1
@@ -11030,132 +14764,101 @@ done_14:
 	VMAXPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y13, Y11
 	CMPQ         104(AX), $0x00
-	JEQ          skip_17
+	JEQ          skip_30
 	VXORPS       Y14, Y14, Y14
 	CMPB         133(AX), $0x00
-	JNE          then_14
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_32
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMOVUPS      (SI), Y13
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y0, Y0
-	VMASKMOVPS   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y1, Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y2, Y2
-	VMASKMOVPS   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y3, Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y4, Y4
-	VMASKMOVPS   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y5, Y5
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y6, Y6
-	VMASKMOVPS   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y7, Y7
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y8, Y8
-	VMASKMOVPS   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y9, Y9
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y10, Y10
-	VMASKMOVPS   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y11, Y11
-	JMP          done_15
+	JMP          done_33
 
-then_14:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMOVUPS    (SI), Y13
-	VBLENDVPS  Y13, Y14, Y0, Y0
-	VMASKMOVPS 32(SI), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y1, Y1
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPS  Y13, Y14, Y2, Y2
-	VMASKMOVPS 32(SI), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y3, Y3
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPS  Y13, Y14, Y4, Y4
-	VMASKMOVPS 32(SI), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y5, Y5
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPS  Y13, Y14, Y6, Y6
-	VMASKMOVPS 32(SI), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y7, Y7
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPS  Y13, Y14, Y8, Y8
-	VMASKMOVPS 32(SI), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y9, Y9
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPS  Y13, Y14, Y10, Y10
-	VMASKMOVPS 32(SI), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y11, Y11
+then_32:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPS Y13, Y14, Y0, Y0
+	VMOVUPS   32(BX), Y13
+	VBLENDVPS Y13, Y14, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPS Y13, Y14, Y2, Y2
+	VMOVUPS   32(BX), Y13
+	VBLENDVPS Y13, Y14, Y3, Y3
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPS Y13, Y14, Y4, Y4
+	VMOVUPS   32(BX), Y13
+	VBLENDVPS Y13, Y14, Y5, Y5
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPS Y13, Y14, Y6, Y6
+	VMOVUPS   32(BX), Y13
+	VBLENDVPS Y13, Y14, Y7, Y7
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPS Y13, Y14, Y8, Y8
+	VMOVUPS   32(BX), Y13
+	VBLENDVPS Y13, Y14, Y9, Y9
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPS Y13, Y14, Y10, Y10
+	VMOVUPS   32(BX), Y13
+	VBLENDVPS Y13, Y14, Y11, Y11
 
-done_15:
-skip_17:
-	CMPQ       DX, $0x08
-	JEQ        then_15
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPS Y5, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPS Y7, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y8, (BX)
-	VMASKMOVPS Y9, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y10, (BX)
-	VMASKMOVPS Y11, Y12, 32(BX)
-	JMP        done_16
-
-then_15:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_33:
+skip_30:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    DX, BX
@@ -11174,16 +14877,294 @@ then_15:
 	VMOVUPS Y10, (BX)
 	VMOVUPS Y11, 32(BX)
 
-done_16:
+done_31:
+	JMP done_30
+
+then_29:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_33
+	VBROADCASTSS 128(AX), Y13
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y13, Y0
+	VMOVUPS      Y0, (DI)
+	VMASKMOVPS   32(BX), Y12, Y14
+	VADDPS       Y14, Y1, Y1
+	VMAXPS       Y1, Y13, Y1
+	VMASKMOVPS   Y1, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y13, Y2
+	VMOVUPS      Y2, (DI)
+	VMASKMOVPS   32(BX), Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VMAXPS       Y3, Y13, Y3
+	VMASKMOVPS   Y3, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y4, Y4
+	VMAXPS       Y4, Y13, Y4
+	VMOVUPS      Y4, (DI)
+	VMASKMOVPS   32(BX), Y12, Y14
+	VADDPS       Y14, Y5, Y5
+	VMAXPS       Y5, Y13, Y5
+	VMASKMOVPS   Y5, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y6, Y6
+	VMAXPS       Y6, Y13, Y6
+	VMOVUPS      Y6, (DI)
+	VMASKMOVPS   32(BX), Y12, Y14
+	VADDPS       Y14, Y7, Y7
+	VMAXPS       Y7, Y13, Y7
+	VMASKMOVPS   Y7, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y8, Y8
+	VMAXPS       Y8, Y13, Y8
+	VMOVUPS      Y8, (DI)
+	VMASKMOVPS   32(BX), Y12, Y14
+	VADDPS       Y14, Y9, Y9
+	VMAXPS       Y9, Y13, Y9
+	VMASKMOVPS   Y9, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y10, Y10
+	VMAXPS       Y10, Y13, Y10
+	VMOVUPS      Y10, (DI)
+	VMASKMOVPS   32(BX), Y12, Y14
+	VADDPS       Y14, Y11, Y11
+	VMAXPS       Y11, Y13, Y11
+	VMASKMOVPS   Y11, Y12, 32(DI)
+	JMP          done_34
+
+then_33:
+	CMPB       132(AX), $0x00
+	JNE        then_34
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VADDPS     (BX), Y0, Y0
+	VMASKMOVPS 32(BX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	ADDQ       DX, BX
+	VADDPS     (BX), Y2, Y2
+	VMASKMOVPS 32(BX), Y12, Y13
+	VADDPS     Y13, Y3, Y3
+	ADDQ       DX, BX
+	VADDPS     (BX), Y4, Y4
+	VMASKMOVPS 32(BX), Y12, Y13
+	VADDPS     Y13, Y5, Y5
+	ADDQ       DX, BX
+	VADDPS     (BX), Y6, Y6
+	VMASKMOVPS 32(BX), Y12, Y13
+	VADDPS     Y13, Y7, Y7
+	ADDQ       DX, BX
+	VADDPS     (BX), Y8, Y8
+	VMASKMOVPS 32(BX), Y12, Y13
+	VADDPS     Y13, Y9, Y9
+	ADDQ       DX, BX
+	VADDPS     (BX), Y10, Y10
+	VMASKMOVPS 32(BX), Y12, Y13
+	VADDPS     Y13, Y11, Y11
+	JMP        done_35
+
+then_34:
+	VBROADCASTSS 120(AX), Y14
+	VBROADCASTSS 124(AX), Y15
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y0
+	VMASKMOVPS   32(BX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y1
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y2
+	VMASKMOVPS   32(BX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y3
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y4
+	VMASKMOVPS   32(BX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y5
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y6
+	VMASKMOVPS   32(BX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y7
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y8
+	VMASKMOVPS   32(BX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y10
+	VMASKMOVPS   32(BX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y11
+
+done_35:
+	VBROADCASTSS 128(AX), Y13
+	VMAXPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y13, Y11
+	CMPQ         104(AX), $0x00
+	JEQ          skip_31
+	VXORPS       Y14, Y14, Y14
+	CMPB         133(AX), $0x00
+	JNE          then_35
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y0, Y0
+	VMASKMOVPS   32(BX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y1, Y1
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y2, Y2
+	VMASKMOVPS   32(BX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y3, Y3
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y4, Y4
+	VMASKMOVPS   32(BX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y5, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y6, Y6
+	VMASKMOVPS   32(BX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y7, Y7
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y8, Y8
+	VMASKMOVPS   32(BX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y9, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y10, Y10
+	VMASKMOVPS   32(BX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y11, Y11
+	JMP          done_36
+
+then_35:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPS  Y13, Y14, Y0, Y0
+	VMASKMOVPS 32(BX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y1, Y1
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPS  Y13, Y14, Y2, Y2
+	VMASKMOVPS 32(BX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y3, Y3
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPS  Y13, Y14, Y4, Y4
+	VMASKMOVPS 32(BX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y5, Y5
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPS  Y13, Y14, Y6, Y6
+	VMASKMOVPS 32(BX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y7, Y7
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPS  Y13, Y14, Y8, Y8
+	VMASKMOVPS 32(BX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y9, Y9
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPS  Y13, Y14, Y10, Y10
+	VMASKMOVPS 32(BX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y11, Y11
+
+done_36:
+skip_31:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPS Y1, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPS Y3, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y4, (BX)
+	VMASKMOVPS Y5, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y6, (BX)
+	VMASKMOVPS Y7, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y8, (BX)
+	VMASKMOVPS Y9, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y10, (BX)
+	VMASKMOVPS Y11, Y12, 32(BX)
+
+done_34:
+done_30:
 	ADDQ $0x06, CX
 	JMP  tile_5
 
-skip_15:
+skip_25:
 	// Tiles of 4 rows by 2 vectors.
 tile_6:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_18
+	JGT        skip_32
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -11193,13 +15174,12 @@ tile_6:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       16(AX), $0x40
-	JLT        skip_19
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_33
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -11208,13 +15188,12 @@ tile_6:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_19:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_33:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
@@ -11224,10 +15203,13 @@ skip_19:
 	MOVQ  56(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_34
 
-repeat_6:
+step_8:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
+	ADDQ         R8, R9
 	VBROADCASTSS (BX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -11241,74 +15223,115 @@ repeat_6:
 	VFMADD231PS  Y8, Y11, Y6
 	VFMADD231PS  Y9, Y11, Y7
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R10
-	JNZ          repeat_6
+	SUBQ         $0x00000001, R10
+	JGE          step_8
+
+skip_34:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y8
-	CMPB         132(AX), $0x00
-	JNE          then_16
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x08
+	JNE          then_36
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_37
+	VBROADCASTSS 128(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VADDPS       (SI), Y0, Y0
-	VMASKMOVPS   32(SI), Y8, Y9
-	VADDPS       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VADDPS       (SI), Y2, Y2
-	VMASKMOVPS   32(SI), Y8, Y9
-	VADDPS       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VADDPS       (SI), Y4, Y4
-	VMASKMOVPS   32(SI), Y8, Y9
-	VADDPS       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VADDPS       (SI), Y6, Y6
-	VMASKMOVPS   32(SI), Y8, Y9
-	VADDPS       Y9, Y7, Y7
-	JMP          done_17
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPS       32(BX), Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMOVUPS      Y1, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMOVUPS      Y2, (DI)
+	VADDPS       32(BX), Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMOVUPS      Y3, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (DI)
+	VADDPS       32(BX), Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMOVUPS      Y5, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMOVUPS      Y6, (DI)
+	VADDPS       32(BX), Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMOVUPS      Y7, 32(DI)
+	JMP          done_38
 
-then_16:
+then_37:
+	CMPB   132(AX), $0x00
+	JNE    then_38
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Y0, Y0
+	VADDPS 32(BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPS (BX), Y2, Y2
+	VADDPS 32(BX), Y3, Y3
+	ADDQ   DX, BX
+	VADDPS (BX), Y4, Y4
+	VADDPS 32(BX), Y5, Y5
+	ADDQ   DX, BX
+	VADDPS (BX), Y6, Y6
+	VADDPS 32(BX), Y7, Y7
+	JMP    done_39
+
+then_38:
 	VBROADCASTSS 120(AX), Y10
 	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMULPS       (SI), Y11, Y9
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y0
-	VMASKMOVPS   32(SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	VMULPS       32(BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y1
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y2
-	VMASKMOVPS   32(SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	VMULPS       32(BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y3
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y4
-	VMASKMOVPS   32(SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	VMULPS       32(BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y5
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y6
-	VMASKMOVPS   32(SI), Y8, Y9
-	VMULPS       Y9, Y11, Y9
+	VMULPS       32(BX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y7
 
-done_17:
+done_39:
 	VBROADCASTSS 128(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -11319,102 +15342,77 @@ done_17:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_20
+	JEQ          skip_35
 	VXORPS       Y10, Y10, Y10
 	CMPB         133(AX), $0x00
-	JNE          then_17
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_39
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMOVUPS      (SI), Y9
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
-	VMASKMOVPS   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
-	VMASKMOVPS   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
-	VMASKMOVPS   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
-	VMASKMOVPS   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
-	JMP          done_18
+	JMP          done_40
 
-then_17:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMOVUPS    (SI), Y9
-	VBLENDVPS  Y9, Y10, Y0, Y0
-	VMASKMOVPS 32(SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y1, Y1
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y9
-	VBLENDVPS  Y9, Y10, Y2, Y2
-	VMASKMOVPS 32(SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y3, Y3
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y9
-	VBLENDVPS  Y9, Y10, Y4, Y4
-	VMASKMOVPS 32(SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y5, Y5
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y9
-	VBLENDVPS  Y9, Y10, Y6, Y6
-	VMASKMOVPS 32(SI), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y7, Y7
+then_39:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y0, Y0
+	VMOVUPS   32(BX), Y9
+	VBLENDVPS Y9, Y10, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y2, Y2
+	VMOVUPS   32(BX), Y9
+	VBLENDVPS Y9, Y10, Y3, Y3
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y4, Y4
+	VMOVUPS   32(BX), Y9
+	VBLENDVPS Y9, Y10, Y5, Y5
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPS Y9, Y10, Y6, Y6
+	VMOVUPS   32(BX), Y9
+	VBLENDVPS Y9, Y10, Y7, Y7
 
-done_18:
-skip_20:
-	CMPQ       DX, $0x08
-	JEQ        then_18
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPS Y5, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPS Y7, Y8, 32(BX)
-	JMP        done_19
-
-then_18:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_40:
+skip_35:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    DX, BX
@@ -11427,39 +15425,243 @@ then_18:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, 32(BX)
 
-done_19:
+done_38:
+	JMP done_37
+
+then_36:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_40
+	VBROADCASTSS 128(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DI)
+	VMASKMOVPS   32(BX), Y8, Y10
+	VADDPS       Y10, Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMASKMOVPS   Y1, Y8, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMOVUPS      Y2, (DI)
+	VMASKMOVPS   32(BX), Y8, Y10
+	VADDPS       Y10, Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMASKMOVPS   Y3, Y8, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (DI)
+	VMASKMOVPS   32(BX), Y8, Y10
+	VADDPS       Y10, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMASKMOVPS   Y5, Y8, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMOVUPS      Y6, (DI)
+	VMASKMOVPS   32(BX), Y8, Y10
+	VADDPS       Y10, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMASKMOVPS   Y7, Y8, 32(DI)
+	JMP          done_41
+
+then_40:
+	CMPB       132(AX), $0x00
+	JNE        then_41
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VADDPS     (BX), Y0, Y0
+	VMASKMOVPS 32(BX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       DX, BX
+	VADDPS     (BX), Y2, Y2
+	VMASKMOVPS 32(BX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       DX, BX
+	VADDPS     (BX), Y4, Y4
+	VMASKMOVPS 32(BX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       DX, BX
+	VADDPS     (BX), Y6, Y6
+	VMASKMOVPS 32(BX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	JMP        done_42
+
+then_41:
+	VBROADCASTSS 120(AX), Y10
+	VBROADCASTSS 124(AX), Y11
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y0
+	VMASKMOVPS   32(BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y1
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y2
+	VMASKMOVPS   32(BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y3
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y4
+	VMASKMOVPS   32(BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y5
+	ADDQ         DX, BX
+	VMULPS       (BX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y6
+	VMASKMOVPS   32(BX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y7
+
+done_42:
+	VBROADCASTSS 128(AX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	CMPQ         104(AX), $0x00
+	JEQ          skip_36
+	VXORPS       Y10, Y10, Y10
+	CMPB         133(AX), $0x00
+	JNE          then_42
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	VMASKMOVPS   32(BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	VMASKMOVPS   32(BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	VMASKMOVPS   32(BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	VMASKMOVPS   32(BX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+	JMP          done_43
+
+then_42:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPS  Y9, Y10, Y0, Y0
+	VMASKMOVPS 32(BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y1, Y1
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPS  Y9, Y10, Y2, Y2
+	VMASKMOVPS 32(BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y3, Y3
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPS  Y9, Y10, Y4, Y4
+	VMASKMOVPS 32(BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y5, Y5
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPS  Y9, Y10, Y6, Y6
+	VMASKMOVPS 32(BX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y7, Y7
+
+done_43:
+skip_36:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPS Y1, Y8, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPS Y3, Y8, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y4, (BX)
+	VMASKMOVPS Y5, Y8, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y6, (BX)
+	VMASKMOVPS Y7, Y8, 32(BX)
+
+done_41:
+done_37:
 	ADDQ $0x04, CX
 	JMP  tile_6
 
-skip_18:
+skip_32:
 	// Tiles of 2 rows by 2 vectors.
 tile_7:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_21
+	JGT        skip_37
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       16(AX), $0x40
-	JLT        skip_22
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_38
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_22:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
+skip_38:
 	MOVQ  32(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  64(AX), DI
@@ -11468,10 +15670,13 @@ skip_22:
 	MOVQ  56(AX), R9
 	SHLQ  $0x02, R9
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_39
 
-repeat_7:
+step_9:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
+	ADDQ         DI, R8
 	VBROADCASTSS (BX), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
@@ -11479,281 +15684,515 @@ repeat_7:
 	VFMADD231PS  Y4, Y7, Y2
 	VFMADD231PS  Y5, Y7, Y3
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R9
-	JNZ          repeat_7
+	SUBQ         $0x00000001, R9
+	JGE          step_9
+
+skip_39:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y4
-	CMPB         132(AX), $0x00
-	JNE          then_19
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x08
+	JNE          then_43
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_44
+	VBROADCASTSS 128(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VADDPS       (SI), Y0, Y0
-	VMASKMOVPS   32(SI), Y4, Y5
-	VADDPS       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VADDPS       (SI), Y2, Y2
-	VMASKMOVPS   32(SI), Y4, Y5
-	VADDPS       Y5, Y3, Y3
-	JMP          done_20
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPS       32(BX), Y1, Y1
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      Y1, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y5, Y2
+	VMOVUPS      Y2, (DI)
+	VADDPS       32(BX), Y3, Y3
+	VMAXPS       Y3, Y5, Y3
+	VMOVUPS      Y3, 32(DI)
+	JMP          done_45
 
-then_19:
+then_44:
+	CMPB   132(AX), $0x00
+	JNE    then_45
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPS (BX), Y0, Y0
+	VADDPS 32(BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPS (BX), Y2, Y2
+	VADDPS 32(BX), Y3, Y3
+	JMP    done_46
+
+then_45:
 	VBROADCASTSS 120(AX), Y6
 	VBROADCASTSS 124(AX), Y7
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMULPS       (SI), Y7, Y5
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y0
-	VMASKMOVPS   32(SI), Y4, Y5
-	VMULPS       Y5, Y7, Y5
+	VMULPS       32(BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y1
-	ADDQ         BX, SI
-	VMULPS       (SI), Y7, Y5
+	ADDQ         DX, BX
+	VMULPS       (BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y2
-	VMASKMOVPS   32(SI), Y4, Y5
-	VMULPS       Y5, Y7, Y5
+	VMULPS       32(BX), Y7, Y5
 	VFMADD213PS  Y5, Y6, Y3
 
-done_20:
+done_46:
 	VBROADCASTSS 128(AX), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_40
 	VXORPS       Y6, Y6, Y6
 	CMPB         133(AX), $0x00
-	JNE          then_20
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_46
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMOVUPS      (SI), Y5
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y0, Y0
-	VMASKMOVPS   32(SI), Y4, Y5
+	VMOVUPS      32(BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y2, Y2
-	VMASKMOVPS   32(SI), Y4, Y5
+	VMOVUPS      32(BX), Y5
 	VCMPPS       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y3, Y3
-	JMP          done_21
+	JMP          done_47
 
-then_20:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMOVUPS    (SI), Y5
-	VBLENDVPS  Y5, Y6, Y0, Y0
-	VMASKMOVPS 32(SI), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y1, Y1
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y5
-	VBLENDVPS  Y5, Y6, Y2, Y2
-	VMASKMOVPS 32(SI), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y3, Y3
+then_46:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPS Y5, Y6, Y0, Y0
+	VMOVUPS   32(BX), Y5
+	VBLENDVPS Y5, Y6, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPS Y5, Y6, Y2, Y2
+	VMOVUPS   32(BX), Y5
+	VBLENDVPS Y5, Y6, Y3, Y3
 
-done_21:
-skip_23:
-	CMPQ       DX, $0x08
-	JEQ        then_21
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y4, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y4, 32(BX)
-	JMP        done_22
-
-then_21:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_47:
+skip_40:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    DX, BX
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 
-done_22:
+done_45:
+	JMP done_44
+
+then_43:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_47
+	VBROADCASTSS 128(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPS       (BX), Y0, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMOVUPS      Y0, (DI)
+	VMASKMOVPS   32(BX), Y4, Y6
+	VADDPS       Y6, Y1, Y1
+	VMAXPS       Y1, Y5, Y1
+	VMASKMOVPS   Y1, Y4, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPS       (BX), Y2, Y2
+	VMAXPS       Y2, Y5, Y2
+	VMOVUPS      Y2, (DI)
+	VMASKMOVPS   32(BX), Y4, Y6
+	VADDPS       Y6, Y3, Y3
+	VMAXPS       Y3, Y5, Y3
+	VMASKMOVPS   Y3, Y4, 32(DI)
+	JMP          done_48
+
+then_47:
+	CMPB       132(AX), $0x00
+	JNE        then_48
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VADDPS     (BX), Y0, Y0
+	VMASKMOVPS 32(BX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       DX, BX
+	VADDPS     (BX), Y2, Y2
+	VMASKMOVPS 32(BX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	JMP        done_49
+
+then_48:
+	VBROADCASTSS 120(AX), Y6
+	VBROADCASTSS 124(AX), Y7
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMULPS       (BX), Y7, Y5
+	VFMADD213PS  Y5, Y6, Y0
+	VMASKMOVPS   32(BX), Y4, Y5
+	VMULPS       Y5, Y7, Y5
+	VFMADD213PS  Y5, Y6, Y1
+	ADDQ         DX, BX
+	VMULPS       (BX), Y7, Y5
+	VFMADD213PS  Y5, Y6, Y2
+	VMASKMOVPS   32(BX), Y4, Y5
+	VMULPS       Y5, Y7, Y5
+	VFMADD213PS  Y5, Y6, Y3
+
+done_49:
+	VBROADCASTSS 128(AX), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	CMPQ         104(AX), $0x00
+	JEQ          skip_41
+	VXORPS       Y6, Y6, Y6
+	CMPB         133(AX), $0x00
+	JNE          then_49
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y0, Y0
+	VMASKMOVPS   32(BX), Y4, Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y1, Y1
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y2, Y2
+	VMASKMOVPS   32(BX), Y4, Y5
+	VCMPPS       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y3, Y3
+	JMP          done_50
+
+then_49:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMOVUPS    (BX), Y5
+	VBLENDVPS  Y5, Y6, Y0, Y0
+	VMASKMOVPS 32(BX), Y4, Y5
+	VBLENDVPS  Y5, Y6, Y1, Y1
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y5
+	VBLENDVPS  Y5, Y6, Y2, Y2
+	VMASKMOVPS 32(BX), Y4, Y5
+	VBLENDVPS  Y5, Y6, Y3, Y3
+
+done_50:
+skip_41:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPS Y1, Y4, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPS Y3, Y4, 32(BX)
+
+done_48:
+done_44:
 	ADDQ $0x02, CX
 	JMP  tile_7
 
-skip_21:
+skip_37:
 	// Tiles of 1 rows by 2 vectors.
 tile_8:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_24
+	JGT        skip_42
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       16(AX), $0x40
-	JLT        skip_25
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
+	JLT        skip_43
 	MOVQ       80(AX), DX
 	SHLQ       $0x02, DX
-	PREFETCHT0 (BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
 
-skip_25:
+skip_43:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x02, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*4), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x02, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x02, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x02, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x02, R8
 	MOVQ  16(AX), R8
+	SUBQ  $0x00000001, R8
+	JLT   skip_44
 
-repeat_8:
+step_10:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
-	VBROADCASTSS (BX), Y4
+	ADDQ         SI, DI
+	VBROADCASTSS (DX), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R8
-	JNZ          repeat_8
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_10
+
+skip_44:
+	ADDQ         $0x00000001, R8
 	MOVQ         8(AX), DX
 	SUBQ         $0x08, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y2
-	CMPB         132(AX), $0x00
-	JNE          then_22
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
+	CMPQ         DX, $0x08
+	JNE          then_50
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_51
+	VBROADCASTSS 128(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
 	SHLQ         $0x02, BX
-	VADDPS       (SI), Y0, Y0
-	VMASKMOVPS   32(SI), Y2, Y3
-	VADDPS       Y3, Y1, Y1
-	JMP          done_23
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPS       (DX), Y0, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPS       32(DX), Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      Y1, 32(BX)
+	JMP          done_52
 
-then_22:
+then_51:
+	CMPB   132(AX), $0x00
+	JNE    then_52
+	MOVQ   96(AX), DX
+	SHLQ   $0x02, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	JMP    done_53
+
+then_52:
 	VBROADCASTSS 120(AX), Y4
 	VBROADCASTSS 124(AX), Y5
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	VMULPS       (SI), Y5, Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPS       (DX), Y5, Y3
 	VFMADD213PS  Y3, Y4, Y0
-	VMASKMOVPS   32(SI), Y2, Y3
-	VMULPS       Y3, Y5, Y3
+	VMULPS       32(DX), Y5, Y3
 	VFMADD213PS  Y3, Y4, Y1
 
-done_23:
+done_53:
 	VBROADCASTSS 128(AX), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_26
+	JEQ          skip_45
 	VXORPS       Y4, Y4, Y4
 	CMPB         133(AX), $0x00
-	JNE          then_23
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	VMOVUPS      (SI), Y3
+	JNE          then_53
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Y3
 	VCMPPS       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y0, Y0
-	VMASKMOVPS   32(SI), Y2, Y3
+	VMOVUPS      32(DX), Y3
 	VCMPPS       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y1, Y1
-	JMP          done_24
+	JMP          done_54
 
-then_23:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*4), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	VMOVUPS    (SI), Y3
-	VBLENDVPS  Y3, Y4, Y0, Y0
-	VMASKMOVPS 32(SI), Y2, Y3
-	VBLENDVPS  Y3, Y4, Y1, Y1
+then_53:
+	MOVQ      112(AX), DX
+	SHLQ      $0x02, DX
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Y3
+	VBLENDVPS Y3, Y4, Y0, Y0
+	VMOVUPS   32(DX), Y3
+	VBLENDVPS Y3, Y4, Y1, Y1
 
-done_24:
-skip_26:
-	CMPQ       DX, $0x08
-	JEQ        then_24
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*4), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y2, 32(BX)
-	JMP        done_25
-
-then_24:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*4), BX
+done_54:
+skip_45:
 	MOVQ    80(AX), DX
 	SHLQ    $0x02, DX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
 
-done_25:
+done_52:
+	JMP done_51
+
+then_50:
+	MOVBQZX      132(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_54
+	VBROADCASTSS 128(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x02, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPS       (DX), Y0, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	VMASKMOVPS   32(DX), Y2, Y4
+	VADDPS       Y4, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y2, 32(BX)
+	JMP          done_55
+
+then_54:
+	CMPB       132(AX), $0x00
+	JNE        then_55
+	MOVQ       96(AX), DX
+	SHLQ       $0x02, DX
+	IMULQ      CX, DX
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y0, Y0
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	JMP        done_56
+
+then_55:
+	VBROADCASTSS 120(AX), Y4
+	VBROADCASTSS 124(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPS       (DX), Y5, Y3
+	VFMADD213PS  Y3, Y4, Y0
+	VMASKMOVPS   32(DX), Y2, Y3
+	VMULPS       Y3, Y5, Y3
+	VFMADD213PS  Y3, Y4, Y1
+
+done_56:
+	VBROADCASTSS 128(AX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	CMPQ         104(AX), $0x00
+	JEQ          skip_46
+	VXORPS       Y4, Y4, Y4
+	CMPB         133(AX), $0x00
+	JNE          then_56
+	MOVQ         112(AX), DX
+	SHLQ         $0x02, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Y3
+	VCMPPS       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y0, Y0
+	VMASKMOVPS   32(DX), Y2, Y3
+	VCMPPS       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y1, Y1
+	JMP          done_57
+
+then_56:
+	MOVQ       112(AX), DX
+	SHLQ       $0x02, DX
+	IMULQ      CX, DX
+	ADDQ       104(AX), DX
+	VMOVUPS    (DX), Y3
+	VBLENDVPS  Y3, Y4, Y0, Y0
+	VMASKMOVPS 32(DX), Y2, Y3
+	VBLENDVPS  Y3, Y4, Y1, Y1
+
+done_57:
+skip_46:
+	MOVQ       80(AX), DX
+	SHLQ       $0x02, DX
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPS Y1, Y2, 32(DX)
+
+done_55:
+done_51:
 	ADDQ $0x01, CX
 	JMP  tile_8
 
-skip_24:
+skip_42:
 	JMP done_1
 
-skip_14:
+skip_24:
 done_1:
 	VZEROUPPER
 	RET
@@ -11782,11 +16221,10 @@ tile_1:
 	CMPQ       16(AX), $0x40
 	JLT        skip_3
 	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -11805,11 +16243,10 @@ tile_1:
 
 skip_3:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -11821,9 +16258,99 @@ skip_3:
 	MOVQ  56(AX), R11
 	SHLQ  $0x03, R11
 	MOVQ  16(AX), R11
+	CMPQ  R8, $0x08
+	JNE   skip_4
+	SUBQ  $0x00000004, R11
+	JLT   skip_5
 
-repeat_1:
+step_1:
 	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSD (BX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (BX)(DX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (BX)(DX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (BX)(SI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (BX)(DX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD (DI)(DX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD (DI)(DX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSD 8(BX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 8(BX)(DX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 8(BX)(DX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 8(BX)(SI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 8(BX)(DX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 8(DI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 8(DI)(DX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 8(DI)(DX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSD 16(BX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 16(BX)(DX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 16(BX)(DX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 16(BX)(SI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 16(BX)(DX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 16(DI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 16(DI)(DX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 16(DI)(DX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
+	VBROADCASTSD 24(BX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 24(BX)(DX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 24(BX)(DX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 24(BX)(SI*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 24(BX)(DX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 24(DI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 24(DI)(DX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 24(DI)(DX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, DI
+	SUBQ         $0x00000004, R11
+	JGE          step_1
+
+skip_5:
+	ADDQ $0x00000004, R11
+
+skip_4:
+	SUBQ $0x00000001, R11
+	JLT  skip_6
+
+step_2:
+	VMOVUPS      (R10), Y8
+	ADDQ         R9, R10
 	VBROADCASTSD (BX), Y9
 	VFMADD231PD  Y9, Y8, Y0
 	VBROADCASTSD (BX)(DX*1), Y10
@@ -11842,90 +16369,131 @@ repeat_1:
 	VFMADD231PD  Y10, Y8, Y7
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R11
-	JNZ          repeat_1
+	SUBQ         $0x00000001, R11
+	JGE          step_2
+
+skip_6:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y8
-	CMPB         144(AX), $0x00
+	CMPQ         DX, $0x04
 	JNE          then_1
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_2
+	VBROADCASTSD 136(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y4, Y4
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y6, Y6
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VADDPD       Y9, Y7, Y7
-	JMP          done_2
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMOVUPS      Y1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMOVUPS      Y2, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMOVUPS      Y3, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMOVUPS      Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMOVUPS      Y5, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMOVUPS      Y6, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMOVUPS      Y7, (DI)
+	JMP          done_3
 
-then_1:
+then_2:
+	CMPB   144(AX), $0x00
+	JNE    then_3
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Y0, Y0
+	ADDQ   DX, BX
+	VADDPD (BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPD (BX), Y2, Y2
+	ADDQ   DX, BX
+	VADDPD (BX), Y3, Y3
+	ADDQ   DX, BX
+	VADDPD (BX), Y4, Y4
+	ADDQ   DX, BX
+	VADDPD (BX), Y5, Y5
+	ADDQ   DX, BX
+	VADDPD (BX), Y6, Y6
+	ADDQ   DX, BX
+	VADDPD (BX), Y7, Y7
+	JMP    done_4
+
+then_3:
 	VBROADCASTSD 120(AX), Y10
 	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y1
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y2
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y3
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y4
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y5
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y6
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y7
 
-done_2:
+done_4:
 	VBROADCASTSD 136(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -11936,114 +16504,85 @@ done_2:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_7
 	VXORPS       Y10, Y10, Y10
 	CMPB         145(AX), $0x00
-	JNE          then_2
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_4
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
-	JMP          done_3
+	JMP          done_5
 
-then_2:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y0, Y0
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y1, Y1
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y2, Y2
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y3, Y3
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y4, Y4
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y5, Y5
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y6, Y6
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y7, Y7
+then_4:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y0, Y0
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y2, Y2
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y3, Y3
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y4, Y4
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y5, Y5
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y6, Y6
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y7, Y7
 
-done_3:
-skip_4:
-	CMPQ       DX, $0x04
-	JEQ        then_3
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMASKMOVPD Y0, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y1, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y2, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y3, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y4, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y5, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y6, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y7, Y8, (BX)
-	JMP        done_4
-
-then_3:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_5:
+skip_7:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Y1, (BX)
@@ -12060,7 +16599,253 @@ then_3:
 	ADDQ    DX, BX
 	VMOVUPS Y7, (BX)
 
-done_4:
+done_3:
+	JMP done_2
+
+then_1:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_5
+	VBROADCASTSD 136(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMASKMOVPD   Y0, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMASKMOVPD   Y1, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMASKMOVPD   Y2, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMASKMOVPD   Y3, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMASKMOVPD   Y4, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMASKMOVPD   Y5, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMASKMOVPD   Y6, Y8, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y8, Y10
+	VADDPD       Y10, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMASKMOVPD   Y7, Y8, (DI)
+	JMP          done_6
+
+then_5:
+	CMPB       144(AX), $0x00
+	JNE        then_6
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y3, Y3
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y4, Y4
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y5, Y5
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y6, Y6
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VADDPD     Y9, Y7, Y7
+	JMP        done_7
+
+then_6:
+	VBROADCASTSD 120(AX), Y10
+	VBROADCASTSD 128(AX), Y11
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y0
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y1
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y2
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y3
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y4
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y5
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y6
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y7
+
+done_7:
+	VBROADCASTSD 136(AX), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	CMPQ         104(AX), $0x00
+	JEQ          skip_8
+	VXORPS       Y10, Y10, Y10
+	CMPB         145(AX), $0x00
+	JNE          then_7
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+	JMP          done_8
+
+then_7:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y3, Y3
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y4, Y4
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y5, Y5
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y6, Y6
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y7, Y7
+
+done_8:
+skip_8:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMASKMOVPD Y0, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y1, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y2, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y3, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y4, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y5, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y6, Y8, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y7, Y8, (BX)
+
+done_6:
+done_2:
 	ADDQ $0x08, CX
 	JMP  tile_1
 
@@ -12069,19 +16854,18 @@ skip_2:
 tile_2:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_5
+	JGT        skip_9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       16(AX), $0x40
-	JLT        skip_6
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_10
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -12090,13 +16874,12 @@ tile_2:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_6:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_10:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
@@ -12106,9 +16889,12 @@ skip_6:
 	MOVQ  56(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_11
 
-repeat_2:
+step_3:
 	VMOVUPS      (R9), Y4
+	ADDQ         R8, R9
 	VBROADCASTSD (BX), Y5
 	VFMADD231PD  Y5, Y4, Y0
 	VBROADCASTSD (BX)(DX*1), Y6
@@ -12118,140 +16904,148 @@ repeat_2:
 	VBROADCASTSD (BX)(SI*1), Y6
 	VFMADD231PD  Y6, Y4, Y3
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R10
-	JNZ          repeat_2
+	SUBQ         $0x00000001, R10
+	JGE          step_3
+
+skip_11:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y4
-	CMPB         144(AX), $0x00
-	JNE          then_4
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x04
+	JNE          then_8
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_9
+	VBROADCASTSD 136(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y4, Y5
-	VADDPD       Y5, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
-	VADDPD       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
-	VADDPD       Y5, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
-	VADDPD       Y5, Y3, Y3
-	JMP          done_5
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y1, Y1
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      Y1, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y5, Y2
+	VMOVUPS      Y2, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y3, Y3
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      Y3, (DI)
+	JMP          done_10
 
-then_4:
+then_9:
+	CMPB   144(AX), $0x00
+	JNE    then_10
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Y0, Y0
+	ADDQ   DX, BX
+	VADDPD (BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPD (BX), Y2, Y2
+	ADDQ   DX, BX
+	VADDPD (BX), Y3, Y3
+	JMP    done_11
+
+then_10:
 	VBROADCASTSD 120(AX), Y6
 	VBROADCASTSD 128(AX), Y7
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y4, Y5
-	VMULPD       Y5, Y7, Y5
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
-	VMULPD       Y5, Y7, Y5
+	ADDQ         DX, BX
+	VMULPD       (BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y1
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
-	VMULPD       Y5, Y7, Y5
+	ADDQ         DX, BX
+	VMULPD       (BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y2
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
-	VMULPD       Y5, Y7, Y5
+	ADDQ         DX, BX
+	VMULPD       (BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y3
 
-done_5:
+done_11:
 	VBROADCASTSD 136(AX), Y5
 	VMAXPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y5, Y1
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_7
+	JEQ          skip_12
 	VXORPS       Y6, Y6, Y6
 	CMPB         145(AX), $0x00
-	JNE          then_5
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_11
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y4, Y5
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y2, Y2
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y4, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y3, Y3
-	JMP          done_6
+	JMP          done_12
 
-then_5:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMASKMOVPD (SI), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y0, Y0
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y1, Y1
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y2, Y2
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y3, Y3
+then_11:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPD Y5, Y6, Y0, Y0
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPD Y5, Y6, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPD Y5, Y6, Y2, Y2
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPD Y5, Y6, Y3, Y3
 
-done_6:
-skip_7:
-	CMPQ       DX, $0x04
-	JEQ        then_6
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMASKMOVPD Y0, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y1, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y2, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y3, Y4, (BX)
-	JMP        done_7
-
-then_6:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_12:
+skip_12:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Y1, (BX)
@@ -12260,37 +17054,189 @@ then_6:
 	ADDQ    DX, BX
 	VMOVUPS Y3, (BX)
 
-done_7:
+done_10:
+	JMP done_9
+
+then_8:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_12
+	VBROADCASTSD 136(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VMASKMOVPD   (BX), Y4, Y6
+	VADDPD       Y6, Y0, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMASKMOVPD   Y0, Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y4, Y6
+	VADDPD       Y6, Y1, Y1
+	VMAXPD       Y1, Y5, Y1
+	VMASKMOVPD   Y1, Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y4, Y6
+	VADDPD       Y6, Y2, Y2
+	VMAXPD       Y2, Y5, Y2
+	VMASKMOVPD   Y2, Y4, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y4, Y6
+	VADDPD       Y6, Y3, Y3
+	VMAXPD       Y3, Y5, Y3
+	VMASKMOVPD   Y3, Y4, (DI)
+	JMP          done_13
+
+then_12:
+	CMPB       144(AX), $0x00
+	JNE        then_13
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VMASKMOVPD (BX), Y4, Y5
+	VADDPD     Y5, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y4, Y5
+	VADDPD     Y5, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y4, Y5
+	VADDPD     Y5, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y4, Y5
+	VADDPD     Y5, Y3, Y3
+	JMP        done_14
+
+then_13:
+	VBROADCASTSD 120(AX), Y6
+	VBROADCASTSD 128(AX), Y7
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VMULPD       Y5, Y7, Y5
+	VFMADD213PD  Y5, Y6, Y0
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VMULPD       Y5, Y7, Y5
+	VFMADD213PD  Y5, Y6, Y1
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VMULPD       Y5, Y7, Y5
+	VFMADD213PD  Y5, Y6, Y2
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VMULPD       Y5, Y7, Y5
+	VFMADD213PD  Y5, Y6, Y3
+
+done_14:
+	VBROADCASTSD 136(AX), Y5
+	VMAXPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	CMPQ         104(AX), $0x00
+	JEQ          skip_13
+	VXORPS       Y6, Y6, Y6
+	CMPB         145(AX), $0x00
+	JNE          then_14
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y0, Y0
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y1, Y1
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y2, Y2
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y4, Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y3, Y3
+	JMP          done_15
+
+then_14:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMASKMOVPD (BX), Y4, Y5
+	VBLENDVPD  Y5, Y6, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y4, Y5
+	VBLENDVPD  Y5, Y6, Y1, Y1
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y4, Y5
+	VBLENDVPD  Y5, Y6, Y2, Y2
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y4, Y5
+	VBLENDVPD  Y5, Y6, Y3, Y3
+
+done_15:
+skip_13:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMASKMOVPD Y0, Y4, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y1, Y4, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y2, Y4, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y3, Y4, (BX)
+
+done_13:
+done_9:
 	ADDQ $0x04, CX
 	JMP  tile_2
 
-skip_5:
+skip_9:
 	// Tiles of 2 rows by 1 vectors.
 tile_3:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_8
+	JGT        skip_14
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       16(AX), $0x40
-	JLT        skip_9
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_15
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_9:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_15:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  64(AX), DI
@@ -12299,261 +17245,453 @@ skip_9:
 	MOVQ  56(AX), R9
 	SHLQ  $0x03, R9
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_16
 
-repeat_3:
+step_4:
 	VMOVUPS      (R8), Y2
+	ADDQ         DI, R8
 	VBROADCASTSD (BX), Y3
 	VFMADD231PD  Y3, Y2, Y0
 	VBROADCASTSD (BX)(DX*1), Y4
 	VFMADD231PD  Y4, Y2, Y1
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R9
-	JNZ          repeat_3
+	SUBQ         $0x00000001, R9
+	JGE          step_4
+
+skip_16:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y2
-	CMPB         144(AX), $0x00
-	JNE          then_7
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x04
+	JNE          then_15
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_16
+	VBROADCASTSD 136(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y2, Y3
-	VADDPD       Y3, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y2, Y3
-	VADDPD       Y3, Y1, Y1
-	JMP          done_8
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y1, Y1
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      Y1, (DI)
+	JMP          done_17
 
-then_7:
+then_16:
+	CMPB   144(AX), $0x00
+	JNE    then_17
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Y0, Y0
+	ADDQ   DX, BX
+	VADDPD (BX), Y1, Y1
+	JMP    done_18
+
+then_17:
 	VBROADCASTSD 120(AX), Y4
 	VBROADCASTSD 128(AX), Y5
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y2, Y3
-	VMULPD       Y3, Y5, Y3
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y5, Y3
 	VFMADD213PD  Y3, Y4, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y2, Y3
-	VMULPD       Y3, Y5, Y3
+	ADDQ         DX, BX
+	VMULPD       (BX), Y5, Y3
 	VFMADD213PD  Y3, Y4, Y1
 
-done_8:
+done_18:
 	VBROADCASTSD 136(AX), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_10
+	JEQ          skip_17
 	VXORPS       Y4, Y4, Y4
 	CMPB         145(AX), $0x00
-	JNE          then_8
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_18
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y2, Y3
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y0, Y0
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y2, Y3
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y1, Y1
-	JMP          done_9
+	JMP          done_19
 
-then_8:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMASKMOVPD (SI), Y2, Y3
-	VBLENDVPD  Y3, Y4, Y0, Y0
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y2, Y3
-	VBLENDVPD  Y3, Y4, Y1, Y1
+then_18:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y3
+	VBLENDVPD Y3, Y4, Y0, Y0
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y3
+	VBLENDVPD Y3, Y4, Y1, Y1
 
-done_9:
-skip_10:
-	CMPQ       DX, $0x04
-	JEQ        then_9
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMASKMOVPD Y0, Y2, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y1, Y2, (BX)
-	JMP        done_10
-
-then_9:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_19:
+skip_17:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    DX, BX
 	VMOVUPS Y1, (BX)
 
-done_10:
+done_17:
+	JMP done_16
+
+then_15:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_19
+	VBROADCASTSD 136(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VMASKMOVPD   (BX), Y2, Y4
+	VADDPD       Y4, Y0, Y0
+	VMAXPD       Y0, Y3, Y0
+	VMASKMOVPD   Y0, Y2, (DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VMASKMOVPD   (BX), Y2, Y4
+	VADDPD       Y4, Y1, Y1
+	VMAXPD       Y1, Y3, Y1
+	VMASKMOVPD   Y1, Y2, (DI)
+	JMP          done_20
+
+then_19:
+	CMPB       144(AX), $0x00
+	JNE        then_20
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VMASKMOVPD (BX), Y2, Y3
+	VADDPD     Y3, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y2, Y3
+	VADDPD     Y3, Y1, Y1
+	JMP        done_21
+
+then_20:
+	VBROADCASTSD 120(AX), Y4
+	VBROADCASTSD 128(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMASKMOVPD   (BX), Y2, Y3
+	VMULPD       Y3, Y5, Y3
+	VFMADD213PD  Y3, Y4, Y0
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y2, Y3
+	VMULPD       Y3, Y5, Y3
+	VFMADD213PD  Y3, Y4, Y1
+
+done_21:
+	VBROADCASTSD 136(AX), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	CMPQ         104(AX), $0x00
+	JEQ          skip_18
+	VXORPS       Y4, Y4, Y4
+	CMPB         145(AX), $0x00
+	JNE          then_21
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMASKMOVPD   (BX), Y2, Y3
+	VCMPPD       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y0, Y0
+	ADDQ         DX, BX
+	VMASKMOVPD   (BX), Y2, Y3
+	VCMPPD       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y1, Y1
+	JMP          done_22
+
+then_21:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMASKMOVPD (BX), Y2, Y3
+	VBLENDVPD  Y3, Y4, Y0, Y0
+	ADDQ       DX, BX
+	VMASKMOVPD (BX), Y2, Y3
+	VBLENDVPD  Y3, Y4, Y1, Y1
+
+done_22:
+skip_18:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMASKMOVPD Y0, Y2, (BX)
+	ADDQ       DX, BX
+	VMASKMOVPD Y1, Y2, (BX)
+
+done_20:
+done_16:
 	ADDQ $0x02, CX
 	JMP  tile_3
 
-skip_8:
+skip_14:
 	// Tiles of 1 rows by 1 vectors.
 tile_4:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_11
+	JGT        skip_19
 	VXORPS     Y0, Y0, Y0
 	CMPQ       16(AX), $0x40
-	JLT        skip_12
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_20
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
-	PREFETCHT0 (BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
 
-skip_12:
+skip_20:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x03, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x03, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x03, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x03, R8
 	MOVQ  16(AX), R8
+	SUBQ  $0x00000001, R8
+	JLT   skip_21
 
-repeat_4:
+step_5:
 	VMOVUPS      (DI), Y1
-	VBROADCASTSD (BX), Y2
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         DX, BX
 	ADDQ         SI, DI
-	DECQ         R8
-	JNZ          repeat_4
+	VBROADCASTSD (DX), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_5
+
+skip_21:
+	ADDQ         $0x00000001, R8
 	MOVQ         8(AX), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y1
-	CMPB         144(AX), $0x00
-	JNE          then_10
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
+	CMPQ         DX, $0x04
+	JNE          then_22
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_23
+	VBROADCASTSD 136(AX), Y2
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
 	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y1, Y2
-	VADDPD       Y2, Y0, Y0
-	JMP          done_11
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPD       (DX), Y0, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done_24
 
-then_10:
+then_23:
+	CMPB   144(AX), $0x00
+	JNE    then_24
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPD (DX), Y0, Y0
+	JMP    done_25
+
+then_24:
 	VBROADCASTSD 120(AX), Y3
 	VBROADCASTSD 128(AX), Y4
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y1, Y2
-	VMULPD       Y2, Y4, Y2
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPD       (DX), Y4, Y2
 	VFMADD213PD  Y2, Y3, Y0
 
-done_11:
+done_25:
 	VBROADCASTSD 136(AX), Y2
 	VMAXPD       Y0, Y2, Y0
 	CMPQ         104(AX), $0x00
-	JEQ          skip_13
+	JEQ          skip_22
 	VXORPS       Y3, Y3, Y3
 	CMPB         145(AX), $0x00
-	JNE          then_11
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMASKMOVPD   (SI), Y1, Y2
+	JNE          then_25
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Y2
 	VCMPPD       $0x1e, Y3, Y2, Y2
 	VANDPS       Y2, Y0, Y0
-	JMP          done_12
+	JMP          done_26
 
-then_11:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMASKMOVPD (SI), Y1, Y2
-	VBLENDVPD  Y2, Y3, Y0, Y0
+then_25:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Y2
+	VBLENDVPD Y2, Y3, Y0, Y0
 
-done_12:
-skip_13:
-	CMPQ       DX, $0x04
-	JEQ        then_12
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMASKMOVPD Y0, Y1, (BX)
-	JMP        done_13
-
-then_12:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_26:
+skip_22:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
-	VMOVUPS Y0, (BX)
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Y0, (DX)
 
-done_13:
+done_24:
+	JMP done_23
+
+then_22:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_26
+	VBROADCASTSD 136(AX), Y2
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x03, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VMASKMOVPD   (DX), Y1, Y3
+	VADDPD       Y3, Y0, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMASKMOVPD   Y0, Y1, (BX)
+	JMP          done_27
+
+then_26:
+	CMPB       144(AX), $0x00
+	JNE        then_27
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	IMULQ      CX, DX
+	ADDQ       88(AX), DX
+	VMASKMOVPD (DX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+	JMP        done_28
+
+then_27:
+	VBROADCASTSD 120(AX), Y3
+	VBROADCASTSD 128(AX), Y4
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMASKMOVPD   (DX), Y1, Y2
+	VMULPD       Y2, Y4, Y2
+	VFMADD213PD  Y2, Y3, Y0
+
+done_28:
+	VBROADCASTSD 136(AX), Y2
+	VMAXPD       Y0, Y2, Y0
+	CMPQ         104(AX), $0x00
+	JEQ          skip_23
+	VXORPS       Y3, Y3, Y3
+	CMPB         145(AX), $0x00
+	JNE          then_28
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMASKMOVPD   (DX), Y1, Y2
+	VCMPPD       $0x1e, Y3, Y2, Y2
+	VANDPS       Y2, Y0, Y0
+	JMP          done_29
+
+then_28:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	IMULQ      CX, DX
+	ADDQ       104(AX), DX
+	VMASKMOVPD (DX), Y1, Y2
+	VBLENDVPD  Y2, Y3, Y0, Y0
+
+done_29:
+skip_23:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	VMASKMOVPD Y0, Y1, (DX)
+
+done_27:
+done_23:
 	ADDQ $0x01, CX
 	JMP  tile_4
 
-skip_11:
+skip_19:
 	JMP done_1
 
 skip_1:
 	CMPQ 8(AX), $0x00000008
-	JGT  skip_14
+	JGT  skip_24
 
 	// Tiles of 6 rows by 2 vectors.
 tile_5:
 	LEAQ       6(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_15
+	JGT        skip_25
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -12567,13 +17705,12 @@ tile_5:
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
 	CMPQ       16(AX), $0x40
-	JLT        skip_16
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_26
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -12586,13 +17723,12 @@ tile_5:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_16:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_26:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	LEAQ  (BX)(DX*4), DI
 	ADDQ  DX, DI
@@ -12604,10 +17740,112 @@ skip_16:
 	MOVQ  56(AX), R11
 	SHLQ  $0x03, R11
 	MOVQ  16(AX), R11
+	CMPQ  R8, $0x08
+	JNE   skip_27
+	SUBQ  $0x00000004, R11
+	JLT   skip_28
 
-repeat_5:
+step_6:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSD (BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (BX)(DX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (BX)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (BX)(DX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSD 8(BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(BX)(DX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD 8(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(BX)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD 8(BX)(DX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(DI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSD 16(BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(BX)(DX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD 16(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(BX)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD 16(BX)(DX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(DI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
+	VBROADCASTSD 24(BX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(BX)(DX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD 24(BX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(BX)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD 24(BX)(DX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(DI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, DI
+	SUBQ         $0x00000004, R11
+	JGE          step_6
+
+skip_28:
+	ADDQ $0x00000004, R11
+
+skip_27:
+	SUBQ $0x00000001, R11
+	JLT  skip_29
+
+step_7:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         R9, R10
 	VBROADCASTSD (BX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -12628,94 +17866,147 @@ repeat_5:
 	VFMADD231PD  Y13, Y15, Y11
 	ADDQ         R8, BX
 	ADDQ         R8, DI
-	ADDQ         R9, R10
-	DECQ         R11
-	JNZ          repeat_5
+	SUBQ         $0x00000001, R11
+	JGE          step_7
+
+skip_29:
+	ADDQ         $0x00000001, R11
 	MOVQ         8(AX), DX
 	SUBQ         $0x04, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y12
-	CMPB         144(AX), $0x00
-	JNE          then_13
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x04
+	JNE          then_29
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_30
+	VBROADCASTSD 136(AX), Y13
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VADDPD       (SI), Y0, Y0
-	VMASKMOVPD   32(SI), Y12, Y13
-	VADDPD       Y13, Y1, Y1
-	ADDQ         BX, SI
-	VADDPD       (SI), Y2, Y2
-	VMASKMOVPD   32(SI), Y12, Y13
-	VADDPD       Y13, Y3, Y3
-	ADDQ         BX, SI
-	VADDPD       (SI), Y4, Y4
-	VMASKMOVPD   32(SI), Y12, Y13
-	VADDPD       Y13, Y5, Y5
-	ADDQ         BX, SI
-	VADDPD       (SI), Y6, Y6
-	VMASKMOVPD   32(SI), Y12, Y13
-	VADDPD       Y13, Y7, Y7
-	ADDQ         BX, SI
-	VADDPD       (SI), Y8, Y8
-	VMASKMOVPD   32(SI), Y12, Y13
-	VADDPD       Y13, Y9, Y9
-	ADDQ         BX, SI
-	VADDPD       (SI), Y10, Y10
-	VMASKMOVPD   32(SI), Y12, Y13
-	VADDPD       Y13, Y11, Y11
-	JMP          done_14
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y13, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPD       32(BX), Y1, Y1
+	VMAXPD       Y1, Y13, Y1
+	VMOVUPS      Y1, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y13, Y2
+	VMOVUPS      Y2, (DI)
+	VADDPD       32(BX), Y3, Y3
+	VMAXPD       Y3, Y13, Y3
+	VMOVUPS      Y3, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y4, Y4
+	VMAXPD       Y4, Y13, Y4
+	VMOVUPS      Y4, (DI)
+	VADDPD       32(BX), Y5, Y5
+	VMAXPD       Y5, Y13, Y5
+	VMOVUPS      Y5, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y6, Y6
+	VMAXPD       Y6, Y13, Y6
+	VMOVUPS      Y6, (DI)
+	VADDPD       32(BX), Y7, Y7
+	VMAXPD       Y7, Y13, Y7
+	VMOVUPS      Y7, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y8, Y8
+	VMAXPD       Y8, Y13, Y8
+	VMOVUPS      Y8, (DI)
+	VADDPD       32(BX), Y9, Y9
+	VMAXPD       Y9, Y13, Y9
+	VMOVUPS      Y9, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y10, Y10
+	VMAXPD       Y10, Y13, Y10
+	VMOVUPS      Y10, (DI)
+	VADDPD       32(BX), Y11, Y11
+	VMAXPD       Y11, Y13, Y11
+	VMOVUPS      Y11, 32(DI)
+	JMP          done_31
 
-then_13:
+then_30:
+	CMPB   144(AX), $0x00
+	JNE    then_31
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Y0, Y0
+	VADDPD 32(BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPD (BX), Y2, Y2
+	VADDPD 32(BX), Y3, Y3
+	ADDQ   DX, BX
+	VADDPD (BX), Y4, Y4
+	VADDPD 32(BX), Y5, Y5
+	ADDQ   DX, BX
+	VADDPD (BX), Y6, Y6
+	VADDPD 32(BX), Y7, Y7
+	ADDQ   DX, BX
+	VADDPD (BX), Y8, Y8
+	VADDPD 32(BX), Y9, Y9
+	ADDQ   DX, BX
+	VADDPD (BX), Y10, Y10
+	VADDPD 32(BX), Y11, Y11
+	JMP    done_32
+
+then_31:
 	VBROADCASTSD 120(AX), Y14
 	VBROADCASTSD 128(AX), Y15
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMULPD       (SI), Y15, Y13
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y0
-	VMASKMOVPD   32(SI), Y12, Y13
-	VMULPD       Y13, Y15, Y13
+	VMULPD       32(BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y1
-	ADDQ         BX, SI
-	VMULPD       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y2
-	VMASKMOVPD   32(SI), Y12, Y13
-	VMULPD       Y13, Y15, Y13
+	VMULPD       32(BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y3
-	ADDQ         BX, SI
-	VMULPD       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y4
-	VMASKMOVPD   32(SI), Y12, Y13
-	VMULPD       Y13, Y15, Y13
+	VMULPD       32(BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y6
-	VMASKMOVPD   32(SI), Y12, Y13
-	VMULPD       Y13, Y15, Y13
+	VMULPD       32(BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y7
-	ADDQ         BX, SI
-	VMULPD       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y8
-	VMASKMOVPD   32(SI), Y12, Y13
-	VMULPD       Y13, Y15, Y13
+	VMULPD       32(BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y9
-	ADDQ         BX, SI
-	VMULPD       (SI), Y15, Y13
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y10
-	VMASKMOVPD   32(SI), Y12, Y13
-	VMULPD       Y13, Y15, Y13
+	VMULPD       32(BX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y11
 
-done_14:
+done_32:
 	VBROADCASTSD 136(AX), Y13
 	VMAXPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y13, Y1
@@ -12730,132 +18021,101 @@ done_14:
 	VMAXPD       Y10, Y13, Y10
 	VMAXPD       Y11, Y13, Y11
 	CMPQ         104(AX), $0x00
-	JEQ          skip_17
+	JEQ          skip_30
 	VXORPS       Y14, Y14, Y14
 	CMPB         145(AX), $0x00
-	JNE          then_14
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_32
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMOVUPS      (SI), Y13
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y0, Y0
-	VMASKMOVPD   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y1, Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y2, Y2
-	VMASKMOVPD   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y3, Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y4, Y4
-	VMASKMOVPD   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y5, Y5
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y6, Y6
-	VMASKMOVPD   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y7, Y7
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y8, Y8
-	VMASKMOVPD   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y9, Y9
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y13
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y10, Y10
-	VMASKMOVPD   32(SI), Y12, Y13
+	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y11, Y11
-	JMP          done_15
+	JMP          done_33
 
-then_14:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMOVUPS    (SI), Y13
-	VBLENDVPD  Y13, Y14, Y0, Y0
-	VMASKMOVPD 32(SI), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y1, Y1
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPD  Y13, Y14, Y2, Y2
-	VMASKMOVPD 32(SI), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y3, Y3
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPD  Y13, Y14, Y4, Y4
-	VMASKMOVPD 32(SI), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y5, Y5
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPD  Y13, Y14, Y6, Y6
-	VMASKMOVPD 32(SI), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y7, Y7
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPD  Y13, Y14, Y8, Y8
-	VMASKMOVPD 32(SI), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y9, Y9
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y13
-	VBLENDVPD  Y13, Y14, Y10, Y10
-	VMASKMOVPD 32(SI), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y11, Y11
+then_32:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPD Y13, Y14, Y0, Y0
+	VMOVUPS   32(BX), Y13
+	VBLENDVPD Y13, Y14, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPD Y13, Y14, Y2, Y2
+	VMOVUPS   32(BX), Y13
+	VBLENDVPD Y13, Y14, Y3, Y3
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPD Y13, Y14, Y4, Y4
+	VMOVUPS   32(BX), Y13
+	VBLENDVPD Y13, Y14, Y5, Y5
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPD Y13, Y14, Y6, Y6
+	VMOVUPS   32(BX), Y13
+	VBLENDVPD Y13, Y14, Y7, Y7
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPD Y13, Y14, Y8, Y8
+	VMOVUPS   32(BX), Y13
+	VBLENDVPD Y13, Y14, Y9, Y9
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y13
+	VBLENDVPD Y13, Y14, Y10, Y10
+	VMOVUPS   32(BX), Y13
+	VBLENDVPD Y13, Y14, Y11, Y11
 
-done_15:
-skip_17:
-	CMPQ       DX, $0x04
-	JEQ        then_15
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPD Y1, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPD Y3, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPD Y5, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPD Y7, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y8, (BX)
-	VMASKMOVPD Y9, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y10, (BX)
-	VMASKMOVPD Y11, Y12, 32(BX)
-	JMP        done_16
-
-then_15:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_33:
+skip_30:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    DX, BX
@@ -12874,16 +18134,294 @@ then_15:
 	VMOVUPS Y10, (BX)
 	VMOVUPS Y11, 32(BX)
 
-done_16:
+done_31:
+	JMP done_30
+
+then_29:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_33
+	VBROADCASTSD 136(AX), Y13
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y13, Y0
+	VMOVUPS      Y0, (DI)
+	VMASKMOVPD   32(BX), Y12, Y14
+	VADDPD       Y14, Y1, Y1
+	VMAXPD       Y1, Y13, Y1
+	VMASKMOVPD   Y1, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y13, Y2
+	VMOVUPS      Y2, (DI)
+	VMASKMOVPD   32(BX), Y12, Y14
+	VADDPD       Y14, Y3, Y3
+	VMAXPD       Y3, Y13, Y3
+	VMASKMOVPD   Y3, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y4, Y4
+	VMAXPD       Y4, Y13, Y4
+	VMOVUPS      Y4, (DI)
+	VMASKMOVPD   32(BX), Y12, Y14
+	VADDPD       Y14, Y5, Y5
+	VMAXPD       Y5, Y13, Y5
+	VMASKMOVPD   Y5, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y6, Y6
+	VMAXPD       Y6, Y13, Y6
+	VMOVUPS      Y6, (DI)
+	VMASKMOVPD   32(BX), Y12, Y14
+	VADDPD       Y14, Y7, Y7
+	VMAXPD       Y7, Y13, Y7
+	VMASKMOVPD   Y7, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y8, Y8
+	VMAXPD       Y8, Y13, Y8
+	VMOVUPS      Y8, (DI)
+	VMASKMOVPD   32(BX), Y12, Y14
+	VADDPD       Y14, Y9, Y9
+	VMAXPD       Y9, Y13, Y9
+	VMASKMOVPD   Y9, Y12, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y10, Y10
+	VMAXPD       Y10, Y13, Y10
+	VMOVUPS      Y10, (DI)
+	VMASKMOVPD   32(BX), Y12, Y14
+	VADDPD       Y14, Y11, Y11
+	VMAXPD       Y11, Y13, Y11
+	VMASKMOVPD   Y11, Y12, 32(DI)
+	JMP          done_34
+
+then_33:
+	CMPB       144(AX), $0x00
+	JNE        then_34
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VADDPD     (BX), Y0, Y0
+	VMASKMOVPD 32(BX), Y12, Y13
+	VADDPD     Y13, Y1, Y1
+	ADDQ       DX, BX
+	VADDPD     (BX), Y2, Y2
+	VMASKMOVPD 32(BX), Y12, Y13
+	VADDPD     Y13, Y3, Y3
+	ADDQ       DX, BX
+	VADDPD     (BX), Y4, Y4
+	VMASKMOVPD 32(BX), Y12, Y13
+	VADDPD     Y13, Y5, Y5
+	ADDQ       DX, BX
+	VADDPD     (BX), Y6, Y6
+	VMASKMOVPD 32(BX), Y12, Y13
+	VADDPD     Y13, Y7, Y7
+	ADDQ       DX, BX
+	VADDPD     (BX), Y8, Y8
+	VMASKMOVPD 32(BX), Y12, Y13
+	VADDPD     Y13, Y9, Y9
+	ADDQ       DX, BX
+	VADDPD     (BX), Y10, Y10
+	VMASKMOVPD 32(BX), Y12, Y13
+	VADDPD     Y13, Y11, Y11
+	JMP        done_35
+
+then_34:
+	VBROADCASTSD 120(AX), Y14
+	VBROADCASTSD 128(AX), Y15
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y0
+	VMASKMOVPD   32(BX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y1
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y2
+	VMASKMOVPD   32(BX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y3
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y4
+	VMASKMOVPD   32(BX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y5
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y6
+	VMASKMOVPD   32(BX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y7
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y8
+	VMASKMOVPD   32(BX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y10
+	VMASKMOVPD   32(BX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y11
+
+done_35:
+	VBROADCASTSD 136(AX), Y13
+	VMAXPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y13, Y11
+	CMPQ         104(AX), $0x00
+	JEQ          skip_31
+	VXORPS       Y14, Y14, Y14
+	CMPB         145(AX), $0x00
+	JNE          then_35
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y0, Y0
+	VMASKMOVPD   32(BX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y1, Y1
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y2, Y2
+	VMASKMOVPD   32(BX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y3, Y3
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y4, Y4
+	VMASKMOVPD   32(BX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y5, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y6, Y6
+	VMASKMOVPD   32(BX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y7, Y7
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y8, Y8
+	VMASKMOVPD   32(BX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y9, Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y10, Y10
+	VMASKMOVPD   32(BX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y11, Y11
+	JMP          done_36
+
+then_35:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPD  Y13, Y14, Y0, Y0
+	VMASKMOVPD 32(BX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y1, Y1
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPD  Y13, Y14, Y2, Y2
+	VMASKMOVPD 32(BX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y3, Y3
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPD  Y13, Y14, Y4, Y4
+	VMASKMOVPD 32(BX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y5, Y5
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPD  Y13, Y14, Y6, Y6
+	VMASKMOVPD 32(BX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y7, Y7
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPD  Y13, Y14, Y8, Y8
+	VMASKMOVPD 32(BX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y9, Y9
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y13
+	VBLENDVPD  Y13, Y14, Y10, Y10
+	VMASKMOVPD 32(BX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y11, Y11
+
+done_36:
+skip_31:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPD Y1, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPD Y3, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y4, (BX)
+	VMASKMOVPD Y5, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y6, (BX)
+	VMASKMOVPD Y7, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y8, (BX)
+	VMASKMOVPD Y9, Y12, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y10, (BX)
+	VMASKMOVPD Y11, Y12, 32(BX)
+
+done_34:
+done_30:
 	ADDQ $0x06, CX
 	JMP  tile_5
 
-skip_15:
+skip_25:
 	// Tiles of 4 rows by 2 vectors.
 tile_6:
 	LEAQ       4(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_18
+	JGT        skip_32
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -12893,13 +18431,12 @@ tile_6:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       16(AX), $0x40
-	JLT        skip_19
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_33
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
@@ -12908,13 +18445,12 @@ tile_6:
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_19:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_33:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	LEAQ  (DX)(DX*2), SI
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
@@ -12924,10 +18460,13 @@ skip_19:
 	MOVQ  56(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  16(AX), R10
+	SUBQ  $0x00000001, R10
+	JLT   skip_34
 
-repeat_6:
+step_8:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
+	ADDQ         R8, R9
 	VBROADCASTSD (BX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -12941,74 +18480,115 @@ repeat_6:
 	VFMADD231PD  Y8, Y11, Y6
 	VFMADD231PD  Y9, Y11, Y7
 	ADDQ         DI, BX
-	ADDQ         R8, R9
-	DECQ         R10
-	JNZ          repeat_6
+	SUBQ         $0x00000001, R10
+	JGE          step_8
+
+skip_34:
+	ADDQ         $0x00000001, R10
 	MOVQ         8(AX), DX
 	SUBQ         $0x04, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y8
-	CMPB         144(AX), $0x00
-	JNE          then_16
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x04
+	JNE          then_36
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_37
+	VBROADCASTSD 136(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VADDPD       (SI), Y0, Y0
-	VMASKMOVPD   32(SI), Y8, Y9
-	VADDPD       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VADDPD       (SI), Y2, Y2
-	VMASKMOVPD   32(SI), Y8, Y9
-	VADDPD       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VADDPD       (SI), Y4, Y4
-	VMASKMOVPD   32(SI), Y8, Y9
-	VADDPD       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VADDPD       (SI), Y6, Y6
-	VMASKMOVPD   32(SI), Y8, Y9
-	VADDPD       Y9, Y7, Y7
-	JMP          done_17
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPD       32(BX), Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMOVUPS      Y1, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMOVUPS      Y2, (DI)
+	VADDPD       32(BX), Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMOVUPS      Y3, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMOVUPS      Y4, (DI)
+	VADDPD       32(BX), Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMOVUPS      Y5, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMOVUPS      Y6, (DI)
+	VADDPD       32(BX), Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMOVUPS      Y7, 32(DI)
+	JMP          done_38
 
-then_16:
+then_37:
+	CMPB   144(AX), $0x00
+	JNE    then_38
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Y0, Y0
+	VADDPD 32(BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPD (BX), Y2, Y2
+	VADDPD 32(BX), Y3, Y3
+	ADDQ   DX, BX
+	VADDPD (BX), Y4, Y4
+	VADDPD 32(BX), Y5, Y5
+	ADDQ   DX, BX
+	VADDPD (BX), Y6, Y6
+	VADDPD 32(BX), Y7, Y7
+	JMP    done_39
+
+then_38:
 	VBROADCASTSD 120(AX), Y10
 	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMULPD       (SI), Y11, Y9
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y0
-	VMASKMOVPD   32(SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	VMULPD       32(BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y1
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y2
-	VMASKMOVPD   32(SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	VMULPD       32(BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y3
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y4
-	VMASKMOVPD   32(SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	VMULPD       32(BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y6
-	VMASKMOVPD   32(SI), Y8, Y9
-	VMULPD       Y9, Y11, Y9
+	VMULPD       32(BX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y7
 
-done_17:
+done_39:
 	VBROADCASTSD 136(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -13019,102 +18599,77 @@ done_17:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         104(AX), $0x00
-	JEQ          skip_20
+	JEQ          skip_35
 	VXORPS       Y10, Y10, Y10
 	CMPB         145(AX), $0x00
-	JNE          then_17
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_39
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMOVUPS      (SI), Y9
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
-	VMASKMOVPD   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
-	VMASKMOVPD   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
-	VMASKMOVPD   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
-	VMASKMOVPD   32(SI), Y8, Y9
+	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
-	JMP          done_18
+	JMP          done_40
 
-then_17:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMOVUPS    (SI), Y9
-	VBLENDVPD  Y9, Y10, Y0, Y0
-	VMASKMOVPD 32(SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y1, Y1
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y9
-	VBLENDVPD  Y9, Y10, Y2, Y2
-	VMASKMOVPD 32(SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y3, Y3
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y9
-	VBLENDVPD  Y9, Y10, Y4, Y4
-	VMASKMOVPD 32(SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y5, Y5
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y9
-	VBLENDVPD  Y9, Y10, Y6, Y6
-	VMASKMOVPD 32(SI), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y7, Y7
+then_39:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y0, Y0
+	VMOVUPS   32(BX), Y9
+	VBLENDVPD Y9, Y10, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y2, Y2
+	VMOVUPS   32(BX), Y9
+	VBLENDVPD Y9, Y10, Y3, Y3
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y4, Y4
+	VMOVUPS   32(BX), Y9
+	VBLENDVPD Y9, Y10, Y5, Y5
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y9
+	VBLENDVPD Y9, Y10, Y6, Y6
+	VMOVUPS   32(BX), Y9
+	VBLENDVPD Y9, Y10, Y7, Y7
 
-done_18:
-skip_20:
-	CMPQ       DX, $0x04
-	JEQ        then_18
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPD Y1, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPD Y3, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPD Y5, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPD Y7, Y8, 32(BX)
-	JMP        done_19
-
-then_18:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_40:
+skip_35:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    DX, BX
@@ -13127,39 +18682,243 @@ then_18:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, 32(BX)
 
-done_19:
+done_38:
+	JMP done_37
+
+then_36:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_40
+	VBROADCASTSD 136(AX), Y9
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMOVUPS      Y0, (DI)
+	VMASKMOVPD   32(BX), Y8, Y10
+	VADDPD       Y10, Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMASKMOVPD   Y1, Y8, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMOVUPS      Y2, (DI)
+	VMASKMOVPD   32(BX), Y8, Y10
+	VADDPD       Y10, Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMASKMOVPD   Y3, Y8, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMOVUPS      Y4, (DI)
+	VMASKMOVPD   32(BX), Y8, Y10
+	VADDPD       Y10, Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMASKMOVPD   Y5, Y8, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMOVUPS      Y6, (DI)
+	VMASKMOVPD   32(BX), Y8, Y10
+	VADDPD       Y10, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMASKMOVPD   Y7, Y8, 32(DI)
+	JMP          done_41
+
+then_40:
+	CMPB       144(AX), $0x00
+	JNE        then_41
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VADDPD     (BX), Y0, Y0
+	VMASKMOVPD 32(BX), Y8, Y9
+	VADDPD     Y9, Y1, Y1
+	ADDQ       DX, BX
+	VADDPD     (BX), Y2, Y2
+	VMASKMOVPD 32(BX), Y8, Y9
+	VADDPD     Y9, Y3, Y3
+	ADDQ       DX, BX
+	VADDPD     (BX), Y4, Y4
+	VMASKMOVPD 32(BX), Y8, Y9
+	VADDPD     Y9, Y5, Y5
+	ADDQ       DX, BX
+	VADDPD     (BX), Y6, Y6
+	VMASKMOVPD 32(BX), Y8, Y9
+	VADDPD     Y9, Y7, Y7
+	JMP        done_42
+
+then_41:
+	VBROADCASTSD 120(AX), Y10
+	VBROADCASTSD 128(AX), Y11
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y0
+	VMASKMOVPD   32(BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y1
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y2
+	VMASKMOVPD   32(BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y3
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y4
+	VMASKMOVPD   32(BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y5
+	ADDQ         DX, BX
+	VMULPD       (BX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y6
+	VMASKMOVPD   32(BX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y7
+
+done_42:
+	VBROADCASTSD 136(AX), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	CMPQ         104(AX), $0x00
+	JEQ          skip_36
+	VXORPS       Y10, Y10, Y10
+	CMPB         145(AX), $0x00
+	JNE          then_42
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	VMASKMOVPD   32(BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	VMASKMOVPD   32(BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	VMASKMOVPD   32(BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	VMASKMOVPD   32(BX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+	JMP          done_43
+
+then_42:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPD  Y9, Y10, Y0, Y0
+	VMASKMOVPD 32(BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y1, Y1
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPD  Y9, Y10, Y2, Y2
+	VMASKMOVPD 32(BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y3, Y3
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPD  Y9, Y10, Y4, Y4
+	VMASKMOVPD 32(BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y5, Y5
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y9
+	VBLENDVPD  Y9, Y10, Y6, Y6
+	VMASKMOVPD 32(BX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y7, Y7
+
+done_43:
+skip_36:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPD Y1, Y8, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPD Y3, Y8, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y4, (BX)
+	VMASKMOVPD Y5, Y8, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y6, (BX)
+	VMASKMOVPD Y7, Y8, 32(BX)
+
+done_41:
+done_37:
 	ADDQ $0x04, CX
 	JMP  tile_6
 
-skip_18:
+skip_32:
 	// Tiles of 2 rows by 2 vectors.
 tile_7:
 	LEAQ       2(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_21
+	JGT        skip_37
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       16(AX), $0x40
-	JLT        skip_22
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_38
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
 	PREFETCHT0 (BX)
 	ADDQ       DX, BX
 	PREFETCHT0 (BX)
 
-skip_22:
-	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
-	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
+skip_38:
 	MOVQ  32(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  DX, BX
+	IMULQ CX, BX
+	ADDQ  24(AX), BX
 	MOVQ  40(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  64(AX), DI
@@ -13168,10 +18927,13 @@ skip_22:
 	MOVQ  56(AX), R9
 	SHLQ  $0x03, R9
 	MOVQ  16(AX), R9
+	SUBQ  $0x00000001, R9
+	JLT   skip_39
 
-repeat_7:
+step_9:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
+	ADDQ         DI, R8
 	VBROADCASTSD (BX), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
@@ -13179,281 +18941,515 @@ repeat_7:
 	VFMADD231PD  Y4, Y7, Y2
 	VFMADD231PD  Y5, Y7, Y3
 	ADDQ         SI, BX
-	ADDQ         DI, R8
-	DECQ         R9
-	JNZ          repeat_7
+	SUBQ         $0x00000001, R9
+	JGE          step_9
+
+skip_39:
+	ADDQ         $0x00000001, R9
 	MOVQ         8(AX), DX
 	SUBQ         $0x04, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y4
-	CMPB         144(AX), $0x00
-	JNE          then_19
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	CMPQ         DX, $0x04
+	JNE          then_43
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_44
+	VBROADCASTSD 136(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VADDPD       (SI), Y0, Y0
-	VMASKMOVPD   32(SI), Y4, Y5
-	VADDPD       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VADDPD       (SI), Y2, Y2
-	VMASKMOVPD   32(SI), Y4, Y5
-	VADDPD       Y5, Y3, Y3
-	JMP          done_20
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPD       32(BX), Y1, Y1
+	VMAXPD       Y1, Y5, Y1
+	VMOVUPS      Y1, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y5, Y2
+	VMOVUPS      Y2, (DI)
+	VADDPD       32(BX), Y3, Y3
+	VMAXPD       Y3, Y5, Y3
+	VMOVUPS      Y3, 32(DI)
+	JMP          done_45
 
-then_19:
+then_44:
+	CMPB   144(AX), $0x00
+	JNE    then_45
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   DX, BX
+	IMULQ  CX, BX
+	ADDQ   88(AX), BX
+	VADDPD (BX), Y0, Y0
+	VADDPD 32(BX), Y1, Y1
+	ADDQ   DX, BX
+	VADDPD (BX), Y2, Y2
+	VADDPD 32(BX), Y3, Y3
+	JMP    done_46
+
+then_45:
 	VBROADCASTSD 120(AX), Y6
 	VBROADCASTSD 128(AX), Y7
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMULPD       (SI), Y7, Y5
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y0
-	VMASKMOVPD   32(SI), Y4, Y5
-	VMULPD       Y5, Y7, Y5
+	VMULPD       32(BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y1
-	ADDQ         BX, SI
-	VMULPD       (SI), Y7, Y5
+	ADDQ         DX, BX
+	VMULPD       (BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y2
-	VMASKMOVPD   32(SI), Y4, Y5
-	VMULPD       Y5, Y7, Y5
+	VMULPD       32(BX), Y7, Y5
 	VFMADD213PD  Y5, Y6, Y3
 
-done_20:
+done_46:
 	VBROADCASTSD 136(AX), Y5
 	VMAXPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y5, Y1
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	CMPQ         104(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_40
 	VXORPS       Y6, Y6, Y6
 	CMPB         145(AX), $0x00
-	JNE          then_20
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
+	JNE          then_46
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
 	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMOVUPS      (SI), Y5
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y0, Y0
-	VMASKMOVPD   32(SI), Y4, Y5
+	VMOVUPS      32(BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y1, Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y2, Y2
-	VMASKMOVPD   32(SI), Y4, Y5
+	VMOVUPS      32(BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
 	VANDPS       Y5, Y3, Y3
-	JMP          done_21
+	JMP          done_47
 
-then_20:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMOVUPS    (SI), Y5
-	VBLENDVPD  Y5, Y6, Y0, Y0
-	VMASKMOVPD 32(SI), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y1, Y1
-	ADDQ       BX, SI
-	VMOVUPS    (SI), Y5
-	VBLENDVPD  Y5, Y6, Y2, Y2
-	VMASKMOVPD 32(SI), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y3, Y3
+then_46:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	MOVQ      DX, BX
+	IMULQ     CX, BX
+	ADDQ      104(AX), BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPD Y5, Y6, Y0, Y0
+	VMOVUPS   32(BX), Y5
+	VBLENDVPD Y5, Y6, Y1, Y1
+	ADDQ      DX, BX
+	VMOVUPS   (BX), Y5
+	VBLENDVPD Y5, Y6, Y2, Y2
+	VMOVUPS   32(BX), Y5
+	VBLENDVPD Y5, Y6, Y3, Y3
 
-done_21:
-skip_23:
-	CMPQ       DX, $0x04
-	JEQ        then_21
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPD Y1, Y4, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPD Y3, Y4, 32(BX)
-	JMP        done_22
-
-then_21:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_47:
+skip_40:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
+	MOVQ    DX, BX
+	IMULQ   CX, BX
+	ADDQ    72(AX), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    DX, BX
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 
-done_22:
+done_45:
+	JMP done_44
+
+then_43:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_47
+	VBROADCASTSD 136(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	MOVQ         80(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         SI, DI
+	IMULQ        CX, DI
+	ADDQ         72(AX), DI
+	VADDPD       (BX), Y0, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMOVUPS      Y0, (DI)
+	VMASKMOVPD   32(BX), Y4, Y6
+	VADDPD       Y6, Y1, Y1
+	VMAXPD       Y1, Y5, Y1
+	VMASKMOVPD   Y1, Y4, 32(DI)
+	ADDQ         DX, BX
+	ADDQ         SI, DI
+	VADDPD       (BX), Y2, Y2
+	VMAXPD       Y2, Y5, Y2
+	VMOVUPS      Y2, (DI)
+	VMASKMOVPD   32(BX), Y4, Y6
+	VADDPD       Y6, Y3, Y3
+	VMAXPD       Y3, Y5, Y3
+	VMASKMOVPD   Y3, Y4, 32(DI)
+	JMP          done_48
+
+then_47:
+	CMPB       144(AX), $0x00
+	JNE        then_48
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       88(AX), BX
+	VADDPD     (BX), Y0, Y0
+	VMASKMOVPD 32(BX), Y4, Y5
+	VADDPD     Y5, Y1, Y1
+	ADDQ       DX, BX
+	VADDPD     (BX), Y2, Y2
+	VMASKMOVPD 32(BX), Y4, Y5
+	VADDPD     Y5, Y3, Y3
+	JMP        done_49
+
+then_48:
+	VBROADCASTSD 120(AX), Y6
+	VBROADCASTSD 128(AX), Y7
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         88(AX), BX
+	VMULPD       (BX), Y7, Y5
+	VFMADD213PD  Y5, Y6, Y0
+	VMASKMOVPD   32(BX), Y4, Y5
+	VMULPD       Y5, Y7, Y5
+	VFMADD213PD  Y5, Y6, Y1
+	ADDQ         DX, BX
+	VMULPD       (BX), Y7, Y5
+	VFMADD213PD  Y5, Y6, Y2
+	VMASKMOVPD   32(BX), Y4, Y5
+	VMULPD       Y5, Y7, Y5
+	VFMADD213PD  Y5, Y6, Y3
+
+done_49:
+	VBROADCASTSD 136(AX), Y5
+	VMAXPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	CMPQ         104(AX), $0x00
+	JEQ          skip_41
+	VXORPS       Y6, Y6, Y6
+	CMPB         145(AX), $0x00
+	JNE          then_49
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         DX, BX
+	IMULQ        CX, BX
+	ADDQ         104(AX), BX
+	VMOVUPS      (BX), Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y0, Y0
+	VMASKMOVPD   32(BX), Y4, Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y1, Y1
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y2, Y2
+	VMASKMOVPD   32(BX), Y4, Y5
+	VCMPPD       $0x1e, Y6, Y5, Y5
+	VANDPS       Y5, Y3, Y3
+	JMP          done_50
+
+then_49:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       104(AX), BX
+	VMOVUPS    (BX), Y5
+	VBLENDVPD  Y5, Y6, Y0, Y0
+	VMASKMOVPD 32(BX), Y4, Y5
+	VBLENDVPD  Y5, Y6, Y1, Y1
+	ADDQ       DX, BX
+	VMOVUPS    (BX), Y5
+	VBLENDVPD  Y5, Y6, Y2, Y2
+	VMASKMOVPD 32(BX), Y4, Y5
+	VBLENDVPD  Y5, Y6, Y3, Y3
+
+done_50:
+skip_41:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	MOVQ       DX, BX
+	IMULQ      CX, BX
+	ADDQ       72(AX), BX
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPD Y1, Y4, 32(BX)
+	ADDQ       DX, BX
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPD Y3, Y4, 32(BX)
+
+done_48:
+done_44:
 	ADDQ $0x02, CX
 	JMP  tile_7
 
-skip_21:
+skip_37:
 	// Tiles of 1 rows by 2 vectors.
 tile_8:
 	LEAQ       1(CX), DX
 	CMPQ       DX, (AX)
-	JGT        skip_24
+	JGT        skip_42
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       16(AX), $0x40
-	JLT        skip_25
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
+	JLT        skip_43
 	MOVQ       80(AX), DX
 	SHLQ       $0x03, DX
-	PREFETCHT0 (BX)
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	PREFETCHT0 (DX)
 
-skip_25:
+skip_43:
 	MOVQ  32(AX), DX
-	MOVQ  24(AX), BX
+	SHLQ  $0x03, DX
 	IMULQ CX, DX
-	LEAQ  (BX)(DX*8), BX
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  40(AX), DX
-	SHLQ  $0x03, DX
+	ADDQ  24(AX), DX
+	MOVQ  40(AX), BX
+	SHLQ  $0x03, BX
 	MOVQ  64(AX), SI
 	SHLQ  $0x03, SI
 	MOVQ  48(AX), DI
 	MOVQ  56(AX), R8
 	SHLQ  $0x03, R8
 	MOVQ  16(AX), R8
+	SUBQ  $0x00000001, R8
+	JLT   skip_44
 
-repeat_8:
+step_10:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
-	VBROADCASTSD (BX), Y4
+	ADDQ         SI, DI
+	VBROADCASTSD (DX), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	DECQ         R8
-	JNZ          repeat_8
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_10
+
+skip_44:
+	ADDQ         $0x00000001, R8
 	MOVQ         8(AX), DX
 	SUBQ         $0x04, DX
 	MOVQ         DX, SI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*8), Y2
-	CMPB         144(AX), $0x00
-	JNE          then_22
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
+	CMPQ         DX, $0x04
+	JNE          then_50
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_51
+	VBROADCASTSD 136(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
 	SHLQ         $0x03, BX
-	VADDPD       (SI), Y0, Y0
-	VMASKMOVPD   32(SI), Y2, Y3
-	VADDPD       Y3, Y1, Y1
-	JMP          done_23
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPD       (DX), Y0, Y0
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPD       32(DX), Y1, Y1
+	VMAXPD       Y1, Y3, Y1
+	VMOVUPS      Y1, 32(BX)
+	JMP          done_52
 
-then_22:
+then_51:
+	CMPB   144(AX), $0x00
+	JNE    then_52
+	MOVQ   96(AX), DX
+	SHLQ   $0x03, DX
+	IMULQ  CX, DX
+	ADDQ   88(AX), DX
+	VADDPD (DX), Y0, Y0
+	VADDPD 32(DX), Y1, Y1
+	JMP    done_53
+
+then_52:
 	VBROADCASTSD 120(AX), Y4
 	VBROADCASTSD 128(AX), Y5
-	MOVQ         96(AX), BX
-	MOVQ         88(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	VMULPD       (SI), Y5, Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPD       (DX), Y5, Y3
 	VFMADD213PD  Y3, Y4, Y0
-	VMASKMOVPD   32(SI), Y2, Y3
-	VMULPD       Y3, Y5, Y3
+	VMULPD       32(DX), Y5, Y3
 	VFMADD213PD  Y3, Y4, Y1
 
-done_23:
+done_53:
 	VBROADCASTSD 136(AX), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
 	CMPQ         104(AX), $0x00
-	JEQ          skip_26
+	JEQ          skip_45
 	VXORPS       Y4, Y4, Y4
 	CMPB         145(AX), $0x00
-	JNE          then_23
-	MOVQ         112(AX), BX
-	MOVQ         104(AX), SI
-	IMULQ        CX, BX
-	LEAQ         (SI)(BX*8), SI
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	VMOVUPS      (SI), Y3
+	JNE          then_53
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y0, Y0
-	VMASKMOVPD   32(SI), Y2, Y3
+	VMOVUPS      32(DX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
 	VANDPS       Y3, Y1, Y1
-	JMP          done_24
+	JMP          done_54
 
-then_23:
-	MOVQ       112(AX), BX
-	MOVQ       104(AX), SI
-	IMULQ      CX, BX
-	LEAQ       (SI)(BX*8), SI
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	VMOVUPS    (SI), Y3
-	VBLENDVPD  Y3, Y4, Y0, Y0
-	VMASKMOVPD 32(SI), Y2, Y3
-	VBLENDVPD  Y3, Y4, Y1, Y1
+then_53:
+	MOVQ      112(AX), DX
+	SHLQ      $0x03, DX
+	IMULQ     CX, DX
+	ADDQ      104(AX), DX
+	VMOVUPS   (DX), Y3
+	VBLENDVPD Y3, Y4, Y0, Y0
+	VMOVUPS   32(DX), Y3
+	VBLENDVPD Y3, Y4, Y1, Y1
 
-done_24:
-skip_26:
-	CMPQ       DX, $0x04
-	JEQ        then_24
-	MOVQ       80(AX), DX
-	MOVQ       72(AX), BX
-	IMULQ      CX, DX
-	LEAQ       (BX)(DX*8), BX
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPD Y1, Y2, 32(BX)
-	JMP        done_25
-
-then_24:
-	MOVQ    80(AX), DX
-	MOVQ    72(AX), BX
-	IMULQ   CX, DX
-	LEAQ    (BX)(DX*8), BX
+done_54:
+skip_45:
 	MOVQ    80(AX), DX
 	SHLQ    $0x03, DX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
+	IMULQ   CX, DX
+	ADDQ    72(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
 
-done_25:
+done_52:
+	JMP done_51
+
+then_50:
+	MOVBQZX      144(AX), DX
+	ORQ          104(AX), DX
+	JNZ          then_54
+	VBROADCASTSD 136(AX), Y3
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	MOVQ         80(AX), BX
+	SHLQ         $0x03, BX
+	IMULQ        CX, BX
+	ADDQ         72(AX), BX
+	VADDPD       (DX), Y0, Y0
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	VMASKMOVPD   32(DX), Y2, Y4
+	VADDPD       Y4, Y1, Y1
+	VMAXPD       Y1, Y3, Y1
+	VMASKMOVPD   Y1, Y2, 32(BX)
+	JMP          done_55
+
+then_54:
+	CMPB       144(AX), $0x00
+	JNE        then_55
+	MOVQ       96(AX), DX
+	SHLQ       $0x03, DX
+	IMULQ      CX, DX
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y0, Y0
+	VMASKMOVPD 32(DX), Y2, Y3
+	VADDPD     Y3, Y1, Y1
+	JMP        done_56
+
+then_55:
+	VBROADCASTSD 120(AX), Y4
+	VBROADCASTSD 128(AX), Y5
+	MOVQ         96(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         88(AX), DX
+	VMULPD       (DX), Y5, Y3
+	VFMADD213PD  Y3, Y4, Y0
+	VMASKMOVPD   32(DX), Y2, Y3
+	VMULPD       Y3, Y5, Y3
+	VFMADD213PD  Y3, Y4, Y1
+
+done_56:
+	VBROADCASTSD 136(AX), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	CMPQ         104(AX), $0x00
+	JEQ          skip_46
+	VXORPS       Y4, Y4, Y4
+	CMPB         145(AX), $0x00
+	JNE          then_56
+	MOVQ         112(AX), DX
+	SHLQ         $0x03, DX
+	IMULQ        CX, DX
+	ADDQ         104(AX), DX
+	VMOVUPS      (DX), Y3
+	VCMPPD       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y0, Y0
+	VMASKMOVPD   32(DX), Y2, Y3
+	VCMPPD       $0x1e, Y4, Y3, Y3
+	VANDPS       Y3, Y1, Y1
+	JMP          done_57
+
+then_56:
+	MOVQ       112(AX), DX
+	SHLQ       $0x03, DX
+	IMULQ      CX, DX
+	ADDQ       104(AX), DX
+	VMOVUPS    (DX), Y3
+	VBLENDVPD  Y3, Y4, Y0, Y0
+	VMASKMOVPD 32(DX), Y2, Y3
+	VBLENDVPD  Y3, Y4, Y1, Y1
+
+done_57:
+skip_46:
+	MOVQ       80(AX), DX
+	SHLQ       $0x03, DX
+	IMULQ      CX, DX
+	ADDQ       72(AX), DX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPD Y1, Y2, 32(DX)
+
+done_55:
+done_51:
 	ADDQ $0x01, CX
 	JMP  tile_8
 
-skip_24:
+skip_42:
 	JMP done_1
 
-skip_14:
+skip_24:
 done_1:
 	VZEROUPPER
 	RET

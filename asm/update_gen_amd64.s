@@ -14,7 +14,7 @@ TEXT ·updateAVX512F32(SB), $0-48
 	MOVQ         noise+16(FP), DX
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
-	CMPQ         BX, $0x00000010
+	SUBQ         $0x00000010, BX
 	JLT          skip_1
 
 step_1:
@@ -30,10 +30,10 @@ skip_2:
 	VMOVUPS Z4, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	SUBQ    $0x00000010, BX
-	CMPQ    BX, $0x00000010
 	JGE     step_1
 
 skip_1:
+	ADDQ         $0x00000010, BX
 	TESTQ        BX, BX
 	JZ           skip_3
 	XORL         DI, DI
@@ -69,7 +69,7 @@ TEXT ·updateAVX512F64(SB), $0-64
 	MOVQ         noise+16(FP), DX
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
-	CMPQ         BX, $0x00000008
+	SUBQ         $0x00000008, BX
 	JLT          skip_1
 
 step_1:
@@ -85,10 +85,10 @@ skip_2:
 	VMOVUPS Z4, (AX)(SI*8)
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, BX
-	CMPQ    BX, $0x00000008
 	JGE     step_1
 
 skip_1:
+	ADDQ         $0x00000008, BX
 	TESTQ        BX, BX
 	JZ           skip_3
 	XORL         DI, DI
@@ -124,7 +124,7 @@ TEXT ·updateAVX2F32(SB), $0-48
 	MOVQ         noise+16(FP), DX
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
-	CMPQ         BX, $0x00000008
+	SUBQ         $0x00000008, BX
 	JLT          skip_1
 
 step_1:
@@ -140,10 +140,10 @@ skip_2:
 	VMOVUPS Y4, (AX)(SI*4)
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, BX
-	CMPQ    BX, $0x00000008
 	JGE     step_1
 
 skip_1:
+	ADDQ         $0x00000008, BX
 	TESTQ        BX, BX
 	JZ           skip_3
 	MOVQ         BX, DI
@@ -179,7 +179,7 @@ TEXT ·updateAVX2F64(SB), $0-64
 	MOVQ         noise+16(FP), DX
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
-	CMPQ         BX, $0x00000004
+	SUBQ         $0x00000004, BX
 	JLT          skip_1
 
 step_1:
@@ -195,10 +195,10 @@ skip_2:
 	VMOVUPS Y4, (AX)(SI*8)
 	ADDQ    $0x04, SI
 	SUBQ    $0x00000004, BX
-	CMPQ    BX, $0x00000004
 	JGE     step_1
 
 skip_1:
+	ADDQ         $0x00000004, BX
 	TESTQ        BX, BX
 	JZ           skip_3
 	MOVQ         BX, DI

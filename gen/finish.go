@@ -42,20 +42,30 @@ func (a accumulators) eachRow(body func(i int, sums []vec)) {
 	place(end)
 }
 
-// eachVector pairs every sum with its place in one of the panel's matrices.
+// eachVector pairs every sum with its places in some of the panel's matrices.
 // Only the last vector of a row can be partial.
-func (a accumulators) eachVector(base, stride string, last span, body func(sum vec, at Mem, s span)) {
-	at, step := a.t.rowAddress(a.panel, base, stride, a.row), a.t.byteStride(a.panel.at(stride))
+func (a accumulators) eachVector(matrices []string, last span, body func(sum vec, at []Mem, s span)) {
+	var rows, strides []reg.Register
+	for _, name := range matrices {
+		row, stride := a.t.rowOf(a.panel, name, a.row)
+		rows, strides = append(rows, row), append(strides, stride)
+	}
 	a.eachRow(func(i int, sums []vec) {
-		if i > 0 {
-			ADDQ(step, at)
+		for m := range rows {
+			if i > 0 {
+				ADDQ(strides[m], rows[m])
+			}
 		}
 		for j, sum := range sums {
 			s := a.t.whole()
 			if j == len(sums)-1 {
 				s = last
 			}
-			body(sum, Mem{Base: at, Disp: j * a.t.bytes}, s)
+			var at []Mem
+			for _, row := range rows {
+				at = append(at, Mem{Base: row, Disp: j * a.t.bytes})
+			}
+			body(sum, at, s)
 		}
 	})
 }
@@ -67,9 +77,9 @@ const prefetchDepth = 64
 func (a accumulators) prefetchOutput() {
 	CMPQ(a.panel.at("Depth"), U8(prefetchDepth))
 	unless(JLT, func() {
-		a.eachVector("C", "CRow", a.t.whole(), func(_ vec, at Mem, _ span) {
-			if at.Disp%stripBytes == 0 {
-				PREFETCHT0(at)
+		a.eachVector([]string{"C"}, a.t.whole(), func(_ vec, at []Mem, _ span) {
+			if at[0].Disp%stripBytes == 0 {
+				PREFETCHT0(at[0])
 			}
 		})
 	})
@@ -82,20 +92,40 @@ func (a accumulators) finish(pool vectorPool) {
 	SUBQ(U8((len(a.sums[0])-1)*t.lanes()), lastLanes)
 	last := t.firstLanes(lastLanes, reg.K1, &pool)
 
-	a.fold(last, pool)
-	a.clamp(pool)
-	a.gate(last, pool)
-
-	store := func(last span) func() {
-		return func() { a.eachVector("C", "CRow", last, func(sum vec, at Mem, s span) { s.store(at, sum) }) }
+	finishWith := func(last span) func() {
+		return func() {
+			MOVBQZX(a.panel.at("Scaled"), lastLanes)
+			ORQ(a.panel.at("Gate"), lastLanes)
+			either(JNZ, func() { a.finishInPhases(last, pool) }, func() { a.finishPlain(last, pool) })
+		}
 	}
 	if t.is512() {
-		store(last)()
+		finishWith(last)()
 		return
 	}
 	// AVX2's masked store is slow on AMD.
 	CMPQ(lastLanes, U8(t.lanes()))
-	either(JEQ, store(t.whole()), store(last))
+	either(JNE, finishWith(last), finishWith(t.whole()))
+}
+
+// finishPlain is the usual case in one sweep: c = max(floor, sum + start). The
+// floor is the activation: 0 makes it ReLU, and -Inf the identity.
+func (a accumulators) finishPlain(last span, pool vectorPool) {
+	t := a.t
+	floor, spare := pool.take(), pool.take()
+	t.broadcast(floor, a.panel.at("Floor"))
+	a.eachVector([]string{"Start", "C"}, last, func(sum vec, at []Mem, s span) {
+		s.add(sum, at[0], spare)
+		t.atLeast(sum, floor, sum)
+		s.store(at[1], sum)
+	})
+}
+
+func (a accumulators) finishInPhases(last span, pool vectorPool) {
+	a.fold(last, pool)
+	a.clamp(pool)
+	a.gate(last, pool)
+	a.eachVector([]string{"C"}, last, func(sum vec, at []Mem, s span) { s.store(at[0], sum) })
 }
 
 // fold is sum = alpha·sum + beta·start. With both factors 1 that is an addition,
@@ -107,18 +137,17 @@ func (a accumulators) fold(last span, pool vectorPool) {
 	either(JNE, func() {
 		t.broadcast(alpha, a.panel.at("Alpha"))
 		t.broadcast(beta, a.panel.at("Beta"))
-		a.eachVector("Start", "StartRow", last, func(sum vec, at Mem, s span) {
-			t.mul(start, beta, s.operand(at, start))
+		a.eachVector([]string{"Start"}, last, func(sum vec, at []Mem, s span) {
+			t.mul(start, beta, s.operand(at[0], start))
 			t.mulAdd(sum, alpha, start)
 		})
 	}, func() {
-		a.eachVector("Start", "StartRow", last, func(sum vec, at Mem, s span) {
-			t.add(sum, sum, s.operand(at, start))
+		a.eachVector([]string{"Start"}, last, func(sum vec, at []Mem, s span) {
+			s.add(sum, at[0], start)
 		})
 	})
 }
 
-// clamp is the activation: a floor of 0 makes it ReLU, and -Inf the identity.
 func (a accumulators) clamp(pool vectorPool) {
 	floor := pool.take()
 	a.t.broadcast(floor, a.panel.at("Floor"))
@@ -138,8 +167,8 @@ func (a accumulators) gate(last span, pool vectorPool) {
 		t.zero(zero)
 		gateBy := func(keep func(x, gate, zero vec)) func() {
 			return func() {
-				a.eachVector("Gate", "GateRow", last, func(sum vec, at Mem, s span) {
-					s.load(gate, at)
+				a.eachVector([]string{"Gate"}, last, func(sum vec, at []Mem, s span) {
+					s.load(gate, at[0])
 					keep(sum, gate, zero)
 				})
 			}

@@ -52,17 +52,17 @@ func repeat(count reg.Register, body func()) {
 }
 
 // inSteps emits a loop that runs while left is at least step, and takes step
-// from left each time.
+// from left each time. Within body, that has been done already.
 func inSteps(left reg.Register, step int, body func()) {
 	top := newLabel("step")
-	CMPQ(left, U32(step))
+	SUBQ(U32(step), left)
 	unless(JLT, func() {
 		place(top)
 		body()
 		SUBQ(U32(step), left)
-		CMPQ(left, U32(step))
 		JGE(top)
 	})
+	ADDQ(U32(step), left)
 }
 
 // word copies a 64-bit value to a new register.

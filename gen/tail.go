@@ -63,6 +63,15 @@ func (s span) operand(src Mem, spare vec) Op {
 	return spare
 }
 
+// add is sum += src. It may clobber spare.
+func (s span) add(sum vec, src Mem, spare vec) {
+	if s.mask != nil && s.t.is512() {
+		byElement(s.t, VADDPS, VADDPD)(src, sum, s.mask, sum)
+		return
+	}
+	s.t.add(sum, sum, s.operand(src, spare))
+}
+
 func (s span) store(dst Mem, src vec) {
 	switch {
 	case s.mask == nil:

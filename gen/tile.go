@@ -15,6 +15,9 @@ func init() {
 // stripBytes is the width of a strip of B: one cache line, on every path.
 const stripBytes = 64
 
+// unroll is how many steps of a chain share one turn of the main loop.
+const unroll = 4
+
 // tileHeights lists, for a panel of 1, 2, ... vectors, the heights of the
 // register tiles that cover its rows. The first fills the registers.
 func tileHeights(t target) [][]int {
@@ -67,37 +70,57 @@ func multiplyTile(t target, panel record, row reg.Register, height, width int) {
 	bRow, aElements := pool.takeN(width), pool.takeN(2)
 
 	tile.prefetchOutput()
-	a := t.walkRows(t.rowAddress(panel, "A", "ARow", row), t.byteStride(panel.at("ARow")), height)
+	firstRow, aRow := t.rowOf(panel, "A", row)
+	a := t.walkRows(firstRow, aRow, height)
 	aStep, bStep := t.byteStride(panel.at("AStep")), t.byteStride(panel.at("BStep"))
 	b := t.walkRows(word(panel.at("B")), t.byteStride(panel.at("BStrip")), (width*t.bytes+stripBytes-1)/stripBytes)
 
-	repeat(word(panel.at("Depth")), func() {
+	step := func(aOffset int) {
 		for j, v := range bRow {
 			t.load(v, b.row(j*t.bytes/stripBytes).Offset(j*t.bytes%stripBytes))
 		}
+		b.advance(bStep)
 		for i, sums := range tile.sums {
-			element := aElements[i%2]
+			element, at := aElements[i%2], a.row(i).Offset(aOffset)
 			if width == 1 {
-				t.addScalarProduct(sums[0], bRow[0], a.row(i), element)
+				t.addScalarProduct(sums[0], bRow[0], at, element)
 				continue
 			}
-			t.broadcast(element, a.row(i))
+			t.broadcast(element, at)
 			for j, sum := range sums {
 				t.addProduct(sum, element, bRow[j])
 			}
 		}
+	}
+
+	depth := word(panel.at("Depth"))
+	if height == tileHeights(t)[width-1][0] {
+		// Nearly all time is spent in the tallest tile, on contiguous rows of A.
+		CMPQ(aStep, U8(t.size))
+		unless(JNE, func() {
+			inSteps(depth, unroll, func() {
+				for k := range unroll {
+					step(k * t.size)
+				}
+				a.advance(U8(unroll * t.size))
+			})
+		})
+	}
+	inSteps(depth, 1, func() {
+		step(0)
 		a.advance(aStep)
-		b.advance(bStep)
 	})
 	tile.finish(afterChain)
 }
 
-// rowAddress is the address of a row of one of the panel's matrices.
-func (t target) rowAddress(panel record, base, stride string, row reg.Register) reg.GPVirtual {
-	offset, address := word(panel.at(stride)), word(panel.at(base))
-	IMULQ(row, offset)
-	LEAQ(t.index(address, offset), address)
-	return address
+// rowOf is the address of a row of one of the panel's matrices, and the distance
+// to the next in bytes.
+func (t target) rowOf(panel record, matrix string, row reg.Register) (address, stride reg.Register) {
+	stride = t.byteStride(panel.at(matrix + "Row"))
+	address = word(stride)
+	IMULQ(row, address)
+	ADDQ(panel.at(matrix), address)
+	return address, stride
 }
 
 // A rowWalker addresses evenly spaced rows with few registers: one base for

@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/basin/basin/internal/gemm"
+import (
+	"github.com/basin/basin/internal/gemm"
+	"github.com/basin/basin/internal/layout"
+)
 
 // InputGrad sets dx = dy·w: the gradient at a layer's input, from the gradient
 // dy at its x·wᵀ + bias.
@@ -16,20 +19,19 @@ func InputGradReLU[T Float](dx, dy, w, x Matrix[T], opts ...Option) {
 }
 
 func inputGrad[T Float](c caller, dx, dy, w, x *Matrix[T], opts []Option) {
-	dxAt, dyAt, wAt := checkMatrix(c, "dx", dx), checkMatrix(c, "dy", dy), checkMatrix(c, "w", w)
-	checkShape(c, "w", w, dy.Cols, w.Cols)
-	checkShape(c, "dx", dx, dy.Rows, w.Cols)
-	c.checkApart("dx", dxAt, "dy", dyAt)
-	c.checkApart("dx", dxAt, "w", wAt)
-
-	p := gemm.Product[T]{
-		M: dx.Rows, N: dx.Cols, K: dy.Cols, A: view(dy, NoTrans), B: view(w, NoTrans),
-		C: dx.Data, CStride: dx.Stride, Alpha: 1,
+	m, n, k := dy.Rows, w.Cols, dy.Cols
+	usual := dx.is(m, n) && dy.is(m, k) && w.is(k, n) && layout.Apart(dx.Data, dy.Data) && layout.Apart(dx.Data, w.Data)
+	if !usual {
+		check(c, 1, expect("dx", dx, m, n), expect("dy", dy, m, k), expect("w", w, k, n))
 	}
+	var p gemm.Product[T]
+	setOutput(&p, dx, k)
+	setView(&p.A, dy, NoTrans)
+	setView(&p.B, w, NoTrans)
 	if x != nil {
-		xAt := checkMatrix(c, "x", x)
-		checkShape(c, "x", x, dx.Rows, dx.Cols)
-		c.checkApart("dx", dxAt, "x", xAt)
+		if usual := x.is(m, n) && layout.Apart(dx.Data, x.Data); !usual {
+			check(c, 1, expect("dx", dx, m, n), expect("x", x, m, n))
+		}
 		p.Gate, p.GateStride = x.Data, x.Stride
 	}
 	p.Run(resolve(opts))
@@ -40,24 +42,22 @@ func inputGrad[T Float](c caller, dx, dy, w, x *Matrix[T], opts []Option) {
 // x·wᵀ + bias. dbias may be nil. To add to dw or to scale it, use [Gemm].
 func WeightGrad[T Float](dw Matrix[T], dbias []T, dy, x Matrix[T], opts ...Option) {
 	const c caller = "WeightGrad"
-	dwAt, dyAt, xAt := checkMatrix(c, "dw", &dw), checkMatrix(c, "dy", &dy), checkMatrix(c, "x", &x)
-	checkShape(c, "x", &x, dy.Rows, x.Cols)
-	checkShape(c, "dw", &dw, dy.Cols, x.Cols)
-	dbiasAt := checkVector(c, "dbias", dbias, dy.Cols)
-	c.checkApart("dw", dwAt, "dy", dyAt)
-	c.checkApart("dw", dwAt, "x", xAt)
-	c.checkApart("dbias", dbiasAt, "dw", dwAt)
-	c.checkApart("dbias", dbiasAt, "dy", dyAt)
-	c.checkApart("dbias", dbiasAt, "x", xAt)
-
-	path, threads := resolve(opts)
-	p := gemm.Product[T]{
-		M: dw.Rows, N: dw.Cols, K: dy.Rows, A: view(&dy, Trans), B: view(&x, NoTrans),
-		C: dw.Data, CStride: dw.Stride, Alpha: 1,
+	m, n, k := dy.Cols, x.Cols, dy.Rows
+	usual := dw.is(m, n) && dy.is(k, m) && x.is(k, n) && (dbias == nil || len(dbias) == m) &&
+		layout.Apart(dw.Data, dy.Data) && layout.Apart(dw.Data, x.Data) &&
+		layout.Apart(dbias, dw.Data) && layout.Apart(dbias, dy.Data) && layout.Apart(dbias, x.Data)
+	if !usual {
+		check(c, 2, vector(c, "dbias", dbias, m), expect("dw", &dw, m, n), expect("dy", &dy, k, m), expect("x", &x, k, n))
 	}
+	path, threads := resolve(opts)
+	var p gemm.Product[T]
+	setOutput(&p, &dw, k)
+	setView(&p.A, &dy, Trans)
+	setView(&p.B, &x, NoTrans)
 	p.Run(path, threads)
 
 	// The sum of the rows is a row of ones times dy.
-	p.M, p.N, p.A, p.B, p.C = 1, len(dbias), gemm.Ones[T](), view(&dy, NoTrans), dbias
+	p.M, p.N, p.C, p.A = 1, len(dbias), dbias, gemm.Ones[T]()
+	setView(&p.B, &dy, NoTrans)
 	p.Run(path, threads)
 }

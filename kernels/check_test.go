@@ -31,6 +31,7 @@ func TestMistakesPanicBeforeWriting(t *testing.T) {
 	for want, call := range map[string]func(){
 		"Linear: x.Stride is 2":           func() { kernels.Linear(y, m{2, 3, x.Data, 2}, w, nil) },
 		"Linear: w has the negative size": func() { kernels.Linear(y, x, m{-2, 3, w.Data, 3}, nil) },
+		"Linear: x has the negative size": func() { kernels.Linear(y, m{2, math.MinInt, x.Data, 3}, w, nil) },
 		"LinearReLU: y.Data has 3":        func() { kernels.LinearReLU(m{2, 2, y.Data[:3], 2}, x, w, nil) },
 		"Linear: x.Data has 6":            func() { kernels.Linear(y, m{5, 3, x.Data, math.MaxInt/2 + 1}, w, nil) },
 		"Linear: w is 2×2":                func() { kernels.Linear(y, x, square, nil) },
@@ -44,7 +45,7 @@ func TestMistakesPanicBeforeWriting(t *testing.T) {
 		"Packed.Linear: x is 2×2":         func() { packed.Linear(y, square) },
 		"Packed.LinearReLU: y is 2×3":     func() { packed.LinearReLU(w, x) },
 		"Packed.Linear: y overlaps x":     func() { kernels.Pack(square, nil).Linear(y, y) },
-		"Gemm: b is 2×3":                  func() { kernels.Gemm(no, no, 1, x, w, 0, y) },
+		"Gemm: b is 2×2":                  func() { kernels.Gemm(no, no, 1, x, square, 0, y) },
 		"Gemm: c is 2×2":                  func() { kernels.Gemm(tr, no, 1, x, w, 0, y) },
 		"Gemm: c overlaps a":              func() { kernels.Gemm(no, no, 1, y, square, 0, y) },
 		"Gemm: c overlaps b":              func() { kernels.Gemm(no, tr, 1, square, y, 0, y) },

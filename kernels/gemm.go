@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/basin/basin/internal/gemm"
+import (
+	"github.com/basin/basin/internal/gemm"
+	"github.com/basin/basin/internal/layout"
+)
 
 // Transpose says whether [Gemm] takes a matrix as it is, or transposed.
 type Transpose bool
@@ -14,20 +17,19 @@ const (
 // Gemm sets c = alpha·op(a)·op(b) + beta·c, where op transposes as tA and tB
 // say. With beta 0, c is not read; with alpha 0, a and b are not.
 func Gemm[T Float](tA, tB Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T], opts ...Option) {
-	const fn caller = "Gemm"
-	aAt, bAt, cAt := checkMatrix(fn, "a", &a), checkMatrix(fn, "b", &b), checkMatrix(fn, "c", &c)
 	m, k := tA.apply(a.Rows, a.Cols)
 	_, n := tB.apply(b.Rows, b.Cols)
 	bRows, bCols := tB.apply(k, n)
-	checkShape(fn, "b", &b, bRows, bCols)
-	checkShape(fn, "c", &c, m, n)
-	fn.checkApart("c", cAt, "a", aAt)
-	fn.checkApart("c", cAt, "b", bAt)
-
-	p := gemm.Product[T]{
-		M: m, N: n, K: k, A: view(&a, tA), B: view(&b, tB),
-		C: c.Data, CStride: c.Stride, Alpha: alpha, Beta: beta,
+	usual := c.is(m, n) && a.is(a.Rows, a.Cols) && b.is(bRows, bCols) &&
+		layout.Apart(c.Data, a.Data) && layout.Apart(c.Data, b.Data)
+	if !usual {
+		check("Gemm", 1, expect("c", &c, m, n), expect("a", &a, a.Rows, a.Cols), expect("b", &b, bRows, bCols))
 	}
+	var p gemm.Product[T]
+	setOutput(&p, &c, k)
+	setView(&p.A, &a, tA)
+	setView(&p.B, &b, tB)
+	p.Alpha, p.Beta = alpha, beta
 	p.Run(resolve(opts))
 }
 
@@ -39,7 +41,15 @@ func (t Transpose) apply(ofRows, ofCols int) (int, int) {
 	return ofRows, ofCols
 }
 
-func view[T Float](m *Matrix[T], t Transpose) gemm.View[T] {
-	rowStride, colStride := t.apply(m.Stride, 1)
-	return gemm.View[T]{Data: m.Data, RowStride: rowStride, ColStride: colStride}
+// setOutput and setView fill a product in place, field by field: copying a
+// struct that was just written stalls the CPU for much of a small call's time.
+
+func setOutput[T Float](p *gemm.Product[T], c *Matrix[T], terms int) {
+	p.M, p.N, p.K = c.Rows, c.Cols, terms
+	p.C, p.CStride, p.Alpha = c.Data, c.Stride, 1
+}
+
+func setView[T Float](v *gemm.View[T], m *Matrix[T], t Transpose) {
+	v.Data = m.Data
+	v.RowStride, v.ColStride = t.apply(m.Stride, 1)
 }

@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/basin/basin/internal/gemm"
+import (
+	"github.com/basin/basin/internal/gemm"
+	"github.com/basin/basin/internal/layout"
+)
 
 // Linear sets y = x·wᵀ + bias. x has a row for each example and w a row for each
 // output, as in PyTorch; bias has an element for each output, or is nil.
@@ -15,24 +18,16 @@ func LinearReLU[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
 }
 
 func linear[T Float](c caller, y, x, w *Matrix[T], bias []T, relu bool, opts []Option) {
-	yAt, xAt, wAt := checkMatrix(c, "y", y), checkMatrix(c, "x", x), checkMatrix(c, "w", w)
-	checkShape(c, "w", w, w.Rows, x.Cols)
-	checkShape(c, "y", y, x.Rows, w.Rows)
-	biasAt := checkVector(c, "bias", bias, w.Rows)
-	c.checkApart("y", yAt, "x", xAt)
-	c.checkApart("y", yAt, "w", wAt)
-	c.checkApart("y", yAt, "bias", biasAt)
-
+	m, n, k := x.Rows, w.Rows, x.Cols
+	usual := y.is(m, n) && x.is(m, k) && w.is(n, k) && (bias == nil || len(bias) == n) &&
+		layout.Apart(y.Data, x.Data) && layout.Apart(y.Data, w.Data) && layout.Apart(y.Data, bias)
+	if !usual {
+		check(c, 1, expect("y", y, m, n), expect("x", x, m, k), expect("w", w, n, k), vector(c, "bias", bias, n))
+	}
 	var p gemm.Product[T]
-	setLayer(&p, y, x, bias, relu)
-	p.B = view(w, Trans)
+	setOutput(&p, y, k)
+	setView(&p.A, x, NoTrans)
+	setView(&p.B, w, Trans)
+	p.Bias, p.Clamp = bias, relu
 	p.Run(resolve(opts))
-}
-
-// setLayer describes all of a layer but its weights.
-func setLayer[T Float](p *gemm.Product[T], y, x *Matrix[T], bias []T, relu bool) {
-	p.M, p.N, p.K = y.Rows, y.Cols, x.Cols
-	p.A = view(x, NoTrans)
-	p.C, p.CStride = y.Data, y.Stride
-	p.Alpha, p.Bias, p.Clamp = 1, bias, relu
 }

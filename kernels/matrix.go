@@ -55,8 +55,3 @@ func (m Matrix[T]) Slice(i0, i1, j0, j1 int) Matrix[T] {
 	}
 	return s
 }
-
-// asRow views a vector as a matrix of one row.
-func asRow[T Float](v []T) Matrix[T] {
-	return Matrix[T]{Rows: 1, Cols: len(v), Data: v, Stride: len(v)}
-}

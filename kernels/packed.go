@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/internal/gemm"
+	"github.com/basin/basin/internal/layout"
 )
 
 // Packed is a layer's weights and bias in the order that the kernels read them.
@@ -17,12 +18,13 @@ type Packed[T Float] struct {
 // Pack copies the w and bias of [Linear]. That pays when they are used many
 // times, most of all on few rows at a time. The results keep the same bits.
 func Pack[T Float](w Matrix[T], bias []T, opts ...Option) *Packed[T] {
-	checkMatrix("Pack", "w", &w)
-	checkVector("Pack", "bias", bias, w.Rows)
+	check("Pack", 0, expect("w", &w, w.Rows, w.Cols), vector("Pack", "bias", bias, w.Rows))
+	var b gemm.View[T]
+	setView(&b, &w, Trans)
 	path, _ := resolve(opts)
 	return &Packed[T]{
 		inputs: w.Cols, outputs: w.Rows,
-		weights: gemm.Pack(path, view(&w, Trans), w.Cols, w.Rows),
+		weights: gemm.Pack(path, b, w.Cols, w.Rows),
 		bias:    slices.Clone(bias),
 	}
 }
@@ -38,13 +40,13 @@ func (p *Packed[T]) LinearReLU(y, x Matrix[T], opts ...Option) {
 }
 
 func (p *Packed[T]) linear(c caller, y, x *Matrix[T], relu bool, opts []Option) {
-	yAt, xAt := checkMatrix(c, "y", y), checkMatrix(c, "x", x)
-	checkShape(c, "x", x, x.Rows, p.inputs)
-	checkShape(c, "y", y, x.Rows, p.outputs)
-	c.checkApart("y", yAt, "x", xAt)
-
+	m, n, k := x.Rows, p.outputs, p.inputs
+	if usual := y.is(m, n) && x.is(m, k) && layout.Apart(y.Data, x.Data); !usual {
+		check(c, 1, expect("y", y, m, n), expect("x", x, m, k))
+	}
 	var product gemm.Product[T]
-	setLayer(&product, y, x, p.bias, relu)
-	product.Packed = p.weights
+	setOutput(&product, y, k)
+	setView(&product.A, x, NoTrans)
+	product.Packed, product.Bias, product.Clamp = p.weights, p.bias, relu
 	product.Run(resolve(opts))
 }

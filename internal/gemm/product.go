@@ -64,11 +64,37 @@ func (p *Product[T]) Run(path asm.Path, threads int) {
 	case p.M == 0 || p.N == 0:
 	case p.K == 0 || p.Alpha == 0:
 		p.runWithoutTerms()
+	case p.isOnePanel(path):
+		p.runOnePanel(path)
 	case threads != 1 && p.worthThreads() > 1:
 		p.runParallel(path, threads)
 	default:
 		p.runRegion(path, region{0, p.M, 0, p.N})
 	}
+}
+
+func (p *Product[T]) isOnePanel(path asm.Path) bool {
+	if p.K > Chain {
+		return false
+	}
+	if p.Packed != nil {
+		return p.M <= 64 && p.N <= asm.PanelStrips(path)*asm.StripWidth[T]()
+	}
+	return p.M <= asm.FewRows(path) && p.N <= asm.Lanes[T](path) && p.B.RowStride == 1 && p.A.ColStride == 1
+}
+
+func (p *Product[T]) runOnePanel(path asm.Path) {
+	var panel asm.Panel[T]
+	panel.Rows, panel.Cols = p.M, p.N
+	panel.A, panel.ARow, panel.AStep = &p.A.Data[0], p.A.RowStride, p.A.ColStride
+	p.aim(&panel, 0, 0, 0)
+	if p.Packed == nil {
+		panel.B, panel.BStrip = &p.B.Data[0], p.B.ColStride
+		asm.MultiplyTransposed(path, &panel)
+		return
+	}
+	panel.B, panel.BStrip, panel.BStep = &p.Packed.data[0], p.K*asm.StripWidth[T](), asm.StripWidth[T]()
+	asm.Multiply(path, &panel)
 }
 
 func (p *Product[T]) runRegion(path asm.Path, r region) {
