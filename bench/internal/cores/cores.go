@@ -1,18 +1,24 @@
-// Package cores confines this process, and those that it starts, to some of the machine's cores.
+// Package cores keeps a measurement on one core.
 package cores
 
-import (
-	"fmt"
-	"runtime"
-)
+import "runtime"
 
-// Use lets Go run n goroutines at once. With n = 1 it also pins the process to
-// one core where the system allows that, always the same one, so that rivals
-// share its caches and its neighbours.
-func Use(n int) error {
-	if n > runtime.NumCPU() {
-		return fmt.Errorf("%d cores are needed and there are %d", n, runtime.NumCPU())
+// Pin ties the calling goroutine, and the processes that it starts, to one core
+// where the system allows that. It is always the same core, so rivals share its
+// caches and its neighbours.
+//
+// The runtime's other threads stay free. Its monitor polls hard for some
+// milliseconds after every pause, and on the same core that costs Go code a
+// fifth of its speed.
+func Pin() (release func(), err error) {
+	runtime.LockOSThread()
+	restore, err := pinThread()
+	if err != nil {
+		runtime.UnlockOSThread()
+		return nil, err
 	}
-	runtime.GOMAXPROCS(n)
-	return pin(n == 1)
+	return func() {
+		restore()
+		runtime.UnlockOSThread()
+	}, nil
 }

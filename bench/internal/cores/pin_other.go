@@ -2,4 +2,4 @@
 
 package cores
 
-func pin(bool) error { return nil }
+func pinThread() (restore func(), err error) { return func() {}, nil }

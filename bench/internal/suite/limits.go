@@ -78,7 +78,7 @@ func runTransposes[T kernels.Float](s *session) error {
 }
 
 func threadCases[T kernels.Float]() []Case {
-	if runtime.NumCPU() < 2 {
+	if runtime.GOMAXPROCS(0) < 2 {
 		return nil
 	}
 	var cases []Case
@@ -105,7 +105,7 @@ func runThreads[T kernels.Float](s *session, shape operand.Shape) error {
 // compareThreads adds the row of two threads against one.
 func (s *session) compareThreads(h scoreboard.Heading, name string, target float64, entry func(form string, threads int) contest.Entry) error {
 	const one, two = "on one thread", "on two threads"
-	o, err := s.runOnTwoCores(field{entries: []contest.Entry{entry(one, 1), entry(two, 2)}})
+	o, err := s.runOnAllCores(field{entries: []contest.Entry{entry(one, 1), entry(two, 2)}})
 	if err == nil {
 		s.add(h, name, target, scoreboard.Row{Ours: o.ours(two), Theirs: o.ours(one)})
 	}

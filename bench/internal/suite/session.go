@@ -53,12 +53,14 @@ type session struct {
 	scratch string // the workers' working folder
 	workers map[*peer]startedPeer
 	current string // the name of the case in progress
+
+	useAllCores func() // undoes useOneCore
 }
 
 // Run measures the cases on one core. A case in which basin fails does not
 // stop the others: the board is returned together with the error.
 func Run(config Config, cases []Case) (*scoreboard.Board, error) {
-	s := &session{Config: config, workers: map[*peer]startedPeer{}}
+	s := &session{Config: config, workers: map[*peer]startedPeer{}, useAllCores: func() {}}
 	defer s.close()
 	if err := s.open(); err != nil {
 		return nil, err
@@ -91,10 +93,25 @@ func (s *session) open() (err error) {
 	if s.scratch, err = os.MkdirTemp("", "basin-peers-"); err != nil {
 		return err
 	}
-	return cores.Use(1)
+	return s.useOneCore()
+}
+
+func (s *session) useOneCore() error {
+	release, err := cores.Pin()
+	if err != nil {
+		return err
+	}
+	threads := runtime.GOMAXPROCS(1)
+	s.useAllCores = func() {
+		release()
+		runtime.GOMAXPROCS(threads)
+		s.useAllCores = func() {}
+	}
+	return nil
 }
 
 func (s *session) close() {
+	s.useAllCores()
 	for _, started := range s.workers {
 		if started.worker != nil {
 			started.worker.Stop()
@@ -136,13 +153,11 @@ func (s *session) run(f field) (outcome, error) {
 	return outcome{results, missing}, nil
 }
 
-// runOnTwoCores is run for a field that has no workers in it.
-func (s *session) runOnTwoCores(f field) (outcome, error) {
-	if err := cores.Use(2); err != nil {
-		return outcome{}, err
-	}
+// runOnAllCores is run for a field that has no workers in it.
+func (s *session) runOnAllCores(f field) (outcome, error) {
+	s.useAllCores()
 	o, err := s.run(f)
-	return o, errors.Join(err, cores.Use(1))
+	return o, errors.Join(err, s.useOneCore())
 }
 
 // ours returns one of basin's forms.
