@@ -4,6 +4,7 @@ package source
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 // MaxUnpacked is the most bytes that a compressed file or a pipe may yield.
@@ -91,6 +94,12 @@ func withoutPath(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// Stem is a file's name without its folder, its extension and any .gz after that.
+func Stem(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), ".gz")
+	return cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name)
 }
 
 // New reads a file's bytes from r, which holds size of them or an Unknown number.
