@@ -2,9 +2,12 @@
 
 import torch
 
+import ensemble
+import spectral
 from worker import Form, serve
 
 torch.set_num_threads(1)
+torch.set_grad_enabled(False)
 torch.manual_seed(1)
 
 
@@ -12,4 +15,48 @@ def normal(precision, count):
     return {"normal_": Form(torch.empty(int(count), dtype=getattr(torch, precision)).normal_)}
 
 
-serve(f"{torch.__version__}, {torch.backends.cpu.get_cpu_capability()}", normal=normal)
+def largest_singular_values(count, rows, columns, _accuracy):
+    matrices = [spectral.wide(torch.from_numpy(a)) for a in spectral.load(count, rows, columns)]
+    return {
+        "eigvalsh": spectral.form(lambda a: torch.linalg.eigvalsh(a @ a.T)[-1].sqrt(), matrices),
+        "svdvals": spectral.form(lambda a: torch.linalg.svdvals(a)[0], matrices),
+    }
+
+
+def sgd(*request):
+    """Eager and in place, which beats torch.compile on these networks."""
+    case = ensemble.Case(*request)
+    x, y = torch.tensor(case.x), torch.tensor(case.y)
+    noise = torch.empty(case.start.shape)
+
+    def run(rates, sigmas):
+        weights = torch.tensor(case.start)
+        layers = case.layers(weights)
+        for rate, sigma in zip(rates.tolist(), sigmas.tolist()):
+            for w, gradient in zip(layers, gradients(layers)):
+                w.add_(gradient, alpha=-rate / case.examples)
+            weights.add_(noise.normal_(), alpha=sigma).clamp_(-case.box, case.box)
+        return layers
+
+    def gradients(layers):
+        activations = [x]
+        for w in layers[:-1]:
+            activations.append((w @ activations[-1]).relu_())
+        dz = (layers[-1] @ activations[-1]).sub_(y)
+        if case.bounded:
+            dz.mul_(dz.square().mul_(-0.5).exp_())
+        found = [dz @ activations[-1].mT]
+        for w, a, below in zip(layers[:0:-1], activations[:0:-1], activations[-2::-1]):
+            dz = torch.ops.aten.threshold_backward(w.mT * dz if w.shape[1] == 1 else w.mT @ dz, a, 0)
+            found.insert(0, dz @ below.mT)
+        return found
+
+    return {"eager": case.form(run)}
+
+
+serve(
+    f"{torch.__version__}, {torch.backends.cpu.get_cpu_capability()}",
+    normal=normal,
+    spectral=largest_singular_values,
+    sgd=sgd,
+)

@@ -51,6 +51,11 @@ func Local(library, form string, work float64, reset, call func(), verify func()
 	return Entry{Library: library, Form: form, Work: work, Time: timed, Check: check}
 }
 
+// Unchecked is Local for a yardstick, which has no result to check.
+func Unchecked(library, form string, work float64, call func()) Entry {
+	return Local(library, form, work, func() {}, call, func() error { return nil })
+}
+
 // Schedule says how long a contest runs.
 type Schedule struct {
 	Rounds int

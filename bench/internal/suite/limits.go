@@ -24,11 +24,11 @@ func peakCases[T kernels.Float]() []Case {
 	return cases
 }
 
-// peakEntry is a loop of FMAs on registers, which has no result to check.
+// peakEntry is a loop of FMAs on registers.
 func peakEntry[T kernels.Float](path kernels.ISA) contest.Entry {
 	const rounds = 4096
 	call := func() int { return asm.PeakFMA[T](asm.Path(path), rounds) }
-	return contest.Local("FMA loop", "", float64(call()), func() {}, func() { call() }, func() error { return nil })
+	return contest.Unchecked("FMA loop", "", float64(call()), func() { call() })
 }
 
 func runPeak[T kernels.Float](s *session, path kernels.ISA, n int) error {

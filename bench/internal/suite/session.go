@@ -36,6 +36,7 @@ func Cases(seed uint64) []Case {
 		threadCases[float32](), threadCases[float64](),
 		gonumCases(),
 		noiseCases[float32](), noiseCases[float64](),
+		spectralCases(),
 	)
 }
 

@@ -1,0 +1,47 @@
+"""The case of Gaussian SGD on many replicas of a ReLU network, for JAX and PyTorch.
+
+A layer is [replica, output, input] and activations are [replica, width, example]:
+with the examples last, every loop over them is contiguous.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from worker import Form
+
+
+class Case:
+    """The operands of a request "sgd WIDTHS LOSS EXAMPLES REPLICAS STEPS RATE SIGMA BOX"."""
+
+    def __init__(self, widths, loss, examples, replicas, steps, rate, sigma, box):
+        widths = [int(width) for width in widths.split("-")]
+        self.shapes = [(outputs, inputs) for inputs, outputs in pairwise(widths)]
+        self.bounded = loss == "bounded"
+        self.examples, self.replicas, self.steps = int(examples), int(replicas), int(steps)
+        self.rate, self.sigma, self.box = float(rate), float(sigma), float(box)
+        # There is one data set for each replica, or one for all.
+        self.x = np.fromfile("x", np.float32).reshape(-1, self.examples, widths[0]).swapaxes(1, 2).copy()
+        self.y = np.fromfile("y", np.float32).reshape(-1, 1, self.examples)
+        self.start = np.tile(np.fromfile("start", np.float32), (self.replicas, 1))
+        self.weights = self.start.shape[1]
+
+    def layers(self, flat):
+        """Splits [replica, weight] into layers."""
+        ends = np.cumsum([0] + [outputs * inputs for outputs, inputs in self.shapes]).tolist()
+        return [flat[:, a:b].reshape(-1, *shape) for (a, b), shape in zip(pairwise(ends), self.shapes)]
+
+    def form(self, run):
+        """Makes a form of run(rates, sigmas), which takes a step for each pair and returns the layers.
+
+        The check puts the very code that is timed through one noiseless step, and
+        through a whole run of noise alone.
+        """
+        rates, sigmas = np.full(self.steps, self.rate, np.float32), np.full(self.steps, self.sigma, np.float32)
+        zeros, first_only = np.zeros_like(rates), rates * (np.arange(self.steps) == 0)
+
+        def flat(layers):
+            return np.hstack([np.asarray(layer).reshape(self.replicas, -1) for layer in layers])
+
+        run(rates, sigmas)  # compiles
+        return Form(lambda: run(rates, sigmas), lambda: [flat(run(first_only, zeros)), flat(run(zeros, sigmas))])
