@@ -5,6 +5,32 @@ GO    ?= go
 MAMBA ?= micromamba
 BIN   := out/bin
 
+# ---- Regression tracking ----
+
+BENCH   ?= .
+HISTORY ?= $(CURDIR)/history
+
+# A relative HISTORY is taken from the folder in which make was typed, not from this one.
+history = $(if $(filter /% ~/%,$(firstword $(HISTORY))),,$(or $(PWD),$(CURDIR))/)$(subst ~/,$(HOME)/,$(HISTORY))
+# The pattern goes by the environment, where neither make nor the shell reads its $ or its quotes.
+override export BENCH_PATTERN := $(value BENCH)
+
+.PHONY: bench bench-compare bench-record bench-report tools
+bench: tools
+	@$(BIN)/benchtrack show -bench "$$BENCH_PATTERN" $(ARGS)
+
+bench-compare: tools
+	@$(BIN)/benchtrack compare -bench "$$BENCH_PATTERN" -base "$(BASE)" -rev "$(REV)" $(ARGS)
+
+bench-record: tools
+	@$(BIN)/benchtrack record -bench "$$BENCH_PATTERN" -history "$(history)" -rev "$(REV)" $(ARGS)
+
+bench-report: tools
+	@$(BIN)/benchtrack report -history "$(history)" $(ARGS)
+
+tools:
+	@$(GO) build -o $(BIN)/ ./cmd/benchtrack ./cmd/benchgate
+
 # ---- Peers ----
 
 BASIN_PEERS ?= $(CURDIR)/.peers

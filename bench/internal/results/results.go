@@ -1,0 +1,133 @@
+// Package results reads Go benchmark output into samples.
+package results
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/aclements/go-moremath/stats"
+	"golang.org/x/perf/benchfmt"
+	"golang.org/x/perf/benchunit"
+)
+
+// The units that benchfmt gives to what "go test" prints as ns/op and allocs/op.
+const (
+	Time   = "sec/op"
+	Allocs = "allocs/op"
+)
+
+// ID tells apart benchmarks of one name in different packages.
+type ID struct{ Package, Name string }
+
+// Benchmark holds every sample of one benchmark.
+type Benchmark struct {
+	ID
+	Units   []string // in the order printed
+	Samples map[string][]float64
+}
+
+// Median returns the median of the samples in a unit, NaN if there are none.
+func (b *Benchmark) Median(unit string) float64 { return Median(b.Samples[unit]) }
+
+// Median returns the median of values, NaN if there are none.
+func Median(values []float64) float64 { return stats.Sample{Xs: values}.Quantile(0.5) }
+
+// FormatTime writes seconds with an SI prefix.
+func FormatTime(seconds float64) string { return benchunit.Scale(seconds, benchunit.Decimal) + "s" }
+
+// Base returns the name up to its first slash.
+func (id ID) Base() string { return string(benchfmt.Name(id.Name).Base()) }
+
+// Part returns the value of a /key=value part of the name, or "".
+func (id ID) Part(key string) string {
+	_, parts := benchfmt.Name(id.Name).Parts()
+	for _, part := range parts {
+		if value, ok := strings.CutPrefix(string(part), "/"+key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Set is the contents of one file.
+type Set struct {
+	Benchmarks []*Benchmark        // in order of first appearance
+	Config     map[string][]string // the values that each "key: value" line took
+	Metadata   benchfmt.UnitMetadataMap
+	Warnings   []string // lines that look like results and are not
+
+	byID map[ID]*Benchmark
+}
+
+// Find returns the benchmark with the given ID, or nil.
+func (s *Set) Find(id ID) *Benchmark { return s.byID[id] }
+
+// Setting returns the value of a configuration key; several are joined by " and ".
+func (s *Set) Setting(key string) string { return strings.Join(s.Config[key], " and ") }
+
+// ErrEmpty is the error for input that holds no benchmark result.
+var ErrEmpty = errors.New("no benchmark results")
+
+// ReadFile reads the named file.
+func ReadFile(name string) (*Set, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	return Read(file, name)
+}
+
+// Read reads benchmark output. The name is for messages.
+func Read(r io.Reader, name string) (*Set, error) {
+	set := &Set{Config: map[string][]string{}, byID: map[ID]*Benchmark{}}
+	reader := benchfmt.NewReader(r, name)
+	for reader.Scan() {
+		switch record := reader.Result().(type) {
+		case *benchfmt.SyntaxError:
+			set.Warnings = append(set.Warnings, "skipped "+record.Error())
+		case *benchfmt.Result:
+			if err := set.add(record); err != nil {
+				_, line := record.Pos()
+				return nil, fmt.Errorf("%s:%d: %w", name, line, err)
+			}
+		}
+	}
+	if err := reader.Err(); err != nil {
+		return nil, err
+	}
+	if len(set.Benchmarks) == 0 {
+		return nil, fmt.Errorf("%s: %w", name, ErrEmpty)
+	}
+	set.Metadata = reader.Units()
+	return set, nil
+}
+
+func (s *Set) add(result *benchfmt.Result) error {
+	for _, config := range result.Config {
+		if value := strings.TrimSpace(string(config.Value)); !slices.Contains(s.Config[config.Key], value) {
+			s.Config[config.Key] = append(s.Config[config.Key], value)
+		}
+	}
+	id := ID{result.GetConfig("pkg"), result.Name.String()}
+	b := s.byID[id]
+	if b == nil {
+		b = &Benchmark{ID: id, Samples: map[string][]float64{}}
+		s.byID[id], s.Benchmarks = b, append(s.Benchmarks, b)
+	}
+	for _, v := range result.Values {
+		if (v.Unit == Time || v.Unit == Allocs) && (!(v.Value >= 0) || math.IsInf(v.Value, 0)) {
+			return fmt.Errorf("%v %s is not a measurement", v.Value, v.Unit)
+		}
+		if b.Samples[v.Unit] == nil {
+			b.Units = append(b.Units, v.Unit)
+		}
+		b.Samples[v.Unit] = append(b.Samples[v.Unit], v.Value)
+	}
+	return nil
+}
