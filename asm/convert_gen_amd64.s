@@ -27,7 +27,7 @@ TEXT ·toFloat32AVX512F32(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000008
+	SUBQ $0x00000008, R8
 	JLT  skip_1
 
 step_1:
@@ -37,10 +37,10 @@ step_1:
 	VMOVUPS   Y1, (AX)(DI*4)
 	ADDQ      $0x08, DI
 	SUBQ      $0x00000008, R8
-	CMPQ      R8, $0x00000008
 	JGE       step_1
 
 skip_1:
+	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
 	JZ        skip_2
 	VMOVUPS.Z (CX)(DI*4), K2, Y1
@@ -82,7 +82,7 @@ TEXT ·toFloat32AVX512F64(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000008
+	SUBQ $0x00000008, R8
 	JLT  skip_1
 
 step_1:
@@ -92,10 +92,10 @@ step_1:
 	VMOVUPS   Y1, (AX)(DI*4)
 	ADDQ      $0x08, DI
 	SUBQ      $0x00000008, R8
-	CMPQ      R8, $0x00000008
 	JGE       step_1
 
 skip_1:
+	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
 	JZ        skip_2
 	VMOVUPD.Z (CX)(DI*8), K2, Z1
@@ -136,7 +136,7 @@ TEXT ·toFloat32AVX2F32(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000004
+	SUBQ $0x00000004, R8
 	JLT  skip_1
 
 step_1:
@@ -146,10 +146,10 @@ step_1:
 	VMOVUPS    X1, (AX)(DI*4)
 	ADDQ       $0x04, DI
 	SUBQ       $0x00000004, R8
-	CMPQ       R8, $0x00000004
 	JGE        step_1
 
 skip_1:
+	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
 	JZ         skip_2
 	VMASKMOVPS (CX)(DI*4), X3, X1
@@ -191,7 +191,7 @@ TEXT ·toFloat32AVX2F64(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000004
+	SUBQ $0x00000004, R8
 	JLT  skip_1
 
 step_1:
@@ -201,10 +201,10 @@ step_1:
 	VMOVUPS    X1, (AX)(DI*4)
 	ADDQ       $0x04, DI
 	SUBQ       $0x00000004, R8
-	CMPQ       R8, $0x00000004
 	JGE        step_1
 
 skip_1:
+	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
 	JZ         skip_2
 	VMASKMOVPD (CX)(DI*8), Y3, Y1
@@ -245,7 +245,7 @@ TEXT ·toFloat64AVX512F32(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000008
+	SUBQ $0x00000008, R8
 	JLT  skip_1
 
 step_1:
@@ -254,10 +254,10 @@ step_1:
 	VMOVUPS   Z1, (AX)(DI*8)
 	ADDQ      $0x08, DI
 	SUBQ      $0x00000008, R8
-	CMPQ      R8, $0x00000008
 	JGE       step_1
 
 skip_1:
+	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
 	JZ        skip_2
 	VMOVUPS.Z (CX)(DI*4), K2, Y1
@@ -298,7 +298,7 @@ TEXT ·toFloat64AVX512F64(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000008
+	SUBQ $0x00000008, R8
 	JLT  skip_1
 
 step_1:
@@ -307,10 +307,10 @@ step_1:
 	VMOVUPS Z1, (AX)(DI*8)
 	ADDQ    $0x08, DI
 	SUBQ    $0x00000008, R8
-	CMPQ    R8, $0x00000008
 	JGE     step_1
 
 skip_1:
+	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
 	JZ        skip_2
 	VMOVUPD.Z (CX)(DI*8), K2, Z1
@@ -350,7 +350,7 @@ TEXT ·toFloat64AVX2F32(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000004
+	SUBQ $0x00000004, R8
 	JLT  skip_1
 
 step_1:
@@ -359,10 +359,10 @@ step_1:
 	VMOVUPS   Y1, (AX)(DI*8)
 	ADDQ      $0x04, DI
 	SUBQ      $0x00000004, R8
-	CMPQ      R8, $0x00000004
 	JGE       step_1
 
 skip_1:
+	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
 	JZ         skip_2
 	VMASKMOVPS (CX)(DI*4), X3, X1
@@ -403,7 +403,7 @@ TEXT ·toFloat64AVX2F64(SB), $0-56
 repeat_1:
 	MOVQ $0x00000000, DI
 	MOVQ cols+24(FP), R8
-	CMPQ R8, $0x00000004
+	SUBQ $0x00000004, R8
 	JLT  skip_1
 
 step_1:
@@ -412,10 +412,10 @@ step_1:
 	VMOVUPS Y1, (AX)(DI*8)
 	ADDQ    $0x04, DI
 	SUBQ    $0x00000004, R8
-	CMPQ    R8, $0x00000004
 	JGE     step_1
 
 skip_1:
+	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
 	JZ         skip_2
 	VMASKMOVPD (CX)(DI*8), Y3, Y1

@@ -27,7 +27,7 @@ TEXT ·dotsAVX512F32(SB), $0-52
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x02, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -91,11 +91,11 @@ skip_3:
 	LEAQ          (BX)(R8*4), BX
 	ADDQ          $0x10, SI
 	SUBQ          $0x00000004, DI
-	CMPQ          DI, $0x00000004
 	JGE           step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -131,10 +131,10 @@ skip_6:
 	LEAQ          (BX)(R8*1), BX
 	ADDQ          $0x04, SI
 	SUBQ          $0x00000001, DI
-	CMPQ          DI, $0x00000001
 	JGE           step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
@@ -163,7 +163,7 @@ TEXT ·dotsAVX512F64(SB), $0-56
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x03, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -229,11 +229,11 @@ skip_3:
 	LEAQ          (BX)(R8*4), BX
 	ADDQ          $0x20, SI
 	SUBQ          $0x00000004, DI
-	CMPQ          DI, $0x00000004
 	JGE           step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -268,10 +268,10 @@ skip_6:
 	LEAQ          (BX)(R8*1), BX
 	ADDQ          $0x08, SI
 	SUBQ          $0x00000001, DI
-	CMPQ          DI, $0x00000001
 	JGE           step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
@@ -311,7 +311,7 @@ TEXT ·dotsAVX2F32(SB), $0-52
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x02, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -389,11 +389,11 @@ skip_3:
 	LEAQ         (BX)(R8*4), BX
 	ADDQ         $0x10, SI
 	SUBQ         $0x00000004, DI
-	CMPQ         DI, $0x00000004
 	JGE          step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -434,10 +434,10 @@ skip_6:
 	LEAQ         (BX)(R8*1), BX
 	ADDQ         $0x04, SI
 	SUBQ         $0x00000001, DI
-	CMPQ         DI, $0x00000001
 	JGE          step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
@@ -477,7 +477,7 @@ TEXT ·dotsAVX2F64(SB), $0-56
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x03, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -557,11 +557,11 @@ skip_3:
 	LEAQ         (BX)(R8*4), BX
 	ADDQ         $0x20, SI
 	SUBQ         $0x00000004, DI
-	CMPQ         DI, $0x00000004
 	JGE          step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -601,10 +601,10 @@ skip_6:
 	LEAQ         (BX)(R8*1), BX
 	ADDQ         $0x08, SI
 	SUBQ         $0x00000001, DI
-	CMPQ         DI, $0x00000001
 	JGE          step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
@@ -633,7 +633,7 @@ TEXT ·axpysAVX512F32(SB), $0-52
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x02, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -681,11 +681,11 @@ skip_3:
 	LEAQ (BX)(R8*4), BX
 	ADDQ $0x10, SI
 	SUBQ $0x00000004, DI
-	CMPQ DI, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -715,10 +715,10 @@ skip_6:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x04, SI
 	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
 	JGE  step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
@@ -747,7 +747,7 @@ TEXT ·axpysAVX512F64(SB), $0-56
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x03, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -795,11 +795,11 @@ skip_3:
 	LEAQ (BX)(R8*4), BX
 	ADDQ $0x20, SI
 	SUBQ $0x00000004, DI
-	CMPQ DI, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -829,10 +829,10 @@ skip_6:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x08, SI
 	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
 	JGE  step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
@@ -872,7 +872,7 @@ TEXT ·axpysAVX2F32(SB), $0-52
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x02, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -936,11 +936,11 @@ skip_3:
 	LEAQ (BX)(R8*4), BX
 	ADDQ $0x10, SI
 	SUBQ $0x00000004, DI
-	CMPQ DI, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -977,10 +977,10 @@ skip_6:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x04, SI
 	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
 	JGE  step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
@@ -1020,7 +1020,7 @@ TEXT ·axpysAVX2F64(SB), $0-56
 	MOVQ         rows+8(FP), DI
 	MOVQ         stride+24(FP), R8
 	SHLQ         $0x03, R8
-	CMPQ         DI, $0x00000004
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
@@ -1084,11 +1084,11 @@ skip_3:
 	LEAQ (BX)(R8*4), BX
 	ADDQ $0x20, SI
 	SUBQ $0x00000004, DI
-	CMPQ DI, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ DI, $0x00000001
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
 	JLT  skip_4
 
 step_2:
@@ -1125,15 +1125,15 @@ skip_6:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x08, SI
 	SUBQ $0x00000001, DI
-	CMPQ DI, $0x00000001
 	JGE  step_2
 
 skip_4:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
 // func gramStepAVX512F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, y *float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·gramStepAVX512F32(SB), $0-56
 	MOVQ    x+32(FP), AX
 	MOVQ    y+48(FP), CX
@@ -1157,7 +1157,7 @@ TEXT ·gramStepAVX512F32(SB), $0-56
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x02, R9
-	CMPQ    R8, $0x00000004
+	SUBQ    $0x00000004, R8
 	JLT     skip_1
 
 step_1:
@@ -1220,44 +1220,51 @@ skip_3:
 	VBROADCASTSS  4(DI), Z1
 	VBROADCASTSS  8(DI), Z2
 	VBROADCASTSS  12(DI), Z3
-	XORL          R13, R13
+	LEAQ          (SI)(R9*4), R13
+	XORL          R14, R14
 	TESTQ         DX, DX
 	JZ            skip_4
 
 line_2:
-	VMOVUPS     (CX)(R13*4), Z4
-	VFMADD231PS (SI)(R13*4), Z0, Z4
-	VFMADD231PS (R10)(R13*4), Z1, Z4
-	VFMADD231PS (R11)(R13*4), Z2, Z4
-	VFMADD231PS (R12)(R13*4), Z3, Z4
-	VMOVUPS     Z4, (CX)(R13*4)
-	ADDQ        $0x10, R13
-	CMPQ        R13, DX
+	VMOVUPS     (CX)(R14*4), Z4
+	VFMADD231PS (SI)(R14*4), Z0, Z4
+	VFMADD231PS (R10)(R14*4), Z1, Z4
+	VFMADD231PS (R11)(R14*4), Z2, Z4
+	VFMADD231PS (R12)(R14*4), Z3, Z4
+	VMOVUPS     Z4, (CX)(R14*4)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	ADDQ        $0x10, R14
+	CMPQ        R14, DX
 	JLT         line_2
 
 skip_4:
 	TESTQ       BX, BX
 	JZ          skip_5
-	VMOVUPS.Z   (CX)(R13*4), K1, Z4
-	VMOVUPS.Z   (SI)(R13*4), K1, Z5
+	VMOVUPS.Z   (CX)(R14*4), K1, Z4
+	VMOVUPS.Z   (SI)(R14*4), K1, Z5
 	VFMADD231PS Z5, Z0, Z4
-	VMOVUPS.Z   (R10)(R13*4), K1, Z5
+	VMOVUPS.Z   (R10)(R14*4), K1, Z5
 	VFMADD231PS Z5, Z1, Z4
-	VMOVUPS.Z   (R11)(R13*4), K1, Z5
+	VMOVUPS.Z   (R11)(R14*4), K1, Z5
 	VFMADD231PS Z5, Z2, Z4
-	VMOVUPS.Z   (R12)(R13*4), K1, Z5
+	VMOVUPS.Z   (R12)(R14*4), K1, Z5
 	VFMADD231PS Z5, Z3, Z4
-	VMOVUPS     Z4, K1, (CX)(R13*4)
+	VMOVUPS     Z4, K1, (CX)(R14*4)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
 
 skip_5:
 	LEAQ (SI)(R9*4), SI
 	ADDQ $0x10, DI
 	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
 	JLT  skip_6
 
 step_2:
@@ -1313,15 +1320,15 @@ skip_10:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x04, DI
 	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
 	JGE  step_2
 
 skip_6:
+	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
 // func gramStepAVX512F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·gramStepAVX512F64(SB), $0-56
 	MOVQ    x+32(FP), AX
 	MOVQ    y+48(FP), CX
@@ -1345,7 +1352,7 @@ TEXT ·gramStepAVX512F64(SB), $0-56
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x03, R9
-	CMPQ    R8, $0x00000004
+	SUBQ    $0x00000004, R8
 	JLT     skip_1
 
 step_1:
@@ -1408,44 +1415,51 @@ skip_3:
 	VBROADCASTSD  8(DI), Z1
 	VBROADCASTSD  16(DI), Z2
 	VBROADCASTSD  24(DI), Z3
-	XORL          R13, R13
+	LEAQ          (SI)(R9*4), R13
+	XORL          R14, R14
 	TESTQ         DX, DX
 	JZ            skip_4
 
 line_2:
-	VMOVUPS     (CX)(R13*8), Z4
-	VFMADD231PD (SI)(R13*8), Z0, Z4
-	VFMADD231PD (R10)(R13*8), Z1, Z4
-	VFMADD231PD (R11)(R13*8), Z2, Z4
-	VFMADD231PD (R12)(R13*8), Z3, Z4
-	VMOVUPS     Z4, (CX)(R13*8)
-	ADDQ        $0x08, R13
-	CMPQ        R13, DX
+	VMOVUPS     (CX)(R14*8), Z4
+	VFMADD231PD (SI)(R14*8), Z0, Z4
+	VFMADD231PD (R10)(R14*8), Z1, Z4
+	VFMADD231PD (R11)(R14*8), Z2, Z4
+	VFMADD231PD (R12)(R14*8), Z3, Z4
+	VMOVUPS     Z4, (CX)(R14*8)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	ADDQ        $0x08, R14
+	CMPQ        R14, DX
 	JLT         line_2
 
 skip_4:
 	TESTQ       BX, BX
 	JZ          skip_5
-	VMOVUPD.Z   (CX)(R13*8), K1, Z4
-	VMOVUPD.Z   (SI)(R13*8), K1, Z5
+	VMOVUPD.Z   (CX)(R14*8), K1, Z4
+	VMOVUPD.Z   (SI)(R14*8), K1, Z5
 	VFMADD231PD Z5, Z0, Z4
-	VMOVUPD.Z   (R10)(R13*8), K1, Z5
+	VMOVUPD.Z   (R10)(R14*8), K1, Z5
 	VFMADD231PD Z5, Z1, Z4
-	VMOVUPD.Z   (R11)(R13*8), K1, Z5
+	VMOVUPD.Z   (R11)(R14*8), K1, Z5
 	VFMADD231PD Z5, Z2, Z4
-	VMOVUPD.Z   (R12)(R13*8), K1, Z5
+	VMOVUPD.Z   (R12)(R14*8), K1, Z5
 	VFMADD231PD Z5, Z3, Z4
-	VMOVUPD     Z4, K1, (CX)(R13*8)
+	VMOVUPD     Z4, K1, (CX)(R14*8)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
 
 skip_5:
 	LEAQ (SI)(R9*4), SI
 	ADDQ $0x20, DI
 	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
 	JLT  skip_6
 
 step_2:
@@ -1500,15 +1514,15 @@ skip_10:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x08, DI
 	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
 	JGE  step_2
 
 skip_6:
+	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
 // func gramStepAVX2F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, y *float32)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·gramStepAVX2F32(SB), $0-56
 	MOVQ    x+32(FP), AX
 	MOVQ    y+48(FP), CX
@@ -1543,7 +1557,7 @@ TEXT ·gramStepAVX2F32(SB), $0-56
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x02, R9
-	CMPQ    R8, $0x00000004
+	SUBQ    $0x00000004, R8
 	JLT     skip_1
 
 step_1:
@@ -1620,60 +1634,67 @@ skip_3:
 	VBROADCASTSS 4(DI), Y3
 	VBROADCASTSS 8(DI), Y4
 	VBROADCASTSS 12(DI), Y5
-	XORL         R13, R13
+	LEAQ         (SI)(R9*4), R13
+	XORL         R14, R14
 	TESTQ        DX, DX
 	JZ           skip_4
 
 line_2:
-	VMOVUPS     (CX)(R13*4), Y6
-	VFMADD231PS (SI)(R13*4), Y2, Y6
-	VFMADD231PS (R10)(R13*4), Y3, Y6
-	VFMADD231PS (R11)(R13*4), Y4, Y6
-	VFMADD231PS (R12)(R13*4), Y5, Y6
-	VMOVUPS     Y6, (CX)(R13*4)
-	VMOVUPS     32(CX)(R13*4), Y6
-	VFMADD231PS 32(SI)(R13*4), Y2, Y6
-	VFMADD231PS 32(R10)(R13*4), Y3, Y6
-	VFMADD231PS 32(R11)(R13*4), Y4, Y6
-	VFMADD231PS 32(R12)(R13*4), Y5, Y6
-	VMOVUPS     Y6, 32(CX)(R13*4)
-	ADDQ        $0x10, R13
-	CMPQ        R13, DX
+	VMOVUPS     (CX)(R14*4), Y6
+	VFMADD231PS (SI)(R14*4), Y2, Y6
+	VFMADD231PS (R10)(R14*4), Y3, Y6
+	VFMADD231PS (R11)(R14*4), Y4, Y6
+	VFMADD231PS (R12)(R14*4), Y5, Y6
+	VMOVUPS     Y6, (CX)(R14*4)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMOVUPS     32(CX)(R14*4), Y6
+	VFMADD231PS 32(SI)(R14*4), Y2, Y6
+	VFMADD231PS 32(R10)(R14*4), Y3, Y6
+	VFMADD231PS 32(R11)(R14*4), Y4, Y6
+	VFMADD231PS 32(R12)(R14*4), Y5, Y6
+	VMOVUPS     Y6, 32(CX)(R14*4)
+	ADDQ        $0x10, R14
+	CMPQ        R14, DX
 	JLT         line_2
 
 skip_4:
 	TESTQ       BX, BX
 	JZ          skip_5
-	VMASKMOVPS  (CX)(R13*4), Y0, Y6
-	VMASKMOVPS  (SI)(R13*4), Y0, Y7
+	VMASKMOVPS  (CX)(R14*4), Y0, Y6
+	VMASKMOVPS  (SI)(R14*4), Y0, Y7
 	VFMADD231PS Y7, Y2, Y6
-	VMASKMOVPS  (R10)(R13*4), Y0, Y7
+	VMASKMOVPS  (R10)(R14*4), Y0, Y7
 	VFMADD231PS Y7, Y3, Y6
-	VMASKMOVPS  (R11)(R13*4), Y0, Y7
+	VMASKMOVPS  (R11)(R14*4), Y0, Y7
 	VFMADD231PS Y7, Y4, Y6
-	VMASKMOVPS  (R12)(R13*4), Y0, Y7
+	VMASKMOVPS  (R12)(R14*4), Y0, Y7
 	VFMADD231PS Y7, Y5, Y6
-	VMASKMOVPS  Y6, Y0, (CX)(R13*4)
-	VMASKMOVPS  32(CX)(R13*4), Y1, Y6
-	VMASKMOVPS  32(SI)(R13*4), Y1, Y7
+	VMASKMOVPS  Y6, Y0, (CX)(R14*4)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMASKMOVPS  32(CX)(R14*4), Y1, Y6
+	VMASKMOVPS  32(SI)(R14*4), Y1, Y7
 	VFMADD231PS Y7, Y2, Y6
-	VMASKMOVPS  32(R10)(R13*4), Y1, Y7
+	VMASKMOVPS  32(R10)(R14*4), Y1, Y7
 	VFMADD231PS Y7, Y3, Y6
-	VMASKMOVPS  32(R11)(R13*4), Y1, Y7
+	VMASKMOVPS  32(R11)(R14*4), Y1, Y7
 	VFMADD231PS Y7, Y4, Y6
-	VMASKMOVPS  32(R12)(R13*4), Y1, Y7
+	VMASKMOVPS  32(R12)(R14*4), Y1, Y7
 	VFMADD231PS Y7, Y5, Y6
-	VMASKMOVPS  Y6, Y1, 32(CX)(R13*4)
+	VMASKMOVPS  Y6, Y1, 32(CX)(R14*4)
 
 skip_5:
 	LEAQ (SI)(R9*4), SI
 	ADDQ $0x10, DI
 	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
 	JLT  skip_6
 
 step_2:
@@ -1741,15 +1762,15 @@ skip_10:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x04, DI
 	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
 	JGE  step_2
 
 skip_6:
+	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
 // func gramStepAVX2F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·gramStepAVX2F64(SB), $0-56
 	MOVQ    x+32(FP), AX
 	MOVQ    y+48(FP), CX
@@ -1784,7 +1805,7 @@ TEXT ·gramStepAVX2F64(SB), $0-56
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x03, R9
-	CMPQ    R8, $0x00000004
+	SUBQ    $0x00000004, R8
 	JLT     skip_1
 
 step_1:
@@ -1861,60 +1882,67 @@ skip_3:
 	VBROADCASTSD 8(DI), Y3
 	VBROADCASTSD 16(DI), Y4
 	VBROADCASTSD 24(DI), Y5
-	XORL         R13, R13
+	LEAQ         (SI)(R9*4), R13
+	XORL         R14, R14
 	TESTQ        DX, DX
 	JZ           skip_4
 
 line_2:
-	VMOVUPS     (CX)(R13*8), Y6
-	VFMADD231PD (SI)(R13*8), Y2, Y6
-	VFMADD231PD (R10)(R13*8), Y3, Y6
-	VFMADD231PD (R11)(R13*8), Y4, Y6
-	VFMADD231PD (R12)(R13*8), Y5, Y6
-	VMOVUPS     Y6, (CX)(R13*8)
-	VMOVUPS     32(CX)(R13*8), Y6
-	VFMADD231PD 32(SI)(R13*8), Y2, Y6
-	VFMADD231PD 32(R10)(R13*8), Y3, Y6
-	VFMADD231PD 32(R11)(R13*8), Y4, Y6
-	VFMADD231PD 32(R12)(R13*8), Y5, Y6
-	VMOVUPS     Y6, 32(CX)(R13*8)
-	ADDQ        $0x08, R13
-	CMPQ        R13, DX
+	VMOVUPS     (CX)(R14*8), Y6
+	VFMADD231PD (SI)(R14*8), Y2, Y6
+	VFMADD231PD (R10)(R14*8), Y3, Y6
+	VFMADD231PD (R11)(R14*8), Y4, Y6
+	VFMADD231PD (R12)(R14*8), Y5, Y6
+	VMOVUPS     Y6, (CX)(R14*8)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMOVUPS     32(CX)(R14*8), Y6
+	VFMADD231PD 32(SI)(R14*8), Y2, Y6
+	VFMADD231PD 32(R10)(R14*8), Y3, Y6
+	VFMADD231PD 32(R11)(R14*8), Y4, Y6
+	VFMADD231PD 32(R12)(R14*8), Y5, Y6
+	VMOVUPS     Y6, 32(CX)(R14*8)
+	ADDQ        $0x08, R14
+	CMPQ        R14, DX
 	JLT         line_2
 
 skip_4:
 	TESTQ       BX, BX
 	JZ          skip_5
-	VMASKMOVPD  (CX)(R13*8), Y0, Y6
-	VMASKMOVPD  (SI)(R13*8), Y0, Y7
+	VMASKMOVPD  (CX)(R14*8), Y0, Y6
+	VMASKMOVPD  (SI)(R14*8), Y0, Y7
 	VFMADD231PD Y7, Y2, Y6
-	VMASKMOVPD  (R10)(R13*8), Y0, Y7
+	VMASKMOVPD  (R10)(R14*8), Y0, Y7
 	VFMADD231PD Y7, Y3, Y6
-	VMASKMOVPD  (R11)(R13*8), Y0, Y7
+	VMASKMOVPD  (R11)(R14*8), Y0, Y7
 	VFMADD231PD Y7, Y4, Y6
-	VMASKMOVPD  (R12)(R13*8), Y0, Y7
+	VMASKMOVPD  (R12)(R14*8), Y0, Y7
 	VFMADD231PD Y7, Y5, Y6
-	VMASKMOVPD  Y6, Y0, (CX)(R13*8)
-	VMASKMOVPD  32(CX)(R13*8), Y1, Y6
-	VMASKMOVPD  32(SI)(R13*8), Y1, Y7
+	VMASKMOVPD  Y6, Y0, (CX)(R14*8)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMASKMOVPD  32(CX)(R14*8), Y1, Y6
+	VMASKMOVPD  32(SI)(R14*8), Y1, Y7
 	VFMADD231PD Y7, Y2, Y6
-	VMASKMOVPD  32(R10)(R13*8), Y1, Y7
+	VMASKMOVPD  32(R10)(R14*8), Y1, Y7
 	VFMADD231PD Y7, Y3, Y6
-	VMASKMOVPD  32(R11)(R13*8), Y1, Y7
+	VMASKMOVPD  32(R11)(R14*8), Y1, Y7
 	VFMADD231PD Y7, Y4, Y6
-	VMASKMOVPD  32(R12)(R13*8), Y1, Y7
+	VMASKMOVPD  32(R12)(R14*8), Y1, Y7
 	VFMADD231PD Y7, Y5, Y6
-	VMASKMOVPD  Y6, Y1, 32(CX)(R13*8)
+	VMASKMOVPD  Y6, Y1, 32(CX)(R14*8)
 
 skip_5:
 	LEAQ (SI)(R9*4), SI
 	ADDQ $0x20, DI
 	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
 	JGE  step_1
 
 skip_1:
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
 	JLT  skip_6
 
 step_2:
@@ -1981,10 +2009,10 @@ skip_10:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x08, DI
 	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
 	JGE  step_2
 
 skip_6:
+	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
@@ -2011,7 +2039,7 @@ TEXT ·rowSquaresAVX512F32(SB), $0-40
 	MOVQ    rows+8(FP), SI
 	MOVQ    stride+24(FP), DI
 	SHLQ    $0x02, DI
-	CMPQ    SI, $0x00000004
+	SUBQ    $0x00000004, SI
 	JLT     skip_1
 
 step_1:
@@ -2083,11 +2111,11 @@ skip_3:
 	LEAQ          (DX)(DI*4), DX
 	ADDQ          $0x20, BX
 	SUBQ          $0x00000004, SI
-	CMPQ          SI, $0x00000004
 	JGE           step_1
 
 skip_1:
-	CMPQ SI, $0x00000001
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
 	JLT  skip_4
 
 step_2:
@@ -2122,10 +2150,10 @@ skip_6:
 	LEAQ          (DX)(DI*1), DX
 	ADDQ          $0x08, BX
 	SUBQ          $0x00000001, SI
-	CMPQ          SI, $0x00000001
 	JGE           step_2
 
 skip_4:
+	ADDQ $0x00000001, SI
 	VZEROUPPER
 	RET
 
@@ -2152,7 +2180,7 @@ TEXT ·rowSquaresAVX512F64(SB), $0-40
 	MOVQ    rows+8(FP), SI
 	MOVQ    stride+24(FP), DI
 	SHLQ    $0x03, DI
-	CMPQ    SI, $0x00000004
+	SUBQ    $0x00000004, SI
 	JLT     skip_1
 
 step_1:
@@ -2220,11 +2248,11 @@ skip_3:
 	LEAQ          (DX)(DI*4), DX
 	ADDQ          $0x20, BX
 	SUBQ          $0x00000004, SI
-	CMPQ          SI, $0x00000004
 	JGE           step_1
 
 skip_1:
-	CMPQ SI, $0x00000001
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
 	JLT  skip_4
 
 step_2:
@@ -2258,10 +2286,10 @@ skip_6:
 	LEAQ          (DX)(DI*1), DX
 	ADDQ          $0x08, BX
 	SUBQ          $0x00000001, SI
-	CMPQ          SI, $0x00000001
 	JGE           step_2
 
 skip_4:
+	ADDQ $0x00000001, SI
 	VZEROUPPER
 	RET
 
@@ -2299,7 +2327,7 @@ TEXT ·rowSquaresAVX2F32(SB), $0-40
 	MOVQ    rows+8(FP), SI
 	MOVQ    stride+24(FP), DI
 	SHLQ    $0x02, DI
-	CMPQ    SI, $0x00000004
+	SUBQ    $0x00000004, SI
 	JLT     skip_1
 
 step_1:
@@ -2391,11 +2419,11 @@ skip_3:
 	LEAQ         (DX)(DI*4), DX
 	ADDQ         $0x20, BX
 	SUBQ         $0x00000004, SI
-	CMPQ         SI, $0x00000004
 	JGE          step_1
 
 skip_1:
-	CMPQ SI, $0x00000001
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
 	JLT  skip_4
 
 step_2:
@@ -2435,10 +2463,10 @@ skip_6:
 	LEAQ         (DX)(DI*1), DX
 	ADDQ         $0x08, BX
 	SUBQ         $0x00000001, SI
-	CMPQ         SI, $0x00000001
 	JGE          step_2
 
 skip_4:
+	ADDQ $0x00000001, SI
 	VZEROUPPER
 	RET
 
@@ -2476,7 +2504,7 @@ TEXT ·rowSquaresAVX2F64(SB), $0-40
 	MOVQ    rows+8(FP), SI
 	MOVQ    stride+24(FP), DI
 	SHLQ    $0x03, DI
-	CMPQ    SI, $0x00000004
+	SUBQ    $0x00000004, SI
 	JLT     skip_1
 
 step_1:
@@ -2560,11 +2588,11 @@ skip_3:
 	LEAQ         (DX)(DI*4), DX
 	ADDQ         $0x20, BX
 	SUBQ         $0x00000004, SI
-	CMPQ         SI, $0x00000004
 	JGE          step_1
 
 skip_1:
-	CMPQ SI, $0x00000001
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
 	JLT  skip_4
 
 step_2:
@@ -2602,9 +2630,9 @@ skip_6:
 	LEAQ         (DX)(DI*1), DX
 	ADDQ         $0x08, BX
 	SUBQ         $0x00000001, SI
-	CMPQ         SI, $0x00000001
 	JGE          step_2
 
 skip_4:
+	ADDQ $0x00000001, SI
 	VZEROUPPER
 	RET

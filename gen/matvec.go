@@ -39,7 +39,7 @@ func axpysKernel(t target) {
 		for _, w := range weights {
 			t.mul(w, w, alpha)
 		}
-		g.axpys(y, weights)
+		g.eachColumn(g.axpys(y, weights))
 	})
 }
 
@@ -50,7 +50,11 @@ func gramStepKernel(t target) {
 	x, y := Load(Param("x"), GP64()), Load(Param("y"), GP64())
 	newSweep(t, t, &pool).eachGroup(func(g rowGroup) {
 		g.storeT(g.dots(x))
-		g.axpys(y, g.broadcastT())
+		axpys, prefetch := g.axpys(y, g.broadcastT()), g.prefetchNextGroup()
+		g.eachColumn(func(j column) {
+			axpys(j)
+			prefetch(j)
+		})
 	})
 }
 
@@ -80,16 +84,33 @@ func (g rowGroup) dots(x reg.Register) []reg.Register {
 	})
 }
 
-// axpys adds each row, times its weight, to y.
-func (g rowGroup) axpys(y reg.Register, weights []vec) {
+// axpys adds a column of each row, times the row's weight, to y.
+func (g rowGroup) axpys(y reg.Register, weights []vec) func(j column) {
 	sum, spare := g.pool.take(), g.pool.take()
-	g.eachColumn(func(j column) {
+	return func(j column) {
 		j.span.load(sum, j.in(y))
 		for r, weight := range weights {
 			g.addProduct(sum, weight, j.span.operand(g.entry(r, j), spare))
 		}
 		j.span.store(j.in(y), sum)
-	})
+	}
+}
+
+// prefetchNextGroup keeps memory busy while a group is used the second time. It
+// asks for two rows only: more would push this group out of the cache.
+func (g rowGroup) prefetchNextGroup() func(j column) {
+	if len(g.rows) == 1 {
+		return func(column) {}
+	}
+	ahead := GP64()
+	LEAQ(Mem{Base: g.rows[0], Index: g.stride, Scale: groupRows}, ahead)
+	return func(j column) {
+		if j.part == 0 {
+			PREFETCHT0(Mem{Base: ahead})
+			PREFETCHT0(Mem{Base: ahead, Index: g.stride, Scale: 1})
+			ADDQ(U8(lineBytes), ahead)
+		}
+	}
 }
 
 // sumRows lets addTerms fill each row's partial sums and returns the rows'

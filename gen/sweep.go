@@ -58,8 +58,9 @@ func (s sweep) vectorsPerLine() int { return lineBytes / s.bytes }
 // receivers where the vectors that they take are temporaries.
 type rowGroup struct {
 	sweep
-	rows []reg.Register
-	t    Mem // the first row's element
+	rows   []reg.Register
+	stride reg.Register // in bytes
+	t      Mem          // the first row's element
 }
 
 // eachGroup emits body for whole groups of rows and then for single rows.
@@ -73,7 +74,7 @@ func (s sweep) eachGroup(body func(g rowGroup)) {
 				rows = append(rows, GP64())
 				LEAQ(Mem{Base: rows[r-1], Index: stride, Scale: 1}, rows[r])
 			}
-			body(rowGroup{s, rows, Mem{Base: t}})
+			body(rowGroup{s, rows, stride, Mem{Base: t}})
 			LEAQ(Mem{Base: first, Index: stride, Scale: uint8(height)}, first)
 			ADDQ(U8(height*s.size), t)
 		})

@@ -1,23 +1,18 @@
 package norms
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/internal/parallel"
 	"github.com/basin/basin/kernels"
 )
 
 // checked returns the argument called name, or panics if it is malformed.
 func checked[T kernels.Float](name string, a kernels.Matrix[T]) asm.RowMajor[T] {
-	switch {
-	case a.Rows < 0 || a.Cols < 0:
-		panic(fmt.Sprintf("norms: %s has the negative size %d×%d", name, a.Rows, a.Cols))
-	case a.Stride < a.Cols:
-		panic(fmt.Sprintf("norms: %s has stride %d, less than its %d columns", name, a.Stride, a.Cols))
-	case a.Rows > 0 && a.Cols > 0 && (len(a.Data) < a.Cols || (len(a.Data)-a.Cols)/a.Stride < a.Rows-1):
-		panic(fmt.Sprintf("norms: %s has %d elements, too few for %d×%d with stride %d", name, len(a.Data), a.Rows, a.Cols, a.Stride))
+	if problem := layout.Problem(name, a.Rows, a.Cols, a.Stride, len(a.Data)); problem != "" {
+		panic("norms: " + problem)
 	}
 	return asm.RowMajor[T](a)
 }

@@ -12,7 +12,7 @@ import (
 func NetworkL21[T kernels.Float](layers []kernels.Matrix[T], opts ...Option) float64 {
 	total := 0.0
 	for _, layer := range layers {
-		checked("a layer", layer)
+		checked("layer", layer)
 		total += L21(layer, opts...)
 	}
 	return total
@@ -28,7 +28,7 @@ func SpectralProduct[T kernels.Float](layers []kernels.Matrix[T], opts ...Option
 	fraction, exponent := 1.0, 0
 	var firstErr error
 	for l, layer := range layers {
-		e, err := spectral(w, checked("a layer", layer), &s)
+		e, err := spectral(w, checked("layer", layer), &s)
 		if errors.Is(err, ErrNotFinite) {
 			return 0, fmt.Errorf("layer %d: %w", l+1, err)
 		}

@@ -222,9 +222,9 @@ func TestCallersMistakes(t *testing.T) {
 		return func() { norms.Frobenius(kernels.Matrix[float32]{Rows: rows, Cols: cols, Data: a.Data, Stride: stride}) }
 	}
 	wantPanic(t, "negative", malformed(-1, 3, 3))
-	wantPanic(t, "stride", malformed(2, 3, 2))
-	wantPanic(t, "norms: a", malformed(3, 3, 3))
-	wantPanic(t, "norms: a", malformed(5, 1, math.MaxInt/2+1))
+	wantPanic(t, "a.Stride", malformed(2, 3, 2))
+	wantPanic(t, "a.Data", malformed(3, 3, 3))
+	wantPanic(t, "a.Data", malformed(5, 1, math.MaxInt/2+1))
 	wantPanic(t, "tolerance", func() { norms.Tolerance(0) })
 	wantPanic(t, "tolerance", func() { norms.Tolerance(math.NaN()) })
 	wantPanic(t, "MaxIterations", func() { norms.MaxIterations(0) })

@@ -9,8 +9,9 @@ type tridiagonal struct {
 	// alpha is the diagonal, and beta[j] couples rows j and j+1. The last beta
 	// is outside the matrix: it is the length of the next Lanczos vector.
 	alpha, beta []float64
-	// top is an upper estimate of the largest eigenvalue.
-	top float64
+	// top is an upper estimate of the largest eigenvalue, and previousTop was
+	// the estimate with one row less.
+	top, previousTop float64
 
 	inversePivots []float64 // of the last factorisation
 	vector        []float64
@@ -32,8 +33,9 @@ func (t *tridiagonal) reset() {
 // extend adds a row.
 func (t *tridiagonal) extend(alpha, beta float64) {
 	if k := len(t.alpha); k == 0 {
-		t.top = alpha
+		t.top, t.previousTop = alpha, alpha
 	} else {
+		t.previousTop = t.top
 		// The largest eigenvalue of [top, coupling; coupling, alpha].
 		half, coupling := float64((t.top-alpha)/2), t.beta[k-1]
 		t.top = alpha + half + math.Sqrt(float64(half*half)+float64(coupling*coupling))
@@ -49,8 +51,11 @@ func (t *tridiagonal) meets(g goal) bool {
 	if beta == 0 {
 		return true
 	}
-	// A rough top errs towards passing, and spares most steps the rest.
-	t.lowerTop(g.margin)
+	// A rough top errs towards passing, and spares most steps the rest. In the
+	// later steps it has hardly moved.
+	if !t.descend(float64(t.previousTop*(1+g.margin)), 2*g.margin) {
+		t.descend(t.top, g.margin)
+	}
 	if !t.excludes(g) {
 		return false
 	}
@@ -75,20 +80,22 @@ func (t *tridiagonal) excludes(g goal) bool {
 	return false
 }
 
-// lowerTop moves top down to the largest eigenvalue by Laguerre's method, which
-// never passes it, until a step is relatively smaller than precision.
-func (t *tridiagonal) lowerTop(precision float64) {
+// descend moves top from x down to the largest eigenvalue by Laguerre's method,
+// which passes it only by rounding, until a step is relatively smaller than
+// precision. If x is not above the eigenvalue, it does nothing and returns false.
+func (t *tridiagonal) descend(x, precision float64) (moved bool) {
 	n := float64(len(t.alpha))
 	for {
-		sum1, sum2, above := t.factor(t.top)
+		sum1, sum2, above := t.factor(x)
 		if !above {
-			return // only rounding puts top there
+			return moved
 		}
 		spread := max(float64(n*sum2)-float64(sum1*sum1), 0)
 		step := n / (sum1 + math.Sqrt((n-1)*spread))
-		t.top -= step
-		if !(step > max(precision, 0x1p-52)*math.Abs(t.top)) {
-			return
+		x -= step
+		t.top, moved = x, true
+		if !(step > max(precision, 0x1p-52)*math.Abs(x)) {
+			return true
 		}
 	}
 }
@@ -121,7 +128,7 @@ func (t *tridiagonal) topVector() []float64 {
 	if t.vectorIsFresh {
 		return t.vector
 	}
-	t.lowerTop(0)
+	t.descend(t.top, 0)
 	for lift := max(float64(0x1p-50*math.Abs(t.top)), 0x1p-900); lift <= math.MaxFloat64; lift *= 2 {
 		if _, _, above := t.factor(t.top + lift); above {
 			break
