@@ -2,84 +2,84 @@ package asm
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 )
 
 // The Box–Muller transform: a radius word gives u in (0, 1) and r = √(-2 ln u),
 // an angle word gives θ, and the normals are r·cos θ and r·sin θ.
 //
-// u is split as m·2^-shift with m in [√½, √2), so -2 ln u is a polynomial near
-// m = 1 plus shift·2 ln 2. The angle's top bit adds half a turn, and its other
-// bits give x in [-1, 1) quarter turns. The polynomials are minimax fits.
+// u is split as m·2^-shift with m near 1, so -log₂ u is shift plus a
+// polynomial in m. Its root is r/a, with a = √(2 ln 2). The angle's top bit
+// adds half a turn, and its other bits give x in [-1, 1) quarter turns. The
+// polynomials are minimax fits, and those of the angle carry the factor a.
 // docs/noise.md is the specification; any change here changes users' streams.
 
-const (
-	sqrtHalfBits32 = 0x3f3504f3
-	sqrtHalfBits64 = 0x3fe6a09e667f3bcd
-)
+const sqrtHalfBits = 0x3fe6a09e667f3bcd
 
 // The generators read the constants of both precisions by name.
 var normal32 = struct {
-	lowestBit, lowHalf, signBit, shiftOrigin uint32
-	wordUnit, angleUnit, highUnit, twoLn2    float32
-	log                                      [6]float32 // -2 ln(1+t) / t
-	sin                                      [4]float32 // sin(xπ/2) / x, in x²
-	cos                                      [5]float32 // cos(xπ/2), in x²
+	signBit, topExponent, wordBits uint32
+	wordUnit, angleUnit            float32
+	log                            [6]float32 // -log₂(1+t) / t
+	sin                            [4]float32 // a·sin(xπ/2) / x, in x²
+	cos                            [5]float32 // a·cos(xπ/2), in x²
 }{
-	lowestBit: 1, lowHalf: 0xffff, signBit: 1 << 31, shiftOrigin: sqrtHalfBits32 + 33<<23 - 1,
-	wordUnit: 0x1p-32, angleUnit: 0x1p-31, highUnit: 0x1p16, twoLn2: 2 * math.Ln2,
-	log: [...]float32{-2.00000912, 0.999804333, -0.665160295, 0.508065644, -0.441121203, 0.285843702},
-	sin: [...]float32{1.57079101, -0.645892849, 0.0794343442, -0.00433309509},
-	cos: [...]float32{0.999999953, -1.23369821, 0.253650745, -0.0208106273, 0.000858190522},
+	signBit: 1 << 31, topExponent: 127 + 31, wordBits: 32,
+	wordUnit: 0x1p-32, angleUnit: 0x1p-31,
+	log: [...]float32{-1.44268568, 0.722639387, -0.452531656, 0.581929844, 0.448814036, 1.22106819},
+	sin: [...]float32{1.84946508, -0.760480714, 0.093526793, -0.00510182959},
+	cos: [...]float32{1.17740997, -1.45256864, 0.298650929, -0.0245026412, 0.00101044212},
 }
 
 var normal64 = struct {
 	mantissaBits, signBit, sqrtHalf, recentre uint64
-	one, almostOne, two, three, twoLn2        float64
+	one, almostOne, two, three                float64
 	integers, integersAndBias                 float64    // for converting an exponent
-	log                                       [6]float64 // -2 ln m / s, in s², s = (m-1)/(m+1)
+	log                                       [6]float64 // -log₂ m / s, in s², s = (m-1)/(m+1)
 	sin, cos                                  [8]float64
 }{
-	mantissaBits: 1<<52 - 1, signBit: 1 << 63, sqrtHalf: sqrtHalfBits64, recentre: 1023<<52 - sqrtHalfBits64,
-	one: 1, almostOne: 1 - 0x1p-53, two: 2, three: 3, twoLn2: 2 * math.Ln2,
+	mantissaBits: 1<<52 - 1, signBit: 1 << 63, sqrtHalf: sqrtHalfBits, recentre: 1023<<52 - sqrtHalfBits,
+	one: 1, almostOne: 1 - 0x1p-53, two: 2, three: 3,
 	integers: 0x1p52, integersAndBias: 0x1p52 + 1023,
 	log: [...]float64{
-		-3.999999999999893, -1.3333333335939688, -0.79999989718697784,
-		-0.57144338488988589, -0.4434825855755089, -0.392194783255777,
+		-2.8853900817778495, -0.96179669411398439, -0.57707794219166675,
+		-0.4122092687647208, -0.31990506346520103, -0.28290873443281567,
 	},
 	sin: [...]float64{
-		1.570796326794895, -0.64596409750617312, 0.079692626245142867, -0.0046817541288738974,
-		0.00016044116327440318, -3.5988024751933394e-06, 5.6877693993591299e-08, -6.4348419299222401e-10,
+		1.8494713384988022, -0.76056460258893155, 0.093830896861610974, -0.0055123442342893325,
+		0.00018890503366332401, -4.2372661033461354e-06, 6.6968366965622614e-08, -7.5764473815932658e-10,
 	},
 	cos: [...]float64{
-		0.99999999999999811, -1.2337005501359222, 0.25366950789584308, -0.02086348072166317,
-		0.00091926011080734949, -2.5201691689384912e-05, 4.7067162268113151e-07, -6.1289983460421336e-09,
+		1.1774100225154724, -1.4525713925128896, 0.29867302100313398, -0.024564871306244605,
+		0.0010823460677632591, -2.9672724379426742e-05, 5.5417348585838603e-07, -7.216344080610776e-09,
 	},
 }
 
-// boxMuller32 has u = (radius|1)/2³². Rounding u would ruin r where u is near 1,
-// so m - 1 is formed in integers: the shift pushes the 1 out of the word.
+// boxMuller32 has u = max(radius, 1)/2³² and m in [½, 1). Rounding u would ruin r
+// where u is near 1, so m - 1 is formed in integers: it is the shifted word, read
+// as signed.
 func boxMuller32(radius, angle uint32) (cos, sin float32) {
 	c := &normal32
-	u := radius | c.lowestBit
-	shift := (c.shiftOrigin - math.Float32bits(float32(u))) >> 23
-	t := float32(int32(u<<shift)) * c.wordUnit
-	square := fma32(t, polynomial(c.log[:], t), float32(float32(shift)*c.twoLn2))
+	shift := bits.LeadingZeros32(radius)
+	t := float32(int32(radius<<shift)) * c.wordUnit
+	square := fma32(t, polynomial(c.log[:], t), float32(shift))
 	r := math.Float32frombits(math.Float32bits(float32(math.Sqrt(float64(square)))) ^ angle&c.signBit)
 	return rotate(r, float32(int32(angle<<1))*c.angleUnit, c.cos[:], c.sin[:])
 }
 
-// boxMuller64 has u = (v + ½)/2⁵², exactly, with v the radius's low 52 bits.
+// boxMuller64 has u = (v + ½)/2⁵², exactly, with v the radius's low 52 bits,
+// and m in [√½, √2).
 func boxMuller64(radius, angle uint64) (cos, sin float64) {
 	c := &normal64
 	mantissaWith := func(word uint64, x float64) float64 {
 		return math.Float64frombits(word&c.mantissaBits | math.Float64bits(x))
 	}
 	recentred := math.Float64bits(mantissaWith(radius, c.one)-c.almostOne) + c.recentre
-	shift := c.integersAndBias - mantissaWith(recentred>>52, c.integers)
+	exponent := mantissaWith(recentred>>52, c.integers) - c.integersAndBias
 	m := math.Float64frombits(recentred&c.mantissaBits + c.sqrtHalf)
 	s := (m - 1) / (m + 1)
-	square := math.FMA(s, polynomial(c.log[:], s*s), shift*c.twoLn2)
+	square := math.FMA(s, polynomial(c.log[:], s*s), -exponent)
 	r := math.Float64frombits(math.Float64bits(math.Sqrt(square)) ^ angle&c.signBit)
 	return rotate(r, mantissaWith(angle, c.two)-c.three, c.cos[:], c.sin[:])
 }

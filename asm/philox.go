@@ -37,29 +37,33 @@ func (c Counter) Words() (first, second uint64) {
 	return uint64(x0)<<32 | uint64(x1), uint64(x2)<<32 | uint64(x3)
 }
 
-// A philoxRun describes consecutive blocks that differ in their first word alone.
+// A philoxRun describes consecutive blocks that differ in their first word
+// alone. The assembly reads its 32-bit values as the low halves of 64-bit lanes.
 type philoxRun struct {
-	first       uint32
-	multipliers [2]uint32
-	keys        [2 * philoxRounds]uint32
+	first       uint64
+	multipliers [2]uint64
+	keys        [2 * philoxRounds]uint64
+	// How M0·x0 grows from one vector of 4 or 8 blocks to the next.
+	advance4, advance8 uint64
 }
 
 // start does the part of the first three rounds that all blocks share, and
 // folds its results into those rounds' keys.
 func (r *philoxRun) start(c Counter) {
-	r.first, r.multipliers = uint32(c.Block), [2]uint32{philoxM0, philoxM1}
-	k0, k1 := uint32(c.Seed), uint32(c.Seed>>32)
+	r.first, r.multipliers[0], r.multipliers[1] = c.Block, philoxM0, philoxM1
+	r.advance4, r.advance8 = 4*philoxM0, 8*philoxM0
+	k0, k1 := c.Seed, c.Seed>>32
 	for i := 0; i < len(r.keys); i += 2 {
 		r.keys[i], r.keys[i+1] = k0, k1
 		k0 += philoxW0
 		k1 += philoxW1
 	}
 	hi1, lo1 := mulHiLo(philoxM1, uint32(c.ID))
-	hi0, lo0 := mulHiLo(philoxM0, hi1^uint32(c.Block>>32)^r.keys[0])
-	r.keys[1] ^= uint32(c.ID >> 32)
-	r.keys[2] ^= lo1
-	r.keys[3] ^= hi0
-	r.keys[5] ^= lo0
+	hi0, lo0 := mulHiLo(philoxM0, hi1^uint32(c.Block>>32)^uint32(c.Seed))
+	r.keys[1] ^= c.ID >> 32
+	r.keys[2] ^= uint64(lo1)
+	r.keys[3] ^= uint64(hi0)
+	r.keys[5] ^= uint64(lo0)
 }
 
 const (

@@ -3,164 +3,136 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/x86"
 )
 
-// boxMuller turns vectors of random words into normals, step for step as
-// asm/boxmuller.go does, which explains the arithmetic. Each field has one
-// register for each vector, and every step is emitted for all of them at once.
+// boxMuller records the way from vectors of random words to normals, step for
+// step as in asm/boxmuller.go, which explains the arithmetic.
 type boxMuller struct {
-	t target
+	*strand
+	t         target
+	constants constants
 	// These hold the words before, and r·cos θ and r·sin θ after.
-	radius, angle []vec
-	// Temporaries; only float64 needs z.
-	x, y, z []vec
-	spare   []vec
+	radius, angle vec
+	// Temporaries.
+	x, y, z vec
 }
-
-func (t target) boxMullerRegisters() int { return byElement(t, 4, 5) }
 
 func (b boxMuller) transform() {
-	byElement(b.t, b.radius32, b.radius64)()
-	byElement(b.t, b.angle32, b.angle64)()
-	b.rotate()
+	t, r, x, square, p := b.t, b.radius, b.angle, b.x, b.y
+	byElement(t, b.squaredRadius32, b.squaredRadius64)()
+	b.step(func() { t.sqrt(r, r) })
+
+	halfTurn := b.z
+	b.step(func() { t.move(halfTurn, b.angle) })
+	byElement(t, b.quarterTurns32, b.quarterTurns64)()
+	b.do(t.mul, square, x, x)
+	b.polynomial(p, square, "sin")
+	b.do(t.mul, x, x, p)
+	b.polynomial(p, square, "cos")
+
+	b.do(t.xorMasked, r, halfTurn, b.constant("signBit"))
+	b.do(t.mul, x, x, r)
+	b.do(t.mul, r, r, p)
 }
 
-// each emits dst[i] = op(a[i], c[i]).
-func each(op func(dst, a vec, c Op), dst, a, c []vec) {
-	for i := range dst {
-		op(dst[i], a[i], c[i])
-	}
-}
-
-// constant broadcasts one of the transform's constants, for use with each.
-func (b boxMuller) constant(slot int, name string) []vec {
-	b.t.broadcast(b.spare[slot], b.t.table("normal").at(name))
-	same := make([]vec, len(b.radius))
-	for i := range same {
-		same[i] = b.spare[slot]
-	}
-	return same
-}
-
-func (b boxMuller) polynomial(p, x []vec, name string) {
-	b.t.polynomial(p, x, b.t.table("normal").each(name), b.spare[0])
-}
-
-func (b boxMuller) radius32() {
+func (b boxMuller) squaredRadius32() {
 	t, u, shift, p := b.t, b.radius, b.x, b.y
-	each(t.or, u, u, b.constant(0, "lowestBit"))
-	b.convertUnsigned(shift, u, p)
-	each(t.subInt, shift, b.constant(0, "shiftOrigin"), shift)
-	for i := range u {
-		t.shiftRight(shift[i], shift[i], t.mantissa)
-		VPSLLVD(shift[i], u[i], u[i])
-		VCVTDQ2PS(u[i], u[i])
-		VCVTDQ2PS(shift[i], shift[i])
-	}
-	each(t.mul, u, u, b.constant(0, "wordUnit"))
+	b.leadingZeros(shift, u, p)
+	b.step(func() { VPSLLVD(shift, u, u) })
+	b.convert(u)
+	b.do(t.mul, u, u, b.constant("wordUnit"))
+	b.convert(shift)
 	b.polynomial(p, u, "log")
-	b.radiusFrom(p, shift)
+	b.do(t.mulAdd, u, p, shift)
 }
 
-// convertUnsigned rounds 32-bit words to float32. AVX2 converts only signed
-// ones, so it joins two exact halves.
-func (b boxMuller) convertUnsigned(dst, words, high []vec) {
+func (b boxMuller) quarterTurns32() {
+	b.do(b.t.addInt, b.angle, b.angle, b.angle)
+	b.convert(b.angle)
+	b.do(b.t.mul, b.angle, b.angle, b.constant("angleUnit"))
+}
+
+func (b boxMuller) squaredRadius64() {
+	t, u, exponent, m, p := b.t, b.radius, b.x, b.y, b.z
+	b.mantissaWith(u, "one")
+	b.do(t.sub, u, u, b.constant("almostOne"))
+
+	b.do(t.addInt, m, u, b.constant("recentre"))
+	b.step(func() { t.shiftRight(exponent, m, t.mantissa) })
+	b.do(t.and, m, m, b.constant("mantissaBits"))
+	b.do(t.addInt, m, m, b.constant("sqrtHalf"))
+
+	s, square := u, m
+	b.do(t.sub, s, m, b.constant("one"))
+	b.do(t.add, m, m, b.constant("one"))
+	b.do(t.div, s, s, m)
+	b.do(t.or, exponent, exponent, b.constant("integers"))
+	b.do(t.sub, exponent, exponent, b.constant("integersAndBias"))
+	b.do(t.mul, square, s, s)
+	b.polynomial(p, square, "log")
+	b.do(t.mulSub, s, p, exponent)
+}
+
+func (b boxMuller) quarterTurns64() {
+	b.mantissaWith(b.angle, "two")
+	b.do(b.t.sub, b.angle, b.angle, b.constant("three"))
+}
+
+func (b boxMuller) constant(name string) Op { return b.constants.operand(b.t.table("normal").at(name)) }
+
+// polynomial is Horner's rule on one of the tables.
+func (b boxMuller) polynomial(p, x vec, name string) {
+	c := b.t.table("normal").each(name)
+	leading := b.constants.pinned(c[len(c)-1])
+	b.step(func() { b.t.set(p, leading) })
+	for degree := len(c) - 2; degree >= 0; degree-- {
+		b.do(b.t.mulAdd, p, x, b.constants.operand(c[degree]))
+	}
+}
+
+// convert rounds signed 32-bit words to float32.
+func (b boxMuller) convert(v vec) { b.step(func() { VCVTDQ2PS(v, v) }) }
+
+// leadingZeros counts them in 32-bit words. AVX2 reads the count from the
+// exponent of a conversion, and clobbers spare.
+func (b boxMuller) leadingZeros(count, words, spare vec) {
 	t := b.t
 	if t.is512() {
-		for i := range dst {
-			VCVTUDQ2PS(words[i], dst[i])
-		}
+		b.step(func() { VPLZCNTD(words, count) })
 		return
 	}
-	each(t.and, dst, words, b.constant(0, "lowHalf"))
-	for i := range dst {
-		t.shiftRight(high[i], words[i], 16)
-		VCVTDQ2PS(high[i], high[i])
-		VCVTDQ2PS(dst[i], dst[i])
-	}
-	each(t.addProduct, dst, high, b.constant(0, "highUnit"))
-}
-
-func (b boxMuller) radius64() {
-	t, u, shift, m, p := b.t, b.radius, b.x, b.y, b.z
-	b.mantissaWith(u, "one")
-	each(t.sub, u, u, b.constant(0, "almostOne"))
-
-	each(t.addInt, m, u, b.constant(0, "recentre"))
-	for i := range m {
-		t.shiftRight(shift[i], m[i], t.mantissa)
-	}
-	each(t.or, shift, shift, b.constant(0, "integers"))
-	each(t.sub, shift, b.constant(0, "integersAndBias"), shift)
-	each(t.and, m, m, b.constant(0, "mantissaBits"))
-	each(t.addInt, m, m, b.constant(0, "sqrtHalf"))
-
-	one := b.constant(0, "one")
-	each(t.sub, u, m, one)
-	each(t.add, m, m, one)
-	each(t.div, u, u, m)
-	each(t.mul, m, u, u)
-	b.polynomial(p, m, "log")
-	b.radiusFrom(p, shift)
-}
-
-// radiusFrom is radius = √(radius·p + shift·2 ln 2).
-func (b boxMuller) radiusFrom(p, shift []vec) {
-	each(b.t.mul, shift, shift, b.constant(0, "twoLn2"))
-	each(b.t.mulAdd, b.radius, p, shift)
-	for _, r := range b.radius {
-		b.t.sqrt(r, r)
-	}
+	// With a zero among the leading bits, rounding cannot reach the exponent.
+	b.step(func() { t.shiftRight(spare, words, 8) })
+	b.step(func() { VPANDN(words, spare, spare) })
+	b.convert(spare)
+	b.step(func() { t.shiftRight(spare, spare, t.mantissa) })
+	// A word with its top bit set converts as negative, and saturates to 0 here.
+	top, most := b.constant("topExponent"), b.constant("wordBits")
+	b.step(func() {
+		t.set(count, top)
+		VPSUBUSW(spare, count, count)
+	})
+	b.step(func() { VPMINUD(most, count, count) })
 }
 
 // mantissaWith gives the words the sign and exponent of a constant.
-func (b boxMuller) mantissaWith(words []vec, name string) {
-	mask, constant := b.constant(0, "mantissaBits")[0], b.constant(1, name)[0]
-	for _, w := range words {
-		if b.t.is512() {
-			VPTERNLOGQ(U8(0xea), constant, mask, w) // w&mask | constant
-			continue
-		}
-		b.t.and(w, w, mask)
-		b.t.or(w, w, constant)
+func (b boxMuller) mantissaWith(words vec, name string) {
+	mask, constant := b.constants.pinned(b.t.table("normal").at("mantissaBits")), b.constant(name)
+	if b.t.is512() {
+		b.step(func() { b.t.apply(x86.VPTERNLOGD, x86.VPTERNLOGQ, U8(0xea), constant, mask, words) })
+		return
 	}
+	b.do(b.t.and, words, words, mask)
+	b.do(b.t.or, words, words, constant)
 }
 
-// halfTurn negates the radius where the angle's top bit is set.
-func (b boxMuller) halfTurn() {
-	sign := b.constant(0, "signBit")[0]
-	for i, r := range b.radius {
-		if b.t.is512() {
-			VPTERNLOGD(U8(0x78), sign, b.angle[i], r) // r ^ angle&sign
-			continue
-		}
-		b.t.and(b.x[i], b.angle[i], sign)
-		b.t.xor(r, r, b.x[i])
+// xorMasked is x ^= a & mask. It may clobber a.
+func (t target) xorMasked(x, a vec, mask Op) {
+	if t.is512() {
+		t.apply(x86.VPTERNLOGD, x86.VPTERNLOGQ, U8(0x78), mask, a, x)
+		return
 	}
-}
-
-func (b boxMuller) angle32() {
-	b.halfTurn()
-	for _, a := range b.angle {
-		b.t.addInt(a, a, a)
-		VCVTDQ2PS(a, a)
-	}
-	each(b.t.mul, b.angle, b.angle, b.constant(0, "angleUnit"))
-}
-
-func (b boxMuller) angle64() {
-	b.halfTurn()
-	b.mantissaWith(b.angle, "two")
-	each(b.t.sub, b.angle, b.angle, b.constant(0, "three"))
-}
-
-// rotate takes the radius r and the angle x, in quarter turns from -1 to 1.
-func (b boxMuller) rotate() {
-	t, square, p := b.t, b.x, b.y
-	each(t.mul, square, b.angle, b.angle)
-	b.polynomial(p, square, "sin")
-	each(t.mul, b.angle, b.angle, p)
-	b.polynomial(p, square, "cos")
-	each(t.mul, b.angle, b.angle, b.radius)
-	each(t.mul, b.radius, b.radius, p)
+	t.and(a, a, mask)
+	t.xor(x, x, a)
 }

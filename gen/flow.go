@@ -75,6 +75,8 @@ func word(src Op) reg.GPVirtual {
 // byteStride loads a distance in elements as a distance in bytes.
 func (t target) byteStride(src Op) reg.GPVirtual {
 	r := word(src)
-	SHLQ(U8(bits.TrailingZeros(uint(t.size))), r)
+	SHLQ(U8(log2(t.size)), r)
 	return r
 }
+
+func log2(powerOfTwo int) int { return bits.TrailingZeros(uint(powerOfTwo)) }

@@ -16,71 +16,56 @@ func init() {
 // normalKernel takes Philox blocks through the Box–Muller transform without
 // leaving the registers.
 func normalKernel(t target) {
-	t.eachBatch(t.boxMullerRegisters(), func(b philoxBatch, dst reg.Register) {
-		pairs := b.normalPairs()
-		pairs.transform()
-
-		// Back to the order of the blocks.
-		var output []vec
-		for i, cos := range pairs.radius {
-			sin, first, second := pairs.angle[i], pairs.x[i], pairs.y[i]
-			if t.single() {
-				VSHUFPS(U8(0x88), sin, cos, first)
-				VSHUFPS(U8(0xdd), sin, cos, second)
-			} else {
-				VUNPCKLPD(sin, cos, first)
-				VUNPCKHPD(sin, cos, second)
-			}
-			output = append(output, first, second)
-		}
-
-		CMPB(address(Param("add")), U8(0))
-		unless(JEQ, func() {
-			scale := b.spare[0]
-			t.broadcast(scale, address(Param("scale")))
-			for i, z := range output {
-				t.mulAdd(z, scale, Mem{Base: dst, Disp: i * t.bytes})
-			}
+	add := Load(Param("add"), GP8())
+	t.eachBlockVector(func(s *blockStrand, dst Mem) (first, second vec) {
+		first, second = byElement(t, s.fourNormals, s.twoNormals)()
+		spare := s.x[2]
+		s.step(func() {
+			TESTB(add, add)
+			unless(JZ, func() {
+				t.broadcast(spare, address(Param("scale")))
+				t.mulAdd(first, spare, dst)
+				t.mulAdd(second, spare, dst.Offset(t.bytes))
+			})
 		})
-		for i, z := range output {
-			t.store(Mem{Base: dst, Disp: i * t.bytes}, z)
-		}
+		return first, second
 	})
 }
 
-// normalPairs gathers the words that give radii, and those that give angles.
-func (b philoxBatch) normalPairs() boxMuller {
-	pairs := boxMuller{t: b.t, spare: b.spare}
-	if !b.t.single() {
-		b.joinWords()
-		pairs.z = b.pool.takeN(len(b.groups))
-	}
-	for _, x := range b.groups {
-		radius, angle, free := x[1].vec, x[3].vec, x[0].vec
-		if b.t.single() {
-			radius, free = free, radius
-			VSHUFPS(U8(0x88), x[2].vec, x[0].vec, radius)
-			VSHUFPS(U8(0x88), x[3].vec, x[1].vec, angle)
-		}
-		pairs.radius, pairs.angle = append(pairs.radius, radius), append(pairs.angle, angle)
-		pairs.x, pairs.y = append(pairs.x, free), append(pairs.y, x[2].vec)
-	}
-	return pairs
+// fourNormals takes radii from x0 and x2, and angles from x1 and x3. A block's
+// normals are the two cosines and then the two sines.
+func (s *blockStrand) fourNormals() (first, second vec) {
+	const evenLanes, oddLanes = U8(0x88), U8(0xdd)
+	x := s.x
+	s.step(func() { VSHUFPS(evenLanes, x[2], x[0], x[0]) })
+	s.step(func() { VSHUFPS(evenLanes, x[3], x[1], x[1]) })
+	boxMuller{&s.strand, s.t, s.constants, x[0], x[1], x[2], x[3], s.spare}.transform()
+	s.step(func() { VSHUFPS(evenLanes, x[1], x[0], x[3]) })
+	s.step(func() { VSHUFPS(oddLanes, x[1], x[0], x[1]) })
+	return x[3], x[1]
+}
+
+// twoNormals takes the radius from x0 and x1, and the angle from x2 and x3.
+func (s *blockStrand) twoNormals() (first, second vec) {
+	radius, angle := s.join(s.x[0], s.x[1]), s.join(s.x[2], s.x[3])
+	boxMuller{&s.strand, s.t, s.constants, radius, angle, s.x[0], s.x[2], s.spare}.transform()
+	return s.inBlockOrder(radius, angle, s.spare)
 }
 
 // boxMullerKernel transforms words that the caller chose, in place.
 func boxMullerKernel(t target) {
 	pool := t.vectors()
-	pairs := boxMuller{
-		t: t, spare: pool.takeN(philoxSpares),
-		radius: pool.takeN(1), angle: pool.takeN(1), x: pool.takeN(1), y: pool.takeN(1), z: pool.takeN(1),
-	}
+	v, forMask := pool.takeN(5), pool
+	pool.take()
+	var code strand
+	boxMuller{&code, t, t.newConstants(&pool), v[0], v[1], v[2], v[3], v[4]}.transform()
+
 	radius, angle := Load(Param("radius"), GP64()), Load(Param("angle"), GP64())
-	t.eachVector(Load(Param("n"), GP64()), &pool, func(i reg.Register, s span) {
-		s.load(pairs.radius[0], t.index(radius, i))
-		s.load(pairs.angle[0], t.index(angle, i))
-		pairs.transform()
-		s.store(t.index(radius, i), pairs.radius[0])
-		s.store(t.index(angle, i), pairs.angle[0])
+	t.eachVector(Load(Param("n"), GP64()), &forMask, func(i reg.Register, s span) {
+		s.load(v[0], t.index(radius, i))
+		s.load(v[1], t.index(angle, i))
+		code.emit()
+		s.store(t.index(radius, i), v[0])
+		s.store(t.index(angle, i), v[1])
 	})
 }

@@ -1,9 +1,36 @@
 package main
 
 import (
+	"log"
+
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/x86"
 )
+
+// everyLane is one element in memory that stands for a vector of itself. Only
+// AVX-512 has such operands.
+type everyLane struct{ Mem }
+
+type opcode func(operands ...Op) (*ir.Instruction, error)
+
+// apply emits the float32 or the float64 form of an instruction whose memory
+// operand may be an everyLane.
+func (t target) apply(single, double opcode, operands ...Op) {
+	var suffixes []string
+	for i, operand := range operands {
+		if element, ok := operand.(everyLane); ok {
+			operands[i], suffixes = element.Mem, []string{"BCST"}
+		}
+	}
+	instruction, err := byElement(t, single, double)(operands...)
+	if err != nil {
+		log.Panic(err)
+	}
+	instruction.Suffixes = suffixes
+	Instruction(instruction)
+}
 
 // These emit one vector operation each. Unlike Go's assembly they read as
 // assignments, destination first; the last source may be in memory.
@@ -16,9 +43,9 @@ func (t target) zero(dst vec)           { VXORPS(dst, dst, dst) }
 // broadcast fills dst with the element at src.
 func (t target) broadcast(dst vec, src Mem) { byElement(t, VBROADCASTSS, VBROADCASTSD)(src, dst) }
 
-func (t target) add(dst, a vec, b Op) { byElement(t, VADDPS, VADDPD)(b, a, dst) }
-func (t target) sub(dst, a vec, b Op) { byElement(t, VSUBPS, VSUBPD)(b, a, dst) }
-func (t target) mul(dst, a vec, b Op) { byElement(t, VMULPS, VMULPD)(b, a, dst) }
+func (t target) add(dst, a vec, b Op) { t.apply(x86.VADDPS, x86.VADDPD, b, a, dst) }
+func (t target) sub(dst, a vec, b Op) { t.apply(x86.VSUBPS, x86.VSUBPD, b, a, dst) }
+func (t target) mul(dst, a vec, b Op) { t.apply(x86.VMULPS, x86.VMULPD, b, a, dst) }
 func (t target) div(dst, a vec, b Op) { byElement(t, VDIVPS, VDIVPD)(b, a, dst) }
 func (t target) sqrt(dst vec, a Op)   { byElement(t, VSQRTPS, VSQRTPD)(a, dst) }
 
@@ -30,22 +57,22 @@ func (t target) atLeast(dst, floor vec, x Op) { byElement(t, VMAXPS, VMAXPD)(x, 
 func (t target) atMost(dst, ceiling vec, x Op) { byElement(t, VMINPS, VMINPD)(x, ceiling, dst) }
 
 // addProduct is sum += a·b, rounded once, as are the next three.
-func (t target) addProduct(sum, a vec, b Op) { byElement(t, VFMADD231PS, VFMADD231PD)(b, a, sum) }
+func (t target) addProduct(sum, a vec, b Op) { t.apply(x86.VFMADD231PS, x86.VFMADD231PD, b, a, sum) }
 
 // subProduct is sum -= a·b.
 func (t target) subProduct(sum, a vec, b Op) { byElement(t, VFNMADD231PS, VFNMADD231PD)(b, a, sum) }
 
 // mulAdd is x = x·a + b.
-func (t target) mulAdd(x, a vec, b Op) { byElement(t, VFMADD213PS, VFMADD213PD)(b, a, x) }
+func (t target) mulAdd(x, a vec, b Op) { t.apply(x86.VFMADD213PS, x86.VFMADD213PD, b, a, x) }
 
 // mulSub is x = x·a - b.
-func (t target) mulSub(x, a vec, b Op) { byElement(t, VFMSUB213PS, VFMSUB213PD)(b, a, x) }
+func (t target) mulSub(x, a vec, b Op) { t.apply(x86.VFMSUB213PS, x86.VFMSUB213PD, b, a, x) }
 
 // addScalarProduct is sum += a·s for the element s in memory. AVX2 passes s
 // through spare.
 func (t target) addScalarProduct(sum, a vec, s Mem, spare vec) {
 	if t.is512() {
-		byElement(t, VFMADD231PS_BCST, VFMADD231PD_BCST)(s, a, sum)
+		t.addProduct(sum, a, everyLane{s})
 		return
 	}
 	t.broadcast(spare, s)
@@ -68,21 +95,11 @@ func (t target) polynomial(p, x []vec, c []Mem, spare vec) {
 
 // The rest treat each element as an integer of its own width.
 
-func (t target) and(dst, a vec, b Op)    { VANDPS(b, a, dst) }
-func (t target) or(dst, a vec, b Op)     { VORPS(b, a, dst) }
-func (t target) xor(dst, a vec, b Op)    { VXORPS(b, a, dst) }
-func (t target) addInt(dst, a vec, b Op) { byElement(t, VPADDD, VPADDQ)(b, a, dst) }
-func (t target) subInt(dst, a vec, b Op) { byElement(t, VPSUBD, VPSUBQ)(b, a, dst) }
+func (t target) and(dst, a vec, b Op)    { t.apply(x86.VANDPS, x86.VANDPD, b, a, dst) }
+func (t target) or(dst, a vec, b Op)     { t.apply(x86.VORPS, x86.VORPD, b, a, dst) }
+func (t target) xor(dst, a vec, b Op)    { t.apply(x86.VXORPS, x86.VXORPD, b, a, dst) }
+func (t target) addInt(dst, a vec, b Op) { t.apply(x86.VPADDD, x86.VPADDQ, b, a, dst) }
+func (t target) subInt(dst, a vec, b Op) { t.apply(x86.VPSUBD, x86.VPSUBQ, b, a, dst) }
 
 func (t target) shiftLeft(dst, a vec, bits int)  { byElement(t, VPSLLD, VPSLLQ)(U8(bits), a, dst) }
 func (t target) shiftRight(dst, a vec, bits int) { byElement(t, VPSRLD, VPSRLQ)(U8(bits), a, dst) }
-
-// xorBoth is x ^= a ^ b. It clobbers neither a nor b.
-func (t target) xorBoth(x, a, b vec) {
-	if t.is512() {
-		VPTERNLOGD(U8(0x96), a, b, x)
-		return
-	}
-	t.xor(x, x, b)
-	t.xor(x, x, a)
-}

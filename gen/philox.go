@@ -1,173 +1,159 @@
 package main
 
 import (
-	"fmt"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/x86"
 )
 
 func init() {
 	register("philox", kernel{name: "words", params: "dst *uint64, blocks int, run *philoxRun", body: wordsKernel})
 }
 
-// A philoxWord is one of a block's four words, for a vector of blocks: each in
-// the low half of a 64-bit lane, where VPMULUDQ reads it. Only the first word
-// varies between blocks at the start. One that does not vary yet costs nothing,
-// because asm.philoxRun.start has folded it into the keys.
-type philoxWord struct {
-	vec
-	varies bool
+// A blockStrand takes one vector of Philox blocks from counter to memory.
+type blockStrand struct {
+	strand
+	t         target
+	constants constants
+	// x is the blocks' four words, each in the low half of a 64-bit lane,
+	// where VPMULUDQ reads it.
+	x     [4]vec
+	spare vec
 }
 
-// A philoxGroup is the state of one vector of blocks.
-type philoxGroup [4]philoxWord
+// eachBlockVector emits the loop over a kernel's blocks. finish records what
+// becomes of a vector of them, and returns the two vectors to store.
+func (t target) eachBlockVector(finish func(s *blockStrand, dst Mem) (first, second vec)) {
+	run, pool := argumentRecord("run"), t.vectors()
+	dst, vectors := Mem{Base: Load(Param("dst"), GP64())}, Load(Param("blocks"), GP64())
+	SHRQ(U8(log2(t.blocksPerVector())), vectors)
 
-// philoxSpares is how many registers the groups share.
-const philoxSpares = 4
-
-// philoxBatch is several groups that advance together to hide their latencies.
-type philoxBatch struct {
-	t      target
-	groups []philoxGroup
-	spare  []vec
-	// pool has what the groups and spares leave.
-	pool vectorPool
-}
-
-func (t target) blocksPerGroup() int { return t.bytes / 8 }
-
-// eachBatch emits loops over the kernel's blocks. use gets each batch after its
-// ten rounds, with the address of its output, two vectors for each group.
-func (t target) eachBatch(registersPerGroup int, use func(b philoxBatch, dst reg.Register)) {
-	run := argumentRecord("run")
-	dst, blocks := Load(Param("dst"), GP64()), Load(Param("blocks"), GP64())
-	counter, step := t.startCounter(run)
-
-	const mostGroups = 6 // more hide no more latency
-	for groups := min(mostGroups, (t.registers-philoxSpares)/registersPerGroup); groups > 0; groups /= 2 {
-		Comment(fmt.Sprintf("Batches of %d vectors of blocks.", groups))
-		inSteps(blocks, groups*t.blocksPerGroup(), func() {
-			b := t.nextBatch(groups, counter, step)
-			keys := run.each("keys")
-			for round := 0; round < len(keys); round += 2 {
-				b.round(run.each("multipliers"), keys[round:])
-			}
-			use(b, dst)
-			ADDQ(U32(2*groups*t.bytes), dst)
+	registers := make([][]vec, byISA(t, 5, 3))
+	for i := range registers {
+		registers[i] = pool.takeN(5)
+	}
+	counter := t.startCounter(run, &pool)
+	constants := t.newConstants(&pool)
+	var strands []strand
+	for _, r := range registers {
+		s := &blockStrand{t: t, constants: constants, x: [4]vec(r), spare: r[4]}
+		s.philox(run, counter)
+		first, second := finish(s, dst)
+		s.step(func() {
+			t.store(dst, first)
+			t.store(dst.Offset(t.bytes), second)
+			ADDQ(U32(2*t.bytes), dst.Base)
 		})
+		strands = append(strands, s.strand)
 	}
-}
-
-// startCounter numbers the first group's blocks, and returns that vector and
-// its increment on the stack. Each 128 bits hold a block of the group's first
-// half and one of its second, so that unpacking puts the output in order.
-func (t target) startCounter(run record) (counter, step Mem) {
-	counter, step = AllocLocal(t.bytes), AllocLocal(t.bytes)
-	pool := t.vectors()
-	v, first := pool.take(), pool.take()
-	blocks := t.blocksPerGroup()
-	order := GP64()
-	var packed uint64
-	for lane := range blocks {
-		packed |= uint64(lane/2+lane%2*blocks/2) << (8 * lane)
-	}
-	MOVQ(U64(packed), order)
-	VMOVQ(order, v.AsX())
-	VPMOVZXBQ(v.AsX(), v)
-	VPBROADCASTD(run.at("first"), first)
-	VPADDD(first, v, v)
-	t.store(counter, v)
-
-	MOVQ(U32(blocks), order)
-	VMOVQ(order, v.AsX())
-	VPBROADCASTQ(v.AsX(), v)
-	t.store(step, v)
-	return counter, step
-}
-
-func (t target) nextBatch(groups int, counter, step Mem) philoxBatch {
-	b := philoxBatch{t: t, groups: make([]philoxGroup, groups), pool: t.vectors()}
-	b.spare = b.pool.takeN(philoxSpares)
-	for i := range b.groups {
-		for j := range b.groups[i] {
-			b.groups[i][j] = philoxWord{vec: b.pool.take(), varies: j == 0}
-		}
-	}
-	t.load(b.groups[0][0].vec, counter)
-	for i, g := range b.groups[1:] {
-		VPADDD(step, b.groups[i][0].vec, g[0].vec)
-	}
-	VPADDD(step, b.groups[groups-1][0].vec, b.spare[0])
-	t.store(counter, b.spare[0])
-	return b
-}
-
-// round is (x0, x1, x2, x3) = (hi(M1·x2)^x1^k0, lo(M1·x2), hi(M0·x0)^x3^k1, lo(M0·x0)).
-func (b philoxBatch) round(multipliers, keys []Mem) {
-	b.halfRound(2, 1, multipliers[1], keys[0])
-	b.halfRound(0, 3, multipliers[0], keys[1])
-	for i, x := range b.groups {
-		b.groups[i] = philoxGroup{x[1], x[2], x[3], x[0]}
-	}
-}
-
-// halfRound multiplies word from in place, and mixes the product's high half
-// and the key into word into.
-func (b philoxBatch) halfRound(from, into int, multiplierAt, keyAt Mem) {
-	multiplier, key, high := b.spare[0], b.spare[1], b.spare[2]
-	VPBROADCASTD(multiplierAt, multiplier)
-	VPBROADCASTD(keyAt, key)
-	for i := range b.groups {
-		x, y := b.groups[i][from], &b.groups[i][into]
-		if x.varies {
-			VPMULUDQ(multiplier, x.vec, x.vec)
-			VPSRLQ(U8(32), x.vec, high)
-		}
-		switch {
-		case x.varies && y.varies:
-			b.t.xorBoth(y.vec, high, key)
-		case x.varies:
-			b.t.xor(y.vec, high, key)
-		case y.varies:
-			b.t.xor(y.vec, y.vec, key)
-		}
-		y.varies = y.varies || x.varies
-	}
-}
-
-// joinWords makes each block's 64-bit words x0·2³² + x1 and x2·2³² + x3, in the
-// registers of x1 and x3.
-func (b philoxBatch) joinWords() {
-	const highHalves = 0xaaaa
-	if b.t.is512() {
+	if t.is512() {
 		mask := GP32()
 		MOVL(U32(highHalves), mask)
 		KMOVW(mask, reg.K1)
 	}
-	for _, x := range b.groups {
-		for i := 0; i < len(x); i += 2 {
-			high, low := x[i].vec, x[i+1].vec
-			if b.t.is512() {
-				VMOVSLDUP(high, reg.K1, low)
-				continue
+	braid(strands, vectors)
+}
+
+func (t target) blocksPerVector() int { return t.bytes / 8 }
+
+// startCounter returns the first round's products M0·x0 for the first blocks.
+// Later ones follow by addition. Each 128 bits hold a block of the vector's first
+// half and one of its second, so that unpacking puts the output in order.
+func (t target) startCounter(run record, pool *vectorPool) vec {
+	scratch := t.vectors()
+	products, v := pool.take(), scratch.take()
+	var order uint64
+	for lane := range t.blocksPerVector() {
+		order |= uint64(lane/2+lane%2*t.blocksPerVector()/2) << (8 * lane)
+	}
+	VMOVQ(word(U64(order)), v.AsX())
+	VPMOVZXBQ(v.AsX(), products)
+	VPBROADCASTD(run.at("first"), v)
+	VPADDD(v, products, products)
+	VPBROADCASTD(run.each("multipliers")[0], v)
+	VPMULUDQ(v, products, products)
+	return products
+}
+
+// philox records the ten rounds of
+//
+//	x0, x1, x2, x3 = hi(M1·x2)^x1^k0, lo(M1·x2), hi(M0·x0)^x3^k1, lo(M0·x0)
+//
+// At first only x0 differs between blocks. A word that does not differ yet
+// costs nothing, because asm.philoxRun has folded it into the keys.
+func (s *blockStrand) philox(run record, counter vec) {
+	// The run's constants are 64 bits wide whatever the kernel's elements are.
+	wide := s.constants.of(f64)
+	first, advance := s.x[0], wide.operand(run.at(byISA(s.t, "advance8", "advance4")))
+	s.step(func() {
+		s.t.move(first, counter)
+		wide.t.addInt(counter, counter, advance)
+	})
+	differs := map[vec]bool{first: true}
+	multipliers, keys := run.each("multipliers"), run.each("keys")
+	for round := range len(keys) / 2 {
+		for half, pair := range [2][2]vec{{s.x[2], s.x[1]}, {s.x[0], s.x[3]}} {
+			from, into, high := pair[0], pair[1], s.spare
+			key := wide.operand(keys[2*round+half])
+			if differs[from] && round > 0 {
+				s.do(wide.t.multiplyLowHalves, from, from, wide.pinned(multipliers[1-half]))
 			}
-			VPSLLQ(U8(32), high, high)
-			VPBLENDD(U8(highHalves&0xff), high, low, low)
+			if differs[from] {
+				s.step(func() { wide.t.shiftRight(high, from, 32) })
+			}
+			switch {
+			case differs[from] && differs[into]:
+				s.do(wide.t.xorBoth, into, high, key)
+			case differs[from]:
+				s.do(wide.t.xor, into, high, key)
+			case differs[into]:
+				s.do(wide.t.xor, into, into, key)
+			}
+			differs[into] = differs[into] || differs[from]
 		}
+		s.x = [4]vec{s.x[1], s.x[2], s.x[3], s.x[0]}
 	}
 }
 
-// wordsKernel writes each block as two 64-bit words.
-func wordsKernel(t target) {
-	t.eachBatch(len(philoxGroup{}), func(b philoxBatch, dst reg.Register) {
-		b.joinWords()
-		for i, x := range b.groups {
-			VPUNPCKLQDQ(x[3].vec, x[1].vec, x[0].vec)
-			VPUNPCKHQDQ(x[3].vec, x[1].vec, x[2].vec)
-			t.store(Mem{Base: dst, Disp: 2 * i * t.bytes}, x[0].vec)
-			t.store(Mem{Base: dst, Disp: (2*i + 1) * t.bytes}, x[2].vec)
+func (t target) multiplyLowHalves(dst, a vec, b Op) { t.apply(x86.VPMULUDQ, x86.VPMULUDQ, b, a, dst) }
+
+// xorBoth is x ^= a ^ b.
+func (t target) xorBoth(x, a vec, b Op) {
+	if t.is512() {
+		t.apply(x86.VPTERNLOGD, x86.VPTERNLOGQ, U8(0x96), b, a, x)
+		return
+	}
+	t.xor(x, x, b)
+	t.xor(x, x, a)
+}
+
+// highHalves selects the upper 32 bits of each 64. AVX-512 has it in K1.
+const highHalves = 0xaaaa
+
+// join puts high's words above low's, in low.
+func (s *blockStrand) join(high, low vec) vec {
+	s.step(func() {
+		if s.t.is512() {
+			VMOVSLDUP(high, reg.K1, low)
+			return
 		}
+		VPSLLQ(U8(32), high, high)
+		VPBLENDD(U8(highHalves&0xff), high, low, low)
+	})
+	return low
+}
+
+// inBlockOrder interleaves two vectors of 64-bit values, one of each for a block.
+func (s *blockStrand) inBlockOrder(a, b, spare vec) (first, second vec) {
+	s.step(func() { VUNPCKLPD(b, a, spare) })
+	s.step(func() { VUNPCKHPD(b, a, b) })
+	return spare, b
+}
+
+// wordsKernel writes each block as x0·2³² + x1 and x2·2³² + x3.
+func wordsKernel(t target) {
+	t.eachBlockVector(func(s *blockStrand, _ Mem) (first, second vec) {
+		return s.inBlockOrder(s.join(s.x[0], s.x[1]), s.join(s.x[2], s.x[3]), s.spare)
 	})
 }

@@ -58,6 +58,14 @@ func byElement[F any](t target, single, double F) F {
 	return double
 }
 
+// byISA picks the AVX-512 or the AVX2 value.
+func byISA[V any](t target, wide, narrow V) V {
+	if t.is512() {
+		return wide
+	}
+	return narrow
+}
+
 // vec is a fixed vector register. avo's own allocator is not used for vectors:
 // it would hand Y16 to Y31 to an AVX2 kernel.
 type vec = reg.VecPhysical

@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/internal/layout"
+	"github.com/basin/basin/internal/option"
 )
 
 // InputGrad sets dx = dy·w: the gradient at a layer's input, from the gradient
@@ -34,7 +35,7 @@ func inputGrad[T Float](c caller, dx, dy, w, x *Matrix[T], opts []Option) {
 		}
 		p.Gate, p.GateStride = x.Data, x.Stride
 	}
-	p.Run(resolve(opts))
+	p.Run(option.Resolve(opts))
 }
 
 // WeightGrad sets dw = dyᵀ·x and dbias to the sum of dy's rows: the gradients of
@@ -49,7 +50,7 @@ func WeightGrad[T Float](dw Matrix[T], dbias []T, dy, x Matrix[T], opts ...Optio
 	if !usual {
 		check(c, 2, vector(c, "dbias", dbias, m), expect("dw", &dw, m, n), expect("dy", &dy, k, m), expect("x", &x, k, n))
 	}
-	path, threads := resolve(opts)
+	path, threads := option.Resolve(opts)
 	var p gemm.Product[T]
 	setOutput(&p, &dw, k)
 	setView(&p.A, &dy, Trans)

@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/internal/layout"
+	"github.com/basin/basin/internal/option"
 )
 
 // Transpose says whether [Gemm] takes a matrix as it is, or transposed.
@@ -30,7 +31,7 @@ func Gemm[T Float](tA, tB Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T
 	setView(&p.A, &a, tA)
 	setView(&p.B, &b, tB)
 	p.Alpha, p.Beta = alpha, beta
-	p.Run(resolve(opts))
+	p.Run(option.Resolve(opts))
 }
 
 // apply swaps what belongs to rows and to columns if t is Trans.

@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/internal/layout"
+	"github.com/basin/basin/internal/option"
 )
 
 // Linear sets y = x·wᵀ + bias. x has a row for each example and w a row for each
@@ -29,5 +30,5 @@ func linear[T Float](c caller, y, x, w *Matrix[T], bias []T, relu bool, opts []O
 	setView(&p.A, x, NoTrans)
 	setView(&p.B, w, Trans)
 	p.Bias, p.Clamp = bias, relu
-	p.Run(resolve(opts))
+	p.Run(option.Resolve(opts))
 }

@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/basin/basin/asm"
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/option"
+)
 
 // Normal sets dst[i] to standard normal number offset+i of the stream. The
 // values reach ±6.66 in float32 and ±8.57 in float64, and lie within 1e-5 and
@@ -23,7 +26,7 @@ type normalFill[T Float] struct {
 
 func (f normalFill[T]) run(c caller, dst []T, offset uint64, opts []Option) {
 	c.checkIndices(offset, len(dst))
-	path, limit := resolve(opts)
+	path, limit := option.Resolve(opts)
 	if threads := fillThreads(limit, len(dst)); threads > 1 {
 		fillParallel(threads, dst, offset, func(piece []T, offset uint64) { f.fill(path, piece, offset) })
 		return

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/option"
 )
 
 // An ISA is one implementation of the kernels. All give the same bits.
@@ -13,7 +14,7 @@ type ISA uint8
 const (
 	Generic ISA = iota // portable Go
 	AVX2               // with FMA
-	AVX512             // F, DQ, VL and BW
+	AVX512             // F, CD, DQ, VL and BW
 )
 
 // String is "generic", "avx2" or "avx512".
@@ -32,35 +33,17 @@ func ParseISA(name string) (ISA, error) {
 // fastest that the CPU, the build, the environment variable BASIN_ISA and
 // [MaxISA] allow.
 func ActiveISA(opts ...Option) ISA {
-	path, _ := resolve(opts)
+	path, _ := option.Resolve(opts)
 	return ISA(path)
 }
 
 // An Option changes how one call runs, never its result. Of two of a kind the
 // later counts. The zero Option changes nothing.
-type Option struct {
-	threads int
-	isa     ISA
-	capsISA bool
-}
+type Option option.Option
 
 // Threads lets a call use at most n goroutines, the caller's among them. The
 // default, which n ≤ 0 leaves in place, is GOMAXPROCS. Small calls use one.
-func Threads(n int) Option { return Option{threads: n} }
+func Threads(n int) Option { return Option(option.Threads(n)) }
 
 // MaxISA caps the implementation that a call uses.
-func MaxISA(isa ISA) Option { return Option{isa: isa, capsISA: true} }
-
-// resolve gives 0 threads for the default.
-func resolve(opts []Option) (path asm.Path, threads int) {
-	path = asm.Best()
-	for _, o := range opts {
-		if o.threads > 0 {
-			threads = o.threads
-		}
-		if o.capsISA {
-			path = min(asm.Best(), asm.Path(o.isa))
-		}
-	}
-	return path, threads
-}
+func MaxISA(isa ISA) Option { return Option(option.MaxPath(asm.Path(isa))) }

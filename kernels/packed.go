@@ -5,6 +5,7 @@ import (
 
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/internal/layout"
+	"github.com/basin/basin/internal/option"
 )
 
 // Packed is a layer's weights and bias in the order that the kernels read them.
@@ -21,7 +22,7 @@ func Pack[T Float](w Matrix[T], bias []T, opts ...Option) *Packed[T] {
 	check("Pack", 0, expect("w", &w, w.Rows, w.Cols), vector("Pack", "bias", bias, w.Rows))
 	var b gemm.View[T]
 	setView(&b, &w, Trans)
-	path, _ := resolve(opts)
+	path, _ := option.Resolve(opts)
 	return &Packed[T]{
 		inputs: w.Cols, outputs: w.Rows,
 		weights: gemm.Pack(path, b, w.Cols, w.Rows),
@@ -48,5 +49,5 @@ func (p *Packed[T]) linear(c caller, y, x *Matrix[T], relu bool, opts []Option) 
 	setOutput(&product, y, k)
 	setView(&product.A, x, NoTrans)
 	product.Packed, product.Bias, product.Clamp = p.weights, p.bias, relu
-	product.Run(resolve(opts))
+	product.Run(option.Resolve(opts))
 }

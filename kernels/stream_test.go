@@ -184,7 +184,7 @@ func TestNormalsKeepTheirBits(t *testing.T) {
 func testGoldenNormals[T kernels.Float](t *testing.T, p asm.Path) {
 	z := make([]T, 10_000)
 	kernels.Normal(z, stream, 1<<34-5000, on(p))
-	if got, want := asmtest.Hash(z), asmtest.ByElement[T]("181db12f8cb61c32", "45a6aa7516f5a6ea"); got != want {
+	if got, want := asmtest.Hash(z), asmtest.ByElement[T]("ae47fec72261bdd0", "3cd03d0e48f3f7ab"); got != want {
 		t.Errorf("hash is %s, want %s: users' streams would change", got, want)
 	}
 }

@@ -5,13 +5,14 @@ import (
 	"math/bits"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/option"
 )
 
 // Uniform sets dst[i] to uniform number offset+i of the stream: a multiple of
 // 2⁻²⁴ in float32, or of 2⁻⁵³ in float64, in [0, 1).
 func Uniform[T Float](dst []T, s Stream, offset uint64, opts ...Option) {
 	caller("Uniform").checkIndices(offset, len(dst))
-	path, limit := resolve(opts)
+	path, limit := option.Resolve(opts)
 	if threads := fillThreads(limit, len(dst)); threads > 1 {
 		fillParallel(threads, dst, offset, func(piece []T, offset uint64) { fillUniform(path, piece, s, offset) })
 		return
@@ -41,7 +42,7 @@ func Integers(dst []int, n int, s Stream, offset uint64, opts ...Option) {
 		c.fail(fmt.Sprintf("n is %d, but must be positive", n))
 	}
 	c.checkIndices(offset, len(dst))
-	path, limit := resolve(opts)
+	path, limit := option.Resolve(opts)
 	if threads := fillThreads(limit, len(dst)); threads > 1 {
 		fillParallel(threads, dst, offset, func(piece []int, offset uint64) { fillIntegers(path, piece, uint64(n), s, offset) })
 		return

@@ -8,7 +8,7 @@ import (
 
 // ExactRadius is what a radius word, as wide as T, stands for.
 func ExactRadius[T asm.Float](word uint64) float64 {
-	u := ByElement[T](float64(word|1)/(1<<32), (float64(word%(1<<52))+0.5)/(1<<52))
+	u := ByElement[T](float64(max(word, 1))/(1<<32), (float64(word%(1<<52))+0.5)/(1<<52))
 	return math.Sqrt(-2 * math.Log(u))
 }
 
