@@ -85,7 +85,7 @@ func (h head) dialect(flags Flags) (delimiter byte, dropped []span, err error) {
 		delimiter, dropped = cmp.Or(delimiter, declared[1][0]), append(dropped, span{1, 1})
 	}
 	if delimiter == 0 {
-		delimiter = h.guessDelimiter(dropped)
+		delimiter = h.guessDelimiter(dropped, flags.phrases)
 	}
 	return delimiter, dropped, nil
 }

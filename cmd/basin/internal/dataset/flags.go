@@ -23,6 +23,9 @@ type Flags struct {
 	Delimiter   string   `help:"What separates the cells: one character, tab or space." placeholder:"CHAR"`
 	Decimal     string   `help:"The decimal mark." placeholder:"point|comma"`
 	Encoding    string   `help:"The table's text encoding, such as windows-1251 or shift_jis." placeholder:"NAME"`
+
+	// phrases says that blanks never separate cells, as in a file of labels.
+	phrases bool
 }
 
 // Args gives the flags that are set as command-line words.

@@ -50,7 +50,7 @@ func splitMember(path string) (file, member string) {
 // and gives a table of one column. With like, that column is of like's kind.
 func openLabels(ctx context.Context, path string, flags Flags, rows int, like *column) (*table, error) {
 	// The flags that name columns and lines are about the data file.
-	own := Flags{Missing: flags.Missing, NotMissing: flags.NotMissing, Decimal: flags.Decimal, Encoding: flags.Encoding}
+	own := Flags{Missing: flags.Missing, NotMissing: flags.NotMissing, Decimal: flags.Decimal, Encoding: flags.Encoding, phrases: true}
 	var model *table
 	if like != nil && like.kind == category {
 		model = &table{columns: []*column{like}}

@@ -66,7 +66,7 @@ func (h head) scan(delimiter byte, dropped []span, visit func(*scanner)) error {
 
 // guessDelimiter picks the delimiter that splits the records most evenly. Blanks
 // serve only if nothing else does.
-func (h head) guessDelimiter(dropped []span) byte {
+func (h head) guessDelimiter(dropped []span, phrases bool) byte {
 	best, bestShare := byte(0), 0.0
 	for _, delimiter := range delimiters {
 		if share := h.evenShare(delimiter, dropped); share > bestShare {
@@ -76,7 +76,7 @@ func (h head) guessDelimiter(dropped []span) byte {
 	switch {
 	case best != 0:
 		return best
-	case h.evenShare(' ', dropped) > 0:
+	case !phrases && h.evenShare(' ', dropped) > 0:
 		return ' '
 	default:
 		return noDelimiter

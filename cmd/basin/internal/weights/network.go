@@ -29,8 +29,14 @@ func findNetwork(r *Report) *Network {
 	}
 	byName := slices.Clone(r.Tensors)
 	slices.SortStableFunc(byName, func(a, b Norms) int { return strings.Compare(naturalKey(a.Name), naturalKey(b.Name)) })
+	// Layers read backwards chain as their transposes do, with the same product,
+	// so the names decide: PyTorch's end in "weight" and are never transposed.
+	orientations := []bool{false, true}
+	if strings.HasSuffix(byName[0].Name, "weight") {
+		orientations = orientations[:1]
+	}
 	for _, order := range [][]Norms{byName, r.Tensors, byShape(byName)} {
-		for _, transposed := range []bool{false, true} {
+		for _, transposed := range orientations {
 			if chains(order, transposed) {
 				network := Chain(order)
 				network.Transposed = transposed

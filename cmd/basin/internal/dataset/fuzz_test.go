@@ -1,0 +1,118 @@
+package dataset
+
+import (
+	"bytes"
+	"encoding/csv"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	ft "github.com/basin/basin/cmd/basin/internal/filetest"
+	"github.com/basin/basin/cmd/basin/internal/source"
+)
+
+// FuzzData checks that any file gives a one-line error or well-scaled examples.
+func FuzzData(f *testing.F) {
+	for _, form := range savedForms() {
+		if len(form.text) < 1000 {
+			f.Add([]byte(form.text), "4", "")
+		}
+	}
+	for _, a := range ambiguities() {
+		f.Add([]byte(a.text[:min(len(a.text), 200)]), "b", "yes")
+	}
+	f.Add(pixelsNPY, "2", "")
+	f.Add(ft.Zip(member("x", pixelsNPY), member("y", classesNPY)), "y", "")
+	f.Fuzz(func(t *testing.T, file []byte, target, header string) {
+		x, y, err := encodeFile(file, Flags{Target: target, Header: header})
+		if err != nil && strings.ContainsAny(err.Error(), "\n\x1b") {
+			t.Fatalf("the error is not one plain line: %q", err)
+		}
+		if slices.ContainsFunc(x, func(v float64) bool { return !(v >= 0 && v <= 1) }) {
+			t.Fatalf("inputs outside [0,1]: %v", x)
+		}
+		if slices.ContainsFunc(y, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+			t.Fatalf("targets that are not finite: %v", y)
+		}
+	})
+}
+
+// encodeFile does in memory what training does with a file.
+func encodeFile(file []byte, flags Flags) (x, y []float64, err error) {
+	opened, err := source.New(bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer opened.Close()
+	d := &Data{flags: flags}
+	if d.file, err = readTable(opened, "", flags, nil); err != nil {
+		return nil, nil, err
+	}
+	d.table = d.file
+	if err := d.finish(d.chooseFields); err != nil {
+		return nil, nil, err
+	}
+	classes, _ := d.LooksLikeClasses()
+	encoding, err := d.Fit(classes)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Encode[float64](encoding, d)
+}
+
+// FuzzScanner checks the scanner against encoding/csv, on the text that it accepts.
+func FuzzScanner(f *testing.F) {
+	f.Add(cleanTable)
+	f.Add("a,\"b,\"\"c\"\"\n\nd\",\r\n\n,\n\"\",e")
+	f.Fuzz(func(t *testing.T, text string) {
+		var got [][]string
+		s := newScanner(strings.NewReader(text), ',', nil)
+		for s.scan() {
+			got = append(got, cleanCells(s.cells))
+		}
+		oracle := csv.NewReader(strings.NewReader(text))
+		oracle.FieldsPerRecord = -1
+		records, err := oracle.ReadAll()
+		if err != nil || strings.Count(text, "\r") > strings.Count(text, "\r\n") { // a lone CR ends a line only here
+			return
+		}
+		var want [][]string
+		for _, record := range records {
+			cells := make([][]byte, len(record))
+			for j, cell := range record {
+				cells[j] = []byte(cell)
+			}
+			if !allBlank(cells) {
+				want = append(want, cleanCells(cells))
+			}
+		}
+		if s.err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+			t.Fatalf("got %q, %v; want %q", got, s.err, want)
+		}
+	})
+}
+
+func cleanCells(raw [][]byte) []string {
+	cells := make([]string, len(raw))
+	for j, cell := range raw {
+		cells[j] = cleanCell(cell)
+	}
+	return cells
+}
+
+// FuzzNumber checks that the fast parser never disagrees with the general one.
+func FuzzNumber(f *testing.F) {
+	for _, cell := range []string{"-1.25", "1,5e-3", "123456789012345678", "$1,234.50", "(3)", "-.5", "5."} {
+		f.Add(cell)
+	}
+	f.Fuzz(func(t *testing.T, cell string) {
+		w := parseWritten(cell)
+		for _, mark := range []decimalMark{undecided, decimalPoint, decimalComma} {
+			want, _, isNumber := w.with(mark)
+			if got, ok := parsePlain([]byte(cell), mark); ok && len(cell) < 100 && (!isNumber || got != want || w.unit != "") {
+				t.Fatalf("decimal %v: fast %v, general %+v", mark, got, w)
+			}
+		}
+	})
+}
