@@ -56,6 +56,15 @@ func measure(b *testing.B, call func()) {
 	measureUnpinned(b, call)
 }
 
+// needTwoThreads raises GOMAXPROCS for the rest of a benchmark.
+func needTwoThreads(b *testing.B) {
+	if runtime.NumCPU() < 2 {
+		b.Skip("there is only one core")
+	}
+	before := runtime.GOMAXPROCS(2)
+	b.Cleanup(func() { runtime.GOMAXPROCS(before) })
+}
+
 func measureUnpinned(b *testing.B, call func()) {
 	b.ReportAllocs()
 	call() // fills the caches and the pools of scratch memory

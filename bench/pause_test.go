@@ -30,9 +30,7 @@ func BenchmarkGCPause(b *testing.B) {
 }
 
 func pauses(b *testing.B, call func()) {
-	if runtime.GOMAXPROCS(0) < 2 {
-		b.Skip("GOMAXPROCS is 1")
-	}
+	needTwoThreads(b)
 	var done atomic.Bool
 	var caller sync.WaitGroup
 	caller.Go(func() {

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"runtime"
 	"testing"
 
 	"github.com/basin/basin/bench/internal/limit"
@@ -117,9 +116,7 @@ func weightGrad[T kernels.Float](b *testing.B, isa kernels.ISA) {
 func BenchmarkThreads(b *testing.B) {
 	shape := operand.Cube(512)
 	b.Run(fmt.Sprintf("type=float32/isa=%v/threads=2/shape=%v", kernels.ActiveISA(), shape), func(b *testing.B) {
-		if runtime.GOMAXPROCS(0) < 2 {
-			b.Skip("GOMAXPROCS is 1")
-		}
+		needTwoThreads(b)
 		l := operand.NewLayer[float32](shape)
 		measureUnpinned(b, func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, kernels.Threads(2)) })
 		reportRate(b, shape.Flops()/1e9, limit.Flops)

@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/basin/basin/bench/internal/gate"
-	"github.com/basin/basin/bench/internal/runner"
 )
 
 func compare(flags *flag.FlagSet) func(context.Context) error {
-	m := measurementFlags(flags, 30, 10*time.Millisecond)
+	m := measurementFlags(flags, 30)
 	base := flags.String("base", "", "the `revision` to compare with")
 	revision := flags.String("rev", "", "the `revision` under test (default the working tree)")
 	out := flags.String("out", "out", "`folder` for the samples, old.txt and new.txt")
@@ -29,12 +27,16 @@ func compare(flags *flag.FlagSet) func(context.Context) error {
 		if err := errors.Join(policy.Validate(), os.MkdirAll(*out, 0o755)); err != nil {
 			return err
 		}
-		files := [2]string{filepath.Join(*out, "old.txt"), filepath.Join(*out, "new.txt")}
-		err := m.withBinaries(ctx, []string{*base, *revision}, func(binaries []runner.Binary) error {
-			return interleave(ctx, m.Plan, [2]runner.Binary(binaries), files)
-		})
+		outputs, err := m.measure(ctx, *base, *revision)
 		if err != nil {
 			return err
+		}
+		files := []string{filepath.Join(*out, "old.txt"), filepath.Join(*out, "new.txt")}
+		pairing := fmt.Sprintf("%s: %s\n", gate.PairingKey, rand.Text())
+		for side, file := range files {
+			if err := os.WriteFile(file, append([]byte(pairing), outputs[side]...), 0o644); err != nil {
+				return err
+			}
 		}
 		report, err := policy.CompareFiles(files[0], files[1])
 		if err != nil {
@@ -43,19 +45,4 @@ func compare(flags *flag.FlagSet) func(context.Context) error {
 		fmt.Print(report.Format(*markdown))
 		return exitStatus(report.ExitStatus())
 	}
-}
-
-// interleave writes each binary's samples to its file, marked as a pair.
-func interleave(ctx context.Context, plan runner.Plan, binaries [2]runner.Binary, files [2]string) error {
-	outputs, err := plan.Interleave(ctx, binaries)
-	if err != nil {
-		return err
-	}
-	header := fmt.Sprintf("%s: %s\n", gate.PairingKey, rand.Text())
-	for side, file := range files {
-		if err := os.WriteFile(file, append([]byte(header), outputs[side]...), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
 }

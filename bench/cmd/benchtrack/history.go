@@ -20,7 +20,7 @@ func historyFlag(flags *flag.FlagSet) *string {
 }
 
 func record(flags *flag.FlagSet) func(context.Context) error {
-	m := measurementFlags(flags, 10, 20*time.Millisecond)
+	m := measurementFlags(flags, 10)
 	folder := historyFlag(flags)
 	revision := flags.String("rev", "", "the `revision` to record (default the working tree)")
 	return func(ctx context.Context) error {
