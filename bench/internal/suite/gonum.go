@@ -2,11 +2,15 @@ package suite
 
 import (
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/blas/gonum"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/bench/internal/scoreboard"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/kernels/gonumblas"
 )
 
 var overGonum = scoreboard.Heading{Title: "Products at 512³ / gonum", Unit: gigaflops}
@@ -15,6 +19,7 @@ func gonumCases() []Case {
 	return []Case{
 		{"gonum/float32/LinearReLU", func(s *session) error { return runOverGonum(s, single) }},
 		{"gonum/float64/LinearReLU", func(s *session) error { return runOverGonum(s, double) }},
+		{"gonum/float64/Mul", runDenseMul},
 	}
 }
 
@@ -29,6 +34,28 @@ func runOverGonum[T kernels.Float](s *session, libraries goLibraries[T]) error {
 	}})
 	if err == nil {
 		s.add(overGonum, operand.Precision[T]()+" LinearReLU", 10, o.against("", anyPeer))
+	}
+	return err
+}
+
+func runDenseMul(s *session) error {
+	const n = 512
+	l := operand.NewLayer[float64](operand.Cube(n))
+	t := plainProductTask(l)
+	a, b, c := mat.NewDense(n, n, l.X.Data), mat.NewDense(n, n, transposed(l.W).Data), mat.NewDense(n, n, l.Y.Data)
+	through := func(backEnd blas.Float64) func() {
+		return func() {
+			blas64.Use(backEnd)
+			c.Mul(a, b)
+		}
+	}
+	defer blas64.Use(gonum.Implementation{})
+	o, err := s.run(field{entries: []contest.Entry{
+		t.local(basin, "", through(gonumblas.Implementation{})),
+		t.local("gonum", "alone", through(gonum.Implementation{})),
+	}})
+	if err == nil {
+		s.add(overGonum, "mat.Dense.Mul", 10, o.against("", anyPeer))
 	}
 	return err
 }
