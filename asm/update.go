@@ -2,33 +2,38 @@ package asm
 
 // Update is one step of noisy gradient descent in a box:
 //
-//	w[i] = clamp(FMA(sigma, noise[i], FMA(-rate, grad[i], w[i])), lo, hi)
+//	w[i] = clamp(FMA(sigma, noise[i], FMA(-rate, grad[i], w[i])), -box, box)
 //
-// A nil noise leaves its term out. NaN stays NaN.
-func Update[T Float](p Path, w, grad, noise []T, rate, sigma, lo, hi T) {
+// A nil noise leaves its term out. NaN stays NaN. It reports whether every
+// result is within ±limit, which NaN is not.
+func Update[T Float](p Path, w, grad, noise []T, rate, sigma, box, limit T) (sound bool) {
 	grad = grad[:len(w)]
 	if noise != nil {
 		noise = noise[:len(w)]
 	}
 	if p == Generic {
-		updateGeneric(w, grad, noise, rate, sigma, lo, hi)
-		return
+		return updateGeneric(w, grad, noise, rate, sigma, box, limit)
 	}
+	beyond := 0
 	for i := 0; i < len(w); i += elementsPerCall {
 		var z *T
 		if noise != nil {
 			z = &noise[i]
 		}
-		updateSIMD(p, &w[i], &grad[i], z, min(len(w)-i, elementsPerCall), rate, sigma, lo, hi)
+		beyond |= updateSIMD(p, &w[i], &grad[i], z, min(len(w)-i, elementsPerCall), rate, sigma, -box, box, limit)
 	}
+	return beyond == 0
 }
 
-func updateGeneric[T Float](w, grad, noise []T, rate, sigma, lo, hi T) {
+func updateGeneric[T Float](w, grad, noise []T, rate, sigma, box, limit T) (sound bool) {
+	sound = true
 	for i, x := range w {
 		x = FMA(-rate, grad[i], x)
 		if noise != nil {
 			x = FMA(sigma, noise[i], x)
 		}
-		w[i] = atMost(hi, atLeast(lo, x))
+		x = atMost(box, atLeast(-box, x))
+		w[i], sound = x, sound && -limit <= x && x <= limit
 	}
+	return sound
 }

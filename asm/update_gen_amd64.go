@@ -7,27 +7,27 @@ package asm
 import "unsafe"
 
 //go:noinline
-func updateSIMD[T Float](p Path, w, grad, noise *T, n int, rate, sigma, lo, hi T) {
+func updateSIMD[T Float](p Path, w, grad, noise *T, n int, rate, sigma, lo, hi, limit T) int {
 	switch {
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 4:
-		updateAVX512F32((*float32)(unsafe.Pointer(w)), (*float32)(unsafe.Pointer(grad)), (*float32)(unsafe.Pointer(noise)), n, float32(rate), float32(sigma), float32(lo), float32(hi))
+		return int(updateAVX512F32((*float32)(unsafe.Pointer(w)), (*float32)(unsafe.Pointer(grad)), (*float32)(unsafe.Pointer(noise)), n, float32(rate), float32(sigma), float32(lo), float32(hi), float32(limit)))
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 8:
-		updateAVX512F64((*float64)(unsafe.Pointer(w)), (*float64)(unsafe.Pointer(grad)), (*float64)(unsafe.Pointer(noise)), n, float64(rate), float64(sigma), float64(lo), float64(hi))
+		return int(updateAVX512F64((*float64)(unsafe.Pointer(w)), (*float64)(unsafe.Pointer(grad)), (*float64)(unsafe.Pointer(noise)), n, float64(rate), float64(sigma), float64(lo), float64(hi), float64(limit)))
 	case p == AVX2 && unsafe.Sizeof(T(0)) == 4:
-		updateAVX2F32((*float32)(unsafe.Pointer(w)), (*float32)(unsafe.Pointer(grad)), (*float32)(unsafe.Pointer(noise)), n, float32(rate), float32(sigma), float32(lo), float32(hi))
+		return int(updateAVX2F32((*float32)(unsafe.Pointer(w)), (*float32)(unsafe.Pointer(grad)), (*float32)(unsafe.Pointer(noise)), n, float32(rate), float32(sigma), float32(lo), float32(hi), float32(limit)))
 	default:
-		updateAVX2F64((*float64)(unsafe.Pointer(w)), (*float64)(unsafe.Pointer(grad)), (*float64)(unsafe.Pointer(noise)), n, float64(rate), float64(sigma), float64(lo), float64(hi))
+		return int(updateAVX2F64((*float64)(unsafe.Pointer(w)), (*float64)(unsafe.Pointer(grad)), (*float64)(unsafe.Pointer(noise)), n, float64(rate), float64(sigma), float64(lo), float64(hi), float64(limit)))
 	}
 }
 
 //go:noescape
-func updateAVX512F32(w, grad, noise *float32, n int, rate, sigma, lo, hi float32)
+func updateAVX512F32(w, grad, noise *float32, n int, rate, sigma, lo, hi, limit float32) int
 
 //go:noescape
-func updateAVX512F64(w, grad, noise *float64, n int, rate, sigma, lo, hi float64)
+func updateAVX512F64(w, grad, noise *float64, n int, rate, sigma, lo, hi, limit float64) int
 
 //go:noescape
-func updateAVX2F32(w, grad, noise *float32, n int, rate, sigma, lo, hi float32)
+func updateAVX2F32(w, grad, noise *float32, n int, rate, sigma, lo, hi, limit float32) int
 
 //go:noescape
-func updateAVX2F64(w, grad, noise *float64, n int, rate, sigma, lo, hi float64)
+func updateAVX2F64(w, grad, noise *float64, n int, rate, sigma, lo, hi, limit float64) int

@@ -2,13 +2,15 @@
 
 //go:build !purego
 
-// func updateAVX512F32(w *float32, grad *float32, noise *float32, n int, rate float32, sigma float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
-TEXT ·updateAVX512F32(SB), $0-48
+// func updateAVX512F32(w *float32, grad *float32, noise *float32, n int, rate float32, sigma float32, lo float32, hi float32, limit float32) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·updateAVX512F32(SB), $0-64
 	VBROADCASTSS rate+32(FP), Z0
 	VBROADCASTSS sigma+36(FP), Z1
 	VBROADCASTSS lo+40(FP), Z2
 	VBROADCASTSS hi+44(FP), Z3
+	VBROADCASTSS limit+48(FP), Z4
+	VXORPS       Z5, Z5, Z5
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
@@ -18,16 +20,20 @@ TEXT ·updateAVX512F32(SB), $0-48
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (AX)(SI*4), Z4
-	VFNMADD231PS (CX)(SI*4), Z0, Z4
+	VMOVUPS      (AX)(SI*4), Z6
+	VFNMADD231PS (CX)(SI*4), Z0, Z6
 	TESTQ        DX, DX
 	JZ           skip_2
-	VFMADD231PS  (DX)(SI*4), Z1, Z4
+	VFMADD231PS  (DX)(SI*4), Z1, Z6
 
 skip_2:
-	VMAXPS  Z4, Z2, Z4
-	VMINPS  Z4, Z3, Z4
-	VMOVUPS Z4, (AX)(SI*4)
+	VMAXPS  Z6, Z2, Z6
+	VMINPS  Z6, Z3, Z6
+	VMOVUPS Z6, (AX)(SI*4)
+	VPSLLD  $0x01, Z6, Z6
+	VPSRLD  $0x01, Z6, Z6
+	VPSUBD  Z6, Z4, Z6
+	VORPS   Z6, Z5, Z5
 	ADDQ    $0x10, SI
 	SUBQ    $0x00000010, BX
 	JGE     step_1
@@ -40,30 +46,39 @@ skip_1:
 	BTSQ         BX, DI
 	DECQ         DI
 	KMOVW        DI, K1
-	VMOVUPS.Z    (AX)(SI*4), K1, Z4
-	VMOVUPS.Z    (CX)(SI*4), K1, Z5
-	VFNMADD231PS Z5, Z0, Z4
+	VMOVUPS.Z    (AX)(SI*4), K1, Z6
+	VMOVUPS.Z    (CX)(SI*4), K1, Z7
+	VFNMADD231PS Z7, Z0, Z6
 	TESTQ        DX, DX
 	JZ           skip_4
-	VMOVUPS.Z    (DX)(SI*4), K1, Z5
-	VFMADD231PS  Z5, Z1, Z4
+	VMOVUPS.Z    (DX)(SI*4), K1, Z7
+	VFMADD231PS  Z7, Z1, Z6
 
 skip_4:
-	VMAXPS  Z4, Z2, Z4
-	VMINPS  Z4, Z3, Z4
-	VMOVUPS Z4, K1, (AX)(SI*4)
+	VMAXPS  Z6, Z2, Z6
+	VMINPS  Z6, Z3, Z6
+	VMOVUPS Z6, K1, (AX)(SI*4)
+	VPSLLD  $0x01, Z6, Z6
+	VPSRLD  $0x01, Z6, Z6
+	VPSUBD  Z6, Z4, Z6
+	VORPS   Z6, Z5, Z5
 
 skip_3:
+	VPMOVD2M Z5, K2
+	KMOVW    K2, AX
+	MOVQ     AX, ret+56(FP)
 	VZEROUPPER
 	RET
 
-// func updateAVX512F64(w *float64, grad *float64, noise *float64, n int, rate float64, sigma float64, lo float64, hi float64)
-// Requires: AVX, AVX512F
-TEXT ·updateAVX512F64(SB), $0-64
+// func updateAVX512F64(w *float64, grad *float64, noise *float64, n int, rate float64, sigma float64, lo float64, hi float64, limit float64) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·updateAVX512F64(SB), $0-80
 	VBROADCASTSD rate+32(FP), Z0
 	VBROADCASTSD sigma+40(FP), Z1
 	VBROADCASTSD lo+48(FP), Z2
 	VBROADCASTSD hi+56(FP), Z3
+	VBROADCASTSD limit+64(FP), Z4
+	VXORPS       Z5, Z5, Z5
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
@@ -73,16 +88,20 @@ TEXT ·updateAVX512F64(SB), $0-64
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (AX)(SI*8), Z4
-	VFNMADD231PD (CX)(SI*8), Z0, Z4
+	VMOVUPS      (AX)(SI*8), Z6
+	VFNMADD231PD (CX)(SI*8), Z0, Z6
 	TESTQ        DX, DX
 	JZ           skip_2
-	VFMADD231PD  (DX)(SI*8), Z1, Z4
+	VFMADD231PD  (DX)(SI*8), Z1, Z6
 
 skip_2:
-	VMAXPD  Z4, Z2, Z4
-	VMINPD  Z4, Z3, Z4
-	VMOVUPS Z4, (AX)(SI*8)
+	VMAXPD  Z6, Z2, Z6
+	VMINPD  Z6, Z3, Z6
+	VMOVUPS Z6, (AX)(SI*8)
+	VPSLLQ  $0x01, Z6, Z6
+	VPSRLQ  $0x01, Z6, Z6
+	VPSUBQ  Z6, Z4, Z6
+	VORPD   Z6, Z5, Z5
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, BX
 	JGE     step_1
@@ -95,30 +114,39 @@ skip_1:
 	BTSQ         BX, DI
 	DECQ         DI
 	KMOVW        DI, K1
-	VMOVUPD.Z    (AX)(SI*8), K1, Z4
-	VMOVUPD.Z    (CX)(SI*8), K1, Z5
-	VFNMADD231PD Z5, Z0, Z4
+	VMOVUPD.Z    (AX)(SI*8), K1, Z6
+	VMOVUPD.Z    (CX)(SI*8), K1, Z7
+	VFNMADD231PD Z7, Z0, Z6
 	TESTQ        DX, DX
 	JZ           skip_4
-	VMOVUPD.Z    (DX)(SI*8), K1, Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VMOVUPD.Z    (DX)(SI*8), K1, Z7
+	VFMADD231PD  Z7, Z1, Z6
 
 skip_4:
-	VMAXPD  Z4, Z2, Z4
-	VMINPD  Z4, Z3, Z4
-	VMOVUPD Z4, K1, (AX)(SI*8)
+	VMAXPD  Z6, Z2, Z6
+	VMINPD  Z6, Z3, Z6
+	VMOVUPD Z6, K1, (AX)(SI*8)
+	VPSLLQ  $0x01, Z6, Z6
+	VPSRLQ  $0x01, Z6, Z6
+	VPSUBQ  Z6, Z4, Z6
+	VORPD   Z6, Z5, Z5
 
 skip_3:
+	VPMOVQ2M Z5, K2
+	KMOVW    K2, AX
+	MOVQ     AX, ret+72(FP)
 	VZEROUPPER
 	RET
 
-// func updateAVX2F32(w *float32, grad *float32, noise *float32, n int, rate float32, sigma float32, lo float32, hi float32)
-// Requires: AVX, FMA3
-TEXT ·updateAVX2F32(SB), $0-48
+// func updateAVX2F32(w *float32, grad *float32, noise *float32, n int, rate float32, sigma float32, lo float32, hi float32, limit float32) int
+// Requires: AVX, AVX2, FMA3
+TEXT ·updateAVX2F32(SB), $0-64
 	VBROADCASTSS rate+32(FP), Y0
 	VBROADCASTSS sigma+36(FP), Y1
 	VBROADCASTSS lo+40(FP), Y2
 	VBROADCASTSS hi+44(FP), Y3
+	VBROADCASTSS limit+48(FP), Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
@@ -128,16 +156,20 @@ TEXT ·updateAVX2F32(SB), $0-48
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (AX)(SI*4), Y4
-	VFNMADD231PS (CX)(SI*4), Y0, Y4
+	VMOVUPS      (AX)(SI*4), Y6
+	VFNMADD231PS (CX)(SI*4), Y0, Y6
 	TESTQ        DX, DX
 	JZ           skip_2
-	VFMADD231PS  (DX)(SI*4), Y1, Y4
+	VFMADD231PS  (DX)(SI*4), Y1, Y6
 
 skip_2:
-	VMAXPS  Y4, Y2, Y4
-	VMINPS  Y4, Y3, Y4
-	VMOVUPS Y4, (AX)(SI*4)
+	VMAXPS  Y6, Y2, Y6
+	VMINPS  Y6, Y3, Y6
+	VMOVUPS Y6, (AX)(SI*4)
+	VPSLLD  $0x01, Y6, Y6
+	VPSRLD  $0x01, Y6, Y6
+	VPSUBD  Y6, Y4, Y6
+	VORPS   Y6, Y5, Y5
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, BX
 	JGE     step_1
@@ -149,31 +181,39 @@ skip_1:
 	MOVQ         BX, DI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         DI
-	VMOVUPS      (BX)(DI*4), Y6
-	VMASKMOVPS   (AX)(SI*4), Y6, Y4
-	VMASKMOVPS   (CX)(SI*4), Y6, Y5
-	VFNMADD231PS Y5, Y0, Y4
+	VMOVUPS      (BX)(DI*4), Y8
+	VMASKMOVPS   (AX)(SI*4), Y8, Y6
+	VMASKMOVPS   (CX)(SI*4), Y8, Y7
+	VFNMADD231PS Y7, Y0, Y6
 	TESTQ        DX, DX
 	JZ           skip_4
-	VMASKMOVPS   (DX)(SI*4), Y6, Y5
-	VFMADD231PS  Y5, Y1, Y4
+	VMASKMOVPS   (DX)(SI*4), Y8, Y7
+	VFMADD231PS  Y7, Y1, Y6
 
 skip_4:
-	VMAXPS     Y4, Y2, Y4
-	VMINPS     Y4, Y3, Y4
-	VMASKMOVPS Y4, Y6, (AX)(SI*4)
+	VMAXPS     Y6, Y2, Y6
+	VMINPS     Y6, Y3, Y6
+	VMASKMOVPS Y6, Y8, (AX)(SI*4)
+	VPSLLD     $0x01, Y6, Y6
+	VPSRLD     $0x01, Y6, Y6
+	VPSUBD     Y6, Y4, Y6
+	VORPS      Y6, Y5, Y5
 
 skip_3:
+	VMOVMSKPS Y5, AX
+	MOVQ      AX, ret+56(FP)
 	VZEROUPPER
 	RET
 
-// func updateAVX2F64(w *float64, grad *float64, noise *float64, n int, rate float64, sigma float64, lo float64, hi float64)
-// Requires: AVX, FMA3
-TEXT ·updateAVX2F64(SB), $0-64
+// func updateAVX2F64(w *float64, grad *float64, noise *float64, n int, rate float64, sigma float64, lo float64, hi float64, limit float64) int
+// Requires: AVX, AVX2, FMA3
+TEXT ·updateAVX2F64(SB), $0-80
 	VBROADCASTSD rate+32(FP), Y0
 	VBROADCASTSD sigma+40(FP), Y1
 	VBROADCASTSD lo+48(FP), Y2
 	VBROADCASTSD hi+56(FP), Y3
+	VBROADCASTSD limit+64(FP), Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
@@ -183,16 +223,20 @@ TEXT ·updateAVX2F64(SB), $0-64
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (AX)(SI*8), Y4
-	VFNMADD231PD (CX)(SI*8), Y0, Y4
+	VMOVUPS      (AX)(SI*8), Y6
+	VFNMADD231PD (CX)(SI*8), Y0, Y6
 	TESTQ        DX, DX
 	JZ           skip_2
-	VFMADD231PD  (DX)(SI*8), Y1, Y4
+	VFMADD231PD  (DX)(SI*8), Y1, Y6
 
 skip_2:
-	VMAXPD  Y4, Y2, Y4
-	VMINPD  Y4, Y3, Y4
-	VMOVUPS Y4, (AX)(SI*8)
+	VMAXPD  Y6, Y2, Y6
+	VMINPD  Y6, Y3, Y6
+	VMOVUPS Y6, (AX)(SI*8)
+	VPSLLQ  $0x01, Y6, Y6
+	VPSRLQ  $0x01, Y6, Y6
+	VPSUBQ  Y6, Y4, Y6
+	VORPD   Y6, Y5, Y5
 	ADDQ    $0x04, SI
 	SUBQ    $0x00000004, BX
 	JGE     step_1
@@ -204,20 +248,26 @@ skip_1:
 	MOVQ         BX, DI
 	LEAQ         ·laneWindow+32(SB), BX
 	NEGQ         DI
-	VMOVUPS      (BX)(DI*8), Y6
-	VMASKMOVPD   (AX)(SI*8), Y6, Y4
-	VMASKMOVPD   (CX)(SI*8), Y6, Y5
-	VFNMADD231PD Y5, Y0, Y4
+	VMOVUPS      (BX)(DI*8), Y8
+	VMASKMOVPD   (AX)(SI*8), Y8, Y6
+	VMASKMOVPD   (CX)(SI*8), Y8, Y7
+	VFNMADD231PD Y7, Y0, Y6
 	TESTQ        DX, DX
 	JZ           skip_4
-	VMASKMOVPD   (DX)(SI*8), Y6, Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VMASKMOVPD   (DX)(SI*8), Y8, Y7
+	VFMADD231PD  Y7, Y1, Y6
 
 skip_4:
-	VMAXPD     Y4, Y2, Y4
-	VMINPD     Y4, Y3, Y4
-	VMASKMOVPD Y4, Y6, (AX)(SI*8)
+	VMAXPD     Y6, Y2, Y6
+	VMINPD     Y6, Y3, Y6
+	VMASKMOVPD Y6, Y8, (AX)(SI*8)
+	VPSLLQ     $0x01, Y6, Y6
+	VPSRLQ     $0x01, Y6, Y6
+	VPSUBQ     Y6, Y4, Y6
+	VORPD      Y6, Y5, Y5
 
 skip_3:
+	VMOVMSKPD Y5, AX
+	MOVQ      AX, ret+72(FP)
 	VZEROUPPER
 	RET

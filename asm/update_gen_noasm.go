@@ -4,6 +4,6 @@
 
 package asm
 
-func updateSIMD[T Float](p Path, w, grad, noise *T, n int, rate, sigma, lo, hi T) {
+func updateSIMD[T Float](p Path, w, grad, noise *T, n int, rate, sigma, lo, hi, limit T) int {
 	panic(noAssembly)
 }

@@ -1,0 +1,211 @@
+package asm
+
+import (
+	"math"
+	"unsafe"
+)
+
+// A LaneNet back-propagates through [Lanes] copies of one small network at
+// once, each in a vector lane with weights and examples of its own. It has one
+// output and no biases. For each example a lane computes
+//
+//	z     = +0, then FMA(w[j,k], input[k], z) for each input k
+//	unit  = -0 if z < 0, else z; or tanh(z)
+//	r     = the output's z - y
+//	delta = r, or r·Bell(r², Decay); then times the example's emphasis
+//
+// and, downwards, a unit's delta as the same chain over the units above it: +0
+// if the unit's sign bit is set, or times tanh's slope. Each weight's chain
+// becomes FMA(delta[j], input[k], chain), example after example.
+type LaneNet[T Float] struct {
+	path         Path
+	first        *laneLayer[T]
+	tilesPerCall int
+	rule         laneRule[T]
+}
+
+// laneRule is what the kernel needs beside the layers.
+type laneRule[T Float] struct {
+	Decay, Limit, Floor T
+	Bounded, Tanh       bool
+}
+
+// A laneLayer points to arrays of vectors. In and Out have a row of [LaneTile]
+// vectors for each input and unit. Out holds the activations on the way up, and
+// is overwritten by the deltas on the way down.
+type laneLayer[T Float] struct {
+	Inputs, Units   int
+	In, Out         *T // the first layer's In is nil: it reads the examples
+	Weights, Chains *T
+	Above, Below    *laneLayer[T]
+}
+
+// LaneTile is how many examples are in registers together.
+func LaneTile(p Path) int {
+	if p == AVX512 {
+		return 8
+	}
+	return 4
+}
+
+// NewLaneNet describes a network whose last width is 1. weights and chains hold
+// a vector for each weight. A decay of 0 stands for the squared loss.
+func NewLaneNet[T Float](p Path, widths []int, tanh bool, decay T, weights, chains []T) *LaneNet[T] {
+	const vectorsPerCall = 1 << 17
+	lanes, row := Lanes[T](p), Lanes[T](p)*LaneTile(p)
+	layers := make([]laneLayer[T], len(widths)-1)
+	at := 0
+	for l := range layers {
+		layers[l] = laneLayer[T]{
+			Inputs: widths[l], Units: widths[l+1],
+			Out:     &Aligned[T](widths[l+1] * row)[0],
+			Weights: &weights[at], Chains: &chains[at],
+		}
+		if l > 0 {
+			layers[l].In, layers[l].Below, layers[l-1].Above = layers[l-1].Out, &layers[l-1], &layers[l]
+		}
+		at += widths[l] * widths[l+1] * lanes
+	}
+	return &LaneNet[T]{
+		path: p, first: &layers[0],
+		tilesPerCall: max(1, vectorsPerCall/(at/lanes*LaneTile(p))),
+		rule: laneRule[T]{
+			Decay: decay, Limit: BellLimit(decay), Floor: T(math.Copysign(0, -1)),
+			Bounded: decay != 0, Tanh: tanh,
+		},
+	}
+}
+
+// Backpropagate extends the chains by whole tiles of examples. A tile is a row
+// of [LaneTile] vectors for each input, and one for y. emphasis is nil, or has a
+// vector for each example.
+func (n *LaneNet[T]) Backpropagate(tiles, emphasis []T) {
+	row := Lanes[T](n.path) * LaneTile(n.path)
+	size := (n.first.Inputs + 1) * row
+	for len(tiles) > 0 {
+		count := min(len(tiles)/size, n.tilesPerCall)
+		var weight *T
+		if emphasis != nil {
+			weight, emphasis = &emphasis[0], emphasis[count*row:]
+		}
+		if n.path == Generic {
+			n.backpropagateGeneric(&tiles[0], weight, count)
+		} else {
+			backpropagateSIMD(n.path, n.first, &n.rule, &tiles[0], weight, count)
+		}
+		tiles = tiles[count*size:]
+	}
+}
+
+// genericRow is a row of a tile in the portable code.
+func genericRow[T Float](rows *T, i int) []T {
+	size := Lanes[T](Generic) * LaneTile(Generic)
+	return unsafe.Slice(Advance(rows, i*size), size)
+}
+
+func genericVector[T Float](vectors *T, i int) []T {
+	return unsafe.Slice(Advance(vectors, i*Lanes[T](Generic)), Lanes[T](Generic))
+}
+
+func (n *LaneNet[T]) backpropagateGeneric(tiles, emphasis *T, count int) {
+	rows := n.first.Inputs + 1
+	for i := range count {
+		tile := &genericRow(tiles, i*rows)[0]
+		layer := n.first
+		for ; layer.Above != nil; layer = layer.Above {
+			layer.forward(tile)
+			n.rule.activate(layer)
+		}
+		layer.forward(tile)
+		delta := genericRow(layer.Out, 0)
+		for e, y := range genericRow(tile, rows-1) {
+			delta[e] = n.rule.slope(delta[e] - y)
+			if emphasis != nil {
+				delta[e] *= genericRow(emphasis, i)[e]
+			}
+		}
+		layer.accumulate(tile)
+		for layer = layer.Below; layer != nil; layer = layer.Below {
+			layer.backward(n.rule.Tanh)
+			layer.accumulate(tile)
+		}
+	}
+}
+
+func (l *laneLayer[T]) input(tile *T, k int) []T {
+	if l.In == nil {
+		return genericRow(tile, k)
+	}
+	return genericRow(l.In, k)
+}
+
+// addLaneProducts adds to a row the product of another and one vector.
+func addLaneProducts[T Float](sums, vector, row []T) {
+	for e, x := range row {
+		sums[e] = FMA(vector[e&(len(vector)-1)], x, sums[e])
+	}
+}
+
+func (l *laneLayer[T]) forward(tile *T) {
+	for j := range l.Units {
+		z := genericRow(l.Out, j)
+		clear(z)
+		for k := range l.Inputs {
+			addLaneProducts(z, genericVector(l.Weights, j*l.Inputs+k), l.input(tile, k))
+		}
+	}
+}
+
+func (r *laneRule[T]) activate(l *laneLayer[T]) {
+	for j := range l.Units {
+		row := genericRow(l.Out, j)
+		for e, z := range row {
+			if r.Tanh {
+				row[e] = tanh(z)
+			} else {
+				row[e] = atLeast(r.Floor, z)
+			}
+		}
+	}
+}
+
+func (r *laneRule[T]) slope(residual T) T {
+	if !r.Bounded {
+		return residual
+	}
+	return residual * ExpScaled(atMost(r.Limit, residual*residual), r.Decay)
+}
+
+func (l *laneLayer[T]) backward(tanh bool) {
+	var sums [32]T
+	for k := range l.Units {
+		row := genericRow(l.Out, k)
+		clear(sums[:])
+		for j := range l.Above.Units {
+			addLaneProducts(sums[:], genericVector(l.Above.Weights, j*l.Units+k), genericRow(l.Above.Out, j))
+		}
+		for e, value := range row {
+			switch {
+			case tanh:
+				row[e] = tanhSlope(sums[e], value)
+			case GateOpen(value, true):
+				row[e] = sums[e]
+			default:
+				row[e] = 0
+			}
+		}
+	}
+}
+
+func (l *laneLayer[T]) accumulate(tile *T) {
+	for j := range l.Units {
+		delta := genericRow(l.Out, j)
+		for k := range l.Inputs {
+			chain := genericVector(l.Chains, j*l.Inputs+k)
+			for e, x := range l.input(tile, k) {
+				lane := e & (len(chain) - 1)
+				chain[lane] = FMA(delta[e], x, chain[lane])
+			}
+		}
+	}
+}
