@@ -1,0 +1,31 @@
+//go:build !race
+
+package sgd
+
+import (
+	"runtime/debug"
+	"testing"
+
+	"github.com/basin/basin/kernels"
+)
+
+// The race detector makes a sync.Pool drop what it holds, hence the build tag.
+// So does a collection, hence none.
+func TestAStepAllocatesNothing(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	for _, n := range []Network{network(ReLU, Bounded, 2, 2, 1), network(Tanh, CrossEntropy, 2, 2, 2)} {
+		for name, rule := range everyRule(n.Dim()) {
+			e := Ensemble[float32]{Objective: newRisk(t, n, randomData[float32](n, 3, 1)), Rule: rule, Schedule: Schedule{Rate: 0.1}}
+			allocations := func(steps int) float64 {
+				e.Steps = steps
+				return testing.AllocsPerRun(1, func() {
+					run(t, e, 0, 4, func(int, int, []float32) bool { return true }, kernels.Threads(1))
+				})
+			}
+			steps := replicas(500)
+			if extra := allocations(2+steps) - allocations(2); extra > 0 {
+				t.Errorf("%v, %s: %d more steps allocate %v more times", n, name, steps, extra)
+			}
+		}
+	}
+}

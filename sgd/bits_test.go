@@ -1,0 +1,179 @@
+package sgd
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/kernels"
+)
+
+func TestEnginesAndPathsAgree(t *testing.T) {
+	t.Run("float32", testEnginesAndPathsAgree[float32])
+	t.Run("float64", testEnginesAndPathsAgree[float64])
+}
+
+func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
+	trials, widest := 70, 11
+	if testing.Short() {
+		trials, widest = 7, 4
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for trial := range trials {
+		n := network(Activation(random.IntN(2)), Loss(random.IntN(2)))
+		for range 1 + random.IntN(4) {
+			n.Widths = append(n.Widths, 1+random.IntN(widest))
+		}
+		n.Widths = append(n.Widths, 1)
+		rules := everyRule(n.Dim())
+		name := slices.Sorted(maps.Keys(rules))[trial%len(rules)]
+		e := Ensemble[T]{
+			Network: n, Population: randomData[T](n, 50, 3), N: 1 + random.IntN(40),
+			Rule: rules[name], Schedule: Schedule{Rate: 0.3, Tau: 2, Gamma: 0.7}, Steps: 3, Box: 1, Seed: uint64(trial),
+		}
+		if trial%5 == 4 {
+			e.N += 2*blockSize - 20
+			if name == "minibatch" {
+				e.Rule = Minibatch{Size: e.N}
+			}
+		}
+		count := 1 + random.IntN(widest+8)
+		want := runOn(t, e, 5, count, asm.Best(), false)
+		for _, path := range asm.Paths() {
+			what := fmt.Sprintf("%+v, n=%d, %s, %v", n, e.N, name, path)
+			sameOutcomes(t, what+" in lanes", runOn(t, e, 5, count, path, true), want)
+			sameOutcomes(t, what+" dense", runOn(t, e, 5, 1, path, false), want[:1])
+		}
+	}
+}
+
+// The widest layer that lanes take needs several calls for one block.
+func TestEnginesAgreeOnWideLayers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow when emulated")
+	}
+	n := network(ReLU, Bounded, 14, blockSize, 1)
+	e := Ensemble[float32]{
+		Objective: newRisk(t, n, randomData[float32](n, 300, 1)),
+		Rule:      Gaussian{M: 8, Covariance: Matched{Ridge: 1}}, Schedule: Schedule{Rate: 0.1}, Steps: 2,
+	}
+	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
+		sameOutcomes(t, "lanes", runOn(t, e, 0, 2, path, true), runOn(t, e, 0, 2, asm.Best(), false))
+	})
+}
+
+// Exact zeros are where the engines' masks could part.
+func TestReLUHasSlopeOneAtZero(t *testing.T) {
+	n := network(ReLU, Squared, 2, 3, 1)
+	data := newData[float32](1, 2, 1)
+	copy(data.X.Data, []float32{1, 1})
+	data.Y.Data[0] = 1
+	negativeZero := float32(math.Copysign(0, -1))
+	e := Ensemble[float32]{
+		Objective: newRisk(t, n, data), Rule: Gaussian{M: math.Inf(1)}, Schedule: Schedule{Rate: 1}, Steps: 1,
+		Start: []float32{1, -1, negativeZero, negativeZero, -1, 0, 2, 3, 4},
+	}
+	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
+		for _, inLanes := range []bool{false, true} {
+			asmtest.SameBits(t, "weights", runOn(t, e, 0, 1, path, inLanes)[0].Weights, []float32{3, 1, 3, 3, -1, 0, 2, 3, 4})
+		}
+	})
+}
+
+func TestReplicasDependOnTheirIndexAlone(t *testing.T) {
+	e := flagship[float32](4)
+	e.N = 9
+	all := run(t, e, 0, 40, nil)
+	for _, part := range [][2]int{{0, 1}, {7, 1}, {3, 17}, {39, 1}, {20, 0}} {
+		first, count := part[0], part[1]
+		sameOutcomes(t, fmt.Sprint(part), run(t, e, first, count, nil, kernels.Threads(3)), all[first:first+count])
+	}
+	if slices.Equal(all[0].Weights, all[1].Weights) {
+		t.Error("two replicas are the same")
+	}
+}
+
+// goldenEnsembles cover each rule, loss and activation, and more noise than is
+// drawn at once.
+func goldenEnsembles[T kernels.Float](t *testing.T) map[string]Ensemble[T] {
+	ensembles := map[string]Ensemble[T]{}
+	for name, rule := range everyRule(10) {
+		e := flagship[T](45)
+		e.N, e.Rule, e.Schedule.Gamma = 7, rule, 0.5
+		ensembles[name] = e
+	}
+	ensembles["flagship"] = flagship[T](2)
+
+	deep := flagship[T](3)
+	deep.N, deep.Network = 11, network(Tanh, Squared, 4, 3, 5, 1)
+	ensembles["tanh"] = deep
+
+	classifier := network(ReLU, CrossEntropy, 260, 3, 4)
+	ensembles["classes"] = Ensemble[T]{
+		Objective: newRisk(t, classifier, randomData[T](classifier, 20, 1)),
+		Rule:      Minibatch{Size: 6}, Schedule: Schedule{Rate: 0.1}, Steps: 3,
+	}
+
+	population, err := Pair[T](2, 0.3).Risk(deep.Population.(Teacher[T]).Network, 50)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ensembles["population"] = Ensemble[T]{Objective: population, Rule: Gaussian{M: 64}, Schedule: Schedule{Rate: 1}, Steps: 3}
+	return ensembles
+}
+
+// A seed names these trajectories for good: a change here breaks every stored result.
+var golden = map[string][2]string{
+	"classes":    {"15593c07629021a0", "991fd25a1283bb4e"},
+	"descent":    {"63838f97827d2b93", "7e5e6ea662db2e15"},
+	"diagonal":   {"6a0eb9c9ab92ffce", "e92220a8c3d35bbe"},
+	"flagship":   {"7f41507eee7cb8cf", "2700a6eaf872450a"},
+	"full":       {"eec0ec2ce792288a", "690286d67c8fd4d7"},
+	"isotropic":  {"18d8d7593c336a51", "e943f474e243a3ce"},
+	"matched":    {"6b29b95bb09f155a", "8c3d2d0578976522"},
+	"minibatch":  {"f63d137bc8f1b57c", "a1cf75ad5f5bbdf1"},
+	"population": {"2994fe3c8f1081ea", "ee6db0173e717867"},
+	"sgld":       {"cceda392f8d9ee26", "cab19ae2bf5f91d3"},
+	"tanh":       {"d7bc75b5dce45021", "c01d3d6585c96568"},
+}
+
+func TestGoldenTrajectories(t *testing.T) {
+	asmtest.EachKernel(t, testGoldenTrajectories[float32], testGoldenTrajectories[float64])
+}
+
+func testGoldenTrajectories[T kernels.Float](t *testing.T, path asm.Path) {
+	const replicas = 5
+	threadCounts := []int{1, 2, 5}
+	if testing.Short() {
+		threadCounts = []int{2}
+	}
+	for name, e := range goldenEnsembles[T](t) {
+		for _, threads := range threadCounts {
+			paths := make([][]T, replicas)
+			run(t, e, 0, replicas, func(replica, _ int, w []T) bool {
+				paths[replica] = append(paths[replica], w...)
+				return true
+			}, kernels.MaxISA(kernels.ISA(path)), kernels.Threads(threads))
+			if got, want := asmtest.Hash(paths...), asmtest.ByElement[T](golden[name][0], golden[name][1]); got != want {
+				t.Errorf("%s on %d threads: the hash is %s, want %s", name, threads, got, want)
+			}
+		}
+	}
+}
+
+func TestThreadsInsideOneNetworkChangeNoBit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only large networks use threads")
+	}
+	n := network(ReLU, CrossEntropy, 500, 300, 10)
+	e := Ensemble[float32]{
+		Objective: newRisk(t, n, randomData[float32](n, 100, 1)),
+		Rule:      SGLD{Size: 128, Beta: func(float64) float64 { return 1e6 }}, Schedule: Schedule{Rate: 0.1}, Steps: 2,
+	}
+	sameOutcomes(t, "3 threads", run(t, e, 0, 1, nil, kernels.Threads(3)), run(t, e, 0, 1, nil, kernels.Threads(1)))
+}

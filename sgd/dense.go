@@ -1,0 +1,159 @@
+package sgd
+
+import (
+	"math"
+	"slices"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/gemm"
+	"github.com/basin/basin/kernels"
+)
+
+// blockSize is how many examples are summed before they are folded into a
+// gradient. Trajectories depend on it.
+const blockSize = gemm.Chain
+
+// A dense takes a block of examples through one network by matrix products.
+//
+// Its matrices have a row for each unit and a column for each example. That way
+// the vectors run along the examples, so narrow layers fill them, and what the
+// products repack is activations, which are fewer than a wide layer's weights.
+type dense[T kernels.Float] struct {
+	machine
+	net  Network
+	loss loss
+
+	x kernels.Matrix[T] // the block's inputs, as the caller has them
+	n int               // x.Rows
+	// values and deltas have a matrix for each layer. The last layer's is shared:
+	// its outputs are replaced by the loss's slopes.
+	values, deltas []kernels.Matrix[T]
+	spare          kernels.Matrix[T] // three rows
+	// negativeZeros is a bias that changes no sum, not even the sign of a zero.
+	negativeZeros []T
+}
+
+// newDense has room for blocks of the given number of examples, or blockSize.
+func newDense[T kernels.Float](net Network, l loss, examples int, m machine) *dense[T] {
+	width := min(examples, blockSize)
+	// An odd number of cache lines in a row spreads a column over the cache's sets.
+	line := asm.StripWidth[T]()
+	stride := ((width+line-1)/line | 1) * line
+	matrix := func(rows int) kernels.Matrix[T] {
+		return kernels.Matrix[T]{Rows: rows, Cols: width, Stride: stride, Data: asm.Aligned[T](rows * stride)}
+	}
+	d := &dense[T]{
+		machine: m, net: net, loss: l, spare: matrix(3),
+		negativeZeros: slices.Repeat([]T{T(math.Copysign(0, -1))}, width),
+	}
+	for _, units := range net.Widths[1:] {
+		d.values = append(d.values, matrix(units))
+	}
+	for _, units := range net.Widths[1:net.depth()] {
+		d.deltas = append(d.deltas, matrix(units))
+	}
+	d.deltas = append(d.deltas, d.values[net.depth()-1])
+	return d
+}
+
+// top is the last layer's outputs or slopes.
+func (d *dense[T]) top() kernels.Matrix[T] {
+	top := d.values[len(d.values)-1]
+	top.Cols = d.n
+	return top
+}
+
+// input is a layer's input, with a row for each unit below it.
+func (d *dense[T]) input(layer int) gemm.View[T] {
+	if layer == 0 {
+		return transposed(view(d.x))
+	}
+	return view(d.values[layer-1])
+}
+
+func (d *dense[T]) weights(w []T, layer int) gemm.View[T] {
+	return gemm.View[T]{Data: w[d.net.offset(layer):], RowStride: d.net.Widths[layer], ColStride: 1}
+}
+
+func view[T kernels.Float](m kernels.Matrix[T]) gemm.View[T] {
+	return gemm.View[T]{Data: m.Data, RowStride: m.Stride, ColStride: 1}
+}
+
+func transposed[T kernels.Float](v gemm.View[T]) gemm.View[T] {
+	return gemm.View[T]{Data: v.Data, RowStride: v.ColStride, ColStride: v.RowStride}
+}
+
+// forward computes every layer's values for at most a block of examples. A ReLU
+// unit that is off holds -0, so its sign bit tells it from one that is at 0.
+func (d *dense[T]) forward(w []T, x kernels.Matrix[T]) {
+	d.x, d.n = x, x.Rows
+	for l, out := range d.values {
+		hidden := l < len(d.values)-1
+		p := gemm.Product[T]{
+			M: out.Rows, N: d.n, K: d.net.Widths[l], A: d.weights(w, l), B: d.input(l),
+			C: out.Data, CStride: out.Stride, Alpha: 1, Bias: d.negativeZeros,
+			Clamp: hidden && d.net.Activation == ReLU, Floor: d.negativeZeros[0],
+		}
+		p.Run(d.path, d.threads)
+		if hidden && d.net.Activation == Tanh {
+			for j := range out.Rows {
+				row := out.Row(j)[:d.n]
+				asm.Map(d.path, asm.Tanh, row, row, nil, nil)
+			}
+		}
+	}
+}
+
+// backward carries the slopes at the top down to every hidden unit.
+func (d *dense[T]) backward(w []T) {
+	for l := len(d.deltas) - 2; l >= 0; l-- {
+		delta, above, values := d.deltas[l], d.deltas[l+1], d.values[l]
+		p := gemm.Product[T]{
+			M: delta.Rows, N: d.n, K: above.Rows, A: transposed(d.weights(w, l+1)), B: view(above),
+			C: delta.Data, CStride: delta.Stride, Alpha: 1,
+		}
+		if d.net.Activation == ReLU {
+			p.Gate, p.GateStride, p.GateBySign = values.Data, values.Stride, true
+		}
+		p.Run(d.path, d.threads)
+		if d.net.Activation == Tanh {
+			for j := range delta.Rows {
+				row := delta.Row(j)[:d.n]
+				asm.Map(d.path, asm.TanhSlope, row, row, values.Row(j), nil)
+			}
+		}
+	}
+}
+
+// accumulate adds share times the block's summed gradient to grad, which the
+// first block overwrites.
+func (d *dense[T]) accumulate(grad []T, share T, first bool) {
+	for l, delta := range d.deltas {
+		cols := d.net.Widths[l]
+		p := gemm.Product[T]{
+			M: delta.Rows, N: cols, K: d.n, A: view(delta), B: transposed(d.input(l)),
+			C: grad[d.net.offset(l):], CStride: cols, Alpha: share, Beta: 1,
+		}
+		if first {
+			p.Beta = 0
+		}
+		p.Run(d.path, d.threads)
+	}
+}
+
+// outerProducts writes gain times each example's own gradient to a row of dst.
+func (d *dense[T]) outerProducts(dst kernels.Matrix[T], gain T) {
+	for i := range d.n {
+		row := dst.Row(i)
+		for l, delta := range d.deltas {
+			in, cols := d.input(l), d.net.Widths[l]
+			for j := range delta.Rows {
+				slope := gain * delta.Data[j*delta.Stride+i]
+				for k := range cols {
+					row[k] = slope * in.Data[k*in.RowStride+i*in.ColStride]
+				}
+				row = row[cols:]
+			}
+		}
+	}
+}

@@ -1,0 +1,11 @@
+// Package sgd runs stochastic gradient descent on networks without biases, or
+// on any differentiable function: one run, or thousands of replicas of it.
+//
+// An [Ensemble] names what is minimised, the [Rule], the [Schedule] and the
+// seed. Replica i's trajectory depends on those and on i alone. It has the same
+// bits on every machine, at any thread count, and whichever other replicas run
+// beside it, so a long study can be split, resumed and merged exactly.
+//
+// A description that makes no sense is an error. Functions that return none
+// panic on an invalid network or a slice of the wrong length.
+package sgd

@@ -1,0 +1,141 @@
+package sgd
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/basin/basin/kernels"
+)
+
+// An Ensemble is an endless supply of independent runs, its replicas, numbered
+// from 0. They minimise either one Objective that they share, or the Network's
+// mean loss over N examples that each draws for itself from the Population.
+type Ensemble[T kernels.Float] struct {
+	// Objective is the caller's own function, or a [Risk]. [Minibatch], [SGLD] and
+	// [Matched] need a Risk.
+	Objective Objective[T]
+
+	Network    Network
+	Population Population[T]
+	N          int
+
+	Rule     Rule
+	Schedule Schedule
+	Steps    int
+
+	// Box clamps every weight to ±Box, at the start too. 0 means no box.
+	Box float64
+	// Limit ends a replica as diverged once a weight is beyond ±Limit, as NaN and
+	// ±Inf always do. 0 means no limit.
+	Limit float64
+
+	// Start is where every replica starts. If it is nil, DrawStart fills in each
+	// one's from its own stream; it is called concurrently. If that is nil too, a
+	// network starts at [RandomWeights].
+	Start     []T
+	DrawStart func(w []T, s kernels.Stream)
+
+	Seed uint64
+}
+
+// An Outcome is how a replica ended.
+type Outcome[T kernels.Float] struct {
+	Weights []T
+	// Steps is how many it took: fewer than the ensemble's if it was stopped or
+	// diverged before the end.
+	Steps int
+	// Diverged says that the last of those steps led to Weights that are not
+	// finite, or are beyond the Limit.
+	Diverged bool
+}
+
+// An Observer sees a replica's weights after each number of steps, from 0 on,
+// unless they have diverged. It returns false to stop that replica there. It
+// must not change or keep w, and is called concurrently for different replicas.
+type Observer[T kernels.Float] func(replica, step int, w []T) bool
+
+// A GroupObserver sees replicas that take their steps together, and is called by
+// one goroutine. w has a row for each weight and a column for each replica; its
+// Stride is 1 or a divisor of 16, and its Data has whole rows. running says
+// which columns are valid, and the observer may clear an element to stop that
+// replica. When the last of them diverges it is called once more, with none.
+type GroupObserver[T kernels.Float] func(step int, w kernels.Matrix[T], running []bool)
+
+// Validate reports the first thing that is wrong with the ensemble. The values
+// of a Population are checked only as they are drawn.
+func (e Ensemble[T]) Validate() error {
+	_, err := newPlan(e)
+	return err
+}
+
+// Dim is the number of weights.
+func (e Ensemble[T]) Dim() int {
+	if e.Objective != nil {
+		return e.Objective.Dim()
+	}
+	return e.Network.Dim()
+}
+
+// Data is the examples that a replica trains on. It has none if the Objective is
+// not a [Risk].
+func (e Ensemble[T]) Data(replica int, opts ...kernels.Option) Data[T] {
+	if risk, ok := e.Objective.(*Risk[T]); ok {
+		return risk.data
+	}
+	if e.Population == nil {
+		return Data[T]{}
+	}
+	return e.Population.Sample(e.N, Stream(e.Seed, replica, ForData), opts...)
+}
+
+// Run runs replicas first to first+count-1, and returns their outcomes in that
+// order. observe may be nil. A replica that diverges is an outcome, not an error.
+// If ctx ends, Run returns its error promptly, and no outcomes.
+//
+// Small networks run in groups of up to 16 replicas, one to a vector lane, so a
+// count of 16 for each thread takes no longer than a smaller one. Groups run in
+// parallel; a lone replica of a large network uses the threads in its products.
+func (e Ensemble[T]) Run(ctx context.Context, first, count int, observe Observer[T], opts ...kernels.Option) ([]Outcome[T], error) {
+	if observe == nil {
+		return e.RunGroups(ctx, first, count, nil, opts...)
+	}
+	return e.RunGroups(ctx, first, count, func(from, _ int) GroupObserver[T] {
+		var own []T
+		return func(step int, w kernels.Matrix[T], running []bool) {
+			for lane, on := range running {
+				if on {
+					own = laneOf(own, w.Data, lane, w.Stride)
+					running[lane] = observe(from+lane, step, own)
+				}
+			}
+		}
+	}, opts...)
+}
+
+// RunGroups is [Ensemble.Run] for an observer that is vectorised itself. Unless
+// watch is nil, it is called, concurrently, for each group of consecutive
+// replicas. How they are grouped depends on the machine.
+func (e Ensemble[T]) RunGroups(ctx context.Context, first, count int, watch func(first, count int) GroupObserver[T], opts ...kernels.Option) ([]Outcome[T], error) {
+	p, err := newPlan(e)
+	if err != nil {
+		return nil, err
+	}
+	if first < 0 || count < 0 || first+count < first || uint64(first+count) > mostReplicas {
+		return nil, fmt.Errorf("sgd: %d replicas from number %d; they are numbered from 0 to 2^56-1", count, first)
+	}
+	p.divide(count, resolve(opts))
+	return p.run(ctx, first, count, watch)
+}
+
+// laneOf is one lane of interleaved values. It reuses buffer, unless there is
+// only one lane to begin with.
+func laneOf[T kernels.Float](buffer, interleaved []T, lane, lanes int) []T {
+	if lanes == 1 {
+		return interleaved
+	}
+	buffer = buffer[:0]
+	for i := lane; i < len(interleaved); i += lanes {
+		buffer = append(buffer, interleaved[i])
+	}
+	return buffer
+}

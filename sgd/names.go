@@ -1,0 +1,67 @@
+package sgd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An Activation is the function σ of the hidden units.
+type Activation uint8
+
+// The activations. ReLU's slope at 0 is 1.
+const (
+	ReLU Activation = iota
+	Tanh
+)
+
+// A Loss scores one example. Below, r is the vector f(x) - y.
+type Loss uint8
+
+// The losses.
+const (
+	Bounded      Loss = iota // 1 - exp(-|r|²/2)
+	Squared                  // |r|²/2
+	CrossEntropy             // -ln softmax(f(x))[y], for the class y
+)
+
+var (
+	activationNames = []string{ReLU: "relu", Tanh: "tanh"}
+	lossNames       = []string{Bounded: "bounded", Squared: "squared", CrossEntropy: "cross-entropy"}
+)
+
+// String is "relu" or "tanh".
+func (a Activation) String() string { return nameOf(activationNames, a) }
+
+// MarshalText writes [Activation.String].
+func (a Activation) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText reads [Activation.String].
+func (a *Activation) UnmarshalText(text []byte) error {
+	return parseName(a, "activation", activationNames, text)
+}
+
+// String is "bounded", "squared" or "cross-entropy".
+func (l Loss) String() string { return nameOf(lossNames, l) }
+
+// MarshalText writes [Loss.String].
+func (l Loss) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
+// UnmarshalText reads [Loss.String].
+func (l *Loss) UnmarshalText(text []byte) error { return parseName(l, "loss", lossNames, text) }
+
+func nameOf[E ~uint8](names []string, value E) string {
+	if int(value) >= len(names) {
+		return "unknown"
+	}
+	return names[value]
+}
+
+func parseName[E ~uint8](dst *E, kind string, names []string, text []byte) error {
+	i := slices.Index(names, string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown %s %q: use one of %s", kind, text, strings.Join(names, ", "))
+	}
+	*dst = E(i)
+	return nil
+}

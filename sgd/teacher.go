@@ -1,0 +1,91 @@
+package sgd
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/basin/basin/kernels"
+)
+
+// A Teacher is the [Population] in which X is uniform on the unit cube and
+// Y = f(X) + Noise·N(0, 1), for its own network f. Its network's Loss is unused.
+type Teacher[T kernels.Float] struct {
+	Network Network
+	Weights []T
+	Noise   float64
+}
+
+// Pair is the ReLU teacher of widths 2h, h and 1 whose unit j reads
+// x[2j] - x[2j+1], and whose output weights are √2, -√2, √2, .... It panics
+// unless h is positive.
+func Pair[T kernels.Float](h int, noise float64) Teacher[T] {
+	n := Network{Widths: []int{2 * h, h, 1}}
+	must(n.Validate())
+	w := make([]T, n.Dim())
+	layers := Layers(n, w)
+	for j := range h {
+		layers[0].Set(j, 2*j, 1)
+		layers[0].Set(j, 2*j+1, -1)
+		layers[1].Set(0, j, T(math.Sqrt2*float64(1-j%2*2)))
+	}
+	return Teacher[T]{n, w, noise}
+}
+
+// Sample draws n examples. X is the stream's uniform numbers and the noise its
+// normal ones, row by row, so a larger sample begins with a smaller one.
+func (t Teacher[T]) Sample(n int, s kernels.Stream, opts ...kernels.Option) Data[T] {
+	must(t.validate())
+	x := kernels.NewMatrix[T](n, t.Network.inputs())
+	kernels.Uniform(x.Data, s, 0, opts...)
+	y := Predict(t.Network, t.Weights, x, opts...)
+	kernels.AddNormal(y.Data, T(t.Noise), s, 0, opts...)
+	return Data[T]{x, y}
+}
+
+// Risk is a student network's expected loss. The expectation over the label
+// noise is exact, and that over X is a mean over quasi-random points, always the
+// same ones. 65,536 points give the bounded risk of four inputs within 1e-5.
+func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*Risk[T], error) {
+	if err := student.Validate(); err != nil {
+		return nil, err
+	}
+	if err := t.suits(student); err != nil {
+		return nil, err
+	}
+	if points < 1 || points > math.MaxInt32/student.inputs() {
+		return nil, fmt.Errorf("sgd: points is %d; it must be from 1 to %d", points, math.MaxInt32/student.inputs())
+	}
+	x := quasiRandom[T](points, student.inputs())
+	risk, err := NewRisk(student, Data[T]{x, Predict(t.Network, t.Weights, x, opts...)}, opts...)
+	if err != nil {
+		return nil, err
+	}
+	risk.loss = newLoss(student, t.Noise)
+	return risk, nil
+}
+
+func (t Teacher[T]) validate() error {
+	const name = "the teacher's Weights"
+	if err := t.Network.checkWeights(name, len(t.Weights)); err != nil {
+		return err
+	}
+	if err := checkFinite(name, t.Weights); err != nil {
+		return err
+	}
+	return checkSize("the teacher's Noise", t.Noise)
+}
+
+// suits checks the teacher against a valid student.
+func (t Teacher[T]) suits(student Network) error {
+	if err := t.validate(); err != nil {
+		return err
+	}
+	if student.Loss == CrossEntropy {
+		return errors.New("sgd: a teacher gives numbers, and cross-entropy needs classes")
+	}
+	if student.inputs() != t.Network.inputs() || student.outputs() != t.Network.outputs() {
+		return fmt.Errorf("sgd: the network's widths %v must begin and end as the teacher's, %v", student.Widths, t.Network.Widths)
+	}
+	return nil
+}
