@@ -1,0 +1,93 @@
+package stagnation
+
+import "github.com/basin/basin/sgd"
+
+// A layout says how a network's weights hang together. Hidden units are
+// numbered from 0, layer after layer.
+type layout struct {
+	layers  []layer
+	weights []weight
+	units   int
+	groups  int
+}
+
+// A layer is one matrix. Its rows are the hidden units from unit on, except in
+// the last layer.
+type layer struct {
+	rows, cols   int
+	offset, unit int
+}
+
+// A weight leads from one hidden unit to another; inputs and outputs are
+// noUnit. Its group is the row or column whose Euclidean norm it counts in.
+type weight struct{ from, to, group int }
+
+const noUnit = -1
+
+func newLayout(n sgd.Network, byColumns bool) *layout {
+	l := &layout{}
+	last := len(n.Widths) - 2
+	for i, cols := range n.Widths[:last+1] {
+		rows := n.Widths[i+1]
+		l.layers = append(l.layers, layer{rows, cols, len(l.weights), l.units})
+		for j := range rows {
+			for k := range cols {
+				w := weight{noUnit, noUnit, l.groups + j}
+				if i > 0 {
+					w.from = l.units - cols + k
+				}
+				if i < last {
+					w.to = l.units + j
+				}
+				if byColumns {
+					w.group = l.groups + k
+				}
+				l.weights = append(l.weights, w)
+			}
+		}
+		l.groups = l.weights[len(l.weights)-1].group + 1
+		if i < last {
+			l.units += rows
+		}
+	}
+	return l
+}
+
+func (l *layout) dim() int { return len(l.weights) }
+
+// hidden is the layers whose rows are hidden units.
+func (l *layout) hidden() []layer { return l.layers[:len(l.layers)-1] }
+
+func (l layer) end() int { return l.offset + l.rows*l.cols }
+
+// A run is the weights first, first+step, ..., count of them.
+type run struct{ first, step, count int }
+
+func (r run) at(i int) int { return r.first + i*r.step }
+
+func (l layer) row(j int) run    { return run{l.offset + j*l.cols, 1, l.cols} }
+func (l layer) column(k int) run { return run{l.offset + k, l.cols, l.rows} }
+
+// runs splits the weights into runs that lie in one group and rescale together:
+// a whole row of the first layer or column of the last, or else one weight.
+func (l *layout) runs() []run {
+	var runs []run
+	for _, layer := range l.layers {
+		first := l.weights[layer.offset]
+		switch {
+		case layer.cols > 1 && l.weights[layer.offset+1] == first:
+			for j := range layer.rows {
+				runs = append(runs, layer.row(j))
+			}
+		case layer.rows > 1 && l.weights[layer.offset+layer.cols] == first:
+			for k := range layer.cols {
+				runs = append(runs, layer.column(k))
+			}
+		default:
+			for d := layer.offset; d < layer.end(); d++ {
+				runs = append(runs, run{d, 1, 1})
+			}
+		}
+	}
+	return runs
+}

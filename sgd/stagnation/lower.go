@@ -1,0 +1,49 @@
+package stagnation
+
+import "github.com/basin/basin/asm"
+
+// lowerBound returns, for each point, a value that solve cannot go below. It
+// lets each run of weights choose its own scale, which the orbit does not, and
+// then allows for rounding. The result lasts until the solver's next call.
+func (s *solver[T]) lowerBound(points, centres batch[T], runs []run) []T {
+	s.resize(points.n)
+	clear(s.norms.rows(0, s.groups))
+	for _, r := range runs {
+		w, reach := s.weights[r.first], T(1)
+		if w.from != noUnit {
+			reach *= s.reach
+		}
+		if w.to != noUnit {
+			reach *= s.reach
+		}
+		scale := s.spare.row(0)
+		s.fitScale(scale, points, centres, r, r)
+		s.clamp(scale, 1/reach, reach)
+		s.addSquaredGap(s.norms.row(w.group), scale, points, centres, r, r)
+	}
+	bound := s.sumNorms()
+	s.with(asm.Mul, bound, 1-s.roundoff())
+	s.with(asm.Sub, bound, s.slack)
+	return bound
+}
+
+// fitScale finds the multiple of the centres' run m that is nearest to the
+// points' run a.
+func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m run) {
+	square := s.spare.row(1)[:centres.n]
+	clear(scale)
+	s.fill(square, tiny)
+	for i := range a.count {
+		weight := centres.row(m.at(i))
+		asm.Map(s.path, asm.MulAdd, scale, points.row(a.at(i)), weight, scale)
+		asm.Map(s.path, asm.MulAdd, square, weight, weight, square)
+	}
+	s.do(asm.Div, scale, scale, square)
+}
+
+// addSquaredGap adds |a - scale·m|² to sum.
+func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m run) {
+	for i := range a.count {
+		asm.Map(s.path, asm.AddSquaredGap, sum, points.row(a.at(i)), centres.row(m.at(i)), scale)
+	}
+}

@@ -1,0 +1,187 @@
+package stagnation
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+// Geometry says how far an orbit extends and how the distance to it is measured.
+type Geometry struct {
+	// Rho bounds the rescaling: a ReLU unit's incoming row may be multiplied by
+	// e^u and its outgoing column by e^-u, for |u| ≤ Rho. Tanh has no such
+	// symmetry, and ignores it.
+	Rho float64
+	// Columns makes the norm the sum of the columns' Euclidean norms, not the rows'.
+	Columns bool
+}
+
+// DefaultRho lets each unit be scaled by ½ to 2.
+const DefaultRho = math.Ln2
+
+// Beyond these, squares of rescaled weights could overflow float32.
+const (
+	largestRho    = 8
+	largestWeight = 1e9
+)
+
+// Minima is a [Set] of a network's weights that is closed under its symmetries:
+// permuting the units of a layer, rescaling ReLU units, and negating tanh units.
+// It is safe for concurrent use.
+type Minima[T kernels.Float] struct {
+	*layout
+	// candidates are the orbits that a distance is the least over: every
+	// arrangement of each centre or, if matched, the centres as given.
+	candidates [][]T
+	matched    bool
+	flips      bool
+	reach      T // the largest scale, e^Rho
+	slack      T // bounds the rounding error that does not shrink with the distance
+	logCount   float64
+	searchers  sync.Pool
+}
+
+// NewMinima returns the orbits of the centres, which it copies.
+func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Minima[T], error) {
+	if err := checkMinima(n, g, centres); err != nil {
+		return nil, err
+	}
+	m := &Minima[T]{layout: newLayout(n, g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
+	if !m.flips {
+		m.reach = T(asm.ExpScaled(g.Rho, math.Log2E))
+	}
+	symmetries := m.symmetries(m.flips)
+	m.matched = symmetries == nil
+	for _, centre := range centres {
+		m.addCentre(centre, symmetries)
+	}
+	m.logCount = math.Log(float64(len(centres)))
+	for _, layer := range m.hidden() {
+		logFactorial, _ := math.Lgamma(float64(layer.rows + 1))
+		m.logCount += logFactorial
+	}
+	if m.flips {
+		m.logCount += float64(m.units) * math.Ln2
+	}
+	m.searchers.New = func() any { return newSearcher(m, asm.Best(), asm.Lanes[T](asm.AVX512)) }
+	return m, nil
+}
+
+func checkMinima[T kernels.Float](n sgd.Network, g Geometry, centres [][]T) error {
+	if err := n.Validate(); err != nil {
+		return err
+	}
+	if !(g.Rho >= 0 && g.Rho <= largestRho) {
+		return fmt.Errorf("stagnation: Rho is %v; it must be from 0 to %d", g.Rho, largestRho)
+	}
+	if len(centres) == 0 {
+		return errors.New("stagnation: minima need at least one centre")
+	}
+	for i, centre := range centres {
+		if len(centre) != n.Dim() {
+			return fmt.Errorf("stagnation: centre %d has %d weights; the network has %d", i, len(centre), n.Dim())
+		}
+		for d, x := range centre {
+			if !(math.Abs(float64(x)) <= largestWeight) {
+				return fmt.Errorf("stagnation: weight %d of centre %d is %v; it must be within ±%g", d, i, x, largestWeight)
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Minima[T]) addCentre(centre []T, symmetries []arrangement) {
+	if m.matched {
+		m.candidates = append(m.candidates, slices.Clone(centre))
+	}
+	for _, a := range symmetries {
+		arranged := make([]T, len(centre))
+		for _, layer := range m.layers {
+			arrange(column(arranged), 0, centre, m.layout, layer, a)
+		}
+		m.candidates = append(m.candidates, arranged)
+	}
+	var size T
+	for _, x := range centre {
+		size += max(x, -x)
+	}
+	m.slack = max(m.slack, m.roundoff()*m.reach*m.reach*(size+1))
+}
+
+// roundoff generously bounds the relative rounding error of a distance.
+func (m *Minima[T]) roundoff() T {
+	terms := m.groups + 8
+	for _, layer := range m.layers {
+		terms += layer.rows + layer.cols
+	}
+	if asm.SizeOf[T]() == 4 {
+		return T(terms) * 0x1p-22
+	}
+	return T(terms) * 0x1p-44
+}
+
+// Distance is the L,2,1 distance from w to the minima: the sum over the layers
+// of the Euclidean norms of the rows of the difference. It is the distance to
+// the nearest point that a fixed search finds, so but for rounding it is never
+// too small; docs/model.md gives the search and its error. It is +Inf if w is
+// not finite, and panics if w has the wrong length.
+func (m *Minima[T]) Distance(w []T) float64 { return m.measure(nil, w) }
+
+// Project sets dst to the point that [Minima.Distance] measures to, and returns
+// that distance. dst may be w.
+func (m *Minima[T]) Project(dst, w []T) float64 {
+	checkLength("dst", len(dst), m.dim())
+	return m.measure(dst, slices.Clone(w))
+}
+
+func (m *Minima[T]) measure(projection, w []T) float64 {
+	checkLength("w", len(w), m.dim())
+	s := m.searchers.Get().(*searcher[T])
+	defer m.searchers.Put(s)
+	distance := float64(s.exact(column(w))[0])
+	if projection != nil {
+		s.project(projection, w)
+	}
+	return distance
+}
+
+// LogCount is ln K, where K counts each arrangement of each centre as a minimum,
+// even where two coincide.
+func (m *Minima[T]) LogCount() float64 { return m.logCount }
+
+// Rescale moves w along its ReLU orbit: hidden unit j's incoming row is
+// multiplied by e^u[j], and its outgoing column by e^-u[j]. Units are numbered
+// layer after layer. It panics if the network is invalid or a length is wrong.
+func Rescale[T kernels.Float](n sgd.Network, w []T, u []float64) {
+	if err := n.Validate(); err != nil {
+		panic(err.Error())
+	}
+	l := newLayout(n, false)
+	checkLength("w", len(w), l.dim())
+	checkLength("u", len(u), l.units)
+	factors := make([]float64, len(w))
+	for d, weight := range l.weights {
+		if weight.to != noUnit {
+			factors[d] += u[weight.to]
+		}
+		if weight.from != noUnit {
+			factors[d] -= u[weight.from]
+		}
+	}
+	asm.Exp(asm.Best(), factors, factors)
+	for d, factor := range factors {
+		w[d] = T(float64(w[d]) * factor)
+	}
+}
+
+func checkLength(name string, got, want int) {
+	if got != want {
+		panic(fmt.Sprintf("stagnation: %s has length %d, want %d", name, got, want))
+	}
+}

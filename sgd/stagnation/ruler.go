@@ -1,0 +1,115 @@
+package stagnation
+
+import (
+	"math"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+)
+
+// A ruler measures batches of points against a set.
+type ruler[T kernels.Float] interface {
+	// measure sets each point's distance, which is never NaN.
+	measure(distance []float64, points batch[T])
+	// expect says that the next calls of bracket are for points whose columns
+	// cycle through the replicas of latest, and probably lie near them.
+	expect(latest batch[T])
+	// bracket sets cheap bounds on what measure would give. It may leave lower
+	// at -Inf unless needLower.
+	bracket(lower, upper []float64, points batch[T], needLower bool)
+}
+
+// newRuler also returns the most points that the ruler takes at once.
+func newRuler[T kernels.Float](set Set[T], dim int, path asm.Path) (ruler[T], int) {
+	m, ok := set.(*Minima[T])
+	if !ok {
+		return &plainRuler[T]{set, make([]T, dim)}, batchWidth(dim)
+	}
+	width := batchWidth(max(dim, m.widest()*m.widest()))
+	return &orbitRuler[T]{newSearcher(m, path, width), newBatch[T](dim, width)}, width
+}
+
+// A plainRuler knows nothing of its set but the distance.
+type plainRuler[T kernels.Float] struct {
+	set Set[T]
+	w   []T
+}
+
+func (r *plainRuler[T]) measure(distance []float64, points batch[T]) {
+	for p := range distance {
+		column(r.w).setColumn(0, points, p, len(r.w))
+		if distance[p] = r.set.Distance(r.w); math.IsNaN(distance[p]) {
+			distance[p] = math.Inf(1)
+		}
+	}
+}
+
+func (*plainRuler[T]) expect(batch[T]) {}
+
+func (*plainRuler[T]) bracket(lower, upper []float64, _ batch[T], _ bool) {
+	for p := range lower {
+		lower[p], upper[p] = math.Inf(-1), math.Inf(1)
+	}
+}
+
+// An orbitRuler measures against [Minima].
+type orbitRuler[T kernels.Float] struct {
+	*searcher[T]
+	// likely is the candidate that each column is expected to be near. Any
+	// candidate gives an upper bound, so a wrong guess only costs time.
+	likely batch[T]
+}
+
+func (r *orbitRuler[T]) measure(distance []float64, points batch[T]) {
+	widen(distance, r.exact(points))
+}
+
+func (r *orbitRuler[T]) expect(latest batch[T]) {
+	if r.matched {
+		return
+	}
+	r.reset(latest.n)
+	r.search(latest, true)
+	for p := range r.likely.n {
+		r.likely.setColumn(p, column(r.candidates[r.winner[p%latest.n]]), 0, r.dim())
+	}
+}
+
+func (r *orbitRuler[T]) bracket(lower, upper []float64, points batch[T], needLower bool) {
+	n := points.n
+	// The queue is empty between searches, so its arrays are free.
+	least, most, quick := r.points.row(0)[:n], r.best[:n], r.solved[:n]
+	r.fill(least, T(math.Inf(-1)))
+	r.fill(most, T(math.Inf(1)))
+	if !r.matched {
+		r.solve(most, points, r.likely.columns(0, n), true, nil)
+	}
+	for c := range r.candidates {
+		centres := r.candidate(c, points)
+		if r.matched {
+			r.solve(quick, points, centres, true, nil)
+			r.do(asm.AtMost, most, most, quick)
+		}
+		if needLower {
+			r.keepLeast(least, r.lowerBound(points, centres, r.runs), c == 0)
+		}
+	}
+	widen(lower, least)
+	widen(upper, most)
+}
+
+// keepLeast folds one candidate's lower bounds into the least of them. A bound
+// that is NaN says nothing.
+func (r *orbitRuler[T]) keepLeast(least, bounds []T, first bool) {
+	r.do(asm.AtLeast, bounds, r.constant(0), bounds)
+	if first {
+		copy(least, bounds)
+	}
+	r.do(asm.AtMost, least, least, bounds)
+}
+
+func widen[T kernels.Float](dst []float64, src []T) {
+	for i, x := range src[:len(dst)] {
+		dst[i] = float64(x)
+	}
+}

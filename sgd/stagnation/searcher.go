@@ -1,0 +1,113 @@
+package stagnation
+
+import (
+	"math"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+)
+
+// A searcher finds the nearest of the minima's candidates for a batch of
+// points. It skips a candidate only where a lower bound shows that it cannot
+// win, so the result is the least over all of them.
+type searcher[T kernels.Float] struct {
+	*solver[T]
+	matcher *matcher[T] // nil unless the minima are matched
+	runs    []run
+
+	best   []T   // each point's distance so far
+	winner []int // and the candidate that gave it
+
+	// Pairs wait here until there are enough to fill the solver's vectors.
+	queue           []pair
+	points, centres batch[T]
+	solved          []T
+}
+
+type pair struct{ point, candidate int }
+
+func newSearcher[T kernels.Float](m *Minima[T], path asm.Path, width int) *searcher[T] {
+	s := &searcher[T]{
+		solver: newSolver(m, path, width), runs: m.runs(),
+		best: asm.Aligned[T](width), winner: make([]int, width), queue: make([]pair, 0, width),
+		points: newBatch[T](m.dim(), width), centres: newBatch[T](m.dim(), width), solved: asm.Aligned[T](width),
+	}
+	if m.matched {
+		s.matcher = newMatcher(s.solver, width)
+	}
+	return s
+}
+
+// candidate is the centre of candidate c for each point.
+func (s *searcher[T]) candidate(c int, points batch[T]) batch[T] {
+	if s.matched {
+		return s.matcher.align(points, s.candidates[c])
+	}
+	return column(s.candidates[c])
+}
+
+// exact returns the points' distances, until the next call.
+func (s *searcher[T]) exact(points batch[T]) []T {
+	s.reset(points.n)
+	if len(s.candidates) > 1 {
+		s.search(points, true) // so that the lower bounds have something to beat
+	}
+	s.search(points, false)
+	return s.best[:points.n]
+}
+
+func (s *searcher[T]) reset(n int) {
+	s.fill(s.best[:n], T(math.Inf(1)))
+	clear(s.winner[:n])
+}
+
+// search lowers best by every candidate that might.
+func (s *searcher[T]) search(points batch[T], quick bool) {
+	var bounds [widestBatch]T
+	for c := range s.candidates {
+		centres := s.candidate(c, points)
+		n := copy(bounds[:], s.lowerBound(points, centres, s.runs))
+		for p, bound := range bounds[:n] {
+			if bound > s.best[p] {
+				continue
+			}
+			s.points.setColumn(len(s.queue), points, p, s.dim())
+			s.centres.setColumn(len(s.queue), centres, p, s.dim())
+			if s.queue = append(s.queue, pair{p, c}); len(s.queue) == cap(s.queue) {
+				s.flush(quick)
+			}
+		}
+	}
+	s.flush(quick)
+}
+
+func (s *searcher[T]) flush(quick bool) {
+	n := len(s.queue)
+	if n == 0 {
+		return
+	}
+	s.solve(s.solved[:n], s.points.columns(0, n), s.centres.columns(0, n), quick, nil)
+	for i, pair := range s.queue {
+		if s.solved[i] < s.best[pair.point] {
+			s.best[pair.point], s.winner[pair.point] = s.solved[i], pair.candidate
+		}
+	}
+	s.queue = s.queue[:0]
+}
+
+// project follows exact on the one point w: it repeats the winning solve, and
+// keeps the best iterate in dst.
+func (s *searcher[T]) project(dst, w []T) {
+	centre := s.candidate(s.winner[0], column(w))
+	copy(dst, centre.data)
+	least := T(math.Inf(1))
+	s.solve(s.solved[:1], column(w), centre, false, func() {
+		if s.solved[0] >= least {
+			return
+		}
+		least = s.solved[0]
+		for d, weight := range s.weights {
+			dst[d] = centre.data[d] * s.factor(weight)[0]
+		}
+	})
+}
