@@ -59,7 +59,7 @@ func Unchecked(library, form string, work float64, call func()) Entry {
 // Schedule says how long a contest runs.
 type Schedule struct {
 	Rounds int
-	Sample time.Duration // each entry's turn in a round; one call if that is longer
+	Sample time.Duration // each entry's turn in a round, unless calls are longer
 }
 
 const (
@@ -89,13 +89,13 @@ func (s Schedule) Run(entries []Entry) (Results, []*Failure) {
 		}
 	}
 	c.pilot(s.Sample / 2)
-	start := time.Now()
+	start, length := time.Now(), max(s.Sample, c.longestCall())
 	for round := range s.Rounds {
 		if round >= minRounds && time.Since(start) > time.Duration(s.Rounds)*roundBudget {
 			break
 		}
 		c.each(func(r *Result) error {
-			rate, err := r.sample(s.Sample)
+			rate, err := r.sample(length)
 			r.Rates = append(r.Rates, rate)
 			return err
 		})
@@ -129,6 +129,16 @@ func (c *contest) succeeded(r *Result, err error) bool {
 func (c *contest) each(turn func(*Result) error) {
 	rand.Shuffle(len(c.live), func(i, j int) { c.live[i], c.live[j] = c.live[j], c.live[i] })
 	c.live = slices.DeleteFunc(c.live, func(r *Result) bool { return !c.succeeded(r, turn(r)) })
+}
+
+// longestCall, up to a limit, is how long every turn should be: short turns
+// slip between a neighbour's bursts of work, which long ones cannot.
+func (c *contest) longestCall() time.Duration {
+	var longest time.Duration
+	for _, r := range c.live {
+		longest = max(longest, time.Duration(r.perCall*float64(time.Second)))
+	}
+	return min(longest, 2*longCall)
 }
 
 func (c *contest) pilot(length time.Duration) {

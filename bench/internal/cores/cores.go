@@ -1,7 +1,10 @@
 // Package cores keeps a measurement on one core.
 package cores
 
-import "runtime"
+import (
+	"runtime"
+	"sync"
+)
 
 // Pin ties the calling goroutine, and the processes that it starts, to one core
 // where the system allows that. It is always the same core, so rivals share its
@@ -21,4 +24,12 @@ func Pin() (release func(), err error) {
 		restore()
 		runtime.UnlockOSThread()
 	}, nil
+}
+
+// Unpinned calls f outside any pinning of the caller. Code that starts
+// goroutines needs that, or it pays for a change of thread at every hand-over.
+func Unpinned(f func()) {
+	var done sync.WaitGroup
+	done.Go(f)
+	done.Wait()
 }

@@ -1,12 +1,15 @@
 package suite
 
 import (
+	"time"
+
 	"github.com/viterin/vek"
 	"github.com/viterin/vek/vek32"
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/basin/basin/bench/internal/contest"
+	"github.com/basin/basin/bench/internal/cores"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/kernels"
 )
@@ -24,6 +27,16 @@ var (
 	double = goLibraries[float64]{gonum.Implementation{}.Dgemm, vek.MatMul_Into, vek.Add_Inplace, vek.MaximumNumber_Inplace}
 )
 
+// unpinned suits gonum and vek, which split their work among goroutines even on one thread.
+func unpinned(e contest.Entry) contest.Entry {
+	timed := e.Time
+	e.Time = func(calls int) (elapsed time.Duration, err error) {
+		cores.Unpinned(func() { elapsed, err = timed(calls) })
+		return elapsed, err
+	}
+	return e
+}
+
 func (g goLibraries[T]) gonumProduct(l operand.Layer[T], op blas.Transpose, w kernels.Matrix[T]) {
 	g.gemm(blas.NoTrans, op, l.M, l.N, l.K, 1, l.X.Data, l.K, w.Data, w.Stride, 0, l.Y.Data, l.N)
 }
@@ -31,13 +44,15 @@ func (g goLibraries[T]) gonumProduct(l operand.Layer[T], op blas.Transpose, w ke
 // layerEntries returns the Go libraries' products, each followed by vek's vector bias and ReLU.
 func (g goLibraries[T]) layerEntries(t task[T], l operand.Layer[T]) []contest.Entry {
 	entry := func(library, form string, product func()) contest.Entry {
-		return t.localPeer(library, form, func() {
+		e := t.local(library, form, func() {
 			product()
 			for i := range l.M {
 				g.add(l.Y.Row(i), l.Bias)
 			}
 			g.atLeast(l.Y.Data, 0)
 		})
+		e.Heat = t.heat(form)
+		return unpinned(e)
 	}
 	wt := transposed(l.W)
 	vekProduct := func() { g.matMul(l.Y.Data, l.X.Data, wt.Data, l.K) }

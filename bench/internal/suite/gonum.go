@@ -29,8 +29,8 @@ func runOverGonum[T kernels.Float](s *session, libraries goLibraries[T]) error {
 	product, wt := plainProductTask(l), transposed(l.W)
 	o, err := s.run(field{entries: []contest.Entry{
 		layerTask(l).local(basin, "", func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, oneThread) }),
-		product.local("gonum", "x·wᵀ", func() { libraries.gonumProduct(l, blas.Trans, l.W) }),
-		product.local("gonum", "x·w", func() { libraries.gonumProduct(l, blas.NoTrans, wt) }),
+		unpinned(product.local("gonum", "x·wᵀ", func() { libraries.gonumProduct(l, blas.Trans, l.W) })),
+		unpinned(product.local("gonum", "x·w", func() { libraries.gonumProduct(l, blas.NoTrans, wt) })),
 	}})
 	if err == nil {
 		s.add(overGonum, operand.Precision[T]()+" LinearReLU", 10, o.against("", anyPeer))
@@ -52,7 +52,7 @@ func runDenseMul(s *session) error {
 	defer blas64.Use(gonum.Implementation{})
 	o, err := s.run(field{entries: []contest.Entry{
 		t.local(basin, "", through(gonumblas.Implementation{})),
-		t.local("gonum", "alone", through(gonum.Implementation{})),
+		unpinned(t.local("gonum", "alone", through(gonum.Implementation{}))),
 	}})
 	if err == nil {
 		s.add(overGonum, "mat.Dense.Mul", 10, o.against("", anyPeer))

@@ -150,10 +150,3 @@ func (t task[T]) check(s *session, w *worker.Worker, form int) (time.Duration, e
 func (t task[T]) local(library, form string, call func()) contest.Entry {
 	return contest.Local(library, form, t.work, func() { poison(t.result) }, call, t.verify)
 }
-
-// localPeer is local for a Go library that competes in t's heats.
-func (t task[T]) localPeer(library, form string, call func()) contest.Entry {
-	entry := t.local(library, form, call)
-	entry.Heat = t.heat(form)
-	return entry
-}

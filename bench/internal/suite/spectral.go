@@ -83,7 +83,7 @@ func loosenedEntry(t task[float64], matrices []kernels.Matrix[float64]) contest.
 func (c spectralCase) run(s *session) error {
 	t, matrices := c.task()
 	// An SVD's time hardly depends on the matrix, so one will do. It is the oracle, and needs no check.
-	svd := contest.Unchecked("gonum", "SVD", 1, func() { gonumLargest(matrices[0]) })
+	svd := unpinned(contest.Unchecked("gonum", "SVD", 1, func() { gonumLargest(matrices[0]) }))
 	f := field{entries: []contest.Entry{spectralEntry(t, matrices, "default", spectralAccuracy), loosenedEntry(t, matrices), svd}}
 	if err := t.enter(s, &f, numPy, pyTorch); err != nil {
 		return err
