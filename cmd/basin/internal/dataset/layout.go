@@ -1,13 +1,10 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
-
-var errAmbiguousHeader = errors.New("cannot tell whether this line names the columns")
 
 // layout says where in a table's first records its header and its rows are.
 type layout struct {
@@ -204,8 +201,8 @@ func (f layoutFinder) namesColumns(first record, below []record) (bool, error) {
 }
 
 func ambiguousHeader(r record, j int, cause string) error {
-	return fmt.Errorf("line %d, column %d (%s): %w, because %s; pass --header yes or --header no",
-		r.line, j+1, quote(r.cells[j]), errAmbiguousHeader, cause)
+	return fmt.Errorf("line %d, column %d (%s): cannot tell whether this line names the columns, because %s; pass --header yes or --header no",
+		r.line, j+1, quote(r.cells[j]), cause)
 }
 
 func (f layoutFinder) namesTarget(r record) bool {

@@ -56,10 +56,6 @@ func openLabels(ctx context.Context, path string, flags Flags, rows int, like *c
 		model = &table{columns: []*column{like}}
 	}
 	t, err := openTable(ctx, path, own, model)
-	if errors.Is(err, errAmbiguousHeader) { // the number of rows, checked below, settles it
-		own.Header = "no"
-		t, err = openTable(ctx, path, own, model)
-	}
 	if err == nil && len(t.columns) > 1 {
 		err = t.collapseOneHot()
 	}
@@ -67,7 +63,7 @@ func openLabels(ctx context.Context, path string, flags Flags, rows int, like *c
 		return nil, err
 	}
 	if t.rows != rows {
-		return nil, fmt.Errorf("it has %s for %s of data", count(t.rows, "label"), count(rows, "row"))
+		return nil, fmt.Errorf("it has %s for %s of data: %s", count(t.rows, "label"), count(rows, "row"), t.notes[0])
 	}
 	if t.columns[0].name == "" {
 		t.columns[0].name = "label"
