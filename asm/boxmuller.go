@@ -33,13 +33,13 @@ var normal32 = struct {
 }
 
 var normal64 = struct {
-	mantissaBits, signBit, sqrtHalf, recentre uint64
-	one, almostOne, two, three                float64
-	integers, integersAndBias                 float64    // for converting an exponent
-	log                                       [6]float64 // -log₂ m / s, in s², s = (m-1)/(m+1)
-	sin, cos                                  [8]float64
+	mantissaBits, exponentBits, signBit, recentre uint64
+	one, almostOne, two, three                    float64
+	integers, integersAndBias                     float64    // for converting an exponent
+	log                                           [6]float64 // -log₂ m / s, in s², s = (m-1)/(m+1)
+	sin, cos                                      [8]float64
 }{
-	mantissaBits: 1<<52 - 1, signBit: 1 << 63, sqrtHalf: sqrtHalfBits, recentre: 1023<<52 - sqrtHalfBits,
+	mantissaBits: 1<<52 - 1, signBit: 1 << 63, exponentBits: 0x7ff << 52, recentre: 1023<<52 - sqrtHalfBits,
 	one: 1, almostOne: 1 - 0x1p-53, two: 2, three: 3,
 	integers: 0x1p52, integersAndBias: 0x1p52 + 1023,
 	log: [...]float64{
@@ -75,10 +75,10 @@ func boxMuller64(radius, angle uint64) (cos, sin float64) {
 	mantissaWith := func(word uint64, x float64) float64 {
 		return math.Float64frombits(word&c.mantissaBits | math.Float64bits(x))
 	}
-	recentred := math.Float64bits(mantissaWith(radius, c.one)-c.almostOne) + c.recentre
-	exponent := mantissaWith(recentred>>52, c.integers) - c.integersAndBias
-	m := math.Float64frombits(recentred&c.mantissaBits + c.sqrtHalf)
-	s := (m - 1) / (m + 1)
+	u := mantissaWith(radius, c.one) - c.almostOne
+	powerBits := (math.Float64bits(u) + c.recentre) & c.exponentBits
+	power, exponent := math.Float64frombits(powerBits), float64(int(powerBits>>52)-1023)
+	s := (u - power) / (u + power)
 	square := math.FMA(s, polynomial(c.log[:], s*s), -exponent)
 	r := math.Float64frombits(math.Float64bits(math.Sqrt(square)) ^ angle&c.signBit)
 	return rotate(r, mantissaWith(angle, c.two)-c.three, c.cos[:], c.sin[:])

@@ -3959,49 +3959,49 @@ done_3:
 	ADDQ         104(AX), SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VANDPD       Y9, Y0, Y0
 	CMPQ         DX, $0x01
 	JEQ          rows_done_6
 	ADDQ         BX, SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VANDPD       Y9, Y1, Y1
 	CMPQ         DX, $0x02
 	JEQ          rows_done_6
 	ADDQ         BX, SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VANDPD       Y9, Y2, Y2
 	CMPQ         DX, $0x03
 	JEQ          rows_done_6
 	ADDQ         BX, SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VANDPD       Y9, Y3, Y3
 	CMPQ         DX, $0x04
 	JEQ          rows_done_6
 	ADDQ         BX, SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VANDPD       Y9, Y4, Y4
 	CMPQ         DX, $0x05
 	JEQ          rows_done_6
 	ADDQ         BX, SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VANDPD       Y9, Y5, Y5
 	CMPQ         DX, $0x06
 	JEQ          rows_done_6
 	ADDQ         BX, SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VANDPD       Y9, Y6, Y6
 	CMPQ         DX, $0x07
 	JEQ          rows_done_6
 	ADDQ         BX, SI
 	VMOVUPS      (SI), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VANDPD       Y9, Y7, Y7
 
 rows_done_6:
 	JMP done_4
@@ -4297,49 +4297,49 @@ done_6:
 	ADDQ         104(AX), SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VANDPD       Y9, Y0, Y0
 	CMPQ         DX, $0x01
 	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VANDPD       Y9, Y1, Y1
 	CMPQ         DX, $0x02
 	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VANDPD       Y9, Y2, Y2
 	CMPQ         DX, $0x03
 	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VANDPD       Y9, Y3, Y3
 	CMPQ         DX, $0x04
 	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VANDPD       Y9, Y4, Y4
 	CMPQ         DX, $0x05
 	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VANDPD       Y9, Y5, Y5
 	CMPQ         DX, $0x06
 	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VANDPD       Y9, Y6, Y6
 	CMPQ         DX, $0x07
 	JEQ          rows_done_12
 	ADDQ         BX, SI
 	VMASKMOVPD   (SI), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VANDPD       Y9, Y7, Y7
 
 rows_done_12:
 	JMP done_7

@@ -42,7 +42,10 @@ func (c Counter) Words() (first, second uint64) {
 type philoxRun struct {
 	first       uint64
 	multipliers [2]uint64
-	keys        [2 * philoxRounds]uint64
+	keys        [2 * (philoxRounds - 1)]uint64
+	// The last round's keys, placed for 64-bit and for 32-bit output.
+	lastKeysHigh   [2]uint64
+	lastKeysByLane [8]uint64
 	// How M0·x0 grows from one vector of 4 or 8 blocks to the next.
 	advance4, advance8 uint64
 }
@@ -57,6 +60,11 @@ func (r *philoxRun) start(c Counter) {
 		r.keys[i], r.keys[i+1] = k0, k1
 		k0 += philoxW0
 		k1 += philoxW1
+	}
+	k0, k1 = k0<<32, k1<<32
+	r.lastKeysHigh[0], r.lastKeysHigh[1] = k0, k1
+	for i := 0; i < len(r.lastKeysByLane); i += 2 {
+		r.lastKeysByLane[i], r.lastKeysByLane[i+1] = k0|k0>>32, k1|k1>>32
 	}
 	hi1, lo1 := mulHiLo(philoxM1, uint32(c.ID))
 	hi0, lo0 := mulHiLo(philoxM0, hi1^uint32(c.Block>>32)^uint32(c.Seed))

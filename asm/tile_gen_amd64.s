@@ -16515,35 +16515,35 @@ done_4:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VANDPD       Y9, Y0, Y0
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VANDPD       Y9, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VANDPD       Y9, Y2, Y2
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VANDPD       Y9, Y3, Y3
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VANDPD       Y9, Y4, Y4
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VANDPD       Y9, Y5, Y5
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VANDPD       Y9, Y6, Y6
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VANDPD       Y9, Y7, Y7
 	JMP          done_5
 
 then_4:
@@ -16760,35 +16760,35 @@ done_7:
 	ADDQ         104(AX), BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VANDPD       Y9, Y0, Y0
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VANDPD       Y9, Y1, Y1
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VANDPD       Y9, Y2, Y2
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VANDPD       Y9, Y3, Y3
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VANDPD       Y9, Y4, Y4
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VANDPD       Y9, Y5, Y5
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VANDPD       Y9, Y6, Y6
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VANDPD       Y9, Y7, Y7
 	JMP          done_8
 
 then_7:
@@ -17006,19 +17006,19 @@ done_11:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
+	VANDPD       Y5, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
+	VANDPD       Y5, Y2, Y2
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
+	VANDPD       Y5, Y3, Y3
 	JMP          done_12
 
 then_11:
@@ -17159,19 +17159,19 @@ done_14:
 	ADDQ         104(AX), BX
 	VMASKMOVPD   (BX), Y4, Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y4, Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
+	VANDPD       Y5, Y1, Y1
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y4, Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
+	VANDPD       Y5, Y2, Y2
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y4, Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
+	VANDPD       Y5, Y3, Y3
 	JMP          done_15
 
 then_14:
@@ -17336,11 +17336,11 @@ done_18:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
+	VANDPD       Y3, Y0, Y0
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
+	VANDPD       Y3, Y1, Y1
 	JMP          done_19
 
 then_18:
@@ -17443,11 +17443,11 @@ done_21:
 	ADDQ         104(AX), BX
 	VMASKMOVPD   (BX), Y2, Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
+	VANDPD       Y3, Y0, Y0
 	ADDQ         DX, BX
 	VMASKMOVPD   (BX), Y2, Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
+	VANDPD       Y3, Y1, Y1
 	JMP          done_22
 
 then_21:
@@ -17579,7 +17579,7 @@ done_25:
 	ADDQ         104(AX), DX
 	VMOVUPS      (DX), Y2
 	VCMPPD       $0x1e, Y3, Y2, Y2
-	VANDPS       Y2, Y0, Y0
+	VANDPD       Y2, Y0, Y0
 	JMP          done_26
 
 then_25:
@@ -17656,7 +17656,7 @@ done_28:
 	ADDQ         104(AX), DX
 	VMASKMOVPD   (DX), Y1, Y2
 	VCMPPD       $0x1e, Y3, Y2, Y2
-	VANDPS       Y2, Y0, Y0
+	VANDPD       Y2, Y0, Y0
 	JMP          done_29
 
 then_28:
@@ -18032,45 +18032,45 @@ done_32:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y0, Y0
+	VANDPD       Y13, Y0, Y0
 	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y1, Y1
+	VANDPD       Y13, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y2, Y2
+	VANDPD       Y13, Y2, Y2
 	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y3, Y3
+	VANDPD       Y13, Y3, Y3
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y4, Y4
+	VANDPD       Y13, Y4, Y4
 	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y5, Y5
+	VANDPD       Y13, Y5, Y5
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y6, Y6
+	VANDPD       Y13, Y6, Y6
 	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y7, Y7
+	VANDPD       Y13, Y7, Y7
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y8, Y8
+	VANDPD       Y13, Y8, Y8
 	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y9, Y9
+	VANDPD       Y13, Y9, Y9
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y10, Y10
+	VANDPD       Y13, Y10, Y10
 	VMOVUPS      32(BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y11, Y11
+	VANDPD       Y13, Y11, Y11
 	JMP          done_33
 
 then_32:
@@ -18309,45 +18309,45 @@ done_35:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y0, Y0
+	VANDPD       Y13, Y0, Y0
 	VMASKMOVPD   32(BX), Y12, Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y1, Y1
+	VANDPD       Y13, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y2, Y2
+	VANDPD       Y13, Y2, Y2
 	VMASKMOVPD   32(BX), Y12, Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y3, Y3
+	VANDPD       Y13, Y3, Y3
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y4, Y4
+	VANDPD       Y13, Y4, Y4
 	VMASKMOVPD   32(BX), Y12, Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y5, Y5
+	VANDPD       Y13, Y5, Y5
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y6, Y6
+	VANDPD       Y13, Y6, Y6
 	VMASKMOVPD   32(BX), Y12, Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y7, Y7
+	VANDPD       Y13, Y7, Y7
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y8, Y8
+	VANDPD       Y13, Y8, Y8
 	VMASKMOVPD   32(BX), Y12, Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y9, Y9
+	VANDPD       Y13, Y9, Y9
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y10, Y10
+	VANDPD       Y13, Y10, Y10
 	VMASKMOVPD   32(BX), Y12, Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y11, Y11
+	VANDPD       Y13, Y11, Y11
 	JMP          done_36
 
 then_35:
@@ -18610,31 +18610,31 @@ done_39:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VANDPD       Y9, Y0, Y0
 	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VANDPD       Y9, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VANDPD       Y9, Y2, Y2
 	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VANDPD       Y9, Y3, Y3
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VANDPD       Y9, Y4, Y4
 	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VANDPD       Y9, Y5, Y5
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VANDPD       Y9, Y6, Y6
 	VMOVUPS      32(BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VANDPD       Y9, Y7, Y7
 	JMP          done_40
 
 then_39:
@@ -18815,31 +18815,31 @@ done_42:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VANDPD       Y9, Y0, Y0
 	VMASKMOVPD   32(BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VANDPD       Y9, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VANDPD       Y9, Y2, Y2
 	VMASKMOVPD   32(BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VANDPD       Y9, Y3, Y3
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VANDPD       Y9, Y4, Y4
 	VMASKMOVPD   32(BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VANDPD       Y9, Y5, Y5
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VANDPD       Y9, Y6, Y6
 	VMASKMOVPD   32(BX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VANDPD       Y9, Y7, Y7
 	JMP          done_43
 
 then_42:
@@ -19035,17 +19035,17 @@ done_46:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VMOVUPS      32(BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
+	VANDPD       Y5, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
+	VANDPD       Y5, Y2, Y2
 	VMOVUPS      32(BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
+	VANDPD       Y5, Y3, Y3
 	JMP          done_47
 
 then_46:
@@ -19168,17 +19168,17 @@ done_49:
 	ADDQ         104(AX), BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VMASKMOVPD   32(BX), Y4, Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
+	VANDPD       Y5, Y1, Y1
 	ADDQ         DX, BX
 	VMOVUPS      (BX), Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
+	VANDPD       Y5, Y2, Y2
 	VMASKMOVPD   32(BX), Y4, Y5
 	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
+	VANDPD       Y5, Y3, Y3
 	JMP          done_50
 
 then_49:
@@ -19326,10 +19326,10 @@ done_53:
 	ADDQ         104(AX), DX
 	VMOVUPS      (DX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
+	VANDPD       Y3, Y0, Y0
 	VMOVUPS      32(DX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
+	VANDPD       Y3, Y1, Y1
 	JMP          done_54
 
 then_53:
@@ -19416,10 +19416,10 @@ done_56:
 	ADDQ         104(AX), DX
 	VMOVUPS      (DX), Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
+	VANDPD       Y3, Y0, Y0
 	VMASKMOVPD   32(DX), Y2, Y3
 	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
+	VANDPD       Y3, Y1, Y1
 	JMP          done_57
 
 then_56:

@@ -54,24 +54,31 @@ func (b boxMuller) quarterTurns32() {
 }
 
 func (b boxMuller) squaredRadius64() {
-	t, u, exponent, m, p := b.t, b.radius, b.x, b.y, b.z
+	t, u, exponent, power, p := b.t, b.radius, b.x, b.y, b.z
 	b.mantissaWith(u, "one")
 	b.do(t.sub, u, u, b.constant("almostOne"))
+	b.do(t.addInt, power, u, b.constant("recentre"))
+	b.do(t.and, power, power, b.constant("exponentBits"))
+	b.exponent(exponent, power)
 
-	b.do(t.addInt, m, u, b.constant("recentre"))
-	b.step(func() { t.shiftRight(exponent, m, t.mantissa) })
-	b.do(t.and, m, m, b.constant("mantissaBits"))
-	b.do(t.addInt, m, m, b.constant("sqrtHalf"))
-
-	s, square := u, m
-	b.do(t.sub, s, m, b.constant("one"))
-	b.do(t.add, m, m, b.constant("one"))
-	b.do(t.div, s, s, m)
-	b.do(t.or, exponent, exponent, b.constant("integers"))
-	b.do(t.sub, exponent, exponent, b.constant("integersAndBias"))
+	s, square := u, power
+	b.do(t.add, p, u, power)
+	b.do(t.sub, s, u, power)
+	b.do(t.div, s, s, p)
 	b.do(t.mul, square, s, s)
 	b.polynomial(p, square, "log")
 	b.do(t.mulSub, s, p, exponent)
+}
+
+// exponent is log₂ of a power of two. AVX2 puts its bits into the mantissa of 2⁵².
+func (b boxMuller) exponent(dst, power vec) {
+	if b.t.is512() {
+		b.step(func() { VGETEXPPD(power, dst) })
+		return
+	}
+	b.step(func() { b.t.shiftRight(dst, power, b.t.mantissa) })
+	b.do(b.t.or, dst, dst, b.constant("integers"))
+	b.do(b.t.sub, dst, dst, b.constant("integersAndBias"))
 }
 
 func (b boxMuller) quarterTurns64() {

@@ -19,7 +19,7 @@ func normalKernel(t target) {
 	add := Load(Param("add"), GP8())
 	t.eachBlockVector(func(s *blockStrand, dst Mem) (first, second vec) {
 		first, second = byElement(t, s.fourNormals, s.twoNormals)()
-		spare := s.x[2]
+		spare := s.x[1]
 		s.step(func() {
 			TESTB(add, add)
 			unless(JZ, func() {
@@ -35,21 +35,18 @@ func normalKernel(t target) {
 // fourNormals takes radii from x0 and x2, and angles from x1 and x3. A block's
 // normals are the two cosines and then the two sines.
 func (s *blockStrand) fourNormals() (first, second vec) {
-	const evenLanes, oddLanes = U8(0x88), U8(0xdd)
-	x := s.x
-	s.step(func() { VSHUFPS(evenLanes, x[2], x[0], x[0]) })
-	s.step(func() { VSHUFPS(evenLanes, x[3], x[1], x[1]) })
-	boxMuller{&s.strand, s.t, s.constants, x[0], x[1], x[2], x[3], s.spare}.transform()
-	s.step(func() { VSHUFPS(evenLanes, x[1], x[0], x[3]) })
-	s.step(func() { VSHUFPS(oddLanes, x[1], x[0], x[1]) })
-	return x[3], x[1]
+	radius, angle := s.words32()
+	boxMuller{&s.strand, s.t, s.constants, radius, angle, s.x[0], s.x[1], s.x[3]}.transform()
+	s.step(func() { VSHUFPS(evenLanes, angle, radius, s.x[3]) })
+	s.step(func() { VSHUFPS(oddLanes, angle, radius, angle) })
+	return s.x[3], angle
 }
 
 // twoNormals takes the radius from x0 and x1, and the angle from x2 and x3.
 func (s *blockStrand) twoNormals() (first, second vec) {
-	radius, angle := s.join(s.x[0], s.x[1]), s.join(s.x[2], s.x[3])
-	boxMuller{&s.strand, s.t, s.constants, radius, angle, s.x[0], s.x[2], s.spare}.transform()
-	return s.inBlockOrder(radius, angle, s.spare)
+	radius, angle := s.words64()
+	boxMuller{&s.strand, s.t, s.constants, radius, angle, s.x[1], s.x[3], s.spare}.transform()
+	return s.inBlockOrder(radius, angle)
 }
 
 // boxMullerKernel transforms words that the caller chose, in place.

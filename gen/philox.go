@@ -3,7 +3,6 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
 )
 
@@ -20,6 +19,7 @@ type blockStrand struct {
 	// where VPMULUDQ reads it.
 	x     [4]vec
 	spare vec
+	run   record
 }
 
 // eachBlockVector emits the loop over a kernel's blocks. finish records what
@@ -37,8 +37,8 @@ func (t target) eachBlockVector(finish func(s *blockStrand, dst Mem) (first, sec
 	constants := t.newConstants(&pool)
 	var strands []strand
 	for _, r := range registers {
-		s := &blockStrand{t: t, constants: constants, x: [4]vec(r), spare: r[4]}
-		s.philox(run, counter)
+		s := &blockStrand{t: t, constants: constants, x: [4]vec(r), spare: r[4], run: run}
+		s.firstRounds(counter)
 		first, second := finish(s, dst)
 		s.step(func() {
 			t.store(dst, first)
@@ -46,11 +46,6 @@ func (t target) eachBlockVector(finish func(s *blockStrand, dst Mem) (first, sec
 			ADDQ(U32(2*t.bytes), dst.Base)
 		})
 		strands = append(strands, s.strand)
-	}
-	if t.is512() {
-		mask := GP32()
-		MOVL(U32(highHalves), mask)
-		KMOVW(mask, reg.K1)
 	}
 	braid(strands, vectors)
 }
@@ -76,13 +71,14 @@ func (t target) startCounter(run record, pool *vectorPool) vec {
 	return products
 }
 
-// philox records the ten rounds of
+// firstRounds records nine of the ten rounds of
 //
 //	x0, x1, x2, x3 = hi(M1·x2)^x1^k0, lo(M1·x2), hi(M0·x0)^x3^k1, lo(M0·x0)
 //
 // At first only x0 differs between blocks. A word that does not differ yet
 // costs nothing, because asm.philoxRun has folded it into the keys.
-func (s *blockStrand) philox(run record, counter vec) {
+func (s *blockStrand) firstRounds(counter vec) {
+	run := s.run
 	// The run's constants are 64 bits wide whatever the kernel's elements are.
 	wide := s.constants.of(f64)
 	first, advance := s.x[0], wide.operand(run.at(byISA(s.t, "advance8", "advance4")))
@@ -128,32 +124,51 @@ func (t target) xorBoth(x, a vec, b Op) {
 	t.xor(x, x, a)
 }
 
-// highHalves selects the upper 32 bits of each 64. AVX-512 has it in K1.
-const highHalves = 0xaaaa
-
-// join puts high's words above low's, in low.
-func (s *blockStrand) join(high, low vec) vec {
-	s.step(func() {
-		if s.t.is512() {
-			VMOVSLDUP(high, reg.K1, low)
-			return
-		}
-		VPSLLQ(U8(32), high, high)
-		VPBLENDD(U8(highHalves&0xff), high, low, low)
-	})
-	return low
+// lastProducts starts the tenth round, which also gathers the words into whole
+// lanes. It leaves M1·x2 and M0·x0.
+func (s *blockStrand) lastProducts() (first, second vec) {
+	wide, multipliers := s.constants.of(f64), s.run.each("multipliers")
+	s.do(wide.t.multiplyLowHalves, s.x[2], s.x[2], wide.pinned(multipliers[1]))
+	s.do(wide.t.multiplyLowHalves, s.x[0], s.x[0], wide.pinned(multipliers[0]))
+	return s.x[2], s.x[0]
 }
 
-// inBlockOrder interleaves two vectors of 64-bit values, one of each for a block.
-func (s *blockStrand) inBlockOrder(a, b, spare vec) (first, second vec) {
-	s.step(func() { VUNPCKLPD(b, a, spare) })
+// words64 ends the rounds with x0·2³² + x1 and x2·2³² + x3: each is a product
+// with its high half mixed. It frees s.x[1] and s.x[3].
+func (s *blockStrand) words64() (first, second vec) {
+	wide, keys := s.constants.of(f64), s.run.each("lastKeysHigh")
+	first, second = s.lastProducts()
+	for i, pair := range [2][2]vec{{first, s.x[1]}, {second, s.x[3]}} {
+		product, previous := pair[0], pair[1]
+		s.step(func() { wide.t.shiftLeft(previous, previous, 32) })
+		s.do(wide.t.xorBoth, product, previous, wide.operand(keys[i]))
+	}
+	return first, second
+}
+
+// VSHUFPS takes these two of every four lanes, from each of its sources.
+const evenLanes, oddLanes = U8(0x88), U8(0xdd)
+
+// words32 ends the rounds with the words x0 and x2 in one vector, and x1 and x3
+// in another. It frees s.x[0], s.x[1] and s.x[3].
+func (s *blockStrand) words32() (even, odd vec) {
+	first, second := s.lastProducts()
+	even, odd, previous := s.spare, first, s.x[1]
+	s.step(func() { VSHUFPS(evenLanes, s.x[3], s.x[1], previous) })
+	s.step(func() { VSHUFPS(oddLanes, second, first, even) })
+	s.step(func() { VSHUFPS(evenLanes, second, first, odd) })
+	s.do(s.t.xorBoth, even, previous, s.run.each("lastKeysByLane")[0])
+	return even, odd
+}
+
+// inBlockOrder interleaves two vectors of 64-bit values, one of each for a
+// block. It uses s.x[3].
+func (s *blockStrand) inBlockOrder(a, b vec) (first, second vec) {
+	s.step(func() { VUNPCKLPD(b, a, s.x[3]) })
 	s.step(func() { VUNPCKHPD(b, a, b) })
-	return spare, b
+	return s.x[3], b
 }
 
-// wordsKernel writes each block as x0·2³² + x1 and x2·2³² + x3.
 func wordsKernel(t target) {
-	t.eachBlockVector(func(s *blockStrand, _ Mem) (first, second vec) {
-		return s.inBlockOrder(s.join(s.x[0], s.x[1]), s.join(s.x[2], s.x[3]), s.spare)
-	})
+	t.eachBlockVector(func(s *blockStrand, _ Mem) (first, second vec) { return s.inBlockOrder(s.words64()) })
 }
