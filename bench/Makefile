@@ -75,6 +75,7 @@ $(WORKERS): $(BIN)/%: workers/%.cc $(wildcard workers/*.h) | $(call installed,na
 .PHONY: peers peers-build
 peers-build: $(WORKERS) $(call installed,numpy torch jax)
 	$(GO) build -o $(BIN)/ ./cmd/peers
+	$(GO) build -C .. -o bench/$(BIN)/ ./cmd/basin
 
 peers: peers-build
 	$(BIN)/peers $(ARGS)

@@ -4,6 +4,7 @@ import torch
 
 import ensemble
 import spectral
+import torch_train
 from worker import Form, serve
 
 torch.set_num_threads(1)
@@ -59,4 +60,5 @@ serve(
     normal=normal,
     spectral=largest_singular_values,
     sgd=sgd,
+    train=torch_train.train,
 )

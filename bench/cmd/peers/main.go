@@ -34,6 +34,7 @@ func run() error {
 	flag.DurationVar(&config.Schedule.Sample, "sample", 5*time.Millisecond, "length of one library's turn in a round")
 	flag.StringVar(&config.Module, "module", ".", "`folder` of the bench module")
 	flag.StringVar(&config.Peers, "peers", cmp.Or(os.Getenv("BASIN_PEERS"), ".peers"), "`folder` of the installed peers")
+	flag.StringVar(&config.Fashion, "fashion", "/usr/share/datasets/fashion-mnist", "`folder` of the gzipped Fashion-MNIST files")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; choose cases with -run", flag.Arg(0))

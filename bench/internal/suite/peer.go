@@ -37,6 +37,7 @@ var (
 	blisAVX512 = &peer{library: "BLIS", program: "blis", variant: "-skx", env: []string{"BLIS_ARCH_TYPE=skx"}}
 	numPy      = &peer{library: "NumPy/SciPy", python: "numpy"}
 	pyTorch    = &peer{library: "PyTorch", python: "torch"}
+	jax        = &peer{library: "JAX", python: "jax"}
 )
 
 func nativeProducts() []*peer {
@@ -57,7 +58,8 @@ func (s *session) command(p *peer) *exec.Cmd {
 	}
 	// OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE can halve OpenBLAS's speed.
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
-	command.Env = slices.Concat(inherited, oneThreadEnv, p.env)
+	command.Env = slices.Concat(inherited, oneThreadEnv, p.env,
+		[]string{"JAX_COMPILATION_CACHE_DIR=" + filepath.Join(s.Module, "out", "jax-cache")})
 	command.Dir = s.scratch
 	return command
 }

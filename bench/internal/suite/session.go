@@ -37,6 +37,7 @@ func Cases(seed uint64) []Case {
 		gonumCases(),
 		noiseCases[float32](), noiseCases[float64](),
 		spectralCases(),
+		sgdCases(), stagnationCases(), trainCases(),
 	)
 }
 
@@ -45,6 +46,7 @@ type Config struct {
 	Schedule contest.Schedule
 	Module   string    // the folder of the bench module, with workers/ and out/bin/
 	Peers    string    // the folder of the installed environments
+	Fashion  string    // the folder of the Fashion-MNIST files
 	Progress io.Writer // gets each row as it is measured
 }
 
@@ -85,11 +87,10 @@ func (s *session) open() (err error) {
 		fmt.Sprintf("Medians of %d interleaved rounds of %v (fewer where calls are long), on one core unless said.",
 			s.Schedule.Rounds, s.Schedule.Sample),
 	}
-	if s.Module, err = filepath.Abs(s.Module); err != nil {
-		return err
-	}
-	if s.Peers, err = filepath.Abs(s.Peers); err != nil {
-		return err
+	for _, folder := range []*string{&s.Module, &s.Peers, &s.Fashion} {
+		if *folder, err = filepath.Abs(*folder); err != nil {
+			return err
+		}
 	}
 	if s.scratch, err = os.MkdirTemp("", "basin-peers-"); err != nil {
 		return err

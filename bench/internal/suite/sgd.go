@@ -1,0 +1,178 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"time"
+
+	"github.com/basin/basin/bench/internal/contest"
+	"github.com/basin/basin/bench/internal/operand"
+	"github.com/basin/basin/bench/internal/scoreboard"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+var replicaSteps = scoreboard.Rate("replica-steps/s", 1)
+
+// sgdCase is Gaussian SGD in float32. A call is long enough to hide its setting up.
+type sgdCase struct {
+	operand.Training
+	replicas, steps int
+	target          float64
+}
+
+func training(examples int, widths ...int) operand.Training {
+	return operand.Training{Network: sgd.Network{Widths: widths}, Examples: examples}
+}
+
+// sharing swaps the bounded loss and a data set each for the squared loss and one data set.
+func sharing(t operand.Training) operand.Training {
+	t.Network.Loss, t.SharedData = sgd.Squared, true
+	return t
+}
+
+var flagship = sgdCase{training(512, 4, 2, 1), 128, 250, 5}
+
+func sgdCases() []Case {
+	var cases []Case
+	for _, c := range []sgdCase{
+		flagship,
+		{training(256, 4, 8, 1), 128, 200, 3},
+		{sharing(training(256, 4, 8, 1)), 128, 200, 3},
+		{training(4096, 16, 8, 1), 32, 50, 2.2},
+		{training(512, 16, 32, 32, 1), 32, 40, 1.6},
+		{training(128, 784, 256, 256, 1), 2, 25, 2},
+		{sharing(training(128, 784, 256, 256, 1)), 2, 25, 2},
+		{training(301, 6, 3, 1), 128, 200, 3},
+		{training(1001, 12, 2, 1), 64, 150, 3},
+	} {
+		cases = append(cases, Case{"sgd/" + c.String(), c.run})
+	}
+	return cases
+}
+
+// sgdTask has as its result the weights of every replica after one noiseless
+// step, and then those after a whole run of noise alone.
+type sgdTask struct {
+	task[float32]
+	sgdCase
+	ensemble sgd.Ensemble[float32]
+	sigma    float64
+}
+
+func (c sgdCase) newTask() *sgdTask {
+	e, sets := operand.NewEnsemble[float32](c.Training, c.replicas, c.steps)
+	t := &sgdTask{sgdCase: c, ensemble: e, sigma: e.Schedule.Rate / math.Sqrt(operand.NoiseScale)}
+	operands := map[string][]float32{"start": e.Start}
+	var stepped []float64
+	for replica := range c.replicas {
+		data := sets[replica%len(sets)]
+		if replica < len(sets) {
+			operands["x"], operands["y"] = append(operands["x"], data.X.Data...), append(operands["y"], data.Y.Data...)
+		}
+		stepped = append(stepped, referenceStep(c.Network, e.Start, data, e.Schedule.Rate)...)
+	}
+	t.task = task[float32]{
+		request: fmt.Sprintf("sgd %s %v %d %d %d %g %g %g",
+			c.Widths(), c.Network.Loss, c.Examples, c.replicas, c.steps, e.Schedule.Rate, t.sigma, e.Box),
+		operands: operands, work: float64(c.replicas * c.steps), result: make([]float32, 2*len(stepped)), heat: oneHeat,
+		verify: func() error { return t.verifyAgainst(stepped) },
+	}
+	return t
+}
+
+func (t *sgdTask) verifyAgainst(stepped []float64) error {
+	start := t.ensemble.Start
+	longest, walk := 0.0, make([]float64, len(stepped))
+	for i, w := range stepped {
+		from := float64(start[i%len(start)])
+		longest = max(longest, math.Abs(w-from))
+		walk[i] = (float64(t.result[len(stepped)+i]) - from) / (t.sigma * math.Sqrt(float64(t.steps)))
+	}
+	if err := within(t.result, stepped, 1e-3*longest+2*epsilon[float32]()); err != nil {
+		return fmt.Errorf("after one noiseless step: %w", err)
+	}
+	if err := verifyNormal(walk); err != nil {
+		return fmt.Errorf("after a run of noise alone: %w", err)
+	}
+	return nil
+}
+
+// weights runs every replica of e and returns their final weights.
+func (t *sgdTask) weights(e sgd.Ensemble[float32], opts []kernels.Option) ([]float32, error) {
+	outcomes, err := e.Run(context.Background(), 0, t.replicas, nil, opts...)
+	var all []float32
+	for replica, o := range outcomes {
+		if o.Steps != e.Steps || o.Diverged {
+			return nil, fmt.Errorf("replica %d stopped at step %d of %d", replica, o.Steps, e.Steps)
+		}
+		all = append(all, o.Weights...)
+	}
+	return all, err
+}
+
+func (t *sgdTask) entry(form string, opts ...kernels.Option) contest.Entry {
+	timed := func(calls int) (time.Duration, error) {
+		start := time.Now()
+		for range calls {
+			if _, err := t.weights(t.ensemble, opts); err != nil {
+				return 0, err
+			}
+		}
+		return time.Since(start), nil
+	}
+	noiseless, walking := t.ensemble, t.ensemble
+	noiseless.Rule, noiseless.Steps = sgd.Gaussian{M: math.Inf(1)}, 1
+	// The noise is rate/√m, so a tiny rate with a tiny m leaves it alone.
+	const shrink = 1e-6
+	walking.Rule, walking.Schedule.Rate = sgd.Gaussian{M: operand.NoiseScale * shrink * shrink}, t.ensemble.Schedule.Rate*shrink
+	check := func() (time.Duration, error) {
+		poison(t.result)
+		for i, e := range []sgd.Ensemble[float32]{noiseless, walking} {
+			weights, err := t.weights(e, opts)
+			if err != nil {
+				return 0, err
+			}
+			copy(t.result[i*len(t.result)/2:], weights)
+		}
+		if err := t.verify(); err != nil {
+			return 0, err
+		}
+		return timed(1)
+	}
+	return contest.Entry{Library: basin, Form: form, Work: t.work, Time: timed, Check: check}
+}
+
+func (c sgdCase) run(s *session) error {
+	t, best := c.newTask(), kernels.ActiveISA()
+	f := field{entries: []contest.Entry{t.entry(best.String(), oneThread)}}
+	if best == kernels.AVX512 {
+		f.entries = append(f.entries, t.entry(kernels.AVX2.String(), oneThread, kernels.MaxISA(kernels.AVX2)))
+	}
+	if err := t.enter(s, &f, jax, pyTorch); err != nil {
+		return err
+	}
+	o, err := s.run(f)
+	if err != nil {
+		return err
+	}
+	s.add(scoreboard.Heading{Title: "SGD / faster of JAX and PyTorch", Unit: replicaSteps}, c.String(), c.target, o.against(best.String(), anyPeer))
+	if best == kernels.AVX512 {
+		s.add(sgdOnAVX2, c.String(), avx2Share, scoreboard.Row{Ours: o.ours(kernels.AVX2.String()), Theirs: o.ours(best.String())})
+	}
+	if runtime.NumCPU() < 2 {
+		return nil
+	}
+	return s.compareThreads(sgdOnTwoThreads, c.String(), twoThreadGain, func(form string, threads int) contest.Entry {
+		return t.entry(form, kernels.Threads(threads))
+	})
+}
+
+const avx2Share, twoThreadGain = 0.4, 1.8
+
+var (
+	sgdOnAVX2       = scoreboard.Heading{Title: "SGD, AVX2 / AVX-512", Unit: replicaSteps}
+	sgdOnTwoThreads = scoreboard.Heading{Title: "SGD, two threads / one", Unit: replicaSteps}
+)

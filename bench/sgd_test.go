@@ -1,0 +1,44 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/basin/basin/bench/internal/operand"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+// BenchmarkSGDStep times short runs of Gaussian SGD. An op is a whole run, with
+// its setting up; steps/s counts the steps of every replica.
+func BenchmarkSGDStep(b *testing.B) { eachPrecision(b, sgdStep[float32], sgdStep[float64]) }
+
+func sgdStep[T kernels.Float](b *testing.B, isa kernels.ISA) {
+	for _, c := range []struct {
+		widths                    []int
+		examples, replicas, steps int
+	}{
+		{[]int{4, 2, 1}, 512, 16, 200},
+		{[]int{16, 8, 1}, 512, 16, 30},
+		{[]int{16, 32, 32, 1}, 512, 1, 50},
+		{[]int{784, 256, 256, 1}, 128, 1, 5},
+	} {
+		t := operand.Training{Network: sgd.Network{Widths: c.widths}, Examples: c.examples}
+		if isa == kernels.Generic {
+			if t.Flops() > 1e6 {
+				continue
+			}
+			c.replicas = 1 // the portable path gains nothing from company
+		}
+		b.Run(fmt.Sprintf("net=%s/n=%d", t.Widths(), t.Examples), func(b *testing.B) {
+			ensemble, _ := operand.NewEnsemble[T](t, c.replicas, c.steps)
+			opts, steps := serial(isa), float64(c.replicas*c.steps)
+			measureFlops(b, steps*t.Flops(), func() {
+				if _, err := ensemble.Run(b.Context(), 0, c.replicas, nil, opts...); err != nil {
+					b.Fatal(err)
+				}
+			})
+			reportRate(b, steps, "steps/s")
+		})
+	}
+}
