@@ -1,0 +1,213 @@
+package settings
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Value is a checked setting in a canonical text that is both JSON and TOML.
+type Value = json.RawMessage
+
+// Values maps keys to their values.
+type Values map[string]Value
+
+// key is one field of Settings.
+type key struct {
+	name, group string
+	field       reflect.StructField
+}
+
+var allKeys = func() []key {
+	var keys []key
+	root := reflect.TypeFor[Settings]()
+	for i := range root.NumField() {
+		group := root.Field(i)
+		for j := range group.Type.NumField() {
+			field := group.Type.Field(j)
+			field.Index = []int{i, j}
+			keys = append(keys, key{name: field.Tag.Get("key"), group: group.Name, field: field})
+		}
+	}
+	return keys
+}()
+
+// ErrForeignKey marks a real key that one kind of experiment does not have.
+var ErrForeignKey = errors.New("does not apply")
+
+func keyNamed(name string) (key, error) {
+	names := make([]string, len(allKeys))
+	for i, k := range allKeys {
+		if k.name == name {
+			return k, nil
+		}
+		names[i] = k.name
+	}
+	return key{}, fmt.Errorf("unknown key %q%s", name, Suggest(name, append(names, "sweep", "case")))
+}
+
+// Suggest returns "; did you mean ...?" with the choice nearest to a misspelt word, or nothing if none is near.
+func Suggest(word string, choices []string) string {
+	best, least := "", 2+len(word)/4
+	for _, choice := range choices {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), choice)
+		if sameLetters(word, choice) {
+			distance = min(distance, 1) // a transposition counts as one slip
+		}
+		if distance < least && distance < max(len(word), len(choice)) {
+			best, least = choice, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+}
+
+func (k key) appliesTo(kind string) bool {
+	return k.group == "General" || slices.Contains(groupsOf[kind], k.group)
+}
+
+// shapesRecords reports whether two runs that differ in this key measure different things.
+func (k key) shapesRecords() bool { return k.field.Tag.Get("role") != "report" && k.name != "replicas" }
+
+// defaultValue returns nil for a key that follows other keys.
+func (k key) defaultValue(withData bool) Value {
+	text, ok := k.field.Tag.Lookup("data")
+	if !ok || !withData {
+		text, ok = k.field.Tag.Lookup("default")
+	}
+	switch {
+	case !ok:
+		return nil
+	case k.field.Type.Kind() == reflect.String:
+		return encode(text)
+	}
+	return Value(text)
+}
+
+func encode[T any](v T) Value {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("settings: encoding a checked value: %v", err))
+	}
+	return text
+}
+
+// check returns the canonical form of a value for this key, or says what is wrong with it.
+func (k key) check(raw Value) (Value, error) {
+	if k.field.Type.Kind() == reflect.Slice && !strings.HasPrefix(string(raw), "[") {
+		raw = Value("[" + string(raw) + "]")
+	}
+	target := reflect.New(k.field.Type)
+	if json.Unmarshal(raw, target.Interface()) != nil {
+		return nil, fmt.Errorf("%s must be %s%s, not %s", k.name, describe(k.field.Type), k.limits(), abridge(raw))
+	}
+	scalars := flatten(target.Elem())
+	if most, ok := k.bound("most"); ok && len(scalars) > int(most) {
+		return nil, fmt.Errorf("%s holds %d numbers; the limit is %d", k.name, len(scalars), int(most))
+	}
+	if len(scalars) == 0 && k.field.Tag.Get("default") != "[]" {
+		return nil, fmt.Errorf("%s must not be empty", k.name)
+	}
+	for _, scalar := range scalars {
+		if err := k.checkScalar(scalar); err != nil {
+			return nil, err
+		}
+	}
+	return encode(target.Interface()), nil
+}
+
+func flatten(v reflect.Value) []reflect.Value {
+	if v.Kind() != reflect.Slice {
+		return []reflect.Value{v}
+	}
+	var scalars []reflect.Value
+	for i := range v.Len() {
+		scalars = append(scalars, flatten(v.Index(i))...)
+	}
+	return scalars
+}
+
+func (k key) checkScalar(v reflect.Value) error {
+	switch {
+	case v.Kind() == reflect.String:
+		return k.checkText(v.String())
+	case v.CanInt() && !k.admits(float64(v.Int())), v.CanFloat() && !k.admits(v.Float()):
+		return fmt.Errorf("%s = %v is out of range: it must be %s%s", k.name, v, describe(v.Type()), k.limits())
+	}
+	return nil
+}
+
+func (k key) checkText(text string) error {
+	if list, ok := k.field.Tag.Lookup("oneof"); ok {
+		if choices := strings.Split(list, ","); !slices.Contains(choices, text) {
+			return fmt.Errorf("%s must be one of %s, not %q%s", k.name, strings.Join(choices, ", "), text, Suggest(text, choices))
+		}
+	}
+	return checkLine(k.name, text)
+}
+
+func checkLine(name, text string) error {
+	const longest = 500
+	if len(text) > longest || strings.ContainsFunc(text, unicode.IsControl) {
+		return fmt.Errorf("%s must be one line of text, of at most %d bytes", name, longest)
+	}
+	return nil
+}
+
+func (k key) bound(tag string) (float64, bool) {
+	v, err := strconv.ParseFloat(k.field.Tag.Get(tag), 64)
+	return v, err == nil
+}
+
+func (k key) admits(v float64) bool {
+	lowest, hasMin := k.bound("min")
+	floor, hasFloor := k.bound("above")
+	highest, hasMax := k.bound("max")
+	return (!hasMin || v >= lowest) && (!hasFloor || v > floor) && (!hasMax || v <= highest)
+}
+
+// limits completes a phrase such as "a number" with the key's range.
+func (k key) limits() string {
+	var phrase string
+	for _, part := range [][2]string{{"min", " from "}, {"above", " above "}, {"max", " up to "}} {
+		if text, ok := k.field.Tag.Lookup(part[0]); ok {
+			phrase += part[1] + text
+		}
+	}
+	return phrase
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Slice:
+		return "a list, each " + describe(t.Elem())
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Bool:
+		return "true or false"
+	}
+	return "text"
+}
+
+func abridge(v Value) string {
+	const longest = 40
+	if text := []rune(string(v)); len(text) > longest {
+		return string(text[:longest]) + "..."
+	}
+	return string(v)
+}

@@ -1,0 +1,171 @@
+package settings
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// table is a TOML table whose values are not yet decoded.
+type table map[string]toml.Primitive
+
+// parser builds a plan from a decoded document.
+type parser struct {
+	plan *Plan
+	meta toml.MetaData
+}
+
+// Parse reads an experiment's TOML.
+func Parse(text string) (*Plan, error) {
+	var top table
+	meta, err := toml.Decode(text, &top)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{plan: &Plan{Layer: Layer{Values: Values{}}}, meta: meta}
+	// The kind comes first, since it decides which other keys there are.
+	for _, step := range []struct {
+		name string
+		read func(toml.Primitive) error
+	}{{"kind", p.readKind}, {"data", p.readData}, {"case", p.readCases}} {
+		if item, ok := top[step.name]; ok {
+			if err := step.read(item); err != nil {
+				return nil, err
+			}
+			delete(top, step.name)
+		}
+	}
+	if _, ok := top["claim"]; !ok && p.plan.Kind() == "risk" {
+		p.plan.Values["claim"] = encode("gap")
+	}
+	return p.plan, p.readLayer(&p.plan.Layer, top, nil)
+}
+
+func (p parser) readKind(item toml.Primitive) error {
+	raw, err := p.raw("kind", item)
+	if err != nil {
+		return err
+	}
+	return p.plan.addValue(&p.plan.Layer, "kind", raw)
+}
+
+func (p parser) readData(item toml.Primitive) error {
+	var keys table
+	if p.meta.PrimitiveDecode(item, &keys) == nil && p.meta.PrimitiveDecode(item, &p.plan.Data) == nil {
+		delete(keys, "file")
+		delete(keys, "flags")
+		if len(keys) == 0 && p.plan.Data.File != "" {
+			return nil
+		}
+	}
+	return errors.New(`[data] takes file = "PATH" and flags = ["--target", "COLUMN"], and nothing else`)
+}
+
+func (p parser) readCases(item toml.Primitive) error {
+	var tables []table
+	if p.meta.PrimitiveDecode(item, &tables) != nil {
+		return errors.New("each case must be a [[case]] table")
+	}
+	for i, t := range tables {
+		c := Case{Layer: Layer{Values: Values{}}}
+		if name, ok := t["name"]; !ok || p.meta.PrimitiveDecode(name, &c.Name) != nil || c.Name == "" {
+			return fmt.Errorf("case %d needs a name", i+1)
+		}
+		if slices.ContainsFunc(p.plan.Cases, func(earlier Case) bool { return earlier.Name == c.Name }) {
+			return fmt.Errorf("two cases are named %q", c.Name)
+		}
+		delete(t, "name")
+		if err := p.readCase(&c, t); err != nil {
+			return fmt.Errorf("case %q: %w", c.Name, err)
+		}
+		p.plan.Cases = append(p.plan.Cases, c)
+	}
+	return nil
+}
+
+func (p parser) readCase(c *Case, t table) error {
+	for name := range t {
+		if err := checkVaries(name); err != nil {
+			return err
+		}
+	}
+	if err := checkLine("name", c.Name); err != nil {
+		return err
+	}
+	return p.readLayer(&c.Layer, t, toml.Key{"case"})
+}
+
+func (p parser) readLayer(l *Layer, t table, at toml.Key) error {
+	var sweep table
+	if item, ok := t["sweep"]; ok && (p.meta.PrimitiveDecode(item, &sweep) != nil || sweep == nil) {
+		return errors.New("sweep must be a table of lists, such as sweep.m = [64, 256]")
+	}
+	delete(t, "sweep")
+	if err := p.readEach(l, t, at, p.plan.addValue); err != nil {
+		return err
+	}
+	return p.readEach(l, sweep, append(at, "sweep"), p.plan.addAxis)
+}
+
+func (p parser) readEach(l *Layer, t table, at toml.Key, add func(*Layer, string, Value) error) error {
+	for _, name := range p.inOrder(t, at) {
+		raw, err := p.raw(name, t[name])
+		if err != nil {
+			return err
+		}
+		if err := add(l, name, raw); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inOrder returns the keys of the table at a path in the document's order, so
+// that the first key of a sweep is the one its author put first.
+func (p parser) inOrder(t table, at toml.Key) []string {
+	place := map[string]int{}
+	for i, path := range p.meta.Keys() {
+		if len(path) > len(at) && slices.Equal(path[:len(at)], at) {
+			place[path[len(at)]] = i
+		}
+	}
+	return slices.SortedFunc(maps.Keys(t), func(a, b string) int { return place[a] - place[b] })
+}
+
+func (p parser) raw(name string, item toml.Primitive) (Value, error) {
+	var v jsonValue
+	if p.meta.PrimitiveDecode(item, &v) != nil {
+		return nil, fmt.Errorf("%s must be finite", name)
+	}
+	return Value(v), nil
+}
+
+// jsonValue is any TOML value but inf and nan, respelt as JSON.
+type jsonValue Value
+
+// UnmarshalTOML implements toml.Unmarshaler.
+func (v *jsonValue) UnmarshalTOML(decoded any) (err error) {
+	*v, err = json.Marshal(decoded)
+	return err
+}
+
+var bareWord = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_ -]*$`)
+
+// parseValue reads the right-hand side of --set. A shell strips quotes, so a bare word counts as text.
+func parseValue(name, text string) (Value, error) {
+	var t table
+	meta, err := toml.Decode("value = "+text, &t)
+	if err == nil && len(t) == 1 {
+		return parser{meta: meta}.raw(name, t["value"])
+	}
+	if word := strings.TrimSpace(text); bareWord.MatchString(word) {
+		return encode(word), nil
+	}
+	return nil, fmt.Errorf("--set %s: %q is not a TOML value, such as 3, 0.5 or [1, 2]", name, text)
+}

@@ -1,0 +1,197 @@
+package settings
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// MaxPoints is the most points that the cases and sweeps of one experiment may make.
+const MaxPoints = 1000
+
+// Point is one combination of a case and its swept values, with every key resolved.
+type Point struct {
+	Case   string   `json:"case,omitempty"`
+	Swept  []string `json:"swept,omitempty"`
+	Values Values   `json:"settings"`
+}
+
+// Points lists the plan's points: case by case, with the first swept key changing fastest.
+func (p *Plan) Points() ([]Point, error) {
+	cases := p.Cases
+	if len(cases) == 0 {
+		cases = []Case{{}}
+	}
+	var points []Point
+	for _, c := range cases {
+		// What a case sets or sweeps is not swept again by the plan.
+		shared := Layer{Sweep: slices.Clone(p.Sweep)}
+		for name := range c.Values {
+			shared.forget(name)
+		}
+		for _, axis := range c.Sweep {
+			shared.forget(axis.Key)
+		}
+		grid := []Point{{Case: c.Name, Values: p.baseValues()}}
+		maps.Copy(grid[0].Values, c.Values)
+		for _, axis := range slices.Concat(c.Sweep, shared.Sweep) {
+			if len(points)+len(grid)*len(axis.Values) > MaxPoints {
+				return nil, errTooManyPoints
+			}
+			grid = cross(grid, axis)
+		}
+		points = append(points, grid...)
+	}
+	if len(points) > MaxPoints {
+		return nil, errTooManyPoints
+	}
+	for _, point := range points {
+		point.Values.follow(p)
+	}
+	return points, nil
+}
+
+var errTooManyPoints = fmt.Errorf("the sweep and cases make more than the limit of %d points", MaxPoints)
+
+func (p *Plan) baseValues() Values {
+	values := Values{}
+	for _, k := range allKeys {
+		if v := p.value(k.name); p.has(k) && v != nil {
+			values[k.name] = v
+		}
+	}
+	return values
+}
+
+func cross(points []Point, axis Axis) []Point {
+	var crossed []Point
+	for _, v := range axis.Values {
+		for _, point := range points {
+			values := maps.Clone(point.Values)
+			values[axis.Key] = v
+			crossed = append(crossed, Point{point.Case, append(slices.Clone(point.Swept), axis.Key), values})
+		}
+	}
+	return crossed
+}
+
+// follow fills in the keys that were left to follow others, and sorts the lists whose order means nothing.
+func (v Values) follow(p *Plan) {
+	s := v.decode()
+	fill := func(name string, value Value) {
+		if _, err := p.lookUp(name); err == nil && v[name] == nil {
+			v[name] = value
+		}
+	}
+	if s.Delta != nil {
+		v["delta"] = encode(slices.Compact(slices.Sorted(slices.Values(s.Delta))))
+	}
+	if s.TBar != nil {
+		v["tbar"] = encode(slices.Compact(slices.Sorted(slices.Values(s.TBar))))
+	}
+	fill("hold", encode(int(math.Round(s.HoldShare*float64(s.Steps)))))
+	fill("tbar", encode(EvenSteps(s.Steps)))
+	fill("hidden", encode(s.TeacherHidden()))
+}
+
+// EvenSteps returns 121 evenly spaced steps from 0 to last, or every step if there are fewer.
+func EvenSteps(last int) []int {
+	const intervals = 120
+	steps := make([]int, intervals+1)
+	for i := range steps {
+		steps[i] = int(int64(last) * int64(i) / intervals)
+	}
+	return slices.Compact(steps)
+}
+
+// TeacherHidden returns the widths of the teacher's hidden layers.
+func (t Teacher) TeacherHidden() []int {
+	hidden := []int{t.Pairs}
+	if len(t.Layers) > 1 {
+		hidden = nil
+		for _, layer := range t.Layers[:len(t.Layers)-1] {
+			hidden = append(hidden, len(layer))
+		}
+	}
+	hidden[0] *= t.Copies
+	return hidden
+}
+
+func (v Values) decode() Settings {
+	var s Settings
+	for _, k := range allKeys {
+		if raw, ok := v[k.name]; ok {
+			// Callers have checked the values.
+			_ = json.Unmarshal(raw, reflect.ValueOf(&s).Elem().FieldByIndex(k.field.Index).Addr().Interface())
+		}
+	}
+	return s
+}
+
+// Settings checks each of the point's values, which may come from a file, and decodes them.
+func (p Point) Settings() (Settings, error) {
+	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
+		k, err := keyNamed(name)
+		if err == nil {
+			_, err = k.check(p.Values[name])
+		}
+		if err != nil {
+			return Settings{}, err
+		}
+	}
+	return p.Values.decode(), nil
+}
+
+// Label names the point among its experiment's others, as in "tanh, m = 64". It is empty for a lone point.
+func (p Point) Label() string {
+	var parts []string
+	if p.Case != "" {
+		parts = append(parts, p.Case)
+	}
+	for _, name := range p.Swept {
+		parts = append(parts, name+" = "+Text(p.Values[name]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Identity returns the values that the point's records depend on.
+func (p Point) Identity() Values {
+	identity := Values{}
+	for _, k := range allKeys {
+		if v, ok := p.Values[k.name]; ok && k.shapesRecords() {
+			identity[k.name] = encode(v)
+		}
+	}
+	return identity
+}
+
+// Differences says how the points there differ from those here in what they measure. It is empty if they do not.
+func Differences(there, here []Point) []string {
+	if len(there) != len(here) {
+		return []string{fmt.Sprintf("the sweep and cases make %d points there and %d here", len(there), len(here))}
+	}
+	for i := range here {
+		var differences []string
+		a, b := there[i].Identity(), here[i].Identity()
+		for _, k := range allKeys {
+			if string(a[k.name]) != string(b[k.name]) {
+				differences = append(differences, fmt.Sprintf("%s is %s there and %s here", k.name, shown(a[k.name]), shown(b[k.name])))
+			}
+		}
+		if differences != nil {
+			return differences
+		}
+	}
+	return nil
+}
+
+func shown(v Value) string {
+	if v == nil {
+		return "absent"
+	}
+	return abridge(v)
+}

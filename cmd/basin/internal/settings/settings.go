@@ -1,0 +1,164 @@
+// Package settings turns an experiment's TOML, with its cases and sweeps, into
+// a list of checked points. It is the one place that defines each key.
+package settings
+
+// Settings is one point of an experiment. Its parts group the keys, and a kind
+// of experiment takes only the groups that groupsOf lists for it.
+//
+// Tags: key is the name in TOML; default and data are the value without and
+// with a data file, and a key with no default follows other keys unless set;
+// min, above and max bound a number or a list's numbers; most bounds how many
+// a list holds; oneof lists the words allowed; role:"report" marks a key that
+// can change without changing any record.
+type Settings struct {
+	General
+	Claims
+	Teacher
+	Model
+	Sample
+	Schedule
+	Noise
+	Update
+	Minima
+	Radii
+	Window
+	Tracking
+	Confidence
+	Wells
+	Ascent
+	Drift
+	Plane
+}
+
+// General holds the keys of every experiment.
+type General struct {
+	Kind      string  `key:"kind" default:"stagnation" oneof:"stagnation,optimizers,risk,wells,assumptions,ascent,drift,landscape" help:"What is measured."`
+	Question  string  `key:"question" default:"" role:"report" help:"The heading of the experiment in the report."`
+	Seed      int64   `key:"seed" default:"1" min:"0" help:"Names every random draw: data, starts, noise and batches."`
+	Replicas  int     `key:"replicas" default:"1024" min:"1" max:"1e8" help:"Independent repetitions at each point. Raising it reuses those done."`
+	Precision string  `key:"precision" default:"float32" oneof:"float32,float64" help:"The type of the weights and of the arithmetic."`
+	Box       float64 `key:"box" default:"2" data:"4" min:"0" max:"1e6" help:"Weights are clamped to ±box; 0 for no box."`
+}
+
+// Claims chooses among the analyses of one kind.
+type Claims struct {
+	Claim string `key:"claim" default:"settles" oneof:"settles,rises,decay,horizon,gap,rate" role:"report" help:"What the report tests: the first four are for kind stagnation, the last two for kind risk."`
+}
+
+// Teacher describes the network that makes the labels when there is no data file.
+type Teacher struct {
+	Pairs      int           `key:"pairs" default:"2" min:"1" max:"512" help:"h of the teacher pair(h), which has 2h inputs and h hidden units."`
+	Layers     [][][]float64 `key:"teacher" default:"[]" min:"-1e6" max:"1e6" most:"1000000" help:"Another teacher in place of pair(h): its layers, first to last, each a list of rows."`
+	Scale      float64       `key:"scale" default:"1" above:"0" max:"1e3" help:"Multiplies the teacher's last layer, and so its spectral product S."`
+	Copies     int           `key:"copies" default:"1" min:"1" max:"1024" help:"Splits each unit of a ReLU teacher's first layer into this many: more weights, the same function and S."`
+	LabelNoise float64       `key:"label_noise" default:"0.3" min:"0" max:"1e3" help:"Standard deviation of the noise on the teacher's labels."`
+	Points     int           `key:"points" default:"65536" min:"16" max:"1e7" help:"Quasi-random inputs over which the population risk R is averaged."`
+}
+
+// Model describes the network that is trained.
+type Model struct {
+	Hidden     []int  `key:"hidden" data:"[2]" min:"1" max:"16384" most:"16" help:"Widths of the hidden layers. Unless set, the teacher's."`
+	Activation string `key:"activation" default:"relu" oneof:"relu,tanh" help:"The activation, of the teacher too."`
+	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared" help:"Of a residual r: 1 - exp(-r²/2), or r²/2."`
+}
+
+// Sample describes a replica's data.
+type Sample struct {
+	N int `key:"n" default:"512" data:"2048" min:"1" max:"1e7" help:"Examples that each replica draws from the population."`
+}
+
+// Schedule describes the steps.
+type Schedule struct {
+	Steps     int     `key:"steps" default:"12000" data:"6000" min:"1" max:"1e9" help:"T, the number of updates."`
+	Eta       float64 `key:"eta" default:"1" data:"0.2" above:"0" max:"1e12" help:"The learning rate is eta until step hold, then eta / (1 + (t - hold)/tau)^gamma."`
+	Hold      int     `key:"hold" min:"0" max:"1e9" help:"Steps before the rate decays. Unless set, hold_share of steps."`
+	HoldShare float64 `key:"hold_share" default:"0.666666667" data:"0.333333333" min:"0" max:"1" role:"report" help:"How hold follows steps."`
+	Tau       float64 `key:"tau" default:"100" above:"0" max:"1e12" help:"The time scale of the decay, in steps."`
+	Gamma     float64 `key:"gamma" default:"1" min:"0" max:"10" help:"The power of the decay; 0 keeps the rate constant."`
+}
+
+// Noise sizes the noise of a step.
+type Noise struct {
+	M        float64 `key:"m" default:"256" data:"1024" min:"1e-6" max:"1e12" help:"Gaussian SGD adds noise of covariance rate²·G/m. For the other rules, the batch size."`
+	Variance float64 `key:"variance" default:"1" min:"0" max:"1e12" help:"c in G = c·I; 0 is descent without noise."`
+}
+
+// Update describes how a network is trained.
+type Update struct {
+	Rule       string    `key:"rule" default:"gaussian" oneof:"gaussian,minibatch,sgld" help:"The update rule."`
+	Covariance string    `key:"covariance" default:"isotropic" oneof:"isotropic,diagonal,full,matched" help:"G of Gaussian SGD: variance·I, given by g, or that of the examples' gradients plus ridge·I."`
+	G          []float64 `key:"g" default:"[]" min:"-1e12" max:"1e12" most:"1000000" help:"G's diagonal, or all its entries row by row."`
+	Ridge      float64   `key:"ridge" default:"0" min:"0" max:"1e12" help:"Added to the diagonal of a matched G."`
+	Beta       float64   `key:"beta" default:"512" above:"0" max:"1e18" help:"SGLD's inverse temperature."`
+	Cooling    bool      `key:"cooling" default:"true" help:"Whether SGLD divides beta by the current learning rate."`
+	Start      string    `key:"start" default:"random" data:"minimum" oneof:"random,minimum" help:"Where replicas start: N(0, 1/fan-in), or the best population minimum."`
+	Gradient   string    `key:"gradient" default:"sample" oneof:"sample,population" help:"Descend on the replica's examples, or on the population (the whole file, or n quasi-random inputs)."`
+}
+
+// Minima describes the population minima and the distance to them.
+type Minima struct {
+	Rho          float64 `key:"rho" default:"0.6931471805599453" min:"0" max:"10" help:"A ReLU minimum includes each unit's rescalings by up to exp(±rho)."`
+	Norm         string  `key:"norm" default:"rows" oneof:"rows,columns" help:"The distance sums the lengths of these."`
+	Starts       int     `key:"starts" default:"16" min:"1" max:"4096" help:"Where the minima are not the teacher's, descent on R looks for them from this many starts."`
+	DescentSteps int     `key:"descent_steps" default:"4000" min:"1" max:"1e7" help:"Steps of each such descent."`
+	DescentEta   float64 `key:"descent_eta" default:"0.2" above:"0" max:"1e6" help:"Its learning rate, which decays over the last quarter."`
+	Keep         int     `key:"keep" default:"1" min:"1" max:"64" help:"How many of the minima found, best first, make up the stagnation set."`
+}
+
+// Radii lists the neighbourhoods.
+type Radii struct {
+	Delta      []float64 `key:"delta" default:"[0.25,0.5,0.75,1,1.5]" data:"[0.25,0.5,1,2,4,8]" above:"0" max:"1e6" most:"64" help:"Radii of the neighbourhoods of the minima."`
+	FocusDelta float64   `key:"focus_delta" default:"1" data:"2" above:"0" max:"1e6" role:"report" help:"Verdicts quote the radius nearest to this."`
+}
+
+// Window lists the steps from which a replica has to stay.
+type Window struct {
+	TBar       []int   `key:"tbar" min:"0" max:"1e9" most:"10000" help:"Steps from which stagnation is counted. Unless set, 121 evenly spaced from 0 to steps."`
+	FocusShare float64 `key:"focus_share" default:"0.833" data:"0.667" min:"0" max:"1" role:"report" help:"Verdicts quote the tbar nearest to this share of steps."`
+}
+
+// Tracking holds the keys of the stagnation kind alone.
+type Tracking struct {
+	Phases  bool      `key:"phases" default:"false" help:"Whether to record first entries, distance paths and step lengths too."`
+	Level   float64   `key:"level" default:"0.8" above:"0" max:"1" role:"report" help:"The stagnation probability that counts as settled."`
+	Epsilon []float64 `key:"epsilon" default:"[0.4,0.2,0.1,0.05]" above:"0" max:"0.99" most:"16" role:"report" help:"The claim horizon finds the tbar that gives stagnation 1 - epsilon."`
+}
+
+// Confidence holds the keys of the generalization bounds.
+type Confidence struct {
+	Failure float64 `key:"failure" default:"0.05" above:"0" max:"0.99" help:"The probability with which a generalization bound may fail."`
+}
+
+// Wells describes the function with two wells.
+type Wells struct {
+	Wide   float64 `key:"wide" default:"0.5" min:"1e-6" max:"1e6" help:"The well at -1 is exp(-(x+1)²/wide)/2 deep."`
+	Narrow float64 `key:"narrow" default:"0.045" min:"1e-6" max:"1e6" help:"The well at 1 is exp(-(x-1)²/narrow)/2 deep."`
+	Radius float64 `key:"radius" default:"0.3" above:"0" max:"0.99" role:"report" help:"A replica ends in a well if it ends this near its centre."`
+}
+
+// Ascent describes the search for the worst gap in a ball.
+type Ascent struct {
+	Iterations int `key:"iterations" default:"24" min:"1" max:"1e5" help:"Frank-Wolfe steps in each ball."`
+}
+
+// Drift describes when a fit is finished.
+type Drift struct {
+	StopRisk float64 `key:"stop_risk" default:"0.01" above:"0" max:"1e6" help:"A replica stops once its training risk is under this."`
+}
+
+// Plane describes the picture of the landscape.
+type Plane struct {
+	Resolution int `key:"resolution" default:"120" min:"8" max:"2000" help:"Cells across the picture."`
+}
+
+// groupsOf lists, by kind, the parts of Settings that it reads beside General.
+var groupsOf = map[string][]string{
+	"stagnation":  {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Window", "Tracking"},
+	"optimizers":  {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Window"},
+	"risk":        {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Window", "Confidence"},
+	"wells":       {"Schedule", "Noise", "Wells"},
+	"assumptions": {"Teacher", "Model", "Sample", "Minima", "Radii"},
+	"ascent":      {"Teacher", "Model", "Sample", "Minima", "Radii", "Ascent"},
+	"drift":       {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Drift"},
+	"landscape":   {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Plane"},
+}
