@@ -1,0 +1,205 @@
+// Package result keeps an experiment's records in a folder, so that a run can
+// stop, resume, be split into shards and be joined again without changing a
+// byte of its tables. It knows nothing of what the records mean.
+package result
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/settings"
+)
+
+// Format is the version of the run folder: of run.json, the record files and the records in them.
+const Format = 1
+
+const manifestName = "run.json"
+
+// Manifest is run.json: what a folder's results were made from.
+type Manifest struct {
+	Format   int              `json:"format"`
+	Version  string           `json:"version"`
+	Name     string           `json:"name"`
+	Command  string           `json:"command"`
+	Seed     int64            `json:"seed"`
+	Data     *Data            `json:"data"`
+	Shard    *Shard           `json:"shard"`
+	Settings settings.Values  `json:"settings"` // what all points share
+	Varied   []settings.Point `json:"points"`   // the rest, point by point
+	Files    []string         `json:"files"`    // the tables and figures that basin wrote beside it
+	Checksum string           `json:"checksum"`
+}
+
+// Data identifies a user's population.
+type Data struct {
+	File        string `json:"file"`
+	Target      string `json:"target"`
+	Rows        int    `json:"rows"`
+	Inputs      int    `json:"inputs"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+// Shard is share Index of Count, from 0.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// MaxShards is the most shards into which a run can be split.
+const MaxShards = 100_000
+
+// Valid reports whether there can be such a shard.
+func (s Shard) Valid() bool { return 0 <= s.Index && s.Index < s.Count && s.Count <= MaxShards }
+
+// SetPoints records the experiment's points.
+func (m *Manifest) SetPoints(points []settings.Point) {
+	m.Settings, m.Varied = maps.Clone(points[0].Values), nil
+	for _, p := range points {
+		maps.DeleteFunc(m.Settings, func(name string, v settings.Value) bool { return string(p.Values[name]) != string(v) })
+	}
+	for _, p := range points {
+		p.Values = maps.Clone(p.Values)
+		maps.DeleteFunc(p.Values, func(name string, _ settings.Value) bool { return m.Settings[name] != nil })
+		m.Varied = append(m.Varied, p)
+	}
+	m.Seed = number(points[0], "seed")
+}
+
+// Points returns the experiment's points, each with all its settings.
+func (m Manifest) Points() []settings.Point {
+	points := slices.Clone(m.Varied)
+	for i, p := range points {
+		points[i].Values = settings.Values{}
+		for _, values := range []settings.Values{m.Settings, p.Values} {
+			for name, v := range values {
+				points[i].Values[name] = mustJSON(v) // without the file's indentation
+			}
+		}
+	}
+	return points
+}
+
+func number(p settings.Point, name string) (n int64) {
+	_ = json.Unmarshal(p.Values[name], &n) // a value that is absent or wrong is reported with the rest of the settings
+	return n
+}
+
+// Path returns the manifest's folder under the results folder dir.
+func (m Manifest) Path(dir string) string {
+	if m.Shard == nil {
+		return filepath.Join(dir, m.Name)
+	}
+	return filepath.Join(dir, m.Name, fmt.Sprintf("shard-%d-of-%d", m.Shard.Index, m.Shard.Count))
+}
+
+// fingerprint is shared by exactly those runs whose records can stand for each other.
+type fingerprint [sha256.Size]byte
+
+func (m Manifest) fingerprint() fingerprint {
+	identity := []byte(m.dataFingerprint())
+	for _, p := range m.Points() {
+		identity = append(identity, mustJSON(p.Identity())...)
+	}
+	return sha256.Sum256(identity)
+}
+
+func (m Manifest) dataFingerprint() string {
+	if m.Data == nil {
+		return ""
+	}
+	return m.Data.Fingerprint
+}
+
+func (m Manifest) population() string {
+	if m.Data == nil {
+		return "the teacher"
+	}
+	return fmt.Sprintf("%s (target %s, fingerprint %.8s)", m.Data.File, m.Data.Target, m.Data.Fingerprint)
+}
+
+// differences says why the records there cannot serve the run here.
+func differences(there, here Manifest) []string {
+	if there.dataFingerprint() != here.dataFingerprint() {
+		return []string{fmt.Sprintf("the data are %s there and %s here", there.population(), here.population())}
+	}
+	return settings.Differences(there.Points(), here.Points())
+}
+
+// fewerReplicas says where the run here has fewer replicas than the otherwise equal run there.
+func fewerReplicas(there, here Manifest) []string {
+	points := here.Points()
+	for i, p := range there.Points() {
+		if a, b := number(p, "replicas"), number(points[i], "replicas"); a > b {
+			return []string{fmt.Sprintf("replicas is %d there and %d here", a, b)}
+		}
+	}
+	return nil
+}
+
+func (m Manifest) checksum() string {
+	m.Checksum = ""
+	sum := sha256.Sum256(mustJSON(m))
+	return hex.EncodeToString(sum[:])
+}
+
+func (m Manifest) write(folder string) error {
+	m.Format = Format
+	m.Checksum = m.checksum()
+	text, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	return output.WriteFile(filepath.Join(folder, manifestName), append(text, '\n'))
+}
+
+var errDamaged = errors.New("damaged or cut short")
+
+func newerFormat(path string, format int) error {
+	return fmt.Errorf("%s has format %d, and this basin reads format %d: use a newer basin or another --out", path, format, Format)
+}
+
+// ReadManifest reads a folder's run.json.
+func ReadManifest(folder string) (Manifest, error) {
+	path := filepath.Join(folder, manifestName)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return Manifest{}, err
+	}
+	var m Manifest
+	err = json.Unmarshal(text, &m) // a newer format may not fit, but its number is still read
+	switch {
+	case m.Format > Format:
+		return Manifest{}, newerFormat(path, m.Format)
+	case err != nil || m.Checksum != m.checksum() || !m.wellFormed():
+		return Manifest{}, fmt.Errorf("%s is %w", path, errDamaged)
+	}
+	return m, nil
+}
+
+// wellFormed keeps a manifest from reaching outside its folder, or describing no run.
+func (m Manifest) wellFormed() bool {
+	for _, name := range append([]string{m.Name}, m.Files...) {
+		if !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." {
+			return false
+		}
+	}
+	return len(m.Varied) > 0 && (m.Shard == nil || m.Shard.Valid())
+}
+
+func mustJSON[T any](v T) []byte {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("result: encoding checked values: %v", err))
+	}
+	return text
+}

@@ -1,0 +1,107 @@
+package result
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Records indexes the sound record files of one run.
+type Records struct {
+	// Damaged lists the files that failed their check. Their work counts as not done.
+	Damaged []string
+
+	id      fingerprint
+	foreign []string         // sound files of some other run
+	files   []string         // sound files of this one
+	chunks  map[int][]stored // by job; in order of first record once sorted
+}
+
+// ReadRecords checks and indexes the record files in the folder of the run m.
+func ReadRecords(ctx context.Context, folder string, m Manifest) (*Records, error) {
+	r := &Records{id: m.fingerprint(), chunks: map[int][]stored{}}
+	entries, err := os.ReadDir(filepath.Join(folder, recordsName))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if !isSegmentName(entry.Name()) {
+			continue
+		}
+		path := filepath.Join(folder, recordsName, entry.Name())
+		data, err := os.ReadFile(path)
+		if err == nil {
+			err = r.add(path, data)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	r.sort()
+	return r, nil
+}
+
+func (r *Records) add(path string, data []byte) error {
+	id, chunks, err := decodeSegment(path, data)
+	switch {
+	case errors.Is(err, errDamaged):
+		r.Damaged = append(r.Damaged, path)
+	case err != nil:
+		return err
+	case id != r.id:
+		r.foreign = append(r.foreign, path)
+	default:
+		r.files = append(r.files, path)
+		for _, c := range chunks {
+			r.chunks[c.job] = append(r.chunks[c.job], c)
+		}
+	}
+	return nil
+}
+
+func (r *Records) sort() {
+	for _, chunks := range r.chunks {
+		slices.SortFunc(chunks, func(a, b stored) int { return cmp.Compare(a.first, b.first) })
+	}
+}
+
+// Each visits records 0 to count-1 of a job, once each and in order, however
+// they were cut into chunks. Of a payload's records, from to to-1 are the ones to use.
+func (r *Records) Each(job, count int, visit func(payload []byte, from, to int) error) error {
+	next := 0
+	for _, c := range r.chunks[job] {
+		end := min(c.end(), count)
+		if c.first > next {
+			break
+		} else if end <= next {
+			continue
+		}
+		payload, err := c.read()
+		if err == nil {
+			err = visit(payload, next-c.first, end-c.first)
+		}
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", c.path, err)
+		}
+		next = end
+	}
+	if next < count {
+		return fmt.Errorf("record %d of job %d is missing", next, job)
+	}
+	return nil
+}
+
+func (c stored) read() ([]byte, error) {
+	file, err := os.Open(c.path)
+	if err != nil {
+		return nil, err
+	}
+	payload := make([]byte, c.size)
+	_, err = file.ReadAt(payload, int64(c.offset))
+	return payload, errors.Join(err, file.Close())
+}
