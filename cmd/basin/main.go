@@ -18,7 +18,11 @@ import (
 
 // commands lists the subcommands. Each has a method Run(context.Context, *console) error.
 type commands struct {
-	Info infoCommand `cmd:"" help:"Print the version, the CPU, and the kernel path in use and why."`
+	Run   runCommand   `cmd:"" help:"Run experiments, and write their tables, figures and report."`
+	List  listCommand  `cmd:"" help:"List the built-in experiments."`
+	Show  showCommand  `cmd:"" help:"Print an experiment's settings, as TOML that run accepts."`
+	Merge mergeCommand `cmd:"" help:"Join the shards of a run, and write its tables, figures and report."`
+	Info  infoCommand  `cmd:"" help:"Print the version, the CPU, and the kernel path in use and why."`
 }
 
 // The exit statuses.
@@ -68,6 +72,9 @@ func dispatch(ctx context.Context, con *console) error {
 		return nil
 	case err != nil:
 		return usagef("%w (see basin --help)", err)
+	}
+	if err := checkISA(); err != nil {
+		return usageError{err}
 	}
 	return command.Run(con)
 }

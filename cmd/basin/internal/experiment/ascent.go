@@ -1,0 +1,150 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+// ascentRecord is, by δ, the most that one replica's gap was found to exceed the centre's within the ball.
+type ascentRecord struct{ Rise []float64 }
+
+func ascentJobs[T kernels.Float](w *world[T]) []result.Job {
+	work := result.Job{Count: w.Replicas, Unit: 2, Cost: float64(w.Iterations*len(w.Delta)) * float64(w.Points+w.N) * weights(w.point)}
+	return []result.Job{replicaJob: singleJob(work, w.measureAscent), minimaJob: w.describeMinima()}
+}
+
+func (w *world[T]) measureAscent(ctx context.Context, replica int) (r ascentRecord, err error) {
+	found, err := w.minima(ctx)
+	if err != nil {
+		return r, err
+	}
+	truth, err := w.risk()
+	if err != nil {
+		return r, err
+	}
+	training, err := w.trainingRisk(replica)
+	if err != nil {
+		return r, err
+	}
+	gap := func(at []T) (float64, []T) {
+		up, down := make([]T, len(at)), make([]T, len(at))
+		return truth.Evaluate(at, up) - training.Evaluate(at, down), minus(up, down)
+	}
+	r.Rise, err = collect(ctx, len(w.Delta), func(d int) (float64, error) {
+		return frankWolfe(ctx, gap, found.best(), w.groups(), w.Delta[d], w.Iterations)
+	})
+	return r, err
+}
+
+// groups lists the indices of the weights in each row, or each column, whose lengths the L,2,1 norm sums.
+func (p *point) groups() [][]int {
+	var groups [][]int
+	first := 0
+	for _, layer := range sgd.Layers(p.network, make([]float32, p.network.Dim())) {
+		count, size, between, within := layer.Rows, layer.Cols, layer.Cols, 1
+		if p.Norm == "columns" {
+			count, size, between, within = layer.Cols, layer.Rows, 1, layer.Cols
+		}
+		for g := range count {
+			group := make([]int, size)
+			for i := range group {
+				group[i] = first + g*between + i*within
+			}
+			groups = append(groups, group)
+		}
+		first += layer.Rows * layer.Cols
+	}
+	return groups
+}
+
+// corner returns the point of the L,2,1 ball of radius δ that moves one group of weights along a direction.
+func corner[T kernels.Float](centre, direction []T, group []int, delta float64) []T {
+	move := make([]T, len(centre))
+	for _, i := range group {
+		move[i] = direction[i]
+	}
+	if size := length(move); size > 0 {
+		return combine(1, centre, delta/size, move)
+	}
+	return centre
+}
+
+// frankWolfe climbs f within the ball, and returns how far above f(centre) it
+// got. A linear function is largest at the corner of its steepest group.
+func frankWolfe[T kernels.Float](ctx context.Context, f func([]T) (float64, []T), centre []T, groups [][]int, delta float64, iterations int) (float64, error) {
+	base, gradient := f(centre)
+	at, best := centre, base
+	for k := 0; k < iterations && ctx.Err() == nil; k++ {
+		slopes := mapped(groups, func(group []int) float64 { return length(mapped(group, func(i int) T { return gradient[i] })) })
+		steepest := groups[max(slices.Index(slopes, slices.Max(slopes)), 0)]
+		share := 2 / float64(k+2)
+		at = combine(1-share, at, share, corner(centre, gradient, steepest, delta))
+		var value float64
+		if value, gradient = f(at); value > best {
+			best = value
+		}
+	}
+	return best - base, ctx.Err()
+}
+
+// rises holds each point's ascent records.
+type rises map[*point][]ascentRecord
+
+func (rs rises) at(p *point, d int) estimate {
+	return meanOf(rs[p], func(r ascentRecord) float64 { return r.Rise[d] })
+}
+
+func (rs rises) atFocus(p *point) estimate { return rs.at(p, p.focusDelta()) }
+
+func analyseAscent(a *analysis) {
+	rs := rises(load[ascentRecord](a, replicaJob))
+	table := a.table("worst_gap", "delta", "worst_gap±")
+	found := a.tabulateMinima()
+	if a.err != nil {
+		return
+	}
+	for _, p := range a.points {
+		for d, delta := range p.Delta {
+			table.row(p, exactly(delta), rs.at(p, d).cells())
+		}
+	}
+	a.summarise([]string{"D", "S", "ln K", "delta", "worst gap (95%)"}, func(p *point, add func(...string)) {
+		add(rounded(weights(p)), rounded(found[p].Product), rounded(found[p].LogCount), fmt.Sprint(p.Delta[p.focusDelta()]), rs.atFocus(p).String())
+	})
+	a.judgeBallRadius(rs)
+	a.test(law{"It falls like 1/√n.", "n", examples, -0.75, -0.25}, a.curvesAlong("n"), rs.atFocus)
+	product := func(p *point) float64 { return found[p].Product }
+	a.test(law{"It grows with the spectral product S.", "S", product, 0.1, unlimited}, a.curvesAlong("scale"), rs.atFocus)
+	a.test(law{"It does not grow with the number of weights D.", "D", weights, -unlimited, 0.1}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	logCount := func(p *point) float64 { return math.Max(found[p].LogCount, math.Ln2) }
+	a.test(law{"It grows no faster than √(ln K) with the number of minima K.", "ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	for _, c := range a.curves() {
+		a.draw("worst_gap", fmt.Sprintf("%sThe worst gap found within δ = %v of the minimum, less the gap at the minimum.", lead(c.name), c.points[0].Delta[c.points[0].focusDelta()]),
+			figure.Chart{X: c.axis(), Y: worstGapAxis, Series: []figure.Series{c.series("", figure.Marked, rs.atFocus)}})
+	}
+}
+
+var worstGapAxis = figure.Axis{Label: "worst gap in the ball", Log: true}
+
+// judgeBallRadius follows the first of the points that has the most radii.
+func (a *analysis) judgeBallRadius(rs rises) {
+	p := slices.MaxFunc(a.points, func(p, q *point) int { return len(p.Delta) - len(q.Delta) })
+	line := figure.Series{Name: "measured", Style: figure.Marked}
+	var worst []estimate
+	for d, delta := range p.Delta {
+		worst, line.Points = append(worst, rs.at(p, d)), append(line.Points, rs.at(p, d).at(delta))
+	}
+	l := law{"The worst gap in a ball around a minimum grows like its radius δ.", "δ", nil, 0.75, 1.25}
+	verdict, sentence := l.judge(p.Delta, worst)
+	a.find(l.claim, verdict, fmt.Sprintf("With n = %d: %s. %s", p.N, sentence, l.needs()))
+	a.draw("radius", fmt.Sprintf("The worst gap found within δ of the minimum, less the gap at the minimum, with n = %d.", p.N), figure.Chart{
+		X: figure.Axis{Label: "radius δ", Log: true}, Y: worstGapAxis, Series: []figure.Series{line, powerLine("slope of δ", line, 1)},
+	})
+}

@@ -1,0 +1,146 @@
+package experiment
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+const (
+	gramJob = minimaJob + 1
+
+	segmentPieces = 16 // into which the segment from a point to its projection is cut
+	coarsePieces  = 4
+	tailShrink    = 16 // the tails of n examples are compared with those of n/tailShrink
+	tailLevels    = 8  // standard deviations at which tails are counted
+)
+
+// probeRecord is what one random corner of the balls shows, with one sample of examples.
+type probeRecord struct {
+	Segments []segmentRecord // by δ
+
+	// Of the examples' gradients along a random direction, in standard deviations:
+	Orlicz, OrliczOfFew float64   // the sub-Gaussian norm, of all the examples and of the first few
+	Beyond              []float64 // the share beyond 1, 2, ...
+}
+
+// segmentRecord describes R between a point and its projection on the minima.
+type segmentRecord struct {
+	Convex       bool
+	Fine, Coarse float64 // the largest ‖∇R(a) − ∇R(b)‖/‖a − b‖ between neighbours, at two spacings
+}
+
+// gramRecord is E[∇f∇fᵀ] at the best minimum, row by row.
+type gramRecord struct{ Entries []float64 }
+
+func assumptionJobs[T kernels.Float](w *world[T]) []result.Job {
+	work := result.Job{Count: w.Replicas, Unit: 8, Cost: float64(len(w.Delta)*segmentPieces*w.Points+w.N) * weights(w.point)}
+	return []result.Job{replicaJob: singleJob(work, w.probe), minimaJob: w.describeMinima(), gramJob: singleJob(oneRecord, w.measureGram)}
+}
+
+func (w *world[T]) probe(ctx context.Context, replica int) (r probeRecord, err error) {
+	found, err := w.minima(ctx)
+	if err != nil {
+		return r, err
+	}
+	truth, err := w.risk()
+	if err != nil {
+		return r, err
+	}
+	training, err := w.trainingRisk(replica)
+	if err != nil {
+		return r, err
+	}
+	d, stream, groups := w.network.Dim(), w.stream(replica, forDirections), w.groups()
+	directions, chosen := make([]T, 2*d), make([]int, 1)
+	kernels.Normal(directions, stream, 0, serial)
+	kernels.Integers(chosen, len(groups), stream, 0, serial)
+	cornerAt := func(delta float64) []T { return corner(found.best(), directions[:d], groups[chosen[0]], delta) }
+
+	r.Segments, err = collect(ctx, len(w.Delta), func(i int) (segmentRecord, error) {
+		from, to := cornerAt(w.Delta[i]), make([]T, d)
+		found.set.Project(to, from)
+		return walkSegment(truth, from, to), nil
+	})
+	// The smallest ball, so that the record does not depend on which δ the verdicts quote.
+	r.addTails(project(training.ExampleGradients(cornerAt(w.Delta[0])), directions[d:]))
+	return r, err
+}
+
+func walkSegment[T kernels.Float](risk sgd.Objective[T], from, to []T) segmentRecord {
+	var values []float64
+	var gradients [][]T
+	for i := range segmentPieces + 1 {
+		share, gradient := float64(i)/segmentPieces, make([]T, len(from))
+		values = append(values, risk.Evaluate(combine(1-share, from, share, to), gradient))
+		gradients = append(gradients, gradient)
+	}
+	steepest := func(stride int) (most float64) {
+		for i := stride; i <= segmentPieces; i += stride {
+			most = max(most, length(minus(gradients[i], gradients[i-stride])))
+		}
+		return most / (length(minus(from, to)) * float64(stride) / segmentPieces)
+	}
+	r := segmentRecord{Convex: true, Fine: steepest(1), Coarse: steepest(segmentPieces / coarsePieces)}
+	// R is an average over finitely many points, whose kinks bend it by less than this.
+	const tolerance = 1e-6
+	for i := 1; i < segmentPieces; i++ {
+		r.Convex = r.Convex && (values[i-1]-values[i])+(values[i+1]-values[i]) >= -tolerance
+	}
+	return r
+}
+
+// project returns each row's product with a direction.
+func project[T kernels.Float](m kernels.Matrix[T], direction []T) []float64 {
+	products := make([]float64, m.Rows)
+	for i := range products {
+		products[i] = dot(m.Row(i), direction)
+	}
+	return products
+}
+
+func (r *probeRecord) addTails(noise []float64) {
+	deviation := length(centre(noise)) / math.Sqrt(float64(len(noise)))
+	r.Beyond = make([]float64, tailLevels)
+	for i, v := range noise {
+		noise[i] = math.Abs(v) / deviation
+		for level := 0; level < tailLevels && noise[i] > float64(level+1); level++ {
+			r.Beyond[level] += 1 / float64(len(noise))
+		}
+	}
+	r.Orlicz, r.OrliczOfFew = orliczNorm(noise), orliczNorm(noise[:max(len(noise)/tailShrink, 1)])
+}
+
+// orliczNorm returns the least τ for which exp(z²/τ²) averages at most 2, by bisection.
+func orliczNorm(sizes []float64) float64 {
+	// The largest term alone is too large at low, and all are under 2 at high.
+	top := slices.Max(sizes)
+	low, high := top/6, top*1.25
+	for range 14 {
+		middle, sum := (low+high)/2, 0.0
+		for _, z := range sizes {
+			sum += exp(z / middle * (z / middle))
+		}
+		if sum > 2*float64(len(sizes)) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return high
+}
+
+func (w *world[T]) measureGram(ctx context.Context, _ int) (r gramRecord, err error) {
+	found, err := w.minima(ctx)
+	if err != nil {
+		return r, err
+	}
+	jacobian := sgd.Jacobian(w.network, convert[float64](found.best()), convertMatrix[float64](w.examples(0).X), serial)
+	gram := kernels.NewMatrix[float64](jacobian.Cols, jacobian.Cols)
+	kernels.Gemm(kernels.Trans, kernels.NoTrans, 1/float64(w.N), jacobian, jacobian, 0, gram, serial)
+	return gramRecord{gram.Data}, nil
+}

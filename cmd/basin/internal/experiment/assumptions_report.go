@@ -1,0 +1,158 @@
+package experiment
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/report"
+)
+
+// probes is one point's probe records.
+type probes []probeRecord
+
+func (ps probes) nonConvex(d int) estimate {
+	return shareOf(ps, func(r probeRecord) bool { return !r.Segments[d].Convex })
+}
+
+func (ps probes) lipschitz(d int) estimate {
+	return meanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine })
+}
+
+func (ps probes) largestLipschitz(d int) (most float64) {
+	for _, r := range ps {
+		if slope := r.Segments[d].Fine; slope > most {
+			most = slope
+		}
+	}
+	return most
+}
+
+func (ps probes) beyond(level int) estimate {
+	return meanOf(ps, func(r probeRecord) float64 { return r.Beyond[level] })
+}
+
+func analyseAssumptions(a *analysis) {
+	all, grams := load[probeRecord](a, replicaJob), load[gramRecord](a, gramJob)
+	if a.err != nil {
+		return
+	}
+	segments := a.table("segments", "delta", "not_convex±", "lipschitz±", "largest_lipschitz")
+	tails := a.table("tails", "deviations", "share_beyond±", "gaussian")
+	spectrum := a.table("spectrum", "rank", "eigenvalue")
+	for _, p := range a.points {
+		ps, values := probes(all[p]), eigenvalues(grams[p][0], p.network.Dim())
+		for d, delta := range p.Delta {
+			segments.row(p, exactly(delta), ps.nonConvex(d).cells(), ps.lipschitz(d).cells(), numbers(ps.largestLipschitz(d)))
+		}
+		for level := range tailLevels {
+			tails.row(p, numbers(level+1), ps.beyond(level).cells(), numbers(gaussianBeyond(level+1)))
+		}
+		for i, v := range values {
+			spectrum.row(p, numbers(i+1), numbers(v))
+		}
+		a.showConvexity(p, ps)
+		a.showSmoothness(p, ps)
+		a.showTails(p, ps)
+		a.showDimension(p, values)
+	}
+	a.summarise([]string{"delta", "not convex (95%)", "mean slope of the gradient (95%)"}, func(p *point, add func(...string)) {
+		for d, delta := range p.Delta {
+			add(fmt.Sprint(delta), probes(all[p]).nonConvex(d).String(), probes(all[p]).lipschitz(d).String())
+		}
+	})
+	a.tabulateMinima()
+}
+
+func (p *point) overDelta(name string, value func(d int) estimate) figure.Series {
+	s := figure.Series{Name: name, Style: figure.Marked}
+	for d, delta := range p.Delta {
+		s.Points = append(s.Points, value(d).at(delta))
+	}
+	return s
+}
+
+var deltaAxis = figure.Axis{Label: "radius δ"}
+
+func (a *analysis) showConvexity(p *point, ps probes) {
+	const negligible = 0.01
+	d := p.focusDelta()
+	a.find("Near a minimum, R is convex along the segment from a point to its projection.", ps.nonConvex(d).judge(0, negligible), fmt.Sprintf(
+		"%sIt is not for a share of %v of the ball's corners at δ = %v, where the claim allows %v. At δ = %v the share is %v.",
+		lead(p.label()), ps.nonConvex(d), p.Delta[d], negligible, p.Delta[0], ps.nonConvex(0)))
+	a.draw("convexity", lead(p.label())+"The share of random corners of the ball from which R is not convex on the way to the minimum.",
+		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "share not convex"}, Series: []figure.Series{p.overDelta("", ps.nonConvex)}})
+}
+
+// showSmoothness looks for jumps in ∇R: across one, the slope grows as the spacing shrinks.
+func (a *analysis) showSmoothness(p *point, ps probes) {
+	const refinement, allowed = segmentPieces / coarsePieces, 2
+	d := p.focusDelta()
+	growth := meanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine / r.Segments[d].Coarse })
+	a.find("The gradient of R is Lipschitz near a minimum.", growth.judge(0, allowed), fmt.Sprintf(
+		"%sIts largest slope within δ = %v is %s. Spacing %d times finer multiplies the slope by %v: a jump would give %d, and the claim needs at most %d.",
+		lead(p.label()), p.Delta[d], rounded(ps.largestLipschitz(d)), refinement, growth, refinement, allowed))
+	a.draw("lipschitz", lead(p.label())+"How fast the gradient of R changes along those segments.",
+		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "slope of the gradient"}, Series: []figure.Series{
+			p.overDelta("mean over the segments", ps.lipschitz),
+			p.overDelta("largest", func(d int) estimate { return around(ps.largestLipschitz(d), 0) }),
+		}})
+}
+
+func gaussianBeyond(deviations int) float64 { return math.Erfc(float64(deviations) / math.Sqrt2) }
+
+// showTails uses that a sample's sub-Gaussian norm keeps growing with its size if the tails are heavier.
+func (a *analysis) showTails(p *point, ps probes) {
+	const allowed = 1.1
+	growth := meanOf(ps, func(r probeRecord) float64 { return r.Orlicz / r.OrliczOfFew })
+	a.find("The noise of the examples' gradients is sub-Gaussian.", growth.judge(0, allowed), fmt.Sprintf(
+		"%sIts sub-Gaussian norm is %v standard deviations, against a Gaussian's 1.63. Going from %d examples to %d multiplies it by %v; the claim needs at most %v.",
+		lead(p.label()), meanOf(ps, func(r probeRecord) float64 { return r.Orlicz }), p.N/tailShrink, p.N, growth, allowed))
+	measured, gaussian := figure.Series{Name: "measured", Style: figure.Marked}, figure.Series{Name: "Gaussian", Style: figure.Reference}
+	for level := range tailLevels {
+		measured.Points = append(measured.Points, ps.beyond(level).at(float64(level+1)))
+		if share := gaussianBeyond(level + 1); share > 1e-7 {
+			gaussian.Points = append(gaussian.Points, figure.Point{X: float64(level + 1), Y: share})
+		}
+	}
+	a.draw("tails", lead(p.label())+"The tails of one example's gradient along a random direction, near the minimum.",
+		figure.Chart{X: figure.Axis{Label: "standard deviations"}, Y: figure.Axis{Label: "share beyond", Log: true}, Series: []figure.Series{measured, gaussian}})
+}
+
+// eigenvalues returns them largest first, with those that are only rounding error set to 0.
+func eigenvalues(gram gramRecord, d int) []float64 {
+	var eigen mat.EigenSym
+	if !eigen.Factorize(mat.NewSymDense(d, gram.Entries), false) {
+		return slices.Repeat([]float64{math.NaN()}, d)
+	}
+	values := eigen.Values(nil)
+	slices.Reverse(values)
+	for i, v := range values {
+		if v < 1e-9*values[0] {
+			values[i] = 0
+		}
+	}
+	return values
+}
+
+func (a *analysis) showDimension(p *point, values []float64) {
+	flat := len(keep(values, func(v float64) bool { return v == 0 }))
+	verdict := report.GoesAgainst
+	switch {
+	case math.IsNaN(values[0]) || p.N < len(values): // too few examples to span the directions
+		verdict = report.CannotTell
+	case 2*flat <= len(values):
+		verdict = report.Supports
+	}
+	a.find("A minimum has far fewer dimensions d than there are weights D.", verdict, fmt.Sprintf(
+		"%sThe network's function does not change along d = %d of D = %d directions; the claim needs at most half.", lead(p.label()), flat, len(values)))
+	dots := figure.Series{Style: figure.Dots}
+	for i, v := range values {
+		dots.Points = append(dots.Points, figure.Point{X: float64(i + 1), Y: v})
+	}
+	a.draw("spectrum", lead(p.label())+"The eigenvalues of E[∇f∇fᵀ] at the minimum. Each zero is one dimension of the minimum.",
+		figure.Chart{X: figure.Axis{Label: "rank"}, Y: figure.Axis{Label: "eigenvalue", Log: true}, Series: []figure.Series{dots}})
+}

@@ -1,0 +1,183 @@
+package experiment
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/settings"
+)
+
+// curve is the points that differ only in the first key that they sweep.
+type curve struct {
+	name   string // what they have in common
+	key    string
+	points []*point
+}
+
+// curves returns the experiment's curves. Points that sweep nothing are on none.
+func (a *analysis) curves() []curve {
+	var curves []curve
+	for _, p := range a.points {
+		if len(p.spec.Swept) == 0 {
+			continue
+		}
+		rest := p.spec
+		rest.Swept = rest.Swept[1:]
+		if n := len(curves); n == 0 || curves[n-1].name != rest.Label() {
+			curves = append(curves, curve{name: rest.Label(), key: p.spec.Swept[0]})
+		}
+		last := &curves[len(curves)-1]
+		last.points = append(last.points, p)
+	}
+	for _, c := range curves {
+		if c.isNumeric() {
+			slices.SortStableFunc(c.points, func(p, q *point) int { return cmp.Compare(c.number(p), c.number(q)) })
+		}
+	}
+	return curves
+}
+
+// curvesAlong returns the curves that sweep one of some keys.
+func (a *analysis) curvesAlong(keys ...string) []curve {
+	return keep(a.curves(), func(c curve) bool { return slices.Contains(keys, c.key) })
+}
+
+// sizeKeys are the keys that change the number of weights.
+var sizeKeys = []string{"hidden", "copies", "pairs"}
+
+func (c curve) text(p *point) string { return settings.Text(p.spec.Values[c.key]) }
+
+// number returns the swept value at a point, or NaN if it is a word or a list.
+func (c curve) number(p *point) float64 {
+	if v, err := strconv.ParseFloat(c.text(p), 64); err == nil {
+		return v
+	}
+	return math.NaN()
+}
+
+func (c curve) isNumeric() bool {
+	return !slices.ContainsFunc(c.points, func(p *point) bool { return math.IsNaN(c.number(p)) })
+}
+
+var axisLabels = map[string]string{
+	"n": "examples n", "m": "batch size m", "steps": "steps T", "hidden": "hidden widths",
+	"scale": "scale of the last layer", "copies": "copies of each unit",
+}
+
+func (c curve) axis() figure.Axis {
+	axis := figure.Axis{Label: c.key}
+	if label, ok := axisLabels[c.key]; ok {
+		axis.Label = label
+	}
+	if !c.isNumeric() {
+		for _, p := range c.points {
+			axis.Names = append(axis.Names, c.text(p))
+		}
+		return axis
+	}
+	first, last := c.number(c.points[0]), c.number(c.points[len(c.points)-1])
+	axis.Log = first > 0 && last >= 8*first
+	return axis
+}
+
+func (c curve) series(name string, style figure.Style, value func(*point) estimate) figure.Series {
+	s := figure.Series{Name: name, Style: style}
+	for i, p := range c.points {
+		x := float64(i)
+		if c.isNumeric() {
+			x = c.number(p)
+		}
+		s.Points = append(s.Points, value(p).at(x))
+	}
+	return s
+}
+
+// law is the claim that a quantity follows a power of something, with an exponent from lowest to highest.
+type law struct {
+	claim           string
+	symbol          string // of the something
+	x               func(*point) float64
+	lowest, highest float64
+}
+
+func examples(p *point) float64 { return float64(p.N) }
+func steps(p *point) float64    { return float64(p.Steps) }
+func weights(p *point) float64  { return float64(p.network.Dim()) }
+
+// test adds the finding of a law along some curves, if there are any.
+func (a *analysis) test(l law, curves []curve, value func(*point) estimate) {
+	if len(curves) == 0 {
+		return
+	}
+	var verdicts []report.Verdict
+	var parts []string
+	for _, c := range curves {
+		var xs []float64
+		var ys []estimate
+		for _, p := range c.points {
+			xs, ys = append(xs, l.x(p)), append(ys, value(p))
+		}
+		verdict, sentence := l.judge(xs, ys)
+		verdicts, parts = append(verdicts, verdict), append(parts, lead(c.name)+sentence)
+	}
+	a.find(l.claim, allOf(verdicts...), listed(parts)+". "+l.needs())
+}
+
+func (l law) judge(xs []float64, ys []estimate) (report.Verdict, string) {
+	k, last := exponent(xs, ys), len(xs)-1
+	return k.judge(l.lowest, l.highest), fmt.Sprintf("%s at %s = %s and %s at %s, an exponent of %v",
+		rounded(ys[0].value), l.symbol, rounded(xs[0]), rounded(ys[last].value), rounded(xs[last]), k)
+}
+
+func (l law) needs() string {
+	switch {
+	case l.highest == unlimited:
+		return fmt.Sprintf("The claim needs at least %v.", l.lowest)
+	case l.lowest == -unlimited:
+		return fmt.Sprintf("The claim needs at most %v.", l.highest)
+	}
+	return fmt.Sprintf("The claim needs %v to %v.", l.lowest, l.highest)
+}
+
+// cannotTellIfSilent makes sure that an experiment says why it has no verdict.
+func (a *analysis) cannotTellIfSilent(claim, key string) {
+	if len(a.section.Findings) == 0 {
+		a.find(claim, report.CannotTell, "This needs a sweep over "+key+".")
+	}
+}
+
+// powerLine returns a dashed guide with a given exponent through a series' first point.
+func powerLine(name string, through figure.Series, power float64) figure.Series {
+	guide := figure.Series{Name: name, Style: figure.Reference}
+	for _, p := range through.Points {
+		first := through.Points[0]
+		guide.Points = append(guide.Points, figure.Point{X: p.X, Y: first.Y * math.Pow(p.X/first.X, power)})
+	}
+	return guide
+}
+
+// nearest returns the index of the value nearest to a target.
+func nearest[N int | float64](values []N, target float64) int {
+	best := 0
+	for i, v := range values {
+		if math.Abs(float64(v)-target) < math.Abs(float64(values[best])-target) {
+			best = i
+		}
+	}
+	return best
+}
+
+// focusDelta and focusTBar return the indices of the radius and the step that verdicts quote.
+func (p *point) focusDelta() int { return nearest(p.Delta, p.FocusDelta) }
+func (p *point) focusTBar() int  { return nearest(p.TBar, p.FocusShare*float64(p.Steps)) }
+
+func (p *point) focus() string {
+	return fmt.Sprintf("t̄ = %d, δ = %v", p.TBar[p.focusTBar()], p.Delta[p.focusDelta()])
+}
+
+func deltaName(delta float64) string { return fmt.Sprintf("δ = %v", delta) }

@@ -1,0 +1,79 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/kernels"
+)
+
+// driftRecord is how far one replica went to fit its examples. Lengths are Frobenius norms over all layers.
+type driftRecord struct {
+	End            ending
+	Fitted         bool
+	Distance, Norm float64
+}
+
+func driftJobs[T kernels.Float](w *world[T]) []result.Job {
+	work := w.trainingWork()
+	work.Unit = 1 // replicas stop at different steps
+	return []result.Job{singleJob(work, w.measureDrift)}
+}
+
+func (w *world[T]) measureDrift(ctx context.Context, replica int) (r driftRecord, err error) {
+	e, err := w.ensemble(ctx)
+	if err != nil {
+		return r, err
+	}
+	training, err := w.trainingRisk(replica)
+	if err != nil {
+		return r, err
+	}
+	const stepsBetweenLooks = 25
+	outcomes, err := e.Run(ctx, replica, 1, func(_, step int, weights []T) bool {
+		r.Fitted = step%stepsBetweenLooks == 0 && training.Evaluate(weights, nil) < w.StopRisk
+		return !r.Fitted
+	}, serial)
+	if err != nil {
+		return r, err
+	}
+	o := outcomes[0]
+	r.End, r.Distance, r.Norm = ending{o.Steps, o.Diverged}, length(minus(o.Weights, w.startOf(e, replica))), length(o.Weights)
+	return r, nil
+}
+
+func analyseDrift(a *analysis) {
+	fitted := load[driftRecord](a, replicaJob)
+	if a.err != nil {
+		return
+	}
+	mean := func(value func(driftRecord) float64) func(*point) estimate {
+		return func(p *point) estimate { return meanOf(fitted[p], value) }
+	}
+	distance := mean(func(r driftRecord) float64 { return r.Distance })
+	norm := mean(func(r driftRecord) float64 { return r.Norm })
+	taken := mean(func(r driftRecord) float64 { return float64(r.End.Steps) })
+
+	table := a.table("drift", "fitted", "distance±", "norm±", "steps_taken±")
+	for _, p := range a.points {
+		alive := survivors(a, p, fitted[p], func(r driftRecord) ending { return r.End })
+		if fitted[p] = keep(alive, func(r driftRecord) bool { return r.Fitted }); len(fitted[p]) < len(alive) {
+			a.warn("%s%d of %d replicas did not fit their examples in %d steps, and are left out.", lead(p.label()), len(alive)-len(fitted[p]), p.Replicas, p.Steps)
+		}
+		table.row(p, numbers(len(fitted[p])), distance(p).cells(), norm(p).cells(), taken(p).cells())
+	}
+	a.summarise([]string{"fitted", "distance from the start (95%)", "mean steps"}, func(p *point, add func(...string)) {
+		add(fmt.Sprintf("%d of %d", len(fitted[p]), p.Replicas), distance(p).String(), rounded(taken(p).value))
+	})
+	growth := law{"The distance from the start grows as a power of n, so no fixed ball holds SGD.", "n", examples, 0.1, unlimited}
+	a.test(growth, a.curvesAlong("n"), distance)
+	a.cannotTellIfSilent(growth.claim, "n")
+	for _, c := range a.curves() {
+		a.draw("drift", fmt.Sprintf("%sThe weights when the training risk first falls under %v.", lead(c.name), c.points[0].StopRisk),
+			figure.Chart{X: c.axis(), Y: figure.Axis{Label: "Frobenius distance", Log: true}, Series: []figure.Series{
+				c.series("from the start", figure.Marked, distance), c.series("from the origin", figure.Marked, norm),
+			}})
+	}
+}

@@ -1,0 +1,121 @@
+// Package experiment says what each kind of experiment measures and how its
+// records become tables, figures and verdicts.
+//
+// A kind has two halves that meet only in the records. Its jobs compute one
+// record for each replica, as a function of the settings and the replica's
+// index alone. Its analysis is a pure function of all the records. Between
+// them, package result is free to store, resume, shard and merge.
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+// kind is a way to measure and to analyse. The order of its jobs is part of the run folder's format.
+type kind struct {
+	jobs32  func(*world[float32]) []result.Job
+	jobs64  func(*world[float64]) []result.Job
+	analyse func(*analysis)
+}
+
+var kinds = map[string]kind{
+	"stagnation":  {stagnationJobs[float32], stagnationJobs[float64], analyseStagnation},
+	"optimizers":  {optimizerJobs[float32], optimizerJobs[float64], analyseOptimizers},
+	"risk":        {riskJobs[float32], riskJobs[float64], analyseRisk},
+	"wells":       {wellJobs[float32], wellJobs[float64], analyseWells},
+	"assumptions": {assumptionJobs[float32], assumptionJobs[float64], analyseAssumptions},
+	"ascent":      {ascentJobs[float32], ascentJobs[float64], analyseAscent},
+	"drift":       {driftJobs[float32], driftJobs[float64], analyseDrift},
+	"landscape":   {landscapeJobs[float32], landscapeJobs[float64], analyseLandscape},
+}
+
+// Experiment is a checked run, ready to be computed or analysed.
+type Experiment struct {
+	Manifest result.Manifest
+	Jobs     []result.Job
+
+	points []*point
+}
+
+// Resources are what the jobs need in order to run. An analysis needs none.
+type Resources struct {
+	Rows    sgd.Data[float64] // the data file's, if the manifest has one
+	Threads int               // for the search for minima, which all other work waits on
+}
+
+// point is one setting of an experiment.
+type point struct {
+	settings.Settings
+	spec    settings.Point
+	data    *result.Data // nil with a teacher
+	network sgd.Network
+
+	jobs     []result.Job
+	firstJob int // the place of jobs[0] among the experiment's
+}
+
+// New checks the settings in a manifest and lays out their work, without starting any.
+func New(m result.Manifest, resources Resources) (*Experiment, error) {
+	e := &Experiment{Manifest: m}
+	singles, doubles := newLab[float32](resources), newLab[float64](resources)
+	for _, spec := range m.Points() {
+		p, err := newPoint(spec, m.Data)
+		if err == nil {
+			k := kinds[p.Kind]
+			if p.Precision == "float64" {
+				p.jobs, err = layOut(doubles, p, k.jobs64)
+			} else {
+				p.jobs, err = layOut(singles, p, k.jobs32)
+			}
+		}
+		if label := spec.Label(); err != nil && label != "" {
+			return nil, fmt.Errorf("at %s: %w", label, err)
+		} else if err != nil {
+			return nil, err
+		}
+		p.firstJob = len(e.Jobs)
+		e.Jobs, e.points = append(e.Jobs, p.jobs...), append(e.points, p)
+	}
+	return e, checkTotal(e.points)
+}
+
+func layOut[T kernels.Float](l *lab[T], p *point, jobs func(*world[T]) []result.Job) ([]result.Job, error) {
+	w := l.world(p)
+	if err := w.check(); err != nil {
+		return nil, err
+	}
+	return jobs(w), nil
+}
+
+// Source yields stored records; *result.Records is one.
+type Source interface {
+	Each(job, count int, visit func(payload []byte, from, to int) error) error
+}
+
+// Heading returns the experiment's section before it has any results.
+func (e *Experiment) Heading() report.Section {
+	m := e.Manifest
+	section := report.Section{Name: m.Name, Question: cmp.Or(e.points[0].Question, m.Name), Command: m.Command}
+	if m.Data != nil {
+		section.Population = fmt.Sprintf("the %d rows of %s, with target %s", m.Data.Rows, m.Data.File, m.Data.Target)
+	}
+	return section
+}
+
+// Analyse turns a complete set of records into the experiment's section of the report.
+func (e *Experiment) Analyse(ctx context.Context, records Source) (report.Section, error) {
+	a := &analysis{ctx: ctx, source: records, points: e.points, section: e.Heading()}
+	kinds[e.points[0].Kind].analyse(a)
+	for _, t := range a.tables {
+		a.section.Tables = append(a.section.Tables, t.Table)
+	}
+	return a.section, cmp.Or(a.err, ctx.Err())
+}

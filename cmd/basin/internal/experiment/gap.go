@@ -1,0 +1,163 @@
+package experiment
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/report"
+)
+
+// meanGap subtracts the reference's gap on the same examples. That leaves the
+// mean over all replicas as it is, and removes most of the variance.
+func meanGap(records []riskRecord) estimate {
+	return meanOf(records, func(r riskRecord) float64 { return r.Gap - r.Luck })
+}
+
+// plainGap is for replicas chosen by their outcome, among which the reference's gap need not average 0.
+func plainGap(records []riskRecord) estimate {
+	return meanOf(records, func(r riskRecord) float64 { return r.Gap })
+}
+
+func (rs risks) gap(p *point) estimate { return meanGap(rs[p]) }
+
+// bound is one of the generalization bounds, as a function of the point.
+type bound struct {
+	name string
+	mean func(*point) estimate
+}
+
+func (rs risks) bounds() []bound {
+	pick := func(name string, list func(riskRecord) []float64, index func(*point) int) bound {
+		return bound{name, func(p *point) estimate {
+			return meanOf(keep(rs[p], func(r riskRecord) bool { return list(r) != nil }), func(r riskRecord) float64 { return list(r)[index(p)] })
+		}}
+	}
+	var all []bound
+	for i, name := range boundNames {
+		all = append(all, pick(name, func(r riskRecord) []float64 { return r.Bounds }, func(*point) int { return i }))
+	}
+	return append(all,
+		pick("neighbourhood", func(r riskRecord) []float64 { return r.Neighbourhood }, (*point).focusDelta),
+		pick("scale S·L·δ/√n", func(r riskRecord) []float64 { return r.Scale }, (*point).focusDelta))
+}
+
+func (a *analysis) analyseGap(rs risks) {
+	gaps := a.table("gap", "weights", "gap±", "plain_gap±", "spectral_product±")
+	limits := a.table("bounds", "bound", "value±")
+	split := a.table("gap_by_stagnation", "tbar", "delta", "stagnation±", "gap_if_stagnated±", "gap_if_not±")
+	for _, p := range a.points {
+		gaps.row(p, numbers(weights(p)), rs.gap(p).cells(), plainGap(rs[p]).cells(), meanOf(rs[p], func(r riskRecord) float64 { return r.Product }).cells())
+		for _, b := range rs.bounds() {
+			limits.row(p, []string{b.name}, b.mean(p).cells())
+		}
+		for d, delta := range p.Delta {
+			if did, didNot := rs.stagnated(p, d); p.tracksSet() {
+				split.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), proportion(len(did), p.Replicas).cells(), plainGap(did).cells(), plainGap(didNot).cells())
+			}
+		}
+	}
+	a.summarise([]string{"weights", "gap (95%)", "Golowich", "Bartlett", "neighbourhood"}, func(p *point, add func(...string)) {
+		row := []string{rounded(weights(p)), rs.gap(p).String()}
+		for _, b := range rs.bounds() {
+			if slices.Contains([]string{"Golowich", "Bartlett", "neighbourhood"}, b.name) {
+				row = append(row, rounded(b.mean(p).value))
+			}
+		}
+		add(row...)
+	})
+	a.judgeNeighbourhoodBound(rs)
+	a.judgeStagnatedGap(rs)
+	a.test(law{"The gap falls at least as fast as 1/√n.", "n", examples, -unlimited, -0.5}, a.curvesAlong("n"), rs.gap)
+	a.test(law{"The gap grows more slowly than the √D of the parameter count.", "D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
+	a.drawGaps(rs)
+}
+
+func (a *analysis) judgeNeighbourhoodBound(rs risks) {
+	const claim = "Given stagnation, the gap is under the neighbourhood bound."
+	over, trials := 0, 0
+	var bounds, ratios []float64
+	for _, p := range a.points {
+		d := p.focusDelta()
+		did, _ := rs.stagnated(p, d)
+		if did = keep(did, func(r riskRecord) bool { return r.Neighbourhood != nil }); len(did) == 0 {
+			continue
+		}
+		over, trials = over+len(keep(did, func(r riskRecord) bool { return r.Gap > r.Neighbourhood[d] })), trials+len(did)
+		bound := meanOf(did, func(r riskRecord) float64 { return r.Neighbourhood[d] }).value
+		bounds = append(bounds, bound)
+		ratios = append(ratios, bound/meanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).value)
+	}
+	if trials == 0 {
+		a.find(claim, report.CannotTell, "No replica stagnated under the bounded loss.")
+		return
+	}
+	failures, allowed := proportion(over, trials), a.points[0].Failure
+	measured := fmt.Sprintf("%d of %d stagnated replicas exceed it, a share of %v, where %v is allowed. The bound is %s to %s times the gap's mean size.",
+		over, trials, failures, allowed, rounded(slices.Min(ratios)), rounded(slices.Max(ratios)))
+	if least := slices.Min(bounds); least >= 1 {
+		measured += fmt.Sprintf(" It is never under %s, so it says nothing about a loss between 0 and 1.", rounded(least))
+	}
+	a.find(claim, failures.judge(0, allowed), measured)
+}
+
+// judgeStagnatedGap compares the two groups at the point that splits its replicas most evenly.
+func (a *analysis) judgeStagnatedGap(rs risks) {
+	const claim = "Replicas that stagnate have a smaller gap than those that do not."
+	smaller := func(p *point) int {
+		did, didNot := rs.stagnated(p, p.focusDelta())
+		return min(len(did), len(didNot))
+	}
+	p := slices.MaxFunc(a.points, func(p, q *point) int { return smaller(p) - smaller(q) })
+	if smaller(p) < 2 {
+		a.find(claim, report.CannotTell, "No point has two replicas of each sort.")
+		return
+	}
+	did, didNot := rs.stagnated(p, p.focusDelta())
+	a.find(claim, plainGap(didNot).minus(plainGap(did)).judgePositive(), fmt.Sprintf("%sAt %s, the %d that stagnate have a gap of %v, and the %d others %v.",
+		lead(p.label()), p.focus(), len(did), plainGap(did), len(didNot), plainGap(didNot)))
+}
+
+func (a *analysis) drawGaps(rs risks) {
+	for _, c := range a.curves() {
+		chart := figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn, and bounds", Log: true}, Series: []figure.Series{c.series("measured gap", figure.Marked, rs.gap)}}
+		for i, b := range rs.bounds() {
+			style := figure.Line
+			if i > len(boundNames) {
+				style = figure.Reference
+			}
+			if s := c.series(b.name, style, b.mean); hasValues(s) {
+				chart.Series = append(chart.Series, s)
+			}
+		}
+		a.draw("gap", lead(c.name)+"The mean gap beside each bound. The loss lies between 0 and 1, so a bound above 1 says nothing.", chart)
+		if c.points[0].tracksSet() {
+			a.drawSplitGaps(c, rs)
+		}
+	}
+}
+
+func (a *analysis) drawSplitGaps(c curve, rs risks) {
+	const fewest = 5 // below this, an interval dwarfs the chart
+	group := func(stagnated bool) func(*point) estimate {
+		return func(p *point) estimate {
+			records, others := rs.stagnated(p, p.focusDelta())
+			if !stagnated {
+				records = others
+			}
+			if len(records) < fewest {
+				return unknown
+			}
+			return plainGap(records)
+		}
+	}
+	a.draw("gap_by_stagnation", fmt.Sprintf("%sThe gap of the replicas that stagnate (%s) and of the others, where a group has %d or more.", lead(c.name), c.points[0].focus(), fewest),
+		figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn"}, Series: []figure.Series{
+			c.series("stagnated", figure.Marked, group(true)), c.series("did not", figure.Marked, group(false)),
+		}})
+}
+
+func hasValues(s figure.Series) bool {
+	return slices.ContainsFunc(s.Points, func(p figure.Point) bool { return !math.IsNaN(p.Y) })
+}

@@ -1,0 +1,97 @@
+package experiment
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/norms"
+	"github.com/basin/basin/norms/bounds"
+	"github.com/basin/basin/sgd"
+)
+
+// The jobs that every kind with minima starts with.
+const (
+	replicaJob = iota
+	minimaJob
+)
+
+// minimaRecord describes a point's population minima, best first.
+type minimaRecord struct {
+	Risk, GradientNorm []float64
+	Kept               int
+	LogCount           float64   // ln K
+	Product            float64   // of the best minimum's spectral norms
+	SetProduct         []float64 // by δ: the largest such product in B
+}
+
+// describeMinima returns the job that records the minima, so that an analysis needs no data file.
+func (w *world[T]) describeMinima() result.Job {
+	return singleJob(oneRecord, func(ctx context.Context, _ int) (r minimaRecord, err error) {
+		found, err := w.minima(ctx)
+		if err != nil {
+			return r, err
+		}
+		r.Kept, r.LogCount = len(found.kept), found.set.LogCount()
+		for _, m := range found.all {
+			r.Risk, r.GradientNorm = append(r.Risk, m.Risk), append(r.GradientNorm, m.GradientNorm)
+		}
+		if r.Product, err = w.spectralProduct(found.best()); err != nil {
+			return r, err
+		}
+		orbits, err := w.orbits(found)
+		for _, delta := range w.Delta {
+			r.SetProduct = append(r.SetProduct, largest(orbits, func(o bounds.Orbit) float64 { return o.SpectralProduct(delta) }))
+		}
+		return r, err
+	})
+}
+
+// spectralProduct uses the certified norms, which unlike an iteration cannot fail to converge.
+func (w *world[T]) spectralProduct(weights []T) (float64, error) {
+	measured, err := bounds.Measure(sgd.Layers(w.network, weights), norms.Threads(1))
+	return measured.SpectralProduct(), err
+}
+
+func (w *world[T]) orbits(found *minima[T]) ([]bounds.Orbit, error) {
+	rho := w.Rho
+	if w.network.Activation != sgd.ReLU {
+		rho = 0
+	}
+	var orbits []bounds.Orbit
+	for _, centre := range found.kept {
+		orbit, err := bounds.MeasureOrbit(sgd.Layers(w.network, centre), rho, norms.Threads(1))
+		if err != nil {
+			return nil, err
+		}
+		orbits = append(orbits, orbit)
+	}
+	return orbits, nil
+}
+
+func largest(orbits []bounds.Orbit, value func(bounds.Orbit) float64) float64 {
+	most := 0.0
+	for _, o := range orbits {
+		most = max(most, value(o))
+	}
+	return most
+}
+
+// tabulateMinima writes minima.csv and sets.csv, and returns each point's minima.
+func (a *analysis) tabulateMinima() map[*point]minimaRecord {
+	all := map[*point]minimaRecord{}
+	found := a.table("minima", "minimum", "risk", "gradient_norm", "in_set")
+	sets := a.table("sets", "delta", "weights", "log_minima", "spectral_product")
+	for _, p := range a.points {
+		each(a, p, minimaJob, func(r minimaRecord) {
+			all[p] = r
+			for i, risk := range r.Risk {
+				found.row(p, numbers(i+1), numbers(risk, r.GradientNorm[i]), []string{strconv.FormatBool(i < r.Kept)})
+			}
+			for d, delta := range p.Delta {
+				sets.row(p, exactly(delta), numbers(weights(p), r.LogCount, r.SetProduct[d]))
+			}
+		})
+	}
+	return all
+}

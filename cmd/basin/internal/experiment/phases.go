@@ -1,0 +1,137 @@
+package experiment
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/report"
+)
+
+// showPhases adds what tells the search apart from the settling. Its verdicts and figures are of the first point.
+func (a *analysis) showPhases(ts tallies, found map[*point]minimaRecord) {
+	medians := a.table("phases", "delta", "median_first_entry±", "median_settled_from±")
+	moves := a.table("steps", "step", "squared_step±", "noise_alone")
+	for _, p := range a.points {
+		t := ts[p]
+		for d, delta := range p.Delta {
+			medians.row(p, exactly(delta), t.entered[d].quantile(0.5, p.Steps).cells(), t.settled[d].quantile(0.5, p.Steps).cells())
+		}
+		for i, noise := range p.noiseSteps() {
+			moves.row(p, numbers(p.TBar[i]), t.squaredStep(i).cells(), numbers(noise))
+		}
+	}
+	t := ts[a.points[0]]
+	a.judgePhases(t)
+	a.drawPaths(t)
+	a.drawEntries(t)
+	a.showSteps(t)
+	if t.Box > 0 {
+		const rare = 0.05
+		wall, d := proportion(t.touchedWall, t.Replicas), t.focusDelta()
+		a.find("SGD keeps clear of the wall of the box.", wall.judge(0, rare), fmt.Sprintf(
+			"%sA share of %v of the replicas touch the wall; the claim needs at most %v. Their final spectral product averages %v, and S over B is %s at δ = %v.",
+			lead(t.label()), wall, rare, t.product.mean(), rounded(found[t.point].SetProduct[d]), t.Delta[d]))
+	}
+}
+
+func (a *analysis) judgePhases(t *tally) {
+	d := t.focusDelta()
+	entry, settling := t.entered[d].quantile(0.5, t.Steps), t.settled[d].quantile(0.5, t.Steps)
+	verdict := report.CannotTell
+	switch {
+	case settling.high == unlimited: // half may never settle, so there may be no second phase
+	case entry.high < settling.low:
+		verdict = report.Supports
+	case settling.high <= entry.low:
+		verdict = report.GoesAgainst
+	}
+	a.find("Training has two phases: SGD enters and leaves B before it settles.", verdict, fmt.Sprintf(
+		"%sAt δ = %v, the median first entry is at step %v, and the median replica stays from step %v.", lead(t.label()), t.Delta[d], entry, settling))
+}
+
+func (a *analysis) drawPaths(t *tally) {
+	const paths = 5
+	chart := figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Axis{Label: "distance to the nearest minimum"}}
+	for _, r := range t.detailed[:min(paths, len(t.detailed))] {
+		path := t.overTBar("", func(i int) estimate { return around(float64(r.Distance[i]), 0) })
+		path.Style = figure.Thin
+		chart.Series = append(chart.Series, path)
+	}
+	delta := t.Delta[t.focusDelta()]
+	radius := t.overTBar(deltaName(delta), func(int) estimate { return around(delta, 0) })
+	radius.Style = figure.Reference
+	caption := fmt.Sprintf("%sThe first %d replicas, seen at each t̄. Membership of B is counted at every step, not only these.", lead(t.label()), len(chart.Series))
+	chart.Series = append(chart.Series, radius)
+	a.draw("paths", caption, chart)
+}
+
+func (a *analysis) drawEntries(t *tally) {
+	d := t.focusDelta()
+	enteredBy := func(i int) estimate {
+		count := 0
+		for step, n := range t.entered[d] {
+			if step <= t.TBar[i] {
+				count += n
+			}
+		}
+		return t.proportion(count, t.Replicas)
+	}
+	a.draw("phases", fmt.Sprintf("%sFirst entry and last exit at δ = %v. Between the curves are the replicas that have been in B and will be outside it again.", lead(t.label()), t.Delta[d]),
+		figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Probability("share of replicas"), Series: []figure.Series{
+			t.overTBar("has entered B", enteredBy),
+			t.overTBar("never leaves B again", func(i int) estimate { return t.stagnation(d, i) }),
+		}})
+}
+
+func (t *tally) squaredStep(i int) estimate {
+	return meanOf(t.detailed, func(r stagnationRecord) float64 {
+		if r.End.Diverged {
+			return math.NaN()
+		}
+		return float64(r.SquaredStep[i])
+	})
+}
+
+// noiseSteps returns, for the steps up to each t̄, the mean of η²·c·D/m. It is NaN unless the noise is N(0, c·I).
+func (p *point) noiseSteps() []float64 {
+	const samples = 256 // of an interval, in which the rate is smooth
+	means, previous := make([]float64, len(p.TBar)), 0
+	for i, tbar := range p.TBar {
+		var squares moments
+		if p.Rule == "gaussian" && p.Covariance == "isotropic" && p.Variance > 0 {
+			for step := previous; step < tbar; step += 1 + (tbar-previous)/samples {
+				squares.add(math.Pow(p.schedule().At(step), 2))
+			}
+		}
+		means[i], previous = squares.mean().value*p.Variance*weights(p)/p.M, tbar
+	}
+	return means
+}
+
+func (a *analysis) showSteps(t *tally) {
+	noise := t.noiseSteps()
+	ratio := meanOf(t.detailed, func(r stagnationRecord) float64 {
+		var ratios moments
+		for i, squared := range r.SquaredStep {
+			if !r.End.Diverged {
+				ratios.add(float64(squared) / noise[i])
+			}
+		}
+		return ratios.mean().value
+	})
+	measured, predicted := t.overTBar("measured", t.squaredStep), t.overTBar("noise alone, η²D/m", func(i int) estimate { return around(noise[i], 0) })
+	predicted.Style = figure.Reference
+	chart := figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Axis{Label: "mean squared step", Log: true}, Series: []figure.Series{measured}}
+	if !math.IsNaN(ratio.value) {
+		chart.Series = append(chart.Series, predicted)
+		a.find("A step's squared length is of the order η²D/m.", ratio.judge(0.5, 2),
+			fmt.Sprintf("%sIt is %v times that; the claim needs 0.5 to 2.", lead(t.label()), ratio))
+	}
+	for i := range chart.Series {
+		if t.TBar[0] == 0 {
+			chart.Series[i].Points = chart.Series[i].Points[1:] // no step leads to the start
+		}
+	}
+	a.draw("steps", fmt.Sprintf("%sThe squared length of a step, over the first %d replicas.", lead(t.label()), len(t.detailed)), chart)
+}

@@ -1,0 +1,142 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+)
+
+// tallies holds each point's tally.
+type tallies map[*point]*tally
+
+func (ts tallies) atFocus(p *point) estimate { return ts[p].atFocus() }
+
+func (a *analysis) tallyAll() tallies {
+	ts := tallies{}
+	for _, p := range a.points {
+		ts[p] = newTally(p)
+		each(a, p, replicaJob, ts[p].add)
+	}
+	return ts
+}
+
+func analyseStagnation(a *analysis) {
+	ts := a.tallyAll()
+	if a.err != nil {
+		return
+	}
+	a.showProbabilities(ts)
+	switch a.points[0].Claim {
+	case "settles":
+		a.judgeSettling("From a late step on, SGD stays near a population minimum.", a.points, ts)
+	case "rises":
+		a.judgeRise(ts)
+	case "decay":
+		a.judgeDecay(ts)
+	case "horizon":
+		a.judgeHorizon(ts)
+	}
+	found := a.tabulateMinima()
+	if a.points[0].Phases && a.err == nil {
+		a.showPhases(ts, found)
+	}
+}
+
+// showProbabilities adds the tables and figures of stagnation, reach and stay.
+func (a *analysis) showProbabilities(ts tallies) {
+	main := a.table("probability", "tbar", "delta", "stagnation", "low", "high", "reach", "stay")
+	if a.points[0].label() != "" {
+		main.Name = "sweep" // probability.csv always has the same columns
+	}
+	parts := a.table("reach_stay", "tbar", "delta", "reach±", "stay±")
+	replicas := a.table("replicas", "replicas", "diverged", "touched_wall±", "spectral_product±")
+	for _, p := range a.points {
+		t := ts[p]
+		a.warnOfDivergence(p, t.diverged)
+		replicas.row(p, numbers(p.Replicas, t.diverged.count), proportion(t.touchedWall, p.Replicas).cells(), t.product.mean().cells())
+		for i := 0; i < len(p.TBar) && a.ctx.Err() == nil; i++ {
+			for d, delta := range p.Delta {
+				reach, stay := t.reach(d, i), t.stay(d, i)
+				main.row(p, numbers(p.TBar[i]), exactly(delta), t.stagnation(d, i).cells(), numbers(reach.value, stay.value))
+				parts.row(p, numbers(p.TBar[i]), exactly(delta), reach.cells(), stay.cells())
+			}
+		}
+	}
+	a.summarise([]string{"tbar", "delta", "stagnation (95%)", "reach", "stay"}, func(p *point, add func(...string)) {
+		t, i := ts[p], p.focusTBar()
+		for d, delta := range p.Delta {
+			if len(a.points) == 1 || d == p.focusDelta() {
+				add(fmt.Sprint(p.TBar[i]), fmt.Sprint(delta), t.stagnation(d, i).String(), rounded(t.reach(d, i).value), rounded(t.stay(d, i).value))
+			}
+		}
+	})
+	if len(a.points) == 1 {
+		a.drawOnePoint(ts[a.points[0]])
+	} else if a.points[0].Claim != "horizon" {
+		a.drawSweeps(ts)
+		a.drawComparison(ts)
+	}
+}
+
+var tbarAxis = figure.Axis{Label: "step t̄"}
+
+func (a *analysis) drawOnePoint(t *tally) {
+	byDelta := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
+	for d, delta := range t.Delta {
+		byDelta.Series = append(byDelta.Series, t.overTBar(deltaName(delta), func(i int) estimate { return t.stagnation(d, i) }))
+	}
+	a.draw("probability", fmt.Sprintf("The probability of staying within δ of a minimum at every step from t̄ to %d, over %d replicas. %s",
+		t.Steps, t.Replicas, t.describeSchedule()), byDelta)
+
+	d := t.focusDelta()
+	a.draw("reach_stay", fmt.Sprintf("Stagnation is reach times stay; here at δ = %v. Stay is undefined where no replica is in B.", t.Delta[d]),
+		figure.Chart{X: tbarAxis, Y: figure.Probability("probability"), Series: []figure.Series{
+			t.overTBar("stagnation", func(i int) estimate { return t.stagnation(d, i) }),
+			t.overTBar("reach", func(i int) estimate { return t.reach(d, i) }),
+			t.overTBar("stay", func(i int) estimate { return t.stay(d, i) }),
+		}})
+}
+
+func (p *point) describeSchedule() string {
+	if p.Gamma == 0 || p.Hold >= p.Steps {
+		return "The learning rate is constant."
+	}
+	return fmt.Sprintf("The learning rate decays from step %d.", p.Hold)
+}
+
+// drawSweeps draws stagnation against each swept key, with a line for each δ.
+func (a *analysis) drawSweeps(ts tallies) {
+	for _, c := range a.curves() {
+		chart := figure.Chart{X: c.axis(), Y: figure.Probability("stagnation probability")}
+		first := c.points[0]
+		if slices.ContainsFunc(c.points, func(p *point) bool { return !slices.Equal(p.Delta, first.Delta) }) {
+			chart.Series = append(chart.Series, c.series("", figure.Marked, ts.atFocus))
+		} else {
+			for d, delta := range first.Delta {
+				chart.Series = append(chart.Series, c.series(deltaName(delta), figure.Marked, func(p *point) estimate {
+					return ts[p].stagnation(d, p.focusTBar())
+				}))
+			}
+		}
+		a.draw("sweep", fmt.Sprintf("%sStagnation against %s, from t̄ at about %.0f%% of the run.", lead(c.name), c.key, 100*first.FocusShare), chart)
+	}
+}
+
+// drawComparison draws every point's stagnation against t̄.
+func (a *analysis) drawComparison(ts tallies) {
+	const linesPerChart = 8
+	for group := range slices.Chunk(a.points, linesPerChart) {
+		chart := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
+		caption := "Stagnation against t̄, at " + deltaName(group[0].Delta[group[0].focusDelta()]) + "."
+		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.Delta[p.focusDelta()] != group[0].Delta[group[0].focusDelta()] })
+		for _, p := range group {
+			name := p.label()
+			if !sameDelta {
+				name, caption = name+", "+deltaName(p.Delta[p.focusDelta()]), "Stagnation against t̄."
+			}
+			chart.Series = append(chart.Series, ts[p].overTBar(name, func(i int) estimate { return ts[p].stagnation(p.focusDelta(), i) }))
+		}
+		a.draw("comparison", caption, chart)
+	}
+}

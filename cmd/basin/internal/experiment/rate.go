@@ -1,0 +1,80 @@
+package experiment
+
+import (
+	"fmt"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+)
+
+// excess returns the mean excess risk of the replicas that stagnate within the d-th δ.
+func (rs risks) excess(p *point, d int) estimate {
+	did, _ := rs.stagnated(p, d)
+	return meanOf(did, func(r riskRecord) float64 { return r.Excess })
+}
+
+func (rs risks) excessAtFocus(p *point) estimate { return rs.excess(p, p.focusDelta()) }
+
+func (a *analysis) analyseRate(rs risks) {
+	table := a.table("excess_risk", "tbar", "delta", "stagnated", "excess_risk±")
+	for _, p := range a.points {
+		for d, delta := range p.Delta {
+			did, _ := rs.stagnated(p, d)
+			table.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), numbers(len(did)), rs.excess(p, d).cells())
+		}
+	}
+	a.summarise([]string{"delta", "stagnated", "excess risk (95%)"}, func(p *point, add func(...string)) {
+		did, _ := rs.stagnated(p, p.focusDelta())
+		add(fmt.Sprint(p.Delta[p.focusDelta()]), fmt.Sprintf("%d of %d", len(did), p.Replicas), rs.excessAtFocus(p).String())
+	})
+
+	const claim = "Given stagnation, the excess risk falls like 1/T."
+	curves := a.curvesAlong("steps")
+	overSteps := figure.Chart{X: figure.Axis{Label: axisLabels["steps"], Log: true}, Y: figure.Axis{Label: "excess risk R − R*", Log: true}}
+	for _, c := range curves {
+		a.test(law{claim, "T", steps, -unlimited, -0.75}, []curve{c}, rs.excessAtFocus)
+		overSteps.Series = append(overSteps.Series, c.series(c.name, figure.Marked, rs.excessAtFocus))
+	}
+	a.cannotTellIfSilent(claim, "steps")
+	if len(curves) > 0 {
+		overSteps.Series = append(overSteps.Series, powerLine("slope of 1/T", overSteps.Series[0], -1))
+		p := curves[0].points[0]
+		a.draw("rate", fmt.Sprintf("The final excess risk of the replicas that stay within δ = %v over the last %.0f%% of the run.",
+			p.Delta[p.focusDelta()], 100*(1-p.FocusShare)), overSteps)
+	}
+	a.judgeRadius(rs)
+}
+
+// judgeRadius compares the replicas that stay within a smaller δ with those
+// that need the largest. The two groups are disjoint, and so independent.
+func (a *analysis) judgeRadius(rs risks) {
+	var best struct {
+		p            *point
+		d            int
+		inner, outer []riskRecord
+	}
+	best.p = a.points[0]
+	for _, p := range a.points {
+		within, _ := rs.stagnated(p, len(p.Delta)-1)
+		for d := range len(p.Delta) - 1 {
+			inner, outer := risks{p: within}.stagnated(p, d)
+			if min(len(inner), len(outer)) > min(len(best.inner), len(best.outer)) {
+				best.p, best.d, best.inner, best.outer = p, d, inner, outer
+			}
+		}
+	}
+	p, excess := best.p, func(r riskRecord) float64 { return r.Excess }
+	inner, outer := meanOf(best.inner, excess), meanOf(best.outer, excess)
+	measured := fmt.Sprintf("%sIt is %v for the %d replicas that stay within δ = %v, and %v for the %d others that stay within %v.",
+		lead(p.label()), inner, len(best.inner), p.Delta[best.d], outer, len(best.outer), p.Delta[len(p.Delta)-1])
+	if len(best.inner) == 0 {
+		measured = "No radius splits the stagnated replicas into two groups."
+	}
+	a.find("The excess risk given stagnation grows with δ.", outer.minus(inner).judgePositive(), measured)
+
+	line := figure.Series{Style: figure.Marked}
+	for d, delta := range p.Delta {
+		line.Points = append(line.Points, rs.excess(p, d).at(delta))
+	}
+	a.draw("radius", lead(p.label())+"The final excess risk of the replicas that stay within δ.",
+		figure.Chart{X: figure.Axis{Label: "radius δ"}, Y: figure.Axis{Label: "excess risk R − R*"}, Series: []figure.Series{line}})
+}

@@ -1,0 +1,94 @@
+package experiment
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+
+	"github.com/basin/basin/cmd/basin/internal/result"
+)
+
+// Records are stored with encoding/gob, by field name. Renaming a record's
+// field, or changing its meaning, needs a new result.Format.
+
+// batchJob completes a job whose records are computed a unit at a time.
+func batchJob[R any](job result.Job, measure func(ctx context.Context, first, count int) ([]R, error)) result.Job {
+	job.Run = func(ctx context.Context, first, count int) ([]byte, error) {
+		records, err := measure(ctx, first, count)
+		if err != nil {
+			return nil, err
+		}
+		var payload bytes.Buffer
+		err = gob.NewEncoder(&payload).Encode(records)
+		return payload.Bytes(), err
+	}
+	return job
+}
+
+// singleJob completes a job whose records are computed one by one.
+func singleJob[R any](job result.Job, measure func(ctx context.Context, index int) (R, error)) result.Job {
+	return batchJob(job, func(ctx context.Context, first, count int) ([]R, error) {
+		return collect(ctx, count, func(i int) (R, error) { return measure(ctx, first+i) })
+	})
+}
+
+// oneRecord sizes a job that describes a point as a whole.
+var oneRecord = result.Job{Count: 1, Unit: 1}
+
+func collect[R any](ctx context.Context, count int, measure func(i int) (R, error)) ([]R, error) {
+	records := make([]R, count)
+	for i := range records {
+		err := ctx.Err()
+		if err == nil {
+			records[i], err = measure(i)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+func mapped[From, To any](items []From, f func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = f(item)
+	}
+	return converted
+}
+
+// each visits the records of one of a point's jobs, in order. After a failure it visits none, and a.err says why.
+func each[R any](a *analysis, p *point, job int, visit func(R)) {
+	if a.err != nil {
+		return
+	}
+	a.err = a.source.Each(p.firstJob+job, p.jobs[job].Count, func(payload []byte, from, to int) error {
+		var records []R
+		if err := gob.NewDecoder(bytes.NewReader(payload)).Decode(&records); err != nil {
+			return err
+		}
+		if to > len(records) {
+			return errors.New("a chunk holds fewer records than it says")
+		}
+		for _, r := range records[from:to] {
+			visit(r)
+		}
+		return a.ctx.Err()
+	})
+}
+
+// load returns the records of one job at every point.
+func load[R any](a *analysis, job int) map[*point][]R {
+	all := map[*point][]R{}
+	for _, p := range a.points {
+		each(a, p, job, func(r R) { all[p] = append(all[p], r) })
+	}
+	return all
+}
+
+// ending is how a replica's training ended.
+type ending struct {
+	Steps    int
+	Diverged bool
+}

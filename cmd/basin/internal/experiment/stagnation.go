@@ -1,0 +1,139 @@
+package experiment
+
+import (
+	"context"
+	"math"
+	"sort"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/stagnation"
+)
+
+// detailedReplicas is how many replicas keep their paths. The rest keep little, so that millions fit on a disk.
+const detailedReplicas = 128
+
+// stagnationRecord is one replica's history with B.
+type stagnationRecord struct {
+	End         ending
+	LastExit    []int  // by δ: the last step outside B, or -1
+	FirstEntry  []int  // by δ: the first step inside B, or -1; only with phases
+	Outside     []byte // by t̄: how many of the δ, which ascend, are too small to hold the replica
+	TouchedWall bool
+	Product     float64 // of the final spectral norms
+
+	Distance, SquaredStep []float32 // by t̄; only with phases, for the first detailedReplicas
+}
+
+func stagnationJobs[T kernels.Float](w *world[T]) []result.Job {
+	replicas := batchJob(w.trainingWork(), func(ctx context.Context, first, count int) ([]stagnationRecord, error) {
+		runs, err := w.runStudy(ctx, first, count)
+		if err != nil {
+			return nil, err
+		}
+		return collect(ctx, count, func(i int) (stagnationRecord, error) { return w.condense(first+i, runs[i]) })
+	})
+	return []result.Job{replicaJob: replicas, minimaJob: w.describeMinima()}
+}
+
+func (w *world[T]) runStudy(ctx context.Context, first, count int) ([]stagnation.Record[T], error) {
+	study, err := w.study(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return study.Run(ctx, first, count, serial)
+}
+
+func (w *world[T]) condense(replica int, run stagnation.Record[T]) (r stagnationRecord, err error) {
+	r = stagnationRecord{
+		End: ending{run.Steps, run.Diverged}, LastExit: run.LastExit, FirstEntry: run.FirstEntry,
+		TouchedWall: run.TouchedWall, Product: math.NaN(), Outside: make([]byte, len(run.Distance)),
+	}
+	for t, distance := range run.Distance {
+		r.Outside[t] = byte(sort.SearchFloat64s(w.Delta, distance))
+	}
+	if w.Phases && replica < detailedReplicas {
+		r.Distance, r.SquaredStep = convert[float32](run.Distance), convert[float32](run.SquaredStep)
+	}
+	if !run.Diverged {
+		r.Product, err = w.spectralProduct(run.Weights)
+	}
+	return r, err
+}
+
+// tally sums a point's stagnation records, in memory that does not grow with their number.
+type tally struct {
+	*point
+	stagnated, reached [][]int     // by δ, then t̄
+	settled, entered   []histogram // by δ: the step after the last exit, and the first entry
+	touchedWall        int
+	diverged           divergence
+	product            moments
+	detailed           []stagnationRecord
+
+	intervals map[[2]int]estimate // they are slow to compute, and most recur
+}
+
+func newTally(p *point) *tally {
+	t := &tally{point: p, intervals: map[[2]int]estimate{}}
+	for range p.Delta {
+		t.stagnated, t.reached = append(t.stagnated, make([]int, len(p.TBar))), append(t.reached, make([]int, len(p.TBar)))
+		t.settled, t.entered = append(t.settled, histogram{}), append(t.entered, histogram{})
+	}
+	return t
+}
+
+func (t *tally) add(r stagnationRecord) {
+	for d, exit := range r.LastExit {
+		t.settled[d][exit+1]++
+		for i, tbar := range t.TBar {
+			if exit < tbar {
+				t.stagnated[d][i]++
+			}
+			if int(r.Outside[i]) <= d {
+				t.reached[d][i]++
+			}
+		}
+	}
+	for d, entry := range r.FirstEntry {
+		if entry < 0 {
+			entry = t.Steps + 1
+		}
+		t.entered[d][entry]++
+	}
+	if r.TouchedWall {
+		t.touchedWall++
+	}
+	t.diverged.add(r.End)
+	t.product.add(r.Product)
+	if r.Distance != nil {
+		t.detailed = append(t.detailed, r)
+	}
+}
+
+func (t *tally) proportion(hits, trials int) estimate {
+	e, ok := t.intervals[[2]int{hits, trials}]
+	if !ok {
+		e = proportion(hits, trials)
+		t.intervals[[2]int{hits, trials}] = e
+	}
+	return e
+}
+
+// The three probabilities, at the d-th δ and the i-th t̄.
+func (t *tally) stagnation(d, i int) estimate { return t.proportion(t.stagnated[d][i], t.Replicas) }
+func (t *tally) reach(d, i int) estimate      { return t.proportion(t.reached[d][i], t.Replicas) }
+func (t *tally) stay(d, i int) estimate       { return t.proportion(t.stagnated[d][i], t.reached[d][i]) }
+
+// atFocus is the stagnation that verdicts quote.
+func (t *tally) atFocus() estimate { return t.stagnation(t.focusDelta(), t.focusTBar()) }
+
+// overTBar draws a value against t̄.
+func (t *tally) overTBar(name string, value func(i int) estimate) figure.Series {
+	s := figure.Series{Name: name}
+	for i, tbar := range t.TBar {
+		s.Points = append(s.Points, value(i).at(float64(tbar)))
+	}
+	return s
+}

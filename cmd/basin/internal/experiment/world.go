@@ -1,0 +1,137 @@
+package experiment
+
+import (
+	"context"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+	"github.com/basin/basin/sgd/stagnation"
+)
+
+// divergenceLimit is the size of weight that counts as divergence. Under the
+// bounded loss a runaway network has no gradient, and so never reaches Inf.
+const divergenceLimit = 1e6
+
+// forDirections names the stream of a replica's random directions, apart from the library's purposes.
+const forDirections sgd.Purpose = 128
+
+// world turns one point's settings into the library's terms, in one precision.
+type world[T kernels.Float] struct {
+	*point
+	*population[T]
+}
+
+func (w *world[T]) stream(replica int, purpose sgd.Purpose) kernels.Stream {
+	return sgd.Stream(uint64(w.Seed), replica, purpose)
+}
+
+// examples returns the data that a replica trains on.
+func (w *world[T]) examples(replica int) sgd.Data[T] {
+	return w.source().Sample(w.N, w.stream(replica, sgd.ForData), serial)
+}
+
+// trainingRisk returns a replica's Rₙ.
+func (w *world[T]) trainingRisk(replica int) (*sgd.Risk[T], error) {
+	return sgd.NewRisk(w.network, w.examples(replica), serial)
+}
+
+func (p *point) schedule() sgd.Schedule {
+	return sgd.Schedule{Rate: p.Eta, Hold: p.Hold, Tau: p.Tau, Gamma: p.Gamma}
+}
+
+func (p *point) inverseTemperature(rate float64) float64 {
+	if p.Cooling {
+		return p.Beta / rate
+	}
+	return p.Beta
+}
+
+func (p *point) updateRule() sgd.Rule {
+	switch p.Rule {
+	case "minibatch":
+		return sgd.Minibatch{Size: int(p.M)}
+	case "sgld":
+		return sgd.SGLD{Size: int(p.M), Beta: p.inverseTemperature}
+	}
+	rule := sgd.Gaussian{M: p.M, Covariance: sgd.Isotropic(p.Variance)}
+	switch p.Covariance {
+	case "diagonal":
+		rule.Covariance = sgd.Diagonal(p.G)
+	case "full":
+		d := p.network.Dim()
+		rule.Covariance = sgd.Full{Rows: d, Cols: d, Stride: d, Data: p.G}
+	case "matched":
+		rule.Covariance = sgd.Matched{Ridge: p.Ridge}
+	}
+	return rule
+}
+
+// training returns an ensemble that lacks only its objective and its start.
+func (w *world[T]) training() sgd.Ensemble[T] {
+	return sgd.Ensemble[T]{
+		Rule: w.updateRule(), Schedule: w.schedule(), Steps: w.Steps,
+		Box: w.Box, Limit: divergenceLimit, Seed: uint64(w.Seed),
+	}
+}
+
+func (w *world[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
+	e := w.training()
+	if w.Start == "minimum" {
+		found, err := w.minima(ctx)
+		if err != nil {
+			return e, err
+		}
+		e.Start = found.best()
+	}
+	if w.Gradient == "sample" {
+		e.Network, e.Population, e.N = w.network, w.source(), w.N
+		return e, nil
+	}
+	if e.Start == nil {
+		e.DrawStart = randomStart[T](w.network)
+	}
+	risk, err := w.riskOver(w.network, w.N)
+	e.Objective = risk
+	return e, err
+}
+
+// startOf returns the weights that a replica of e starts from.
+func (w *world[T]) startOf(e sgd.Ensemble[T], replica int) []T {
+	start := slices.Clone(e.Start)
+	if start == nil {
+		start = make([]T, w.network.Dim())
+		sgd.RandomWeights(w.network, start, w.stream(replica, sgd.ForStart), serial)
+	}
+	for i, v := range start {
+		if box := T(w.Box); box > 0 {
+			start[i] = max(-box, min(v, box))
+		}
+	}
+	return start
+}
+
+func (w *world[T]) study(ctx context.Context) (stagnation.Study[T], error) {
+	found, err := w.minima(ctx)
+	if err != nil {
+		return stagnation.Study[T]{}, err
+	}
+	e, err := w.ensemble(ctx)
+	return stagnation.Study[T]{Ensemble: e, Set: found.set, Delta: w.Delta, TBar: w.TBar, FirstEntry: w.Phases}, err
+}
+
+// trainingWork sizes the job that trains a point's replicas.
+func (p *point) trainingWork() result.Job {
+	// A small network trains one replica in each vector lane. A large one
+	// gains nothing from company, and a small unit loses less when killed.
+	const lanes, mostWeightsInLanes = 16, 256
+	unit, examples := lanes, float64(p.N)
+	if p.network.Dim() > mostWeightsInLanes {
+		unit = 2
+	}
+	if p.Rule != "gaussian" {
+		examples = p.M
+	}
+	return result.Job{Count: p.Replicas, Unit: unit, Cost: float64(p.Steps) * examples * float64(p.network.Dim())}
+}

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"net/url"
+	"strings"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
+)
+
+//go:embed page.html
+var pageSource string
+
+// HTML returns the report on some sections.
+func HTML(version string, sections []Section) ([]byte, error) {
+	page, err := template.New("page").Funcs(template.FuncMap{
+		"text":   output.Printable,
+		"tables": Section.allTables,
+		"class":  func(v Verdict) string { return strings.ReplaceAll(v.String(), " ", "-") },
+		"link":   func(folder, file string) string { return "./" + url.PathEscape(folder) + "/" + file },
+		// Inside an img element, an SVG document can run no script and load nothing.
+		"image": func(svg []byte) template.URL {
+			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg))
+		},
+	}).Parse(pageSource)
+	if err != nil {
+		return nil, err
+	}
+	var tally [GoesAgainst + 1]int
+	for _, s := range sections {
+		for _, f := range s.Findings {
+			tally[f.Verdict]++
+		}
+	}
+	var html bytes.Buffer
+	err = page.Execute(&html, struct {
+		Version                       string
+		Sections                      []Section
+		Supported, Opposed, Undecided int
+	}{version, sections, tally[Supports], tally[GoesAgainst], tally[CannotTell]})
+	return html.Bytes(), err
+}
+
+// IsReport reports whether a file's content is that of a report.
+func IsReport(content []byte) bool {
+	return bytes.Contains(content, []byte(`<meta name="generator" content="basin `))
+}

@@ -1,0 +1,90 @@
+// Package report lays out what experiments found as one HTML page that needs no network.
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
+)
+
+// Section is all that one experiment has to show.
+type Section struct {
+	Name       string
+	Question   string
+	Population string // the data file, if there is one
+	Command    string
+	Warnings   []string
+	Findings   []Finding
+	Summary    output.Table // short enough for a terminal
+	Figures    []Figure
+	Tables     []Table
+}
+
+// Verdict is how a run bears on a claim.
+type Verdict uint8
+
+// The verdicts.
+const (
+	CannotTell Verdict = iota
+	Supports
+	GoesAgainst
+)
+
+func (v Verdict) String() string { return [...]string{"cannot tell", "supports", "goes against"}[v] }
+
+// Finding is a claim, what was measured, and the verdict that follows.
+type Finding struct {
+	Claim    string
+	Measured string
+	Verdict  Verdict
+}
+
+// Figure is a drawn chart. Name is its file's name without the suffix.
+type Figure struct {
+	Name    string
+	Caption string
+	SVG     []byte
+}
+
+// Table is a tidy table. Name is its file's name without the suffix.
+type Table struct {
+	Name string
+	output.Table
+}
+
+// Files returns the section's tables and figures by file name.
+func (s Section) Files() map[string][]byte {
+	files := map[string][]byte{}
+	for _, t := range s.allTables() {
+		files[t.Name+".csv"] = t.CSV()
+	}
+	for _, f := range s.Figures {
+		files[f.Name+".svg"] = f.SVG
+	}
+	return files
+}
+
+func (s Section) allTables() []Table {
+	if len(s.Findings) == 0 {
+		return s.Tables
+	}
+	verdicts := Table{"verdicts", output.Table{Columns: []string{"claim", "measured", "verdict"}}}
+	for _, f := range s.Findings {
+		verdicts.Add(f.Claim, f.Measured, f.Verdict.String())
+	}
+	return append(s.Tables[:len(s.Tables):len(s.Tables)], verdicts)
+}
+
+// Print writes the section's short table and its verdicts for a terminal.
+func (s Section) Print(w io.Writer) error {
+	fmt.Fprintf(w, "%s: %s\n", output.Printable(s.Name), output.Printable(s.Question))
+	if err := s.Summary.Print(w); err != nil {
+		return err
+	}
+	for _, f := range s.Findings {
+		fmt.Fprintf(w, "%-14s %s\n", "["+f.Verdict.String()+"]", output.Printable(f.Claim))
+	}
+	_, err := fmt.Fprintln(w)
+	return err
+}

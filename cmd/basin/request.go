@@ -1,0 +1,178 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/experiment"
+	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/settings"
+)
+
+// dataFlags choose a data file as the population.
+type dataFlags struct {
+	Data    string        `placeholder:"FILE" group:"Data" help:"Use this file's rows as the population, in place of the teacher."`
+	Reading dataset.Flags `embed:"" group:"Data"`
+}
+
+func (f dataFlags) check() error {
+	if f.Data != "" {
+		return f.Reading.Check()
+	}
+	if args := f.Reading.Args(); len(args) > 0 {
+		return fmt.Errorf("%s needs --data", args[0])
+	}
+	return nil
+}
+
+func (f dataFlags) args() []string {
+	if f.Data == "" {
+		return nil
+	}
+	return append([]string{"--data", f.Data}, f.Reading.Args()...)
+}
+
+// paths returns the flags that name files.
+func (f *dataFlags) paths() []*string {
+	if f.Reading.Labels == "" {
+		return []*string{&f.Data}
+	}
+	return []*string{&f.Data, &f.Reading.Labels}
+}
+
+// request is one experiment that the user named, with the data that it is to use.
+type request struct {
+	name  string
+	plan  *settings.Plan
+	data  dataFlags
+	notes []string
+}
+
+// newRequest reads a built-in experiment or a TOML file. Data from the command line displace the file's.
+func newRequest(source string, data dataFlags) (*request, error) {
+	r := &request{name: source, data: data}
+	var err error
+	if isFile(source) {
+		r.name = strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
+		r.plan, err = readPlan(source)
+	} else if r.plan, err = experiment.Builtin(source); err != nil {
+		err = usageError{err}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.name == "" || r.name[0] == '.' || strings.EqualFold(r.name, reportName) || output.Printable(r.name) != r.name {
+		return nil, usagef("%s: %q cannot name a folder of results: rename the file", source, r.name)
+	}
+	if err := r.chooseData(filepath.Dir(source)); err != nil {
+		return nil, usagef("%s: %w", source, err)
+	}
+	return r, nil
+}
+
+func isFile(source string) bool {
+	return strings.EqualFold(filepath.Ext(source), ".toml") || filepath.Base(source) != source
+}
+
+func readPlan(path string) (*settings.Plan, error) {
+	const largest = 32 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, largest+1))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	if len(text) > largest {
+		return nil, usagef("%s is larger than the limit of %d MiB for settings", path, largest>>20)
+	}
+	plan, err := settings.Parse(string(text))
+	if err != nil {
+		return nil, usagef("%s: %w", path, err)
+	}
+	return plan, nil
+}
+
+// chooseData settles the population. A path in a TOML file is relative to that file's folder.
+func (r *request) chooseData(folder string) error {
+	if named := r.plan.Data; r.data.Data == "" && named.File != "" {
+		parser, err := kong.New(&r.data.Reading, kong.NoDefaultHelp())
+		if err == nil {
+			_, err = parser.Parse(named.Flags)
+		}
+		if err == nil {
+			err = r.data.Reading.Check()
+		}
+		if err != nil {
+			return fmt.Errorf("[data] flags: %w", err)
+		}
+		r.data.Data = named.File
+		for _, path := range r.data.paths() {
+			if !filepath.IsAbs(*path) {
+				*path = filepath.Join(folder, *path)
+			}
+		}
+	}
+	if r.data.Data == "" {
+		return nil
+	}
+	dropped, err := r.plan.UseData(settings.DataFile{File: r.data.Data, Flags: r.data.Reading.Args()})
+	for _, name := range dropped {
+		r.notes = append(r.notes, fmt.Sprintf("leaving out the case %q, which is about a teacher", name))
+	}
+	return err
+}
+
+// set applies the --set flags.
+func (r *request) set(assignments []string) error {
+	for _, assignment := range assignments {
+		displaced, err := r.plan.Set(assignment)
+		if err != nil {
+			return usagef("%s: %w", r.name, err)
+		}
+		if displaced {
+			r.notes = append(r.notes, assignment+" replaces the values that its sweep or cases give")
+		}
+	}
+	return nil
+}
+
+// populations reads each data file once, however many experiments use it.
+type populations map[string]*dataset.Population
+
+func (ps populations) load(ctx context.Context, flags dataFlags) (*dataset.Population, error) {
+	key := commandLine(flags.args())
+	if ps[key] == nil {
+		loaded, err := dataset.LoadPopulation(ctx, flags.Data, flags.Reading)
+		if err != nil {
+			return nil, err
+		}
+		ps[key] = loaded
+	}
+	return ps[key], nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// commandLine quotes basin's arguments for a POSIX shell.
+func commandLine(args ...[]string) string {
+	words := []string{"basin"}
+	for _, arg := range slices.Concat(args...) {
+		if !plainWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}

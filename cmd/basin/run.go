@@ -1,0 +1,188 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/basin/basin/cmd/basin/internal/experiment"
+	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+type runCommand struct {
+	Experiments []string `arg:"" optional:"" name:"experiment" help:"Names from \"basin list\", or TOML files. None means all the built-in ones."`
+
+	Out   string   `placeholder:"DIR" help:"The results folder. Default: results, with a suffix for --quick and for each data file."`
+	Seed  *int64   `placeholder:"N" help:"The seed of every random draw. Default: 1."`
+	Set   []string `placeholder:"KEY=VALUE" sep:"none" help:"Change a setting that \"basin show\" prints; VALUE is TOML. sweep.KEY=[...] sweeps it."`
+	Quick bool     `help:"Run small: at most 16 replicas, and a tenth of the steps."`
+	Shard string   `placeholder:"I/N" help:"Do only share I of N, from 0, for \"basin merge\" to join. \"auto\" reads a Slurm job array's variables."`
+	Force bool     `help:"Replace results that were made from other settings or data."`
+
+	threadsFlag
+	dataFlags
+}
+
+func (c *runCommand) Run(ctx context.Context, con *console) error {
+	shard, err := parseShard(c.Shard)
+	if err := cmp.Or(err, c.check()); err != nil {
+		return usageError{err}
+	}
+	experiments, notes, err := c.prepare(ctx, shard)
+	if err != nil {
+		return err
+	}
+	out := &results{dir: cmp.Or(c.Out, c.defaultOut(experiments)), force: c.Force, con: con}
+	if err := out.check(experiments); err != nil {
+		return err
+	}
+	for _, note := range notes {
+		con.warnf("%s", note)
+	}
+	for i, e := range experiments {
+		label := e.Manifest.Name
+		if len(experiments) > 1 {
+			label = fmt.Sprintf("%s (%d of %d)", label, i+1, len(experiments))
+		}
+		err := out.produce(ctx, e, func(folder *result.Folder) error { return c.fill(ctx, con, folder, e, label) })
+		if err != nil {
+			return out.stopped(ctx, err)
+		}
+	}
+	if shard != nil {
+		fmt.Fprintf(con.stdout, "Shard %v is done. Join all the shards' folders with: %s\n", shard,
+			output.Printable(commandLine([]string{"merge", out.dir, "--out", out.dir})))
+		return nil
+	}
+	return out.writeReport(ctx)
+}
+
+// prepare checks all that was asked for, so that a mistake is found before any
+// work. The notes are for the user, once it is sure that the run goes ahead.
+func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experiments []*experiment.Experiment, notes []string, err error) {
+	sources, data := c.Experiments, populations{}
+	if len(sources) == 0 {
+		sources = experiment.Names()
+	}
+	var skipped error
+	for _, source := range sources {
+		r, err := c.request(source)
+		if len(c.Experiments) == 0 && (errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher)) {
+			notes, skipped = append(notes, fmt.Sprintf("skipping %v", err)), cmp.Or(skipped, err)
+			continue
+		} else if err != nil {
+			return nil, nil, err
+		}
+		if slices.ContainsFunc(experiments, func(e *experiment.Experiment) bool { return strings.EqualFold(e.Manifest.Name, r.name) }) {
+			return nil, nil, usagef("two experiments are named %q, and would share a folder", r.name)
+		}
+		e, err := c.build(ctx, r, data, result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Shard: shard})
+		if err != nil {
+			return nil, nil, err
+		}
+		experiments = append(experiments, e)
+		for _, note := range r.notes {
+			notes = append(notes, r.name+": "+note)
+		}
+	}
+	if len(experiments) == 0 {
+		return nil, nil, skipped
+	}
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		notes = append(notes, data[key].Notes...)
+	}
+	return experiments, notes, nil
+}
+
+func (c *runCommand) request(source string) (*request, error) {
+	r, err := newRequest(source, c.dataFlags)
+	if err != nil {
+		return nil, err
+	}
+	if c.Quick {
+		r.plan.Shrink()
+	}
+	assignments := c.Set
+	if c.Seed != nil {
+		assignments = append(slices.Clone(c.Set), fmt.Sprint("seed=", *c.Seed))
+	}
+	return r, r.set(assignments)
+}
+
+func (c *runCommand) build(ctx context.Context, r *request, data populations, m result.Manifest) (*experiment.Experiment, error) {
+	points, err := r.plan.Points()
+	if err != nil {
+		return nil, usagef("%s: %w", r.name, err)
+	}
+	m.SetPoints(points)
+	resources := experiment.Resources{Threads: c.count()}
+	if r.data.Data != "" {
+		p, err := data.load(ctx, r.data)
+		if err != nil {
+			return nil, err
+		}
+		m.Data = &result.Data{File: output.Printable(r.data.Data), Target: output.Printable(p.Target), Rows: p.Rows, Inputs: p.Inputs, Fingerprint: p.Fingerprint}
+		resources.Rows = sgd.Data[float64]{
+			X: kernels.Matrix[float64]{Rows: p.Rows, Cols: p.Inputs, Stride: p.Inputs, Data: p.X},
+			Y: kernels.Matrix[float64]{Rows: p.Rows, Cols: 1, Stride: 1, Data: p.Y},
+		}
+	}
+	e, err := experiment.New(m, resources)
+	if err != nil {
+		return nil, usagef("%s: %w", r.name, err)
+	}
+	return e, nil
+}
+
+// reproduction returns the command that gives one experiment's results, without the flags that cannot change them.
+func (c *runCommand) reproduction(source string) string {
+	args := []string{"run", source}
+	if c.Quick {
+		args = append(args, "--quick")
+	}
+	if c.Seed != nil {
+		args = append(args, "--seed", fmt.Sprint(*c.Seed))
+	}
+	for _, assignment := range c.Set {
+		args = append(args, "--set", assignment)
+	}
+	return output.Printable(commandLine(args, c.args()))
+}
+
+// defaultOut keeps quick runs and each data set apart from the main results.
+func (c *runCommand) defaultOut(experiments []*experiment.Experiment) string {
+	dir := "results"
+	if data := experiments[0].Manifest.Data; data != nil {
+		stem, _, _ := strings.Cut(filepath.Base(data.File), ".")
+		dir += fmt.Sprintf("-%.100s-%.6s", stem, data.Fingerprint)
+	}
+	if c.Quick {
+		dir += "-quick"
+	}
+	return dir
+}
+
+// fill computes the records that a folder lacks.
+func (c *runCommand) fill(ctx context.Context, con *console, folder *result.Folder, e *experiment.Experiment, label string) error {
+	left, total := folder.Records.Progress(e.Jobs, e.Manifest.Shard)
+	if left.Records < total.Records {
+		con.warnf("%s: reusing %d of %d records from %s", e.Manifest.Name, total.Records-left.Records, total.Records, folder.Path)
+	}
+	const ticks = 1 << 40 // so many that rounding each unit's share loses nothing
+	bar := output.NewProgress(con.stderr, label, ticks)
+	defer bar.Close()
+	return folder.Fill(ctx, e.Jobs, c.count(), func(cost float64) {
+		if cost > 0 {
+			bar.Add(int64(cost / left.Cost * ticks))
+		}
+	})
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/basin/basin/cmd/basin/internal/result"
+)
+
+// parseShard reads --shard, and returns nil for a whole run.
+func parseShard(text string) (*result.Shard, error) {
+	switch text {
+	case "":
+		return nil, nil
+	case "auto":
+		return slurmShard()
+	}
+	before, after, _ := strings.Cut(text, "/")
+	index, errIndex := strconv.Atoi(before)
+	count, errCount := strconv.Atoi(after)
+	if errIndex != nil || errCount != nil {
+		return nil, fmt.Errorf("--shard %s: want I/N, such as 0/4, or auto", text)
+	}
+	return newShard(index, count)
+}
+
+func newShard(index, count int) (*result.Shard, error) {
+	shard := &result.Shard{Index: index, Count: count}
+	if !shard.Valid() {
+		return nil, fmt.Errorf("--shard %v is out of range: shards count from 0 to N-1, and N is from 1 to %d", shard, result.MaxShards)
+	}
+	return shard, nil
+}
+
+// slurmShard numbers a job array's tasks from 0, whatever the array's first index and step.
+func slurmShard() (*result.Shard, error) {
+	const absent = -1
+	read := func(suffix string, otherwise int) int {
+		if n, err := strconv.Atoi(os.Getenv("SLURM_ARRAY_TASK_" + suffix)); err == nil && n >= 0 {
+			return n
+		}
+		return otherwise
+	}
+	id, count := read("ID", absent), read("COUNT", absent)
+	if id == absent || count == absent {
+		return nil, errors.New("--shard auto needs a Slurm job array: SLURM_ARRAY_TASK_ID and SLURM_ARRAY_TASK_COUNT are not both set")
+	}
+	first, step := read("MIN", 0), max(read("STEP", 1), 1)
+	last := first + (count-1)*step
+	if read("MAX", last) != last || (id-first)%step != 0 {
+		return nil, errors.New("--shard auto needs an evenly spaced job array, such as --array=0-7; for any other, give --shard I/N")
+	}
+	return newShard((id-first)/step, count)
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+)
+
+type showCommand struct {
+	Experiment string `arg:"" help:"A name from \"basin list\", or a TOML file."`
+
+	dataFlags
+}
+
+func (c *showCommand) Run(ctx context.Context, con *console) error {
+	if err := c.check(); err != nil {
+		return usageError{err}
+	}
+	r, err := newRequest(c.Experiment, c.dataFlags)
+	if err != nil {
+		return err
+	}
+	if r.data.Data != "" {
+		if err := r.anchorData(ctx); err != nil {
+			return err
+		}
+	}
+	for _, note := range r.notes {
+		con.warnf("%s", note)
+	}
+	_, err = fmt.Fprintf(con.stdout, "# Save this as NAME.toml, edit it, and run it with: basin run NAME.toml\n\n%s", r.plan.TOML())
+	return err
+}
+
+// anchorData checks that the data file can be read, and names it by a path that holds wherever the settings are saved.
+func (r *request) anchorData(ctx context.Context) error {
+	population, err := populations{}.load(ctx, r.data)
+	if err != nil {
+		return err
+	}
+	r.notes = append(r.notes, population.Notes...)
+	for _, path := range r.data.paths() {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
+	}
+	r.plan.Data.File, r.plan.Data.Flags = r.data.Data, r.data.Reading.Args()
+	return nil
+}
