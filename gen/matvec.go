@@ -50,7 +50,9 @@ func gramStepKernel(t target) {
 	x, y := Load(Param("x"), GP64()), Load(Param("y"), GP64())
 	newSweep(t, t, &pool).eachGroup(func(g rowGroup) {
 		g.storeT(g.dots(x))
-		axpys, prefetch := g.axpys(y, g.broadcastT()), g.prefetchNextGroup()
+		// Memory would idle during the second use. More than two rows would
+		// push this group out of the cache.
+		axpys, prefetch := g.axpys(y, g.broadcastT()), g.prefetchNextGroup(2, PREFETCHT0)
 		g.eachColumn(func(j column) {
 			axpys(j)
 			prefetch(j)
@@ -63,8 +65,10 @@ func rowSquaresKernel(t target) {
 	pool := t.vectors()
 	wide := target{t.isa, f64}
 	newSweep(wide, t, &pool).eachGroup(func(g rowGroup) {
-		element := g.pool.take()
+		// This is the first pass over a matrix, which is often far away.
+		element, prefetch := g.pool.take(), g.prefetchNextGroup(groupRows, PREFETCHT1)
 		g.addToT(g.sumRows(func(sums []vec, j column) {
+			prefetch(j)
 			for r, sum := range sums {
 				j.span.loadWidened(element, g.entry(r, j))
 				wide.addProduct(sum, element, element)
@@ -93,23 +97,6 @@ func (g rowGroup) axpys(y reg.Register, weights []vec) func(j column) {
 			g.addProduct(sum, weight, j.span.operand(g.entry(r, j), spare))
 		}
 		j.span.store(j.in(y), sum)
-	}
-}
-
-// prefetchNextGroup keeps memory busy while a group is used the second time. It
-// asks for two rows only: more would push this group out of the cache.
-func (g rowGroup) prefetchNextGroup() func(j column) {
-	if len(g.rows) == 1 {
-		return func(column) {}
-	}
-	ahead := GP64()
-	LEAQ(Mem{Base: g.rows[0], Index: g.stride, Scale: groupRows}, ahead)
-	return func(j column) {
-		if j.part == 0 {
-			PREFETCHT0(Mem{Base: ahead})
-			PREFETCHT0(Mem{Base: ahead, Index: g.stride, Scale: 1})
-			ADDQ(U8(lineBytes), ahead)
-		}
 	}
 }
 

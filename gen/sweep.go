@@ -119,3 +119,23 @@ func (j column) in(vector reg.Register) Mem {
 func (g rowGroup) entry(r int, j column) Mem {
 	return g.stored.index(g.rows[r], j.line).Offset(j.part * g.lanes() * g.stored.size)
 }
+
+// prefetchNextGroup returns what to emit at each column so as to prefetch an
+// even number of the next group's rows.
+func (g rowGroup) prefetchNextGroup(rows int, prefetch func(Op)) func(j column) {
+	var pairs []reg.Register
+	for r := 0; r < rows && len(g.rows) == groupRows; r += 2 {
+		pairs = append(pairs, GP64())
+		LEAQ(Mem{Base: g.rows[r], Index: g.stride, Scale: groupRows}, pairs[r/2])
+	}
+	return func(j column) {
+		if j.part > 0 {
+			return
+		}
+		for _, pair := range pairs {
+			prefetch(Mem{Base: pair})
+			prefetch(Mem{Base: pair, Index: g.stride, Scale: 1})
+			ADDQ(U8(lineBytes/g.size*g.stored.size), pair)
+		}
+	}
+}

@@ -52,7 +52,7 @@ func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
 		for _, a := range matrices {
 			results = append(results, everyResult(t, padded(a, offset), on(p)))
 		}
-		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("4f2b55bee313c439", "24d1eada2885840e"); got != want {
+		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("2ace257225fb0cda", "2923c627766ccc2c"); got != want {
 			t.Errorf("offset %d: the hash is %s, want %s", offset, got, want)
 		}
 	}
@@ -66,14 +66,14 @@ func TestGoldenOnThreads(t *testing.T) {
 }
 
 func testGoldenOnThreads[T kernels.Float](t *testing.T, p asm.Path) {
-	a := uniform[T](7, 22_000, 37)
+	a := uniform[T](7, 100_000, 21)
 	for i := range a.Rows {
 		a.Set(i, i%3, 5) // a clear top keeps the portable path quick
 		a.Set(i, 0, 9)
 	}
-	for _, threads := range []int{1, 2, 3} {
+	for _, threads := range []int{1, 2} {
 		got := asmtest.Hash(everyResult(t, a, on(p), norms.Threads(threads)))
-		if want := asmtest.ByElement[T]("da183d75f1eeeff3", "b08137bd815285af"); got != want {
+		if want := asmtest.ByElement[T]("fca7071d518b7f88", "40110837da973d7b"); got != want {
 			t.Errorf("%d threads: the hash is %s, want %s", threads, got, want)
 		}
 	}

@@ -2,7 +2,6 @@ package norms
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/parallel"
@@ -21,16 +20,13 @@ type gram[T, V kernels.Float] struct {
 	tileRows int
 }
 
-// tileEntries keeps a converted tile in the first-level cache.
-const tileEntries = 2048
-
 func newGram[T, V kernels.Float](b *buffers[V], a asm.RowMajor[T], scale float64, s *settings) gram[T, V] {
 	g := gram[T, V]{buffers: b, a: a, scale: scale, path: s.path, bands: cutIntoBands(a, s)}
 	b.x, b.y, b.spare = resize(b.x, a.Cols), resize(b.y, a.Cols), resize(b.spare, a.Cols)
 	b.t = resize(b.t, a.Rows)
 	b.bandSums = resize(b.bandSums, (g.bands.count-1)*lineStride[V](a.Cols))
 	if scale != 1 || isFloat32[T]() != isFloat32[V]() {
-		g.tileRows = min(max(tileEntries/a.Cols&^3, 4), a.Rows)
+		g.tileRows = min(tileRows(a.Cols), a.Rows)
 		b.tiles = resize(b.tiles, g.bands.threads*g.tileRows*lineStride[V](a.Cols))
 	}
 	return g
@@ -72,8 +68,7 @@ func (g *gram[T, V]) applyShare(thread int, x []V) {
 // rows returns rows of A from i0: all up to i1, or a tile's worth.
 func (g *gram[T, V]) rows(thread, i0, i1 int) asm.RowMajor[V] {
 	if g.tileRows == 0 {
-		// T is V, which the compiler cannot be told.
-		return (*asm.RowMajor[V])(unsafe.Pointer(&g.a)).RowRange(i0, i1)
+		return sameType[V](g.a).RowRange(i0, i1)
 	}
 	source := g.a.RowRange(i0, min(i1, i0+g.tileRows))
 	stride := lineStride[V](source.Cols)

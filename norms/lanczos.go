@@ -14,7 +14,7 @@ const (
 	// a share missChance of all start vectors.
 	clusterTolerances = 100
 	widestCluster     = 0.01
-	missChance        = 1e-5
+	missChance        = 1e-4
 
 	// residualShare of the tolerance is the iteration's aim. The rest is room
 	// for rounding, which its own estimate of the residual does not see.
@@ -86,8 +86,8 @@ func (g *gram[T, V]) orthogonalize(basis asm.RowMajor[V]) (alpha, beta float64) 
 // the last.
 func (g *gram[T, V]) project(vectors asm.RowMajor[V]) float64 {
 	components := g.coefficients[:vectors.Rows]
-	clear(components)
-	asm.Dots(g.path, components, 1, vectors, g.y)
-	asm.Axpys(g.path, g.y, -1, vectors, components)
+	clear(g.spare)
+	asm.GramStep(g.path, g.spare, components, vectors, g.y)
+	addScaled(g.path, g.y, -1, g.spare)
 	return float64(components[vectors.Rows-1])
 }

@@ -40,12 +40,18 @@ func inRange[T kernels.Float](squares float64) bool {
 // measure finds a's magnitude. If that is finite and not zero, it leaves each
 // scaled row's sum of squares in w.rowSquares.
 func measure[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) magnitude {
+	return measureAndRound(w, a, asm.RowMajor[float32]{}, s)
+}
+
+// measureAndRound is measure that, in the same pass over memory, copies a to
+// rounded, unless that is empty.
+func measureAndRound[T kernels.Float](w *workspace, a asm.RowMajor[T], rounded asm.RowMajor[float32], s *settings) magnitude {
 	if a.Rows == 0 || a.Cols == 0 {
 		return magnitude{scale: 1}
 	}
 	w.rowSquares = resize(w.rowSquares, a.Rows)
 	clear(w.rowSquares)
-	addRowSquares(w.rowSquares, a, s)
+	firstPass[T]{a, rounded, w.rowSquares, s.path}.run(cutIntoBands(a, s))
 	if squares := sum(w.rowSquares); inRange[float64](squares) {
 		return magnitude{scale: 1, squares: squares}
 	}
@@ -63,16 +69,40 @@ func measure[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) magn
 	return magnitude{scale: scale, squares: sum(w.rowSquares)}
 }
 
-func addRowSquares[T kernels.Float](sums []float64, a asm.RowMajor[T], s *settings) {
-	bands, path := cutIntoBands(a, s), s.path
-	if bands.threads == 1 {
-		asm.RowSquares(path, sums, a)
+// A firstPass adds up the squares of a's rows, and may make a rounded copy.
+type firstPass[T kernels.Float] struct {
+	a          asm.RowMajor[T]
+	rounded    asm.RowMajor[float32]
+	rowSquares []float64
+	path       asm.Path
+}
+
+func (p firstPass[T]) run(b bands) {
+	if b.threads == 1 {
+		p.runRows(0, p.a.Rows)
 		return
 	}
-	parallel.For(bands.threads, bands.count, func(band int) {
-		i0, i1 := bands.rows(band)
-		asm.RowSquares(path, sums[i0:], a.RowRange(i0, i1))
-	})
+	shared := p // so that only threaded calls move a pass to the heap
+	parallel.For(b.threads, b.count, func(band int) { shared.runRows(b.rows(band)) })
+}
+
+func (p *firstPass[T]) runRows(i0, i1 int) {
+	if p.rounded.Rows == 0 {
+		asm.RowSquares(p.path, p.rowSquares[i0:], p.a.RowRange(i0, i1))
+		return
+	}
+	for i, height := i0, tileRows(p.a.Cols); i < i1; i += height {
+		end := min(i+height, i1)
+		asm.RowSquares(p.path, p.rowSquares[i:], p.a.RowRange(i, end))
+		asm.Convert(p.path, p.rounded.RowRange(i, end), 1, p.a.RowRange(i, end))
+	}
+}
+
+// tileRows is how many rows to take at a time so that they stay in the
+// first-level cache, or near it. The kernels work on four at once.
+func tileRows(cols int) int {
+	const tileEntries = 2048
+	return max(tileEntries/cols&^3, 4)
 }
 
 // largestEntry is the largest absolute value, or NaN if there is one.
@@ -105,7 +135,7 @@ const (
 	minBandRows = 128
 	maxBands    = 32
 	// minThreadEntries is enough work to repay waking a thread.
-	minThreadEntries = 1 << 18
+	minThreadEntries = 1 << 20
 )
 
 func cutIntoBands[T kernels.Float](a asm.RowMajor[T], s *settings) bands {

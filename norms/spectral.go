@@ -36,7 +36,7 @@ type Estimate struct {
 // The value is then within the tolerance of a singular value. That is the
 // largest, unless the top ones lie within 100 tolerances of each other, when it
 // may be any of them. A matrix that was not built from the start vector has a
-// chance of about 1e-5, at worst, of hiding a larger one; [SpectralUpper] leaves
+// chance of about 1e-4, at worst, of hiding a larger one; [SpectralUpper] leaves
 // nothing to chance.
 //
 // The error is [ErrNotFinite], or wraps [ErrNotConverged].
@@ -68,7 +68,12 @@ const (
 // spectral leaves, unless the value is 0, the right singular vector in w.exact.x
 // and A times it in w.exact.t.
 func spectral[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) (scaledEstimate, error) {
-	e := scaledEstimate{magnitude: measure(w, a, s)}
+	startRough := a.Rows*a.Cols >= minRoughEntries && s.tolerance >= minRoughTolerance
+	var rounded asm.RowMajor[float32]
+	if startRough && !isFloat32[T]() {
+		rounded = reshape(&w.roughMatrix, a.Rows, a.Cols)
+	}
+	e := scaledEstimate{magnitude: measureAndRound(w, a, rounded, s)}
 	if !e.finite() {
 		return e, ErrNotFinite
 	}
@@ -85,7 +90,7 @@ func spectral[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) (sc
 		return converged && residual <= s.tolerance
 	}
 
-	if a.Rows*a.Cols >= minRoughEntries && s.tolerance >= minRoughTolerance {
+	if startRough {
 		rough := newGram(&w.rough, roughMatrix(w, a, e.magnitude, s), 1, s)
 		steps, converged := rough.lanczos(&w.tridiagonal, s.tolerance, s.maxIterations-1)
 		setScaled(s.path, exact.x, 1, rough.x)
@@ -103,17 +108,19 @@ func spectral[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) (sc
 }
 
 // roughMatrix returns a multiple of a, rounded to float32 and well inside its
-// range.
+// range. If a is float64, w.roughMatrix must hold its rounded copy.
 func roughMatrix[T kernels.Float](w *workspace, a asm.RowMajor[T], m magnitude, s *settings) asm.RowMajor[float32] {
-	if same, ok := any(a).(asm.RowMajor[float32]); ok && inRange[float32](m.squares) {
-		return same
-	}
-	scale := m.scale
-	if scale == 1 {
-		scale = inversePowerOfTwo(math.Sqrt(m.squares))
+	fits := m.scale == 1 && inRange[float32](m.squares)
+	if fits && isFloat32[T]() {
+		return sameType[float32](a)
 	}
 	rough := reshape(&w.roughMatrix, a.Rows, a.Cols)
-	asm.Convert(s.path, rough, scale, a)
+	switch {
+	case m.scale != 1:
+		asm.Convert(s.path, rough, m.scale, a)
+	case !fits:
+		asm.Convert(s.path, rough, inversePowerOfTwo(math.Sqrt(m.squares)), a)
+	}
 	return rough
 }
 

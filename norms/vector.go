@@ -38,6 +38,12 @@ func reshape[T kernels.Float](buffer *[]T, rows, cols int) asm.RowMajor[T] {
 	return asm.RowMajor[T]{Rows: rows, Cols: cols, Data: *buffer, Stride: stride}
 }
 
+// sameType is for where V and T are known to be one type, which the compiler
+// cannot be told.
+func sameType[V, T kernels.Float](a asm.RowMajor[T]) asm.RowMajor[V] {
+	return *(*asm.RowMajor[V])(unsafe.Pointer(&a))
+}
+
 func asRow[T kernels.Float](x []T) asm.RowMajor[T] {
 	return asm.RowMajor[T]{Rows: 1, Cols: len(x), Data: x, Stride: len(x)}
 }
