@@ -36,19 +36,21 @@ func (e Entry) String() string {
 
 // Local returns an entry that runs in this process. Its check is reset, call, verify.
 func Local(library, form string, work float64, reset, call func(), verify func() error) Entry {
-	timed := func(calls int) (time.Duration, error) {
+	timed := func(calls int) time.Duration {
 		start := time.Now()
 		for range calls {
 			call()
 		}
-		return time.Since(start), nil
+		return time.Since(start)
 	}
-	check := func() (time.Duration, error) {
-		reset()
-		elapsed, _ := timed(1)
-		return elapsed, verify()
+	return Entry{
+		Library: library, Form: form, Work: work,
+		Time: func(calls int) (time.Duration, error) { return timed(calls), nil },
+		Check: func() (time.Duration, error) {
+			reset()
+			return timed(1), verify()
+		},
 	}
-	return Entry{Library: library, Form: form, Work: work, Time: timed, Check: check}
 }
 
 // Unchecked is Local for a yardstick, which has no result to check.

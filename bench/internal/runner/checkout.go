@@ -103,6 +103,10 @@ func (r Repository) export(ctx context.Context, revision, dir string) error {
 	return nil
 }
 
+// trimPaths makes one source give one binary wherever it lies, so that code
+// alignment cannot pass for a change. The test turns it off to use the build cache.
+var trimPaths = "-trimpath"
+
 // Build compiles the benchmarks of a revision, or of the working tree for "", in a new folder under scratch.
 func (r Repository) Build(ctx context.Context, revision, scratch string) (Binary, error) {
 	dir, err := os.MkdirTemp(scratch, "build")
@@ -116,7 +120,6 @@ func (r Repository) Build(ctx context.Context, revision, scratch string) (Binary
 			return "", err
 		}
 	}
-	// Without its paths, one source gives one binary, so that code alignment cannot pass for a change.
-	_, err = output(ctx, filepath.Join(source, "bench"), []string{"GOWORK=off"}, "go", "test", "-c", "-vet=off", "-trimpath", "-o", binary, ".")
+	_, err = output(ctx, filepath.Join(source, "bench"), []string{"GOWORK=off"}, "go", "test", "-c", "-vet=off", trimPaths, "-o", binary, ".")
 	return Binary(binary), err
 }

@@ -87,7 +87,8 @@ func runTrain(s *session) error {
 	accuracy := make([]float64, 1)
 	t := task[float64]{
 		request: fmt.Sprintf("train %s %s %d %g", fashionLink, trainHidden, defaults.Settings.Batch, defaults.Settings.Rate),
-		work:    1, result: accuracy, heat: oneHeat,
+		work:    1, result: accuracy,
+		heat:   func(string) string { return "" }, // both forms are reported
 		verify: func() error { return verifyAccuracy(accuracy[0]) },
 	}
 	f := field{entries: []contest.Entry{ours}}
@@ -95,9 +96,14 @@ func runTrain(s *session) error {
 		return err
 	}
 	o, err := s.run(f)
-	if err == nil {
-		s.add(scoreboard.Heading{Title: "An epoch of basin train / PyTorch", Unit: scoreboard.Time("seconds", 1)},
-			fmt.Sprintf("Fashion-MNIST, batch %d", defaults.Settings.Batch), 2, o.against("", anyPeer))
+	if err != nil {
+		return err
 	}
-	return err
+	heading := func(rival string) scoreboard.Heading {
+		return scoreboard.Heading{Title: "An epoch of basin train / " + rival, Unit: scoreboard.Time("seconds", 1)}
+	}
+	name := fmt.Sprintf("Fashion-MNIST, batch %d", defaults.Settings.Batch)
+	s.add(heading("PyTorch at its best"), name, 2, o.against("", anyPeer))
+	s.add(heading("PyTorch with autograd"), name, 0, o.against("", func(r *contest.Result) bool { return r.Form == "autograd" }))
+	return nil
 }

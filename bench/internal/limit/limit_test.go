@@ -1,0 +1,32 @@
+package limit
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/basin/basin/bench/internal/results"
+)
+
+func TestEachBenchmarkMeetsItsOwnLimit(t *testing.T) {
+	set, err := results.Read(strings.NewReader(`
+BenchmarkPeak/type=float32/isa=avx512 1 1 ns/op 200 GFLOP/s
+BenchmarkPeak/type=float32/isa=avx2 1 1 ns/op 100 GFLOP/s
+BenchmarkPeak/type=float64/isa=avx2 1 1 ns/op 50 GFLOP/s
+BenchmarkCopy/type=float32/n=8 1 1 ns/op 80000 MB/s
+BenchmarkStep/type=float64/isa=avx2 1 2000 ns/op 45 GFLOP/s 3000 steps/s
+BenchmarkNormal/type=float32/isa=avx2/n=8 1 4 ns/op 8000 MB/s 0.5 ns/sample
+BenchmarkOther 1 4 ns/op
+`), "test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := [][]string{
+		{"Step/type=float64/isa=avx2", "2.000µs", "3.000k steps/s", "45.0 GFLOP/s", "50.0 (FMA loop)", "90%"},
+		{"Normal/type=float32/isa=avx2/n=8", "4.000ns", "0.5 ns/sample", "8.0 GB/s", "80.0 (copy)", "10%"},
+		{"Other", "4.000ns", "", "", "", ""},
+	}
+	if got := Table(set)[1:]; !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
