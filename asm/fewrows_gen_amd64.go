@@ -7,27 +7,27 @@ package asm
 import "unsafe"
 
 //go:noinline
-func multiplyTransposedSIMD[T Float](p Path, panel *Panel[T]) {
+func multiplyFewRowsSIMD[T Float](p Path, block *Block[T]) {
 	switch {
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 4:
-		multiplyTransposedAVX512F32((*Panel[float32])(unsafe.Pointer(panel)))
+		multiplyFewRowsAVX512F32((*Block[float32])(unsafe.Pointer(block)))
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 8:
-		multiplyTransposedAVX512F64((*Panel[float64])(unsafe.Pointer(panel)))
+		multiplyFewRowsAVX512F64((*Block[float64])(unsafe.Pointer(block)))
 	case p == AVX2 && unsafe.Sizeof(T(0)) == 4:
-		multiplyTransposedAVX2F32((*Panel[float32])(unsafe.Pointer(panel)))
+		multiplyFewRowsAVX2F32((*Block[float32])(unsafe.Pointer(block)))
 	default:
-		multiplyTransposedAVX2F64((*Panel[float64])(unsafe.Pointer(panel)))
+		multiplyFewRowsAVX2F64((*Block[float64])(unsafe.Pointer(block)))
 	}
 }
 
 //go:noescape
-func multiplyTransposedAVX512F32(panel *Panel[float32])
+func multiplyFewRowsAVX512F32(block *Block[float32])
 
 //go:noescape
-func multiplyTransposedAVX512F64(panel *Panel[float64])
+func multiplyFewRowsAVX512F64(block *Block[float64])
 
 //go:noescape
-func multiplyTransposedAVX2F32(panel *Panel[float32])
+func multiplyFewRowsAVX2F32(block *Block[float32])
 
 //go:noescape
-func multiplyTransposedAVX2F64(panel *Panel[float64])
+func multiplyFewRowsAVX2F64(block *Block[float64])

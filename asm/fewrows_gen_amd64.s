@@ -2,1213 +2,2230 @@
 
 //go:build !purego
 
-// func multiplyTransposedAVX512F32(panel *struct{})
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV
-TEXT ·multiplyTransposedAVX512F32(SB), $128-8
-	MOVQ    panel+0(FP), AX
-	XORL    CX, CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVQ    (AX), DX
-	MOVQ    24(AX), BX
-	MOVQ    32(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	SHLQ    $0x02, R8
-	MOVQ    8(AX), R10
-	DECQ    R10
-	IMULQ   R8, R10
-	XORL    R9, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, (SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 8(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 16(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 24(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 32(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 40(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 48(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 56(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 64(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 72(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 80(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 88(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 96(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 104(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 112(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 120(SP)
-	ADDQ    R8, R9
-	MOVQ    16(AX), R8
-	SUBQ    $0x00000008, R8
+// func multiplyFewRowsAVX512F32(block *struct{})
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, MMX+
+TEXT ·multiplyFewRowsAVX512F32(SB), $200-8
+	MOVQ block+0(FP), AX
+	MOVQ $0x00000000, 168(SP)
+	MOVQ $0x00000000, (SP)
+	MOVQ (AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 176(SP)
+	MOVQ $0x00000000, 184(SP)
+	XORL CX, CX
+
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000010, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    176(SP), CX
+	MOVQ    184(SP), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
 	JLT     skip_1
-
-step_1:
-	MOVQ             (SP), R9
-	VMOVUPS          (DI)(R9*1), Y17
-	MOVQ             32(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z17, Z17
-	MOVQ             8(SP), R9
-	VMOVUPS          (DI)(R9*1), Y18
-	MOVQ             40(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z18, Z18
-	MOVQ             16(SP), R9
-	VMOVUPS          (DI)(R9*1), Y19
-	MOVQ             48(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z19, Z19
-	MOVQ             24(SP), R9
-	VMOVUPS          (DI)(R9*1), Y20
-	MOVQ             56(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z20, Z20
-	MOVQ             64(SP), R9
-	VMOVUPS          (DI)(R9*1), Y21
-	MOVQ             96(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z21, Z21
-	MOVQ             72(SP), R9
-	VMOVUPS          (DI)(R9*1), Y22
-	MOVQ             104(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z22, Z22
-	MOVQ             80(SP), R9
-	VMOVUPS          (DI)(R9*1), Y23
-	MOVQ             112(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z23, Z23
-	MOVQ             88(SP), R9
-	VMOVUPS          (DI)(R9*1), Y24
-	MOVQ             120(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z24, Z24
-	VSHUFPS          $0x44, Z18, Z17, Z25
-	VSHUFPS          $0xee, Z18, Z17, Z18
-	VSHUFPS          $0x44, Z20, Z19, Z17
-	VSHUFPS          $0xee, Z20, Z19, Z20
-	VSHUFPS          $0x88, Z17, Z25, Z19
-	VSHUFPS          $0xdd, Z17, Z25, Z17
-	VSHUFPS          $0x88, Z20, Z18, Z25
-	VSHUFPS          $0xdd, Z20, Z18, Z20
-	VSHUFPS          $0x44, Z22, Z21, Z18
-	VSHUFPS          $0xee, Z22, Z21, Z22
-	VSHUFPS          $0x44, Z24, Z23, Z21
-	VSHUFPS          $0xee, Z24, Z23, Z24
-	VSHUFPS          $0x88, Z21, Z18, Z23
-	VSHUFPS          $0xdd, Z21, Z18, Z21
-	VSHUFPS          $0x88, Z24, Z22, Z18
-	VSHUFPS          $0xdd, Z24, Z22, Z24
-	VSHUFF32X4       $0x88, Z23, Z19, Z22
-	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	VSHUFF32X4       $0x88, Z21, Z17, Z19
-	VSHUFF32X4       $0xdd, Z21, Z17, Z21
-	VSHUFF32X4       $0x88, Z18, Z25, Z17
-	VSHUFF32X4       $0xdd, Z18, Z25, Z18
-	VSHUFF32X4       $0x88, Z24, Z20, Z25
-	VSHUFF32X4       $0xdd, Z24, Z20, Z24
-	MOVQ             BX, R9
-	VFMADD231PS.BCST (R9), Z22, Z0
-	VFMADD231PS.BCST 4(R9), Z19, Z0
-	VFMADD231PS.BCST 8(R9), Z17, Z0
-	VFMADD231PS.BCST 12(R9), Z25, Z0
-	VFMADD231PS.BCST 16(R9), Z23, Z0
-	VFMADD231PS.BCST 20(R9), Z21, Z0
-	VFMADD231PS.BCST 24(R9), Z18, Z0
-	VFMADD231PS.BCST 28(R9), Z24, Z0
-	ADDQ             SI, R9
-	CMPQ             DX, $0x01
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z1
-	VFMADD231PS.BCST 4(R9), Z19, Z1
-	VFMADD231PS.BCST 8(R9), Z17, Z1
-	VFMADD231PS.BCST 12(R9), Z25, Z1
-	VFMADD231PS.BCST 16(R9), Z23, Z1
-	VFMADD231PS.BCST 20(R9), Z21, Z1
-	VFMADD231PS.BCST 24(R9), Z18, Z1
-	VFMADD231PS.BCST 28(R9), Z24, Z1
-	ADDQ             SI, R9
-	CMPQ             DX, $0x02
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z2
-	VFMADD231PS.BCST 4(R9), Z19, Z2
-	VFMADD231PS.BCST 8(R9), Z17, Z2
-	VFMADD231PS.BCST 12(R9), Z25, Z2
-	VFMADD231PS.BCST 16(R9), Z23, Z2
-	VFMADD231PS.BCST 20(R9), Z21, Z2
-	VFMADD231PS.BCST 24(R9), Z18, Z2
-	VFMADD231PS.BCST 28(R9), Z24, Z2
-	ADDQ             SI, R9
-	CMPQ             DX, $0x03
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z3
-	VFMADD231PS.BCST 4(R9), Z19, Z3
-	VFMADD231PS.BCST 8(R9), Z17, Z3
-	VFMADD231PS.BCST 12(R9), Z25, Z3
-	VFMADD231PS.BCST 16(R9), Z23, Z3
-	VFMADD231PS.BCST 20(R9), Z21, Z3
-	VFMADD231PS.BCST 24(R9), Z18, Z3
-	VFMADD231PS.BCST 28(R9), Z24, Z3
-	ADDQ             SI, R9
-	CMPQ             DX, $0x04
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z4
-	VFMADD231PS.BCST 4(R9), Z19, Z4
-	VFMADD231PS.BCST 8(R9), Z17, Z4
-	VFMADD231PS.BCST 12(R9), Z25, Z4
-	VFMADD231PS.BCST 16(R9), Z23, Z4
-	VFMADD231PS.BCST 20(R9), Z21, Z4
-	VFMADD231PS.BCST 24(R9), Z18, Z4
-	VFMADD231PS.BCST 28(R9), Z24, Z4
-	ADDQ             SI, R9
-	CMPQ             DX, $0x05
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z5
-	VFMADD231PS.BCST 4(R9), Z19, Z5
-	VFMADD231PS.BCST 8(R9), Z17, Z5
-	VFMADD231PS.BCST 12(R9), Z25, Z5
-	VFMADD231PS.BCST 16(R9), Z23, Z5
-	VFMADD231PS.BCST 20(R9), Z21, Z5
-	VFMADD231PS.BCST 24(R9), Z18, Z5
-	VFMADD231PS.BCST 28(R9), Z24, Z5
-	ADDQ             SI, R9
-	CMPQ             DX, $0x06
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z6
-	VFMADD231PS.BCST 4(R9), Z19, Z6
-	VFMADD231PS.BCST 8(R9), Z17, Z6
-	VFMADD231PS.BCST 12(R9), Z25, Z6
-	VFMADD231PS.BCST 16(R9), Z23, Z6
-	VFMADD231PS.BCST 20(R9), Z21, Z6
-	VFMADD231PS.BCST 24(R9), Z18, Z6
-	VFMADD231PS.BCST 28(R9), Z24, Z6
-	ADDQ             SI, R9
-	CMPQ             DX, $0x07
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z7
-	VFMADD231PS.BCST 4(R9), Z19, Z7
-	VFMADD231PS.BCST 8(R9), Z17, Z7
-	VFMADD231PS.BCST 12(R9), Z25, Z7
-	VFMADD231PS.BCST 16(R9), Z23, Z7
-	VFMADD231PS.BCST 20(R9), Z21, Z7
-	VFMADD231PS.BCST 24(R9), Z18, Z7
-	VFMADD231PS.BCST 28(R9), Z24, Z7
-	ADDQ             SI, R9
-	CMPQ             DX, $0x08
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z8
-	VFMADD231PS.BCST 4(R9), Z19, Z8
-	VFMADD231PS.BCST 8(R9), Z17, Z8
-	VFMADD231PS.BCST 12(R9), Z25, Z8
-	VFMADD231PS.BCST 16(R9), Z23, Z8
-	VFMADD231PS.BCST 20(R9), Z21, Z8
-	VFMADD231PS.BCST 24(R9), Z18, Z8
-	VFMADD231PS.BCST 28(R9), Z24, Z8
-	ADDQ             SI, R9
-	CMPQ             DX, $0x09
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z9
-	VFMADD231PS.BCST 4(R9), Z19, Z9
-	VFMADD231PS.BCST 8(R9), Z17, Z9
-	VFMADD231PS.BCST 12(R9), Z25, Z9
-	VFMADD231PS.BCST 16(R9), Z23, Z9
-	VFMADD231PS.BCST 20(R9), Z21, Z9
-	VFMADD231PS.BCST 24(R9), Z18, Z9
-	VFMADD231PS.BCST 28(R9), Z24, Z9
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z10
-	VFMADD231PS.BCST 4(R9), Z19, Z10
-	VFMADD231PS.BCST 8(R9), Z17, Z10
-	VFMADD231PS.BCST 12(R9), Z25, Z10
-	VFMADD231PS.BCST 16(R9), Z23, Z10
-	VFMADD231PS.BCST 20(R9), Z21, Z10
-	VFMADD231PS.BCST 24(R9), Z18, Z10
-	VFMADD231PS.BCST 28(R9), Z24, Z10
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z11
-	VFMADD231PS.BCST 4(R9), Z19, Z11
-	VFMADD231PS.BCST 8(R9), Z17, Z11
-	VFMADD231PS.BCST 12(R9), Z25, Z11
-	VFMADD231PS.BCST 16(R9), Z23, Z11
-	VFMADD231PS.BCST 20(R9), Z21, Z11
-	VFMADD231PS.BCST 24(R9), Z18, Z11
-	VFMADD231PS.BCST 28(R9), Z24, Z11
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z12
-	VFMADD231PS.BCST 4(R9), Z19, Z12
-	VFMADD231PS.BCST 8(R9), Z17, Z12
-	VFMADD231PS.BCST 12(R9), Z25, Z12
-	VFMADD231PS.BCST 16(R9), Z23, Z12
-	VFMADD231PS.BCST 20(R9), Z21, Z12
-	VFMADD231PS.BCST 24(R9), Z18, Z12
-	VFMADD231PS.BCST 28(R9), Z24, Z12
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z13
-	VFMADD231PS.BCST 4(R9), Z19, Z13
-	VFMADD231PS.BCST 8(R9), Z17, Z13
-	VFMADD231PS.BCST 12(R9), Z25, Z13
-	VFMADD231PS.BCST 16(R9), Z23, Z13
-	VFMADD231PS.BCST 20(R9), Z21, Z13
-	VFMADD231PS.BCST 24(R9), Z18, Z13
-	VFMADD231PS.BCST 28(R9), Z24, Z13
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z14
-	VFMADD231PS.BCST 4(R9), Z19, Z14
-	VFMADD231PS.BCST 8(R9), Z17, Z14
-	VFMADD231PS.BCST 12(R9), Z25, Z14
-	VFMADD231PS.BCST 16(R9), Z23, Z14
-	VFMADD231PS.BCST 20(R9), Z21, Z14
-	VFMADD231PS.BCST 24(R9), Z18, Z14
-	VFMADD231PS.BCST 28(R9), Z24, Z14
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_1
-	VFMADD231PS.BCST (R9), Z22, Z15
-	VFMADD231PS.BCST 4(R9), Z19, Z15
-	VFMADD231PS.BCST 8(R9), Z17, Z15
-	VFMADD231PS.BCST 12(R9), Z25, Z15
-	VFMADD231PS.BCST 16(R9), Z23, Z15
-	VFMADD231PS.BCST 20(R9), Z21, Z15
-	VFMADD231PS.BCST 24(R9), Z18, Z15
-	VFMADD231PS.BCST 28(R9), Z24, Z15
-	ADDQ             SI, R9
-
-rows_done_1:
-	ADDQ $0x20, BX
-	ADDQ $0x20, DI
-	SUBQ $0x00000008, R8
-	JGE  step_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x02, CX
+	ADDQ    CX, 176(SP)
+	XORQ    DX, DX
 
 skip_1:
-	ADDQ             $0x00000008, R8
-	TESTQ            R8, R8
-	JZ               columns_done_1
-	XORL             R9, R9
-	BTSQ             R8, R9
-	DECQ             R9
-	KMOVW            R9, K1
-	MOVQ             (SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y17
-	MOVQ             32(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z17, Z17
-	MOVQ             8(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y18
-	MOVQ             40(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z18, Z18
-	MOVQ             16(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y19
-	MOVQ             48(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z19, Z19
-	MOVQ             24(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y20
-	MOVQ             56(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z20, Z20
-	MOVQ             64(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y21
-	MOVQ             96(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z21, Z21
-	MOVQ             72(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y22
-	MOVQ             104(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z22, Z22
-	MOVQ             80(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y23
-	MOVQ             112(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z23, Z23
-	MOVQ             88(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y24
-	MOVQ             120(SP), R9
-	VMOVUPS.Z        (DI)(R9*1), K1, Y25
-	VINSERTF64X4     $0x01, Y25, Z24, Z24
-	VSHUFPS          $0x44, Z18, Z17, Z25
-	VSHUFPS          $0xee, Z18, Z17, Z18
-	VSHUFPS          $0x44, Z20, Z19, Z17
-	VSHUFPS          $0xee, Z20, Z19, Z20
-	VSHUFPS          $0x88, Z17, Z25, Z19
-	VSHUFPS          $0xdd, Z17, Z25, Z17
-	VSHUFPS          $0x88, Z20, Z18, Z25
-	VSHUFPS          $0xdd, Z20, Z18, Z20
-	VSHUFPS          $0x44, Z22, Z21, Z18
-	VSHUFPS          $0xee, Z22, Z21, Z22
-	VSHUFPS          $0x44, Z24, Z23, Z21
-	VSHUFPS          $0xee, Z24, Z23, Z24
-	VSHUFPS          $0x88, Z21, Z18, Z23
-	VSHUFPS          $0xdd, Z21, Z18, Z21
-	VSHUFPS          $0x88, Z24, Z22, Z18
-	VSHUFPS          $0xdd, Z24, Z22, Z24
-	VSHUFF32X4       $0x88, Z23, Z19, Z22
-	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	VSHUFF32X4       $0x88, Z21, Z17, Z19
-	VSHUFF32X4       $0xdd, Z21, Z17, Z21
-	VSHUFF32X4       $0x88, Z18, Z25, Z17
-	VSHUFF32X4       $0xdd, Z18, Z25, Z18
-	VSHUFF32X4       $0x88, Z24, Z20, Z25
-	VSHUFF32X4       $0xdd, Z24, Z20, Z24
-	MOVQ             BX, DI
-	VFMADD231PS.BCST (DI), Z22, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_2
-	VFMADD231PS.BCST (DI), Z22, Z15
-	ADDQ             SI, DI
+	MOVQ         DX, 184(SP)
+	MOVQ         88(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        8(SP), DX
+	ADDQ         80(AX), DX
+	MOVQ         24(SP), BX
+	CMPQ         BX, 168(SP)
+	JEQ          skip_2
+	MOVQ         BX, 168(SP)
+	DECQ         BX
+	VPBROADCASTQ BX, Z30
+	VPBROADCASTQ CX, Z31
+	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
+	VPMULLQ      Z31, Z29, Z29
+	VMOVUPS      Z29, 40(SP)
+	VPMINUQ      ·laneNumbers+64(SB), Z30, Z29
+	VPMULLQ      Z31, Z29, Z29
+	VMOVUPS      Z29, 104(SP)
 
-rows_done_2:
-	DECQ             R8
-	JZ               columns_done_1
-	MOVQ             BX, DI
-	VFMADD231PS.BCST 4(DI), Z19, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_3
-	VFMADD231PS.BCST 4(DI), Z19, Z15
-	ADDQ             SI, DI
+skip_2:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   24(AX), BX
+	MOVQ   32(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   16(SP), DI
+	MOVQ   CX, R8
+	MOVQ   16(AX), R9
+	SHLQ   $0x02, R9
+	SHLQ   $0x04, R8
+	ADDQ   DX, R8
+	SUBQ   R9, CX
+	MOVQ   CX, 192(SP)
+	MOVQ   32(SP), CX
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000010, R11
+	JLT    skip_3
 
-rows_done_3:
-	DECQ             R8
-	JZ               columns_done_1
-	MOVQ             BX, DI
-	VFMADD231PS.BCST 8(DI), Z17, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_4
-	VFMADD231PS.BCST 8(DI), Z17, Z15
-	ADDQ             SI, DI
+step_1:
+	MOVQ         40(SP), R12
+	MOVQ         72(SP), R13
+	VMOVUPS      (DX)(R12*1), Y16
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z16, Z16
+	VMOVUPS      32(DX)(R12*1), Y25
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z25, Z25
+	MOVQ         48(SP), R12
+	MOVQ         80(SP), R13
+	VMOVUPS      (DX)(R12*1), Y17
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z17, Z17
+	VMOVUPS      32(DX)(R12*1), Y26
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z26, Z26
+	MOVQ         56(SP), R12
+	MOVQ         88(SP), R13
+	VMOVUPS      (DX)(R12*1), Y18
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z18, Z18
+	VMOVUPS      32(DX)(R12*1), Y27
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z27, Z27
+	MOVQ         64(SP), R12
+	MOVQ         96(SP), R13
+	VMOVUPS      (DX)(R12*1), Y19
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z19, Z19
+	VMOVUPS      32(DX)(R12*1), Y28
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z28, Z28
+	MOVQ         104(SP), R12
+	MOVQ         136(SP), R13
+	VMOVUPS      (DX)(R12*1), Y20
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z20, Z20
+	VMOVUPS      32(DX)(R12*1), Y29
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z29, Z29
+	MOVQ         112(SP), R12
+	MOVQ         144(SP), R13
+	VMOVUPS      (DX)(R12*1), Y21
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z21, Z21
+	VMOVUPS      32(DX)(R12*1), Y30
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z30, Z30
+	MOVQ         120(SP), R12
+	MOVQ         152(SP), R13
+	VMOVUPS      (DX)(R12*1), Y22
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z22, Z22
+	VMOVUPS      32(DX)(R12*1), Y31
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z31, Z31
+	MOVQ         128(SP), R12
+	MOVQ         160(SP), R13
+	VMOVUPS      (DX)(R12*1), Y23
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z23, Z23
+	VSHUFPS      $0x44, Z17, Z16, Z24
+	VSHUFPS      $0xee, Z17, Z16, Z17
+	VSHUFPS      $0x44, Z19, Z18, Z16
+	VSHUFPS      $0xee, Z19, Z18, Z19
+	VSHUFPS      $0x88, Z16, Z24, Z18
+	VSHUFPS      $0xdd, Z16, Z24, Z16
+	VSHUFPS      $0x88, Z19, Z17, Z24
+	VSHUFPS      $0xdd, Z19, Z17, Z19
+	VSHUFPS      $0x44, Z21, Z20, Z17
+	VSHUFPS      $0xee, Z21, Z20, Z21
+	VSHUFPS      $0x44, Z23, Z22, Z20
+	VSHUFPS      $0xee, Z23, Z22, Z23
+	VSHUFPS      $0x88, Z20, Z17, Z22
+	VSHUFPS      $0xdd, Z20, Z17, Z20
+	VSHUFPS      $0x88, Z23, Z21, Z17
+	VSHUFPS      $0xdd, Z23, Z21, Z23
+	VSHUFF32X4   $0x88, Z22, Z18, Z21
+	VSHUFF32X4   $0xdd, Z22, Z18, Z22
+	VSHUFF32X4   $0x88, Z20, Z16, Z18
+	VSHUFF32X4   $0xdd, Z20, Z16, Z20
+	VSHUFF32X4   $0x88, Z17, Z24, Z16
+	VSHUFF32X4   $0xdd, Z17, Z24, Z17
+	VSHUFF32X4   $0x88, Z23, Z19, Z24
+	VSHUFF32X4   $0xdd, Z23, Z19, Z23
+	CMPB         158(AX), $0x00
+	JEQ          skip_4
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	PREFETCHT1   192(R8)
+	PREFETCHT1   256(R8)
+	PREFETCHT1   320(R8)
+	PREFETCHT1   384(R8)
+	PREFETCHT1   448(R8)
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000200, R9
+	JGT          skip_5
+	ADDQ         R9, R8
+	ADDQ         192(SP), R8
+	MOVQ         16(AX), R9
+	SHLQ         $0x02, R9
 
-rows_done_4:
-	DECQ             R8
-	JZ               columns_done_1
-	MOVQ             BX, DI
-	VFMADD231PS.BCST 12(DI), Z25, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_5
-	VFMADD231PS.BCST 12(DI), Z25, Z15
-	ADDQ             SI, DI
+skip_5:
+skip_4:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_6
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z24, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z22, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z20, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z17, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z23, (CX)
+	ADDQ    R10, CX
 
-rows_done_5:
-	DECQ             R8
-	JZ               columns_done_1
-	MOVQ             BX, DI
-	VFMADD231PS.BCST 16(DI), Z23, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_6
-	VFMADD231PS.BCST 16(DI), Z23, Z15
-	ADDQ             SI, DI
+skip_6:
+	MOVQ             BX, R12
+	VFMADD231PS.BCST (R12), Z21, Z0
+	VFMADD231PS.BCST 4(R12), Z18, Z0
+	VFMADD231PS.BCST 8(R12), Z16, Z0
+	VFMADD231PS.BCST 12(R12), Z24, Z0
+	VFMADD231PS.BCST 16(R12), Z22, Z0
+	VFMADD231PS.BCST 20(R12), Z20, Z0
+	VFMADD231PS.BCST 24(R12), Z17, Z0
+	VFMADD231PS.BCST 28(R12), Z23, Z0
+	ADDQ             SI, R12
+	CMPQ             DI, $0x01
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z1
+	VFMADD231PS.BCST 4(R12), Z18, Z1
+	VFMADD231PS.BCST 8(R12), Z16, Z1
+	VFMADD231PS.BCST 12(R12), Z24, Z1
+	VFMADD231PS.BCST 16(R12), Z22, Z1
+	VFMADD231PS.BCST 20(R12), Z20, Z1
+	VFMADD231PS.BCST 24(R12), Z17, Z1
+	VFMADD231PS.BCST 28(R12), Z23, Z1
+	ADDQ             SI, R12
+	CMPQ             DI, $0x02
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z2
+	VFMADD231PS.BCST 4(R12), Z18, Z2
+	VFMADD231PS.BCST 8(R12), Z16, Z2
+	VFMADD231PS.BCST 12(R12), Z24, Z2
+	VFMADD231PS.BCST 16(R12), Z22, Z2
+	VFMADD231PS.BCST 20(R12), Z20, Z2
+	VFMADD231PS.BCST 24(R12), Z17, Z2
+	VFMADD231PS.BCST 28(R12), Z23, Z2
+	ADDQ             SI, R12
+	CMPQ             DI, $0x03
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z3
+	VFMADD231PS.BCST 4(R12), Z18, Z3
+	VFMADD231PS.BCST 8(R12), Z16, Z3
+	VFMADD231PS.BCST 12(R12), Z24, Z3
+	VFMADD231PS.BCST 16(R12), Z22, Z3
+	VFMADD231PS.BCST 20(R12), Z20, Z3
+	VFMADD231PS.BCST 24(R12), Z17, Z3
+	VFMADD231PS.BCST 28(R12), Z23, Z3
+	ADDQ             SI, R12
+	CMPQ             DI, $0x04
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z4
+	VFMADD231PS.BCST 4(R12), Z18, Z4
+	VFMADD231PS.BCST 8(R12), Z16, Z4
+	VFMADD231PS.BCST 12(R12), Z24, Z4
+	VFMADD231PS.BCST 16(R12), Z22, Z4
+	VFMADD231PS.BCST 20(R12), Z20, Z4
+	VFMADD231PS.BCST 24(R12), Z17, Z4
+	VFMADD231PS.BCST 28(R12), Z23, Z4
+	ADDQ             SI, R12
+	CMPQ             DI, $0x05
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z5
+	VFMADD231PS.BCST 4(R12), Z18, Z5
+	VFMADD231PS.BCST 8(R12), Z16, Z5
+	VFMADD231PS.BCST 12(R12), Z24, Z5
+	VFMADD231PS.BCST 16(R12), Z22, Z5
+	VFMADD231PS.BCST 20(R12), Z20, Z5
+	VFMADD231PS.BCST 24(R12), Z17, Z5
+	VFMADD231PS.BCST 28(R12), Z23, Z5
+	ADDQ             SI, R12
+	CMPQ             DI, $0x06
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z6
+	VFMADD231PS.BCST 4(R12), Z18, Z6
+	VFMADD231PS.BCST 8(R12), Z16, Z6
+	VFMADD231PS.BCST 12(R12), Z24, Z6
+	VFMADD231PS.BCST 16(R12), Z22, Z6
+	VFMADD231PS.BCST 20(R12), Z20, Z6
+	VFMADD231PS.BCST 24(R12), Z17, Z6
+	VFMADD231PS.BCST 28(R12), Z23, Z6
+	ADDQ             SI, R12
+	CMPQ             DI, $0x07
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z7
+	VFMADD231PS.BCST 4(R12), Z18, Z7
+	VFMADD231PS.BCST 8(R12), Z16, Z7
+	VFMADD231PS.BCST 12(R12), Z24, Z7
+	VFMADD231PS.BCST 16(R12), Z22, Z7
+	VFMADD231PS.BCST 20(R12), Z20, Z7
+	VFMADD231PS.BCST 24(R12), Z17, Z7
+	VFMADD231PS.BCST 28(R12), Z23, Z7
+	ADDQ             SI, R12
+	CMPQ             DI, $0x08
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z8
+	VFMADD231PS.BCST 4(R12), Z18, Z8
+	VFMADD231PS.BCST 8(R12), Z16, Z8
+	VFMADD231PS.BCST 12(R12), Z24, Z8
+	VFMADD231PS.BCST 16(R12), Z22, Z8
+	VFMADD231PS.BCST 20(R12), Z20, Z8
+	VFMADD231PS.BCST 24(R12), Z17, Z8
+	VFMADD231PS.BCST 28(R12), Z23, Z8
+	ADDQ             SI, R12
+	CMPQ             DI, $0x09
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z9
+	VFMADD231PS.BCST 4(R12), Z18, Z9
+	VFMADD231PS.BCST 8(R12), Z16, Z9
+	VFMADD231PS.BCST 12(R12), Z24, Z9
+	VFMADD231PS.BCST 16(R12), Z22, Z9
+	VFMADD231PS.BCST 20(R12), Z20, Z9
+	VFMADD231PS.BCST 24(R12), Z17, Z9
+	VFMADD231PS.BCST 28(R12), Z23, Z9
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0a
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z10
+	VFMADD231PS.BCST 4(R12), Z18, Z10
+	VFMADD231PS.BCST 8(R12), Z16, Z10
+	VFMADD231PS.BCST 12(R12), Z24, Z10
+	VFMADD231PS.BCST 16(R12), Z22, Z10
+	VFMADD231PS.BCST 20(R12), Z20, Z10
+	VFMADD231PS.BCST 24(R12), Z17, Z10
+	VFMADD231PS.BCST 28(R12), Z23, Z10
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0b
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z11
+	VFMADD231PS.BCST 4(R12), Z18, Z11
+	VFMADD231PS.BCST 8(R12), Z16, Z11
+	VFMADD231PS.BCST 12(R12), Z24, Z11
+	VFMADD231PS.BCST 16(R12), Z22, Z11
+	VFMADD231PS.BCST 20(R12), Z20, Z11
+	VFMADD231PS.BCST 24(R12), Z17, Z11
+	VFMADD231PS.BCST 28(R12), Z23, Z11
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0c
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z12
+	VFMADD231PS.BCST 4(R12), Z18, Z12
+	VFMADD231PS.BCST 8(R12), Z16, Z12
+	VFMADD231PS.BCST 12(R12), Z24, Z12
+	VFMADD231PS.BCST 16(R12), Z22, Z12
+	VFMADD231PS.BCST 20(R12), Z20, Z12
+	VFMADD231PS.BCST 24(R12), Z17, Z12
+	VFMADD231PS.BCST 28(R12), Z23, Z12
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0d
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z13
+	VFMADD231PS.BCST 4(R12), Z18, Z13
+	VFMADD231PS.BCST 8(R12), Z16, Z13
+	VFMADD231PS.BCST 12(R12), Z24, Z13
+	VFMADD231PS.BCST 16(R12), Z22, Z13
+	VFMADD231PS.BCST 20(R12), Z20, Z13
+	VFMADD231PS.BCST 24(R12), Z17, Z13
+	VFMADD231PS.BCST 28(R12), Z23, Z13
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0e
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z14
+	VFMADD231PS.BCST 4(R12), Z18, Z14
+	VFMADD231PS.BCST 8(R12), Z16, Z14
+	VFMADD231PS.BCST 12(R12), Z24, Z14
+	VFMADD231PS.BCST 16(R12), Z22, Z14
+	VFMADD231PS.BCST 20(R12), Z20, Z14
+	VFMADD231PS.BCST 24(R12), Z17, Z14
+	VFMADD231PS.BCST 28(R12), Z23, Z14
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0f
+	JEQ              counted_1
+	VFMADD231PS.BCST (R12), Z21, Z15
+	VFMADD231PS.BCST 4(R12), Z18, Z15
+	VFMADD231PS.BCST 8(R12), Z16, Z15
+	VFMADD231PS.BCST 12(R12), Z24, Z15
+	VFMADD231PS.BCST 16(R12), Z22, Z15
+	VFMADD231PS.BCST 20(R12), Z20, Z15
+	VFMADD231PS.BCST 24(R12), Z17, Z15
+	VFMADD231PS.BCST 28(R12), Z23, Z15
+	ADDQ             SI, R12
 
-rows_done_6:
-	DECQ             R8
-	JZ               columns_done_1
-	MOVQ             BX, DI
-	VFMADD231PS.BCST 20(DI), Z21, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_7
-	VFMADD231PS.BCST 20(DI), Z21, Z15
-	ADDQ             SI, DI
+counted_1:
+	ADDQ         $0x20, BX
+	ADDQ         $0x20, DX
+	MOVQ         128(SP), R12
+	MOVQ         160(SP), R13
+	VMOVUPS      (DX)(R12*1), Y23
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z23, Z23
+	VSHUFPS      $0x44, Z26, Z25, Z24
+	VSHUFPS      $0xee, Z26, Z25, Z26
+	VSHUFPS      $0x44, Z28, Z27, Z25
+	VSHUFPS      $0xee, Z28, Z27, Z28
+	VSHUFPS      $0x88, Z25, Z24, Z27
+	VSHUFPS      $0xdd, Z25, Z24, Z25
+	VSHUFPS      $0x88, Z28, Z26, Z24
+	VSHUFPS      $0xdd, Z28, Z26, Z28
+	VSHUFPS      $0x44, Z30, Z29, Z26
+	VSHUFPS      $0xee, Z30, Z29, Z30
+	VSHUFPS      $0x44, Z23, Z31, Z29
+	VSHUFPS      $0xee, Z23, Z31, Z23
+	VSHUFPS      $0x88, Z29, Z26, Z31
+	VSHUFPS      $0xdd, Z29, Z26, Z29
+	VSHUFPS      $0x88, Z23, Z30, Z26
+	VSHUFPS      $0xdd, Z23, Z30, Z23
+	VSHUFF32X4   $0x88, Z31, Z27, Z30
+	VSHUFF32X4   $0xdd, Z31, Z27, Z31
+	VSHUFF32X4   $0x88, Z29, Z25, Z27
+	VSHUFF32X4   $0xdd, Z29, Z25, Z29
+	VSHUFF32X4   $0x88, Z26, Z24, Z25
+	VSHUFF32X4   $0xdd, Z26, Z24, Z26
+	VSHUFF32X4   $0x88, Z23, Z28, Z24
+	VSHUFF32X4   $0xdd, Z23, Z28, Z23
+	CMPB         158(AX), $0x00
+	JEQ          skip_7
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	PREFETCHT1   192(R8)
+	PREFETCHT1   256(R8)
+	PREFETCHT1   320(R8)
+	PREFETCHT1   384(R8)
+	PREFETCHT1   448(R8)
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000200, R9
+	JGT          skip_8
+	ADDQ         R9, R8
+	ADDQ         192(SP), R8
+	MOVQ         16(AX), R9
+	SHLQ         $0x02, R9
 
-rows_done_7:
-	DECQ             R8
-	JZ               columns_done_1
-	VFMADD231PS.BCST 24(BX), Z18, Z0
-	ADDQ             SI, BX
-	CMPQ             DX, $0x01
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z1
-	ADDQ             SI, BX
-	CMPQ             DX, $0x02
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z2
-	ADDQ             SI, BX
-	CMPQ             DX, $0x03
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z3
-	ADDQ             SI, BX
-	CMPQ             DX, $0x04
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z4
-	ADDQ             SI, BX
-	CMPQ             DX, $0x05
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z5
-	ADDQ             SI, BX
-	CMPQ             DX, $0x06
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z6
-	ADDQ             SI, BX
-	CMPQ             DX, $0x07
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z7
-	ADDQ             SI, BX
-	CMPQ             DX, $0x08
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z8
-	ADDQ             SI, BX
-	CMPQ             DX, $0x09
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z9
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z10
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z11
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z12
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z13
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z14
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_8
-	VFMADD231PS.BCST 24(BX), Z18, Z15
-	ADDQ             SI, BX
+skip_8:
+skip_7:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_9
+	VMOVUPS Z30, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z27, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z25, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z24, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z31, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z29, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z26, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z23, (CX)
+	ADDQ    R10, CX
 
-rows_done_8:
-	DECQ R8
-	JZ   columns_done_1
+skip_9:
+	MOVQ             BX, R12
+	VFMADD231PS.BCST (R12), Z30, Z0
+	VFMADD231PS.BCST 4(R12), Z27, Z0
+	VFMADD231PS.BCST 8(R12), Z25, Z0
+	VFMADD231PS.BCST 12(R12), Z24, Z0
+	VFMADD231PS.BCST 16(R12), Z31, Z0
+	VFMADD231PS.BCST 20(R12), Z29, Z0
+	VFMADD231PS.BCST 24(R12), Z26, Z0
+	VFMADD231PS.BCST 28(R12), Z23, Z0
+	ADDQ             SI, R12
+	CMPQ             DI, $0x01
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z1
+	VFMADD231PS.BCST 4(R12), Z27, Z1
+	VFMADD231PS.BCST 8(R12), Z25, Z1
+	VFMADD231PS.BCST 12(R12), Z24, Z1
+	VFMADD231PS.BCST 16(R12), Z31, Z1
+	VFMADD231PS.BCST 20(R12), Z29, Z1
+	VFMADD231PS.BCST 24(R12), Z26, Z1
+	VFMADD231PS.BCST 28(R12), Z23, Z1
+	ADDQ             SI, R12
+	CMPQ             DI, $0x02
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z2
+	VFMADD231PS.BCST 4(R12), Z27, Z2
+	VFMADD231PS.BCST 8(R12), Z25, Z2
+	VFMADD231PS.BCST 12(R12), Z24, Z2
+	VFMADD231PS.BCST 16(R12), Z31, Z2
+	VFMADD231PS.BCST 20(R12), Z29, Z2
+	VFMADD231PS.BCST 24(R12), Z26, Z2
+	VFMADD231PS.BCST 28(R12), Z23, Z2
+	ADDQ             SI, R12
+	CMPQ             DI, $0x03
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z3
+	VFMADD231PS.BCST 4(R12), Z27, Z3
+	VFMADD231PS.BCST 8(R12), Z25, Z3
+	VFMADD231PS.BCST 12(R12), Z24, Z3
+	VFMADD231PS.BCST 16(R12), Z31, Z3
+	VFMADD231PS.BCST 20(R12), Z29, Z3
+	VFMADD231PS.BCST 24(R12), Z26, Z3
+	VFMADD231PS.BCST 28(R12), Z23, Z3
+	ADDQ             SI, R12
+	CMPQ             DI, $0x04
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z4
+	VFMADD231PS.BCST 4(R12), Z27, Z4
+	VFMADD231PS.BCST 8(R12), Z25, Z4
+	VFMADD231PS.BCST 12(R12), Z24, Z4
+	VFMADD231PS.BCST 16(R12), Z31, Z4
+	VFMADD231PS.BCST 20(R12), Z29, Z4
+	VFMADD231PS.BCST 24(R12), Z26, Z4
+	VFMADD231PS.BCST 28(R12), Z23, Z4
+	ADDQ             SI, R12
+	CMPQ             DI, $0x05
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z5
+	VFMADD231PS.BCST 4(R12), Z27, Z5
+	VFMADD231PS.BCST 8(R12), Z25, Z5
+	VFMADD231PS.BCST 12(R12), Z24, Z5
+	VFMADD231PS.BCST 16(R12), Z31, Z5
+	VFMADD231PS.BCST 20(R12), Z29, Z5
+	VFMADD231PS.BCST 24(R12), Z26, Z5
+	VFMADD231PS.BCST 28(R12), Z23, Z5
+	ADDQ             SI, R12
+	CMPQ             DI, $0x06
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z6
+	VFMADD231PS.BCST 4(R12), Z27, Z6
+	VFMADD231PS.BCST 8(R12), Z25, Z6
+	VFMADD231PS.BCST 12(R12), Z24, Z6
+	VFMADD231PS.BCST 16(R12), Z31, Z6
+	VFMADD231PS.BCST 20(R12), Z29, Z6
+	VFMADD231PS.BCST 24(R12), Z26, Z6
+	VFMADD231PS.BCST 28(R12), Z23, Z6
+	ADDQ             SI, R12
+	CMPQ             DI, $0x07
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z7
+	VFMADD231PS.BCST 4(R12), Z27, Z7
+	VFMADD231PS.BCST 8(R12), Z25, Z7
+	VFMADD231PS.BCST 12(R12), Z24, Z7
+	VFMADD231PS.BCST 16(R12), Z31, Z7
+	VFMADD231PS.BCST 20(R12), Z29, Z7
+	VFMADD231PS.BCST 24(R12), Z26, Z7
+	VFMADD231PS.BCST 28(R12), Z23, Z7
+	ADDQ             SI, R12
+	CMPQ             DI, $0x08
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z8
+	VFMADD231PS.BCST 4(R12), Z27, Z8
+	VFMADD231PS.BCST 8(R12), Z25, Z8
+	VFMADD231PS.BCST 12(R12), Z24, Z8
+	VFMADD231PS.BCST 16(R12), Z31, Z8
+	VFMADD231PS.BCST 20(R12), Z29, Z8
+	VFMADD231PS.BCST 24(R12), Z26, Z8
+	VFMADD231PS.BCST 28(R12), Z23, Z8
+	ADDQ             SI, R12
+	CMPQ             DI, $0x09
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z9
+	VFMADD231PS.BCST 4(R12), Z27, Z9
+	VFMADD231PS.BCST 8(R12), Z25, Z9
+	VFMADD231PS.BCST 12(R12), Z24, Z9
+	VFMADD231PS.BCST 16(R12), Z31, Z9
+	VFMADD231PS.BCST 20(R12), Z29, Z9
+	VFMADD231PS.BCST 24(R12), Z26, Z9
+	VFMADD231PS.BCST 28(R12), Z23, Z9
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0a
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z10
+	VFMADD231PS.BCST 4(R12), Z27, Z10
+	VFMADD231PS.BCST 8(R12), Z25, Z10
+	VFMADD231PS.BCST 12(R12), Z24, Z10
+	VFMADD231PS.BCST 16(R12), Z31, Z10
+	VFMADD231PS.BCST 20(R12), Z29, Z10
+	VFMADD231PS.BCST 24(R12), Z26, Z10
+	VFMADD231PS.BCST 28(R12), Z23, Z10
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0b
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z11
+	VFMADD231PS.BCST 4(R12), Z27, Z11
+	VFMADD231PS.BCST 8(R12), Z25, Z11
+	VFMADD231PS.BCST 12(R12), Z24, Z11
+	VFMADD231PS.BCST 16(R12), Z31, Z11
+	VFMADD231PS.BCST 20(R12), Z29, Z11
+	VFMADD231PS.BCST 24(R12), Z26, Z11
+	VFMADD231PS.BCST 28(R12), Z23, Z11
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0c
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z12
+	VFMADD231PS.BCST 4(R12), Z27, Z12
+	VFMADD231PS.BCST 8(R12), Z25, Z12
+	VFMADD231PS.BCST 12(R12), Z24, Z12
+	VFMADD231PS.BCST 16(R12), Z31, Z12
+	VFMADD231PS.BCST 20(R12), Z29, Z12
+	VFMADD231PS.BCST 24(R12), Z26, Z12
+	VFMADD231PS.BCST 28(R12), Z23, Z12
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0d
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z13
+	VFMADD231PS.BCST 4(R12), Z27, Z13
+	VFMADD231PS.BCST 8(R12), Z25, Z13
+	VFMADD231PS.BCST 12(R12), Z24, Z13
+	VFMADD231PS.BCST 16(R12), Z31, Z13
+	VFMADD231PS.BCST 20(R12), Z29, Z13
+	VFMADD231PS.BCST 24(R12), Z26, Z13
+	VFMADD231PS.BCST 28(R12), Z23, Z13
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0e
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z14
+	VFMADD231PS.BCST 4(R12), Z27, Z14
+	VFMADD231PS.BCST 8(R12), Z25, Z14
+	VFMADD231PS.BCST 12(R12), Z24, Z14
+	VFMADD231PS.BCST 16(R12), Z31, Z14
+	VFMADD231PS.BCST 20(R12), Z29, Z14
+	VFMADD231PS.BCST 24(R12), Z26, Z14
+	VFMADD231PS.BCST 28(R12), Z23, Z14
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0f
+	JEQ              counted_2
+	VFMADD231PS.BCST (R12), Z30, Z15
+	VFMADD231PS.BCST 4(R12), Z27, Z15
+	VFMADD231PS.BCST 8(R12), Z25, Z15
+	VFMADD231PS.BCST 12(R12), Z24, Z15
+	VFMADD231PS.BCST 16(R12), Z31, Z15
+	VFMADD231PS.BCST 20(R12), Z29, Z15
+	VFMADD231PS.BCST 24(R12), Z26, Z15
+	VFMADD231PS.BCST 28(R12), Z23, Z15
+	ADDQ             SI, R12
 
-columns_done_1:
-	MOVQ         8(AX), BX
-	SUBQ         $0x00, BX
-	XORL         SI, SI
-	BTSQ         BX, SI
-	DECQ         SI
-	KMOVW        SI, K1
-	MOVBQZX      132(AX), BX
-	ORQ          104(AX), BX
+counted_2:
+	ADDQ $0x20, BX
+	ADDQ $0x20, DX
+	SUBQ $0x00000010, R11
+	JGE  step_1
+
+skip_3:
+	ADDQ $0x00000010, R11
+	SUBQ $0x00000008, R11
+	JLT  skip_10
+
+step_2:
+	MOVQ         40(SP), R12
+	MOVQ         72(SP), R13
+	VMOVUPS      (DX)(R12*1), Y16
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z16, Z16
+	MOVQ         48(SP), R12
+	MOVQ         80(SP), R13
+	VMOVUPS      (DX)(R12*1), Y17
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z17, Z17
+	MOVQ         56(SP), R12
+	MOVQ         88(SP), R13
+	VMOVUPS      (DX)(R12*1), Y18
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z18, Z18
+	MOVQ         64(SP), R12
+	MOVQ         96(SP), R13
+	VMOVUPS      (DX)(R12*1), Y19
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z19, Z19
+	MOVQ         104(SP), R12
+	MOVQ         136(SP), R13
+	VMOVUPS      (DX)(R12*1), Y20
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z20, Z20
+	MOVQ         112(SP), R12
+	MOVQ         144(SP), R13
+	VMOVUPS      (DX)(R12*1), Y21
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z21, Z21
+	MOVQ         120(SP), R12
+	MOVQ         152(SP), R13
+	VMOVUPS      (DX)(R12*1), Y22
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z22, Z22
+	MOVQ         128(SP), R12
+	MOVQ         160(SP), R13
+	VMOVUPS      (DX)(R12*1), Y23
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z23, Z23
+	VSHUFPS      $0x44, Z17, Z16, Z24
+	VSHUFPS      $0xee, Z17, Z16, Z17
+	VSHUFPS      $0x44, Z19, Z18, Z16
+	VSHUFPS      $0xee, Z19, Z18, Z19
+	VSHUFPS      $0x88, Z16, Z24, Z18
+	VSHUFPS      $0xdd, Z16, Z24, Z16
+	VSHUFPS      $0x88, Z19, Z17, Z24
+	VSHUFPS      $0xdd, Z19, Z17, Z19
+	VSHUFPS      $0x44, Z21, Z20, Z17
+	VSHUFPS      $0xee, Z21, Z20, Z21
+	VSHUFPS      $0x44, Z23, Z22, Z20
+	VSHUFPS      $0xee, Z23, Z22, Z23
+	VSHUFPS      $0x88, Z20, Z17, Z22
+	VSHUFPS      $0xdd, Z20, Z17, Z20
+	VSHUFPS      $0x88, Z23, Z21, Z17
+	VSHUFPS      $0xdd, Z23, Z21, Z23
+	VSHUFF32X4   $0x88, Z22, Z18, Z21
+	VSHUFF32X4   $0xdd, Z22, Z18, Z22
+	VSHUFF32X4   $0x88, Z20, Z16, Z18
+	VSHUFF32X4   $0xdd, Z20, Z16, Z20
+	VSHUFF32X4   $0x88, Z17, Z24, Z16
+	VSHUFF32X4   $0xdd, Z17, Z24, Z17
+	VSHUFF32X4   $0x88, Z23, Z19, Z24
+	VSHUFF32X4   $0xdd, Z23, Z19, Z23
+	CMPB         158(AX), $0x00
+	JEQ          skip_11
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	PREFETCHT1   192(R8)
+	PREFETCHT1   256(R8)
+	PREFETCHT1   320(R8)
+	PREFETCHT1   384(R8)
+	PREFETCHT1   448(R8)
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000200, R9
+	JGT          skip_12
+	ADDQ         R9, R8
+	ADDQ         192(SP), R8
+	MOVQ         16(AX), R9
+	SHLQ         $0x02, R9
+
+skip_12:
+skip_11:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_13
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z24, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z22, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z20, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z17, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z23, (CX)
+	ADDQ    R10, CX
+
+skip_13:
+	MOVQ             BX, R12
+	VFMADD231PS.BCST (R12), Z21, Z0
+	VFMADD231PS.BCST 4(R12), Z18, Z0
+	VFMADD231PS.BCST 8(R12), Z16, Z0
+	VFMADD231PS.BCST 12(R12), Z24, Z0
+	VFMADD231PS.BCST 16(R12), Z22, Z0
+	VFMADD231PS.BCST 20(R12), Z20, Z0
+	VFMADD231PS.BCST 24(R12), Z17, Z0
+	VFMADD231PS.BCST 28(R12), Z23, Z0
+	ADDQ             SI, R12
+	CMPQ             DI, $0x01
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z1
+	VFMADD231PS.BCST 4(R12), Z18, Z1
+	VFMADD231PS.BCST 8(R12), Z16, Z1
+	VFMADD231PS.BCST 12(R12), Z24, Z1
+	VFMADD231PS.BCST 16(R12), Z22, Z1
+	VFMADD231PS.BCST 20(R12), Z20, Z1
+	VFMADD231PS.BCST 24(R12), Z17, Z1
+	VFMADD231PS.BCST 28(R12), Z23, Z1
+	ADDQ             SI, R12
+	CMPQ             DI, $0x02
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z2
+	VFMADD231PS.BCST 4(R12), Z18, Z2
+	VFMADD231PS.BCST 8(R12), Z16, Z2
+	VFMADD231PS.BCST 12(R12), Z24, Z2
+	VFMADD231PS.BCST 16(R12), Z22, Z2
+	VFMADD231PS.BCST 20(R12), Z20, Z2
+	VFMADD231PS.BCST 24(R12), Z17, Z2
+	VFMADD231PS.BCST 28(R12), Z23, Z2
+	ADDQ             SI, R12
+	CMPQ             DI, $0x03
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z3
+	VFMADD231PS.BCST 4(R12), Z18, Z3
+	VFMADD231PS.BCST 8(R12), Z16, Z3
+	VFMADD231PS.BCST 12(R12), Z24, Z3
+	VFMADD231PS.BCST 16(R12), Z22, Z3
+	VFMADD231PS.BCST 20(R12), Z20, Z3
+	VFMADD231PS.BCST 24(R12), Z17, Z3
+	VFMADD231PS.BCST 28(R12), Z23, Z3
+	ADDQ             SI, R12
+	CMPQ             DI, $0x04
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z4
+	VFMADD231PS.BCST 4(R12), Z18, Z4
+	VFMADD231PS.BCST 8(R12), Z16, Z4
+	VFMADD231PS.BCST 12(R12), Z24, Z4
+	VFMADD231PS.BCST 16(R12), Z22, Z4
+	VFMADD231PS.BCST 20(R12), Z20, Z4
+	VFMADD231PS.BCST 24(R12), Z17, Z4
+	VFMADD231PS.BCST 28(R12), Z23, Z4
+	ADDQ             SI, R12
+	CMPQ             DI, $0x05
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z5
+	VFMADD231PS.BCST 4(R12), Z18, Z5
+	VFMADD231PS.BCST 8(R12), Z16, Z5
+	VFMADD231PS.BCST 12(R12), Z24, Z5
+	VFMADD231PS.BCST 16(R12), Z22, Z5
+	VFMADD231PS.BCST 20(R12), Z20, Z5
+	VFMADD231PS.BCST 24(R12), Z17, Z5
+	VFMADD231PS.BCST 28(R12), Z23, Z5
+	ADDQ             SI, R12
+	CMPQ             DI, $0x06
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z6
+	VFMADD231PS.BCST 4(R12), Z18, Z6
+	VFMADD231PS.BCST 8(R12), Z16, Z6
+	VFMADD231PS.BCST 12(R12), Z24, Z6
+	VFMADD231PS.BCST 16(R12), Z22, Z6
+	VFMADD231PS.BCST 20(R12), Z20, Z6
+	VFMADD231PS.BCST 24(R12), Z17, Z6
+	VFMADD231PS.BCST 28(R12), Z23, Z6
+	ADDQ             SI, R12
+	CMPQ             DI, $0x07
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z7
+	VFMADD231PS.BCST 4(R12), Z18, Z7
+	VFMADD231PS.BCST 8(R12), Z16, Z7
+	VFMADD231PS.BCST 12(R12), Z24, Z7
+	VFMADD231PS.BCST 16(R12), Z22, Z7
+	VFMADD231PS.BCST 20(R12), Z20, Z7
+	VFMADD231PS.BCST 24(R12), Z17, Z7
+	VFMADD231PS.BCST 28(R12), Z23, Z7
+	ADDQ             SI, R12
+	CMPQ             DI, $0x08
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z8
+	VFMADD231PS.BCST 4(R12), Z18, Z8
+	VFMADD231PS.BCST 8(R12), Z16, Z8
+	VFMADD231PS.BCST 12(R12), Z24, Z8
+	VFMADD231PS.BCST 16(R12), Z22, Z8
+	VFMADD231PS.BCST 20(R12), Z20, Z8
+	VFMADD231PS.BCST 24(R12), Z17, Z8
+	VFMADD231PS.BCST 28(R12), Z23, Z8
+	ADDQ             SI, R12
+	CMPQ             DI, $0x09
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z9
+	VFMADD231PS.BCST 4(R12), Z18, Z9
+	VFMADD231PS.BCST 8(R12), Z16, Z9
+	VFMADD231PS.BCST 12(R12), Z24, Z9
+	VFMADD231PS.BCST 16(R12), Z22, Z9
+	VFMADD231PS.BCST 20(R12), Z20, Z9
+	VFMADD231PS.BCST 24(R12), Z17, Z9
+	VFMADD231PS.BCST 28(R12), Z23, Z9
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0a
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z10
+	VFMADD231PS.BCST 4(R12), Z18, Z10
+	VFMADD231PS.BCST 8(R12), Z16, Z10
+	VFMADD231PS.BCST 12(R12), Z24, Z10
+	VFMADD231PS.BCST 16(R12), Z22, Z10
+	VFMADD231PS.BCST 20(R12), Z20, Z10
+	VFMADD231PS.BCST 24(R12), Z17, Z10
+	VFMADD231PS.BCST 28(R12), Z23, Z10
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0b
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z11
+	VFMADD231PS.BCST 4(R12), Z18, Z11
+	VFMADD231PS.BCST 8(R12), Z16, Z11
+	VFMADD231PS.BCST 12(R12), Z24, Z11
+	VFMADD231PS.BCST 16(R12), Z22, Z11
+	VFMADD231PS.BCST 20(R12), Z20, Z11
+	VFMADD231PS.BCST 24(R12), Z17, Z11
+	VFMADD231PS.BCST 28(R12), Z23, Z11
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0c
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z12
+	VFMADD231PS.BCST 4(R12), Z18, Z12
+	VFMADD231PS.BCST 8(R12), Z16, Z12
+	VFMADD231PS.BCST 12(R12), Z24, Z12
+	VFMADD231PS.BCST 16(R12), Z22, Z12
+	VFMADD231PS.BCST 20(R12), Z20, Z12
+	VFMADD231PS.BCST 24(R12), Z17, Z12
+	VFMADD231PS.BCST 28(R12), Z23, Z12
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0d
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z13
+	VFMADD231PS.BCST 4(R12), Z18, Z13
+	VFMADD231PS.BCST 8(R12), Z16, Z13
+	VFMADD231PS.BCST 12(R12), Z24, Z13
+	VFMADD231PS.BCST 16(R12), Z22, Z13
+	VFMADD231PS.BCST 20(R12), Z20, Z13
+	VFMADD231PS.BCST 24(R12), Z17, Z13
+	VFMADD231PS.BCST 28(R12), Z23, Z13
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0e
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z14
+	VFMADD231PS.BCST 4(R12), Z18, Z14
+	VFMADD231PS.BCST 8(R12), Z16, Z14
+	VFMADD231PS.BCST 12(R12), Z24, Z14
+	VFMADD231PS.BCST 16(R12), Z22, Z14
+	VFMADD231PS.BCST 20(R12), Z20, Z14
+	VFMADD231PS.BCST 24(R12), Z17, Z14
+	VFMADD231PS.BCST 28(R12), Z23, Z14
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0f
+	JEQ              counted_3
+	VFMADD231PS.BCST (R12), Z21, Z15
+	VFMADD231PS.BCST 4(R12), Z18, Z15
+	VFMADD231PS.BCST 8(R12), Z16, Z15
+	VFMADD231PS.BCST 12(R12), Z24, Z15
+	VFMADD231PS.BCST 16(R12), Z22, Z15
+	VFMADD231PS.BCST 20(R12), Z20, Z15
+	VFMADD231PS.BCST 24(R12), Z17, Z15
+	VFMADD231PS.BCST 28(R12), Z23, Z15
+	ADDQ             SI, R12
+
+counted_3:
+	ADDQ $0x20, BX
+	ADDQ $0x20, DX
+	SUBQ $0x00000008, R11
+	JGE  step_2
+
+skip_10:
+	ADDQ         $0x00000008, R11
+	TESTQ        R11, R11
+	JZ           skip_14
+	XORL         R8, R8
+	BTSQ         R11, R8
+	DECQ         R8
+	KMOVW        R8, K1
+	MOVQ         40(SP), R8
+	MOVQ         72(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y16
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z16, Z16
+	MOVQ         48(SP), R8
+	MOVQ         80(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y17
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z17, Z17
+	MOVQ         56(SP), R8
+	MOVQ         88(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y18
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z18, Z18
+	MOVQ         64(SP), R8
+	MOVQ         96(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y19
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z19, Z19
+	MOVQ         104(SP), R8
+	MOVQ         136(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y20
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z20, Z20
+	MOVQ         112(SP), R8
+	MOVQ         144(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y21
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z21, Z21
+	MOVQ         120(SP), R8
+	MOVQ         152(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y22
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z22, Z22
+	MOVQ         128(SP), R8
+	MOVQ         160(SP), R9
+	VMOVUPS.Z    (DX)(R8*1), K1, Y23
+	VMOVUPS.Z    (DX)(R9*1), K1, Y24
+	VINSERTF64X4 $0x01, Y24, Z23, Z23
+	VSHUFPS      $0x44, Z17, Z16, Z24
+	VSHUFPS      $0xee, Z17, Z16, Z17
+	VSHUFPS      $0x44, Z19, Z18, Z16
+	VSHUFPS      $0xee, Z19, Z18, Z19
+	VSHUFPS      $0x88, Z16, Z24, Z18
+	VSHUFPS      $0xdd, Z16, Z24, Z16
+	VSHUFPS      $0x88, Z19, Z17, Z24
+	VSHUFPS      $0xdd, Z19, Z17, Z19
+	VSHUFPS      $0x44, Z21, Z20, Z17
+	VSHUFPS      $0xee, Z21, Z20, Z21
+	VSHUFPS      $0x44, Z23, Z22, Z20
+	VSHUFPS      $0xee, Z23, Z22, Z23
+	VSHUFPS      $0x88, Z20, Z17, Z22
+	VSHUFPS      $0xdd, Z20, Z17, Z20
+	VSHUFPS      $0x88, Z23, Z21, Z17
+	VSHUFPS      $0xdd, Z23, Z21, Z23
+	VSHUFF32X4   $0x88, Z22, Z18, Z21
+	VSHUFF32X4   $0xdd, Z22, Z18, Z22
+	VSHUFF32X4   $0x88, Z20, Z16, Z18
+	VSHUFF32X4   $0xdd, Z20, Z16, Z20
+	VSHUFF32X4   $0x88, Z17, Z24, Z16
+	VSHUFF32X4   $0xdd, Z17, Z24, Z17
+	VSHUFF32X4   $0x88, Z23, Z19, Z24
+	VSHUFF32X4   $0xdd, Z23, Z19, Z23
+	CMPQ         R11, $0x07
+	JLT          skip_15
+	CMPQ         48(AX), $0x00
+	JEQ          skip_16
+	VMOVUPS      Z21, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z18, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z16, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z24, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z22, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z20, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z17, (CX)
+	ADDQ         R10, CX
+
+skip_16:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Z21, Z0
+	VFMADD231PS.BCST 4(CX), Z18, Z0
+	VFMADD231PS.BCST 8(CX), Z16, Z0
+	VFMADD231PS.BCST 12(CX), Z24, Z0
+	VFMADD231PS.BCST 16(CX), Z22, Z0
+	VFMADD231PS.BCST 20(CX), Z20, Z0
+	VFMADD231PS.BCST 24(CX), Z17, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z1
+	VFMADD231PS.BCST 4(CX), Z18, Z1
+	VFMADD231PS.BCST 8(CX), Z16, Z1
+	VFMADD231PS.BCST 12(CX), Z24, Z1
+	VFMADD231PS.BCST 16(CX), Z22, Z1
+	VFMADD231PS.BCST 20(CX), Z20, Z1
+	VFMADD231PS.BCST 24(CX), Z17, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z2
+	VFMADD231PS.BCST 4(CX), Z18, Z2
+	VFMADD231PS.BCST 8(CX), Z16, Z2
+	VFMADD231PS.BCST 12(CX), Z24, Z2
+	VFMADD231PS.BCST 16(CX), Z22, Z2
+	VFMADD231PS.BCST 20(CX), Z20, Z2
+	VFMADD231PS.BCST 24(CX), Z17, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z3
+	VFMADD231PS.BCST 4(CX), Z18, Z3
+	VFMADD231PS.BCST 8(CX), Z16, Z3
+	VFMADD231PS.BCST 12(CX), Z24, Z3
+	VFMADD231PS.BCST 16(CX), Z22, Z3
+	VFMADD231PS.BCST 20(CX), Z20, Z3
+	VFMADD231PS.BCST 24(CX), Z17, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z4
+	VFMADD231PS.BCST 4(CX), Z18, Z4
+	VFMADD231PS.BCST 8(CX), Z16, Z4
+	VFMADD231PS.BCST 12(CX), Z24, Z4
+	VFMADD231PS.BCST 16(CX), Z22, Z4
+	VFMADD231PS.BCST 20(CX), Z20, Z4
+	VFMADD231PS.BCST 24(CX), Z17, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z5
+	VFMADD231PS.BCST 4(CX), Z18, Z5
+	VFMADD231PS.BCST 8(CX), Z16, Z5
+	VFMADD231PS.BCST 12(CX), Z24, Z5
+	VFMADD231PS.BCST 16(CX), Z22, Z5
+	VFMADD231PS.BCST 20(CX), Z20, Z5
+	VFMADD231PS.BCST 24(CX), Z17, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z6
+	VFMADD231PS.BCST 4(CX), Z18, Z6
+	VFMADD231PS.BCST 8(CX), Z16, Z6
+	VFMADD231PS.BCST 12(CX), Z24, Z6
+	VFMADD231PS.BCST 16(CX), Z22, Z6
+	VFMADD231PS.BCST 20(CX), Z20, Z6
+	VFMADD231PS.BCST 24(CX), Z17, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z7
+	VFMADD231PS.BCST 4(CX), Z18, Z7
+	VFMADD231PS.BCST 8(CX), Z16, Z7
+	VFMADD231PS.BCST 12(CX), Z24, Z7
+	VFMADD231PS.BCST 16(CX), Z22, Z7
+	VFMADD231PS.BCST 20(CX), Z20, Z7
+	VFMADD231PS.BCST 24(CX), Z17, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z8
+	VFMADD231PS.BCST 4(CX), Z18, Z8
+	VFMADD231PS.BCST 8(CX), Z16, Z8
+	VFMADD231PS.BCST 12(CX), Z24, Z8
+	VFMADD231PS.BCST 16(CX), Z22, Z8
+	VFMADD231PS.BCST 20(CX), Z20, Z8
+	VFMADD231PS.BCST 24(CX), Z17, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z9
+	VFMADD231PS.BCST 4(CX), Z18, Z9
+	VFMADD231PS.BCST 8(CX), Z16, Z9
+	VFMADD231PS.BCST 12(CX), Z24, Z9
+	VFMADD231PS.BCST 16(CX), Z22, Z9
+	VFMADD231PS.BCST 20(CX), Z20, Z9
+	VFMADD231PS.BCST 24(CX), Z17, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z10
+	VFMADD231PS.BCST 4(CX), Z18, Z10
+	VFMADD231PS.BCST 8(CX), Z16, Z10
+	VFMADD231PS.BCST 12(CX), Z24, Z10
+	VFMADD231PS.BCST 16(CX), Z22, Z10
+	VFMADD231PS.BCST 20(CX), Z20, Z10
+	VFMADD231PS.BCST 24(CX), Z17, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z11
+	VFMADD231PS.BCST 4(CX), Z18, Z11
+	VFMADD231PS.BCST 8(CX), Z16, Z11
+	VFMADD231PS.BCST 12(CX), Z24, Z11
+	VFMADD231PS.BCST 16(CX), Z22, Z11
+	VFMADD231PS.BCST 20(CX), Z20, Z11
+	VFMADD231PS.BCST 24(CX), Z17, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z12
+	VFMADD231PS.BCST 4(CX), Z18, Z12
+	VFMADD231PS.BCST 8(CX), Z16, Z12
+	VFMADD231PS.BCST 12(CX), Z24, Z12
+	VFMADD231PS.BCST 16(CX), Z22, Z12
+	VFMADD231PS.BCST 20(CX), Z20, Z12
+	VFMADD231PS.BCST 24(CX), Z17, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z13
+	VFMADD231PS.BCST 4(CX), Z18, Z13
+	VFMADD231PS.BCST 8(CX), Z16, Z13
+	VFMADD231PS.BCST 12(CX), Z24, Z13
+	VFMADD231PS.BCST 16(CX), Z22, Z13
+	VFMADD231PS.BCST 20(CX), Z20, Z13
+	VFMADD231PS.BCST 24(CX), Z17, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z14
+	VFMADD231PS.BCST 4(CX), Z18, Z14
+	VFMADD231PS.BCST 8(CX), Z16, Z14
+	VFMADD231PS.BCST 12(CX), Z24, Z14
+	VFMADD231PS.BCST 16(CX), Z22, Z14
+	VFMADD231PS.BCST 20(CX), Z20, Z14
+	VFMADD231PS.BCST 24(CX), Z17, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_4
+	VFMADD231PS.BCST (CX), Z21, Z15
+	VFMADD231PS.BCST 4(CX), Z18, Z15
+	VFMADD231PS.BCST 8(CX), Z16, Z15
+	VFMADD231PS.BCST 12(CX), Z24, Z15
+	VFMADD231PS.BCST 16(CX), Z22, Z15
+	VFMADD231PS.BCST 20(CX), Z20, Z15
+	VFMADD231PS.BCST 24(CX), Z17, Z15
+	ADDQ             SI, CX
+
+counted_4:
+	ADDQ $0x1c, BX
+	JMP  cases_done_1
+
+skip_15:
+	CMPQ    R11, $0x04
+	JLT     skip_17
+	CMPQ    R11, $0x05
+	JLT     skip_18
+	CMPQ    R11, $0x06
+	JLT     skip_19
+	CMPQ    48(AX), $0x00
+	JEQ     skip_20
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z24, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z22, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z20, (CX)
+	ADDQ    R10, CX
+
+skip_20:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Z21, Z0
+	VFMADD231PS.BCST 4(CX), Z18, Z0
+	VFMADD231PS.BCST 8(CX), Z16, Z0
+	VFMADD231PS.BCST 12(CX), Z24, Z0
+	VFMADD231PS.BCST 16(CX), Z22, Z0
+	VFMADD231PS.BCST 20(CX), Z20, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z1
+	VFMADD231PS.BCST 4(CX), Z18, Z1
+	VFMADD231PS.BCST 8(CX), Z16, Z1
+	VFMADD231PS.BCST 12(CX), Z24, Z1
+	VFMADD231PS.BCST 16(CX), Z22, Z1
+	VFMADD231PS.BCST 20(CX), Z20, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z2
+	VFMADD231PS.BCST 4(CX), Z18, Z2
+	VFMADD231PS.BCST 8(CX), Z16, Z2
+	VFMADD231PS.BCST 12(CX), Z24, Z2
+	VFMADD231PS.BCST 16(CX), Z22, Z2
+	VFMADD231PS.BCST 20(CX), Z20, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z3
+	VFMADD231PS.BCST 4(CX), Z18, Z3
+	VFMADD231PS.BCST 8(CX), Z16, Z3
+	VFMADD231PS.BCST 12(CX), Z24, Z3
+	VFMADD231PS.BCST 16(CX), Z22, Z3
+	VFMADD231PS.BCST 20(CX), Z20, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z4
+	VFMADD231PS.BCST 4(CX), Z18, Z4
+	VFMADD231PS.BCST 8(CX), Z16, Z4
+	VFMADD231PS.BCST 12(CX), Z24, Z4
+	VFMADD231PS.BCST 16(CX), Z22, Z4
+	VFMADD231PS.BCST 20(CX), Z20, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z5
+	VFMADD231PS.BCST 4(CX), Z18, Z5
+	VFMADD231PS.BCST 8(CX), Z16, Z5
+	VFMADD231PS.BCST 12(CX), Z24, Z5
+	VFMADD231PS.BCST 16(CX), Z22, Z5
+	VFMADD231PS.BCST 20(CX), Z20, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z6
+	VFMADD231PS.BCST 4(CX), Z18, Z6
+	VFMADD231PS.BCST 8(CX), Z16, Z6
+	VFMADD231PS.BCST 12(CX), Z24, Z6
+	VFMADD231PS.BCST 16(CX), Z22, Z6
+	VFMADD231PS.BCST 20(CX), Z20, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z7
+	VFMADD231PS.BCST 4(CX), Z18, Z7
+	VFMADD231PS.BCST 8(CX), Z16, Z7
+	VFMADD231PS.BCST 12(CX), Z24, Z7
+	VFMADD231PS.BCST 16(CX), Z22, Z7
+	VFMADD231PS.BCST 20(CX), Z20, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z8
+	VFMADD231PS.BCST 4(CX), Z18, Z8
+	VFMADD231PS.BCST 8(CX), Z16, Z8
+	VFMADD231PS.BCST 12(CX), Z24, Z8
+	VFMADD231PS.BCST 16(CX), Z22, Z8
+	VFMADD231PS.BCST 20(CX), Z20, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z9
+	VFMADD231PS.BCST 4(CX), Z18, Z9
+	VFMADD231PS.BCST 8(CX), Z16, Z9
+	VFMADD231PS.BCST 12(CX), Z24, Z9
+	VFMADD231PS.BCST 16(CX), Z22, Z9
+	VFMADD231PS.BCST 20(CX), Z20, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z10
+	VFMADD231PS.BCST 4(CX), Z18, Z10
+	VFMADD231PS.BCST 8(CX), Z16, Z10
+	VFMADD231PS.BCST 12(CX), Z24, Z10
+	VFMADD231PS.BCST 16(CX), Z22, Z10
+	VFMADD231PS.BCST 20(CX), Z20, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z11
+	VFMADD231PS.BCST 4(CX), Z18, Z11
+	VFMADD231PS.BCST 8(CX), Z16, Z11
+	VFMADD231PS.BCST 12(CX), Z24, Z11
+	VFMADD231PS.BCST 16(CX), Z22, Z11
+	VFMADD231PS.BCST 20(CX), Z20, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z12
+	VFMADD231PS.BCST 4(CX), Z18, Z12
+	VFMADD231PS.BCST 8(CX), Z16, Z12
+	VFMADD231PS.BCST 12(CX), Z24, Z12
+	VFMADD231PS.BCST 16(CX), Z22, Z12
+	VFMADD231PS.BCST 20(CX), Z20, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z13
+	VFMADD231PS.BCST 4(CX), Z18, Z13
+	VFMADD231PS.BCST 8(CX), Z16, Z13
+	VFMADD231PS.BCST 12(CX), Z24, Z13
+	VFMADD231PS.BCST 16(CX), Z22, Z13
+	VFMADD231PS.BCST 20(CX), Z20, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z14
+	VFMADD231PS.BCST 4(CX), Z18, Z14
+	VFMADD231PS.BCST 8(CX), Z16, Z14
+	VFMADD231PS.BCST 12(CX), Z24, Z14
+	VFMADD231PS.BCST 16(CX), Z22, Z14
+	VFMADD231PS.BCST 20(CX), Z20, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_5
+	VFMADD231PS.BCST (CX), Z21, Z15
+	VFMADD231PS.BCST 4(CX), Z18, Z15
+	VFMADD231PS.BCST 8(CX), Z16, Z15
+	VFMADD231PS.BCST 12(CX), Z24, Z15
+	VFMADD231PS.BCST 16(CX), Z22, Z15
+	VFMADD231PS.BCST 20(CX), Z20, Z15
+	ADDQ             SI, CX
+
+counted_5:
+	ADDQ $0x18, BX
+	JMP  cases_done_1
+
+skip_19:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_21
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z24, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z22, (CX)
+	ADDQ    R10, CX
+
+skip_21:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Z21, Z0
+	VFMADD231PS.BCST 4(CX), Z18, Z0
+	VFMADD231PS.BCST 8(CX), Z16, Z0
+	VFMADD231PS.BCST 12(CX), Z24, Z0
+	VFMADD231PS.BCST 16(CX), Z22, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z1
+	VFMADD231PS.BCST 4(CX), Z18, Z1
+	VFMADD231PS.BCST 8(CX), Z16, Z1
+	VFMADD231PS.BCST 12(CX), Z24, Z1
+	VFMADD231PS.BCST 16(CX), Z22, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z2
+	VFMADD231PS.BCST 4(CX), Z18, Z2
+	VFMADD231PS.BCST 8(CX), Z16, Z2
+	VFMADD231PS.BCST 12(CX), Z24, Z2
+	VFMADD231PS.BCST 16(CX), Z22, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z3
+	VFMADD231PS.BCST 4(CX), Z18, Z3
+	VFMADD231PS.BCST 8(CX), Z16, Z3
+	VFMADD231PS.BCST 12(CX), Z24, Z3
+	VFMADD231PS.BCST 16(CX), Z22, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z4
+	VFMADD231PS.BCST 4(CX), Z18, Z4
+	VFMADD231PS.BCST 8(CX), Z16, Z4
+	VFMADD231PS.BCST 12(CX), Z24, Z4
+	VFMADD231PS.BCST 16(CX), Z22, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z5
+	VFMADD231PS.BCST 4(CX), Z18, Z5
+	VFMADD231PS.BCST 8(CX), Z16, Z5
+	VFMADD231PS.BCST 12(CX), Z24, Z5
+	VFMADD231PS.BCST 16(CX), Z22, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z6
+	VFMADD231PS.BCST 4(CX), Z18, Z6
+	VFMADD231PS.BCST 8(CX), Z16, Z6
+	VFMADD231PS.BCST 12(CX), Z24, Z6
+	VFMADD231PS.BCST 16(CX), Z22, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z7
+	VFMADD231PS.BCST 4(CX), Z18, Z7
+	VFMADD231PS.BCST 8(CX), Z16, Z7
+	VFMADD231PS.BCST 12(CX), Z24, Z7
+	VFMADD231PS.BCST 16(CX), Z22, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z8
+	VFMADD231PS.BCST 4(CX), Z18, Z8
+	VFMADD231PS.BCST 8(CX), Z16, Z8
+	VFMADD231PS.BCST 12(CX), Z24, Z8
+	VFMADD231PS.BCST 16(CX), Z22, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z9
+	VFMADD231PS.BCST 4(CX), Z18, Z9
+	VFMADD231PS.BCST 8(CX), Z16, Z9
+	VFMADD231PS.BCST 12(CX), Z24, Z9
+	VFMADD231PS.BCST 16(CX), Z22, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z10
+	VFMADD231PS.BCST 4(CX), Z18, Z10
+	VFMADD231PS.BCST 8(CX), Z16, Z10
+	VFMADD231PS.BCST 12(CX), Z24, Z10
+	VFMADD231PS.BCST 16(CX), Z22, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z11
+	VFMADD231PS.BCST 4(CX), Z18, Z11
+	VFMADD231PS.BCST 8(CX), Z16, Z11
+	VFMADD231PS.BCST 12(CX), Z24, Z11
+	VFMADD231PS.BCST 16(CX), Z22, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z12
+	VFMADD231PS.BCST 4(CX), Z18, Z12
+	VFMADD231PS.BCST 8(CX), Z16, Z12
+	VFMADD231PS.BCST 12(CX), Z24, Z12
+	VFMADD231PS.BCST 16(CX), Z22, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z13
+	VFMADD231PS.BCST 4(CX), Z18, Z13
+	VFMADD231PS.BCST 8(CX), Z16, Z13
+	VFMADD231PS.BCST 12(CX), Z24, Z13
+	VFMADD231PS.BCST 16(CX), Z22, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z14
+	VFMADD231PS.BCST 4(CX), Z18, Z14
+	VFMADD231PS.BCST 8(CX), Z16, Z14
+	VFMADD231PS.BCST 12(CX), Z24, Z14
+	VFMADD231PS.BCST 16(CX), Z22, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_6
+	VFMADD231PS.BCST (CX), Z21, Z15
+	VFMADD231PS.BCST 4(CX), Z18, Z15
+	VFMADD231PS.BCST 8(CX), Z16, Z15
+	VFMADD231PS.BCST 12(CX), Z24, Z15
+	VFMADD231PS.BCST 16(CX), Z22, Z15
+	ADDQ             SI, CX
+
+counted_6:
+	ADDQ $0x14, BX
+	JMP  cases_done_1
+
+skip_18:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_22
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z24, (CX)
+	ADDQ    R10, CX
+
+skip_22:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Z21, Z0
+	VFMADD231PS.BCST 4(CX), Z18, Z0
+	VFMADD231PS.BCST 8(CX), Z16, Z0
+	VFMADD231PS.BCST 12(CX), Z24, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z1
+	VFMADD231PS.BCST 4(CX), Z18, Z1
+	VFMADD231PS.BCST 8(CX), Z16, Z1
+	VFMADD231PS.BCST 12(CX), Z24, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z2
+	VFMADD231PS.BCST 4(CX), Z18, Z2
+	VFMADD231PS.BCST 8(CX), Z16, Z2
+	VFMADD231PS.BCST 12(CX), Z24, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z3
+	VFMADD231PS.BCST 4(CX), Z18, Z3
+	VFMADD231PS.BCST 8(CX), Z16, Z3
+	VFMADD231PS.BCST 12(CX), Z24, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z4
+	VFMADD231PS.BCST 4(CX), Z18, Z4
+	VFMADD231PS.BCST 8(CX), Z16, Z4
+	VFMADD231PS.BCST 12(CX), Z24, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z5
+	VFMADD231PS.BCST 4(CX), Z18, Z5
+	VFMADD231PS.BCST 8(CX), Z16, Z5
+	VFMADD231PS.BCST 12(CX), Z24, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z6
+	VFMADD231PS.BCST 4(CX), Z18, Z6
+	VFMADD231PS.BCST 8(CX), Z16, Z6
+	VFMADD231PS.BCST 12(CX), Z24, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z7
+	VFMADD231PS.BCST 4(CX), Z18, Z7
+	VFMADD231PS.BCST 8(CX), Z16, Z7
+	VFMADD231PS.BCST 12(CX), Z24, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z8
+	VFMADD231PS.BCST 4(CX), Z18, Z8
+	VFMADD231PS.BCST 8(CX), Z16, Z8
+	VFMADD231PS.BCST 12(CX), Z24, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z9
+	VFMADD231PS.BCST 4(CX), Z18, Z9
+	VFMADD231PS.BCST 8(CX), Z16, Z9
+	VFMADD231PS.BCST 12(CX), Z24, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z10
+	VFMADD231PS.BCST 4(CX), Z18, Z10
+	VFMADD231PS.BCST 8(CX), Z16, Z10
+	VFMADD231PS.BCST 12(CX), Z24, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z11
+	VFMADD231PS.BCST 4(CX), Z18, Z11
+	VFMADD231PS.BCST 8(CX), Z16, Z11
+	VFMADD231PS.BCST 12(CX), Z24, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z12
+	VFMADD231PS.BCST 4(CX), Z18, Z12
+	VFMADD231PS.BCST 8(CX), Z16, Z12
+	VFMADD231PS.BCST 12(CX), Z24, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z13
+	VFMADD231PS.BCST 4(CX), Z18, Z13
+	VFMADD231PS.BCST 8(CX), Z16, Z13
+	VFMADD231PS.BCST 12(CX), Z24, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z14
+	VFMADD231PS.BCST 4(CX), Z18, Z14
+	VFMADD231PS.BCST 8(CX), Z16, Z14
+	VFMADD231PS.BCST 12(CX), Z24, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_7
+	VFMADD231PS.BCST (CX), Z21, Z15
+	VFMADD231PS.BCST 4(CX), Z18, Z15
+	VFMADD231PS.BCST 8(CX), Z16, Z15
+	VFMADD231PS.BCST 12(CX), Z24, Z15
+	ADDQ             SI, CX
+
+counted_7:
+	ADDQ $0x10, BX
+	JMP  cases_done_1
+
+skip_17:
+	CMPQ    R11, $0x02
+	JLT     skip_23
+	CMPQ    R11, $0x03
+	JLT     skip_24
+	CMPQ    48(AX), $0x00
+	JEQ     skip_25
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+
+skip_25:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Z21, Z0
+	VFMADD231PS.BCST 4(CX), Z18, Z0
+	VFMADD231PS.BCST 8(CX), Z16, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z1
+	VFMADD231PS.BCST 4(CX), Z18, Z1
+	VFMADD231PS.BCST 8(CX), Z16, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z2
+	VFMADD231PS.BCST 4(CX), Z18, Z2
+	VFMADD231PS.BCST 8(CX), Z16, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z3
+	VFMADD231PS.BCST 4(CX), Z18, Z3
+	VFMADD231PS.BCST 8(CX), Z16, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z4
+	VFMADD231PS.BCST 4(CX), Z18, Z4
+	VFMADD231PS.BCST 8(CX), Z16, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z5
+	VFMADD231PS.BCST 4(CX), Z18, Z5
+	VFMADD231PS.BCST 8(CX), Z16, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z6
+	VFMADD231PS.BCST 4(CX), Z18, Z6
+	VFMADD231PS.BCST 8(CX), Z16, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z7
+	VFMADD231PS.BCST 4(CX), Z18, Z7
+	VFMADD231PS.BCST 8(CX), Z16, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z8
+	VFMADD231PS.BCST 4(CX), Z18, Z8
+	VFMADD231PS.BCST 8(CX), Z16, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z9
+	VFMADD231PS.BCST 4(CX), Z18, Z9
+	VFMADD231PS.BCST 8(CX), Z16, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z10
+	VFMADD231PS.BCST 4(CX), Z18, Z10
+	VFMADD231PS.BCST 8(CX), Z16, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z11
+	VFMADD231PS.BCST 4(CX), Z18, Z11
+	VFMADD231PS.BCST 8(CX), Z16, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z12
+	VFMADD231PS.BCST 4(CX), Z18, Z12
+	VFMADD231PS.BCST 8(CX), Z16, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z13
+	VFMADD231PS.BCST 4(CX), Z18, Z13
+	VFMADD231PS.BCST 8(CX), Z16, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z14
+	VFMADD231PS.BCST 4(CX), Z18, Z14
+	VFMADD231PS.BCST 8(CX), Z16, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_8
+	VFMADD231PS.BCST (CX), Z21, Z15
+	VFMADD231PS.BCST 4(CX), Z18, Z15
+	VFMADD231PS.BCST 8(CX), Z16, Z15
+	ADDQ             SI, CX
+
+counted_8:
+	ADDQ $0x0c, BX
+	JMP  cases_done_1
+
+skip_24:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_26
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+
+skip_26:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Z21, Z0
+	VFMADD231PS.BCST 4(CX), Z18, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z1
+	VFMADD231PS.BCST 4(CX), Z18, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z2
+	VFMADD231PS.BCST 4(CX), Z18, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z3
+	VFMADD231PS.BCST 4(CX), Z18, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z4
+	VFMADD231PS.BCST 4(CX), Z18, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z5
+	VFMADD231PS.BCST 4(CX), Z18, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z6
+	VFMADD231PS.BCST 4(CX), Z18, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z7
+	VFMADD231PS.BCST 4(CX), Z18, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z8
+	VFMADD231PS.BCST 4(CX), Z18, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z9
+	VFMADD231PS.BCST 4(CX), Z18, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z10
+	VFMADD231PS.BCST 4(CX), Z18, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z11
+	VFMADD231PS.BCST 4(CX), Z18, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z12
+	VFMADD231PS.BCST 4(CX), Z18, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z13
+	VFMADD231PS.BCST 4(CX), Z18, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z14
+	VFMADD231PS.BCST 4(CX), Z18, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_9
+	VFMADD231PS.BCST (CX), Z21, Z15
+	VFMADD231PS.BCST 4(CX), Z18, Z15
+	ADDQ             SI, CX
+
+counted_9:
+	ADDQ $0x08, BX
+	JMP  cases_done_1
+
+skip_23:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_27
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+
+skip_27:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Z21, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_10
+	VFMADD231PS.BCST (CX), Z21, Z15
+	ADDQ             SI, CX
+
+counted_10:
+	ADDQ $0x04, BX
+
+cases_done_1:
+skip_14:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
 	JNZ          then_1
-	VBROADCASTSS 128(AX), Z16
-	MOVQ         96(AX), BX
+	VBROADCASTSS 152(AX), Z16
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	MOVQ         80(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         DI, R8
-	IMULQ        CX, R8
-	ADDQ         72(AX), R8
-	VADDPS       (SI), Z0, K1, Z0
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Z0, K1, Z0
 	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, K1, (R8)
-	CMPQ         DX, $0x01
-	JEQ          rows_done_9
+	VMOVUPS      Z0, K1, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z1, K1, Z1
+	VADDPS       (DX), Z1, K1, Z1
 	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, K1, (R8)
-	CMPQ         DX, $0x02
-	JEQ          rows_done_9
+	VMOVUPS      Z1, K1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z2, K1, Z2
+	VADDPS       (DX), Z2, K1, Z2
 	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, K1, (R8)
-	CMPQ         DX, $0x03
-	JEQ          rows_done_9
+	VMOVUPS      Z2, K1, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z3, K1, Z3
+	VADDPS       (DX), Z3, K1, Z3
 	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, K1, (R8)
-	CMPQ         DX, $0x04
-	JEQ          rows_done_9
+	VMOVUPS      Z3, K1, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z4, K1, Z4
+	VADDPS       (DX), Z4, K1, Z4
 	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, K1, (R8)
-	CMPQ         DX, $0x05
-	JEQ          rows_done_9
+	VMOVUPS      Z4, K1, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z5, K1, Z5
+	VADDPS       (DX), Z5, K1, Z5
 	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, K1, (R8)
-	CMPQ         DX, $0x06
-	JEQ          rows_done_9
+	VMOVUPS      Z5, K1, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z6, K1, Z6
+	VADDPS       (DX), Z6, K1, Z6
 	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, K1, (R8)
-	CMPQ         DX, $0x07
-	JEQ          rows_done_9
+	VMOVUPS      Z6, K1, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z7, K1, Z7
+	VADDPS       (DX), Z7, K1, Z7
 	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, K1, (R8)
-	CMPQ         DX, $0x08
-	JEQ          rows_done_9
+	VMOVUPS      Z7, K1, (SI)
+	CMPQ         DI, $0x08
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z8, K1, Z8
+	VADDPS       (DX), Z8, K1, Z8
 	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, K1, (R8)
-	CMPQ         DX, $0x09
-	JEQ          rows_done_9
+	VMOVUPS      Z8, K1, (SI)
+	CMPQ         DI, $0x09
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z9, K1, Z9
+	VADDPS       (DX), Z9, K1, Z9
 	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, K1, (R8)
-	CMPQ         DX, $0x0a
-	JEQ          rows_done_9
+	VMOVUPS      Z9, K1, (SI)
+	CMPQ         DI, $0x0a
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z10, K1, Z10
+	VADDPS       (DX), Z10, K1, Z10
 	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, K1, (R8)
-	CMPQ         DX, $0x0b
-	JEQ          rows_done_9
+	VMOVUPS      Z10, K1, (SI)
+	CMPQ         DI, $0x0b
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z11, K1, Z11
+	VADDPS       (DX), Z11, K1, Z11
 	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, K1, (R8)
-	CMPQ         DX, $0x0c
-	JEQ          rows_done_9
+	VMOVUPS      Z11, K1, (SI)
+	CMPQ         DI, $0x0c
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z12, K1, Z12
+	VADDPS       (DX), Z12, K1, Z12
 	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, K1, (R8)
-	CMPQ         DX, $0x0d
-	JEQ          rows_done_9
+	VMOVUPS      Z12, K1, (SI)
+	CMPQ         DI, $0x0d
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z13, K1, Z13
+	VADDPS       (DX), Z13, K1, Z13
 	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, K1, (R8)
-	CMPQ         DX, $0x0e
-	JEQ          rows_done_9
+	VMOVUPS      Z13, K1, (SI)
+	CMPQ         DI, $0x0e
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z14, K1, Z14
+	VADDPS       (DX), Z14, K1, Z14
 	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, K1, (R8)
-	CMPQ         DX, $0x0f
-	JEQ          rows_done_9
+	VMOVUPS      Z14, K1, (SI)
+	CMPQ         DI, $0x0f
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Z15, K1, Z15
+	VADDPS       (DX), Z15, K1, Z15
 	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, K1, (R8)
+	VMOVUPS      Z15, K1, (SI)
 
-rows_done_9:
+counted_11:
 	JMP done_1
 
 then_1:
-	CMPB   132(AX), $0x00
+	CMPB   156(AX), $0x00
 	JNE    then_2
-	MOVQ   96(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   BX, SI
-	IMULQ  CX, SI
-	ADDQ   88(AX), SI
-	VADDPS (SI), Z0, K1, Z0
-	CMPQ   DX, $0x01
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z1, K1, Z1
-	CMPQ   DX, $0x02
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z2, K1, Z2
-	CMPQ   DX, $0x03
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z3, K1, Z3
-	CMPQ   DX, $0x04
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z4, K1, Z4
-	CMPQ   DX, $0x05
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z5, K1, Z5
-	CMPQ   DX, $0x06
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z6, K1, Z6
-	CMPQ   DX, $0x07
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z7, K1, Z7
-	CMPQ   DX, $0x08
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z8, K1, Z8
-	CMPQ   DX, $0x09
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z9, K1, Z9
-	CMPQ   DX, $0x0a
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z10, K1, Z10
-	CMPQ   DX, $0x0b
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z11, K1, Z11
-	CMPQ   DX, $0x0c
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z12, K1, Z12
-	CMPQ   DX, $0x0d
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z13, K1, Z13
-	CMPQ   DX, $0x0e
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z14, K1, Z14
-	CMPQ   DX, $0x0f
-	JEQ    rows_done_10
-	ADDQ   BX, SI
-	VADDPS (SI), Z15, K1, Z15
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Z0, K1, Z0
+	CMPQ   BX, $0x01
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z1, K1, Z1
+	CMPQ   BX, $0x02
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z2, K1, Z2
+	CMPQ   BX, $0x03
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z3, K1, Z3
+	CMPQ   BX, $0x04
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z4, K1, Z4
+	CMPQ   BX, $0x05
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z5, K1, Z5
+	CMPQ   BX, $0x06
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z6, K1, Z6
+	CMPQ   BX, $0x07
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z7, K1, Z7
+	CMPQ   BX, $0x08
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z8, K1, Z8
+	CMPQ   BX, $0x09
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z9, K1, Z9
+	CMPQ   BX, $0x0a
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z10, K1, Z10
+	CMPQ   BX, $0x0b
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z11, K1, Z11
+	CMPQ   BX, $0x0c
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z12, K1, Z12
+	CMPQ   BX, $0x0d
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z13, K1, Z13
+	CMPQ   BX, $0x0e
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z14, K1, Z14
+	CMPQ   BX, $0x0f
+	JEQ    counted_12
+	ADDQ   CX, DX
+	VADDPS (DX), Z15, K1, Z15
 
-rows_done_10:
+counted_12:
 	JMP done_2
 
 then_2:
-	VBROADCASTSS 120(AX), Z17
-	VBROADCASTSS 124(AX), Z18
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	VMOVUPS.Z    (SI), K1, Z16
+	VBROADCASTSS 144(AX), Z17
+	VBROADCASTSS 148(AX), Z18
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x01
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x02
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x03
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x04
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x05
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x06
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x07
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z7
-	CMPQ         DX, $0x08
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x08
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z8
-	CMPQ         DX, $0x09
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x09
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z9
-	CMPQ         DX, $0x0a
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0a
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z10
-	CMPQ         DX, $0x0b
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0b
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z11
-	CMPQ         DX, $0x0c
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0c
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z12
-	CMPQ         DX, $0x0d
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0d
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z13
-	CMPQ         DX, $0x0e
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0e
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z14
-	CMPQ         DX, $0x0f
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0f
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z15
 
-rows_done_11:
+counted_13:
 done_2:
-	VBROADCASTSS 128(AX), Z16
+	VBROADCASTSS 152(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -1225,1055 +2242,1536 @@ done_2:
 	VMAXPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_2
+	CMPQ         128(AX), $0x00
+	JEQ          skip_28
 	VXORPS       Z17, Z17, Z17
-	CMPB         133(AX), $0x00
+	CMPB         157(AX), $0x00
 	JNE          then_3
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         104(AX), SI
-	VMOVUPS.Z    (SI), K1, Z16
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z0, K2, Z0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x01
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z1, K2, Z1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x02
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z2, K2, Z2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x03
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z3, K2, Z3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x04
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z4, K2, Z4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x05
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z5, K2, Z5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x06
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z6, K2, Z6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x07
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z7, K2, Z7
-	CMPQ         DX, $0x08
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x08
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z8, K2, Z8
-	CMPQ         DX, $0x09
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x09
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z9, K2, Z9
-	CMPQ         DX, $0x0a
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0a
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z10, K2, Z10
-	CMPQ         DX, $0x0b
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0b
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z11, K2, Z11
-	CMPQ         DX, $0x0c
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0c
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z12, K2, Z12
-	CMPQ         DX, $0x0d
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0d
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z13, K2, Z13
-	CMPQ         DX, $0x0e
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0e
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z14, K2, Z14
-	CMPQ         DX, $0x0f
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMOVUPS.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0f
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z15, K2, Z15
 
-rows_done_12:
+counted_14:
 	JMP done_3
 
 then_3:
-	MOVQ      112(AX), BX
-	SHLQ      $0x02, BX
-	MOVQ      BX, SI
-	IMULQ     CX, SI
-	ADDQ      104(AX), SI
-	VMOVUPS.Z (SI), K1, Z16
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
-	CMPQ      DX, $0x01
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x01
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z1, Z16, Z1
-	CMPQ      DX, $0x02
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x02
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z2, Z16, Z2
-	CMPQ      DX, $0x03
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x03
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z3, Z16, Z3
-	CMPQ      DX, $0x04
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x04
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z4, Z16, Z4
-	CMPQ      DX, $0x05
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x05
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z5, Z16, Z5
-	CMPQ      DX, $0x06
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x06
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z6, Z16, Z6
-	CMPQ      DX, $0x07
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x07
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z7, Z16, Z7
-	CMPQ      DX, $0x08
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x08
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z8, Z16, Z8
-	CMPQ      DX, $0x09
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x09
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z9, Z16, Z9
-	CMPQ      DX, $0x0a
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x0a
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z10, Z16, Z10
-	CMPQ      DX, $0x0b
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x0b
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z11, Z16, Z11
-	CMPQ      DX, $0x0c
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x0c
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z12, Z16, Z12
-	CMPQ      DX, $0x0d
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x0d
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z13, Z16, Z13
-	CMPQ      DX, $0x0e
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x0e
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z14, Z16, Z14
-	CMPQ      DX, $0x0f
-	JEQ       rows_done_13
-	ADDQ      BX, SI
-	VMOVUPS.Z (SI), K1, Z16
+	CMPQ      BX, $0x0f
+	JEQ       counted_15
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-rows_done_13:
+counted_15:
 done_3:
-skip_2:
-	MOVQ    80(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    BX, SI
-	IMULQ   CX, SI
-	ADDQ    72(AX), SI
-	VMOVUPS Z0, K1, (SI)
-	CMPQ    DX, $0x01
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z1, K1, (SI)
-	CMPQ    DX, $0x02
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z2, K1, (SI)
-	CMPQ    DX, $0x03
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z3, K1, (SI)
-	CMPQ    DX, $0x04
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z4, K1, (SI)
-	CMPQ    DX, $0x05
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z5, K1, (SI)
-	CMPQ    DX, $0x06
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z6, K1, (SI)
-	CMPQ    DX, $0x07
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z7, K1, (SI)
-	CMPQ    DX, $0x08
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z8, K1, (SI)
-	CMPQ    DX, $0x09
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z9, K1, (SI)
-	CMPQ    DX, $0x0a
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z10, K1, (SI)
-	CMPQ    DX, $0x0b
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z11, K1, (SI)
-	CMPQ    DX, $0x0c
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z12, K1, (SI)
-	CMPQ    DX, $0x0d
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z13, K1, (SI)
-	CMPQ    DX, $0x0e
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z14, K1, (SI)
-	CMPQ    DX, $0x0f
-	JEQ     rows_done_14
-	ADDQ    BX, SI
-	VMOVUPS Z15, K1, (SI)
+skip_28:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Z0, K1, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z1, K1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z2, K1, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z3, K1, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z4, K1, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z5, K1, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z6, K1, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z7, K1, (DX)
+	CMPQ    BX, $0x08
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z8, K1, (DX)
+	CMPQ    BX, $0x09
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z9, K1, (DX)
+	CMPQ    BX, $0x0a
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z10, K1, (DX)
+	CMPQ    BX, $0x0b
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z11, K1, (DX)
+	CMPQ    BX, $0x0c
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z12, K1, (DX)
+	CMPQ    BX, $0x0d
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z13, K1, (DX)
+	CMPQ    BX, $0x0e
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z14, K1, (DX)
+	CMPQ    BX, $0x0f
+	JEQ     counted_16
+	ADDQ    CX, DX
+	VMOVUPS Z15, K1, (DX)
 
-rows_done_14:
+counted_16:
 done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
 	VZEROUPPER
 	RET
 
-// func multiplyTransposedAVX512F64(panel *struct{})
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV
-TEXT ·multiplyTransposedAVX512F64(SB), $64-8
-	MOVQ    panel+0(FP), AX
-	XORL    CX, CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVQ    (AX), DX
-	MOVQ    24(AX), BX
-	MOVQ    32(AX), SI
-	SHLQ    $0x03, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	SHLQ    $0x03, R8
-	MOVQ    8(AX), R10
-	DECQ    R10
-	IMULQ   R8, R10
-	XORL    R9, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, (SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 8(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 16(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 24(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 32(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 40(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 48(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 56(SP)
-	ADDQ    R8, R9
-	MOVQ    16(AX), R8
-	SUBQ    $0x00000004, R8
+// func multiplyFewRowsAVX512F64(block *struct{})
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, MMX+
+TEXT ·multiplyFewRowsAVX512F64(SB), $136-8
+	MOVQ block+0(FP), AX
+	MOVQ $0x00000000, 104(SP)
+	MOVQ $0x00000000, (SP)
+	MOVQ (AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 112(SP)
+	MOVQ $0x00000000, 120(SP)
+	XORL CX, CX
+
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000008, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    112(SP), CX
+	MOVQ    120(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
 	JLT     skip_1
-
-step_1:
-	MOVQ             (SP), R9
-	VMOVUPS          (DI)(R9*1), Y17
-	MOVQ             16(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z17, Z17
-	MOVQ             8(SP), R9
-	VMOVUPS          (DI)(R9*1), Y18
-	MOVQ             24(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z18, Z18
-	MOVQ             32(SP), R9
-	VMOVUPS          (DI)(R9*1), Y19
-	MOVQ             48(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z19, Z19
-	MOVQ             40(SP), R9
-	VMOVUPS          (DI)(R9*1), Y20
-	MOVQ             56(SP), R9
-	VINSERTF64X4     $0x01, (DI)(R9*1), Z20, Z20
-	VSHUFPD          $0x00, Z18, Z17, Z21
-	VSHUFPD          $0xff, Z18, Z17, Z18
-	VSHUFPD          $0x00, Z20, Z19, Z17
-	VSHUFPD          $0xff, Z20, Z19, Z20
-	VSHUFF32X4       $0x88, Z17, Z21, Z19
-	VSHUFF32X4       $0xdd, Z17, Z21, Z17
-	VSHUFF32X4       $0x88, Z20, Z18, Z21
-	VSHUFF32X4       $0xdd, Z20, Z18, Z20
-	MOVQ             BX, R9
-	VFMADD231PD.BCST (R9), Z19, Z0
-	VFMADD231PD.BCST 8(R9), Z21, Z0
-	VFMADD231PD.BCST 16(R9), Z17, Z0
-	VFMADD231PD.BCST 24(R9), Z20, Z0
-	ADDQ             SI, R9
-	CMPQ             DX, $0x01
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z1
-	VFMADD231PD.BCST 8(R9), Z21, Z1
-	VFMADD231PD.BCST 16(R9), Z17, Z1
-	VFMADD231PD.BCST 24(R9), Z20, Z1
-	ADDQ             SI, R9
-	CMPQ             DX, $0x02
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z2
-	VFMADD231PD.BCST 8(R9), Z21, Z2
-	VFMADD231PD.BCST 16(R9), Z17, Z2
-	VFMADD231PD.BCST 24(R9), Z20, Z2
-	ADDQ             SI, R9
-	CMPQ             DX, $0x03
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z3
-	VFMADD231PD.BCST 8(R9), Z21, Z3
-	VFMADD231PD.BCST 16(R9), Z17, Z3
-	VFMADD231PD.BCST 24(R9), Z20, Z3
-	ADDQ             SI, R9
-	CMPQ             DX, $0x04
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z4
-	VFMADD231PD.BCST 8(R9), Z21, Z4
-	VFMADD231PD.BCST 16(R9), Z17, Z4
-	VFMADD231PD.BCST 24(R9), Z20, Z4
-	ADDQ             SI, R9
-	CMPQ             DX, $0x05
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z5
-	VFMADD231PD.BCST 8(R9), Z21, Z5
-	VFMADD231PD.BCST 16(R9), Z17, Z5
-	VFMADD231PD.BCST 24(R9), Z20, Z5
-	ADDQ             SI, R9
-	CMPQ             DX, $0x06
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z6
-	VFMADD231PD.BCST 8(R9), Z21, Z6
-	VFMADD231PD.BCST 16(R9), Z17, Z6
-	VFMADD231PD.BCST 24(R9), Z20, Z6
-	ADDQ             SI, R9
-	CMPQ             DX, $0x07
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z7
-	VFMADD231PD.BCST 8(R9), Z21, Z7
-	VFMADD231PD.BCST 16(R9), Z17, Z7
-	VFMADD231PD.BCST 24(R9), Z20, Z7
-	ADDQ             SI, R9
-	CMPQ             DX, $0x08
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z8
-	VFMADD231PD.BCST 8(R9), Z21, Z8
-	VFMADD231PD.BCST 16(R9), Z17, Z8
-	VFMADD231PD.BCST 24(R9), Z20, Z8
-	ADDQ             SI, R9
-	CMPQ             DX, $0x09
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z9
-	VFMADD231PD.BCST 8(R9), Z21, Z9
-	VFMADD231PD.BCST 16(R9), Z17, Z9
-	VFMADD231PD.BCST 24(R9), Z20, Z9
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z10
-	VFMADD231PD.BCST 8(R9), Z21, Z10
-	VFMADD231PD.BCST 16(R9), Z17, Z10
-	VFMADD231PD.BCST 24(R9), Z20, Z10
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z11
-	VFMADD231PD.BCST 8(R9), Z21, Z11
-	VFMADD231PD.BCST 16(R9), Z17, Z11
-	VFMADD231PD.BCST 24(R9), Z20, Z11
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z12
-	VFMADD231PD.BCST 8(R9), Z21, Z12
-	VFMADD231PD.BCST 16(R9), Z17, Z12
-	VFMADD231PD.BCST 24(R9), Z20, Z12
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z13
-	VFMADD231PD.BCST 8(R9), Z21, Z13
-	VFMADD231PD.BCST 16(R9), Z17, Z13
-	VFMADD231PD.BCST 24(R9), Z20, Z13
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z14
-	VFMADD231PD.BCST 8(R9), Z21, Z14
-	VFMADD231PD.BCST 16(R9), Z17, Z14
-	VFMADD231PD.BCST 24(R9), Z20, Z14
-	ADDQ             SI, R9
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_1
-	VFMADD231PD.BCST (R9), Z19, Z15
-	VFMADD231PD.BCST 8(R9), Z21, Z15
-	VFMADD231PD.BCST 16(R9), Z17, Z15
-	VFMADD231PD.BCST 24(R9), Z20, Z15
-	ADDQ             SI, R9
-
-rows_done_1:
-	ADDQ $0x20, BX
-	ADDQ $0x20, DI
-	SUBQ $0x00000004, R8
-	JGE  step_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x03, CX
+	ADDQ    CX, 112(SP)
+	XORQ    DX, DX
 
 skip_1:
-	ADDQ             $0x00000004, R8
-	TESTQ            R8, R8
-	JZ               columns_done_1
-	XORL             R9, R9
-	BTSQ             R8, R9
-	DECQ             R9
-	KMOVW            R9, K1
-	MOVQ             (SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y17
-	MOVQ             16(SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y21
-	VINSERTF64X4     $0x01, Y21, Z17, Z17
-	MOVQ             8(SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y18
-	MOVQ             24(SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y21
-	VINSERTF64X4     $0x01, Y21, Z18, Z18
-	MOVQ             32(SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y19
-	MOVQ             48(SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y21
-	VINSERTF64X4     $0x01, Y21, Z19, Z19
-	MOVQ             40(SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y20
-	MOVQ             56(SP), R9
-	VMOVUPD.Z        (DI)(R9*1), K1, Y21
-	VINSERTF64X4     $0x01, Y21, Z20, Z20
-	VSHUFPD          $0x00, Z18, Z17, Z21
-	VSHUFPD          $0xff, Z18, Z17, Z18
-	VSHUFPD          $0x00, Z20, Z19, Z17
-	VSHUFPD          $0xff, Z20, Z19, Z20
-	VSHUFF32X4       $0x88, Z17, Z21, Z19
-	VSHUFF32X4       $0xdd, Z17, Z21, Z17
-	VSHUFF32X4       $0x88, Z20, Z18, Z21
-	VSHUFF32X4       $0xdd, Z20, Z18, Z20
-	MOVQ             BX, DI
-	VFMADD231PD.BCST (DI), Z19, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_2
-	VFMADD231PD.BCST (DI), Z19, Z15
-	ADDQ             SI, DI
+	MOVQ         DX, 120(SP)
+	MOVQ         88(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        8(SP), DX
+	ADDQ         80(AX), DX
+	MOVQ         24(SP), BX
+	CMPQ         BX, 104(SP)
+	JEQ          skip_2
+	MOVQ         BX, 104(SP)
+	DECQ         BX
+	VPBROADCASTQ BX, Z30
+	VPBROADCASTQ CX, Z31
+	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
+	VPMULLQ      Z31, Z29, Z29
+	VMOVUPS      Z29, 40(SP)
 
-rows_done_2:
-	DECQ             R8
-	JZ               columns_done_1
-	MOVQ             BX, DI
-	VFMADD231PD.BCST 8(DI), Z21, Z0
-	ADDQ             SI, DI
-	CMPQ             DX, $0x01
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z1
-	ADDQ             SI, DI
-	CMPQ             DX, $0x02
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z2
-	ADDQ             SI, DI
-	CMPQ             DX, $0x03
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z3
-	ADDQ             SI, DI
-	CMPQ             DX, $0x04
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z4
-	ADDQ             SI, DI
-	CMPQ             DX, $0x05
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z5
-	ADDQ             SI, DI
-	CMPQ             DX, $0x06
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z6
-	ADDQ             SI, DI
-	CMPQ             DX, $0x07
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z7
-	ADDQ             SI, DI
-	CMPQ             DX, $0x08
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z8
-	ADDQ             SI, DI
-	CMPQ             DX, $0x09
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z9
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z10
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z11
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z12
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z13
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z14
-	ADDQ             SI, DI
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_3
-	VFMADD231PD.BCST 8(DI), Z21, Z15
-	ADDQ             SI, DI
+skip_2:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   24(AX), BX
+	MOVQ   32(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   16(SP), DI
+	MOVQ   CX, R8
+	MOVQ   16(AX), R9
+	SHLQ   $0x03, R9
+	SHLQ   $0x03, R8
+	ADDQ   DX, R8
+	SUBQ   R9, CX
+	MOVQ   CX, 128(SP)
+	MOVQ   32(SP), CX
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000008, R11
+	JLT    skip_3
 
-rows_done_3:
-	DECQ             R8
-	JZ               columns_done_1
-	VFMADD231PD.BCST 16(BX), Z17, Z0
-	ADDQ             SI, BX
-	CMPQ             DX, $0x01
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z1
-	ADDQ             SI, BX
-	CMPQ             DX, $0x02
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z2
-	ADDQ             SI, BX
-	CMPQ             DX, $0x03
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z3
-	ADDQ             SI, BX
-	CMPQ             DX, $0x04
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z4
-	ADDQ             SI, BX
-	CMPQ             DX, $0x05
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z5
-	ADDQ             SI, BX
-	CMPQ             DX, $0x06
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z6
-	ADDQ             SI, BX
-	CMPQ             DX, $0x07
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z7
-	ADDQ             SI, BX
-	CMPQ             DX, $0x08
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z8
-	ADDQ             SI, BX
-	CMPQ             DX, $0x09
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z9
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0a
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z10
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0b
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z11
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0c
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z12
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0d
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z13
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0e
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z14
-	ADDQ             SI, BX
-	CMPQ             DX, $0x0f
-	JEQ              rows_done_4
-	VFMADD231PD.BCST 16(BX), Z17, Z15
-	ADDQ             SI, BX
+step_1:
+	MOVQ         40(SP), R12
+	MOVQ         56(SP), R13
+	VMOVUPS      (DX)(R12*1), Y16
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z16, Z16
+	VMOVUPS      32(DX)(R12*1), Y21
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z21, Z21
+	MOVQ         48(SP), R12
+	MOVQ         64(SP), R13
+	VMOVUPS      (DX)(R12*1), Y17
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z17, Z17
+	VMOVUPS      32(DX)(R12*1), Y22
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z22, Z22
+	MOVQ         72(SP), R12
+	MOVQ         88(SP), R13
+	VMOVUPS      (DX)(R12*1), Y18
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z18, Z18
+	VMOVUPS      32(DX)(R12*1), Y23
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z23, Z23
+	MOVQ         80(SP), R12
+	MOVQ         96(SP), R13
+	VMOVUPS      (DX)(R12*1), Y19
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z19, Z19
+	VMOVUPS      32(DX)(R12*1), Y24
+	VINSERTF64X4 $0x01, 32(DX)(R13*1), Z24, Z24
+	VSHUFPD      $0x00, Z17, Z16, Z20
+	VSHUFPD      $0xff, Z17, Z16, Z17
+	VSHUFPD      $0x00, Z19, Z18, Z16
+	VSHUFPD      $0xff, Z19, Z18, Z19
+	VSHUFF32X4   $0x88, Z16, Z20, Z18
+	VSHUFF32X4   $0xdd, Z16, Z20, Z16
+	VSHUFF32X4   $0x88, Z19, Z17, Z20
+	VSHUFF32X4   $0xdd, Z19, Z17, Z19
+	CMPB         170(AX), $0x00
+	JEQ          skip_4
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	PREFETCHT1   192(R8)
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000100, R9
+	JGT          skip_5
+	ADDQ         R9, R8
+	ADDQ         128(SP), R8
+	MOVQ         16(AX), R9
+	SHLQ         $0x03, R9
 
-rows_done_4:
-	DECQ R8
-	JZ   columns_done_1
+skip_5:
+skip_4:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_6
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z20, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z19, (CX)
+	ADDQ    R10, CX
 
-columns_done_1:
-	MOVQ         8(AX), BX
-	SUBQ         $0x00, BX
-	XORL         SI, SI
-	BTSQ         BX, SI
-	DECQ         SI
-	KMOVW        SI, K1
-	MOVBQZX      144(AX), BX
-	ORQ          104(AX), BX
+skip_6:
+	MOVQ             BX, R12
+	VFMADD231PD.BCST (R12), Z18, Z0
+	VFMADD231PD.BCST 8(R12), Z20, Z0
+	VFMADD231PD.BCST 16(R12), Z16, Z0
+	VFMADD231PD.BCST 24(R12), Z19, Z0
+	ADDQ             SI, R12
+	CMPQ             DI, $0x01
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z1
+	VFMADD231PD.BCST 8(R12), Z20, Z1
+	VFMADD231PD.BCST 16(R12), Z16, Z1
+	VFMADD231PD.BCST 24(R12), Z19, Z1
+	ADDQ             SI, R12
+	CMPQ             DI, $0x02
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z2
+	VFMADD231PD.BCST 8(R12), Z20, Z2
+	VFMADD231PD.BCST 16(R12), Z16, Z2
+	VFMADD231PD.BCST 24(R12), Z19, Z2
+	ADDQ             SI, R12
+	CMPQ             DI, $0x03
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z3
+	VFMADD231PD.BCST 8(R12), Z20, Z3
+	VFMADD231PD.BCST 16(R12), Z16, Z3
+	VFMADD231PD.BCST 24(R12), Z19, Z3
+	ADDQ             SI, R12
+	CMPQ             DI, $0x04
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z4
+	VFMADD231PD.BCST 8(R12), Z20, Z4
+	VFMADD231PD.BCST 16(R12), Z16, Z4
+	VFMADD231PD.BCST 24(R12), Z19, Z4
+	ADDQ             SI, R12
+	CMPQ             DI, $0x05
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z5
+	VFMADD231PD.BCST 8(R12), Z20, Z5
+	VFMADD231PD.BCST 16(R12), Z16, Z5
+	VFMADD231PD.BCST 24(R12), Z19, Z5
+	ADDQ             SI, R12
+	CMPQ             DI, $0x06
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z6
+	VFMADD231PD.BCST 8(R12), Z20, Z6
+	VFMADD231PD.BCST 16(R12), Z16, Z6
+	VFMADD231PD.BCST 24(R12), Z19, Z6
+	ADDQ             SI, R12
+	CMPQ             DI, $0x07
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z7
+	VFMADD231PD.BCST 8(R12), Z20, Z7
+	VFMADD231PD.BCST 16(R12), Z16, Z7
+	VFMADD231PD.BCST 24(R12), Z19, Z7
+	ADDQ             SI, R12
+	CMPQ             DI, $0x08
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z8
+	VFMADD231PD.BCST 8(R12), Z20, Z8
+	VFMADD231PD.BCST 16(R12), Z16, Z8
+	VFMADD231PD.BCST 24(R12), Z19, Z8
+	ADDQ             SI, R12
+	CMPQ             DI, $0x09
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z9
+	VFMADD231PD.BCST 8(R12), Z20, Z9
+	VFMADD231PD.BCST 16(R12), Z16, Z9
+	VFMADD231PD.BCST 24(R12), Z19, Z9
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0a
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z10
+	VFMADD231PD.BCST 8(R12), Z20, Z10
+	VFMADD231PD.BCST 16(R12), Z16, Z10
+	VFMADD231PD.BCST 24(R12), Z19, Z10
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0b
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z11
+	VFMADD231PD.BCST 8(R12), Z20, Z11
+	VFMADD231PD.BCST 16(R12), Z16, Z11
+	VFMADD231PD.BCST 24(R12), Z19, Z11
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0c
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z12
+	VFMADD231PD.BCST 8(R12), Z20, Z12
+	VFMADD231PD.BCST 16(R12), Z16, Z12
+	VFMADD231PD.BCST 24(R12), Z19, Z12
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0d
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z13
+	VFMADD231PD.BCST 8(R12), Z20, Z13
+	VFMADD231PD.BCST 16(R12), Z16, Z13
+	VFMADD231PD.BCST 24(R12), Z19, Z13
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0e
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z14
+	VFMADD231PD.BCST 8(R12), Z20, Z14
+	VFMADD231PD.BCST 16(R12), Z16, Z14
+	VFMADD231PD.BCST 24(R12), Z19, Z14
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0f
+	JEQ              counted_1
+	VFMADD231PD.BCST (R12), Z18, Z15
+	VFMADD231PD.BCST 8(R12), Z20, Z15
+	VFMADD231PD.BCST 16(R12), Z16, Z15
+	VFMADD231PD.BCST 24(R12), Z19, Z15
+	ADDQ             SI, R12
+
+counted_1:
+	ADDQ       $0x20, BX
+	ADDQ       $0x20, DX
+	VSHUFPD    $0x00, Z22, Z21, Z20
+	VSHUFPD    $0xff, Z22, Z21, Z22
+	VSHUFPD    $0x00, Z24, Z23, Z21
+	VSHUFPD    $0xff, Z24, Z23, Z24
+	VSHUFF32X4 $0x88, Z21, Z20, Z23
+	VSHUFF32X4 $0xdd, Z21, Z20, Z21
+	VSHUFF32X4 $0x88, Z24, Z22, Z20
+	VSHUFF32X4 $0xdd, Z24, Z22, Z24
+	CMPB       170(AX), $0x00
+	JEQ        skip_7
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	PREFETCHT1 192(R8)
+	ADDQ       $0x00000100, R8
+	SUBQ       $0x00000100, R9
+	JGT        skip_8
+	ADDQ       R9, R8
+	ADDQ       128(SP), R8
+	MOVQ       16(AX), R9
+	SHLQ       $0x03, R9
+
+skip_8:
+skip_7:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_9
+	VMOVUPS Z23, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z20, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z21, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z24, (CX)
+	ADDQ    R10, CX
+
+skip_9:
+	MOVQ             BX, R12
+	VFMADD231PD.BCST (R12), Z23, Z0
+	VFMADD231PD.BCST 8(R12), Z20, Z0
+	VFMADD231PD.BCST 16(R12), Z21, Z0
+	VFMADD231PD.BCST 24(R12), Z24, Z0
+	ADDQ             SI, R12
+	CMPQ             DI, $0x01
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z1
+	VFMADD231PD.BCST 8(R12), Z20, Z1
+	VFMADD231PD.BCST 16(R12), Z21, Z1
+	VFMADD231PD.BCST 24(R12), Z24, Z1
+	ADDQ             SI, R12
+	CMPQ             DI, $0x02
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z2
+	VFMADD231PD.BCST 8(R12), Z20, Z2
+	VFMADD231PD.BCST 16(R12), Z21, Z2
+	VFMADD231PD.BCST 24(R12), Z24, Z2
+	ADDQ             SI, R12
+	CMPQ             DI, $0x03
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z3
+	VFMADD231PD.BCST 8(R12), Z20, Z3
+	VFMADD231PD.BCST 16(R12), Z21, Z3
+	VFMADD231PD.BCST 24(R12), Z24, Z3
+	ADDQ             SI, R12
+	CMPQ             DI, $0x04
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z4
+	VFMADD231PD.BCST 8(R12), Z20, Z4
+	VFMADD231PD.BCST 16(R12), Z21, Z4
+	VFMADD231PD.BCST 24(R12), Z24, Z4
+	ADDQ             SI, R12
+	CMPQ             DI, $0x05
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z5
+	VFMADD231PD.BCST 8(R12), Z20, Z5
+	VFMADD231PD.BCST 16(R12), Z21, Z5
+	VFMADD231PD.BCST 24(R12), Z24, Z5
+	ADDQ             SI, R12
+	CMPQ             DI, $0x06
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z6
+	VFMADD231PD.BCST 8(R12), Z20, Z6
+	VFMADD231PD.BCST 16(R12), Z21, Z6
+	VFMADD231PD.BCST 24(R12), Z24, Z6
+	ADDQ             SI, R12
+	CMPQ             DI, $0x07
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z7
+	VFMADD231PD.BCST 8(R12), Z20, Z7
+	VFMADD231PD.BCST 16(R12), Z21, Z7
+	VFMADD231PD.BCST 24(R12), Z24, Z7
+	ADDQ             SI, R12
+	CMPQ             DI, $0x08
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z8
+	VFMADD231PD.BCST 8(R12), Z20, Z8
+	VFMADD231PD.BCST 16(R12), Z21, Z8
+	VFMADD231PD.BCST 24(R12), Z24, Z8
+	ADDQ             SI, R12
+	CMPQ             DI, $0x09
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z9
+	VFMADD231PD.BCST 8(R12), Z20, Z9
+	VFMADD231PD.BCST 16(R12), Z21, Z9
+	VFMADD231PD.BCST 24(R12), Z24, Z9
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0a
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z10
+	VFMADD231PD.BCST 8(R12), Z20, Z10
+	VFMADD231PD.BCST 16(R12), Z21, Z10
+	VFMADD231PD.BCST 24(R12), Z24, Z10
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0b
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z11
+	VFMADD231PD.BCST 8(R12), Z20, Z11
+	VFMADD231PD.BCST 16(R12), Z21, Z11
+	VFMADD231PD.BCST 24(R12), Z24, Z11
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0c
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z12
+	VFMADD231PD.BCST 8(R12), Z20, Z12
+	VFMADD231PD.BCST 16(R12), Z21, Z12
+	VFMADD231PD.BCST 24(R12), Z24, Z12
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0d
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z13
+	VFMADD231PD.BCST 8(R12), Z20, Z13
+	VFMADD231PD.BCST 16(R12), Z21, Z13
+	VFMADD231PD.BCST 24(R12), Z24, Z13
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0e
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z14
+	VFMADD231PD.BCST 8(R12), Z20, Z14
+	VFMADD231PD.BCST 16(R12), Z21, Z14
+	VFMADD231PD.BCST 24(R12), Z24, Z14
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0f
+	JEQ              counted_2
+	VFMADD231PD.BCST (R12), Z23, Z15
+	VFMADD231PD.BCST 8(R12), Z20, Z15
+	VFMADD231PD.BCST 16(R12), Z21, Z15
+	VFMADD231PD.BCST 24(R12), Z24, Z15
+	ADDQ             SI, R12
+
+counted_2:
+	ADDQ $0x20, BX
+	ADDQ $0x20, DX
+	SUBQ $0x00000008, R11
+	JGE  step_1
+
+skip_3:
+	ADDQ $0x00000008, R11
+	SUBQ $0x00000004, R11
+	JLT  skip_10
+
+step_2:
+	MOVQ         40(SP), R12
+	MOVQ         56(SP), R13
+	VMOVUPS      (DX)(R12*1), Y16
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z16, Z16
+	MOVQ         48(SP), R12
+	MOVQ         64(SP), R13
+	VMOVUPS      (DX)(R12*1), Y17
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z17, Z17
+	MOVQ         72(SP), R12
+	MOVQ         88(SP), R13
+	VMOVUPS      (DX)(R12*1), Y18
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z18, Z18
+	MOVQ         80(SP), R12
+	MOVQ         96(SP), R13
+	VMOVUPS      (DX)(R12*1), Y19
+	VINSERTF64X4 $0x01, (DX)(R13*1), Z19, Z19
+	VSHUFPD      $0x00, Z17, Z16, Z20
+	VSHUFPD      $0xff, Z17, Z16, Z17
+	VSHUFPD      $0x00, Z19, Z18, Z16
+	VSHUFPD      $0xff, Z19, Z18, Z19
+	VSHUFF32X4   $0x88, Z16, Z20, Z18
+	VSHUFF32X4   $0xdd, Z16, Z20, Z16
+	VSHUFF32X4   $0x88, Z19, Z17, Z20
+	VSHUFF32X4   $0xdd, Z19, Z17, Z19
+	CMPB         170(AX), $0x00
+	JEQ          skip_11
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	PREFETCHT1   192(R8)
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000100, R9
+	JGT          skip_12
+	ADDQ         R9, R8
+	ADDQ         128(SP), R8
+	MOVQ         16(AX), R9
+	SHLQ         $0x03, R9
+
+skip_12:
+skip_11:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_13
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z20, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z16, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z19, (CX)
+	ADDQ    R10, CX
+
+skip_13:
+	MOVQ             BX, R12
+	VFMADD231PD.BCST (R12), Z18, Z0
+	VFMADD231PD.BCST 8(R12), Z20, Z0
+	VFMADD231PD.BCST 16(R12), Z16, Z0
+	VFMADD231PD.BCST 24(R12), Z19, Z0
+	ADDQ             SI, R12
+	CMPQ             DI, $0x01
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z1
+	VFMADD231PD.BCST 8(R12), Z20, Z1
+	VFMADD231PD.BCST 16(R12), Z16, Z1
+	VFMADD231PD.BCST 24(R12), Z19, Z1
+	ADDQ             SI, R12
+	CMPQ             DI, $0x02
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z2
+	VFMADD231PD.BCST 8(R12), Z20, Z2
+	VFMADD231PD.BCST 16(R12), Z16, Z2
+	VFMADD231PD.BCST 24(R12), Z19, Z2
+	ADDQ             SI, R12
+	CMPQ             DI, $0x03
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z3
+	VFMADD231PD.BCST 8(R12), Z20, Z3
+	VFMADD231PD.BCST 16(R12), Z16, Z3
+	VFMADD231PD.BCST 24(R12), Z19, Z3
+	ADDQ             SI, R12
+	CMPQ             DI, $0x04
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z4
+	VFMADD231PD.BCST 8(R12), Z20, Z4
+	VFMADD231PD.BCST 16(R12), Z16, Z4
+	VFMADD231PD.BCST 24(R12), Z19, Z4
+	ADDQ             SI, R12
+	CMPQ             DI, $0x05
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z5
+	VFMADD231PD.BCST 8(R12), Z20, Z5
+	VFMADD231PD.BCST 16(R12), Z16, Z5
+	VFMADD231PD.BCST 24(R12), Z19, Z5
+	ADDQ             SI, R12
+	CMPQ             DI, $0x06
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z6
+	VFMADD231PD.BCST 8(R12), Z20, Z6
+	VFMADD231PD.BCST 16(R12), Z16, Z6
+	VFMADD231PD.BCST 24(R12), Z19, Z6
+	ADDQ             SI, R12
+	CMPQ             DI, $0x07
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z7
+	VFMADD231PD.BCST 8(R12), Z20, Z7
+	VFMADD231PD.BCST 16(R12), Z16, Z7
+	VFMADD231PD.BCST 24(R12), Z19, Z7
+	ADDQ             SI, R12
+	CMPQ             DI, $0x08
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z8
+	VFMADD231PD.BCST 8(R12), Z20, Z8
+	VFMADD231PD.BCST 16(R12), Z16, Z8
+	VFMADD231PD.BCST 24(R12), Z19, Z8
+	ADDQ             SI, R12
+	CMPQ             DI, $0x09
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z9
+	VFMADD231PD.BCST 8(R12), Z20, Z9
+	VFMADD231PD.BCST 16(R12), Z16, Z9
+	VFMADD231PD.BCST 24(R12), Z19, Z9
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0a
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z10
+	VFMADD231PD.BCST 8(R12), Z20, Z10
+	VFMADD231PD.BCST 16(R12), Z16, Z10
+	VFMADD231PD.BCST 24(R12), Z19, Z10
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0b
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z11
+	VFMADD231PD.BCST 8(R12), Z20, Z11
+	VFMADD231PD.BCST 16(R12), Z16, Z11
+	VFMADD231PD.BCST 24(R12), Z19, Z11
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0c
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z12
+	VFMADD231PD.BCST 8(R12), Z20, Z12
+	VFMADD231PD.BCST 16(R12), Z16, Z12
+	VFMADD231PD.BCST 24(R12), Z19, Z12
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0d
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z13
+	VFMADD231PD.BCST 8(R12), Z20, Z13
+	VFMADD231PD.BCST 16(R12), Z16, Z13
+	VFMADD231PD.BCST 24(R12), Z19, Z13
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0e
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z14
+	VFMADD231PD.BCST 8(R12), Z20, Z14
+	VFMADD231PD.BCST 16(R12), Z16, Z14
+	VFMADD231PD.BCST 24(R12), Z19, Z14
+	ADDQ             SI, R12
+	CMPQ             DI, $0x0f
+	JEQ              counted_3
+	VFMADD231PD.BCST (R12), Z18, Z15
+	VFMADD231PD.BCST 8(R12), Z20, Z15
+	VFMADD231PD.BCST 16(R12), Z16, Z15
+	VFMADD231PD.BCST 24(R12), Z19, Z15
+	ADDQ             SI, R12
+
+counted_3:
+	ADDQ $0x20, BX
+	ADDQ $0x20, DX
+	SUBQ $0x00000004, R11
+	JGE  step_2
+
+skip_10:
+	ADDQ         $0x00000004, R11
+	TESTQ        R11, R11
+	JZ           skip_14
+	XORL         R8, R8
+	BTSQ         R11, R8
+	DECQ         R8
+	KMOVW        R8, K1
+	MOVQ         40(SP), R8
+	MOVQ         56(SP), R9
+	VMOVUPD.Z    (DX)(R8*1), K1, Y16
+	VMOVUPD.Z    (DX)(R9*1), K1, Y20
+	VINSERTF64X4 $0x01, Y20, Z16, Z16
+	MOVQ         48(SP), R8
+	MOVQ         64(SP), R9
+	VMOVUPD.Z    (DX)(R8*1), K1, Y17
+	VMOVUPD.Z    (DX)(R9*1), K1, Y20
+	VINSERTF64X4 $0x01, Y20, Z17, Z17
+	MOVQ         72(SP), R8
+	MOVQ         88(SP), R9
+	VMOVUPD.Z    (DX)(R8*1), K1, Y18
+	VMOVUPD.Z    (DX)(R9*1), K1, Y20
+	VINSERTF64X4 $0x01, Y20, Z18, Z18
+	MOVQ         80(SP), R8
+	MOVQ         96(SP), R9
+	VMOVUPD.Z    (DX)(R8*1), K1, Y19
+	VMOVUPD.Z    (DX)(R9*1), K1, Y20
+	VINSERTF64X4 $0x01, Y20, Z19, Z19
+	VSHUFPD      $0x00, Z17, Z16, Z20
+	VSHUFPD      $0xff, Z17, Z16, Z17
+	VSHUFPD      $0x00, Z19, Z18, Z16
+	VSHUFPD      $0xff, Z19, Z18, Z19
+	VSHUFF32X4   $0x88, Z16, Z20, Z18
+	VSHUFF32X4   $0xdd, Z16, Z20, Z16
+	VSHUFF32X4   $0x88, Z19, Z17, Z20
+	VSHUFF32X4   $0xdd, Z19, Z17, Z19
+	CMPQ         R11, $0x03
+	JLT          skip_15
+	CMPQ         48(AX), $0x00
+	JEQ          skip_16
+	VMOVUPS      Z18, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z20, (CX)
+	ADDQ         R10, CX
+	VMOVUPS      Z16, (CX)
+	ADDQ         R10, CX
+
+skip_16:
+	MOVQ             BX, CX
+	VFMADD231PD.BCST (CX), Z18, Z0
+	VFMADD231PD.BCST 8(CX), Z20, Z0
+	VFMADD231PD.BCST 16(CX), Z16, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z1
+	VFMADD231PD.BCST 8(CX), Z20, Z1
+	VFMADD231PD.BCST 16(CX), Z16, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z2
+	VFMADD231PD.BCST 8(CX), Z20, Z2
+	VFMADD231PD.BCST 16(CX), Z16, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z3
+	VFMADD231PD.BCST 8(CX), Z20, Z3
+	VFMADD231PD.BCST 16(CX), Z16, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z4
+	VFMADD231PD.BCST 8(CX), Z20, Z4
+	VFMADD231PD.BCST 16(CX), Z16, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z5
+	VFMADD231PD.BCST 8(CX), Z20, Z5
+	VFMADD231PD.BCST 16(CX), Z16, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z6
+	VFMADD231PD.BCST 8(CX), Z20, Z6
+	VFMADD231PD.BCST 16(CX), Z16, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z7
+	VFMADD231PD.BCST 8(CX), Z20, Z7
+	VFMADD231PD.BCST 16(CX), Z16, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z8
+	VFMADD231PD.BCST 8(CX), Z20, Z8
+	VFMADD231PD.BCST 16(CX), Z16, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z9
+	VFMADD231PD.BCST 8(CX), Z20, Z9
+	VFMADD231PD.BCST 16(CX), Z16, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z10
+	VFMADD231PD.BCST 8(CX), Z20, Z10
+	VFMADD231PD.BCST 16(CX), Z16, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z11
+	VFMADD231PD.BCST 8(CX), Z20, Z11
+	VFMADD231PD.BCST 16(CX), Z16, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z12
+	VFMADD231PD.BCST 8(CX), Z20, Z12
+	VFMADD231PD.BCST 16(CX), Z16, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z13
+	VFMADD231PD.BCST 8(CX), Z20, Z13
+	VFMADD231PD.BCST 16(CX), Z16, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z14
+	VFMADD231PD.BCST 8(CX), Z20, Z14
+	VFMADD231PD.BCST 16(CX), Z16, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_4
+	VFMADD231PD.BCST (CX), Z18, Z15
+	VFMADD231PD.BCST 8(CX), Z20, Z15
+	VFMADD231PD.BCST 16(CX), Z16, Z15
+	ADDQ             SI, CX
+
+counted_4:
+	ADDQ $0x18, BX
+	JMP  cases_done_1
+
+skip_15:
+	CMPQ    R11, $0x02
+	JLT     skip_17
+	CMPQ    48(AX), $0x00
+	JEQ     skip_18
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Z20, (CX)
+	ADDQ    R10, CX
+
+skip_18:
+	MOVQ             BX, CX
+	VFMADD231PD.BCST (CX), Z18, Z0
+	VFMADD231PD.BCST 8(CX), Z20, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z1
+	VFMADD231PD.BCST 8(CX), Z20, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z2
+	VFMADD231PD.BCST 8(CX), Z20, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z3
+	VFMADD231PD.BCST 8(CX), Z20, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z4
+	VFMADD231PD.BCST 8(CX), Z20, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z5
+	VFMADD231PD.BCST 8(CX), Z20, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z6
+	VFMADD231PD.BCST 8(CX), Z20, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z7
+	VFMADD231PD.BCST 8(CX), Z20, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z8
+	VFMADD231PD.BCST 8(CX), Z20, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z9
+	VFMADD231PD.BCST 8(CX), Z20, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z10
+	VFMADD231PD.BCST 8(CX), Z20, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z11
+	VFMADD231PD.BCST 8(CX), Z20, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z12
+	VFMADD231PD.BCST 8(CX), Z20, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z13
+	VFMADD231PD.BCST 8(CX), Z20, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z14
+	VFMADD231PD.BCST 8(CX), Z20, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_5
+	VFMADD231PD.BCST (CX), Z18, Z15
+	VFMADD231PD.BCST 8(CX), Z20, Z15
+	ADDQ             SI, CX
+
+counted_5:
+	ADDQ $0x10, BX
+	JMP  cases_done_1
+
+skip_17:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_19
+	VMOVUPS Z18, (CX)
+	ADDQ    R10, CX
+
+skip_19:
+	MOVQ             BX, CX
+	VFMADD231PD.BCST (CX), Z18, Z0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z6
+	ADDQ             SI, CX
+	CMPQ             DI, $0x07
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z7
+	ADDQ             SI, CX
+	CMPQ             DI, $0x08
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z8
+	ADDQ             SI, CX
+	CMPQ             DI, $0x09
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z9
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0a
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z10
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0b
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z11
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0c
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z12
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0d
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z13
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0e
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z14
+	ADDQ             SI, CX
+	CMPQ             DI, $0x0f
+	JEQ              counted_6
+	VFMADD231PD.BCST (CX), Z18, Z15
+	ADDQ             SI, CX
+
+counted_6:
+	ADDQ $0x08, BX
+
+cases_done_1:
+skip_14:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
 	JNZ          then_1
-	VBROADCASTSD 136(AX), Z16
-	MOVQ         96(AX), BX
+	VBROADCASTSD 160(AX), Z16
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	MOVQ         80(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        CX, R8
-	ADDQ         72(AX), R8
-	VADDPD       (SI), Z0, K1, Z0
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Z0, K1, Z0
 	VMAXPD       Z0, Z16, Z0
-	VMOVUPD      Z0, K1, (R8)
-	CMPQ         DX, $0x01
-	JEQ          rows_done_5
+	VMOVUPD      Z0, K1, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z1, K1, Z1
+	VADDPD       (DX), Z1, K1, Z1
 	VMAXPD       Z1, Z16, Z1
-	VMOVUPD      Z1, K1, (R8)
-	CMPQ         DX, $0x02
-	JEQ          rows_done_5
+	VMOVUPD      Z1, K1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z2, K1, Z2
+	VADDPD       (DX), Z2, K1, Z2
 	VMAXPD       Z2, Z16, Z2
-	VMOVUPD      Z2, K1, (R8)
-	CMPQ         DX, $0x03
-	JEQ          rows_done_5
+	VMOVUPD      Z2, K1, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z3, K1, Z3
+	VADDPD       (DX), Z3, K1, Z3
 	VMAXPD       Z3, Z16, Z3
-	VMOVUPD      Z3, K1, (R8)
-	CMPQ         DX, $0x04
-	JEQ          rows_done_5
+	VMOVUPD      Z3, K1, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z4, K1, Z4
+	VADDPD       (DX), Z4, K1, Z4
 	VMAXPD       Z4, Z16, Z4
-	VMOVUPD      Z4, K1, (R8)
-	CMPQ         DX, $0x05
-	JEQ          rows_done_5
+	VMOVUPD      Z4, K1, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z5, K1, Z5
+	VADDPD       (DX), Z5, K1, Z5
 	VMAXPD       Z5, Z16, Z5
-	VMOVUPD      Z5, K1, (R8)
-	CMPQ         DX, $0x06
-	JEQ          rows_done_5
+	VMOVUPD      Z5, K1, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z6, K1, Z6
+	VADDPD       (DX), Z6, K1, Z6
 	VMAXPD       Z6, Z16, Z6
-	VMOVUPD      Z6, K1, (R8)
-	CMPQ         DX, $0x07
-	JEQ          rows_done_5
+	VMOVUPD      Z6, K1, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z7, K1, Z7
+	VADDPD       (DX), Z7, K1, Z7
 	VMAXPD       Z7, Z16, Z7
-	VMOVUPD      Z7, K1, (R8)
-	CMPQ         DX, $0x08
-	JEQ          rows_done_5
+	VMOVUPD      Z7, K1, (SI)
+	CMPQ         DI, $0x08
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z8, K1, Z8
+	VADDPD       (DX), Z8, K1, Z8
 	VMAXPD       Z8, Z16, Z8
-	VMOVUPD      Z8, K1, (R8)
-	CMPQ         DX, $0x09
-	JEQ          rows_done_5
+	VMOVUPD      Z8, K1, (SI)
+	CMPQ         DI, $0x09
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z9, K1, Z9
+	VADDPD       (DX), Z9, K1, Z9
 	VMAXPD       Z9, Z16, Z9
-	VMOVUPD      Z9, K1, (R8)
-	CMPQ         DX, $0x0a
-	JEQ          rows_done_5
+	VMOVUPD      Z9, K1, (SI)
+	CMPQ         DI, $0x0a
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z10, K1, Z10
+	VADDPD       (DX), Z10, K1, Z10
 	VMAXPD       Z10, Z16, Z10
-	VMOVUPD      Z10, K1, (R8)
-	CMPQ         DX, $0x0b
-	JEQ          rows_done_5
+	VMOVUPD      Z10, K1, (SI)
+	CMPQ         DI, $0x0b
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z11, K1, Z11
+	VADDPD       (DX), Z11, K1, Z11
 	VMAXPD       Z11, Z16, Z11
-	VMOVUPD      Z11, K1, (R8)
-	CMPQ         DX, $0x0c
-	JEQ          rows_done_5
+	VMOVUPD      Z11, K1, (SI)
+	CMPQ         DI, $0x0c
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z12, K1, Z12
+	VADDPD       (DX), Z12, K1, Z12
 	VMAXPD       Z12, Z16, Z12
-	VMOVUPD      Z12, K1, (R8)
-	CMPQ         DX, $0x0d
-	JEQ          rows_done_5
+	VMOVUPD      Z12, K1, (SI)
+	CMPQ         DI, $0x0d
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z13, K1, Z13
+	VADDPD       (DX), Z13, K1, Z13
 	VMAXPD       Z13, Z16, Z13
-	VMOVUPD      Z13, K1, (R8)
-	CMPQ         DX, $0x0e
-	JEQ          rows_done_5
+	VMOVUPD      Z13, K1, (SI)
+	CMPQ         DI, $0x0e
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z14, K1, Z14
+	VADDPD       (DX), Z14, K1, Z14
 	VMAXPD       Z14, Z16, Z14
-	VMOVUPD      Z14, K1, (R8)
-	CMPQ         DX, $0x0f
-	JEQ          rows_done_5
+	VMOVUPD      Z14, K1, (SI)
+	CMPQ         DI, $0x0f
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Z15, K1, Z15
+	VADDPD       (DX), Z15, K1, Z15
 	VMAXPD       Z15, Z16, Z15
-	VMOVUPD      Z15, K1, (R8)
+	VMOVUPD      Z15, K1, (SI)
 
-rows_done_5:
+counted_7:
 	JMP done_1
 
 then_1:
-	CMPB   144(AX), $0x00
+	CMPB   168(AX), $0x00
 	JNE    then_2
-	MOVQ   96(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   BX, SI
-	IMULQ  CX, SI
-	ADDQ   88(AX), SI
-	VADDPD (SI), Z0, K1, Z0
-	CMPQ   DX, $0x01
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z1, K1, Z1
-	CMPQ   DX, $0x02
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z2, K1, Z2
-	CMPQ   DX, $0x03
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z3, K1, Z3
-	CMPQ   DX, $0x04
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z4, K1, Z4
-	CMPQ   DX, $0x05
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z5, K1, Z5
-	CMPQ   DX, $0x06
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z6, K1, Z6
-	CMPQ   DX, $0x07
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z7, K1, Z7
-	CMPQ   DX, $0x08
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z8, K1, Z8
-	CMPQ   DX, $0x09
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z9, K1, Z9
-	CMPQ   DX, $0x0a
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z10, K1, Z10
-	CMPQ   DX, $0x0b
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z11, K1, Z11
-	CMPQ   DX, $0x0c
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z12, K1, Z12
-	CMPQ   DX, $0x0d
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z13, K1, Z13
-	CMPQ   DX, $0x0e
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z14, K1, Z14
-	CMPQ   DX, $0x0f
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPD (SI), Z15, K1, Z15
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Z0, K1, Z0
+	CMPQ   BX, $0x01
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z1, K1, Z1
+	CMPQ   BX, $0x02
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z2, K1, Z2
+	CMPQ   BX, $0x03
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z3, K1, Z3
+	CMPQ   BX, $0x04
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z4, K1, Z4
+	CMPQ   BX, $0x05
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z5, K1, Z5
+	CMPQ   BX, $0x06
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z6, K1, Z6
+	CMPQ   BX, $0x07
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z7, K1, Z7
+	CMPQ   BX, $0x08
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z8, K1, Z8
+	CMPQ   BX, $0x09
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z9, K1, Z9
+	CMPQ   BX, $0x0a
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z10, K1, Z10
+	CMPQ   BX, $0x0b
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z11, K1, Z11
+	CMPQ   BX, $0x0c
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z12, K1, Z12
+	CMPQ   BX, $0x0d
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z13, K1, Z13
+	CMPQ   BX, $0x0e
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z14, K1, Z14
+	CMPQ   BX, $0x0f
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPD (DX), Z15, K1, Z15
 
-rows_done_6:
+counted_8:
 	JMP done_2
 
 then_2:
-	VBROADCASTSD 120(AX), Z17
-	VBROADCASTSD 128(AX), Z18
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	VMOVUPD.Z    (SI), K1, Z16
+	VBROADCASTSD 144(AX), Z17
+	VBROADCASTSD 152(AX), Z18
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x01
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x02
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x03
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x04
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x05
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x06
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x07
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z7
-	CMPQ         DX, $0x08
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x08
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z8
-	CMPQ         DX, $0x09
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x09
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z9
-	CMPQ         DX, $0x0a
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0a
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z10
-	CMPQ         DX, $0x0b
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0b
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z11
-	CMPQ         DX, $0x0c
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0c
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z12
-	CMPQ         DX, $0x0d
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0d
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z13
-	CMPQ         DX, $0x0e
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0e
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z14
-	CMPQ         DX, $0x0f
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0f
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z15
 
-rows_done_7:
+counted_9:
 done_2:
-	VBROADCASTSD 136(AX), Z16
+	VBROADCASTSD 160(AX), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
 	VMAXPD       Z2, Z16, Z2
@@ -2290,809 +3788,1267 @@ done_2:
 	VMAXPD       Z13, Z16, Z13
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_2
+	CMPQ         128(AX), $0x00
+	JEQ          skip_20
 	VXORPS       Z17, Z17, Z17
-	CMPB         145(AX), $0x00
+	CMPB         169(AX), $0x00
 	JNE          then_3
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         104(AX), SI
-	VMOVUPD.Z    (SI), K1, Z16
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z0, K2, Z0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x01
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z1, K2, Z1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x02
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z2, K2, Z2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x03
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z3, K2, Z3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x04
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z4, K2, Z4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x05
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z5, K2, Z5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x06
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z6, K2, Z6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x07
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z7, K2, Z7
-	CMPQ         DX, $0x08
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x08
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z8, K2, Z8
-	CMPQ         DX, $0x09
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x09
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z9, K2, Z9
-	CMPQ         DX, $0x0a
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0a
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z10, K2, Z10
-	CMPQ         DX, $0x0b
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0b
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z11, K2, Z11
-	CMPQ         DX, $0x0c
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0c
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z12, K2, Z12
-	CMPQ         DX, $0x0d
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0d
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z13, K2, Z13
-	CMPQ         DX, $0x0e
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0e
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z14, K2, Z14
-	CMPQ         DX, $0x0f
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPD.Z    (SI), K1, Z16
+	CMPQ         BX, $0x0f
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z15, K2, Z15
 
-rows_done_8:
+counted_10:
 	JMP done_3
 
 then_3:
-	MOVQ      112(AX), BX
-	SHLQ      $0x03, BX
-	MOVQ      BX, SI
-	IMULQ     CX, SI
-	ADDQ      104(AX), SI
-	VMOVUPD.Z (SI), K1, Z16
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
-	CMPQ      DX, $0x01
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x01
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z1, Z16, Z1
-	CMPQ      DX, $0x02
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x02
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z2, Z16, Z2
-	CMPQ      DX, $0x03
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x03
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z3, Z16, Z3
-	CMPQ      DX, $0x04
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x04
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z4, Z16, Z4
-	CMPQ      DX, $0x05
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x05
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z5, Z16, Z5
-	CMPQ      DX, $0x06
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x06
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z6, Z16, Z6
-	CMPQ      DX, $0x07
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x07
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z7, Z16, Z7
-	CMPQ      DX, $0x08
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x08
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z8, Z16, Z8
-	CMPQ      DX, $0x09
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x09
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z9, Z16, Z9
-	CMPQ      DX, $0x0a
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x0a
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z10, Z16, Z10
-	CMPQ      DX, $0x0b
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x0b
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z11, Z16, Z11
-	CMPQ      DX, $0x0c
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x0c
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z12, Z16, Z12
-	CMPQ      DX, $0x0d
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x0d
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z13, Z16, Z13
-	CMPQ      DX, $0x0e
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x0e
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z14, Z16, Z14
-	CMPQ      DX, $0x0f
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPD.Z (SI), K1, Z16
+	CMPQ      BX, $0x0f
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-rows_done_9:
+counted_11:
 done_3:
-skip_2:
-	MOVQ    80(AX), BX
-	SHLQ    $0x03, BX
-	MOVQ    BX, SI
-	IMULQ   CX, SI
-	ADDQ    72(AX), SI
-	VMOVUPD Z0, K1, (SI)
-	CMPQ    DX, $0x01
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z1, K1, (SI)
-	CMPQ    DX, $0x02
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z2, K1, (SI)
-	CMPQ    DX, $0x03
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z3, K1, (SI)
-	CMPQ    DX, $0x04
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z4, K1, (SI)
-	CMPQ    DX, $0x05
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z5, K1, (SI)
-	CMPQ    DX, $0x06
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z6, K1, (SI)
-	CMPQ    DX, $0x07
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z7, K1, (SI)
-	CMPQ    DX, $0x08
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z8, K1, (SI)
-	CMPQ    DX, $0x09
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z9, K1, (SI)
-	CMPQ    DX, $0x0a
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z10, K1, (SI)
-	CMPQ    DX, $0x0b
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z11, K1, (SI)
-	CMPQ    DX, $0x0c
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z12, K1, (SI)
-	CMPQ    DX, $0x0d
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z13, K1, (SI)
-	CMPQ    DX, $0x0e
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z14, K1, (SI)
-	CMPQ    DX, $0x0f
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPD Z15, K1, (SI)
+skip_20:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPD Z0, K1, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z1, K1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z2, K1, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z3, K1, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z4, K1, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z5, K1, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z6, K1, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z7, K1, (DX)
+	CMPQ    BX, $0x08
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z8, K1, (DX)
+	CMPQ    BX, $0x09
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z9, K1, (DX)
+	CMPQ    BX, $0x0a
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z10, K1, (DX)
+	CMPQ    BX, $0x0b
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z11, K1, (DX)
+	CMPQ    BX, $0x0c
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z12, K1, (DX)
+	CMPQ    BX, $0x0d
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z13, K1, (DX)
+	CMPQ    BX, $0x0e
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z14, K1, (DX)
+	CMPQ    BX, $0x0f
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPD Z15, K1, (DX)
 
-rows_done_10:
+counted_12:
 done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
 	VZEROUPPER
 	RET
 
-// func multiplyTransposedAVX2F32(panel *struct{})
-// Requires: AVX, CMOV, FMA3
-TEXT ·multiplyTransposedAVX2F32(SB), $64-8
-	MOVQ    panel+0(FP), AX
-	XORL    CX, CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    (AX), DX
-	MOVQ    24(AX), BX
-	MOVQ    32(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	SHLQ    $0x02, R8
-	MOVQ    8(AX), R10
-	DECQ    R10
-	IMULQ   R8, R10
-	XORL    R9, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, (SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 8(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 16(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 24(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 32(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 40(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 48(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 56(SP)
-	ADDQ    R8, R9
-	MOVQ    16(AX), R8
-	SUBQ    $0x00000004, R8
+// func multiplyFewRowsAVX2F32(block *struct{})
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·multiplyFewRowsAVX2F32(SB), $136-8
+	MOVQ block+0(FP), AX
+	MOVQ $0x00000000, 104(SP)
+	MOVQ $0x00000000, (SP)
+	MOVQ (AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 112(SP)
+	MOVQ $0x00000000, 120(SP)
+	XORL CX, CX
+
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000008, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    112(SP), CX
+	MOVQ    120(SP), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
 	JLT     skip_1
-
-step_1:
-	MOVQ         (SP), R9
-	VMOVUPS      (DI)(R9*1), X9
-	MOVQ         32(SP), R9
-	VINSERTF128  $0x01, (DI)(R9*1), Y9, Y9
-	MOVQ         8(SP), R9
-	VMOVUPS      (DI)(R9*1), X10
-	MOVQ         40(SP), R9
-	VINSERTF128  $0x01, (DI)(R9*1), Y10, Y10
-	MOVQ         16(SP), R9
-	VMOVUPS      (DI)(R9*1), X11
-	MOVQ         48(SP), R9
-	VINSERTF128  $0x01, (DI)(R9*1), Y11, Y11
-	MOVQ         24(SP), R9
-	VMOVUPS      (DI)(R9*1), X12
-	MOVQ         56(SP), R9
-	VINSERTF128  $0x01, (DI)(R9*1), Y12, Y12
-	VSHUFPS      $0x44, Y10, Y9, Y13
-	VSHUFPS      $0xee, Y10, Y9, Y10
-	VSHUFPS      $0x44, Y12, Y11, Y9
-	VSHUFPS      $0xee, Y12, Y11, Y12
-	VSHUFPS      $0x88, Y9, Y13, Y11
-	VSHUFPS      $0xdd, Y9, Y13, Y9
-	VSHUFPS      $0x88, Y12, Y10, Y13
-	VSHUFPS      $0xdd, Y12, Y10, Y12
-	MOVQ         BX, R9
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y0
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y0
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y0
-	ADDQ         SI, R9
-	CMPQ         DX, $0x01
-	JEQ          rows_done_1
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y1
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y1
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y1
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y1
-	ADDQ         SI, R9
-	CMPQ         DX, $0x02
-	JEQ          rows_done_1
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y2
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y2
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y2
-	ADDQ         SI, R9
-	CMPQ         DX, $0x03
-	JEQ          rows_done_1
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y3
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y3
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y3
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y3
-	ADDQ         SI, R9
-	CMPQ         DX, $0x04
-	JEQ          rows_done_1
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y4
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y4
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y4
-	ADDQ         SI, R9
-	CMPQ         DX, $0x05
-	JEQ          rows_done_1
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y5
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y5
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y5
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y5
-	ADDQ         SI, R9
-	CMPQ         DX, $0x06
-	JEQ          rows_done_1
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y6
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y6
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y6
-	ADDQ         SI, R9
-	CMPQ         DX, $0x07
-	JEQ          rows_done_1
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y8, Y11, Y7
-	VBROADCASTSS 4(R9), Y8
-	VFMADD231PS  Y8, Y9, Y7
-	VBROADCASTSS 8(R9), Y8
-	VFMADD231PS  Y8, Y13, Y7
-	VBROADCASTSS 12(R9), Y8
-	VFMADD231PS  Y8, Y12, Y7
-	ADDQ         SI, R9
-
-rows_done_1:
-	ADDQ $0x10, BX
-	ADDQ $0x10, DI
-	SUBQ $0x00000004, R8
-	JGE  step_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x02, CX
+	ADDQ    CX, 112(SP)
+	XORQ    DX, DX
 
 skip_1:
-	ADDQ         $0x00000004, R8
-	TESTQ        R8, R8
-	JZ           columns_done_1
-	MOVQ         R8, R10
-	LEAQ         ·laneWindow+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y9
-	MOVQ         (SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X10
-	MOVQ         32(SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X14
-	VINSERTF128  $0x01, X14, Y10, Y10
-	MOVQ         8(SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X11
-	MOVQ         40(SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X14
-	VINSERTF128  $0x01, X14, Y11, Y11
-	MOVQ         16(SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X12
-	MOVQ         48(SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X14
-	VINSERTF128  $0x01, X14, Y12, Y12
-	MOVQ         24(SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X13
-	MOVQ         56(SP), R9
-	VMASKMOVPS   (DI)(R9*1), X9, X14
-	VINSERTF128  $0x01, X14, Y13, Y13
-	VSHUFPS      $0x44, Y11, Y10, Y14
-	VSHUFPS      $0xee, Y11, Y10, Y11
-	VSHUFPS      $0x44, Y13, Y12, Y10
-	VSHUFPS      $0xee, Y13, Y12, Y13
-	VSHUFPS      $0x88, Y10, Y14, Y12
-	VSHUFPS      $0xdd, Y10, Y14, Y10
-	VSHUFPS      $0x88, Y13, Y11, Y14
-	VSHUFPS      $0xdd, Y13, Y11, Y13
-	MOVQ         BX, DI
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y0
-	ADDQ         SI, DI
-	CMPQ         DX, $0x01
-	JEQ          rows_done_2
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y1
-	ADDQ         SI, DI
-	CMPQ         DX, $0x02
-	JEQ          rows_done_2
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y2
-	ADDQ         SI, DI
-	CMPQ         DX, $0x03
-	JEQ          rows_done_2
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y3
-	ADDQ         SI, DI
-	CMPQ         DX, $0x04
-	JEQ          rows_done_2
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y4
-	ADDQ         SI, DI
-	CMPQ         DX, $0x05
-	JEQ          rows_done_2
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y5
-	ADDQ         SI, DI
-	CMPQ         DX, $0x06
-	JEQ          rows_done_2
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y6
-	ADDQ         SI, DI
-	CMPQ         DX, $0x07
-	JEQ          rows_done_2
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y8, Y12, Y7
-	ADDQ         SI, DI
+	MOVQ    DX, 120(SP)
+	MOVQ    88(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   8(SP), DX
+	ADDQ    80(AX), DX
+	MOVQ    24(SP), BX
+	CMPQ    BX, 104(SP)
+	JEQ     skip_2
+	MOVQ    BX, 104(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, 40(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 48(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 56(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 64(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 72(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 80(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 88(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 96(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
 
-rows_done_2:
-	DECQ         R8
-	JZ           columns_done_1
-	MOVQ         BX, DI
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y0
-	ADDQ         SI, DI
-	CMPQ         DX, $0x01
-	JEQ          rows_done_3
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y1
-	ADDQ         SI, DI
-	CMPQ         DX, $0x02
-	JEQ          rows_done_3
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y2
-	ADDQ         SI, DI
-	CMPQ         DX, $0x03
-	JEQ          rows_done_3
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y3
-	ADDQ         SI, DI
-	CMPQ         DX, $0x04
-	JEQ          rows_done_3
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y4
-	ADDQ         SI, DI
-	CMPQ         DX, $0x05
-	JEQ          rows_done_3
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y5
-	ADDQ         SI, DI
-	CMPQ         DX, $0x06
-	JEQ          rows_done_3
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y6
-	ADDQ         SI, DI
-	CMPQ         DX, $0x07
-	JEQ          rows_done_3
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y8, Y10, Y7
-	ADDQ         SI, DI
+skip_2:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   24(AX), BX
+	MOVQ   32(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   16(SP), DI
+	MOVQ   CX, R8
+	MOVQ   16(AX), R9
+	SHLQ   $0x02, R9
+	SHLQ   $0x03, R8
+	ADDQ   DX, R8
+	SUBQ   R9, CX
+	MOVQ   CX, 128(SP)
+	MOVQ   32(SP), CX
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000008, R11
+	JLT    skip_3
 
-rows_done_3:
-	DECQ         R8
-	JZ           columns_done_1
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y0
-	ADDQ         SI, BX
-	CMPQ         DX, $0x01
-	JEQ          rows_done_4
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y1
-	ADDQ         SI, BX
-	CMPQ         DX, $0x02
-	JEQ          rows_done_4
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y2
-	ADDQ         SI, BX
-	CMPQ         DX, $0x03
-	JEQ          rows_done_4
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y3
-	ADDQ         SI, BX
-	CMPQ         DX, $0x04
-	JEQ          rows_done_4
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y4
-	ADDQ         SI, BX
-	CMPQ         DX, $0x05
-	JEQ          rows_done_4
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y5
-	ADDQ         SI, BX
-	CMPQ         DX, $0x06
-	JEQ          rows_done_4
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y6
-	ADDQ         SI, BX
-	CMPQ         DX, $0x07
-	JEQ          rows_done_4
-	VBROADCASTSS 8(BX), Y8
-	VFMADD231PS  Y8, Y14, Y7
-	ADDQ         SI, BX
+step_1:
+	MOVQ        40(SP), R12
+	MOVQ        72(SP), R13
+	VMOVUPS     (DX)(R12*1), X8
+	VINSERTF128 $0x01, (DX)(R13*1), Y8, Y8
+	VMOVUPS     16(DX)(R12*1), X13
+	VINSERTF128 $0x01, 16(DX)(R13*1), Y13, Y13
+	MOVQ        48(SP), R12
+	MOVQ        80(SP), R13
+	VMOVUPS     (DX)(R12*1), X9
+	VINSERTF128 $0x01, (DX)(R13*1), Y9, Y9
+	VMOVUPS     16(DX)(R12*1), X14
+	VINSERTF128 $0x01, 16(DX)(R13*1), Y14, Y14
+	MOVQ        56(SP), R12
+	MOVQ        88(SP), R13
+	VMOVUPS     (DX)(R12*1), X10
+	VINSERTF128 $0x01, (DX)(R13*1), Y10, Y10
+	VMOVUPS     16(DX)(R12*1), X15
+	VINSERTF128 $0x01, 16(DX)(R13*1), Y15, Y15
+	MOVQ        64(SP), R12
+	MOVQ        96(SP), R13
+	VMOVUPS     (DX)(R12*1), X11
+	VINSERTF128 $0x01, (DX)(R13*1), Y11, Y11
+	VSHUFPS     $0x44, Y9, Y8, Y12
+	VSHUFPS     $0xee, Y9, Y8, Y9
+	VSHUFPS     $0x44, Y11, Y10, Y8
+	VSHUFPS     $0xee, Y11, Y10, Y11
+	VSHUFPS     $0x88, Y8, Y12, Y10
+	VSHUFPS     $0xdd, Y8, Y12, Y8
+	VSHUFPS     $0x88, Y11, Y9, Y12
+	VSHUFPS     $0xdd, Y11, Y9, Y11
+	CMPB        158(AX), $0x00
+	JEQ         skip_4
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000080, R9
+	JGT         skip_5
+	ADDQ        R9, R8
+	ADDQ        128(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x02, R9
 
-rows_done_4:
-	DECQ R8
-	JZ   columns_done_1
+skip_5:
+skip_4:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_6
+	VMOVUPS Y10, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y8, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y12, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y11, (CX)
+	ADDQ    R10, CX
 
-columns_done_1:
-	MOVQ         8(AX), BX
-	SUBQ         $0x00, BX
-	MOVQ         BX, DI
-	LEAQ         ·laneWindow+32(SB), SI
-	NEGQ         DI
-	VMOVUPS      (SI)(DI*4), Y8
-	CMPQ         BX, $0x08
+skip_6:
+	MOVQ         BX, R12
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y0
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y0
+	ADDQ         SI, R12
+	CMPQ         DI, $0x01
+	JEQ          counted_1
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y1
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y1
+	ADDQ         SI, R12
+	CMPQ         DI, $0x02
+	JEQ          counted_1
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y2
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y2
+	ADDQ         SI, R12
+	CMPQ         DI, $0x03
+	JEQ          counted_1
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y3
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y3
+	ADDQ         SI, R12
+	CMPQ         DI, $0x04
+	JEQ          counted_1
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y4
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y4
+	ADDQ         SI, R12
+	CMPQ         DI, $0x05
+	JEQ          counted_1
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y5
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y5
+	ADDQ         SI, R12
+	CMPQ         DI, $0x06
+	JEQ          counted_1
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y6
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y6
+	ADDQ         SI, R12
+	CMPQ         DI, $0x07
+	JEQ          counted_1
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y7
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y7
+	ADDQ         SI, R12
+
+counted_1:
+	ADDQ        $0x10, BX
+	ADDQ        $0x10, DX
+	MOVQ        64(SP), R12
+	MOVQ        96(SP), R13
+	VMOVUPS     (DX)(R12*1), X11
+	VINSERTF128 $0x01, (DX)(R13*1), Y11, Y11
+	VSHUFPS     $0x44, Y14, Y13, Y12
+	VSHUFPS     $0xee, Y14, Y13, Y14
+	VSHUFPS     $0x44, Y11, Y15, Y13
+	VSHUFPS     $0xee, Y11, Y15, Y11
+	VSHUFPS     $0x88, Y13, Y12, Y15
+	VSHUFPS     $0xdd, Y13, Y12, Y13
+	VSHUFPS     $0x88, Y11, Y14, Y12
+	VSHUFPS     $0xdd, Y11, Y14, Y11
+	CMPB        158(AX), $0x00
+	JEQ         skip_7
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000080, R9
+	JGT         skip_8
+	ADDQ        R9, R8
+	ADDQ        128(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x02, R9
+
+skip_8:
+skip_7:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_9
+	VMOVUPS Y15, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y13, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y12, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y11, (CX)
+	ADDQ    R10, CX
+
+skip_9:
+	MOVQ         BX, R12
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y0
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y0
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y0
+	ADDQ         SI, R12
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y1
+	ADDQ         SI, R12
+	CMPQ         DI, $0x02
+	JEQ          counted_2
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y2
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y2
+	ADDQ         SI, R12
+	CMPQ         DI, $0x03
+	JEQ          counted_2
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y3
+	ADDQ         SI, R12
+	CMPQ         DI, $0x04
+	JEQ          counted_2
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y4
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y4
+	ADDQ         SI, R12
+	CMPQ         DI, $0x05
+	JEQ          counted_2
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y5
+	ADDQ         SI, R12
+	CMPQ         DI, $0x06
+	JEQ          counted_2
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y6
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y6
+	ADDQ         SI, R12
+	CMPQ         DI, $0x07
+	JEQ          counted_2
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y15, Y7
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y14, Y12, Y7
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y14, Y11, Y7
+	ADDQ         SI, R12
+
+counted_2:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000008, R11
+	JGE  step_1
+
+skip_3:
+	ADDQ $0x00000008, R11
+	SUBQ $0x00000004, R11
+	JLT  skip_10
+
+step_2:
+	MOVQ        40(SP), R12
+	MOVQ        72(SP), R13
+	VMOVUPS     (DX)(R12*1), X8
+	VINSERTF128 $0x01, (DX)(R13*1), Y8, Y8
+	MOVQ        48(SP), R12
+	MOVQ        80(SP), R13
+	VMOVUPS     (DX)(R12*1), X9
+	VINSERTF128 $0x01, (DX)(R13*1), Y9, Y9
+	MOVQ        56(SP), R12
+	MOVQ        88(SP), R13
+	VMOVUPS     (DX)(R12*1), X10
+	VINSERTF128 $0x01, (DX)(R13*1), Y10, Y10
+	MOVQ        64(SP), R12
+	MOVQ        96(SP), R13
+	VMOVUPS     (DX)(R12*1), X11
+	VINSERTF128 $0x01, (DX)(R13*1), Y11, Y11
+	VSHUFPS     $0x44, Y9, Y8, Y12
+	VSHUFPS     $0xee, Y9, Y8, Y9
+	VSHUFPS     $0x44, Y11, Y10, Y8
+	VSHUFPS     $0xee, Y11, Y10, Y11
+	VSHUFPS     $0x88, Y8, Y12, Y10
+	VSHUFPS     $0xdd, Y8, Y12, Y8
+	VSHUFPS     $0x88, Y11, Y9, Y12
+	VSHUFPS     $0xdd, Y11, Y9, Y11
+	CMPB        158(AX), $0x00
+	JEQ         skip_11
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000080, R9
+	JGT         skip_12
+	ADDQ        R9, R8
+	ADDQ        128(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x02, R9
+
+skip_12:
+skip_11:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_13
+	VMOVUPS Y10, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y8, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y12, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y11, (CX)
+	ADDQ    R10, CX
+
+skip_13:
+	MOVQ         BX, R12
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y0
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y0
+	ADDQ         SI, R12
+	CMPQ         DI, $0x01
+	JEQ          counted_3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y1
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y1
+	ADDQ         SI, R12
+	CMPQ         DI, $0x02
+	JEQ          counted_3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y2
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y2
+	ADDQ         SI, R12
+	CMPQ         DI, $0x03
+	JEQ          counted_3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y3
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y3
+	ADDQ         SI, R12
+	CMPQ         DI, $0x04
+	JEQ          counted_3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y4
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y4
+	ADDQ         SI, R12
+	CMPQ         DI, $0x05
+	JEQ          counted_3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y5
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y5
+	ADDQ         SI, R12
+	CMPQ         DI, $0x06
+	JEQ          counted_3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y6
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y6
+	ADDQ         SI, R12
+	CMPQ         DI, $0x07
+	JEQ          counted_3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y9, Y12, Y7
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y9, Y11, Y7
+	ADDQ         SI, R12
+
+counted_3:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000004, R11
+	JGE  step_2
+
+skip_10:
+	ADDQ        $0x00000004, R11
+	TESTQ       R11, R11
+	JZ          skip_14
+	MOVQ        R11, R9
+	LEAQ        ·laneWindow+32(SB), R8
+	NEGQ        R9
+	VMOVUPS     (R8)(R9*4), Y13
+	MOVQ        40(SP), R8
+	MOVQ        72(SP), R9
+	VMASKMOVPS  (DX)(R8*1), X13, X8
+	VMASKMOVPS  (DX)(R9*1), X13, X12
+	VINSERTF128 $0x01, X12, Y8, Y8
+	MOVQ        48(SP), R8
+	MOVQ        80(SP), R9
+	VMASKMOVPS  (DX)(R8*1), X13, X9
+	VMASKMOVPS  (DX)(R9*1), X13, X12
+	VINSERTF128 $0x01, X12, Y9, Y9
+	MOVQ        56(SP), R8
+	MOVQ        88(SP), R9
+	VMASKMOVPS  (DX)(R8*1), X13, X10
+	VMASKMOVPS  (DX)(R9*1), X13, X12
+	VINSERTF128 $0x01, X12, Y10, Y10
+	MOVQ        64(SP), R8
+	MOVQ        96(SP), R9
+	VMASKMOVPS  (DX)(R8*1), X13, X11
+	VMASKMOVPS  (DX)(R9*1), X13, X12
+	VINSERTF128 $0x01, X12, Y11, Y11
+	VSHUFPS     $0x44, Y9, Y8, Y12
+	VSHUFPS     $0xee, Y9, Y8, Y9
+	VSHUFPS     $0x44, Y11, Y10, Y8
+	VSHUFPS     $0xee, Y11, Y10, Y11
+	VSHUFPS     $0x88, Y8, Y12, Y10
+	VSHUFPS     $0xdd, Y8, Y12, Y8
+	VSHUFPS     $0x88, Y11, Y9, Y12
+	VSHUFPS     $0xdd, Y11, Y9, Y11
+	CMPQ        R11, $0x03
+	JLT         skip_15
+	CMPQ        48(AX), $0x00
+	JEQ         skip_16
+	VMOVUPS     Y10, (CX)
+	ADDQ        R10, CX
+	VMOVUPS     Y8, (CX)
+	ADDQ        R10, CX
+	VMOVUPS     Y12, (CX)
+	ADDQ        R10, CX
+
+skip_16:
+	MOVQ         BX, CX
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y0
+	ADDQ         SI, CX
+	CMPQ         DI, $0x01
+	JEQ          counted_4
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y1
+	ADDQ         SI, CX
+	CMPQ         DI, $0x02
+	JEQ          counted_4
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y2
+	ADDQ         SI, CX
+	CMPQ         DI, $0x03
+	JEQ          counted_4
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y3
+	ADDQ         SI, CX
+	CMPQ         DI, $0x04
+	JEQ          counted_4
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y4
+	ADDQ         SI, CX
+	CMPQ         DI, $0x05
+	JEQ          counted_4
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y5
+	ADDQ         SI, CX
+	CMPQ         DI, $0x06
+	JEQ          counted_4
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y6
+	ADDQ         SI, CX
+	CMPQ         DI, $0x07
+	JEQ          counted_4
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VBROADCASTSS 8(CX), Y9
+	VFMADD231PS  Y9, Y12, Y7
+	ADDQ         SI, CX
+
+counted_4:
+	ADDQ $0x0c, BX
+	JMP  cases_done_1
+
+skip_15:
+	CMPQ    R11, $0x02
+	JLT     skip_17
+	CMPQ    48(AX), $0x00
+	JEQ     skip_18
+	VMOVUPS Y10, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y8, (CX)
+	ADDQ    R10, CX
+
+skip_18:
+	MOVQ         BX, CX
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	ADDQ         SI, CX
+	CMPQ         DI, $0x01
+	JEQ          counted_5
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	ADDQ         SI, CX
+	CMPQ         DI, $0x02
+	JEQ          counted_5
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	ADDQ         SI, CX
+	CMPQ         DI, $0x03
+	JEQ          counted_5
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	ADDQ         SI, CX
+	CMPQ         DI, $0x04
+	JEQ          counted_5
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	ADDQ         SI, CX
+	CMPQ         DI, $0x05
+	JEQ          counted_5
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	ADDQ         SI, CX
+	CMPQ         DI, $0x06
+	JEQ          counted_5
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	ADDQ         SI, CX
+	CMPQ         DI, $0x07
+	JEQ          counted_5
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS 4(CX), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         SI, CX
+
+counted_5:
+	ADDQ $0x08, BX
+	JMP  cases_done_1
+
+skip_17:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_19
+	VMOVUPS Y10, (CX)
+	ADDQ    R10, CX
+
+skip_19:
+	MOVQ         BX, CX
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         SI, CX
+	CMPQ         DI, $0x01
+	JEQ          counted_6
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	ADDQ         SI, CX
+	CMPQ         DI, $0x02
+	JEQ          counted_6
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         SI, CX
+	CMPQ         DI, $0x03
+	JEQ          counted_6
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	ADDQ         SI, CX
+	CMPQ         DI, $0x04
+	JEQ          counted_6
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         SI, CX
+	CMPQ         DI, $0x05
+	JEQ          counted_6
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	ADDQ         SI, CX
+	CMPQ         DI, $0x06
+	JEQ          counted_6
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         SI, CX
+	CMPQ         DI, $0x07
+	JEQ          counted_6
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, CX
+
+counted_6:
+	ADDQ $0x04, BX
+
+cases_done_1:
+skip_14:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, BX
+	LEAQ         ·laneWindow+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y8
+	CMPQ         CX, $0x08
 	JNE          then_1
-	MOVBQZX      132(AX), BX
-	ORQ          104(AX), BX
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
 	JNZ          then_2
-	VBROADCASTSS 128(AX), Y9
-	MOVQ         96(AX), BX
+	VBROADCASTSS 152(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	MOVQ         80(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         DI, R8
-	IMULQ        CX, R8
-	ADDQ         72(AX), R8
-	VADDPS       (SI), Y0, Y0
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Y0, Y0
 	VMAXPS       Y0, Y9, Y0
-	VMOVUPS      Y0, (R8)
-	CMPQ         DX, $0x01
-	JEQ          rows_done_5
+	VMOVUPS      Y0, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Y1, Y1
+	VADDPS       (DX), Y1, Y1
 	VMAXPS       Y1, Y9, Y1
-	VMOVUPS      Y1, (R8)
-	CMPQ         DX, $0x02
-	JEQ          rows_done_5
+	VMOVUPS      Y1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Y2, Y2
+	VADDPS       (DX), Y2, Y2
 	VMAXPS       Y2, Y9, Y2
-	VMOVUPS      Y2, (R8)
-	CMPQ         DX, $0x03
-	JEQ          rows_done_5
+	VMOVUPS      Y2, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Y3, Y3
+	VADDPS       (DX), Y3, Y3
 	VMAXPS       Y3, Y9, Y3
-	VMOVUPS      Y3, (R8)
-	CMPQ         DX, $0x04
-	JEQ          rows_done_5
+	VMOVUPS      Y3, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Y4, Y4
+	VADDPS       (DX), Y4, Y4
 	VMAXPS       Y4, Y9, Y4
-	VMOVUPS      Y4, (R8)
-	CMPQ         DX, $0x05
-	JEQ          rows_done_5
+	VMOVUPS      Y4, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Y5, Y5
+	VADDPS       (DX), Y5, Y5
 	VMAXPS       Y5, Y9, Y5
-	VMOVUPS      Y5, (R8)
-	CMPQ         DX, $0x06
-	JEQ          rows_done_5
+	VMOVUPS      Y5, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Y6, Y6
+	VADDPS       (DX), Y6, Y6
 	VMAXPS       Y6, Y9, Y6
-	VMOVUPS      Y6, (R8)
-	CMPQ         DX, $0x07
-	JEQ          rows_done_5
+	VMOVUPS      Y6, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_7
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPS       (SI), Y7, Y7
+	VADDPS       (DX), Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (SI)
 
-rows_done_5:
+counted_7:
 	JMP done_2
 
 then_2:
-	CMPB   132(AX), $0x00
+	CMPB   156(AX), $0x00
 	JNE    then_3
-	MOVQ   96(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   BX, SI
-	IMULQ  CX, SI
-	ADDQ   88(AX), SI
-	VADDPS (SI), Y0, Y0
-	CMPQ   DX, $0x01
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPS (SI), Y1, Y1
-	CMPQ   DX, $0x02
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPS (SI), Y2, Y2
-	CMPQ   DX, $0x03
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPS (SI), Y3, Y3
-	CMPQ   DX, $0x04
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPS (SI), Y4, Y4
-	CMPQ   DX, $0x05
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPS (SI), Y5, Y5
-	CMPQ   DX, $0x06
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPS (SI), Y6, Y6
-	CMPQ   DX, $0x07
-	JEQ    rows_done_6
-	ADDQ   BX, SI
-	VADDPS (SI), Y7, Y7
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Y0, Y0
+	CMPQ   BX, $0x01
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPS (DX), Y1, Y1
+	CMPQ   BX, $0x02
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPS (DX), Y2, Y2
+	CMPQ   BX, $0x03
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPS (DX), Y3, Y3
+	CMPQ   BX, $0x04
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPS (DX), Y4, Y4
+	CMPQ   BX, $0x05
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPS (DX), Y5, Y5
+	CMPQ   BX, $0x06
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPS (DX), Y6, Y6
+	CMPQ   BX, $0x07
+	JEQ    counted_8
+	ADDQ   CX, DX
+	VADDPS (DX), Y7, Y7
 
-rows_done_6:
+counted_8:
 	JMP done_3
 
 then_3:
-	VBROADCASTSS 120(AX), Y10
-	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	VMULPS       (SI), Y11, Y9
+	VBROADCASTSS 144(AX), Y10
+	VBROADCASTSS 148(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_7
-	ADDQ         BX, SI
-	VMULPS       (SI), Y11, Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
 	VFMADD213PS  Y9, Y10, Y7
 
-rows_done_7:
+counted_9:
 done_3:
-	VBROADCASTSS 128(AX), Y9
+	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -3101,336 +5057,356 @@ done_3:
 	VMAXPS       Y5, Y9, Y5
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_2
+	CMPQ         128(AX), $0x00
+	JEQ          skip_20
 	VXORPS       Y10, Y10, Y10
-	CMPB         133(AX), $0x00
+	CMPB         157(AX), $0x00
 	JNE          then_4
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         104(AX), SI
-	VMOVUPS      (SI), Y9
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_8
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-rows_done_8:
+counted_10:
 	JMP done_4
 
 then_4:
-	MOVQ      112(AX), BX
-	SHLQ      $0x02, BX
-	MOVQ      BX, SI
-	IMULQ     CX, SI
-	ADDQ      104(AX), SI
-	VMOVUPS   (SI), Y9
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y0, Y0
-	CMPQ      DX, $0x01
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x01
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y1, Y1
-	CMPQ      DX, $0x02
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x02
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y2, Y2
-	CMPQ      DX, $0x03
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x03
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y3, Y3
-	CMPQ      DX, $0x04
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x04
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y4, Y4
-	CMPQ      DX, $0x05
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x05
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y5, Y5
-	CMPQ      DX, $0x06
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x06
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y6, Y6
-	CMPQ      DX, $0x07
-	JEQ       rows_done_9
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x07
+	JEQ       counted_11
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y7, Y7
 
-rows_done_9:
+counted_11:
 done_4:
-skip_2:
-	MOVQ    80(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    BX, SI
-	IMULQ   CX, SI
-	ADDQ    72(AX), SI
-	VMOVUPS Y0, (SI)
-	CMPQ    DX, $0x01
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPS Y1, (SI)
-	CMPQ    DX, $0x02
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPS Y2, (SI)
-	CMPQ    DX, $0x03
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPS Y3, (SI)
-	CMPQ    DX, $0x04
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPS Y4, (SI)
-	CMPQ    DX, $0x05
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPS Y5, (SI)
-	CMPQ    DX, $0x06
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPS Y6, (SI)
-	CMPQ    DX, $0x07
-	JEQ     rows_done_10
-	ADDQ    BX, SI
-	VMOVUPS Y7, (SI)
+skip_20:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS Y5, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS Y7, (DX)
 
-rows_done_10:
+counted_12:
 done_2:
 	JMP done_1
 
 then_1:
-	MOVBQZX      132(AX), BX
-	ORQ          104(AX), BX
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
 	JNZ          then_5
-	VBROADCASTSS 128(AX), Y9
-	MOVQ         96(AX), BX
+	VBROADCASTSS 152(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	MOVQ         80(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         DI, R8
-	IMULQ        CX, R8
-	ADDQ         72(AX), R8
-	VMASKMOVPS   (SI), Y8, Y10
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (R8)
-	CMPQ         DX, $0x01
-	JEQ          rows_done_11
+	VMASKMOVPS   Y0, Y8, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_13
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPS   (SI), Y8, Y10
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y1, Y1
 	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (R8)
-	CMPQ         DX, $0x02
-	JEQ          rows_done_11
+	VMASKMOVPS   Y1, Y8, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_13
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPS   (SI), Y8, Y10
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y2, Y2
 	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (R8)
-	CMPQ         DX, $0x03
-	JEQ          rows_done_11
+	VMASKMOVPS   Y2, Y8, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_13
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPS   (SI), Y8, Y10
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y3, Y3
 	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (R8)
-	CMPQ         DX, $0x04
-	JEQ          rows_done_11
+	VMASKMOVPS   Y3, Y8, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_13
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPS   (SI), Y8, Y10
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y4, Y4
 	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (R8)
-	CMPQ         DX, $0x05
-	JEQ          rows_done_11
+	VMASKMOVPS   Y4, Y8, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_13
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPS   (SI), Y8, Y10
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y5, Y5
 	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (R8)
-	CMPQ         DX, $0x06
-	JEQ          rows_done_11
+	VMASKMOVPS   Y5, Y8, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_13
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPS   (SI), Y8, Y10
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y6, Y6
 	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (R8)
-	CMPQ         DX, $0x07
-	JEQ          rows_done_11
+	VMASKMOVPS   Y6, Y8, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_13
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPS   (SI), Y8, Y10
+	VMASKMOVPS   (DX), Y8, Y10
 	VADDPS       Y10, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (R8)
+	VMASKMOVPS   Y7, Y8, (SI)
 
-rows_done_11:
+counted_13:
 	JMP done_5
 
 then_5:
-	CMPB       132(AX), $0x00
+	CMPB       156(AX), $0x00
 	JNE        then_6
-	MOVQ       96(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       BX, SI
-	IMULQ      CX, SI
-	ADDQ       88(AX), SI
-	VMASKMOVPS (SI), Y8, Y9
+	MOVQ       120(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_12
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x01
+	JEQ        counted_14
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_12
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x02
+	JEQ        counted_14
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_12
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x03
+	JEQ        counted_14
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_12
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x04
+	JEQ        counted_14
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_12
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_14
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_12
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x06
+	JEQ        counted_14
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_12
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x07
+	JEQ        counted_14
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
 
-rows_done_12:
+counted_14:
 	JMP done_6
 
 then_6:
-	VBROADCASTSS 120(AX), Y10
-	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	VMASKMOVPS   (SI), Y8, Y9
+	VBROADCASTSS 144(AX), Y10
+	VBROADCASTSS 148(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_13
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_15
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_13
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_15
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_13
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_15
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_13
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_15
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_13
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_15
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_13
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_15
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_13
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_15
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y7
 
-rows_done_13:
+counted_15:
 done_6:
-	VBROADCASTSS 128(AX), Y9
+	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -3439,506 +5415,788 @@ done_6:
 	VMAXPS       Y5, Y9, Y5
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_3
+	CMPQ         128(AX), $0x00
+	JEQ          skip_21
 	VXORPS       Y10, Y10, Y10
-	CMPB         133(AX), $0x00
+	CMPB         157(AX), $0x00
 	JNE          then_7
-	MOVQ         112(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         104(AX), SI
-	VMASKMOVPS   (SI), Y8, Y9
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_14
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_16
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_14
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_16
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_14
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_16
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_14
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_16
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_14
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_16
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_14
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_16
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_14
-	ADDQ         BX, SI
-	VMASKMOVPS   (SI), Y8, Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_16
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-rows_done_14:
+counted_16:
 	JMP done_7
 
 then_7:
-	MOVQ       112(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       BX, SI
-	IMULQ      CX, SI
-	ADDQ       104(AX), SI
-	VMASKMOVPS (SI), Y8, Y9
+	MOVQ       136(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_15
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x01
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_15
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x02
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_15
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x03
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_15
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x04
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_15
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_15
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x06
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_15
-	ADDQ       BX, SI
-	VMASKMOVPS (SI), Y8, Y9
+	CMPQ       BX, $0x07
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
 	VBLENDVPS  Y9, Y10, Y7, Y7
 
-rows_done_15:
+counted_17:
 done_7:
-skip_3:
-	MOVQ       80(AX), BX
-	SHLQ       $0x02, BX
-	MOVQ       BX, SI
-	IMULQ      CX, SI
-	ADDQ       72(AX), SI
-	VMASKMOVPS Y0, Y8, (SI)
-	CMPQ       DX, $0x01
-	JEQ        rows_done_16
-	ADDQ       BX, SI
-	VMASKMOVPS Y1, Y8, (SI)
-	CMPQ       DX, $0x02
-	JEQ        rows_done_16
-	ADDQ       BX, SI
-	VMASKMOVPS Y2, Y8, (SI)
-	CMPQ       DX, $0x03
-	JEQ        rows_done_16
-	ADDQ       BX, SI
-	VMASKMOVPS Y3, Y8, (SI)
-	CMPQ       DX, $0x04
-	JEQ        rows_done_16
-	ADDQ       BX, SI
-	VMASKMOVPS Y4, Y8, (SI)
-	CMPQ       DX, $0x05
-	JEQ        rows_done_16
-	ADDQ       BX, SI
-	VMASKMOVPS Y5, Y8, (SI)
-	CMPQ       DX, $0x06
-	JEQ        rows_done_16
-	ADDQ       BX, SI
-	VMASKMOVPS Y6, Y8, (SI)
-	CMPQ       DX, $0x07
-	JEQ        rows_done_16
-	ADDQ       BX, SI
-	VMASKMOVPS Y7, Y8, (SI)
+skip_21:
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS Y0, Y8, (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS Y1, Y8, (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y8, (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y8, (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y8, (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS Y5, Y8, (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS Y6, Y8, (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS Y7, Y8, (DX)
 
-rows_done_16:
+counted_18:
 done_5:
 done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
 	VZEROUPPER
 	RET
 
-// func multiplyTransposedAVX2F64(panel *struct{})
-// Requires: AVX, CMOV, FMA3
-TEXT ·multiplyTransposedAVX2F64(SB), $32-8
-	MOVQ    panel+0(FP), AX
-	XORL    CX, CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    (AX), DX
-	MOVQ    24(AX), BX
-	MOVQ    32(AX), SI
-	SHLQ    $0x03, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	SHLQ    $0x03, R8
-	MOVQ    8(AX), R10
-	DECQ    R10
-	IMULQ   R8, R10
-	XORL    R9, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, (SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 8(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 16(SP)
-	ADDQ    R8, R9
-	MOVQ    R9, R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R11, 24(SP)
-	ADDQ    R8, R9
-	MOVQ    16(AX), R8
-	SUBQ    $0x00000002, R8
+// func multiplyFewRowsAVX2F64(block *struct{})
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·multiplyFewRowsAVX2F64(SB), $104-8
+	MOVQ block+0(FP), AX
+	MOVQ $0x00000000, 72(SP)
+	MOVQ $0x00000000, (SP)
+	MOVQ (AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 80(SP)
+	MOVQ $0x00000000, 88(SP)
+	XORL CX, CX
+
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000004, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    80(SP), CX
+	MOVQ    88(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
 	JLT     skip_1
-
-step_1:
-	MOVQ         (SP), R9
-	VMOVUPS      (DI)(R9*1), X9
-	MOVQ         16(SP), R9
-	VINSERTF128  $0x01, (DI)(R9*1), Y9, Y9
-	MOVQ         8(SP), R9
-	VMOVUPS      (DI)(R9*1), X10
-	MOVQ         24(SP), R9
-	VINSERTF128  $0x01, (DI)(R9*1), Y10, Y10
-	VSHUFPD      $0x00, Y10, Y9, Y11
-	VSHUFPD      $0x0f, Y10, Y9, Y10
-	MOVQ         BX, R9
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y0
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y0
-	ADDQ         SI, R9
-	CMPQ         DX, $0x01
-	JEQ          rows_done_1
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y1
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y1
-	ADDQ         SI, R9
-	CMPQ         DX, $0x02
-	JEQ          rows_done_1
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y2
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y2
-	ADDQ         SI, R9
-	CMPQ         DX, $0x03
-	JEQ          rows_done_1
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y3
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y3
-	ADDQ         SI, R9
-	CMPQ         DX, $0x04
-	JEQ          rows_done_1
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y4
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y4
-	ADDQ         SI, R9
-	CMPQ         DX, $0x05
-	JEQ          rows_done_1
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y5
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y5
-	ADDQ         SI, R9
-	CMPQ         DX, $0x06
-	JEQ          rows_done_1
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y6
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y6
-	ADDQ         SI, R9
-	CMPQ         DX, $0x07
-	JEQ          rows_done_1
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  Y8, Y11, Y7
-	VBROADCASTSD 8(R9), Y8
-	VFMADD231PD  Y8, Y10, Y7
-	ADDQ         SI, R9
-
-rows_done_1:
-	ADDQ $0x10, BX
-	ADDQ $0x10, DI
-	SUBQ $0x00000002, R8
-	JGE  step_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x03, CX
+	ADDQ    CX, 80(SP)
+	XORQ    DX, DX
 
 skip_1:
-	ADDQ         $0x00000002, R8
-	TESTQ        R8, R8
-	JZ           columns_done_1
-	MOVQ         R8, R10
-	LEAQ         ·laneWindow+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*8), Y9
-	MOVQ         (SP), R9
-	VMASKMOVPD   (DI)(R9*1), X9, X10
-	MOVQ         16(SP), R9
-	VMASKMOVPD   (DI)(R9*1), X9, X12
-	VINSERTF128  $0x01, X12, Y10, Y10
-	MOVQ         8(SP), R9
-	VMASKMOVPD   (DI)(R9*1), X9, X11
-	MOVQ         24(SP), R9
-	VMASKMOVPD   (DI)(R9*1), X9, X12
-	VINSERTF128  $0x01, X12, Y11, Y11
-	VSHUFPD      $0x00, Y11, Y10, Y12
-	VSHUFPD      $0x0f, Y11, Y10, Y11
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y0
-	ADDQ         SI, BX
-	CMPQ         DX, $0x01
-	JEQ          rows_done_2
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y1
-	ADDQ         SI, BX
-	CMPQ         DX, $0x02
-	JEQ          rows_done_2
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y2
-	ADDQ         SI, BX
-	CMPQ         DX, $0x03
-	JEQ          rows_done_2
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y3
-	ADDQ         SI, BX
-	CMPQ         DX, $0x04
-	JEQ          rows_done_2
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y4
-	ADDQ         SI, BX
-	CMPQ         DX, $0x05
-	JEQ          rows_done_2
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y5
-	ADDQ         SI, BX
-	CMPQ         DX, $0x06
-	JEQ          rows_done_2
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y6
-	ADDQ         SI, BX
-	CMPQ         DX, $0x07
-	JEQ          rows_done_2
-	VBROADCASTSD (BX), Y8
-	VFMADD231PD  Y8, Y12, Y7
-	ADDQ         SI, BX
+	MOVQ    DX, 88(SP)
+	MOVQ    88(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   8(SP), DX
+	ADDQ    80(AX), DX
+	MOVQ    24(SP), BX
+	CMPQ    BX, 72(SP)
+	JEQ     skip_2
+	MOVQ    BX, 72(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, 40(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 48(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 56(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	MOVQ    SI, 64(SP)
+	ADDQ    CX, SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
 
-rows_done_2:
-	DECQ R8
-	JZ   columns_done_1
+skip_2:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   24(AX), BX
+	MOVQ   32(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   16(SP), DI
+	MOVQ   CX, R8
+	MOVQ   16(AX), R9
+	SHLQ   $0x03, R9
+	SHLQ   $0x02, R8
+	ADDQ   DX, R8
+	SUBQ   R9, CX
+	MOVQ   CX, 96(SP)
+	MOVQ   32(SP), CX
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000004, R11
+	JLT    skip_3
 
-columns_done_1:
-	MOVQ         8(AX), BX
-	SUBQ         $0x00, BX
-	MOVQ         BX, DI
-	LEAQ         ·laneWindow+32(SB), SI
-	NEGQ         DI
-	VMOVUPS      (SI)(DI*8), Y8
-	CMPQ         BX, $0x04
+step_1:
+	MOVQ        40(SP), R12
+	MOVQ        56(SP), R13
+	VMOVUPS     (DX)(R12*1), X8
+	VINSERTF128 $0x01, (DX)(R13*1), Y8, Y8
+	VMOVUPS     16(DX)(R12*1), X11
+	VINSERTF128 $0x01, 16(DX)(R13*1), Y11, Y11
+	MOVQ        48(SP), R12
+	MOVQ        64(SP), R13
+	VMOVUPS     (DX)(R12*1), X9
+	VINSERTF128 $0x01, (DX)(R13*1), Y9, Y9
+	VMOVUPS     16(DX)(R12*1), X12
+	VINSERTF128 $0x01, 16(DX)(R13*1), Y12, Y12
+	VSHUFPD     $0x00, Y9, Y8, Y10
+	VSHUFPD     $0x0f, Y9, Y8, Y9
+	CMPB        170(AX), $0x00
+	JEQ         skip_4
+	PREFETCHT1  (R8)
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000040, R9
+	JGT         skip_5
+	ADDQ        R9, R8
+	ADDQ        96(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x03, R9
+
+skip_5:
+skip_4:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_6
+	VMOVUPS Y10, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y9, (CX)
+	ADDQ    R10, CX
+
+skip_6:
+	MOVQ         BX, R12
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y0
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y0
+	ADDQ         SI, R12
+	CMPQ         DI, $0x01
+	JEQ          counted_1
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y1
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y1
+	ADDQ         SI, R12
+	CMPQ         DI, $0x02
+	JEQ          counted_1
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y2
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y2
+	ADDQ         SI, R12
+	CMPQ         DI, $0x03
+	JEQ          counted_1
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y3
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y3
+	ADDQ         SI, R12
+	CMPQ         DI, $0x04
+	JEQ          counted_1
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y4
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y4
+	ADDQ         SI, R12
+	CMPQ         DI, $0x05
+	JEQ          counted_1
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y5
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y5
+	ADDQ         SI, R12
+	CMPQ         DI, $0x06
+	JEQ          counted_1
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y6
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y6
+	ADDQ         SI, R12
+	CMPQ         DI, $0x07
+	JEQ          counted_1
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y7
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         SI, R12
+
+counted_1:
+	ADDQ       $0x10, BX
+	ADDQ       $0x10, DX
+	VSHUFPD    $0x00, Y12, Y11, Y10
+	VSHUFPD    $0x0f, Y12, Y11, Y12
+	CMPB       170(AX), $0x00
+	JEQ        skip_7
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000040, R9
+	JGT        skip_8
+	ADDQ       R9, R8
+	ADDQ       96(SP), R8
+	MOVQ       16(AX), R9
+	SHLQ       $0x03, R9
+
+skip_8:
+skip_7:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_9
+	VMOVUPS Y10, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y12, (CX)
+	ADDQ    R10, CX
+
+skip_9:
+	MOVQ         BX, R12
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y0
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y0
+	ADDQ         SI, R12
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y1
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y1
+	ADDQ         SI, R12
+	CMPQ         DI, $0x02
+	JEQ          counted_2
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y2
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y2
+	ADDQ         SI, R12
+	CMPQ         DI, $0x03
+	JEQ          counted_2
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y3
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y3
+	ADDQ         SI, R12
+	CMPQ         DI, $0x04
+	JEQ          counted_2
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y4
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y4
+	ADDQ         SI, R12
+	CMPQ         DI, $0x05
+	JEQ          counted_2
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y5
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y5
+	ADDQ         SI, R12
+	CMPQ         DI, $0x06
+	JEQ          counted_2
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y6
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y6
+	ADDQ         SI, R12
+	CMPQ         DI, $0x07
+	JEQ          counted_2
+	VBROADCASTSD (R12), Y11
+	VFMADD231PD  Y11, Y10, Y7
+	VBROADCASTSD 8(R12), Y11
+	VFMADD231PD  Y11, Y12, Y7
+	ADDQ         SI, R12
+
+counted_2:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000004, R11
+	JGE  step_1
+
+skip_3:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_10
+
+step_2:
+	MOVQ        40(SP), R12
+	MOVQ        56(SP), R13
+	VMOVUPS     (DX)(R12*1), X8
+	VINSERTF128 $0x01, (DX)(R13*1), Y8, Y8
+	MOVQ        48(SP), R12
+	MOVQ        64(SP), R13
+	VMOVUPS     (DX)(R12*1), X9
+	VINSERTF128 $0x01, (DX)(R13*1), Y9, Y9
+	VSHUFPD     $0x00, Y9, Y8, Y10
+	VSHUFPD     $0x0f, Y9, Y8, Y9
+	CMPB        170(AX), $0x00
+	JEQ         skip_11
+	PREFETCHT1  (R8)
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000040, R9
+	JGT         skip_12
+	ADDQ        R9, R8
+	ADDQ        96(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x03, R9
+
+skip_12:
+skip_11:
+	CMPQ    48(AX), $0x00
+	JEQ     skip_13
+	VMOVUPS Y10, (CX)
+	ADDQ    R10, CX
+	VMOVUPS Y9, (CX)
+	ADDQ    R10, CX
+
+skip_13:
+	MOVQ         BX, R12
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y0
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y0
+	ADDQ         SI, R12
+	CMPQ         DI, $0x01
+	JEQ          counted_3
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y1
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y1
+	ADDQ         SI, R12
+	CMPQ         DI, $0x02
+	JEQ          counted_3
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y2
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y2
+	ADDQ         SI, R12
+	CMPQ         DI, $0x03
+	JEQ          counted_3
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y3
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y3
+	ADDQ         SI, R12
+	CMPQ         DI, $0x04
+	JEQ          counted_3
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y4
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y4
+	ADDQ         SI, R12
+	CMPQ         DI, $0x05
+	JEQ          counted_3
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y5
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y5
+	ADDQ         SI, R12
+	CMPQ         DI, $0x06
+	JEQ          counted_3
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y6
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y6
+	ADDQ         SI, R12
+	CMPQ         DI, $0x07
+	JEQ          counted_3
+	VBROADCASTSD (R12), Y8
+	VFMADD231PD  Y8, Y10, Y7
+	VBROADCASTSD 8(R12), Y8
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         SI, R12
+
+counted_3:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000002, R11
+	JGE  step_2
+
+skip_10:
+	ADDQ        $0x00000002, R11
+	TESTQ       R11, R11
+	JZ          skip_14
+	MOVQ        R11, R9
+	LEAQ        ·laneWindow+32(SB), R8
+	NEGQ        R9
+	VMOVUPS     (R8)(R9*8), Y11
+	MOVQ        40(SP), R8
+	MOVQ        56(SP), R9
+	VMASKMOVPD  (DX)(R8*1), X11, X8
+	VMASKMOVPD  (DX)(R9*1), X11, X10
+	VINSERTF128 $0x01, X10, Y8, Y8
+	MOVQ        48(SP), R8
+	MOVQ        64(SP), R9
+	VMASKMOVPD  (DX)(R8*1), X11, X9
+	VMASKMOVPD  (DX)(R9*1), X11, X10
+	VINSERTF128 $0x01, X10, Y9, Y9
+	VSHUFPD     $0x00, Y9, Y8, Y10
+	VSHUFPD     $0x0f, Y9, Y8, Y9
+	CMPQ        48(AX), $0x00
+	JEQ         skip_15
+	VMOVUPS     Y10, (CX)
+	ADDQ        R10, CX
+
+skip_15:
+	MOVQ         BX, CX
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y0
+	ADDQ         SI, CX
+	CMPQ         DI, $0x01
+	JEQ          counted_4
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y1
+	ADDQ         SI, CX
+	CMPQ         DI, $0x02
+	JEQ          counted_4
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y2
+	ADDQ         SI, CX
+	CMPQ         DI, $0x03
+	JEQ          counted_4
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y3
+	ADDQ         SI, CX
+	CMPQ         DI, $0x04
+	JEQ          counted_4
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y4
+	ADDQ         SI, CX
+	CMPQ         DI, $0x05
+	JEQ          counted_4
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y5
+	ADDQ         SI, CX
+	CMPQ         DI, $0x06
+	JEQ          counted_4
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y6
+	ADDQ         SI, CX
+	CMPQ         DI, $0x07
+	JEQ          counted_4
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y8, Y10, Y7
+	ADDQ         SI, CX
+
+counted_4:
+	ADDQ $0x08, BX
+
+skip_14:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, BX
+	LEAQ         ·laneWindow+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y8
+	CMPQ         CX, $0x04
 	JNE          then_1
-	MOVBQZX      144(AX), BX
-	ORQ          104(AX), BX
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
 	JNZ          then_2
-	VBROADCASTSD 136(AX), Y9
-	MOVQ         96(AX), BX
+	VBROADCASTSD 160(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	MOVQ         80(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        CX, R8
-	ADDQ         72(AX), R8
-	VADDPD       (SI), Y0, Y0
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Y0, Y0
 	VMAXPD       Y0, Y9, Y0
-	VMOVUPS      Y0, (R8)
-	CMPQ         DX, $0x01
-	JEQ          rows_done_3
+	VMOVUPS      Y0, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_5
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Y1, Y1
+	VADDPD       (DX), Y1, Y1
 	VMAXPD       Y1, Y9, Y1
-	VMOVUPS      Y1, (R8)
-	CMPQ         DX, $0x02
-	JEQ          rows_done_3
+	VMOVUPS      Y1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_5
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Y2, Y2
+	VADDPD       (DX), Y2, Y2
 	VMAXPD       Y2, Y9, Y2
-	VMOVUPS      Y2, (R8)
-	CMPQ         DX, $0x03
-	JEQ          rows_done_3
+	VMOVUPS      Y2, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_5
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Y3, Y3
+	VADDPD       (DX), Y3, Y3
 	VMAXPD       Y3, Y9, Y3
-	VMOVUPS      Y3, (R8)
-	CMPQ         DX, $0x04
-	JEQ          rows_done_3
+	VMOVUPS      Y3, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_5
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Y4, Y4
+	VADDPD       (DX), Y4, Y4
 	VMAXPD       Y4, Y9, Y4
-	VMOVUPS      Y4, (R8)
-	CMPQ         DX, $0x05
-	JEQ          rows_done_3
+	VMOVUPS      Y4, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_5
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Y5, Y5
+	VADDPD       (DX), Y5, Y5
 	VMAXPD       Y5, Y9, Y5
-	VMOVUPS      Y5, (R8)
-	CMPQ         DX, $0x06
-	JEQ          rows_done_3
+	VMOVUPS      Y5, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_5
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Y6, Y6
+	VADDPD       (DX), Y6, Y6
 	VMAXPD       Y6, Y9, Y6
-	VMOVUPS      Y6, (R8)
-	CMPQ         DX, $0x07
-	JEQ          rows_done_3
+	VMOVUPS      Y6, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_5
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VADDPD       (SI), Y7, Y7
+	VADDPD       (DX), Y7, Y7
 	VMAXPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (SI)
 
-rows_done_3:
+counted_5:
 	JMP done_2
 
 then_2:
-	CMPB   144(AX), $0x00
+	CMPB   168(AX), $0x00
 	JNE    then_3
-	MOVQ   96(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   BX, SI
-	IMULQ  CX, SI
-	ADDQ   88(AX), SI
-	VADDPD (SI), Y0, Y0
-	CMPQ   DX, $0x01
-	JEQ    rows_done_4
-	ADDQ   BX, SI
-	VADDPD (SI), Y1, Y1
-	CMPQ   DX, $0x02
-	JEQ    rows_done_4
-	ADDQ   BX, SI
-	VADDPD (SI), Y2, Y2
-	CMPQ   DX, $0x03
-	JEQ    rows_done_4
-	ADDQ   BX, SI
-	VADDPD (SI), Y3, Y3
-	CMPQ   DX, $0x04
-	JEQ    rows_done_4
-	ADDQ   BX, SI
-	VADDPD (SI), Y4, Y4
-	CMPQ   DX, $0x05
-	JEQ    rows_done_4
-	ADDQ   BX, SI
-	VADDPD (SI), Y5, Y5
-	CMPQ   DX, $0x06
-	JEQ    rows_done_4
-	ADDQ   BX, SI
-	VADDPD (SI), Y6, Y6
-	CMPQ   DX, $0x07
-	JEQ    rows_done_4
-	ADDQ   BX, SI
-	VADDPD (SI), Y7, Y7
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Y0, Y0
+	CMPQ   BX, $0x01
+	JEQ    counted_6
+	ADDQ   CX, DX
+	VADDPD (DX), Y1, Y1
+	CMPQ   BX, $0x02
+	JEQ    counted_6
+	ADDQ   CX, DX
+	VADDPD (DX), Y2, Y2
+	CMPQ   BX, $0x03
+	JEQ    counted_6
+	ADDQ   CX, DX
+	VADDPD (DX), Y3, Y3
+	CMPQ   BX, $0x04
+	JEQ    counted_6
+	ADDQ   CX, DX
+	VADDPD (DX), Y4, Y4
+	CMPQ   BX, $0x05
+	JEQ    counted_6
+	ADDQ   CX, DX
+	VADDPD (DX), Y5, Y5
+	CMPQ   BX, $0x06
+	JEQ    counted_6
+	ADDQ   CX, DX
+	VADDPD (DX), Y6, Y6
+	CMPQ   BX, $0x07
+	JEQ    counted_6
+	ADDQ   CX, DX
+	VADDPD (DX), Y7, Y7
 
-rows_done_4:
+counted_6:
 	JMP done_3
 
 then_3:
-	VBROADCASTSD 120(AX), Y10
-	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	VMULPD       (SI), Y11, Y9
+	VBROADCASTSD 144(AX), Y10
+	VBROADCASTSD 152(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_5
-	ADDQ         BX, SI
-	VMULPD       (SI), Y11, Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
 	VFMADD213PD  Y9, Y10, Y7
 
-rows_done_5:
+counted_7:
 done_3:
-	VBROADCASTSD 136(AX), Y9
+	VBROADCASTSD 160(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
 	VMAXPD       Y2, Y9, Y2
@@ -3947,336 +6205,356 @@ done_3:
 	VMAXPD       Y5, Y9, Y5
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_2
+	CMPQ         128(AX), $0x00
+	JEQ          skip_16
 	VXORPS       Y10, Y10, Y10
-	CMPB         145(AX), $0x00
+	CMPB         169(AX), $0x00
 	JNE          then_4
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         104(AX), SI
-	VMOVUPS      (SI), Y9
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y0, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_6
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y1, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_6
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y2, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_6
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y3, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_6
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y4, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_6
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y5, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_6
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y6, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_6
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y7, Y7
 
-rows_done_6:
+counted_8:
 	JMP done_4
 
 then_4:
-	MOVQ      112(AX), BX
-	SHLQ      $0x03, BX
-	MOVQ      BX, SI
-	IMULQ     CX, SI
-	ADDQ      104(AX), SI
-	VMOVUPS   (SI), Y9
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y0, Y0
-	CMPQ      DX, $0x01
-	JEQ       rows_done_7
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x01
+	JEQ       counted_9
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y1, Y1
-	CMPQ      DX, $0x02
-	JEQ       rows_done_7
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x02
+	JEQ       counted_9
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y2, Y2
-	CMPQ      DX, $0x03
-	JEQ       rows_done_7
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x03
+	JEQ       counted_9
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y3, Y3
-	CMPQ      DX, $0x04
-	JEQ       rows_done_7
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x04
+	JEQ       counted_9
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y4, Y4
-	CMPQ      DX, $0x05
-	JEQ       rows_done_7
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x05
+	JEQ       counted_9
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y5, Y5
-	CMPQ      DX, $0x06
-	JEQ       rows_done_7
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x06
+	JEQ       counted_9
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y6, Y6
-	CMPQ      DX, $0x07
-	JEQ       rows_done_7
-	ADDQ      BX, SI
-	VMOVUPS   (SI), Y9
+	CMPQ      BX, $0x07
+	JEQ       counted_9
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y7, Y7
 
-rows_done_7:
+counted_9:
 done_4:
-skip_2:
-	MOVQ    80(AX), BX
-	SHLQ    $0x03, BX
-	MOVQ    BX, SI
-	IMULQ   CX, SI
-	ADDQ    72(AX), SI
-	VMOVUPS Y0, (SI)
-	CMPQ    DX, $0x01
-	JEQ     rows_done_8
-	ADDQ    BX, SI
-	VMOVUPS Y1, (SI)
-	CMPQ    DX, $0x02
-	JEQ     rows_done_8
-	ADDQ    BX, SI
-	VMOVUPS Y2, (SI)
-	CMPQ    DX, $0x03
-	JEQ     rows_done_8
-	ADDQ    BX, SI
-	VMOVUPS Y3, (SI)
-	CMPQ    DX, $0x04
-	JEQ     rows_done_8
-	ADDQ    BX, SI
-	VMOVUPS Y4, (SI)
-	CMPQ    DX, $0x05
-	JEQ     rows_done_8
-	ADDQ    BX, SI
-	VMOVUPS Y5, (SI)
-	CMPQ    DX, $0x06
-	JEQ     rows_done_8
-	ADDQ    BX, SI
-	VMOVUPS Y6, (SI)
-	CMPQ    DX, $0x07
-	JEQ     rows_done_8
-	ADDQ    BX, SI
-	VMOVUPS Y7, (SI)
+skip_16:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS Y5, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS Y7, (DX)
 
-rows_done_8:
+counted_10:
 done_2:
 	JMP done_1
 
 then_1:
-	MOVBQZX      144(AX), BX
-	ORQ          104(AX), BX
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
 	JNZ          then_5
-	VBROADCASTSD 136(AX), Y9
-	MOVQ         96(AX), BX
+	VBROADCASTSD 160(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	MOVQ         80(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         DI, R8
-	IMULQ        CX, R8
-	ADDQ         72(AX), R8
-	VMASKMOVPD   (SI), Y8, Y10
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y0, Y0
 	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (R8)
-	CMPQ         DX, $0x01
-	JEQ          rows_done_9
+	VMASKMOVPD   Y0, Y8, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPD   (SI), Y8, Y10
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y1, Y1
 	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (R8)
-	CMPQ         DX, $0x02
-	JEQ          rows_done_9
+	VMASKMOVPD   Y1, Y8, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPD   (SI), Y8, Y10
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y2, Y2
 	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (R8)
-	CMPQ         DX, $0x03
-	JEQ          rows_done_9
+	VMASKMOVPD   Y2, Y8, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPD   (SI), Y8, Y10
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y3, Y3
 	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (R8)
-	CMPQ         DX, $0x04
-	JEQ          rows_done_9
+	VMASKMOVPD   Y3, Y8, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPD   (SI), Y8, Y10
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y4, Y4
 	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (R8)
-	CMPQ         DX, $0x05
-	JEQ          rows_done_9
+	VMASKMOVPD   Y4, Y8, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPD   (SI), Y8, Y10
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y5, Y5
 	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (R8)
-	CMPQ         DX, $0x06
-	JEQ          rows_done_9
+	VMASKMOVPD   Y5, Y8, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPD   (SI), Y8, Y10
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y6, Y6
 	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (R8)
-	CMPQ         DX, $0x07
-	JEQ          rows_done_9
+	VMASKMOVPD   Y6, Y8, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_11
+	ADDQ         CX, DX
 	ADDQ         BX, SI
-	ADDQ         DI, R8
-	VMASKMOVPD   (SI), Y8, Y10
+	VMASKMOVPD   (DX), Y8, Y10
 	VADDPD       Y10, Y7, Y7
 	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (R8)
+	VMASKMOVPD   Y7, Y8, (SI)
 
-rows_done_9:
+counted_11:
 	JMP done_5
 
 then_5:
-	CMPB       144(AX), $0x00
+	CMPB       168(AX), $0x00
 	JNE        then_6
-	MOVQ       96(AX), BX
-	SHLQ       $0x03, BX
-	MOVQ       BX, SI
-	IMULQ      CX, SI
-	ADDQ       88(AX), SI
-	VMASKMOVPD (SI), Y8, Y9
+	MOVQ       120(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_10
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x01
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_10
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x02
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_10
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x03
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_10
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x04
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_10
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_10
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x06
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_10
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x07
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y7, Y7
 
-rows_done_10:
+counted_12:
 	JMP done_6
 
 then_6:
-	VBROADCASTSD 120(AX), Y10
-	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         88(AX), SI
-	VMASKMOVPD   (SI), Y8, Y9
+	VBROADCASTSD 144(AX), Y10
+	VBROADCASTSD 152(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_11
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_13
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y7
 
-rows_done_11:
+counted_13:
 done_6:
-	VBROADCASTSD 136(AX), Y9
+	VBROADCASTSD 160(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
 	VMAXPD       Y2, Y9, Y2
@@ -4285,149 +6563,162 @@ done_6:
 	VMAXPD       Y5, Y9, Y5
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_3
+	CMPQ         128(AX), $0x00
+	JEQ          skip_17
 	VXORPS       Y10, Y10, Y10
-	CMPB         145(AX), $0x00
+	CMPB         169(AX), $0x00
 	JNE          then_7
-	MOVQ         112(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        CX, SI
-	ADDQ         104(AX), SI
-	VMASKMOVPD   (SI), Y8, Y9
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y0, Y0
-	CMPQ         DX, $0x01
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x01
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y1, Y1
-	CMPQ         DX, $0x02
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x02
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y2, Y2
-	CMPQ         DX, $0x03
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x03
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y3, Y3
-	CMPQ         DX, $0x04
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x04
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y4, Y4
-	CMPQ         DX, $0x05
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y5, Y5
-	CMPQ         DX, $0x06
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x06
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y6, Y6
-	CMPQ         DX, $0x07
-	JEQ          rows_done_12
-	ADDQ         BX, SI
-	VMASKMOVPD   (SI), Y8, Y9
+	CMPQ         BX, $0x07
+	JEQ          counted_14
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y7, Y7
 
-rows_done_12:
+counted_14:
 	JMP done_7
 
 then_7:
-	MOVQ       112(AX), BX
-	SHLQ       $0x03, BX
-	MOVQ       BX, SI
-	IMULQ      CX, SI
-	ADDQ       104(AX), SI
-	VMASKMOVPD (SI), Y8, Y9
+	MOVQ       136(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y0, Y0
-	CMPQ       DX, $0x01
-	JEQ        rows_done_13
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x01
+	JEQ        counted_15
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y1, Y1
-	CMPQ       DX, $0x02
-	JEQ        rows_done_13
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x02
+	JEQ        counted_15
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y2, Y2
-	CMPQ       DX, $0x03
-	JEQ        rows_done_13
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x03
+	JEQ        counted_15
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y3, Y3
-	CMPQ       DX, $0x04
-	JEQ        rows_done_13
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x04
+	JEQ        counted_15
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y4, Y4
-	CMPQ       DX, $0x05
-	JEQ        rows_done_13
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_15
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y5, Y5
-	CMPQ       DX, $0x06
-	JEQ        rows_done_13
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x06
+	JEQ        counted_15
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y6, Y6
-	CMPQ       DX, $0x07
-	JEQ        rows_done_13
-	ADDQ       BX, SI
-	VMASKMOVPD (SI), Y8, Y9
+	CMPQ       BX, $0x07
+	JEQ        counted_15
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
 	VBLENDVPD  Y9, Y10, Y7, Y7
 
-rows_done_13:
+counted_15:
 done_7:
-skip_3:
-	MOVQ       80(AX), BX
-	SHLQ       $0x03, BX
-	MOVQ       BX, SI
-	IMULQ      CX, SI
-	ADDQ       72(AX), SI
-	VMASKMOVPD Y0, Y8, (SI)
-	CMPQ       DX, $0x01
-	JEQ        rows_done_14
-	ADDQ       BX, SI
-	VMASKMOVPD Y1, Y8, (SI)
-	CMPQ       DX, $0x02
-	JEQ        rows_done_14
-	ADDQ       BX, SI
-	VMASKMOVPD Y2, Y8, (SI)
-	CMPQ       DX, $0x03
-	JEQ        rows_done_14
-	ADDQ       BX, SI
-	VMASKMOVPD Y3, Y8, (SI)
-	CMPQ       DX, $0x04
-	JEQ        rows_done_14
-	ADDQ       BX, SI
-	VMASKMOVPD Y4, Y8, (SI)
-	CMPQ       DX, $0x05
-	JEQ        rows_done_14
-	ADDQ       BX, SI
-	VMASKMOVPD Y5, Y8, (SI)
-	CMPQ       DX, $0x06
-	JEQ        rows_done_14
-	ADDQ       BX, SI
-	VMASKMOVPD Y6, Y8, (SI)
-	CMPQ       DX, $0x07
-	JEQ        rows_done_14
-	ADDQ       BX, SI
-	VMASKMOVPD Y7, Y8, (SI)
+skip_17:
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD Y0, Y8, (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD Y1, Y8, (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD Y2, Y8, (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD Y3, Y8, (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD Y4, Y8, (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD Y5, Y8, (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD Y6, Y8, (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD Y7, Y8, (DX)
 
-rows_done_14:
+counted_16:
 done_5:
 done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
 	VZEROUPPER
 	RET

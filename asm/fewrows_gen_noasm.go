@@ -4,6 +4,6 @@
 
 package asm
 
-func multiplyTransposedSIMD[T Float](p Path, panel *Panel[T]) {
+func multiplyFewRowsSIMD[T Float](p Path, block *Block[T]) {
 	panic(noAssembly)
 }

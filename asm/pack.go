@@ -16,19 +16,13 @@ func Transpose[T Float](p Path, dst *T, dstRow int, src *T, srcRow, rows, cols i
 	}
 }
 
-// PackRows copies a row-major matrix into the strips that [Multiply] reads,
-// dstStrip elements apart and with a BStep of [StripWidth]. It may write to the
-// whole width of the last strip.
-func PackRows[T Float](p Path, dst *T, dstStrip int, src *T, srcRow, rows, cols int) {
+// CopyRows copies a row-major matrix. It writes whole vectors, past cols too.
+func CopyRows[T Float](p Path, dst *T, dstRow int, src *T, srcRow, rows, cols int) {
 	if p != Generic {
-		packRowsSIMD(p, dst, dstStrip, src, srcRow, rows, cols)
+		copyRowsSIMD(p, dst, dstRow, src, srcRow, rows, cols)
 		return
 	}
-	width := StripWidth[T]()
-	for k := range rows {
-		row := unsafe.Slice(Advance(src, k*srcRow), cols)
-		for j := 0; j < cols; j += width {
-			copy(unsafe.Slice(Advance(dst, j/width*dstStrip+k*width), width), row[j:])
-		}
+	for i := range rows {
+		copy(unsafe.Slice(Advance(dst, i*dstRow), cols), unsafe.Slice(Advance(src, i*srcRow), cols))
 	}
 }

@@ -33,27 +33,27 @@ func transposeAVX2F32(dst *float32, dstRow int, src *float32, srcRow, rows, cols
 func transposeAVX2F64(dst *float64, dstRow int, src *float64, srcRow, rows, cols int)
 
 //go:noinline
-func packRowsSIMD[T Float](p Path, dst *T, dstStrip int, src *T, srcRow, rows, cols int) {
+func copyRowsSIMD[T Float](p Path, dst *T, dstRow int, src *T, srcRow, rows, cols int) {
 	switch {
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 4:
-		packRowsAVX512F32((*float32)(unsafe.Pointer(dst)), dstStrip, (*float32)(unsafe.Pointer(src)), srcRow, rows, cols)
+		copyRowsAVX512F32((*float32)(unsafe.Pointer(dst)), dstRow, (*float32)(unsafe.Pointer(src)), srcRow, rows, cols)
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 8:
-		packRowsAVX512F64((*float64)(unsafe.Pointer(dst)), dstStrip, (*float64)(unsafe.Pointer(src)), srcRow, rows, cols)
+		copyRowsAVX512F64((*float64)(unsafe.Pointer(dst)), dstRow, (*float64)(unsafe.Pointer(src)), srcRow, rows, cols)
 	case p == AVX2 && unsafe.Sizeof(T(0)) == 4:
-		packRowsAVX2F32((*float32)(unsafe.Pointer(dst)), dstStrip, (*float32)(unsafe.Pointer(src)), srcRow, rows, cols)
+		copyRowsAVX2F32((*float32)(unsafe.Pointer(dst)), dstRow, (*float32)(unsafe.Pointer(src)), srcRow, rows, cols)
 	default:
-		packRowsAVX2F64((*float64)(unsafe.Pointer(dst)), dstStrip, (*float64)(unsafe.Pointer(src)), srcRow, rows, cols)
+		copyRowsAVX2F64((*float64)(unsafe.Pointer(dst)), dstRow, (*float64)(unsafe.Pointer(src)), srcRow, rows, cols)
 	}
 }
 
 //go:noescape
-func packRowsAVX512F32(dst *float32, dstStrip int, src *float32, srcRow, rows, cols int)
+func copyRowsAVX512F32(dst *float32, dstRow int, src *float32, srcRow, rows, cols int)
 
 //go:noescape
-func packRowsAVX512F64(dst *float64, dstStrip int, src *float64, srcRow, rows, cols int)
+func copyRowsAVX512F64(dst *float64, dstRow int, src *float64, srcRow, rows, cols int)
 
 //go:noescape
-func packRowsAVX2F32(dst *float32, dstStrip int, src *float32, srcRow, rows, cols int)
+func copyRowsAVX2F32(dst *float32, dstRow int, src *float32, srcRow, rows, cols int)
 
 //go:noescape
-func packRowsAVX2F64(dst *float64, dstStrip int, src *float64, srcRow, rows, cols int)
+func copyRowsAVX2F64(dst *float64, dstRow int, src *float64, srcRow, rows, cols int)

@@ -3,135 +3,206 @@
 //go:build !purego
 
 // func transposeAVX512F32(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
-// Requires: AVX, AVX512F, AVX512VL, CMOV
-TEXT ·transposeAVX512F32(SB), $128-48
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstRow+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+16(FP), DX
-	MOVQ    srcRow+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    rows+32(FP), DI
-	DECQ    DI
-	IMULQ   BX, DI
-	XORL    SI, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, (SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 8(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 16(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 24(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 32(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 40(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 48(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 56(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 64(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 72(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 80(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 88(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 96(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 104(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 112(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 120(SP)
-	ADDQ    BX, SI
-	MOVQ    cols+40(FP), BX
-	SUBQ    $0x00000008, BX
-	JLT     skip_1
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·transposeAVX512F32(SB), $136-48
+	MOVQ         $0x00000000, 128(SP)
+	MOVQ         srcRow+24(FP), AX
+	SHLQ         $0x02, AX
+	MOVQ         rows+32(FP), CX
+	CMPQ         CX, 128(SP)
+	JEQ          skip_1
+	MOVQ         CX, 128(SP)
+	DECQ         CX
+	VPBROADCASTQ CX, Z30
+	VPBROADCASTQ AX, Z31
+	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
+	VPMULLQ      Z31, Z29, Z29
+	VMOVUPS      Z29, (SP)
+	VPMINUQ      ·laneNumbers+64(SB), Z30, Z29
+	VPMULLQ      Z31, Z29, Z29
+	VMOVUPS      Z29, 64(SP)
+
+skip_1:
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src+16(FP), DX
+	MOVQ cols+40(FP), BX
+	SUBQ $0x00000010, BX
+	JLT  skip_2
 
 step_1:
 	MOVQ         (SP), SI
+	MOVQ         32(SP), DI
 	VMOVUPS      (DX)(SI*1), Y0
-	MOVQ         32(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z0, Z0
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z0, Z0
+	VMOVUPS      32(DX)(SI*1), Y9
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z9, Z9
 	MOVQ         8(SP), SI
+	MOVQ         40(SP), DI
 	VMOVUPS      (DX)(SI*1), Y1
-	MOVQ         40(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z1, Z1
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z1, Z1
+	VMOVUPS      32(DX)(SI*1), Y10
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z10, Z10
 	MOVQ         16(SP), SI
+	MOVQ         48(SP), DI
 	VMOVUPS      (DX)(SI*1), Y2
-	MOVQ         48(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z2, Z2
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z2, Z2
+	VMOVUPS      32(DX)(SI*1), Y11
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z11, Z11
 	MOVQ         24(SP), SI
+	MOVQ         56(SP), DI
 	VMOVUPS      (DX)(SI*1), Y3
-	MOVQ         56(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z3, Z3
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z3, Z3
+	VMOVUPS      32(DX)(SI*1), Y12
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z12, Z12
 	MOVQ         64(SP), SI
+	MOVQ         96(SP), DI
 	VMOVUPS      (DX)(SI*1), Y4
-	MOVQ         96(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z4, Z4
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z4, Z4
+	VMOVUPS      32(DX)(SI*1), Y13
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z13, Z13
 	MOVQ         72(SP), SI
+	MOVQ         104(SP), DI
 	VMOVUPS      (DX)(SI*1), Y5
-	MOVQ         104(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z5, Z5
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z5, Z5
+	VMOVUPS      32(DX)(SI*1), Y14
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z14, Z14
 	MOVQ         80(SP), SI
+	MOVQ         112(SP), DI
 	VMOVUPS      (DX)(SI*1), Y6
-	MOVQ         112(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z6, Z6
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z6, Z6
+	VMOVUPS      32(DX)(SI*1), Y15
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z15, Z15
 	MOVQ         88(SP), SI
+	MOVQ         120(SP), DI
 	VMOVUPS      (DX)(SI*1), Y7
-	MOVQ         120(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z7, Z7
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z7, Z7
+	VMOVUPS      32(DX)(SI*1), Y16
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z16, Z16
+	VSHUFPS      $0x44, Z1, Z0, Z8
+	VSHUFPS      $0xee, Z1, Z0, Z1
+	VSHUFPS      $0x44, Z3, Z2, Z0
+	VSHUFPS      $0xee, Z3, Z2, Z3
+	VSHUFPS      $0x88, Z0, Z8, Z2
+	VSHUFPS      $0xdd, Z0, Z8, Z0
+	VSHUFPS      $0x88, Z3, Z1, Z8
+	VSHUFPS      $0xdd, Z3, Z1, Z3
+	VSHUFPS      $0x44, Z5, Z4, Z1
+	VSHUFPS      $0xee, Z5, Z4, Z5
+	VSHUFPS      $0x44, Z7, Z6, Z4
+	VSHUFPS      $0xee, Z7, Z6, Z7
+	VSHUFPS      $0x88, Z4, Z1, Z6
+	VSHUFPS      $0xdd, Z4, Z1, Z4
+	VSHUFPS      $0x88, Z7, Z5, Z1
+	VSHUFPS      $0xdd, Z7, Z5, Z7
+	VSHUFF32X4   $0x88, Z6, Z2, Z5
+	VSHUFF32X4   $0xdd, Z6, Z2, Z6
+	VSHUFF32X4   $0x88, Z4, Z0, Z2
+	VSHUFF32X4   $0xdd, Z4, Z0, Z4
+	VSHUFF32X4   $0x88, Z1, Z8, Z0
+	VSHUFF32X4   $0xdd, Z1, Z8, Z1
+	VSHUFF32X4   $0x88, Z7, Z3, Z8
+	VSHUFF32X4   $0xdd, Z7, Z3, Z7
+	VMOVUPS      Z5, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z6, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z7, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	VSHUFPS      $0x44, Z10, Z9, Z8
+	VSHUFPS      $0xee, Z10, Z9, Z10
+	VSHUFPS      $0x44, Z12, Z11, Z9
+	VSHUFPS      $0xee, Z12, Z11, Z12
+	VSHUFPS      $0x88, Z9, Z8, Z11
+	VSHUFPS      $0xdd, Z9, Z8, Z9
+	VSHUFPS      $0x88, Z12, Z10, Z8
+	VSHUFPS      $0xdd, Z12, Z10, Z12
+	VSHUFPS      $0x44, Z14, Z13, Z10
+	VSHUFPS      $0xee, Z14, Z13, Z14
+	VSHUFPS      $0x44, Z16, Z15, Z13
+	VSHUFPS      $0xee, Z16, Z15, Z16
+	VSHUFPS      $0x88, Z13, Z10, Z15
+	VSHUFPS      $0xdd, Z13, Z10, Z13
+	VSHUFPS      $0x88, Z16, Z14, Z10
+	VSHUFPS      $0xdd, Z16, Z14, Z16
+	VSHUFF32X4   $0x88, Z15, Z11, Z14
+	VSHUFF32X4   $0xdd, Z15, Z11, Z15
+	VSHUFF32X4   $0x88, Z13, Z9, Z11
+	VSHUFF32X4   $0xdd, Z13, Z9, Z13
+	VSHUFF32X4   $0x88, Z10, Z8, Z9
+	VSHUFF32X4   $0xdd, Z10, Z8, Z10
+	VSHUFF32X4   $0x88, Z16, Z12, Z8
+	VSHUFF32X4   $0xdd, Z16, Z12, Z16
+	VMOVUPS      Z14, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z11, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z9, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z15, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z13, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z10, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z16, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	SUBQ         $0x00000010, BX
+	JGE          step_1
+
+skip_2:
+	ADDQ $0x00000010, BX
+	SUBQ $0x00000008, BX
+	JLT  skip_3
+
+step_2:
+	MOVQ         (SP), SI
+	MOVQ         32(SP), DI
+	VMOVUPS      (DX)(SI*1), Y0
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z0, Z0
+	MOVQ         8(SP), SI
+	MOVQ         40(SP), DI
+	VMOVUPS      (DX)(SI*1), Y1
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z1, Z1
+	MOVQ         16(SP), SI
+	MOVQ         48(SP), DI
+	VMOVUPS      (DX)(SI*1), Y2
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z2, Z2
+	MOVQ         24(SP), SI
+	MOVQ         56(SP), DI
+	VMOVUPS      (DX)(SI*1), Y3
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z3, Z3
+	MOVQ         64(SP), SI
+	MOVQ         96(SP), DI
+	VMOVUPS      (DX)(SI*1), Y4
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z4, Z4
+	MOVQ         72(SP), SI
+	MOVQ         104(SP), DI
+	VMOVUPS      (DX)(SI*1), Y5
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z5, Z5
+	MOVQ         80(SP), SI
+	MOVQ         112(SP), DI
+	VMOVUPS      (DX)(SI*1), Y6
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z6, Z6
+	MOVQ         88(SP), SI
+	MOVQ         120(SP), DI
+	VMOVUPS      (DX)(SI*1), Y7
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z7, Z7
 	VSHUFPS      $0x44, Z1, Z0, Z8
 	VSHUFPS      $0xee, Z1, Z0, Z1
 	VSHUFPS      $0x44, Z3, Z2, Z0
@@ -174,55 +245,55 @@ step_1:
 	ADDQ         CX, AX
 	ADDQ         $0x20, DX
 	SUBQ         $0x00000008, BX
-	JGE          step_1
+	JGE          step_2
 
-skip_1:
+skip_3:
 	ADDQ         $0x00000008, BX
 	TESTQ        BX, BX
-	JZ           columns_done_1
+	JZ           skip_4
 	XORL         SI, SI
 	BTSQ         BX, SI
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         (SP), SI
+	MOVQ         32(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y0
-	MOVQ         32(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z0, Z0
 	MOVQ         8(SP), SI
+	MOVQ         40(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y1
-	MOVQ         40(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z1, Z1
 	MOVQ         16(SP), SI
+	MOVQ         48(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y2
-	MOVQ         48(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z2, Z2
 	MOVQ         24(SP), SI
+	MOVQ         56(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y3
-	MOVQ         56(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z3, Z3
 	MOVQ         64(SP), SI
+	MOVQ         96(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y4
-	MOVQ         96(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z4, Z4
 	MOVQ         72(SP), SI
+	MOVQ         104(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y5
-	MOVQ         104(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z5, Z5
 	MOVQ         80(SP), SI
+	MOVQ         112(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y6
-	MOVQ         112(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z6, Z6
 	MOVQ         88(SP), SI
+	MOVQ         120(SP), DI
 	VMOVUPS.Z    (DX)(SI*1), K1, Y7
-	MOVQ         120(SP), SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Y8
+	VMOVUPS.Z    (DX)(DI*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z7, Z7
 	VSHUFPS      $0x44, Z1, Z0, Z8
 	VSHUFPS      $0xee, Z1, Z0, Z1
@@ -248,113 +319,208 @@ skip_1:
 	VSHUFF32X4   $0xdd, Z1, Z8, Z1
 	VSHUFF32X4   $0x88, Z7, Z3, Z8
 	VSHUFF32X4   $0xdd, Z7, Z3, Z7
+	CMPQ         BX, $0x07
+	JLT          skip_5
 	VMOVUPS      Z5, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z2, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z0, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z8, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z6, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z4, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z1, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
+	JMP          cases_done_1
 
-columns_done_1:
+skip_5:
+	CMPQ    BX, $0x04
+	JLT     skip_6
+	CMPQ    BX, $0x05
+	JLT     skip_7
+	CMPQ    BX, $0x06
+	JLT     skip_8
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	ADDQ    CX, AX
+	JMP     cases_done_1
+
+skip_8:
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	ADDQ    CX, AX
+	JMP     cases_done_1
+
+skip_7:
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	ADDQ    CX, AX
+	JMP     cases_done_1
+
+skip_6:
+	CMPQ    BX, $0x02
+	JLT     skip_9
+	CMPQ    BX, $0x03
+	JLT     skip_10
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	JMP     cases_done_1
+
+skip_10:
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	JMP     cases_done_1
+
+skip_9:
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+
+cases_done_1:
+skip_4:
 	VZEROUPPER
 	RET
 
 // func transposeAVX512F64(dst *float64, dstRow int, src *float64, srcRow int, rows int, cols int)
-// Requires: AVX, AVX512F, AVX512VL, CMOV
-TEXT ·transposeAVX512F64(SB), $64-48
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstRow+8(FP), CX
-	SHLQ    $0x03, CX
-	MOVQ    src+16(FP), DX
-	MOVQ    srcRow+24(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    rows+32(FP), DI
-	DECQ    DI
-	IMULQ   BX, DI
-	XORL    SI, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, (SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 8(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 16(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 24(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 32(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 40(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 48(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 56(SP)
-	ADDQ    BX, SI
-	MOVQ    cols+40(FP), BX
-	SUBQ    $0x00000004, BX
-	JLT     skip_1
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·transposeAVX512F64(SB), $72-48
+	MOVQ         $0x00000000, 64(SP)
+	MOVQ         srcRow+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         rows+32(FP), CX
+	CMPQ         CX, 64(SP)
+	JEQ          skip_1
+	MOVQ         CX, 64(SP)
+	DECQ         CX
+	VPBROADCASTQ CX, Z30
+	VPBROADCASTQ AX, Z31
+	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
+	VPMULLQ      Z31, Z29, Z29
+	VMOVUPS      Z29, (SP)
+
+skip_1:
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ src+16(FP), DX
+	MOVQ cols+40(FP), BX
+	SUBQ $0x00000008, BX
+	JLT  skip_2
 
 step_1:
 	MOVQ         (SP), SI
+	MOVQ         16(SP), DI
 	VMOVUPS      (DX)(SI*1), Y0
-	MOVQ         16(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z0, Z0
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z0, Z0
+	VMOVUPS      32(DX)(SI*1), Y5
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z5, Z5
 	MOVQ         8(SP), SI
+	MOVQ         24(SP), DI
 	VMOVUPS      (DX)(SI*1), Y1
-	MOVQ         24(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z1, Z1
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z1, Z1
+	VMOVUPS      32(DX)(SI*1), Y6
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z6, Z6
 	MOVQ         32(SP), SI
+	MOVQ         48(SP), DI
 	VMOVUPS      (DX)(SI*1), Y2
-	MOVQ         48(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z2, Z2
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z2, Z2
+	VMOVUPS      32(DX)(SI*1), Y7
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z7, Z7
 	MOVQ         40(SP), SI
+	MOVQ         56(SP), DI
 	VMOVUPS      (DX)(SI*1), Y3
-	MOVQ         56(SP), SI
-	VINSERTF64X4 $0x01, (DX)(SI*1), Z3, Z3
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z3, Z3
+	VMOVUPS      32(DX)(SI*1), Y8
+	VINSERTF64X4 $0x01, 32(DX)(DI*1), Z8, Z8
+	VSHUFPD      $0x00, Z1, Z0, Z4
+	VSHUFPD      $0xff, Z1, Z0, Z1
+	VSHUFPD      $0x00, Z3, Z2, Z0
+	VSHUFPD      $0xff, Z3, Z2, Z3
+	VSHUFF32X4   $0x88, Z0, Z4, Z2
+	VSHUFF32X4   $0xdd, Z0, Z4, Z0
+	VSHUFF32X4   $0x88, Z3, Z1, Z4
+	VSHUFF32X4   $0xdd, Z3, Z1, Z3
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	VSHUFPD      $0x00, Z6, Z5, Z4
+	VSHUFPD      $0xff, Z6, Z5, Z6
+	VSHUFPD      $0x00, Z8, Z7, Z5
+	VSHUFPD      $0xff, Z8, Z7, Z8
+	VSHUFF32X4   $0x88, Z5, Z4, Z7
+	VSHUFF32X4   $0xdd, Z5, Z4, Z5
+	VSHUFF32X4   $0x88, Z8, Z6, Z4
+	VSHUFF32X4   $0xdd, Z8, Z6, Z8
+	VMOVUPS      Z7, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z5, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	ADDQ         CX, AX
+	ADDQ         $0x20, DX
+	SUBQ         $0x00000008, BX
+	JGE          step_1
+
+skip_2:
+	ADDQ $0x00000008, BX
+	SUBQ $0x00000004, BX
+	JLT  skip_3
+
+step_2:
+	MOVQ         (SP), SI
+	MOVQ         16(SP), DI
+	VMOVUPS      (DX)(SI*1), Y0
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z0, Z0
+	MOVQ         8(SP), SI
+	MOVQ         24(SP), DI
+	VMOVUPS      (DX)(SI*1), Y1
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z1, Z1
+	MOVQ         32(SP), SI
+	MOVQ         48(SP), DI
+	VMOVUPS      (DX)(SI*1), Y2
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z2, Z2
+	MOVQ         40(SP), SI
+	MOVQ         56(SP), DI
+	VMOVUPS      (DX)(SI*1), Y3
+	VINSERTF64X4 $0x01, (DX)(DI*1), Z3, Z3
 	VSHUFPD      $0x00, Z1, Z0, Z4
 	VSHUFPD      $0xff, Z1, Z0, Z1
 	VSHUFPD      $0x00, Z3, Z2, Z0
@@ -373,35 +539,35 @@ step_1:
 	ADDQ         CX, AX
 	ADDQ         $0x20, DX
 	SUBQ         $0x00000004, BX
-	JGE          step_1
+	JGE          step_2
 
-skip_1:
+skip_3:
 	ADDQ         $0x00000004, BX
 	TESTQ        BX, BX
-	JZ           columns_done_1
+	JZ           skip_4
 	XORL         SI, SI
 	BTSQ         BX, SI
 	DECQ         SI
 	KMOVW        SI, K1
 	MOVQ         (SP), SI
+	MOVQ         16(SP), DI
 	VMOVUPD.Z    (DX)(SI*1), K1, Y0
-	MOVQ         16(SP), SI
-	VMOVUPD.Z    (DX)(SI*1), K1, Y4
+	VMOVUPD.Z    (DX)(DI*1), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z0, Z0
 	MOVQ         8(SP), SI
+	MOVQ         24(SP), DI
 	VMOVUPD.Z    (DX)(SI*1), K1, Y1
-	MOVQ         24(SP), SI
-	VMOVUPD.Z    (DX)(SI*1), K1, Y4
+	VMOVUPD.Z    (DX)(DI*1), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z1, Z1
 	MOVQ         32(SP), SI
+	MOVQ         48(SP), DI
 	VMOVUPD.Z    (DX)(SI*1), K1, Y2
-	MOVQ         48(SP), SI
-	VMOVUPD.Z    (DX)(SI*1), K1, Y4
+	VMOVUPD.Z    (DX)(DI*1), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z2, Z2
 	MOVQ         40(SP), SI
+	MOVQ         56(SP), DI
 	VMOVUPD.Z    (DX)(SI*1), K1, Y3
-	MOVQ         56(SP), SI
-	VMOVUPD.Z    (DX)(SI*1), K1, Y4
+	VMOVUPD.Z    (DX)(DI*1), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z3, Z3
 	VSHUFPD      $0x00, Z1, Z0, Z4
 	VSHUFPD      $0xff, Z1, Z0, Z1
@@ -411,97 +577,173 @@ skip_1:
 	VSHUFF32X4   $0xdd, Z0, Z4, Z0
 	VSHUFF32X4   $0x88, Z3, Z1, Z4
 	VSHUFF32X4   $0xdd, Z3, Z1, Z3
+	CMPQ         BX, $0x03
+	JLT          skip_5
 	VMOVUPS      Z2, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z4, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
 	VMOVUPS      Z0, (AX)
 	ADDQ         CX, AX
-	DECQ         BX
-	JZ           columns_done_1
+	JMP          cases_done_1
 
-columns_done_1:
+skip_5:
+	CMPQ    BX, $0x02
+	JLT     skip_6
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	ADDQ    CX, AX
+	JMP     cases_done_1
+
+skip_6:
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+
+cases_done_1:
+skip_4:
 	VZEROUPPER
 	RET
 
 // func transposeAVX2F32(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
 // Requires: AVX, CMOV
-TEXT ·transposeAVX2F32(SB), $64-48
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstRow+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+16(FP), DX
-	MOVQ    srcRow+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    rows+32(FP), DI
-	DECQ    DI
-	IMULQ   BX, DI
-	XORL    SI, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, (SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 8(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 16(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 24(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 32(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 40(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 48(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 56(SP)
-	ADDQ    BX, SI
-	MOVQ    cols+40(FP), BX
-	SUBQ    $0x00000004, BX
-	JLT     skip_1
+TEXT ·transposeAVX2F32(SB), $72-48
+	MOVQ    $0x00000000, 64(SP)
+	MOVQ    srcRow+24(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    rows+32(FP), CX
+	CMPQ    CX, 64(SP)
+	JEQ     skip_1
+	MOVQ    CX, 64(SP)
+	DECQ    CX
+	IMULQ   AX, CX
+	MOVQ    $0x00000000, DX
+	MOVQ    DX, (SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 8(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 16(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 24(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 32(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 40(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 48(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 56(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+
+skip_1:
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src+16(FP), DX
+	MOVQ cols+40(FP), BX
+	SUBQ $0x00000008, BX
+	JLT  skip_2
 
 step_1:
 	MOVQ        (SP), SI
+	MOVQ        32(SP), DI
 	VMOVUPS     (DX)(SI*1), X0
-	MOVQ        32(SP), SI
-	VINSERTF128 $0x01, (DX)(SI*1), Y0, Y0
+	VINSERTF128 $0x01, (DX)(DI*1), Y0, Y0
+	VMOVUPS     16(DX)(SI*1), X5
+	VINSERTF128 $0x01, 16(DX)(DI*1), Y5, Y5
 	MOVQ        8(SP), SI
+	MOVQ        40(SP), DI
 	VMOVUPS     (DX)(SI*1), X1
-	MOVQ        40(SP), SI
-	VINSERTF128 $0x01, (DX)(SI*1), Y1, Y1
+	VINSERTF128 $0x01, (DX)(DI*1), Y1, Y1
+	VMOVUPS     16(DX)(SI*1), X6
+	VINSERTF128 $0x01, 16(DX)(DI*1), Y6, Y6
 	MOVQ        16(SP), SI
+	MOVQ        48(SP), DI
 	VMOVUPS     (DX)(SI*1), X2
-	MOVQ        48(SP), SI
-	VINSERTF128 $0x01, (DX)(SI*1), Y2, Y2
+	VINSERTF128 $0x01, (DX)(DI*1), Y2, Y2
+	VMOVUPS     16(DX)(SI*1), X7
+	VINSERTF128 $0x01, 16(DX)(DI*1), Y7, Y7
 	MOVQ        24(SP), SI
+	MOVQ        56(SP), DI
 	VMOVUPS     (DX)(SI*1), X3
-	MOVQ        56(SP), SI
-	VINSERTF128 $0x01, (DX)(SI*1), Y3, Y3
+	VINSERTF128 $0x01, (DX)(DI*1), Y3, Y3
+	VMOVUPS     16(DX)(SI*1), X8
+	VINSERTF128 $0x01, 16(DX)(DI*1), Y8, Y8
+	VSHUFPS     $0x44, Y1, Y0, Y4
+	VSHUFPS     $0xee, Y1, Y0, Y1
+	VSHUFPS     $0x44, Y3, Y2, Y0
+	VSHUFPS     $0xee, Y3, Y2, Y3
+	VSHUFPS     $0x88, Y0, Y4, Y2
+	VSHUFPS     $0xdd, Y0, Y4, Y0
+	VSHUFPS     $0x88, Y3, Y1, Y4
+	VSHUFPS     $0xdd, Y3, Y1, Y3
+	VMOVUPS     Y2, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y0, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y4, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y3, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, DX
+	VSHUFPS     $0x44, Y6, Y5, Y4
+	VSHUFPS     $0xee, Y6, Y5, Y6
+	VSHUFPS     $0x44, Y8, Y7, Y5
+	VSHUFPS     $0xee, Y8, Y7, Y8
+	VSHUFPS     $0x88, Y5, Y4, Y7
+	VSHUFPS     $0xdd, Y5, Y4, Y5
+	VSHUFPS     $0x88, Y8, Y6, Y4
+	VSHUFPS     $0xdd, Y8, Y6, Y8
+	VMOVUPS     Y7, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y5, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y4, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y8, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, DX
+	SUBQ        $0x00000008, BX
+	JGE         step_1
+
+skip_2:
+	ADDQ $0x00000008, BX
+	SUBQ $0x00000004, BX
+	JLT  skip_3
+
+step_2:
+	MOVQ        (SP), SI
+	MOVQ        32(SP), DI
+	VMOVUPS     (DX)(SI*1), X0
+	VINSERTF128 $0x01, (DX)(DI*1), Y0, Y0
+	MOVQ        8(SP), SI
+	MOVQ        40(SP), DI
+	VMOVUPS     (DX)(SI*1), X1
+	VINSERTF128 $0x01, (DX)(DI*1), Y1, Y1
+	MOVQ        16(SP), SI
+	MOVQ        48(SP), DI
+	VMOVUPS     (DX)(SI*1), X2
+	VINSERTF128 $0x01, (DX)(DI*1), Y2, Y2
+	MOVQ        24(SP), SI
+	MOVQ        56(SP), DI
+	VMOVUPS     (DX)(SI*1), X3
+	VINSERTF128 $0x01, (DX)(DI*1), Y3, Y3
 	VSHUFPS     $0x44, Y1, Y0, Y4
 	VSHUFPS     $0xee, Y1, Y0, Y1
 	VSHUFPS     $0x44, Y3, Y2, Y0
@@ -520,107 +762,155 @@ step_1:
 	ADDQ        CX, AX
 	ADDQ        $0x10, DX
 	SUBQ        $0x00000004, BX
-	JGE         step_1
+	JGE         step_2
 
-skip_1:
+skip_3:
 	ADDQ        $0x00000004, BX
 	TESTQ       BX, BX
-	JZ          columns_done_1
+	JZ          skip_4
 	MOVQ        BX, DI
 	LEAQ        ·laneWindow+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y0
+	VMOVUPS     (SI)(DI*4), Y5
 	MOVQ        (SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X1
-	MOVQ        32(SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X5
-	VINSERTF128 $0x01, X5, Y1, Y1
+	MOVQ        32(SP), DI
+	VMASKMOVPS  (DX)(SI*1), X5, X0
+	VMASKMOVPS  (DX)(DI*1), X5, X4
+	VINSERTF128 $0x01, X4, Y0, Y0
 	MOVQ        8(SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X2
-	MOVQ        40(SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X5
-	VINSERTF128 $0x01, X5, Y2, Y2
+	MOVQ        40(SP), DI
+	VMASKMOVPS  (DX)(SI*1), X5, X1
+	VMASKMOVPS  (DX)(DI*1), X5, X4
+	VINSERTF128 $0x01, X4, Y1, Y1
 	MOVQ        16(SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X3
-	MOVQ        48(SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X5
-	VINSERTF128 $0x01, X5, Y3, Y3
+	MOVQ        48(SP), DI
+	VMASKMOVPS  (DX)(SI*1), X5, X2
+	VMASKMOVPS  (DX)(DI*1), X5, X4
+	VINSERTF128 $0x01, X4, Y2, Y2
 	MOVQ        24(SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X4
-	MOVQ        56(SP), SI
-	VMASKMOVPS  (DX)(SI*1), X0, X5
-	VINSERTF128 $0x01, X5, Y4, Y4
-	VSHUFPS     $0x44, Y2, Y1, Y5
-	VSHUFPS     $0xee, Y2, Y1, Y2
-	VSHUFPS     $0x44, Y4, Y3, Y1
-	VSHUFPS     $0xee, Y4, Y3, Y4
-	VSHUFPS     $0x88, Y1, Y5, Y3
-	VSHUFPS     $0xdd, Y1, Y5, Y1
-	VSHUFPS     $0x88, Y4, Y2, Y5
-	VSHUFPS     $0xdd, Y4, Y2, Y4
-	VMOVUPS     Y3, (AX)
+	MOVQ        56(SP), DI
+	VMASKMOVPS  (DX)(SI*1), X5, X3
+	VMASKMOVPS  (DX)(DI*1), X5, X4
+	VINSERTF128 $0x01, X4, Y3, Y3
+	VSHUFPS     $0x44, Y1, Y0, Y4
+	VSHUFPS     $0xee, Y1, Y0, Y1
+	VSHUFPS     $0x44, Y3, Y2, Y0
+	VSHUFPS     $0xee, Y3, Y2, Y3
+	VSHUFPS     $0x88, Y0, Y4, Y2
+	VSHUFPS     $0xdd, Y0, Y4, Y0
+	VSHUFPS     $0x88, Y3, Y1, Y4
+	VSHUFPS     $0xdd, Y3, Y1, Y3
+	CMPQ        BX, $0x03
+	JLT         skip_5
+	VMOVUPS     Y2, (AX)
 	ADDQ        CX, AX
-	DECQ        BX
-	JZ          columns_done_1
-	VMOVUPS     Y1, (AX)
+	VMOVUPS     Y0, (AX)
 	ADDQ        CX, AX
-	DECQ        BX
-	JZ          columns_done_1
-	VMOVUPS     Y5, (AX)
+	VMOVUPS     Y4, (AX)
 	ADDQ        CX, AX
-	DECQ        BX
-	JZ          columns_done_1
+	JMP         cases_done_1
 
-columns_done_1:
+skip_5:
+	CMPQ    BX, $0x02
+	JLT     skip_6
+	VMOVUPS Y2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y0, (AX)
+	ADDQ    CX, AX
+	JMP     cases_done_1
+
+skip_6:
+	VMOVUPS Y2, (AX)
+	ADDQ    CX, AX
+
+cases_done_1:
+skip_4:
 	VZEROUPPER
 	RET
 
 // func transposeAVX2F64(dst *float64, dstRow int, src *float64, srcRow int, rows int, cols int)
 // Requires: AVX, CMOV
-TEXT ·transposeAVX2F64(SB), $32-48
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstRow+8(FP), CX
-	SHLQ    $0x03, CX
-	MOVQ    src+16(FP), DX
-	MOVQ    srcRow+24(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    rows+32(FP), DI
-	DECQ    DI
-	IMULQ   BX, DI
-	XORL    SI, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, (SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 8(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 16(SP)
-	ADDQ    BX, SI
-	MOVQ    SI, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    R8, 24(SP)
-	ADDQ    BX, SI
-	MOVQ    cols+40(FP), BX
-	SUBQ    $0x00000002, BX
-	JLT     skip_1
+TEXT ·transposeAVX2F64(SB), $40-48
+	MOVQ    $0x00000000, 32(SP)
+	MOVQ    srcRow+24(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    rows+32(FP), CX
+	CMPQ    CX, 32(SP)
+	JEQ     skip_1
+	MOVQ    CX, 32(SP)
+	DECQ    CX
+	IMULQ   AX, CX
+	MOVQ    $0x00000000, DX
+	MOVQ    DX, (SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 8(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 16(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	MOVQ    DX, 24(SP)
+	ADDQ    AX, DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+
+skip_1:
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ src+16(FP), DX
+	MOVQ cols+40(FP), BX
+	SUBQ $0x00000004, BX
+	JLT  skip_2
 
 step_1:
 	MOVQ        (SP), SI
+	MOVQ        16(SP), DI
 	VMOVUPS     (DX)(SI*1), X0
-	MOVQ        16(SP), SI
-	VINSERTF128 $0x01, (DX)(SI*1), Y0, Y0
+	VINSERTF128 $0x01, (DX)(DI*1), Y0, Y0
+	VMOVUPS     16(DX)(SI*1), X3
+	VINSERTF128 $0x01, 16(DX)(DI*1), Y3, Y3
 	MOVQ        8(SP), SI
+	MOVQ        24(SP), DI
 	VMOVUPS     (DX)(SI*1), X1
-	MOVQ        24(SP), SI
-	VINSERTF128 $0x01, (DX)(SI*1), Y1, Y1
+	VINSERTF128 $0x01, (DX)(DI*1), Y1, Y1
+	VMOVUPS     16(DX)(SI*1), X4
+	VINSERTF128 $0x01, 16(DX)(DI*1), Y4, Y4
+	VSHUFPD     $0x00, Y1, Y0, Y2
+	VSHUFPD     $0x0f, Y1, Y0, Y1
+	VMOVUPS     Y2, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y1, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, DX
+	VSHUFPD     $0x00, Y4, Y3, Y2
+	VSHUFPD     $0x0f, Y4, Y3, Y4
+	VMOVUPS     Y2, (AX)
+	ADDQ        CX, AX
+	VMOVUPS     Y4, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, DX
+	SUBQ        $0x00000004, BX
+	JGE         step_1
+
+skip_2:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000002, BX
+	JLT  skip_3
+
+step_2:
+	MOVQ        (SP), SI
+	MOVQ        16(SP), DI
+	VMOVUPS     (DX)(SI*1), X0
+	VINSERTF128 $0x01, (DX)(DI*1), Y0, Y0
+	MOVQ        8(SP), SI
+	MOVQ        24(SP), DI
+	VMOVUPS     (DX)(SI*1), X1
+	VINSERTF128 $0x01, (DX)(DI*1), Y1, Y1
 	VSHUFPD     $0x00, Y1, Y0, Y2
 	VSHUFPD     $0x0f, Y1, Y0, Y1
 	VMOVUPS     Y2, (AX)
@@ -629,261 +919,203 @@ step_1:
 	ADDQ        CX, AX
 	ADDQ        $0x10, DX
 	SUBQ        $0x00000002, BX
-	JGE         step_1
+	JGE         step_2
 
-skip_1:
+skip_3:
 	ADDQ        $0x00000002, BX
 	TESTQ       BX, BX
-	JZ          columns_done_1
-	MOVQ        BX, DI
-	LEAQ        ·laneWindow+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*8), Y0
-	MOVQ        (SP), SI
-	VMASKMOVPD  (DX)(SI*1), X0, X1
+	JZ          skip_4
+	MOVQ        BX, SI
+	LEAQ        ·laneWindow+32(SB), BX
+	NEGQ        SI
+	VMOVUPS     (BX)(SI*8), Y3
+	MOVQ        (SP), BX
 	MOVQ        16(SP), SI
-	VMASKMOVPD  (DX)(SI*1), X0, X3
-	VINSERTF128 $0x01, X3, Y1, Y1
-	MOVQ        8(SP), SI
-	VMASKMOVPD  (DX)(SI*1), X0, X2
+	VMASKMOVPD  (DX)(BX*1), X3, X0
+	VMASKMOVPD  (DX)(SI*1), X3, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        8(SP), BX
 	MOVQ        24(SP), SI
-	VMASKMOVPD  (DX)(SI*1), X0, X3
-	VINSERTF128 $0x01, X3, Y2, Y2
-	VSHUFPD     $0x00, Y2, Y1, Y3
-	VSHUFPD     $0x0f, Y2, Y1, Y2
-	VMOVUPS     Y3, (AX)
+	VMASKMOVPD  (DX)(BX*1), X3, X1
+	VMASKMOVPD  (DX)(SI*1), X3, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VSHUFPD     $0x00, Y1, Y0, Y2
+	VSHUFPD     $0x0f, Y1, Y0, Y1
+	VMOVUPS     Y2, (AX)
 	ADDQ        CX, AX
-	DECQ        BX
-	JZ          columns_done_1
 
-columns_done_1:
+skip_4:
 	VZEROUPPER
 	RET
 
-// func packRowsAVX512F32(dst *float32, dstStrip int, src *float32, srcRow int, rows int, cols int)
+// func copyRowsAVX512F32(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
 // Requires: AVX, AVX512F
-TEXT ·packRowsAVX512F32(SB), $0-48
-	MOVQ  dst+0(FP), AX
-	MOVQ  dstStrip+8(FP), CX
-	SHLQ  $0x02, CX
-	MOVQ  src+16(FP), DX
-	MOVQ  srcRow+24(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  cols+40(FP), SI
-	MOVQ  SI, DI
-	ANDQ  $0x0f, DI
-	XORL  R8, R8
-	BTSQ  DI, R8
-	DECQ  R8
-	KMOVW R8, K1
-	MOVQ  rows+32(FP), DI
+TEXT ·copyRowsAVX512F32(SB), $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src+16(FP), DX
+	MOVQ srcRow+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+32(FP), SI
 
 repeat_1:
-	MOVQ AX, R8
-	MOVQ DX, R9
-	MOVQ SI, R10
-	SUBQ $0x00000010, R10
+	MOVQ cols+40(FP), DI
+	XORL R8, R8
+	SUBQ $0x00000010, DI
 	JLT  skip_1
 
 step_1:
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    $0x40, R9
-	ADDQ    CX, R8
-	SUBQ    $0x00000010, R10
+	VMOVUPS (DX)(R8*4), Z0
+	VMOVUPS Z0, (AX)(R8*4)
+	ADDQ    $0x10, R8
+	SUBQ    $0x00000010, DI
 	JGE     step_1
 
 skip_1:
-	ADDQ      $0x00000010, R10
-	TESTQ     R10, R10
+	ADDQ      $0x00000010, DI
+	TESTQ     DI, DI
 	JZ        skip_2
-	VMOVUPS.Z (R9), K1, Z0
-	VMOVUPS   Z0, (R8)
-	ADDQ      $0x40, R9
+	XORL      R9, R9
+	BTSQ      DI, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	VMOVUPS.Z (DX)(R8*4), K1, Z0
+	VMOVUPS   Z0, (AX)(R8*4)
 
 skip_2:
-	ADDQ $0x40, AX
+	ADDQ CX, AX
 	ADDQ BX, DX
-	DECQ DI
+	DECQ SI
 	JNZ  repeat_1
 	VZEROUPPER
 	RET
 
-// func packRowsAVX512F64(dst *float64, dstStrip int, src *float64, srcRow int, rows int, cols int)
+// func copyRowsAVX512F64(dst *float64, dstRow int, src *float64, srcRow int, rows int, cols int)
 // Requires: AVX, AVX512F
-TEXT ·packRowsAVX512F64(SB), $0-48
-	MOVQ  dst+0(FP), AX
-	MOVQ  dstStrip+8(FP), CX
-	SHLQ  $0x03, CX
-	MOVQ  src+16(FP), DX
-	MOVQ  srcRow+24(FP), BX
-	SHLQ  $0x03, BX
-	MOVQ  cols+40(FP), SI
-	MOVQ  SI, DI
-	ANDQ  $0x07, DI
-	XORL  R8, R8
-	BTSQ  DI, R8
-	DECQ  R8
-	KMOVW R8, K1
-	MOVQ  rows+32(FP), DI
+TEXT ·copyRowsAVX512F64(SB), $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ src+16(FP), DX
+	MOVQ srcRow+24(FP), BX
+	SHLQ $0x03, BX
+	MOVQ rows+32(FP), SI
 
 repeat_1:
-	MOVQ AX, R8
-	MOVQ DX, R9
-	MOVQ SI, R10
-	SUBQ $0x00000008, R10
+	MOVQ cols+40(FP), DI
+	XORL R8, R8
+	SUBQ $0x00000008, DI
 	JLT  skip_1
 
 step_1:
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    $0x40, R9
-	ADDQ    CX, R8
-	SUBQ    $0x00000008, R10
+	VMOVUPS (DX)(R8*8), Z0
+	VMOVUPS Z0, (AX)(R8*8)
+	ADDQ    $0x08, R8
+	SUBQ    $0x00000008, DI
 	JGE     step_1
 
 skip_1:
-	ADDQ      $0x00000008, R10
-	TESTQ     R10, R10
+	ADDQ      $0x00000008, DI
+	TESTQ     DI, DI
 	JZ        skip_2
-	VMOVUPD.Z (R9), K1, Z0
-	VMOVUPS   Z0, (R8)
-	ADDQ      $0x40, R9
+	XORL      R9, R9
+	BTSQ      DI, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX)(R8*8), K1, Z0
+	VMOVUPS   Z0, (AX)(R8*8)
 
 skip_2:
-	ADDQ $0x40, AX
+	ADDQ CX, AX
 	ADDQ BX, DX
-	DECQ DI
+	DECQ SI
 	JNZ  repeat_1
 	VZEROUPPER
 	RET
 
-// func packRowsAVX2F32(dst *float32, dstStrip int, src *float32, srcRow int, rows int, cols int)
+// func copyRowsAVX2F32(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
 // Requires: AVX
-TEXT ·packRowsAVX2F32(SB), $0-48
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStrip+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+16(FP), DX
-	MOVQ    srcRow+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+40(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	MOVQ    DI, R8
-	LEAQ    ·laneWindow+32(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*4), Y1
-	MOVQ    rows+32(FP), DI
+TEXT ·copyRowsAVX2F32(SB), $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src+16(FP), DX
+	MOVQ srcRow+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+32(FP), SI
 
 repeat_1:
-	MOVQ AX, R8
-	MOVQ DX, R9
-	MOVQ SI, R10
-	SUBQ $0x00000010, R10
+	MOVQ cols+40(FP), DI
+	XORL R8, R8
+	SUBQ $0x00000008, DI
 	JLT  skip_1
 
 step_1:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    $0x20, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, 32(R8)
-	ADDQ    $0x20, R9
-	ADDQ    CX, R8
-	SUBQ    $0x00000010, R10
+	VMOVUPS (DX)(R8*4), Y0
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $0x08, R8
+	SUBQ    $0x00000008, DI
 	JGE     step_1
 
 skip_1:
-	ADDQ $0x00000010, R10
-	SUBQ $0x00000008, R10
-	JLT  skip_2
-
-step_2:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    $0x20, R9
-	ADDQ    $0x20, R8
-	SUBQ    $0x00000008, R10
-	JGE     step_2
+	ADDQ       $0x00000008, DI
+	TESTQ      DI, DI
+	JZ         skip_2
+	MOVQ       DI, R9
+	LEAQ       ·laneWindow+32(SB), DI
+	NEGQ       R9
+	VMOVUPS    (DI)(R9*4), Y1
+	VMASKMOVPS (DX)(R8*4), Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
 
 skip_2:
-	ADDQ       $0x00000008, R10
-	TESTQ      R10, R10
-	JZ         skip_3
-	VMASKMOVPS (R9), Y1, Y0
-	VMOVUPS    Y0, (R8)
-	ADDQ       $0x20, R9
-
-skip_3:
-	ADDQ $0x40, AX
+	ADDQ CX, AX
 	ADDQ BX, DX
-	DECQ DI
+	DECQ SI
 	JNZ  repeat_1
 	VZEROUPPER
 	RET
 
-// func packRowsAVX2F64(dst *float64, dstStrip int, src *float64, srcRow int, rows int, cols int)
+// func copyRowsAVX2F64(dst *float64, dstRow int, src *float64, srcRow int, rows int, cols int)
 // Requires: AVX
-TEXT ·packRowsAVX2F64(SB), $0-48
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStrip+8(FP), CX
-	SHLQ    $0x03, CX
-	MOVQ    src+16(FP), DX
-	MOVQ    srcRow+24(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    cols+40(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x03, DI
-	MOVQ    DI, R8
-	LEAQ    ·laneWindow+32(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*8), Y1
-	MOVQ    rows+32(FP), DI
+TEXT ·copyRowsAVX2F64(SB), $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstRow+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ src+16(FP), DX
+	MOVQ srcRow+24(FP), BX
+	SHLQ $0x03, BX
+	MOVQ rows+32(FP), SI
 
 repeat_1:
-	MOVQ AX, R8
-	MOVQ DX, R9
-	MOVQ SI, R10
-	SUBQ $0x00000008, R10
+	MOVQ cols+40(FP), DI
+	XORL R8, R8
+	SUBQ $0x00000004, DI
 	JLT  skip_1
 
 step_1:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    $0x20, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, 32(R8)
-	ADDQ    $0x20, R9
-	ADDQ    CX, R8
-	SUBQ    $0x00000008, R10
+	VMOVUPS (DX)(R8*8), Y0
+	VMOVUPS Y0, (AX)(R8*8)
+	ADDQ    $0x04, R8
+	SUBQ    $0x00000004, DI
 	JGE     step_1
 
 skip_1:
-	ADDQ $0x00000008, R10
-	SUBQ $0x00000004, R10
-	JLT  skip_2
-
-step_2:
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    $0x20, R9
-	ADDQ    $0x20, R8
-	SUBQ    $0x00000004, R10
-	JGE     step_2
+	ADDQ       $0x00000004, DI
+	TESTQ      DI, DI
+	JZ         skip_2
+	MOVQ       DI, R9
+	LEAQ       ·laneWindow+32(SB), DI
+	NEGQ       R9
+	VMOVUPS    (DI)(R9*8), Y1
+	VMASKMOVPD (DX)(R8*8), Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*8)
 
 skip_2:
-	ADDQ       $0x00000004, R10
-	TESTQ      R10, R10
-	JZ         skip_3
-	VMASKMOVPD (R9), Y1, Y0
-	VMOVUPS    Y0, (R8)
-	ADDQ       $0x20, R9
-
-skip_3:
-	ADDQ $0x40, AX
+	ADDQ CX, AX
 	ADDQ BX, DX
-	DECQ DI
+	DECQ SI
 	JNZ  repeat_1
 	VZEROUPPER
 	RET

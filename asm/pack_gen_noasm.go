@@ -8,6 +8,6 @@ func transposeSIMD[T Float](p Path, dst *T, dstRow int, src *T, srcRow, rows, co
 	panic(noAssembly)
 }
 
-func packRowsSIMD[T Float](p Path, dst *T, dstStrip int, src *T, srcRow, rows, cols int) {
+func copyRowsSIMD[T Float](p Path, dst *T, dstRow int, src *T, srcRow, rows, cols int) {
 	panic(noAssembly)
 }

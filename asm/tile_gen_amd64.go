@@ -7,27 +7,27 @@ package asm
 import "unsafe"
 
 //go:noinline
-func multiplySIMD[T Float](p Path, panel *Panel[T]) {
+func multiplySIMD[T Float](p Path, block *Block[T]) {
 	switch {
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 4:
-		multiplyAVX512F32((*Panel[float32])(unsafe.Pointer(panel)))
+		multiplyAVX512F32((*Block[float32])(unsafe.Pointer(block)))
 	case p == AVX512 && unsafe.Sizeof(T(0)) == 8:
-		multiplyAVX512F64((*Panel[float64])(unsafe.Pointer(panel)))
+		multiplyAVX512F64((*Block[float64])(unsafe.Pointer(block)))
 	case p == AVX2 && unsafe.Sizeof(T(0)) == 4:
-		multiplyAVX2F32((*Panel[float32])(unsafe.Pointer(panel)))
+		multiplyAVX2F32((*Block[float32])(unsafe.Pointer(block)))
 	default:
-		multiplyAVX2F64((*Panel[float64])(unsafe.Pointer(panel)))
+		multiplyAVX2F64((*Block[float64])(unsafe.Pointer(block)))
 	}
 }
 
 //go:noescape
-func multiplyAVX512F32(panel *Panel[float32])
+func multiplyAVX512F32(block *Block[float32])
 
 //go:noescape
-func multiplyAVX512F64(panel *Panel[float64])
+func multiplyAVX512F64(block *Block[float64])
 
 //go:noescape
-func multiplyAVX2F32(panel *Panel[float32])
+func multiplyAVX2F32(block *Block[float32])
 
 //go:noescape
-func multiplyAVX2F64(panel *Panel[float64])
+func multiplyAVX2F64(block *Block[float64])

@@ -2,19454 +2,16600 @@
 
 //go:build !purego
 
-// func multiplyAVX512F32(panel *struct{})
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·multiplyAVX512F32(SB), $0-8
-	MOVQ panel+0(FP), AX
+// func multiplyAVX512F32(block *struct{})
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·multiplyAVX512F32(SB), $56-8
+	MOVQ block+0(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ CX, 40(SP)
+	MOVQ $0x00000000, 48(SP)
 	XORL CX, CX
-	CMPQ 8(AX), $0x00000010
-	JGT  skip_1
 
-	// Tiles of 16 rows by 1 vectors.
-tile_1:
-	LEAQ       16(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_2
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	CMPQ       16(AX), $0x40
-	JLT        skip_3
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_3:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	LEAQ  (DI)(DX*4), R8
-	ADDQ  DX, R8
-	LEAQ  (R8)(DX*4), R9
-	ADDQ  DX, R9
-	MOVQ  40(AX), R10
-	SHLQ  $0x02, R10
-	MOVQ  64(AX), R11
-	SHLQ  $0x02, R11
-	MOVQ  48(AX), R12
-	MOVQ  56(AX), R13
-	SHLQ  $0x02, R13
-	MOVQ  16(AX), R13
-	CMPQ  R10, $0x04
-	JNE   skip_4
-	SUBQ  $0x00000004, R13
-	JLT   skip_5
-
-step_1:
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PS.BCST (BX), Z16, Z0
-	VFMADD231PS.BCST (BX)(DX*1), Z16, Z1
-	VFMADD231PS.BCST (BX)(DX*2), Z16, Z2
-	VFMADD231PS.BCST (BX)(SI*1), Z16, Z3
-	VFMADD231PS.BCST (BX)(DX*4), Z16, Z4
-	VFMADD231PS.BCST (DI), Z16, Z5
-	VFMADD231PS.BCST (DI)(DX*1), Z16, Z6
-	VFMADD231PS.BCST (DI)(DX*2), Z16, Z7
-	VFMADD231PS.BCST (DI)(SI*1), Z16, Z8
-	VFMADD231PS.BCST (DI)(DX*4), Z16, Z9
-	VFMADD231PS.BCST (R8), Z16, Z10
-	VFMADD231PS.BCST (R8)(DX*1), Z16, Z11
-	VFMADD231PS.BCST (R8)(DX*2), Z16, Z12
-	VFMADD231PS.BCST (R8)(SI*1), Z16, Z13
-	VFMADD231PS.BCST (R8)(DX*4), Z16, Z14
-	VFMADD231PS.BCST (R9), Z16, Z15
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PS.BCST 4(BX), Z16, Z0
-	VFMADD231PS.BCST 4(BX)(DX*1), Z16, Z1
-	VFMADD231PS.BCST 4(BX)(DX*2), Z16, Z2
-	VFMADD231PS.BCST 4(BX)(SI*1), Z16, Z3
-	VFMADD231PS.BCST 4(BX)(DX*4), Z16, Z4
-	VFMADD231PS.BCST 4(DI), Z16, Z5
-	VFMADD231PS.BCST 4(DI)(DX*1), Z16, Z6
-	VFMADD231PS.BCST 4(DI)(DX*2), Z16, Z7
-	VFMADD231PS.BCST 4(DI)(SI*1), Z16, Z8
-	VFMADD231PS.BCST 4(DI)(DX*4), Z16, Z9
-	VFMADD231PS.BCST 4(R8), Z16, Z10
-	VFMADD231PS.BCST 4(R8)(DX*1), Z16, Z11
-	VFMADD231PS.BCST 4(R8)(DX*2), Z16, Z12
-	VFMADD231PS.BCST 4(R8)(SI*1), Z16, Z13
-	VFMADD231PS.BCST 4(R8)(DX*4), Z16, Z14
-	VFMADD231PS.BCST 4(R9), Z16, Z15
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PS.BCST 8(BX), Z16, Z0
-	VFMADD231PS.BCST 8(BX)(DX*1), Z16, Z1
-	VFMADD231PS.BCST 8(BX)(DX*2), Z16, Z2
-	VFMADD231PS.BCST 8(BX)(SI*1), Z16, Z3
-	VFMADD231PS.BCST 8(BX)(DX*4), Z16, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 8(DI)(DX*1), Z16, Z6
-	VFMADD231PS.BCST 8(DI)(DX*2), Z16, Z7
-	VFMADD231PS.BCST 8(DI)(SI*1), Z16, Z8
-	VFMADD231PS.BCST 8(DI)(DX*4), Z16, Z9
-	VFMADD231PS.BCST 8(R8), Z16, Z10
-	VFMADD231PS.BCST 8(R8)(DX*1), Z16, Z11
-	VFMADD231PS.BCST 8(R8)(DX*2), Z16, Z12
-	VFMADD231PS.BCST 8(R8)(SI*1), Z16, Z13
-	VFMADD231PS.BCST 8(R8)(DX*4), Z16, Z14
-	VFMADD231PS.BCST 8(R9), Z16, Z15
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PS.BCST 12(BX), Z16, Z0
-	VFMADD231PS.BCST 12(BX)(DX*1), Z16, Z1
-	VFMADD231PS.BCST 12(BX)(DX*2), Z16, Z2
-	VFMADD231PS.BCST 12(BX)(SI*1), Z16, Z3
-	VFMADD231PS.BCST 12(BX)(DX*4), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI)(DX*1), Z16, Z6
-	VFMADD231PS.BCST 12(DI)(DX*2), Z16, Z7
-	VFMADD231PS.BCST 12(DI)(SI*1), Z16, Z8
-	VFMADD231PS.BCST 12(DI)(DX*4), Z16, Z9
-	VFMADD231PS.BCST 12(R8), Z16, Z10
-	VFMADD231PS.BCST 12(R8)(DX*1), Z16, Z11
-	VFMADD231PS.BCST 12(R8)(DX*2), Z16, Z12
-	VFMADD231PS.BCST 12(R8)(SI*1), Z16, Z13
-	VFMADD231PS.BCST 12(R8)(DX*4), Z16, Z14
-	VFMADD231PS.BCST 12(R9), Z16, Z15
-	ADDQ             $0x10, BX
-	ADDQ             $0x10, DI
-	ADDQ             $0x10, R8
-	ADDQ             $0x10, R9
-	SUBQ             $0x00000004, R13
-	JGE              step_1
-
-skip_5:
-	ADDQ $0x00000004, R13
-
-skip_4:
-	SUBQ $0x00000001, R13
-	JLT  skip_6
-
-step_2:
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PS.BCST (BX), Z16, Z0
-	VFMADD231PS.BCST (BX)(DX*1), Z16, Z1
-	VFMADD231PS.BCST (BX)(DX*2), Z16, Z2
-	VFMADD231PS.BCST (BX)(SI*1), Z16, Z3
-	VFMADD231PS.BCST (BX)(DX*4), Z16, Z4
-	VFMADD231PS.BCST (DI), Z16, Z5
-	VFMADD231PS.BCST (DI)(DX*1), Z16, Z6
-	VFMADD231PS.BCST (DI)(DX*2), Z16, Z7
-	VFMADD231PS.BCST (DI)(SI*1), Z16, Z8
-	VFMADD231PS.BCST (DI)(DX*4), Z16, Z9
-	VFMADD231PS.BCST (R8), Z16, Z10
-	VFMADD231PS.BCST (R8)(DX*1), Z16, Z11
-	VFMADD231PS.BCST (R8)(DX*2), Z16, Z12
-	VFMADD231PS.BCST (R8)(SI*1), Z16, Z13
-	VFMADD231PS.BCST (R8)(DX*4), Z16, Z14
-	VFMADD231PS.BCST (R9), Z16, Z15
-	ADDQ             R10, BX
-	ADDQ             R10, DI
-	ADDQ             R10, R8
-	ADDQ             R10, R9
-	SUBQ             $0x00000001, R13
-	JGE              step_2
-
-skip_6:
-	ADDQ         $0x00000001, R13
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_1
-	VBROADCASTSS 128(AX), Z16
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, K1, Z0
-	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z1, K1, Z1
-	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z2, K1, Z2
-	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z3, K1, Z3
-	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, K1, Z4
-	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z5, K1, Z5
-	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z6, K1, Z6
-	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z7, K1, Z7
-	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z8, K1, Z8
-	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z9, K1, Z9
-	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z10, K1, Z10
-	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z11, K1, Z11
-	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z12, K1, Z12
-	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z13, K1, Z13
-	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z14, K1, Z14
-	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z15, K1, Z15
-	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, K1, (DI)
-	JMP          done_2
-
-then_1:
-	CMPB   132(AX), $0x00
-	JNE    then_2
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPS (BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPS (BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPS (BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, K1, Z4
-	ADDQ   DX, BX
-	VADDPS (BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPS (BX), Z6, K1, Z6
-	ADDQ   DX, BX
-	VADDPS (BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPS (BX), Z8, K1, Z8
-	ADDQ   DX, BX
-	VADDPS (BX), Z9, K1, Z9
-	ADDQ   DX, BX
-	VADDPS (BX), Z10, K1, Z10
-	ADDQ   DX, BX
-	VADDPS (BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPS (BX), Z12, K1, Z12
-	ADDQ   DX, BX
-	VADDPS (BX), Z13, K1, Z13
-	ADDQ   DX, BX
-	VADDPS (BX), Z14, K1, Z14
-	ADDQ   DX, BX
-	VADDPS (BX), Z15, K1, Z15
-	JMP    done_3
-
-then_2:
-	VBROADCASTSS 120(AX), Z17
-	VBROADCASTSS 124(AX), Z18
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z1
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z2
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z3
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z4
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z5
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z6
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z7
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z8
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z9
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z10
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z11
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z12
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z13
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z14
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z15
-
-done_3:
-	VBROADCASTSS 128(AX), Z16
-	VMAXPS       Z0, Z16, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMAXPS       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_7
-	VXORPS       Z17, Z17, Z17
-	CMPB         133(AX), $0x00
-	JNE          then_3
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z15, K2, Z15
-	JMP          done_4
-
-then_3:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z0, Z16, Z0
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z1, Z16, Z1
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z2, Z16, Z2
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z3, Z16, Z3
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z4, Z16, Z4
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z5, Z16, Z5
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z6, Z16, Z6
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z7, Z16, Z7
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z8, Z16, Z8
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z9, Z16, Z9
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z10, Z16, Z10
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z11, Z16, Z11
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z12, Z16, Z12
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z13, Z16, Z13
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z14, Z16, Z14
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z15, Z16, Z15
-
-done_4:
-skip_7:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z7, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z9, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z10, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z11, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z13, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z14, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z15, K1, (BX)
-
-done_2:
-	ADDQ $0x10, CX
-	JMP  tile_1
-
-skip_2:
-	// Tiles of 8 rows by 1 vectors.
-tile_2:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_8
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       16(AX), $0x40
-	JLT        skip_9
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_9:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x02, R11
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_10
-
-step_3:
-	VMOVUPS          (R10), Z8
-	ADDQ             R9, R10
-	VFMADD231PS.BCST (BX), Z8, Z0
-	VFMADD231PS.BCST (BX)(DX*1), Z8, Z1
-	VFMADD231PS.BCST (BX)(DX*2), Z8, Z2
-	VFMADD231PS.BCST (BX)(SI*1), Z8, Z3
-	VFMADD231PS.BCST (BX)(DX*4), Z8, Z4
-	VFMADD231PS.BCST (DI), Z8, Z5
-	VFMADD231PS.BCST (DI)(DX*1), Z8, Z6
-	VFMADD231PS.BCST (DI)(DX*2), Z8, Z7
-	ADDQ             R8, BX
-	ADDQ             R8, DI
-	SUBQ             $0x00000001, R11
-	JGE              step_3
-
-skip_10:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_4
-	VBROADCASTSS 128(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, K1, Z0
-	VMAXPS       Z0, Z8, Z0
-	VMOVUPS      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z1, K1, Z1
-	VMAXPS       Z1, Z8, Z1
-	VMOVUPS      Z1, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z2, K1, Z2
-	VMAXPS       Z2, Z8, Z2
-	VMOVUPS      Z2, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z3, K1, Z3
-	VMAXPS       Z3, Z8, Z3
-	VMOVUPS      Z3, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, K1, Z4
-	VMAXPS       Z4, Z8, Z4
-	VMOVUPS      Z4, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z5, K1, Z5
-	VMAXPS       Z5, Z8, Z5
-	VMOVUPS      Z5, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z6, K1, Z6
-	VMAXPS       Z6, Z8, Z6
-	VMOVUPS      Z6, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z7, K1, Z7
-	VMAXPS       Z7, Z8, Z7
-	VMOVUPS      Z7, K1, (DI)
-	JMP          done_5
-
-then_4:
-	CMPB   132(AX), $0x00
-	JNE    then_5
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPS (BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPS (BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPS (BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, K1, Z4
-	ADDQ   DX, BX
-	VADDPS (BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPS (BX), Z6, K1, Z6
-	ADDQ   DX, BX
-	VADDPS (BX), Z7, K1, Z7
-	JMP    done_6
-
-then_5:
-	VBROADCASTSS 120(AX), Z9
-	VBROADCASTSS 124(AX), Z10
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z1
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z2
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z3
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z4
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z5
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z6
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z7
-
-done_6:
-	VBROADCASTSS 128(AX), Z8
-	VMAXPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_11
-	VXORPS       Z9, Z9, Z9
-	CMPB         133(AX), $0x00
-	JNE          then_6
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	JMP          done_7
-
-then_6:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z0, Z8, Z0
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z1, Z8, Z1
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z2, Z8, Z2
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z3, Z8, Z3
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z4, Z8, Z4
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z5, Z8, Z5
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z6, Z8, Z6
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z7, Z8, Z7
-
-done_7:
-skip_11:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z7, K1, (BX)
-
-done_5:
-	ADDQ $0x08, CX
-	JMP  tile_2
-
-skip_8:
-	// Tiles of 4 rows by 1 vectors.
-tile_3:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_12
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       16(AX), $0x40
-	JLT        skip_13
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_13:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x02, R10
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_14
-
-step_4:
-	VMOVUPS          (R9), Z4
-	ADDQ             R8, R9
-	VFMADD231PS.BCST (BX), Z4, Z0
-	VFMADD231PS.BCST (BX)(DX*1), Z4, Z1
-	VFMADD231PS.BCST (BX)(DX*2), Z4, Z2
-	VFMADD231PS.BCST (BX)(SI*1), Z4, Z3
-	ADDQ             DI, BX
-	SUBQ             $0x00000001, R10
-	JGE              step_4
-
-skip_14:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_7
-	VBROADCASTSS 128(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, K1, Z0
-	VMAXPS       Z0, Z4, Z0
-	VMOVUPS      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z1, K1, Z1
-	VMAXPS       Z1, Z4, Z1
-	VMOVUPS      Z1, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z2, K1, Z2
-	VMAXPS       Z2, Z4, Z2
-	VMOVUPS      Z2, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z3, K1, Z3
-	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      Z3, K1, (DI)
-	JMP          done_8
-
-then_7:
-	CMPB   132(AX), $0x00
-	JNE    then_8
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPS (BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPS (BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPS (BX), Z3, K1, Z3
-	JMP    done_9
-
-then_8:
-	VBROADCASTSS 120(AX), Z5
-	VBROADCASTSS 124(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VMULPS       Z4, Z6, Z4
-	VFMADD213PS  Z4, Z5, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VMULPS       Z4, Z6, Z4
-	VFMADD213PS  Z4, Z5, Z1
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VMULPS       Z4, Z6, Z4
-	VFMADD213PS  Z4, Z5, Z2
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VMULPS       Z4, Z6, Z4
-	VFMADD213PS  Z4, Z5, Z3
-
-done_9:
-	VBROADCASTSS 128(AX), Z4
-	VMAXPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_15
-	VXORPS       Z5, Z5, Z5
-	CMPB         133(AX), $0x00
-	JNE          then_9
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	JMP          done_10
-
-then_9:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS.Z (BX), K1, Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z0, Z4, Z0
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z1, Z4, Z1
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z2, Z4, Z2
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z3, Z4, Z3
-
-done_10:
-skip_15:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, K1, (BX)
-
-done_8:
-	ADDQ $0x04, CX
-	JMP  tile_3
-
-skip_12:
-	// Tiles of 2 rows by 1 vectors.
-tile_4:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_16
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	CMPQ       16(AX), $0x40
-	JLT        skip_17
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_17:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_18
-
-step_5:
-	VMOVUPS          (R8), Z2
-	ADDQ             DI, R8
-	VFMADD231PS.BCST (BX), Z2, Z0
-	VFMADD231PS.BCST (BX)(DX*1), Z2, Z1
-	ADDQ             SI, BX
-	SUBQ             $0x00000001, R9
-	JGE              step_5
-
-skip_18:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_10
-	VBROADCASTSS 128(AX), Z2
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, K1, Z0
-	VMAXPS       Z0, Z2, Z0
-	VMOVUPS      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z1, K1, Z1
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      Z1, K1, (DI)
-	JMP          done_11
-
-then_10:
-	CMPB   132(AX), $0x00
-	JNE    then_11
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPS (BX), Z1, K1, Z1
-	JMP    done_12
-
-then_11:
-	VBROADCASTSS 120(AX), Z3
-	VBROADCASTSS 124(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPS.Z    (BX), K1, Z2
-	VMULPS       Z2, Z4, Z2
-	VFMADD213PS  Z2, Z3, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z2
-	VMULPS       Z2, Z4, Z2
-	VFMADD213PS  Z2, Z3, Z1
-
-done_12:
-	VBROADCASTSS 128(AX), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMAXPS       Z1, Z2, Z1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_19
-	VXORPS       Z3, Z3, Z3
-	CMPB         133(AX), $0x00
-	JNE          then_12
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS.Z    (BX), K1, Z2
-	VCMPPS       $0x1e, Z3, Z2, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPS.Z    (BX), K1, Z2
-	VCMPPS       $0x1e, Z3, Z2, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	JMP          done_13
-
-then_12:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS.Z (BX), K1, Z2
-	VPSRAD    $0x1f, Z2, Z2
-	VANDNPS   Z0, Z2, Z0
-	ADDQ      DX, BX
-	VMOVUPS.Z (BX), K1, Z2
-	VPSRAD    $0x1f, Z2, Z2
-	VANDNPS   Z1, Z2, Z1
-
-done_13:
-skip_19:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Z1, K1, (BX)
-
-done_11:
-	ADDQ $0x02, CX
-	JMP  tile_4
-
-skip_16:
-	// Tiles of 1 rows by 1 vectors.
-tile_5:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_20
-	VXORPS     Z0, Z0, Z0
-	CMPQ       16(AX), $0x40
-	JLT        skip_21
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	PREFETCHT0 (DX)
-
-skip_21:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x02, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  16(AX), R8
-	SUBQ  $0x00000001, R8
-	JLT   skip_22
-
-step_6:
-	VMOVUPS          (DI), Z1
-	ADDQ             SI, DI
-	VFMADD231PS.BCST (DX), Z1, Z0
-	ADDQ             BX, DX
-	SUBQ             $0x00000001, R8
-	JGE              step_6
-
-skip_22:
-	ADDQ         $0x00000001, R8
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_13
-	VBROADCASTSS 128(AX), Z1
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPS       (DX), Z0, K1, Z0
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (BX)
-	JMP          done_14
-
-then_13:
-	CMPB   132(AX), $0x00
-	JNE    then_14
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPS (DX), Z0, K1, Z0
-	JMP    done_15
-
-then_14:
-	VBROADCASTSS 120(AX), Z2
-	VBROADCASTSS 124(AX), Z3
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMOVUPS.Z    (DX), K1, Z1
-	VMULPS       Z1, Z3, Z1
-	VFMADD213PS  Z1, Z2, Z0
-
-done_15:
-	VBROADCASTSS 128(AX), Z1
-	VMAXPS       Z0, Z1, Z0
-	CMPQ         104(AX), $0x00
-	JEQ          skip_23
-	VXORPS       Z2, Z2, Z2
-	CMPB         133(AX), $0x00
-	JNE          then_15
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS.Z    (DX), K1, Z1
-	VCMPPS       $0x1e, Z2, Z1, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	JMP          done_16
-
-then_15:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS.Z (DX), K1, Z1
-	VPSRAD    $0x1f, Z1, Z1
-	VANDNPS   Z0, Z1, Z0
-
-done_16:
-skip_23:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Z0, K1, (DX)
-
-done_14:
-	ADDQ $0x01, CX
-	JMP  tile_5
-
-skip_20:
-	JMP done_1
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000040, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    40(SP), CX
+	MOVQ    48(SP), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
+	JLT     skip_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x02, CX
+	ADDQ    CX, 40(SP)
+	XORQ    DX, DX
 
 skip_1:
-	CMPQ 8(AX), $0x00000020
-	JGT  skip_24
-
-	// Tiles of 12 rows by 2 vectors.
-tile_6:
-	LEAQ       12(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_25
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	VXORPS     Z16, Z16, Z16
-	VXORPS     Z17, Z17, Z17
-	VXORPS     Z18, Z18, Z18
-	VXORPS     Z19, Z19, Z19
-	VXORPS     Z20, Z20, Z20
-	VXORPS     Z21, Z21, Z21
-	VXORPS     Z22, Z22, Z22
-	VXORPS     Z23, Z23, Z23
-	CMPQ       16(AX), $0x40
-	JLT        skip_26
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_26:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	LEAQ  (DI)(DX*4), R8
-	ADDQ  DX, R8
-	MOVQ  40(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  64(AX), R10
-	SHLQ  $0x02, R10
-	MOVQ  48(AX), R11
-	MOVQ  56(AX), R12
-	SHLQ  $0x02, R12
-	MOVQ  16(AX), R13
-	CMPQ  R9, $0x04
-	JNE   skip_27
-	SUBQ  $0x00000004, R13
-	JLT   skip_28
-
-step_7:
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSS (BX), Z26
-	VFMADD231PS  Z24, Z26, Z0
-	VFMADD231PS  Z25, Z26, Z1
-	VBROADCASTSS (BX)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z2
-	VFMADD231PS  Z25, Z27, Z3
-	VBROADCASTSS (BX)(DX*2), Z26
-	VFMADD231PS  Z24, Z26, Z4
-	VFMADD231PS  Z25, Z26, Z5
-	VBROADCASTSS (BX)(SI*1), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VBROADCASTSS (BX)(DX*4), Z26
-	VFMADD231PS  Z24, Z26, Z8
-	VFMADD231PS  Z25, Z26, Z9
-	VBROADCASTSS (DI), Z27
-	VFMADD231PS  Z24, Z27, Z10
-	VFMADD231PS  Z25, Z27, Z11
-	VBROADCASTSS (DI)(DX*1), Z26
-	VFMADD231PS  Z24, Z26, Z12
-	VFMADD231PS  Z25, Z26, Z13
-	VBROADCASTSS (DI)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z14
-	VFMADD231PS  Z25, Z27, Z15
-	VBROADCASTSS (DI)(SI*1), Z26
-	VFMADD231PS  Z24, Z26, Z16
-	VFMADD231PS  Z25, Z26, Z17
-	VBROADCASTSS (DI)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VBROADCASTSS (R8), Z26
-	VFMADD231PS  Z24, Z26, Z20
-	VFMADD231PS  Z25, Z26, Z21
-	VBROADCASTSS (R8)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z22
-	VFMADD231PS  Z25, Z27, Z23
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSS 4(BX), Z26
-	VFMADD231PS  Z24, Z26, Z0
-	VFMADD231PS  Z25, Z26, Z1
-	VBROADCASTSS 4(BX)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z2
-	VFMADD231PS  Z25, Z27, Z3
-	VBROADCASTSS 4(BX)(DX*2), Z26
-	VFMADD231PS  Z24, Z26, Z4
-	VFMADD231PS  Z25, Z26, Z5
-	VBROADCASTSS 4(BX)(SI*1), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VBROADCASTSS 4(BX)(DX*4), Z26
-	VFMADD231PS  Z24, Z26, Z8
-	VFMADD231PS  Z25, Z26, Z9
-	VBROADCASTSS 4(DI), Z27
-	VFMADD231PS  Z24, Z27, Z10
-	VFMADD231PS  Z25, Z27, Z11
-	VBROADCASTSS 4(DI)(DX*1), Z26
-	VFMADD231PS  Z24, Z26, Z12
-	VFMADD231PS  Z25, Z26, Z13
-	VBROADCASTSS 4(DI)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z14
-	VFMADD231PS  Z25, Z27, Z15
-	VBROADCASTSS 4(DI)(SI*1), Z26
-	VFMADD231PS  Z24, Z26, Z16
-	VFMADD231PS  Z25, Z26, Z17
-	VBROADCASTSS 4(DI)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VBROADCASTSS 4(R8), Z26
-	VFMADD231PS  Z24, Z26, Z20
-	VFMADD231PS  Z25, Z26, Z21
-	VBROADCASTSS 4(R8)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z22
-	VFMADD231PS  Z25, Z27, Z23
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSS 8(BX), Z26
-	VFMADD231PS  Z24, Z26, Z0
-	VFMADD231PS  Z25, Z26, Z1
-	VBROADCASTSS 8(BX)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z2
-	VFMADD231PS  Z25, Z27, Z3
-	VBROADCASTSS 8(BX)(DX*2), Z26
-	VFMADD231PS  Z24, Z26, Z4
-	VFMADD231PS  Z25, Z26, Z5
-	VBROADCASTSS 8(BX)(SI*1), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VBROADCASTSS 8(BX)(DX*4), Z26
-	VFMADD231PS  Z24, Z26, Z8
-	VFMADD231PS  Z25, Z26, Z9
-	VBROADCASTSS 8(DI), Z27
-	VFMADD231PS  Z24, Z27, Z10
-	VFMADD231PS  Z25, Z27, Z11
-	VBROADCASTSS 8(DI)(DX*1), Z26
-	VFMADD231PS  Z24, Z26, Z12
-	VFMADD231PS  Z25, Z26, Z13
-	VBROADCASTSS 8(DI)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z14
-	VFMADD231PS  Z25, Z27, Z15
-	VBROADCASTSS 8(DI)(SI*1), Z26
-	VFMADD231PS  Z24, Z26, Z16
-	VFMADD231PS  Z25, Z26, Z17
-	VBROADCASTSS 8(DI)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VBROADCASTSS 8(R8), Z26
-	VFMADD231PS  Z24, Z26, Z20
-	VFMADD231PS  Z25, Z26, Z21
-	VBROADCASTSS 8(R8)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z22
-	VFMADD231PS  Z25, Z27, Z23
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSS 12(BX), Z26
-	VFMADD231PS  Z24, Z26, Z0
-	VFMADD231PS  Z25, Z26, Z1
-	VBROADCASTSS 12(BX)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z2
-	VFMADD231PS  Z25, Z27, Z3
-	VBROADCASTSS 12(BX)(DX*2), Z26
-	VFMADD231PS  Z24, Z26, Z4
-	VFMADD231PS  Z25, Z26, Z5
-	VBROADCASTSS 12(BX)(SI*1), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VBROADCASTSS 12(BX)(DX*4), Z26
-	VFMADD231PS  Z24, Z26, Z8
-	VFMADD231PS  Z25, Z26, Z9
-	VBROADCASTSS 12(DI), Z27
-	VFMADD231PS  Z24, Z27, Z10
-	VFMADD231PS  Z25, Z27, Z11
-	VBROADCASTSS 12(DI)(DX*1), Z26
-	VFMADD231PS  Z24, Z26, Z12
-	VFMADD231PS  Z25, Z26, Z13
-	VBROADCASTSS 12(DI)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z14
-	VFMADD231PS  Z25, Z27, Z15
-	VBROADCASTSS 12(DI)(SI*1), Z26
-	VFMADD231PS  Z24, Z26, Z16
-	VFMADD231PS  Z25, Z26, Z17
-	VBROADCASTSS 12(DI)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VBROADCASTSS 12(R8), Z26
-	VFMADD231PS  Z24, Z26, Z20
-	VFMADD231PS  Z25, Z26, Z21
-	VBROADCASTSS 12(R8)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z22
-	VFMADD231PS  Z25, Z27, Z23
-	ADDQ         $0x10, BX
-	ADDQ         $0x10, DI
-	ADDQ         $0x10, R8
-	SUBQ         $0x00000004, R13
-	JGE          step_7
-
-skip_28:
-	ADDQ $0x00000004, R13
-
-skip_27:
-	SUBQ $0x00000001, R13
-	JLT  skip_29
-
-step_8:
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSS (BX), Z26
-	VFMADD231PS  Z24, Z26, Z0
-	VFMADD231PS  Z25, Z26, Z1
-	VBROADCASTSS (BX)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z2
-	VFMADD231PS  Z25, Z27, Z3
-	VBROADCASTSS (BX)(DX*2), Z26
-	VFMADD231PS  Z24, Z26, Z4
-	VFMADD231PS  Z25, Z26, Z5
-	VBROADCASTSS (BX)(SI*1), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VBROADCASTSS (BX)(DX*4), Z26
-	VFMADD231PS  Z24, Z26, Z8
-	VFMADD231PS  Z25, Z26, Z9
-	VBROADCASTSS (DI), Z27
-	VFMADD231PS  Z24, Z27, Z10
-	VFMADD231PS  Z25, Z27, Z11
-	VBROADCASTSS (DI)(DX*1), Z26
-	VFMADD231PS  Z24, Z26, Z12
-	VFMADD231PS  Z25, Z26, Z13
-	VBROADCASTSS (DI)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z14
-	VFMADD231PS  Z25, Z27, Z15
-	VBROADCASTSS (DI)(SI*1), Z26
-	VFMADD231PS  Z24, Z26, Z16
-	VFMADD231PS  Z25, Z26, Z17
-	VBROADCASTSS (DI)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VBROADCASTSS (R8), Z26
-	VFMADD231PS  Z24, Z26, Z20
-	VFMADD231PS  Z25, Z26, Z21
-	VBROADCASTSS (R8)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z22
-	VFMADD231PS  Z25, Z27, Z23
-	ADDQ         R9, BX
-	ADDQ         R9, DI
-	ADDQ         R9, R8
-	SUBQ         $0x00000001, R13
-	JGE          step_8
-
-skip_29:
-	ADDQ         $0x00000001, R13
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_16
-	VBROADCASTSS 128(AX), Z24
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z24, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, K1, Z1
-	VMAXPS       Z1, Z24, Z1
-	VMOVUPS      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z2, Z2
-	VMAXPS       Z2, Z24, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPS       64(BX), Z3, K1, Z3
-	VMAXPS       Z3, Z24, Z3
-	VMOVUPS      Z3, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, Z4
-	VMAXPS       Z4, Z24, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPS       64(BX), Z5, K1, Z5
-	VMAXPS       Z5, Z24, Z5
-	VMOVUPS      Z5, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z6, Z6
-	VMAXPS       Z6, Z24, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPS       64(BX), Z7, K1, Z7
-	VMAXPS       Z7, Z24, Z7
-	VMOVUPS      Z7, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z8, Z8
-	VMAXPS       Z8, Z24, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPS       64(BX), Z9, K1, Z9
-	VMAXPS       Z9, Z24, Z9
-	VMOVUPS      Z9, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z10, Z10
-	VMAXPS       Z10, Z24, Z10
-	VMOVUPS      Z10, (DI)
-	VADDPS       64(BX), Z11, K1, Z11
-	VMAXPS       Z11, Z24, Z11
-	VMOVUPS      Z11, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z12, Z12
-	VMAXPS       Z12, Z24, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPS       64(BX), Z13, K1, Z13
-	VMAXPS       Z13, Z24, Z13
-	VMOVUPS      Z13, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z14, Z14
-	VMAXPS       Z14, Z24, Z14
-	VMOVUPS      Z14, (DI)
-	VADDPS       64(BX), Z15, K1, Z15
-	VMAXPS       Z15, Z24, Z15
-	VMOVUPS      Z15, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z16, Z16
-	VMAXPS       Z16, Z24, Z16
-	VMOVUPS      Z16, (DI)
-	VADDPS       64(BX), Z17, K1, Z17
-	VMAXPS       Z17, Z24, Z17
-	VMOVUPS      Z17, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z18, Z18
-	VMAXPS       Z18, Z24, Z18
-	VMOVUPS      Z18, (DI)
-	VADDPS       64(BX), Z19, K1, Z19
-	VMAXPS       Z19, Z24, Z19
-	VMOVUPS      Z19, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z20, Z20
-	VMAXPS       Z20, Z24, Z20
-	VMOVUPS      Z20, (DI)
-	VADDPS       64(BX), Z21, K1, Z21
-	VMAXPS       Z21, Z24, Z21
-	VMOVUPS      Z21, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z22, Z22
-	VMAXPS       Z22, Z24, Z22
-	VMOVUPS      Z22, (DI)
-	VADDPS       64(BX), Z23, K1, Z23
-	VMAXPS       Z23, Z24, Z23
-	VMOVUPS      Z23, K1, 64(DI)
-	JMP          done_17
-
-then_16:
-	CMPB   132(AX), $0x00
-	JNE    then_17
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPS (BX), Z2, Z2
-	VADDPS 64(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, Z4
-	VADDPS 64(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPS (BX), Z6, Z6
-	VADDPS 64(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPS (BX), Z8, Z8
-	VADDPS 64(BX), Z9, K1, Z9
-	ADDQ   DX, BX
-	VADDPS (BX), Z10, Z10
-	VADDPS 64(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPS (BX), Z12, Z12
-	VADDPS 64(BX), Z13, K1, Z13
-	ADDQ   DX, BX
-	VADDPS (BX), Z14, Z14
-	VADDPS 64(BX), Z15, K1, Z15
-	ADDQ   DX, BX
-	VADDPS (BX), Z16, Z16
-	VADDPS 64(BX), Z17, K1, Z17
-	ADDQ   DX, BX
-	VADDPS (BX), Z18, Z18
-	VADDPS 64(BX), Z19, K1, Z19
-	ADDQ   DX, BX
-	VADDPS (BX), Z20, Z20
-	VADDPS 64(BX), Z21, K1, Z21
-	ADDQ   DX, BX
-	VADDPS (BX), Z22, Z22
-	VADDPS 64(BX), Z23, K1, Z23
-	JMP    done_18
-
-then_17:
-	VBROADCASTSS 120(AX), Z25
-	VBROADCASTSS 124(AX), Z26
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z0
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z1
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z2
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z3
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z4
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z5
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z6
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z7
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z8
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z9
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z10
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z11
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z12
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z13
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z14
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z15
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z16
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z17
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z18
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z19
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z20
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z21
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z22
-	VMOVUPS.Z    64(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z23
-
-done_18:
-	VBROADCASTSS 128(AX), Z24
-	VMAXPS       Z0, Z24, Z0
-	VMAXPS       Z1, Z24, Z1
-	VMAXPS       Z2, Z24, Z2
-	VMAXPS       Z3, Z24, Z3
-	VMAXPS       Z4, Z24, Z4
-	VMAXPS       Z5, Z24, Z5
-	VMAXPS       Z6, Z24, Z6
-	VMAXPS       Z7, Z24, Z7
-	VMAXPS       Z8, Z24, Z8
-	VMAXPS       Z9, Z24, Z9
-	VMAXPS       Z10, Z24, Z10
-	VMAXPS       Z11, Z24, Z11
-	VMAXPS       Z12, Z24, Z12
-	VMAXPS       Z13, Z24, Z13
-	VMAXPS       Z14, Z24, Z14
-	VMAXPS       Z15, Z24, Z15
-	VMAXPS       Z16, Z24, Z16
-	VMAXPS       Z17, Z24, Z17
-	VMAXPS       Z18, Z24, Z18
-	VMAXPS       Z19, Z24, Z19
-	VMAXPS       Z20, Z24, Z20
-	VMAXPS       Z21, Z24, Z21
-	VMAXPS       Z22, Z24, Z22
-	VMAXPS       Z23, Z24, Z23
-	CMPQ         104(AX), $0x00
-	JEQ          skip_30
-	VXORPS       Z25, Z25, Z25
-	CMPB         133(AX), $0x00
-	JNE          then_18
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z15, K2, Z15
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z16, K2, Z16
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z17, K2, Z17
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z18, K2, Z18
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z19, K2, Z19
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z20, K2, Z20
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z21, K2, Z21
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z22, K2, Z22
-	VMOVUPS.Z    64(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z23, K2, Z23
-	JMP          done_19
-
-then_18:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z0, Z24, Z0
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z1, Z24, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z2, Z24, Z2
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z3, Z24, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z4, Z24, Z4
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z5, Z24, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z6, Z24, Z6
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z7, Z24, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z8, Z24, Z8
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z9, Z24, Z9
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z10, Z24, Z10
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z11, Z24, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z12, Z24, Z12
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z13, Z24, Z13
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z14, Z24, Z14
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z15, Z24, Z15
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z16, Z24, Z16
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z17, Z24, Z17
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z18, Z24, Z18
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z19, Z24, Z19
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z20, Z24, Z20
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z21, Z24, Z21
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z22, Z24, Z22
-	VMOVUPS.Z 64(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z23, Z24, Z23
-
-done_19:
-skip_30:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z22, (BX)
-	VMOVUPS Z23, K1, 64(BX)
-
-done_17:
-	ADDQ $0x0c, CX
-	JMP  tile_6
-
-skip_25:
-	// Tiles of 8 rows by 2 vectors.
-tile_7:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_31
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	CMPQ       16(AX), $0x40
-	JLT        skip_32
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_32:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x02, R11
-	MOVQ  16(AX), R12
-	SUBQ  $0x00000001, R12
-	JLT   skip_33
-
-step_9:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      (R10)(R11*1), Z17
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Z18
-	VFMADD231PS  Z16, Z18, Z0
-	VFMADD231PS  Z17, Z18, Z1
-	VBROADCASTSS (BX)(DX*1), Z19
-	VFMADD231PS  Z16, Z19, Z2
-	VFMADD231PS  Z17, Z19, Z3
-	VBROADCASTSS (BX)(DX*2), Z18
-	VFMADD231PS  Z16, Z18, Z4
-	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (BX)(SI*1), Z19
-	VFMADD231PS  Z16, Z19, Z6
-	VFMADD231PS  Z17, Z19, Z7
-	VBROADCASTSS (BX)(DX*4), Z18
-	VFMADD231PS  Z16, Z18, Z8
-	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS (DI), Z19
-	VFMADD231PS  Z16, Z19, Z10
-	VFMADD231PS  Z17, Z19, Z11
-	VBROADCASTSS (DI)(DX*1), Z18
-	VFMADD231PS  Z16, Z18, Z12
-	VFMADD231PS  Z17, Z18, Z13
-	VBROADCASTSS (DI)(DX*2), Z19
-	VFMADD231PS  Z16, Z19, Z14
-	VFMADD231PS  Z17, Z19, Z15
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R12
-	JGE          step_9
-
-skip_33:
-	ADDQ         $0x00000001, R12
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_19
-	VBROADCASTSS 128(AX), Z16
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, K1, Z1
-	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z2, Z2
-	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPS       64(BX), Z3, K1, Z3
-	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, Z4
-	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPS       64(BX), Z5, K1, Z5
-	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z6, Z6
-	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPS       64(BX), Z7, K1, Z7
-	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z8, Z8
-	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPS       64(BX), Z9, K1, Z9
-	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z10, Z10
-	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, (DI)
-	VADDPS       64(BX), Z11, K1, Z11
-	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z12, Z12
-	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPS       64(BX), Z13, K1, Z13
-	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z14, Z14
-	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, (DI)
-	VADDPS       64(BX), Z15, K1, Z15
-	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, K1, 64(DI)
-	JMP          done_20
-
-then_19:
-	CMPB   132(AX), $0x00
-	JNE    then_20
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPS (BX), Z2, Z2
-	VADDPS 64(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, Z4
-	VADDPS 64(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPS (BX), Z6, Z6
-	VADDPS 64(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPS (BX), Z8, Z8
-	VADDPS 64(BX), Z9, K1, Z9
-	ADDQ   DX, BX
-	VADDPS (BX), Z10, Z10
-	VADDPS 64(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPS (BX), Z12, Z12
-	VADDPS 64(BX), Z13, K1, Z13
-	ADDQ   DX, BX
-	VADDPS (BX), Z14, Z14
-	VADDPS 64(BX), Z15, K1, Z15
-	JMP    done_21
-
-then_20:
-	VBROADCASTSS 120(AX), Z17
-	VBROADCASTSS 124(AX), Z18
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z0
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z1
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z2
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z3
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z4
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z5
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z6
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z7
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z8
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z9
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z10
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z11
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z12
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z13
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z14
-	VMOVUPS.Z    64(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z15
-
-done_21:
-	VBROADCASTSS 128(AX), Z16
-	VMAXPS       Z0, Z16, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMAXPS       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_34
-	VXORPS       Z17, Z17, Z17
-	CMPB         133(AX), $0x00
-	JNE          then_21
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	VMOVUPS.Z    64(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z15, K2, Z15
-	JMP          done_22
-
-then_21:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z0, Z16, Z0
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z1, Z16, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z2, Z16, Z2
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z3, Z16, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z4, Z16, Z4
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z5, Z16, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z6, Z16, Z6
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z7, Z16, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z8, Z16, Z8
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z9, Z16, Z9
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z10, Z16, Z10
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z11, Z16, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z12, Z16, Z12
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z13, Z16, Z13
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z14, Z16, Z14
-	VMOVUPS.Z 64(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z15, Z16, Z15
-
-done_22:
-skip_34:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
-
-done_20:
-	ADDQ $0x08, CX
-	JMP  tile_7
-
-skip_31:
-	// Tiles of 4 rows by 2 vectors.
-tile_8:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_35
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       16(AX), $0x40
-	JLT        skip_36
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_36:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x02, R10
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_37
-
-step_10:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(R10*1), Z9
-	ADDQ         R8, R9
-	VBROADCASTSS (BX), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (BX)(DX*1), Z11
-	VFMADD231PS  Z8, Z11, Z2
-	VFMADD231PS  Z9, Z11, Z3
-	VBROADCASTSS (BX)(DX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (BX)(SI*1), Z11
-	VFMADD231PS  Z8, Z11, Z6
-	VFMADD231PS  Z9, Z11, Z7
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R11
-	JGE          step_10
-
-skip_37:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_22
-	VBROADCASTSS 128(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z8, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, K1, Z1
-	VMAXPS       Z1, Z8, Z1
-	VMOVUPS      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z2, Z2
-	VMAXPS       Z2, Z8, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPS       64(BX), Z3, K1, Z3
-	VMAXPS       Z3, Z8, Z3
-	VMOVUPS      Z3, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, Z4
-	VMAXPS       Z4, Z8, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPS       64(BX), Z5, K1, Z5
-	VMAXPS       Z5, Z8, Z5
-	VMOVUPS      Z5, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z6, Z6
-	VMAXPS       Z6, Z8, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPS       64(BX), Z7, K1, Z7
-	VMAXPS       Z7, Z8, Z7
-	VMOVUPS      Z7, K1, 64(DI)
-	JMP          done_23
-
-then_22:
-	CMPB   132(AX), $0x00
-	JNE    then_23
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPS (BX), Z2, Z2
-	VADDPS 64(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, Z4
-	VADDPS 64(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPS (BX), Z6, Z6
-	VADDPS 64(BX), Z7, K1, Z7
-	JMP    done_24
-
-then_23:
-	VBROADCASTSS 120(AX), Z9
-	VBROADCASTSS 124(AX), Z10
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z0
-	VMOVUPS.Z    64(BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z1
-	ADDQ         DX, BX
-	VMULPS       (BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z2
-	VMOVUPS.Z    64(BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z3
-	ADDQ         DX, BX
-	VMULPS       (BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z4
-	VMOVUPS.Z    64(BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z5
-	ADDQ         DX, BX
-	VMULPS       (BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z6
-	VMOVUPS.Z    64(BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z7
-
-done_24:
-	VBROADCASTSS 128(AX), Z8
-	VMAXPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_38
-	VXORPS       Z9, Z9, Z9
-	CMPB         133(AX), $0x00
-	JNE          then_24
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS.Z    64(BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    64(BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS.Z    64(BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS.Z    64(BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	JMP          done_25
-
-then_24:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z0, Z8, Z0
-	VMOVUPS.Z 64(BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z1, Z8, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z2, Z8, Z2
-	VMOVUPS.Z 64(BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z3, Z8, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z4, Z8, Z4
-	VMOVUPS.Z 64(BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z5, Z8, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z6, Z8, Z6
-	VMOVUPS.Z 64(BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z7, Z8, Z7
-
-done_25:
-skip_38:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
-
-done_23:
-	ADDQ $0x04, CX
-	JMP  tile_8
-
-skip_35:
-	// Tiles of 2 rows by 2 vectors.
-tile_9:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_39
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       16(AX), $0x40
-	JLT        skip_40
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_40:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_41
-
-step_11:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(R9*1), Z5
-	ADDQ         DI, R8
-	VBROADCASTSS (BX), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (BX)(DX*1), Z7
-	VFMADD231PS  Z4, Z7, Z2
-	VFMADD231PS  Z5, Z7, Z3
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R10
-	JGE          step_11
-
-skip_41:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_25
-	VBROADCASTSS 128(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z4, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, K1, Z1
-	VMAXPS       Z1, Z4, Z1
-	VMOVUPS      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z2, Z2
-	VMAXPS       Z2, Z4, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPS       64(BX), Z3, K1, Z3
-	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      Z3, K1, 64(DI)
-	JMP          done_26
-
-then_25:
-	CMPB   132(AX), $0x00
-	JNE    then_26
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPS (BX), Z2, Z2
-	VADDPS 64(BX), Z3, K1, Z3
-	JMP    done_27
-
-then_26:
-	VBROADCASTSS 120(AX), Z5
-	VBROADCASTSS 124(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z6, Z4
-	VFMADD213PS  Z4, Z5, Z0
-	VMOVUPS.Z    64(BX), K1, Z4
-	VMULPS       Z4, Z6, Z4
-	VFMADD213PS  Z4, Z5, Z1
-	ADDQ         DX, BX
-	VMULPS       (BX), Z6, Z4
-	VFMADD213PS  Z4, Z5, Z2
-	VMOVUPS.Z    64(BX), K1, Z4
-	VMULPS       Z4, Z6, Z4
-	VFMADD213PS  Z4, Z5, Z3
-
-done_27:
-	VBROADCASTSS 128(AX), Z4
-	VMAXPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_42
-	VXORPS       Z5, Z5, Z5
-	CMPB         133(AX), $0x00
-	JNE          then_27
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS.Z    64(BX), K1, Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    64(BX), K1, Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	JMP          done_28
-
-then_27:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z0, Z4, Z0
-	VMOVUPS.Z 64(BX), K1, Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z1, Z4, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z2, Z4, Z2
-	VMOVUPS.Z 64(BX), K1, Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z3, Z4, Z3
-
-done_28:
-skip_42:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
-
-done_26:
-	ADDQ $0x02, CX
-	JMP  tile_9
-
-skip_39:
-	// Tiles of 1 rows by 2 vectors.
-tile_10:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_43
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	CMPQ       16(AX), $0x40
-	JLT        skip_44
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 64(DX)
-
-skip_44:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x02, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_45
-
-step_12:
-	VMOVUPS      (DI), Z2
-	VMOVUPS      (DI)(R8*1), Z3
-	ADDQ         SI, DI
-	VBROADCASTSS (DX), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         BX, DX
-	SUBQ         $0x00000001, R9
-	JGE          step_12
-
-skip_45:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_28
-	VBROADCASTSS 128(AX), Z2
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPS       (DX), Z0, Z0
-	VMAXPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPS       64(DX), Z1, K1, Z1
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      Z1, K1, 64(BX)
-	JMP          done_29
-
-then_28:
-	CMPB   132(AX), $0x00
-	JNE    then_29
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPS (DX), Z0, Z0
-	VADDPS 64(DX), Z1, K1, Z1
-	JMP    done_30
-
-then_29:
-	VBROADCASTSS 120(AX), Z3
-	VBROADCASTSS 124(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPS       (DX), Z4, Z2
-	VFMADD213PS  Z2, Z3, Z0
-	VMOVUPS.Z    64(DX), K1, Z2
-	VMULPS       Z2, Z4, Z2
-	VFMADD213PS  Z2, Z3, Z1
-
-done_30:
-	VBROADCASTSS 128(AX), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMAXPS       Z1, Z2, Z1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_46
-	VXORPS       Z3, Z3, Z3
-	CMPB         133(AX), $0x00
-	JNE          then_30
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Z2
-	VCMPPS       $0x1e, Z3, Z2, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS.Z    64(DX), K1, Z2
-	VCMPPS       $0x1e, Z3, Z2, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	JMP          done_31
-
-then_30:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Z2
-	VPSRAD    $0x1f, Z2, Z2
-	VANDNPS   Z0, Z2, Z0
-	VMOVUPS.Z 64(DX), K1, Z2
-	VPSRAD    $0x1f, Z2, Z2
-	VANDNPS   Z1, Z2, Z1
-
-done_31:
-skip_46:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, K1, 64(DX)
-
-done_29:
-	ADDQ $0x01, CX
-	JMP  tile_10
-
-skip_43:
-	JMP done_1
-
-skip_24:
-	CMPQ 8(AX), $0x00000030
-	JGT  skip_47
-
-	// Tiles of 8 rows by 3 vectors.
-tile_11:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_48
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	VXORPS     Z16, Z16, Z16
-	VXORPS     Z17, Z17, Z17
-	VXORPS     Z18, Z18, Z18
-	VXORPS     Z19, Z19, Z19
-	VXORPS     Z20, Z20, Z20
-	VXORPS     Z21, Z21, Z21
-	VXORPS     Z22, Z22, Z22
-	VXORPS     Z23, Z23, Z23
-	CMPQ       16(AX), $0x40
-	JLT        skip_49
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-
-skip_49:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x02, R11
-	MOVQ  16(AX), R12
-	CMPQ  R8, $0x04
-	JNE   skip_50
-	SUBQ  $0x00000004, R12
-	JLT   skip_51
-
-step_13:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Z27
-	VFMADD231PS  Z24, Z27, Z0
-	VFMADD231PS  Z25, Z27, Z1
-	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS (BX)(DX*1), Z28
-	VFMADD231PS  Z24, Z28, Z3
-	VFMADD231PS  Z25, Z28, Z4
-	VFMADD231PS  Z26, Z28, Z5
-	VBROADCASTSS (BX)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS (BX)(SI*1), Z28
-	VFMADD231PS  Z24, Z28, Z9
-	VFMADD231PS  Z25, Z28, Z10
-	VFMADD231PS  Z26, Z28, Z11
-	VBROADCASTSS (BX)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z12
-	VFMADD231PS  Z25, Z27, Z13
-	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS (DI), Z28
-	VFMADD231PS  Z24, Z28, Z15
-	VFMADD231PS  Z25, Z28, Z16
-	VFMADD231PS  Z26, Z28, Z17
-	VBROADCASTSS (DI)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS (DI)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z21
-	VFMADD231PS  Z25, Z28, Z22
-	VFMADD231PS  Z26, Z28, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSS 4(BX), Z27
-	VFMADD231PS  Z24, Z27, Z0
-	VFMADD231PS  Z25, Z27, Z1
-	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS 4(BX)(DX*1), Z28
-	VFMADD231PS  Z24, Z28, Z3
-	VFMADD231PS  Z25, Z28, Z4
-	VFMADD231PS  Z26, Z28, Z5
-	VBROADCASTSS 4(BX)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS 4(BX)(SI*1), Z28
-	VFMADD231PS  Z24, Z28, Z9
-	VFMADD231PS  Z25, Z28, Z10
-	VFMADD231PS  Z26, Z28, Z11
-	VBROADCASTSS 4(BX)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z12
-	VFMADD231PS  Z25, Z27, Z13
-	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS 4(DI), Z28
-	VFMADD231PS  Z24, Z28, Z15
-	VFMADD231PS  Z25, Z28, Z16
-	VFMADD231PS  Z26, Z28, Z17
-	VBROADCASTSS 4(DI)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS 4(DI)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z21
-	VFMADD231PS  Z25, Z28, Z22
-	VFMADD231PS  Z26, Z28, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSS 8(BX), Z27
-	VFMADD231PS  Z24, Z27, Z0
-	VFMADD231PS  Z25, Z27, Z1
-	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS 8(BX)(DX*1), Z28
-	VFMADD231PS  Z24, Z28, Z3
-	VFMADD231PS  Z25, Z28, Z4
-	VFMADD231PS  Z26, Z28, Z5
-	VBROADCASTSS 8(BX)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS 8(BX)(SI*1), Z28
-	VFMADD231PS  Z24, Z28, Z9
-	VFMADD231PS  Z25, Z28, Z10
-	VFMADD231PS  Z26, Z28, Z11
-	VBROADCASTSS 8(BX)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z12
-	VFMADD231PS  Z25, Z27, Z13
-	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS 8(DI), Z28
-	VFMADD231PS  Z24, Z28, Z15
-	VFMADD231PS  Z25, Z28, Z16
-	VFMADD231PS  Z26, Z28, Z17
-	VBROADCASTSS 8(DI)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS 8(DI)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z21
-	VFMADD231PS  Z25, Z28, Z22
-	VFMADD231PS  Z26, Z28, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSS 12(BX), Z27
-	VFMADD231PS  Z24, Z27, Z0
-	VFMADD231PS  Z25, Z27, Z1
-	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS 12(BX)(DX*1), Z28
-	VFMADD231PS  Z24, Z28, Z3
-	VFMADD231PS  Z25, Z28, Z4
-	VFMADD231PS  Z26, Z28, Z5
-	VBROADCASTSS 12(BX)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS 12(BX)(SI*1), Z28
-	VFMADD231PS  Z24, Z28, Z9
-	VFMADD231PS  Z25, Z28, Z10
-	VFMADD231PS  Z26, Z28, Z11
-	VBROADCASTSS 12(BX)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z12
-	VFMADD231PS  Z25, Z27, Z13
-	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS 12(DI), Z28
-	VFMADD231PS  Z24, Z28, Z15
-	VFMADD231PS  Z25, Z28, Z16
-	VFMADD231PS  Z26, Z28, Z17
-	VBROADCASTSS 12(DI)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS 12(DI)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z21
-	VFMADD231PS  Z25, Z28, Z22
-	VFMADD231PS  Z26, Z28, Z23
-	ADDQ         $0x10, BX
-	ADDQ         $0x10, DI
-	SUBQ         $0x00000004, R12
-	JGE          step_13
-
-skip_51:
-	ADDQ $0x00000004, R12
-
-skip_50:
-	SUBQ $0x00000001, R12
-	JLT  skip_52
-
-step_14:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Z27
-	VFMADD231PS  Z24, Z27, Z0
-	VFMADD231PS  Z25, Z27, Z1
-	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS (BX)(DX*1), Z28
-	VFMADD231PS  Z24, Z28, Z3
-	VFMADD231PS  Z25, Z28, Z4
-	VFMADD231PS  Z26, Z28, Z5
-	VBROADCASTSS (BX)(DX*2), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS (BX)(SI*1), Z28
-	VFMADD231PS  Z24, Z28, Z9
-	VFMADD231PS  Z25, Z28, Z10
-	VFMADD231PS  Z26, Z28, Z11
-	VBROADCASTSS (BX)(DX*4), Z27
-	VFMADD231PS  Z24, Z27, Z12
-	VFMADD231PS  Z25, Z27, Z13
-	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS (DI), Z28
-	VFMADD231PS  Z24, Z28, Z15
-	VFMADD231PS  Z25, Z28, Z16
-	VFMADD231PS  Z26, Z28, Z17
-	VBROADCASTSS (DI)(DX*1), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
-	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS (DI)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z21
-	VFMADD231PS  Z25, Z28, Z22
-	VFMADD231PS  Z26, Z28, Z23
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R12
-	JGE          step_14
-
-skip_52:
-	ADDQ         $0x00000001, R12
-	MOVQ         8(AX), DX
-	SUBQ         $0x20, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_31
-	VBROADCASTSS 128(AX), Z24
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z24, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, Z1
-	VMAXPS       Z1, Z24, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPS       128(BX), Z2, K1, Z2
-	VMAXPS       Z2, Z24, Z2
-	VMOVUPS      Z2, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z3, Z3
-	VMAXPS       Z3, Z24, Z3
-	VMOVUPS      Z3, (DI)
-	VADDPS       64(BX), Z4, Z4
-	VMAXPS       Z4, Z24, Z4
-	VMOVUPS      Z4, 64(DI)
-	VADDPS       128(BX), Z5, K1, Z5
-	VMAXPS       Z5, Z24, Z5
-	VMOVUPS      Z5, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z6, Z6
-	VMAXPS       Z6, Z24, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPS       64(BX), Z7, Z7
-	VMAXPS       Z7, Z24, Z7
-	VMOVUPS      Z7, 64(DI)
-	VADDPS       128(BX), Z8, K1, Z8
-	VMAXPS       Z8, Z24, Z8
-	VMOVUPS      Z8, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z9, Z9
-	VMAXPS       Z9, Z24, Z9
-	VMOVUPS      Z9, (DI)
-	VADDPS       64(BX), Z10, Z10
-	VMAXPS       Z10, Z24, Z10
-	VMOVUPS      Z10, 64(DI)
-	VADDPS       128(BX), Z11, K1, Z11
-	VMAXPS       Z11, Z24, Z11
-	VMOVUPS      Z11, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z12, Z12
-	VMAXPS       Z12, Z24, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPS       64(BX), Z13, Z13
-	VMAXPS       Z13, Z24, Z13
-	VMOVUPS      Z13, 64(DI)
-	VADDPS       128(BX), Z14, K1, Z14
-	VMAXPS       Z14, Z24, Z14
-	VMOVUPS      Z14, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z15, Z15
-	VMAXPS       Z15, Z24, Z15
-	VMOVUPS      Z15, (DI)
-	VADDPS       64(BX), Z16, Z16
-	VMAXPS       Z16, Z24, Z16
-	VMOVUPS      Z16, 64(DI)
-	VADDPS       128(BX), Z17, K1, Z17
-	VMAXPS       Z17, Z24, Z17
-	VMOVUPS      Z17, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z18, Z18
-	VMAXPS       Z18, Z24, Z18
-	VMOVUPS      Z18, (DI)
-	VADDPS       64(BX), Z19, Z19
-	VMAXPS       Z19, Z24, Z19
-	VMOVUPS      Z19, 64(DI)
-	VADDPS       128(BX), Z20, K1, Z20
-	VMAXPS       Z20, Z24, Z20
-	VMOVUPS      Z20, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z21, Z21
-	VMAXPS       Z21, Z24, Z21
-	VMOVUPS      Z21, (DI)
-	VADDPS       64(BX), Z22, Z22
-	VMAXPS       Z22, Z24, Z22
-	VMOVUPS      Z22, 64(DI)
-	VADDPS       128(BX), Z23, K1, Z23
-	VMAXPS       Z23, Z24, Z23
-	VMOVUPS      Z23, K1, 128(DI)
-	JMP          done_32
-
-then_31:
-	CMPB   132(AX), $0x00
-	JNE    then_32
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, Z1
-	VADDPS 128(BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPS (BX), Z3, Z3
-	VADDPS 64(BX), Z4, Z4
-	VADDPS 128(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPS (BX), Z6, Z6
-	VADDPS 64(BX), Z7, Z7
-	VADDPS 128(BX), Z8, K1, Z8
-	ADDQ   DX, BX
-	VADDPS (BX), Z9, Z9
-	VADDPS 64(BX), Z10, Z10
-	VADDPS 128(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPS (BX), Z12, Z12
-	VADDPS 64(BX), Z13, Z13
-	VADDPS 128(BX), Z14, K1, Z14
-	ADDQ   DX, BX
-	VADDPS (BX), Z15, Z15
-	VADDPS 64(BX), Z16, Z16
-	VADDPS 128(BX), Z17, K1, Z17
-	ADDQ   DX, BX
-	VADDPS (BX), Z18, Z18
-	VADDPS 64(BX), Z19, Z19
-	VADDPS 128(BX), Z20, K1, Z20
-	ADDQ   DX, BX
-	VADDPS (BX), Z21, Z21
-	VADDPS 64(BX), Z22, Z22
-	VADDPS 128(BX), Z23, K1, Z23
-	JMP    done_33
-
-then_32:
-	VBROADCASTSS 120(AX), Z25
-	VBROADCASTSS 124(AX), Z26
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z0
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z1
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z2
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z3
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z4
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z5
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z6
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z7
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z8
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z9
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z10
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z11
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z12
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z13
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z14
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z15
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z16
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z17
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z18
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z19
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z20
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z21
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z22
-	VMOVUPS.Z    128(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z23
-
-done_33:
-	VBROADCASTSS 128(AX), Z24
-	VMAXPS       Z0, Z24, Z0
-	VMAXPS       Z1, Z24, Z1
-	VMAXPS       Z2, Z24, Z2
-	VMAXPS       Z3, Z24, Z3
-	VMAXPS       Z4, Z24, Z4
-	VMAXPS       Z5, Z24, Z5
-	VMAXPS       Z6, Z24, Z6
-	VMAXPS       Z7, Z24, Z7
-	VMAXPS       Z8, Z24, Z8
-	VMAXPS       Z9, Z24, Z9
-	VMAXPS       Z10, Z24, Z10
-	VMAXPS       Z11, Z24, Z11
-	VMAXPS       Z12, Z24, Z12
-	VMAXPS       Z13, Z24, Z13
-	VMAXPS       Z14, Z24, Z14
-	VMAXPS       Z15, Z24, Z15
-	VMAXPS       Z16, Z24, Z16
-	VMAXPS       Z17, Z24, Z17
-	VMAXPS       Z18, Z24, Z18
-	VMAXPS       Z19, Z24, Z19
-	VMAXPS       Z20, Z24, Z20
-	VMAXPS       Z21, Z24, Z21
-	VMAXPS       Z22, Z24, Z22
-	VMAXPS       Z23, Z24, Z23
-	CMPQ         104(AX), $0x00
-	JEQ          skip_53
-	VXORPS       Z25, Z25, Z25
-	CMPB         133(AX), $0x00
-	JNE          then_33
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z15, K2, Z15
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z16, K2, Z16
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z17, K2, Z17
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z18, K2, Z18
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z19, K2, Z19
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z20, K2, Z20
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z21, K2, Z21
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z22, K2, Z22
-	VMOVUPS.Z    128(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z23, K2, Z23
-	JMP          done_34
-
-then_33:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z0, Z24, Z0
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z1, Z24, Z1
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z2, Z24, Z2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z3, Z24, Z3
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z4, Z24, Z4
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z5, Z24, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z6, Z24, Z6
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z7, Z24, Z7
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z8, Z24, Z8
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z9, Z24, Z9
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z10, Z24, Z10
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z11, Z24, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z12, Z24, Z12
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z13, Z24, Z13
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z14, Z24, Z14
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z15, Z24, Z15
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z16, Z24, Z16
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z17, Z24, Z17
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z18, Z24, Z18
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z19, Z24, Z19
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z20, Z24, Z20
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z21, Z24, Z21
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z22, Z24, Z22
-	VMOVUPS.Z 128(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z23, Z24, Z23
-
-done_34:
-skip_53:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, K1, 128(BX)
-
-done_32:
-	ADDQ $0x08, CX
-	JMP  tile_11
-
-skip_48:
-	// Tiles of 4 rows by 3 vectors.
-tile_12:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_54
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	CMPQ       16(AX), $0x40
-	JLT        skip_55
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-
-skip_55:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x02, R10
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_56
-
-step_15:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      (R9)(R10*1), Z13
-	VMOVUPS      (R9)(R10*2), Z14
-	ADDQ         R8, R9
-	VBROADCASTSS (BX), Z15
-	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (BX)(DX*1), Z16
-	VFMADD231PS  Z12, Z16, Z3
-	VFMADD231PS  Z13, Z16, Z4
-	VFMADD231PS  Z14, Z16, Z5
-	VBROADCASTSS (BX)(DX*2), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
-	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (BX)(SI*1), Z16
-	VFMADD231PS  Z12, Z16, Z9
-	VFMADD231PS  Z13, Z16, Z10
-	VFMADD231PS  Z14, Z16, Z11
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R11
-	JGE          step_15
-
-skip_56:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x20, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_34
-	VBROADCASTSS 128(AX), Z12
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z12, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, Z1
-	VMAXPS       Z1, Z12, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPS       128(BX), Z2, K1, Z2
-	VMAXPS       Z2, Z12, Z2
-	VMOVUPS      Z2, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z3, Z3
-	VMAXPS       Z3, Z12, Z3
-	VMOVUPS      Z3, (DI)
-	VADDPS       64(BX), Z4, Z4
-	VMAXPS       Z4, Z12, Z4
-	VMOVUPS      Z4, 64(DI)
-	VADDPS       128(BX), Z5, K1, Z5
-	VMAXPS       Z5, Z12, Z5
-	VMOVUPS      Z5, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z6, Z6
-	VMAXPS       Z6, Z12, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPS       64(BX), Z7, Z7
-	VMAXPS       Z7, Z12, Z7
-	VMOVUPS      Z7, 64(DI)
-	VADDPS       128(BX), Z8, K1, Z8
-	VMAXPS       Z8, Z12, Z8
-	VMOVUPS      Z8, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z9, Z9
-	VMAXPS       Z9, Z12, Z9
-	VMOVUPS      Z9, (DI)
-	VADDPS       64(BX), Z10, Z10
-	VMAXPS       Z10, Z12, Z10
-	VMOVUPS      Z10, 64(DI)
-	VADDPS       128(BX), Z11, K1, Z11
-	VMAXPS       Z11, Z12, Z11
-	VMOVUPS      Z11, K1, 128(DI)
-	JMP          done_35
-
-then_34:
-	CMPB   132(AX), $0x00
-	JNE    then_35
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, Z1
-	VADDPS 128(BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPS (BX), Z3, Z3
-	VADDPS 64(BX), Z4, Z4
-	VADDPS 128(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPS (BX), Z6, Z6
-	VADDPS 64(BX), Z7, Z7
-	VADDPS 128(BX), Z8, K1, Z8
-	ADDQ   DX, BX
-	VADDPS (BX), Z9, Z9
-	VADDPS 64(BX), Z10, Z10
-	VADDPS 128(BX), Z11, K1, Z11
-	JMP    done_36
-
-then_35:
-	VBROADCASTSS 120(AX), Z13
-	VBROADCASTSS 124(AX), Z14
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z0
-	VMULPS       64(BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z1
-	VMOVUPS.Z    128(BX), K1, Z12
-	VMULPS       Z12, Z14, Z12
-	VFMADD213PS  Z12, Z13, Z2
-	ADDQ         DX, BX
-	VMULPS       (BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z3
-	VMULPS       64(BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z4
-	VMOVUPS.Z    128(BX), K1, Z12
-	VMULPS       Z12, Z14, Z12
-	VFMADD213PS  Z12, Z13, Z5
-	ADDQ         DX, BX
-	VMULPS       (BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z6
-	VMULPS       64(BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z7
-	VMOVUPS.Z    128(BX), K1, Z12
-	VMULPS       Z12, Z14, Z12
-	VFMADD213PS  Z12, Z13, Z8
-	ADDQ         DX, BX
-	VMULPS       (BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z9
-	VMULPS       64(BX), Z14, Z12
-	VFMADD213PS  Z12, Z13, Z10
-	VMOVUPS.Z    128(BX), K1, Z12
-	VMULPS       Z12, Z14, Z12
-	VFMADD213PS  Z12, Z13, Z11
-
-done_36:
-	VBROADCASTSS 128(AX), Z12
-	VMAXPS       Z0, Z12, Z0
-	VMAXPS       Z1, Z12, Z1
-	VMAXPS       Z2, Z12, Z2
-	VMAXPS       Z3, Z12, Z3
-	VMAXPS       Z4, Z12, Z4
-	VMAXPS       Z5, Z12, Z5
-	VMAXPS       Z6, Z12, Z6
-	VMAXPS       Z7, Z12, Z7
-	VMAXPS       Z8, Z12, Z8
-	VMAXPS       Z9, Z12, Z9
-	VMAXPS       Z10, Z12, Z10
-	VMAXPS       Z11, Z12, Z11
-	CMPQ         104(AX), $0x00
-	JEQ          skip_57
-	VXORPS       Z13, Z13, Z13
-	CMPB         133(AX), $0x00
-	JNE          then_36
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS.Z    128(BX), K1, Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	VMOVUPS      64(BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS.Z    128(BX), K1, Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS      64(BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	VMOVUPS.Z    128(BX), K1, Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	VMOVUPS      64(BX), Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	VMOVUPS.Z    128(BX), K1, Z12
-	VCMPPS       $0x1e, Z13, Z12, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	JMP          done_37
-
-then_36:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z0, Z12, Z0
-	VMOVUPS   64(BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z1, Z12, Z1
-	VMOVUPS.Z 128(BX), K1, Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z2, Z12, Z2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z3, Z12, Z3
-	VMOVUPS   64(BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z4, Z12, Z4
-	VMOVUPS.Z 128(BX), K1, Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z5, Z12, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z6, Z12, Z6
-	VMOVUPS   64(BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z7, Z12, Z7
-	VMOVUPS.Z 128(BX), K1, Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z8, Z12, Z8
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z9, Z12, Z9
-	VMOVUPS   64(BX), Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z10, Z12, Z10
-	VMOVUPS.Z 128(BX), K1, Z12
-	VPSRAD    $0x1f, Z12, Z12
-	VANDNPS   Z11, Z12, Z11
-
-done_37:
-skip_57:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
-
-done_35:
-	ADDQ $0x04, CX
-	JMP  tile_12
-
-skip_54:
-	// Tiles of 2 rows by 3 vectors.
-tile_13:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_58
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	CMPQ       16(AX), $0x40
-	JLT        skip_59
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-
-skip_59:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_60
-
-step_16:
-	VMOVUPS      (R8), Z6
-	VMOVUPS      (R8)(R9*1), Z7
-	VMOVUPS      (R8)(R9*2), Z8
-	ADDQ         DI, R8
-	VBROADCASTSS (BX), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (BX)(DX*1), Z10
-	VFMADD231PS  Z6, Z10, Z3
-	VFMADD231PS  Z7, Z10, Z4
-	VFMADD231PS  Z8, Z10, Z5
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R10
-	JGE          step_16
-
-skip_60:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x20, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_37
-	VBROADCASTSS 128(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z6, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, Z1
-	VMAXPS       Z1, Z6, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPS       128(BX), Z2, K1, Z2
-	VMAXPS       Z2, Z6, Z2
-	VMOVUPS      Z2, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z3, Z3
-	VMAXPS       Z3, Z6, Z3
-	VMOVUPS      Z3, (DI)
-	VADDPS       64(BX), Z4, Z4
-	VMAXPS       Z4, Z6, Z4
-	VMOVUPS      Z4, 64(DI)
-	VADDPS       128(BX), Z5, K1, Z5
-	VMAXPS       Z5, Z6, Z5
-	VMOVUPS      Z5, K1, 128(DI)
-	JMP          done_38
-
-then_37:
-	CMPB   132(AX), $0x00
-	JNE    then_38
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, Z1
-	VADDPS 128(BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPS (BX), Z3, Z3
-	VADDPS 64(BX), Z4, Z4
-	VADDPS 128(BX), Z5, K1, Z5
-	JMP    done_39
-
-then_38:
-	VBROADCASTSS 120(AX), Z7
-	VBROADCASTSS 124(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z8, Z6
-	VFMADD213PS  Z6, Z7, Z0
-	VMULPS       64(BX), Z8, Z6
-	VFMADD213PS  Z6, Z7, Z1
-	VMOVUPS.Z    128(BX), K1, Z6
-	VMULPS       Z6, Z8, Z6
-	VFMADD213PS  Z6, Z7, Z2
-	ADDQ         DX, BX
-	VMULPS       (BX), Z8, Z6
-	VFMADD213PS  Z6, Z7, Z3
-	VMULPS       64(BX), Z8, Z6
-	VFMADD213PS  Z6, Z7, Z4
-	VMOVUPS.Z    128(BX), K1, Z6
-	VMULPS       Z6, Z8, Z6
-	VFMADD213PS  Z6, Z7, Z5
-
-done_39:
-	VBROADCASTSS 128(AX), Z6
-	VMAXPS       Z0, Z6, Z0
-	VMAXPS       Z1, Z6, Z1
-	VMAXPS       Z2, Z6, Z2
-	VMAXPS       Z3, Z6, Z3
-	VMAXPS       Z4, Z6, Z4
-	VMAXPS       Z5, Z6, Z5
-	CMPQ         104(AX), $0x00
-	JEQ          skip_61
-	VXORPS       Z7, Z7, Z7
-	CMPB         133(AX), $0x00
-	JNE          then_39
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z6
-	VCMPPS       $0x1e, Z7, Z6, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z6
-	VCMPPS       $0x1e, Z7, Z6, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS.Z    128(BX), K1, Z6
-	VCMPPS       $0x1e, Z7, Z6, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z6
-	VCMPPS       $0x1e, Z7, Z6, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	VMOVUPS      64(BX), Z6
-	VCMPPS       $0x1e, Z7, Z6, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS.Z    128(BX), K1, Z6
-	VCMPPS       $0x1e, Z7, Z6, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	JMP          done_40
-
-then_39:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z6
-	VPSRAD    $0x1f, Z6, Z6
-	VANDNPS   Z0, Z6, Z0
-	VMOVUPS   64(BX), Z6
-	VPSRAD    $0x1f, Z6, Z6
-	VANDNPS   Z1, Z6, Z1
-	VMOVUPS.Z 128(BX), K1, Z6
-	VPSRAD    $0x1f, Z6, Z6
-	VANDNPS   Z2, Z6, Z2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z6
-	VPSRAD    $0x1f, Z6, Z6
-	VANDNPS   Z3, Z6, Z3
-	VMOVUPS   64(BX), Z6
-	VPSRAD    $0x1f, Z6, Z6
-	VANDNPS   Z4, Z6, Z4
-	VMOVUPS.Z 128(BX), K1, Z6
-	VPSRAD    $0x1f, Z6, Z6
-	VANDNPS   Z5, Z6, Z5
-
-done_40:
-skip_61:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-
-done_38:
-	ADDQ $0x02, CX
-	JMP  tile_13
-
-skip_58:
-	// Tiles of 1 rows by 3 vectors.
-tile_14:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_62
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	CMPQ       16(AX), $0x40
-	JLT        skip_63
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
+	MOVQ DX, 48(SP)
+	MOVQ 24(SP), CX
+	ADDQ $0x0f, CX
+	SHRQ $0x04, CX
+	CMPQ CX, $0x04
+	JLT  skip_2
+	XORL CX, CX
+
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x06
+	JLE  skip_3
+	CMPQ DX, $0x09
+	JLT  then_1
+	MOVQ $0x00000006, DX
+	JMP  done_1
+
+then_1:
+	SHRQ $0x01, DX
+
+done_1:
+skip_3:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       158(AX), $0x00
+	JEQ        skip_4
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
-
-skip_63:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x02, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_64
-
-step_17:
-	VMOVUPS      (DI), Z3
-	VMOVUPS      (DI)(R8*1), Z4
-	VMOVUPS      (DI)(R8*2), Z5
-	ADDQ         SI, DI
-	VBROADCASTSS (DX), Z6
-	VFMADD231PS  Z3, Z6, Z0
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         BX, DX
-	SUBQ         $0x00000001, R9
-	JGE          step_17
-
-skip_64:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x20, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_40
-	VBROADCASTSS 128(AX), Z3
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPS       (DX), Z0, Z0
-	VMAXPS       Z0, Z3, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPS       64(DX), Z1, Z1
-	VMAXPS       Z1, Z3, Z1
-	VMOVUPS      Z1, 64(BX)
-	VADDPS       128(DX), Z2, K1, Z2
-	VMAXPS       Z2, Z3, Z2
-	VMOVUPS      Z2, K1, 128(BX)
-	JMP          done_41
-
-then_40:
-	CMPB   132(AX), $0x00
-	JNE    then_41
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPS (DX), Z0, Z0
-	VADDPS 64(DX), Z1, Z1
-	VADDPS 128(DX), Z2, K1, Z2
-	JMP    done_42
-
-then_41:
-	VBROADCASTSS 120(AX), Z4
-	VBROADCASTSS 124(AX), Z5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPS       (DX), Z5, Z3
-	VFMADD213PS  Z3, Z4, Z0
-	VMULPS       64(DX), Z5, Z3
-	VFMADD213PS  Z3, Z4, Z1
-	VMOVUPS.Z    128(DX), K1, Z3
-	VMULPS       Z3, Z5, Z3
-	VFMADD213PS  Z3, Z4, Z2
-
-done_42:
-	VBROADCASTSS 128(AX), Z3
-	VMAXPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMAXPS       Z2, Z3, Z2
-	CMPQ         104(AX), $0x00
-	JEQ          skip_65
-	VXORPS       Z4, Z4, Z4
-	CMPB         133(AX), $0x00
-	JNE          then_42
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Z3
-	VCMPPS       $0x1e, Z4, Z3, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(DX), Z3
-	VCMPPS       $0x1e, Z4, Z3, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS.Z    128(DX), K1, Z3
-	VCMPPS       $0x1e, Z4, Z3, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	JMP          done_43
-
-then_42:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Z3
-	VPSRAD    $0x1f, Z3, Z3
-	VANDNPS   Z0, Z3, Z0
-	VMOVUPS   64(DX), Z3
-	VPSRAD    $0x1f, Z3, Z3
-	VANDNPS   Z1, Z3, Z1
-	VMOVUPS.Z 128(DX), K1, Z3
-	VPSRAD    $0x1f, Z3, Z3
-	VANDNPS   Z2, Z3, Z2
-
-done_43:
-skip_65:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, K1, 128(DX)
-
-done_41:
-	ADDQ $0x01, CX
-	JMP  tile_14
-
-skip_62:
-	JMP done_1
-
-skip_47:
-	CMPQ 8(AX), $0x00000040
-	JGT  skip_66
-
-	// Tiles of 6 rows by 4 vectors.
-tile_15:
-	LEAQ       6(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_67
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	VXORPS     Z16, Z16, Z16
-	VXORPS     Z17, Z17, Z17
-	VXORPS     Z18, Z18, Z18
-	VXORPS     Z19, Z19, Z19
-	VXORPS     Z20, Z20, Z20
-	VXORPS     Z21, Z21, Z21
-	VXORPS     Z22, Z22, Z22
-	VXORPS     Z23, Z23, Z23
-	CMPQ       16(AX), $0x40
-	JLT        skip_68
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-
-skip_68:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x02, R11
-	LEAQ  (R11)(R11*2), R12
-	MOVQ  16(AX), R13
-	CMPQ  R8, $0x04
-	JNE   skip_69
-	SUBQ  $0x00000004, R13
-	JLT   skip_70
-
-step_18:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (BX)(DX*1), Z29
-	VFMADD231PS  Z24, Z29, Z4
-	VFMADD231PS  Z25, Z29, Z5
-	VFMADD231PS  Z26, Z29, Z6
-	VFMADD231PS  Z27, Z29, Z7
-	VBROADCASTSS (BX)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (BX)(SI*1), Z29
-	VFMADD231PS  Z24, Z29, Z12
-	VFMADD231PS  Z25, Z29, Z13
-	VFMADD231PS  Z26, Z29, Z14
-	VFMADD231PS  Z27, Z29, Z15
-	VBROADCASTSS (BX)(DX*4), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (DI), Z29
-	VFMADD231PS  Z24, Z29, Z20
-	VFMADD231PS  Z25, Z29, Z21
-	VFMADD231PS  Z26, Z29, Z22
-	VFMADD231PS  Z27, Z29, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSS 4(BX), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS 4(BX)(DX*1), Z29
-	VFMADD231PS  Z24, Z29, Z4
-	VFMADD231PS  Z25, Z29, Z5
-	VFMADD231PS  Z26, Z29, Z6
-	VFMADD231PS  Z27, Z29, Z7
-	VBROADCASTSS 4(BX)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS 4(BX)(SI*1), Z29
-	VFMADD231PS  Z24, Z29, Z12
-	VFMADD231PS  Z25, Z29, Z13
-	VFMADD231PS  Z26, Z29, Z14
-	VFMADD231PS  Z27, Z29, Z15
-	VBROADCASTSS 4(BX)(DX*4), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS 4(DI), Z29
-	VFMADD231PS  Z24, Z29, Z20
-	VFMADD231PS  Z25, Z29, Z21
-	VFMADD231PS  Z26, Z29, Z22
-	VFMADD231PS  Z27, Z29, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSS 8(BX), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS 8(BX)(DX*1), Z29
-	VFMADD231PS  Z24, Z29, Z4
-	VFMADD231PS  Z25, Z29, Z5
-	VFMADD231PS  Z26, Z29, Z6
-	VFMADD231PS  Z27, Z29, Z7
-	VBROADCASTSS 8(BX)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS 8(BX)(SI*1), Z29
-	VFMADD231PS  Z24, Z29, Z12
-	VFMADD231PS  Z25, Z29, Z13
-	VFMADD231PS  Z26, Z29, Z14
-	VFMADD231PS  Z27, Z29, Z15
-	VBROADCASTSS 8(BX)(DX*4), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS 8(DI), Z29
-	VFMADD231PS  Z24, Z29, Z20
-	VFMADD231PS  Z25, Z29, Z21
-	VFMADD231PS  Z26, Z29, Z22
-	VFMADD231PS  Z27, Z29, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSS 12(BX), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS 12(BX)(DX*1), Z29
-	VFMADD231PS  Z24, Z29, Z4
-	VFMADD231PS  Z25, Z29, Z5
-	VFMADD231PS  Z26, Z29, Z6
-	VFMADD231PS  Z27, Z29, Z7
-	VBROADCASTSS 12(BX)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS 12(BX)(SI*1), Z29
-	VFMADD231PS  Z24, Z29, Z12
-	VFMADD231PS  Z25, Z29, Z13
-	VFMADD231PS  Z26, Z29, Z14
-	VFMADD231PS  Z27, Z29, Z15
-	VBROADCASTSS 12(BX)(DX*4), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS 12(DI), Z29
-	VFMADD231PS  Z24, Z29, Z20
-	VFMADD231PS  Z25, Z29, Z21
-	VFMADD231PS  Z26, Z29, Z22
-	VFMADD231PS  Z27, Z29, Z23
-	ADDQ         $0x10, BX
-	ADDQ         $0x10, DI
-	SUBQ         $0x00000004, R13
-	JGE          step_18
-
-skip_70:
-	ADDQ $0x00000004, R13
-
-skip_69:
-	SUBQ $0x00000001, R13
-	JLT  skip_71
-
-step_19:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (BX)(DX*1), Z29
-	VFMADD231PS  Z24, Z29, Z4
-	VFMADD231PS  Z25, Z29, Z5
-	VFMADD231PS  Z26, Z29, Z6
-	VFMADD231PS  Z27, Z29, Z7
-	VBROADCASTSS (BX)(DX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (BX)(SI*1), Z29
-	VFMADD231PS  Z24, Z29, Z12
-	VFMADD231PS  Z25, Z29, Z13
-	VFMADD231PS  Z26, Z29, Z14
-	VFMADD231PS  Z27, Z29, Z15
-	VBROADCASTSS (BX)(DX*4), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (DI), Z29
-	VFMADD231PS  Z24, Z29, Z20
-	VFMADD231PS  Z25, Z29, Z21
-	VFMADD231PS  Z26, Z29, Z22
-	VFMADD231PS  Z27, Z29, Z23
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R13
-	JGE          step_19
-
-skip_71:
-	ADDQ         $0x00000001, R13
-	MOVQ         8(AX), DX
-	SUBQ         $0x30, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_43
-	VBROADCASTSS 128(AX), Z24
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z24, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, Z1
-	VMAXPS       Z1, Z24, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPS       128(BX), Z2, Z2
-	VMAXPS       Z2, Z24, Z2
-	VMOVUPS      Z2, 128(DI)
-	VADDPS       192(BX), Z3, K1, Z3
-	VMAXPS       Z3, Z24, Z3
-	VMOVUPS      Z3, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, Z4
-	VMAXPS       Z4, Z24, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPS       64(BX), Z5, Z5
-	VMAXPS       Z5, Z24, Z5
-	VMOVUPS      Z5, 64(DI)
-	VADDPS       128(BX), Z6, Z6
-	VMAXPS       Z6, Z24, Z6
-	VMOVUPS      Z6, 128(DI)
-	VADDPS       192(BX), Z7, K1, Z7
-	VMAXPS       Z7, Z24, Z7
-	VMOVUPS      Z7, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z8, Z8
-	VMAXPS       Z8, Z24, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPS       64(BX), Z9, Z9
-	VMAXPS       Z9, Z24, Z9
-	VMOVUPS      Z9, 64(DI)
-	VADDPS       128(BX), Z10, Z10
-	VMAXPS       Z10, Z24, Z10
-	VMOVUPS      Z10, 128(DI)
-	VADDPS       192(BX), Z11, K1, Z11
-	VMAXPS       Z11, Z24, Z11
-	VMOVUPS      Z11, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z12, Z12
-	VMAXPS       Z12, Z24, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPS       64(BX), Z13, Z13
-	VMAXPS       Z13, Z24, Z13
-	VMOVUPS      Z13, 64(DI)
-	VADDPS       128(BX), Z14, Z14
-	VMAXPS       Z14, Z24, Z14
-	VMOVUPS      Z14, 128(DI)
-	VADDPS       192(BX), Z15, K1, Z15
-	VMAXPS       Z15, Z24, Z15
-	VMOVUPS      Z15, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z16, Z16
-	VMAXPS       Z16, Z24, Z16
-	VMOVUPS      Z16, (DI)
-	VADDPS       64(BX), Z17, Z17
-	VMAXPS       Z17, Z24, Z17
-	VMOVUPS      Z17, 64(DI)
-	VADDPS       128(BX), Z18, Z18
-	VMAXPS       Z18, Z24, Z18
-	VMOVUPS      Z18, 128(DI)
-	VADDPS       192(BX), Z19, K1, Z19
-	VMAXPS       Z19, Z24, Z19
-	VMOVUPS      Z19, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z20, Z20
-	VMAXPS       Z20, Z24, Z20
-	VMOVUPS      Z20, (DI)
-	VADDPS       64(BX), Z21, Z21
-	VMAXPS       Z21, Z24, Z21
-	VMOVUPS      Z21, 64(DI)
-	VADDPS       128(BX), Z22, Z22
-	VMAXPS       Z22, Z24, Z22
-	VMOVUPS      Z22, 128(DI)
-	VADDPS       192(BX), Z23, K1, Z23
-	VMAXPS       Z23, Z24, Z23
-	VMOVUPS      Z23, K1, 192(DI)
-	JMP          done_44
-
-then_43:
-	CMPB   132(AX), $0x00
-	JNE    then_44
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, Z1
-	VADDPS 128(BX), Z2, Z2
-	VADDPS 192(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, Z4
-	VADDPS 64(BX), Z5, Z5
-	VADDPS 128(BX), Z6, Z6
-	VADDPS 192(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPS (BX), Z8, Z8
-	VADDPS 64(BX), Z9, Z9
-	VADDPS 128(BX), Z10, Z10
-	VADDPS 192(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPS (BX), Z12, Z12
-	VADDPS 64(BX), Z13, Z13
-	VADDPS 128(BX), Z14, Z14
-	VADDPS 192(BX), Z15, K1, Z15
-	ADDQ   DX, BX
-	VADDPS (BX), Z16, Z16
-	VADDPS 64(BX), Z17, Z17
-	VADDPS 128(BX), Z18, Z18
-	VADDPS 192(BX), Z19, K1, Z19
-	ADDQ   DX, BX
-	VADDPS (BX), Z20, Z20
-	VADDPS 64(BX), Z21, Z21
-	VADDPS 128(BX), Z22, Z22
-	VADDPS 192(BX), Z23, K1, Z23
-	JMP    done_45
-
-then_44:
-	VBROADCASTSS 120(AX), Z25
-	VBROADCASTSS 124(AX), Z26
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z0
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z1
-	VMULPS       128(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z2
-	VMOVUPS.Z    192(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z3
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z4
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z5
-	VMULPS       128(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z6
-	VMOVUPS.Z    192(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z7
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z8
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z9
-	VMULPS       128(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z10
-	VMOVUPS.Z    192(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z11
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z12
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z13
-	VMULPS       128(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z14
-	VMOVUPS.Z    192(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z15
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z16
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z17
-	VMULPS       128(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z18
-	VMOVUPS.Z    192(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z19
-	ADDQ         DX, BX
-	VMULPS       (BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z20
-	VMULPS       64(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z21
-	VMULPS       128(BX), Z26, Z24
-	VFMADD213PS  Z24, Z25, Z22
-	VMOVUPS.Z    192(BX), K1, Z24
-	VMULPS       Z24, Z26, Z24
-	VFMADD213PS  Z24, Z25, Z23
-
-done_45:
-	VBROADCASTSS 128(AX), Z24
-	VMAXPS       Z0, Z24, Z0
-	VMAXPS       Z1, Z24, Z1
-	VMAXPS       Z2, Z24, Z2
-	VMAXPS       Z3, Z24, Z3
-	VMAXPS       Z4, Z24, Z4
-	VMAXPS       Z5, Z24, Z5
-	VMAXPS       Z6, Z24, Z6
-	VMAXPS       Z7, Z24, Z7
-	VMAXPS       Z8, Z24, Z8
-	VMAXPS       Z9, Z24, Z9
-	VMAXPS       Z10, Z24, Z10
-	VMAXPS       Z11, Z24, Z11
-	VMAXPS       Z12, Z24, Z12
-	VMAXPS       Z13, Z24, Z13
-	VMAXPS       Z14, Z24, Z14
-	VMAXPS       Z15, Z24, Z15
-	VMAXPS       Z16, Z24, Z16
-	VMAXPS       Z17, Z24, Z17
-	VMAXPS       Z18, Z24, Z18
-	VMAXPS       Z19, Z24, Z19
-	VMAXPS       Z20, Z24, Z20
-	VMAXPS       Z21, Z24, Z21
-	VMAXPS       Z22, Z24, Z22
-	VMAXPS       Z23, Z24, Z23
-	CMPQ         104(AX), $0x00
-	JEQ          skip_72
-	VXORPS       Z25, Z25, Z25
-	CMPB         133(AX), $0x00
-	JNE          then_45
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    192(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	VMOVUPS      128(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS.Z    192(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	VMOVUPS      128(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	VMOVUPS.Z    192(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	VMOVUPS      128(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	VMOVUPS.Z    192(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z15, K2, Z15
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z16, K2, Z16
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z17, K2, Z17
-	VMOVUPS      128(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z18, K2, Z18
-	VMOVUPS.Z    192(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z19, K2, Z19
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z20, K2, Z20
-	VMOVUPS      64(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z21, K2, Z21
-	VMOVUPS      128(BX), Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z22, K2, Z22
-	VMOVUPS.Z    192(BX), K1, Z24
-	VCMPPS       $0x1e, Z25, Z24, K2
-	VMOVAPS.Z    Z23, K2, Z23
-	JMP          done_46
-
-then_45:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z0, Z24, Z0
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z1, Z24, Z1
-	VMOVUPS   128(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z2, Z24, Z2
-	VMOVUPS.Z 192(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z3, Z24, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z4, Z24, Z4
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z5, Z24, Z5
-	VMOVUPS   128(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z6, Z24, Z6
-	VMOVUPS.Z 192(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z7, Z24, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z8, Z24, Z8
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z9, Z24, Z9
-	VMOVUPS   128(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z10, Z24, Z10
-	VMOVUPS.Z 192(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z11, Z24, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z12, Z24, Z12
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z13, Z24, Z13
-	VMOVUPS   128(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z14, Z24, Z14
-	VMOVUPS.Z 192(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z15, Z24, Z15
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z16, Z24, Z16
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z17, Z24, Z17
-	VMOVUPS   128(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z18, Z24, Z18
-	VMOVUPS.Z 192(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z19, Z24, Z19
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z20, Z24, Z20
-	VMOVUPS   64(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z21, Z24, Z21
-	VMOVUPS   128(BX), Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z22, Z24, Z22
-	VMOVUPS.Z 192(BX), K1, Z24
-	VPSRAD    $0x1f, Z24, Z24
-	VANDNPS   Z23, Z24, Z23
-
-done_46:
-skip_72:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPS Z19, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPS Z23, K1, 192(BX)
-
-done_44:
-	ADDQ $0x06, CX
-	JMP  tile_15
-
-skip_67:
-	// Tiles of 4 rows by 4 vectors.
-tile_16:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_73
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	CMPQ       16(AX), $0x40
-	JLT        skip_74
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-
-skip_74:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x02, R10
-	LEAQ  (R10)(R10*2), R11
-	MOVQ  16(AX), R12
-	SUBQ  $0x00000001, R12
-	JLT   skip_75
-
-step_20:
-	VMOVUPS      (R9), Z16
-	VMOVUPS      (R9)(R10*1), Z17
-	VMOVUPS      (R9)(R10*2), Z18
-	VMOVUPS      (R9)(R11*1), Z19
-	ADDQ         R8, R9
-	VBROADCASTSS (BX), Z20
-	VFMADD231PS  Z16, Z20, Z0
-	VFMADD231PS  Z17, Z20, Z1
-	VFMADD231PS  Z18, Z20, Z2
-	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (BX)(DX*1), Z21
-	VFMADD231PS  Z16, Z21, Z4
-	VFMADD231PS  Z17, Z21, Z5
-	VFMADD231PS  Z18, Z21, Z6
-	VFMADD231PS  Z19, Z21, Z7
-	VBROADCASTSS (BX)(DX*2), Z20
-	VFMADD231PS  Z16, Z20, Z8
-	VFMADD231PS  Z17, Z20, Z9
-	VFMADD231PS  Z18, Z20, Z10
-	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (BX)(SI*1), Z21
-	VFMADD231PS  Z16, Z21, Z12
-	VFMADD231PS  Z17, Z21, Z13
-	VFMADD231PS  Z18, Z21, Z14
-	VFMADD231PS  Z19, Z21, Z15
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R12
-	JGE          step_20
-
-skip_75:
-	ADDQ         $0x00000001, R12
-	MOVQ         8(AX), DX
-	SUBQ         $0x30, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_46
-	VBROADCASTSS 128(AX), Z16
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, Z1
-	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPS       128(BX), Z2, Z2
-	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, 128(DI)
-	VADDPS       192(BX), Z3, K1, Z3
-	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, Z4
-	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPS       64(BX), Z5, Z5
-	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, 64(DI)
-	VADDPS       128(BX), Z6, Z6
-	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, 128(DI)
-	VADDPS       192(BX), Z7, K1, Z7
-	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z8, Z8
-	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPS       64(BX), Z9, Z9
-	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, 64(DI)
-	VADDPS       128(BX), Z10, Z10
-	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, 128(DI)
-	VADDPS       192(BX), Z11, K1, Z11
-	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z12, Z12
-	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPS       64(BX), Z13, Z13
-	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, 64(DI)
-	VADDPS       128(BX), Z14, Z14
-	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, 128(DI)
-	VADDPS       192(BX), Z15, K1, Z15
-	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, K1, 192(DI)
-	JMP          done_47
-
-then_46:
-	CMPB   132(AX), $0x00
-	JNE    then_47
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, Z1
-	VADDPS 128(BX), Z2, Z2
-	VADDPS 192(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, Z4
-	VADDPS 64(BX), Z5, Z5
-	VADDPS 128(BX), Z6, Z6
-	VADDPS 192(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPS (BX), Z8, Z8
-	VADDPS 64(BX), Z9, Z9
-	VADDPS 128(BX), Z10, Z10
-	VADDPS 192(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPS (BX), Z12, Z12
-	VADDPS 64(BX), Z13, Z13
-	VADDPS 128(BX), Z14, Z14
-	VADDPS 192(BX), Z15, K1, Z15
-	JMP    done_48
-
-then_47:
-	VBROADCASTSS 120(AX), Z17
-	VBROADCASTSS 124(AX), Z18
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z0
-	VMULPS       64(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z1
-	VMULPS       128(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z2
-	VMOVUPS.Z    192(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z3
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z4
-	VMULPS       64(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z5
-	VMULPS       128(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z6
-	VMOVUPS.Z    192(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z7
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z8
-	VMULPS       64(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z9
-	VMULPS       128(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z10
-	VMOVUPS.Z    192(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z11
-	ADDQ         DX, BX
-	VMULPS       (BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z12
-	VMULPS       64(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z13
-	VMULPS       128(BX), Z18, Z16
-	VFMADD213PS  Z16, Z17, Z14
-	VMOVUPS.Z    192(BX), K1, Z16
-	VMULPS       Z16, Z18, Z16
-	VFMADD213PS  Z16, Z17, Z15
-
-done_48:
-	VBROADCASTSS 128(AX), Z16
-	VMAXPS       Z0, Z16, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMAXPS       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_76
-	VXORPS       Z17, Z17, Z17
-	CMPB         133(AX), $0x00
-	JNE          then_48
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    192(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS      64(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	VMOVUPS      128(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS.Z    192(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	VMOVUPS      64(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	VMOVUPS      128(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	VMOVUPS.Z    192(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	VMOVUPS      64(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	VMOVUPS      128(BX), Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	VMOVUPS.Z    192(BX), K1, Z16
-	VCMPPS       $0x1e, Z17, Z16, K2
-	VMOVAPS.Z    Z15, K2, Z15
-	JMP          done_49
-
-then_48:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z0, Z16, Z0
-	VMOVUPS   64(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z1, Z16, Z1
-	VMOVUPS   128(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z2, Z16, Z2
-	VMOVUPS.Z 192(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z3, Z16, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z4, Z16, Z4
-	VMOVUPS   64(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z5, Z16, Z5
-	VMOVUPS   128(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z6, Z16, Z6
-	VMOVUPS.Z 192(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z7, Z16, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z8, Z16, Z8
-	VMOVUPS   64(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z9, Z16, Z9
-	VMOVUPS   128(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z10, Z16, Z10
-	VMOVUPS.Z 192(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z11, Z16, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z12, Z16, Z12
-	VMOVUPS   64(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z13, Z16, Z13
-	VMOVUPS   128(BX), Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z14, Z16, Z14
-	VMOVUPS.Z 192(BX), K1, Z16
-	VPSRAD    $0x1f, Z16, Z16
-	VANDNPS   Z15, Z16, Z15
-
-done_49:
-skip_76:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, K1, 192(BX)
-
-done_47:
-	ADDQ $0x04, CX
-	JMP  tile_16
-
-skip_73:
-	// Tiles of 2 rows by 4 vectors.
-tile_17:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_77
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       16(AX), $0x40
-	JLT        skip_78
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-
-skip_78:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x02, R9
-	LEAQ  (R9)(R9*2), R10
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_79
-
-step_21:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
-	VMOVUPS      (R8)(R9*2), Z10
-	VMOVUPS      (R8)(R10*1), Z11
-	ADDQ         DI, R8
-	VBROADCASTSS (BX), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (BX)(DX*1), Z13
-	VFMADD231PS  Z8, Z13, Z4
-	VFMADD231PS  Z9, Z13, Z5
-	VFMADD231PS  Z10, Z13, Z6
-	VFMADD231PS  Z11, Z13, Z7
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R11
-	JGE          step_21
-
-skip_79:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x30, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_49
-	VBROADCASTSS 128(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Z0, Z0
-	VMAXPS       Z0, Z8, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPS       64(BX), Z1, Z1
-	VMAXPS       Z1, Z8, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPS       128(BX), Z2, Z2
-	VMAXPS       Z2, Z8, Z2
-	VMOVUPS      Z2, 128(DI)
-	VADDPS       192(BX), Z3, K1, Z3
-	VMAXPS       Z3, Z8, Z3
-	VMOVUPS      Z3, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Z4, Z4
-	VMAXPS       Z4, Z8, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPS       64(BX), Z5, Z5
-	VMAXPS       Z5, Z8, Z5
-	VMOVUPS      Z5, 64(DI)
-	VADDPS       128(BX), Z6, Z6
-	VMAXPS       Z6, Z8, Z6
-	VMOVUPS      Z6, 128(DI)
-	VADDPS       192(BX), Z7, K1, Z7
-	VMAXPS       Z7, Z8, Z7
-	VMOVUPS      Z7, K1, 192(DI)
-	JMP          done_50
-
-then_49:
-	CMPB   132(AX), $0x00
-	JNE    then_50
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Z0, Z0
-	VADDPS 64(BX), Z1, Z1
-	VADDPS 128(BX), Z2, Z2
-	VADDPS 192(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPS (BX), Z4, Z4
-	VADDPS 64(BX), Z5, Z5
-	VADDPS 128(BX), Z6, Z6
-	VADDPS 192(BX), Z7, K1, Z7
-	JMP    done_51
-
-then_50:
-	VBROADCASTSS 120(AX), Z9
-	VBROADCASTSS 124(AX), Z10
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z0
-	VMULPS       64(BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z1
-	VMULPS       128(BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z2
-	VMOVUPS.Z    192(BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z3
-	ADDQ         DX, BX
-	VMULPS       (BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z4
-	VMULPS       64(BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z5
-	VMULPS       128(BX), Z10, Z8
-	VFMADD213PS  Z8, Z9, Z6
-	VMOVUPS.Z    192(BX), K1, Z8
-	VMULPS       Z8, Z10, Z8
-	VFMADD213PS  Z8, Z9, Z7
-
-done_51:
-	VBROADCASTSS 128(AX), Z8
-	VMAXPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_80
-	VXORPS       Z9, Z9, Z9
-	CMPB         133(AX), $0x00
-	JNE          then_51
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    192(BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	VMOVUPS      64(BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	VMOVUPS      128(BX), Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	VMOVUPS.Z    192(BX), K1, Z8
-	VCMPPS       $0x1e, Z9, Z8, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	JMP          done_52
-
-then_51:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z0, Z8, Z0
-	VMOVUPS   64(BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z1, Z8, Z1
-	VMOVUPS   128(BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z2, Z8, Z2
-	VMOVUPS.Z 192(BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z3, Z8, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z4, Z8, Z4
-	VMOVUPS   64(BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z5, Z8, Z5
-	VMOVUPS   128(BX), Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z6, Z8, Z6
-	VMOVUPS.Z 192(BX), K1, Z8
-	VPSRAD    $0x1f, Z8, Z8
-	VANDNPS   Z7, Z8, Z7
-
-done_52:
-skip_80:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, K1, 192(BX)
-
-done_50:
-	ADDQ $0x02, CX
-	JMP  tile_17
-
-skip_77:
-	// Tiles of 1 rows by 4 vectors.
-tile_18:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_81
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       16(AX), $0x40
-	JLT        skip_82
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_1
+	ADDQ       CX, DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
 	PREFETCHT0 192(DX)
 
-skip_82:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x02, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(R8*2), R9
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_83
+counted_1:
+skip_4:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x06
+	JLT  skip_5
 
-step_22:
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
-	VMOVUPS      (DI)(R8*2), Z6
-	VMOVUPS      (DI)(R9*1), Z7
-	ADDQ         SI, DI
-	VBROADCASTSS (DX), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         BX, DX
+	// The chains of 6 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x04
+	JNE    skip_6
+	SUBQ   $0x00000004, R10
+	JLT    skip_7
+
+step_1:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS (DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (SI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSS 4(DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS 4(DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS 4(DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(SI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSS 8(DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS 8(DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS 8(DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(SI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSS 12(DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS 12(DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS 12(DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(SI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	ADDQ         $0x10, DX
+	ADDQ         $0x10, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_1
+
+skip_7:
+	ADDQ $0x00000004, R10
+
+skip_6:
+	SUBQ $0x00000001, R10
+	JLT  skip_8
+
+step_2:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS (DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (SI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	ADDQ         DI, DX
+	ADDQ         DI, SI
 	SUBQ         $0x00000001, R10
-	JGE          step_22
+	JGE          step_2
 
-skip_83:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x30, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_52
-	VBROADCASTSS 128(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPS       (DX), Z0, Z0
-	VMAXPS       Z0, Z4, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPS       64(DX), Z1, Z1
-	VMAXPS       Z1, Z4, Z1
-	VMOVUPS      Z1, 64(BX)
-	VADDPS       128(DX), Z2, Z2
-	VMAXPS       Z2, Z4, Z2
-	VMOVUPS      Z2, 128(BX)
-	VADDPS       192(DX), Z3, K1, Z3
-	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      Z3, K1, 192(BX)
-	JMP          done_53
+skip_8:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_2
 
-then_52:
-	CMPB   132(AX), $0x00
-	JNE    then_53
-	MOVQ   96(AX), DX
+skip_5:
+	CMPQ CX, $0x03
+	JLT  skip_9
+	CMPQ CX, $0x04
+	JLT  skip_10
+	CMPQ CX, $0x05
+	JLT  skip_11
+
+	// The chains of 5 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_12
+
+step_3:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS (DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_3
+
+skip_12:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
+
+skip_11:
+	// The chains of 4 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_13
+
+step_4:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_4
+
+skip_13:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
+
+skip_10:
+	// The chains of 3 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_14
+
+step_5:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_5
+
+skip_14:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
+
+skip_9:
+	CMPQ CX, $0x02
+	JLT  skip_15
+
+	// The chains of 2 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_16
+
+step_6:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_6
+
+skip_16:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
+
+skip_15:
+	// The chains of 1 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
 	SHLQ   $0x02, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_17
+
+step_7:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_7
+
+skip_17:
+	ADDQ $0x00000001, DI
+
+cases_done_2:
+	MOVQ         24(SP), CX
+	SUBQ         $0x30, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_2
+	VBROADCASTSS 152(AX), Z24
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VMOVUPS      Z0, (SI)
+	VADDPS       64(DX), Z1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(SI)
+	VADDPS       128(DX), Z2, Z2
+	VMAXPS       Z2, Z24, Z2
+	VMOVUPS      Z2, 128(SI)
+	VADDPS       192(DX), Z3, K1, Z3
+	VMAXPS       Z3, Z24, Z3
+	VMOVUPS      Z3, K1, 192(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VMOVUPS      Z4, (SI)
+	VADDPS       64(DX), Z5, Z5
+	VMAXPS       Z5, Z24, Z5
+	VMOVUPS      Z5, 64(SI)
+	VADDPS       128(DX), Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VMOVUPS      Z6, 128(SI)
+	VADDPS       192(DX), Z7, K1, Z7
+	VMAXPS       Z7, Z24, Z7
+	VMOVUPS      Z7, K1, 192(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z8, Z8
+	VMAXPS       Z8, Z24, Z8
+	VMOVUPS      Z8, (SI)
+	VADDPS       64(DX), Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VMOVUPS      Z9, 64(SI)
+	VADDPS       128(DX), Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VMOVUPS      Z10, 128(SI)
+	VADDPS       192(DX), Z11, K1, Z11
+	VMAXPS       Z11, Z24, Z11
+	VMOVUPS      Z11, K1, 192(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VMOVUPS      Z12, (SI)
+	VADDPS       64(DX), Z13, Z13
+	VMAXPS       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(SI)
+	VADDPS       128(DX), Z14, Z14
+	VMAXPS       Z14, Z24, Z14
+	VMOVUPS      Z14, 128(SI)
+	VADDPS       192(DX), Z15, K1, Z15
+	VMAXPS       Z15, Z24, Z15
+	VMOVUPS      Z15, K1, 192(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VMOVUPS      Z16, (SI)
+	VADDPS       64(DX), Z17, Z17
+	VMAXPS       Z17, Z24, Z17
+	VMOVUPS      Z17, 64(SI)
+	VADDPS       128(DX), Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VMOVUPS      Z18, 128(SI)
+	VADDPS       192(DX), Z19, K1, Z19
+	VMAXPS       Z19, Z24, Z19
+	VMOVUPS      Z19, K1, 192(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z20, Z20
+	VMAXPS       Z20, Z24, Z20
+	VMOVUPS      Z20, (SI)
+	VADDPS       64(DX), Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VMOVUPS      Z21, 64(SI)
+	VADDPS       128(DX), Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VMOVUPS      Z22, 128(SI)
+	VADDPS       192(DX), Z23, K1, Z23
+	VMAXPS       Z23, Z24, Z23
+	VMOVUPS      Z23, K1, 192(SI)
+
+counted_2:
+	JMP done_2
+
+then_2:
+	CMPB   156(AX), $0x00
+	JNE    then_3
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
 	VADDPS (DX), Z0, Z0
 	VADDPS 64(DX), Z1, Z1
 	VADDPS 128(DX), Z2, Z2
 	VADDPS 192(DX), Z3, K1, Z3
-	JMP    done_54
+	CMPQ   BX, $0x01
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Z4, Z4
+	VADDPS 64(DX), Z5, Z5
+	VADDPS 128(DX), Z6, Z6
+	VADDPS 192(DX), Z7, K1, Z7
+	CMPQ   BX, $0x02
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Z8, Z8
+	VADDPS 64(DX), Z9, Z9
+	VADDPS 128(DX), Z10, Z10
+	VADDPS 192(DX), Z11, K1, Z11
+	CMPQ   BX, $0x03
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Z12, Z12
+	VADDPS 64(DX), Z13, Z13
+	VADDPS 128(DX), Z14, Z14
+	VADDPS 192(DX), Z15, K1, Z15
+	CMPQ   BX, $0x04
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Z16, Z16
+	VADDPS 64(DX), Z17, Z17
+	VADDPS 128(DX), Z18, Z18
+	VADDPS 192(DX), Z19, K1, Z19
+	CMPQ   BX, $0x05
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Z20, Z20
+	VADDPS 64(DX), Z21, Z21
+	VADDPS 128(DX), Z22, Z22
+	VADDPS 192(DX), Z23, K1, Z23
 
-then_53:
-	VBROADCASTSS 120(AX), Z5
-	VBROADCASTSS 124(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPS       (DX), Z6, Z4
-	VFMADD213PS  Z4, Z5, Z0
-	VMULPS       64(DX), Z6, Z4
-	VFMADD213PS  Z4, Z5, Z1
-	VMULPS       128(DX), Z6, Z4
-	VFMADD213PS  Z4, Z5, Z2
-	VMOVUPS.Z    192(DX), K1, Z4
-	VMULPS       Z4, Z6, Z4
-	VFMADD213PS  Z4, Z5, Z3
+counted_3:
+	JMP done_3
 
-done_54:
-	VBROADCASTSS 128(AX), Z4
-	VMAXPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_84
-	VXORPS       Z5, Z5, Z5
-	CMPB         133(AX), $0x00
-	JNE          then_54
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
+then_3:
+	VBROADCASTSS 144(AX), Z25
+	VBROADCASTSS 148(AX), Z26
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z0
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z1
+	VMULPS       128(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z2
+	VMOVUPS.Z    192(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z3
+	CMPQ         BX, $0x01
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z4
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z5
+	VMULPS       128(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z6
+	VMOVUPS.Z    192(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z7
+	CMPQ         BX, $0x02
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z8
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z9
+	VMULPS       128(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z10
+	VMOVUPS.Z    192(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z11
+	CMPQ         BX, $0x03
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z12
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z13
+	VMULPS       128(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z14
+	VMOVUPS.Z    192(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z15
+	CMPQ         BX, $0x04
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z16
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z17
+	VMULPS       128(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z18
+	VMOVUPS.Z    192(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z19
+	CMPQ         BX, $0x05
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z20
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z21
+	VMULPS       128(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z22
+	VMOVUPS.Z    192(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z23
+
+counted_4:
+done_3:
+	VBROADCASTSS 152(AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	CMPQ         128(AX), $0x00
+	JEQ          skip_18
+	VXORPS       Z25, Z25, Z25
+	CMPB         157(AX), $0x00
+	JNE          then_4
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z0, K2, Z0
-	VMOVUPS      64(DX), Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z1, K2, Z1
-	VMOVUPS      128(DX), Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
+	VMOVUPS      128(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z2, K2, Z2
-	VMOVUPS.Z    192(DX), K1, Z4
-	VCMPPS       $0x1e, Z5, Z4, K2
+	VMOVUPS.Z    192(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
 	VMOVAPS.Z    Z3, K2, Z3
-	JMP          done_55
+	CMPQ         BX, $0x01
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z4, K2, Z4
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z5, K2, Z5
+	VMOVUPS      128(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z6, K2, Z6
+	VMOVUPS.Z    192(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z7, K2, Z7
+	CMPQ         BX, $0x02
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z8, K2, Z8
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z9, K2, Z9
+	VMOVUPS      128(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z10, K2, Z10
+	VMOVUPS.Z    192(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z11, K2, Z11
+	CMPQ         BX, $0x03
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z12, K2, Z12
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z13, K2, Z13
+	VMOVUPS      128(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z14, K2, Z14
+	VMOVUPS.Z    192(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z15, K2, Z15
+	CMPQ         BX, $0x04
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z16, K2, Z16
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z17, K2, Z17
+	VMOVUPS      128(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z18, K2, Z18
+	VMOVUPS.Z    192(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z19, K2, Z19
+	CMPQ         BX, $0x05
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z20, K2, Z20
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z21, K2, Z21
+	VMOVUPS      128(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z22, K2, Z22
+	VMOVUPS.Z    192(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z23, K2, Z23
 
-then_54:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z0, Z4, Z0
-	VMOVUPS   64(DX), Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z1, Z4, Z1
-	VMOVUPS   128(DX), Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z2, Z4, Z2
-	VMOVUPS.Z 192(DX), K1, Z4
-	VPSRAD    $0x1f, Z4, Z4
-	VANDNPS   Z3, Z4, Z3
+counted_5:
+	JMP done_4
 
-done_55:
-skip_84:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
+then_4:
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z0, Z24, Z0
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z1, Z24, Z1
+	VMOVUPS   128(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z2, Z24, Z2
+	VMOVUPS.Z 192(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z3, Z24, Z3
+	CMPQ      BX, $0x01
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z4, Z24, Z4
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z5, Z24, Z5
+	VMOVUPS   128(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z6, Z24, Z6
+	VMOVUPS.Z 192(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z7, Z24, Z7
+	CMPQ      BX, $0x02
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z8, Z24, Z8
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z9, Z24, Z9
+	VMOVUPS   128(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z10, Z24, Z10
+	VMOVUPS.Z 192(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z11, Z24, Z11
+	CMPQ      BX, $0x03
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z12, Z24, Z12
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z13, Z24, Z13
+	VMOVUPS   128(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z14, Z24, Z14
+	VMOVUPS.Z 192(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z15, Z24, Z15
+	CMPQ      BX, $0x04
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z16, Z24, Z16
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z17, Z24, Z17
+	VMOVUPS   128(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z18, Z24, Z18
+	VMOVUPS.Z 192(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z19, Z24, Z19
+	CMPQ      BX, $0x05
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z20, Z24, Z20
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z21, Z24, Z21
+	VMOVUPS   128(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z22, Z24, Z22
+	VMOVUPS.Z 192(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z23, Z24, Z23
+
+counted_6:
+done_4:
+skip_18:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, K1, 192(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z6, 128(DX)
+	VMOVUPS Z7, K1, 192(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z10, 128(DX)
+	VMOVUPS Z11, K1, 192(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPS Z15, K1, 192(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z16, (DX)
+	VMOVUPS Z17, 64(DX)
+	VMOVUPS Z18, 128(DX)
+	VMOVUPS Z19, K1, 192(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z20, (DX)
+	VMOVUPS Z21, 64(DX)
+	VMOVUPS Z22, 128(DX)
+	VMOVUPS Z23, K1, 192(DX)
 
-done_53:
-	ADDQ $0x01, CX
-	JMP  tile_18
-
-skip_81:
-	JMP done_1
-
-skip_66:
-done_1:
-	VZEROUPPER
-	RET
-
-// func multiplyAVX512F64(panel *struct{})
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·multiplyAVX512F64(SB), $0-8
-	MOVQ panel+0(FP), AX
-	XORL CX, CX
-	CMPQ 8(AX), $0x00000008
-	JGT  skip_1
-
-	// Tiles of 16 rows by 1 vectors.
-tile_1:
-	LEAQ       16(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_2
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	CMPQ       16(AX), $0x40
-	JLT        skip_3
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_3:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	LEAQ  (DI)(DX*4), R8
-	ADDQ  DX, R8
-	LEAQ  (R8)(DX*4), R9
-	ADDQ  DX, R9
-	MOVQ  40(AX), R10
-	SHLQ  $0x03, R10
-	MOVQ  64(AX), R11
-	SHLQ  $0x03, R11
-	MOVQ  48(AX), R12
-	MOVQ  56(AX), R13
-	SHLQ  $0x03, R13
-	MOVQ  16(AX), R13
-	CMPQ  R10, $0x08
-	JNE   skip_4
-	SUBQ  $0x00000004, R13
-	JLT   skip_5
-
-step_1:
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PD.BCST (BX), Z16, Z0
-	VFMADD231PD.BCST (BX)(DX*1), Z16, Z1
-	VFMADD231PD.BCST (BX)(DX*2), Z16, Z2
-	VFMADD231PD.BCST (BX)(SI*1), Z16, Z3
-	VFMADD231PD.BCST (BX)(DX*4), Z16, Z4
-	VFMADD231PD.BCST (DI), Z16, Z5
-	VFMADD231PD.BCST (DI)(DX*1), Z16, Z6
-	VFMADD231PD.BCST (DI)(DX*2), Z16, Z7
-	VFMADD231PD.BCST (DI)(SI*1), Z16, Z8
-	VFMADD231PD.BCST (DI)(DX*4), Z16, Z9
-	VFMADD231PD.BCST (R8), Z16, Z10
-	VFMADD231PD.BCST (R8)(DX*1), Z16, Z11
-	VFMADD231PD.BCST (R8)(DX*2), Z16, Z12
-	VFMADD231PD.BCST (R8)(SI*1), Z16, Z13
-	VFMADD231PD.BCST (R8)(DX*4), Z16, Z14
-	VFMADD231PD.BCST (R9), Z16, Z15
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PD.BCST 8(BX), Z16, Z0
-	VFMADD231PD.BCST 8(BX)(DX*1), Z16, Z1
-	VFMADD231PD.BCST 8(BX)(DX*2), Z16, Z2
-	VFMADD231PD.BCST 8(BX)(SI*1), Z16, Z3
-	VFMADD231PD.BCST 8(BX)(DX*4), Z16, Z4
-	VFMADD231PD.BCST 8(DI), Z16, Z5
-	VFMADD231PD.BCST 8(DI)(DX*1), Z16, Z6
-	VFMADD231PD.BCST 8(DI)(DX*2), Z16, Z7
-	VFMADD231PD.BCST 8(DI)(SI*1), Z16, Z8
-	VFMADD231PD.BCST 8(DI)(DX*4), Z16, Z9
-	VFMADD231PD.BCST 8(R8), Z16, Z10
-	VFMADD231PD.BCST 8(R8)(DX*1), Z16, Z11
-	VFMADD231PD.BCST 8(R8)(DX*2), Z16, Z12
-	VFMADD231PD.BCST 8(R8)(SI*1), Z16, Z13
-	VFMADD231PD.BCST 8(R8)(DX*4), Z16, Z14
-	VFMADD231PD.BCST 8(R9), Z16, Z15
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PD.BCST 16(BX), Z16, Z0
-	VFMADD231PD.BCST 16(BX)(DX*1), Z16, Z1
-	VFMADD231PD.BCST 16(BX)(DX*2), Z16, Z2
-	VFMADD231PD.BCST 16(BX)(SI*1), Z16, Z3
-	VFMADD231PD.BCST 16(BX)(DX*4), Z16, Z4
-	VFMADD231PD.BCST 16(DI), Z16, Z5
-	VFMADD231PD.BCST 16(DI)(DX*1), Z16, Z6
-	VFMADD231PD.BCST 16(DI)(DX*2), Z16, Z7
-	VFMADD231PD.BCST 16(DI)(SI*1), Z16, Z8
-	VFMADD231PD.BCST 16(DI)(DX*4), Z16, Z9
-	VFMADD231PD.BCST 16(R8), Z16, Z10
-	VFMADD231PD.BCST 16(R8)(DX*1), Z16, Z11
-	VFMADD231PD.BCST 16(R8)(DX*2), Z16, Z12
-	VFMADD231PD.BCST 16(R8)(SI*1), Z16, Z13
-	VFMADD231PD.BCST 16(R8)(DX*4), Z16, Z14
-	VFMADD231PD.BCST 16(R9), Z16, Z15
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PD.BCST 24(BX), Z16, Z0
-	VFMADD231PD.BCST 24(BX)(DX*1), Z16, Z1
-	VFMADD231PD.BCST 24(BX)(DX*2), Z16, Z2
-	VFMADD231PD.BCST 24(BX)(SI*1), Z16, Z3
-	VFMADD231PD.BCST 24(BX)(DX*4), Z16, Z4
-	VFMADD231PD.BCST 24(DI), Z16, Z5
-	VFMADD231PD.BCST 24(DI)(DX*1), Z16, Z6
-	VFMADD231PD.BCST 24(DI)(DX*2), Z16, Z7
-	VFMADD231PD.BCST 24(DI)(SI*1), Z16, Z8
-	VFMADD231PD.BCST 24(DI)(DX*4), Z16, Z9
-	VFMADD231PD.BCST 24(R8), Z16, Z10
-	VFMADD231PD.BCST 24(R8)(DX*1), Z16, Z11
-	VFMADD231PD.BCST 24(R8)(DX*2), Z16, Z12
-	VFMADD231PD.BCST 24(R8)(SI*1), Z16, Z13
-	VFMADD231PD.BCST 24(R8)(DX*4), Z16, Z14
-	VFMADD231PD.BCST 24(R9), Z16, Z15
-	ADDQ             $0x20, BX
-	ADDQ             $0x20, DI
-	ADDQ             $0x20, R8
-	ADDQ             $0x20, R9
-	SUBQ             $0x00000004, R13
-	JGE              step_1
-
-skip_5:
-	ADDQ $0x00000004, R13
-
-skip_4:
-	SUBQ $0x00000001, R13
-	JLT  skip_6
-
-step_2:
-	VMOVUPS          (R12), Z16
-	ADDQ             R11, R12
-	VFMADD231PD.BCST (BX), Z16, Z0
-	VFMADD231PD.BCST (BX)(DX*1), Z16, Z1
-	VFMADD231PD.BCST (BX)(DX*2), Z16, Z2
-	VFMADD231PD.BCST (BX)(SI*1), Z16, Z3
-	VFMADD231PD.BCST (BX)(DX*4), Z16, Z4
-	VFMADD231PD.BCST (DI), Z16, Z5
-	VFMADD231PD.BCST (DI)(DX*1), Z16, Z6
-	VFMADD231PD.BCST (DI)(DX*2), Z16, Z7
-	VFMADD231PD.BCST (DI)(SI*1), Z16, Z8
-	VFMADD231PD.BCST (DI)(DX*4), Z16, Z9
-	VFMADD231PD.BCST (R8), Z16, Z10
-	VFMADD231PD.BCST (R8)(DX*1), Z16, Z11
-	VFMADD231PD.BCST (R8)(DX*2), Z16, Z12
-	VFMADD231PD.BCST (R8)(SI*1), Z16, Z13
-	VFMADD231PD.BCST (R8)(DX*4), Z16, Z14
-	VFMADD231PD.BCST (R9), Z16, Z15
-	ADDQ             R10, BX
-	ADDQ             R10, DI
-	ADDQ             R10, R8
-	ADDQ             R10, R9
-	SUBQ             $0x00000001, R13
-	JGE              step_2
-
-skip_6:
-	ADDQ         $0x00000001, R13
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_1
-	VBROADCASTSD 136(AX), Z16
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, K1, Z0
-	VMAXPD       Z0, Z16, Z0
-	VMOVUPD      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z1, K1, Z1
-	VMAXPD       Z1, Z16, Z1
-	VMOVUPD      Z1, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z2, K1, Z2
-	VMAXPD       Z2, Z16, Z2
-	VMOVUPD      Z2, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z3, K1, Z3
-	VMAXPD       Z3, Z16, Z3
-	VMOVUPD      Z3, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, K1, Z4
-	VMAXPD       Z4, Z16, Z4
-	VMOVUPD      Z4, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z5, K1, Z5
-	VMAXPD       Z5, Z16, Z5
-	VMOVUPD      Z5, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z6, K1, Z6
-	VMAXPD       Z6, Z16, Z6
-	VMOVUPD      Z6, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z7, K1, Z7
-	VMAXPD       Z7, Z16, Z7
-	VMOVUPD      Z7, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z8, K1, Z8
-	VMAXPD       Z8, Z16, Z8
-	VMOVUPD      Z8, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z9, K1, Z9
-	VMAXPD       Z9, Z16, Z9
-	VMOVUPD      Z9, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z10, K1, Z10
-	VMAXPD       Z10, Z16, Z10
-	VMOVUPD      Z10, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z11, K1, Z11
-	VMAXPD       Z11, Z16, Z11
-	VMOVUPD      Z11, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z12, K1, Z12
-	VMAXPD       Z12, Z16, Z12
-	VMOVUPD      Z12, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z13, K1, Z13
-	VMAXPD       Z13, Z16, Z13
-	VMOVUPD      Z13, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z14, K1, Z14
-	VMAXPD       Z14, Z16, Z14
-	VMOVUPD      Z14, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z15, K1, Z15
-	VMAXPD       Z15, Z16, Z15
-	VMOVUPD      Z15, K1, (DI)
-	JMP          done_2
-
-then_1:
-	CMPB   144(AX), $0x00
-	JNE    then_2
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPD (BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPD (BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPD (BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, K1, Z4
-	ADDQ   DX, BX
-	VADDPD (BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPD (BX), Z6, K1, Z6
-	ADDQ   DX, BX
-	VADDPD (BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPD (BX), Z8, K1, Z8
-	ADDQ   DX, BX
-	VADDPD (BX), Z9, K1, Z9
-	ADDQ   DX, BX
-	VADDPD (BX), Z10, K1, Z10
-	ADDQ   DX, BX
-	VADDPD (BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPD (BX), Z12, K1, Z12
-	ADDQ   DX, BX
-	VADDPD (BX), Z13, K1, Z13
-	ADDQ   DX, BX
-	VADDPD (BX), Z14, K1, Z14
-	ADDQ   DX, BX
-	VADDPD (BX), Z15, K1, Z15
-	JMP    done_3
-
-then_2:
-	VBROADCASTSD 120(AX), Z17
-	VBROADCASTSD 128(AX), Z18
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z1
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z2
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z3
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z4
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z5
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z6
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z7
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z8
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z9
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z10
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z11
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z12
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z13
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z14
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z15
-
-done_3:
-	VBROADCASTSD 136(AX), Z16
-	VMAXPD       Z0, Z16, Z0
-	VMAXPD       Z1, Z16, Z1
-	VMAXPD       Z2, Z16, Z2
-	VMAXPD       Z3, Z16, Z3
-	VMAXPD       Z4, Z16, Z4
-	VMAXPD       Z5, Z16, Z5
-	VMAXPD       Z6, Z16, Z6
-	VMAXPD       Z7, Z16, Z7
-	VMAXPD       Z8, Z16, Z8
-	VMAXPD       Z9, Z16, Z9
-	VMAXPD       Z10, Z16, Z10
-	VMAXPD       Z11, Z16, Z11
-	VMAXPD       Z12, Z16, Z12
-	VMAXPD       Z13, Z16, Z13
-	VMAXPD       Z14, Z16, Z14
-	VMAXPD       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_7
-	VXORPS       Z17, Z17, Z17
-	CMPB         145(AX), $0x00
-	JNE          then_3
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z12, K2, Z12
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z13, K2, Z13
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z14, K2, Z14
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z15, K2, Z15
-	JMP          done_4
-
-then_3:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z0, Z16, Z0
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z1, Z16, Z1
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z2, Z16, Z2
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z3, Z16, Z3
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z4, Z16, Z4
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z5, Z16, Z5
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z6, Z16, Z6
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z7, Z16, Z7
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z8, Z16, Z8
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z9, Z16, Z9
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z10, Z16, Z10
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z11, Z16, Z11
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z12, Z16, Z12
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z13, Z16, Z13
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z14, Z16, Z14
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z15, Z16, Z15
-
-done_4:
-skip_7:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPD Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z1, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z2, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z3, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z4, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z5, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z6, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z7, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z8, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z9, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z10, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z11, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z12, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z13, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z14, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z15, K1, (BX)
-
+counted_7:
 done_2:
-	ADDQ $0x10, CX
-	JMP  tile_1
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
+	JMP  cases_done_1
 
 skip_2:
-	// Tiles of 8 rows by 1 vectors.
-tile_2:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_8
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       16(AX), $0x40
-	JLT        skip_9
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
+	CMPQ CX, $0x02
+	JLT  skip_19
+	CMPQ CX, $0x03
+	JLT  skip_20
+	XORL CX, CX
 
-skip_9:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x03, R11
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_10
-
-step_3:
-	VMOVUPS          (R10), Z8
-	ADDQ             R9, R10
-	VFMADD231PD.BCST (BX), Z8, Z0
-	VFMADD231PD.BCST (BX)(DX*1), Z8, Z1
-	VFMADD231PD.BCST (BX)(DX*2), Z8, Z2
-	VFMADD231PD.BCST (BX)(SI*1), Z8, Z3
-	VFMADD231PD.BCST (BX)(DX*4), Z8, Z4
-	VFMADD231PD.BCST (DI), Z8, Z5
-	VFMADD231PD.BCST (DI)(DX*1), Z8, Z6
-	VFMADD231PD.BCST (DI)(DX*2), Z8, Z7
-	ADDQ             R8, BX
-	ADDQ             R8, DI
-	SUBQ             $0x00000001, R11
-	JGE              step_3
-
-skip_10:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_4
-	VBROADCASTSD 136(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, K1, Z0
-	VMAXPD       Z0, Z8, Z0
-	VMOVUPD      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z1, K1, Z1
-	VMAXPD       Z1, Z8, Z1
-	VMOVUPD      Z1, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z2, K1, Z2
-	VMAXPD       Z2, Z8, Z2
-	VMOVUPD      Z2, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z3, K1, Z3
-	VMAXPD       Z3, Z8, Z3
-	VMOVUPD      Z3, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, K1, Z4
-	VMAXPD       Z4, Z8, Z4
-	VMOVUPD      Z4, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z5, K1, Z5
-	VMAXPD       Z5, Z8, Z5
-	VMOVUPD      Z5, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z6, K1, Z6
-	VMAXPD       Z6, Z8, Z6
-	VMOVUPD      Z6, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z7, K1, Z7
-	VMAXPD       Z7, Z8, Z7
-	VMOVUPD      Z7, K1, (DI)
-	JMP          done_5
-
-then_4:
-	CMPB   144(AX), $0x00
-	JNE    then_5
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPD (BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPD (BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPD (BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, K1, Z4
-	ADDQ   DX, BX
-	VADDPD (BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPD (BX), Z6, K1, Z6
-	ADDQ   DX, BX
-	VADDPD (BX), Z7, K1, Z7
-	JMP    done_6
+sweep_3:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x08
+	JLE  skip_21
+	CMPQ DX, $0x0c
+	JLT  then_5
+	MOVQ $0x00000008, DX
+	JMP  done_5
 
 then_5:
-	VBROADCASTSD 120(AX), Z9
-	VBROADCASTSD 128(AX), Z10
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z1
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z2
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z3
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z4
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z5
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z6
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z7
-
-done_6:
-	VBROADCASTSD 136(AX), Z8
-	VMAXPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMAXPD       Z7, Z8, Z7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_11
-	VXORPS       Z9, Z9, Z9
-	CMPB         145(AX), $0x00
-	JNE          then_6
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	JMP          done_7
-
-then_6:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z0, Z8, Z0
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z1, Z8, Z1
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z2, Z8, Z2
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z3, Z8, Z3
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z4, Z8, Z4
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z5, Z8, Z5
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z6, Z8, Z6
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z7, Z8, Z7
-
-done_7:
-skip_11:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPD Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z1, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z2, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z3, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z4, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z5, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z6, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z7, K1, (BX)
+	SHRQ $0x01, DX
 
 done_5:
-	ADDQ $0x08, CX
-	JMP  tile_2
-
-skip_8:
-	// Tiles of 4 rows by 1 vectors.
-tile_3:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_12
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       16(AX), $0x40
-	JLT        skip_13
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_13:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x03, R10
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_14
-
-step_4:
-	VMOVUPS          (R9), Z4
-	ADDQ             R8, R9
-	VFMADD231PD.BCST (BX), Z4, Z0
-	VFMADD231PD.BCST (BX)(DX*1), Z4, Z1
-	VFMADD231PD.BCST (BX)(DX*2), Z4, Z2
-	VFMADD231PD.BCST (BX)(SI*1), Z4, Z3
-	ADDQ             DI, BX
-	SUBQ             $0x00000001, R10
-	JGE              step_4
-
-skip_14:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_7
-	VBROADCASTSD 136(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, K1, Z0
-	VMAXPD       Z0, Z4, Z0
-	VMOVUPD      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z1, K1, Z1
-	VMAXPD       Z1, Z4, Z1
-	VMOVUPD      Z1, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z2, K1, Z2
-	VMAXPD       Z2, Z4, Z2
-	VMOVUPD      Z2, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z3, K1, Z3
-	VMAXPD       Z3, Z4, Z3
-	VMOVUPD      Z3, K1, (DI)
-	JMP          done_8
-
-then_7:
-	CMPB   144(AX), $0x00
-	JNE    then_8
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPD (BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPD (BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPD (BX), Z3, K1, Z3
-	JMP    done_9
-
-then_8:
-	VBROADCASTSD 120(AX), Z5
-	VBROADCASTSD 128(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VMULPD       Z4, Z6, Z4
-	VFMADD213PD  Z4, Z5, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VMULPD       Z4, Z6, Z4
-	VFMADD213PD  Z4, Z5, Z1
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VMULPD       Z4, Z6, Z4
-	VFMADD213PD  Z4, Z5, Z2
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VMULPD       Z4, Z6, Z4
-	VFMADD213PD  Z4, Z5, Z3
-
-done_9:
-	VBROADCASTSD 136(AX), Z4
-	VMAXPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMAXPD       Z3, Z4, Z3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_15
-	VXORPS       Z5, Z5, Z5
-	CMPB         145(AX), $0x00
-	JNE          then_9
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	JMP          done_10
-
-then_9:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPD.Z (BX), K1, Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z0, Z4, Z0
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z1, Z4, Z1
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z2, Z4, Z2
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z3, Z4, Z3
-
-done_10:
-skip_15:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPD Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z1, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z2, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z3, K1, (BX)
-
-done_8:
-	ADDQ $0x04, CX
-	JMP  tile_3
-
-skip_12:
-	// Tiles of 2 rows by 1 vectors.
-tile_4:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_16
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	CMPQ       16(AX), $0x40
-	JLT        skip_17
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_17:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_18
-
-step_5:
-	VMOVUPS          (R8), Z2
-	ADDQ             DI, R8
-	VFMADD231PD.BCST (BX), Z2, Z0
-	VFMADD231PD.BCST (BX)(DX*1), Z2, Z1
-	ADDQ             SI, BX
-	SUBQ             $0x00000001, R9
-	JGE              step_5
-
-skip_18:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_10
-	VBROADCASTSD 136(AX), Z2
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, K1, Z0
-	VMAXPD       Z0, Z2, Z0
-	VMOVUPD      Z0, K1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z1, K1, Z1
-	VMAXPD       Z1, Z2, Z1
-	VMOVUPD      Z1, K1, (DI)
-	JMP          done_11
-
-then_10:
-	CMPB   144(AX), $0x00
-	JNE    then_11
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, K1, Z0
-	ADDQ   DX, BX
-	VADDPD (BX), Z1, K1, Z1
-	JMP    done_12
-
-then_11:
-	VBROADCASTSD 120(AX), Z3
-	VBROADCASTSD 128(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMOVUPD.Z    (BX), K1, Z2
-	VMULPD       Z2, Z4, Z2
-	VFMADD213PD  Z2, Z3, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z2
-	VMULPD       Z2, Z4, Z2
-	VFMADD213PD  Z2, Z3, Z1
-
-done_12:
-	VBROADCASTSD 136(AX), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMAXPD       Z1, Z2, Z1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_19
-	VXORPS       Z3, Z3, Z3
-	CMPB         145(AX), $0x00
-	JNE          then_12
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPD.Z    (BX), K1, Z2
-	VCMPPD       $0x1e, Z3, Z2, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	ADDQ         DX, BX
-	VMOVUPD.Z    (BX), K1, Z2
-	VCMPPD       $0x1e, Z3, Z2, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	JMP          done_13
-
-then_12:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPD.Z (BX), K1, Z2
-	VPSRAQ    $0x3f, Z2, Z2
-	VANDNPS   Z0, Z2, Z0
-	ADDQ      DX, BX
-	VMOVUPD.Z (BX), K1, Z2
-	VPSRAQ    $0x3f, Z2, Z2
-	VANDNPS   Z1, Z2, Z1
-
-done_13:
-skip_19:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPD Z0, K1, (BX)
-	ADDQ    DX, BX
-	VMOVUPD Z1, K1, (BX)
-
-done_11:
-	ADDQ $0x02, CX
-	JMP  tile_4
-
-skip_16:
-	// Tiles of 1 rows by 1 vectors.
-tile_5:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_20
-	VXORPS     Z0, Z0, Z0
-	CMPQ       16(AX), $0x40
-	JLT        skip_21
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	PREFETCHT0 (DX)
-
 skip_21:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x03, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  16(AX), R8
-	SUBQ  $0x00000001, R8
-	JLT   skip_22
-
-step_6:
-	VMOVUPS          (DI), Z1
-	ADDQ             SI, DI
-	VFMADD231PD.BCST (DX), Z1, Z0
-	ADDQ             BX, DX
-	SUBQ             $0x00000001, R8
-	JGE              step_6
-
-skip_22:
-	ADDQ         $0x00000001, R8
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_13
-	VBROADCASTSD 136(AX), Z1
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPD       (DX), Z0, K1, Z0
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (BX)
-	JMP          done_14
-
-then_13:
-	CMPB   144(AX), $0x00
-	JNE    then_14
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPD (DX), Z0, K1, Z0
-	JMP    done_15
-
-then_14:
-	VBROADCASTSD 120(AX), Z2
-	VBROADCASTSD 128(AX), Z3
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMOVUPD.Z    (DX), K1, Z1
-	VMULPD       Z1, Z3, Z1
-	VFMADD213PD  Z1, Z2, Z0
-
-done_15:
-	VBROADCASTSD 136(AX), Z1
-	VMAXPD       Z0, Z1, Z0
-	CMPQ         104(AX), $0x00
-	JEQ          skip_23
-	VXORPS       Z2, Z2, Z2
-	CMPB         145(AX), $0x00
-	JNE          then_15
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPD.Z    (DX), K1, Z1
-	VCMPPD       $0x1e, Z2, Z1, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	JMP          done_16
-
-then_15:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPD.Z (DX), K1, Z1
-	VPSRAQ    $0x3f, Z1, Z1
-	VANDNPS   Z0, Z1, Z0
-
-done_16:
-skip_23:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPD Z0, K1, (DX)
-
-done_14:
-	ADDQ $0x01, CX
-	JMP  tile_5
-
-skip_20:
-	JMP done_1
-
-skip_1:
-	CMPQ 8(AX), $0x00000010
-	JGT  skip_24
-
-	// Tiles of 12 rows by 2 vectors.
-tile_6:
-	LEAQ       12(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_25
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	VXORPS     Z16, Z16, Z16
-	VXORPS     Z17, Z17, Z17
-	VXORPS     Z18, Z18, Z18
-	VXORPS     Z19, Z19, Z19
-	VXORPS     Z20, Z20, Z20
-	VXORPS     Z21, Z21, Z21
-	VXORPS     Z22, Z22, Z22
-	VXORPS     Z23, Z23, Z23
-	CMPQ       16(AX), $0x40
-	JLT        skip_26
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_26:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	LEAQ  (DI)(DX*4), R8
-	ADDQ  DX, R8
-	MOVQ  40(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  64(AX), R10
-	SHLQ  $0x03, R10
-	MOVQ  48(AX), R11
-	MOVQ  56(AX), R12
-	SHLQ  $0x03, R12
-	MOVQ  16(AX), R13
-	CMPQ  R9, $0x08
-	JNE   skip_27
-	SUBQ  $0x00000004, R13
-	JLT   skip_28
-
-step_7:
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSD (BX), Z26
-	VFMADD231PD  Z24, Z26, Z0
-	VFMADD231PD  Z25, Z26, Z1
-	VBROADCASTSD (BX)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z2
-	VFMADD231PD  Z25, Z27, Z3
-	VBROADCASTSD (BX)(DX*2), Z26
-	VFMADD231PD  Z24, Z26, Z4
-	VFMADD231PD  Z25, Z26, Z5
-	VBROADCASTSD (BX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VBROADCASTSD (BX)(DX*4), Z26
-	VFMADD231PD  Z24, Z26, Z8
-	VFMADD231PD  Z25, Z26, Z9
-	VBROADCASTSD (DI), Z27
-	VFMADD231PD  Z24, Z27, Z10
-	VFMADD231PD  Z25, Z27, Z11
-	VBROADCASTSD (DI)(DX*1), Z26
-	VFMADD231PD  Z24, Z26, Z12
-	VFMADD231PD  Z25, Z26, Z13
-	VBROADCASTSD (DI)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z14
-	VFMADD231PD  Z25, Z27, Z15
-	VBROADCASTSD (DI)(SI*1), Z26
-	VFMADD231PD  Z24, Z26, Z16
-	VFMADD231PD  Z25, Z26, Z17
-	VBROADCASTSD (DI)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VBROADCASTSD (R8), Z26
-	VFMADD231PD  Z24, Z26, Z20
-	VFMADD231PD  Z25, Z26, Z21
-	VBROADCASTSD (R8)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z22
-	VFMADD231PD  Z25, Z27, Z23
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSD 8(BX), Z26
-	VFMADD231PD  Z24, Z26, Z0
-	VFMADD231PD  Z25, Z26, Z1
-	VBROADCASTSD 8(BX)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z2
-	VFMADD231PD  Z25, Z27, Z3
-	VBROADCASTSD 8(BX)(DX*2), Z26
-	VFMADD231PD  Z24, Z26, Z4
-	VFMADD231PD  Z25, Z26, Z5
-	VBROADCASTSD 8(BX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VBROADCASTSD 8(BX)(DX*4), Z26
-	VFMADD231PD  Z24, Z26, Z8
-	VFMADD231PD  Z25, Z26, Z9
-	VBROADCASTSD 8(DI), Z27
-	VFMADD231PD  Z24, Z27, Z10
-	VFMADD231PD  Z25, Z27, Z11
-	VBROADCASTSD 8(DI)(DX*1), Z26
-	VFMADD231PD  Z24, Z26, Z12
-	VFMADD231PD  Z25, Z26, Z13
-	VBROADCASTSD 8(DI)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z14
-	VFMADD231PD  Z25, Z27, Z15
-	VBROADCASTSD 8(DI)(SI*1), Z26
-	VFMADD231PD  Z24, Z26, Z16
-	VFMADD231PD  Z25, Z26, Z17
-	VBROADCASTSD 8(DI)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VBROADCASTSD 8(R8), Z26
-	VFMADD231PD  Z24, Z26, Z20
-	VFMADD231PD  Z25, Z26, Z21
-	VBROADCASTSD 8(R8)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z22
-	VFMADD231PD  Z25, Z27, Z23
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSD 16(BX), Z26
-	VFMADD231PD  Z24, Z26, Z0
-	VFMADD231PD  Z25, Z26, Z1
-	VBROADCASTSD 16(BX)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z2
-	VFMADD231PD  Z25, Z27, Z3
-	VBROADCASTSD 16(BX)(DX*2), Z26
-	VFMADD231PD  Z24, Z26, Z4
-	VFMADD231PD  Z25, Z26, Z5
-	VBROADCASTSD 16(BX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VBROADCASTSD 16(BX)(DX*4), Z26
-	VFMADD231PD  Z24, Z26, Z8
-	VFMADD231PD  Z25, Z26, Z9
-	VBROADCASTSD 16(DI), Z27
-	VFMADD231PD  Z24, Z27, Z10
-	VFMADD231PD  Z25, Z27, Z11
-	VBROADCASTSD 16(DI)(DX*1), Z26
-	VFMADD231PD  Z24, Z26, Z12
-	VFMADD231PD  Z25, Z26, Z13
-	VBROADCASTSD 16(DI)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z14
-	VFMADD231PD  Z25, Z27, Z15
-	VBROADCASTSD 16(DI)(SI*1), Z26
-	VFMADD231PD  Z24, Z26, Z16
-	VFMADD231PD  Z25, Z26, Z17
-	VBROADCASTSD 16(DI)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VBROADCASTSD 16(R8), Z26
-	VFMADD231PD  Z24, Z26, Z20
-	VFMADD231PD  Z25, Z26, Z21
-	VBROADCASTSD 16(R8)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z22
-	VFMADD231PD  Z25, Z27, Z23
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSD 24(BX), Z26
-	VFMADD231PD  Z24, Z26, Z0
-	VFMADD231PD  Z25, Z26, Z1
-	VBROADCASTSD 24(BX)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z2
-	VFMADD231PD  Z25, Z27, Z3
-	VBROADCASTSD 24(BX)(DX*2), Z26
-	VFMADD231PD  Z24, Z26, Z4
-	VFMADD231PD  Z25, Z26, Z5
-	VBROADCASTSD 24(BX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VBROADCASTSD 24(BX)(DX*4), Z26
-	VFMADD231PD  Z24, Z26, Z8
-	VFMADD231PD  Z25, Z26, Z9
-	VBROADCASTSD 24(DI), Z27
-	VFMADD231PD  Z24, Z27, Z10
-	VFMADD231PD  Z25, Z27, Z11
-	VBROADCASTSD 24(DI)(DX*1), Z26
-	VFMADD231PD  Z24, Z26, Z12
-	VFMADD231PD  Z25, Z26, Z13
-	VBROADCASTSD 24(DI)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z14
-	VFMADD231PD  Z25, Z27, Z15
-	VBROADCASTSD 24(DI)(SI*1), Z26
-	VFMADD231PD  Z24, Z26, Z16
-	VFMADD231PD  Z25, Z26, Z17
-	VBROADCASTSD 24(DI)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VBROADCASTSD 24(R8), Z26
-	VFMADD231PD  Z24, Z26, Z20
-	VFMADD231PD  Z25, Z26, Z21
-	VBROADCASTSD 24(R8)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z22
-	VFMADD231PD  Z25, Z27, Z23
-	ADDQ         $0x20, BX
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	SUBQ         $0x00000004, R13
-	JGE          step_7
-
-skip_28:
-	ADDQ $0x00000004, R13
-
-skip_27:
-	SUBQ $0x00000001, R13
-	JLT  skip_29
-
-step_8:
-	VMOVUPS      (R11), Z24
-	VMOVUPS      (R11)(R12*1), Z25
-	ADDQ         R10, R11
-	VBROADCASTSD (BX), Z26
-	VFMADD231PD  Z24, Z26, Z0
-	VFMADD231PD  Z25, Z26, Z1
-	VBROADCASTSD (BX)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z2
-	VFMADD231PD  Z25, Z27, Z3
-	VBROADCASTSD (BX)(DX*2), Z26
-	VFMADD231PD  Z24, Z26, Z4
-	VFMADD231PD  Z25, Z26, Z5
-	VBROADCASTSD (BX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VBROADCASTSD (BX)(DX*4), Z26
-	VFMADD231PD  Z24, Z26, Z8
-	VFMADD231PD  Z25, Z26, Z9
-	VBROADCASTSD (DI), Z27
-	VFMADD231PD  Z24, Z27, Z10
-	VFMADD231PD  Z25, Z27, Z11
-	VBROADCASTSD (DI)(DX*1), Z26
-	VFMADD231PD  Z24, Z26, Z12
-	VFMADD231PD  Z25, Z26, Z13
-	VBROADCASTSD (DI)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z14
-	VFMADD231PD  Z25, Z27, Z15
-	VBROADCASTSD (DI)(SI*1), Z26
-	VFMADD231PD  Z24, Z26, Z16
-	VFMADD231PD  Z25, Z26, Z17
-	VBROADCASTSD (DI)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VBROADCASTSD (R8), Z26
-	VFMADD231PD  Z24, Z26, Z20
-	VFMADD231PD  Z25, Z26, Z21
-	VBROADCASTSD (R8)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z22
-	VFMADD231PD  Z25, Z27, Z23
-	ADDQ         R9, BX
-	ADDQ         R9, DI
-	ADDQ         R9, R8
-	SUBQ         $0x00000001, R13
-	JGE          step_8
-
-skip_29:
-	ADDQ         $0x00000001, R13
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_16
-	VBROADCASTSD 136(AX), Z24
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z24, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, K1, Z1
-	VMAXPD       Z1, Z24, Z1
-	VMOVUPD      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z2, Z2
-	VMAXPD       Z2, Z24, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPD       64(BX), Z3, K1, Z3
-	VMAXPD       Z3, Z24, Z3
-	VMOVUPD      Z3, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, Z4
-	VMAXPD       Z4, Z24, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPD       64(BX), Z5, K1, Z5
-	VMAXPD       Z5, Z24, Z5
-	VMOVUPD      Z5, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z6, Z6
-	VMAXPD       Z6, Z24, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPD       64(BX), Z7, K1, Z7
-	VMAXPD       Z7, Z24, Z7
-	VMOVUPD      Z7, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z8, Z8
-	VMAXPD       Z8, Z24, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPD       64(BX), Z9, K1, Z9
-	VMAXPD       Z9, Z24, Z9
-	VMOVUPD      Z9, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z10, Z10
-	VMAXPD       Z10, Z24, Z10
-	VMOVUPS      Z10, (DI)
-	VADDPD       64(BX), Z11, K1, Z11
-	VMAXPD       Z11, Z24, Z11
-	VMOVUPD      Z11, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z12, Z12
-	VMAXPD       Z12, Z24, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPD       64(BX), Z13, K1, Z13
-	VMAXPD       Z13, Z24, Z13
-	VMOVUPD      Z13, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z14, Z14
-	VMAXPD       Z14, Z24, Z14
-	VMOVUPS      Z14, (DI)
-	VADDPD       64(BX), Z15, K1, Z15
-	VMAXPD       Z15, Z24, Z15
-	VMOVUPD      Z15, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z16, Z16
-	VMAXPD       Z16, Z24, Z16
-	VMOVUPS      Z16, (DI)
-	VADDPD       64(BX), Z17, K1, Z17
-	VMAXPD       Z17, Z24, Z17
-	VMOVUPD      Z17, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z18, Z18
-	VMAXPD       Z18, Z24, Z18
-	VMOVUPS      Z18, (DI)
-	VADDPD       64(BX), Z19, K1, Z19
-	VMAXPD       Z19, Z24, Z19
-	VMOVUPD      Z19, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z20, Z20
-	VMAXPD       Z20, Z24, Z20
-	VMOVUPS      Z20, (DI)
-	VADDPD       64(BX), Z21, K1, Z21
-	VMAXPD       Z21, Z24, Z21
-	VMOVUPD      Z21, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z22, Z22
-	VMAXPD       Z22, Z24, Z22
-	VMOVUPS      Z22, (DI)
-	VADDPD       64(BX), Z23, K1, Z23
-	VMAXPD       Z23, Z24, Z23
-	VMOVUPD      Z23, K1, 64(DI)
-	JMP          done_17
-
-then_16:
-	CMPB   144(AX), $0x00
-	JNE    then_17
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPD (BX), Z2, Z2
-	VADDPD 64(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, Z4
-	VADDPD 64(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPD (BX), Z6, Z6
-	VADDPD 64(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPD (BX), Z8, Z8
-	VADDPD 64(BX), Z9, K1, Z9
-	ADDQ   DX, BX
-	VADDPD (BX), Z10, Z10
-	VADDPD 64(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPD (BX), Z12, Z12
-	VADDPD 64(BX), Z13, K1, Z13
-	ADDQ   DX, BX
-	VADDPD (BX), Z14, Z14
-	VADDPD 64(BX), Z15, K1, Z15
-	ADDQ   DX, BX
-	VADDPD (BX), Z16, Z16
-	VADDPD 64(BX), Z17, K1, Z17
-	ADDQ   DX, BX
-	VADDPD (BX), Z18, Z18
-	VADDPD 64(BX), Z19, K1, Z19
-	ADDQ   DX, BX
-	VADDPD (BX), Z20, Z20
-	VADDPD 64(BX), Z21, K1, Z21
-	ADDQ   DX, BX
-	VADDPD (BX), Z22, Z22
-	VADDPD 64(BX), Z23, K1, Z23
-	JMP    done_18
-
-then_17:
-	VBROADCASTSD 120(AX), Z25
-	VBROADCASTSD 128(AX), Z26
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z0
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z1
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z2
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z3
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z4
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z5
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z6
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z7
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z8
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z9
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z10
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z11
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z12
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z13
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z14
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z15
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z16
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z17
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z18
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z19
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z20
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z21
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z22
-	VMOVUPD.Z    64(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z23
-
-done_18:
-	VBROADCASTSD 136(AX), Z24
-	VMAXPD       Z0, Z24, Z0
-	VMAXPD       Z1, Z24, Z1
-	VMAXPD       Z2, Z24, Z2
-	VMAXPD       Z3, Z24, Z3
-	VMAXPD       Z4, Z24, Z4
-	VMAXPD       Z5, Z24, Z5
-	VMAXPD       Z6, Z24, Z6
-	VMAXPD       Z7, Z24, Z7
-	VMAXPD       Z8, Z24, Z8
-	VMAXPD       Z9, Z24, Z9
-	VMAXPD       Z10, Z24, Z10
-	VMAXPD       Z11, Z24, Z11
-	VMAXPD       Z12, Z24, Z12
-	VMAXPD       Z13, Z24, Z13
-	VMAXPD       Z14, Z24, Z14
-	VMAXPD       Z15, Z24, Z15
-	VMAXPD       Z16, Z24, Z16
-	VMAXPD       Z17, Z24, Z17
-	VMAXPD       Z18, Z24, Z18
-	VMAXPD       Z19, Z24, Z19
-	VMAXPD       Z20, Z24, Z20
-	VMAXPD       Z21, Z24, Z21
-	VMAXPD       Z22, Z24, Z22
-	VMAXPD       Z23, Z24, Z23
-	CMPQ         104(AX), $0x00
-	JEQ          skip_30
-	VXORPS       Z25, Z25, Z25
-	CMPB         145(AX), $0x00
-	JNE          then_18
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z12, K2, Z12
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z13, K2, Z13
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z14, K2, Z14
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z15, K2, Z15
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z16, K2, Z16
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z17, K2, Z17
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z18, K2, Z18
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z19, K2, Z19
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z20, K2, Z20
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z21, K2, Z21
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z22, K2, Z22
-	VMOVUPD.Z    64(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z23, K2, Z23
-	JMP          done_19
-
-then_18:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z0, Z24, Z0
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z1, Z24, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z2, Z24, Z2
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z3, Z24, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z4, Z24, Z4
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z5, Z24, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z6, Z24, Z6
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z7, Z24, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z8, Z24, Z8
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z9, Z24, Z9
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z10, Z24, Z10
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z11, Z24, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z12, Z24, Z12
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z13, Z24, Z13
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z14, Z24, Z14
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z15, Z24, Z15
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z16, Z24, Z16
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z17, Z24, Z17
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z18, Z24, Z18
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z19, Z24, Z19
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z20, Z24, Z20
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z21, Z24, Z21
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z22, Z24, Z22
-	VMOVUPD.Z 64(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z23, Z24, Z23
-
-done_19:
-skip_30:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPD Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPD Z3, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPD Z5, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPD Z7, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPD Z9, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z10, (BX)
-	VMOVUPD Z11, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPD Z13, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z14, (BX)
-	VMOVUPD Z15, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z16, (BX)
-	VMOVUPD Z17, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z18, (BX)
-	VMOVUPD Z19, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z20, (BX)
-	VMOVUPD Z21, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z22, (BX)
-	VMOVUPD Z23, K1, 64(BX)
-
-done_17:
-	ADDQ $0x0c, CX
-	JMP  tile_6
-
-skip_25:
-	// Tiles of 8 rows by 2 vectors.
-tile_7:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_31
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	CMPQ       16(AX), $0x40
-	JLT        skip_32
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_32:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x03, R11
-	MOVQ  16(AX), R12
-	SUBQ  $0x00000001, R12
-	JLT   skip_33
-
-step_9:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      (R10)(R11*1), Z17
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Z18
-	VFMADD231PD  Z16, Z18, Z0
-	VFMADD231PD  Z17, Z18, Z1
-	VBROADCASTSD (BX)(DX*1), Z19
-	VFMADD231PD  Z16, Z19, Z2
-	VFMADD231PD  Z17, Z19, Z3
-	VBROADCASTSD (BX)(DX*2), Z18
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD (BX)(SI*1), Z19
-	VFMADD231PD  Z16, Z19, Z6
-	VFMADD231PD  Z17, Z19, Z7
-	VBROADCASTSD (BX)(DX*4), Z18
-	VFMADD231PD  Z16, Z18, Z8
-	VFMADD231PD  Z17, Z18, Z9
-	VBROADCASTSD (DI), Z19
-	VFMADD231PD  Z16, Z19, Z10
-	VFMADD231PD  Z17, Z19, Z11
-	VBROADCASTSD (DI)(DX*1), Z18
-	VFMADD231PD  Z16, Z18, Z12
-	VFMADD231PD  Z17, Z18, Z13
-	VBROADCASTSD (DI)(DX*2), Z19
-	VFMADD231PD  Z16, Z19, Z14
-	VFMADD231PD  Z17, Z19, Z15
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R12
-	JGE          step_9
-
-skip_33:
-	ADDQ         $0x00000001, R12
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_19
-	VBROADCASTSD 136(AX), Z16
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z16, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, K1, Z1
-	VMAXPD       Z1, Z16, Z1
-	VMOVUPD      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z2, Z2
-	VMAXPD       Z2, Z16, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPD       64(BX), Z3, K1, Z3
-	VMAXPD       Z3, Z16, Z3
-	VMOVUPD      Z3, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, Z4
-	VMAXPD       Z4, Z16, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPD       64(BX), Z5, K1, Z5
-	VMAXPD       Z5, Z16, Z5
-	VMOVUPD      Z5, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z6, Z6
-	VMAXPD       Z6, Z16, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPD       64(BX), Z7, K1, Z7
-	VMAXPD       Z7, Z16, Z7
-	VMOVUPD      Z7, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z8, Z8
-	VMAXPD       Z8, Z16, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPD       64(BX), Z9, K1, Z9
-	VMAXPD       Z9, Z16, Z9
-	VMOVUPD      Z9, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z10, Z10
-	VMAXPD       Z10, Z16, Z10
-	VMOVUPS      Z10, (DI)
-	VADDPD       64(BX), Z11, K1, Z11
-	VMAXPD       Z11, Z16, Z11
-	VMOVUPD      Z11, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z12, Z12
-	VMAXPD       Z12, Z16, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPD       64(BX), Z13, K1, Z13
-	VMAXPD       Z13, Z16, Z13
-	VMOVUPD      Z13, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z14, Z14
-	VMAXPD       Z14, Z16, Z14
-	VMOVUPS      Z14, (DI)
-	VADDPD       64(BX), Z15, K1, Z15
-	VMAXPD       Z15, Z16, Z15
-	VMOVUPD      Z15, K1, 64(DI)
-	JMP          done_20
-
-then_19:
-	CMPB   144(AX), $0x00
-	JNE    then_20
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPD (BX), Z2, Z2
-	VADDPD 64(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, Z4
-	VADDPD 64(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPD (BX), Z6, Z6
-	VADDPD 64(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPD (BX), Z8, Z8
-	VADDPD 64(BX), Z9, K1, Z9
-	ADDQ   DX, BX
-	VADDPD (BX), Z10, Z10
-	VADDPD 64(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPD (BX), Z12, Z12
-	VADDPD 64(BX), Z13, K1, Z13
-	ADDQ   DX, BX
-	VADDPD (BX), Z14, Z14
-	VADDPD 64(BX), Z15, K1, Z15
-	JMP    done_21
-
-then_20:
-	VBROADCASTSD 120(AX), Z17
-	VBROADCASTSD 128(AX), Z18
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z0
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z1
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z2
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z3
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z4
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z5
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z6
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z7
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z8
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z9
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z10
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z11
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z12
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z13
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z14
-	VMOVUPD.Z    64(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z15
-
-done_21:
-	VBROADCASTSD 136(AX), Z16
-	VMAXPD       Z0, Z16, Z0
-	VMAXPD       Z1, Z16, Z1
-	VMAXPD       Z2, Z16, Z2
-	VMAXPD       Z3, Z16, Z3
-	VMAXPD       Z4, Z16, Z4
-	VMAXPD       Z5, Z16, Z5
-	VMAXPD       Z6, Z16, Z6
-	VMAXPD       Z7, Z16, Z7
-	VMAXPD       Z8, Z16, Z8
-	VMAXPD       Z9, Z16, Z9
-	VMAXPD       Z10, Z16, Z10
-	VMAXPD       Z11, Z16, Z11
-	VMAXPD       Z12, Z16, Z12
-	VMAXPD       Z13, Z16, Z13
-	VMAXPD       Z14, Z16, Z14
-	VMAXPD       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_34
-	VXORPS       Z17, Z17, Z17
-	CMPB         145(AX), $0x00
-	JNE          then_21
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z12, K2, Z12
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z13, K2, Z13
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z14, K2, Z14
-	VMOVUPD.Z    64(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z15, K2, Z15
-	JMP          done_22
-
-then_21:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z0, Z16, Z0
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z1, Z16, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z2, Z16, Z2
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z3, Z16, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z4, Z16, Z4
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z5, Z16, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z6, Z16, Z6
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z7, Z16, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z8, Z16, Z8
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z9, Z16, Z9
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z10, Z16, Z10
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z11, Z16, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z12, Z16, Z12
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z13, Z16, Z13
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z14, Z16, Z14
-	VMOVUPD.Z 64(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z15, Z16, Z15
-
-done_22:
-skip_34:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPD Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPD Z3, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPD Z5, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPD Z7, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPD Z9, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z10, (BX)
-	VMOVUPD Z11, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPD Z13, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z14, (BX)
-	VMOVUPD Z15, K1, 64(BX)
-
-done_20:
-	ADDQ $0x08, CX
-	JMP  tile_7
-
-skip_31:
-	// Tiles of 4 rows by 2 vectors.
-tile_8:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_35
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       16(AX), $0x40
-	JLT        skip_36
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_36:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x03, R10
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_37
-
-step_10:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(R10*1), Z9
-	ADDQ         R8, R9
-	VBROADCASTSD (BX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (BX)(DX*1), Z11
-	VFMADD231PD  Z8, Z11, Z2
-	VFMADD231PD  Z9, Z11, Z3
-	VBROADCASTSD (BX)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (BX)(SI*1), Z11
-	VFMADD231PD  Z8, Z11, Z6
-	VFMADD231PD  Z9, Z11, Z7
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R11
-	JGE          step_10
-
-skip_37:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_22
-	VBROADCASTSD 136(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z8, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, K1, Z1
-	VMAXPD       Z1, Z8, Z1
-	VMOVUPD      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z2, Z2
-	VMAXPD       Z2, Z8, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPD       64(BX), Z3, K1, Z3
-	VMAXPD       Z3, Z8, Z3
-	VMOVUPD      Z3, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, Z4
-	VMAXPD       Z4, Z8, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPD       64(BX), Z5, K1, Z5
-	VMAXPD       Z5, Z8, Z5
-	VMOVUPD      Z5, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z6, Z6
-	VMAXPD       Z6, Z8, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPD       64(BX), Z7, K1, Z7
-	VMAXPD       Z7, Z8, Z7
-	VMOVUPD      Z7, K1, 64(DI)
-	JMP          done_23
-
-then_22:
-	CMPB   144(AX), $0x00
-	JNE    then_23
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPD (BX), Z2, Z2
-	VADDPD 64(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, Z4
-	VADDPD 64(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPD (BX), Z6, Z6
-	VADDPD 64(BX), Z7, K1, Z7
-	JMP    done_24
-
-then_23:
-	VBROADCASTSD 120(AX), Z9
-	VBROADCASTSD 128(AX), Z10
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z0
-	VMOVUPD.Z    64(BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z1
-	ADDQ         DX, BX
-	VMULPD       (BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z2
-	VMOVUPD.Z    64(BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z3
-	ADDQ         DX, BX
-	VMULPD       (BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z4
-	VMOVUPD.Z    64(BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z5
-	ADDQ         DX, BX
-	VMULPD       (BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z6
-	VMOVUPD.Z    64(BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z7
-
-done_24:
-	VBROADCASTSD 136(AX), Z8
-	VMAXPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMAXPD       Z7, Z8, Z7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_38
-	VXORPS       Z9, Z9, Z9
-	CMPB         145(AX), $0x00
-	JNE          then_24
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPD.Z    64(BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    64(BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPD.Z    64(BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPD.Z    64(BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	JMP          done_25
-
-then_24:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z0, Z8, Z0
-	VMOVUPD.Z 64(BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z1, Z8, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z2, Z8, Z2
-	VMOVUPD.Z 64(BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z3, Z8, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z4, Z8, Z4
-	VMOVUPD.Z 64(BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z5, Z8, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z6, Z8, Z6
-	VMOVUPD.Z 64(BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z7, Z8, Z7
-
-done_25:
-skip_38:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPD Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPD Z3, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPD Z5, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPD Z7, K1, 64(BX)
-
-done_23:
-	ADDQ $0x04, CX
-	JMP  tile_8
-
-skip_35:
-	// Tiles of 2 rows by 2 vectors.
-tile_9:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_39
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       16(AX), $0x40
-	JLT        skip_40
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-
-skip_40:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_41
-
-step_11:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(R9*1), Z5
-	ADDQ         DI, R8
-	VBROADCASTSD (BX), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (BX)(DX*1), Z7
-	VFMADD231PD  Z4, Z7, Z2
-	VFMADD231PD  Z5, Z7, Z3
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R10
-	JGE          step_11
-
-skip_41:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_25
-	VBROADCASTSD 136(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z4, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, K1, Z1
-	VMAXPD       Z1, Z4, Z1
-	VMOVUPD      Z1, K1, 64(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z2, Z2
-	VMAXPD       Z2, Z4, Z2
-	VMOVUPS      Z2, (DI)
-	VADDPD       64(BX), Z3, K1, Z3
-	VMAXPD       Z3, Z4, Z3
-	VMOVUPD      Z3, K1, 64(DI)
-	JMP          done_26
-
-then_25:
-	CMPB   144(AX), $0x00
-	JNE    then_26
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, K1, Z1
-	ADDQ   DX, BX
-	VADDPD (BX), Z2, Z2
-	VADDPD 64(BX), Z3, K1, Z3
-	JMP    done_27
-
-then_26:
-	VBROADCASTSD 120(AX), Z5
-	VBROADCASTSD 128(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z6, Z4
-	VFMADD213PD  Z4, Z5, Z0
-	VMOVUPD.Z    64(BX), K1, Z4
-	VMULPD       Z4, Z6, Z4
-	VFMADD213PD  Z4, Z5, Z1
-	ADDQ         DX, BX
-	VMULPD       (BX), Z6, Z4
-	VFMADD213PD  Z4, Z5, Z2
-	VMOVUPD.Z    64(BX), K1, Z4
-	VMULPD       Z4, Z6, Z4
-	VFMADD213PD  Z4, Z5, Z3
-
-done_27:
-	VBROADCASTSD 136(AX), Z4
-	VMAXPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMAXPD       Z3, Z4, Z3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_42
-	VXORPS       Z5, Z5, Z5
-	CMPB         145(AX), $0x00
-	JNE          then_27
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPD.Z    64(BX), K1, Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    64(BX), K1, Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	JMP          done_28
-
-then_27:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z0, Z4, Z0
-	VMOVUPD.Z 64(BX), K1, Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z1, Z4, Z1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z2, Z4, Z2
-	VMOVUPD.Z 64(BX), K1, Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z3, Z4, Z3
-
-done_28:
-skip_42:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPD Z1, K1, 64(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z2, (BX)
-	VMOVUPD Z3, K1, 64(BX)
-
-done_26:
-	ADDQ $0x02, CX
-	JMP  tile_9
-
-skip_39:
-	// Tiles of 1 rows by 2 vectors.
-tile_10:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_43
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	CMPQ       16(AX), $0x40
-	JLT        skip_44
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       158(AX), $0x00
+	JEQ        skip_22
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
-
-skip_44:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x03, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_45
-
-step_12:
-	VMOVUPS      (DI), Z2
-	VMOVUPS      (DI)(R8*1), Z3
-	ADDQ         SI, DI
-	VBROADCASTSD (DX), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         BX, DX
-	SUBQ         $0x00000001, R9
-	JGE          step_12
-
-skip_45:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_28
-	VBROADCASTSD 136(AX), Z2
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPD       (DX), Z0, Z0
-	VMAXPD       Z0, Z2, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPD       64(DX), Z1, K1, Z1
-	VMAXPD       Z1, Z2, Z1
-	VMOVUPD      Z1, K1, 64(BX)
-	JMP          done_29
-
-then_28:
-	CMPB   144(AX), $0x00
-	JNE    then_29
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPD (DX), Z0, Z0
-	VADDPD 64(DX), Z1, K1, Z1
-	JMP    done_30
-
-then_29:
-	VBROADCASTSD 120(AX), Z3
-	VBROADCASTSD 128(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPD       (DX), Z4, Z2
-	VFMADD213PD  Z2, Z3, Z0
-	VMOVUPD.Z    64(DX), K1, Z2
-	VMULPD       Z2, Z4, Z2
-	VFMADD213PD  Z2, Z3, Z1
-
-done_30:
-	VBROADCASTSD 136(AX), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMAXPD       Z1, Z2, Z1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_46
-	VXORPS       Z3, Z3, Z3
-	CMPB         145(AX), $0x00
-	JNE          then_30
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Z2
-	VCMPPD       $0x1e, Z3, Z2, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPD.Z    64(DX), K1, Z2
-	VCMPPD       $0x1e, Z3, Z2, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	JMP          done_31
-
-then_30:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Z2
-	VPSRAQ    $0x3f, Z2, Z2
-	VANDNPS   Z0, Z2, Z0
-	VMOVUPD.Z 64(DX), K1, Z2
-	VPSRAQ    $0x3f, Z2, Z2
-	VANDNPS   Z1, Z2, Z1
-
-done_31:
-skip_46:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPD Z1, K1, 64(DX)
-
-done_29:
-	ADDQ $0x01, CX
-	JMP  tile_10
-
-skip_43:
-	JMP done_1
-
-skip_24:
-	CMPQ 8(AX), $0x00000018
-	JGT  skip_47
-
-	// Tiles of 8 rows by 3 vectors.
-tile_11:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_48
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	VXORPS     Z16, Z16, Z16
-	VXORPS     Z17, Z17, Z17
-	VXORPS     Z18, Z18, Z18
-	VXORPS     Z19, Z19, Z19
-	VXORPS     Z20, Z20, Z20
-	VXORPS     Z21, Z21, Z21
-	VXORPS     Z22, Z22, Z22
-	VXORPS     Z23, Z23, Z23
-	CMPQ       16(AX), $0x40
-	JLT        skip_49
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-
-skip_49:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x03, R11
-	MOVQ  16(AX), R12
-	CMPQ  R8, $0x08
-	JNE   skip_50
-	SUBQ  $0x00000004, R12
-	JLT   skip_51
-
-step_13:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z3
-	VFMADD231PD  Z25, Z28, Z4
-	VFMADD231PD  Z26, Z28, Z5
-	VBROADCASTSD (BX)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (BX)(SI*1), Z28
-	VFMADD231PD  Z24, Z28, Z9
-	VFMADD231PD  Z25, Z28, Z10
-	VFMADD231PD  Z26, Z28, Z11
-	VBROADCASTSD (BX)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (DI), Z28
-	VFMADD231PD  Z24, Z28, Z15
-	VFMADD231PD  Z25, Z28, Z16
-	VFMADD231PD  Z26, Z28, Z17
-	VBROADCASTSD (DI)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD (DI)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z21
-	VFMADD231PD  Z25, Z28, Z22
-	VFMADD231PD  Z26, Z28, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSD 8(BX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD 8(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z3
-	VFMADD231PD  Z25, Z28, Z4
-	VFMADD231PD  Z26, Z28, Z5
-	VBROADCASTSD 8(BX)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD 8(BX)(SI*1), Z28
-	VFMADD231PD  Z24, Z28, Z9
-	VFMADD231PD  Z25, Z28, Z10
-	VFMADD231PD  Z26, Z28, Z11
-	VBROADCASTSD 8(BX)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD 8(DI), Z28
-	VFMADD231PD  Z24, Z28, Z15
-	VFMADD231PD  Z25, Z28, Z16
-	VFMADD231PD  Z26, Z28, Z17
-	VBROADCASTSD 8(DI)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD 8(DI)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z21
-	VFMADD231PD  Z25, Z28, Z22
-	VFMADD231PD  Z26, Z28, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSD 16(BX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD 16(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z3
-	VFMADD231PD  Z25, Z28, Z4
-	VFMADD231PD  Z26, Z28, Z5
-	VBROADCASTSD 16(BX)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD 16(BX)(SI*1), Z28
-	VFMADD231PD  Z24, Z28, Z9
-	VFMADD231PD  Z25, Z28, Z10
-	VFMADD231PD  Z26, Z28, Z11
-	VBROADCASTSD 16(BX)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD 16(DI), Z28
-	VFMADD231PD  Z24, Z28, Z15
-	VFMADD231PD  Z25, Z28, Z16
-	VFMADD231PD  Z26, Z28, Z17
-	VBROADCASTSD 16(DI)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD 16(DI)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z21
-	VFMADD231PD  Z25, Z28, Z22
-	VFMADD231PD  Z26, Z28, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSD 24(BX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD 24(BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z3
-	VFMADD231PD  Z25, Z28, Z4
-	VFMADD231PD  Z26, Z28, Z5
-	VBROADCASTSD 24(BX)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD 24(BX)(SI*1), Z28
-	VFMADD231PD  Z24, Z28, Z9
-	VFMADD231PD  Z25, Z28, Z10
-	VFMADD231PD  Z26, Z28, Z11
-	VBROADCASTSD 24(BX)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD 24(DI), Z28
-	VFMADD231PD  Z24, Z28, Z15
-	VFMADD231PD  Z25, Z28, Z16
-	VFMADD231PD  Z26, Z28, Z17
-	VBROADCASTSD 24(DI)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD 24(DI)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z21
-	VFMADD231PD  Z25, Z28, Z22
-	VFMADD231PD  Z26, Z28, Z23
-	ADDQ         $0x20, BX
-	ADDQ         $0x20, DI
-	SUBQ         $0x00000004, R12
-	JGE          step_13
-
-skip_51:
-	ADDQ $0x00000004, R12
-
-skip_50:
-	SUBQ $0x00000001, R12
-	JLT  skip_52
-
-step_14:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (BX)(DX*1), Z28
-	VFMADD231PD  Z24, Z28, Z3
-	VFMADD231PD  Z25, Z28, Z4
-	VFMADD231PD  Z26, Z28, Z5
-	VBROADCASTSD (BX)(DX*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (BX)(SI*1), Z28
-	VFMADD231PD  Z24, Z28, Z9
-	VFMADD231PD  Z25, Z28, Z10
-	VFMADD231PD  Z26, Z28, Z11
-	VBROADCASTSD (BX)(DX*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (DI), Z28
-	VFMADD231PD  Z24, Z28, Z15
-	VFMADD231PD  Z25, Z28, Z16
-	VFMADD231PD  Z26, Z28, Z17
-	VBROADCASTSD (DI)(DX*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD (DI)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z21
-	VFMADD231PD  Z25, Z28, Z22
-	VFMADD231PD  Z26, Z28, Z23
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R12
-	JGE          step_14
-
-skip_52:
-	ADDQ         $0x00000001, R12
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_31
-	VBROADCASTSD 136(AX), Z24
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z24, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, Z1
-	VMAXPD       Z1, Z24, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPD       128(BX), Z2, K1, Z2
-	VMAXPD       Z2, Z24, Z2
-	VMOVUPD      Z2, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z3, Z3
-	VMAXPD       Z3, Z24, Z3
-	VMOVUPS      Z3, (DI)
-	VADDPD       64(BX), Z4, Z4
-	VMAXPD       Z4, Z24, Z4
-	VMOVUPS      Z4, 64(DI)
-	VADDPD       128(BX), Z5, K1, Z5
-	VMAXPD       Z5, Z24, Z5
-	VMOVUPD      Z5, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z6, Z6
-	VMAXPD       Z6, Z24, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPD       64(BX), Z7, Z7
-	VMAXPD       Z7, Z24, Z7
-	VMOVUPS      Z7, 64(DI)
-	VADDPD       128(BX), Z8, K1, Z8
-	VMAXPD       Z8, Z24, Z8
-	VMOVUPD      Z8, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z9, Z9
-	VMAXPD       Z9, Z24, Z9
-	VMOVUPS      Z9, (DI)
-	VADDPD       64(BX), Z10, Z10
-	VMAXPD       Z10, Z24, Z10
-	VMOVUPS      Z10, 64(DI)
-	VADDPD       128(BX), Z11, K1, Z11
-	VMAXPD       Z11, Z24, Z11
-	VMOVUPD      Z11, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z12, Z12
-	VMAXPD       Z12, Z24, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPD       64(BX), Z13, Z13
-	VMAXPD       Z13, Z24, Z13
-	VMOVUPS      Z13, 64(DI)
-	VADDPD       128(BX), Z14, K1, Z14
-	VMAXPD       Z14, Z24, Z14
-	VMOVUPD      Z14, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z15, Z15
-	VMAXPD       Z15, Z24, Z15
-	VMOVUPS      Z15, (DI)
-	VADDPD       64(BX), Z16, Z16
-	VMAXPD       Z16, Z24, Z16
-	VMOVUPS      Z16, 64(DI)
-	VADDPD       128(BX), Z17, K1, Z17
-	VMAXPD       Z17, Z24, Z17
-	VMOVUPD      Z17, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z18, Z18
-	VMAXPD       Z18, Z24, Z18
-	VMOVUPS      Z18, (DI)
-	VADDPD       64(BX), Z19, Z19
-	VMAXPD       Z19, Z24, Z19
-	VMOVUPS      Z19, 64(DI)
-	VADDPD       128(BX), Z20, K1, Z20
-	VMAXPD       Z20, Z24, Z20
-	VMOVUPD      Z20, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z21, Z21
-	VMAXPD       Z21, Z24, Z21
-	VMOVUPS      Z21, (DI)
-	VADDPD       64(BX), Z22, Z22
-	VMAXPD       Z22, Z24, Z22
-	VMOVUPS      Z22, 64(DI)
-	VADDPD       128(BX), Z23, K1, Z23
-	VMAXPD       Z23, Z24, Z23
-	VMOVUPD      Z23, K1, 128(DI)
-	JMP          done_32
-
-then_31:
-	CMPB   144(AX), $0x00
-	JNE    then_32
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, Z1
-	VADDPD 128(BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPD (BX), Z3, Z3
-	VADDPD 64(BX), Z4, Z4
-	VADDPD 128(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPD (BX), Z6, Z6
-	VADDPD 64(BX), Z7, Z7
-	VADDPD 128(BX), Z8, K1, Z8
-	ADDQ   DX, BX
-	VADDPD (BX), Z9, Z9
-	VADDPD 64(BX), Z10, Z10
-	VADDPD 128(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPD (BX), Z12, Z12
-	VADDPD 64(BX), Z13, Z13
-	VADDPD 128(BX), Z14, K1, Z14
-	ADDQ   DX, BX
-	VADDPD (BX), Z15, Z15
-	VADDPD 64(BX), Z16, Z16
-	VADDPD 128(BX), Z17, K1, Z17
-	ADDQ   DX, BX
-	VADDPD (BX), Z18, Z18
-	VADDPD 64(BX), Z19, Z19
-	VADDPD 128(BX), Z20, K1, Z20
-	ADDQ   DX, BX
-	VADDPD (BX), Z21, Z21
-	VADDPD 64(BX), Z22, Z22
-	VADDPD 128(BX), Z23, K1, Z23
-	JMP    done_33
-
-then_32:
-	VBROADCASTSD 120(AX), Z25
-	VBROADCASTSD 128(AX), Z26
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z0
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z1
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z2
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z3
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z4
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z5
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z6
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z7
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z8
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z9
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z10
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z11
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z12
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z13
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z14
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z15
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z16
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z17
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z18
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z19
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z20
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z21
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z22
-	VMOVUPD.Z    128(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z23
-
-done_33:
-	VBROADCASTSD 136(AX), Z24
-	VMAXPD       Z0, Z24, Z0
-	VMAXPD       Z1, Z24, Z1
-	VMAXPD       Z2, Z24, Z2
-	VMAXPD       Z3, Z24, Z3
-	VMAXPD       Z4, Z24, Z4
-	VMAXPD       Z5, Z24, Z5
-	VMAXPD       Z6, Z24, Z6
-	VMAXPD       Z7, Z24, Z7
-	VMAXPD       Z8, Z24, Z8
-	VMAXPD       Z9, Z24, Z9
-	VMAXPD       Z10, Z24, Z10
-	VMAXPD       Z11, Z24, Z11
-	VMAXPD       Z12, Z24, Z12
-	VMAXPD       Z13, Z24, Z13
-	VMAXPD       Z14, Z24, Z14
-	VMAXPD       Z15, Z24, Z15
-	VMAXPD       Z16, Z24, Z16
-	VMAXPD       Z17, Z24, Z17
-	VMAXPD       Z18, Z24, Z18
-	VMAXPD       Z19, Z24, Z19
-	VMAXPD       Z20, Z24, Z20
-	VMAXPD       Z21, Z24, Z21
-	VMAXPD       Z22, Z24, Z22
-	VMAXPD       Z23, Z24, Z23
-	CMPQ         104(AX), $0x00
-	JEQ          skip_53
-	VXORPS       Z25, Z25, Z25
-	CMPB         145(AX), $0x00
-	JNE          then_33
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z12, K2, Z12
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z13, K2, Z13
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z14, K2, Z14
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z15, K2, Z15
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z16, K2, Z16
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z17, K2, Z17
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z18, K2, Z18
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z19, K2, Z19
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z20, K2, Z20
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z21, K2, Z21
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z22, K2, Z22
-	VMOVUPD.Z    128(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z23, K2, Z23
-	JMP          done_34
-
-then_33:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z0, Z24, Z0
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z1, Z24, Z1
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z2, Z24, Z2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z3, Z24, Z3
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z4, Z24, Z4
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z5, Z24, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z6, Z24, Z6
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z7, Z24, Z7
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z8, Z24, Z8
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z9, Z24, Z9
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z10, Z24, Z10
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z11, Z24, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z12, Z24, Z12
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z13, Z24, Z13
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z14, Z24, Z14
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z15, Z24, Z15
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z16, Z24, Z16
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z17, Z24, Z17
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z18, Z24, Z18
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z19, Z24, Z19
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z20, Z24, Z20
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z21, Z24, Z21
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z22, Z24, Z22
-	VMOVUPD.Z 128(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
-	VANDNPS   Z23, Z24, Z23
-
-done_34:
-skip_53:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPD Z2, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPD Z5, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPD Z8, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPD Z11, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPD Z14, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPD Z17, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPD Z20, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPD Z23, K1, 128(BX)
-
-done_32:
-	ADDQ $0x08, CX
-	JMP  tile_11
-
-skip_48:
-	// Tiles of 4 rows by 3 vectors.
-tile_12:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_54
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	CMPQ       16(AX), $0x40
-	JLT        skip_55
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-
-skip_55:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x03, R10
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_56
-
-step_15:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      (R9)(R10*1), Z13
-	VMOVUPS      (R9)(R10*2), Z14
-	ADDQ         R8, R9
-	VBROADCASTSD (BX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD (BX)(DX*1), Z16
-	VFMADD231PD  Z12, Z16, Z3
-	VFMADD231PD  Z13, Z16, Z4
-	VFMADD231PD  Z14, Z16, Z5
-	VBROADCASTSD (BX)(DX*2), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD (BX)(SI*1), Z16
-	VFMADD231PD  Z12, Z16, Z9
-	VFMADD231PD  Z13, Z16, Z10
-	VFMADD231PD  Z14, Z16, Z11
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R11
-	JGE          step_15
-
-skip_56:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_34
-	VBROADCASTSD 136(AX), Z12
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z12, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, Z1
-	VMAXPD       Z1, Z12, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPD       128(BX), Z2, K1, Z2
-	VMAXPD       Z2, Z12, Z2
-	VMOVUPD      Z2, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z3, Z3
-	VMAXPD       Z3, Z12, Z3
-	VMOVUPS      Z3, (DI)
-	VADDPD       64(BX), Z4, Z4
-	VMAXPD       Z4, Z12, Z4
-	VMOVUPS      Z4, 64(DI)
-	VADDPD       128(BX), Z5, K1, Z5
-	VMAXPD       Z5, Z12, Z5
-	VMOVUPD      Z5, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z6, Z6
-	VMAXPD       Z6, Z12, Z6
-	VMOVUPS      Z6, (DI)
-	VADDPD       64(BX), Z7, Z7
-	VMAXPD       Z7, Z12, Z7
-	VMOVUPS      Z7, 64(DI)
-	VADDPD       128(BX), Z8, K1, Z8
-	VMAXPD       Z8, Z12, Z8
-	VMOVUPD      Z8, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z9, Z9
-	VMAXPD       Z9, Z12, Z9
-	VMOVUPS      Z9, (DI)
-	VADDPD       64(BX), Z10, Z10
-	VMAXPD       Z10, Z12, Z10
-	VMOVUPS      Z10, 64(DI)
-	VADDPD       128(BX), Z11, K1, Z11
-	VMAXPD       Z11, Z12, Z11
-	VMOVUPD      Z11, K1, 128(DI)
-	JMP          done_35
-
-then_34:
-	CMPB   144(AX), $0x00
-	JNE    then_35
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, Z1
-	VADDPD 128(BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPD (BX), Z3, Z3
-	VADDPD 64(BX), Z4, Z4
-	VADDPD 128(BX), Z5, K1, Z5
-	ADDQ   DX, BX
-	VADDPD (BX), Z6, Z6
-	VADDPD 64(BX), Z7, Z7
-	VADDPD 128(BX), Z8, K1, Z8
-	ADDQ   DX, BX
-	VADDPD (BX), Z9, Z9
-	VADDPD 64(BX), Z10, Z10
-	VADDPD 128(BX), Z11, K1, Z11
-	JMP    done_36
-
-then_35:
-	VBROADCASTSD 120(AX), Z13
-	VBROADCASTSD 128(AX), Z14
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z0
-	VMULPD       64(BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z1
-	VMOVUPD.Z    128(BX), K1, Z12
-	VMULPD       Z12, Z14, Z12
-	VFMADD213PD  Z12, Z13, Z2
-	ADDQ         DX, BX
-	VMULPD       (BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z3
-	VMULPD       64(BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z4
-	VMOVUPD.Z    128(BX), K1, Z12
-	VMULPD       Z12, Z14, Z12
-	VFMADD213PD  Z12, Z13, Z5
-	ADDQ         DX, BX
-	VMULPD       (BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z6
-	VMULPD       64(BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z7
-	VMOVUPD.Z    128(BX), K1, Z12
-	VMULPD       Z12, Z14, Z12
-	VFMADD213PD  Z12, Z13, Z8
-	ADDQ         DX, BX
-	VMULPD       (BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z9
-	VMULPD       64(BX), Z14, Z12
-	VFMADD213PD  Z12, Z13, Z10
-	VMOVUPD.Z    128(BX), K1, Z12
-	VMULPD       Z12, Z14, Z12
-	VFMADD213PD  Z12, Z13, Z11
-
-done_36:
-	VBROADCASTSD 136(AX), Z12
-	VMAXPD       Z0, Z12, Z0
-	VMAXPD       Z1, Z12, Z1
-	VMAXPD       Z2, Z12, Z2
-	VMAXPD       Z3, Z12, Z3
-	VMAXPD       Z4, Z12, Z4
-	VMAXPD       Z5, Z12, Z5
-	VMAXPD       Z6, Z12, Z6
-	VMAXPD       Z7, Z12, Z7
-	VMAXPD       Z8, Z12, Z8
-	VMAXPD       Z9, Z12, Z9
-	VMAXPD       Z10, Z12, Z10
-	VMAXPD       Z11, Z12, Z11
-	CMPQ         104(AX), $0x00
-	JEQ          skip_57
-	VXORPS       Z13, Z13, Z13
-	CMPB         145(AX), $0x00
-	JNE          then_36
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPD.Z    128(BX), K1, Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	VMOVUPS      64(BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPD.Z    128(BX), K1, Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPS      64(BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	VMOVUPD.Z    128(BX), K1, Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	VMOVUPS      64(BX), Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	VMOVUPD.Z    128(BX), K1, Z12
-	VCMPPD       $0x1e, Z13, Z12, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	JMP          done_37
-
-then_36:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z0, Z12, Z0
-	VMOVUPS   64(BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z1, Z12, Z1
-	VMOVUPD.Z 128(BX), K1, Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z2, Z12, Z2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z3, Z12, Z3
-	VMOVUPS   64(BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z4, Z12, Z4
-	VMOVUPD.Z 128(BX), K1, Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z5, Z12, Z5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z6, Z12, Z6
-	VMOVUPS   64(BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z7, Z12, Z7
-	VMOVUPD.Z 128(BX), K1, Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z8, Z12, Z8
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z9, Z12, Z9
-	VMOVUPS   64(BX), Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z10, Z12, Z10
-	VMOVUPD.Z 128(BX), K1, Z12
-	VPSRAQ    $0x3f, Z12, Z12
-	VANDNPS   Z11, Z12, Z11
-
-done_37:
-skip_57:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPD Z2, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPD Z5, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPD Z8, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPD Z11, K1, 128(BX)
-
-done_35:
-	ADDQ $0x04, CX
-	JMP  tile_12
-
-skip_54:
-	// Tiles of 2 rows by 3 vectors.
-tile_13:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_58
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	CMPQ       16(AX), $0x40
-	JLT        skip_59
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-
-skip_59:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_60
-
-step_16:
-	VMOVUPS      (R8), Z6
-	VMOVUPS      (R8)(R9*1), Z7
-	VMOVUPS      (R8)(R9*2), Z8
-	ADDQ         DI, R8
-	VBROADCASTSD (BX), Z9
-	VFMADD231PD  Z6, Z9, Z0
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD (BX)(DX*1), Z10
-	VFMADD231PD  Z6, Z10, Z3
-	VFMADD231PD  Z7, Z10, Z4
-	VFMADD231PD  Z8, Z10, Z5
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R10
-	JGE          step_16
-
-skip_60:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_37
-	VBROADCASTSD 136(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z6, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, Z1
-	VMAXPD       Z1, Z6, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPD       128(BX), Z2, K1, Z2
-	VMAXPD       Z2, Z6, Z2
-	VMOVUPD      Z2, K1, 128(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z3, Z3
-	VMAXPD       Z3, Z6, Z3
-	VMOVUPS      Z3, (DI)
-	VADDPD       64(BX), Z4, Z4
-	VMAXPD       Z4, Z6, Z4
-	VMOVUPS      Z4, 64(DI)
-	VADDPD       128(BX), Z5, K1, Z5
-	VMAXPD       Z5, Z6, Z5
-	VMOVUPD      Z5, K1, 128(DI)
-	JMP          done_38
-
-then_37:
-	CMPB   144(AX), $0x00
-	JNE    then_38
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, Z1
-	VADDPD 128(BX), Z2, K1, Z2
-	ADDQ   DX, BX
-	VADDPD (BX), Z3, Z3
-	VADDPD 64(BX), Z4, Z4
-	VADDPD 128(BX), Z5, K1, Z5
-	JMP    done_39
-
-then_38:
-	VBROADCASTSD 120(AX), Z7
-	VBROADCASTSD 128(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z8, Z6
-	VFMADD213PD  Z6, Z7, Z0
-	VMULPD       64(BX), Z8, Z6
-	VFMADD213PD  Z6, Z7, Z1
-	VMOVUPD.Z    128(BX), K1, Z6
-	VMULPD       Z6, Z8, Z6
-	VFMADD213PD  Z6, Z7, Z2
-	ADDQ         DX, BX
-	VMULPD       (BX), Z8, Z6
-	VFMADD213PD  Z6, Z7, Z3
-	VMULPD       64(BX), Z8, Z6
-	VFMADD213PD  Z6, Z7, Z4
-	VMOVUPD.Z    128(BX), K1, Z6
-	VMULPD       Z6, Z8, Z6
-	VFMADD213PD  Z6, Z7, Z5
-
-done_39:
-	VBROADCASTSD 136(AX), Z6
-	VMAXPD       Z0, Z6, Z0
-	VMAXPD       Z1, Z6, Z1
-	VMAXPD       Z2, Z6, Z2
-	VMAXPD       Z3, Z6, Z3
-	VMAXPD       Z4, Z6, Z4
-	VMAXPD       Z5, Z6, Z5
-	CMPQ         104(AX), $0x00
-	JEQ          skip_61
-	VXORPS       Z7, Z7, Z7
-	CMPB         145(AX), $0x00
-	JNE          then_39
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z6
-	VCMPPD       $0x1e, Z7, Z6, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z6
-	VCMPPD       $0x1e, Z7, Z6, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPD.Z    128(BX), K1, Z6
-	VCMPPD       $0x1e, Z7, Z6, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z6
-	VCMPPD       $0x1e, Z7, Z6, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	VMOVUPS      64(BX), Z6
-	VCMPPD       $0x1e, Z7, Z6, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPD.Z    128(BX), K1, Z6
-	VCMPPD       $0x1e, Z7, Z6, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	JMP          done_40
-
-then_39:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z6
-	VPSRAQ    $0x3f, Z6, Z6
-	VANDNPS   Z0, Z6, Z0
-	VMOVUPS   64(BX), Z6
-	VPSRAQ    $0x3f, Z6, Z6
-	VANDNPS   Z1, Z6, Z1
-	VMOVUPD.Z 128(BX), K1, Z6
-	VPSRAQ    $0x3f, Z6, Z6
-	VANDNPS   Z2, Z6, Z2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z6
-	VPSRAQ    $0x3f, Z6, Z6
-	VANDNPS   Z3, Z6, Z3
-	VMOVUPS   64(BX), Z6
-	VPSRAQ    $0x3f, Z6, Z6
-	VANDNPS   Z4, Z6, Z4
-	VMOVUPD.Z 128(BX), K1, Z6
-	VPSRAQ    $0x3f, Z6, Z6
-	VANDNPS   Z5, Z6, Z5
-
-done_40:
-skip_61:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPD Z2, K1, 128(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPD Z5, K1, 128(BX)
-
-done_38:
-	ADDQ $0x02, CX
-	JMP  tile_13
-
-skip_58:
-	// Tiles of 1 rows by 3 vectors.
-tile_14:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_62
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	CMPQ       16(AX), $0x40
-	JLT        skip_63
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_8
+	ADDQ       CX, DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
 
-skip_63:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x03, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_64
+counted_8:
+skip_22:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x08
+	JLT  skip_23
 
-step_17:
-	VMOVUPS      (DI), Z3
-	VMOVUPS      (DI)(R8*1), Z4
-	VMOVUPS      (DI)(R8*2), Z5
-	ADDQ         SI, DI
-	VBROADCASTSD (DX), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z2
-	ADDQ         BX, DX
-	SUBQ         $0x00000001, R9
-	JGE          step_17
+	// The chains of 8 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x04
+	JNE    skip_24
+	SUBQ   $0x00000004, R10
+	JLT    skip_25
 
-skip_64:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x10, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_40
-	VBROADCASTSD 136(AX), Z3
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPD       (DX), Z0, Z0
-	VMAXPD       Z0, Z3, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPD       64(DX), Z1, Z1
-	VMAXPD       Z1, Z3, Z1
-	VMOVUPS      Z1, 64(BX)
-	VADDPD       128(DX), Z2, K1, Z2
-	VMAXPD       Z2, Z3, Z2
-	VMOVUPD      Z2, K1, 128(BX)
-	JMP          done_41
+step_8:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS (DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS (SI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS (SI)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSS 4(DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS 4(DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 4(DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS 4(DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 4(SI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS 4(SI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 4(SI)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSS 8(DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 8(DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS 8(DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 8(DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS 8(DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 8(SI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS 8(SI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 8(SI)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSS 12(DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 12(DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS 12(DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS 12(DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 12(SI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS 12(SI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 12(SI)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	ADDQ         $0x10, DX
+	ADDQ         $0x10, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_8
 
-then_40:
-	CMPB   144(AX), $0x00
-	JNE    then_41
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPD (DX), Z0, Z0
-	VADDPD 64(DX), Z1, Z1
-	VADDPD 128(DX), Z2, K1, Z2
-	JMP    done_42
+skip_25:
+	ADDQ $0x00000004, R10
 
-then_41:
-	VBROADCASTSD 120(AX), Z4
-	VBROADCASTSD 128(AX), Z5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPD       (DX), Z5, Z3
-	VFMADD213PD  Z3, Z4, Z0
-	VMULPD       64(DX), Z5, Z3
-	VFMADD213PD  Z3, Z4, Z1
-	VMOVUPD.Z    128(DX), K1, Z3
-	VMULPD       Z3, Z5, Z3
-	VFMADD213PD  Z3, Z4, Z2
+skip_24:
+	SUBQ $0x00000001, R10
+	JLT  skip_26
 
-done_42:
-	VBROADCASTSD 136(AX), Z3
-	VMAXPD       Z0, Z3, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMAXPD       Z2, Z3, Z2
-	CMPQ         104(AX), $0x00
-	JEQ          skip_65
-	VXORPS       Z4, Z4, Z4
-	CMPB         145(AX), $0x00
-	JNE          then_42
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Z3
-	VCMPPD       $0x1e, Z4, Z3, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(DX), Z3
-	VCMPPD       $0x1e, Z4, Z3, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPD.Z    128(DX), K1, Z3
-	VCMPPD       $0x1e, Z4, Z3, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	JMP          done_43
+step_9:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS (DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS (SI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS (SI)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_9
 
-then_42:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Z3
-	VPSRAQ    $0x3f, Z3, Z3
-	VANDNPS   Z0, Z3, Z0
-	VMOVUPS   64(DX), Z3
-	VPSRAQ    $0x3f, Z3, Z3
-	VANDNPS   Z1, Z3, Z1
-	VMOVUPD.Z 128(DX), K1, Z3
-	VPSRAQ    $0x3f, Z3, Z3
-	VANDNPS   Z2, Z3, Z2
+skip_26:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
 
-done_43:
-skip_65:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPD Z2, K1, 128(DX)
+skip_23:
+	CMPQ CX, $0x04
+	JLT  skip_27
+	CMPQ CX, $0x06
+	JLT  skip_28
+	CMPQ CX, $0x07
+	JLT  skip_29
 
-done_41:
-	ADDQ $0x01, CX
-	JMP  tile_14
+	// The chains of 7 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_30
 
-skip_62:
-	JMP done_1
+step_10:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS (DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	VBROADCASTSS (SI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_10
 
-skip_47:
-	CMPQ 8(AX), $0x00000020
-	JGT  skip_66
+skip_30:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
 
-	// Tiles of 6 rows by 4 vectors.
-tile_15:
-	LEAQ       6(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_67
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	VXORPS     Z16, Z16, Z16
-	VXORPS     Z17, Z17, Z17
-	VXORPS     Z18, Z18, Z18
-	VXORPS     Z19, Z19, Z19
-	VXORPS     Z20, Z20, Z20
-	VXORPS     Z21, Z21, Z21
-	VXORPS     Z22, Z22, Z22
-	VXORPS     Z23, Z23, Z23
-	CMPQ       16(AX), $0x40
-	JLT        skip_68
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
+skip_29:
+	// The chains of 6 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_31
 
-skip_68:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x03, R11
-	LEAQ  (R11)(R11*2), R12
-	MOVQ  16(AX), R13
-	CMPQ  R8, $0x08
-	JNE   skip_69
-	SUBQ  $0x00000004, R13
-	JLT   skip_70
+step_11:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS (DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Z26, Z28, Z17
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_11
 
-step_18:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (BX)(DX*1), Z29
-	VFMADD231PD  Z24, Z29, Z4
-	VFMADD231PD  Z25, Z29, Z5
-	VFMADD231PD  Z26, Z29, Z6
-	VFMADD231PD  Z27, Z29, Z7
-	VBROADCASTSD (BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (BX)(SI*1), Z29
-	VFMADD231PD  Z24, Z29, Z12
-	VFMADD231PD  Z25, Z29, Z13
-	VFMADD231PD  Z26, Z29, Z14
-	VFMADD231PD  Z27, Z29, Z15
-	VBROADCASTSD (BX)(DX*4), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (DI), Z29
-	VFMADD231PD  Z24, Z29, Z20
-	VFMADD231PD  Z25, Z29, Z21
-	VFMADD231PD  Z26, Z29, Z22
-	VFMADD231PD  Z27, Z29, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSD 8(BX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 8(BX)(DX*1), Z29
-	VFMADD231PD  Z24, Z29, Z4
-	VFMADD231PD  Z25, Z29, Z5
-	VFMADD231PD  Z26, Z29, Z6
-	VFMADD231PD  Z27, Z29, Z7
-	VBROADCASTSD 8(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 8(BX)(SI*1), Z29
-	VFMADD231PD  Z24, Z29, Z12
-	VFMADD231PD  Z25, Z29, Z13
-	VFMADD231PD  Z26, Z29, Z14
-	VFMADD231PD  Z27, Z29, Z15
-	VBROADCASTSD 8(BX)(DX*4), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 8(DI), Z29
-	VFMADD231PD  Z24, Z29, Z20
-	VFMADD231PD  Z25, Z29, Z21
-	VFMADD231PD  Z26, Z29, Z22
-	VFMADD231PD  Z27, Z29, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSD 16(BX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 16(BX)(DX*1), Z29
-	VFMADD231PD  Z24, Z29, Z4
-	VFMADD231PD  Z25, Z29, Z5
-	VFMADD231PD  Z26, Z29, Z6
-	VFMADD231PD  Z27, Z29, Z7
-	VBROADCASTSD 16(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 16(BX)(SI*1), Z29
-	VFMADD231PD  Z24, Z29, Z12
-	VFMADD231PD  Z25, Z29, Z13
-	VFMADD231PD  Z26, Z29, Z14
-	VFMADD231PD  Z27, Z29, Z15
-	VBROADCASTSD 16(BX)(DX*4), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 16(DI), Z29
-	VFMADD231PD  Z24, Z29, Z20
-	VFMADD231PD  Z25, Z29, Z21
-	VFMADD231PD  Z26, Z29, Z22
-	VFMADD231PD  Z27, Z29, Z23
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSD 24(BX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD 24(BX)(DX*1), Z29
-	VFMADD231PD  Z24, Z29, Z4
-	VFMADD231PD  Z25, Z29, Z5
-	VFMADD231PD  Z26, Z29, Z6
-	VFMADD231PD  Z27, Z29, Z7
-	VBROADCASTSD 24(BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD 24(BX)(SI*1), Z29
-	VFMADD231PD  Z24, Z29, Z12
-	VFMADD231PD  Z25, Z29, Z13
-	VFMADD231PD  Z26, Z29, Z14
-	VFMADD231PD  Z27, Z29, Z15
-	VBROADCASTSD 24(BX)(DX*4), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD 24(DI), Z29
-	VFMADD231PD  Z24, Z29, Z20
-	VFMADD231PD  Z25, Z29, Z21
-	VFMADD231PD  Z26, Z29, Z22
-	VFMADD231PD  Z27, Z29, Z23
-	ADDQ         $0x20, BX
-	ADDQ         $0x20, DI
-	SUBQ         $0x00000004, R13
-	JGE          step_18
+skip_31:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
 
-skip_70:
-	ADDQ $0x00000004, R13
+skip_28:
+	CMPQ CX, $0x05
+	JLT  skip_32
 
-skip_69:
-	SUBQ $0x00000001, R13
-	JLT  skip_71
+	// The chains of 5 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_33
 
-step_19:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      (R10)(R11*1), Z25
-	VMOVUPS      (R10)(R11*2), Z26
-	VMOVUPS      (R10)(R12*1), Z27
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (BX)(DX*1), Z29
-	VFMADD231PD  Z24, Z29, Z4
-	VFMADD231PD  Z25, Z29, Z5
-	VFMADD231PD  Z26, Z29, Z6
-	VFMADD231PD  Z27, Z29, Z7
-	VBROADCASTSD (BX)(DX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (BX)(SI*1), Z29
-	VFMADD231PD  Z24, Z29, Z12
-	VFMADD231PD  Z25, Z29, Z13
-	VFMADD231PD  Z26, Z29, Z14
-	VFMADD231PD  Z27, Z29, Z15
-	VBROADCASTSD (BX)(DX*4), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (DI), Z29
-	VFMADD231PD  Z24, Z29, Z20
-	VFMADD231PD  Z25, Z29, Z21
-	VFMADD231PD  Z26, Z29, Z22
-	VFMADD231PD  Z27, Z29, Z23
-	ADDQ         R8, BX
+step_12:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
 	ADDQ         R8, DI
-	SUBQ         $0x00000001, R13
-	JGE          step_19
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VBROADCASTSS (DX)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_12
 
-skip_71:
-	ADDQ         $0x00000001, R13
-	MOVQ         8(AX), DX
-	SUBQ         $0x18, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_43
-	VBROADCASTSD 136(AX), Z24
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z24, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, Z1
-	VMAXPD       Z1, Z24, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPD       128(BX), Z2, Z2
-	VMAXPD       Z2, Z24, Z2
-	VMOVUPS      Z2, 128(DI)
-	VADDPD       192(BX), Z3, K1, Z3
-	VMAXPD       Z3, Z24, Z3
-	VMOVUPD      Z3, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, Z4
-	VMAXPD       Z4, Z24, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPD       64(BX), Z5, Z5
-	VMAXPD       Z5, Z24, Z5
-	VMOVUPS      Z5, 64(DI)
-	VADDPD       128(BX), Z6, Z6
-	VMAXPD       Z6, Z24, Z6
-	VMOVUPS      Z6, 128(DI)
-	VADDPD       192(BX), Z7, K1, Z7
-	VMAXPD       Z7, Z24, Z7
-	VMOVUPD      Z7, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z8, Z8
-	VMAXPD       Z8, Z24, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPD       64(BX), Z9, Z9
-	VMAXPD       Z9, Z24, Z9
-	VMOVUPS      Z9, 64(DI)
-	VADDPD       128(BX), Z10, Z10
-	VMAXPD       Z10, Z24, Z10
-	VMOVUPS      Z10, 128(DI)
-	VADDPD       192(BX), Z11, K1, Z11
-	VMAXPD       Z11, Z24, Z11
-	VMOVUPD      Z11, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z12, Z12
-	VMAXPD       Z12, Z24, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPD       64(BX), Z13, Z13
-	VMAXPD       Z13, Z24, Z13
-	VMOVUPS      Z13, 64(DI)
-	VADDPD       128(BX), Z14, Z14
-	VMAXPD       Z14, Z24, Z14
-	VMOVUPS      Z14, 128(DI)
-	VADDPD       192(BX), Z15, K1, Z15
-	VMAXPD       Z15, Z24, Z15
-	VMOVUPD      Z15, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z16, Z16
-	VMAXPD       Z16, Z24, Z16
-	VMOVUPS      Z16, (DI)
-	VADDPD       64(BX), Z17, Z17
-	VMAXPD       Z17, Z24, Z17
-	VMOVUPS      Z17, 64(DI)
-	VADDPD       128(BX), Z18, Z18
-	VMAXPD       Z18, Z24, Z18
-	VMOVUPS      Z18, 128(DI)
-	VADDPD       192(BX), Z19, K1, Z19
-	VMAXPD       Z19, Z24, Z19
-	VMOVUPD      Z19, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z20, Z20
-	VMAXPD       Z20, Z24, Z20
-	VMOVUPS      Z20, (DI)
-	VADDPD       64(BX), Z21, Z21
-	VMAXPD       Z21, Z24, Z21
-	VMOVUPS      Z21, 64(DI)
-	VADDPD       128(BX), Z22, Z22
-	VMAXPD       Z22, Z24, Z22
-	VMOVUPS      Z22, 128(DI)
-	VADDPD       192(BX), Z23, K1, Z23
-	VMAXPD       Z23, Z24, Z23
-	VMOVUPD      Z23, K1, 192(DI)
-	JMP          done_44
+skip_33:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
 
-then_43:
-	CMPB   144(AX), $0x00
-	JNE    then_44
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, Z1
-	VADDPD 128(BX), Z2, Z2
-	VADDPD 192(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, Z4
-	VADDPD 64(BX), Z5, Z5
-	VADDPD 128(BX), Z6, Z6
-	VADDPD 192(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPD (BX), Z8, Z8
-	VADDPD 64(BX), Z9, Z9
-	VADDPD 128(BX), Z10, Z10
-	VADDPD 192(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPD (BX), Z12, Z12
-	VADDPD 64(BX), Z13, Z13
-	VADDPD 128(BX), Z14, Z14
-	VADDPD 192(BX), Z15, K1, Z15
-	ADDQ   DX, BX
-	VADDPD (BX), Z16, Z16
-	VADDPD 64(BX), Z17, Z17
-	VADDPD 128(BX), Z18, Z18
-	VADDPD 192(BX), Z19, K1, Z19
-	ADDQ   DX, BX
-	VADDPD (BX), Z20, Z20
-	VADDPD 64(BX), Z21, Z21
-	VADDPD 128(BX), Z22, Z22
-	VADDPD 192(BX), Z23, K1, Z23
-	JMP    done_45
+skip_32:
+	// The chains of 4 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_34
 
-then_44:
-	VBROADCASTSD 120(AX), Z25
-	VBROADCASTSD 128(AX), Z26
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z0
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z1
-	VMULPD       128(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z2
-	VMOVUPD.Z    192(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z3
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z4
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z5
-	VMULPD       128(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z6
-	VMOVUPD.Z    192(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z7
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z8
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z9
-	VMULPD       128(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z10
-	VMOVUPD.Z    192(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z11
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z12
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z13
-	VMULPD       128(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z14
-	VMOVUPD.Z    192(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z15
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z16
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z17
-	VMULPD       128(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z18
-	VMOVUPD.Z    192(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z19
-	ADDQ         DX, BX
-	VMULPD       (BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z20
-	VMULPD       64(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z21
-	VMULPD       128(BX), Z26, Z24
-	VFMADD213PD  Z24, Z25, Z22
-	VMOVUPD.Z    192(BX), K1, Z24
-	VMULPD       Z24, Z26, Z24
-	VFMADD213PD  Z24, Z25, Z23
+step_13:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_13
 
-done_45:
-	VBROADCASTSD 136(AX), Z24
-	VMAXPD       Z0, Z24, Z0
-	VMAXPD       Z1, Z24, Z1
-	VMAXPD       Z2, Z24, Z2
-	VMAXPD       Z3, Z24, Z3
-	VMAXPD       Z4, Z24, Z4
-	VMAXPD       Z5, Z24, Z5
-	VMAXPD       Z6, Z24, Z6
-	VMAXPD       Z7, Z24, Z7
-	VMAXPD       Z8, Z24, Z8
-	VMAXPD       Z9, Z24, Z9
-	VMAXPD       Z10, Z24, Z10
-	VMAXPD       Z11, Z24, Z11
-	VMAXPD       Z12, Z24, Z12
-	VMAXPD       Z13, Z24, Z13
-	VMAXPD       Z14, Z24, Z14
-	VMAXPD       Z15, Z24, Z15
-	VMAXPD       Z16, Z24, Z16
-	VMAXPD       Z17, Z24, Z17
-	VMAXPD       Z18, Z24, Z18
-	VMAXPD       Z19, Z24, Z19
-	VMAXPD       Z20, Z24, Z20
-	VMAXPD       Z21, Z24, Z21
-	VMAXPD       Z22, Z24, Z22
-	VMAXPD       Z23, Z24, Z23
-	CMPQ         104(AX), $0x00
-	JEQ          skip_72
+skip_34:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
+
+skip_27:
+	CMPQ CX, $0x02
+	JLT  skip_35
+	CMPQ CX, $0x03
+	JLT  skip_36
+
+	// The chains of 3 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_37
+
+step_14:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	VBROADCASTSS (DX)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_14
+
+skip_37:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_36:
+	// The chains of 2 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_38
+
+step_15:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (DX)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Z26, Z28, Z5
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_15
+
+skip_38:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_35:
+	// The chains of 1 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_39
+
+step_16:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_16
+
+skip_39:
+	ADDQ $0x00000001, DI
+
+cases_done_3:
+	MOVQ         24(SP), CX
+	SUBQ         $0x20, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_6
+	VBROADCASTSS 152(AX), Z24
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VMOVUPS      Z0, (SI)
+	VADDPS       64(DX), Z1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(SI)
+	VADDPS       128(DX), Z2, K1, Z2
+	VMAXPS       Z2, Z24, Z2
+	VMOVUPS      Z2, K1, 128(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z3, Z3
+	VMAXPS       Z3, Z24, Z3
+	VMOVUPS      Z3, (SI)
+	VADDPS       64(DX), Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VMOVUPS      Z4, 64(SI)
+	VADDPS       128(DX), Z5, K1, Z5
+	VMAXPS       Z5, Z24, Z5
+	VMOVUPS      Z5, K1, 128(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VMOVUPS      Z6, (SI)
+	VADDPS       64(DX), Z7, Z7
+	VMAXPS       Z7, Z24, Z7
+	VMOVUPS      Z7, 64(SI)
+	VADDPS       128(DX), Z8, K1, Z8
+	VMAXPS       Z8, Z24, Z8
+	VMOVUPS      Z8, K1, 128(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VMOVUPS      Z9, (SI)
+	VADDPS       64(DX), Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VMOVUPS      Z10, 64(SI)
+	VADDPS       128(DX), Z11, K1, Z11
+	VMAXPS       Z11, Z24, Z11
+	VMOVUPS      Z11, K1, 128(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VMOVUPS      Z12, (SI)
+	VADDPS       64(DX), Z13, Z13
+	VMAXPS       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(SI)
+	VADDPS       128(DX), Z14, K1, Z14
+	VMAXPS       Z14, Z24, Z14
+	VMOVUPS      Z14, K1, 128(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z15, Z15
+	VMAXPS       Z15, Z24, Z15
+	VMOVUPS      Z15, (SI)
+	VADDPS       64(DX), Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VMOVUPS      Z16, 64(SI)
+	VADDPS       128(DX), Z17, K1, Z17
+	VMAXPS       Z17, Z24, Z17
+	VMOVUPS      Z17, K1, 128(SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VMOVUPS      Z18, (SI)
+	VADDPS       64(DX), Z19, Z19
+	VMAXPS       Z19, Z24, Z19
+	VMOVUPS      Z19, 64(SI)
+	VADDPS       128(DX), Z20, K1, Z20
+	VMAXPS       Z20, Z24, Z20
+	VMOVUPS      Z20, K1, 128(SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VMOVUPS      Z21, (SI)
+	VADDPS       64(DX), Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VMOVUPS      Z22, 64(SI)
+	VADDPS       128(DX), Z23, K1, Z23
+	VMAXPS       Z23, Z24, Z23
+	VMOVUPS      Z23, K1, 128(SI)
+
+counted_9:
+	JMP done_6
+
+then_6:
+	CMPB   156(AX), $0x00
+	JNE    then_7
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	VADDPS 128(DX), Z2, K1, Z2
+	CMPQ   BX, $0x01
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPS (DX), Z3, Z3
+	VADDPS 64(DX), Z4, Z4
+	VADDPS 128(DX), Z5, K1, Z5
+	CMPQ   BX, $0x02
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPS (DX), Z6, Z6
+	VADDPS 64(DX), Z7, Z7
+	VADDPS 128(DX), Z8, K1, Z8
+	CMPQ   BX, $0x03
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPS (DX), Z9, Z9
+	VADDPS 64(DX), Z10, Z10
+	VADDPS 128(DX), Z11, K1, Z11
+	CMPQ   BX, $0x04
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPS (DX), Z12, Z12
+	VADDPS 64(DX), Z13, Z13
+	VADDPS 128(DX), Z14, K1, Z14
+	CMPQ   BX, $0x05
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPS (DX), Z15, Z15
+	VADDPS 64(DX), Z16, Z16
+	VADDPS 128(DX), Z17, K1, Z17
+	CMPQ   BX, $0x06
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPS (DX), Z18, Z18
+	VADDPS 64(DX), Z19, Z19
+	VADDPS 128(DX), Z20, K1, Z20
+	CMPQ   BX, $0x07
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPS (DX), Z21, Z21
+	VADDPS 64(DX), Z22, Z22
+	VADDPS 128(DX), Z23, K1, Z23
+
+counted_10:
+	JMP done_7
+
+then_7:
+	VBROADCASTSS 144(AX), Z25
+	VBROADCASTSS 148(AX), Z26
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z0
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z1
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z2
+	CMPQ         BX, $0x01
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z3
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z4
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z5
+	CMPQ         BX, $0x02
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z6
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z7
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z8
+	CMPQ         BX, $0x03
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z9
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z10
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z11
+	CMPQ         BX, $0x04
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z12
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z13
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z14
+	CMPQ         BX, $0x05
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z15
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z16
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z17
+	CMPQ         BX, $0x06
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z18
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z19
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z20
+	CMPQ         BX, $0x07
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z21
+	VMULPS       64(DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z22
+	VMOVUPS.Z    128(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z23
+
+counted_11:
+done_7:
+	VBROADCASTSS 152(AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	CMPQ         128(AX), $0x00
+	JEQ          skip_40
 	VXORPS       Z25, Z25, Z25
-	CMPB         145(AX), $0x00
-	JNE          then_45
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    192(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	VMOVUPS      128(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPD.Z    192(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	VMOVUPS      128(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	VMOVUPD.Z    192(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z12, K2, Z12
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z13, K2, Z13
-	VMOVUPS      128(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z14, K2, Z14
-	VMOVUPD.Z    192(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z15, K2, Z15
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z16, K2, Z16
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z17, K2, Z17
-	VMOVUPS      128(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z18, K2, Z18
-	VMOVUPD.Z    192(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z19, K2, Z19
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z20, K2, Z20
-	VMOVUPS      64(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z21, K2, Z21
-	VMOVUPS      128(BX), Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z22, K2, Z22
-	VMOVUPD.Z    192(BX), K1, Z24
-	VCMPPD       $0x1e, Z25, Z24, K2
-	VMOVAPD.Z    Z23, K2, Z23
-	JMP          done_46
+	CMPB         157(AX), $0x00
+	JNE          then_8
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z0, K2, Z0
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z1, K2, Z1
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z2, K2, Z2
+	CMPQ         BX, $0x01
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z3, K2, Z3
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z4, K2, Z4
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z5, K2, Z5
+	CMPQ         BX, $0x02
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z6, K2, Z6
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z7, K2, Z7
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z8, K2, Z8
+	CMPQ         BX, $0x03
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z9, K2, Z9
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z10, K2, Z10
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z11, K2, Z11
+	CMPQ         BX, $0x04
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z12, K2, Z12
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z13, K2, Z13
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z14, K2, Z14
+	CMPQ         BX, $0x05
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z15, K2, Z15
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z16, K2, Z16
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z17, K2, Z17
+	CMPQ         BX, $0x06
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z18, K2, Z18
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z19, K2, Z19
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z20, K2, Z20
+	CMPQ         BX, $0x07
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z21, K2, Z21
+	VMOVUPS      64(DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z22, K2, Z22
+	VMOVUPS.Z    128(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z23, K2, Z23
 
-then_45:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+counted_12:
+	JMP done_8
+
+then_8:
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z0, Z24, Z0
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z1, Z24, Z1
-	VMOVUPS   128(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z2, Z24, Z2
-	VMOVUPD.Z 192(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	CMPQ      BX, $0x01
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z3, Z24, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z4, Z24, Z4
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z5, Z24, Z5
-	VMOVUPS   128(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	CMPQ      BX, $0x02
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z6, Z24, Z6
-	VMOVUPD.Z 192(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z7, Z24, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z8, Z24, Z8
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	CMPQ      BX, $0x03
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z9, Z24, Z9
-	VMOVUPS   128(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z10, Z24, Z10
-	VMOVUPD.Z 192(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z11, Z24, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	CMPQ      BX, $0x04
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z12, Z24, Z12
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z13, Z24, Z13
-	VMOVUPS   128(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z14, Z24, Z14
-	VMOVUPD.Z 192(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	CMPQ      BX, $0x05
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z15, Z24, Z15
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z16, Z24, Z16
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z17, Z24, Z17
-	VMOVUPS   128(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	CMPQ      BX, $0x06
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z18, Z24, Z18
-	VMOVUPD.Z 192(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z19, Z24, Z19
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z20, Z24, Z20
-	VMOVUPS   64(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	CMPQ      BX, $0x07
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z21, Z24, Z21
-	VMOVUPS   128(BX), Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS   64(DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z22, Z24, Z22
-	VMOVUPD.Z 192(BX), K1, Z24
-	VPSRAQ    $0x3f, Z24, Z24
+	VMOVUPS.Z 128(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
 	VANDNPS   Z23, Z24, Z23
 
-done_46:
-skip_72:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPD Z3, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPD Z7, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPD Z11, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPD Z15, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPD Z19, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPD Z23, K1, 192(BX)
+counted_13:
+done_8:
+skip_40:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, K1, 128(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, K1, 128(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, K1, 128(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, K1, 128(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, K1, 128(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z15, (DX)
+	VMOVUPS Z16, 64(DX)
+	VMOVUPS Z17, K1, 128(DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z18, (DX)
+	VMOVUPS Z19, 64(DX)
+	VMOVUPS Z20, K1, 128(DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z21, (DX)
+	VMOVUPS Z22, 64(DX)
+	VMOVUPS Z23, K1, 128(DX)
 
-done_44:
-	ADDQ $0x06, CX
-	JMP  tile_15
+counted_14:
+done_6:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_3
+	JMP  cases_done_1
 
-skip_67:
-	// Tiles of 4 rows by 4 vectors.
-tile_16:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_73
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	CMPQ       16(AX), $0x40
-	JLT        skip_74
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
+skip_20:
+	XORL CX, CX
 
-skip_74:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x03, R10
-	LEAQ  (R10)(R10*2), R11
-	MOVQ  16(AX), R12
-	SUBQ  $0x00000001, R12
-	JLT   skip_75
+sweep_4:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x0c
+	JLE  skip_41
+	CMPQ DX, $0x12
+	JLT  then_9
+	MOVQ $0x0000000c, DX
+	JMP  done_9
+
+then_9:
+	SHRQ $0x01, DX
+
+done_9:
+skip_41:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       158(AX), $0x00
+	JEQ        skip_42
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x08
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x09
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x0a
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x0b
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+
+counted_15:
+skip_42:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x0c
+	JLT  skip_43
+
+	// The chains of 12 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x02, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   16(AX), R11
+	CMPQ   R8, $0x04
+	JNE    skip_44
+	SUBQ   $0x00000004, R11
+	JLT    skip_45
+
+step_17:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS (SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS (SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS (SI)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS (DI), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS (DI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSS 4(DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS 4(DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS 4(DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS 4(DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS 4(DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS 4(SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS 4(SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS 4(SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS 4(SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS 4(SI)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS 4(DI), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS 4(DI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSS 8(DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS 8(DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS 8(DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS 8(DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS 8(DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS 8(SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS 8(SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS 8(SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS 8(SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS 8(SI)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS 8(DI), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS 8(DI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSS 12(DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS 12(DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS 12(DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS 12(DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS 12(DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS 12(SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS 12(SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS 12(SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS 12(SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS 12(SI)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS 12(DI), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS 12(DI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	ADDQ         $0x10, DX
+	ADDQ         $0x10, SI
+	ADDQ         $0x10, DI
+	SUBQ         $0x00000004, R11
+	JGE          step_17
+
+skip_45:
+	ADDQ $0x00000004, R11
+
+skip_44:
+	SUBQ $0x00000001, R11
+	JLT  skip_46
+
+step_18:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS (SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS (SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS (SI)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS (DI), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS (DI)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Z25, Z27, Z23
+	ADDQ         R8, DX
+	ADDQ         R8, SI
+	ADDQ         R8, DI
+	SUBQ         $0x00000001, R11
+	JGE          step_18
+
+skip_46:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_4
+
+skip_43:
+	CMPQ CX, $0x06
+	JLT  skip_47
+	CMPQ CX, $0x09
+	JLT  skip_48
+	CMPQ CX, $0x0a
+	JLT  skip_49
+	CMPQ CX, $0x0b
+	JLT  skip_50
+
+	// The chains of 11 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x02, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_51
+
+step_19:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS (SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS (SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS (SI)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS (DI), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Z25, Z26, Z21
+	ADDQ         R8, DX
+	ADDQ         R8, SI
+	ADDQ         R8, DI
+	SUBQ         $0x00000001, R11
+	JGE          step_19
+
+skip_51:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_4
+
+skip_50:
+	// The chains of 10 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_52
 
 step_20:
-	VMOVUPS      (R9), Z16
-	VMOVUPS      (R9)(R10*1), Z17
-	VMOVUPS      (R9)(R10*2), Z18
-	VMOVUPS      (R9)(R11*1), Z19
-	ADDQ         R8, R9
-	VBROADCASTSD (BX), Z20
-	VFMADD231PD  Z16, Z20, Z0
-	VFMADD231PD  Z17, Z20, Z1
-	VFMADD231PD  Z18, Z20, Z2
-	VFMADD231PD  Z19, Z20, Z3
-	VBROADCASTSD (BX)(DX*1), Z21
-	VFMADD231PD  Z16, Z21, Z4
-	VFMADD231PD  Z17, Z21, Z5
-	VFMADD231PD  Z18, Z21, Z6
-	VFMADD231PD  Z19, Z21, Z7
-	VBROADCASTSD (BX)(DX*2), Z20
-	VFMADD231PD  Z16, Z20, Z8
-	VFMADD231PD  Z17, Z20, Z9
-	VFMADD231PD  Z18, Z20, Z10
-	VFMADD231PD  Z19, Z20, Z11
-	VBROADCASTSD (BX)(SI*1), Z21
-	VFMADD231PD  Z16, Z21, Z12
-	VFMADD231PD  Z17, Z21, Z13
-	VFMADD231PD  Z18, Z21, Z14
-	VFMADD231PD  Z19, Z21, Z15
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R12
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS (SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS (SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS (SI)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
 	JGE          step_20
 
-skip_75:
-	ADDQ         $0x00000001, R12
-	MOVQ         8(AX), DX
-	SUBQ         $0x18, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_46
-	VBROADCASTSD 136(AX), Z16
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z16, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, Z1
-	VMAXPD       Z1, Z16, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPD       128(BX), Z2, Z2
-	VMAXPD       Z2, Z16, Z2
-	VMOVUPS      Z2, 128(DI)
-	VADDPD       192(BX), Z3, K1, Z3
-	VMAXPD       Z3, Z16, Z3
-	VMOVUPD      Z3, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, Z4
-	VMAXPD       Z4, Z16, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPD       64(BX), Z5, Z5
-	VMAXPD       Z5, Z16, Z5
-	VMOVUPS      Z5, 64(DI)
-	VADDPD       128(BX), Z6, Z6
-	VMAXPD       Z6, Z16, Z6
-	VMOVUPS      Z6, 128(DI)
-	VADDPD       192(BX), Z7, K1, Z7
-	VMAXPD       Z7, Z16, Z7
-	VMOVUPD      Z7, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z8, Z8
-	VMAXPD       Z8, Z16, Z8
-	VMOVUPS      Z8, (DI)
-	VADDPD       64(BX), Z9, Z9
-	VMAXPD       Z9, Z16, Z9
-	VMOVUPS      Z9, 64(DI)
-	VADDPD       128(BX), Z10, Z10
-	VMAXPD       Z10, Z16, Z10
-	VMOVUPS      Z10, 128(DI)
-	VADDPD       192(BX), Z11, K1, Z11
-	VMAXPD       Z11, Z16, Z11
-	VMOVUPD      Z11, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z12, Z12
-	VMAXPD       Z12, Z16, Z12
-	VMOVUPS      Z12, (DI)
-	VADDPD       64(BX), Z13, Z13
-	VMAXPD       Z13, Z16, Z13
-	VMOVUPS      Z13, 64(DI)
-	VADDPD       128(BX), Z14, Z14
-	VMAXPD       Z14, Z16, Z14
-	VMOVUPS      Z14, 128(DI)
-	VADDPD       192(BX), Z15, K1, Z15
-	VMAXPD       Z15, Z16, Z15
-	VMOVUPD      Z15, K1, 192(DI)
-	JMP          done_47
+skip_52:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
 
-then_46:
-	CMPB   144(AX), $0x00
-	JNE    then_47
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, Z1
-	VADDPD 128(BX), Z2, Z2
-	VADDPD 192(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, Z4
-	VADDPD 64(BX), Z5, Z5
-	VADDPD 128(BX), Z6, Z6
-	VADDPD 192(BX), Z7, K1, Z7
-	ADDQ   DX, BX
-	VADDPD (BX), Z8, Z8
-	VADDPD 64(BX), Z9, Z9
-	VADDPD 128(BX), Z10, Z10
-	VADDPD 192(BX), Z11, K1, Z11
-	ADDQ   DX, BX
-	VADDPD (BX), Z12, Z12
-	VADDPD 64(BX), Z13, Z13
-	VADDPD 128(BX), Z14, Z14
-	VADDPD 192(BX), Z15, K1, Z15
-	JMP    done_48
-
-then_47:
-	VBROADCASTSD 120(AX), Z17
-	VBROADCASTSD 128(AX), Z18
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z0
-	VMULPD       64(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z1
-	VMULPD       128(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z2
-	VMOVUPD.Z    192(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z3
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z4
-	VMULPD       64(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z5
-	VMULPD       128(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z6
-	VMOVUPD.Z    192(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z7
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z8
-	VMULPD       64(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z9
-	VMULPD       128(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z10
-	VMOVUPD.Z    192(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z11
-	ADDQ         DX, BX
-	VMULPD       (BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z12
-	VMULPD       64(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z13
-	VMULPD       128(BX), Z18, Z16
-	VFMADD213PD  Z16, Z17, Z14
-	VMOVUPD.Z    192(BX), K1, Z16
-	VMULPD       Z16, Z18, Z16
-	VFMADD213PD  Z16, Z17, Z15
-
-done_48:
-	VBROADCASTSD 136(AX), Z16
-	VMAXPD       Z0, Z16, Z0
-	VMAXPD       Z1, Z16, Z1
-	VMAXPD       Z2, Z16, Z2
-	VMAXPD       Z3, Z16, Z3
-	VMAXPD       Z4, Z16, Z4
-	VMAXPD       Z5, Z16, Z5
-	VMAXPD       Z6, Z16, Z6
-	VMAXPD       Z7, Z16, Z7
-	VMAXPD       Z8, Z16, Z8
-	VMAXPD       Z9, Z16, Z9
-	VMAXPD       Z10, Z16, Z10
-	VMAXPD       Z11, Z16, Z11
-	VMAXPD       Z12, Z16, Z12
-	VMAXPD       Z13, Z16, Z13
-	VMAXPD       Z14, Z16, Z14
-	VMAXPD       Z15, Z16, Z15
-	CMPQ         104(AX), $0x00
-	JEQ          skip_76
-	VXORPS       Z17, Z17, Z17
-	CMPB         145(AX), $0x00
-	JNE          then_48
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    192(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPS      64(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	VMOVUPS      128(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPD.Z    192(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	VMOVUPS      64(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	VMOVUPS      128(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	VMOVUPD.Z    192(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z12, K2, Z12
-	VMOVUPS      64(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z13, K2, Z13
-	VMOVUPS      128(BX), Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z14, K2, Z14
-	VMOVUPD.Z    192(BX), K1, Z16
-	VCMPPD       $0x1e, Z17, Z16, K2
-	VMOVAPD.Z    Z15, K2, Z15
-	JMP          done_49
-
-then_48:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z0, Z16, Z0
-	VMOVUPS   64(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z1, Z16, Z1
-	VMOVUPS   128(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z2, Z16, Z2
-	VMOVUPD.Z 192(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z3, Z16, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z4, Z16, Z4
-	VMOVUPS   64(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z5, Z16, Z5
-	VMOVUPS   128(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z6, Z16, Z6
-	VMOVUPD.Z 192(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z7, Z16, Z7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z8, Z16, Z8
-	VMOVUPS   64(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z9, Z16, Z9
-	VMOVUPS   128(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z10, Z16, Z10
-	VMOVUPD.Z 192(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z11, Z16, Z11
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z12, Z16, Z12
-	VMOVUPS   64(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z13, Z16, Z13
-	VMOVUPS   128(BX), Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z14, Z16, Z14
-	VMOVUPD.Z 192(BX), K1, Z16
-	VPSRAQ    $0x3f, Z16, Z16
-	VANDNPS   Z15, Z16, Z15
-
-done_49:
-skip_76:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPD Z3, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPD Z7, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPD Z11, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPD Z15, K1, 192(BX)
-
-done_47:
-	ADDQ $0x04, CX
-	JMP  tile_16
-
-skip_73:
-	// Tiles of 2 rows by 4 vectors.
-tile_17:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_77
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       16(AX), $0x40
-	JLT        skip_78
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 128(BX)
-	PREFETCHT0 192(BX)
-
-skip_78:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x03, R9
-	LEAQ  (R9)(R9*2), R10
-	MOVQ  16(AX), R11
-	SUBQ  $0x00000001, R11
-	JLT   skip_79
+skip_49:
+	// The chains of 9 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_53
 
 step_21:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
-	VMOVUPS      (R8)(R9*2), Z10
-	VMOVUPS      (R8)(R10*1), Z11
-	ADDQ         DI, R8
-	VBROADCASTSD (BX), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (BX)(DX*1), Z13
-	VFMADD231PD  Z8, Z13, Z4
-	VFMADD231PD  Z9, Z13, Z5
-	VFMADD231PD  Z10, Z13, Z6
-	VFMADD231PD  Z11, Z13, Z7
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R11
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS (SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	VBROADCASTSS (SI)(BX*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Z25, Z26, Z17
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
 	JGE          step_21
 
+skip_53:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_48:
+	CMPQ CX, $0x07
+	JLT  skip_54
+	CMPQ CX, $0x08
+	JLT  skip_55
+
+	// The chains of 8 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_56
+
+step_22:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	VBROADCASTSS (SI)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Z25, Z27, Z15
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_22
+
+skip_56:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_55:
+	// The chains of 7 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_57
+
+step_23:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	VBROADCASTSS (SI)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z13
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_23
+
+skip_57:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_54:
+	// The chains of 6 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_58
+
+step_24:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	VBROADCASTSS (SI), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Z25, Z27, Z11
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_24
+
+skip_58:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_47:
+	CMPQ CX, $0x03
+	JLT  skip_59
+	CMPQ CX, $0x04
+	JLT  skip_60
+	CMPQ CX, $0x05
+	JLT  skip_61
+
+	// The chains of 5 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_62
+
+step_25:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VBROADCASTSS (DX)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z9
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_25
+
+skip_62:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_4
+
+skip_61:
+	// The chains of 4 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_63
+
+step_26:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	VBROADCASTSS (DX)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_26
+
+skip_63:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_4
+
+skip_60:
+	// The chains of 3 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_64
+
+step_27:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	VBROADCASTSS (DX)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Z25, Z26, Z5
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_27
+
+skip_64:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_4
+
+skip_59:
+	CMPQ CX, $0x02
+	JLT  skip_65
+
+	// The chains of 2 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_66
+
+step_28:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z3
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_28
+
+skip_66:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_4
+
+skip_65:
+	// The chains of 1 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_67
+
+step_29:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Z25, Z26, Z1
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_29
+
+skip_67:
+	ADDQ $0x00000001, DI
+
+cases_done_4:
+	MOVQ         24(SP), CX
+	SUBQ         $0x10, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_10
+	VBROADCASTSS 152(AX), Z24
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VMOVUPS      Z0, (SI)
+	VADDPS       64(DX), Z1, K1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VMOVUPS      Z1, K1, 64(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z2, Z2
+	VMAXPS       Z2, Z24, Z2
+	VMOVUPS      Z2, (SI)
+	VADDPS       64(DX), Z3, K1, Z3
+	VMAXPS       Z3, Z24, Z3
+	VMOVUPS      Z3, K1, 64(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VMOVUPS      Z4, (SI)
+	VADDPS       64(DX), Z5, K1, Z5
+	VMAXPS       Z5, Z24, Z5
+	VMOVUPS      Z5, K1, 64(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VMOVUPS      Z6, (SI)
+	VADDPS       64(DX), Z7, K1, Z7
+	VMAXPS       Z7, Z24, Z7
+	VMOVUPS      Z7, K1, 64(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z8, Z8
+	VMAXPS       Z8, Z24, Z8
+	VMOVUPS      Z8, (SI)
+	VADDPS       64(DX), Z9, K1, Z9
+	VMAXPS       Z9, Z24, Z9
+	VMOVUPS      Z9, K1, 64(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VMOVUPS      Z10, (SI)
+	VADDPS       64(DX), Z11, K1, Z11
+	VMAXPS       Z11, Z24, Z11
+	VMOVUPS      Z11, K1, 64(SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VMOVUPS      Z12, (SI)
+	VADDPS       64(DX), Z13, K1, Z13
+	VMAXPS       Z13, Z24, Z13
+	VMOVUPS      Z13, K1, 64(SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z14, Z14
+	VMAXPS       Z14, Z24, Z14
+	VMOVUPS      Z14, (SI)
+	VADDPS       64(DX), Z15, K1, Z15
+	VMAXPS       Z15, Z24, Z15
+	VMOVUPS      Z15, K1, 64(SI)
+	CMPQ         DI, $0x08
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VMOVUPS      Z16, (SI)
+	VADDPS       64(DX), Z17, K1, Z17
+	VMAXPS       Z17, Z24, Z17
+	VMOVUPS      Z17, K1, 64(SI)
+	CMPQ         DI, $0x09
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VMOVUPS      Z18, (SI)
+	VADDPS       64(DX), Z19, K1, Z19
+	VMAXPS       Z19, Z24, Z19
+	VMOVUPS      Z19, K1, 64(SI)
+	CMPQ         DI, $0x0a
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z20, Z20
+	VMAXPS       Z20, Z24, Z20
+	VMOVUPS      Z20, (SI)
+	VADDPS       64(DX), Z21, K1, Z21
+	VMAXPS       Z21, Z24, Z21
+	VMOVUPS      Z21, K1, 64(SI)
+	CMPQ         DI, $0x0b
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VMOVUPS      Z22, (SI)
+	VADDPS       64(DX), Z23, K1, Z23
+	VMAXPS       Z23, Z24, Z23
+	VMOVUPS      Z23, K1, 64(SI)
+
+counted_16:
+	JMP done_10
+
+then_10:
+	CMPB   156(AX), $0x00
+	JNE    then_11
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, K1, Z1
+	CMPQ   BX, $0x01
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z2, Z2
+	VADDPS 64(DX), Z3, K1, Z3
+	CMPQ   BX, $0x02
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z4, Z4
+	VADDPS 64(DX), Z5, K1, Z5
+	CMPQ   BX, $0x03
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z6, Z6
+	VADDPS 64(DX), Z7, K1, Z7
+	CMPQ   BX, $0x04
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z8, Z8
+	VADDPS 64(DX), Z9, K1, Z9
+	CMPQ   BX, $0x05
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z10, Z10
+	VADDPS 64(DX), Z11, K1, Z11
+	CMPQ   BX, $0x06
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z12, Z12
+	VADDPS 64(DX), Z13, K1, Z13
+	CMPQ   BX, $0x07
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z14, Z14
+	VADDPS 64(DX), Z15, K1, Z15
+	CMPQ   BX, $0x08
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z16, Z16
+	VADDPS 64(DX), Z17, K1, Z17
+	CMPQ   BX, $0x09
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z18, Z18
+	VADDPS 64(DX), Z19, K1, Z19
+	CMPQ   BX, $0x0a
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z20, Z20
+	VADDPS 64(DX), Z21, K1, Z21
+	CMPQ   BX, $0x0b
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPS (DX), Z22, Z22
+	VADDPS 64(DX), Z23, K1, Z23
+
+counted_17:
+	JMP done_11
+
+then_11:
+	VBROADCASTSS 144(AX), Z25
+	VBROADCASTSS 148(AX), Z26
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z0
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z1
+	CMPQ         BX, $0x01
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z2
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z3
+	CMPQ         BX, $0x02
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z4
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z5
+	CMPQ         BX, $0x03
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z6
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z7
+	CMPQ         BX, $0x04
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z8
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z9
+	CMPQ         BX, $0x05
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z10
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z11
+	CMPQ         BX, $0x06
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z12
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z13
+	CMPQ         BX, $0x07
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z14
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z15
+	CMPQ         BX, $0x08
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z16
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z17
+	CMPQ         BX, $0x09
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z18
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z19
+	CMPQ         BX, $0x0a
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z20
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z21
+	CMPQ         BX, $0x0b
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPS       (DX), Z26, Z24
+	VFMADD213PS  Z24, Z25, Z22
+	VMOVUPS.Z    64(DX), K1, Z24
+	VMULPS       Z24, Z26, Z24
+	VFMADD213PS  Z24, Z25, Z23
+
+counted_18:
+done_11:
+	VBROADCASTSS 152(AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	CMPQ         128(AX), $0x00
+	JEQ          skip_68
+	VXORPS       Z25, Z25, Z25
+	CMPB         157(AX), $0x00
+	JNE          then_12
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z0, K2, Z0
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z1, K2, Z1
+	CMPQ         BX, $0x01
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z2, K2, Z2
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z3, K2, Z3
+	CMPQ         BX, $0x02
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z4, K2, Z4
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z5, K2, Z5
+	CMPQ         BX, $0x03
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z6, K2, Z6
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z7, K2, Z7
+	CMPQ         BX, $0x04
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z8, K2, Z8
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z9, K2, Z9
+	CMPQ         BX, $0x05
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z10, K2, Z10
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z11, K2, Z11
+	CMPQ         BX, $0x06
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z12, K2, Z12
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z13, K2, Z13
+	CMPQ         BX, $0x07
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z14, K2, Z14
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z15, K2, Z15
+	CMPQ         BX, $0x08
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z16, K2, Z16
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z17, K2, Z17
+	CMPQ         BX, $0x09
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z18, K2, Z18
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z19, K2, Z19
+	CMPQ         BX, $0x0a
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z20, K2, Z20
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z21, K2, Z21
+	CMPQ         BX, $0x0b
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z22, K2, Z22
+	VMOVUPS.Z    64(DX), K1, Z24
+	VCMPPS       $0x1e, Z25, Z24, K2
+	VMOVAPS.Z    Z23, K2, Z23
+
+counted_19:
+	JMP done_12
+
+then_12:
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z0, Z24, Z0
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z1, Z24, Z1
+	CMPQ      BX, $0x01
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z2, Z24, Z2
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z3, Z24, Z3
+	CMPQ      BX, $0x02
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z4, Z24, Z4
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z5, Z24, Z5
+	CMPQ      BX, $0x03
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z6, Z24, Z6
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z7, Z24, Z7
+	CMPQ      BX, $0x04
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z8, Z24, Z8
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z9, Z24, Z9
+	CMPQ      BX, $0x05
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z10, Z24, Z10
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z11, Z24, Z11
+	CMPQ      BX, $0x06
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z12, Z24, Z12
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z13, Z24, Z13
+	CMPQ      BX, $0x07
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z14, Z24, Z14
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z15, Z24, Z15
+	CMPQ      BX, $0x08
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z16, Z24, Z16
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z17, Z24, Z17
+	CMPQ      BX, $0x09
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z18, Z24, Z18
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z19, Z24, Z19
+	CMPQ      BX, $0x0a
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z20, Z24, Z20
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z21, Z24, Z21
+	CMPQ      BX, $0x0b
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z22, Z24, Z22
+	VMOVUPS.Z 64(DX), K1, Z24
+	VPSRAD    $0x1f, Z24, Z24
+	VANDNPS   Z23, Z24, Z23
+
+counted_20:
+done_12:
+skip_68:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, K1, 64(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, K1, 64(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, K1, 64(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, K1, 64(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, K1, 64(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z10, (DX)
+	VMOVUPS Z11, K1, 64(DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, K1, 64(DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z14, (DX)
+	VMOVUPS Z15, K1, 64(DX)
+	CMPQ    BX, $0x08
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z16, (DX)
+	VMOVUPS Z17, K1, 64(DX)
+	CMPQ    BX, $0x09
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z18, (DX)
+	VMOVUPS Z19, K1, 64(DX)
+	CMPQ    BX, $0x0a
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z20, (DX)
+	VMOVUPS Z21, K1, 64(DX)
+	CMPQ    BX, $0x0b
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z22, (DX)
+	VMOVUPS Z23, K1, 64(DX)
+
+counted_21:
+done_10:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_4
+	JMP  cases_done_1
+
+skip_19:
+	XORL CX, CX
+
+sweep_5:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x10
+	JLE  skip_69
+	CMPQ DX, $0x18
+	JLT  then_13
+	MOVQ $0x00000010, DX
+	JMP  done_13
+
+then_13:
+	SHRQ $0x01, DX
+
+done_13:
+skip_69:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       158(AX), $0x00
+	JEQ        skip_70
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x08
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x09
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0a
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0b
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0c
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0d
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0e
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0f
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+
+counted_22:
+skip_70:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x10
+	JLT  skip_71
+
+	// The chains of 16 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	LEAQ   (DI)(CX*4), R8
+	ADDQ   CX, R8
+	MOVQ   40(AX), R9
+	SHLQ   $0x02, R9
+	MOVQ   32(SP), R10
+	MOVQ   72(AX), R11
+	SHLQ   $0x02, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   16(AX), R12
+	CMPQ   R9, $0x04
+	JNE    skip_72
+	SUBQ   $0x00000004, R12
+	JLT    skip_73
+
+step_30:
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST (DI), Z16, Z10
+	VFMADD231PS.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PS.BCST (DI)(BX*1), Z16, Z13
+	VFMADD231PS.BCST (DI)(CX*4), Z16, Z14
+	VFMADD231PS.BCST (R8), Z16, Z15
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PS.BCST 4(DX), Z16, Z0
+	VFMADD231PS.BCST 4(DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST 4(DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST 4(DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST 4(DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST 4(SI), Z16, Z5
+	VFMADD231PS.BCST 4(SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST 4(SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST 4(SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST 4(SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST 4(DI), Z16, Z10
+	VFMADD231PS.BCST 4(DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST 4(DI)(CX*2), Z16, Z12
+	VFMADD231PS.BCST 4(DI)(BX*1), Z16, Z13
+	VFMADD231PS.BCST 4(DI)(CX*4), Z16, Z14
+	VFMADD231PS.BCST 4(R8), Z16, Z15
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST 8(SI), Z16, Z5
+	VFMADD231PS.BCST 8(SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST 8(SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST 8(SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST 8(SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST 8(DI), Z16, Z10
+	VFMADD231PS.BCST 8(DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST 8(DI)(CX*2), Z16, Z12
+	VFMADD231PS.BCST 8(DI)(BX*1), Z16, Z13
+	VFMADD231PS.BCST 8(DI)(CX*4), Z16, Z14
+	VFMADD231PS.BCST 8(R8), Z16, Z15
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PS.BCST 12(DX), Z16, Z0
+	VFMADD231PS.BCST 12(DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST 12(DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST 12(DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST 12(DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST 12(SI), Z16, Z5
+	VFMADD231PS.BCST 12(SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST 12(SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST 12(SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST 12(SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST 12(DI), Z16, Z10
+	VFMADD231PS.BCST 12(DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST 12(DI)(CX*2), Z16, Z12
+	VFMADD231PS.BCST 12(DI)(BX*1), Z16, Z13
+	VFMADD231PS.BCST 12(DI)(CX*4), Z16, Z14
+	VFMADD231PS.BCST 12(R8), Z16, Z15
+	ADDQ             $0x10, DX
+	ADDQ             $0x10, SI
+	ADDQ             $0x10, DI
+	ADDQ             $0x10, R8
+	SUBQ             $0x00000004, R12
+	JGE              step_30
+
+skip_73:
+	ADDQ $0x00000004, R12
+
+skip_72:
+	SUBQ $0x00000001, R12
+	JLT  skip_74
+
+step_31:
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST (DI), Z16, Z10
+	VFMADD231PS.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PS.BCST (DI)(BX*1), Z16, Z13
+	VFMADD231PS.BCST (DI)(CX*4), Z16, Z14
+	VFMADD231PS.BCST (R8), Z16, Z15
+	ADDQ             R9, DX
+	ADDQ             R9, SI
+	ADDQ             R9, DI
+	ADDQ             R9, R8
+	SUBQ             $0x00000001, R12
+	JGE              step_31
+
+skip_74:
+	ADDQ $0x00000001, R12
+	JMP  cases_done_5
+
+skip_71:
+	CMPQ CX, $0x08
+	JLT  skip_75
+	CMPQ CX, $0x0c
+	JLT  skip_76
+	CMPQ CX, $0x0e
+	JLT  skip_77
+	CMPQ CX, $0x0f
+	JLT  skip_78
+
+	// The chains of 15 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x02, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_79
+
+step_32:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST (DI), Z16, Z10
+	VFMADD231PS.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PS.BCST (DI)(BX*1), Z16, Z13
+	VFMADD231PS.BCST (DI)(CX*4), Z16, Z14
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_32
+
 skip_79:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x18, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_49
-	VBROADCASTSD 136(AX), Z8
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Z0, Z0
-	VMAXPD       Z0, Z8, Z0
-	VMOVUPS      Z0, (DI)
-	VADDPD       64(BX), Z1, Z1
-	VMAXPD       Z1, Z8, Z1
-	VMOVUPS      Z1, 64(DI)
-	VADDPD       128(BX), Z2, Z2
-	VMAXPD       Z2, Z8, Z2
-	VMOVUPS      Z2, 128(DI)
-	VADDPD       192(BX), Z3, K1, Z3
-	VMAXPD       Z3, Z8, Z3
-	VMOVUPD      Z3, K1, 192(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Z4, Z4
-	VMAXPD       Z4, Z8, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPD       64(BX), Z5, Z5
-	VMAXPD       Z5, Z8, Z5
-	VMOVUPS      Z5, 64(DI)
-	VADDPD       128(BX), Z6, Z6
-	VMAXPD       Z6, Z8, Z6
-	VMOVUPS      Z6, 128(DI)
-	VADDPD       192(BX), Z7, K1, Z7
-	VMAXPD       Z7, Z8, Z7
-	VMOVUPD      Z7, K1, 192(DI)
-	JMP          done_50
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
 
-then_49:
-	CMPB   144(AX), $0x00
-	JNE    then_50
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Z0, Z0
-	VADDPD 64(BX), Z1, Z1
-	VADDPD 128(BX), Z2, Z2
-	VADDPD 192(BX), Z3, K1, Z3
-	ADDQ   DX, BX
-	VADDPD (BX), Z4, Z4
-	VADDPD 64(BX), Z5, Z5
-	VADDPD 128(BX), Z6, Z6
-	VADDPD 192(BX), Z7, K1, Z7
-	JMP    done_51
+skip_78:
+	// The chains of 14 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x02, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_80
 
-then_50:
-	VBROADCASTSD 120(AX), Z9
-	VBROADCASTSD 128(AX), Z10
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z0
-	VMULPD       64(BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z1
-	VMULPD       128(BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z2
-	VMOVUPD.Z    192(BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z3
-	ADDQ         DX, BX
-	VMULPD       (BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z4
-	VMULPD       64(BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z5
-	VMULPD       128(BX), Z10, Z8
-	VFMADD213PD  Z8, Z9, Z6
-	VMOVUPD.Z    192(BX), K1, Z8
-	VMULPD       Z8, Z10, Z8
-	VFMADD213PD  Z8, Z9, Z7
+step_33:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST (DI), Z16, Z10
+	VFMADD231PS.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PS.BCST (DI)(BX*1), Z16, Z13
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_33
 
-done_51:
-	VBROADCASTSD 136(AX), Z8
-	VMAXPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMAXPD       Z7, Z8, Z7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_80
-	VXORPS       Z9, Z9, Z9
-	CMPB         145(AX), $0x00
-	JNE          then_51
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPS      128(BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    192(BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	VMOVUPS      64(BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	VMOVUPS      128(BX), Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPD.Z    192(BX), K1, Z8
-	VCMPPD       $0x1e, Z9, Z8, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	JMP          done_52
-
-then_51:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z0, Z8, Z0
-	VMOVUPS   64(BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z1, Z8, Z1
-	VMOVUPS   128(BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z2, Z8, Z2
-	VMOVUPD.Z 192(BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z3, Z8, Z3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z4, Z8, Z4
-	VMOVUPS   64(BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z5, Z8, Z5
-	VMOVUPS   128(BX), Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z6, Z8, Z6
-	VMOVUPD.Z 192(BX), K1, Z8
-	VPSRAQ    $0x3f, Z8, Z8
-	VANDNPS   Z7, Z8, Z7
-
-done_52:
 skip_80:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPD Z3, K1, 192(BX)
-	ADDQ    DX, BX
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPD Z7, K1, 192(BX)
-
-done_50:
-	ADDQ $0x02, CX
-	JMP  tile_17
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
 
 skip_77:
-	// Tiles of 1 rows by 4 vectors.
-tile_18:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_81
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       16(AX), $0x40
-	JLT        skip_82
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
+	CMPQ CX, $0x0d
+	JLT  skip_81
+
+	// The chains of 13 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x02, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_82
+
+step_34:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST (DI), Z16, Z10
+	VFMADD231PS.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PS.BCST (DI)(CX*2), Z16, Z12
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_34
+
+skip_82:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_81:
+	// The chains of 12 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x02, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_83
+
+step_35:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST (DI), Z16, Z10
+	VFMADD231PS.BCST (DI)(CX*1), Z16, Z11
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_35
+
+skip_83:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_76:
+	CMPQ CX, $0x0a
+	JLT  skip_84
+	CMPQ CX, $0x0b
+	JLT  skip_85
+
+	// The chains of 11 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x02, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x02, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_86
+
+step_36:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PS.BCST (DI), Z16, Z10
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_36
+
+skip_86:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_85:
+	// The chains of 10 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_87
+
+step_37:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PS.BCST (SI)(CX*4), Z16, Z9
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_37
+
+skip_87:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_84:
+	CMPQ CX, $0x09
+	JLT  skip_88
+
+	// The chains of 9 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_89
+
+step_38:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PS.BCST (SI)(BX*1), Z16, Z8
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_38
+
+skip_89:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_88:
+	// The chains of 8 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_90
+
+step_39:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PS.BCST (SI)(CX*2), Z16, Z7
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_39
+
+skip_90:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_75:
+	CMPQ CX, $0x04
+	JLT  skip_91
+	CMPQ CX, $0x06
+	JLT  skip_92
+	CMPQ CX, $0x07
+	JLT  skip_93
+
+	// The chains of 7 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_94
+
+step_40:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	VFMADD231PS.BCST (SI)(CX*1), Z16, Z6
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_40
+
+skip_94:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_93:
+	// The chains of 6 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_95
+
+step_41:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PS.BCST (SI), Z16, Z5
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_41
+
+skip_95:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_92:
+	CMPQ CX, $0x05
+	JLT  skip_96
+
+	// The chains of 5 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_97
+
+step_42:
+	VMOVUPS          (DI), Z16
+	ADDQ             R8, DI
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
+	ADDQ             SI, DX
+	SUBQ             $0x00000001, R9
+	JGE              step_42
+
+skip_97:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_5
+
+skip_96:
+	// The chains of 4 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_98
+
+step_43:
+	VMOVUPS          (DI), Z16
+	ADDQ             R8, DI
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
+	ADDQ             SI, DX
+	SUBQ             $0x00000001, R9
+	JGE              step_43
+
+skip_98:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_5
+
+skip_91:
+	CMPQ CX, $0x02
+	JLT  skip_99
+	CMPQ CX, $0x03
+	JLT  skip_100
+
+	// The chains of 3 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_101
+
+step_44:
+	VMOVUPS          (SI), Z16
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
+	ADDQ             BX, DX
+	SUBQ             $0x00000001, R8
+	JGE              step_44
+
+skip_101:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_5
+
+skip_100:
+	// The chains of 2 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_102
+
+step_45:
+	VMOVUPS          (SI), Z16
+	ADDQ             DI, SI
+	VFMADD231PS.BCST (DX), Z16, Z0
+	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
+	ADDQ             BX, DX
+	SUBQ             $0x00000001, R8
+	JGE              step_45
+
+skip_102:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_5
+
+skip_99:
+	// The chains of 1 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Z0, Z0, Z0
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_103
+
+step_46:
+	VMOVUPS          (BX), Z16
+	ADDQ             SI, BX
+	VFMADD231PS.BCST (CX), Z16, Z0
+	ADDQ             DX, CX
+	SUBQ             $0x00000001, DI
+	JGE              step_46
+
+skip_103:
+	ADDQ $0x00000001, DI
+
+cases_done_5:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_14
+	VBROADCASTSS 152(AX), Z16
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Z0, K1, Z0
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, K1, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z1, K1, Z1
+	VMAXPS       Z1, Z16, Z1
+	VMOVUPS      Z1, K1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z2, K1, Z2
+	VMAXPS       Z2, Z16, Z2
+	VMOVUPS      Z2, K1, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z3, K1, Z3
+	VMAXPS       Z3, Z16, Z3
+	VMOVUPS      Z3, K1, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z4, K1, Z4
+	VMAXPS       Z4, Z16, Z4
+	VMOVUPS      Z4, K1, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z5, K1, Z5
+	VMAXPS       Z5, Z16, Z5
+	VMOVUPS      Z5, K1, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z6, K1, Z6
+	VMAXPS       Z6, Z16, Z6
+	VMOVUPS      Z6, K1, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z7, K1, Z7
+	VMAXPS       Z7, Z16, Z7
+	VMOVUPS      Z7, K1, (SI)
+	CMPQ         DI, $0x08
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z8, K1, Z8
+	VMAXPS       Z8, Z16, Z8
+	VMOVUPS      Z8, K1, (SI)
+	CMPQ         DI, $0x09
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z9, K1, Z9
+	VMAXPS       Z9, Z16, Z9
+	VMOVUPS      Z9, K1, (SI)
+	CMPQ         DI, $0x0a
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z10, K1, Z10
+	VMAXPS       Z10, Z16, Z10
+	VMOVUPS      Z10, K1, (SI)
+	CMPQ         DI, $0x0b
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z11, K1, Z11
+	VMAXPS       Z11, Z16, Z11
+	VMOVUPS      Z11, K1, (SI)
+	CMPQ         DI, $0x0c
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z12, K1, Z12
+	VMAXPS       Z12, Z16, Z12
+	VMOVUPS      Z12, K1, (SI)
+	CMPQ         DI, $0x0d
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z13, K1, Z13
+	VMAXPS       Z13, Z16, Z13
+	VMOVUPS      Z13, K1, (SI)
+	CMPQ         DI, $0x0e
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z14, K1, Z14
+	VMAXPS       Z14, Z16, Z14
+	VMOVUPS      Z14, K1, (SI)
+	CMPQ         DI, $0x0f
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Z15, K1, Z15
+	VMAXPS       Z15, Z16, Z15
+	VMOVUPS      Z15, K1, (SI)
+
+counted_23:
+	JMP done_14
+
+then_14:
+	CMPB   156(AX), $0x00
+	JNE    then_15
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Z0, K1, Z0
+	CMPQ   BX, $0x01
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z1, K1, Z1
+	CMPQ   BX, $0x02
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z2, K1, Z2
+	CMPQ   BX, $0x03
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z3, K1, Z3
+	CMPQ   BX, $0x04
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z4, K1, Z4
+	CMPQ   BX, $0x05
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z5, K1, Z5
+	CMPQ   BX, $0x06
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z6, K1, Z6
+	CMPQ   BX, $0x07
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z7, K1, Z7
+	CMPQ   BX, $0x08
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z8, K1, Z8
+	CMPQ   BX, $0x09
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z9, K1, Z9
+	CMPQ   BX, $0x0a
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z10, K1, Z10
+	CMPQ   BX, $0x0b
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z11, K1, Z11
+	CMPQ   BX, $0x0c
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z12, K1, Z12
+	CMPQ   BX, $0x0d
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z13, K1, Z13
+	CMPQ   BX, $0x0e
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z14, K1, Z14
+	CMPQ   BX, $0x0f
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPS (DX), Z15, K1, Z15
+
+counted_24:
+	JMP done_15
+
+then_15:
+	VBROADCASTSS 144(AX), Z17
+	VBROADCASTSS 148(AX), Z18
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z0
+	CMPQ         BX, $0x01
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z1
+	CMPQ         BX, $0x02
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z2
+	CMPQ         BX, $0x03
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z3
+	CMPQ         BX, $0x04
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z4
+	CMPQ         BX, $0x05
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z5
+	CMPQ         BX, $0x06
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z6
+	CMPQ         BX, $0x07
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z7
+	CMPQ         BX, $0x08
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z8
+	CMPQ         BX, $0x09
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z9
+	CMPQ         BX, $0x0a
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z10
+	CMPQ         BX, $0x0b
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z11
+	CMPQ         BX, $0x0c
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z12
+	CMPQ         BX, $0x0d
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z13
+	CMPQ         BX, $0x0e
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z14
+	CMPQ         BX, $0x0f
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VMULPS       Z16, Z18, Z16
+	VFMADD213PS  Z16, Z17, Z15
+
+counted_25:
+done_15:
+	VBROADCASTSS 152(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	CMPQ         128(AX), $0x00
+	JEQ          skip_104
+	VXORPS       Z17, Z17, Z17
+	CMPB         157(AX), $0x00
+	JNE          then_16
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z0, K2, Z0
+	CMPQ         BX, $0x01
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z1, K2, Z1
+	CMPQ         BX, $0x02
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z2, K2, Z2
+	CMPQ         BX, $0x03
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z3, K2, Z3
+	CMPQ         BX, $0x04
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z4, K2, Z4
+	CMPQ         BX, $0x05
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z5, K2, Z5
+	CMPQ         BX, $0x06
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z6, K2, Z6
+	CMPQ         BX, $0x07
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z7, K2, Z7
+	CMPQ         BX, $0x08
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z8, K2, Z8
+	CMPQ         BX, $0x09
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z9, K2, Z9
+	CMPQ         BX, $0x0a
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z10, K2, Z10
+	CMPQ         BX, $0x0b
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z11, K2, Z11
+	CMPQ         BX, $0x0c
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z12, K2, Z12
+	CMPQ         BX, $0x0d
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z13, K2, Z13
+	CMPQ         BX, $0x0e
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z14, K2, Z14
+	CMPQ         BX, $0x0f
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Z16
+	VCMPPS       $0x1e, Z17, Z16, K2
+	VMOVAPS.Z    Z15, K2, Z15
+
+counted_26:
+	JMP done_16
+
+then_16:
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z0, Z16, Z0
+	CMPQ      BX, $0x01
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z1, Z16, Z1
+	CMPQ      BX, $0x02
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z2, Z16, Z2
+	CMPQ      BX, $0x03
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z3, Z16, Z3
+	CMPQ      BX, $0x04
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z4, Z16, Z4
+	CMPQ      BX, $0x05
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z5, Z16, Z5
+	CMPQ      BX, $0x06
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z6, Z16, Z6
+	CMPQ      BX, $0x07
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z7, Z16, Z7
+	CMPQ      BX, $0x08
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z8, Z16, Z8
+	CMPQ      BX, $0x09
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z9, Z16, Z9
+	CMPQ      BX, $0x0a
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z10, Z16, Z10
+	CMPQ      BX, $0x0b
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z11, Z16, Z11
+	CMPQ      BX, $0x0c
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z12, Z16, Z12
+	CMPQ      BX, $0x0d
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z13, Z16, Z13
+	CMPQ      BX, $0x0e
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z14, Z16, Z14
+	CMPQ      BX, $0x0f
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z16
+	VPSRAD    $0x1f, Z16, Z16
+	VANDNPS   Z15, Z16, Z15
+
+counted_27:
+done_16:
+skip_104:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Z0, K1, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z1, K1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z2, K1, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z3, K1, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z4, K1, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z5, K1, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z6, K1, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z7, K1, (DX)
+	CMPQ    BX, $0x08
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z8, K1, (DX)
+	CMPQ    BX, $0x09
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z9, K1, (DX)
+	CMPQ    BX, $0x0a
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z10, K1, (DX)
+	CMPQ    BX, $0x0b
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z11, K1, (DX)
+	CMPQ    BX, $0x0c
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z12, K1, (DX)
+	CMPQ    BX, $0x0d
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z13, K1, (DX)
+	CMPQ    BX, $0x0e
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z14, K1, (DX)
+	CMPQ    BX, $0x0f
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPS Z15, K1, (DX)
+
+counted_28:
+done_14:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_5
+
+cases_done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
+	VZEROUPPER
+	RET
+
+// func multiplyAVX512F64(block *struct{})
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·multiplyAVX512F64(SB), $56-8
+	MOVQ block+0(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ CX, 40(SP)
+	MOVQ $0x00000000, 48(SP)
+	XORL CX, CX
+
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000020, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    40(SP), CX
+	MOVQ    48(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
+	JLT     skip_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x03, CX
+	ADDQ    CX, 40(SP)
+	XORQ    DX, DX
+
+skip_1:
+	MOVQ DX, 48(SP)
+	MOVQ 24(SP), CX
+	ADDQ $0x07, CX
+	SHRQ $0x03, CX
+	CMPQ CX, $0x04
+	JLT  skip_2
+	XORL CX, CX
+
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x06
+	JLE  skip_3
+	CMPQ DX, $0x09
+	JLT  then_1
+	MOVQ $0x00000006, DX
+	JMP  done_1
+
+then_1:
+	SHRQ $0x01, DX
+
+done_1:
+skip_3:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       170(AX), $0x00
+	JEQ        skip_4
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_1
+	ADDQ       CX, DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
 	PREFETCHT0 192(DX)
 
-skip_82:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x03, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x03, R8
-	LEAQ  (R8)(R8*2), R9
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_83
+counted_1:
+skip_4:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x06
+	JLT  skip_5
 
-step_22:
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
-	VMOVUPS      (DI)(R8*2), Z6
-	VMOVUPS      (DI)(R9*1), Z7
-	ADDQ         SI, DI
-	VBROADCASTSD (DX), Z8
-	VFMADD231PD  Z4, Z8, Z0
-	VFMADD231PD  Z5, Z8, Z1
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         BX, DX
+	// The chains of 6 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x08
+	JNE    skip_6
+	SUBQ   $0x00000004, R10
+	JLT    skip_7
+
+step_1:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD (DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (SI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSD 8(DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD 8(DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD 8(DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(SI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSD 16(DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD 16(DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD 16(DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(SI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSD 24(DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD 24(DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD 24(DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(SI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_1
+
+skip_7:
+	ADDQ $0x00000004, R10
+
+skip_6:
+	SUBQ $0x00000001, R10
+	JLT  skip_8
+
+step_2:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD (DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (SI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	ADDQ         DI, DX
+	ADDQ         DI, SI
 	SUBQ         $0x00000001, R10
-	JGE          step_22
+	JGE          step_2
 
-skip_83:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x18, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_52
-	VBROADCASTSD 136(AX), Z4
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPD       (DX), Z0, Z0
-	VMAXPD       Z0, Z4, Z0
-	VMOVUPS      Z0, (BX)
-	VADDPD       64(DX), Z1, Z1
-	VMAXPD       Z1, Z4, Z1
-	VMOVUPS      Z1, 64(BX)
-	VADDPD       128(DX), Z2, Z2
-	VMAXPD       Z2, Z4, Z2
-	VMOVUPS      Z2, 128(BX)
-	VADDPD       192(DX), Z3, K1, Z3
-	VMAXPD       Z3, Z4, Z3
-	VMOVUPD      Z3, K1, 192(BX)
-	JMP          done_53
+skip_8:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_2
 
-then_52:
-	CMPB   144(AX), $0x00
-	JNE    then_53
-	MOVQ   96(AX), DX
+skip_5:
+	CMPQ CX, $0x03
+	JLT  skip_9
+	CMPQ CX, $0x04
+	JLT  skip_10
+	CMPQ CX, $0x05
+	JLT  skip_11
+
+	// The chains of 5 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_12
+
+step_3:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD (DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_3
+
+skip_12:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
+
+skip_11:
+	// The chains of 4 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_13
+
+step_4:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_4
+
+skip_13:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
+
+skip_10:
+	// The chains of 3 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_14
+
+step_5:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_5
+
+skip_14:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
+
+skip_9:
+	CMPQ CX, $0x02
+	JLT  skip_15
+
+	// The chains of 2 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_16
+
+step_6:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_6
+
+skip_16:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
+
+skip_15:
+	// The chains of 1 rows by 4 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
 	SHLQ   $0x03, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_17
+
+step_7:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	ADDQ         SI, BX
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_7
+
+skip_17:
+	ADDQ $0x00000001, DI
+
+cases_done_2:
+	MOVQ         24(SP), CX
+	SUBQ         $0x18, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_2
+	VBROADCASTSD 160(AX), Z24
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VMOVUPS      Z0, (SI)
+	VADDPD       64(DX), Z1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(SI)
+	VADDPD       128(DX), Z2, Z2
+	VMAXPD       Z2, Z24, Z2
+	VMOVUPS      Z2, 128(SI)
+	VADDPD       192(DX), Z3, K1, Z3
+	VMAXPD       Z3, Z24, Z3
+	VMOVUPD      Z3, K1, 192(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VMOVUPS      Z4, (SI)
+	VADDPD       64(DX), Z5, Z5
+	VMAXPD       Z5, Z24, Z5
+	VMOVUPS      Z5, 64(SI)
+	VADDPD       128(DX), Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VMOVUPS      Z6, 128(SI)
+	VADDPD       192(DX), Z7, K1, Z7
+	VMAXPD       Z7, Z24, Z7
+	VMOVUPD      Z7, K1, 192(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z8, Z8
+	VMAXPD       Z8, Z24, Z8
+	VMOVUPS      Z8, (SI)
+	VADDPD       64(DX), Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VMOVUPS      Z9, 64(SI)
+	VADDPD       128(DX), Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VMOVUPS      Z10, 128(SI)
+	VADDPD       192(DX), Z11, K1, Z11
+	VMAXPD       Z11, Z24, Z11
+	VMOVUPD      Z11, K1, 192(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VMOVUPS      Z12, (SI)
+	VADDPD       64(DX), Z13, Z13
+	VMAXPD       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(SI)
+	VADDPD       128(DX), Z14, Z14
+	VMAXPD       Z14, Z24, Z14
+	VMOVUPS      Z14, 128(SI)
+	VADDPD       192(DX), Z15, K1, Z15
+	VMAXPD       Z15, Z24, Z15
+	VMOVUPD      Z15, K1, 192(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VMOVUPS      Z16, (SI)
+	VADDPD       64(DX), Z17, Z17
+	VMAXPD       Z17, Z24, Z17
+	VMOVUPS      Z17, 64(SI)
+	VADDPD       128(DX), Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VMOVUPS      Z18, 128(SI)
+	VADDPD       192(DX), Z19, K1, Z19
+	VMAXPD       Z19, Z24, Z19
+	VMOVUPD      Z19, K1, 192(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z20, Z20
+	VMAXPD       Z20, Z24, Z20
+	VMOVUPS      Z20, (SI)
+	VADDPD       64(DX), Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VMOVUPS      Z21, 64(SI)
+	VADDPD       128(DX), Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VMOVUPS      Z22, 128(SI)
+	VADDPD       192(DX), Z23, K1, Z23
+	VMAXPD       Z23, Z24, Z23
+	VMOVUPD      Z23, K1, 192(SI)
+
+counted_2:
+	JMP done_2
+
+then_2:
+	CMPB   168(AX), $0x00
+	JNE    then_3
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
 	VADDPD (DX), Z0, Z0
 	VADDPD 64(DX), Z1, Z1
 	VADDPD 128(DX), Z2, Z2
 	VADDPD 192(DX), Z3, K1, Z3
-	JMP    done_54
+	CMPQ   BX, $0x01
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Z4, Z4
+	VADDPD 64(DX), Z5, Z5
+	VADDPD 128(DX), Z6, Z6
+	VADDPD 192(DX), Z7, K1, Z7
+	CMPQ   BX, $0x02
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Z8, Z8
+	VADDPD 64(DX), Z9, Z9
+	VADDPD 128(DX), Z10, Z10
+	VADDPD 192(DX), Z11, K1, Z11
+	CMPQ   BX, $0x03
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Z12, Z12
+	VADDPD 64(DX), Z13, Z13
+	VADDPD 128(DX), Z14, Z14
+	VADDPD 192(DX), Z15, K1, Z15
+	CMPQ   BX, $0x04
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Z16, Z16
+	VADDPD 64(DX), Z17, Z17
+	VADDPD 128(DX), Z18, Z18
+	VADDPD 192(DX), Z19, K1, Z19
+	CMPQ   BX, $0x05
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Z20, Z20
+	VADDPD 64(DX), Z21, Z21
+	VADDPD 128(DX), Z22, Z22
+	VADDPD 192(DX), Z23, K1, Z23
 
-then_53:
-	VBROADCASTSD 120(AX), Z5
-	VBROADCASTSD 128(AX), Z6
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPD       (DX), Z6, Z4
-	VFMADD213PD  Z4, Z5, Z0
-	VMULPD       64(DX), Z6, Z4
-	VFMADD213PD  Z4, Z5, Z1
-	VMULPD       128(DX), Z6, Z4
-	VFMADD213PD  Z4, Z5, Z2
-	VMOVUPD.Z    192(DX), K1, Z4
-	VMULPD       Z4, Z6, Z4
-	VFMADD213PD  Z4, Z5, Z3
+counted_3:
+	JMP done_3
 
-done_54:
-	VBROADCASTSD 136(AX), Z4
-	VMAXPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMAXPD       Z3, Z4, Z3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_84
-	VXORPS       Z5, Z5, Z5
-	CMPB         145(AX), $0x00
-	JNE          then_54
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
+then_3:
+	VBROADCASTSD 144(AX), Z25
+	VBROADCASTSD 152(AX), Z26
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z0
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z1
+	VMULPD       128(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z2
+	VMOVUPD.Z    192(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z3
+	CMPQ         BX, $0x01
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z4
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z5
+	VMULPD       128(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z6
+	VMOVUPD.Z    192(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z7
+	CMPQ         BX, $0x02
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z8
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z9
+	VMULPD       128(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z10
+	VMOVUPD.Z    192(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z11
+	CMPQ         BX, $0x03
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z12
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z13
+	VMULPD       128(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z14
+	VMOVUPD.Z    192(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z15
+	CMPQ         BX, $0x04
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z16
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z17
+	VMULPD       128(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z18
+	VMOVUPD.Z    192(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z19
+	CMPQ         BX, $0x05
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z20
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z21
+	VMULPD       128(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z22
+	VMOVUPD.Z    192(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z23
+
+counted_4:
+done_3:
+	VBROADCASTSD 160(AX), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	CMPQ         128(AX), $0x00
+	JEQ          skip_18
+	VXORPS       Z25, Z25, Z25
+	CMPB         169(AX), $0x00
+	JNE          then_4
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z0, K2, Z0
-	VMOVUPS      64(DX), Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z1, K2, Z1
-	VMOVUPS      128(DX), Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
+	VMOVUPS      128(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z2, K2, Z2
-	VMOVUPD.Z    192(DX), K1, Z4
-	VCMPPD       $0x1e, Z5, Z4, K2
+	VMOVUPD.Z    192(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
 	VMOVAPD.Z    Z3, K2, Z3
-	JMP          done_55
+	CMPQ         BX, $0x01
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z4, K2, Z4
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z5, K2, Z5
+	VMOVUPS      128(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z6, K2, Z6
+	VMOVUPD.Z    192(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z7, K2, Z7
+	CMPQ         BX, $0x02
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z8, K2, Z8
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z9, K2, Z9
+	VMOVUPS      128(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z10, K2, Z10
+	VMOVUPD.Z    192(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z11, K2, Z11
+	CMPQ         BX, $0x03
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z12, K2, Z12
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z13, K2, Z13
+	VMOVUPS      128(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z14, K2, Z14
+	VMOVUPD.Z    192(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z15, K2, Z15
+	CMPQ         BX, $0x04
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z16, K2, Z16
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z17, K2, Z17
+	VMOVUPS      128(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z18, K2, Z18
+	VMOVUPD.Z    192(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z19, K2, Z19
+	CMPQ         BX, $0x05
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z20, K2, Z20
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z21, K2, Z21
+	VMOVUPS      128(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z22, K2, Z22
+	VMOVUPD.Z    192(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z23, K2, Z23
 
-then_54:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z0, Z4, Z0
-	VMOVUPS   64(DX), Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z1, Z4, Z1
-	VMOVUPS   128(DX), Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z2, Z4, Z2
-	VMOVUPD.Z 192(DX), K1, Z4
-	VPSRAQ    $0x3f, Z4, Z4
-	VANDNPS   Z3, Z4, Z3
+counted_5:
+	JMP done_4
 
-done_55:
-skip_84:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
+then_4:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z0, Z24, Z0
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z1, Z24, Z1
+	VMOVUPS   128(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z2, Z24, Z2
+	VMOVUPD.Z 192(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z3, Z24, Z3
+	CMPQ      BX, $0x01
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z4, Z24, Z4
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z5, Z24, Z5
+	VMOVUPS   128(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z6, Z24, Z6
+	VMOVUPD.Z 192(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z7, Z24, Z7
+	CMPQ      BX, $0x02
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z8, Z24, Z8
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z9, Z24, Z9
+	VMOVUPS   128(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z10, Z24, Z10
+	VMOVUPD.Z 192(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z11, Z24, Z11
+	CMPQ      BX, $0x03
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z12, Z24, Z12
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z13, Z24, Z13
+	VMOVUPS   128(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z14, Z24, Z14
+	VMOVUPD.Z 192(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z15, Z24, Z15
+	CMPQ      BX, $0x04
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z16, Z24, Z16
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z17, Z24, Z17
+	VMOVUPS   128(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z18, Z24, Z18
+	VMOVUPD.Z 192(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z19, Z24, Z19
+	CMPQ      BX, $0x05
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z20, Z24, Z20
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z21, Z24, Z21
+	VMOVUPS   128(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z22, Z24, Z22
+	VMOVUPD.Z 192(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z23, Z24, Z23
+
+counted_6:
+done_4:
+skip_18:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPD Z3, K1, 192(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z6, 128(DX)
+	VMOVUPD Z7, K1, 192(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z10, 128(DX)
+	VMOVUPD Z11, K1, 192(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPD Z15, K1, 192(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z16, (DX)
+	VMOVUPS Z17, 64(DX)
+	VMOVUPS Z18, 128(DX)
+	VMOVUPD Z19, K1, 192(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Z20, (DX)
+	VMOVUPS Z21, 64(DX)
+	VMOVUPS Z22, 128(DX)
+	VMOVUPD Z23, K1, 192(DX)
 
-done_53:
-	ADDQ $0x01, CX
-	JMP  tile_18
+counted_7:
+done_2:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
+	JMP  cases_done_1
 
-skip_81:
-	JMP done_1
+skip_2:
+	CMPQ CX, $0x02
+	JLT  skip_19
+	CMPQ CX, $0x03
+	JLT  skip_20
+	XORL CX, CX
+
+sweep_3:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x08
+	JLE  skip_21
+	CMPQ DX, $0x0c
+	JLT  then_5
+	MOVQ $0x00000008, DX
+	JMP  done_5
+
+then_5:
+	SHRQ $0x01, DX
+
+done_5:
+skip_21:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       170(AX), $0x00
+	JEQ        skip_22
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_8
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+
+counted_8:
+skip_22:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x08
+	JLT  skip_23
+
+	// The chains of 8 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x08
+	JNE    skip_24
+	SUBQ   $0x00000004, R10
+	JLT    skip_25
+
+step_8:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD (DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (SI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD (SI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (SI)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSD 8(DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD 8(DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 8(DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD 8(DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 8(SI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD 8(SI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 8(SI)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSD 16(DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 16(DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD 16(DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 16(DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD 16(DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 16(SI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD 16(SI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 16(SI)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSD 24(DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 24(DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD 24(DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD 24(DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 24(SI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD 24(SI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 24(SI)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_8
+
+skip_25:
+	ADDQ $0x00000004, R10
+
+skip_24:
+	SUBQ $0x00000001, R10
+	JLT  skip_26
+
+step_9:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD (DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (SI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD (SI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (SI)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Z26, Z28, Z23
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_9
+
+skip_26:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_23:
+	CMPQ CX, $0x04
+	JLT  skip_27
+	CMPQ CX, $0x06
+	JLT  skip_28
+	CMPQ CX, $0x07
+	JLT  skip_29
+
+	// The chains of 7 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_30
+
+step_10:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD (DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (SI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	VBROADCASTSD (SI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_10
+
+skip_30:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_29:
+	// The chains of 6 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_31
+
+step_11:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD (DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (SI), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Z26, Z28, Z17
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_11
+
+skip_31:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_28:
+	CMPQ CX, $0x05
+	JLT  skip_32
+
+	// The chains of 5 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_33
+
+step_12:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	VBROADCASTSD (DX)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_12
+
+skip_33:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
+
+skip_32:
+	// The chains of 4 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_34
+
+step_13:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (DX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Z26, Z28, Z11
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_13
+
+skip_34:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
+
+skip_27:
+	CMPQ CX, $0x02
+	JLT  skip_35
+	CMPQ CX, $0x03
+	JLT  skip_36
+
+	// The chains of 3 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_37
+
+step_14:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	VBROADCASTSD (DX)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_14
+
+skip_37:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_36:
+	// The chains of 2 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_38
+
+step_15:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (DX)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Z26, Z28, Z5
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_15
+
+skip_38:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_35:
+	// The chains of 1 rows by 3 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_39
+
+step_16:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	ADDQ         SI, BX
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_16
+
+skip_39:
+	ADDQ $0x00000001, DI
+
+cases_done_3:
+	MOVQ         24(SP), CX
+	SUBQ         $0x10, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_6
+	VBROADCASTSD 160(AX), Z24
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VMOVUPS      Z0, (SI)
+	VADDPD       64(DX), Z1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VMOVUPS      Z1, 64(SI)
+	VADDPD       128(DX), Z2, K1, Z2
+	VMAXPD       Z2, Z24, Z2
+	VMOVUPD      Z2, K1, 128(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z3, Z3
+	VMAXPD       Z3, Z24, Z3
+	VMOVUPS      Z3, (SI)
+	VADDPD       64(DX), Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VMOVUPS      Z4, 64(SI)
+	VADDPD       128(DX), Z5, K1, Z5
+	VMAXPD       Z5, Z24, Z5
+	VMOVUPD      Z5, K1, 128(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VMOVUPS      Z6, (SI)
+	VADDPD       64(DX), Z7, Z7
+	VMAXPD       Z7, Z24, Z7
+	VMOVUPS      Z7, 64(SI)
+	VADDPD       128(DX), Z8, K1, Z8
+	VMAXPD       Z8, Z24, Z8
+	VMOVUPD      Z8, K1, 128(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VMOVUPS      Z9, (SI)
+	VADDPD       64(DX), Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VMOVUPS      Z10, 64(SI)
+	VADDPD       128(DX), Z11, K1, Z11
+	VMAXPD       Z11, Z24, Z11
+	VMOVUPD      Z11, K1, 128(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VMOVUPS      Z12, (SI)
+	VADDPD       64(DX), Z13, Z13
+	VMAXPD       Z13, Z24, Z13
+	VMOVUPS      Z13, 64(SI)
+	VADDPD       128(DX), Z14, K1, Z14
+	VMAXPD       Z14, Z24, Z14
+	VMOVUPD      Z14, K1, 128(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z15, Z15
+	VMAXPD       Z15, Z24, Z15
+	VMOVUPS      Z15, (SI)
+	VADDPD       64(DX), Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VMOVUPS      Z16, 64(SI)
+	VADDPD       128(DX), Z17, K1, Z17
+	VMAXPD       Z17, Z24, Z17
+	VMOVUPD      Z17, K1, 128(SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VMOVUPS      Z18, (SI)
+	VADDPD       64(DX), Z19, Z19
+	VMAXPD       Z19, Z24, Z19
+	VMOVUPS      Z19, 64(SI)
+	VADDPD       128(DX), Z20, K1, Z20
+	VMAXPD       Z20, Z24, Z20
+	VMOVUPD      Z20, K1, 128(SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_9
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VMOVUPS      Z21, (SI)
+	VADDPD       64(DX), Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VMOVUPS      Z22, 64(SI)
+	VADDPD       128(DX), Z23, K1, Z23
+	VMAXPD       Z23, Z24, Z23
+	VMOVUPD      Z23, K1, 128(SI)
+
+counted_9:
+	JMP done_6
+
+then_6:
+	CMPB   168(AX), $0x00
+	JNE    then_7
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Z0, Z0
+	VADDPD 64(DX), Z1, Z1
+	VADDPD 128(DX), Z2, K1, Z2
+	CMPQ   BX, $0x01
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPD (DX), Z3, Z3
+	VADDPD 64(DX), Z4, Z4
+	VADDPD 128(DX), Z5, K1, Z5
+	CMPQ   BX, $0x02
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPD (DX), Z6, Z6
+	VADDPD 64(DX), Z7, Z7
+	VADDPD 128(DX), Z8, K1, Z8
+	CMPQ   BX, $0x03
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPD (DX), Z9, Z9
+	VADDPD 64(DX), Z10, Z10
+	VADDPD 128(DX), Z11, K1, Z11
+	CMPQ   BX, $0x04
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPD (DX), Z12, Z12
+	VADDPD 64(DX), Z13, Z13
+	VADDPD 128(DX), Z14, K1, Z14
+	CMPQ   BX, $0x05
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPD (DX), Z15, Z15
+	VADDPD 64(DX), Z16, Z16
+	VADDPD 128(DX), Z17, K1, Z17
+	CMPQ   BX, $0x06
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPD (DX), Z18, Z18
+	VADDPD 64(DX), Z19, Z19
+	VADDPD 128(DX), Z20, K1, Z20
+	CMPQ   BX, $0x07
+	JEQ    counted_10
+	ADDQ   CX, DX
+	VADDPD (DX), Z21, Z21
+	VADDPD 64(DX), Z22, Z22
+	VADDPD 128(DX), Z23, K1, Z23
+
+counted_10:
+	JMP done_7
+
+then_7:
+	VBROADCASTSD 144(AX), Z25
+	VBROADCASTSD 152(AX), Z26
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z0
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z1
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z2
+	CMPQ         BX, $0x01
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z3
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z4
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z5
+	CMPQ         BX, $0x02
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z6
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z7
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z8
+	CMPQ         BX, $0x03
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z9
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z10
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z11
+	CMPQ         BX, $0x04
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z12
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z13
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z14
+	CMPQ         BX, $0x05
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z15
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z16
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z17
+	CMPQ         BX, $0x06
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z18
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z19
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z20
+	CMPQ         BX, $0x07
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z21
+	VMULPD       64(DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z22
+	VMOVUPD.Z    128(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z23
+
+counted_11:
+done_7:
+	VBROADCASTSD 160(AX), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	CMPQ         128(AX), $0x00
+	JEQ          skip_40
+	VXORPS       Z25, Z25, Z25
+	CMPB         169(AX), $0x00
+	JNE          then_8
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z0, K2, Z0
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z1, K2, Z1
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z2, K2, Z2
+	CMPQ         BX, $0x01
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z3, K2, Z3
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z4, K2, Z4
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z5, K2, Z5
+	CMPQ         BX, $0x02
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z6, K2, Z6
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z7, K2, Z7
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z8, K2, Z8
+	CMPQ         BX, $0x03
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z9, K2, Z9
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z10, K2, Z10
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z11, K2, Z11
+	CMPQ         BX, $0x04
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z12, K2, Z12
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z13, K2, Z13
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z14, K2, Z14
+	CMPQ         BX, $0x05
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z15, K2, Z15
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z16, K2, Z16
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z17, K2, Z17
+	CMPQ         BX, $0x06
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z18, K2, Z18
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z19, K2, Z19
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z20, K2, Z20
+	CMPQ         BX, $0x07
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z21, K2, Z21
+	VMOVUPS      64(DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z22, K2, Z22
+	VMOVUPD.Z    128(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z23, K2, Z23
+
+counted_12:
+	JMP done_8
+
+then_8:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z0, Z24, Z0
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z1, Z24, Z1
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z2, Z24, Z2
+	CMPQ      BX, $0x01
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z3, Z24, Z3
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z4, Z24, Z4
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z5, Z24, Z5
+	CMPQ      BX, $0x02
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z6, Z24, Z6
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z7, Z24, Z7
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z8, Z24, Z8
+	CMPQ      BX, $0x03
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z9, Z24, Z9
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z10, Z24, Z10
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z11, Z24, Z11
+	CMPQ      BX, $0x04
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z12, Z24, Z12
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z13, Z24, Z13
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z14, Z24, Z14
+	CMPQ      BX, $0x05
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z15, Z24, Z15
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z16, Z24, Z16
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z17, Z24, Z17
+	CMPQ      BX, $0x06
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z18, Z24, Z18
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z19, Z24, Z19
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z20, Z24, Z20
+	CMPQ      BX, $0x07
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z21, Z24, Z21
+	VMOVUPS   64(DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z22, Z24, Z22
+	VMOVUPD.Z 128(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z23, Z24, Z23
+
+counted_13:
+done_8:
+skip_40:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPD Z2, K1, 128(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPD Z5, K1, 128(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPD Z8, K1, 128(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPD Z11, K1, 128(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPD Z14, K1, 128(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z15, (DX)
+	VMOVUPS Z16, 64(DX)
+	VMOVUPD Z17, K1, 128(DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z18, (DX)
+	VMOVUPS Z19, 64(DX)
+	VMOVUPD Z20, K1, 128(DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_14
+	ADDQ    CX, DX
+	VMOVUPS Z21, (DX)
+	VMOVUPS Z22, 64(DX)
+	VMOVUPD Z23, K1, 128(DX)
+
+counted_14:
+done_6:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_3
+	JMP  cases_done_1
+
+skip_20:
+	XORL CX, CX
+
+sweep_4:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x0c
+	JLE  skip_41
+	CMPQ DX, $0x12
+	JLT  then_9
+	MOVQ $0x0000000c, DX
+	JMP  done_9
+
+then_9:
+	SHRQ $0x01, DX
+
+done_9:
+skip_41:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       170(AX), $0x00
+	JEQ        skip_42
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x08
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x09
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x0a
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	CMPQ       BX, $0x0b
+	JEQ        counted_15
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+
+counted_15:
+skip_42:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x0c
+	JLT  skip_43
+
+	// The chains of 12 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x03, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   16(AX), R11
+	CMPQ   R8, $0x08
+	JNE    skip_44
+	SUBQ   $0x00000004, R11
+	JLT    skip_45
+
+step_17:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD (SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD (SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD (SI)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD (DI), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD (DI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSD 8(DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD 8(DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD 8(DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD 8(DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD 8(DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD 8(SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD 8(SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD 8(SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD 8(SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD 8(SI)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD 8(DI), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD 8(DI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSD 16(DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD 16(DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD 16(DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD 16(DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD 16(DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD 16(SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD 16(SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD 16(SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD 16(SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD 16(SI)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD 16(DI), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD 16(DI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSD 24(DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD 24(DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD 24(DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD 24(DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD 24(DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD 24(SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD 24(SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD 24(SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD 24(SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD 24(SI)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD 24(DI), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD 24(DI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, SI
+	ADDQ         $0x20, DI
+	SUBQ         $0x00000004, R11
+	JGE          step_17
+
+skip_45:
+	ADDQ $0x00000004, R11
+
+skip_44:
+	SUBQ $0x00000001, R11
+	JLT  skip_46
+
+step_18:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD (SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD (SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD (SI)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD (DI), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	VBROADCASTSD (DI)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Z25, Z27, Z23
+	ADDQ         R8, DX
+	ADDQ         R8, SI
+	ADDQ         R8, DI
+	SUBQ         $0x00000001, R11
+	JGE          step_18
+
+skip_46:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_4
+
+skip_43:
+	CMPQ CX, $0x06
+	JLT  skip_47
+	CMPQ CX, $0x09
+	JLT  skip_48
+	CMPQ CX, $0x0a
+	JLT  skip_49
+	CMPQ CX, $0x0b
+	JLT  skip_50
+
+	// The chains of 11 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x03, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_51
+
+step_19:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	ADDQ         R10, R9
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD (SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD (SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD (SI)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VBROADCASTSD (DI), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Z25, Z26, Z21
+	ADDQ         R8, DX
+	ADDQ         R8, SI
+	ADDQ         R8, DI
+	SUBQ         $0x00000001, R11
+	JGE          step_19
+
+skip_51:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_4
+
+skip_50:
+	// The chains of 10 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_52
+
+step_20:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD (SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD (SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	VBROADCASTSD (SI)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_20
+
+skip_52:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_49:
+	// The chains of 9 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_53
+
+step_21:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD (SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	VBROADCASTSD (SI)(BX*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Z25, Z26, Z17
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_21
+
+skip_53:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_48:
+	CMPQ CX, $0x07
+	JLT  skip_54
+	CMPQ CX, $0x08
+	JLT  skip_55
+
+	// The chains of 8 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_56
+
+step_22:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	VBROADCASTSD (SI)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Z25, Z27, Z15
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_22
+
+skip_56:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_55:
+	// The chains of 7 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_57
+
+step_23:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	VBROADCASTSD (SI)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Z25, Z26, Z13
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_23
+
+skip_57:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_54:
+	// The chains of 6 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_58
+
+step_24:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	VBROADCASTSD (SI), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Z25, Z27, Z11
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_24
+
+skip_58:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_4
+
+skip_47:
+	CMPQ CX, $0x03
+	JLT  skip_59
+	CMPQ CX, $0x04
+	JLT  skip_60
+	CMPQ CX, $0x05
+	JLT  skip_61
+
+	// The chains of 5 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_62
+
+step_25:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VBROADCASTSD (DX)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Z25, Z26, Z9
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_25
+
+skip_62:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_4
+
+skip_61:
+	// The chains of 4 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_63
+
+step_26:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	VBROADCASTSD (DX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_26
+
+skip_63:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_4
+
+skip_60:
+	// The chains of 3 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_64
+
+step_27:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	VBROADCASTSD (DX)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Z25, Z26, Z5
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_27
+
+skip_64:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_4
+
+skip_59:
+	CMPQ CX, $0x02
+	JLT  skip_65
+
+	// The chains of 2 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_66
+
+step_28:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	VBROADCASTSD (DX)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Z25, Z27, Z3
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_28
 
 skip_66:
-done_1:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_4
+
+skip_65:
+	// The chains of 1 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_67
+
+step_29:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	ADDQ         SI, BX
+	VBROADCASTSD (CX), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Z25, Z26, Z1
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_29
+
+skip_67:
+	ADDQ $0x00000001, DI
+
+cases_done_4:
+	MOVQ         24(SP), CX
+	SUBQ         $0x08, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_10
+	VBROADCASTSD 160(AX), Z24
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VMOVUPS      Z0, (SI)
+	VADDPD       64(DX), Z1, K1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VMOVUPD      Z1, K1, 64(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z2, Z2
+	VMAXPD       Z2, Z24, Z2
+	VMOVUPS      Z2, (SI)
+	VADDPD       64(DX), Z3, K1, Z3
+	VMAXPD       Z3, Z24, Z3
+	VMOVUPD      Z3, K1, 64(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VMOVUPS      Z4, (SI)
+	VADDPD       64(DX), Z5, K1, Z5
+	VMAXPD       Z5, Z24, Z5
+	VMOVUPD      Z5, K1, 64(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VMOVUPS      Z6, (SI)
+	VADDPD       64(DX), Z7, K1, Z7
+	VMAXPD       Z7, Z24, Z7
+	VMOVUPD      Z7, K1, 64(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z8, Z8
+	VMAXPD       Z8, Z24, Z8
+	VMOVUPS      Z8, (SI)
+	VADDPD       64(DX), Z9, K1, Z9
+	VMAXPD       Z9, Z24, Z9
+	VMOVUPD      Z9, K1, 64(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VMOVUPS      Z10, (SI)
+	VADDPD       64(DX), Z11, K1, Z11
+	VMAXPD       Z11, Z24, Z11
+	VMOVUPD      Z11, K1, 64(SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VMOVUPS      Z12, (SI)
+	VADDPD       64(DX), Z13, K1, Z13
+	VMAXPD       Z13, Z24, Z13
+	VMOVUPD      Z13, K1, 64(SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z14, Z14
+	VMAXPD       Z14, Z24, Z14
+	VMOVUPS      Z14, (SI)
+	VADDPD       64(DX), Z15, K1, Z15
+	VMAXPD       Z15, Z24, Z15
+	VMOVUPD      Z15, K1, 64(SI)
+	CMPQ         DI, $0x08
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VMOVUPS      Z16, (SI)
+	VADDPD       64(DX), Z17, K1, Z17
+	VMAXPD       Z17, Z24, Z17
+	VMOVUPD      Z17, K1, 64(SI)
+	CMPQ         DI, $0x09
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VMOVUPS      Z18, (SI)
+	VADDPD       64(DX), Z19, K1, Z19
+	VMAXPD       Z19, Z24, Z19
+	VMOVUPD      Z19, K1, 64(SI)
+	CMPQ         DI, $0x0a
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z20, Z20
+	VMAXPD       Z20, Z24, Z20
+	VMOVUPS      Z20, (SI)
+	VADDPD       64(DX), Z21, K1, Z21
+	VMAXPD       Z21, Z24, Z21
+	VMOVUPD      Z21, K1, 64(SI)
+	CMPQ         DI, $0x0b
+	JEQ          counted_16
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VMOVUPS      Z22, (SI)
+	VADDPD       64(DX), Z23, K1, Z23
+	VMAXPD       Z23, Z24, Z23
+	VMOVUPD      Z23, K1, 64(SI)
+
+counted_16:
+	JMP done_10
+
+then_10:
+	CMPB   168(AX), $0x00
+	JNE    then_11
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Z0, Z0
+	VADDPD 64(DX), Z1, K1, Z1
+	CMPQ   BX, $0x01
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z2, Z2
+	VADDPD 64(DX), Z3, K1, Z3
+	CMPQ   BX, $0x02
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z4, Z4
+	VADDPD 64(DX), Z5, K1, Z5
+	CMPQ   BX, $0x03
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z6, Z6
+	VADDPD 64(DX), Z7, K1, Z7
+	CMPQ   BX, $0x04
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z8, Z8
+	VADDPD 64(DX), Z9, K1, Z9
+	CMPQ   BX, $0x05
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z10, Z10
+	VADDPD 64(DX), Z11, K1, Z11
+	CMPQ   BX, $0x06
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z12, Z12
+	VADDPD 64(DX), Z13, K1, Z13
+	CMPQ   BX, $0x07
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z14, Z14
+	VADDPD 64(DX), Z15, K1, Z15
+	CMPQ   BX, $0x08
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z16, Z16
+	VADDPD 64(DX), Z17, K1, Z17
+	CMPQ   BX, $0x09
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z18, Z18
+	VADDPD 64(DX), Z19, K1, Z19
+	CMPQ   BX, $0x0a
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z20, Z20
+	VADDPD 64(DX), Z21, K1, Z21
+	CMPQ   BX, $0x0b
+	JEQ    counted_17
+	ADDQ   CX, DX
+	VADDPD (DX), Z22, Z22
+	VADDPD 64(DX), Z23, K1, Z23
+
+counted_17:
+	JMP done_11
+
+then_11:
+	VBROADCASTSD 144(AX), Z25
+	VBROADCASTSD 152(AX), Z26
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z0
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z1
+	CMPQ         BX, $0x01
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z2
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z3
+	CMPQ         BX, $0x02
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z4
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z5
+	CMPQ         BX, $0x03
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z6
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z7
+	CMPQ         BX, $0x04
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z8
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z9
+	CMPQ         BX, $0x05
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z10
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z11
+	CMPQ         BX, $0x06
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z12
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z13
+	CMPQ         BX, $0x07
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z14
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z15
+	CMPQ         BX, $0x08
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z16
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z17
+	CMPQ         BX, $0x09
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z18
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z19
+	CMPQ         BX, $0x0a
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z20
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z21
+	CMPQ         BX, $0x0b
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMULPD       (DX), Z26, Z24
+	VFMADD213PD  Z24, Z25, Z22
+	VMOVUPD.Z    64(DX), K1, Z24
+	VMULPD       Z24, Z26, Z24
+	VFMADD213PD  Z24, Z25, Z23
+
+counted_18:
+done_11:
+	VBROADCASTSD 160(AX), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	CMPQ         128(AX), $0x00
+	JEQ          skip_68
+	VXORPS       Z25, Z25, Z25
+	CMPB         169(AX), $0x00
+	JNE          then_12
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z0, K2, Z0
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z1, K2, Z1
+	CMPQ         BX, $0x01
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z2, K2, Z2
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z3, K2, Z3
+	CMPQ         BX, $0x02
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z4, K2, Z4
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z5, K2, Z5
+	CMPQ         BX, $0x03
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z6, K2, Z6
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z7, K2, Z7
+	CMPQ         BX, $0x04
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z8, K2, Z8
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z9, K2, Z9
+	CMPQ         BX, $0x05
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z10, K2, Z10
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z11, K2, Z11
+	CMPQ         BX, $0x06
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z12, K2, Z12
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z13, K2, Z13
+	CMPQ         BX, $0x07
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z14, K2, Z14
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z15, K2, Z15
+	CMPQ         BX, $0x08
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z16, K2, Z16
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z17, K2, Z17
+	CMPQ         BX, $0x09
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z18, K2, Z18
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z19, K2, Z19
+	CMPQ         BX, $0x0a
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z20, K2, Z20
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z21, K2, Z21
+	CMPQ         BX, $0x0b
+	JEQ          counted_19
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z22, K2, Z22
+	VMOVUPD.Z    64(DX), K1, Z24
+	VCMPPD       $0x1e, Z25, Z24, K2
+	VMOVAPD.Z    Z23, K2, Z23
+
+counted_19:
+	JMP done_12
+
+then_12:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z0, Z24, Z0
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z1, Z24, Z1
+	CMPQ      BX, $0x01
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z2, Z24, Z2
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z3, Z24, Z3
+	CMPQ      BX, $0x02
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z4, Z24, Z4
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z5, Z24, Z5
+	CMPQ      BX, $0x03
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z6, Z24, Z6
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z7, Z24, Z7
+	CMPQ      BX, $0x04
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z8, Z24, Z8
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z9, Z24, Z9
+	CMPQ      BX, $0x05
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z10, Z24, Z10
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z11, Z24, Z11
+	CMPQ      BX, $0x06
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z12, Z24, Z12
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z13, Z24, Z13
+	CMPQ      BX, $0x07
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z14, Z24, Z14
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z15, Z24, Z15
+	CMPQ      BX, $0x08
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z16, Z24, Z16
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z17, Z24, Z17
+	CMPQ      BX, $0x09
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z18, Z24, Z18
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z19, Z24, Z19
+	CMPQ      BX, $0x0a
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z20, Z24, Z20
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z21, Z24, Z21
+	CMPQ      BX, $0x0b
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z22, Z24, Z22
+	VMOVUPD.Z 64(DX), K1, Z24
+	VPSRAQ    $0x3f, Z24, Z24
+	VANDNPS   Z23, Z24, Z23
+
+counted_20:
+done_12:
+skip_68:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Z0, (DX)
+	VMOVUPD Z1, K1, 64(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPD Z3, K1, 64(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPD Z5, K1, 64(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPD Z7, K1, 64(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPD Z9, K1, 64(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z10, (DX)
+	VMOVUPD Z11, K1, 64(DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPD Z13, K1, 64(DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z14, (DX)
+	VMOVUPD Z15, K1, 64(DX)
+	CMPQ    BX, $0x08
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z16, (DX)
+	VMOVUPD Z17, K1, 64(DX)
+	CMPQ    BX, $0x09
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z18, (DX)
+	VMOVUPD Z19, K1, 64(DX)
+	CMPQ    BX, $0x0a
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z20, (DX)
+	VMOVUPD Z21, K1, 64(DX)
+	CMPQ    BX, $0x0b
+	JEQ     counted_21
+	ADDQ    CX, DX
+	VMOVUPS Z22, (DX)
+	VMOVUPD Z23, K1, 64(DX)
+
+counted_21:
+done_10:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_4
+	JMP  cases_done_1
+
+skip_19:
+	XORL CX, CX
+
+sweep_5:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x10
+	JLE  skip_69
+	CMPQ DX, $0x18
+	JLT  then_13
+	MOVQ $0x00000010, DX
+	JMP  done_13
+
+then_13:
+	SHRQ $0x01, DX
+
+done_13:
+skip_69:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       170(AX), $0x00
+	JEQ        skip_70
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x08
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x09
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0a
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0b
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0c
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0d
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0e
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x0f
+	JEQ        counted_22
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+
+counted_22:
+skip_70:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x10
+	JLT  skip_71
+
+	// The chains of 16 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	LEAQ   (DI)(CX*4), R8
+	ADDQ   CX, R8
+	MOVQ   40(AX), R9
+	SHLQ   $0x03, R9
+	MOVQ   32(SP), R10
+	MOVQ   72(AX), R11
+	SHLQ   $0x03, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   16(AX), R12
+	CMPQ   R9, $0x08
+	JNE    skip_72
+	SUBQ   $0x00000004, R12
+	JLT    skip_73
+
+step_30:
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST (DI), Z16, Z10
+	VFMADD231PD.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PD.BCST (DI)(BX*1), Z16, Z13
+	VFMADD231PD.BCST (DI)(CX*4), Z16, Z14
+	VFMADD231PD.BCST (R8), Z16, Z15
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PD.BCST 8(DX), Z16, Z0
+	VFMADD231PD.BCST 8(DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST 8(DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST 8(DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST 8(DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST 8(SI), Z16, Z5
+	VFMADD231PD.BCST 8(SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST 8(SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST 8(SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST 8(SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST 8(DI), Z16, Z10
+	VFMADD231PD.BCST 8(DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST 8(DI)(CX*2), Z16, Z12
+	VFMADD231PD.BCST 8(DI)(BX*1), Z16, Z13
+	VFMADD231PD.BCST 8(DI)(CX*4), Z16, Z14
+	VFMADD231PD.BCST 8(R8), Z16, Z15
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST 16(SI), Z16, Z5
+	VFMADD231PD.BCST 16(SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST 16(SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST 16(SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST 16(SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST 16(DI), Z16, Z10
+	VFMADD231PD.BCST 16(DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST 16(DI)(CX*2), Z16, Z12
+	VFMADD231PD.BCST 16(DI)(BX*1), Z16, Z13
+	VFMADD231PD.BCST 16(DI)(CX*4), Z16, Z14
+	VFMADD231PD.BCST 16(R8), Z16, Z15
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PD.BCST 24(DX), Z16, Z0
+	VFMADD231PD.BCST 24(DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST 24(DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST 24(DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST 24(DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST 24(SI), Z16, Z5
+	VFMADD231PD.BCST 24(SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST 24(SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST 24(SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST 24(SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST 24(DI), Z16, Z10
+	VFMADD231PD.BCST 24(DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST 24(DI)(CX*2), Z16, Z12
+	VFMADD231PD.BCST 24(DI)(BX*1), Z16, Z13
+	VFMADD231PD.BCST 24(DI)(CX*4), Z16, Z14
+	VFMADD231PD.BCST 24(R8), Z16, Z15
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, SI
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, R8
+	SUBQ             $0x00000004, R12
+	JGE              step_30
+
+skip_73:
+	ADDQ $0x00000004, R12
+
+skip_72:
+	SUBQ $0x00000001, R12
+	JLT  skip_74
+
+step_31:
+	VMOVUPS          (R10), Z16
+	ADDQ             R11, R10
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST (DI), Z16, Z10
+	VFMADD231PD.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PD.BCST (DI)(BX*1), Z16, Z13
+	VFMADD231PD.BCST (DI)(CX*4), Z16, Z14
+	VFMADD231PD.BCST (R8), Z16, Z15
+	ADDQ             R9, DX
+	ADDQ             R9, SI
+	ADDQ             R9, DI
+	ADDQ             R9, R8
+	SUBQ             $0x00000001, R12
+	JGE              step_31
+
+skip_74:
+	ADDQ $0x00000001, R12
+	JMP  cases_done_5
+
+skip_71:
+	CMPQ CX, $0x08
+	JLT  skip_75
+	CMPQ CX, $0x0c
+	JLT  skip_76
+	CMPQ CX, $0x0e
+	JLT  skip_77
+	CMPQ CX, $0x0f
+	JLT  skip_78
+
+	// The chains of 15 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x03, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_79
+
+step_32:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST (DI), Z16, Z10
+	VFMADD231PD.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PD.BCST (DI)(BX*1), Z16, Z13
+	VFMADD231PD.BCST (DI)(CX*4), Z16, Z14
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_32
+
+skip_79:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_78:
+	// The chains of 14 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x03, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_80
+
+step_33:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST (DI), Z16, Z10
+	VFMADD231PD.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST (DI)(CX*2), Z16, Z12
+	VFMADD231PD.BCST (DI)(BX*1), Z16, Z13
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_33
+
+skip_80:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_77:
+	CMPQ CX, $0x0d
+	JLT  skip_81
+
+	// The chains of 13 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x03, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_82
+
+step_34:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST (DI), Z16, Z10
+	VFMADD231PD.BCST (DI)(CX*1), Z16, Z11
+	VFMADD231PD.BCST (DI)(CX*2), Z16, Z12
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_34
+
+skip_82:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_81:
+	// The chains of 12 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x03, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_83
+
+step_35:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST (DI), Z16, Z10
+	VFMADD231PD.BCST (DI)(CX*1), Z16, Z11
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_35
+
+skip_83:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_76:
+	CMPQ CX, $0x0a
+	JLT  skip_84
+	CMPQ CX, $0x0b
+	JLT  skip_85
+
+	// The chains of 11 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	LEAQ   (SI)(CX*4), DI
+	ADDQ   CX, DI
+	MOVQ   40(AX), R8
+	SHLQ   $0x03, R8
+	MOVQ   32(SP), R9
+	MOVQ   72(AX), R10
+	SHLQ   $0x03, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   16(AX), R11
+	SUBQ   $0x00000001, R11
+	JLT    skip_86
+
+step_36:
+	VMOVUPS          (R9), Z16
+	ADDQ             R10, R9
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	VFMADD231PD.BCST (DI), Z16, Z10
+	ADDQ             R8, DX
+	ADDQ             R8, SI
+	ADDQ             R8, DI
+	SUBQ             $0x00000001, R11
+	JGE              step_36
+
+skip_86:
+	ADDQ $0x00000001, R11
+	JMP  cases_done_5
+
+skip_85:
+	// The chains of 10 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_87
+
+step_37:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	VFMADD231PD.BCST (SI)(CX*4), Z16, Z9
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_37
+
+skip_87:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_84:
+	CMPQ CX, $0x09
+	JLT  skip_88
+
+	// The chains of 9 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_89
+
+step_38:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	VFMADD231PD.BCST (SI)(BX*1), Z16, Z8
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_38
+
+skip_89:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_88:
+	// The chains of 8 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_90
+
+step_39:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	VFMADD231PD.BCST (SI)(CX*2), Z16, Z7
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_39
+
+skip_90:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_75:
+	CMPQ CX, $0x04
+	JLT  skip_91
+	CMPQ CX, $0x06
+	JLT  skip_92
+	CMPQ CX, $0x07
+	JLT  skip_93
+
+	// The chains of 7 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_94
+
+step_40:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	VFMADD231PD.BCST (SI)(CX*1), Z16, Z6
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_40
+
+skip_94:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_93:
+	// The chains of 6 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_95
+
+step_41:
+	VMOVUPS          (R8), Z16
+	ADDQ             R9, R8
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	VFMADD231PD.BCST (SI), Z16, Z5
+	ADDQ             DI, DX
+	ADDQ             DI, SI
+	SUBQ             $0x00000001, R10
+	JGE              step_41
+
+skip_95:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_5
+
+skip_92:
+	CMPQ CX, $0x05
+	JLT  skip_96
+
+	// The chains of 5 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_97
+
+step_42:
+	VMOVUPS          (DI), Z16
+	ADDQ             R8, DI
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
+	ADDQ             SI, DX
+	SUBQ             $0x00000001, R9
+	JGE              step_42
+
+skip_97:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_5
+
+skip_96:
+	// The chains of 4 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_98
+
+step_43:
+	VMOVUPS          (DI), Z16
+	ADDQ             R8, DI
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
+	ADDQ             SI, DX
+	SUBQ             $0x00000001, R9
+	JGE              step_43
+
+skip_98:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_5
+
+skip_91:
+	CMPQ CX, $0x02
+	JLT  skip_99
+	CMPQ CX, $0x03
+	JLT  skip_100
+
+	// The chains of 3 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_101
+
+step_44:
+	VMOVUPS          (SI), Z16
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
+	ADDQ             BX, DX
+	SUBQ             $0x00000001, R8
+	JGE              step_44
+
+skip_101:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_5
+
+skip_100:
+	// The chains of 2 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_102
+
+step_45:
+	VMOVUPS          (SI), Z16
+	ADDQ             DI, SI
+	VFMADD231PD.BCST (DX), Z16, Z0
+	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
+	ADDQ             BX, DX
+	SUBQ             $0x00000001, R8
+	JGE              step_45
+
+skip_102:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_5
+
+skip_99:
+	// The chains of 1 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Z0, Z0, Z0
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_103
+
+step_46:
+	VMOVUPS          (BX), Z16
+	ADDQ             SI, BX
+	VFMADD231PD.BCST (CX), Z16, Z0
+	ADDQ             DX, CX
+	SUBQ             $0x00000001, DI
+	JGE              step_46
+
+skip_103:
+	ADDQ $0x00000001, DI
+
+cases_done_5:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_14
+	VBROADCASTSD 160(AX), Z16
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Z0, K1, Z0
+	VMAXPD       Z0, Z16, Z0
+	VMOVUPD      Z0, K1, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z1, K1, Z1
+	VMAXPD       Z1, Z16, Z1
+	VMOVUPD      Z1, K1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z2, K1, Z2
+	VMAXPD       Z2, Z16, Z2
+	VMOVUPD      Z2, K1, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z3, K1, Z3
+	VMAXPD       Z3, Z16, Z3
+	VMOVUPD      Z3, K1, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z4, K1, Z4
+	VMAXPD       Z4, Z16, Z4
+	VMOVUPD      Z4, K1, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z5, K1, Z5
+	VMAXPD       Z5, Z16, Z5
+	VMOVUPD      Z5, K1, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z6, K1, Z6
+	VMAXPD       Z6, Z16, Z6
+	VMOVUPD      Z6, K1, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z7, K1, Z7
+	VMAXPD       Z7, Z16, Z7
+	VMOVUPD      Z7, K1, (SI)
+	CMPQ         DI, $0x08
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z8, K1, Z8
+	VMAXPD       Z8, Z16, Z8
+	VMOVUPD      Z8, K1, (SI)
+	CMPQ         DI, $0x09
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z9, K1, Z9
+	VMAXPD       Z9, Z16, Z9
+	VMOVUPD      Z9, K1, (SI)
+	CMPQ         DI, $0x0a
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z10, K1, Z10
+	VMAXPD       Z10, Z16, Z10
+	VMOVUPD      Z10, K1, (SI)
+	CMPQ         DI, $0x0b
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z11, K1, Z11
+	VMAXPD       Z11, Z16, Z11
+	VMOVUPD      Z11, K1, (SI)
+	CMPQ         DI, $0x0c
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z12, K1, Z12
+	VMAXPD       Z12, Z16, Z12
+	VMOVUPD      Z12, K1, (SI)
+	CMPQ         DI, $0x0d
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z13, K1, Z13
+	VMAXPD       Z13, Z16, Z13
+	VMOVUPD      Z13, K1, (SI)
+	CMPQ         DI, $0x0e
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z14, K1, Z14
+	VMAXPD       Z14, Z16, Z14
+	VMOVUPD      Z14, K1, (SI)
+	CMPQ         DI, $0x0f
+	JEQ          counted_23
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Z15, K1, Z15
+	VMAXPD       Z15, Z16, Z15
+	VMOVUPD      Z15, K1, (SI)
+
+counted_23:
+	JMP done_14
+
+then_14:
+	CMPB   168(AX), $0x00
+	JNE    then_15
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Z0, K1, Z0
+	CMPQ   BX, $0x01
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z1, K1, Z1
+	CMPQ   BX, $0x02
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z2, K1, Z2
+	CMPQ   BX, $0x03
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z3, K1, Z3
+	CMPQ   BX, $0x04
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z4, K1, Z4
+	CMPQ   BX, $0x05
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z5, K1, Z5
+	CMPQ   BX, $0x06
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z6, K1, Z6
+	CMPQ   BX, $0x07
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z7, K1, Z7
+	CMPQ   BX, $0x08
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z8, K1, Z8
+	CMPQ   BX, $0x09
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z9, K1, Z9
+	CMPQ   BX, $0x0a
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z10, K1, Z10
+	CMPQ   BX, $0x0b
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z11, K1, Z11
+	CMPQ   BX, $0x0c
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z12, K1, Z12
+	CMPQ   BX, $0x0d
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z13, K1, Z13
+	CMPQ   BX, $0x0e
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z14, K1, Z14
+	CMPQ   BX, $0x0f
+	JEQ    counted_24
+	ADDQ   CX, DX
+	VADDPD (DX), Z15, K1, Z15
+
+counted_24:
+	JMP done_15
+
+then_15:
+	VBROADCASTSD 144(AX), Z17
+	VBROADCASTSD 152(AX), Z18
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z0
+	CMPQ         BX, $0x01
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z1
+	CMPQ         BX, $0x02
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z2
+	CMPQ         BX, $0x03
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z3
+	CMPQ         BX, $0x04
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z4
+	CMPQ         BX, $0x05
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z5
+	CMPQ         BX, $0x06
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z6
+	CMPQ         BX, $0x07
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z7
+	CMPQ         BX, $0x08
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z8
+	CMPQ         BX, $0x09
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z9
+	CMPQ         BX, $0x0a
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z10
+	CMPQ         BX, $0x0b
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z11
+	CMPQ         BX, $0x0c
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z12
+	CMPQ         BX, $0x0d
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z13
+	CMPQ         BX, $0x0e
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z14
+	CMPQ         BX, $0x0f
+	JEQ          counted_25
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VMULPD       Z16, Z18, Z16
+	VFMADD213PD  Z16, Z17, Z15
+
+counted_25:
+done_15:
+	VBROADCASTSD 160(AX), Z16
+	VMAXPD       Z0, Z16, Z0
+	VMAXPD       Z1, Z16, Z1
+	VMAXPD       Z2, Z16, Z2
+	VMAXPD       Z3, Z16, Z3
+	VMAXPD       Z4, Z16, Z4
+	VMAXPD       Z5, Z16, Z5
+	VMAXPD       Z6, Z16, Z6
+	VMAXPD       Z7, Z16, Z7
+	VMAXPD       Z8, Z16, Z8
+	VMAXPD       Z9, Z16, Z9
+	VMAXPD       Z10, Z16, Z10
+	VMAXPD       Z11, Z16, Z11
+	VMAXPD       Z12, Z16, Z12
+	VMAXPD       Z13, Z16, Z13
+	VMAXPD       Z14, Z16, Z14
+	VMAXPD       Z15, Z16, Z15
+	CMPQ         128(AX), $0x00
+	JEQ          skip_104
+	VXORPS       Z17, Z17, Z17
+	CMPB         169(AX), $0x00
+	JNE          then_16
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z0, K2, Z0
+	CMPQ         BX, $0x01
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z1, K2, Z1
+	CMPQ         BX, $0x02
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z2, K2, Z2
+	CMPQ         BX, $0x03
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z3, K2, Z3
+	CMPQ         BX, $0x04
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z4, K2, Z4
+	CMPQ         BX, $0x05
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z5, K2, Z5
+	CMPQ         BX, $0x06
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z6, K2, Z6
+	CMPQ         BX, $0x07
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z7, K2, Z7
+	CMPQ         BX, $0x08
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z8, K2, Z8
+	CMPQ         BX, $0x09
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z9, K2, Z9
+	CMPQ         BX, $0x0a
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z10, K2, Z10
+	CMPQ         BX, $0x0b
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z11, K2, Z11
+	CMPQ         BX, $0x0c
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z12, K2, Z12
+	CMPQ         BX, $0x0d
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z13, K2, Z13
+	CMPQ         BX, $0x0e
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z14, K2, Z14
+	CMPQ         BX, $0x0f
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Z16
+	VCMPPD       $0x1e, Z17, Z16, K2
+	VMOVAPD.Z    Z15, K2, Z15
+
+counted_26:
+	JMP done_16
+
+then_16:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z0, Z16, Z0
+	CMPQ      BX, $0x01
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z1, Z16, Z1
+	CMPQ      BX, $0x02
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z2, Z16, Z2
+	CMPQ      BX, $0x03
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z3, Z16, Z3
+	CMPQ      BX, $0x04
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z4, Z16, Z4
+	CMPQ      BX, $0x05
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z5, Z16, Z5
+	CMPQ      BX, $0x06
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z6, Z16, Z6
+	CMPQ      BX, $0x07
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z7, Z16, Z7
+	CMPQ      BX, $0x08
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z8, Z16, Z8
+	CMPQ      BX, $0x09
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z9, Z16, Z9
+	CMPQ      BX, $0x0a
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z10, Z16, Z10
+	CMPQ      BX, $0x0b
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z11, Z16, Z11
+	CMPQ      BX, $0x0c
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z12, Z16, Z12
+	CMPQ      BX, $0x0d
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z13, Z16, Z13
+	CMPQ      BX, $0x0e
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z14, Z16, Z14
+	CMPQ      BX, $0x0f
+	JEQ       counted_27
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z16
+	VPSRAQ    $0x3f, Z16, Z16
+	VANDNPS   Z15, Z16, Z15
+
+counted_27:
+done_16:
+skip_104:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPD Z0, K1, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z1, K1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z2, K1, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z3, K1, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z4, K1, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z5, K1, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z6, K1, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z7, K1, (DX)
+	CMPQ    BX, $0x08
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z8, K1, (DX)
+	CMPQ    BX, $0x09
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z9, K1, (DX)
+	CMPQ    BX, $0x0a
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z10, K1, (DX)
+	CMPQ    BX, $0x0b
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z11, K1, (DX)
+	CMPQ    BX, $0x0c
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z12, K1, (DX)
+	CMPQ    BX, $0x0d
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z13, K1, (DX)
+	CMPQ    BX, $0x0e
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z14, K1, (DX)
+	CMPQ    BX, $0x0f
+	JEQ     counted_28
+	ADDQ    CX, DX
+	VMOVUPD Z15, K1, (DX)
+
+counted_28:
+done_14:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_5
+
+cases_done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
 	VZEROUPPER
 	RET
 
-// func multiplyAVX2F32(panel *struct{})
-// Requires: AVX, FMA3, MMX+
-TEXT ·multiplyAVX2F32(SB), $0-8
-	MOVQ panel+0(FP), AX
+// func multiplyAVX2F32(block *struct{})
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·multiplyAVX2F32(SB), $56-8
+	MOVQ block+0(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ CX, 40(SP)
+	MOVQ $0x00000000, 48(SP)
 	XORL CX, CX
-	CMPQ 8(AX), $0x00000008
-	JGT  skip_1
 
-	// Tiles of 8 rows by 1 vectors.
-tile_1:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_2
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	CMPQ       16(AX), $0x40
-	JLT        skip_3
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000010, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    40(SP), CX
+	MOVQ    48(SP), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
+	JLT     skip_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x02, CX
+	ADDQ    CX, 40(SP)
+	XORQ    DX, DX
 
-skip_3:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x02, R11
-	MOVQ  16(AX), R11
-	CMPQ  R8, $0x04
-	JNE   skip_4
-	SUBQ  $0x00000004, R11
-	JLT   skip_5
+skip_1:
+	MOVQ DX, 48(SP)
+	MOVQ 24(SP), CX
+	ADDQ $0x07, CX
+	SHRQ $0x03, CX
+	CMPQ CX, $0x02
+	JLT  skip_2
+	XORL CX, CX
 
-step_1:
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (BX)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS (BX)(DX*2), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (BX)(SI*1), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS (BX)(DX*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS (DI), Y10
-	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS (DI)(DX*1), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS (DI)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y7
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSS 4(BX), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 4(BX)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS 4(BX)(DX*2), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 4(BX)(SI*1), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS 4(BX)(DX*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 4(DI), Y10
-	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS 4(DI)(DX*1), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 4(DI)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y7
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSS 8(BX), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(BX)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS 8(BX)(DX*2), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(BX)(SI*1), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS 8(BX)(DX*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(DI), Y10
-	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS 8(DI)(DX*1), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(DI)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y7
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSS 12(BX), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 12(BX)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS 12(BX)(DX*2), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 12(BX)(SI*1), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS 12(BX)(DX*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 12(DI), Y10
-	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS 12(DI)(DX*1), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 12(DI)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y7
-	ADDQ         $0x10, BX
-	ADDQ         $0x10, DI
-	SUBQ         $0x00000004, R11
-	JGE          step_1
-
-skip_5:
-	ADDQ $0x00000004, R11
-
-skip_4:
-	SUBQ $0x00000001, R11
-	JLT  skip_6
-
-step_2:
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (BX)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS (BX)(DX*2), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (BX)(SI*1), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS (BX)(DX*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS (DI), Y10
-	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS (DI)(DX*1), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS (DI)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y7
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R11
-	JGE          step_2
-
-skip_6:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y8
-	CMPQ         DX, $0x08
-	JNE          then_1
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_2
-	VBROADCASTSS 128(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMOVUPS      Y1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMOVUPS      Y2, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMOVUPS      Y3, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMOVUPS      Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMOVUPS      Y5, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMOVUPS      Y6, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      Y7, (DI)
-	JMP          done_3
-
-then_2:
-	CMPB   132(AX), $0x00
-	JNE    then_3
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Y0, Y0
-	ADDQ   DX, BX
-	VADDPS (BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPS (BX), Y2, Y2
-	ADDQ   DX, BX
-	VADDPS (BX), Y3, Y3
-	ADDQ   DX, BX
-	VADDPS (BX), Y4, Y4
-	ADDQ   DX, BX
-	VADDPS (BX), Y5, Y5
-	ADDQ   DX, BX
-	VADDPS (BX), Y6, Y6
-	ADDQ   DX, BX
-	VADDPS (BX), Y7, Y7
-	JMP    done_4
-
-then_3:
-	VBROADCASTSS 120(AX), Y10
-	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y0
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y2
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y4
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y6
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y7
-
-done_4:
-	VBROADCASTSS 128(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_7
-	VXORPS       Y10, Y10, Y10
-	CMPB         133(AX), $0x00
-	JNE          then_4
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
-	JMP          done_5
-
-then_4:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y0, Y0
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y2, Y2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y3, Y3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y4, Y4
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y5, Y5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y6, Y6
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y7, Y7
-
-done_5:
-skip_7:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y3, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y4, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y5, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y6, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y7, (BX)
-
-done_3:
-	JMP done_2
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x06
+	JLE  skip_3
+	CMPQ DX, $0x09
+	JLT  then_1
+	MOVQ $0x00000006, DX
+	JMP  done_1
 
 then_1:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_5
-	VBROADCASTSS 128(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y8, Y10
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (DI)
-	JMP          done_6
+	SHRQ $0x01, DX
 
-then_5:
-	CMPB       132(AX), $0x00
-	JNE        then_6
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y3, Y3
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y4, Y4
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y6, Y6
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VADDPS     Y9, Y7, Y7
-	JMP        done_7
+done_1:
+skip_3:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       158(AX), $0x00
+	JEQ        skip_4
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
 
-then_6:
-	VBROADCASTSS 120(AX), Y10
-	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y0
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y2
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y4
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y6
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y7
+counted_1:
+skip_4:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x06
+	JLT  skip_5
 
-done_7:
-	VBROADCASTSS 128(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_8
-	VXORPS       Y10, Y10, Y10
-	CMPB         133(AX), $0x00
-	JNE          then_7
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
-	JMP          done_8
+	// The chains of 6 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x04
+	JNE    skip_6
+	SUBQ   $0x00000004, R10
+	JLT    skip_7
 
-then_7:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y3, Y3
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y4, Y4
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y5, Y5
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y6, Y6
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y7, Y7
+step_1:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSS 4(DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS 4(DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS 4(DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(SI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSS 8(DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS 8(DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS 8(DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(SI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSS 12(DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS 12(DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS 12(DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(SI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	ADDQ         $0x10, DX
+	ADDQ         $0x10, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_1
 
-done_8:
+skip_7:
+	ADDQ $0x00000004, R10
+
+skip_6:
+	SUBQ $0x00000001, R10
+	JLT  skip_8
+
+step_2:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_2
+
 skip_8:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y0, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y1, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y2, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y3, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y4, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y5, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y6, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y7, Y8, (BX)
+	ADDQ $0x00000001, R10
+	JMP  cases_done_2
 
-done_6:
-done_2:
-	ADDQ $0x08, CX
-	JMP  tile_1
+skip_5:
+	CMPQ CX, $0x03
+	JLT  skip_9
+	CMPQ CX, $0x04
+	JLT  skip_10
+	CMPQ CX, $0x05
+	JLT  skip_11
 
-skip_2:
-	// Tiles of 4 rows by 1 vectors.
-tile_2:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_9
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	CMPQ       16(AX), $0x40
-	JLT        skip_10
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_10:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x02, R10
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_11
+	// The chains of 5 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_12
 
 step_3:
-	VMOVUPS      (R9), Y4
-	ADDQ         R8, R9
-	VBROADCASTSS (BX), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (BX)(DX*1), Y6
-	VFMADD231PS  Y6, Y4, Y1
-	VBROADCASTSS (BX)(DX*2), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (BX)(SI*1), Y6
-	VFMADD231PS  Y6, Y4, Y3
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R10
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
 	JGE          step_3
 
-skip_11:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y4
-	CMPQ         DX, $0x08
-	JNE          then_8
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_9
-	VBROADCASTSS 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y5, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y1, Y1
-	VMAXPS       Y1, Y5, Y1
-	VMOVUPS      Y1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y5, Y2
-	VMOVUPS      Y2, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y3, Y3
-	VMAXPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (DI)
-	JMP          done_10
-
-then_9:
-	CMPB   132(AX), $0x00
-	JNE    then_10
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Y0, Y0
-	ADDQ   DX, BX
-	VADDPS (BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPS (BX), Y2, Y2
-	ADDQ   DX, BX
-	VADDPS (BX), Y3, Y3
-	JMP    done_11
-
-then_10:
-	VBROADCASTSS 120(AX), Y6
-	VBROADCASTSS 124(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y0
-	ADDQ         DX, BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y2
-	ADDQ         DX, BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y3
-
-done_11:
-	VBROADCASTSS 128(AX), Y5
-	VMAXPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_12
-	VXORPS       Y6, Y6, Y6
-	CMPB         133(AX), $0x00
-	JNE          then_11
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
-	JMP          done_12
-
-then_11:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPS Y5, Y6, Y0, Y0
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPS Y5, Y6, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPS Y5, Y6, Y2, Y2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPS Y5, Y6, Y3, Y3
-
-done_12:
 skip_12:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y3, (BX)
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
 
-done_10:
-	JMP done_9
-
-then_8:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_12
-	VBROADCASTSS 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VMASKMOVPS   (BX), Y4, Y6
-	VADDPS       Y6, Y0, Y0
-	VMAXPS       Y0, Y5, Y0
-	VMASKMOVPS   Y0, Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y4, Y6
-	VADDPS       Y6, Y1, Y1
-	VMAXPS       Y1, Y5, Y1
-	VMASKMOVPS   Y1, Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y4, Y6
-	VADDPS       Y6, Y2, Y2
-	VMAXPS       Y2, Y5, Y2
-	VMASKMOVPS   Y2, Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y4, Y6
-	VADDPS       Y6, Y3, Y3
-	VMAXPS       Y3, Y5, Y3
-	VMASKMOVPS   Y3, Y4, (DI)
-	JMP          done_13
-
-then_12:
-	CMPB       132(AX), $0x00
-	JNE        then_13
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VMASKMOVPS (BX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y4, Y5
-	VADDPS     Y5, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	JMP        done_14
-
-then_13:
-	VBROADCASTSS 120(AX), Y6
-	VBROADCASTSS 124(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y5, Y6, Y0
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y5, Y6, Y2
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y5, Y6, Y3
-
-done_14:
-	VBROADCASTSS 128(AX), Y5
-	VMAXPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_13
-	VXORPS       Y6, Y6, Y6
-	CMPB         133(AX), $0x00
-	JNE          then_14
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y4, Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
-	JMP          done_15
-
-then_14:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMASKMOVPS (BX), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y3, Y3
-
-done_15:
-skip_13:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y0, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y1, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y2, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y3, Y4, (BX)
-
-done_13:
-done_9:
-	ADDQ $0x04, CX
-	JMP  tile_2
-
-skip_9:
-	// Tiles of 2 rows by 1 vectors.
-tile_3:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_14
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       16(AX), $0x40
-	JLT        skip_15
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_15:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_16
+skip_11:
+	// The chains of 4 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_13
 
 step_4:
-	VMOVUPS      (R8), Y2
-	ADDQ         DI, R8
-	VBROADCASTSS (BX), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (BX)(DX*1), Y4
-	VFMADD231PS  Y4, Y2, Y1
-	ADDQ         SI, BX
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	ADDQ         SI, DX
 	SUBQ         $0x00000001, R9
 	JGE          step_4
 
-skip_16:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y2
-	CMPQ         DX, $0x08
-	JNE          then_15
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_16
-	VBROADCASTSS 128(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y1, Y1
-	VMAXPS       Y1, Y3, Y1
-	VMOVUPS      Y1, (DI)
-	JMP          done_17
+skip_13:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
 
-then_16:
-	CMPB   132(AX), $0x00
-	JNE    then_17
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Y0, Y0
-	ADDQ   DX, BX
-	VADDPS (BX), Y1, Y1
-	JMP    done_18
-
-then_17:
-	VBROADCASTSS 120(AX), Y4
-	VBROADCASTSS 124(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y5, Y3
-	VFMADD213PS  Y3, Y4, Y0
-	ADDQ         DX, BX
-	VMULPS       (BX), Y5, Y3
-	VFMADD213PS  Y3, Y4, Y1
-
-done_18:
-	VBROADCASTSS 128(AX), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_17
-	VXORPS       Y4, Y4, Y4
-	CMPB         133(AX), $0x00
-	JNE          then_18
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
-	JMP          done_19
-
-then_18:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y3
-	VBLENDVPS Y3, Y4, Y0, Y0
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y3
-	VBLENDVPS Y3, Y4, Y1, Y1
-
-done_19:
-skip_17:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y1, (BX)
-
-done_17:
-	JMP done_16
-
-then_15:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_19
-	VBROADCASTSS 128(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VMASKMOVPS   (BX), Y2, Y4
-	VADDPS       Y4, Y0, Y0
-	VMAXPS       Y0, Y3, Y0
-	VMASKMOVPS   Y0, Y2, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPS   (BX), Y2, Y4
-	VADDPS       Y4, Y1, Y1
-	VMAXPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
-	JMP          done_20
-
-then_19:
-	CMPB       132(AX), $0x00
-	JNE        then_20
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VMASKMOVPS (BX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	JMP        done_21
-
-then_20:
-	VBROADCASTSS 120(AX), Y4
-	VBROADCASTSS 124(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMASKMOVPS   (BX), Y2, Y3
-	VMULPS       Y3, Y5, Y3
-	VFMADD213PS  Y3, Y4, Y0
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y2, Y3
-	VMULPS       Y3, Y5, Y3
-	VFMADD213PS  Y3, Y4, Y1
-
-done_21:
-	VBROADCASTSS 128(AX), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_18
-	VXORPS       Y4, Y4, Y4
-	CMPB         133(AX), $0x00
-	JNE          then_21
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMASKMOVPS   (BX), Y2, Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
-	ADDQ         DX, BX
-	VMASKMOVPS   (BX), Y2, Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
-	JMP          done_22
-
-then_21:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMASKMOVPS (BX), Y2, Y3
-	VBLENDVPS  Y3, Y4, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPS (BX), Y2, Y3
-	VBLENDVPS  Y3, Y4, Y1, Y1
-
-done_22:
-skip_18:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMASKMOVPS Y0, Y2, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPS Y1, Y2, (BX)
-
-done_20:
-done_16:
-	ADDQ $0x02, CX
-	JMP  tile_3
-
-skip_14:
-	// Tiles of 1 rows by 1 vectors.
-tile_4:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_19
-	VXORPS     Y0, Y0, Y0
-	CMPQ       16(AX), $0x40
-	JLT        skip_20
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	PREFETCHT0 (DX)
-
-skip_20:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x02, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  16(AX), R8
-	SUBQ  $0x00000001, R8
-	JLT   skip_21
+skip_10:
+	// The chains of 3 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_14
 
 step_5:
-	VMOVUPS      (DI), Y1
-	ADDQ         SI, DI
-	VBROADCASTSS (DX), Y2
-	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, R8
 	JGE          step_5
 
-skip_21:
-	ADDQ         $0x00000001, R8
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y1
-	CMPQ         DX, $0x08
-	JNE          then_22
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_23
-	VBROADCASTSS 128(AX), Y2
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPS       (DX), Y0, Y0
-	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (BX)
-	JMP          done_24
+skip_14:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
 
-then_23:
-	CMPB   132(AX), $0x00
-	JNE    then_24
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPS (DX), Y0, Y0
-	JMP    done_25
+skip_9:
+	CMPQ CX, $0x02
+	JLT  skip_15
 
-then_24:
-	VBROADCASTSS 120(AX), Y3
-	VBROADCASTSS 124(AX), Y4
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPS       (DX), Y4, Y2
-	VFMADD213PS  Y2, Y3, Y0
-
-done_25:
-	VBROADCASTSS 128(AX), Y2
-	VMAXPS       Y0, Y2, Y0
-	CMPQ         104(AX), $0x00
-	JEQ          skip_22
-	VXORPS       Y3, Y3, Y3
-	CMPB         133(AX), $0x00
-	JNE          then_25
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Y2
-	VCMPPS       $0x1e, Y3, Y2, Y2
-	VANDPS       Y2, Y0, Y0
-	JMP          done_26
-
-then_25:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Y2
-	VBLENDVPS Y2, Y3, Y0, Y0
-
-done_26:
-skip_22:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Y0, (DX)
-
-done_24:
-	JMP done_23
-
-then_22:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_26
-	VBROADCASTSS 128(AX), Y2
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VMASKMOVPS   (DX), Y1, Y3
-	VADDPS       Y3, Y0, Y0
-	VMAXPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
-	JMP          done_27
-
-then_26:
-	CMPB       132(AX), $0x00
-	JNE        then_27
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       88(AX), DX
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-	JMP        done_28
-
-then_27:
-	VBROADCASTSS 120(AX), Y3
-	VBROADCASTSS 124(AX), Y4
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMASKMOVPS   (DX), Y1, Y2
-	VMULPS       Y2, Y4, Y2
-	VFMADD213PS  Y2, Y3, Y0
-
-done_28:
-	VBROADCASTSS 128(AX), Y2
-	VMAXPS       Y0, Y2, Y0
-	CMPQ         104(AX), $0x00
-	JEQ          skip_23
-	VXORPS       Y3, Y3, Y3
-	CMPB         133(AX), $0x00
-	JNE          then_28
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMASKMOVPS   (DX), Y1, Y2
-	VCMPPS       $0x1e, Y3, Y2, Y2
-	VANDPS       Y2, Y0, Y0
-	JMP          done_29
-
-then_28:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       104(AX), DX
-	VMASKMOVPS (DX), Y1, Y2
-	VBLENDVPS  Y2, Y3, Y0, Y0
-
-done_29:
-skip_23:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	VMASKMOVPS Y0, Y1, (DX)
-
-done_27:
-done_23:
-	ADDQ $0x01, CX
-	JMP  tile_4
-
-skip_19:
-	JMP done_1
-
-skip_1:
-	CMPQ 8(AX), $0x00000010
-	JGT  skip_24
-
-	// Tiles of 6 rows by 2 vectors.
-tile_5:
-	LEAQ       6(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_25
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
-	VXORPS     Y10, Y10, Y10
-	VXORPS     Y11, Y11, Y11
-	CMPQ       16(AX), $0x40
-	JLT        skip_26
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_26:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x02, R11
-	MOVQ  16(AX), R11
-	CMPQ  R8, $0x04
-	JNE   skip_27
-	SUBQ  $0x00000004, R11
-	JLT   skip_28
+	// The chains of 2 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_16
 
 step_6:
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Y14
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (BX)(DX*1), Y15
+	VBROADCASTSS (DX)(CX*1), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS (BX)(DX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (BX)(SI*1), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS (BX)(DX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (DI), Y15
-	VFMADD231PS  Y12, Y15, Y10
-	VFMADD231PS  Y13, Y15, Y11
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSS 4(BX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 4(BX)(DX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS 4(BX)(DX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 4(BX)(SI*1), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS 4(BX)(DX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 4(DI), Y15
-	VFMADD231PS  Y12, Y15, Y10
-	VFMADD231PS  Y13, Y15, Y11
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSS 8(BX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 8(BX)(DX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS 8(BX)(DX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 8(BX)(SI*1), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS 8(BX)(DX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 8(DI), Y15
-	VFMADD231PS  Y12, Y15, Y10
-	VFMADD231PS  Y13, Y15, Y11
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSS 12(BX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS 12(BX)(DX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS 12(BX)(DX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS 12(BX)(SI*1), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS 12(BX)(DX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS 12(DI), Y15
-	VFMADD231PS  Y12, Y15, Y10
-	VFMADD231PS  Y13, Y15, Y11
-	ADDQ         $0x10, BX
-	ADDQ         $0x10, DI
-	SUBQ         $0x00000004, R11
-	JGE          step_6
-
-skip_28:
-	ADDQ $0x00000004, R11
-
-skip_27:
-	SUBQ $0x00000001, R11
-	JLT  skip_29
-
-step_7:
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSS (BX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (BX)(DX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS (BX)(DX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (BX)(SI*1), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS (BX)(DX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (DI), Y15
-	VFMADD231PS  Y12, Y15, Y10
-	VFMADD231PS  Y13, Y15, Y11
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R11
-	JGE          step_7
-
-skip_29:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y12
-	CMPQ         DX, $0x08
-	JNE          then_29
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_30
-	VBROADCASTSS 128(AX), Y13
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y13, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPS       32(BX), Y1, Y1
-	VMAXPS       Y1, Y13, Y1
-	VMOVUPS      Y1, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y13, Y2
-	VMOVUPS      Y2, (DI)
-	VADDPS       32(BX), Y3, Y3
-	VMAXPS       Y3, Y13, Y3
-	VMOVUPS      Y3, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y4, Y4
-	VMAXPS       Y4, Y13, Y4
-	VMOVUPS      Y4, (DI)
-	VADDPS       32(BX), Y5, Y5
-	VMAXPS       Y5, Y13, Y5
-	VMOVUPS      Y5, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y6, Y6
-	VMAXPS       Y6, Y13, Y6
-	VMOVUPS      Y6, (DI)
-	VADDPS       32(BX), Y7, Y7
-	VMAXPS       Y7, Y13, Y7
-	VMOVUPS      Y7, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y8, Y8
-	VMAXPS       Y8, Y13, Y8
-	VMOVUPS      Y8, (DI)
-	VADDPS       32(BX), Y9, Y9
-	VMAXPS       Y9, Y13, Y9
-	VMOVUPS      Y9, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y10, Y10
-	VMAXPS       Y10, Y13, Y10
-	VMOVUPS      Y10, (DI)
-	VADDPS       32(BX), Y11, Y11
-	VMAXPS       Y11, Y13, Y11
-	VMOVUPS      Y11, 32(DI)
-	JMP          done_31
-
-then_30:
-	CMPB   132(AX), $0x00
-	JNE    then_31
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Y0, Y0
-	VADDPS 32(BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPS (BX), Y2, Y2
-	VADDPS 32(BX), Y3, Y3
-	ADDQ   DX, BX
-	VADDPS (BX), Y4, Y4
-	VADDPS 32(BX), Y5, Y5
-	ADDQ   DX, BX
-	VADDPS (BX), Y6, Y6
-	VADDPS 32(BX), Y7, Y7
-	ADDQ   DX, BX
-	VADDPS (BX), Y8, Y8
-	VADDPS 32(BX), Y9, Y9
-	ADDQ   DX, BX
-	VADDPS (BX), Y10, Y10
-	VADDPS 32(BX), Y11, Y11
-	JMP    done_32
-
-then_31:
-	VBROADCASTSS 120(AX), Y14
-	VBROADCASTSS 124(AX), Y15
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y0
-	VMULPS       32(BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y2
-	VMULPS       32(BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y3
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y4
-	VMULPS       32(BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y5
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y6
-	VMULPS       32(BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y7
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y8
-	VMULPS       32(BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y9
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y10
-	VMULPS       32(BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y11
-
-done_32:
-	VBROADCASTSS 128(AX), Y13
-	VMAXPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y13, Y11
-	CMPQ         104(AX), $0x00
-	JEQ          skip_30
-	VXORPS       Y14, Y14, Y14
-	CMPB         133(AX), $0x00
-	JNE          then_32
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y0, Y0
-	VMOVUPS      32(BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y2, Y2
-	VMOVUPS      32(BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y4, Y4
-	VMOVUPS      32(BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y6, Y6
-	VMOVUPS      32(BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y7, Y7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y8, Y8
-	VMOVUPS      32(BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y9, Y9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y10, Y10
-	VMOVUPS      32(BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y11, Y11
-	JMP          done_33
-
-then_32:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPS Y13, Y14, Y0, Y0
-	VMOVUPS   32(BX), Y13
-	VBLENDVPS Y13, Y14, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPS Y13, Y14, Y2, Y2
-	VMOVUPS   32(BX), Y13
-	VBLENDVPS Y13, Y14, Y3, Y3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPS Y13, Y14, Y4, Y4
-	VMOVUPS   32(BX), Y13
-	VBLENDVPS Y13, Y14, Y5, Y5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPS Y13, Y14, Y6, Y6
-	VMOVUPS   32(BX), Y13
-	VBLENDVPS Y13, Y14, Y7, Y7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPS Y13, Y14, Y8, Y8
-	VMOVUPS   32(BX), Y13
-	VBLENDVPS Y13, Y14, Y9, Y9
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPS Y13, Y14, Y10, Y10
-	VMOVUPS   32(BX), Y13
-	VBLENDVPS Y13, Y14, Y11, Y11
-
-done_33:
-skip_30:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-
-done_31:
-	JMP done_30
-
-then_29:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_33
-	VBROADCASTSS 128(AX), Y13
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y13, Y0
-	VMOVUPS      Y0, (DI)
-	VMASKMOVPS   32(BX), Y12, Y14
-	VADDPS       Y14, Y1, Y1
-	VMAXPS       Y1, Y13, Y1
-	VMASKMOVPS   Y1, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y13, Y2
-	VMOVUPS      Y2, (DI)
-	VMASKMOVPS   32(BX), Y12, Y14
-	VADDPS       Y14, Y3, Y3
-	VMAXPS       Y3, Y13, Y3
-	VMASKMOVPS   Y3, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y4, Y4
-	VMAXPS       Y4, Y13, Y4
-	VMOVUPS      Y4, (DI)
-	VMASKMOVPS   32(BX), Y12, Y14
-	VADDPS       Y14, Y5, Y5
-	VMAXPS       Y5, Y13, Y5
-	VMASKMOVPS   Y5, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y6, Y6
-	VMAXPS       Y6, Y13, Y6
-	VMOVUPS      Y6, (DI)
-	VMASKMOVPS   32(BX), Y12, Y14
-	VADDPS       Y14, Y7, Y7
-	VMAXPS       Y7, Y13, Y7
-	VMASKMOVPS   Y7, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y8, Y8
-	VMAXPS       Y8, Y13, Y8
-	VMOVUPS      Y8, (DI)
-	VMASKMOVPS   32(BX), Y12, Y14
-	VADDPS       Y14, Y9, Y9
-	VMAXPS       Y9, Y13, Y9
-	VMASKMOVPS   Y9, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y10, Y10
-	VMAXPS       Y10, Y13, Y10
-	VMOVUPS      Y10, (DI)
-	VMASKMOVPS   32(BX), Y12, Y14
-	VADDPS       Y14, Y11, Y11
-	VMAXPS       Y11, Y13, Y11
-	VMASKMOVPS   Y11, Y12, 32(DI)
-	JMP          done_34
-
-then_33:
-	CMPB       132(AX), $0x00
-	JNE        then_34
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VADDPS     (BX), Y0, Y0
-	VMASKMOVPS 32(BX), Y12, Y13
-	VADDPS     Y13, Y1, Y1
-	ADDQ       DX, BX
-	VADDPS     (BX), Y2, Y2
-	VMASKMOVPS 32(BX), Y12, Y13
-	VADDPS     Y13, Y3, Y3
-	ADDQ       DX, BX
-	VADDPS     (BX), Y4, Y4
-	VMASKMOVPS 32(BX), Y12, Y13
-	VADDPS     Y13, Y5, Y5
-	ADDQ       DX, BX
-	VADDPS     (BX), Y6, Y6
-	VMASKMOVPS 32(BX), Y12, Y13
-	VADDPS     Y13, Y7, Y7
-	ADDQ       DX, BX
-	VADDPS     (BX), Y8, Y8
-	VMASKMOVPS 32(BX), Y12, Y13
-	VADDPS     Y13, Y9, Y9
-	ADDQ       DX, BX
-	VADDPS     (BX), Y10, Y10
-	VMASKMOVPS 32(BX), Y12, Y13
-	VADDPS     Y13, Y11, Y11
-	JMP        done_35
-
-then_34:
-	VBROADCASTSS 120(AX), Y14
-	VBROADCASTSS 124(AX), Y15
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y0
-	VMASKMOVPS   32(BX), Y12, Y13
-	VMULPS       Y13, Y15, Y13
-	VFMADD213PS  Y13, Y14, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y2
-	VMASKMOVPS   32(BX), Y12, Y13
-	VMULPS       Y13, Y15, Y13
-	VFMADD213PS  Y13, Y14, Y3
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y4
-	VMASKMOVPS   32(BX), Y12, Y13
-	VMULPS       Y13, Y15, Y13
-	VFMADD213PS  Y13, Y14, Y5
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y6
-	VMASKMOVPS   32(BX), Y12, Y13
-	VMULPS       Y13, Y15, Y13
-	VFMADD213PS  Y13, Y14, Y7
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y8
-	VMASKMOVPS   32(BX), Y12, Y13
-	VMULPS       Y13, Y15, Y13
-	VFMADD213PS  Y13, Y14, Y9
-	ADDQ         DX, BX
-	VMULPS       (BX), Y15, Y13
-	VFMADD213PS  Y13, Y14, Y10
-	VMASKMOVPS   32(BX), Y12, Y13
-	VMULPS       Y13, Y15, Y13
-	VFMADD213PS  Y13, Y14, Y11
-
-done_35:
-	VBROADCASTSS 128(AX), Y13
-	VMAXPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y13, Y11
-	CMPQ         104(AX), $0x00
-	JEQ          skip_31
-	VXORPS       Y14, Y14, Y14
-	CMPB         133(AX), $0x00
-	JNE          then_35
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y0, Y0
-	VMASKMOVPS   32(BX), Y12, Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y2, Y2
-	VMASKMOVPS   32(BX), Y12, Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y4, Y4
-	VMASKMOVPS   32(BX), Y12, Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y6, Y6
-	VMASKMOVPS   32(BX), Y12, Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y7, Y7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y8, Y8
-	VMASKMOVPS   32(BX), Y12, Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y9, Y9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y10, Y10
-	VMASKMOVPS   32(BX), Y12, Y13
-	VCMPPS       $0x1e, Y14, Y13, Y13
-	VANDPS       Y13, Y11, Y11
-	JMP          done_36
-
-then_35:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPS  Y13, Y14, Y0, Y0
-	VMASKMOVPS 32(BX), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y1, Y1
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPS  Y13, Y14, Y2, Y2
-	VMASKMOVPS 32(BX), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y3, Y3
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPS  Y13, Y14, Y4, Y4
-	VMASKMOVPS 32(BX), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y5, Y5
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPS  Y13, Y14, Y6, Y6
-	VMASKMOVPS 32(BX), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y7, Y7
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPS  Y13, Y14, Y8, Y8
-	VMASKMOVPS 32(BX), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y9, Y9
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPS  Y13, Y14, Y10, Y10
-	VMASKMOVPS 32(BX), Y12, Y13
-	VBLENDVPS  Y13, Y14, Y11, Y11
-
-done_36:
-skip_31:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPS Y5, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPS Y7, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y8, (BX)
-	VMASKMOVPS Y9, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y10, (BX)
-	VMASKMOVPS Y11, Y12, 32(BX)
-
-done_34:
-done_30:
-	ADDQ $0x06, CX
-	JMP  tile_5
-
-skip_25:
-	// Tiles of 4 rows by 2 vectors.
-tile_6:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_32
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	CMPQ       16(AX), $0x40
-	JLT        skip_33
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_33:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x02, R10
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_34
-
-step_8:
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
-	ADDQ         R8, R9
-	VBROADCASTSS (BX), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (BX)(DX*1), Y11
-	VFMADD231PS  Y8, Y11, Y2
-	VFMADD231PS  Y9, Y11, Y3
-	VBROADCASTSS (BX)(DX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (BX)(SI*1), Y11
-	VFMADD231PS  Y8, Y11, Y6
-	VFMADD231PS  Y9, Y11, Y7
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R10
-	JGE          step_8
-
-skip_34:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y8
-	CMPQ         DX, $0x08
-	JNE          then_36
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_37
-	VBROADCASTSS 128(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPS       32(BX), Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMOVUPS      Y1, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMOVUPS      Y2, (DI)
-	VADDPS       32(BX), Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMOVUPS      Y3, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMOVUPS      Y4, (DI)
-	VADDPS       32(BX), Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMOVUPS      Y5, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMOVUPS      Y6, (DI)
-	VADDPS       32(BX), Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      Y7, 32(DI)
-	JMP          done_38
-
-then_37:
-	CMPB   132(AX), $0x00
-	JNE    then_38
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Y0, Y0
-	VADDPS 32(BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPS (BX), Y2, Y2
-	VADDPS 32(BX), Y3, Y3
-	ADDQ   DX, BX
-	VADDPS (BX), Y4, Y4
-	VADDPS 32(BX), Y5, Y5
-	ADDQ   DX, BX
-	VADDPS (BX), Y6, Y6
-	VADDPS 32(BX), Y7, Y7
-	JMP    done_39
-
-then_38:
-	VBROADCASTSS 120(AX), Y10
-	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y0
-	VMULPS       32(BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y2
-	VMULPS       32(BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y4
-	VMULPS       32(BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y6
-	VMULPS       32(BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y7
-
-done_39:
-	VBROADCASTSS 128(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_35
-	VXORPS       Y10, Y10, Y10
-	CMPB         133(AX), $0x00
-	JNE          then_39
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
-	VMOVUPS      32(BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
-	VMOVUPS      32(BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
-	VMOVUPS      32(BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
-	VMOVUPS      32(BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
-	JMP          done_40
-
-then_39:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y0, Y0
-	VMOVUPS   32(BX), Y9
-	VBLENDVPS Y9, Y10, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y2, Y2
-	VMOVUPS   32(BX), Y9
-	VBLENDVPS Y9, Y10, Y3, Y3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y4, Y4
-	VMOVUPS   32(BX), Y9
-	VBLENDVPS Y9, Y10, Y5, Y5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPS Y9, Y10, Y6, Y6
-	VMOVUPS   32(BX), Y9
-	VBLENDVPS Y9, Y10, Y7, Y7
-
-done_40:
-skip_35:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-done_38:
-	JMP done_37
-
-then_36:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_40
-	VBROADCASTSS 128(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMOVUPS      Y0, (DI)
-	VMASKMOVPS   32(BX), Y8, Y10
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMOVUPS      Y2, (DI)
-	VMASKMOVPS   32(BX), Y8, Y10
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMOVUPS      Y4, (DI)
-	VMASKMOVPS   32(BX), Y8, Y10
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMOVUPS      Y6, (DI)
-	VMASKMOVPS   32(BX), Y8, Y10
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, 32(DI)
-	JMP          done_41
-
-then_40:
-	CMPB       132(AX), $0x00
-	JNE        then_41
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VADDPS     (BX), Y0, Y0
-	VMASKMOVPS 32(BX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	ADDQ       DX, BX
-	VADDPS     (BX), Y2, Y2
-	VMASKMOVPS 32(BX), Y8, Y9
-	VADDPS     Y9, Y3, Y3
-	ADDQ       DX, BX
-	VADDPS     (BX), Y4, Y4
-	VMASKMOVPS 32(BX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	ADDQ       DX, BX
-	VADDPS     (BX), Y6, Y6
-	VMASKMOVPS 32(BX), Y8, Y9
-	VADDPS     Y9, Y7, Y7
-	JMP        done_42
-
-then_41:
-	VBROADCASTSS 120(AX), Y10
-	VBROADCASTSS 124(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y0
-	VMASKMOVPS   32(BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y2
-	VMASKMOVPS   32(BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y4
-	VMASKMOVPS   32(BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMULPS       (BX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y6
-	VMASKMOVPS   32(BX), Y8, Y9
-	VMULPS       Y9, Y11, Y9
-	VFMADD213PS  Y9, Y10, Y7
-
-done_42:
-	VBROADCASTSS 128(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_36
-	VXORPS       Y10, Y10, Y10
-	CMPB         133(AX), $0x00
-	JNE          then_42
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
-	VMASKMOVPS   32(BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
-	VMASKMOVPS   32(BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
-	VMASKMOVPS   32(BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
-	VMASKMOVPS   32(BX), Y8, Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
-	JMP          done_43
-
-then_42:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPS  Y9, Y10, Y0, Y0
-	VMASKMOVPS 32(BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y1, Y1
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPS  Y9, Y10, Y2, Y2
-	VMASKMOVPS 32(BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y3, Y3
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPS  Y9, Y10, Y4, Y4
-	VMASKMOVPS 32(BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y5, Y5
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPS  Y9, Y10, Y6, Y6
-	VMASKMOVPS 32(BX), Y8, Y9
-	VBLENDVPS  Y9, Y10, Y7, Y7
-
-done_43:
-skip_36:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPS Y5, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPS Y7, Y8, 32(BX)
-
-done_41:
-done_37:
-	ADDQ $0x04, CX
-	JMP  tile_6
-
-skip_32:
-	// Tiles of 2 rows by 2 vectors.
-tile_7:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_37
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	CMPQ       16(AX), $0x40
-	JLT        skip_38
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_38:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x02, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x02, R9
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_39
-
-step_9:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	ADDQ         DI, R8
-	VBROADCASTSS (BX), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (BX)(DX*1), Y7
-	VFMADD231PS  Y4, Y7, Y2
-	VFMADD231PS  Y5, Y7, Y3
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R9
-	JGE          step_9
-
-skip_39:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y4
-	CMPQ         DX, $0x08
-	JNE          then_43
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_44
-	VBROADCASTSS 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y5, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPS       32(BX), Y1, Y1
-	VMAXPS       Y1, Y5, Y1
-	VMOVUPS      Y1, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y5, Y2
-	VMOVUPS      Y2, (DI)
-	VADDPS       32(BX), Y3, Y3
-	VMAXPS       Y3, Y5, Y3
-	VMOVUPS      Y3, 32(DI)
-	JMP          done_45
-
-then_44:
-	CMPB   132(AX), $0x00
-	JNE    then_45
-	MOVQ   96(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPS (BX), Y0, Y0
-	VADDPS 32(BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPS (BX), Y2, Y2
-	VADDPS 32(BX), Y3, Y3
-	JMP    done_46
-
-then_45:
-	VBROADCASTSS 120(AX), Y6
-	VBROADCASTSS 124(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y0
-	VMULPS       32(BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y2
-	VMULPS       32(BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y3
-
-done_46:
-	VBROADCASTSS 128(AX), Y5
-	VMAXPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_40
-	VXORPS       Y6, Y6, Y6
-	CMPB         133(AX), $0x00
-	JNE          then_46
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
-	VMOVUPS      32(BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
-	VMOVUPS      32(BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
-	JMP          done_47
-
-then_46:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPS Y5, Y6, Y0, Y0
-	VMOVUPS   32(BX), Y5
-	VBLENDVPS Y5, Y6, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPS Y5, Y6, Y2, Y2
-	VMOVUPS   32(BX), Y5
-	VBLENDVPS Y5, Y6, Y3, Y3
-
-done_47:
-skip_40:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-
-done_45:
-	JMP done_44
-
-then_43:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_47
-	VBROADCASTSS 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPS       (BX), Y0, Y0
-	VMAXPS       Y0, Y5, Y0
-	VMOVUPS      Y0, (DI)
-	VMASKMOVPS   32(BX), Y4, Y6
-	VADDPS       Y6, Y1, Y1
-	VMAXPS       Y1, Y5, Y1
-	VMASKMOVPS   Y1, Y4, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPS       (BX), Y2, Y2
-	VMAXPS       Y2, Y5, Y2
-	VMOVUPS      Y2, (DI)
-	VMASKMOVPS   32(BX), Y4, Y6
-	VADDPS       Y6, Y3, Y3
-	VMAXPS       Y3, Y5, Y3
-	VMASKMOVPS   Y3, Y4, 32(DI)
-	JMP          done_48
-
-then_47:
-	CMPB       132(AX), $0x00
-	JNE        then_48
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VADDPS     (BX), Y0, Y0
-	VMASKMOVPS 32(BX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       DX, BX
-	VADDPS     (BX), Y2, Y2
-	VMASKMOVPS 32(BX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	JMP        done_49
-
-then_48:
-	VBROADCASTSS 120(AX), Y6
-	VBROADCASTSS 124(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y0
-	VMASKMOVPS   32(BX), Y4, Y5
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMULPS       (BX), Y7, Y5
-	VFMADD213PS  Y5, Y6, Y2
-	VMASKMOVPS   32(BX), Y4, Y5
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y5, Y6, Y3
-
-done_49:
-	VBROADCASTSS 128(AX), Y5
-	VMAXPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_41
-	VXORPS       Y6, Y6, Y6
-	CMPB         133(AX), $0x00
-	JNE          then_49
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y0, Y0
-	VMASKMOVPS   32(BX), Y4, Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y2, Y2
-	VMASKMOVPS   32(BX), Y4, Y5
-	VCMPPS       $0x1e, Y6, Y5, Y5
-	VANDPS       Y5, Y3, Y3
-	JMP          done_50
-
-then_49:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMOVUPS    (BX), Y5
-	VBLENDVPS  Y5, Y6, Y0, Y0
-	VMASKMOVPS 32(BX), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y1, Y1
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y5
-	VBLENDVPS  Y5, Y6, Y2, Y2
-	VMASKMOVPS 32(BX), Y4, Y5
-	VBLENDVPS  Y5, Y6, Y3, Y3
-
-done_50:
-skip_41:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y4, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y4, 32(BX)
-
-done_48:
-done_44:
-	ADDQ $0x02, CX
-	JMP  tile_7
-
-skip_37:
-	// Tiles of 1 rows by 2 vectors.
-tile_8:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_42
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       16(AX), $0x40
-	JLT        skip_43
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	PREFETCHT0 (DX)
-
-skip_43:
-	MOVQ  32(AX), DX
-	SHLQ  $0x02, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x02, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x02, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x02, R8
-	MOVQ  16(AX), R8
-	SUBQ  $0x00000001, R8
-	JLT   skip_44
-
-step_10:
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y3
-	ADDQ         SI, DI
-	VBROADCASTSS (DX), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, R8
-	JGE          step_10
+	JGE          step_6
 
-skip_44:
-	ADDQ         $0x00000001, R8
-	MOVQ         8(AX), DX
-	SUBQ         $0x08, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y2
-	CMPQ         DX, $0x08
-	JNE          then_50
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_51
-	VBROADCASTSS 128(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPS       (DX), Y0, Y0
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPS       32(DX), Y1, Y1
-	VMAXPS       Y1, Y3, Y1
-	VMOVUPS      Y1, 32(BX)
-	JMP          done_52
+skip_16:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
 
-then_51:
-	CMPB   132(AX), $0x00
-	JNE    then_52
-	MOVQ   96(AX), DX
+skip_15:
+	// The chains of 1 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
 	SHLQ   $0x02, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_17
+
+step_7:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_7
+
+skip_17:
+	ADDQ $0x00000001, DI
+
+cases_done_2:
+	MOVQ         24(SP), CX
+	SUBQ         $0x08, CX
+	MOVQ         CX, BX
+	LEAQ         ·laneWindow+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y12
+	CMPQ         CX, $0x08
+	JNE          then_2
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_3
+	VBROADCASTSS 152(AX), Y13
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Y0, Y0
+	VMAXPS       Y0, Y13, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPS       32(DX), Y1, Y1
+	VMAXPS       Y1, Y13, Y1
+	VMOVUPS      Y1, 32(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y2, Y2
+	VMAXPS       Y2, Y13, Y2
+	VMOVUPS      Y2, (SI)
+	VADDPS       32(DX), Y3, Y3
+	VMAXPS       Y3, Y13, Y3
+	VMOVUPS      Y3, 32(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y4, Y4
+	VMAXPS       Y4, Y13, Y4
+	VMOVUPS      Y4, (SI)
+	VADDPS       32(DX), Y5, Y5
+	VMAXPS       Y5, Y13, Y5
+	VMOVUPS      Y5, 32(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y6, Y6
+	VMAXPS       Y6, Y13, Y6
+	VMOVUPS      Y6, (SI)
+	VADDPS       32(DX), Y7, Y7
+	VMAXPS       Y7, Y13, Y7
+	VMOVUPS      Y7, 32(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y8, Y8
+	VMAXPS       Y8, Y13, Y8
+	VMOVUPS      Y8, (SI)
+	VADDPS       32(DX), Y9, Y9
+	VMAXPS       Y9, Y13, Y9
+	VMOVUPS      Y9, 32(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y10, Y10
+	VMAXPS       Y10, Y13, Y10
+	VMOVUPS      Y10, (SI)
+	VADDPS       32(DX), Y11, Y11
+	VMAXPS       Y11, Y13, Y11
+	VMOVUPS      Y11, 32(SI)
+
+counted_2:
+	JMP done_3
+
+then_3:
+	CMPB   156(AX), $0x00
+	JNE    then_4
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
-	JMP    done_53
+	CMPQ   BX, $0x01
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Y2, Y2
+	VADDPS 32(DX), Y3, Y3
+	CMPQ   BX, $0x02
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Y4, Y4
+	VADDPS 32(DX), Y5, Y5
+	CMPQ   BX, $0x03
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Y6, Y6
+	VADDPS 32(DX), Y7, Y7
+	CMPQ   BX, $0x04
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Y8, Y8
+	VADDPS 32(DX), Y9, Y9
+	CMPQ   BX, $0x05
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Y10, Y10
+	VADDPS 32(DX), Y11, Y11
 
-then_52:
-	VBROADCASTSS 120(AX), Y4
-	VBROADCASTSS 124(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPS       (DX), Y5, Y3
-	VFMADD213PS  Y3, Y4, Y0
-	VMULPS       32(DX), Y5, Y3
-	VFMADD213PS  Y3, Y4, Y1
-
-done_53:
-	VBROADCASTSS 128(AX), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_45
-	VXORPS       Y4, Y4, Y4
-	CMPB         133(AX), $0x00
-	JNE          then_53
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
-	VMOVUPS      32(DX), Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
-	JMP          done_54
-
-then_53:
-	MOVQ      112(AX), DX
-	SHLQ      $0x02, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Y3
-	VBLENDVPS Y3, Y4, Y0, Y0
-	VMOVUPS   32(DX), Y3
-	VBLENDVPS Y3, Y4, Y1, Y1
-
-done_54:
-skip_45:
-	MOVQ    80(AX), DX
-	SHLQ    $0x02, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-
-done_52:
-	JMP done_51
-
-then_50:
-	MOVBQZX      132(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_54
-	VBROADCASTSS 128(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x02, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPS       (DX), Y0, Y0
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      Y0, (BX)
-	VMASKMOVPS   32(DX), Y2, Y4
-	VADDPS       Y4, Y1, Y1
-	VMAXPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y2, 32(BX)
-	JMP          done_55
-
-then_54:
-	CMPB       132(AX), $0x00
-	JNE        then_55
-	MOVQ       96(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       88(AX), DX
-	VADDPS     (DX), Y0, Y0
-	VMASKMOVPS 32(DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	JMP        done_56
-
-then_55:
-	VBROADCASTSS 120(AX), Y4
-	VBROADCASTSS 124(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPS       (DX), Y5, Y3
-	VFMADD213PS  Y3, Y4, Y0
-	VMASKMOVPS   32(DX), Y2, Y3
-	VMULPS       Y3, Y5, Y3
-	VFMADD213PS  Y3, Y4, Y1
-
-done_56:
-	VBROADCASTSS 128(AX), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_46
-	VXORPS       Y4, Y4, Y4
-	CMPB         133(AX), $0x00
-	JNE          then_56
-	MOVQ         112(AX), DX
-	SHLQ         $0x02, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y0, Y0
-	VMASKMOVPS   32(DX), Y2, Y3
-	VCMPPS       $0x1e, Y4, Y3, Y3
-	VANDPS       Y3, Y1, Y1
-	JMP          done_57
-
-then_56:
-	MOVQ       112(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       104(AX), DX
-	VMOVUPS    (DX), Y3
-	VBLENDVPS  Y3, Y4, Y0, Y0
-	VMASKMOVPS 32(DX), Y2, Y3
-	VBLENDVPS  Y3, Y4, Y1, Y1
-
-done_57:
-skip_46:
-	MOVQ       80(AX), DX
-	SHLQ       $0x02, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y2, 32(DX)
-
-done_55:
-done_51:
-	ADDQ $0x01, CX
-	JMP  tile_8
-
-skip_42:
-	JMP done_1
-
-skip_24:
-done_1:
-	VZEROUPPER
-	RET
-
-// func multiplyAVX2F64(panel *struct{})
-// Requires: AVX, FMA3, MMX+
-TEXT ·multiplyAVX2F64(SB), $0-8
-	MOVQ panel+0(FP), AX
-	XORL CX, CX
-	CMPQ 8(AX), $0x00000004
-	JGT  skip_1
-
-	// Tiles of 8 rows by 1 vectors.
-tile_1:
-	LEAQ       8(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_2
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	CMPQ       16(AX), $0x40
-	JLT        skip_3
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_3:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x03, R11
-	MOVQ  16(AX), R11
-	CMPQ  R8, $0x08
-	JNE   skip_4
-	SUBQ  $0x00000004, R11
-	JLT   skip_5
-
-step_1:
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VBROADCASTSD (BX)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VBROADCASTSD (BX)(DX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VBROADCASTSD (BX)(SI*1), Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VBROADCASTSD (BX)(DX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y10, Y8, Y5
-	VBROADCASTSD (DI)(DX*1), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VBROADCASTSD (DI)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y7
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSD 8(BX), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VBROADCASTSD 8(BX)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VBROADCASTSD 8(BX)(DX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VBROADCASTSD 8(BX)(SI*1), Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VBROADCASTSD 8(BX)(DX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VBROADCASTSD 8(DI), Y10
-	VFMADD231PD  Y10, Y8, Y5
-	VBROADCASTSD 8(DI)(DX*1), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VBROADCASTSD 8(DI)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y7
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSD 16(BX), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VBROADCASTSD 16(BX)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VBROADCASTSD 16(BX)(DX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VBROADCASTSD 16(BX)(SI*1), Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VBROADCASTSD 16(BX)(DX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VBROADCASTSD 16(DI), Y10
-	VFMADD231PD  Y10, Y8, Y5
-	VBROADCASTSD 16(DI)(DX*1), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VBROADCASTSD 16(DI)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y7
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSD 24(BX), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VBROADCASTSD 24(BX)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VBROADCASTSD 24(BX)(DX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VBROADCASTSD 24(BX)(SI*1), Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VBROADCASTSD 24(BX)(DX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VBROADCASTSD 24(DI), Y10
-	VFMADD231PD  Y10, Y8, Y5
-	VBROADCASTSD 24(DI)(DX*1), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VBROADCASTSD 24(DI)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y7
-	ADDQ         $0x20, BX
-	ADDQ         $0x20, DI
-	SUBQ         $0x00000004, R11
-	JGE          step_1
-
-skip_5:
-	ADDQ $0x00000004, R11
-
-skip_4:
-	SUBQ $0x00000001, R11
-	JLT  skip_6
-
-step_2:
-	VMOVUPS      (R10), Y8
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VBROADCASTSD (BX)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VBROADCASTSD (BX)(DX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VBROADCASTSD (BX)(SI*1), Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VBROADCASTSD (BX)(DX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y10, Y8, Y5
-	VBROADCASTSD (DI)(DX*1), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VBROADCASTSD (DI)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y7
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R11
-	JGE          step_2
-
-skip_6:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y8
-	CMPQ         DX, $0x04
-	JNE          then_1
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_2
-	VBROADCASTSD 136(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y9, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMOVUPS      Y1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMOVUPS      Y2, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMOVUPS      Y3, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMOVUPS      Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMOVUPS      Y5, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMOVUPS      Y6, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (DI)
-	JMP          done_3
-
-then_2:
-	CMPB   144(AX), $0x00
-	JNE    then_3
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Y0, Y0
-	ADDQ   DX, BX
-	VADDPD (BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPD (BX), Y2, Y2
-	ADDQ   DX, BX
-	VADDPD (BX), Y3, Y3
-	ADDQ   DX, BX
-	VADDPD (BX), Y4, Y4
-	ADDQ   DX, BX
-	VADDPD (BX), Y5, Y5
-	ADDQ   DX, BX
-	VADDPD (BX), Y6, Y6
-	ADDQ   DX, BX
-	VADDPD (BX), Y7, Y7
-	JMP    done_4
-
-then_3:
-	VBROADCASTSD 120(AX), Y10
-	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y0
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y2
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y4
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y6
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y7
-
-done_4:
-	VBROADCASTSD 136(AX), Y9
-	VMAXPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_7
-	VXORPS       Y10, Y10, Y10
-	CMPB         145(AX), $0x00
-	JNE          then_4
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y0, Y0
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y2, Y2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y4, Y4
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y6, Y6
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y7, Y7
-	JMP          done_5
+counted_3:
+	JMP done_4
 
 then_4:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y0, Y0
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y2, Y2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y3, Y3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y4, Y4
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y5, Y5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y6, Y6
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y7, Y7
+	VBROADCASTSS 144(AX), Y14
+	VBROADCASTSS 148(AX), Y15
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y0
+	VMULPS       32(DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y2
+	VMULPS       32(DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y4
+	VMULPS       32(DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y6
+	VMULPS       32(DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y8
+	VMULPS       32(DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y10
+	VMULPS       32(DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y11
 
+counted_4:
+done_4:
+	VBROADCASTSS 152(AX), Y13
+	VMAXPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y13, Y11
+	CMPQ         128(AX), $0x00
+	JEQ          skip_18
+	VXORPS       Y14, Y14, Y14
+	CMPB         157(AX), $0x00
+	JNE          then_5
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y0, Y0
+	VMOVUPS      32(DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y1, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y2, Y2
+	VMOVUPS      32(DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y3, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y4, Y4
+	VMOVUPS      32(DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y5, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y6, Y6
+	VMOVUPS      32(DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y7, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y8, Y8
+	VMOVUPS      32(DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y9, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y10, Y10
+	VMOVUPS      32(DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y11, Y11
+
+counted_5:
+	JMP done_5
+
+then_5:
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y13
+	VBLENDVPS Y13, Y14, Y0, Y0
+	VMOVUPS   32(DX), Y13
+	VBLENDVPS Y13, Y14, Y1, Y1
+	CMPQ      BX, $0x01
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPS Y13, Y14, Y2, Y2
+	VMOVUPS   32(DX), Y13
+	VBLENDVPS Y13, Y14, Y3, Y3
+	CMPQ      BX, $0x02
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPS Y13, Y14, Y4, Y4
+	VMOVUPS   32(DX), Y13
+	VBLENDVPS Y13, Y14, Y5, Y5
+	CMPQ      BX, $0x03
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPS Y13, Y14, Y6, Y6
+	VMOVUPS   32(DX), Y13
+	VBLENDVPS Y13, Y14, Y7, Y7
+	CMPQ      BX, $0x04
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPS Y13, Y14, Y8, Y8
+	VMOVUPS   32(DX), Y13
+	VBLENDVPS Y13, Y14, Y9, Y9
+	CMPQ      BX, $0x05
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPS Y13, Y14, Y10, Y10
+	VMOVUPS   32(DX), Y13
+	VBLENDVPS Y13, Y14, Y11, Y11
+
+counted_6:
 done_5:
-skip_7:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y3, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y4, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y5, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y6, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y7, (BX)
+skip_18:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y8, (DX)
+	VMOVUPS Y9, 32(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y10, (DX)
+	VMOVUPS Y11, 32(DX)
 
+counted_7:
 done_3:
 	JMP done_2
 
-then_1:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_5
-	VBROADCASTSD 136(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y0, Y0
-	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y8, Y10
-	VADDPD       Y10, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (DI)
-	JMP          done_6
+then_2:
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_6
+	VBROADCASTSS 152(AX), Y13
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Y0, Y0
+	VMAXPS       Y0, Y13, Y0
+	VMOVUPS      Y0, (SI)
+	VMASKMOVPS   32(DX), Y12, Y14
+	VADDPS       Y14, Y1, Y1
+	VMAXPS       Y1, Y13, Y1
+	VMASKMOVPS   Y1, Y12, 32(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y2, Y2
+	VMAXPS       Y2, Y13, Y2
+	VMOVUPS      Y2, (SI)
+	VMASKMOVPS   32(DX), Y12, Y14
+	VADDPS       Y14, Y3, Y3
+	VMAXPS       Y3, Y13, Y3
+	VMASKMOVPS   Y3, Y12, 32(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y4, Y4
+	VMAXPS       Y4, Y13, Y4
+	VMOVUPS      Y4, (SI)
+	VMASKMOVPS   32(DX), Y12, Y14
+	VADDPS       Y14, Y5, Y5
+	VMAXPS       Y5, Y13, Y5
+	VMASKMOVPS   Y5, Y12, 32(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y6, Y6
+	VMAXPS       Y6, Y13, Y6
+	VMOVUPS      Y6, (SI)
+	VMASKMOVPS   32(DX), Y12, Y14
+	VADDPS       Y14, Y7, Y7
+	VMAXPS       Y7, Y13, Y7
+	VMASKMOVPS   Y7, Y12, 32(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y8, Y8
+	VMAXPS       Y8, Y13, Y8
+	VMOVUPS      Y8, (SI)
+	VMASKMOVPS   32(DX), Y12, Y14
+	VADDPS       Y14, Y9, Y9
+	VMAXPS       Y9, Y13, Y9
+	VMASKMOVPS   Y9, Y12, 32(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y10, Y10
+	VMAXPS       Y10, Y13, Y10
+	VMOVUPS      Y10, (SI)
+	VMASKMOVPS   32(DX), Y12, Y14
+	VADDPS       Y14, Y11, Y11
+	VMAXPS       Y11, Y13, Y11
+	VMASKMOVPS   Y11, Y12, 32(SI)
 
-then_5:
-	CMPB       144(AX), $0x00
-	JNE        then_6
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y3, Y3
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y4, Y4
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y5, Y5
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y6, Y6
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VADDPD     Y9, Y7, Y7
-	JMP        done_7
+counted_8:
+	JMP done_6
 
 then_6:
-	VBROADCASTSD 120(AX), Y10
-	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y0
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y2
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y4
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y6
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y7
+	CMPB       156(AX), $0x00
+	JNE        then_7
+	MOVQ       120(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VADDPS     (DX), Y0, Y0
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	CMPQ       BX, $0x01
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPS     (DX), Y2, Y2
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y3, Y3
+	CMPQ       BX, $0x02
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPS     (DX), Y4, Y4
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y5, Y5
+	CMPQ       BX, $0x03
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPS     (DX), Y6, Y6
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y7, Y7
+	CMPQ       BX, $0x04
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPS     (DX), Y8, Y8
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y9, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPS     (DX), Y10, Y10
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y11, Y11
 
-done_7:
-	VBROADCASTSD 136(AX), Y9
-	VMAXPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_8
-	VXORPS       Y10, Y10, Y10
-	CMPB         145(AX), $0x00
-	JNE          then_7
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y0, Y0
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y2, Y2
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y4, Y4
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y6, Y6
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y7, Y7
-	JMP          done_8
+counted_9:
+	JMP done_7
 
 then_7:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y3, Y3
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y4, Y4
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y5, Y5
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y6, Y6
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y7, Y7
+	VBROADCASTSS 144(AX), Y14
+	VBROADCASTSS 148(AX), Y15
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y0
+	VMASKMOVPS   32(DX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y2
+	VMASKMOVPS   32(DX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y4
+	VMASKMOVPS   32(DX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y6
+	VMASKMOVPS   32(DX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y8
+	VMASKMOVPS   32(DX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPS       (DX), Y15, Y13
+	VFMADD213PS  Y13, Y14, Y10
+	VMASKMOVPS   32(DX), Y12, Y13
+	VMULPS       Y13, Y15, Y13
+	VFMADD213PS  Y13, Y14, Y11
 
-done_8:
-skip_8:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMASKMOVPD Y0, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y1, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y2, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y3, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y4, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y5, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y6, Y8, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y7, Y8, (BX)
-
-done_6:
-done_2:
-	ADDQ $0x08, CX
-	JMP  tile_1
-
-skip_2:
-	// Tiles of 4 rows by 1 vectors.
-tile_2:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_9
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	CMPQ       16(AX), $0x40
-	JLT        skip_10
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_10:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x03, R10
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_11
-
-step_3:
-	VMOVUPS      (R9), Y4
-	ADDQ         R8, R9
-	VBROADCASTSD (BX), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VBROADCASTSD (BX)(DX*1), Y6
-	VFMADD231PD  Y6, Y4, Y1
-	VBROADCASTSD (BX)(DX*2), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD (BX)(SI*1), Y6
-	VFMADD231PD  Y6, Y4, Y3
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R10
-	JGE          step_3
-
-skip_11:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y4
-	CMPQ         DX, $0x04
+counted_10:
+done_7:
+	VBROADCASTSS 152(AX), Y13
+	VMAXPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y13, Y11
+	CMPQ         128(AX), $0x00
+	JEQ          skip_19
+	VXORPS       Y14, Y14, Y14
+	CMPB         157(AX), $0x00
 	JNE          then_8
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_9
-	VBROADCASTSD 136(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y5, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y1, Y1
-	VMAXPD       Y1, Y5, Y1
-	VMOVUPS      Y1, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y5, Y2
-	VMOVUPS      Y2, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMOVUPS      Y3, (DI)
-	JMP          done_10
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y0, Y0
+	VMASKMOVPS   32(DX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y1, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y2, Y2
+	VMASKMOVPS   32(DX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y3, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y4, Y4
+	VMASKMOVPS   32(DX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y5, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y6, Y6
+	VMASKMOVPS   32(DX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y7, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y8, Y8
+	VMASKMOVPS   32(DX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y9, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y10, Y10
+	VMASKMOVPS   32(DX), Y12, Y13
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VANDPS       Y13, Y11, Y11
 
-then_9:
-	CMPB   144(AX), $0x00
-	JNE    then_10
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Y0, Y0
-	ADDQ   DX, BX
-	VADDPD (BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPD (BX), Y2, Y2
-	ADDQ   DX, BX
-	VADDPD (BX), Y3, Y3
-	JMP    done_11
-
-then_10:
-	VBROADCASTSD 120(AX), Y6
-	VBROADCASTSD 128(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y0
-	ADDQ         DX, BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y2
-	ADDQ         DX, BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y3
-
-done_11:
-	VBROADCASTSD 136(AX), Y5
-	VMAXPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_12
-	VXORPS       Y6, Y6, Y6
-	CMPB         145(AX), $0x00
-	JNE          then_11
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y0, Y0
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y2, Y2
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y3, Y3
-	JMP          done_12
-
-then_11:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPD Y5, Y6, Y0, Y0
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPD Y5, Y6, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPD Y5, Y6, Y2, Y2
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPD Y5, Y6, Y3, Y3
-
-done_12:
-skip_12:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y1, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y3, (BX)
-
-done_10:
-	JMP done_9
+counted_11:
+	JMP done_8
 
 then_8:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_12
-	VBROADCASTSD 136(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VMASKMOVPD   (BX), Y4, Y6
-	VADDPD       Y6, Y0, Y0
-	VMAXPD       Y0, Y5, Y0
-	VMASKMOVPD   Y0, Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y4, Y6
-	VADDPD       Y6, Y1, Y1
-	VMAXPD       Y1, Y5, Y1
-	VMASKMOVPD   Y1, Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y4, Y6
-	VADDPD       Y6, Y2, Y2
-	VMAXPD       Y2, Y5, Y2
-	VMASKMOVPD   Y2, Y4, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y4, Y6
-	VADDPD       Y6, Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMASKMOVPD   Y3, Y4, (DI)
-	JMP          done_13
+	MOVQ       136(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMOVUPS    (DX), Y13
+	VBLENDVPS  Y13, Y14, Y0, Y0
+	VMASKMOVPS 32(DX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y1, Y1
+	CMPQ       BX, $0x01
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPS  Y13, Y14, Y2, Y2
+	VMASKMOVPS 32(DX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y3, Y3
+	CMPQ       BX, $0x02
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPS  Y13, Y14, Y4, Y4
+	VMASKMOVPS 32(DX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y5, Y5
+	CMPQ       BX, $0x03
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPS  Y13, Y14, Y6, Y6
+	VMASKMOVPS 32(DX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y7, Y7
+	CMPQ       BX, $0x04
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPS  Y13, Y14, Y8, Y8
+	VMASKMOVPS 32(DX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y9, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPS  Y13, Y14, Y10, Y10
+	VMASKMOVPS 32(DX), Y12, Y13
+	VBLENDVPS  Y13, Y14, Y11, Y11
+
+counted_12:
+done_8:
+skip_19:
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPS Y1, Y12, 32(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y2, (DX)
+	VMASKMOVPS Y3, Y12, 32(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y4, (DX)
+	VMASKMOVPS Y5, Y12, 32(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y6, (DX)
+	VMASKMOVPS Y7, Y12, 32(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y8, (DX)
+	VMASKMOVPS Y9, Y12, 32(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y10, (DX)
+	VMASKMOVPS Y11, Y12, 32(DX)
+
+counted_13:
+done_6:
+done_2:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
+	JMP  cases_done_1
+
+skip_2:
+	XORL CX, CX
+
+sweep_3:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x08
+	JLE  skip_20
+	CMPQ DX, $0x0c
+	JLT  then_9
+	MOVQ $0x00000008, DX
+	JMP  done_9
+
+then_9:
+	SHRQ $0x01, DX
+
+done_9:
+skip_20:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       158(AX), $0x00
+	JEQ        skip_21
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+
+counted_14:
+skip_21:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x08
+	JLT  skip_22
+
+	// The chains of 8 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x04
+	JNE    skip_23
+	SUBQ   $0x00000004, R10
+	JLT    skip_24
+
+step_8:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (SI)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS (SI)(CX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSS 4(DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 4(DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 4(DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 4(DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 4(DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 4(SI)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 4(SI)(CX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSS 8(DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 8(DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 8(DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 8(SI)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(SI)(CX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSS 12(DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 12(DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 12(DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 12(DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 12(DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 12(SI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 12(SI)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 12(SI)(CX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         $0x10, DX
+	ADDQ         $0x10, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_8
+
+skip_24:
+	ADDQ $0x00000004, R10
+
+skip_23:
+	SUBQ $0x00000001, R10
+	JLT  skip_25
+
+step_9:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (SI)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS (SI)(CX*2), Y10
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_9
+
+skip_25:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_22:
+	CMPQ CX, $0x04
+	JLT  skip_26
+	CMPQ CX, $0x06
+	JLT  skip_27
+	CMPQ CX, $0x07
+	JLT  skip_28
+
+	// The chains of 7 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_29
+
+step_10:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (SI)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_10
+
+skip_29:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_28:
+	// The chains of 6 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_30
+
+step_11:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y10, Y8, Y5
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_11
+
+skip_30:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_27:
+	CMPQ CX, $0x05
+	JLT  skip_31
+
+	// The chains of 5 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_32
+
+step_12:
+	VMOVUPS      (DI), Y8
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (DX)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_12
+
+skip_32:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
+
+skip_31:
+	// The chains of 4 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_33
+
+step_13:
+	VMOVUPS      (DI), Y8
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (DX)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_13
+
+skip_33:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
+
+skip_26:
+	CMPQ CX, $0x02
+	JLT  skip_34
+	CMPQ CX, $0x03
+	JLT  skip_35
+
+	// The chains of 3 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_36
+
+step_14:
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_14
+
+skip_36:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_35:
+	// The chains of 2 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_37
+
+step_15:
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_15
+
+skip_37:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_34:
+	// The chains of 1 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_38
+
+step_16:
+	VMOVUPS      (BX), Y8
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_16
+
+skip_38:
+	ADDQ $0x00000001, DI
+
+cases_done_3:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, BX
+	LEAQ         ·laneWindow+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y8
+	CMPQ         CX, $0x08
+	JNE          then_10
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_11
+	VBROADCASTSS 152(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VADDPS       (DX), Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMOVUPS      Y1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMOVUPS      Y2, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMOVUPS      Y3, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMOVUPS      Y5, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMOVUPS      Y6, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPS       (DX), Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMOVUPS      Y7, (SI)
+
+counted_15:
+	JMP done_11
+
+then_11:
+	CMPB   156(AX), $0x00
+	JNE    then_12
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Y0, Y0
+	CMPQ   BX, $0x01
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPS (DX), Y1, Y1
+	CMPQ   BX, $0x02
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPS (DX), Y2, Y2
+	CMPQ   BX, $0x03
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPS (DX), Y3, Y3
+	CMPQ   BX, $0x04
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPS (DX), Y4, Y4
+	CMPQ   BX, $0x05
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPS (DX), Y5, Y5
+	CMPQ   BX, $0x06
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPS (DX), Y6, Y6
+	CMPQ   BX, $0x07
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPS (DX), Y7, Y7
+
+counted_16:
+	JMP done_12
 
 then_12:
-	CMPB       144(AX), $0x00
-	JNE        then_13
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VMASKMOVPD (BX), Y4, Y5
-	VADDPD     Y5, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y4, Y5
-	VADDPD     Y5, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y4, Y5
-	VADDPD     Y5, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y4, Y5
-	VADDPD     Y5, Y3, Y3
-	JMP        done_14
+	VBROADCASTSS 144(AX), Y10
+	VBROADCASTSS 148(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y7
+
+counted_17:
+done_12:
+	VBROADCASTSS 152(AX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_39
+	VXORPS       Y10, Y10, Y10
+	CMPB         157(AX), $0x00
+	JNE          then_13
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+
+counted_18:
+	JMP done_13
 
 then_13:
-	VBROADCASTSD 120(AX), Y6
-	VBROADCASTSD 128(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VMULPD       Y5, Y7, Y5
-	VFMADD213PD  Y5, Y6, Y0
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VMULPD       Y5, Y7, Y5
-	VFMADD213PD  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VMULPD       Y5, Y7, Y5
-	VFMADD213PD  Y5, Y6, Y2
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VMULPD       Y5, Y7, Y5
-	VFMADD213PD  Y5, Y6, Y3
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y0, Y0
+	CMPQ      BX, $0x01
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y1, Y1
+	CMPQ      BX, $0x02
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y2, Y2
+	CMPQ      BX, $0x03
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y3, Y3
+	CMPQ      BX, $0x04
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y4, Y4
+	CMPQ      BX, $0x05
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y5, Y5
+	CMPQ      BX, $0x06
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y6, Y6
+	CMPQ      BX, $0x07
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y7, Y7
 
-done_14:
-	VBROADCASTSD 136(AX), Y5
-	VMAXPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_13
-	VXORPS       Y6, Y6, Y6
-	CMPB         145(AX), $0x00
-	JNE          then_14
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y0, Y0
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y2, Y2
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y4, Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y3, Y3
-	JMP          done_15
+counted_19:
+done_13:
+skip_39:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y5, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y7, (DX)
+
+counted_20:
+done_11:
+	JMP done_10
+
+then_10:
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_14
+	VBROADCASTSS 152(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMASKMOVPS   Y0, Y8, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMASKMOVPS   Y1, Y8, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMASKMOVPS   Y2, Y8, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMASKMOVPS   Y3, Y8, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMASKMOVPS   Y4, Y8, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMASKMOVPS   Y5, Y8, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMASKMOVPS   Y6, Y8, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPS   (DX), Y8, Y10
+	VADDPS       Y10, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMASKMOVPS   Y7, Y8, (SI)
+
+counted_21:
+	JMP done_14
 
 then_14:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMASKMOVPD (BX), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y1, Y1
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y2, Y2
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y3, Y3
+	CMPB       156(AX), $0x00
+	JNE        then_15
+	MOVQ       120(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	CMPQ       BX, $0x04
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y4, Y4
+	CMPQ       BX, $0x05
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	CMPQ       BX, $0x06
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y6, Y6
+	CMPQ       BX, $0x07
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
 
+counted_22:
+	JMP done_15
+
+then_15:
+	VBROADCASTSS 144(AX), Y10
+	VBROADCASTSS 148(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y7
+
+counted_23:
 done_15:
-skip_13:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMASKMOVPD Y0, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y1, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y2, Y4, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y3, Y4, (BX)
+	VBROADCASTSS 152(AX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_40
+	VXORPS       Y10, Y10, Y10
+	CMPB         157(AX), $0x00
+	JNE          then_16
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y8, Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
 
-done_13:
-done_9:
-	ADDQ $0x04, CX
-	JMP  tile_2
+counted_24:
+	JMP done_16
 
-skip_9:
-	// Tiles of 2 rows by 1 vectors.
-tile_3:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_14
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       16(AX), $0x40
-	JLT        skip_15
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
+then_16:
+	MOVQ       136(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y3, Y3
+	CMPQ       BX, $0x04
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y4, Y4
+	CMPQ       BX, $0x05
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y5, Y5
+	CMPQ       BX, $0x06
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y6, Y6
+	CMPQ       BX, $0x07
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y9
+	VBLENDVPS  Y9, Y10, Y7, Y7
 
-skip_15:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_16
+counted_25:
+done_16:
+skip_40:
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS Y0, Y8, (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPS Y1, Y8, (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y8, (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y8, (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y8, (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPS Y5, Y8, (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPS Y6, Y8, (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPS Y7, Y8, (DX)
+
+counted_26:
+done_14:
+done_10:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_3
+
+cases_done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
+	VZEROUPPER
+	RET
+
+// func multiplyAVX2F64(block *struct{})
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·multiplyAVX2F64(SB), $56-8
+	MOVQ block+0(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ CX, 40(SP)
+	MOVQ $0x00000000, 48(SP)
+	XORL CX, CX
+
+sweep_1:
+	MOVQ    8(AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000008, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    56(AX), BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, 8(SP)
+	MOVQ    DX, 24(SP)
+	MOVQ    40(SP), CX
+	MOVQ    48(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	MOVQ    CX, 32(SP)
+	ADDQ    24(SP), DX
+	CMPQ    DX, 56(AX)
+	JLT     skip_1
+	MOVQ    64(AX), CX
+	SHLQ    $0x03, CX
+	ADDQ    CX, 40(SP)
+	XORQ    DX, DX
+
+skip_1:
+	MOVQ DX, 48(SP)
+	MOVQ 24(SP), CX
+	ADDQ $0x03, CX
+	SHRQ $0x02, CX
+	CMPQ CX, $0x02
+	JLT  skip_2
+	XORL CX, CX
+
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x06
+	JLE  skip_3
+	CMPQ DX, $0x09
+	JLT  then_1
+	MOVQ $0x00000006, DX
+	JMP  done_1
+
+then_1:
+	SHRQ $0x01, DX
+
+done_1:
+skip_3:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       170(AX), $0x00
+	JEQ        skip_4
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_1
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+
+counted_1:
+skip_4:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x06
+	JLT  skip_5
+
+	// The chains of 6 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x08
+	JNE    skip_6
+	SUBQ   $0x00000004, R10
+	JLT    skip_7
+
+step_1:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSD 8(DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD 8(DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD 8(DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(SI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSD 16(DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD 16(DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD 16(DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(SI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSD 24(DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD 24(DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD 24(DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(SI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_1
+
+skip_7:
+	ADDQ $0x00000004, R10
+
+skip_6:
+	SUBQ $0x00000001, R10
+	JLT  skip_8
+
+step_2:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_2
+
+skip_8:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_2
+
+skip_5:
+	CMPQ CX, $0x03
+	JLT  skip_9
+	CMPQ CX, $0x04
+	JLT  skip_10
+	CMPQ CX, $0x05
+	JLT  skip_11
+
+	// The chains of 5 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_12
+
+step_3:
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_3
+
+skip_12:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
+
+skip_11:
+	// The chains of 4 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_13
 
 step_4:
-	VMOVUPS      (R8), Y2
-	ADDQ         DI, R8
-	VBROADCASTSD (BX), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VBROADCASTSD (BX)(DX*1), Y4
-	VFMADD231PD  Y4, Y2, Y1
-	ADDQ         SI, BX
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	ADDQ         SI, DX
 	SUBQ         $0x00000001, R9
 	JGE          step_4
 
-skip_16:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y2
-	CMPQ         DX, $0x04
-	JNE          then_15
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_16
-	VBROADCASTSD 136(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y1, Y1
-	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      Y1, (DI)
-	JMP          done_17
+skip_13:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_2
 
-then_16:
-	CMPB   144(AX), $0x00
-	JNE    then_17
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Y0, Y0
-	ADDQ   DX, BX
-	VADDPD (BX), Y1, Y1
-	JMP    done_18
-
-then_17:
-	VBROADCASTSD 120(AX), Y4
-	VBROADCASTSD 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y5, Y3
-	VFMADD213PD  Y3, Y4, Y0
-	ADDQ         DX, BX
-	VMULPD       (BX), Y5, Y3
-	VFMADD213PD  Y3, Y4, Y1
-
-done_18:
-	VBROADCASTSD 136(AX), Y3
-	VMAXPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_17
-	VXORPS       Y4, Y4, Y4
-	CMPB         145(AX), $0x00
-	JNE          then_18
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y0, Y0
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y1, Y1
-	JMP          done_19
-
-then_18:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y3
-	VBLENDVPD Y3, Y4, Y0, Y0
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y3
-	VBLENDVPD Y3, Y4, Y1, Y1
-
-done_19:
-skip_17:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	ADDQ    DX, BX
-	VMOVUPS Y1, (BX)
-
-done_17:
-	JMP done_16
-
-then_15:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_19
-	VBROADCASTSD 136(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VMASKMOVPD   (BX), Y2, Y4
-	VADDPD       Y4, Y0, Y0
-	VMAXPD       Y0, Y3, Y0
-	VMASKMOVPD   Y0, Y2, (DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VMASKMOVPD   (BX), Y2, Y4
-	VADDPD       Y4, Y1, Y1
-	VMAXPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y2, (DI)
-	JMP          done_20
-
-then_19:
-	CMPB       144(AX), $0x00
-	JNE        then_20
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VMASKMOVPD (BX), Y2, Y3
-	VADDPD     Y3, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y2, Y3
-	VADDPD     Y3, Y1, Y1
-	JMP        done_21
-
-then_20:
-	VBROADCASTSD 120(AX), Y4
-	VBROADCASTSD 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMASKMOVPD   (BX), Y2, Y3
-	VMULPD       Y3, Y5, Y3
-	VFMADD213PD  Y3, Y4, Y0
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y2, Y3
-	VMULPD       Y3, Y5, Y3
-	VFMADD213PD  Y3, Y4, Y1
-
-done_21:
-	VBROADCASTSD 136(AX), Y3
-	VMAXPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_18
-	VXORPS       Y4, Y4, Y4
-	CMPB         145(AX), $0x00
-	JNE          then_21
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMASKMOVPD   (BX), Y2, Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y0, Y0
-	ADDQ         DX, BX
-	VMASKMOVPD   (BX), Y2, Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y1, Y1
-	JMP          done_22
-
-then_21:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMASKMOVPD (BX), Y2, Y3
-	VBLENDVPD  Y3, Y4, Y0, Y0
-	ADDQ       DX, BX
-	VMASKMOVPD (BX), Y2, Y3
-	VBLENDVPD  Y3, Y4, Y1, Y1
-
-done_22:
-skip_18:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMASKMOVPD Y0, Y2, (BX)
-	ADDQ       DX, BX
-	VMASKMOVPD Y1, Y2, (BX)
-
-done_20:
-done_16:
-	ADDQ $0x02, CX
-	JMP  tile_3
-
-skip_14:
-	// Tiles of 1 rows by 1 vectors.
-tile_4:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_19
-	VXORPS     Y0, Y0, Y0
-	CMPQ       16(AX), $0x40
-	JLT        skip_20
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	PREFETCHT0 (DX)
-
-skip_20:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x03, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  16(AX), R8
-	SUBQ  $0x00000001, R8
-	JLT   skip_21
+skip_10:
+	// The chains of 3 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_14
 
 step_5:
-	VMOVUPS      (DI), Y1
-	ADDQ         SI, DI
-	VBROADCASTSD (DX), Y2
-	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, R8
 	JGE          step_5
 
-skip_21:
-	ADDQ         $0x00000001, R8
-	MOVQ         8(AX), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y1
-	CMPQ         DX, $0x04
-	JNE          then_22
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_23
-	VBROADCASTSD 136(AX), Y2
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPD       (DX), Y0, Y0
-	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      Y0, (BX)
-	JMP          done_24
+skip_14:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
 
-then_23:
-	CMPB   144(AX), $0x00
-	JNE    then_24
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
-	VADDPD (DX), Y0, Y0
-	JMP    done_25
+skip_9:
+	CMPQ CX, $0x02
+	JLT  skip_15
 
-then_24:
-	VBROADCASTSD 120(AX), Y3
-	VBROADCASTSD 128(AX), Y4
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPD       (DX), Y4, Y2
-	VFMADD213PD  Y2, Y3, Y0
-
-done_25:
-	VBROADCASTSD 136(AX), Y2
-	VMAXPD       Y0, Y2, Y0
-	CMPQ         104(AX), $0x00
-	JEQ          skip_22
-	VXORPS       Y3, Y3, Y3
-	CMPB         145(AX), $0x00
-	JNE          then_25
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Y2
-	VCMPPD       $0x1e, Y3, Y2, Y2
-	VANDPD       Y2, Y0, Y0
-	JMP          done_26
-
-then_25:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Y2
-	VBLENDVPD Y2, Y3, Y0, Y0
-
-done_26:
-skip_22:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
-	VMOVUPS Y0, (DX)
-
-done_24:
-	JMP done_23
-
-then_22:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_26
-	VBROADCASTSD 136(AX), Y2
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VMASKMOVPD   (DX), Y1, Y3
-	VADDPD       Y3, Y0, Y0
-	VMAXPD       Y0, Y2, Y0
-	VMASKMOVPD   Y0, Y1, (BX)
-	JMP          done_27
-
-then_26:
-	CMPB       144(AX), $0x00
-	JNE        then_27
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       88(AX), DX
-	VMASKMOVPD (DX), Y1, Y2
-	VADDPD     Y2, Y0, Y0
-	JMP        done_28
-
-then_27:
-	VBROADCASTSD 120(AX), Y3
-	VBROADCASTSD 128(AX), Y4
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMASKMOVPD   (DX), Y1, Y2
-	VMULPD       Y2, Y4, Y2
-	VFMADD213PD  Y2, Y3, Y0
-
-done_28:
-	VBROADCASTSD 136(AX), Y2
-	VMAXPD       Y0, Y2, Y0
-	CMPQ         104(AX), $0x00
-	JEQ          skip_23
-	VXORPS       Y3, Y3, Y3
-	CMPB         145(AX), $0x00
-	JNE          then_28
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMASKMOVPD   (DX), Y1, Y2
-	VCMPPD       $0x1e, Y3, Y2, Y2
-	VANDPD       Y2, Y0, Y0
-	JMP          done_29
-
-then_28:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       104(AX), DX
-	VMASKMOVPD (DX), Y1, Y2
-	VBLENDVPD  Y2, Y3, Y0, Y0
-
-done_29:
-skip_23:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	VMASKMOVPD Y0, Y1, (DX)
-
-done_27:
-done_23:
-	ADDQ $0x01, CX
-	JMP  tile_4
-
-skip_19:
-	JMP done_1
-
-skip_1:
-	CMPQ 8(AX), $0x00000008
-	JGT  skip_24
-
-	// Tiles of 6 rows by 2 vectors.
-tile_5:
-	LEAQ       6(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_25
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
-	VXORPS     Y10, Y10, Y10
-	VXORPS     Y11, Y11, Y11
-	CMPQ       16(AX), $0x40
-	JLT        skip_26
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_26:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	LEAQ  (BX)(DX*4), DI
-	ADDQ  DX, DI
-	MOVQ  40(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  64(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  48(AX), R10
-	MOVQ  56(AX), R11
-	SHLQ  $0x03, R11
-	MOVQ  16(AX), R11
-	CMPQ  R8, $0x08
-	JNE   skip_27
-	SUBQ  $0x00000004, R11
-	JLT   skip_28
+	// The chains of 2 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_16
 
 step_6:
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Y14
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (BX)(DX*1), Y15
+	VBROADCASTSD (DX)(CX*1), Y15
 	VFMADD231PD  Y12, Y15, Y2
 	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD (BX)(DX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (BX)(SI*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD (BX)(DX*4), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (DI), Y15
-	VFMADD231PD  Y12, Y15, Y10
-	VFMADD231PD  Y13, Y15, Y11
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSD 8(BX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 8(BX)(DX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD 8(BX)(DX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 8(BX)(SI*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD 8(BX)(DX*4), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 8(DI), Y15
-	VFMADD231PD  Y12, Y15, Y10
-	VFMADD231PD  Y13, Y15, Y11
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSD 16(BX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 16(BX)(DX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD 16(BX)(DX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 16(BX)(SI*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD 16(BX)(DX*4), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 16(DI), Y15
-	VFMADD231PD  Y12, Y15, Y10
-	VFMADD231PD  Y13, Y15, Y11
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSD 24(BX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 24(BX)(DX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD 24(BX)(DX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 24(BX)(SI*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD 24(BX)(DX*4), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 24(DI), Y15
-	VFMADD231PD  Y12, Y15, Y10
-	VFMADD231PD  Y13, Y15, Y11
-	ADDQ         $0x20, BX
-	ADDQ         $0x20, DI
-	SUBQ         $0x00000004, R11
-	JGE          step_6
-
-skip_28:
-	ADDQ $0x00000004, R11
-
-skip_27:
-	SUBQ $0x00000001, R11
-	JLT  skip_29
-
-step_7:
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	ADDQ         R9, R10
-	VBROADCASTSD (BX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (BX)(DX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD (BX)(DX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (BX)(SI*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD (BX)(DX*4), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (DI), Y15
-	VFMADD231PD  Y12, Y15, Y10
-	VFMADD231PD  Y13, Y15, Y11
-	ADDQ         R8, BX
-	ADDQ         R8, DI
-	SUBQ         $0x00000001, R11
-	JGE          step_7
-
-skip_29:
-	ADDQ         $0x00000001, R11
-	MOVQ         8(AX), DX
-	SUBQ         $0x04, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y12
-	CMPQ         DX, $0x04
-	JNE          then_29
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_30
-	VBROADCASTSD 136(AX), Y13
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y13, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPD       32(BX), Y1, Y1
-	VMAXPD       Y1, Y13, Y1
-	VMOVUPS      Y1, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y13, Y2
-	VMOVUPS      Y2, (DI)
-	VADDPD       32(BX), Y3, Y3
-	VMAXPD       Y3, Y13, Y3
-	VMOVUPS      Y3, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y4, Y4
-	VMAXPD       Y4, Y13, Y4
-	VMOVUPS      Y4, (DI)
-	VADDPD       32(BX), Y5, Y5
-	VMAXPD       Y5, Y13, Y5
-	VMOVUPS      Y5, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y6, Y6
-	VMAXPD       Y6, Y13, Y6
-	VMOVUPS      Y6, (DI)
-	VADDPD       32(BX), Y7, Y7
-	VMAXPD       Y7, Y13, Y7
-	VMOVUPS      Y7, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y8, Y8
-	VMAXPD       Y8, Y13, Y8
-	VMOVUPS      Y8, (DI)
-	VADDPD       32(BX), Y9, Y9
-	VMAXPD       Y9, Y13, Y9
-	VMOVUPS      Y9, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y10, Y10
-	VMAXPD       Y10, Y13, Y10
-	VMOVUPS      Y10, (DI)
-	VADDPD       32(BX), Y11, Y11
-	VMAXPD       Y11, Y13, Y11
-	VMOVUPS      Y11, 32(DI)
-	JMP          done_31
-
-then_30:
-	CMPB   144(AX), $0x00
-	JNE    then_31
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Y0, Y0
-	VADDPD 32(BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPD (BX), Y2, Y2
-	VADDPD 32(BX), Y3, Y3
-	ADDQ   DX, BX
-	VADDPD (BX), Y4, Y4
-	VADDPD 32(BX), Y5, Y5
-	ADDQ   DX, BX
-	VADDPD (BX), Y6, Y6
-	VADDPD 32(BX), Y7, Y7
-	ADDQ   DX, BX
-	VADDPD (BX), Y8, Y8
-	VADDPD 32(BX), Y9, Y9
-	ADDQ   DX, BX
-	VADDPD (BX), Y10, Y10
-	VADDPD 32(BX), Y11, Y11
-	JMP    done_32
-
-then_31:
-	VBROADCASTSD 120(AX), Y14
-	VBROADCASTSD 128(AX), Y15
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y0
-	VMULPD       32(BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y2
-	VMULPD       32(BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y3
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y4
-	VMULPD       32(BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y5
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y6
-	VMULPD       32(BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y7
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y8
-	VMULPD       32(BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y9
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y10
-	VMULPD       32(BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y11
-
-done_32:
-	VBROADCASTSD 136(AX), Y13
-	VMAXPD       Y0, Y13, Y0
-	VMAXPD       Y1, Y13, Y1
-	VMAXPD       Y2, Y13, Y2
-	VMAXPD       Y3, Y13, Y3
-	VMAXPD       Y4, Y13, Y4
-	VMAXPD       Y5, Y13, Y5
-	VMAXPD       Y6, Y13, Y6
-	VMAXPD       Y7, Y13, Y7
-	VMAXPD       Y8, Y13, Y8
-	VMAXPD       Y9, Y13, Y9
-	VMAXPD       Y10, Y13, Y10
-	VMAXPD       Y11, Y13, Y11
-	CMPQ         104(AX), $0x00
-	JEQ          skip_30
-	VXORPS       Y14, Y14, Y14
-	CMPB         145(AX), $0x00
-	JNE          then_32
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y0, Y0
-	VMOVUPS      32(BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y2, Y2
-	VMOVUPS      32(BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y4, Y4
-	VMOVUPS      32(BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y6, Y6
-	VMOVUPS      32(BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y7, Y7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y8, Y8
-	VMOVUPS      32(BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y9, Y9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y10, Y10
-	VMOVUPS      32(BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y11, Y11
-	JMP          done_33
-
-then_32:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPD Y13, Y14, Y0, Y0
-	VMOVUPS   32(BX), Y13
-	VBLENDVPD Y13, Y14, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPD Y13, Y14, Y2, Y2
-	VMOVUPS   32(BX), Y13
-	VBLENDVPD Y13, Y14, Y3, Y3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPD Y13, Y14, Y4, Y4
-	VMOVUPS   32(BX), Y13
-	VBLENDVPD Y13, Y14, Y5, Y5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPD Y13, Y14, Y6, Y6
-	VMOVUPS   32(BX), Y13
-	VBLENDVPD Y13, Y14, Y7, Y7
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPD Y13, Y14, Y8, Y8
-	VMOVUPS   32(BX), Y13
-	VBLENDVPD Y13, Y14, Y9, Y9
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y13
-	VBLENDVPD Y13, Y14, Y10, Y10
-	VMOVUPS   32(BX), Y13
-	VBLENDVPD Y13, Y14, Y11, Y11
-
-done_33:
-skip_30:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-
-done_31:
-	JMP done_30
-
-then_29:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_33
-	VBROADCASTSD 136(AX), Y13
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y13, Y0
-	VMOVUPS      Y0, (DI)
-	VMASKMOVPD   32(BX), Y12, Y14
-	VADDPD       Y14, Y1, Y1
-	VMAXPD       Y1, Y13, Y1
-	VMASKMOVPD   Y1, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y13, Y2
-	VMOVUPS      Y2, (DI)
-	VMASKMOVPD   32(BX), Y12, Y14
-	VADDPD       Y14, Y3, Y3
-	VMAXPD       Y3, Y13, Y3
-	VMASKMOVPD   Y3, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y4, Y4
-	VMAXPD       Y4, Y13, Y4
-	VMOVUPS      Y4, (DI)
-	VMASKMOVPD   32(BX), Y12, Y14
-	VADDPD       Y14, Y5, Y5
-	VMAXPD       Y5, Y13, Y5
-	VMASKMOVPD   Y5, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y6, Y6
-	VMAXPD       Y6, Y13, Y6
-	VMOVUPS      Y6, (DI)
-	VMASKMOVPD   32(BX), Y12, Y14
-	VADDPD       Y14, Y7, Y7
-	VMAXPD       Y7, Y13, Y7
-	VMASKMOVPD   Y7, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y8, Y8
-	VMAXPD       Y8, Y13, Y8
-	VMOVUPS      Y8, (DI)
-	VMASKMOVPD   32(BX), Y12, Y14
-	VADDPD       Y14, Y9, Y9
-	VMAXPD       Y9, Y13, Y9
-	VMASKMOVPD   Y9, Y12, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y10, Y10
-	VMAXPD       Y10, Y13, Y10
-	VMOVUPS      Y10, (DI)
-	VMASKMOVPD   32(BX), Y12, Y14
-	VADDPD       Y14, Y11, Y11
-	VMAXPD       Y11, Y13, Y11
-	VMASKMOVPD   Y11, Y12, 32(DI)
-	JMP          done_34
-
-then_33:
-	CMPB       144(AX), $0x00
-	JNE        then_34
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VADDPD     (BX), Y0, Y0
-	VMASKMOVPD 32(BX), Y12, Y13
-	VADDPD     Y13, Y1, Y1
-	ADDQ       DX, BX
-	VADDPD     (BX), Y2, Y2
-	VMASKMOVPD 32(BX), Y12, Y13
-	VADDPD     Y13, Y3, Y3
-	ADDQ       DX, BX
-	VADDPD     (BX), Y4, Y4
-	VMASKMOVPD 32(BX), Y12, Y13
-	VADDPD     Y13, Y5, Y5
-	ADDQ       DX, BX
-	VADDPD     (BX), Y6, Y6
-	VMASKMOVPD 32(BX), Y12, Y13
-	VADDPD     Y13, Y7, Y7
-	ADDQ       DX, BX
-	VADDPD     (BX), Y8, Y8
-	VMASKMOVPD 32(BX), Y12, Y13
-	VADDPD     Y13, Y9, Y9
-	ADDQ       DX, BX
-	VADDPD     (BX), Y10, Y10
-	VMASKMOVPD 32(BX), Y12, Y13
-	VADDPD     Y13, Y11, Y11
-	JMP        done_35
-
-then_34:
-	VBROADCASTSD 120(AX), Y14
-	VBROADCASTSD 128(AX), Y15
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y0
-	VMASKMOVPD   32(BX), Y12, Y13
-	VMULPD       Y13, Y15, Y13
-	VFMADD213PD  Y13, Y14, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y2
-	VMASKMOVPD   32(BX), Y12, Y13
-	VMULPD       Y13, Y15, Y13
-	VFMADD213PD  Y13, Y14, Y3
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y4
-	VMASKMOVPD   32(BX), Y12, Y13
-	VMULPD       Y13, Y15, Y13
-	VFMADD213PD  Y13, Y14, Y5
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y6
-	VMASKMOVPD   32(BX), Y12, Y13
-	VMULPD       Y13, Y15, Y13
-	VFMADD213PD  Y13, Y14, Y7
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y8
-	VMASKMOVPD   32(BX), Y12, Y13
-	VMULPD       Y13, Y15, Y13
-	VFMADD213PD  Y13, Y14, Y9
-	ADDQ         DX, BX
-	VMULPD       (BX), Y15, Y13
-	VFMADD213PD  Y13, Y14, Y10
-	VMASKMOVPD   32(BX), Y12, Y13
-	VMULPD       Y13, Y15, Y13
-	VFMADD213PD  Y13, Y14, Y11
-
-done_35:
-	VBROADCASTSD 136(AX), Y13
-	VMAXPD       Y0, Y13, Y0
-	VMAXPD       Y1, Y13, Y1
-	VMAXPD       Y2, Y13, Y2
-	VMAXPD       Y3, Y13, Y3
-	VMAXPD       Y4, Y13, Y4
-	VMAXPD       Y5, Y13, Y5
-	VMAXPD       Y6, Y13, Y6
-	VMAXPD       Y7, Y13, Y7
-	VMAXPD       Y8, Y13, Y8
-	VMAXPD       Y9, Y13, Y9
-	VMAXPD       Y10, Y13, Y10
-	VMAXPD       Y11, Y13, Y11
-	CMPQ         104(AX), $0x00
-	JEQ          skip_31
-	VXORPS       Y14, Y14, Y14
-	CMPB         145(AX), $0x00
-	JNE          then_35
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y0, Y0
-	VMASKMOVPD   32(BX), Y12, Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y2, Y2
-	VMASKMOVPD   32(BX), Y12, Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y4, Y4
-	VMASKMOVPD   32(BX), Y12, Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y6, Y6
-	VMASKMOVPD   32(BX), Y12, Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y7, Y7
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y8, Y8
-	VMASKMOVPD   32(BX), Y12, Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y9, Y9
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y10, Y10
-	VMASKMOVPD   32(BX), Y12, Y13
-	VCMPPD       $0x1e, Y14, Y13, Y13
-	VANDPD       Y13, Y11, Y11
-	JMP          done_36
-
-then_35:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPD  Y13, Y14, Y0, Y0
-	VMASKMOVPD 32(BX), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y1, Y1
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPD  Y13, Y14, Y2, Y2
-	VMASKMOVPD 32(BX), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y3, Y3
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPD  Y13, Y14, Y4, Y4
-	VMASKMOVPD 32(BX), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y5, Y5
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPD  Y13, Y14, Y6, Y6
-	VMASKMOVPD 32(BX), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y7, Y7
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPD  Y13, Y14, Y8, Y8
-	VMASKMOVPD 32(BX), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y9, Y9
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y13
-	VBLENDVPD  Y13, Y14, Y10, Y10
-	VMASKMOVPD 32(BX), Y12, Y13
-	VBLENDVPD  Y13, Y14, Y11, Y11
-
-done_36:
-skip_31:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPD Y1, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPD Y3, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPD Y5, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPD Y7, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y8, (BX)
-	VMASKMOVPD Y9, Y12, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y10, (BX)
-	VMASKMOVPD Y11, Y12, 32(BX)
-
-done_34:
-done_30:
-	ADDQ $0x06, CX
-	JMP  tile_5
-
-skip_25:
-	// Tiles of 4 rows by 2 vectors.
-tile_6:
-	LEAQ       4(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_32
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	CMPQ       16(AX), $0x40
-	JLT        skip_33
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_33:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	LEAQ  (DX)(DX*2), SI
-	MOVQ  40(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  64(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  48(AX), R9
-	MOVQ  56(AX), R10
-	SHLQ  $0x03, R10
-	MOVQ  16(AX), R10
-	SUBQ  $0x00000001, R10
-	JLT   skip_34
-
-step_8:
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
-	ADDQ         R8, R9
-	VBROADCASTSD (BX), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (BX)(DX*1), Y11
-	VFMADD231PD  Y8, Y11, Y2
-	VFMADD231PD  Y9, Y11, Y3
-	VBROADCASTSD (BX)(DX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (BX)(SI*1), Y11
-	VFMADD231PD  Y8, Y11, Y6
-	VFMADD231PD  Y9, Y11, Y7
-	ADDQ         DI, BX
-	SUBQ         $0x00000001, R10
-	JGE          step_8
-
-skip_34:
-	ADDQ         $0x00000001, R10
-	MOVQ         8(AX), DX
-	SUBQ         $0x04, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y8
-	CMPQ         DX, $0x04
-	JNE          then_36
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_37
-	VBROADCASTSD 136(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y9, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPD       32(BX), Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMOVUPS      Y1, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMOVUPS      Y2, (DI)
-	VADDPD       32(BX), Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMOVUPS      Y3, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMOVUPS      Y4, (DI)
-	VADDPD       32(BX), Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMOVUPS      Y5, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMOVUPS      Y6, (DI)
-	VADDPD       32(BX), Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMOVUPS      Y7, 32(DI)
-	JMP          done_38
-
-then_37:
-	CMPB   144(AX), $0x00
-	JNE    then_38
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Y0, Y0
-	VADDPD 32(BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPD (BX), Y2, Y2
-	VADDPD 32(BX), Y3, Y3
-	ADDQ   DX, BX
-	VADDPD (BX), Y4, Y4
-	VADDPD 32(BX), Y5, Y5
-	ADDQ   DX, BX
-	VADDPD (BX), Y6, Y6
-	VADDPD 32(BX), Y7, Y7
-	JMP    done_39
-
-then_38:
-	VBROADCASTSD 120(AX), Y10
-	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y0
-	VMULPD       32(BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y2
-	VMULPD       32(BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y4
-	VMULPD       32(BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y6
-	VMULPD       32(BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y7
-
-done_39:
-	VBROADCASTSD 136(AX), Y9
-	VMAXPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_35
-	VXORPS       Y10, Y10, Y10
-	CMPB         145(AX), $0x00
-	JNE          then_39
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y0, Y0
-	VMOVUPS      32(BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y2, Y2
-	VMOVUPS      32(BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y4, Y4
-	VMOVUPS      32(BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y6, Y6
-	VMOVUPS      32(BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y7, Y7
-	JMP          done_40
-
-then_39:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y0, Y0
-	VMOVUPS   32(BX), Y9
-	VBLENDVPD Y9, Y10, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y2, Y2
-	VMOVUPS   32(BX), Y9
-	VBLENDVPD Y9, Y10, Y3, Y3
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y4, Y4
-	VMOVUPS   32(BX), Y9
-	VBLENDVPD Y9, Y10, Y5, Y5
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y9
-	VBLENDVPD Y9, Y10, Y6, Y6
-	VMOVUPS   32(BX), Y9
-	VBLENDVPD Y9, Y10, Y7, Y7
-
-done_40:
-skip_35:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-done_38:
-	JMP done_37
-
-then_36:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_40
-	VBROADCASTSD 136(AX), Y9
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y9, Y0
-	VMOVUPS      Y0, (DI)
-	VMASKMOVPD   32(BX), Y8, Y10
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMOVUPS      Y2, (DI)
-	VMASKMOVPD   32(BX), Y8, Y10
-	VADDPD       Y10, Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMOVUPS      Y4, (DI)
-	VMASKMOVPD   32(BX), Y8, Y10
-	VADDPD       Y10, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMOVUPS      Y6, (DI)
-	VMASKMOVPD   32(BX), Y8, Y10
-	VADDPD       Y10, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, 32(DI)
-	JMP          done_41
-
-then_40:
-	CMPB       144(AX), $0x00
-	JNE        then_41
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VADDPD     (BX), Y0, Y0
-	VMASKMOVPD 32(BX), Y8, Y9
-	VADDPD     Y9, Y1, Y1
-	ADDQ       DX, BX
-	VADDPD     (BX), Y2, Y2
-	VMASKMOVPD 32(BX), Y8, Y9
-	VADDPD     Y9, Y3, Y3
-	ADDQ       DX, BX
-	VADDPD     (BX), Y4, Y4
-	VMASKMOVPD 32(BX), Y8, Y9
-	VADDPD     Y9, Y5, Y5
-	ADDQ       DX, BX
-	VADDPD     (BX), Y6, Y6
-	VMASKMOVPD 32(BX), Y8, Y9
-	VADDPD     Y9, Y7, Y7
-	JMP        done_42
-
-then_41:
-	VBROADCASTSD 120(AX), Y10
-	VBROADCASTSD 128(AX), Y11
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y0
-	VMASKMOVPD   32(BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y2
-	VMASKMOVPD   32(BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y3
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y4
-	VMASKMOVPD   32(BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y5
-	ADDQ         DX, BX
-	VMULPD       (BX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y6
-	VMASKMOVPD   32(BX), Y8, Y9
-	VMULPD       Y9, Y11, Y9
-	VFMADD213PD  Y9, Y10, Y7
-
-done_42:
-	VBROADCASTSD 136(AX), Y9
-	VMAXPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y9, Y7
-	CMPQ         104(AX), $0x00
-	JEQ          skip_36
-	VXORPS       Y10, Y10, Y10
-	CMPB         145(AX), $0x00
-	JNE          then_42
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y0, Y0
-	VMASKMOVPD   32(BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y2, Y2
-	VMASKMOVPD   32(BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y3, Y3
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y4, Y4
-	VMASKMOVPD   32(BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y5, Y5
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y6, Y6
-	VMASKMOVPD   32(BX), Y8, Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y7, Y7
-	JMP          done_43
-
-then_42:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPD  Y9, Y10, Y0, Y0
-	VMASKMOVPD 32(BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y1, Y1
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPD  Y9, Y10, Y2, Y2
-	VMASKMOVPD 32(BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y3, Y3
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPD  Y9, Y10, Y4, Y4
-	VMASKMOVPD 32(BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y5, Y5
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y9
-	VBLENDVPD  Y9, Y10, Y6, Y6
-	VMASKMOVPD 32(BX), Y8, Y9
-	VBLENDVPD  Y9, Y10, Y7, Y7
-
-done_43:
-skip_36:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPD Y1, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPD Y3, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPD Y5, Y8, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPD Y7, Y8, 32(BX)
-
-done_41:
-done_37:
-	ADDQ $0x04, CX
-	JMP  tile_6
-
-skip_32:
-	// Tiles of 2 rows by 2 vectors.
-tile_7:
-	LEAQ       2(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_37
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	CMPQ       16(AX), $0x40
-	JLT        skip_38
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	PREFETCHT0 (BX)
-	ADDQ       DX, BX
-	PREFETCHT0 (BX)
-
-skip_38:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  DX, BX
-	IMULQ CX, BX
-	ADDQ  24(AX), BX
-	MOVQ  40(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  48(AX), R8
-	MOVQ  56(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  16(AX), R9
-	SUBQ  $0x00000001, R9
-	JLT   skip_39
-
-step_9:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	ADDQ         DI, R8
-	VBROADCASTSD (BX), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (BX)(DX*1), Y7
-	VFMADD231PD  Y4, Y7, Y2
-	VFMADD231PD  Y5, Y7, Y3
-	ADDQ         SI, BX
-	SUBQ         $0x00000001, R9
-	JGE          step_9
-
-skip_39:
-	ADDQ         $0x00000001, R9
-	MOVQ         8(AX), DX
-	SUBQ         $0x04, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y4
-	CMPQ         DX, $0x04
-	JNE          then_43
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_44
-	VBROADCASTSD 136(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y5, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPD       32(BX), Y1, Y1
-	VMAXPD       Y1, Y5, Y1
-	VMOVUPS      Y1, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y5, Y2
-	VMOVUPS      Y2, (DI)
-	VADDPD       32(BX), Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMOVUPS      Y3, 32(DI)
-	JMP          done_45
-
-then_44:
-	CMPB   144(AX), $0x00
-	JNE    then_45
-	MOVQ   96(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   DX, BX
-	IMULQ  CX, BX
-	ADDQ   88(AX), BX
-	VADDPD (BX), Y0, Y0
-	VADDPD 32(BX), Y1, Y1
-	ADDQ   DX, BX
-	VADDPD (BX), Y2, Y2
-	VADDPD 32(BX), Y3, Y3
-	JMP    done_46
-
-then_45:
-	VBROADCASTSD 120(AX), Y6
-	VBROADCASTSD 128(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y0
-	VMULPD       32(BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y2
-	VMULPD       32(BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y3
-
-done_46:
-	VBROADCASTSD 136(AX), Y5
-	VMAXPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_40
-	VXORPS       Y6, Y6, Y6
-	CMPB         145(AX), $0x00
-	JNE          then_46
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y0, Y0
-	VMOVUPS      32(BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y2, Y2
-	VMOVUPS      32(BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y3, Y3
-	JMP          done_47
-
-then_46:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	MOVQ      DX, BX
-	IMULQ     CX, BX
-	ADDQ      104(AX), BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPD Y5, Y6, Y0, Y0
-	VMOVUPS   32(BX), Y5
-	VBLENDVPD Y5, Y6, Y1, Y1
-	ADDQ      DX, BX
-	VMOVUPS   (BX), Y5
-	VBLENDVPD Y5, Y6, Y2, Y2
-	VMOVUPS   32(BX), Y5
-	VBLENDVPD Y5, Y6, Y3, Y3
-
-done_47:
-skip_40:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    DX, BX
-	IMULQ   CX, BX
-	ADDQ    72(AX), BX
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    DX, BX
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-
-done_45:
-	JMP done_44
-
-then_43:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_47
-	VBROADCASTSD 136(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	MOVQ         80(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         SI, DI
-	IMULQ        CX, DI
-	ADDQ         72(AX), DI
-	VADDPD       (BX), Y0, Y0
-	VMAXPD       Y0, Y5, Y0
-	VMOVUPS      Y0, (DI)
-	VMASKMOVPD   32(BX), Y4, Y6
-	VADDPD       Y6, Y1, Y1
-	VMAXPD       Y1, Y5, Y1
-	VMASKMOVPD   Y1, Y4, 32(DI)
-	ADDQ         DX, BX
-	ADDQ         SI, DI
-	VADDPD       (BX), Y2, Y2
-	VMAXPD       Y2, Y5, Y2
-	VMOVUPS      Y2, (DI)
-	VMASKMOVPD   32(BX), Y4, Y6
-	VADDPD       Y6, Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMASKMOVPD   Y3, Y4, 32(DI)
-	JMP          done_48
-
-then_47:
-	CMPB       144(AX), $0x00
-	JNE        then_48
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       88(AX), BX
-	VADDPD     (BX), Y0, Y0
-	VMASKMOVPD 32(BX), Y4, Y5
-	VADDPD     Y5, Y1, Y1
-	ADDQ       DX, BX
-	VADDPD     (BX), Y2, Y2
-	VMASKMOVPD 32(BX), Y4, Y5
-	VADDPD     Y5, Y3, Y3
-	JMP        done_49
-
-then_48:
-	VBROADCASTSD 120(AX), Y6
-	VBROADCASTSD 128(AX), Y7
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         88(AX), BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y0
-	VMASKMOVPD   32(BX), Y4, Y5
-	VMULPD       Y5, Y7, Y5
-	VFMADD213PD  Y5, Y6, Y1
-	ADDQ         DX, BX
-	VMULPD       (BX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y2
-	VMASKMOVPD   32(BX), Y4, Y5
-	VMULPD       Y5, Y7, Y5
-	VFMADD213PD  Y5, Y6, Y3
-
-done_49:
-	VBROADCASTSD 136(AX), Y5
-	VMAXPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y5, Y3
-	CMPQ         104(AX), $0x00
-	JEQ          skip_41
-	VXORPS       Y6, Y6, Y6
-	CMPB         145(AX), $0x00
-	JNE          then_49
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         DX, BX
-	IMULQ        CX, BX
-	ADDQ         104(AX), BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y0, Y0
-	VMASKMOVPD   32(BX), Y4, Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y1, Y1
-	ADDQ         DX, BX
-	VMOVUPS      (BX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y2, Y2
-	VMASKMOVPD   32(BX), Y4, Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y3, Y3
-	JMP          done_50
-
-then_49:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       104(AX), BX
-	VMOVUPS    (BX), Y5
-	VBLENDVPD  Y5, Y6, Y0, Y0
-	VMASKMOVPD 32(BX), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y1, Y1
-	ADDQ       DX, BX
-	VMOVUPS    (BX), Y5
-	VBLENDVPD  Y5, Y6, Y2, Y2
-	VMASKMOVPD 32(BX), Y4, Y5
-	VBLENDVPD  Y5, Y6, Y3, Y3
-
-done_50:
-skip_41:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	MOVQ       DX, BX
-	IMULQ      CX, BX
-	ADDQ       72(AX), BX
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPD Y1, Y4, 32(BX)
-	ADDQ       DX, BX
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPD Y3, Y4, 32(BX)
-
-done_48:
-done_44:
-	ADDQ $0x02, CX
-	JMP  tile_7
-
-skip_37:
-	// Tiles of 1 rows by 2 vectors.
-tile_8:
-	LEAQ       1(CX), DX
-	CMPQ       DX, (AX)
-	JGT        skip_42
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       16(AX), $0x40
-	JLT        skip_43
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
-	PREFETCHT0 (DX)
-
-skip_43:
-	MOVQ  32(AX), DX
-	SHLQ  $0x03, DX
-	IMULQ CX, DX
-	ADDQ  24(AX), DX
-	MOVQ  40(AX), BX
-	SHLQ  $0x03, BX
-	MOVQ  64(AX), SI
-	SHLQ  $0x03, SI
-	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	SHLQ  $0x03, R8
-	MOVQ  16(AX), R8
-	SUBQ  $0x00000001, R8
-	JLT   skip_44
-
-step_10:
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y3
-	ADDQ         SI, DI
-	VBROADCASTSD (DX), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, R8
-	JGE          step_10
+	JGE          step_6
 
-skip_44:
-	ADDQ         $0x00000001, R8
-	MOVQ         8(AX), DX
-	SUBQ         $0x04, DX
-	MOVQ         DX, SI
-	LEAQ         ·laneWindow+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y2
-	CMPQ         DX, $0x04
-	JNE          then_50
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_51
-	VBROADCASTSD 136(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
-	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
-	VADDPD       (DX), Y0, Y0
-	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPD       32(DX), Y1, Y1
-	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      Y1, 32(BX)
-	JMP          done_52
+skip_16:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_2
 
-then_51:
-	CMPB   144(AX), $0x00
-	JNE    then_52
-	MOVQ   96(AX), DX
+skip_15:
+	// The chains of 1 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
 	SHLQ   $0x03, DX
-	IMULQ  CX, DX
-	ADDQ   88(AX), DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_17
+
+step_7:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_7
+
+skip_17:
+	ADDQ $0x00000001, DI
+
+cases_done_2:
+	MOVQ         24(SP), CX
+	SUBQ         $0x04, CX
+	MOVQ         CX, BX
+	LEAQ         ·laneWindow+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y12
+	CMPQ         CX, $0x04
+	JNE          then_2
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_3
+	VBROADCASTSD 160(AX), Y13
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Y0, Y0
+	VMAXPD       Y0, Y13, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPD       32(DX), Y1, Y1
+	VMAXPD       Y1, Y13, Y1
+	VMOVUPS      Y1, 32(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y2, Y2
+	VMAXPD       Y2, Y13, Y2
+	VMOVUPS      Y2, (SI)
+	VADDPD       32(DX), Y3, Y3
+	VMAXPD       Y3, Y13, Y3
+	VMOVUPS      Y3, 32(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y4, Y4
+	VMAXPD       Y4, Y13, Y4
+	VMOVUPS      Y4, (SI)
+	VADDPD       32(DX), Y5, Y5
+	VMAXPD       Y5, Y13, Y5
+	VMOVUPS      Y5, 32(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y6, Y6
+	VMAXPD       Y6, Y13, Y6
+	VMOVUPS      Y6, (SI)
+	VADDPD       32(DX), Y7, Y7
+	VMAXPD       Y7, Y13, Y7
+	VMOVUPS      Y7, 32(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y8, Y8
+	VMAXPD       Y8, Y13, Y8
+	VMOVUPS      Y8, (SI)
+	VADDPD       32(DX), Y9, Y9
+	VMAXPD       Y9, Y13, Y9
+	VMOVUPS      Y9, 32(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_2
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y10, Y10
+	VMAXPD       Y10, Y13, Y10
+	VMOVUPS      Y10, (SI)
+	VADDPD       32(DX), Y11, Y11
+	VMAXPD       Y11, Y13, Y11
+	VMOVUPS      Y11, 32(SI)
+
+counted_2:
+	JMP done_3
+
+then_3:
+	CMPB   168(AX), $0x00
+	JNE    then_4
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
 	VADDPD (DX), Y0, Y0
 	VADDPD 32(DX), Y1, Y1
-	JMP    done_53
+	CMPQ   BX, $0x01
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Y2, Y2
+	VADDPD 32(DX), Y3, Y3
+	CMPQ   BX, $0x02
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Y4, Y4
+	VADDPD 32(DX), Y5, Y5
+	CMPQ   BX, $0x03
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Y6, Y6
+	VADDPD 32(DX), Y7, Y7
+	CMPQ   BX, $0x04
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Y8, Y8
+	VADDPD 32(DX), Y9, Y9
+	CMPQ   BX, $0x05
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Y10, Y10
+	VADDPD 32(DX), Y11, Y11
 
-then_52:
-	VBROADCASTSD 120(AX), Y4
-	VBROADCASTSD 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPD       (DX), Y5, Y3
-	VFMADD213PD  Y3, Y4, Y0
-	VMULPD       32(DX), Y5, Y3
-	VFMADD213PD  Y3, Y4, Y1
+counted_3:
+	JMP done_4
 
-done_53:
-	VBROADCASTSD 136(AX), Y3
-	VMAXPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_45
-	VXORPS       Y4, Y4, Y4
-	CMPB         145(AX), $0x00
-	JNE          then_53
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y0, Y0
-	VMOVUPS      32(DX), Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y1, Y1
-	JMP          done_54
+then_4:
+	VBROADCASTSD 144(AX), Y14
+	VBROADCASTSD 152(AX), Y15
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y0
+	VMULPD       32(DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y2
+	VMULPD       32(DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y4
+	VMULPD       32(DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y6
+	VMULPD       32(DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y8
+	VMULPD       32(DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y10
+	VMULPD       32(DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y11
 
-then_53:
-	MOVQ      112(AX), DX
-	SHLQ      $0x03, DX
-	IMULQ     CX, DX
-	ADDQ      104(AX), DX
-	VMOVUPS   (DX), Y3
-	VBLENDVPD Y3, Y4, Y0, Y0
-	VMOVUPS   32(DX), Y3
-	VBLENDVPD Y3, Y4, Y1, Y1
+counted_4:
+done_4:
+	VBROADCASTSD 160(AX), Y13
+	VMAXPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y13, Y11
+	CMPQ         128(AX), $0x00
+	JEQ          skip_18
+	VXORPS       Y14, Y14, Y14
+	CMPB         169(AX), $0x00
+	JNE          then_5
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y0, Y0
+	VMOVUPS      32(DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y1, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y2, Y2
+	VMOVUPS      32(DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y3, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y4, Y4
+	VMOVUPS      32(DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y5, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y6, Y6
+	VMOVUPS      32(DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y7, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y8, Y8
+	VMOVUPS      32(DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y9, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y10, Y10
+	VMOVUPS      32(DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y11, Y11
 
-done_54:
-skip_45:
-	MOVQ    80(AX), DX
-	SHLQ    $0x03, DX
-	IMULQ   CX, DX
-	ADDQ    72(AX), DX
+counted_5:
+	JMP done_5
+
+then_5:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y13
+	VBLENDVPD Y13, Y14, Y0, Y0
+	VMOVUPS   32(DX), Y13
+	VBLENDVPD Y13, Y14, Y1, Y1
+	CMPQ      BX, $0x01
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPD Y13, Y14, Y2, Y2
+	VMOVUPS   32(DX), Y13
+	VBLENDVPD Y13, Y14, Y3, Y3
+	CMPQ      BX, $0x02
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPD Y13, Y14, Y4, Y4
+	VMOVUPS   32(DX), Y13
+	VBLENDVPD Y13, Y14, Y5, Y5
+	CMPQ      BX, $0x03
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPD Y13, Y14, Y6, Y6
+	VMOVUPS   32(DX), Y13
+	VBLENDVPD Y13, Y14, Y7, Y7
+	CMPQ      BX, $0x04
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPD Y13, Y14, Y8, Y8
+	VMOVUPS   32(DX), Y13
+	VBLENDVPD Y13, Y14, Y9, Y9
+	CMPQ      BX, $0x05
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y13
+	VBLENDVPD Y13, Y14, Y10, Y10
+	VMOVUPS   32(DX), Y13
+	VBLENDVPD Y13, Y14, Y11, Y11
+
+counted_6:
+done_5:
+skip_18:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y8, (DX)
+	VMOVUPS Y9, 32(DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y10, (DX)
+	VMOVUPS Y11, 32(DX)
 
-done_52:
-	JMP done_51
+counted_7:
+done_3:
+	JMP done_2
 
-then_50:
-	MOVBQZX      144(AX), DX
-	ORQ          104(AX), DX
-	JNZ          then_54
-	VBROADCASTSD 136(AX), Y3
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	MOVQ         80(AX), BX
+then_2:
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_6
+	VBROADCASTSD 160(AX), Y13
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
 	SHLQ         $0x03, BX
-	IMULQ        CX, BX
-	ADDQ         72(AX), BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
 	VADDPD       (DX), Y0, Y0
-	VMAXPD       Y0, Y3, Y0
-	VMOVUPS      Y0, (BX)
-	VMASKMOVPD   32(DX), Y2, Y4
-	VADDPD       Y4, Y1, Y1
-	VMAXPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y2, 32(BX)
-	JMP          done_55
+	VMAXPD       Y0, Y13, Y0
+	VMOVUPS      Y0, (SI)
+	VMASKMOVPD   32(DX), Y12, Y14
+	VADDPD       Y14, Y1, Y1
+	VMAXPD       Y1, Y13, Y1
+	VMASKMOVPD   Y1, Y12, 32(SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y2, Y2
+	VMAXPD       Y2, Y13, Y2
+	VMOVUPS      Y2, (SI)
+	VMASKMOVPD   32(DX), Y12, Y14
+	VADDPD       Y14, Y3, Y3
+	VMAXPD       Y3, Y13, Y3
+	VMASKMOVPD   Y3, Y12, 32(SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y4, Y4
+	VMAXPD       Y4, Y13, Y4
+	VMOVUPS      Y4, (SI)
+	VMASKMOVPD   32(DX), Y12, Y14
+	VADDPD       Y14, Y5, Y5
+	VMAXPD       Y5, Y13, Y5
+	VMASKMOVPD   Y5, Y12, 32(SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y6, Y6
+	VMAXPD       Y6, Y13, Y6
+	VMOVUPS      Y6, (SI)
+	VMASKMOVPD   32(DX), Y12, Y14
+	VADDPD       Y14, Y7, Y7
+	VMAXPD       Y7, Y13, Y7
+	VMASKMOVPD   Y7, Y12, 32(SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y8, Y8
+	VMAXPD       Y8, Y13, Y8
+	VMOVUPS      Y8, (SI)
+	VMASKMOVPD   32(DX), Y12, Y14
+	VADDPD       Y14, Y9, Y9
+	VMAXPD       Y9, Y13, Y9
+	VMASKMOVPD   Y9, Y12, 32(SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_8
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y10, Y10
+	VMAXPD       Y10, Y13, Y10
+	VMOVUPS      Y10, (SI)
+	VMASKMOVPD   32(DX), Y12, Y14
+	VADDPD       Y14, Y11, Y11
+	VMAXPD       Y11, Y13, Y11
+	VMASKMOVPD   Y11, Y12, 32(SI)
 
-then_54:
-	CMPB       144(AX), $0x00
-	JNE        then_55
-	MOVQ       96(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       88(AX), DX
+counted_8:
+	JMP done_6
+
+then_6:
+	CMPB       168(AX), $0x00
+	JNE        then_7
+	MOVQ       120(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
 	VADDPD     (DX), Y0, Y0
-	VMASKMOVPD 32(DX), Y2, Y3
-	VADDPD     Y3, Y1, Y1
-	JMP        done_56
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y1, Y1
+	CMPQ       BX, $0x01
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPD     (DX), Y2, Y2
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y3, Y3
+	CMPQ       BX, $0x02
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPD     (DX), Y4, Y4
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y5, Y5
+	CMPQ       BX, $0x03
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPD     (DX), Y6, Y6
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y7, Y7
+	CMPQ       BX, $0x04
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPD     (DX), Y8, Y8
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y9, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_9
+	ADDQ       CX, DX
+	VADDPD     (DX), Y10, Y10
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y11, Y11
 
-then_55:
-	VBROADCASTSD 120(AX), Y4
-	VBROADCASTSD 128(AX), Y5
-	MOVQ         96(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         88(AX), DX
-	VMULPD       (DX), Y5, Y3
-	VFMADD213PD  Y3, Y4, Y0
-	VMASKMOVPD   32(DX), Y2, Y3
-	VMULPD       Y3, Y5, Y3
-	VFMADD213PD  Y3, Y4, Y1
+counted_9:
+	JMP done_7
 
-done_56:
-	VBROADCASTSD 136(AX), Y3
-	VMAXPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y3, Y1
-	CMPQ         104(AX), $0x00
-	JEQ          skip_46
-	VXORPS       Y4, Y4, Y4
-	CMPB         145(AX), $0x00
-	JNE          then_56
-	MOVQ         112(AX), DX
-	SHLQ         $0x03, DX
-	IMULQ        CX, DX
-	ADDQ         104(AX), DX
-	VMOVUPS      (DX), Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y0, Y0
-	VMASKMOVPD   32(DX), Y2, Y3
-	VCMPPD       $0x1e, Y4, Y3, Y3
-	VANDPD       Y3, Y1, Y1
-	JMP          done_57
+then_7:
+	VBROADCASTSD 144(AX), Y14
+	VBROADCASTSD 152(AX), Y15
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y0
+	VMASKMOVPD   32(DX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y2
+	VMASKMOVPD   32(DX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y4
+	VMASKMOVPD   32(DX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y6
+	VMASKMOVPD   32(DX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y8
+	VMASKMOVPD   32(DX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMULPD       (DX), Y15, Y13
+	VFMADD213PD  Y13, Y14, Y10
+	VMASKMOVPD   32(DX), Y12, Y13
+	VMULPD       Y13, Y15, Y13
+	VFMADD213PD  Y13, Y14, Y11
 
-then_56:
-	MOVQ       112(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       104(AX), DX
-	VMOVUPS    (DX), Y3
-	VBLENDVPD  Y3, Y4, Y0, Y0
-	VMASKMOVPD 32(DX), Y2, Y3
-	VBLENDVPD  Y3, Y4, Y1, Y1
+counted_10:
+done_7:
+	VBROADCASTSD 160(AX), Y13
+	VMAXPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y13, Y11
+	CMPQ         128(AX), $0x00
+	JEQ          skip_19
+	VXORPS       Y14, Y14, Y14
+	CMPB         169(AX), $0x00
+	JNE          then_8
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y0, Y0
+	VMASKMOVPD   32(DX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y1, Y1
+	CMPQ         BX, $0x01
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y2, Y2
+	VMASKMOVPD   32(DX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y3, Y3
+	CMPQ         BX, $0x02
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y4, Y4
+	VMASKMOVPD   32(DX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y5, Y5
+	CMPQ         BX, $0x03
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y6, Y6
+	VMASKMOVPD   32(DX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y7, Y7
+	CMPQ         BX, $0x04
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y8, Y8
+	VMASKMOVPD   32(DX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y9, Y9
+	CMPQ         BX, $0x05
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y10, Y10
+	VMASKMOVPD   32(DX), Y12, Y13
+	VCMPPD       $0x1e, Y14, Y13, Y13
+	VANDPD       Y13, Y11, Y11
 
-done_57:
-skip_46:
-	MOVQ       80(AX), DX
-	SHLQ       $0x03, DX
-	IMULQ      CX, DX
-	ADDQ       72(AX), DX
+counted_11:
+	JMP done_8
+
+then_8:
+	MOVQ       136(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMOVUPS    (DX), Y13
+	VBLENDVPD  Y13, Y14, Y0, Y0
+	VMASKMOVPD 32(DX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y1, Y1
+	CMPQ       BX, $0x01
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPD  Y13, Y14, Y2, Y2
+	VMASKMOVPD 32(DX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y3, Y3
+	CMPQ       BX, $0x02
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPD  Y13, Y14, Y4, Y4
+	VMASKMOVPD 32(DX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y5, Y5
+	CMPQ       BX, $0x03
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPD  Y13, Y14, Y6, Y6
+	VMASKMOVPD 32(DX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y7, Y7
+	CMPQ       BX, $0x04
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPD  Y13, Y14, Y8, Y8
+	VMASKMOVPD 32(DX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y9, Y9
+	CMPQ       BX, $0x05
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y13
+	VBLENDVPD  Y13, Y14, Y10, Y10
+	VMASKMOVPD 32(DX), Y12, Y13
+	VBLENDVPD  Y13, Y14, Y11, Y11
+
+counted_12:
+done_8:
+skip_19:
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
 	VMOVUPS    Y0, (DX)
-	VMASKMOVPD Y1, Y2, 32(DX)
+	VMASKMOVPD Y1, Y12, 32(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y2, (DX)
+	VMASKMOVPD Y3, Y12, 32(DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y4, (DX)
+	VMASKMOVPD Y5, Y12, 32(DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y6, (DX)
+	VMASKMOVPD Y7, Y12, 32(DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y8, (DX)
+	VMASKMOVPD Y9, Y12, 32(DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_13
+	ADDQ       CX, DX
+	VMOVUPS    Y10, (DX)
+	VMASKMOVPD Y11, Y12, 32(DX)
 
-done_55:
-done_51:
-	ADDQ $0x01, CX
-	JMP  tile_8
+counted_13:
+done_6:
+done_2:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
+	JMP  cases_done_1
 
-skip_42:
-	JMP done_1
+skip_2:
+	XORL CX, CX
+
+sweep_3:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x08
+	JLE  skip_20
+	CMPQ DX, $0x0c
+	JLT  then_9
+	MOVQ $0x00000008, DX
+	JMP  done_9
+
+then_9:
+	SHRQ $0x01, DX
+
+done_9:
+skip_20:
+	MOVQ       CX, (SP)
+	MOVQ       DX, 16(SP)
+	CMPB       170(AX), $0x00
+	JEQ        skip_21
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_14
+	ADDQ       CX, DX
+	PREFETCHT0 (DX)
+
+counted_14:
+skip_21:
+	MOVQ 16(SP), CX
+	CMPQ CX, $0x08
+	JLT  skip_22
+
+	// The chains of 8 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R10
+	CMPQ   DI, $0x08
+	JNE    skip_23
+	SUBQ   $0x00000004, R10
+	JLT    skip_24
+
+step_8:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD (SI)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD (SI)(CX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSD 8(DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 8(DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 8(DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 8(DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 8(DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 8(SI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 8(SI)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 8(SI)(CX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSD 16(DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 16(DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 16(DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 16(DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 16(DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 16(SI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 16(SI)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 16(SI)(CX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSD 24(DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD 24(DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 24(DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD 24(DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 24(DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD 24(SI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 24(SI)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD 24(SI)(CX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, SI
+	SUBQ         $0x00000004, R10
+	JGE          step_8
 
 skip_24:
-done_1:
+	ADDQ $0x00000004, R10
+
+skip_23:
+	SUBQ $0x00000001, R10
+	JLT  skip_25
+
+step_9:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD (SI)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VBROADCASTSD (SI)(CX*2), Y10
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_9
+
+skip_25:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_22:
+	CMPQ CX, $0x04
+	JLT  skip_26
+	CMPQ CX, $0x06
+	JLT  skip_27
+	CMPQ CX, $0x07
+	JLT  skip_28
+
+	// The chains of 7 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_29
+
+step_10:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD (SI)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_10
+
+skip_29:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_28:
+	// The chains of 6 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	LEAQ   (DX)(CX*4), SI
+	ADDQ   CX, SI
+	MOVQ   40(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   32(SP), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(AX), R10
+	SUBQ   $0x00000001, R10
+	JLT    skip_30
+
+step_11:
+	VMOVUPS      (R8), Y8
+	ADDQ         R9, R8
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y10, Y8, Y5
+	ADDQ         DI, DX
+	ADDQ         DI, SI
+	SUBQ         $0x00000001, R10
+	JGE          step_11
+
+skip_30:
+	ADDQ $0x00000001, R10
+	JMP  cases_done_3
+
+skip_27:
+	CMPQ CX, $0x05
+	JLT  skip_31
+
+	// The chains of 5 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_32
+
+step_12:
+	VMOVUPS      (DI), Y8
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (DX)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_12
+
+skip_32:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
+
+skip_31:
+	// The chains of 4 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), R9
+	SUBQ   $0x00000001, R9
+	JLT    skip_33
+
+step_13:
+	VMOVUPS      (DI), Y8
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VBROADCASTSD (DX)(BX*1), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	ADDQ         SI, DX
+	SUBQ         $0x00000001, R9
+	JGE          step_13
+
+skip_33:
+	ADDQ $0x00000001, R9
+	JMP  cases_done_3
+
+skip_26:
+	CMPQ CX, $0x02
+	JLT  skip_34
+	CMPQ CX, $0x03
+	JLT  skip_35
+
+	// The chains of 3 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_36
+
+step_14:
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_14
+
+skip_36:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_35:
+	// The chains of 2 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(AX), R8
+	SUBQ   $0x00000001, R8
+	JLT    skip_37
+
+step_15:
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	ADDQ         BX, DX
+	SUBQ         $0x00000001, R8
+	JGE          step_15
+
+skip_37:
+	ADDQ $0x00000001, R8
+	JMP  cases_done_3
+
+skip_34:
+	// The chains of 1 rows by 1 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   16(AX), DI
+	SUBQ   $0x00000001, DI
+	JLT    skip_38
+
+step_16:
+	VMOVUPS      (BX), Y8
+	ADDQ         SI, BX
+	VBROADCASTSD (CX), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	ADDQ         DX, CX
+	SUBQ         $0x00000001, DI
+	JGE          step_16
+
+skip_38:
+	ADDQ $0x00000001, DI
+
+cases_done_3:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, BX
+	LEAQ         ·laneWindow+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y8
+	CMPQ         CX, $0x04
+	JNE          then_10
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_11
+	VBROADCASTSD 160(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VADDPD       (DX), Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMOVUPS      Y0, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMOVUPS      Y1, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMOVUPS      Y2, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMOVUPS      Y3, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMOVUPS      Y4, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMOVUPS      Y5, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMOVUPS      Y6, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_15
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VADDPD       (DX), Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMOVUPS      Y7, (SI)
+
+counted_15:
+	JMP done_11
+
+then_11:
+	CMPB   168(AX), $0x00
+	JNE    then_12
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Y0, Y0
+	CMPQ   BX, $0x01
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPD (DX), Y1, Y1
+	CMPQ   BX, $0x02
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPD (DX), Y2, Y2
+	CMPQ   BX, $0x03
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPD (DX), Y3, Y3
+	CMPQ   BX, $0x04
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPD (DX), Y4, Y4
+	CMPQ   BX, $0x05
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPD (DX), Y5, Y5
+	CMPQ   BX, $0x06
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPD (DX), Y6, Y6
+	CMPQ   BX, $0x07
+	JEQ    counted_16
+	ADDQ   CX, DX
+	VADDPD (DX), Y7, Y7
+
+counted_16:
+	JMP done_12
+
+then_12:
+	VBROADCASTSD 144(AX), Y10
+	VBROADCASTSD 152(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_17
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y7
+
+counted_17:
+done_12:
+	VBROADCASTSD 160(AX), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_39
+	VXORPS       Y10, Y10, Y10
+	CMPB         169(AX), $0x00
+	JNE          then_13
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y0, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y1, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y2, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y3, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y4, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y5, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y6, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_18
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y7, Y7
+
+counted_18:
+	JMP done_13
+
+then_13:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y0, Y0
+	CMPQ      BX, $0x01
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y1, Y1
+	CMPQ      BX, $0x02
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y2, Y2
+	CMPQ      BX, $0x03
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y3, Y3
+	CMPQ      BX, $0x04
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y4, Y4
+	CMPQ      BX, $0x05
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y5, Y5
+	CMPQ      BX, $0x06
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y6, Y6
+	CMPQ      BX, $0x07
+	JEQ       counted_19
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y7, Y7
+
+counted_19:
+done_13:
+skip_39:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y5, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_20
+	ADDQ    CX, DX
+	VMOVUPS Y7, (DX)
+
+counted_20:
+done_11:
+	JMP done_10
+
+then_10:
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	JNZ          then_14
+	VBROADCASTSD 160(AX), Y9
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMASKMOVPD   Y0, Y8, (SI)
+	CMPQ         DI, $0x01
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMASKMOVPD   Y1, Y8, (SI)
+	CMPQ         DI, $0x02
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMASKMOVPD   Y2, Y8, (SI)
+	CMPQ         DI, $0x03
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMASKMOVPD   Y3, Y8, (SI)
+	CMPQ         DI, $0x04
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMASKMOVPD   Y4, Y8, (SI)
+	CMPQ         DI, $0x05
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMASKMOVPD   Y5, Y8, (SI)
+	CMPQ         DI, $0x06
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMASKMOVPD   Y6, Y8, (SI)
+	CMPQ         DI, $0x07
+	JEQ          counted_21
+	ADDQ         CX, DX
+	ADDQ         BX, SI
+	VMASKMOVPD   (DX), Y8, Y10
+	VADDPD       Y10, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMASKMOVPD   Y7, Y8, (SI)
+
+counted_21:
+	JMP done_14
+
+then_14:
+	CMPB       168(AX), $0x00
+	JNE        then_15
+	MOVQ       120(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y3, Y3
+	CMPQ       BX, $0x04
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y4, Y4
+	CMPQ       BX, $0x05
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y5, Y5
+	CMPQ       BX, $0x06
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y6, Y6
+	CMPQ       BX, $0x07
+	JEQ        counted_22
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VADDPD     Y9, Y7, Y7
+
+counted_22:
+	JMP done_15
+
+then_15:
+	VBROADCASTSD 144(AX), Y10
+	VBROADCASTSD 152(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y7
+
+counted_23:
+done_15:
+	VBROADCASTSD 160(AX), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_40
+	VXORPS       Y10, Y10, Y10
+	CMPB         169(AX), $0x00
+	JNE          then_16
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y0, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y1, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y2, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y3, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y4, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y5, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y6, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMASKMOVPD   (DX), Y8, Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y7, Y7
+
+counted_24:
+	JMP done_16
+
+then_16:
+	MOVQ       136(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y3, Y3
+	CMPQ       BX, $0x04
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y4, Y4
+	CMPQ       BX, $0x05
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y5, Y5
+	CMPQ       BX, $0x06
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y6, Y6
+	CMPQ       BX, $0x07
+	JEQ        counted_25
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y9
+	VBLENDVPD  Y9, Y10, Y7, Y7
+
+counted_25:
+done_16:
+skip_40:
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD Y0, Y8, (DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPD Y1, Y8, (DX)
+	CMPQ       BX, $0x02
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPD Y2, Y8, (DX)
+	CMPQ       BX, $0x03
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPD Y3, Y8, (DX)
+	CMPQ       BX, $0x04
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPD Y4, Y8, (DX)
+	CMPQ       BX, $0x05
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPD Y5, Y8, (DX)
+	CMPQ       BX, $0x06
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPD Y6, Y8, (DX)
+	CMPQ       BX, $0x07
+	JEQ        counted_26
+	ADDQ       CX, DX
+	VMASKMOVPD Y7, Y8, (DX)
+
+counted_26:
+done_14:
+done_10:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_3
+
+cases_done_1:
+	MOVQ 8(SP), CX
+	ADDQ 24(SP), CX
+	CMPQ CX, 8(AX)
+	JLT  sweep_1
 	VZEROUPPER
 	RET

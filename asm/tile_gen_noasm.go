@@ -4,6 +4,6 @@
 
 package asm
 
-func multiplySIMD[T Float](p Path, panel *Panel[T]) {
+func multiplySIMD[T Float](p Path, block *Block[T]) {
 	panic(noAssembly)
 }

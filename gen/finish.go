@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -9,48 +11,32 @@ import (
 // accumulators are the chains of a tile of C, in registers. Their methods take
 // them from there to memory: fold, clamp, gate and store.
 type accumulators struct {
-	t     target
-	panel record
-	row   reg.Register // the tile's first row in the panel
-	sums  [][]vec
-	// rows, if set, holds how many of the tile's rows exist.
-	rows reg.Register
+	cursor
+	// sums has room for the tallest tile; the cursor says how many rows exist.
+	sums [][]vec
 }
 
-func newAccumulators(t target, panel record, row reg.Register, height, width int, pool *vectorPool) accumulators {
-	tile := accumulators{t: t, panel: panel, row: row}
+func newAccumulators(c cursor, height, width int, pool *vectorPool) accumulators {
+	tile := accumulators{cursor: c}
 	for range height {
-		sums := pool.takeN(width)
-		for _, sum := range sums {
-			t.zero(sum)
-		}
-		tile.sums = append(tile.sums, sums)
+		tile.sums = append(tile.sums, pool.takeN(width))
 	}
 	return tile
 }
 
-// eachRow emits body for the rows that exist.
-func (a accumulators) eachRow(body func(i int, sums []vec)) {
-	end := newLabel("rows_done")
-	for i, sums := range a.sums {
-		if i > 0 && a.rows != nil {
-			CMPQ(a.rows, U8(i))
-			JEQ(end)
-		}
-		body(i, sums)
-	}
-	place(end)
-}
+// column is the sums of a tile that is one vector wide.
+func (a accumulators) column() []vec { return slices.Concat(a.sums...) }
 
-// eachVector pairs every sum with its places in some of the panel's matrices.
+// eachVector pairs every sum with its places in some of the block's matrices.
 // Only the last vector of a row can be partial.
 func (a accumulators) eachVector(matrices []string, last span, body func(sum vec, at []Mem, s span)) {
 	var rows, strides []reg.Register
 	for _, name := range matrices {
-		row, stride := a.t.rowOf(a.panel, name, a.row)
+		row, stride := a.corner(name)
 		rows, strides = append(rows, row), append(strides, stride)
 	}
-	a.eachRow(func(i int, sums []vec) {
+	upTo(word(a.rows), len(a.sums), func(i int) {
+		sums := a.sums[i]
 		for m := range rows {
 			if i > 0 {
 				ADDQ(strides[m], rows[m])
@@ -70,15 +56,12 @@ func (a accumulators) eachVector(matrices []string, last span, body func(sum vec
 	})
 }
 
-// prefetchDepth is the shortest chain that lasts long enough to hide a fetch.
-const prefetchDepth = 64
-
 // prefetchOutput starts C's lines on their way while the chains run.
 func (a accumulators) prefetchOutput() {
-	CMPQ(a.panel.at("Depth"), U8(prefetchDepth))
-	unless(JLT, func() {
+	CMPB(a.block.at("Far"), U8(0))
+	unless(JEQ, func() {
 		a.eachVector([]string{"C"}, a.t.whole(), func(_ vec, at []Mem, _ span) {
-			if at[0].Disp%stripBytes == 0 {
+			if at[0].Disp%lineBytes == 0 {
 				PREFETCHT0(at[0])
 			}
 		})
@@ -88,14 +71,14 @@ func (a accumulators) prefetchOutput() {
 // finish completes the tile with the pool's registers to spare.
 func (a accumulators) finish(pool vectorPool) {
 	t := a.t
-	lastLanes := word(a.panel.at("Cols"))
+	lastLanes := word(a.cols)
 	SUBQ(U8((len(a.sums[0])-1)*t.lanes()), lastLanes)
 	last := t.firstLanes(lastLanes, reg.K1, &pool)
 
 	finishWith := func(last span) func() {
 		return func() {
-			MOVBQZX(a.panel.at("Scaled"), lastLanes)
-			ORQ(a.panel.at("Gate"), lastLanes)
+			MOVBQZX(a.block.at("Scaled"), lastLanes)
+			ORQ(a.block.at("Gate"), lastLanes)
 			either(JNZ, func() { a.finishInPhases(last, pool) }, func() { a.finishPlain(last, pool) })
 		}
 	}
@@ -113,7 +96,7 @@ func (a accumulators) finish(pool vectorPool) {
 func (a accumulators) finishPlain(last span, pool vectorPool) {
 	t := a.t
 	floor, spare := pool.take(), pool.take()
-	t.broadcast(floor, a.panel.at("Floor"))
+	t.broadcast(floor, a.block.at("Floor"))
 	a.eachVector([]string{"Start", "C"}, last, func(sum vec, at []Mem, s span) {
 		s.add(sum, at[0], spare)
 		t.atLeast(sum, floor, sum)
@@ -133,10 +116,10 @@ func (a accumulators) finishInPhases(last span, pool vectorPool) {
 func (a accumulators) fold(last span, pool vectorPool) {
 	t := a.t
 	start, alpha, beta := pool.take(), pool.take(), pool.take()
-	CMPB(a.panel.at("Scaled"), U8(0))
+	CMPB(a.block.at("Scaled"), U8(0))
 	either(JNE, func() {
-		t.broadcast(alpha, a.panel.at("Alpha"))
-		t.broadcast(beta, a.panel.at("Beta"))
+		t.broadcast(alpha, a.block.at("Alpha"))
+		t.broadcast(beta, a.block.at("Beta"))
 		a.eachVector([]string{"Start"}, last, func(sum vec, at []Mem, s span) {
 			t.mul(start, beta, s.operand(at[0], start))
 			t.mulAdd(sum, alpha, start)
@@ -150,7 +133,7 @@ func (a accumulators) fold(last span, pool vectorPool) {
 
 func (a accumulators) clamp(pool vectorPool) {
 	floor := pool.take()
-	a.t.broadcast(floor, a.panel.at("Floor"))
+	a.t.broadcast(floor, a.block.at("Floor"))
 	for _, sums := range a.sums {
 		for _, sum := range sums {
 			a.t.atLeast(sum, floor, sum)
@@ -162,7 +145,7 @@ func (a accumulators) clamp(pool vectorPool) {
 func (a accumulators) gate(last span, pool vectorPool) {
 	t := a.t
 	gate, zero := pool.take(), pool.take()
-	CMPQ(a.panel.at("Gate"), U8(0))
+	CMPQ(a.block.at("Gate"), U8(0))
 	unless(JEQ, func() {
 		t.zero(zero)
 		gateBy := func(keep func(x, gate, zero vec)) func() {
@@ -173,7 +156,7 @@ func (a accumulators) gate(last span, pool vectorPool) {
 				})
 			}
 		}
-		CMPB(a.panel.at("GateBySign"), U8(0))
+		CMPB(a.block.at("GateBySign"), U8(0))
 		either(JNE, gateBy(t.keepWhereSignClear), gateBy(t.keepWherePositive))
 	})
 }

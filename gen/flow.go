@@ -80,3 +80,41 @@ func (t target) byteStride(src Op) reg.GPVirtual {
 }
 
 func log2(powerOfTwo int) int { return bits.TrailingZeros(uint(powerOfTwo)) }
+
+// capAt is x = min(x, most).
+func capAt(x, most reg.Register) {
+	CMPQ(x, most)
+	CMOVQGT(most, x)
+}
+
+// eachCase emits body for every value from lo to hi, and a binary search that
+// runs the one that x holds. The highest is reached first.
+func eachCase(x reg.Register, lo, hi int, body func(value int)) {
+	done := newLabel("cases_done")
+	var search func(lo, split, hi int)
+	search = func(lo, split, hi int) {
+		if lo == hi {
+			body(lo)
+			JMP(done)
+			return
+		}
+		CMPQ(x, U8(split))
+		unless(JLT, func() { search(split, (split+hi+1)/2, hi) })
+		search(lo, (lo+split)/2, split-1)
+	}
+	search(lo, hi, hi)
+	place(done)
+}
+
+// upTo emits body for i from 0 to most-1, and runs the first count, at least 1.
+func upTo(count reg.Register, most int, body func(i int)) {
+	done := newLabel("counted")
+	for i := range most {
+		if i > 0 {
+			CMPQ(count, U8(i))
+			JEQ(done)
+		}
+		body(i)
+	}
+	place(done)
+}

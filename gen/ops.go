@@ -40,6 +40,18 @@ func (t target) store(dst Mem, src vec) { VMOVUPS(src, dst) }
 func (t target) move(dst, src vec)      { VMOVAPS(src, dst) }
 func (t target) zero(dst vec)           { VXORPS(dst, dst, dst) }
 
+func (t target) zeroAll(vectors []vec) {
+	for _, v := range vectors {
+		t.zero(v)
+	}
+}
+
+// A shuffle takes these two of every four lanes, from each of its sources.
+const (
+	lowLanes, highLanes = U8(0x44), U8(0xee)
+	evenLanes, oddLanes = U8(0x88), U8(0xdd)
+)
+
 // broadcast fills dst with the element at src.
 func (t target) broadcast(dst vec, src Mem) { byElement(t, VBROADCASTSS, VBROADCASTSD)(src, dst) }
 

@@ -146,9 +146,6 @@ func (s *blockStrand) words64() (first, second vec) {
 	return first, second
 }
 
-// VSHUFPS takes these two of every four lanes, from each of its sources.
-const evenLanes, oddLanes = U8(0x88), U8(0xdd)
-
 // words32 ends the rounds with the words x0 and x2 in one vector, and x1 and x3
 // in another. It frees s.x[0], s.x[1] and s.x[3].
 func (s *blockStrand) words32() (even, odd vec) {

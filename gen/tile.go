@@ -9,118 +9,99 @@ import (
 )
 
 func init() {
-	register("tile", kernel{name: "multiply", params: "panel *Panel[T]", body: multiplyKernel})
+	register("tile", kernel{name: "multiply", params: "block *Block[T]", body: multiplyKernel})
 }
 
-// stripBytes is the width of a strip of B: one cache line, on every path.
-const stripBytes = 64
+// tileHeights is how many rows of sums fit the registers, for tiles of 1, 2, ...
+// vectors.
+func tileHeights(t target) []int { return byISA(t, []int{16, 12, 8, 6}, []int{8, 6}) }
 
-// unroll is how many steps of a chain share one turn of the main loop.
-const unroll = 4
-
-// tileHeights lists, for a panel of 1, 2, ... vectors, the heights of the
-// register tiles that cover its rows. The first fills the registers.
-func tileHeights(t target) [][]int {
-	if t.is512() {
-		return [][]int{{16, 8, 4, 2, 1}, {12, 8, 4, 2, 1}, {8, 4, 2, 1}, {6, 4, 2, 1}}
-	}
-	return [][]int{{8, 4, 2, 1}, {6, 4, 2, 1}}
-}
-
-// multiplyKernel is asm.Multiply: it picks the panel's width in vectors, then
-// walks down the rows in the tallest tiles that fit.
+// multiplyKernel is asm.Multiply: for each panel of B it walks down the rows of
+// A, in tiles whose sums stay in registers.
 func multiplyKernel(t target) {
-	panel := argumentRecord("panel")
-	row := GP64()
-	XORL(row.As32(), row.As32())
-	done := newLabel("done")
-	for i, heights := range tileHeights(t) {
-		width := i + 1
-		CMPQ(panel.at("Cols"), U32(width*t.lanes()))
-		unless(JGT, func() {
-			for _, height := range heights {
-				Comment(fmt.Sprintf("Tiles of %d rows by %d vectors.", height, width))
-				whileRowsLeft(panel, row, height, func() { multiplyTile(t, panel, row, height, width) })
-			}
-			JMP(done)
+	c, heights := t.newCursor(), tileHeights(t)
+	c.eachColumnTile(len(heights)*t.lanes(), func() {
+		vectors := word(c.cols)
+		ADDQ(U8(t.lanes()-1), vectors)
+		SHRQ(U8(log2(t.lanes())), vectors)
+		eachCase(vectors, 1, len(heights), func(width int) {
+			tallest := heights[width-1]
+			c.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() { multiplyTile(c, tallest, width) })
 		})
-	}
-	place(done)
-}
-
-// whileRowsLeft repeats body, and advances row, while height more rows remain.
-func whileRowsLeft(panel record, row reg.Register, height int, body func()) {
-	top, end := newLabel("tile"), GP64()
-	place(top)
-	LEAQ(Mem{Base: row, Disp: height}, end)
-	CMPQ(end, panel.at("Rows"))
-	unless(JGT, func() {
-		body()
-		ADDQ(U8(height), row)
-		JMP(top)
 	})
 }
 
-// multiplyTile keeps height × width sums in registers. Each step of the chain
-// loads one row of B and multiplies it by one element from each row of A.
-func multiplyTile(t target, panel record, row reg.Register, height, width int) {
-	pool := t.vectors()
-	tile := newAccumulators(t, panel, row, height, width, &pool)
-	afterChain := pool
-	bRow, aElements := pool.takeN(width), pool.takeN(2)
+// limitHeight shares the last rows between two tiles if one would be so low as
+// to wait for its own results.
+func limitHeight(left reg.Register, tallest int) {
+	CMPQ(left, U8(tallest))
+	unless(JLE, func() {
+		CMPQ(left, U8(tallest+tallest/2))
+		either(JLT, func() { SHRQ(U8(1), left) }, func() { MOVQ(U32(tallest), left) })
+	})
+}
 
+func multiplyTile(c cursor, tallest, width int) {
+	pool := c.t.vectors()
+	tile := newAccumulators(c, tallest, width, &pool)
 	tile.prefetchOutput()
-	firstRow, aRow := t.rowOf(panel, "A", row)
-	a := t.walkRows(firstRow, aRow, height)
-	aStep, bStep := t.byteStride(panel.at("AStep")), t.byteStride(panel.at("BStep"))
-	b := t.walkRows(word(panel.at("B")), t.byteStride(panel.at("BStrip")), (width*t.bytes+stripBytes-1)/stripBytes)
+	eachCase(word(c.rows), 1, tallest, func(height int) {
+		Comment(fmt.Sprintf("The chains of %d rows by %d vectors.", height, width))
+		runChains(c, tile.sums[:height], height == tallest, pool)
+	})
+	tile.finish(pool)
+}
 
-	step := func(aOffset int) {
+// unroll is how many terms share one turn of the main loop.
+const unroll = 4
+
+// runChains sums the terms. For each it loads one row of B, and multiplies that
+// by one element from each row of A.
+func runChains(c cursor, sums [][]vec, unrolled bool, pool vectorPool) {
+	t := c.t
+	bRow, aElements := pool.takeN(len(sums[0])), pool.takeN(2)
+	firstRow, aRow := c.rowOf("A", c.row)
+	a, aStep := walkRows(firstRow, aRow, len(sums)), t.byteStride(c.block.at("AStep"))
+	b, bStep := word(c.b), t.byteStride(c.block.at("BStep"))
+	for _, row := range sums {
+		t.zeroAll(row)
+	}
+
+	addTerm := func(aOffset int) {
 		for j, v := range bRow {
-			t.load(v, b.row(j*t.bytes/stripBytes).Offset(j*t.bytes%stripBytes))
+			t.load(v, Mem{Base: b, Disp: j * t.bytes})
 		}
-		b.advance(bStep)
-		for i, sums := range tile.sums {
+		ADDQ(bStep, b)
+		for i, row := range sums {
 			element, at := aElements[i%2], a.row(i).Offset(aOffset)
-			if width == 1 {
-				t.addScalarProduct(sums[0], bRow[0], at, element)
+			if len(row) == 1 {
+				t.addScalarProduct(row[0], bRow[0], at, element)
 				continue
 			}
 			t.broadcast(element, at)
-			for j, sum := range sums {
+			for j, sum := range row {
 				t.addProduct(sum, element, bRow[j])
 			}
 		}
 	}
 
-	depth := word(panel.at("Depth"))
-	if height == tileHeights(t)[width-1][0] {
-		// Nearly all time is spent in the tallest tile, on contiguous rows of A.
+	depth := word(c.block.at("Depth"))
+	if unrolled {
+		// Nearly all time is spent here: the tallest tile, on contiguous rows of A.
 		CMPQ(aStep, U8(t.size))
 		unless(JNE, func() {
 			inSteps(depth, unroll, func() {
 				for k := range unroll {
-					step(k * t.size)
+					addTerm(k * t.size)
 				}
 				a.advance(U8(unroll * t.size))
 			})
 		})
 	}
 	inSteps(depth, 1, func() {
-		step(0)
+		addTerm(0)
 		a.advance(aStep)
 	})
-	tile.finish(afterChain)
-}
-
-// rowOf is the address of a row of one of the panel's matrices, and the distance
-// to the next in bytes.
-func (t target) rowOf(panel record, matrix string, row reg.Register) (address, stride reg.Register) {
-	stride = t.byteStride(panel.at(matrix + "Row"))
-	address = word(stride)
-	IMULQ(row, address)
-	ADDQ(panel.at(matrix), address)
-	return address, stride
 }
 
 // A rowWalker addresses evenly spaced rows with few registers: one base for
@@ -132,7 +113,7 @@ type rowWalker struct {
 
 const rowsPerBase = 5
 
-func (target) walkRows(first, stride reg.Register, rows int) rowWalker {
+func walkRows(first, stride reg.Register, rows int) rowWalker {
 	w := rowWalker{bases: []reg.Register{first}, stride: stride, stride3: GP64()}
 	if rows > 3 {
 		LEAQ(Mem{Base: stride, Index: stride, Scale: 2}, w.stride3)

@@ -1,120 +1,168 @@
 package main
 
 import (
-	"slices"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A columnReader reads up to a vector's worth of rows from left to right, and
-// yields their columns as vectors, half a square block at a time.
-type columnReader struct {
-	t       target
-	at      reg.Register // the first row's next element
-	offsets Mem          // each lane's row, in bytes from the first
-	pool    vectorPool
+// A slab is what is transposed at once: half a vector from each of a vector's
+// worth of rows. Loading two rows into each register does the first exchange of
+// the transposition, and shuffles do the others.
+type slab struct {
+	t     target
+	v     []vec
+	spare vec
 }
 
-// readColumns starts at src. Lanes past the last row repeat it, so that a
-// ragged edge needs no code of its own.
-func (t target) readColumns(src, stride, rows Op, pool vectorPool) columnReader {
-	r := columnReader{t: t, at: word(src), offsets: AllocLocal(8 * t.lanes()), pool: pool}
-	step, offset, last := t.byteStride(stride), GP64(), word(rows)
-	DECQ(last)
-	IMULQ(step, last)
-	XORL(offset.As32(), offset.As32())
-	for lane := range t.lanes() {
-		clamped := word(offset)
-		CMPQ(clamped, last)
-		CMOVQGT(last, clamped)
-		MOVQ(clamped, r.offsets.Offset(8*lane))
-		ADDQ(step, offset)
-	}
-	return r
+// slabColumns is how many vectors a slab becomes.
+func (t target) slabColumns() int { return t.lanes() / 2 }
+
+// side is that of the squares that lie within 128 bits.
+func (s slab) side() int { return 16 / s.t.size }
+
+// rowsIn is the two rows that register i takes.
+func (s slab) rowsIn(i int) (low, high int) {
+	low = i + i/s.side()*s.side()
+	return low, low + s.side()
 }
 
-// blockColumns is how many columns are transposed at once.
-func (t target) blockColumns() int { return t.lanes() / 2 }
-
-// eachBlock emits a loop over depth columns. It passes whole blocks to block,
-// and the remaining columns one by one to column, with their place in a block.
-func (r columnReader) eachBlock(depth Op, block func(columns []vec), column func(k int, v vec)) {
-	t, left := r.t, word(depth)
-	inSteps(left, t.blockColumns(), func() {
-		block(r.transposeBlock(t.whole(), r.pool))
-		ADDQ(U8(t.bytes/2), r.at)
-	})
-	done := newLabel("columns_done")
-	TESTQ(left, left)
-	JZ(done)
-	pool := r.pool
-	ragged := t.firstLanes(left, reg.K1, &pool).lowerHalf()
-	for k, v := range r.transposeBlock(ragged, pool)[:t.blockColumns()-1] {
-		column(k, v)
-		DECQ(left)
-		JZ(done)
+func (s slab) load(i int, lanes span, low, high Mem) {
+	lanes.load(s.t.half(s.v[i]), low)
+	var upper Op = high
+	if lanes.mask != nil {
+		lanes.load(s.t.half(s.spare), high)
+		upper = s.t.half(s.spare)
 	}
-	place(done)
+	if s.t.is512() {
+		VINSERTF64X4(U8(1), upper, s.v[i], s.v[i])
+	} else {
+		VINSERTF128(U8(1), upper, s.v[i], s.v[i])
+	}
 }
 
-// transposeBlock loads half a vector from each row and returns the columns.
-// Loading two rows into one register does the first exchange; the others are
-// shuffles.
-func (r columnReader) transposeBlock(s span, pool vectorPool) []vec {
-	t := r.t
-	v, spare := pool.takeN(t.blockColumns()), pool.take()
-	side := 16 / t.size // of the squares that lie within 128 bits
-	for i := range v {
-		low := i + i/side*side
-		s.load(t.half(v[i]), r.lane(low))
-		var high Op = r.lane(low + side)
-		if s.mask != nil {
-			s.load(t.half(spare), high.(Mem))
-			high = t.half(spare)
-		}
-		if t.is512() {
-			VINSERTF64X4(U8(1), high, v[i], v[i])
-		} else {
-			VINSERTF128(U8(1), high, v[i], v[i])
-		}
+// loadAll reads the rows from where row says that they are.
+func (s slab) loadAll(lanes span, row func(i int) Mem) {
+	for i := range s.v {
+		low, high := s.rowsIn(i)
+		s.load(i, lanes, row(low), row(high))
 	}
+}
 
-	// exchange replaces two registers by shuffles of both.
+// transpose returns the columns, and the one register that is then free.
+func (s slab) transpose() (columns []vec, free vec) {
+	t, v, spare := s.t, append([]vec(nil), s.v...), s.spare
 	exchange := func(i, j int, shuffle func(...Op), first, second U8) {
 		shuffle(first, v[j], v[i], spare)
 		shuffle(second, v[j], v[i], v[j])
 		v[i], spare = spare, v[i]
 	}
-	for square := range slices.Chunk(indices(len(v)), side) {
+	for i := 0; i < len(v); i += s.side() {
 		if !t.single() {
-			exchange(square[0], square[1], VSHUFPD, 0, U8(1<<t.lanes()-1))
+			exchange(i, i+1, VSHUFPD, 0, U8(1<<t.lanes()-1))
 			continue
 		}
-		exchange(square[0], square[1], VSHUFPS, 0x44, 0xee)
-		exchange(square[2], square[3], VSHUFPS, 0x44, 0xee)
-		exchange(square[0], square[2], VSHUFPS, 0x88, 0xdd)
-		exchange(square[1], square[3], VSHUFPS, 0x88, 0xdd)
-		v[square[1]], v[square[2]] = v[square[2]], v[square[1]]
+		exchange(i, i+1, VSHUFPS, lowLanes, highLanes)
+		exchange(i+2, i+3, VSHUFPS, lowLanes, highLanes)
+		exchange(i, i+2, VSHUFPS, evenLanes, oddLanes)
+		exchange(i+1, i+3, VSHUFPS, evenLanes, oddLanes)
+		v[i+1], v[i+2] = v[i+2], v[i+1]
 	}
 	if t.is512() {
-		for i := range side {
-			exchange(i, i+side, VSHUFF32X4, 0x88, 0xdd)
+		for i := range s.side() {
+			exchange(i, i+s.side(), VSHUFF32X4, evenLanes, oddLanes)
 		}
 	}
-	return v
+	return v, spare
 }
 
-// lane is the address of the next element in a lane's row.
-func (r columnReader) lane(i int) Mem {
-	return Mem{Base: r.at, Index: word(r.offsets.Offset(8 * i)), Scale: 1}
+// A columnReader reads up to a vector's worth of rows from left to right, and
+// yields their columns as vectors.
+type columnReader struct {
+	t       target
+	offsets Mem // each lane's row, in bytes from the first
+	rows    Mem // how many rows the offsets are for
 }
 
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
+func (t target) newColumnReader() columnReader {
+	r := columnReader{t: t, offsets: AllocLocal(8 * t.lanes()), rows: AllocLocal(8)}
+	MOVQ(U32(0), r.rows)
+	return r
+}
+
+// setRows makes the lanes past the last row repeat it, so that a ragged edge
+// needs no code of its own. The stride never changes.
+func (r columnReader) setRows(rows Op, stride reg.Register) {
+	last := word(rows)
+	CMPQ(last, r.rows)
+	unless(JEQ, func() {
+		MOVQ(last, r.rows)
+		DECQ(last)
+		if r.t.is512() {
+			VPBROADCASTQ(last, reg.Z30)
+			VPBROADCASTQ(stride, reg.Z31)
+			for lane := 0; lane < r.t.lanes(); lane += 8 {
+				VPMINUQ(NewDataAddr(Symbol{Name: "·laneNumbers"}, 8*lane), reg.Z30, reg.Z29)
+				VPMULLQ(reg.Z31, reg.Z29, reg.Z29)
+				VMOVUPS(reg.Z29, r.offsets.Offset(8*lane))
+			}
+			return
+		}
+		IMULQ(stride, last)
+		offset := word(U32(0))
+		for lane := range r.t.lanes() {
+			MOVQ(offset, r.offsets.Offset(8*lane))
+			ADDQ(stride, offset)
+			capAt(offset, last)
+		}
+	})
+}
+
+func (r columnReader) row(at reg.Register) func(i int) Mem {
+	return func(i int) Mem { return Mem{Base: at, Index: word(r.offsets.Offset(8 * i)), Scale: 1} }
+}
+
+// eachSlab emits a loop over depth columns from the address at, and uses at up.
+// use gets each slab's columns, and a free register.
+func (r columnReader) eachSlab(at reg.Register, depth Op, pool vectorPool, use func(columns []vec, free vec)) {
+	t, left, row := r.t, word(depth), r.row(at)
+	first := slab{t, pool.takeN(t.slabColumns()), pool.take()}
+
+	inSteps(left, t.lanes(), func() { r.twoSlabs(at, first, pool, use) })
+	inSteps(left, t.slabColumns(), func() {
+		first.loadAll(t.whole(), row)
+		use(first.transpose())
+		ADDQ(U8(t.bytes/2), at)
+	})
+	TESTQ(left, left)
+	unless(JZ, func() {
+		first.loadAll(t.firstLanes(left, reg.K1, &pool).lowerHalf(), row)
+		columns, free := first.transpose()
+		eachCase(left, 1, t.slabColumns()-1, func(n int) { use(columns[:n], free) })
+	})
+}
+
+// twoSlabs reads a whole vector of each row while its cache line is at hand:
+// rows whose stride is a power of two evict each other. What the pool has no
+// room for follows after the first slab.
+func (r columnReader) twoSlabs(at reg.Register, first slab, pool vectorPool, use func(columns []vec, free vec)) {
+	t, row := r.t, r.row(at)
+	early := min(t.slabColumns(), t.registers-pool.used)
+	second := slab{t, append(pool.takeN(early), first.v[early:]...), first.spare}
+	for i := range first.v {
+		lowRow, highRow := first.rowsIn(i)
+		low, high := row(lowRow), row(highRow)
+		first.load(i, t.whole(), low, high)
+		if i < early {
+			second.load(i, t.whole(), low.Offset(t.bytes/2), high.Offset(t.bytes/2))
+		}
 	}
-	return all
+	use(first.transpose())
+	ADDQ(U8(t.bytes/2), at)
+	for i := early; i < len(second.v); i++ {
+		low, high := second.rowsIn(i)
+		second.load(i, t.whole(), row(low), row(high))
+	}
+	use(second.transpose())
+	ADDQ(U8(t.bytes/2), at)
 }

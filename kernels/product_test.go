@@ -85,7 +85,7 @@ func TestEveryTileIsExactOnIntegers(t *testing.T) {
 }
 
 func testIntegerTiles[T kernels.Float](t *testing.T, p asm.Path) {
-	rows, cols := 33, 2*asm.PanelStrips(p)*asm.StripWidth[T]()+1
+	rows, cols := 33, 2*asm.PanelWidth[T](p)+1
 	depths := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 63, 64, 65, 255, 256, 257, 511, 512, 513}
 	if testing.Short() {
 		rows, depths = 17, []int{1, 3, 9}

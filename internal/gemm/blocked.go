@@ -3,49 +3,59 @@ package gemm
 import "github.com/basin/basin/asm"
 
 var (
-	BlockRows  = 48
-	BlockBytes = asm.L2Bytes() / 2
+	BlockRows        = 48
+	BlockBytes       = asm.L2Bytes() / 2
+	FarBytes         = asm.L2Bytes() / 2
+	FarThin, FarTile = true, true
 )
 
-// strips is a block of B, one chain deep, as asm.Multiply reads it.
-type strips[T asm.Float] struct {
-	first       *T
-	strip, step int
+// widestBlock bounds a row of a block, in bytes.
+const widestBlock = 8 << 10
+
+// A blocking is how runBlocked goes through a region.
+type blocking[T asm.Float] struct {
+	path asm.Path
+	// rows is the height of one call, and cols the width of a block of B.
+	rows, cols int
+	// The buffers are nil for what is read in place.
+	aBuffer, bBuffer *T
+	// fromW says that the first rows transpose B as they use it.
+	fromW bool
 }
 
 // runBlocked keeps a block of B in L2 while the rows of A pass by it.
 func (p *Product[T]) runBlocked(path asm.Path, r region) {
-	width, depth := asm.StripWidth[T](), min(p.K, Chain)
-	blockCols := r.j1 - r.j0
-	if blockCols*depth*asm.SizeOf[T]() > BlockBytes {
-		blockCols = evenShare(blockCols, BlockBytes/asm.SizeOf[T]()/depth, 4*width)
+	depth, size := min(p.K, Chain), asm.SizeOf[T]()
+	plan := blocking[T]{path: path, rows: BlockRows, cols: r.cols()}
+	if plan.cols*size > widestBlock || plan.cols*depth*size > BlockBytes {
+		most := min(widestBlock, BlockBytes/depth) / size
+		plan.cols = roundUp(ceilDiv(plan.cols, ceilDiv(plan.cols, most)), asm.PanelWidth[T](asm.AVX512))
 	}
-	packB := p.Packed == nil && !p.readsBInPlace(r)
-	packA := p.A.ColStride != 1 && blockCols > 4*width && p.A.ColStride > 64
+	plan.fromW = p.Packed == nil && p.termsAdjoin() && p.B.ColStride != 1
+	packB := p.Packed == nil && !p.readsBInPlace(path, r)
+	if plan.fromW {
+		packB = r.rows() > asm.FewRows(path)
+	}
+	// A transposed A spreads a tile over a cache line for each term.
+	packA := p.A.ColStride*size > 256 && plan.cols > asm.PanelWidth[T](path)
+	if !packA && plan.cols <= asm.PanelWidth[T](path) {
+		plan.rows *= 8
+	}
 
-	var aBuffer, bBuffer *T
 	var s *scratch
 	if packA || packB {
 		s = takeScratch()
-		aBuffer, bBuffer = scratchSpace[T](s, BlockRows*aBufferRow[T](), ceilDiv(blockCols, width)*(depth+1)*width)
+		aBuffer, bBuffer := scratchSpace[T](s, BlockRows*aBufferRow[T](), roundUp(plan.cols, asm.PanelWidth[T](asm.AVX512))*depth)
+		if packA {
+			plan.aBuffer = aBuffer
+		}
+		if packB {
+			plan.bBuffer = bBuffer
+		}
 	}
-	if !packA {
-		aBuffer = nil
-	}
-	for j := r.j0; j < r.j1; j += blockCols {
-		block := region{r.i0, r.i1, j, min(j+blockCols, r.j1)}
+	for j := r.j0; j < r.j1; j += plan.cols {
 		for k := 0; k < p.K; k += Chain {
-			var b strips[T]
-			switch {
-			case packB:
-				b = strips[T]{bBuffer, (depth + 1) * width, width}
-				pack(path, b, &p.B, k, min(Chain, p.K-k), j, block.j1-j)
-			case p.Packed != nil:
-				b = p.Packed.block(k, j)
-			default:
-				b = strips[T]{p.B.at(k, j), width, p.B.RowStride}
-			}
-			p.multiplyBlock(path, block, k, b, aBuffer)
+			p.runBlock(&plan, region{r.i0, r.i1, j, min(j+plan.cols, r.j1)}, k)
 		}
 	}
 	if s != nil {
@@ -53,57 +63,46 @@ func (p *Product[T]) runBlocked(path asm.Path, r region) {
 	}
 }
 
-func aBufferRow[T asm.Float]() int { return Chain + asm.StripWidth[T]() }
-
-func (p *Product[T]) readsBInPlace(r region) bool {
-	if p.B.ColStride != 1 || (r.j1-r.j0)%asm.StripWidth[T]() != 0 {
-		return false
-	}
-	return r.i1-r.i0 <= 6 || p.B.RowStride*min(p.K, Chain)*asm.SizeOf[T]() <= 32<<10
+// readsBInPlace reports whether a copy of B would not pay: it is read once, or
+// is compact already. Whole vectors must not reach past its rows.
+func (p *Product[T]) readsBInPlace(path asm.Path, r region) bool {
+	const oneTile, compact = 6, 32 << 10
+	return p.B.ColStride == 1 && r.cols()&(asm.Lanes[T](path)-1) == 0 &&
+		(r.rows() <= oneTile || p.B.RowStride*min(p.K, Chain)*asm.SizeOf[T]() <= compact)
 }
 
-func (p *Product[T]) multiplyBlock(path asm.Path, r region, k int, b strips[T], aBuffer *T) {
-	var panel asm.Panel[T]
-	panel.BStrip, panel.BStep = b.strip, b.step
-	width, depth := asm.StripWidth[T](), min(Chain, p.K-k)
-	rows := BlockRows
-	if depth <= 64 && aBuffer == nil {
-		rows *= 4
-	}
-	for i := r.i0; i < r.i1; i += rows {
-		panel.Rows = min(rows, r.i1-i)
-		panel.A, panel.ARow, panel.AStep = p.A.at(i, k), p.A.RowStride, p.A.ColStride
-		if aBuffer != nil {
-			lanes := asm.Lanes[T](path)
-			for d := 0; d < depth; d += lanes {
-				asm.Transpose(path, asm.Advance(aBuffer, d), aBufferRow[T](), p.A.at(i, k+d), p.A.ColStride, min(lanes, depth-d), panel.Rows)
-			}
-			panel.A, panel.ARow, panel.AStep = aBuffer, aBufferRow[T](), 1
-		}
-		for j := r.j0; j < r.j1; j += panel.Cols {
-			panel.Cols = panelCols(r.j1-j, width, asm.PanelStrips(path))
-			panel.B = asm.Advance(b.first, (j-r.j0)/width*b.strip)
-			p.aim(&panel, i, j, k)
-			asm.Multiply(path, &panel)
-		}
-	}
-}
-
-// panelCols is the width of the next panel. Narrow panels load more for each
-// FMA, so the last two share their strips evenly.
-func panelCols(left, width, mostStrips int) int {
+// runBlock adds one chain to a region that is one block of B wide.
+func (p *Product[T]) runBlock(plan *blocking[T], r region, k int) {
+	var b asm.Block[T]
+	depth := min(Chain, p.K-k)
 	switch {
-	case left <= mostStrips*width:
-		return left
-	case left <= (2*mostStrips-2)*width:
-		return (mostStrips - 1) * width
+	case p.Packed != nil:
+		p.Packed.locate(&b, k, r.j0)
+	case plan.bBuffer != nil:
+		setPanels(&b, plan.bBuffer, panelWidth[T](plan.path, r.cols()), depth)
+	case plan.fromW:
+		b.BWidth = r.cols()
 	default:
-		return mostStrips * width
+		b.B, b.BWidth, b.BStep = p.B.at(k, r.j0), r.cols(), p.B.RowStride
 	}
-}
 
-// evenShare splits n into the fewest equal parts of about most, each a multiple
-// of unit.
-func evenShare(n, most, unit int) int {
-	return ceilDiv(ceilDiv(n, ceilDiv(n, most)), unit) * unit
+	switch {
+	case plan.fromW:
+		first := region{r.i0, min(r.i0+asm.FewRows(plan.path), r.i1), r.j0, r.j1}
+		p.describe(&b, first, k)
+		b.W, b.WRow, b.Far = p.B.at(k, r.j0), p.B.ColStride, FarThin && isFar[T](p.K, p.N)
+		asm.MultiplyFewRows(plan.path, &b)
+		r.i0 = first.i1
+	case plan.bBuffer != nil:
+		pack(plan.path, &b, &p.B, k, depth, r.j0, r.cols())
+	}
+
+	b.Far = FarTile && depth >= Chain/4 && isFar[T](p.M, p.N)
+	for i := r.i0; i < r.i1; i += plan.rows {
+		p.describe(&b, region{i, min(i+plan.rows, r.i1), r.j0, r.j1}, k)
+		if plan.aBuffer != nil {
+			packA(plan.path, &b, plan.aBuffer)
+		}
+		asm.Multiply(plan.path, &b)
+	}
 }

@@ -53,9 +53,11 @@ type Product[T asm.Float] struct {
 	GateBySign bool
 }
 
-// A region is the rows i0 ≤ i < i1 and columns j0 ≤ j < j1 of C. j0 is the
-// start of a strip.
+// A region is the rows i0 ≤ i < i1 and columns j0 ≤ j < j1 of C.
 type region struct{ i0, i1, j0, j1 int }
+
+func (r region) rows() int { return r.i1 - r.i0 }
+func (r region) cols() int { return r.j1 - r.j0 }
 
 // Run computes the product on at most threads goroutines; 0 stands for
 // GOMAXPROCS.
@@ -64,8 +66,7 @@ func (p *Product[T]) Run(path asm.Path, threads int) {
 	case p.M == 0 || p.N == 0:
 	case p.K == 0 || p.Alpha == 0:
 		p.runWithoutTerms()
-	case p.isOnePanel(path):
-		p.runOnePanel(path)
+	case p.M|p.N < smallSide && p.K <= Chain && p.runSmall(path):
 	case threads != 1 && p.worthThreads() > 1:
 		p.runParallel(path, threads)
 	default:
@@ -73,84 +74,38 @@ func (p *Product[T]) Run(path asm.Path, threads int) {
 	}
 }
 
-func (p *Product[T]) isOnePanel(path asm.Path) bool {
-	if p.K > Chain {
-		return false
-	}
-	if p.Packed != nil {
-		return p.M <= 64 && p.N <= asm.PanelStrips(path)*asm.StripWidth[T]()
-	}
-	return p.M <= asm.FewRows(path) && p.N <= asm.Lanes[T](path) && p.B.RowStride == 1 && p.A.ColStride == 1
-}
+// zeros is the start of a block that has none. It is as wide as any block.
+var zeros [widestBlock / 8]uint64
 
-func (p *Product[T]) runOnePanel(path asm.Path) {
-	var panel asm.Panel[T]
-	panel.Rows, panel.Cols = p.M, p.N
-	panel.A, panel.ARow, panel.AStep = &p.A.Data[0], p.A.RowStride, p.A.ColStride
-	p.aim(&panel, 0, 0, 0)
-	if p.Packed == nil {
-		panel.B, panel.BStrip = &p.B.Data[0], p.B.ColStride
-		asm.MultiplyTransposed(path, &panel)
-		return
-	}
-	panel.B, panel.BStrip, panel.BStep = &p.Packed.data[0], p.K*asm.StripWidth[T](), asm.StripWidth[T]()
-	asm.Multiply(path, &panel)
-}
-
-func (p *Product[T]) runRegion(path asm.Path, r region) {
-	rows := r.i1 - r.i0
-	if p.Packed == nil && p.B.ColStride != 1 && p.A.ColStride == 1 && rows <= asm.FewRows(path) {
-		p.runFewRows(path, r)
-		return
-	}
-	p.runBlocked(path, r)
-}
-
-// runFewRows reads a transposed B once, in its own order, and packs nothing.
-func (p *Product[T]) runFewRows(path asm.Path, r region) {
-	var panel asm.Panel[T]
-	panel.Rows, panel.ARow, panel.BStrip = r.i1-r.i0, p.A.RowStride, p.B.ColStride
-	lanes := asm.Lanes[T](path)
-	for j := r.j0; j < r.j1; j += lanes {
-		panel.Cols = min(lanes, r.j1-j)
-		for k := 0; k < p.K; k += Chain {
-			panel.A, panel.B = p.A.at(r.i0, k), p.B.at(k, j)
-			p.aim(&panel, r.i0, j, k)
-			asm.MultiplyTransposed(path, &panel)
-		}
-	}
-}
-
-// zeros is the start of a panel that has none. It is as wide as any panel.
-var zeros [32]uint64
-
-// aim tells the panel at (i, j) what to do with the chains that begin at term
-// k: the first folds into the start, and the last is clamped and gated.
-func (p *Product[T]) aim(panel *asm.Panel[T], i, j, k int) {
-	panel.Depth = min(Chain, p.K-k)
-	panel.C, panel.CRow = &p.C[i*p.CStride+j], p.CStride
-	panel.Alpha, panel.Beta = p.Alpha, 1
+// describe tells a block all but where B is, for the chains of a region that
+// begin at term k: the first folds into the start, and the last is clamped and
+// gated.
+func (p *Product[T]) describe(b *asm.Block[T], r region, k int) {
+	b.Rows, b.Cols, b.Depth = r.rows(), r.cols(), min(Chain, p.K-k)
+	b.A, b.ARow, b.AStep = p.A.at(r.i0, k), p.A.RowStride, p.A.ColStride
+	b.C, b.CRow = &p.C[r.i0*p.CStride+r.j0], p.CStride
+	b.Alpha, b.Beta = p.Alpha, 1
 	switch {
 	case k > 0:
-		panel.Start, panel.StartRow = panel.C, p.CStride
+		b.Start, b.StartRow = b.C, p.CStride
 	case p.Beta != 0:
-		panel.Start, panel.StartRow, panel.Beta = panel.C, p.CStride, p.Beta
+		b.Start, b.StartRow, b.Beta = b.C, p.CStride, p.Beta
 	case p.Bias != nil:
-		panel.Start, panel.StartRow = &p.Bias[j], 0
+		b.Start, b.StartRow = &p.Bias[r.j0], 0
 	default:
-		panel.Start, panel.StartRow = (*T)(unsafe.Pointer(&zeros)), 0
+		b.Start, b.StartRow = (*T)(unsafe.Pointer(&zeros)), 0
 	}
-	panel.Scaled = panel.Alpha != 1 || panel.Beta != 1
+	b.Scaled = b.Alpha != 1 || b.Beta != 1
 
-	panel.Floor, panel.Gate = T(math.Inf(-1)), nil
+	b.Floor, b.Gate = T(math.Inf(-1)), nil
 	if k+Chain < p.K {
 		return
 	}
 	if p.Clamp {
-		panel.Floor = p.Floor
+		b.Floor = p.Floor
 	}
 	if p.Gate != nil {
-		panel.Gate, panel.GateRow, panel.GateBySign = &p.Gate[i*p.GateStride+j], p.GateStride, p.GateBySign
+		b.Gate, b.GateRow, b.GateBySign = &p.Gate[r.i0*p.GateStride+r.j0], p.GateStride, p.GateBySign
 	}
 }
 
@@ -177,6 +132,8 @@ func (p *Product[T]) runWithoutTerms() {
 }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
+
+func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
 
 var (
 	one32 float32 = 1

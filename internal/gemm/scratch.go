@@ -7,15 +7,6 @@ import (
 	"github.com/basin/basin/asm"
 )
 
-const cacheLine = 64
-
-// aligned makes n zeros that start on a cache line.
-func aligned[T asm.Float](n int) []T {
-	data := make([]T, n+cacheLine/asm.SizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&data[0]))%cacheLine) / asm.SizeOf[T]()
-	return data[skip : skip+n]
-}
-
 // scratch is memory for packed blocks, kept between calls.
 type scratch struct{ words []float64 }
 
@@ -29,7 +20,7 @@ func (s *scratch) release() { scratches.Put(s) }
 // first is a whole number of those.
 func scratchSpace[T asm.Float](s *scratch, first, second int) (*T, *T) {
 	if words := ceilDiv((first+second)*asm.SizeOf[T](), 8); len(s.words) < words {
-		s.words = aligned[float64](words)
+		s.words = asm.Aligned[float64](words)
 	}
 	start := (*T)(unsafe.Pointer(&s.words[0]))
 	return start, asm.Advance(start, first)

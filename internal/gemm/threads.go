@@ -22,10 +22,10 @@ func (p *Product[T]) runParallel(path asm.Path, limit int) {
 		p.runRegion(path, region{0, p.M, 0, p.N})
 		return
 	}
-	unit := 4 * asm.StripWidth[T]()
+	unit := asm.PanelWidth[T](asm.AVX512)
 	colParts := min(threads, max(1, p.N/unit))
 	rowParts := ceilDiv(threads, colParts)
-	cols := ceilDiv(ceilDiv(p.N, colParts), asm.StripWidth[T]()) * asm.StripWidth[T]()
+	cols := roundUp(ceilDiv(p.N, colParts), unit)
 	rows := ceilDiv(p.M, rowParts)
 	across := ceilDiv(p.N, cols)
 	shared := *p // the copy escapes, so that the serial call's need not

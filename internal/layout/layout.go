@@ -3,17 +3,15 @@ package layout
 
 import (
 	"fmt"
-	"math/bits"
 	"unsafe"
 
 	"github.com/basin/basin/asm"
 )
 
-// Fits reports whether a slice of the given length holds a matrix that has at
-// least one element. It is small enough to be inlined.
+// Fits reports whether a slice of the given length holds a matrix of the usual
+// kind: not empty, with sizes below 2³¹. It is small enough to be inlined.
 func Fits(rows, cols, stride, length int) bool {
-	overflow, lastRow := bits.Mul(uint(rows-1), uint(stride))
-	return rows > 0 && cols > 0 && stride >= cols && length >= cols && overflow == 0 && lastRow <= uint(length-cols)
+	return uint((rows-1)|(cols-1)|(stride-cols)|stride|rows|cols) < 1<<31 && int64(rows-1)*int64(stride)+int64(cols) <= int64(length)
 }
 
 // Problem says what is wrong with the matrix called name, or is "".
@@ -23,7 +21,7 @@ func Problem(name string, rows, cols, stride, length int) string {
 		return fmt.Sprintf("%s has the negative size %d×%d", name, rows, cols)
 	case stride < cols:
 		return fmt.Sprintf("%s.Stride is %d, below its %d columns", name, stride, cols)
-	case rows > 0 && cols > 0 && !Fits(rows, cols, stride, length):
+	case rows > 0 && cols > 0 && (cols > length || rows-1 > (length-cols)/stride):
 		return fmt.Sprintf("%s.Data has %d elements, too few for %d×%d with stride %d", name, length, rows, cols, stride)
 	}
 	return ""

@@ -1,0 +1,131 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// These kernels multiply two matrices that both have their terms side by side.
+// Vectors must run across outputs to keep each sum's order, so one matrix is
+// transposed in registers; the other, the thin one, is broadcast.
+
+func init() {
+	register("fewrows", kernel{name: "multiplyFewRows", params: "block *Block[T]", body: fewRowsKernel})
+	register("fewcols", kernel{name: "multiplyFewCols", params: "block *Block[T]", body: fewColsKernel})
+}
+
+// fewRowsKernel is asm.MultiplyFewRows. Half the registers hold sums.
+func fewRowsKernel(t target) {
+	c, w, pool := t.newCursor(), t.newColumnReader(), t.vectors()
+	tile := newAccumulators(c, t.registers/2, 1, &pool)
+	c.allOf(c.row, c.rows, "Rows")
+	c.eachColumnTile(t.lanes(), func() {
+		wAt, wRow := c.rowOf("W", c.col)
+		w.setRows(c.cols, wRow)
+		a := startThin(c, "A", c.rows, tile.column())
+		ahead := startLookahead(c, wAt, wRow)
+		b, bStep := word(c.b), t.byteStride(c.block.at("BStep"))
+		w.eachSlab(wAt, c.block.at("Depth"), pool, func(columns []vec, free vec) {
+			ahead.fetch(len(columns))
+			CMPQ(c.block.at("B"), U8(0))
+			unless(JEQ, func() { t.storeColumns(b, bStep, columns) })
+			a.addTerms(columns, free)
+		})
+		tile.finish(pool)
+	})
+}
+
+// fewColsKernel is asm.MultiplyFewCols. Its sums are columns of C, and are turned
+// into rows at the end.
+func fewColsKernel(t target) {
+	c, a, pool := t.newCursor(), t.newColumnReader(), t.vectors()
+	tile := newAccumulators(c, t.lanes(), 1, &pool)
+	sums, turning := tile.column()[:t.lanes()-1], AllocLocal(t.lanes()*t.bytes)
+	c.allOf(c.col, c.cols, "Cols")
+	c.eachRowTile(func(left reg.Register) { capAt(left, word(U32(t.lanes()))) }, func() {
+		aAt, aRow := c.rowOf("A", c.row)
+		a.setRows(c.rows, aRow)
+		w := startThin(c, "W", c.cols, sums)
+		ahead := startLookahead(c, aAt, aRow)
+		a.eachSlab(aAt, c.block.at("Depth"), pool, func(columns []vec, free vec) {
+			ahead.fetch(len(columns))
+			w.addTerms(columns, free)
+		})
+
+		upTo(w.count, len(sums), func(j int) { t.store(turning.Offset(j*t.bytes), sums[j]) })
+		spare := pool
+		s := slab{t, spare.takeN(t.slabColumns()), spare.take()}
+		for half := range 2 {
+			s.loadAll(t.whole(), func(j int) Mem { return turning.Offset(j*t.bytes + half*t.bytes/2) })
+			rows, _ := s.transpose()
+			for i, row := range rows {
+				t.move(tile.sums[half*len(rows)+i][0], row)
+			}
+		}
+		tile.finish(pool)
+	})
+}
+
+// A thin is the matrix that is broadcast, with a vector of sums for each row.
+type thin struct {
+	t                 target
+	at, stride, count reg.Register
+	sums              []vec
+}
+
+func startThin(c cursor, matrix string, count Mem, sums []vec) thin {
+	c.t.zeroAll(sums)
+	return thin{c.t, word(c.block.at(matrix)), c.t.byteStride(c.block.at(matrix + "Row")), word(count), sums}
+}
+
+// addTerms extends every row's chains by one term for each column.
+func (m thin) addTerms(columns []vec, free vec) {
+	row := word(m.at)
+	upTo(m.count, len(m.sums), func(i int) {
+		for k, column := range columns {
+			m.t.addScalarProduct(m.sums[i], column, Mem{Base: row, Disp: k * m.t.size}, free)
+		}
+		ADDQ(m.stride, row)
+	})
+	ADDQ(U8(len(columns)*m.t.size), m.at)
+}
+
+// A lookahead fetches the rows that the next tile will transpose, at the pace
+// at which this one reads its own.
+type lookahead struct {
+	c        cursor
+	at, left reg.Register
+	skip     Mem
+}
+
+func startLookahead(c cursor, first, stride reg.Register) lookahead {
+	l := lookahead{c: c, at: word(stride), left: c.t.byteStride(c.block.at("Depth")), skip: AllocLocal(8)}
+	SHLQ(U8(log2(c.t.lanes())), l.at)
+	ADDQ(first, l.at)
+	skip := word(stride)
+	SUBQ(l.left, skip)
+	MOVQ(skip, l.skip)
+	return l
+}
+
+func (l lookahead) fetch(columns int) {
+	t := l.c.t
+	if columns < t.slabColumns() {
+		return
+	}
+	CMPB(l.c.block.at("Far"), U8(0))
+	unless(JEQ, func() {
+		bytes := columns * t.bytes
+		for line := 0; line < bytes; line += lineBytes {
+			PREFETCHT1(Mem{Base: l.at, Disp: line})
+		}
+		ADDQ(U32(bytes), l.at)
+		SUBQ(U32(bytes), l.left)
+		unless(JGT, func() {
+			ADDQ(l.left, l.at)
+			ADDQ(l.skip, l.at)
+			MOVQ(t.byteStride(l.c.block.at("Depth")), l.left)
+		})
+	})
+}
