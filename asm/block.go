@@ -50,6 +50,9 @@ type Block[T Float] struct {
 
 	// Far says that the matrices are too large to be near, so prefetching pays.
 	Far bool
+	// Next may be the A of the next block, which [Multiply] then prefetches.
+	Next    *T
+	NextRow int
 }
 
 // PanelWidth is how many columns of B a path multiplies at once.
@@ -69,8 +72,8 @@ func Multiply[T Float](p Path, block *Block[T]) {
 	multiplySIMD(p, block)
 }
 
-// FewRows is the most rows that [MultiplyFewRows] takes.
-func FewRows(p Path) int {
+// FewRows is how many rows [MultiplyFewRows] serves with each pass over W.
+func FewRows[T Float](p Path) int {
 	if p == AVX512 {
 		return 16
 	}

@@ -40,6 +40,9 @@ sweep_1:
 	VMOVUPS      Z29, 104(SP)
 
 skip_1:
+	MOVQ   80(AX), BX
+	MOVQ   88(AX), SI
+	SHLQ   $0x02, SI
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -55,9 +58,6 @@ skip_1:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
-	SHLQ   $0x02, SI
 	MOVQ   24(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -1796,146 +1796,247 @@ counted_11:
 	VMOVAPS      Z20, Z13
 	VMOVAPS      Z17, Z14
 	VMOVAPS      Z23, Z15
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_1
+	CMPQ         24(SP), $0x10
+	JNE          then_2
+	VBROADCASTSS 152(AX), Z16
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*4), Z17
+	MOVQ         104(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VADDPS       Z17, Z0, Z0
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z1, Z1
+	VMAXPS       Z1, Z16, Z1
+	VMOVUPS      Z1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z2, Z2
+	VMAXPS       Z2, Z16, Z2
+	VMOVUPS      Z2, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z3, Z3
+	VMAXPS       Z3, Z16, Z3
+	VMOVUPS      Z3, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z4, Z4
+	VMAXPS       Z4, Z16, Z4
+	VMOVUPS      Z4, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z5, Z5
+	VMAXPS       Z5, Z16, Z5
+	VMOVUPS      Z5, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z6, Z6
+	VMAXPS       Z6, Z16, Z6
+	VMOVUPS      Z6, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z7, Z7
+	VMAXPS       Z7, Z16, Z7
+	VMOVUPS      Z7, (DX)
+	CMPQ         BX, $0x08
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z8, Z8
+	VMAXPS       Z8, Z16, Z8
+	VMOVUPS      Z8, (DX)
+	CMPQ         BX, $0x09
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z9, Z9
+	VMAXPS       Z9, Z16, Z9
+	VMOVUPS      Z9, (DX)
+	CMPQ         BX, $0x0a
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z10, Z10
+	VMAXPS       Z10, Z16, Z10
+	VMOVUPS      Z10, (DX)
+	CMPQ         BX, $0x0b
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z11, Z11
+	VMAXPS       Z11, Z16, Z11
+	VMOVUPS      Z11, (DX)
+	CMPQ         BX, $0x0c
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z12, Z12
+	VMAXPS       Z12, Z16, Z12
+	VMOVUPS      Z12, (DX)
+	CMPQ         BX, $0x0d
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z13, Z13
+	VMAXPS       Z13, Z16, Z13
+	VMOVUPS      Z13, (DX)
+	CMPQ         BX, $0x0e
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z14, Z14
+	VMAXPS       Z14, Z16, Z14
+	VMOVUPS      Z14, (DX)
+	CMPQ         BX, $0x0f
+	JEQ          counted_12
+	ADDQ         CX, DX
+	VADDPS       Z17, Z15, Z15
+	VMAXPS       Z15, Z16, Z15
+	VMOVUPS      Z15, (DX)
+
+counted_12:
+	JMP done_2
+
+then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	XORL         DX, DX
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVBQZX      156(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_1
 	VBROADCASTSS 152(AX), Z16
-	MOVQ         120(AX), CX
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS.Z    (CX)(DX*4), K1, Z17
+	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         16(SP), DI
-	VADDPS       (DX), Z0, K1, Z0
+	MOVQ         16(SP), BX
+	VADDPS       Z17, Z0, Z0
 	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, K1, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_12
+	VMOVUPS      Z0, K1, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z1, K1, Z1
+	VADDPS       Z17, Z1, Z1
 	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, K1, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_12
+	VMOVUPS      Z1, K1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z2, K1, Z2
+	VADDPS       Z17, Z2, Z2
 	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, K1, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_12
+	VMOVUPS      Z2, K1, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z3, K1, Z3
+	VADDPS       Z17, Z3, Z3
 	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, K1, (SI)
-	CMPQ         DI, $0x04
-	JEQ          counted_12
+	VMOVUPS      Z3, K1, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z4, K1, Z4
+	VADDPS       Z17, Z4, Z4
 	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, K1, (SI)
-	CMPQ         DI, $0x05
-	JEQ          counted_12
+	VMOVUPS      Z4, K1, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z5, K1, Z5
+	VADDPS       Z17, Z5, Z5
 	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, K1, (SI)
-	CMPQ         DI, $0x06
-	JEQ          counted_12
+	VMOVUPS      Z5, K1, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z6, K1, Z6
+	VADDPS       Z17, Z6, Z6
 	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, K1, (SI)
-	CMPQ         DI, $0x07
-	JEQ          counted_12
+	VMOVUPS      Z6, K1, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z7, K1, Z7
+	VADDPS       Z17, Z7, Z7
 	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, K1, (SI)
-	CMPQ         DI, $0x08
-	JEQ          counted_12
+	VMOVUPS      Z7, K1, (DX)
+	CMPQ         BX, $0x08
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z8, K1, Z8
+	VADDPS       Z17, Z8, Z8
 	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, K1, (SI)
-	CMPQ         DI, $0x09
-	JEQ          counted_12
+	VMOVUPS      Z8, K1, (DX)
+	CMPQ         BX, $0x09
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z9, K1, Z9
+	VADDPS       Z17, Z9, Z9
 	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, K1, (SI)
-	CMPQ         DI, $0x0a
-	JEQ          counted_12
+	VMOVUPS      Z9, K1, (DX)
+	CMPQ         BX, $0x0a
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z10, K1, Z10
+	VADDPS       Z17, Z10, Z10
 	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, K1, (SI)
-	CMPQ         DI, $0x0b
-	JEQ          counted_12
+	VMOVUPS      Z10, K1, (DX)
+	CMPQ         BX, $0x0b
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z11, K1, Z11
+	VADDPS       Z17, Z11, Z11
 	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, K1, (SI)
-	CMPQ         DI, $0x0c
-	JEQ          counted_12
+	VMOVUPS      Z11, K1, (DX)
+	CMPQ         BX, $0x0c
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z12, K1, Z12
+	VADDPS       Z17, Z12, Z12
 	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, K1, (SI)
-	CMPQ         DI, $0x0d
-	JEQ          counted_12
+	VMOVUPS      Z12, K1, (DX)
+	CMPQ         BX, $0x0d
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z13, K1, Z13
+	VADDPS       Z17, Z13, Z13
 	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, K1, (SI)
-	CMPQ         DI, $0x0e
-	JEQ          counted_12
+	VMOVUPS      Z13, K1, (DX)
+	CMPQ         BX, $0x0e
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z14, K1, Z14
+	VADDPS       Z17, Z14, Z14
 	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, K1, (SI)
-	CMPQ         DI, $0x0f
-	JEQ          counted_12
+	VMOVUPS      Z14, K1, (DX)
+	CMPQ         BX, $0x0f
+	JEQ          counted_13
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z15, K1, Z15
+	VADDPS       Z17, Z15, Z15
 	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, K1, (SI)
+	VMOVUPS      Z15, K1, (DX)
 
-counted_12:
+counted_13:
+done_2:
 	JMP done_1
 
 then_1:
+	MOVQ   24(SP), CX
+	SUBQ   $0x00, CX
+	XORL   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
 	CMPB   156(AX), $0x00
-	JNE    then_2
+	JNE    then_3
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -1946,70 +2047,70 @@ then_1:
 	MOVQ   16(SP), BX
 	VADDPS (DX), Z0, K1, Z0
 	CMPQ   BX, $0x01
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z1, K1, Z1
 	CMPQ   BX, $0x02
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z2, K1, Z2
 	CMPQ   BX, $0x03
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z3, K1, Z3
 	CMPQ   BX, $0x04
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z4, K1, Z4
 	CMPQ   BX, $0x05
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z5, K1, Z5
 	CMPQ   BX, $0x06
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z6, K1, Z6
 	CMPQ   BX, $0x07
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z7, K1, Z7
 	CMPQ   BX, $0x08
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z8, K1, Z8
 	CMPQ   BX, $0x09
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z9, K1, Z9
 	CMPQ   BX, $0x0a
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z10, K1, Z10
 	CMPQ   BX, $0x0b
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z11, K1, Z11
 	CMPQ   BX, $0x0c
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z12, K1, Z12
 	CMPQ   BX, $0x0d
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z13, K1, Z13
 	CMPQ   BX, $0x0e
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z14, K1, Z14
 	CMPQ   BX, $0x0f
-	JEQ    counted_13
+	JEQ    counted_14
 	ADDQ   CX, DX
 	VADDPS (DX), Z15, K1, Z15
 
-counted_13:
-	JMP done_2
+counted_14:
+	JMP done_3
 
-then_2:
+then_3:
 	VBROADCASTSS 144(AX), Z17
 	VBROADCASTSS 148(AX), Z18
 	MOVQ         120(AX), CX
@@ -2024,98 +2125,98 @@ then_2:
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z7
 	CMPQ         BX, $0x08
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z8
 	CMPQ         BX, $0x09
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z9
 	CMPQ         BX, $0x0a
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z10
 	CMPQ         BX, $0x0b
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z11
 	CMPQ         BX, $0x0c
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z12
 	CMPQ         BX, $0x0d
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z13
 	CMPQ         BX, $0x0e
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z14
 	CMPQ         BX, $0x0f
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z15
 
-counted_14:
-done_2:
+counted_15:
+done_3:
 	VBROADCASTSS 152(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -2137,7 +2238,7 @@ done_2:
 	JEQ          skip_17
 	VXORPS       Z17, Z17, Z17
 	CMPB         157(AX), $0x00
-	JNE          then_3
+	JNE          then_4
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -2150,100 +2251,100 @@ done_2:
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z0, K2, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z1, K2, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z2, K2, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z3, K2, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z4, K2, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z5, K2, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z6, K2, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z7, K2, Z7
 	CMPQ         BX, $0x08
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z8, K2, Z8
 	CMPQ         BX, $0x09
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z9, K2, Z9
 	CMPQ         BX, $0x0a
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z10, K2, Z10
 	CMPQ         BX, $0x0b
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z11, K2, Z11
 	CMPQ         BX, $0x0c
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z12, K2, Z12
 	CMPQ         BX, $0x0d
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z13, K2, Z13
 	CMPQ         BX, $0x0e
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z14, K2, Z14
 	CMPQ         BX, $0x0f
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z15, K2, Z15
 
-counted_15:
-	JMP done_3
+counted_16:
+	JMP done_4
 
-then_3:
+then_4:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -2256,98 +2357,98 @@ then_3:
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z1, Z16, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z2, Z16, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z3, Z16, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z4, Z16, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z5, Z16, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z6, Z16, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z7, Z16, Z7
 	CMPQ      BX, $0x08
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z8, Z16, Z8
 	CMPQ      BX, $0x09
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z9, Z16, Z9
 	CMPQ      BX, $0x0a
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z10, Z16, Z10
 	CMPQ      BX, $0x0b
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z11, Z16, Z11
 	CMPQ      BX, $0x0c
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z12, Z16, Z12
 	CMPQ      BX, $0x0d
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z13, Z16, Z13
 	CMPQ      BX, $0x0e
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z14, Z16, Z14
 	CMPQ      BX, $0x0f
-	JEQ       counted_16
+	JEQ       counted_17
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-counted_16:
-done_3:
+counted_17:
+done_4:
 skip_17:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
@@ -2359,67 +2460,67 @@ skip_17:
 	MOVQ    16(SP), BX
 	VMOVUPS Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z7, K1, (DX)
 	CMPQ    BX, $0x08
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z8, K1, (DX)
 	CMPQ    BX, $0x09
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z9, K1, (DX)
 	CMPQ    BX, $0x0a
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z10, K1, (DX)
 	CMPQ    BX, $0x0b
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z11, K1, (DX)
 	CMPQ    BX, $0x0c
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z12, K1, (DX)
 	CMPQ    BX, $0x0d
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z13, K1, (DX)
 	CMPQ    BX, $0x0e
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z14, K1, (DX)
 	CMPQ    BX, $0x0f
-	JEQ     counted_17
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z15, K1, (DX)
 
-counted_17:
+counted_18:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -2463,6 +2564,9 @@ sweep_1:
 	VMOVUPS      Z29, 40(SP)
 
 skip_1:
+	MOVQ   80(AX), BX
+	MOVQ   88(AX), SI
+	SHLQ   $0x03, SI
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2470,9 +2574,6 @@ skip_1:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
-	SHLQ   $0x03, SI
 	MOVQ   24(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -2987,90 +3088,151 @@ counted_7:
 	VMOVAPS      Z12, Z5
 	VMOVAPS      Z8, Z6
 	VMOVAPS      Z11, Z7
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_1
+	CMPQ         24(SP), $0x08
+	JNE          then_2
+	VBROADCASTSD 160(AX), Z8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*8), Z9
+	MOVQ         104(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VADDPD       Z9, Z0, Z0
+	VMAXPD       Z0, Z8, Z0
+	VMOVUPS      Z0, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPD       Z9, Z1, Z1
+	VMAXPD       Z1, Z8, Z1
+	VMOVUPS      Z1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPD       Z9, Z2, Z2
+	VMAXPD       Z2, Z8, Z2
+	VMOVUPS      Z2, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPD       Z9, Z3, Z3
+	VMAXPD       Z3, Z8, Z3
+	VMOVUPS      Z3, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPD       Z9, Z4, Z4
+	VMAXPD       Z4, Z8, Z4
+	VMOVUPS      Z4, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPD       Z9, Z5, Z5
+	VMAXPD       Z5, Z8, Z5
+	VMOVUPS      Z5, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPD       Z9, Z6, Z6
+	VMAXPD       Z6, Z8, Z6
+	VMOVUPS      Z6, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPD       Z9, Z7, Z7
+	VMAXPD       Z7, Z8, Z7
+	VMOVUPS      Z7, (DX)
+
+counted_8:
+	JMP done_2
+
+then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	XORL         DX, DX
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVBQZX      168(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_1
 	VBROADCASTSD 160(AX), Z8
-	MOVQ         120(AX), CX
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPD.Z    (CX)(DX*8), K1, Z9
+	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         16(SP), DI
-	VADDPD       (DX), Z0, K1, Z0
+	MOVQ         16(SP), BX
+	VADDPD       Z9, Z0, Z0
 	VMAXPD       Z0, Z8, Z0
-	VMOVUPD      Z0, K1, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_8
+	VMOVUPD      Z0, K1, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_9
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z1, K1, Z1
+	VADDPD       Z9, Z1, Z1
 	VMAXPD       Z1, Z8, Z1
-	VMOVUPD      Z1, K1, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_8
+	VMOVUPD      Z1, K1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_9
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z2, K1, Z2
+	VADDPD       Z9, Z2, Z2
 	VMAXPD       Z2, Z8, Z2
-	VMOVUPD      Z2, K1, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_8
+	VMOVUPD      Z2, K1, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_9
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z3, K1, Z3
+	VADDPD       Z9, Z3, Z3
 	VMAXPD       Z3, Z8, Z3
-	VMOVUPD      Z3, K1, (SI)
-	CMPQ         DI, $0x04
-	JEQ          counted_8
+	VMOVUPD      Z3, K1, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_9
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z4, K1, Z4
+	VADDPD       Z9, Z4, Z4
 	VMAXPD       Z4, Z8, Z4
-	VMOVUPD      Z4, K1, (SI)
-	CMPQ         DI, $0x05
-	JEQ          counted_8
+	VMOVUPD      Z4, K1, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_9
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z5, K1, Z5
+	VADDPD       Z9, Z5, Z5
 	VMAXPD       Z5, Z8, Z5
-	VMOVUPD      Z5, K1, (SI)
-	CMPQ         DI, $0x06
-	JEQ          counted_8
+	VMOVUPD      Z5, K1, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_9
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z6, K1, Z6
+	VADDPD       Z9, Z6, Z6
 	VMAXPD       Z6, Z8, Z6
-	VMOVUPD      Z6, K1, (SI)
-	CMPQ         DI, $0x07
-	JEQ          counted_8
+	VMOVUPD      Z6, K1, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_9
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z7, K1, Z7
+	VADDPD       Z9, Z7, Z7
 	VMAXPD       Z7, Z8, Z7
-	VMOVUPD      Z7, K1, (SI)
+	VMOVUPD      Z7, K1, (DX)
 
-counted_8:
+counted_9:
+done_2:
 	JMP done_1
 
 then_1:
+	MOVQ   24(SP), CX
+	SUBQ   $0x00, CX
+	XORL   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
 	CMPB   168(AX), $0x00
-	JNE    then_2
+	JNE    then_3
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -3081,38 +3243,38 @@ then_1:
 	MOVQ   16(SP), BX
 	VADDPD (DX), Z0, K1, Z0
 	CMPQ   BX, $0x01
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPD (DX), Z1, K1, Z1
 	CMPQ   BX, $0x02
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPD (DX), Z2, K1, Z2
 	CMPQ   BX, $0x03
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPD (DX), Z3, K1, Z3
 	CMPQ   BX, $0x04
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPD (DX), Z4, K1, Z4
 	CMPQ   BX, $0x05
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPD (DX), Z5, K1, Z5
 	CMPQ   BX, $0x06
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPD (DX), Z6, K1, Z6
 	CMPQ   BX, $0x07
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPD (DX), Z7, K1, Z7
 
-counted_9:
-	JMP done_2
+counted_10:
+	JMP done_3
 
-then_2:
+then_3:
 	VBROADCASTSD 144(AX), Z9
 	VBROADCASTSD 152(AX), Z10
 	MOVQ         120(AX), CX
@@ -3127,50 +3289,50 @@ then_2:
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VMULPD       Z8, Z10, Z8
 	VFMADD213PD  Z8, Z9, Z7
 
-counted_10:
-done_2:
+counted_11:
+done_3:
 	VBROADCASTSD 160(AX), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -3184,7 +3346,7 @@ done_2:
 	JEQ          skip_13
 	VXORPS       Z9, Z9, Z9
 	CMPB         169(AX), $0x00
-	JNE          then_3
+	JNE          then_4
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -3197,52 +3359,52 @@ done_2:
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z0, K2, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z1, K2, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z2, K2, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z3, K2, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z4, K2, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z5, K2, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z6, K2, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z8
 	VCMPPD       $0x1e, Z9, Z8, K2
 	VMOVAPD.Z    Z7, K2, Z7
 
-counted_11:
-	JMP done_3
+counted_12:
+	JMP done_4
 
-then_3:
+then_4:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -3255,50 +3417,50 @@ then_3:
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z0, Z8, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z1, Z8, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z2, Z8, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z3, Z8, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z4, Z8, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z5, Z8, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z6, Z8, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z8
 	VPSRAQ    $0x3f, Z8, Z8
 	VANDNPS   Z7, Z8, Z7
 
-counted_12:
-done_3:
+counted_13:
+done_4:
 skip_13:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
@@ -3310,35 +3472,35 @@ skip_13:
 	MOVQ    16(SP), BX
 	VMOVUPD Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z7, K1, (DX)
 
-counted_13:
+counted_14:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -3411,6 +3573,9 @@ sweep_1:
 	CMOVQGT BX, SI
 
 skip_1:
+	MOVQ   80(AX), BX
+	MOVQ   88(AX), SI
+	SHLQ   $0x02, SI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3418,9 +3583,6 @@ skip_1:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
-	SHLQ   $0x02, SI
 	MOVQ   24(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -4057,92 +4219,147 @@ counted_7:
 	VMOVAPS      Y8, Y5
 	VMOVAPS      Y12, Y6
 	VMOVAPS      Y11, Y7
-	MOVQ         24(SP), CX
-	SUBQ         $0x00, CX
-	MOVQ         CX, BX
-	LEAQ         ·laneWindow+32(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*4), Y8
-	CMPQ         CX, $0x08
-	JNE          then_1
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
-	JNZ          then_2
-	VBROADCASTSS 152(AX), Y9
-	MOVQ         120(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_1
+	CMPQ         24(SP), $0x08
+	JNE          then_2
+	VBROADCASTSS 152(AX), Y8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*4), Y9
+	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         16(SP), DI
-	VADDPS       (DX), Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMOVUPS      Y0, (SI)
-	CMPQ         DI, $0x01
+	MOVQ         16(SP), BX
+	VADDPS       Y9, Y0, Y0
+	VMAXPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (DX)
+	CMPQ         BX, $0x01
 	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMOVUPS      Y1, (SI)
-	CMPQ         DI, $0x02
+	VADDPS       Y9, Y1, Y1
+	VMAXPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (DX)
+	CMPQ         BX, $0x02
 	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMOVUPS      Y2, (SI)
-	CMPQ         DI, $0x03
+	VADDPS       Y9, Y2, Y2
+	VMAXPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (DX)
+	CMPQ         BX, $0x03
 	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMOVUPS      Y3, (SI)
-	CMPQ         DI, $0x04
+	VADDPS       Y9, Y3, Y3
+	VMAXPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (DX)
+	CMPQ         BX, $0x04
 	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMOVUPS      Y4, (SI)
-	CMPQ         DI, $0x05
+	VADDPS       Y9, Y4, Y4
+	VMAXPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (DX)
+	CMPQ         BX, $0x05
 	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMOVUPS      Y5, (SI)
-	CMPQ         DI, $0x06
+	VADDPS       Y9, Y5, Y5
+	VMAXPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (DX)
+	CMPQ         BX, $0x06
 	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMOVUPS      Y6, (SI)
-	CMPQ         DI, $0x07
+	VADDPS       Y9, Y6, Y6
+	VMAXPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (DX)
+	CMPQ         BX, $0x07
 	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      Y7, (SI)
+	VADDPS       Y9, Y7, Y7
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      Y7, (DX)
 
 counted_8:
 	JMP done_2
 
 then_2:
-	CMPB   156(AX), $0x00
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, DX
+	LEAQ         ·laneWindow+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*4), Y8
+	VBROADCASTSS 152(AX), Y9
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMASKMOVPS   (CX)(DX*4), Y8, Y10
+	MOVQ         104(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VADDPS       Y10, Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMASKMOVPS   Y0, Y8, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VADDPS       Y10, Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMASKMOVPS   Y1, Y8, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VADDPS       Y10, Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMASKMOVPS   Y2, Y8, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VADDPS       Y10, Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMASKMOVPS   Y3, Y8, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VADDPS       Y10, Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMASKMOVPS   Y4, Y8, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VADDPS       Y10, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMASKMOVPS   Y5, Y8, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VADDPS       Y10, Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMASKMOVPS   Y6, Y8, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VADDPS       Y10, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMASKMOVPS   Y7, Y8, (DX)
+
+counted_9:
+done_2:
+	JMP done_1
+
+then_1:
+	CMPQ   24(SP), $0x08
 	JNE    then_3
+	CMPB   156(AX), $0x00
+	JNE    then_4
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -4153,40 +4370,40 @@ then_2:
 	MOVQ   16(SP), BX
 	VADDPS (DX), Y0, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPS (DX), Y1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPS (DX), Y2, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPS (DX), Y3, Y3
 	CMPQ   BX, $0x04
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPS (DX), Y4, Y4
 	CMPQ   BX, $0x05
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPS (DX), Y5, Y5
 	CMPQ   BX, $0x06
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPS (DX), Y6, Y6
 	CMPQ   BX, $0x07
-	JEQ    counted_9
+	JEQ    counted_10
 	ADDQ   CX, DX
 	VADDPS (DX), Y7, Y7
 
-counted_9:
-	JMP done_3
+counted_10:
+	JMP done_4
 
-then_3:
-	VBROADCASTSS 144(AX), Y10
-	VBROADCASTSS 148(AX), Y11
+then_4:
+	VBROADCASTSS 144(AX), Y9
+	VBROADCASTSS 148(AX), Y10
 	MOVQ         120(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -4195,60 +4412,60 @@ then_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y0
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y1
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y2
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y3
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y4
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y5
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y6
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y7
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y7
 
-counted_10:
-done_3:
-	VBROADCASTSS 152(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
+counted_11:
+done_4:
+	VBROADCASTSS 152(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
 	JEQ          skip_13
-	VXORPS       Y10, Y10, Y10
+	VXORPS       Y9, Y9, Y9
 	CMPB         157(AX), $0x00
-	JNE          then_4
+	JNE          then_5
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -4257,56 +4474,56 @@ done_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y3, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y4, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y5, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y6, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_11
+	JEQ          counted_12
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y7, Y7
 
-counted_11:
-	JMP done_4
+counted_12:
+	JMP done_5
 
-then_4:
+then_5:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -4315,46 +4532,46 @@ then_4:
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*4), DX
 	MOVQ      16(SP), BX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y0, Y0
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y1, Y1
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y2, Y2
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y3, Y3
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y4, Y4
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y5, Y5
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y6, Y6
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y7, Y7
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y7, Y7
 
-counted_12:
-done_4:
+counted_13:
+done_5:
 skip_13:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
@@ -4366,123 +4583,44 @@ skip_13:
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_13:
-done_2:
-	JMP done_1
-
-then_1:
-	MOVBQZX      156(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_5
-	VBROADCASTSS 152(AX), Y9
-	MOVQ         120(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         16(SP), DI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_14
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_14
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_14
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (SI)
-	CMPQ         DI, $0x04
-	JEQ          counted_14
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (SI)
-	CMPQ         DI, $0x05
-	JEQ          counted_14
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (SI)
-	CMPQ         DI, $0x06
-	JEQ          counted_14
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (SI)
-	CMPQ         DI, $0x07
-	JEQ          counted_14
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (SI)
-
 counted_14:
-	JMP done_5
+	JMP done_3
 
-then_5:
+then_3:
+	MOVQ       24(SP), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, DX
+	LEAQ       ·laneWindow+32(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*4), Y8
 	CMPB       156(AX), $0x00
 	JNE        then_6
 	MOVQ       120(AX), CX
@@ -4753,7 +4891,7 @@ skip_14:
 	VMASKMOVPS Y7, Y8, (DX)
 
 counted_19:
-done_5:
+done_3:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -4810,12 +4948,12 @@ sweep_1:
 	CMOVQGT BX, SI
 
 skip_1:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
 	MOVQ   80(AX), BX
 	MOVQ   88(AX), SI
 	SHLQ   $0x03, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
 	MOVQ   24(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -5042,64 +5180,99 @@ counted_5:
 	VSHUFPD      $0x0f, Y5, Y4, Y5
 	VMOVAPS      Y6, Y2
 	VMOVAPS      Y5, Y3
-	MOVQ         24(SP), CX
-	SUBQ         $0x00, CX
-	MOVQ         CX, BX
-	LEAQ         ·laneWindow+32(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*8), Y4
-	CMPQ         CX, $0x04
-	JNE          then_1
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
-	JNZ          then_2
-	VBROADCASTSD 160(AX), Y5
-	MOVQ         120(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_1
+	CMPQ         24(SP), $0x04
+	JNE          then_2
+	VBROADCASTSD 160(AX), Y4
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*8), Y5
+	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         16(SP), DI
-	VADDPD       (DX), Y0, Y0
-	VMAXPD       Y0, Y5, Y0
-	VMOVUPS      Y0, (SI)
-	CMPQ         DI, $0x01
+	MOVQ         16(SP), BX
+	VADDPD       Y5, Y0, Y0
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      Y0, (DX)
+	CMPQ         BX, $0x01
 	JEQ          counted_6
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y1, Y1
-	VMAXPD       Y1, Y5, Y1
-	VMOVUPS      Y1, (SI)
-	CMPQ         DI, $0x02
+	VADDPD       Y5, Y1, Y1
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      Y1, (DX)
+	CMPQ         BX, $0x02
 	JEQ          counted_6
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y2, Y2
-	VMAXPD       Y2, Y5, Y2
-	VMOVUPS      Y2, (SI)
-	CMPQ         DI, $0x03
+	VADDPD       Y5, Y2, Y2
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      Y2, (DX)
+	CMPQ         BX, $0x03
 	JEQ          counted_6
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMOVUPS      Y3, (SI)
+	VADDPD       Y5, Y3, Y3
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPS      Y3, (DX)
 
 counted_6:
 	JMP done_2
 
 then_2:
-	CMPB   168(AX), $0x00
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, DX
+	LEAQ         ·laneWindow+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*8), Y4
+	VBROADCASTSD 160(AX), Y5
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMASKMOVPD   (CX)(DX*8), Y4, Y6
+	MOVQ         104(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VADDPD       Y6, Y0, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMASKMOVPD   Y0, Y4, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Y6, Y1, Y1
+	VMAXPD       Y1, Y5, Y1
+	VMASKMOVPD   Y1, Y4, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Y6, Y2, Y2
+	VMAXPD       Y2, Y5, Y2
+	VMASKMOVPD   Y2, Y4, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Y6, Y3, Y3
+	VMAXPD       Y3, Y5, Y3
+	VMASKMOVPD   Y3, Y4, (DX)
+
+counted_7:
+done_2:
+	JMP done_1
+
+then_1:
+	CMPQ   24(SP), $0x04
 	JNE    then_3
+	CMPB   168(AX), $0x00
+	JNE    then_4
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -5110,24 +5283,24 @@ then_2:
 	MOVQ   16(SP), BX
 	VADDPD (DX), Y0, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_7
+	JEQ    counted_8
 	ADDQ   CX, DX
 	VADDPD (DX), Y1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_7
+	JEQ    counted_8
 	ADDQ   CX, DX
 	VADDPD (DX), Y2, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_7
+	JEQ    counted_8
 	ADDQ   CX, DX
 	VADDPD (DX), Y3, Y3
 
-counted_7:
-	JMP done_3
+counted_8:
+	JMP done_4
 
-then_3:
-	VBROADCASTSD 144(AX), Y6
-	VBROADCASTSD 152(AX), Y7
+then_4:
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 152(AX), Y6
 	MOVQ         120(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -5136,36 +5309,36 @@ then_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
-	VMULPD       (DX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y0
+	VMULPD       (DX), Y6, Y4
+	VFMADD213PD  Y4, Y5, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMULPD       (DX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y1
+	VMULPD       (DX), Y6, Y4
+	VFMADD213PD  Y4, Y5, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMULPD       (DX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y2
+	VMULPD       (DX), Y6, Y4
+	VFMADD213PD  Y4, Y5, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMULPD       (DX), Y7, Y5
-	VFMADD213PD  Y5, Y6, Y3
+	VMULPD       (DX), Y6, Y4
+	VFMADD213PD  Y4, Y5, Y3
 
-counted_8:
-done_3:
-	VBROADCASTSD 160(AX), Y5
-	VMAXPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y5, Y3
+counted_9:
+done_4:
+	VBROADCASTSD 160(AX), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
 	CMPQ         128(AX), $0x00
 	JEQ          skip_11
-	VXORPS       Y6, Y6, Y6
+	VXORPS       Y5, Y5, Y5
 	CMPB         169(AX), $0x00
-	JNE          then_4
+	JNE          then_5
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -5174,32 +5347,32 @@ done_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y0, Y0
+	VMOVUPS      (DX), Y4
+	VCMPPD       $0x1e, Y5, Y4, Y4
+	VANDPD       Y4, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y1, Y1
+	VMOVUPS      (DX), Y4
+	VCMPPD       $0x1e, Y5, Y4, Y4
+	VANDPD       Y4, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y2, Y2
+	VMOVUPS      (DX), Y4
+	VCMPPD       $0x1e, Y5, Y4, Y4
+	VANDPD       Y4, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y3, Y3
+	VMOVUPS      (DX), Y4
+	VCMPPD       $0x1e, Y5, Y4, Y4
+	VANDPD       Y4, Y3, Y3
 
-counted_9:
-	JMP done_4
+counted_10:
+	JMP done_5
 
-then_4:
+then_5:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -5208,26 +5381,26 @@ then_4:
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*8), DX
 	MOVQ      16(SP), BX
-	VMOVUPS   (DX), Y5
-	VBLENDVPD Y5, Y6, Y0, Y0
+	VMOVUPS   (DX), Y4
+	VBLENDVPD Y4, Y5, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y5
-	VBLENDVPD Y5, Y6, Y1, Y1
+	VMOVUPS   (DX), Y4
+	VBLENDVPD Y4, Y5, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y5
-	VBLENDVPD Y5, Y6, Y2, Y2
+	VMOVUPS   (DX), Y4
+	VBLENDVPD Y4, Y5, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y5
-	VBLENDVPD Y5, Y6, Y3, Y3
+	VMOVUPS   (DX), Y4
+	VBLENDVPD Y4, Y5, Y3, Y3
 
-counted_10:
-done_4:
+counted_11:
+done_5:
 skip_11:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
@@ -5239,75 +5412,28 @@ skip_11:
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 
-counted_11:
-done_2:
-	JMP done_1
-
-then_1:
-	MOVBQZX      168(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_5
-	VBROADCASTSD 160(AX), Y5
-	MOVQ         120(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         16(SP), DI
-	VMASKMOVPD   (DX), Y4, Y6
-	VADDPD       Y6, Y0, Y0
-	VMAXPD       Y0, Y5, Y0
-	VMASKMOVPD   Y0, Y4, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_12
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y4, Y6
-	VADDPD       Y6, Y1, Y1
-	VMAXPD       Y1, Y5, Y1
-	VMASKMOVPD   Y1, Y4, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_12
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y4, Y6
-	VADDPD       Y6, Y2, Y2
-	VMAXPD       Y2, Y5, Y2
-	VMASKMOVPD   Y2, Y4, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_12
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y4, Y6
-	VADDPD       Y6, Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMASKMOVPD   Y3, Y4, (SI)
-
 counted_12:
-	JMP done_5
+	JMP done_3
 
-then_5:
+then_3:
+	MOVQ       24(SP), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, DX
+	LEAQ       ·laneWindow+32(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*8), Y4
 	CMPB       168(AX), $0x00
 	JNE        then_6
 	MOVQ       120(AX), CX
@@ -5470,7 +5596,7 @@ skip_12:
 	VMASKMOVPD Y3, Y4, (DX)
 
 counted_17:
-done_5:
+done_3:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX

@@ -7,9 +7,6 @@
 TEXT ·multiplyFewRowsAVX512F32(SB), $200-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 168(SP)
-	MOVQ $0x00000000, (SP)
-	MOVQ (AX), CX
-	MOVQ CX, 16(SP)
 	MOVQ 48(AX), CX
 	MOVQ CX, 176(SP)
 	MOVQ $0x00000000, 184(SP)
@@ -39,7 +36,26 @@ sweep_1:
 	XORQ    DX, DX
 
 skip_1:
-	MOVQ         DX, 184(SP)
+	MOVQ DX, 184(SP)
+	XORL CX, CX
+
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x10
+	JLE  skip_2
+	CMPQ DX, $0x18
+	JLT  then_1
+	MOVQ $0x00000010, DX
+	JMP  done_1
+
+then_1:
+	SHRQ $0x01, DX
+
+done_1:
+skip_2:
+	MOVQ         CX, (SP)
+	MOVQ         DX, 16(SP)
 	MOVQ         88(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -47,7 +63,7 @@ skip_1:
 	ADDQ         80(AX), DX
 	MOVQ         24(SP), BX
 	CMPQ         BX, 168(SP)
-	JEQ          skip_2
+	JEQ          skip_3
 	MOVQ         BX, 168(SP)
 	DECQ         BX
 	VPBROADCASTQ BX, Z30
@@ -59,7 +75,12 @@ skip_1:
 	VPMULLQ      Z31, Z29, Z29
 	VMOVUPS      Z29, 104(SP)
 
-skip_2:
+skip_3:
+	MOVQ   32(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, SI
+	IMULQ  (SP), SI
+	ADDQ   24(AX), SI
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -76,9 +97,6 @@ skip_2:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   24(AX), BX
-	MOVQ   32(AX), SI
-	SHLQ   $0x02, SI
 	MOVQ   16(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -92,7 +110,7 @@ skip_2:
 	SHLQ   $0x02, R10
 	MOVQ   16(AX), R11
 	SUBQ   $0x00000010, R11
-	JLT    skip_3
+	JLT    skip_4
 
 step_1:
 	MOVQ         40(SP), R12
@@ -166,7 +184,7 @@ step_1:
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
 	CMPB         158(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_5
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
@@ -177,16 +195,16 @@ step_1:
 	PREFETCHT1   448(R8)
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000200, R9
-	JGT          skip_5
+	JGT          skip_6
 	ADDQ         R9, R8
 	ADDQ         192(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
+skip_6:
 skip_5:
-skip_4:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_6
+	JEQ     skip_7
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z18, (CX)
@@ -204,8 +222,8 @@ skip_4:
 	VMOVUPS Z23, (CX)
 	ADDQ    R10, CX
 
-skip_6:
-	MOVQ             BX, R12
+skip_7:
+	MOVQ             SI, R12
 	VFMADD231PS.BCST (R12), Z21, Z0
 	VFMADD231PS.BCST 4(R12), Z18, Z0
 	VFMADD231PS.BCST 8(R12), Z16, Z0
@@ -214,7 +232,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z0
 	VFMADD231PS.BCST 24(R12), Z17, Z0
 	VFMADD231PS.BCST 28(R12), Z23, Z0
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x01
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z1
@@ -225,7 +243,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z1
 	VFMADD231PS.BCST 24(R12), Z17, Z1
 	VFMADD231PS.BCST 28(R12), Z23, Z1
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x02
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z2
@@ -236,7 +254,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z2
 	VFMADD231PS.BCST 24(R12), Z17, Z2
 	VFMADD231PS.BCST 28(R12), Z23, Z2
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x03
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z3
@@ -247,7 +265,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z3
 	VFMADD231PS.BCST 24(R12), Z17, Z3
 	VFMADD231PS.BCST 28(R12), Z23, Z3
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x04
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z4
@@ -258,7 +276,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z4
 	VFMADD231PS.BCST 24(R12), Z17, Z4
 	VFMADD231PS.BCST 28(R12), Z23, Z4
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x05
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z5
@@ -269,7 +287,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z5
 	VFMADD231PS.BCST 24(R12), Z17, Z5
 	VFMADD231PS.BCST 28(R12), Z23, Z5
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x06
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z6
@@ -280,7 +298,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z6
 	VFMADD231PS.BCST 24(R12), Z17, Z6
 	VFMADD231PS.BCST 28(R12), Z23, Z6
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x07
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z7
@@ -291,7 +309,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z7
 	VFMADD231PS.BCST 24(R12), Z17, Z7
 	VFMADD231PS.BCST 28(R12), Z23, Z7
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x08
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z8
@@ -302,7 +320,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z8
 	VFMADD231PS.BCST 24(R12), Z17, Z8
 	VFMADD231PS.BCST 28(R12), Z23, Z8
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x09
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z9
@@ -313,7 +331,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z9
 	VFMADD231PS.BCST 24(R12), Z17, Z9
 	VFMADD231PS.BCST 28(R12), Z23, Z9
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0a
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z10
@@ -324,7 +342,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z10
 	VFMADD231PS.BCST 24(R12), Z17, Z10
 	VFMADD231PS.BCST 28(R12), Z23, Z10
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0b
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z11
@@ -335,7 +353,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z11
 	VFMADD231PS.BCST 24(R12), Z17, Z11
 	VFMADD231PS.BCST 28(R12), Z23, Z11
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0c
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z12
@@ -346,7 +364,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z12
 	VFMADD231PS.BCST 24(R12), Z17, Z12
 	VFMADD231PS.BCST 28(R12), Z23, Z12
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0d
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z13
@@ -357,7 +375,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z13
 	VFMADD231PS.BCST 24(R12), Z17, Z13
 	VFMADD231PS.BCST 28(R12), Z23, Z13
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0e
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z14
@@ -368,7 +386,7 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z14
 	VFMADD231PS.BCST 24(R12), Z17, Z14
 	VFMADD231PS.BCST 28(R12), Z23, Z14
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0f
 	JEQ              counted_1
 	VFMADD231PS.BCST (R12), Z21, Z15
@@ -379,10 +397,10 @@ skip_6:
 	VFMADD231PS.BCST 20(R12), Z20, Z15
 	VFMADD231PS.BCST 24(R12), Z17, Z15
 	VFMADD231PS.BCST 28(R12), Z23, Z15
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 
 counted_1:
-	ADDQ         $0x20, BX
+	ADDQ         $0x20, SI
 	ADDQ         $0x20, DX
 	MOVQ         128(SP), R12
 	MOVQ         160(SP), R13
@@ -413,7 +431,7 @@ counted_1:
 	VSHUFF32X4   $0x88, Z23, Z28, Z24
 	VSHUFF32X4   $0xdd, Z23, Z28, Z23
 	CMPB         158(AX), $0x00
-	JEQ          skip_7
+	JEQ          skip_8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
@@ -424,16 +442,16 @@ counted_1:
 	PREFETCHT1   448(R8)
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000200, R9
-	JGT          skip_8
+	JGT          skip_9
 	ADDQ         R9, R8
 	ADDQ         192(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
+skip_9:
 skip_8:
-skip_7:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_9
+	JEQ     skip_10
 	VMOVUPS Z30, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z27, (CX)
@@ -451,8 +469,8 @@ skip_7:
 	VMOVUPS Z23, (CX)
 	ADDQ    R10, CX
 
-skip_9:
-	MOVQ             BX, R12
+skip_10:
+	MOVQ             SI, R12
 	VFMADD231PS.BCST (R12), Z30, Z0
 	VFMADD231PS.BCST 4(R12), Z27, Z0
 	VFMADD231PS.BCST 8(R12), Z25, Z0
@@ -461,7 +479,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z0
 	VFMADD231PS.BCST 24(R12), Z26, Z0
 	VFMADD231PS.BCST 28(R12), Z23, Z0
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x01
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z1
@@ -472,7 +490,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z1
 	VFMADD231PS.BCST 24(R12), Z26, Z1
 	VFMADD231PS.BCST 28(R12), Z23, Z1
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x02
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z2
@@ -483,7 +501,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z2
 	VFMADD231PS.BCST 24(R12), Z26, Z2
 	VFMADD231PS.BCST 28(R12), Z23, Z2
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x03
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z3
@@ -494,7 +512,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z3
 	VFMADD231PS.BCST 24(R12), Z26, Z3
 	VFMADD231PS.BCST 28(R12), Z23, Z3
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x04
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z4
@@ -505,7 +523,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z4
 	VFMADD231PS.BCST 24(R12), Z26, Z4
 	VFMADD231PS.BCST 28(R12), Z23, Z4
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x05
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z5
@@ -516,7 +534,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z5
 	VFMADD231PS.BCST 24(R12), Z26, Z5
 	VFMADD231PS.BCST 28(R12), Z23, Z5
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x06
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z6
@@ -527,7 +545,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z6
 	VFMADD231PS.BCST 24(R12), Z26, Z6
 	VFMADD231PS.BCST 28(R12), Z23, Z6
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x07
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z7
@@ -538,7 +556,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z7
 	VFMADD231PS.BCST 24(R12), Z26, Z7
 	VFMADD231PS.BCST 28(R12), Z23, Z7
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x08
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z8
@@ -549,7 +567,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z8
 	VFMADD231PS.BCST 24(R12), Z26, Z8
 	VFMADD231PS.BCST 28(R12), Z23, Z8
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x09
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z9
@@ -560,7 +578,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z9
 	VFMADD231PS.BCST 24(R12), Z26, Z9
 	VFMADD231PS.BCST 28(R12), Z23, Z9
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0a
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z10
@@ -571,7 +589,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z10
 	VFMADD231PS.BCST 24(R12), Z26, Z10
 	VFMADD231PS.BCST 28(R12), Z23, Z10
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0b
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z11
@@ -582,7 +600,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z11
 	VFMADD231PS.BCST 24(R12), Z26, Z11
 	VFMADD231PS.BCST 28(R12), Z23, Z11
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0c
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z12
@@ -593,7 +611,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z12
 	VFMADD231PS.BCST 24(R12), Z26, Z12
 	VFMADD231PS.BCST 28(R12), Z23, Z12
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0d
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z13
@@ -604,7 +622,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z13
 	VFMADD231PS.BCST 24(R12), Z26, Z13
 	VFMADD231PS.BCST 28(R12), Z23, Z13
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0e
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z14
@@ -615,7 +633,7 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z14
 	VFMADD231PS.BCST 24(R12), Z26, Z14
 	VFMADD231PS.BCST 28(R12), Z23, Z14
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0f
 	JEQ              counted_2
 	VFMADD231PS.BCST (R12), Z30, Z15
@@ -626,18 +644,18 @@ skip_9:
 	VFMADD231PS.BCST 20(R12), Z29, Z15
 	VFMADD231PS.BCST 24(R12), Z26, Z15
 	VFMADD231PS.BCST 28(R12), Z23, Z15
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 
 counted_2:
-	ADDQ $0x20, BX
+	ADDQ $0x20, SI
 	ADDQ $0x20, DX
 	SUBQ $0x00000010, R11
 	JGE  step_1
 
-skip_3:
+skip_4:
 	ADDQ $0x00000010, R11
 	SUBQ $0x00000008, R11
-	JLT  skip_10
+	JLT  skip_11
 
 step_2:
 	MOVQ         40(SP), R12
@@ -697,7 +715,7 @@ step_2:
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
 	CMPB         158(AX), $0x00
-	JEQ          skip_11
+	JEQ          skip_12
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
@@ -708,16 +726,16 @@ step_2:
 	PREFETCHT1   448(R8)
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000200, R9
-	JGT          skip_12
+	JGT          skip_13
 	ADDQ         R9, R8
 	ADDQ         192(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
+skip_13:
 skip_12:
-skip_11:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_13
+	JEQ     skip_14
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z18, (CX)
@@ -735,8 +753,8 @@ skip_11:
 	VMOVUPS Z23, (CX)
 	ADDQ    R10, CX
 
-skip_13:
-	MOVQ             BX, R12
+skip_14:
+	MOVQ             SI, R12
 	VFMADD231PS.BCST (R12), Z21, Z0
 	VFMADD231PS.BCST 4(R12), Z18, Z0
 	VFMADD231PS.BCST 8(R12), Z16, Z0
@@ -745,7 +763,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z0
 	VFMADD231PS.BCST 24(R12), Z17, Z0
 	VFMADD231PS.BCST 28(R12), Z23, Z0
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x01
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z1
@@ -756,7 +774,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z1
 	VFMADD231PS.BCST 24(R12), Z17, Z1
 	VFMADD231PS.BCST 28(R12), Z23, Z1
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x02
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z2
@@ -767,7 +785,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z2
 	VFMADD231PS.BCST 24(R12), Z17, Z2
 	VFMADD231PS.BCST 28(R12), Z23, Z2
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x03
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z3
@@ -778,7 +796,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z3
 	VFMADD231PS.BCST 24(R12), Z17, Z3
 	VFMADD231PS.BCST 28(R12), Z23, Z3
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x04
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z4
@@ -789,7 +807,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z4
 	VFMADD231PS.BCST 24(R12), Z17, Z4
 	VFMADD231PS.BCST 28(R12), Z23, Z4
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x05
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z5
@@ -800,7 +818,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z5
 	VFMADD231PS.BCST 24(R12), Z17, Z5
 	VFMADD231PS.BCST 28(R12), Z23, Z5
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x06
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z6
@@ -811,7 +829,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z6
 	VFMADD231PS.BCST 24(R12), Z17, Z6
 	VFMADD231PS.BCST 28(R12), Z23, Z6
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x07
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z7
@@ -822,7 +840,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z7
 	VFMADD231PS.BCST 24(R12), Z17, Z7
 	VFMADD231PS.BCST 28(R12), Z23, Z7
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x08
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z8
@@ -833,7 +851,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z8
 	VFMADD231PS.BCST 24(R12), Z17, Z8
 	VFMADD231PS.BCST 28(R12), Z23, Z8
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x09
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z9
@@ -844,7 +862,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z9
 	VFMADD231PS.BCST 24(R12), Z17, Z9
 	VFMADD231PS.BCST 28(R12), Z23, Z9
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0a
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z10
@@ -855,7 +873,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z10
 	VFMADD231PS.BCST 24(R12), Z17, Z10
 	VFMADD231PS.BCST 28(R12), Z23, Z10
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0b
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z11
@@ -866,7 +884,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z11
 	VFMADD231PS.BCST 24(R12), Z17, Z11
 	VFMADD231PS.BCST 28(R12), Z23, Z11
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0c
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z12
@@ -877,7 +895,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z12
 	VFMADD231PS.BCST 24(R12), Z17, Z12
 	VFMADD231PS.BCST 28(R12), Z23, Z12
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0d
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z13
@@ -888,7 +906,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z13
 	VFMADD231PS.BCST 24(R12), Z17, Z13
 	VFMADD231PS.BCST 28(R12), Z23, Z13
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0e
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z14
@@ -899,7 +917,7 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z14
 	VFMADD231PS.BCST 24(R12), Z17, Z14
 	VFMADD231PS.BCST 28(R12), Z23, Z14
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0f
 	JEQ              counted_3
 	VFMADD231PS.BCST (R12), Z21, Z15
@@ -910,18 +928,18 @@ skip_13:
 	VFMADD231PS.BCST 20(R12), Z20, Z15
 	VFMADD231PS.BCST 24(R12), Z17, Z15
 	VFMADD231PS.BCST 28(R12), Z23, Z15
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 
 counted_3:
-	ADDQ $0x20, BX
+	ADDQ $0x20, SI
 	ADDQ $0x20, DX
 	SUBQ $0x00000008, R11
 	JGE  step_2
 
-skip_10:
+skip_11:
 	ADDQ         $0x00000008, R11
 	TESTQ        R11, R11
-	JZ           skip_14
+	JZ           skip_15
 	XORL         R8, R8
 	BTSQ         R11, R8
 	DECQ         R8
@@ -991,9 +1009,9 @@ skip_10:
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
 	CMPQ         R11, $0x07
-	JLT          skip_15
+	JLT          skip_16
 	CMPQ         48(AX), $0x00
-	JEQ          skip_16
+	JEQ          skip_17
 	VMOVUPS      Z21, (CX)
 	ADDQ         R10, CX
 	VMOVUPS      Z18, (CX)
@@ -1009,8 +1027,8 @@ skip_10:
 	VMOVUPS      Z17, (CX)
 	ADDQ         R10, CX
 
-skip_16:
-	MOVQ             BX, CX
+skip_17:
+	MOVQ             SI, CX
 	VFMADD231PS.BCST (CX), Z21, Z0
 	VFMADD231PS.BCST 4(CX), Z18, Z0
 	VFMADD231PS.BCST 8(CX), Z16, Z0
@@ -1018,7 +1036,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z0
 	VFMADD231PS.BCST 20(CX), Z20, Z0
 	VFMADD231PS.BCST 24(CX), Z17, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z1
@@ -1028,7 +1046,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z1
 	VFMADD231PS.BCST 20(CX), Z20, Z1
 	VFMADD231PS.BCST 24(CX), Z17, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z2
@@ -1038,7 +1056,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z2
 	VFMADD231PS.BCST 20(CX), Z20, Z2
 	VFMADD231PS.BCST 24(CX), Z17, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z3
@@ -1048,7 +1066,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z3
 	VFMADD231PS.BCST 20(CX), Z20, Z3
 	VFMADD231PS.BCST 24(CX), Z17, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z4
@@ -1058,7 +1076,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z4
 	VFMADD231PS.BCST 20(CX), Z20, Z4
 	VFMADD231PS.BCST 24(CX), Z17, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z5
@@ -1068,7 +1086,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z5
 	VFMADD231PS.BCST 20(CX), Z20, Z5
 	VFMADD231PS.BCST 24(CX), Z17, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z6
@@ -1078,7 +1096,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z6
 	VFMADD231PS.BCST 20(CX), Z20, Z6
 	VFMADD231PS.BCST 24(CX), Z17, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z7
@@ -1088,7 +1106,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z7
 	VFMADD231PS.BCST 20(CX), Z20, Z7
 	VFMADD231PS.BCST 24(CX), Z17, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z8
@@ -1098,7 +1116,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z8
 	VFMADD231PS.BCST 20(CX), Z20, Z8
 	VFMADD231PS.BCST 24(CX), Z17, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z9
@@ -1108,7 +1126,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z9
 	VFMADD231PS.BCST 20(CX), Z20, Z9
 	VFMADD231PS.BCST 24(CX), Z17, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z10
@@ -1118,7 +1136,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z10
 	VFMADD231PS.BCST 20(CX), Z20, Z10
 	VFMADD231PS.BCST 24(CX), Z17, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z11
@@ -1128,7 +1146,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z11
 	VFMADD231PS.BCST 20(CX), Z20, Z11
 	VFMADD231PS.BCST 24(CX), Z17, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z12
@@ -1138,7 +1156,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z12
 	VFMADD231PS.BCST 20(CX), Z20, Z12
 	VFMADD231PS.BCST 24(CX), Z17, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z13
@@ -1148,7 +1166,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z13
 	VFMADD231PS.BCST 20(CX), Z20, Z13
 	VFMADD231PS.BCST 24(CX), Z17, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z14
@@ -1158,7 +1176,7 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z14
 	VFMADD231PS.BCST 20(CX), Z20, Z14
 	VFMADD231PS.BCST 24(CX), Z17, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_4
 	VFMADD231PS.BCST (CX), Z21, Z15
@@ -1168,21 +1186,21 @@ skip_16:
 	VFMADD231PS.BCST 16(CX), Z22, Z15
 	VFMADD231PS.BCST 20(CX), Z20, Z15
 	VFMADD231PS.BCST 24(CX), Z17, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_4:
-	ADDQ $0x1c, BX
+	ADDQ $0x1c, SI
 	JMP  cases_done_1
 
-skip_15:
+skip_16:
 	CMPQ    R11, $0x04
-	JLT     skip_17
-	CMPQ    R11, $0x05
 	JLT     skip_18
-	CMPQ    R11, $0x06
+	CMPQ    R11, $0x05
 	JLT     skip_19
+	CMPQ    R11, $0x06
+	JLT     skip_20
 	CMPQ    48(AX), $0x00
-	JEQ     skip_20
+	JEQ     skip_21
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z18, (CX)
@@ -1196,15 +1214,15 @@ skip_15:
 	VMOVUPS Z20, (CX)
 	ADDQ    R10, CX
 
-skip_20:
-	MOVQ             BX, CX
+skip_21:
+	MOVQ             SI, CX
 	VFMADD231PS.BCST (CX), Z21, Z0
 	VFMADD231PS.BCST 4(CX), Z18, Z0
 	VFMADD231PS.BCST 8(CX), Z16, Z0
 	VFMADD231PS.BCST 12(CX), Z24, Z0
 	VFMADD231PS.BCST 16(CX), Z22, Z0
 	VFMADD231PS.BCST 20(CX), Z20, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z1
@@ -1213,7 +1231,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z1
 	VFMADD231PS.BCST 16(CX), Z22, Z1
 	VFMADD231PS.BCST 20(CX), Z20, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z2
@@ -1222,7 +1240,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z2
 	VFMADD231PS.BCST 16(CX), Z22, Z2
 	VFMADD231PS.BCST 20(CX), Z20, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z3
@@ -1231,7 +1249,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z3
 	VFMADD231PS.BCST 16(CX), Z22, Z3
 	VFMADD231PS.BCST 20(CX), Z20, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z4
@@ -1240,7 +1258,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z4
 	VFMADD231PS.BCST 16(CX), Z22, Z4
 	VFMADD231PS.BCST 20(CX), Z20, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z5
@@ -1249,7 +1267,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z5
 	VFMADD231PS.BCST 16(CX), Z22, Z5
 	VFMADD231PS.BCST 20(CX), Z20, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z6
@@ -1258,7 +1276,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z6
 	VFMADD231PS.BCST 16(CX), Z22, Z6
 	VFMADD231PS.BCST 20(CX), Z20, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z7
@@ -1267,7 +1285,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z7
 	VFMADD231PS.BCST 16(CX), Z22, Z7
 	VFMADD231PS.BCST 20(CX), Z20, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z8
@@ -1276,7 +1294,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z8
 	VFMADD231PS.BCST 16(CX), Z22, Z8
 	VFMADD231PS.BCST 20(CX), Z20, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z9
@@ -1285,7 +1303,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z9
 	VFMADD231PS.BCST 16(CX), Z22, Z9
 	VFMADD231PS.BCST 20(CX), Z20, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z10
@@ -1294,7 +1312,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z10
 	VFMADD231PS.BCST 16(CX), Z22, Z10
 	VFMADD231PS.BCST 20(CX), Z20, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z11
@@ -1303,7 +1321,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z11
 	VFMADD231PS.BCST 16(CX), Z22, Z11
 	VFMADD231PS.BCST 20(CX), Z20, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z12
@@ -1312,7 +1330,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z12
 	VFMADD231PS.BCST 16(CX), Z22, Z12
 	VFMADD231PS.BCST 20(CX), Z20, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z13
@@ -1321,7 +1339,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z13
 	VFMADD231PS.BCST 16(CX), Z22, Z13
 	VFMADD231PS.BCST 20(CX), Z20, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z14
@@ -1330,7 +1348,7 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z14
 	VFMADD231PS.BCST 16(CX), Z22, Z14
 	VFMADD231PS.BCST 20(CX), Z20, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_5
 	VFMADD231PS.BCST (CX), Z21, Z15
@@ -1339,15 +1357,15 @@ skip_20:
 	VFMADD231PS.BCST 12(CX), Z24, Z15
 	VFMADD231PS.BCST 16(CX), Z22, Z15
 	VFMADD231PS.BCST 20(CX), Z20, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_5:
-	ADDQ $0x18, BX
+	ADDQ $0x18, SI
 	JMP  cases_done_1
 
-skip_19:
+skip_20:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_21
+	JEQ     skip_22
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z18, (CX)
@@ -1359,14 +1377,14 @@ skip_19:
 	VMOVUPS Z22, (CX)
 	ADDQ    R10, CX
 
-skip_21:
-	MOVQ             BX, CX
+skip_22:
+	MOVQ             SI, CX
 	VFMADD231PS.BCST (CX), Z21, Z0
 	VFMADD231PS.BCST 4(CX), Z18, Z0
 	VFMADD231PS.BCST 8(CX), Z16, Z0
 	VFMADD231PS.BCST 12(CX), Z24, Z0
 	VFMADD231PS.BCST 16(CX), Z22, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z1
@@ -1374,7 +1392,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z1
 	VFMADD231PS.BCST 12(CX), Z24, Z1
 	VFMADD231PS.BCST 16(CX), Z22, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z2
@@ -1382,7 +1400,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z2
 	VFMADD231PS.BCST 12(CX), Z24, Z2
 	VFMADD231PS.BCST 16(CX), Z22, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z3
@@ -1390,7 +1408,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z3
 	VFMADD231PS.BCST 12(CX), Z24, Z3
 	VFMADD231PS.BCST 16(CX), Z22, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z4
@@ -1398,7 +1416,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z4
 	VFMADD231PS.BCST 12(CX), Z24, Z4
 	VFMADD231PS.BCST 16(CX), Z22, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z5
@@ -1406,7 +1424,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z5
 	VFMADD231PS.BCST 12(CX), Z24, Z5
 	VFMADD231PS.BCST 16(CX), Z22, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z6
@@ -1414,7 +1432,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z6
 	VFMADD231PS.BCST 12(CX), Z24, Z6
 	VFMADD231PS.BCST 16(CX), Z22, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z7
@@ -1422,7 +1440,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z7
 	VFMADD231PS.BCST 12(CX), Z24, Z7
 	VFMADD231PS.BCST 16(CX), Z22, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z8
@@ -1430,7 +1448,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z8
 	VFMADD231PS.BCST 12(CX), Z24, Z8
 	VFMADD231PS.BCST 16(CX), Z22, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z9
@@ -1438,7 +1456,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z9
 	VFMADD231PS.BCST 12(CX), Z24, Z9
 	VFMADD231PS.BCST 16(CX), Z22, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z10
@@ -1446,7 +1464,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z10
 	VFMADD231PS.BCST 12(CX), Z24, Z10
 	VFMADD231PS.BCST 16(CX), Z22, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z11
@@ -1454,7 +1472,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z11
 	VFMADD231PS.BCST 12(CX), Z24, Z11
 	VFMADD231PS.BCST 16(CX), Z22, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z12
@@ -1462,7 +1480,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z12
 	VFMADD231PS.BCST 12(CX), Z24, Z12
 	VFMADD231PS.BCST 16(CX), Z22, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z13
@@ -1470,7 +1488,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z13
 	VFMADD231PS.BCST 12(CX), Z24, Z13
 	VFMADD231PS.BCST 16(CX), Z22, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z14
@@ -1478,7 +1496,7 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z14
 	VFMADD231PS.BCST 12(CX), Z24, Z14
 	VFMADD231PS.BCST 16(CX), Z22, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_6
 	VFMADD231PS.BCST (CX), Z21, Z15
@@ -1486,15 +1504,15 @@ skip_21:
 	VFMADD231PS.BCST 8(CX), Z16, Z15
 	VFMADD231PS.BCST 12(CX), Z24, Z15
 	VFMADD231PS.BCST 16(CX), Z22, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_6:
-	ADDQ $0x14, BX
+	ADDQ $0x14, SI
 	JMP  cases_done_1
 
-skip_18:
+skip_19:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_22
+	JEQ     skip_23
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z18, (CX)
@@ -1504,130 +1522,130 @@ skip_18:
 	VMOVUPS Z24, (CX)
 	ADDQ    R10, CX
 
-skip_22:
-	MOVQ             BX, CX
+skip_23:
+	MOVQ             SI, CX
 	VFMADD231PS.BCST (CX), Z21, Z0
 	VFMADD231PS.BCST 4(CX), Z18, Z0
 	VFMADD231PS.BCST 8(CX), Z16, Z0
 	VFMADD231PS.BCST 12(CX), Z24, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z1
 	VFMADD231PS.BCST 4(CX), Z18, Z1
 	VFMADD231PS.BCST 8(CX), Z16, Z1
 	VFMADD231PS.BCST 12(CX), Z24, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z2
 	VFMADD231PS.BCST 4(CX), Z18, Z2
 	VFMADD231PS.BCST 8(CX), Z16, Z2
 	VFMADD231PS.BCST 12(CX), Z24, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z3
 	VFMADD231PS.BCST 4(CX), Z18, Z3
 	VFMADD231PS.BCST 8(CX), Z16, Z3
 	VFMADD231PS.BCST 12(CX), Z24, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z4
 	VFMADD231PS.BCST 4(CX), Z18, Z4
 	VFMADD231PS.BCST 8(CX), Z16, Z4
 	VFMADD231PS.BCST 12(CX), Z24, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z5
 	VFMADD231PS.BCST 4(CX), Z18, Z5
 	VFMADD231PS.BCST 8(CX), Z16, Z5
 	VFMADD231PS.BCST 12(CX), Z24, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z6
 	VFMADD231PS.BCST 4(CX), Z18, Z6
 	VFMADD231PS.BCST 8(CX), Z16, Z6
 	VFMADD231PS.BCST 12(CX), Z24, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z7
 	VFMADD231PS.BCST 4(CX), Z18, Z7
 	VFMADD231PS.BCST 8(CX), Z16, Z7
 	VFMADD231PS.BCST 12(CX), Z24, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z8
 	VFMADD231PS.BCST 4(CX), Z18, Z8
 	VFMADD231PS.BCST 8(CX), Z16, Z8
 	VFMADD231PS.BCST 12(CX), Z24, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z9
 	VFMADD231PS.BCST 4(CX), Z18, Z9
 	VFMADD231PS.BCST 8(CX), Z16, Z9
 	VFMADD231PS.BCST 12(CX), Z24, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z10
 	VFMADD231PS.BCST 4(CX), Z18, Z10
 	VFMADD231PS.BCST 8(CX), Z16, Z10
 	VFMADD231PS.BCST 12(CX), Z24, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z11
 	VFMADD231PS.BCST 4(CX), Z18, Z11
 	VFMADD231PS.BCST 8(CX), Z16, Z11
 	VFMADD231PS.BCST 12(CX), Z24, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z12
 	VFMADD231PS.BCST 4(CX), Z18, Z12
 	VFMADD231PS.BCST 8(CX), Z16, Z12
 	VFMADD231PS.BCST 12(CX), Z24, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z13
 	VFMADD231PS.BCST 4(CX), Z18, Z13
 	VFMADD231PS.BCST 8(CX), Z16, Z13
 	VFMADD231PS.BCST 12(CX), Z24, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z14
 	VFMADD231PS.BCST 4(CX), Z18, Z14
 	VFMADD231PS.BCST 8(CX), Z16, Z14
 	VFMADD231PS.BCST 12(CX), Z24, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_7
 	VFMADD231PS.BCST (CX), Z21, Z15
 	VFMADD231PS.BCST 4(CX), Z18, Z15
 	VFMADD231PS.BCST 8(CX), Z16, Z15
 	VFMADD231PS.BCST 12(CX), Z24, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_7:
-	ADDQ $0x10, BX
+	ADDQ $0x10, SI
 	JMP  cases_done_1
 
-skip_17:
+skip_18:
 	CMPQ    R11, $0x02
-	JLT     skip_23
-	CMPQ    R11, $0x03
 	JLT     skip_24
+	CMPQ    R11, $0x03
+	JLT     skip_25
 	CMPQ    48(AX), $0x00
-	JEQ     skip_25
+	JEQ     skip_26
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z18, (CX)
@@ -1635,416 +1653,517 @@ skip_17:
 	VMOVUPS Z16, (CX)
 	ADDQ    R10, CX
 
-skip_25:
-	MOVQ             BX, CX
+skip_26:
+	MOVQ             SI, CX
 	VFMADD231PS.BCST (CX), Z21, Z0
 	VFMADD231PS.BCST 4(CX), Z18, Z0
 	VFMADD231PS.BCST 8(CX), Z16, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z1
 	VFMADD231PS.BCST 4(CX), Z18, Z1
 	VFMADD231PS.BCST 8(CX), Z16, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z2
 	VFMADD231PS.BCST 4(CX), Z18, Z2
 	VFMADD231PS.BCST 8(CX), Z16, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z3
 	VFMADD231PS.BCST 4(CX), Z18, Z3
 	VFMADD231PS.BCST 8(CX), Z16, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z4
 	VFMADD231PS.BCST 4(CX), Z18, Z4
 	VFMADD231PS.BCST 8(CX), Z16, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z5
 	VFMADD231PS.BCST 4(CX), Z18, Z5
 	VFMADD231PS.BCST 8(CX), Z16, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z6
 	VFMADD231PS.BCST 4(CX), Z18, Z6
 	VFMADD231PS.BCST 8(CX), Z16, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z7
 	VFMADD231PS.BCST 4(CX), Z18, Z7
 	VFMADD231PS.BCST 8(CX), Z16, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z8
 	VFMADD231PS.BCST 4(CX), Z18, Z8
 	VFMADD231PS.BCST 8(CX), Z16, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z9
 	VFMADD231PS.BCST 4(CX), Z18, Z9
 	VFMADD231PS.BCST 8(CX), Z16, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z10
 	VFMADD231PS.BCST 4(CX), Z18, Z10
 	VFMADD231PS.BCST 8(CX), Z16, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z11
 	VFMADD231PS.BCST 4(CX), Z18, Z11
 	VFMADD231PS.BCST 8(CX), Z16, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z12
 	VFMADD231PS.BCST 4(CX), Z18, Z12
 	VFMADD231PS.BCST 8(CX), Z16, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z13
 	VFMADD231PS.BCST 4(CX), Z18, Z13
 	VFMADD231PS.BCST 8(CX), Z16, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z14
 	VFMADD231PS.BCST 4(CX), Z18, Z14
 	VFMADD231PS.BCST 8(CX), Z16, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_8
 	VFMADD231PS.BCST (CX), Z21, Z15
 	VFMADD231PS.BCST 4(CX), Z18, Z15
 	VFMADD231PS.BCST 8(CX), Z16, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_8:
-	ADDQ $0x0c, BX
+	ADDQ $0x0c, SI
 	JMP  cases_done_1
 
-skip_24:
+skip_25:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_26
+	JEQ     skip_27
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z18, (CX)
 	ADDQ    R10, CX
 
-skip_26:
-	MOVQ             BX, CX
+skip_27:
+	MOVQ             SI, CX
 	VFMADD231PS.BCST (CX), Z21, Z0
 	VFMADD231PS.BCST 4(CX), Z18, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z1
 	VFMADD231PS.BCST 4(CX), Z18, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z2
 	VFMADD231PS.BCST 4(CX), Z18, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z3
 	VFMADD231PS.BCST 4(CX), Z18, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z4
 	VFMADD231PS.BCST 4(CX), Z18, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z5
 	VFMADD231PS.BCST 4(CX), Z18, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z6
 	VFMADD231PS.BCST 4(CX), Z18, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z7
 	VFMADD231PS.BCST 4(CX), Z18, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z8
 	VFMADD231PS.BCST 4(CX), Z18, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z9
 	VFMADD231PS.BCST 4(CX), Z18, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z10
 	VFMADD231PS.BCST 4(CX), Z18, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z11
 	VFMADD231PS.BCST 4(CX), Z18, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z12
 	VFMADD231PS.BCST 4(CX), Z18, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z13
 	VFMADD231PS.BCST 4(CX), Z18, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z14
 	VFMADD231PS.BCST 4(CX), Z18, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_9
 	VFMADD231PS.BCST (CX), Z21, Z15
 	VFMADD231PS.BCST 4(CX), Z18, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_9:
-	ADDQ $0x08, BX
+	ADDQ $0x08, SI
 	JMP  cases_done_1
 
-skip_23:
+skip_24:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_27
+	JEQ     skip_28
 	VMOVUPS Z21, (CX)
 	ADDQ    R10, CX
 
-skip_27:
-	MOVQ             BX, CX
+skip_28:
+	MOVQ             SI, CX
 	VFMADD231PS.BCST (CX), Z21, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_10
 	VFMADD231PS.BCST (CX), Z21, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_10:
-	ADDQ $0x04, BX
+	ADDQ $0x04, SI
 
 cases_done_1:
-skip_14:
+skip_15:
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_2
+	CMPQ         24(SP), $0x10
+	JNE          then_3
+	VBROADCASTSS 152(AX), Z16
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*4), Z17
+	MOVQ         104(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VADDPS       Z17, Z0, Z0
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z1, Z1
+	VMAXPS       Z1, Z16, Z1
+	VMOVUPS      Z1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z2, Z2
+	VMAXPS       Z2, Z16, Z2
+	VMOVUPS      Z2, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z3, Z3
+	VMAXPS       Z3, Z16, Z3
+	VMOVUPS      Z3, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z4, Z4
+	VMAXPS       Z4, Z16, Z4
+	VMOVUPS      Z4, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z5, Z5
+	VMAXPS       Z5, Z16, Z5
+	VMOVUPS      Z5, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z6, Z6
+	VMAXPS       Z6, Z16, Z6
+	VMOVUPS      Z6, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z7, Z7
+	VMAXPS       Z7, Z16, Z7
+	VMOVUPS      Z7, (DX)
+	CMPQ         BX, $0x08
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z8, Z8
+	VMAXPS       Z8, Z16, Z8
+	VMOVUPS      Z8, (DX)
+	CMPQ         BX, $0x09
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z9, Z9
+	VMAXPS       Z9, Z16, Z9
+	VMOVUPS      Z9, (DX)
+	CMPQ         BX, $0x0a
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z10, Z10
+	VMAXPS       Z10, Z16, Z10
+	VMOVUPS      Z10, (DX)
+	CMPQ         BX, $0x0b
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z11, Z11
+	VMAXPS       Z11, Z16, Z11
+	VMOVUPS      Z11, (DX)
+	CMPQ         BX, $0x0c
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z12, Z12
+	VMAXPS       Z12, Z16, Z12
+	VMOVUPS      Z12, (DX)
+	CMPQ         BX, $0x0d
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z13, Z13
+	VMAXPS       Z13, Z16, Z13
+	VMOVUPS      Z13, (DX)
+	CMPQ         BX, $0x0e
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z14, Z14
+	VMAXPS       Z14, Z16, Z14
+	VMOVUPS      Z14, (DX)
+	CMPQ         BX, $0x0f
+	JEQ          counted_11
+	ADDQ         CX, DX
+	VADDPS       Z17, Z15, Z15
+	VMAXPS       Z15, Z16, Z15
+	VMOVUPS      Z15, (DX)
+
+counted_11:
+	JMP done_3
+
+then_3:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	XORL         DX, DX
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVBQZX      156(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_1
 	VBROADCASTSS 152(AX), Z16
-	MOVQ         120(AX), CX
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS.Z    (CX)(DX*4), K1, Z17
+	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         16(SP), DI
-	VADDPS       (DX), Z0, K1, Z0
+	MOVQ         16(SP), BX
+	VADDPS       Z17, Z0, Z0
 	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, K1, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_11
+	VMOVUPS      Z0, K1, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z1, K1, Z1
+	VADDPS       Z17, Z1, Z1
 	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, K1, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_11
+	VMOVUPS      Z1, K1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z2, K1, Z2
+	VADDPS       Z17, Z2, Z2
 	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, K1, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_11
+	VMOVUPS      Z2, K1, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z3, K1, Z3
+	VADDPS       Z17, Z3, Z3
 	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, K1, (SI)
-	CMPQ         DI, $0x04
-	JEQ          counted_11
+	VMOVUPS      Z3, K1, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z4, K1, Z4
+	VADDPS       Z17, Z4, Z4
 	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, K1, (SI)
-	CMPQ         DI, $0x05
-	JEQ          counted_11
+	VMOVUPS      Z4, K1, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z5, K1, Z5
+	VADDPS       Z17, Z5, Z5
 	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, K1, (SI)
-	CMPQ         DI, $0x06
-	JEQ          counted_11
+	VMOVUPS      Z5, K1, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z6, K1, Z6
+	VADDPS       Z17, Z6, Z6
 	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, K1, (SI)
-	CMPQ         DI, $0x07
-	JEQ          counted_11
+	VMOVUPS      Z6, K1, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z7, K1, Z7
+	VADDPS       Z17, Z7, Z7
 	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, K1, (SI)
-	CMPQ         DI, $0x08
-	JEQ          counted_11
+	VMOVUPS      Z7, K1, (DX)
+	CMPQ         BX, $0x08
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z8, K1, Z8
+	VADDPS       Z17, Z8, Z8
 	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, K1, (SI)
-	CMPQ         DI, $0x09
-	JEQ          counted_11
+	VMOVUPS      Z8, K1, (DX)
+	CMPQ         BX, $0x09
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z9, K1, Z9
+	VADDPS       Z17, Z9, Z9
 	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, K1, (SI)
-	CMPQ         DI, $0x0a
-	JEQ          counted_11
+	VMOVUPS      Z9, K1, (DX)
+	CMPQ         BX, $0x0a
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z10, K1, Z10
+	VADDPS       Z17, Z10, Z10
 	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, K1, (SI)
-	CMPQ         DI, $0x0b
-	JEQ          counted_11
+	VMOVUPS      Z10, K1, (DX)
+	CMPQ         BX, $0x0b
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z11, K1, Z11
+	VADDPS       Z17, Z11, Z11
 	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, K1, (SI)
-	CMPQ         DI, $0x0c
-	JEQ          counted_11
+	VMOVUPS      Z11, K1, (DX)
+	CMPQ         BX, $0x0c
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z12, K1, Z12
+	VADDPS       Z17, Z12, Z12
 	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, K1, (SI)
-	CMPQ         DI, $0x0d
-	JEQ          counted_11
+	VMOVUPS      Z12, K1, (DX)
+	CMPQ         BX, $0x0d
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z13, K1, Z13
+	VADDPS       Z17, Z13, Z13
 	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, K1, (SI)
-	CMPQ         DI, $0x0e
-	JEQ          counted_11
+	VMOVUPS      Z13, K1, (DX)
+	CMPQ         BX, $0x0e
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z14, K1, Z14
+	VADDPS       Z17, Z14, Z14
 	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, K1, (SI)
-	CMPQ         DI, $0x0f
-	JEQ          counted_11
+	VMOVUPS      Z14, K1, (DX)
+	CMPQ         BX, $0x0f
+	JEQ          counted_12
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Z15, K1, Z15
+	VADDPS       Z17, Z15, Z15
 	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, K1, (SI)
+	VMOVUPS      Z15, K1, (DX)
 
-counted_11:
-	JMP done_1
+counted_12:
+done_3:
+	JMP done_2
 
-then_1:
+then_2:
+	MOVQ   24(SP), CX
+	SUBQ   $0x00, CX
+	XORL   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
 	CMPB   156(AX), $0x00
-	JNE    then_2
+	JNE    then_4
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -2055,70 +2174,70 @@ then_1:
 	MOVQ   16(SP), BX
 	VADDPS (DX), Z0, K1, Z0
 	CMPQ   BX, $0x01
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z1, K1, Z1
 	CMPQ   BX, $0x02
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z2, K1, Z2
 	CMPQ   BX, $0x03
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z3, K1, Z3
 	CMPQ   BX, $0x04
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z4, K1, Z4
 	CMPQ   BX, $0x05
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z5, K1, Z5
 	CMPQ   BX, $0x06
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z6, K1, Z6
 	CMPQ   BX, $0x07
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z7, K1, Z7
 	CMPQ   BX, $0x08
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z8, K1, Z8
 	CMPQ   BX, $0x09
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z9, K1, Z9
 	CMPQ   BX, $0x0a
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z10, K1, Z10
 	CMPQ   BX, $0x0b
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z11, K1, Z11
 	CMPQ   BX, $0x0c
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z12, K1, Z12
 	CMPQ   BX, $0x0d
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z13, K1, Z13
 	CMPQ   BX, $0x0e
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z14, K1, Z14
 	CMPQ   BX, $0x0f
-	JEQ    counted_12
+	JEQ    counted_13
 	ADDQ   CX, DX
 	VADDPS (DX), Z15, K1, Z15
 
-counted_12:
-	JMP done_2
+counted_13:
+	JMP done_4
 
-then_2:
+then_4:
 	VBROADCASTSS 144(AX), Z17
 	VBROADCASTSS 148(AX), Z18
 	MOVQ         120(AX), CX
@@ -2133,98 +2252,98 @@ then_2:
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z7
 	CMPQ         BX, $0x08
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z8
 	CMPQ         BX, $0x09
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z9
 	CMPQ         BX, $0x0a
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z10
 	CMPQ         BX, $0x0b
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z11
 	CMPQ         BX, $0x0c
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z12
 	CMPQ         BX, $0x0d
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z13
 	CMPQ         BX, $0x0e
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z14
 	CMPQ         BX, $0x0f
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VMULPS       Z16, Z18, Z16
 	VFMADD213PS  Z16, Z17, Z15
 
-counted_13:
-done_2:
+counted_14:
+done_4:
 	VBROADCASTSS 152(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -2243,10 +2362,10 @@ done_2:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 	CMPQ         128(AX), $0x00
-	JEQ          skip_28
+	JEQ          skip_29
 	VXORPS       Z17, Z17, Z17
 	CMPB         157(AX), $0x00
-	JNE          then_3
+	JNE          then_5
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -2259,100 +2378,100 @@ done_2:
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z0, K2, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z1, K2, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z2, K2, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z3, K2, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z4, K2, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z5, K2, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z6, K2, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z7, K2, Z7
 	CMPQ         BX, $0x08
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z8, K2, Z8
 	CMPQ         BX, $0x09
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z9, K2, Z9
 	CMPQ         BX, $0x0a
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z10, K2, Z10
 	CMPQ         BX, $0x0b
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z11, K2, Z11
 	CMPQ         BX, $0x0c
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z12, K2, Z12
 	CMPQ         BX, $0x0d
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z13, K2, Z13
 	CMPQ         BX, $0x0e
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z14, K2, Z14
 	CMPQ         BX, $0x0f
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Z16
 	VCMPPS       $0x1e, Z17, Z16, K2
 	VMOVAPS.Z    Z15, K2, Z15
 
-counted_14:
-	JMP done_3
+counted_15:
+	JMP done_5
 
-then_3:
+then_5:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -2365,99 +2484,99 @@ then_3:
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z1, Z16, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z2, Z16, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z3, Z16, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z4, Z16, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z5, Z16, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z6, Z16, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z7, Z16, Z7
 	CMPQ      BX, $0x08
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z8, Z16, Z8
 	CMPQ      BX, $0x09
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z9, Z16, Z9
 	CMPQ      BX, $0x0a
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z10, Z16, Z10
 	CMPQ      BX, $0x0b
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z11, Z16, Z11
 	CMPQ      BX, $0x0c
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z12, Z16, Z12
 	CMPQ      BX, $0x0d
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z13, Z16, Z13
 	CMPQ      BX, $0x0e
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z14, Z16, Z14
 	CMPQ      BX, $0x0f
-	JEQ       counted_15
+	JEQ       counted_16
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z16
 	VPSRAD    $0x1f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-counted_15:
-done_3:
-skip_28:
+counted_16:
+done_5:
+skip_29:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -2468,68 +2587,72 @@ skip_28:
 	MOVQ    16(SP), BX
 	VMOVUPS Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z7, K1, (DX)
 	CMPQ    BX, $0x08
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z8, K1, (DX)
 	CMPQ    BX, $0x09
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z9, K1, (DX)
 	CMPQ    BX, $0x0a
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z10, K1, (DX)
 	CMPQ    BX, $0x0b
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z11, K1, (DX)
 	CMPQ    BX, $0x0c
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z12, K1, (DX)
 	CMPQ    BX, $0x0d
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z13, K1, (DX)
 	CMPQ    BX, $0x0e
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z14, K1, (DX)
 	CMPQ    BX, $0x0f
-	JEQ     counted_16
+	JEQ     counted_17
 	ADDQ    CX, DX
 	VMOVUPS Z15, K1, (DX)
 
-counted_16:
-done_1:
+counted_17:
+done_2:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
 	MOVQ 8(SP), CX
 	ADDQ 24(SP), CX
 	CMPQ CX, 8(AX)
@@ -2542,9 +2665,6 @@ done_1:
 TEXT ·multiplyFewRowsAVX512F64(SB), $136-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 104(SP)
-	MOVQ $0x00000000, (SP)
-	MOVQ (AX), CX
-	MOVQ CX, 16(SP)
 	MOVQ 48(AX), CX
 	MOVQ CX, 112(SP)
 	MOVQ $0x00000000, 120(SP)
@@ -2574,7 +2694,26 @@ sweep_1:
 	XORQ    DX, DX
 
 skip_1:
-	MOVQ         DX, 120(SP)
+	MOVQ DX, 120(SP)
+	XORL CX, CX
+
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x10
+	JLE  skip_2
+	CMPQ DX, $0x18
+	JLT  then_1
+	MOVQ $0x00000010, DX
+	JMP  done_1
+
+then_1:
+	SHRQ $0x01, DX
+
+done_1:
+skip_2:
+	MOVQ         CX, (SP)
+	MOVQ         DX, 16(SP)
 	MOVQ         88(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -2582,7 +2721,7 @@ skip_1:
 	ADDQ         80(AX), DX
 	MOVQ         24(SP), BX
 	CMPQ         BX, 104(SP)
-	JEQ          skip_2
+	JEQ          skip_3
 	MOVQ         BX, 104(SP)
 	DECQ         BX
 	VPBROADCASTQ BX, Z30
@@ -2591,7 +2730,12 @@ skip_1:
 	VPMULLQ      Z31, Z29, Z29
 	VMOVUPS      Z29, 40(SP)
 
-skip_2:
+skip_3:
+	MOVQ   32(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   BX, SI
+	IMULQ  (SP), SI
+	ADDQ   24(AX), SI
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2608,9 +2752,6 @@ skip_2:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   24(AX), BX
-	MOVQ   32(AX), SI
-	SHLQ   $0x03, SI
 	MOVQ   16(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -2624,7 +2765,7 @@ skip_2:
 	SHLQ   $0x03, R10
 	MOVQ   16(AX), R11
 	SUBQ   $0x00000008, R11
-	JLT    skip_3
+	JLT    skip_4
 
 step_1:
 	MOVQ         40(SP), R12
@@ -2660,23 +2801,23 @@ step_1:
 	VSHUFF32X4   $0x88, Z19, Z17, Z20
 	VSHUFF32X4   $0xdd, Z19, Z17, Z19
 	CMPB         170(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_5
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
 	PREFETCHT1   192(R8)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000100, R9
-	JGT          skip_5
+	JGT          skip_6
 	ADDQ         R9, R8
 	ADDQ         128(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x03, R9
 
+skip_6:
 skip_5:
-skip_4:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_6
+	JEQ     skip_7
 	VMOVUPS Z18, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z20, (CX)
@@ -2686,121 +2827,121 @@ skip_4:
 	VMOVUPS Z19, (CX)
 	ADDQ    R10, CX
 
-skip_6:
-	MOVQ             BX, R12
+skip_7:
+	MOVQ             SI, R12
 	VFMADD231PD.BCST (R12), Z18, Z0
 	VFMADD231PD.BCST 8(R12), Z20, Z0
 	VFMADD231PD.BCST 16(R12), Z16, Z0
 	VFMADD231PD.BCST 24(R12), Z19, Z0
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x01
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z1
 	VFMADD231PD.BCST 8(R12), Z20, Z1
 	VFMADD231PD.BCST 16(R12), Z16, Z1
 	VFMADD231PD.BCST 24(R12), Z19, Z1
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x02
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z2
 	VFMADD231PD.BCST 8(R12), Z20, Z2
 	VFMADD231PD.BCST 16(R12), Z16, Z2
 	VFMADD231PD.BCST 24(R12), Z19, Z2
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x03
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z3
 	VFMADD231PD.BCST 8(R12), Z20, Z3
 	VFMADD231PD.BCST 16(R12), Z16, Z3
 	VFMADD231PD.BCST 24(R12), Z19, Z3
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x04
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z4
 	VFMADD231PD.BCST 8(R12), Z20, Z4
 	VFMADD231PD.BCST 16(R12), Z16, Z4
 	VFMADD231PD.BCST 24(R12), Z19, Z4
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x05
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z5
 	VFMADD231PD.BCST 8(R12), Z20, Z5
 	VFMADD231PD.BCST 16(R12), Z16, Z5
 	VFMADD231PD.BCST 24(R12), Z19, Z5
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x06
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z6
 	VFMADD231PD.BCST 8(R12), Z20, Z6
 	VFMADD231PD.BCST 16(R12), Z16, Z6
 	VFMADD231PD.BCST 24(R12), Z19, Z6
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x07
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z7
 	VFMADD231PD.BCST 8(R12), Z20, Z7
 	VFMADD231PD.BCST 16(R12), Z16, Z7
 	VFMADD231PD.BCST 24(R12), Z19, Z7
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x08
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z8
 	VFMADD231PD.BCST 8(R12), Z20, Z8
 	VFMADD231PD.BCST 16(R12), Z16, Z8
 	VFMADD231PD.BCST 24(R12), Z19, Z8
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x09
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z9
 	VFMADD231PD.BCST 8(R12), Z20, Z9
 	VFMADD231PD.BCST 16(R12), Z16, Z9
 	VFMADD231PD.BCST 24(R12), Z19, Z9
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0a
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z10
 	VFMADD231PD.BCST 8(R12), Z20, Z10
 	VFMADD231PD.BCST 16(R12), Z16, Z10
 	VFMADD231PD.BCST 24(R12), Z19, Z10
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0b
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z11
 	VFMADD231PD.BCST 8(R12), Z20, Z11
 	VFMADD231PD.BCST 16(R12), Z16, Z11
 	VFMADD231PD.BCST 24(R12), Z19, Z11
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0c
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z12
 	VFMADD231PD.BCST 8(R12), Z20, Z12
 	VFMADD231PD.BCST 16(R12), Z16, Z12
 	VFMADD231PD.BCST 24(R12), Z19, Z12
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0d
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z13
 	VFMADD231PD.BCST 8(R12), Z20, Z13
 	VFMADD231PD.BCST 16(R12), Z16, Z13
 	VFMADD231PD.BCST 24(R12), Z19, Z13
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0e
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z14
 	VFMADD231PD.BCST 8(R12), Z20, Z14
 	VFMADD231PD.BCST 16(R12), Z16, Z14
 	VFMADD231PD.BCST 24(R12), Z19, Z14
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0f
 	JEQ              counted_1
 	VFMADD231PD.BCST (R12), Z18, Z15
 	VFMADD231PD.BCST 8(R12), Z20, Z15
 	VFMADD231PD.BCST 16(R12), Z16, Z15
 	VFMADD231PD.BCST 24(R12), Z19, Z15
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 
 counted_1:
-	ADDQ       $0x20, BX
+	ADDQ       $0x20, SI
 	ADDQ       $0x20, DX
 	VSHUFPD    $0x00, Z22, Z21, Z20
 	VSHUFPD    $0xff, Z22, Z21, Z22
@@ -2811,23 +2952,23 @@ counted_1:
 	VSHUFF32X4 $0x88, Z24, Z22, Z20
 	VSHUFF32X4 $0xdd, Z24, Z22, Z24
 	CMPB       170(AX), $0x00
-	JEQ        skip_7
+	JEQ        skip_8
 	PREFETCHT1 (R8)
 	PREFETCHT1 64(R8)
 	PREFETCHT1 128(R8)
 	PREFETCHT1 192(R8)
 	ADDQ       $0x00000100, R8
 	SUBQ       $0x00000100, R9
-	JGT        skip_8
+	JGT        skip_9
 	ADDQ       R9, R8
 	ADDQ       128(SP), R8
 	MOVQ       16(AX), R9
 	SHLQ       $0x03, R9
 
+skip_9:
 skip_8:
-skip_7:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_9
+	JEQ     skip_10
 	VMOVUPS Z23, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z20, (CX)
@@ -2837,129 +2978,129 @@ skip_7:
 	VMOVUPS Z24, (CX)
 	ADDQ    R10, CX
 
-skip_9:
-	MOVQ             BX, R12
+skip_10:
+	MOVQ             SI, R12
 	VFMADD231PD.BCST (R12), Z23, Z0
 	VFMADD231PD.BCST 8(R12), Z20, Z0
 	VFMADD231PD.BCST 16(R12), Z21, Z0
 	VFMADD231PD.BCST 24(R12), Z24, Z0
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x01
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z1
 	VFMADD231PD.BCST 8(R12), Z20, Z1
 	VFMADD231PD.BCST 16(R12), Z21, Z1
 	VFMADD231PD.BCST 24(R12), Z24, Z1
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x02
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z2
 	VFMADD231PD.BCST 8(R12), Z20, Z2
 	VFMADD231PD.BCST 16(R12), Z21, Z2
 	VFMADD231PD.BCST 24(R12), Z24, Z2
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x03
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z3
 	VFMADD231PD.BCST 8(R12), Z20, Z3
 	VFMADD231PD.BCST 16(R12), Z21, Z3
 	VFMADD231PD.BCST 24(R12), Z24, Z3
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x04
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z4
 	VFMADD231PD.BCST 8(R12), Z20, Z4
 	VFMADD231PD.BCST 16(R12), Z21, Z4
 	VFMADD231PD.BCST 24(R12), Z24, Z4
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x05
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z5
 	VFMADD231PD.BCST 8(R12), Z20, Z5
 	VFMADD231PD.BCST 16(R12), Z21, Z5
 	VFMADD231PD.BCST 24(R12), Z24, Z5
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x06
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z6
 	VFMADD231PD.BCST 8(R12), Z20, Z6
 	VFMADD231PD.BCST 16(R12), Z21, Z6
 	VFMADD231PD.BCST 24(R12), Z24, Z6
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x07
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z7
 	VFMADD231PD.BCST 8(R12), Z20, Z7
 	VFMADD231PD.BCST 16(R12), Z21, Z7
 	VFMADD231PD.BCST 24(R12), Z24, Z7
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x08
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z8
 	VFMADD231PD.BCST 8(R12), Z20, Z8
 	VFMADD231PD.BCST 16(R12), Z21, Z8
 	VFMADD231PD.BCST 24(R12), Z24, Z8
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x09
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z9
 	VFMADD231PD.BCST 8(R12), Z20, Z9
 	VFMADD231PD.BCST 16(R12), Z21, Z9
 	VFMADD231PD.BCST 24(R12), Z24, Z9
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0a
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z10
 	VFMADD231PD.BCST 8(R12), Z20, Z10
 	VFMADD231PD.BCST 16(R12), Z21, Z10
 	VFMADD231PD.BCST 24(R12), Z24, Z10
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0b
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z11
 	VFMADD231PD.BCST 8(R12), Z20, Z11
 	VFMADD231PD.BCST 16(R12), Z21, Z11
 	VFMADD231PD.BCST 24(R12), Z24, Z11
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0c
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z12
 	VFMADD231PD.BCST 8(R12), Z20, Z12
 	VFMADD231PD.BCST 16(R12), Z21, Z12
 	VFMADD231PD.BCST 24(R12), Z24, Z12
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0d
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z13
 	VFMADD231PD.BCST 8(R12), Z20, Z13
 	VFMADD231PD.BCST 16(R12), Z21, Z13
 	VFMADD231PD.BCST 24(R12), Z24, Z13
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0e
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z14
 	VFMADD231PD.BCST 8(R12), Z20, Z14
 	VFMADD231PD.BCST 16(R12), Z21, Z14
 	VFMADD231PD.BCST 24(R12), Z24, Z14
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0f
 	JEQ              counted_2
 	VFMADD231PD.BCST (R12), Z23, Z15
 	VFMADD231PD.BCST 8(R12), Z20, Z15
 	VFMADD231PD.BCST 16(R12), Z21, Z15
 	VFMADD231PD.BCST 24(R12), Z24, Z15
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 
 counted_2:
-	ADDQ $0x20, BX
+	ADDQ $0x20, SI
 	ADDQ $0x20, DX
 	SUBQ $0x00000008, R11
 	JGE  step_1
 
-skip_3:
+skip_4:
 	ADDQ $0x00000008, R11
 	SUBQ $0x00000004, R11
-	JLT  skip_10
+	JLT  skip_11
 
 step_2:
 	MOVQ         40(SP), R12
@@ -2987,23 +3128,23 @@ step_2:
 	VSHUFF32X4   $0x88, Z19, Z17, Z20
 	VSHUFF32X4   $0xdd, Z19, Z17, Z19
 	CMPB         170(AX), $0x00
-	JEQ          skip_11
+	JEQ          skip_12
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
 	PREFETCHT1   192(R8)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000100, R9
-	JGT          skip_12
+	JGT          skip_13
 	ADDQ         R9, R8
 	ADDQ         128(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x03, R9
 
+skip_13:
 skip_12:
-skip_11:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_13
+	JEQ     skip_14
 	VMOVUPS Z18, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z20, (CX)
@@ -3013,129 +3154,129 @@ skip_11:
 	VMOVUPS Z19, (CX)
 	ADDQ    R10, CX
 
-skip_13:
-	MOVQ             BX, R12
+skip_14:
+	MOVQ             SI, R12
 	VFMADD231PD.BCST (R12), Z18, Z0
 	VFMADD231PD.BCST 8(R12), Z20, Z0
 	VFMADD231PD.BCST 16(R12), Z16, Z0
 	VFMADD231PD.BCST 24(R12), Z19, Z0
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x01
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z1
 	VFMADD231PD.BCST 8(R12), Z20, Z1
 	VFMADD231PD.BCST 16(R12), Z16, Z1
 	VFMADD231PD.BCST 24(R12), Z19, Z1
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x02
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z2
 	VFMADD231PD.BCST 8(R12), Z20, Z2
 	VFMADD231PD.BCST 16(R12), Z16, Z2
 	VFMADD231PD.BCST 24(R12), Z19, Z2
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x03
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z3
 	VFMADD231PD.BCST 8(R12), Z20, Z3
 	VFMADD231PD.BCST 16(R12), Z16, Z3
 	VFMADD231PD.BCST 24(R12), Z19, Z3
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x04
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z4
 	VFMADD231PD.BCST 8(R12), Z20, Z4
 	VFMADD231PD.BCST 16(R12), Z16, Z4
 	VFMADD231PD.BCST 24(R12), Z19, Z4
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x05
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z5
 	VFMADD231PD.BCST 8(R12), Z20, Z5
 	VFMADD231PD.BCST 16(R12), Z16, Z5
 	VFMADD231PD.BCST 24(R12), Z19, Z5
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x06
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z6
 	VFMADD231PD.BCST 8(R12), Z20, Z6
 	VFMADD231PD.BCST 16(R12), Z16, Z6
 	VFMADD231PD.BCST 24(R12), Z19, Z6
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x07
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z7
 	VFMADD231PD.BCST 8(R12), Z20, Z7
 	VFMADD231PD.BCST 16(R12), Z16, Z7
 	VFMADD231PD.BCST 24(R12), Z19, Z7
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x08
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z8
 	VFMADD231PD.BCST 8(R12), Z20, Z8
 	VFMADD231PD.BCST 16(R12), Z16, Z8
 	VFMADD231PD.BCST 24(R12), Z19, Z8
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x09
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z9
 	VFMADD231PD.BCST 8(R12), Z20, Z9
 	VFMADD231PD.BCST 16(R12), Z16, Z9
 	VFMADD231PD.BCST 24(R12), Z19, Z9
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0a
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z10
 	VFMADD231PD.BCST 8(R12), Z20, Z10
 	VFMADD231PD.BCST 16(R12), Z16, Z10
 	VFMADD231PD.BCST 24(R12), Z19, Z10
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0b
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z11
 	VFMADD231PD.BCST 8(R12), Z20, Z11
 	VFMADD231PD.BCST 16(R12), Z16, Z11
 	VFMADD231PD.BCST 24(R12), Z19, Z11
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0c
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z12
 	VFMADD231PD.BCST 8(R12), Z20, Z12
 	VFMADD231PD.BCST 16(R12), Z16, Z12
 	VFMADD231PD.BCST 24(R12), Z19, Z12
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0d
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z13
 	VFMADD231PD.BCST 8(R12), Z20, Z13
 	VFMADD231PD.BCST 16(R12), Z16, Z13
 	VFMADD231PD.BCST 24(R12), Z19, Z13
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0e
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z14
 	VFMADD231PD.BCST 8(R12), Z20, Z14
 	VFMADD231PD.BCST 16(R12), Z16, Z14
 	VFMADD231PD.BCST 24(R12), Z19, Z14
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 	CMPQ             DI, $0x0f
 	JEQ              counted_3
 	VFMADD231PD.BCST (R12), Z18, Z15
 	VFMADD231PD.BCST 8(R12), Z20, Z15
 	VFMADD231PD.BCST 16(R12), Z16, Z15
 	VFMADD231PD.BCST 24(R12), Z19, Z15
-	ADDQ             SI, R12
+	ADDQ             BX, R12
 
 counted_3:
-	ADDQ $0x20, BX
+	ADDQ $0x20, SI
 	ADDQ $0x20, DX
 	SUBQ $0x00000004, R11
 	JGE  step_2
 
-skip_10:
+skip_11:
 	ADDQ         $0x00000004, R11
 	TESTQ        R11, R11
-	JZ           skip_14
+	JZ           skip_15
 	XORL         R8, R8
 	BTSQ         R11, R8
 	DECQ         R8
@@ -3169,9 +3310,9 @@ skip_10:
 	VSHUFF32X4   $0x88, Z19, Z17, Z20
 	VSHUFF32X4   $0xdd, Z19, Z17, Z19
 	CMPQ         R11, $0x03
-	JLT          skip_15
+	JLT          skip_16
 	CMPQ         48(AX), $0x00
-	JEQ          skip_16
+	JEQ          skip_17
 	VMOVUPS      Z18, (CX)
 	ADDQ         R10, CX
 	VMOVUPS      Z20, (CX)
@@ -3179,418 +3320,519 @@ skip_10:
 	VMOVUPS      Z16, (CX)
 	ADDQ         R10, CX
 
-skip_16:
-	MOVQ             BX, CX
+skip_17:
+	MOVQ             SI, CX
 	VFMADD231PD.BCST (CX), Z18, Z0
 	VFMADD231PD.BCST 8(CX), Z20, Z0
 	VFMADD231PD.BCST 16(CX), Z16, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z1
 	VFMADD231PD.BCST 8(CX), Z20, Z1
 	VFMADD231PD.BCST 16(CX), Z16, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z2
 	VFMADD231PD.BCST 8(CX), Z20, Z2
 	VFMADD231PD.BCST 16(CX), Z16, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z3
 	VFMADD231PD.BCST 8(CX), Z20, Z3
 	VFMADD231PD.BCST 16(CX), Z16, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z4
 	VFMADD231PD.BCST 8(CX), Z20, Z4
 	VFMADD231PD.BCST 16(CX), Z16, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z5
 	VFMADD231PD.BCST 8(CX), Z20, Z5
 	VFMADD231PD.BCST 16(CX), Z16, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z6
 	VFMADD231PD.BCST 8(CX), Z20, Z6
 	VFMADD231PD.BCST 16(CX), Z16, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z7
 	VFMADD231PD.BCST 8(CX), Z20, Z7
 	VFMADD231PD.BCST 16(CX), Z16, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z8
 	VFMADD231PD.BCST 8(CX), Z20, Z8
 	VFMADD231PD.BCST 16(CX), Z16, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z9
 	VFMADD231PD.BCST 8(CX), Z20, Z9
 	VFMADD231PD.BCST 16(CX), Z16, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z10
 	VFMADD231PD.BCST 8(CX), Z20, Z10
 	VFMADD231PD.BCST 16(CX), Z16, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z11
 	VFMADD231PD.BCST 8(CX), Z20, Z11
 	VFMADD231PD.BCST 16(CX), Z16, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z12
 	VFMADD231PD.BCST 8(CX), Z20, Z12
 	VFMADD231PD.BCST 16(CX), Z16, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z13
 	VFMADD231PD.BCST 8(CX), Z20, Z13
 	VFMADD231PD.BCST 16(CX), Z16, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z14
 	VFMADD231PD.BCST 8(CX), Z20, Z14
 	VFMADD231PD.BCST 16(CX), Z16, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_4
 	VFMADD231PD.BCST (CX), Z18, Z15
 	VFMADD231PD.BCST 8(CX), Z20, Z15
 	VFMADD231PD.BCST 16(CX), Z16, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_4:
-	ADDQ $0x18, BX
+	ADDQ $0x18, SI
 	JMP  cases_done_1
 
-skip_15:
+skip_16:
 	CMPQ    R11, $0x02
-	JLT     skip_17
+	JLT     skip_18
 	CMPQ    48(AX), $0x00
-	JEQ     skip_18
+	JEQ     skip_19
 	VMOVUPS Z18, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Z20, (CX)
 	ADDQ    R10, CX
 
-skip_18:
-	MOVQ             BX, CX
+skip_19:
+	MOVQ             SI, CX
 	VFMADD231PD.BCST (CX), Z18, Z0
 	VFMADD231PD.BCST 8(CX), Z20, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z1
 	VFMADD231PD.BCST 8(CX), Z20, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z2
 	VFMADD231PD.BCST 8(CX), Z20, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z3
 	VFMADD231PD.BCST 8(CX), Z20, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z4
 	VFMADD231PD.BCST 8(CX), Z20, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z5
 	VFMADD231PD.BCST 8(CX), Z20, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z6
 	VFMADD231PD.BCST 8(CX), Z20, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z7
 	VFMADD231PD.BCST 8(CX), Z20, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z8
 	VFMADD231PD.BCST 8(CX), Z20, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z9
 	VFMADD231PD.BCST 8(CX), Z20, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z10
 	VFMADD231PD.BCST 8(CX), Z20, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z11
 	VFMADD231PD.BCST 8(CX), Z20, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z12
 	VFMADD231PD.BCST 8(CX), Z20, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z13
 	VFMADD231PD.BCST 8(CX), Z20, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z14
 	VFMADD231PD.BCST 8(CX), Z20, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_5
 	VFMADD231PD.BCST (CX), Z18, Z15
 	VFMADD231PD.BCST 8(CX), Z20, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_5:
-	ADDQ $0x10, BX
+	ADDQ $0x10, SI
 	JMP  cases_done_1
 
-skip_17:
+skip_18:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_19
+	JEQ     skip_20
 	VMOVUPS Z18, (CX)
 	ADDQ    R10, CX
 
-skip_19:
-	MOVQ             BX, CX
+skip_20:
+	MOVQ             SI, CX
 	VFMADD231PD.BCST (CX), Z18, Z0
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z1
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z2
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z3
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z4
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z5
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z6
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x07
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z7
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x08
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z8
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x09
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z9
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0a
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z10
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0b
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z11
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0c
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z12
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0d
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z13
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0e
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z14
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 	CMPQ             DI, $0x0f
 	JEQ              counted_6
 	VFMADD231PD.BCST (CX), Z18, Z15
-	ADDQ             SI, CX
+	ADDQ             BX, CX
 
 counted_6:
-	ADDQ $0x08, BX
+	ADDQ $0x08, SI
 
 cases_done_1:
-skip_14:
+skip_15:
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_2
+	CMPQ         24(SP), $0x08
+	JNE          then_3
+	VBROADCASTSD 160(AX), Z16
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*8), Z17
+	MOVQ         104(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VADDPD       Z17, Z0, Z0
+	VMAXPD       Z0, Z16, Z0
+	VMOVUPS      Z0, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z1, Z1
+	VMAXPD       Z1, Z16, Z1
+	VMOVUPS      Z1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z2, Z2
+	VMAXPD       Z2, Z16, Z2
+	VMOVUPS      Z2, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z3, Z3
+	VMAXPD       Z3, Z16, Z3
+	VMOVUPS      Z3, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z4, Z4
+	VMAXPD       Z4, Z16, Z4
+	VMOVUPS      Z4, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z5, Z5
+	VMAXPD       Z5, Z16, Z5
+	VMOVUPS      Z5, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z6, Z6
+	VMAXPD       Z6, Z16, Z6
+	VMOVUPS      Z6, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z7, Z7
+	VMAXPD       Z7, Z16, Z7
+	VMOVUPS      Z7, (DX)
+	CMPQ         BX, $0x08
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z8, Z8
+	VMAXPD       Z8, Z16, Z8
+	VMOVUPS      Z8, (DX)
+	CMPQ         BX, $0x09
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z9, Z9
+	VMAXPD       Z9, Z16, Z9
+	VMOVUPS      Z9, (DX)
+	CMPQ         BX, $0x0a
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z10, Z10
+	VMAXPD       Z10, Z16, Z10
+	VMOVUPS      Z10, (DX)
+	CMPQ         BX, $0x0b
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z11, Z11
+	VMAXPD       Z11, Z16, Z11
+	VMOVUPS      Z11, (DX)
+	CMPQ         BX, $0x0c
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z12, Z12
+	VMAXPD       Z12, Z16, Z12
+	VMOVUPS      Z12, (DX)
+	CMPQ         BX, $0x0d
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z13, Z13
+	VMAXPD       Z13, Z16, Z13
+	VMOVUPS      Z13, (DX)
+	CMPQ         BX, $0x0e
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z14, Z14
+	VMAXPD       Z14, Z16, Z14
+	VMOVUPS      Z14, (DX)
+	CMPQ         BX, $0x0f
+	JEQ          counted_7
+	ADDQ         CX, DX
+	VADDPD       Z17, Z15, Z15
+	VMAXPD       Z15, Z16, Z15
+	VMOVUPS      Z15, (DX)
+
+counted_7:
+	JMP done_3
+
+then_3:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	XORL         DX, DX
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVBQZX      168(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_1
 	VBROADCASTSD 160(AX), Z16
-	MOVQ         120(AX), CX
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPD.Z    (CX)(DX*8), K1, Z17
+	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         16(SP), DI
-	VADDPD       (DX), Z0, K1, Z0
+	MOVQ         16(SP), BX
+	VADDPD       Z17, Z0, Z0
 	VMAXPD       Z0, Z16, Z0
-	VMOVUPD      Z0, K1, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_7
+	VMOVUPD      Z0, K1, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z1, K1, Z1
+	VADDPD       Z17, Z1, Z1
 	VMAXPD       Z1, Z16, Z1
-	VMOVUPD      Z1, K1, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_7
+	VMOVUPD      Z1, K1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z2, K1, Z2
+	VADDPD       Z17, Z2, Z2
 	VMAXPD       Z2, Z16, Z2
-	VMOVUPD      Z2, K1, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_7
+	VMOVUPD      Z2, K1, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z3, K1, Z3
+	VADDPD       Z17, Z3, Z3
 	VMAXPD       Z3, Z16, Z3
-	VMOVUPD      Z3, K1, (SI)
-	CMPQ         DI, $0x04
-	JEQ          counted_7
+	VMOVUPD      Z3, K1, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z4, K1, Z4
+	VADDPD       Z17, Z4, Z4
 	VMAXPD       Z4, Z16, Z4
-	VMOVUPD      Z4, K1, (SI)
-	CMPQ         DI, $0x05
-	JEQ          counted_7
+	VMOVUPD      Z4, K1, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z5, K1, Z5
+	VADDPD       Z17, Z5, Z5
 	VMAXPD       Z5, Z16, Z5
-	VMOVUPD      Z5, K1, (SI)
-	CMPQ         DI, $0x06
-	JEQ          counted_7
+	VMOVUPD      Z5, K1, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z6, K1, Z6
+	VADDPD       Z17, Z6, Z6
 	VMAXPD       Z6, Z16, Z6
-	VMOVUPD      Z6, K1, (SI)
-	CMPQ         DI, $0x07
-	JEQ          counted_7
+	VMOVUPD      Z6, K1, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z7, K1, Z7
+	VADDPD       Z17, Z7, Z7
 	VMAXPD       Z7, Z16, Z7
-	VMOVUPD      Z7, K1, (SI)
-	CMPQ         DI, $0x08
-	JEQ          counted_7
+	VMOVUPD      Z7, K1, (DX)
+	CMPQ         BX, $0x08
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z8, K1, Z8
+	VADDPD       Z17, Z8, Z8
 	VMAXPD       Z8, Z16, Z8
-	VMOVUPD      Z8, K1, (SI)
-	CMPQ         DI, $0x09
-	JEQ          counted_7
+	VMOVUPD      Z8, K1, (DX)
+	CMPQ         BX, $0x09
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z9, K1, Z9
+	VADDPD       Z17, Z9, Z9
 	VMAXPD       Z9, Z16, Z9
-	VMOVUPD      Z9, K1, (SI)
-	CMPQ         DI, $0x0a
-	JEQ          counted_7
+	VMOVUPD      Z9, K1, (DX)
+	CMPQ         BX, $0x0a
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z10, K1, Z10
+	VADDPD       Z17, Z10, Z10
 	VMAXPD       Z10, Z16, Z10
-	VMOVUPD      Z10, K1, (SI)
-	CMPQ         DI, $0x0b
-	JEQ          counted_7
+	VMOVUPD      Z10, K1, (DX)
+	CMPQ         BX, $0x0b
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z11, K1, Z11
+	VADDPD       Z17, Z11, Z11
 	VMAXPD       Z11, Z16, Z11
-	VMOVUPD      Z11, K1, (SI)
-	CMPQ         DI, $0x0c
-	JEQ          counted_7
+	VMOVUPD      Z11, K1, (DX)
+	CMPQ         BX, $0x0c
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z12, K1, Z12
+	VADDPD       Z17, Z12, Z12
 	VMAXPD       Z12, Z16, Z12
-	VMOVUPD      Z12, K1, (SI)
-	CMPQ         DI, $0x0d
-	JEQ          counted_7
+	VMOVUPD      Z12, K1, (DX)
+	CMPQ         BX, $0x0d
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z13, K1, Z13
+	VADDPD       Z17, Z13, Z13
 	VMAXPD       Z13, Z16, Z13
-	VMOVUPD      Z13, K1, (SI)
-	CMPQ         DI, $0x0e
-	JEQ          counted_7
+	VMOVUPD      Z13, K1, (DX)
+	CMPQ         BX, $0x0e
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z14, K1, Z14
+	VADDPD       Z17, Z14, Z14
 	VMAXPD       Z14, Z16, Z14
-	VMOVUPD      Z14, K1, (SI)
-	CMPQ         DI, $0x0f
-	JEQ          counted_7
+	VMOVUPD      Z14, K1, (DX)
+	CMPQ         BX, $0x0f
+	JEQ          counted_8
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Z15, K1, Z15
+	VADDPD       Z17, Z15, Z15
 	VMAXPD       Z15, Z16, Z15
-	VMOVUPD      Z15, K1, (SI)
+	VMOVUPD      Z15, K1, (DX)
 
-counted_7:
-	JMP done_1
+counted_8:
+done_3:
+	JMP done_2
 
-then_1:
+then_2:
+	MOVQ   24(SP), CX
+	SUBQ   $0x00, CX
+	XORL   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
 	CMPB   168(AX), $0x00
-	JNE    then_2
+	JNE    then_4
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -3601,70 +3843,70 @@ then_1:
 	MOVQ   16(SP), BX
 	VADDPD (DX), Z0, K1, Z0
 	CMPQ   BX, $0x01
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z1, K1, Z1
 	CMPQ   BX, $0x02
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z2, K1, Z2
 	CMPQ   BX, $0x03
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z3, K1, Z3
 	CMPQ   BX, $0x04
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z4, K1, Z4
 	CMPQ   BX, $0x05
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z5, K1, Z5
 	CMPQ   BX, $0x06
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z6, K1, Z6
 	CMPQ   BX, $0x07
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z7, K1, Z7
 	CMPQ   BX, $0x08
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z8, K1, Z8
 	CMPQ   BX, $0x09
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z9, K1, Z9
 	CMPQ   BX, $0x0a
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z10, K1, Z10
 	CMPQ   BX, $0x0b
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z11, K1, Z11
 	CMPQ   BX, $0x0c
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z12, K1, Z12
 	CMPQ   BX, $0x0d
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z13, K1, Z13
 	CMPQ   BX, $0x0e
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z14, K1, Z14
 	CMPQ   BX, $0x0f
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPD (DX), Z15, K1, Z15
 
-counted_8:
-	JMP done_2
+counted_9:
+	JMP done_4
 
-then_2:
+then_4:
 	VBROADCASTSD 144(AX), Z17
 	VBROADCASTSD 152(AX), Z18
 	MOVQ         120(AX), CX
@@ -3679,98 +3921,98 @@ then_2:
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z7
 	CMPQ         BX, $0x08
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z8
 	CMPQ         BX, $0x09
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z9
 	CMPQ         BX, $0x0a
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z10
 	CMPQ         BX, $0x0b
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z11
 	CMPQ         BX, $0x0c
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z12
 	CMPQ         BX, $0x0d
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z13
 	CMPQ         BX, $0x0e
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z14
 	CMPQ         BX, $0x0f
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VMULPD       Z16, Z18, Z16
 	VFMADD213PD  Z16, Z17, Z15
 
-counted_9:
-done_2:
+counted_10:
+done_4:
 	VBROADCASTSD 160(AX), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -3789,10 +4031,10 @@ done_2:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 	CMPQ         128(AX), $0x00
-	JEQ          skip_20
+	JEQ          skip_21
 	VXORPS       Z17, Z17, Z17
 	CMPB         169(AX), $0x00
-	JNE          then_3
+	JNE          then_5
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -3805,100 +4047,100 @@ done_2:
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z0, K2, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z1, K2, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z2, K2, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z3, K2, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z4, K2, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z5, K2, Z5
 	CMPQ         BX, $0x06
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z6, K2, Z6
 	CMPQ         BX, $0x07
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z7, K2, Z7
 	CMPQ         BX, $0x08
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z8, K2, Z8
 	CMPQ         BX, $0x09
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z9, K2, Z9
 	CMPQ         BX, $0x0a
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z10, K2, Z10
 	CMPQ         BX, $0x0b
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z11, K2, Z11
 	CMPQ         BX, $0x0c
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z12, K2, Z12
 	CMPQ         BX, $0x0d
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z13, K2, Z13
 	CMPQ         BX, $0x0e
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z14, K2, Z14
 	CMPQ         BX, $0x0f
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Z16
 	VCMPPD       $0x1e, Z17, Z16, K2
 	VMOVAPD.Z    Z15, K2, Z15
 
-counted_10:
-	JMP done_3
+counted_11:
+	JMP done_5
 
-then_3:
+then_5:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -3911,99 +4153,99 @@ then_3:
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z0, Z16, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z1, Z16, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z2, Z16, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z3, Z16, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z4, Z16, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z5, Z16, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z6, Z16, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z7, Z16, Z7
 	CMPQ      BX, $0x08
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z8, Z16, Z8
 	CMPQ      BX, $0x09
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z9, Z16, Z9
 	CMPQ      BX, $0x0a
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z10, Z16, Z10
 	CMPQ      BX, $0x0b
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z11, Z16, Z11
 	CMPQ      BX, $0x0c
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z12, Z16, Z12
 	CMPQ      BX, $0x0d
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z13, Z16, Z13
 	CMPQ      BX, $0x0e
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z14, Z16, Z14
 	CMPQ      BX, $0x0f
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z16
 	VPSRAQ    $0x3f, Z16, Z16
 	VANDNPS   Z15, Z16, Z15
 
-counted_11:
-done_3:
-skip_20:
+counted_12:
+done_5:
+skip_21:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -4014,68 +4256,72 @@ skip_20:
 	MOVQ    16(SP), BX
 	VMOVUPD Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z7, K1, (DX)
 	CMPQ    BX, $0x08
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z8, K1, (DX)
 	CMPQ    BX, $0x09
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z9, K1, (DX)
 	CMPQ    BX, $0x0a
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z10, K1, (DX)
 	CMPQ    BX, $0x0b
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z11, K1, (DX)
 	CMPQ    BX, $0x0c
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z12, K1, (DX)
 	CMPQ    BX, $0x0d
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z13, K1, (DX)
 	CMPQ    BX, $0x0e
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z14, K1, (DX)
 	CMPQ    BX, $0x0f
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPD Z15, K1, (DX)
 
-counted_12:
-done_1:
+counted_13:
+done_2:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
 	MOVQ 8(SP), CX
 	ADDQ 24(SP), CX
 	CMPQ CX, 8(AX)
@@ -4088,9 +4334,6 @@ done_1:
 TEXT ·multiplyFewRowsAVX2F32(SB), $136-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 104(SP)
-	MOVQ $0x00000000, (SP)
-	MOVQ (AX), CX
-	MOVQ CX, 16(SP)
 	MOVQ 48(AX), CX
 	MOVQ CX, 112(SP)
 	MOVQ $0x00000000, 120(SP)
@@ -4120,7 +4363,26 @@ sweep_1:
 	XORQ    DX, DX
 
 skip_1:
-	MOVQ    DX, 120(SP)
+	MOVQ DX, 120(SP)
+	XORL CX, CX
+
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x08
+	JLE  skip_2
+	CMPQ DX, $0x0c
+	JLT  then_1
+	MOVQ $0x00000008, DX
+	JMP  done_1
+
+then_1:
+	SHRQ $0x01, DX
+
+done_1:
+skip_2:
+	MOVQ    CX, (SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    88(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -4128,7 +4390,7 @@ skip_1:
 	ADDQ    80(AX), DX
 	MOVQ    24(SP), BX
 	CMPQ    BX, 104(SP)
-	JEQ     skip_2
+	JEQ     skip_3
 	MOVQ    BX, 104(SP)
 	DECQ    BX
 	IMULQ   CX, BX
@@ -4166,7 +4428,12 @@ skip_1:
 	CMPQ    SI, BX
 	CMOVQGT BX, SI
 
-skip_2:
+skip_3:
+	MOVQ   32(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, SI
+	IMULQ  (SP), SI
+	ADDQ   24(AX), SI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4175,9 +4442,6 @@ skip_2:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   24(AX), BX
-	MOVQ   32(AX), SI
-	SHLQ   $0x02, SI
 	MOVQ   16(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -4191,7 +4455,7 @@ skip_2:
 	SHLQ   $0x02, R10
 	MOVQ   16(AX), R11
 	SUBQ   $0x00000008, R11
-	JLT    skip_3
+	JLT    skip_4
 
 step_1:
 	MOVQ        40(SP), R12
@@ -4225,21 +4489,21 @@ step_1:
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
 	CMPB        158(AX), $0x00
-	JEQ         skip_4
+	JEQ         skip_5
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000080, R9
-	JGT         skip_5
+	JGT         skip_6
 	ADDQ        R9, R8
 	ADDQ        128(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
+skip_6:
 skip_5:
-skip_4:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_6
+	JEQ     skip_7
 	VMOVUPS Y10, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Y8, (CX)
@@ -4249,8 +4513,8 @@ skip_4:
 	VMOVUPS Y11, (CX)
 	ADDQ    R10, CX
 
-skip_6:
-	MOVQ         BX, R12
+skip_7:
+	MOVQ         SI, R12
 	VBROADCASTSS (R12), Y9
 	VFMADD231PS  Y9, Y10, Y0
 	VBROADCASTSS 4(R12), Y9
@@ -4259,7 +4523,7 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y0
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y0
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x01
 	JEQ          counted_1
 	VBROADCASTSS (R12), Y9
@@ -4270,7 +4534,7 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y1
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y1
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x02
 	JEQ          counted_1
 	VBROADCASTSS (R12), Y9
@@ -4281,7 +4545,7 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y2
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y2
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x03
 	JEQ          counted_1
 	VBROADCASTSS (R12), Y9
@@ -4292,7 +4556,7 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y3
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y3
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x04
 	JEQ          counted_1
 	VBROADCASTSS (R12), Y9
@@ -4303,7 +4567,7 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y4
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y4
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x05
 	JEQ          counted_1
 	VBROADCASTSS (R12), Y9
@@ -4314,7 +4578,7 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y5
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y5
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x06
 	JEQ          counted_1
 	VBROADCASTSS (R12), Y9
@@ -4325,7 +4589,7 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y6
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y6
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x07
 	JEQ          counted_1
 	VBROADCASTSS (R12), Y9
@@ -4336,10 +4600,10 @@ skip_6:
 	VFMADD231PS  Y9, Y12, Y7
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y7
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 
 counted_1:
-	ADDQ        $0x10, BX
+	ADDQ        $0x10, SI
 	ADDQ        $0x10, DX
 	MOVQ        64(SP), R12
 	MOVQ        96(SP), R13
@@ -4354,21 +4618,21 @@ counted_1:
 	VSHUFPS     $0x88, Y11, Y14, Y12
 	VSHUFPS     $0xdd, Y11, Y14, Y11
 	CMPB        158(AX), $0x00
-	JEQ         skip_7
+	JEQ         skip_8
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000080, R9
-	JGT         skip_8
+	JGT         skip_9
 	ADDQ        R9, R8
 	ADDQ        128(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
+skip_9:
 skip_8:
-skip_7:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_9
+	JEQ     skip_10
 	VMOVUPS Y15, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Y13, (CX)
@@ -4378,8 +4642,8 @@ skip_7:
 	VMOVUPS Y11, (CX)
 	ADDQ    R10, CX
 
-skip_9:
-	MOVQ         BX, R12
+skip_10:
+	MOVQ         SI, R12
 	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y14, Y15, Y0
 	VBROADCASTSS 4(R12), Y14
@@ -4388,7 +4652,7 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y0
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y0
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x01
 	JEQ          counted_2
 	VBROADCASTSS (R12), Y14
@@ -4399,7 +4663,7 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y1
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y1
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x02
 	JEQ          counted_2
 	VBROADCASTSS (R12), Y14
@@ -4410,7 +4674,7 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y2
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y2
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x03
 	JEQ          counted_2
 	VBROADCASTSS (R12), Y14
@@ -4421,7 +4685,7 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y3
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y3
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x04
 	JEQ          counted_2
 	VBROADCASTSS (R12), Y14
@@ -4432,7 +4696,7 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y4
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y4
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x05
 	JEQ          counted_2
 	VBROADCASTSS (R12), Y14
@@ -4443,7 +4707,7 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y5
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y5
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x06
 	JEQ          counted_2
 	VBROADCASTSS (R12), Y14
@@ -4454,7 +4718,7 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y6
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y6
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x07
 	JEQ          counted_2
 	VBROADCASTSS (R12), Y14
@@ -4465,18 +4729,18 @@ skip_9:
 	VFMADD231PS  Y14, Y12, Y7
 	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y11, Y7
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 
 counted_2:
-	ADDQ $0x10, BX
+	ADDQ $0x10, SI
 	ADDQ $0x10, DX
 	SUBQ $0x00000008, R11
 	JGE  step_1
 
-skip_3:
+skip_4:
 	ADDQ $0x00000008, R11
 	SUBQ $0x00000004, R11
-	JLT  skip_10
+	JLT  skip_11
 
 step_2:
 	MOVQ        40(SP), R12
@@ -4504,21 +4768,21 @@ step_2:
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
 	CMPB        158(AX), $0x00
-	JEQ         skip_11
+	JEQ         skip_12
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000080, R9
-	JGT         skip_12
+	JGT         skip_13
 	ADDQ        R9, R8
 	ADDQ        128(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
+skip_13:
 skip_12:
-skip_11:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_13
+	JEQ     skip_14
 	VMOVUPS Y10, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Y8, (CX)
@@ -4528,8 +4792,8 @@ skip_11:
 	VMOVUPS Y11, (CX)
 	ADDQ    R10, CX
 
-skip_13:
-	MOVQ         BX, R12
+skip_14:
+	MOVQ         SI, R12
 	VBROADCASTSS (R12), Y9
 	VFMADD231PS  Y9, Y10, Y0
 	VBROADCASTSS 4(R12), Y9
@@ -4538,7 +4802,7 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y0
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y0
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x01
 	JEQ          counted_3
 	VBROADCASTSS (R12), Y9
@@ -4549,7 +4813,7 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y1
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y1
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x02
 	JEQ          counted_3
 	VBROADCASTSS (R12), Y9
@@ -4560,7 +4824,7 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y2
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y2
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x03
 	JEQ          counted_3
 	VBROADCASTSS (R12), Y9
@@ -4571,7 +4835,7 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y3
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y3
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x04
 	JEQ          counted_3
 	VBROADCASTSS (R12), Y9
@@ -4582,7 +4846,7 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y4
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y4
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x05
 	JEQ          counted_3
 	VBROADCASTSS (R12), Y9
@@ -4593,7 +4857,7 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y5
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y5
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x06
 	JEQ          counted_3
 	VBROADCASTSS (R12), Y9
@@ -4604,7 +4868,7 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y6
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y6
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x07
 	JEQ          counted_3
 	VBROADCASTSS (R12), Y9
@@ -4615,18 +4879,18 @@ skip_13:
 	VFMADD231PS  Y9, Y12, Y7
 	VBROADCASTSS 12(R12), Y9
 	VFMADD231PS  Y9, Y11, Y7
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 
 counted_3:
-	ADDQ $0x10, BX
+	ADDQ $0x10, SI
 	ADDQ $0x10, DX
 	SUBQ $0x00000004, R11
 	JGE  step_2
 
-skip_10:
+skip_11:
 	ADDQ        $0x00000004, R11
 	TESTQ       R11, R11
-	JZ          skip_14
+	JZ          skip_15
 	MOVQ        R11, R9
 	LEAQ        ·laneWindow+32(SB), R8
 	NEGQ        R9
@@ -4660,9 +4924,9 @@ skip_10:
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
 	CMPQ        R11, $0x03
-	JLT         skip_15
+	JLT         skip_16
 	CMPQ        48(AX), $0x00
-	JEQ         skip_16
+	JEQ         skip_17
 	VMOVUPS     Y10, (CX)
 	ADDQ        R10, CX
 	VMOVUPS     Y8, (CX)
@@ -4670,15 +4934,15 @@ skip_10:
 	VMOVUPS     Y12, (CX)
 	ADDQ        R10, CX
 
-skip_16:
-	MOVQ         BX, CX
+skip_17:
+	MOVQ         SI, CX
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y0
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y0
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y0
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x01
 	JEQ          counted_4
 	VBROADCASTSS (CX), Y9
@@ -4687,7 +4951,7 @@ skip_16:
 	VFMADD231PS  Y9, Y8, Y1
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y1
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x02
 	JEQ          counted_4
 	VBROADCASTSS (CX), Y9
@@ -4696,7 +4960,7 @@ skip_16:
 	VFMADD231PS  Y9, Y8, Y2
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y2
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x03
 	JEQ          counted_4
 	VBROADCASTSS (CX), Y9
@@ -4705,7 +4969,7 @@ skip_16:
 	VFMADD231PS  Y9, Y8, Y3
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y3
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x04
 	JEQ          counted_4
 	VBROADCASTSS (CX), Y9
@@ -4714,7 +4978,7 @@ skip_16:
 	VFMADD231PS  Y9, Y8, Y4
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y4
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x05
 	JEQ          counted_4
 	VBROADCASTSS (CX), Y9
@@ -4723,7 +4987,7 @@ skip_16:
 	VFMADD231PS  Y9, Y8, Y5
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y5
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x06
 	JEQ          counted_4
 	VBROADCASTSS (CX), Y9
@@ -4732,7 +4996,7 @@ skip_16:
 	VFMADD231PS  Y9, Y8, Y6
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y6
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x07
 	JEQ          counted_4
 	VBROADCASTSS (CX), Y9
@@ -4741,221 +5005,276 @@ skip_16:
 	VFMADD231PS  Y9, Y8, Y7
 	VBROADCASTSS 8(CX), Y9
 	VFMADD231PS  Y9, Y12, Y7
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 
 counted_4:
-	ADDQ $0x0c, BX
+	ADDQ $0x0c, SI
 	JMP  cases_done_1
 
-skip_15:
+skip_16:
 	CMPQ    R11, $0x02
-	JLT     skip_17
+	JLT     skip_18
 	CMPQ    48(AX), $0x00
-	JEQ     skip_18
+	JEQ     skip_19
 	VMOVUPS Y10, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Y8, (CX)
 	ADDQ    R10, CX
 
-skip_18:
-	MOVQ         BX, CX
+skip_19:
+	MOVQ         SI, CX
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y0
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y0
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x01
 	JEQ          counted_5
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y1
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x02
 	JEQ          counted_5
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y2
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x03
 	JEQ          counted_5
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y3
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x04
 	JEQ          counted_5
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y4
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x05
 	JEQ          counted_5
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y5
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x06
 	JEQ          counted_5
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y6
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x07
 	JEQ          counted_5
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y7
 	VBROADCASTSS 4(CX), Y9
 	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 
 counted_5:
-	ADDQ $0x08, BX
+	ADDQ $0x08, SI
 	JMP  cases_done_1
 
-skip_17:
+skip_18:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_19
+	JEQ     skip_20
 	VMOVUPS Y10, (CX)
 	ADDQ    R10, CX
 
-skip_19:
-	MOVQ         BX, CX
+skip_20:
+	MOVQ         SI, CX
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x01
 	JEQ          counted_6
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x02
 	JEQ          counted_6
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x03
 	JEQ          counted_6
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x04
 	JEQ          counted_6
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x05
 	JEQ          counted_6
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x06
 	JEQ          counted_6
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x07
 	JEQ          counted_6
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 
 counted_6:
-	ADDQ $0x04, BX
+	ADDQ $0x04, SI
 
 cases_done_1:
-skip_14:
-	MOVQ         24(SP), CX
-	SUBQ         $0x00, CX
-	MOVQ         CX, BX
-	LEAQ         ·laneWindow+32(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*4), Y8
-	CMPQ         CX, $0x08
-	JNE          then_1
+skip_15:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
+	ORQ          120(AX), CX
 	JNZ          then_2
-	VBROADCASTSS 152(AX), Y9
-	MOVQ         120(AX), CX
+	CMPQ         24(SP), $0x08
+	JNE          then_3
+	VBROADCASTSS 152(AX), Y8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*4), Y9
+	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         16(SP), DI
-	VADDPS       (DX), Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMOVUPS      Y0, (SI)
-	CMPQ         DI, $0x01
+	MOVQ         16(SP), BX
+	VADDPS       Y9, Y0, Y0
+	VMAXPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (DX)
+	CMPQ         BX, $0x01
 	JEQ          counted_7
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMOVUPS      Y1, (SI)
-	CMPQ         DI, $0x02
+	VADDPS       Y9, Y1, Y1
+	VMAXPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (DX)
+	CMPQ         BX, $0x02
 	JEQ          counted_7
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMOVUPS      Y2, (SI)
-	CMPQ         DI, $0x03
+	VADDPS       Y9, Y2, Y2
+	VMAXPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (DX)
+	CMPQ         BX, $0x03
 	JEQ          counted_7
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMOVUPS      Y3, (SI)
-	CMPQ         DI, $0x04
+	VADDPS       Y9, Y3, Y3
+	VMAXPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (DX)
+	CMPQ         BX, $0x04
 	JEQ          counted_7
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMOVUPS      Y4, (SI)
-	CMPQ         DI, $0x05
+	VADDPS       Y9, Y4, Y4
+	VMAXPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (DX)
+	CMPQ         BX, $0x05
 	JEQ          counted_7
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMOVUPS      Y5, (SI)
-	CMPQ         DI, $0x06
+	VADDPS       Y9, Y5, Y5
+	VMAXPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (DX)
+	CMPQ         BX, $0x06
 	JEQ          counted_7
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMOVUPS      Y6, (SI)
-	CMPQ         DI, $0x07
+	VADDPS       Y9, Y6, Y6
+	VMAXPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (DX)
+	CMPQ         BX, $0x07
 	JEQ          counted_7
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPS       (DX), Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      Y7, (SI)
+	VADDPS       Y9, Y7, Y7
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      Y7, (DX)
 
 counted_7:
+	JMP done_3
+
+then_3:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, DX
+	LEAQ         ·laneWindow+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*4), Y8
+	VBROADCASTSS 152(AX), Y9
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMASKMOVPS   (CX)(DX*4), Y8, Y10
+	MOVQ         104(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VADDPS       Y10, Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMASKMOVPS   Y0, Y8, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPS       Y10, Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VMASKMOVPS   Y1, Y8, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPS       Y10, Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VMASKMOVPS   Y2, Y8, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPS       Y10, Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMASKMOVPS   Y3, Y8, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPS       Y10, Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VMASKMOVPS   Y4, Y8, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPS       Y10, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMASKMOVPS   Y5, Y8, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPS       Y10, Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VMASKMOVPS   Y6, Y8, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_8
+	ADDQ         CX, DX
+	VADDPS       Y10, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMASKMOVPS   Y7, Y8, (DX)
+
+counted_8:
+done_3:
 	JMP done_2
 
 then_2:
+	CMPQ   24(SP), $0x08
+	JNE    then_4
 	CMPB   156(AX), $0x00
-	JNE    then_3
+	JNE    then_5
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -4966,40 +5285,40 @@ then_2:
 	MOVQ   16(SP), BX
 	VADDPS (DX), Y0, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPS (DX), Y1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPS (DX), Y2, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPS (DX), Y3, Y3
 	CMPQ   BX, $0x04
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPS (DX), Y4, Y4
 	CMPQ   BX, $0x05
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPS (DX), Y5, Y5
 	CMPQ   BX, $0x06
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPS (DX), Y6, Y6
 	CMPQ   BX, $0x07
-	JEQ    counted_8
+	JEQ    counted_9
 	ADDQ   CX, DX
 	VADDPS (DX), Y7, Y7
 
-counted_8:
-	JMP done_3
+counted_9:
+	JMP done_5
 
-then_3:
-	VBROADCASTSS 144(AX), Y10
-	VBROADCASTSS 148(AX), Y11
+then_5:
+	VBROADCASTSS 144(AX), Y9
+	VBROADCASTSS 148(AX), Y10
 	MOVQ         120(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -5008,60 +5327,60 @@ then_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y0
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y1
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y2
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y3
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y4
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y5
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y6
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_9
+	JEQ          counted_10
 	ADDQ         CX, DX
-	VMULPS       (DX), Y11, Y9
-	VFMADD213PS  Y9, Y10, Y7
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y7
 
-counted_9:
-done_3:
-	VBROADCASTSS 152(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
+counted_10:
+done_5:
+	VBROADCASTSS 152(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_20
-	VXORPS       Y10, Y10, Y10
+	JEQ          skip_21
+	VXORPS       Y9, Y9, Y9
 	CMPB         157(AX), $0x00
-	JNE          then_4
+	JNE          then_6
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -5070,56 +5389,56 @@ done_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y3, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y4, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y5, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y6, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_10
+	JEQ          counted_11
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
+	VMOVUPS      (DX), Y8
+	VCMPPS       $0x1e, Y9, Y8, Y8
+	VANDPS       Y8, Y7, Y7
 
-counted_10:
-	JMP done_4
+counted_11:
+	JMP done_6
 
-then_4:
+then_6:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -5128,47 +5447,47 @@ then_4:
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*4), DX
 	MOVQ      16(SP), BX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y0, Y0
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y1, Y1
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y2, Y2
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y3, Y3
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y4, Y4
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y5, Y5
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y6, Y6
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPS Y9, Y10, Y7, Y7
+	VMOVUPS   (DX), Y8
+	VBLENDVPS Y8, Y9, Y7, Y7
 
-counted_11:
-done_4:
-skip_20:
+counted_12:
+done_6:
+skip_21:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -5179,125 +5498,46 @@ skip_20:
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_12:
-done_2:
-	JMP done_1
-
-then_1:
-	MOVBQZX      156(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_5
-	VBROADCASTSS 152(AX), Y9
-	MOVQ         120(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         16(SP), DI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y0, Y0
-	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_13
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_13
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_13
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (SI)
-	CMPQ         DI, $0x04
-	JEQ          counted_13
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (SI)
-	CMPQ         DI, $0x05
-	JEQ          counted_13
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (SI)
-	CMPQ         DI, $0x06
-	JEQ          counted_13
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (SI)
-	CMPQ         DI, $0x07
-	JEQ          counted_13
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPS   (DX), Y8, Y10
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (SI)
-
 counted_13:
-	JMP done_5
+	JMP done_4
 
-then_5:
+then_4:
+	MOVQ       24(SP), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, DX
+	LEAQ       ·laneWindow+32(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*4), Y8
 	CMPB       156(AX), $0x00
-	JNE        then_6
+	JNE        then_7
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -5345,9 +5585,9 @@ then_5:
 	VADDPS     Y9, Y7, Y7
 
 counted_14:
-	JMP done_6
+	JMP done_7
 
-then_6:
+then_7:
 	VBROADCASTSS 144(AX), Y10
 	VBROADCASTSS 148(AX), Y11
 	MOVQ         120(AX), CX
@@ -5405,7 +5645,7 @@ then_6:
 	VFMADD213PS  Y9, Y10, Y7
 
 counted_15:
-done_6:
+done_7:
 	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -5416,10 +5656,10 @@ done_6:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_21
+	JEQ          skip_22
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
-	JNE          then_7
+	JNE          then_8
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -5475,9 +5715,9 @@ done_6:
 	VANDPS       Y9, Y7, Y7
 
 counted_16:
-	JMP done_7
+	JMP done_8
 
-then_7:
+then_8:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -5525,8 +5765,8 @@ then_7:
 	VBLENDVPS  Y9, Y10, Y7, Y7
 
 counted_17:
-done_7:
-skip_21:
+done_8:
+skip_22:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -5566,8 +5806,12 @@ skip_21:
 	VMASKMOVPS Y7, Y8, (DX)
 
 counted_18:
-done_5:
-done_1:
+done_4:
+done_2:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
 	MOVQ 8(SP), CX
 	ADDQ 24(SP), CX
 	CMPQ CX, 8(AX)
@@ -5580,9 +5824,6 @@ done_1:
 TEXT ·multiplyFewRowsAVX2F64(SB), $104-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 72(SP)
-	MOVQ $0x00000000, (SP)
-	MOVQ (AX), CX
-	MOVQ CX, 16(SP)
 	MOVQ 48(AX), CX
 	MOVQ CX, 80(SP)
 	MOVQ $0x00000000, 88(SP)
@@ -5612,7 +5853,26 @@ sweep_1:
 	XORQ    DX, DX
 
 skip_1:
-	MOVQ    DX, 88(SP)
+	MOVQ DX, 88(SP)
+	XORL CX, CX
+
+sweep_2:
+	MOVQ (AX), DX
+	SUBQ CX, DX
+	CMPQ DX, $0x08
+	JLE  skip_2
+	CMPQ DX, $0x0c
+	JLT  then_1
+	MOVQ $0x00000008, DX
+	JMP  done_1
+
+then_1:
+	SHRQ $0x01, DX
+
+done_1:
+skip_2:
+	MOVQ    CX, (SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    88(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -5620,7 +5880,7 @@ skip_1:
 	ADDQ    80(AX), DX
 	MOVQ    24(SP), BX
 	CMPQ    BX, 72(SP)
-	JEQ     skip_2
+	JEQ     skip_3
 	MOVQ    BX, 72(SP)
 	DECQ    BX
 	IMULQ   CX, BX
@@ -5642,7 +5902,12 @@ skip_1:
 	CMPQ    SI, BX
 	CMOVQGT BX, SI
 
-skip_2:
+skip_3:
+	MOVQ   32(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   BX, SI
+	IMULQ  (SP), SI
+	ADDQ   24(AX), SI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5651,9 +5916,6 @@ skip_2:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   24(AX), BX
-	MOVQ   32(AX), SI
-	SHLQ   $0x03, SI
 	MOVQ   16(SP), DI
 	MOVQ   CX, R8
 	MOVQ   16(AX), R9
@@ -5667,7 +5929,7 @@ skip_2:
 	SHLQ   $0x03, R10
 	MOVQ   16(AX), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_3
+	JLT    skip_4
 
 step_1:
 	MOVQ        40(SP), R12
@@ -5685,174 +5947,174 @@ step_1:
 	VSHUFPD     $0x00, Y9, Y8, Y10
 	VSHUFPD     $0x0f, Y9, Y8, Y9
 	CMPB        170(AX), $0x00
-	JEQ         skip_4
+	JEQ         skip_5
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000040, R9
-	JGT         skip_5
+	JGT         skip_6
 	ADDQ        R9, R8
 	ADDQ        96(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x03, R9
 
+skip_6:
 skip_5:
-skip_4:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_6
+	JEQ     skip_7
 	VMOVUPS Y10, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Y9, (CX)
 	ADDQ    R10, CX
 
-skip_6:
-	MOVQ         BX, R12
+skip_7:
+	MOVQ         SI, R12
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y0
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x01
 	JEQ          counted_1
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y1
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x02
 	JEQ          counted_1
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y2
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x03
 	JEQ          counted_1
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y3
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y3
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x04
 	JEQ          counted_1
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y4
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y4
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x05
 	JEQ          counted_1
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y5
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x06
 	JEQ          counted_1
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y6
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y6
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x07
 	JEQ          counted_1
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y7
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y7
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 
 counted_1:
-	ADDQ       $0x10, BX
+	ADDQ       $0x10, SI
 	ADDQ       $0x10, DX
 	VSHUFPD    $0x00, Y12, Y11, Y10
 	VSHUFPD    $0x0f, Y12, Y11, Y12
 	CMPB       170(AX), $0x00
-	JEQ        skip_7
+	JEQ        skip_8
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000040, R9
-	JGT        skip_8
+	JGT        skip_9
 	ADDQ       R9, R8
 	ADDQ       96(SP), R8
 	MOVQ       16(AX), R9
 	SHLQ       $0x03, R9
 
+skip_9:
 skip_8:
-skip_7:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_9
+	JEQ     skip_10
 	VMOVUPS Y10, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Y12, (CX)
 	ADDQ    R10, CX
 
-skip_9:
-	MOVQ         BX, R12
+skip_10:
+	MOVQ         SI, R12
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y0
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y0
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x01
 	JEQ          counted_2
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y1
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y1
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x02
 	JEQ          counted_2
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y2
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y2
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x03
 	JEQ          counted_2
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y3
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y3
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x04
 	JEQ          counted_2
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y4
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y4
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x05
 	JEQ          counted_2
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y5
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y5
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x06
 	JEQ          counted_2
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y6
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y6
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x07
 	JEQ          counted_2
 	VBROADCASTSD (R12), Y11
 	VFMADD231PD  Y11, Y10, Y7
 	VBROADCASTSD 8(R12), Y11
 	VFMADD231PD  Y11, Y12, Y7
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 
 counted_2:
-	ADDQ $0x10, BX
+	ADDQ $0x10, SI
 	ADDQ $0x10, DX
 	SUBQ $0x00000004, R11
 	JGE  step_1
 
-skip_3:
+skip_4:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_10
+	JLT  skip_11
 
 step_2:
 	MOVQ        40(SP), R12
@@ -5866,92 +6128,92 @@ step_2:
 	VSHUFPD     $0x00, Y9, Y8, Y10
 	VSHUFPD     $0x0f, Y9, Y8, Y9
 	CMPB        170(AX), $0x00
-	JEQ         skip_11
+	JEQ         skip_12
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000040, R9
-	JGT         skip_12
+	JGT         skip_13
 	ADDQ        R9, R8
 	ADDQ        96(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x03, R9
 
+skip_13:
 skip_12:
-skip_11:
 	CMPQ    48(AX), $0x00
-	JEQ     skip_13
+	JEQ     skip_14
 	VMOVUPS Y10, (CX)
 	ADDQ    R10, CX
 	VMOVUPS Y9, (CX)
 	ADDQ    R10, CX
 
-skip_13:
-	MOVQ         BX, R12
+skip_14:
+	MOVQ         SI, R12
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y0
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x01
 	JEQ          counted_3
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y1
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x02
 	JEQ          counted_3
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y2
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x03
 	JEQ          counted_3
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y3
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y3
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x04
 	JEQ          counted_3
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y4
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y4
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x05
 	JEQ          counted_3
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y5
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x06
 	JEQ          counted_3
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y6
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y6
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 	CMPQ         DI, $0x07
 	JEQ          counted_3
 	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y8, Y10, Y7
 	VBROADCASTSD 8(R12), Y8
 	VFMADD231PD  Y8, Y9, Y7
-	ADDQ         SI, R12
+	ADDQ         BX, R12
 
 counted_3:
-	ADDQ $0x10, BX
+	ADDQ $0x10, SI
 	ADDQ $0x10, DX
 	SUBQ $0x00000002, R11
 	JGE  step_2
 
-skip_10:
+skip_11:
 	ADDQ        $0x00000002, R11
 	TESTQ       R11, R11
-	JZ          skip_14
+	JZ          skip_15
 	MOVQ        R11, R9
 	LEAQ        ·laneWindow+32(SB), R8
 	NEGQ        R9
@@ -5969,141 +6231,196 @@ skip_10:
 	VSHUFPD     $0x00, Y9, Y8, Y10
 	VSHUFPD     $0x0f, Y9, Y8, Y9
 	CMPQ        48(AX), $0x00
-	JEQ         skip_15
+	JEQ         skip_16
 	VMOVUPS     Y10, (CX)
 	ADDQ        R10, CX
 
-skip_15:
-	MOVQ         BX, CX
+skip_16:
+	MOVQ         SI, CX
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y0
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x01
 	JEQ          counted_4
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y1
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x02
 	JEQ          counted_4
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y2
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x03
 	JEQ          counted_4
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y3
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x04
 	JEQ          counted_4
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y4
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x05
 	JEQ          counted_4
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y5
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x06
 	JEQ          counted_4
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y6
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 	CMPQ         DI, $0x07
 	JEQ          counted_4
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y8, Y10, Y7
-	ADDQ         SI, CX
+	ADDQ         BX, CX
 
 counted_4:
-	ADDQ $0x08, BX
+	ADDQ $0x08, SI
 
-skip_14:
-	MOVQ         24(SP), CX
-	SUBQ         $0x00, CX
-	MOVQ         CX, BX
-	LEAQ         ·laneWindow+32(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*8), Y8
-	CMPQ         CX, $0x04
-	JNE          then_1
+skip_15:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
+	ORQ          120(AX), CX
 	JNZ          then_2
-	VBROADCASTSD 160(AX), Y9
-	MOVQ         120(AX), CX
+	CMPQ         24(SP), $0x04
+	JNE          then_3
+	VBROADCASTSD 160(AX), Y8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*8), Y9
+	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         96(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         16(SP), DI
-	VADDPD       (DX), Y0, Y0
-	VMAXPD       Y0, Y9, Y0
-	VMOVUPS      Y0, (SI)
-	CMPQ         DI, $0x01
+	MOVQ         16(SP), BX
+	VADDPD       Y9, Y0, Y0
+	VMAXPD       Y0, Y8, Y0
+	VMOVUPS      Y0, (DX)
+	CMPQ         BX, $0x01
 	JEQ          counted_5
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMOVUPS      Y1, (SI)
-	CMPQ         DI, $0x02
+	VADDPD       Y9, Y1, Y1
+	VMAXPD       Y1, Y8, Y1
+	VMOVUPS      Y1, (DX)
+	CMPQ         BX, $0x02
 	JEQ          counted_5
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMOVUPS      Y2, (SI)
-	CMPQ         DI, $0x03
+	VADDPD       Y9, Y2, Y2
+	VMAXPD       Y2, Y8, Y2
+	VMOVUPS      Y2, (DX)
+	CMPQ         BX, $0x03
 	JEQ          counted_5
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMOVUPS      Y3, (SI)
-	CMPQ         DI, $0x04
+	VADDPD       Y9, Y3, Y3
+	VMAXPD       Y3, Y8, Y3
+	VMOVUPS      Y3, (DX)
+	CMPQ         BX, $0x04
 	JEQ          counted_5
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMOVUPS      Y4, (SI)
-	CMPQ         DI, $0x05
+	VADDPD       Y9, Y4, Y4
+	VMAXPD       Y4, Y8, Y4
+	VMOVUPS      Y4, (DX)
+	CMPQ         BX, $0x05
 	JEQ          counted_5
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMOVUPS      Y5, (SI)
-	CMPQ         DI, $0x06
+	VADDPD       Y9, Y5, Y5
+	VMAXPD       Y5, Y8, Y5
+	VMOVUPS      Y5, (DX)
+	CMPQ         BX, $0x06
 	JEQ          counted_5
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMOVUPS      Y6, (SI)
-	CMPQ         DI, $0x07
+	VADDPD       Y9, Y6, Y6
+	VMAXPD       Y6, Y8, Y6
+	VMOVUPS      Y6, (DX)
+	CMPQ         BX, $0x07
 	JEQ          counted_5
 	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VADDPD       (DX), Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (SI)
+	VADDPD       Y9, Y7, Y7
+	VMAXPD       Y7, Y8, Y7
+	VMOVUPS      Y7, (DX)
 
 counted_5:
+	JMP done_3
+
+then_3:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	MOVQ         CX, DX
+	LEAQ         ·laneWindow+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*8), Y8
+	VBROADCASTSD 160(AX), Y9
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMASKMOVPD   (CX)(DX*8), Y8, Y10
+	MOVQ         104(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VADDPD       Y10, Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMASKMOVPD   Y0, Y8, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_6
+	ADDQ         CX, DX
+	VADDPD       Y10, Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VMASKMOVPD   Y1, Y8, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_6
+	ADDQ         CX, DX
+	VADDPD       Y10, Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VMASKMOVPD   Y2, Y8, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_6
+	ADDQ         CX, DX
+	VADDPD       Y10, Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMASKMOVPD   Y3, Y8, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_6
+	ADDQ         CX, DX
+	VADDPD       Y10, Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VMASKMOVPD   Y4, Y8, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_6
+	ADDQ         CX, DX
+	VADDPD       Y10, Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VMASKMOVPD   Y5, Y8, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_6
+	ADDQ         CX, DX
+	VADDPD       Y10, Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VMASKMOVPD   Y6, Y8, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_6
+	ADDQ         CX, DX
+	VADDPD       Y10, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMASKMOVPD   Y7, Y8, (DX)
+
+counted_6:
+done_3:
 	JMP done_2
 
 then_2:
+	CMPQ   24(SP), $0x04
+	JNE    then_4
 	CMPB   168(AX), $0x00
-	JNE    then_3
+	JNE    then_5
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -6114,40 +6431,40 @@ then_2:
 	MOVQ   16(SP), BX
 	VADDPD (DX), Y0, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_6
+	JEQ    counted_7
 	ADDQ   CX, DX
 	VADDPD (DX), Y1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_6
+	JEQ    counted_7
 	ADDQ   CX, DX
 	VADDPD (DX), Y2, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_6
+	JEQ    counted_7
 	ADDQ   CX, DX
 	VADDPD (DX), Y3, Y3
 	CMPQ   BX, $0x04
-	JEQ    counted_6
+	JEQ    counted_7
 	ADDQ   CX, DX
 	VADDPD (DX), Y4, Y4
 	CMPQ   BX, $0x05
-	JEQ    counted_6
+	JEQ    counted_7
 	ADDQ   CX, DX
 	VADDPD (DX), Y5, Y5
 	CMPQ   BX, $0x06
-	JEQ    counted_6
+	JEQ    counted_7
 	ADDQ   CX, DX
 	VADDPD (DX), Y6, Y6
 	CMPQ   BX, $0x07
-	JEQ    counted_6
+	JEQ    counted_7
 	ADDQ   CX, DX
 	VADDPD (DX), Y7, Y7
 
-counted_6:
-	JMP done_3
+counted_7:
+	JMP done_5
 
-then_3:
-	VBROADCASTSD 144(AX), Y10
-	VBROADCASTSD 152(AX), Y11
+then_5:
+	VBROADCASTSD 144(AX), Y9
+	VBROADCASTSD 152(AX), Y10
 	MOVQ         120(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -6156,60 +6473,60 @@ then_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y0
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_7
+	JEQ          counted_8
 	ADDQ         CX, DX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y1
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_7
+	JEQ          counted_8
 	ADDQ         CX, DX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y2
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_7
+	JEQ          counted_8
 	ADDQ         CX, DX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y3
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_7
+	JEQ          counted_8
 	ADDQ         CX, DX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y4
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_7
+	JEQ          counted_8
 	ADDQ         CX, DX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y5
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_7
+	JEQ          counted_8
 	ADDQ         CX, DX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y6
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_7
+	JEQ          counted_8
 	ADDQ         CX, DX
-	VMULPD       (DX), Y11, Y9
-	VFMADD213PD  Y9, Y10, Y7
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y7
 
-counted_7:
-done_3:
-	VBROADCASTSD 160(AX), Y9
-	VMAXPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y9, Y7
+counted_8:
+done_5:
+	VBROADCASTSD 160(AX), Y8
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_16
-	VXORPS       Y10, Y10, Y10
+	JEQ          skip_17
+	VXORPS       Y9, Y9, Y9
 	CMPB         169(AX), $0x00
-	JNE          then_4
+	JNE          then_6
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -6218,56 +6535,56 @@ done_3:
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y0, Y0
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y1, Y1
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y2, Y2
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y3, Y3
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y3, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y4, Y4
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y4, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y5, Y5
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y5, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y6, Y6
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y6, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_8
+	JEQ          counted_9
 	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y7, Y7
+	VMOVUPS      (DX), Y8
+	VCMPPD       $0x1e, Y9, Y8, Y8
+	VANDPD       Y8, Y7, Y7
 
-counted_8:
-	JMP done_4
+counted_9:
+	JMP done_6
 
-then_4:
+then_6:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -6276,47 +6593,47 @@ then_4:
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*8), DX
 	MOVQ      16(SP), BX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y0, Y0
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_9
+	JEQ       counted_10
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y1, Y1
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_9
+	JEQ       counted_10
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y2, Y2
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_9
+	JEQ       counted_10
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y3, Y3
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_9
+	JEQ       counted_10
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y4, Y4
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_9
+	JEQ       counted_10
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y5, Y5
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_9
+	JEQ       counted_10
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y6, Y6
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_9
+	JEQ       counted_10
 	ADDQ      CX, DX
-	VMOVUPS   (DX), Y9
-	VBLENDVPD Y9, Y10, Y7, Y7
+	VMOVUPS   (DX), Y8
+	VBLENDVPD Y8, Y9, Y7, Y7
 
-counted_9:
-done_4:
-skip_16:
+counted_10:
+done_6:
+skip_17:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -6327,125 +6644,46 @@ skip_16:
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_10
+	JEQ     counted_11
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_10
+	JEQ     counted_11
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_10
+	JEQ     counted_11
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_10
+	JEQ     counted_11
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_10
+	JEQ     counted_11
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_10
+	JEQ     counted_11
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_10
+	JEQ     counted_11
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_10:
-done_2:
-	JMP done_1
-
-then_1:
-	MOVBQZX      168(AX), CX
-	ORQ          128(AX), CX
-	JNZ          then_5
-	VBROADCASTSD 160(AX), Y9
-	MOVQ         120(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         104(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         BX, SI
-	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
-	MOVQ         8(SP), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         16(SP), DI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y0, Y0
-	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (SI)
-	CMPQ         DI, $0x01
-	JEQ          counted_11
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (SI)
-	CMPQ         DI, $0x02
-	JEQ          counted_11
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (SI)
-	CMPQ         DI, $0x03
-	JEQ          counted_11
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (SI)
-	CMPQ         DI, $0x04
-	JEQ          counted_11
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (SI)
-	CMPQ         DI, $0x05
-	JEQ          counted_11
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (SI)
-	CMPQ         DI, $0x06
-	JEQ          counted_11
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (SI)
-	CMPQ         DI, $0x07
-	JEQ          counted_11
-	ADDQ         CX, DX
-	ADDQ         BX, SI
-	VMASKMOVPD   (DX), Y8, Y10
-	VADDPD       Y10, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (SI)
-
 counted_11:
-	JMP done_5
+	JMP done_4
 
-then_5:
+then_4:
+	MOVQ       24(SP), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, DX
+	LEAQ       ·laneWindow+32(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*8), Y8
 	CMPB       168(AX), $0x00
-	JNE        then_6
+	JNE        then_7
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -6493,9 +6731,9 @@ then_5:
 	VADDPD     Y9, Y7, Y7
 
 counted_12:
-	JMP done_6
+	JMP done_7
 
-then_6:
+then_7:
 	VBROADCASTSD 144(AX), Y10
 	VBROADCASTSD 152(AX), Y11
 	MOVQ         120(AX), CX
@@ -6553,7 +6791,7 @@ then_6:
 	VFMADD213PD  Y9, Y10, Y7
 
 counted_13:
-done_6:
+done_7:
 	VBROADCASTSD 160(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -6564,10 +6802,10 @@ done_6:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_17
+	JEQ          skip_18
 	VXORPS       Y10, Y10, Y10
 	CMPB         169(AX), $0x00
-	JNE          then_7
+	JNE          then_8
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -6623,9 +6861,9 @@ done_6:
 	VANDPD       Y9, Y7, Y7
 
 counted_14:
-	JMP done_7
+	JMP done_8
 
-then_7:
+then_8:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -6673,8 +6911,8 @@ then_7:
 	VBLENDVPD  Y9, Y10, Y7, Y7
 
 counted_15:
-done_7:
-skip_17:
+done_8:
+skip_18:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -6714,8 +6952,12 @@ skip_17:
 	VMASKMOVPD Y7, Y8, (DX)
 
 counted_16:
-done_5:
-done_1:
+done_4:
+done_2:
+	MOVQ (SP), CX
+	ADDQ 16(SP), CX
+	CMPQ CX, (AX)
+	JLT  sweep_2
 	MOVQ 8(SP), CX
 	ADDQ 24(SP), CX
 	CMPQ CX, 8(AX)

@@ -3,6 +3,7 @@ package asm
 import (
 	"math"
 	"runtime"
+	"unsafe"
 )
 
 // FMA is a·b + c, rounded once.
@@ -31,14 +32,15 @@ func fma32(a, b, c float32) float32 {
 }
 
 // mayBeTie reports whether x lies halfway between two float32 values, or among
-// the subnormal ones, whose ties fall at other bits.
-func mayBeTie(x float64) bool {
+// the subnormal ones, whose ties fall at other bits. It is generic only so that
+// it is inlined into generic code that another module instantiates.
+func mayBeTie[T ~float64](x T) bool {
 	const (
 		droppedBits    = 1<<29 - 1
 		halfway        = 1 << 28
 		smallestNormal = (1023 - 126) << 52
 	)
-	bits := math.Float64bits(x)
+	bits := *(*uint64)(unsafe.Pointer(&x))
 	return bits&droppedBits == halfway || bits<<1-1 < smallestNormal<<1
 }
 

@@ -27,80 +27,66 @@ func newAccumulators(c cursor, height, width int, pool *vectorPool) accumulators
 // column is the sums of a tile that is one vector wide.
 func (a accumulators) column() []vec { return slices.Concat(a.sums...) }
 
-// eachVector pairs every sum with its places in some of the block's matrices.
-// Only the last vector of a row can be partial.
-func (a accumulators) eachVector(matrices []string, last span, body func(sum vec, at []Mem, s span)) {
-	var rows, strides []reg.Register
-	for _, name := range matrices {
-		row, stride := a.corner(name)
-		rows, strides = append(rows, row), append(strides, stride)
+// spanOf is the lanes that exist in a row's j'th vector. Only the last can be
+// partial.
+func (a accumulators) spanOf(j int, last span) span {
+	if j == len(a.sums[0])-1 {
+		return last
 	}
-	upTo(word(a.rows), len(a.sums), func(i int) {
-		sums := a.sums[i]
-		for m := range rows {
-			if i > 0 {
-				ADDQ(strides[m], rows[m])
-			}
-		}
-		for j, sum := range sums {
-			s := a.t.whole()
-			if j == len(sums)-1 {
-				s = last
-			}
-			var at []Mem
-			for _, row := range rows {
-				at = append(at, Mem{Base: row, Disp: j * a.t.bytes})
-			}
-			body(sum, at, s)
-		}
-	})
+	return a.t.whole()
 }
 
-// prefetchOutput starts C's lines on their way while the chains run.
-func (a accumulators) prefetchOutput() {
-	CMPB(a.block.at("Far"), U8(0))
-	unless(JEQ, func() {
-		a.eachVector([]string{"C"}, a.t.whole(), func(_ vec, at []Mem, _ span) {
-			if at[0].Disp%lineBytes == 0 {
-				PREFETCHT0(at[0])
-			}
-		})
+// eachVector pairs every sum with its place in one of the block's matrices.
+func (a accumulators) eachVector(matrix string, last span, body func(sum vec, at Mem, s span)) {
+	row, stride := a.corner(matrix)
+	upTo(word(a.rows), len(a.sums), func(i int) {
+		if i > 0 {
+			ADDQ(stride, row)
+		}
+		for j, sum := range a.sums[i] {
+			body(sum, Mem{Base: row, Disp: j * a.t.bytes}, a.spanOf(j, last))
+		}
 	})
 }
 
 // finish completes the tile with the pool's registers to spare.
 func (a accumulators) finish(pool vectorPool) {
-	t := a.t
-	lastLanes := word(a.cols)
-	SUBQ(U8((len(a.sums[0])-1)*t.lanes()), lastLanes)
-	last := t.firstLanes(lastLanes, reg.K1, &pool)
-
-	finishWith := func(last span) func() {
+	t, width := a.t, len(a.sums[0])
+	ragged := func(finish func(last span, pool vectorPool)) func() {
 		return func() {
-			MOVBQZX(a.block.at("Scaled"), lastLanes)
-			ORQ(a.block.at("Gate"), lastLanes)
-			either(JNZ, func() { a.finishInPhases(last, pool) }, func() { a.finishPlain(last, pool) })
+			lanes, pool := word(a.cols), pool
+			SUBQ(U8((width-1)*t.lanes()), lanes)
+			finish(t.firstLanes(lanes, reg.K1, &pool), pool)
 		}
 	}
-	if t.is512() {
-		finishWith(last)()
-		return
+	// AVX2's masked store is slow on AMD, so whole vectors get code of their own.
+	wholeOrRagged := func(finish func(last span, pool vectorPool)) func() {
+		return func() {
+			CMPQ(a.cols, U8(width*t.lanes()))
+			either(JNE, ragged(finish), func() { finish(t.whole(), pool) })
+		}
 	}
-	// AVX2's masked store is slow on AMD.
-	CMPQ(lastLanes, U8(t.lanes()))
-	either(JNE, finishWith(last), finishWith(t.whole()))
+	unusual := GP64()
+	MOVBQZX(a.block.at("Scaled"), unusual)
+	ORQ(a.block.at("Gate"), unusual)
+	ORQ(a.block.at("StartRow"), unusual)
+	either(JNZ, byISA(t, ragged, wholeOrRagged)(a.finishInPhases), wholeOrRagged(a.finishLayer))
 }
 
-// finishPlain is the usual case in one sweep: c = max(floor, sum + start). The
+// finishLayer is the usual case in one sweep: c = max(floor, sum + bias). The
 // floor is the activation: 0 makes it ReLU, and -Inf the identity.
-func (a accumulators) finishPlain(last span, pool vectorPool) {
+func (a accumulators) finishLayer(last span, pool vectorPool) {
 	t := a.t
-	floor, spare := pool.take(), pool.take()
+	floor, bias := pool.take(), pool.takeN(len(a.sums[0]))
 	t.broadcast(floor, a.block.at("Floor"))
-	a.eachVector([]string{"Start", "C"}, last, func(sum vec, at []Mem, s span) {
-		s.add(sum, at[0], spare)
+	biasAt := t.index(word(a.block.at("Start")), word(a.col))
+	for j, v := range bias {
+		a.spanOf(j, last).load(v, biasAt.Offset(j*t.bytes))
+	}
+	a.eachVector("C", last, func(sum vec, at Mem, s span) {
+		t.add(sum, sum, bias[at.Disp/t.bytes])
 		t.atLeast(sum, floor, sum)
-		s.store(at[1], sum)
+		s.store(at, sum)
 	})
 }
 
@@ -108,7 +94,7 @@ func (a accumulators) finishInPhases(last span, pool vectorPool) {
 	a.fold(last, pool)
 	a.clamp(pool)
 	a.gate(last, pool)
-	a.eachVector([]string{"C"}, last, func(sum vec, at []Mem, s span) { s.store(at[0], sum) })
+	a.eachVector("C", last, func(sum vec, at Mem, s span) { s.store(at, sum) })
 }
 
 // fold is sum = alpha·sum + beta·start. With both factors 1 that is an addition,
@@ -120,13 +106,13 @@ func (a accumulators) fold(last span, pool vectorPool) {
 	either(JNE, func() {
 		t.broadcast(alpha, a.block.at("Alpha"))
 		t.broadcast(beta, a.block.at("Beta"))
-		a.eachVector([]string{"Start"}, last, func(sum vec, at []Mem, s span) {
-			t.mul(start, beta, s.operand(at[0], start))
+		a.eachVector("Start", last, func(sum vec, at Mem, s span) {
+			t.mul(start, beta, s.operand(at, start))
 			t.mulAdd(sum, alpha, start)
 		})
 	}, func() {
-		a.eachVector([]string{"Start"}, last, func(sum vec, at []Mem, s span) {
-			s.add(sum, at[0], start)
+		a.eachVector("Start", last, func(sum vec, at Mem, s span) {
+			s.add(sum, at, start)
 		})
 	})
 }
@@ -150,8 +136,8 @@ func (a accumulators) gate(last span, pool vectorPool) {
 		t.zero(zero)
 		gateBy := func(keep func(x, gate, zero vec)) func() {
 			return func() {
-				a.eachVector([]string{"Gate"}, last, func(sum vec, at []Mem, s span) {
-					s.load(gate, at[0])
+				a.eachVector("Gate", last, func(sum vec, at Mem, s span) {
+					s.load(gate, at)
 					keep(sum, gate, zero)
 				})
 			}

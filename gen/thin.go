@@ -19,20 +19,22 @@ func init() {
 func fewRowsKernel(t target) {
 	c, w, pool := t.newCursor(), t.newColumnReader(), t.vectors()
 	tile := newAccumulators(c, t.registers/2, 1, &pool)
-	c.allOf(c.row, c.rows, "Rows")
 	c.eachColumnTile(t.lanes(), func() {
-		wAt, wRow := c.rowOf("W", c.col)
-		w.setRows(c.cols, wRow)
-		a := startThin(c, "A", c.rows, tile.column())
-		ahead := startLookahead(c, wAt, wRow)
-		b, bStep := word(c.b), t.byteStride(c.block.at("BStep"))
-		w.eachSlab(wAt, c.block.at("Depth"), pool, func(columns []vec, free vec) {
-			ahead.fetch(len(columns))
-			CMPQ(c.block.at("B"), U8(0))
-			unless(JEQ, func() { t.storeColumns(b, bStep, columns) })
-			a.addTerms(columns, free)
+		c.eachRowTile(func(left reg.Register) { limitHeight(left, len(tile.sums)) }, func() {
+			wAt, wRow := c.rowOf("W", c.col)
+			w.setRows(c.cols, wRow)
+			aAt, aRow := c.rowOf("A", c.row)
+			a := t.startThin(aAt, aRow, c.rows, tile.column())
+			ahead := startLookahead(c, wAt, wRow)
+			b, bStep := word(c.b), t.byteStride(c.block.at("BStep"))
+			w.eachSlab(wAt, c.block.at("Depth"), pool, func(columns []vec, free vec) {
+				ahead.fetch(len(columns))
+				CMPQ(c.block.at("B"), U8(0))
+				unless(JEQ, func() { t.storeColumns(b, bStep, columns) })
+				a.addTerms(columns, free)
+			})
+			tile.finish(pool)
 		})
-		tile.finish(pool)
 	})
 }
 
@@ -46,7 +48,7 @@ func fewColsKernel(t target) {
 	c.eachRowTile(func(left reg.Register) { capAt(left, word(U32(t.lanes()))) }, func() {
 		aAt, aRow := c.rowOf("A", c.row)
 		a.setRows(c.rows, aRow)
-		w := startThin(c, "W", c.cols, sums)
+		w := t.startThin(word(c.block.at("W")), t.byteStride(c.block.at("WRow")), c.cols, sums)
 		ahead := startLookahead(c, aAt, aRow)
 		a.eachSlab(aAt, c.block.at("Depth"), pool, func(columns []vec, free vec) {
 			ahead.fetch(len(columns))
@@ -74,9 +76,9 @@ type thin struct {
 	sums              []vec
 }
 
-func startThin(c cursor, matrix string, count Mem, sums []vec) thin {
-	c.t.zeroAll(sums)
-	return thin{c.t, word(c.block.at(matrix)), c.t.byteStride(c.block.at(matrix + "Row")), word(count), sums}
+func (t target) startThin(at, stride reg.Register, count Mem, sums []vec) thin {
+	t.zeroAll(sums)
+	return thin{t, at, stride, word(count), sums}
 }
 
 // addTerms extends every row's chains by one term for each column.
@@ -89,43 +91,4 @@ func (m thin) addTerms(columns []vec, free vec) {
 		ADDQ(m.stride, row)
 	})
 	ADDQ(U8(len(columns)*m.t.size), m.at)
-}
-
-// A lookahead fetches the rows that the next tile will transpose, at the pace
-// at which this one reads its own.
-type lookahead struct {
-	c        cursor
-	at, left reg.Register
-	skip     Mem
-}
-
-func startLookahead(c cursor, first, stride reg.Register) lookahead {
-	l := lookahead{c: c, at: word(stride), left: c.t.byteStride(c.block.at("Depth")), skip: AllocLocal(8)}
-	SHLQ(U8(log2(c.t.lanes())), l.at)
-	ADDQ(first, l.at)
-	skip := word(stride)
-	SUBQ(l.left, skip)
-	MOVQ(skip, l.skip)
-	return l
-}
-
-func (l lookahead) fetch(columns int) {
-	t := l.c.t
-	if columns < t.slabColumns() {
-		return
-	}
-	CMPB(l.c.block.at("Far"), U8(0))
-	unless(JEQ, func() {
-		bytes := columns * t.bytes
-		for line := 0; line < bytes; line += lineBytes {
-			PREFETCHT1(Mem{Base: l.at, Disp: line})
-		}
-		ADDQ(U32(bytes), l.at)
-		SUBQ(U32(bytes), l.left)
-		unless(JGT, func() {
-			ADDQ(l.left, l.at)
-			ADDQ(l.skip, l.at)
-			MOVQ(t.byteStride(l.c.block.at("Depth")), l.left)
-		})
-	})
 }

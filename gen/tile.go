@@ -44,7 +44,6 @@ func limitHeight(left reg.Register, tallest int) {
 func multiplyTile(c cursor, tallest, width int) {
 	pool := c.t.vectors()
 	tile := newAccumulators(c, tallest, width, &pool)
-	tile.prefetchOutput()
 	eachCase(word(c.rows), 1, tallest, func(height int) {
 		Comment(fmt.Sprintf("The chains of %d rows by %d vectors.", height, width))
 		runChains(c, tile.sums[:height], height == tallest, pool)
@@ -61,7 +60,7 @@ func runChains(c cursor, sums [][]vec, unrolled bool, pool vectorPool) {
 	t := c.t
 	bRow, aElements := pool.takeN(len(sums[0])), pool.takeN(2)
 	firstRow, aRow := c.rowOf("A", c.row)
-	a, aStep := walkRows(firstRow, aRow, len(sums)), t.byteStride(c.block.at("AStep"))
+	a, aStep := walkRows(firstRow, aRow, len(sums)), c.block.at("AStep")
 	b, bStep := word(c.b), t.byteStride(c.block.at("BStep"))
 	for _, row := range sums {
 		t.zeroAll(row)
@@ -88,59 +87,32 @@ func runChains(c cursor, sums [][]vec, unrolled bool, pool vectorPool) {
 	depth := word(c.block.at("Depth"))
 	if unrolled {
 		// Nearly all time is spent here: the tallest tile, on contiguous rows of A.
-		CMPQ(aStep, U8(t.size))
+		CMPQ(aStep, U8(1))
 		unless(JNE, func() {
-			inSteps(depth, unroll, func() {
+			turn := func() {
 				for k := range unroll {
 					addTerm(k * t.size)
 				}
 				a.advance(U8(unroll * t.size))
+			}
+			CMPB(c.block.at("Far"), U8(0))
+			unless(JEQ, func() {
+				output, input := prefetchC(c, len(sums), len(bRow)), prefetchNextA(c, len(sums), len(bRow))
+				inSteps(depth, termsPerPrefetch, func() {
+					output.fetch()
+					input.fetch()
+					repeat(word(U32(termsPerPrefetch/unroll)), turn)
+				})
 			})
+			inSteps(depth, unroll, turn)
 		})
 	}
-	inSteps(depth, 1, func() {
-		addTerm(0)
-		a.advance(aStep)
+	TESTQ(depth, depth)
+	unless(JZ, func() {
+		step := t.byteStride(aStep)
+		repeat(depth, func() {
+			addTerm(0)
+			a.advance(step)
+		})
 	})
-}
-
-// A rowWalker addresses evenly spaced rows with few registers: one base for
-// every five rows, which lie 0 to 4 strides from it.
-type rowWalker struct {
-	bases           []reg.Register
-	stride, stride3 reg.Register
-}
-
-const rowsPerBase = 5
-
-func walkRows(first, stride reg.Register, rows int) rowWalker {
-	w := rowWalker{bases: []reg.Register{first}, stride: stride, stride3: GP64()}
-	if rows > 3 {
-		LEAQ(Mem{Base: stride, Index: stride, Scale: 2}, w.stride3)
-	}
-	for i := rowsPerBase; i < rows; i += rowsPerBase {
-		base := GP64()
-		LEAQ(w.row(i-1), base)
-		ADDQ(stride, base)
-		w.bases = append(w.bases, base)
-	}
-	return w
-}
-
-func (w rowWalker) row(i int) Mem {
-	base := w.bases[i/rowsPerBase]
-	switch i %= rowsPerBase; i {
-	case 0:
-		return Mem{Base: base}
-	case 3:
-		return Mem{Base: base, Index: w.stride3, Scale: 1}
-	default:
-		return Mem{Base: base, Index: w.stride, Scale: uint8(i)}
-	}
-}
-
-func (w rowWalker) advance(bytes Op) {
-	for _, base := range w.bases {
-		ADDQ(bytes, base)
-	}
 }

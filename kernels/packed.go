@@ -3,6 +3,7 @@ package kernels
 import (
 	"slices"
 
+	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/internal/option"
@@ -42,12 +43,20 @@ func (p *Packed[T]) LinearReLU(y, x Matrix[T], opts ...Option) {
 
 func (p *Packed[T]) linear(c caller, y, x *Matrix[T], relu bool, opts []Option) {
 	m, n, k := x.Rows, p.outputs, p.inputs
-	if usual := y.is(m, n) && x.is(m, k) && layout.Apart(y.Data, x.Data); !usual {
+	usual := y.is(m, n) && x.is(m, k) && layout.Apart(y.Data, x.Data)
+	if !usual {
 		check(c, 1, expect("y", y, m, n), expect("x", x, m, k))
+	}
+	path, threads := option.Resolve(opts)
+	if usual && gemm.IsSmall[T](m, n, k) {
+		var b asm.Block[T]
+		setLayer(&b, y, x, p.bias, relu)
+		gemm.RunSmall(path, &b, p.weights)
+		return
 	}
 	var product gemm.Product[T]
 	setOutput(&product, y, k)
 	setView(&product.A, x, NoTrans)
 	product.Packed, product.Bias, product.Clamp = p.weights, p.bias, relu
-	product.Run(option.Resolve(opts))
+	product.Run(path, threads)
 }

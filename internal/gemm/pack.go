@@ -34,11 +34,15 @@ func pack[T asm.Float](path asm.Path, b *asm.Block[T], src *View[T], k, depth, j
 // aBufferRow is padded so that the rows fall into different cache sets.
 func aBufferRow[T asm.Float]() int { return Chain + lineWidth[T]() }
 
-// packA moves the block's transposed A to rows in buffer.
+// packA moves the block's A to rows in buffer.
 func packA[T asm.Float](path asm.Path, b *asm.Block[T], buffer *T) {
-	lanes := asm.Lanes[T](path)
-	for k := 0; k < b.Depth; k += lanes {
-		asm.Transpose(path, asm.Advance(buffer, k), aBufferRow[T](), asm.Advance(b.A, k*b.AStep), b.AStep, min(lanes, b.Depth-k), b.Rows)
+	if b.AStep == 1 {
+		asm.CopyRows(path, buffer, aBufferRow[T](), b.A, b.ARow, b.Rows, b.Depth)
+	} else {
+		lanes := asm.Lanes[T](path)
+		for k := 0; k < b.Depth; k += lanes {
+			asm.Transpose(path, asm.Advance(buffer, k), aBufferRow[T](), asm.Advance(b.A, k*b.AStep), b.AStep, min(lanes, b.Depth-k), b.Rows)
+		}
 	}
 	b.A, b.ARow, b.AStep = buffer, aBufferRow[T](), 1
 }
@@ -83,4 +87,9 @@ func Pack[T asm.Float](path asm.Path, src View[T], k, n int) *Packed[T] {
 func (p *Packed[T]) locate(b *asm.Block[T], k, j int) {
 	depth := min(Chain, p.k-k)
 	setPanels(b, &p.data[k*p.columns+j*depth], p.width, depth)
+}
+
+// locateEdge points the block's W at term k of column j, one of the last.
+func (p *Packed[T]) locateEdge(b *asm.Block[T], k, j int) {
+	b.W, b.WRow = p.edge.at(k, j-p.edgeStart), p.edge.ColStride
 }

@@ -66,7 +66,6 @@ func (p *Product[T]) Run(path asm.Path, threads int) {
 	case p.M == 0 || p.N == 0:
 	case p.K == 0 || p.Alpha == 0:
 		p.runWithoutTerms()
-	case p.M|p.N < smallSide && p.K <= Chain && p.runSmall(path):
 	case threads != 1 && p.worthThreads() > 1:
 		p.runParallel(path, threads)
 	default:
@@ -76,6 +75,8 @@ func (p *Product[T]) Run(path asm.Path, threads int) {
 
 // zeros is the start of a block that has none. It is as wide as any block.
 var zeros [widestBlock / 8]uint64
+
+func zeroStart[T asm.Float]() *T { return (*T)(unsafe.Pointer(&zeros)) }
 
 // describe tells a block all but where B is, for the chains of a region that
 // begin at term k: the first folds into the start, and the last is clamped and
@@ -93,7 +94,7 @@ func (p *Product[T]) describe(b *asm.Block[T], r region, k int) {
 	case p.Bias != nil:
 		b.Start, b.StartRow = &p.Bias[r.j0], 0
 	default:
-		b.Start, b.StartRow = (*T)(unsafe.Pointer(&zeros)), 0
+		b.Start, b.StartRow = zeroStart[T](), 0
 	}
 	b.Scaled = b.Alpha != 1 || b.Beta != 1
 

@@ -22,11 +22,7 @@ func (p *Product[T]) runParallel(path asm.Path, limit int) {
 		p.runRegion(path, region{0, p.M, 0, p.N})
 		return
 	}
-	unit := asm.PanelWidth[T](asm.AVX512)
-	colParts := min(threads, max(1, p.N/unit))
-	rowParts := ceilDiv(threads, colParts)
-	cols := roundUp(ceilDiv(p.N, colParts), unit)
-	rows := ceilDiv(p.M, rowParts)
+	rows, cols := p.taskSize(threads)
 	across := ceilDiv(p.N, cols)
 	shared := *p // the copy escapes, so that the serial call's need not
 	parallel.For(threads, across*ceilDiv(shared.M, rows), func(task int) {
@@ -34,3 +30,22 @@ func (p *Product[T]) runParallel(path asm.Path, limit int) {
 		shared.runRegion(path, region{i, min(i+rows, shared.M), j, min(j+cols, shared.N)})
 	})
 }
+
+// taskSize cuts C into a few tasks for each thread, so that a slow core holds up
+// little. Columns are cut first, since tasks that share them each pack them.
+func (p *Product[T]) taskSize(threads int) (rows, cols int) {
+	const tasksPerThread = 4
+	panel := asm.PanelWidth[T](asm.AVX512)
+	across := min(tasksPerThread, p.N/(2*panel*threads)) * threads
+	if across == 0 && p.M < threads*rowsPerPacking {
+		across = threads
+	}
+	cols = roundUp(ceilDiv(p.N, max(across, 1)), panel)
+	across = ceilDiv(p.N, cols)
+	down := ceilDiv(threads, across)
+	down = max(down, min(ceilDiv(tasksPerThread*threads, across), p.M/rowsPerPacking)/down*down)
+	return roundUp(ceilDiv(p.M, down), 2), cols
+}
+
+// rowsPerPacking is how many rows make the cost of packing their B small.
+const rowsPerPacking = 256

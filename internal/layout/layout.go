@@ -8,12 +8,6 @@ import (
 	"github.com/basin/basin/asm"
 )
 
-// Fits reports whether a slice of the given length holds a matrix of the usual
-// kind: not empty, with sizes below 2³¹. It is small enough to be inlined.
-func Fits(rows, cols, stride, length int) bool {
-	return uint((rows-1)|(cols-1)|(stride-cols)|stride|rows|cols) < 1<<31 && int64(rows-1)*int64(stride)+int64(cols) <= int64(length)
-}
-
 // Problem says what is wrong with the matrix called name, or is "".
 func Problem(name string, rows, cols, stride, length int) string {
 	switch {
