@@ -61,10 +61,7 @@ func (a *argument[T]) footprint() layout.Footprint {
 	return layout.Of(a.matrix.Rows, a.matrix.Cols, a.matrix.Stride, a.matrix.Data)
 }
 
-// is reports whether m is a sound matrix of the given shape, and of the usual
-// kind: not empty, with sizes below 2³¹.
+// is reports whether m has the given shape, and is of the usual kind.
 func (m *Matrix[T]) is(rows, cols int) bool {
-	return m.Rows == rows && m.Cols == cols &&
-		uint((rows-1)|(cols-1)|(m.Stride-cols)|m.Stride) < 1<<31 &&
-		uint64(rows-1)*uint64(m.Stride)+uint64(cols) <= uint64(len(m.Data))
+	return m.Rows == rows && m.Cols == cols && layout.Fits(rows, cols, m.Stride, len(m.Data))
 }

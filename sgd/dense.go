@@ -37,7 +37,7 @@ type dense[T kernels.Float] struct {
 func newDense[T kernels.Float](net Network, l loss, examples int, m machine) *dense[T] {
 	width := min(examples, blockSize)
 	// An odd number of cache lines in a row spreads a column over the cache's sets.
-	line := asm.StripWidth[T]()
+	line := asm.Lanes[T](asm.AVX512)
 	stride := ((width+line-1)/line | 1) * line
 	matrix := func(rows int) kernels.Matrix[T] {
 		return kernels.Matrix[T]{Rows: rows, Cols: width, Stride: stride, Data: asm.Aligned[T](rows * stride)}

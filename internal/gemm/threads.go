@@ -11,7 +11,7 @@ const bytesPerThread = 24 << 20
 
 func (p *Product[T]) worthThreads() int {
 	// Reading an element of B from far away takes as long as several FMAs.
-	const leastRows = 6
+	const leastRows = 3
 	work := float64(max(p.M, leastRows)) * float64(p.N) * float64(p.K) * float64(asm.SizeOf[T]())
 	return int(min(work/bytesPerThread, 1<<16))
 }

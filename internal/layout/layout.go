@@ -8,6 +8,13 @@ import (
 	"github.com/basin/basin/asm"
 )
 
+// Fits reports whether a slice of the given length holds a matrix of the usual
+// kind: sound, not empty, and with sizes below 2³¹. It is generic only so that it
+// is inlined into generic code that another module instantiates.
+func Fits[I ~int](rows, cols, stride, length I) bool {
+	return uint((rows-1)|(cols-1)|(stride-cols)|stride) < 1<<31 && uint64(rows-1)*uint64(stride)+uint64(cols) <= uint64(length)
+}
+
 // Problem says what is wrong with the matrix called name, or is "".
 func Problem(name string, rows, cols, stride, length int) string {
 	switch {
