@@ -112,7 +112,8 @@ func exponent(xs []float64, ys []estimate) estimate {
 		lever := logs[i] - mean
 		spread += lever * lever
 		slope += lever * math.Log(y.value)
-		variance += math.Pow(lever*(y.high-y.low)/(2*y.value), 2)
+		pull := lever * (y.high - y.low) / (2 * y.value)
+		variance += pull * pull
 	}
 	if k := slope / spread; spread > 1e-12 && math.Abs(k) < unlimited {
 		return around(k, math.Sqrt(variance)/spread)

@@ -50,12 +50,12 @@ func newCurves(series []Series, x, y scale) curves {
 	for _, s := range series {
 		c := curve{Series: s, colour: palette[coloured%len(palette)], line: draw.LineStyle{Width: 1.5}}
 		shape := markers[coloured%len(markers)]
-		switch {
-		case s.Style == Reference:
+		switch s.Style {
+		case Reference:
 			c.colour, c.line.Width = ink, 1
 			c.line.Dashes = referenceDashes[references%len(referenceDashes)]
 			references++
-		case s.Style == Thin:
+		case Thin:
 			c.line.Width = 0.7
 			coloured++
 		default:

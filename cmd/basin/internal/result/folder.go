@@ -44,7 +44,7 @@ func readCompatible(folder string, m Manifest, force bool) (*Manifest, error) {
 	}
 	reasons := differences(old, m)
 	if reasons == nil {
-		reasons = fewerReplicas(old, m)
+		reasons = compareReplicas(old, m, func(there, here int64) bool { return there > here })
 	}
 	if reasons != nil && !force {
 		return nil, conflict(folder, strings.Join(reasons, "; "))

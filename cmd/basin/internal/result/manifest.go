@@ -135,11 +135,11 @@ func differences(there, here Manifest) []string {
 	return settings.Differences(there.Points(), here.Points())
 }
 
-// fewerReplicas says where the run here has fewer replicas than the otherwise equal run there.
-func fewerReplicas(there, here Manifest) []string {
+// compareReplicas says where two runs that are otherwise equal have numbers of replicas that clash.
+func compareReplicas(there, here Manifest, clash func(there, here int64) bool) []string {
 	points := here.Points()
 	for i, p := range there.Points() {
-		if a, b := number(p, "replicas"), number(points[i], "replicas"); a > b {
+		if a, b := number(p, "replicas"), number(points[i], "replicas"); clash(a, b) {
 			return []string{fmt.Sprintf("replicas is %d there and %d here", a, b)}
 		}
 	}

@@ -119,10 +119,7 @@ func mismatches(there, here part) []string {
 	if reasons := differences(there.manifest, here.manifest); reasons != nil {
 		return reasons
 	}
-	if fewerReplicas(here.manifest, there.manifest) != nil {
-		return []string{"replicas is lower there"}
-	}
-	return fewerReplicas(there.manifest, here.manifest)
+	return compareReplicas(there.manifest, here.manifest, func(a, b int64) bool { return a != b })
 }
 
 // Verify checks that every shard holds sound records of all its share of the jobs.

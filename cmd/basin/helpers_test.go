@@ -1,0 +1,155 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
+)
+
+// asCommand makes the test binary act as basin, for the tests that need a process of their own.
+const asCommand = "BASIN_TEST_AS_COMMAND"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func process(t *testing.T, env []string, args ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), self, args...)
+	cmd.Env = slices.Concat(os.Environ(), env, []string{asCommand + "=1"})
+	return cmd
+}
+
+// outcome is what a command line did.
+type outcome struct {
+	status         int
+	stdout, stderr string
+}
+
+func basin(t *testing.T, args ...string) outcome {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	status := execute(t.Context(), args, &stdout, &stderr)
+	return outcome{status, stdout.String(), stderr.String()}
+}
+
+func mustRun(t *testing.T, args ...string) outcome {
+	t.Helper()
+	o := basin(t, args...)
+	if o.status != exitDone {
+		t.Fatalf("basin %v: status %d: %s", args, o.status, o.stderr)
+	}
+	return o
+}
+
+// mustRefuse checks that a command line fails with one line that has some words, and changes nothing in the current folder.
+func mustRefuse(t *testing.T, status int, args []string, words ...string) {
+	t.Helper()
+	before := snapshot(t, ".")
+	o := basin(t, args...)
+	if o.status != status || o.stdout != "" || strings.Count(o.stderr, "\n") != 1 {
+		t.Errorf("basin %v: want status %d and one line on stderr, got %+v", args, status, o)
+	}
+	mustMention(t, o.stderr, words...)
+	if !maps.Equal(before, snapshot(t, ".")) {
+		t.Errorf("basin %v wrote something", args)
+	}
+}
+
+func mustMention(t *testing.T, text string, words ...string) {
+	t.Helper()
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			t.Errorf("%q is not in:\n%.2000s", word, text)
+		}
+	}
+}
+
+// small returns the arguments of a flagship run of a few milliseconds, with more after them.
+func small(more ...string) []string {
+	return append([]string{"run", "stagnation", "--set", "replicas=40", "--set", "steps=300", "--set", "n=32", "--set", "points=64"}, more...)
+}
+
+// snapshot returns the content of each file under dir, and an empty text for each folder.
+func snapshot(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if files[path] = ""; err == nil && !entry.IsDir() {
+			files[path] = contentOf(t, filepath.Join(dir, path))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// mustMatch checks that two results folders have the same tables and figures, byte for byte.
+func mustMatch(t *testing.T, got, want string) {
+	t.Helper()
+	published := func(dir string) map[string]string {
+		files := snapshot(t, dir)
+		maps.DeleteFunc(files, func(path, _ string) bool { return filepath.Ext(path) != ".csv" && filepath.Ext(path) != ".svg" })
+		return files
+	}
+	a, b := published(got), published(want)
+	if len(a) != len(b) || len(b) == 0 {
+		t.Errorf("%s has %d tables and figures, and %s has %d", got, len(a), want, len(b))
+	}
+	for path := range b {
+		if a[path] != b[path] {
+			t.Errorf("%s differs between %s and %s", path, got, want)
+		}
+	}
+}
+
+func contentOf(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func putFile(t *testing.T, path, content string) {
+	t.Helper()
+	if err := output.WriteFile(path, []byte(content)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func recordFiles(folder string) []string {
+	paths, _ := filepath.Glob(filepath.Join(folder, "records", "*.rec")) // the pattern is sound
+	return paths
+}
+
+// putPopulation writes rows.csv, a small table whose target y follows a and b.
+func putPopulation(t *testing.T, rows int) {
+	t.Helper()
+	var table bytes.Buffer
+	table.WriteString("a,b,y\n")
+	for i := range rows {
+		a, b := i*7%23, i*5%17
+		fmt.Fprintf(&table, "%d,%d,%d\n", a, b, max(a-b, 0)+i%3)
+	}
+	putFile(t, "rows.csv", table.String())
+}

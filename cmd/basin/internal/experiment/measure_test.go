@@ -1,0 +1,137 @@
+package experiment
+
+import (
+	"math"
+	"reflect"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+
+	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+func mustBeNear(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s is %v, want %v ± %v", what, got, want, tolerance)
+	}
+}
+
+func flagship(t *testing.T, assignments ...string) *world[float64] {
+	t.Helper()
+	return newLab[float64](Resources{}).world(builtin(t, "stagnation", assignments...).points[0])
+}
+
+func TestShownTOMLDescribesTheSameExperiment(t *testing.T) {
+	for _, name := range Names() {
+		plan, err := Builtin(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		shown, err := settings.Parse(plan.TOML())
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if !reflect.DeepEqual(build(t, shown).Manifest, build(t, plan).Manifest) {
+			t.Errorf("%s changes when shown and read back", name)
+		}
+	}
+}
+
+func TestCopiesKeepTheFunctionAndTheSpectralProduct(t *testing.T) {
+	plain, split := flagship(t, "scale=3"), flagship(t, "scale=3", "copies=5")
+	want, got := plain.examples(0).Y.Data, split.examples(0).Y.Data
+	mustBeNear(t, "the labels' distance", length(minus(got, want)), 0, 1e-12)
+	product, err := split.spectralProduct(split.teacher().Weights)
+	if err != nil || split.network.Dim() != 50 {
+		t.Fatal(split.network, err)
+	}
+	mustBeNear(t, "S", product, 3*2*math.Sqrt2, 1e-6)
+}
+
+func TestExamplesAndStartAreThoseTheReplicaTrainsFrom(t *testing.T) {
+	w := flagship(t, "steps=1", "box=0.3")
+	e, err := w.ensemble(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := e.Run(t.Context(), 7, 1, func(_, step int, weights []float64) bool {
+		mustBeNear(t, "the start's distance", length(minus(weights, w.startOf(e, 7))), 0, 0)
+		return step > 0
+	}); err != nil || !reflect.DeepEqual(e.Data(7), w.examples(7)) {
+		t.Errorf("the examples differ, or %v", err)
+	}
+}
+
+func TestFrankWolfeFindsTheBestCorner(t *testing.T) {
+	slope := []float64{3, 0, 0, 0, 4, 0, 0, 2, 0, 1}
+	linear := func(w []float64) (float64, []float64) { return dot(slope, w), slope }
+	for norm, steepest := range map[string]float64{"rows": math.Sqrt(20), "columns": 5} {
+		rise, err := frankWolfe(t.Context(), linear, make([]float64, 10), flagship(t, "norm="+norm).groups(), 0.5, 4)
+		if err != nil {
+			t.Fatal(err)
+		}
+		mustBeNear(t, "the rise by "+norm, rise, 0.5*steepest, 1e-12)
+	}
+}
+
+func TestWellsAreTheStatedFunction(t *testing.T) {
+	stated := func(x float64) float64 { return 1 - math.Exp(-(x+1)*(x+1)/0.5)/2 - math.Exp(-(x-1)*(x-1)/0.045)/2 }
+	for _, x := range []float64{-30, -1.4, 0.3, 1.1} {
+		gradient := []float64{0}
+		mustBeNear(t, "R", twoWells[float64]{0.5, 0.045}.Evaluate([]float64{x}, gradient), stated(x), 1e-14)
+		mustBeNear(t, "R′", gradient[0], fd.Derivative(stated, x, &fd.Settings{Formula: fd.Central}), 1e-7)
+	}
+}
+
+func TestTailMeasuresOnKnownSamples(t *testing.T) {
+	// For a constant z, exp(z²/τ²) = 2.
+	mustBeNear(t, "the sub-Gaussian norm of a constant", orliczNorm([]float64{2, 2, 2}), 2/math.Sqrt(math.Ln2), 1e-3)
+	uniform := kernels.NewMatrix[float64](20000, 3)
+	kernels.Uniform(uniform.Data, kernels.Stream{Seed: 1}, 0)
+	trace, kurtosis := spreadOf(uniform)
+	mustBeNear(t, "the trace", trace, 3.0/12, 0.005)
+	mustBeNear(t, "the excess kurtosis", kurtosis, -1.2, 0.03)
+}
+
+func TestSegmentsShowConvexityAndCurvature(t *testing.T) {
+	var wells sgd.Objective[float64] = twoWells[float64]{0.5, 0.045}
+	inside, across := walkSegment(wells, []float64{-1.1}, []float64{-1}), walkSegment(wells, []float64{0}, []float64{-1})
+	if !inside.Convex || across.Convex {
+		t.Errorf("the well is convex only within 0.5 of its centre: %+v, %+v", inside, across)
+	}
+	mustBeNear(t, "the curvature at the centre", inside.Fine, 2, 0.01)
+}
+
+func TestIntervalsCoverTheTruth(t *testing.T) {
+	const trials = 400
+	covered := map[string]int{}
+	for trial := range uint64(trials) {
+		z, u := make([]float64, 120), make([]float64, 200)
+		kernels.Normal(z, kernels.Stream{Seed: trial}, 0)
+		kernels.Uniform(u, kernels.Stream{Seed: trial}, 0)
+		mean := func(part int, centre float64) estimate {
+			return meanOf(z[40*part:40*part+40], func(z float64) float64 { return centre * (1 + 0.3*z) })
+		}
+		steps := histogram{}
+		for _, v := range u {
+			steps[int(1e6*v)]++
+		}
+		for name, c := range map[string]struct {
+			estimate
+			truth float64
+		}{
+			"mean":       {mean(0, 2), 2},
+			"difference": {mean(0, 2).minus(mean(1, 3)), -1},
+			"exponent":   {exponent([]float64{1, 4, 16}, []estimate{mean(0, 1), mean(1, 2), mean(2, 4)}), 0.5},
+			"quantile":   {steps.quantile(0.8, 1e6), 8e5},
+		} {
+			covered[name] += either(c.low <= c.truth && c.truth <= c.high, 1, 0)
+		}
+	}
+	for name, count := range covered {
+		mustBeNear(t, "the coverage of a "+name, float64(count)/trials, 0.955, 0.035)
+	}
+}

@@ -1,0 +1,98 @@
+package result
+
+import (
+	"context"
+	"crypto/sha256"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/basin/basin/cmd/basin/internal/settings"
+)
+
+// counting returns a job whose record i is the byte i, and which counts how often each is computed.
+func counting(count, unit int, computed []int) Job {
+	return Job{Count: count, Unit: unit, Run: func(_ context.Context, first, count int) ([]byte, error) {
+		var payload []byte
+		for i := first; i < first+count; i++ {
+			payload = append(payload, byte(i))
+			computed[i]++
+		}
+		return payload, nil
+	}}
+}
+
+func TestEachRecordIsComputedOnceHoweverTheWorkIsCut(t *testing.T) {
+	var m Manifest
+	m.Name = "run"
+	m.SetPoints([]settings.Point{{Values: settings.Values{}}})
+	rapid.Check(t, func(rt *rapid.T) {
+		const count = 60
+		folder, err := Open(t.Context(), t.TempDir(), m, false)
+		if err != nil {
+			rt.Fatal(err)
+		}
+		defer folder.Close()
+		computed := make([]int, count)
+		fill := func(count int, shard *Shard) {
+			folder.manifest.Shard = shard
+			job := counting(count, rapid.IntRange(1, 17).Draw(rt, "unit"), computed)
+			if err := folder.Fill(t.Context(), []Job{job}, 3, func(float64) {}); err != nil {
+				rt.Fatal(err)
+			}
+		}
+		for range 3 {
+			fill(rapid.IntRange(0, count).Draw(rt, "count"), &Shard{rapid.IntRange(0, 2).Draw(rt, "shard"), 3})
+		}
+		fill(count, nil)
+
+		var got []byte
+		wanted := rapid.IntRange(0, count).Draw(rt, "wanted")
+		err = folder.Records.Each(0, wanted, func(payload []byte, from, to int) error {
+			got = append(got, payload[from:to]...)
+			return nil
+		})
+		if err != nil || len(got) != wanted || !slices.IsSorted(got) || len(slices.Compact(got)) != wanted {
+			rt.Fatalf("read %v, %v", got, err)
+		}
+		if slices.Min(computed) != 1 || slices.Max(computed) != 1 {
+			rt.Fatalf("times computed: %v", computed)
+		}
+	})
+}
+
+func TestShardsPartitionTheWork(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		jobs := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Job {
+			return Job{Count: rapid.IntRange(0, 99).Draw(t, "count"), Unit: rapid.IntRange(1, 20).Draw(t, "unit")}
+		}), 1, 4).Draw(t, "jobs")
+		shards, owners := rapid.IntRange(1, 9).Draw(t, "shards"), map[span]int{}
+		for index := range shards {
+			for unit := range units(jobs, &Shard{index, shards}) {
+				owners[unit]++
+			}
+		}
+		whole := slices.Collect(units(jobs, nil))
+		if len(owners) != len(whole) || slices.ContainsFunc(whole, func(unit span) bool { return owners[unit] != 1 }) {
+			t.Fatalf("the units %v have the owners %v", whole, owners)
+		}
+	})
+}
+
+func FuzzSegment(f *testing.F) {
+	_, sound := encodeSegment(fingerprint{1}, []chunk{{span{0, 0, 2}, []byte("ab")}, {span{1, 5, 1}, nil}})
+	body := sound[:len(sound)-sha256.Size]
+	for _, end := range []int{len(body), len(body) - 1, len(body) - 17, 9} {
+		f.Add(body[:end])
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		sum := sha256.Sum256(body) // so that the fuzzer gets past the checksum
+		_, chunks, _ := decodeSegment("file", append(slices.Clone(body), sum[:]...))
+		for _, c := range chunks {
+			if c.offset+c.size > len(body) {
+				t.Errorf("chunk %+v overruns %d bytes", c, len(body))
+			}
+		}
+	})
+}

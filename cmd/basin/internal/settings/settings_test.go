@@ -1,0 +1,121 @@
+package settings
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func labelsOf(t *testing.T, plan *Plan) []string {
+	t.Helper()
+	points, err := plan.Points()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var labels []string
+	for _, p := range points {
+		labels = append(labels, p.Label())
+	}
+	return labels
+}
+
+func mustParse(t *testing.T, text string) *Plan {
+	t.Helper()
+	plan, err := Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+func TestEveryDefaultIsAllowedAndCanonical(t *testing.T) {
+	for _, k := range allKeys {
+		for _, withData := range []bool{false, true} {
+			if v := k.defaultValue(withData); v != nil {
+				if checked, err := k.check(v); err != nil || string(checked) != string(v) {
+					t.Errorf("%s: the default %s became %s, %v", k.name, v, checked, err)
+				}
+			}
+		}
+	}
+}
+
+func TestCasesSweepsAndSetCombine(t *testing.T) {
+	plan := mustParse(t, `
+[sweep]
+n = [8, 4]
+m = [1, 2]
+[[case]]
+name = "free"
+[[case]]
+name = "fixed"
+n = 3
+sweep.m = [5]
+`)
+	want := []string{"free, n = 8, m = 1", "free, n = 4, m = 1", "free, n = 8, m = 2", "free, n = 4, m = 2", "fixed, m = 5"}
+	if got := labelsOf(t, plan); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if displaced, err := plan.Set("m=7"); !displaced || err != nil {
+		t.Fatal(displaced, err)
+	}
+	if got, want := labelsOf(t, plan), []string{"free, n = 8", "free, n = 4", "fixed"}; !slices.Equal(got, want) {
+		t.Errorf("after --set m: got %q, want %q", got, want)
+	}
+}
+
+func TestEqualSettingsHaveNoDifferences(t *testing.T) {
+	a, errA := mustParse(t, "steps = 300\nm = 64\ndelta = [1, 0.5]").Points()
+	b, errB := mustParse(t, "steps = 3e2\nm = 64.0\ndelta = [0.5, 1, 1]\nhold = 200\nhidden = 2\nquestion = 'Why?'\nreplicas = 3").Points()
+	if differences := Differences(a, b); errA != nil || errB != nil || differences != nil {
+		t.Error(differences, errA, errB)
+	}
+}
+
+func TestMalformedFilesAreExplained(t *testing.T) {
+	for text, want := range map[string]string{
+		"[swep]\nm = [1]":                  `did you mean "sweep"`,
+		"sweep = 3":                        "table of lists",
+		"sweep.m = 3":                      "sweep.m must be a list",
+		"sweep.m = [3, 3.0]":               "twice",
+		"sweep.kind = ['risk']":            "whole experiment",
+		"[case]\nname = 'a'":               "[[case]]",
+		"[[case]]\nm = 1":                  "needs a name",
+		"[[case]]\nname = 'a'\ngama = 1":   `case "a": unknown key "gama"; did you mean "gamma"`,
+		"[data]\nfile = 'a'\ntarget = 'b'": "[data] takes",
+		"kind = 'well'":                    `did you mean "wells"`,
+		"n = 'many'":                       "whole number",
+		"n = 1979-05-27":                   "whole number",
+		"delta = [1, inf]":                 "finite",
+		"question = \"two\\nlines\"":       "one line",
+		"teacher = [1, 2]":                 "a list, each a list",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
+	eleven := "[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]\n"
+	if _, err := mustParse(t, "[sweep]\nn = "+eleven+"m = "+eleven+"seed = "+eleven).Points(); err == nil {
+		t.Error("1331 points were accepted")
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("kind = 'risk'\nteacher = [[[1]], [[2]]]\n[sweep]\nhidden = [1, [2, 3]]\n[[case]]\nname = 'a'\nsweep.tbar = [[], 1]")
+	f.Add("kind = 'wells'\nsweep.steps = [1, 9]\n[data]\nfile = 'x'")
+	f.Add("teacher = [[], [[]]]\ntbar = [5, 1]\nquestion = 'δ <\"'")
+	f.Fuzz(func(t *testing.T, text string) {
+		plan, err := Parse(text)
+		if err != nil {
+			return
+		}
+		plan.Shrink()
+		want, err := plan.Points()
+		if err != nil {
+			return
+		}
+		if got, err := mustParse(t, plan.TOML()).Points(); err != nil || len(got) != len(want) {
+			t.Errorf("shown and read back, %d points became %d: %v", len(want), len(got), err)
+		}
+	})
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/basin/basin/cmd/basin/internal/result"
+)
+
+func TestRaisingReplicasReusesThoseDone(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, small()...)
+	mustMention(t, mustRun(t, small("--set", "replicas=70")...).stderr, "reusing 41 of 71 records")
+	mustRun(t, small("--set", "replicas=70", "--out", "unbroken")...)
+	mustMatch(t, "results", "unbroken")
+}
+
+func TestOtherResultsAreNeverOverwritten(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putPopulation(t, 30)
+	mustRun(t, small()...)
+	mustRefuse(t, exitFailed, small("--set", "m=64"), "m is 256 there and 64 here", "--force")
+	mustRefuse(t, exitFailed, small("--seed", "2"), "seed is 1 there and 2 here")
+	mustRefuse(t, exitFailed, small("--set", "replicas=20"), "replicas is 40 there and 20 here")
+	mustRefuse(t, exitFailed, small("--set", "sweep.m=[1,2]"), "1 points there and 2 here")
+	onData := strings.Fields("run stagnation --data rows.csv --target y --quick --set n=8 --set steps=5 --set starts=1 --out")
+	mustRefuse(t, exitFailed, append(onData, "results"), "the teacher there and rows.csv")
+
+	mustRun(t, append(onData, "data")...)
+	putPopulation(t, 31)
+	mustRefuse(t, exitFailed, append(onData, "data"), "the data are")
+}
+
+func TestForceReplacesOnlyWhatBasinWrote(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, small()...)
+	own := []string{"results/notes.txt", "results/stagnation/notes.txt", "results/stagnation/records/mine.rec"}
+	for _, path := range own {
+		putFile(t, path, "mine")
+	}
+	other := []string{"--set", "sweep.m=[16,64]"}
+	mustRun(t, small(append(other, "--force")...)...)
+	mustRun(t, small(append(other, "--out", "fresh")...)...)
+	mustMatch(t, "results", "fresh")
+	for _, path := range own {
+		mustMention(t, contentOf(t, path), "mine")
+	}
+
+	putFile(t, "theirs/report.html", "mine")
+	mustRefuse(t, exitFailed, small("--out", "theirs", "--force"), "report.html was not written by basin")
+	putFile(t, "tables/stagnation/probability.csv", "mine")
+	for range 2 {
+		mustMention(t, basin(t, small("--out", "tables", "--force")...).stderr, "probability.csv was not written by basin")
+	}
+	mustMention(t, contentOf(t, "tables/stagnation/probability.csv"), "mine")
+}
+
+func TestAnyDamagedFileIsRedone(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, small("--out", "sound")...)
+	mustRun(t, small()...)
+	damages := map[string]func(string) string{
+		"cut":     func(s string) string { return s[:len(s)/2] },
+		"emptied": func(string) string { return "" },
+		"flipped": func(s string) string { b := []byte(s); b[len(b)/2] ^= 1; return string(b) },
+	}
+	for name, damage := range damages {
+		for _, path := range []string{recordFiles("results/stagnation")[0], "results/stagnation/run.json", "results/stagnation/probability.csv", "results/report.html"} {
+			putFile(t, path, damage(contentOf(t, path)))
+			o := mustRun(t, small()...)
+			if mustMatch(t, "results", "sound"); filepath.Ext(path) == ".rec" && !strings.Contains(o.stderr, "damaged") {
+				t.Errorf("a %s record file went unmentioned: %s", name, o.stderr)
+			}
+		}
+	}
+	// The records say whose they are, even when run.json no longer can.
+	putFile(t, "results/stagnation/run.json", "")
+	mustRefuse(t, exitFailed, small("--seed", "2"), "other settings")
+}
+
+func TestNewerFormatIsRefusedByName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, small()...)
+	putFile(t, "results/stagnation/run.json", `{"format": 99, "seed": "of a new kind"}`)
+	mustRefuse(t, exitFailed, small("--force"), "run.json has format 99")
+	mustRefuse(t, exitFailed, []string{"merge", "results", "--out", "joined"}, "format 99")
+}
+
+func TestFolderInUseIsLeftAlone(t *testing.T) {
+	t.Chdir(t.TempDir())
+	unlock, err := result.Lock(t.Context(), "results/stagnation")
+	if err != nil {
+		t.Fatal(err)
+	}
+	mustRefuse(t, exitFailed, small(), "in use")
+	unlock()
+	mustRun(t, small()...)
+}
+
+func TestReportNamesAnUnfinishedRun(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, small()...)
+	if err := os.Remove(recordFiles("results/stagnation")[0]); err != nil {
+		t.Fatal(err)
+	}
+	mustMention(t, mustRun(t, "run", "wells", "--set", "steps=5", "--set", "replicas=4").stderr, "no results for stagnation")
+	mustMention(t, contentOf(t, "results/report.html"), "records are missing", "basin run stagnation")
+}
