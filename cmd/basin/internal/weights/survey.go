@@ -17,9 +17,9 @@ import (
 const (
 	// tolerance is the spectral norm's, whatever precision the file has.
 	tolerance = 1e-6
-	// MaxCertified is the longest shorter side of a matrix that gets a certified
+	// maxCertified is the longest shorter side of a matrix that gets a certified
 	// bound, which takes 16 bytes for each entry of a square of that side.
-	MaxCertified = 16384
+	maxCertified = 16384
 	// From largeTensor elements on, memory counts for more than the last digits.
 	largeTensor = 1 << 20
 )
@@ -131,10 +131,10 @@ func whySkipped(t *tensorfile.Tensor) (reason string, isFault bool) {
 		return t.Unreadable.Error(), true
 	case len(t.Shape) == 0:
 		return "a scalar", false
-	case len(t.Shape) == 1:
-		return "a vector", false
 	case t.Len() == 0:
 		return "empty", false
+	case len(t.Shape) == 1:
+		return "a vector", false
 	case t.Len() > tensorfile.MaxElements:
 		return fmt.Sprintf("over the limit of %d elements", tensorfile.MaxElements), true
 	}
@@ -168,8 +168,8 @@ func Measure[T kernels.Float](a kernels.Matrix[T], options Options) (Norms, erro
 	}
 	switch {
 	case !options.Upper:
-	case min(a.Rows, a.Cols) > MaxCertified:
-		n.Warning = fmt.Sprintf("no upper bound: both sides are over the limit of %d", MaxCertified)
+	case min(a.Rows, a.Cols) > maxCertified:
+		n.Warning = fmt.Sprintf("no upper bound: both sides are over the limit of %d", maxCertified)
 	default:
 		upper, err := norms.SpectralUpper(a, threads)
 		n.Upper = new(output.Float(upper))

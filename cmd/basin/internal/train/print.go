@@ -1,0 +1,58 @@
+package train
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/weights"
+)
+
+// Print writes the report for a person to read.
+func (r *Report) Print(w io.Writer) error {
+	var text strings.Builder
+	s := r.Settings
+	fmt.Fprintf(&text, "%s of %.60q: a %s %s network, %s loss\n",
+		r.Task, r.Target, weights.FormatShape(r.Widths, "-"), s.Activation, s.Loss)
+	fmt.Fprintf(&text, "%s rule, m = %d, rate %.3g, epochs %d, steps %d, seed %d\n\n", s.Rule, *s.Batch, *s.Rate, *s.Epochs, r.Steps, s.Seed)
+	if err := r.scoreTable().Print(&text); err != nil {
+		return err
+	}
+	fmt.Fprintf(&text, "gap (test loss less training loss) %.3g ± %.2g\n\n", r.Gap, r.GapError)
+	if err := weights.Table(r.Layers).Print(&text); err != nil {
+		return err
+	}
+	fmt.Fprintln(&text, "spectral product", r.SpectralProduct)
+	if r.Bounds != nil {
+		text.WriteString("\n")
+		if err := r.Bounds.table().Print(&text); err != nil {
+			return err
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (r *Report) scoreTable() output.Table {
+	quality, train, test := "rms error", r.TrainRMSE, r.TestRMSE
+	if r.Task == classes {
+		quality, train, test = "accuracy", r.TrainAccuracy, r.TestAccuracy
+	}
+	table := output.Table{Columns: []string{"set", "rows", "loss", quality}}
+	table.Add("training", fmt.Sprint(r.TrainRows), r.TrainLoss.String(), train.String())
+	table.Add("test", fmt.Sprint(r.TestRows), r.TestLoss.String(), test.String())
+	return table
+}
+
+func (b *Bounds) table() output.Table {
+	table := output.Table{Columns: []string{fmt.Sprintf("bound on the gap (ε = %v)", b.Epsilon), "value"}}
+	table.Add("parameter count (an order, with no constant)", b.ParameterCount.String())
+	if b.Golowich != nil {
+		table.Add("Golowich et al.", b.Golowich.String())
+		table.Add("Neyshabur et al.", b.Neyshabur.String())
+	}
+	table.Add("Bartlett et al.", b.Bartlett.String())
+	table.Add("Bartlett et al., from the start", b.FromStart.String())
+	return table
+}

@@ -1,0 +1,151 @@
+// Package train fits one network to a user's data, measures it and saves it.
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/norms"
+	"github.com/basin/basin/sgd"
+)
+
+// forSplit is the purpose of the stream that shuffles the rows.
+const forSplit sgd.Purpose = 128
+
+// Problem is encoded data with the network and settings to train on it.
+type Problem struct {
+	// Notes say what the target was taken for and which rows are the test set.
+	Notes []string
+
+	settings    Settings
+	encoding    *dataset.Encoding
+	network     sgd.Network
+	train, test examples
+	inputNorm   float64 // Frobenius, of the training inputs
+	threads     int
+}
+
+// examples are rows in the form that the loss takes.
+type examples struct {
+	sgd.Data[float32]
+	truth kernels.Matrix[float32] // one column: the class number or the standardised target
+}
+
+// NewProblem prepares training on data. If test is nil, a share of data is held out.
+func NewProblem(data, test *dataset.Data, settings Settings, threads int) (*Problem, error) {
+	p := &Problem{settings: settings, threads: threads}
+	because := p.chooseTask(data)
+	var err error
+	if test == nil {
+		if data, test, err = p.holdOut(data); err != nil {
+			return nil, err
+		}
+	}
+	if p.encoding, err = data.Fit(p.settings.Task == classes); err != nil {
+		return nil, err
+	}
+	p.noteTask(because)
+	if err := p.chooseNetwork(); err != nil {
+		return nil, err
+	}
+	if p.train, err = p.encode(data); err != nil {
+		return nil, err
+	}
+	if p.test, err = p.encode(test); err != nil {
+		return nil, err
+	}
+	p.inputNorm = norms.Frobenius(p.train.X, norms.Threads(threads))
+	return p, p.chooseSteps()
+}
+
+// chooseTask sets the task and the loss, and gives the reason for the task.
+func (p *Problem) chooseTask(data *dataset.Data) (because string) {
+	s := &p.settings
+	isClasses := s.Task != regression
+	switch {
+	case s.Task != "":
+		because = "--task says so"
+	case s.Loss == sgd.CrossEntropy.String():
+		because = "the loss is cross-entropy"
+	default:
+		isClasses, because = data.LooksLikeClasses()
+		because += "; --task overrides this"
+	}
+	if isClasses {
+		s.Task, s.Loss = classes, cmp.Or(s.Loss, sgd.CrossEntropy.String())
+	} else {
+		s.Task, s.Loss = regression, cmp.Or(s.Loss, sgd.Bounded.String())
+	}
+	return because
+}
+
+func (p *Problem) noteTask(because string) {
+	task := "a quantity (regression)"
+	if p.settings.Task == classes {
+		task = fmt.Sprint(len(p.encoding.Target.Classes), " classes")
+	}
+	p.Notes = append(p.Notes, fmt.Sprintf("took the target %.60q for %s: %s", p.encoding.Target.Column, task, because))
+}
+
+func (p *Problem) holdOut(data *dataset.Data) (train, test *dataset.Data, err error) {
+	const defaultShare, fewestRows = 0.2, 3
+	n := data.Len()
+	if n < fewestRows {
+		return nil, nil, fmt.Errorf("holding out a test share needs %d complete rows, and the data has %d", fewestRows, n)
+	}
+	p.settings.TestShare = cmp.Or(p.settings.TestShare, new(defaultShare))
+	held := min(max(1, int(math.Round(*p.settings.TestShare*float64(n)))), n-2)
+	order := rand.New(kernels.NewSource(sgd.Stream(p.settings.Seed, 0, forSplit))).Perm(n)
+	p.Notes = append(p.Notes, fmt.Sprintf("held out %d of %d rows, drawn at random, as the test set", held, n))
+	return data.Subset(order[held:]), data.Subset(order[:held]), nil
+}
+
+func (p *Problem) chooseNetwork() error {
+	outputs := 1
+	if p.settings.Task == classes {
+		outputs = len(p.encoding.Target.Classes)
+	}
+	p.network.Widths = slices.Concat([]int{p.encoding.Inputs()}, p.settings.Hidden, []int{outputs})
+	var weights int64
+	for i, width := range p.network.Widths[1:] {
+		weights += int64(width) * int64(p.network.Widths[i])
+	}
+	if weights > maxWeights {
+		return fmt.Errorf("the widths %v make %d weights, over the limit of %d", p.network.Widths, weights, maxWeights)
+	}
+	if err := p.network.Activation.UnmarshalText([]byte(p.settings.Activation)); err != nil {
+		return err
+	}
+	return p.network.Loss.UnmarshalText([]byte(p.settings.Loss))
+}
+
+func (p *Problem) outputs() int { return p.network.Widths[len(p.network.Widths)-1] }
+
+func (p *Problem) encode(data *dataset.Data) (examples, error) {
+	x, y, err := dataset.Encode[float32](p.encoding, data)
+	if err != nil {
+		return examples{}, err
+	}
+	rows, inputs := data.Len(), p.encoding.Inputs()
+	var e examples
+	e.X = kernels.Matrix[float32]{Rows: rows, Cols: inputs, Data: x, Stride: inputs}
+	e.Y = kernels.Matrix[float32]{Rows: rows, Cols: 1, Data: y, Stride: 1}
+	e.truth = e.Y
+	if p.settings.Task == regression || p.network.Loss == sgd.CrossEntropy {
+		return e, nil
+	}
+	// The other losses measure the distance to a one-hot row.
+	if rows > maxValues/p.outputs() {
+		return e, fmt.Errorf("%d rows of %d classes are over the limit of %d targets: use --loss cross-entropy", rows, p.outputs(), maxValues)
+	}
+	e.Y = kernels.NewMatrix[float32](rows, p.outputs())
+	for i, class := range y {
+		e.Y.Set(i, int(class), 1)
+	}
+	return e, nil
+}

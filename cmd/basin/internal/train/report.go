@@ -1,0 +1,135 @@
+package train
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/weights"
+	"github.com/basin/basin/norms"
+	"github.com/basin/basin/norms/bounds"
+	"github.com/basin/basin/sgd"
+)
+
+// boundEpsilon is the probability with which a bound may fail.
+const boundEpsilon = 0.05
+
+// Report is what was trained and how it does. Its JSON form is the output of basin train.
+type Report struct {
+	// Rows counts the data file's complete rows, held-out ones included.
+	Rows      int `json:"rows"`
+	TrainRows int `json:"train_rows"`
+	TestRows  int `json:"test_rows"`
+	// Features counts inputs after one-hot encoding, without the constant.
+	Features int      `json:"features"`
+	Target   string   `json:"target"`
+	Task     string   `json:"task"`
+	Classes  []string `json:"classes,omitempty"`
+	Widths   []int    `json:"widths"`
+	Steps    int      `json:"steps"`
+	Settings Settings `json:"settings"`
+
+	TrainLoss output.Float `json:"train_loss"`
+	TestLoss  output.Float `json:"test_loss"`
+	Gap       output.Float `json:"gap"`
+	// GapError is the standard error that the finite test set leaves in Gap and TestLoss.
+	GapError      output.Float  `json:"gap_error"`
+	TrainAccuracy *output.Float `json:"train_accuracy,omitempty"`
+	TestAccuracy  *output.Float `json:"test_accuracy,omitempty"`
+	TrainRMSE     *output.Float `json:"train_rmse,omitempty"`
+	TestRMSE      *output.Float `json:"test_rmse,omitempty"`
+
+	Layers          []weights.Norms `json:"layers"`
+	SpectralProduct output.Float    `json:"spectral_product"`
+	// Bounds is nil unless the loss is the bounded one.
+	Bounds *Bounds `json:"bounds,omitempty"`
+
+	last curvePoint
+}
+
+// Bounds are generalization bounds on the gap.
+type Bounds struct {
+	Epsilon        float64      `json:"epsilon"`
+	ParameterCount output.Float `json:"parameter_count"`
+	// Golowich and Neyshabur hold for ReLU and one output, and are nil otherwise.
+	Golowich  *output.Float `json:"golowich,omitempty"`
+	Neyshabur *output.Float `json:"neyshabur,omitempty"`
+	Bartlett  output.Float  `json:"bartlett"`
+	FromStart output.Float  `json:"from_start"`
+}
+
+// Measure scores the trained weights on every row, and takes their norms.
+func (t *Trained) Measure() (*Report, error) {
+	const groups = 64
+	train, err := t.score(t.weights, t.train, 1)
+	if err != nil {
+		return nil, err
+	}
+	test, err := t.score(t.weights, t.test, groups)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{
+		Rows: t.train.X.Rows, TrainRows: t.train.X.Rows, TestRows: t.test.X.Rows,
+		Features: t.encoding.Inputs() - 1, Target: t.encoding.Target.Column, Task: t.settings.Task,
+		Classes: t.encoding.Target.Classes, Widths: t.network.Widths, Steps: t.Steps(), Settings: t.settings,
+		TrainLoss: output.Float(train.loss), TestLoss: output.Float(test.loss),
+		Gap: output.Float(test.loss - train.loss), GapError: output.Float(test.lossError),
+		last: curvePoint{t.Steps(), train, test},
+	}
+	if t.settings.TestShare != nil {
+		r.Rows += r.TestRows
+	}
+	if r.Task == classes {
+		r.TrainAccuracy, r.TestAccuracy = optional(train.accuracy), optional(test.accuracy)
+	} else {
+		r.TrainRMSE, r.TestRMSE = optional(train.rmse), optional(test.rmse)
+	}
+	if r.Layers, err = t.layerNorms(); err != nil {
+		return nil, err
+	}
+	r.SpectralProduct = weights.Chain(r.Layers).SpectralProduct
+	if t.network.Loss == sgd.Bounded {
+		r.Bounds, err = t.bounds()
+	}
+	return r, err
+}
+
+func optional(value float64) *output.Float { return new(output.Float(value)) }
+
+// layerName is the name of a layer's weights in a torch.nn.Sequential that has
+// an activation after each hidden layer.
+func layerName(layer int) string { return fmt.Sprintf("%d.weight", 2*layer) }
+
+func (t *Trained) layerNorms() ([]weights.Norms, error) {
+	var layers []weights.Norms
+	for i, layer := range sgd.Layers(t.network, t.weights) {
+		n, err := weights.Measure(layer, weights.Options{Threads: t.threads})
+		if err != nil {
+			return nil, err
+		}
+		n.Name, n.Type = layerName(i), "F32"
+		layers = append(layers, n)
+	}
+	return layers, nil
+}
+
+func (t *Trained) bounds() (*Bounds, error) {
+	layers, threads := sgd.Layers(t.network, t.weights), norms.Threads(t.threads)
+	network, err := bounds.Measure(layers, threads)
+	if err != nil {
+		return nil, err
+	}
+	sample := bounds.Sample{N: t.train.X.Rows, InputNorm: t.inputNorm, Lipschitz: 1 / math.SqrtE, Epsilon: boundEpsilon}
+	distances := bounds.Distances(layers, sgd.Layers(t.network, t.start), threads)
+	b := &Bounds{
+		Epsilon:        boundEpsilon,
+		ParameterCount: output.Float(bounds.ParameterCount(network, sample)),
+		Bartlett:       output.Float(bounds.Bartlett(network, sample)),
+		FromStart:      output.Float(bounds.FromStart(network, distances, sample)),
+	}
+	if t.network.Activation == sgd.ReLU && t.outputs() == 1 {
+		b.Golowich, b.Neyshabur = optional(bounds.Golowich(network, sample)), optional(bounds.Neyshabur(network, sample))
+	}
+	return b, nil
+}

@@ -1,0 +1,116 @@
+package train
+
+import (
+	"bytes"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/tensorfile"
+	"github.com/basin/basin/sgd"
+)
+
+// formatVersion is that of train.json and of the weights' metadata.
+const formatVersion = 1
+
+// The files of a training folder.
+const (
+	recordFile  = "train.json"
+	weightsFile = "weights.safetensors"
+	curveFile   = "curve.csv"
+	figureFile  = "curve.svg"
+)
+
+// Origin says what made a training folder.
+type Origin struct {
+	Program string   `json:"program_version"`
+	Data    string   `json:"data"`
+	Test    string   `json:"test,omitempty"`
+	Reading []string `json:"reading_flags"`
+	Notes   []string `json:"notes"`
+}
+
+// record is the content of train.json.
+type record struct {
+	Format int `json:"train_format"`
+	Origin
+	*Report
+	Encoding *dataset.Encoding `json:"encoding"`
+}
+
+// Save writes the weights, the learning curve and the record into dir.
+func (t *Trained) Save(dir string, report *Report, origin Origin) error {
+	text, err := output.JSON(record{formatVersion, origin, report, t.encoding})
+	if err != nil {
+		return err
+	}
+	tensors, err := t.safetensors()
+	if err != nil {
+		return err
+	}
+	curve := append(slices.Clip(t.curve), report.last)
+	// The record goes first: it is what marks the other files as basin's to replace.
+	for _, file := range []struct {
+		name    string
+		content []byte
+	}{{recordFile, text}, {weightsFile, tensors}, {curveFile, t.curveTable(curve).CSV()}, {figureFile, t.curveChart(curve).SVG()}} {
+		if err := output.WriteFile(filepath.Join(dir, file.name), file.content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// safetensors holds all that is needed to use the network without its folder.
+func (t *Trained) safetensors() ([]byte, error) {
+	encoding, err := json.Marshal(t.encoding)
+	if err != nil {
+		return nil, err
+	}
+	var matrices []tensorfile.Matrix
+	for i, layer := range sgd.Layers(t.network, t.weights) {
+		matrices = append(matrices, tensorfile.Matrix{
+			Name: layerName(i), Rows: layer.Rows, Cols: layer.Cols, Values: layer.Data[:layer.Rows*layer.Cols],
+		})
+	}
+	var file bytes.Buffer
+	err = tensorfile.WriteSafetensors(&file, matrices, map[string]string{
+		"format":       "pt", // the key that PyTorch loaders look for
+		"train_format": strconv.Itoa(formatVersion),
+		"activation":   t.settings.Activation,
+		"task":         t.settings.Task,
+		"encoding":     string(encoding),
+	})
+	return file.Bytes(), err
+}
+
+func (t *Trained) epochAt(point curvePoint) float64 { return float64(point.step / t.stepsPerEpoch()) }
+
+func (t *Trained) curveTable(curve []curvePoint) output.Table {
+	table := output.Table{Columns: []string{
+		"epoch", "step", "rate", "train_loss", "test_loss", "train_accuracy", "test_accuracy", "train_rmse", "test_rmse",
+	}}
+	for _, point := range curve {
+		train, test := point.train, point.test
+		table.Add(output.Numbers(t.epochAt(point), float64(point.step), t.schedule().At(point.step),
+			train.loss, test.loss, train.accuracy, test.accuracy, train.rmse, test.rmse)...)
+	}
+	return table
+}
+
+func (t *Trained) curveChart(curve []curvePoint) figure.Chart {
+	train, test := figure.Series{Name: "training"}, figure.Series{Name: "test"}
+	for _, point := range curve {
+		train.Points = append(train.Points, figure.Point{X: t.epochAt(point), Y: point.train.loss})
+		test.Points = append(test.Points, figure.Point{X: t.epochAt(point), Y: point.test.loss})
+	}
+	return figure.Chart{
+		X:      figure.Axis{Label: "epoch"},
+		Y:      figure.Axis{Label: t.settings.Loss + " loss", Log: true},
+		Series: []figure.Series{train, test},
+	}
+}

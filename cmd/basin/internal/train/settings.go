@@ -1,0 +1,112 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/basin/basin/sgd"
+)
+
+// The values of Settings.Task and Settings.Rule.
+const (
+	regression = "regression"
+	classes    = "classes"
+
+	minibatch = "minibatch"
+	gaussian  = "gaussian"
+	sgld      = "sgld"
+)
+
+// Limits on the size of a run. docs/train.md states them.
+const (
+	maxLayers  = 64
+	maxWidth   = 16384
+	maxWeights = 1 << 28
+	maxEpochs  = 1_000_000
+	// maxValues bounds a batch's activations, and one-hot targets.
+	maxValues = 1 << 29
+)
+
+// Settings are the flags of basin train that shape the result. Those left nil or
+// empty follow from the data, and the report has them all filled in.
+type Settings struct {
+	Hidden     Widths   `json:"hidden" default:"64,64" placeholder:"N,N" help:"The hidden layers' widths, or 0 for none (default: ${default})."`
+	Activation string   `json:"activation" default:"relu" enum:"relu,tanh" placeholder:"relu|tanh" help:"The activation (default: ${default})."`
+	Task       string   `json:"task" placeholder:"regression|classes" help:"What the target is (default: guessed from its values)."`
+	Loss       string   `json:"loss" placeholder:"NAME" help:"bounded, squared or cross-entropy (default: bounded for regression, cross-entropy for classes)."`
+	Rule       string   `json:"rule" default:"minibatch" enum:"minibatch,gaussian,sgld" placeholder:"NAME" help:"The update rule: minibatch, gaussian or sgld (default: ${default})."`
+	Epochs     *int     `json:"epochs" placeholder:"N" help:"Passes over the data (default: 10, or more on small data)."`
+	Batch      *int     `json:"batch" placeholder:"M" help:"Examples in a step. Under the gaussian rule, the m that scales its noise."`
+	Rate       *float64 `json:"rate" placeholder:"X" help:"The learning rate before it decays (default: from the size of the inputs)."`
+	Beta       *float64 `json:"beta,omitempty" placeholder:"X" help:"The inverse temperature of sgld."`
+	Box        float64  `json:"box" placeholder:"X" help:"Clamp each weight to ±X (default: no box)."`
+	TestShare  *float64 `json:"test_share,omitempty" placeholder:"X" help:"The share of rows to hold out if there is no test file (default: 0.2)."`
+	Seed       uint64   `json:"seed" default:"1" placeholder:"N" help:"The seed of the split, the start, the batches and the noise (default: ${default})."`
+}
+
+// Check reports settings that are wrong whatever the data.
+func (s Settings) Check() error {
+	switch {
+	case !slices.Contains([]string{"", regression, classes, "classification"}, s.Task):
+		return fmt.Errorf("--task is regression or classes, not %q", s.Task)
+	case s.Loss != "" && new(sgd.Loss).UnmarshalText([]byte(s.Loss)) != nil:
+		return fmt.Errorf("--loss is bounded, squared or cross-entropy, not %q", s.Loss)
+	case s.Task == regression && s.Loss == sgd.CrossEntropy.String():
+		return errors.New("--loss cross-entropy is for classes, not for --task regression")
+	case s.Beta != nil && s.Rule != sgld:
+		return errors.New("--beta is for --rule sgld")
+	case len(s.Hidden) >= maxLayers:
+		return fmt.Errorf("--hidden is over the limit of %d layers", maxLayers-1)
+	case slices.ContainsFunc(s.Hidden, func(width int) bool { return width < 1 || width > maxWidth }):
+		return fmt.Errorf("each width of --hidden must be from 1 to %d", maxWidth)
+	}
+	return s.checkRanges()
+}
+
+func (s Settings) checkRanges() error {
+	isPositive := func(x *float64) bool { return x == nil || *x > 0 && *x <= math.MaxFloat32 }
+	switch {
+	case s.Epochs != nil && (*s.Epochs < 1 || *s.Epochs > maxEpochs):
+		return fmt.Errorf("--epochs must be from 1 to %d", maxEpochs)
+	case s.Batch != nil && *s.Batch < 1:
+		return errors.New("--batch must be at least 1")
+	case !isPositive(s.Rate):
+		return errors.New("--rate must be a positive number that float32 can hold")
+	case !isPositive(s.Beta):
+		return errors.New("--beta must be a positive number that float32 can hold")
+	case s.Box != 0 && !isPositive(&s.Box):
+		return errors.New("--box must be a positive number that float32 can hold")
+	case s.TestShare != nil && !(*s.TestShare > 0 && *s.TestShare < 1):
+		return errors.New("--test-share must be between 0 and 1")
+	}
+	return nil
+}
+
+// Widths are those of the hidden layers. As text they are 256,256, or 0 for none.
+type Widths []int
+
+// Decode implements kong.MapperValue.
+func (w *Widths) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("widths", &text); err != nil {
+		return err
+	}
+	*w = Widths{}
+	if text == "0" || text == "" {
+		return nil
+	}
+	for field := range strings.SplitSeq(text, ",") {
+		width, err := strconv.Atoi(strings.TrimSpace(field))
+		if err != nil {
+			return fmt.Errorf("expected widths such as 256,256, not %q", text)
+		}
+		*w = append(*w, width)
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/train"
+)
+
+type trainCommand struct {
+	Data    string        `arg:"" help:"A table (CSV, TSV), .npy, .npz or IDX file, plain or gzipped. FILE:ARRAY picks one array of a .npz."`
+	Reading dataset.Flags `embed:"" group:"Reading the data"`
+
+	Test          string   `group:"Test data" placeholder:"FILE" help:"A test file, in place of holding rows out."`
+	TestLabels    string   `group:"Test data" placeholder:"FILE" help:"The test file's targets, if they are in a file of their own."`
+	TestDropLines []string `group:"Test data" placeholder:"LINES" help:"Lines of the test table to leave out."`
+
+	Settings train.Settings `embed:"" group:"Training"`
+
+	Out         string `placeholder:"DIR" help:"Where to write the weights and the learning curve (default: a new folder in results-train)."`
+	JSON        bool   `help:"Print JSON in place of the tables."`
+	threadsFlag `embed:""`
+}
+
+func (c trainCommand) Run(ctx context.Context, con *console) error {
+	if err := c.check(); err != nil {
+		return usageError{err}
+	}
+	origin := train.Origin{Program: programVersion(), Data: c.Data, Test: c.Test, Reading: c.Reading.Args()}
+	problem, err := c.prepare(ctx, func(notes []string) {
+		for _, note := range notes {
+			con.warnf("%s", note)
+		}
+		origin.Notes = append(origin.Notes, notes...)
+	})
+	if err != nil {
+		return err
+	}
+	folder, err := c.folder(con)
+	if err != nil {
+		return err
+	}
+	defer folder.RemoveIfUnused()
+	trained, err := trainWithProgress(ctx, con, problem)
+	if err != nil {
+		return err
+	}
+	report, err := trained.Measure()
+	if err != nil {
+		return err
+	}
+	if err := trained.Save(folder.Path, report, origin); err != nil {
+		return err
+	}
+	con.warnf("wrote the weights, the learning curve and train.json to %s", folder.Path)
+	return printReport(con.stdout, report, c.JSON)
+}
+
+func (c trainCommand) check() error {
+	switch {
+	case c.Test == "" && (c.TestLabels != "" || c.TestDropLines != nil):
+		return errors.New("--test-labels and --test-drop-lines need --test FILE")
+	case c.Test != "" && c.Reading.Labels != "" && c.TestLabels == "":
+		return errors.New("with --labels, --test needs --test-labels FILE")
+	case c.Test != "" && c.Settings.TestShare != nil:
+		return errors.New("--test and --test-share both say what to test on: give one of them")
+	}
+	testReading := c.Reading
+	testReading.DropLines = c.TestDropLines
+	return cmp.Or(c.Reading.Check(), testReading.Check(), c.Settings.Check())
+}
+
+// prepare reads and encodes the data, and passes each step's notes to tell.
+func (c trainCommand) prepare(ctx context.Context, tell func(notes []string)) (*train.Problem, error) {
+	data, err := dataset.Load(ctx, c.Data, c.Reading)
+	if err != nil {
+		return nil, err
+	}
+	tell(data.Notes)
+	var test *dataset.Data
+	if c.Test != "" {
+		if test, err = data.LoadTest(ctx, dataset.TestFiles{Path: c.Test, Labels: c.TestLabels, DropLines: c.TestDropLines}); err != nil {
+			return nil, err
+		}
+		tell(test.Notes)
+	}
+	problem, err := train.NewProblem(data, test, c.Settings, c.count())
+	if err != nil {
+		return nil, err
+	}
+	tell(problem.Notes)
+	return problem, nil
+}
+
+func (c trainCommand) folder(con *console) (train.Folder, error) {
+	if c.Out == "" {
+		return train.NewFolder(c.Data)
+	}
+	folder, err := train.UseFolder(c.Out)
+	if err == nil && folder.Replaces {
+		con.warnf("%s holds an earlier training run, which this one will replace when it ends", folder.Path)
+	}
+	return folder, err
+}
+
+func trainWithProgress(ctx context.Context, con *console, problem *train.Problem) (*train.Trained, error) {
+	began := time.Now()
+	bar := output.NewProgress(con.stderr, "training", int64(problem.Steps()))
+	trained, err := problem.Run(ctx, func() { bar.Add(1) })
+	bar.Close()
+	switch {
+	case errors.Is(err, context.Canceled):
+		return nil, errors.New("training was interrupted, and nothing was written")
+	case err != nil:
+		return nil, err
+	}
+	con.warnf("trained for %d steps in %.3f s", problem.Steps(), time.Since(began).Seconds())
+	return trained, nil
+}
