@@ -18,8 +18,5 @@ func detect() (Path, string) {
 	return AVX512, "the CPU has AVX-512 F, CD, DQ, VL and BW"
 }
 
-// laneNumbers is read by gen/transpose.go's kernels.
-var laneNumbers = [16]int64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} //nolint:unused // read by assembly
-
 // laneWindow is where AVX2 kernels read their lane masks; see gen/tail.go.
 var laneWindow = [8]int64{-1, -1, -1, -1} //nolint:unused // read by assembly

@@ -13,31 +13,105 @@ TEXT ·multiplyFewColsAVX512F32(SB), $1208-8
 	XORL CX, CX
 
 sweep_1:
-	MOVQ         (AX), DX
-	SUBQ         CX, DX
-	MOVQ         $0x00000010, BX
-	CMPQ         DX, BX
-	CMOVQGT      BX, DX
-	MOVQ         CX, (SP)
-	MOVQ         DX, 16(SP)
-	MOVQ         32(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         24(AX), DX
-	MOVQ         16(SP), BX
-	CMPQ         BX, 168(SP)
-	JEQ          skip_1
-	MOVQ         BX, 168(SP)
-	DECQ         BX
-	VPBROADCASTQ BX, Z30
-	VPBROADCASTQ CX, Z31
-	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, 40(SP)
-	VPMINUQ      ·laneNumbers+64(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, 104(SP)
+	MOVQ    (AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000010, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, (SP)
+	MOVQ    DX, 16(SP)
+	MOVQ    32(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    24(AX), DX
+	MOVQ    16(SP), BX
+	CMPQ    BX, 168(SP)
+	JEQ     skip_1
+	MOVQ    BX, 168(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 72(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 80(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 88(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 96(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 104(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 112(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 120(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 128(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 136(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 144(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 152(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 160(SP)
+	ADDQ    CX, SI
 
 skip_1:
 	MOVQ   80(AX), BX
@@ -2540,28 +2614,65 @@ TEXT ·multiplyFewColsAVX512F64(SB), $632-8
 	XORL CX, CX
 
 sweep_1:
-	MOVQ         (AX), DX
-	SUBQ         CX, DX
-	MOVQ         $0x00000008, BX
-	CMPQ         DX, BX
-	CMOVQGT      BX, DX
-	MOVQ         CX, (SP)
-	MOVQ         DX, 16(SP)
-	MOVQ         32(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         24(AX), DX
-	MOVQ         16(SP), BX
-	CMPQ         BX, 104(SP)
-	JEQ          skip_1
-	MOVQ         BX, 104(SP)
-	DECQ         BX
-	VPBROADCASTQ BX, Z30
-	VPBROADCASTQ CX, Z31
-	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, 40(SP)
+	MOVQ    (AX), DX
+	SUBQ    CX, DX
+	MOVQ    $0x00000008, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    CX, (SP)
+	MOVQ    DX, 16(SP)
+	MOVQ    32(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    24(AX), DX
+	MOVQ    16(SP), BX
+	CMPQ    BX, 104(SP)
+	JEQ     skip_1
+	MOVQ    BX, 104(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 72(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 80(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 88(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 96(SP)
+	ADDQ    CX, SI
 
 skip_1:
 	MOVQ   80(AX), BX
@@ -3539,38 +3650,46 @@ sweep_1:
 	DECQ    BX
 	IMULQ   CX, BX
 	MOVQ    $0x00000000, SI
-	MOVQ    SI, 40(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 48(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 56(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 64(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 72(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 72(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 80(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 80(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 88(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 88(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 96(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 96(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
 
 skip_1:
 	MOVQ   80(AX), BX
@@ -4930,22 +5049,26 @@ sweep_1:
 	DECQ    BX
 	IMULQ   CX, BX
 	MOVQ    $0x00000000, SI
-	MOVQ    SI, 40(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 48(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 56(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 64(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
 
 skip_1:
 	MOVQ   80(AX), BX

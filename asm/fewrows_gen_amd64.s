@@ -54,26 +54,100 @@ then_1:
 
 done_1:
 skip_2:
-	MOVQ         CX, (SP)
-	MOVQ         DX, 16(SP)
-	MOVQ         88(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        8(SP), DX
-	ADDQ         80(AX), DX
-	MOVQ         24(SP), BX
-	CMPQ         BX, 168(SP)
-	JEQ          skip_3
-	MOVQ         BX, 168(SP)
-	DECQ         BX
-	VPBROADCASTQ BX, Z30
-	VPBROADCASTQ CX, Z31
-	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, 40(SP)
-	VPMINUQ      ·laneNumbers+64(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, 104(SP)
+	MOVQ    CX, (SP)
+	MOVQ    DX, 16(SP)
+	MOVQ    88(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   8(SP), DX
+	ADDQ    80(AX), DX
+	MOVQ    24(SP), BX
+	CMPQ    BX, 168(SP)
+	JEQ     skip_3
+	MOVQ    BX, 168(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 72(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 80(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 88(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 96(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 104(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 112(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 120(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 128(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 136(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 144(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 152(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 160(SP)
+	ADDQ    CX, SI
 
 skip_3:
 	MOVQ   32(AX), BX
@@ -2712,23 +2786,60 @@ then_1:
 
 done_1:
 skip_2:
-	MOVQ         CX, (SP)
-	MOVQ         DX, 16(SP)
-	MOVQ         88(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        8(SP), DX
-	ADDQ         80(AX), DX
-	MOVQ         24(SP), BX
-	CMPQ         BX, 104(SP)
-	JEQ          skip_3
-	MOVQ         BX, 104(SP)
-	DECQ         BX
-	VPBROADCASTQ BX, Z30
-	VPBROADCASTQ CX, Z31
-	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, 40(SP)
+	MOVQ    CX, (SP)
+	MOVQ    DX, 16(SP)
+	MOVQ    88(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   8(SP), DX
+	ADDQ    80(AX), DX
+	MOVQ    24(SP), BX
+	CMPQ    BX, 104(SP)
+	JEQ     skip_3
+	MOVQ    BX, 104(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 72(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 80(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 88(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 96(SP)
+	ADDQ    CX, SI
 
 skip_3:
 	MOVQ   32(AX), BX
@@ -4395,38 +4506,46 @@ skip_2:
 	DECQ    BX
 	IMULQ   CX, BX
 	MOVQ    $0x00000000, SI
-	MOVQ    SI, 40(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 48(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 56(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 64(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 72(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 72(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 80(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 80(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 88(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 88(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 96(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 96(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
 
 skip_3:
 	MOVQ   32(AX), BX
@@ -5885,22 +6004,26 @@ skip_2:
 	DECQ    BX
 	IMULQ   CX, BX
 	MOVQ    $0x00000000, SI
-	MOVQ    SI, 40(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 40(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 48(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 48(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 56(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 56(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
-	MOVQ    SI, 64(SP)
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 64(SP)
 	ADDQ    CX, SI
-	CMPQ    SI, BX
-	CMOVQGT BX, SI
 
 skip_3:
 	MOVQ   32(AX), BX

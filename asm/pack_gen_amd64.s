@@ -3,24 +3,98 @@
 //go:build !purego
 
 // func transposeAVX512F32(dst *float32, dstRow int, src *float32, srcRow int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512F, AVX512VL, CMOV
 TEXT ·transposeAVX512F32(SB), $136-48
-	MOVQ         $0x00000000, 128(SP)
-	MOVQ         srcRow+24(FP), AX
-	SHLQ         $0x02, AX
-	MOVQ         rows+32(FP), CX
-	CMPQ         CX, 128(SP)
-	JEQ          skip_1
-	MOVQ         CX, 128(SP)
-	DECQ         CX
-	VPBROADCASTQ CX, Z30
-	VPBROADCASTQ AX, Z31
-	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, (SP)
-	VPMINUQ      ·laneNumbers+64(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, 64(SP)
+	MOVQ    $0x00000000, 128(SP)
+	MOVQ    srcRow+24(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    rows+32(FP), CX
+	CMPQ    CX, 128(SP)
+	JEQ     skip_1
+	MOVQ    CX, 128(SP)
+	DECQ    CX
+	IMULQ   AX, CX
+	MOVQ    $0x00000000, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, (SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 8(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 16(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 24(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 32(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 40(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 48(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 56(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 64(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 72(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 80(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 88(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 96(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 104(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 112(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 120(SP)
+	ADDQ    AX, DX
 
 skip_1:
 	MOVQ dst+0(FP), AX
@@ -412,21 +486,58 @@ skip_4:
 	RET
 
 // func transposeAVX512F64(dst *float64, dstRow int, src *float64, srcRow int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512F, AVX512VL, CMOV
 TEXT ·transposeAVX512F64(SB), $72-48
-	MOVQ         $0x00000000, 64(SP)
-	MOVQ         srcRow+24(FP), AX
-	SHLQ         $0x03, AX
-	MOVQ         rows+32(FP), CX
-	CMPQ         CX, 64(SP)
-	JEQ          skip_1
-	MOVQ         CX, 64(SP)
-	DECQ         CX
-	VPBROADCASTQ CX, Z30
-	VPBROADCASTQ AX, Z31
-	VPMINUQ      ·laneNumbers+0(SB), Z30, Z29
-	VPMULLQ      Z31, Z29, Z29
-	VMOVUPS      Z29, (SP)
+	MOVQ    $0x00000000, 64(SP)
+	MOVQ    srcRow+24(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    rows+32(FP), CX
+	CMPQ    CX, 64(SP)
+	JEQ     skip_1
+	MOVQ    CX, 64(SP)
+	DECQ    CX
+	IMULQ   AX, CX
+	MOVQ    $0x00000000, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, (SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 8(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 16(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 24(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 32(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 40(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 48(SP)
+	ADDQ    AX, DX
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 56(SP)
+	ADDQ    AX, DX
 
 skip_1:
 	MOVQ dst+0(FP), AX
@@ -618,38 +729,46 @@ TEXT ·transposeAVX2F32(SB), $72-48
 	DECQ    CX
 	IMULQ   AX, CX
 	MOVQ    $0x00000000, DX
-	MOVQ    DX, (SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, (SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 8(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 8(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 16(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 16(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 24(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 32(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 32(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 40(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 40(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 48(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 48(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 56(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 56(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
 
 skip_1:
 	MOVQ dst+0(FP), AX
@@ -841,22 +960,26 @@ TEXT ·transposeAVX2F64(SB), $40-48
 	DECQ    CX
 	IMULQ   AX, CX
 	MOVQ    $0x00000000, DX
-	MOVQ    DX, (SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, (SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 8(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 8(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 16(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 16(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, BX
+	CMPQ    BX, CX
+	CMOVQGT CX, BX
+	MOVQ    BX, 24(SP)
 	ADDQ    AX, DX
-	CMPQ    DX, CX
-	CMOVQGT CX, DX
 
 skip_1:
 	MOVQ dst+0(FP), AX

@@ -98,22 +98,13 @@ func (r columnReader) setRows(rows Op, stride reg.Register) {
 	unless(JEQ, func() {
 		MOVQ(last, r.rows)
 		DECQ(last)
-		if r.t.is512() {
-			VPBROADCASTQ(last, reg.Z30)
-			VPBROADCASTQ(stride, reg.Z31)
-			for lane := 0; lane < r.t.lanes(); lane += 8 {
-				VPMINUQ(NewDataAddr(Symbol{Name: "·laneNumbers"}, 8*lane), reg.Z30, reg.Z29)
-				VPMULLQ(reg.Z31, reg.Z29, reg.Z29)
-				VMOVUPS(reg.Z29, r.offsets.Offset(8*lane))
-			}
-			return
-		}
 		IMULQ(stride, last)
 		offset := word(U32(0))
 		for lane := range r.t.lanes() {
-			MOVQ(offset, r.offsets.Offset(8*lane))
+			capped := word(offset)
+			capAt(capped, last)
+			MOVQ(capped, r.offsets.Offset(8*lane))
 			ADDQ(stride, offset)
-			capAt(offset, last)
 		}
 	})
 }

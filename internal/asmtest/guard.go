@@ -1,6 +1,8 @@
 package asmtest
 
 import (
+	"os"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -19,12 +21,19 @@ const (
 // Edges lists both, for ranging over.
 var Edges = [...]Edge{Front, Back}
 
+// noGuardsVariable turns the guards off, for qemu 7: unlike any CPU, it faults on
+// the lanes that a mask leaves out.
+const noGuardsVariable = "BASIN_TEST_NO_GUARDS"
+
 // Guarded copies values to memory where touching anything beyond the edge
 // crashes the test. The copy lasts until the test ends.
 func Guarded[T asm.Float](t testing.TB, edge Edge, values []T) []T {
 	t.Helper()
 	if len(values) == 0 {
 		return nil
+	}
+	if os.Getenv(noGuardsVariable) != "" {
+		return slices.Clone(values)
 	}
 	size := len(values) * asm.SizeOf[T]()
 	pages := guardedPages(t, size)

@@ -1,0 +1,5 @@
+//go:build !purego
+
+package asm
+
+const hasAssembly = true

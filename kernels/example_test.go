@@ -1,0 +1,106 @@
+package kernels_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/basin/basin/kernels"
+)
+
+func ExampleLinearReLU() {
+	x := kernels.Matrix[float32]{Rows: 2, Cols: 3, Stride: 3, Data: []float32{1, 2, 3, 4, 5, 6}}
+	w := kernels.Matrix[float32]{Rows: 2, Cols: 3, Stride: 3, Data: []float32{1, 0, -1, 0, 1, 1}}
+	y := kernels.NewMatrix[float32](2, 2)
+	kernels.LinearReLU(y, x, w, []float32{1, -4})
+	fmt.Println(y.Row(0), y.Row(1))
+	// Output: [0 1] [0 7]
+}
+
+func ExamplePack() {
+	w := kernels.Matrix[float32]{Rows: 2, Cols: 2, Stride: 2, Data: []float32{1, 1, 1, -1}}
+	layer := kernels.Pack(w, nil)
+
+	x, y := kernels.NewMatrix[float32](1, 2), kernels.NewMatrix[float32](1, 2)
+	for _, request := range [][]float32{{3, 1}, {1, 3}} {
+		copy(x.Row(0), request)
+		layer.LinearReLU(y, x)
+		fmt.Println(y.Row(0))
+	}
+	// Output:
+	// [4 2]
+	// [4 0]
+}
+
+func ExampleGemm() {
+	a := kernels.Matrix[float64]{Rows: 3, Cols: 2, Stride: 2, Data: []float64{1, 2, 3, 4, 5, 6}}
+	gram := kernels.NewMatrix[float64](2, 2)
+	kernels.Gemm(kernels.Trans, kernels.NoTrans, 1, a, a, 0, gram, kernels.Threads(1))
+	fmt.Println(gram.Data)
+	// Output: [35 44 44 56]
+}
+
+// A network with one hidden layer learns |x| by gradient descent. The output is
+// the same on every machine.
+func Example_training() {
+	const batch, hidden, rate = 16, 8, 0.01
+	matrix := kernels.NewMatrix[float32]
+	x, h, y := matrix(batch, 1), matrix(batch, hidden), matrix(batch, 1)
+	w1, w2, dh := matrix(hidden, 1), matrix(1, hidden), matrix(batch, hidden)
+	dw1, dw2 := matrix(hidden, 1), matrix(1, hidden)
+	kernels.AddNormal(w1.Data, 0.5, kernels.Stream{Seed: 1, ID: 1}, 0)
+	kernels.AddNormal(w2.Data, 0.5, kernels.Stream{Seed: 1, ID: 2}, 0)
+
+	for step := range 41 {
+		kernels.Normal(x.Data, kernels.Stream{Seed: 1}, uint64(step*batch))
+		kernels.LinearReLU(h, x, w1, nil)
+		kernels.Linear(y, h, w2, nil)
+
+		var worst float32
+		for i, v := range x.Data {
+			y.Data[i] -= max(v, -v) // y becomes the gradient of half the squared error
+			worst = max(worst, y.Data[i], -y.Data[i])
+		}
+		kernels.WeightGrad(dw2, nil, y, h)
+		kernels.InputGradReLU(dh, y, w2, h)
+		kernels.WeightGrad(dw1, nil, dh, x)
+		for i := range hidden {
+			// The conversions keep the compiler from fusing, which only some do.
+			w1.Data[i] -= float32(rate * dw1.Data[i])
+			w2.Data[i] -= float32(rate * dw2.Data[i])
+		}
+		if step%20 == 0 {
+			fmt.Printf("step %d: largest error %.4f\n", step, worst)
+		}
+	}
+	// Output:
+	// step 0: largest error 1.7963
+	// step 20: largest error 0.0089
+	// step 40: largest error 0.0001
+}
+
+func ExampleNormal() {
+	s := kernels.Stream{Seed: 42, ID: 7}
+	all, later := make([]float32, 4), make([]float32, 2)
+	kernels.Normal(all, s, 0)
+	kernels.Normal(later, s, 2)
+	fmt.Println(all)
+	fmt.Println(later)
+	// Output:
+	// [-1.0651509 0.65845007 0.81752527 -1.1328651]
+	// [0.81752527 -1.1328651]
+}
+
+func ExampleIntegers() {
+	batch := make([]int, 6)
+	kernels.Integers(batch, 1000, kernels.Stream{Seed: 42, ID: 7}, 0)
+	fmt.Println(batch)
+	// Output:
+	// [812 215 895 418 153 798]
+}
+
+func ExampleNewSource() {
+	random := rand.New(kernels.NewSource(kernels.Stream{Seed: 42, ID: 7}))
+	fmt.Println(random.Perm(6))
+	// Output:
+	// [4 1 0 2 5 3]
+}
