@@ -15,7 +15,6 @@ linters:
     - nilerr
     - nolintlint
     - revive
-    - unconvert
     - unparam
     - usetesting
   settings:

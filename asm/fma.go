@@ -21,7 +21,7 @@ const compilerFuses = runtime.GOARCH == "arm64"
 // is right unless it has landed on a float32 tie.
 func fma32(a, b, c float32) float32 {
 	if compilerFuses {
-		return a*b + float32(c) //nolint:unconvert // keeps a product in c from being the one that is fused
+		return a*b + float32(c) // the conversion keeps a product in c from being the one fused
 	}
 	product := float64(a) * float64(b)
 	sum := product + float64(c)

@@ -23,7 +23,7 @@ func testBackwardOrder[T kernels.Float](t *testing.T, p asm.Path) {
 		sameMatrix(t, fmt.Sprint("InputGrad", s), dx, want)
 
 		for i, v := range x.Data {
-			if !(v > 0) {
+			if positive := v > 0; !positive {
 				want.Data[i] = 0
 			}
 		}
