@@ -19,6 +19,7 @@ type solver[T kernels.Float] struct {
 	*Minima[T]
 	path           asm.Path
 	scale, inverse batch[T] // a row for each unit
+	first, second  batch[T] // the scales after the last two sweeps
 	sums           batch[T] // four for each unit of a layer
 	norms          batch[T] // a row for each group
 	spare          batch[T] // two rows
@@ -31,13 +32,15 @@ const (
 	tiny = 1e-30
 	// smallestNorm caps the weight of a group that the orbit passes through.
 	smallestNorm = 1e-9
+	// longestLeap is how many sweeps an extrapolation may stand for.
+	longestLeap = 32
 )
 
 // sweeps is the number of plain sweeps, and of all. Layers settle one after
 // another, so depth needs more.
 func (l *layout) sweeps() (plain, all int) {
 	if len(l.hidden()) > 1 {
-		return 12, 48
+		return 12, 47
 	}
 	return 3, 23
 }
@@ -46,6 +49,7 @@ func newSolver[T kernels.Float](m *Minima[T], path asm.Path, width int) *solver[
 	return &solver[T]{
 		Minima: m, path: path,
 		scale: newBatch[T](m.units, width), inverse: newBatch[T](m.units, width),
+		first: newBatch[T](m.units, width), second: newBatch[T](m.units, width),
 		sums: newBatch[T](4*m.units, width), norms: newBatch[T](m.groups, width), spare: newBatch[T](2, width),
 		constants: make([]T, 1),
 	}
@@ -72,7 +76,7 @@ func (s *solver[T]) clamp(x []T, lo, hi T) {
 
 func (s *solver[T]) resize(n int) {
 	s.scale, s.inverse, s.sums = s.scale.compact(n), s.inverse.compact(n), s.sums.compact(n)
-	s.norms, s.spare = s.norms.compact(n), s.spare.compact(n)
+	s.first, s.second, s.norms, s.spare = s.first.compact(n), s.second.compact(n), s.norms.compact(n), s.spare.compact(n)
 }
 
 // solve sets best to each point's distance to its centre's orbit, or if quick
@@ -90,6 +94,7 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 	for done := 1; done <= sweeps; done++ {
 		if !rigid {
 			s.sweep(points, centres, done > plain)
+			s.accelerate(done)
 		}
 		if done < quickSweeps {
 			continue
@@ -190,8 +195,7 @@ func (s *solver[T]) step(l layer) {
 	s.with(asm.Add, move, 2)
 	s.do(asm.Div, move, move, out)
 	s.do(asm.Mul, scale, scale, move)
-	s.clamp(scale, 1/s.reach, s.reach)
-	s.do(asm.Div, inverse, s.constant(1), scale)
+	s.settle(scale, inverse)
 }
 
 // applyFactor turns Σ a·m and Σ m·m into Σ (a - c)·c and Σ c·c, for c = factor·m.
@@ -200,4 +204,47 @@ func (s *solver[T]) applyFactor(cross, square, factor []T) {
 	s.do(asm.Sub, cross, cross, square)
 	s.do(asm.Mul, cross, cross, factor)
 	s.do(asm.Mul, square, square, factor)
+}
+
+// accelerate follows every third sweep by a leap to where the three were heading
+// (Varadhan and Roland's squared extrapolation). Plain sweeps crawl towards a
+// kink, and along the valleys of deep networks.
+func (s *solver[T]) accelerate(done int) {
+	scale, first, second := s.scale.rows(0, s.units), s.first.rows(0, s.units), s.second.rows(0, s.units)
+	switch done % 3 {
+	case 1:
+		copy(first, scale)
+		return
+	case 2:
+		copy(second, scale)
+		return
+	}
+	move, bend := second, scale
+	s.do(asm.Sub, bend, scale, second)
+	s.do(asm.Sub, move, second, first)
+	s.do(asm.Sub, bend, bend, move)
+	leap, bent := s.spare.row(0), s.spare.row(1)
+	s.fill(s.spare.rows(0, 2), tiny)
+	for u := range s.units {
+		asm.Map(s.path, asm.MulAdd, leap, s.second.row(u), s.second.row(u), leap)
+		asm.Map(s.path, asm.MulAdd, bent, s.scale.row(u), s.scale.row(u), bent)
+	}
+	s.do(asm.Div, leap, leap, bent)
+	s.do(asm.Sqrt, leap, leap, nil)
+	s.clamp(leap, 1, longestLeap)
+
+	// scale = first + 2·leap·move + leap²·bend
+	s.do(asm.Add, move, move, move)
+	for u := range s.units {
+		x := s.scale.row(u)
+		asm.Map(s.path, asm.MulAdd, x, x, leap, s.second.row(u))
+		asm.Map(s.path, asm.MulAdd, x, x, leap, s.first.row(u))
+	}
+	s.settle(scale, s.inverse.rows(0, s.units))
+}
+
+// settle keeps scales within the orbit, and renews their inverses.
+func (s *solver[T]) settle(scale, inverse []T) {
+	s.clamp(scale, 1/s.reach, s.reach)
+	s.do(asm.Div, inverse, s.constant(1), scale)
 }
