@@ -17,6 +17,9 @@ import (
 // and, downwards, a unit's delta as the same chain over the units above it: +0
 // if the unit's sign bit is set, or times tanh's slope. Each weight's chain
 // becomes FMA(delta[j], input[k], chain), example after example.
+//
+// If the network is [Factored], the first layer's chains sum its H instead, the
+// last layer's are left alone, and [Unfactor] completes the gradient.
 type LaneNet[T Float] struct {
 	path         Path
 	first        *laneLayer[T]
@@ -26,8 +29,12 @@ type LaneNet[T Float] struct {
 
 // laneRule is what the kernel needs beside the layers.
 type laneRule[T Float] struct {
-	Decay, Limit, Floor T
-	Bounded, Tanh       bool
+	Decay, Limit, Floor, One T
+	Bounded, Tanh            bool
+	Factored                 bool
+	// Gates is where a factored network notes which units are on: for each unit
+	// and example of a call, a mask with AVX-512 and a vector of 0s and 1s with AVX2.
+	Gates *T
 }
 
 // A laneLayer points to arrays of vectors. In and Out have a row of [LaneTile]
@@ -66,14 +73,18 @@ func NewLaneNet[T Float](p Path, widths []int, tanh bool, decay T, weights, chai
 		}
 		at += widths[l] * widths[l+1] * lanes
 	}
-	return &LaneNet[T]{
+	n := &LaneNet[T]{
 		path: p, first: &layers[0],
 		tilesPerCall: max(1, vectorsPerCall/(at/lanes*LaneTile(p))),
 		rule: laneRule[T]{
-			Decay: decay, Limit: BellLimit(decay), Floor: T(math.Copysign(0, -1)),
+			Decay: decay, Limit: BellLimit(decay), Floor: T(math.Copysign(0, -1)), One: 1,
 			Bounded: decay != 0, Tanh: tanh,
 		},
 	}
+	if Factored(widths, tanh) {
+		n.prepareFactored()
+	}
+	return n
 }
 
 // Backpropagate extends the chains by whole tiles of examples. A tile is a row
@@ -88,9 +99,12 @@ func (n *LaneNet[T]) Backpropagate(tiles, emphasis []T) {
 		if emphasis != nil {
 			weight, emphasis = &emphasis[0], emphasis[count*row:]
 		}
-		if n.path == Generic {
+		switch {
+		case n.path == Generic:
 			n.backpropagateGeneric(&tiles[0], weight, count)
-		} else {
+		case n.rule.Factored:
+			factoredSIMD(n.path, n.first, &n.rule, &tiles[0], weight, count)
+		default:
 			backpropagateSIMD(n.path, n.first, &n.rule, &tiles[0], weight, count)
 		}
 		tiles = tiles[count*size:]
@@ -123,6 +137,10 @@ func (n *LaneNet[T]) backpropagateGeneric(tiles, emphasis *T, count int) {
 			if emphasis != nil {
 				delta[e] *= genericRow(emphasis, i)[e]
 			}
+		}
+		if n.rule.Factored {
+			n.first.sumGated(tile, delta)
+			continue
 		}
 		layer.accumulate(tile)
 		for layer = layer.Below; layer != nil; layer = layer.Below {

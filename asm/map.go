@@ -97,7 +97,7 @@ func apply[T Float](op Op, old, a, b, c T) T {
 	case Peak:
 		return atLeast(b, T(math.Abs(float64(a))))
 	case AddTriple:
-		return FMA(T(a*b), c, old)
+		return FMA(a*b, c, old)
 	case AddSquaredGap:
 		gap := FMA(-b, c, a)
 		return FMA(gap, gap, old)
@@ -120,6 +120,8 @@ func BellLimit[T Float](b T) T {
 
 // The constants of tanh(x) = (1 - e)/(1 + e), e = 2^(decay·|x|). Beyond flat it
 // rounds to 1.
+//
+//nolint:unused // read by assembly
 var (
 	tanh32 = struct{ one, decay, flat, sign float32 }{1, tanhDecay, tanhFlat, math.Float32frombits(1 << 31)}
 	tanh64 = struct{ one, decay, flat, sign float64 }{1, tanhDecay, tanhFlat, math.Float64frombits(1 << 63)}
@@ -131,8 +133,13 @@ const (
 )
 
 func tanh[T Float](x T) T {
-	e := T(ExpScaled(atMost(tanhFlat, T(math.Abs(float64(x)))), tanhDecay))
+	e := rounded(ExpScaled(atMost(tanhFlat, T(math.Abs(float64(x)))), tanhDecay))
 	return T(math.Copysign(float64((1-e)/(1+e)), float64(x)))
+}
+
+// rounded keeps the compiler from fusing a product into the addition that follows.
+func rounded[T Float](product T) T {
+	return T(product)
 }
 
 func tanhSlope[T Float](delta, value T) T { return delta * FMA(-value, value, 1) }

@@ -10,12 +10,10 @@ import (
 )
 
 func init() {
-	register("lanes", kernel{
-		name:   "backpropagate",
-		params: "first *laneLayer[T], rule *laneRule[T], tiles, emphasis *T, count int",
-		body:   backpropagateKernel,
-	})
+	register("lanes", kernel{name: "backpropagate", params: laneParams, body: backpropagateKernel})
 }
+
+const laneParams = "first *laneLayer[T], rule *laneRule[T], tiles, emphasis *T, count int"
 
 // A laneWalk takes a tile of examples up and down the list of layers, as
 // asm.LaneNet describes. It works on two units at a time, with a register for
@@ -29,19 +27,29 @@ type laneWalk struct {
 	rule     record
 }
 
-func backpropagateKernel(t target) {
+func newLaneWalk(t target) laneWalk {
 	w := laneWalk{
 		target: t, examples: t.registers / 4,
 		tile: Load(Param("tiles"), GP64()), cursor: Load(Param("first"), GP64()), rule: argumentRecord("rule"),
 	}
 	w.layer = w.layerAt(w.cursor)
+	return w
+}
+
+func backpropagateKernel(t target) {
+	w := newLaneWalk(t)
 	repeat(Load(Param("count"), GP64()), func() {
 		w.walk("Above", w.forward, func() {})
 		w.output()
 		w.walk("Below", func() {}, w.backward)
-		ADDQ(w.rowBytes(w.layer.at("Inputs")), w.tile)
-		ADDQ(U32(w.row()), w.tile)
+		w.nextTile(w.tile)
 	})
+}
+
+// nextTile moves a pointer on by a tile. The cursor must be at the first layer.
+func (w laneWalk) nextTile(at reg.Register) {
+	ADDQ(w.rowBytes(w.layer.at("Inputs")), at)
+	ADDQ(U32(w.row()), at)
 }
 
 func (w laneWalk) layerAt(pointer reg.Register) record {
@@ -95,8 +103,7 @@ type unitBlock struct {
 	pool  vectorPool
 }
 
-func (w laneWalk) block(units int) unitBlock {
-	pool := w.vectors()
+func (w laneWalk) block(units int, pool vectorPool) unitBlock {
 	all := pool.takeN(units * w.examples)
 	return unitBlock{slices.Collect(slices.Chunk(all, w.examples)), pool}
 }
@@ -110,11 +117,11 @@ func (b unitBlock) each(do func(v vec, unit, example int)) {
 }
 
 // eachBlock emits a loop over the layer's pairs of units, and the odd one out.
-func (w laneWalk) eachBlock(body func(b unitBlock)) {
+func (w laneWalk) eachBlock(pool vectorPool, body func(b unitBlock)) {
 	left := word(w.layer.at("Units"))
-	inSteps(left, 2, func() { body(w.block(2)) })
+	inSteps(left, 2, func() { body(w.block(2, pool)) })
 	TESTQ(left, left)
-	unless(JZ, func() { body(w.block(1)) })
+	unless(JZ, func() { body(w.block(1, pool)) })
 }
 
 // combine sets unit u of the block to the sum over i < terms of weight(u, i)
@@ -152,7 +159,7 @@ func unitRow(stride reg.Register) func(at reg.Register, u int) Mem {
 func (w laneWalk) forward() {
 	in, out, weights := w.input(), word(w.layer.at("Out")), word(w.layer.at("Weights"))
 	stride := w.vectorBytes(w.layer.at("Inputs"))
-	w.eachBlock(func(b unitBlock) {
+	w.eachBlock(w.vectors(), func(b unitBlock) {
 		w.combine(b, w.layer.at("Inputs"), in, weights, U8(w.bytes), unitRow(stride))
 		w.activate(b)
 		b.each(func(v vec, u, e int) { w.store(w.cell(out, u, e), v) })
@@ -177,15 +184,24 @@ func (w laneWalk) activate(b unitBlock) {
 
 // output computes the last layer, the loss's slope and that layer's chains.
 func (w laneWalk) output() {
-	b, in, out := w.block(1), w.input(), word(w.layer.at("Out"))
+	b, in, out := w.block(1, w.vectors()), w.input(), word(w.layer.at("Out"))
 	w.combine(b, w.layer.at("Inputs"), in, w.layer.at("Weights"), U8(w.bytes), unitRow(nil))
 
+	w.slopes(b, out)
+	w.accumulate(b, in, w.layer.at("Chains"), nil)
+}
+
+// slopes turns the tile's outputs into their deltas, and stores them at out too.
+func (w laneWalk) slopes(b unitBlock, out reg.Register) {
 	y := w.rowBytes(w.layerAt(Load(Param("first"), GP64())).at("Inputs"))
 	ADDQ(w.tile, y)
 	b.each(func(r vec, _, e int) { w.sub(r, r, w.cell(y, 0, e)) })
 	CMPB(w.rule.at("Bounded"), U8(0))
-	unless(JEQ, func() { w.boundedSlope(b, out) })
-
+	unless(JEQ, func() {
+		for r := range slices.Chunk(b.units[0], w.examples/2) {
+			w.boundedSlope(r, b.pool)
+		}
+	})
 	emphasis := Load(Param("emphasis"), GP64())
 	TESTQ(emphasis, emphasis)
 	unless(JZ, func() {
@@ -193,24 +209,21 @@ func (w laneWalk) output() {
 		ADDQ(U32(w.row()), address(Param("emphasis")))
 	})
 	b.each(func(delta vec, _, e int) { w.store(w.cell(out, 0, e), delta) })
-	w.accumulate(b, in, w.layer.at("Chains"), nil)
 }
 
-// boundedSlope turns residuals r into r·2^(Decay·r²). They wait in the row at
-// spill while the exponentials need the registers.
-func (w laneWalk) boundedSlope(b unitBlock, spill reg.Register) {
-	r := b.units[0]
-	power, whole, c, spare := b.pool.takeN(len(r)), b.pool.takeN(len(r)), b.pool.take(), b.pool.take()
+// boundedSlope turns residuals r into r·2^(Decay·r²).
+func (w laneWalk) boundedSlope(r []vec, pool vectorPool) {
+	square, power, whole := pool.takeN(len(r)), pool.takeN(len(r)), pool.takeN(len(r))
+	c, spare := pool.take(), pool.take()
 	w.broadcast(c, w.rule.at("Decay"))
 	w.broadcast(spare, w.rule.at("Limit"))
-	for e, v := range r {
-		w.store(w.cell(spill, 0, e), v)
-		w.mul(v, v, v)
-		w.atMost(v, spare, v)
+	for e := range r {
+		w.mul(square[e], r[e], r[e])
+		w.atMost(square[e], spare, square[e])
 	}
-	w.expScaled(power, r, whole, c, spare)
-	for e, v := range r {
-		w.mul(v, power[e], w.cell(spill, 0, e))
+	w.expScaled(power, square, whole, c, spare)
+	for e := range r {
+		w.mul(r[e], r[e], power[e])
 	}
 }
 
@@ -218,7 +231,7 @@ func (w laneWalk) boundedSlope(b unitBlock, spill reg.Register) {
 func (w laneWalk) backward() {
 	out, chains := word(w.layer.at("Out")), word(w.layer.at("Chains"))
 	column := word(w.layerAt(word(w.layer.at("Above"))).at("Weights"))
-	w.eachBlock(func(b unitBlock) {
+	w.eachBlock(w.vectors(), func(b unitBlock) {
 		above := w.layerAt(word(w.layer.at("Above")))
 		w.combine(b, above.at("Units"), above.at("Out"), column, w.vectorBytes(w.layer.at("Units")),
 			func(at reg.Register, u int) Mem { return Mem{Base: at, Disp: u * w.bytes} })

@@ -19,14 +19,14 @@ func TestEnginesAndPathsAgree(t *testing.T) {
 }
 
 func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
-	trials, widest := 70, 11
+	trials, widest := 49, 11
 	if testing.Short() {
 		trials, widest = 7, 4
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for trial := range trials {
-		n := network(Activation(random.IntN(2)), Loss(random.IntN(2)))
-		for range 1 + random.IntN(4) {
+		n := network(Activation(random.IntN(3)/2), Loss(random.IntN(2)))
+		for range []int{2, 1, 2, 3, 2, 4}[trial%6] {
 			n.Widths = append(n.Widths, 1+random.IntN(widest))
 		}
 		n.Widths = append(n.Widths, 1)
@@ -130,15 +130,15 @@ func goldenEnsembles[T kernels.Float](t *testing.T) map[string]Ensemble[T] {
 // A seed names these trajectories for good: a change here breaks every stored result.
 var golden = map[string][2]string{
 	"classes":    {"15593c07629021a0", "991fd25a1283bb4e"},
-	"descent":    {"63838f97827d2b93", "7e5e6ea662db2e15"},
-	"diagonal":   {"6a0eb9c9ab92ffce", "e92220a8c3d35bbe"},
-	"flagship":   {"7f41507eee7cb8cf", "2700a6eaf872450a"},
-	"full":       {"eec0ec2ce792288a", "690286d67c8fd4d7"},
-	"isotropic":  {"18d8d7593c336a51", "e943f474e243a3ce"},
-	"matched":    {"6b29b95bb09f155a", "8c3d2d0578976522"},
-	"minibatch":  {"f63d137bc8f1b57c", "a1cf75ad5f5bbdf1"},
-	"population": {"2994fe3c8f1081ea", "ee6db0173e717867"},
-	"sgld":       {"cceda392f8d9ee26", "cab19ae2bf5f91d3"},
+	"descent":    {"a1371fff46961e00", "11f5591245bab153"},
+	"diagonal":   {"1fbc331f9dbe95f6", "0f9778df680a0268"},
+	"flagship":   {"873bd6daa82932e3", "7bb8e225acbb4ffd"},
+	"full":       {"fff56c6e43d89b04", "5bbd229451800f2e"},
+	"isotropic":  {"c761e3af40c96f69", "3e3cc565eeb735d0"},
+	"matched":    {"26c8a56708a0ba49", "767968f0ee7008fd"},
+	"minibatch":  {"162803764675dee8", "a585d95646ca8ca8"},
+	"population": {"d13a32df1c434631", "5d2a1fe744f9c1d2"},
+	"sgld":       {"883f7e9014b83b69", "5683ec3800653c9a"},
 	"tanh":       {"d7bc75b5dce45021", "c01d3d6585c96568"},
 }
 

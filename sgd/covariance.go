@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/basin/basin/asm"
 	"github.com/basin/basin/kernels"
 )
 
@@ -69,6 +70,9 @@ func (c Full) noise(dim int, m float64) (law, error) {
 	if err := checkMatrix("the Full covariance", g); err != nil {
 		return law{}, err
 	}
+	if err := checkEntries("the Full covariance", g, asm.Generic); err != nil {
+		return law{}, err
+	}
 	root, err := squareRoot(g)
 	l := scaled(1, m)
 	l.root = root.Data
@@ -110,7 +114,7 @@ func squareRoot(g kernels.Matrix[float64]) (kernels.Matrix[float64], error) {
 	for i := range n {
 		for j, x := range rest.Row(i) {
 			if !(math.Abs(x) <= covarianceTolerance*math.Sqrt(g.At(i, i))*math.Sqrt(g.At(j, j))) {
-				return root, fmt.Errorf("sgd: the Full covariance is not finite, symmetric and positive semidefinite: see row %d, column %d", i, j)
+				return root, fmt.Errorf("sgd: the Full covariance is not symmetric and positive semidefinite: see row %d, column %d", i, j)
 			}
 		}
 	}

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/kernels"
 )
 
@@ -48,11 +51,8 @@ func (d Data[T]) slice(i, j int) Data[T] {
 }
 
 func checkMatrix[T kernels.Float](name string, m kernels.Matrix[T]) error {
-	switch {
-	case m.Rows < 0 || m.Cols < 1 || m.Stride < m.Cols:
-		return fmt.Errorf("sgd: %s is %d×%d with a stride of %d", name, m.Rows, m.Cols, m.Stride)
-	case m.Rows > 0 && (len(m.Data) < m.Cols || (len(m.Data)-m.Cols)/m.Stride < m.Rows-1):
-		return fmt.Errorf("sgd: %s has %d values, too few for %d×%d with a stride of %d", name, len(m.Data), m.Rows, m.Cols, m.Stride)
+	if problem := layout.Problem(name, m.Rows, m.Cols, m.Stride, len(m.Data)); problem != "" {
+		return errors.New("sgd: " + problem)
 	}
 	return nil
 }
@@ -89,22 +89,45 @@ func (d Data[T]) suits(n Network) error {
 }
 
 // check is suits, and reads every value too.
-func (d Data[T]) check(n Network) error {
+func (d Data[T]) check(n Network, path asm.Path) error {
 	if err := d.suits(n); err != nil {
 		return err
 	}
-	for i := range d.X.Rows {
-		if j := firstNotFinite(d.X.Row(i)); j >= 0 {
-			return fmt.Errorf("sgd: X has %v in row %d, column %d", d.X.At(i, j), i, j)
-		}
-		if j := firstNotFinite(d.Y.Row(i)); j >= 0 {
-			return fmt.Errorf("sgd: Y has %v in row %d, column %d", d.Y.At(i, j), i, j)
-		}
-		if y := float64(d.Y.At(i, 0)); n.Loss == CrossEntropy && (y < 0 || y >= float64(n.outputs()) || y != math.Trunc(y)) {
+	if err := checkEntries("X", d.X, path); err != nil {
+		return err
+	}
+	if n.Loss != CrossEntropy {
+		return checkEntries("Y", d.Y, path)
+	}
+	for i := range d.Y.Rows {
+		if y := float64(d.Y.At(i, 0)); y < 0 || y >= float64(n.outputs()) || y != math.Trunc(y) {
 			return fmt.Errorf("sgd: Y has %v in row %d; a class is a whole number from 0 to %d", y, i, n.outputs()-1)
 		}
 	}
 	return nil
+}
+
+// checkEntries requires a matrix to be finite.
+func checkEntries[T kernels.Float](name string, m kernels.Matrix[T], path asm.Path) error {
+	if path != asm.Generic && m.Stride == m.Cols && allFinite(m.Data[:m.Rows*m.Cols], path) {
+		return nil
+	}
+	for i := range m.Rows {
+		if j := firstNotFinite(m.Row(i)); j >= 0 {
+			return fmt.Errorf("sgd: %s has %v in row %d, column %d", name, m.At(i, j), i, j)
+		}
+	}
+	return nil
+}
+
+// allFinite sums 0 times each value, which only NaN and ±Inf make anything but 0.
+func allFinite[T kernels.Float](values []T, path asm.Path) bool {
+	var buffer [256]T
+	for piece := range slices.Chunk(values, len(buffer)) {
+		sums := buffer[:len(piece)]
+		asm.Map(path, asm.MulAdd, sums, piece, []T{0}, sums)
+	}
+	return firstNotFinite(buffer[:min(len(buffer), len(values))]) < 0
 }
 
 // firstNotFinite is an index of NaN or ±Inf, or -1.

@@ -29,6 +29,7 @@ type dense[T kernels.Float] struct {
 	// its outputs are replaced by the loss's slopes.
 	values, deltas []kernels.Matrix[T]
 	spare          kernels.Matrix[T] // three rows
+	sloped         kernels.Matrix[T] // like x, if the network is factored
 	// negativeZeros is a bias that changes no sum, not even the sign of a zero.
 	negativeZeros []T
 }
@@ -53,6 +54,9 @@ func newDense[T kernels.Float](net Network, l loss, examples int, m machine) *de
 		d.deltas = append(d.deltas, matrix(units))
 	}
 	d.deltas = append(d.deltas, d.values[net.depth()-1])
+	if net.factored() {
+		d.sloped = kernels.NewMatrix[T](width, net.inputs())
+	}
 	return d
 }
 
@@ -126,23 +130,62 @@ func (d *dense[T]) backward(w []T) {
 }
 
 // accumulate adds share times the block's summed gradient to grad, which the
-// first block overwrites.
-func (d *dense[T]) accumulate(grad []T, share T, first bool) {
+// first block overwrites. The gradient is whole once the last has been added.
+func (d *dense[T]) accumulate(grad, w []T, share T, first, last bool) {
+	if d.net.factored() {
+		d.addProduct(grad, d.gates(), d.slopedInputs(), d.net.inputs(), share, first)
+		if last {
+			asm.Unfactor(d.path, grad, w, d.net.inputs(), 1)
+		}
+		return
+	}
+	d.backward(w)
 	for l, delta := range d.deltas {
-		cols := d.net.Widths[l]
-		p := gemm.Product[T]{
-			M: delta.Rows, N: cols, K: d.n, A: view(delta), B: transposed(d.input(l)),
-			C: grad[d.net.offset(l):], CStride: cols, Alpha: share, Beta: 1,
-		}
-		if first {
-			p.Beta = 0
-		}
-		p.Run(d.path, d.threads)
+		d.addProduct(grad[d.net.offset(l):], delta, transposed(d.input(l)), d.net.Widths[l], share, first)
 	}
 }
 
+// addProduct adds share·a·b, a sum over the examples, to a matrix of cols columns.
+func (d *dense[T]) addProduct(dst []T, a kernels.Matrix[T], b gemm.View[T], cols int, share T, overwrite bool) {
+	p := gemm.Product[T]{M: a.Rows, N: cols, K: d.n, A: view(a), B: b, C: dst, CStride: cols, Alpha: share, Beta: 1}
+	if overwrite {
+		p.Beta = 0
+	}
+	p.Run(d.path, d.threads)
+}
+
+// gates has 1 where a unit of the first layer is on, and 0 elsewhere.
+func (d *dense[T]) gates() kernels.Matrix[T] {
+	gates, values, ones := d.deltas[0], d.values[0], d.spare.Row(0)
+	asm.Map(d.path, asm.Copy, ones, []T{1}, nil, nil)
+	p := gemm.Product[T]{
+		M: gates.Rows, N: d.n, K: 1, A: gemm.Ones[T](), B: view(d.spare), C: gates.Data, CStride: gates.Stride,
+		Alpha: 1, Gate: values.Data, GateStride: values.Stride, GateBySign: true,
+	}
+	p.Run(d.path, d.threads)
+	return gates
+}
+
+// slopedInputs has each example's inputs times its slope, in a row.
+func (d *dense[T]) slopedInputs() gemm.View[T] {
+	const worthACall = 16
+	slopes, cols := d.top().Row(0), d.x.Cols
+	for i, slope := range slopes {
+		dst, x := d.sloped.Data[i*d.sloped.Stride:][:cols], d.x.Data[i*d.x.Stride:][:cols]
+		if cols >= worthACall {
+			asm.Map(d.path, asm.Mul, dst, x, slopes[i:i+1], nil)
+			continue
+		}
+		for k := range dst {
+			dst[k] = slope * x[k]
+		}
+	}
+	return view(d.sloped)
+}
+
 // outerProducts writes gain times each example's own gradient to a row of dst.
-func (d *dense[T]) outerProducts(dst kernels.Matrix[T], gain T) {
+func (d *dense[T]) outerProducts(dst kernels.Matrix[T], w []T, gain T) {
+	d.backward(w)
 	for i := range d.n {
 		row := dst.Row(i)
 		for l, delta := range d.deltas {

@@ -44,8 +44,8 @@ type Outcome[T kernels.Float] struct {
 	// Steps is how many it took: fewer than the ensemble's if it was stopped or
 	// diverged before the end.
 	Steps int
-	// Diverged says that the last of those steps led to Weights that are not
-	// finite, or are beyond the Limit.
+	// Diverged says that the last of those steps led to a weight beyond the Limit,
+	// or to one that is not finite, in which case all the Weights are NaN.
 	Diverged bool
 }
 

@@ -69,7 +69,6 @@ func (g *denseGradient[T]) compute(ctx context.Context) {
 		if emphasis != nil {
 			g.dense.scaleSlopes(emphasis[i:end])
 		}
-		g.dense.backward(g.w)
-		g.dense.accumulate(g.grad, g.share(), i == 0)
+		g.dense.accumulate(g.grad, g.w, g.share(), i == 0, end == n)
 	}
 }

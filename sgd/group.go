@@ -151,7 +151,12 @@ func (g *group[T]) retireStopped(step int) {
 }
 
 func (g *group[T]) retire(lane, step int, diverged bool) {
-	g.outcomes[lane] = Outcome[T]{slices.Clone(laneOf(nil, g.w, lane, g.lanes)), step, diverged}
+	w := slices.Clone(laneOf(nil, g.w, lane, g.lanes))
+	if diverged && firstNotFinite(w) >= 0 {
+		// Which weights an overflow reaches first differs between machines.
+		w = slices.Repeat([]T{T(math.NaN())}, len(w))
+	}
+	g.outcomes[lane] = Outcome[T]{w, step, diverged}
 	g.running[lane] = false
 	g.left--
 }

@@ -10,8 +10,8 @@ import (
 // laneGradient is the gradienter of a group with a replica in each vector lane.
 type laneGradient[T kernels.Float] struct {
 	*plan[T]
-	net          *asm.LaneNet[T]
-	chains, grad []T
+	net             *asm.LaneNet[T]
+	w, chains, grad []T
 
 	// tiles has the step's examples in the kernel's layout. The last tile is
 	// padded with zeros, which add nothing to a gradient.
@@ -29,28 +29,28 @@ type laneGradient[T kernels.Float] struct {
 }
 
 func newLaneGradient[T kernels.Float](p *plan[T], first, count int, w, grad []T) (*laneGradient[T], error) {
-	g := &laneGradient[T]{plan: p, grad: grad, chains: asm.Aligned[T](len(w)), tile: asm.LaneTile(p.machine.path)}
+	g := &laneGradient[T]{plan: p, w: w, grad: grad, chains: asm.Aligned[T](len(w)), tile: asm.LaneTile(p.machine.path)}
 	g.net = asm.NewLaneNet(p.machine.path, p.Network.Widths, p.Network.Activation == Tanh, T(p.loss.decay), w, g.chains)
 	padded := ceilDiv(p.examplesPerStep(), g.tile) * g.tile
 	g.tiles = asm.Aligned[T](padded * g.exampleSize())
 	if p.law.matched > 0 {
 		g.drawn, g.emphasis = kernels.NewMatrix[T](count, p.N), asm.Aligned[T](padded*p.lanes)
 	}
-	for lane := range count {
-		data, err := p.examples(first + lane)
+	for replica := first; replica < first+count; replica++ {
+		data, err := p.examples(replica)
 		if err != nil {
 			return nil, err
 		}
+		g.data = append(g.data, data)
 		if p.law.batch > 0 {
-			g.data, g.batches = append(g.data, data), append(g.batches, p.batches(first+lane))
-			continue
-		}
-		for i := range p.N {
-			g.place(lane, i, &data, i)
+			g.batches = append(g.batches, p.batches(replica))
 		}
 		if p.law.matched > 0 {
-			g.emphases = append(g.emphases, p.emphases(first+lane))
+			g.emphases = append(g.emphases, p.emphases(replica))
 		}
+	}
+	if p.law.batch == 0 {
+		g.placeAll()
 	}
 	return g, nil
 }
@@ -58,23 +58,39 @@ func newLaneGradient[T kernels.Float](p *plan[T], first, count int, w, grad []T)
 // exampleSize is how many elements of tiles one example takes, over all lanes.
 func (g *laneGradient[T]) exampleSize() int { return (g.Network.inputs() + 1) * g.lanes }
 
-// place makes a row of data the lane's example i.
-func (g *laneGradient[T]) place(lane, i int, data *Data[T], row int) {
-	inTile, tiles, step := i&(g.tile-1), g.tiles, g.tile*g.lanes
-	at := (i-inTile)*g.exampleSize() + inTile*g.lanes + lane
-	for _, x := range data.X.Data[row*data.X.Stride:][:data.X.Cols] {
-		tiles[at] = x
-		at += step
+// placeAll moves the data to the tiles for good, in pieces that stay in cache.
+func (g *laneGradient[T]) placeAll() {
+	rows := make([]int, g.tile)
+	for first := 0; first < g.N; first += g.tile {
+		rows = rows[:min(g.tile, g.N-first)]
+		for i := range rows {
+			rows[i] = first + i
+		}
+		for lane := range g.data {
+			g.place(g.tiles[first*g.exampleSize():], lane, rows)
+		}
 	}
-	tiles[at] = data.Y.Data[row*data.Y.Stride]
+	g.data = nil
+}
+
+// place makes rows of a replica's data its examples in the tiles.
+func (g *laneGradient[T]) place(tiles []T, lane int, rows []int) {
+	x, y := &g.data[lane].X, &g.data[lane].Y
+	lanes, size, step, within := g.lanes, g.exampleSize(), g.tile*g.lanes, g.tile-1
+	for i, row := range rows {
+		at := (i&^within)*size + (i&within)*lanes + lane
+		for _, value := range x.Data[row*x.Stride:][:x.Cols] {
+			tiles[at] = value
+			at += step
+		}
+		tiles[at] = y.Data[row*y.Stride]
+	}
 }
 
 // draw prepares the step's minibatches or emphases, if the law has any.
 func (g *laneGradient[T]) draw() {
 	for lane, batches := range g.batches {
-		for i, row := range batches.next() {
-			g.place(lane, i, &g.data[lane], row)
-		}
+		g.place(g.tiles, lane, batches.next())
 	}
 	if g.emphases != nil {
 		for lane, emphases := range g.emphases {
@@ -96,5 +112,8 @@ func (g *laneGradient[T]) compute(ctx context.Context) {
 		clear(g.chains)
 		g.net.Backpropagate(g.tiles[i*block:min((i+1)*block, len(g.tiles))], emphasis)
 		asm.Map(g.machine.path, asm.MulAdd, g.grad, g.chains, share, g.grad)
+	}
+	if g.Network.factored() {
+		asm.Unfactor(g.machine.path, g.grad, g.w, g.Network.inputs(), g.lanes)
 	}
 }

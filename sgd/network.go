@@ -54,6 +54,8 @@ func (n Network) depth() int   { return len(n.Widths) - 1 }
 func (n Network) inputs() int  { return n.Widths[0] }
 func (n Network) outputs() int { return n.Widths[n.depth()] }
 
+func (n Network) factored() bool { return asm.Factored(n.Widths, n.Activation == Tanh) }
+
 // targets is how many columns Y has.
 func (n Network) targets() int {
 	if n.Loss == CrossEntropy {

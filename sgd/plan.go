@@ -155,7 +155,7 @@ func (p *plan[T]) examples(replica int) (Data[T], error) {
 	if data.X.Rows != p.N {
 		return data, fmt.Errorf("sgd: the Population gave replica %d a sample of %d examples, not %d", replica, data.X.Rows, p.N)
 	}
-	if err := data.check(p.Network); err != nil {
+	if err := data.check(p.Network, p.machine.path); err != nil {
 		return data, fmt.Errorf("%w, in the sample of replica %d", err, replica)
 	}
 	return data, nil

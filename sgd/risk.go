@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/kernels"
 )
 
@@ -32,11 +33,12 @@ func NewRisk[T kernels.Float](n Network, d Data[T], opts ...kernels.Option) (*Ri
 	if err := n.Validate(); err != nil {
 		return nil, err
 	}
-	if err := d.check(n); err != nil {
+	m := resolve(opts)
+	if err := d.check(n, m.path); err != nil {
 		return nil, err
 	}
 	n.Widths = slices.Clone(n.Widths)
-	return &Risk[T]{net: n, loss: newLoss(n, 0), data: d, machine: resolve(opts)}, nil
+	return &Risk[T]{net: n, loss: newLoss(n, 0), data: d, machine: m}, nil
 }
 
 // Dim is the number of weights.
@@ -48,6 +50,9 @@ func (r *Risk[T]) Evaluate(w, grad []T) float64 {
 	must(r.net.checkWeights("w", len(w)))
 	if grad != nil {
 		must(r.net.checkWeights("grad", len(grad)))
+		if !layout.Apart(grad, w) {
+			panic("sgd: grad overlaps w")
+		}
 	}
 	d, n := r.dense(), r.data.X.Rows
 	defer r.scratch.Put(d)
@@ -57,8 +62,7 @@ func (r *Risk[T]) Evaluate(w, grad []T) float64 {
 		d.forward(w, block.X)
 		d.score(block.Y, &sum)
 		if grad != nil {
-			d.backward(w)
-			d.accumulate(grad, T(r.loss.gain/float64(n)), i == 0)
+			d.accumulate(grad, w, T(r.loss.gain/float64(n)), i == 0, i+blockSize >= n)
 		}
 	}
 	return r.loss.mean(sum, n)
@@ -81,8 +85,7 @@ func (r *Risk[T]) ExampleGradients(w []T) kernels.Matrix[T] {
 		block := r.data.slice(i, min(i+blockSize, n))
 		d.forward(w, block.X)
 		d.score(block.Y, nil)
-		d.backward(w)
-		d.outerProducts(gradients.Slice(i, n, 0, len(w)), T(r.loss.gain))
+		d.outerProducts(gradients.Slice(i, n, 0, len(w)), w, T(r.loss.gain))
 	}
 	return gradients
 }
@@ -114,8 +117,7 @@ func Jacobian[T kernels.Float](n Network, w []T, x kernels.Matrix[T], opts ...ke
 		for i := range slopes {
 			slopes[i] = 1
 		}
-		d.backward(w)
-		d.outerProducts(jacobian.Slice(first, x.Rows, 0, len(w)), 1)
+		d.outerProducts(jacobian.Slice(first, x.Rows, 0, len(w)), w, 1)
 	})
 	return jacobian
 }

@@ -25,8 +25,8 @@ type Gaussian struct {
 // replacement.
 type Minibatch struct{ Size int }
 
-// SGLD, stochastic gradient Langevin dynamics, adds √(2η/β)·N(0, I) to the step
-// of [Minibatch].
+// SGLD is stochastic gradient Langevin dynamics: it adds √(2η/β)·N(0, I) to the
+// step of [Minibatch].
 type SGLD struct {
 	Size int
 	// Beta gives the inverse temperature β for a step's rate. It is called

@@ -1,0 +1,66 @@
+package sgd_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+// One network is trained on fixed data, and watched as it goes.
+func Example() {
+	data := sgd.Pair[float32](2, 0.1).Sample(64, kernels.Stream{Seed: 1})
+	risk, err := sgd.NewRisk(sgd.Network{Widths: []int{4, 8, 1}, Loss: sgd.Squared}, data)
+	if err != nil {
+		log.Fatal(err)
+	}
+	training := sgd.Ensemble[float32]{
+		Objective: risk, Rule: sgd.Minibatch{Size: 8}, Schedule: sgd.Schedule{Rate: 0.3}, Steps: 300,
+	}
+	_, err = training.Run(context.Background(), 0, 1, func(_, step int, w []float32) bool {
+		if step%150 == 0 {
+			fmt.Printf("step %3d: loss %.4f\n", step, risk.Evaluate(w, nil))
+		}
+		return true
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// step   0: loss 0.2096
+	// step 150: loss 0.0329
+	// step 300: loss 0.0286
+}
+
+// parabola is (w - 3)²/2.
+type parabola struct{}
+
+func (parabola) Dim() int { return 1 }
+
+func (parabola) Evaluate(w, grad []float64) float64 {
+	if grad != nil {
+		grad[0] = w[0] - 3
+	}
+	return (w[0] - 3) * (w[0] - 3) / 2
+}
+
+// Replicas of Gaussian SGD on a function of the caller's own.
+func ExampleObjective() {
+	e := sgd.Ensemble[float64]{
+		Objective: parabola{}, Start: []float64{0},
+		Rule: sgd.Gaussian{M: 1}, Schedule: sgd.Schedule{Rate: 1, Tau: 1, Gamma: 1}, Steps: 100,
+	}
+	outcomes, err := e.Run(context.Background(), 0, 3, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for replica, outcome := range outcomes {
+		fmt.Printf("replica %d ends at %.3f\n", replica, outcome.Weights[0])
+	}
+	// Output:
+	// replica 0 ends at 3.022
+	// replica 1 ends at 2.843
+	// replica 2 ends at 2.979
+}
