@@ -3,13 +3,14 @@
 //go:build !purego
 
 // func multiplyFewColsAVX512F32(block *struct{})
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, MMX+
-TEXT ·multiplyFewColsAVX512F32(SB), $1208-8
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3, MMX+
+TEXT ·multiplyFewColsAVX512F32(SB), $1544-8
 	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 168(SP)
 	MOVQ $0x00000000, 8(SP)
 	MOVQ 8(AX), CX
 	MOVQ CX, 24(SP)
+	MOVQ $0x00000000, 168(SP)
+	MOVQ $0x00000000, 240(SP)
 	XORL CX, CX
 
 sweep_1:
@@ -20,6 +21,11 @@ sweep_1:
 	CMOVQGT BX, DX
 	MOVQ    CX, (SP)
 	MOVQ    DX, 16(SP)
+	MOVQ    16(SP), CX
+	DECQ    CX
+	ORQ     24(SP), CX
+	CMPQ    CX, $0x08
+	JLT     then_1
 	MOVQ    32(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -139,7 +145,7 @@ skip_1:
 	SHLQ   $0x04, R8
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 1200(SP)
+	MOVQ   CX, 248(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000010, CX
 	JLT    skip_2
@@ -229,7 +235,7 @@ step_1:
 	SUBQ         $0x00000200, R9
 	JGT          skip_4
 	ADDQ         R9, R8
-	ADDQ         1200(SP), R8
+	ADDQ         248(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
@@ -445,7 +451,7 @@ counted_1:
 	SUBQ         $0x00000200, R9
 	JGT          skip_6
 	ADDQ         R9, R8
-	ADDQ         1200(SP), R8
+	ADDQ         248(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
@@ -698,7 +704,7 @@ step_2:
 	SUBQ         $0x00000200, R9
 	JGT          skip_9
 	ADDQ         R9, R8
-	ADDQ         1200(SP), R8
+	ADDQ         248(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
@@ -1729,67 +1735,70 @@ counted_10:
 
 cases_done_1:
 skip_10:
-	VMOVUPS Z0, 176(SP)
+	VMOVUPS Z0, 256(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_11
-	VMOVUPS Z1, 240(SP)
+	VMOVUPS Z1, 320(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_11
-	VMOVUPS Z2, 304(SP)
+	VMOVUPS Z2, 384(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_11
-	VMOVUPS Z3, 368(SP)
+	VMOVUPS Z3, 448(SP)
 	CMPQ    DI, $0x04
 	JEQ     counted_11
-	VMOVUPS Z4, 432(SP)
+	VMOVUPS Z4, 512(SP)
 	CMPQ    DI, $0x05
 	JEQ     counted_11
-	VMOVUPS Z5, 496(SP)
+	VMOVUPS Z5, 576(SP)
 	CMPQ    DI, $0x06
 	JEQ     counted_11
-	VMOVUPS Z6, 560(SP)
+	VMOVUPS Z6, 640(SP)
 	CMPQ    DI, $0x07
 	JEQ     counted_11
-	VMOVUPS Z7, 624(SP)
+	VMOVUPS Z7, 704(SP)
 	CMPQ    DI, $0x08
 	JEQ     counted_11
-	VMOVUPS Z8, 688(SP)
+	VMOVUPS Z8, 768(SP)
 	CMPQ    DI, $0x09
 	JEQ     counted_11
-	VMOVUPS Z9, 752(SP)
+	VMOVUPS Z9, 832(SP)
 	CMPQ    DI, $0x0a
 	JEQ     counted_11
-	VMOVUPS Z10, 816(SP)
+	VMOVUPS Z10, 896(SP)
 	CMPQ    DI, $0x0b
 	JEQ     counted_11
-	VMOVUPS Z11, 880(SP)
+	VMOVUPS Z11, 960(SP)
 	CMPQ    DI, $0x0c
 	JEQ     counted_11
-	VMOVUPS Z12, 944(SP)
+	VMOVUPS Z12, 1024(SP)
 	CMPQ    DI, $0x0d
 	JEQ     counted_11
-	VMOVUPS Z13, 1008(SP)
+	VMOVUPS Z13, 1088(SP)
 	CMPQ    DI, $0x0e
 	JEQ     counted_11
-	VMOVUPS Z14, 1072(SP)
+	VMOVUPS Z14, 1152(SP)
+	CMPQ    DI, $0x0f
+	JEQ     counted_11
+	VMOVUPS Z15, 1216(SP)
 
 counted_11:
-	VMOVUPS      176(SP), Y16
-	VINSERTF64X4 $0x01, 432(SP), Z16, Z16
-	VMOVUPS      240(SP), Y17
-	VINSERTF64X4 $0x01, 496(SP), Z17, Z17
-	VMOVUPS      304(SP), Y18
-	VINSERTF64X4 $0x01, 560(SP), Z18, Z18
-	VMOVUPS      368(SP), Y19
-	VINSERTF64X4 $0x01, 624(SP), Z19, Z19
-	VMOVUPS      688(SP), Y20
-	VINSERTF64X4 $0x01, 944(SP), Z20, Z20
-	VMOVUPS      752(SP), Y21
-	VINSERTF64X4 $0x01, 1008(SP), Z21, Z21
-	VMOVUPS      816(SP), Y22
-	VINSERTF64X4 $0x01, 1072(SP), Z22, Z22
-	VMOVUPS      880(SP), Y23
-	VINSERTF64X4 $0x01, 1136(SP), Z23, Z23
+	VMOVUPS      256(SP), Y16
+	VINSERTF64X4 $0x01, 512(SP), Z16, Z16
+	VMOVUPS      320(SP), Y17
+	VINSERTF64X4 $0x01, 576(SP), Z17, Z17
+	VMOVUPS      384(SP), Y18
+	VINSERTF64X4 $0x01, 640(SP), Z18, Z18
+	VMOVUPS      448(SP), Y19
+	VINSERTF64X4 $0x01, 704(SP), Z19, Z19
+	VMOVUPS      768(SP), Y20
+	VINSERTF64X4 $0x01, 1024(SP), Z20, Z20
+	VMOVUPS      832(SP), Y21
+	VINSERTF64X4 $0x01, 1088(SP), Z21, Z21
+	VMOVUPS      896(SP), Y22
+	VINSERTF64X4 $0x01, 1152(SP), Z22, Z22
+	VMOVUPS      960(SP), Y23
+	VINSERTF64X4 $0x01, 1216(SP), Z23, Z23
 	VSHUFPS      $0x44, Z17, Z16, Z24
 	VSHUFPS      $0xee, Z17, Z16, Z17
 	VSHUFPS      $0x44, Z19, Z18, Z16
@@ -1822,22 +1831,22 @@ counted_11:
 	VMOVAPS      Z20, Z5
 	VMOVAPS      Z17, Z6
 	VMOVAPS      Z23, Z7
-	VMOVUPS      208(SP), Y16
-	VINSERTF64X4 $0x01, 464(SP), Z16, Z16
-	VMOVUPS      272(SP), Y17
-	VINSERTF64X4 $0x01, 528(SP), Z17, Z17
-	VMOVUPS      336(SP), Y18
-	VINSERTF64X4 $0x01, 592(SP), Z18, Z18
-	VMOVUPS      400(SP), Y19
-	VINSERTF64X4 $0x01, 656(SP), Z19, Z19
-	VMOVUPS      720(SP), Y20
-	VINSERTF64X4 $0x01, 976(SP), Z20, Z20
-	VMOVUPS      784(SP), Y21
-	VINSERTF64X4 $0x01, 1040(SP), Z21, Z21
-	VMOVUPS      848(SP), Y22
-	VINSERTF64X4 $0x01, 1104(SP), Z22, Z22
-	VMOVUPS      912(SP), Y23
-	VINSERTF64X4 $0x01, 1168(SP), Z23, Z23
+	VMOVUPS      288(SP), Y16
+	VINSERTF64X4 $0x01, 544(SP), Z16, Z16
+	VMOVUPS      352(SP), Y17
+	VINSERTF64X4 $0x01, 608(SP), Z17, Z17
+	VMOVUPS      416(SP), Y18
+	VINSERTF64X4 $0x01, 672(SP), Z18, Z18
+	VMOVUPS      480(SP), Y19
+	VINSERTF64X4 $0x01, 736(SP), Z19, Z19
+	VMOVUPS      800(SP), Y20
+	VINSERTF64X4 $0x01, 1056(SP), Z20, Z20
+	VMOVUPS      864(SP), Y21
+	VINSERTF64X4 $0x01, 1120(SP), Z21, Z21
+	VMOVUPS      928(SP), Y22
+	VINSERTF64X4 $0x01, 1184(SP), Z22, Z22
+	VMOVUPS      992(SP), Y23
+	VINSERTF64X4 $0x01, 1248(SP), Z23, Z23
 	VSHUFPS      $0x44, Z17, Z16, Z24
 	VSHUFPS      $0xee, Z17, Z16, Z17
 	VSHUFPS      $0x44, Z19, Z18, Z16
@@ -1873,9 +1882,9 @@ counted_11:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_1
+	JNZ          then_2
 	CMPQ         24(SP), $0x10
-	JNE          then_2
+	JNE          then_3
 	VBROADCASTSS 152(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
@@ -1983,9 +1992,9 @@ counted_11:
 	VMOVUPS      Z15, (DX)
 
 counted_12:
-	JMP done_2
+	JMP done_3
 
-then_2:
+then_3:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	XORL         DX, DX
@@ -2099,10 +2108,10 @@ then_2:
 	VMOVUPS      Z15, K1, (DX)
 
 counted_13:
-done_2:
-	JMP done_1
+done_3:
+	JMP done_2
 
-then_1:
+then_2:
 	MOVQ   24(SP), CX
 	SUBQ   $0x00, CX
 	XORL   DX, DX
@@ -2110,7 +2119,7 @@ then_1:
 	DECQ   DX
 	KMOVW  DX, K1
 	CMPB   156(AX), $0x00
-	JNE    then_3
+	JNE    then_4
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -2182,9 +2191,9 @@ then_1:
 	VADDPS (DX), Z15, K1, Z15
 
 counted_14:
-	JMP done_3
+	JMP done_4
 
-then_3:
+then_4:
 	VBROADCASTSS 144(AX), Z17
 	VBROADCASTSS 148(AX), Z18
 	MOVQ         120(AX), CX
@@ -2290,7 +2299,7 @@ then_3:
 	VFMADD213PS  Z16, Z17, Z15
 
 counted_15:
-done_3:
+done_4:
 	VBROADCASTSS 152(AX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -2312,7 +2321,7 @@ done_3:
 	JEQ          skip_17
 	VXORPS       Z17, Z17, Z17
 	CMPB         157(AX), $0x00
-	JNE          then_4
+	JNE          then_5
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -2416,9 +2425,9 @@ done_3:
 	VMOVAPS.Z    Z15, K2, Z15
 
 counted_16:
-	JMP done_4
+	JMP done_5
 
-then_4:
+then_5:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -2522,7 +2531,7 @@ then_4:
 	VANDNPS   Z15, Z16, Z15
 
 counted_17:
-done_4:
+done_5:
 skip_17:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
@@ -2595,6 +2604,1001 @@ skip_17:
 	VMOVUPS Z15, K1, (DX)
 
 counted_18:
+done_2:
+	JMP done_1
+
+then_1:
+	MOVQ    32(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    24(AX), DX
+	MOVQ    16(SP), BX
+	CMPQ    BX, 240(SP)
+	JEQ     skip_18
+	MOVQ    BX, 240(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 176(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 184(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 192(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 200(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 208(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 216(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 224(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 232(SP)
+	ADDQ    CX, SI
+
+skip_18:
+	MOVQ   80(AX), BX
+	MOVQ   88(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   24(SP), DI
+	MOVQ   CX, R8
+	MOVQ   16(AX), R9
+	SHLQ   $0x02, R9
+	SHLQ   $0x03, R8
+	ADDQ   DX, R8
+	SUBQ   R9, CX
+	MOVQ   CX, 1280(SP)
+	MOVQ   16(AX), CX
+	SUBQ   $0x00000008, CX
+	JLT    skip_19
+
+step_3:
+	MOVQ        176(SP), R10
+	MOVQ        208(SP), R11
+	VMOVUPS     (DX)(R10*1), X8
+	VINSERTF128 $0x01, (DX)(R11*1), Y8, Y8
+	VMOVUPS     16(DX)(R10*1), X13
+	VINSERTF128 $0x01, 16(DX)(R11*1), Y13, Y13
+	MOVQ        184(SP), R10
+	MOVQ        216(SP), R11
+	VMOVUPS     (DX)(R10*1), X9
+	VINSERTF128 $0x01, (DX)(R11*1), Y9, Y9
+	VMOVUPS     16(DX)(R10*1), X14
+	VINSERTF128 $0x01, 16(DX)(R11*1), Y14, Y14
+	MOVQ        192(SP), R10
+	MOVQ        224(SP), R11
+	VMOVUPS     (DX)(R10*1), X10
+	VINSERTF128 $0x01, (DX)(R11*1), Y10, Y10
+	VMOVUPS     16(DX)(R10*1), X15
+	VINSERTF128 $0x01, 16(DX)(R11*1), Y15, Y15
+	MOVQ        200(SP), R10
+	MOVQ        232(SP), R11
+	VMOVUPS     (DX)(R10*1), X11
+	VINSERTF128 $0x01, (DX)(R11*1), Y11, Y11
+	VSHUFPS     $0x44, Y9, Y8, Y12
+	VSHUFPS     $0xee, Y9, Y8, Y9
+	VSHUFPS     $0x44, Y11, Y10, Y8
+	VSHUFPS     $0xee, Y11, Y10, Y11
+	VSHUFPS     $0x88, Y8, Y12, Y10
+	VSHUFPS     $0xdd, Y8, Y12, Y8
+	VSHUFPS     $0x88, Y11, Y9, Y12
+	VSHUFPS     $0xdd, Y11, Y9, Y11
+	CMPB        158(AX), $0x00
+	JEQ         skip_20
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000080, R9
+	JGT         skip_21
+	ADDQ        R9, R8
+	ADDQ        1280(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x02, R9
+
+skip_21:
+skip_20:
+	MOVQ             BX, R10
+	VFMADD231PS.BCST (R10), Y10, Y0
+	VFMADD231PS.BCST 4(R10), Y8, Y0
+	VFMADD231PS.BCST 8(R10), Y12, Y0
+	VFMADD231PS.BCST 12(R10), Y11, Y0
+	ADDQ             SI, R10
+	CMPQ             DI, $0x01
+	JEQ              counted_19
+	VFMADD231PS.BCST (R10), Y10, Y1
+	VFMADD231PS.BCST 4(R10), Y8, Y1
+	VFMADD231PS.BCST 8(R10), Y12, Y1
+	VFMADD231PS.BCST 12(R10), Y11, Y1
+	ADDQ             SI, R10
+	CMPQ             DI, $0x02
+	JEQ              counted_19
+	VFMADD231PS.BCST (R10), Y10, Y2
+	VFMADD231PS.BCST 4(R10), Y8, Y2
+	VFMADD231PS.BCST 8(R10), Y12, Y2
+	VFMADD231PS.BCST 12(R10), Y11, Y2
+	ADDQ             SI, R10
+	CMPQ             DI, $0x03
+	JEQ              counted_19
+	VFMADD231PS.BCST (R10), Y10, Y3
+	VFMADD231PS.BCST 4(R10), Y8, Y3
+	VFMADD231PS.BCST 8(R10), Y12, Y3
+	VFMADD231PS.BCST 12(R10), Y11, Y3
+	ADDQ             SI, R10
+	CMPQ             DI, $0x04
+	JEQ              counted_19
+	VFMADD231PS.BCST (R10), Y10, Y4
+	VFMADD231PS.BCST 4(R10), Y8, Y4
+	VFMADD231PS.BCST 8(R10), Y12, Y4
+	VFMADD231PS.BCST 12(R10), Y11, Y4
+	ADDQ             SI, R10
+	CMPQ             DI, $0x05
+	JEQ              counted_19
+	VFMADD231PS.BCST (R10), Y10, Y5
+	VFMADD231PS.BCST 4(R10), Y8, Y5
+	VFMADD231PS.BCST 8(R10), Y12, Y5
+	VFMADD231PS.BCST 12(R10), Y11, Y5
+	ADDQ             SI, R10
+	CMPQ             DI, $0x06
+	JEQ              counted_19
+	VFMADD231PS.BCST (R10), Y10, Y6
+	VFMADD231PS.BCST 4(R10), Y8, Y6
+	VFMADD231PS.BCST 8(R10), Y12, Y6
+	VFMADD231PS.BCST 12(R10), Y11, Y6
+	ADDQ             SI, R10
+
+counted_19:
+	ADDQ        $0x10, BX
+	ADDQ        $0x10, DX
+	MOVQ        200(SP), R10
+	MOVQ        232(SP), R11
+	VMOVUPS     (DX)(R10*1), X11
+	VINSERTF128 $0x01, (DX)(R11*1), Y11, Y11
+	VSHUFPS     $0x44, Y14, Y13, Y12
+	VSHUFPS     $0xee, Y14, Y13, Y14
+	VSHUFPS     $0x44, Y11, Y15, Y13
+	VSHUFPS     $0xee, Y11, Y15, Y11
+	VSHUFPS     $0x88, Y13, Y12, Y15
+	VSHUFPS     $0xdd, Y13, Y12, Y13
+	VSHUFPS     $0x88, Y11, Y14, Y12
+	VSHUFPS     $0xdd, Y11, Y14, Y11
+	CMPB        158(AX), $0x00
+	JEQ         skip_22
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000080, R9
+	JGT         skip_23
+	ADDQ        R9, R8
+	ADDQ        1280(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x02, R9
+
+skip_23:
+skip_22:
+	MOVQ             BX, R10
+	VFMADD231PS.BCST (R10), Y15, Y0
+	VFMADD231PS.BCST 4(R10), Y13, Y0
+	VFMADD231PS.BCST 8(R10), Y12, Y0
+	VFMADD231PS.BCST 12(R10), Y11, Y0
+	ADDQ             SI, R10
+	CMPQ             DI, $0x01
+	JEQ              counted_20
+	VFMADD231PS.BCST (R10), Y15, Y1
+	VFMADD231PS.BCST 4(R10), Y13, Y1
+	VFMADD231PS.BCST 8(R10), Y12, Y1
+	VFMADD231PS.BCST 12(R10), Y11, Y1
+	ADDQ             SI, R10
+	CMPQ             DI, $0x02
+	JEQ              counted_20
+	VFMADD231PS.BCST (R10), Y15, Y2
+	VFMADD231PS.BCST 4(R10), Y13, Y2
+	VFMADD231PS.BCST 8(R10), Y12, Y2
+	VFMADD231PS.BCST 12(R10), Y11, Y2
+	ADDQ             SI, R10
+	CMPQ             DI, $0x03
+	JEQ              counted_20
+	VFMADD231PS.BCST (R10), Y15, Y3
+	VFMADD231PS.BCST 4(R10), Y13, Y3
+	VFMADD231PS.BCST 8(R10), Y12, Y3
+	VFMADD231PS.BCST 12(R10), Y11, Y3
+	ADDQ             SI, R10
+	CMPQ             DI, $0x04
+	JEQ              counted_20
+	VFMADD231PS.BCST (R10), Y15, Y4
+	VFMADD231PS.BCST 4(R10), Y13, Y4
+	VFMADD231PS.BCST 8(R10), Y12, Y4
+	VFMADD231PS.BCST 12(R10), Y11, Y4
+	ADDQ             SI, R10
+	CMPQ             DI, $0x05
+	JEQ              counted_20
+	VFMADD231PS.BCST (R10), Y15, Y5
+	VFMADD231PS.BCST 4(R10), Y13, Y5
+	VFMADD231PS.BCST 8(R10), Y12, Y5
+	VFMADD231PS.BCST 12(R10), Y11, Y5
+	ADDQ             SI, R10
+	CMPQ             DI, $0x06
+	JEQ              counted_20
+	VFMADD231PS.BCST (R10), Y15, Y6
+	VFMADD231PS.BCST 4(R10), Y13, Y6
+	VFMADD231PS.BCST 8(R10), Y12, Y6
+	VFMADD231PS.BCST 12(R10), Y11, Y6
+	ADDQ             SI, R10
+
+counted_20:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000008, CX
+	JGE  step_3
+
+skip_19:
+	ADDQ $0x00000008, CX
+	SUBQ $0x00000004, CX
+	JLT  skip_24
+
+step_4:
+	MOVQ        176(SP), R10
+	MOVQ        208(SP), R11
+	VMOVUPS     (DX)(R10*1), X8
+	VINSERTF128 $0x01, (DX)(R11*1), Y8, Y8
+	MOVQ        184(SP), R10
+	MOVQ        216(SP), R11
+	VMOVUPS     (DX)(R10*1), X9
+	VINSERTF128 $0x01, (DX)(R11*1), Y9, Y9
+	MOVQ        192(SP), R10
+	MOVQ        224(SP), R11
+	VMOVUPS     (DX)(R10*1), X10
+	VINSERTF128 $0x01, (DX)(R11*1), Y10, Y10
+	MOVQ        200(SP), R10
+	MOVQ        232(SP), R11
+	VMOVUPS     (DX)(R10*1), X11
+	VINSERTF128 $0x01, (DX)(R11*1), Y11, Y11
+	VSHUFPS     $0x44, Y9, Y8, Y12
+	VSHUFPS     $0xee, Y9, Y8, Y9
+	VSHUFPS     $0x44, Y11, Y10, Y8
+	VSHUFPS     $0xee, Y11, Y10, Y11
+	VSHUFPS     $0x88, Y8, Y12, Y10
+	VSHUFPS     $0xdd, Y8, Y12, Y8
+	VSHUFPS     $0x88, Y11, Y9, Y12
+	VSHUFPS     $0xdd, Y11, Y9, Y11
+	CMPB        158(AX), $0x00
+	JEQ         skip_25
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000080, R9
+	JGT         skip_26
+	ADDQ        R9, R8
+	ADDQ        1280(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x02, R9
+
+skip_26:
+skip_25:
+	MOVQ             BX, R10
+	VFMADD231PS.BCST (R10), Y10, Y0
+	VFMADD231PS.BCST 4(R10), Y8, Y0
+	VFMADD231PS.BCST 8(R10), Y12, Y0
+	VFMADD231PS.BCST 12(R10), Y11, Y0
+	ADDQ             SI, R10
+	CMPQ             DI, $0x01
+	JEQ              counted_21
+	VFMADD231PS.BCST (R10), Y10, Y1
+	VFMADD231PS.BCST 4(R10), Y8, Y1
+	VFMADD231PS.BCST 8(R10), Y12, Y1
+	VFMADD231PS.BCST 12(R10), Y11, Y1
+	ADDQ             SI, R10
+	CMPQ             DI, $0x02
+	JEQ              counted_21
+	VFMADD231PS.BCST (R10), Y10, Y2
+	VFMADD231PS.BCST 4(R10), Y8, Y2
+	VFMADD231PS.BCST 8(R10), Y12, Y2
+	VFMADD231PS.BCST 12(R10), Y11, Y2
+	ADDQ             SI, R10
+	CMPQ             DI, $0x03
+	JEQ              counted_21
+	VFMADD231PS.BCST (R10), Y10, Y3
+	VFMADD231PS.BCST 4(R10), Y8, Y3
+	VFMADD231PS.BCST 8(R10), Y12, Y3
+	VFMADD231PS.BCST 12(R10), Y11, Y3
+	ADDQ             SI, R10
+	CMPQ             DI, $0x04
+	JEQ              counted_21
+	VFMADD231PS.BCST (R10), Y10, Y4
+	VFMADD231PS.BCST 4(R10), Y8, Y4
+	VFMADD231PS.BCST 8(R10), Y12, Y4
+	VFMADD231PS.BCST 12(R10), Y11, Y4
+	ADDQ             SI, R10
+	CMPQ             DI, $0x05
+	JEQ              counted_21
+	VFMADD231PS.BCST (R10), Y10, Y5
+	VFMADD231PS.BCST 4(R10), Y8, Y5
+	VFMADD231PS.BCST 8(R10), Y12, Y5
+	VFMADD231PS.BCST 12(R10), Y11, Y5
+	ADDQ             SI, R10
+	CMPQ             DI, $0x06
+	JEQ              counted_21
+	VFMADD231PS.BCST (R10), Y10, Y6
+	VFMADD231PS.BCST 4(R10), Y8, Y6
+	VFMADD231PS.BCST 8(R10), Y12, Y6
+	VFMADD231PS.BCST 12(R10), Y11, Y6
+	ADDQ             SI, R10
+
+counted_21:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000004, CX
+	JGE  step_4
+
+skip_24:
+	ADDQ             $0x00000004, CX
+	TESTQ            CX, CX
+	JZ               skip_27
+	XORL             R8, R8
+	BTSQ             CX, R8
+	DECQ             R8
+	KMOVW            R8, K1
+	MOVQ             176(SP), R8
+	MOVQ             208(SP), R9
+	VMOVUPS.Z        (DX)(R8*1), K1, X8
+	VMOVUPS.Z        (DX)(R9*1), K1, X12
+	VINSERTF128      $0x01, X12, Y8, Y8
+	MOVQ             184(SP), R8
+	MOVQ             216(SP), R9
+	VMOVUPS.Z        (DX)(R8*1), K1, X9
+	VMOVUPS.Z        (DX)(R9*1), K1, X12
+	VINSERTF128      $0x01, X12, Y9, Y9
+	MOVQ             192(SP), R8
+	MOVQ             224(SP), R9
+	VMOVUPS.Z        (DX)(R8*1), K1, X10
+	VMOVUPS.Z        (DX)(R9*1), K1, X12
+	VINSERTF128      $0x01, X12, Y10, Y10
+	MOVQ             200(SP), R8
+	MOVQ             232(SP), R9
+	VMOVUPS.Z        (DX)(R8*1), K1, X11
+	VMOVUPS.Z        (DX)(R9*1), K1, X12
+	VINSERTF128      $0x01, X12, Y11, Y11
+	VSHUFPS          $0x44, Y9, Y8, Y12
+	VSHUFPS          $0xee, Y9, Y8, Y9
+	VSHUFPS          $0x44, Y11, Y10, Y8
+	VSHUFPS          $0xee, Y11, Y10, Y11
+	VSHUFPS          $0x88, Y8, Y12, Y10
+	VSHUFPS          $0xdd, Y8, Y12, Y8
+	VSHUFPS          $0x88, Y11, Y9, Y12
+	VSHUFPS          $0xdd, Y11, Y9, Y11
+	CMPQ             CX, $0x03
+	JLT              skip_28
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y10, Y0
+	VFMADD231PS.BCST 4(CX), Y8, Y0
+	VFMADD231PS.BCST 8(CX), Y12, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y10, Y1
+	VFMADD231PS.BCST 4(CX), Y8, Y1
+	VFMADD231PS.BCST 8(CX), Y12, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y10, Y2
+	VFMADD231PS.BCST 4(CX), Y8, Y2
+	VFMADD231PS.BCST 8(CX), Y12, Y2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y10, Y3
+	VFMADD231PS.BCST 4(CX), Y8, Y3
+	VFMADD231PS.BCST 8(CX), Y12, Y3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y10, Y4
+	VFMADD231PS.BCST 4(CX), Y8, Y4
+	VFMADD231PS.BCST 8(CX), Y12, Y4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y10, Y5
+	VFMADD231PS.BCST 4(CX), Y8, Y5
+	VFMADD231PS.BCST 8(CX), Y12, Y5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y10, Y6
+	VFMADD231PS.BCST 4(CX), Y8, Y6
+	VFMADD231PS.BCST 8(CX), Y12, Y6
+	ADDQ             SI, CX
+
+counted_22:
+	ADDQ $0x0c, BX
+	JMP  cases_done_2
+
+skip_28:
+	CMPQ             CX, $0x02
+	JLT              skip_29
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y10, Y0
+	VFMADD231PS.BCST 4(CX), Y8, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_23
+	VFMADD231PS.BCST (CX), Y10, Y1
+	VFMADD231PS.BCST 4(CX), Y8, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_23
+	VFMADD231PS.BCST (CX), Y10, Y2
+	VFMADD231PS.BCST 4(CX), Y8, Y2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_23
+	VFMADD231PS.BCST (CX), Y10, Y3
+	VFMADD231PS.BCST 4(CX), Y8, Y3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_23
+	VFMADD231PS.BCST (CX), Y10, Y4
+	VFMADD231PS.BCST 4(CX), Y8, Y4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_23
+	VFMADD231PS.BCST (CX), Y10, Y5
+	VFMADD231PS.BCST 4(CX), Y8, Y5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_23
+	VFMADD231PS.BCST (CX), Y10, Y6
+	VFMADD231PS.BCST 4(CX), Y8, Y6
+	ADDQ             SI, CX
+
+counted_23:
+	ADDQ $0x08, BX
+	JMP  cases_done_2
+
+skip_29:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y10, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_24
+	VFMADD231PS.BCST (CX), Y10, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_24
+	VFMADD231PS.BCST (CX), Y10, Y2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_24
+	VFMADD231PS.BCST (CX), Y10, Y3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_24
+	VFMADD231PS.BCST (CX), Y10, Y4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_24
+	VFMADD231PS.BCST (CX), Y10, Y5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_24
+	VFMADD231PS.BCST (CX), Y10, Y6
+	ADDQ             SI, CX
+
+counted_24:
+	ADDQ $0x04, BX
+
+cases_done_2:
+skip_27:
+	VMOVUPS Y0, 1288(SP)
+	CMPQ    DI, $0x01
+	JEQ     counted_25
+	VMOVUPS Y1, 1320(SP)
+	CMPQ    DI, $0x02
+	JEQ     counted_25
+	VMOVUPS Y2, 1352(SP)
+	CMPQ    DI, $0x03
+	JEQ     counted_25
+	VMOVUPS Y3, 1384(SP)
+	CMPQ    DI, $0x04
+	JEQ     counted_25
+	VMOVUPS Y4, 1416(SP)
+	CMPQ    DI, $0x05
+	JEQ     counted_25
+	VMOVUPS Y5, 1448(SP)
+	CMPQ    DI, $0x06
+	JEQ     counted_25
+	VMOVUPS Y6, 1480(SP)
+	CMPQ    DI, $0x07
+	JEQ     counted_25
+	VMOVUPS Y7, 1512(SP)
+
+counted_25:
+	VMOVUPS      1288(SP), X8
+	VINSERTF128  $0x01, 1416(SP), Y8, Y8
+	VMOVUPS      1320(SP), X9
+	VINSERTF128  $0x01, 1448(SP), Y9, Y9
+	VMOVUPS      1352(SP), X10
+	VINSERTF128  $0x01, 1480(SP), Y10, Y10
+	VMOVUPS      1384(SP), X11
+	VINSERTF128  $0x01, 1512(SP), Y11, Y11
+	VSHUFPS      $0x44, Y9, Y8, Y12
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	VSHUFPS      $0x44, Y11, Y10, Y8
+	VSHUFPS      $0xee, Y11, Y10, Y11
+	VSHUFPS      $0x88, Y8, Y12, Y10
+	VSHUFPS      $0xdd, Y8, Y12, Y8
+	VSHUFPS      $0x88, Y11, Y9, Y12
+	VSHUFPS      $0xdd, Y11, Y9, Y11
+	VMOVAPS      Y10, Y0
+	VMOVAPS      Y8, Y1
+	VMOVAPS      Y12, Y2
+	VMOVAPS      Y11, Y3
+	VMOVUPS      1304(SP), X8
+	VINSERTF128  $0x01, 1432(SP), Y8, Y8
+	VMOVUPS      1336(SP), X9
+	VINSERTF128  $0x01, 1464(SP), Y9, Y9
+	VMOVUPS      1368(SP), X10
+	VINSERTF128  $0x01, 1496(SP), Y10, Y10
+	VMOVUPS      1400(SP), X11
+	VINSERTF128  $0x01, 1528(SP), Y11, Y11
+	VSHUFPS      $0x44, Y9, Y8, Y12
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	VSHUFPS      $0x44, Y11, Y10, Y8
+	VSHUFPS      $0xee, Y11, Y10, Y11
+	VSHUFPS      $0x88, Y8, Y12, Y10
+	VSHUFPS      $0xdd, Y8, Y12, Y8
+	VSHUFPS      $0x88, Y11, Y9, Y12
+	VSHUFPS      $0xdd, Y11, Y9, Y11
+	VMOVAPS      Y10, Y4
+	VMOVAPS      Y8, Y5
+	VMOVAPS      Y12, Y6
+	VMOVAPS      Y11, Y7
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_6
+	CMPQ         24(SP), $0x08
+	JNE          then_7
+	VBROADCASTSS 152(AX), Y8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*4), Y9
+	MOVQ         104(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VADDPS       Y9, Y0, Y0
+	VMAXPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VADDPS       Y9, Y1, Y1
+	VMAXPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VADDPS       Y9, Y2, Y2
+	VMAXPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VADDPS       Y9, Y3, Y3
+	VMAXPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VADDPS       Y9, Y4, Y4
+	VMAXPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VADDPS       Y9, Y5, Y5
+	VMAXPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VADDPS       Y9, Y6, Y6
+	VMAXPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_26
+	ADDQ         CX, DX
+	VADDPS       Y9, Y7, Y7
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      Y7, (DX)
+
+counted_26:
+	JMP done_7
+
+then_7:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	VBROADCASTSS 152(AX), Y8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS.Z    (CX)(DX*4), K1, Y9
+	MOVQ         104(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VADDPS       Y9, Y0, Y0
+	VMAXPS       Y0, Y8, Y0
+	VMOVUPS      Y0, K1, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_27
+	ADDQ         CX, DX
+	VADDPS       Y9, Y1, Y1
+	VMAXPS       Y1, Y8, Y1
+	VMOVUPS      Y1, K1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_27
+	ADDQ         CX, DX
+	VADDPS       Y9, Y2, Y2
+	VMAXPS       Y2, Y8, Y2
+	VMOVUPS      Y2, K1, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_27
+	ADDQ         CX, DX
+	VADDPS       Y9, Y3, Y3
+	VMAXPS       Y3, Y8, Y3
+	VMOVUPS      Y3, K1, (DX)
+	CMPQ         BX, $0x04
+	JEQ          counted_27
+	ADDQ         CX, DX
+	VADDPS       Y9, Y4, Y4
+	VMAXPS       Y4, Y8, Y4
+	VMOVUPS      Y4, K1, (DX)
+	CMPQ         BX, $0x05
+	JEQ          counted_27
+	ADDQ         CX, DX
+	VADDPS       Y9, Y5, Y5
+	VMAXPS       Y5, Y8, Y5
+	VMOVUPS      Y5, K1, (DX)
+	CMPQ         BX, $0x06
+	JEQ          counted_27
+	ADDQ         CX, DX
+	VADDPS       Y9, Y6, Y6
+	VMAXPS       Y6, Y8, Y6
+	VMOVUPS      Y6, K1, (DX)
+	CMPQ         BX, $0x07
+	JEQ          counted_27
+	ADDQ         CX, DX
+	VADDPS       Y9, Y7, Y7
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      Y7, K1, (DX)
+
+counted_27:
+done_7:
+	JMP done_6
+
+then_6:
+	MOVQ   24(SP), CX
+	SUBQ   $0x00, CX
+	XORL   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
+	CMPB   156(AX), $0x00
+	JNE    then_8
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Y0, K1, Y0
+	CMPQ   BX, $0x01
+	JEQ    counted_28
+	ADDQ   CX, DX
+	VADDPS (DX), Y1, K1, Y1
+	CMPQ   BX, $0x02
+	JEQ    counted_28
+	ADDQ   CX, DX
+	VADDPS (DX), Y2, K1, Y2
+	CMPQ   BX, $0x03
+	JEQ    counted_28
+	ADDQ   CX, DX
+	VADDPS (DX), Y3, K1, Y3
+	CMPQ   BX, $0x04
+	JEQ    counted_28
+	ADDQ   CX, DX
+	VADDPS (DX), Y4, K1, Y4
+	CMPQ   BX, $0x05
+	JEQ    counted_28
+	ADDQ   CX, DX
+	VADDPS (DX), Y5, K1, Y5
+	CMPQ   BX, $0x06
+	JEQ    counted_28
+	ADDQ   CX, DX
+	VADDPS (DX), Y6, K1, Y6
+	CMPQ   BX, $0x07
+	JEQ    counted_28
+	ADDQ   CX, DX
+	VADDPS (DX), Y7, K1, Y7
+
+counted_28:
+	JMP done_8
+
+then_8:
+	VBROADCASTSS 144(AX), Y9
+	VBROADCASTSS 148(AX), Y10
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_29
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_29
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_29
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_29
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_29
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_29
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_29
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y8, Y9, Y7
+
+counted_29:
+done_8:
+	VBROADCASTSS 152(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_30
+	VXORPS       Y9, Y9, Y9
+	CMPB         157(AX), $0x00
+	JNE          then_9
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y0, K2, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_30
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y1, K2, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_30
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y2, K2, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_30
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y3, K2, Y3
+	CMPQ         BX, $0x04
+	JEQ          counted_30
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y4, K2, Y4
+	CMPQ         BX, $0x05
+	JEQ          counted_30
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y5, K2, Y5
+	CMPQ         BX, $0x06
+	JEQ          counted_30
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y6, K2, Y6
+	CMPQ         BX, $0x07
+	JEQ          counted_30
+	ADDQ         CX, DX
+	VMOVUPS.Z    (DX), K1, Y8
+	VCMPPS       $0x1e, Y9, Y8, K2
+	VMOVAPS.Z    Y7, K2, Y7
+
+counted_30:
+	JMP done_9
+
+then_9:
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y0, Y8, Y0
+	CMPQ      BX, $0x01
+	JEQ       counted_31
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y1, Y8, Y1
+	CMPQ      BX, $0x02
+	JEQ       counted_31
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y2, Y8, Y2
+	CMPQ      BX, $0x03
+	JEQ       counted_31
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y3, Y8, Y3
+	CMPQ      BX, $0x04
+	JEQ       counted_31
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y4, Y8, Y4
+	CMPQ      BX, $0x05
+	JEQ       counted_31
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y5, Y8, Y5
+	CMPQ      BX, $0x06
+	JEQ       counted_31
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y6, Y8, Y6
+	CMPQ      BX, $0x07
+	JEQ       counted_31
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VANDNPS   Y7, Y8, Y7
+
+counted_31:
+done_9:
+skip_30:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, K1, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_32
+	ADDQ    CX, DX
+	VMOVUPS Y1, K1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_32
+	ADDQ    CX, DX
+	VMOVUPS Y2, K1, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_32
+	ADDQ    CX, DX
+	VMOVUPS Y3, K1, (DX)
+	CMPQ    BX, $0x04
+	JEQ     counted_32
+	ADDQ    CX, DX
+	VMOVUPS Y4, K1, (DX)
+	CMPQ    BX, $0x05
+	JEQ     counted_32
+	ADDQ    CX, DX
+	VMOVUPS Y5, K1, (DX)
+	CMPQ    BX, $0x06
+	JEQ     counted_32
+	ADDQ    CX, DX
+	VMOVUPS Y6, K1, (DX)
+	CMPQ    BX, $0x07
+	JEQ     counted_32
+	ADDQ    CX, DX
+	VMOVUPS Y7, K1, (DX)
+
+counted_32:
+done_6:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -2604,13 +3608,14 @@ done_1:
 	RET
 
 // func multiplyFewColsAVX512F64(block *struct{})
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, MMX+
-TEXT ·multiplyFewColsAVX512F64(SB), $632-8
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3, MMX+
+TEXT ·multiplyFewColsAVX512F64(SB), $808-8
 	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 104(SP)
 	MOVQ $0x00000000, 8(SP)
 	MOVQ 8(AX), CX
 	MOVQ CX, 24(SP)
+	MOVQ $0x00000000, 104(SP)
+	MOVQ $0x00000000, 144(SP)
 	XORL CX, CX
 
 sweep_1:
@@ -2621,6 +3626,11 @@ sweep_1:
 	CMOVQGT BX, DX
 	MOVQ    CX, (SP)
 	MOVQ    DX, 16(SP)
+	MOVQ    16(SP), CX
+	DECQ    CX
+	ORQ     24(SP), CX
+	CMPQ    CX, $0x04
+	JLT     then_1
 	MOVQ    32(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -2692,7 +3702,7 @@ skip_1:
 	SHLQ   $0x03, R8
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 624(SP)
+	MOVQ   CX, 152(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000008, CX
 	JLT    skip_2
@@ -2740,7 +3750,7 @@ step_1:
 	SUBQ         $0x00000100, R9
 	JGT          skip_4
 	ADDQ         R9, R8
-	ADDQ         624(SP), R8
+	ADDQ         152(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x03, R9
 
@@ -2816,7 +3826,7 @@ counted_1:
 	SUBQ       $0x00000100, R9
 	JGT        skip_6
 	ADDQ       R9, R8
-	ADDQ       624(SP), R8
+	ADDQ       152(SP), R8
 	MOVQ       16(AX), R9
 	SHLQ       $0x03, R9
 
@@ -2917,7 +3927,7 @@ step_2:
 	SUBQ         $0x00000100, R9
 	JGT          skip_9
 	ADDQ         R9, R8
-	ADDQ         624(SP), R8
+	ADDQ         152(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x03, R9
 
@@ -3138,35 +4148,38 @@ counted_6:
 
 cases_done_1:
 skip_10:
-	VMOVUPS Z0, 112(SP)
+	VMOVUPS Z0, 160(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_7
-	VMOVUPS Z1, 176(SP)
+	VMOVUPS Z1, 224(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_7
-	VMOVUPS Z2, 240(SP)
+	VMOVUPS Z2, 288(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_7
-	VMOVUPS Z3, 304(SP)
+	VMOVUPS Z3, 352(SP)
 	CMPQ    DI, $0x04
 	JEQ     counted_7
-	VMOVUPS Z4, 368(SP)
+	VMOVUPS Z4, 416(SP)
 	CMPQ    DI, $0x05
 	JEQ     counted_7
-	VMOVUPS Z5, 432(SP)
+	VMOVUPS Z5, 480(SP)
 	CMPQ    DI, $0x06
 	JEQ     counted_7
-	VMOVUPS Z6, 496(SP)
+	VMOVUPS Z6, 544(SP)
+	CMPQ    DI, $0x07
+	JEQ     counted_7
+	VMOVUPS Z7, 608(SP)
 
 counted_7:
-	VMOVUPS      112(SP), Y8
-	VINSERTF64X4 $0x01, 240(SP), Z8, Z8
-	VMOVUPS      176(SP), Y9
-	VINSERTF64X4 $0x01, 304(SP), Z9, Z9
-	VMOVUPS      368(SP), Y10
-	VINSERTF64X4 $0x01, 496(SP), Z10, Z10
-	VMOVUPS      432(SP), Y11
-	VINSERTF64X4 $0x01, 560(SP), Z11, Z11
+	VMOVUPS      160(SP), Y8
+	VINSERTF64X4 $0x01, 288(SP), Z8, Z8
+	VMOVUPS      224(SP), Y9
+	VINSERTF64X4 $0x01, 352(SP), Z9, Z9
+	VMOVUPS      416(SP), Y10
+	VINSERTF64X4 $0x01, 544(SP), Z10, Z10
+	VMOVUPS      480(SP), Y11
+	VINSERTF64X4 $0x01, 608(SP), Z11, Z11
 	VSHUFPD      $0x00, Z9, Z8, Z12
 	VSHUFPD      $0xff, Z9, Z8, Z9
 	VSHUFPD      $0x00, Z11, Z10, Z8
@@ -3179,14 +4192,14 @@ counted_7:
 	VMOVAPS      Z12, Z1
 	VMOVAPS      Z8, Z2
 	VMOVAPS      Z11, Z3
-	VMOVUPS      144(SP), Y8
-	VINSERTF64X4 $0x01, 272(SP), Z8, Z8
-	VMOVUPS      208(SP), Y9
-	VINSERTF64X4 $0x01, 336(SP), Z9, Z9
-	VMOVUPS      400(SP), Y10
-	VINSERTF64X4 $0x01, 528(SP), Z10, Z10
-	VMOVUPS      464(SP), Y11
-	VINSERTF64X4 $0x01, 592(SP), Z11, Z11
+	VMOVUPS      192(SP), Y8
+	VINSERTF64X4 $0x01, 320(SP), Z8, Z8
+	VMOVUPS      256(SP), Y9
+	VINSERTF64X4 $0x01, 384(SP), Z9, Z9
+	VMOVUPS      448(SP), Y10
+	VINSERTF64X4 $0x01, 576(SP), Z10, Z10
+	VMOVUPS      512(SP), Y11
+	VINSERTF64X4 $0x01, 640(SP), Z11, Z11
 	VSHUFPD      $0x00, Z9, Z8, Z12
 	VSHUFPD      $0xff, Z9, Z8, Z9
 	VSHUFPD      $0x00, Z11, Z10, Z8
@@ -3202,9 +4215,9 @@ counted_7:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_1
+	JNZ          then_2
 	CMPQ         24(SP), $0x08
-	JNE          then_2
+	JNE          then_3
 	VBROADCASTSD 160(AX), Z8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
@@ -3264,9 +4277,9 @@ counted_7:
 	VMOVUPS      Z7, (DX)
 
 counted_8:
-	JMP done_2
+	JMP done_3
 
-then_2:
+then_3:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	XORL         DX, DX
@@ -3332,10 +4345,10 @@ then_2:
 	VMOVUPD      Z7, K1, (DX)
 
 counted_9:
-done_2:
-	JMP done_1
+done_3:
+	JMP done_2
 
-then_1:
+then_2:
 	MOVQ   24(SP), CX
 	SUBQ   $0x00, CX
 	XORL   DX, DX
@@ -3343,7 +4356,7 @@ then_1:
 	DECQ   DX
 	KMOVW  DX, K1
 	CMPB   168(AX), $0x00
-	JNE    then_3
+	JNE    then_4
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -3383,9 +4396,9 @@ then_1:
 	VADDPD (DX), Z7, K1, Z7
 
 counted_10:
-	JMP done_3
+	JMP done_4
 
-then_3:
+then_4:
 	VBROADCASTSD 144(AX), Z9
 	VBROADCASTSD 152(AX), Z10
 	MOVQ         120(AX), CX
@@ -3443,7 +4456,7 @@ then_3:
 	VFMADD213PD  Z8, Z9, Z7
 
 counted_11:
-done_3:
+done_4:
 	VBROADCASTSD 160(AX), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -3457,7 +4470,7 @@ done_3:
 	JEQ          skip_13
 	VXORPS       Z9, Z9, Z9
 	CMPB         169(AX), $0x00
-	JNE          then_4
+	JNE          then_5
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -3513,9 +4526,9 @@ done_3:
 	VMOVAPD.Z    Z7, K2, Z7
 
 counted_12:
-	JMP done_4
+	JMP done_5
 
-then_4:
+then_5:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -3571,7 +4584,7 @@ then_4:
 	VANDNPS   Z7, Z8, Z7
 
 counted_13:
-done_4:
+done_5:
 skip_13:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
@@ -3612,6 +4625,516 @@ skip_13:
 	VMOVUPD Z7, K1, (DX)
 
 counted_14:
+done_2:
+	JMP done_1
+
+then_1:
+	MOVQ    32(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    24(AX), DX
+	MOVQ    16(SP), BX
+	CMPQ    BX, 144(SP)
+	JEQ     skip_14
+	MOVQ    BX, 144(SP)
+	DECQ    BX
+	IMULQ   CX, BX
+	MOVQ    $0x00000000, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 112(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 120(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 128(SP)
+	ADDQ    CX, SI
+	MOVQ    SI, DI
+	CMPQ    DI, BX
+	CMOVQGT BX, DI
+	MOVQ    DI, 136(SP)
+	ADDQ    CX, SI
+
+skip_14:
+	MOVQ   80(AX), BX
+	MOVQ   88(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   24(SP), DI
+	MOVQ   CX, R8
+	MOVQ   16(AX), R9
+	SHLQ   $0x03, R9
+	SHLQ   $0x02, R8
+	ADDQ   DX, R8
+	SUBQ   R9, CX
+	MOVQ   CX, 672(SP)
+	MOVQ   16(AX), CX
+	SUBQ   $0x00000004, CX
+	JLT    skip_15
+
+step_3:
+	MOVQ        112(SP), R10
+	MOVQ        128(SP), R11
+	VMOVUPS     (DX)(R10*1), X4
+	VINSERTF128 $0x01, (DX)(R11*1), Y4, Y4
+	VMOVUPS     16(DX)(R10*1), X7
+	VINSERTF128 $0x01, 16(DX)(R11*1), Y7, Y7
+	MOVQ        120(SP), R10
+	MOVQ        136(SP), R11
+	VMOVUPS     (DX)(R10*1), X5
+	VINSERTF128 $0x01, (DX)(R11*1), Y5, Y5
+	VMOVUPS     16(DX)(R10*1), X8
+	VINSERTF128 $0x01, 16(DX)(R11*1), Y8, Y8
+	VSHUFPD     $0x00, Y5, Y4, Y6
+	VSHUFPD     $0x0f, Y5, Y4, Y5
+	CMPB        170(AX), $0x00
+	JEQ         skip_16
+	PREFETCHT1  (R8)
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000040, R9
+	JGT         skip_17
+	ADDQ        R9, R8
+	ADDQ        672(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x03, R9
+
+skip_17:
+skip_16:
+	MOVQ             BX, R10
+	VFMADD231PD.BCST (R10), Y6, Y0
+	VFMADD231PD.BCST 8(R10), Y5, Y0
+	ADDQ             SI, R10
+	CMPQ             DI, $0x01
+	JEQ              counted_15
+	VFMADD231PD.BCST (R10), Y6, Y1
+	VFMADD231PD.BCST 8(R10), Y5, Y1
+	ADDQ             SI, R10
+	CMPQ             DI, $0x02
+	JEQ              counted_15
+	VFMADD231PD.BCST (R10), Y6, Y2
+	VFMADD231PD.BCST 8(R10), Y5, Y2
+	ADDQ             SI, R10
+
+counted_15:
+	ADDQ       $0x10, BX
+	ADDQ       $0x10, DX
+	VSHUFPD    $0x00, Y8, Y7, Y6
+	VSHUFPD    $0x0f, Y8, Y7, Y8
+	CMPB       170(AX), $0x00
+	JEQ        skip_18
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000040, R9
+	JGT        skip_19
+	ADDQ       R9, R8
+	ADDQ       672(SP), R8
+	MOVQ       16(AX), R9
+	SHLQ       $0x03, R9
+
+skip_19:
+skip_18:
+	MOVQ             BX, R10
+	VFMADD231PD.BCST (R10), Y6, Y0
+	VFMADD231PD.BCST 8(R10), Y8, Y0
+	ADDQ             SI, R10
+	CMPQ             DI, $0x01
+	JEQ              counted_16
+	VFMADD231PD.BCST (R10), Y6, Y1
+	VFMADD231PD.BCST 8(R10), Y8, Y1
+	ADDQ             SI, R10
+	CMPQ             DI, $0x02
+	JEQ              counted_16
+	VFMADD231PD.BCST (R10), Y6, Y2
+	VFMADD231PD.BCST 8(R10), Y8, Y2
+	ADDQ             SI, R10
+
+counted_16:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000004, CX
+	JGE  step_3
+
+skip_15:
+	ADDQ $0x00000004, CX
+	SUBQ $0x00000002, CX
+	JLT  skip_20
+
+step_4:
+	MOVQ        112(SP), R10
+	MOVQ        128(SP), R11
+	VMOVUPS     (DX)(R10*1), X4
+	VINSERTF128 $0x01, (DX)(R11*1), Y4, Y4
+	MOVQ        120(SP), R10
+	MOVQ        136(SP), R11
+	VMOVUPS     (DX)(R10*1), X5
+	VINSERTF128 $0x01, (DX)(R11*1), Y5, Y5
+	VSHUFPD     $0x00, Y5, Y4, Y6
+	VSHUFPD     $0x0f, Y5, Y4, Y5
+	CMPB        170(AX), $0x00
+	JEQ         skip_21
+	PREFETCHT1  (R8)
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000040, R9
+	JGT         skip_22
+	ADDQ        R9, R8
+	ADDQ        672(SP), R8
+	MOVQ        16(AX), R9
+	SHLQ        $0x03, R9
+
+skip_22:
+skip_21:
+	MOVQ             BX, R10
+	VFMADD231PD.BCST (R10), Y6, Y0
+	VFMADD231PD.BCST 8(R10), Y5, Y0
+	ADDQ             SI, R10
+	CMPQ             DI, $0x01
+	JEQ              counted_17
+	VFMADD231PD.BCST (R10), Y6, Y1
+	VFMADD231PD.BCST 8(R10), Y5, Y1
+	ADDQ             SI, R10
+	CMPQ             DI, $0x02
+	JEQ              counted_17
+	VFMADD231PD.BCST (R10), Y6, Y2
+	VFMADD231PD.BCST 8(R10), Y5, Y2
+	ADDQ             SI, R10
+
+counted_17:
+	ADDQ $0x10, BX
+	ADDQ $0x10, DX
+	SUBQ $0x00000002, CX
+	JGE  step_4
+
+skip_20:
+	ADDQ             $0x00000002, CX
+	TESTQ            CX, CX
+	JZ               skip_23
+	XORL             R8, R8
+	BTSQ             CX, R8
+	DECQ             R8
+	KMOVW            R8, K1
+	MOVQ             112(SP), CX
+	MOVQ             128(SP), R8
+	VMOVUPD.Z        (DX)(CX*1), K1, X4
+	VMOVUPD.Z        (DX)(R8*1), K1, X6
+	VINSERTF128      $0x01, X6, Y4, Y4
+	MOVQ             120(SP), CX
+	MOVQ             136(SP), R8
+	VMOVUPD.Z        (DX)(CX*1), K1, X5
+	VMOVUPD.Z        (DX)(R8*1), K1, X6
+	VINSERTF128      $0x01, X6, Y5, Y5
+	VSHUFPD          $0x00, Y5, Y4, Y6
+	VSHUFPD          $0x0f, Y5, Y4, Y5
+	MOVQ             BX, CX
+	VFMADD231PD.BCST (CX), Y6, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_18
+	VFMADD231PD.BCST (CX), Y6, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_18
+	VFMADD231PD.BCST (CX), Y6, Y2
+	ADDQ             SI, CX
+
+counted_18:
+	ADDQ $0x08, BX
+
+skip_23:
+	VMOVUPS Y0, 680(SP)
+	CMPQ    DI, $0x01
+	JEQ     counted_19
+	VMOVUPS Y1, 712(SP)
+	CMPQ    DI, $0x02
+	JEQ     counted_19
+	VMOVUPS Y2, 744(SP)
+	CMPQ    DI, $0x03
+	JEQ     counted_19
+	VMOVUPS Y3, 776(SP)
+
+counted_19:
+	VMOVUPS      680(SP), X4
+	VINSERTF128  $0x01, 744(SP), Y4, Y4
+	VMOVUPS      712(SP), X5
+	VINSERTF128  $0x01, 776(SP), Y5, Y5
+	VSHUFPD      $0x00, Y5, Y4, Y6
+	VSHUFPD      $0x0f, Y5, Y4, Y5
+	VMOVAPS      Y6, Y0
+	VMOVAPS      Y5, Y1
+	VMOVUPS      696(SP), X4
+	VINSERTF128  $0x01, 760(SP), Y4, Y4
+	VMOVUPS      728(SP), X5
+	VINSERTF128  $0x01, 792(SP), Y5, Y5
+	VSHUFPD      $0x00, Y5, Y4, Y6
+	VSHUFPD      $0x0f, Y5, Y4, Y5
+	VMOVAPS      Y6, Y2
+	VMOVAPS      Y5, Y3
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_6
+	CMPQ         24(SP), $0x04
+	JNE          then_7
+	VBROADCASTSD 160(AX), Y4
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPS      (CX)(DX*8), Y5
+	MOVQ         104(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VADDPD       Y5, Y0, Y0
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPS      Y0, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_20
+	ADDQ         CX, DX
+	VADDPD       Y5, Y1, Y1
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPS      Y1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_20
+	ADDQ         CX, DX
+	VADDPD       Y5, Y2, Y2
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPS      Y2, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_20
+	ADDQ         CX, DX
+	VADDPD       Y5, Y3, Y3
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPS      Y3, (DX)
+
+counted_20:
+	JMP done_7
+
+then_7:
+	MOVQ         24(SP), CX
+	SUBQ         $0x00, CX
+	XORL         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	VBROADCASTSD 160(AX), Y4
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	VMOVUPD.Z    (CX)(DX*8), K1, Y5
+	MOVQ         104(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         96(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VADDPD       Y5, Y0, Y0
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      Y0, K1, (DX)
+	CMPQ         BX, $0x01
+	JEQ          counted_21
+	ADDQ         CX, DX
+	VADDPD       Y5, Y1, Y1
+	VMAXPD       Y1, Y4, Y1
+	VMOVUPD      Y1, K1, (DX)
+	CMPQ         BX, $0x02
+	JEQ          counted_21
+	ADDQ         CX, DX
+	VADDPD       Y5, Y2, Y2
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPD      Y2, K1, (DX)
+	CMPQ         BX, $0x03
+	JEQ          counted_21
+	ADDQ         CX, DX
+	VADDPD       Y5, Y3, Y3
+	VMAXPD       Y3, Y4, Y3
+	VMOVUPD      Y3, K1, (DX)
+
+counted_21:
+done_7:
+	JMP done_6
+
+then_6:
+	MOVQ   24(SP), CX
+	SUBQ   $0x00, CX
+	XORL   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
+	CMPB   168(AX), $0x00
+	JNE    then_8
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Y0, K1, Y0
+	CMPQ   BX, $0x01
+	JEQ    counted_22
+	ADDQ   CX, DX
+	VADDPD (DX), Y1, K1, Y1
+	CMPQ   BX, $0x02
+	JEQ    counted_22
+	ADDQ   CX, DX
+	VADDPD (DX), Y2, K1, Y2
+	CMPQ   BX, $0x03
+	JEQ    counted_22
+	ADDQ   CX, DX
+	VADDPD (DX), Y3, K1, Y3
+
+counted_22:
+	JMP done_8
+
+then_8:
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 152(AX), Y6
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPD.Z    (DX), K1, Y4
+	VMULPD       Y4, Y6, Y4
+	VFMADD213PD  Y4, Y5, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Y4
+	VMULPD       Y4, Y6, Y4
+	VFMADD213PD  Y4, Y5, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Y4
+	VMULPD       Y4, Y6, Y4
+	VFMADD213PD  Y4, Y5, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_23
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Y4
+	VMULPD       Y4, Y6, Y4
+	VFMADD213PD  Y4, Y5, Y3
+
+counted_23:
+done_8:
+	VBROADCASTSD 160(AX), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	CMPQ         128(AX), $0x00
+	JEQ          skip_24
+	VXORPS       Y5, Y5, Y5
+	CMPB         169(AX), $0x00
+	JNE          then_9
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPD.Z    (DX), K1, Y4
+	VCMPPD       $0x1e, Y5, Y4, K2
+	VMOVAPD.Z    Y0, K2, Y0
+	CMPQ         BX, $0x01
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Y4
+	VCMPPD       $0x1e, Y5, Y4, K2
+	VMOVAPD.Z    Y1, K2, Y1
+	CMPQ         BX, $0x02
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Y4
+	VCMPPD       $0x1e, Y5, Y4, K2
+	VMOVAPD.Z    Y2, K2, Y2
+	CMPQ         BX, $0x03
+	JEQ          counted_24
+	ADDQ         CX, DX
+	VMOVUPD.Z    (DX), K1, Y4
+	VCMPPD       $0x1e, Y5, Y4, K2
+	VMOVAPD.Z    Y3, K2, Y3
+
+counted_24:
+	JMP done_9
+
+then_9:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPD.Z (DX), K1, Y4
+	VPSRAQ    $0x3f, Y4, Y4
+	VANDNPS   Y0, Y4, Y0
+	CMPQ      BX, $0x01
+	JEQ       counted_25
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Y4
+	VPSRAQ    $0x3f, Y4, Y4
+	VANDNPS   Y1, Y4, Y1
+	CMPQ      BX, $0x02
+	JEQ       counted_25
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Y4
+	VPSRAQ    $0x3f, Y4, Y4
+	VANDNPS   Y2, Y4, Y2
+	CMPQ      BX, $0x03
+	JEQ       counted_25
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Y4
+	VPSRAQ    $0x3f, Y4, Y4
+	VANDNPS   Y3, Y4, Y3
+
+counted_25:
+done_9:
+skip_24:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPD Y0, K1, (DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_26
+	ADDQ    CX, DX
+	VMOVUPD Y1, K1, (DX)
+	CMPQ    BX, $0x02
+	JEQ     counted_26
+	ADDQ    CX, DX
+	VMOVUPD Y2, K1, (DX)
+	CMPQ    BX, $0x03
+	JEQ     counted_26
+	ADDQ    CX, DX
+	VMOVUPD Y3, K1, (DX)
+
+counted_26:
+done_6:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -3624,10 +5147,10 @@ done_1:
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·multiplyFewColsAVX2F32(SB), $376-8
 	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 104(SP)
 	MOVQ $0x00000000, 8(SP)
 	MOVQ 8(AX), CX
 	MOVQ CX, 24(SP)
+	MOVQ $0x00000000, 104(SP)
 	XORL CX, CX
 
 sweep_1:
@@ -3709,7 +5232,7 @@ skip_1:
 	SHLQ   $0x03, R8
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 368(SP)
+	MOVQ   CX, 112(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000008, CX
 	JLT    skip_2
@@ -3753,7 +5276,7 @@ step_1:
 	SUBQ        $0x00000080, R9
 	JGT         skip_4
 	ADDQ        R9, R8
-	ADDQ        368(SP), R8
+	ADDQ        112(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
@@ -3859,7 +5382,7 @@ counted_1:
 	SUBQ        $0x00000080, R9
 	JGT         skip_6
 	ADDQ        R9, R8
-	ADDQ        368(SP), R8
+	ADDQ        112(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
@@ -3986,7 +5509,7 @@ step_2:
 	SUBQ        $0x00000080, R9
 	JGT         skip_9
 	ADDQ        R9, R8
-	ADDQ        368(SP), R8
+	ADDQ        112(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
@@ -4277,35 +5800,38 @@ counted_6:
 
 cases_done_1:
 skip_10:
-	VMOVUPS Y0, 112(SP)
+	VMOVUPS Y0, 120(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_7
-	VMOVUPS Y1, 144(SP)
+	VMOVUPS Y1, 152(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_7
-	VMOVUPS Y2, 176(SP)
+	VMOVUPS Y2, 184(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_7
-	VMOVUPS Y3, 208(SP)
+	VMOVUPS Y3, 216(SP)
 	CMPQ    DI, $0x04
 	JEQ     counted_7
-	VMOVUPS Y4, 240(SP)
+	VMOVUPS Y4, 248(SP)
 	CMPQ    DI, $0x05
 	JEQ     counted_7
-	VMOVUPS Y5, 272(SP)
+	VMOVUPS Y5, 280(SP)
 	CMPQ    DI, $0x06
 	JEQ     counted_7
-	VMOVUPS Y6, 304(SP)
+	VMOVUPS Y6, 312(SP)
+	CMPQ    DI, $0x07
+	JEQ     counted_7
+	VMOVUPS Y7, 344(SP)
 
 counted_7:
-	VMOVUPS      112(SP), X8
-	VINSERTF128  $0x01, 240(SP), Y8, Y8
-	VMOVUPS      144(SP), X9
-	VINSERTF128  $0x01, 272(SP), Y9, Y9
-	VMOVUPS      176(SP), X10
-	VINSERTF128  $0x01, 304(SP), Y10, Y10
-	VMOVUPS      208(SP), X11
-	VINSERTF128  $0x01, 336(SP), Y11, Y11
+	VMOVUPS      120(SP), X8
+	VINSERTF128  $0x01, 248(SP), Y8, Y8
+	VMOVUPS      152(SP), X9
+	VINSERTF128  $0x01, 280(SP), Y9, Y9
+	VMOVUPS      184(SP), X10
+	VINSERTF128  $0x01, 312(SP), Y10, Y10
+	VMOVUPS      216(SP), X11
+	VINSERTF128  $0x01, 344(SP), Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
 	VSHUFPS      $0x44, Y11, Y10, Y8
@@ -4318,14 +5844,14 @@ counted_7:
 	VMOVAPS      Y8, Y1
 	VMOVAPS      Y12, Y2
 	VMOVAPS      Y11, Y3
-	VMOVUPS      128(SP), X8
-	VINSERTF128  $0x01, 256(SP), Y8, Y8
-	VMOVUPS      160(SP), X9
-	VINSERTF128  $0x01, 288(SP), Y9, Y9
-	VMOVUPS      192(SP), X10
-	VINSERTF128  $0x01, 320(SP), Y10, Y10
-	VMOVUPS      224(SP), X11
-	VINSERTF128  $0x01, 352(SP), Y11, Y11
+	VMOVUPS      136(SP), X8
+	VINSERTF128  $0x01, 264(SP), Y8, Y8
+	VMOVUPS      168(SP), X9
+	VINSERTF128  $0x01, 296(SP), Y9, Y9
+	VMOVUPS      200(SP), X10
+	VINSERTF128  $0x01, 328(SP), Y10, Y10
+	VMOVUPS      232(SP), X11
+	VINSERTF128  $0x01, 360(SP), Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
 	VSHUFPS      $0x44, Y11, Y10, Y8
@@ -5023,10 +6549,10 @@ done_1:
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·multiplyFewColsAVX2F64(SB), $216-8
 	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 72(SP)
 	MOVQ $0x00000000, 8(SP)
 	MOVQ 8(AX), CX
 	MOVQ CX, 24(SP)
+	MOVQ $0x00000000, 72(SP)
 	XORL CX, CX
 
 sweep_1:
@@ -5084,7 +6610,7 @@ skip_1:
 	SHLQ   $0x02, R8
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 208(SP)
+	MOVQ   CX, 80(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000004, CX
 	JLT    skip_2
@@ -5111,7 +6637,7 @@ step_1:
 	SUBQ        $0x00000040, R9
 	JGT         skip_4
 	ADDQ        R9, R8
-	ADDQ        208(SP), R8
+	ADDQ        80(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x03, R9
 
@@ -5150,7 +6676,7 @@ counted_1:
 	SUBQ       $0x00000040, R9
 	JGT        skip_6
 	ADDQ       R9, R8
-	ADDQ       208(SP), R8
+	ADDQ       80(SP), R8
 	MOVQ       16(AX), R9
 	SHLQ       $0x03, R9
 
@@ -5206,7 +6732,7 @@ step_2:
 	SUBQ        $0x00000040, R9
 	JGT         skip_9
 	ADDQ        R9, R8
-	ADDQ        208(SP), R8
+	ADDQ        80(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x03, R9
 
@@ -5278,27 +6804,30 @@ counted_4:
 	ADDQ $0x08, BX
 
 skip_10:
-	VMOVUPS Y0, 80(SP)
+	VMOVUPS Y0, 88(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_5
-	VMOVUPS Y1, 112(SP)
+	VMOVUPS Y1, 120(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_5
-	VMOVUPS Y2, 144(SP)
+	VMOVUPS Y2, 152(SP)
+	CMPQ    DI, $0x03
+	JEQ     counted_5
+	VMOVUPS Y3, 184(SP)
 
 counted_5:
-	VMOVUPS      80(SP), X4
-	VINSERTF128  $0x01, 144(SP), Y4, Y4
-	VMOVUPS      112(SP), X5
-	VINSERTF128  $0x01, 176(SP), Y5, Y5
+	VMOVUPS      88(SP), X4
+	VINSERTF128  $0x01, 152(SP), Y4, Y4
+	VMOVUPS      120(SP), X5
+	VINSERTF128  $0x01, 184(SP), Y5, Y5
 	VSHUFPD      $0x00, Y5, Y4, Y6
 	VSHUFPD      $0x0f, Y5, Y4, Y5
 	VMOVAPS      Y6, Y0
 	VMOVAPS      Y5, Y1
-	VMOVUPS      96(SP), X4
-	VINSERTF128  $0x01, 160(SP), Y4, Y4
-	VMOVUPS      128(SP), X5
-	VINSERTF128  $0x01, 192(SP), Y5, Y5
+	VMOVUPS      104(SP), X4
+	VINSERTF128  $0x01, 168(SP), Y4, Y4
+	VMOVUPS      136(SP), X5
+	VINSERTF128  $0x01, 200(SP), Y5, Y5
 	VSHUFPD      $0x00, Y5, Y4, Y6
 	VSHUFPD      $0x0f, Y5, Y4, Y5
 	VMOVAPS      Y6, Y2

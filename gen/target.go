@@ -37,8 +37,16 @@ var (
 )
 
 func (t target) lanes() int   { return t.bytes / t.size }
-func (t target) is512() bool  { return t.isa == avx512 }
+func (t target) is512() bool  { return t.isa.name == avx512.name }
 func (t target) single() bool { return t.element == f32 }
+
+// halfWidth is AVX-512's masks and broadcasts on AVX2's registers.
+func (t target) halfWidth() target {
+	t.bytes, t.registers, t.spec = avx2.bytes, avx2.registers, avx2.spec
+	return t
+}
+
+func (t target) fullWidth() bool { return t.bytes == avx512.bytes }
 
 // instantiate replaces T in Go source by the element type.
 func (t target) instantiate(source string) string {
@@ -97,7 +105,7 @@ func (p *vectorPool) takeN(n int) []vec {
 
 // half is the lower half of a vector.
 func (t target) half(v vec) reg.Register {
-	if t.is512() {
+	if t.fullWidth() {
 		return v.AsY()
 	}
 	return v.AsX()

@@ -38,35 +38,45 @@ func fewRowsKernel(t target) {
 	})
 }
 
-// fewColsKernel is asm.MultiplyFewCols. Its sums are columns of C, and are turned
-// into rows at the end.
+// fewColsKernel is asm.MultiplyFewCols.
 func fewColsKernel(t target) {
-	c, a, pool := t.newCursor(), t.newColumnReader(), t.vectors()
-	tile := newAccumulators(c, t.lanes(), 1, &pool)
-	sums, turning := tile.column()[:t.lanes()-1], AllocLocal(t.lanes()*t.bytes)
+	c := t.newCursor()
 	c.allOf(c.col, c.cols, "Cols")
-	c.eachRowTile(func(left reg.Register) { capAt(left, word(U32(t.lanes()))) }, func() {
-		aAt, aRow := c.rowOf("A", c.row)
-		a.setRows(c.rows, aRow)
-		w := t.startThin(word(c.block.at("W")), t.byteStride(c.block.at("WRow")), c.cols, sums)
-		ahead := startLookahead(c, aAt, aRow)
-		a.eachSlab(aAt, c.block.at("Depth"), pool, func(columns []vec, free vec) {
-			ahead.fetch(len(columns))
-			w.addTerms(columns, free)
-		})
-
-		upTo(w.count, len(sums), func(j int) { t.store(turning.Offset(j*t.bytes), sums[j]) })
-		spare := pool
-		s := slab{t, spare.takeN(t.slabColumns()), spare.take()}
-		for half := range 2 {
-			s.loadAll(t.whole(), func(j int) Mem { return turning.Offset(j*t.bytes + half*t.bytes/2) })
-			rows, _ := s.transpose()
-			for i, row := range rows {
-				t.move(tile.sums[half*len(rows)+i][0], row)
-			}
+	tile := func(t target) func() {
+		c, a := c, t.newColumnReader()
+		c.t = t
+		return func() { fewColsTile(c, a) }
+	}
+	body := tile(t)
+	if t.is512() {
+		// Some CPUs take twice as long over a wide vector, however empty it is.
+		wide, half := body, tile(t.halfWidth())
+		body = func() {
+			beyond := word(c.rows)
+			DECQ(beyond)
+			ORQ(c.cols, beyond)
+			CMPQ(beyond, U8(t.lanes()/2))
+			either(JLT, half, wide)
 		}
-		tile.finish(pool)
+	}
+	c.eachRowTile(func(left reg.Register) { capAt(left, word(U32(t.lanes()))) }, body)
+}
+
+// fewColsTile sums columns of C, and turns them into rows at the end.
+func fewColsTile(c cursor, a columnReader) {
+	t, pool := c.t, c.t.vectors()
+	tile := newAccumulators(c, t.lanes(), 1, &pool)
+	sums := tile.column()[:t.lanes()-1]
+	aAt, aRow := c.rowOf("A", c.row)
+	a.setRows(c.rows, aRow)
+	w := t.startThin(word(c.block.at("W")), t.byteStride(c.block.at("WRow")), c.cols, sums)
+	ahead := startLookahead(c, aAt, aRow)
+	a.eachSlab(aAt, c.block.at("Depth"), pool, func(columns []vec, free vec) {
+		ahead.fetch(len(columns))
+		w.addTerms(columns, free)
 	})
+	t.transposeSquare(tile.column(), w.count, pool)
+	tile.finish(pool)
 }
 
 // A thin is the matrix that is broadcast, with a vector of sums for each row.

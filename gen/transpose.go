@@ -34,7 +34,7 @@ func (s slab) load(i int, lanes span, low, high Mem) {
 		lanes.load(s.t.half(s.spare), high)
 		upper = s.t.half(s.spare)
 	}
-	if s.t.is512() {
+	if s.t.fullWidth() {
 		VINSERTF64X4(U8(1), upper, s.v[i], s.v[i])
 	} else {
 		VINSERTF128(U8(1), upper, s.v[i], s.v[i])
@@ -68,12 +68,27 @@ func (s slab) transpose() (columns []vec, free vec) {
 		exchange(i+1, i+3, VSHUFPS, evenLanes, oddLanes)
 		v[i+1], v[i+2] = v[i+2], v[i+1]
 	}
-	if t.is512() {
+	if t.fullWidth() {
 		for i := range s.side() {
 			exchange(i, i+s.side(), VSHUFF32X4, evenLanes, oddLanes)
 		}
 	}
 	return v, spare
+}
+
+// transposeSquare transposes a square of registers by way of the stack. Only the
+// first count of them matter.
+func (t target) transposeSquare(square []vec, count reg.Register, pool vectorPool) {
+	stored := AllocLocal(len(square) * t.bytes)
+	upTo(count, len(square), func(j int) { t.store(stored.Offset(j*t.bytes), square[j]) })
+	s := slab{t, pool.takeN(t.slabColumns()), pool.take()}
+	for half := range 2 {
+		s.loadAll(t.whole(), func(j int) Mem { return stored.Offset(j*t.bytes + half*t.bytes/2) })
+		columns, _ := s.transpose()
+		for i, column := range columns {
+			t.move(square[half*len(columns)+i], column)
+		}
+	}
 }
 
 // A columnReader reads up to a vector's worth of rows from left to right, and

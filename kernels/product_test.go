@@ -3,6 +3,7 @@ package kernels_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"sync"
 	"testing"
 
@@ -77,6 +78,35 @@ func testLayerOrder[T kernels.Float](t *testing.T, p asm.Path) {
 		layerForms(t, specifiedLayer(x, w, make([]T, s.n)), x, w, nil, nans[T](s.m, s.n), on(p))
 		// A row alone is what it was in the batch.
 		layerForms(t, want.Slice(s.m-1, s.m, 0, s.n), x.Slice(s.m-1, s.m, 0, s.k), w, bias, nans[T](1, s.n), on(p))
+	}
+}
+
+func TestRandomShapesAndStrides(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the fixed shapes reach every route")
+	}
+	asmtest.EachKernel(t, testRandomShapes[float32], testRandomShapes[float64])
+}
+
+func testRandomShapes[T kernels.Float](t *testing.T, p asm.Path) {
+	draws := rand.New(rand.NewPCG(7, uint64(p)))
+	size := func(most float64) int { return int(math.Pow(most, draws.Float64())) }
+	for range 60 {
+		m, n, k := size(200), size(200), size(1100)
+		// Strides near a page take routes of their own.
+		spread := func(a kernels.Matrix[T]) kernels.Matrix[T] {
+			return restride(a, []int{0, 5, (2048 - a.Cols) % 1024}[draws.IntN(3)])
+		}
+		x, w, bias := random[T](1, m, k), random[T](2, n, k), asmtest.Random[T](3, n)
+		want := specifiedLayer(x, w, bias)
+		layerForms(t, want, spread(x), spread(w), bias, func() kernels.Matrix[T] { return spread(nans[T](m, n)()) }, on(p))
+
+		c, tr := kernels.NewMatrix[T](m, n), transposeCases[draws.IntN(len(transposeCases))]
+		for i := range m {
+			copy(c.Row(i), bias)
+		}
+		kernels.Gemm(tr[0], tr[1], 1, spread(transposeIf(tr[0], x)), spread(transposeIf(!tr[1], w)), 1, c, on(p))
+		sameMatrix(t, fmt.Sprint("Gemm", shape{m, n, k}, tr), c, want)
 	}
 }
 

@@ -35,7 +35,11 @@ func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int) int {
 	)
 	rows = min(rows, 1<<10) // more would decide the same, and could overflow
 	along := max(rows, transposing-1) * depth
-	down := (rows + lanes - 1) &^ (lanes - 1) * (max(edge+1, transposing)*depth + turning*lanes)
+	covered := (rows + lanes - 1) &^ (lanes - 1)
+	if path == asm.AVX512 && edge < lanes/2 {
+		covered = (rows + lanes/2 - 1) &^ (lanes/2 - 1) // the last tile may be half as wide
+	}
+	down := covered * (max(edge+1, transposing)*depth + turning*lanes)
 	if edge < cols {
 		along -= calling
 	}
