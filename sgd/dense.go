@@ -32,6 +32,7 @@ type dense[T kernels.Float] struct {
 	sloped         kernels.Matrix[T] // like x, if the network is factored
 	// negativeZeros is a bias that changes no sum, not even the sign of a zero.
 	negativeZeros []T
+	sparse        gemm.Sparse[T]
 }
 
 // newDense has room for blocks of the given number of examples, or blockSize.
@@ -133,7 +134,8 @@ func (d *dense[T]) backward(w []T) {
 // first block overwrites. The gradient is whole once the last has been added.
 func (d *dense[T]) accumulate(grad, w []T, share T, first, last bool) {
 	if d.net.factored() {
-		d.addProduct(grad, d.gates(), d.slopedInputs(), d.net.inputs(), share, first)
+		p := d.sumOverExamples(grad, d.gates(), d.slopedInputs(), d.net.inputs(), share, first)
+		p.Run(d.path, d.threads)
 		if last {
 			asm.Unfactor(d.path, grad, w, d.net.inputs(), 1)
 		}
@@ -141,17 +143,23 @@ func (d *dense[T]) accumulate(grad, w []T, share T, first, last bool) {
 	}
 	d.backward(w)
 	for l, delta := range d.deltas {
-		d.addProduct(grad[d.net.offset(l):], delta, transposed(d.input(l)), d.net.Widths[l], share, first)
+		p := d.sumOverExamples(grad[d.net.offset(l):], delta, transposed(d.input(l)), d.net.Widths[l], share, first)
+		// Behind a ReLU most deltas are zero, and the data is known to be finite.
+		if l == 0 && d.net.Activation == ReLU {
+			d.sparse.Run(&p, d.path, d.threads)
+		} else {
+			p.Run(d.path, d.threads)
+		}
 	}
 }
 
-// addProduct adds share·a·b, a sum over the examples, to a matrix of cols columns.
-func (d *dense[T]) addProduct(dst []T, a kernels.Matrix[T], b gemm.View[T], cols int, share T, overwrite bool) {
+// sumOverExamples is the product that adds share·a·b to a matrix of cols columns.
+func (d *dense[T]) sumOverExamples(dst []T, a kernels.Matrix[T], b gemm.View[T], cols int, share T, overwrite bool) gemm.Product[T] {
 	p := gemm.Product[T]{M: a.Rows, N: cols, K: d.n, A: view(a), B: b, C: dst, CStride: cols, Alpha: share, Beta: 1}
 	if overwrite {
 		p.Beta = 0
 	}
-	p.Run(d.path, d.threads)
+	return p
 }
 
 // gates has 1 where a unit of the first layer is on, and 0 elsewhere.
