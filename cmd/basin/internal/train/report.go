@@ -3,6 +3,7 @@ package train
 import (
 	"fmt"
 	"math"
+	"strconv"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/weights"
@@ -60,21 +61,13 @@ type Bounds struct {
 
 // Measure scores the trained weights on every row, and takes their norms.
 func (t *Trained) Measure() (*Report, error) {
-	const groups = 64
-	train, err := t.score(t.weights, t.train, 1)
-	if err != nil {
-		return nil, err
-	}
-	test, err := t.score(t.weights, t.test, groups)
-	if err != nil {
-		return nil, err
-	}
+	train, test := t.score(t.weights, t.train), t.score(t.weights, t.test)
 	r := &Report{
 		Rows: t.train.X.Rows, TrainRows: t.train.X.Rows, TestRows: t.test.X.Rows,
 		Features: t.encoding.Inputs() - 1, Target: t.encoding.Target.Column, Task: t.settings.Task,
 		Classes: t.encoding.Target.Classes, Widths: t.network.Widths, Steps: t.Steps(), Settings: t.settings,
-		TrainLoss: output.Float(train.loss), TestLoss: output.Float(test.loss),
-		Gap: output.Float(test.loss - train.loss), GapError: output.Float(test.lossError),
+		TrainLoss: statistic(train.loss), TestLoss: statistic(test.loss),
+		Gap: statistic(test.loss - train.loss), GapError: statistic(test.lossError),
 		last: curvePoint{t.Steps(), train, test},
 	}
 	if t.settings.TestShare != nil {
@@ -85,6 +78,7 @@ func (t *Trained) Measure() (*Report, error) {
 	} else {
 		r.TrainRMSE, r.TestRMSE = optional(train.rmse), optional(test.rmse)
 	}
+	var err error
 	if r.Layers, err = t.layerNorms(); err != nil {
 		return nil, err
 	}
@@ -95,7 +89,16 @@ func (t *Trained) Measure() (*Report, error) {
 	return r, err
 }
 
-func optional(value float64) *output.Float { return new(output.Float(value)) }
+// statistic rounds away the last bits, in which platforms' exponentials and logarithms differ.
+func statistic(value float64) output.Float {
+	rounded, err := strconv.ParseFloat(output.Number(value), 64)
+	if err != nil { // NaN
+		return output.Float(value)
+	}
+	return output.Float(rounded)
+}
+
+func optional(value float64) *output.Float { return new(statistic(value)) }
 
 // layerName is the name of a layer's weights in a torch.nn.Sequential that has
 // an activation after each hidden layer.
@@ -124,9 +127,9 @@ func (t *Trained) bounds() (*Bounds, error) {
 	distances := bounds.Distances(layers, sgd.Layers(t.network, t.start), threads)
 	b := &Bounds{
 		Epsilon:        boundEpsilon,
-		ParameterCount: output.Float(bounds.ParameterCount(network, sample)),
-		Bartlett:       output.Float(bounds.Bartlett(network, sample)),
-		FromStart:      output.Float(bounds.FromStart(network, distances, sample)),
+		ParameterCount: statistic(bounds.ParameterCount(network, sample)),
+		Bartlett:       statistic(bounds.Bartlett(network, sample)),
+		FromStart:      statistic(bounds.FromStart(network, distances, sample)),
 	}
 	if t.network.Activation == sgd.ReLU && t.outputs() == 1 {
 		b.Golowich, b.Neyshabur = optional(bounds.Golowich(network, sample)), optional(bounds.Neyshabur(network, sample))

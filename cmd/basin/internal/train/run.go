@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +12,7 @@ import (
 const (
 	curvePoints = 100
 	// curveRows keeps the learning curve cheap beside the training.
-	curveRows = 2500
+	curveRows = 2000
 	// divergedWeight is far beyond any useful weight. Without it, a run whose
 	// units all died in an explosion would pass for finished.
 	divergedWeight = 1e6
@@ -45,7 +44,6 @@ func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 	}
 	t := &Trained{Problem: p}
 	pointEvery := p.stepsPerEpoch() * (1 + (*p.settings.Epochs-1)/curvePoints)
-	var curveErr error
 	outcomes, err := ensemble.Run(ctx, 0, 1, func(_, step int, w []float32) bool {
 		if step == 0 {
 			t.start = slices.Clone(w)
@@ -53,11 +51,11 @@ func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 			stepped()
 		}
 		if step%pointEvery == 0 && step < ensemble.Steps {
-			curveErr = t.addPoint(step, w)
+			t.curve = append(t.curve, curvePoint{step, p.score(w, p.train.spread(curveRows)), p.score(w, p.test.spread(curveRows))})
 		}
-		return curveErr == nil
+		return true
 	}, threads)
-	if err = cmp.Or(err, curveErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if outcomes[0].Diverged {
@@ -66,15 +64,4 @@ func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 	}
 	t.weights = outcomes[0].Weights
 	return t, nil
-}
-
-func (t *Trained) addPoint(step int, w []float32) error {
-	sample := func(e examples) (score, error) { return t.score(w, e.every(0, 1+(e.X.Rows-1)/curveRows), 1) }
-	train, err := sample(t.train)
-	if err != nil {
-		return err
-	}
-	test, err := sample(t.test)
-	t.curve = append(t.curve, curvePoint{step, train, test})
-	return err
 }
