@@ -29,7 +29,7 @@ type dense[T kernels.Float] struct {
 	// its outputs are replaced by the loss's slopes.
 	values, deltas []kernels.Matrix[T]
 	spare          kernels.Matrix[T] // three rows
-	sloped         kernels.Matrix[T] // like x, if the network is factored
+	sloped         kernels.Matrix[T] // a row for each input, if the network is factored
 	// negativeZeros is a bias that changes no sum, not even the sign of a zero.
 	negativeZeros []T
 	sparse        gemm.Sparse[T]
@@ -56,7 +56,7 @@ func newDense[T kernels.Float](net Network, l loss, examples int, m machine) *de
 	}
 	d.deltas = append(d.deltas, d.values[net.depth()-1])
 	if net.factored() {
-		d.sloped = kernels.NewMatrix[T](width, net.inputs())
+		d.sloped = matrix(net.inputs())
 	}
 	return d
 }
@@ -176,19 +176,15 @@ func (d *dense[T]) gates() kernels.Matrix[T] {
 
 // slopedInputs has each example's inputs times its slope, in a row.
 func (d *dense[T]) slopedInputs() gemm.View[T] {
-	const worthACall = 16
-	slopes, cols := d.top().Row(0), d.x.Cols
-	for i, slope := range slopes {
-		dst, x := d.sloped.Data[i*d.sloped.Stride:][:cols], d.x.Data[i*d.x.Stride:][:cols]
-		if cols >= worthACall {
-			asm.Map(d.path, asm.Mul, dst, x, slopes[i:i+1], nil)
-			continue
-		}
-		for k := range dst {
-			dst[k] = slope * x[k]
-		}
+	sloped, lanes := d.sloped, asm.Lanes[T](d.path)
+	for i := 0; i < d.n; i += lanes {
+		asm.Transpose(d.path, &sloped.Data[i], sloped.Stride, &d.x.Data[i*d.x.Stride], d.x.Stride, min(lanes, d.n-i), d.x.Cols)
 	}
-	return view(d.sloped)
+	for k := range sloped.Rows {
+		row := sloped.Row(k)[:d.n]
+		asm.Map(d.path, asm.Mul, row, row, d.top().Data, nil)
+	}
+	return transposed(view(sloped))
 }
 
 // outerProducts writes gain times each example's own gradient to a row of dst.

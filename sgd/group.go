@@ -36,6 +36,9 @@ func (p *plan[T]) runGroup(ctx context.Context, first int, outcomes []Outcome[T]
 	if err != nil {
 		return err
 	}
+	if lanes, ok := g.gradient.(*laneGradient[T]); ok {
+		defer lanes.release()
+	}
 	weights := kernels.Matrix[T]{Rows: p.dim, Cols: len(outcomes), Stride: p.lanes, Data: g.w}
 	sound := g.update(0, g.w, nil, 0, 0) // a step of no length clamps the start
 	for step := 0; ; step++ {

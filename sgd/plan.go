@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/basin/basin/kernels"
 )
@@ -20,6 +21,8 @@ type plan[T kernels.Float] struct {
 	lanes   int     // replicas in a group
 	workers int     // groups at a time
 	machine machine // of each group
+
+	spareTiles sync.Pool // of the groups that have ended
 }
 
 func newPlan[T kernels.Float](e Ensemble[T]) (*plan[T], error) {

@@ -1,0 +1,87 @@
+package sgd
+
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+)
+
+// tiles holds a step's examples for a group, in the lane kernel's layout: for
+// each tile of examples, a row of vectors for each input and one for y. The last
+// tile is padded with zeros, which add nothing to a gradient.
+type tiles[T kernels.Float] struct {
+	path                   asm.Path
+	lanes, perTile, inputs int
+	data                   []T
+
+	// load passes a piece of each replica's data through these.
+	staged      kernels.Matrix[T]
+	interleaved []T
+}
+
+func newTiles[T kernels.Float](path asm.Path, examples, inputs int) *tiles[T] {
+	const stagedValues = 192 // for each replica, so that both buffers stay in L1
+	t := &tiles[T]{path: path, lanes: asm.Lanes[T](path), perTile: asm.LaneTile(path), inputs: inputs}
+	t.data = asm.Aligned[T](ceilDiv(examples, t.perTile) * t.perTile * t.exampleSize())
+	t.staged = kernels.NewMatrix[T](t.lanes, max(stagedValues, inputs))
+	t.interleaved = asm.Aligned[T](len(t.staged.Data))
+	return t
+}
+
+// exampleSize is how many elements one example takes, over all lanes.
+func (t *tiles[T]) exampleSize() int { return (t.inputs + 1) * t.lanes }
+
+// at is the index of example i's first vector. Its others follow step apart.
+func (t *tiles[T]) at(i int) (index, step int) {
+	within := i & (t.perTile - 1)
+	return (i-within)*t.exampleSize() + within*t.lanes, t.perTile * t.lanes
+}
+
+// gather makes some rows of a replica's data the examples of its lane.
+func (t *tiles[T]) gather(lane int, d *Data[T], rows []int) {
+	data, x, y := t.data[lane:], &d.X, &d.Y
+	for i, row := range rows {
+		at, step := t.at(i)
+		for _, value := range x.Data[row*x.Stride:][:x.Cols] {
+			data[at] = value
+			at += step
+		}
+		data[at] = y.Data[row*y.Stride]
+	}
+}
+
+// load takes all the data of every replica. It does what gather would, by
+// whole vectors, since a short run could otherwise spend a tenth of its time here.
+func (t *tiles[T]) load(all []Data[T]) {
+	t.loadColumns(0, len(all), func(lane int) kernels.Matrix[T] { return all[lane].X })
+	t.loadColumns(t.inputs, len(all), func(lane int) kernels.Matrix[T] { return all[lane].Y })
+}
+
+// loadColumns puts the columns of each lane's matrix in the tiles' rows from
+// firstRow on.
+func (t *tiles[T]) loadColumns(firstRow, count int, matrix func(lane int) kernels.Matrix[T]) {
+	n, cols := matrix(0).Rows, matrix(0).Cols
+	piece := t.staged.Cols / cols
+	for first := 0; first < n; first += piece {
+		examples := min(piece, n-first)
+		staged := t.staged.Slice(0, count, 0, examples*cols)
+		for lane := range count {
+			flatten(staged.Row(lane), matrix(lane), first)
+		}
+		interleave(t.path, t.interleaved, staged)
+		for i := range examples {
+			at, step := t.at(first + i)
+			asm.CopyRows(t.path, &t.data[at+firstRow*step], step, &t.interleaved[i*cols*t.lanes], t.lanes, cols, t.lanes)
+		}
+	}
+}
+
+// flatten fills dst with m's rows from first on.
+func flatten[T kernels.Float](dst []T, m kernels.Matrix[T], first int) {
+	if m.Stride == m.Cols {
+		copy(dst, m.Data[first*m.Stride:])
+		return
+	}
+	for i := first; len(dst) > 0; i++ {
+		dst = dst[copy(dst, m.Row(i)):]
+	}
+}
