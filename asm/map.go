@@ -21,7 +21,6 @@ const (
 	AtLeast                 // b if a < b, else a
 	AtMost                  // b if a > b, else a
 	Peak                    // b if |a| < b, else |a|
-	AddTriple               // FMA(a·b, c, dst)
 	AddSquaredGap           // FMA(g, g, dst) with g = FMA(-b, c, a)
 	Bell                    // ExpScaled(AtMost(a, c), b), where b is one value
 	Tanh                    // tanh(a), within 2·eps absolutely
@@ -96,8 +95,6 @@ func apply[T Float](op Op, old, a, b, c T) T {
 		return atMost(b, a)
 	case Peak:
 		return atLeast(b, T(math.Abs(float64(a))))
-	case AddTriple:
-		return FMA(a*b, c, old)
 	case AddSquaredGap:
 		gap := FMA(-b, c, a)
 		return FMA(gap, gap, old)

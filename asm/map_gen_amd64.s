@@ -48,44 +48,44 @@ skip_4:
 	JLT  skip_5
 
 step_1:
-	VMOVUPS     (DX), Z0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Z1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Z2
-	ADDQ        R9, R8
-	VMOVUPS     (AX)(R10*4), Z3
-	VMULPS      Z1, Z0, Z0
-	VFMADD231PS Z2, Z0, Z3
-	VMOVUPS     Z3, (AX)(R10*4)
-	ADDQ        $0x10, R10
-	SUBQ        $0x00000010, CX
-	JGE         step_1
+	VMOVUPS      (DX), Z0
+	ADDQ         BX, DX
+	VMOVUPS      (SI), Z1
+	ADDQ         DI, SI
+	VMOVUPS      (R8), Z2
+	ADDQ         R9, R8
+	VMOVUPS      (AX)(R10*4), Z3
+	VFNMADD231PS Z2, Z1, Z0
+	VFMADD231PS  Z0, Z0, Z3
+	VMOVUPS      Z3, (AX)(R10*4)
+	ADDQ         $0x10, R10
+	SUBQ         $0x00000010, CX
+	JGE          step_1
 
 skip_5:
-	ADDQ        $0x00000010, CX
-	TESTQ       CX, CX
-	JZ          skip_6
-	XORL        R11, R11
-	BTSQ        CX, R11
-	DECQ        R11
-	KMOVW       R11, K1
-	VMOVUPS.Z   (DX), K1, Z0
-	ADDQ        BX, DX
-	VMOVUPS.Z   (SI), K1, Z1
-	ADDQ        DI, SI
-	VMOVUPS.Z   (R8), K1, Z2
-	ADDQ        R9, R8
-	VMOVUPS.Z   (AX)(R10*4), K1, Z3
-	VMULPS      Z1, Z0, Z0
-	VFMADD231PS Z2, Z0, Z3
-	VMOVUPS     Z3, K1, (AX)(R10*4)
+	ADDQ         $0x00000010, CX
+	TESTQ        CX, CX
+	JZ           skip_6
+	XORL         R11, R11
+	BTSQ         CX, R11
+	DECQ         R11
+	KMOVW        R11, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	ADDQ         BX, DX
+	VMOVUPS.Z    (SI), K1, Z1
+	ADDQ         DI, SI
+	VMOVUPS.Z    (R8), K1, Z2
+	ADDQ         R9, R8
+	VMOVUPS.Z    (AX)(R10*4), K1, Z3
+	VFNMADD231PS Z2, Z1, Z0
+	VFMADD231PS  Z0, Z0, Z3
+	VMOVUPS      Z3, K1, (AX)(R10*4)
 
 skip_6:
 	JMP done_1
 
 skip_1:
-	CMPQ         AX, $0x0b
+	CMPQ         AX, $0x06
 	JNE          skip_7
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -125,44 +125,40 @@ skip_10:
 	JLT  skip_11
 
 step_2:
-	VMOVUPS      (DX), Z0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Z1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Z2
-	ADDQ         R9, R8
-	VMOVUPS      (AX)(R10*4), Z3
-	VFNMADD231PS Z2, Z1, Z0
-	VFMADD231PS  Z0, Z0, Z3
-	VMOVUPS      Z3, (AX)(R10*4)
-	ADDQ         $0x10, R10
-	SUBQ         $0x00000010, CX
-	JGE          step_2
+	VMOVUPS     (DX), Z0
+	ADDQ        BX, DX
+	VMOVUPS     (SI), Z1
+	ADDQ        DI, SI
+	VMOVUPS     (R8), Z2
+	ADDQ        R9, R8
+	VFMADD213PS Z2, Z1, Z0
+	VMOVUPS     Z0, (AX)(R10*4)
+	ADDQ        $0x10, R10
+	SUBQ        $0x00000010, CX
+	JGE         step_2
 
 skip_11:
-	ADDQ         $0x00000010, CX
-	TESTQ        CX, CX
-	JZ           skip_12
-	XORL         R11, R11
-	BTSQ         CX, R11
-	DECQ         R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         BX, DX
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         DI, SI
-	VMOVUPS.Z    (R8), K1, Z2
-	ADDQ         R9, R8
-	VMOVUPS.Z    (AX)(R10*4), K1, Z3
-	VFNMADD231PS Z2, Z1, Z0
-	VFMADD231PS  Z0, Z0, Z3
-	VMOVUPS      Z3, K1, (AX)(R10*4)
+	ADDQ        $0x00000010, CX
+	TESTQ       CX, CX
+	JZ          skip_12
+	XORL        R11, R11
+	BTSQ        CX, R11
+	DECQ        R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (DX), K1, Z0
+	ADDQ        BX, DX
+	VMOVUPS.Z   (SI), K1, Z1
+	ADDQ        DI, SI
+	VMOVUPS.Z   (R8), K1, Z2
+	ADDQ        R9, R8
+	VFMADD213PS Z2, Z1, Z0
+	VMOVUPS     Z0, K1, (AX)(R10*4)
 
 skip_12:
 	JMP done_1
 
 skip_7:
-	CMPQ         AX, $0x06
+	CMPQ         AX, $0x03
 	JNE          skip_13
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -185,86 +181,13 @@ skip_14:
 	XORQ         DI, DI
 
 skip_15:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000040, R9
-	BTQ          $0x02, AX
-	JCC          skip_16
-	VBROADCASTSS (R8), Z3
-	LEAQ         128(CX), R8
-	VMOVUPS      Z3, (R8)
-	XORQ         R9, R9
-
-skip_16:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R10, R10
-	SUBQ $0x00000010, CX
-	JLT  skip_17
-
-step_3:
-	VMOVUPS     (DX), Z0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Z1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Z2
-	ADDQ        R9, R8
-	VFMADD213PS Z2, Z1, Z0
-	VMOVUPS     Z0, (AX)(R10*4)
-	ADDQ        $0x10, R10
-	SUBQ        $0x00000010, CX
-	JGE         step_3
-
-skip_17:
-	ADDQ        $0x00000010, CX
-	TESTQ       CX, CX
-	JZ          skip_18
-	XORL        R11, R11
-	BTSQ        CX, R11
-	DECQ        R11
-	KMOVW       R11, K1
-	VMOVUPS.Z   (DX), K1, Z0
-	ADDQ        BX, DX
-	VMOVUPS.Z   (SI), K1, Z1
-	ADDQ        DI, SI
-	VMOVUPS.Z   (R8), K1, Z2
-	ADDQ        R9, R8
-	VFMADD213PS Z2, Z1, Z0
-	VMOVUPS     Z0, K1, (AX)(R10*4)
-
-skip_18:
-	JMP done_1
-
-skip_13:
-	CMPQ         AX, $0x03
-	JNE          skip_19
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000040, BX
-	BTQ          $0x00, AX
-	JCC          skip_20
-	VBROADCASTSS (DX), Z3
-	LEAQ         (CX), DX
-	VMOVUPS      Z3, (DX)
-	XORQ         BX, BX
-
-skip_20:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000040, DI
-	BTQ          $0x01, AX
-	JCC          skip_21
-	VBROADCASTSS (SI), Z3
-	LEAQ         64(CX), SI
-	VMOVUPS      Z3, (SI)
-	XORQ         DI, DI
-
-skip_21:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_22
+	JLT  skip_16
 
-step_4:
+step_3:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -273,12 +196,12 @@ step_4:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $0x10, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_4
+	JGE     step_3
 
-skip_22:
+skip_16:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_23
+	JZ        skip_17
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -290,40 +213,40 @@ skip_22:
 	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-skip_23:
+skip_17:
 	JMP done_1
 
-skip_19:
+skip_13:
 	CMPQ         AX, $0x01
-	JNE          skip_24
+	JNE          skip_18
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_25
+	JCC          skip_19
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_25:
+skip_19:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_26
+	JCC          skip_20
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_26:
+skip_20:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_27
+	JLT  skip_21
 
-step_5:
+step_4:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -332,12 +255,12 @@ step_5:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $0x10, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_5
+	JGE     step_4
 
-skip_27:
+skip_21:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_28
+	JZ        skip_22
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -349,40 +272,40 @@ skip_27:
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-skip_28:
+skip_22:
 	JMP done_1
 
-skip_24:
+skip_18:
 	CMPQ         AX, $0x02
-	JNE          skip_29
+	JNE          skip_23
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_30
+	JCC          skip_24
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_30:
+skip_24:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_31
+	JCC          skip_25
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_31:
+skip_25:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_32
+	JLT  skip_26
 
-step_6:
+step_5:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -391,12 +314,12 @@ step_6:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $0x10, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_6
+	JGE     step_5
 
-skip_32:
+skip_26:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_33
+	JZ        skip_27
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -408,40 +331,40 @@ skip_32:
 	VSUBPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-skip_33:
+skip_27:
 	JMP done_1
 
-skip_29:
+skip_23:
 	CMPQ         AX, $0x04
-	JNE          skip_34
+	JNE          skip_28
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_35
+	JCC          skip_29
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_35:
+skip_29:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_36
+	JCC          skip_30
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_36:
+skip_30:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_37
+	JLT  skip_31
 
-step_7:
+step_6:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -450,12 +373,12 @@ step_7:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $0x10, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_7
+	JGE     step_6
 
-skip_37:
+skip_31:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_38
+	JZ        skip_32
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -467,40 +390,40 @@ skip_37:
 	VDIVPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-skip_38:
+skip_32:
 	JMP done_1
 
-skip_34:
+skip_28:
 	CMPQ         AX, $0x07
-	JNE          skip_39
+	JNE          skip_33
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_40
+	JCC          skip_34
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_40:
+skip_34:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_41
+	JCC          skip_35
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_41:
+skip_35:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_42
+	JLT  skip_36
 
-step_8:
+step_7:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -509,12 +432,12 @@ step_8:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $0x10, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_8
+	JGE     step_7
 
-skip_42:
+skip_36:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_43
+	JZ        skip_37
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -526,40 +449,40 @@ skip_42:
 	VMAXPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-skip_43:
+skip_37:
 	JMP done_1
 
-skip_39:
+skip_33:
 	CMPQ         AX, $0x08
-	JNE          skip_44
+	JNE          skip_38
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_45
+	JCC          skip_39
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_45:
+skip_39:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_46
+	JCC          skip_40
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_46:
+skip_40:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_47
+	JLT  skip_41
 
-step_9:
+step_8:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -568,12 +491,12 @@ step_9:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $0x10, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_9
+	JGE     step_8
 
-skip_47:
+skip_41:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_48
+	JZ        skip_42
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -585,42 +508,42 @@ skip_47:
 	VMINPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-skip_48:
+skip_42:
 	JMP done_1
 
-skip_44:
+skip_38:
 	CMPQ         AX, $0x05
-	JNE          skip_49
+	JNE          skip_43
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_50
+	JCC          skip_44
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_50:
+skip_44:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000010, CX
-	JLT  skip_51
+	JLT  skip_45
 
-step_10:
+step_9:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VSQRTPS Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	SUBQ    $0x00000010, CX
-	JGE     step_10
+	JGE     step_9
 
-skip_51:
+skip_45:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_52
+	JZ        skip_46
 	XORL      DI, DI
 	BTSQ      CX, DI
 	DECQ      DI
@@ -630,41 +553,41 @@ skip_51:
 	VSQRTPS   Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(SI*4)
 
-skip_52:
+skip_46:
 	JMP done_1
 
-skip_49:
+skip_43:
 	CMPQ         AX, $0x00
-	JNE          skip_53
+	JNE          skip_47
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_54
+	JCC          skip_48
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_54:
+skip_48:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000010, CX
-	JLT  skip_55
+	JLT  skip_49
 
-step_11:
+step_10:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	SUBQ    $0x00000010, CX
-	JGE     step_11
+	JGE     step_10
 
-skip_55:
+skip_49:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_56
+	JZ        skip_50
 	XORL      DI, DI
 	BTSQ      CX, DI
 	DECQ      DI
@@ -673,40 +596,40 @@ skip_55:
 	ADDQ      BX, DX
 	VMOVUPS   Z0, K1, (AX)(SI*4)
 
-skip_56:
+skip_50:
 	JMP done_1
 
-skip_53:
+skip_47:
 	CMPQ         AX, $0x09
-	JNE          skip_57
+	JNE          skip_51
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_58
+	JCC          skip_52
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_58:
+skip_52:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_59
+	JCC          skip_53
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_59:
+skip_53:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_60
+	JLT  skip_54
 
-step_12:
+step_11:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -717,12 +640,12 @@ step_12:
 	VMOVUPS Z0, (AX)(R8*4)
 	ADDQ    $0x10, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_12
+	JGE     step_11
 
-skip_60:
+skip_54:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JZ        skip_61
+	JZ        skip_55
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -736,50 +659,50 @@ skip_60:
 	VMAXPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*4)
 
-skip_61:
+skip_55:
 	JMP done_1
 
-skip_57:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
+skip_51:
+	CMPQ         AX, $0x0b
+	JNE          skip_56
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_63
+	JCC          skip_57
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_63:
+skip_57:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_64
+	JCC          skip_58
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_64:
+skip_58:
 	MOVQ         c+32(FP), R8
 	MOVQ         $0x00000040, R9
 	BTQ          $0x02, AX
-	JCC          skip_65
+	JCC          skip_59
 	VBROADCASTSS (R8), Z3
 	LEAQ         128(CX), R8
 	VMOVUPS      Z3, (R8)
 	XORQ         R9, R9
 
-skip_65:
+skip_59:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R10, R10
 	SUBQ $0x00000010, CX
-	JLT  skip_66
+	JLT  skip_60
 
-step_13:
+step_12:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
@@ -808,12 +731,12 @@ step_13:
 	VMOVUPS      Z3, (AX)(R10*4)
 	ADDQ         $0x10, R10
 	SUBQ         $0x00000010, CX
-	JGE          step_13
+	JGE          step_12
 
-skip_66:
+skip_60:
 	ADDQ         $0x00000010, CX
 	TESTQ        CX, CX
-	JZ           skip_67
+	JZ           skip_61
 	XORL         R11, R11
 	BTSQ         CX, R11
 	DECQ         R11
@@ -845,30 +768,30 @@ skip_66:
 	VMULPS       Z4, Z3, Z3
 	VMOVUPS      Z3, K1, (AX)(R10*4)
 
-skip_67:
+skip_61:
 	JMP done_1
 
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_68
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_62
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_69
+	JCC          skip_63
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_69:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000010, CX
-	JLT  skip_70
+	JLT  skip_64
 
-step_14:
+step_13:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VBROADCASTSS ·tanh32+12(SB), Z7
@@ -903,12 +826,12 @@ step_14:
 	VMOVUPS      Z0, (AX)(SI*4)
 	ADDQ         $0x10, SI
 	SUBQ         $0x00000010, CX
-	JGE          step_14
+	JGE          step_13
 
-skip_70:
+skip_64:
 	ADDQ         $0x00000010, CX
 	TESTQ        CX, CX
-	JZ           skip_71
+	JZ           skip_65
 	XORL         DI, DI
 	BTSQ         CX, DI
 	DECQ         DI
@@ -946,40 +869,40 @@ skip_70:
 	VORPS        Z4, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
 
-skip_71:
+skip_65:
 	JMP done_1
 
-skip_68:
-	CMPQ         AX, $0x0e
-	JNE          skip_72
+skip_62:
+	CMPQ         AX, $0x0d
+	JNE          skip_66
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_73
+	JCC          skip_67
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_73:
+skip_67:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_74
+	JCC          skip_68
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_74:
+skip_68:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_75
+	JLT  skip_69
 
-step_15:
+step_14:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
@@ -990,12 +913,12 @@ step_15:
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x10, R8
 	SUBQ         $0x00000010, CX
-	JGE          step_15
+	JGE          step_14
 
-skip_75:
+skip_69:
 	ADDQ         $0x00000010, CX
 	TESTQ        CX, CX
-	JZ           skip_76
+	JZ           skip_70
 	XORL         R9, R9
 	BTSQ         CX, R9
 	DECQ         R9
@@ -1009,10 +932,10 @@ skip_75:
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(R8*4)
 
-skip_76:
+skip_70:
 	JMP done_1
 
-skip_72:
+skip_66:
 done_1:
 	VZEROUPPER
 	RET
@@ -1063,44 +986,44 @@ skip_4:
 	JLT  skip_5
 
 step_1:
-	VMOVUPS     (DX), Z0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Z1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Z2
-	ADDQ        R9, R8
-	VMOVUPS     (AX)(R10*8), Z3
-	VMULPD      Z1, Z0, Z0
-	VFMADD231PD Z2, Z0, Z3
-	VMOVUPS     Z3, (AX)(R10*8)
-	ADDQ        $0x08, R10
-	SUBQ        $0x00000008, CX
-	JGE         step_1
+	VMOVUPS      (DX), Z0
+	ADDQ         BX, DX
+	VMOVUPS      (SI), Z1
+	ADDQ         DI, SI
+	VMOVUPS      (R8), Z2
+	ADDQ         R9, R8
+	VMOVUPS      (AX)(R10*8), Z3
+	VFNMADD231PD Z2, Z1, Z0
+	VFMADD231PD  Z0, Z0, Z3
+	VMOVUPS      Z3, (AX)(R10*8)
+	ADDQ         $0x08, R10
+	SUBQ         $0x00000008, CX
+	JGE          step_1
 
 skip_5:
-	ADDQ        $0x00000008, CX
-	TESTQ       CX, CX
-	JZ          skip_6
-	XORL        R11, R11
-	BTSQ        CX, R11
-	DECQ        R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (DX), K1, Z0
-	ADDQ        BX, DX
-	VMOVUPD.Z   (SI), K1, Z1
-	ADDQ        DI, SI
-	VMOVUPD.Z   (R8), K1, Z2
-	ADDQ        R9, R8
-	VMOVUPD.Z   (AX)(R10*8), K1, Z3
-	VMULPD      Z1, Z0, Z0
-	VFMADD231PD Z2, Z0, Z3
-	VMOVUPD     Z3, K1, (AX)(R10*8)
+	ADDQ         $0x00000008, CX
+	TESTQ        CX, CX
+	JZ           skip_6
+	XORL         R11, R11
+	BTSQ         CX, R11
+	DECQ         R11
+	KMOVW        R11, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	ADDQ         BX, DX
+	VMOVUPD.Z    (SI), K1, Z1
+	ADDQ         DI, SI
+	VMOVUPD.Z    (R8), K1, Z2
+	ADDQ         R9, R8
+	VMOVUPD.Z    (AX)(R10*8), K1, Z3
+	VFNMADD231PD Z2, Z1, Z0
+	VFMADD231PD  Z0, Z0, Z3
+	VMOVUPD      Z3, K1, (AX)(R10*8)
 
 skip_6:
 	JMP done_1
 
 skip_1:
-	CMPQ         AX, $0x0b
+	CMPQ         AX, $0x06
 	JNE          skip_7
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -1140,44 +1063,40 @@ skip_10:
 	JLT  skip_11
 
 step_2:
-	VMOVUPS      (DX), Z0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Z1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Z2
-	ADDQ         R9, R8
-	VMOVUPS      (AX)(R10*8), Z3
-	VFNMADD231PD Z2, Z1, Z0
-	VFMADD231PD  Z0, Z0, Z3
-	VMOVUPS      Z3, (AX)(R10*8)
-	ADDQ         $0x08, R10
-	SUBQ         $0x00000008, CX
-	JGE          step_2
+	VMOVUPS     (DX), Z0
+	ADDQ        BX, DX
+	VMOVUPS     (SI), Z1
+	ADDQ        DI, SI
+	VMOVUPS     (R8), Z2
+	ADDQ        R9, R8
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPS     Z0, (AX)(R10*8)
+	ADDQ        $0x08, R10
+	SUBQ        $0x00000008, CX
+	JGE         step_2
 
 skip_11:
-	ADDQ         $0x00000008, CX
-	TESTQ        CX, CX
-	JZ           skip_12
-	XORL         R11, R11
-	BTSQ         CX, R11
-	DECQ         R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         BX, DX
-	VMOVUPD.Z    (SI), K1, Z1
-	ADDQ         DI, SI
-	VMOVUPD.Z    (R8), K1, Z2
-	ADDQ         R9, R8
-	VMOVUPD.Z    (AX)(R10*8), K1, Z3
-	VFNMADD231PD Z2, Z1, Z0
-	VFMADD231PD  Z0, Z0, Z3
-	VMOVUPD      Z3, K1, (AX)(R10*8)
+	ADDQ        $0x00000008, CX
+	TESTQ       CX, CX
+	JZ          skip_12
+	XORL        R11, R11
+	BTSQ        CX, R11
+	DECQ        R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (DX), K1, Z0
+	ADDQ        BX, DX
+	VMOVUPD.Z   (SI), K1, Z1
+	ADDQ        DI, SI
+	VMOVUPD.Z   (R8), K1, Z2
+	ADDQ        R9, R8
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     Z0, K1, (AX)(R10*8)
 
 skip_12:
 	JMP done_1
 
 skip_7:
-	CMPQ         AX, $0x06
+	CMPQ         AX, $0x03
 	JNE          skip_13
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -1200,86 +1119,13 @@ skip_14:
 	XORQ         DI, DI
 
 skip_15:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000040, R9
-	BTQ          $0x02, AX
-	JCC          skip_16
-	VBROADCASTSD (R8), Z3
-	LEAQ         128(CX), R8
-	VMOVUPS      Z3, (R8)
-	XORQ         R9, R9
-
-skip_16:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R10, R10
-	SUBQ $0x00000008, CX
-	JLT  skip_17
-
-step_3:
-	VMOVUPS     (DX), Z0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Z1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Z2
-	ADDQ        R9, R8
-	VFMADD213PD Z2, Z1, Z0
-	VMOVUPS     Z0, (AX)(R10*8)
-	ADDQ        $0x08, R10
-	SUBQ        $0x00000008, CX
-	JGE         step_3
-
-skip_17:
-	ADDQ        $0x00000008, CX
-	TESTQ       CX, CX
-	JZ          skip_18
-	XORL        R11, R11
-	BTSQ        CX, R11
-	DECQ        R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (DX), K1, Z0
-	ADDQ        BX, DX
-	VMOVUPD.Z   (SI), K1, Z1
-	ADDQ        DI, SI
-	VMOVUPD.Z   (R8), K1, Z2
-	ADDQ        R9, R8
-	VFMADD213PD Z2, Z1, Z0
-	VMOVUPD     Z0, K1, (AX)(R10*8)
-
-skip_18:
-	JMP done_1
-
-skip_13:
-	CMPQ         AX, $0x03
-	JNE          skip_19
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000040, BX
-	BTQ          $0x00, AX
-	JCC          skip_20
-	VBROADCASTSD (DX), Z3
-	LEAQ         (CX), DX
-	VMOVUPS      Z3, (DX)
-	XORQ         BX, BX
-
-skip_20:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000040, DI
-	BTQ          $0x01, AX
-	JCC          skip_21
-	VBROADCASTSD (SI), Z3
-	LEAQ         64(CX), SI
-	VMOVUPS      Z3, (SI)
-	XORQ         DI, DI
-
-skip_21:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_22
+	JLT  skip_16
 
-step_4:
+step_3:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -1288,12 +1134,12 @@ step_4:
 	VMOVUPS Z0, (AX)(R8*8)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_4
+	JGE     step_3
 
-skip_22:
+skip_16:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_23
+	JZ        skip_17
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1305,40 +1151,40 @@ skip_22:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*8)
 
-skip_23:
+skip_17:
 	JMP done_1
 
-skip_19:
+skip_13:
 	CMPQ         AX, $0x01
-	JNE          skip_24
+	JNE          skip_18
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_25
+	JCC          skip_19
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_25:
+skip_19:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_26
+	JCC          skip_20
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_26:
+skip_20:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_27
+	JLT  skip_21
 
-step_5:
+step_4:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -1347,12 +1193,12 @@ step_5:
 	VMOVUPS Z0, (AX)(R8*8)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_5
+	JGE     step_4
 
-skip_27:
+skip_21:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_28
+	JZ        skip_22
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1364,40 +1210,40 @@ skip_27:
 	VADDPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*8)
 
-skip_28:
+skip_22:
 	JMP done_1
 
-skip_24:
+skip_18:
 	CMPQ         AX, $0x02
-	JNE          skip_29
+	JNE          skip_23
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_30
+	JCC          skip_24
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_30:
+skip_24:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_31
+	JCC          skip_25
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_31:
+skip_25:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_32
+	JLT  skip_26
 
-step_6:
+step_5:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -1406,12 +1252,12 @@ step_6:
 	VMOVUPS Z0, (AX)(R8*8)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_6
+	JGE     step_5
 
-skip_32:
+skip_26:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_33
+	JZ        skip_27
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1423,40 +1269,40 @@ skip_32:
 	VSUBPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*8)
 
-skip_33:
+skip_27:
 	JMP done_1
 
-skip_29:
+skip_23:
 	CMPQ         AX, $0x04
-	JNE          skip_34
+	JNE          skip_28
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_35
+	JCC          skip_29
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_35:
+skip_29:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_36
+	JCC          skip_30
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_36:
+skip_30:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_37
+	JLT  skip_31
 
-step_7:
+step_6:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -1465,12 +1311,12 @@ step_7:
 	VMOVUPS Z0, (AX)(R8*8)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_7
+	JGE     step_6
 
-skip_37:
+skip_31:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_38
+	JZ        skip_32
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1482,40 +1328,40 @@ skip_37:
 	VDIVPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*8)
 
-skip_38:
+skip_32:
 	JMP done_1
 
-skip_34:
+skip_28:
 	CMPQ         AX, $0x07
-	JNE          skip_39
+	JNE          skip_33
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_40
+	JCC          skip_34
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_40:
+skip_34:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_41
+	JCC          skip_35
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_41:
+skip_35:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_42
+	JLT  skip_36
 
-step_8:
+step_7:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -1524,12 +1370,12 @@ step_8:
 	VMOVUPS Z0, (AX)(R8*8)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_8
+	JGE     step_7
 
-skip_42:
+skip_36:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_43
+	JZ        skip_37
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1541,40 +1387,40 @@ skip_42:
 	VMAXPD    Z0, Z1, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*8)
 
-skip_43:
+skip_37:
 	JMP done_1
 
-skip_39:
+skip_33:
 	CMPQ         AX, $0x08
-	JNE          skip_44
+	JNE          skip_38
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_45
+	JCC          skip_39
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_45:
+skip_39:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_46
+	JCC          skip_40
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_46:
+skip_40:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_47
+	JLT  skip_41
 
-step_9:
+step_8:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -1583,12 +1429,12 @@ step_9:
 	VMOVUPS Z0, (AX)(R8*8)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_9
+	JGE     step_8
 
-skip_47:
+skip_41:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_48
+	JZ        skip_42
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1600,42 +1446,42 @@ skip_47:
 	VMINPD    Z0, Z1, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*8)
 
-skip_48:
+skip_42:
 	JMP done_1
 
-skip_44:
+skip_38:
 	CMPQ         AX, $0x05
-	JNE          skip_49
+	JNE          skip_43
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_50
+	JCC          skip_44
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_50:
+skip_44:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000008, CX
-	JLT  skip_51
+	JLT  skip_45
 
-step_10:
+step_9:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VSQRTPD Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, CX
-	JGE     step_10
+	JGE     step_9
 
-skip_51:
+skip_45:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_52
+	JZ        skip_46
 	XORL      DI, DI
 	BTSQ      CX, DI
 	DECQ      DI
@@ -1645,41 +1491,41 @@ skip_51:
 	VSQRTPD   Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(SI*8)
 
-skip_52:
+skip_46:
 	JMP done_1
 
-skip_49:
+skip_43:
 	CMPQ         AX, $0x00
-	JNE          skip_53
+	JNE          skip_47
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_54
+	JCC          skip_48
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_54:
+skip_48:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000008, CX
-	JLT  skip_55
+	JLT  skip_49
 
-step_11:
+step_10:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS Z0, (AX)(SI*8)
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, CX
-	JGE     step_11
+	JGE     step_10
 
-skip_55:
+skip_49:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_56
+	JZ        skip_50
 	XORL      DI, DI
 	BTSQ      CX, DI
 	DECQ      DI
@@ -1688,40 +1534,40 @@ skip_55:
 	ADDQ      BX, DX
 	VMOVUPD   Z0, K1, (AX)(SI*8)
 
-skip_56:
+skip_50:
 	JMP done_1
 
-skip_53:
+skip_47:
 	CMPQ         AX, $0x09
-	JNE          skip_57
+	JNE          skip_51
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_58
+	JCC          skip_52
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_58:
+skip_52:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_59
+	JCC          skip_53
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_59:
+skip_53:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_60
+	JLT  skip_54
 
-step_12:
+step_11:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -1732,12 +1578,12 @@ step_12:
 	VMOVUPS Z0, (AX)(R8*8)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_12
+	JGE     step_11
 
-skip_60:
+skip_54:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JZ        skip_61
+	JZ        skip_55
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1751,50 +1597,50 @@ skip_60:
 	VMAXPD    Z0, Z1, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*8)
 
-skip_61:
+skip_55:
 	JMP done_1
 
-skip_57:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
+skip_51:
+	CMPQ         AX, $0x0b
+	JNE          skip_56
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_63
+	JCC          skip_57
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_63:
+skip_57:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_64
+	JCC          skip_58
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_64:
+skip_58:
 	MOVQ         c+32(FP), R8
 	MOVQ         $0x00000040, R9
 	BTQ          $0x02, AX
-	JCC          skip_65
+	JCC          skip_59
 	VBROADCASTSD (R8), Z3
 	LEAQ         128(CX), R8
 	VMOVUPS      Z3, (R8)
 	XORQ         R9, R9
 
-skip_65:
+skip_59:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R10, R10
 	SUBQ $0x00000008, CX
-	JLT  skip_66
+	JLT  skip_60
 
-step_13:
+step_12:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
@@ -1835,12 +1681,12 @@ step_13:
 	VMOVUPS      Z3, (AX)(R10*8)
 	ADDQ         $0x08, R10
 	SUBQ         $0x00000008, CX
-	JGE          step_13
+	JGE          step_12
 
-skip_66:
+skip_60:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JZ           skip_67
+	JZ           skip_61
 	XORL         R11, R11
 	BTSQ         CX, R11
 	DECQ         R11
@@ -1884,30 +1730,30 @@ skip_66:
 	VMULPD       Z4, Z3, Z3
 	VMOVUPD      Z3, K1, (AX)(R10*8)
 
-skip_67:
+skip_61:
 	JMP done_1
 
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_68
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_62
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_69
+	JCC          skip_63
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_69:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000008, CX
-	JLT  skip_70
+	JLT  skip_64
 
-step_14:
+step_13:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VBROADCASTSD ·tanh64+24(SB), Z7
@@ -1954,12 +1800,12 @@ step_14:
 	VMOVUPS      Z0, (AX)(SI*8)
 	ADDQ         $0x08, SI
 	SUBQ         $0x00000008, CX
-	JGE          step_14
+	JGE          step_13
 
-skip_70:
+skip_64:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JZ           skip_71
+	JZ           skip_65
 	XORL         DI, DI
 	BTSQ         CX, DI
 	DECQ         DI
@@ -2009,40 +1855,40 @@ skip_70:
 	VORPD        Z4, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(SI*8)
 
-skip_71:
+skip_65:
 	JMP done_1
 
-skip_68:
-	CMPQ         AX, $0x0e
-	JNE          skip_72
+skip_62:
+	CMPQ         AX, $0x0d
+	JNE          skip_66
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	BTQ          $0x00, AX
-	JCC          skip_73
+	JCC          skip_67
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	XORQ         BX, BX
 
-skip_73:
+skip_67:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	BTQ          $0x01, AX
-	JCC          skip_74
+	JCC          skip_68
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	XORQ         DI, DI
 
-skip_74:
+skip_68:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_75
+	JLT  skip_69
 
-step_15:
+step_14:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
@@ -2053,12 +1899,12 @@ step_15:
 	VMOVUPS      Z0, (AX)(R8*8)
 	ADDQ         $0x08, R8
 	SUBQ         $0x00000008, CX
-	JGE          step_15
+	JGE          step_14
 
-skip_75:
+skip_69:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JZ           skip_76
+	JZ           skip_70
 	XORL         R9, R9
 	BTSQ         CX, R9
 	DECQ         R9
@@ -2072,10 +1918,10 @@ skip_75:
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(R8*8)
 
-skip_76:
+skip_70:
 	JMP done_1
 
-skip_72:
+skip_66:
 done_1:
 	VZEROUPPER
 	RET
@@ -2126,44 +1972,44 @@ skip_4:
 	JLT  skip_5
 
 step_1:
-	VMOVUPS     (DX), Y0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Y1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Y2
-	ADDQ        R9, R8
-	VMOVUPS     (AX)(R10*4), Y3
-	VMULPS      Y1, Y0, Y0
-	VFMADD231PS Y2, Y0, Y3
-	VMOVUPS     Y3, (AX)(R10*4)
-	ADDQ        $0x08, R10
-	SUBQ        $0x00000008, CX
-	JGE         step_1
+	VMOVUPS      (DX), Y0
+	ADDQ         BX, DX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VMOVUPS      (R8), Y2
+	ADDQ         R9, R8
+	VMOVUPS      (AX)(R10*4), Y3
+	VFNMADD231PS Y2, Y1, Y0
+	VFMADD231PS  Y0, Y0, Y3
+	VMOVUPS      Y3, (AX)(R10*4)
+	ADDQ         $0x08, R10
+	SUBQ         $0x00000008, CX
+	JGE          step_1
 
 skip_5:
-	ADDQ        $0x00000008, CX
-	TESTQ       CX, CX
-	JZ          skip_6
-	MOVQ        CX, R11
-	LEAQ        ·laneWindow+32(SB), CX
-	NEGQ        R11
-	VMOVUPS     (CX)(R11*4), Y4
-	VMASKMOVPS  (DX), Y4, Y0
-	ADDQ        BX, DX
-	VMASKMOVPS  (SI), Y4, Y1
-	ADDQ        DI, SI
-	VMASKMOVPS  (R8), Y4, Y2
-	ADDQ        R9, R8
-	VMASKMOVPS  (AX)(R10*4), Y4, Y3
-	VMULPS      Y1, Y0, Y0
-	VFMADD231PS Y2, Y0, Y3
-	VMASKMOVPS  Y3, Y4, (AX)(R10*4)
+	ADDQ         $0x00000008, CX
+	TESTQ        CX, CX
+	JZ           skip_6
+	MOVQ         CX, R11
+	LEAQ         ·laneWindow+32(SB), CX
+	NEGQ         R11
+	VMOVUPS      (CX)(R11*4), Y4
+	VMASKMOVPS   (DX), Y4, Y0
+	ADDQ         BX, DX
+	VMASKMOVPS   (SI), Y4, Y1
+	ADDQ         DI, SI
+	VMASKMOVPS   (R8), Y4, Y2
+	ADDQ         R9, R8
+	VMASKMOVPS   (AX)(R10*4), Y4, Y3
+	VFNMADD231PS Y2, Y1, Y0
+	VFMADD231PS  Y0, Y0, Y3
+	VMASKMOVPS   Y3, Y4, (AX)(R10*4)
 
 skip_6:
 	JMP done_1
 
 skip_1:
-	CMPQ         AX, $0x0b
+	CMPQ         AX, $0x06
 	JNE          skip_7
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -2203,44 +2049,40 @@ skip_10:
 	JLT  skip_11
 
 step_2:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Y2
-	ADDQ         R9, R8
-	VMOVUPS      (AX)(R10*4), Y3
-	VFNMADD231PS Y2, Y1, Y0
-	VFMADD231PS  Y0, Y0, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	ADDQ         $0x08, R10
-	SUBQ         $0x00000008, CX
-	JGE          step_2
+	VMOVUPS     (DX), Y0
+	ADDQ        BX, DX
+	VMOVUPS     (SI), Y1
+	ADDQ        DI, SI
+	VMOVUPS     (R8), Y2
+	ADDQ        R9, R8
+	VFMADD213PS Y2, Y1, Y0
+	VMOVUPS     Y0, (AX)(R10*4)
+	ADDQ        $0x08, R10
+	SUBQ        $0x00000008, CX
+	JGE         step_2
 
 skip_11:
-	ADDQ         $0x00000008, CX
-	TESTQ        CX, CX
-	JZ           skip_12
-	MOVQ         CX, R11
-	LEAQ         ·laneWindow+32(SB), CX
-	NEGQ         R11
-	VMOVUPS      (CX)(R11*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
-	ADDQ         BX, DX
-	VMASKMOVPS   (SI), Y4, Y1
-	ADDQ         DI, SI
-	VMASKMOVPS   (R8), Y4, Y2
-	ADDQ         R9, R8
-	VMASKMOVPS   (AX)(R10*4), Y4, Y3
-	VFNMADD231PS Y2, Y1, Y0
-	VFMADD231PS  Y0, Y0, Y3
-	VMASKMOVPS   Y3, Y4, (AX)(R10*4)
+	ADDQ        $0x00000008, CX
+	TESTQ       CX, CX
+	JZ          skip_12
+	MOVQ        CX, R11
+	LEAQ        ·laneWindow+32(SB), CX
+	NEGQ        R11
+	VMOVUPS     (CX)(R11*4), Y4
+	VMASKMOVPS  (DX), Y4, Y0
+	ADDQ        BX, DX
+	VMASKMOVPS  (SI), Y4, Y1
+	ADDQ        DI, SI
+	VMASKMOVPS  (R8), Y4, Y2
+	ADDQ        R9, R8
+	VFMADD213PS Y2, Y1, Y0
+	VMASKMOVPS  Y0, Y4, (AX)(R10*4)
 
 skip_12:
 	JMP done_1
 
 skip_7:
-	CMPQ         AX, $0x06
+	CMPQ         AX, $0x03
 	JNE          skip_13
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -2263,86 +2105,13 @@ skip_14:
 	XORQ         DI, DI
 
 skip_15:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000020, R9
-	BTQ          $0x02, AX
-	JCC          skip_16
-	VBROADCASTSS (R8), Y3
-	LEAQ         64(CX), R8
-	VMOVUPS      Y3, (R8)
-	XORQ         R9, R9
-
-skip_16:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R10, R10
-	SUBQ $0x00000008, CX
-	JLT  skip_17
-
-step_3:
-	VMOVUPS     (DX), Y0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Y1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Y2
-	ADDQ        R9, R8
-	VFMADD213PS Y2, Y1, Y0
-	VMOVUPS     Y0, (AX)(R10*4)
-	ADDQ        $0x08, R10
-	SUBQ        $0x00000008, CX
-	JGE         step_3
-
-skip_17:
-	ADDQ        $0x00000008, CX
-	TESTQ       CX, CX
-	JZ          skip_18
-	MOVQ        CX, R11
-	LEAQ        ·laneWindow+32(SB), CX
-	NEGQ        R11
-	VMOVUPS     (CX)(R11*4), Y4
-	VMASKMOVPS  (DX), Y4, Y0
-	ADDQ        BX, DX
-	VMASKMOVPS  (SI), Y4, Y1
-	ADDQ        DI, SI
-	VMASKMOVPS  (R8), Y4, Y2
-	ADDQ        R9, R8
-	VFMADD213PS Y2, Y1, Y0
-	VMASKMOVPS  Y0, Y4, (AX)(R10*4)
-
-skip_18:
-	JMP done_1
-
-skip_13:
-	CMPQ         AX, $0x03
-	JNE          skip_19
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	BTQ          $0x00, AX
-	JCC          skip_20
-	VBROADCASTSS (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	XORQ         BX, BX
-
-skip_20:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	BTQ          $0x01, AX
-	JCC          skip_21
-	VBROADCASTSS (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	XORQ         DI, DI
-
-skip_21:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_22
+	JLT  skip_16
 
-step_4:
+step_3:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -2351,12 +2120,12 @@ step_4:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_4
+	JGE     step_3
 
-skip_22:
+skip_16:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_23
+	JZ         skip_17
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -2368,40 +2137,40 @@ skip_22:
 	VMULPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*4)
 
-skip_23:
+skip_17:
 	JMP done_1
 
-skip_19:
+skip_13:
 	CMPQ         AX, $0x01
-	JNE          skip_24
+	JNE          skip_18
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_25
+	JCC          skip_19
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_25:
+skip_19:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_26
+	JCC          skip_20
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_26:
+skip_20:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_27
+	JLT  skip_21
 
-step_5:
+step_4:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -2410,12 +2179,12 @@ step_5:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_5
+	JGE     step_4
 
-skip_27:
+skip_21:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_28
+	JZ         skip_22
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -2427,40 +2196,40 @@ skip_27:
 	VADDPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*4)
 
-skip_28:
+skip_22:
 	JMP done_1
 
-skip_24:
+skip_18:
 	CMPQ         AX, $0x02
-	JNE          skip_29
+	JNE          skip_23
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_30
+	JCC          skip_24
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_30:
+skip_24:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_31
+	JCC          skip_25
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_31:
+skip_25:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_32
+	JLT  skip_26
 
-step_6:
+step_5:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -2469,12 +2238,12 @@ step_6:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_6
+	JGE     step_5
 
-skip_32:
+skip_26:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_33
+	JZ         skip_27
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -2486,40 +2255,40 @@ skip_32:
 	VSUBPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*4)
 
-skip_33:
+skip_27:
 	JMP done_1
 
-skip_29:
+skip_23:
 	CMPQ         AX, $0x04
-	JNE          skip_34
+	JNE          skip_28
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_35
+	JCC          skip_29
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_35:
+skip_29:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_36
+	JCC          skip_30
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_36:
+skip_30:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_37
+	JLT  skip_31
 
-step_7:
+step_6:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -2528,12 +2297,12 @@ step_7:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_7
+	JGE     step_6
 
-skip_37:
+skip_31:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_38
+	JZ         skip_32
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -2545,40 +2314,40 @@ skip_37:
 	VDIVPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*4)
 
-skip_38:
+skip_32:
 	JMP done_1
 
-skip_34:
+skip_28:
 	CMPQ         AX, $0x07
-	JNE          skip_39
+	JNE          skip_33
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_40
+	JCC          skip_34
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_40:
+skip_34:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_41
+	JCC          skip_35
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_41:
+skip_35:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_42
+	JLT  skip_36
 
-step_8:
+step_7:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -2587,12 +2356,12 @@ step_8:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_8
+	JGE     step_7
 
-skip_42:
+skip_36:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_43
+	JZ         skip_37
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -2604,40 +2373,40 @@ skip_42:
 	VMAXPS     Y0, Y1, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*4)
 
-skip_43:
+skip_37:
 	JMP done_1
 
-skip_39:
+skip_33:
 	CMPQ         AX, $0x08
-	JNE          skip_44
+	JNE          skip_38
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_45
+	JCC          skip_39
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_45:
+skip_39:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_46
+	JCC          skip_40
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_46:
+skip_40:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_47
+	JLT  skip_41
 
-step_9:
+step_8:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -2646,12 +2415,12 @@ step_9:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_9
+	JGE     step_8
 
-skip_47:
+skip_41:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_48
+	JZ         skip_42
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -2663,42 +2432,42 @@ skip_47:
 	VMINPS     Y0, Y1, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*4)
 
-skip_48:
+skip_42:
 	JMP done_1
 
-skip_44:
+skip_38:
 	CMPQ         AX, $0x05
-	JNE          skip_49
+	JNE          skip_43
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_50
+	JCC          skip_44
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_50:
+skip_44:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000008, CX
-	JLT  skip_51
+	JLT  skip_45
 
-step_10:
+step_9:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VSQRTPS Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, CX
-	JGE     step_10
+	JGE     step_9
 
-skip_51:
+skip_45:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_52
+	JZ         skip_46
 	MOVQ       CX, DI
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       DI
@@ -2708,41 +2477,41 @@ skip_51:
 	VSQRTPS    Y0, Y0
 	VMASKMOVPS Y0, Y4, (AX)(SI*4)
 
-skip_52:
+skip_46:
 	JMP done_1
 
-skip_49:
+skip_43:
 	CMPQ         AX, $0x00
-	JNE          skip_53
+	JNE          skip_47
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_54
+	JCC          skip_48
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_54:
+skip_48:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000008, CX
-	JLT  skip_55
+	JLT  skip_49
 
-step_11:
+step_10:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS Y0, (AX)(SI*4)
 	ADDQ    $0x08, SI
 	SUBQ    $0x00000008, CX
-	JGE     step_11
+	JGE     step_10
 
-skip_55:
+skip_49:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_56
+	JZ         skip_50
 	MOVQ       CX, DI
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       DI
@@ -2751,40 +2520,40 @@ skip_55:
 	ADDQ       BX, DX
 	VMASKMOVPS Y0, Y4, (AX)(SI*4)
 
-skip_56:
+skip_50:
 	JMP done_1
 
-skip_53:
+skip_47:
 	CMPQ         AX, $0x09
-	JNE          skip_57
+	JNE          skip_51
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_58
+	JCC          skip_52
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_58:
+skip_52:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_59
+	JCC          skip_53
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_59:
+skip_53:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_60
+	JLT  skip_54
 
-step_12:
+step_11:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -2795,12 +2564,12 @@ step_12:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_12
+	JGE     step_11
 
-skip_60:
+skip_54:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JZ         skip_61
+	JZ         skip_55
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -2814,50 +2583,50 @@ skip_60:
 	VMAXPS     Y0, Y1, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*4)
 
-skip_61:
+skip_55:
 	JMP done_1
 
-skip_57:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
+skip_51:
+	CMPQ         AX, $0x0b
+	JNE          skip_56
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_63
+	JCC          skip_57
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_63:
+skip_57:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_64
+	JCC          skip_58
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_64:
+skip_58:
 	MOVQ         c+32(FP), R8
 	MOVQ         $0x00000020, R9
 	BTQ          $0x02, AX
-	JCC          skip_65
+	JCC          skip_59
 	VBROADCASTSS (R8), Y3
 	LEAQ         64(CX), R8
 	VMOVUPS      Y3, (R8)
 	XORQ         R9, R9
 
-skip_65:
+skip_59:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R10, R10
 	SUBQ $0x00000008, CX
-	JLT  skip_66
+	JLT  skip_60
 
-step_13:
+step_12:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
@@ -2886,12 +2655,12 @@ step_13:
 	VMOVUPS      Y3, (AX)(R10*4)
 	ADDQ         $0x08, R10
 	SUBQ         $0x00000008, CX
-	JGE          step_13
+	JGE          step_12
 
-skip_66:
+skip_60:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JZ           skip_67
+	JZ           skip_61
 	MOVQ         CX, R11
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         R11
@@ -2923,30 +2692,30 @@ skip_66:
 	VMULPS       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, (AX)(R10*4)
 
-skip_67:
+skip_61:
 	JMP done_1
 
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_68
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_62
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_69
+	JCC          skip_63
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_69:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000008, CX
-	JLT  skip_70
+	JLT  skip_64
 
-step_14:
+step_13:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VBROADCASTSS ·tanh32+12(SB), Y7
@@ -2981,12 +2750,12 @@ step_14:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $0x08, SI
 	SUBQ         $0x00000008, CX
-	JGE          step_14
+	JGE          step_13
 
-skip_70:
+skip_64:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JZ           skip_71
+	JZ           skip_65
 	MOVQ         CX, DI
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DI
@@ -3024,40 +2793,40 @@ skip_70:
 	VORPS        Y5, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)(SI*4)
 
-skip_71:
+skip_65:
 	JMP done_1
 
-skip_68:
-	CMPQ         AX, $0x0e
-	JNE          skip_72
+skip_62:
+	CMPQ         AX, $0x0d
+	JNE          skip_66
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_73
+	JCC          skip_67
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_73:
+skip_67:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_74
+	JCC          skip_68
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_74:
+skip_68:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_75
+	JLT  skip_69
 
-step_15:
+step_14:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
@@ -3068,12 +2837,12 @@ step_15:
 	VMOVUPS      Y0, (AX)(R8*4)
 	ADDQ         $0x08, R8
 	SUBQ         $0x00000008, CX
-	JGE          step_15
+	JGE          step_14
 
-skip_75:
+skip_69:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JZ           skip_76
+	JZ           skip_70
 	MOVQ         CX, R9
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         R9
@@ -3087,10 +2856,10 @@ skip_75:
 	VMULPS       Y3, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)(R8*4)
 
-skip_76:
+skip_70:
 	JMP done_1
 
-skip_72:
+skip_66:
 done_1:
 	VZEROUPPER
 	RET
@@ -3141,44 +2910,44 @@ skip_4:
 	JLT  skip_5
 
 step_1:
-	VMOVUPS     (DX), Y0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Y1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Y2
-	ADDQ        R9, R8
-	VMOVUPS     (AX)(R10*8), Y3
-	VMULPD      Y1, Y0, Y0
-	VFMADD231PD Y2, Y0, Y3
-	VMOVUPS     Y3, (AX)(R10*8)
-	ADDQ        $0x04, R10
-	SUBQ        $0x00000004, CX
-	JGE         step_1
+	VMOVUPS      (DX), Y0
+	ADDQ         BX, DX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VMOVUPS      (R8), Y2
+	ADDQ         R9, R8
+	VMOVUPS      (AX)(R10*8), Y3
+	VFNMADD231PD Y2, Y1, Y0
+	VFMADD231PD  Y0, Y0, Y3
+	VMOVUPS      Y3, (AX)(R10*8)
+	ADDQ         $0x04, R10
+	SUBQ         $0x00000004, CX
+	JGE          step_1
 
 skip_5:
-	ADDQ        $0x00000004, CX
-	TESTQ       CX, CX
-	JZ          skip_6
-	MOVQ        CX, R11
-	LEAQ        ·laneWindow+32(SB), CX
-	NEGQ        R11
-	VMOVUPS     (CX)(R11*8), Y4
-	VMASKMOVPD  (DX), Y4, Y0
-	ADDQ        BX, DX
-	VMASKMOVPD  (SI), Y4, Y1
-	ADDQ        DI, SI
-	VMASKMOVPD  (R8), Y4, Y2
-	ADDQ        R9, R8
-	VMASKMOVPD  (AX)(R10*8), Y4, Y3
-	VMULPD      Y1, Y0, Y0
-	VFMADD231PD Y2, Y0, Y3
-	VMASKMOVPD  Y3, Y4, (AX)(R10*8)
+	ADDQ         $0x00000004, CX
+	TESTQ        CX, CX
+	JZ           skip_6
+	MOVQ         CX, R11
+	LEAQ         ·laneWindow+32(SB), CX
+	NEGQ         R11
+	VMOVUPS      (CX)(R11*8), Y4
+	VMASKMOVPD   (DX), Y4, Y0
+	ADDQ         BX, DX
+	VMASKMOVPD   (SI), Y4, Y1
+	ADDQ         DI, SI
+	VMASKMOVPD   (R8), Y4, Y2
+	ADDQ         R9, R8
+	VMASKMOVPD   (AX)(R10*8), Y4, Y3
+	VFNMADD231PD Y2, Y1, Y0
+	VFMADD231PD  Y0, Y0, Y3
+	VMASKMOVPD   Y3, Y4, (AX)(R10*8)
 
 skip_6:
 	JMP done_1
 
 skip_1:
-	CMPQ         AX, $0x0b
+	CMPQ         AX, $0x06
 	JNE          skip_7
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -3218,44 +2987,40 @@ skip_10:
 	JLT  skip_11
 
 step_2:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Y2
-	ADDQ         R9, R8
-	VMOVUPS      (AX)(R10*8), Y3
-	VFNMADD231PD Y2, Y1, Y0
-	VFMADD231PD  Y0, Y0, Y3
-	VMOVUPS      Y3, (AX)(R10*8)
-	ADDQ         $0x04, R10
-	SUBQ         $0x00000004, CX
-	JGE          step_2
+	VMOVUPS     (DX), Y0
+	ADDQ        BX, DX
+	VMOVUPS     (SI), Y1
+	ADDQ        DI, SI
+	VMOVUPS     (R8), Y2
+	ADDQ        R9, R8
+	VFMADD213PD Y2, Y1, Y0
+	VMOVUPS     Y0, (AX)(R10*8)
+	ADDQ        $0x04, R10
+	SUBQ        $0x00000004, CX
+	JGE         step_2
 
 skip_11:
-	ADDQ         $0x00000004, CX
-	TESTQ        CX, CX
-	JZ           skip_12
-	MOVQ         CX, R11
-	LEAQ         ·laneWindow+32(SB), CX
-	NEGQ         R11
-	VMOVUPS      (CX)(R11*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
-	ADDQ         BX, DX
-	VMASKMOVPD   (SI), Y4, Y1
-	ADDQ         DI, SI
-	VMASKMOVPD   (R8), Y4, Y2
-	ADDQ         R9, R8
-	VMASKMOVPD   (AX)(R10*8), Y4, Y3
-	VFNMADD231PD Y2, Y1, Y0
-	VFMADD231PD  Y0, Y0, Y3
-	VMASKMOVPD   Y3, Y4, (AX)(R10*8)
+	ADDQ        $0x00000004, CX
+	TESTQ       CX, CX
+	JZ          skip_12
+	MOVQ        CX, R11
+	LEAQ        ·laneWindow+32(SB), CX
+	NEGQ        R11
+	VMOVUPS     (CX)(R11*8), Y4
+	VMASKMOVPD  (DX), Y4, Y0
+	ADDQ        BX, DX
+	VMASKMOVPD  (SI), Y4, Y1
+	ADDQ        DI, SI
+	VMASKMOVPD  (R8), Y4, Y2
+	ADDQ        R9, R8
+	VFMADD213PD Y2, Y1, Y0
+	VMASKMOVPD  Y0, Y4, (AX)(R10*8)
 
 skip_12:
 	JMP done_1
 
 skip_7:
-	CMPQ         AX, $0x06
+	CMPQ         AX, $0x03
 	JNE          skip_13
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -3278,86 +3043,13 @@ skip_14:
 	XORQ         DI, DI
 
 skip_15:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000020, R9
-	BTQ          $0x02, AX
-	JCC          skip_16
-	VBROADCASTSD (R8), Y3
-	LEAQ         64(CX), R8
-	VMOVUPS      Y3, (R8)
-	XORQ         R9, R9
-
-skip_16:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R10, R10
-	SUBQ $0x00000004, CX
-	JLT  skip_17
-
-step_3:
-	VMOVUPS     (DX), Y0
-	ADDQ        BX, DX
-	VMOVUPS     (SI), Y1
-	ADDQ        DI, SI
-	VMOVUPS     (R8), Y2
-	ADDQ        R9, R8
-	VFMADD213PD Y2, Y1, Y0
-	VMOVUPS     Y0, (AX)(R10*8)
-	ADDQ        $0x04, R10
-	SUBQ        $0x00000004, CX
-	JGE         step_3
-
-skip_17:
-	ADDQ        $0x00000004, CX
-	TESTQ       CX, CX
-	JZ          skip_18
-	MOVQ        CX, R11
-	LEAQ        ·laneWindow+32(SB), CX
-	NEGQ        R11
-	VMOVUPS     (CX)(R11*8), Y4
-	VMASKMOVPD  (DX), Y4, Y0
-	ADDQ        BX, DX
-	VMASKMOVPD  (SI), Y4, Y1
-	ADDQ        DI, SI
-	VMASKMOVPD  (R8), Y4, Y2
-	ADDQ        R9, R8
-	VFMADD213PD Y2, Y1, Y0
-	VMASKMOVPD  Y0, Y4, (AX)(R10*8)
-
-skip_18:
-	JMP done_1
-
-skip_13:
-	CMPQ         AX, $0x03
-	JNE          skip_19
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	BTQ          $0x00, AX
-	JCC          skip_20
-	VBROADCASTSD (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	XORQ         BX, BX
-
-skip_20:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	BTQ          $0x01, AX
-	JCC          skip_21
-	VBROADCASTSD (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	XORQ         DI, DI
-
-skip_21:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_22
+	JLT  skip_16
 
-step_4:
+step_3:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -3366,12 +3058,12 @@ step_4:
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	SUBQ    $0x00000004, CX
-	JGE     step_4
+	JGE     step_3
 
-skip_22:
+skip_16:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_23
+	JZ         skip_17
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -3383,40 +3075,40 @@ skip_22:
 	VMULPD     Y1, Y0, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*8)
 
-skip_23:
+skip_17:
 	JMP done_1
 
-skip_19:
+skip_13:
 	CMPQ         AX, $0x01
-	JNE          skip_24
+	JNE          skip_18
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_25
+	JCC          skip_19
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_25:
+skip_19:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_26
+	JCC          skip_20
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_26:
+skip_20:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_27
+	JLT  skip_21
 
-step_5:
+step_4:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -3425,12 +3117,12 @@ step_5:
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	SUBQ    $0x00000004, CX
-	JGE     step_5
+	JGE     step_4
 
-skip_27:
+skip_21:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_28
+	JZ         skip_22
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -3442,40 +3134,40 @@ skip_27:
 	VADDPD     Y1, Y0, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*8)
 
-skip_28:
+skip_22:
 	JMP done_1
 
-skip_24:
+skip_18:
 	CMPQ         AX, $0x02
-	JNE          skip_29
+	JNE          skip_23
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_30
+	JCC          skip_24
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_30:
+skip_24:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_31
+	JCC          skip_25
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_31:
+skip_25:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_32
+	JLT  skip_26
 
-step_6:
+step_5:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -3484,12 +3176,12 @@ step_6:
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	SUBQ    $0x00000004, CX
-	JGE     step_6
+	JGE     step_5
 
-skip_32:
+skip_26:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_33
+	JZ         skip_27
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -3501,40 +3193,40 @@ skip_32:
 	VSUBPD     Y1, Y0, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*8)
 
-skip_33:
+skip_27:
 	JMP done_1
 
-skip_29:
+skip_23:
 	CMPQ         AX, $0x04
-	JNE          skip_34
+	JNE          skip_28
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_35
+	JCC          skip_29
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_35:
+skip_29:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_36
+	JCC          skip_30
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_36:
+skip_30:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_37
+	JLT  skip_31
 
-step_7:
+step_6:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -3543,12 +3235,12 @@ step_7:
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	SUBQ    $0x00000004, CX
-	JGE     step_7
+	JGE     step_6
 
-skip_37:
+skip_31:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_38
+	JZ         skip_32
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -3560,40 +3252,40 @@ skip_37:
 	VDIVPD     Y1, Y0, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*8)
 
-skip_38:
+skip_32:
 	JMP done_1
 
-skip_34:
+skip_28:
 	CMPQ         AX, $0x07
-	JNE          skip_39
+	JNE          skip_33
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_40
+	JCC          skip_34
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_40:
+skip_34:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_41
+	JCC          skip_35
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_41:
+skip_35:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_42
+	JLT  skip_36
 
-step_8:
+step_7:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -3602,12 +3294,12 @@ step_8:
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	SUBQ    $0x00000004, CX
-	JGE     step_8
+	JGE     step_7
 
-skip_42:
+skip_36:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_43
+	JZ         skip_37
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -3619,40 +3311,40 @@ skip_42:
 	VMAXPD     Y0, Y1, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*8)
 
-skip_43:
+skip_37:
 	JMP done_1
 
-skip_39:
+skip_33:
 	CMPQ         AX, $0x08
-	JNE          skip_44
+	JNE          skip_38
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_45
+	JCC          skip_39
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_45:
+skip_39:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_46
+	JCC          skip_40
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_46:
+skip_40:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_47
+	JLT  skip_41
 
-step_9:
+step_8:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -3661,12 +3353,12 @@ step_9:
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	SUBQ    $0x00000004, CX
-	JGE     step_9
+	JGE     step_8
 
-skip_47:
+skip_41:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_48
+	JZ         skip_42
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -3678,42 +3370,42 @@ skip_47:
 	VMINPD     Y0, Y1, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*8)
 
-skip_48:
+skip_42:
 	JMP done_1
 
-skip_44:
+skip_38:
 	CMPQ         AX, $0x05
-	JNE          skip_49
+	JNE          skip_43
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_50
+	JCC          skip_44
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_50:
+skip_44:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000004, CX
-	JLT  skip_51
+	JLT  skip_45
 
-step_10:
+step_9:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VSQRTPD Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	ADDQ    $0x04, SI
 	SUBQ    $0x00000004, CX
-	JGE     step_10
+	JGE     step_9
 
-skip_51:
+skip_45:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_52
+	JZ         skip_46
 	MOVQ       CX, DI
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       DI
@@ -3723,41 +3415,41 @@ skip_51:
 	VSQRTPD    Y0, Y0
 	VMASKMOVPD Y0, Y4, (AX)(SI*8)
 
-skip_52:
+skip_46:
 	JMP done_1
 
-skip_49:
+skip_43:
 	CMPQ         AX, $0x00
-	JNE          skip_53
+	JNE          skip_47
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_54
+	JCC          skip_48
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_54:
+skip_48:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000004, CX
-	JLT  skip_55
+	JLT  skip_49
 
-step_11:
+step_10:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS Y0, (AX)(SI*8)
 	ADDQ    $0x04, SI
 	SUBQ    $0x00000004, CX
-	JGE     step_11
+	JGE     step_10
 
-skip_55:
+skip_49:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_56
+	JZ         skip_50
 	MOVQ       CX, DI
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       DI
@@ -3766,40 +3458,40 @@ skip_55:
 	ADDQ       BX, DX
 	VMASKMOVPD Y0, Y4, (AX)(SI*8)
 
-skip_56:
+skip_50:
 	JMP done_1
 
-skip_53:
+skip_47:
 	CMPQ         AX, $0x09
-	JNE          skip_57
+	JNE          skip_51
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_58
+	JCC          skip_52
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_58:
+skip_52:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_59
+	JCC          skip_53
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_59:
+skip_53:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_60
+	JLT  skip_54
 
-step_12:
+step_11:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Y1
@@ -3810,12 +3502,12 @@ step_12:
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	SUBQ    $0x00000004, CX
-	JGE     step_12
+	JGE     step_11
 
-skip_60:
+skip_54:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JZ         skip_61
+	JZ         skip_55
 	MOVQ       CX, R9
 	LEAQ       ·laneWindow+32(SB), CX
 	NEGQ       R9
@@ -3829,50 +3521,50 @@ skip_60:
 	VMAXPD     Y0, Y1, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*8)
 
-skip_61:
+skip_55:
 	JMP done_1
 
-skip_57:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
+skip_51:
+	CMPQ         AX, $0x0b
+	JNE          skip_56
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_63
+	JCC          skip_57
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_63:
+skip_57:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_64
+	JCC          skip_58
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_64:
+skip_58:
 	MOVQ         c+32(FP), R8
 	MOVQ         $0x00000020, R9
 	BTQ          $0x02, AX
-	JCC          skip_65
+	JCC          skip_59
 	VBROADCASTSD (R8), Y3
 	LEAQ         64(CX), R8
 	VMOVUPS      Y3, (R8)
 	XORQ         R9, R9
 
-skip_65:
+skip_59:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R10, R10
 	SUBQ $0x00000004, CX
-	JLT  skip_66
+	JLT  skip_60
 
-step_13:
+step_12:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
@@ -3913,12 +3605,12 @@ step_13:
 	VMOVUPS      Y3, (AX)(R10*8)
 	ADDQ         $0x04, R10
 	SUBQ         $0x00000004, CX
-	JGE          step_13
+	JGE          step_12
 
-skip_66:
+skip_60:
 	ADDQ         $0x00000004, CX
 	TESTQ        CX, CX
-	JZ           skip_67
+	JZ           skip_61
 	MOVQ         CX, R11
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         R11
@@ -3962,30 +3654,30 @@ skip_66:
 	VMULPD       Y5, Y3, Y3
 	VMASKMOVPD   Y3, Y4, (AX)(R10*8)
 
-skip_67:
+skip_61:
 	JMP done_1
 
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_68
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_62
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_69
+	JCC          skip_63
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_69:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL SI, SI
 	SUBQ $0x00000004, CX
-	JLT  skip_70
+	JLT  skip_64
 
-step_14:
+step_13:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VBROADCASTSD ·tanh64+24(SB), Y7
@@ -4032,12 +3724,12 @@ step_14:
 	VMOVUPS      Y0, (AX)(SI*8)
 	ADDQ         $0x04, SI
 	SUBQ         $0x00000004, CX
-	JGE          step_14
+	JGE          step_13
 
-skip_70:
+skip_64:
 	ADDQ         $0x00000004, CX
 	TESTQ        CX, CX
-	JZ           skip_71
+	JZ           skip_65
 	MOVQ         CX, DI
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DI
@@ -4087,40 +3779,40 @@ skip_70:
 	VORPD        Y5, Y0, Y0
 	VMASKMOVPD   Y0, Y4, (AX)(SI*8)
 
-skip_71:
+skip_65:
 	JMP done_1
 
-skip_68:
-	CMPQ         AX, $0x0e
-	JNE          skip_72
+skip_62:
+	CMPQ         AX, $0x0d
+	JNE          skip_66
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	BTQ          $0x00, AX
-	JCC          skip_73
+	JCC          skip_67
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	XORQ         BX, BX
 
-skip_73:
+skip_67:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	BTQ          $0x01, AX
-	JCC          skip_74
+	JCC          skip_68
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	XORQ         DI, DI
 
-skip_74:
+skip_68:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_75
+	JLT  skip_69
 
-step_15:
+step_14:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
@@ -4131,12 +3823,12 @@ step_15:
 	VMOVUPS      Y0, (AX)(R8*8)
 	ADDQ         $0x04, R8
 	SUBQ         $0x00000004, CX
-	JGE          step_15
+	JGE          step_14
 
-skip_75:
+skip_69:
 	ADDQ         $0x00000004, CX
 	TESTQ        CX, CX
-	JZ           skip_76
+	JZ           skip_70
 	MOVQ         CX, R9
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         R9
@@ -4150,10 +3842,10 @@ skip_75:
 	VMULPD       Y3, Y0, Y0
 	VMASKMOVPD   Y0, Y4, (AX)(R8*8)
 
-skip_76:
+skip_70:
 	JMP done_1
 
-skip_72:
+skip_66:
 done_1:
 	VZEROUPPER
 	RET

@@ -22,7 +22,6 @@ var formulas = map[asm.Op]func(d, a, b, c float64) float64{
 	asm.AtLeast:       func(_, a, b, _ float64) float64 { return max(a, b) },
 	asm.AtMost:        func(_, a, b, _ float64) float64 { return min(a, b) },
 	asm.Peak:          func(_, a, b, _ float64) float64 { return max(a, -a, b) },
-	asm.AddTriple:     func(d, a, b, c float64) float64 { return d + a*b*c },
 	asm.AddSquaredGap: func(d, a, b, c float64) float64 { return d + (a-b*c)*(a-b*c) },
 	asm.Bell:          func(_, a, b, c float64) float64 { return math.Exp2(b * min(a, c)) },
 	asm.Tanh:          func(_, a, _, _ float64) float64 { return math.Tanh(a) },

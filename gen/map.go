@@ -33,11 +33,6 @@ func formulas(t target) []formula {
 		return formula{name, 2, false, func(v mapVectors) vec { op(v.a, v.a, v.b); return v.a }}
 	}
 	return []formula{
-		{"AddTriple", 3, true, func(v mapVectors) vec {
-			t.mul(v.a, v.a, v.b)
-			t.addProduct(v.d, v.a, v.c)
-			return v.d
-		}},
 		{"AddSquaredGap", 3, true, func(v mapVectors) vec {
 			t.subProduct(v.a, v.b, v.c)
 			t.addProduct(v.d, v.a, v.a)

@@ -43,7 +43,9 @@ func (b batch[T]) setColumn(to int, src batch[T], from, rows int) {
 	}
 }
 
-const widestBatch = 256
+// widestBatch is an odd number of cache lines, so that a column spreads over the
+// cache's sets.
+const widestBatch = 240
 
 // batchWidth is how many points of the given size to work on at once: enough to
 // hide the cost of a call, few enough to stay in cache, and a multiple of every

@@ -11,6 +11,7 @@ import (
 // their distances. Point p is lane p%lanes at step p/lanes of those held. Every
 // point gets cheap bounds; only those that could decide a result are measured.
 type history[T kernels.Float] struct {
+	path       asm.Path
 	ruler      ruler[T]
 	dim, width int
 	pages      []batch[T] // of width points each
@@ -28,7 +29,7 @@ const historyElements = 1 << 17
 
 // newHistory has room for at most the given number of points.
 func newHistory[T kernels.Float](set Set[T], dim, points int, path asm.Path) *history[T] {
-	h := &history[T]{dim: dim}
+	h := &history[T]{path: path, dim: dim}
 	h.ruler, h.width = newRuler(set, dim, path)
 	for range min(historyElements/((dim+4)*h.width), points/h.width) + 1 {
 		h.pages = append(h.pages, newBatch[T](dim, h.width))
@@ -51,9 +52,7 @@ func (h *history[T]) push(w []T) {
 	if h.lanes == 1 {
 		step.setColumn(0, column(w), 0, h.dim)
 	} else {
-		for d := range h.dim {
-			copy(step.row(d), w[d*h.lanes:])
-		}
+		asm.CopyRows(h.path, &step.data[0], step.stride, &w[0], h.lanes, h.dim, h.lanes)
 	}
 	h.points += h.lanes
 }

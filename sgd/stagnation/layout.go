@@ -8,7 +8,7 @@ type layout struct {
 	layers  []layer
 	weights []weight
 	units   int
-	groups  int
+	groups  []run // the rows or columns whose Euclidean norms are summed
 }
 
 // A layer is one matrix. Its rows are the hidden units from unit on, except in
@@ -24,6 +24,10 @@ type weight struct{ from, to, group int }
 
 const noUnit = -1
 
+func (w weight) source() int { return w.from }
+func (w weight) target() int { return w.to }
+func (w weight) owner() int  { return w.group }
+
 func newLayout(n sgd.Network, byColumns bool) *layout {
 	l := &layout{}
 	last := len(n.Widths) - 2
@@ -32,7 +36,7 @@ func newLayout(n sgd.Network, byColumns bool) *layout {
 		l.layers = append(l.layers, layer{rows, cols, len(l.weights), l.units})
 		for j := range rows {
 			for k := range cols {
-				w := weight{noUnit, noUnit, l.groups + j}
+				w := weight{noUnit, noUnit, len(l.groups) + j}
 				if i > 0 {
 					w.from = l.units - cols + k
 				}
@@ -40,17 +44,27 @@ func newLayout(n sgd.Network, byColumns bool) *layout {
 					w.to = l.units + j
 				}
 				if byColumns {
-					w.group = l.groups + k
+					w.group = len(l.groups) + k
 				}
 				l.weights = append(l.weights, w)
 			}
 		}
-		l.groups = l.weights[len(l.weights)-1].group + 1
+		l.addGroups(l.layers[i], byColumns)
 		if i < last {
 			l.units += rows
 		}
 	}
 	return l
+}
+
+func (l *layout) addGroups(layer layer, byColumns bool) {
+	count, group := layer.rows, layer.row
+	if byColumns {
+		count, group = layer.cols, layer.column
+	}
+	for i := range count {
+		l.groups = append(l.groups, group(i))
+	}
 }
 
 func (l *layout) dim() int { return len(l.weights) }
@@ -60,13 +74,19 @@ func (l *layout) hidden() []layer { return l.layers[:len(l.layers)-1] }
 
 func (l layer) end() int { return l.offset + l.rows*l.cols }
 
-// A run is the weights first, first+step, ..., count of them.
+// A run is count indices: first, first+step, and so on.
 type run struct{ first, step, count int }
 
 func (r run) at(i int) int { return r.first + i*r.step }
 
 func (l layer) row(j int) run    { return run{l.offset + j*l.cols, 1, l.cols} }
 func (l layer) column(k int) run { return run{l.offset + k, l.cols, l.rows} }
+
+// ends is the units or groups that a row's or column's weights belong to.
+func (l *layout) ends(r run, end func(weight) int) run {
+	first := end(l.weights[r.first])
+	return run{first, end(l.weights[r.at(min(1, r.count-1))]) - first, r.count}
+}
 
 // runs splits the weights into runs that lie in one group and rescale together:
 // a whole row of the first layer or column of the last, or else one weight.

@@ -7,7 +7,7 @@ import "github.com/basin/basin/asm"
 // then allows for rounding. The result lasts until the solver's next call.
 func (s *solver[T]) lowerBound(points, centres batch[T], runs []run) []T {
 	s.resize(points.n)
-	clear(s.norms.rows(0, s.groups))
+	clear(s.norms.rows(0, len(s.groups)))
 	for _, r := range runs {
 		w, reach := s.weights[r.first], T(1)
 		if w.from != noUnit {
@@ -30,20 +30,15 @@ func (s *solver[T]) lowerBound(points, centres batch[T], runs []run) []T {
 // fitScale finds the multiple of the centres' run m that is nearest to the
 // points' run a.
 func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m run) {
-	square := s.spare.row(1)[:centres.n]
-	clear(scale)
-	s.fill(square, tiny)
-	for i := range a.count {
-		weight := centres.row(m.at(i))
-		asm.Map(s.path, asm.MulAdd, scale, points.row(a.at(i)), weight, scale)
-		asm.Map(s.path, asm.MulAdd, square, weight, weight, square)
-	}
+	square, terms := s.spare.row(1), s.terms(points, centres, a, m)
+	asm.Moments(s.path, scale, square, &terms)
+	s.with(asm.AtLeast, square, tiny)
 	s.do(asm.Div, scale, scale, square)
 }
 
 // addSquaredGap adds |a - scale·m|² to sum.
 func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m run) {
-	for i := range a.count {
-		asm.Map(s.path, asm.AddSquaredGap, sum, points.row(a.at(i)), centres.row(m.at(i)), scale)
-	}
+	terms := s.terms(points, centres, a, m)
+	terms.F = &scale[0]
+	asm.AddSquaredGaps(s.path, sum, &terms)
 }

@@ -108,6 +108,10 @@ func (m *matcher[T]) match(l layer, p int, a arrangement) {
 	for j := range h {
 		u := l.unit + j
 		fit := m.fit.data[(j*h+a.source[u])*n+p]
-		a.flipped[u], m.chosen.data[u*n+p] = fit < 0, max(fit, -fit)
+		a.sign[u] = 1
+		if fit < 0 {
+			a.sign[u], fit = -1, -fit
+		}
+		m.chosen.data[u*n+p] = fit
 	}
 }

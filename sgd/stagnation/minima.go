@@ -116,7 +116,7 @@ func (m *Minima[T]) addCentre(centre []T, symmetries []arrangement) {
 
 // roundoff generously bounds the relative rounding error of a distance.
 func (m *Minima[T]) roundoff() T {
-	terms := m.groups + 8
+	terms := len(m.groups) + 8
 	for _, layer := range m.layers {
 		terms += layer.rows + layer.cols
 	}

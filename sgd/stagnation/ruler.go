@@ -61,7 +61,7 @@ type orbitRuler[T kernels.Float] struct {
 }
 
 func (r *orbitRuler[T]) measure(distance []float64, points batch[T]) {
-	widen(distance, r.exact(points))
+	r.widen(distance, r.exact(points))
 }
 
 func (r *orbitRuler[T]) expect(latest batch[T]) {
@@ -94,8 +94,8 @@ func (r *orbitRuler[T]) bracket(lower, upper []float64, points batch[T], needLow
 			r.keepLeast(least, r.lowerBound(points, centres, r.runs), c == 0)
 		}
 	}
-	widen(lower, least)
-	widen(upper, most)
+	r.widen(lower, least)
+	r.widen(upper, most)
 }
 
 // keepLeast folds one candidate's lower bounds into the least of them. A bound
@@ -108,8 +108,7 @@ func (r *orbitRuler[T]) keepLeast(least, bounds []T, first bool) {
 	r.do(asm.AtMost, least, least, bounds)
 }
 
-func widen[T kernels.Float](dst []float64, src []T) {
-	for i, x := range src[:len(dst)] {
-		dst[i] = float64(x)
-	}
+func (r *orbitRuler[T]) widen(dst []float64, src []T) {
+	n := len(dst)
+	asm.Convert(r.path, asm.RowMajor[float64]{Rows: 1, Cols: n, Stride: n, Data: dst}, 1, asm.RowMajor[T]{Rows: 1, Cols: n, Stride: n, Data: src})
 }

@@ -106,8 +106,10 @@ func (s *searcher[T]) project(dst, w []T) {
 			return
 		}
 		least = s.solved[0]
-		for d, weight := range s.weights {
-			dst[d] = centre.data[d] * s.factor(weight)[0]
+		for d, w := range s.weights {
+			scale, _ := s.along(s.scale, run{first: w.to})
+			inverse, _ := s.along(s.inverse, run{first: w.from})
+			dst[d] = centre.data[d] * (*scale * *inverse)
 		}
 	})
 }

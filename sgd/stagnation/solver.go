@@ -17,13 +17,12 @@ import (
 // bound that no rounding can break.
 type solver[T kernels.Float] struct {
 	*Minima[T]
-	path           asm.Path
+	arithmetic[T]
 	scale, inverse batch[T] // a row for each unit
 	first, second  batch[T] // the scales after the last two sweeps
 	sums           batch[T] // four for each unit of a layer
 	norms          batch[T] // a row for each group
 	spare          batch[T] // two rows
-	constants      []T
 }
 
 const (
@@ -47,31 +46,11 @@ func (l *layout) sweeps() (plain, all int) {
 
 func newSolver[T kernels.Float](m *Minima[T], path asm.Path, width int) *solver[T] {
 	return &solver[T]{
-		Minima: m, path: path,
+		Minima: m, arithmetic: newArithmetic[T](path, width),
 		scale: newBatch[T](m.units, width), inverse: newBatch[T](m.units, width),
 		first: newBatch[T](m.units, width), second: newBatch[T](m.units, width),
-		sums: newBatch[T](4*m.units, width), norms: newBatch[T](m.groups, width), spare: newBatch[T](2, width),
-		constants: make([]T, 1),
+		sums: newBatch[T](4*m.units, width), norms: newBatch[T](len(m.groups), width), spare: newBatch[T](2, width),
 	}
-}
-
-// do sets dst to op of a and b.
-func (s *solver[T]) do(op asm.Op, dst, a, b []T) { asm.Map(s.path, op, dst, a, b, nil) }
-
-// with sets x to op of x and a constant.
-func (s *solver[T]) with(op asm.Op, x []T, k T) { s.do(op, x, x, s.constant(k)) }
-
-// constant is k as an operand, until the next call.
-func (s *solver[T]) constant(k T) []T {
-	s.constants[0] = k
-	return s.constants
-}
-
-func (s *solver[T]) fill(x []T, k T) { s.do(asm.Copy, x, s.constant(k), nil) }
-
-func (s *solver[T]) clamp(x []T, lo, hi T) {
-	s.with(asm.AtLeast, x, lo)
-	s.with(asm.AtMost, x, hi)
 }
 
 func (s *solver[T]) resize(n int) {
@@ -99,9 +78,12 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 		if done < quickSweeps {
 			continue
 		}
-		clear(s.norms.rows(0, s.groups))
-		for d, w := range s.weights {
-			asm.Map(s.path, asm.AddSquaredGap, s.norms.row(w.group), points.row(d), centres.row(d), s.factor(w))
+		clear(s.norms.rows(0, len(s.groups)))
+		for g, r := range s.groups {
+			terms := s.terms(points, centres, r, r)
+			terms.F, terms.FStep = s.along(s.scale, s.ends(r, weight.target))
+			terms.G, terms.GStep = s.along(s.inverse, s.ends(r, weight.source))
+			asm.AddSquaredGaps(s.path, s.norms.row(g), &terms)
 		}
 		s.do(asm.AtMost, best, best, s.sumNorms()) // a NaN leaves best as it is
 		if measured != nil {
@@ -110,26 +92,12 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 	}
 }
 
-// factor is what the present scales multiply a weight by.
-func (s *solver[T]) factor(w weight) []T {
-	switch {
-	case w.to == noUnit && w.from == noUnit:
-		return s.constant(1)
-	case w.from == noUnit:
-		return s.scale.row(w.to)
-	case w.to == noUnit:
-		return s.inverse.row(w.from)
-	}
-	s.do(asm.Mul, s.spare.row(0), s.scale.row(w.to), s.inverse.row(w.from))
-	return s.spare.row(0)
-}
-
 // sumNorms turns the groups' squared norms into norms, and returns their sum.
 func (s *solver[T]) sumNorms() []T {
-	all, sum := s.norms.rows(0, s.groups), s.spare.row(0)
+	all, sum := s.norms.rows(0, len(s.groups)), s.spare.row(0)
 	s.do(asm.Sqrt, all, all, nil)
 	copy(sum, all)
-	for g := 1; g < s.groups; g++ {
+	for g := 1; g < len(s.groups); g++ {
 		s.do(asm.Add, sum, sum, s.norms.row(g))
 	}
 	return sum
@@ -139,71 +107,29 @@ func (s *solver[T]) sumNorms() []T {
 // layer do not affect each other.
 func (s *solver[T]) sweep(points, centres batch[T], reweight bool) {
 	if reweight {
-		all := s.norms.rows(0, s.groups)
+		all := s.norms.rows(0, len(s.groups))
 		s.with(asm.AtLeast, all, smallestNorm)
 		s.do(asm.Div, all, s.constant(1), all)
 	}
 	for i, layer := range s.hidden() {
 		h := layer.rows
-		clear(s.sums.rows(0, 4*h))
-		// add counts weight d towards Σ a·m at row, and towards Σ m·m at row+h.
-		// m includes the scale of the unit at the weight's other end.
-		add := func(row, d, other int, scales batch[T]) {
-			m, emphasis := centres.row(d), s.constant(1)
-			if other != noUnit {
-				s.do(asm.Mul, s.spare.row(0), m, scales.row(other))
-				m = s.spare.row(0)
-			}
+		// moments sums over a unit's weights. Each is taken at the scale of the
+		// unit at its other end.
+		moments := func(row int, r run, scales batch[T], otherEnd func(weight) int) {
+			terms := s.terms(points, centres, r, r)
+			terms.F, terms.FStep = s.along(scales, s.ends(r, otherEnd))
 			if reweight {
-				emphasis = s.norms.row(s.weights[d].group)
+				terms.G, terms.GStep = s.along(s.norms, s.ends(r, weight.owner))
 			}
-			asm.Map(s.path, asm.AddTriple, s.sums.row(row), emphasis, m, points.row(d))
-			asm.Map(s.path, asm.AddTriple, s.sums.row(row+h), emphasis, m, m)
+			asm.Moments(s.path, s.sums.row(row), s.sums.row(row+h), &terms)
 		}
-		for d := layer.offset; d < layer.end(); d++ {
-			add(s.weights[d].to-layer.unit, d, s.weights[d].from, s.inverse)
+		for j := range h {
+			moments(j, layer.row(j), s.inverse, weight.source)
+			moments(2*h+j, s.layers[i+1].column(j), s.scale, weight.target)
 		}
-		for d := layer.end(); d < s.layers[i+1].end(); d++ {
-			add(2*h+s.weights[d].from-layer.unit, d, s.weights[d].to, s.scale)
-		}
-		s.step(layer)
+		from, to := layer.unit, layer.unit+h
+		asm.Rebalance(s.path, s.scale.rows(from, to), s.inverse.rows(from, to), s.sums.rows(0, 4*h), 1/s.reach, s.reach)
 	}
-}
-
-// step takes a Newton step in the logarithm of each scale of a layer.
-func (s *solver[T]) step(l layer) {
-	h := l.rows
-	scale, inverse := s.scale.rows(l.unit, l.unit+h), s.inverse.rows(l.unit, l.unit+h)
-	pull, in := s.sums.rows(0, h), s.sums.rows(h, 2*h)
-	push, out := s.sums.rows(2*h, 3*h), s.sums.rows(3*h, 4*h)
-	s.applyFactor(pull, in, scale)
-	s.applyFactor(push, out, inverse)
-
-	// The curvature is in + out - pull - push. Where that is less than
-	// Gauss-Newton's in + out, it may not even be positive.
-	s.do(asm.Add, in, in, out)
-	s.do(asm.Add, out, pull, push)
-	s.with(asm.AtMost, out, -tiny)
-	s.do(asm.Sub, in, in, out)
-	move := pull
-	s.do(asm.Sub, move, pull, push)
-	s.do(asm.Div, move, move, in)
-	s.clamp(move, -1, 1)
-
-	// (2 + x)/(2 - x) is e^x to second order.
-	s.do(asm.Sub, out, s.constant(2), move)
-	s.with(asm.Add, move, 2)
-	s.do(asm.Div, move, move, out)
-	s.do(asm.Mul, scale, scale, move)
-	s.settle(scale, inverse)
-}
-
-// applyFactor turns Σ a·m and Σ m·m into Σ (a - c)·c and Σ c·c, for c = factor·m.
-func (s *solver[T]) applyFactor(cross, square, factor []T) {
-	s.do(asm.Mul, square, square, factor)
-	s.do(asm.Sub, cross, cross, square)
-	s.do(asm.Mul, cross, cross, factor)
-	s.do(asm.Mul, square, square, factor)
 }
 
 // accelerate follows every third sweep by a leap to where the three were heading
@@ -240,11 +166,6 @@ func (s *solver[T]) accelerate(done int) {
 		asm.Map(s.path, asm.MulAdd, x, x, leap, s.second.row(u))
 		asm.Map(s.path, asm.MulAdd, x, x, leap, s.first.row(u))
 	}
-	s.settle(scale, s.inverse.rows(0, s.units))
-}
-
-// settle keeps scales within the orbit, and renews their inverses.
-func (s *solver[T]) settle(scale, inverse []T) {
 	s.clamp(scale, 1/s.reach, s.reach)
-	s.do(asm.Div, inverse, s.constant(1), scale)
+	s.do(asm.Div, s.inverse.rows(0, s.units), s.constant(1), scale)
 }

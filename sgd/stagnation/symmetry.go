@@ -9,14 +9,14 @@ import (
 )
 
 // An arrangement is a symmetry of the network: hidden unit u becomes the
-// centre's unit source[u] of the same layer, negated if flipped[u].
+// centre's unit source[u] of the same layer, times sign[u].
 type arrangement struct {
-	source  []int // counted within the layer
-	flipped []bool
+	source []int // counted within the layer
+	sign   []float32
 }
 
 func (l *layout) identity() arrangement {
-	a := arrangement{make([]int, l.units), make([]bool, l.units)}
+	a := arrangement{make([]int, l.units), make([]float32, l.units)}
 	for _, layer := range l.hidden() {
 		a.reset(layer)
 	}
@@ -25,36 +25,29 @@ func (l *layout) identity() arrangement {
 
 func (a arrangement) reset(l layer) {
 	for j := range l.rows {
-		a.source[l.unit+j], a.flipped[l.unit+j] = j, false
+		a.source[l.unit+j], a.sign[l.unit+j] = j, 1
 	}
 }
 
 func (a arrangement) clone() arrangement {
-	return arrangement{slices.Clone(a.source), slices.Clone(a.flipped)}
-}
-
-// origin is where a unit comes from; an input or output stays at its index.
-func (a arrangement) origin(unit, index int) (source int, flipped bool) {
-	if unit == noUnit {
-		return index, false
-	}
-	return a.source[unit], a.flipped[unit]
+	return arrangement{slices.Clone(a.source), slices.Clone(a.sign)}
 }
 
 // arrange writes one layer of the rearranged centre to a column of dst.
 func arrange[T kernels.Float](dst batch[T], point int, centre []T, l *layout, layer layer, a arrangement) {
-	d := layer.offset
+	at, first := layer.offset*dst.stride+point, l.weights[layer.offset]
 	for j := range layer.rows {
-		row, rowFlipped := a.origin(l.weights[d].to, j)
-		source := centre[layer.row(row).first:]
-		for k := range layer.cols {
-			col, colFlipped := a.origin(l.weights[d].from, k)
-			x := source[col]
-			if rowFlipped != colFlipped {
-				x = -x
+		row, sign := j, T(1)
+		if first.to != noUnit {
+			row, sign = a.source[first.to+j], T(a.sign[first.to+j])
+		}
+		source := centre[layer.row(row).first:][:layer.cols]
+		for k, x := range source {
+			if first.from != noUnit {
+				x = source[a.source[first.from+k]] * T(a.sign[first.from+k])
 			}
-			dst.data[d*dst.stride+point] = x
-			d++
+			dst.data[at] = sign * x
+			at += dst.stride
 		}
 	}
 }
@@ -85,7 +78,7 @@ func (l *layout) symmetries(flips bool) []arrangement {
 			for i := range len(orders) * signs {
 				a := below.clone()
 				for j, source := range orders[i/signs] {
-					a.source[layer.unit+j], a.flipped[layer.unit+j] = source, (i%signs)>>j&1 == 1
+					a.source[layer.unit+j], a.sign[layer.unit+j] = source, []float32{1, -1}[(i%signs)>>j&1]
 				}
 				longer = append(longer, a)
 			}

@@ -1,0 +1,55 @@
+package stagnation
+
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+)
+
+// An arithmetic works on the rows of batches, with the same bits on every path.
+type arithmetic[T kernels.Float] struct {
+	path   asm.Path
+	ones   []T // a row of them
+	scalar []T
+}
+
+func newArithmetic[T kernels.Float](path asm.Path, width int) arithmetic[T] {
+	c := arithmetic[T]{path, asm.Aligned[T](width), make([]T, 1)}
+	c.fill(c.ones, 1)
+	return c
+}
+
+// do sets dst to op of a and b.
+func (c *arithmetic[T]) do(op asm.Op, dst, a, b []T) { asm.Map(c.path, op, dst, a, b, nil) }
+
+// with sets x to op of x and a constant.
+func (c *arithmetic[T]) with(op asm.Op, x []T, k T) { c.do(op, x, x, c.constant(k)) }
+
+// constant is k as an operand, until the next call.
+func (c *arithmetic[T]) constant(k T) []T {
+	c.scalar[0] = k
+	return c.scalar
+}
+
+func (c *arithmetic[T]) fill(x []T, k T) { c.do(asm.Copy, x, c.constant(k), nil) }
+
+func (c *arithmetic[T]) clamp(x []T, lo, hi T) {
+	c.with(asm.AtLeast, x, lo)
+	c.with(asm.AtMost, x, hi)
+}
+
+// terms pairs the points' rows a with the centres' rows m, with factors of 1.
+func (c *arithmetic[T]) terms(points, centres batch[T], a, m run) asm.Terms[T] {
+	t := asm.Terms[T]{Count: a.count, N: points.n, F: &c.ones[0], G: &c.ones[0], SharedM: centres.n == 1}
+	t.A, t.AStep = c.along(points, a)
+	t.M, t.MStep = c.along(centres, m)
+	return t
+}
+
+// along is some rows of a batch as an operand of asm.Terms. Inputs and outputs
+// have no rows, and get ones.
+func (c *arithmetic[T]) along(b batch[T], rows run) (first *T, step int) {
+	if rows.first == noUnit {
+		return &c.ones[0], 0
+	}
+	return &b.data[rows.first*b.stride], rows.step * b.stride
+}
