@@ -98,7 +98,7 @@ func testMatvecExact[T asm.Float](t *testing.T, p asm.Path) {
 	}
 }
 
-func TestMatvecGolden(t *testing.T) {
+func TestMatvecsKeepTheirBits(t *testing.T) {
 	asmtest.EachKernel(t, testMatvecGolden[float32], testMatvecGolden[float64])
 }
 

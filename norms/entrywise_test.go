@@ -35,9 +35,7 @@ func testFixedNetwork[T kernels.Float](t *testing.T, p asm.Path) {
 }
 
 func TestFrobeniusOfManyOnes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs 100 MB")
-	}
+	skipIfShort(t)
 	a := kernels.NewMatrix[float32](5000, 5000)
 	for i := range a.Data {
 		a.Data[i] = 1

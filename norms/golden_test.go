@@ -40,7 +40,9 @@ func padded[T kernels.Float](a kernels.Matrix[T], offset int) kernels.Matrix[T] 
 	return parent.Slice(0, a.Rows, offset, parent.Cols)
 }
 
-func TestGolden(t *testing.T) { asmtest.EachKernel(t, testGolden[float32], testGolden[float64]) }
+func TestNormsKeepTheirBits(t *testing.T) {
+	asmtest.EachKernel(t, testGolden[float32], testGolden[float64])
+}
 
 func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
 	matrices := []kernels.Matrix[T]{
@@ -58,14 +60,12 @@ func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
 	}
 }
 
-func TestGoldenOnThreads(t *testing.T) {
-	if testing.Short() {
-		t.Skip("only large matrices use threads")
-	}
-	asmtest.EachKernel(t, testGoldenOnThreads[float32], testGoldenOnThreads[float64])
+func TestThreadsChangeNoBits(t *testing.T) {
+	skipIfShort(t)
+	asmtest.EachKernel(t, testThreads[float32], testThreads[float64])
 }
 
-func testGoldenOnThreads[T kernels.Float](t *testing.T, p asm.Path) {
+func testThreads[T kernels.Float](t *testing.T, p asm.Path) {
 	a := uniform[T](7, 100_000, 21)
 	for i := range a.Rows {
 		a.Set(i, i%3, 5) // a clear top keeps the portable path quick

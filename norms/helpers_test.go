@@ -15,6 +15,14 @@ import (
 	"github.com/basin/basin/norms"
 )
 
+// skipIfShort spares the emulated runs a test with much arithmetic.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too much arithmetic for -short")
+	}
+}
+
 func on(p asm.Path) norms.Option { return norms.MaxISA(kernels.ISA(p)) }
 
 func defaultTolerance[T kernels.Float]() float64 { return asmtest.ByElement[T](1e-4, 1e-6) }

@@ -61,11 +61,11 @@ func (g *gram[T, V]) growBasis(k int) asm.RowMajor[V] {
 	stride := lineStride[V](g.a.Cols)
 	if k*stride > len(g.basis) {
 		old := g.basis
-		g.basis = resize[V](nil, (k+k/2)*stride)
+		g.basis = asm.Aligned[V]((k + k/2) * stride)
 		copy(g.basis, old)
 	}
 	if k > cap(g.coefficients) {
-		g.coefficients = resize[V](nil, 2*k)
+		g.coefficients = asm.Aligned[V](2 * k)
 	}
 	g.coefficients = g.coefficients[:k]
 	return asm.RowMajor[V]{Rows: k, Cols: g.a.Cols, Data: g.basis, Stride: stride}

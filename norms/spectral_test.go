@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
@@ -18,7 +20,7 @@ func TestKnownSpectralNorms(t *testing.T) {
 }
 
 func testKnownSpectralNorms[T kernels.Float](t *testing.T, p asm.Path) {
-	const n = 70
+	const n = 46
 	laplacian := func(i, j int) float64 { return map[int]float64{-1: -1, 0: 2, 1: -1}[i-j] }
 	for _, c := range []struct {
 		name string
@@ -104,6 +106,7 @@ func testNotFinite[T kernels.Float](t *testing.T, p asm.Path) {
 }
 
 func TestTolerances(t *testing.T) {
+	skipIfShort(t)
 	t.Run("float32", testTolerances[float32])
 	t.Run("float64", testTolerances[float64])
 }
@@ -126,6 +129,7 @@ func testTolerances[T kernels.Float](t *testing.T) {
 }
 
 func TestTooFewIterations(t *testing.T) {
+	skipIfShort(t)
 	a := uniform[float64](3, 80, 80)
 	truth, previous := singularValues(t, a)[0], 0.0
 	for _, limit := range []int{1, 3, 6, 12} {
@@ -141,21 +145,31 @@ func TestTooFewIterations(t *testing.T) {
 	}
 }
 
-// Every start vector is a good approximate singular vector of this matrix, so a
-// test of the residual alone would stop at once, 200 tolerances too low.
-func TestTopValueAboveAFlatSpectrum(t *testing.T) {
-	const n, top = 400, 1 + 2e-4
-	a := diagonal[float64](n, func(int) float64 { return 1 })
-	for seed := range uint64(10) {
-		u := uniform[float64](seed, 1, n)
-		must(norms.Rescale(u, 1))(t)
-		bumped := tabulate[float64](n, n, func(i, j int) float64 { return a.At(i, j) + (top-1)*u.Data[i]*u.Data[j] })
-		wantClose(t, "Value", must(norms.Spectral(bumped))(t).Value, top, 1e-6)
+// The top singular vector is nearly orthogonal to the start, whose residual is
+// then far inside the tolerance although its value is 200 tolerances too low.
+func TestTopValueThatTheStartNearlyMisses(t *testing.T) {
+	const top, overlap = 1 + 2e-4, 1e-4
+	for _, n := range []int{10, 100} {
+		var s norms.Solver[float64]
+		if _, err := s.Spectral(uniform[float64](1, n, n), norms.MaxIterations(1)); err == nil {
+			t.Fatal("one iteration, which only measures the start, converged")
+		}
+		_, start := s.Vectors()
+		u := asmtest.Random[float64](2, n)
+		floats.AddScaled(u, -floats.Dot(u, start), start)
+		floats.Scale(1/floats.Norm(u, 2), u)
+		floats.AddScaled(u, overlap, start)
+		a := diagonal[float64](n, func(int) float64 { return 1 })
+		for i := range n {
+			floats.AddScaled(a.Row(i), (top-1)*u[i], u)
+		}
+		wantClose(t, "Value", must(norms.Spectral(a))(t).Value, top, 1e-6)
 	}
 }
 
 // Sums of equal terms drift, so float32 arithmetic alone cannot finish these.
 func TestLongConstantSums(t *testing.T) {
+	skipIfShort(t)
 	const long = 300_000
 	for _, shape := range [][2]int{{long, 2}, {2, long}} {
 		a := tabulate[float32](shape[0], shape[1], func(i, j int) float64 { return []float64{0.1, 0.7}[(i+j)%2] })
@@ -165,9 +179,7 @@ func TestLongConstantSums(t *testing.T) {
 }
 
 func TestUpperBoundAcrossBlocks(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs large matrices")
-	}
+	skipIfShort(t)
 	for _, shape := range [][2]int{{530, 210}, {210, 530}} {
 		a := uniform[float32](4, shape[0], shape[1])
 		truth := singularValues(t, a)[0]

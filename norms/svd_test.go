@@ -108,10 +108,8 @@ type tally struct {
 }
 
 func TestAgainstSVD(t *testing.T) {
+	skipIfShort(t)
 	count := *matrixCount
-	if testing.Short() {
-		count = 2 * len(families)
-	}
 	var worst tally
 	for seed := range count {
 		if seed/len(families)%2 == 0 {

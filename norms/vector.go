@@ -15,10 +15,7 @@ func resize[T kernels.Float](buffer []T, n int) []T {
 	if n <= cap(buffer) {
 		return buffer[:n]
 	}
-	size := unsafe.Sizeof(T(0))
-	buffer = make([]T, n+int(cacheLineBytes/size))
-	skip := -uintptr(unsafe.Pointer(&buffer[0])) % cacheLineBytes / size
-	return buffer[skip:][:n]
+	return asm.Aligned[T](n)
 }
 
 // lineStride is the least stride that keeps rows of cols elements on cache
