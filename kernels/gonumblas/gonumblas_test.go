@@ -49,8 +49,9 @@ func TestSameResults(t *testing.T) {
 func testSameResults[T asm.Float](t *testing.T, gonums, ours library[T]) {
 	scalars := [][2]T{{1, 0}, {1, 1}, {-2, 0.5}, {0, 3}, {3, 0}}
 	sizes := append(shapes([]int{1, 3, 9, 37, 130, 700}, 60_000), [3]int{150, 270, 300})
+	gemvSizes := [][2]int{{67, 65}, {3, 5}, {5, 4200}, {301, 25}}
 	if testing.Short() {
-		sizes = shapes([]int{1, 3, 70}, 5000)
+		sizes, gemvSizes = shapes([]int{1, 9, 70}, 5000), gemvSizes[:1]
 	}
 	turn := 0
 	for _, size := range sizes {
@@ -62,7 +63,7 @@ func testSameResults[T asm.Float](t *testing.T, gonums, ours library[T]) {
 			}
 		}
 	}
-	for _, size := range [][2]int{{3, 5}, {67, 65}, {5, 4200}, {301, 25}} {
+	for _, size := range gemvSizes {
 		for _, tA := range transposes {
 			for _, inc := range [][2]int{{1, 1}, {2, 1}, {1, 3}, {3, 2}, {-1, 1}, {2, -2}} {
 				for _, s := range scalars {

@@ -32,7 +32,7 @@ func chooseRoute(transA, transB bool, m, n, k int) route {
 		return byRows
 	case n == 1:
 		return byColumns
-	case k < 3:
+	case k < 3, calls < 128 && calls*n < 2048:
 		return byGonum
 	case calls < 32, m == 2 && k < 64:
 		return byRows

@@ -91,7 +91,7 @@ func (s *scoreboard) log(t *testing.T) {
 	}
 	slices.SortFunc(s.taken, func(a, b race) int { return cmp.Compare(a.ratio(), b.ratio()) })
 	t.Logf("%d calls taken, at a median %.1f times gonum's speed; the worst:", len(s.taken), s.taken[len(s.taken)/2].ratio())
-	for _, r := range s.taken[:12] {
+	for _, r := range s.taken[:5] {
 		t.Logf("  %.2f  %s (%.0f ns)", r.ratio(), r.name, r.ours)
 	}
 	slices.SortFunc(s.handedOver, func(a, b race) int { return cmp.Compare(a.ours-a.gonums, b.ours-b.gonums) })
