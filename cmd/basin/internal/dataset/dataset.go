@@ -29,6 +29,8 @@ type Data struct {
 	features    []*field
 	// complete are the table's rows with no value missing, and rows those of them in this subset.
 	complete, rows []int
+	// targetCells is the target's column of the table, which is slow to pick out of wide rows.
+	targetCells []float64
 }
 
 // Load reads a data file.
@@ -168,8 +170,9 @@ func (d *Data) dropIncomplete(found *notes) error {
 	fields := d.fields()
 	gaps := make([]int, len(fields))
 	var infinite error
-	d.complete = make([]int, 0, d.table.rows)
+	d.complete, d.targetCells = make([]int, 0, d.table.rows), make([]float64, d.table.rows)
 	d.table.eachRow(sequence(0, d.table.rows), func(row int, cells []float64) {
+		d.targetCells[row] = cells[d.target.index]
 		complete := true
 		for k, f := range fields {
 			if value := cells[f.index]; math.IsNaN(value) {

@@ -68,6 +68,7 @@ func savedForms() map[string]savedForm {
 		"units":                     {cleanHeader + ",mm,m,t\n" + cleanRows, `line 2 ("mm m t")`},
 		"Excel's delimiter line":    {"sep=;\n" + semicolons, ""},
 		"numpy's header":            {"# " + cleanTable, "header on line 1"},
+		"numpy's header and spaces": {"# " + replace(cleanTable, ",", " "), "header on line 1"},
 		"comments":                  {replace(cleanTable, "Bern,-", "# Bern,0,0,0\nBern,-"), "comments skipped: 1, the first on line 3"},
 		"code fence":                {"```csv\n" + cleanTable + "```\n", ""},
 		"no header":                 {cleanRows, "no header"},

@@ -127,11 +127,9 @@ func encodeRow[T float32 | float64](dst []T, cells []float64, features []Feature
 }
 
 func (d *Data) unknownClass(row int) error {
-	cells := make([]float64, len(d.table.columns))
-	d.table.readRow(cells, row)
-	where, class := fmt.Sprint("row ", row+1), formatNumber(cells[d.target.index])
+	where, class := fmt.Sprint("row ", row+1), formatNumber(d.targetCells[row])
 	if d.target.kind == category {
-		l := d.target.levels[int(cells[d.target.index])]
+		l := d.target.levels[int(d.targetCells[row])]
 		where, class = fmt.Sprint("line ", l.line), l.text
 	}
 	return fmt.Errorf("%s, %v: the training data has no class %s; correct it, or drop such rows with --missing=%[3]s",

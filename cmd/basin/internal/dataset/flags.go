@@ -95,7 +95,7 @@ func (f Flags) delimiter() (byte, error) {
 		return 0, nil
 	case d == `\t`:
 		return '\t', nil
-	case len(d) == 1 && d[0] < utf8.RuneSelf && !strings.Contains("\"\r\n", d):
+	case len(d) == 1 && d[0] < utf8.RuneSelf && !strings.ContainsAny(d, "\"\r\n"):
 		return d[0], nil
 	}
 	return 0, fmt.Errorf("--delimiter is one ASCII character, tab or space, not %s", quote(d))

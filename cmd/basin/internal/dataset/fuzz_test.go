@@ -107,7 +107,10 @@ func FuzzNumber(f *testing.F) {
 		f.Add(cell)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
-		w := parseWritten(cell)
+		w := parseByGrammar(cell)
+		if got := parseWritten(cell); len(cell) < 100 && w.isNumber() && (got.shows() != w.shows() || got.isAmbiguous() != w.isAmbiguous()) {
+			t.Fatalf("with the shortcuts %+v, without %+v", got, w)
+		}
 		for _, mark := range []decimalMark{undecided, decimalPoint, decimalComma} {
 			want, _, isNumber := w.with(mark)
 			if got, ok := parsePlain([]byte(cell), mark); ok && len(cell) < 100 && (!isNumber || got != want || w.unit != "") {

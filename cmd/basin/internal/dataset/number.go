@@ -95,6 +95,20 @@ var (
 )
 
 func parseWritten(cell string) written {
+	// A wide table's sample has a million cells, nearly all of them plain.
+	if value, ok := parsePlain([]byte(cell), undecided); ok {
+		return written{withPoint: value, withComma: value, fitsPoint: true, fitsComma: true}
+	}
+	const groupDigits = 3
+	if _, decimals, _ := strings.Cut(cell, "."); len(decimals) != groupDigits {
+		if value, ok := parsePlain([]byte(cell), decimalPoint); ok {
+			return written{withPoint: value, fitsPoint: true}
+		}
+	}
+	return parseByGrammar(cell)
+}
+
+func parseByGrammar(cell string) written {
 	const longest = 400 // a float64 in full has 309 digits before its mark
 	if len(cell) > longest || !strings.ContainsFunc(cell, isDigit) {
 		return written{}

@@ -12,9 +12,10 @@ import (
 // The layout of a table and the kinds of its columns are judged from its start.
 const (
 	sampleRecords = 1000
-	sampleCells   = 20_000 // exceeded only to reach minRecords
-	minRecords    = 24
-	sampleBytes   = 256 << 10
+	sampleCells   = 20_000
+	// A wide table gives more cells than that, to reach past any title and header.
+	minRecords  = 12
+	sampleBytes = 256 << 10
 )
 
 // delimiters are tried in this order, and the first wins a tie: with decimal

@@ -92,7 +92,10 @@ func (s *scanner) scan() bool {
 			continue
 		}
 		s.comment = text[0] == '#' || bytes.HasPrefix(text, []byte("```"))
-		s.split(text)
+		if s.split(text); s.delimiter == ' ' && len(s.cells) > 1 && string(s.cells[0]) == "#" {
+			// The sign belongs to the first cell, as it does with any other delimiter.
+			s.cells = slices.Replace(s.cells, 0, 2, append([]byte("# "), s.cells[1]...))
+		}
 		if s.err == nil && !allBlank(s.cells) {
 			return true
 		}

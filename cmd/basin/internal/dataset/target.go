@@ -21,11 +21,11 @@ type Target struct {
 // targets gives the target's cell in each of the rows, as a category's place or a number.
 func (d *Data) targets(rows []int) []float64 {
 	values := make([]float64, len(rows))
-	d.table.eachRow(rows, func(i int, cells []float64) {
-		if values[i] = cells[d.target.index]; d.target.kind == category {
+	for i, row := range rows {
+		if values[i] = d.targetCells[row]; d.target.kind == category {
 			values[i] = float64(d.target.categoryOf[int(values[i])])
 		}
-	})
+	}
 	return values
 }
 

@@ -27,7 +27,7 @@ func namedEncoding(name string) (encoding.Encoding, error) {
 	if name == "" {
 		return nil, nil
 	}
-	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", "")} {
+	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", "", "#", "")} {
 		if enc, err := htmlindex.Get(spelling); err == nil {
 			return enc, nil
 		}
@@ -123,4 +123,4 @@ func nameKey(name string) string {
 	return wordBreaks.Replace(fold(norm.NFC.String(name)))
 }
 
-var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
+var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "", "#", "")
