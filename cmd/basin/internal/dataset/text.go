@@ -27,7 +27,7 @@ func namedEncoding(name string) (encoding.Encoding, error) {
 	if name == "" {
 		return nil, nil
 	}
-	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", "", "#", "")} {
+	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", "")} {
 		if enc, err := htmlindex.Get(spelling); err == nil {
 			return enc, nil
 		}
