@@ -15,9 +15,18 @@ import (
 // BenchmarkGCPause collects garbage while another goroutine is inside large
 // calls. Assembly cannot be preempted, so a kernel that stayed in it for long
 // would hold up every stop of the world. The figures are how long those took to
-// begin: the median and the worst, rounded up to the runtime's histogram.
+// begin: the median, the 99th percentile and the worst, rounded up to the
+// runtime's histogram. A loop in plain Go shows what the machine adds by itself.
 func BenchmarkGCPause(b *testing.B) {
 	serial := kernels.Threads(1)
+	b.Run("call=PlainGo", func(b *testing.B) {
+		dst := make([]int, 1<<16)
+		pauses(b, func() {
+			for i := range dst {
+				dst[i] += i
+			}
+		})
+	})
 	b.Run("call=LinearReLU", func(b *testing.B) {
 		// The portable path can be preempted anywhere, and would take seconds here.
 		l := operand.NewLayer[float32](operand.Cube([]int{256, 1024, 1024}[kernels.ActiveISA()]))
@@ -56,6 +65,7 @@ func pauses(b *testing.B, call func()) {
 	// The collector's own time and memory are not basin's to answer for.
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(1e9*stops[len(stops)/2], "median-pause-ns")
+	b.ReportMetric(1e9*stops[len(stops)*99/100], "p99-pause-ns")
 	b.ReportMetric(1e9*stops[len(stops)-1], "worst-pause-ns")
 }
 

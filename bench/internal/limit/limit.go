@@ -3,6 +3,7 @@ package limit
 
 import (
 	"fmt"
+	"strconv"
 
 	"golang.org/x/perf/benchunit"
 
@@ -47,7 +48,7 @@ func Table(set *results.Set) texttable.Table {
 		row := []string{b.Name, results.FormatTime(b.Median(results.Time)), ownFigure(b)}
 		for _, l := range limits {
 			if machine := Find(set, l.benchmark, b.ID); machine != nil && b.Samples[l.unit] != nil {
-				speed, limit := b.Median(l.unit)/l.scale, machine.Median(l.unit)/l.scale
+				speed, limit := b.Median(l.unit)/l.scale, threads(b.ID)*machine.Median(l.unit)/l.scale
 				row = append(row, fmt.Sprintf("%.1f %s", speed, l.shown), fmt.Sprintf("%.1f (%s)", limit, l.name),
 					fmt.Sprintf("%.0f%%", 100*speed/limit))
 				break
@@ -56,6 +57,14 @@ func Table(set *results.Set) texttable.Table {
 		table = append(table, append(row, make([]string, len(table[0])-len(row))...))
 	}
 	return table
+}
+
+func threads(id results.ID) float64 {
+	n, err := strconv.Atoi(id.Part("threads"))
+	if err != nil {
+		return 1
+	}
+	return float64(n)
 }
 
 var limits = []struct {

@@ -16,6 +16,7 @@ BenchmarkPeak/type=float64/isa=avx2 1 1 ns/op 50 GFLOP/s
 BenchmarkCopy/type=float32/n=8 1 1 ns/op 80000 MB/s
 BenchmarkStep/type=float64/isa=avx2 1 2000 ns/op 45 GFLOP/s 3000 steps/s
 BenchmarkNormal/type=float32/isa=avx2/n=8 1 4 ns/op 8000 MB/s 0.5 ns/sample
+BenchmarkWide/type=float32/isa=avx2/threads=2 1 4 ns/op 150 GFLOP/s
 BenchmarkOther 1 4 ns/op
 `), "test")
 	if err != nil {
@@ -24,6 +25,7 @@ BenchmarkOther 1 4 ns/op
 	want := [][]string{
 		{"Step/type=float64/isa=avx2", "2.000µs", "3.000k steps/s", "45.0 GFLOP/s", "50.0 (FMA loop)", "90%"},
 		{"Normal/type=float32/isa=avx2/n=8", "4.000ns", "0.5 ns/sample", "8.0 GB/s", "80.0 (copy)", "10%"},
+		{"Wide/type=float32/isa=avx2/threads=2", "4.000ns", "", "150.0 GFLOP/s", "200.0 (FMA loop)", "75%"},
 		{"Other", "4.000ns", "", "", "", ""},
 	}
 	if got := Table(set)[1:]; !slices.EqualFunc(got, want, slices.Equal) {
