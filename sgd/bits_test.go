@@ -142,11 +142,11 @@ var golden = map[string][2]string{
 	"tanh":       {"d7bc75b5dce45021", "c01d3d6585c96568"},
 }
 
-func TestGoldenTrajectories(t *testing.T) {
-	asmtest.EachKernel(t, testGoldenTrajectories[float32], testGoldenTrajectories[float64])
+func TestTrajectoriesKeepTheirBits(t *testing.T) {
+	asmtest.EachKernel(t, testTrajectoriesKeepTheirBits[float32], testTrajectoriesKeepTheirBits[float64])
 }
 
-func testGoldenTrajectories[T kernels.Float](t *testing.T, path asm.Path) {
+func testTrajectoriesKeepTheirBits[T kernels.Float](t *testing.T, path asm.Path) {
 	const replicas = 5
 	threadCounts := []int{1, 2, 5}
 	if testing.Short() {

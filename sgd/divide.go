@@ -55,7 +55,7 @@ func (p *plan[T]) denseCycles(lanes int) float64 {
 		units += width
 	}
 	n, layers := float64(p.examplesPerStep()), float64(p.Network.depth())
-	return n*((1.15*p.products()+12*float64(units))/float64(lanes)+4*layers) + 600*layers
+	return n*((1.15*p.products()+12*float64(units))/float64(lanes)+7*layers) + 600*layers
 }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }

@@ -88,26 +88,22 @@ func (l *layout) ends(r run, end func(weight) int) run {
 	return run{first, end(l.weights[r.at(min(1, r.count-1))]) - first, r.count}
 }
 
-// runs splits the weights into runs that lie in one group and rescale together:
-// a whole row of the first layer or column of the last, or else one weight.
+// runs lists weights that lie in one group and rescale together: whole rows of
+// the first layer or columns of the last, or else single weights. Next to whole
+// runs, the single weights of a two-layer network are not worth bounding.
 func (l *layout) runs() []run {
-	var runs []run
-	for _, layer := range l.layers {
-		first := l.weights[layer.offset]
-		switch {
-		case layer.cols > 1 && l.weights[layer.offset+1] == first:
-			for j := range layer.rows {
-				runs = append(runs, layer.row(j))
-			}
-		case layer.rows > 1 && l.weights[layer.offset+layer.cols] == first:
-			for k := range layer.cols {
-				runs = append(runs, layer.column(k))
-			}
-		default:
-			for d := layer.offset; d < layer.end(); d++ {
-				runs = append(runs, run{d, 1, 1})
-			}
+	var whole, single []run
+	for _, g := range l.groups {
+		if g.count > 1 && l.weights[g.at(1)] == l.weights[g.first] {
+			whole = append(whole, g)
+			continue
+		}
+		for i := range g.count {
+			single = append(single, run{g.at(i), 1, 1})
 		}
 	}
-	return runs
+	if len(l.layers) == 2 && len(whole) > 0 && whole[0].first == 0 {
+		return whole
+	}
+	return append(whole, single...)
 }

@@ -109,6 +109,7 @@ func TestScanAgreesWithLookingAtEveryStep(t *testing.T) {
 	}
 }
 
+// A seed names these records for good: a change here breaks every stored result.
 var golden = map[string]string{
 	"deep":       "56ad10eb28f5eb4e",
 	"diverging":  "1fb1502759cbcf7a",
@@ -130,7 +131,7 @@ func hashRecords(records []Record[float32]) string {
 	return asmtest.Hash(values)
 }
 
-func TestGoldenRecords(t *testing.T) {
+func TestRecordsKeepTheirBits(t *testing.T) {
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
 		for name, s := range smallStudies(t, 32) {
 			on := kernels.MaxISA(kernels.ISA(path))
