@@ -119,12 +119,12 @@ func analyseAscent(a *analysis) {
 		add(rounded(weights(p)), rounded(found[p].Product), rounded(found[p].LogCount), fmt.Sprint(p.Delta[p.focusDelta()]), rs.atFocus(p).String())
 	})
 	a.judgeBallRadius(rs)
-	a.test(law{"It falls like 1/√n.", "n", examples, -0.75, -0.25}, a.curvesAlong("n"), rs.atFocus)
+	a.test(law{"The worst gap falls like 1/√n.", "n", examples, -0.75, -0.25}, a.curvesAlong("n"), rs.atFocus)
 	product := func(p *point) float64 { return found[p].Product }
-	a.test(law{"It grows with the spectral product S.", "S", product, 0.1, unlimited}, a.curvesAlong("scale"), rs.atFocus)
-	a.test(law{"It does not grow with the number of weights D.", "D", weights, -unlimited, 0.1}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	a.test(law{"The worst gap grows with the spectral product S.", "S", product, 0.1, unlimited}, a.curvesAlong("scale"), rs.atFocus)
+	a.test(law{"The worst gap does not grow with the number of weights D.", "D", weights, -unlimited, 0.1}, a.curvesAlong(sizeKeys...), rs.atFocus)
 	logCount := func(p *point) float64 { return math.Max(found[p].LogCount, math.Ln2) }
-	a.test(law{"It grows no faster than √(ln K) with the number of minima K.", "ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	a.test(law{"The worst gap grows no faster than √(ln K) with the number of minima K.", "ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
 	for _, c := range a.curves() {
 		a.draw("worst_gap", fmt.Sprintf("%sThe worst gap found within δ = %v of the minimum, less the gap at the minimum.", lead(c.name), c.points[0].Delta[c.points[0].focusDelta()]),
 			figure.Chart{X: c.axis(), Y: worstGapAxis, Series: []figure.Series{c.series("", figure.Marked, rs.atFocus)}})

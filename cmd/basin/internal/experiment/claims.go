@@ -100,12 +100,10 @@ func (a *analysis) judgeHorizon(ts tallies) {
 			table.row(p, exactly(p.Delta[p.focusDelta()]), exactly(epsilon), ts[p].needed(epsilon).cells())
 		}
 	}
-	a.summarise([]string{"epsilon", "tbar needed (95%)"}, func(p *point, add func(...string)) {
-		for _, epsilon := range p.Epsilon {
-			add(fmt.Sprint(epsilon), ts[p].needed(epsilon).String())
-		}
-	})
 	epsilons := slices.Sorted(slices.Values(a.points[0].Epsilon))
+	a.summarise(mapped(epsilons, func(epsilon float64) string { return fmt.Sprint("tbar for ε = ", epsilon) }), func(p *point, add func(...string)) {
+		add(mapped(epsilons, func(epsilon float64) string { return ts[p].needed(epsilon).String() })...)
+	})
 	middle := epsilons[len(epsilons)/2]
 	inSteps := law{fmt.Sprintf("The t̄ that gives stagnation %.6g grows no faster than √T.", 1-middle), "T", steps, -unlimited, 0.5}
 	curves := a.curvesAlong("steps")

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
@@ -76,13 +77,21 @@ func (c curve) axis() figure.Axis {
 	}
 	if !c.isNumeric() {
 		for _, p := range c.points {
-			axis.Names = append(axis.Names, c.text(p))
+			axis.Names = append(axis.Names, c.tickName(p))
 		}
 		return axis
 	}
 	first, last := c.number(c.points[0]), c.number(c.points[len(c.points)-1])
 	axis.Log = first > 0 && last >= 8*first
 	return axis
+}
+
+// tickName shortens a list of equal widths, such as 16 16 16, to 3×16.
+func (c curve) tickName(p *point) string {
+	if c.key == "hidden" && slices.Min(p.Hidden) == slices.Max(p.Hidden) {
+		return fmt.Sprintf("%d×%d", len(p.Hidden), p.Hidden[0])
+	}
+	return strings.ReplaceAll(c.text(p), " ", ",")
 }
 
 func (c curve) series(name string, style figure.Style, value func(*point) estimate) figure.Series {
@@ -94,6 +103,12 @@ func (c curve) series(name string, style figure.Style, value func(*point) estima
 		}
 		s.Points = append(s.Points, value(p).at(x))
 	}
+	return s
+}
+
+// defined drops a series' undefined points, for a chart whose caption accounts for them.
+func defined(s figure.Series) figure.Series {
+	s.Points = keep(s.Points, func(p figure.Point) bool { return !math.IsNaN(p.Y) })
 	return s
 }
 
@@ -130,8 +145,11 @@ func (a *analysis) test(l law, curves []curve, value func(*point) estimate) {
 
 func (l law) judge(xs []float64, ys []estimate) (report.Verdict, string) {
 	k, last := exponent(xs, ys), len(xs)-1
-	return k.judge(l.lowest, l.highest), fmt.Sprintf("%s at %s = %s and %s at %s, an exponent of %v",
-		rounded(ys[0].value), l.symbol, rounded(xs[0]), rounded(ys[last].value), rounded(xs[last]), k)
+	ends := fmt.Sprintf("%s at %s = %s and %s at %[2]s = %[5]s", rounded(ys[0].value), l.symbol, rounded(xs[0]), rounded(ys[last].value), rounded(xs[last]))
+	if math.IsNaN(k.value) {
+		return report.CannotTell, ends + ", but an exponent needs two points or more, all finite and positive"
+	}
+	return k.judge(l.lowest, l.highest), fmt.Sprintf("%s, an exponent of %v", ends, k)
 }
 
 func (l law) needs() string {

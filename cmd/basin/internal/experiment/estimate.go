@@ -181,18 +181,32 @@ func (e estimate) String() string {
 	case math.IsNaN(e.low):
 		return rounded(e.value) + " (no interval)"
 	}
-	return fmt.Sprintf("%s (%s to %s)", rounded(e.value), rounded(e.low), rounded(e.high))
+	digits := 3
+	for digits < 6 && e.low < e.high && roundedTo(digits, e.low) == roundedTo(digits, e.high) {
+		digits++
+	}
+	return fmt.Sprintf("%s (%s to %s)", roundedTo(digits, e.value), roundedTo(digits, e.low), roundedTo(digits, e.high))
+}
+
+// brief returns the value alone, for a summary table whose CSV has the limits.
+func (e estimate) brief() string {
+	if math.IsNaN(e.value) {
+		return ""
+	}
+	return rounded(e.value)
 }
 
 // rounded formats a number for a sentence: three digits, or all those of a whole number.
-func rounded(v float64) string {
+func rounded(v float64) string { return roundedTo(3, v) }
+
+func roundedTo(digits int, v float64) string {
 	switch size := math.Abs(v); {
 	case math.IsNaN(v):
 		return "undefined"
 	case size >= 999.5 && size < 1e9:
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
-	return strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e", "+Inf", "∞").Replace(strconv.FormatFloat(v, 'g', 3, 64))
+	return strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e", "+Inf", "∞").Replace(strconv.FormatFloat(v, 'g', digits, 64))
 }
 
 // cells returns the value and its limits for a table, where only a finite number is defined.

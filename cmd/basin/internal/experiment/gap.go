@@ -62,7 +62,7 @@ func (a *analysis) analyseGap(rs risks) {
 		row := []string{rounded(weights(p)), rs.gap(p).String()}
 		for _, b := range rs.bounds() {
 			if slices.Contains([]string{"Golowich", "Bartlett", "neighbourhood"}, b.name) {
-				row = append(row, rounded(b.mean(p).value))
+				row = append(row, b.mean(p).brief())
 			}
 		}
 		add(row...)
@@ -127,12 +127,12 @@ func (a *analysis) drawGaps(rs risks) {
 			if i > len(boundNames) {
 				style = figure.Reference
 			}
-			if s := c.series(b.name, style, b.mean); hasValues(s) {
+			if s := c.series(b.name, style, b.mean); hasLine(s) {
 				chart.Series = append(chart.Series, s)
 			}
 		}
 		a.draw("gap", lead(c.name)+"The mean gap beside each bound. The loss lies between 0 and 1, so a bound above 1 says nothing.", chart)
-		if c.points[0].tracksSet() {
+		if len(keep(c.points, (*point).tracksSet)) == len(c.points) {
 			a.drawSplitGaps(c, rs)
 		}
 	}
@@ -154,10 +154,8 @@ func (a *analysis) drawSplitGaps(c curve, rs risks) {
 	}
 	a.draw("gap_by_stagnation", fmt.Sprintf("%sThe gap of the replicas that stagnate (%s) and of the others, where a group has %d or more.", lead(c.name), c.points[0].focus(), fewest),
 		figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn"}, Series: []figure.Series{
-			c.series("stagnated", figure.Marked, group(true)), c.series("did not", figure.Marked, group(false)),
+			defined(c.series("stagnated", figure.Marked, group(true))), defined(c.series("did not", figure.Marked, group(false))),
 		}})
 }
 
-func hasValues(s figure.Series) bool {
-	return slices.ContainsFunc(s.Points, func(p figure.Point) bool { return !math.IsNaN(p.Y) })
-}
+func hasLine(s figure.Series) bool { return len(defined(s).Points) >= min(2, len(s.Points)) }

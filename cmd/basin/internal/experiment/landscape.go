@@ -46,7 +46,7 @@ func (pl plane[T]) weights(s spot) []T { return combine(s.X, pl.across, s.Y, pl.
 
 // frame returns the corners of the picture, which is 3 wide to 2 high and has both minima and 0 in it.
 func frame(minimum spot) (low, high spot) {
-	half := 1.75 * max(minimum.X, minimum.Y)
+	half := 2 * max(minimum.X, minimum.Y)
 	return spot{-half, minimum.Y - half/1.5}, spot{half, minimum.Y + half/1.5}
 }
 

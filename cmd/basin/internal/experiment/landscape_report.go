@@ -60,9 +60,10 @@ func (a *analysis) drawSurface(p *point, s surveyRecord, rows []rowRecord, paths
 	}
 	low, high := frame(s.Minimum)
 	chart := figure.Chart{
-		X:     figure.Axis{Label: "from one minimum to the other", Min: low.X, Max: high.X},
-		Y:     figure.Axis{Label: "from 0 to their midpoint", Min: low.Y, Max: high.Y},
-		Field: field,
+		X:      figure.Axis{Label: "from one minimum to the other", Min: low.X, Max: high.X},
+		Y:      figure.Axis{Label: "from 0 to their midpoint", Min: low.Y, Max: high.Y},
+		Field:  field,
+		Series: []figure.Series{{Name: "minima", Style: figure.Dots, Points: append(pointsOf([]spot{s.Minimum}, 1), pointsOf([]spot{s.Minimum}, -1)...)}},
 	}
 	for i, r := range paths[:min(len(paths), mostPaths)] {
 		chart.Series = append(chart.Series, figure.Series{Name: fmt.Sprintf("path %d", i+1), Style: figure.Thin, Points: pointsOf(r.Path, 1)})
@@ -70,8 +71,7 @@ func (a *analysis) drawSurface(p *point, s surveyRecord, rows []rowRecord, paths
 	d := p.focusDelta()
 	chart.Series = append(chart.Series,
 		figure.Series{Name: "edge of B, " + deltaName(p.Delta[d]), Style: figure.Reference, Points: pointsOf(s.Outlines[d], 1)},
-		figure.Series{Style: figure.Reference, Points: pointsOf(s.Outlines[d], -1)},
-		figure.Series{Name: "minima", Style: figure.Dots, Points: append(pointsOf([]spot{s.Minimum}, 1), pointsOf([]spot{s.Minimum}, -1)...)})
+		figure.Series{Style: figure.Reference, Points: pointsOf(s.Outlines[d], -1)})
 	a.draw("landscape", lead(p.label())+"The population risk on the plane through 0 and two minima. The paths are projected on it: one that seems to be in B may lie far off the plane.", chart)
 }
 

@@ -20,7 +20,7 @@ const batchNoiseJob = minimaJob + 1
 // batchNoiseRecord describes the examples' gradients along one replica's run.
 type batchNoiseRecord struct {
 	End      ending
-	Kurtosis float64 // excess, at the final weights, averaged over the coordinates
+	Kurtosis float64 // excess, at the final weights
 	Gap      float64
 	Trace    float64 // Σ η·β·tr Σ over the steps, for SGLD
 }
@@ -77,20 +77,17 @@ func (w *world[T]) measureBatchNoise(ctx context.Context, first, count int) ([]b
 	})
 }
 
-// spreadOf returns the trace of the rows' covariance, and the mean excess kurtosis of the columns that vary.
+// spreadOf returns the trace of the rows' covariance, and the columns' excess kurtosis,
+// pooled by their moments: a plain mean would be ruled by nearly dead units, which carry almost no noise.
 func spreadOf[T kernels.Float](gradients kernels.Matrix[T]) (trace, kurtosis float64) {
-	n, varying := float64(gradients.Rows), 0.0
+	n := float64(gradients.Rows)
+	var fourth, squaredVariance float64
 	for j := range gradients.Cols {
 		column := centredColumn(gradients, j)
-		variance := dot(column, column) / n
-		if variance > 0 {
-			for i, v := range column {
-				column[i] = v * v / variance
-			}
-			trace, kurtosis, varying = trace+variance, kurtosis+dot(column, column)/n-3, varying+1
-		}
+		variance, squares := dot(column, column)/n, mapped(column, func(v float64) float64 { return v * v })
+		trace, fourth, squaredVariance = trace+variance, fourth+dot(squares, squares)/n, squaredVariance+float64(variance*variance)
 	}
-	return trace, kurtosis / varying
+	return trace, fourth/squaredVariance - 3
 }
 
 func analyseOptimizers(a *analysis) {

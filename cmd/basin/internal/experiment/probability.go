@@ -67,7 +67,7 @@ func (a *analysis) showProbabilities(ts tallies) {
 		t, i := ts[p], p.focusTBar()
 		for d, delta := range p.Delta {
 			if len(a.points) == 1 || d == p.focusDelta() {
-				add(fmt.Sprint(p.TBar[i]), fmt.Sprint(delta), t.stagnation(d, i).String(), rounded(t.reach(d, i).value), rounded(t.stay(d, i).value))
+				add(fmt.Sprint(p.TBar[i]), fmt.Sprint(delta), t.stagnation(d, i).String(), t.reach(d, i).brief(), t.stay(d, i).brief())
 			}
 		}
 	})
@@ -94,7 +94,7 @@ func (a *analysis) drawOnePoint(t *tally) {
 		figure.Chart{X: tbarAxis, Y: figure.Probability("probability"), Series: []figure.Series{
 			t.overTBar("stagnation", func(i int) estimate { return t.stagnation(d, i) }),
 			t.overTBar("reach", func(i int) estimate { return t.reach(d, i) }),
-			t.overTBar("stay", func(i int) estimate { return t.stay(d, i) }),
+			defined(t.overTBar("stay", func(i int) estimate { return t.stay(d, i) })),
 		}})
 }
 

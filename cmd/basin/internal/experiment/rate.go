@@ -9,7 +9,11 @@ import (
 // excess returns the mean excess risk of the replicas that stagnate within the d-th δ.
 func (rs risks) excess(p *point, d int) estimate {
 	did, _ := rs.stagnated(p, d)
-	return meanOf(did, func(r riskRecord) float64 { return r.Excess })
+	return meanExcess(did)
+}
+
+func meanExcess(records []riskRecord) estimate {
+	return meanOf(records, func(r riskRecord) float64 { return r.Excess })
 }
 
 func (rs risks) excessAtFocus(p *point) estimate { return rs.excess(p, p.focusDelta()) }
@@ -31,7 +35,7 @@ func (a *analysis) analyseRate(rs risks) {
 	curves := a.curvesAlong("steps")
 	overSteps := figure.Chart{X: figure.Axis{Label: axisLabels["steps"], Log: true}, Y: figure.Axis{Label: "excess risk R − R*", Log: true}}
 	for _, c := range curves {
-		a.test(law{claim, "T", steps, -unlimited, -0.75}, []curve{c}, rs.excessAtFocus)
+		a.test(law{lead(c.name) + claim, "T", steps, -unlimited, -0.75}, []curve{{key: c.key, points: c.points}}, rs.excessAtFocus)
 		overSteps.Series = append(overSteps.Series, c.series(c.name, figure.Marked, rs.excessAtFocus))
 	}
 	a.cannotTellIfSilent(claim, "steps")
@@ -44,32 +48,27 @@ func (a *analysis) analyseRate(rs risks) {
 	a.judgeRadius(rs)
 }
 
-// judgeRadius compares the replicas that stay within a smaller δ with those
-// that need the largest. The two groups are disjoint, and so independent.
+// judgeRadius compares, in the last of the longest runs, the replicas that stay within a
+// smaller δ with those that need the largest. The groups are disjoint, and so independent.
 func (a *analysis) judgeRadius(rs risks) {
-	var best struct {
-		p            *point
-		d            int
-		inner, outer []riskRecord
-	}
-	best.p = a.points[0]
-	for _, p := range a.points {
-		within, _ := rs.stagnated(p, len(p.Delta)-1)
-		for d := range len(p.Delta) - 1 {
-			inner, outer := risks{p: within}.stagnated(p, d)
-			if min(len(inner), len(outer)) > min(len(best.inner), len(best.outer)) {
-				best.p, best.d, best.inner, best.outer = p, d, inner, outer
-			}
+	p := a.points[0]
+	for _, q := range a.points {
+		if q.Steps >= p.Steps {
+			p = q
 		}
 	}
-	p, excess := best.p, func(r riskRecord) float64 { return r.Excess }
-	inner, outer := meanOf(best.inner, excess), meanOf(best.outer, excess)
-	measured := fmt.Sprintf("%sIt is %v for the %d replicas that stay within δ = %v, and %v for the %d others that stay within %v.",
-		lead(p.label()), inner, len(best.inner), p.Delta[best.d], outer, len(best.outer), p.Delta[len(p.Delta)-1])
-	if len(best.inner) == 0 {
-		measured = "No radius splits the stagnated replicas into two groups."
+	widest := len(p.Delta) - 1
+	within, _ := rs.stagnated(p, widest)
+	difference, measured, evenest := unknown, "No radius splits the stagnated replicas into two groups.", 0
+	for d, delta := range p.Delta[:widest] {
+		inner, outer := risks{p: within}.stagnated(p, d)
+		if smaller := min(len(inner), len(outer)); smaller > evenest {
+			evenest, difference = smaller, meanExcess(outer).minus(meanExcess(inner))
+			measured = fmt.Sprintf("%sIt is %v for the %d replicas that stay within δ = %v, and %v for the %d others that stay within %v.",
+				lead(p.label()), meanExcess(inner), len(inner), delta, meanExcess(outer), len(outer), p.Delta[widest])
+		}
 	}
-	a.find("The excess risk given stagnation grows with δ.", outer.minus(inner).judgePositive(), measured)
+	a.find("The excess risk given stagnation grows with δ.", difference.judgePositive(), measured)
 
 	line := figure.Series{Style: figure.Marked}
 	for d, delta := range p.Delta {

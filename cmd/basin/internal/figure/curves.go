@@ -53,8 +53,10 @@ func newCurves(series []Series, x, y scale) curves {
 		switch s.Style {
 		case Reference:
 			c.colour, c.line.Width = ink, 1
-			c.line.Dashes = referenceDashes[references%len(referenceDashes)]
-			references++
+			if s.Name != "" { // one without a name is a further piece of the one before
+				references++
+			}
+			c.line.Dashes = referenceDashes[max(references-1, 0)%len(referenceDashes)]
 		case Thin:
 			c.line.Width = 0.7
 			coloured++

@@ -89,7 +89,9 @@ func (c Chart) SVG() []byte {
 	canvas := vgsvg.New(chartWidth, chartHeight+key.height())
 	page := draw.New(canvas)
 	page.FillPolygon(paper, corners(page.Rectangle))
-	p.Draw(draw.Crop(page, margin/2, -margin, key.height()+margin/2, -margin))
+	frame := draw.Crop(page, margin/2, -margin, key.height()+margin/2, -margin)
+	p.Draw(frame)
+	drawLabels(frame, p.DataCanvas(frame), x, y)
 	key.draw(page)
 
 	var svg bytes.Buffer

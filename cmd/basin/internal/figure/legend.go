@@ -44,7 +44,7 @@ func newLegend(cs curves, field *Field) *legend {
 		l.add("zero or less, off the log scale", func(canvas draw.Canvas, centre vg.Point) { drawZeroMark(canvas, ink, centre) })
 	}
 	if n := cs.count(isMissing); n > 0 {
-		l.add(fmt.Sprintf("not drawn: %d undefined or diverged", n), func(draw.Canvas, vg.Point) {})
+		l.add(fmt.Sprintf("not drawn: %d undefined or infinite", n), func(draw.Canvas, vg.Point) {})
 	}
 	return l
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
@@ -139,13 +140,28 @@ func tickLabel(v float64) string {
 
 func (s scale) apply(a *plot.Axis) {
 	a.Min, a.Max, a.Scale, a.Tick.Marker = s.Min, s.Max, s, s
-	a.Label.Text = output.Printable(s.Label)
-	if s.Log {
-		a.Label.Text += " (log scale)"
-	}
+	// The blank keeps room for drawLabels. Given the text, plot would centre it on
+	// the range's arithmetic mean, and squash a log axis to make it fit.
+	a.Label.Text = " "
 	a.Label.TextStyle.Font, a.Label.Padding = textStyle(fontSize).Font, 3
 	a.Tick.Label.Font = textStyle(fontSize - 1).Font
 	a.Tick.Length, a.Padding = 4, 0
+}
+
+func (s scale) label() string {
+	if s.Log {
+		return output.Printable(s.Label) + " (log scale)"
+	}
+	return output.Printable(s.Label)
+}
+
+// drawLabels centres the axes' labels on the data, along the edges of the frame.
+func drawLabels(frame, data draw.Canvas, x, y scale) {
+	style := textStyle(fontSize)
+	style.XAlign = draw.XCenter
+	frame.FillText(style, vg.Point{X: data.Center().X, Y: frame.Min.Y}, x.label())
+	style.Rotation, style.YAlign = math.Pi/2, draw.YTop
+	frame.FillText(style, vg.Point{X: frame.Min.X, Y: data.Center().Y}, y.label())
 }
 
 // grid rules a faint line at each numbered tick of the vertical axis.

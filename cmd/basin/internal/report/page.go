@@ -17,7 +17,9 @@ var pageSource string
 // HTML returns the report on some sections.
 func HTML(version string, sections []Section) ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"text":   output.Printable,
+		"text": output.Printable,
+		// "m = 4" reads badly across two lines.
+		"prose":  func(s string) string { return strings.ReplaceAll(output.Printable(s), " = ", "\u00a0=\u00a0") },
 		"tables": Section.allTables,
 		"class":  func(v Verdict) string { return strings.ReplaceAll(v.String(), " ", "-") },
 		"link":   func(folder, file string) string { return "./" + url.PathEscape(folder) + "/" + file },
