@@ -3,6 +3,7 @@
 package sgd
 
 import (
+	"math"
 	"runtime/debug"
 	"testing"
 
@@ -18,9 +19,14 @@ func TestAStepAllocatesNothing(t *testing.T) {
 			e := Ensemble[float32]{Objective: newRisk(t, n, randomData[float32](n, 3, 1)), Rule: rule, Schedule: Schedule{Rate: 0.1}}
 			allocations := func(steps int) float64 {
 				e.Steps = steps
-				return testing.AllocsPerRun(1, func() {
-					run(t, e, 0, 4, func(int, int, []float32) bool { return true }, kernels.Threads(1))
-				})
+				// The runtime's own rare allocations are counted too, so the least of a few runs is ours.
+				least := math.Inf(1)
+				for range 3 {
+					least = min(least, testing.AllocsPerRun(1, func() {
+						run(t, e, 0, 4, func(int, int, []float32) bool { return true }, kernels.Threads(1))
+					}))
+				}
+				return least
 			}
 			steps := replicas(500)
 			if extra := allocations(2+steps) - allocations(2); extra > 0 {

@@ -206,7 +206,7 @@ func roundedTo(digits int, v float64) string {
 	case size >= 999.5 && size < 1e9:
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
-	return strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e", "+Inf", "∞").Replace(strconv.FormatFloat(v, 'g', digits, 64))
+	return strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e", "+Inf", "∞", "-Inf", "-∞").Replace(strconv.FormatFloat(v, 'g', digits, 64))
 }
 
 // cells returns the value and its limits for a table, where only a finite number is defined.

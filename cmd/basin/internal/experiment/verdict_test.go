@@ -102,7 +102,7 @@ var forgeries = map[string][]forgery{
 	"schedule": {stagnating(func(p *point, holds bool) float64 { return either(holds == (p.Gamma > 0), 0.99, 0.1) })},
 	"larger":   {stagnating(func(_ *point, holds bool) float64 { return either(holds, 0.99, 0.3) })},
 	"horizon": {forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
-		return exitAt(p, int(either(holds, 1000+50*u, steps(p)/200*math.Pow(1-u, -1.5))))
+		return exitAt(p, int(either(holds, 1000+50*u, steps(p)/500*math.Pow(1-u, -1.5))))
 	})},
 	"wells": {forge(replicaJob, func(p *point, holds bool, _ float64) wellRecord {
 		return wellRecord{X: either(holds == (p.Variance > 0), -1.0, 1)}
