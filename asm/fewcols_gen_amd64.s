@@ -1885,9 +1885,9 @@ counted_11:
 	JNZ          then_2
 	CMPQ         24(SP), $0x10
 	JNE          then_3
-	VBROADCASTSS 152(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z16
 	VMOVUPS      (CX)(DX*4), Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -2001,9 +2001,9 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z16
 	VMOVUPS.Z    (CX)(DX*4), K1, Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -3191,9 +3191,9 @@ counted_25:
 	JNZ          then_6
 	CMPQ         24(SP), $0x08
 	JNE          then_7
-	VBROADCASTSS 152(AX), Y8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y8
 	VMOVUPS      (CX)(DX*4), Y9
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -3259,9 +3259,9 @@ then_7:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Y8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y8
 	VMOVUPS.Z    (CX)(DX*4), K1, Y9
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -4218,9 +4218,9 @@ counted_7:
 	JNZ          then_2
 	CMPQ         24(SP), $0x08
 	JNE          then_3
-	VBROADCASTSD 160(AX), Z8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z8
 	VMOVUPS      (CX)(DX*8), Z9
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -4286,9 +4286,9 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSD 160(AX), Z8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z8
 	VMOVUPD.Z    (CX)(DX*8), K1, Z9
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -4883,9 +4883,9 @@ counted_19:
 	JNZ          then_6
 	CMPQ         24(SP), $0x04
 	JNE          then_7
-	VBROADCASTSD 160(AX), Y4
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y4
 	VMOVUPS      (CX)(DX*8), Y5
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -4927,9 +4927,9 @@ then_7:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSD 160(AX), Y4
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y4
 	VMOVUPD.Z    (CX)(DX*8), K1, Y5
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -5870,9 +5870,9 @@ counted_7:
 	JNZ          then_1
 	CMPQ         24(SP), $0x08
 	JNE          then_2
-	VBROADCASTSS 152(AX), Y8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y8
 	VMOVUPS      (CX)(DX*4), Y9
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -5938,9 +5938,9 @@ then_2:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*4), Y8
-	VBROADCASTSS 152(AX), Y9
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y9
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -6838,9 +6838,9 @@ counted_5:
 	JNZ          then_1
 	CMPQ         24(SP), $0x04
 	JNE          then_2
-	VBROADCASTSD 160(AX), Y4
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y4
 	VMOVUPS      (CX)(DX*8), Y5
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -6882,9 +6882,9 @@ then_2:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*8), Y4
-	VBROADCASTSD 160(AX), Y5
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y5
 	VMASKMOVPD   (CX)(DX*8), Y4, Y6
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX

@@ -2003,9 +2003,9 @@ skip_15:
 	JNZ          then_2
 	CMPQ         24(SP), $0x10
 	JNE          then_3
-	VBROADCASTSS 152(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z16
 	VMOVUPS      (CX)(DX*4), Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -2119,9 +2119,9 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z16
 	VMOVUPS.Z    (CX)(DX*4), K1, Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -3709,9 +3709,9 @@ skip_15:
 	JNZ          then_2
 	CMPQ         24(SP), $0x08
 	JNE          then_3
-	VBROADCASTSD 160(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z16
 	VMOVUPS      (CX)(DX*8), Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -3825,9 +3825,9 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSD 160(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z16
 	VMOVUPD.Z    (CX)(DX*8), K1, Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -5259,9 +5259,9 @@ skip_15:
 	JNZ          then_2
 	CMPQ         24(SP), $0x08
 	JNE          then_3
-	VBROADCASTSS 152(AX), Y8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y8
 	VMOVUPS      (CX)(DX*4), Y9
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -5327,9 +5327,9 @@ then_3:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*4), Y8
-	VBROADCASTSS 152(AX), Y9
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y9
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -6409,9 +6409,9 @@ skip_15:
 	JNZ          then_2
 	CMPQ         24(SP), $0x04
 	JNE          then_3
-	VBROADCASTSD 160(AX), Y8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y8
 	VMOVUPS      (CX)(DX*8), Y9
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -6477,9 +6477,9 @@ then_3:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*8), Y8
-	VBROADCASTSD 160(AX), Y9
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y9
 	VMASKMOVPD   (CX)(DX*8), Y8, Y10
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX

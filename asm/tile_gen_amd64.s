@@ -810,9 +810,9 @@ cases_done_2:
 	JNZ          then_2
 	CMPQ         24(SP), $0x40
 	JNE          then_3
-	VBROADCASTSS 152(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z24
 	VMOVUPS      (CX)(DX*4), Z25
 	VMOVUPS      64(CX)(DX*4), Z26
 	VMOVUPS      128(CX)(DX*4), Z27
@@ -923,9 +923,9 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z24
 	VMOVUPS      (CX)(DX*4), Z25
 	VMOVUPS      64(CX)(DX*4), Z26
 	VMOVUPS      128(CX)(DX*4), Z27
@@ -2364,9 +2364,9 @@ cases_done_3:
 	JNZ          then_7
 	CMPQ         24(SP), $0x30
 	JNE          then_8
-	VBROADCASTSS 152(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z24
 	VMOVUPS      (CX)(DX*4), Z25
 	VMOVUPS      64(CX)(DX*4), Z26
 	VMOVUPS      128(CX)(DX*4), Z27
@@ -2482,9 +2482,9 @@ then_8:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z24
 	VMOVUPS      (CX)(DX*4), Z25
 	VMOVUPS      64(CX)(DX*4), Z26
 	VMOVUPS.Z    128(CX)(DX*4), K1, Z27
@@ -4255,9 +4255,9 @@ cases_done_4:
 	JNZ          then_12
 	CMPQ         24(SP), $0x20
 	JNE          then_13
-	VBROADCASTSS 152(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z24
 	VMOVUPS      (CX)(DX*4), Z25
 	VMOVUPS      64(CX)(DX*4), Z26
 	MOVQ         104(AX), CX
@@ -4384,9 +4384,9 @@ then_13:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z24
 	VMOVUPS      (CX)(DX*4), Z25
 	VMOVUPS.Z    64(CX)(DX*4), K1, Z26
 	MOVQ         104(AX), CX
@@ -6078,9 +6078,9 @@ cases_done_5:
 	JNZ          then_17
 	CMPQ         24(SP), $0x10
 	JNE          then_18
-	VBROADCASTSS 152(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z16
 	VMOVUPS      (CX)(DX*4), Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -6194,9 +6194,9 @@ then_18:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Z16
 	VMOVUPS.Z    (CX)(DX*4), K1, Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -7619,9 +7619,9 @@ cases_done_2:
 	JNZ          then_2
 	CMPQ         24(SP), $0x20
 	JNE          then_3
-	VBROADCASTSD 160(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z24
 	VMOVUPS      (CX)(DX*8), Z25
 	VMOVUPS      64(CX)(DX*8), Z26
 	VMOVUPS      128(CX)(DX*8), Z27
@@ -7732,9 +7732,9 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSD 160(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z24
 	VMOVUPS      (CX)(DX*8), Z25
 	VMOVUPS      64(CX)(DX*8), Z26
 	VMOVUPS      128(CX)(DX*8), Z27
@@ -9173,9 +9173,9 @@ cases_done_3:
 	JNZ          then_7
 	CMPQ         24(SP), $0x18
 	JNE          then_8
-	VBROADCASTSD 160(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z24
 	VMOVUPS      (CX)(DX*8), Z25
 	VMOVUPS      64(CX)(DX*8), Z26
 	VMOVUPS      128(CX)(DX*8), Z27
@@ -9291,9 +9291,9 @@ then_8:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSD 160(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z24
 	VMOVUPS      (CX)(DX*8), Z25
 	VMOVUPS      64(CX)(DX*8), Z26
 	VMOVUPD.Z    128(CX)(DX*8), K1, Z27
@@ -11064,9 +11064,9 @@ cases_done_4:
 	JNZ          then_12
 	CMPQ         24(SP), $0x10
 	JNE          then_13
-	VBROADCASTSD 160(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z24
 	VMOVUPS      (CX)(DX*8), Z25
 	VMOVUPS      64(CX)(DX*8), Z26
 	MOVQ         104(AX), CX
@@ -11193,9 +11193,9 @@ then_13:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSD 160(AX), Z24
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z24
 	VMOVUPS      (CX)(DX*8), Z25
 	VMOVUPD.Z    64(CX)(DX*8), K1, Z26
 	MOVQ         104(AX), CX
@@ -12887,9 +12887,9 @@ cases_done_5:
 	JNZ          then_17
 	CMPQ         24(SP), $0x08
 	JNE          then_18
-	VBROADCASTSD 160(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z16
 	VMOVUPS      (CX)(DX*8), Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -13003,9 +13003,9 @@ then_18:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSD 160(AX), Z16
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Z16
 	VMOVUPD.Z    (CX)(DX*8), K1, Z17
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -14214,9 +14214,9 @@ cases_done_2:
 	JNZ          then_2
 	CMPQ         24(SP), $0x10
 	JNE          then_3
-	VBROADCASTSS 152(AX), Y12
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y12
 	VMOVUPS      (CX)(DX*4), Y13
 	VMOVUPS      32(CX)(DX*4), Y14
 	MOVQ         104(AX), CX
@@ -14289,9 +14289,9 @@ then_3:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*4), Y12
-	VBROADCASTSS 152(AX), Y13
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y13
 	VMOVUPS      (CX)(DX*4), Y14
 	VMASKMOVPS   32(CX)(DX*4), Y12, Y15
 	MOVQ         104(AX), CX
@@ -15512,9 +15512,9 @@ cases_done_3:
 	JNZ          then_10
 	CMPQ         24(SP), $0x08
 	JNE          then_11
-	VBROADCASTSS 152(AX), Y8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y8
 	VMOVUPS      (CX)(DX*4), Y9
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -15580,9 +15580,9 @@ then_11:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*4), Y8
-	VBROADCASTSS 152(AX), Y9
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSS 152(AX), Y9
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	MOVQ         104(AX), CX
 	SHLQ         $0x02, CX
@@ -16787,9 +16787,9 @@ cases_done_2:
 	JNZ          then_2
 	CMPQ         24(SP), $0x08
 	JNE          then_3
-	VBROADCASTSD 160(AX), Y12
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y12
 	VMOVUPS      (CX)(DX*8), Y13
 	VMOVUPS      32(CX)(DX*8), Y14
 	MOVQ         104(AX), CX
@@ -16862,9 +16862,9 @@ then_3:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*8), Y12
-	VBROADCASTSD 160(AX), Y13
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y13
 	VMOVUPS      (CX)(DX*8), Y14
 	VMASKMOVPD   32(CX)(DX*8), Y12, Y15
 	MOVQ         104(AX), CX
@@ -18085,9 +18085,9 @@ cases_done_3:
 	JNZ          then_10
 	CMPQ         24(SP), $0x04
 	JNE          then_11
-	VBROADCASTSD 160(AX), Y8
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y8
 	VMOVUPS      (CX)(DX*8), Y9
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX
@@ -18153,9 +18153,9 @@ then_11:
 	LEAQ         ·laneWindow+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*8), Y8
-	VBROADCASTSD 160(AX), Y9
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
+	VBROADCASTSD 160(AX), Y9
 	VMASKMOVPD   (CX)(DX*8), Y8, Y10
 	MOVQ         104(AX), CX
 	SHLQ         $0x03, CX

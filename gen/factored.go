@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -117,7 +115,7 @@ func (w factoredWalk) sumGated() {
 // sumBlock takes a block of chains through all the tiles.
 func (w factoredWalk) sumBlock(units, inputs int, chains, firstRows, firstGates reg.Register) {
 	pool := w.vectors()
-	sums := slices.Collect(slices.Chunk(pool.takeN(units*inputs), inputs))
+	sums := pool.takeRows(units, inputs)
 	eachChain := func(do func(sum vec, at Mem)) {
 		at, stride := word(chains), w.vectorBytes(w.layer.at("Inputs"))
 		for _, unit := range sums {

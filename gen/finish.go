@@ -17,24 +17,11 @@ type accumulators struct {
 }
 
 func newAccumulators(c cursor, height, width int, pool *vectorPool) accumulators {
-	tile := accumulators{cursor: c}
-	for range height {
-		tile.sums = append(tile.sums, pool.takeN(width))
-	}
-	return tile
+	return accumulators{c, pool.takeRows(height, width)}
 }
 
 // column is the sums of a tile that is one vector wide.
 func (a accumulators) column() []vec { return slices.Concat(a.sums...) }
-
-// spanOf is the lanes that exist in a row's j'th vector. Only the last can be
-// partial.
-func (a accumulators) spanOf(j int, last span) span {
-	if j == len(a.sums[0])-1 {
-		return last
-	}
-	return a.t.whole()
-}
 
 // eachVector pairs every sum with its place in one of the block's matrices.
 func (a accumulators) eachVector(matrix string, last span, body func(sum vec, at Mem, s span)) {
@@ -44,7 +31,7 @@ func (a accumulators) eachVector(matrix string, last span, body func(sum vec, at
 			ADDQ(stride, row)
 		}
 		for j, sum := range a.sums[i] {
-			body(sum, Mem{Base: row, Disp: j * a.t.bytes}, a.spanOf(j, last))
+			body(sum, Mem{Base: row, Disp: j * a.t.bytes}, last.ofVector(j, len(a.sums[i])))
 		}
 	})
 }
@@ -52,42 +39,38 @@ func (a accumulators) eachVector(matrix string, last span, body func(sum vec, at
 // finish completes the tile with the pool's registers to spare.
 func (a accumulators) finish(pool vectorPool) {
 	t, width := a.t, len(a.sums[0])
-	ragged := func(finish func(last span, pool vectorPool)) func() {
-		return func() {
-			lanes, pool := word(a.cols), pool
-			SUBQ(U8((width-1)*t.lanes()), lanes)
-			finish(t.firstLanes(lanes, reg.K1, &pool), pool)
-		}
-	}
-	// AVX2's masked store is slow on AMD, so whole vectors get code of their own.
-	wholeOrRagged := func(finish func(last span, pool vectorPool)) func() {
-		return func() {
-			CMPQ(a.cols, U8(width*t.lanes()))
-			either(JNE, ragged(finish), func() { finish(t.whole(), pool) })
-		}
-	}
 	unusual := GP64()
 	MOVBQZX(a.block.at("Scaled"), unusual)
 	ORQ(a.block.at("Gate"), unusual)
 	ORQ(a.block.at("StartRow"), unusual)
-	either(JNZ, byISA(t, ragged, wholeOrRagged)(a.finishInPhases), wholeOrRagged(a.finishLayer))
+	either(JNZ,
+		func() { byISA(t, t.ragged, t.wholeOrRagged)(a.cols, width, pool, a.finishInPhases) },
+		func() { t.wholeOrRagged(a.cols, width, pool, a.finishLayer) })
 }
 
-// finishLayer is the usual case in one sweep: c = max(floor, sum + bias). The
-// floor is the activation: 0 makes it ReLU, and -Inf the identity.
+// finishLayer is the usual case in one sweep.
 func (a accumulators) finishLayer(last span, pool vectorPool) {
 	t := a.t
-	floor, bias := pool.take(), pool.takeN(len(a.sums[0]))
-	t.broadcast(floor, a.block.at("Floor"))
-	biasAt := t.index(word(a.block.at("Start")), word(a.col))
-	for j, v := range bias {
-		a.spanOf(j, last).load(v, biasAt.Offset(j*t.bytes))
-	}
+	bias := t.index(word(a.block.at("Start")), word(a.col))
+	activate := t.activation(bias, a.block.at("Floor"), len(a.sums[0]), last, pool)
 	a.eachVector("C", last, func(sum vec, at Mem, s span) {
-		t.add(sum, sum, bias[at.Disp/t.bytes])
-		t.atLeast(sum, floor, sum)
+		activate(sum, at.Disp/t.bytes)
 		s.store(at, sum)
 	})
+}
+
+// activation prepares sum = max(floor, sum + bias) for the j'th vector of a row.
+// A floor of 0 makes it ReLU, and one of -Inf the identity.
+func (t target) activation(biasAt, floorAt Mem, width int, last span, pool vectorPool) func(sum vec, j int) {
+	floor, bias := pool.take(), pool.takeN(width)
+	t.broadcast(floor, floorAt)
+	for j, v := range bias {
+		last.ofVector(j, width).load(v, biasAt.Offset(j*t.bytes))
+	}
+	return func(sum vec, j int) {
+		t.add(sum, sum, bias[j])
+		t.atLeast(sum, floor, sum)
+	}
 }
 
 func (a accumulators) finishInPhases(last span, pool vectorPool) {

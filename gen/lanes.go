@@ -104,8 +104,8 @@ type unitBlock struct {
 }
 
 func (w laneWalk) block(units int, pool vectorPool) unitBlock {
-	all := pool.takeN(units * w.examples)
-	return unitBlock{slices.Collect(slices.Chunk(all, w.examples)), pool}
+	rows := pool.takeRows(units, w.examples)
+	return unitBlock{rows, pool}
 }
 
 func (b unitBlock) each(do func(v vec, unit, example int)) {
@@ -271,7 +271,7 @@ func (w laneWalk) accumulate(b unitBlock, in reg.Register, chains Op, stride reg
 	for inputs := w.examples / 2; inputs > 0; inputs /= 2 {
 		pool := b.pool
 		x := pool.take()
-		sums := slices.Collect(slices.Chunk(pool.takeN(len(b.units)*inputs), inputs))
+		sums := pool.takeRows(len(b.units), inputs)
 		chain := func(u, k int) Mem { return unitRow(stride)(at, u).Offset(k * w.bytes) }
 		inSteps(left, inputs, func() {
 			unitBlock{units: sums}.each(func(sum vec, u, k int) { w.load(sum, chain(u, k)) })

@@ -2,6 +2,7 @@ package main
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
@@ -73,6 +74,16 @@ func (t target) table(name string) record {
 		log.Fatalf("package asm has no variable %s", name)
 	}
 	return record{gotypes.NewComponent(variable.Type(), NewDataAddr(Symbol{Name: "·" + name}, 0))}
+}
+
+// integer is the value of a constant of package asm.
+func integer(name string) int {
+	c, ok := asmTypes.Scope().Lookup(name).(*types.Const)
+	if !ok {
+		log.Fatalf("package asm has no constant %s", name)
+	}
+	value, _ := constant.Int64Val(c.Val())
+	return int(value)
 }
 
 // at is the address of a field.

@@ -34,6 +34,28 @@ func (t target) firstLanes(n reg.Register, k reg.Register, pool *vectorPool) spa
 	return span{t, mask}
 }
 
+// ragged emits body with the span of the last of width vectors that hold n elements.
+func (t target) ragged(n Mem, width int, pool vectorPool, body func(last span, pool vectorPool)) {
+	lanes := word(n)
+	SUBQ(U8((width-1)*t.lanes()), lanes)
+	last := t.firstLanes(lanes, reg.K1, &pool)
+	body(last, pool)
+}
+
+// wholeOrRagged gives whole vectors code of their own: AVX2's masked store is slow on AMD.
+func (t target) wholeOrRagged(n Mem, width int, pool vectorPool, body func(last span, pool vectorPool)) {
+	CMPQ(n, U8(width*t.lanes()))
+	either(JNE, func() { t.ragged(n, width, pool, body) }, func() { body(t.whole(), pool) })
+}
+
+// ofVector is the span of the j'th of width vectors, if s is that of the last.
+func (s span) ofVector(j, width int) span {
+	if j == width-1 {
+		return s
+	}
+	return s.t.whole()
+}
+
 // lowerHalf is the same span for registers of half the width.
 func (s span) lowerHalf() span {
 	if s.mask == nil || s.t.is512() {

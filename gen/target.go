@@ -2,6 +2,7 @@ package main
 
 import (
 	"log"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -101,6 +102,11 @@ func (p *vectorPool) takeN(n int) []vec {
 		vectors[i] = p.take()
 	}
 	return vectors
+}
+
+// takeRows takes a tile of registers.
+func (p *vectorPool) takeRows(height, width int) [][]vec {
+	return slices.Collect(slices.Chunk(p.takeN(height*width), width))
 }
 
 // half is the lower half of a vector.

@@ -21,14 +21,19 @@ func tileHeights(t target) []int { return byISA(t, []int{16, 12, 8, 6}, []int{8,
 func multiplyKernel(t target) {
 	c, heights := t.newCursor(), tileHeights(t)
 	c.eachColumnTile(len(heights)*t.lanes(), func() {
-		vectors := word(c.cols)
-		ADDQ(U8(t.lanes()-1), vectors)
-		SHRQ(U8(log2(t.lanes())), vectors)
-		eachCase(vectors, 1, len(heights), func(width int) {
+		eachCase(t.vectorsIn(c.cols), 1, len(heights), func(width int) {
 			tallest := heights[width-1]
 			c.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() { multiplyTile(c, tallest, width) })
 		})
 	})
+}
+
+// vectorsIn is how many vectors hold some elements.
+func (t target) vectorsIn(elements Op) reg.Register {
+	vectors := word(elements)
+	ADDQ(U8(t.lanes()-1), vectors)
+	SHRQ(U8(log2(t.lanes())), vectors)
+	return vectors
 }
 
 // limitHeight shares the last rows between two tiles if one would be so low as
@@ -51,53 +56,70 @@ func multiplyTile(c cursor, tallest, width int) {
 	tile.finish(pool)
 }
 
-// unroll is how many terms share one turn of the main loop.
-const unroll = 4
+// chains are a tile's sums on their way through the rows of A and a panel of B.
+type chains struct {
+	t               target
+	sums            [][]vec
+	a               rowWalker
+	b               reg.Register
+	bStep           Op
+	bRow, aElements []vec
+}
 
-// runChains sums the terms. For each it loads one row of B, and multiplies that
-// by one element from each row of A.
-func runChains(c cursor, sums [][]vec, unrolled bool, pool vectorPool) {
-	t := c.t
-	bRow, aElements := pool.takeN(len(sums[0])), pool.takeN(2)
-	firstRow, aRow := c.rowOf("A", c.row)
-	a, aStep := walkRows(firstRow, aRow, len(sums)), c.block.at("AStep")
-	b, bStep := word(c.b), t.byteStride(c.block.at("BStep"))
+func (t target) startChains(sums [][]vec, a rowWalker, b reg.Register, bStep Op, pool vectorPool) chains {
 	for _, row := range sums {
 		t.zeroAll(row)
 	}
+	return chains{t, sums, a, b, bStep, pool.takeN(len(sums[0])), pool.takeN(2)}
+}
 
-	addTerm := func(aOffset int) {
-		for j, v := range bRow {
-			t.load(v, Mem{Base: b, Disp: j * t.bytes})
+// addTerm loads the next row of B, and multiplies it by one element from each row of A.
+func (c chains) addTerm(aOffset int) {
+	t := c.t
+	for j, v := range c.bRow {
+		t.load(v, Mem{Base: c.b, Disp: j * t.bytes})
+	}
+	ADDQ(c.bStep, c.b)
+	for i, row := range c.sums {
+		element, at := c.aElements[i%2], c.a.row(i).Offset(aOffset)
+		if len(row) == 1 {
+			t.addScalarProduct(row[0], c.bRow[0], at, element)
+			continue
 		}
-		ADDQ(bStep, b)
-		for i, row := range sums {
-			element, at := aElements[i%2], a.row(i).Offset(aOffset)
-			if len(row) == 1 {
-				t.addScalarProduct(row[0], bRow[0], at, element)
-				continue
-			}
-			t.broadcast(element, at)
-			for j, sum := range row {
-				t.addProduct(sum, element, bRow[j])
-			}
+		t.broadcast(element, at)
+		for j, sum := range row {
+			t.addProduct(sum, element, c.bRow[j])
 		}
 	}
+}
+
+// addTerms is addTerm for n terms that lie side by side in A.
+func (c chains) addTerms(n int) {
+	for k := range n {
+		c.addTerm(k * c.t.size)
+	}
+	c.a.advance(U8(n * c.t.size))
+}
+
+// unroll is how many terms share one turn of the main loop.
+const unroll = 4
+
+// runChains sums all the terms of the cursor's tile.
+func runChains(c cursor, sums [][]vec, unrolled bool, pool vectorPool) {
+	t, height, width := c.t, len(sums), len(sums[0])
+	firstRow, aRow := c.rowOf("A", c.row)
+	a, aStep := walkRows(firstRow, aRow, height), c.block.at("AStep")
+	chains := t.startChains(sums, a, word(c.b), t.byteStride(c.block.at("BStep")), pool)
 
 	depth := word(c.block.at("Depth"))
 	if unrolled {
 		// Nearly all time is spent here: the tallest tile, on contiguous rows of A.
 		CMPQ(aStep, U8(1))
 		unless(JNE, func() {
-			turn := func() {
-				for k := range unroll {
-					addTerm(k * t.size)
-				}
-				a.advance(U8(unroll * t.size))
-			}
+			turn := func() { chains.addTerms(unroll) }
 			CMPB(c.block.at("Far"), U8(0))
 			unless(JEQ, func() {
-				output, input := prefetchC(c, len(sums), len(bRow)), prefetchNextA(c, len(sums), len(bRow))
+				output, input := prefetchC(c, height, width), prefetchNextA(c, height, width)
 				inSteps(depth, termsPerPrefetch, func() {
 					output.fetch()
 					input.fetch()
@@ -111,7 +133,7 @@ func runChains(c cursor, sums [][]vec, unrolled bool, pool vectorPool) {
 	unless(JZ, func() {
 		step := t.byteStride(aStep)
 		repeat(depth, func() {
-			addTerm(0)
+			chains.addTerm(0)
 			a.advance(step)
 		})
 	})

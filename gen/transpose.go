@@ -29,6 +29,10 @@ func (s slab) rowsIn(i int) (low, high int) {
 
 func (s slab) load(i int, lanes span, low, high Mem) {
 	lanes.load(s.t.half(s.v[i]), low)
+	s.loadHigh(i, lanes, high)
+}
+
+func (s slab) loadHigh(i int, lanes span, high Mem) {
 	var upper Op = high
 	if lanes.mask != nil {
 		lanes.load(s.t.half(s.spare), high)
@@ -47,6 +51,31 @@ func (s slab) loadAll(lanes span, row func(i int) Mem) {
 		low, high := s.rowsIn(i)
 		s.load(i, lanes, row(low), row(high))
 	}
+}
+
+// loadFirst reads at most count evenly spaced rows, and takes the others for zeros.
+func (s slab) loadFirst(count reg.Register, lanes span, first, stride reg.Register) {
+	rows := walkRows(word(first), stride, rowsPerBase-1)
+	loadRow := func(row int) {
+		const group = rowsPerBase - 1
+		if row > 0 && row%group == 0 {
+			LEAQ(rows.row(group), rows.bases[0])
+		}
+		if i, at := row/(2*s.side())*s.side()+row%s.side(), rows.row(row%group); row/s.side()%2 == 0 {
+			lanes.load(s.t.half(s.v[i]), at)
+		} else {
+			s.loadHigh(i, lanes, at)
+		}
+	}
+	CMPQ(count, U8(s.t.lanes()))
+	either(JGE, func() {
+		for row := range s.t.lanes() {
+			loadRow(row)
+		}
+	}, func() {
+		s.t.zeroAll(s.v)
+		upTo(count, s.t.lanes()-1, loadRow)
+	})
 }
 
 // transpose returns the columns, and the one register that is then free.

@@ -15,6 +15,7 @@ type Packed[T Float] struct {
 	inputs, outputs int
 	weights         *gemm.Packed[T]
 	bias            []T
+	path            asm.Path // whose panels the weights are in
 }
 
 // Pack copies the w and bias of [Linear]. That pays when they are used many
@@ -28,34 +29,48 @@ func Pack[T Float](w Matrix[T], bias []T, opts ...Option) *Packed[T] {
 		inputs: w.Cols, outputs: w.Rows,
 		weights: gemm.Pack(path, b, w.Cols, w.Rows),
 		bias:    slices.Clone(bias),
+		path:    path,
 	}
 }
 
 // Linear sets y = x·wᵀ + bias.
 func (p *Packed[T]) Linear(y, x Matrix[T], opts ...Option) {
-	p.linear("Packed.Linear", &y, &x, false, opts)
+	p.linear(&y, &x, false, opts)
 }
 
 // LinearReLU sets y = relu(x·wᵀ + bias) in one pass.
 func (p *Packed[T]) LinearReLU(y, x Matrix[T], opts ...Option) {
-	p.linear("Packed.LinearReLU", &y, &x, true, opts)
+	p.linear(&y, &x, true, opts)
 }
 
-func (p *Packed[T]) linear(c caller, y, x *Matrix[T], relu bool, opts []Option) {
-	m, n, k := x.Rows, p.outputs, p.inputs
-	usual := y.is(m, n) && x.is(m, k) && layout.Apart(y.Data, x.Data)
-	if !usual {
-		check(c, 1, expect("y", y, m, n), expect("x", x, m, k))
-	}
+// linear has the branches of the function [linear].
+func (p *Packed[T]) linear(y, x *Matrix[T], relu bool, opts []Option) {
 	path, threads := option.Resolve(opts)
-	if usual && gemm.IsSmall[T](m, n, k) {
-		var b asm.Block[T]
-		setLayer(&b, y, x, p.bias, relu)
-		gemm.RunSmall(path, &b, p.weights)
-		return
+	switch m, n, k := x.Rows, p.outputs, p.inputs; {
+	case !y.is(m, n) || !x.is(m, k) || !layout.Apart(y.Data, x.Data):
+		p.checkedLinear(y, x, relu, path, threads)
+	case !gemm.IsSmall[T](m, n, k):
+		p.anyLinear(y, x, relu, path, threads)
+	case k <= gemm.Chain && path == p.path && gemm.SuitsOneCall[T](path, m, n, k):
+		panels, width := p.weights.Panels()
+		asm.PackedLayer(path, y.unchecked(), x.unchecked(), panels, width, gemm.BiasOrZeros(p.bias), floor[T](relu))
+	default:
+		gemm.RunSmall(path, y.unchecked(), x.unchecked(), nil, p.weights, gemm.BiasOrZeros(p.bias), floor[T](relu))
 	}
+}
+
+func (p *Packed[T]) checkedLinear(y, x *Matrix[T], relu bool, path asm.Path, threads int) {
+	c := caller("Packed.Linear")
+	if relu {
+		c = "Packed.LinearReLU"
+	}
+	check(c, 1, expect("y", y, x.Rows, p.outputs), expect("x", x, x.Rows, p.inputs))
+	p.anyLinear(y, x, relu, path, threads)
+}
+
+func (p *Packed[T]) anyLinear(y, x *Matrix[T], relu bool, path asm.Path, threads int) {
 	var product gemm.Product[T]
-	setOutput(&product, y, k)
+	setOutput(&product, y, p.inputs)
 	setView(&product.A, x, NoTrans)
 	product.Packed, product.Bias, product.Clamp = p.weights, p.bias, relu
 	product.Run(path, threads)

@@ -129,7 +129,7 @@ func testIntegerTiles[T kernels.Float](t *testing.T, p asm.Path) {
 	}
 	for round, k := range depths {
 		x, w, bias := small(1, rows, k), small(2, cols, k), small(3, 1, cols).Data
-		want := kernels.NewMatrix[T](rows, cols)
+		want, wT := kernels.NewMatrix[T](rows, cols), transposeIf(kernels.Trans, w)
 		for i := range want.Data {
 			sum := int(bias[i%cols])
 			for d, v := range x.Row(i / cols) {
@@ -145,6 +145,16 @@ func testIntegerTiles[T kernels.Float](t *testing.T, p asm.Path) {
 		for at := round % stride; at < rows*cols; at += stride {
 			m, n := 1+at/cols, 1+at%cols
 			layerForms(t, want.Slice(0, m, 0, n), x.Slice(0, m, 0, k), w.Slice(0, n, 0, k), bias[:n], nans[T](m, n), on(p))
+			// Small layers have kernels of their own, which Gemm does not take.
+			for tB, b := range map[kernels.Transpose]kernels.Matrix[T]{kernels.Trans: w.Slice(0, n, 0, k), kernels.NoTrans: wT.Slice(0, k, 0, n)} {
+				got := nans[T](m, n)()
+				kernels.Gemm(kernels.NoTrans, tB, 1, x.Slice(0, m, 0, k), b, 0, got, on(p))
+				for i, v := range got.Data {
+					if v+bias[i%n] != want.At(i/n, i%n) {
+						t.Fatalf("Gemm %d×%d×%d, transposed %v: element %d is %v", m, n, k, tB, i, v)
+					}
+				}
+			}
 		}
 	}
 }

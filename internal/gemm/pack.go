@@ -82,6 +82,9 @@ func Pack[T asm.Float](path asm.Path, src View[T], k, n int) *Packed[T] {
 	return p
 }
 
+// Panels is B for [asm.PackedLayer], if that has one chain.
+func (p *Packed[T]) Panels() (first *T, width int) { return &p.data[0], p.width }
+
 // locate points the block at the chain that begins at term k, from column j on,
 // where a panel starts.
 func (p *Packed[T]) locate(b *asm.Block[T], k, j int) {

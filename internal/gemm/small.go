@@ -2,6 +2,7 @@ package gemm
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/basin/basin/asm"
 )
@@ -18,23 +19,39 @@ func IsSmall[T asm.Float](m, n, k int) bool {
 	return m <= 1024 && n <= 1024 && k <= 3*Chain && m*(n+15)*k <= 2<<20/asm.SizeOf[T]()
 }
 
-// RunSmall computes a small product from the block's W, or from packed if that is
-// set. The caller has set the sizes, A and ARow, C and CRow, Floor, and Start to
-// the bias or nil. It does nothing, and reports so, if W had better be packed.
-func RunSmall[T asm.Float](path asm.Path, b *asm.Block[T], packed *Packed[T]) bool {
-	const mostPasses = 3 // of transposing W again, before packing it is cheaper
-	cols, terms, edge := b.Cols, b.Depth, 0
-	if cols&(asm.Lanes[T](path)-1) != 0 {
-		edge = narrowEdge[T](path, b.Rows, cols, min(terms, Chain))
+// SuitsOneCall reports whether the layer kernels of package asm are the fastest
+// way to a small product: whether its last columns need no kernel of their own.
+func SuitsOneCall[T asm.Float](path asm.Path, m, n, k int) bool {
+	const starting = 1500 // in vector FMAs: less work than this does not repay the longer way
+	return path != asm.Generic && (m*k <= starting || narrowEdge[T](path, m, n, k) == 0)
+}
+
+// BiasOrZeros is the first element of a small layer's bias, which may be nil.
+func BiasOrZeros[T asm.Float](bias []T) *T {
+	if bias == nil {
+		return (*T)(unsafe.Pointer(&zeros))
 	}
-	if packed == nil && edge < cols && (b.Rows > mostPasses*asm.FewRows[T](path) || terms > Chain && crowded[T](b.ARow, b.Rows)) {
+	return unsafe.SliceData(bias)
+}
+
+// RunSmall computes y = max(floor, x·wᵀ + bias) for a small layer, from w or else
+// from packed. It does nothing, and reports so, if w had better be packed.
+func RunSmall[T asm.Float](path asm.Path, y, x, w *asm.Matrix[T], packed *Packed[T], bias *T, floor T) bool {
+	const mostPasses = 3 // of transposing w again, before packing it is cheaper
+	rows, cols, terms, edge := y.Rows, y.Cols, x.Cols, 0
+	if cols&(asm.Lanes[T](path)-1) != 0 {
+		edge = narrowEdge[T](path, rows, cols, min(terms, Chain))
+	}
+	if packed == nil && edge < cols && (rows > mostPasses*asm.FewRows[T](path) || terms > Chain && crowded[T](x.Stride, rows)) {
 		return false
 	}
-	if b.Start == nil {
-		b.Start = zeroStart[T]()
+	b := new(asm.Block[T])
+	b.Rows, b.A, b.ARow, b.AStep = rows, &x.Data[0], x.Stride, 1
+	b.C, b.CRow, b.Start, b.Alpha, b.Beta = &y.Data[0], y.Stride, bias, 1, 1
+	if packed == nil {
+		b.W, b.WRow = &w.Data[0], w.Stride
 	}
-	b.AStep, b.Alpha, b.Beta = 1, 1, 1
-	k, floor := 0, b.Floor
+	k := 0
 	for ; terms-k > Chain; k += Chain {
 		a, w, c := b.A, b.W, b.C
 		b.Depth, b.Floor = Chain, T(math.Inf(-1))
