@@ -40,8 +40,8 @@ func testGemmOrder[T kernels.Float](t *testing.T, p asm.Path) {
 // fresh supplies, and wants the given x·wᵀ + bias.
 func layerForms[T kernels.Float](t *testing.T, want, x, w kernels.Matrix[T], bias []T, fresh func() kernels.Matrix[T], opts ...kernels.Option) {
 	t.Helper()
-	// Packed on another path than it is used on.
-	packed := kernels.Pack(w, bias, on(asm.Paths()[x.Rows%len(asm.Paths())]))
+	packed := kernels.Pack(w, bias, opts...)
+	elsewhere := kernels.Pack(w, bias, on(asm.Paths()[x.Rows%len(asm.Paths())]))
 	for _, form := range []struct {
 		name string
 		run  func(y kernels.Matrix[T])
@@ -51,6 +51,7 @@ func layerForms[T kernels.Float](t *testing.T, want, x, w kernels.Matrix[T], bia
 		{"LinearReLU", func(y kernels.Matrix[T]) { kernels.LinearReLU(y, x, w, bias, opts...) }, relu(want)},
 		{"Packed.Linear", func(y kernels.Matrix[T]) { packed.Linear(y, x, opts...) }, want},
 		{"Packed.LinearReLU", func(y kernels.Matrix[T]) { packed.LinearReLU(y, x, opts...) }, relu(want)},
+		{"packed on another path", func(y kernels.Matrix[T]) { elsewhere.LinearReLU(y, x, opts...) }, relu(want)},
 	} {
 		y := fresh()
 		form.run(y)
