@@ -43,11 +43,34 @@ func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
 			}
 		}
 		count := 1 + random.IntN(widest+8)
-		want := runOn(t, e, 5, count, asm.Best(), false)
+		want := runOn(t, e, 5, count, asm.Best(), onProducts)
 		for _, path := range asm.Paths() {
 			what := fmt.Sprintf("%+v, n=%d, %s, %v", n, e.N, name, path)
-			sameOutcomes(t, what+" in lanes", runOn(t, e, 5, count, path, true), want)
-			sameOutcomes(t, what+" dense", runOn(t, e, 5, 1, path, false), want[:1])
+			sameOutcomes(t, what+" in lanes", runOn(t, e, 5, count, path, inLanes), want)
+			sameOutcomes(t, what+" dense", runOn(t, e, 5, 1, path, onProducts), want[:1])
+		}
+	}
+}
+
+// The counts of examples end within a tile, a block and a round of the lanes, and on each.
+func TestSpreadingExamplesChangesNoBit(t *testing.T) {
+	asmtest.EachKernel(t, testSpreading[float32], testSpreading[float64])
+}
+
+func testSpreading[T kernels.Float](t *testing.T, path asm.Path) {
+	round := asm.Lanes[T](path) * blockSize
+	counts := []int{3, blockSize, 3*blockSize + 5, round - 1, round, round + 1, 2*round + blockSize + 77}
+	if testing.Short() {
+		counts = []int{blockSize + 5}
+	}
+	for _, n := range []Network{network(ReLU, Bounded, 7, 3, 1), network(Tanh, Squared, 2, 3, 2, 1), network(ReLU, Squared, 3, 1)} {
+		for _, examples := range counts {
+			data := randomData[T](n, examples, 1)
+			if examples%2 == 1 { // rows with a gap between them
+				data.X = randomData[T](network(ReLU, Squared, n.inputs()+1, 1), examples, 1).X.Slice(0, examples, 0, n.inputs())
+			}
+			e := Ensemble[T]{Objective: newRisk(t, n, data), Rule: Gaussian{M: 64}, Schedule: Schedule{Rate: 0.3}, Steps: 2}
+			sameOutcomes(t, fmt.Sprint(n, examples), runOn(t, e, 3, 2, path, spread), runOn(t, e, 3, 2, asm.Best(), onProducts))
 		}
 	}
 }
@@ -63,7 +86,7 @@ func TestEnginesAgreeOnWideLayers(t *testing.T) {
 		Rule:      Gaussian{M: 8, Covariance: Matched{Ridge: 1}}, Schedule: Schedule{Rate: 0.1}, Steps: 2,
 	}
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
-		sameOutcomes(t, "lanes", runOn(t, e, 0, 2, path, true), runOn(t, e, 0, 2, asm.Best(), false))
+		sameOutcomes(t, "lanes", runOn(t, e, 0, 2, path, inLanes), runOn(t, e, 0, 2, asm.Best(), onProducts))
 	})
 }
 
@@ -79,8 +102,8 @@ func TestReLUHasSlopeOneAtZero(t *testing.T) {
 		Start: []float32{1, -1, negativeZero, negativeZero, -1, 0, 2, 3, 4},
 	}
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
-		for _, inLanes := range []bool{false, true} {
-			asmtest.SameBits(t, "weights", runOn(t, e, 0, 1, path, inLanes)[0].Weights, []float32{3, 1, 3, 3, -1, 0, 2, 3, 4})
+		for _, way := range []engine{onProducts, inLanes, spread} {
+			asmtest.SameBits(t, "weights", runOn(t, e, 0, 1, path, way)[0].Weights, []float32{3, 1, 3, 3, -1, 0, 2, 3, 4})
 		}
 	})
 }

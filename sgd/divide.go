@@ -2,22 +2,26 @@ package sgd
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/parallel"
 )
 
-// divide decides how count replicas share the lanes and threads. Both ways of
+// divide decides how count replicas share the lanes and threads. All ways of
 // taking a gradient do the same arithmetic, so nothing here changes a bit.
 func (p *plan[T]) divide(count int, m machine) {
 	threads, lanes := parallel.Threads(m.threads, count), asm.Lanes[T](m.path)
-	p.lanes = 1
-	if p.fitsLanes(lanes) {
-		inLanes := float64(ceilDiv(ceilDiv(count, lanes), threads)) * p.laneCycles()
-		alone := float64(ceilDiv(count, threads)) * p.denseCycles(lanes)
-		if inLanes < alone {
-			p.lanes = lanes
+	p.lanes, p.spread = 1, false
+	if p.fitsLaneKernel() {
+		each := p.denseCycles(lanes)
+		if spread := p.spreadCycles(lanes); spread < each {
+			each, p.spread = spread, true
+		}
+		inLanes := float64(ceilDiv(ceilDiv(count, lanes), threads)) * p.laneCycles(p.examplesPerStep(), lanes)
+		if p.groupFitsMemory(lanes) && inLanes < float64(ceilDiv(count, threads))*each {
+			p.lanes, p.spread = lanes, false
 		}
 	}
 	p.workers, p.machine = parallel.Threads(m.threads, ceilDiv(count, p.lanes)), m
@@ -26,13 +30,14 @@ func (p *plan[T]) divide(count int, m machine) {
 	}
 }
 
-// fitsLanes reports whether the lane kernel can run the network, and a group's
-// weights and examples are of a size to be kept at once.
-func (p *plan[T]) fitsLanes(lanes int) bool {
-	const mostWeights, mostValues = 1 << 12, 1 << 24
-	if !p.isNetwork() || p.Network.outputs() != 1 || slices.Max(p.Network.Widths) > blockSize || p.dim > mostWeights {
-		return false
-	}
+func (p *plan[T]) fitsLaneKernel() bool {
+	const mostWeights = 1 << 12
+	return p.isNetwork() && p.Network.outputs() == 1 && slices.Max(p.Network.Widths) <= blockSize && p.dim <= mostWeights
+}
+
+// groupFitsMemory reports whether a replica in each lane can have all its examples at hand.
+func (p *plan[T]) groupFitsMemory(lanes int) bool {
+	const mostValues = 1 << 24
 	held := p.examplesPerStep()
 	if p.Objective == nil {
 		held = max(held, p.N)
@@ -43,9 +48,22 @@ func (p *plan[T]) fitsLanes(lanes int) bool {
 // products is the multiplications that one example takes, up and down.
 func (p *plan[T]) products() float64 { return float64(3*p.dim - p.Network.offset(1)) }
 
-// laneCycles is roughly the time of a step for a whole group.
-func (p *plan[T]) laneCycles() float64 {
-	return float64(p.examplesPerStep())*(1.15*p.products()+20) + 300
+// laneCycles is roughly the time of a step in which each lane takes n examples.
+func (p *plan[T]) laneCycles(n, lanes int) float64 {
+	cycles := float64(n)*(1.15*p.products()+20) + 300
+	if n > asm.L2Bytes()/(lanes*(p.Network.inputs()+1)*asm.SizeOf[T]()) {
+		cycles *= 1.3
+	}
+	return cycles
+}
+
+// spreadCycles is roughly the time of a step for one replica that fills the lanes.
+func (p *plan[T]) spreadCycles(lanes int) float64 {
+	if p.law.needsExamples() {
+		return math.Inf(1) // they would have to be dealt out again at every step
+	}
+	rounds := p.rounds(lanes)
+	return p.laneCycles(rounds*blockSize, lanes) + float64(rounds*(8*p.dim+50*lanes))
 }
 
 // denseCycles is roughly the time of a step for one replica on its own.

@@ -80,8 +80,8 @@ func TestDivergenceIsReportedWithItsStep(t *testing.T) {
 		for limit, want := range map[float64][]int{0: {130, 128, 127, 127, 126}, 8: {130, 4, 3, 2, 2}, 3: {130, 2, 1, 1, 0}} {
 			e := doubling(t)
 			e.Limit = limit
-			for _, inLanes := range []bool{false, true} {
-				for replica, outcome := range runOn(t, e, 0, len(want), path, inLanes) {
+			for _, way := range []engine{onProducts, inLanes, spread} {
+				for replica, outcome := range runOn(t, e, 0, len(want), path, way) {
 					if outcome.Steps != want[replica] || outcome.Diverged != (replica > 0) {
 						t.Errorf("limit %v, lanes %v: replica %d ended as %+v, want step %d", limit, inLanes, replica, outcome, want[replica])
 					}
@@ -103,7 +103,7 @@ func TestHugeRateWithoutABoxDiverges(t *testing.T) {
 	if !slices.ContainsFunc(outcomes, func(o Outcome[float32]) bool { return o.Diverged }) {
 		t.Error("no replica diverged")
 	}
-	sameOutcomes(t, "dense", runOn(t, e, 0, 16, asm.Best(), false), outcomes)
+	sameOutcomes(t, "dense", runOn(t, e, 0, 16, asm.Best(), onProducts), outcomes)
 }
 
 func TestRunEndsWithItsContext(t *testing.T) {

@@ -36,7 +36,7 @@ func (p *plan[T]) runGroup(ctx context.Context, first int, outcomes []Outcome[T]
 	if err != nil {
 		return err
 	}
-	if lanes, ok := g.gradient.(*laneGradient[T]); ok {
+	if lanes, ok := g.gradient.(interface{ release() }); ok {
 		defer lanes.release()
 	}
 	weights := kernels.Matrix[T]{Rows: p.dim, Cols: len(outcomes), Stride: p.lanes, Data: g.w}
@@ -88,6 +88,8 @@ func (p *plan[T]) newGroup(first int, outcomes []Outcome[T]) (g *group[T], err e
 	switch {
 	case !p.isNetwork():
 		g.gradient = objectiveGradient[T]{p.Objective, g.w, g.grad}
+	case p.spread:
+		g.gradient, err = newSpreadGradient(p, first, g.w, g.grad)
 	case p.lanes == 1:
 		g.gradient, err = newDenseGradient(p, first, g.w, g.grad)
 	default:

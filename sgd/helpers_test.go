@@ -53,15 +53,24 @@ func run[T kernels.Float](t testing.TB, e Ensemble[T], first, count int, observe
 	return outcomes
 }
 
-// runOn runs in lanes or on the dense kernels, whichever Run would choose.
-func runOn[T kernels.Float](t testing.TB, e Ensemble[T], first, count int, path asm.Path, inLanes bool) []Outcome[T] {
+// An engine is one of the ways to take a gradient.
+type engine string
+
+const (
+	onProducts engine = "dense"
+	inLanes    engine = "a replica in each lane"
+	spread     engine = "a block in each lane"
+)
+
+// runOn uses the given engine, whichever Run would choose.
+func runOn[T kernels.Float](t testing.TB, e Ensemble[T], first, count int, path asm.Path, way engine) []Outcome[T] {
 	t.Helper()
 	p, err := newPlan(e)
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.lanes, p.workers, p.machine = 1, 1, machine{path, 1}
-	if inLanes {
+	p.lanes, p.spread, p.workers, p.machine = 1, way == spread, 1, machine{path, 1}
+	if way == inLanes {
 		p.lanes = asm.Lanes[T](path)
 	}
 	outcomes, err := p.run(t.Context(), first, count, nil)

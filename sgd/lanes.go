@@ -26,7 +26,7 @@ type laneGradient[T kernels.Float] struct {
 
 func newLaneGradient[T kernels.Float](p *plan[T], first, count int, w, grad []T) (*laneGradient[T], error) {
 	g := &laneGradient[T]{plan: p, w: w, grad: grad, chains: asm.Aligned[T](len(w))}
-	g.net = asm.NewLaneNet(p.machine.path, p.Network.Widths, p.Network.Activation == Tanh, T(p.loss.decay), w, g.chains)
+	g.net = p.newLaneNet(w, g.chains)
 	for replica := first; replica < first+count; replica++ {
 		data, err := p.examples(replica)
 		if err != nil {
@@ -40,18 +40,27 @@ func newLaneGradient[T kernels.Float](p *plan[T], first, count int, w, grad []T)
 			g.emphases = append(g.emphases, p.emphases(replica))
 		}
 	}
-	var ok bool
-	if g.tiles, ok = p.spareTiles.Get().(*tiles[T]); !ok {
-		g.tiles = newTiles[T](p.machine.path, p.examplesPerStep(), p.Network.inputs())
-	}
+	g.tiles = p.takeTiles(p.examplesPerStep())
 	if p.law.batch == 0 {
-		g.tiles.load(g.data)
+		g.tiles.load(0, p.N, g.data)
 		g.data = nil
 	}
 	if p.law.matched > 0 {
 		g.drawn, g.emphasis = kernels.NewMatrix[T](count, p.N), asm.Aligned[T]((p.N+g.tiles.perTile)*p.lanes)
 	}
 	return g, nil
+}
+
+func (p *plan[T]) newLaneNet(w, chains []T) *asm.LaneNet[T] {
+	return asm.NewLaneNet(p.machine.path, p.Network.Widths, p.Network.Activation == Tanh, T(p.loss.decay), w, chains)
+}
+
+// takeTiles reuses those of a group that has ended, if there is one.
+func (p *plan[T]) takeTiles(examples int) *tiles[T] {
+	if spare, ok := p.spareTiles.Get().(*tiles[T]); ok {
+		return spare
+	}
+	return newTiles[T](p.machine.path, examples, p.Network.inputs())
 }
 
 func (g *laneGradient[T]) release() { g.spareTiles.Put(g.tiles) }

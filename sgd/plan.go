@@ -19,6 +19,7 @@ type plan[T kernels.Float] struct {
 
 	// What divide decides.
 	lanes   int     // replicas in a group
+	spread  bool    // whether a lone replica's blocks of examples fill the lanes
 	workers int     // groups at a time
 	machine machine // of each group
 

@@ -49,17 +49,18 @@ func (t *tiles[T]) gather(lane int, d *Data[T], rows []int) {
 	}
 }
 
-// load takes all the data of every replica. It does what gather would, by
-// whole vectors, since a short run could otherwise spend a tenth of its time here.
-func (t *tiles[T]) load(all []Data[T]) {
-	t.loadColumns(0, len(all), func(lane int) kernels.Matrix[T] { return all[lane].X })
-	t.loadColumns(t.inputs, len(all), func(lane int) kernels.Matrix[T] { return all[lane].Y })
+// load fills n examples, from the start'th on, with each lane's data and then
+// zeros. It does what gather would, by whole vectors, since a short run could
+// otherwise spend a tenth of its time here.
+func (t *tiles[T]) load(start, n int, all []Data[T]) {
+	t.loadColumns(start, n, 0, len(all), func(lane int) kernels.Matrix[T] { return all[lane].X })
+	t.loadColumns(start, n, t.inputs, len(all), func(lane int) kernels.Matrix[T] { return all[lane].Y })
 }
 
 // loadColumns puts the columns of each lane's matrix in the tiles' rows from
 // firstRow on.
-func (t *tiles[T]) loadColumns(firstRow, count int, matrix func(lane int) kernels.Matrix[T]) {
-	n, cols := matrix(0).Rows, matrix(0).Cols
+func (t *tiles[T]) loadColumns(start, n, firstRow, count int, matrix func(lane int) kernels.Matrix[T]) {
+	cols := matrix(0).Cols
 	piece := t.staged.Cols / cols
 	for first := 0; first < n; first += piece {
 		examples := min(piece, n-first)
@@ -69,19 +70,19 @@ func (t *tiles[T]) loadColumns(firstRow, count int, matrix func(lane int) kernel
 		}
 		interleave(t.path, t.interleaved, staged)
 		for i := range examples {
-			at, step := t.at(first + i)
+			at, step := t.at(start + first + i)
 			asm.CopyRows(t.path, &t.data[at+firstRow*step], step, &t.interleaved[i*cols*t.lanes], t.lanes, cols, t.lanes)
 		}
 	}
 }
 
-// flatten fills dst with m's rows from first on.
+// flatten fills dst with m's rows from first on, and then with zeros.
 func flatten[T kernels.Float](dst []T, m kernels.Matrix[T], first int) {
-	if m.Stride == m.Cols {
-		copy(dst, m.Data[first*m.Stride:])
-		return
+	if m.Stride == m.Cols && first < m.Rows {
+		dst, first = dst[copy(dst, m.Data[first*m.Cols:m.Rows*m.Cols]):], m.Rows
 	}
-	for i := first; len(dst) > 0; i++ {
+	for i := first; i < m.Rows && len(dst) > 0; i++ {
 		dst = dst[copy(dst, m.Row(i)):]
 	}
+	clear(dst)
 }
