@@ -83,7 +83,7 @@ func TestDivergenceIsReportedWithItsStep(t *testing.T) {
 			for _, way := range []engine{onProducts, inLanes, spread} {
 				for replica, outcome := range runOn(t, e, 0, len(want), path, way) {
 					if outcome.Steps != want[replica] || outcome.Diverged != (replica > 0) {
-						t.Errorf("limit %v, lanes %v: replica %d ended as %+v, want step %d", limit, inLanes, replica, outcome, want[replica])
+						t.Errorf("limit %v, %v: replica %d ended as %+v, want step %d", limit, way, replica, outcome, want[replica])
 					}
 				}
 			}

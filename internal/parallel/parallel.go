@@ -32,8 +32,13 @@ func For(threads, tasks int, do func(task int)) {
 			unfinished.Done()
 		}
 	}
-	for range min(threads, tasks) - 1 {
-		go work()
+	if helpers := min(threads, tasks) - 1; helpers > 0 {
+		for range helpers {
+			go work()
+		}
+		// The newest goroutine is kept for this thread, and another takes it only
+		// after a sleep of some 60 µs. So the newest is one with nothing to do.
+		go func() {}()
 	}
 	work()
 	unfinished.Wait()
