@@ -4,7 +4,7 @@ import "unsafe"
 
 // Convert sets dst to scale·src, multiplied in float64 and then rounded to D.
 // The matrices have one shape, and are either disjoint or the same.
-func Convert[D, S Float](p Path, dst RowMajor[D], scale float64, src RowMajor[S]) {
+func Convert[D, S Float](p Path, dst Matrix[D], scale float64, src Matrix[S]) {
 	height := rowsPerCall(src.Cols)
 	for i := 0; i < src.Rows; i += height {
 		rows := min(height, src.Rows-i)

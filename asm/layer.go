@@ -1,12 +1,5 @@
 package asm
 
-// A Matrix has the fields of a kernels.Matrix.
-type Matrix[T Float] struct {
-	Rows, Cols int
-	Data       []T
-	Stride     int
-}
-
 // PackedLayer is [Multiply] for the whole of y = max(floor, x·B + bias), with
 // sizes of at least 1. B's panels follow each other, and have width columns:
 // [PanelWidth], or fewer if there is only one. It has no portable twin, since the

@@ -19,18 +19,6 @@ const (
 	partialSize = 64 // bytes in all of a panel's partial sums
 )
 
-// RowMajor is a matrix, field for field as in package kernels.
-type RowMajor[T Float] struct {
-	Rows, Cols int
-	Data       []T
-	Stride     int
-}
-
-// RowRange returns rows i0 to i1, of which there must be some.
-func (a RowMajor[T]) RowRange(i0, i1 int) RowMajor[T] {
-	return RowMajor[T]{Rows: i1 - i0, Cols: a.Cols, Data: a.Data[i0*a.Stride:], Stride: a.Stride}
-}
-
 // rowsPerCall keeps a call to assembly, which cannot be preempted, to 2^17
 // elements of a matrix with so many columns.
 func rowsPerCall(cols int) int {
@@ -38,7 +26,7 @@ func rowsPerCall(cols int) int {
 }
 
 // Dots adds alpha·A·x to t: t[i] = fma(alpha, dot, t[i]) for each panel of row i.
-func Dots[T Float](p Path, t []T, alpha T, a RowMajor[T], x []T) {
+func Dots[T Float](p Path, t []T, alpha T, a Matrix[T], x []T) {
 	height := rowsPerCall(a.Cols)
 	for j := 0; j < a.Cols; j += panelCols {
 		cols := min(panelCols, a.Cols-j)
@@ -55,7 +43,7 @@ func Dots[T Float](p Path, t []T, alpha T, a RowMajor[T], x []T) {
 
 // Axpys adds alpha·Aᵀ·t to y: y[j] = fma(alpha·t[i], A[i,j], y[j]) for each row
 // i in order.
-func Axpys[T Float](p Path, y []T, alpha T, a RowMajor[T], t []T) {
+func Axpys[T Float](p Path, y []T, alpha T, a Matrix[T], t []T) {
 	height := rowsPerCall(a.Cols)
 	for j := 0; j < a.Cols; j += panelCols {
 		cols := min(panelCols, a.Cols-j)
@@ -72,7 +60,7 @@ func Axpys[T Float](p Path, y []T, alpha T, a RowMajor[T], t []T) {
 
 // GramStep sets t to A·x and adds Aᵀ·t to y, in the orders of [Dots] and
 // [Axpys], reading A from memory once. A must have columns.
-func GramStep[T Float](p Path, y, t []T, a RowMajor[T], x []T) {
+func GramStep[T Float](p Path, y, t []T, a Matrix[T], x []T) {
 	if a.Cols > panelCols {
 		gramStepByPanels(p, y, t, a, x)
 		return
@@ -90,7 +78,7 @@ func GramStep[T Float](p Path, y, t []T, a RowMajor[T], x []T) {
 
 // gramStepByPanels takes a few long rows at a time, which stay in the cache
 // from one product to the other.
-func gramStepByPanels[T Float](p Path, y, t []T, a RowMajor[T], x []T) {
+func gramStepByPanels[T Float](p Path, y, t []T, a Matrix[T], x []T) {
 	const height = 4
 	clear(t[:a.Rows])
 	for i := 0; i < a.Rows; i += height {
@@ -102,7 +90,7 @@ func gramStepByPanels[T Float](p Path, y, t []T, a RowMajor[T], x []T) {
 
 // RowSquares adds to t[i] the dot product of row i with itself, computed in
 // float64.
-func RowSquares[T Float](p Path, t []float64, a RowMajor[T]) {
+func RowSquares[T Float](p Path, t []float64, a Matrix[T]) {
 	height := rowsPerCall(a.Cols)
 	for j := 0; j < a.Cols; j += panelCols {
 		cols := min(panelCols, a.Cols-j)

@@ -23,8 +23,8 @@ func matvecShapes() [][2]int {
 }
 
 // gappedMatrix has NaN between its rows and nothing after the last.
-func gappedMatrix[T asm.Float](rows, cols int, entries []T) asm.RowMajor[T] {
-	a := asm.RowMajor[T]{Rows: rows, Cols: cols, Stride: cols + 3}
+func gappedMatrix[T asm.Float](rows, cols int, entries []T) asm.Matrix[T] {
+	a := asm.Matrix[T]{Rows: rows, Cols: cols, Stride: cols + 3}
 	a.Data = slices.Repeat([]T{T(math.NaN())}, (rows-1)*a.Stride+cols)
 	for i := range rows {
 		copy(a.Data[i*a.Stride:], entries[i*cols:][:cols])
@@ -38,7 +38,7 @@ type matvecResults[T asm.Float] struct {
 }
 
 // runMatvec calls every kernel with all operands against an unreadable page.
-func runMatvec[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, a asm.RowMajor[T], x, weights []T) matvecResults[T] {
+func runMatvec[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, a asm.Matrix[T], x, weights []T) matvecResults[T] {
 	guard := func(values []T) []T { return asmtest.Guarded(t, edge, values) }
 	a.Data, x, weights = guard(a.Data), guard(x), guard(weights)
 	r := matvecResults[T]{
@@ -150,7 +150,7 @@ func testConvert[D, S asm.Float](t *testing.T, p asm.Path) {
 			scaled[i] = D(scale * float64(entry))
 		}
 		for _, edge := range asmtest.Edges {
-			src := asm.RowMajor[S]{Rows: rows, Cols: cols, Data: asmtest.Guarded(t, edge, entries), Stride: cols}
+			src := asm.Matrix[S]{Rows: rows, Cols: cols, Data: asmtest.Guarded(t, edge, entries), Stride: cols}
 			dst := gappedMatrix(rows, cols, make([]D, rows*cols))
 			dst.Data = asmtest.Guarded(t, edge, dst.Data)
 			asm.Convert(p, dst, scale, src)

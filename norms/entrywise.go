@@ -39,7 +39,7 @@ func L21[T kernels.Float](a kernels.Matrix[T], opts ...Option) float64 {
 	return total / size.scale
 }
 
-func setColumnSquares[T kernels.Float](sums []float64, a asm.RowMajor[T], scale float64) {
+func setColumnSquares[T kernels.Float](sums []float64, a asm.Matrix[T], scale float64) {
 	clear(sums)
 	for i := range a.Rows {
 		for j, entry := range rowOf(a, i) {

@@ -11,7 +11,7 @@ import (
 // A gram multiplies vectors of V by AᵀA, where A is scale times a matrix of T.
 type gram[T, V kernels.Float] struct {
 	*buffers[V]
-	a     asm.RowMajor[T]
+	a     asm.Matrix[T]
 	scale float64
 	path  asm.Path
 	bands bands
@@ -20,7 +20,7 @@ type gram[T, V kernels.Float] struct {
 	tileRows int
 }
 
-func newGram[T, V kernels.Float](b *buffers[V], a asm.RowMajor[T], scale float64, s *settings) gram[T, V] {
+func newGram[T, V kernels.Float](b *buffers[V], a asm.Matrix[T], scale float64, s *settings) gram[T, V] {
 	g := gram[T, V]{buffers: b, a: a, scale: scale, path: s.path, bands: cutIntoBands(a, s)}
 	b.x, b.y, b.spare = resize(b.x, a.Cols), resize(b.y, a.Cols), resize(b.spare, a.Cols)
 	b.t = resize(b.t, a.Rows)
@@ -66,13 +66,13 @@ func (g *gram[T, V]) applyShare(thread int, x []V) {
 }
 
 // rows returns rows of A from i0: all up to i1, or a tile's worth.
-func (g *gram[T, V]) rows(thread, i0, i1 int) asm.RowMajor[V] {
+func (g *gram[T, V]) rows(thread, i0, i1 int) asm.Matrix[V] {
 	if g.tileRows == 0 {
 		return sameType[V](g.a).RowRange(i0, i1)
 	}
 	source := g.a.RowRange(i0, min(i1, i0+g.tileRows))
 	stride := lineStride[V](source.Cols)
-	tile := asm.RowMajor[V]{Rows: source.Rows, Cols: source.Cols, Data: g.tiles[thread*g.tileRows*stride:], Stride: stride}
+	tile := asm.Matrix[V]{Rows: source.Rows, Cols: source.Cols, Data: g.tiles[thread*g.tileRows*stride:], Stride: stride}
 	asm.Convert(g.path, tile, g.scale, source)
 	return tile
 }

@@ -57,7 +57,7 @@ func (g *gram[T, V]) lanczos(tri *tridiagonal, tolerance float64, limit int) (st
 }
 
 // growBasis returns a basis of k vectors that keeps the k-1 before.
-func (g *gram[T, V]) growBasis(k int) asm.RowMajor[V] {
+func (g *gram[T, V]) growBasis(k int) asm.Matrix[V] {
 	stride := lineStride[V](g.a.Cols)
 	if k*stride > len(g.basis) {
 		old := g.basis
@@ -68,12 +68,12 @@ func (g *gram[T, V]) growBasis(k int) asm.RowMajor[V] {
 		g.coefficients = asm.Aligned[V](2 * k)
 	}
 	g.coefficients = g.coefficients[:k]
-	return asm.RowMajor[V]{Rows: k, Cols: g.a.Cols, Data: g.basis, Stride: stride}
+	return asm.Matrix[V]{Rows: k, Cols: g.a.Cols, Data: g.basis, Stride: stride}
 }
 
 // orthogonalize removes the basis from y. It returns y's component along the
 // last vector, and the length of what is left.
-func (g *gram[T, V]) orthogonalize(basis asm.RowMajor[V]) (alpha, beta float64) {
+func (g *gram[T, V]) orthogonalize(basis asm.Matrix[V]) (alpha, beta float64) {
 	// Without rounding the last two vectors would do. Removing them first
 	// leaves the pass over the whole basis only small amounts to remove.
 	k := basis.Rows
@@ -84,7 +84,7 @@ func (g *gram[T, V]) orthogonalize(basis asm.RowMajor[V]) (alpha, beta float64) 
 
 // project removes orthonormal vectors from y and returns its component along
 // the last.
-func (g *gram[T, V]) project(vectors asm.RowMajor[V]) float64 {
+func (g *gram[T, V]) project(vectors asm.Matrix[V]) float64 {
 	components := g.coefficients[:vectors.Rows]
 	clear(g.spare)
 	asm.GramStep(g.path, g.spare, components, vectors, g.y)

@@ -10,11 +10,11 @@ import (
 )
 
 // checked returns the argument called name, or panics if it is malformed.
-func checked[T kernels.Float](name string, a kernels.Matrix[T]) asm.RowMajor[T] {
+func checked[T kernels.Float](name string, a kernels.Matrix[T]) asm.Matrix[T] {
 	if problem := layout.Problem(name, a.Rows, a.Cols, a.Stride, len(a.Data)); problem != "" {
 		panic("norms: " + problem)
 	}
-	return asm.RowMajor[T](a)
+	return asm.Matrix[T](a)
 }
 
 // A magnitude is what one pass over a matrix tells.
@@ -39,13 +39,13 @@ func inRange[T kernels.Float](squares float64) bool {
 
 // measure finds a's magnitude. If that is finite and not zero, it leaves each
 // scaled row's sum of squares in w.rowSquares.
-func measure[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) magnitude {
-	return measureAndRound(w, a, asm.RowMajor[float32]{}, s)
+func measure[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings) magnitude {
+	return measureAndRound(w, a, asm.Matrix[float32]{}, s)
 }
 
 // measureAndRound is measure that, in the same pass over memory, copies a to
 // rounded, unless that is empty.
-func measureAndRound[T kernels.Float](w *workspace, a asm.RowMajor[T], rounded asm.RowMajor[float32], s *settings) magnitude {
+func measureAndRound[T kernels.Float](w *workspace, a asm.Matrix[T], rounded asm.Matrix[float32], s *settings) magnitude {
 	if a.Rows == 0 || a.Cols == 0 {
 		return magnitude{scale: 1}
 	}
@@ -71,8 +71,8 @@ func measureAndRound[T kernels.Float](w *workspace, a asm.RowMajor[T], rounded a
 
 // A firstPass adds up the squares of a's rows, and may make a rounded copy.
 type firstPass[T kernels.Float] struct {
-	a          asm.RowMajor[T]
-	rounded    asm.RowMajor[float32]
+	a          asm.Matrix[T]
+	rounded    asm.Matrix[float32]
 	rowSquares []float64
 	path       asm.Path
 }
@@ -106,7 +106,7 @@ func tileRows(cols int) int {
 }
 
 // largestEntry is the largest absolute value, or NaN if there is one.
-func largestEntry[T kernels.Float](a asm.RowMajor[T]) float64 {
+func largestEntry[T kernels.Float](a asm.Matrix[T]) float64 {
 	// Without their signs, floats are ordered as their bits are, NaNs last.
 	var largest uint64
 	for i := range a.Rows {
@@ -138,7 +138,7 @@ const (
 	minThreadEntries = 1 << 20
 )
 
-func cutIntoBands[T kernels.Float](a asm.RowMajor[T], s *settings) bands {
+func cutIntoBands[T kernels.Float](a asm.Matrix[T], s *settings) bands {
 	height := minBandRows * ((a.Rows-1)/(minBandRows*maxBands) + 1)
 	count := (a.Rows-1)/height + 1
 	threads := parallel.Threads(s.threads, min(count, a.Rows*a.Cols/minThreadEntries))

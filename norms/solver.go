@@ -77,7 +77,7 @@ func (s *Solver[T]) Power(a kernels.Matrix[T], steps int, opts ...Option) (Estim
 	return Estimate{}, nil
 }
 
-func (s *Solver[T]) powerUnchecked(w *workspace, a asm.RowMajor[T], steps int, set *settings) (Estimate, bool) {
+func (s *Solver[T]) powerUnchecked(w *workspace, a asm.Matrix[T], steps int, set *settings) (Estimate, bool) {
 	if isFloat32[T]() {
 		g := newGram(&w.rough, a, 1, set)
 		return power(s, &g, s.right, steps)

@@ -67,9 +67,9 @@ const (
 
 // spectral leaves, unless the value is 0, the right singular vector in w.exact.x
 // and A times it in w.exact.t.
-func spectral[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) (scaledEstimate, error) {
+func spectral[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings) (scaledEstimate, error) {
 	startRough := a.Rows*a.Cols >= minRoughEntries && s.tolerance >= minRoughTolerance
-	var rounded asm.RowMajor[float32]
+	var rounded asm.Matrix[float32]
 	if startRough && !isFloat32[T]() {
 		rounded = reshape(&w.roughMatrix, a.Rows, a.Cols)
 	}
@@ -109,7 +109,7 @@ func spectral[T kernels.Float](w *workspace, a asm.RowMajor[T], s *settings) (sc
 
 // roughMatrix returns a multiple of a, rounded to float32 and well inside its
 // range. If a is float64, w.roughMatrix must hold its rounded copy.
-func roughMatrix[T kernels.Float](w *workspace, a asm.RowMajor[T], m magnitude, s *settings) asm.RowMajor[float32] {
+func roughMatrix[T kernels.Float](w *workspace, a asm.Matrix[T], m magnitude, s *settings) asm.Matrix[float32] {
 	fits := m.scale == 1 && inRange[float32](m.squares)
 	if fits && isFloat32[T]() {
 		return sameType[float32](a)
@@ -159,7 +159,7 @@ func Rescale[T kernels.Float](a kernels.Matrix[T], target float64, opts ...Optio
 }
 
 // multiply takes a from the estimated norm to the target.
-func multiply[T kernels.Float](p asm.Path, a asm.RowMajor[T], e scaledEstimate, target float64) {
+func multiply[T kernels.Float](p asm.Path, a asm.Matrix[T], e scaledEstimate, target float64) {
 	if factor := target / e.Value; e.scale == 1 && inRange[float64](factor) {
 		asm.Convert(p, a, factor, a)
 		return

@@ -95,7 +95,7 @@ const (
 )
 
 // newCertifier forms the smaller of AᵀA and AAᵀ, for A = scale·a.
-func newCertifier[T kernels.Float](a asm.RowMajor[T], scale float64, s *settings) *certifier {
+func newCertifier[T kernels.Float](a asm.Matrix[T], scale float64, s *settings) *certifier {
 	n := min(a.Rows, a.Cols)
 	c := &certifier{
 		gram: kernels.NewMatrix[float64](n, n), factor: kernels.NewMatrix[float64](n, n),
@@ -111,7 +111,7 @@ func newCertifier[T kernels.Float](a asm.RowMajor[T], scale float64, s *settings
 			part = whole.Slice(0, n, k, min(k+gramPanel, m))
 		}
 		panel := reshape(&buffer, part.Rows, part.Cols)
-		asm.Convert(s.path, panel, scale, asm.RowMajor[T](part))
+		asm.Convert(s.path, panel, scale, asm.Matrix[T](part))
 		c.addToGram(kernels.Matrix[float64](panel), tall)
 	}
 	return c
@@ -133,7 +133,7 @@ func (c *certifier) addToGram(p kernels.Matrix[float64], tall bool) {
 // accepts reports whether s²I − G has a Cholesky factorisation RᵀR.
 func (c *certifier) accepts(s float64) bool {
 	r, n := c.factor, c.factor.Rows
-	asm.Convert(c.path, asm.RowMajor[float64](r), -1, asm.RowMajor[float64](c.gram))
+	asm.Convert(c.path, asm.Matrix[float64](r), -1, asm.Matrix[float64](c.gram))
 	for i := range n {
 		r.Data[i*r.Stride+i] += float64(s * s)
 	}
@@ -159,7 +159,7 @@ func factorRows(p asm.Path, r kernels.Matrix[float64]) bool {
 			column[k] = r.At(k, i)
 		}
 		row := r.Row(i)[i:]
-		asm.Axpys(p, row, -1, asm.RowMajor[float64](r.Slice(0, i, i, r.Cols)), column[:])
+		asm.Axpys(p, row, -1, asm.Matrix[float64](r.Slice(0, i, i, r.Cols)), column[:])
 		if !(row[0] > 0) {
 			return false
 		}

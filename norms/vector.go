@@ -29,23 +29,23 @@ func lineStride[T kernels.Float](cols int) int {
 }
 
 // reshape returns a matrix of arbitrary values in *buffer, which it may replace.
-func reshape[T kernels.Float](buffer *[]T, rows, cols int) asm.RowMajor[T] {
+func reshape[T kernels.Float](buffer *[]T, rows, cols int) asm.Matrix[T] {
 	stride := lineStride[T](cols)
 	*buffer = resize(*buffer, rows*stride)
-	return asm.RowMajor[T]{Rows: rows, Cols: cols, Data: *buffer, Stride: stride}
+	return asm.Matrix[T]{Rows: rows, Cols: cols, Data: *buffer, Stride: stride}
 }
 
 // sameType is for where V and T are known to be one type, which the compiler
 // cannot be told.
-func sameType[V, T kernels.Float](a asm.RowMajor[T]) asm.RowMajor[V] {
-	return *(*asm.RowMajor[V])(unsafe.Pointer(&a))
+func sameType[V, T kernels.Float](a asm.Matrix[T]) asm.Matrix[V] {
+	return *(*asm.Matrix[V])(unsafe.Pointer(&a))
 }
 
-func asRow[T kernels.Float](x []T) asm.RowMajor[T] {
-	return asm.RowMajor[T]{Rows: 1, Cols: len(x), Data: x, Stride: len(x)}
+func asRow[T kernels.Float](x []T) asm.Matrix[T] {
+	return asm.Matrix[T]{Rows: 1, Cols: len(x), Data: x, Stride: len(x)}
 }
 
-func rowOf[T kernels.Float](a asm.RowMajor[T], i int) []T { return a.Data[i*a.Stride:][:a.Cols] }
+func rowOf[T kernels.Float](a asm.Matrix[T], i int) []T { return a.Data[i*a.Stride:][:a.Cols] }
 
 func sumSquares[T kernels.Float](p asm.Path, x []T) float64 {
 	var sum [1]float64

@@ -40,7 +40,7 @@ func tryGemm[T asm.Float](tA, tB blas.Transpose, m, n, k int, alpha T, a []T, ld
 
 // An operand is a stored matrix, or its transpose.
 type operand[T asm.Float] struct {
-	stored     asm.RowMajor[T]
+	stored     asm.Matrix[T]
 	transposed bool
 }
 
@@ -49,7 +49,7 @@ func newOperand[T asm.Float](transposed bool, rows, cols int, data []T, stride i
 	if transposed {
 		rows, cols = cols, rows
 	}
-	return operand[T]{asm.RowMajor[T]{Rows: rows, Cols: cols, Data: data, Stride: stride}, transposed}
+	return operand[T]{asm.Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: stride}, transposed}
 }
 
 // fits is false for an empty operand too.

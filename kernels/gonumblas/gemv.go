@@ -74,7 +74,7 @@ func multiply[T asm.Float](p asm.Path, alpha T, a *operand[T], x []T, beta T, y 
 	if beta == 0 {
 		clear(y)
 	} else if beta != 1 {
-		row := asm.RowMajor[T]{Rows: 1, Cols: len(y), Data: y, Stride: len(y)}
+		row := asm.Matrix[T]{Rows: 1, Cols: len(y), Data: y, Stride: len(y)}
 		asm.Convert(p, row, float64(beta), row)
 	}
 	if a.transposed {

@@ -110,5 +110,5 @@ func (r *orbitRuler[T]) keepLeast(least, bounds []T, first bool) {
 
 func (r *orbitRuler[T]) widen(dst []float64, src []T) {
 	n := len(dst)
-	asm.Convert(r.path, asm.RowMajor[float64]{Rows: 1, Cols: n, Stride: n, Data: dst}, 1, asm.RowMajor[T]{Rows: 1, Cols: n, Stride: n, Data: src})
+	asm.Convert(r.path, asm.Matrix[float64]{Rows: 1, Cols: n, Stride: n, Data: dst}, 1, asm.Matrix[T]{Rows: 1, Cols: n, Stride: n, Data: src})
 }
