@@ -95,16 +95,12 @@ func TestOverlapMeansASharedElement(t *testing.T) {
 
 func TestOptionsCapTheISA(t *testing.T) {
 	best := kernels.ActiveISA()
-	for _, name := range []string{"generic", "avx2", "avx512"} {
-		isa, err := kernels.ParseISA(name)
-		if err != nil || isa.String() != name {
-			t.Fatalf("%s parses as %v, %v", name, isa, err)
+	for name, isa := range map[string]kernels.ISA{"generic": kernels.Generic, "avx2": kernels.AVX2, "avx512": kernels.AVX512} {
+		if isa.String() != name {
+			t.Errorf("%s is named %v", name, isa)
 		}
 		if got := kernels.ActiveISA(kernels.MaxISA(kernels.Generic), kernels.MaxISA(isa), kernels.Option{}); got != min(isa, best) {
 			t.Errorf("capped at %v, the ISA is %v", isa, got)
 		}
-	}
-	if _, err := kernels.ParseISA("sse"); err == nil || !strings.Contains(err.Error(), `"sse"`) {
-		t.Errorf("an unknown name gives %v", err)
 	}
 }

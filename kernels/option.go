@@ -1,8 +1,6 @@
 package kernels
 
 import (
-	"fmt"
-
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/option"
 )
@@ -19,15 +17,6 @@ const (
 
 // String is "generic", "avx2" or "avx512".
 func (isa ISA) String() string { return asm.Path(isa).String() }
-
-// ParseISA is the inverse of [ISA.String].
-func ParseISA(name string) (ISA, error) {
-	path, ok := asm.ParsePath(name)
-	if !ok {
-		return Generic, fmt.Errorf("unknown instruction set %q: use avx512, avx2 or generic", name)
-	}
-	return ISA(path), nil
-}
 
 // ActiveISA is the implementation that a call with these options uses: the
 // fastest that the CPU, the build, the environment variable BASIN_ISA and

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/internal/parallel"
 )
 
@@ -79,7 +80,7 @@ func (p *plan[T]) denseCycles(lanes int) float64 {
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 // run runs every group, and stops all at the first error.
-func (p *plan[T]) run(ctx context.Context, first, count int, watch func(first, count int) GroupObserver[T]) ([]Outcome[T], error) {
+func (p *plan[T]) run(ctx context.Context, first, count int, watch lockstep.Watch[T]) ([]Outcome[T], error) {
 	outcomes := make([]Outcome[T], count)
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -88,7 +89,7 @@ func (p *plan[T]) run(ctx context.Context, first, count int, watch func(first, c
 			return
 		}
 		from, to := task*p.lanes, min((task+1)*p.lanes, count)
-		var observe GroupObserver[T]
+		var observe lockstep.Observer[T]
 		if watch != nil {
 			observe = watch(first+from, to-from)
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
 )
 
@@ -54,13 +56,6 @@ type Outcome[T kernels.Float] struct {
 // must not change or keep w, and is called concurrently for different replicas.
 type Observer[T kernels.Float] func(replica, step int, w []T) bool
 
-// A GroupObserver sees replicas that take their steps together, and is called by
-// one goroutine. w has a row for each weight and a column for each replica; its
-// Stride is 1 or a divisor of 16, and its Data has whole rows. running says
-// which columns are valid, and the observer may clear an element to stop that
-// replica. When the last of them diverges it is called once more, with none.
-type GroupObserver[T kernels.Float] func(step int, w kernels.Matrix[T], running []bool)
-
 // Validate reports the first thing that is wrong with the ensemble. The values
 // of a Population are checked only as they are drawn.
 func (e Ensemble[T]) Validate() error {
@@ -96,26 +91,6 @@ func (e Ensemble[T]) Data(replica int, opts ...kernels.Option) Data[T] {
 // count of 16 for each thread takes no longer than a smaller one. Groups run in
 // parallel; a lone replica of a large network uses the threads in its products.
 func (e Ensemble[T]) Run(ctx context.Context, first, count int, observe Observer[T], opts ...kernels.Option) ([]Outcome[T], error) {
-	if observe == nil {
-		return e.RunGroups(ctx, first, count, nil, opts...)
-	}
-	return e.RunGroups(ctx, first, count, func(from, _ int) GroupObserver[T] {
-		var own []T
-		return func(step int, w kernels.Matrix[T], running []bool) {
-			for lane, on := range running {
-				if on {
-					own = laneOf(own, w.Data, lane, w.Stride)
-					running[lane] = observe(from+lane, step, own)
-				}
-			}
-		}
-	}, opts...)
-}
-
-// RunGroups is [Ensemble.Run] for an observer that is vectorised itself. Unless
-// watch is nil, it is called, concurrently, for each group of consecutive
-// replicas. How they are grouped depends on the machine.
-func (e Ensemble[T]) RunGroups(ctx context.Context, first, count int, watch func(first, count int) GroupObserver[T], opts ...kernels.Option) ([]Outcome[T], error) {
 	p, err := newPlan(e)
 	if err != nil {
 		return nil, err
@@ -124,7 +99,23 @@ func (e Ensemble[T]) RunGroups(ctx context.Context, first, count int, watch func
 		return nil, fmt.Errorf("sgd: %d replicas from number %d; they are numbered from 0 to 2^56-1", count, first)
 	}
 	p.divide(count, resolve(opts))
-	return p.run(ctx, first, count, watch)
+	if observe == nil {
+		return p.run(ctx, first, count, lockstep.From[T](ctx))
+	}
+	return p.run(ctx, first, count, observe.eachLane)
+}
+
+// eachLane shows the observer a group's replicas one by one.
+func (observe Observer[T]) eachLane(first, _ int) lockstep.Observer[T] {
+	var own []T
+	return func(step int, w asm.Matrix[T], running []bool) {
+		for lane, on := range running {
+			if on {
+				own = laneOf(own, w.Data, lane, w.Stride)
+				running[lane] = observe(first+lane, step, own)
+			}
+		}
+	}
 }
 
 // laneOf is one lane of interleaved values. It reuses buffer, unless there is

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
 )
 
@@ -31,7 +32,7 @@ type gradienter interface {
 	compute(ctx context.Context)
 }
 
-func (p *plan[T]) runGroup(ctx context.Context, first int, outcomes []Outcome[T], observe GroupObserver[T]) error {
+func (p *plan[T]) runGroup(ctx context.Context, first int, outcomes []Outcome[T], observe lockstep.Observer[T]) error {
 	g, err := p.newGroup(first, outcomes)
 	if err != nil {
 		return err
@@ -39,7 +40,7 @@ func (p *plan[T]) runGroup(ctx context.Context, first int, outcomes []Outcome[T]
 	if lanes, ok := g.gradient.(interface{ release() }); ok {
 		defer lanes.release()
 	}
-	weights := kernels.Matrix[T]{Rows: p.dim, Cols: len(outcomes), Stride: p.lanes, Data: g.w}
+	weights := asm.Matrix[T]{Rows: p.dim, Cols: len(outcomes), Stride: p.lanes, Data: g.w}
 	sound := g.update(0, g.w, nil, 0, 0) // a step of no length clamps the start
 	for step := 0; ; step++ {
 		if !sound {

@@ -59,10 +59,9 @@ func (c infoCommand) Run(con *console) error {
 
 // checkISA refuses a cap that the library would silently ignore.
 func checkISA() error {
-	if name := os.Getenv(asm.CapVariable); name != "" {
-		if _, err := kernels.ParseISA(name); err != nil {
-			return fmt.Errorf("%s: %w", asm.CapVariable, err)
-		}
+	name := os.Getenv(asm.CapVariable)
+	if _, known := asm.ParsePath(name); !known && name != "" {
+		return fmt.Errorf("%s: unknown instruction set %q: use avx512, avx2 or generic", asm.CapVariable, name)
 	}
 	return nil
 }

@@ -155,31 +155,6 @@ func (m *Minima[T]) measure(projection, w []T) float64 {
 // even where two coincide.
 func (m *Minima[T]) LogCount() float64 { return m.logCount }
 
-// Rescale moves w along its ReLU orbit: hidden unit j's incoming row is
-// multiplied by e^u[j], and its outgoing column by e^-u[j]. Units are numbered
-// layer after layer. It panics if the network is invalid or a length is wrong.
-func Rescale[T kernels.Float](n sgd.Network, w []T, u []float64) {
-	if err := n.Validate(); err != nil {
-		panic(err.Error())
-	}
-	l := newLayout(n, false)
-	checkLength("w", len(w), l.dim())
-	checkLength("u", len(u), l.units)
-	factors := make([]float64, len(w))
-	for d, weight := range l.weights {
-		if weight.to != noUnit {
-			factors[d] += u[weight.to]
-		}
-		if weight.from != noUnit {
-			factors[d] -= u[weight.from]
-		}
-	}
-	asm.Exp(asm.Best(), factors, factors)
-	for d, factor := range factors {
-		w[d] = T(float64(w[d]) * factor)
-	}
-}
-
 func checkLength(name string, got, want int) {
 	if got != want {
 		panic(fmt.Sprintf("stagnation: %s has length %d, want %d", name, got, want))

@@ -124,7 +124,7 @@ func slowDistance(n sgd.Network, columns bool, w, centre []float64) float64 {
 		for i := range u {
 			u[i] = max(-DefaultRho, min(u[i]+step*random.NormFloat64()*float64(random.IntN(2)), DefaultRho))
 		}
-		Rescale(n, scaled, u)
+		rescale(n, scaled, u)
 		if distance := plainNorm(n, columns, w, scaled); distance < least {
 			best, least = u, distance
 		}
@@ -148,7 +148,7 @@ func TestDistanceIsCloseToTheTrueMinimum(t *testing.T) {
 		for seed := range uint64(replicas(10)) {
 			centre := randomWeights[float64](c.n, seed)
 			w := slices.Clone(centre)
-			Rescale(c.n, w, asmtest.Random[float64](seed, newLayout(c.n, false).units))
+			rescale(c.n, w, asmtest.Random[float64](seed, newLayout(c.n, false).units))
 			w = jitter(w, 0.1, seed)
 			got := newMinima(t, c.n, Geometry{DefaultRho, c.columns}, centre).Distance(w)
 			worst = max(worst, got/slowDistance(c.n, c.columns, w, centre)-1)
@@ -252,4 +252,17 @@ func everyCandidate[T kernels.Float](m *Minima[T], w []T) float64 {
 		least = min(least, float64(s.solved[0]))
 	}
 	return least
+}
+
+// rescale moves w along its ReLU orbit: hidden unit j's incoming row is multiplied
+// by e^u[j], and its outgoing column by e^-u[j].
+func rescale(n sgd.Network, w, u []float64) {
+	for d, weight := range newLayout(n, false).weights {
+		if weight.to != noUnit {
+			w[d] *= math.Exp(u[weight.to])
+		}
+		if weight.from != noUnit {
+			w[d] /= math.Exp(u[weight.from])
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -104,13 +105,14 @@ func (s Study[T]) Run(ctx context.Context, first, count int, opts ...kernels.Opt
 	records := make([]Record[T], max(count, 0))
 	path := asm.Path(kernels.ActiveISA(opts...))
 	var histories sync.Pool
-	outcomes, err := s.Ensemble.RunGroups(ctx, first, count, func(from, size int) sgd.GroupObserver[T] {
+	watch := func(from, size int) lockstep.Observer[T] {
 		w := &watcher[T]{Study: &s, path: path, histories: &histories, records: records[from-first:][:size]}
 		for i := range w.records {
 			w.records[i] = s.newRecord()
 		}
 		return w.observe
-	}, opts...)
+	}
+	outcomes, err := s.Ensemble.Run(lockstep.With(ctx, watch), first, count, nil, opts...)
 	if err != nil {
 		return nil, err
 	}

@@ -25,8 +25,8 @@ type watcher[T kernels.Float] struct {
 	reviewed, marked, passed int
 }
 
-// observe is an sgd.GroupObserver.
-func (w *watcher[T]) observe(step int, weights kernels.Matrix[T], running []bool) {
+// observe is a lockstep.Observer.
+func (w *watcher[T]) observe(step int, weights asm.Matrix[T], running []bool) {
 	if step == 0 {
 		w.begin(weights)
 	}
@@ -54,7 +54,7 @@ func (w *watcher[T]) observe(step int, weights kernels.Matrix[T], running []bool
 	}
 }
 
-func (w *watcher[T]) begin(start kernels.Matrix[T]) {
+func (w *watcher[T]) begin(start asm.Matrix[T]) {
 	var ok bool
 	if w.history, ok = w.histories.Get().(*history[T]); !ok {
 		w.history = newHistory(w.Set, start.Rows, min(w.Ensemble.Steps+1, historyElements)*start.Stride, w.path)

@@ -38,8 +38,10 @@ func (a *analysis) showPhases(ts tallies, found map[*point]minimaRecord) {
 func (a *analysis) judgePhases(t *tally) {
 	d := t.focusDelta()
 	entry, settling := t.entered[d].quantile(0.5, t.Steps), t.settled[d].quantile(0.5, t.Steps)
-	verdict := report.CannotTell
+	verdict, caveat := report.CannotTell, ""
 	switch {
+	case t.Start == "minimum":
+		caveat = " Replicas that start at a minimum have no search to make: this needs start = \"random\"."
 	case settling.high == unlimited: // half may never settle, so there may be no second phase
 	case entry.high < settling.low:
 		verdict = report.Supports
@@ -47,7 +49,7 @@ func (a *analysis) judgePhases(t *tally) {
 		verdict = report.GoesAgainst
 	}
 	a.find("Training has two phases: SGD enters and leaves B before it settles.", verdict, fmt.Sprintf(
-		"%sAt δ = %v, the median first entry is at step %v, and the median replica stays from step %v.", lead(t.label()), t.Delta[d], entry, settling))
+		"%sAt δ = %v, the median first entry is at step %v, and the median replica stays from step %v.%s", lead(t.label()), t.Delta[d], entry, settling, caveat))
 }
 
 func (a *analysis) drawPaths(t *tally) {

@@ -199,3 +199,13 @@ func TestTooFewReplicasCannotTell(t *testing.T) {
 		}
 	}
 }
+
+func TestAStartAtTheMinimumSaysNothingOfTwoPhases(t *testing.T) {
+	for _, holds := range []bool{true, false} {
+		findings := forgedFindings(t, "stagnation", holds, `start="minimum"`)
+		i := slices.IndexFunc(findings, func(f report.Finding) bool { return strings.Contains(f.Claim, "two phases") })
+		if findings[i].Verdict != report.CannotTell {
+			t.Errorf("got %+v", findings[i])
+		}
+	}
+}

@@ -98,7 +98,7 @@ func (c Chart) SVG() []byte {
 	if _, err := canvas.WriteTo(&svg); err != nil {
 		panic(fmt.Sprintf("figure: writing to memory: %v", err))
 	}
-	// These fonts have Liberation's metrics, and one of them is on every desktop.
+	// These fonts have Liberation's metrics, and one of them is on most desktops.
 	return bytes.ReplaceAll(svg.Bytes(), []byte("font-family:Liberation Sans;"),
 		[]byte("font-family:Liberation Sans,Arial,Helvetica,sans-serif;"))
 }

@@ -12,7 +12,7 @@ import (
 const (
 	rowHeight   vg.Length = 15
 	sampleWidth vg.Length = 20
-	entryGap    vg.Length = 12
+	entryGap    vg.Length = 8
 )
 
 // legend sits under the chart, where it hides no data, and wraps like text.
@@ -51,7 +51,8 @@ func newLegend(cs curves, field *Field) *legend {
 
 func (l *legend) add(label string, sample func(draw.Canvas, vg.Point)) {
 	label = output.Printable(label)
-	width := sampleWidth + 4 + textStyle(fontSize-1).Width(label)
+	const widerFont = 1.15 // DejaVu Sans, which stands in on some Linux systems
+	width := sampleWidth + 4 + widerFont*textStyle(fontSize-1).Width(label)
 	if l.rows == 0 || l.cursor+width > chartWidth-margin {
 		l.rows, l.cursor = l.rows+1, margin
 	}

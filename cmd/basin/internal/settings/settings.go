@@ -97,7 +97,7 @@ type Update struct {
 
 // Minima describes the population minima and the distance to them.
 type Minima struct {
-	Rho          float64 `key:"rho" default:"0.6931471805599453" min:"0" max:"10" help:"A ReLU minimum includes each unit's rescalings by up to exp(±rho)."`
+	Rho          float64 `key:"rho" default:"0.6931471805599453" min:"0" max:"8" help:"A ReLU minimum includes each unit's rescalings by up to exp(±rho)."`
 	Norm         string  `key:"norm" default:"rows" oneof:"rows,columns" help:"The distance sums the lengths of these."`
 	Starts       int     `key:"starts" default:"16" min:"1" max:"4096" help:"Where the minima are not the teacher's, descent on R looks for them from this many starts."`
 	DescentSteps int     `key:"descent_steps" default:"4000" min:"1" max:"1e7" help:"Steps of each such descent."`
