@@ -4,8 +4,15 @@ MODULES := . gen bench
 LINT_VERSION := 2.15.0
 LINT         := $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)
 
+APIDIFF_VERSION := 0.0.0-20260824195058-e88cd73687aa
+export APIDIFF  := $(CURDIR)/.tools/apidiff-$(APIDIFF_VERSION)
+
+VERSION   ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+SHA256    := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
 .DEFAULT_GOAL := help
-.PHONY: help run test lint generate generated check quality test-cluster
+.PHONY: help run test lint generate generated api api-update check quality test-cluster test-install dist
 .PHONY: bench bench-compare bench-record bench-report peers
 
 help: ## List the targets
@@ -38,7 +45,17 @@ generated: ## Fail if generating changes any file
 	@before=$$(cksum asm/*_gen_*) && $(MAKE) -s generate && \
 		if [ "$$before" != "$$(cksum asm/*_gen_*)" ]; then git status --short asm; echo "the generated files were stale"; exit 1; fi
 
-check: generated lint test ## Run generated, lint and test
+api: $(APIDIFF) ## Fail if the exported API differs from its baseline
+	.ci/api
+
+api-update: $(APIDIFF) ## Take compatible additions into the baseline
+	.ci/api update
+
+$(APIDIFF):
+	GOBIN=$(@D) $(GO) install golang.org/x/exp/cmd/apidiff@v$(APIDIFF_VERSION)
+	mv $(@D)/apidiff $@
+
+check: generated api lint test ## Run generated, api, lint and test
 
 quality: ## Run the long tests of the noise and the norms (needs dieharder)
 	$(GO) test -tags quality -run Quality -v -timeout 1h ./asm ./kernels
@@ -46,6 +63,19 @@ quality: ## Run the long tests of the noise and the norms (needs dieharder)
 
 test-cluster: ## Run the Slurm example on a one-node cluster (needs Slurm and munge)
 	.ci/test-cluster
+
+test-install: ## Install the last commit from a git URL, and run it elsewhere
+	.ci/test-install
+
+dist: ## Build static binaries and their checksums in dist/
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0; \
+		file=dist/basin-$(VERSION)-$$GOOS-$$GOARCH$$($(GO) env GOEXE); \
+		echo $$file; \
+		$(GO) build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o $$file ./cmd/basin; \
+	done
+	cd dist && $(SHA256) basin-* > SHA256SUMS
 
 bench: ## Time every kernel beside the machine's limit
 bench-compare: ## Fail if the tree is slower than a revision (BASE=main)

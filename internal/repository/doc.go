@@ -1,0 +1,2 @@
+// Package repository has only tests: of the direction of imports, and of the docs.
+package repository
