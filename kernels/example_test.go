@@ -7,6 +7,20 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
+func Example() {
+	x := kernels.NewMatrix[float32](64, 784)  // 64 examples
+	w := kernels.NewMatrix[float32](256, 784) // 256 units
+	y := kernels.NewMatrix[float32](64, 256)
+	bias := make([]float32, 256)
+
+	kernels.Uniform(x.Data, kernels.Stream{Seed: 1, ID: 0}, 0)
+	kernels.Normal(w.Data, kernels.Stream{Seed: 1, ID: 1}, 0)
+	kernels.LinearReLU(y, x, w, bias) // y = relu(x·wᵀ + bias)
+
+	fmt.Println(y.Row(0)[:4]) // the same bits on every machine
+	// Output: X
+}
+
 func ExampleLinearReLU() {
 	x := kernels.Matrix[float32]{Rows: 2, Cols: 3, Stride: 3, Data: []float32{1, 2, 3, 4, 5, 6}}
 	w := kernels.Matrix[float32]{Rows: 2, Cols: 3, Stride: 3, Data: []float32{1, 0, -1, 0, 1, 1}}

@@ -31,7 +31,7 @@ func Example() {
 // One warm step after each update follows the norm of a changing matrix.
 func ExampleSolver_Power() {
 	w := kernels.Matrix[float32]{Rows: 2, Cols: 2, Stride: 2, Data: []float32{2, 0, 0, 1}}
-	var solver norms.Solver[float32]
+	var solver norms.Solver[float32] // one for each weight matrix
 	for step := 1; step <= 100; step++ {
 		w.Data[0] += 0.01 // stands for a step of training
 		estimate, err := solver.Power(w, 1)

@@ -3,6 +3,7 @@ package gonumblas_test
 import (
 	"fmt"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
@@ -11,8 +12,10 @@ import (
 )
 
 func Example() {
-	defer blas64.Use(blas64.Implementation()) // a program need not put it back
+	defer blas64.Use(blas64.Implementation()) // a program need not put them back
+	defer blas32.Use(blas32.Implementation())
 	blas64.Use(gonumblas.Implementation{})
+	blas32.Use(gonumblas.Implementation{}) // for float32
 
 	a := mat.NewDense(2, 2, []float64{1, 2, 3, 4})
 	var square mat.Dense

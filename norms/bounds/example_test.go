@@ -10,10 +10,11 @@ import (
 )
 
 func Example() {
-	net, err := bounds.Measure([]kernels.Matrix[float32]{
+	layers := []kernels.Matrix[float32]{
 		{Rows: 2, Cols: 3, Stride: 3, Data: []float32{1, -1, 0, 0, 1, 1}},
 		{Rows: 1, Cols: 2, Stride: 2, Data: []float32{0.5, -0.5}},
-	})
+	}
+	net, err := bounds.Measure(layers) // with certified spectral norms
 	if err != nil {
 		log.Fatal(err)
 	}
