@@ -18,7 +18,7 @@ func Example() {
 	kernels.LinearReLU(y, x, w, bias) // y = relu(x·wᵀ + bias)
 
 	fmt.Println(y.Row(0)[:4]) // the same bits on every machine
-	// Output: X
+	// Output: [19.257576 0 16.57978 0]
 }
 
 func ExampleLinearReLU() {
