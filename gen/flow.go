@@ -87,9 +87,9 @@ func capAt(x, most reg.Register) {
 	CMOVQGT(most, x)
 }
 
-// eachCase emits body for every value from lo to hi, and a binary search that
+// eachCase emits body for every value from 1 to most, and a binary search that
 // runs the one that x holds. The highest is reached first.
-func eachCase(x reg.Register, lo, hi int, body func(value int)) {
+func eachCase(x reg.Register, most int, body func(value int)) {
 	done := newLabel("cases_done")
 	var search func(lo, split, hi int)
 	search = func(lo, split, hi int) {
@@ -102,7 +102,7 @@ func eachCase(x reg.Register, lo, hi int, body func(value int)) {
 		unless(JLT, func() { search(split, (split+hi+1)/2, hi) })
 		search(lo, (lo+split)/2, split-1)
 	}
-	search(lo, hi, hi)
+	search(1, most, most)
 	place(done)
 }
 

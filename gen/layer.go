@@ -118,13 +118,13 @@ func (l layer) multiply(panel reg.Register, step Op) {
 	y, yStride := l.rows("y")
 	LEAQ(l.index(y, word(l.col)), y)
 	left := word(argumentRecord("y").at("Rows"))
-	eachCase(l.vectorsIn(l.cols), 1, len(heights), func(width int) {
+	eachCase(l.vectorsIn(l.cols), len(heights), func(width int) {
 		top, height := newLabel("tile"), GP64()
 		place(top)
 		MOVQ(left, height)
 		limitHeight(height, heights[width-1])
 		SUBQ(height, left)
-		eachCase(height, 1, heights[width-1], func(height int) {
+		eachCase(height, heights[width-1], func(height int) {
 			pool := l.vectors()
 			sums := pool.takeRows(height, width)
 			chains := l.startChains(sums, walkRows(word(x), xStride, height), word(panel), step, pool)

@@ -21,7 +21,7 @@ func tileHeights(t target) []int { return byISA(t, []int{16, 12, 8, 6}, []int{8,
 func multiplyKernel(t target) {
 	c, heights := t.newCursor(), tileHeights(t)
 	c.eachColumnTile(len(heights)*t.lanes(), func() {
-		eachCase(t.vectorsIn(c.cols), 1, len(heights), func(width int) {
+		eachCase(t.vectorsIn(c.cols), len(heights), func(width int) {
 			tallest := heights[width-1]
 			c.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() { multiplyTile(c, tallest, width) })
 		})
@@ -49,7 +49,7 @@ func limitHeight(left reg.Register, tallest int) {
 func multiplyTile(c cursor, tallest, width int) {
 	pool := c.t.vectors()
 	tile := newAccumulators(c, tallest, width, &pool)
-	eachCase(word(c.rows), 1, tallest, func(height int) {
+	eachCase(word(c.rows), tallest, func(height int) {
 		Comment(fmt.Sprintf("The chains of %d rows by %d vectors.", height, width))
 		runChains(c, tile.sums[:height], height == tallest, pool)
 	})

@@ -173,7 +173,7 @@ func (r columnReader) eachSlab(at reg.Register, depth Op, pool vectorPool, use f
 	unless(JZ, func() {
 		first.loadAll(t.firstLanes(left, reg.K1, &pool).lowerHalf(), row)
 		columns, free := first.transpose()
-		eachCase(left, 1, t.slabColumns()-1, func(n int) { use(columns[:n], free) })
+		eachCase(left, t.slabColumns()-1, func(n int) { use(columns[:n], free) })
 	})
 }
 

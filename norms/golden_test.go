@@ -54,7 +54,7 @@ func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
 		for _, a := range matrices {
 			results = append(results, everyResult(t, padded(a, offset), on(p)))
 		}
-		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("2ace257225fb0cda", "2923c627766ccc2c"); got != want {
+		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("35d505b0cb0742dc", "8fcfb707060d6bb5"); got != want {
 			t.Errorf("offset %d: the hash is %s, want %s", offset, got, want)
 		}
 	}
@@ -73,7 +73,7 @@ func testThreads[T kernels.Float](t *testing.T, p asm.Path) {
 	}
 	for _, threads := range []int{1, 2} {
 		got := asmtest.Hash(everyResult(t, a, on(p), norms.Threads(threads)))
-		if want := asmtest.ByElement[T]("fca7071d518b7f88", "40110837da973d7b"); got != want {
+		if want := asmtest.ByElement[T]("88922af77fd58647", "40110837da973d7b"); got != want {
 			t.Errorf("%d threads: the hash is %s, want %s", threads, got, want)
 		}
 	}

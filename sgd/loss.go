@@ -109,7 +109,7 @@ func (d *dense[T]) scoreClasses(y kernels.Matrix[T], sum *float64) {
 	for i, logit := range logits {
 		*ofClass(i)--
 		if sum != nil {
-			*sum += ln(float64(total[i])) + float64(peak[i]-logit)
+			*sum += asm.Log(float64(total[i])) + float64(peak[i]-logit)
 		}
 	}
 }

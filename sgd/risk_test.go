@@ -151,12 +151,7 @@ func TestQuasiRandomPointsAreStratified(t *testing.T) {
 	}
 }
 
-func TestLogarithmAndSchedule(t *testing.T) {
-	for x := 1e-300; x < 1e300; x *= 7.3 {
-		for _, x := range []float64{x, 1 + x} {
-			near(t, fmt.Sprint("ln ", x), ln(x), math.Log(x), 0x1p-51*math.Abs(math.Log(x)))
-		}
-	}
+func TestSchedule(t *testing.T) {
 	for _, gamma := range []float64{0, 0.5, 1, 2.3} {
 		s := Schedule{Rate: 3, Hold: 10, Tau: 4, Gamma: gamma}
 		for _, step := range []int{0, 9, 10, 11, 1000} {

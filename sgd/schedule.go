@@ -3,6 +3,8 @@ package sgd
 import (
 	"fmt"
 	"math"
+
+	"github.com/basin/basin/asm"
 )
 
 // A Schedule holds the learning rate at Rate for Hold steps, and then lets it
@@ -40,4 +42,16 @@ func checkSize(name string, x float64) error {
 		return fmt.Errorf("sgd: %s is %v; it must be finite and not negative", name, x)
 	}
 	return nil
+}
+
+// power is x^y for a positive x, with the same bits on every platform.
+func power(x, y float64) float64 {
+	switch y {
+	case 0:
+		return 1
+	case 1:
+		return x
+	}
+	const widest = 708
+	return asm.ExpScaled(max(-widest, min(y*asm.Log(x), widest)), math.Log2E)
 }

@@ -2,7 +2,7 @@ package gonumblas
 
 import "github.com/basin/basin/asm"
 
-// The limits in this file come from TestSpeedBesideGonum, on AVX-512 and AVX2.
+// The limits in this file come from BenchmarkBesideGonum, on AVX-512 and AVX2.
 // Each sits where the kernels are clearly ahead, not where they draw level.
 
 // tinyGemm and tinyGemv are the first test, kept cheap because it delays the

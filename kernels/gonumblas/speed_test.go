@@ -2,21 +2,13 @@ package gonumblas
 
 import (
 	"cmp"
-	"flag"
 	"math"
 	"slices"
 	"testing"
 	"time"
 
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/blas/gonum"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/internal/asmtest"
 )
-
-var measureSpeed = flag.Bool("speed", false, "run TestSpeedBesideGonum, which logs timings")
 
 // A race is the least times, in nanoseconds, of one call made two ways.
 type race struct {
@@ -85,45 +77,36 @@ func raceGemv[T asm.Float](s *scoreboard, gonums, ours library[T]) {
 	}
 }
 
-func (s *scoreboard) log(t *testing.T) {
+func (s *scoreboard) report(b *testing.B) {
 	if len(s.taken) == 0 {
-		t.Skip("the kernels take no calls on this path")
+		b.Skip("the kernels take no calls on this path")
 	}
 	slices.SortFunc(s.taken, func(a, b race) int { return cmp.Compare(a.ratio(), b.ratio()) })
-	t.Logf("%d calls taken, at a median %.1f times gonum's speed; the worst:", len(s.taken), s.taken[len(s.taken)/2].ratio())
-	for _, r := range s.taken[:5] {
-		t.Logf("  %.2f  %s (%.0f ns)", r.ratio(), r.name, r.ours)
-	}
 	slices.SortFunc(s.handedOver, func(a, b race) int { return cmp.Compare(a.ours-a.gonums, b.ours-b.gonums) })
-	median, high := s.handedOver[len(s.handedOver)/2], s.handedOver[len(s.handedOver)*9/10]
-	t.Logf("%d calls handed over, at a median cost of %.1f ns, and %.1f ns at the 90th percentile",
-		len(s.handedOver), median.ours-median.gonums, high.ours-high.gonums)
+	for _, r := range s.taken[:5] {
+		b.Logf("%.2f  %s (%.0f ns)", r.ratio(), r.name, r.ours)
+	}
+	handedOver := s.handedOver[len(s.handedOver)/2]
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(s.taken)), "calls-taken")
+	b.ReportMetric(s.taken[len(s.taken)/2].ratio(), "median-ratio")
+	b.ReportMetric(s.taken[0].ratio(), "worst-ratio")
+	b.ReportMetric(handedOver.ours-handedOver.gonums, "handover-ns")
 }
 
-// TestSpeedBesideGonum measures; it passes whatever the timings are.
-func TestSpeedBesideGonum(t *testing.T) {
-	if !*measureSpeed {
-		t.Skip("needs -speed")
+// BenchmarkBesideGonum shows where the limits of route.go belong. It logs the five worst calls.
+func BenchmarkBesideGonum(b *testing.B) {
+	run := func(name string, single func(*scoreboard, library[float32], library[float32]), double func(*scoreboard, library[float64], library[float64])) {
+		b.Run(name, func(b *testing.B) {
+			var s scoreboard
+			for b.Loop() {
+				s = scoreboard{}
+				single(&s, gonums32, ours32)
+				double(&s, gonums64, ours64)
+			}
+			s.report(b)
+		})
 	}
-	t.Run("Gemm", func(t *testing.T) {
-		var s scoreboard
-		raceGemm(&s, gonums32, ours32)
-		raceGemm(&s, gonums64, ours64)
-		s.log(t)
-	})
-	t.Run("Gemv", func(t *testing.T) {
-		var s scoreboard
-		raceGemv(&s, gonums32, ours32)
-		raceGemv(&s, gonums64, ours64)
-		s.log(t)
-	})
-	t.Run("Mul", func(t *testing.T) {
-		const n = 512
-		a, b, c := mat.NewDense(n, n, asmtest.Random[float64](1, n*n)), mat.NewDense(n, n, asmtest.Random[float64](2, n*n)), new(mat.Dense)
-		r := timeRace("Mul", 10, 1,
-			func() { blas64.Use(gonum.Implementation{}); c.Mul(a, b) },
-			func() { blas64.Use(Implementation{}); c.Mul(a, b) })
-		blas64.Use(gonum.Implementation{})
-		t.Logf("mat.Dense.Mul at %d²: %.2f ms, %.1f times gonum's speed", n, r.ours/1e6, r.ratio())
-	})
+	run("Gemm", raceGemm[float32], raceGemm[float64])
+	run("Gemv", raceGemv[float32], raceGemv[float64])
 }

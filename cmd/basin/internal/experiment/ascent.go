@@ -21,11 +21,7 @@ func ascentJobs[T kernels.Float](w *world[T]) []result.Job {
 }
 
 func (w *world[T]) measureAscent(ctx context.Context, replica int) (r ascentRecord, err error) {
-	found, err := w.minima(ctx)
-	if err != nil {
-		return r, err
-	}
-	truth, err := w.risk()
+	found, truth, err := w.minimaAndRisk(ctx)
 	if err != nil {
 		return r, err
 	}

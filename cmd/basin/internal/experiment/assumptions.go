@@ -43,11 +43,7 @@ func assumptionJobs[T kernels.Float](w *world[T]) []result.Job {
 }
 
 func (w *world[T]) probe(ctx context.Context, replica int) (r probeRecord, err error) {
-	found, err := w.minima(ctx)
-	if err != nil {
-		return r, err
-	}
-	truth, err := w.risk()
+	found, truth, err := w.minimaAndRisk(ctx)
 	if err != nil {
 		return r, err
 	}

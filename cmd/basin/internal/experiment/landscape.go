@@ -115,11 +115,7 @@ func (w *world[T]) shadeRow(ctx context.Context, row int) (r rowRecord, err erro
 const landscapePieces = 40 // of the segment between the minima
 
 func (w *world[T]) survey(ctx context.Context, _ int) (r surveyRecord, err error) {
-	found, err := w.minima(ctx)
-	if err != nil {
-		return r, err
-	}
-	truth, err := w.risk()
+	found, truth, err := w.minimaAndRisk(ctx)
 	if err != nil {
 		return r, err
 	}

@@ -32,6 +32,16 @@ func (w *world[T]) examples(replica int) sgd.Data[T] {
 	return w.source().Sample(w.N, w.stream(replica, sgd.ForData), serial)
 }
 
+// minimaAndRisk returns the population's minima and its R.
+func (w *world[T]) minimaAndRisk(ctx context.Context) (*minima[T], *sgd.Risk[T], error) {
+	found, err := w.minima(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	risk, err := w.risk()
+	return found, risk, err
+}
+
 // trainingRisk returns a replica's Rₙ.
 func (w *world[T]) trainingRisk(replica int) (*sgd.Risk[T], error) {
 	return sgd.NewRisk(w.network, w.examples(replica), serial)

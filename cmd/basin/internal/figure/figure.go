@@ -64,15 +64,6 @@ type Series struct {
 // A point whose Y is NaN breaks the line.
 type Point struct{ X, Y, Low, High float64 }
 
-// XY pairs xs and ys into points without intervals.
-func XY(xs, ys []float64) []Point {
-	points := make([]Point, len(xs))
-	for i, x := range xs {
-		points[i] = Point{X: x, Y: ys[i]}
-	}
-	return points
-}
-
 // SVG draws the chart as a document that stands alone.
 func (c Chart) SVG() []byte {
 	x, y := c.scales()

@@ -49,7 +49,7 @@ func TestAnyNumbersGiveAValidDocument(t *testing.T) {
 }
 
 func TestLegendAccountsForWhatIsNotDrawn(t *testing.T) {
-	chart := Chart{Y: Axis{Log: true}, Series: []Series{{Points: XY([]float64{1, 2, 3, 4}, []float64{1, 0, math.NaN(), math.Inf(1)})}}}
+	chart := Chart{Y: Axis{Log: true}, Series: []Series{{Points: []Point{{X: 1, Y: 1}, {X: 2}, {X: 3, Y: math.NaN()}, {X: 4, Y: math.Inf(1)}}}}}
 	shown := texts(t, chart.SVG())
 	for _, want := range []string{"zero or less", "2 undefined or infinite"} {
 		if !strings.Contains(shown, want) {
