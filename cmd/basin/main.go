@@ -18,6 +18,8 @@ import (
 
 // commands lists the subcommands. Each has a method Run(context.Context, *console) error.
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Run   runCommand   `cmd:"" help:"Run experiments, and write their tables, figures and report."`
 	List  listCommand  `cmd:"" help:"List the built-in experiments."`
 	Show  showCommand  `cmd:"" help:"Print an experiment's settings, as TOML that run accepts."`
@@ -60,6 +62,7 @@ func dispatch(ctx context.Context, con *console) error {
 	parser, err := kong.New(new(commands),
 		kong.Name("basin"),
 		kong.Description("Fast CPU kernels for neural networks, and experiments on where SGD stagnates."),
+		kong.Vars{"version": programVersion()},
 		kong.Writers(con.stdout, con.stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),

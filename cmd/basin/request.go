@@ -52,10 +52,11 @@ func (f *dataFlags) paths() []*string {
 
 // request is one experiment that the user named, with the data that it is to use.
 type request struct {
-	name  string
-	plan  *settings.Plan
-	data  dataFlags
-	notes []string
+	name   string
+	plan   *settings.Plan
+	points []settings.Point // once the settings are final
+	data   dataFlags
+	notes  []string
 }
 
 // newRequest reads a built-in experiment or a TOML file. Data from the command line displace the file's.
@@ -66,6 +67,9 @@ func newRequest(source string, data dataFlags) (*request, error) {
 		r.name = strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
 		r.plan, err = readPlan(source)
 	} else if r.plan, err = experiment.Builtin(source); err != nil {
+		if _, absent := os.Stat(source + ".toml"); absent == nil {
+			err = fmt.Errorf("unknown experiment %q; did you mean the file %s.toml?", source, source)
+		}
 		err = usageError{err}
 	}
 	if err != nil {
@@ -134,7 +138,7 @@ func (r *request) chooseData(folder string) error {
 	return err
 }
 
-// set applies the --set flags.
+// set applies the --set flags, and lays out the points.
 func (r *request) set(assignments []string) error {
 	for _, assignment := range assignments {
 		displaced, err := r.plan.Set(assignment)
@@ -144,6 +148,10 @@ func (r *request) set(assignments []string) error {
 		if displaced {
 			r.notes = append(r.notes, assignment+" replaces the values that its sweep or cases give")
 		}
+	}
+	var err error
+	if r.points, err = r.plan.Points(); err != nil {
+		return usagef("%s: %w", r.name, err)
 	}
 	return nil
 }

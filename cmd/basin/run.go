@@ -12,6 +12,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/experiment"
 	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
@@ -24,7 +25,7 @@ type runCommand struct {
 	Out   string   `placeholder:"DIR" help:"The results folder. Default: results, with a suffix for --quick and for each data file."`
 	Seed  *int64   `placeholder:"N" help:"The seed of every random draw. Default: 1."`
 	Set   []string `placeholder:"KEY=VALUE" sep:"none" help:"Change a setting that \"basin show\" prints; VALUE is TOML. sweep.KEY=[...] sweeps it."`
-	Quick bool     `help:"Run small: at most 16 replicas, and a tenth of the steps."`
+	Quick bool     `help:"Try the experiments out: at most 16 replicas, and a tenth of the steps. --set is not scaled."`
 	Shard string   `placeholder:"I/N" help:"Do only share I of N, from 0, for \"basin merge\" to join. \"auto\" reads a Slurm job array's variables."`
 	Force bool     `help:"Replace results that were made from other settings or data."`
 
@@ -63,6 +64,9 @@ func (c *runCommand) Run(ctx context.Context, con *console) error {
 			output.Printable(commandLine([]string{"merge", out.dir, "--out", out.dir})))
 		return nil
 	}
+	if c.Quick {
+		con.warnf("%s", report.QuickCaveat)
+	}
 	return out.writeReport(ctx)
 }
 
@@ -85,7 +89,7 @@ func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experime
 		if slices.ContainsFunc(experiments, func(e *experiment.Experiment) bool { return strings.EqualFold(e.Manifest.Name, r.name) }) {
 			return nil, nil, usagef("two experiments are named %q, and would share a folder", r.name)
 		}
-		e, err := c.build(ctx, r, data, result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Shard: shard})
+		e, err := c.build(ctx, r, data, result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Quick: c.Quick, Shard: shard})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -119,11 +123,7 @@ func (c *runCommand) request(source string) (*request, error) {
 }
 
 func (c *runCommand) build(ctx context.Context, r *request, data populations, m result.Manifest) (*experiment.Experiment, error) {
-	points, err := r.plan.Points()
-	if err != nil {
-		return nil, usagef("%s: %w", r.name, err)
-	}
-	m.SetPoints(points)
+	m.SetPoints(r.points)
 	resources := experiment.Resources{Threads: c.count()}
 	if r.data.Data != "" {
 		p, err := data.load(ctx, r.data)

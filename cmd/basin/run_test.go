@@ -117,6 +117,7 @@ func TestMistakesGetOneLineAndWriteNothing(t *testing.T) {
 	putFile(t, "typo.toml", "replcias = 3\n")
 	putFile(t, "broken.toml", "n = \n")
 	putFile(t, "ragged.toml", "teacher = [[[1, 2], [3]], [[1, 1]]]\n")
+	putFile(t, "void.toml", "sweep.m = [4, 16]\n[[case]]\nname = \"a\"\nm = 8\n")
 	putFile(t, "plain", "")
 	putPopulation(t, 30)
 	for line, words := range map[string][]string{
@@ -151,6 +152,11 @@ func TestMistakesGetOneLineAndWriteNothing(t *testing.T) {
 		"run stagnation --data rows.csv":               {"--target"},
 		"run wells --data rows.csv --target y":         {"wells", "--data"},
 		"run --data rows.csv --target y --set pairs=3": {"pairs"},
+		"run stagnation --set sweep.beta=[1,2]":        {`"beta"`, "sgld"},
+		"run stagnation --set ridge=3":                 {`"ridge"`, "matched"},
+		"run noise --set rule=sgld --set variance=0":   {`"variance"`, "gaussian"},
+		"run void.toml":                                {"sweep.m", "every case"},
+		"run typo":                                     {"typo.toml"},
 		"run stagnation --no-such-flag":                {"--no-such-flag"},
 	} {
 		mustRefuse(t, exitUsage, strings.Fields(line), words...)
@@ -270,5 +276,25 @@ func TestListAndInfo(t *testing.T) {
 	var info machineInfo
 	if err != nil || json.Unmarshal(out, &info) != nil || info.Path != "generic" || info.Reason == "" || info.Threads != 1 {
 		t.Errorf("info gave %s, %v", out, err)
+	}
+}
+
+func TestMisleadingRunsCarryAWarning(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putPopulation(t, 30)
+	for i, c := range []struct {
+		args    []string
+		warning string
+	}{
+		{small("--quick"), "only tries the experiments out"},
+		{small("--set", "box=1"), "outside the box"},
+		{strings.Fields("run rate --data rows.csv --target y --set replicas=8 --set steps=500 --set descent_steps=1 --set delta=99"), "Raise descent_steps"},
+	} {
+		out := fmt.Sprint("out", i)
+		mustMention(t, mustRun(t, append(c.args, "--out", out)...).stderr, c.warning)
+		mustMention(t, contentOf(t, filepath.Join(out, reportName)), c.warning)
+	}
+	if o := mustRun(t, small()...); o.stderr != "" {
+		t.Errorf("a sound run warned: %s", o.stderr)
 	}
 }

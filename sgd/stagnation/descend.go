@@ -25,6 +25,9 @@ func Descend[T kernels.Float](ctx context.Context, e sgd.Ensemble[T], starts int
 	if e.Objective == nil {
 		return nil, errors.New("stagnation: a descent needs an Objective that all replicas share")
 	}
+	if e.Start != nil && starts > 1 {
+		return nil, errors.New("stagnation: descents from one Start would all be the same; leave it nil, or use DrawStart")
+	}
 	e.Rule = sgd.Gaussian{M: math.Inf(1)}
 	outcomes, err := e.Run(ctx, 0, starts, nil, opts...)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 type Geometry struct {
 	// Rho bounds the rescaling: a ReLU unit's incoming row may be multiplied by
 	// e^u and its outgoing column by e^-u, for |u| ≤ Rho. Tanh has no such
-	// symmetry, and ignores it.
+	// symmetry, and ignores it. 0 allows no rescaling; the command uses [DefaultRho].
 	Rho float64
 	// Columns makes the norm the sum of the columns' Euclidean norms, not the rows'.
 	Columns bool

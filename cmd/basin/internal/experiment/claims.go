@@ -32,10 +32,14 @@ func (ts tallies) describe(points []*point) string {
 // judgeSettling asks whether every one of some points reaches its level.
 func (a *analysis) judgeSettling(claim string, points []*point, ts tallies) {
 	var verdicts []report.Verdict
+	needed := fmt.Sprint(points[0].Level)
 	for _, p := range points {
 		verdicts = append(verdicts, ts.atFocus(p).judge(p.Level, 1))
+		if p.Level != points[0].Level {
+			needed = "each point's own level"
+		}
 	}
-	a.find(claim, allOf(verdicts...), fmt.Sprintf("%s The claim needs %v.", ts.describe(points), points[0].Level))
+	a.find(claim, allOf(verdicts...), fmt.Sprintf("%s The claim needs %s.", ts.describe(points), needed))
 }
 
 // judgeRise asks whether stagnation gains over each curve, with no fall on the way.

@@ -103,7 +103,7 @@ type Source interface {
 // Heading returns the experiment's section before it has any results.
 func (e *Experiment) Heading() report.Section {
 	m := e.Manifest
-	section := report.Section{Name: m.Name, Question: cmp.Or(e.points[0].Question, m.Name), Command: m.Command}
+	section := report.Section{Name: m.Name, Question: cmp.Or(e.points[0].Question, "An experiment of kind "+e.points[0].Kind), Command: m.Command, Quick: m.Quick}
 	if m.Data != nil {
 		section.Population = fmt.Sprintf("the %d rows of %s, with target %s", m.Data.Rows, m.Data.File, m.Data.Target)
 	}

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
@@ -20,6 +21,7 @@ const (
 type minimaRecord struct {
 	Risk, GradientNorm []float64
 	Kept               int
+	LargestWeight      float64   // of the best minimum
 	LogCount           float64   // ln K
 	Product            float64   // of the best minimum's spectral norms
 	SetProduct         []float64 // by δ: the largest such product in B
@@ -33,6 +35,7 @@ func (w *world[T]) describeMinima() result.Job {
 			return r, err
 		}
 		r.Kept, r.LogCount = len(found.kept), found.set.LogCount()
+		r.LargestWeight = float64(max(slices.Max(found.best()), -slices.Min(found.best())))
 		for _, m := range found.all {
 			r.Risk, r.GradientNorm = append(r.Risk, m.Risk), append(r.GradientNorm, m.GradientNorm)
 		}
@@ -85,6 +88,10 @@ func (a *analysis) tabulateMinima() map[*point]minimaRecord {
 	for _, p := range a.points {
 		each(a, p, minimaJob, func(r minimaRecord) {
 			all[p] = r
+			// The margin is for a minimum that descent left on the wall, in float32.
+			if trains := p.Rule != ""; trains && p.Box > 0 && r.LargestWeight > p.Box*(1+1e-6) {
+				a.warn("%sThe minimum has a weight of size %s, so it lies outside the box of ±%v. Raise box.", lead(p.label()), rounded(r.LargestWeight), p.Box)
+			}
 			for i, risk := range r.Risk {
 				found.row(p, numbers(i+1), numbers(risk, r.GradientNorm[i]), []string{strconv.FormatBool(i < r.Kept)})
 			}

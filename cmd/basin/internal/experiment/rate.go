@@ -25,6 +25,9 @@ func (a *analysis) analyseRate(rs risks) {
 			did, _ := rs.stagnated(p, d)
 			table.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), numbers(len(did)), rs.excess(p, d).cells())
 		}
+		if excess := rs.excessAtFocus(p); excess.high < 0 {
+			a.warn("%sThe excess risk is negative, %v: the replicas did better than the search for minima. Raise descent_steps.", lead(p.label()), excess)
+		}
 	}
 	a.summarise([]string{"delta", "stagnated", "excess risk (95%)"}, func(p *point, add func(...string)) {
 		did, _ := rs.stagnated(p, p.focusDelta())

@@ -159,6 +159,9 @@ var forgeries = map[string][]forgery{
 
 func forgedFindings(t *testing.T, name string, holds bool, assignments ...string) []report.Finding {
 	t.Helper()
+	if forgeries[name] == nil {
+		t.Fatalf("forgeries has no entry for %s", name)
+	}
 	e := builtin(t, name, assignments...)
 	for _, p := range e.points {
 		for _, f := range forgeries[name] {

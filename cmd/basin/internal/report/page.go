@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
@@ -37,12 +38,16 @@ func HTML(version string, sections []Section) ([]byte, error) {
 			tally[f.Verdict]++
 		}
 	}
+	var caveat string
+	if slices.ContainsFunc(sections, func(s Section) bool { return s.Quick }) {
+		caveat = QuickCaveat
+	}
 	var html bytes.Buffer
 	err = page.Execute(&html, struct {
-		Version                       string
+		Version, Caveat               string
 		Sections                      []Section
 		Supported, Opposed, Undecided int
-	}{version, sections, tally[Supports], tally[GoesAgainst], tally[CannotTell]})
+	}{version, caveat, sections, tally[Supports], tally[GoesAgainst], tally[CannotTell]})
 	return html.Bytes(), err
 }
 

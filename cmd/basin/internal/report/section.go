@@ -14,12 +14,16 @@ type Section struct {
 	Question   string
 	Population string // the data file, if there is one
 	Command    string
+	Quick      bool // whether --quick shrank it
 	Warnings   []string
 	Findings   []Finding
 	Summary    output.Table // short enough for a terminal
 	Figures    []Figure
 	Tables     []Table
 }
+
+// QuickCaveat goes with the results of --quick.
+const QuickCaveat = "--quick only tries the experiments out. Its runs are too short to settle, so their verdicts may be the opposite of the real ones."
 
 // Verdict is how a run bears on a claim.
 type Verdict uint8

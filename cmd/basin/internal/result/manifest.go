@@ -30,6 +30,7 @@ type Manifest struct {
 	Name     string           `json:"name"`
 	Command  string           `json:"command"`
 	Seed     int64            `json:"seed"`
+	Quick    bool             `json:"quick,omitempty"`
 	Data     *Data            `json:"data"`
 	Shard    *Shard           `json:"shard"`
 	Settings settings.Values  `json:"settings"` // what all points share

@@ -52,7 +52,7 @@ func (p *Plan) Points() ([]Point, error) {
 	for _, point := range points {
 		point.Values.follow(p)
 	}
-	return points, nil
+	return points, p.checkRead(points)
 }
 
 var errTooManyPoints = fmt.Errorf("the sweep and cases make more than the limit of %d points", MaxPoints)

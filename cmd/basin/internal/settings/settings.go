@@ -80,7 +80,7 @@ type Schedule struct {
 // Noise sizes the noise of a step.
 type Noise struct {
 	M        float64 `key:"m" default:"256" data:"1024" min:"1e-6" max:"1e12" help:"Gaussian SGD adds noise of covariance rate²·G/m. For the other rules, the batch size."`
-	Variance float64 `key:"variance" default:"1" min:"0" max:"1e12" help:"c in G = c·I; 0 is descent without noise."`
+	Variance float64 `key:"variance" default:"1" min:"0" max:"1e12" help:"c in the isotropic G = c·I of Gaussian SGD; 0 is descent without noise."`
 }
 
 // Update describes how a network is trained.

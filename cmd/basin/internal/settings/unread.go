@@ -1,0 +1,44 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+)
+
+// conditional lists the keys that a point reads only under some rule or covariance.
+var conditional = []struct {
+	key, needs string
+	isRead     func(Settings) bool
+}{
+	{"beta", `rule = "sgld"`, isSGLD},
+	{"cooling", `rule = "sgld"`, isSGLD},
+	{"covariance", `rule = "gaussian"`, func(s Settings) bool { return s.Rule == "gaussian" }},
+	{"variance", `rule = "gaussian" and covariance = "isotropic"`, func(s Settings) bool {
+		return s.Kind == "wells" || s.Rule == "gaussian" && s.Covariance == "isotropic"
+	}},
+	{"ridge", `rule = "gaussian" and covariance = "matched"`, func(s Settings) bool { return s.Rule == "gaussian" && s.Covariance == "matched" }},
+	{"rho", `activation = "relu"`, func(s Settings) bool { return s.Activation == "relu" }},
+}
+
+func isSGLD(s Settings) bool { return s.Rule == "sgld" }
+
+// checkRead refuses a key that is changed only where nothing reads it, since the
+// results would seem to show that it has no effect.
+func (p *Plan) checkRead(points []Point) error {
+	for _, c := range conditional {
+		k, _ := keyNamed(c.key)
+		changed := slices.DeleteFunc(slices.Clone(points), func(point Point) bool {
+			v := point.Values[c.key]
+			return v == nil || string(v) == string(k.defaultValue(p.withData))
+		})
+		if len(changed) > 0 && !slices.ContainsFunc(changed, func(point Point) bool { return c.isRead(point.Values.decode()) }) {
+			return fmt.Errorf("key %q %w here: it needs %s", c.key, ErrForeignKey, c.needs)
+		}
+	}
+	for _, axis := range p.Sweep {
+		if !slices.ContainsFunc(points, func(point Point) bool { return slices.Contains(point.Swept, axis.Key) }) {
+			return fmt.Errorf("sweep.%s has no effect, since every case sets %[1]s", axis.Key)
+		}
+	}
+	return nil
+}
