@@ -64,14 +64,15 @@ func roundToOdd(sum, a, b float64) float64 {
 // too large to be inlined.
 func addScaled[T Float](sums []T, a T, b []T) {
 	b = b[:len(sums)]
+	wide := float64(a) // converted in the loop, it would wait for the last sum's register
 	for i, c := range sums {
 		switch {
 		case SizeOf[T]() == 8:
-			sums[i] = T(math.FMA(float64(a), float64(b[i]), float64(c)))
+			sums[i] = T(math.FMA(wide, float64(b[i]), float64(c)))
 		case compilerFuses:
 			sums[i] = a*b[i] + c
 		default:
-			product := float64(a) * float64(b[i])
+			product := wide * float64(b[i])
 			sum := product + float64(c)
 			if mayBeTie(sum) {
 				sum = roundToOdd(sum, product, float64(c))

@@ -52,7 +52,7 @@ func linear[T kernels.Float](b *testing.B, isa kernels.ISA) {
 func BenchmarkPackedLinearReLU(b *testing.B) { eachPrecision(b, packed[float32], packed[float64]) }
 
 func packed[T kernels.Float](b *testing.B, isa kernels.ISA) {
-	shapes := []operand.Shape{operand.Cube(128), {M: 1, N: 1024, K: 1024}}
+	shapes := []operand.Shape{operand.Cube(16), operand.Cube(128), {M: 1, N: 1024, K: 1024}}
 	eachShape(b, isa, shapes, func(l operand.Layer[T], opts []kernels.Option) func() {
 		weights := kernels.Pack(l.W, l.Bias, opts...)
 		return func() { weights.LinearReLU(l.Y, l.X, opts...) }
