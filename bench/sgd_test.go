@@ -28,7 +28,7 @@ func sgdStep[T kernels.Float](b *testing.B, isa kernels.ISA) {
 			if t.Flops() > 1e6 {
 				continue
 			}
-			c.replicas = 1 // the portable path gains nothing from company
+			c.replicas = 1 // or a call would take a third of a second
 		}
 		b.Run(fmt.Sprintf("net=%s/n=%d", t.Widths(), t.Examples), func(b *testing.B) {
 			ensemble, _ := operand.NewEnsemble[T](t, c.replicas, c.steps)

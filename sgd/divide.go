@@ -16,11 +16,13 @@ func (p *plan[T]) divide(count int, m machine) {
 	threads, lanes := parallel.Threads(m.threads, count), asm.Lanes[T](m.path)
 	p.lanes, p.spread = 1, false
 	if p.fitsLaneKernel() {
-		each := p.denseCycles(lanes)
-		if spread := p.spreadCycles(lanes); spread < each {
+		group, each := p.laneCycles(p.examplesPerStep(), lanes), p.denseCycles(lanes)
+		if m.path == asm.Generic {
+			each = 1.4 * group / float64(lanes) // the portable code pays in full for empty lanes
+		} else if spread := p.spreadCycles(lanes); spread < each {
 			each, p.spread = spread, true
 		}
-		inLanes := float64(ceilDiv(ceilDiv(count, lanes), threads)) * p.laneCycles(p.examplesPerStep(), lanes)
+		inLanes := float64(ceilDiv(ceilDiv(count, lanes), threads)) * group
 		if p.groupFitsMemory(lanes) && inLanes < float64(ceilDiv(count, threads))*each {
 			p.lanes, p.spread = lanes, false
 		}
