@@ -165,6 +165,9 @@ func (c sgdCase) run(s *session) error {
 	if runtime.NumCPU() < 2 {
 		return nil
 	}
+	// Threads take whole groups of replicas, and a handful of those cannot be shared evenly.
+	c.replicas *= 8
+	t = c.newTask()
 	return s.compareThreads(sgdOnTwoThreads, c.String(), twoThreadGain, func(form string, threads int) contest.Entry {
 		return t.entry(form, kernels.Threads(threads))
 	})
