@@ -25,9 +25,10 @@ func (a *analysis) analyseRate(rs risks) {
 			did, _ := rs.stagnated(p, d)
 			table.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), numbers(len(did)), rs.excess(p, d).cells())
 		}
-		if excess := rs.excessAtFocus(p); excess.high < 0 {
-			a.warn("%sThe excess risk is negative, %v: the replicas did better than the search for minima. Raise descent_steps.", lead(p.label()), excess)
-		}
+	}
+	if below := keep(a.points, func(p *point) bool { return rs.excessAtFocus(p).high < 0 }); len(below) > 0 {
+		a.warn("%sThe excess risk is negative, %v: the replicas did better than the search for minima. Raise descent_steps.",
+			lead(below[0].label()), rs.excessAtFocus(below[0]))
 	}
 	a.summarise([]string{"delta", "stagnated", "excess risk (95%)"}, func(p *point, add func(...string)) {
 		did, _ := rs.stagnated(p, p.focusDelta())
