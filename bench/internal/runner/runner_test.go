@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ func BenchmarkWork(b *testing.B) {
 func TestTwoRevisionsRunWithoutTouchingTheWorkingTree(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles two programs")
+	}
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("it needs git")
 	}
 	trimPaths = "-trimpath=false"
 	repository := Repository(t.TempDir())
