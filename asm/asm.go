@@ -4,8 +4,9 @@
 //
 // Each kernel exists three times, as generated AVX-512, generated AVX2 and
 // portable Go, and the three give the same bits. An exported function takes the
-// [Path] first and switches on it. Files named *_gen_* are written by the
-// generators in gen/.
+// [Path] first and switches on it. Only [PackedLayer] and [ShallowLayer] have no
+// portable form: they are shorter ways to the result of [Multiply]. Files named
+// *_gen_* are written by the generators in gen/.
 //
 // The scheduler cannot interrupt assembly, so a call into it is kept to about
 // 100 µs: by the function here where it takes slices, and by the caller where

@@ -29,7 +29,7 @@ func SuitsOneCall[T asm.Float](path asm.Path, m, n, k int) bool {
 // BiasOrZeros is the first element of a small layer's bias, which may be nil.
 func BiasOrZeros[T asm.Float](bias []T) *T {
 	if bias == nil {
-		return (*T)(unsafe.Pointer(&zeros))
+		return zeroStart[T]()
 	}
 	return unsafe.SliceData(bias)
 }
