@@ -18,7 +18,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
-	"github.com/basin/basin/cmd/basin/internal/filetest"
+	"github.com/basin/basin/internal/filetest"
 )
 
 // plot is a row of the tables that these tests train on. Its height is a

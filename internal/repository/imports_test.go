@@ -13,7 +13,7 @@ const (
 )
 
 // layers lists the folders from the top down. A package may import only those in its own and below.
-var layers = []string{"cmd", "sgd/stagnation", "sgd", "norms/bounds", "norms", "kernels/gonumblas", "kernels", "internal", "asm"}
+var layers = []string{"cmd", "sgd/stagnation", "sgd", "norms/bounds", "norms", "tensorfile", "kernels/gonumblas", "kernels", "internal", "asm"}
 
 func layerOf(t *testing.T, path string) int {
 	t.Helper()
@@ -44,13 +44,13 @@ func TestImportsRunDown(t *testing.T) {
 	}
 }
 
-func TestKernelsLinkOnlyCPUID(t *testing.T) {
+func TestKernelsAndTensorfileLinkOnlyCPUID(t *testing.T) {
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		t.Setenv("GOOS", system)
-		for path := range strings.FieldsSeq(goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./kernels")) {
+		for path := range strings.FieldsSeq(goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./kernels", "./tensorfile")) {
 			// cpuid needs x/sys on some systems.
 			if !slices.Contains([]string{strings.TrimSuffix(module, "/"), "github.com/klauspost/cpuid/v2", "golang.org/x/sys"}, path) {
-				t.Errorf("on %s, package kernels links %s", system, path)
+				t.Errorf("on %s, package kernels or tensorfile links %s", system, path)
 			}
 		}
 	}

@@ -6,15 +6,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/source"
-	"github.com/basin/basin/cmd/basin/internal/tensorfile"
+	"github.com/basin/basin/internal/source"
+	"github.com/basin/basin/internal/tensor"
 )
 
 // array is a loaded tensor seen as rows: its first dimension × the rest.
 type array struct {
 	name, description string
 	rows, width       int
-	values            *tensorfile.Array
+	values            *tensor.Array
 }
 
 // readArrays reads the arrays of a file, or just the one called member, as the
@@ -25,7 +25,11 @@ func readArrays(f *source.File, member string, flags Flags, like *table) (*table
 		others, unusable []string
 		budget           = maxNumbers
 	)
-	err := tensorfile.Each(f, func(t *tensorfile.Tensor) error {
+	file, err := tensor.List(f)
+	if err != nil {
+		return nil, err
+	}
+	err = file.Each(func(t *tensor.Tensor) error {
 		cause := whyNoRows(t)
 		switch {
 		case member != "" && t.Name != member, member == "" && t.Name != "" && slices.Contains(flags.Ignore, t.Name):
@@ -36,7 +40,7 @@ func readArrays(f *source.File, member string, flags Flags, like *table) (*table
 			unusable = append(unusable, fmt.Sprintf("%s (%v)", quote(t.Name), cause))
 		default:
 			a, err := loadArray(t, budget)
-			arrays, budget = append(arrays, a), budget-t.Len()
+			arrays, budget = append(arrays, a), budget-a.rows*a.width
 			return err
 		}
 		return nil
@@ -58,7 +62,7 @@ func readArrays(f *source.File, member string, flags Flags, like *table) (*table
 	return t, markArrayColumns(t, flags, like)
 }
 
-func whyNoRows(t *tensorfile.Tensor) error {
+func whyNoRows(t *tensor.Tensor) error {
 	switch {
 	case t.Unreadable != nil:
 		return t.Unreadable
@@ -70,11 +74,11 @@ func whyNoRows(t *tensorfile.Tensor) error {
 	return nil
 }
 
-func loadArray(t *tensorfile.Tensor, budget int) (array, error) {
-	a := array{name: t.Name, rows: t.Shape[0], width: t.Len() / t.Shape[0]}
-	if t.Len() > budget {
-		return a, fmt.Errorf("with the shape %v the data is %w", t.Shape, errTooLarge)
+func loadArray(t *tensor.Tensor, budget int) (array, error) {
+	if t.Len() > int64(budget) {
+		return array{}, fmt.Errorf("with the shape %v the data is %w", t.Shape, errTooLarge)
 	}
+	a := array{name: t.Name, rows: t.Shape[0], width: int(t.Len()) / t.Shape[0]}
 	if a.width > maxColumns {
 		return a, fmt.Errorf("the shape %v is %w", t.Shape, errTooWide)
 	}

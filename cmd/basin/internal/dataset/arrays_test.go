@@ -1,10 +1,11 @@
 package dataset
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
-	ft "github.com/basin/basin/cmd/basin/internal/filetest"
+	ft "github.com/basin/basin/internal/filetest"
 )
 
 var (
@@ -66,7 +67,7 @@ func TestUnusableArraysSayWhy(t *testing.T) {
 		"FILE:ARRAY":            {twoSets, Flags{Target: "y"}},
 		`no array is called "c`: {twoSets + ":c", Flags{Target: "1"}},
 		"no named arrays":       {file(pixelsNPY) + ":x", Flags{Target: "1"}},
-		"536870912 numbers":     {file(ft.Gzip(ft.IDX(0x08, []uint32{1 << 20, 1 << 10}, nil))), Flags{Target: "1"}},
+		fmt.Sprint(maxNumbers):  {file(ft.Gzip(ft.IDX(0x08, []uint32{1 << 20, 1 << 10}, nil))), Flags{Target: "1"}},
 		"200000 columns":        {file(ft.Gzip(ft.IDX(0x08, []uint32{2, 1 << 20}, nil))), Flags{Target: "1"}},
 	} {
 		_, err := Load(t.Context(), c.path, c.flags)

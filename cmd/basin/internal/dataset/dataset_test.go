@@ -11,7 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 	"gonum.org/v1/gonum/stat"
 
-	ft "github.com/basin/basin/cmd/basin/internal/filetest"
+	ft "github.com/basin/basin/internal/filetest"
 )
 
 func load[T string | []byte](t *testing.T, content T, flags Flags) *Data {

@@ -9,8 +9,8 @@ import (
 	"testing/iotest"
 	"unicode/utf16"
 
-	ft "github.com/basin/basin/cmd/basin/internal/filetest"
-	"github.com/basin/basin/cmd/basin/internal/source"
+	ft "github.com/basin/basin/internal/filetest"
+	"github.com/basin/basin/internal/source"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	ft "github.com/basin/basin/cmd/basin/internal/filetest"
-	"github.com/basin/basin/cmd/basin/internal/source"
+	ft "github.com/basin/basin/internal/filetest"
+	"github.com/basin/basin/internal/source"
 )
 
 // FuzzData checks that any file gives a one-line error or well-scaled examples.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/basin/basin/cmd/basin/internal/source"
+	"github.com/basin/basin/internal/source"
 )
 
 // openTable reads the file at path, or one array of it if path is FILE:ARRAY.
@@ -27,6 +27,8 @@ func readTable(f *source.File, member string, flags Flags, like *table) (*table,
 	switch {
 	case member != "" && f.Format != source.Zip && f.Format != source.Safetensors:
 		return nil, errors.New("the file has no named arrays to choose from")
+	case f.Format == source.JSON:
+		return nil, errors.New("this is a JSON document: export the table as CSV")
 	case f.Format == source.Text:
 		return readDelimited(f, flags, like)
 	default:

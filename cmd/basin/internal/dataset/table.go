@@ -3,13 +3,15 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 )
 
 // Limits on a data file. docs/files.md states them.
 const (
-	maxColumns   = 200_000
-	maxNumbers   = 1 << 29 // rows × columns, both as read and after one-hot encoding
+	maxColumns = 200_000
+	// maxNumbers is rows × columns, both as read and after one-hot encoding: 2²⁹, or 2²⁷ where addresses have 32 bits.
+	maxNumbers   = 1 << (25 + bits.UintSize/16)
 	maxLineBytes = 16 << 20
 	maxLevels    = 10_000 // different values of one text column
 )
@@ -17,7 +19,7 @@ const (
 var (
 	errNoRows   = errors.New("the file has no rows of data")
 	errTooWide  = fmt.Errorf("over the limit of %d columns", maxColumns)
-	errTooLarge = fmt.Errorf("over the limit of %d numbers", maxNumbers)
+	errTooLarge = fmt.Errorf("over the limit of %d numbers in a %d-bit program", maxNumbers, bits.UintSize)
 )
 
 type columnKind int

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/basin/basin/cmd/basin/internal/source"
+	"github.com/basin/basin/internal/source"
 )
 
 // defaultParent holds the folders of runs that name none.

@@ -10,8 +10,8 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/output"
-	"github.com/basin/basin/cmd/basin/internal/tensorfile"
 	"github.com/basin/basin/sgd"
+	"github.com/basin/basin/tensorfile"
 )
 
 // formatVersion is that of train.json and of the weights' metadata.
@@ -71,14 +71,12 @@ func (t *Trained) safetensors() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var matrices []tensorfile.Matrix
+	var arrays []tensorfile.Array
 	for i, layer := range sgd.Layers(t.network, t.weights) {
-		matrices = append(matrices, tensorfile.Matrix{
-			Name: layerName(i), Rows: layer.Rows, Cols: layer.Cols, Values: layer.Data[:layer.Rows*layer.Cols],
-		})
+		arrays = append(arrays, tensorfile.FromMatrix(layerName(i), layer))
 	}
 	var file bytes.Buffer
-	err = tensorfile.WriteSafetensors(&file, matrices, map[string]string{
+	err = tensorfile.WriteSafetensors(&file, arrays, map[string]string{
 		"format":       "pt", // the key that PyTorch loaders look for
 		"train_format": strconv.Itoa(formatVersion),
 		"activation":   t.settings.Activation,

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
-	"github.com/basin/basin/cmd/basin/internal/filetest"
+	"github.com/basin/basin/internal/filetest"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )

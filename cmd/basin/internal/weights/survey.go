@@ -8,8 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
-	"github.com/basin/basin/cmd/basin/internal/source"
-	"github.com/basin/basin/cmd/basin/internal/tensorfile"
+	"github.com/basin/basin/internal/tensor"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 )
@@ -76,18 +75,13 @@ func Survey(ctx context.Context, path string, options Options) (*Report, error) 
 }
 
 func survey(ctx context.Context, path string, options Options) (*Report, error) {
-	f, err := source.Open(ctx, path)
+	f, err := tensor.Open(ctx, path, tensor.InOrder)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
 	report := &Report{Tensors: []Norms{}, Skipped: []Skipped{}}
-	err = tensorfile.Each(f, func(t *tensorfile.Tensor) error {
-		if f.Format == source.NPY || f.Format == source.IDX {
-			t.Name = source.Stem(path)
-		}
-		return report.add(t, options)
-	})
+	err = f.Each(func(t *tensor.Tensor) error { return report.add(t, options) })
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +94,7 @@ func survey(ctx context.Context, path string, options Options) (*Report, error) 
 	return report, nil
 }
 
-func (r *Report) add(t *tensorfile.Tensor, options Options) error {
+func (r *Report) add(t *tensor.Tensor, options Options) error {
 	if reason, isFault := whySkipped(t); reason != "" {
 		r.Skipped = append(r.Skipped, Skipped{t.Name, t.Shape, reason, isFault})
 		return nil
@@ -125,7 +119,7 @@ func (r *Report) add(t *tensorfile.Tensor, options Options) error {
 	return nil
 }
 
-func whySkipped(t *tensorfile.Tensor) (reason string, isFault bool) {
+func whySkipped(t *tensor.Tensor) (reason string, isFault bool) {
 	switch {
 	case t.Unreadable != nil:
 		return t.Unreadable.Error(), true
@@ -135,18 +129,19 @@ func whySkipped(t *tensorfile.Tensor) (reason string, isFault bool) {
 		return "empty", false
 	case len(t.Shape) == 1:
 		return "a vector", false
-	case t.Len() > tensorfile.MaxElements:
-		return fmt.Sprintf("over the limit of %d elements", tensorfile.MaxElements), true
+	}
+	if err := t.CheckLoad(4); err != nil {
+		return err.Error(), true
 	}
 	return "", false
 }
 
-func measureAs[T kernels.Float](t *tensorfile.Tensor, options Options) (Norms, error) {
-	values, err := tensorfile.Values[T](t)
+func measureAs[T kernels.Float](t *tensor.Tensor, options Options) (Norms, error) {
+	values, err := tensor.Values[T](t)
 	if err != nil {
 		return Norms{}, err
 	}
-	cols := t.Len() / t.Shape[0]
+	cols := len(values) / t.Shape[0]
 	return Measure(kernels.Matrix[T]{Rows: t.Shape[0], Cols: cols, Data: values, Stride: cols}, options)
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	ft "github.com/basin/basin/cmd/basin/internal/filetest"
 	"github.com/basin/basin/cmd/basin/internal/output"
+	ft "github.com/basin/basin/internal/filetest"
 )
 
 func surveyOf(t *testing.T, members ...ft.Member) *Report {

@@ -6,10 +6,11 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/basin/basin/cmd/basin/internal/filetest"
+	"github.com/basin/basin/internal/filetest"
 )
 
 func TestFormatComesFromContent(t *testing.T) {
@@ -17,7 +18,9 @@ func TestFormatComesFromContent(t *testing.T) {
 		Text: []byte("a,b\n1,2\n"),
 		NPY:  filetest.NPY("<f4", "()", filetest.Little[float32](1)),
 		Zip:  filetest.Zip(filetest.Member{Name: "a.npy"}),
-		IDX:  filetest.IDX(0x08, []uint32{1}, []byte{7}),
+		JSON: []byte(`[{"a": 1}]`),
+		// These labels are the start of a safetensors header.
+		IDX: filetest.IDX(0x08, []uint32{3}, []byte("{\n\"")),
 		// The length of this header is gzip's signature.
 		Safetensors: filetest.SafetensorsWithHeader("{}"+strings.Repeat(" ", 0x8b1f-2), nil),
 	} {
@@ -39,14 +42,15 @@ func TestFormatComesFromContent(t *testing.T) {
 
 func TestForeignFilesAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		"version https://git-lfs.github.com/spec/v1\noid sha256:00\n": "Git LFS pointer",
-		"\n<!DOCTYPE html>\n<html>":                                   "HTML page",
-		"<html lang=en>":                                              "HTML page",
-		"\x80\x04\x95\x10\x00":                                        "pickle",
-		"\x89HDF\r\n\x1a\n":                                           "HDF5",
-		`[{"a": 1}]`:                                                  "JSON",
-		"BZh91AY&SY":                                                  "bzip2",
-		strings.Repeat("\x00", 257) + "ustar\x0000":                   "tar archive",
+		"version https://git-lfs.github.com/spec/v1\noid sha256:00\n":   "Git LFS pointer",
+		"\n<!DOCTYPE html>\n<html>":                                     "HTML page",
+		"<html lang=en>":                                                "HTML page",
+		"\x80\x04\x95\x10\x00":                                          "pickle",
+		"\x89HDF\r\n\x1a\n":                                             "HDF5",
+		"\x08\x07\x12\x07pytorch":                                       "ONNX",
+		"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n": "Matrix Market",
+		"BZh91AY&SY":                                                    "bzip2",
+		strings.Repeat("\x00", 257) + "ustar\x0000":                     "tar archive",
 		"":                         "empty",
 		string(filetest.Gzip(nil)): "empty",
 		"\x1f\x8b\x08":             "cut short",
@@ -69,6 +73,22 @@ func TestDamagedGzipIsAnError(t *testing.T) {
 			_, err = io.ReadAll(f)
 		}
 		filetest.WantError(t, err, want)
+	}
+}
+
+func TestGzipMembersMayBePadded(t *testing.T) {
+	for _, zeros := range []int{0, 1, 9, 3 * bufferSize} {
+		padding := make([]byte, zeros)
+		content := slices.Concat(filetest.Gzip([]byte("1,")), padding, filetest.Gzip(nil), filetest.Gzip([]byte("2")), padding)
+		f, err := New(bytes.NewReader(content), Unknown)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := io.ReadAll(f); string(got) != "1,2" || err != nil {
+			t.Errorf("with %d zeros: got %q, %v", zeros, got, err)
+		}
+		_, err = New(bytes.NewReader(append(content, "and then some other file"...)), Unknown)
+		filetest.WantError(t, err, "damaged")
 	}
 }
 

@@ -1,4 +1,4 @@
-package tensorfile
+package tensor
 
 import (
 	"encoding/binary"

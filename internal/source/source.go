@@ -126,7 +126,8 @@ func New(r io.Reader, size int64) (*File, error) {
 		if err != nil {
 			return nil, gzipError(err)
 		}
-		r = &limited{r: gunzip{unpacked}, left: MaxUnpacked}
+		unpacked.Multistream(false)
+		r = &limited{r: &gunzip{r: unpacked, packed: f.content}, left: MaxUnpacked}
 		f.Size, f.at = Unknown, nil
 	}
 	return nil, fmt.Errorf("the file is gzipped more than %d times over", maxGzipLayers)
@@ -141,6 +142,11 @@ func (f *File) ReaderAt() (io.ReaderAt, int64, error) {
 	if f.at != nil {
 		return f.at, f.Size, nil
 	}
+	return f.Spool(f.content)
+}
+
+// Spool copies r, a part of the content, to a temporary file that lasts until Close.
+func (f *File) Spool(r io.Reader) (io.ReaderAt, int64, error) {
 	spool, err := os.CreateTemp("", "basin-unpacked-*")
 	if err != nil {
 		return nil, 0, err
@@ -149,7 +155,7 @@ func (f *File) ReaderAt() (io.ReaderAt, int64, error) {
 		_ = spool.Close() // its content is no longer wanted
 		_ = os.Remove(spool.Name())
 	})
-	size, err := io.Copy(spool, f.content)
+	size, err := io.Copy(spool, r)
 	return spool, size, err
 }
 
@@ -160,16 +166,40 @@ func (f *File) Close() {
 	}
 }
 
-// gunzip rewords gzip's errors, so that a parser cannot take a cut stream for
-// the end of its own input.
-type gunzip struct{ r *gzip.Reader }
+// gunzip reads gzip members one after another, past the zeros with which tapes
+// and block devices pad them. It rewords gzip's errors, so that a parser cannot
+// take a cut stream for the end of its own input.
+type gunzip struct {
+	r      *gzip.Reader
+	packed *bufio.Reader
+	err    error
+}
 
-func (g gunzip) Read(p []byte) (int, error) {
-	n, err := g.r.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = gzipError(err)
+func (g *gunzip) Read(p []byte) (n int, err error) {
+	for n == 0 && len(p) > 0 && g.err == nil {
+		if n, err = g.r.Read(p); errors.Is(err, io.EOF) {
+			err = g.nextMember()
+		}
+		if g.err = err; err != nil && !errors.Is(err, io.EOF) {
+			g.err = gzipError(err)
+		}
 	}
-	return n, err
+	return n, g.err
+}
+
+func (g *gunzip) nextMember() error {
+	for {
+		next, err := g.packed.Peek(1)
+		if err != nil {
+			return err
+		}
+		if next[0] != 0 {
+			err = g.r.Reset(g.packed)
+			g.r.Multistream(false)
+			return err
+		}
+		_, _ = g.packed.Discard(1) // it is in the buffer
+	}
 }
 
 func gzipError(err error) error {

@@ -18,6 +18,7 @@ const (
 	Zip
 	IDX
 	Safetensors
+	JSON
 	gzipped
 )
 
@@ -47,7 +48,21 @@ var foreignFormats = []foreignFormat{
 	{0, "\x80\x04", "a Python pickle", arraysAdvice},
 	{0, "\x80\x05", "a Python pickle", arraysAdvice},
 	{0, "\x89HDF", "an HDF5 file", arraysAdvice},
+	{0, "GGUF\x02", "a GGUF model", arraysAdvice},
 	{0, "GGUF\x03", "a GGUF model", arraysAdvice},
+	{4, "TFL3", "a TensorFlow Lite model", arraysAdvice},
+	{0, "%%MatrixMarket", "a Matrix Market file", "save it dense, with scipy.io.mmread, toarray and numpy.save"},
+	{0, "RDX2\n", "an R workspace", tableAdvice},
+	{0, "RDX3\n", "an R workspace", tableAdvice},
+	{0, "X\n\x00\x00\x00", "an R object (.rds)", tableAdvice},
+	{0, "$FL2@(#)", "an SPSS file", tableAdvice},
+	{0, "$FL3@(#)", "an SPSS file", tableAdvice},
+	{0, "<stata_dta>", "a Stata file", tableAdvice},
+	{0, "HEADER RECORD*******", "a SAS transport file", tableAdvice},
+	{12, "\xc2\xea\x81\x60", "a SAS data set", tableAdvice},
+	{0, "Obj\x01", "an Avro file", tableAdvice},
+	{0, "CDF\x01", "a NetCDF file", arraysAdvice},
+	{0, "CDF\x02", "a NetCDF file", arraysAdvice},
 	{0, "MATLAB 5.0 MAT", "a MATLAB file", arraysAdvice},
 	{0, "MATLAB 7.3 MAT", "a MATLAB file", arraysAdvice},
 	{0, "PAR1\x15", "a Parquet file", tableAdvice},
@@ -71,15 +86,24 @@ var foreignTexts = []struct {
 }{
 	{regexp.MustCompile(`(?i)^\x{feff}?\s*<(!doctype\s+html|html|head|body|!--)[\s>]`), "an HTML page", fetchedAdvice},
 	{regexp.MustCompile(`^\x{feff}?\s*<\?xml`), "an XML document", tableAdvice},
-	{regexp.MustCompile(`^\x{feff}?\s*(\{\s*"|\[\s*[\[{])`), "a JSON document", tableAdvice},
+	// A protocol buffer that opens with a small version and then another of ModelProto's fields.
+	{regexp.MustCompile(`^\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]`), "an ONNX model", arraysAdvice},
 }
+
+var (
+	jsonStart = regexp.MustCompile(`^\x{feff}?\s*(\{\s*"|\[\s*[\[{])`)
+	// Blanks may fill all of the head.
+	safetensorsHeaderStart = regexp.MustCompile(`^\s*(\{\s*["}]|\{?\s+$)`)
+)
 
 // recognise tells the format from the first bytes of the content.
 func recognise(head []byte) (Format, error) {
 	switch {
 	case len(head) == 0:
 		return 0, errors.New("the file is empty")
-	case isSafetensors(head): // first, because its length field can spell any short signature
+	case isIDX(head) && !hasShortLength(head): // its first labels can spell the start of a header
+		return IDX, nil
+	case isSafetensors(head): // early, because its length field can spell any short signature
 		return Safetensors, nil
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return gzipped, nil
@@ -89,16 +113,24 @@ func recognise(head []byte) (Format, error) {
 		return Zip, nil
 	case isIDX(head):
 		return IDX, nil
+	case jsonStart.Match(head):
+		return JSON, nil
 	}
 	return Text, nameForeign(head)
 }
 
 // isSafetensors looks for a binary length followed by the start of a JSON object.
 func isSafetensors(head []byte) bool {
-	if len(head) < 10 || head[8] != '{' || !bytes.ContainsAny(head[9:10], "\"} \n") {
+	if len(head) < 10 || !safetensorsHeaderStart.Match(head[8:]) {
 		return false
 	}
 	return slices.ContainsFunc(head[:8], func(b byte) bool { return b < '\t' || b == 0xff })
+}
+
+// hasShortLength holds if the first eight bytes are a length under 4 GiB. In an
+// IDX file the same bytes would say that it has no rows.
+func hasShortLength(head []byte) bool {
+	return len(head) >= 8 && string(head[4:8]) == "\x00\x00\x00\x00"
 }
 
 func isIDX(head []byte) bool {

@@ -1,21 +1,18 @@
-package tensorfile
+package tensor
 
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-
-	"github.com/basin/basin/cmd/basin/internal/source"
 )
 
 const (
 	maxSafetensorsHeader = 64 << 20
-	metadataKey          = "__metadata__"
+	// MetadataKey is the one name in a safetensors header that is not a tensor's.
+	MetadataKey = "__metadata__"
 )
 
 // safetensorsEntry is a tensor's value in the header's JSON object.
@@ -25,44 +22,24 @@ type safetensorsEntry struct {
 	Offsets []int64  `json:"data_offsets"`
 }
 
-// placed is a tensor and its range of the bytes after the header.
-type placed struct {
-	*Tensor
-	begin, end int64
-}
-
-func eachSafetensor(f *source.File, visit func(*Tensor) error) error {
-	s := &stream{r: f, size: f.Size}
+func (f *File) readSafetensorsHeader(s *stream) ([]placed, error) {
 	header, err := readSizedHeader(s, element{size: 8}, maxSafetensorsHeader)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	tensors, err := parseSafetensorsHeader(header)
+	tensors, err := f.parseSafetensorsHeader(header)
 	if err != nil {
-		return fmt.Errorf("the safetensors header is damaged: %w", err)
+		return nil, fmt.Errorf("the safetensors header is damaged: %w", err)
 	}
-	if len(tensors) > 0 {
-		if err := s.expect(tensors[len(tensors)-1].end); err != nil {
-			return err
-		}
-	}
-	start := s.position
-	for _, t := range tensors {
-		if err := s.skip(start + t.begin - s.position); err != nil {
-			return err
-		}
-		if err := s.visit(t.Tensor, t.end-t.begin, visit); err != nil {
-			return fmt.Errorf("tensor %.80q: %w", t.Name, err)
-		}
-	}
-	return s.end()
+	return tensors, nil
 }
 
-// parseSafetensorsHeader lists the tensors in the order of their data.
-func parseSafetensorsHeader(header []byte) ([]placed, error) {
+// parseSafetensorsHeader lists the tensors in the order of their data, and keeps the metadata.
+func (f *File) parseSafetensorsHeader(header []byte) ([]placed, error) {
 	var tensors []placed
 	err := eachJSONMember(header, func(name string, value json.RawMessage) error {
-		if name == metadataKey {
+		if name == MetadataKey {
+			f.addMetadata(value)
 			return nil
 		}
 		t, err := parseSafetensorsEntry(value)
@@ -79,12 +56,33 @@ func parseSafetensorsHeader(header []byte) ([]placed, error) {
 	slices.SortStableFunc(tensors, func(a, b placed) int {
 		return cmp.Or(cmp.Compare(a.begin, b.begin), cmp.Compare(a.end, b.end))
 	})
-	for i := 1; i < len(tensors); i++ {
-		if tensors[i].begin < tensors[i-1].end {
-			return nil, fmt.Errorf("the data of %.80q and %.80q overlap", tensors[i-1].Name, tensors[i].Name)
+	// The format forbids holes, in which another file could hide.
+	var end int64
+	for i, t := range tensors {
+		if t.begin < end {
+			return nil, fmt.Errorf("the data of %.80q and %.80q overlap", tensors[i-1].Name, t.Name)
 		}
+		if t.begin > end {
+			return nil, fmt.Errorf("it leaves a hole of %d bytes before the data of %.80q", t.begin-end, t.Name)
+		}
+		end = t.end
 	}
 	return tensors, nil
+}
+
+// addMetadata keeps the values that are text, as the format wants all of them to be.
+func (f *File) addMetadata(object json.RawMessage) {
+	var values map[string]json.RawMessage
+	_ = json.Unmarshal(object, &values) // metadata of another form is no reason to refuse the tensors
+	for key, value := range values {
+		var text string
+		if json.Unmarshal(value, &text) == nil {
+			if f.Metadata == nil {
+				f.Metadata = map[string]string{}
+			}
+			f.Metadata[key] = text
+		}
+	}
 }
 
 // eachJSONMember walks an object. Decoding it into a map would hide a repeated name.
@@ -138,44 +136,4 @@ func parseSafetensorsEntry(value json.RawMessage) (placed, error) {
 			t.Type, t.Shape, t.byteSize(), p.end-p.begin)
 	}
 	return p, nil
-}
-
-// Matrix is a named row-major matrix to be written.
-type Matrix struct {
-	Name       string
-	Rows, Cols int
-	Values     []float32
-}
-
-// WriteSafetensors writes the matrices as F32 tensors. The same arguments give the same bytes.
-func WriteSafetensors(w io.Writer, matrices []Matrix, metadata map[string]string) error {
-	members := map[string]json.RawMessage{}
-	var err error
-	if members[metadataKey], err = json.Marshal(metadata); err != nil {
-		return err
-	}
-	var offset int64
-	for _, m := range matrices {
-		end := offset + 4*int64(len(m.Values))
-		entry := safetensorsEntry{Type: "F32", Shape: []uint64{uint64(m.Rows), uint64(m.Cols)}, Offsets: []int64{offset, end}}
-		if members[m.Name], err = json.Marshal(entry); err != nil {
-			return err
-		}
-		offset = end
-	}
-	header, err := json.Marshal(members)
-	if err != nil {
-		return err
-	}
-	// Readers that map the file want the data aligned.
-	header = append(header, bytes.Repeat([]byte(" "), -len(header)&7)...)
-	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)); err != nil {
-		return err
-	}
-	for _, m := range matrices {
-		if err := binary.Write(w, binary.LittleEndian, m.Values); err != nil {
-			return err
-		}
-	}
-	return nil
 }

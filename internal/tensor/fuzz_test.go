@@ -1,4 +1,4 @@
-package tensorfile
+package tensor
 
 import (
 	"bytes"
@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	ft "github.com/basin/basin/cmd/basin/internal/filetest"
-	"github.com/basin/basin/cmd/basin/internal/source"
+	ft "github.com/basin/basin/internal/filetest"
+	"github.com/basin/basin/internal/source"
 )
 
 // fuzzFormat checks that whatever starts as the format either fails or gives
@@ -39,7 +39,7 @@ func fuzzFormat(f *testing.F, format source.Format) {
 			return
 		}
 		for i, tensor := range sized {
-			if want := (&Tensor{Shape: tensor.shape}).Len(); !tensor.unreadable && len(tensor.values) != want {
+			if want := (&Tensor{Shape: tensor.shape}).Len(); !tensor.unreadable && int64(len(tensor.values)) != want {
 				t.Fatalf("%d values for the shape %v", len(tensor.values), tensor.shape)
 			}
 			if !slices.EqualFunc(tensor.values, streamed[i].values, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {

@@ -1,8 +1,7 @@
-package tensorfile
+package tensor
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 )
 
@@ -14,6 +13,12 @@ const (
 	signed
 	unsigned
 	boolean
+	// The 8-bit floats are named for the bits of their exponent and fraction. Those with UZ have no -0.
+	e4m3
+	e4m3UZ
+	e5m2
+	e5m2UZ
+	e8m0
 )
 
 // element is how one real number is stored.
@@ -31,16 +36,24 @@ var elementsByName = map[string]element{
 	"I16": {kind: signed, size: 2}, "I8": {kind: signed, size: 1},
 	"U64": {kind: unsigned, size: 8}, "U32": {kind: unsigned, size: 4},
 	"U16": {kind: unsigned, size: 2}, "U8": {kind: unsigned, size: 1},
-	"BOOL": {kind: boolean, size: 1},
+	"BOOL":    {kind: boolean, size: 1},
+	"F8_E4M3": {kind: e4m3, size: 1}, "F8_E4M3FNUZ": {kind: e4m3UZ, size: 1},
+	"F8_E5M2": {kind: e5m2, size: 1}, "F8_E5M2FNUZ": {kind: e5m2UZ, size: 1},
+	"F8_E8M0": {kind: e8m0, size: 1},
 }
 
+// String is the safetensors name, or empty if there is no such element.
 func (e element) String() string {
-	if e.kind == boolean {
-		return "BOOL"
+	e.bigEndian = false
+	for name, known := range elementsByName {
+		if known == e {
+			return name
+		}
 	}
-	prefix := [...]string{ieee: "F", brainFloat: "BF", signed: "I", unsigned: "U"}[e.kind]
-	return fmt.Sprint(prefix, 8*e.size)
+	return ""
 }
+
+func (e element) isFloat() bool { return e.kind != signed && e.kind != unsigned && e.kind != boolean }
 
 // decode fills dst from the first elements of raw.
 func decode[T float32 | float64](dst []T, raw []byte, e element) {
@@ -52,6 +65,10 @@ func decode[T float32 | float64](dst []T, raw []byte, e element) {
 	case element{kind: ieee, size: 4}:
 		for i := range dst {
 			dst[i] = T(math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:])))
+		}
+	case element{kind: brainFloat, size: 2}:
+		for i := range dst {
+			dst[i] = T(math.Float32frombits(uint32(binary.LittleEndian.Uint16(raw[2*i:])) << 16))
 		}
 	default:
 		for i := range dst {
@@ -81,8 +98,8 @@ func (e element) value(bits uint64) float64 {
 		return float64(int64(bits<<unused) >> unused)
 	case e.kind == boolean:
 		return float64(min(bits, 1))
-	case e.kind == brainFloat:
-		return float64(math.Float32frombits(uint32(bits) << 16))
+	case e.size == 1:
+		return float8(e.kind, bits)
 	case e.size == 2:
 		return float16(bits)
 	case e.size == 4:
@@ -103,4 +120,28 @@ func float16(bits uint64) float64 {
 	default:
 		return math.Float64frombits(sign | (exponent+1023-15)<<52 | fraction<<42)
 	}
+}
+
+// float8 widens an 8-bit float, which is always exact.
+func float8(kind elementKind, bits uint64) float64 {
+	switch {
+	case kind == e5m2:
+		return float16(bits << 8)
+	case kind == e4m3 && bits&0x7f == 0x7f, kind == e8m0 && bits == 0xff, (kind == e4m3UZ || kind == e5m2UZ) && bits == 0x80:
+		return math.NaN()
+	case kind == e8m0:
+		return math.Ldexp(1, int(bits)-127)
+	}
+	fractionBits, bias := 3, 7
+	switch kind {
+	case e4m3UZ:
+		bias = 8
+	case e5m2UZ:
+		fractionBits, bias = 2, 16
+	}
+	exponent, significand := int(bits&0x7f>>fractionBits), bits&(1<<fractionBits-1)
+	if exponent > 0 {
+		significand |= 1 << fractionBits
+	}
+	return math.Copysign(math.Ldexp(float64(significand), max(exponent, 1)-bias-fractionBits), float64(int8(bits)))
 }

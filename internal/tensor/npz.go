@@ -1,13 +1,15 @@
-package tensorfile
+package tensor
 
 import (
 	"archive/zip"
 	"errors"
 	"fmt"
+	"io"
 	"path"
+	"slices"
 	"strings"
 
-	"github.com/basin/basin/cmd/basin/internal/source"
+	"github.com/basin/basin/internal/source"
 )
 
 // foreignArchives are the zip files that are not .npz, each known by a member.
@@ -16,11 +18,13 @@ var foreignArchives = map[string]string{
 	"workbook.xml":     "an Excel workbook: export the sheet as CSV",
 	"content.xml":      "an OpenDocument file: export the sheet as CSV",
 	"model.weights.h5": "a Keras model: save its weights with numpy.savez",
-	"indptr.npy":       "a SciPy sparse matrix: save it dense, with numpy.save and toarray",
 }
 
-func eachZipMember(f *source.File, visit func(*Tensor) error) error {
-	content, size, err := f.ReaderAt()
+// sparseMembers are in every file of scipy.sparse.save_npz.
+var sparseMembers = []string{"format.npy", "shape.npy", "data.npy"}
+
+func (f *File) listZip(file *source.File) error {
+	content, size, err := file.ReaderAt()
 	if err != nil {
 		return err
 	}
@@ -36,15 +40,17 @@ func eachZipMember(f *source.File, visit func(*Tensor) error) error {
 		if member.FileInfo().IsDir() {
 			continue
 		}
-		if err := visitMember(member, visit); err != nil {
+		t, err := listMember(member)
+		if err != nil {
 			return fmt.Errorf("member %.80q: %w", member.Name, err)
 		}
+		f.Tensors = append(f.Tensors, t)
 	}
 	return nil
 }
 
 func checkNPZ(archive *zip.Reader, size int64) error {
-	hasArrays := false
+	hasArrays, sparse := false, 0
 	// An archive that is not compressed may be of any size.
 	allowance := uint64(max(source.MaxUnpacked, size))
 	for _, member := range archive.File {
@@ -56,6 +62,12 @@ func checkNPZ(archive *zip.Reader, size int64) error {
 		}
 		allowance -= member.UncompressedSize64
 		hasArrays = hasArrays || strings.HasSuffix(member.Name, ".npy")
+		if slices.Contains(sparseMembers, member.Name) {
+			sparse++
+		}
+	}
+	if sparse == len(sparseMembers) {
+		return errors.New("this is a SciPy sparse matrix: save it dense, with numpy.save and toarray")
 	}
 	if !hasArrays {
 		return errors.New("this is a zip archive with no .npy array in it: unpack it and name one of its files")
@@ -63,19 +75,46 @@ func checkNPZ(archive *zip.Reader, size int64) error {
 	return nil
 }
 
-func visitMember(member *zip.File, visit func(*Tensor) error) error {
+func listMember(member *zip.File) (*Tensor, error) {
 	name, isArray := strings.CutSuffix(member.Name, ".npy")
 	if !isArray {
-		return visit(&Tensor{Name: name, Unreadable: errors.New("this is not a NumPy array")})
+		return &Tensor{Name: name, Unreadable: errors.New("this is not a NumPy array")}, nil
 	}
+	var (
+		t     *Tensor
+		start int64
+	)
+	err := withMember(member, func(s *stream) (err error) {
+		if t, err = readNPYHeader(s); err != nil || t.Unreadable != nil {
+			return err
+		}
+		start = s.position
+		return s.expect(t.byteSize())
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The size in the archive's directory is one more claim, so the data is not yet present.
+	t.Name = name
+	t.withData = func(use func(io.Reader) error) error {
+		return withMember(member, func(s *stream) error {
+			if err := s.skip(start); err != nil {
+				return err
+			}
+			if err := use(s); err != nil {
+				return err
+			}
+			return s.end()
+		})
+	}
+	return t, nil
+}
+
+func withMember(member *zip.File, use func(*stream) error) error {
 	content, err := member.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close() //nolint:errcheck // only read from
-	// The size in the archive's directory is one more claim, so it counts as unknown.
-	return visitSingle(&stream{r: content, size: source.Unknown}, readNPYHeader, func(t *Tensor) error {
-		t.Name = name
-		return visit(t)
-	})
+	return use(&stream{r: content, size: int64(member.UncompressedSize64)})
 }

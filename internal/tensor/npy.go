@@ -1,4 +1,4 @@
-package tensorfile
+package tensor
 
 import (
 	"errors"
@@ -101,6 +101,9 @@ func parseNPYShape(tuple string) ([]uint64, error) {
 }
 
 func npyElement(descr string) (element, bool) {
+	if descr == "<V2" { // only ml_dtypes' bfloat16 gives raw bytes an order
+		return elementsByName["BF16"], true
+	}
 	parts := npyNumber.FindStringSubmatch(descr)
 	if parts == nil {
 		return element{}, false
@@ -109,7 +112,7 @@ func npyElement(descr string) (element, bool) {
 		kind: map[string]elementKind{"f": ieee, "i": signed, "u": unsigned, "b": boolean}[parts[2]],
 		size: int(parts[3][0] - '0'),
 	}
-	if elementsByName[e.String()] != e {
+	if e.String() == "" {
 		return element{}, false
 	}
 	e.bigEndian = parts[1] == ">" && e.size > 1
@@ -125,6 +128,8 @@ func describeNPYType(descr string) error {
 		return errors.New("this is a pickled array of Python objects: save it with a numeric dtype")
 	case code[0] == 'U' || code[0] == 'S':
 		return errors.New("this is an array of text: save text as a CSV table")
+	case code == "V2" || code == "V1" || code == "f1":
+		return fmt.Errorf("the dtype %q may be bfloat16 or an 8-bit float, which a .npy cannot name: save the array as float32, or as safetensors", descr)
 	case code[0] == 'c':
 		return errors.New("this is an array of complex numbers, and basin reads real ones")
 	default:

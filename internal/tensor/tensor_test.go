@@ -1,16 +1,18 @@
-package tensorfile
+package tensor
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"testing/iotest"
 
-	ft "github.com/basin/basin/cmd/basin/internal/filetest"
-	"github.com/basin/basin/cmd/basin/internal/source"
+	ft "github.com/basin/basin/internal/filetest"
+	"github.com/basin/basin/internal/source"
 )
 
 // loaded is a tensor as a test sees it.
@@ -27,8 +29,12 @@ func readFrom(r io.Reader, size int64) ([]loaded, error) {
 		return nil, err
 	}
 	defer f.Close()
+	file, err := List(f)
+	if err != nil {
+		return nil, err
+	}
 	var all []loaded
-	err = Each(f, func(t *Tensor) (err error) {
+	err = file.Each(func(t *Tensor) (err error) {
 		l := loaded{name: t.Name, shape: t.Shape, unreadable: t.Unreadable != nil}
 		if !l.unreadable {
 			l.values, err = Values[float64](t)
@@ -68,6 +74,7 @@ func sameMatrix() map[string][]byte {
 		"big-endian": ft.NPY(">f4", "(2, 3)", ft.Big[float32](1, 2, 3, 4, 5, 6)),
 		"float16":    ft.NPY("<f2", "(2, 3)", ft.Little[uint16](0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600)),
 		"int16":      ft.NPY("<i2", "(2, 3)", ft.Little[int16](1, 2, 3, 4, 5, 6)),
+		"bfloat16":   ft.NPY("<V2", "(2, 3)", ft.Little[uint16](0x3f80, 0x4000, 0x4040, 0x4080, 0x40a0, 0x40c0)),
 		"uint8":      ft.NPY("|u1", "(2L, 3L)", []byte{1, 2, 3, 4, 5, 6}),
 		"format 2":   ft.NPYWithHeader(2, plain, oneToSixF4),
 		"format 3":   ft.NPYWithHeader(3, plain, oneToSixF4),
@@ -142,7 +149,7 @@ func TestEveryHalfPrecisionPattern(t *testing.T) {
 
 func sampleNPZ() []byte {
 	return ft.Zip(
-		ft.Member{Name: "a.npy", Data: ft.NPY("<f4", "(2, 3)", oneToSixF4)},
+		ft.Member{Name: "indptr.npy", Data: ft.NPY("<f4", "(2, 3)", oneToSixF4)},
 		ft.Member{Name: "empty.npy", Data: ft.NPY("<f4", "(0, 3)", nil)},
 		ft.Member{Name: "objects.npy", Data: ft.NPY("|O", "(3,)", []byte("\x80\x04"))},
 		ft.Member{Name: "notes.txt", Data: []byte("hello")},
@@ -151,7 +158,7 @@ func sampleNPZ() []byte {
 
 func TestNPZListsEveryMember(t *testing.T) {
 	wantTensors(t, sampleNPZ(),
-		loaded{name: "a", shape: []int{2, 3}, values: oneToSix},
+		loaded{name: "indptr", shape: []int{2, 3}, values: oneToSix},
 		loaded{name: "empty", shape: []int{0, 3}, values: []float64{}},
 		loaded{name: "objects", shape: []int{3}, unreadable: true},
 		loaded{name: "notes.txt", unreadable: true})
@@ -162,7 +169,7 @@ func sampleSafetensors() []byte {
 		ft.Member{Name: "odd", Type: "U8", Shape: "[1]", Data: []byte{9}},
 		ft.Member{Name: "unaligned", Type: "F64", Shape: "[2,3]", Data: ft.Little(oneToSix...)},
 		ft.Member{Name: "empty", Type: "F32", Shape: "[0,3]"},
-		ft.Member{Name: "eight", Type: "F8_E4M3", Shape: "[2]", Data: []byte{1, 2}},
+		ft.Member{Name: "four", Type: "F4", Shape: "[2]", Data: []byte{1}},
 		ft.Member{Name: "scalar", Type: "F32", Shape: "[]", Data: ft.Little[float32](2.5)},
 	)
 }
@@ -172,23 +179,49 @@ func TestSafetensorsOddities(t *testing.T) {
 		loaded{name: "odd", shape: []int{1}, values: []float64{9}},
 		loaded{name: "unaligned", shape: []int{2, 3}, values: oneToSix},
 		loaded{name: "empty", shape: []int{0, 3}, values: []float64{}},
-		loaded{name: "eight", shape: []int{2}, unreadable: true},
+		loaded{name: "four", shape: []int{2}, unreadable: true},
 		loaded{name: "scalar", shape: []int{}, values: []float64{2.5}})
 	outOfOrder := `{"b":{"dtype":"U8","shape":[1],"data_offsets":[1,2]},"a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}`
 	wantTensors(t, ft.SafetensorsWithHeader(outOfOrder, []byte{1, 2}),
 		loaded{name: "a", shape: []int{1}, values: []float64{1}}, loaded{name: "b", shape: []int{1}, values: []float64{2}})
 }
 
-func TestWrittenSafetensors(t *testing.T) {
-	var file bytes.Buffer
-	matrices := []Matrix{{"z", 2, 3, []float32{1, 2, 3, 4, 5, 6}}, {"a", 1, 1, []float32{7}}}
-	if err := WriteSafetensors(&file, matrices, map[string]string{"key": "\"quoted\""}); err != nil {
-		t.Fatal(err)
+func TestBlanksMayPrecedeTheSafetensorsHeader(t *testing.T) {
+	for _, blanks := range []string{" ", "\r\n\t", strings.Repeat(" ", 1000)} {
+		file := ft.SafetensorsWithHeader(blanks+`{ "a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}`, []byte{7})
+		wantTensors(t, file, loaded{name: "a", shape: []int{1}, values: []float64{7}})
 	}
-	if start := file.Len() - 7*4; start%8 != 0 {
-		t.Errorf("the data starts at byte %d, which is not aligned", start)
+}
+
+// The values are the landmarks of each format's definition.
+func TestEightBitFloats(t *testing.T) {
+	nan, negativeZero := math.NaN(), math.Copysign(0, -1)
+	for dtype, values := range map[string]map[byte]float64{
+		"F8_E4M3":     {0: 0, 1: 0x1p-9, 7: 0x7p-9, 8: 0x1p-6, 0x38: 1, 0xb9: -1.125, 0x78: 256, 0x7e: 448, 0x7f: nan, 0x80: negativeZero, 0xff: nan},
+		"F8_E4M3FNUZ": {0: 0, 1: 0x1p-10, 8: 0x1p-7, 0x40: 1, 0x7f: 240, 0x80: nan, 0xff: -240},
+		"F8_E5M2":     {1: 0x1p-16, 4: 0x1p-14, 0x3c: 1, 0x7b: 57344, 0x7c: math.Inf(1), 0x7d: nan, 0x80: negativeZero},
+		"F8_E5M2FNUZ": {1: 0x1p-17, 4: 0x1p-15, 0x40: 1, 0x7f: 57344, 0x80: nan, 0xc1: -1.25},
+		"F8_E8M0":     {0: 0x1p-127, 127: 1, 254: 0x1p127, 255: nan},
+	} {
+		for bits, want := range values {
+			got, err := read(ft.Safetensors(ft.Member{Name: "a", Type: dtype, Shape: "[1]", Data: []byte{bits}}))
+			if err != nil || fmt.Sprint(got[0].values[0]) != fmt.Sprint(want) {
+				t.Errorf("%s %#02x: got %v, %v; want %v", dtype, bits, got, err, want)
+			}
+		}
 	}
-	wantTensors(t, file.Bytes(), loaded{name: "z", shape: []int{2, 3}, values: oneToSix}, loaded{name: "a", shape: []int{1, 1}, values: []float64{7}})
+}
+
+func TestLimitsNameTheTrueReason(t *testing.T) {
+	large := &Tensor{Shape: []int{50000, 10000}, element: elementsByName["F32"]}
+	if err := large.checkLoad(4, 64); err != nil {
+		t.Error(err)
+	}
+	ft.WantError(t, large.checkLoad(4, 32), "1907 MiB", "32-bit")
+	large.Shape[1] *= 5
+	ft.WantError(t, large.checkLoad(4, 32), "limit of 2147483647 elements")
+	_, err := read(ft.NPY("<f4", "(50000, 10000)", nil))
+	ft.WantError(t, err, "cut short")
 }
 
 func TestEveryCutIsAnError(t *testing.T) {
@@ -223,6 +256,8 @@ func badFiles() map[string][]byte {
 		"65 dimensions":          ft.IDX(0x08, slices.Repeat([]uint32{1}, 65), []byte{1}),
 		"limit of 64 MiB":        append(ft.Little[uint64](1<<63), `{"a"`...),
 		"not a JSON object":      ft.SafetensorsWithHeader(`{"a":`, nil),
+		"hole of 1 bytes":        tensor(`{"dtype":"U8","shape":[3],"data_offsets":[1,4]}`),
+		"SciPy sparse":           ft.Zip(ft.Member{Name: "format.npy"}, ft.Member{Name: "shape.npy"}, ft.Member{Name: "data.npy"}),
 		"twice":                  tensor(four + `,"a":` + four),
 		"overlap":                tensor(four + `,"b":` + four),
 		"takes 16 bytes":         tensor(`{"dtype":"F32","shape":[4],"data_offsets":[0,4]}`),

@@ -1,0 +1,226 @@
+package tensor
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+// Limits on what a file may declare.
+const (
+	// maxElements is the most elements of a tensor that is loaded.
+	maxElements = 1<<31 - 1
+	// MaxRank is the most dimensions of a tensor.
+	MaxRank = 64
+	// maxBytes32 is the most memory for one tensor where addresses have 32 bits.
+	maxBytes32 = 1 << 30
+)
+
+// chunkSize is a multiple of every element size.
+const chunkSize = 256 << 10
+
+// Tensor is an array whose elements are still in the file, until Load or Values reads them.
+type Tensor struct {
+	// Name is empty if List found the array alone in its file.
+	Name  string
+	Shape []int
+	// Type is the element type in the words of safetensors, such as F32.
+	Type string
+	// Unreadable says why the elements cannot be read as real numbers, if so.
+	Unreadable error
+
+	element     element
+	columnMajor bool
+	// withData lends a reader of the elements' bytes.
+	withData func(use func(io.Reader) error) error
+	present  bool // whether those bytes are known to exist
+}
+
+// newTensor checks a declared shape. Afterwards no product of its dimensions overflows an int64.
+func newTensor(dims []uint64) (*Tensor, error) {
+	if len(dims) > MaxRank {
+		return nil, fmt.Errorf("the header declares %d dimensions, over the limit of %d", len(dims), MaxRank)
+	}
+	const maxProduct = math.MaxInt64 / 16
+	t := &Tensor{Shape: make([]int, len(dims))}
+	product := uint64(1)
+	for i, d := range dims {
+		if d > maxProduct/product || d > math.MaxInt {
+			return nil, fmt.Errorf("the header declares the shape %v, over the limit of %d elements", dims, maxElements)
+		}
+		product *= max(d, 1)
+		t.Shape[i] = int(d)
+	}
+	return t, nil
+}
+
+func (t *Tensor) setElement(e element) {
+	t.element, t.Type = e, e.String()
+}
+
+// Len is the number of elements.
+func (t *Tensor) Len() int64 {
+	n := int64(1)
+	for _, d := range t.Shape {
+		n *= int64(d)
+	}
+	return n
+}
+
+// IsFloat reports whether the elements are floating-point numbers.
+func (t *Tensor) IsFloat() bool { return t.element.isFloat() }
+
+// ElementSize is the bytes that the file has for each element.
+func (t *Tensor) ElementSize() int { return t.element.size }
+
+// FitsFloat32 reports whether float32 holds every value of the element type exactly.
+func (t *Tensor) FitsFloat32() bool {
+	return t.element.size <= 2 || t.element.kind == ieee && t.element.size == 4
+}
+
+func (t *Tensor) byteSize() int64 { return t.Len() * int64(t.element.size) }
+
+// CheckLoad says why the tensor cannot be loaded at the given bytes for each element, if so.
+func (t *Tensor) CheckLoad(bytesEach int) error { return t.checkLoad(bytesEach, bits.UintSize) }
+
+func (t *Tensor) checkLoad(bytesEach, addressBits int) error {
+	need := t.Len() * int64(max(bytesEach, t.element.size))
+	switch {
+	case t.Unreadable != nil:
+		return t.Unreadable
+	case t.Len() > maxElements:
+		return fmt.Errorf("the shape %v is over the limit of %d elements", t.Shape, maxElements)
+	case addressBits == 32 && need > maxBytes32:
+		return fmt.Errorf("the shape %v takes %d MiB, over the limit of %d MiB in a 32-bit program: use a 64-bit build",
+			t.Shape, need>>20, maxBytes32>>20)
+	}
+	return nil
+}
+
+// read calls allocate once the elements' bytes are known to exist, and then
+// passes them to use. Where the size of the content is unknown, it must hold
+// them all first.
+func (t *Tensor) read(bytesEach int, allocate func(), use func(chunk []byte)) (err error) {
+	defer func() {
+		if err != nil && t.Name != "" {
+			err = fmt.Errorf("tensor %.80q: %w", t.Name, err)
+		}
+	}()
+	if err := t.CheckLoad(bytesEach); err != nil {
+		return err
+	}
+	if t.present {
+		allocate()
+		return t.eachChunk(use)
+	}
+	var chunks [][]byte
+	if err := t.eachChunk(func(chunk []byte) { chunks = append(chunks, bytes.Clone(chunk)) }); err != nil {
+		return err
+	}
+	allocate()
+	for _, chunk := range chunks {
+		use(chunk)
+	}
+	return nil
+}
+
+func (t *Tensor) eachChunk(use func(chunk []byte)) error {
+	return t.withData(func(data io.Reader) error {
+		buffer := make([]byte, min(t.byteSize(), chunkSize))
+		for left := t.byteSize(); left > 0; left -= chunkSize {
+			chunk := buffer[:min(left, chunkSize)]
+			if _, err := io.ReadFull(data, chunk); err != nil {
+				return cutShort(err)
+			}
+			use(chunk)
+		}
+		return nil
+	})
+}
+
+// Array holds a tensor's elements in row-major order and in their stored type,
+// which for images is an eighth the size of float64.
+type Array struct {
+	element element
+	raw     []byte
+}
+
+// Load reads the tensor's elements and leaves them in their stored type.
+func (t *Tensor) Load() (*Array, error) {
+	a := &Array{element: t.element}
+	size, walk := t.element.size, newColumnMajorWalk(t.Shape)
+	filled := 0
+	return a, t.read(size, func() { a.raw = make([]byte, t.byteSize()) }, func(chunk []byte) {
+		if !t.columnMajor {
+			filled += copy(a.raw[filled:], chunk)
+			return
+		}
+		for element := range slices.Chunk(chunk, size) {
+			copy(a.raw[walk.next()*size:], element)
+		}
+	})
+}
+
+// Decode fills dst with the elements from number first on.
+func (a *Array) Decode(dst []float64, first int) {
+	decode(dst, a.raw[first*a.element.size:], a.element)
+}
+
+// Values reads the tensor's elements in row-major order.
+func Values[T float32 | float64](t *Tensor) ([]T, error) {
+	var values, rest []T
+	walk := newColumnMajorWalk(t.Shape)
+	allocate := func() {
+		values = make([]T, t.Len())
+		rest = values
+	}
+	err := t.read(int(unsafe.Sizeof(T(0))), allocate, func(chunk []byte) {
+		if !t.columnMajor {
+			n := len(chunk) / t.element.size
+			decode(rest[:n], chunk, t.element)
+			rest = rest[n:]
+			return
+		}
+		for element := range slices.Chunk(chunk, t.element.size) {
+			decode(values[walk.next():][:1], element, t.element)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// columnMajorWalk gives the row-major position of each element, in column-major order.
+type columnMajorWalk struct {
+	shape, stride, index []int
+	position             int
+}
+
+func newColumnMajorWalk(shape []int) *columnMajorWalk {
+	w := &columnMajorWalk{shape: shape, stride: make([]int, len(shape)), index: make([]int, len(shape))}
+	stride := 1
+	for axis, length := range slices.Backward(shape) {
+		w.stride[axis] = stride
+		stride *= length
+	}
+	return w
+}
+
+func (w *columnMajorWalk) next() int {
+	current := w.position
+	for axis, length := range w.shape {
+		w.index[axis]++
+		w.position += w.stride[axis]
+		if w.index[axis] < length {
+			break
+		}
+		w.index[axis] = 0
+		w.position -= length * w.stride[axis]
+	}
+	return current
+}
