@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"time"
 
+	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/scoreboard"
 	"github.com/basin/basin/bench/internal/suite"
 )
@@ -31,7 +31,7 @@ func run() error {
 	seed := flag.Uint64("seed", 1, "seed of the random shapes")
 	out := flag.String("out", "out", "`folder` for peers.md and peers.svg")
 	flag.IntVar(&config.Schedule.Rounds, "rounds", 11, "interleaved rounds for each case")
-	flag.DurationVar(&config.Schedule.Sample, "sample", 5*time.Millisecond, "length of one library's turn in a round")
+	flag.DurationVar(&config.Schedule.Sample, "sample", contest.LeastSample, "how long a library is warmed up, and then timed, in each round")
 	flag.StringVar(&config.Module, "module", ".", "`folder` of the bench module")
 	flag.StringVar(&config.Peers, "peers", cmp.Or(os.Getenv("BASIN_PEERS"), ".peers"), "`folder` of the installed peers")
 	flag.StringVar(&config.Fashion, "fashion", "/usr/share/datasets/fashion-mnist", "`folder` of the gzipped Fashion-MNIST files")
@@ -41,6 +41,10 @@ func run() error {
 	}
 	if config.Schedule.Rounds < 1 || config.Schedule.Sample <= 0 {
 		return errors.New("-rounds and -sample must be positive")
+	}
+	if config.Schedule.Sample < contest.LeastSample {
+		fmt.Fprintf(os.Stderr, "peers: -sample is raised to %v, since shorter turns suffer from the library before\n", contest.LeastSample)
+		config.Schedule.Sample = contest.LeastSample
 	}
 	cases, err := matching(suite.Cases(*seed), *pattern)
 	if err != nil {

@@ -4,6 +4,7 @@ package contest
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -61,14 +62,18 @@ func Unchecked(library, form string, work float64, call func()) Entry {
 // Schedule says how long a contest runs.
 type Schedule struct {
 	Rounds int
-	Sample time.Duration // each entry's turn in a round, unless calls are longer
+	Sample time.Duration // the least for which a turn is timed, after as long a warm-up
 }
+
+// LeastSample is the shortest turn that is fair. For some milliseconds after
+// another library has run, a vector kernel may get only two thirds of its speed.
+const LeastSample = 20 * time.Millisecond
 
 const (
 	// A contest of long calls ends early, after at least minRounds, once it
 	// has used roundBudget for each round asked for.
 	minRounds   = 3
-	roundBudget = 250 * time.Millisecond
+	roundBudget = time.Second
 
 	longCall = 100 * time.Millisecond
 )
@@ -90,7 +95,7 @@ func (s Schedule) Run(entries []Entry) (Results, []*Failure) {
 			c.live = append(c.live, r)
 		}
 	}
-	c.pilot(s.Sample / 2)
+	c.pilot(s.Sample)
 	start, length := time.Now(), max(s.Sample, c.longestCall())
 	for round := range s.Rounds {
 		if round >= minRounds && time.Since(start) > time.Duration(s.Rounds)*roundBudget {
@@ -148,7 +153,7 @@ func (c *contest) pilot(length time.Duration) {
 		leaders := map[string]float64{}
 		c.each(func(r *Result) error {
 			rate, err := r.Work/r.perCall, error(nil)
-			// Long calls are dear and steady: the check and one more time them well enough.
+			// Long calls are dear and steady: the check and one turn time them well enough.
 			if r.perCall < longCall.Seconds() || pass == 1 && r.Heat != "" {
 				rate, err = r.sample(length)
 			}
@@ -164,23 +169,30 @@ func (c *contest) pilot(length time.Duration) {
 	}
 }
 
-// sample returns the entry's work a second over about the given length of time.
+// sample takes one turn, and returns the entry's work a second. The warm-up
+// clears what the previous entry has left in the caches and in the core.
 func (r *Result) sample(length time.Duration) (float64, error) {
-	if r.perCall < length.Seconds() {
-		// The previous entry has left its own data in the caches.
-		if _, err := r.Time(1); err != nil {
-			return 0, err
-		}
+	if err := r.runFor(length); err != nil {
+		return 0, err
 	}
-	for {
-		calls := max(1, int(length.Seconds()/max(r.perCall, 1e-9)))
-		elapsed, err := r.Time(calls)
+	if err := r.runFor(length); err != nil {
+		return 0, err
+	}
+	return r.Work / r.perCall, nil
+}
+
+// runFor makes calls for at least the given time, and sets perCall to their mean.
+func (r *Result) runFor(length time.Duration) error {
+	var elapsed time.Duration
+	for made := 0; elapsed < length; {
+		// A poor estimate costs another batch, or a longer one, and never a short turn.
+		calls := int(math.Ceil((length - elapsed).Seconds() / max(r.perCall, 1e-9)))
+		took, err := r.Time(calls)
 		if err != nil {
-			return 0, err
+			return err
 		}
-		r.perCall = elapsed.Seconds() / float64(calls)
-		if elapsed >= length/3 {
-			return r.Work / r.perCall, nil
-		}
+		made, elapsed = made+calls, elapsed+took
+		r.perCall = elapsed.Seconds() / float64(made)
 	}
+	return nil
 }

@@ -3,6 +3,7 @@ package contest
 import (
 	"errors"
 	"math"
+	"slices"
 	"testing"
 	"time"
 )
@@ -18,7 +19,7 @@ func clocked(library, heat string, perCall func() time.Duration) Entry {
 
 func steady(d time.Duration) func() time.Duration { return func() time.Duration { return d } }
 
-var schedule = Schedule{Rounds: 7, Sample: 5 * time.Millisecond}
+var schedule = Schedule{Rounds: 7, Sample: LeastSample}
 
 func TestOnlyTheLeadersOfAHeatRunTheRounds(t *testing.T) {
 	results, _ := schedule.Run([]Entry{
@@ -47,6 +48,50 @@ func TestASlowFirstCallDoesNotCostAnEntryItsPlace(t *testing.T) {
 	results, _ := schedule.Run([]Entry{lazy, clocked("eager", "a", steady(2*time.Microsecond))})
 	if got := results.Fastest().Library; got != "lazy" {
 		t.Errorf("the fastest is %s", got)
+	}
+}
+
+// Each entry is slow for its first 15 ms after another has run, and its check misleads the first estimate.
+func TestEveryTurnIsWarmedUpAndThenTimedInFull(t *testing.T) {
+	type turn struct {
+		library string
+		lasted  time.Duration
+	}
+	turns := []turn{{}}
+	chilly := func(library string, warm time.Duration) Entry {
+		e := clocked(library, "", steady(7*warm))
+		e.Time = func(calls int) (time.Duration, error) {
+			if turns[len(turns)-1].library != library {
+				turns = append(turns, turn{library: library})
+			}
+			now := &turns[len(turns)-1].lasted
+			start := *now
+			for range calls {
+				if *now < 15*time.Millisecond {
+					*now += warm
+				}
+				*now += warm
+			}
+			return *now - start, nil
+		}
+		return e
+	}
+	perCall := map[string]time.Duration{"quick": 10 * time.Microsecond, "middling": 3 * time.Millisecond, "slow": 13 * time.Millisecond}
+	var entries []Entry
+	for library, warm := range perCall {
+		entries = append(entries, chilly(library, warm))
+	}
+	results, _ := schedule.Run(entries)
+	for library, warm := range perCall {
+		rates := results.Find(library, "").Rates
+		if len(rates) != schedule.Rounds || slices.ContainsFunc(rates, func(rate float64) bool { return math.Abs(rate*warm.Seconds()-1) > 1e-9 }) {
+			t.Errorf("%s has the rates %v, want %v in every round", library, rates, 1/warm.Seconds())
+		}
+	}
+	for _, turn := range turns[1:] {
+		if turn.lasted < 40*time.Millisecond {
+			t.Errorf("a turn of %s took %v, want 20 ms to warm up and 20 ms timed", turn.library, turn.lasted)
+		}
 	}
 }
 

@@ -84,7 +84,7 @@ func (s *session) open() (err error) {
 	s.board.Setting = []string{
 		fmt.Sprintf("%s (family %d, model %d), %d cores, %s; basin's path is %v.",
 			cpuid.CPU.BrandName, cpuid.CPU.Family, cpuid.CPU.Model, runtime.NumCPU(), runtime.Version(), kernels.ActiveISA()),
-		fmt.Sprintf("Medians of %d interleaved rounds of %v (fewer where calls are long), on one core unless said.",
+		fmt.Sprintf("Medians of %d interleaved rounds (fewer where calls are long), each warmed up and then timed for at least %v, on one core unless said.",
 			s.Schedule.Rounds, s.Schedule.Sample),
 	}
 	for _, folder := range []*string{&s.Module, &s.Peers, &s.Fashion} {
