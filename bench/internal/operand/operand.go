@@ -28,18 +28,20 @@ func Matrix[T kernels.Float](rows, cols int) kernels.Matrix[T] {
 
 // Random returns a matrix with entries uniform in (-1, 1).
 func Random[T kernels.Float](rows, cols int, seed uint64) kernels.Matrix[T] {
-	return fill[T](rows, cols, seed, func(r *rand.Rand) float64 { return 2*r.Float64() - 1 })
+	// These are the values of rand.Rand's Float64, without its indirect calls. A
+	// benchmark draws its operands for every burst, which can take longer than the burst.
+	m, source := Matrix[T](rows, cols), rand.NewPCG(seed, 0)
+	for i := range m.Data {
+		m.Data[i] = T(float64(int64(source.Uint64()&(1<<53-1)))/(1<<52) - 1)
+	}
+	return m
 }
 
 // Gaussian returns a matrix with standard normal entries.
 func Gaussian[T kernels.Float](rows, cols int, seed uint64) kernels.Matrix[T] {
-	return fill[T](rows, cols, seed, (*rand.Rand).NormFloat64)
-}
-
-func fill[T kernels.Float](rows, cols int, seed uint64, draw func(*rand.Rand) float64) kernels.Matrix[T] {
 	m, random := Matrix[T](rows, cols), rand.New(rand.NewPCG(seed, 0))
 	for i := range m.Data {
-		m.Data[i] = T(draw(random))
+		m.Data[i] = T(random.NormFloat64())
 	}
 	return m
 }
