@@ -22,8 +22,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("benchgate", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
-		fmt.Fprintln(stderr, "usage: benchgate [flags] OLD NEW\n\nOLD and NEW hold the output of go test -bench.\n"+
-			"The exit status is 0 if clean, 1 on a regression and 2 for unusable input.")
+		fmt.Fprintln(stderr, "usage: benchgate [flags] OLD NEW\n\nOLD and NEW hold the output of go test -bench, plain or with -json.\n"+
+			"The exit status is 0 if clean, 1 on a regression and 2 for unusable input, such as a run that failed.")
 		flags.PrintDefaults()
 	}
 	policy := gate.DefaultPolicy
@@ -43,6 +43,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "benchgate:", texttable.Printable(err.Error()))
 		return gate.ExitUnusable
 	}
-	fmt.Fprint(stdout, report.Format(*markdown))
+	if _, err := fmt.Fprint(stdout, report.Format(*markdown)); err != nil {
+		fmt.Fprintln(stderr, "benchgate:", err)
+		return gate.ExitUnusable
+	}
 	return report.ExitStatus()
 }

@@ -6,14 +6,21 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/basin/basin/bench/internal/gate"
+	"github.com/basin/basin/bench/internal/results"
+	"github.com/basin/basin/bench/internal/runner"
 )
 
+// sampleFiles names the two sides of a comparison.
+var sampleFiles = [2]string{"old.txt", "new.txt"}
+
 func compare(flags *flag.FlagSet) func(context.Context) error {
-	m := measurementFlags(flags, 30)
+	m := measurementFlags(flags, 15)
 	base := flags.String("base", "", "the `revision` to compare with")
 	revision := flags.String("rev", "", "the `revision` under test (default the working tree)")
 	out := flags.String("out", "out", "`folder` for the samples, old.txt and new.txt")
@@ -27,22 +34,68 @@ func compare(flags *flag.FlagSet) func(context.Context) error {
 		if err := errors.Join(policy.Validate(), os.MkdirAll(*out, 0o755)); err != nil {
 			return err
 		}
-		outputs, err := m.measure(ctx, *base, *revision)
-		if err != nil {
-			return err
-		}
-		files := []string{filepath.Join(*out, "old.txt"), filepath.Join(*out, "new.txt")}
-		pairing := fmt.Sprintf("%s: %s\n", gate.PairingKey, rand.Text())
-		for side, file := range files {
-			if err := os.WriteFile(file, append([]byte(pairing), outputs[side]...), 0o644); err != nil {
+		// If this run fails, the samples of the last must not pass for its own.
+		for _, name := range sampleFiles {
+			if err := os.Remove(filepath.Join(*out, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}
-		report, err := policy.CompareFiles(files[0], files[1])
-		if err != nil {
-			return err
-		}
-		fmt.Print(report.Format(*markdown))
-		return exitStatus(report.ExitStatus())
+		return m.measure(ctx, []string{*base, *revision}, func(samples *runner.Samples) error {
+			c := comparison{policy, samples, rand.Text()}
+			report, err := c.confirm(ctx, 2*m.Rounds)
+			if err != nil {
+				return err
+			}
+			for side, name := range sampleFiles {
+				if err := os.WriteFile(filepath.Join(*out, name), []byte(c.text(side)), 0o644); err != nil {
+					return err
+				}
+			}
+			if _, err := fmt.Print(report.Format(*markdown)); err != nil {
+				return err
+			}
+			return exitStatus(report.ExitStatus())
+		})
 	}
+}
+
+// comparison is the samples of two revisions, taken in pairs.
+type comparison struct {
+	policy  gate.Policy
+	samples *runner.Samples
+	pairing string
+}
+
+func (c comparison) text(side int) string {
+	return fmt.Sprintf("%s: %s\n%s", gate.PairingKey, c.pairing, c.samples.Output(side))
+}
+
+func (c comparison) judge() (*gate.Report, error) {
+	var sets [2]*results.Set
+	for side, name := range sampleFiles {
+		var err error
+		if sets[side], err = results.Read(strings.NewReader(c.text(side)), name); err != nil {
+			return nil, err
+		}
+	}
+	return c.policy.Compare(sets[0], sets[1])
+}
+
+// confirm judges the samples, after giving the suspects so many fresh rounds.
+func (c comparison) confirm(ctx context.Context, rounds int) (*gate.Report, error) {
+	first, err := c.judge()
+	if err != nil {
+		return nil, err
+	}
+	return gate.Confirm(first, func(suspects []results.ID) (*gate.Report, error) {
+		fmt.Fprintf(os.Stderr, "measuring %d of %d afresh\n", len(suspects), len(first.Findings))
+		var names []string
+		for _, id := range suspects {
+			names = append(names, id.Name)
+		}
+		if err := c.samples.Retake(ctx, names, rounds); err != nil {
+			return nil, err
+		}
+		return c.judge()
+	})
 }

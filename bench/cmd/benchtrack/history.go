@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -52,14 +53,14 @@ func report(flags *flag.FlagSet) func(context.Context) error {
 	folder := historyFlag(flags)
 	out := flags.String("out", "", "the `file` to write (default index.html in the history)")
 	return func(context.Context) error {
-		runs, warnings, err := history.Load(*folder)
+		runs, warnings, loadErr := history.Load(*folder)
 		for _, warning := range warnings {
 			fmt.Fprintln(os.Stderr, "warning:", texttable.Printable(warning))
 		}
-		if os.IsNotExist(err) {
+		if os.IsNotExist(loadErr) {
 			return fmt.Errorf("there is no history in %s yet: make bench-record starts one", *folder)
-		} else if err != nil {
-			return err
+		} else if loadErr != nil && !errors.Is(loadErr, history.ErrIncomplete) {
+			return loadErr
 		}
 		var page bytes.Buffer
 		if err := history.WritePage(&page, runs, warnings); err != nil {
@@ -70,6 +71,6 @@ func report(flags *flag.FlagSet) func(context.Context) error {
 			return err
 		}
 		fmt.Println(file)
-		return nil
+		return loadErr // the page shows the runs that could be read
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/aclements/go-moremath/mathx"
 	"github.com/aclements/go-moremath/stats"
-	"golang.org/x/perf/benchmath"
 
 	"github.com/basin/basin/bench/internal/results"
 )
@@ -34,12 +33,9 @@ func Independent(before, after []float64) Evidence {
 			shifts = append(shifts, math.Log(a/b))
 		}
 	}
-	sample := func(values []float64) *benchmath.Sample {
-		return benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
-	}
 	m, n := float64(len(before)), float64(len(after))
 	e := estimate(shifts, math.Sqrt(m*n*(m+n+1)/12))
-	e.P = benchmath.AssumeNothing.Compare(sample(before), sample(after)).P
+	e.P = rankSumP(before, after)
 	e.leastP = 2 / mathx.Choose(len(before)+len(after), len(before))
 	return e
 }
@@ -49,36 +45,17 @@ func Independent(before, after []float64) Evidence {
 // Hodges-Lehmann estimate and its interval.
 func Paired(before, after []float64) Evidence {
 	before, after = thin(before), thin(after)
-	// The signed-rank statistic is the number of these averages that are positive.
 	var shifts []float64
-	positive := 0.0
 	for i := range before {
 		for j := range i + 1 {
-			shift := (math.Log(after[i]/before[i]) + math.Log(after[j]/before[j])) / 2
-			shifts = append(shifts, shift)
-			positive += (mathx.Sign(shift) + 1) / 2
+			shifts = append(shifts, (math.Log(after[i]/before[i])+math.Log(after[j]/before[j]))/2)
 		}
 	}
 	n := float64(len(before))
 	e := estimate(shifts, math.Sqrt(n*(n+1)*(2*n+1)/24))
-	e.P = signedRankP(len(before), int(math.Ceil(min(positive, float64(len(shifts))-positive))))
-	e.leastP, e.paired = signedRankP(len(before), 0), true
+	e.P = signedRankP(before, after)
+	e.leastP, e.paired = leastSignedRankP(len(before)), true
 	return e
-}
-
-// signedRankP returns twice the chance that a random subset of 1…n sums to at most statistic.
-func signedRankP(n, statistic int) float64 {
-	chance := make([]float64, statistic+1)
-	chance[0] = 1
-	for rank := 1; rank <= n; rank++ {
-		for sum := statistic; sum >= 0; sum-- {
-			if sum >= rank {
-				chance[sum] += chance[sum-rank]
-			}
-			chance[sum] /= 2
-		}
-	}
-	return min(1, 2*stats.Sample{Xs: chance}.Sum())
 }
 
 // estimate returns the median of the log shifts and the interval that inverts

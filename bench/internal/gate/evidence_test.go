@@ -1,29 +1,9 @@
 package gate
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 )
-
-func TestSignedRankAgainstEnumeration(t *testing.T) {
-	const n = 10
-	var subsets [n*(n+1)/2 + 1]int
-	for signs := range 1 << n {
-		sum := 0
-		for rank := range n {
-			sum += signs >> rank & 1 * (rank + 1)
-		}
-		subsets[sum]++
-	}
-	atMost := 0
-	for statistic, count := range subsets {
-		atMost += count
-		if got, want := signedRankP(n, statistic), min(1, 2*float64(atMost)/(1<<n)); math.Abs(got-want) > 1e-12 {
-			t.Errorf("statistic %d: p = %v, want %v", statistic, got, want)
-		}
-	}
-}
 
 // timings returns long-tailed samples of which the second cost slowdown times the first.
 func timings(random *rand.Rand, n int, slowdown, drift float64) (before, after []float64) {

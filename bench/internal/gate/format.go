@@ -35,6 +35,7 @@ func (r *Report) Format(markdown bool) string {
 	}
 	list("Appeared", r.names(r.Appeared))
 	list("Vanished", r.names(r.Vanished))
+	list("Measured afresh", r.retaken)
 	list("Warnings", r.Warnings)
 	list("Regressions", r.regressions())
 	if markdown {
@@ -126,8 +127,14 @@ func (r *Report) conclusion() string {
 	text := fmt.Sprintf("No regression found in %d compared.", total)
 	if n := r.count(Finding.Regressed); n > 0 {
 		text = fmt.Sprintf("REGRESSION in %d of %d compared.", n, total)
-	} else if r.count(Finding.undecided) == total {
+	} else if r.count(Finding.undecided) == total || r.cutShort || r.missesSome() {
 		text = "Cannot tell."
+	}
+	if r.cutShort {
+		text += " A run did not finish."
+	}
+	if r.missesSome() {
+		text += fmt.Sprintf(" The new run lacks %d of the old one's benchmarks, which -strict does not allow.", len(r.Vanished))
 	}
 	with := func(v Verdict) int { return r.count(func(f Finding) bool { return f.Verdict == v }) }
 	if n := with(TooFew); n > 0 {
@@ -149,7 +156,7 @@ func (r *Report) samplesNeeded() int {
 	for n := 2; ; n++ {
 		leastP := 2 / mathx.Choose(2*n, n)
 		if paired {
-			leastP = signedRankP(n, 0)
+			leastP = leastSignedRankP(n)
 		}
 		if leastP <= r.Alpha/float64(len(r.Findings)) {
 			return n

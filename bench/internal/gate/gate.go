@@ -22,7 +22,7 @@ type Policy struct {
 	Alpha      float64 // the chance of any false alarm, over all benchmarks together
 	MinPercent float64 // smaller slowdowns pass
 	AnyCPU     bool    // compare runs from different CPUs
-	Strict     bool    // a benchmark that cannot be judged makes the input unusable
+	Strict     bool    // a benchmark that vanished or cannot be judged makes the input unusable
 }
 
 // DefaultPolicy is what the flags start from.
@@ -33,7 +33,7 @@ func (p *Policy) Flags(flags *flag.FlagSet) {
 	flags.Float64Var(&p.Alpha, "alpha", p.Alpha, "`chance` of any false alarm, over all benchmarks together")
 	flags.Float64Var(&p.MinPercent, "min", p.MinPercent, "the least slowdown that counts, in `percent`")
 	flags.BoolVar(&p.AnyCPU, "any-cpu", p.AnyCPU, "compare runs from different CPUs")
-	flags.BoolVar(&p.Strict, "strict", p.Strict, "exit with 2 if any benchmark cannot be judged")
+	flags.BoolVar(&p.Strict, "strict", p.Strict, "exit with 2 if any benchmark vanished or cannot be judged")
 }
 
 // Validate reports a setting that is out of range.
@@ -85,6 +85,9 @@ type Report struct {
 	Findings           []Finding
 	Appeared, Vanished []results.ID
 	Warnings           []string
+
+	cutShort bool     // one of the runs did not finish
+	retaken  []string // what was seen of each suspect before it was measured afresh
 }
 
 // CompareFiles is Compare for two files of benchmark output.
@@ -119,6 +122,9 @@ func (p Policy) Compare(before, after *results.Set) (*Report, error) {
 			r.Vanished = append(r.Vanished, b.ID)
 			continue
 		}
+		if m, n := len(b.Samples[results.Time]), len(a.Samples[results.Time]); paired && m != n {
+			return nil, fmt.Errorf("the runs were taken in pairs, yet Benchmark%s has %d samples and then %d: a file is incomplete", b.Name, m, n)
+		}
 		r.Findings = append(r.Findings, weigh(b, a, after, paired))
 	}
 	for _, a := range after.Benchmarks {
@@ -126,23 +132,10 @@ func (p Policy) Compare(before, after *results.Set) (*Report, error) {
 			r.Appeared = append(r.Appeared, a.ID)
 		}
 	}
+	r.checkEndings(before, after)
+	r.checkAllocations()
 	p.judge(r.Findings)
 	return r, nil
-}
-
-var errUnknownCPU = errors.New("a run does not name its CPU, so the two may be from different machines")
-
-func sameMachine(before, after *results.Set) error {
-	for _, key := range []string{"cpu", "goarch"} {
-		values := slices.Concat(before.Config[key], after.Config[key])
-		if len(slices.Compact(values)) > 1 {
-			return fmt.Errorf("the runs are from different CPUs: %s is %q, then %q", key, before.Setting(key), after.Setting(key))
-		}
-	}
-	if before.Setting("cpu") == "" || after.Setting("cpu") == "" {
-		return errUnknownCPU
-	}
-	return nil
 }
 
 // weigh judges the time, or failing that the first metric that has a better direction.
@@ -226,11 +219,13 @@ func (r *Report) ExitStatus() int {
 	switch {
 	case r.count(Finding.Regressed) > 0:
 		return ExitRegression
-	case r.count(Finding.untestable) == len(r.Findings), r.Strict && r.count(Finding.undecided) > 0:
+	case r.cutShort, r.missesSome(), r.count(Finding.untestable) == len(r.Findings), r.Strict && r.count(Finding.undecided) > 0:
 		return ExitUnusable
 	}
 	return ExitClean
 }
+
+func (r *Report) missesSome() bool { return r.Strict && len(r.Vanished) > 0 }
 
 func (r *Report) count(is func(Finding) bool) int {
 	n := 0

@@ -33,7 +33,7 @@ func compare(t *testing.T, p Policy, before, after string) (*Report, error) {
 func TestVerdicts(t *testing.T) {
 	timed := func(n int, first, spread float64) string { return lines("A", n, first, spread, "ns/op") }
 	allocating := func(n, allocs int) string { return lines("A", n, 100, 1, fmt.Sprintf("ns/op %d allocs/op", allocs)) }
-	base := timed(10, 100, 1)
+	base, header := timed(10, 100, 1), "goos: plan9\n"
 	for _, c := range []struct {
 		name, before, after string
 		status              int
@@ -51,14 +51,18 @@ func TestVerdicts(t *testing.T) {
 		{"first allocation", allocating(1, 0), allocating(1, 1), ExitRegression, "ALLOCATES: 0 to 1"},
 		{"one more allocation", allocating(10, 7), allocating(10, 8), ExitRegression, "ALLOCATES: 7 to 8"},
 		{"allocations that waver", allocating(6, 7) + allocating(4, 8), allocating(4, 7) + allocating(6, 8), ExitClean, string(Same)},
-		{"allocations newly reported", base, allocating(10, 3), ExitClean, string(Same)},
+		{"allocations newly reported", base, allocating(10, 3), ExitClean, "as the old run does not count them"},
 		{"a rate alone", lines("A", 10, 100, 1, "frames/s"), lines("A", 10, 80, 1, "frames/s"), ExitRegression, "SLOWER"},
 		{"no direction", lines("A", 10, 100, 1, "widgets"), lines("A", 10, 80, 1, "widgets"), ExitUnusable, string(NoTiming)},
 		{"appeared", base, base + lines("B", 1, 1, 0, "ns/op"), ExitClean, "Appeared:\n  B\n"},
 		{"vanished", base + lines("B", 1, 1, 0, "ns/op"), base, ExitClean, "Vanished:\n  B\n"},
 		{"nothing in common", base, lines("B", 10, 1, 0, "ns/op"), ExitUnusable, "no benchmark in common"},
 		{"one name in two packages", "pkg: p\n" + base + "pkg: q\n" + base, "pkg: p\n" + base + "pkg: q\n" + timed(10, 120, 1), ExitRegression, "  q A: SLOWER"},
-		{"a damaged line", base, base + "BenchmarkA 1 x ns/op\n", ExitClean, "skipped test:11"},
+		{"the old run alone counts allocations", allocating(10, 3), base, ExitClean, "as the new run does not count them: give -benchmem"},
+		{"killed between two lines", header + base + "PASS\n", header + base, ExitUnusable, "Cannot tell. A run did not finish."},
+		{"killed in a later package", header + base + "PASS\n" + header + base, header + base + "PASS\n", ExitUnusable, "the old run has no PASS"},
+		{"both without an ending", header + base, header + base, ExitClean, "may have been cut short"},
+		{"results alone", base, header + base + "PASS\n", ExitClean, string(Same)},
 	} {
 		report, err := compare(t, DefaultPolicy, c.before, c.after)
 		if err != nil {
@@ -67,6 +71,38 @@ func TestVerdicts(t *testing.T) {
 		if text := report.Format(false); report.ExitStatus() != c.status || !strings.Contains(text, c.says) {
 			t.Errorf("%s: status %d, want %d and %q in\n%s", c.name, report.ExitStatus(), c.status, c.says, text)
 		}
+	}
+}
+
+func TestStrict(t *testing.T) {
+	strict := DefaultPolicy
+	strict.Strict = true
+	a, b := lines("A", 10, 100, 1, "ns/op"), lines("B", 10, 100, 1, "ns/op")
+	for _, c := range []struct {
+		name, before, after string
+		status              int
+	}{
+		{"appeared", a, a + b, ExitClean},
+		{"vanished", a + b, a, ExitUnusable},
+		{"vanished beside a regression", a + b, lines("A", 10, 150, 1, "ns/op"), ExitRegression},
+		{"both without an ending", "goos: plan9\n" + a, "goos: plan9\n" + a, ExitUnusable},
+		{"from benchtrack", "interleaved: x\ngoos: plan9\n" + a, "interleaved: x\ngoos: plan9\n" + a, ExitClean},
+	} {
+		report, err := compare(t, strict, c.before, c.after)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := report.Format(false)
+		if report.ExitStatus() != c.status || strings.Contains(text, "No regression found") != (c.status == ExitClean) {
+			t.Errorf("%s: status %d, want %d, with\n%s", c.name, report.ExitStatus(), c.status, text)
+		}
+	}
+}
+
+func TestPairsMustBeComplete(t *testing.T) {
+	paired := func(n int) string { return "interleaved: x\n" + lines("A", n, 100, 1, "ns/op") }
+	if _, err := compare(t, DefaultPolicy, paired(10), paired(9)); err == nil || !strings.Contains(err.Error(), "BenchmarkA has 10 samples and then 9") {
+		t.Errorf("got %v", err)
 	}
 }
 

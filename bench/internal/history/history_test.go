@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -93,6 +94,39 @@ func TestFormatOneStaysReadable(t *testing.T) {
 	run := runs[0]
 	if len(warnings) > 0 || len(run.Hash) != 40 || run.Setting("go") == "" || run.Setting("isa") != "avx512" || len(trends(runs)) != 1 {
 		t.Errorf("read %+v with the warnings %q", run, warnings)
+	}
+}
+
+func TestADamagedRunMakesTheHistoryIncomplete(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(run string) string
+		want   error
+	}{
+		"from Windows":  {func(run string) string { return "\ufeff" + strings.ReplaceAll(run, "\n", "\r\n") }, nil},
+		"emptied":       {func(string) string { return "" }, ErrIncomplete},
+		"cut in a line": {func(run string) string { return run[:len(run)-4] }, ErrIncomplete},
+		"failed":        {func(run string) string { return run + "--- FAIL: BenchmarkWork\n" }, ErrIncomplete},
+		"no FMA rate":   {func(run string) string { return strings.ReplaceAll(run, "GFLOP/s", "widgets") }, ErrIncomplete},
+	} {
+		dir := t.TempDir()
+		record(t, dir, "Zen", "Mend --- FAIL: BenchmarkWork at 5 ns/op", []float64{100, 100})
+		files, _ := filepath.Glob(filepath.Join(dir, "*"))
+		run, err := os.ReadFile(files[0])
+		if err := errors.Join(err, os.WriteFile(files[0], []byte(c.change(string(run))), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		runs, warnings, err := Load(dir)
+		if !errors.Is(err, c.want) || len(runs)+len(warnings) != 2 || (len(warnings) == 0) != (c.want == nil) {
+			t.Errorf("%s: %d runs, the warnings %q and the error %v", name, len(runs), warnings, err)
+		}
+	}
+}
+
+func TestAFailedRunIsNotRecorded(t *testing.T) {
+	dir := t.TempDir()
+	_, err := Record(dir, runner.Commit{}, time.Now(), []byte("BenchmarkPeak 1 1 ns/op 9 GFLOP/s\nBenchmarkWork 1 1 ns/op\npanic: wrong\n"))
+	if files, _ := os.ReadDir(dir); err == nil || len(files) > 0 {
+		t.Errorf("got %v and the files %v", err, files)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ import (
 
 // A run's file is Go benchmark output under a few more "key: value" lines.
 const (
-	formatKey     = "basin-history"
+	formatKey     = results.HistoryKey
 	formatVersion = 1
 	extension     = ".txt"
 )
@@ -39,7 +40,7 @@ func Record(dir string, commit runner.Commit, now time.Time, output []byte) (str
 	header := fmt.Sprintf("%s: %d\ncommit: %s\ncommit-time: %s\nsubject: %s\nmodified: %t\nrecorded: %s\n",
 		formatKey, formatVersion, commit.Hash, commit.Time.UTC().Format(time.RFC3339), texttable.Printable(commit.Subject),
 		commit.Modified, now.UTC().Format(time.RFC3339Nano))
-	contents := append([]byte(header), output...)
+	contents := header + string(output)
 	name := filepath.Join(dir, fmt.Sprintf("%s-%.12s%s", now.UTC().Format("20060102T150405.000Z"), commit.Hash, extension))
 	if _, err := parse(name, contents); err != nil {
 		return "", err
@@ -48,34 +49,58 @@ func Record(dir string, commit runner.Commit, now time.Time, output []byte) (str
 		return "", err
 	}
 	// A file gets its name only when it is whole.
-	if err := os.WriteFile(name+".part", contents, 0o644); err != nil {
+	if err := writeDurably(name+".part", contents); err != nil {
 		return "", err
 	}
 	return name, os.Rename(name+".part", name)
 }
 
-var errNewerFormat = errors.New("update basin to read it")
+func writeDurably(name, contents string) error {
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(contents)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+var (
+	errNewerFormat = errors.New("update basin to read it")
+	errNotARun     = fmt.Errorf("it does not start with a %q line", formatKey)
+
+	// ErrIncomplete comes with the other runs of a history of which some failed or are damaged.
+	ErrIncomplete = errors.New("the history is incomplete")
+
+	// recordedName matches the names that Record gives.
+	recordedName = regexp.MustCompile(`^\d{8}T\d{6}\.\d{3}Z-`)
+)
 
 // Load reads a history, in order of commit and then of recording. Files that
-// are not runs are left out, with a warning each.
+// cannot be used are left out, with a warning each. If any of those is a run,
+// by its name or its contents, the error is [ErrIncomplete].
 func Load(dir string) (runs []Run, warnings []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, nil, err
 	}
+	var damaged []string
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != extension {
+		name := entry.Name()
+		if filepath.Ext(name) != extension {
 			continue
 		}
-		contents, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		contents, err := readText(filepath.Join(dir, name))
 		if err != nil {
 			return nil, nil, err
 		}
-		switch run, err := parse(entry.Name(), contents); {
+		switch run, err := parse(name, contents); {
 		case errors.Is(err, errNewerFormat):
 			return nil, nil, err
 		case err != nil:
 			warnings = append(warnings, "left out "+err.Error())
+			if !errors.Is(err, errNotARun) || recordedName.MatchString(name) || strings.Contains(contents, "\ncommit-time: ") {
+				damaged = append(damaged, name)
+			}
 		default:
 			runs, warnings = append(runs, run), append(warnings, run.Warnings...)
 		}
@@ -84,20 +109,31 @@ func Load(dir string) (runs []Run, warnings []string, err error) {
 		return nil, warnings, fmt.Errorf("%s holds no recorded run", dir)
 	}
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Or(a.Time.Compare(b.Time), a.Recorded.Compare(b.Recorded)) })
-	return runs, warnings, nil
+	if len(damaged) > 0 {
+		err = fmt.Errorf("%w: mend or remove %s in %s", ErrIncomplete, strings.Join(damaged, ", "), dir)
+	}
+	return runs, warnings, err
 }
 
-func parse(name string, contents []byte) (Run, error) {
-	first, _, _ := bytes.Cut(contents, []byte("\n"))
-	field, found := strings.CutPrefix(string(first), formatKey+":")
+func readText(name string) (string, error) {
+	contents, err := os.ReadFile(name)
+	if err != nil {
+		return "", err
+	}
+	return results.Text(bytes.NewReader(contents))
+}
+
+func parse(name, contents string) (Run, error) {
+	first, _, _ := strings.Cut(contents, "\n")
+	field, found := strings.CutPrefix(first, formatKey+":")
 	version, err := strconv.Atoi(strings.TrimSpace(field))
 	if !found || err != nil || version < 1 {
-		return Run{}, fmt.Errorf("%s: it does not start with a %q line", name, formatKey)
+		return Run{}, fmt.Errorf("%s: %w", name, errNotARun)
 	}
 	if version > formatVersion {
 		return Run{}, fmt.Errorf("%s has history format %d, and this program knows %d: %w", name, version, formatVersion, errNewerFormat)
 	}
-	set, err := results.Read(bytes.NewReader(contents), name)
+	set, err := results.Read(strings.NewReader(contents), name)
 	if err != nil {
 		return Run{}, err
 	}
@@ -109,8 +145,11 @@ func parse(name string, contents []byte) (Run, error) {
 			return Run{}, fmt.Errorf("%s: %s: %w", name, key, err)
 		}
 	}
-	if limit.Find(set, limit.Peak, results.ID{}) == nil {
+	if peak := limit.Find(set, limit.Peak, results.ID{}); peak == nil || !(peak.Median(limit.Flops) > 0) {
 		return Run{}, fmt.Errorf("%s: it has no peak loop to correct by", name)
+	}
+	if !slices.ContainsFunc(set.Benchmarks, func(b *results.Benchmark) bool { return !limit.IsMachine(b.ID) }) {
+		return Run{}, fmt.Errorf("%s: it ends before any benchmark of basin", name)
 	}
 	return run, nil
 }

@@ -21,6 +21,9 @@ const (
 	Allocs = "allocs/op"
 )
 
+// HistoryKey is the configuration key that opens a file of a history, with the version of its format.
+const HistoryKey = "basin-history"
+
 // ID tells apart benchmarks of one name in different packages.
 type ID struct{ Package, Name string }
 
@@ -59,7 +62,8 @@ type Set struct {
 	Benchmarks []*Benchmark        // in order of first appearance
 	Config     map[string][]string // the values that each "key: value" line took
 	Metadata   benchfmt.UnitMetadataMap
-	Warnings   []string // lines that look like results and are not
+	Warnings   []string // lines that look like descriptions of units and are not
+	Finished   bool     // go test's PASS or ok follows the last result
 
 	byID map[ID]*Benchmark
 }
@@ -83,18 +87,30 @@ func ReadFile(name string) (*Set, error) {
 	return Read(file, name)
 }
 
-// Read reads benchmark output. The name is for messages.
+// Read reads benchmark output, as [Lines] describes. The name is for messages.
 func Read(r io.Reader, name string) (*Set, error) {
+	text, err := Text(r)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := Lines(text, name)
+	if err != nil {
+		return nil, err
+	}
 	set := &Set{Config: map[string][]string{}, byID: map[ID]*Benchmark{}}
-	reader := benchfmt.NewReader(r, name)
+	reader := benchfmt.NewReader(strings.NewReader(strings.Join(lines, "\n")), name)
+	lastResult := 0
 	for reader.Scan() {
 		switch record := reader.Result().(type) {
 		case *benchfmt.SyntaxError:
+			if line := lines[record.Line-1]; strings.HasPrefix(line, "Benchmark") {
+				return nil, fmt.Errorf("%w, in the result of %s", record, strings.Fields(line)[0])
+			}
 			set.Warnings = append(set.Warnings, "skipped "+record.Error())
 		case *benchfmt.Result:
+			_, lastResult = record.Pos()
 			if err := set.add(record); err != nil {
-				_, line := record.Pos()
-				return nil, fmt.Errorf("%s:%d: %w", name, line, err)
+				return nil, fmt.Errorf("%s:%d: %w, in the result of Benchmark%s", name, lastResult, err, record.Name)
 			}
 		}
 	}
@@ -104,7 +120,7 @@ func Read(r io.Reader, name string) (*Set, error) {
 	if len(set.Benchmarks) == 0 {
 		return nil, fmt.Errorf("%s: %w", name, ErrEmpty)
 	}
-	set.Metadata = reader.Units()
+	set.Metadata, set.Finished = reader.Units(), slices.Contains(lines[lastResult:], Passed)
 	return set, nil
 }
 
@@ -116,11 +132,16 @@ func (s *Set) add(result *benchfmt.Result) error {
 	}
 	id := ID{result.GetConfig("pkg"), result.Name.String()}
 	b := s.byID[id]
-	if b == nil {
+	first := b == nil
+	if first {
 		b = &Benchmark{ID: id, Samples: map[string][]float64{}}
 		s.byID[id], s.Benchmarks = b, append(s.Benchmarks, b)
 	}
+	timings := len(b.Samples[Time])
 	for _, v := range result.Values {
+		if v.Unit == "ns/op" { // benchfmt leaves the unit of a zero as it was
+			v.Unit = Time
+		}
 		if (v.Unit == Time || v.Unit == Allocs) && (!(v.Value >= 0) || math.IsInf(v.Value, 0)) {
 			return fmt.Errorf("%v %s is not a measurement", v.Value, v.Unit)
 		}
@@ -128,6 +149,9 @@ func (s *Set) add(result *benchfmt.Result) error {
 			b.Units = append(b.Units, v.Unit)
 		}
 		b.Samples[v.Unit] = append(b.Samples[v.Unit], v.Value)
+	}
+	if timed := len(b.Samples[Time]) > timings; !first && timed != (timings > 0) {
+		return errors.New("only some samples have a time in ns/op")
 	}
 	return nil
 }

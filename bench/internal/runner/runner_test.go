@@ -14,15 +14,43 @@ import (
 	"github.com/basin/basin/bench/internal/results"
 )
 
-// source is a benchmark that reports which revision it was built from.
+// source has a benchmark that prints, and reports which revision it was built
+// from, and others that go wrong, mostly with an exit status of 0.
 const source = `package bench
 
-import "testing"
+import (
+	"flag"
+	"fmt"
+	"syscall"
+	"testing"
+)
 
 func BenchmarkWork(b *testing.B) {
 	for _, name := range []string{"n=1.5", "n=1x5", "only=%[1]d"} {
-		b.Run(name, func(b *testing.B) { b.ReportMetric(%[1]d, "ns/op") })
+		b.Run(name, func(b *testing.B) {
+			fmt.Print("working\non ", 7)
+			b.ReportMetric(%[1]d, "ns/op")
+		})
 	}
+}
+
+func BenchmarkBad(b *testing.B) {
+	sampling, calls := flag.Lookup("test.count").Value.String() != "1", 0
+	b.Run("late", func(b *testing.B) {
+		if b.N == 1 {
+			calls++
+		}
+		if calls == 2 {
+			b.Error("wrong")
+		}
+	})
+	b.Run("panic", func(b *testing.B) { panic("wrong") })
+	b.Run("exit", func(b *testing.B) { syscall.Exit(0) })
+	b.Run("skip", func(b *testing.B) {
+		if sampling {
+			b.Skip()
+		}
+	})
 }
 `
 
@@ -80,25 +108,32 @@ func TestTwoRevisionsRunWithoutTouchingTheWorkingTree(t *testing.T) {
 }
 
 func checkSamples(t *testing.T, binaries []Binary) {
-	plan := Plan{Pattern: ".", Rounds: 2, Burst: time.Nanosecond, Progress: func(int) {}}
-	outputs, err := plan.Run(t.Context(), binaries)
+	plan := Plan{Pattern: "Work", Rounds: 2, Burst: time.Nanosecond, Progress: func(int, int) {}}
+	samples, err := plan.Run(t.Context(), binaries)
 	must(t, err)
-	for side, output := range outputs {
+	must(t, samples.Retake(t.Context(), []string{"Work/n=1x5"}, 3))
+	for side := range binaries {
+		output := samples.Output(side)
 		set, err := results.Read(bytes.NewReader(output), "output")
 		must(t, err)
 		var got []string
 		for _, b := range set.Benchmarks {
 			got = append(got, fmt.Sprint(b.Name, b.Samples[results.Time]))
 		}
-		samples := fmt.Sprintf("[%[1]de-09 %[1]de-09]", side+1)
-		want := []string{"Work/n=1.5" + samples, "Work/n=1x5" + samples, fmt.Sprint("Work/only=", side+1, samples)}
+		twice, thrice := fmt.Sprintf("[%[1]de-09 %[1]de-09]", side+1), fmt.Sprintf("[%[1]de-09 %[1]de-09 %[1]de-09]", side+1)
+		want := []string{"Work/n=1.5" + twice, "Work/n=1x5" + thrice, fmt.Sprint("Work/only=", side+1, twice)}
 		if !slices.Equal(got, want) || set.Setting("goos") == "" {
 			t.Errorf("got %q, want %q and a header, from\n%s", got, want, output)
 		}
 	}
-	plan.Pattern = "Nothing"
-	if _, err := plan.Run(t.Context(), binaries); err == nil {
-		t.Error("a pattern that matches nothing passed")
+	for pattern, want := range map[string]string{
+		"Nothing": "no benchmark matches", "Bad/late": "failed in BenchmarkBad/late", "Bad/panic": "BenchmarkBad",
+		"Bad/exit": "stops before its PASS", "Bad/skip": "bursts of BenchmarkBad/skip gave 0",
+	} {
+		plan.Pattern = pattern
+		if _, err := plan.Run(t.Context(), binaries); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", pattern, err, want)
+		}
 	}
 }
 

@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/basin/basin/bench/internal/results"
+)
+
+var errUnknownCPU = errors.New("a run does not name its CPU, so the two may be from different machines")
+
+func sameMachine(before, after *results.Set) error {
+	for _, key := range []string{"cpu", "goarch"} {
+		values := slices.Concat(before.Config[key], after.Config[key])
+		if len(slices.Compact(values)) > 1 {
+			return fmt.Errorf("the runs are from different CPUs: %s is %q, then %q", key, before.Setting(key), after.Setting(key))
+		}
+	}
+	if before.Setting("cpu") == "" || after.Setting("cpu") == "" {
+		return errUnknownCPU
+	}
+	return nil
+}
+
+// checkEndings looks for a run that was killed between two lines: it has the
+// header of go test and not its ending. Where both lack that, they may just
+// have been filtered, so it takes -strict to refuse them.
+func (r *Report) checkEndings(before, after *results.Set) {
+	for i, set := range []*results.Set{before, after} {
+		fromBenchtrack := set.Setting(PairingKey) != "" || set.Setting(results.HistoryKey) != ""
+		if set.Finished || set.Setting("goos") == "" || fromBenchtrack {
+			continue
+		}
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the %s run has no PASS or ok line after its last result, so it may have been cut short", sideNames[i]))
+		r.cutShort = r.cutShort || r.Strict || before.Finished || after.Finished
+	}
+}
+
+var sideNames = [2]string{"old", "new"}
+
+// checkAllocations warns of benchmarks whose allocations only one run has counted.
+func (r *Report) checkAllocations() {
+	counted := func(b *results.Benchmark) bool { return len(b.Samples[results.Allocs]) > 0 }
+	lacking := [2]int{
+		r.count(func(f Finding) bool { return !counted(f.Before) && counted(f.After) }),
+		r.count(func(f Finding) bool { return counted(f.Before) && !counted(f.After) }),
+	}
+	for i, n := range lacking {
+		if n > 0 {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("allocations are not compared for %d, as the %s run does not count them: give -benchmem to both", n, sideNames[i]))
+		}
+	}
+}
