@@ -23,16 +23,16 @@ func sameMachine(before, after *results.Set) error {
 	return nil
 }
 
-// checkEndings looks for a run that was killed between two lines: it has the
-// header of go test and not its ending. Where both lack that, they may just
-// have been filtered, so it takes -strict to refuse them.
+// checkEndings looks for a run that was killed, or that exited early, between two
+// lines: it has the header of go test and not its ending. Where both lack that,
+// they may just have been filtered, so it takes -strict to refuse them.
 func (r *Report) checkEndings(before, after *results.Set) {
 	for i, set := range []*results.Set{before, after} {
 		fromBenchtrack := set.Setting(PairingKey) != "" || set.Setting(results.HistoryKey) != ""
 		if set.Finished || set.Setting("goos") == "" || fromBenchtrack {
 			continue
 		}
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the %s run has no PASS or ok line after its last result, so it may have been cut short", sideNames[i]))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the %s run has results that no PASS line follows, so it may have been cut short", sideNames[i]))
 		r.cutShort = r.cutShort || r.Strict || before.Finished || after.Finished
 	}
 }

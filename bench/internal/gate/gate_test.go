@@ -60,7 +60,8 @@ func TestVerdicts(t *testing.T) {
 		{"one name in two packages", "pkg: p\n" + base + "pkg: q\n" + base, "pkg: p\n" + base + "pkg: q\n" + timed(10, 120, 1), ExitRegression, "  q A: SLOWER"},
 		{"the old run alone counts allocations", allocating(10, 3), base, ExitClean, "as the new run does not count them: give -benchmem"},
 		{"killed between two lines", header + base + "PASS\n", header + base, ExitUnusable, "Cannot tell. A run did not finish."},
-		{"killed in a later package", header + base + "PASS\n" + header + base, header + base + "PASS\n", ExitUnusable, "the old run has no PASS"},
+		{"killed in a later package", header + base + "PASS\n" + header + base, header + base + "PASS\n", ExitUnusable, "the old run has results that no PASS"},
+		{"an early exit with 0", header + base + "PASS\n", header + base + "ok  \tp\t1s\n" + header + base + "PASS\n", ExitUnusable, "did not finish"},
 		{"both without an ending", header + base, header + base, ExitClean, "may have been cut short"},
 		{"results alone", base, header + base + "PASS\n", ExitClean, string(Same)},
 	} {

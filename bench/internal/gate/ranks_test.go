@@ -101,7 +101,7 @@ func TestRankSumOfLargeSamples(t *testing.T) {
 		return slices.Concat(slices.Repeat([]float64{1}, n-high), slices.Repeat([]float64{2}, high))
 	}
 	var tail float64
-	for k := 0; k <= 8; k++ {
+	for k := range 9 {
 		tail += mathx.Choose(30, k) * mathx.Choose(60, 38-k) / mathx.Choose(90, 38)
 	}
 	if got := rankSumP(twoLevels(30, 8), twoLevels(60, 30)); math.Abs(got/(2*tail)-1) > 1e-9 {

@@ -95,14 +95,13 @@ var (
 	metadata     = regexp.MustCompile(`^(?:\p{Ll}[^\s\p{Lu}]*:(?:\s|$)|Unit\s)`)
 	firstSetting = regexp.MustCompile(`goos: \w+$`)     // it follows what the first benchmark has printed
 	logged       = regexp.MustCompile(`^\S+\.go:\d+: `) // by b.Log
-	success      = regexp.MustCompile(`^(?:PASS$|ok\s+\S+\s+(?:[\d.]+s|\(cached\)))`)
 
 	failedBenchmark = regexp.MustCompile(`--- FAIL: (\S+)`)
 	failure         = regexp.MustCompile(`^(?:FAIL(?:\s|$)|panic: |fatal error: |exit status \d+$|signal: \w|SIG[A-Z]+: |\*\*\* Test killed|WARNING: DATA RACE)`)
 	stackFrame      = regexp.MustCompile(`^\S+\.(Benchmark\w*)[.(\[]`)
 )
 
-// Passed is the line that Lines leaves where go test says that a package's run has ended well.
+// Passed is the line that ends a package's run. The "ok" of go test proves less: it also follows an early exit with 0.
 const Passed = "PASS"
 
 // mender follows a run line by line.
@@ -140,18 +139,24 @@ func (m *mender) mend(line string, following []string) (string, error) {
 		return trimmed, nil
 	case timing.MatchString(line) && !logged.MatchString(line):
 		return "", fmt.Errorf("cannot read the result %.200q", trimmed)
-	case m.awaited != "":
-	case bareName.MatchString(trimmed):
-		m.running = trimmed
-	case success.MatchString(trimmed):
-		m.running = ""
-		return Passed, nil
-	case firstSetting.MatchString(trimmed):
-		return firstSetting.FindString(trimmed), nil
-	case metadata.MatchString(trimmed) && !logged.MatchString(line) && len(trimmed) < longestSetting:
-		return trimmed, nil
+	case m.awaited != "" || logged.MatchString(line):
+		return "", nil
 	}
-	return "", nil
+	return m.between(trimmed), nil
+}
+
+// between returns what a line contributes that is no part of a result.
+func (m *mender) between(line string) string {
+	switch {
+	case bareName.MatchString(line):
+		m.running = line
+	case line == Passed:
+		m.running = ""
+		return line
+	case metadata.MatchString(line) && len(line) < longestSetting:
+		return line
+	}
+	return firstSetting.FindString(line)
 }
 
 // longestSetting keeps a benchmark's long printout from overflowing benchfmt's buffer.

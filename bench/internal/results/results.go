@@ -63,7 +63,7 @@ type Set struct {
 	Config     map[string][]string // the values that each "key: value" line took
 	Metadata   benchfmt.UnitMetadataMap
 	Warnings   []string // lines that look like descriptions of units and are not
-	Finished   bool     // go test's PASS or ok follows the last result
+	Finished   bool     // a PASS follows the results of every package
 
 	byID map[ID]*Benchmark
 }
@@ -99,7 +99,6 @@ func Read(r io.Reader, name string) (*Set, error) {
 	}
 	set := &Set{Config: map[string][]string{}, byID: map[ID]*Benchmark{}}
 	reader := benchfmt.NewReader(strings.NewReader(strings.Join(lines, "\n")), name)
-	lastResult := 0
 	for reader.Scan() {
 		switch record := reader.Result().(type) {
 		case *benchfmt.SyntaxError:
@@ -108,9 +107,9 @@ func Read(r io.Reader, name string) (*Set, error) {
 			}
 			set.Warnings = append(set.Warnings, "skipped "+record.Error())
 		case *benchfmt.Result:
-			_, lastResult = record.Pos()
 			if err := set.add(record); err != nil {
-				return nil, fmt.Errorf("%s:%d: %w, in the result of Benchmark%s", name, lastResult, err, record.Name)
+				_, line := record.Pos()
+				return nil, fmt.Errorf("%s:%d: %w, in the result of Benchmark%s", name, line, err, record.Name)
 			}
 		}
 	}
@@ -120,8 +119,19 @@ func Read(r io.Reader, name string) (*Set, error) {
 	if len(set.Benchmarks) == 0 {
 		return nil, fmt.Errorf("%s: %w", name, ErrEmpty)
 	}
-	set.Metadata, set.Finished = reader.Units(), slices.Contains(lines[lastResult:], Passed)
+	set.Metadata, set.Finished = reader.Units(), finished(lines)
 	return set, nil
+}
+
+func finished(lines []string) bool {
+	running := false
+	for _, line := range lines {
+		if running && strings.HasPrefix(line, "goos:") {
+			return false // the next run has begun
+		}
+		running = strings.HasPrefix(line, "Benchmark") || running && line != Passed
+	}
+	return !running
 }
 
 func (s *Set) add(result *benchfmt.Result) error {
