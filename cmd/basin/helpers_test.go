@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,8 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/basin/basin/cmd/basin/internal/output"
 )
 
 // asCommand makes the test binary act as basin, for the tests that need a process of their own.
@@ -132,7 +131,7 @@ func contentOf(t *testing.T, path string) string {
 
 func putFile(t *testing.T, path, content string) {
 	t.Helper()
-	if err := output.WriteFile(path, []byte(content)); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
 		t.Fatal(err)
 	}
 }

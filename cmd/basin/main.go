@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -88,10 +89,14 @@ func dispatch(ctx context.Context, con *console) error {
 type console struct {
 	stdout, stderr io.Writer
 	args           []string // the command line, without the program's name
+
+	warning sync.Mutex // work that an interrupt left behind may still warn
 }
 
 // warnf prints one line on stderr.
 func (c *console) warnf(format string, args ...any) {
+	c.warning.Lock()
+	defer c.warning.Unlock()
 	fmt.Fprintln(c.stderr, "basin:", output.Printable(fmt.Sprintf(format, args...)))
 }
 

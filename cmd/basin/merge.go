@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/cmd/basin/internal/experiment"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/result"
 )
 
@@ -15,29 +16,41 @@ type mergeCommand struct {
 }
 
 func (c *mergeCommand) Run(ctx context.Context, con *console) error {
-	merges, err := result.FindShards(c.Dirs)
+	out := &results{dir: c.Out, force: c.Force, con: con}
+	plan, err := interrupt.Await(ctx, func() (mergePlan, error) { return c.plan(ctx, out) })
 	if err != nil {
-		return err
+		return stopped(ctx, con, "", err)
 	}
-	var experiments []*experiment.Experiment
-	for _, m := range merges {
+	for i, e := range plan.experiments {
+		for _, note := range plan.merges[i].Notes {
+			con.warnf("%s", note)
+		}
+		if err := out.produce(ctx, e, func(folder *result.Folder) error { return folder.Import(ctx, plan.merges[i], e.Jobs) }); err != nil {
+			return stopped(ctx, con, c.Out, err)
+		}
+	}
+	return stopped(ctx, con, c.Out, out.writeReport(ctx))
+}
+
+// mergePlan is verified shards, and the experiment that each set of them makes.
+type mergePlan struct {
+	merges      []*result.Merge
+	experiments []*experiment.Experiment
+}
+
+func (c *mergeCommand) plan(ctx context.Context, out *results) (plan mergePlan, err error) {
+	if plan.merges, err = result.FindShards(ctx, c.Dirs); err != nil {
+		return plan, err
+	}
+	for _, m := range plan.merges {
 		e, err := experiment.New(m.Manifest, experiment.Resources{})
 		if err != nil {
-			return fmt.Errorf("%s: %w", m.Manifest.Name, err)
+			return plan, fmt.Errorf("%s: %w", m.Manifest.Name, err)
 		}
 		if err := m.Verify(ctx, e.Jobs); err != nil {
-			return err
+			return plan, err
 		}
-		experiments = append(experiments, e)
+		plan.experiments = append(plan.experiments, e)
 	}
-	out := &results{dir: c.Out, force: c.Force, con: con}
-	if err := out.check(experiments); err != nil {
-		return err
-	}
-	for i, e := range experiments {
-		if err := out.produce(ctx, e, func(folder *result.Folder) error { return folder.Import(ctx, merges[i]) }); err != nil {
-			return out.stopped(ctx, err)
-		}
-	}
-	return out.writeReport(ctx)
+	return plan, out.check(plan.experiments)
 }

@@ -89,3 +89,64 @@ func TestShardFollowsTheJobArray(t *testing.T) {
 		}
 	}
 }
+
+func TestAnArrayOfRepeatedTasksIsRefused(t *testing.T) {
+	inTinyFolder(t)
+	asTask := func(array string) []string {
+		for i, suffix := range []string{"ID", "COUNT", "MIN", "MAX"} {
+			t.Setenv("SLURM_ARRAY_TASK_"+suffix, strings.Fields(array)[i])
+		}
+		return tinyWells("--shard", "auto")
+	}
+	mustRefuse(t, exitUsage, asTask("3 1 3 3"), "task 3", "--shard I/N")
+	mustRun(t, asTask("1 4 0 3")...)
+	for _, array := range []string{"0 1 0 0", "3 2 2 3"} {
+		mustRefuse(t, exitFailed, asTask(array), "shard-1-of-4", "--shard I/N")
+	}
+	mustRun(t, asTask("2 4 0 3")...)
+	mustRun(t, append(asTask("0 2 0 1"), "--force")...)
+}
+
+func TestARunCanBeSplitAnew(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, small("--out", "single")...)
+	mustRun(t, small("--shard", "0/3")...)
+	mustRun(t, small("--shard", "0/3", "--seed", "2", "--out", "other")...)
+	for _, out := range []string{"results", "other"} {
+		mustMention(t, mustRun(t, small("--shard", "0/2", "--force", "--out", out)...).stderr, map[string]string{"results": "reusing 16 of 24"}[out])
+		mustRun(t, small("--shard", "1/2", "--force", "--out", out)...)
+	}
+	mustRun(t, "merge", "results", "--force", "--out", "results")
+	mustMatch(t, "results", "single")
+	mustRefuse(t, exitFailed, strings.Fields("merge other --force --out other"), "shard-0-of-3", "seed is 1 there and 2 here", "remove its folder")
+}
+
+func TestShardsAndWholeRunsExtendEachOther(t *testing.T) {
+	t.Chdir(t.TempDir())
+	sized := func(replicas int, more ...string) []string {
+		return small(append(more, "--set", fmt.Sprint("replicas=", replicas))...)
+	}
+	mustHave := func(dir string, replicas int) {
+		t.Helper()
+		mustRun(t, sized(replicas, "--out", fmt.Sprint("single", replicas))...)
+		mustMatch(t, dir, fmt.Sprint("single", replicas))
+	}
+	mustRun(t, small("--shard", "0/2")...)
+	mustRun(t, small("--shard", "1/2")...)
+	mustMention(t, mustRun(t, sized(70)...).stderr, "reusing 41 of 71")
+	for _, out := range []string{"elsewhere", "results"} {
+		mustRun(t, "merge", "results", "--out", out)
+		mustHave(out, 70)
+	}
+
+	mustMention(t, mustRun(t, sized(100, "--shard", "0/3")...).stderr, "reusing 32 of 36")
+	mustRefuse(t, exitFailed, strings.Fields("merge results --out smaller"), "missing shard 1/3, 2/3")
+	mustMention(t, mustRun(t, sized(100, "--shard", "1/3")...).stderr, "reusing 22 of 32")
+	mustMention(t, mustRun(t, sized(100, "--shard", "2/3")...).stderr, "reusing 17 of 33")
+	// Each shard has its own copy of what it reused.
+	for _, stale := range []string{"records", "shard-0-of-2", "shard-1-of-2"} {
+		mustRemove(t, "results/stagnation/"+stale)
+	}
+	mustRun(t, "merge", "results", "--out", "results")
+	mustHave("results", 100)
+}

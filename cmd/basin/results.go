@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/experiment"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 const reportName = "report.html"
@@ -36,14 +37,7 @@ func (r *results) check(experiments []*experiment.Experiment) error {
 			return err
 		}
 	}
-	// Beside basin's own runs, a report that is not recognised is one that was damaged.
-	path := filepath.Join(r.dir, reportName)
-	if content, err := os.ReadFile(path); err == nil && !report.IsReport(content) {
-		if runs, _ := result.Runs(r.dir); len(runs) == 0 {
-			return result.NotOurs(path)
-		}
-	}
-	return nil
+	return store.Check(filepath.Join(r.dir, reportName), report.IsReport)
 }
 
 // produce opens an experiment's folder, lets fill complete its records, and writes what follows from them.
@@ -60,13 +54,17 @@ func (r *results) produce(ctx context.Context, e *experiment.Experiment, fill fu
 		return fmt.Errorf("%s: %w", e.Manifest.Name, err)
 	}
 	if e.Manifest.Shard != nil {
-		return folder.Publish(nil)
+		return folder.Publish(ctx, nil)
 	}
-	section, err := e.Analyse(ctx, folder.Records)
+	section, err := interrupt.Await(ctx, func() (report.Section, error) { return e.Analyse(ctx, folder.Records) })
 	if err != nil {
 		return err
 	}
-	if err := folder.Publish(section.Files()); err != nil {
+	files, err := interrupt.Await(ctx, func() (map[string][]byte, error) { return section.Files(), nil })
+	if err != nil {
+		return err
+	}
+	if err := folder.Publish(ctx, files); err != nil {
 		return err
 	}
 	r.fresh = append(r.fresh, section)
@@ -76,48 +74,55 @@ func (r *results) produce(ctx context.Context, e *experiment.Experiment, fill fu
 	return section.Print(r.con.stdout)
 }
 
-// stopped adds to an interruption or a failed write how to go on.
-func (r *results) stopped(ctx context.Context, err error) error {
-	var failed *fs.PathError
-	switch again := commandLine(r.con.args); {
-	case errors.As(err, &failed) && failed.Op == "write":
+// stopped adds to an interruption or a failed write what is saved and how to go on. dir is empty before anything is written.
+func stopped(ctx context.Context, con *console, dir string, err error) error {
+	switch again := commandLine(con.args); {
+	case err == nil:
+		return nil
+	case errors.As(err, new(*store.WriteError)):
 		return fmt.Errorf("%w. What was saved is kept; once that is put right, resume with: %s", err, again)
-	case ctx.Err() != nil:
-		return fmt.Errorf("interrupted. Finished work is saved in %s; resume with: %s", r.dir, again)
+	case ctx.Err() == nil:
+		return err
+	case dir == "":
+		return fmt.Errorf("interrupted before anything was written. What was saved earlier is kept; resume with: %s", again)
+	default:
+		return fmt.Errorf("interrupted. Finished work is saved in %s; resume with: %s", dir, again)
 	}
-	return err
 }
 
 // writeReport covers every run in the folder. The lock makes the last of several processes see all the others' work.
 func (r *results) writeReport(ctx context.Context) error {
-	unlock, err := result.Lock(ctx, r.dir)
-	if err != nil {
-		return r.stopped(ctx, err)
-	}
-	defer unlock()
-	folders, err := result.Runs(r.dir)
+	disk, err := store.Await(ctx, r.dir)
 	if err != nil {
 		return err
+	}
+	defer disk.Close()
+	html, err := interrupt.Await(ctx, func() ([]byte, error) { return r.page(ctx) })
+	if err != nil {
+		return err
+	}
+	if err := disk.Replace(ctx, store.File{Name: reportName, Ours: report.IsReport, Write: store.Bytes(html)}); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(r.con.stdout, "Report:", output.Printable(filepath.Join(r.dir, reportName)))
+	return err
+}
+
+func (r *results) page(ctx context.Context) ([]byte, error) {
+	folders, err := result.Runs(r.dir)
+	if err != nil {
+		return nil, err
 	}
 	var sections []report.Section
 	for _, folder := range folders {
 		sections = append(sections, r.section(ctx, folder))
-	}
-	if ctx.Err() != nil {
-		return r.stopped(ctx, ctx.Err())
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 	}
 	place := func(s report.Section) int { return slices.Index(experiment.Names(), s.Name) } // the user's own come first
 	slices.SortStableFunc(sections, func(a, b report.Section) int { return place(a) - place(b) })
-	html, err := report.HTML(programVersion(), sections)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(r.dir, reportName)
-	if err := output.WriteFile(path, html); err != nil {
-		return r.stopped(ctx, err)
-	}
-	_, err = fmt.Fprintln(r.con.stdout, "Report:", output.Printable(path))
-	return err
+	return report.HTML(programVersion(), sections)
 }
 
 // section returns a folder's part of the report. That of an earlier run is

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 func TestRaisingReplicasReusesThoseDone(t *testing.T) {
@@ -90,12 +90,12 @@ func TestNewerFormatIsRefusedByName(t *testing.T) {
 
 func TestFolderInUseIsLeftAlone(t *testing.T) {
 	t.Chdir(t.TempDir())
-	unlock, err := result.Lock(t.Context(), "results/stagnation")
+	held, err := store.Open("results/stagnation")
 	if err != nil {
 		t.Fatal(err)
 	}
 	mustRefuse(t, exitFailed, small(), "in use")
-	unlock()
+	held.Close()
 	mustRun(t, small()...)
 }
 

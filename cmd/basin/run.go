@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/basin/basin/cmd/basin/internal/experiment"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
@@ -38,17 +39,36 @@ func (c *runCommand) Run(ctx context.Context, con *console) error {
 	if err := cmp.Or(err, c.check()); err != nil {
 		return usageError{err}
 	}
-	experiments, notes, err := c.prepare(ctx, shard)
+	plan, err := interrupt.Await(ctx, func() (*runPlan, error) { return c.plan(ctx, con, shard) })
 	if err != nil {
-		return err
+		return stopped(ctx, con, "", err)
 	}
-	out := &results{dir: cmp.Or(c.Out, c.defaultOut(experiments)), force: c.Force, con: con}
-	if err := out.check(experiments); err != nil {
-		return err
-	}
-	for _, note := range notes {
+	for _, note := range plan.notes {
 		con.warnf("%s", note)
 	}
+	return stopped(ctx, con, plan.out.dir, c.carryOut(ctx, con, plan.experiments, plan.out))
+}
+
+// runPlan is a command line that has passed every check.
+type runPlan struct {
+	experiments []*experiment.Experiment
+	out         *results
+	notes       []string
+}
+
+func (c *runCommand) plan(ctx context.Context, con *console, shard *result.Shard) (*runPlan, error) {
+	experiments, notes, err := c.prepare(ctx, shard)
+	if err != nil {
+		return nil, err
+	}
+	out := &results{dir: cmp.Or(c.Out, c.defaultOut(experiments)), force: c.Force, con: con}
+	if c.Shard == "auto" && !c.Force {
+		err = checkArray(out.dir, experiments)
+	}
+	return &runPlan{experiments, out, notes}, cmp.Or(err, out.check(experiments))
+}
+
+func (c *runCommand) carryOut(ctx context.Context, con *console, experiments []*experiment.Experiment, out *results) error {
 	for i, e := range experiments {
 		label := e.Manifest.Name
 		if len(experiments) > 1 {
@@ -56,10 +76,10 @@ func (c *runCommand) Run(ctx context.Context, con *console) error {
 		}
 		err := out.produce(ctx, e, func(folder *result.Folder) error { return c.fill(ctx, con, folder, e, label) })
 		if err != nil {
-			return out.stopped(ctx, err)
+			return err
 		}
 	}
-	if shard != nil {
+	if shard := experiments[0].Manifest.Shard; shard != nil {
 		fmt.Fprintf(con.stdout, "Shard %v is done. Join all the shards' folders with: %s\n", shard,
 			output.Printable(commandLine([]string{"merge", out.dir, "--out", out.dir})))
 		return nil
@@ -137,6 +157,9 @@ func (c *runCommand) build(ctx context.Context, r *request, data populations, m 
 		}
 	}
 	e, err := experiment.New(m, resources)
+	if err == nil {
+		err = e.CheckLimits()
+	}
 	if err != nil {
 		return nil, usagef("%s: %w", r.name, err)
 	}
@@ -173,6 +196,9 @@ func (c *runCommand) defaultOut(experiments []*experiment.Experiment) string {
 
 // fill computes the records that a folder lacks.
 func (c *runCommand) fill(ctx context.Context, con *console, folder *result.Folder, e *experiment.Experiment, label string) error {
+	if err := folder.Reuse(ctx, e.Jobs); err != nil {
+		return err
+	}
 	left, total := folder.Records.Progress(e.Jobs, e.Manifest.Shard)
 	if left.Records < total.Records {
 		con.warnf("%s: reusing %d of %d records from %s", e.Manifest.Name, total.Records-left.Records, total.Records, folder.Path)

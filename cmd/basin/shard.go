@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/basin/basin/cmd/basin/internal/experiment"
 	"github.com/basin/basin/cmd/basin/internal/result"
 )
 
@@ -53,5 +54,20 @@ func slurmShard() (*result.Shard, error) {
 	if read("MAX", last) != last || (id-first)%step != 0 {
 		return nil, errors.New("--shard auto needs an evenly spaced job array, such as --array=0-7; for any other, give --shard I/N")
 	}
+	if count == 1 && id != 0 {
+		return nil, fmt.Errorf("--shard auto cannot tell which shard task %d is, in an array of one: to repeat a task, give its --shard I/N", id)
+	}
 	return newShard((id-first)/step, count)
+}
+
+// checkArray refuses a job array that is not the one that split the run. Some
+// tasks submitted again would number themselves afresh, and do the wrong shares.
+func checkArray(dir string, experiments []*experiment.Experiment) error {
+	for _, e := range experiments {
+		if folder, found := result.OtherSplit(dir, e.Manifest); found {
+			return fmt.Errorf("this job array makes the task shard %v, but %s is of another split: to repeat a task, give its --shard I/N; to split the run anew, add --force",
+				e.Manifest.Shard, folder)
+		}
+	}
+	return nil
 }

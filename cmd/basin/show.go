@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
 )
 
 type showCommand struct {
@@ -28,7 +30,7 @@ func (c *showCommand) Run(ctx context.Context, con *console) error {
 	for _, note := range r.notes {
 		con.warnf("%s", note)
 	}
-	_, err = fmt.Fprintf(con.stdout, "# Save this as NAME.toml, edit it, and run it with: basin run NAME.toml\n\n%s", r.plan.TOML())
+	_, err = fmt.Fprintf(con.stdout, "# Save this as NAME.toml, edit it, and run it with: basin run NAME.toml\n\n%s", output.TOML(r.plan.TOML()))
 	return err
 }
 

@@ -11,7 +11,7 @@ const maxThreads = 4096
 
 // threadsFlag is --threads.
 type threadsFlag struct {
-	Threads threadCount `placeholder:"N" help:"Threads to use. Default: the CPUs that the system or Slurm allots. Results do not depend on it."`
+	Threads threadCount `placeholder:"N" help:"The most threads to use. Default: the CPUs that the system or Slurm allots. Results do not depend on it."`
 }
 
 type threadCount int
@@ -26,7 +26,8 @@ func (n threadCount) Validate() error {
 
 func (f threadsFlag) count() int {
 	if f.Threads > 0 {
-		return int(f.Threads)
+		// More threads than CPUs would each hold their work's memory, and finish no sooner.
+		return min(int(f.Threads), runtime.GOMAXPROCS(0))
 	}
 	// GOMAXPROCS follows affinity and cgroups, but a cluster need not enforce its allotment by either.
 	for _, variable := range []string{"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"} {

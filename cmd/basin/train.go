@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/cmd/basin/internal/train"
 )
 
@@ -30,30 +33,46 @@ func (c trainCommand) Run(ctx context.Context, con *console) error {
 	if err := c.check(); err != nil {
 		return usageError{err}
 	}
+	err := c.train(ctx, con)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return errors.New("training was interrupted, and nothing was written")
+	case errors.As(err, new(*store.WriteError)):
+		return fmt.Errorf("%w. What was there before is kept", err)
+	}
+	return err
+}
+
+func (c trainCommand) train(ctx context.Context, con *console) error {
+	folder, err := c.folder()
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
 	origin := train.Origin{Program: programVersion(), Data: c.Data, Test: c.Test, Reading: c.Reading.Args()}
-	problem, err := c.prepare(ctx, func(notes []string) {
-		for _, note := range notes {
-			con.warnf("%s", note)
-		}
-		origin.Notes = append(origin.Notes, notes...)
+	problem, err := interrupt.Await(ctx, func() (*train.Problem, error) {
+		return c.prepare(ctx, func(notes []string) {
+			for _, note := range notes {
+				con.warnf("%s", note)
+			}
+			origin.Notes = append(origin.Notes, notes...)
+		})
 	})
 	if err != nil {
 		return err
 	}
-	folder, err := c.folder(con)
-	if err != nil {
-		return err
+	if folder.Replaces {
+		con.warnf("%s holds an earlier training run, which this one will replace when it ends", folder.Path)
 	}
-	defer folder.RemoveIfUnused()
 	trained, err := trainWithProgress(ctx, con, problem)
 	if err != nil {
 		return err
 	}
-	report, err := trained.Measure()
+	report, err := interrupt.Await(ctx, trained.Measure)
 	if err != nil {
 		return err
 	}
-	if err := trained.Save(folder.Path, report, origin); err != nil {
+	if err := trained.Save(ctx, folder, report, origin); err != nil {
 		return err
 	}
 	con.warnf("wrote the weights, the learning curve and train.json to %s", folder.Path)
@@ -96,26 +115,19 @@ func (c trainCommand) prepare(ctx context.Context, tell func(notes []string)) (*
 	return problem, nil
 }
 
-func (c trainCommand) folder(con *console) (train.Folder, error) {
+func (c trainCommand) folder() (train.Folder, error) {
 	if c.Out == "" {
 		return train.NewFolder(c.Data)
 	}
-	folder, err := train.UseFolder(c.Out)
-	if err == nil && folder.Replaces {
-		con.warnf("%s holds an earlier training run, which this one will replace when it ends", folder.Path)
-	}
-	return folder, err
+	return train.UseFolder(c.Out)
 }
 
 func trainWithProgress(ctx context.Context, con *console, problem *train.Problem) (*train.Trained, error) {
 	began := time.Now()
 	bar := output.NewProgress(con.stderr, "training", int64(problem.Steps()))
-	trained, err := problem.Run(ctx, func() { bar.Add(1) })
+	trained, err := interrupt.Await(ctx, func() (*train.Trained, error) { return problem.Run(ctx, func() { bar.Add(1) }) })
 	bar.Close()
-	switch {
-	case errors.Is(err, context.Canceled):
-		return nil, errors.New("training was interrupted, and nothing was written")
-	case err != nil:
+	if err != nil {
 		return nil, err
 	}
 	con.warnf("trained for %d steps in %.3f s", problem.Steps(), time.Since(began).Seconds())

@@ -95,6 +95,13 @@ func weightCount(widths []int) (count float64) {
 	return count
 }
 
+func (p *point) teacherWeights() float64 {
+	if p.data != nil {
+		return 0
+	}
+	return weightCount(slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}))
+}
+
 func atMost(what string, size, limit float64) error {
 	if size > limit {
 		return fmt.Errorf("%s is %.0f; the limit is %.0f", what, size, limit)
@@ -108,11 +115,8 @@ func (p *point) checkSizes() error {
 		atMost("the number of weights (see hidden)", weights, maxWeights),
 		atMost("n × inputs", float64(p.N)*inputs, maxCells),
 		atMost("points × inputs", float64(p.Points)*inputs, maxCells),
+		atMost("the number of the teacher's weights (see copies)", p.teacherWeights(), maxWeights),
 	)
-	if p.data == nil {
-		teacher := weightCount(slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}))
-		err = cmp.Or(err, atMost("the number of the teacher's weights (see copies)", teacher, maxWeights))
-	}
 	if p.Kind == "optimizers" || p.Kind == "assumptions" {
 		err = cmp.Or(err, atMost("n × weights", float64(p.N)*weights, maxCells))
 	}

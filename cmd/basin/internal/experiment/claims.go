@@ -63,10 +63,12 @@ func (a *analysis) judgeRise(ts tallies) {
 // clearestFall returns the pair of points between which stagnation falls most surely, or nil if chance explains every fall.
 func (ts tallies) clearestFall(points []*point) (peak, trough *point) {
 	pairs, margin := len(points)*(len(points)-1)/2, 0.0
-	for i, earlier := range points {
-		for _, later := range points[i+1:] {
-			if fall := ts.atFocus(earlier).minus(ts.atFocus(later)).widened(pairs); fall.low > margin {
-				peak, trough, margin = earlier, later, fall.low
+	at := mapped(points, ts.atFocus)
+	for i := range points {
+		for j := i + 1; j < len(points); j++ {
+			// Widening is slow, and only lowers the limit.
+			if fall := at[i].minus(at[j]); fall.low > margin && fall.widened(pairs).low > margin {
+				peak, trough, margin = points[i], points[j], fall.widened(pairs).low
 			}
 		}
 	}

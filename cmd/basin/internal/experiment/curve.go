@@ -95,10 +95,10 @@ func (c curve) tickName(p *point) string {
 }
 
 func (c curve) series(name string, style figure.Style, value func(*point) estimate) figure.Series {
-	s := figure.Series{Name: name, Style: style}
+	s, isNumeric := figure.Series{Name: name, Style: style}, c.isNumeric()
 	for i, p := range c.points {
 		x := float64(i)
-		if c.isNumeric() {
+		if isNumeric {
 			x = c.number(p)
 		}
 		s.Points = append(s.Points, value(p).at(x))

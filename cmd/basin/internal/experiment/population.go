@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/basin/basin/kernels"
@@ -19,6 +20,9 @@ type lab[T kernels.Float] struct {
 	threads     int
 	rows        func() sgd.Data[T]
 	populations map[string]*population[T]
+
+	using  sync.Mutex
+	recent []*population[T] // those that hold what is derived from them, the last used first
 }
 
 func newLab[T kernels.Float](r Resources) *lab[T] {
@@ -35,24 +39,58 @@ func newLab[T kernels.Float](r Resources) *lab[T] {
 func (l *lab[T]) world(p *point) *world[T] {
 	key := fmt.Sprint(p.Teacher, p.Model, p.Minima, p.Box, p.Seed)
 	if l.populations[key] == nil {
-		pop := &population[T]{lab: l, of: p}
-		pop.teacher = sync.OnceValue(func() sgd.Teacher[T] { return newTeacher[T](p) })
-		pop.risk = sync.OnceValues(func() (*sgd.Risk[T], error) { return pop.riskOver(p.network, p.Points) })
-		l.populations[key] = pop
+		l.populations[key] = &population[T]{lab: l, of: p}
 	}
 	return &world[T]{p, l.populations[key]}
 }
 
-// population is where examples come from, with its risk and its minima, each computed when first needed.
+// population is where examples come from.
 type population[T kernels.Float] struct {
-	lab     *lab[T]
-	of      *point
+	lab  *lab[T]
+	of   *point
+	held *derived[T] // nil unless it is among the lab's recent ones
+}
+
+// derived is a population's teacher, risk and minima, each computed when first needed.
+type derived[T kernels.Float] struct {
 	teacher func() sgd.Teacher[T]
 	risk    func() (*sgd.Risk[T], error)
 
 	searching sync.Mutex
 	found     *minima[T]
 }
+
+// derived also lets go of what other populations have not used for longest, so
+// that a sweep over many holds only those in hand and a few more.
+func (pop *population[T]) derived() *derived[T] {
+	const spareCells = 4 << 20
+	l, p := pop.lab, pop.of
+	l.using.Lock()
+	defer l.using.Unlock()
+	if pop.held == nil {
+		pop.held = &derived[T]{
+			teacher: sync.OnceValue(func() sgd.Teacher[T] { return newTeacher[T](p) }),
+			risk:    sync.OnceValues(func() (*sgd.Risk[T], error) { return pop.riskOver(p.network, p.Points) }),
+		}
+	}
+	l.recent = slices.Insert(slices.DeleteFunc(l.recent, func(other *population[T]) bool { return other == pop }), 0, pop)
+	cells := 0.0
+	for i := l.threads; i < len(l.recent); i++ {
+		if cells += l.recent[i].of.derivedCells(); cells > spareCells {
+			l.recent[i].held = nil
+		}
+	}
+	l.recent = slices.DeleteFunc(l.recent, func(other *population[T]) bool { return other.held == nil })
+	return pop.held
+}
+
+// derivedCells is roughly how many numbers are derived from a point's population.
+func (p *point) derivedCells() float64 {
+	return float64(p.Points)*float64(p.inputs()+1) + p.teacherWeights() + float64(p.Starts+p.Keep)*weights(p)
+}
+
+func (pop *population[T]) teacher() sgd.Teacher[T]     { return pop.derived().teacher() }
+func (pop *population[T]) risk() (*sgd.Risk[T], error) { return pop.derived().risk() }
 
 // minima are the population minima, best first, and the set that the kept ones make.
 type minima[T kernels.Float] struct {
@@ -79,10 +117,11 @@ func (pop *population[T]) riskOver(network sgd.Network, points int) (*sgd.Risk[T
 }
 
 func (pop *population[T]) minima(ctx context.Context) (*minima[T], error) {
-	pop.searching.Lock()
-	defer pop.searching.Unlock()
-	if pop.found != nil {
-		return pop.found, nil
+	held := pop.derived()
+	held.searching.Lock()
+	defer held.searching.Unlock()
+	if held.found != nil {
+		return held.found, nil
 	}
 	all, err := pop.search(ctx)
 	if err != nil {
@@ -96,7 +135,7 @@ func (pop *population[T]) minima(ctx context.Context) (*minima[T], error) {
 	if found.set, err = stagnation.NewMinima(pop.of.network, geometry, found.kept...); err != nil {
 		return nil, err
 	}
-	pop.found = found
+	held.found = found
 	return found, nil
 }
 

@@ -1,9 +1,8 @@
 package output
 
 import (
+	"encoding/json"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -30,16 +29,11 @@ func TestPrintAligns(t *testing.T) {
 	}
 }
 
-func TestFailedWriteNamesTheFileAndLeavesNothing(t *testing.T) {
-	dir := t.TempDir()
-	taken := filepath.Join(dir, "taken")
-	if err := WriteFile(filepath.Join(taken, "inner"), []byte("x")); err != nil {
-		t.Fatal(err)
-	}
-	if err := WriteFile(taken, []byte("y")); err == nil || !strings.Contains(err.Error(), taken) {
-		t.Errorf("writing over a folder gave %v", err)
-	}
-	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 1 {
-		t.Errorf("the folder holds %v, %v", entries, err)
+func TestJSONEscapesWhatTablesDo(t *testing.T) {
+	const name = "δ\u202e\u009b\x7f\U000e0001"
+	text, err := JSON(name)
+	var back string
+	if want := `"δ\u202e\u009b\u007f\udb40\udc01"` + "\n"; err != nil || string(text) != want || json.Unmarshal(text, &back) != nil || back != name {
+		t.Errorf("got %s, %v, which reads back as %q", text, err, back)
 	}
 }

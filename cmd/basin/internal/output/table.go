@@ -1,3 +1,5 @@
+// Package output holds what every subcommand needs to hand results to a
+// person: tables, JSON and a progress bar.
 package output
 
 import (

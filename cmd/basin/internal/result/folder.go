@@ -1,16 +1,19 @@
 package result
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 // Folder is a run's folder, locked for writing.
@@ -20,9 +23,10 @@ type Folder struct {
 	// Repairs says what was found damaged and will be done again.
 	Repairs []string
 
+	disk     *store.Folder
+	root     string // the experiment's folder: Path, or for a shard its parent
 	manifest Manifest
 	adopted  bool // run.json was lost, and with it the list of basin's files
-	unlock   func()
 }
 
 // Check reports whether Open would refuse the run m under dir, as far as run.json can tell. It writes nothing.
@@ -35,10 +39,8 @@ func Check(dir string, m Manifest, force bool) error {
 func readCompatible(folder string, m Manifest, force bool) (*Manifest, error) {
 	old, err := ReadManifest(folder)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errDamaged) && exists(filepath.Join(folder, recordsName)):
-		return nil, nil
-	case errors.Is(err, errDamaged):
-		return nil, NotOurs(filepath.Join(folder, manifestName))
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errDamaged):
+		return nil, store.Check(filepath.Join(folder, manifestName), isManifest)
 	case err != nil:
 		return nil, err
 	}
@@ -56,25 +58,15 @@ func conflict(folder, reason string) error {
 	return fmt.Errorf("%s holds other results: %s. Choose another --out, or replace them with --force", folder, reason)
 }
 
-// NotOurs is the refusal to overwrite a file of the user's.
-func NotOurs(path string) error {
-	return fmt.Errorf("%s was not written by basin and is in the way: move it, or choose another --out", path)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // Open locks the folder of the run m under dir, making it if need be, and
 // keeps the records in it that m can use. Results made from anything else are
 // an error, or with force are deleted.
 func Open(ctx context.Context, dir string, m Manifest, force bool) (*Folder, error) {
-	f := &Folder{Path: m.Path(dir), manifest: m}
-	var err error
-	if f.unlock, err = tryLock(f.Path); err != nil {
+	disk, err := store.Open(m.Path(dir))
+	if err != nil {
 		return nil, err
 	}
+	f := &Folder{Path: disk.Path, disk: disk, root: filepath.Join(dir, m.Name), manifest: m}
 	if err := f.takeOver(ctx, force); err != nil {
 		f.Close()
 		return nil, err
@@ -82,107 +74,124 @@ func Open(ctx context.Context, dir string, m Manifest, force bool) (*Folder, err
 	return f, nil
 }
 
+// past is what a folder held when it was opened.
+type past struct {
+	manifest *Manifest // nil if there is no sound one
+	records  *Records
+	sameRun  bool // its tables are those of the new run too
+}
+
+func readPast(ctx context.Context, folder string, m Manifest, force bool) (p past, err error) {
+	if p.manifest, err = readCompatible(folder, m, force); err != nil {
+		return p, err
+	}
+	if p.records, err = ReadRecords(ctx, folder, m); err != nil {
+		return p, err
+	}
+	if len(p.records.foreign) > 0 && !force {
+		return p, conflict(folder, p.records.foreign[0]+" was made from other settings or data")
+	}
+	if p.manifest != nil {
+		p.sameRun = p.manifest.fingerprint() == p.records.id && bytes.Equal(mustJSON(p.manifest.Points()), mustJSON(m.Points()))
+		return p, nil
+	}
+	for _, path := range p.records.Damaged {
+		if err := store.Check(path, isSegment); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
 // takeOver orders its steps so that a crash between any two leaves a folder that the same command can open.
 func (f *Folder) takeOver(ctx context.Context, force bool) error {
-	old, err := readCompatible(f.Path, f.manifest, force)
+	old, err := interrupt.Await(ctx, func() (past, error) { return readPast(ctx, f.Path, f.manifest, force) })
 	if err != nil {
 		return err
 	}
-	if f.Records, err = ReadRecords(ctx, f.Path, f.manifest); err != nil {
-		return err
-	}
-	if len(f.Records.foreign) > 0 && !force {
-		return conflict(f.Path, f.Records.foreign[0]+" was made from other settings or data")
-	}
-	stale := slices.Concat(f.Records.foreign, f.Records.Damaged, temporaries(f.Path), temporaries(filepath.Join(f.Path, recordsName)))
+	f.Records = old.records
 	for _, path := range f.Records.Damaged {
 		f.Repairs = append(f.Repairs, fmt.Sprintf("%s is %v; doing its work again", path, errDamaged))
 	}
-	switch {
-	case old == nil:
-		if f.adopted = exists(filepath.Join(f.Path, manifestName)) || len(f.Records.files) > 0; f.adopted {
-			f.Repairs = append(f.Repairs, filepath.Join(f.Path, manifestName)+" is damaged or missing; writing it again")
-		}
-	case string(mustJSON(old.Points())) == string(mustJSON(f.manifest.Points())) && old.fingerprint() == f.Records.id:
-		f.manifest.Files = old.Files
-	default:
+	switch path := filepath.Join(f.Path, manifestName); {
+	case old.sameRun:
+		f.manifest.Files = old.manifest.Files
+		err = f.disk.Replace(ctx, f.manifest.file())
+	case old.manifest != nil:
 		// Tables never stay beside a run.json that describes other settings.
-		for _, name := range old.Files {
-			stale = append(stale, filepath.Join(f.Path, name))
-		}
+		err = f.disk.Replace(ctx, append(removals(old.manifest.Files), f.manifest.file())...)
+	case store.Exists(path) || len(f.Records.chunks)+len(f.Records.foreign) > 0:
+		f.adopted = true // Publish writes run.json, once it knows the files
+		f.Repairs = append(f.Repairs, path+" is damaged or missing; writing it again")
+	default:
+		err = f.disk.Replace(ctx, f.manifest.file())
 	}
-	if err := removeAll(stale); err != nil {
+	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(f.Path, recordsName), 0o777); err != nil {
+	store.Tidy(filepath.Join(f.Path, recordsName))
+	return store.Remove(slices.Concat(f.Records.foreign, f.Records.Damaged)...)
+}
+
+func removals(names []string) (files []store.File) {
+	for _, name := range names {
+		files = append(files, store.File{Name: name, Ours: store.Vouched})
+	}
+	return files
+}
+
+// Publish replaces the run's tables and figures, by file name. A shard has none, but publishes all the same.
+func (f *Folder) Publish(ctx context.Context, contents map[string][]byte) error {
+	m := f.manifest
+	m.Files = slices.Sorted(maps.Keys(contents))
+	files := removals(slices.DeleteFunc(slices.Clone(f.manifest.Files), func(name string) bool { return contents[name] != nil }))
+	for _, name := range m.Files {
+		content := contents[name]
+		files = append(files, store.File{Name: name, Write: store.Bytes(content), Ours: func(head []byte) bool {
+			return slices.Contains(f.manifest.Files, name) || f.adopted && bytes.HasPrefix(head, heading(name, content))
+		}})
+	}
+	if err := f.disk.Replace(ctx, append(files, m.file())...); err != nil {
 		return err
 	}
-	if f.adopted {
-		return nil // Publish writes run.json, once it knows the files
-	}
-	return f.manifest.write(f.Path)
-}
-
-func temporaries(dir string) []string {
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to tidy
-	var paths []string
-	for _, entry := range entries {
-		if output.IsTemporary(entry.Name()) {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths
-}
-
-func removeAll(paths []string) error {
-	for _, path := range paths {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
+	f.manifest, f.adopted = m, false
 	return nil
 }
 
-// Publish writes the run's tables and figures, by file name. A shard has none, but publishes all the same.
-func (f *Folder) Publish(files map[string][]byte) error {
-	for name := range files {
-		if slices.Contains(f.manifest.Files, name) {
-			continue
-		}
-		if path := filepath.Join(f.Path, name); exists(path) && !f.adopted {
-			return NotOurs(path)
-		}
-		f.manifest.Files = append(f.manifest.Files, name)
+// heading is what a table or figure has in common with its earlier versions: the columns' names, or the plotter's.
+func heading(name string, content []byte) []byte {
+	lines := 1
+	if filepath.Ext(name) == ".svg" {
+		lines = 2
 	}
-	slices.Sort(f.manifest.Files)
-	// The list goes first: a file is claimed before it is written.
-	if err := f.manifest.write(f.Path); err != nil {
-		return err
-	}
-	for name, data := range files {
-		if err := output.WriteFile(filepath.Join(f.Path, name), data); err != nil {
-			return err
-		}
-	}
-	return nil
+	parts := bytes.SplitAfterN(content, []byte("\n"), lines+1)
+	return bytes.Join(parts[:min(lines, len(parts))], nil)
 }
 
 // Close releases the folder.
-func (f *Folder) Close() { f.unlock() }
+func (f *Folder) Close() { f.disk.Close() }
 
 // Runs lists the folders directly under dir that hold a run or a shard of one, sound or not.
 func Runs(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	var folders []string
 	for _, entry := range entries {
-		if folder := filepath.Join(dir, entry.Name()); exists(filepath.Join(folder, recordsName)) || hasManifest(folder) {
+		if folder := filepath.Join(dir, entry.Name()); holdsRun(folder) {
 			folders = append(folders, folder)
 		}
 	}
 	return folders, err
 }
 
-func hasManifest(folder string) bool {
-	_, err := ReadManifest(folder)
-	return err == nil
+// holdsRun goes by the content of run.json or of the record files.
+func holdsRun(folder string) bool {
+	isOurs := func(path string, recognise store.Recogniser) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() > 0 && store.Check(path, recognise) == nil
+	}
+	if isOurs(store.Locate(folder, manifestName), isManifest) {
+		return true
+	}
+	paths, _ := segmentsIn(folder) // what cannot be read shows nothing
+	return slices.ContainsFunc(paths, func(path string) bool { return isOurs(path, isSegment) })
 }

@@ -4,24 +4,30 @@
 package result
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 // Format is the version of the run folder: of run.json, the record files and the records in them.
 const Format = 1
 
-const manifestName = "run.json"
+const (
+	manifestName = "run.json"
+	shardName    = "shard-%d-of-%d"
+)
 
 // Manifest is run.json: what a folder's results were made from.
 type Manifest struct {
@@ -78,16 +84,21 @@ func (m *Manifest) SetPoints(points []settings.Point) {
 
 // Points returns the experiment's points, each with all its settings.
 func (m Manifest) Points() []settings.Point {
-	points := slices.Clone(m.Varied)
+	points, shared := slices.Clone(m.Varied), compact(m.Settings)
 	for i, p := range points {
-		points[i].Values = settings.Values{}
-		for _, values := range []settings.Values{m.Settings, p.Values} {
-			for name, v := range values {
-				points[i].Values[name] = mustJSON(v) // without the file's indentation
-			}
-		}
+		points[i].Values = maps.Clone(shared)
+		maps.Copy(points[i].Values, compact(p.Values))
 	}
 	return points
+}
+
+// compact returns values without the file's indentation.
+func compact(values settings.Values) settings.Values {
+	compacted := settings.Values{}
+	for name, v := range values {
+		compacted[name] = mustJSON(v)
+	}
+	return compacted
 }
 
 func number(p settings.Point, name string) (n int64) {
@@ -100,18 +111,19 @@ func (m Manifest) Path(dir string) string {
 	if m.Shard == nil {
 		return filepath.Join(dir, m.Name)
 	}
-	return filepath.Join(dir, m.Name, fmt.Sprintf("shard-%d-of-%d", m.Shard.Index, m.Shard.Count))
+	return filepath.Join(dir, m.Name, fmt.Sprintf(shardName, m.Shard.Index, m.Shard.Count))
 }
 
 // fingerprint is shared by exactly those runs whose records can stand for each other.
 type fingerprint [sha256.Size]byte
 
 func (m Manifest) fingerprint() fingerprint {
-	identity := []byte(m.dataFingerprint())
+	hash := sha256.New()
+	hash.Write([]byte(m.dataFingerprint()))
 	for _, p := range m.Points() {
-		identity = append(identity, mustJSON(p.Identity())...)
+		hash.Write(mustJSON(p.Identity()))
 	}
-	return sha256.Sum256(identity)
+	return fingerprint(hash.Sum(nil))
 }
 
 func (m Manifest) dataFingerprint() string {
@@ -153,14 +165,25 @@ func (m Manifest) checksum() string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (m Manifest) write(folder string) error {
+// file returns the manifest as run.json.
+func (m Manifest) file() store.File {
 	m.Format = Format
 	m.Checksum = m.checksum()
-	text, err := json.MarshalIndent(m, "", "  ")
-	if err != nil {
-		return err
-	}
-	return output.WriteFile(filepath.Join(folder, manifestName), append(text, '\n'))
+	return store.File{Name: manifestName, Ours: isManifest, Write: func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(m)
+	}}
+}
+
+var (
+	beginsAsManifest = store.Begins("{\n  \"format\": 1,\n  \"version\": \"")
+	manifestEnd      = regexp.MustCompile(`(?s)"points":.*"files":.*"checksum":\s*"[0-9a-f]{64}"\s*}\s*$`)
+)
+
+// isManifest recognises run.json by either end, so that one cut short or with a flipped bit is still basin's to repair.
+func isManifest(text []byte) bool {
+	return beginsAsManifest(text) && (!json.Valid(text) || bytes.Contains(text, []byte(`"command": "basin `))) || manifestEnd.Match(text)
 }
 
 var errDamaged = errors.New("damaged or cut short")
@@ -172,7 +195,10 @@ func newerFormat(path string, format int) error {
 // ReadManifest reads a folder's run.json.
 func ReadManifest(folder string) (Manifest, error) {
 	path := filepath.Join(folder, manifestName)
-	text, err := os.ReadFile(path)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return Manifest{}, store.NotOurs(path)
+	}
+	text, err := os.ReadFile(store.Locate(folder, manifestName))
 	if err != nil {
 		return Manifest{}, err
 	}

@@ -18,32 +18,48 @@ type Records struct {
 
 	id      fingerprint
 	foreign []string         // sound files of some other run
-	files   []string         // sound files of this one
 	chunks  map[int][]stored // by job; in order of first record once sorted
 }
 
 // ReadRecords checks and indexes the record files in the folder of the run m.
 func ReadRecords(ctx context.Context, folder string, m Manifest) (*Records, error) {
-	r := &Records{id: m.fingerprint(), chunks: map[int][]stored{}}
+	r := newRecords(m.fingerprint())
+	err := r.addFolder(ctx, folder)
+	r.sort()
+	return r, err
+}
+
+func newRecords(id fingerprint) *Records { return &Records{id: id, chunks: map[int][]stored{}} }
+
+// segmentsIn lists the files in a run's folder that are named as record files are.
+func segmentsIn(folder string) (paths []string, err error) {
 	entries, err := os.ReadDir(filepath.Join(folder, recordsName))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
 	for _, entry := range entries {
-		if !isSegmentName(entry.Name()) {
-			continue
+		if isSegmentName(entry.Name()) && !entry.IsDir() {
+			paths = append(paths, filepath.Join(folder, recordsName, entry.Name()))
 		}
-		path := filepath.Join(folder, recordsName, entry.Name())
+	}
+	return paths, err
+}
+
+func (r *Records) addFolder(ctx context.Context, folder string) error {
+	paths, err := segmentsIn(folder)
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err == nil {
 			err = r.add(path, data)
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	r.sort()
-	return r, nil
+	return nil
 }
 
 func (r *Records) add(path string, data []byte) error {
@@ -56,7 +72,6 @@ func (r *Records) add(path string, data []byte) error {
 	case id != r.id:
 		r.foreign = append(r.foreign, path)
 	default:
-		r.files = append(r.files, path)
 		for _, c := range chunks {
 			r.chunks[c.job] = append(r.chunks[c.job], c)
 		}

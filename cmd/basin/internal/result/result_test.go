@@ -3,6 +3,8 @@ package result
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -95,4 +97,32 @@ func FuzzSegment(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAnInterruptWaitsForNoJobAndSavesTheRest(t *testing.T) {
+	m := Manifest{Name: "run"}
+	m.SetPoints([]settings.Point{{Values: settings.Values{}}})
+	folder, err := Open(t.Context(), t.TempDir(), m, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer folder.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	jobs := []Job{{Count: 100_000_000, Unit: 1, Run: func(_ context.Context, first, _ int) ([]byte, error) {
+		if first == 3 {
+			cancel()
+			<-t.Context().Done() // deaf until the test is over
+		}
+		return []byte{1}, nil
+	}}}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err = folder.Fill(ctx, jobs, 1, func(float64) {})
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, context.Canceled) || allocated > 1<<20 {
+		t.Errorf("Fill gave %v, and allocated %d bytes for four records", err, allocated)
+	}
+	if saved, err := ReadRecords(t.Context(), folder.Path, m); err != nil || len(saved.chunks[0]) != 3 {
+		t.Errorf("saved %v, %v", saved, err)
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 const (
@@ -49,6 +51,8 @@ func isSegmentName(name string) bool {
 	stem, ok := strings.CutSuffix(name, segmentSuffix)
 	return ok && len(stem) == 24 && strings.Trim(stem, "0123456789abcdef") == ""
 }
+
+var isSegment = store.Begins(string(segmentMagic[:]))
 
 // stored is where a chunk's payload lies.
 type stored struct {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 // Job is a sequence of records, each a function of the run's settings and its own index alone.
@@ -40,28 +42,37 @@ func units(jobs []Job, shard *Shard) iter.Seq[span] {
 	}
 }
 
-// missing lists the parts of a shard's units that have no records yet.
-func (r *Records) missing(jobs []Job, shard *Shard) []span {
-	var gaps []span
-	var ahead []stored
-	job, covered := -1, 0
-	for unit := range units(jobs, shard) {
-		if unit.job != job {
-			job, ahead, covered = unit.job, r.chunks[unit.job], 0
-		}
-		for covered = max(covered, unit.first); covered < unit.end(); {
-			if len(ahead) > 0 && ahead[0].first <= covered {
-				covered, ahead = max(covered, ahead[0].end()), ahead[1:]
-				continue
+// owns reports whether units deals the start of a span to the shard.
+func (s Shard) owns(part span, unit int) bool {
+	return part.first/unit%s.Count == (s.Index+part.job)%s.Count
+}
+
+// missing yields the parts of a shard's units that have no records at the time of the call.
+func (r *Records) missing(jobs []Job, shard *Shard) iter.Seq[span] {
+	chunks := maps.Clone(r.chunks)
+	return func(yield func(span) bool) {
+		var ahead []stored
+		job, covered := -1, 0
+		for unit := range units(jobs, shard) {
+			if unit.job != job {
+				job, ahead, covered = unit.job, chunks[unit.job], 0
 			}
-			end := unit.end()
-			if len(ahead) > 0 {
-				end = min(end, ahead[0].first)
+			for covered = max(covered, unit.first); covered < unit.end(); {
+				if len(ahead) > 0 && ahead[0].first <= covered {
+					covered, ahead = max(covered, ahead[0].end()), ahead[1:]
+					continue
+				}
+				end := unit.end()
+				if len(ahead) > 0 {
+					end = min(end, ahead[0].first)
+				}
+				if !yield(span{job, covered, end - covered}) {
+					return
+				}
+				covered = end
 			}
-			gaps, covered = append(gaps, span{job, covered, end - covered}), end
 		}
 	}
-	return gaps
 }
 
 // Work is an amount of a run, in records and by the jobs' costs.
@@ -77,7 +88,7 @@ func (w *Work) add(jobs []Job, s span) {
 
 // Progress returns what is left of a shard's work, or of the whole run's if shard is nil, and all of it.
 func (r *Records) Progress(jobs []Job, shard *Shard) (left, total Work) {
-	for _, gap := range r.missing(jobs, shard) {
+	for gap := range r.missing(jobs, shard) {
 		left.add(jobs, gap)
 	}
 	for unit := range units(jobs, shard) {
@@ -100,6 +111,7 @@ func (f *Folder) Fill(ctx context.Context, jobs []Job, threads int, done func(co
 	}()
 
 	var pending []chunk
+	var size int // of what is pending
 	var saveErr error
 	started, saved := time.Now(), time.Now()
 	tick := time.NewTicker(shortestSave)
@@ -112,15 +124,15 @@ func (f *Folder) Fill(ctx context.Context, jobs []Job, threads int, done func(co
 				f.Records.sort()
 				return cmp.Or(saveErr, workErr)
 			}
-			pending = append(pending, c)
+			pending, size = append(pending, c), size+len(c.payload)
 			done(float64(c.count) * jobs[c.job].Cost)
 		case <-tick.C:
-			if saveErr == nil && time.Since(saved) >= min(time.Since(started)/4, longestSave) {
-				if saveErr = f.save(pending); saveErr != nil {
-					cancel()
-				}
-				pending, saved = nil, time.Now()
+		}
+		if saveErr == nil && (size >= segmentSize || time.Since(saved) >= min(max(time.Since(started)/4, shortestSave), longestSave)) {
+			if saveErr = f.save(pending); saveErr != nil {
+				cancel()
 			}
+			pending, size, saved = nil, 0, time.Now()
 		}
 	}
 }
@@ -131,15 +143,18 @@ const (
 	longestSave  = 3 * time.Second
 )
 
-func compute(parent context.Context, jobs []Job, gaps []span, threads int, finished chan<- chunk) error {
+// segmentSize is how many bytes of records are saved without waiting for more.
+const segmentSize = 8 << 20
+
+func compute(parent context.Context, jobs []Job, gaps iter.Seq[span], threads int, finished chan<- chunk) error {
 	workers, ctx := errgroup.WithContext(parent)
 	workers.SetLimit(threads)
-	for _, gap := range gaps {
+	for gap := range gaps {
 		if ctx.Err() != nil {
 			break
 		}
 		workers.Go(func() error {
-			payload, err := jobs[gap.job].Run(ctx, gap.first, gap.count)
+			payload, err := interrupt.Await(ctx, func() ([]byte, error) { return jobs[gap.job].Run(ctx, gap.first, gap.count) })
 			if err == nil {
 				finished <- chunk{gap, payload}
 			}
@@ -149,17 +164,15 @@ func compute(parent context.Context, jobs []Job, gaps []span, threads int, finis
 	return cmp.Or(workers.Wait(), parent.Err())
 }
 
+// save takes no context, since an interrupted run must still save.
 func (f *Folder) save(chunks []chunk) error {
 	if len(chunks) == 0 {
 		return nil
 	}
-	return f.saveSegment(encodeSegment(f.Records.id, chunks))
-}
-
-func (f *Folder) saveSegment(name string, data []byte) error {
-	path := filepath.Join(f.Path, recordsName, name)
-	if err := output.WriteFile(path, data); err != nil {
+	name, data := encodeSegment(f.Records.id, chunks)
+	dir := filepath.Join(f.Path, recordsName)
+	if err := store.Put(context.Background(), dir, store.File{Name: name, Ours: isSegment, Write: store.Bytes(data)}); err != nil {
 		return err
 	}
-	return f.Records.add(path, data)
+	return f.Records.add(filepath.Join(dir, name), data)
 }

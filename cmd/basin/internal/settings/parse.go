@@ -19,6 +19,9 @@ type table map[string]toml.Primitive
 type parser struct {
 	plan *Plan
 	meta toml.MetaData
+	// swept lists, in the document's order, the keys of the sweeps that are still
+	// to be read: the plan's own, and those of all its cases one after another.
+	swept map[string][]string
 }
 
 // Parse reads an experiment's TOML.
@@ -28,7 +31,7 @@ func Parse(text string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := parser{plan: &Plan{Layer: Layer{Values: Values{}}}, meta: meta}
+	p := parser{plan: &Plan{Layer: Layer{Values: Values{}}}, meta: meta, swept: sweptKeys(meta)}
 	// The kind comes first, since it decides which other keys there are.
 	for _, step := range []struct {
 		name string
@@ -44,7 +47,7 @@ func Parse(text string) (*Plan, error) {
 	if _, ok := top["claim"]; !ok && p.plan.Kind() == "risk" {
 		p.plan.Values["claim"] = encode("gap")
 	}
-	return p.plan, p.readLayer(&p.plan.Layer, top, nil)
+	return p.plan, p.readLayer(&p.plan.Layer, top, "sweep")
 }
 
 func (p parser) readKind(item toml.Primitive) error {
@@ -72,6 +75,9 @@ func (p parser) readCases(item toml.Primitive) error {
 	if p.meta.PrimitiveDecode(item, &tables) != nil {
 		return errors.New("each case must be a [[case]] table")
 	}
+	if len(tables) > MaxPoints {
+		return errTooManyPoints
+	}
 	for i, t := range tables {
 		c := Case{Layer: Layer{Values: Values{}}}
 		if name, ok := t["name"]; !ok || p.meta.PrimitiveDecode(name, &c.Name) != nil || c.Name == "" {
@@ -98,23 +104,27 @@ func (p parser) readCase(c *Case, t table) error {
 	if err := checkLine("name", c.Name); err != nil {
 		return err
 	}
-	return p.readLayer(&c.Layer, t, toml.Key{"case"})
+	return p.readLayer(&c.Layer, t, "case.sweep")
 }
 
-func (p parser) readLayer(l *Layer, t table, at toml.Key) error {
+func (p parser) readLayer(l *Layer, t table, sweepPath string) error {
 	var sweep table
 	if item, ok := t["sweep"]; ok && (p.meta.PrimitiveDecode(item, &sweep) != nil || sweep == nil) {
 		return errors.New("sweep must be a table of lists, such as sweep.m = [64, 256]")
 	}
 	delete(t, "sweep")
-	if err := p.readEach(l, t, at, p.plan.addValue); err != nil {
+	if err := p.readEach(l, t, slices.Sorted(maps.Keys(t)), p.plan.addValue); err != nil {
 		return err
 	}
-	return p.readEach(l, sweep, append(at, "sweep"), p.plan.addAxis)
+	// The first key of a sweep is the one its author put first.
+	order := p.swept[sweepPath]
+	order, p.swept[sweepPath] = order[:min(len(sweep), len(order))], order[min(len(sweep), len(order)):]
+	names := slices.SortedFunc(maps.Keys(sweep), func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
+	return p.readEach(l, sweep, names, p.plan.addAxis)
 }
 
-func (p parser) readEach(l *Layer, t table, at toml.Key, add func(*Layer, string, Value) error) error {
-	for _, name := range p.inOrder(t, at) {
+func (p parser) readEach(l *Layer, t table, names []string, add func(*Layer, string, Value) error) error {
+	for _, name := range names {
 		raw, err := p.raw(name, t[name])
 		if err != nil {
 			return err
@@ -126,16 +136,15 @@ func (p parser) readEach(l *Layer, t table, at toml.Key, add func(*Layer, string
 	return nil
 }
 
-// inOrder returns the keys of the table at a path in the document's order, so
-// that the first key of a sweep is the one its author put first.
-func (p parser) inOrder(t table, at toml.Key) []string {
-	place := map[string]int{}
-	for i, path := range p.meta.Keys() {
-		if len(path) > len(at) && slices.Equal(path[:len(at)], at) {
-			place[path[len(at)]] = i
+func sweptKeys(meta toml.MetaData) map[string][]string {
+	swept := map[string][]string{}
+	for _, path := range meta.Keys() {
+		if last := len(path) - 1; last > 0 && path[last-1] == "sweep" {
+			at := path[:last].String()
+			swept[at] = append(swept[at], path[last])
 		}
 	}
-	return slices.SortedFunc(maps.Keys(t), func(a, b string) int { return place[a] - place[b] })
+	return swept
 }
 
 func (p parser) raw(name string, item toml.Primitive) (Value, error) {

@@ -49,6 +49,9 @@ func (p *Plan) Points() ([]Point, error) {
 	if len(points) > MaxPoints {
 		return nil, errTooManyPoints
 	}
+	if err := checkSize(points); err != nil {
+		return nil, err
+	}
 	for _, point := range points {
 		point.Values.follow(p)
 	}
@@ -56,6 +59,21 @@ func (p *Plan) Points() ([]Point, error) {
 }
 
 var errTooManyPoints = fmt.Errorf("the sweep and cases make more than the limit of %d points", MaxPoints)
+
+// checkSize bounds the memory of the points, each of which decodes its own copy of a long list.
+func checkSize(points []Point) error {
+	const mostBytes = 128 << 20
+	var size int64
+	for _, point := range points {
+		for _, v := range point.Values {
+			size += int64(len(v))
+		}
+	}
+	if size > mostBytes {
+		return fmt.Errorf("the settings, summed over the points, take %d MiB; the limit is %d MiB", size>>20, mostBytes>>20)
+	}
+	return nil
+}
 
 func (p *Plan) baseValues() Values {
 	values := Values{}

@@ -119,3 +119,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestEachCaseKeepsTheOrderOfItsOwnSweeps(t *testing.T) {
+	want := []string{"a, n = 1, m = 2, tau = 5", "b, tau = 5", "c, m = 3, n = 4, tau = 5"}
+	for _, text := range []string{
+		"sweep.tau = [5]\n[[case]]\nname = 'a'\nsweep.n = [1]\nsweep.m = [2]\n[[case]]\nname = 'b'\n[[case]]\nname = 'c'\n[case.sweep]\nm = [3]\nn = [4]",
+		"case = [{name = 'a', sweep = {n = [1], m = [2]}}, {name = 'b'}, {name = 'c', sweep.m = [3], sweep.n = [4]}]\n[sweep]\ntau = [5]",
+	} {
+		if got := labelsOf(t, mustParse(t, text)); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -1,29 +1,22 @@
 package train
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
-	"path/filepath"
+	"io"
 	"slices"
 	"strconv"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/sgd"
 	"github.com/basin/basin/tensorfile"
 )
 
 // formatVersion is that of train.json and of the weights' metadata.
 const formatVersion = 1
-
-// The files of a training folder.
-const (
-	recordFile  = "train.json"
-	weightsFile = "weights.safetensors"
-	curveFile   = "curve.csv"
-	figureFile  = "curve.svg"
-)
 
 // Origin says what made a training folder.
 type Origin struct {
@@ -42,48 +35,38 @@ type record struct {
 	Encoding *dataset.Encoding `json:"encoding"`
 }
 
-// Save writes the weights, the learning curve and the record into dir.
-func (t *Trained) Save(dir string, report *Report, origin Origin) error {
+// Save replaces the weights, the learning curve and the record in a folder: all of them, or none.
+func (t *Trained) Save(ctx context.Context, folder Folder, report *Report, origin Origin) error {
 	text, err := output.JSON(record{formatVersion, origin, report, t.encoding})
 	if err != nil {
 		return err
 	}
-	tensors, err := t.safetensors()
-	if err != nil {
-		return err
-	}
 	curve := append(slices.Clip(t.curve), report.last)
-	// The record goes first: it is what marks the other files as basin's to replace.
-	for _, file := range []struct {
-		name    string
-		content []byte
-	}{{recordFile, text}, {weightsFile, tensors}, {curveFile, t.curveTable(curve).CSV()}, {figureFile, t.curveChart(curve).SVG()}} {
-		if err := output.WriteFile(filepath.Join(dir, file.name), file.content); err != nil {
-			return err
-		}
-	}
-	return nil
+	return folder.Replace(ctx,
+		weightsFile.With(t.writeWeights),
+		curveFile.With(store.Bytes(t.curveTable(curve).CSV())),
+		figureFile.With(store.Bytes(t.curveChart(curve).SVG())),
+		recordFile.With(store.Bytes(text)),
+	)
 }
 
-// safetensors holds all that is needed to use the network without its folder.
-func (t *Trained) safetensors() ([]byte, error) {
+// writeWeights writes all that is needed to use the network without its folder.
+func (t *Trained) writeWeights(w io.Writer) error {
 	encoding, err := json.Marshal(t.encoding)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var arrays []tensorfile.Array
 	for i, layer := range sgd.Layers(t.network, t.weights) {
 		arrays = append(arrays, tensorfile.FromMatrix(layerName(i), layer))
 	}
-	var file bytes.Buffer
-	err = tensorfile.WriteSafetensors(&file, arrays, map[string]string{
+	return tensorfile.WriteSafetensors(w, arrays, map[string]string{
 		"format":       "pt", // the key that PyTorch loaders look for
 		"train_format": strconv.Itoa(formatVersion),
 		"activation":   t.settings.Activation,
 		"task":         t.settings.Task,
 		"encoding":     string(encoding),
 	})
-	return file.Bytes(), err
 }
 
 func (t *Trained) epochAt(point curvePoint) float64 { return float64(point.step / t.stepsPerEpoch()) }

@@ -1,0 +1,83 @@
+package result
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Reuse copies in the records that the folder lacks and that the same
+// experiment has beside it: in its whole run, or in shards of another split.
+func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
+	if left, _ := f.Records.Progress(jobs, f.manifest.Shard); left.Records == 0 {
+		return nil
+	}
+	folders := otherSplits(f.root, f.manifest.Shard)
+	if f.manifest.Shard != nil {
+		folders = append(folders, f.root)
+	}
+	found := newRecords(f.Records.id)
+	for _, folder := range folders {
+		_ = found.addFolder(ctx, folder) // what cannot be read is computed
+	}
+	found.sort()
+	return cmp.Or(ctx.Err(), f.copyFrom(ctx, found, jobs))
+}
+
+// OtherSplit returns a folder under dir in which the shard m's experiment is split another number of ways, if there is one.
+func OtherSplit(dir string, m Manifest) (folder string, found bool) {
+	for _, folder := range otherSplits(filepath.Join(dir, m.Name), m.Shard) {
+		if holdsRun(folder) {
+			return folder, true
+		}
+	}
+	return "", false
+}
+
+// otherSplits lists the shard folders in an experiment's folder, but for those of one shard's own split.
+func otherSplits(root string, own *Shard) (folders []string) {
+	entries, _ := os.ReadDir(root) // a folder that cannot be read has none
+	for _, entry := range entries {
+		var s Shard
+		if _, err := fmt.Sscanf(entry.Name(), shardName, &s.Index, &s.Count); err == nil && (own == nil || s.Count != own.Count) {
+			folders = append(folders, filepath.Join(root, entry.Name()))
+		}
+	}
+	return folders
+}
+
+// copyFrom saves the chunks of source that fill the folder's gaps, so that the folder stands alone.
+func (f *Folder) copyFrom(ctx context.Context, source *Records, jobs []Job) error {
+	if len(source.chunks) == 0 {
+		return nil
+	}
+	defer f.Records.sort()
+	var pending []chunk
+	var ahead []stored
+	job, copied, size := -1, 0, 0
+	for gap := range f.Records.missing(jobs, f.manifest.Shard) {
+		if gap.job != job {
+			job, ahead, copied = gap.job, source.chunks[gap.job], 0
+		}
+		for ; len(ahead) > 0 && ahead[0].first < gap.end(); ahead = ahead[1:] {
+			c := ahead[0]
+			if c.end() <= max(gap.first, copied) {
+				continue
+			}
+			payload, err := c.read()
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			pending, copied, size = append(pending, chunk{c.span, payload}), c.end(), size+len(payload)
+		}
+		if size >= segmentSize {
+			if err := f.save(pending); err != nil {
+				return err
+			}
+			pending, size = nil, 0
+		}
+	}
+	return f.save(pending)
+}
