@@ -16,6 +16,7 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/experiment"
 	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
 )
 
@@ -154,6 +155,28 @@ func (r *request) set(assignments []string) error {
 		return usagef("%s: %w", r.name, err)
 	}
 	return nil
+}
+
+// adopt suits the points to the population's target, says what they take it for, and describes the data for run.json.
+func (r *request) adopt(p *dataset.Population) (*result.Data, error) {
+	d := &result.Data{
+		File: output.Printable(r.data.Data), Target: output.Printable(p.Target), Rows: p.Rows, Inputs: p.Inputs,
+		Fingerprint: p.Fingerprint, OnlyClasses: p.Y == nil,
+	}
+	if d.OnlyClasses {
+		r.plan.UseClasses()
+	}
+	if err := r.set(nil); err != nil {
+		return nil, err
+	}
+	if d.OnlyClasses || slices.ContainsFunc(r.points, func(point settings.Point) bool { return settings.Text(point.Values["loss"]) == settings.CrossEntropy }) {
+		d.Classes = len(p.Classes)
+		r.notes = append(r.notes, fmt.Sprintf("took the target %.60q for %d classes, with an output for each", p.Target, d.Classes))
+	} else if p.LikeClasses != "" {
+		r.notes = append(r.notes, fmt.Sprintf("took the target %.60q for a quantity, though %s; --set loss=cross-entropy takes it for %d classes",
+			p.Target, p.LikeClasses, len(p.Classes)))
+	}
+	return d, nil
 }
 
 // populations reads each data file once, however many experiments use it.

@@ -16,8 +16,6 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
-	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd"
 )
 
 type runCommand struct {
@@ -99,23 +97,20 @@ func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experime
 	}
 	var skipped error
 	for _, source := range sources {
-		r, err := c.request(source)
+		e, more, err := c.build(ctx, source, data, shard)
 		if len(c.Experiments) == 0 && (errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher)) {
 			notes, skipped = append(notes, fmt.Sprintf("skipping %v", err)), cmp.Or(skipped, err)
 			continue
 		} else if err != nil {
 			return nil, nil, err
 		}
-		if slices.ContainsFunc(experiments, func(e *experiment.Experiment) bool { return strings.EqualFold(e.Manifest.Name, r.name) }) {
-			return nil, nil, usagef("two experiments are named %q, and would share a folder", r.name)
-		}
-		e, err := c.build(ctx, r, data, result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Quick: c.Quick, Shard: shard})
-		if err != nil {
-			return nil, nil, err
+		name := e.Manifest.Name
+		if slices.ContainsFunc(experiments, func(other *experiment.Experiment) bool { return strings.EqualFold(other.Manifest.Name, name) }) {
+			return nil, nil, usagef("two experiments are named %q, and would share a folder", name)
 		}
 		experiments = append(experiments, e)
-		for _, note := range r.notes {
-			notes = append(notes, r.name+": "+note)
+		for _, note := range more {
+			notes = append(notes, name+": "+note)
 		}
 	}
 	if len(experiments) == 0 {
@@ -142,28 +137,31 @@ func (c *runCommand) request(source string) (*request, error) {
 	return r, r.set(assignments)
 }
 
-func (c *runCommand) build(ctx context.Context, r *request, data populations, m result.Manifest) (*experiment.Experiment, error) {
-	m.SetPoints(r.points)
+// build returns one experiment, and notes about it.
+func (c *runCommand) build(ctx context.Context, source string, data populations, shard *result.Shard) (*experiment.Experiment, []string, error) {
+	r, err := c.request(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Quick: c.Quick, Shard: shard}
 	resources := experiment.Resources{Threads: c.count()}
 	if r.data.Data != "" {
-		p, err := data.load(ctx, r.data)
-		if err != nil {
-			return nil, err
+		if resources.Rows, err = data.load(ctx, r.data); err != nil {
+			return nil, nil, err
 		}
-		m.Data = &result.Data{File: output.Printable(r.data.Data), Target: output.Printable(p.Target), Rows: p.Rows, Inputs: p.Inputs, Fingerprint: p.Fingerprint}
-		resources.Rows = sgd.Data[float64]{
-			X: kernels.Matrix[float64]{Rows: p.Rows, Cols: p.Inputs, Stride: p.Inputs, Data: p.X},
-			Y: kernels.Matrix[float64]{Rows: p.Rows, Cols: 1, Stride: 1, Data: p.Y},
+		if m.Data, err = r.adopt(resources.Rows); err != nil {
+			return nil, nil, err
 		}
 	}
+	m.SetPoints(r.points)
 	e, err := experiment.New(m, resources)
 	if err == nil {
 		err = e.CheckLimits()
 	}
 	if err != nil {
-		return nil, usagef("%s: %w", r.name, err)
+		return nil, nil, usagef("%s: %w", r.name, err)
 	}
-	return e, nil
+	return e, r.notes, nil
 }
 
 // reproduction returns the command that gives one experiment's results, without the flags that cannot change them.

@@ -41,6 +41,9 @@ func (r *request) anchorData(ctx context.Context) error {
 		return err
 	}
 	r.notes = append(r.notes, population.Notes...)
+	if _, err := r.adopt(population); err != nil {
+		return err
+	}
 	for _, path := range r.data.paths() {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return err

@@ -106,7 +106,6 @@ func TestUnusableChoicesSayWhy(t *testing.T) {
 		{cleanTable, Flags{Target: "crop", Ignore: []string{"1-3"}}, "no column is left"},
 		{"a,b,b\n1,2,3\n", Flags{Target: "b"}, "could be column 2 or 3"},
 		{"a,b\n1,2\n3,2\n", Flags{Target: "b"}, "nothing to learn"},
-		{"a,b\n1,x\n2,y\n3,z\n", Flags{Target: "b"}, "has 3 classes"},
 		{"a,b\n1,\n,2\n", Flags{Target: "b"}, "every row has a missing value"},
 		{"a,b\n1e308,1\n-1e308,2\n", Flags{Target: "b"}, "cannot scale"},
 		{"a,b\n1e308,1\n-1e308,2\n", Flags{Target: "a"}, "cannot scale"},

@@ -16,8 +16,13 @@ type Population struct {
 	Rows, Inputs int
 	// X is row-major and in [0,1]. Its last column is 1.
 	X []float64
-	// Y has mean 0 and variance 1. Two classes are 0 and 1 before that.
+	// Y has mean 0 and variance 1. Two classes are 0 and 1 before that. It is nil if the target is text of more classes.
 	Y []float64
+	// Class has each row's place in Classes. Both are nil if the target has too many values to be classes.
+	Class   []float64
+	Classes []string
+	// LikeClasses says why a numeric target of more than two values looks like classes, if it does.
+	LikeClasses string
 	// Target is the name of the target's column.
 	Target string
 	// Notes are sentences on all that was read, guessed or left out.
@@ -26,13 +31,14 @@ type Population struct {
 	Fingerprint string
 }
 
-// LoadPopulation reads a data file whose target is numeric or has two classes.
+// LoadPopulation reads a data file, with its target as a number and as a class, where it can be either.
 func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population, error) {
 	d, err := Load(ctx, path, flags)
 	if err != nil {
 		return nil, err
 	}
-	e, err := d.Fit(false)
+	onlyClasses := len(d.target.categories) > 2
+	e, err := d.Fit(onlyClasses)
 	if err != nil {
 		return nil, err
 	}
@@ -40,12 +46,30 @@ func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population,
 	if p.X, p.Y, err = Encode[float64](e, d); err != nil {
 		return nil, err
 	}
-	if classes := e.Target.Classes; classes != nil {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s: the target is 0 for %s and 1 for %s, and then standardised",
+	p.Fingerprint = fingerprint([]float64{float64(p.Rows), float64(p.Inputs)}, p.X, p.Y)
+	p.addClasses(d)
+	if onlyClasses {
+		p.Y = nil
+	} else if classes := e.Target.Classes; classes != nil {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s: the target is 0 for %s and 1 for %s, and as a number is then standardised",
 			path, quote(classes[0]), quote(classes[1])))
 	}
-	p.Fingerprint = fingerprint([]float64{float64(p.Rows), float64(p.Inputs)}, p.X, p.Y)
 	return p, nil
+}
+
+// addClasses numbers the classes in the order of Y, so the fingerprint covers them too.
+func (p *Population) addClasses(d *Data) {
+	target, err := d.classTarget()
+	if err != nil {
+		return
+	}
+	p.Classes, p.Class = target.Classes, d.targets(d.rows)
+	for i, value := range p.Class {
+		p.Class[i], _ = target.encode(value, d.target.kind == category) // the classes are those of these rows
+	}
+	if isLike, because := d.LooksLikeClasses(); isLike && d.target.kind != category && len(p.Classes) > 2 {
+		p.LikeClasses = because
+	}
 }
 
 func fingerprint(parts ...[]float64) string {

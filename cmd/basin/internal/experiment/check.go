@@ -37,10 +37,10 @@ func newPoint(spec settings.Point, data *result.Data) (*point, error) {
 		}
 		return p, nil
 	}
-	if err := p.checkTeacher(); err != nil {
+	if err := cmp.Or(p.checkTeacher(), p.checkClasses()); err != nil {
 		return nil, err
 	}
-	p.network.Widths = slices.Concat([]int{p.inputs()}, p.Hidden, []int{1})
+	p.network.Widths = slices.Concat([]int{p.inputs()}, p.Hidden, []int{p.outputs()})
 	return p, cmp.Or(
 		p.network.Activation.UnmarshalText([]byte(p.Activation)),
 		p.network.Loss.UnmarshalText([]byte(p.Loss)),
@@ -149,6 +149,8 @@ func (p *point) checkKind() error {
 		return fmt.Errorf("claim %q does not go with kind %q", p.Claim, p.Kind)
 	case p.Kind == "landscape" && (!p.isTeacherShaped() || p.Hidden[0] < 2):
 		return errors.New("kind landscape needs hidden to be the teacher's, with two units or more in the first layer")
+	case p.Kind == "drift" && p.Start == "minimum":
+		return fmt.Errorf(`start = "minimum" %w to kind drift, which has no minima: it needs start = "random"`, settings.ErrForeignKey)
 	case p.Gradient == "population" && (p.Kind == "optimizers" || p.Kind == "drift"):
 		return fmt.Errorf(`kind %s needs gradient = "sample"`, p.Kind)
 	}
@@ -162,7 +164,7 @@ func (w *world[T]) check() error {
 	}
 	e := w.training()
 	// One blank example stands in for the population, whose rows may not be at hand.
-	blank := sgd.Data[T]{X: kernels.NewMatrix[T](1, w.inputs()), Y: kernels.NewMatrix[T](1, 1)}
+	blank := sgd.Data[T]{X: kernels.NewMatrix[T](1, w.inputs()), Y: kernels.NewMatrix[T](1, w.targets())}
 	e.Network, e.Population, e.N = w.network, blank, w.N
 	return e.Validate()
 }

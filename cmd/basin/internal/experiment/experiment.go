@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -47,8 +48,8 @@ type Experiment struct {
 
 // Resources are what the jobs need in order to run. An analysis needs none.
 type Resources struct {
-	Rows    sgd.Data[float64] // the data file's, if the manifest has one
-	Threads int               // for the search for minima, which all other work waits on
+	Rows    *dataset.Population // the data file's, if the manifest has one
+	Threads int                 // for the search for minima, which all other work waits on
 }
 
 // point is one setting of an experiment.

@@ -18,7 +18,7 @@ var serial = kernels.Threads(1)
 // lab holds what the points of one experiment share.
 type lab[T kernels.Float] struct {
 	threads     int
-	rows        func() sgd.Data[T]
+	file        dataFile[T]
 	populations map[string]*population[T]
 
 	using  sync.Mutex
@@ -29,9 +29,7 @@ func newLab[T kernels.Float](r Resources) *lab[T] {
 	return &lab[T]{
 		threads:     max(r.Threads, 1),
 		populations: map[string]*population[T]{},
-		rows: sync.OnceValue(func() sgd.Data[T] {
-			return sgd.Data[T]{X: convertMatrix[T](r.Rows.X), Y: convertMatrix[T](r.Rows.Y)}
-		}),
+		file:        newDataFile[T](r.Rows),
 	}
 }
 
@@ -103,7 +101,7 @@ func (m *minima[T]) best() []T { return m.kept[0] }
 
 func (pop *population[T]) source() sgd.Population[T] {
 	if pop.of.data != nil {
-		return pop.lab.rows()
+		return pop.lab.file.rows(pop.of)
 	}
 	return pop.teacher()
 }
@@ -111,7 +109,7 @@ func (pop *population[T]) source() sgd.Population[T] {
 // riskOver returns a network's R, over the file's rows or that many quasi-random points.
 func (pop *population[T]) riskOver(network sgd.Network, points int) (*sgd.Risk[T], error) {
 	if pop.of.data != nil {
-		return sgd.NewRisk(network, pop.lab.rows(), serial)
+		return sgd.NewRisk(network, pop.lab.file.rows(pop.of), serial)
 	}
 	return pop.teacher().Risk(network, points, serial)
 }

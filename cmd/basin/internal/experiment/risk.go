@@ -147,7 +147,7 @@ func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T
 	}
 	sample := bounds.Sample{N: s.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope, Epsilon: s.Failure}
 	neyshabur, golowich := math.NaN(), math.NaN()
-	if s.network.Activation == sgd.ReLU {
+	if s.network.Activation == sgd.ReLU && s.outputs() == 1 {
 		neyshabur, golowich = bounds.Neyshabur(net, sample), bounds.Golowich(net, sample)
 	}
 	moved := bounds.Distances(layers, sgd.Layers(s.network, start), norms.Threads(1))

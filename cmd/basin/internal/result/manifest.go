@@ -52,6 +52,9 @@ type Data struct {
 	Rows        int    `json:"rows"`
 	Inputs      int    `json:"inputs"`
 	Fingerprint string `json:"fingerprint"`
+	// Classes is their number, if any point takes the target for classes. OnlyClasses says that it cannot be a number.
+	Classes     int  `json:"classes,omitempty"`
+	OnlyClasses bool `json:"only_classes,omitempty"`
 }
 
 // Shard is share Index of Count, from 0.

@@ -195,6 +195,16 @@ func (p *Plan) UseData(file DataFile) (dropped []string, err error) {
 	return dropped, nil
 }
 
+// CrossEntropy is the loss that takes a data file's target for classes.
+const CrossEntropy = "cross-entropy"
+
+// UseClasses makes cross-entropy the loss, unless the plan chooses one.
+func (p *Plan) UseClasses() {
+	if _, err := p.lookUp("loss"); err == nil && p.Values["loss"] == nil {
+		p.Values["loss"] = encode(CrossEntropy)
+	}
+}
+
 // dropTeacher removes the teacher's keys, and reports whether any of them asked for a particular teacher.
 func (l *Layer) dropTeacher() (particular bool) {
 	for _, k := range allKeys {

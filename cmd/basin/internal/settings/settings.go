@@ -59,7 +59,7 @@ type Teacher struct {
 type Model struct {
 	Hidden     []int  `key:"hidden" data:"[2]" min:"1" max:"16384" most:"16" help:"Widths of the hidden layers. Unless set, the teacher's."`
 	Activation string `key:"activation" default:"relu" oneof:"relu,tanh" help:"The activation, of the teacher too."`
-	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared" help:"Of a residual r: 1 - exp(-r²/2), or r²/2."`
+	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared,cross-entropy" help:"Of a residual r: 1 - exp(-r²/2), or r²/2. Cross-entropy takes a data file's target for classes."`
 }
 
 // Sample describes a replica's data.

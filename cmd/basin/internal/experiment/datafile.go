@@ -1,0 +1,80 @@
+package experiment
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+// dataFile is a user's population in one precision, with its target in each form that a loss takes.
+type dataFile[T kernels.Float] struct{ x, number, class, oneHot func() kernels.Matrix[T] }
+
+func newDataFile[T kernels.Float](p *dataset.Population) dataFile[T] {
+	matrix := func(values []float64) kernels.Matrix[T] {
+		cols := len(values) / p.Rows
+		return kernels.Matrix[T]{Rows: p.Rows, Cols: cols, Stride: cols, Data: convert[T](values)}
+	}
+	return dataFile[T]{
+		x:      sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.X) }),
+		number: sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.Y) }),
+		class:  sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.Class) }),
+		oneHot: sync.OnceValue(func() kernels.Matrix[T] { return oneHot[T](p.Class, len(p.Classes)) }),
+	}
+}
+
+func oneHot[T, Class kernels.Float](class []Class, classes int) kernels.Matrix[T] {
+	m := kernels.NewMatrix[T](len(class), classes)
+	for i, c := range class {
+		m.Set(i, int(c), 1)
+	}
+	return m
+}
+
+// rows returns the file as a point trains on it.
+func (f dataFile[T]) rows(p *point) sgd.Data[T] {
+	y := f.number
+	if p.Loss == settings.CrossEntropy {
+		y = f.class
+	} else if p.hasClasses() {
+		y = f.oneHot
+	}
+	return sgd.Data[T]{X: f.x(), Y: y()}
+}
+
+func (p *point) hasClasses() bool {
+	return p.data != nil && (p.data.OnlyClasses || p.Loss == settings.CrossEntropy)
+}
+
+// outputs is the width of the network's last layer.
+func (p *point) outputs() int {
+	if p.hasClasses() {
+		return p.data.Classes
+	}
+	return 1
+}
+
+// targets is how many numbers make an example's target.
+func (p *point) targets() int {
+	if p.Loss == settings.CrossEntropy {
+		return 1
+	}
+	return p.outputs()
+}
+
+func (p *point) checkClasses() error {
+	switch {
+	case p.Loss == settings.CrossEntropy && p.data == nil:
+		return fmt.Errorf("loss = %q %w to a teacher, whose labels are numbers: it needs --data with a target of classes", p.Loss, settings.ErrForeignKey)
+	case !p.hasClasses():
+		return nil
+	case p.data.Classes < 2:
+		return fmt.Errorf("loss = %q needs classes, and the target %s has too many different values", p.Loss, p.data.Target)
+	case p.Kind == "assumptions":
+		return fmt.Errorf("kind assumptions is for a network with one output, and %w to a target of classes", settings.ErrForeignKey)
+	}
+	return atMost("n or the rows, times the classes,", float64(max(p.N, p.data.Rows))*float64(p.targets()), maxCells)
+}
