@@ -152,10 +152,10 @@ type Array struct {
 // Load reads the tensor's elements and leaves them in their stored type.
 func (t *Tensor) Load() (*Array, error) {
 	a := &Array{element: t.element}
-	size, walk := t.element.size, newColumnMajorWalk(t.Shape)
+	size, walk := t.element.size, t.newWalk(0)
 	filled := 0
 	return a, t.read(size, func() { a.raw = make([]byte, t.byteSize()) }, func(chunk []byte) {
-		if !t.columnMajor {
+		if walk == nil {
 			filled += copy(a.raw[filled:], chunk)
 			return
 		}
@@ -171,15 +171,18 @@ func (a *Array) Decode(dst []float64, first int) {
 }
 
 // Values reads the tensor's elements in row-major order.
-func Values[T float32 | float64](t *Tensor) ([]T, error) {
+func Values[T float32 | float64](t *Tensor) ([]T, error) { return ValuesAlong[T](t, 0) }
+
+// ValuesAlong is Values for the tensor with the given axis moved to the front.
+func ValuesAlong[T float32 | float64](t *Tensor, axis int) ([]T, error) {
 	var values, rest []T
-	walk := newColumnMajorWalk(t.Shape)
+	walk := t.newWalk(axis)
 	allocate := func() {
 		values = make([]T, t.Len())
 		rest = values
 	}
 	err := t.read(int(unsafe.Sizeof(T(0))), allocate, func(chunk []byte) {
-		if !t.columnMajor {
+		if walk == nil {
 			n := len(chunk) / t.element.size
 			decode(rest[:n], chunk, t.element)
 			rest = rest[n:]
@@ -195,23 +198,36 @@ func Values[T float32 | float64](t *Tensor) ([]T, error) {
 	return values, nil
 }
 
-// columnMajorWalk gives the row-major position of each element, in column-major order.
-type columnMajorWalk struct {
+// walk gives the place in memory of each element, in the order of the file.
+type walk struct {
+	// These go by axis, from the one that varies fastest in the file.
 	shape, stride, index []int
 	position             int
 }
 
-func newColumnMajorWalk(shape []int) *columnMajorWalk {
-	w := &columnMajorWalk{shape: shape, stride: make([]int, len(shape)), index: make([]int, len(shape))}
+// newWalk lays the elements out in row-major order, with the given axis moved to
+// the front. It is nil if the file has that order.
+func (t *Tensor) newWalk(front int) *walk {
+	if len(t.Shape) < 2 || front == 0 && !t.columnMajor {
+		return nil
+	}
+	w := &walk{shape: slices.Clone(t.Shape), stride: make([]int, len(t.Shape)), index: make([]int, len(t.Shape))}
 	stride := 1
-	for axis, length := range slices.Backward(shape) {
-		w.stride[axis] = stride
-		stride *= length
+	for axis, length := range slices.Backward(t.Shape) {
+		if axis != front {
+			w.stride[axis] = stride
+			stride *= length
+		}
+	}
+	w.stride[front] = stride
+	if !t.columnMajor {
+		slices.Reverse(w.shape)
+		slices.Reverse(w.stride)
 	}
 	return w
 }
 
-func (w *columnMajorWalk) next() int {
+func (w *walk) next() int {
 	current := w.position
 	for axis, length := range w.shape {
 		w.index[axis]++

@@ -1,6 +1,7 @@
 package weights
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -18,33 +19,54 @@ type Network struct {
 	UpperProduct    *output.Float `json:"spectral_product_upper,omitempty"`
 }
 
-// findNetwork chains all the report's matrices, or gives nil. A convolution's
-// norm is not that of its reshaped kernel, and a product that lacks a layer
-// bounds nothing, so either rules a network out.
-func findNetwork(r *Report) *Network {
-	if len(r.Tensors) < 2 ||
-		slices.ContainsFunc(r.Tensors, func(n Norms) bool { return n.Reshaped }) ||
-		slices.ContainsFunc(r.Skipped, func(s Skipped) bool { return s.isFault && len(s.Shape) > 1 }) {
-		return nil
+// findNetwork chains all the report's matrices but the biases, or says why it cannot.
+func findNetwork(r *Report) (network *Network, whyNot string) {
+	stored := slices.DeleteFunc(slices.Clone(r.Tensors), Norms.isNamedBias)
+	if whyNot = ruleOut(stored, r.Skipped); whyNot != "" {
+		return nil, whyNot
 	}
-	byName := slices.Clone(r.Tensors)
+	byName := slices.Clone(stored)
 	slices.SortStableFunc(byName, func(a, b Norms) int { return strings.Compare(naturalKey(a.Name), naturalKey(b.Name)) })
 	// Layers read backwards chain as their transposes do, with the same product,
-	// so the names decide: PyTorch's end in "weight" and are never transposed.
+	// so the names decide: PyTorch's are never transposed.
 	orientations := []bool{false, true}
-	if strings.HasSuffix(byName[0].Name, "weight") {
+	if isTorchWeight(byName[0].Name) {
 		orientations = orientations[:1]
 	}
-	for _, order := range [][]Norms{byName, r.Tensors, byShape(byName)} {
+	for _, order := range [][]Norms{byName, stored, withoutBiases(byName), withoutBiases(stored), byShape(byName)} {
 		for _, transposed := range orientations {
-			if chains(order, transposed) {
+			if len(order) > 1 && firstBreak(order, transposed) < 0 {
 				network := Chain(order)
 				network.Transposed = transposed
-				return network
+				return network, ""
 			}
 		}
 	}
-	return nil
+	i := max(firstBreak(byName, false), firstBreak(byName, orientations[len(orientations)-1]))
+	before, after := byName[i-1], byName[i]
+	return nil, fmt.Sprintf("the shapes do not chain: by name, %.80q (%d×%d) is followed by %.80q (%d×%d)",
+		before.Name, before.Rows, before.Cols, after.Name, after.Rows, after.Cols)
+}
+
+// ruleOut gives the reason, if any, why a product would bound nothing whatever the shapes.
+func ruleOut(layers []Norms, skipped []Skipped) string {
+	for _, n := range layers {
+		switch {
+		case n.quantised:
+			return fmt.Sprintf("%.80q holds %s values that may be quantised", n.Name, n.Type)
+		case n.Reshaped:
+			return fmt.Sprintf("%.80q was reshaped, and a convolution's norm is not that of its reshaped kernel", n.Name)
+		}
+	}
+	for _, s := range skipped {
+		if s.isFault && len(s.Shape) > 1 {
+			return fmt.Sprintf("%.80q was skipped", s.Name)
+		}
+	}
+	if len(layers) < 2 {
+		return "there are fewer than two layers"
+	}
+	return ""
 }
 
 var digitRun = regexp.MustCompile(`\d+`)
@@ -57,17 +79,18 @@ func naturalKey(name string) string {
 	})
 }
 
-func chains(layers []Norms, transposed bool) bool {
+// firstBreak is the first layer that does not take the outputs of the one before, or -1.
+func firstBreak(layers []Norms, transposed bool) int {
 	for i := 1; i < len(layers); i++ {
 		outputs, inputs := layers[i-1].Rows, layers[i].Cols
 		if transposed {
 			outputs, inputs = layers[i-1].Cols, layers[i].Rows
 		}
 		if outputs != inputs {
-			return false
+			return i
 		}
 	}
-	return len(layers) > 0
+	return -1
 }
 
 // byShape orders layers with names such as input, hidden and head, which

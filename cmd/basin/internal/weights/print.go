@@ -19,10 +19,12 @@ func (r *Report) Print(w io.Writer) error {
 		return err
 	}
 	if slices.ContainsFunc(r.Tensors, func(n Norms) bool { return n.Reshaped }) {
-		text.WriteString("\nA tensor of more than two dimensions is reshaped to its first dimension × the rest.\n")
+		text.WriteString("\nA tensor of more than two dimensions is reshaped to its output axis × the rest. That is the first axis, unless --output-axis names another.\n")
 	}
 	if r.Network != nil {
 		fmt.Fprintf(&text, "\nThe shapes chain into a network: %s\n%v\n", output.Printable(strings.Join(r.Network.Layers, " → ")), r.Network)
+	} else if len(r.Tensors) > 1 {
+		fmt.Fprintf(&text, "\nNo spectral product: %s.\n", output.Printable(r.NoNetwork))
 	}
 	if len(r.Skipped) > 0 {
 		text.WriteString("\n")
@@ -59,7 +61,7 @@ func Table(matrices []Norms) output.Table {
 	table := output.Table{Columns: row("tensor", "shape", "dtype", "spectral", "upper", "frobenius", "l21", "stable rank")}
 	for _, n := range matrices {
 		shape := FormatShape(n.Shape, "×")
-		if n.Reshaped {
+		if n.Reshaped || n.Rows != n.Shape[0] {
 			shape += fmt.Sprintf(" as %d×%d", n.Rows, n.Cols)
 		}
 		table.Add(row(n.Name, shape, n.Type, n.Spectral.String(), formatUpper(n.Upper),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/internal/tensor"
@@ -27,6 +28,9 @@ const (
 type Options struct {
 	Upper   bool // also certify an upper bound on each spectral norm
 	Threads int
+	// OutputAxis is the axis whose entries become the rows, from 0, or from -1 at
+	// the end. Nil is the first, with a warning where that looks wrong.
+	OutputAxis *int
 }
 
 // Report is the norms of a file's matrices. Its JSON form is the output of basin norms.
@@ -35,6 +39,10 @@ type Report struct {
 	Skipped []Skipped `json:"skipped"`
 	// Network is nil unless the matrices chain.
 	Network *Network `json:"network"`
+	// NoNetwork says why Network is nil.
+	NoNetwork string `json:"no_network,omitempty"`
+	// Warnings are about the file as a whole.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Norms are those of one tensor, as a matrix of Rows × Cols.
@@ -53,6 +61,15 @@ type Norms struct {
 	StableRank output.Float  `json:"stable_rank"`
 	// Warning says what is missing or less exact than promised.
 	Warning string `json:"warning,omitempty"`
+
+	quantised bool
+}
+
+func (n *Norms) warn(text string) {
+	if n.Warning != "" && text != "" {
+		n.Warning += "; "
+	}
+	n.Warning += text
 }
 
 // Skipped is a tensor that has no norms, with the reason.
@@ -81,7 +98,8 @@ func survey(ctx context.Context, path string, options Options) (*Report, error) 
 	}
 	defer f.Close()
 	report := &Report{Tensors: []Norms{}, Skipped: []Skipped{}}
-	err = f.Each(func(t *tensor.Tensor) error { return report.add(t, options) })
+	scales := findScales(f.Tensors)
+	err = f.Each(func(t *tensor.Tensor) error { return report.add(t, scales, options) })
 	if err != nil {
 		return nil, err
 	}
@@ -90,11 +108,20 @@ func survey(ctx context.Context, path string, options Options) (*Report, error) 
 			return nil, fmt.Errorf("no matrix to measure: %.80q: %s", skipped.Name, skipped.Reason)
 		}
 	}
-	report.Network = findNetwork(report)
+	if tensor.IsShard(ctx, path) {
+		report.NoNetwork = "the file is one shard of a model"
+		report.Warnings = append(report.Warnings, report.NoNetwork+": name its folder or its index to read them all")
+	} else {
+		report.Network, report.NoNetwork = findNetwork(report)
+	}
+	if options.OutputAxis == nil && slices.ContainsFunc(report.Tensors, func(n Norms) bool { return !n.Reshaped && kernelName.MatchString(n.Name) }) {
+		report.Warnings = append(report.Warnings,
+			"matrices named kernel are inputs × outputs, so l21 sums over their inputs: --output-axis last sums over their outputs")
+	}
 	return report, nil
 }
 
-func (r *Report) add(t *tensor.Tensor, options Options) error {
+func (r *Report) add(t *tensor.Tensor, scales scales, options Options) error {
 	if reason, isFault := whySkipped(t); reason != "" {
 		r.Skipped = append(r.Skipped, Skipped{t.Name, t.Shape, reason, isFault})
 		return nil
@@ -114,6 +141,12 @@ func (r *Report) add(t *tensor.Tensor, options Options) error {
 		return err
 	default:
 		n.Name, n.Shape, n.Type, n.Reshaped = t.Name, t.Shape, t.Type, len(t.Shape) > 2
+		if n.quantised = scales.isQuantised(t); n.quantised {
+			n.warn("these are the norms of the stored " + t.Type + " values, not of the weights that they may stand for: dequantise the model first")
+		}
+		if options.OutputAxis == nil && n.Reshaped && seemsOutputsLast(t) {
+			n.warn("its outputs seem to be the last axis, as in Keras and Flax, and the first was taken: pass --output-axis last, or first")
+		}
 		r.Tensors = append(r.Tensors, n)
 	}
 	return nil
@@ -136,13 +169,25 @@ func whySkipped(t *tensor.Tensor) (reason string, isFault bool) {
 	return "", false
 }
 
+// axisOf takes an axis that the tensor lacks for the nearest one that it has.
+func (o Options) axisOf(t *tensor.Tensor) int {
+	switch {
+	case o.OutputAxis == nil:
+		return 0
+	case *o.OutputAxis < 0:
+		return max(0, len(t.Shape)+*o.OutputAxis)
+	}
+	return min(*o.OutputAxis, len(t.Shape)-1)
+}
+
 func measureAs[T kernels.Float](t *tensor.Tensor, options Options) (Norms, error) {
-	values, err := tensor.Values[T](t)
+	axis := options.axisOf(t)
+	values, err := tensor.ValuesAlong[T](t, axis)
 	if err != nil {
 		return Norms{}, err
 	}
-	cols := len(values) / t.Shape[0]
-	return Measure(kernels.Matrix[T]{Rows: t.Shape[0], Cols: cols, Data: values, Stride: cols}, options)
+	cols := len(values) / t.Shape[axis]
+	return Measure(kernels.Matrix[T]{Rows: t.Shape[axis], Cols: cols, Data: values, Stride: cols}, options)
 }
 
 // Measure gives the norms of a, with no name or type.
@@ -164,7 +209,7 @@ func Measure[T kernels.Float](a kernels.Matrix[T], options Options) (Norms, erro
 	switch {
 	case !options.Upper:
 	case min(a.Rows, a.Cols) > maxCertified:
-		n.Warning = fmt.Sprintf("no upper bound: both sides are over the limit of %d", maxCertified)
+		n.warn(fmt.Sprintf("no upper bound: both sides are over the limit of %d", maxCertified))
 	default:
 		upper, err := norms.SpectralUpper(a, threads)
 		n.Upper = new(output.Float(upper))

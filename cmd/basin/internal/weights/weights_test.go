@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -76,11 +78,21 @@ func TestChains(t *testing.T) {
 			filled("head.weight", 1, 4, 1), filled("hidden.weight", 4, 4, 1), filled("in.weight", 4, 9, 1),
 		}},
 		{"k1 k2 k3", []ft.Member{filled("k1", 9, 4, 1), filled("k2", 4, 4, 1), filled("k3", 4, 1, 1)}},
+		{"W1 W2 W3", []ft.Member{
+			filled("W1", 4, 9, 1), filled("W2", 4, 4, 1), filled("W3", 1, 4, 1), filled("b1", 4, 1, 3), filled("b2", 4, 1, 3), filled("b3", 1, 1, 3),
+		}},
+		{"p0 p2 p4", []ft.Member{
+			filled("p0", 9, 4, 1), filled("p1", 1, 4, 3), filled("p2", 4, 4, 1), filled("p3", 1, 4, 3), filled("p4", 4, 1, 1), filled("p5", 1, 1, 3),
+		}},
 		{"", []ft.Member{filled("a", 4, 9, 1), filled("b", 2, 3, 1)}},
 		{"", []ft.Member{filled("a", 4, 9, 1), conv}},
 		{"", []ft.Member{filled("a", 4, 9, 1), filled("b", 4, 4, float32(math.NaN())), filled("c", 1, 4, 1)}},
 	} {
-		network := surveyOf(t, c.members...).Network
+		report := surveyOf(t, c.members...)
+		network := report.Network
+		if (network == nil) == (report.NoNetwork == "") {
+			t.Errorf("the network is %v, and the reason for none %q", network, report.NoNetwork)
+		}
 		if network == nil {
 			network = &Network{}
 		}
@@ -90,6 +102,102 @@ func TestChains(t *testing.T) {
 			wantNear(t, "the product", network.SpectralProduct, 6*4*2)
 			wantNear(t, "its bound", *network.UpperProduct, 6*4*2)
 		}
+	}
+}
+
+func TestQuantisedTensorsGiveNoProduct(t *testing.T) {
+	stored := func(dtype string, size int) ft.Member {
+		return ft.Member{Name: "a.weight", Type: dtype, Shape: "[2,2]", Data: slices.Repeat([]byte{0x38}, 4*size)}
+	}
+	scalar := func(name string) ft.Member {
+		return ft.Member{Name: name, Type: "F32", Shape: "[]", Data: ft.Little[float32](1)}
+	}
+	for _, members := range [][]ft.Member{
+		{stored("I8", 1)}, {stored("I32", 4)}, {stored("F8_E4M3", 1), scalar("a.weight_scale")}, {stored("BF16", 2), scalar("a.weight.absmax")},
+	} {
+		report := surveyOf(t, append(members, filled("c.weight", 1, 2, 1))...)
+		ft.WantText(t, report.Tensors[0].Warning, "dequantise")
+		if report.Network != nil || report.Tensors[1].Warning != "" || !strings.Contains(report.NoNetwork, "quantised") {
+			t.Errorf("%s: got %+v", members[0].Type, report)
+		}
+	}
+	wantNear(t, "the product of unscaled 8-bit floats", surveyOf(t, stored("F8_E4M3", 1), filled("c.weight", 1, 2, 1)).Network.SpectralProduct, 2*math.Sqrt2)
+}
+
+func TestOutputAxis(t *testing.T) {
+	const height, width, inputs, outputs = 3, 3, 2, 5
+	random := rand.New(rand.NewPCG(3, 4))
+	values := make([]float64, height*width*inputs*outputs)
+	for i := range values {
+		values[i] = random.NormFloat64()
+	}
+	path := ft.Write(t, "conv.npy", ft.NPY("<f8", "(3, 3, 2, 5)", ft.Little(values...)))
+	for axis, place := range map[int]func(i int) (row, col int){
+		-1: func(i int) (int, int) { return i % outputs, i / outputs },
+		2:  func(i int) (int, int) { return i / outputs % inputs, i/(inputs*outputs)*outputs + i%outputs },
+	} {
+		rows, cols := place(len(values) - 1)
+		a := mat.NewDense(rows+1, cols+1, nil)
+		for i, value := range values {
+			row, col := place(i)
+			a.Set(row, col, value)
+		}
+		var svd mat.SVD
+		svd.Factorize(a, mat.SVDNone)
+		report, err := Survey(t.Context(), path, Options{Threads: 1, OutputAxis: &axis})
+		if err != nil || report.Tensors[0].Warning != "" {
+			t.Fatal(report, err)
+		}
+		wantNear(t, "the spectral norm", report.Tensors[0].Spectral, svd.Values(nil)[0])
+	}
+}
+
+func TestOutputsLastAreSuspected(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		shape []int
+		want  bool
+	}{
+		{"arr_0", []int{3, 3, 64, 64}, true}, {"arr_0", []int{5, 5, 1, 6}, true}, {"arr_0", []int{3, 8, 32}, true},
+		{"conv/kernel:0", []int{16, 16, 3, 8}, true},
+		{"arr_0", []int{64, 64, 3, 3}, false}, {"arr_0", []int{6, 1, 5, 5}, false}, {"arr_0", []int{8, 8, 3, 3}, false},
+		{"cls_token", []int{1, 1, 768}, false}, {"conv.weight", []int{8, 1, 64}, false},
+	} {
+		size := 4
+		for _, d := range c.shape {
+			size *= d
+		}
+		report := surveyOf(t, ft.Member{Name: c.name, Type: "F32", Shape: "[" + FormatShape(c.shape, ",") + "]", Data: make([]byte, size)})
+		if got := strings.Contains(report.Tensors[0].Warning, "--output-axis"); got != c.want {
+			t.Errorf("%s %v: warned is %v", c.name, c.shape, got)
+		}
+	}
+}
+
+func TestShardsChainOnlyTogether(t *testing.T) {
+	folder := t.TempDir()
+	for name, content := range map[string][]byte{
+		"model.safetensors.index.json": []byte(`{"weight_map": {"l1": "x.safetensors", "l2": "x.safetensors", "l3": "y.safetensors"}}`),
+		"x.safetensors":                ft.Safetensors(filled("l1", 4, 9, 1), filled("l2", 4, 4, 1)),
+		"y.safetensors":                ft.Safetensors(filled("l3", 1, 4, 1)),
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	whole, err := Survey(t.Context(), folder, Options{Threads: 1})
+	if err != nil || whole.Warnings != nil {
+		t.Fatal(whole, err)
+	}
+	wantNear(t, "the product", whole.Network.SpectralProduct, 6*4*2)
+	for _, path := range []string{
+		filepath.Join(folder, "x.safetensors"), ft.Write(t, "model-00001-of-00002.safetensors", ft.Safetensors(filled("l1", 4, 9, 1), filled("l2", 4, 4, 1))),
+	} {
+		part, err := Survey(t.Context(), path, Options{Threads: 1})
+		if err != nil || part.Network != nil {
+			t.Fatal(part, err)
+		}
+		ft.WantText(t, strings.Join(part.Warnings, " "), "one shard")
 	}
 }
 
