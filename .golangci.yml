@@ -32,12 +32,13 @@ linters:
       dot-import-whitelist:
         - github.com/mmcloughlin/avo/build
         - github.com/mmcloughlin/avo/operand
+        - github.com/basin/basin/gen/simd
   exclusions:
     rules:
-      # avo's instructions read as assembly only when dot-imported.
+      # avo's instructions and the toolkit read as assembly only when dot-imported.
       - linters: [revive]
         text: dot-imports
-        source: mmcloughlin/avo
+        source: mmcloughlin/avo|gen/simd
 
 formatters:
   enable:

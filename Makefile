@@ -30,7 +30,7 @@ lint: $(LINT) ## Run go vet and golangci-lint on every module
 		$(GO) vet -C $$module -tags quality ./...; \
 		(cd $$module && $(LINT) run --build-tags quality); \
 	done
-	$(GO) vet -tags purego ./asm
+	$(GO) vet -tags purego ./asm/...
 
 $(LINT):
 	GOBIN=$(@D) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
@@ -38,12 +38,12 @@ $(LINT):
 
 generate: ## Write the assembly from the generators in gen/
 	$(GO) build -C gen -o ../.tools/gen .
-	rm -f asm/*_gen_*
+	rm -f asm/*/*_gen_*
 	cd gen && ../.tools/gen
 
 generated: ## Fail if generating changes any file
-	@before=$$(cksum asm/*_gen_*) && $(MAKE) -s generate && \
-		if [ "$$before" != "$$(cksum asm/*_gen_*)" ]; then git status --short asm; echo "the generated files were stale"; exit 1; fi
+	@before=$$(cksum asm/*/*_gen_*) && $(MAKE) -s generate && \
+		if [ "$$before" != "$$(cksum asm/*/*_gen_*)" ]; then git status --short asm; echo "the generated files were stale"; exit 1; fi
 
 api: $(APIDIFF) ## Fail if the exported API differs from its baseline
 	.ci/api

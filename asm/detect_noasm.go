@@ -4,8 +4,6 @@ package asm
 
 import "runtime"
 
-const noAssembly = "asm: a SIMD path was chosen in a build without assembly"
-
 func detect() (Path, string) {
 	if runtime.GOARCH == "amd64" {
 		return Generic, "built with the purego tag"

@@ -1,58 +1,91 @@
 package asm
 
-import "os"
-
-// A Path is one implementation of every kernel. Each needs all that the ones
-// before it need.
+// A Path is one implementation of the kernels, and an index of [Paths]. Its number
+// says nothing of its speed.
 type Path uint8
 
-// The paths, from slowest to fastest.
+// The paths.
 const (
 	Generic Path = iota
 	AVX2
 	AVX512
+	NEON
 )
 
-var pathNames = [...]string{Generic: "generic", AVX2: "avx2", AVX512: "avx512"}
+// Traits is all that the drivers and the generators know of a path. None of it
+// changes a result.
+type Traits struct {
+	Name string
+	// Fallback is the next slower path, which every CPU that has this one has too.
+	Fallback Path
 
-func (p Path) String() string {
-	if p > AVX512 {
-		return "unknown"
-	}
-	return pathNames[p]
+	VectorBytes int
+
+	// TileRows[i] is the height of the product's tile that is i+1 vectors wide.
+	TileRows []int
+	// PanelBytes is the width of the widest tile, and so of a panel of B.
+	PanelBytes int
+	// LaneTile is how many examples a lane network has in registers together.
+	LaneTile int
+
+	// ThreadWork is the least share of a product, in FMAs times their size in
+	// bytes, that pays for waking a thread.
+	ThreadWork int
+	// PackAStride is the distance between the terms of a transposed A, in bytes,
+	// above which A is packed.
+	PackAStride int
+
+	// The optional kernels of package matmul. FewRows is how many rows that kernel
+	// serves at once, or 0. FewColsBytes is the narrowest vector of that kernel, or 0.
+	FewRows, FewColsBytes int
+	Layer, Sparse         bool
 }
+
+// Paths is the table of paths. Nothing writes to it.
+var Paths = [...]Traits{
+	Generic: {
+		Name: "generic", VectorBytes: 32,
+		PanelBytes: 64, LaneTile: 4,
+		ThreadWork: 1 << 20, PackAStride: 256,
+	},
+	AVX2: {
+		Name: "avx2", Fallback: Generic, VectorBytes: 32,
+		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4,
+		ThreadWork: 24 << 20, PackAStride: 256,
+		FewRows: 8, FewColsBytes: 32, Layer: true, Sparse: true,
+	},
+	AVX512: {
+		Name: "avx512", Fallback: AVX2, VectorBytes: 64,
+		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8,
+		ThreadWork: 24 << 20, PackAStride: 256,
+		FewRows: 16, FewColsBytes: 32, Layer: true, Sparse: true,
+	},
+	NEON: {
+		Name: "neon", Fallback: Generic, VectorBytes: 16,
+		TileRows: []int{8, 8, 6, 6}, PanelBytes: 64, LaneTile: 8,
+		ThreadWork: 8 << 20, PackAStride: 0,
+	},
+}
+
+// WidestPanelBytes is a multiple of every path's PanelBytes.
+const WidestPanelBytes = 256
+
+func (p Path) String() string { return Paths[p].Name }
 
 // ParsePath is the inverse of [Path.String].
 func ParsePath(name string) (Path, bool) {
-	for p, known := range pathNames {
-		if name == known {
+	for p := range Paths {
+		if name == Paths[p].Name {
 			return Path(p), true
 		}
 	}
 	return Generic, false
 }
 
-// CapVariable names the environment variable that caps the path of a process.
-const CapVariable = "BASIN_ISA"
-
-var (
-	supported, limit = detect()
-	best             = capped(supported, os.Getenv(CapVariable))
-)
-
-func capped(p Path, name string) Path {
-	if limit, ok := ParsePath(name); ok {
-		return min(p, limit)
+// withFallbacks lists a path and all below it, slowest first.
+func (p Path) withFallbacks() []Path {
+	if p == Generic {
+		return []Path{Generic}
 	}
-	return p
+	return append(Paths[p].Fallback.withFallbacks(), p)
 }
-
-// Supported is the fastest path that this build can run here, whatever
-// BASIN_ISA says, and the reason that it is no faster.
-func Supported() (p Path, reason string) { return supported, limit }
-
-// Best is the fastest path that the machine has and BASIN_ISA allows.
-func Best() Path { return best }
-
-// Paths lists the paths up to [Best].
-func Paths() []Path { return []Path{Generic, AVX2, AVX512}[:best+1] }

@@ -2,6 +2,7 @@ package asm
 
 import (
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,8 +12,7 @@ import (
 // TestPathsThatRun reports the paths. With BASIN_EXPECT_ISA set, the fastest must
 // be that one.
 func TestPathsThatRun(t *testing.T) {
-	_, reason := Supported()
-	t.Logf("paths on %s: %v (%s)", runtime.GOARCH, Paths(), reason)
+	t.Logf("paths on %s: %v (%s)", runtime.GOARCH, Usable(), reason)
 	if want := os.Getenv("BASIN_EXPECT_ISA"); want != "" {
 		if Best().String() != want {
 			t.Errorf("the best path is %v, want %s", Best(), want)
@@ -43,17 +43,43 @@ func TestPathsThatRun(t *testing.T) {
 
 func TestEnvironmentOnlyLowersThePath(t *testing.T) {
 	for name, want := range map[string]Path{"generic": Generic, "avx2": AVX2, "avx512": AVX2, "": AVX2, "neon": AVX2} {
-		if got := capped(AVX2, name); got != want {
+		if got := cappedByName(AVX2, name); got != want {
 			t.Errorf("%s=%s gives %v on an AVX2 machine, want %v", CapVariable, name, got, want)
 		}
 	}
 }
 
-func TestPeakCountsItsOperations(t *testing.T) {
-	for _, p := range Paths() {
-		want := 2 * 12 * 20_000 * [...]int{Generic: 1, AVX2: 4, AVX512: 8}[p]
-		if got := PeakFMA[float64](p, 20_000); got != want {
-			t.Errorf("%v counts %d operations, want %d", p, got, want)
+func TestTheLastGODEBUGSettingCounts(t *testing.T) {
+	for godebug, want := range map[string]bool{
+		"": false, "cpu.avx2=off": true, "cpu.all=off": true, "gctrace=1,cpu.avx2=off": true,
+		"cpu.avx=off": false, "cpu.avx2=0": false, "cpu.all=off,cpu.avx2=on": false, "cpu.avx2=on,cpu.all=off": true,
+	} {
+		if got := turnedOff(godebug, "avx2"); got != want {
+			t.Errorf("GODEBUG=%s turns AVX2 off: %v, want %v", godebug, got, want)
+		}
+	}
+}
+
+func TestGODEBUGLowersThePath(t *testing.T) {
+	if testing.Short() || best == Generic {
+		t.Skip("needs a process of its own, and a path to lower")
+	}
+	for godebug, want := range map[string]Path{"cpu.avx512f=off": Capped(AVX2), "cpu.all=off": Generic} {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=PathsThatRun")
+		child.Env = append(os.Environ(), "GODEBUG="+godebug, "BASIN_EXPECT_ISA="+want.String())
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Errorf("GODEBUG=%s: %v\n%s", godebug, err, output)
+		}
+	}
+}
+
+func TestTraitsAgreeWithEachOther(t *testing.T) {
+	for _, p := range Paths {
+		if WidestPanelBytes%p.PanelBytes != 0 || p.PanelBytes%LineBytes != 0 || LineBytes%p.VectorBytes != 0 {
+			t.Errorf("%s: another path could not read its panels", p.Name)
+		}
+		if p.TileRows != nil && len(p.TileRows)*p.VectorBytes != p.PanelBytes {
+			t.Errorf("%s: its widest tile is not as wide as a panel", p.Name)
 		}
 	}
 }

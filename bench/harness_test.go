@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/bench/internal/cores"
 	"github.com/basin/basin/bench/internal/limit"
 	"github.com/basin/basin/kernels"
@@ -88,6 +89,6 @@ func BenchmarkPeak(b *testing.B) { eachPrecision(b, peak[float32], peak[float64]
 
 func peak[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	const rounds = 4096
-	flops := asm.PeakFMA[T](asm.Path(isa), rounds)
-	measureFlops(b, float64(flops), func() { asm.PeakFMA[T](asm.Path(isa), rounds) })
+	flops := matmul.PeakFMA[T](asm.Path(isa), rounds)
+	measureFlops(b, float64(flops), func() { matmul.PeakFMA[T](asm.Path(isa), rounds) })
 }

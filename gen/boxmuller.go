@@ -1,145 +1,158 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/x86"
+
+	"github.com/basin/basin/gen/arm64"
+	. "github.com/basin/basin/gen/simd"
 )
 
 // boxMuller records the way from vectors of random words to normals, step for
-// step as in asm/boxmuller.go, which explains the arithmetic.
+// step as in asm/rng/boxmuller.go, which explains the arithmetic.
 type boxMuller struct {
-	*strand
-	t         target
-	constants constants
+	*Sequence
+	t         Target
+	constants Constants
 	// These hold the words before, and r·cos θ and r·sin θ after.
-	radius, angle vec
+	radius, angle Vec
 	// Temporaries.
-	x, y, z vec
+	x, y, z Vec
 }
 
 func (b boxMuller) transform() {
 	t, r, x, square, p := b.t, b.radius, b.angle, b.x, b.y
-	byElement(t, b.squaredRadius32, b.squaredRadius64)()
-	b.step(func() { t.sqrt(r, r) })
+	squaredRadius := ByElement(t, b.squaredRadius32, b.squaredRadius64)()
+	b.Step(func() { t.Sqrt(r, squaredRadius) })
 
 	halfTurn := b.z
-	b.step(func() { t.move(halfTurn, b.angle) })
-	byElement(t, b.quarterTurns32, b.quarterTurns64)()
-	b.do(t.mul, square, x, x)
+	b.Step(func() { t.Move(halfTurn, b.angle) })
+	ByElement(t, b.quarterTurns32, b.quarterTurns64)()
+	b.Do(t.Mul, square, x, x)
 	b.polynomial(p, square, "sin")
-	b.do(t.mul, x, x, p)
+	b.Do(t.Mul, x, x, p)
 	b.polynomial(p, square, "cos")
 
-	b.do(t.xorMasked, r, halfTurn, b.constant("signBit"))
-	b.do(t.mul, x, x, r)
-	b.do(t.mul, r, r, p)
+	b.Do(t.XorMasked, r, halfTurn, b.constant("signBit"))
+	b.Do(t.Mul, x, x, r)
+	b.Do(t.Mul, r, r, p)
 }
 
-func (b boxMuller) squaredRadius32() {
+func (b boxMuller) squaredRadius32() Vec {
 	t, u, shift, p := b.t, b.radius, b.x, b.y
 	b.leadingZeros(shift, u, p)
-	b.step(func() { VPSLLVD(shift, u, u) })
-	b.convert(u)
-	b.do(t.mul, u, u, b.constant("wordUnit"))
-	b.convert(shift)
+	b.Do(t.ShiftLeftBy, u, u, shift)
+	b.fromFixedPoint(u, 32)
+	b.Step(func() { t.FromInt32(shift, shift) })
 	b.polynomial(p, u, "log")
-	b.do(t.mulAdd, u, p, shift)
+	b.Do(t.AddProduct, shift, u, p)
+	return shift
 }
 
 func (b boxMuller) quarterTurns32() {
-	b.do(b.t.addInt, b.angle, b.angle, b.angle)
-	b.convert(b.angle)
-	b.do(b.t.mul, b.angle, b.angle, b.constant("angleUnit"))
+	b.Do(b.t.AddInt, b.angle, b.angle, b.angle)
+	b.fromFixedPoint(b.angle, 31)
 }
 
-func (b boxMuller) squaredRadius64() {
+func (b boxMuller) squaredRadius64() Vec {
 	t, u, exponent, power, p := b.t, b.radius, b.x, b.y, b.z
 	b.mantissaWith(u, "one")
-	b.do(t.sub, u, u, b.constant("almostOne"))
-	b.do(t.addInt, power, u, b.constant("recentre"))
-	b.do(t.and, power, power, b.constant("exponentBits"))
+	b.Do(t.Sub, u, u, b.constant("almostOne"))
+	b.Do(t.AddInt, power, u, b.constant("recentre"))
+	b.Do(t.And, power, power, b.constant("exponentBits"))
 	b.exponent(exponent, power)
 
 	s, square := u, power
-	b.do(t.add, p, u, power)
-	b.do(t.sub, s, u, power)
-	b.do(t.div, s, s, p)
-	b.do(t.mul, square, s, s)
+	b.Do(t.Add, p, u, power)
+	b.Do(t.Sub, s, u, power)
+	b.Do(t.Div, s, s, p)
+	b.Do(t.Mul, square, s, s)
 	b.polynomial(p, square, "log")
-	b.do(t.mulSub, s, p, exponent)
+	b.Do(t.MulSub, s, p, exponent)
+	return s
 }
 
-// exponent is log₂ of a power of two. AVX2 puts its bits into the mantissa of 2⁵².
-func (b boxMuller) exponent(dst, power vec) {
-	if b.t.is512() {
-		b.step(func() { VGETEXPPD(power, dst) })
+// exponent is log₂ of a power of two. Without an instruction for that, its bits go into
+// the mantissa of 2⁵².
+func (b boxMuller) exponent(dst, power Vec) {
+	if b.t.IsAVX512() {
+		b.Step(func() { VGETEXPPD(power, dst) })
 		return
 	}
-	b.step(func() { b.t.shiftRight(dst, power, b.t.mantissa) })
-	b.do(b.t.or, dst, dst, b.constant("integers"))
-	b.do(b.t.sub, dst, dst, b.constant("integersAndBias"))
+	b.Step(func() { b.t.ShiftRight(dst, power, b.t.Mantissa) })
+	b.Do(b.t.Or, dst, dst, b.constant("integers"))
+	b.Do(b.t.Sub, dst, dst, b.constant("integersAndBias"))
 }
 
 func (b boxMuller) quarterTurns64() {
 	b.mantissaWith(b.angle, "two")
-	b.do(b.t.sub, b.angle, b.angle, b.constant("three"))
+	b.Do(b.t.Sub, b.angle, b.angle, b.constant("three"))
 }
 
-func (b boxMuller) constant(name string) Op { return b.constants.operand(b.t.table("normal").at(name)) }
+func (b boxMuller) constant(name string) Op {
+	return b.constants.Operand(b.t.Table("rng.normal").At(name))
+}
 
 // polynomial is Horner's rule on one of the tables.
-func (b boxMuller) polynomial(p, x vec, name string) {
-	c := b.t.table("normal").each(name)
-	leading := b.constants.pinned(c[len(c)-1])
-	b.step(func() { b.t.set(p, leading) })
+func (b boxMuller) polynomial(p, x Vec, name string) {
+	c := b.t.Table("rng.normal").Each(name)
+	if b.t.IsNEON() {
+		b.Step(func() { b.t.Polynomial([]Vec{p}, []Vec{x}, c, Scratch[0]) })
+		return
+	}
+	leading := b.constants.Pinned(c[len(c)-1])
+	b.Step(func() { b.t.Move(p, leading) })
 	for degree := len(c) - 2; degree >= 0; degree-- {
-		b.do(b.t.mulAdd, p, x, b.constants.operand(c[degree]))
+		b.Do(b.t.MulAdd, p, x, b.constants.Operand(c[degree]))
 	}
 }
 
-// convert rounds signed 32-bit words to float32.
-func (b boxMuller) convert(v vec) { b.step(func() { VCVTDQ2PS(v, v) }) }
+// fromFixedPoint rounds signed 32-bit words, with so many bits of fraction, to float32.
+func (b boxMuller) fromFixedPoint(v Vec, bits int) {
+	if b.t.IsNEON() {
+		b.Step(func() { arm64.Emit(arm64.SCVTFFixed, b.t.Size, bits, v, v) })
+		return
+	}
+	b.Step(func() { b.t.FromInt32(v, v) })
+	b.Do(b.t.Mul, v, v, b.constants.Operand(b.t.Number(math.Ldexp(1, -bits))))
+}
 
 // leadingZeros counts them in 32-bit words. AVX2 reads the count from the
 // exponent of a conversion, and clobbers spare.
-func (b boxMuller) leadingZeros(count, words, spare vec) {
+func (b boxMuller) leadingZeros(count, words, spare Vec) {
 	t := b.t
-	if t.is512() {
-		b.step(func() { VPLZCNTD(words, count) })
+	if t.IsAVX512() {
+		b.Step(func() { VPLZCNTD(words, count) })
+		return
+	}
+	if t.IsNEON() {
+		b.Step(func() { t.NEON(arm64.CLZ, count, words) })
 		return
 	}
 	// With a zero among the leading bits, rounding cannot reach the exponent.
-	b.step(func() { t.shiftRight(spare, words, 8) })
-	b.step(func() { VPANDN(words, spare, spare) })
-	b.convert(spare)
-	b.step(func() { t.shiftRight(spare, spare, t.mantissa) })
+	b.Step(func() { t.ShiftRight(spare, words, 8) })
+	b.Step(func() { VPANDN(words, spare, spare) })
+	b.Step(func() { t.FromInt32(spare, spare) })
+	b.Step(func() { t.ShiftRight(spare, spare, t.Mantissa) })
 	// A word with its top bit set converts as negative, and saturates to 0 here.
 	top, most := b.constant("topExponent"), b.constant("wordBits")
-	b.step(func() {
-		t.set(count, top)
+	b.Step(func() {
+		t.Move(count, top)
 		VPSUBUSW(spare, count, count)
 	})
-	b.step(func() { VPMINUD(most, count, count) })
+	b.Step(func() { VPMINUD(most, count, count) })
 }
 
 // mantissaWith gives the words the sign and exponent of a constant.
-func (b boxMuller) mantissaWith(words vec, name string) {
-	mask, constant := b.constants.pinned(b.t.table("normal").at("mantissaBits")), b.constant(name)
-	if b.t.is512() {
-		b.step(func() { b.t.apply(x86.VPTERNLOGD, x86.VPTERNLOGQ, U8(0xea), constant, mask, words) })
+func (b boxMuller) mantissaWith(words Vec, name string) {
+	mask, constant := b.constants.Pinned(b.t.Table("rng.normal").At("mantissaBits")), b.constant(name)
+	if b.t.IsAVX512() {
+		b.Step(func() { b.t.X86(x86.VPTERNLOGD, x86.VPTERNLOGQ, U8(0xea), constant, mask, words) })
 		return
 	}
-	b.do(b.t.and, words, words, mask)
-	b.do(b.t.or, words, words, constant)
-}
-
-// xorMasked is x ^= a & mask. It may clobber a.
-func (t target) xorMasked(x, a vec, mask Op) {
-	if t.is512() {
-		t.apply(x86.VPTERNLOGD, x86.VPTERNLOGQ, U8(0x78), mask, a, x)
-		return
-	}
-	t.and(a, a, mask)
-	t.xor(x, x, a)
+	b.Do(b.t.And, words, words, mask)
+	b.Do(b.t.Or, words, words, constant)
 }

@@ -1,45 +1,50 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/reg"
+	. "github.com/basin/basin/gen/simd"
 )
 
 func init() {
-	register("exp", kernel{name: "exp", params: "dst, src *T, n int", body: expKernel})
+	register(File{Package: "vecmath", Name: "exp", Kernels: []Kernel{{Name: "exp", Params: "dst, src *T, n int", Body: expKernel}}})
 }
 
-func expKernel(t target) {
-	pool := t.vectors()
-	x, power, whole, spare := pool.takeN(1), pool.takeN(1), pool.takeN(1), pool.take()
-	c, lowest, highest := pool.take(), pool.take(), pool.take()
-	t.broadcast(c, t.table("exp").at("log2e"))
-	t.broadcast(lowest, t.table("exp").at("lowest"))
-	t.broadcast(highest, t.table("exp").at("highest"))
-	dst, src := Load(Param("dst"), GP64()), Load(Param("src"), GP64())
-	t.eachVector(Load(Param("n"), GP64()), &pool, func(i reg.Register, s span) {
-		t.atLeast(x[0], lowest, s.operand(t.index(src, i), x[0]))
-		t.atMost(x[0], highest, x[0])
-		t.expScaled(power, x, whole, c, spare)
-		s.store(t.index(dst, i), power[0])
+func expKernel(t Target) {
+	pool, constants := t.Vectors(), t.Table("scalar.exp")
+	x, power, whole, spare := pool.TakeN(1), pool.TakeN(1), pool.TakeN(1), pool.Take()
+	log2e := pool.TakeBroadcast(constants.At("log2e"))
+	lowest, highest := pool.TakeBroadcast(constants.At("lowest")), pool.TakeBroadcast(constants.At("highest"))
+	dst, src := LoadArg("dst"), LoadArg("src")
+	t.EachVector(LoadArg("n"), &pool, func(s Slot) {
+		t.Max(x[0], lowest, s.Operand(s.In(src), x[0]))
+		t.Min(x[0], highest, x[0])
+		expScaled(t, power, x, whole, log2e, spare)
+		s.Store(s.In(dst), power[0])
 	})
 }
 
-// expScaled sets each power[i] to 2^(c·x[i]), as asm.ExpScaled does. The caller
+// expScaled sets each power[i] to 2^(c·x[i]), as scalar.ExpScaled does. The caller
 // keeps c·x within the normal exponents. It clobbers x, whole and spare.
-func (t target) expScaled(power, x, whole []vec, c, spare vec) {
-	constants := t.table("exp")
-	t.broadcast(spare, constants.at("rounder"))
+func expScaled(t Target, power, x, whole []Vec, c, spare Vec) {
+	constants, rounder := t.Table("scalar.exp"), spare
+	t.Broadcast(rounder, constants.At("rounder"))
+	fraction, result := x, power
+	if t.IsNEON() {
+		fraction, result = power, x // since an FMA overwrites its addend
+	}
 	for i := range x {
 		// The sum's low bits are round(c·x) plus the exponent's bias.
-		t.move(whole[i], spare)
-		t.addProduct(whole[i], x[i], c)
-		t.sub(power[i], whole[i], spare)
-		t.mulSub(x[i], c, power[i])
-		t.shiftLeft(whole[i], whole[i], t.mantissa)
+		t.Move(whole[i], rounder)
+		t.AddProduct(whole[i], x[i], c)
+		t.Sub(power[i], rounder, whole[i])
+		if t.IsNEON() {
+			t.AddProduct(fraction[i], x[i], c)
+		} else {
+			t.MulAdd(fraction[i], c, power[i])
+		}
+		t.ShiftLeft(whole[i], whole[i], t.Mantissa)
 	}
-	t.polynomial(power, x, constants.each("poly"), spare)
+	t.Polynomial(result, fraction, constants.Each("poly"), spare)
 	for i := range x {
-		t.mul(power[i], power[i], whole[i])
+		t.Mul(power[i], result[i], whole[i])
 	}
 }

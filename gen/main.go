@@ -1,53 +1,36 @@
-// Command gen writes the assembly of package asm, with its Go declarations and
-// dispatch. Run it in its own folder: "go run ." writes every family of
-// kernels, and "go run . FAMILY" writes one.
+// Command gen writes the assembly of the packages below asm, with its Go declarations
+// and dispatch. Run it in its own folder: "go run ." writes all of it, and
+// "go run . NAME..." the packages or files that are named.
 //
-// A kernel is written once, against a [target]; see family.go for what becomes
-// of it.
+// A kernel is written once, in the toolkit of package simd. update.go is a short one,
+// and product.go the one that matters most.
 package main
 
 import (
-	"fmt"
 	"log"
-	"maps"
 	"os"
-	"os/exec"
 	"slices"
+
+	"github.com/basin/basin/gen/simd"
 )
 
-// asmDir is where the generated files go, and where argument types are read.
-const asmDir = "../asm"
+var files []simd.File
 
-var families = map[string][]kernel{}
-
-// register adds a family: kernels that share a set of generated files.
-func register(family string, kernels ...kernel) { families[family] = kernels }
+// register adds a file of kernels.
+func register(f simd.File) { files = append(files, f) }
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("gen: ")
-	run := generateAll
-	if len(os.Args) > 1 {
-		run = func() error { return generate(os.Args[1]) }
+	if names := os.Args[1:]; len(names) > 0 {
+		files = slices.DeleteFunc(files, func(f simd.File) bool {
+			return !slices.Contains(names, f.Package) && !slices.Contains(names, f.Name)
+		})
 	}
-	if err := run(); err != nil {
+	if len(files) == 0 {
+		log.Fatalf("no package or file of kernels is named %q", os.Args[1:])
+	}
+	if err := simd.Write(files); err != nil {
 		log.Fatal(err)
 	}
-}
-
-// generateAll starts a process for each family, because avo builds one file in
-// global state.
-func generateAll() error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	for _, family := range slices.Sorted(maps.Keys(families)) {
-		cmd := exec.Command(self, family)
-		cmd.Stderr = os.Stderr
-		if err := cmd.Run(); err != nil {
-			return fmt.Errorf("family %s: %w", family, err)
-		}
-	}
-	return nil
 }

@@ -4,126 +4,122 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	. "github.com/basin/basin/gen/simd"
 )
 
 func init() {
-	register("orbit",
-		kernel{name: "moments", params: "cross, square *T, terms *Terms[T]", body: momentsKernel},
-		kernel{name: "addSquaredGaps", params: "sum *T, terms *Terms[T]", body: addSquaredGapsKernel},
-		kernel{name: "rebalance", params: "scale, inverse, moments *T, n int, lo, hi T", body: rebalanceKernel},
-	)
+	register(File{Package: "orbit", Name: "orbit", Kernels: []Kernel{
+		{Name: "moments", Params: "cross, square *T, terms *Terms[T]", Body: momentsKernel},
+		{Name: "addSquaredGaps", Params: "sum *T, terms *Terms[T]", Body: addSquaredGapsKernel},
+		{Name: "rebalance", Params: "scale, inverse, moments *T, n int, lo, hi T", Body: rebalanceKernel},
+	}})
 }
 
-// eachTerm emits a loop over the terms of an asm.Terms, for the span of points
-// from index i. body may clobber the operands.
-func (t target) eachTerm(terms record, i reg.Register, s span, pool vectorPool, body func(a, m, f, g vec)) {
-	names, v := []string{"A", "M", "F", "G"}, pool.takeN(4)
+// eachTerm emits a loop over the terms of an orbit.Terms, for a slot of points.
+// body may clobber the operands.
+func eachTerm(t Target, terms Struct, s Slot, pool Pool, body func(a, m, f, g Vec)) {
+	names, v := []string{"A", "M", "F", "G"}, pool.TakeN(4)
 	loop := func(sharedM bool) func() {
 		return func() {
 			var at []reg.Register
 			for _, name := range names {
-				at = append(at, word(terms.at(name)))
+				at = append(at, Word(terms.At(name)))
 			}
-			repeat(word(terms.at("Count")), func() {
+			Repeat(Word(terms.At("Count")), func() {
 				for k, name := range names {
 					if sharedM && name == "M" {
-						t.broadcast(v[k], Mem{Base: at[k]})
+						t.Broadcast(v[k], Mem{Base: at[k]})
 					} else {
-						s.load(v[k], t.index(at[k], i))
+						s.Load(v[k], s.In(at[k]))
 					}
-					LEAQ(t.index(at[k], word(terms.at(name+"Step"))), at[k])
+					LEAQ(t.Index(at[k], Word(terms.At(name+"Step"))), at[k])
 				}
 				body(v[0], v[1], v[2], v[3])
 			})
 		}
 	}
-	CMPB(terms.at("SharedM"), U8(0))
-	either(JNE, loop(true), loop(false))
+	IfElse(terms.At("SharedM"), loop(true), loop(false))
 }
 
-func momentsKernel(t target) {
-	pool, terms := t.vectors(), argumentRecord("terms")
-	cross, square := pool.take(), pool.take()
-	crosses, squares := Load(Param("cross"), GP64()), Load(Param("square"), GP64())
-	t.eachVector(word(terms.at("N")), &pool, func(i reg.Register, s span) {
-		t.zero(cross)
-		t.zero(square)
-		t.eachTerm(terms, i, s, pool, func(a, m, f, g vec) {
-			t.mul(m, m, f)
-			t.mul(g, g, m)
-			t.addProduct(cross, g, a)
-			t.addProduct(square, g, m)
+func momentsKernel(t Target) {
+	pool, terms := t.Vectors(), StructArg("terms")
+	cross, square := pool.Take(), pool.Take()
+	crosses, squares := LoadArg("cross"), LoadArg("square")
+	t.EachVector(Word(terms.At("N")), &pool, func(s Slot) {
+		t.Zero(cross)
+		t.Zero(square)
+		eachTerm(t, terms, s, pool, func(a, m, f, g Vec) {
+			t.Mul(m, m, f)
+			t.Mul(g, g, m)
+			t.AddProduct(cross, g, a)
+			t.AddProduct(square, g, m)
 		})
-		s.store(t.index(crosses, i), cross)
-		s.store(t.index(squares, i), square)
+		s.Store(s.In(crosses), cross)
+		s.Store(s.In(squares), square)
 	})
 }
 
-func addSquaredGapsKernel(t target) {
-	pool, terms := t.vectors(), argumentRecord("terms")
-	sum, sums := pool.take(), Load(Param("sum"), GP64())
-	t.eachVector(word(terms.at("N")), &pool, func(i reg.Register, s span) {
-		s.load(sum, t.index(sums, i))
-		t.eachTerm(terms, i, s, pool, func(a, m, f, g vec) {
-			t.mul(f, f, g)
-			t.subProduct(a, m, f)
-			t.addProduct(sum, a, a)
+func addSquaredGapsKernel(t Target) {
+	pool, terms := t.Vectors(), StructArg("terms")
+	sum, sums := pool.Take(), LoadArg("sum")
+	t.EachVector(Word(terms.At("N")), &pool, func(s Slot) {
+		s.Load(sum, s.In(sums))
+		eachTerm(t, terms, s, pool, func(a, m, f, g Vec) {
+			t.Mul(f, f, g)
+			t.SubProduct(a, m, f)
+			t.AddProduct(sum, a, a)
 		})
-		s.store(t.index(sums, i), sum)
+		s.Store(s.In(sums), sum)
 	})
 }
 
-// rebalanceKernel follows asm.Rebalance's portable code line by line.
-func rebalanceKernel(t target) {
-	pool, constants := t.vectors(), t.table("rebalance")
-	constant := func(at Mem) vec {
-		v := pool.take()
-		t.broadcast(v, at)
-		return v
-	}
-	flattest, two := constant(constants.at("flattest")), constant(constants.at("two"))
-	minusOne, one := constant(constants.at("minusOne")), constant(constants.at("one"))
-	lo, hi := constant(address(Param("lo"))), constant(address(Param("hi")))
-	scale, inverse, pull, in, push, out := pool.take(), pool.take(), pool.take(), pool.take(), pool.take(), pool.take()
+// rebalanceKernel follows orbit.Rebalance's portable code line by line.
+func rebalanceKernel(t Target) {
+	pool := t.Vectors()
+	flattest, two := pool.TakeBroadcast(t.Named("orbit.flattest")), pool.TakeBroadcast(t.Number(2))
+	minusOne, one := pool.TakeBroadcast(t.Number(-1)), pool.TakeBroadcast(t.Number(1))
+	lo, hi := pool.TakeBroadcast(Arg("lo")), pool.TakeBroadcast(Arg("hi"))
+	scale, inverse, pull, in, push, out := pool.Take(), pool.Take(), pool.Take(), pool.Take(), pool.Take(), pool.Take()
 
-	scales, inverses, n := Load(Param("scale"), GP64()), Load(Param("inverse"), GP64()), Load(Param("n"), GP64())
-	moments := []reg.Register{Load(Param("moments"), GP64()), GP64(), GP64(), GP64()}
+	scales, inverses, n := LoadArg("scale"), LoadArg("inverse"), LoadArg("n")
+	moments := []reg.Register{LoadArg("moments"), GP64(), GP64(), GP64()}
 	for k := range 3 {
-		LEAQ(t.index(moments[k], n), moments[k+1])
+		LEAQ(t.Index(moments[k], n), moments[k+1])
 	}
-	side := func(cross, square, factor vec) {
-		t.mul(square, square, factor)
-		t.sub(cross, cross, square)
-		t.mul(cross, cross, factor)
-		t.mul(square, square, factor)
+	side := func(cross, square, factor Vec) {
+		t.Mul(square, square, factor)
+		t.Sub(cross, cross, square)
+		t.Mul(cross, cross, factor)
+		t.Mul(square, square, factor)
 	}
-	t.eachVector(n, &pool, func(i reg.Register, s span) {
-		s.load(scale, t.index(scales, i))
-		s.load(inverse, t.index(inverses, i))
-		for k, v := range []vec{pull, in, push, out} {
-			s.load(v, t.index(moments[k], i))
+	t.EachVector(n, &pool, func(s Slot) {
+		s.Load(scale, s.In(scales))
+		s.Load(inverse, s.In(inverses))
+		for k, v := range []Vec{pull, in, push, out} {
+			s.Load(v, s.In(moments[k]))
 		}
 		side(pull, in, scale)
 		side(push, out, inverse)
 
 		curvature, move, spare := in, pull, out
-		t.add(curvature, in, out)
-		t.add(spare, pull, push)
-		t.atMost(spare, flattest, spare)
-		t.sub(curvature, curvature, spare)
-		t.sub(move, pull, push)
-		t.div(move, move, curvature)
-		t.atLeast(move, minusOne, move)
-		t.atMost(move, one, move)
+		t.Add(curvature, in, out)
+		t.Add(spare, pull, push)
+		t.Min(spare, flattest, spare)
+		t.Sub(curvature, curvature, spare)
+		t.Sub(move, pull, push)
+		t.Div(move, move, curvature)
+		t.Max(move, minusOne, move)
+		t.Min(move, one, move)
 
-		t.sub(spare, two, move)
-		t.add(move, move, two)
-		t.div(move, move, spare)
-		t.mul(scale, scale, move)
-		t.atLeast(scale, lo, scale)
-		t.atMost(scale, hi, scale)
-		t.div(inverse, one, scale)
-		s.store(t.index(scales, i), scale)
-		s.store(t.index(inverses, i), inverse)
+		t.Sub(spare, two, move)
+		t.Add(move, move, two)
+		t.Div(move, move, spare)
+		t.Mul(scale, scale, move)
+		t.AtLeast(scale, lo, scale)
+		t.AtMost(scale, hi, scale)
+		t.Div(inverse, one, scale)
+		s.Store(s.In(scales), scale)
+		s.Store(s.In(inverses), inverse)
 	})
 }

@@ -4,46 +4,49 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	. "github.com/basin/basin/gen/simd"
 )
 
 func init() {
-	register("pack",
-		kernel{name: "transpose", params: "dst *T, dstRow int, src *T, srcRow, rows, cols int", body: transposeKernel},
-		kernel{name: "copyRows", params: "dst *T, dstRow int, src *T, srcRow, rows, cols int", body: copyRowsKernel},
-	)
+	const params = "dst *T, dstStride int, src *T, srcStride, rows, cols int"
+	register(File{Package: "matmul", Name: "pack", Kernels: []Kernel{
+		{Name: "transpose", Params: params, Body: transposeKernel},
+		{Name: "copyRows", Params: params, Body: copyRowsKernel},
+	}})
 }
 
 // transposeKernel stores each column of up to a vector's worth of rows as a
 // whole vector.
-func transposeKernel(t target) {
-	src := t.newColumnReader()
-	src.setRows(address(Param("rows")), t.byteStride(address(Param("srcRow"))))
-	dst, dstRow := Load(Param("dst"), GP64()), t.byteStride(address(Param("dstRow")))
-	src.eachSlab(Load(Param("src"), GP64()), address(Param("cols")), t.vectors(), func(columns []vec, _ vec) {
-		t.storeColumns(dst, dstRow, columns)
+func transposeKernel(t Target) {
+	src := newColumnReader(t)
+	src.setRows(Arg("rows"), t.ByteStride(Arg("srcStride")))
+	dst, dstStride := LoadArg("dst"), t.ByteStride(Arg("dstStride"))
+	src.eachStrip(LoadArg("src"), Arg("cols"), t.Vectors(), func(columns []Vec, _ Vec) {
+		storeColumns(t, dst, dstStride, columns)
 	})
 }
 
 // storeColumns advances dst past them.
-func (t target) storeColumns(dst, stride reg.Register, columns []vec) {
+func storeColumns(t Target, dst, stride reg.Register, columns []Vec) {
 	for _, column := range columns {
-		t.store(Mem{Base: dst}, column)
+		t.Store(Mem{Base: dst}, column)
 		ADDQ(stride, dst)
 	}
 }
 
 // copyRowsKernel pads each row's last vector with zeros.
-func copyRowsKernel(t target) {
-	pool := t.vectors()
-	v := pool.take()
-	dst, dstRow := Load(Param("dst"), GP64()), t.byteStride(address(Param("dstRow")))
-	src, srcRow := Load(Param("src"), GP64()), t.byteStride(address(Param("srcRow")))
-	repeat(Load(Param("rows"), GP64()), func() {
-		t.eachVector(Load(Param("cols"), GP64()), &pool, func(i reg.Register, s span) {
-			s.load(v, t.index(src, i))
-			t.store(t.index(dst, i), v)
+func copyRowsKernel(t Target) {
+	pool := t.Vectors()
+	v := pool.Take()
+	dst, dstStride := LoadArg("dst"), t.ByteStride(Arg("dstStride"))
+	src, srcStride := LoadArg("src"), t.ByteStride(Arg("srcStride"))
+	Repeat(LoadArg("rows"), func() {
+		t.EachVector(LoadArg("cols"), &pool, func(s Slot) {
+			s.Load(v, s.In(src))
+			t.Store(s.In(dst), v)
 		})
-		ADDQ(dstRow, dst)
-		ADDQ(srcRow, src)
+		ADDQ(dstStride, dst)
+		ADDQ(srcStride, src)
 	})
 }

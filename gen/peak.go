@@ -1,27 +1,20 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
+	. "github.com/basin/basin/gen/simd"
 )
 
 func init() {
-	register("peak", kernel{name: "peak", params: "x T, rounds int", body: peakKernel})
+	register(File{Package: "matmul", Name: "peak", Kernels: []Kernel{{Name: "peak", Params: "x T, rounds int", Body: peakKernel}}})
 }
 
-// peakChains independent sums keep two FMA units with a latency of up to six
-// cycles busy. It equals asm's constant of the same name.
-const peakChains = 12
-
-func peakKernel(t target) {
-	pool := t.vectors()
-	sums, x := pool.takeN(peakChains), pool.take()
-	t.broadcast(x, address(Param("x")))
-	for _, sum := range sums {
-		t.zero(sum)
-	}
-	repeat(Load(Param("rounds"), GP64()), func() {
+func peakKernel(t Target) {
+	pool := t.Vectors()
+	sums, x := pool.TakeN(Integer("matmul.peakChains")), pool.TakeBroadcast(Arg("x"))
+	t.Zero(sums...)
+	Repeat(LoadArg("rounds"), func() {
 		for _, sum := range sums {
-			t.addProduct(sum, x, x)
+			t.AddProduct(sum, x, x)
 		}
 	})
 }

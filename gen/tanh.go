@@ -1,40 +1,33 @@
 package main
 
-import . "github.com/mmcloughlin/avo/build"
-
-// magnitude sets dst to |x|, by shifting the sign out: that needs no constant.
-func (t target) magnitude(dst, x vec) {
-	t.shiftLeft(dst, x, 1)
-	t.shiftRight(dst, dst, 1)
-}
+import (
+	. "github.com/basin/basin/gen/simd"
+)
 
 // tanh replaces each x by (1 - e)/(1 + e) with e = exp(-2|x|), and x's sign. It
 // takes 3 vectors for each x from the pool, and 2 more.
-func (t target) tanh(x []vec, pool vectorPool) {
-	constants := t.table("tanh")
-	size, e, whole := pool.takeN(len(x)), pool.takeN(len(x)), pool.takeN(len(x))
-	c, spare := pool.take(), pool.take()
-	t.broadcast(c, constants.at("sign"))
-	t.broadcast(spare, constants.at("flat"))
+func tanh(t Target, x []Vec, pool Pool) {
+	size, e, whole := pool.TakeN(len(x)), pool.TakeN(len(x)), pool.TakeN(len(x))
+	c, spare := pool.TakeBroadcast(t.SignBit()), pool.TakeBroadcast(t.Named("scalar.tanhFlat"))
 	for i := range x {
-		VANDNPS(x[i], c, size[i])
-		t.and(x[i], x[i], c)
-		t.atMost(size[i], spare, size[i])
+		t.AndNot(size[i], x[i], c)
+		t.And(x[i], x[i], c)
+		t.Min(size[i], spare, size[i])
 	}
-	t.broadcast(c, constants.at("decay"))
-	t.expScaled(e, size, whole, c, spare)
-	t.broadcast(c, constants.at("one"))
+	t.Broadcast(c, t.Named("scalar.tanhDecay"))
+	expScaled(t, e, size, whole, c, spare)
+	t.Broadcast(c, t.Number(1))
 	for i := range x {
-		t.sub(size[i], c, e[i])
-		t.add(e[i], c, e[i])
-		t.div(size[i], size[i], e[i])
-		t.or(x[i], x[i], size[i])
+		t.Sub(size[i], c, e[i])
+		t.Add(e[i], c, e[i])
+		t.Div(size[i], size[i], e[i])
+		t.Or(x[i], x[i], size[i])
 	}
 }
 
 // tanhSlope multiplies delta by 1 - value². It clobbers spare.
-func (t target) tanhSlope(delta, value, spare vec) {
-	t.broadcast(spare, t.table("tanh").at("one"))
-	t.subProduct(spare, value, value)
-	t.mul(delta, delta, spare)
+func tanhSlope(t Target, delta, value, spare Vec) {
+	t.Broadcast(spare, t.Number(1))
+	t.SubProduct(spare, value, value)
+	t.Mul(delta, delta, spare)
 }

@@ -1,44 +1,45 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	. "github.com/basin/basin/gen/simd"
 )
 
-// A slab is what is transposed at once: half a vector from each of a vector's
-// worth of rows. Loading two rows into each register does the first exchange of
-// the transposition, and shuffles do the others.
-type slab struct {
-	t     target
-	v     []vec
-	spare vec
+// A strip is what is transposed at once: a few columns of a vector's worth of rows.
+// Shuffles stay within quads. So where a vector has several, each register is loaded
+// with half a vector from two rows, which does the first exchange.
+type strip struct {
+	t     Target
+	v     []Vec // one for each column
+	spare Vec
 }
 
-// slabColumns is how many vectors a slab becomes.
-func (t target) slabColumns() int { return t.lanes() / 2 }
+// stripColumns is how many vectors a strip becomes.
+func stripColumns(t Target) int { return max(t.Lanes()/2, QuadBytes/t.Size) }
 
-// side is that of the squares that lie within 128 bits.
-func (s slab) side() int { return 16 / s.t.size }
+func newStrip(t Target, pool *Pool) strip { return strip{t, pool.TakeN(stripColumns(t)), pool.Take()} }
+
+// side is that of the squares that lie within quads.
+func (s strip) side() int { return QuadBytes / s.t.Size }
 
 // rowsIn is the two rows that register i takes.
-func (s slab) rowsIn(i int) (low, high int) {
+func (s strip) rowsIn(i int) (low, high int) {
 	low = i + i/s.side()*s.side()
 	return low, low + s.side()
 }
 
-func (s slab) load(i int, lanes span, low, high Mem) {
-	lanes.load(s.t.half(s.v[i]), low)
-	s.loadHigh(i, lanes, high)
+func (s strip) loadLow(i int, columns Mask, row Mem) {
+	columns.LowerHalf().Load(s.t.Half(s.v[i]), row)
 }
 
-func (s slab) loadHigh(i int, lanes span, high Mem) {
-	var upper Op = high
-	if lanes.mask != nil {
-		lanes.load(s.t.half(s.spare), high)
-		upper = s.t.half(s.spare)
-	}
-	if s.t.fullWidth() {
+func (s strip) loadHigh(i int, columns Mask, row Mem) {
+	upper := columns.LowerHalf().Operand(row, s.t.Half(s.spare))
+	if s.t.VectorBytes == 4*QuadBytes {
 		VINSERTF64X4(U8(1), upper, s.v[i], s.v[i])
 	} else {
 		VINSERTF128(U8(1), upper, s.v[i], s.v[i])
@@ -46,60 +47,65 @@ func (s slab) loadHigh(i int, lanes span, high Mem) {
 }
 
 // loadAll reads the rows from where row says that they are.
-func (s slab) loadAll(lanes span, row func(i int) Mem) {
-	for i := range s.v {
+func (s strip) loadAll(columns Mask, row func(i int) Mem) {
+	for i, v := range s.v {
+		if s.t.VectorBytes == QuadBytes {
+			columns.Load(v, row(i))
+			continue
+		}
 		low, high := s.rowsIn(i)
-		s.load(i, lanes, row(low), row(high))
+		s.loadLow(i, columns, row(low))
+		s.loadHigh(i, columns, row(high))
 	}
 }
 
 // loadFirst reads at most count evenly spaced rows, and takes the others for zeros.
-func (s slab) loadFirst(count reg.Register, lanes span, first, stride reg.Register) {
-	rows := walkRows(word(first), stride, rowsPerBase-1)
+func (s strip) loadFirst(count reg.Register, columns Mask, first, stride reg.Register) {
+	const group = 4
+	rows := walkRows(s.t, Word(first), stride, group)
 	loadRow := func(row int) {
-		const group = rowsPerBase - 1
 		if row > 0 && row%group == 0 {
 			LEAQ(rows.row(group), rows.bases[0])
 		}
 		if i, at := row/(2*s.side())*s.side()+row%s.side(), rows.row(row%group); row/s.side()%2 == 0 {
-			lanes.load(s.t.half(s.v[i]), at)
+			s.loadLow(i, columns, at)
 		} else {
-			s.loadHigh(i, lanes, at)
+			s.loadHigh(i, columns, at)
 		}
 	}
-	CMPQ(count, U8(s.t.lanes()))
-	either(JGE, func() {
-		for row := range s.t.lanes() {
+	CMPQ(count, U8(s.t.Lanes()))
+	Either(JGE, func() {
+		for row := range s.t.Lanes() {
 			loadRow(row)
 		}
 	}, func() {
-		s.t.zeroAll(s.v)
-		upTo(count, s.t.lanes()-1, loadRow)
+		s.t.Zero(s.v...)
+		UpTo(count, s.t.Lanes()-1, loadRow)
 	})
 }
 
 // transpose returns the columns, and the one register that is then free.
-func (s slab) transpose() (columns []vec, free vec) {
-	t, v, spare := s.t, append([]vec(nil), s.v...), s.spare
-	exchange := func(i, j int, shuffle func(...Op), first, second U8) {
-		shuffle(first, v[j], v[i], spare)
-		shuffle(second, v[j], v[i], v[j])
+func (s strip) transpose() (columns []Vec, free Vec) {
+	t, v, spare := s.t, slices.Clone(s.v), s.spare
+	exchange := func(i, j int, first, second func(dst, a, b Vec)) {
+		first(spare, v[i], v[j])
+		second(v[j], v[i], v[j])
 		v[i], spare = spare, v[i]
 	}
 	for i := 0; i < len(v); i += s.side() {
-		if !t.single() {
-			exchange(i, i+1, VSHUFPD, 0, U8(1<<t.lanes()-1))
-			continue
+		exchange(i, i+1, t.LowHalves, t.HighHalves)
+		if t.Single() {
+			exchange(i+2, i+3, t.LowHalves, t.HighHalves)
+			exchange(i, i+2, t.EvenWords, t.OddWords)
+			exchange(i+1, i+3, t.EvenWords, t.OddWords)
+			v[i+1], v[i+2] = v[i+2], v[i+1]
 		}
-		exchange(i, i+1, VSHUFPS, lowLanes, highLanes)
-		exchange(i+2, i+3, VSHUFPS, lowLanes, highLanes)
-		exchange(i, i+2, VSHUFPS, evenLanes, oddLanes)
-		exchange(i+1, i+3, VSHUFPS, evenLanes, oddLanes)
-		v[i+1], v[i+2] = v[i+2], v[i+1]
 	}
-	if t.fullWidth() {
+	if t.VectorBytes == 4*QuadBytes {
+		evenQuads := func(dst, a, b Vec) { VSHUFF32X4(U8(0x88), b, a, dst) }
+		oddQuads := func(dst, a, b Vec) { VSHUFF32X4(U8(0xdd), b, a, dst) }
 		for i := range s.side() {
-			exchange(i, i+s.side(), VSHUFF32X4, evenLanes, oddLanes)
+			exchange(i, i+s.side(), evenQuads, oddQuads)
 		}
 	}
 	return v, spare
@@ -107,15 +113,15 @@ func (s slab) transpose() (columns []vec, free vec) {
 
 // transposeSquare transposes a square of registers by way of the stack. Only the
 // first count of them matter.
-func (t target) transposeSquare(square []vec, count reg.Register, pool vectorPool) {
-	stored := AllocLocal(len(square) * t.bytes)
-	upTo(count, len(square), func(j int) { t.store(stored.Offset(j*t.bytes), square[j]) })
-	s := slab{t, pool.takeN(t.slabColumns()), pool.take()}
-	for half := range 2 {
-		s.loadAll(t.whole(), func(j int) Mem { return stored.Offset(j*t.bytes + half*t.bytes/2) })
+func transposeSquare(t Target, square []Vec, count reg.Register, pool Pool) {
+	stored := AllocLocal(len(square) * t.VectorBytes)
+	UpTo(count, len(square), func(j int) { t.Store(stored.Offset(j*t.VectorBytes), square[j]) })
+	s := newStrip(t, &pool)
+	for first := 0; first < len(square); first += len(s.v) {
+		s.loadAll(t.AllLanes(), func(j int) Mem { return stored.Offset(j*t.VectorBytes + first*t.Size) })
 		columns, _ := s.transpose()
 		for i, column := range columns {
-			t.move(square[half*len(columns)+i], column)
+			t.Move(square[first+i], column)
 		}
 	}
 }
@@ -123,81 +129,92 @@ func (t target) transposeSquare(square []vec, count reg.Register, pool vectorPoo
 // A columnReader reads up to a vector's worth of rows from left to right, and
 // yields their columns as vectors.
 type columnReader struct {
-	t       target
+	t       Target
 	offsets Mem // each lane's row, in bytes from the first
 	rows    Mem // how many rows the offsets are for
 }
 
-func (t target) newColumnReader() columnReader {
-	r := columnReader{t: t, offsets: AllocLocal(8 * t.lanes()), rows: AllocLocal(8)}
-	MOVQ(U32(0), r.rows)
-	return r
+func newColumnReader(t Target) columnReader {
+	return columnReader{t: t, offsets: AllocLocal(8 * t.Lanes()), rows: Local(U32(0))}
 }
 
 // setRows makes the lanes past the last row repeat it, so that a ragged edge
 // needs no code of its own. The stride never changes.
 func (r columnReader) setRows(rows Op, stride reg.Register) {
-	last := word(rows)
+	last := Word(rows)
 	CMPQ(last, r.rows)
-	unless(JEQ, func() {
+	Unless(JEQ, func() {
 		MOVQ(last, r.rows)
 		DECQ(last)
 		IMULQ(stride, last)
-		offset := word(U32(0))
-		for lane := range r.t.lanes() {
-			capped := word(offset)
-			capAt(capped, last)
+		offset := ZeroWord()
+		for lane := range r.t.Lanes() {
+			capped := Word(offset)
+			CapAt(capped, last)
 			MOVQ(capped, r.offsets.Offset(8*lane))
 			ADDQ(stride, offset)
 		}
 	})
 }
 
-func (r columnReader) row(at reg.Register) func(i int) Mem {
-	return func(i int) Mem { return Mem{Base: at, Index: word(r.offsets.Offset(8 * i)), Scale: 1} }
+// rowsFrom addresses each lane's row. The offsets of a few rows stay in registers.
+func (r columnReader) rowsFrom(at reg.Register) func(i int) Mem {
+	offset := func(i int) reg.Register { return Word(r.offsets.Offset(8 * i)) }
+	if r.t.IsNEON() {
+		var held []reg.Register
+		for i := range r.t.Lanes() {
+			held = append(held, offset(i))
+		}
+		offset = func(i int) reg.Register { return held[i] }
+	}
+	return func(i int) Mem { return Mem{Base: at, Index: offset(i), Scale: 1} }
 }
 
-// eachSlab emits a loop over depth columns from the address at, and uses at up.
-// use gets each slab's columns, and a free register.
-func (r columnReader) eachSlab(at reg.Register, depth Op, pool vectorPool, use func(columns []vec, free vec)) {
-	t, left, row := r.t, word(depth), r.row(at)
-	first := slab{t, pool.takeN(t.slabColumns()), pool.take()}
-
-	inSteps(left, t.lanes(), func() { r.twoSlabs(at, first, pool, use) })
-	inSteps(left, t.slabColumns(), func() {
-		first.loadAll(t.whole(), row)
-		use(first.transpose())
-		ADDQ(U8(t.bytes/2), at)
+// eachStrip emits a loop over depth columns from the address at, and uses at up.
+// use gets each strip's columns, and a free register.
+func (r columnReader) eachStrip(at reg.Register, depth Op, pool Pool, use func(columns []Vec, free Vec)) {
+	t, left, row := r.t, Word(depth), r.rowsFrom(at)
+	s := newStrip(t, &pool)
+	if len(s.v) < t.Lanes() {
+		InSteps(left, t.Lanes(), func() { r.twoStrips(at, s, pool, use) })
+	}
+	InSteps(left, len(s.v), func() {
+		s.loadAll(t.AllLanes(), row)
+		use(s.transpose())
+		ADDQ(U8(len(s.v)*t.Size), at)
 	})
-	TESTQ(left, left)
-	unless(JZ, func() {
-		first.loadAll(t.firstLanes(left, reg.K1, &pool).lowerHalf(), row)
-		columns, free := first.transpose()
-		eachCase(left, t.slabColumns()-1, func(n int) { use(columns[:n], free) })
+	IfNonzero(left, func() {
+		s.loadAll(t.FirstLanes(left, reg.K1, &pool), row)
+		columns, free := s.transpose()
+		EachCase(left, len(s.v)-1, func(n int) { use(columns[:n], free) })
 	})
 }
 
-// twoSlabs reads a whole vector of each row while its cache line is at hand:
+// twoStrips reads a whole vector of each row while its cache line is at hand:
 // rows whose stride is a power of two evict each other. What the pool has no
-// room for follows after the first slab.
-func (r columnReader) twoSlabs(at reg.Register, first slab, pool vectorPool, use func(columns []vec, free vec)) {
-	t, row := r.t, r.row(at)
-	early := min(t.slabColumns(), t.registers-pool.used)
-	second := slab{t, append(pool.takeN(early), first.v[early:]...), first.spare}
+// room for follows after the first strip.
+func (r columnReader) twoStrips(at reg.Register, first strip, pool Pool, use func(columns []Vec, free Vec)) {
+	t, row, half := r.t, r.rowsFrom(at), r.t.VectorBytes/2
+	early := min(len(first.v), pool.Left())
+	second := strip{t, append(pool.TakeN(early), first.v[early:]...), first.spare}
+	load := func(s strip, i int, low, high Mem) {
+		s.loadLow(i, t.AllLanes(), low)
+		s.loadHigh(i, t.AllLanes(), high)
+	}
 	for i := range first.v {
 		lowRow, highRow := first.rowsIn(i)
 		low, high := row(lowRow), row(highRow)
-		first.load(i, t.whole(), low, high)
+		load(first, i, low, high)
 		if i < early {
-			second.load(i, t.whole(), low.Offset(t.bytes/2), high.Offset(t.bytes/2))
+			load(second, i, low.Offset(half), high.Offset(half))
 		}
 	}
 	use(first.transpose())
-	ADDQ(U8(t.bytes/2), at)
+	ADDQ(U8(half), at)
 	for i := early; i < len(second.v); i++ {
 		low, high := second.rowsIn(i)
-		second.load(i, t.whole(), row(low), row(high))
+		load(second, i, row(low), row(high))
 	}
 	use(second.transpose())
-	ADDQ(U8(t.bytes/2), at)
+	ADDQ(U8(half), at)
 }

@@ -23,6 +23,8 @@ func inputGrad[T Float](c caller, dx, dy, w, x *Matrix[T], opts []Option) {
 	m, n, k := dy.Rows, w.Cols, dy.Cols
 	usual := dx.is(m, n) && dy.is(m, k) && w.is(k, n) && layout.Apart(dx.Data, dy.Data) && layout.Apart(dx.Data, w.Data)
 	if !usual {
+		blameTransposed(c, "w", w, dx.Rows == dy.Rows, dy.Cols, dx.Cols)
+		blameTransposed(c, "dy", dy, dx.Cols == w.Cols, dx.Rows, w.Rows)
 		check(c, 1, expect("dx", dx, m, n), expect("dy", dy, m, k), expect("w", w, k, n))
 	}
 	var p gemm.Product[T]
@@ -48,6 +50,8 @@ func WeightGrad[T Float](dw Matrix[T], dbias []T, dy, x Matrix[T], opts ...Optio
 		layout.Apart(dw.Data, dy.Data) && layout.Apart(dw.Data, x.Data) &&
 		layout.Apart(dbias, dw.Data) && layout.Apart(dbias, dy.Data) && layout.Apart(dbias, x.Data)
 	if !usual {
+		blameTransposed(c, "dy", &dy, dw.Cols == x.Cols, x.Rows, dw.Rows)
+		blameTransposed(c, "x", &x, dw.Rows == dy.Cols, dy.Rows, dw.Cols)
 		check(c, 2, vector(c, "dbias", dbias, m), expect("dw", &dw, m, n), expect("dy", &dy, k, m), expect("x", &x, k, n))
 	}
 	path, threads := option.Resolve(opts)

@@ -35,6 +35,14 @@ func vector[T Float](c caller, name string, v []T, n int) argument[T] {
 	return argument[T]{name, Matrix[T]{Rows: 1, Cols: len(v), Data: v, Stride: len(v)}, 1, len(v)}
 }
 
+// blameTransposed panics if the other arguments agree, and need m to be rows×cols
+// where it is cols×rows. Where a size is taken from m, [check] would blame another.
+func blameTransposed[T Float](c caller, name string, m *Matrix[T], othersAgree bool, rows, cols int) {
+	if othersAgree && rows != cols && m.Rows == cols && m.Cols == rows {
+		c.fail(fmt.Sprintf("%s is %d×%d, but the other arguments need %d×%d: %[1]s looks transposed", name, m.Rows, m.Cols, rows, cols))
+	}
+}
+
 // check panics at the first mistake, in this order: an argument alone, its
 // shape, and an overlap with one of the outputs, which come first.
 func check[T Float](c caller, outputs int, arguments ...argument[T]) {
@@ -45,6 +53,7 @@ func check[T Float](c caller, outputs int, arguments ...argument[T]) {
 	}
 	for _, a := range arguments {
 		if m := a.matrix; m.Rows != a.rows || m.Cols != a.cols {
+			blameTransposed(c, a.name, &m, true, a.rows, a.cols)
 			c.fail(fmt.Sprintf("%s is %d×%d, but the other arguments need %d×%d", a.name, m.Rows, m.Cols, a.rows, a.cols))
 		}
 	}

@@ -24,6 +24,7 @@ func Gemm[T Float](tA, tB Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T
 	usual := c.is(m, n) && a.is(a.Rows, a.Cols) && b.is(bRows, bCols) &&
 		layout.Apart(c.Data, a.Data) && layout.Apart(c.Data, b.Data)
 	if !usual {
+		checkTransposes(tA, tB, &a, &b, &c)
 		check("Gemm", 1, expect("c", &c, m, n), expect("a", &a, a.Rows, a.Cols), expect("b", &b, bRows, bCols))
 	}
 	var p gemm.Product[T]
@@ -32,6 +33,15 @@ func Gemm[T Float](tA, tB Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T
 	setView(&p.B, &b, tB)
 	p.Alpha, p.Beta = alpha, beta
 	p.Run(option.Resolve(opts))
+}
+
+func checkTransposes[T Float](tA, tB Transpose, a, b, c *Matrix[T]) {
+	m, aTerms := tA.apply(a.Rows, a.Cols)
+	bTerms, n := tB.apply(b.Rows, b.Cols)
+	rows, cols := tB.apply(aTerms, c.Cols)
+	blameTransposed("Gemm", "b", b, m == c.Rows, rows, cols)
+	rows, cols = tA.apply(c.Rows, bTerms)
+	blameTransposed("Gemm", "a", a, n == c.Cols, rows, cols)
 }
 
 // apply swaps what belongs to rows and to columns if t is Trans.

@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
 )
 
-func on(p asm.Path) kernels.Option { return kernels.MaxISA(kernels.ISA(p)) }
+func on(p asm.Path) kernels.Option { return kernels.Option(option.MaxPath(p)) }
 
 func nan[T kernels.Float]() T { return T(math.NaN()) }
 
@@ -70,9 +72,9 @@ func specified[T kernels.Float](alpha T, a, b kernels.Matrix[T], start func(i, j
 			for first := 0; first < a.Cols; first += 256 {
 				var run T
 				for k := first; k < min(first+256, a.Cols); k++ {
-					run = asm.FMA(a.Data[i*a.Stride+k], b.Data[k*b.Stride+j], run)
+					run = scalar.FMA(a.Data[i*a.Stride+k], b.Data[k*b.Stride+j], run)
 				}
-				total = asm.FMA(alpha, run, total)
+				total = scalar.FMA(alpha, run, total)
 			}
 			c.Set(i, j, total)
 		}

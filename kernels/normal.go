@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/rng"
 	"github.com/basin/basin/internal/option"
 )
 
@@ -35,7 +36,7 @@ func (f normalFill[T]) run(c caller, dst []T, offset uint64, opts []Option) {
 }
 
 func (f normalFill[T]) fill(path asm.Path, dst []T, offset uint64) {
-	perBlock := uint64(asm.NormalsPerBlock[T]())
+	perBlock := uint64(rng.NormalsPerBlock[T]())
 	first := f.stream.block(kindOf[T](normalSingle, normalDouble), offset/perBlock)
-	asm.Normal(path, dst, first, int(offset%perBlock), f.add, f.scale)
+	rng.Normal(path, dst, first, int(offset%perBlock), f.add, f.scale)
 }

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"slices"
+
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/option"
 )
@@ -15,15 +17,23 @@ const (
 	AVX512             // F, CD, DQ, VL and BW
 )
 
+// paths is what each ISA is called below this package.
+var paths = [...]asm.Path{Generic: asm.Generic, AVX2: asm.AVX2, AVX512: asm.AVX512}
+
 // String is "generic", "avx2" or "avx512".
-func (isa ISA) String() string { return asm.Path(isa).String() }
+func (isa ISA) String() string {
+	if int(isa) >= len(paths) {
+		return "unknown"
+	}
+	return paths[isa].String()
+}
 
 // ActiveISA is the implementation that a call with these options uses: the
 // fastest that the CPU, the build, the environment variable BASIN_ISA and
 // [MaxISA] allow.
 func ActiveISA(opts ...Option) ISA {
 	path, _ := option.Resolve(opts)
-	return ISA(path)
+	return ISA(slices.Index(paths[:], path))
 }
 
 // An Option changes how one call runs, never its result. Of two of a kind the
@@ -35,4 +45,10 @@ type Option option.Option
 func Threads(n int) Option { return Option(option.Threads(n)) }
 
 // MaxISA caps the implementation that a call uses.
-func MaxISA(isa ISA) Option { return Option(option.MaxPath(asm.Path(isa))) }
+func MaxISA(isa ISA) Option {
+	path := asm.Best()
+	if int(isa) < len(paths) {
+		path = paths[isa]
+	}
+	return Option(option.MaxPath(path))
+}

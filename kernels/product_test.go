@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
 )
@@ -41,7 +42,7 @@ func testGemmOrder[T kernels.Float](t *testing.T, p asm.Path) {
 func layerForms[T kernels.Float](t *testing.T, want, x, w kernels.Matrix[T], bias []T, fresh func() kernels.Matrix[T], opts ...kernels.Option) {
 	t.Helper()
 	packed := kernels.Pack(w, bias, opts...)
-	elsewhere := kernels.Pack(w, bias, on(asm.Paths()[x.Rows%len(asm.Paths())]))
+	elsewhere := kernels.Pack(w, bias, on(asm.Usable()[x.Rows%len(asm.Usable())]))
 	for _, form := range []struct {
 		name string
 		run  func(y kernels.Matrix[T])
@@ -116,7 +117,7 @@ func TestEveryTileIsExactOnIntegers(t *testing.T) {
 }
 
 func testIntegerTiles[T kernels.Float](t *testing.T, p asm.Path) {
-	rows, cols := 33, 2*asm.PanelWidth[T](p)+1
+	rows, cols := 33, 2*matmul.PanelWidth[T](p)+1
 	depths := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 63, 64, 65, 255, 256, 257, 511, 512, 513}
 	if testing.Short() {
 		rows, depths = 17, []int{1, 3, 9}

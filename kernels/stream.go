@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/rng"
 	"github.com/basin/basin/internal/parallel"
 )
 
@@ -32,8 +33,8 @@ const (
 
 const indexBits = 60
 
-func (s Stream) block(kind drawKind, number uint64) asm.Counter {
-	return asm.Counter{Seed: s.Seed, ID: s.ID, Block: uint64(kind)<<indexBits | number}
+func (s Stream) block(kind drawKind, number uint64) rng.Counter {
+	return rng.Counter{Seed: s.Seed, ID: s.ID, Block: uint64(kind)<<indexBits | number}
 }
 
 func kindOf[T Float](single, double drawKind) drawKind {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/rng"
+	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
 )
@@ -23,8 +25,8 @@ var offsets = []uint64{0, 1, 2, 3, 77, 1<<33 - 45, 1<<34 - 45, 1<<34 - 256, 1<<6
 
 // The next three follow docs/noise.md, with exact arithmetic for the transform.
 
-func specifiedBlock(kind, number uint64) asm.Counter {
-	return asm.Counter{Seed: stream.Seed, ID: stream.ID, Block: kind<<60 + number}
+func specifiedBlock(kind, number uint64) rng.Counter {
+	return rng.Counter{Seed: stream.Seed, ID: stream.ID, Block: kind<<60 + number}
 }
 
 func specifiedWord(kind, index uint64) uint64 {
@@ -148,7 +150,7 @@ func testAddNormal[T kernels.Float](t *testing.T, p asm.Path) {
 	got, want := asmtest.Random[T](1, 333), make([]T, 333)
 	kernels.Normal(want, stream, 5, on(p))
 	for i, z := range want {
-		want[i] = asm.FMA(-0.7, z, got[i])
+		want[i] = scalar.FMA(-0.7, z, got[i])
 	}
 	kernels.AddNormal(got, -0.7, stream, 5, on(p))
 	asmtest.SameBits(t, "AddNormal", got, want)

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/rng"
 	"github.com/basin/basin/internal/option"
 )
 
@@ -68,7 +69,7 @@ func fillIntegers(path asm.Path, dst []int, n uint64, s Stream, offset uint64) {
 }
 
 // redraw takes each block as the next one's counter, so that retries never run out.
-func redraw(c asm.Counter, n, surplus uint64) uint64 {
+func redraw(c rng.Counter, n, surplus uint64) uint64 {
 	for {
 		c.Block, c.ID = c.Words()
 		if value, low := bits.Mul64(c.Block, n); low >= surplus {
@@ -84,6 +85,6 @@ type wordBuffer [192]uint64
 func (b *wordBuffer) read(path asm.Path, s Stream, kind drawKind, index uint64, n int) []uint64 {
 	skip := int(index % 2)
 	end := skip + min(n, len(b)-skip)
-	asm.Words(path, b[:end+end%2], s.block(kind, index/2))
+	rng.Words(path, b[:end+end%2], s.block(kind, index/2))
 	return b[skip:end]
 }

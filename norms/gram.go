@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/internal/parallel"
 	"github.com/basin/basin/kernels"
 )
@@ -59,7 +60,7 @@ func (g *gram[T, V]) applyShare(thread int, x []V) {
 		clear(y)
 		for i, end := g.bands.rows(band); i < end; {
 			rows := g.rows(thread, i, end)
-			asm.GramStep(g.path, y, g.t[i:], rows, x)
+			matvec.GramStep(g.path, y, g.t[i:], rows, x)
 			i += rows.Rows
 		}
 	}
@@ -73,7 +74,7 @@ func (g *gram[T, V]) rows(thread, i0, i1 int) asm.Matrix[V] {
 	source := g.a.RowRange(i0, min(i1, i0+g.tileRows))
 	stride := lineStride[V](source.Cols)
 	tile := asm.Matrix[V]{Rows: source.Rows, Cols: source.Cols, Data: g.tiles[thread*g.tileRows*stride:], Stride: stride}
-	asm.Convert(g.path, tile, g.scale, source)
+	matvec.Convert(g.path, tile, g.scale, source)
 	return tile
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 )
 
 const (
@@ -52,7 +53,7 @@ func (g *gram[T, V]) lanczos(tri *tridiagonal, tolerance float64, limit int) (st
 	}
 	setScaled(g.path, g.coefficients, 1, tri.topVector())
 	clear(g.x)
-	asm.Axpys(g.path, g.x, 1, basis, g.coefficients)
+	matvec.Axpys(g.path, g.x, 1, basis, g.coefficients)
 	return basis.Rows, converged
 }
 
@@ -87,7 +88,7 @@ func (g *gram[T, V]) orthogonalize(basis asm.Matrix[V]) (alpha, beta float64) {
 func (g *gram[T, V]) project(vectors asm.Matrix[V]) float64 {
 	components := g.coefficients[:vectors.Rows]
 	clear(g.spare)
-	asm.GramStep(g.path, g.spare, components, vectors, g.y)
+	matvec.GramStep(g.path, g.spare, components, vectors, g.y)
 	addScaled(g.path, g.y, -1, g.spare)
 	return float64(components[vectors.Rows-1])
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/internal/parallel"
 	"github.com/basin/basin/kernels"
@@ -88,13 +89,13 @@ func (p firstPass[T]) run(b bands) {
 
 func (p *firstPass[T]) runRows(i0, i1 int) {
 	if p.rounded.Rows == 0 {
-		asm.RowSquares(p.path, p.rowSquares[i0:], p.a.RowRange(i0, i1))
+		matvec.RowSquares(p.path, p.rowSquares[i0:], p.a.RowRange(i0, i1))
 		return
 	}
 	for i, height := i0, tileRows(p.a.Cols); i < i1; i += height {
 		end := min(i+height, i1)
-		asm.RowSquares(p.path, p.rowSquares[i:], p.a.RowRange(i, end))
-		asm.Convert(p.path, p.rounded.RowRange(i, end), 1, p.a.RowRange(i, end))
+		matvec.RowSquares(p.path, p.rowSquares[i:], p.a.RowRange(i, end))
+		matvec.Convert(p.path, p.rounded.RowRange(i, end), 1, p.a.RowRange(i, end))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
 )
 
@@ -78,7 +79,8 @@ func resolve[T kernels.Float](opts []Option) settings {
 			byColumns:     o.byColumns || all.byColumns,
 		}
 	}
-	return settings{all, asm.Path(kernels.ActiveISA(all.maxISA))}
+	path, _ := option.Resolve([]kernels.Option{all.maxISA})
+	return settings{all, path}
 }
 
 func isFloat32[T kernels.Float]() bool { return asm.SizeOf[T]() == 4 }

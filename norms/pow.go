@@ -3,7 +3,7 @@ package norms
 import (
 	"math"
 
-	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
 )
 
 // pow is x^p for finite x ≥ 0 and p > 0, where the result does not overflow.
@@ -18,10 +18,10 @@ func pow(x, p float64) float64 {
 	case p == 0.5:
 		return math.Sqrt(x)
 	}
-	return exp2(float64(p * math.Log2E * asm.Log(x)))
+	return exp2(float64(p * math.Log2E * scalar.Log(x)))
 }
 
-// exp2 sums the series of e^z for |z| < 0.347. Unlike asm.ExpScaled, it underflows gradually.
+// exp2 sums the series of e^z for |z| < 0.347. Unlike scalar.ExpScaled, it underflows gradually.
 func exp2(x float64) float64 {
 	whole := math.Round(max(x, -2000))
 	z := math.Ln2 * (max(x, -2000) - whole)

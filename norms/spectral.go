@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/kernels"
 )
 
@@ -117,9 +118,9 @@ func roughMatrix[T kernels.Float](w *workspace, a asm.Matrix[T], m magnitude, s 
 	rough := reshape(&w.roughMatrix, a.Rows, a.Cols)
 	switch {
 	case m.scale != 1:
-		asm.Convert(s.path, rough, m.scale, a)
+		matvec.Convert(s.path, rough, m.scale, a)
 	case !fits:
-		asm.Convert(s.path, rough, inversePowerOfTwo(math.Sqrt(m.squares)), a)
+		matvec.Convert(s.path, rough, inversePowerOfTwo(math.Sqrt(m.squares)), a)
 	}
 	return rough
 }
@@ -161,7 +162,7 @@ func Rescale[T kernels.Float](a kernels.Matrix[T], target float64, opts ...Optio
 // multiply takes a from the estimated norm to the target.
 func multiply[T kernels.Float](p asm.Path, a asm.Matrix[T], e scaledEstimate, target float64) {
 	if factor := target / e.Value; e.scale == 1 && inRange[float64](factor) {
-		asm.Convert(p, a, factor, a)
+		matvec.Convert(p, a, factor, a)
 		return
 	}
 	// The whole factor may be beyond float64, though the results are not.

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/kernels"
 )
 
@@ -111,7 +112,7 @@ func newCertifier[T kernels.Float](a asm.Matrix[T], scale float64, s *settings) 
 			part = whole.Slice(0, n, k, min(k+gramPanel, m))
 		}
 		panel := reshape(&buffer, part.Rows, part.Cols)
-		asm.Convert(s.path, panel, scale, asm.Matrix[T](part))
+		matvec.Convert(s.path, panel, scale, asm.Matrix[T](part))
 		c.addToGram(kernels.Matrix[float64](panel), tall)
 	}
 	return c
@@ -133,7 +134,7 @@ func (c *certifier) addToGram(p kernels.Matrix[float64], tall bool) {
 // accepts reports whether s²I − G has a Cholesky factorisation RᵀR.
 func (c *certifier) accepts(s float64) bool {
 	r, n := c.factor, c.factor.Rows
-	asm.Convert(c.path, asm.Matrix[float64](r), -1, asm.Matrix[float64](c.gram))
+	matvec.Convert(c.path, asm.Matrix[float64](r), -1, asm.Matrix[float64](c.gram))
 	for i := range n {
 		r.Data[i*r.Stride+i] += float64(s * s)
 	}
@@ -159,7 +160,7 @@ func factorRows(p asm.Path, r kernels.Matrix[float64]) bool {
 			column[k] = r.At(k, i)
 		}
 		row := r.Row(i)[i:]
-		asm.Axpys(p, row, -1, asm.Matrix[float64](r.Slice(0, i, i, r.Cols)), column[:])
+		matvec.Axpys(p, row, -1, asm.Matrix[float64](r.Slice(0, i, i, r.Cols)), column[:])
 		if !(row[0] > 0) {
 			return false
 		}

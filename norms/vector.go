@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/kernels"
 )
 
@@ -49,18 +50,18 @@ func rowOf[T kernels.Float](a asm.Matrix[T], i int) []T { return a.Data[i*a.Stri
 
 func sumSquares[T kernels.Float](p asm.Path, x []T) float64 {
 	var sum [1]float64
-	asm.RowSquares(p, sum[:], asRow(x))
+	matvec.RowSquares(p, sum[:], asRow(x))
 	return sum[0]
 }
 
 // setScaled is dst = scale·src.
 func setScaled[D, S kernels.Float](p asm.Path, dst []D, scale float64, src []S) {
-	asm.Convert(p, asRow(dst), scale, asRow(src))
+	matvec.Convert(p, asRow(dst), scale, asRow(src))
 }
 
 // addScaled is y += scale·x.
 func addScaled[T kernels.Float](p asm.Path, y []T, scale T, x []T) {
-	asm.Axpys(p, y, 1, asRow(x), []T{scale})
+	matvec.Axpys(p, y, 1, asRow(x), []T{scale})
 }
 
 func sum(terms []float64) float64 {

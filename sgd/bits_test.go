@@ -44,7 +44,7 @@ func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
 		}
 		count := 1 + random.IntN(widest+8)
 		want := runOn(t, e, 5, count, asm.Best(), onProducts)
-		for _, path := range asm.Paths() {
+		for _, path := range asm.Usable() {
 			what := fmt.Sprintf("%+v, n=%d, %s, %v", n, e.N, name, path)
 			sameOutcomes(t, what+" in lanes", runOn(t, e, 5, count, path, inLanes), want)
 			sameOutcomes(t, what+" dense", runOn(t, e, 5, 1, path, onProducts), want[:1])

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/kernels"
 )
@@ -125,7 +126,7 @@ func allFinite[T kernels.Float](values []T, path asm.Path) bool {
 	var buffer [256]T
 	for piece := range slices.Chunk(values, len(buffer)) {
 		sums := buffer[:len(piece)]
-		asm.Map(path, asm.MulAdd, sums, piece, []T{0}, sums)
+		vecmath.Map(path, vecmath.MulAdd, sums, piece, []T{0}, sums)
 	}
 	return firstNotFinite(buffer[:min(len(buffer), len(values))]) < 0
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
+	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/kernels"
 )
@@ -32,14 +35,13 @@ type dense[T kernels.Float] struct {
 	sloped         kernels.Matrix[T] // a row for each input, if the network is factored
 	// negativeZeros is a bias that changes no sum, not even the sign of a zero.
 	negativeZeros []T
-	sparse        gemm.Sparse[T]
 }
 
 // newDense has room for blocks of the given number of examples, or blockSize.
 func newDense[T kernels.Float](net Network, l loss, examples int, m machine) *dense[T] {
 	width := min(examples, blockSize)
 	// An odd number of cache lines in a row spreads a column over the cache's sets.
-	line := asm.Lanes[T](asm.AVX512)
+	line := asm.LineWidth[T]()
 	stride := ((width+line-1)/line | 1) * line
 	matrix := func(rows int) kernels.Matrix[T] {
 		return kernels.Matrix[T]{Rows: rows, Cols: width, Stride: stride, Data: asm.Aligned[T](rows * stride)}
@@ -93,19 +95,14 @@ func transposed[T kernels.Float](v gemm.View[T]) gemm.View[T] {
 func (d *dense[T]) forward(w []T, x kernels.Matrix[T]) {
 	d.x, d.n = x, x.Rows
 	for l, out := range d.values {
-		hidden := l < len(d.values)-1
 		p := gemm.Product[T]{
 			M: out.Rows, N: d.n, K: d.net.Widths[l], A: d.weights(w, l), B: d.input(l),
-			C: out.Data, CStride: out.Stride, Alpha: 1, Bias: d.negativeZeros,
-			Clamp: hidden && d.net.Activation == ReLU, Floor: d.negativeZeros[0],
+			C: out.Data, CStride: out.Stride, Epilogue: gemm.Epilogue[T]{Alpha: 1, Bias: d.negativeZeros},
+		}
+		if l < len(d.values)-1 {
+			p.Activation = [...]gemm.Activation{ReLU: gemm.SignedReLU, Tanh: gemm.Tanh}[d.net.Activation]
 		}
 		p.Run(d.path, d.threads)
-		if hidden && d.net.Activation == Tanh {
-			for j := range out.Rows {
-				row := out.Row(j)[:d.n]
-				asm.Map(d.path, asm.Tanh, row, row, nil, nil)
-			}
-		}
 	}
 }
 
@@ -115,7 +112,7 @@ func (d *dense[T]) backward(w []T) {
 		delta, above, values := d.deltas[l], d.deltas[l+1], d.values[l]
 		p := gemm.Product[T]{
 			M: delta.Rows, N: d.n, K: above.Rows, A: transposed(d.weights(w, l+1)), B: view(above),
-			C: delta.Data, CStride: delta.Stride, Alpha: 1,
+			C: delta.Data, CStride: delta.Stride, Epilogue: gemm.Epilogue[T]{Alpha: 1},
 		}
 		if d.net.Activation == ReLU {
 			p.Gate, p.GateStride, p.GateBySign = values.Data, values.Stride, true
@@ -124,7 +121,7 @@ func (d *dense[T]) backward(w []T) {
 		if d.net.Activation == Tanh {
 			for j := range delta.Rows {
 				row := delta.Row(j)[:d.n]
-				asm.Map(d.path, asm.TanhSlope, row, row, values.Row(j), nil)
+				vecmath.Map(d.path, vecmath.TanhSlope, row, row, values.Row(j), nil)
 			}
 		}
 	}
@@ -137,7 +134,7 @@ func (d *dense[T]) accumulate(grad, w []T, share T, first, last bool) {
 		p := d.sumOverExamples(grad, d.gates(), d.slopedInputs(), d.net.inputs(), share, first)
 		p.Run(d.path, d.threads)
 		if last {
-			asm.Unfactor(d.path, grad, w, d.net.inputs(), 1)
+			lanenet.Unfactor(d.path, grad, w, d.net.inputs(), 1)
 		}
 		return
 	}
@@ -145,17 +142,14 @@ func (d *dense[T]) accumulate(grad, w []T, share T, first, last bool) {
 	for l, delta := range d.deltas {
 		p := d.sumOverExamples(grad[d.net.offset(l):], delta, transposed(d.input(l)), d.net.Widths[l], share, first)
 		// Behind a ReLU most deltas are zero, and the data is known to be finite.
-		if l == 0 && d.net.Activation == ReLU {
-			d.sparse.Run(&p, d.path, d.threads)
-		} else {
-			p.Run(d.path, d.threads)
-		}
+		p.SkipZeros = l == 0 && d.net.Activation == ReLU
+		p.Run(d.path, d.threads)
 	}
 }
 
 // sumOverExamples is the product that adds share·a·b to a matrix of cols columns.
 func (d *dense[T]) sumOverExamples(dst []T, a kernels.Matrix[T], b gemm.View[T], cols int, share T, overwrite bool) gemm.Product[T] {
-	p := gemm.Product[T]{M: a.Rows, N: cols, K: d.n, A: view(a), B: b, C: dst, CStride: cols, Alpha: share, Beta: 1}
+	p := gemm.Product[T]{M: a.Rows, N: cols, K: d.n, A: view(a), B: b, C: dst, CStride: cols, Epilogue: gemm.Epilogue[T]{Alpha: share, Beta: 1}}
 	if overwrite {
 		p.Beta = 0
 	}
@@ -165,10 +159,10 @@ func (d *dense[T]) sumOverExamples(dst []T, a kernels.Matrix[T], b gemm.View[T],
 // gates has 1 where a unit of the first layer is on, and 0 elsewhere.
 func (d *dense[T]) gates() kernels.Matrix[T] {
 	gates, values, ones := d.deltas[0], d.values[0], d.spare.Row(0)
-	asm.Map(d.path, asm.Copy, ones, []T{1}, nil, nil)
+	vecmath.Map(d.path, vecmath.Copy, ones, []T{1}, nil, nil)
 	p := gemm.Product[T]{
 		M: gates.Rows, N: d.n, K: 1, A: gemm.Ones[T](), B: view(d.spare), C: gates.Data, CStride: gates.Stride,
-		Alpha: 1, Gate: values.Data, GateStride: values.Stride, GateBySign: true,
+		Epilogue: gemm.Epilogue[T]{Alpha: 1, Gate: values.Data, GateStride: values.Stride, GateBySign: true},
 	}
 	p.Run(d.path, d.threads)
 	return gates
@@ -178,11 +172,11 @@ func (d *dense[T]) gates() kernels.Matrix[T] {
 func (d *dense[T]) slopedInputs() gemm.View[T] {
 	sloped, lanes := d.sloped, asm.Lanes[T](d.path)
 	for i := 0; i < d.n; i += lanes {
-		asm.Transpose(d.path, &sloped.Data[i], sloped.Stride, &d.x.Data[i*d.x.Stride], d.x.Stride, min(lanes, d.n-i), d.x.Cols)
+		matmul.Transpose(d.path, &sloped.Data[i], sloped.Stride, &d.x.Data[i*d.x.Stride], d.x.Stride, min(lanes, d.n-i), d.x.Cols)
 	}
 	for k := range sloped.Rows {
 		row := sloped.Row(k)[:d.n]
-		asm.Map(d.path, asm.Mul, row, row, d.top().Data, nil)
+		vecmath.Map(d.path, vecmath.Mul, row, row, d.top().Data, nil)
 	}
 	return transposed(view(sloped))
 }

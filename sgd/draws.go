@@ -3,7 +3,7 @@ package sgd
 import (
 	"math"
 
-	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -52,7 +52,7 @@ func (p *plan[T]) emphases(replica int) *reader[T] {
 		kernels.Normal(all, stream, offset, opts...)
 		for ; len(all) > 0; all = all[p.N:] {
 			z := all[:p.N]
-			asm.Map(p.machine.path, asm.MulAdd, z, z, []T{T(gain)}, []T{T(math.FMA(-gain, mean(z), 1))})
+			vecmath.Map(p.machine.path, vecmath.MulAdd, z, z, []T{T(gain)}, []T{T(math.FMA(-gain, mean(z), 1))})
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
 )
@@ -123,7 +124,7 @@ func (g *group[T]) step(rate float64) (sound bool) {
 
 // update moves the part w of the weights, which begins at index at.
 func (g *group[T]) update(at int, w, z []T, rate, spread float64) (sound bool) {
-	return asm.Update(g.machine.path, w, g.grad[at:], z, T(rate), T(spread), g.box, g.limit)
+	return vecmath.Update(g.machine.path, w, g.grad[at:], z, T(rate), T(spread), g.box, g.limit)
 }
 
 func (g *group[T]) retireDiverged(step int) {

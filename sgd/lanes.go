@@ -4,13 +4,15 @@ import (
 	"context"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
 // laneGradient is the gradienter of a group with a replica in each vector lane.
 type laneGradient[T kernels.Float] struct {
 	*plan[T]
-	net             *asm.LaneNet[T]
+	net             *lanenet.Net[T]
 	w, chains, grad []T
 	tiles           *tiles[T]
 
@@ -51,8 +53,8 @@ func newLaneGradient[T kernels.Float](p *plan[T], first, count int, w, grad []T)
 	return g, nil
 }
 
-func (p *plan[T]) newLaneNet(w, chains []T) *asm.LaneNet[T] {
-	return asm.NewLaneNet(p.machine.path, p.Network.Widths, p.Network.Activation == Tanh, T(p.loss.decay), w, chains)
+func (p *plan[T]) newLaneNet(w, chains []T) *lanenet.Net[T] {
+	return lanenet.New(p.machine.path, p.Network.Widths, p.Network.Activation == Tanh, T(p.loss.decay), w, chains)
 }
 
 // takeTiles reuses those of a group that has ended, if there is one.
@@ -89,9 +91,9 @@ func (g *laneGradient[T]) compute(ctx context.Context) {
 		}
 		clear(g.chains)
 		g.net.Backpropagate(tiles[i*block:min((i+1)*block, len(tiles))], emphasis)
-		asm.Map(g.machine.path, asm.MulAdd, g.grad, g.chains, share, g.grad)
+		vecmath.Map(g.machine.path, vecmath.MulAdd, g.grad, g.chains, share, g.grad)
 	}
 	if g.Network.factored() {
-		asm.Unfactor(g.machine.path, g.grad, g.w, g.Network.inputs(), g.lanes)
+		lanenet.Unfactor(g.machine.path, g.grad, g.w, g.Network.inputs(), g.lanes)
 	}
 }

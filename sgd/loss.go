@@ -3,7 +3,8 @@ package sgd
 import (
 	"math"
 
-	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -47,12 +48,12 @@ func (d *dense[T]) score(y kernels.Matrix[T], sum *float64) {
 	clear(term)
 	for j := range out.Rows {
 		r := out.Row(j)
-		asm.Map(d.path, asm.Sub, r, r, d.targetRow(y, j), nil)
-		asm.Map(d.path, asm.MulAdd, term, r, r, term)
+		vecmath.Map(d.path, vecmath.Sub, r, r, d.targetRow(y, j), nil)
+		vecmath.Map(d.path, vecmath.MulAdd, term, r, r, term)
 	}
 	if d.loss.kind == Bounded {
 		decay := T(d.loss.decay)
-		asm.Map(d.path, asm.Bell, term, term, []T{decay}, []T{asm.BellLimit(decay)})
+		vecmath.Map(d.path, vecmath.Bell, term, term, []T{decay}, []T{scalar.BellLimit(decay)})
 		d.scaleSlopes(term)
 	}
 	if sum != nil {
@@ -80,7 +81,7 @@ func (d *dense[T]) targetRow(y kernels.Matrix[T], j int) []T {
 func (d *dense[T]) scaleSlopes(factors []T) {
 	out := d.top()
 	for j := range out.Rows {
-		asm.Map(d.path, asm.Mul, out.Row(j), out.Row(j), factors, nil)
+		vecmath.Map(d.path, vecmath.Mul, out.Row(j), out.Row(j), factors, nil)
 	}
 }
 
@@ -90,7 +91,7 @@ func (d *dense[T]) scoreClasses(y kernels.Matrix[T], sum *float64) {
 	ofClass := func(i int) *T { return &out.Data[int(y.Data[i*y.Stride])*out.Stride+i] }
 	copy(peak, out.Row(0))
 	for j := 1; j < out.Rows; j++ {
-		asm.Map(d.path, asm.AtLeast, peak, peak, out.Row(j), nil)
+		vecmath.Map(d.path, vecmath.AtLeast, peak, peak, out.Row(j), nil)
 	}
 	logits := d.spare.Row(2)[:d.n]
 	for i := range logits {
@@ -99,17 +100,17 @@ func (d *dense[T]) scoreClasses(y kernels.Matrix[T], sum *float64) {
 	clear(total)
 	for j := range out.Rows {
 		row := out.Row(j)
-		asm.Map(d.path, asm.Sub, row, row, peak, nil)
-		asm.Exp(d.path, row, row)
-		asm.Map(d.path, asm.Add, total, total, row, nil)
+		vecmath.Map(d.path, vecmath.Sub, row, row, peak, nil)
+		vecmath.Exp(d.path, row, row)
+		vecmath.Map(d.path, vecmath.Add, total, total, row, nil)
 	}
 	for j := range out.Rows {
-		asm.Map(d.path, asm.Div, out.Row(j), out.Row(j), total, nil)
+		vecmath.Map(d.path, vecmath.Div, out.Row(j), out.Row(j), total, nil)
 	}
 	for i, logit := range logits {
 		*ofClass(i)--
 		if sum != nil {
-			*sum += asm.Log(float64(total[i])) + float64(peak[i]-logit)
+			*sum += scalar.Log(float64(total[i])) + float64(peak[i]-logit)
 		}
 	}
 }

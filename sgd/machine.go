@@ -18,5 +18,5 @@ func resolve(opts []kernels.Option) machine {
 }
 
 func (m machine) options() []kernels.Option {
-	return []kernels.Option{kernels.MaxISA(kernels.ISA(m.path)), kernels.Threads(m.threads)}
+	return []kernels.Option{kernels.Option(option.MaxPath(m.path)), kernels.Threads(m.threads)}
 }

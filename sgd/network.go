@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -54,7 +55,7 @@ func (n Network) depth() int   { return len(n.Widths) - 1 }
 func (n Network) inputs() int  { return n.Widths[0] }
 func (n Network) outputs() int { return n.Widths[n.depth()] }
 
-func (n Network) factored() bool { return asm.Factored(n.Widths, n.Activation == Tanh) }
+func (n Network) factored() bool { return lanenet.Factored(n.Widths, n.Activation == Tanh) }
 
 // targets is how many columns Y has.
 func (n Network) targets() int {
@@ -108,6 +109,6 @@ func RandomWeights[T kernels.Float](n Network, w []T, s kernels.Stream, opts ...
 	layers := Layers(n, w)
 	kernels.Normal(w, s, 0, opts...)
 	for _, a := range layers {
-		asm.Map(resolve(opts).path, asm.Mul, a.Data, a.Data, []T{T(1 / math.Sqrt(float64(a.Cols)))}, nil)
+		vecmath.Map(resolve(opts).path, vecmath.Mul, a.Data, a.Data, []T{T(1 / math.Sqrt(float64(a.Cols)))}, nil)
 	}
 }

@@ -2,6 +2,8 @@ package sgd
 
 import (
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -76,7 +78,7 @@ func interleave[T kernels.Float](path asm.Path, dst []T, src kernels.Matrix[T]) 
 	lanes := asm.Lanes[T](path)
 	for j := 0; j < src.Cols; j += colsPerCall {
 		cols := min(colsPerCall, src.Cols-j)
-		asm.Transpose(path, &dst[j*lanes : (j+cols)*lanes][0], lanes, &src.Data[j], src.Stride, src.Rows, cols)
+		matmul.Transpose(path, &dst[j*lanes : (j+cols)*lanes][0], lanes, &src.Data[j], src.Stride, src.Rows, cols)
 	}
 }
 
@@ -84,7 +86,7 @@ func interleave[T kernels.Float](path asm.Path, dst []T, src kernels.Matrix[T]) 
 func (p *plan[T]) shaper(size int) func(z []T) {
 	if p.law.diagonal != nil {
 		factors := repeated[T](p.law.diagonal, size)
-		return func(z []T) { asm.Map(p.machine.path, asm.Mul, z, z, factors, nil) }
+		return func(z []T) { vecmath.Map(p.machine.path, vecmath.Mul, z, z, factors, nil) }
 	}
 	root := kernels.Matrix[T]{Rows: p.dim, Cols: p.dim, Stride: p.dim, Data: repeated[T](p.law.root, p.dim*p.dim)}
 	standard, opts := kernels.NewMatrix[T](size/p.dim, p.dim), p.machine.options()

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
 )
 
 // A Schedule holds the learning rate at Rate for Hold steps, and then lets it
@@ -53,5 +53,5 @@ func power(x, y float64) float64 {
 		return x
 	}
 	const widest = 708
-	return asm.ExpScaled(max(-widest, min(y*asm.Log(x), widest)), math.Log2E)
+	return scalar.ExpScaled(max(-widest, min(y*scalar.Log(x), widest)), math.Log2E)
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
+	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -13,7 +16,7 @@ import (
 // a sixteenth of the data has to stay in cache.
 type spreadGradient[T kernels.Float] struct {
 	*plan[T]
-	net     *asm.LaneNet[T]
+	net     *lanenet.Net[T]
 	w, grad []T
 	tiles   *tiles[T]
 
@@ -57,13 +60,13 @@ func (g *spreadGradient[T]) compute(ctx context.Context) {
 		clear(g.chains)
 		g.net.Backpropagate(g.tiles.data[round*size:][:size], nil)
 		for d := 0; d < g.dim; d += lanes {
-			asm.Transpose(path, &g.byBlock.Data[d], g.byBlock.Stride, &g.chains[d*lanes], lanes, min(lanes, g.dim-d), lanes)
+			matmul.Transpose(path, &g.byBlock.Data[d], g.byBlock.Stride, &g.chains[d*lanes], lanes, min(lanes, g.dim-d), lanes)
 		}
 		for lane := range min(lanes, blocks-round*lanes) {
-			asm.Map(path, asm.MulAdd, g.grad, g.byBlock.Row(lane), share, g.grad)
+			vecmath.Map(path, vecmath.MulAdd, g.grad, g.byBlock.Row(lane), share, g.grad)
 		}
 	}
 	if g.Network.factored() {
-		asm.Unfactor(path, g.grad, g.w, g.Network.inputs(), 1)
+		lanenet.Unfactor(path, g.grad, g.w, g.Network.inputs(), 1)
 	}
 }

@@ -2,6 +2,8 @@ package sgd
 
 import (
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
+	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/kernels"
 )
 
@@ -20,7 +22,7 @@ type tiles[T kernels.Float] struct {
 
 func newTiles[T kernels.Float](path asm.Path, examples, inputs int) *tiles[T] {
 	const stagedValues = 192 // for each replica, so that both buffers stay in L1
-	t := &tiles[T]{path: path, lanes: asm.Lanes[T](path), perTile: asm.LaneTile(path), inputs: inputs}
+	t := &tiles[T]{path: path, lanes: asm.Lanes[T](path), perTile: lanenet.TileSize(path), inputs: inputs}
 	t.data = asm.Aligned[T](ceilDiv(examples, t.perTile) * t.perTile * t.exampleSize())
 	t.staged = kernels.NewMatrix[T](t.lanes, max(stagedValues, inputs))
 	t.interleaved = asm.Aligned[T](len(t.staged.Data))
@@ -71,7 +73,7 @@ func (t *tiles[T]) loadColumns(start, n, firstRow, count int, matrix func(lane i
 		interleave(t.path, t.interleaved, staged)
 		for i := range examples {
 			at, step := t.at(start + first + i)
-			asm.CopyRows(t.path, &t.data[at+firstRow*step], step, &t.interleaved[i*cols*t.lanes], t.lanes, cols, t.lanes)
+			matmul.CopyRows(t.path, &t.data[at+firstRow*step], step, &t.interleaved[i*cols*t.lanes], t.lanes, cols, t.lanes)
 		}
 	}
 }

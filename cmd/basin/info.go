@@ -33,7 +33,7 @@ type machineInfo struct {
 
 func (c infoCommand) Run(con *console) error {
 	supported, reason := asm.Supported()
-	if asm.Best() < supported {
+	if asm.Best() != supported {
 		reason = fmt.Sprintf("%s caps it; this machine could run %v", asm.CapVariable, supported)
 	}
 	info := machineInfo{

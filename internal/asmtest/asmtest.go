@@ -16,7 +16,7 @@ import (
 // EachPath runs body as a subtest on every path that this process can take.
 func EachPath(t *testing.T, body func(t *testing.T, p asm.Path)) {
 	t.Helper()
-	for _, p := range asm.Paths() {
+	for _, p := range asm.Usable() {
 		t.Run(p.String(), func(t *testing.T) { body(t, p) })
 	}
 }

@@ -1,65 +1,90 @@
 package gemm
 
-import "github.com/basin/basin/asm"
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
+)
 
 // runBlocked keeps a block of B in L2 while the rows of A pass by it.
-func (p *Product[T]) runBlocked(path asm.Path, r region) {
-	var pl plan[T]
-	p.makePlan(&pl, path, r)
-	for j := r.j0; j < r.j1; j += pl.cols {
+func (p *Product[T]) runBlocked(path asm.Path, d driver, r region) {
+	var bl blocking[T]
+	p.chooseBlocking(&bl, path, d, r)
+	for j := r.j0; j < r.j1; j += bl.cols {
 		for k := 0; k < p.K; k += Chain {
-			p.runBlock(&pl, region{r.i0, r.i1, j, min(j+pl.cols, r.j1)}, k)
+			p.runBlock(&bl, region{r.i0, r.i1, j, min(j+bl.cols, r.j1)}, k)
 		}
 	}
-	if pl.scratch != nil {
-		pl.scratch.release()
+	if bl.scratch != nil {
+		bl.scratch.release()
 	}
 }
 
 // runBlock adds the chains from term k to a region that is one block of B wide.
-func (p *Product[T]) runBlock(pl *plan[T], r region, k int) {
-	var b asm.Block[T]
+func (p *Product[T]) runBlock(bl *blocking[T], r region, k int) {
+	var b matmul.Block[T]
 	depth := min(Chain, p.K-k)
 	switch {
-	case p.Packed != nil:
-		p.Packed.locate(&b, k, r.j0)
-	case pl.bBuffer != nil:
-		setPanels(&b, pl.bBuffer, panelWidth[T](pl.path, r.cols()), depth)
-	case pl.transposing:
-		b.BWidth = r.cols()
+	case p.packed != nil:
+		p.packed.locate(&b, k, r.j0)
+	case bl.packedB != nil:
+		setPanels(&b, bl.packedB, panelWidth[T](bl.path, r.cols()), depth)
+	case bl.driver == transposing:
+		b.PanelWidth = r.cols()
 	default:
-		b.B, b.BWidth, b.BStep = p.B.at(k, r.j0), r.cols(), p.B.RowStride
+		b.B, b.PanelWidth, b.BStride = p.B.at(k, r.j0), r.cols(), p.B.RowStride
 	}
 
 	switch {
-	case pl.transposing:
-		first := region{r.i0, min(r.i0+asm.FewRows[T](pl.path), r.i1), r.j0, r.j1}
+	case bl.driver == transposing:
+		first := region{r.i0, min(r.i0+asm.Paths[bl.path].FewRows, r.i1), r.j0, r.j1}
 		p.describe(&b, first, k)
-		if pl.aBuffer != nil {
-			packA(pl.path, &b, pl.aBuffer)
+		if bl.packedA != nil {
+			packA(bl.path, &b, bl.packedA)
 		}
-		b.W, b.WRow, b.Far = p.B.at(k, r.j0), p.B.ColStride, isFar[T](p.K, p.N)
-		asm.MultiplyFewRows(pl.path, &b)
+		b.W, b.WStride, b.Prefetch = p.B.at(k, r.j0), p.B.ColStride, exceedsL2[T](p.K, p.N)
+		matmul.MultiplyFewRows(bl.path, &b)
+		p.afterBlock(bl.path, &b, k)
 		r.i0 = first.i1
-	case pl.bBuffer != nil:
-		pack(pl.path, &b, &p.B, k, depth, r.j0, r.cols())
+	case bl.packedB != nil:
+		packB(bl.path, &b, &p.B, k, depth, r.j0, r.cols())
 	}
-	p.multiplyRows(pl, &b, r, k)
+	if r.rows() > 0 {
+		p.multiplyRows(bl, &b, r, k)
+	}
 }
 
 // multiplyRows takes the region's rows past a block whose B is in place.
-func (p *Product[T]) multiplyRows(pl *plan[T], b *asm.Block[T], r region, k int) {
-	b.Far = p.K-k >= Chain/2 && (isFar[T](p.M, p.N) || isFar[T](p.M, p.K))
-	for i := r.i0; i < r.i1; i += pl.rows {
-		next := min(i+pl.rows, r.i1)
+func (p *Product[T]) multiplyRows(bl *blocking[T], b *matmul.Block[T], r region, k int) {
+	b.Prefetch = p.K-k >= Chain/2 && (exceedsL2[T](p.M, p.N) || exceedsL2[T](p.M, p.K))
+	for i := r.i0; i < r.i1; i += bl.rows {
+		next := min(i+bl.rows, r.i1)
 		p.describe(b, region{i, next, r.j0, r.j1}, k)
-		b.Next = nil
+		b.NextA = nil
 		switch {
-		case b.AStep != 1 && pl.aBuffer != nil:
-			packA(pl.path, b, pl.aBuffer)
-		case b.AStep == 1 && next < r.i1 && pl.rows == blockRows:
-			b.Next, b.NextRow = p.A.at(next, k), p.A.RowStride
+		case b.ATermStride != 1 && bl.packedA != nil:
+			packA(bl.path, b, bl.packedA)
+		case b.ATermStride == 1 && next < r.i1 && bl.rows == blockRows:
+			b.NextA, b.NextAStride = p.A.at(next, k), p.A.RowStride
 		}
-		asm.Multiply(pl.path, b)
+		matmul.Multiply(bl.path, b)
+		p.afterBlock(bl.path, b, k)
+	}
+}
+
+func (p *Product[T]) runFewCols(path asm.Path, r region) {
+	var b matmul.Block[T]
+	b.Prefetch = exceedsL2[T](r.rows(), p.K)
+	const rowsPerCall = 256
+	for i := r.i0; i < r.i1; i += rowsPerCall {
+		for k := 0; k < p.K; k += Chain {
+			p.describe(&b, region{i, min(i+rowsPerCall, r.i1), r.j0, r.j1}, k)
+			if p.packed != nil {
+				p.packed.locateEdge(&b, k, r.j0)
+			} else {
+				b.W, b.WStride = p.B.at(k, r.j0), p.B.ColStride
+			}
+			matmul.MultiplyFewCols(path, &b)
+			p.afterBlock(path, &b, k)
+		}
 	}
 }

@@ -1,21 +1,25 @@
-// Package gemm drives asm's product kernels over whole matrices: it chooses a
-// route by shape, blocks for the caches, packs and uses threads. It checks
+// Package gemm drives the micro-kernels of package matmul over whole matrices: it
+// chooses a route, blocks for the caches, packs and uses threads. It checks
 // nothing; package kernels does.
 //
 // Every route computes each element in one order, so none changes a bit: the
 // total starts as the bias, Beta·C or +0, and each run of [Chain] terms is
 // summed by FMA from +0 and then folded in as FMA(Alpha, chain, total).
+//
+// The helpers on the way of a small layer are generic even where they need not be:
+// Go does not inline a plain function into generic code that another module
+// instantiates.
 package gemm
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
 )
 
-// Chain is how many terms are summed before they are folded into the total.
-// Results depend on it, so it never changes.
+// Chain is how many terms are summed before they are folded into the total, and
+// the depth of a block: BLIS's KC. Results depend on it, so it never changes.
 const Chain = 256
 
 // A View is a matrix whose element (i, j) is Data[i·RowStride + j·ColStride].
@@ -27,30 +31,21 @@ type View[T asm.Float] struct {
 
 func (v *View[T]) at(i, j int) *T { return &v.Data[i*v.RowStride+j*v.ColStride] }
 
-// A Product is C = gate(clamp(Alpha·A·B + start)), with A M×K and B K×N.
+// A Product stores in C what its epilogue makes of A·B, with A M×K and B K×N.
 type Product[T asm.Float] struct {
 	M, N, K int
 	A, B    View[T]
-	// Packed, if set, stands for B.
-	Packed *Packed[T]
-
 	C       []T
 	CStride int
 
-	// The start is Beta·C if Beta is not 0, else Bias in every row, else +0.
-	// With an Alpha of 0, A and B are not read.
-	Alpha, Beta T
-	Bias        []T
+	Epilogue[T]
 
-	// With Clamp, results below Floor become Floor.
-	Clamp bool
-	Floor T
+	// SkipZeros says that B is finite, so that the zeros of A change no sum, and that
+	// A may have many, as the deltas behind a ReLU do.
+	SkipZeros bool
 
-	// Gate, if set, is M×N. Results become +0 unless their gate is above 0, or
-	// with GateBySign unless its sign bit is clear.
-	Gate       []T
-	GateStride int
-	GateBySign bool
+	// packed, if set, stands for B.
+	packed *Packed[T]
 }
 
 // A region is the rows i0 ≤ i < i1 and columns j0 ≤ j < j1 of C.
@@ -62,74 +57,80 @@ func (r region) cols() int { return r.j1 - r.j0 }
 // Run computes the product on at most threads goroutines; 0 stands for
 // GOMAXPROCS.
 func (p *Product[T]) Run(path asm.Path, threads int) {
-	switch {
-	case p.M == 0 || p.N == 0:
-	case p.K == 0 || p.Alpha == 0:
-		p.runWithoutTerms()
-	case threads != 1 && p.worthThreads() > 1:
-		p.runParallel(path, threads)
-	default:
-		p.runRegion(path, region{0, p.M, 0, p.N})
-	}
+	p.run(path, chooseRoute[T](path, threads, p.M, p.N, p.terms(), p.form()))
 }
 
-// zeros is the start of a block that has none. It is as wide as any block.
-var zeros [widestBlock / 8]uint64
-
-func zeroStart[T asm.Float]() *T { return (*T)(unsafe.Pointer(&zeros)) }
-
-// describe tells a block all but where B is, for the chains of a region that
-// begin at term k: the first folds into the start, and the last is clamped and
-// gated.
-func (p *Product[T]) describe(b *asm.Block[T], r region, k int) {
-	b.Rows, b.Cols, b.Depth = r.rows(), r.cols(), min(Chain, p.K-k)
-	b.A, b.ARow, b.AStep = p.A.at(r.i0, k), p.A.RowStride, p.A.ColStride
-	b.C, b.CRow = &p.C[r.i0*p.CStride+r.j0], p.CStride
-	b.Alpha, b.Beta = p.Alpha, 1
-	switch {
-	case k > 0:
-		b.Start, b.StartRow = b.C, p.CStride
-	case p.Beta != 0:
-		b.Start, b.StartRow, b.Beta = b.C, p.CStride, p.Beta
-	case p.Bias != nil:
-		b.Start, b.StartRow = &p.Bias[r.j0], 0
-	default:
-		b.Start, b.StartRow = zeroStart[T](), 0
+// terms is how many products each element sums.
+func (p *Product[T]) terms() int {
+	if p.Alpha == 0 {
+		return 0
 	}
-	b.Scaled = b.Alpha != 1 || b.Beta != 1
+	return p.K
+}
 
-	b.Floor, b.Gate = T(math.Inf(-1)), nil
-	if k+Chain < p.K {
+func (p *Product[T]) run(path asm.Path, r route) {
+	if p.M == 0 || p.N == 0 {
 		return
 	}
-	if p.Clamp {
-		b.Floor = p.Floor
+	if asm.RaceDetector {
+		p.noteAccesses()
 	}
-	if p.Gate != nil {
-		b.Gate, b.GateRow, b.GateBySign = &p.Gate[r.i0*p.GateStride+r.j0], p.GateStride, p.GateBySign
+	switch {
+	case r.driver == epilogueAlone:
+		p.runEpilogueAlone(path)
+	case r.driver == sparse:
+		p.runSparse(path)
+	case r.threads > 1:
+		p.runParallel(path, r)
+	default:
+		p.runRegion(path, r, region{0, p.M, 0, p.N})
 	}
 }
 
-// runWithoutTerms leaves the start, clamped and gated.
-func (p *Product[T]) runWithoutTerms() {
-	for i := range p.M {
-		row := p.C[i*p.CStride:][:p.N]
-		for j := range row {
-			var x T
-			if p.Beta != 0 {
-				x = p.Beta * row[j]
-			} else if p.Bias != nil {
-				x = p.Bias[j]
-			}
-			if p.Clamp && x < p.Floor {
-				x = p.Floor
-			}
-			if p.Gate != nil && !asm.GateOpen(p.Gate[i*p.GateStride+j], p.GateBySign) {
-				x = 0
-			}
-			row[j] = x
+// runRegion computes a part of C that has all of the route's edge, or none.
+func (p *Product[T]) runRegion(path asm.Path, by route, r region) {
+	if by.edge > 0 && r.j1 == p.N {
+		r.j1 -= by.edge
+		p.runFewCols(path, region{r.i0, r.i1, r.j1, p.N})
+	}
+	if r.cols() > 0 {
+		p.runBlocked(path, by.driver, r)
+	}
+}
+
+// describe tells a block all but where B is, for the chains of a region that
+// begin at term k.
+func (p *Product[T]) describe(b *matmul.Block[T], r region, k int) {
+	b.Rows, b.Cols, b.Depth = r.rows(), r.cols(), min(Chain, p.K-k)
+	b.A, b.AStride, b.ATermStride = p.A.at(r.i0, k), p.A.RowStride, p.A.ColStride
+	b.C, b.CStride = &p.C[r.i0*p.CStride+r.j0], p.CStride
+	p.forTiles(b, r, k == 0, k+Chain >= p.K)
+}
+
+// noteAccesses tells the race detector what the assembly is about to touch.
+func (p *Product[T]) noteAccesses() {
+	if p.terms() > 0 {
+		asm.NoteMatrixRead(p.A.stored(p.M, p.K))
+		if p.packed == nil {
+			asm.NoteMatrixRead(p.B.stored(p.K, p.N))
 		}
 	}
+	asm.NoteRead(p.Bias)
+	if p.Gate != nil {
+		asm.NoteMatrixRead(asm.Matrix[T]{Rows: p.M, Cols: p.N, Data: p.Gate, Stride: p.GateStride})
+	}
+	asm.NoteMatrixWrite(asm.Matrix[T]{Rows: p.M, Cols: p.N, Data: p.C, Stride: p.CStride})
+}
+
+// stored is a view of the given size as it lies in memory.
+func (v *View[T]) stored(rows, cols int) asm.Matrix[T] {
+	switch {
+	case v.ColStride == 1:
+		return asm.Matrix[T]{Rows: rows, Cols: cols, Data: v.Data, Stride: v.RowStride}
+	case v.RowStride == 1:
+		return asm.Matrix[T]{Rows: cols, Cols: rows, Data: v.Data, Stride: v.ColStride}
+	}
+	return asm.Matrix[T]{} // Ones
 }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }

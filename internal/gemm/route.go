@@ -1,21 +1,111 @@
 package gemm
 
-import "github.com/basin/basin/asm"
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/internal/parallel"
+)
 
-func (p *Product[T]) runRegion(path asm.Path, r region) {
-	if edge := narrowEdge[T](path, r.rows(), r.cols(), min(p.K, Chain)); edge > 0 && p.termsAdjoin() {
-		r.j1 -= edge
-		p.runFewCols(path, region{r.i0, r.i1, r.j1, r.j1 + edge})
-	}
-	if r.cols() > 0 {
-		p.runBlocked(path, r)
-	}
+// A route is the way to a product's result. All give the same bits.
+type route struct {
+	driver driver
+	// edge is how many of the last columns go to [matmul.MultiplyFewCols] instead.
+	edge    int
+	threads int
 }
 
-// termsAdjoin reports whether both factors have their terms side by side, as
-// the kernels that transpose in registers need.
-func (p *Product[T]) termsAdjoin() bool {
-	return p.A.ColStride == 1 && (p.Packed != nil || p.B.RowStride == 1)
+// A driver is a loop around kernels. Only the first two are on every path.
+type driver uint8
+
+const (
+	epilogueAlone driver = iota // there are no terms
+	blocked                     // B is packed a block at a time, or was before
+	transposing                 // blocked, but the first rows pack B as they use it
+	wholeLayer                  // one call, with none of the blocks' bookkeeping
+	sparse                      // the zeros of A are left out
+)
+
+// A form is what routing needs to know of a product beside its sizes.
+type form uint8
+
+const (
+	// A's terms lie side by side, and so do B's, at least in its last columns.
+	termsAdjoin form = 1 << iota
+	// B is row-major, or in panels.
+	bByRows
+	// The product comes as a layer's matrices, and any panels are the path's own.
+	isLayer
+	// Zeros may be skipped, the operands are row-major, and the epilogue only scales.
+	maybeSparse
+)
+
+func (p *Product[T]) form() form {
+	var f form
+	if p.A.ColStride == 1 && p.B.RowStride == 1 {
+		f |= termsAdjoin
+	}
+	if p.B.ColStride == 1 {
+		f |= bByRows
+	}
+	if p.SkipZeros && p.A.ColStride == 1 && p.B.ColStride == 1 &&
+		p.Beta == 0 && p.Bias == nil && p.Gate == nil && p.Activation == Identity {
+		f |= maybeSparse
+	}
+	return f
+}
+
+// chooseRoute is the one place that decides which kernels compute an m×n product
+// of k terms, and on how many of at most limit threads.
+func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
+	if m == 0 || n == 0 || k == 0 {
+		return route{driver: epilogueAlone}
+	}
+	offers := &asm.Paths[path]
+	small := f&isLayer != 0 && offers.Layer && fitsOneCall[T](m, n, k, f)
+	// Less work than this, in vector FMAs, repays no second kernel.
+	const tiny = 1500
+	if small && m*k <= tiny {
+		return route{driver: wholeLayer}
+	}
+	r := route{driver: blocked, threads: 1}
+	if f&termsAdjoin != 0 && offers.FewColsBytes > 0 {
+		r.edge = narrowEdge[T](path, m, n, min(k, Chain))
+	}
+	if small && r.edge == 0 {
+		return route{driver: wholeLayer}
+	}
+	if limit != 1 {
+		r.threads = parallel.Threads(limit, worthThreads[T](path, m, n, k))
+	}
+	switch {
+	case f&maybeSparse != 0 && offers.Sparse && r.threads == 1 && suitsSparse[T](m, n, k):
+		r.driver = sparse
+	case f&(termsAdjoin|bByRows) == termsAdjoin && offers.FewRows > 0:
+		r.driver = transposing
+	}
+	return r
+}
+
+// fitsOneCall reports whether a layer lies in the nearest caches, and has few
+// enough terms for the layer kernel.
+func fitsOneCall[T asm.Float](m, n, k int, f form) bool {
+	terms := matmul.LayerTerms
+	if f&bByRows != 0 {
+		terms = Chain
+	}
+	return k <= terms && m <= 1024 && n <= 1024 && m*(n+15)*k <= 2<<20/asm.SizeOf[T]()
+}
+
+func suitsSparse[T asm.Float](m, n, k int) bool {
+	const leastRows = 32 // that repay packing a panel
+	return k <= matmul.SparseDepth && n >= sparseWidth[T]() && m >= leastRows
+}
+
+func worthThreads[T asm.Float](path asm.Path, m, n, k int) int {
+	// Reading an element of B from far away takes as long as several FMAs.
+	const leastRows = 3
+	work := float64(max(m, leastRows)) * float64(n) * float64(k) * float64(asm.SizeOf[T]())
+	return int(min(work/float64(asm.Paths[path].ThreadWork), 1<<16))
 }
 
 // narrowEdge is how many of a product's last columns are better done with
@@ -24,7 +114,7 @@ func (p *Product[T]) termsAdjoin() bool {
 func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int) int {
 	lanes := asm.Lanes[T](path)
 	edge := cols & (lanes - 1)
-	if edge == 0 || path == asm.Generic {
+	if edge == 0 {
 		return 0
 	}
 	// Costs in vector FMAs, which take a cycle or less.
@@ -35,10 +125,11 @@ func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int) int {
 	)
 	rows = min(rows, 1<<10) // more would decide the same, and could overflow
 	along := max(rows, transposing-1) * depth
-	covered := (rows + lanes - 1) &^ (lanes - 1)
-	if path == asm.AVX512 && edge < lanes/2 {
-		covered = (rows + lanes/2 - 1) &^ (lanes/2 - 1) // the last tile may be half as wide
+	height := lanes
+	if narrowest := asm.Paths[path].FewColsBytes / asm.SizeOf[T](); edge < narrowest {
+		height = narrowest // of the last tile
 	}
+	covered := (rows + height - 1) &^ (height - 1)
 	down := covered * (max(edge+1, transposing)*depth + turning*lanes)
 	if edge < cols {
 		along -= calling
@@ -47,21 +138,4 @@ func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int) int {
 		return edge
 	}
 	return 0
-}
-
-func (p *Product[T]) runFewCols(path asm.Path, r region) {
-	var b asm.Block[T]
-	b.Far = isFar[T](r.rows(), p.K)
-	const rowsPerCall = 256
-	for i := r.i0; i < r.i1; i += rowsPerCall {
-		for k := 0; k < p.K; k += Chain {
-			p.describe(&b, region{i, min(i+rowsPerCall, r.i1), r.j0, r.j1}, k)
-			if p.Packed != nil {
-				p.Packed.locateEdge(&b, k, r.j0)
-			} else {
-				b.W, b.WRow = p.B.at(k, r.j0), p.B.ColStride
-			}
-			asm.MultiplyFewCols(path, &b)
-		}
-	}
 }

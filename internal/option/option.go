@@ -17,7 +17,7 @@ type Option fields
 func Threads(n int) Option { return Option{threads: n} }
 
 // MaxPath caps the path.
-func MaxPath(p asm.Path) Option { return Option{path: p, capsPath: true} }
+func MaxPath(p asm.Path) Option { return Option{path: asm.Capped(p), capsPath: true} }
 
 // Resolve applies options in order. It gives 0 threads for the default.
 func Resolve[O ~fields](opts []O) (path asm.Path, threads int) {
@@ -28,7 +28,7 @@ func Resolve[O ~fields](opts []O) (path asm.Path, threads int) {
 			threads = o.threads
 		}
 		if o.capsPath {
-			path = min(asm.Best(), o.path)
+			path = o.path
 		}
 	}
 	return path, threads

@@ -32,7 +32,7 @@ func tryGemm[T asm.Float](tA, tB blas.Transpose, m, n, k int, alpha T, a []T, ld
 			gemv(path, alpha, &left, right.column(j), beta, out.column(j))
 		}
 	default:
-		product := gemm.Product[T]{M: m, N: n, K: k, A: left.view(), B: right.view(), C: c, CStride: ldc, Alpha: alpha, Beta: beta}
+		product := gemm.Product[T]{M: m, N: n, K: k, A: left.view(), B: right.view(), C: c, CStride: ldc, Epilogue: gemm.Epilogue[T]{Alpha: alpha, Beta: beta}}
 		product.Run(path, 0)
 	}
 	return true

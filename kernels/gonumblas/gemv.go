@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 )
 
 // tryGemv computes the product, or returns false to leave it to gonum.
@@ -75,11 +76,11 @@ func multiply[T asm.Float](p asm.Path, alpha T, a *operand[T], x []T, beta T, y 
 		clear(y)
 	} else if beta != 1 {
 		row := asm.Matrix[T]{Rows: 1, Cols: len(y), Data: y, Stride: len(y)}
-		asm.Convert(p, row, float64(beta), row)
+		matvec.Convert(p, row, float64(beta), row)
 	}
 	if a.transposed {
-		asm.Axpys(p, y, alpha, a.stored, x)
+		matvec.Axpys(p, y, alpha, a.stored, x)
 	} else {
-		asm.Dots(p, y, alpha, a.stored, x)
+		matvec.Dots(p, y, alpha, a.stored, x)
 	}
 }

@@ -2,6 +2,8 @@ package stagnation
 
 import (
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/orbit"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -19,10 +21,10 @@ func newArithmetic[T kernels.Float](path asm.Path, width int) arithmetic[T] {
 }
 
 // do sets dst to op of a and b.
-func (c *arithmetic[T]) do(op asm.Op, dst, a, b []T) { asm.Map(c.path, op, dst, a, b, nil) }
+func (c *arithmetic[T]) do(op vecmath.Op, dst, a, b []T) { vecmath.Map(c.path, op, dst, a, b, nil) }
 
 // with sets x to op of x and a constant.
-func (c *arithmetic[T]) with(op asm.Op, x []T, k T) { c.do(op, x, x, c.constant(k)) }
+func (c *arithmetic[T]) with(op vecmath.Op, x []T, k T) { c.do(op, x, x, c.constant(k)) }
 
 // constant is k as an operand, until the next call.
 func (c *arithmetic[T]) constant(k T) []T {
@@ -30,22 +32,22 @@ func (c *arithmetic[T]) constant(k T) []T {
 	return c.scalar
 }
 
-func (c *arithmetic[T]) fill(x []T, k T) { c.do(asm.Copy, x, c.constant(k), nil) }
+func (c *arithmetic[T]) fill(x []T, k T) { c.do(vecmath.Copy, x, c.constant(k), nil) }
 
 func (c *arithmetic[T]) clamp(x []T, lo, hi T) {
-	c.with(asm.AtLeast, x, lo)
-	c.with(asm.AtMost, x, hi)
+	c.with(vecmath.AtLeast, x, lo)
+	c.with(vecmath.AtMost, x, hi)
 }
 
 // terms pairs the points' rows a with the centres' rows m, with factors of 1.
-func (c *arithmetic[T]) terms(points, centres batch[T], a, m run) asm.Terms[T] {
-	t := asm.Terms[T]{Count: a.count, N: points.n, F: &c.ones[0], G: &c.ones[0], SharedM: centres.n == 1}
+func (c *arithmetic[T]) terms(points, centres batch[T], a, m run) orbit.Terms[T] {
+	t := orbit.Terms[T]{Count: a.count, N: points.n, F: &c.ones[0], G: &c.ones[0], SharedM: centres.n == 1}
 	t.A, t.AStep = c.along(points, a)
 	t.M, t.MStep = c.along(centres, m)
 	return t
 }
 
-// along is some rows of a batch as an operand of asm.Terms. Inputs and outputs
+// along is some rows of a batch as an operand of orbit.Terms. Inputs and outputs
 // have no rows, and get ones.
 func (c *arithmetic[T]) along(b batch[T], rows run) (first *T, step int) {
 	if rows.first == noUnit {

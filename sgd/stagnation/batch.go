@@ -7,7 +7,7 @@ import (
 
 // A batch holds some quantities, a row each, for n points, a column each. The
 // same arithmetic is done for every point, so rows are what is vectorised. As
-// an operand of asm.Map, a batch of one column stands for that column repeated.
+// an operand of vecmath.Map, a batch of one column stands for that column repeated.
 type batch[T kernels.Float] struct {
 	data      []T
 	stride, n int

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/kernels"
 )
 
@@ -52,7 +53,7 @@ func (h *history[T]) push(w []T) {
 	if h.lanes == 1 {
 		step.setColumn(0, column(w), 0, h.dim)
 	} else {
-		asm.CopyRows(h.path, &step.data[0], step.stride, &w[0], h.lanes, h.dim, h.lanes)
+		matmul.CopyRows(h.path, &step.data[0], step.stride, &w[0], h.lanes, h.dim, h.lanes)
 	}
 	h.points += h.lanes
 }

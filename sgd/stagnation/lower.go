@@ -1,6 +1,9 @@
 package stagnation
 
-import "github.com/basin/basin/asm"
+import (
+	"github.com/basin/basin/asm/orbit"
+	"github.com/basin/basin/asm/vecmath"
+)
 
 // lowerBound returns, for each point, a value that solve cannot go below. It
 // lets each run of weights choose its own scale, which the orbit does not, and
@@ -22,8 +25,8 @@ func (s *solver[T]) lowerBound(points, centres batch[T], runs []run) []T {
 		s.addSquaredGap(s.norms.row(w.group), scale, points, centres, r, r)
 	}
 	bound := s.sumNorms()
-	s.with(asm.Mul, bound, 1-s.roundoff())
-	s.with(asm.Sub, bound, s.slack)
+	s.with(vecmath.Mul, bound, 1-s.roundoff())
+	s.with(vecmath.Sub, bound, s.slack)
 	return bound
 }
 
@@ -31,14 +34,14 @@ func (s *solver[T]) lowerBound(points, centres batch[T], runs []run) []T {
 // points' run a.
 func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m run) {
 	square, terms := s.spare.row(1), s.terms(points, centres, a, m)
-	asm.Moments(s.path, scale, square, &terms)
-	s.with(asm.AtLeast, square, tiny)
-	s.do(asm.Div, scale, scale, square)
+	orbit.Moments(s.path, scale, square, &terms)
+	s.with(vecmath.AtLeast, square, tiny)
+	s.do(vecmath.Div, scale, scale, square)
 }
 
 // addSquaredGap adds |a - scale·m|² to sum.
 func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m run) {
 	terms := s.terms(points, centres, a, m)
 	terms.F = &scale[0]
-	asm.AddSquaredGaps(s.path, sum, &terms)
+	orbit.AddSquaredGaps(s.path, sum, &terms)
 }

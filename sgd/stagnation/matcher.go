@@ -1,7 +1,7 @@
 package stagnation
 
 import (
-	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -71,7 +71,7 @@ func (m *matcher[T]) priceAbove(l layer, points batch[T], centre []T) {
 		arrange(m.aligned, p, centre, m.layout, l, a)
 	}
 	for d := l.offset; d < l.end(); d++ {
-		m.do(asm.Mul, m.unscaled.row(d), points.row(d), m.chosen.row(m.weights[d].from))
+		m.do(vecmath.Mul, m.unscaled.row(d), points.row(d), m.chosen.row(m.weights[d].from))
 	}
 	m.price(l, m.unscaled, m.aligned)
 }
@@ -84,7 +84,7 @@ func (m *matcher[T]) price(l layer, points, centres batch[T]) {
 		m.fitScale(m.fit.row(pair), points, centres, l.row(pair/h), l.row(pair%h))
 	}
 	if m.flips {
-		m.with(asm.Mul, fit, 1/tiny) // so that only the sign is left
+		m.with(vecmath.Mul, fit, 1/tiny) // so that only the sign is left
 		m.clamp(fit, -1, 1)
 	} else {
 		m.clamp(fit, 1/m.reach, m.reach)
@@ -93,8 +93,8 @@ func (m *matcher[T]) price(l layer, points, centres batch[T]) {
 	for pair := range h * h {
 		m.addSquaredGap(m.cost.row(pair), m.fit.row(pair), points, centres, l.row(pair/h), l.row(pair%h))
 	}
-	m.do(asm.Sqrt, cost, cost, nil)
-	m.do(asm.AtMost, cost, m.constant(1/tiny), cost) // NaN and Inf too
+	m.do(vecmath.Sqrt, cost, cost, nil)
+	m.do(vecmath.AtMost, cost, m.constant(1/tiny), cost) // NaN and Inf too
 }
 
 // match assigns the units of one layer for point p.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -54,7 +55,7 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	}
 	m := &Minima[T]{layout: newLayout(n, g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
 	if !m.flips {
-		m.reach = T(asm.ExpScaled(g.Rho, math.Log2E))
+		m.reach = T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}
 	symmetries := m.symmetries(m.flips)
 	m.matched = symmetries == nil
@@ -69,7 +70,7 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	if m.flips {
 		m.logCount += float64(m.units) * math.Ln2
 	}
-	m.searchers.New = func() any { return newSearcher(m, asm.Best(), asm.Lanes[T](asm.AVX512)) }
+	m.searchers.New = func() any { return newSearcher(m, asm.Best(), asm.LineWidth[T]()) }
 	return m, nil
 }
 

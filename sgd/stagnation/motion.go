@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -28,13 +29,13 @@ func newMotion[T kernels.Float](start []T, lanes int, path asm.Path) *motion[T] 
 		previous: asm.Aligned[T](n), squares: asm.Aligned[T](n), top: asm.Aligned[T](n),
 	}
 	copy(m.previous, start)
-	asm.Map(path, asm.Peak, m.top, start, m.top, nil)
+	vecmath.Map(path, vecmath.MaxAbs, m.top, start, m.top, nil)
 	return m
 }
 
 func (m *motion[T]) moveTo(w []T) {
-	asm.Map(m.path, asm.AddSquaredGap, m.squares, w, m.previous, m.one)
-	asm.Map(m.path, asm.Peak, m.top, w, m.top, nil)
+	vecmath.Map(m.path, vecmath.AddSquaredGap, m.squares, w, m.previous, m.one)
+	vecmath.Map(m.path, vecmath.MaxAbs, m.top, w, m.top, nil)
 	copy(m.previous, w)
 	if m.steps++; m.steps%stepsPerSum == 0 {
 		m.carry()

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -88,7 +90,7 @@ func (r *orbitRuler[T]) bracket(lower, upper []float64, points batch[T], needLow
 		centres := r.candidate(c, points)
 		if r.matched {
 			r.solve(quick, points, centres, true, nil)
-			r.do(asm.AtMost, most, most, quick)
+			r.do(vecmath.AtMost, most, most, quick)
 		}
 		if needLower {
 			r.keepLeast(least, r.lowerBound(points, centres, r.runs), c == 0)
@@ -101,14 +103,14 @@ func (r *orbitRuler[T]) bracket(lower, upper []float64, points batch[T], needLow
 // keepLeast folds one candidate's lower bounds into the least of them. A bound
 // that is NaN says nothing.
 func (r *orbitRuler[T]) keepLeast(least, bounds []T, first bool) {
-	r.do(asm.AtLeast, bounds, r.constant(0), bounds)
+	r.do(vecmath.AtLeast, bounds, r.constant(0), bounds)
 	if first {
 		copy(least, bounds)
 	}
-	r.do(asm.AtMost, least, least, bounds)
+	r.do(vecmath.AtMost, least, least, bounds)
 }
 
 func (r *orbitRuler[T]) widen(dst []float64, src []T) {
 	n := len(dst)
-	asm.Convert(r.path, asm.Matrix[float64]{Rows: 1, Cols: n, Stride: n, Data: dst}, 1, asm.Matrix[T]{Rows: 1, Cols: n, Stride: n, Data: src})
+	matvec.Convert(r.path, asm.Matrix[float64]{Rows: 1, Cols: n, Stride: n, Data: dst}, 1, asm.Matrix[T]{Rows: 1, Cols: n, Stride: n, Data: src})
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/orbit"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -83,9 +85,9 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 			terms := s.terms(points, centres, r, r)
 			terms.F, terms.FStep = s.along(s.scale, s.ends(r, weight.target))
 			terms.G, terms.GStep = s.along(s.inverse, s.ends(r, weight.source))
-			asm.AddSquaredGaps(s.path, s.norms.row(g), &terms)
+			orbit.AddSquaredGaps(s.path, s.norms.row(g), &terms)
 		}
-		s.do(asm.AtMost, best, best, s.sumNorms()) // a NaN leaves best as it is
+		s.do(vecmath.AtMost, best, best, s.sumNorms()) // a NaN leaves best as it is
 		if measured != nil {
 			measured()
 		}
@@ -95,10 +97,10 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 // sumNorms turns the groups' squared norms into norms, and returns their sum.
 func (s *solver[T]) sumNorms() []T {
 	all, sum := s.norms.rows(0, len(s.groups)), s.spare.row(0)
-	s.do(asm.Sqrt, all, all, nil)
+	s.do(vecmath.Sqrt, all, all, nil)
 	copy(sum, all)
 	for g := 1; g < len(s.groups); g++ {
-		s.do(asm.Add, sum, sum, s.norms.row(g))
+		s.do(vecmath.Add, sum, sum, s.norms.row(g))
 	}
 	return sum
 }
@@ -108,8 +110,8 @@ func (s *solver[T]) sumNorms() []T {
 func (s *solver[T]) sweep(points, centres batch[T], reweight bool) {
 	if reweight {
 		all := s.norms.rows(0, len(s.groups))
-		s.with(asm.AtLeast, all, smallestNorm)
-		s.do(asm.Div, all, s.constant(1), all)
+		s.with(vecmath.AtLeast, all, smallestNorm)
+		s.do(vecmath.Div, all, s.constant(1), all)
 	}
 	for i, layer := range s.hidden() {
 		h := layer.rows
@@ -121,14 +123,14 @@ func (s *solver[T]) sweep(points, centres batch[T], reweight bool) {
 			if reweight {
 				terms.G, terms.GStep = s.along(s.norms, s.ends(r, weight.owner))
 			}
-			asm.Moments(s.path, s.sums.row(row), s.sums.row(row+h), &terms)
+			orbit.Moments(s.path, s.sums.row(row), s.sums.row(row+h), &terms)
 		}
 		for j := range h {
 			moments(j, layer.row(j), s.inverse, weight.source)
 			moments(2*h+j, s.layers[i+1].column(j), s.scale, weight.target)
 		}
 		from, to := layer.unit, layer.unit+h
-		asm.Rebalance(s.path, s.scale.rows(from, to), s.inverse.rows(from, to), s.sums.rows(0, 4*h), 1/s.reach, s.reach)
+		orbit.Rebalance(s.path, s.scale.rows(from, to), s.inverse.rows(from, to), s.sums.rows(0, 4*h), 1/s.reach, s.reach)
 	}
 }
 
@@ -146,26 +148,26 @@ func (s *solver[T]) accelerate(done int) {
 		return
 	}
 	move, bend := second, scale
-	s.do(asm.Sub, bend, scale, second)
-	s.do(asm.Sub, move, second, first)
-	s.do(asm.Sub, bend, bend, move)
+	s.do(vecmath.Sub, bend, scale, second)
+	s.do(vecmath.Sub, move, second, first)
+	s.do(vecmath.Sub, bend, bend, move)
 	leap, bent := s.spare.row(0), s.spare.row(1)
 	s.fill(s.spare.rows(0, 2), tiny)
 	for u := range s.units {
-		asm.Map(s.path, asm.MulAdd, leap, s.second.row(u), s.second.row(u), leap)
-		asm.Map(s.path, asm.MulAdd, bent, s.scale.row(u), s.scale.row(u), bent)
+		vecmath.Map(s.path, vecmath.MulAdd, leap, s.second.row(u), s.second.row(u), leap)
+		vecmath.Map(s.path, vecmath.MulAdd, bent, s.scale.row(u), s.scale.row(u), bent)
 	}
-	s.do(asm.Div, leap, leap, bent)
-	s.do(asm.Sqrt, leap, leap, nil)
+	s.do(vecmath.Div, leap, leap, bent)
+	s.do(vecmath.Sqrt, leap, leap, nil)
 	s.clamp(leap, 1, longestLeap)
 
 	// scale = first + 2·leap·move + leap²·bend
-	s.do(asm.Add, move, move, move)
+	s.do(vecmath.Add, move, move, move)
 	for u := range s.units {
 		x := s.scale.row(u)
-		asm.Map(s.path, asm.MulAdd, x, x, leap, s.second.row(u))
-		asm.Map(s.path, asm.MulAdd, x, x, leap, s.first.row(u))
+		vecmath.Map(s.path, vecmath.MulAdd, x, x, leap, s.second.row(u))
+		vecmath.Map(s.path, vecmath.MulAdd, x, x, leap, s.first.row(u))
 	}
 	s.clamp(scale, 1/s.reach, s.reach)
-	s.do(asm.Div, s.inverse.rows(0, s.units), s.constant(1), scale)
+	s.do(vecmath.Div, s.inverse.rows(0, s.units), s.constant(1), scale)
 }

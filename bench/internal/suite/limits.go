@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/bench/internal/scoreboard"
@@ -27,7 +28,7 @@ func peakCases[T kernels.Float]() []Case {
 // peakEntry is a loop of FMAs on registers.
 func peakEntry[T kernels.Float](path kernels.ISA) contest.Entry {
 	const rounds = 4096
-	call := func() int { return asm.PeakFMA[T](asm.Path(path), rounds) }
+	call := func() int { return matmul.PeakFMA[T](asm.Path(path), rounds) }
 	return contest.Unchecked("FMA loop", "", float64(call()), func() { call() })
 }
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
@@ -30,7 +30,7 @@ func (f twoWells[T]) Evaluate(w, gradient []T) float64 {
 }
 
 // exp has the same bits on every machine, which math.Exp has not.
-func exp(x float64) float64 { return asm.ExpScaled(max(-700, min(x, 700)), math.Log2E) }
+func exp(x float64) float64 { return scalar.ExpScaled(max(-700, min(x, 700)), math.Log2E) }
 
 // wellRecord is where one replica ended.
 type wellRecord struct {

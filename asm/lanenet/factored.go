@@ -1,0 +1,67 @@
+package lanenet
+
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
+)
+
+// Factored reports whether a network's gradient is taken in a shorter way. With
+// one hidden ReLU layer A and one output a, both layers' gradients follow from
+//
+//	H[j,k] = Σ delta·x[k], over the examples for which unit j is on,
+//
+// as a[j]·H[j,k] and Σₖ A[j,k]·H[j,k]. So the backward pass needs one bit for
+// each unit, not its value, and only additions once delta·x[k] is rounded.
+// Trajectories depend on this rule, so it never changes.
+func Factored(widths []int, tanh bool) bool {
+	const widest, mostWeights = 256, 4096
+	return len(widths) == 3 && widths[2] == 1 && !tanh &&
+		max(widths[0], widths[1]) <= widest && (widths[0]+1)*widths[1] <= mostWeights
+}
+
+// Unfactor turns H, in the first layer's part of grad, into the whole gradient.
+// The sum over k starts from +0, and rounds its products. An infinite one becomes
+// NaN, as it does wherever a unit that is off multiplies its term by 0. w and grad
+// interleave lanes networks, which is 1 or [asm.Lanes].
+func Unfactor[T asm.Float](p asm.Path, grad, w []T, inputs, lanes int) {
+	grad = grad[:len(w)]
+	units := len(w) / (lanes * (inputs + 1))
+	top := units * inputs * lanes
+	if p != asm.Generic && lanes > 1 {
+		unfactorSIMD(p, &grad[0], &w[0], &grad[top], &w[top], inputs, units)
+		return
+	}
+	for i, a := range w[top:] {
+		var sum T
+		first := i/lanes*inputs*lanes + i%lanes
+		for d := first; d < first+inputs*lanes; d += lanes {
+			sum += scalar.Rounded(w[d] * grad[d])
+			grad[d] *= a
+		}
+		grad[top+i] = sum + scalar.Rounded(sum*0)
+	}
+}
+
+// prepareFactored sizes a call. The kernel takes all its tiles up and then all
+// down, so they should stay in L1; but each call loads and stores every chain.
+func (n *Net[T]) prepareFactored() {
+	const fewestTiles, cachedBytes = 2, 22 << 10
+	row := asm.Lanes[T](n.path) * TileSize(n.path)
+	n.tilesPerCall = min(n.tilesPerCall, max(fewestTiles, cachedBytes/((n.first.Inputs+2)*row*asm.SizeOf[T]())))
+	n.first.Above.Out = &asm.Aligned[T](n.tilesPerCall * row)[0]
+	n.rule.Factored, n.rule.Gates = true, &asm.Aligned[T](n.tilesPerCall * n.first.Units * row)[0]
+}
+
+func (l *layer[T]) sumGated(tile *T, delta []T) {
+	for j := range l.Units {
+		values := genericRow(l.Out, j)
+		for k := range l.Inputs {
+			chain := genericVector(l.Chains, j*l.Inputs+k)
+			for e, x := range l.input(tile, k) {
+				if scalar.GateOpen(values[e], true) {
+					chain[e&(len(chain)-1)] += scalar.Rounded(delta[e] * x)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,63 @@
+// Package matmul has the micro-kernels of matrix products, and those that pack
+// their operands. internal/gemm drives them.
+package matmul
+
+import "github.com/basin/basin/asm"
+
+// A Block is the argument of the product kernels. For i < Rows and j < Cols, all
+// at least 1, they compute the chain
+//
+//	+0, then FMA(a(i,k), b(k,j), chain) for k = 0 ... Depth-1
+//
+// and store in c(i,j) what the [Epilogue] makes of it. Strides count elements.
+type Block[T asm.Float] struct {
+	Rows, Cols, Depth int
+
+	// a(i,k) is A[i·AStride + k·ATermStride].
+	A                    *T
+	AStride, ATermStride int
+
+	// B lies in panels of PanelWidth columns, each a row-major matrix: b(k,j) is
+	// B[j/PanelWidth·PanelStride + k·BStride + j%PanelWidth]. It is read and written
+	// in whole vectors, even past Cols. PanelWidth is a multiple of the path's own, a
+	// divisor of that in whole vectors, or at least Cols.
+	B                                *T
+	PanelWidth, PanelStride, BStride int
+
+	// W is B's transpose: b(k,j) is W[j·WStride + k].
+	W       *T
+	WStride int
+
+	C       *T
+	CStride int
+
+	Epilogue Epilogue[T]
+
+	// Prefetch says that the matrices are too large to be found in L2.
+	Prefetch bool
+	// NextA may be the A of the next block, which [Multiply] then prefetches.
+	NextA       *T
+	NextAStride int
+}
+
+// PanelWidth is how many columns of B a path multiplies at once.
+func PanelWidth[T asm.Float](p asm.Path) int {
+	return int(uint(asm.Paths[p].PanelBytes) / uint(asm.SizeOf[T]()))
+}
+
+// Multiply computes a block from A and B.
+func Multiply[T asm.Float](p asm.Path, block *Block[T]) {
+	if p == asm.Generic {
+		multiplyGeneric(block)
+		return
+	}
+	multiplySIMD(p, block)
+}
+
+// MultiplyFewRows computes a block from W and an A whose terms adjoin. Unless B is
+// nil it also packs W into B, for the rows that follow. It is optional.
+func MultiplyFewRows[T asm.Float](p asm.Path, block *Block[T]) { multiplyFewRowsSIMD(p, block) }
+
+// MultiplyFewCols computes a block of fewer than [asm.Lanes] columns from W and an A
+// whose terms adjoin. It is optional.
+func MultiplyFewCols[T asm.Float](p asm.Path, block *Block[T]) { multiplyFewColsSIMD(p, block) }

@@ -1,0 +1,19 @@
+package matmul
+
+import "github.com/basin/basin/asm"
+
+// PackedLayer is [Multiply] for the whole of y = max(floor, x·B + bias), with
+// sizes of at least 1. B's panels follow each other, and have width columns:
+// [PanelWidth], or fewer if there is only one. It is optional.
+func PackedLayer[T asm.Float](p asm.Path, y, x *asm.Matrix[T], panels *T, width int, bias *T, floor T) {
+	layerSIMD(p, y, x, nil, panels, width, bias, floor)
+}
+
+// LayerTerms is the most columns that the x and w of [Layer] may have. A panel of w
+// then takes 16 KiB of the stack.
+const LayerTerms = 64
+
+// Layer is [PackedLayer] for B = wᵀ.
+func Layer[T asm.Float](p asm.Path, y, x, w *asm.Matrix[T], bias *T, floor T) {
+	unpackedLayerSIMD(p, y, x, w, bias, floor)
+}

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	. "github.com/basin/basin/gen/simd"
+)
+
+// This is matmul.Multiply, the micro-kernel of every large product, from top to bottom:
+//
+//	for each panel of B's columns         multiplyKernel
+//	    for each tile of its rows
+//	        for each term                 sumTile, chains.addTerms
+//	            tile += column of A × row of B
+//	        C = epilogue(tile)            product_epilogue.go
+//
+// product_tile.go keeps the place in the block. The other product_*.go files are
+// optional kernels, and prefetching.
+
+func init() {
+	register(File{Package: "matmul", Name: "multiply", Kernels: []Kernel{
+		{Name: "multiply", Params: "block *Block[T]", Body: multiplyKernel},
+	}})
+}
+
+// multiplyKernel has code for each width of tile, and within that for each height.
+func multiplyKernel(t Target) {
+	at := newTile(t)
+	at.eachColumnTile(len(t.TileRows)*t.Lanes(), func() {
+		EachCase(vectorsIn(t, at.cols), len(t.TileRows), func(width int) {
+			tallest := t.TileRows[width-1]
+			at.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() {
+				pool := t.Vectors()
+				sums := pool.TakeRows(tallest, width)
+				EachCase(Word(at.rows), tallest, func(height int) {
+					Comment(fmt.Sprintf("A tile of %d rows by %d vectors.", height, width))
+					sumTile(at, sums[:height], height == tallest, pool)
+				})
+				newEpilogue(at, sums).emit(pool)
+			})
+		})
+	})
+}
+
+// vectorsIn is how many vectors hold some elements.
+func vectorsIn(t Target, elements Op) reg.Register {
+	vectors := Word(elements)
+	ADDQ(U8(t.Lanes()-1), vectors)
+	SHRQ(U8(Log2(t.Lanes())), vectors)
+	return vectors
+}
+
+// limitHeight shares the last rows between two tiles if one would be so low as
+// to wait for its own results.
+func limitHeight(left reg.Register, tallest int) {
+	CMPQ(left, U8(tallest))
+	Unless(JLE, func() {
+		CMPQ(left, U8(tallest+tallest/2))
+		Either(JLT, func() { SHRQ(U8(1), left) }, func() { MOVQ(U32(tallest), left) })
+	})
+}
+
+// unroll is how many terms share one turn of the main loop.
+const unroll = 4
+
+// sumTile takes a tile through all its terms.
+func sumTile(at tile, sums [][]Vec, tallest bool, pool Pool) {
+	t, termStride := at.t, at.block.At("ATermStride")
+	a, aStride := at.rowOf(at.block, "A", at.row)
+	c := startChains(t, sums, walkRows(t, a, aStride, len(sums)), Word(at.b), t.ByteStride(at.block.At("BStride")), pool)
+
+	depth := Word(at.block.At("Depth"))
+	// Nearly all time is spent in the tallest tile, on terms that adjoin. NEON loads
+	// those together, which pays in any tile.
+	if tallest || t.IsNEON() {
+		CMPQ(termStride, U8(1))
+		Unless(JNE, func() {
+			turn := func() { c.addTerms(unroll) }
+			if !t.IsNEON() {
+				If(at.block.At("Prefetch"), func() { prefetchWhile(at, sums, depth, turn) })
+			}
+			InSteps(depth, unroll, turn)
+		})
+	}
+	IfNonzero(depth, func() {
+		step := t.ByteStride(termStride)
+		Repeat(depth, func() {
+			c.addTerm(0)
+			c.a.advance(step)
+		})
+	})
+}
+
+// chains are a tile's sums on their way along the rows of A and down a panel of B.
+type chains struct {
+	t       Target
+	sums    [][]Vec
+	a       rowWalker
+	b       reg.Register
+	bStride Op
+	spare   Pool
+}
+
+func startChains(t Target, sums [][]Vec, a rowWalker, b reg.Register, bStride Op, spare Pool) chains {
+	t.Zero(slices.Concat(sums...)...)
+	return chains{t, sums, a, b, bStride, spare}
+}
+
+// addTerms adds n terms that lie side by side in A, and moves past them.
+func (c chains) addTerms(n int) {
+	t := c.t
+	if !t.IsNEON() {
+		for k := range n {
+			c.addTerm(k * t.Size)
+		}
+		c.a.advance(U8(n * t.Size))
+		return
+	}
+	// NEON multiplies by any lane of a vector, so one load serves several terms.
+	terms := c.spare.TakeN(len(c.sums))
+	for range n / t.Lanes() {
+		for i, v := range terms {
+			t.Load(v, c.a.row(i))
+			ADDQ(U8(t.VectorBytes), c.a.row(i).Base)
+		}
+		for lane := range t.Lanes() {
+			c.addLane(terms, lane)
+		}
+	}
+}
+
+// addTerm multiplies the next row of B by one element from each row of A.
+func (c chains) addTerm(aOffset int) {
+	t := c.t
+	if t.IsNEON() {
+		terms := c.spare.TakeN(len(c.sums))
+		for i, v := range terms {
+			t.LoadElement(v, c.a.row(i).Offset(aOffset))
+		}
+		c.addLane(terms, 0)
+		return
+	}
+	bRow, elements := c.spare.TakeN(len(c.sums[0])), c.spare.TakeN(2)
+	t.LoadAll(bRow, Mem{Base: c.b})
+	ADDQ(c.bStride, c.b)
+	for i, row := range c.sums {
+		element, at := elements[i%2], c.a.row(i).Offset(aOffset)
+		if len(row) == 1 {
+			t.AddScalarProduct(row[0], bRow[0], at, element)
+			continue
+		}
+		t.Broadcast(element, at)
+		for j, sum := range row {
+			t.AddProduct(sum, element, bRow[j])
+		}
+	}
+}
+
+// addLane is addTerm for a lane of vectors from A. Those and the sums take all of the
+// pool, so B passes through the scratch registers.
+func (c chains) addLane(terms []Vec, lane int) {
+	t, width := c.t, len(c.sums[0])
+	for first := 0; first < width; first += len(Scratch) {
+		b := Scratch[:min(len(Scratch), width-first)]
+		t.LoadAll(b, Mem{Base: c.b, Disp: first * t.VectorBytes})
+		for j, v := range b {
+			for i, row := range c.sums {
+				t.AddLaneProduct(row[first+j], v, terms[i], lane)
+			}
+		}
+	}
+	ADDQ(c.bStride, c.b)
+}

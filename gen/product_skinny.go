@@ -1,0 +1,116 @@
+package main
+
+import (
+	"slices"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/basin/basin/asm"
+	. "github.com/basin/basin/gen/simd"
+)
+
+// These kernels multiply two matrices that both have their terms side by side.
+// Vectors must run across outputs to keep each sum's order, so one matrix is
+// transposed in registers; the other, the skinny one, is broadcast.
+
+func init() {
+	register(File{
+		Package: "matmul", Name: "fewrows", On: func(p asm.Traits) bool { return p.FewRows > 0 },
+		Kernels: []Kernel{{Name: "multiplyFewRows", Params: "block *Block[T]", Body: fewRowsKernel}},
+	})
+	register(File{
+		Package: "matmul", Name: "fewcols", On: func(p asm.Traits) bool { return p.FewColsBytes > 0 },
+		Kernels: []Kernel{{Name: "multiplyFewCols", Params: "block *Block[T]", Body: fewColsKernel}},
+	})
+}
+
+// fewRowsKernel is matmul.MultiplyFewRows.
+func fewRowsKernel(t Target) {
+	at, w, pool := newTile(t), newColumnReader(t), t.Vectors()
+	sums := pool.TakeRows(t.FewRows, 1)
+	at.eachColumnTile(t.Lanes(), func() {
+		at.eachRowTile(func(left reg.Register) { limitHeight(left, len(sums)) }, func() {
+			wAt, wStride := at.rowOf(at.block, "W", at.col)
+			w.setRows(at.cols, wStride)
+			aAt, aStride := at.rowOf(at.block, "A", at.row)
+			a := startSkinny(t, aAt, aStride, at.rows, slices.Concat(sums...))
+			ahead := startLookahead(at, wAt, wStride)
+			b, bStride := Word(at.b), t.ByteStride(at.block.At("BStride"))
+			w.eachStrip(wAt, at.block.At("Depth"), pool, func(columns []Vec, free Vec) {
+				ahead.fetch(len(columns))
+				IfNonzero(at.block.At("B"), func() { storeColumns(t, b, bStride, columns) })
+				a.addTerms(columns, free)
+			})
+			newEpilogue(at, sums).emit(pool)
+		})
+	})
+}
+
+// fewColsKernel is matmul.MultiplyFewCols.
+func fewColsKernel(t Target) {
+	at := newTile(t)
+	MOVQ(U32(0), at.col)
+	MOVQ(Word(at.block.At("Cols")), at.cols)
+	tileOn := func(t Target) func() {
+		at, a := at, newColumnReader(t)
+		at.t = t
+		return func() { fewColsTile(at, a) }
+	}
+	body := tileOn(t)
+	if t.FewColsBytes < t.VectorBytes {
+		// Some CPUs take twice as long over a wide vector, however empty it is.
+		narrow := t.Narrowed(t.FewColsBytes)
+		wideTile, narrowTile := body, tileOn(narrow)
+		body = func() {
+			beyond := Word(at.rows)
+			DECQ(beyond)
+			ORQ(at.cols, beyond)
+			CMPQ(beyond, U8(narrow.Lanes()))
+			Either(JLT, narrowTile, wideTile)
+		}
+	}
+	at.eachRowTile(func(left reg.Register) { CapAt(left, Word(U32(t.Lanes()))) }, body)
+}
+
+// fewColsTile sums columns of C, and turns them into rows at the end.
+func fewColsTile(at tile, a columnReader) {
+	t, pool := at.t, at.t.Vectors()
+	rows := pool.TakeRows(t.Lanes(), 1)
+	square := slices.Concat(rows...)
+	aAt, aStride := at.rowOf(at.block, "A", at.row)
+	a.setRows(at.rows, aStride)
+	w := startSkinny(t, Word(at.block.At("W")), t.ByteStride(at.block.At("WStride")), at.cols, square[:t.Lanes()-1])
+	ahead := startLookahead(at, aAt, aStride)
+	a.eachStrip(aAt, at.block.At("Depth"), pool, func(columns []Vec, free Vec) {
+		ahead.fetch(len(columns))
+		w.addTerms(columns, free)
+	})
+	transposeSquare(t, square, w.count, pool)
+	newEpilogue(at, rows).emit(pool)
+}
+
+// A skinnyMatrix is the one that is broadcast, with a vector of sums for each row.
+type skinnyMatrix struct {
+	t                 Target
+	at, stride, count reg.Register
+	sums              []Vec
+}
+
+func startSkinny(t Target, at, stride reg.Register, count Mem, sums []Vec) skinnyMatrix {
+	t.Zero(sums...)
+	return skinnyMatrix{t, at, stride, Word(count), sums}
+}
+
+// addTerms extends every row's chains by one term for each column.
+func (m skinnyMatrix) addTerms(columns []Vec, free Vec) {
+	row := Word(m.at)
+	UpTo(m.count, len(m.sums), func(i int) {
+		for k, column := range columns {
+			m.t.AddScalarProduct(m.sums[i], column, Mem{Base: row, Disp: k * m.t.Size}, free)
+		}
+		ADDQ(m.stride, row)
+	})
+	ADDQ(U8(len(columns)*m.t.Size), m.at)
+}

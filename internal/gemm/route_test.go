@@ -1,0 +1,67 @@
+package gemm
+
+import (
+	"testing"
+
+	"github.com/basin/basin/asm"
+)
+
+// All routes give the same bits, so only this test sees one go unused.
+func TestShapesTakeTheirRoutes(t *testing.T) {
+	const (
+		layer  = isLayer | termsAdjoin
+		packed = layer | bByRows
+	)
+	whole := route{driver: wholeLayer}
+	for _, c := range []struct {
+		why              string
+		path             asm.Path
+		threads, m, n, k int
+		form             form
+		want             route
+	}{
+		{"no terms", asm.AVX512, 2, 5, 5, 0, layer, route{}},
+		{"a tiny layer", asm.AVX512, 2, 5, 11, 9, layer, whole},
+		{"the most terms that the stack takes", asm.AVX2, 2, 32, 32, 64, layer, whole},
+		{"one term more", asm.AVX2, 2, 32, 32, 65, layer, route{transposing, 0, 1}},
+		{"a packed chain", asm.AVX512, 2, 16, 32, 256, packed, whole},
+		{"two packed chains", asm.AVX512, 2, 16, 32, 257, packed, route{blocked, 0, 1}},
+		{"panels of another path", asm.AVX2, 2, 16, 32, 16, packed &^ isLayer, route{blocked, 0, 1}},
+		{"a single row", asm.AVX512, 1, 1, 1024, 1024, layer, route{transposing, 0, 1}},
+		{"a few outputs", asm.AVX512, 1, 256, 10, 256, layer, route{transposing, 10, 1}},
+		{"a few packed outputs", asm.AVX512, 1, 256, 3, 32, packed, route{blocked, 3, 1}},
+		{"one column over", asm.AVX2, 1, 257, 129, 67, layer, route{transposing, 1, 1}},
+		{"a row-major B", asm.AVX512, 1, 257, 129, 67, bByRows, route{blocked, 0, 1}},
+		{"too little for a thread", asm.AVX512, 2, 192, 192, 192, layer, route{transposing, 0, 1}},
+		{"enough for two", asm.AVX512, 8, 256, 256, 256, layer, route{transposing, 0, 2}},
+		{"enough for more than are allowed", asm.AVX2, 3, 1024, 1024, 1024, bByRows, route{blocked, 0, 3}},
+		{"deltas behind a ReLU", asm.AVX512, 1, 256, 785, 64, maybeSparse | bByRows, route{sparse, 0, 1}},
+		{"more terms than a mask has", asm.AVX512, 1, 256, 785, 65, maybeSparse | bByRows, route{blocked, 0, 1}},
+		{"no layer kernel", asm.Generic, 1, 5, 11, 9, layer, route{blocked, 0, 1}},
+		{"no kernel for few outputs", asm.Generic, 1, 256, 10, 256, layer, route{blocked, 0, 1}},
+		{"no sparse kernel", asm.Generic, 1, 256, 785, 64, maybeSparse | bByRows, route{blocked, 0, 1}},
+	} {
+		if got := chooseRoute[float32](c.path, c.threads, c.m, c.n, c.k, c.form); got != c.want {
+			t.Errorf("%s on %v: the route is %+v, want %+v", c.why, c.path, got, c.want)
+		}
+	}
+}
+
+func TestProductsKnowTheirForm(t *testing.T) {
+	byRows, byColumns := View[float32]{RowStride: 9, ColStride: 1}, View[float32]{RowStride: 1, ColStride: 9}
+	biased := Epilogue[float32]{Bias: []float32{1}}
+	for i, c := range []struct {
+		product Product[float32]
+		want    form
+	}{
+		{Product[float32]{A: byRows, B: byColumns}, termsAdjoin},
+		{Product[float32]{A: byColumns, B: byColumns}, 0},
+		{Product[float32]{A: byRows, B: byRows}, bByRows},
+		{Product[float32]{A: byRows, B: byRows, SkipZeros: true}, bByRows | maybeSparse},
+		{Product[float32]{A: byRows, B: byRows, SkipZeros: true, Epilogue: biased}, bByRows},
+	} {
+		if got := c.product.form(); got != c.want {
+			t.Errorf("product %d has the form %b, want %b", i, got, c.want)
+		}
+	}
+}
