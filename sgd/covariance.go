@@ -1,10 +1,12 @@
 package sgd
 
 import (
+	"context"
 	"fmt"
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -73,10 +75,9 @@ func (c Full) noise(dim int, m float64) (law, error) {
 	if err := checkEntries("the Full covariance", g, asm.Generic); err != nil {
 		return law{}, err
 	}
-	root, err := squareRoot(g)
 	l := scaled(1, m)
-	l.root = root.Data
-	return l, err
+	l.full = g
+	return l, nil
 }
 
 // covarianceTolerance is how far an entry may be from that of a true covariance,
@@ -87,7 +88,7 @@ const covarianceTolerance = 1e-5
 // squareRoot finds R with R·Rᵀ = g, by Cholesky's method with the largest
 // remaining share of a variance as each pivot, which is stable for a singular g
 // too. LAPACK's would not have the same bits everywhere.
-func squareRoot(g kernels.Matrix[float64]) (kernels.Matrix[float64], error) {
+func squareRoot(ctx context.Context, g kernels.Matrix[float64]) (kernels.Matrix[float64], error) {
 	n := g.Rows
 	root, rest := kernels.NewMatrix[float64](n, n), kernels.NewMatrix[float64](n, n)
 	for i := range n {
@@ -105,10 +106,10 @@ func squareRoot(g kernels.Matrix[float64]) (kernels.Matrix[float64], error) {
 			root.Set(i, k, pivotColumn[i])
 		}
 		for i, x := range pivotColumn {
-			row := rest.Row(i)
-			for j, y := range pivotColumn {
-				row[j] = math.FMA(-x, y, row[j])
+			if ctx.Err() != nil {
+				return root, context.Cause(ctx)
 			}
+			vecmath.Map(asm.Best(), vecmath.MulAdd, rest.Row(i), pivotColumn, []float64{-x}, rest.Row(i))
 		}
 	}
 	for i := range n {

@@ -1,6 +1,7 @@
 package sgd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -26,11 +27,21 @@ type Population[T kernels.Float] interface {
 // Sample copies n rows, drawn with replacement: row i is the one that the
 // stream's integer number i names.
 func (d Data[T]) Sample(n int, s kernels.Stream, opts ...kernels.Option) Data[T] {
+	return d.sample(context.Background(), n, s, opts)
+}
+
+// valuesPerCheck is how many values are drawn or copied between looks at a context.
+const valuesPerCheck = 1 << 20
+
+func (d Data[T]) sample(ctx context.Context, n int, s kernels.Stream, opts []kernels.Option) Data[T] {
 	must(d.checkRows())
 	sample := newData[T](n, d.X.Cols, d.Y.Cols)
-	rows := make([]int, n)
-	kernels.Integers(rows, d.X.Rows, s, 0, opts...)
-	sample.gather(d, rows)
+	rows := make([]int, min(n, valuesPerCheck/(d.X.Cols+d.Y.Cols+1)+1))
+	for i := 0; i < n && ctx.Err() == nil; i += len(rows) {
+		rows = rows[:min(len(rows), n-i)]
+		kernels.Integers(rows, d.X.Rows, s, uint64(i), opts...)
+		sample.slice(i, n).gather(d, rows)
+	}
 	return sample
 }
 

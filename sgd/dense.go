@@ -1,6 +1,7 @@
 package sgd
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -90,9 +91,32 @@ func transposed[T kernels.Float](v gemm.View[T]) gemm.View[T] {
 	return gemm.View[T]{Data: v.Data, RowStride: v.ColStride, ColStride: v.RowStride}
 }
 
+// rowsPerCheck is how many rows of a product take some hundredths of a second.
+func (d *dense[T]) rowsPerCheck(p *gemm.Product[T]) int {
+	terms := 1 << 30
+	if d.path == asm.Generic {
+		terms = 1 << 24
+	}
+	return max(1, terms/p.N/p.K)
+}
+
+// multiply runs a product by bands of rows, and gives up once ctx has ended.
+func (d *dense[T]) multiply(ctx context.Context, p *gemm.Product[T]) {
+	for left, rows := p.M, d.rowsPerCheck(p); ctx.Err() == nil; left -= rows {
+		p.M = min(rows, left)
+		if p.Run(d.path, d.threads); left <= rows {
+			return
+		}
+		p.A.Data, p.C = p.A.Data[rows*p.A.RowStride:], p.C[rows*p.CStride:]
+		if p.Gate != nil {
+			p.Gate = p.Gate[rows*p.GateStride:]
+		}
+	}
+}
+
 // forward computes every layer's values for at most a block of examples. A ReLU
 // unit that is off holds -0, so its sign bit tells it from one that is at 0.
-func (d *dense[T]) forward(w []T, x kernels.Matrix[T]) {
+func (d *dense[T]) forward(ctx context.Context, w []T, x kernels.Matrix[T]) {
 	d.x, d.n = x, x.Rows
 	for l, out := range d.values {
 		p := gemm.Product[T]{
@@ -102,12 +126,12 @@ func (d *dense[T]) forward(w []T, x kernels.Matrix[T]) {
 		if l < len(d.values)-1 {
 			p.Activation = [...]gemm.Activation{ReLU: gemm.SignedReLU, Tanh: gemm.Tanh}[d.net.Activation]
 		}
-		p.Run(d.path, d.threads)
+		d.multiply(ctx, &p)
 	}
 }
 
 // backward carries the slopes at the top down to every hidden unit.
-func (d *dense[T]) backward(w []T) {
+func (d *dense[T]) backward(ctx context.Context, w []T) {
 	for l := len(d.deltas) - 2; l >= 0; l-- {
 		delta, above, values := d.deltas[l], d.deltas[l+1], d.values[l]
 		p := gemm.Product[T]{
@@ -117,7 +141,7 @@ func (d *dense[T]) backward(w []T) {
 		if d.net.Activation == ReLU {
 			p.Gate, p.GateStride, p.GateBySign = values.Data, values.Stride, true
 		}
-		p.Run(d.path, d.threads)
+		d.multiply(ctx, &p)
 		if d.net.Activation == Tanh {
 			for j := range delta.Rows {
 				row := delta.Row(j)[:d.n]
@@ -129,21 +153,21 @@ func (d *dense[T]) backward(w []T) {
 
 // accumulate adds share times the block's summed gradient to grad, which the
 // first block overwrites. The gradient is whole once the last has been added.
-func (d *dense[T]) accumulate(grad, w []T, share T, first, last bool) {
+func (d *dense[T]) accumulate(ctx context.Context, grad, w []T, share T, first, last bool) {
 	if d.net.factored() {
-		p := d.sumOverExamples(grad, d.gates(), d.slopedInputs(), d.net.inputs(), share, first)
-		p.Run(d.path, d.threads)
+		p := d.sumOverExamples(grad, d.gates(ctx), d.slopedInputs(), d.net.inputs(), share, first)
+		d.multiply(ctx, &p)
 		if last {
 			lanenet.Unfactor(d.path, grad, w, d.net.inputs(), 1)
 		}
 		return
 	}
-	d.backward(w)
+	d.backward(ctx, w)
 	for l, delta := range d.deltas {
 		p := d.sumOverExamples(grad[d.net.offset(l):], delta, transposed(d.input(l)), d.net.Widths[l], share, first)
 		// Behind a ReLU most deltas are zero, and the data is known to be finite.
 		p.SkipZeros = l == 0 && d.net.Activation == ReLU
-		p.Run(d.path, d.threads)
+		d.multiply(ctx, &p)
 	}
 }
 
@@ -157,14 +181,14 @@ func (d *dense[T]) sumOverExamples(dst []T, a kernels.Matrix[T], b gemm.View[T],
 }
 
 // gates has 1 where a unit of the first layer is on, and 0 elsewhere.
-func (d *dense[T]) gates() kernels.Matrix[T] {
+func (d *dense[T]) gates(ctx context.Context) kernels.Matrix[T] {
 	gates, values, ones := d.deltas[0], d.values[0], d.spare.Row(0)
 	vecmath.Map(d.path, vecmath.Copy, ones, []T{1}, nil, nil)
 	p := gemm.Product[T]{
 		M: gates.Rows, N: d.n, K: 1, A: gemm.Ones[T](), B: view(d.spare), C: gates.Data, CStride: gates.Stride,
 		Epilogue: gemm.Epilogue[T]{Alpha: 1, Gate: values.Data, GateStride: values.Stride, GateBySign: true},
 	}
-	p.Run(d.path, d.threads)
+	d.multiply(ctx, &p)
 	return gates
 }
 
@@ -182,8 +206,8 @@ func (d *dense[T]) slopedInputs() gemm.View[T] {
 }
 
 // outerProducts writes gain times each example's own gradient to a row of dst.
-func (d *dense[T]) outerProducts(dst kernels.Matrix[T], w []T, gain T) {
-	d.backward(w)
+func (d *dense[T]) outerProducts(ctx context.Context, dst kernels.Matrix[T], w []T, gain T) {
+	d.backward(ctx, w)
 	for i := range d.n {
 		row := dst.Row(i)
 		for l, delta := range d.deltas {

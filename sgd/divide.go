@@ -3,16 +3,22 @@ package sgd
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/internal/parallel"
+	"github.com/basin/basin/kernels"
 )
 
 // divide decides how count replicas share the lanes and threads. All ways of
 // taking a gradient do the same arithmetic, so nothing here changes a bit.
 func (p *plan[T]) divide(count int, m machine) {
+	// Goroutines beyond the processors would add memory and no speed.
+	m.threads = parallel.Threads(m.threads, runtime.GOMAXPROCS(0))
 	threads, lanes := parallel.Threads(m.threads, count), asm.Lanes[T](m.path)
 	p.lanes, p.spread = 1, false
 	if p.fitsLaneKernel() {
@@ -22,14 +28,18 @@ func (p *plan[T]) divide(count int, m machine) {
 		} else if spread := p.spreadCycles(lanes); spread < each {
 			each, p.spread = spread, true
 		}
-		inLanes := float64(ceilDiv(ceilDiv(count, lanes), threads)) * group
-		if p.groupFitsMemory(lanes) && inLanes < float64(ceilDiv(count, threads))*each {
+		// Idle threads are worth only a little more work in all.
+		const mostExtraWork = 1.25
+		groups := ceilDiv(count, lanes)
+		sooner := float64(ceilDiv(groups, threads))*group < float64(ceilDiv(count, threads))*each
+		cheaper := mostExtraWork*float64(groups)*group < float64(count)*each
+		if p.groupFitsMemory(lanes) && (sooner || cheaper) {
 			p.lanes, p.spread = lanes, false
 		}
 	}
 	p.workers, p.machine = parallel.Threads(m.threads, ceilDiv(count, p.lanes)), m
 	if p.workers > 1 {
-		p.machine.threads = max(1, parallel.Threads(m.threads, 1<<16)/p.workers)
+		p.machine.threads = max(1, m.threads/p.workers)
 	}
 }
 
@@ -79,28 +89,55 @@ func (p *plan[T]) denseCycles(lanes int) float64 {
 	return n*((1.15*p.products()+12*float64(units))/float64(lanes)+7*layers) + 600*layers
 }
 
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
+func ceilDiv(n, d int) int { return n/d + min(n%d, 1) }
 
-// run runs every group, and stops all at the first error.
+// run runs every group, and stops all at the first error or panic.
 func (p *plan[T]) run(ctx context.Context, first, count int, watch lockstep.Watch[T]) ([]Outcome[T], error) {
-	outcomes := make([]Outcome[T], count)
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	parallel.For(p.workers, ceilDiv(count, p.lanes), func(task int) {
-		if ctx.Err() != nil {
-			return
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var next atomic.Int64
+	results := collector[T]{outcomes: []Outcome[T]{}}
+	work := func() error {
+		for task := next.Add(1) - 1; task < int64(ceilDiv(count, p.lanes)) && ctx.Err() == nil; task = next.Add(1) - 1 {
+			from := int(task) * p.lanes
+			outcomes := make([]Outcome[T], min(p.lanes, count-from))
+			var observe lockstep.Observer[T]
+			if watch != nil {
+				observe = watch(first+from, len(outcomes))
+			}
+			if err := p.runGroup(ctx, first+from, outcomes, observe); err != nil {
+				return err
+			}
+			results.put(from, outcomes)
 		}
-		from, to := task*p.lanes, min((task+1)*p.lanes, count)
-		var observe lockstep.Observer[T]
-		if watch != nil {
-			observe = watch(first+from, to-from)
-		}
-		if err := p.runGroup(ctx, first+from, outcomes[from:to], observe); err != nil {
-			fail(err)
-		}
+		return nil
+	}
+	parallel.For(p.workers, p.workers, func(int) {
+		err := context.Canceled // stands if work panics
+		defer func() {
+			if err != nil {
+				stop(err)
+			}
+		}()
+		err = work()
 	})
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	return outcomes, nil
+	return results.outcomes, nil
+}
+
+// A collector grows as groups end, so that a long run starts with little memory.
+type collector[T kernels.Float] struct {
+	sync.Mutex
+	outcomes []Outcome[T]
+}
+
+func (c *collector[T]) put(at int, outcomes []Outcome[T]) {
+	c.Lock()
+	defer c.Unlock()
+	if missing := at + len(outcomes) - len(c.outcomes); missing > 0 {
+		c.outcomes = append(c.outcomes, make([]Outcome[T], missing)...)
+	}
+	copy(c.outcomes[at:], outcomes)
 }

@@ -2,7 +2,7 @@ package sgd
 
 import (
 	"runtime"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,7 +20,7 @@ func withProcessors(t *testing.T, n int) {
 
 // laneEngines lists the engines beside the products that Run may give e to.
 func laneEngines[T kernels.Float](t *testing.T, e Ensemble[T]) []engine {
-	p, err := newPlan(e)
+	p, err := newPlan(t.Context(), e)
 	switch {
 	case err != nil:
 		t.Fatal(err)
@@ -34,12 +34,12 @@ func laneEngines[T kernels.Float](t *testing.T, e Ensemble[T]) []engine {
 
 // chosenEngine is the engine that Run builds for its first group.
 func chosenEngine(t *testing.T, e Ensemble[float32], count int, opts ...kernels.Option) engine {
-	p, err := newPlan(e)
+	p, err := newPlan(t.Context(), e)
 	if err != nil {
 		t.Fatal(err)
 	}
 	p.divide(count, resolve(opts))
-	g, err := p.newGroup(0, make([]Outcome[float32], 1))
+	g, err := p.newGroup(t.Context(), 0, make([]Outcome[float32], 1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,29 +87,20 @@ func TestEachShapeTakesItsEngine(t *testing.T) {
 // A meeting holds its first guest until a second one comes, which must then be
 // on another goroutine.
 type meeting struct {
-	sync.Mutex
-	waiting chan struct{}
-	met     bool
+	guests atomic.Int64
 }
 
-func (m *meeting) attend(t *testing.T) (first bool) {
-	m.Lock()
-	if m.waiting != nil {
-		defer m.Unlock()
-		if !m.met {
-			m.met = true
-			close(m.waiting)
+// attend returns the guest's number, from 1.
+func (m *meeting) attend(t *testing.T) int64 {
+	guest := m.guests.Add(1)
+	for naps := 0; m.guests.Load() < 2; naps++ {
+		if naps == 10_000 {
+			t.Error("no second thread started")
+			break
 		}
-		return false
+		time.Sleep(time.Millisecond)
 	}
-	m.waiting = make(chan struct{})
-	m.Unlock()
-	select {
-	case <-m.waiting:
-	case <-time.After(2 * time.Minute):
-		t.Error("no second thread started")
-	}
-	return true
+	return guest
 }
 
 func TestGroupsRunOnASecondThread(t *testing.T) {
@@ -125,7 +116,7 @@ func TestALoneReplicaKeepsTheThreadsForItsProducts(t *testing.T) {
 	withProcessors(t, 4)
 	n := network(ReLU, Squared, 300, 300, 1)
 	for count, want := range map[int][2]int{1: {1, 4}, 2: {2, 2}, 9: {4, 1}} {
-		p, err := newPlan(Ensemble[float32]{Objective: newRisk(t, n, randomData[float32](n, 1, 1)), Rule: Gaussian{M: 1}})
+		p, err := newPlan(t.Context(), Ensemble[float32]{Objective: newRisk(t, n, randomData[float32](n, 1, 1)), Rule: Gaussian{M: 1}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -59,7 +59,7 @@ type Observer[T kernels.Float] func(replica, step int, w []T) bool
 // Validate reports the first thing that is wrong with the ensemble. The values
 // of a Population are checked only as they are drawn.
 func (e Ensemble[T]) Validate() error {
-	_, err := newPlan(e)
+	_, err := newPlan(context.Background(), e)
 	return err
 }
 
@@ -74,24 +74,41 @@ func (e Ensemble[T]) Dim() int {
 // Data is the examples that a replica trains on. It has none if the Objective is
 // not a [Risk].
 func (e Ensemble[T]) Data(replica int, opts ...kernels.Option) Data[T] {
+	return e.data(context.Background(), replica, opts)
+}
+
+// data may leave the examples unfinished once ctx has ended.
+func (e Ensemble[T]) data(ctx context.Context, replica int, opts []kernels.Option) Data[T] {
 	if risk, ok := e.Objective.(*Risk[T]); ok {
 		return risk.data
 	}
-	if e.Population == nil {
+	stream := Stream(e.Seed, replica, ForData)
+	switch population := e.Population.(type) {
+	case nil:
 		return Data[T]{}
+	case Data[T]:
+		return population.sample(ctx, e.N, stream, opts)
+	case Teacher[T]:
+		return population.sample(ctx, e.N, stream, opts)
+	case *Data[T]:
+		return population.sample(ctx, e.N, stream, opts)
+	case *Teacher[T]:
+		return population.sample(ctx, e.N, stream, opts)
+	default:
+		return population.Sample(e.N, stream, opts...)
 	}
-	return e.Population.Sample(e.N, Stream(e.Seed, replica, ForData), opts...)
 }
 
 // Run runs replicas first to first+count-1, and returns their outcomes in that
 // order. observe may be nil. A replica that diverges is an outcome, not an error.
-// If ctx ends, Run returns its error promptly, and no outcomes.
+// If ctx ends, Run returns its error promptly, and no outcomes. A panic in any of
+// the caller's functions stops all replicas and reaches the caller.
 //
 // Small networks run in groups of up to 16 replicas, one to a vector lane, so a
 // count of 16 for each thread takes no longer than a smaller one. Groups run in
 // parallel; a lone replica of a large network uses the threads in its products.
 func (e Ensemble[T]) Run(ctx context.Context, first, count int, observe Observer[T], opts ...kernels.Option) ([]Outcome[T], error) {
-	p, err := newPlan(e)
+	p, err := newPlan(ctx, e)
 	if err != nil {
 		return nil, err
 	}

@@ -26,8 +26,8 @@ type denseGradient[T kernels.Float] struct {
 	emphases *reader[T]   // nil unless the noise is matched
 }
 
-func newDenseGradient[T kernels.Float](p *plan[T], replica int, w, grad []T) (*denseGradient[T], error) {
-	data, err := p.examples(replica)
+func newDenseGradient[T kernels.Float](ctx context.Context, p *plan[T], replica int, w, grad []T) (*denseGradient[T], error) {
+	data, err := p.examples(ctx, replica)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +64,11 @@ func (g *denseGradient[T]) compute(ctx context.Context) {
 		} else {
 			block = g.data.slice(i, end)
 		}
-		g.dense.forward(g.w, block.X)
+		g.dense.forward(ctx, g.w, block.X)
 		g.dense.score(block.Y, nil)
 		if emphasis != nil {
 			g.dense.scaleSlopes(emphasis[i:end])
 		}
-		g.dense.accumulate(g.grad, g.w, g.share(), i == 0, end == n)
+		g.dense.accumulate(ctx, g.grad, g.w, g.share(), i == 0, end == n)
 	}
 }

@@ -34,7 +34,7 @@ type gradienter interface {
 }
 
 func (p *plan[T]) runGroup(ctx context.Context, first int, outcomes []Outcome[T], observe lockstep.Observer[T]) error {
-	g, err := p.newGroup(first, outcomes)
+	g, err := p.newGroup(ctx, first, outcomes)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (p *plan[T]) runGroup(ctx context.Context, first int, outcomes []Outcome[T]
 	}
 }
 
-func (p *plan[T]) newGroup(first int, outcomes []Outcome[T]) (g *group[T], err error) {
+func (p *plan[T]) newGroup(ctx context.Context, first int, outcomes []Outcome[T]) (g *group[T], err error) {
 	count := len(outcomes)
 	g = &group[T]{
 		plan: p, w: asm.Aligned[T](p.dim * p.lanes), grad: asm.Aligned[T](p.dim * p.lanes),
@@ -91,11 +91,11 @@ func (p *plan[T]) newGroup(first int, outcomes []Outcome[T]) (g *group[T], err e
 	case !p.isNetwork():
 		g.gradient = objectiveGradient[T]{p.Objective, g.w, g.grad}
 	case p.spread:
-		g.gradient, err = newSpreadGradient(p, first, g.w, g.grad)
+		g.gradient, err = newSpreadGradient(ctx, p, first, g.w, g.grad)
 	case p.lanes == 1:
-		g.gradient, err = newDenseGradient(p, first, g.w, g.grad)
+		g.gradient, err = newDenseGradient(ctx, p, first, g.w, g.grad)
 	default:
-		g.gradient, err = newLaneGradient(p, first, count, g.w, g.grad)
+		g.gradient, err = newLaneGradient(ctx, p, first, count, g.w, g.grad)
 	}
 	return g, err
 }

@@ -65,7 +65,7 @@ const (
 // runOn uses the given engine, whichever Run would choose.
 func runOn[T kernels.Float](t testing.TB, e Ensemble[T], first, count int, path asm.Path, way engine) []Outcome[T] {
 	t.Helper()
-	p, err := newPlan(e)
+	p, err := newPlan(t.Context(), e)
 	if err != nil {
 		t.Fatal(err)
 	}

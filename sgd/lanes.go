@@ -26,11 +26,11 @@ type laneGradient[T kernels.Float] struct {
 	emphasis []T
 }
 
-func newLaneGradient[T kernels.Float](p *plan[T], first, count int, w, grad []T) (*laneGradient[T], error) {
+func newLaneGradient[T kernels.Float](ctx context.Context, p *plan[T], first, count int, w, grad []T) (*laneGradient[T], error) {
 	g := &laneGradient[T]{plan: p, w: w, grad: grad, chains: asm.Aligned[T](len(w))}
 	g.net = p.newLaneNet(w, g.chains)
 	for replica := first; replica < first+count; replica++ {
-		data, err := p.examples(replica)
+		data, err := p.examples(ctx, replica)
 		if err != nil {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ func newNoise[T kernels.Float](p *plan[T], first, count int) *noise[T] {
 	if p.Steps <= size/p.dim {
 		size = max(p.Steps, 1) * p.dim
 	}
-	if p.law.diagonal != nil || p.law.root != nil {
+	if p.law.diagonal != nil || p.root != nil {
 		size = ceilDiv(size, p.dim) * p.dim
 		n.shape = p.shaper(size)
 	}
@@ -88,7 +88,7 @@ func (p *plan[T]) shaper(size int) func(z []T) {
 		factors := repeated[T](p.law.diagonal, size)
 		return func(z []T) { vecmath.Map(p.machine.path, vecmath.Mul, z, z, factors, nil) }
 	}
-	root := kernels.Matrix[T]{Rows: p.dim, Cols: p.dim, Stride: p.dim, Data: repeated[T](p.law.root, p.dim*p.dim)}
+	root := kernels.Matrix[T]{Rows: p.dim, Cols: p.dim, Stride: p.dim, Data: p.root}
 	standard, opts := kernels.NewMatrix[T](size/p.dim, p.dim), p.machine.options()
 	return func(z []T) {
 		copy(standard.Data, z)

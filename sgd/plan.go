@@ -1,6 +1,7 @@
 package sgd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +17,7 @@ type plan[T kernels.Float] struct {
 	dim  int
 	loss loss
 	law  law
+	root []T // of a Full covariance, row by row
 
 	// What divide decides.
 	lanes   int     // replicas in a group
@@ -26,12 +28,19 @@ type plan[T kernels.Float] struct {
 	spareTiles sync.Pool // of the groups that have ended
 }
 
-func newPlan[T kernels.Float](e Ensemble[T]) (*plan[T], error) {
+func newPlan[T kernels.Float](ctx context.Context, e Ensemble[T]) (*plan[T], error) {
 	p := &plan[T]{Ensemble: e}
 	for _, check := range []func() error{p.resolveObjective, e.Schedule.validate, p.resolveRule, p.checkSizes, p.checkStart} {
 		if err := check(); err != nil {
 			return nil, err
 		}
+	}
+	if p.law.full.Data != nil {
+		root, err := squareRoot(ctx, p.law.full)
+		if err != nil {
+			return nil, err
+		}
+		p.root = repeated[T](root.Data, len(root.Data))
 	}
 	return p, nil
 }
@@ -151,8 +160,11 @@ func (p *plan[T]) start(w []T, replica int) {
 }
 
 // examples is a replica's data, checked if it was drawn.
-func (p *plan[T]) examples(replica int) (Data[T], error) {
-	data := p.Data(replica, p.machine.options()...)
+func (p *plan[T]) examples(ctx context.Context, replica int) (Data[T], error) {
+	data := p.data(ctx, replica, p.machine.options())
+	if ctx.Err() != nil {
+		return data, context.Cause(ctx)
+	}
 	if p.Objective != nil {
 		return data, nil
 	}

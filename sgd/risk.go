@@ -1,6 +1,7 @@
 package sgd
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -47,6 +48,13 @@ func (r *Risk[T]) Dim() int { return r.net.Dim() }
 // Evaluate returns the mean loss and, unless grad is nil, its gradient: the very
 // one that an [Ensemble] steps along. grad must not overlap w.
 func (r *Risk[T]) Evaluate(w, grad []T) float64 {
+	value, _ := r.EvaluateContext(context.Background(), w, grad)
+	return value
+}
+
+// EvaluateContext is [Risk.Evaluate] for large risks: if ctx ends, it returns its
+// error promptly, and leaves grad unfinished.
+func (r *Risk[T]) EvaluateContext(ctx context.Context, w, grad []T) (float64, error) {
 	must(r.net.checkWeights("w", len(w)))
 	if grad != nil {
 		must(r.net.checkWeights("grad", len(grad)))
@@ -57,15 +65,15 @@ func (r *Risk[T]) Evaluate(w, grad []T) float64 {
 	d, n := r.dense(), r.data.X.Rows
 	defer r.scratch.Put(d)
 	sum := 0.0
-	for i := 0; i < n; i += blockSize {
+	for i := 0; i < n && ctx.Err() == nil; i += blockSize {
 		block := r.data.slice(i, min(i+blockSize, n))
-		d.forward(w, block.X)
+		d.forward(ctx, w, block.X)
 		d.score(block.Y, &sum)
 		if grad != nil {
-			d.accumulate(grad, w, T(r.loss.gain/float64(n)), i == 0, i+blockSize >= n)
+			d.accumulate(ctx, grad, w, T(r.loss.gain/float64(n)), i == 0, i+blockSize >= n)
 		}
 	}
-	return r.loss.mean(sum, n)
+	return r.loss.mean(sum, n), context.Cause(ctx)
 }
 
 func (r *Risk[T]) dense() *dense[T] {
@@ -83,9 +91,9 @@ func (r *Risk[T]) ExampleGradients(w []T) kernels.Matrix[T] {
 	gradients := kernels.NewMatrix[T](n, len(w))
 	for i := 0; i < n; i += blockSize {
 		block := r.data.slice(i, min(i+blockSize, n))
-		d.forward(w, block.X)
+		d.forward(context.Background(), w, block.X)
 		d.score(block.Y, nil)
-		d.outerProducts(gradients.Slice(i, n, 0, len(w)), w, T(r.loss.gain))
+		d.outerProducts(context.Background(), gradients.Slice(i, n, 0, len(w)), w, T(r.loss.gain))
 	}
 	return gradients
 }
@@ -93,8 +101,12 @@ func (r *Risk[T]) ExampleGradients(w []T) kernels.Matrix[T] {
 // Predict has f(x) for each row of x: the logits, under [CrossEntropy].
 func Predict[T kernels.Float](n Network, w []T, x kernels.Matrix[T], opts ...kernels.Option) kernels.Matrix[T] {
 	checkCall(n, w, x)
+	return predict(context.Background(), n, w, x, opts)
+}
+
+func predict[T kernels.Float](ctx context.Context, n Network, w []T, x kernels.Matrix[T], opts []kernels.Option) kernels.Matrix[T] {
 	y := kernels.NewMatrix[T](x.Rows, n.outputs())
-	forEachBlock(n, w, x, opts, func(d *dense[T], first int) {
+	forEachBlock(ctx, n, w, x, opts, func(d *dense[T], first int) {
 		for j := range y.Cols {
 			for i, f := range d.top().Row(j) {
 				y.Data[(first+i)*y.Stride+j] = f
@@ -112,12 +124,12 @@ func Jacobian[T kernels.Float](n Network, w []T, x kernels.Matrix[T], opts ...ke
 		panic(fmt.Sprintf("sgd: a Jacobian needs one output, and Widths is %v", n.Widths))
 	}
 	jacobian := kernels.NewMatrix[T](x.Rows, len(w))
-	forEachBlock(n, w, x, opts, func(d *dense[T], first int) {
+	forEachBlock(context.Background(), n, w, x, opts, func(d *dense[T], first int) {
 		slopes := d.top().Row(0)
 		for i := range slopes {
 			slopes[i] = 1
 		}
-		d.outerProducts(jacobian.Slice(first, x.Rows, 0, len(w)), w, 1)
+		d.outerProducts(context.Background(), jacobian.Slice(first, x.Rows, 0, len(w)), w, 1)
 	})
 	return jacobian
 }
@@ -128,10 +140,10 @@ func checkCall[T kernels.Float](n Network, w []T, x kernels.Matrix[T]) {
 }
 
 // forEachBlock calls visit after the forward pass of each block of x.
-func forEachBlock[T kernels.Float](n Network, w []T, x kernels.Matrix[T], opts []kernels.Option, visit func(d *dense[T], first int)) {
+func forEachBlock[T kernels.Float](ctx context.Context, n Network, w []T, x kernels.Matrix[T], opts []kernels.Option, visit func(d *dense[T], first int)) {
 	d := newDense[T](n, loss{}, x.Rows, resolve(opts))
-	for i := 0; i < x.Rows; i += blockSize {
-		d.forward(w, x.Slice(i, min(i+blockSize, x.Rows), 0, x.Cols))
+	for i := 0; i < x.Rows && ctx.Err() == nil; i += blockSize {
+		d.forward(ctx, w, x.Slice(i, min(i+blockSize, x.Rows), 0, x.Cols))
 		visit(d, i)
 	}
 }

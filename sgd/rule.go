@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/basin/basin/kernels"
 )
 
 // A Rule is how a step is taken: [Gaussian], [Minibatch] or [SGLD]. Below, η is
@@ -43,8 +45,9 @@ type law struct {
 	// spread is what multiplies the noise at a rate, or nil if there is none.
 	spread func(rate float64) float64
 	// Standard normals are first multiplied by a square root of the covariance,
-	// if one is set: its diagonal, or the whole of it, row by row.
-	diagonal, root []float64
+	// if one is set: diagonal is that root, and full is the covariance itself.
+	diagonal []float64
+	full     kernels.Matrix[float64]
 }
 
 // needsExamples reports whether the law works only on a network.
@@ -60,7 +63,7 @@ func (g Gaussian) law(dim int) (law, error) {
 	}
 	l, err := covariance.noise(dim, g.M)
 	if math.IsInf(g.M, 1) {
-		l = law{}
+		l = law{full: l.full} // which is still checked
 	}
 	return l, err
 }

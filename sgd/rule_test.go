@@ -134,7 +134,7 @@ func TestSquareRootOfASingularCovariance(t *testing.T) {
 	points.Apply(func(_, j int, x float64) float64 { return x * math.Pow(10, float64(j-6)) }, points)
 	var g, back mat.Dense
 	g.Mul(points.T(), points)
-	root, err := squareRoot(kernels.Matrix[float64](g.RawMatrix()))
+	root, err := squareRoot(t.Context(), kernels.Matrix[float64](g.RawMatrix()))
 	if err != nil {
 		t.Fatal(err)
 	}

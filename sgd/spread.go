@@ -27,8 +27,8 @@ type spreadGradient[T kernels.Float] struct {
 // rounds is how many times the lanes are filled with blocks.
 func (p *plan[T]) rounds(lanes int) int { return ceilDiv(p.N, lanes*blockSize) }
 
-func newSpreadGradient[T kernels.Float](p *plan[T], replica int, w, grad []T) (*spreadGradient[T], error) {
-	data, err := p.examples(replica)
+func newSpreadGradient[T kernels.Float](ctx context.Context, p *plan[T], replica int, w, grad []T) (*spreadGradient[T], error) {
+	data, err := p.examples(ctx, replica)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package sgd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -35,12 +36,25 @@ func Pair[T kernels.Float](h int, noise float64) Teacher[T] {
 // Sample draws n examples. X is the stream's uniform numbers and the noise its
 // normal ones, row by row, so a larger sample begins with a smaller one.
 func (t Teacher[T]) Sample(n int, s kernels.Stream, opts ...kernels.Option) Data[T] {
+	return t.sample(context.Background(), n, s, opts)
+}
+
+func (t Teacher[T]) sample(ctx context.Context, n int, s kernels.Stream, opts []kernels.Option) Data[T] {
 	must(t.validate())
 	x := kernels.NewMatrix[T](n, t.Network.inputs())
-	kernels.Uniform(x.Data, s, 0, opts...)
-	y := Predict(t.Network, t.Weights, x, opts...)
-	kernels.AddNormal(y.Data, T(t.Noise), s, 0, opts...)
+	inPieces(ctx, x.Data, func(piece []T, at uint64) { kernels.Uniform(piece, s, at, opts...) })
+	y := predict(ctx, t.Network, t.Weights, x, opts)
+	inPieces(ctx, y.Data, func(piece []T, at uint64) { kernels.AddNormal(piece, T(t.Noise), s, at, opts...) })
 	return Data[T]{x, y}
+}
+
+// inPieces visits consecutive pieces of values, with their indices, until ctx ends.
+func inPieces[T kernels.Float](ctx context.Context, values []T, visit func(piece []T, at uint64)) {
+	for at := 0; len(values) > 0 && ctx.Err() == nil; {
+		n := min(len(values), valuesPerCheck)
+		visit(values[:n], uint64(at))
+		values, at = values[n:], at+n
+	}
 }
 
 // Risk is a student network's expected loss. The expectation over the label

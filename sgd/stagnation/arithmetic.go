@@ -2,6 +2,7 @@ package stagnation
 
 import (
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/asm/orbit"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
@@ -54,4 +55,9 @@ func (c *arithmetic[T]) along(b batch[T], rows run) (first *T, step int) {
 		return &c.ones[0], 0
 	}
 	return &b.data[rows.first*b.stride], rows.step * b.stride
+}
+
+func (c *arithmetic[T]) widen(dst []float64, src []T) {
+	n := len(dst)
+	matvec.Convert(c.path, asm.Matrix[float64]{Rows: 1, Cols: n, Stride: n, Data: dst}, 1, asm.Matrix[T]{Rows: 1, Cols: n, Stride: n, Data: src})
 }

@@ -5,7 +5,8 @@ import "math"
 // An assignment gives each row of a square cost matrix a column of its own, at
 // the least total cost, by the Hungarian method with shortest augmenting paths.
 type assignment struct {
-	cost []float64 // row-major and finite
+	cancelled func() bool
+	costs     costRows
 
 	rowPrice, columnPrice []float64
 	owner                 []int // the row that holds each column
@@ -14,26 +15,34 @@ type assignment struct {
 	visited               []bool
 }
 
+// costRows gives a row of finite costs, which lasts until the next call.
+type costRows interface{ costRow(i int) []float64 }
+
 const unassigned = -1
 
-func newAssignment(size int) *assignment {
+func newAssignment(size int, cancelled func() bool) *assignment {
 	return &assignment{
-		cost:     make([]float64, size*size),
-		rowPrice: make([]float64, size), columnPrice: make([]float64, size), slack: make([]float64, size),
+		cancelled: cancelled,
+		rowPrice:  make([]float64, size), columnPrice: make([]float64, size), slack: make([]float64, size),
 		owner: make([]int, size), via: make([]int, size), visited: make([]bool, size),
 	}
 }
 
-// solve sets column[i] to row i's column.
-func (a *assignment) solve(column []int) {
+// solve sets column[i] to row i's column. Once cancelled, it gives any columns.
+func (a *assignment) solve(column []int, costs costRows) {
 	n := len(column)
+	a.costs = costs
 	for j := range n {
 		a.owner[j], a.columnPrice[j] = unassigned, 0
 	}
 	// Near a minimum every row gets its cheapest column, and this loop is all.
 	for i := range column {
+		if a.cancelled() {
+			clear(column)
+			return
+		}
 		cheapest, least := 0, math.Inf(1)
-		for j, cost := range a.cost[i*n:][:n] {
+		for j, cost := range costs.costRow(i) {
 			if cost < least {
 				cheapest, least = j, cost
 			}
@@ -45,7 +54,10 @@ func (a *assignment) solve(column []int) {
 	}
 	for i := range column {
 		if column[i] == unassigned {
-			a.augment(i, column)
+			if a.augment(i, column); a.cancelled() {
+				clear(column)
+				return
+			}
 		}
 	}
 }
@@ -59,7 +71,10 @@ func (a *assignment) augment(root int, column []int) {
 	}
 	end := unassigned
 	for row := root; row != unassigned; row = a.owner[end] {
-		end = a.nearestColumn(row, n)
+		if a.cancelled() {
+			return
+		}
+		end = a.nearestColumn(row)
 		step := a.slack[end]
 		a.rowPrice[root] += step
 		for j := range n {
@@ -81,9 +96,9 @@ func (a *assignment) augment(root int, column []int) {
 
 // nearestColumn adds a row to the tree, and returns the column outside the tree
 // with the least slack.
-func (a *assignment) nearestColumn(row, n int) int {
+func (a *assignment) nearestColumn(row int) int {
 	nearest := unassigned
-	for j, cost := range a.cost[row*n:][:n] {
+	for j, cost := range a.costs.costRow(row) {
 		if a.visited[j] {
 			continue
 		}

@@ -47,10 +47,16 @@ func (b batch[T]) setColumn(to int, src batch[T], from, rows int) {
 // cache's sets.
 const widestBatch = 240
 
+// mostLanes is a multiple of every number of lanes.
+const mostLanes = 16
+
 // batchWidth is how many points of the given size to work on at once: enough to
-// hide the cost of a call, few enough to stay in cache, and a multiple of every
-// number of lanes.
+// hide the cost of a call, few enough to stay in cache, and a multiple of
+// mostLanes. Points far too large to run in lanes are taken fewer at a time.
 func batchWidth(size int) int {
-	const narrowest, elements = 16, 1 << 15
-	return min(max(elements/size/narrowest*narrowest, narrowest), widestBatch)
+	const cachedElements, mostElements = 1 << 15, 1 << 20
+	if size > mostElements/mostLanes {
+		return max(mostElements/size, 1)
+	}
+	return min(max(cachedElements/size/mostLanes*mostLanes, mostLanes), widestBatch)
 }

@@ -39,7 +39,10 @@ func Descend[T kernels.Float](ctx context.Context, e sgd.Ensemble[T], starts int
 		if end.Diverged {
 			continue
 		}
-		risk := e.Objective.Evaluate(end.Weights, grad)
+		risk, err := evaluate(ctx, e.Objective, end.Weights, grad)
+		if err != nil {
+			return nil, err
+		}
 		norm := Points[T]{make([]T, len(grad))}.Distance(grad)
 		if !math.IsNaN(risk) && !math.IsInf(risk, 0) {
 			minima = append(minima, Minimum[T]{end.Weights, risk, norm})
@@ -50,4 +53,12 @@ func Descend[T kernels.Float](ctx context.Context, e sgd.Ensemble[T], starts int
 	}
 	slices.SortStableFunc(minima, func(a, b Minimum[T]) int { return cmp.Compare(a.Risk, b.Risk) })
 	return minima, nil
+}
+
+// evaluate stops as soon after the end of ctx as the objective allows.
+func evaluate[T kernels.Float](ctx context.Context, objective sgd.Objective[T], w, grad []T) (float64, error) {
+	if risk, ok := objective.(*sgd.Risk[T]); ok {
+		return risk.EvaluateContext(ctx, w, grad)
+	}
+	return objective.Evaluate(w, grad), context.Cause(ctx)
 }

@@ -29,9 +29,9 @@ type history[T kernels.Float] struct {
 const historyElements = 1 << 17
 
 // newHistory has room for at most the given number of points.
-func newHistory[T kernels.Float](set Set[T], dim, points int, path asm.Path) *history[T] {
+func newHistory[T kernels.Float](set Set[T], dim, points int, path asm.Path, cancelled func() bool) *history[T] {
 	h := &history[T]{path: path, dim: dim}
-	h.ruler, h.width = newRuler(set, dim, path)
+	h.ruler, h.width = newRuler(set, dim, path, cancelled)
 	for range min(historyElements/((dim+4)*h.width), points/h.width) + 1 {
 		h.pages = append(h.pages, newBatch[T](dim, h.width))
 	}

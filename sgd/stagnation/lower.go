@@ -8,10 +8,13 @@ import (
 // lowerBound returns, for each point, a value that solve cannot go below. It
 // lets each run of weights choose its own scale, which the orbit does not, and
 // then allows for rounding. The result lasts until the solver's next call.
-func (s *solver[T]) lowerBound(points, centres batch[T], runs []run) []T {
+func (s *solver[T]) lowerBound(points, centres batch[T]) []T {
 	s.resize(points.n)
 	clear(s.norms.rows(0, len(s.groups)))
-	for _, r := range runs {
+	for _, r := range s.bounded {
+		if s.cancelled() {
+			break
+		}
 		w, reach := s.weights[r.first], T(1)
 		if w.from != noUnit {
 			reach *= s.reach

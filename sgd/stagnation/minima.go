@@ -41,6 +41,7 @@ type Minima[T kernels.Float] struct {
 	// arrangement of each centre or, if matched, the centres as given.
 	candidates [][]T
 	matched    bool
+	bounded    []run // the runs of a lower bound
 	flips      bool
 	reach      T // the largest scale, e^Rho
 	slack      T // bounds the rounding error that does not shrink with the distance
@@ -58,7 +59,7 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 		m.reach = T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}
 	symmetries := m.symmetries(m.flips)
-	m.matched = symmetries == nil
+	m.matched, m.bounded = symmetries == nil, m.runs()
 	for _, centre := range centres {
 		m.addCentre(centre, symmetries)
 	}
@@ -70,9 +71,13 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	if m.flips {
 		m.logCount += float64(m.units) * math.Ln2
 	}
-	m.searchers.New = func() any { return newSearcher(m, asm.Best(), asm.LineWidth[T]()) }
+	m.searchers.New = func() any {
+		return newSearcher(m, asm.Best(), min(batchWidth(m.dim()), mostLanes), notCancelled)
+	}
 	return m, nil
 }
+
+func notCancelled() bool { return false }
 
 func checkMinima[T kernels.Float](n sgd.Network, g Geometry, centres [][]T) error {
 	if err := n.Validate(); err != nil {

@@ -190,27 +190,32 @@ func TestLogCount(t *testing.T) {
 
 func TestAssignmentIsOptimal(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
-	a := newAssignment(6)
+	a := newAssignment(6, notCancelled)
 	for trial := range 120 {
 		n := 1 + trial%6
+		cost := kernels.NewMatrix[float64](n, n)
 		for i := range n * n {
-			a.cost[i] = float64(random.IntN(2 + trial)) // many ties at first
+			cost.Data[i] = float64(random.IntN(2 + trial)) // many ties at first
 		}
 		total := func(columns []int) (sum float64) {
 			for i, j := range columns {
-				sum += a.cost[i*n+j]
+				sum += cost.At(i, j)
 			}
 			return sum
 		}
 		got := make([]int, n)
-		a.solve(got)
+		a.solve(got, storedCosts(cost))
 		all := combin.Permutations(n, n)
 		valid := slices.ContainsFunc(all, func(p []int) bool { return slices.Equal(p, got) })
 		if !valid || slices.ContainsFunc(all, func(p []int) bool { return total(p) < total(got) }) {
-			t.Fatalf("%v is not the best assignment for %v", got, a.cost[:n*n])
+			t.Fatalf("%v is not the best assignment for %v", got, cost.Data)
 		}
 	}
 }
+
+type storedCosts kernels.Matrix[float64]
+
+func (c storedCosts) costRow(i int) []float64 { return kernels.Matrix[float64](c).Row(i) }
 
 // The shortcuts are sound only if the bounds hold for what the solver returns,
 // rounding and all, and if skipping candidates changes nothing.
@@ -232,7 +237,7 @@ func testBoundsBracketTheDistance[T kernels.Float](t *testing.T, path asm.Path) 
 			all[p] = jitter(disguise(n, centre, float64(p%3)/2, random), []T{0, 1e-7, 1e-3, 0.1, 10}[p%5], uint64(p))
 			points.setColumn(p, column(all[p]), 0, n.Dim())
 		}
-		r, _ := newRuler(Set[T](m), n.Dim(), path)
+		r, _ := newRuler(Set[T](m), n.Dim(), path, notCancelled)
 		lower, upper, distance := make([]float64, count), make([]float64, count), make([]float64, count)
 		r.expect(points.columns(0, 2))
 		r.bracket(lower, upper, points, true)
@@ -246,7 +251,7 @@ func testBoundsBracketTheDistance[T kernels.Float](t *testing.T, path asm.Path) 
 }
 
 func everyCandidate[T kernels.Float](m *Minima[T], w []T) float64 {
-	s, least := newSearcher(m, asm.Best(), 1), math.Inf(1)
+	s, least := newSearcher(m, asm.Best(), 1, notCancelled), math.Inf(1)
 	for c := range m.candidates {
 		s.solve(s.solved, column(w), s.candidate(c, column(w)), false, nil)
 		least = min(least, float64(s.solved[0]))

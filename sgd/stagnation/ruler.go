@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
@@ -21,24 +20,30 @@ type ruler[T kernels.Float] interface {
 	bracket(lower, upper []float64, points batch[T], needLower bool)
 }
 
-// newRuler also returns the most points that the ruler takes at once.
-func newRuler[T kernels.Float](set Set[T], dim int, path asm.Path) (ruler[T], int) {
+// newRuler also returns the most points that the ruler takes at once. Once
+// cancelled, the ruler soon returns, with any distances.
+func newRuler[T kernels.Float](set Set[T], dim int, path asm.Path, cancelled func() bool) (ruler[T], int) {
 	m, ok := set.(*Minima[T])
 	if !ok {
-		return &plainRuler[T]{set, make([]T, dim)}, batchWidth(dim)
+		return &plainRuler[T]{set, make([]T, dim), cancelled}, batchWidth(dim)
 	}
-	width := batchWidth(max(dim, m.widest()*m.widest()))
-	return &orbitRuler[T]{newSearcher(m, path, width), newBatch[T](dim, width)}, width
+	width := batchWidth(max(dim, m.tabledPairs()))
+	return &orbitRuler[T]{newSearcher(m, path, width, cancelled), newBatch[T](dim, width)}, width
 }
 
 // A plainRuler knows nothing of its set but the distance.
 type plainRuler[T kernels.Float] struct {
-	set Set[T]
-	w   []T
+	set       Set[T]
+	w         []T
+	cancelled func() bool
 }
 
 func (r *plainRuler[T]) measure(distance []float64, points batch[T]) {
 	for p := range distance {
+		if r.cancelled() {
+			clear(distance)
+			return
+		}
 		column(r.w).setColumn(0, points, p, len(r.w))
 		if distance[p] = r.set.Distance(r.w); math.IsNaN(distance[p]) {
 			distance[p] = math.Inf(1)
@@ -86,14 +91,14 @@ func (r *orbitRuler[T]) bracket(lower, upper []float64, points batch[T], needLow
 	if !r.matched {
 		r.solve(most, points, r.likely.columns(0, n), true, nil)
 	}
-	for c := range r.candidates {
+	for c := 0; c < len(r.candidates) && !r.cancelled(); c++ {
 		centres := r.candidate(c, points)
 		if r.matched {
 			r.solve(quick, points, centres, true, nil)
 			r.do(vecmath.AtMost, most, most, quick)
 		}
 		if needLower {
-			r.keepLeast(least, r.lowerBound(points, centres, r.runs), c == 0)
+			r.keepLeast(least, r.lowerBound(points, centres), c == 0)
 		}
 	}
 	r.widen(lower, least)
@@ -108,9 +113,4 @@ func (r *orbitRuler[T]) keepLeast(least, bounds []T, first bool) {
 		copy(least, bounds)
 	}
 	r.do(vecmath.AtMost, least, least, bounds)
-}
-
-func (r *orbitRuler[T]) widen(dst []float64, src []T) {
-	n := len(dst)
-	matvec.Convert(r.path, asm.Matrix[float64]{Rows: 1, Cols: n, Stride: n, Data: dst}, 1, asm.Matrix[T]{Rows: 1, Cols: n, Stride: n, Data: src})
 }

@@ -13,7 +13,6 @@ import (
 type searcher[T kernels.Float] struct {
 	*solver[T]
 	matcher *matcher[T] // nil unless the minima are matched
-	runs    []run
 
 	best   []T   // each point's distance so far
 	winner []int // and the candidate that gave it
@@ -26,10 +25,10 @@ type searcher[T kernels.Float] struct {
 
 type pair struct{ point, candidate int }
 
-func newSearcher[T kernels.Float](m *Minima[T], path asm.Path, width int) *searcher[T] {
+func newSearcher[T kernels.Float](m *Minima[T], path asm.Path, width int, cancelled func() bool) *searcher[T] {
 	s := &searcher[T]{
-		solver: newSolver(m, path, width), runs: m.runs(),
-		best: asm.Aligned[T](width), winner: make([]int, width), queue: make([]pair, 0, width),
+		solver: newSolver(m, path, width, cancelled),
+		best:   asm.Aligned[T](width), winner: make([]int, width), queue: make([]pair, 0, width),
 		points: newBatch[T](m.dim(), width), centres: newBatch[T](m.dim(), width), solved: asm.Aligned[T](width),
 	}
 	if m.matched {
@@ -64,9 +63,9 @@ func (s *searcher[T]) reset(n int) {
 // search lowers best by every candidate that might.
 func (s *searcher[T]) search(points batch[T], quick bool) {
 	var bounds [widestBatch]T
-	for c := range s.candidates {
+	for c := 0; c < len(s.candidates) && !s.cancelled(); c++ {
 		centres := s.candidate(c, points)
-		n := copy(bounds[:], s.lowerBound(points, centres, s.runs))
+		n := copy(bounds[:], s.lowerBound(points, centres))
 		for p, bound := range bounds[:n] {
 			if bound > s.best[p] {
 				continue

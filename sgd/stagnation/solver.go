@@ -20,6 +20,7 @@ import (
 type solver[T kernels.Float] struct {
 	*Minima[T]
 	arithmetic[T]
+	cancelled      func() bool
 	scale, inverse batch[T] // a row for each unit
 	first, second  batch[T] // the scales after the last two sweeps
 	sums           batch[T] // four for each unit of a layer
@@ -46,9 +47,9 @@ func (l *layout) sweeps() (plain, all int) {
 	return 3, 23
 }
 
-func newSolver[T kernels.Float](m *Minima[T], path asm.Path, width int) *solver[T] {
+func newSolver[T kernels.Float](m *Minima[T], path asm.Path, width int, cancelled func() bool) *solver[T] {
 	return &solver[T]{
-		Minima: m, arithmetic: newArithmetic[T](path, width),
+		Minima: m, arithmetic: newArithmetic[T](path, width), cancelled: cancelled,
 		scale: newBatch[T](m.units, width), inverse: newBatch[T](m.units, width),
 		first: newBatch[T](m.units, width), second: newBatch[T](m.units, width),
 		sums: newBatch[T](4*m.units, width), norms: newBatch[T](len(m.groups), width), spare: newBatch[T](2, width),
@@ -72,7 +73,7 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 	if quick || rigid {
 		sweeps = quickSweeps
 	}
-	for done := 1; done <= sweeps; done++ {
+	for done := 1; done <= sweeps && !s.cancelled(); done++ {
 		if !rigid {
 			s.sweep(points, centres, done > plain)
 			s.accelerate(done)

@@ -99,22 +99,30 @@ func checkSet[T kernels.Float](set Set[T], dim int) error {
 // returns a record for each. Beside the records, memory does not grow with the
 // number of steps or of replicas.
 func (s Study[T]) Run(ctx context.Context, first, count int, opts ...kernels.Option) ([]Record[T], error) {
-	if err := s.Validate(); err != nil {
+	// Checking the rule may take long, so that is left to the run, which can be cancelled.
+	quick := s
+	quick.Ensemble.Rule = sgd.Gaussian{M: 1}
+	if err := quick.Validate(); err != nil {
 		return nil, err
 	}
-	records := make([]Record[T], max(count, 0))
-	path := asm.Path(kernels.ActiveISA(opts...))
+	path, cancelled := asm.Path(kernels.ActiveISA(opts...)), func() bool { return ctx.Err() != nil }
 	var histories sync.Pool
+	var groups sync.Map // from a group's first replica to its records
 	watch := func(from, size int) lockstep.Observer[T] {
-		w := &watcher[T]{Study: &s, path: path, histories: &histories, records: records[from-first:][:size]}
+		w := &watcher[T]{Study: &s, path: path, cancelled: cancelled, histories: &histories, records: make([]Record[T], size)}
 		for i := range w.records {
 			w.records[i] = s.newRecord()
 		}
+		groups.Store(from, w.records)
 		return w.observe
 	}
 	outcomes, err := s.Ensemble.Run(lockstep.With(ctx, watch), first, count, nil, opts...)
 	if err != nil {
 		return nil, err
+	}
+	records := make([]Record[T], count)
+	for from, group := range groups.Range {
+		copy(records[from.(int)-first:], group.([]Record[T]))
 	}
 	for i, outcome := range outcomes {
 		records[i].Outcome = outcome

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
 )
 
@@ -12,6 +13,7 @@ import (
 type watcher[T kernels.Float] struct {
 	*Study[T]
 	path      asm.Path
+	cancelled func() bool
 	histories *sync.Pool // shared by the watchers of a run
 	records   []Record[T]
 
@@ -57,7 +59,7 @@ func (w *watcher[T]) observe(step int, weights asm.Matrix[T], running []bool) {
 func (w *watcher[T]) begin(start asm.Matrix[T]) {
 	var ok bool
 	if w.history, ok = w.histories.Get().(*history[T]); !ok {
-		w.history = newHistory(w.Set, start.Rows, min(w.Ensemble.Steps+1, historyElements)*start.Stride, w.path)
+		w.history = newHistory(w.Set, start.Rows, min(w.Ensemble.Steps+1, historyElements)*start.Stride, w.path, w.cancelled)
 	}
 	w.history.lanes = start.Stride
 	w.motion = newMotion(start.Data, start.Stride, w.path)
