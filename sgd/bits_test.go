@@ -11,6 +11,8 @@ import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 func TestEnginesAndPathsAgree(t *testing.T) {
@@ -37,31 +39,31 @@ func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
 			Rule: rules[name], Schedule: Schedule{Rate: 0.3, Tau: 2, Gamma: 0.7}, Steps: 3, Box: 1, Seed: uint64(trial),
 		}
 		if trial%5 == 4 {
-			e.N += 2*blockSize - 20
+			e.N += 2*mlp.BlockSize - 20
 			if name == "minibatch" {
 				e.Rule = Minibatch{Size: e.N}
 			}
 		}
 		count := 1 + random.IntN(widest+8)
-		want := runOn(t, e, 5, count, asm.Best(), onProducts)
+		want := runOn(t, e, 5, count, asm.Best(), engine.Products)
 		for _, path := range asm.Usable() {
 			what := fmt.Sprintf("%+v, n=%d, %s, %v", n, e.N, name, path)
-			sameOutcomes(t, what+" in lanes", runOn(t, e, 5, count, path, inLanes), want)
-			sameOutcomes(t, what+" dense", runOn(t, e, 5, 1, path, onProducts), want[:1])
+			sameOutcomes(t, what+" in lanes", runOn(t, e, 5, count, path, engine.ReplicaLanes), want)
+			sameOutcomes(t, what+" dense", runOn(t, e, 5, 1, path, engine.Products), want[:1])
 		}
 	}
 }
 
 // The counts of examples end within a tile, a block and a round of the lanes, and on each.
-func TestSpreadingExamplesChangesNoBit(t *testing.T) {
-	asmtest.EachKernel(t, testSpreading[float32], testSpreading[float64])
+func TestBlocksInLanesChangeNoBit(t *testing.T) {
+	asmtest.EachKernel(t, testBlocksInLanes[float32], testBlocksInLanes[float64])
 }
 
-func testSpreading[T kernels.Float](t *testing.T, path asm.Path) {
-	round := asm.Lanes[T](path) * blockSize
-	counts := []int{3, blockSize, 3*blockSize + 5, round - 1, round, round + 1, 2*round + blockSize + 77}
+func testBlocksInLanes[T kernels.Float](t *testing.T, path asm.Path) {
+	round := asm.Lanes[T](path) * mlp.BlockSize
+	counts := []int{3, mlp.BlockSize, 3*mlp.BlockSize + 5, round - 1, round, round + 1, 2*round + mlp.BlockSize + 77}
 	if testing.Short() {
-		counts = []int{blockSize + 5}
+		counts = []int{mlp.BlockSize + 5}
 	}
 	for _, n := range []Network{network(ReLU, Bounded, 7, 3, 1), network(Tanh, Squared, 2, 3, 2, 1), network(ReLU, Squared, 3, 1)} {
 		for _, examples := range counts {
@@ -70,7 +72,7 @@ func testSpreading[T kernels.Float](t *testing.T, path asm.Path) {
 				data.X = randomData[T](network(ReLU, Squared, n.inputs()+1, 1), examples, 1).X.Slice(0, examples, 0, n.inputs())
 			}
 			e := Ensemble[T]{Objective: newRisk(t, n, data), Rule: Gaussian{M: 64}, Schedule: Schedule{Rate: 0.3}, Steps: 2}
-			sameOutcomes(t, fmt.Sprint(n, examples), runOn(t, e, 3, 2, path, spread), runOn(t, e, 3, 2, asm.Best(), onProducts))
+			sameOutcomes(t, fmt.Sprint(n, examples), runOn(t, e, 3, 2, path, engine.BlockLanes), runOn(t, e, 3, 2, asm.Best(), engine.Products))
 		}
 	}
 }
@@ -80,13 +82,13 @@ func TestEnginesAgreeOnWideLayers(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow when emulated")
 	}
-	n := network(ReLU, Bounded, 14, blockSize, 1)
+	n := network(ReLU, Bounded, 14, mlp.BlockSize, 1)
 	e := Ensemble[float32]{
 		Objective: newRisk(t, n, randomData[float32](n, 300, 1)),
 		Rule:      Gaussian{M: 8, Covariance: Matched{Ridge: 1}}, Schedule: Schedule{Rate: 0.1}, Steps: 2,
 	}
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
-		sameOutcomes(t, "lanes", runOn(t, e, 0, 2, path, inLanes), runOn(t, e, 0, 2, asm.Best(), onProducts))
+		sameOutcomes(t, "lanes", runOn(t, e, 0, 2, path, engine.ReplicaLanes), runOn(t, e, 0, 2, asm.Best(), engine.Products))
 	})
 }
 
@@ -102,8 +104,8 @@ func TestReLUHasSlopeOneAtZero(t *testing.T) {
 		Start: []float32{1, -1, negativeZero, negativeZero, -1, 0, 2, 3, 4},
 	}
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
-		for _, way := range []engine{onProducts, inLanes, spread} {
-			asmtest.SameBits(t, "weights", runOn(t, e, 0, 1, path, way)[0].Weights, []float32{3, 1, 3, 3, -1, 0, 2, 3, 4})
+		for _, kind := range []engine.Kind{engine.Products, engine.ReplicaLanes, engine.BlockLanes} {
+			asmtest.SameBits(t, "weights", runOn(t, e, 0, 1, path, kind)[0].Weights, []float32{3, 1, 3, 3, -1, 0, 2, 3, 4})
 		}
 	})
 }
@@ -181,7 +183,7 @@ func testTrajectoriesKeepTheirBits[T kernels.Float](t *testing.T, path asm.Path)
 			run(t, e, 0, replicas, func(replica, _ int, w []T) bool {
 				paths[replica] = append(paths[replica], w...)
 				return true
-			}, kernels.MaxISA(kernels.ISA(path)), kernels.Threads(threads))
+			}, on(path), kernels.Threads(threads))
 			if got, want := asmtest.Hash(paths...), asmtest.ByElement[T](golden[name][0], golden[name][1]); got != want {
 				t.Errorf("%s on %d threads: the hash is %s, want %s", name, threads, got, want)
 			}

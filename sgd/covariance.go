@@ -1,19 +1,18 @@
 package sgd
 
 import (
-	"context"
 	"fmt"
 	"math"
 
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/noise"
 )
 
 // A Covariance is that of [Gaussian]'s noise: [Isotropic], [Diagonal], [Full]
 // or [Matched].
 type Covariance interface {
-	noise(dim int, m float64) (law, error)
+	parts(dim int, m float64) (ruleParts, error)
 }
 
 // Isotropic is a multiple of the identity.
@@ -31,104 +30,45 @@ type Full kernels.Matrix[float64]
 // counts 1/n + (zᵢ - z̄)/√(nM) in the gradient, for standard normal z.
 type Matched struct{ Ridge float64 }
 
-// scaled is independent noise of the given variance over m.
-func scaled(variance, m float64) law {
-	if variance == 0 {
-		return law{}
+// isotropic is independent noise of the given variance over m.
+func isotropic(variance, m float64) ruleParts {
+	return ruleParts{noise: noise.Spec{Factor: math.Sqrt(variance / m)}}
+}
+
+func (c Isotropic) parts(_ int, m float64) (ruleParts, error) {
+	return isotropic(float64(c), m), checkSize("the Isotropic variance", float64(c))
+}
+
+func (c Matched) parts(_ int, m float64) (ruleParts, error) {
+	parts := isotropic(c.Ridge, m)
+	if !math.IsInf(m, 1) {
+		parts.sampling.MatchedM = m
 	}
-	factor := math.Sqrt(variance / m)
-	return law{spread: func(rate float64) float64 { return rate * factor }}
+	return parts, checkSize("the Matched covariance's Ridge", c.Ridge)
 }
 
-func (c Isotropic) noise(_ int, m float64) (law, error) {
-	return scaled(float64(c), m), checkSize("the Isotropic variance", float64(c))
-}
-
-func (c Matched) noise(_ int, m float64) (law, error) {
-	l := scaled(c.Ridge, m)
-	l.matched = m
-	return l, checkSize("the Matched covariance's Ridge", c.Ridge)
-}
-
-func (c Diagonal) noise(dim int, m float64) (law, error) {
+func (c Diagonal) parts(dim int, m float64) (ruleParts, error) {
+	parts := isotropic(1, m)
+	parts.noise.Variances = c
 	if len(c) != dim {
-		return law{}, fmt.Errorf("sgd: the Diagonal covariance has %d variances for %d weights", len(c), dim)
+		return parts, fmt.Errorf("sgd: the Diagonal covariance has %d variances for %d weights", len(c), dim)
 	}
-	l := scaled(1, m)
 	for _, variance := range c {
 		if err := checkSize("a variance of the Diagonal covariance", variance); err != nil {
-			return law{}, err
+			return parts, err
 		}
-		l.diagonal = append(l.diagonal, math.Sqrt(variance))
 	}
-	return l, nil
+	return parts, nil
 }
 
-func (c Full) noise(dim int, m float64) (law, error) {
-	g := kernels.Matrix[float64](c)
+func (c Full) parts(dim int, m float64) (ruleParts, error) {
+	parts, g := isotropic(1, m), kernels.Matrix[float64](c)
+	parts.noise.Covariance = g
 	if g.Rows != dim || g.Cols != dim {
-		return law{}, fmt.Errorf("sgd: the Full covariance is %d×%d for %d weights", g.Rows, g.Cols, dim)
+		return parts, fmt.Errorf("sgd: the Full covariance is %d×%d for %d weights", g.Rows, g.Cols, dim)
 	}
 	if err := checkMatrix("the Full covariance", g); err != nil {
-		return law{}, err
+		return parts, err
 	}
-	if err := checkEntries("the Full covariance", g, asm.Generic); err != nil {
-		return law{}, err
-	}
-	l := scaled(1, m)
-	l.full = g
-	return l, nil
-}
-
-// covarianceTolerance is how far an entry may be from that of a true covariance,
-// relative to the geometric mean of its two variances. It lets through a matrix
-// that was computed in float32.
-const covarianceTolerance = 1e-5
-
-// squareRoot finds R with R·Rᵀ = g, by Cholesky's method with the largest
-// remaining share of a variance as each pivot, which is stable for a singular g
-// too. LAPACK's would not have the same bits everywhere.
-func squareRoot(ctx context.Context, g kernels.Matrix[float64]) (kernels.Matrix[float64], error) {
-	n := g.Rows
-	root, rest := kernels.NewMatrix[float64](n, n), kernels.NewMatrix[float64](n, n)
-	for i := range n {
-		copy(rest.Row(i), g.Row(i))
-	}
-	pivotColumn := make([]float64, n)
-	for k := range n {
-		pivot := choosePivot(rest, g)
-		if pivot < 0 {
-			break
-		}
-		size := math.Sqrt(rest.At(pivot, pivot))
-		for i := range n {
-			pivotColumn[i] = rest.At(i, pivot) / size
-			root.Set(i, k, pivotColumn[i])
-		}
-		for i, x := range pivotColumn {
-			if ctx.Err() != nil {
-				return root, context.Cause(ctx)
-			}
-			vecmath.Map(asm.Best(), vecmath.MulAdd, rest.Row(i), pivotColumn, []float64{-x}, rest.Row(i))
-		}
-	}
-	for i := range n {
-		for j, x := range rest.Row(i) {
-			if !(math.Abs(x) <= covarianceTolerance*math.Sqrt(g.At(i, i))*math.Sqrt(g.At(j, j))) {
-				return root, fmt.Errorf("sgd: the Full covariance is not symmetric and positive semidefinite: see row %d, column %d", i, j)
-			}
-		}
-	}
-	return root, nil
-}
-
-// choosePivot is -1 once all that is left is rounding error.
-func choosePivot(rest, g kernels.Matrix[float64]) int {
-	pivot, largest := -1, covarianceTolerance/16
-	for i := range g.Rows {
-		if share := rest.At(i, i) / g.At(i, i); g.At(i, i) > 0 && share > largest {
-			pivot, largest = i, share
-		}
-	}
-	return pivot
+	return parts, checkEntries("the Full covariance", g, asm.Best())
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/asm/vecmath"
-	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 // Data has an example in each row. Y has a column for each of the network's
@@ -24,6 +22,22 @@ type Population[T kernels.Float] interface {
 	Sample(n int, s kernels.Stream, opts ...kernels.Option) Data[T]
 }
 
+// A builtInPopulation can be checked before a run, and stops sampling, with the
+// examples unfinished, when a context ends.
+type builtInPopulation[T kernels.Float] interface {
+	suits(n Network) error
+	sample(ctx context.Context, n int, s kernels.Stream, opts []kernels.Option) Data[T]
+}
+
+// builtIn is nil for the caller's own population, even one that embeds ours.
+func builtIn[T kernels.Float](p Population[T]) builtInPopulation[T] {
+	switch p.(type) {
+	case Data[T], *Data[T], Teacher[T], *Teacher[T]:
+		return p.(builtInPopulation[T])
+	}
+	return nil
+}
+
 // Sample copies n rows, drawn with replacement: row i is the one that the
 // stream's integer number i names.
 func (d Data[T]) Sample(n int, s kernels.Stream, opts ...kernels.Option) Data[T] {
@@ -35,39 +49,17 @@ const valuesPerCheck = 1 << 20
 
 func (d Data[T]) sample(ctx context.Context, n int, s kernels.Stream, opts []kernels.Option) Data[T] {
 	must(d.checkRows())
-	sample := newData[T](n, d.X.Cols, d.Y.Cols)
+	sample := mlp.NewExamples[T](n, d.X.Cols, d.Y.Cols)
 	rows := make([]int, min(n, valuesPerCheck/(d.X.Cols+d.Y.Cols+1)+1))
 	for i := 0; i < n && ctx.Err() == nil; i += len(rows) {
 		rows = rows[:min(len(rows), n-i)]
 		kernels.Integers(rows, d.X.Rows, s, uint64(i), opts...)
-		sample.slice(i, n).gather(d, rows)
+		sample.Slice(i, n).Gather(d.examples(), rows)
 	}
-	return sample
+	return Data[T](sample)
 }
 
-func newData[T kernels.Float](n, inputs, targets int) Data[T] {
-	return Data[T]{kernels.NewMatrix[T](n, inputs), kernels.NewMatrix[T](n, targets)}
-}
-
-// gather copies some rows of src to the first rows of d.
-func (d Data[T]) gather(src Data[T], rows []int) {
-	for i, row := range rows {
-		copy(d.X.Row(i), src.X.Row(row))
-		copy(d.Y.Row(i), src.Y.Row(row))
-	}
-}
-
-// slice is the examples from i to j-1.
-func (d Data[T]) slice(i, j int) Data[T] {
-	return Data[T]{d.X.Slice(i, j, 0, d.X.Cols), d.Y.Slice(i, j, 0, d.Y.Cols)}
-}
-
-func checkMatrix[T kernels.Float](name string, m kernels.Matrix[T]) error {
-	if problem := layout.Problem(name, m.Rows, m.Cols, m.Stride, len(m.Data)); problem != "" {
-		return errors.New("sgd: " + problem)
-	}
-	return nil
-}
+func (d Data[T]) examples() mlp.Examples[T] { return mlp.Examples[T](d) }
 
 func checkInputs[T kernels.Float](n Network, name string, x kernels.Matrix[T]) error {
 	if x.Cols != n.inputs() {
@@ -115,46 +107,6 @@ func (d Data[T]) check(n Network, path asm.Path) error {
 		if y := float64(d.Y.At(i, 0)); y < 0 || y >= float64(n.outputs()) || y != math.Trunc(y) {
 			return fmt.Errorf("sgd: Y has %v in row %d; a class is a whole number from 0 to %d", y, i, n.outputs()-1)
 		}
-	}
-	return nil
-}
-
-// checkEntries requires a matrix to be finite.
-func checkEntries[T kernels.Float](name string, m kernels.Matrix[T], path asm.Path) error {
-	if path != asm.Generic && m.Stride == m.Cols && allFinite(m.Data[:m.Rows*m.Cols], path) {
-		return nil
-	}
-	for i := range m.Rows {
-		if j := firstNotFinite(m.Row(i)); j >= 0 {
-			return fmt.Errorf("sgd: %s has %v in row %d, column %d", name, m.At(i, j), i, j)
-		}
-	}
-	return nil
-}
-
-// allFinite sums 0 times each value, which only NaN and ±Inf make anything but 0.
-func allFinite[T kernels.Float](values []T, path asm.Path) bool {
-	var buffer [256]T
-	for piece := range slices.Chunk(values, len(buffer)) {
-		sums := buffer[:len(piece)]
-		vecmath.Map(path, vecmath.MulAdd, sums, piece, []T{0}, sums)
-	}
-	return firstNotFinite(buffer[:min(len(buffer), len(values))]) < 0
-}
-
-// firstNotFinite is an index of NaN or ±Inf, or -1.
-func firstNotFinite[T kernels.Float](values []T) int {
-	for i, x := range values {
-		if x*0 != 0 {
-			return i
-		}
-	}
-	return -1
-}
-
-func checkFinite[T kernels.Float](name string, values []T) error {
-	if i := firstNotFinite(values); i >= 0 {
-		return fmt.Errorf("sgd: %s has %v at index %d", name, values[i], i)
 	}
 	return nil
 }

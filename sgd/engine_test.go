@@ -8,76 +8,52 @@ import (
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/machine"
 )
 
-func on(path asm.Path) kernels.Option { return kernels.MaxISA(kernels.ISA(path)) }
+func on(path asm.Path) kernels.Option { return kernels.Option(option.MaxPath(path)) }
 
 func withProcessors(t *testing.T, n int) {
 	old := runtime.GOMAXPROCS(n)
 	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
 }
 
-// laneEngines lists the engines beside the products that Run may give e to.
-func laneEngines[T kernels.Float](t *testing.T, e Ensemble[T]) []engine {
-	p, err := newPlan(t.Context(), e)
-	switch {
-	case err != nil:
-		t.Fatal(err)
-	case !p.fitsLaneKernel():
-		return nil
-	case p.law.needsExamples():
-		return []engine{inLanes}
-	}
-	return []engine{inLanes, spread}
-}
-
-// chosenEngine is the engine that Run builds for its first group.
-func chosenEngine(t *testing.T, e Ensemble[float32], count int, opts ...kernels.Option) engine {
-	p, err := newPlan(t.Context(), e)
-	if err != nil {
-		t.Fatal(err)
-	}
-	p.divide(count, resolve(opts))
-	g, err := p.newGroup(t.Context(), 0, make([]Outcome[float32], 1))
-	if err != nil {
-		t.Fatal(err)
-	}
-	switch g.gradient.(type) {
-	case *laneGradient[float32]:
-		return inLanes
-	case *spreadGradient[float32]:
-		return spread
-	}
-	return onProducts
+func planOf(t *testing.T, e Ensemble[float32], count int, opts ...kernels.Option) engine.Plan {
+	return newJob(t, e).Problem.Choose(count, machine.Of(opts))
 }
 
 func TestEachShapeTakesItsEngine(t *testing.T) {
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
-		lone := spread
+		lone := engine.BlockLanes
 		if path == asm.Generic {
-			lone = onProducts
+			lone = engine.Products
 		}
 		noisy, small := Gaussian{M: 1}, network(ReLU, Bounded, 4, 2, 1)
 		for _, c := range []struct {
 			network            Network
 			examples, replicas int
 			rule               Rule
-			want               engine
+			want               engine.Kind
 		}{
-			{small, 512, 64, noisy, inLanes},
-			{small, 512, 64, Minibatch{Size: 8}, inLanes},
-			{network(Tanh, Squared, 4, 3, 3, 1), 64, 64, noisy, inLanes},
+			{small, 512, 64, noisy, engine.ReplicaLanes},
+			{small, 512, 64, Minibatch{Size: 8}, engine.ReplicaLanes},
+			{network(Tanh, Squared, 4, 3, 3, 1), 64, 64, noisy, engine.ReplicaLanes},
 			{small, 8192, 1, noisy, lone},
-			{small, 8192, 1, Minibatch{Size: 8192}, onProducts},
-			{network(ReLU, Bounded, 4, 2, 2), 8, 64, noisy, onProducts},
-			{network(ReLU, Bounded, 256, 2, 1), 8, 64, noisy, inLanes},
-			{network(ReLU, Bounded, 257, 2, 1), 8, 64, noisy, onProducts},
-			{network(ReLU, Bounded, 63, 64, 1), 8, 64, noisy, inLanes},
-			{network(ReLU, Bounded, 16, 241, 1), 8, 64, noisy, onProducts},
+			{small, 8192, 1, Minibatch{Size: 8192}, engine.Products},
+			{network(ReLU, Bounded, 4, 2, 2), 8, 64, noisy, engine.Products},
+			{network(ReLU, Bounded, 256, 2, 1), 8, 64, noisy, engine.ReplicaLanes},
+			{network(ReLU, Bounded, 257, 2, 1), 8, 64, noisy, engine.Products},
+			{network(ReLU, Bounded, 63, 64, 1), 8, 64, noisy, engine.ReplicaLanes},
+			{network(ReLU, Bounded, 16, 241, 1), 8, 64, noisy, engine.Products},
 		} {
 			e := Ensemble[float32]{Objective: newRisk(t, c.network, randomData[float32](c.network, c.examples, 1)), Rule: c.rule}
-			if got := chosenEngine(t, e, c.replicas, on(path), kernels.Threads(1)); got != c.want {
+			if asm.Paths[path].LaneTile == 0 {
+				c.want = engine.Products
+			}
+			if got := planOf(t, e, c.replicas, on(path), kernels.Threads(1)).Kind; got != c.want {
 				t.Errorf("%+v takes the engine %q", c, got)
 			}
 		}
@@ -116,12 +92,9 @@ func TestALoneReplicaKeepsTheThreadsForItsProducts(t *testing.T) {
 	withProcessors(t, 4)
 	n := network(ReLU, Squared, 300, 300, 1)
 	for count, want := range map[int][2]int{1: {1, 4}, 2: {2, 2}, 9: {4, 1}} {
-		p, err := newPlan(t.Context(), Ensemble[float32]{Objective: newRisk(t, n, randomData[float32](n, 1, 1)), Rule: Gaussian{M: 1}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if p.divide(count, resolve([]kernels.Option{kernels.Threads(4)})); [2]int{p.workers, p.machine.threads} != want {
-			t.Errorf("%d replicas get %d workers of %d threads, want %v", count, p.workers, p.machine.threads, want)
+		e := Ensemble[float32]{Objective: newRisk(t, n, randomData[float32](n, 1, 1)), Rule: Gaussian{M: 1}}
+		if p := planOf(t, e, count); [2]int{p.Workers, p.Threads} != want {
+			t.Errorf("%d replicas get %d workers of %d threads, want %v", count, p.Workers, p.Threads, want)
 		}
 	}
 }

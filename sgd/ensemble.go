@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/basin/basin/asm"
-	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/interleave"
+	"github.com/basin/basin/sgd/internal/machine"
+	"github.com/basin/basin/sgd/internal/trainer"
 )
 
 // An Ensemble is an endless supply of independent runs, its replicas, numbered
@@ -56,10 +58,17 @@ type Outcome[T kernels.Float] struct {
 // must not change or keep w, and is called concurrently for different replicas.
 type Observer[T kernels.Float] func(replica, step int, w []T) bool
 
+// A GroupObserver is an [Observer] of consecutive replicas that take their steps
+// together, for work that is vectorised across them. w has a row for each weight
+// and a column for each replica, and its Data has whole rows. running says which
+// columns are valid, and the observer may clear an element to stop that replica.
+// When the last of them diverges it is called once more, with none.
+type GroupObserver[T kernels.Float] func(step int, w kernels.Matrix[T], running []bool)
+
 // Validate reports the first thing that is wrong with the ensemble. The values
 // of a Population are checked only as they are drawn.
 func (e Ensemble[T]) Validate() error {
-	_, err := newPlan(context.Background(), e)
+	_, err := e.job(context.Background())
 	return err
 }
 
@@ -80,23 +89,16 @@ func (e Ensemble[T]) Data(replica int, opts ...kernels.Option) Data[T] {
 // data may leave the examples unfinished once ctx has ended.
 func (e Ensemble[T]) data(ctx context.Context, replica int, opts []kernels.Option) Data[T] {
 	if risk, ok := e.Objective.(*Risk[T]); ok {
-		return risk.data
+		return Data[T](risk.data)
 	}
 	stream := Stream(e.Seed, replica, ForData)
-	switch population := e.Population.(type) {
-	case nil:
-		return Data[T]{}
-	case Data[T]:
+	if population := builtIn(e.Population); population != nil {
 		return population.sample(ctx, e.N, stream, opts)
-	case Teacher[T]:
-		return population.sample(ctx, e.N, stream, opts)
-	case *Data[T]:
-		return population.sample(ctx, e.N, stream, opts)
-	case *Teacher[T]:
-		return population.sample(ctx, e.N, stream, opts)
-	default:
-		return population.Sample(e.N, stream, opts...)
 	}
+	if e.Population == nil {
+		return Data[T]{}
+	}
+	return e.Population.Sample(e.N, stream, opts...)
 }
 
 // Run runs replicas first to first+count-1, and returns their outcomes in that
@@ -108,42 +110,52 @@ func (e Ensemble[T]) data(ctx context.Context, replica int, opts []kernels.Optio
 // count of 16 for each thread takes no longer than a smaller one. Groups run in
 // parallel; a lone replica of a large network uses the threads in its products.
 func (e Ensemble[T]) Run(ctx context.Context, first, count int, observe Observer[T], opts ...kernels.Option) ([]Outcome[T], error) {
-	p, err := newPlan(ctx, e)
+	return e.RunGroups(ctx, first, count, observe.ofGroup, opts...)
+}
+
+// RunGroups is [Ensemble.Run] with an observer for each group, which watch makes
+// when the group begins. watch is called concurrently; it may be nil, or return
+// nil. How replicas are grouped depends on the machine.
+func (e Ensemble[T]) RunGroups(ctx context.Context, first, count int, watch func(first, count int) GroupObserver[T], opts ...kernels.Option) ([]Outcome[T], error) {
+	job, err := e.job(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if first < 0 || count < 0 || first+count < first || uint64(first+count) > mostReplicas {
 		return nil, fmt.Errorf("sgd: %d replicas from number %d; they are numbered from 0 to 2^56-1", count, first)
 	}
-	p.divide(count, resolve(opts))
-	if observe == nil {
-		return p.run(ctx, first, count, lockstep.From[T](ctx))
-	}
-	return p.run(ctx, first, count, observe.eachLane)
+	return runJob(ctx, job, job.Problem.Choose(count, machine.Of(opts)), first, count, watch)
 }
 
-// eachLane shows the observer a group's replicas one by one.
-func (observe Observer[T]) eachLane(first, _ int) lockstep.Observer[T] {
+func runJob[T kernels.Float](ctx context.Context, job *trainer.Job[T], plan engine.Plan, first, count int, watch func(first, count int) GroupObserver[T]) ([]Outcome[T], error) {
+	ends, err := job.Run(ctx, plan, first, count, func(first, count int) trainer.Observer[T] {
+		if watch == nil {
+			return nil
+		}
+		return trainer.Observer[T](watch(first, count))
+	})
+	if err != nil {
+		return nil, err
+	}
+	outcomes := make([]Outcome[T], count)
+	for i, end := range ends {
+		outcomes[i] = Outcome[T](end)
+	}
+	return outcomes, nil
+}
+
+// ofGroup shows the observer a group's replicas one by one.
+func (observe Observer[T]) ofGroup(first, _ int) GroupObserver[T] {
+	if observe == nil {
+		return nil
+	}
 	var own []T
-	return func(step int, w asm.Matrix[T], running []bool) {
+	return func(step int, w kernels.Matrix[T], running []bool) {
 		for lane, on := range running {
 			if on {
-				own = laneOf(own, w.Data, lane, w.Stride)
+				own = interleave.Lane(own, w.Data, lane, w.Stride)
 				running[lane] = observe(first+lane, step, own)
 			}
 		}
 	}
-}
-
-// laneOf is one lane of interleaved values. It reuses buffer, unless there is
-// only one lane to begin with.
-func laneOf[T kernels.Float](buffer, interleaved []T, lane, lanes int) []T {
-	if lanes == 1 {
-		return interleaved
-	}
-	buffer = buffer[:0]
-	for i := lane; i < len(interleaved); i += lanes {
-		buffer = append(buffer, interleaved[i])
-	}
-	return buffer
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
 )
 
 // The documented streams and formulas must be enough to redo a run.
@@ -30,7 +31,7 @@ func TestRunCanBeRedoneFromItsStreams(t *testing.T) {
 	for step := range e.Steps {
 		kernels.Normal(z, stream(2), uint64(10*step))
 		kernels.Integers(rows, e.N, stream(3), uint64(batch*step))
-		minibatch.gather(data, rows)
+		minibatch.examples().Gather(data.examples(), rows)
 		newRisk(t, e.Network, minibatch).Evaluate(w, grad)
 		rate := e.Schedule.At(step)
 		for d := range w {
@@ -80,10 +81,10 @@ func TestDivergenceIsReportedWithItsStep(t *testing.T) {
 		for limit, want := range map[float64][]int{0: {130, 128, 127, 127, 126}, 8: {130, 4, 3, 2, 2}, 3: {130, 2, 1, 1, 0}} {
 			e := doubling(t)
 			e.Limit = limit
-			for _, way := range []engine{onProducts, inLanes, spread} {
-				for replica, outcome := range runOn(t, e, 0, len(want), path, way) {
+			for _, kind := range []engine.Kind{engine.Products, engine.ReplicaLanes, engine.BlockLanes} {
+				for replica, outcome := range runOn(t, e, 0, len(want), path, kind) {
 					if outcome.Steps != want[replica] || outcome.Diverged != (replica > 0) {
-						t.Errorf("limit %v, %v: replica %d ended as %+v, want step %d", limit, way, replica, outcome, want[replica])
+						t.Errorf("limit %v, %v: replica %d ended as %+v, want step %d", limit, kind, replica, outcome, want[replica])
 					}
 				}
 			}
@@ -103,7 +104,7 @@ func TestHugeRateWithoutABoxDiverges(t *testing.T) {
 	if !slices.ContainsFunc(outcomes, func(o Outcome[float32]) bool { return o.Diverged }) {
 		t.Error("no replica diverged")
 	}
-	sameOutcomes(t, "dense", runOn(t, e, 0, 16, asm.Best(), onProducts), outcomes)
+	sameOutcomes(t, "dense", runOn(t, e, 0, 16, asm.Best(), engine.Products), outcomes)
 }
 
 func TestRunEndsWithItsContext(t *testing.T) {

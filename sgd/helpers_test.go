@@ -7,9 +7,15 @@ import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/machine"
+	"github.com/basin/basin/sgd/internal/mlp"
+	"github.com/basin/basin/sgd/internal/trainer"
 )
 
-func network(a Activation, l Loss, widths ...int) Network { return Network{widths, a, l} }
+func network(a Activation, l Loss, widths ...int) Network {
+	return Network{Widths: widths, Activation: a, Loss: l}
+}
 
 func randomWeights[T kernels.Float](n Network, seed uint64) []T {
 	w := make([]T, n.Dim())
@@ -53,31 +59,47 @@ func run[T kernels.Float](t testing.TB, e Ensemble[T], first, count int, observe
 	return outcomes
 }
 
-// An engine is one of the ways to take a gradient.
-type engine string
-
-const (
-	onProducts engine = "dense"
-	inLanes    engine = "a replica in each lane"
-	spread     engine = "a block in each lane"
-)
-
-// runOn uses the given engine, whichever Run would choose.
-func runOn[T kernels.Float](t testing.TB, e Ensemble[T], first, count int, path asm.Path, way engine) []Outcome[T] {
+func newJob[T kernels.Float](t testing.TB, e Ensemble[T]) *trainer.Job[T] {
 	t.Helper()
-	p, err := newPlan(t.Context(), e)
+	job, err := e.job(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.lanes, p.spread, p.workers, p.machine = 1, way == spread, 1, machine{path, 1}
-	if way == inLanes {
-		p.lanes = asm.Lanes[T](path)
+	return job
+}
+
+// kinds lists the engines that Run may give e to.
+func kinds[T kernels.Float](t testing.TB, e Ensemble[T], path asm.Path) []engine.Kind {
+	return newJob(t, e).Problem.Kinds(path)
+}
+
+// runOn uses the given engine, whichever Run would choose.
+func runOn[T kernels.Float](t testing.TB, e Ensemble[T], first, count int, path asm.Path, kind engine.Kind) []Outcome[T] {
+	t.Helper()
+	if kind != engine.Products && asm.Paths[path].LaneTile == 0 {
+		t.Skip("the path has no lane kernel")
 	}
-	outcomes, err := p.run(t.Context(), first, count, nil)
+	plan := engine.Plan{Kind: kind, Lanes: 1, Workers: 1, Machine: machine.Machine{Path: path, Threads: 1}}
+	if kind == engine.ReplicaLanes {
+		plan.Lanes = asm.Lanes[T](path)
+	}
+	outcomes, err := runJob(t.Context(), newJob(t, e), plan, first, count, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return outcomes
+}
+
+func newData[T kernels.Float](n, inputs, targets int) Data[T] {
+	return Data[T](mlp.NewExamples[T](n, inputs, targets))
+}
+
+func converted[T kernels.Float](values []float64) []T {
+	result := make([]T, len(values))
+	for i, x := range values {
+		result[i] = T(x)
+	}
+	return result
 }
 
 func sameOutcomes[T kernels.Float](t testing.TB, what string, got, want []Outcome[T]) {

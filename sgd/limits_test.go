@@ -8,6 +8,7 @@ import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
 )
 
 // A limitCase lies just to one side of a limit that selects an order of
@@ -58,9 +59,9 @@ func testLimits[T kernels.Float](t *testing.T, path asm.Path) {
 		var ends [][]T
 		for _, rule := range rulesAtLimit(c) {
 			e := Ensemble[T]{Objective: risk, Rule: rule, Schedule: Schedule{Rate: 0.1}, Steps: 2, Seed: 7}
-			want := runOn(t, e, 1, 1, path, onProducts)
-			for _, way := range laneEngines(t, e) {
-				sameOutcomes(t, c.name+", "+string(way), runOn(t, e, 1, 1, path, way), want)
+			want := runOn(t, e, 1, 1, path, engine.Products)
+			for _, kind := range kinds(t, e, path)[1:] {
+				sameOutcomes(t, c.name+", "+string(kind), runOn(t, e, 1, 1, path, kind), want)
 			}
 			// A small step hides the gradient's last bits, so they are hashed too.
 			grad := make([]T, risk.Dim())

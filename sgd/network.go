@@ -3,10 +3,12 @@ package sgd
 import (
 	"fmt"
 	"math"
+	"slices"
 
-	"github.com/basin/basin/asm/lanenet"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/machine"
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 // A Network is f(x) = A_L σ(… σ(A_1 x)), with its loss. Its weights are one
@@ -26,14 +28,12 @@ func (n Network) Validate() error {
 	if len(n.Widths) < 2 {
 		return fmt.Errorf("sgd: Widths is %v; a network needs an input and an output width", n.Widths)
 	}
-	weights := 0.0
-	for l, width := range n.Widths {
-		if width < 1 {
-			return fmt.Errorf("sgd: Widths is %v; each must be at least 1", n.Widths)
-		}
-		if l > 0 {
-			weights += float64(width) * float64(n.Widths[l-1])
-		}
+	if slices.Min(n.Widths) < 1 {
+		return fmt.Errorf("sgd: Widths is %v; each must be at least 1", n.Widths)
+	}
+	weights := 0.0 // an int could overflow
+	for _, layer := range n.layout().Layers {
+		weights += float64(layer.Rows) * float64(layer.Cols)
 	}
 	switch {
 	case weights > mostWeights:
@@ -49,13 +49,25 @@ func (n Network) Validate() error {
 }
 
 // Dim is the number of weights.
-func (n Network) Dim() int { return n.offset(n.depth()) }
+func (n Network) Dim() int { return n.layout().Dim }
 
-func (n Network) depth() int   { return len(n.Widths) - 1 }
+func (n Network) layout() *mlp.Layout { return mlp.NewLayout(n.Widths, n.Activation == Tanh) }
+
 func (n Network) inputs() int  { return n.Widths[0] }
-func (n Network) outputs() int { return n.Widths[n.depth()] }
+func (n Network) outputs() int { return n.Widths[len(n.Widths)-1] }
 
-func (n Network) factored() bool { return lanenet.Factored(n.Widths, n.Activation == Tanh) }
+// loss is the Loss, averaged over Gaussian noise of the given size in the labels.
+func (n Network) loss(labelNoise float64) mlp.Loss {
+	variance := float64(labelNoise * labelNoise)
+	switch n.Loss {
+	case Bounded:
+		return mlp.Bounded(n.outputs(), variance)
+	case Squared:
+		return mlp.Squared(n.outputs(), variance)
+	default:
+		return mlp.CrossEntropy()
+	}
+}
 
 // targets is how many columns Y has.
 func (n Network) targets() int {
@@ -63,15 +75,6 @@ func (n Network) targets() int {
 		return 1
 	}
 	return n.outputs()
-}
-
-// offset is the index of a layer's first weight.
-func (n Network) offset(layer int) int {
-	offset := 0
-	for l := range layer {
-		offset += n.Widths[l] * n.Widths[l+1]
-	}
-	return offset
 }
 
 func (n Network) checkWeights(name string, length int) error {
@@ -84,21 +87,12 @@ func (n Network) checkWeights(name string, length int) error {
 	return nil
 }
 
-// must turns an error into the panic that a caller's mistake gets.
-func must(err error) {
-	if err != nil {
-		panic(err.Error())
-	}
-}
-
 // Layers returns the matrices A_1 to A_L, which share w's memory.
 func Layers[T kernels.Float](n Network, w []T) []kernels.Matrix[T] {
 	must(n.checkWeights("w", len(w)))
-	layers := make([]kernels.Matrix[T], n.depth())
-	for l := range layers {
-		rows, cols := n.Widths[l+1], n.Widths[l]
-		layers[l] = kernels.Matrix[T]{Rows: rows, Cols: cols, Stride: cols, Data: w[: rows*cols : rows*cols]}
-		w = w[rows*cols:]
+	var layers []kernels.Matrix[T]
+	for _, layer := range n.layout().Layers {
+		layers = append(layers, mlp.Matrix(layer, w))
 	}
 	return layers
 }
@@ -106,9 +100,14 @@ func Layers[T kernels.Float](n Network, w []T) []kernels.Matrix[T] {
 // RandomWeights draws w from N(0, 1/fan-in): weight d is the stream's normal
 // number d, times 1/√fan-in.
 func RandomWeights[T kernels.Float](n Network, w []T, s kernels.Stream, opts ...kernels.Option) {
-	layers := Layers(n, w)
-	kernels.Normal(w, s, 0, opts...)
-	for _, a := range layers {
-		vecmath.Map(resolve(opts).path, vecmath.Mul, a.Data, a.Data, []T{T(1 / math.Sqrt(float64(a.Cols)))}, nil)
+	must(n.checkWeights("w", len(w)))
+	drawWeights(n.layout(), w, s, machine.Of(opts))
+}
+
+func drawWeights[T kernels.Float](net *mlp.Layout, w []T, s kernels.Stream, m machine.Machine) {
+	kernels.Normal(w, s, 0, m.Options()...)
+	for _, layer := range net.Layers {
+		a := mlp.Matrix(layer, w).Data
+		vecmath.Map(m.Path, vecmath.Mul, a, a, []T{T(1 / math.Sqrt(float64(layer.Cols)))}, nil)
 	}
 }

@@ -18,7 +18,7 @@ func plainOutput(n Network, w, x []float64) []float64 {
 				next[j] += weight * x[k]
 			}
 			switch {
-			case l == n.depth()-1:
+			case l == len(n.Widths)-2:
 			case n.Activation == Tanh:
 				next[j] = math.Tanh(next[j])
 			default:
@@ -75,7 +75,7 @@ func TestRiskAndGradientFollowTheDefinitions(t *testing.T) {
 			near(t, "the risk alone", risk.Evaluate(w, nil), plainRisk(n, w, data), 1e-13)
 			checkGradient(t, func(w []float64) float64 { return plainRisk(n, w, data) }, w, grad)
 
-			last := data.slice(rows-1, rows)
+			last := Data[float64](data.examples().Slice(rows-1, rows))
 			checkGradient(t, func(w []float64) float64 { return plainRisk(n, w, last) }, w, risk.ExampleGradients(w).Row(rows-1))
 			for j, f := range plainOutput(n, w, last.X.Data) {
 				near(t, "a prediction", Predict(n, w, data.X).At(rows-1, j), f, 1e-14)
@@ -86,7 +86,7 @@ func TestRiskAndGradientFollowTheDefinitions(t *testing.T) {
 			}
 
 			single := make([]float32, len(w))
-			value := newRisk(t, n, randomData[float32](n, rows, 5)).Evaluate(repeated[float32](w, len(w)), single)
+			value := newRisk(t, n, randomData[float32](n, rows, 5)).Evaluate(converted[float32](w), single)
 			near(t, "the risk in float32", value, plainRisk(n, w, data), 2e-6)
 			for d, x := range single {
 				near(t, "a derivative in float32", float64(x), grad[d], 2e-6)

@@ -11,12 +11,14 @@ import (
 
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 func TestManyThreadsKeepTheLanes(t *testing.T) {
 	withProcessors(t, 256)
 	for _, replicas := range []int{16, 100, 256} {
-		if got := chosenEngine(t, flagship[float32](1), replicas, kernels.Threads(256)); got != inLanes {
+		if got := planOf(t, flagship[float32](1), replicas, kernels.Threads(256)).Kind; got != engine.ReplicaLanes {
 			t.Errorf("%d replicas on 256 threads take the engine %q", replicas, got)
 		}
 	}
@@ -24,12 +26,8 @@ func TestManyThreadsKeepTheLanes(t *testing.T) {
 
 func TestGroupsInMemoryAreNoMoreThanTheProcessors(t *testing.T) {
 	withProcessors(t, 2)
-	p, err := newPlan(t.Context(), flagship[float32](1))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if p.divide(1<<20, resolve([]kernels.Option{kernels.Threads(4096)})); p.workers != 2 || p.machine.threads != 1 {
-		t.Errorf("%d workers of %d threads", p.workers, p.machine.threads)
+	if p := planOf(t, flagship[float32](1), 1<<20, kernels.Threads(4096)); p.Workers != 2 || p.Threads != 1 {
+		t.Errorf("%d workers of %d threads", p.Workers, p.Threads)
 	}
 }
 
@@ -94,7 +92,7 @@ func TestPiecesChangeNoBit(t *testing.T) {
 		t.Skip("needs large arrays")
 	}
 	n := network(ReLU, Squared, 260, 260, 260, 1)
-	data, w := randomData[float64](n, blockSize, 1), randomWeights[float64](n, 2)
+	data, w := randomData[float64](n, mlp.BlockSize, 1), randomWeights[float64](n, 2)
 	whole, banded := make([]float64, len(w)), make([]float64, len(w))
 	newRisk(t, n, data).Evaluate(w, whole)
 	newRisk(t, n, data, kernels.MaxISA(kernels.Generic)).Evaluate(w, banded)

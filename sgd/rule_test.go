@@ -20,8 +20,8 @@ func checkMoments(t *testing.T, outcomes []Outcome[float64], mean, covariance []
 		for r, outcome := range outcomes {
 			values[r] = of(outcome.Weights)
 		}
-		got, spread := stat.MeanStdDev(values, nil)
-		near(t, what, got, want, 4.5*stat.StdErr(spread, float64(len(values)))+1e-12)
+		got, deviation := stat.MeanStdDev(values, nil)
+		near(t, what, got, want, 4.5*stat.StdErr(deviation, float64(len(values)))+1e-12)
 	}
 	for i := range mean {
 		check(fmt.Sprint("mean ", i), mean[i], func(w []float64) float64 { return w[i] })
@@ -109,14 +109,14 @@ func TestMatchedNoiseHasTheCovarianceOfExampleGradients(t *testing.T) {
 	const m, ridge, rows = 4, 0.01, 7
 	n := network(Tanh, Bounded, 2, 2, 1)
 	risk, start := newRisk(t, n, randomData[float64](n, rows, 1)), randomWeights[float64](n, 2)
-	var spread mat.SymDense
-	stat.CovarianceMatrix(&spread, mat.NewDense(rows, n.Dim(), risk.ExampleGradients(start).Data), nil)
+	var covariance mat.SymDense
+	stat.CovarianceMatrix(&covariance, mat.NewDense(rows, n.Dim(), risk.ExampleGradients(start).Data), nil)
 	mean, want := make([]float64, n.Dim()), kernels.NewMatrix[float64](n.Dim(), n.Dim())
 	risk.Evaluate(start, mean)
 	for i := range mean {
 		mean[i] = start[i] - mean[i]
 		for j := range mean {
-			want.Set(i, j, spread.At(i, j)*(rows-1)/rows/m)
+			want.Set(i, j, covariance.At(i, j)*(rows-1)/rows/m)
 		}
 		want.Row(i)[i] += ridge / m
 	}
@@ -124,25 +124,4 @@ func TestMatchedNoiseHasTheCovarianceOfExampleGradients(t *testing.T) {
 		Objective: risk, Start: start, Rule: Gaussian{M: m, Covariance: Matched{ridge}}, Schedule: Schedule{Rate: 1}, Steps: 1,
 	}
 	checkMoments(t, run(t, e, 0, replicas(40_000), nil), mean, want.Data)
-}
-
-// A covariance estimated from fewer points than dimensions is singular, and its
-// scales may be far apart.
-func TestSquareRootOfASingularCovariance(t *testing.T) {
-	const n = 12
-	points := mat.NewDense(5, n, randomWeights[float64](network(ReLU, Squared, 5, n), 1))
-	points.Apply(func(_, j int, x float64) float64 { return x * math.Pow(10, float64(j-6)) }, points)
-	var g, back mat.Dense
-	g.Mul(points.T(), points)
-	root, err := squareRoot(t.Context(), kernels.Matrix[float64](g.RawMatrix()))
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := mat.NewDense(n, n, root.Data)
-	back.Mul(r, r.T())
-	for i := range n {
-		for j := range n {
-			near(t, fmt.Sprint("entry ", i, j), back.At(i, j), g.At(i, j), 1e-12*math.Sqrt(g.At(i, i)*g.At(j, j)))
-		}
-	}
 }

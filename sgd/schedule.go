@@ -2,7 +2,6 @@ package sgd
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/basin/basin/asm/scalar"
 )
@@ -20,7 +19,7 @@ func (s Schedule) At(t int) float64 {
 	if t <= s.Hold || s.Gamma == 0 {
 		return s.Rate
 	}
-	return s.Rate / power(1+float64(t-s.Hold)/s.Tau, s.Gamma)
+	return s.Rate / scalar.Power(1+float64(t-s.Hold)/s.Tau, s.Gamma)
 }
 
 func (s Schedule) validate() error {
@@ -34,24 +33,4 @@ func (s Schedule) validate() error {
 		return err
 	}
 	return checkSize("the schedule's Gamma", s.Gamma)
-}
-
-// checkSize requires a finite number that is not negative.
-func checkSize(name string, x float64) error {
-	if !(x >= 0) || math.IsInf(x, 0) {
-		return fmt.Errorf("sgd: %s is %v; it must be finite and not negative", name, x)
-	}
-	return nil
-}
-
-// power is x^y for a positive x, with the same bits on every platform.
-func power(x, y float64) float64 {
-	switch y {
-	case 0:
-		return 1
-	case 1:
-		return x
-	}
-	const widest = 708
-	return scalar.ExpScaled(max(-widest, min(y*scalar.Log(x), widest)), math.Log2E)
 }

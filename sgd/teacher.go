@@ -75,7 +75,7 @@ func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*
 	if err != nil {
 		return nil, err
 	}
-	risk.loss = newLoss(student, t.Noise)
+	risk.loss = student.loss(t.Noise)
 	return risk, nil
 }
 

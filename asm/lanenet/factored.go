@@ -5,20 +5,14 @@ import (
 	"github.com/basin/basin/asm/scalar"
 )
 
-// Factored reports whether a network's gradient is taken in a shorter way. With
-// one hidden ReLU layer A and one output a, both layers' gradients follow from
+// Unfactor completes a factored gradient. With one hidden ReLU layer A and one
+// output a, both layers' gradients follow from
 //
 //	H[j,k] = Σ delta·x[k], over the examples for which unit j is on,
 //
 // as a[j]·H[j,k] and Σₖ A[j,k]·H[j,k]. So the backward pass needs one bit for
 // each unit, not its value, and only additions once delta·x[k] is rounded.
-// Trajectories depend on this rule, so it never changes.
-func Factored(widths []int, tanh bool) bool {
-	const widest, mostWeights = 256, 4096
-	return len(widths) == 3 && widths[2] == 1 && !tanh &&
-		max(widths[0], widths[1]) <= widest && (widths[0]+1)*widths[1] <= mostWeights
-}
-
+//
 // Unfactor turns H, in the first layer's part of grad, into the whole gradient.
 // The sum over k starts from +0, and rounds its products. An infinite one becomes
 // NaN, as it does wherever a unit that is off multiplies its term by 0. w and grad

@@ -23,7 +23,7 @@ import (
 // if the unit's sign bit is set, or times tanh's slope. Each weight's chain
 // becomes FMA(delta[j], input[k], chain), example after example.
 //
-// If the network is [Factored], the first layer's chains sum its H instead, the
+// If the network is factored, the first layer's chains sum its H instead, the
 // last layer's are left alone, and [Unfactor] completes the gradient.
 type Net[T asm.Float] struct {
 	path         asm.Path
@@ -55,33 +55,43 @@ type layer[T asm.Float] struct {
 // TileSize is how many examples are in registers together.
 func TileSize(p asm.Path) int { return asm.Paths[p].LaneTile }
 
-// New describes a network whose last width is 1. weights and chains hold
-// a vector for each weight. A decay of 0 stands for the squared loss.
-func New[T asm.Float](p asm.Path, widths []int, tanh bool, decay T, weights, chains []T) *Net[T] {
+// A Shape is a layer's matrix, which starts at weight number Offset.
+type Shape struct{ Rows, Cols, Offset int }
+
+// A Spec describes a network whose last layer has one row.
+type Spec[T asm.Float] struct {
+	Layers []Shape
+	Tanh   bool
+	// Factored asks for the shorter gradient of [Unfactor].
+	Factored bool
+	// A Decay of 0 stands for the squared loss.
+	Decay T
+}
+
+// New prepares a network. weights and chains hold a vector for each weight.
+func New[T asm.Float](p asm.Path, spec Spec[T], weights, chains []T) *Net[T] {
 	const vectorsPerCall = 1 << 17
 	lanes, row := asm.Lanes[T](p), asm.Lanes[T](p)*TileSize(p)
-	layers := make([]layer[T], len(widths)-1)
-	at := 0
-	for l := range layers {
+	layers := make([]layer[T], len(spec.Layers))
+	for l, shape := range spec.Layers {
 		layers[l] = layer[T]{
-			Inputs: widths[l], Units: widths[l+1],
-			Out:     &asm.Aligned[T](widths[l+1] * row)[0],
-			Weights: &weights[at], Chains: &chains[at],
+			Inputs: shape.Cols, Units: shape.Rows,
+			Out:     &asm.Aligned[T](shape.Rows * row)[0],
+			Weights: &weights[shape.Offset*lanes], Chains: &chains[shape.Offset*lanes],
 		}
 		if l > 0 {
 			layers[l].In, layers[l].Below, layers[l-1].Above = layers[l-1].Out, &layers[l-1], &layers[l]
 		}
-		at += widths[l] * widths[l+1] * lanes
 	}
 	n := &Net[T]{
 		path: p, first: &layers[0],
-		tilesPerCall: max(1, vectorsPerCall/(at/lanes*TileSize(p))),
+		tilesPerCall: max(1, vectorsPerCall/(len(weights)/lanes*TileSize(p))),
 		rule: netRule[T]{
-			Decay: decay, Limit: scalar.BellLimit(decay), Floor: T(math.Copysign(0, -1)),
-			Bounded: decay != 0, Tanh: tanh,
+			Decay: spec.Decay, Limit: scalar.BellLimit(spec.Decay), Floor: T(math.Copysign(0, -1)),
+			Bounded: spec.Decay != 0, Tanh: spec.Tanh,
 		},
 	}
-	if Factored(widths, tanh) {
+	if spec.Factored {
 		n.prepareFactored()
 	}
 	return n

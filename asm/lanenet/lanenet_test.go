@@ -28,7 +28,9 @@ func testLaneNet[T asm.Float](t *testing.T, p asm.Path) {
 func laneChains[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, widths []int, tanh bool, decay T) []T {
 	const examples = 16
 	lanes, tile, rows, dim := asm.Lanes[T](p), lanenet.TileSize(p), widths[0]+1, 0
+	spec := lanenet.Spec[T]{Tanh: tanh, Factored: len(widths) == 3 && !tanh, Decay: decay}
 	for l := range widths[1:] {
+		spec.Layers = append(spec.Layers, lanenet.Shape{Rows: widths[l+1], Cols: widths[l], Offset: dim})
 		dim += widths[l] * widths[l+1]
 	}
 	vectors := func(seed uint64, n int, place func(i int) int) []T {
@@ -44,7 +46,7 @@ func laneChains[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, widths
 		return (example/tile*rows+row)*tile + example%tile
 	}
 	chains := vectors(1, dim, inOrder)
-	net := lanenet.New(p, widths, tanh, decay, vectors(2, dim, inOrder), chains)
+	net := lanenet.New(p, spec, vectors(2, dim, inOrder), chains)
 	net.Backpropagate(vectors(3, examples*rows, inTiles), vectors(4, examples, inOrder))
 	last := make([]T, dim)
 	for d := range last {

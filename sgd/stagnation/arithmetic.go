@@ -41,7 +41,7 @@ func (c *arithmetic[T]) clamp(x []T, lo, hi T) {
 }
 
 // terms pairs the points' rows a with the centres' rows m, with factors of 1.
-func (c *arithmetic[T]) terms(points, centres batch[T], a, m run) orbit.Terms[T] {
+func (c *arithmetic[T]) terms(points, centres batch[T], a, m span) orbit.Terms[T] {
 	t := orbit.Terms[T]{Count: a.count, N: points.n, F: &c.ones[0], G: &c.ones[0], SharedM: centres.n == 1}
 	t.A, t.AStep = c.along(points, a)
 	t.M, t.MStep = c.along(centres, m)
@@ -50,7 +50,7 @@ func (c *arithmetic[T]) terms(points, centres batch[T], a, m run) orbit.Terms[T]
 
 // along is some rows of a batch as an operand of orbit.Terms. Inputs and outputs
 // have no rows, and get ones.
-func (c *arithmetic[T]) along(b batch[T], rows run) (first *T, step int) {
+func (c *arithmetic[T]) along(b batch[T], rows span) (first *T, step int) {
 	if rows.first == noUnit {
 		return &c.ones[0], 0
 	}

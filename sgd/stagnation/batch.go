@@ -43,8 +43,8 @@ func (b batch[T]) setColumn(to int, src batch[T], from, rows int) {
 	}
 }
 
-// widestBatch is an odd number of cache lines, so that a column spreads over the
-// cache's sets.
+// widestBatch is an odd number of cache lines, so that a column falls into
+// different sets of the cache.
 const widestBatch = 240
 
 // mostLanes is a multiple of every number of lanes.

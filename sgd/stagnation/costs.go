@@ -9,7 +9,7 @@ import (
 // pairCosts gives the distance from each row of a point's layer to each row of
 // the centre's, at the scale or sign that fits best. Both kinds give the same bits.
 type pairCosts[T kernels.Float] interface {
-	price(l layer, points, centres batch[T])
+	load(l layer, points, centres batch[T])
 	// choosePoint says which point of the batch the rows and fits are for.
 	choosePoint(p int)
 	costRows
@@ -46,7 +46,7 @@ type costTable[T kernels.Float] struct {
 }
 
 // tabledPairs is the most pairs of units that a costTable has to hold.
-func (l *layout) tabledPairs() int {
+func (l *wiring) tabledPairs() int {
 	h := min(l.widest(), widestTabled)
 	return h * h
 }
@@ -56,8 +56,8 @@ func newCostTable[T kernels.Float](s *solver[T], width int) *costTable[T] {
 	return &costTable[T]{solver: s, costs: newBatch[T](pairs, width), fits: newBatch[T](pairs, width), ofPoint: make([]float64, pairs)}
 }
 
-func (t *costTable[T]) price(l layer, points, centres batch[T]) {
-	h := l.rows
+func (t *costTable[T]) load(l layer, points, centres batch[T]) {
+	h := l.Rows
 	t.rows, t.costs, t.fits = h, t.costs.compact(points.n), t.fits.compact(points.n)
 	for pair := 0; pair < h*h && !t.cancelled(); pair++ {
 		t.fitScale(t.fits.row(pair), points, centres, l.row(pair/h), l.row(pair%h))
@@ -106,9 +106,9 @@ func newWideCosts[T kernels.Float](s *solver[T]) *wideCosts[T] {
 	}
 }
 
-func (w *wideCosts[T]) price(l layer, points, centres batch[T]) {
-	w.layer, w.points, w.centres, w.columns = l, points, centres, w.columns.compact(l.rows)
-	w.lengths, w.fits, w.distance = w.lengths[:l.rows], w.fits[:l.rows], w.distance[:l.rows]
+func (w *wideCosts[T]) load(l layer, points, centres batch[T]) {
+	w.layer, w.points, w.centres, w.columns = l, points, centres, w.columns.compact(l.Rows)
+	w.lengths, w.fits, w.distance = w.lengths[:l.Rows], w.fits[:l.Rows], w.distance[:l.Rows]
 }
 
 func (w *wideCosts[T]) choosePoint(p int) {
@@ -117,7 +117,7 @@ func (w *wideCosts[T]) choosePoint(p int) {
 		w.kept[slot] = unassigned
 	}
 	clear(w.lengths)
-	for k := 0; k < w.layer.cols && !w.cancelled(); k++ {
+	for k := 0; k < w.layer.Cols && !w.cancelled(); k++ {
 		column, weights := w.columns.row(k), w.layer.column(k)
 		for j := range column {
 			column[j] = w.centres.row(weights.at(j))[min(p, w.centres.n-1)]
@@ -132,7 +132,7 @@ func (w *wideCosts[T]) weight(i, k int) []T { return w.points.row(w.layer.row(i)
 
 func (w *wideCosts[T]) fitRow(i int) []T {
 	clear(w.fits)
-	for k := range w.layer.cols {
+	for k := range w.layer.Cols {
 		vecmath.Map(w.path, vecmath.MulAdd, w.fits, w.columns.row(k), w.weight(i, k), w.fits)
 	}
 	w.do(vecmath.Div, w.fits, w.fits, w.lengths)
@@ -144,13 +144,13 @@ func (w *wideCosts[T]) fit(i, j int) T { return w.fitRow(i)[j] }
 
 func (w *wideCosts[T]) costRow(i int) []float64 {
 	slot := i % len(w.kept)
-	row := w.cache[slot*w.layer.rows:][:w.layer.rows]
+	row := w.cache[slot*w.layer.Rows:][:w.layer.Rows]
 	if w.kept[slot] == i {
 		return row
 	}
 	fits := w.fitRow(i)
 	clear(w.distance)
-	for k := range w.layer.cols {
+	for k := range w.layer.Cols {
 		vecmath.Map(w.path, vecmath.AddSquaredGap, w.distance, w.weight(i, k), w.columns.row(k), fits)
 	}
 	w.finiteRoots(w.distance)

@@ -13,7 +13,7 @@ import (
 // point gets cheap bounds; only those that could decide a result are measured.
 type history[T kernels.Float] struct {
 	path       asm.Path
-	ruler      ruler[T]
+	metric     metric[T]
 	dim, width int
 	pages      []batch[T] // of width points each
 	lanes      int
@@ -31,7 +31,7 @@ const historyElements = 1 << 17
 // newHistory has room for at most the given number of points.
 func newHistory[T kernels.Float](set Set[T], dim, points int, path asm.Path, cancelled func() bool) *history[T] {
 	h := &history[T]{path: path, dim: dim}
-	h.ruler, h.width = newRuler(set, dim, path, cancelled)
+	h.metric, h.width = newMetric(set, dim, path, cancelled)
 	for range min(historyElements/((dim+4)*h.width), points/h.width) + 1 {
 		h.pages = append(h.pages, newBatch[T](dim, h.width))
 	}
@@ -60,10 +60,10 @@ func (h *history[T]) push(w []T) {
 
 // bracket bounds the distance of every point.
 func (h *history[T]) bracket(needLower bool) {
-	h.ruler.expect(h.at(h.points-h.lanes, h.lanes))
+	h.metric.expect(h.at(h.points-h.lanes, h.lanes))
 	for p := 0; p < h.points; p += h.width {
 		n := min(h.width, h.points-p)
-		h.ruler.bracket(h.lower[p:p+n], h.upper[p:p+n], h.at(p, n), needLower)
+		h.metric.bracket(h.lower[p:p+n], h.upper[p:p+n], h.at(p, n), needLower)
 	}
 }
 
@@ -74,7 +74,7 @@ func (h *history[T]) measureWanted() {
 		for i, p := range some {
 			h.gathered.setColumn(i, h.at(p, 1), 0, h.dim)
 		}
-		h.ruler.measure(h.measured[:len(some)], h.gathered.columns(0, len(some)))
+		h.metric.measure(h.measured[:len(some)], h.gathered.columns(0, len(some)))
 		for i, p := range some {
 			h.lower[p], h.upper[p] = h.measured[i], h.measured[i]
 		}
@@ -90,10 +90,10 @@ type scan struct {
 	found            *int // gets the step
 }
 
-// finish runs scans to their ends, and measures the wanted points. Each round
+// resolve runs scans to their ends, and measures the wanted points. Each round
 // measures what all of them need next, together, and looks further ahead than
 // the last. firstStep is the step of point 0.
-func (h *history[T]) finish(scans []scan, firstStep int) {
+func (h *history[T]) resolve(scans []scan, firstStep int) {
 	for ahead := 1; len(scans) > 0 || len(h.wanted) > 0; ahead *= 8 {
 		open := scans[:0]
 		for _, s := range scans {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -60,7 +61,7 @@ func TestSquaredStepsKeepTheirBitsOnBothSidesOfACarry(t *testing.T) {
 	s := flagship[float32](t)
 	s.Ensemble.N, s.Ensemble.Steps, s.TBar, s.Delta = 1, 256+257+258, []int{256, 256 + 257, 256 + 257 + 258}, nil
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
-		if got, want := hashRecords(runStudy(t, s, 0, 1, kernels.MaxISA(kernels.ISA(path)))), "905ddfea709d45a1"; got != want {
+		if got, want := hashRecords(runStudy(t, s, 0, 1, kernels.Option(option.MaxPath(path)))), "905ddfea709d45a1"; got != want {
 			t.Errorf("the hash is %s, want %s", got, want)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 )
 
 // lowerBound returns, for each point, a value that solve cannot go below. It
-// lets each run of weights choose its own scale, which the orbit does not, and
+// lets each span of weights choose its own scale, which the orbit does not, and
 // then allows for rounding. The result lasts until the solver's next call.
 func (s *solver[T]) lowerBound(points, centres batch[T]) []T {
 	s.resize(points.n)
@@ -33,9 +33,9 @@ func (s *solver[T]) lowerBound(points, centres batch[T]) []T {
 	return bound
 }
 
-// fitScale finds the multiple of the centres' run m that is nearest to the
-// points' run a.
-func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m run) {
+// fitScale finds the multiple of the centres' span m that is nearest to the
+// points' span a.
+func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m span) {
 	square, terms := s.spare.row(1), s.terms(points, centres, a, m)
 	orbit.Moments(s.path, scale, square, &terms)
 	s.with(vecmath.AtLeast, square, tiny)
@@ -43,7 +43,7 @@ func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m run) {
 }
 
 // addSquaredGap adds |a - scale·m|² to sum.
-func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m run) {
+func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m span) {
 	terms := s.terms(points, centres, a, m)
 	terms.F = &scale[0]
 	orbit.AddSquaredGaps(s.path, sum, &terms)

@@ -20,10 +20,10 @@ type matcher[T kernels.Float] struct {
 	assignment   *assignment
 }
 
-func (l *layout) widest() int {
+func (l *wiring) widest() int {
 	widest := 0
 	for _, layer := range l.hidden() {
-		widest = max(widest, layer.rows)
+		widest = max(widest, layer.Rows)
 	}
 	return widest
 }
@@ -51,22 +51,22 @@ func (m *matcher[T]) align(points batch[T], centre []T) batch[T] {
 	m.aligned, m.unscaled, m.chosen = m.aligned.compact(n), m.unscaled.compact(n), m.chosen.compact(n)
 	for i, layer := range m.hidden() {
 		var costs pairCosts[T] = m.table
-		if layer.rows > widestTabled {
+		if layer.Rows > widestTabled {
 			costs = m.wide
 		}
 		if i == 0 {
-			costs.price(layer, points, column(centre))
+			costs.load(layer, points, column(centre))
 		} else {
 			m.undoLayerBelow(layer, points, centre)
-			costs.price(layer, m.unscaled, m.aligned)
+			costs.load(layer, m.unscaled, m.aligned)
 		}
 		for p, a := range m.arrangements[:n] {
 			m.match(layer, costs, p, a)
-			arrange(m.aligned, p, centre, m.layout, layer, a)
+			arrange(m.aligned, p, centre, m.wiring, layer, a)
 		}
 	}
 	for p, a := range m.arrangements[:n] {
-		arrange(m.aligned, p, centre, m.layout, m.layers[len(m.layers)-1], a)
+		arrange(m.aligned, p, centre, m.wiring, m.layers[len(m.layers)-1], a)
 	}
 	return m.aligned
 }
@@ -76,9 +76,9 @@ func (m *matcher[T]) align(points batch[T], centre []T) batch[T] {
 func (m *matcher[T]) undoLayerBelow(l layer, points batch[T], centre []T) {
 	for p, a := range m.arrangements[:points.n] {
 		a.reset(l)
-		arrange(m.aligned, p, centre, m.layout, l, a)
+		arrange(m.aligned, p, centre, m.wiring, l, a)
 	}
-	for d := l.offset; d < l.end(); d++ {
+	for d := l.Offset; d < l.End(); d++ {
 		m.do(vecmath.Mul, m.unscaled.row(d), points.row(d), m.chosen.row(m.weights[d].from))
 	}
 }
@@ -86,8 +86,8 @@ func (m *matcher[T]) undoLayerBelow(l layer, points batch[T], centre []T) {
 // match assigns the units of one layer for point p.
 func (m *matcher[T]) match(l layer, costs pairCosts[T], p int, a arrangement) {
 	costs.choosePoint(p)
-	m.assignment.solve(a.source[l.unit:][:l.rows], costs)
-	for j := 0; j < l.rows && !m.cancelled(); j++ {
+	m.assignment.solve(a.source[l.unit:][:l.Rows], costs)
+	for j := 0; j < l.Rows && !m.cancelled(); j++ {
 		u := l.unit + j
 		fit := costs.fit(j, a.source[u])
 		a.sign[u] = 1

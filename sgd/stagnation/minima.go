@@ -11,6 +11,7 @@ import (
 	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 // Geometry says how far an orbit extends and how the distance to it is measured.
@@ -36,12 +37,12 @@ const (
 // permuting the units of a layer, rescaling ReLU units, and negating tanh units.
 // It is safe for concurrent use.
 type Minima[T kernels.Float] struct {
-	*layout
+	*wiring
 	// candidates are the orbits that a distance is the least over: every
 	// arrangement of each centre or, if matched, the centres as given.
 	candidates [][]T
 	matched    bool
-	bounded    []run // the runs of a lower bound
+	bounded    []span // the spans of a lower bound
 	flips      bool
 	reach      T // the largest scale, e^Rho
 	slack      T // bounds the rounding error that does not shrink with the distance
@@ -54,18 +55,18 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	if err := checkMinima(n, g, centres); err != nil {
 		return nil, err
 	}
-	m := &Minima[T]{layout: newLayout(n, g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
+	m := &Minima[T]{wiring: newWiring(mlp.NewLayout(n.Widths, n.Activation == sgd.Tanh), g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
 	if !m.flips {
 		m.reach = T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}
 	symmetries := m.symmetries(m.flips)
-	m.matched, m.bounded = symmetries == nil, m.runs()
+	m.matched, m.bounded = symmetries == nil, m.spans()
 	for _, centre := range centres {
 		m.addCentre(centre, symmetries)
 	}
 	m.logCount = math.Log(float64(len(centres)))
 	for _, layer := range m.hidden() {
-		logFactorial, _ := math.Lgamma(float64(layer.rows + 1))
+		logFactorial, _ := math.Lgamma(float64(layer.Rows + 1))
 		m.logCount += logFactorial
 	}
 	if m.flips {
@@ -109,7 +110,7 @@ func (m *Minima[T]) addCentre(centre []T, symmetries []arrangement) {
 	for _, a := range symmetries {
 		arranged := make([]T, len(centre))
 		for _, layer := range m.layers {
-			arrange(column(arranged), 0, centre, m.layout, layer, a)
+			arrange(column(arranged), 0, centre, m.wiring, layer, a)
 		}
 		m.candidates = append(m.candidates, arranged)
 	}
@@ -124,7 +125,7 @@ func (m *Minima[T]) addCentre(centre []T, symmetries []arrangement) {
 func (m *Minima[T]) roundoff() T {
 	terms := len(m.groups) + 8
 	for _, layer := range m.layers {
-		terms += layer.rows + layer.cols
+		terms += layer.Rows + layer.Cols
 	}
 	if asm.SizeOf[T]() == 4 {
 		return T(terms) * 0x1p-22

@@ -114,11 +114,18 @@ func TestProjectionIsOnTheOrbitAndAtTheDistance(t *testing.T) {
 	}
 }
 
+func hiddenUnits(n sgd.Network) (units int) {
+	for _, width := range n.Widths[1 : len(n.Widths)-1] {
+		units += width
+	}
+	return units
+}
+
 // slowDistance minimises over the rescalings of one centre by random search with
 // shrinking steps.
 func slowDistance(n sgd.Network, columns bool, w, centre []float64) float64 {
 	random := rand.New(rand.NewPCG(5, 5))
-	best, least := make([]float64, newLayout(n, false).units), math.Inf(1)
+	best, least := make([]float64, hiddenUnits(n)), math.Inf(1)
 	for step := 0.5; step > 1e-6; step *= 0.995 {
 		u, scaled := slices.Clone(best), slices.Clone(centre)
 		for i := range u {
@@ -148,7 +155,7 @@ func TestDistanceIsCloseToTheTrueMinimum(t *testing.T) {
 		for seed := range uint64(replicas(10)) {
 			centre := randomWeights[float64](c.n, seed)
 			w := slices.Clone(centre)
-			rescale(c.n, w, asmtest.Random[float64](seed, newLayout(c.n, false).units))
+			rescale(c.n, w, asmtest.Random[float64](seed, hiddenUnits(c.n)))
 			w = jitter(w, 0.1, seed)
 			got := newMinima(t, c.n, Geometry{DefaultRho, c.columns}, centre).Distance(w)
 			worst = max(worst, got/slowDistance(c.n, c.columns, w, centre)-1)
@@ -237,7 +244,7 @@ func testBoundsBracketTheDistance[T kernels.Float](t *testing.T, path asm.Path) 
 			all[p] = jitter(disguise(n, centre, float64(p%3)/2, random), []T{0, 1e-7, 1e-3, 0.1, 10}[p%5], uint64(p))
 			points.setColumn(p, column(all[p]), 0, n.Dim())
 		}
-		r, _ := newRuler(Set[T](m), n.Dim(), path, notCancelled)
+		r, _ := newMetric(Set[T](m), n.Dim(), path, notCancelled)
 		lower, upper, distance := make([]float64, count), make([]float64, count), make([]float64, count)
 		r.expect(points.columns(0, 2))
 		r.bracket(lower, upper, points, true)
@@ -262,12 +269,14 @@ func everyCandidate[T kernels.Float](m *Minima[T], w []T) float64 {
 // rescale moves w along its ReLU orbit: hidden unit j's incoming row is multiplied
 // by e^u[j], and its outgoing column by e^-u[j].
 func rescale(n sgd.Network, w, u []float64) {
-	for d, weight := range newLayout(n, false).weights {
-		if weight.to != noUnit {
-			w[d] *= math.Exp(u[weight.to])
+	layers := sgd.Layers(n, w)
+	for l, in := range layers[:len(layers)-1] {
+		for j := range in.Rows {
+			floats.Scale(math.Exp(u[j]), in.Row(j))
+			for i := range layers[l+1].Rows {
+				layers[l+1].Row(i)[j] *= math.Exp(-u[j])
+			}
 		}
-		if weight.from != noUnit {
-			w[d] /= math.Exp(u[weight.from])
-		}
+		u = u[in.Rows:]
 	}
 }

@@ -69,7 +69,7 @@ func TestWideCostsAreThoseOfTheTable(t *testing.T) {
 			table, wide, l := newCostTable(s, 2), newWideCosts(s), s.layers[0]
 			wide.kept = wide.kept[:3]
 			for _, costs := range []pairCosts[float32]{table, wide} {
-				costs.price(l, points, column(centre))
+				costs.load(l, points, column(centre))
 				costs.choosePoint(1)
 			}
 			for _, i := range []int{0, 4, 0, 3, 0, 4, 6} {

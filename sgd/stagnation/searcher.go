@@ -106,8 +106,8 @@ func (s *searcher[T]) project(dst, w []T) {
 		}
 		least = s.solved[0]
 		for d, w := range s.weights {
-			scale, _ := s.along(s.scale, run{first: w.to})
-			inverse, _ := s.along(s.inverse, run{first: w.from})
+			scale, _ := s.along(s.scale, span{first: w.to})
+			inverse, _ := s.along(s.inverse, span{first: w.from})
 			dst[d] = centre.data[d] * (*scale * *inverse)
 		}
 	})

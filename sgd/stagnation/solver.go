@@ -12,35 +12,35 @@ import (
 // A solver finds the rescaling of a centre that is nearest to a point, for a
 // batch of such pairs, by iteratively reweighted least squares.
 //
-// It starts from the centre itself and sweeps over the hidden layers. The first
-// sweeps minimise the Frobenius norm; later ones weight each group by the
-// inverse of its norm, which minimises their sum. The result is the least
-// distance seen from sweep quickSweeps on, so stopping there gives an upper
-// bound that no rounding can break.
+// It starts from the centre itself, and each iteration goes over the hidden layers.
+// The first ones minimise the Frobenius norm; later ones weight each group by the
+// inverse of its norm, which minimises their sum. The result is the least distance
+// seen from iteration quickIterations on, so stopping there gives an upper bound
+// that no rounding can break.
 type solver[T kernels.Float] struct {
 	*Minima[T]
 	arithmetic[T]
 	cancelled      func() bool
 	scale, inverse batch[T] // a row for each unit
-	first, second  batch[T] // the scales after the last two sweeps
+	first, second  batch[T] // the scales after the last two iterations
 	sums           batch[T] // four for each unit of a layer
 	norms          batch[T] // a row for each group
 	spare          batch[T] // two rows
 }
 
 const (
-	quickSweeps = 2
+	quickIterations = 2
 	// tiny keeps divisors off zero.
 	tiny = 1e-30
 	// smallestNorm caps the weight of a group that the orbit passes through.
 	smallestNorm = 1e-9
-	// longestLeap is how many sweeps an extrapolation may stand for.
+	// longestLeap is how many iterations an extrapolation may stand for.
 	longestLeap = 32
 )
 
-// sweeps is the number of plain sweeps, and of all. Layers settle one after
+// iterations is the number of plain iterations, and of all. Layers settle one after
 // another, so depth needs more.
-func (l *layout) sweeps() (plain, all int) {
+func (l *wiring) iterations() (plain, all int) {
 	if len(l.hidden()) > 1 {
 		return 12, 47
 	}
@@ -68,17 +68,17 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 	s.fill(s.scale.rows(0, s.units), 1)
 	s.fill(s.inverse.rows(0, s.units), 1)
 	s.fill(best, T(math.Inf(1)))
-	plain, sweeps := s.sweeps()
+	plain, iterations := s.iterations()
 	rigid := s.reach == 1 || s.units == 0
 	if quick || rigid {
-		sweeps = quickSweeps
+		iterations = quickIterations
 	}
-	for done := 1; done <= sweeps && !s.cancelled(); done++ {
+	for done := 1; done <= iterations && !s.cancelled(); done++ {
 		if !rigid {
-			s.sweep(points, centres, done > plain)
+			s.iterate(points, centres, done > plain)
 			s.accelerate(done)
 		}
-		if done < quickSweeps {
+		if done < quickIterations {
 			continue
 		}
 		clear(s.norms.rows(0, len(s.groups)))
@@ -106,19 +106,19 @@ func (s *solver[T]) sumNorms() []T {
 	return sum
 }
 
-// sweep improves every scale once. Given the groups' weights, the units of a
+// iterate improves every scale once. Given the groups' weights, the units of a
 // layer do not affect each other.
-func (s *solver[T]) sweep(points, centres batch[T], reweight bool) {
+func (s *solver[T]) iterate(points, centres batch[T], reweight bool) {
 	if reweight {
 		all := s.norms.rows(0, len(s.groups))
 		s.with(vecmath.AtLeast, all, smallestNorm)
 		s.do(vecmath.Div, all, s.constant(1), all)
 	}
 	for i, layer := range s.hidden() {
-		h := layer.rows
+		h := layer.Rows
 		// moments sums over a unit's weights. Each is taken at the scale of the
 		// unit at its other end.
-		moments := func(row int, r run, scales batch[T], otherEnd func(weight) int) {
+		moments := func(row int, r span, scales batch[T], otherEnd func(weight) int) {
 			terms := s.terms(points, centres, r, r)
 			terms.F, terms.FStep = s.along(scales, s.ends(r, otherEnd))
 			if reweight {
@@ -135,8 +135,8 @@ func (s *solver[T]) sweep(points, centres batch[T], reweight bool) {
 	}
 }
 
-// accelerate follows every third sweep by a leap to where the three were heading
-// (Varadhan and Roland's squared extrapolation). Plain sweeps crawl towards a
+// accelerate follows every third iteration by a leap to where the three were heading
+// (Varadhan and Roland's squared extrapolation). Plain iterations crawl towards a
 // kink, and along the valleys of deep networks.
 func (s *solver[T]) accelerate(done int) {
 	scale, first, second := s.scale.rows(0, s.units), s.first.rows(0, s.units), s.second.rows(0, s.units)

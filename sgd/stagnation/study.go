@@ -8,10 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/basin/basin/asm"
-	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
+	"github.com/basin/basin/sgd/internal/machine"
 )
 
 // A Study asks whether an ensemble's replicas stay within each δ of a set from
@@ -105,10 +104,10 @@ func (s Study[T]) Run(ctx context.Context, first, count int, opts ...kernels.Opt
 	if err := quick.Validate(); err != nil {
 		return nil, err
 	}
-	path, cancelled := asm.Path(kernels.ActiveISA(opts...)), func() bool { return ctx.Err() != nil }
+	path, cancelled := machine.Of(opts).Path, func() bool { return ctx.Err() != nil }
 	var histories sync.Pool
 	var groups sync.Map // from a group's first replica to its records
-	watch := func(from, size int) lockstep.Observer[T] {
+	watch := func(from, size int) sgd.GroupObserver[T] {
 		w := &watcher[T]{Study: &s, path: path, cancelled: cancelled, histories: &histories, records: make([]Record[T], size)}
 		for i := range w.records {
 			w.records[i] = s.newRecord()
@@ -116,7 +115,7 @@ func (s Study[T]) Run(ctx context.Context, first, count int, opts ...kernels.Opt
 		groups.Store(from, w.records)
 		return w.observe
 	}
-	outcomes, err := s.Ensemble.Run(lockstep.With(ctx, watch), first, count, nil, opts...)
+	outcomes, err := s.Ensemble.RunGroups(ctx, first, count, watch, opts...)
 	if err != nil {
 		return nil, err
 	}

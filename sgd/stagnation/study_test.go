@@ -8,6 +8,7 @@ import (
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
+	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -134,7 +135,7 @@ func hashRecords(records []Record[float32]) string {
 func TestRecordsKeepTheirBits(t *testing.T) {
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
 		for name, s := range smallStudies(t, 32) {
-			on := kernels.MaxISA(kernels.ISA(path))
+			on := kernels.Option(option.MaxPath(path))
 			whole := runStudy(t, s, 0, 6, on, kernels.Threads(1))
 			shards := slices.Concat(runStudy(t, s, 0, 1, on), runStudy(t, s, 1, 5, on, kernels.Threads(3)))
 			if got, split := hashRecords(whole), hashRecords(shards); got != golden[name] || split != got {

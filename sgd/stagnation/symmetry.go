@@ -15,7 +15,7 @@ type arrangement struct {
 	sign   []float32
 }
 
-func (l *layout) identity() arrangement {
+func (l *wiring) identity() arrangement {
 	a := arrangement{make([]int, l.units), make([]float32, l.units)}
 	for _, layer := range l.hidden() {
 		a.reset(layer)
@@ -24,7 +24,7 @@ func (l *layout) identity() arrangement {
 }
 
 func (a arrangement) reset(l layer) {
-	for j := range l.rows {
+	for j := range l.Rows {
 		a.source[l.unit+j], a.sign[l.unit+j] = j, 1
 	}
 }
@@ -34,14 +34,14 @@ func (a arrangement) clone() arrangement {
 }
 
 // arrange writes one layer of the rearranged centre to a column of dst.
-func arrange[T kernels.Float](dst batch[T], point int, centre []T, l *layout, layer layer, a arrangement) {
-	at, first := layer.offset*dst.stride+point, l.weights[layer.offset]
-	for j := range layer.rows {
+func arrange[T kernels.Float](dst batch[T], point int, centre []T, l *wiring, layer layer, a arrangement) {
+	at, first := layer.Offset*dst.stride+point, l.weights[layer.Offset]
+	for j := range layer.Rows {
 		row, sign := j, T(1)
 		if first.to != noUnit {
 			row, sign = a.source[first.to+j], T(a.sign[first.to+j])
 		}
-		source := centre[layer.row(row).first:][:layer.cols]
+		source := centre[layer.row(row).first:][:layer.Cols]
 		for k, x := range source {
 			if first.from != noUnit {
 				x = source[a.source[first.from+k]] * T(a.sign[first.from+k])
@@ -59,17 +59,17 @@ const (
 )
 
 // symmetries lists every arrangement, or returns nil if they are too many.
-func (l *layout) symmetries(flips bool) []arrangement {
+func (l *wiring) symmetries(flips bool) []arrangement {
 	all := []arrangement{l.identity()}
 	for _, layer := range l.hidden() {
-		if layer.rows > widestEnumerated {
+		if layer.Rows > widestEnumerated {
 			return nil
 		}
 		signs := 1
 		if flips {
-			signs = 1 << layer.rows
+			signs = 1 << layer.Rows
 		}
-		orders := combin.Permutations(layer.rows, layer.rows)
+		orders := combin.Permutations(layer.Rows, layer.Rows)
 		if len(all)*len(orders)*signs > mostEnumerated {
 			return nil
 		}

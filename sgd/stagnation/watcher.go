@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/internal/lockstep"
 	"github.com/basin/basin/kernels"
 )
 
@@ -27,8 +26,8 @@ type watcher[T kernels.Float] struct {
 	reviewed, marked, passed int
 }
 
-// observe is a lockstep.Observer.
-func (w *watcher[T]) observe(step int, weights asm.Matrix[T], running []bool) {
+// observe is an [sgd.GroupObserver].
+func (w *watcher[T]) observe(step int, weights kernels.Matrix[T], running []bool) {
 	if step == 0 {
 		w.begin(weights)
 	}
@@ -56,7 +55,7 @@ func (w *watcher[T]) observe(step int, weights asm.Matrix[T], running []bool) {
 	}
 }
 
-func (w *watcher[T]) begin(start asm.Matrix[T]) {
+func (w *watcher[T]) begin(start kernels.Matrix[T]) {
 	var ok bool
 	if w.history, ok = w.histories.Get().(*history[T]); !ok {
 		w.history = newHistory(w.Set, start.Rows, min(w.Ensemble.Steps+1, historyElements)*start.Stride, w.path, w.cancelled)
@@ -98,7 +97,7 @@ func (w *watcher[T]) review() {
 	}
 	h.bracket(needLower)
 	w.eachMark(func(p int, _ *float64) { h.wanted = append(h.wanted, p) })
-	h.finish(w.scans, w.reviewed)
+	h.resolve(w.scans, w.reviewed)
 	w.eachMark(func(p int, distance *float64) { *distance = h.upper[p] })
 	w.reviewed, w.marked, h.points = w.reviewed+h.steps(), w.passed, 0
 }

@@ -1,10 +1,12 @@
-package sgd
+package engine
 
 import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/lanenet"
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/interleave"
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 // tiles holds a step's examples for a group, in the lane kernel's layout: for
@@ -38,11 +40,12 @@ func (t *tiles[T]) at(i int) (index, step int) {
 	return (i-within)*t.exampleSize() + within*t.lanes, t.perTile * t.lanes
 }
 
-// gather makes some rows of a replica's data the examples of its lane.
-func (t *tiles[T]) gather(lane int, d *Data[T], rows []int) {
+// gather makes some rows of a replica's data the examples of its lane, from the
+// start'th on.
+func (t *tiles[T]) gather(lane, start int, d *mlp.Examples[T], rows []int) {
 	data, x, y := t.data[lane:], &d.X, &d.Y
 	for i, row := range rows {
-		at, step := t.at(i)
+		at, step := t.at(start + i)
 		for _, value := range x.Data[row*x.Stride:][:x.Cols] {
 			data[at] = value
 			at += step
@@ -54,7 +57,7 @@ func (t *tiles[T]) gather(lane int, d *Data[T], rows []int) {
 // load fills n examples, from the start'th on, with each lane's data and then
 // zeros. It does what gather would, by whole vectors, since a short run could
 // otherwise spend a tenth of its time here.
-func (t *tiles[T]) load(start, n int, all []Data[T]) {
+func (t *tiles[T]) load(start, n int, all []mlp.Examples[T]) {
 	t.loadColumns(start, n, 0, len(all), func(lane int) kernels.Matrix[T] { return all[lane].X })
 	t.loadColumns(start, n, t.inputs, len(all), func(lane int) kernels.Matrix[T] { return all[lane].Y })
 }
@@ -70,7 +73,7 @@ func (t *tiles[T]) loadColumns(start, n, firstRow, count int, matrix func(lane i
 		for lane := range count {
 			flatten(staged.Row(lane), matrix(lane), first)
 		}
-		interleave(t.path, t.interleaved, staged)
+		interleave.Rows(t.path, t.interleaved, staged)
 		for i := range examples {
 			at, step := t.at(start + first + i)
 			matmul.CopyRows(t.path, &t.data[at+firstRow*step], step, &t.interleaved[i*cols*t.lanes], t.lanes, cols, t.lanes)

@@ -8,8 +8,8 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
-// A ruler measures batches of points against a set.
-type ruler[T kernels.Float] interface {
+// A metric measures batches of points against a set.
+type metric[T kernels.Float] interface {
 	// measure sets each point's distance, which is never NaN.
 	measure(distance []float64, points batch[T])
 	// expect says that the next calls of bracket are for points whose columns
@@ -20,25 +20,25 @@ type ruler[T kernels.Float] interface {
 	bracket(lower, upper []float64, points batch[T], needLower bool)
 }
 
-// newRuler also returns the most points that the ruler takes at once. Once
-// cancelled, the ruler soon returns, with any distances.
-func newRuler[T kernels.Float](set Set[T], dim int, path asm.Path, cancelled func() bool) (ruler[T], int) {
+// newMetric also returns the most points that the metric takes at once. Once
+// cancelled, the metric soon returns, with any distances.
+func newMetric[T kernels.Float](set Set[T], dim int, path asm.Path, cancelled func() bool) (metric[T], int) {
 	m, ok := set.(*Minima[T])
 	if !ok {
-		return &plainRuler[T]{set, make([]T, dim), cancelled}, batchWidth(dim)
+		return &plainMetric[T]{set, make([]T, dim), cancelled}, batchWidth(dim)
 	}
 	width := batchWidth(max(dim, m.tabledPairs()))
-	return &orbitRuler[T]{newSearcher(m, path, width, cancelled), newBatch[T](dim, width)}, width
+	return &orbitMetric[T]{newSearcher(m, path, width, cancelled), newBatch[T](dim, width)}, width
 }
 
-// A plainRuler knows nothing of its set but the distance.
-type plainRuler[T kernels.Float] struct {
+// A plainMetric knows nothing of its set but the distance.
+type plainMetric[T kernels.Float] struct {
 	set       Set[T]
 	w         []T
 	cancelled func() bool
 }
 
-func (r *plainRuler[T]) measure(distance []float64, points batch[T]) {
+func (r *plainMetric[T]) measure(distance []float64, points batch[T]) {
 	for p := range distance {
 		if r.cancelled() {
 			clear(distance)
@@ -51,27 +51,27 @@ func (r *plainRuler[T]) measure(distance []float64, points batch[T]) {
 	}
 }
 
-func (*plainRuler[T]) expect(batch[T]) {}
+func (*plainMetric[T]) expect(batch[T]) {}
 
-func (*plainRuler[T]) bracket(lower, upper []float64, _ batch[T], _ bool) {
+func (*plainMetric[T]) bracket(lower, upper []float64, _ batch[T], _ bool) {
 	for p := range lower {
 		lower[p], upper[p] = math.Inf(-1), math.Inf(1)
 	}
 }
 
-// An orbitRuler measures against [Minima].
-type orbitRuler[T kernels.Float] struct {
+// An orbitMetric measures against [Minima].
+type orbitMetric[T kernels.Float] struct {
 	*searcher[T]
 	// likely is the candidate that each column is expected to be near. Any
 	// candidate gives an upper bound, so a wrong guess only costs time.
 	likely batch[T]
 }
 
-func (r *orbitRuler[T]) measure(distance []float64, points batch[T]) {
+func (r *orbitMetric[T]) measure(distance []float64, points batch[T]) {
 	r.widen(distance, r.exact(points))
 }
 
-func (r *orbitRuler[T]) expect(latest batch[T]) {
+func (r *orbitMetric[T]) expect(latest batch[T]) {
 	if r.matched {
 		return
 	}
@@ -82,7 +82,7 @@ func (r *orbitRuler[T]) expect(latest batch[T]) {
 	}
 }
 
-func (r *orbitRuler[T]) bracket(lower, upper []float64, points batch[T], needLower bool) {
+func (r *orbitMetric[T]) bracket(lower, upper []float64, points batch[T], needLower bool) {
 	n := points.n
 	// The queue is empty between searches, so its arrays are free.
 	least, most, quick := r.points.row(0)[:n], r.best[:n], r.solved[:n]
@@ -107,7 +107,7 @@ func (r *orbitRuler[T]) bracket(lower, upper []float64, points batch[T], needLow
 
 // keepLeast folds one candidate's lower bounds into the least of them. A bound
 // that is NaN says nothing.
-func (r *orbitRuler[T]) keepLeast(least, bounds []T, first bool) {
+func (r *orbitMetric[T]) keepLeast(least, bounds []T, first bool) {
 	r.do(vecmath.AtLeast, bounds, r.constant(0), bounds)
 	if first {
 		copy(least, bounds)

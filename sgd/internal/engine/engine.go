@@ -1,0 +1,99 @@
+// Package engine takes the gradients of a group of replicas. There are three
+// ways to do it, which all do the same arithmetic: [Problem.Choose] changes no bit.
+package engine
+
+import (
+	"context"
+	"sync"
+
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/machine"
+	"github.com/basin/basin/sgd/internal/mlp"
+	"github.com/basin/basin/sgd/internal/sampler"
+)
+
+// A Kind is a way to take a network's gradient.
+type Kind string
+
+// The kinds.
+const (
+	// Products takes one replica of any network through matrix products.
+	Products Kind = "matrix products"
+	// ReplicaLanes has a replica of a small network in each vector lane.
+	ReplicaLanes Kind = "a replica in each lane"
+	// BlockLanes has a block of one such replica's examples in each lane.
+	BlockLanes Kind = "a block in each lane"
+)
+
+// An Engine fills a group's gradient at its present weights.
+type Engine interface {
+	// Gradient may give up halfway once ctx has ended.
+	Gradient(ctx context.Context)
+	// Release leaves the engine's memory to later groups.
+	Release()
+}
+
+// A Problem is the risk that replicas minimise, or an Objective in its place.
+type Problem[T kernels.Float] struct {
+	// Objective, unless nil, overwrites grad with the gradient at w. The other
+	// fields are then unused.
+	Objective func(w, grad []T) float64
+
+	Net      *mlp.Layout
+	Loss     mlp.Loss
+	Sampling sampler.Spec
+	// N is the number of a replica's examples. Shared says that all have the same.
+	N      int
+	Shared bool
+	// Replica gives a replica's examples and draws. It is called concurrently.
+	Replica func(ctx context.Context, index int, m machine.Machine) (Replica[T], error)
+
+	spareTiles sync.Pool
+}
+
+// A Replica is what an engine needs of one.
+type Replica[T kernels.Float] struct {
+	mlp.Examples[T]
+	sampler.Sampler[T]
+}
+
+// New makes the engine for count replicas from first on, whose weights w and
+// gradient grad are interleaved in the plan's lanes.
+func (p *Problem[T]) New(ctx context.Context, plan Plan, first, count int, w, grad []T) (Engine, error) {
+	if p.Objective != nil {
+		return objective[T]{p.Objective, w, grad}, nil
+	}
+	replicas := make([]Replica[T], count)
+	for i := range replicas {
+		var err error
+		if replicas[i], err = p.Replica(ctx, first+i, plan.Machine); err != nil {
+			return nil, err
+		}
+	}
+	switch plan.Kind {
+	case ReplicaLanes:
+		return newReplicaLanes(p, plan.Path, replicas, w, grad), nil
+	case BlockLanes:
+		return newBlockLanes(p, plan.Path, replicas[0].Examples, w, grad), nil
+	default:
+		return newProducts(p, plan.Machine, replicas[0], w, grad), nil
+	}
+}
+
+// perStep is how many examples a gradient is the mean of.
+func (p *Problem[T]) perStep() int { return p.Sampling.PerStep(p.N) }
+
+// share is what each example's slope counts in the gradient.
+func (p *Problem[T]) share() T { return T(p.Loss.Gain / float64(p.perStep())) }
+
+// objective is the engine of the caller's own function.
+type objective[T kernels.Float] struct {
+	evaluate func(w, grad []T) float64
+	w, grad  []T
+}
+
+func (o objective[T]) Gradient(context.Context) { o.evaluate(o.w, o.grad) }
+func (objective[T]) Release()                   {}
+
+// ceilDiv cannot overflow.
+func ceilDiv(n, d int) int { return n/d + min(n%d, 1) }

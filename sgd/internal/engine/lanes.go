@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
+	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/asm/vecmath"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/interleave"
+	"github.com/basin/basin/sgd/internal/mlp"
+)
+
+// lanes is what the two engines on the lane kernel share.
+type lanes[T kernels.Float] struct {
+	*Problem[T]
+	path    asm.Path
+	net     *lanenet.Net[T]
+	tiles   *tiles[T]
+	chains  []T // a vector for each weight
+	w, grad []T // the group's
+}
+
+// newLanes has room for so many examples in each lane. weights has a vector for
+// each weight.
+func newLanes[T kernels.Float](p *Problem[T], path asm.Path, examples int, weights, w, grad []T) lanes[T] {
+	e := lanes[T]{Problem: p, path: path, chains: asm.Aligned[T](len(weights)), w: w, grad: grad}
+	spec := lanenet.Spec[T]{Tanh: p.Net.Tanh, Factored: p.Net.Factored(), Decay: T(p.Loss.Decay)}
+	for _, layer := range p.Net.Layers {
+		spec.Layers = append(spec.Layers, lanenet.Shape(layer))
+	}
+	e.net = lanenet.New(path, spec, weights, e.chains)
+	if e.tiles, _ = p.spareTiles.Get().(*tiles[T]); e.tiles == nil {
+		e.tiles = newTiles[T](path, examples, p.Net.Inputs())
+	}
+	return e
+}
+
+// blockChains sums each lane's i'th block of examples into the chains.
+func (e *lanes[T]) blockChains(i int, importances []T) {
+	size := mlp.BlockSize * e.tiles.exampleSize()
+	if importances != nil {
+		importances = importances[i*mlp.BlockSize*e.tiles.lanes:]
+	}
+	clear(e.chains)
+	e.net.Backpropagate(e.tiles.data[i*size:min((i+1)*size, len(e.tiles.data))], importances)
+}
+
+// fold adds a block's chains to the gradient.
+func (e *lanes[T]) fold(chains []T) {
+	vecmath.Map(e.path, vecmath.MulAdd, e.grad, chains, []T{e.share()}, e.grad)
+}
+
+// complete follows the last block.
+func (e *lanes[T]) complete() {
+	if e.Net.Factored() {
+		lanenet.Unfactor(e.path, e.grad, e.w, e.Net.Inputs(), len(e.w)/e.Net.Dim)
+	}
+}
+
+func (e *lanes[T]) Release() { e.spareTiles.Put(e.tiles) }
+
+// replicaLanes is the engine of kind [ReplicaLanes].
+type replicaLanes[T kernels.Float] struct {
+	lanes[T]
+	replicas []Replica[T]
+
+	// For matched noise, each replica's draws: in rows, and then interleaved.
+	drawn       kernels.Matrix[T]
+	importances []T
+}
+
+func newReplicaLanes[T kernels.Float](p *Problem[T], path asm.Path, replicas []Replica[T], w, grad []T) *replicaLanes[T] {
+	e := &replicaLanes[T]{lanes: newLanes(p, path, p.perStep(), w, w, grad), replicas: replicas}
+	if p.Sampling.Batch == 0 {
+		all := make([]mlp.Examples[T], len(replicas))
+		for i := range replicas {
+			// The tiles are the only copy from here on.
+			all[i], replicas[i].Examples = replicas[i].Examples, mlp.Examples[T]{}
+		}
+		e.tiles.load(0, p.N, all)
+	}
+	if p.Sampling.MatchedM > 0 {
+		e.drawn, e.importances = kernels.NewMatrix[T](len(replicas), p.N), asm.Aligned[T]((p.N+e.tiles.perTile)*e.tiles.lanes)
+	}
+	return e
+}
+
+// draw prepares the step's minibatches or importances, if it has any.
+func (e *replicaLanes[T]) draw() {
+	for lane := range e.replicas {
+		r := &e.replicas[lane]
+		for done := 0; done < e.Sampling.Batch; {
+			rows := r.Rows.Next(e.Sampling.Batch - done)
+			e.tiles.gather(lane, done, &r.Examples, rows)
+			done += len(rows)
+		}
+		if e.importances != nil {
+			copy(e.drawn.Row(lane), r.Importances.Next(e.N))
+		}
+	}
+	if e.importances != nil {
+		interleave.Rows(e.path, e.importances, e.drawn)
+	}
+}
+
+func (e *replicaLanes[T]) Gradient(ctx context.Context) {
+	if e.Sampling.IsRandom() {
+		e.draw()
+	}
+	clear(e.grad)
+	for i := 0; i*mlp.BlockSize < e.perStep() && ctx.Err() == nil; i++ {
+		e.blockChains(i, e.importances)
+		e.fold(e.chains)
+	}
+	e.complete()
+}
+
+// blockLanes is the engine of kind [BlockLanes]. Every lane has the same weights.
+// A block's sums are its own, so no bit differs from a replica in each lane; but
+// only one replica's data has to stay in cache.
+type blockLanes[T kernels.Float] struct {
+	lanes[T]
+	repeated []T               // a vector for each weight
+	byBlock  kernels.Matrix[T] // the chains, with a row for each lane
+}
+
+// rounds is how many times the lanes are filled with blocks.
+func (p *Problem[T]) rounds(lanes int) int { return ceilDiv(p.N, lanes*mlp.BlockSize) }
+
+func newBlockLanes[T kernels.Float](p *Problem[T], path asm.Path, data mlp.Examples[T], w, grad []T) *blockLanes[T] {
+	width := asm.Lanes[T](path)
+	e := &blockLanes[T]{repeated: asm.Aligned[T](width * len(w)), byBlock: kernels.NewMatrix[T](width, ceilDiv(len(w), width)*width)}
+	e.lanes = newLanes(p, path, p.rounds(width)*mlp.BlockSize, e.repeated, w, grad)
+	for round := range p.rounds(width) {
+		var blocks []mlp.Examples[T]
+		for i := round * width * mlp.BlockSize; i < p.N && len(blocks) < width; i += mlp.BlockSize {
+			blocks = append(blocks, data.Block(i))
+		}
+		e.tiles.load(round*mlp.BlockSize, mlp.BlockSize, blocks)
+	}
+	return e
+}
+
+func (e *blockLanes[T]) Gradient(ctx context.Context) {
+	width, dim, blocks := e.tiles.lanes, len(e.w), ceilDiv(e.N, mlp.BlockSize)
+	interleave.Rows(e.path, e.repeated, kernels.Matrix[T]{Rows: width, Cols: dim, Data: e.w}) // with no stride, every row is w
+	clear(e.grad)
+	for round := 0; round*width < blocks && ctx.Err() == nil; round++ {
+		e.blockChains(round, nil)
+		for d := 0; d < dim; d += width {
+			matmul.Transpose(e.path, &e.byBlock.Data[d], e.byBlock.Stride, &e.chains[d*width], width, min(width, dim-d), width)
+		}
+		for lane := range min(width, blocks-round*width) {
+			e.fold(e.byBlock.Row(lane))
+		}
+	}
+	e.complete()
+}

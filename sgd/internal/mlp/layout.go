@@ -1,0 +1,59 @@
+// Package mlp describes a multilayer perceptron: where its weights lie, its loss,
+// and its forward and backward passes by matrix products. It checks nothing;
+// package sgd does.
+package mlp
+
+import (
+	"github.com/basin/basin/internal/gemm"
+	"github.com/basin/basin/kernels"
+)
+
+// BlockSize is how many examples are summed before they are folded into a
+// gradient. Trajectories depend on it.
+const BlockSize = gemm.Chain
+
+// A Layer is a row-major matrix that starts at Offset among the weights. It has a
+// row for each of its units.
+type Layer struct{ Rows, Cols, Offset int }
+
+// End is the index after the layer's last weight.
+func (l Layer) End() int { return l.Offset + l.Rows*l.Cols }
+
+// A Layout is the one description of a network that every part reads.
+type Layout struct {
+	Layers []Layer
+	Dim    int  // the number of weights
+	Tanh   bool // the activation; otherwise ReLU
+}
+
+// NewLayout lays out the layers between the widths, one after another.
+func NewLayout(widths []int, tanh bool) *Layout {
+	l := &Layout{Tanh: tanh, Layers: make([]Layer, max(len(widths)-1, 0))}
+	for i := range l.Layers {
+		l.Layers[i] = Layer{Rows: widths[i+1], Cols: widths[i], Offset: l.Dim}
+		l.Dim = l.Layers[i].End()
+	}
+	return l
+}
+
+// Inputs is the width of an example.
+func (l *Layout) Inputs() int { return l.Layers[0].Cols }
+
+// Outputs is the number of units in the last layer.
+func (l *Layout) Outputs() int { return l.Layers[len(l.Layers)-1].Rows }
+
+// Hidden is all layers but the last.
+func (l *Layout) Hidden() []Layer { return l.Layers[:len(l.Layers)-1] }
+
+// Factored reports whether the gradient is taken in the shorter way of
+// [lanenet.Unfactor]. Trajectories depend on this rule, so it never changes.
+func (l *Layout) Factored() bool {
+	const widest, mostWeights = 256, 4096
+	return len(l.Layers) == 2 && l.Outputs() == 1 && !l.Tanh &&
+		max(l.Layers[0].Cols, l.Layers[0].Rows) <= widest && l.Dim <= mostWeights
+}
+
+// Matrix views one layer of the weights w.
+func Matrix[T kernels.Float](l Layer, w []T) kernels.Matrix[T] {
+	return kernels.Matrix[T]{Rows: l.Rows, Cols: l.Cols, Stride: l.Cols, Data: w[l.Offset:l.End():l.End()]}
+}

@@ -1,0 +1,130 @@
+package mlp
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/internal/gemm"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/machine"
+)
+
+// A Pass takes a block of examples through one network by matrix products. Its
+// methods that take a context leave their results unfinished once it has ended.
+//
+// Its matrices have a row for each unit and a column for each example. That way
+// the vectors run along the examples, so narrow layers fill them, and what the
+// products repack is activations, which are fewer than a wide layer's weights.
+type Pass[T kernels.Float] struct {
+	machine.Machine
+	net  *Layout
+	loss Loss
+
+	x kernels.Matrix[T] // the block's inputs, as the caller has them
+	n int               // x.Rows
+	// values and deltas have a matrix for each layer. The last layer's is shared:
+	// its outputs are replaced by the loss's slopes.
+	values, deltas []kernels.Matrix[T]
+	spare          kernels.Matrix[T] // three rows
+	sloped         kernels.Matrix[T] // a row for each input, if the network is factored
+	// negativeZeros is an addend that changes no sum, not even the sign of a zero.
+	negativeZeros []T
+}
+
+// NewPass has room for blocks of the given number of examples, or BlockSize.
+func NewPass[T kernels.Float](net *Layout, loss Loss, examples int, m machine.Machine) *Pass[T] {
+	p := &Pass[T]{
+		Machine: m, net: net, loss: loss,
+		negativeZeros: slices.Repeat([]T{T(math.Copysign(0, -1))}, min(examples, BlockSize)),
+	}
+	p.spare = p.newMatrix(3)
+	p.values, p.deltas = p.newValuesAndDeltas()
+	if net.Factored() {
+		p.sloped = p.newMatrix(net.Inputs())
+	}
+	return p
+}
+
+// newMatrix has a column for each example.
+func (p *Pass[T]) newMatrix(rows int) kernels.Matrix[T] {
+	// An odd number of cache lines in a row puts a column in different sets of the cache.
+	width, line := len(p.negativeZeros), asm.LineWidth[T]()
+	stride := ((width+line-1)/line | 1) * line
+	return kernels.Matrix[T]{Rows: rows, Cols: width, Stride: stride, Data: asm.Aligned[T](rows * stride)}
+}
+
+func (p *Pass[T]) newValuesAndDeltas() (values, deltas []kernels.Matrix[T]) {
+	for _, layer := range p.net.Hidden() {
+		values, deltas = append(values, p.newMatrix(layer.Rows)), append(deltas, p.newMatrix(layer.Rows))
+	}
+	top := p.newMatrix(p.net.Outputs())
+	return append(values, top), append(deltas, top)
+}
+
+// Top is the last layer's outputs or, after [Pass.Score], the loss's slopes.
+func (p *Pass[T]) Top() kernels.Matrix[T] {
+	top := p.values[len(p.values)-1]
+	top.Cols = p.n
+	return top
+}
+
+// input is a layer's input, with a row for each unit below it.
+func (p *Pass[T]) input(layer int) gemm.View[T] {
+	if layer == 0 {
+		return transposed(view(p.x))
+	}
+	return view(p.values[layer-1])
+}
+
+func (p *Pass[T]) weights(w []T, layer int) gemm.View[T] { return view(Matrix(p.net.Layers[layer], w)) }
+
+func view[T kernels.Float](m kernels.Matrix[T]) gemm.View[T] {
+	return gemm.View[T]{Data: m.Data, RowStride: m.Stride, ColStride: 1}
+}
+
+func transposed[T kernels.Float](v gemm.View[T]) gemm.View[T] {
+	return gemm.View[T]{Data: v.Data, RowStride: v.ColStride, ColStride: v.RowStride}
+}
+
+// rowsPerBand is how many rows of a product take some hundredths of a second.
+func (p *Pass[T]) rowsPerBand(product *gemm.Product[T]) int {
+	const threadsWorth = 128
+	terms := asm.Paths[p.Path].ThreadWork / asm.SizeOf[T]() * threadsWorth
+	return max(1, terms/product.N/product.K)
+}
+
+// multiply runs a product by bands of rows, so that it can be cancelled.
+func (p *Pass[T]) multiply(ctx context.Context, product *gemm.Product[T]) {
+	for left, rows := product.M, p.rowsPerBand(product); ctx.Err() == nil; left -= rows {
+		product.M = min(rows, left)
+		if product.Run(p.Path, p.Threads); left <= rows {
+			return
+		}
+		product.A.Data, product.C = product.A.Data[rows*product.A.RowStride:], product.C[rows*product.CStride:]
+		if product.Gate != nil {
+			product.Gate = product.Gate[rows*product.GateStride:]
+		}
+	}
+}
+
+// Forward computes every layer's values for at most a block of examples. A ReLU
+// unit that is off holds -0, so its sign bit tells it from one that is at 0.
+func (p *Pass[T]) Forward(ctx context.Context, w []T, x kernels.Matrix[T]) {
+	p.x, p.n = x, x.Rows
+	for l, out := range p.values {
+		product := gemm.Product[T]{
+			M: out.Rows, N: p.n, K: p.net.Layers[l].Cols, A: p.weights(w, l), B: p.input(l),
+			C: out.Data, CStride: out.Stride, Epilogue: gemm.Epilogue[T]{Alpha: 1, Bias: p.negativeZeros},
+		}
+		switch {
+		case l == len(p.values)-1:
+		case p.net.Tanh:
+			product.Activation = gemm.Tanh
+		default:
+			product.Activation = gemm.SignedReLU
+		}
+		p.multiply(ctx, &product)
+	}
+}

@@ -1,0 +1,78 @@
+// Package sampler says which examples a replica's gradient is taken on at each
+// step, and how much each counts.
+package sampler
+
+import (
+	"math"
+
+	"github.com/basin/basin/asm/vecmath"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/machine"
+)
+
+// A Spec describes the sampling. Its zero value takes all examples alike.
+type Spec struct {
+	// Batch is how many examples a step draws; with 0 it uses all.
+	Batch int
+	// MatchedM, unless 0, is the M of matched noise.
+	MatchedM float64
+}
+
+// IsRandom reports whether steps differ in their examples, or in what these count.
+func (s Spec) IsRandom() bool { return s.Batch > 0 || s.MatchedM > 0 }
+
+// PerStep is how many of n examples a gradient is the mean of.
+func (s Spec) PerStep(n int) int {
+	if s.Batch > 0 {
+		return s.Batch
+	}
+	return n
+}
+
+// A Sampler makes one replica's draws. A field is nil if the [Spec] has no use for it.
+type Sampler[T kernels.Float] struct {
+	// Rows gives the rows of the minibatches, one after another.
+	Rows *Reader[int]
+	// Importances gives what matched noise multiplies each example's slope by,
+	// 1 + √(n/M)·(z - z̄), for whole steps.
+	Importances *Reader[T]
+}
+
+// drawsAhead is about how many values of a stream are made at once, so that
+// short steps do not pay for a call each.
+const drawsAhead = 1024
+
+// New samples from n examples, for at most the given number of steps.
+func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, m machine.Machine) (sampler Sampler[T]) {
+	opts := m.Options()
+	wholeSteps := func(perStep int) int { return perStep * max(1, min(steps, drawsAhead/perStep)) }
+	if s.Batch > 0 {
+		sampler.Rows = newReader(min(wholeSteps(s.Batch), drawsAhead), func(rows []int, offset uint64) {
+			kernels.Integers(rows, n, stream, offset, opts...)
+		})
+	}
+	if s.MatchedM > 0 {
+		gain := math.Sqrt(float64(n) / s.MatchedM)
+		sampler.Importances = newReader(wholeSteps(n), func(all []T, offset uint64) {
+			kernels.Normal(all, stream, offset, opts...)
+			for ; len(all) > 0; all = all[n:] {
+				z := all[:n]
+				vecmath.Map(m.Path, vecmath.MulAdd, z, z, []T{T(gain)}, []T{T(math.FMA(-gain, mean(z), 1))})
+			}
+		})
+	}
+	return sampler
+}
+
+// mean keeps four sums, so that the additions overlap.
+func mean[T kernels.Float](values []T) float64 {
+	var a, b, c, d float64
+	rest := values
+	for ; len(rest) >= 4; rest = rest[4:] {
+		a, b, c, d = a+float64(rest[0]), b+float64(rest[1]), c+float64(rest[2]), d+float64(rest[3])
+	}
+	for _, x := range rest {
+		a += float64(x)
+	}
+	return (a + b + c + d) / float64(len(values))
+}

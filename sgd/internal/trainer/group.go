@@ -1,0 +1,118 @@
+package trainer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/interleave"
+	"github.com/basin/basin/sgd/internal/optimizer"
+)
+
+// A group is replicas that take their steps together, interleaved in lanes. Lanes
+// whose replica has ended, or that have none, go on computing, unread.
+type group[T kernels.Float] struct {
+	optimizer.Group[T]
+	job       *Job[T]
+	plan      engine.Plan
+	first     int
+	optimizer optimizer.Optimizer
+
+	running  []bool
+	outcomes []Outcome[T] // those without Weights have not ended
+	left     int          // how many those are
+}
+
+func (j *Job[T]) newGroup(plan engine.Plan, first int, outcomes []Outcome[T]) *group[T] {
+	count, size := len(outcomes), j.Dim*plan.Lanes
+	g := &group[T]{
+		Group: optimizer.Group[T]{
+			Path: plan.Path, Lanes: plan.Lanes, W: asm.Aligned[T](size), Grad: asm.Aligned[T](size), Box: j.Box, Limit: j.Limit,
+		},
+		job: j, plan: plan, first: first, running: slices.Repeat([]bool{true}, count), outcomes: outcomes, left: count,
+	}
+	start := make([]T, j.Dim)
+	for lane := range count {
+		j.Start(start, first+lane, plan.Machine)
+		interleave.SetLane(g.W, start, lane, g.Lanes)
+	}
+	if j.Noise != nil {
+		streams := make([]kernels.Stream, count)
+		for lane := range streams {
+			streams[lane] = j.NoiseStream(first + lane)
+		}
+		g.Noise = j.Noise.NewSource(streams, g.Lanes, j.Steps, plan.Machine)
+	}
+	g.optimizer = j.NewOptimizer(&g.Group)
+	return g
+}
+
+func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
+	gradients, err := g.job.Problem.New(ctx, g.plan, g.first, len(g.outcomes), g.W, g.Grad)
+	if err != nil {
+		return err
+	}
+	defer gradients.Release()
+	weights := kernels.Matrix[T]{Rows: g.job.Dim, Cols: len(g.outcomes), Stride: g.Lanes, Data: g.W}
+	withinLimit := g.Clamp()
+	for step := 0; ; step++ {
+		if !withinLimit {
+			g.retireDiverged(step)
+		}
+		if observe != nil {
+			observe(step, weights, g.running)
+		}
+		if step == g.job.Steps {
+			clear(g.running)
+		}
+		if g.retireStopped(step); g.left == 0 {
+			return nil
+		}
+		if gradients.Gradient(ctx); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		withinLimit = g.optimizer.Step(step, g.job.Rate(step))
+	}
+}
+
+func (g *group[T]) retireDiverged(step int) {
+	for lane := range g.Lanes {
+		within := true
+		for i := lane; i < len(g.W) && within; i += g.Lanes {
+			within = -g.Limit <= g.W[i] && g.W[i] <= g.Limit
+		}
+		if within {
+			continue
+		}
+		if lane < len(g.running) && g.running[lane] {
+			g.retire(lane, step, true)
+		}
+		// Left as it is, the lane would raise the alarm at every step.
+		interleave.ClearLane(g.W, lane, g.Lanes)
+	}
+}
+
+func (g *group[T]) retireStopped(step int) {
+	for lane, on := range g.running {
+		ended := g.outcomes[lane].Weights != nil
+		if ended {
+			g.running[lane] = false
+		} else if !on {
+			g.retire(lane, step, false)
+		}
+	}
+}
+
+func (g *group[T]) retire(lane, step int, diverged bool) {
+	w := slices.Clone(interleave.Lane(nil, g.W, lane, g.Lanes))
+	if diverged && slices.ContainsFunc(w, func(x T) bool { return x*0 != 0 }) {
+		// Which weights an overflow reaches first differs between machines.
+		w = slices.Repeat([]T{T(math.NaN())}, len(w))
+	}
+	g.outcomes[lane] = Outcome[T]{w, step, diverged}
+	g.running[lane] = false
+	g.left--
+}
