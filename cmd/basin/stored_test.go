@@ -61,12 +61,20 @@ func mustKeepTables(t *testing.T, folder, stored string) {
 				t.Fatalf("%s/%s lacks the column %s, or some rows", folder, name, column)
 			}
 			for i := 1; i < len(want) && name != "verdicts.csv"; i++ { // its sentences may be reworded
-				if !sameCell(got[i][k], want[i][j]) {
+				if !sameCell(got[i][k], corrected(name, column, want[i][j])) {
 					t.Errorf("%s/%s, row %d: %s is %s, and was %s", folder, name, i, column, got[i][k], want[i][j])
 				}
 			}
 		}
 	}
+}
+
+// corrected returns what a stored cell should have been: format 1's SGLD bound has 16 for 8 under its root.
+func corrected(table, column, cell string) string {
+	if v, err := strconv.ParseFloat(cell, 64); err == nil && table == "sgld_bound.csv" && strings.HasPrefix(column, "bound") {
+		return fmt.Sprint(v * math.Sqrt2)
+	}
+	return cell
 }
 
 // sameCell allows for a statistic's sixth digit, which may differ between platforms.

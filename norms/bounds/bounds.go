@@ -75,7 +75,7 @@ func FromStart(net Network, distances []float64, s Sample) float64 {
 }
 
 // Ball bounds the gap of every network within delta of centre in the L,2,1
-// norm. It is [Bartlett] with bₗ = δ and with δ added to each sₗ.
+// norm by rows. It is [Bartlett] with bₗ = δ and with δ added to each sₗ.
 func Ball(centre Network, delta float64, s Sample) float64 {
 	check(centre, s)
 	requireNonNegative("delta", delta)
@@ -85,7 +85,7 @@ func Ball(centre Network, delta float64, s Sample) float64 {
 // SGLD returns the bound of Negrea et al. (2019) on the expected gap of
 // stochastic gradient Langevin dynamics on n examples in batches of m:
 //
-//	√(n/(16·m·(n−1)²)·weightedTrace)
+//	√(n/(8·m·(n−1)²)·weightedTrace)
 //
 // weightedTrace is the sum over steps of ηₜ·βₜ·tr Σₜ, with η the learning rate, β
 // the inverse temperature and Σ the covariance of the per-example gradients.
@@ -93,7 +93,7 @@ func SGLD(n, m int, weightedTrace float64) float64 {
 	require(n >= 2, "n is %d, less than 2", n)
 	require(m >= 1, "m is %d, less than 1", m)
 	requireNonNegative("weightedTrace", weightedTrace)
-	return math.Sqrt(float64(n)/(16*float64(m))*weightedTrace) / float64(n-1)
+	return math.Sqrt(float64(n)/(8*float64(m))*weightedTrace) / float64(n-1)
 }
 
 // gap holds at once for exp(logClasses) classes of complexity rademacher.

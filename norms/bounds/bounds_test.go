@@ -70,7 +70,10 @@ func TestFromStart(t *testing.T) {
 }
 
 func TestSGLD(t *testing.T) {
-	wantNear(t, "SGLD", bounds.SGLD(9, 4, 16), 3.0/16, 1e-15)
+	// A step's KL divergence is βη‖ξ‖²/4, E‖ξ‖² is n·tr Σ/(m·(n−1)²), and the gap is at most √(KL/2).
+	const n, m, weightedTrace = 9, 4, 16
+	divergence := weightedTrace / 4.0 * n / (m * (n - 1) * (n - 1))
+	wantNear(t, "SGLD", bounds.SGLD(n, m, weightedTrace), math.Sqrt(divergence/2), 1e-15)
 }
 
 func TestLayersOfOppositeExtremes(t *testing.T) {
@@ -107,6 +110,9 @@ func TestCallersMistakes(t *testing.T) {
 		"distances":        func() { bounds.FromStart(net, []float64{1}, sample) },
 		"start":            func() { bounds.Distances(teacher(), weights{matrix(1, 1), matrix(1, 1)}) },
 		"rho":              func() { _, _ = bounds.MeasureOrbit(teacher(), -1) },
+		"one hidden layer": func() { bounds.Local(measureOrbit(t, teacher()[:1], 0), 1, sample) },
+		"one output":       func() { bounds.Local(measureOrbit(t, weights{matrix(1, 1), matrix(2, 1, 1)}, 0), 1, sample) },
+		"widths":           func() { bounds.ColumnFactor([]int{3}) },
 		"n is 1":           func() { bounds.SGLD(1, 1, 1) },
 	} {
 		t.Run(mention, func(t *testing.T) {

@@ -3,6 +3,7 @@ package bounds
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
@@ -14,6 +15,7 @@ import (
 type Orbit struct {
 	centre Network
 	rho    float64
+	units  []unit
 	// corners lists sets of the layers' spectral norms. Every quantity here is
 	// log-convex in u and grows with each norm, so its largest value on the
 	// orbit is no more than its largest on these.
@@ -36,7 +38,7 @@ func MeasureOrbit[T kernels.Float](minimum []kernels.Matrix[T], rho float64, opt
 	if err != nil {
 		return Orbit{}, err
 	}
-	o := Orbit{centre: centre, rho: rho}
+	o := Orbit{centre: centre, rho: rho, units: unitsOf(minimum)}
 	units := o.hiddenUnits()
 	if rho == 0 || units > maxExactUnits {
 		spectral := centre.each(spectralOf)
@@ -120,9 +122,10 @@ func (o Orbit) coverRadius(points float64) float64 {
 // finestGrid is the most points per unit that a cover is tried with.
 const finestGrid = 1 << 30
 
-// Neighbourhood bounds the gap of every network within delta, in the L,2,1 norm,
-// of one of K orbits like o, where logMinima is ln K. For orbits that are not
-// permutations of each other, take the largest result, with K counting them all.
+// Neighbourhood bounds the gap of every network within delta, in the L,2,1 norm
+// by rows, of one of K orbits like o, where logMinima is ln K. For orbits that are
+// not permutations of each other, take the largest result, with K counting them
+// all. For the norm by columns, multiply it by [ColumnFactor].
 //
 // It covers each orbit with a grid of N points, none further than r from the
 // orbit's, and gives the worst [Ball] of radius δ + r with ε/(K·N) for ε. Of the
@@ -138,6 +141,15 @@ func Neighbourhood(o Orbit, delta, logMinima float64, s Sample) float64 {
 		best = min(best, s.gap(worst, logMinima+float64(o.hiddenUnits())*math.Log(points)))
 	}
 	return best
+}
+
+// ColumnFactor returns what [Neighbourhood] and [Ball] must be multiplied by when
+// delta is in the norm that sums the columns' lengths. widths are the network's,
+// from the inputs to the outputs. A change of δ in one column of h entries can
+// change the sum of the rows' lengths by δ·√h.
+func ColumnFactor(widths []int) float64 {
+	require(len(widths) >= 2 && slices.Min(widths) >= 1, "widths is %v, not two or more positive numbers", widths)
+	return math.Sqrt(float64(slices.Max(widths[1:])))
 }
 
 // NeighbourhoodScale returns S·L·δ/√n with S from [Orbit.SpectralProduct]: how

@@ -40,6 +40,21 @@ func TestOneIsolatedMinimumIsABall(t *testing.T) {
 	wantNear(t, "Neighbourhood", bounds.Neighbourhood(measureOrbit(t, teacher(), 0), 0.5, 0, sample), 27.044222, 6e-7)
 }
 
+func TestColumnFactorCoversAChangeInOneColumn(t *testing.T) {
+	const units, delta = 64, 0.5
+	centre := weights{kernels.NewMatrix[float64](units, 3), kernels.NewMatrix[float64](1, units)}
+	centre[1].Data[0] = 9
+	moved := weights{kernels.NewMatrix[float64](units, 3), centre[1]}
+	for j := range units {
+		moved[0].Set(j, 0, delta/math.Sqrt(units))
+	}
+	needed := bounds.FromStart(measure(t, moved), bounds.Distances(moved, centre), sample)
+	byRows := bounds.Neighbourhood(measureOrbit(t, centre, 0), delta, 0, sample)
+	if byColumns := byRows * bounds.ColumnFactor([]int{3, units, 1}); !(byRows < needed && needed <= byColumns) {
+		t.Errorf("the covering bound of this point is %g: that by rows is %g, and that by columns %g", needed, byRows, byColumns)
+	}
+}
+
 func TestOrbitBoundsItsPoints(t *testing.T) {
 	const rho, delta = 0.7, 0.3
 	rng := rand.New(rand.NewPCG(1, 2))

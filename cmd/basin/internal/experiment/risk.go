@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
@@ -23,7 +25,7 @@ type riskRecord struct {
 	Product float64 // of the spectral norms
 
 	Bounds               []float64 // in the order of boundNames; NaN where one does not apply
-	Neighbourhood, Scale []float64 // by δ: the bound on B, and the bare S·L·δ/√n
+	Neighbourhood, Scale []float64 // by δ: the bound on B for the norm by rows, and the bare S·L·δ/√n
 }
 
 var boundNames = []string{"parameter count", "Neyshabur", "Golowich", "Bartlett", "from the start"}
@@ -184,6 +186,11 @@ func analyseRisk(a *analysis) {
 	}
 	for _, p := range a.points {
 		rs[p] = survivors(a, p, rs[p], func(r riskRecord) ending { return r.End })
+		if p.Norm == "columns" {
+			for _, r := range rs[p] {
+				floats.Scale(bounds.ColumnFactor(p.network.Widths), r.Neighbourhood)
+			}
+		}
 	}
 	if a.points[0].Claim == "rate" {
 		a.analyseRate(rs)
