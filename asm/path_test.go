@@ -30,7 +30,9 @@ func TestPathsThatRun(t *testing.T) {
 		return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(flags, name) })
 	}
 	want := Generic
-	if has("avx2", "fma") {
+	if runtime.GOARCH == "arm64" {
+		want = NEON
+	} else if has("avx2", "fma") {
 		want = AVX2
 		if has("avx512f", "avx512cd", "avx512dq", "avx512vl", "avx512bw") {
 			want = AVX512
@@ -49,6 +51,14 @@ func TestEnvironmentOnlyLowersThePath(t *testing.T) {
 	}
 }
 
+func TestOnlyGenericCapsAnotherArchitecture(t *testing.T) {
+	for name, want := range map[string]Path{"generic": Generic, "avx2": NEON, "avx512": NEON, "neon": NEON} {
+		if got := cappedByName(NEON, name); got != want {
+			t.Errorf("%s=%s gives %v on arm64, want %v", CapVariable, name, got, want)
+		}
+	}
+}
+
 func TestTheLastGODEBUGSettingCounts(t *testing.T) {
 	for godebug, want := range map[string]bool{
 		"": false, "cpu.avx2=off": true, "cpu.all=off": true, "gctrace=1,cpu.avx2=off": true,
@@ -61,7 +71,7 @@ func TestTheLastGODEBUGSettingCounts(t *testing.T) {
 }
 
 func TestGODEBUGLowersThePath(t *testing.T) {
-	if testing.Short() || best == Generic {
+	if testing.Short() || best == Generic || best == NEON {
 		t.Skip("needs a process of its own, and a path to lower")
 	}
 	for godebug, want := range map[string]Path{"cpu.avx512f=off": Capped(AVX2), "cpu.all=off": Generic} {

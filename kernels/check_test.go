@@ -95,12 +95,18 @@ func TestOverlapMeansASharedElement(t *testing.T) {
 
 func TestOptionsCapTheISA(t *testing.T) {
 	best := kernels.ActiveISA()
-	for name, isa := range map[string]kernels.ISA{"generic": kernels.Generic, "avx2": kernels.AVX2, "avx512": kernels.AVX512} {
+	for name, isa := range map[string]kernels.ISA{
+		"generic": kernels.Generic, "avx2": kernels.AVX2, "avx512": kernels.AVX512, "neon": kernels.NEON, "unknown": 200,
+	} {
 		if isa.String() != name {
 			t.Errorf("%s is named %v", name, isa)
 		}
-		if got := kernels.ActiveISA(kernels.MaxISA(kernels.Generic), kernels.MaxISA(isa), kernels.Option{}); got != min(isa, best) {
-			t.Errorf("capped at %v, the ISA is %v", isa, got)
+		want := best
+		if isa == kernels.Generic || isa == kernels.AVX2 && best == kernels.AVX512 {
+			want = isa
+		}
+		if got := kernels.ActiveISA(kernels.MaxISA(kernels.Generic), kernels.MaxISA(isa), kernels.Option{}); got != want {
+			t.Errorf("capped at %v, the ISA is %v, want %v", isa, got, want)
 		}
 	}
 }

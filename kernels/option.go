@@ -10,17 +10,18 @@ import (
 // An ISA is one implementation of the kernels. All give the same bits.
 type ISA uint8
 
-// The implementations, from slowest to fastest.
+// The implementations. Their numbers do not rank those of different architectures.
 const (
 	Generic ISA = iota // portable Go
-	AVX2               // with FMA
-	AVX512             // F, CD, DQ, VL and BW
+	AVX2               // x86-64, with FMA
+	AVX512             // x86-64, with F, CD, DQ, VL and BW
+	NEON               // arm64
 )
 
 // paths is what each ISA is called below this package.
-var paths = [...]asm.Path{Generic: asm.Generic, AVX2: asm.AVX2, AVX512: asm.AVX512}
+var paths = [...]asm.Path{Generic: asm.Generic, AVX2: asm.AVX2, AVX512: asm.AVX512, NEON: asm.NEON}
 
-// String is "generic", "avx2" or "avx512".
+// String is "generic", "avx2", "avx512" or "neon".
 func (isa ISA) String() string {
 	if int(isa) >= len(paths) {
 		return "unknown"
@@ -44,7 +45,8 @@ type Option option.Option
 // default, which n ≤ 0 leaves in place, is GOMAXPROCS. Small calls use one.
 func Threads(n int) Option { return Option(option.Threads(n)) }
 
-// MaxISA caps the implementation that a call uses.
+// MaxISA caps the implementation that a call uses. [Generic] does so everywhere; a cap
+// from another architecture leaves the best in place.
 func MaxISA(isa ISA) Option {
 	path := asm.Best()
 	if int(isa) < len(paths) {

@@ -61,7 +61,7 @@ func (c infoCommand) Run(con *console) error {
 func checkISA() error {
 	name := os.Getenv(asm.CapVariable)
 	if _, known := asm.ParsePath(name); !known && name != "" {
-		return fmt.Errorf("%s: unknown instruction set %q: use avx512, avx2 or generic", asm.CapVariable, name)
+		return fmt.Errorf("%s: unknown instruction set %q: use avx512, avx2, neon or generic", asm.CapVariable, name)
 	}
 	return nil
 }
