@@ -21,13 +21,14 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Run   runCommand   `cmd:"" help:"Run experiments, and write their tables, figures and report."`
-	List  listCommand  `cmd:"" help:"List the built-in experiments."`
-	Show  showCommand  `cmd:"" help:"Print an experiment's settings, as TOML that run accepts."`
-	Merge mergeCommand `cmd:"" help:"Join the shards of a run, and write its tables, figures and report."`
-	Train trainCommand `cmd:"" help:"Train one network on a data file, and write its weights and learning curve."`
-	Norms normsCommand `cmd:"" help:"Print the norms of the matrices in a file of weights."`
-	Info  infoCommand  `cmd:"" help:"Print the version, the CPU, and the kernel path in use and why."`
+	Run     runCommand     `cmd:"" help:"Run experiments, and write their tables, figures and report."`
+	List    listCommand    `cmd:"" help:"List the built-in experiments."`
+	Show    showCommand    `cmd:"" help:"Print an experiment's settings, as TOML that run accepts."`
+	Merge   mergeCommand   `cmd:"" help:"Join the shards of a run, and write its tables, figures and report."`
+	Train   trainCommand   `cmd:"" help:"Train one network on a data file, and write its weights and learning curve."`
+	Predict predictCommand `cmd:"" help:"Apply a trained network to the rows of a file, and write its predictions."`
+	Norms   normsCommand   `cmd:"" help:"Print the norms of the matrices in a file of weights."`
+	Info    infoCommand    `cmd:"" help:"Print the version, the CPU, and the kernel path in use and why."`
 }
 
 // The exit statuses.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/weights"
 )
@@ -29,7 +30,7 @@ func (c normsCommand) Run(ctx context.Context, con *console) error {
 		}
 		options.OutputAxis = &axis
 	}
-	report, err := weights.Survey(ctx, c.File, options)
+	report, err := interrupt.Await(ctx, func() (*weights.Report, error) { return weights.Survey(ctx, c.File, options) })
 	if err != nil {
 		return err
 	}

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/experiment"
@@ -112,14 +111,7 @@ func readPlan(path string) (*settings.Plan, error) {
 // chooseData settles the population. A path in a TOML file is relative to that file's folder.
 func (r *request) chooseData(folder string) error {
 	if named := r.plan.Data; r.data.Data == "" && named.File != "" {
-		parser, err := kong.New(&r.data.Reading, kong.NoDefaultHelp())
-		if err == nil {
-			_, err = parser.Parse(named.Flags)
-		}
-		if err == nil {
-			err = r.data.Reading.Check()
-		}
-		if err != nil {
+		if err := parseReading(&r.data.Reading, named.Flags); err != nil {
 			return fmt.Errorf("[data] flags: %w", err)
 		}
 		r.data.Data = named.File
@@ -192,6 +184,32 @@ func (ps populations) load(ctx context.Context, flags dataFlags) (*dataset.Popul
 		ps[key] = loaded
 	}
 	return ps[key], nil
+}
+
+// loadStored is load for a run that is stored with the given fingerprint. If only the
+// first release's rules give that, it follows them, and says so in the flags.
+func (ps populations) loadStored(ctx context.Context, flags *dataFlags, fingerprint string) (*dataset.Population, error) {
+	today, err := ps.load(ctx, *flags)
+	if fingerprint == "" || flags.Reading.Reader != "" || err == nil && today.Fingerprint == fingerprint {
+		return today, err
+	}
+	first := *flags
+	first.Reading.Reader = dataset.FirstReader
+	if then, thenErr := ps.load(ctx, first); thenErr == nil && then.Fingerprint == fingerprint {
+		delete(ps, commandLine(flags.args()))
+		*flags = first
+		return then, nil
+	}
+	delete(ps, commandLine(first.args()))
+	return today, err
+}
+
+// notes are those of all the files, in a fixed order.
+func (ps populations) notes() (notes []string) {
+	for _, key := range slices.Sorted(maps.Keys(ps)) {
+		notes = append(notes, ps[key].Notes...)
+	}
+	return notes
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -116,10 +116,7 @@ func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experime
 	if len(experiments) == 0 {
 		return nil, nil, skipped
 	}
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		notes = append(notes, data[key].Notes...)
-	}
-	return experiments, notes, nil
+	return experiments, append(notes, data.notes()...), nil
 }
 
 func (c *runCommand) request(source string) (*request, error) {
@@ -146,8 +143,16 @@ func (c *runCommand) build(ctx context.Context, source string, data populations,
 	m := result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Quick: c.Quick, Shard: shard}
 	resources := experiment.Resources{Threads: c.count()}
 	if r.data.Data != "" {
-		if resources.Rows, err = data.load(ctx, r.data); err != nil {
+		reader := r.data.Reading.Reader
+		if resources.Rows, err = data.loadStored(ctx, &r.data, c.storedFingerprint(r.name)); err != nil {
 			return nil, nil, err
+		}
+		if r.data.Reading.Reader != reader {
+			r.notes = append(r.notes, "going on as --reader 1, since the first release made this run and read its file in another way; "+
+				"for today's reading choose another --out, or pass --force")
+			if c.Data != "" {
+				m.Command += " --reader 1"
+			}
 		}
 		if m.Data, err = r.adopt(resources.Rows); err != nil {
 			return nil, nil, err
@@ -162,6 +167,24 @@ func (c *runCommand) build(ctx context.Context, source string, data populations,
 		return nil, nil, usagef("%s: %w", r.name, err)
 	}
 	return e, r.notes, nil
+}
+
+// storedFingerprint is that of the data of an experiment, or a shard of it, that --out holds and is to keep.
+func (c *runCommand) storedFingerprint(name string) string {
+	if c.Out == "" || c.Force {
+		return ""
+	}
+	folders := []string{""}
+	entries, _ := os.ReadDir(filepath.Join(c.Out, name)) // a folder that cannot be read is reported when it is opened
+	for _, entry := range entries {
+		folders = append(folders, entry.Name())
+	}
+	for _, folder := range folders {
+		if m, err := result.ReadManifest(filepath.Join(c.Out, name, folder)); err == nil && m.Data != nil {
+			return m.Data.Fingerprint
+		}
+	}
+	return ""
 }
 
 // reproduction returns the command that gives one experiment's results, without the flags that cannot change them.

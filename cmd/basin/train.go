@@ -15,7 +15,7 @@ import (
 )
 
 type trainCommand struct {
-	Data    string        `arg:"" help:"A table (CSV, TSV), .npy, .npz or IDX file, plain or gzipped. FILE:ARRAY picks one array of a .npz."`
+	Data    string        `arg:"" help:"A table (CSV, TSV, ARFF, LIBSVM), .npy, .npz or IDX file, plain or gzipped. FILE:ARRAY picks one array of a .npz."`
 	Reading dataset.Flags `embed:"" group:"Reading the data"`
 
 	Test          string   `group:"Test data" placeholder:"FILE" help:"A test file, in place of holding rows out."`

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +38,7 @@ type File struct {
 	content *bufio.Reader
 	at      io.ReaderAt // nil unless the content can be read out of order
 	release []func()
+	limits  []*limited
 }
 
 // Open opens the file at path. Its errors leave the path for the caller to add.
@@ -106,7 +108,7 @@ func Stem(path string) string {
 func New(r io.Reader, size int64) (*File, error) {
 	f := &File{Size: size}
 	if size == Unknown {
-		r = &limited{r: r, left: MaxUnpacked}
+		r = f.limit(r)
 	} else {
 		f.at, _ = r.(io.ReaderAt)
 	}
@@ -127,10 +129,22 @@ func New(r io.Reader, size int64) (*File, error) {
 			return nil, gzipError(err)
 		}
 		unpacked.Multistream(false)
-		r = &limited{r: &gunzip{r: unpacked, packed: f.content}, left: MaxUnpacked}
+		r = f.limit(&gunzip{r: unpacked, packed: f.content})
 		f.Size, f.at = Unknown, nil
 	}
 	return nil, fmt.Errorf("the file is gzipped more than %d times over", maxGzipLayers)
+}
+
+func (f *File) limit(r io.Reader) io.Reader {
+	f.limits = append(f.limits, &limited{r: r, left: MaxUnpacked})
+	return f.limits[len(f.limits)-1]
+}
+
+// Unlimit lifts MaxUnpacked, for a reader that keeps nothing of what it has read.
+func (f *File) Unlimit() {
+	for _, l := range f.limits {
+		l.left = math.MaxInt64
+	}
 }
 
 // Read reads the unpacked content.

@@ -75,10 +75,10 @@ func (f *File) openSource(ctx context.Context, path string) (*source.File, error
 	return content, err
 }
 
-// List lists the tensors of content that stays the caller's to close. They are read InOrder.
-func List(content *source.File) (*File, error) {
+// List lists the tensors of content that stays the caller's to close.
+func List(content *source.File, access Access) (*File, error) {
 	f := &File{}
-	return f, f.list(content, InOrder)
+	return f, f.list(content, access)
 }
 
 func (f *File) list(content *source.File, access Access) error {
@@ -105,14 +105,18 @@ func (f *File) list(content *source.File, access Access) error {
 	return f.place(tensors, s, content, access)
 }
 
-// Each visits the tensors in order. It then reads any stream to its end, which
-// finds a cut, extra data and a wrong checksum.
+// Each visits the tensors in order, and then calls Finish.
 func (f *File) Each(visit func(*Tensor) error) error {
 	for _, t := range f.Tensors {
 		if err := visit(t); err != nil {
 			return err
 		}
 	}
+	return f.Finish()
+}
+
+// Finish reads any stream to its end, which finds a cut, extra data and a wrong checksum.
+func (f *File) Finish() error {
 	for _, check := range f.endings {
 		if err := check(); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -196,6 +197,33 @@ func ValuesAlong[T float32 | float64](t *Tensor, axis int) ([]T, error) {
 		return nil, err
 	}
 	return values, nil
+}
+
+// Stream lends use a function that fills a slice with the next elements, in
+// row-major order. Only a column-major tensor is ever in memory whole.
+func (t *Tensor) Stream(use func(next func(dst []float64) error) error) error {
+	if t.Unreadable != nil || t.newWalk(0) != nil {
+		a, err := t.Load()
+		if err != nil {
+			return err
+		}
+		first := 0
+		return use(func(dst []float64) error {
+			a.Decode(dst, first)
+			first += len(dst)
+			return nil
+		})
+	}
+	return t.withData(func(data io.Reader) error {
+		buffered := bufio.NewReader(data)
+		var raw []byte
+		return use(func(dst []float64) error {
+			raw = slices.Grow(raw[:0], len(dst)*t.element.size)[:len(dst)*t.element.size]
+			_, err := io.ReadFull(buffered, raw)
+			decode(dst, raw, t.element)
+			return cutShort(err)
+		})
+	})
 }
 
 // walk gives the place in memory of each element, in the order of the file.

@@ -29,7 +29,7 @@ func readFrom(r io.Reader, size int64) ([]loaded, error) {
 		return nil, err
 	}
 	defer f.Close()
-	file, err := List(f)
+	file, err := List(f, InOrder)
 	if err != nil {
 		return nil, err
 	}

@@ -3,63 +3,79 @@ package dataset
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/basin/basin/internal/source"
 	"github.com/basin/basin/internal/tensor"
 )
 
-// array is a loaded tensor seen as rows: its first dimension × the rest.
+// array is a tensor seen as rows: its first dimension × the rest.
 type array struct {
-	name, description string
-	rows, width       int
-	values            *tensor.Array
+	*tensor.Tensor
+	description string
+	rows, width int
 }
 
 // readArrays reads the arrays of a file, or just the one called member, as the
 // columns of one table.
-func readArrays(f *source.File, member string, flags Flags, like *table) (*table, error) {
-	var (
-		arrays           []array
-		others, unusable []string
-		budget           = maxNumbers
-	)
-	file, err := tensor.List(f)
+func readArrays(f *source.File, member string, how reading) (*table, error) {
+	access := tensor.InOrder
+	if how.sink != nil && f.Format == source.Safetensors {
+		access = tensor.AnyOrder // its arrays are read side by side
+	}
+	file, err := tensor.List(f, access)
 	if err != nil {
 		return nil, err
 	}
-	err = file.Each(func(t *tensor.Tensor) error {
+	arrays, others, unusable, err := chooseArrays(file.Tensors, member, how.Flags)
+	if err != nil {
+		return nil, err
+	}
+	t, parts, err := joinArrays(arrays, how.Target)
+	if err != nil {
+		return nil, err
+	}
+	t.notes.addList("left out arrays", unusable)
+	how.Ignore = slices.DeleteFunc(slices.Clone(how.Ignore), func(name string) bool { return slices.Contains(others, name) })
+	if how.sink == nil {
+		err = t.load(parts, how)
+	} else if err = beginNumbers(t, how); err == nil {
+		err = t.stream(parts, nil, how.sink)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, file.Finish()
+}
+
+// chooseArrays sorts tensors into those to use, those not asked for, and those with no rows of numbers.
+func chooseArrays(tensors []*tensor.Tensor, member string, flags Flags) (arrays []array, others, unusable []string, err error) {
+	for _, t := range tensors {
 		cause := whyNoRows(t)
 		switch {
 		case member != "" && t.Name != member, member == "" && t.Name != "" && slices.Contains(flags.Ignore, t.Name):
 			others = append(others, t.Name)
 		case cause != nil && t.Name == member, cause != nil && t.Name == flags.Target:
-			return cause
+			return nil, nil, nil, cause
 		case cause != nil:
 			unusable = append(unusable, fmt.Sprintf("%s (%v)", quote(t.Name), cause))
+		case t.Len()/int64(t.Shape[0]) > maxColumns:
+			return nil, nil, nil, fmt.Errorf("the shape %v is %w", t.Shape, errTooWide)
 		default:
-			a, err := loadArray(t, budget)
-			arrays, budget = append(arrays, a), budget-a.rows*a.width
-			return err
+			a := array{t, fmt.Sprintf("%s of shape %v", t.Type, t.Shape), t.Shape[0], int(t.Len() / int64(t.Shape[0]))}
+			if t.Name != "" {
+				a.description = quote(t.Name) + ": " + a.description
+			}
+			arrays = append(arrays, a)
 		}
-		return nil
-	})
+	}
 	switch {
-	case err != nil:
-		return nil, err
 	case len(arrays) == 0 && member != "":
-		return nil, fmt.Errorf("no array is called %s; the file has %s", quote(member), quoteSome(others))
+		err = fmt.Errorf("no array is called %s; the file has %s", quote(member), quoteSome(others))
 	case len(arrays) == 0:
-		return nil, fmt.Errorf("no array has rows of numbers: %s", joinSome(unusable))
+		err = fmt.Errorf("no array has rows of numbers: %s", joinSome(unusable))
 	}
-	t, err := joinArrays(arrays, flags.Target)
-	if err != nil {
-		return nil, err
-	}
-	t.notes.addList("left out arrays", unusable)
-	flags.Ignore = slices.DeleteFunc(slices.Clone(flags.Ignore), func(name string) bool { return slices.Contains(others, name) })
-	return t, markArrayColumns(t, flags, like)
+	return arrays, others, unusable, err
 }
 
 func whyNoRows(t *tensor.Tensor) error {
@@ -74,31 +90,14 @@ func whyNoRows(t *tensor.Tensor) error {
 	return nil
 }
 
-func loadArray(t *tensor.Tensor, budget int) (array, error) {
-	if t.Len() > int64(budget) {
-		return array{}, fmt.Errorf("with the shape %v the data is %w", t.Shape, errTooLarge)
-	}
-	a := array{name: t.Name, rows: t.Shape[0], width: int(t.Len()) / t.Shape[0]}
-	if a.width > maxColumns {
-		return a, fmt.Errorf("the shape %v is %w", t.Shape, errTooWide)
-	}
-	a.description = fmt.Sprintf("%s of shape %v", t.Type, t.Shape)
-	if a.name != "" {
-		a.description = quote(a.name) + ": " + a.description
-	}
-	var err error
-	a.values, err = t.Load()
-	return a, err
-}
-
 // joinArrays lays arrays side by side. If one of them is the target, those with
 // another number of rows are left out.
-func joinArrays(arrays []array, target string) (*table, error) {
+func joinArrays(arrays []array, target string) (*table, []array, error) {
 	var all, used, leftOut []string
 	rows, hasTarget := arrays[0].rows, false
 	for _, a := range arrays {
 		all = append(all, a.description)
-		if a.name != "" && nameKey(a.name) == nameKey(target) {
+		if a.Name != "" && nameKey(a.Name) == nameKey(target) {
 			rows, hasTarget = a.rows, true
 		}
 	}
@@ -113,17 +112,17 @@ func joinArrays(arrays []array, target string) (*table, error) {
 			matrices++
 		}
 		if a.rows != rows || matrices > 1 {
-			return nil, fmt.Errorf("cannot tell which arrays belong together (%s): name them as FILE:ARRAY, with --labels FILE:ARRAY, or leave some out with --ignore",
+			return nil, nil, fmt.Errorf("cannot tell which arrays belong together (%s): name them as FILE:ARRAY, with --labels FILE:ARRAY, or leave some out with --ignore",
 				joinSome(all))
 		}
 		parts, used = append(parts, a), append(used, a.description)
 	}
 	if err := t.setArrays(parts); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	t.notes.add(fmt.Sprintf("read %s of %s (%s)", count(rows, "row"), count(len(t.columns), "column"), joinSome(used)))
+	t.noteShape(joinSome(used))
 	t.notes.addList("left out arrays with another number of rows than the target", leftOut)
-	return t, nil
+	return t, parts, nil
 }
 
 func (t *table) setArrays(parts []array) error {
@@ -136,82 +135,54 @@ func (t *table) setArrays(parts []array) error {
 		for k := range a.width {
 			c := &column{position: len(t.columns) + 1, kind: numbers}
 			if a.width == 1 {
-				c.name = a.name
+				c.name = a.Name
 			} else if t.named {
-				c.name = fmt.Sprintf("%s[%d]", a.name, k)
+				c.name = fmt.Sprintf("%s[%d]", a.Name, k)
 			}
 			t.columns = append(t.columns, c)
 		}
 	}
+	return nil
+}
+
+// load reads the arrays into memory, in their stored types.
+func (t *table) load(parts []array, how reading) error {
+	if t.rows > maxNumbers/len(t.columns) {
+		return fmt.Errorf("with %s of %s the data is %w", count(t.rows, "row"), count(len(t.columns), "column"), errTooLarge)
+	}
+	values := make([]*tensor.Array, len(parts))
+	for i, a := range parts {
+		var err error
+		if values[i], err = a.Load(); err != nil {
+			return err
+		}
+	}
 	t.readRow = func(dst []float64, row int) {
-		for _, a := range parts {
-			a.values.Decode(dst[:a.width], row*a.width)
+		for i, a := range parts {
+			values[i].Decode(dst[:a.width], row*a.width)
 			dst = dst[a.width:]
 		}
 	}
-	return nil
+	return markNumberColumns(t, how)
 }
 
-// markArrayColumns applies the flags that a text table applies while it is read.
-func markArrayColumns(t *table, flags Flags, like *table) error {
-	if like != nil {
-		copyKinds(t, like)
-	} else if err := applyColumnFlags(t.columns, flags); err != nil {
-		return err
+// stream opens each of the parts that has no reader yet, and then passes the rows to the sink.
+func (t *table) stream(parts []array, readers []func([]float64) error, to sink) error {
+	if len(readers) < len(parts) {
+		return parts[len(readers)].Stream(func(next func([]float64) error) error { return t.stream(parts, append(readers, next), to) })
 	}
-	if missing := newMissingMarks(flags); len(missing.numbers) > 0 {
-		t.rewrite(func(cells []float64) {
-			for j, value := range cells {
-				if missing.isValue(value) {
-					cells[j] = math.NaN()
-				}
+	cells := make([]float64, len(t.columns))
+	for row := range t.rows {
+		dst := cells
+		for i, a := range parts {
+			if err := readers[i](dst[:a.width]); err != nil {
+				return err
 			}
-		})
-	}
-	var codes []int
-	for j, c := range t.columns {
-		if c.kind == category {
-			codes = append(codes, j)
+			dst = dst[a.width:]
 		}
-	}
-	if len(codes) > 0 {
-		t.codesToLevels(codes)
+		if err := to.row(cells, row+1, nil); err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-// rewrite passes each row through change whenever it is read.
-func (t *table) rewrite(change func(cells []float64)) {
-	read := t.readRow
-	t.readRow = func(dst []float64, row int) {
-		read(dst, row)
-		change(dst)
-	}
-}
-
-// codesToLevels makes categories of the numbers in the given columns.
-func (t *table) codesToLevels(columns []int) {
-	indices := make([]map[float64]float64, len(t.columns))
-	for _, j := range columns {
-		indices[j] = map[float64]float64{}
-	}
-	t.eachRow(sequence(0, t.rows), func(row int, cells []float64) {
-		for _, j := range columns {
-			c, code := t.columns[j], cells[j]
-			if _, known := indices[j][code]; known || math.IsNaN(code) || c.tooManyLevels {
-				continue
-			}
-			indices[j][code] = float64(len(c.levels))
-			if c.levels = append(c.levels, level{formatNumber(code), row + 1}); len(c.levels) > maxLevels {
-				c.kind, c.tooManyLevels, c.levels = ignored, true, nil
-			}
-		}
-	})
-	t.rewrite(func(cells []float64) {
-		for _, j := range columns {
-			if !math.IsNaN(cells[j]) {
-				cells[j] = indices[j][cells[j]]
-			}
-		}
-	})
 }

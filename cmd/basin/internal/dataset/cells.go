@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,8 +15,10 @@ import (
 type cellReader struct {
 	columns []*column
 	states  []columnState
-	missing missingMarks
 	mark    decimalMark
+	// markIsShown says that a number has been seen that no other mark allows.
+	markIsShown           bool
+	isFirstReader, labels bool
 	// fallback settles 1.234 and 1,234 if no other number does.
 	fallback decimalMark
 	// pointIsLikely says that, with nothing else to go by, 1.234 is under two.
@@ -26,92 +29,52 @@ type cellReader struct {
 }
 
 type columnState struct {
+	missing missingMarks
+	mixed   bool // whether it is text although most of its cells are numbers
 	// spellings maps a cell, as it stands or cleaned, to its level or to NaN.
 	spellings map[string]float64
 	grouped   bool // whether a number had thousands separators
 }
 
-func newCellReader(columns []*column, flags Flags) *cellReader {
-	return &cellReader{
-		columns: columns,
-		states:  make([]columnState, len(columns)),
-		missing: newMissingMarks(flags),
-		mark:    map[string]decimalMark{"point": decimalPoint, "comma": decimalComma}[flags.Decimal],
+func newCellReader(columns []*column, how reading) *cellReader {
+	r := &cellReader{columns: columns, mark: markNamed(how.Decimal), isFirstReader: how.isFirstReader(), labels: how.labels}
+	for _, marks := range columnMarks(columns, how.Flags) {
+		r.states = append(r.states, columnState{missing: marks})
 	}
+	if how.like != nil {
+		r.fallback = how.like.mark
+	}
+	return r
 }
 
-// judge sets the columns' kinds and the decimal mark from the first rows.
-func (r *cellReader) judge(rows []record, delimiter byte) {
-	votes := map[decimalMark]int{}
-	r.pointIsLikely = delimiter != ';'
-	for j, c := range r.columns {
-		if c.kind == empty {
-			c.kind, c.unit = r.judgeColumn(rows, j)
-		}
-		if c.kind != numbers {
-			continue
-		}
-		ambiguous, hundreds := false, false
-		for _, row := range rows {
-			w := row.numbers[j]
-			votes[w.shows()]++
-			ambiguous = ambiguous || w.isAmbiguous()
-			hundreds = hundreds || w.isNumber() && !strings.Contains(row.cells[j], ".") && math.Abs(w.withPoint) >= 100
-		}
-		// Beside 987, 1.234 may well be in the thousands.
-		r.pointIsLikely = r.pointIsLikely && (!ambiguous || !hundreds)
-	}
-	switch {
-	case r.mark != undecided:
-	case votes[decimalComma] > votes[decimalPoint]:
-		r.mark = decimalComma
-	case votes[decimalPoint] > 0:
-		r.mark = decimalPoint
-	}
-}
-
-// judgeColumn gives column j's kind and, for numbers, their usual unit.
-func (r *cellReader) judgeColumn(rows []record, j int) (columnKind, string) {
-	units, values := map[string]int{}, map[string]bool{}
-	unit := ""
-	for _, row := range rows {
-		if !r.missing.inText(row.cells[j]) {
-			values[row.cells[j]] = true
-		}
-		if w := row.numbers[j]; w.isNumber() {
-			if units[w.unit]++; units[w.unit] > units[unit] {
-				unit = w.unit
-			}
-		}
-	}
-	const fewValues = 12
-	switch {
-	case len(values) == 0:
-		return empty, ""
-	case !mostlyNumbers(rows, len(r.columns), j, r.missing):
-		return category, ""
-	case len(units) > 1 && units[""] == 0 && len(values) <= fewValues && 2*len(values) <= len(rows): // 1st, 2nd, 3rd
-		return category, ""
-	default:
-		return numbers, unit
-	}
-}
-
-// readRow fills dst from the cells of one line.
+// readRow fills dst from the cells of one line. Its error is a *fault if only this row has it.
 func (r *cellReader) readRow(dst []float64, cells [][]byte, line int) error {
 	for j, c := range r.columns {
 		if c.kind == numbers && c.unit == "" {
-			if value, ok := parsePlain(cells[j], r.mark); ok && !r.missing.isValue(value) {
+			if value, ok := parsePlain(cells[j], r.mark); ok && !r.states[j].missing.isValue(value) && c.takes(cells[j]) {
 				dst[j] = value
 				continue
 			}
 		}
 		var err error
-		if dst[j], err = r.readCell(j, cells[j], line); err != nil {
-			return fmt.Errorf("line %d, %v: %w", line, c, err)
+		if dst[j], err = r.readCell(j, cells[j], line); err == nil {
+			continue
 		}
+		found, isFault := errors.AsType[*fault](err)
+		switch {
+		case !isFault:
+			return fmt.Errorf("line %d, %v: %w", line, c, err)
+		case !c.optional:
+			return &fault{fmt.Sprintf("line %d, %v: %s", line, c, found.cause), found.remedies}
+		}
+		dst[j] = math.NaN()
 	}
 	return nil
+}
+
+// takes reports whether a cell that can be read as a number is one in this column.
+func (c *column) takes(cell []byte) bool {
+	return c.forms == allForms || codeFormOf(cell)&^c.forms == 0
 }
 
 func (r *cellReader) readCell(j int, raw []byte, line int) (float64, error) {
@@ -125,7 +88,7 @@ func (r *cellReader) readCell(j int, raw []byte, line int) (float64, error) {
 	r.sawLatin1 = r.sawLatin1 || !utf8.Valid(raw)
 	cell := cleanCell(raw)
 	if c.kind == empty {
-		if r.missing.inText(cell) {
+		if r.states[j].missing.inText(cell) {
 			return math.NaN(), nil
 		}
 		c.kind = category
@@ -136,12 +99,13 @@ func (r *cellReader) readCell(j int, raw []byte, line int) (float64, error) {
 	if c.kind == category {
 		return r.readCategory(j, raw, cell, line), nil
 	}
-	return r.readNumber(j, cell, line)
+	return r.readNumber(j, cell)
 }
 
-func (r *cellReader) hasSeen(j int, raw []byte) bool {
-	_, ok := r.states[j].spellings[string(raw)]
-	return ok
+// isValue reports whether the column has had the cell, in this file or in training.
+func (r *cellReader) isValue(j int, raw []byte) bool {
+	_, seen := r.states[j].spellings[string(raw)]
+	return seen || slices.ContainsFunc(r.columns[j].trained, func(l level) bool { return l.text == cleanCell(raw) })
 }
 
 func (r *cellReader) readCategory(j int, raw []byte, cell string, line int) float64 {
@@ -152,8 +116,12 @@ func (r *cellReader) readCategory(j int, raw []byte, cell string, line int) floa
 	index, known := state.spellings[cell]
 	switch {
 	case known:
-	case r.missing.inText(cell):
+	case state.missing.inText(cell):
 		index = math.NaN()
+	case c.place != nil:
+		if index = c.place(cell); len(state.spellings) >= maxLevels {
+			return index
+		}
 	case len(c.levels) == maxLevels:
 		c.kind, c.tooManyLevels, c.levels, state.spellings = ignored, true, nil, nil
 		return 0
@@ -168,15 +136,15 @@ func (r *cellReader) readCategory(j int, raw []byte, cell string, line int) floa
 	return index
 }
 
-func (r *cellReader) readNumber(j int, cell string, line int) (float64, error) {
-	c := r.columns[j]
-	if r.missing.inNumbers(cell) {
+func (r *cellReader) readNumber(j int, cell string) (float64, error) {
+	c, state := r.columns[j], &r.states[j]
+	if state.missing.inNumbers(cell) {
 		return math.NaN(), nil
 	}
 	value, ok := parsePlain([]byte(cell), r.mark)
-	if !ok || c.unit != "" {
+	if !ok || c.unit != "" || !c.takes([]byte(cell)) {
 		w := parseWritten(cell)
-		if err := checkNumber(c, cell, w, line); err != nil {
+		if err := r.checkNumber(c, cell, w); err != nil {
 			return 0, err
 		}
 		if err := r.settleMark(w); err != nil {
@@ -184,29 +152,40 @@ func (r *cellReader) readNumber(j int, cell string, line int) (float64, error) {
 		}
 		var grouped bool
 		if value, grouped, ok = w.with(r.mark); !ok {
-			return 0, fmt.Errorf("%s is not a number with a decimal %v, which the file is taken to have: correct it, or pass --decimal %v",
-				quote(cell), r.mark, w.shows())
+			found := &fault{cause: fmt.Sprintf("%s is not a number with a decimal %v, which the file is taken to have", quote(cell), r.mark)}
+			if !r.markIsShown {
+				found.remedies = []string{fmt.Sprint("--decimal ", w.shows())}
+			}
+			return 0, found
 		}
-		r.states[j].grouped = r.states[j].grouped || grouped
+		state.grouped = state.grouped || grouped
 	}
-	if r.missing.isValue(value) {
+	if state.missing.isValue(value) {
 		return math.NaN(), nil
 	}
 	return value, nil
 }
 
-func checkNumber(c *column, cell string, w written, line int) error {
-	if w.isNumber() && w.unit == c.unit {
-		return nil
-	}
-	cause := "is not a number, as others in the column are"
-	if w.isNumber() {
-		cause = "has another unit than the rest of the column"
-	} else if slices.Contains([]string{"inf", "infinity", "∞"}, strings.ToLower(strings.TrimLeft(cell, "+-"))) {
+func (r *cellReader) checkNumber(c *column, cell string, w written) error {
+	cause, remedies := "is not a number, as others in the column are", []string{"--missing " + quote(c.reference+"="+cell)}
+	switch {
+	case !w.isNumber() && slices.Contains([]string{"inf", "infinity", "∞"}, strings.ToLower(strings.TrimLeft(cell, "+-"))):
 		cause = "is infinite"
+	case !w.isNumber():
+	case w.unit != c.unit:
+		cause = "has another unit than the rest of the column"
+	case w.unit != "" || c.takes([]byte(cell)):
+		return nil
+	default:
+		cause, remedies = "may be a number or a code", []string{"--numeric " + c.reference}
 	}
-	return fmt.Errorf("%s %s: correct it, or pass --missing=%s, --drop-lines %d, --categorical %d or --ignore %[5]d",
-		quote(cell), cause, quote(cell), line, c.position)
+	if r.labels { // no flag can name its column
+		return &fault{quote(cell) + " " + cause, []string{"--missing=" + quote(cell)}}
+	}
+	if remedies = append(remedies, "--categorical "+c.reference); !c.isTarget {
+		remedies = append(remedies, "--ignore "+c.reference)
+	}
+	return &fault{quote(cell) + " " + cause, remedies}
 }
 
 // settleMark decides the file's decimal mark at the first number that needs it.
@@ -215,6 +194,7 @@ func (r *cellReader) settleMark(w written) error {
 	case r.mark != undecided:
 	case !w.isAmbiguous():
 		r.mark = w.shows()
+		r.markIsShown = r.mark != undecided
 	case r.fallback != undecided:
 		r.mark = r.fallback
 	case r.pointIsLikely && !w.pointGroups:
@@ -227,10 +207,13 @@ func (r *cellReader) settleMark(w written) error {
 }
 
 func (r *cellReader) describe(to *notes) {
-	var grouped, units []string
+	var grouped, units, mixed []string
 	for j, c := range r.columns {
 		if r.states[j].grouped {
 			grouped = append(grouped, c.String())
+		}
+		if r.states[j].mixed {
+			mixed = append(mixed, c.String())
 		}
 		if c.kind == numbers && c.unit != "" {
 			units = append(units, fmt.Sprintf("%s in %v", quote(c.unit), c))
@@ -239,6 +222,7 @@ func (r *cellReader) describe(to *notes) {
 	if r.guessedPoint {
 		to.add("took the point in numbers such as 1.234 for a decimal point; --decimal comma makes them thousands")
 	}
+	to.addList("read as text, being a mix of numbers and codes (--numeric and --missing override this)", mixed)
 	to.addList("read with thousands separators", grouped)
 	to.addList("read as numbers without their unit", units)
 }

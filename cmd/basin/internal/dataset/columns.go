@@ -1,8 +1,10 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // findColumns gives the indices of the columns that a flag's value refers to.
@@ -62,57 +64,108 @@ func sequence(first, end int) []int {
 	return s
 }
 
-// applyColumnFlags marks the columns that --ignore and --categorical name.
-func applyColumnFlags(columns []*column, flags Flags) error {
-	mark := func(flag string, references []string, change func(*column)) error {
-		for _, reference := range references {
-			found, err := findColumns(columns, flag, reference)
-			if err != nil {
+// prepare makes the columns of t, yet to be read, what the flags say or what those of like were.
+func (how reading) prepare(t *table) error {
+	if how.like != nil {
+		return copyKinds(t, how.like)
+	}
+	for _, c := range t.columns {
+		c.reference = fmt.Sprint(c.position)
+	}
+	for _, flag := range []struct {
+		name       string
+		references []string
+		change     func(*column)
+	}{
+		{"--numeric", how.Numeric, func(c *column) { c.kind, c.forms = numbers, allForms }},
+		{"--categorical", how.Categorical, func(c *column) { c.kind, c.exact = category, true }},
+		{"--any-case", how.AnyCase, func(c *column) { c.anyCase, c.exact = true, false }},
+		{"--ignore", how.Ignore, func(c *column) { c.kind = ignored }},
+	} {
+		for _, reference := range flag.references {
+			if err := changeColumns(t, flag.name, reference, flag.change); err != nil {
 				return err
 			}
-			for _, j := range found {
-				change(columns[j])
-			}
 		}
-		return nil
 	}
-	if err := mark("--categorical", flags.Categorical, func(c *column) { c.kind, c.exact = category, true }); err != nil {
-		return err
+	_ = changeColumns(t, "--target", how.Target, func(c *column) { c.isTarget = true }) // a wrong target is reported when it is chosen
+	how.markColumns(t, "--missing", how.Missing, func(c *column) *[]string { return &c.missing })
+	how.markColumns(t, "--not-missing", how.NotMissing, func(c *column) *[]string { return &c.notMissing })
+	return nil
+}
+
+func changeColumns(t *table, flag, reference string, change func(*column)) error {
+	found, err := findColumns(t.columns, flag, reference)
+	for _, j := range found {
+		change(t.columns[j])
 	}
-	return mark("--ignore", flags.Ignore, func(c *column) { c.kind = ignored })
+	return err
+}
+
+// markColumns hands each COLUMN=VALUE to its column. Any other mark is the whole file's.
+func (how reading) markColumns(t *table, flag string, marks []string, list func(*column) *[]string) {
+	for _, mark := range marks {
+		reference, value, ok := strings.Cut(mark, "=")
+		if !ok || how.labels {
+			continue
+		}
+		if err := changeColumns(t, flag, reference, func(c *column) { *list(c) = append(*list(c), value) }); err != nil {
+			t.notes.add(fmt.Sprintf("took all of %s for a value, since as COLUMN=VALUE it fails: %v", quote(mark), err))
+		}
+	}
 }
 
 // pairColumns gives, for each column of like, the index of its counterpart in t,
-// or -1. They pair by name if both tables have names, and otherwise by position.
-func pairColumns(t, like *table) []int {
-	pairs := slices.Repeat([]int{-1}, len(like.columns))
+// or unknown. They pair by name if both tables have names, and otherwise by position.
+func pairColumns(t, like *table) ([]int, error) {
 	if !t.named || !like.named {
-		copy(pairs, sequence(0, len(t.columns)))
-		return pairs
+		return pairByPosition(t, like)
 	}
-	// A repeated name pairs in order.
-	byName := map[string][]int{}
-	for j, c := range t.columns {
-		byName[nameKey(c.name)] = append(byName[nameKey(c.name)], j)
-	}
-	for j, c := range like.columns {
-		key := nameKey(c.name)
-		if left := byName[key]; len(left) > 0 {
-			pairs[j], byName[key] = left[0], left[1:]
+	pairs, taken := slices.Repeat([]int{unknown}, len(like.columns)), make([]bool, len(t.columns))
+	// The very name comes first, and a repeated name pairs in order.
+	for _, key := range []func(string) string{func(s string) string { return s }, nameKey} {
+		byName := map[string][]int{}
+		for j, c := range t.columns {
+			if !taken[j] {
+				byName[key(c.name)] = append(byName[key(c.name)], j)
+			}
+		}
+		for j, c := range like.columns {
+			if left := byName[key(c.name)]; len(left) > 0 && pairs[j] == unknown {
+				pairs[j], taken[left[0]], byName[key(c.name)] = left[0], true, left[1:]
+			}
 		}
 	}
-	return pairs
+	return pairs, nil
+}
+
+// pairByPosition takes a table with like's columns, or with all but its target.
+func pairByPosition(t, like *table) ([]int, error) {
+	have, want := len(t.columns), len(like.columns)
+	switch {
+	case have == want-1 && like.target > 0:
+		return slices.Insert(sequence(0, have), like.target-1, unknown), nil
+	case like.unordered:
+		return nil, errors.New("it has no header, and the model knows its columns only by name")
+	case have == want:
+		return sequence(0, want), nil
+	}
+	return nil, fmt.Errorf("it has %s where the training data has %d, and no names to match them by", count(have, "column"), want)
 }
 
 // copyKinds makes the columns of t, yet to be read, read as those of like were.
-func copyKinds(t, like *table) {
+func copyKinds(t, like *table) error {
+	pairs, err := pairColumns(t, like)
 	for _, c := range t.columns {
 		c.kind = ignored
 	}
-	for j, pair := range pairColumns(t, like) {
-		if model := like.columns[j]; pair >= 0 && model.kind != empty {
+	for j, pair := range pairs {
+		if model := *like.columns[j]; pair != unknown && model.kind != empty {
 			c := t.columns[pair]
-			c.kind, c.exact, c.unit = model.kind, model.exact, model.unit
+			model.name, model.position = c.name, c.position
+			model.levels, model.trained, model.tooManyLevels = nil, model.levels, false
+			*c = model
 		}
 	}
+	return err
 }

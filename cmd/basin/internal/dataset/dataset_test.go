@@ -83,7 +83,7 @@ func TestUselessColumnsAreLeftOutAloud(t *testing.T) {
 func TestMissingMarks(t *testing.T) {
 	const text = "land,x,y\nNA,1,1\nNone,2,2\nDE,-999.0,3\nDE,None,4\nDE,5,5\n"
 	for want, flags := range map[int]Flags{3: {}, 4: {NotMissing: []string{"NA"}}, 2: {Missing: []string{"-999"}}} {
-		flags.Target = "y"
+		flags.Target, flags.Gaps = "y", "drop"
 		if got := load(t, text, flags).Len(); got != want {
 			t.Errorf("%v: %d rows, want %d", flags.Args(), got, want)
 		}
@@ -106,7 +106,7 @@ func TestUnusableChoicesSayWhy(t *testing.T) {
 		{cleanTable, Flags{Target: "crop", Ignore: []string{"1-3"}}, "no column is left"},
 		{"a,b,b\n1,2,3\n", Flags{Target: "b"}, "could be column 2 or 3"},
 		{"a,b\n1,2\n3,2\n", Flags{Target: "b"}, "nothing to learn"},
-		{"a,b\n1,\n,2\n", Flags{Target: "b"}, "every row has a missing value"},
+		{"a,b,c\n1,,1\n,2,2\n", Flags{Target: "c", Gaps: "drop"}, "every row has a missing value"},
 		{"a,b\n1e308,1\n-1e308,2\n", Flags{Target: "b"}, "cannot scale"},
 		{"a,b\n1e308,1\n-1e308,2\n", Flags{Target: "a"}, "cannot scale"},
 		{"a,\x1b[31m\n1,2\n", Flags{Target: "c"}, `"\x1b[31m"`},
@@ -130,6 +130,7 @@ func TestArgsParseBackToTheFlags(t *testing.T) {
 	want := Flags{
 		Target: "a b", Labels: "y.npy", Ignore: []string{"a,b", "3-5"}, Categorical: []string{"c"}, Missing: []string{"-999"},
 		NotMissing: []string{"NA"}, DropLines: []string{"1", "4"}, Header: "no", Delimiter: "tab", Decimal: "comma", Encoding: "gbk",
+		Numeric: []string{"d"}, AnyCase: []string{"e"}, Gaps: "fill", Reader: "1",
 	}
 	var got Flags
 	if _, err := kong.Must(&got).Parse(want.Args()); err != nil || !reflect.DeepEqual(got, want) {

@@ -15,9 +15,16 @@ var summaryWords = []string{"total", "totals", "grand total", "sum", "average", 
 
 // textReader reads delimited text into a table, in one pass.
 type textReader struct {
+	how      reading
+	dialect  dialect
+	layout   layout
+	encoding string
+
 	table  *table
 	cells  *cellReader
 	rows   *blocks
+	row    []float64 // the one being read
+	faults faults
 	header []string // nil if there is none
 	// held are rows that are summaries if no ordinary row follows them.
 	held []heldRow
@@ -33,102 +40,116 @@ type heldRow struct {
 	cells [][]byte
 }
 
-// readDelimited reads a table. With like, its columns take their kinds from that table's.
-func readDelimited(r io.Reader, flags Flags, like *table) (*table, error) {
-	text, encoding, err := decodeText(r, flags.Encoding)
+// readText reads delimited text, ARFF or LIBSVM.
+func readText(r io.Reader, how reading) (*table, error) {
+	rest, encoding, err := decodeText(r, how.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	start, err := readHead(text)
+	start, err := readHead(rest)
 	if err != nil {
 		return nil, err
 	}
 	if isBinary(start.text) {
 		return nil, errors.New("this is a binary file of a kind that basin does not know, not a table, .npy, .npz or IDX file")
 	}
-	delimiter, dropped, err := start.dialect(flags)
+	d, err := start.dialect(how)
 	if err != nil {
 		return nil, err
 	}
-	sample, err := start.sample(delimiter, dropped)
+	text := io.MultiReader(bytes.NewReader(start.text), rest)
+	if start.isLIBSVM(d, how) {
+		return readLIBSVM(text, d, how)
+	}
+	reader := &textReader{how: how, dialect: d, encoding: encoding}
+	sample, err := reader.findColumns(start)
 	if err != nil {
 		return nil, err
 	}
-	width := tableWidth(sample)
-	where, err := findLayout(sample, width, flags)
-	if err != nil {
+	if err := reader.judge(sample); err != nil {
 		return nil, err
 	}
-	reader, err := newTextReader(width, where, flags, like)
-	if err != nil {
+	if err := reader.read(newScanner(text, reader.dialect)); err != nil {
 		return nil, err
 	}
-	reader.cells.judge(slices.DeleteFunc(sample, func(r record) bool {
-		return r.line < where.firstLine || !r.fits(width)
-	}), delimiter)
-	if err := reader.read(newScanner(io.MultiReader(bytes.NewReader(start.text), text), delimiter, dropped), where.firstLine); err != nil {
-		return nil, err
-	}
-	reader.describe(delimiter, encoding, where)
+	reader.describe()
 	return reader.table, nil
 }
 
-// dialect gives the delimiter and the lines to leave out.
-func (h head) dialect(flags Flags) (delimiter byte, dropped []span, err error) {
-	if delimiter, err = flags.delimiter(); err != nil {
-		return 0, nil, err
+// findColumns settles the dialect, the layout and the columns' names, and gives the first records.
+func (r *textReader) findColumns(start head) ([]record, error) {
+	columns, declarations, err := start.arffColumns(r.dialect)
+	if err != nil {
+		return nil, err
 	}
-	if dropped, err = flags.droppedLines(); err != nil {
-		return 0, nil, err
+	if columns != nil {
+		r.dialect.arff, r.dialect.escapes, r.dialect.dropped = true, true, append(r.dialect.dropped, span{1, declarations})
 	}
-	if declared := excelDelimiterLine.FindSubmatch(h.text); declared != nil {
-		delimiter, dropped = cmp.Or(delimiter, declared[1][0]), append(dropped, span{1, 1})
+	r.dialect = start.guess(r.dialect, r.how)
+	sample, err := start.sample(r.dialect)
+	if err != nil {
+		return nil, err
 	}
-	if delimiter == 0 {
-		delimiter = h.guessDelimiter(dropped, flags.phrases)
+	if columns == nil {
+		columns = newColumns(tableWidth(sample))
+		if r.layout, err = findLayout(sample, len(columns), r.dialect, r.how); err != nil {
+			return nil, err
+		}
 	}
-	return delimiter, dropped, nil
-}
-
-func newTextReader(width int, where layout, flags Flags, like *table) (*textReader, error) {
-	if width > maxColumns {
+	if len(columns) > maxColumns {
 		return nil, fmt.Errorf("the table is %w", errTooWide)
 	}
-	r := &textReader{rows: newBlocks(width)}
-	r.table = &table{isText: true, named: where.header != nil, columns: newColumns(width)}
-	r.table.readRow = func(dst []float64, row int) { copy(dst, r.rows.row(row)) }
-	if where.header != nil {
-		r.header = where.header.cells[:width]
-		for j, c := range r.table.columns {
+	r.table = &table{isText: true, hasLines: true, named: r.dialect.arff, unitsRow: r.layout.hasUnits, columns: columns}
+	if r.layout.header != nil {
+		r.table.named, r.header = true, r.layout.header.cells[:len(columns)]
+		for j, c := range columns {
 			c.name = r.header[j]
 		}
 		// numpy.savetxt writes its header as a comment.
-		if name, ok := strings.CutPrefix(r.header[0], "# "); ok {
-			r.table.columns[0].name = name
-		}
+		columns[0].name = strings.TrimPrefix(r.header[0], "# ")
 	}
-	r.cells = newCellReader(r.table.columns, flags)
-	if like == nil {
-		return r, applyColumnFlags(r.table.columns, flags)
-	}
-	r.cells.fallback = like.mark
-	copyKinds(r.table, like)
-	return r, nil
+	return sample, nil
 }
 
-func (r *textReader) read(s *scanner, firstLine int) error {
-	for s.scan() {
-		if s.line < firstLine {
-			continue
-		}
-		if err := r.take(s); err != nil {
+// judge settles the columns' kinds.
+func (r *textReader) judge(sample []record) error {
+	t := r.table
+	if err := r.how.prepare(t); err != nil {
+		return err
+	}
+	if r.how.sink != nil {
+		if err := r.how.sink.begin(t); err != nil {
 			return err
 		}
 	}
-	if s.err != nil {
-		return s.err
+	sample = slices.DeleteFunc(sample, func(row record) bool { return row.line < r.layout.firstLine || !row.fits(len(t.columns)) })
+	for i, row := range sample {
+		first := row.cells[slices.IndexFunc(row.cells, func(cell string) bool { return cell != "" })]
+		sample[i].aside = row.comment || slices.Equal(row.cells[:len(t.columns)], r.header) ||
+			i >= len(sample)-len(summaryWords) && slices.Contains(summaryWords, strings.ToLower(strings.TrimRight(first, ": ")))
 	}
-	if r.table.rows, r.table.mark = r.rows.rows, r.cells.mark; r.table.rows == 0 {
+	r.cells = newCellReader(t.columns, r.how)
+	r.cells.judge(sample, r.dialect.delimiter)
+	r.rows, r.row = newBlocks(len(t.columns)), make([]float64, len(t.columns))
+	t.readRow = func(dst []float64, row int) { copy(dst, r.rows.row(row)) }
+	return nil
+}
+
+func (r *textReader) read(s *scanner) error {
+	s.keepEmpty = r.how.sink != nil
+	var err error
+	for err == nil && s.scan() {
+		if s.line >= r.layout.firstLine {
+			err = r.take(s)
+		}
+	}
+	if err := cmp.Or(r.faults.err(r.dialect, r.table.rows), err, s.err); err != nil {
+		return err
+	}
+	for _, c := range r.table.columns {
+		c.unitIsKnown = true
+	}
+	if r.table.mark = r.cells.mark; r.table.rows == 0 {
 		return errNoRows
 	}
 	return nil
@@ -171,7 +192,7 @@ func (r *textReader) fits(cells [][]byte) bool {
 // isCommentedOut tells a row behind a comment sign from one that starts with #N/A or #ff0000.
 func (r *textReader) isCommentedOut(first []byte) bool {
 	return bytes.HasPrefix(first, []byte("# ")) || bytes.HasPrefix(first, []byte("```")) ||
-		r.table.columns[0].kind == numbers && !r.cells.missing.inNumbers(cleanCell(first))
+		r.table.columns[0].kind == numbers && !r.cells.states[0].missing.inNumbers(cleanCell(first))
 }
 
 // repeatsHeader finds the header of a second file that was appended to the first.
@@ -193,8 +214,11 @@ func (r *textReader) repeatsHeader(cells [][]byte) bool {
 // other rows also start with is a value.
 func (r *textReader) summaryWord(cells [][]byte) string {
 	j := slices.IndexFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
+	if j < 0 || r.dialect.arff {
+		return ""
+	}
 	first := bytes.TrimRight(cells[j], ": ")
-	if len(first) < len("sum") || first[0] <= '9' || j >= len(r.table.columns) || r.cells.hasSeen(j, cells[j]) {
+	if len(first) < len("sum") || first[0] <= '9' || j >= len(r.table.columns) || r.cells.isValue(j, cells[j]) {
 		return ""
 	}
 	for _, word := range summaryWords {
@@ -206,23 +230,42 @@ func (r *textReader) summaryWord(cells [][]byte) string {
 }
 
 func (r *textReader) addRow(line int, cells [][]byte) error {
-	width := len(r.table.columns)
-	if !r.fits(cells) {
-		return fmt.Errorf("line %d has %s where the table has %d: correct it, or pass --drop-lines %d",
-			line, count(len(cells), "cell"), width, line)
+	width, fits := len(r.table.columns), r.fits(cells)
+	var err error
+	if fits {
+		err = r.cells.readRow(r.row, cells, line)
+	} else {
+		err = &fault{cause: fmt.Sprintf("line %d has %s where the table has %d", line, count(len(cells), "cell"), width)}
 	}
-	if r.rows.rows >= maxNumbers/width {
+	found, isFault := errors.AsType[*fault](err)
+	switch {
+	case err != nil && !isFault:
+		return err
+	case r.how.sink != nil:
+		r.table.rows++
+		return r.how.sink.row(r.row, line, err)
+	case isFault:
+		r.faults.add(found, span{line, line}, !fits)
+		return nil
+	case r.table.rows >= maxNumbers/width:
 		return fmt.Errorf("at line %d the table is %w", line, errTooLarge)
 	}
-	return r.cells.readRow(r.rows.add(), cells, line)
+	copy(r.rows.add(), r.row)
+	r.table.rows++
+	return nil
 }
 
 // describe notes how the text was read.
-func (r *textReader) describe(delimiter byte, encoding string, where layout) {
-	t := r.table
+func (r *textReader) describe() {
+	t, delimiter, encoding, where := r.table, r.dialect.delimiter, r.encoding, r.layout
 	facts := []string{"no header"}
 	if where.header != nil {
 		facts[0] = fmt.Sprint("header on line ", where.header.line)
+	} else if r.dialect.arff {
+		facts[0] = "ARFF"
+	}
+	if where.rowNames {
+		facts = append(facts, "with no cell over the rows' names")
 	}
 	if name, ok := delimiterNames[delimiter]; ok {
 		facts = append(facts, name+"-separated")
@@ -233,7 +276,7 @@ func (r *textReader) describe(delimiter byte, encoding string, where layout) {
 	if encoding != "" {
 		facts = append(facts, encoding)
 	}
-	t.notes.add(fmt.Sprintf("read %s of %s (%s)", count(t.rows, "row"), count(len(t.columns), "column"), strings.Join(facts, ", ")))
+	t.noteShape(strings.Join(facts, ", "))
 	if encoding == "" && (r.cells.sawLatin1 || where.header != nil && where.header.latin1) {
 		t.notes.add("text that is not UTF-8 was read as Latin-1; --encoding names another")
 	}

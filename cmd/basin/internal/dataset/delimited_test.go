@@ -122,7 +122,7 @@ func TestOneByteAtATime(t *testing.T) {
 		if err != nil {
 			t.Fatal(name, err)
 		}
-		if table, err := readTable(f, "", Flags{}, nil); err != nil || table.rows < 4 || len(table.columns) != 4 {
+		if table, err := readTable(f, "", reading{}); err != nil || table.rows < 4 || len(table.columns) != 4 {
 			t.Errorf("%s: got %+v, %v", name, table, err)
 		}
 	}
@@ -161,8 +161,8 @@ func ambiguities() map[string]ambiguity {
 			Flags{DropLines: []string{"2"}}, plain},
 		"stray quotes": {"a,b\n\"0,0\n1,5\n2,6\n4,9\n\"0,0\n", []string{"line 2, column 1", "line 6"},
 			Flags{DropLines: []string{"2", "6"}}, plain},
-		"header narrower than the rows": {"a,b\n1,5,0\n2,6,0\n4,9,0\n", []string{"line 1 has 2 cells", "--drop-lines 1"},
-			Flags{DropLines: []string{"1"}, Ignore: []string{"3"}}, plain},
+		"header narrower than the rows": {"a,b\n1,5,0\n2,6,0\n2,9,0\n", []string{"line 1 has 2 cells", "--drop-lines 1"},
+			Flags{DropLines: []string{"1"}, Ignore: []string{"3"}}, "1,5\n2,6\n2,9\n"},
 		"a year for a name": {"a,2020\n1,5\n2,6\n4,9\n", []string{"line 1, column 1", "--header"}, Flags{Header: "yes"}, plain},
 		"numbers for names": {"400,label\n" + classes, []string{"line 1, column 2", "--header"}, Flags{Header: "yes"}, classes},
 		"counting row":      {"0,1,2\n1,5,1\n", []string{"line 1", "--header"}, Flags{Header: "no"}, "a,b,c\n0,1,2\n1,5,1\n"},

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"math"
 )
@@ -11,6 +12,8 @@ type Encoding struct {
 	// Features give the inputs in order. One more input, always 1, follows them.
 	Features []Feature `json:"features"`
 	Target   Target    `json:"target"`
+	// FillsGaps says that a feature may be missing: a number is then its Fill, and a category none.
+	FillsGaps bool `json:"fills_gaps,omitempty"`
 }
 
 // Feature says how a column becomes inputs: one for each of Categories, set to
@@ -21,15 +24,42 @@ type Feature struct {
 	Categories []string `json:"categories,omitempty"`
 	Min        *float64 `json:"min,omitempty"`
 	Max        *float64 `json:"max,omitempty"`
+	Fill       *float64 `json:"fill,omitempty"`
+	// MarksGaps adds an input after those, which is 1 if the value is missing.
+	MarksGaps bool `json:"marks_gaps,omitempty"`
+}
+
+func (f *Feature) width() int {
+	n := len(f.Categories)
+	if f.Min != nil {
+		n = 1
+	}
+	if f.MarksGaps {
+		n++
+	}
+	return n
 }
 
 // Inputs is the width of a network's input, the constant included.
 func (e *Encoding) Inputs() int {
 	n := 1
 	for _, f := range e.Features {
-		n += max(1, len(f.Categories))
+		n += f.width()
 	}
 	return n
+}
+
+// Check reports whether an encoding that was read from a file is whole.
+func (e *Encoding) Check() error {
+	for _, f := range e.Features {
+		if isNumber := f.Min != nil; isNumber != (f.Max != nil) || isNumber && (f.Categories != nil || e.FillsGaps && f.Fill == nil) {
+			return fmt.Errorf("the encoding of %s is incomplete", quote(f.Column))
+		}
+	}
+	if t := e.Target; (t.Mean == nil) != (t.Deviation == nil) || t.Mean == nil && t.Classes == nil {
+		return errors.New("the encoding of the target is incomplete")
+	}
+	return nil
 }
 
 // Fit finds the encoding under which the features of d span [0,1], and its
@@ -39,10 +69,8 @@ func (d *Data) Fit(classes bool) (*Encoding, error) {
 	if classes {
 		fitTarget = d.classTarget
 	}
-	var (
-		e   Encoding
-		err error
-	)
+	e := Encoding{FillsGaps: d.gaps == fillGaps}
+	var err error
 	if e.Target, err = fitTarget(); err != nil {
 		return nil, fileError(d.path, err)
 	}
@@ -52,30 +80,70 @@ func (d *Data) Fit(classes bool) (*Encoding, error) {
 	return &e, nil
 }
 
+// spread is the least, the greatest and the mean of the values that are not missing.
+type spread struct {
+	low, high, mean float64
+	n               int
+}
+
+func (s *spread) add(value float64) {
+	if math.IsNaN(value) {
+		return
+	}
+	if s.n++; value < s.low || s.n == 1 {
+		s.low = value
+	}
+	if value > s.high || s.n == 1 {
+		s.high = value
+	}
+}
+
 func (d *Data) fitFeatures() ([]Feature, error) {
-	low, high := make([]float64, len(d.table.columns)), make([]float64, len(d.table.columns))
-	d.table.eachRow(d.rows, func(i int, cells []float64) {
+	spreads := make([]spread, len(d.table.columns))
+	d.table.eachRow(d.rows, func(_ int, cells []float64) {
 		for j, value := range cells {
-			if value < low[j] || i == 0 {
-				low[j] = value
-			}
-			if value > high[j] || i == 0 {
-				high[j] = value
+			spreads[j].add(value)
+			if s := &spreads[j]; d.gaps == fillGaps && !math.IsNaN(value) {
+				s.mean += (value - s.mean) / float64(s.n) // a running mean cannot overflow
 			}
 		}
 	})
 	features := make([]Feature, len(d.features))
 	for k, f := range d.features {
-		features[k] = Feature{Column: f.title(), Categories: f.categories}
+		features[k] = Feature{Column: f.title(), Categories: f.categories, MarksGaps: d.gaps == fillGaps && f.gaps > 0}
 		if f.kind == category {
 			continue
 		}
-		if math.IsInf(high[f.index]-low[f.index], 0) {
+		s := &spreads[f.index]
+		if math.IsInf(s.high-s.low, 0) {
 			return nil, errRange(f.column)
 		}
-		features[k].Min, features[k].Max = &low[f.index], &high[f.index]
+		if d.isConstant(s.low, s.high) {
+			s.high = s.low
+		}
+		if features[k].Min, features[k].Max = &s.low, &s.high; d.gaps == fillGaps {
+			features[k].Fill = new(min(max(s.mean, s.low), s.high))
+		}
 	}
 	return features, nil
+}
+
+func (d *Data) isConstant(low, high float64) bool {
+	return low == high || !d.flags.isFirstReader() && differByRounding(low, high)
+}
+
+// differByRounding holds for 0.3 and 0.1 + 0.2, and for 0.3 and its float32. Scaling
+// would make such noise as large as any feature. Whole steps are always meant.
+func differByRounding(a, b float64) bool {
+	gap, size := math.Abs(a-b), max(math.Abs(a), math.Abs(b))
+	isSingle := func(v float64) bool { return float64(float32(v)) == v }
+	switch {
+	case isSingle(a) && isSingle(b):
+		return gap <= 0x1p-21*size && gap < 0x1p-10
+	case float32(a) == float32(b) && (isSingle(a) && a != math.Trunc(a) || isSingle(b) && b != math.Trunc(b)):
+		return gap < 0x1p-10 && gap <= 0x1p-23*size
+	}
+	return gap <= 0x1p-44*size && gap < 1
 }
 
 func errRange(c *column) error {
@@ -102,28 +170,35 @@ func Encode[T float32 | float64](e *Encoding, d *Data) (x, y []T, err error) {
 	}
 	x = make([]T, d.Len()*inputs)
 	d.table.eachRow(d.rows, func(i int, cells []float64) {
-		encodeRow(x[i*inputs:][:inputs], cells, e.Features, d.features)
+		dst := x[i*inputs:][:inputs]
+		for k, f := range d.features {
+			dst = encodeFeature(dst, &e.Features[k], f.value(cells))
+		}
+		dst[0] = 1
 	})
 	return x, y, nil
 }
 
-func encodeRow[T float32 | float64](dst []T, cells []float64, features []Feature, fields []*field) {
-	for k, f := range fields {
-		feature, value := &features[k], cells[f.index]
-		if feature.Min == nil {
-			if place := f.categoryOf[int(value)]; place != unknown {
-				dst[place] = 1
-			}
-			dst = dst[len(feature.Categories):]
-			continue
+// encodeFeature sets a feature's inputs among the zeros of dst, and gives the rest
+// of dst. The value is a number, a category's place, or NaN.
+func encodeFeature[T float32 | float64](dst []T, f *Feature, value float64) []T {
+	width := f.width()
+	if math.IsNaN(value) {
+		if value = unknown; f.Min != nil {
+			value = *f.Fill
 		}
-		// The first test also keeps -0 from giving other bits than 0.
-		if low, high := *feature.Min, *feature.Max; value != low && high != low {
-			dst[0] = T((value - low) / (high - low))
+		if f.MarksGaps {
+			dst[width-1] = 1
 		}
-		dst = dst[1:]
 	}
-	dst[0] = 1
+	switch {
+	case f.Min == nil && value != unknown:
+		dst[int(value)] = 1
+	// The test of value also keeps -0 from giving other bits than 0.
+	case f.Min != nil && value != *f.Min && *f.Max != *f.Min:
+		dst[0] = T((value - *f.Min) / (*f.Max - *f.Min))
+	}
+	return dst[width:]
 }
 
 func (d *Data) unknownClass(row int) error {

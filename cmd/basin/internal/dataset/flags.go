@@ -16,17 +16,24 @@ type Flags struct {
 	Labels      string   `help:"A file with one target for each row, in place of --target." placeholder:"FILE"`
 	Ignore      []string `help:"Columns to leave out: names, numbers or ranges such as 3-5." placeholder:"COLUMN"`
 	Categorical []string `help:"Columns whose values are categories, exactly as written." placeholder:"COLUMN"`
-	Missing     []string `help:"More values that mean missing, such as --missing=-999." placeholder:"VALUE"`
-	NotMissing  []string `help:"Usual marks of a missing value that are real values here, such as NA." placeholder:"VALUE"`
+	Numeric     []string `help:"Columns whose values are numbers, even if they look like codes." placeholder:"COLUMN"`
+	AnyCase     []string `help:"Columns in which letter case never tells categories apart." placeholder:"COLUMN"`
+	Missing     []string `help:"More values that mean missing, such as --missing=-999, or age=0 for one column." placeholder:"[COLUMN=]VALUE"`
+	NotMissing  []string `help:"Usual marks of a missing value that are real values here, such as NA, or garage=NA." placeholder:"[COLUMN=]VALUE"`
+	Gaps        string   `help:"Drop the rows that lack a feature, or fill and mark the gaps. Default: drop, unless that loses over half the rows or a class." placeholder:"drop|fill"`
 	DropLines   []string `help:"Lines of the table to leave out, such as 1-3,57." placeholder:"LINES"`
 	Header      string   `help:"Whether the table's first row names its columns." placeholder:"yes|no"`
 	Delimiter   string   `help:"What separates the cells: one character, tab or space." placeholder:"CHAR"`
 	Decimal     string   `help:"The decimal mark." placeholder:"point|comma"`
 	Encoding    string   `help:"The table's text encoding, such as windows-1251 or shift_jis." placeholder:"NAME"`
-
-	// phrases says that blanks never separate cells, as in a file of labels.
-	phrases bool
+	Reader      string   `help:"1 reads the file by the first release's rules, to repeat a run of that release." placeholder:"1|2"`
 }
+
+// FirstReader is the value of Flags.Reader for the first release's rules. They
+// stay because stored runs hold the fingerprint of the numbers that they gave.
+const FirstReader = "1"
+
+func (f Flags) isFirstReader() bool { return f.Reader == FirstReader }
 
 // Args gives the flags that are set as command-line words.
 func (f Flags) Args() []string {
@@ -50,13 +57,17 @@ func (f Flags) Args() []string {
 	add("--labels", f.Labels)
 	add("--ignore", list(f.Ignore))
 	add("--categorical", list(f.Categorical))
+	add("--numeric", list(f.Numeric))
+	add("--any-case", list(f.AnyCase))
 	add("--missing", list(f.Missing))
 	add("--not-missing", list(f.NotMissing))
+	add("--gaps", f.Gaps)
 	add("--drop-lines", list(f.DropLines))
 	add("--header", f.Header)
 	add("--delimiter", f.Delimiter)
 	add("--decimal", f.Decimal)
 	add("--encoding", f.Encoding)
+	add("--reader", f.Reader)
 	return words
 }
 
@@ -67,6 +78,17 @@ func (f Flags) Check() error {
 		return errors.New("say what to predict, with --target COLUMN or --labels FILE")
 	case f.Target != "" && f.Labels != "":
 		return errors.New("--target and --labels both say what to predict: give one of them")
+	}
+	return f.CheckForm()
+}
+
+// CheckForm is Check for a file that need not have a target.
+func (f Flags) CheckForm() error {
+	switch {
+	case !slices.Contains([]string{"", dropGaps, fillGaps}, f.Gaps):
+		return fmt.Errorf("--gaps is drop or fill, not %s", quote(f.Gaps))
+	case !slices.Contains([]string{"", FirstReader, "2"}, f.Reader):
+		return fmt.Errorf("--reader is 1 or 2, not %s", quote(f.Reader))
 	case !slices.Contains([]string{"", "yes", "no"}, f.Header):
 		return fmt.Errorf("--header is yes or no, not %s", quote(f.Header))
 	case !slices.Contains([]string{"", "point", "comma"}, f.Decimal):
@@ -123,6 +145,13 @@ func parseSpan(text string) (span, bool) {
 	first, err1 := strconv.Atoi(from)
 	last, err2 := strconv.Atoi(to)
 	return span{first, last}, err1 == nil && err2 == nil && 1 <= first && first <= last
+}
+
+func (s span) String() string {
+	if s.first == s.last {
+		return strconv.Itoa(s.first)
+	}
+	return fmt.Sprintf("%d-%d", s.first, s.last)
 }
 
 func (s span) contains(n int) bool { return s.first <= n && n <= s.last }

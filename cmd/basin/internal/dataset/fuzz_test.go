@@ -46,7 +46,7 @@ func encodeFile(file []byte, flags Flags) (x, y []float64, err error) {
 	}
 	defer opened.Close()
 	d := &Data{flags: flags}
-	if d.file, err = readTable(opened, "", flags, nil); err != nil {
+	if d.file, err = readTable(opened, "", reading{Flags: flags}); err != nil {
 		return nil, nil, err
 	}
 	d.table = d.file
@@ -67,7 +67,7 @@ func FuzzScanner(f *testing.F) {
 	f.Add("a,\"b,\"\"c\"\"\n\nd\",\r\n\n,\n\"\",e")
 	f.Fuzz(func(t *testing.T, text string) {
 		var got [][]string
-		s := newScanner(strings.NewReader(text), ',', nil)
+		s := newScanner(strings.NewReader(text), dialect{delimiter: ','})
 		for s.scan() {
 			got = append(got, cleanCells(s.cells))
 		}
@@ -91,14 +91,6 @@ func FuzzScanner(f *testing.F) {
 			t.Fatalf("got %q, %v; want %q", got, s.err, want)
 		}
 	})
-}
-
-func cleanCells(raw [][]byte) []string {
-	cells := make([]string, len(raw))
-	for j, cell := range raw {
-		cells[j] = cleanCell(cell)
-	}
-	return cells
 }
 
 // FuzzNumber checks that the fast parser never disagrees with the general one.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 )
 
+const unseenNote = "encoded as all zeros, since the training data never has them"
+
 // TestFiles names test data that is apart from the training data.
 type TestFiles struct {
 	Path, Labels string
@@ -15,28 +17,69 @@ type TestFiles struct {
 // LoadTest reads a test file with the columns and categories of d, so that d's
 // Encoding serves it too.
 func (d *Data) LoadTest(ctx context.Context, files TestFiles) (*Data, error) {
-	test := &Data{path: files.Path, flags: d.flags}
+	test := &Data{path: files.Path, flags: d.flags, gaps: d.gaps}
 	test.flags.Labels, test.flags.DropLines = files.Labels, files.DropLines
-	if err := test.open(ctx, d); err != nil {
+	return test, test.readLike(ctx, d, "--test-drop-lines")
+}
+
+// LoadAs reads a file, with its target, so that a saved encoding serves it.
+func LoadAs(ctx context.Context, path string, flags Flags, e *Encoding, s *Schema) (*Data, error) {
+	t, features, err := s.table(e)
+	if err != nil {
 		return nil, err
 	}
-	return test, test.finish(func(found *notes) error {
-		if err := test.copyFields(d); err != nil {
+	like := &Data{file: t, target: &field{column: &column{name: e.Target.Column, position: len(t.columns) + 1}, index: len(t.columns), categories: e.Target.Classes}}
+	for k, j := range features {
+		like.features = append(like.features, &field{column: t.columns[j], index: j, categories: e.Features[k].Categories})
+	}
+	if s.Target > 0 {
+		like.target.column, like.target.index = t.columns[s.Target-1], s.Target-1
+	} else {
+		like.target.setCategories(e.Target.Classes)
+	}
+	if e.Target.Mean == nil && !like.target.exact && e.Target.numberClasses() {
+		like.target.kind, like.target.categories = numbers, nil
+	}
+	d := &Data{path: path, flags: flags, schema: s, gaps: dropGaps}
+	if e.FillsGaps {
+		d.gaps = fillGaps
+	}
+	return d, d.readLike(ctx, like, "--drop-lines")
+}
+
+// numberClasses restores classOf, and reports whether the classes are all numbers.
+func (t *Target) numberClasses() bool {
+	t.classOf = map[float64]int{}
+	for class, name := range t.Classes {
+		value, ok := parsePlain([]byte(name), decimalPoint)
+		if t.classOf[value] = class; !ok {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *Data) readLike(ctx context.Context, like *Data, dropFlag string) error {
+	if err := d.open(ctx, like, dropFlag); err != nil {
+		return err
+	}
+	return d.finish(func(found *notes) error {
+		if err := d.copyFields(like); err != nil {
 			return err
 		}
-		if err := test.dropIncomplete(found); err != nil {
+		if err := d.chooseRows(found); err != nil {
 			return err
 		}
-		test.noteNewCategories(found)
+		d.noteNewCategories(found)
 		return nil
 	})
 }
 
 func (d *Data) copyFields(like *Data) error {
-	if have, want := len(d.table.columns), len(like.table.columns); have != want && (!d.file.named || !like.file.named) {
-		return fmt.Errorf("it has %s where the training data has %d, counting any labels", count(have, "column"), want)
+	pairs, err := pairColumns(d.file, like.file)
+	if err != nil {
+		return err
 	}
-	pairs := pairColumns(d.file, like.file)
 	for _, model := range like.fields() {
 		index := unknown
 		if model == like.target && d.flags.Labels != "" {
@@ -71,5 +114,5 @@ func (d *Data) noteNewCategories(found *notes) {
 			}
 		}
 	}
-	found.addList("encoded as all zeros, since the training data never has them", unseen)
+	found.addList(unseenNote, unseen)
 }

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,9 @@ type layout struct {
 	header    *record  // nil if the table has none
 	firstLine int      // of the rows
 	skipped   []record // titles, comments and units above the rows
+	hasUnits  bool
+	// rowNames says that the header had no cell for the first column.
+	rowNames bool
 }
 
 // layoutFinder tells titles, a header and rows apart, mainly by where words
@@ -20,15 +24,16 @@ type layoutFinder struct {
 	width   int
 	numeric []bool // by column
 	missing missingMarks
-	flags   Flags
+	how     reading
 }
 
-func findLayout(records []record, width int, flags Flags) (layout, error) {
-	f := layoutFinder{records: records, width: width, missing: newMissingMarks(flags), flags: flags}
+func findLayout(records []record, width int, d dialect, how reading) (layout, error) {
+	f := layoutFinder{records: records, width: width, missing: anyColumnMarks(how.Flags), how: how}
 	f.numeric = make([]bool, width)
 	for j := range f.numeric {
 		f.numeric[j] = mostlyNumbers(records, width, j, f.missing)
 	}
+	rowNames := f.padShortHeader()
 	header, firstRow, err := f.find()
 	if err != nil {
 		return layout{}, err
@@ -36,19 +41,65 @@ func findLayout(records []record, width int, flags Flags) (layout, error) {
 	if firstRow == len(records) {
 		return layout{}, errNoRows
 	}
-	l := layout{firstLine: records[firstRow].line}
+	l := layout{firstLine: records[firstRow].line, hasUnits: header >= 0 && firstRow > header+1, rowNames: header >= 0 && header == rowNames}
+	if header >= 0 { // so that a row with nothing in its cells is not passed over
+		l.firstLine = records[firstRow-1].line + 1
+	}
 	for i, r := range records[:firstRow] {
 		switch {
 		case i == header:
 			l.header = &r
 		case header < 0 && !r.comment && r.filled() > 1:
-			return layout{}, fmt.Errorf("line %d has %s and the rows below have %d: if it is a title, pass --drop-lines %d",
-				r.line, count(r.used(), "cell"), width, r.line)
+			return layout{}, errTitle(records, firstRow, r, width, d)
 		default:
 			l.skipped = append(l.skipped, r)
 		}
 	}
 	return l, nil
+}
+
+// errTitle advises dropping the lines above the rows, if the rest is a table.
+func errTitle(records []record, firstRow int, title record, width int, d dialect) error {
+	cause := fmt.Sprintf("line %d has %s and the rows below have %d", title.line, count(title.used(), "cell"), width)
+	var found faults
+	found.add(&fault{cause: cause}, span{title.line, records[firstRow].line - 1}, true)
+	good := 0
+	for _, r := range records[firstRow:] {
+		if r.fits(width) {
+			good++
+		} else if !r.comment {
+			found.add(nil, span{r.line, r.line}, true)
+		}
+	}
+	return found.err(d, good)
+}
+
+// padShortHeader finds a header that has no cell over the rows' names, as R's
+// write.table leaves it, and gives it one. It gives the record's index, or -1.
+func (f layoutFinder) padShortHeader() int {
+	i := slices.IndexFunc(f.records, func(r record) bool { return !r.comment && r.fits(f.width) }) - 1
+	if i < 0 || f.how.Header == "no" || f.isNames(f.records[i+1]) || f.namesTarget(f.records[i+1]) {
+		return -1
+	}
+	header, rows := f.records[i], f.records[i+1:]
+	if header.comment || header.used() != f.width-1 || header.filled() < max(2, f.width-1) {
+		return -1
+	}
+	seen := map[string]bool{"": true}
+	for _, r := range rows {
+		if value := r.numbers[0].withPoint; seen[r.cells[0]] || value != math.Trunc(value) && r.line == rows[0].line {
+			return -1
+		}
+		seen[r.cells[0]] = true
+	}
+	header.cells, header.numbers = slices.Insert(slices.Clone(header.cells), 0, ""), slices.Insert(slices.Clone(header.numbers), 0, written{})
+	numbers, words := f.tally(header)
+	if _, recurs := f.compareText(header, rows); f.how.Header != "yes" && !f.namesTarget(header) && (numbers > 0 || words == 0 && recurs) ||
+		words == 0 && f.how.isFirstReader() {
+		return -1
+	}
+	f.records[i] = header
+	return i
 }
 
 // mostlyNumbers reports whether at least half the values of column j are numbers.
@@ -68,7 +119,7 @@ func mostlyNumbers(records []record, width, j int, missing missingMarks) bool {
 
 // find gives the indices of the header, or -1, and of the first row.
 func (f layoutFinder) find() (header, firstRow int, err error) {
-	if f.flags.Header == "no" {
+	if f.how.Header == "no" {
 		return -1, max(0, slices.IndexFunc(f.records, func(r record) bool { return !r.comment && r.fits(f.width) })), nil
 	}
 	start := slices.IndexFunc(f.records, f.isFullRow)
@@ -78,16 +129,19 @@ func (f layoutFinder) find() (header, firstRow int, err error) {
 	// Export details above the header can look like rows, so the target's name comes first.
 	header = slices.IndexFunc(f.records, func(r record) bool { return f.isNames(r) && r.filled() > 1 && f.namesTarget(r) })
 	if header < 0 {
+		header = slices.IndexFunc(f.records[:start+1], f.namesTrainingColumns)
+	}
+	if header < 0 {
 		header = f.bestNames(f.records[:start])
 	}
 	if header >= 0 {
 		firstRow = header + 1
-		for firstRow < start && f.isUnits(f.records[firstRow]) {
+		for firstRow < start && f.isUnits(f.records[firstRow], f.records[start:]) {
 			firstRow++
 		}
 		return header, firstRow, nil
 	}
-	isHeader := f.flags.Header == "yes"
+	isHeader := f.how.Header == "yes"
 	if !isHeader {
 		if isHeader, err = f.namesColumns(f.records[start], f.records[start+1:]); err != nil {
 			return 0, 0, err
@@ -151,12 +205,38 @@ func (f layoutFinder) isNames(r record) bool {
 	return numbers == 0 && words > 0
 }
 
-func (f layoutFinder) isUnits(r record) bool {
-	if !r.fits(f.width) {
+// isUnits holds for words over all the numbers. One word is enough unless the
+// record's text shows it to be a row. A row that wants a prediction is given the
+// benefit of the doubt, unless the training file had units too.
+func (f layoutFinder) isUnits(r record, below []record) bool {
+	if !r.fits(f.width) || f.how.sink != nil && !f.how.like.unitsRow {
 		return false
 	}
 	numbers, words := f.tally(r)
-	return numbers == 0 && words > 1
+	_, recurs := f.compareText(r, below)
+	return numbers == 0 && (words > 1 || words == 1 && !recurs && !f.how.isFirstReader())
+}
+
+// namesTrainingColumns holds for a record with the names of over half the columns that training used.
+func (f layoutFinder) namesTrainingColumns(r record) bool {
+	like := f.how.like
+	if like == nil || !like.named || !r.fits(f.width) {
+		return false
+	}
+	cells, balance := map[string]bool{}, 0
+	for _, cell := range r.cells {
+		cells[nameKey(cell)] = true
+	}
+	for _, c := range like.columns {
+		switch {
+		case c.kind == ignored || c.position == like.target:
+		case c.name != "" && cells[nameKey(c.name)]:
+			balance++
+		default:
+			balance--
+		}
+	}
+	return balance > 0
 }
 
 // bestNames picks the header among the records above the rows, or gives -1. A
@@ -206,8 +286,8 @@ func ambiguousHeader(r record, j int, cause string) error {
 }
 
 func (f layoutFinder) namesTarget(r record) bool {
-	_, isPosition := parseSpan(f.flags.Target)
-	target := nameKey(f.flags.Target)
+	_, isPosition := parseSpan(f.how.Target)
+	target := nameKey(f.how.Target)
 	return target != "" && !isPosition && slices.ContainsFunc(r.cells, func(cell string) bool { return nameKey(cell) == target })
 }
 
@@ -236,13 +316,18 @@ func (f layoutFinder) compareText(first record, below []record) (lonely int, rec
 			}
 		}
 		const timesEach = 8
-		if seen[strings.ToLower(cell)] {
+		if seen[strings.ToLower(cell)] || f.wasTrainedOn(j, cell) {
 			recurs = true
 		} else if rows > 0 && timesEach*len(seen) <= rows {
 			lonely = j
 		}
 	}
 	return lonely, recurs
+}
+
+func (f layoutFinder) wasTrainedOn(j int, cell string) bool {
+	like := f.how.like
+	return like != nil && j < len(like.columns) && slices.ContainsFunc(like.columns[j].levels, func(l level) bool { return l.text == cell })
 }
 
 // countsFromZero reports whether the record's numbers are 0, 1, 2 and so on.

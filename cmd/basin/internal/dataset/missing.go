@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -22,7 +23,9 @@ type missingMarks struct {
 	numbers []float64
 }
 
-func newMissingMarks(flags Flags) missingMarks {
+var usualMissing = newMissingMarks()
+
+func newMissingMarks() missingMarks {
 	m := missingMarks{anywhere: map[string]bool{"": true}, amongNumbers: map[string]bool{}}
 	for _, mark := range usualMarks {
 		m.anywhere[mark] = true
@@ -30,17 +33,49 @@ func newMissingMarks(flags Flags) missingMarks {
 	for _, mark := range numberMarks {
 		m.amongNumbers[mark] = true
 	}
-	for _, value := range flags.NotMissing {
-		delete(m.anywhere, strings.ToLower(value))
-		delete(m.amongNumbers, strings.ToLower(value))
+	return m
+}
+
+// with gives m less some marks and then with some more.
+func (m missingMarks) with(missing, notMissing []string) missingMarks {
+	if missing == nil && notMissing == nil {
+		return m
 	}
-	for _, mark := range flags.Missing {
+	m = missingMarks{maps.Clone(m.anywhere), maps.Clone(m.amongNumbers), slices.Clone(m.numbers)}
+	for _, mark := range notMissing {
+		delete(m.anywhere, strings.ToLower(mark))
+		delete(m.amongNumbers, strings.ToLower(mark))
+		if value, ok := parsePlain([]byte(mark), decimalPoint); ok {
+			m.numbers = slices.DeleteFunc(m.numbers, func(v float64) bool { return v == value })
+		}
+	}
+	for _, mark := range missing {
 		m.anywhere[strings.ToLower(cleanCell([]byte(mark)))] = true
 		if value, ok := parsePlain([]byte(mark), decimalPoint); ok {
 			m.numbers = append(m.numbers, value)
 		}
 	}
 	return m
+}
+
+// columnMarks gives each column's marks: the file's, and then its own.
+func columnMarks(columns []*column, flags Flags) []missingMarks {
+	marks, general := make([]missingMarks, len(columns)), usualMissing.with(flags.Missing, flags.NotMissing)
+	for j, c := range columns {
+		marks[j] = general.with(c.missing, c.notMissing)
+	}
+	return marks
+}
+
+// anyColumnMarks are the marks of any column, for use before the columns are known.
+func anyColumnMarks(flags Flags) missingMarks {
+	missing := slices.Clone(flags.Missing)
+	for _, mark := range flags.Missing {
+		if _, value, ok := strings.Cut(mark, "="); ok {
+			missing = append(missing, value)
+		}
+	}
+	return usualMissing.with(missing, flags.NotMissing)
 }
 
 func (m missingMarks) inText(cell string) bool { return m.anywhere[strings.ToLower(cell)] }

@@ -15,16 +15,18 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
+// mostListed is the most items that a message lists.
+const mostListed = 12
+
 // enumerate joins the first few of n items.
 func enumerate(n int, item func(i int) string) string {
-	const most = 12
-	shown := make([]string, min(n, most))
+	shown := make([]string, min(n, mostListed))
 	for i := range shown {
 		shown[i] = item(i)
 	}
 	list := strings.Join(shown, ", ")
-	if n > most {
-		list += fmt.Sprintf(" and %d more", n-most)
+	if n > mostListed {
+		list += fmt.Sprintf(" and %d more", n-mostListed)
 	}
 	return list
 }
@@ -66,6 +68,14 @@ func (n notes) about(path string) notes {
 	return named
 }
 
-func fileError(path string, err error) error {
-	return fmt.Errorf("%s: %w", path, err)
+// FileError is a failure to read or use a data file.
+type FileError struct {
+	Path string
+	Err  error
 }
+
+func (e *FileError) Error() string { return e.Path + ": " + e.Err.Error() }
+
+func (e *FileError) Unwrap() error { return e.Err }
+
+func fileError(path string, err error) error { return &FileError{path, err} }

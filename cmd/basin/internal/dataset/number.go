@@ -24,6 +24,10 @@ func (m decimalMark) String() string {
 	return "point"
 }
 
+func markNamed(name string) decimalMark {
+	return map[string]decimalMark{"point": decimalPoint, "comma": decimalComma}[name]
+}
+
 // exactPowers are the powers of ten that parsePlain can divide by.
 var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 

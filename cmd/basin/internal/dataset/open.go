@@ -11,28 +11,43 @@ import (
 	"github.com/basin/basin/internal/source"
 )
 
+// reading is all that says how one file is read.
+type reading struct {
+	Flags
+	// like, if not nil, is a table whose columns these are read as.
+	like *table
+	// sink, if not nil, takes the rows, and the table keeps none.
+	sink sink
+	// labels says that the file holds targets, so blanks never separate its cells.
+	labels bool
+	// dropFlag is the flag that gives DropLines, or empty if none does.
+	dropFlag string
+}
+
 // openTable reads the file at path, or one array of it if path is FILE:ARRAY.
-// With like, the columns are read as those of that table were.
-func openTable(ctx context.Context, path string, flags Flags, like *table) (*table, error) {
+func openTable(ctx context.Context, path string, how reading) (*table, error) {
 	file, member := splitMember(path)
 	f, err := source.Open(ctx, file)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return readTable(f, member, flags, like)
+	if how.sink != nil && f.Format == source.Text {
+		f.Unlimit()
+	}
+	return readTable(f, member, how)
 }
 
-func readTable(f *source.File, member string, flags Flags, like *table) (*table, error) {
+func readTable(f *source.File, member string, how reading) (*table, error) {
 	switch {
 	case member != "" && f.Format != source.Zip && f.Format != source.Safetensors:
 		return nil, errors.New("the file has no named arrays to choose from")
 	case f.Format == source.JSON:
 		return nil, errors.New("this is a JSON document: export the table as CSV")
 	case f.Format == source.Text:
-		return readDelimited(f, flags, like)
+		return readText(f, how)
 	default:
-		return readArrays(f, member, flags, like)
+		return readArrays(f, member, how)
 	}
 }
 
@@ -48,24 +63,21 @@ func splitMember(path string) (file, member string) {
 	return path[:colon], path[colon+1:]
 }
 
-// openLabels reads a file of targets for a table of the given number of rows,
-// and gives a table of one column. With like, that column is of like's kind.
-func openLabels(ctx context.Context, path string, flags Flags, rows int, like *column) (*table, error) {
+// openLabels reads a file of targets as a table of one column. With like, that column is of like's kind.
+func openLabels(ctx context.Context, path string, flags Flags, like *column) (*table, error) {
 	// The flags that name columns and lines are about the data file.
-	own := Flags{Missing: flags.Missing, NotMissing: flags.NotMissing, Decimal: flags.Decimal, Encoding: flags.Encoding, phrases: true}
-	var model *table
+	how := reading{labels: true, Flags: Flags{
+		Missing: flags.Missing, NotMissing: flags.NotMissing, Decimal: flags.Decimal, Encoding: flags.Encoding, Reader: flags.Reader,
+	}}
 	if like != nil && like.kind == category {
-		model = &table{columns: []*column{like}}
+		how.like = &table{columns: []*column{like}}
 	}
-	t, err := openTable(ctx, path, own, model)
+	t, err := openTable(ctx, path, how)
 	if err == nil && len(t.columns) > 1 {
 		err = t.collapseOneHot()
 	}
 	if err != nil {
 		return nil, err
-	}
-	if t.rows != rows {
-		return nil, fmt.Errorf("it has %s for %s of data: %s", count(t.rows, "label"), count(rows, "row"), t.notes[0])
 	}
 	if t.columns[0].name == "" {
 		t.columns[0].name = "label"

@@ -3,6 +3,7 @@ package dataset
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // profile is what tells a column of identifiers from a column of features.
@@ -36,13 +37,34 @@ func (p profile) mostlyDiffer(categories int) bool {
 	return categories > few && 2*categories > p.values
 }
 
-// looksLikeIndex holds for whole numbers that never repeat.
-func (p profile) looksLikeIndex() bool {
-	return !p.broken && len(slices.Compact(slices.Sorted(slices.Values(p.first)))) == len(p.first)
+// looksLikeRowNames holds for the column without a name that pandas and R write
+// before the others. Its numbers start again where tables were joined.
+func (p profile) looksLikeRowNames(c *column, isFirstReader bool) bool {
+	isUnnamed := c.name == "" && c.position == 1 || strings.HasPrefix(c.name, "Unnamed: 0")
+	switch {
+	case isFirstReader:
+		return isUnnamed && c.kind == numbers && p.neverRepeats()
+	case !isUnnamed && c.name != "...1", c.exact, p.broken:
+		return false
+	case c.kind == category:
+		return len(c.levels) == p.values
+	}
+	steps := 0
+	for i := 1; i < len(p.first); i++ {
+		if p.first[i] == p.first[i-1]+1 {
+			steps++
+		}
+	}
+	return p.neverRepeats() || p.distinct() > fewValues || 2*(steps+1) > len(p.first)
 }
+
+func (p profile) distinct() int { return len(slices.Compact(slices.Sorted(slices.Values(p.first)))) }
+
+// neverRepeats holds for whole numbers that are all different.
+func (p profile) neverRepeats() bool { return !p.broken && p.distinct() == len(p.first) }
 
 // looksLikeIdentifier also wants too many of them for that to be chance.
 func (p profile) looksLikeIdentifier() bool {
 	const enough = 50
-	return len(p.first) >= enough && p.looksLikeIndex()
+	return len(p.first) >= enough && p.neverRepeats()
 }

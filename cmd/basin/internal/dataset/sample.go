@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 )
@@ -17,18 +16,6 @@ const (
 	minRecords  = 12
 	sampleBytes = 256 << 10
 )
-
-// delimiters are tried in this order, and the first wins a tie: with decimal
-// commas, a comma also splits every row evenly.
-var delimiters = []byte{'\t', ';', '|', ','}
-
-// noDelimiter reads each line as one cell: no line holds it.
-const noDelimiter = '\n'
-
-var delimiterNames = map[byte]string{'\t': "tab", ';': "semicolon", '|': "pipe", ',': "comma", ' ': "space"}
-
-// excelDelimiterLine is a first line that tells Excel the delimiter.
-var excelDelimiterLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t])"?[,;]*(?:\r|\n)`)
 
 // head is the start of a table's text.
 type head struct {
@@ -47,17 +34,20 @@ func readHead(r io.Reader) (head, error) {
 			return head{}, err
 		}
 		lineEnds += bytes.Count(text.Bytes()[start:], []byte("\n")) + bytes.Count(text.Bytes()[start:], []byte("\r"))
+		if lacksARFFRows(bytes.TrimPrefix(text.Bytes(), []byte(byteOrderMark))) {
+			lineEnds = 0
+		}
 	}
 	return head{bytes.TrimPrefix(text.Bytes(), []byte(byteOrderMark)), false}, nil
 }
 
 // scan visits the first records that the head holds whole.
-func (h head) scan(delimiter byte, dropped []span, visit func(*scanner)) error {
+func (h head) scan(d dialect, visit func(*scanner)) error {
 	text := h.text
 	if end := bytes.LastIndexAny(text, "\r\n"); end >= 0 && !h.isWhole {
 		text = text[:end]
 	}
-	s := newScanner(bytes.NewReader(text), delimiter, dropped)
+	s := newScanner(bytes.NewReader(text), d)
 	for records, cells := 0, 0; records < sampleRecords && (cells < sampleCells || records < minRecords) && s.scan(); records++ {
 		visit(s)
 		cells += len(s.cells)
@@ -65,62 +55,11 @@ func (h head) scan(delimiter byte, dropped []span, visit func(*scanner)) error {
 	return s.err
 }
 
-// guessDelimiter picks the delimiter that splits the records most evenly. Blanks
-// serve only if nothing else does.
-func (h head) guessDelimiter(dropped []span, phrases bool) byte {
-	best, bestShare := byte(0), 0.0
-	for _, delimiter := range delimiters {
-		if share := h.evenShare(delimiter, dropped); share > bestShare {
-			best, bestShare = delimiter, share
-		}
-	}
-	switch {
-	case best != 0:
-		return best
-	case !phrases && h.evenShare(' ', dropped) > 0:
-		return ' '
-	default:
-		return noDelimiter
-	}
-}
-
-// evenShare is the share of the records that a delimiter splits into the usual
-// number of cells, or 0 if it usually splits nothing.
-func (h head) evenShare(delimiter byte, dropped []span) float64 {
-	var widths []int
-	err := h.scan(delimiter, dropped, func(s *scanner) {
-		switch first := s.cells[0]; {
-		case s.comment:
-		case delimiter == '\t' && (bytes.HasSuffix(first, []byte(",")) || bytes.HasSuffix(first, []byte(";"))):
-			widths = append(widths, 1) // the tab only pads the real delimiter
-		default:
-			widths = append(widths, len(s.cells))
-		}
-	})
-	if errors.Is(err, errTooWide) {
-		return 1 // so that the limit is what gets reported
-	}
-	if width, n := commonest(widths); width > 1 {
-		return float64(n) / float64(len(widths))
-	}
-	return 0
-}
-
-// commonest gives the most frequent width and its count. The wider wins a tie.
-func commonest(widths []int) (width, n int) {
-	counts := map[int]int{}
-	for _, w := range widths {
-		if counts[w]++; counts[w] > n || counts[w] == n && w > width {
-			width, n = w, counts[w]
-		}
-	}
-	return width, n
-}
-
 // record is a record of the sample, with its cells cleaned and parsed.
 type record struct {
 	line    int
 	comment bool
+	aside   bool // whether it may be a comment, a summary or the header again
 	latin1  bool // whether a cell was not UTF-8
 	cells   []string
 	numbers []written
@@ -128,9 +67,9 @@ type record struct {
 
 // sample gives the first records. An error later in the head is left for the
 // full reading to meet in its turn.
-func (h head) sample(delimiter byte, dropped []span) ([]record, error) {
+func (h head) sample(d dialect) ([]record, error) {
 	var records []record
-	err := h.scan(delimiter, dropped, func(s *scanner) {
+	err := h.scan(d, func(s *scanner) {
 		r := record{line: s.line, comment: s.comment}
 		for _, raw := range s.cells {
 			cell := cleanCell(raw)

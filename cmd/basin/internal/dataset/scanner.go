@@ -13,25 +13,27 @@ import (
 // end, blanks around quotes and runs of blanks as a delimiter. It allocates
 // nothing for a record.
 type scanner struct {
+	dialect
+	// keepEmpty makes a record of a line that has delimiters or quotes, but nothing in its cells.
+	keepEmpty bool
 	lines     *bufio.Scanner
-	delimiter byte
-	dropped   []span
 	lastLine  int
 
 	// The current record. Its cells are valid until the next call of scan.
-	line    int
-	cells   [][]byte
-	comment bool // whether it starts as a comment does
+	line       int
+	cells      [][]byte
+	comment    bool // whether it starts as a comment does
+	strayQuote bool // whether it has a quote that encloses no whole cell
 
 	unquoted []byte // backs the cells of a record that has quotes
 	err      error
 }
 
-func newScanner(r io.Reader, delimiter byte, dropped []span) *scanner {
+func newScanner(r io.Reader, d dialect) *scanner {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	lines.Split(splitLines)
-	return &scanner{lines: lines, delimiter: delimiter, dropped: dropped}
+	return &scanner{lines: lines, dialect: d}
 }
 
 // splitLines is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
@@ -88,15 +90,16 @@ func (s *scanner) scan() bool {
 			return false
 		}
 		s.line = s.lastLine
-		if len(text) == 0 || slices.ContainsFunc(s.dropped, func(lines span) bool { return lines.contains(s.line) }) {
+		if len(text) == 0 || s.drops(s.line) || s.arff && bytes.HasPrefix(s.trimLeft(text), []byte("%")) {
 			continue
 		}
-		s.comment = text[0] == '#' || bytes.HasPrefix(text, []byte("```"))
-		if s.split(text); s.delimiter == ' ' && len(s.cells) > 1 && string(s.cells[0]) == "#" {
+		s.comment = !s.arff && (text[0] == '#' || bytes.HasPrefix(text, []byte("```")))
+		isKept := s.keepEmpty && (!allBlank([][]byte{text}) || s.delimiter == '\t' && text[0] == '\t')
+		if s.split(text); s.delimiter == blanks && len(s.cells) > 1 && string(s.cells[0]) == "#" {
 			// The sign belongs to the first cell, as it does with any other delimiter.
 			s.cells = slices.Replace(s.cells, 0, 2, append([]byte("# "), s.cells[1]...))
 		}
-		if s.err == nil && !allBlank(s.cells) {
+		if s.err == nil && (isKept || !allBlank(s.cells)) {
 			return true
 		}
 	}
@@ -108,23 +111,23 @@ func allBlank(cells [][]byte) bool {
 }
 
 func (s *scanner) split(text []byte) {
-	s.cells, s.unquoted = s.cells[:0], s.unquoted[:0]
+	s.cells, s.unquoted, s.strayQuote = s.cells[:0], s.unquoted[:0], false
 	// A quoted cell may go on to the next line, which takes this line's memory.
-	hasQuotes := bytes.IndexByte(text, '"') >= 0
+	hasQuotes := bytes.IndexByte(text, '"') >= 0 || s.arff
 	for more := true; more && s.err == nil; {
 		text = s.trimLeft(text)
-		if s.delimiter == ' ' && len(text) == 0 {
+		if s.delimiter == blanks && len(text) == 0 {
 			return
 		}
 		var cell []byte
 		switch {
 		case !hasQuotes:
 			cell, text, more = s.cut(text)
-		case len(text) > 0 && text[0] == '"':
-			cell, text, more = s.cutQuoted(text[1:])
+		case len(text) > 0 && (text[0] == '"' || text[0] == '\'' && s.arff):
+			cell, text, more = s.cutQuoted(text[1:], text[0])
 		default:
 			cell, text, more = s.cut(text)
-			s.unquoted = append(s.unquoted, cell...)
+			s.unquoted, s.strayQuote = append(s.unquoted, cell...), s.strayQuote || bytes.IndexByte(cell, '"') >= 0
 			cell = s.unquoted[len(s.unquoted)-len(cell):]
 		}
 		// One more than the limit allows for a delimiter at the end of the line.
@@ -144,7 +147,7 @@ func (s *scanner) trimLeft(text []byte) []byte {
 // cut divides text at its first delimiter, and reports whether it has one.
 func (s *scanner) cut(text []byte) (cell, rest []byte, more bool) {
 	for i, b := range text {
-		if b == s.delimiter || b == '\t' && s.delimiter == ' ' {
+		if b == s.delimiter || b == '\t' && s.delimiter == blanks {
 			return text[:i], text[i+1:], true
 		}
 	}
@@ -152,10 +155,10 @@ func (s *scanner) cut(text []byte) (cell, rest []byte, more bool) {
 }
 
 // cutQuoted is cut for text that follows an opening quote.
-func (s *scanner) cutQuoted(text []byte) (cell, rest []byte, more bool) {
+func (s *scanner) cutQuoted(text []byte, mark byte) (cell, rest []byte, more bool) {
 	start := len(s.unquoted)
 	for {
-		inside, after, closed := bytes.Cut(text, []byte(`"`))
+		inside, after, closed := bytes.Cut(text, []byte{mark})
 		s.unquoted, text = append(s.unquoted, inside...), after
 		switch {
 		case !closed:
@@ -165,12 +168,15 @@ func (s *scanner) cutQuoted(text []byte) (cell, rest []byte, more bool) {
 				return nil, nil, false
 			}
 			s.unquoted = append(s.unquoted, '\n')
-		case len(text) > 0 && text[0] == '"':
-			s.unquoted, text = append(s.unquoted, '"'), text[1:]
+		case s.escapes && (len(inside)-len(bytes.TrimRight(inside, `\`)))%2 == 1:
+			s.unquoted[len(s.unquoted)-1] = mark
+		case len(text) > 0 && text[0] == mark:
+			s.unquoted, text = append(s.unquoted, mark), text[1:]
 		default:
 			tail, rest, more := s.cut(text)
 			// Within a line, "Big" Joe is harmless. Across lines, a stray quote has eaten rows.
-			if s.lastLine > s.line && !allBlank([][]byte{tail}) {
+			isStray := !allBlank([][]byte{tail})
+			if s.strayQuote = s.strayQuote || isStray; isStray && s.lastLine > s.line {
 				s.failQuote(fmt.Sprintf("a quote opens and runs into a cell of line %d", s.lastLine))
 			}
 			s.unquoted = append(s.unquoted, tail...)
@@ -181,6 +187,6 @@ func (s *scanner) cutQuoted(text []byte) (cell, rest []byte, more bool) {
 
 func (s *scanner) failQuote(cause string) {
 	if s.err == nil {
-		s.err = fmt.Errorf("line %d, column %d: %s; correct it, or pass --drop-lines %d", s.line, len(s.cells)+1, cause, s.line)
+		s.err = advise(fmt.Sprintf("line %d, column %d: %s", s.line, len(s.cells)+1, cause), s.dropping(span{s.line, s.line})...)
 	}
 }

@@ -35,14 +35,28 @@ const (
 type column struct {
 	name     string // empty if the file gives none
 	position int    // from 1
-	kind     columnKind
+	// reference is how a flag names it: by its position in the training file.
+	reference string
+	kind      columnKind
 	// levels are a category's spellings, in the order of their first rows.
-	levels []level
+	// trained are those of the column that it is read like.
+	levels, trained []level
 	// exact says that every spelling is a category of its own.
 	exact bool
 	// tooManyLevels says that the column was ignored on passing maxLevels.
 	tooManyLevels bool
-	unit          string
+	// unit and forms are how its numbers are written. A unit that is not known is judged from the cells.
+	unit        string
+	unitIsKnown bool
+	forms       codeForms
+	// anyCase says that letter case never tells its categories apart.
+	anyCase bool
+	// missing and notMissing add to the file's marks of a missing value, and take from them.
+	missing, notMissing []string
+	// isTarget keeps advice from leaving it out. optional makes a cell that cannot be read a missing one.
+	isTarget, optional bool
+	// place, if set, gives a category's cell in place of an index into levels.
+	place func(cell string) float64
 }
 
 func newColumns(n int) []*column {
@@ -85,7 +99,30 @@ type table struct {
 	// isText says whether the file was delimited text, and mark what its decimals use.
 	isText bool
 	mark   decimalMark
-	notes  notes
+	// unitsRow says whether a row of units was skipped, and hasLines whether its rows are known by their lines.
+	unitsRow, hasLines bool
+	// target is the target's position, or 0 if it is not here. unordered says that its true one is not known.
+	target    int
+	unordered bool
+	notes     notes
+}
+
+// noteShape makes the first note. RecoverSchema reads the first release's.
+func (t *table) noteShape(facts string) {
+	t.notes = slices.Insert(t.notes, 0, fmt.Sprintf("read %s of %s (%s)", count(t.rows, "row"), count(len(t.columns), "column"), facts))
+}
+
+func (t *table) rowNoun() string {
+	if t.hasLines {
+		return "line"
+	}
+	return "row"
+}
+
+// hasName reports whether t, which may be nil, has a column of that name in use.
+func (t *table) hasName(name string) bool {
+	key := nameKey(name)
+	return t != nil && t.named && key != "" && slices.ContainsFunc(t.columns, func(c *column) bool { return c.kind != ignored && nameKey(c.name) == key })
 }
 
 // eachRow visits the given rows. The cells are valid during the visit.

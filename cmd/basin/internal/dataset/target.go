@@ -32,7 +32,7 @@ func (d *Data) targets(rows []int) []float64 {
 // distinctTargets lists the target's values in order, or is nil if they pass maxLevels.
 func (d *Data) distinctTargets() []float64 {
 	seen := map[float64]bool{}
-	for _, value := range d.targets(d.complete) {
+	for _, value := range d.targets(d.usable) {
 		if seen[value] = true; len(seen) > maxLevels {
 			return nil
 		}
@@ -51,15 +51,15 @@ func (d *Data) LooksLikeClasses() (classes bool, because string) {
 	switch {
 	case n == 0 || slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }):
 		return false, "it holds numbers that are not all whole, or very many"
-	case n == 2, n <= fewValues && rowsEach*n <= len(d.complete):
+	case n == 2, n <= fewValues && rowsEach*n <= len(d.usable):
 		return true, fmt.Sprintf("it holds only %d different whole numbers", n)
-	case (values[0] == 0 || values[0] == 1) && values[n-1] == values[0]+float64(n-1) && rowsEach*n <= len(d.complete):
+	case (values[0] == 0 || values[0] == 1) && values[n-1] == values[0]+float64(n-1) && rowsEach*n <= len(d.usable):
 		return true, fmt.Sprintf("it holds every whole number from %v to %v", values[0], values[n-1])
 	}
 	return false, fmt.Sprintf("it holds %d different numbers", n)
 }
 
-// classTarget lists the classes of all the file's complete rows, so that a
+// classTarget lists the classes of all the file's usable rows, so that a
 // held-out row's class is always among them.
 func (d *Data) classTarget() (Target, error) {
 	t := Target{Column: d.target.title(), Classes: d.target.categories}
@@ -93,7 +93,7 @@ func (d *Data) numberTarget() (Target, error) {
 	values := d.targets(d.rows)
 	low := slices.Min(values)
 	span := slices.Max(values) - low
-	if span == 0 {
+	if d.isConstant(low, slices.Max(values)) {
 		return t, d.constantTarget()
 	}
 	// Sums over [0,1] neither overflow nor lose the spread of 1e9 + {0, 1}.
@@ -115,13 +115,21 @@ func (d *Data) numberTarget() (Target, error) {
 	return t, nil
 }
 
+// standardise leaves a class number as it is.
+func (t Target) standardise(value float64) float64 {
+	if t.Mean == nil {
+		return value
+	}
+	return (value - *t.Mean) / *t.Deviation
+}
+
 // encode turns a value of Data.targets into the network's target.
 func (t Target) encode(value float64, isCategory bool) (float64, bool) {
 	switch {
 	case isCategory && value == unknown:
 		return 0, false
 	case t.Mean != nil:
-		return (value - *t.Mean) / *t.Deviation, true
+		return t.standardise(value), true
 	case isCategory:
 		return value, true
 	}

@@ -99,6 +99,14 @@ func cleanCell(raw []byte) string {
 	return norm.NFC.String(string(bytes.TrimFunc(raw, isBlank)))
 }
 
+func cleanCells(raw [][]byte) []string {
+	cells := make([]string, len(raw))
+	for j, cell := range raw {
+		cells[j] = cleanCell(cell)
+	}
+	return cells
+}
+
 func isBlank(r rune) bool {
 	const endOfDOSFile, zeroWidthSpace = 0x1a, 0x200b
 	return unicode.IsSpace(r) || r == 0 || r == endOfDOSFile || r == zeroWidthSpace || r == 0xfeff
@@ -116,6 +124,11 @@ func valueKey(value string) string {
 		return width.Fold.String(value)
 	}
 	return strings.TrimSuffix(fold(value), ".")
+}
+
+// casedKey is equal for the spellings of a valueKey that have the same letter case.
+func casedKey(value string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(width.Fold.String(value)), " "), ".")
 }
 
 // nameKey is equal for spellings of one column name: bill_length and Bill Length.

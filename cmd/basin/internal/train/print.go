@@ -19,7 +19,7 @@ func (r *Report) Print(w io.Writer) error {
 	if err := r.scoreTable().Print(&text); err != nil {
 		return err
 	}
-	fmt.Fprintf(&text, "gap (test loss less training loss) %.3g ± %.2g\n\n", r.Gap, r.GapError)
+	fmt.Fprintf(&text, "gap (test loss less training loss) %.3g ± %.2g\n%s\n\n", r.Gap, r.GapError, r.comparison())
 	if err := weights.Table(r.Layers).Print(&text); err != nil {
 		return err
 	}
@@ -32,6 +32,23 @@ func (r *Report) Print(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// comparison sets the test score beside the baselines'.
+func (r *Report) comparison() string {
+	constant, linear := r.Baselines.Constant, r.Baselines.Linear
+	quality, sign, scores := "rms error", output.Float(-1), []*output.Float{r.TestRMSE, linear.TestRMSE, constant.TestRMSE}
+	if r.Task == classes {
+		quality, sign, scores = "accuracy", 1, []*output.Float{r.TestAccuracy, linear.TestAccuracy, constant.TestAccuracy}
+	}
+	text := fmt.Sprintf("test %s: this network %v, a linear model %v, a constant %v", quality, scores[0], scores[1], scores[2])
+	switch network := sign * *scores[0]; {
+	case network <= sign**scores[2]:
+		text += "\nThe network does no better than the constant."
+	case network < sign**scores[1]:
+		text += "\nThe linear model does better than the network."
+	}
+	return text
 }
 
 func (r *Report) scoreTable() output.Table {

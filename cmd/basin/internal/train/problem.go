@@ -24,6 +24,7 @@ type Problem struct {
 
 	settings    Settings
 	encoding    *dataset.Encoding
+	schema      *dataset.Schema
 	network     sgd.Network
 	train, test examples
 	inputNorm   float64 // Frobenius, of the training inputs
@@ -38,7 +39,7 @@ type examples struct {
 
 // NewProblem prepares training on data. If test is nil, a share of data is held out.
 func NewProblem(data, test *dataset.Data, settings Settings, threads int) (*Problem, error) {
-	p := &Problem{settings: settings, threads: threads}
+	p := &Problem{settings: settings, schema: data.Schema(), threads: threads}
 	because := p.chooseTask(data)
 	var err error
 	if test == nil {
@@ -50,6 +51,7 @@ func NewProblem(data, test *dataset.Data, settings Settings, threads int) (*Prob
 		return nil, err
 	}
 	p.noteTask(because)
+	p.Notes = append(p.Notes, p.encoding.Outliers(test)...)
 	if err := p.chooseNetwork(); err != nil {
 		return nil, err
 	}
@@ -118,10 +120,16 @@ func (p *Problem) chooseNetwork() error {
 	if weights > maxWeights {
 		return fmt.Errorf("the widths %v make %d weights, over the limit of %d", p.network.Widths, weights, maxWeights)
 	}
-	if err := p.network.Activation.UnmarshalText([]byte(p.settings.Activation)); err != nil {
-		return err
-	}
-	return p.network.Loss.UnmarshalText([]byte(p.settings.Loss))
+	var err error
+	p.network, err = p.settings.network(p.network.Widths)
+	return err
+}
+
+// network is the one that the settings describe, both to train and to load.
+func (s Settings) network(widths []int) (sgd.Network, error) {
+	n := sgd.Network{Widths: widths}
+	err := cmp.Or(n.Activation.UnmarshalText([]byte(s.Activation)), n.Loss.UnmarshalText([]byte(s.Loss)))
+	return n, cmp.Or(err, n.Validate())
 }
 
 func (p *Problem) outputs() int { return p.network.Widths[len(p.network.Widths)-1] }

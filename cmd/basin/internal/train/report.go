@@ -17,7 +17,7 @@ const boundEpsilon = 0.05
 
 // Report is what was trained and how it does. Its JSON form is the output of basin train.
 type Report struct {
-	// Rows counts the data file's complete rows, held-out ones included.
+	// Rows counts the data file's usable rows, held-out ones included.
 	Rows      int `json:"rows"`
 	TrainRows int `json:"train_rows"`
 	TestRows  int `json:"test_rows"`
@@ -39,6 +39,7 @@ type Report struct {
 	TestAccuracy  *output.Float `json:"test_accuracy,omitempty"`
 	TrainRMSE     *output.Float `json:"train_rmse,omitempty"`
 	TestRMSE      *output.Float `json:"test_rmse,omitempty"`
+	Baselines     *Baselines    `json:"baselines"`
 
 	Layers          []weights.Norms `json:"layers"`
 	SpectralProduct output.Float    `json:"spectral_product"`
@@ -79,6 +80,9 @@ func (t *Trained) Measure() (*Report, error) {
 		r.TrainRMSE, r.TestRMSE = optional(train.rmse), optional(test.rmse)
 	}
 	var err error
+	if r.Baselines, err = t.baselines(); err != nil {
+		return nil, err
+	}
 	if r.Layers, err = t.layerNorms(); err != nil {
 		return nil, err
 	}

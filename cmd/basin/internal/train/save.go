@@ -33,11 +33,12 @@ type record struct {
 	Origin
 	*Report
 	Encoding *dataset.Encoding `json:"encoding"`
+	Schema   *dataset.Schema   `json:"schema"`
 }
 
 // Save replaces the weights, the learning curve and the record in a folder: all of them, or none.
 func (t *Trained) Save(ctx context.Context, folder Folder, report *Report, origin Origin) error {
-	text, err := output.JSON(record{formatVersion, origin, report, t.encoding})
+	text, err := output.JSON(record{formatVersion, origin, report, t.encoding, t.schema})
 	if err != nil {
 		return err
 	}

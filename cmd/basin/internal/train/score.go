@@ -4,8 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
+	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -28,31 +27,52 @@ func (e examples) spread(most int) examples {
 }
 
 // score measures w on e, all from one forward pass.
-func (p *Problem) score(w []float32, e examples) score {
+func (p *Problem) score(w []float32, e examples) score { return p.scoreNetwork(p.network, w, e) }
+
+func (p *Problem) scoreNetwork(network sgd.Network, w []float32, e examples) score {
 	const blockRows = 1024 // so that memory does not grow with rows × classes
-	losses := make([]float64, 0, e.X.Rows)
-	var right, squares float64
+	var t totals
 	for first := 0; first < e.X.Rows; first += blockRows {
 		block := e.X.Slice(first, min(first+blockRows, e.X.Rows), 0, e.X.Cols)
-		predicted := sgd.Predict(p.network, w, block, kernels.Threads(p.threads))
+		predicted := sgd.Predict(network, w, block, kernels.Threads(p.threads))
 		for i := range predicted.Rows {
-			outputs, truth := predicted.Row(i), e.truth.Row(first+i)
-			losses = append(losses, exampleLoss(p.network.Loss, outputs, e.Y.Row(first+i)))
-			if p.settings.Task == regression {
-				squares += squaredDistance(outputs, truth)
-			} else if slices.Index(outputs, slices.Max(outputs)) == int(truth[0]) {
-				right++
-			}
+			outputs := predicted.Row(i)
+			t.add(exampleLoss(network.Loss, outputs, e.Y.Row(first+i)), outputs, e.truth.At(first+i, 0), p.settings.Task)
 		}
 	}
-	rows := float64(e.X.Rows)
-	mean, deviation := stat.MeanStdDev(losses, nil)
-	s := score{loss: mean, lossError: deviation / math.Sqrt(rows), accuracy: right / rows, rmse: math.NaN()}
-	if p.settings.Task == regression {
-		s.accuracy, s.rmse = math.NaN(), *p.encoding.Target.Deviation*math.Sqrt(squares/rows)
+	return t.score(p.encoding)
+}
+
+// totals gathers a score one row at a time.
+type totals struct {
+	rows, right int
+	// loss is the mean so far, and lossSquares the summed squares about it.
+	loss, lossSquares, squares float64
+}
+
+// add takes a row whose truth is its class number or its standardised target.
+func (t *totals) add(loss float64, outputs []float32, truth float32, task string) {
+	t.rows++
+	change := loss - t.loss
+	t.loss += change / float64(t.rows)
+	t.lossSquares += change * (loss - t.loss)
+	if task == regression {
+		t.squares += squaredDistance(outputs, []float32{truth})
+	} else if likeliest(outputs) == int(truth) {
+		t.right++
+	}
+}
+
+func (t *totals) score(e *dataset.Encoding) score {
+	rows := float64(t.rows)
+	s := score{loss: t.loss, lossError: math.Sqrt(t.lossSquares / (rows - 1) / rows), accuracy: float64(t.right) / rows, rmse: math.NaN()}
+	if deviation := e.Target.Deviation; deviation != nil {
+		s.accuracy, s.rmse = math.NaN(), *deviation*math.Sqrt(t.squares/rows)
 	}
 	return s
 }
+
+func likeliest(outputs []float32) int { return slices.Index(outputs, slices.Max(outputs)) }
 
 // exampleLoss is one term of an sgd.Risk, which gives only their mean and so no
 // standard error. It feeds no trajectory, so package math will do.

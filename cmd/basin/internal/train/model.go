@@ -1,0 +1,116 @@
+package train
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/store"
+	"github.com/basin/basin/sgd"
+	"github.com/basin/basin/tensorfile"
+)
+
+// Model is the network in a training folder, with all that it needs to read new rows.
+type Model struct {
+	Origin
+	Settings Settings
+	Network  sgd.Network
+	Weights  []float32
+	Encoding *dataset.Encoding
+	// Schema is nil if the first release wrote the folder.
+	Schema *dataset.Schema
+}
+
+// Load reads a folder that any release of basin train wrote.
+func Load(dir string) (*Model, error) {
+	m, err := load(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	return m, nil
+}
+
+func load(dir string) (*Model, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, errors.New("there is no such folder: name one that basin train wrote")
+	}
+	text, err := os.ReadFile(store.Locate(dir, recordFile.Name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the folder has no %s: name one that basin train wrote", recordFile.Name)
+	} else if err != nil {
+		return nil, err
+	}
+	var r record
+	switch err := json.Unmarshal(text, &r); {
+	case formatOf(text) > formatVersion:
+		return nil, fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin", recordFile.Name, formatOf(text), formatVersion)
+	case err != nil || r.Format < 1 || r.Report == nil || r.Encoding == nil || r.Encoding.Check() != nil:
+		return nil, fmt.Errorf("%s is damaged, or basin train did not write it", recordFile.Name)
+	}
+	m := &Model{Origin: r.Origin, Settings: r.Settings, Encoding: r.Encoding, Schema: r.Schema}
+	if m.Network, err = r.Settings.network(r.Widths); err == nil {
+		err = m.checkEnds()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", recordFile.Name, err)
+	}
+	f, err := tensorfile.Open(store.Locate(dir, weightsFile.Name))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // only read from
+	return m, m.readWeights(f)
+}
+
+// checkEnds checks the network's inputs and outputs against the encoding.
+func (m *Model) checkEnds() error {
+	target, outputs := m.Encoding.Target, 1
+	if m.Settings.Task == classes {
+		outputs = len(target.Classes)
+	}
+	if widths := m.Network.Widths; widths[0] != m.Encoding.Inputs() || widths[len(widths)-1] != outputs || (m.Settings.Task == classes) != (target.Mean == nil) {
+		return fmt.Errorf("the widths %v do not suit the encoding", widths)
+	}
+	return nil
+}
+
+// readWeights is the inverse of writeWeights. It uses every tensor of the file, or fails.
+func (m *Model) readWeights(f *tensorfile.File) error {
+	errMismatch := fmt.Errorf("%s and %s are not from the same run", weightsFile.Name, recordFile.Name)
+	encoding, err := json.Marshal(m.Encoding)
+	if err != nil {
+		return err
+	}
+	// Other programs may save the weights again without the metadata.
+	if saved, ok := f.Metadata()["encoding"]; ok && (saved != string(encoding) || f.Metadata()["activation"] != m.Settings.Activation) {
+		return errMismatch
+	}
+	if format, _ := strconv.Atoi(f.Metadata()["train_format"]); format > formatVersion {
+		return errMismatch
+	}
+	tensors, widths := f.Tensors(), m.Network.Widths
+	if len(tensors) != len(widths)-1 {
+		return errMismatch
+	}
+	for i := range len(widths) - 1 {
+		if !slices.ContainsFunc(tensors, func(t tensorfile.Info) bool {
+			return t.Name == layerName(i) && slices.Equal(t.Shape, []int{widths[i+1], widths[i]})
+		}) {
+			return errMismatch
+		}
+	}
+	m.Weights = make([]float32, m.Network.Dim())
+	for i, layer := range sgd.Layers(m.Network, m.Weights) {
+		saved, err := tensorfile.Read[float32](f, layerName(i))
+		if err != nil {
+			return err
+		}
+		copy(layer.Data, saved.Data)
+	}
+	return nil
+}
