@@ -27,6 +27,12 @@ type Ensemble[T kernels.Float] struct {
 	Schedule Schedule
 	Steps    int
 
+	// Optimizer turns the Rule's gradients into steps. nil is plain SGD.
+	Optimizer Optimizer
+	// WeightDecay times w is added to the gradient. Under [Adam] it is decoupled:
+	// a step first multiplies w by 1 - η·WeightDecay.
+	WeightDecay float64
+
 	// Box clamps every weight to ±Box, at the start too. 0 means no box.
 	Box float64
 	// Limit ends a replica as diverged once a weight is beyond ±Limit, as NaN and

@@ -12,7 +12,6 @@ import (
 	"github.com/basin/basin/sgd/internal/engine"
 	"github.com/basin/basin/sgd/internal/machine"
 	"github.com/basin/basin/sgd/internal/noise"
-	"github.com/basin/basin/sgd/internal/optimizer"
 	"github.com/basin/basin/sgd/internal/sampler"
 	"github.com/basin/basin/sgd/internal/trainer"
 )
@@ -36,7 +35,7 @@ func (e Ensemble[T]) job(ctx context.Context) (*trainer.Job[T], error) {
 	}
 	j := &trainer.Job[T]{
 		Problem: problem, Dim: e.Dim(), Steps: e.Steps, Box: T(math.Inf(1)), Limit: largest[T](),
-		Start: e.starter(problem), Rate: e.Schedule.At, NewOptimizer: optimizer.Plain[T],
+		Start: e.starter(problem), Rate: e.Schedule.At, WeightDecay: e.WeightDecay,
 		NoiseStream: func(replica int) kernels.Stream { return Stream(e.Seed, replica, ForNoise) },
 	}
 	if e.Box > 0 {
@@ -44,6 +43,9 @@ func (e Ensemble[T]) job(ctx context.Context) (*trainer.Job[T], error) {
 	}
 	if e.Limit > 0 {
 		j.Limit = T(min(e.Limit, float64(j.Limit)))
+	}
+	if j.NewOptimizer, err = e.optimizer(parts); err != nil {
+		return nil, err
 	}
 	j.Noise, err = noise.NewDistribution[T](ctx, parts.noise, j.Dim)
 	return j, err

@@ -39,6 +39,11 @@ func TestAPanicOnAnyThreadReachesTheCaller(t *testing.T) {
 		"start": func(e *E, _ *Observer[float32], hook hooked) {
 			e.DrawStart = func([]float32, kernels.Stream) { hook() }
 		},
+		"update": func(e *E, _ *Observer[float32], hook hooked) {
+			e.Optimizer = OptimizerFunc[float32](func(int) Update[float32] {
+				return func(int, float64, []float32, []float32) { hook() }
+			})
+		},
 		"temperature": func(e *E, _ *Observer[float32], hook hooked) {
 			e.Schedule = Schedule{Rate: 1, Tau: 1, Gamma: 1}
 			e.Rule = SGLD{Size: 1, Beta: func(rate float64) float64 {

@@ -9,7 +9,8 @@ import (
 )
 
 // A Rule is how a step is taken: [Gaussian], [Minibatch] or [SGLD]. Below, η is
-// the step's rate, and the result is clamped to the ensemble's box.
+// the step's rate, and the result is clamped to the ensemble's box. An
+// [Optimizer] changes the step, but not the gradient and noise that go into it.
 type Rule interface {
 	parts(dim int) (ruleParts, error)
 }

@@ -19,8 +19,9 @@ type Minimum[T kernels.Float] struct {
 }
 
 // Descend looks for minima of the ensemble's Objective. It runs replicas 0 to
-// starts-1 without noise, whatever the Rule, and returns their ends, lowest risk
-// first. Those that diverged are left out; if all did, that is an error.
+// starts-1 by plain descent without noise, whatever the Rule, Optimizer and
+// WeightDecay, and returns their ends, lowest risk first. Those that diverged are
+// left out; if all did, that is an error.
 func Descend[T kernels.Float](ctx context.Context, e sgd.Ensemble[T], starts int, opts ...kernels.Option) ([]Minimum[T], error) {
 	if e.Objective == nil {
 		return nil, errors.New("stagnation: a descent needs an Objective that all replicas share")
@@ -28,7 +29,7 @@ func Descend[T kernels.Float](ctx context.Context, e sgd.Ensemble[T], starts int
 	if e.Start != nil && starts > 1 {
 		return nil, errors.New("stagnation: descents from one Start would all be the same; leave it nil, or use DrawStart")
 	}
-	e.Rule = sgd.Gaussian{M: math.Inf(1)}
+	e.Rule, e.Optimizer, e.WeightDecay = sgd.Gaussian{M: math.Inf(1)}, nil, 0
 	outcomes, err := e.Run(ctx, 0, starts, nil, opts...)
 	if err != nil {
 		return nil, err

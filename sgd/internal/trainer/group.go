@@ -18,10 +18,8 @@ type group[T kernels.Float] struct {
 	optimizer.Group[T]
 	job       *Job[T]
 	plan      engine.Plan
-	first     int
 	optimizer optimizer.Optimizer
 
-	running  []bool
 	outcomes []Outcome[T] // those without Weights have not ended
 	left     int          // how many those are
 }
@@ -31,8 +29,9 @@ func (j *Job[T]) newGroup(plan engine.Plan, first int, outcomes []Outcome[T]) *g
 	g := &group[T]{
 		Group: optimizer.Group[T]{
 			Path: plan.Path, Lanes: plan.Lanes, W: asm.Aligned[T](size), Grad: asm.Aligned[T](size), Box: j.Box, Limit: j.Limit,
+			First: first, Running: slices.Repeat([]bool{true}, count), Decay: j.WeightDecay,
 		},
-		job: j, plan: plan, first: first, running: slices.Repeat([]bool{true}, count), outcomes: outcomes, left: count,
+		job: j, plan: plan, outcomes: outcomes, left: count,
 	}
 	start := make([]T, j.Dim)
 	for lane := range count {
@@ -51,7 +50,7 @@ func (j *Job[T]) newGroup(plan engine.Plan, first int, outcomes []Outcome[T]) *g
 }
 
 func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
-	gradients, err := g.job.Problem.New(ctx, g.plan, g.first, len(g.outcomes), g.W, g.Grad)
+	gradients, err := g.job.Problem.New(ctx, g.plan, g.First, len(g.outcomes), g.W, g.Grad)
 	if err != nil {
 		return err
 	}
@@ -63,10 +62,10 @@ func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
 			g.retireDiverged(step)
 		}
 		if observe != nil {
-			observe(step, weights, g.running)
+			observe(step, weights, g.Running)
 		}
 		if step == g.job.Steps {
-			clear(g.running)
+			clear(g.Running)
 		}
 		if g.retireStopped(step); g.left == 0 {
 			return nil
@@ -87,19 +86,20 @@ func (g *group[T]) retireDiverged(step int) {
 		if within {
 			continue
 		}
-		if lane < len(g.running) && g.running[lane] {
+		if lane < len(g.Running) && g.Running[lane] {
 			g.retire(lane, step, true)
 		}
 		// Left as it is, the lane would raise the alarm at every step.
 		interleave.ClearLane(g.W, lane, g.Lanes)
+		g.optimizer.Reset(lane)
 	}
 }
 
 func (g *group[T]) retireStopped(step int) {
-	for lane, on := range g.running {
+	for lane, on := range g.Running {
 		ended := g.outcomes[lane].Weights != nil
 		if ended {
-			g.running[lane] = false
+			g.Running[lane] = false
 		} else if !on {
 			g.retire(lane, step, false)
 		}
@@ -113,6 +113,6 @@ func (g *group[T]) retire(lane, step int, diverged bool) {
 		w = slices.Repeat([]T{T(math.NaN())}, len(w))
 	}
 	g.outcomes[lane] = Outcome[T]{w, step, diverged}
-	g.running[lane] = false
+	g.Running[lane] = false
 	g.left--
 }

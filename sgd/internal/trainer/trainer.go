@@ -29,6 +29,7 @@ type Job[T kernels.Float] struct {
 	Noise       *noise.Distribution[T] // nil if there is none
 	NoiseStream func(replica int) kernels.Stream
 
+	WeightDecay  float64
 	NewOptimizer func(g *optimizer.Group[T]) optimizer.Optimizer
 }
 

@@ -1,0 +1,33 @@
+package optimizer
+
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/interleave"
+)
+
+type adam[T kernels.Float] struct {
+	*Group[T]
+	settings      vecmath.AdamSettings
+	mean, squares []T // running means of the gradient and of its square
+}
+
+// Adam is AdamW: the group's decay shrinks the weights, and is no part of the gradient.
+func Adam[T kernels.Float](g *Group[T], beta1, beta2, epsilon float64) Optimizer {
+	settings := vecmath.AdamSettings{Beta1: beta1, Beta2: beta2, Epsilon: epsilon, Decay: g.Decay}
+	return &adam[T]{g, settings, asm.Aligned[T](len(g.W)), asm.Aligned[T](len(g.W))}
+}
+
+func (a *adam[T]) Step(t int, rate float64) bool {
+	a.addNoise()
+	a.settings.Rate = rate
+	factors := vecmath.NewAdamFactors[T](a.settings, t+1)
+	vecmath.Adam(a.Path, a.W, a.mean, a.squares, a.Grad, &factors)
+	return a.Clamp()
+}
+
+func (a *adam[T]) Reset(lane int) {
+	interleave.ClearLane(a.mean, lane, a.Lanes)
+	interleave.ClearLane(a.squares, lane, a.Lanes)
+}

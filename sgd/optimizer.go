@@ -1,0 +1,91 @@
+package sgd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/optimizer"
+)
+
+// An Optimizer turns gradients into steps: [Momentum], [Adam] or an
+// [OptimizerFunc]. Below, η is the step's rate and g the gradient that the [Rule]
+// gives: a minibatch's, or under [Gaussian] ∇R(w) - U/√M. The result is clamped to
+// the box, which leaves the optimizer's state as it is.
+type Optimizer interface{ validate() error }
+
+// Momentum is that of PyTorch's SGD, without dampening. From v = 0, a step sets v
+// to Beta·v + g and moves by -η·v, or with Nesterov by -η·(g + Beta·v).
+type Momentum struct {
+	Beta     float64 // usually 0.9
+	Nesterov bool
+}
+
+// Adam is PyTorch's AdamW. It keeps running means of g and g², which fade by Beta1
+// and Beta2 and are corrected for their start at 0, and moves by
+// -η·mean(g)/(√mean(g²) + Epsilon). The usual values are 0.9, 0.999 and 1e-8.
+type Adam struct{ Beta1, Beta2, Epsilon float64 }
+
+// An OptimizerFunc is the caller's own [Optimizer]. It is called once for each
+// replica, concurrently, and the replica's state lives in the [Update] that it
+// returns. The gradients stay vectorised.
+type OptimizerFunc[T kernels.Float] func(replica int) Update[T]
+
+// An Update moves w by one step, counted from 0. grad includes the noise and the
+// weight decay. It may overwrite grad, and must keep neither slice.
+type Update[T kernels.Float] func(step int, rate float64, w, grad []T)
+
+func (m Momentum) validate() error {
+	if m.Nesterov && m.Beta == 0 {
+		return errors.New("sgd: Nesterov momentum needs a positive Beta")
+	}
+	return checkFraction("Momentum's Beta", m.Beta)
+}
+
+func (a Adam) validate() error {
+	if !(a.Epsilon > 0) || math.IsInf(a.Epsilon, 0) {
+		return fmt.Errorf("sgd: Adam's Epsilon is %v; it must be finite and positive, and is usually 1e-8", a.Epsilon)
+	}
+	return cmp.Or(checkFraction("Adam's Beta1", a.Beta1), checkFraction("Adam's Beta2", a.Beta2))
+}
+
+func (f OptimizerFunc[T]) validate() error {
+	if f == nil {
+		return errors.New("sgd: the OptimizerFunc is nil")
+	}
+	return nil
+}
+
+func checkFraction(name string, x float64) error {
+	if !(x >= 0 && x < 1) {
+		return fmt.Errorf("sgd: %s is %v; it must be at least 0 and below 1", name, x)
+	}
+	return nil
+}
+
+// optimizer checks the Optimizer, and returns what makes it for a group.
+func (e Ensemble[T]) optimizer(parts ruleParts) (func(*optimizer.Group[T]) optimizer.Optimizer, error) {
+	if err := checkSize("WeightDecay", e.WeightDecay); err != nil || e.Optimizer == nil {
+		return optimizer.Plain[T], err
+	}
+	if parts.noise.Beta != nil {
+		return nil, errors.New("sgd: SGLD takes no Optimizer, since its noise is no part of a gradient")
+	}
+	type group = *optimizer.Group[T]
+	switch o := e.Optimizer.(type) {
+	case Momentum:
+		return func(g group) optimizer.Optimizer { return optimizer.Momentum(g, o.Beta, o.Nesterov) }, o.validate()
+	case Adam:
+		if o.Epsilon > 0 && T(o.Epsilon) == 0 {
+			return nil, fmt.Errorf("sgd: Adam's Epsilon is %v, which is 0 in %T", o.Epsilon, T(0))
+		}
+		return func(g group) optimizer.Optimizer { return optimizer.Adam(g, o.Beta1, o.Beta2, o.Epsilon) }, o.validate()
+	case OptimizerFunc[T]:
+		newUpdate := func(replica int) optimizer.Update[T] { return optimizer.Update[T](o(replica)) }
+		return func(g group) optimizer.Optimizer { return optimizer.Custom(g, newUpdate) }, o.validate()
+	default:
+		return nil, fmt.Errorf("sgd: the Optimizer is a %T; it must be a Momentum, an Adam or an OptimizerFunc[%T]", o, T(0))
+	}
+}
