@@ -5,6 +5,7 @@ import (
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matvec"
+	"github.com/basin/basin/internal/tridiagonal"
 )
 
 const (
@@ -24,34 +25,34 @@ const (
 
 // lanczos runs at most limit steps of the Lanczos iteration on AᵀA from the cold
 // start, and leaves its best vector in g.x.
-func (g *gram[T, V]) lanczos(tri *tridiagonal, tolerance float64, limit int) (steps int, converged bool) {
+func (g *gram[T, V]) lanczos(tri *tridiagonal.Matrix, tolerance float64, limit int) (steps int, converged bool) {
 	n := g.a.Cols
-	goal := goal{
-		residual: residualShare * tolerance,
-		margin:   2 * min(clusterTolerances*tolerance, widestCluster), // eigenvalues are squares
+	goal := tridiagonal.Goal{
+		Residual: residualShare * tolerance,
+		Margin:   2 * min(clusterTolerances*tolerance, widestCluster), // eigenvalues are squares
 		// The component of a random unit vector along a given direction is
 		// under c with probability about c·√(2n/π).
-		inverseWeight: float64(n) * (2 / math.Pi / (missChance * missChance)),
+		InverseWeight: float64(n) * (2 / math.Pi / (missChance * missChance)),
 	}
 	if limit == 0 {
 		setStart(g.path, g.x)
 		return 0, false
 	}
-	tri.reset()
+	tri.Reset()
 	basis := g.growBasis(1)
 	setStart(g.path, rowOf(basis, 0))
 	for {
 		g.apply(rowOf(basis, basis.Rows-1))
 		alpha, beta := g.orthogonalize(basis)
-		tri.extend(alpha, beta)
-		converged = basis.Rows == n || tri.meets(goal)
+		tri.Extend(alpha, beta)
+		converged = basis.Rows == n || tri.Meets(goal)
 		if converged || basis.Rows == limit {
 			break
 		}
 		basis = g.growBasis(basis.Rows + 1)
 		setScaled(g.path, rowOf(basis, basis.Rows-1), 1/beta, g.y)
 	}
-	setScaled(g.path, g.coefficients, 1, tri.topVector())
+	setScaled(g.path, g.coefficients, 1, tri.TopVector())
 	clear(g.x)
 	matvec.Axpys(g.path, g.x, 1, basis, g.coefficients)
 	return basis.Rows, converged

@@ -3,6 +3,7 @@ package norms
 import (
 	"sync"
 
+	"github.com/basin/basin/internal/tridiagonal"
 	"github.com/basin/basin/kernels"
 )
 
@@ -12,7 +13,7 @@ type workspace struct {
 	roughMatrix []float32
 	rough       buffers[float32]
 	exact       buffers[float64]
-	tridiagonal tridiagonal
+	tridiagonal tridiagonal.Matrix
 }
 
 // buffers are the vectors of an iteration whose arithmetic is in V.

@@ -1,11 +1,14 @@
-package norms
+// Package tridiagonal is the part of the Lanczos iteration that does not depend on
+// the operator: the small matrix that it builds, and when it may stop.
+package tridiagonal
 
 import "math"
 
-// A tridiagonal is the symmetric matrix that the Lanczos iteration builds, with
-// what is needed of its largest eigenvalue. Products that are added to something
-// are wrapped in float64(...), which stops compilers from fusing them.
-type tridiagonal struct {
+// A Matrix is the symmetric matrix that the Lanczos iteration builds, with
+// what is needed of its largest eigenvalue, which must be positive. Products that
+// are added to something are wrapped in float64(...), which stops compilers from
+// fusing them.
+type Matrix struct {
 	// alpha is the diagonal, and beta[j] couples rows j and j+1. The last beta
 	// is outside the matrix: it is the length of the next Lanczos vector.
 	alpha, beta []float64
@@ -18,20 +21,27 @@ type tridiagonal struct {
 	vectorIsFresh bool
 }
 
-// A goal says when the iteration may stop.
-type goal struct {
-	residual float64 // relative to the largest eigenvalue
-	// An eigenvalue more than margin above the largest, relatively, can have
-	// only 1/inverseWeight of the start vector's squared length.
-	margin, inverseWeight float64
+// A Goal says when the iteration may stop.
+type Goal struct {
+	Residual float64 // relative to the largest eigenvalue
+	// An eigenvalue more than Margin above the largest, relatively, can have
+	// only 1/InverseWeight of the start vector's squared length.
+	Margin, InverseWeight float64
 }
 
-func (t *tridiagonal) reset() {
+// Reset empties the matrix, and keeps its memory.
+func (t *Matrix) Reset() {
 	t.alpha, t.beta, t.inversePivots = t.alpha[:0], t.beta[:0], t.inversePivots[:0]
 }
 
-// extend adds a row.
-func (t *tridiagonal) extend(alpha, beta float64) {
+// Top is the largest eigenvalue.
+func (t *Matrix) Top() float64 {
+	t.descend(t.top, 0)
+	return t.top
+}
+
+// Extend adds a row.
+func (t *Matrix) Extend(alpha, beta float64) {
 	if k := len(t.alpha); k == 0 {
 		t.top, t.previousTop = alpha, alpha
 	} else {
@@ -45,35 +55,35 @@ func (t *tridiagonal) extend(alpha, beta float64) {
 	t.vectorIsFresh = false
 }
 
-// meets reports whether the iteration may stop.
-func (t *tridiagonal) meets(g goal) bool {
+// Meets reports whether the iteration may stop.
+func (t *Matrix) Meets(g Goal) bool {
 	beta := t.beta[len(t.beta)-1]
 	if beta == 0 {
 		return true
 	}
 	// A rough top errs towards passing, and spares most steps the rest. In the
 	// later steps it has hardly moved.
-	if !t.descend(float64(t.previousTop*(1+g.margin)), 2*g.margin) {
-		t.descend(t.top, g.margin)
+	if !t.descend(float64(t.previousTop*(1+g.Margin)), 2*g.Margin) {
+		t.descend(t.top, g.Margin)
 	}
 	if !t.excludes(g) {
 		return false
 	}
-	v := t.topVector()
-	return beta*v[len(v)-1] <= g.residual*t.top && t.excludes(g)
+	v := t.TopVector()
+	return beta*v[len(v)-1] <= g.Residual*t.top && t.excludes(g)
 }
 
 // excludes reports whether eigenvalues beyond the goal's margin are as light as
 // it asks. The Lanczos polynomials p₀, p₁, ... are orthonormal under the start
 // vector's weights, so the weight at λ is at most 1/Σpⱼ(λ)², and above the top
 // they all increase.
-func (t *tridiagonal) excludes(g goal) bool {
-	lambda := float64(t.top * (1 + g.margin))
+func (t *Matrix) excludes(g Goal) bool {
+	lambda := float64(t.top * (1 + g.Margin))
 	previous, current, total := 0.0, 1.0, 1.0
 	for j, beta := range t.beta {
 		next := (float64((lambda-t.alpha[j])*current) - previous) * (1 / beta)
 		previous, current = float64(beta*current), next
-		if total += float64(next * next); total >= g.inverseWeight {
+		if total += float64(next * next); total >= g.InverseWeight {
 			return true
 		}
 	}
@@ -83,7 +93,7 @@ func (t *tridiagonal) excludes(g goal) bool {
 // descend moves top from x down to the largest eigenvalue by Laguerre's method,
 // which passes it only by rounding, until a step is relatively smaller than
 // precision. If x is not above the eigenvalue, it does nothing and returns false.
-func (t *tridiagonal) descend(x, precision float64) (moved bool) {
+func (t *Matrix) descend(x, precision float64) (moved bool) {
 	n := float64(len(t.alpha))
 	for {
 		sum1, sum2, above := t.factor(x)
@@ -102,7 +112,7 @@ func (t *tridiagonal) descend(x, precision float64) (moved bool) {
 
 // factor computes the pivots of x·I − T. If x is above every eigenvalue θ, it
 // also returns the sums of 1/(x − θ) and of its square.
-func (t *tridiagonal) factor(x float64) (sum1, sum2 float64, above bool) {
+func (t *Matrix) factor(x float64) (sum1, sum2 float64, above bool) {
 	// slope and curve are the pivot's two derivatives in x, over the pivot.
 	var carried, slope, curve float64
 	for j, alpha := range t.alpha {
@@ -121,10 +131,10 @@ func (t *tridiagonal) factor(x float64) (sum1, sum2 float64, above bool) {
 	return sum1, sum2, true
 }
 
-// topVector returns the unit eigenvector of the largest eigenvalue, by inverse
+// TopVector returns the unit eigenvector of the largest eigenvalue, by inverse
 // iteration from just above it. Every term is then positive, so even its tiny
 // last component is accurate.
-func (t *tridiagonal) topVector() []float64 {
+func (t *Matrix) TopVector() []float64 {
 	if t.vectorIsFresh {
 		return t.vector
 	}
@@ -146,7 +156,7 @@ func (t *tridiagonal) topVector() []float64 {
 }
 
 // solve replaces v by (x·I − T)⁻¹·v, normalised, for the x last factored.
-func (t *tridiagonal) solve(v []float64) {
+func (t *Matrix) solve(v []float64) {
 	last := len(v) - 1
 	for j := range last {
 		v[j+1] += float64(t.beta[j] * t.inversePivots[j] * v[j])
