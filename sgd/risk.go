@@ -26,7 +26,8 @@ type Risk[T kernels.Float] struct {
 	loss    mlp.Loss
 	data    mlp.Examples[T]
 	machine machine.Machine
-	passes  sync.Pool
+
+	passes, curvatures sync.Pool
 }
 
 // NewRisk checks the data, which it does not copy. The options apply to the

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
 )
 
@@ -58,18 +59,25 @@ func checkGradient(t *testing.T, f func(w []float64) float64, w, grad []float64)
 	}
 }
 
+func everyKindOfNetwork() []Network {
+	return []Network{
+		network(ReLU, Squared, 3, 1), network(ReLU, Bounded, 4, 2, 1), network(Tanh, Bounded, 3, 4, 2, 1),
+		network(ReLU, Squared, 2, 5, 3, 4, 2), network(Tanh, Bounded, 3, 3, 2),
+		network(ReLU, CrossEntropy, 3, 6, 4), network(Tanh, CrossEntropy, 2, 3, 3, 2),
+	}
+}
+
+// anyWeights has no zeros.
+func anyWeights(n Network, seed uint64) []float64 { return asmtest.Random[float64](seed, n.Dim()) }
+
 func TestRiskAndGradientFollowTheDefinitions(t *testing.T) {
 	rows := 300
 	if testing.Short() {
 		rows = 9
 	}
-	for _, n := range []Network{
-		network(ReLU, Squared, 3, 1), network(ReLU, Bounded, 4, 2, 1), network(Tanh, Bounded, 3, 4, 2, 1),
-		network(ReLU, Squared, 2, 5, 3, 4, 2), network(Tanh, Bounded, 3, 3, 2),
-		network(ReLU, CrossEntropy, 3, 6, 4), network(Tanh, CrossEntropy, 2, 3, 3, 2),
-	} {
+	for _, n := range everyKindOfNetwork() {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
-			data, w := randomData[float64](n, rows, 5), randomWeights[float64](n, 6)
+			data, w := randomData[float64](n, rows, 5), anyWeights(n, 6)
 			risk, grad := newRisk(t, n, data), slices.Repeat([]float64{math.NaN()}, len(w))
 			near(t, "the risk", risk.Evaluate(w, grad), plainRisk(n, w, data), 1e-13)
 			near(t, "the risk alone", risk.Evaluate(w, nil), plainRisk(n, w, data), 1e-13)

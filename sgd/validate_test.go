@@ -131,6 +131,7 @@ func TestMistakesPanicWithTheArgumentsName(t *testing.T) {
 		"one output":        func() { Jacobian(two, w, d.X) },
 		"grad has length 1": func() { newRisk(t, n, d).Evaluate(w[:2], w[3:]) },
 		"grad overlaps w":   func() { newRisk(t, n, d).Evaluate(w[:2], w[1:3]) },
+		"dst overlaps":      func() { newRisk(t, n, d).HessianProduct(w[2:], w[:2], w[2:]) },
 		"no examples":       func() { Data[float32]{}.Sample(1, kernels.Stream{}) },
 	} {
 		func() {

@@ -45,25 +45,32 @@ func (p *Pass[T]) Score(y kernels.Matrix[T], sum *float64) {
 		p.scoreClasses(y, sum)
 		return
 	}
-	out, term := p.Top(), p.spare.Row(0)[:p.n]
-	clear(term)
-	for j := range out.Rows {
-		r := out.Row(j)
-		vecmath.Map(p.Path, vecmath.Sub, r, r, p.targetRow(y, j), nil)
-		vecmath.Map(p.Path, vecmath.MulAdd, term, r, r, term)
-	}
+	terms := p.residuals(y)
 	if p.loss.Decay != 0 {
-		decay := T(p.loss.Decay)
-		vecmath.Map(p.Path, vecmath.Bell, term, term, []T{decay}, []T{scalar.BellLimit(decay)})
-		p.ScaleSlopes(term)
+		p.ScaleSlopes(terms)
 	}
 	if sum != nil {
 		total := *sum
-		for _, x := range term {
+		for _, x := range terms {
 			total += float64(x)
 		}
 		*sum = total
 	}
+}
+
+// residuals subtracts y from the outputs, and returns the losses' terms.
+func (p *Pass[T]) residuals(y kernels.Matrix[T]) (terms []T) {
+	out, terms := p.Top(), p.spare.Row(0)[:p.n]
+	clear(terms)
+	for j := range out.Rows {
+		r := out.Row(j)
+		vecmath.Map(p.Path, vecmath.Sub, r, r, p.targetRow(y, j), nil)
+		vecmath.Map(p.Path, vecmath.MulAdd, terms, r, r, terms)
+	}
+	if decay := T(p.loss.Decay); decay != 0 {
+		vecmath.Map(p.Path, vecmath.Bell, terms, terms, []T{decay}, []T{scalar.BellLimit(decay)})
+	}
+	return terms
 }
 
 // targetRow is column j of y, as a row.
@@ -86,17 +93,27 @@ func (p *Pass[T]) ScaleSlopes(factors []T) {
 	}
 }
 
-// scoreClasses subtracts the largest logit first, so that nothing overflows.
 func (p *Pass[T]) scoreClasses(y kernels.Matrix[T], sum *float64) {
+	logits, out := p.spare.Row(2)[:p.n], p.Top()
+	for i := range logits {
+		logits[i] = out.Data[int(y.Data[i*y.Stride])*out.Stride+i]
+	}
+	peak, total := p.softmax()
+	p.subtractClasses(y)
+	if sum != nil {
+		for i, logit := range logits {
+			*sum += scalar.Log(float64(total[i])) + float64(peak[i]-logit)
+		}
+	}
+}
+
+// softmax turns the outputs into probabilities. It subtracts each example's peak
+// first, so that nothing overflows, and returns that and what it divided by.
+func (p *Pass[T]) softmax() (peak, total []T) {
 	out, peak, total := p.Top(), p.spare.Row(0)[:p.n], p.spare.Row(1)[:p.n]
-	ofClass := func(i int) *T { return &out.Data[int(y.Data[i*y.Stride])*out.Stride+i] }
 	copy(peak, out.Row(0))
 	for j := 1; j < out.Rows; j++ {
 		vecmath.Map(p.Path, vecmath.AtLeast, peak, peak, out.Row(j), nil)
-	}
-	logits := p.spare.Row(2)[:p.n]
-	for i := range logits {
-		logits[i] = *ofClass(i)
 	}
 	clear(total)
 	for j := range out.Rows {
@@ -108,10 +125,13 @@ func (p *Pass[T]) scoreClasses(y kernels.Matrix[T], sum *float64) {
 	for j := range out.Rows {
 		vecmath.Map(p.Path, vecmath.Div, out.Row(j), out.Row(j), total, nil)
 	}
-	for i, logit := range logits {
-		*ofClass(i)--
-		if sum != nil {
-			*sum += scalar.Log(float64(total[i])) + float64(peak[i]-logit)
-		}
+	return peak, total
+}
+
+// subtractClasses turns probabilities into the slopes of the cross-entropy.
+func (p *Pass[T]) subtractClasses(y kernels.Matrix[T]) {
+	out := p.Top()
+	for i := range p.n {
+		out.Data[int(y.Data[i*y.Stride])*out.Stride+i]--
 	}
 }
