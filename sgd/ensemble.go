@@ -25,7 +25,10 @@ type Ensemble[T kernels.Float] struct {
 
 	Rule     Rule
 	Schedule Schedule
-	Steps    int
+	// RateAt, in place of a Schedule, gives the rate of each step from 0 to Steps-1.
+	// It must depend on the step alone, and is called concurrently.
+	RateAt func(step int) float64
+	Steps  int
 
 	// Optimizer turns the Rule's gradients into steps. nil is plain SGD.
 	Optimizer Optimizer
@@ -44,6 +47,8 @@ type Ensemble[T kernels.Float] struct {
 	// network starts at [RandomWeights].
 	Start     []T
 	DrawStart func(w []T, s kernels.Stream)
+	// InitScale multiplies a start that is drawn in either way. 0 stands for 1.
+	InitScale float64
 
 	Seed uint64
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/internal/engine"
 	"github.com/basin/basin/sgd/internal/machine"
@@ -22,6 +23,9 @@ func (e Ensemble[T]) job(ctx context.Context) (*trainer.Job[T], error) {
 	if err != nil {
 		return nil, err
 	}
+	if e.RateAt != nil && e.Schedule != (Schedule{}) {
+		return nil, errors.New("sgd: an ensemble has either a Schedule or a RateAt")
+	}
 	if err := e.Schedule.validate(); err != nil {
 		return nil, err
 	}
@@ -35,7 +39,7 @@ func (e Ensemble[T]) job(ctx context.Context) (*trainer.Job[T], error) {
 	}
 	j := &trainer.Job[T]{
 		Problem: problem, Dim: e.Dim(), Steps: e.Steps, Box: T(math.Inf(1)), Limit: largest[T](),
-		Start: e.starter(problem), Rate: e.Schedule.At, WeightDecay: e.WeightDecay,
+		Start: e.starter(problem), Rate: e.rate(), WeightDecay: e.WeightDecay,
 		NoiseStream: func(replica int) kernels.Stream { return Stream(e.Seed, replica, ForNoise) },
 	}
 	if e.Box > 0 {
@@ -49,6 +53,13 @@ func (e Ensemble[T]) job(ctx context.Context) (*trainer.Job[T], error) {
 	}
 	j.Noise, err = noise.NewDistribution[T](ctx, parts.noise, j.Dim)
 	return j, err
+}
+
+func (e Ensemble[T]) rate() func(step int) float64 {
+	if e.RateAt != nil {
+		return e.RateAt
+	}
+	return e.Schedule.At
 }
 
 func largest[T kernels.Float]() T {
@@ -129,9 +140,12 @@ func (e Ensemble[T]) ruleParts(p *engine.Problem[T]) (ruleParts, error) {
 	if parts.sampling.IsRandom() && p.Net == nil {
 		return parts, errors.New("sgd: minibatches and matched noise need a network's examples, which this Objective lacks")
 	}
-	if parts.noise.Beta != nil {
+	if parts.sampling.Reshuffle && parts.sampling.Batch > p.N {
+		return parts, fmt.Errorf("sgd: the rule's Size is %d; with Reshuffle it must be at most the %d examples", parts.sampling.Batch, p.N)
+	}
+	if parts.noise.Beta != nil && (e.RateAt == nil || e.Steps > 0) {
 		for _, step := range []int{0, e.Steps - 1} {
-			if beta := parts.noise.Beta(e.Schedule.At(step)); !(beta > 0) {
+			if beta := parts.noise.Beta(e.rate()(step)); !(beta > 0) {
 				return parts, fmt.Errorf("sgd: SGLD's Beta is %v at step %d; it must be positive", beta, step)
 			}
 		}
@@ -159,13 +173,17 @@ func (e Ensemble[T]) checkStart(p *engine.Problem[T]) error {
 	switch {
 	case e.Start != nil && e.DrawStart != nil:
 		return errors.New("sgd: an ensemble has either a Start or a DrawStart")
+	case e.Start != nil && e.scalesStart():
+		return errors.New("sgd: InitScale multiplies a start that is drawn, and the ensemble has a Start")
 	case e.Start != nil && len(e.Start) != e.Dim():
 		return fmt.Errorf("sgd: Start has length %d for %d weights", len(e.Start), e.Dim())
 	case e.Start == nil && e.DrawStart == nil && p.Net == nil:
 		return errors.New("sgd: an Objective that is not a network needs a Start or a DrawStart")
 	}
-	return checkFinite("Start", e.Start)
+	return cmp.Or(checkFinite("Start", e.Start), checkSize("InitScale", e.InitScale))
 }
+
+func (e Ensemble[T]) scalesStart() bool { return e.InitScale != 0 && e.InitScale != 1 }
 
 func (e Ensemble[T]) starter(p *engine.Problem[T]) func(w []T, replica int, m machine.Machine) {
 	return func(w []T, replica int, m machine.Machine) {
@@ -178,6 +196,9 @@ func (e Ensemble[T]) starter(p *engine.Problem[T]) func(w []T, replica int, m ma
 			e.DrawStart(w, stream)
 		default:
 			drawWeights(p.Net, w, stream, m)
+		}
+		if e.scalesStart() {
+			vecmath.Map(m.Path, vecmath.Mul, w, w, []T{T(e.InitScale)}, nil)
 		}
 	}
 }

@@ -44,6 +44,9 @@ func TestAPanicOnAnyThreadReachesTheCaller(t *testing.T) {
 				return func(int, float64, []float32, []float32) { hook() }
 			})
 		},
+		"rate": func(e *E, _ *Observer[float32], hook hooked) {
+			e.Schedule, e.RateAt = Schedule{}, func(int) float64 { hook(); return 1 }
+		},
 		"temperature": func(e *E, _ *Observer[float32], hook hooked) {
 			e.Schedule = Schedule{Rate: 1, Tau: 1, Gamma: 1}
 			e.Rule = SGLD{Size: 1, Beta: func(rate float64) float64 {

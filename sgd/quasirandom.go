@@ -1,15 +1,17 @@
 package sgd
 
 import (
+	"math"
 	"math/big"
 
+	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/kernels"
 )
 
-// quasiRandom is the first n points of a Halton sequence whose digits are
+// quasiUniform is the first n points of a Halton sequence whose digits are
 // scrambled by fixed permutations. Without those, the columns of large bases
 // would move in step.
-func quasiRandom[T kernels.Float](n, dims int) kernels.Matrix[T] {
+func quasiUniform[T kernels.Float](n, dims int) kernels.Matrix[T] {
 	points := kernels.NewMatrix[T](n, dims)
 	column := make([]float64, n)
 	base := 1
@@ -18,6 +20,27 @@ func quasiRandom[T kernels.Float](n, dims int) kernels.Matrix[T] {
 		scrambledDigits(column, base)
 		for i, x := range column {
 			points.Data[i*dims+dim] = T(x)
+		}
+	}
+	return points
+}
+
+// quasiNormal is those points, in pairs of columns, through the Box–Muller transform.
+func quasiNormal[T kernels.Float](n, dims int) kernels.Matrix[T] {
+	points := kernels.NewMatrix[T](n, dims)
+	radial, angular := make([]float64, n), make([]float64, n)
+	base := 1
+	for dim := 0; dim < dims; dim += 2 {
+		for _, column := range [][]float64{radial, angular} {
+			base = nextPrime(base)
+			scrambledDigits(column, base)
+		}
+		for i, turn := range angular {
+			radius, row := math.Sqrt(-2*scalar.Log(radial[i])), points.Row(i)
+			row[dim] = T(radius * scalar.CosPi(turn+turn))
+			if dim+1 < dims {
+				row[dim+1] = T(radius * scalar.CosPi(turn+turn-0.5))
+			}
 		}
 	}
 	return points

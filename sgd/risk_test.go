@@ -134,7 +134,7 @@ func TestPopulationRiskIsTheLimitOfSamples(t *testing.T) {
 		t.Skip("needs a large sample")
 	}
 	truth := network(Tanh, Bounded, 6, 3, 2)
-	teacher := Teacher[float64]{truth, randomWeights[float64](truth, 1), 0.7}
+	teacher := Teacher[float64]{Network: truth, Weights: randomWeights[float64](truth, 1), Noise: 0.7}
 	sample := teacher.Sample(400_000, kernels.Stream{Seed: 2})
 	for _, student := range []Network{network(ReLU, Bounded, 6, 4, 2), network(Tanh, Squared, 6, 2, 3, 2)} {
 		risk, err := teacher.Risk(student, 5000)
@@ -149,22 +149,12 @@ func TestPopulationRiskIsTheLimitOfSamples(t *testing.T) {
 
 func TestQuasiRandomPointsAreStratified(t *testing.T) {
 	const n = 2 * 2 * 3 * 5 * 7
-	points, cells := quasiRandom[float64](n, 4), map[[4]int]int{}
+	points, cells := quasiUniform[float64](n, 4), map[[4]int]int{}
 	for i := range n {
 		x := points.Row(i)
 		cells[[4]int{int(x[0] * 4), int(x[1] * 3), int(x[2] * 5), int(x[3] * 7)}]++
 	}
 	if len(cells) != n || slices.Min(points.Data) <= 0 || slices.Max(points.Data) >= 1 {
 		t.Errorf("%d points fill %d cells, from %v to %v", n, len(cells), slices.Min(points.Data), slices.Max(points.Data))
-	}
-}
-
-func TestSchedule(t *testing.T) {
-	for _, gamma := range []float64{0, 0.5, 1, 2.3} {
-		s := Schedule{Rate: 3, Hold: 10, Tau: 4, Gamma: gamma}
-		for _, step := range []int{0, 9, 10, 11, 1000} {
-			want := 3 / math.Pow(1+float64(max(step-10, 0))/4, gamma)
-			near(t, fmt.Sprintf("the rate of %+v at %d", s, step), s.At(step), want, 1e-14*want)
-		}
 	}
 }

@@ -1,6 +1,7 @@
 package sgd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -22,11 +23,20 @@ type Gaussian struct {
 	M float64
 	// Covariance is the identity if nil.
 	Covariance Covariance
+	// Tail, unless 0, replaces each standard normal behind U by an independent
+	// Student's t of so many degrees of freedom. Its variance is Tail/(Tail - 2)
+	// times as large, and infinite up to 2. It does not go with [Matched].
+	Tail float64
 }
 
 // Minibatch steps by -η times the mean gradient of Size examples, drawn with
 // replacement.
-type Minibatch struct{ Size int }
+type Minibatch struct {
+	Size int
+	// Reshuffle takes them instead from one random order of all examples after
+	// another. A batch may reach from the end of one into the next.
+	Reshuffle bool
+}
 
 // SGLD is stochastic gradient Langevin dynamics: it adds √(2η/β)·N(0, I) to the
 // step of [Minibatch].
@@ -35,6 +45,8 @@ type SGLD struct {
 	// Beta gives the inverse temperature β for a step's rate. It is called
 	// concurrently.
 	Beta func(rate float64) float64
+	// Reshuffle is [Minibatch]'s.
+	Reshuffle bool
 }
 
 // ruleParts is any rule: which examples a gradient is taken on, and what noise
@@ -52,7 +64,11 @@ func (g Gaussian) parts(dim int) (ruleParts, error) {
 	if covariance == nil {
 		covariance = Isotropic(1)
 	}
-	return covariance.parts(dim, g.M)
+	parts, err := covariance.parts(dim, g.M)
+	if parts.noise.Tail = g.Tail; g.Tail != 0 && parts.sampling.MatchedM > 0 {
+		return parts, errors.New("sgd: Matched noise takes no Tail, since it stands for the noise of minibatches")
+	}
+	return parts, cmp.Or(err, checkSize("the rule's Tail", g.Tail))
 }
 
 // largestBatch keeps a step's draws within an int on every platform.
@@ -62,14 +78,14 @@ func (m Minibatch) parts(int) (ruleParts, error) {
 	if m.Size < 1 || m.Size > largestBatch {
 		return ruleParts{}, fmt.Errorf("sgd: the rule's Size is %d; it must be from 1 to %d", m.Size, largestBatch)
 	}
-	return ruleParts{sampling: sampler.Spec{Batch: m.Size}}, nil
+	return ruleParts{sampling: sampler.Spec{Batch: m.Size, Reshuffle: m.Reshuffle}}, nil
 }
 
 func (s SGLD) parts(dim int) (ruleParts, error) {
 	if s.Beta == nil {
 		return ruleParts{}, errors.New("sgd: SGLD has no Beta")
 	}
-	parts, err := Minibatch{Size: s.Size}.parts(dim)
+	parts, err := Minibatch{Size: s.Size, Reshuffle: s.Reshuffle}.parts(dim)
 	parts.noise.Beta = s.Beta
 	return parts, err
 }

@@ -13,9 +13,11 @@ const (
 	// ForStart is passed to [Ensemble.DrawStart] or [RandomWeights].
 	ForStart
 	// ForNoise has the noise of weight d at step t as normal number t·D + d.
+	// Student's t also takes the one 2⁵⁹ further on.
 	ForNoise
 	// ForBatches has example i of step t's minibatch as integer number t·Size + i,
-	// and its z under matched noise as normal number t·n + i.
+	// and its z under matched noise as normal number t·n + i. Reshuffling takes
+	// float64 uniform number t·Size + i in place of the integer.
 	ForBatches
 )
 

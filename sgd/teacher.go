@@ -15,6 +15,8 @@ type Teacher[T kernels.Float] struct {
 	Network Network
 	Weights []T
 	Noise   float64
+	// GaussianInputs makes X standard normal instead.
+	GaussianInputs bool
 }
 
 // Pair is the ReLU teacher of widths 2h, h and 1 whose unit j reads
@@ -30,11 +32,12 @@ func Pair[T kernels.Float](h int, noise float64) Teacher[T] {
 		layers[0].Set(j, 2*j+1, -1)
 		layers[1].Set(0, j, T(math.Sqrt2*float64(1-j%2*2)))
 	}
-	return Teacher[T]{n, w, noise}
+	return Teacher[T]{Network: n, Weights: w, Noise: noise}
 }
 
 // Sample draws n examples. X is the stream's uniform numbers and the noise its
 // normal ones, row by row, so a larger sample begins with a smaller one.
+// Gaussian inputs are its normal numbers from 2⁵⁹ on.
 func (t Teacher[T]) Sample(n int, s kernels.Stream, opts ...kernels.Option) Data[T] {
 	return t.sample(context.Background(), n, s, opts)
 }
@@ -42,7 +45,13 @@ func (t Teacher[T]) Sample(n int, s kernels.Stream, opts ...kernels.Option) Data
 func (t Teacher[T]) sample(ctx context.Context, n int, s kernels.Stream, opts []kernels.Option) Data[T] {
 	must(t.validate())
 	x := kernels.NewMatrix[T](n, t.Network.inputs())
-	inPieces(ctx, x.Data, func(piece []T, at uint64) { kernels.Uniform(piece, s, at, opts...) })
+	inPieces(ctx, x.Data, func(piece []T, at uint64) {
+		if t.GaussianInputs {
+			kernels.Normal(piece, s, 1<<59+at, opts...)
+		} else {
+			kernels.Uniform(piece, s, at, opts...)
+		}
+	})
 	y := predict(ctx, t.Network, t.Weights, x, opts)
 	inPieces(ctx, y.Data, func(piece []T, at uint64) { kernels.AddNormal(piece, T(t.Noise), s, at, opts...) })
 	return Data[T]{x, y}
@@ -59,7 +68,8 @@ func inPieces[T kernels.Float](ctx context.Context, values []T, visit func(piece
 
 // Risk is a student network's expected loss. The expectation over the label
 // noise is exact, and that over X is a mean over quasi-random points, always the
-// same ones. 65,536 points give the bounded risk of four inputs within 1e-5.
+// same ones. 65,536 points give the bounded risk of four uniform inputs
+// within 1e-5, and of four Gaussian ones within 1e-3.
 func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*Risk[T], error) {
 	if err := student.Validate(); err != nil {
 		return nil, err
@@ -70,7 +80,11 @@ func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*
 	if points < 1 || points > math.MaxInt32/student.inputs() {
 		return nil, fmt.Errorf("sgd: points is %d; it must be from 1 to %d", points, math.MaxInt32/student.inputs())
 	}
-	x := quasiRandom[T](points, student.inputs())
+	quasiRandom := quasiUniform[T]
+	if t.GaussianInputs {
+		quasiRandom = quasiNormal[T]
+	}
+	x := quasiRandom(points, student.inputs())
 	risk, err := NewRisk(student, Data[T]{x, Predict(t.Network, t.Weights, x, opts...)}, opts...)
 	if err != nil {
 		return nil, err

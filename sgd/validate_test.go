@@ -31,7 +31,7 @@ func TestBadEnsemblesAreRefusedByName(t *testing.T) {
 			change(e)
 		}
 	}
-	covariance := func(c Covariance) func(*E) { return own(func(e *E) { e.Rule = Gaussian{1, c} }) }
+	covariance := func(c Covariance) func(*E) { return own(func(e *E) { e.Rule = Gaussian{M: 1, Covariance: c} }) }
 	for i, c := range []struct {
 		want   string
 		change func(*E)
@@ -63,8 +63,8 @@ func TestBadEnsemblesAreRefusedByName(t *testing.T) {
 		{"M is 0", func(e *E) { e.Rule = Gaussian{} }},
 		{"Size is 0", func(e *E) { e.Rule = Minibatch{} }},
 		{"no Beta", func(e *E) { e.Rule = SGLD{Size: 1} }},
-		{"Beta is 0", func(e *E) { e.Rule = SGLD{1, func(float64) float64 { return 0 }} }},
-		{"need a network", own(func(e *E) { e.Rule = Minibatch{1} })},
+		{"Beta is 0", func(e *E) { e.Rule = SGLD{Size: 1, Beta: func(float64) float64 { return 0 }} }},
+		{"need a network", own(func(e *E) { e.Rule = Minibatch{Size: 1} })},
 		{"need a network", covariance(Matched{})},
 		{"Ridge is -1", covariance(Matched{-1})},
 		{"Isotropic variance is NaN", covariance(Isotropic(nan))},
@@ -93,6 +93,16 @@ func TestBadEnsemblesAreRefusedByName(t *testing.T) {
 		{"OptimizerFunc is nil", func(e *E) { e.Optimizer = OptimizerFunc[float64](nil) }},
 		{"OptimizerFunc[float64]", func(e *E) { e.Optimizer = OptimizerFunc[float32](nil) }},
 		{"SGLD takes no Optimizer", func(e *E) { e.Rule, e.Optimizer = SGLD{Size: 1, Beta: math.Sqrt}, Momentum{} }},
+		{"Warmup is -1", func(e *E) { e.Schedule.Warmup = -1 }},
+		{"Cosine schedule needs", func(e *E) { e.Schedule.Cosine = true }},
+		{"Cosine schedule needs", func(e *E) { e.Schedule = Schedule{Rate: 1, Cosine: true} }},
+		{"either a Schedule", func(e *E) { e.RateAt = e.Schedule.At }},
+		{"rate is NaN at step 0", func(e *E) { e.Schedule, e.RateAt = Schedule{}, func(int) float64 { return nan } }},
+		{"with Reshuffle", func(e *E) { e.Rule = Minibatch{Size: 4, Reshuffle: true} }},
+		{"Tail is -1", func(e *E) { e.Rule = Gaussian{M: 1, Tail: -1} }},
+		{"takes no Tail", func(e *E) { e.Rule = Gaussian{M: 1, Covariance: Matched{}, Tail: 3} }},
+		{"InitScale is NaN", func(e *E) { e.InitScale = nan }},
+		{"has a Start", own(func(e *E) { e.InitScale = 2 })},
 		{"Start has length 1", func(e *E) { e.Start = []float64{1} }},
 		{"Start has NaN", own(func(e *E) { e.Start[1] = nan })},
 		{"needs a Start", own(func(e *E) { e.Start = nil })},

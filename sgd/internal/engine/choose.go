@@ -83,7 +83,7 @@ func (p *Problem[T]) fastest(count, threads int, path asm.Path) Kind {
 func (p *Problem[T]) groupFitsMemory(lanes int) bool {
 	const mostValues = 1 << 24
 	held := p.perStep()
-	if !p.Shared {
+	if !p.Shared || p.Sampling.Reshuffle {
 		held = max(held, p.N)
 	}
 	return held <= mostValues/lanes/(p.Net.Inputs()+1)

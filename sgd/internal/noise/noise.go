@@ -20,6 +20,8 @@ type Spec struct {
 	// Beta, unless nil, is the inverse temperature of Langevin noise at a rate.
 	Beta func(rate float64) float64
 
+	// Tail, unless 0, is the degrees of freedom of Student's t, in place of the normal.
+	Tail float64
 	// The covariance is the identity unless one of these is set.
 	Variances  []float64
 	Covariance kernels.Matrix[float64]
@@ -76,6 +78,7 @@ type Source[T kernels.Float] struct {
 	offset  uint64
 	lanes   int
 
+	student *student[T] // nil without a Tail
 	// correlate, unless nil, gives whole steps of standard values their covariance.
 	correlate func(z []T)
 	// drawn has a row for each replica. With one lane it is also interleaved.
@@ -97,6 +100,9 @@ func (d *Distribution[T]) NewSource(streams []kernels.Stream, lanes, steps int, 
 	if d.deviations != nil || d.root.Data != nil {
 		steps := (size + d.dim - 1) / d.dim
 		size, s.correlate = steps*d.dim, s.correlator(steps)
+	}
+	if d.Tail > 0 {
+		s.student = newStudent[T](d.Tail, size, m)
 	}
 	s.drawn = kernels.Matrix[T]{Rows: len(streams), Cols: size, Stride: size, Data: asm.Aligned[T](len(streams) * size)}
 	s.interleaved = s.drawn.Data
@@ -133,6 +139,9 @@ func (s *Source[T]) Next(most int) []T {
 func (s *Source[T]) draw() {
 	for i, stream := range s.streams {
 		kernels.Normal(s.drawn.Row(i), stream, s.offset, s.opts...)
+		if s.student != nil {
+			s.student.widen(s.drawn.Row(i), stream, s.offset)
+		}
 		if s.correlate != nil {
 			s.correlate(s.drawn.Row(i))
 		}

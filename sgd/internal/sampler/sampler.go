@@ -14,6 +14,8 @@ import (
 type Spec struct {
 	// Batch is how many examples a step draws; with 0 it uses all.
 	Batch int
+	// Reshuffle draws them without replacement until none is left.
+	Reshuffle bool
 	// MatchedM, unless 0, is the M of matched noise.
 	MatchedM float64
 }
@@ -47,9 +49,12 @@ func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, m machine
 	opts := m.Options()
 	wholeSteps := func(perStep int) int { return perStep * max(1, min(steps, drawsAhead/perStep)) }
 	if s.Batch > 0 {
-		sampler.Rows = newReader(min(wholeSteps(s.Batch), drawsAhead), func(rows []int, offset uint64) {
-			kernels.Integers(rows, n, stream, offset, opts...)
-		})
+		size := min(wholeSteps(s.Batch), drawsAhead)
+		fill := func(rows []int, offset uint64) { kernels.Integers(rows, n, stream, offset, opts...) }
+		if s.Reshuffle {
+			fill = reshuffling(n, size, stream, opts)
+		}
+		sampler.Rows = newReader(size, fill)
 	}
 	if s.MatchedM > 0 {
 		gain := math.Sqrt(float64(n) / s.MatchedM)
@@ -62,6 +67,26 @@ func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, m machine
 		})
 	}
 	return sampler
+}
+
+// reshuffling fills size rows at a time, in order, from a Fisher–Yates shuffle
+// that begins again whenever it ends.
+func reshuffling(n, size int, stream kernels.Stream, opts []kernels.Option) func(rows []int, offset uint64) {
+	order, uniform, place := make([]int, n), make([]float64, size), 0
+	for i := range order {
+		order[i] = i
+	}
+	return func(rows []int, offset uint64) {
+		kernels.Uniform(uniform, stream, offset, opts...)
+		for i, u := range uniform {
+			other := place + int(u*float64(n-place))
+			order[place], order[other] = order[other], order[place]
+			rows[i] = order[place]
+			if place++; place == n {
+				place = 0
+			}
+		}
+	}
 }
 
 // mean keeps four sums, so that the additions overlap.

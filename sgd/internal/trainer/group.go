@@ -2,6 +2,7 @@ package trainer
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -73,7 +74,11 @@ func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
 		if gradients.Gradient(ctx); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		withinLimit = g.optimizer.Step(step, g.job.Rate(step))
+		rate := g.job.Rate(step)
+		if !(rate >= 0 && rate <= math.MaxFloat64) {
+			return fmt.Errorf("sgd: the rate is %v at step %d; it must be finite and not negative", rate, step)
+		}
+		withinLimit = g.optimizer.Step(step, rate)
 	}
 }
 
