@@ -226,7 +226,7 @@ func (w laneWalk) backward() {
 	column := Word(w.layerAt(Word(w.layer.At("Above"))).At("Weights"))
 	w.eachBlock(w.Vectors(), func(b unitBlock) {
 		above := w.layerAt(Word(w.layer.At("Above")))
-		w.combine(b, above.At("Units"), above.At("Out"), column, w.vectorBytes(w.layer.At("Units")),
+		w.combine(b, above.At("Units"), above.At("Out"), column, w.vectorBytes(above.At("Inputs")),
 			func(at reg.Register, u int) Mem { return Mem{Base: at, Disp: u * w.VectorBytes} })
 		w.deactivate(b, out)
 		IfNonzero(w.layer.At("Below"), func() {

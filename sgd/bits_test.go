@@ -21,7 +21,7 @@ func TestEnginesAndPathsAgree(t *testing.T) {
 }
 
 func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
-	trials, widest := 49, 11
+	trials, widest := 63, 11
 	if testing.Short() {
 		trials, widest = 7, 4
 	}
@@ -31,7 +31,7 @@ func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
 		for range []int{2, 1, 2, 3, 2, 4}[trial%6] {
 			n.Widths = append(n.Widths, 1+random.IntN(widest))
 		}
-		n.Widths = append(n.Widths, 1)
+		n.Widths, n.Bias = append(n.Widths, 1), trial%4 == 1
 		rules := everyRule(n.Dim())
 		name := slices.Sorted(maps.Keys(rules))[trial%len(rules)]
 		e := Ensemble[T]{
@@ -65,7 +65,7 @@ func testBlocksInLanes[T kernels.Float](t *testing.T, path asm.Path) {
 	if testing.Short() {
 		counts = []int{mlp.BlockSize + 5}
 	}
-	for _, n := range []Network{network(ReLU, Bounded, 7, 3, 1), network(Tanh, Squared, 2, 3, 2, 1), network(ReLU, Squared, 3, 1)} {
+	for _, n := range []Network{network(ReLU, Bounded, 7, 3, 1), network(Tanh, Squared, 2, 3, 2, 1), network(ReLU, Squared, 3, 1), biased(ReLU, Bounded, 2, 3, 1)} {
 		for _, examples := range counts {
 			data := randomData[T](n, examples, 1)
 			if examples%2 == 1 { // rows with a gap between them

@@ -1,4 +1,4 @@
-// Package sgd runs stochastic gradient descent on networks without biases, or
+// Package sgd runs stochastic gradient descent on multilayer perceptrons, or
 // on any differentiable function: one run, or thousands of replicas of it.
 //
 // An [Ensemble] names what is minimised, the [Rule], the [Schedule] and the

@@ -41,6 +41,7 @@ func TestEachShapeTakesItsEngine(t *testing.T) {
 			{small, 512, 64, noisy, engine.ReplicaLanes},
 			{small, 512, 64, Minibatch{Size: 8}, engine.ReplicaLanes},
 			{network(Tanh, Squared, 4, 3, 3, 1), 64, 64, noisy, engine.ReplicaLanes},
+			{biased(ReLU, Bounded, 4, 2, 1), 512, 64, noisy, engine.ReplicaLanes},
 			{small, 8192, 1, noisy, lone},
 			{small, 8192, 1, Minibatch{Size: 8192}, engine.Products},
 			{network(ReLU, Bounded, 4, 2, 2), 8, 64, noisy, engine.Products},

@@ -17,6 +17,10 @@ func network(a Activation, l Loss, widths ...int) Network {
 	return Network{Widths: widths, Activation: a, Loss: l}
 }
 
+func biased(a Activation, l Loss, widths ...int) Network {
+	return Network{Widths: widths, Activation: a, Loss: l, Bias: true}
+}
+
 func randomWeights[T kernels.Float](n Network, seed uint64) []T {
 	w := make([]T, n.Dim())
 	RandomWeights(n, w, kernels.Stream{Seed: seed})

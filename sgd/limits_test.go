@@ -33,6 +33,10 @@ var limitCases = []limitCase{
 	{"not factored: tanh", network(Tanh, Bounded, 3, 4, 1), 6, "d333ab24b8233fc2", "a94eb4feaa8e8fc1"},
 	{"not factored: two outputs", network(ReLU, Bounded, 3, 4, 2), 6, "91737cb068fec6b6", "c5ebc99b9899b817"},
 
+	{"not factored: biases", biased(ReLU, Bounded, 3, 4, 1), 6, "5523a2e2a428a89d", "2fb5204ce09fedb6"},
+
+	{"one chain of 255 inputs and a bias", biased(Tanh, Squared, 255, 1), 7, "e5c9b8461b22a269", "487b6755dfa11c59"},
+	{"two chains of 257 inputs and a bias", biased(Tanh, Squared, 257, 1), 7, "d605168c5de79a68", "1ecd067bb992d442"},
 	{"one chain of 256 inputs", network(Tanh, Squared, 256, 1), 7, "caeb95c498ada24f", "98787ae0ab2b5a34"},
 	{"two chains of 258 inputs", network(Tanh, Squared, 258, 1), 7, "626231f1cbccaa48", "cd1fb80f2e0ea4c9"},
 	{"one chain of 256 deltas", network(Tanh, Squared, 2, 2, 256, 1), 3, "6f220d63d9a55ceb", "2109960131f911ec"},

@@ -18,6 +18,8 @@ type Network struct {
 	Widths     []int
 	Activation Activation
 	Loss       Loss
+	// Bias gives every unit and output a bias, as one more weight at the end of its row.
+	Bias bool
 }
 
 // mostWeights keeps every index within an int on every platform.
@@ -33,7 +35,7 @@ func (n Network) Validate() error {
 	}
 	weights := 0.0 // an int could overflow
 	for _, layer := range n.layout().Layers {
-		weights += float64(layer.Rows) * float64(layer.Cols)
+		weights += float64(layer.Rows) * float64(uint(layer.Cols))
 	}
 	switch {
 	case weights > mostWeights:
@@ -51,7 +53,7 @@ func (n Network) Validate() error {
 // Dim is the number of weights.
 func (n Network) Dim() int { return n.layout().Dim }
 
-func (n Network) layout() *mlp.Layout { return mlp.NewLayout(n.Widths, n.Activation == Tanh) }
+func (n Network) layout() *mlp.Layout { return mlp.NewLayout(n.Widths, n.Activation == Tanh, n.Bias) }
 
 func (n Network) inputs() int  { return n.Widths[0] }
 func (n Network) outputs() int { return n.Widths[len(n.Widths)-1] }
@@ -87,7 +89,8 @@ func (n Network) checkWeights(name string, length int) error {
 	return nil
 }
 
-// Layers returns the matrices A_1 to A_L, which share w's memory.
+// Layers returns the matrices A_1 to A_L, which share w's memory. With
+// biases each is [A b], with one more column than it has inputs.
 func Layers[T kernels.Float](n Network, w []T) []kernels.Matrix[T] {
 	must(n.checkWeights("w", len(w)))
 	var layers []kernels.Matrix[T]
@@ -98,7 +101,7 @@ func Layers[T kernels.Float](n Network, w []T) []kernels.Matrix[T] {
 }
 
 // RandomWeights draws w from N(0, 1/fan-in): weight d is the stream's normal
-// number d, times 1/√fan-in.
+// number d, times 1/√fan-in. Biases are 0.
 func RandomWeights[T kernels.Float](n Network, w []T, s kernels.Stream, opts ...kernels.Option) {
 	must(n.checkWeights("w", len(w)))
 	drawWeights(n.layout(), w, s, machine.Of(opts))
@@ -107,7 +110,10 @@ func RandomWeights[T kernels.Float](n Network, w []T, s kernels.Stream, opts ...
 func drawWeights[T kernels.Float](net *mlp.Layout, w []T, s kernels.Stream, m machine.Machine) {
 	kernels.Normal(w, s, 0, m.Options()...)
 	for _, layer := range net.Layers {
-		a := mlp.Matrix(layer, w).Data
-		vecmath.Map(m.Path, vecmath.Mul, a, a, []T{T(1 / math.Sqrt(float64(layer.Cols)))}, nil)
+		a, fanIn := mlp.Matrix(layer, w), net.FanIn(layer)
+		vecmath.Map(m.Path, vecmath.Mul, a.Data, a.Data, []T{T(1 / math.Sqrt(float64(fanIn)))}, nil)
+		for j := 0; j < a.Rows && net.Bias; j++ {
+			a.Set(j, fanIn, 0)
+		}
 	}
 }

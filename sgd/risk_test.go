@@ -13,6 +13,9 @@ import (
 // plainOutput and plainRisk follow the definitions, with the standard library's functions.
 func plainOutput(n Network, w, x []float64) []float64 {
 	for l, a := range Layers(n, w) {
+		if n.Bias {
+			x = append(slices.Clip(x), 1)
+		}
 		next := make([]float64, a.Rows)
 		for j := range next {
 			for k, weight := range a.Row(j) {
@@ -64,6 +67,7 @@ func everyKindOfNetwork() []Network {
 		network(ReLU, Squared, 3, 1), network(ReLU, Bounded, 4, 2, 1), network(Tanh, Bounded, 3, 4, 2, 1),
 		network(ReLU, Squared, 2, 5, 3, 4, 2), network(Tanh, Bounded, 3, 3, 2),
 		network(ReLU, CrossEntropy, 3, 6, 4), network(Tanh, CrossEntropy, 2, 3, 3, 2),
+		biased(ReLU, Bounded, 4, 2, 1), biased(Tanh, Squared, 3, 4, 2, 2), biased(ReLU, CrossEntropy, 2, 4, 3, 3), biased(ReLU, Squared, 2, 1),
 	}
 }
 

@@ -43,6 +43,12 @@ func everySetting[T kernels.Float]() []setting[T] {
 			must(err)
 			e.Objective, e.Network, e.Population, e.N = risk, Network{}, nil, 0
 		}},
+		{"biases", "b0603cc3635bdf1c", "5403b3ea3036c033", func(e *E) { e.Network = biased(ReLU, Bounded, 4, 2, 1) }},
+		{"deep biases", "f8b1e8e13cdce8ca", "92f620872e286451", func(e *E) { e.Network, e.Rule = biased(Tanh, Squared, 4, 3, 2, 1), Minibatch{Size: 5} }},
+		{"classes with biases", "2fdc3de670b207c0", "52d83bd562ab1e45", func(e *E) {
+			e.Network, e.Optimizer = biased(ReLU, CrossEntropy, 2, 3, 3), usualAdam
+			e.Population = randomData[T](e.Network, 20, 1)
+		}},
 		{"adam with matched noise", "643daab3e8680814", "56209ca09a896a72", func(e *E) {
 			e.Optimizer, e.Rule = usualAdam, Gaussian{M: 4, Covariance: Matched{Ridge: 0.01}}
 		}},
@@ -99,6 +105,16 @@ func TestInitScaleMultipliesTheStart(t *testing.T) {
 		e.InitScale = 3
 		sameOutcomes(t, "the start", run(t, e, 3, 1, nil), want)
 	}
+}
+
+func TestBiasesStartAtZeroAndEndTheirRows(t *testing.T) {
+	n := biased(ReLU, Squared, 4, 1)
+	want := append(randomWeights[float64](network(ReLU, Squared, 4, 1), 1), 0)
+	asmtest.SameBits(t, "the start", randomWeights[float64](n, 1), want)
+	n = biased(ReLU, Squared, 1, 2, 1)
+	x := kernels.Matrix[float64]{Rows: 2, Cols: 1, Stride: 1, Data: []float64{1, -1}}
+	// 5·relu(x + 2) + 6·relu(3x - 1) + 7
+	asmtest.SameBits(t, "the outputs", Predict(n, []float64{1, 2, 3, -1, 5, 6, 7}, x).Data, []float64{34, 12})
 }
 
 // With Gaussian inputs, each unit of pair(2) is √2·relu(N(0, 2)), whose variance

@@ -12,7 +12,7 @@ import (
 
 // A Net back-propagates through [asm.Lanes] copies of one small network at
 // once, each in a vector lane with weights and examples of its own. It has one
-// output and no biases. For each example a lane computes
+// output. For each example a lane computes
 //
 //	z     = +0, then FMA(w[j,k], input[k], z) for each input k
 //	unit  = -0 if z < 0, else z; or tanh(z)
@@ -55,7 +55,8 @@ type layer[T asm.Float] struct {
 // TileSize is how many examples are in registers together.
 func TileSize(p asm.Path) int { return asm.Paths[p].LaneTile }
 
-// A Shape is a layer's matrix, which starts at weight number Offset.
+// A Shape is a layer's matrix, which starts at weight number Offset. A column
+// beyond the rows of the layer below holds biases: its input is 1.
 type Shape struct{ Rows, Cols, Offset int }
 
 // A Spec describes a network whose last layer has one row.
@@ -74,9 +75,13 @@ func New[T asm.Float](p asm.Path, spec Spec[T], weights, chains []T) *Net[T] {
 	lanes, row := asm.Lanes[T](p), asm.Lanes[T](p)*TileSize(p)
 	layers := make([]layer[T], len(spec.Layers))
 	for l, shape := range spec.Layers {
+		out := asm.Aligned[T]((shape.Rows + 1) * row)
+		for i := shape.Rows * row; i < len(out); i++ {
+			out[i] = 1
+		}
 		layers[l] = layer[T]{
 			Inputs: shape.Cols, Units: shape.Rows,
-			Out:     &asm.Aligned[T](shape.Rows * row)[0],
+			Out:     &out[0],
 			Weights: &weights[shape.Offset*lanes], Chains: &chains[shape.Offset*lanes],
 		}
 		if l > 0 {
@@ -210,7 +215,7 @@ func (l *layer[T]) backward(tanh bool) {
 		row := genericRow(l.Out, k)
 		clear(sums[:])
 		for j := range l.Above.Units {
-			addLaneProducts(sums[:], genericVector(l.Above.Weights, j*l.Units+k), genericRow(l.Above.Out, j))
+			addLaneProducts(sums[:], genericVector(l.Above.Weights, j*l.Above.Inputs+k), genericRow(l.Above.Out, j))
 		}
 		for e, value := range row {
 			switch {

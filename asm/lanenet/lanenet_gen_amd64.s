@@ -1127,7 +1127,7 @@ Below_1:
 
 step_5:
 	MOVQ   48(CX), R10
-	MOVQ   8(CX), R11
+	MOVQ   (R10), R11
 	SHLQ   $0x06, R11
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -1567,7 +1567,7 @@ skip_10:
 	TESTQ  R9, R9
 	JEQ    skip_15
 	MOVQ   48(CX), R9
-	MOVQ   8(CX), R10
+	MOVQ   (R9), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -3198,7 +3198,7 @@ Below_1:
 
 step_5:
 	MOVQ   48(CX), R10
-	MOVQ   8(CX), R11
+	MOVQ   (R10), R11
 	SHLQ   $0x06, R11
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -3638,7 +3638,7 @@ skip_10:
 	TESTQ  R9, R9
 	JEQ    skip_15
 	MOVQ   48(CX), R9
-	MOVQ   8(CX), R10
+	MOVQ   (R9), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -4554,7 +4554,7 @@ Below_1:
 
 step_4:
 	MOVQ   48(CX), R10
-	MOVQ   8(CX), R11
+	MOVQ   (R10), R11
 	SHLQ   $0x05, R11
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -4743,7 +4743,7 @@ skip_9:
 	TESTQ  R9, R9
 	JEQ    skip_13
 	MOVQ   48(CX), R9
-	MOVQ   8(CX), R10
+	MOVQ   (R9), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -5648,7 +5648,7 @@ Below_1:
 
 step_4:
 	MOVQ   48(CX), R10
-	MOVQ   8(CX), R11
+	MOVQ   (R10), R11
 	SHLQ   $0x05, R11
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -5837,7 +5837,7 @@ skip_9:
 	TESTQ  R9, R9
 	JEQ    skip_13
 	MOVQ   48(CX), R9
-	MOVQ   8(CX), R10
+	MOVQ   (R9), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1

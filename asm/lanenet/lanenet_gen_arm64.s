@@ -1267,7 +1267,7 @@ Below_1:
 
 step_5:
 	MOVD 48(R1), R10
-	MOVD 8(R1), R11
+	MOVD 0(R10), R11
 	LSL  $4, R11
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -1683,7 +1683,7 @@ skip_10:
 	ADD  $2, R9
 	CBZ  R9, skip_15
 	MOVD 48(R1), R9
-	MOVD 8(R1), R10
+	MOVD 0(R9), R10
 	LSL  $4, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -3537,7 +3537,7 @@ Below_1:
 
 step_5:
 	MOVD 48(R1), R10
-	MOVD 8(R1), R11
+	MOVD 0(R10), R11
 	LSL  $4, R11
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -3953,7 +3953,7 @@ skip_10:
 	ADD  $2, R9
 	CBZ  R9, skip_15
 	MOVD 48(R1), R9
-	MOVD 8(R1), R10
+	MOVD 0(R9), R10
 	LSL  $4, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0

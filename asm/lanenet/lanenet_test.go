@@ -17,21 +17,23 @@ func testLaneNet[T asm.Float](t *testing.T, p asm.Path) {
 	for i, widths := range [][]int{{1, 1}, {7, 1}, {4, 2, 1}, {3, 5, 1}, {2, 3, 2, 1}, {1, 2, 1, 3, 1}} {
 		for variant, edge := range asmtest.Edges {
 			tanh, decay := variant == 1, T(-(i % 2))
-			got, want := laneChains(t, p, edge, widths, tanh, decay), laneChains(t, asm.Generic, edge, widths, tanh, decay)
-			asmtest.SameBits(t, fmt.Sprint(widths, " with tanh ", tanh), got, want)
+			for biases := range 2 {
+				got, want := laneChains(t, p, edge, widths, biases, tanh, decay), laneChains(t, asm.Generic, edge, widths, biases, tanh, decay)
+				asmtest.SameBits(t, fmt.Sprint(widths, " with tanh ", tanh, " and biases ", biases), got, want)
+			}
 		}
 	}
 }
 
 // laneChains gives the last lane the same numbers on every path, and the others
 // different ones. It returns that lane's chains.
-func laneChains[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, widths []int, tanh bool, decay T) []T {
+func laneChains[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, widths []int, biases int, tanh bool, decay T) []T {
 	const examples = 16
-	lanes, tile, rows, dim := asm.Lanes[T](p), lanenet.TileSize(p), widths[0]+1, 0
-	spec := lanenet.Spec[T]{Tanh: tanh, Factored: len(widths) == 3 && !tanh, Decay: decay}
+	lanes, tile, rows, dim := asm.Lanes[T](p), lanenet.TileSize(p), widths[0]+biases+1, 0
+	spec := lanenet.Spec[T]{Tanh: tanh, Factored: len(widths) == 3 && !tanh && biases == 0, Decay: decay}
 	for l := range widths[1:] {
-		spec.Layers = append(spec.Layers, lanenet.Shape{Rows: widths[l+1], Cols: widths[l], Offset: dim})
-		dim += widths[l] * widths[l+1]
+		spec.Layers = append(spec.Layers, lanenet.Shape{Rows: widths[l+1], Cols: widths[l] + biases, Offset: dim})
+		dim += (widths[l] + biases) * widths[l+1]
 	}
 	vectors := func(seed uint64, n int, place func(i int) int) []T {
 		all := asmtest.Random[T](seed+100, n*lanes)

@@ -12,9 +12,19 @@ func network(a sgd.Activation, widths ...int) sgd.Network {
 	return sgd.Network{Widths: widths, Activation: a}
 }
 
+func biased(a sgd.Activation, widths ...int) sgd.Network {
+	return sgd.Network{Widths: widths, Activation: a, Bias: true}
+}
+
+// randomWeights has random biases too.
 func randomWeights[T kernels.Float](n sgd.Network, seed uint64) []T {
 	w := make([]T, n.Dim())
 	sgd.RandomWeights(n, w, kernels.Stream{Seed: seed})
+	for l, layer := range sgd.Layers(n, w) {
+		for j := 0; j < layer.Rows && n.Bias; j++ {
+			kernels.AddNormal(layer.Row(j)[n.Widths[l]:], 0.5, kernels.Stream{Seed: seed, ID: uint64(l + 2)}, uint64(j))
+		}
+	}
 	return w
 }
 

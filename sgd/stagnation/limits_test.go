@@ -25,6 +25,8 @@ var limitCases = []struct {
 	{"576 arrangements", network(sgd.ReLU, 2, 4, 4, 1), false, "67a92b06e0756993", "62e376f13e61f7f0"},
 	{"768 arrangements", network(sgd.Tanh, 2, 4, 1, 1), true, "d20b466887d892f0", "73c18e13ae95ef07"},
 	{"384 arrangements", network(sgd.Tanh, 2, 4, 1), false, "e6cccd7ad66b3246", "5c873042f0c404c9"},
+	{"biases", biased(sgd.ReLU, 3, 2, 1), false, "5e11d13d47e95843", "084efc105064514c"},
+	{"129 units with biases", biased(sgd.ReLU, 2, 5, 129, 2), true, "8f4d9bc1941f9ca6", "0790578ca91c719d"},
 	{"128 units", network(sgd.ReLU, 3, 128, 1), true, "2516c5def975e8b9", "704b0ee8685bae97"},
 	{"129 units", network(sgd.ReLU, 3, 129, 1), true, "744bde14f7e1e588", "0551380600b2d3fe"},
 	{"129 units above 5", network(sgd.ReLU, 2, 5, 129, 1), true, "1bda201f7698167d", "0388b25e66d2978a"},

@@ -49,6 +49,7 @@ func (m *matcher[T]) align(points batch[T], centre []T) batch[T] {
 	n := points.n
 	m.resize(n)
 	m.aligned, m.unscaled, m.chosen = m.aligned.compact(n), m.unscaled.compact(n), m.chosen.compact(n)
+	m.fill(m.chosen.rows(0, m.units), 1)
 	for i, layer := range m.hidden() {
 		var costs pairCosts[T] = m.table
 		if layer.Rows > widestTabled {

@@ -35,6 +35,7 @@ const (
 
 // Minima is a [Set] of a network's weights that is closed under its symmetries:
 // permuting the units of a layer, rescaling ReLU units, and negating tanh units.
+// A bias is part of its unit's row, in those symmetries and in the norm.
 // It is safe for concurrent use.
 type Minima[T kernels.Float] struct {
 	*wiring
@@ -55,7 +56,7 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	if err := checkMinima(n, g, centres); err != nil {
 		return nil, err
 	}
-	m := &Minima[T]{wiring: newWiring(mlp.NewLayout(n.Widths, n.Activation == sgd.Tanh), g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
+	m := &Minima[T]{wiring: newWiring(mlp.NewLayout(n.Widths, n.Activation == sgd.Tanh, n.Bias), g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
 	if !m.flips {
 		m.reach = T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}
@@ -65,12 +66,13 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 		m.addCentre(centre, symmetries)
 	}
 	m.logCount = math.Log(float64(len(centres)))
+	units := 0
 	for _, layer := range m.hidden() {
 		logFactorial, _ := math.Lgamma(float64(layer.Rows + 1))
-		m.logCount += logFactorial
+		m.logCount, units = m.logCount+logFactorial, units+layer.Rows
 	}
 	if m.flips {
-		m.logCount += float64(m.units) * math.Ln2
+		m.logCount += float64(units) * math.Ln2
 	}
 	m.searchers.New = func() any {
 		return newSearcher(m, asm.Best(), min(batchWidth(m.dim()), mostLanes), notCancelled)

@@ -80,6 +80,8 @@ var shapes = []sgd.Network{
 	network(sgd.ReLU, 3, 1), network(sgd.ReLU, 4, 2, 1), network(sgd.ReLU, 5, 4, 2), network(sgd.ReLU, 6, 7, 1),
 	network(sgd.ReLU, 4, 3, 2, 1), network(sgd.ReLU, 5, 6, 5, 1), network(sgd.ReLU, 3, 2, 2, 2, 1),
 	network(sgd.Tanh, 3, 3, 1), network(sgd.Tanh, 4, 2, 2, 1), network(sgd.Tanh, 5, 6, 5, 2),
+	biased(sgd.ReLU, 4, 2, 1), biased(sgd.ReLU, 3, 1, 1), biased(sgd.ReLU, 4, 3, 2, 3), biased(sgd.ReLU, 5, 6, 5, 1),
+	biased(sgd.Tanh, 3, 3, 1), biased(sgd.Tanh, 5, 6, 5, 2),
 }
 
 func TestEverySymmetryOfACentreIsAMinimum(t *testing.T) {
@@ -150,6 +152,7 @@ func TestDistanceIsCloseToTheTrueMinimum(t *testing.T) {
 	}{
 		{network(sgd.ReLU, 4, 2, 1), false, 1e-4}, {network(sgd.ReLU, 6, 5, 1), false, 1e-4},
 		{network(sgd.ReLU, 4, 3, 2), true, 1e-3}, {network(sgd.ReLU, 4, 3, 2, 1), false, 1e-2},
+		{biased(sgd.ReLU, 4, 2, 1), false, 1e-4}, {biased(sgd.ReLU, 4, 3, 2), true, 1e-3}, {biased(sgd.ReLU, 4, 3, 2, 1), false, 1e-2},
 	} {
 		worst := 0.0
 		for seed := range uint64(replicas(10)) {
@@ -189,6 +192,7 @@ func TestWeightsThatAreNotFiniteAreInfinitelyFar(t *testing.T) {
 func TestLogCount(t *testing.T) {
 	for count, n := range map[float64]sgd.Network{
 		2: network(sgd.ReLU, 3, 1), 2 * 720 * 2: network(sgd.ReLU, 3, 6, 2, 1), 2 * 6 * 8: network(sgd.Tanh, 2, 3, 1),
+		2 * 2 * 4: biased(sgd.Tanh, 2, 2, 1),
 	} {
 		m := newMinima(t, n, Geometry{}, randomWeights[float64](n, 1), randomWeights[float64](n, 2))
 		near(t, fmt.Sprint("the count of ", n), math.Exp(m.LogCount()), count, 1e-9)

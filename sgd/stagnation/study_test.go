@@ -72,6 +72,7 @@ func smallStudies(t *testing.T, steps int) map[string]Study[float32] {
 		"no entries": study(small, steps/4, func(s *Study[float32]) { s.FirstEntry, s.TBar = false, s.TBar[2:3] }),
 		"matched":    study(network(sgd.ReLU, 3, 5, 1), steps/4, func(s *Study[float32]) { s.Ensemble.Start, s.Delta = nil, []float64{1.5, 2, 2.3, 2.6, 3, 3.3, 3.6, 4} }),
 		"deep":       study(network(sgd.ReLU, 3, 2, 2, 1), steps/8, same),
+		"biases":     study(biased(sgd.ReLU, 4, 2, 1), steps/2, same),
 		"tanh":       study(network(sgd.Tanh, 3, 2, 1), steps/4, same),
 		"points":     study(small, steps, func(s *Study[float32]) { s.Set = Points[float32]{jitter(s.Ensemble.Start, 0.1, 2)} }),
 		"diverging": study(small, steps, func(s *Study[float32]) {
@@ -112,6 +113,7 @@ func TestScanAgreesWithLookingAtEveryStep(t *testing.T) {
 
 // A seed names these records for good: a change here breaks every stored result.
 var golden = map[string]string{
+	"biases":     "ad5a6b1e1e3b7233",
 	"deep":       "56ad10eb28f5eb4e",
 	"diverging":  "1fb1502759cbcf7a",
 	"enumerated": "ac5b1088825dbccc",

@@ -17,7 +17,8 @@ type arrangement struct {
 
 func (l *wiring) identity() arrangement {
 	a := arrangement{make([]int, l.units), make([]float32, l.units)}
-	for _, layer := range l.hidden() {
+	for i, layer := range l.hidden() {
+		layer.Rows = l.layers[i+1].Cols // the biases' constant too
 		a.reset(layer)
 	}
 	return a

@@ -3,7 +3,8 @@ package stagnation
 import "github.com/basin/basin/sgd/internal/mlp"
 
 // A wiring says which units and groups a network's weights belong to. Hidden units
-// are numbered from 0, layer after layer.
+// are numbered from 0, layer after layer. With biases, each hidden layer ends in a
+// further unit, the constant that they multiply, which no symmetry touches.
 type wiring struct {
 	layers  []layer
 	weights []weight
@@ -50,7 +51,7 @@ func newWiring(net *mlp.Layout, byColumns bool) *wiring {
 		}
 		l.addGroups(l.layers[i], byColumns)
 		if i < last {
-			l.units += rows
+			l.units += net.Layers[i+1].Cols
 		}
 	}
 	return l

@@ -86,7 +86,7 @@ func (p *Problem[T]) groupFitsMemory(lanes int) bool {
 	if !p.Shared || p.Sampling.Reshuffle {
 		held = max(held, p.N)
 	}
-	return held <= mostValues/lanes/(p.Net.Inputs()+1)
+	return held <= mostValues/lanes/(p.Net.Layers[0].Cols+1)
 }
 
 // multiplications is how many one example takes, up and down.
@@ -95,7 +95,7 @@ func (p *Problem[T]) multiplications() float64 { return float64(3*p.Net.Dim - p.
 // laneCycles is roughly the time of a step in which each lane takes n examples.
 func (p *Problem[T]) laneCycles(n, lanes int) float64 {
 	cycles := float64(n)*(1.15*p.multiplications()+20) + 300
-	if n > asm.L2Bytes()/(lanes*(p.Net.Inputs()+1)*asm.SizeOf[T]()) {
+	if n > asm.L2Bytes()/(lanes*(p.Net.Layers[0].Cols+1)*asm.SizeOf[T]()) {
 		cycles *= 1.3
 	}
 	return cycles

@@ -20,6 +20,10 @@ type lanes[T kernels.Float] struct {
 	tiles   *tiles[T]
 	chains  []T // a vector for each weight
 	w, grad []T // the group's
+	// importances, unless nil, has a vector for each example that multiplies its
+	// slope. The tiles' padding adds nothing to a gradient without biases; with
+	// them it needs an importance of 0.
+	importances []T
 }
 
 // newLanes has room for so many examples in each lane. weights has a vector for
@@ -32,14 +36,24 @@ func newLanes[T kernels.Float](p *Problem[T], path asm.Path, examples int, weigh
 	}
 	e.net = lanenet.New(path, spec, weights, e.chains)
 	if e.tiles, _ = p.spareTiles.Get().(*tiles[T]); e.tiles == nil {
-		e.tiles = newTiles[T](path, examples, p.Net.Inputs())
+		e.tiles = newTiles[T](path, examples, p.Net)
+	}
+	if p.Net.Bias || p.Sampling.MatchedM > 0 {
+		e.importances = asm.Aligned[T]((examples + e.tiles.perTile) * e.tiles.lanes)
 	}
 	return e
 }
 
+// admit gives n examples of a lane, from the start'th on, an importance of 1.
+func (e *lanes[T]) admit(lane, start, n int) {
+	for i := start; i < start+n && e.importances != nil; i++ {
+		e.importances[i*e.tiles.lanes+lane] = 1
+	}
+}
+
 // blockChains sums each lane's i'th block of examples into the chains.
-func (e *lanes[T]) blockChains(i int, importances []T) {
-	size := mlp.BlockSize * e.tiles.exampleSize()
+func (e *lanes[T]) blockChains(i int) {
+	size, importances := mlp.BlockSize*e.tiles.exampleSize(), e.importances
 	if importances != nil {
 		importances = importances[i*mlp.BlockSize*e.tiles.lanes:]
 	}
@@ -65,10 +79,7 @@ func (e *lanes[T]) Release() { e.spareTiles.Put(e.tiles) }
 type replicaLanes[T kernels.Float] struct {
 	lanes[T]
 	replicas []Replica[T]
-
-	// For matched noise, each replica's draws: in rows, and then interleaved.
-	drawn       kernels.Matrix[T]
-	importances []T
+	matched  kernels.Matrix[T] // under matched noise, a row of importances for each replica
 }
 
 func newReplicaLanes[T kernels.Float](p *Problem[T], path asm.Path, replicas []Replica[T], w, grad []T) *replicaLanes[T] {
@@ -82,7 +93,10 @@ func newReplicaLanes[T kernels.Float](p *Problem[T], path asm.Path, replicas []R
 		e.tiles.load(0, p.N, all)
 	}
 	if p.Sampling.MatchedM > 0 {
-		e.drawn, e.importances = kernels.NewMatrix[T](len(replicas), p.N), asm.Aligned[T]((p.N+e.tiles.perTile)*e.tiles.lanes)
+		e.matched = kernels.NewMatrix[T](len(replicas), p.N)
+	}
+	for lane := range replicas {
+		e.admit(lane, 0, p.perStep())
 	}
 	return e
 }
@@ -96,12 +110,12 @@ func (e *replicaLanes[T]) draw() {
 			e.tiles.gather(lane, done, &r.Examples, rows)
 			done += len(rows)
 		}
-		if e.importances != nil {
-			copy(e.drawn.Row(lane), r.Importances.Next(e.N))
+		if e.Sampling.MatchedM > 0 {
+			copy(e.matched.Row(lane), r.Importances.Next(e.N))
 		}
 	}
-	if e.importances != nil {
-		interleave.Rows(e.path, e.importances, e.drawn)
+	if e.Sampling.MatchedM > 0 {
+		interleave.Rows(e.path, e.importances, e.matched)
 	}
 }
 
@@ -111,7 +125,7 @@ func (e *replicaLanes[T]) Gradient(ctx context.Context) {
 	}
 	clear(e.grad)
 	for i := 0; i*mlp.BlockSize < e.perStep() && ctx.Err() == nil; i++ {
-		e.blockChains(i, e.importances)
+		e.blockChains(i)
 		e.fold(e.chains)
 	}
 	e.complete()
@@ -136,6 +150,7 @@ func newBlockLanes[T kernels.Float](p *Problem[T], path asm.Path, data mlp.Examp
 	for round := range p.rounds(width) {
 		var blocks []mlp.Examples[T]
 		for i := round * width * mlp.BlockSize; i < p.N && len(blocks) < width; i += mlp.BlockSize {
+			e.admit(len(blocks), round*mlp.BlockSize, data.Block(i).X.Rows)
 			blocks = append(blocks, data.Block(i))
 		}
 		e.tiles.load(round*mlp.BlockSize, mlp.BlockSize, blocks)
@@ -148,7 +163,7 @@ func (e *blockLanes[T]) Gradient(ctx context.Context) {
 	interleave.Rows(e.path, e.repeated, kernels.Matrix[T]{Rows: width, Cols: dim, Data: e.w}) // with no stride, every row is w
 	clear(e.grad)
 	for round := 0; round*width < blocks && ctx.Err() == nil; round++ {
-		e.blockChains(round, nil)
+		e.blockChains(round)
 		for d := 0; d < dim; d += width {
 			matmul.Transpose(e.path, &e.byBlock.Data[d], e.byBlock.Stride, &e.chains[d*width], width, min(width, dim-d), width)
 		}

@@ -4,14 +4,15 @@ import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/lanenet"
 	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/internal/interleave"
 	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 // tiles holds a step's examples for a group, in the lane kernel's layout: for
-// each tile of examples, a row of vectors for each input and one for y. The last
-// tile is padded with zeros, which add nothing to a gradient.
+// each tile of examples, a row of vectors for each input and one for y. With
+// biases, the last input is 1. The last tile is padded with examples of zeros.
 type tiles[T kernels.Float] struct {
 	path                   asm.Path
 	lanes, perTile, inputs int
@@ -22,12 +23,19 @@ type tiles[T kernels.Float] struct {
 	interleaved []T
 }
 
-func newTiles[T kernels.Float](path asm.Path, examples, inputs int) *tiles[T] {
+func newTiles[T kernels.Float](path asm.Path, examples int, net *mlp.Layout) *tiles[T] {
 	const stagedValues = 192 // for each replica, so that both buffers stay in L1
+	inputs := net.Layers[0].Cols
 	t := &tiles[T]{path: path, lanes: asm.Lanes[T](path), perTile: lanenet.TileSize(path), inputs: inputs}
 	t.data = asm.Aligned[T](ceilDiv(examples, t.perTile) * t.perTile * t.exampleSize())
 	t.staged = kernels.NewMatrix[T](t.lanes, max(stagedValues, inputs))
 	t.interleaved = asm.Aligned[T](len(t.staged.Data))
+	if net.Bias {
+		for i := range examples {
+			at, step := t.at(i)
+			vecmath.Map(path, vecmath.Copy, t.data[at+net.Inputs()*step:][:t.lanes], []T{1}, nil, nil)
+		}
+	}
 	return t
 }
 
@@ -46,11 +54,11 @@ func (t *tiles[T]) gather(lane, start int, d *mlp.Examples[T], rows []int) {
 	data, x, y := t.data[lane:], &d.X, &d.Y
 	for i, row := range rows {
 		at, step := t.at(start + i)
+		data[at+t.inputs*step] = y.Data[row*y.Stride]
 		for _, value := range x.Data[row*x.Stride:][:x.Cols] {
 			data[at] = value
 			at += step
 		}
-		data[at] = y.Data[row*y.Stride]
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 const BlockSize = gemm.Chain
 
 // A Layer is a row-major matrix that starts at Offset among the weights. It has a
-// row for each of its units.
+// row for each of its units. A bias is the last weight of its row, whose input is 1.
 type Layer struct{ Rows, Cols, Offset int }
 
 // End is the index after the layer's last weight.
@@ -24,20 +24,32 @@ type Layout struct {
 	Layers []Layer
 	Dim    int  // the number of weights
 	Tanh   bool // the activation; otherwise ReLU
+	Bias   bool
 }
 
 // NewLayout lays out the layers between the widths, one after another.
-func NewLayout(widths []int, tanh bool) *Layout {
-	l := &Layout{Tanh: tanh, Layers: make([]Layer, max(len(widths)-1, 0))}
+func NewLayout(widths []int, tanh, bias bool) *Layout {
+	l := &Layout{Tanh: tanh, Bias: bias, Layers: make([]Layer, max(len(widths)-1, 0))}
 	for i := range l.Layers {
 		l.Layers[i] = Layer{Rows: widths[i+1], Cols: widths[i], Offset: l.Dim}
+		if bias {
+			l.Layers[i].Cols++
+		}
 		l.Dim = l.Layers[i].End()
 	}
 	return l
 }
 
+// FanIn is how many of a layer's columns are not biases.
+func (l *Layout) FanIn(layer Layer) int {
+	if l.Bias {
+		return layer.Cols - 1
+	}
+	return layer.Cols
+}
+
 // Inputs is the width of an example.
-func (l *Layout) Inputs() int { return l.Layers[0].Cols }
+func (l *Layout) Inputs() int { return l.FanIn(l.Layers[0]) }
 
 // Outputs is the number of units in the last layer.
 func (l *Layout) Outputs() int { return l.Layers[len(l.Layers)-1].Rows }
@@ -49,7 +61,7 @@ func (l *Layout) Hidden() []Layer { return l.Layers[:len(l.Layers)-1] }
 // [lanenet.Unfactor]. Trajectories depend on this rule, so it never changes.
 func (l *Layout) Factored() bool {
 	const widest, mostWeights = 256, 4096
-	return len(l.Layers) == 2 && l.Outputs() == 1 && !l.Tanh &&
+	return len(l.Layers) == 2 && l.Outputs() == 1 && !l.Tanh && !l.Bias &&
 		max(l.Layers[0].Cols, l.Layers[0].Rows) <= widest && l.Dim <= mostWeights
 }
 

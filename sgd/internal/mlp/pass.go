@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/internal/machine"
@@ -22,8 +23,11 @@ type Pass[T kernels.Float] struct {
 	net  *Layout
 	loss Loss
 
-	x kernels.Matrix[T] // the block's inputs, as the caller has them
-	n int               // x.Rows
+	x kernels.Matrix[T] // the block's inputs: the caller's, or extended
+	// With biases, the inputs are copied to extended, whose last column is 1, and
+	// each hidden layer's values are followed by a row of ones.
+	extended kernels.Matrix[T]
+	n        int // x.Rows
 	// values and deltas have a matrix for each layer. The last layer's is shared:
 	// its outputs are replaced by the loss's slopes.
 	values, deltas []kernels.Matrix[T]
@@ -41,10 +45,23 @@ func NewPass[T kernels.Float](net *Layout, loss Loss, examples int, m machine.Ma
 	}
 	p.spare = p.newMatrix(3)
 	p.values, p.deltas = p.newValuesAndDeltas()
+	if net.Bias {
+		p.addOnes()
+	}
 	if net.Factored() {
 		p.sloped = p.newMatrix(net.Inputs())
 	}
 	return p
+}
+
+func (p *Pass[T]) addOnes() {
+	p.extended = kernels.NewMatrix[T](len(p.negativeZeros), p.net.Layers[0].Cols)
+	for i := range p.extended.Rows {
+		p.extended.Set(i, p.net.Inputs(), 1)
+	}
+	for _, values := range p.values[:len(p.values)-1] {
+		vecmath.Map(p.Path, vecmath.Copy, values.Data[values.Rows*values.Stride:], []T{1}, nil, nil)
+	}
 }
 
 // newMatrix has a column for each example.
@@ -56,8 +73,10 @@ func (p *Pass[T]) newMatrix(rows int) kernels.Matrix[T] {
 }
 
 func (p *Pass[T]) newValuesAndDeltas() (values, deltas []kernels.Matrix[T]) {
-	for _, layer := range p.net.Hidden() {
-		values, deltas = append(values, p.newMatrix(layer.Rows)), append(deltas, p.newMatrix(layer.Rows))
+	for l, layer := range p.net.Hidden() {
+		units := p.newMatrix(p.net.Layers[l+1].Cols) // with room for the biases' input
+		units.Rows = layer.Rows
+		values, deltas = append(values, units), append(deltas, p.newMatrix(layer.Rows))
 	}
 	top := p.newMatrix(p.net.Outputs())
 	return append(values, top), append(deltas, top)
@@ -113,6 +132,12 @@ func (p *Pass[T]) multiply(ctx context.Context, product *gemm.Product[T]) {
 // unit that is off holds -0, so its sign bit tells it from one that is at 0.
 func (p *Pass[T]) Forward(ctx context.Context, w []T, x kernels.Matrix[T]) {
 	p.x, p.n = x, x.Rows
+	if p.net.Bias {
+		p.x = p.extended
+		for i := range x.Rows {
+			copy(p.x.Data[i*p.x.Stride:], x.Data[i*x.Stride:][:x.Cols])
+		}
+	}
 	for l, out := range p.values {
 		product := gemm.Product[T]{
 			M: out.Rows, N: p.n, K: p.net.Layers[l].Cols, A: p.weights(w, l), B: p.input(l),
