@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
@@ -63,4 +64,52 @@ func ExampleObjective() {
 	// replica 0 ends at 3.022
 	// replica 1 ends at 2.843
 	// replica 2 ends at 2.979
+}
+
+// Adam with a warm-up and a cosine decay, and how sharp a minimum it finds.
+func ExampleRisk_Sharpness() {
+	ctx := context.Background()
+	data := sgd.Pair[float32](2, 0.1).Sample(64, kernels.Stream{Seed: 1})
+	risk, err := sgd.NewRisk(sgd.Network{Widths: []int{4, 8, 1}, Loss: sgd.Squared, Bias: true}, data)
+	if err != nil {
+		log.Fatal(err)
+	}
+	training := sgd.Ensemble[float32]{
+		Objective: risk, Steps: 200, Rule: sgd.Minibatch{Size: 8, Reshuffle: true},
+		Schedule:  sgd.Schedule{Rate: 0.05, Warmup: 20, Hold: 20, Tau: 180, Cosine: true},
+		Optimizer: sgd.Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8}, WeightDecay: 0.01,
+	}
+	outcomes, err := training.Run(ctx, 0, 1, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	sharpness, err := risk.Sharpness(ctx, outcomes[0].Weights)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("loss %.4f, sharpness %.2f\n", risk.Evaluate(outcomes[0].Weights, nil), sharpness)
+	// Output:
+	// loss 0.0189, sharpness 3.43
+}
+
+// AdaGrad as an update of the caller's own, with a schedule that is a function.
+func ExampleOptimizerFunc() {
+	e := sgd.Ensemble[float64]{Objective: parabola{}, Start: []float64{0}, Rule: sgd.Gaussian{M: 1}, Steps: 100}
+	e.RateAt = func(step int) float64 { return 2 / float64(1+step/25) }
+	e.Optimizer = sgd.OptimizerFunc[float64](func(int) sgd.Update[float64] {
+		squares := make([]float64, e.Dim()) // this replica's state
+		return func(_ int, rate float64, w, grad []float64) {
+			for d, g := range grad {
+				squares[d] += float64(g * g)
+				w[d] -= rate * g / math.Sqrt(squares[d]+1e-10)
+			}
+		}
+	})
+	outcomes, err := e.Run(context.Background(), 0, 2, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.3f %.3f\n", outcomes[0].Weights[0], outcomes[1].Weights[0])
+	// Output:
+	// 3.016 2.932
 }
