@@ -45,7 +45,8 @@ func Confirm(r *Report, retake func(suspects []results.ID) (*Report, error)) (*R
 }
 
 // suspects reports whether a benchmark has regressed, or leans that way and may have.
+// Under -strict, mere noise would fail it too.
 func (p Policy) suspects(f Finding) bool {
 	least := p.MinPercent / 100
-	return f.Regressed() || f.Change > least/2 && f.High > least
+	return f.Regressed() || f.Change > least/2 && f.High > least || p.Strict && f.Verdict == TooNoisy
 }

@@ -50,3 +50,19 @@ func TestASuspectIsMeasuredAfresh(t *testing.T) {
 		}
 	}
 }
+
+func TestStrictGivesNoiseAnotherMeasurement(t *testing.T) {
+	same, noisy := lines("A", 15, 100, 1, "ns/op"), lines("A", 15, 75, 50, "ns/op")
+	for _, strict := range []bool{false, true} {
+		policy, retaken := DefaultPolicy, false
+		policy.Strict = strict
+		first, _ := compare(t, policy, same, noisy)
+		report, err := Confirm(first, func([]results.ID) (*Report, error) {
+			retaken = true
+			return compare(t, policy, same, same)
+		})
+		if err != nil || first.Findings[0].Verdict != TooNoisy || retaken != strict || report.ExitStatus() != ExitClean {
+			t.Errorf("strict %t: retaken %t, with the error %v", strict, retaken, err)
+		}
+	}
+}
