@@ -33,13 +33,9 @@ func (n Network) Validate() error {
 	if slices.Min(n.Widths) < 1 {
 		return fmt.Errorf("sgd: Widths is %v; each must be at least 1", n.Widths)
 	}
-	weights := 0.0 // an int could overflow
-	for _, layer := range n.layout().Layers {
-		weights += float64(layer.Rows) * float64(uint(layer.Cols))
-	}
 	switch {
-	case weights > mostWeights:
-		return fmt.Errorf("sgd: Widths %v make %.3g weights; the limit is %d", n.Widths, weights, mostWeights)
+	case n.Dim() > mostWeights:
+		return fmt.Errorf("sgd: Widths %v make too many weights; the limit is %d", n.Widths, mostWeights)
 	case n.Activation > Tanh:
 		return fmt.Errorf("sgd: unknown Activation %d", n.Activation)
 	case n.Loss > CrossEntropy:
@@ -50,7 +46,7 @@ func (n Network) Validate() error {
 	return nil
 }
 
-// Dim is the number of weights.
+// Dim is the number of weights, or MaxInt if they are more.
 func (n Network) Dim() int { return n.layout().Dim }
 
 func (n Network) layout() *mlp.Layout { return mlp.NewLayout(n.Widths, n.Activation == Tanh, n.Bias) }

@@ -168,3 +168,13 @@ func TestNamesRoundTrip(t *testing.T) {
 		t.Errorf("the error is %v; it should list the losses", err)
 	}
 }
+
+func TestDimDoesNotOverflow(t *testing.T) {
+	for _, n := range []Network{
+		network(ReLU, Squared, 4, math.MaxInt/2, 1), network(ReLU, Squared, 1, math.MaxInt/2+1, 1), biased(ReLU, Squared, math.MaxInt, 1),
+	} {
+		if n.Dim() != math.MaxInt || n.Validate() == nil {
+			t.Errorf("%v has %d weights, and the error %v", n, n.Dim(), n.Validate())
+		}
+	}
+}

@@ -15,11 +15,13 @@ import (
 // lanes is what the two engines on the lane kernel share.
 type lanes[T kernels.Float] struct {
 	*Problem[T]
-	path    asm.Path
-	net     *lanenet.Net[T]
-	tiles   *tiles[T]
-	chains  []T // a vector for each weight
-	w, grad []T // the group's
+	path     asm.Path
+	net      *lanenet.Net[T]
+	tiles    *tiles[T]
+	chains   []T  // a vector for each weight
+	w, grad  []T  // the group's
+	share    [1]T // as an operand
+	factored bool
 	// importances, unless nil, has a vector for each example that multiplies its
 	// slope. The tiles' padding adds nothing to a gradient without biases; with
 	// them it needs an importance of 0.
@@ -30,7 +32,8 @@ type lanes[T kernels.Float] struct {
 // each weight.
 func newLanes[T kernels.Float](p *Problem[T], path asm.Path, examples int, weights, w, grad []T) lanes[T] {
 	e := lanes[T]{Problem: p, path: path, chains: asm.Aligned[T](len(weights)), w: w, grad: grad}
-	spec := lanenet.Spec[T]{Tanh: p.Net.Tanh, Factored: p.Net.Factored(), Decay: T(p.Loss.Decay)}
+	e.share[0], e.factored = p.share(), p.Net.Factored()
+	spec := lanenet.Spec[T]{Tanh: p.Net.Tanh, Factored: e.factored, Decay: T(p.Loss.Decay)}
 	for _, layer := range p.Net.Layers {
 		spec.Layers = append(spec.Layers, lanenet.Shape(layer))
 	}
@@ -63,12 +66,12 @@ func (e *lanes[T]) blockChains(i int) {
 
 // fold adds a block's chains to the gradient.
 func (e *lanes[T]) fold(chains []T) {
-	vecmath.Map(e.path, vecmath.MulAdd, e.grad, chains, []T{e.share()}, e.grad)
+	vecmath.Map(e.path, vecmath.MulAdd, e.grad, chains, e.share[:], e.grad)
 }
 
 // complete follows the last block.
 func (e *lanes[T]) complete() {
-	if e.Net.Factored() {
+	if e.factored {
 		lanenet.Unfactor(e.path, e.grad, e.w, e.Net.Inputs(), len(e.w)/e.Net.Dim)
 	}
 }

@@ -4,6 +4,8 @@
 package mlp
 
 import (
+	"math"
+
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/kernels"
 )
@@ -22,7 +24,7 @@ func (l Layer) End() int { return l.Offset + l.Rows*l.Cols }
 // A Layout is the one description of a network that every part reads.
 type Layout struct {
 	Layers []Layer
-	Dim    int  // the number of weights
+	Dim    int  // the number of weights, or MaxInt if they are more
 	Tanh   bool // the activation; otherwise ReLU
 	Bias   bool
 }
@@ -35,7 +37,11 @@ func NewLayout(widths []int, tanh, bias bool) *Layout {
 		if bias {
 			l.Layers[i].Cols++
 		}
-		l.Dim = l.Layers[i].End()
+		if rows, cols := l.Layers[i].Rows, l.Layers[i].Cols; rows > 0 && uint(cols) > uint((math.MaxInt-l.Dim)/rows) {
+			l.Dim = math.MaxInt
+		} else {
+			l.Dim = l.Layers[i].End()
+		}
 	}
 	return l
 }
