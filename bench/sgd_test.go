@@ -42,3 +42,36 @@ func sgdStep[T kernels.Float](b *testing.B, isa kernels.ISA) {
 		})
 	}
 }
+
+// BenchmarkSGDSetting times the flagship with one setting changed.
+func BenchmarkSGDSetting(b *testing.B) { eachPrecision(b, sgdSetting[float32], sgdSetting[float64]) }
+
+func sgdSetting[T kernels.Float](b *testing.B, isa kernels.ISA) {
+	if isa == kernels.Generic {
+		return // the gradient is all that would be timed
+	}
+	type ensemble = sgd.Ensemble[T]
+	const replicas, steps = 16, 200
+	t := operand.Training{Network: sgd.Network{Widths: []int{4, 2, 1}}, Examples: 512}
+	flagship, _ := operand.NewEnsemble[T](t, replicas, steps)
+	for _, c := range []struct {
+		name  string
+		apply func(e *ensemble)
+	}{
+		{"momentum", func(e *ensemble) { e.Optimizer = sgd.Momentum{Beta: 0.9} }},
+		{"adam", func(e *ensemble) { e.Optimizer = sgd.Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8} }},
+		{"tail", func(e *ensemble) { e.Rule = sgd.Gaussian{M: operand.NoiseScale, Tail: 3} }},
+		{"bias", func(e *ensemble) { e.Network.Bias, e.Start = true, nil }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			e, opts := flagship, serial(isa)
+			c.apply(&e)
+			measureFlops(b, replicas*steps*operand.Training{Network: e.Network, Examples: e.N}.Flops(), func() {
+				if _, err := e.Run(b.Context(), 0, replicas, nil, opts...); err != nil {
+					b.Fatal(err)
+				}
+			})
+			reportRate(b, replicas*steps, "steps/s")
+		})
+	}
+}

@@ -4,6 +4,7 @@ import torch
 
 import ensemble
 import spectral
+import torch_optimizers
 import torch_train
 from worker import Form, serve
 
@@ -60,5 +61,6 @@ serve(
     normal=normal,
     spectral=largest_singular_values,
     sgd=sgd,
+    optimizer=torch_optimizers.descend,
     train=torch_train.train,
 )
