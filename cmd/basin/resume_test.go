@@ -108,3 +108,26 @@ func TestReportNamesAnUnfinishedRun(t *testing.T) {
 	mustMention(t, mustRun(t, "run", "wells", "--set", "steps=5", "--set", "replicas=4").stderr, "no results for stagnation")
 	mustMention(t, contentOf(t, "results/report.html"), "records are missing", "basin run stagnation")
 }
+
+func TestCasesAddedAtTheEndExtendARun(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const shared, first, second = "replicas = 20\nsteps = 50\nn = 16\npoints = 64\n", "[[case]]\nname = 'a'\n", "[[case]]\nname = 'b'\nm = 4\n"
+	putFile(t, "mine.toml", shared+first)
+	mustRun(t, "run", "mine.toml")
+	mustRun(t, "run", "mine.toml", "--out", "split")
+	putFile(t, "mine.toml", shared+second+first)
+	mustRefuse(t, exitFailed, []string{"run", "mine.toml"}, "m is 256 there and 4 here")
+
+	putFile(t, "mine.toml", shared+first+second)
+	mustRun(t, "run", "mine.toml", "--out", "unbroken")
+	mustMention(t, mustRun(t, "run", "mine.toml").stderr, "reusing 21 of 42 records")
+	mustMatch(t, "results", "unbroken")
+	for _, shard := range []string{"0/2", "1/2"} {
+		mustMention(t, mustRun(t, "run", "mine.toml", "--shard", shard, "--out", "split").stderr, "reusing")
+	}
+	mustRun(t, "merge", "split", "--out", "split")
+	mustMatch(t, "split", "unbroken")
+
+	putFile(t, "mine.toml", shared+first)
+	mustRefuse(t, exitFailed, []string{"run", "mine.toml"}, "2 points there and 1 here")
+}

@@ -44,7 +44,7 @@ func readCompatible(folder string, m Manifest, force bool) (*Manifest, error) {
 	case err != nil:
 		return nil, err
 	}
-	reasons := differences(old, m)
+	reasons := differences(old, m.asFarAs(old))
 	if reasons == nil {
 		reasons = compareReplicas(old, m, func(there, here int64) bool { return there > here })
 	}
@@ -92,7 +92,7 @@ func readPast(ctx context.Context, folder string, m Manifest, force bool) (p pas
 		return p, conflict(folder, p.records.foreign[0]+" was made from other settings or data")
 	}
 	if p.manifest != nil {
-		p.sameRun = p.manifest.fingerprint() == p.records.id && bytes.Equal(mustJSON(p.manifest.Points()), mustJSON(m.Points()))
+		p.sameRun = p.manifest.fingerprint() == p.records.id() && bytes.Equal(mustJSON(p.manifest.Points()), mustJSON(m.Points()))
 		return p, nil
 	}
 	for _, path := range p.records.Damaged {

@@ -121,12 +121,34 @@ func (m Manifest) Path(dir string) string {
 type fingerprint [sha256.Size]byte
 
 func (m Manifest) fingerprint() fingerprint {
-	hash := sha256.New()
+	all := m.fingerprints()
+	return all[len(all)-1]
+}
+
+// fingerprints returns those of the runs that this one extends by whole cases, and last its own.
+func (m Manifest) fingerprints() (all []fingerprint) {
+	hash, points := sha256.New(), m.Points()
 	hash.Write([]byte(m.dataFingerprint()))
-	for _, p := range m.Points() {
+	for i, p := range points {
 		hash.Write(mustJSON(p.Identity()))
+		if endsCase(points, i+1) {
+			all = append(all, fingerprint(hash.Sum(nil)))
+		}
 	}
-	return fingerprint(hash.Sum(nil))
+	return all
+}
+
+// endsCase reports whether the first count points are whole cases.
+func endsCase(points []settings.Point, count int) bool {
+	return count == len(points) || count < len(points) && points[count].Case != points[count-1].Case
+}
+
+// asFarAs leaves out the cases that m has after all the points of an earlier run.
+func (m Manifest) asFarAs(earlier Manifest) Manifest {
+	if endsCase(m.Varied, len(earlier.Varied)) {
+		m.Varied = m.Varied[:len(earlier.Varied)]
+	}
+	return m
 }
 
 func (m Manifest) dataFingerprint() string {

@@ -140,7 +140,7 @@ func replicasMismatch(there, here part) error {
 // Verify checks that the largest run has all its shards in some split, and
 // sound records of all its jobs. Any part may supply a record.
 func (m *Merge) Verify(ctx context.Context, jobs []Job) error {
-	m.records = newRecords(m.Manifest.fingerprint())
+	m.records = newRecords(m.Manifest.fingerprints())
 	splits := map[int][]part{}
 	for _, p := range m.parts {
 		if err := m.records.addFolder(ctx, p.folder); err != nil {

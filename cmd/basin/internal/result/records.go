@@ -16,20 +16,22 @@ type Records struct {
 	// Damaged lists the files that failed their check. Their work counts as not done.
 	Damaged []string
 
-	id      fingerprint
+	ids     []fingerprint    // of the runs whose records serve, and last the run's own
 	foreign []string         // sound files of some other run
 	chunks  map[int][]stored // by job; in order of first record once sorted
 }
 
 // ReadRecords checks and indexes the record files in the folder of the run m.
 func ReadRecords(ctx context.Context, folder string, m Manifest) (*Records, error) {
-	r := newRecords(m.fingerprint())
+	r := newRecords(m.fingerprints())
 	err := r.addFolder(ctx, folder)
 	r.sort()
 	return r, err
 }
 
-func newRecords(id fingerprint) *Records { return &Records{id: id, chunks: map[int][]stored{}} }
+func newRecords(ids []fingerprint) *Records { return &Records{ids: ids, chunks: map[int][]stored{}} }
+
+func (r *Records) id() fingerprint { return r.ids[len(r.ids)-1] }
 
 // segmentsIn lists the files in a run's folder that are named as record files are.
 func segmentsIn(folder string) (paths []string, err error) {
@@ -69,7 +71,7 @@ func (r *Records) add(path string, data []byte) error {
 		r.Damaged = append(r.Damaged, path)
 	case err != nil:
 		return err
-	case id != r.id:
+	case !slices.Contains(r.ids, id):
 		r.foreign = append(r.foreign, path)
 	default:
 		for _, c := range chunks {

@@ -18,7 +18,7 @@ func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
 	if f.manifest.Shard != nil {
 		folders = append(folders, f.root)
 	}
-	found := newRecords(f.Records.id)
+	found := newRecords(f.Records.ids)
 	for _, folder := range folders {
 		_ = found.addFolder(ctx, folder) // what cannot be read is computed
 	}

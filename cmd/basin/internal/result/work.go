@@ -169,7 +169,7 @@ func (f *Folder) save(chunks []chunk) error {
 	if len(chunks) == 0 {
 		return nil
 	}
-	name, data := encodeSegment(f.Records.id, chunks)
+	name, data := encodeSegment(f.Records.id(), chunks)
 	dir := filepath.Join(f.Path, recordsName)
 	if err := store.Put(context.Background(), dir, store.File{Name: name, Ours: isSegment, Write: store.Bytes(data)}); err != nil {
 		return err
