@@ -47,3 +47,29 @@ func ExampleMinima_Project() {
 	fmt.Printf("%.2f is %.2f away\n", nearest, distance)
 	// Output: [1.25 0.00 0.80] is 0.10 away
 }
+
+// A student wider than its teacher has a manifold of minima, so each replica is judged by its own.
+func ExampleStudy_RunOwn() {
+	teacher, student := sgd.Pair[float32](2, 0.3), sgd.Network{Widths: []int{4, 6, 1}}
+	risk, err := teacher.Risk(student, 64)
+	if err != nil {
+		log.Fatal(err)
+	}
+	study := stagnation.Study[float32]{
+		Ensemble: sgd.Ensemble[float32]{
+			Network: student, Population: teacher, N: 64,
+			Rule: sgd.Gaussian{M: 1024}, Schedule: sgd.Schedule{Rate: 0.5, Hold: 150, Tau: 10, Gamma: 1}, Steps: 200,
+		},
+		Delta: []float64{0.2}, TBar: []int{180},
+	}
+	own := stagnation.Own[float32]{
+		Network: student, Geometry: stagnation.Geometry{Rho: stagnation.DefaultRho}, Relative: true,
+		Risk: risk, Schedule: sgd.Schedule{Rate: 0.5}, Steps: 200, Tolerance: 0.01,
+	}
+	records, minima, err := study.RunOwn(context.Background(), own, 0, 16)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("stagnation %.2f; the first minimum has R = %.3f\n", study.Probabilities(records)[0].Stagnation.Value(), minima[0].Risk)
+	// Output: stagnation 0.50; the first minimum has R = 0.043
+}

@@ -98,22 +98,35 @@ func checkSet[T kernels.Float](set Set[T], dim int) error {
 // returns a record for each. Beside the records, memory does not grow with the
 // number of steps or of replicas.
 func (s Study[T]) Run(ctx context.Context, first, count int, opts ...kernels.Option) ([]Record[T], error) {
-	// Checking the rule may take long, so that is left to the run, which can be cancelled.
-	quick := s
-	quick.Ensemble.Rule = sgd.Gaussian{M: 1}
-	if err := quick.Validate(); err != nil {
+	if err := s.validateQuickly(); err != nil {
 		return nil, err
 	}
-	path, cancelled := machine.Of(opts).Path, func() bool { return ctx.Err() != nil }
 	var histories sync.Pool
+	return s.record(ctx, first, count, opts, func(_ int, group []Record[T]) sgd.GroupObserver[T] {
+		return s.newWatcher(ctx, group, &histories, opts).observe
+	})
+}
+
+// validateQuickly leaves the rule, which may take long to check, to the run, which can be cancelled.
+func (s Study[T]) validateQuickly() error {
+	s.Ensemble.Rule = sgd.Gaussian{M: 1}
+	return s.Validate()
+}
+
+func (s Study[T]) newWatcher(ctx context.Context, records []Record[T], histories *sync.Pool, opts []kernels.Option) *watcher[T] {
+	return &watcher[T]{Study: &s, path: machine.Of(opts).Path, cancelled: func() bool { return ctx.Err() != nil }, histories: histories, records: records}
+}
+
+// record runs replicas, and has an observer from fill complete the blank records of each group.
+func (s Study[T]) record(ctx context.Context, first, count int, opts []kernels.Option, fill func(from int, group []Record[T]) sgd.GroupObserver[T]) ([]Record[T], error) {
 	var groups sync.Map // from a group's first replica to its records
 	watch := func(from, size int) sgd.GroupObserver[T] {
-		w := &watcher[T]{Study: &s, path: path, cancelled: cancelled, histories: &histories, records: make([]Record[T], size)}
-		for i := range w.records {
-			w.records[i] = s.newRecord()
+		group := make([]Record[T], size)
+		for i := range group {
+			group[i] = s.newRecord()
 		}
-		groups.Store(from, w.records)
-		return w.observe
+		groups.Store(from, group)
+		return fill(from, group)
 	}
 	outcomes, err := s.Ensemble.RunGroups(ctx, first, count, watch, opts...)
 	if err != nil {
