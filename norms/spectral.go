@@ -119,6 +119,10 @@ func roughMatrix[T kernels.Float](w *workspace, a asm.Matrix[T], m magnitude, s 
 	switch {
 	case m.scale != 1:
 		matvec.Convert(s.path, rough, m.scale, a)
+		// The scale cannot be large enough for the smallest subnormals.
+		if !inRange[float32](m.squares) {
+			matvec.Convert(s.path, rough, inversePowerOfTwo(math.Sqrt(m.squares)), rough)
+		}
 	case !fits:
 		matvec.Convert(s.path, rough, inversePowerOfTwo(math.Sqrt(m.squares)), a)
 	}

@@ -8,8 +8,6 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
-const cacheLineBytes = 64
-
 // resize returns n elements that start on a cache line, in buffer if they fit.
 // Their values are arbitrary.
 func resize[T kernels.Float](buffer []T, n int) []T {
@@ -22,7 +20,7 @@ func resize[T kernels.Float](buffer []T, n int) []T {
 // lineStride is the least stride that keeps rows of cols elements on cache
 // lines. Short rows are left unpadded, since padding could multiply their size.
 func lineStride[T kernels.Float](cols int) int {
-	line := cacheLineBytes / asm.SizeOf[T]()
+	line := asm.LineWidth[T]()
 	if cols < 2*line {
 		return cols
 	}
