@@ -12,7 +12,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 SHA256    := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 .DEFAULT_GOAL := help
-.PHONY: help run test lint generate generated api api-update check quality test-cluster test-install dist
+.PHONY: help run test lint generate generated api api-update api-release check quality test-cluster test-install dist
 .PHONY: bench bench-compare bench-record bench-report peers
 
 help: ## List the targets
@@ -31,6 +31,7 @@ lint: $(LINT) ## Run go vet and golangci-lint on every module
 		(cd $$module && $(LINT) run --build-tags quality); \
 	done
 	$(GO) vet -tags purego ./asm/...
+	GOARCH=arm64 $(GO) vet ./asm/...
 
 $(LINT):
 	GOBIN=$(@D) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
@@ -45,11 +46,14 @@ generated: ## Fail if generating changes any file
 	@before=$$(cksum asm/*/*_gen_*) && $(MAKE) -s generate && \
 		if [ "$$before" != "$$(cksum asm/*/*_gen_*)" ]; then git status --short asm; echo "the generated files were stale"; exit 1; fi
 
-api: $(APIDIFF) ## Fail if the exported API differs from its baseline
+api: $(APIDIFF) ## Fail if the exported API breaks its promise, or differs from its list
 	.ci/api
 
-api-update: $(APIDIFF) ## Take compatible additions into the baseline
+api-update: $(APIDIFF) ## List new exported names in api/next.txt
 	.ci/api update
+
+api-release: $(APIDIFF) ## Take the names in api/next.txt into the promise
+	.ci/api release
 
 $(APIDIFF):
 	GOBIN=$(@D) $(GO) install golang.org/x/exp/cmd/apidiff@v$(APIDIFF_VERSION)
@@ -58,7 +62,7 @@ $(APIDIFF):
 check: generated api lint test ## Run generated, api, lint and test
 
 quality: ## Run the long tests of the noise and the norms (needs dieharder)
-	$(GO) test -tags quality -run Quality -v -timeout 1h ./asm ./kernels
+	$(GO) test -tags quality -run Quality -v -timeout 1h ./asm/... ./kernels
 	$(GO) test -run AgainstSVD -v ./norms -matrices 10000
 
 test-cluster: ## Run the Slurm example on a one-node cluster (needs Slurm and munge)
