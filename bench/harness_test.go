@@ -12,6 +12,7 @@ import (
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/bench/internal/cores"
 	"github.com/basin/basin/bench/internal/limit"
+	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
 )
 
@@ -35,11 +36,15 @@ func eachPrecision(b *testing.B, single, double onPath) {
 
 // eachPath starts with the best path that the CPU and BASIN_ISA allow.
 func eachPath(b *testing.B, run onPath) {
-	for _, isa := range slices.Backward([]kernels.ISA{kernels.Generic, kernels.AVX2, kernels.AVX512}) {
-		if isa <= kernels.ActiveISA() {
-			b.Run("isa="+isa.String(), func(b *testing.B) { run(b, isa) })
-		}
+	for _, path := range slices.Backward(asm.Usable()) {
+		b.Run("isa="+path.String(), func(b *testing.B) { run(b, kernels.ActiveISA(kernels.Option(option.MaxPath(path)))) })
 	}
+}
+
+// pathOf is for the benchmarks of kernels that are not public.
+func pathOf(isa kernels.ISA) asm.Path {
+	path, _ := option.Resolve(serial(isa))
+	return path
 }
 
 // serial returns the options of one thread on a path.
@@ -89,6 +94,7 @@ func BenchmarkPeak(b *testing.B) { eachPrecision(b, peak[float32], peak[float64]
 
 func peak[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	const rounds = 4096
-	flops := matmul.PeakFMA[T](asm.Path(isa), rounds)
-	measureFlops(b, float64(flops), func() { matmul.PeakFMA[T](asm.Path(isa), rounds) })
+	path := pathOf(isa)
+	flops := matmul.PeakFMA[T](path, rounds)
+	measureFlops(b, float64(flops), func() { matmul.PeakFMA[T](path, rounds) })
 }

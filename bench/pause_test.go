@@ -29,7 +29,11 @@ func BenchmarkGCPause(b *testing.B) {
 	})
 	b.Run("call=LinearReLU", func(b *testing.B) {
 		// The portable path can be preempted anywhere, and would take seconds here.
-		l := operand.NewLayer[float32](operand.Cube([]int{256, 1024, 1024}[kernels.ActiveISA()]))
+		size := 1024
+		if kernels.ActiveISA() == kernels.Generic {
+			size = 256
+		}
+		l := operand.NewLayer[float32](operand.Cube(size))
 		pauses(b, func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, serial) })
 	})
 	b.Run("call=Normal", func(b *testing.B) {

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/kernels"
@@ -69,12 +68,14 @@ func BenchmarkExp(b *testing.B) { eachPrecision(b, exp[float32], exp[float64]) }
 
 func exp[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	dst, src := vector[T](1), vector[T](2)
-	measureVector(b, 2*operand.Size[T](), func() { vecmath.Exp(asm.Path(isa), dst, src) })
+	path := pathOf(isa)
+	measureVector(b, 2*operand.Size[T](), func() { vecmath.Exp(path, dst, src) })
 }
 
 func BenchmarkUpdate(b *testing.B) { eachPrecision(b, update[float32], update[float64]) }
 
 func update[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	w, grad, noise := vector[T](1), vector[T](2), vector[T](3)
-	measureVector(b, 4*operand.Size[T](), func() { vecmath.Update(asm.Path(isa), w, grad, noise, 0.01, 0.001, -2, 2) })
+	path := pathOf(isa)
+	measureVector(b, 4*operand.Size[T](), func() { vecmath.Update(path, w, grad, noise, 0.01, 0.001, -2, 2) })
 }

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/bench/internal/scoreboard"
+	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
 )
 
@@ -26,9 +26,10 @@ func peakCases[T kernels.Float]() []Case {
 }
 
 // peakEntry is a loop of FMAs on registers.
-func peakEntry[T kernels.Float](path kernels.ISA) contest.Entry {
+func peakEntry[T kernels.Float](isa kernels.ISA) contest.Entry {
+	path, _ := option.Resolve([]kernels.Option{kernels.MaxISA(isa)})
 	const rounds = 4096
-	call := func() int { return matmul.PeakFMA[T](asm.Path(path), rounds) }
+	call := func() int { return matmul.PeakFMA[T](path, rounds) }
 	return contest.Unchecked("FMA loop", "", float64(call()), func() { call() })
 }
 

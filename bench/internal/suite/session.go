@@ -186,8 +186,8 @@ func (s *session) add(h scoreboard.Heading, name string, target float64, row sco
 
 // vectorPaths lists the SIMD paths that this process may use, best first.
 func vectorPaths() []kernels.ISA {
-	return slices.DeleteFunc([]kernels.ISA{kernels.AVX512, kernels.AVX2},
-		func(path kernels.ISA) bool { return path > kernels.ActiveISA() })
+	return slices.DeleteFunc([]kernels.ISA{kernels.AVX512, kernels.AVX2, kernels.NEON},
+		func(isa kernels.ISA) bool { return kernels.ActiveISA(kernels.MaxISA(isa)) != isa })
 }
 
 var oneThread = kernels.Threads(1)
