@@ -53,3 +53,22 @@ func TestScratchIsBoundedByTheCache(t *testing.T) {
 		}
 	}
 }
+
+func TestPackingAtMostDoublesTheMemory(t *testing.T) {
+	asmtest.EachKernel(t, testPackedMemory[float32], testPackedMemory[float64])
+}
+
+func testPackedMemory[T kernels.Float](t *testing.T, p asm.Path) {
+	for _, size := range [][2]int{{1, 100_000}, {10, 4096}, {9, 4096}, {17, 4096}, {33, 4096}, {65, 4096}, {1, 256}, {100_000, 1}} {
+		w := kernels.NewMatrix[T](size[0], size[1])
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		packed := kernels.Pack(w, nil, on(p))
+		runtime.ReadMemStats(&after)
+		runtime.KeepAlive(packed)
+		used, weights := int(after.TotalAlloc-before.TotalAlloc), len(w.Data)*asm.SizeOf[T]()
+		if used > max(2*weights, 8<<10) {
+			t.Errorf("%d×%d takes %.2f times the weights' memory", w.Rows, w.Cols, float64(used)/float64(weights))
+		}
+	}
+}

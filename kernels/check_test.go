@@ -110,3 +110,30 @@ func TestOptionsCapTheISA(t *testing.T) {
 		}
 	}
 }
+
+func TestATransposedArgumentIsBlamed(t *testing.T) {
+	const m, n, k = 32, 10, 384
+	matrix := kernels.NewMatrix[float32]
+	y, x, w := matrix(m, n), matrix(m, k), matrix(n, k)
+	yT, xT, wT := matrix(n, m), matrix(k, m), matrix(k, n)
+	const no, tr = kernels.NoTrans, kernels.Trans
+	for culprit, call := range map[string]func(){
+		"Linear: w":                   func() { kernels.Linear(y, x, wT, nil) },
+		"LinearReLU: w":               func() { kernels.LinearReLU(y, x, wT, make([]float32, n)) },
+		"Linear: x":                   func() { kernels.Linear(y, xT, w, nil) },
+		"Linear: y":                   func() { kernels.Linear(yT, x, w, nil) },
+		"Packed.Linear: the packed w": func() { kernels.Pack(wT, nil).Linear(y, x) },
+		"Packed.Linear: x":            func() { kernels.Pack(w, nil).Linear(y, xT) },
+		"InputGrad: w":                func() { kernels.InputGrad(x, y, wT) },
+		"InputGrad: dy":               func() { kernels.InputGrad(x, yT, w) },
+		"WeightGrad: dw":              func() { kernels.WeightGrad(wT, nil, y, x) },
+		"WeightGrad: dy":              func() { kernels.WeightGrad(w, nil, yT, x) },
+		"WeightGrad: x":               func() { kernels.WeightGrad(w, nil, y, xT) },
+		"Gemm: a":                     func() { kernels.Gemm(tr, tr, 1, x, w, 0, y) },
+		"Gemm: b":                     func() { kernels.Gemm(no, no, 1, x, w, 0, y) },
+	} {
+		if got := panicOf(call); !strings.HasPrefix(got, "kernels."+culprit+" is ") || !strings.HasSuffix(got, "looks transposed") {
+			t.Errorf("%s is transposed, but the panic is %q", culprit, got)
+		}
+	}
+}
