@@ -35,16 +35,17 @@ func newPoint(spec settings.Point, data *result.Data) (*point, error) {
 		if p.Box == 0 {
 			return nil, errors.New("box must be above 0: the wells' start is uniform in it")
 		}
-		return p, nil
+		return p, p.checkUpdate()
 	}
 	if err := cmp.Or(p.checkTeacher(), p.checkClasses()); err != nil {
 		return nil, err
 	}
 	p.network.Widths = slices.Concat([]int{p.inputs()}, p.Hidden, []int{p.outputs()})
+	p.network.Bias = p.Bias
 	return p, cmp.Or(
 		p.network.Activation.UnmarshalText([]byte(p.Activation)),
 		p.network.Loss.UnmarshalText([]byte(p.Loss)),
-		p.checkSizes(), p.checkTraining(), p.checkKind(),
+		p.checkSizes(), p.checkTraining(), p.checkUpdate(), p.checkKind(),
 	)
 }
 
@@ -88,9 +89,12 @@ func (p *point) checkTeacher() error {
 	return nil
 }
 
-func weightCount(widths []int) (count float64) {
+// weightCount is Network.Dim for widths that may be too large for it.
+func (p *point) weightCount(widths []int) (count float64) {
 	for i := 1; i < len(widths); i++ {
-		count += float64(widths[i-1]) * float64(widths[i])
+		if count += float64(widths[i-1]) * float64(widths[i]); p.Bias {
+			count += float64(widths[i])
+		}
 	}
 	return count
 }
@@ -99,7 +103,7 @@ func (p *point) teacherWeights() float64 {
 	if p.data != nil {
 		return 0
 	}
-	return weightCount(slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}))
+	return p.weightCount(slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}))
 }
 
 func atMost(what string, size, limit float64) error {
@@ -110,7 +114,7 @@ func atMost(what string, size, limit float64) error {
 }
 
 func (p *point) checkSizes() error {
-	weights, inputs := weightCount(p.network.Widths), float64(p.inputs())
+	weights, inputs := p.weightCount(p.network.Widths), float64(p.inputs())
 	err := cmp.Or(
 		atMost("the number of weights (see hidden)", weights, maxWeights),
 		atMost("n × inputs", float64(p.N)*inputs, maxCells),
@@ -127,7 +131,7 @@ func (p *point) checkSizes() error {
 }
 
 func (p *point) checkTraining() error {
-	d := int(weightCount(p.network.Widths))
+	d := int(p.weightCount(p.network.Widths))
 	switch batched := p.Rule == "minibatch" || p.Rule == "sgld"; {
 	case len(p.TBar) > 0 && p.TBar[len(p.TBar)-1] > p.Steps:
 		return fmt.Errorf("tbar = %d is out of range: it must be at most steps = %d", p.TBar[len(p.TBar)-1], p.Steps)
@@ -159,13 +163,16 @@ func (p *point) checkKind() error {
 
 // check lets the library refuse what only it can judge, such as a G that is no covariance.
 func (w *world[T]) check() error {
-	if w.Rule == "" {
-		return nil
+	if w.Steps == 0 {
+		return nil // the kind trains nothing
+	}
+	if w.Kind == "wells" {
+		return w.wellEnsemble().Validate()
 	}
 	e := w.training()
 	// One blank example stands in for the population, whose rows may not be at hand.
 	blank := sgd.Data[T]{X: kernels.NewMatrix[T](1, w.inputs()), Y: kernels.NewMatrix[T](1, w.targets())}
-	e.Network, e.Population, e.N = w.network, blank, w.N
+	e.Network, e.Population, e.N = w.network, blank, w.trainingRows()
 	return e.Validate()
 }
 

@@ -77,8 +77,7 @@ func (ts tallies) clearestFall(points []*point) (peak, trough *point) {
 
 // judgeDecay compares the schedules that decay with those that do not.
 func (a *analysis) judgeDecay(ts tallies) {
-	decays := func(p *point) bool { return p.Gamma > 0 && p.Hold < p.Steps }
-	decaying, constant := keep(a.points, decays), keep(a.points, func(p *point) bool { return !decays(p) })
+	decaying, constant := keep(a.points, (*point).decays), keep(a.points, func(p *point) bool { return !p.decays() })
 	const better = "A decaying learning rate can stagnate more often than any constant one tried."
 	if len(decaying) == 0 || len(constant) == 0 {
 		a.find(better, report.CannotTell, "This needs points with a constant rate and points with a decaying one.")

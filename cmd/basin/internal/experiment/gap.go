@@ -90,7 +90,7 @@ func (a *analysis) judgeNeighbourhoodBound(rs risks) {
 		ratios = append(ratios, bound/meanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).value)
 	}
 	if trials == 0 {
-		a.find(claim, report.CannotTell, "No replica stagnated under the bounded loss.")
+		a.find(claim, report.CannotTell, "This needs replicas that stagnate, under the bounded loss and without biases.")
 		return
 	}
 	failures, allowed := proportion(over, trials), a.points[0].Failure

@@ -52,7 +52,7 @@ func (w *world[T]) describeMinima() result.Job {
 
 // spectralProduct uses the certified norms, which unlike an iteration cannot fail to converge.
 func (w *world[T]) spectralProduct(weights []T) (float64, error) {
-	measured, err := bounds.Measure(sgd.Layers(w.network, weights), norms.Threads(1))
+	measured, err := bounds.Measure(withoutBiases(w.network, weights), norms.Threads(1))
 	return measured.SpectralProduct(), err
 }
 
@@ -63,7 +63,7 @@ func (w *world[T]) orbits(found *minima[T]) ([]bounds.Orbit, error) {
 	}
 	var orbits []bounds.Orbit
 	for _, centre := range found.kept {
-		orbit, err := bounds.MeasureOrbit(sgd.Layers(w.network, centre), rho, norms.Threads(1))
+		orbit, err := bounds.MeasureOrbit(withoutBiases(w.network, centre), rho, norms.Threads(1))
 		if err != nil {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ func optimizerJobs[T kernels.Float](w *world[T]) []result.Job {
 }
 
 func (p *point) hasSGLDBound() bool {
-	return p.Rule == "sgld" && !p.Cooling && p.Loss == "bounded" && p.N > 1
+	return p.Rule == "sgld" && !p.Cooling && p.Loss == "bounded" && p.N > 1 && !p.reshuffles()
 }
 
 func (w *world[T]) measureBatchNoise(ctx context.Context, first, count int) ([]batchNoiseRecord, error) {
@@ -115,7 +115,7 @@ func (a *analysis) judgeLikeness(ts tallies) {
 	const margin = 0.1
 	for _, p := range a.points {
 		i := slices.IndexFunc(a.points, func(q *point) bool {
-			return q.Rule == "minibatch" && q.M == p.M && q.N == p.N && q.Schedule == p.Schedule && q.Seed == p.Seed
+			return q.Rule == "minibatch" && q.M == p.M && q.N == p.N && q.Schedule == p.Schedule && q.Optimizer == p.Optimizer && q.Seed == p.Seed
 		})
 		if i < 0 || p.Rule == "minibatch" || p.hasSGLDBound() {
 			continue

@@ -95,13 +95,13 @@ func (t *tally) squaredStep(i int) estimate {
 	})
 }
 
-// noiseSteps returns, for the steps up to each t̄, the mean of η²·c·D/m. It is NaN unless the noise is N(0, c·I).
+// noiseSteps returns, for the steps up to each t̄, the mean of η²·c·D/m. It is NaN unless the steps are plain and the noise is N(0, c·I).
 func (p *point) noiseSteps() []float64 {
 	const samples = 256 // of an interval, in which the rate is smooth
 	means, previous := make([]float64, len(p.TBar)), 0
 	for i, tbar := range p.TBar {
 		var squares moments
-		if p.Rule == "gaussian" && p.Covariance == "isotropic" && p.Variance > 0 {
+		if p.hasPlainNoise() {
 			for step := previous; step < tbar; step += 1 + (tbar-previous)/samples {
 				squares.add(math.Pow(p.schedule().At(step), 2))
 			}

@@ -99,10 +99,14 @@ func (a *analysis) drawOnePoint(t *tally) {
 }
 
 func (p *point) describeSchedule() string {
-	if p.Gamma == 0 || p.Hold >= p.Steps {
-		return "The learning rate is constant."
+	warmup := ""
+	if p.Warmup > 0 {
+		warmup = fmt.Sprintf(", after a warm-up of %d steps", p.Warmup)
 	}
-	return fmt.Sprintf("The learning rate decays from step %d.", p.Hold)
+	if !p.decays() {
+		return "The learning rate is constant" + warmup + "."
+	}
+	return fmt.Sprintf("The learning rate decays from step %d%s.", p.Hold, warmup)
 }
 
 // drawSweeps draws stagnation against each swept key, with a line for each δ.

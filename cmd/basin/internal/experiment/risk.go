@@ -138,19 +138,22 @@ func (s *assessor[T]) assess(replica int, run stagnation.Record[T]) (riskRecord,
 const boundedLossSlope = 0.6065306597126334
 
 func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T]) error {
-	layers := sgd.Layers(s.network, final)
+	layers := withoutBiases(s.network, final)
 	net, err := bounds.Measure(layers, norms.Threads(1))
 	if err != nil {
 		return err
 	}
 	r.Product = net.SpectralProduct()
-	if s.network.Loss != sgd.Bounded {
-		return nil // every bound needs a loss in [0, 1]
+	if s.network.Loss != sgd.Bounded || s.Bias {
+		return nil // every bound needs a loss in [0, 1], and none covers biases
 	}
 	sample := bounds.Sample{N: s.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope, Epsilon: s.Failure}
 	neyshabur, golowich := math.NaN(), math.NaN()
 	if s.network.Activation == sgd.ReLU && s.outputs() == 1 {
 		neyshabur, golowich = bounds.Neyshabur(net, sample), bounds.Golowich(net, sample)
+	}
+	if s.Inputs == "gaussian" {
+		neyshabur = math.NaN() // it needs inputs in the unit cube
 	}
 	moved := bounds.Distances(layers, sgd.Layers(s.network, start), norms.Threads(1))
 	r.Bounds = []float64{bounds.ParameterCount(net, sample), neyshabur, golowich, bounds.Bartlett(net, sample), bounds.FromStart(net, moved, sample)}

@@ -8,7 +8,7 @@ import (
 	"github.com/basin/basin/sgd"
 )
 
-// newTeacher builds the teacher that a point's settings describe.
+// newTeacher builds the teacher that a point's settings describe. If the student has biases, so has the teacher, all 0.
 func newTeacher[T kernels.Float](p *point) sgd.Teacher[T] {
 	layers := p.Layers
 	if len(layers) == 0 {
@@ -17,10 +17,10 @@ func newTeacher[T kernels.Float](p *point) sgd.Teacher[T] {
 			layers = append(layers, rowsOf(m))
 		}
 	}
-	teacher := sgd.Teacher[T]{Network: p.network, Noise: p.LabelNoise}
+	teacher := sgd.Teacher[T]{Network: p.network, Noise: p.LabelNoise, GaussianInputs: p.Inputs == "gaussian"}
 	teacher.Network.Widths = slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1})
 	teacher.Weights = make([]T, teacher.Network.Dim())
-	for l, m := range sgd.Layers(teacher.Network, teacher.Weights) {
+	for l, m := range withoutBiases(teacher.Network, teacher.Weights) {
 		// A unit's copies each get 1/√copies of its weights, in and out. That keeps the function and both spectral norms.
 		factor := 1.0
 		if l < 2 {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
 )
 
 // Records must have the same bits on every machine, so the products here are
@@ -61,4 +62,13 @@ func centre(values []float64) []float64 {
 		values[i] -= sum / float64(len(values))
 	}
 	return values
+}
+
+// withoutBiases returns a network's matrices, whose spectral norms bound its slope, as views of w.
+func withoutBiases[T kernels.Float](network sgd.Network, w []T) []kernels.Matrix[T] {
+	layers := sgd.Layers(network, w)
+	for l, layer := range layers {
+		layers[l] = layer.Slice(0, layer.Rows, 0, network.Widths[l])
+	}
+	return layers
 }

@@ -38,13 +38,18 @@ type wellRecord struct {
 	X   float64
 }
 
-func wellJobs[T kernels.Float](w *world[T]) []result.Job {
+func (w *world[T]) wellEnsemble() sgd.Ensemble[T] {
 	e := w.training()
 	e.Objective = twoWells[T]{w.Wide, w.Narrow}
 	e.DrawStart = func(x []T, s kernels.Stream) {
 		kernels.Uniform(x, s, 0, serial)
 		x[0] = (x[0] - 0.5) * T(2*w.Box)
 	}
+	return e
+}
+
+func wellJobs[T kernels.Float](w *world[T]) []result.Job {
+	e := w.wellEnsemble()
 	work := result.Job{Count: w.Replicas, Unit: 64, Cost: float64(w.Steps)}
 	return []result.Job{batchJob(work, func(ctx context.Context, first, count int) ([]wellRecord, error) {
 		outcomes, err := e.Run(ctx, first, count, nil, serial)

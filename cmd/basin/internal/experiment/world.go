@@ -47,41 +47,10 @@ func (w *world[T]) trainingRisk(replica int) (*sgd.Risk[T], error) {
 	return sgd.NewRisk(w.network, w.examples(replica), serial)
 }
 
-func (p *point) schedule() sgd.Schedule {
-	return sgd.Schedule{Rate: p.Eta, Hold: p.Hold, Tau: p.Tau, Gamma: p.Gamma}
-}
-
-func (p *point) inverseTemperature(rate float64) float64 {
-	if p.Cooling {
-		return p.Beta / rate
-	}
-	return p.Beta
-}
-
-func (p *point) updateRule() sgd.Rule {
-	switch p.Rule {
-	case "minibatch":
-		return sgd.Minibatch{Size: int(p.M)}
-	case "sgld":
-		return sgd.SGLD{Size: int(p.M), Beta: p.inverseTemperature}
-	}
-	rule := sgd.Gaussian{M: p.M, Covariance: sgd.Isotropic(p.Variance)}
-	switch p.Covariance {
-	case "diagonal":
-		rule.Covariance = sgd.Diagonal(p.G)
-	case "full":
-		d := p.network.Dim()
-		rule.Covariance = sgd.Full{Rows: d, Cols: d, Stride: d, Data: p.G}
-	case "matched":
-		rule.Covariance = sgd.Matched{Ridge: p.Ridge}
-	}
-	return rule
-}
-
 // training returns an ensemble that lacks only its objective and its start.
 func (w *world[T]) training() sgd.Ensemble[T] {
 	return sgd.Ensemble[T]{
-		Rule: w.updateRule(), Schedule: w.schedule(), Steps: w.Steps,
+		Rule: w.updateRule(), Optimizer: w.optimizer(), WeightDecay: w.WeightDecay, Schedule: w.schedule(), Steps: w.Steps,
 		Box: w.Box, Limit: divergenceLimit, Seed: uint64(w.Seed),
 	}
 }
@@ -94,6 +63,8 @@ func (w *world[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
 			return e, err
 		}
 		e.Start = found.best()
+	} else {
+		e.InitScale = w.InitScale
 	}
 	if w.Gradient == "sample" {
 		e.Network, e.Population, e.N = w.network, w.source(), w.N
@@ -113,6 +84,9 @@ func (w *world[T]) startOf(e sgd.Ensemble[T], replica int) []T {
 	if start == nil {
 		start = make([]T, w.network.Dim())
 		sgd.RandomWeights(w.network, start, w.stream(replica, sgd.ForStart), serial)
+		for i := range start {
+			start[i] *= T(w.InitScale)
+		}
 	}
 	for i, v := range start {
 		if box := T(w.Box); box > 0 {

@@ -82,6 +82,13 @@ func (k key) appliesTo(kind string) bool {
 // shapesRecords reports whether two runs that differ in this key measure different things.
 func (k key) shapesRecords() bool { return k.field.Tag.Get("role") != "report" && k.name != "replicas" }
 
+// isImplied reports whether a value is what a run that was stored without the key had.
+func (k key) isImplied(v Value) bool {
+	return k.isAdded() && string(v) == string(k.defaultValue(false))
+}
+
+func (k key) isAdded() bool { return k.field.Tag.Get("role") == "added" }
+
 // defaultValue returns nil for a key that follows other keys.
 func (k key) defaultValue(withData bool) Value {
 	text, ok := k.field.Tag.Lookup("data")
@@ -176,13 +183,14 @@ func (k key) admits(v float64) bool {
 	lowest, hasMin := k.bound("min")
 	floor, hasFloor := k.bound("above")
 	highest, hasMax := k.bound("max")
-	return (!hasMin || v >= lowest) && (!hasFloor || v > floor) && (!hasMax || v <= highest)
+	ceiling, hasCeiling := k.bound("below")
+	return (!hasMin || v >= lowest) && (!hasFloor || v > floor) && (!hasMax || v <= highest) && (!hasCeiling || v < ceiling)
 }
 
 // limits completes a phrase such as "a number" with the key's range.
 func (k key) limits() string {
 	var phrase string
-	for _, part := range [][2]string{{"min", " from "}, {"above", " above "}, {"max", " up to "}} {
+	for _, part := range [][2]string{{"min", " from "}, {"above", " above "}, {"max", " up to "}, {"below", " and below "}} {
 		if text, ok := k.field.Tag.Lookup(part[0]); ok {
 			phrase += part[1] + text
 		}

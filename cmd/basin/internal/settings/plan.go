@@ -221,7 +221,7 @@ func (p *Plan) Shrink() {
 	tenth := func(v int) int { return (v + 9) / 10 }
 	atMost := func(limit int) func(int) int { return func(v int) int { return min(v, limit) } }
 	shrink := map[string]func(int) int{
-		"steps": tenth, "hold": tenth, "tbar": tenth, "descent_steps": tenth,
+		"steps": tenth, "hold": tenth, "tbar": tenth, "warmup": tenth, "descent_steps": tenth,
 		"replicas": atMost(16), "points": atMost(2048), "resolution": atMost(40), "iterations": atMost(8),
 	}
 	for _, name := range slices.Sorted(maps.Keys(shrink)) {

@@ -139,10 +139,18 @@ func (t Teacher) TeacherHidden() []int {
 	return hidden
 }
 
+// of returns a key's value, which for an added key may be implied.
+func (v Values) of(k key) Value {
+	if v[k.name] == nil && k.isAdded() {
+		return k.defaultValue(false)
+	}
+	return v[k.name]
+}
+
 func (v Values) decode() Settings {
 	var s Settings
 	for _, k := range allKeys {
-		if raw, ok := v[k.name]; ok {
+		if raw := v.of(k); raw != nil {
 			// Callers have checked the values.
 			_ = json.Unmarshal(raw, reflect.ValueOf(&s).Elem().FieldByIndex(k.field.Index).Addr().Interface())
 		}
@@ -180,7 +188,7 @@ func (p Point) Label() string {
 func (p Point) Identity() Values {
 	identity := Values{}
 	for _, k := range allKeys {
-		if v, ok := p.Values[k.name]; ok && k.shapesRecords() {
+		if v, ok := p.Values[k.name]; ok && k.shapesRecords() && !k.isImplied(v) {
 			identity[k.name] = encode(v)
 		}
 	}
@@ -197,7 +205,7 @@ func Differences(there, here []Point) []string {
 		a, b := there[i].Identity(), here[i].Identity()
 		for _, k := range allKeys {
 			if string(a[k.name]) != string(b[k.name]) {
-				differences = append(differences, fmt.Sprintf("%s is %s there and %s here", k.name, shown(a[k.name]), shown(b[k.name])))
+				differences = append(differences, fmt.Sprintf("%s is %s there and %s here", k.name, shown(a.of(k)), shown(b.of(k))))
 			}
 		}
 		if differences != nil {

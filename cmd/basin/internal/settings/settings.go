@@ -7,9 +7,10 @@ package settings
 //
 // Tags: key is the name in TOML; default and data are the value without and
 // with a data file, and a key with no default follows other keys unless set;
-// min, above and max bound a number or a list's numbers; most bounds how many
-// a list holds; oneof lists the words allowed; role:"report" marks a key that
-// can change without changing any record.
+// min, above, max and below bound a number or a list's numbers; most bounds how
+// many a list holds; oneof lists the words allowed; role:"report" marks a key
+// that can change without changing any record; role:"added" marks one that a
+// stored run may lack, and that is no part of a run's identity at its default.
 type Settings struct {
 	General
 	Claims
@@ -19,6 +20,7 @@ type Settings struct {
 	Schedule
 	Noise
 	Update
+	Optimizer
 	Minima
 	Radii
 	Window
@@ -52,6 +54,7 @@ type Teacher struct {
 	Scale      float64       `key:"scale" default:"1" above:"0" max:"1e3" help:"Multiplies the teacher's last layer, and so its spectral product S."`
 	Copies     int           `key:"copies" default:"1" min:"1" max:"1024" help:"Splits each unit of a ReLU teacher's first layer into this many: more weights, the same function and S."`
 	LabelNoise float64       `key:"label_noise" default:"0.3" min:"0" max:"1e3" help:"Standard deviation of the noise on the teacher's labels."`
+	Inputs     string        `key:"inputs" default:"uniform" oneof:"uniform,gaussian" role:"added" help:"The law of the inputs: uniform on the unit cube, or N(0, I)."`
 	Points     int           `key:"points" default:"65536" min:"16" max:"1e7" help:"Quasi-random inputs over which the population risk R is averaged."`
 }
 
@@ -60,6 +63,7 @@ type Model struct {
 	Hidden     []int  `key:"hidden" data:"[2]" min:"1" max:"16384" most:"16" help:"Widths of the hidden layers. Unless set, the teacher's."`
 	Activation string `key:"activation" default:"relu" oneof:"relu,tanh" help:"The activation, of the teacher too."`
 	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared,cross-entropy" help:"Of a residual r: 1 - exp(-r²/2), or r²/2. Cross-entropy takes a data file's target for classes."`
+	Bias       bool   `key:"bias" default:"false" role:"added" help:"Whether each unit has a bias, as the last entry of its row. The teacher's are 0."`
 }
 
 // Sample describes a replica's data.
@@ -75,24 +79,39 @@ type Schedule struct {
 	HoldShare float64 `key:"hold_share" default:"0.666666667" data:"0.333333333" min:"0" max:"1" role:"report" help:"How hold follows steps."`
 	Tau       float64 `key:"tau" default:"100" above:"0" max:"1e12" help:"The time scale of the decay, in steps."`
 	Gamma     float64 `key:"gamma" default:"1" min:"0" max:"10" help:"The power of the decay; 0 keeps the rate constant."`
+	Decay     string  `key:"decay" default:"power" oneof:"power,cosine" role:"added" help:"After hold, the rate falls by that power, or along half a cosine to 0 at the last step."`
+	Warmup    int     `key:"warmup" default:"0" min:"0" max:"1e9" role:"added" help:"Over this many steps at the start, the rate is multiplied by (t + 1)/warmup."`
 }
 
 // Noise sizes the noise of a step.
 type Noise struct {
 	M        float64 `key:"m" default:"256" data:"1024" min:"1e-6" max:"1e12" help:"Gaussian SGD adds noise of covariance rate²·G/m. For the other rules, the batch size."`
 	Variance float64 `key:"variance" default:"1" min:"0" max:"1e12" help:"c in the isotropic G = c·I of Gaussian SGD; 0 is descent without noise."`
+	Tail     float64 `key:"tail" default:"0" min:"0" max:"1e6" role:"added" help:"Degrees of freedom of Student-t noise, which then replaces each standard normal number of Gaussian SGD; 0 is Gaussian."`
 }
 
 // Update describes how a network is trained.
 type Update struct {
 	Rule       string    `key:"rule" default:"gaussian" oneof:"gaussian,minibatch,sgld" help:"The update rule."`
+	Sampling   string    `key:"sampling" default:"replacement" oneof:"replacement,reshuffle" role:"added" help:"Batches are drawn with replacement, or in turn from a fresh shuffle of the examples in each epoch."`
 	Covariance string    `key:"covariance" default:"isotropic" oneof:"isotropic,diagonal,full,matched" help:"G of Gaussian SGD: variance·I, given by g, or that of the examples' gradients plus ridge·I."`
 	G          []float64 `key:"g" default:"[]" min:"-1e12" max:"1e12" most:"1000000" help:"G's diagonal, or all its entries row by row."`
 	Ridge      float64   `key:"ridge" default:"0" min:"0" max:"1e12" help:"Added to the diagonal of a matched G."`
 	Beta       float64   `key:"beta" default:"512" above:"0" max:"1e18" help:"SGLD's inverse temperature."`
 	Cooling    bool      `key:"cooling" default:"true" help:"Whether SGLD divides beta by the current learning rate."`
 	Start      string    `key:"start" default:"random" data:"minimum" oneof:"random,minimum" help:"Where replicas start: N(0, 1/fan-in), or the best population minimum."`
+	InitScale  float64   `key:"init_scale" default:"1" above:"0" max:"1e6" role:"added" help:"Multiplies a random start."`
 	Gradient   string    `key:"gradient" default:"sample" oneof:"sample,population" help:"Descend on the replica's examples, or on the population (the whole file, or n quasi-random inputs)."`
+}
+
+// Optimizer describes how a gradient, with its noise, becomes a step.
+type Optimizer struct {
+	Method      string  `key:"optimizer" default:"sgd" oneof:"sgd,momentum,nesterov,adam" role:"added" help:"As in PyTorch, without dampening. Gaussian SGD's noise is part of the gradient that it sees."`
+	Momentum    float64 `key:"momentum" default:"0.9" min:"0" below:"1" role:"added" help:"The share of the velocity that momentum and nesterov keep at each step."`
+	Beta1       float64 `key:"beta1" default:"0.9" min:"0" below:"1" role:"added" help:"The same for Adam's mean of the gradients."`
+	Beta2       float64 `key:"beta2" default:"0.999" min:"0" below:"1" role:"added" help:"The same for Adam's mean of their squares."`
+	AdamEpsilon float64 `key:"adam_epsilon" default:"1e-8" min:"1e-30" max:"1e6" role:"added" help:"Added to the root of that mean."`
+	WeightDecay float64 `key:"weight_decay" default:"0" min:"0" max:"1e6" role:"added" help:"This times the weights is added to the gradient; under Adam it is decoupled, as in AdamW."`
 }
 
 // Minima describes the population minima and the distance to them.
@@ -153,12 +172,12 @@ type Plane struct {
 
 // groupsOf lists, by kind, the parts of Settings that it reads beside General.
 var groupsOf = map[string][]string{
-	"stagnation":  {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Window", "Tracking"},
-	"optimizers":  {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Window"},
-	"risk":        {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Window", "Confidence"},
-	"wells":       {"Schedule", "Noise", "Wells"},
+	"stagnation":  {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Window", "Tracking"},
+	"optimizers":  {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Window"},
+	"risk":        {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Window", "Confidence"},
+	"wells":       {"Schedule", "Noise", "Optimizer", "Wells"},
 	"assumptions": {"Teacher", "Model", "Sample", "Minima", "Radii"},
 	"ascent":      {"Teacher", "Model", "Sample", "Minima", "Radii", "Ascent"},
-	"drift":       {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Drift"},
-	"landscape":   {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Minima", "Radii", "Plane"},
+	"drift":       {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Drift"},
+	"landscape":   {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Plane"},
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// conditional lists the keys that a point reads only under some rule or covariance.
+// conditional lists the keys that a point reads only under some other settings.
 var conditional = []struct {
 	key, needs string
 	isRead     func(Settings) bool
@@ -18,9 +18,22 @@ var conditional = []struct {
 	}},
 	{"ridge", `rule = "gaussian" and covariance = "matched"`, func(s Settings) bool { return s.Rule == "gaussian" && s.Covariance == "matched" }},
 	{"rho", `activation = "relu"`, func(s Settings) bool { return s.Activation == "relu" }},
+	{"tau", `decay = "power"`, isPower},
+	{"gamma", `decay = "power"`, isPower},
+	{"momentum", `optimizer = "momentum" or "nesterov"`, func(s Settings) bool { return s.Method == "momentum" || s.Method == "nesterov" }},
+	{"beta1", `optimizer = "adam"`, isAdam},
+	{"beta2", `optimizer = "adam"`, isAdam},
+	{"adam_epsilon", `optimizer = "adam"`, isAdam},
+	{"sampling", `rule = "minibatch" or "sgld"`, func(s Settings) bool { return s.Rule == "minibatch" || s.Rule == "sgld" }},
+	{"tail", `rule = "gaussian" and a variance above 0`, func(s Settings) bool {
+		return (s.Kind == "wells" || s.Rule == "gaussian") && (s.Variance > 0 || s.Rule != "" && s.Covariance != "isotropic")
+	}},
+	{"init_scale", `start = "random"`, func(s Settings) bool { return s.Start == "random" }},
 }
 
-func isSGLD(s Settings) bool { return s.Rule == "sgld" }
+func isPower(s Settings) bool { return s.Decay == "power" }
+func isAdam(s Settings) bool  { return s.Method == "adam" }
+func isSGLD(s Settings) bool  { return s.Rule == "sgld" }
 
 // checkRead refuses a key that is changed only where nothing reads it, since the
 // results would seem to show that it has no effect.
