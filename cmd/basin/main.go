@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 // commands lists the subcommands. Each has a method Run(context.Context, *console) error.
@@ -25,6 +26,7 @@ type commands struct {
 	List    listCommand    `cmd:"" help:"List the built-in experiments."`
 	Show    showCommand    `cmd:"" help:"Print an experiment's settings, as TOML that run accepts."`
 	Merge   mergeCommand   `cmd:"" help:"Join the shards of a run, and write its tables, figures and report."`
+	Export  exportCommand  `cmd:"" help:"Replay a run's replicas, and write each one's outcome, weights, path and data."`
 	Train   trainCommand   `cmd:"" help:"Train one network on a data file, and write its weights and learning curve."`
 	Predict predictCommand `cmd:"" help:"Apply a trained network to the rows of a file, and write its predictions."`
 	Norms   normsCommand   `cmd:"" help:"Print the norms of the matrices in a file of weights."`
@@ -99,6 +101,17 @@ func (c *console) warnf(format string, args ...any) {
 	c.warning.Lock()
 	defer c.warning.Unlock()
 	fmt.Fprintln(c.stderr, "basin:", output.Printable(fmt.Sprintf(format, args...)))
+}
+
+// unlessStopped says what an interruption or a failed write has left, for work that writes all or nothing.
+func unlessStopped(ctx context.Context, work string, err error) error {
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("%s was interrupted, and nothing was written", work)
+	case errors.As(err, new(*store.WriteError)):
+		return fmt.Errorf("%w. What was there before is kept", err)
+	}
+	return err
 }
 
 // usageError is a mistake in the command line or the settings, as against a failure of the work.

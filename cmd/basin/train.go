@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
-	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/cmd/basin/internal/train"
 )
 
@@ -33,14 +31,7 @@ func (c trainCommand) Run(ctx context.Context, con *console) error {
 	if err := c.check(); err != nil {
 		return usageError{err}
 	}
-	err := c.train(ctx, con)
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return errors.New("training was interrupted, and nothing was written")
-	case errors.As(err, new(*store.WriteError)):
-		return fmt.Errorf("%w. What was there before is kept", err)
-	}
-	return err
+	return unlessStopped(ctx, "training", c.train(ctx, con))
 }
 
 func (c trainCommand) train(ctx context.Context, con *console) error {

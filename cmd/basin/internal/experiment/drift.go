@@ -7,6 +7,7 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
 )
 
 // driftRecord is how far one replica went to fit its examples. Lengths are Frobenius norms over all layers.
@@ -31,9 +32,8 @@ func (w *world[T]) measureDrift(ctx context.Context, replica int) (r driftRecord
 	if err != nil {
 		return r, err
 	}
-	const stepsBetweenLooks = 25
 	outcomes, err := e.Run(ctx, replica, 1, func(_, step int, weights []T) bool {
-		r.Fitted = step%stepsBetweenLooks == 0 && training.Evaluate(weights, nil) < w.StopRisk
+		r.Fitted = w.hasFitted(training, step, weights)
 		return !r.Fitted
 	}, serial)
 	if err != nil {
@@ -42,6 +42,11 @@ func (w *world[T]) measureDrift(ctx context.Context, replica int) (r driftRecord
 	o := outcomes[0]
 	r.End, r.Distance, r.Norm = ending{o.Steps, o.Diverged}, length(minus(o.Weights, w.startOf(e, replica))), length(o.Weights)
 	return r, nil
+}
+
+func (w *world[T]) hasFitted(training *sgd.Risk[T], step int, weights []T) bool {
+	const stepsBetweenLooks = 25
+	return step%stepsBetweenLooks == 0 && training.Evaluate(weights, nil) < w.StopRisk
 }
 
 func analyseDrift(a *analysis) {

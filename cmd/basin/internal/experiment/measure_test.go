@@ -52,7 +52,7 @@ func TestCopiesKeepTheFunctionAndTheSpectralProduct(t *testing.T) {
 }
 
 func TestExamplesAndStartAreThoseTheReplicaTrainsFrom(t *testing.T) {
-	w := flagship(t, "steps=1", "box=0.3")
+	w := flagship(t, "steps=1", "box=0.3", "init_scale=0.7", "bias=true")
 	e, err := w.ensemble(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -29,6 +29,15 @@ func (f twoWells[T]) Evaluate(w, gradient []T) float64 {
 	return 1 - (inWide+inNarrow)/2
 }
 
+// curvature is the second derivative.
+func (f twoWells[T]) curvature(x float64) float64 {
+	of := func(offset, width float64) float64 {
+		u := offset * offset / width
+		return exp(-u) * (1 - u - u) / width
+	}
+	return of(x+1, f.wide) + of(x-1, f.narrow)
+}
+
 // exp has the same bits on every machine, which math.Exp has not.
 func exp(x float64) float64 { return scalar.ExpScaled(max(-700, min(x, 700)), math.Log2E) }
 

@@ -160,6 +160,9 @@ func (f *Folder) Scratch() (Scratch, error) {
 	return Scratch{file}, failedWrite(f.Path, err)
 }
 
+// Failure restates a failure to write a scratch file as a [WriteError]. Other errors pass unchanged.
+func (f *Folder) Failure(err error) error { return failedWrite(f.Path, err) }
+
 // Close implements io.Closer.
 func (s Scratch) Close() error {
 	err := s.File.Close()

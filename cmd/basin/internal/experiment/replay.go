@@ -1,0 +1,83 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+)
+
+// Replay runs any replicas of one point again, to show more of them than their
+// records hold. Its numbers are float64, which holds either precision exactly.
+type Replay struct {
+	replayer
+
+	Label    string
+	IsDouble bool
+	Replicas int
+	Steps    int
+	Unit     int   // replicas that are best run together
+	Weights  int   // D
+	Widths   []int // nil if no network is trained
+	Examples int   // of each replica
+	Kept     int   // the most minima that B can have
+	Delta    []float64
+}
+
+type replayer interface {
+	// Run runs some replicas. watch sees their weights at step 0 and then, unless
+	// every is 0, at its multiples and the last step, for as long as they run.
+	Run(ctx context.Context, first, count, every int, watch Watch) ([]Replica, error)
+	// Data returns a replica's inputs and targets, row by row. A class is a one-hot row.
+	Data(ctx context.Context, replica int) (x, y []float64, err error)
+	// Minima returns the minima that make up B, best first.
+	Minima(ctx context.Context) ([][]float64, error)
+}
+
+// Watch is shown a replica's weights after some steps.
+type Watch func(replica, step int, weights []float64)
+
+// Replica is how one replica ended. What does not apply is NaN.
+type Replica struct {
+	Final    []float64
+	Steps    int
+	Diverged bool
+
+	TrainRisk, Risk, Sharpness      float64
+	L21, Frobenius, SpectralProduct float64
+	FromStart                       float64 // in the Frobenius norm
+	Distance                        float64 // to the minima
+
+	// By δ, a step or Never. The first exit is the first step outside B after the first entry.
+	FirstEntry, FirstExit, LastExit []int
+}
+
+// Never is the step of what did not happen.
+const Never = -1
+
+// Labels names the experiment's points.
+func (e *Experiment) Labels() []string { return mapped(e.points, (*point).label) }
+
+// Replay returns the replay of the i-th point.
+func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
+	p := *e.points[i]
+	if p.Steps == 0 {
+		return nil, fmt.Errorf("an experiment of kind %s trains no replicas, so there are none to export", p.Kind)
+	}
+	// Neither changes a trajectory.
+	p.Phases, p.TBar = true, []int{p.Steps}
+	r := &Replay{
+		Label: p.label(), IsDouble: p.Precision == "float64", Replicas: p.Replicas, Steps: p.Steps,
+		Unit: p.jobs[replicaJob].Unit, Weights: 1,
+	}
+	if p.Kind != "wells" {
+		r.Weights, r.Widths, r.Examples = p.network.Dim(), p.network.Widths, p.trainingRows()
+	}
+	if p.hasMinima() {
+		r.Kept, r.Delta = p.Keep, p.Delta
+	}
+	if r.IsDouble {
+		r.replayer = replayWorld[float64]{newLab[float64](resources).world(&p)}
+	} else {
+		r.replayer = replayWorld[float32]{newLab[float32](resources).world(&p)}
+	}
+	return r, nil
+}

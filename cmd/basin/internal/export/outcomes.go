@@ -1,0 +1,42 @@
+package export
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/basin/basin/cmd/basin/internal/experiment"
+	"github.com/basin/basin/cmd/basin/internal/output"
+)
+
+func header(radii []float64) []byte {
+	columns := []string{
+		"replica", "steps", "diverged", "train_risk", "risk", "gap", "sharpness",
+		"l21_norm", "frobenius_norm", "spectral_product", "distance_from_start", "distance",
+	}
+	for _, delta := range radii {
+		columns = append(columns, fmt.Sprint("first_entry_", delta), fmt.Sprint("first_exit_", delta), fmt.Sprint("last_exit_", delta))
+	}
+	return output.Table{Columns: columns}.CSV()
+}
+
+// row has every digit: unlike a run's statistics, these numbers have the same bits on every machine.
+func row(replica int, r experiment.Replica) []byte {
+	cells := []string{strconv.Itoa(replica), strconv.Itoa(r.Steps), strconv.FormatBool(r.Diverged)}
+	for _, v := range []float64{r.TrainRisk, r.Risk, r.Risk - r.TrainRisk, r.Sharpness, r.L21, r.Frobenius, r.SpectralProduct, r.FromStart, r.Distance} {
+		cells = append(cells, unless(math.IsNaN(v), strconv.FormatFloat(v, 'g', -1, 64)))
+	}
+	for d := range r.LastExit {
+		for _, step := range []int{r.FirstEntry[d], r.FirstExit[d], r.LastExit[d]} {
+			cells = append(cells, unless(step == experiment.Never, strconv.Itoa(step)))
+		}
+	}
+	return output.Table{Rows: [][]string{cells}}.CSV()
+}
+
+func unless(isUndefined bool, cell string) string {
+	if isUndefined {
+		return ""
+	}
+	return cell
+}
