@@ -121,6 +121,9 @@ func (e Ensemble[T]) data(ctx context.Context, replica int, opts []kernels.Optio
 // count of 16 for each thread takes no longer than a smaller one. Groups run in
 // parallel; a lone replica of a large network uses the threads in its products.
 func (e Ensemble[T]) Run(ctx context.Context, first, count int, observe Observer[T], opts ...kernels.Option) ([]Outcome[T], error) {
+	if observe == nil {
+		return e.RunGroups(ctx, first, count, nil, opts...)
+	}
 	return e.RunGroups(ctx, first, count, observe.ofGroup, opts...)
 }
 
@@ -157,9 +160,6 @@ func runJob[T kernels.Float](ctx context.Context, job *trainer.Job[T], plan engi
 
 // ofGroup shows the observer a group's replicas one by one.
 func (observe Observer[T]) ofGroup(first, _ int) GroupObserver[T] {
-	if observe == nil {
-		return nil
-	}
 	var own []T
 	return func(step int, w kernels.Matrix[T], running []bool) {
 		for lane, on := range running {

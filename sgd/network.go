@@ -47,7 +47,7 @@ func (n Network) Validate() error {
 }
 
 // Dim is the number of weights, or MaxInt if they are more.
-func (n Network) Dim() int { return n.layout().Dim }
+func (n Network) Dim() int { return mlp.Dim(n.Widths, n.Bias) }
 
 func (n Network) layout() *mlp.Layout { return mlp.NewLayout(n.Widths, n.Activation == Tanh, n.Bias) }
 

@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd/internal/optimizer"
 )
 
 // An Optimizer turns gradients into steps: [Momentum], [Adam] or an
@@ -63,29 +62,4 @@ func checkFraction(name string, x float64) error {
 		return fmt.Errorf("sgd: %s is %v; it must be at least 0 and below 1", name, x)
 	}
 	return nil
-}
-
-// optimizer checks the Optimizer, and returns what makes it for a group.
-func (e Ensemble[T]) optimizer(parts ruleParts) (func(*optimizer.Group[T]) optimizer.Optimizer, error) {
-	if err := checkSize("WeightDecay", e.WeightDecay); err != nil || e.Optimizer == nil {
-		return optimizer.Plain[T], err
-	}
-	if parts.noise.Beta != nil {
-		return nil, errors.New("sgd: SGLD takes no Optimizer, since its noise is no part of a gradient")
-	}
-	type group = *optimizer.Group[T]
-	switch o := e.Optimizer.(type) {
-	case Momentum:
-		return func(g group) optimizer.Optimizer { return optimizer.Momentum(g, o.Beta, o.Nesterov) }, o.validate()
-	case Adam:
-		if o.Epsilon > 0 && T(o.Epsilon) == 0 {
-			return nil, fmt.Errorf("sgd: Adam's Epsilon is %v, which is 0 in %T", o.Epsilon, T(0))
-		}
-		return func(g group) optimizer.Optimizer { return optimizer.Adam(g, o.Beta1, o.Beta2, o.Epsilon) }, o.validate()
-	case OptimizerFunc[T]:
-		newUpdate := func(replica int) optimizer.Update[T] { return optimizer.Update[T](o(replica)) }
-		return func(g group) optimizer.Optimizer { return optimizer.Custom(g, newUpdate) }, o.validate()
-	default:
-		return nil, fmt.Errorf("sgd: the Optimizer is a %T; it must be a Momentum, an Adam or an OptimizerFunc[%T]", o, T(0))
-	}
 }

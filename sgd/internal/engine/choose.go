@@ -36,15 +36,17 @@ func (p *Problem[T]) Choose(count int, m machine.Machine) Plan {
 	return plan
 }
 
+var kinds = []Kind{Products, ReplicaLanes, BlockLanes}
+
 // Kinds lists the engines that can serve the problem on a path.
 func (p *Problem[T]) Kinds(path asm.Path) []Kind {
 	switch {
 	case !p.fitsLaneKernel(path):
-		return []Kind{Products}
+		return kinds[:1]
 	case p.Sampling.IsRandom(): // blocks would have to be dealt out again at every step
-		return []Kind{Products, ReplicaLanes}
+		return kinds[:2]
 	default:
-		return []Kind{Products, ReplicaLanes, BlockLanes}
+		return kinds
 	}
 }
 
@@ -57,15 +59,15 @@ func (p *Problem[T]) fitsLaneKernel(path asm.Path) bool {
 }
 
 func (p *Problem[T]) fastest(count, threads int, path asm.Path) Kind {
-	kinds, lanes := p.Kinds(path), asm.Lanes[T](path)
-	if !slices.Contains(kinds, ReplicaLanes) {
+	offered, lanes := p.Kinds(path), asm.Lanes[T](path)
+	if !slices.Contains(offered, ReplicaLanes) {
 		return Products
 	}
 	perGroup := p.laneCycles(p.perStep(), lanes)
 	alone, perReplica := Products, p.productCycles(lanes)
 	if path == asm.Generic {
 		perReplica = 1.4 * perGroup / float64(lanes) // the portable code pays in full for empty lanes
-	} else if cycles := p.blockCycles(lanes); cycles < perReplica && slices.Contains(kinds, BlockLanes) {
+	} else if cycles := p.blockCycles(lanes); cycles < perReplica && slices.Contains(offered, BlockLanes) {
 		alone, perReplica = BlockLanes, cycles
 	}
 	// Idle threads are worth only a little more work in all.

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd/internal/machine"
 	"github.com/basin/basin/sgd/internal/mlp"
 	"github.com/basin/basin/sgd/internal/sampler"
 )
@@ -45,10 +44,14 @@ type Problem[T kernels.Float] struct {
 	// N is the number of a replica's examples. Shared says that all have the same.
 	N      int
 	Shared bool
-	// Replica gives a replica's examples and draws. It is called concurrently.
-	Replica func(ctx context.Context, index int, m machine.Machine) (Replica[T], error)
+	Source Source[T]
 
 	spareTiles sync.Pool
+}
+
+// A Source gives a replica's examples and draws. It is called concurrently.
+type Source[T kernels.Float] interface {
+	Replica(ctx context.Context, index int, opts []kernels.Option) (Replica[T], error)
 }
 
 // A Replica is what an engine needs of one.
@@ -63,10 +66,10 @@ func (p *Problem[T]) New(ctx context.Context, plan Plan, first, count int, w, gr
 	if p.Objective != nil {
 		return objective[T]{p.Objective, w, grad}, nil
 	}
-	replicas := make([]Replica[T], count)
+	replicas, opts := make([]Replica[T], count), plan.Options()
 	for i := range replicas {
 		var err error
-		if replicas[i], err = p.Replica(ctx, first+i, plan.Machine); err != nil {
+		if replicas[i], err = p.Source.Replica(ctx, first+i, opts); err != nil {
 			return nil, err
 		}
 	}

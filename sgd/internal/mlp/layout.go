@@ -31,19 +31,27 @@ type Layout struct {
 
 // NewLayout lays out the layers between the widths, one after another.
 func NewLayout(widths []int, tanh, bias bool) *Layout {
-	l := &Layout{Tanh: tanh, Bias: bias, Layers: make([]Layer, max(len(widths)-1, 0))}
-	for i := range l.Layers {
-		l.Layers[i] = Layer{Rows: widths[i+1], Cols: widths[i], Offset: l.Dim}
-		if bias {
-			l.Layers[i].Cols++
-		}
-		if rows, cols := l.Layers[i].Rows, l.Layers[i].Cols; rows > 0 && uint(cols) > uint((math.MaxInt-l.Dim)/rows) {
-			l.Dim = math.MaxInt
-		} else {
-			l.Dim = l.Layers[i].End()
-		}
-	}
+	l := &Layout{Tanh: tanh, Bias: bias, Layers: make([]Layer, 0, len(widths))}
+	l.Dim = layOut(widths, bias, func(layer Layer) { l.Layers = append(l.Layers, layer) })
 	return l
+}
+
+// Dim is that of the layout, which it does not make.
+func Dim(widths []int, bias bool) int { return layOut(widths, bias, func(Layer) {}) }
+
+func layOut(widths []int, bias bool, place func(Layer)) (dim int) {
+	for i := 1; i < len(widths); i++ {
+		layer := Layer{Rows: widths[i], Cols: widths[i-1], Offset: dim}
+		if bias {
+			layer.Cols++
+		}
+		if layer.Rows > 0 && uint(layer.Cols) > uint((math.MaxInt-dim)/layer.Rows) {
+			return math.MaxInt
+		}
+		place(layer)
+		dim = layer.End()
+	}
+	return dim
 }
 
 // FanIn is how many of a layer's columns are not biases.

@@ -3,7 +3,6 @@ package mlp
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/vecmath"
@@ -20,8 +19,9 @@ import (
 // products repack is activations, which are fewer than a wide layer's weights.
 type Pass[T kernels.Float] struct {
 	machine.Machine
-	net  *Layout
-	loss Loss
+	net   *Layout
+	loss  Loss
+	width int // the most examples in a block
 
 	x kernels.Matrix[T] // the block's inputs: the caller's, or extended
 	// With biases, the inputs are copied to extended, whose last column is 1, and
@@ -31,7 +31,7 @@ type Pass[T kernels.Float] struct {
 	// values and deltas have a matrix for each layer. The last layer's is shared:
 	// its outputs are replaced by the loss's slopes.
 	values, deltas []kernels.Matrix[T]
-	spare          kernels.Matrix[T] // three rows
+	spare          kernels.Matrix[T] // three rows, and negativeZeros
 	sloped         kernels.Matrix[T] // a row for each input, if the network is factored
 	// negativeZeros is an addend that changes no sum, not even the sign of a zero.
 	negativeZeros []T
@@ -39,12 +39,11 @@ type Pass[T kernels.Float] struct {
 
 // NewPass has room for blocks of the given number of examples, or BlockSize.
 func NewPass[T kernels.Float](net *Layout, loss Loss, examples int, m machine.Machine) *Pass[T] {
-	p := &Pass[T]{
-		Machine: m, net: net, loss: loss,
-		negativeZeros: slices.Repeat([]T{T(math.Copysign(0, -1))}, min(examples, BlockSize)),
-	}
-	p.spare = p.newMatrix(3)
+	p := &Pass[T]{Machine: m, net: net, loss: loss, width: min(examples, BlockSize)}
 	p.values, p.deltas = p.newValuesAndDeltas()
+	p.spare = p.newMatrix(4)
+	p.negativeZeros = p.spare.Row(3)
+	vecmath.Map(m.Path, vecmath.Copy, p.negativeZeros, []T{T(math.Copysign(0, -1))}, nil, nil)
 	if net.Bias {
 		p.addOnes()
 	}
@@ -55,7 +54,7 @@ func NewPass[T kernels.Float](net *Layout, loss Loss, examples int, m machine.Ma
 }
 
 func (p *Pass[T]) addOnes() {
-	p.extended = kernels.NewMatrix[T](len(p.negativeZeros), p.net.Layers[0].Cols)
+	p.extended = kernels.NewMatrix[T](p.width, p.net.Layers[0].Cols)
 	for i := range p.extended.Rows {
 		p.extended.Set(i, p.net.Inputs(), 1)
 	}
@@ -67,19 +66,30 @@ func (p *Pass[T]) addOnes() {
 // newMatrix has a column for each example.
 func (p *Pass[T]) newMatrix(rows int) kernels.Matrix[T] {
 	// An odd number of cache lines in a row puts a column in different sets of the cache.
-	width, line := len(p.negativeZeros), asm.LineWidth[T]()
+	width, line := p.width, asm.LineWidth[T]()
 	stride := ((width+line-1)/line | 1) * line
 	return kernels.Matrix[T]{Rows: rows, Cols: width, Stride: stride, Data: asm.Aligned[T](rows * stride)}
 }
 
 func (p *Pass[T]) newValuesAndDeltas() (values, deltas []kernels.Matrix[T]) {
+	layers, rows := p.net.Layers, p.net.Outputs()
 	for l, layer := range p.net.Hidden() {
-		units := p.newMatrix(p.net.Layers[l+1].Cols) // with room for the biases' input
-		units.Rows = layer.Rows
-		values, deltas = append(values, units), append(deltas, p.newMatrix(layer.Rows))
+		rows += layers[l+1].Cols + layer.Rows
 	}
-	top := p.newMatrix(p.net.Outputs())
-	return append(values, top), append(deltas, top)
+	rest := p.newMatrix(rows)
+	take := func(rows, room int) kernels.Matrix[T] {
+		m := rest
+		m.Rows, m.Data, rest.Data = rows, rest.Data[:room*rest.Stride], rest.Data[room*rest.Stride:]
+		return m
+	}
+	values, deltas = make([]kernels.Matrix[T], len(layers)), make([]kernels.Matrix[T], len(layers))
+	for l, layer := range p.net.Hidden() {
+		// The layer above may have a further input, for its biases.
+		values[l], deltas[l] = take(layer.Rows, layers[l+1].Cols), take(layer.Rows, layer.Rows)
+	}
+	top := take(p.net.Outputs(), p.net.Outputs())
+	values[len(layers)-1], deltas[len(layers)-1] = top, top
+	return values, deltas
 }
 
 // Top is the last layer's outputs or, after [Pass.Score], the loss's slopes.

@@ -45,8 +45,7 @@ type Sampler[T kernels.Float] struct {
 const drawsAhead = 1024
 
 // New samples from n examples, for at most the given number of steps.
-func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, m machine.Machine) (sampler Sampler[T]) {
-	opts := m.Options()
+func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, opts []kernels.Option) (sampler Sampler[T]) {
 	wholeSteps := func(perStep int) int { return perStep * max(1, min(steps, drawsAhead/perStep)) }
 	if s.Batch > 0 {
 		size := min(wholeSteps(s.Batch), drawsAhead)
@@ -57,12 +56,12 @@ func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, m machine
 		sampler.Rows = newReader(size, fill)
 	}
 	if s.MatchedM > 0 {
-		gain := math.Sqrt(float64(n) / s.MatchedM)
+		path, gain := machine.Of(opts).Path, math.Sqrt(float64(n)/s.MatchedM)
 		sampler.Importances = newReader(wholeSteps(n), func(all []T, offset uint64) {
 			kernels.Normal(all, stream, offset, opts...)
 			for ; len(all) > 0; all = all[n:] {
 				z := all[:n]
-				vecmath.Map(m.Path, vecmath.MulAdd, z, z, []T{T(gain)}, []T{T(math.FMA(-gain, mean(z), 1))})
+				vecmath.Map(path, vecmath.MulAdd, z, z, []T{T(gain)}, []T{T(math.FMA(-gain, mean(z), 1))})
 			}
 		})
 	}

@@ -34,9 +34,9 @@ func (j *Job[T]) newGroup(plan engine.Plan, first int, outcomes []Outcome[T]) *g
 		},
 		job: j, plan: plan, outcomes: outcomes, left: count,
 	}
-	start := make([]T, j.Dim)
+	start := g.Grad[:j.Dim:j.Dim]
 	for lane := range count {
-		j.Start(start, first+lane, plan.Machine)
+		j.WriteStart(start, first+lane, plan.Machine)
 		interleave.SetLane(g.W, start, lane, g.Lanes)
 	}
 	if j.Noise != nil {

@@ -15,22 +15,25 @@ import (
 	"github.com/basin/basin/sgd/internal/optimizer"
 )
 
-// A Job is an ensemble that has been checked. Its functions are called concurrently.
+// A Job is an ensemble that has been checked.
 type Job[T kernels.Float] struct {
-	Problem    *engine.Problem[T]
+	Recipe[T]
+	Problem    engine.Problem[T]
+	Noise      *noise.Distribution[T] // nil if there is none
 	Dim, Steps int
 	// Weights are clamped to ±Box, and have diverged beyond ±Limit.
-	Box, Limit T
+	Box, Limit  T
+	WeightDecay float64
+}
 
-	// Start writes a replica's start, before the clamp.
-	Start func(w []T, replica int, m machine.Machine)
-	Rate  func(step int) float64
-
-	Noise       *noise.Distribution[T] // nil if there is none
-	NoiseStream func(replica int) kernels.Stream
-
-	WeightDecay  float64
-	NewOptimizer func(g *optimizer.Group[T]) optimizer.Optimizer
+// A Recipe is the part of a job that depends on the replica or the step. It is
+// called concurrently.
+type Recipe[T kernels.Float] interface {
+	// WriteStart writes a replica's start, before the clamp.
+	WriteStart(w []T, replica int, m machine.Machine)
+	NoiseStream(replica int) kernels.Stream
+	Rate(step int) float64
+	NewOptimizer(g *optimizer.Group[T]) optimizer.Optimizer
 }
 
 // An Outcome is how a replica ended, field for field as sgd.Outcome.
@@ -48,19 +51,7 @@ type Observer[T kernels.Float] func(step int, w kernels.Matrix[T], running []boo
 func (j *Job[T]) Run(ctx context.Context, plan engine.Plan, first, count int, watch func(first, count int) Observer[T]) ([]Outcome[T], error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var next atomic.Int64
-	var results collector[T]
-	work := func() error {
-		for i := next.Add(1) - 1; i < int64(plan.Groups(count)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-			from := int(i) * plan.Lanes
-			outcomes := make([]Outcome[T], min(plan.Lanes, count-from))
-			if err := j.newGroup(plan, first+from, outcomes).run(ctx, watch(first+from, len(outcomes))); err != nil {
-				return err
-			}
-			results.put(from, outcomes)
-		}
-		return nil
-	}
+	r := &run[T]{Job: j, plan: plan, first: first, count: count, watch: watch}
 	parallel.For(plan.Workers, plan.Workers, func(int) {
 		err := context.Canceled // stands if work panics
 		defer func() {
@@ -68,25 +59,49 @@ func (j *Job[T]) Run(ctx context.Context, plan engine.Plan, first, count int, wa
 				stop(err)
 			}
 		}()
-		err = work()
+		err = r.work(ctx)
 	})
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	return results.outcomes, nil
+	return r.outcomes, nil
 }
 
-// A collector grows as groups end, so that a long run starts with little memory.
-type collector[T kernels.Float] struct {
-	sync.Mutex
+// A run is what the workers of one call share.
+type run[T kernels.Float] struct {
+	*Job[T]
+	plan         engine.Plan
+	first, count int
+	watch        func(first, count int) Observer[T]
+
+	nextGroup atomic.Int64
+	// outcomes grows as groups end, so that a long run starts with little memory.
 	outcomes []Outcome[T]
+	mutex    sync.Mutex
 }
 
-func (c *collector[T]) put(at int, outcomes []Outcome[T]) {
-	c.Lock()
-	defer c.Unlock()
-	if missing := at + len(outcomes) - len(c.outcomes); missing > 0 {
-		c.outcomes = append(c.outcomes, make([]Outcome[T], missing)...)
+// work runs groups until none is left.
+func (r *run[T]) work(ctx context.Context) error {
+	for ctx.Err() == nil {
+		i := r.nextGroup.Add(1) - 1
+		if i >= int64(r.plan.Groups(r.count)) {
+			break
+		}
+		from := int(i) * r.plan.Lanes
+		outcomes := make([]Outcome[T], min(r.plan.Lanes, r.count-from))
+		if err := r.newGroup(r.plan, r.first+from, outcomes).run(ctx, r.watch(r.first+from, len(outcomes))); err != nil {
+			return err
+		}
+		r.keep(from, outcomes)
 	}
-	copy(c.outcomes[at:], outcomes)
+	return nil
+}
+
+func (r *run[T]) keep(at int, outcomes []Outcome[T]) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if missing := at + len(outcomes) - len(r.outcomes); missing > 0 {
+		r.outcomes = append(r.outcomes, make([]Outcome[T], missing)...)
+	}
+	copy(r.outcomes[at:], outcomes)
 }
