@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
@@ -20,6 +22,7 @@ type trainCommand struct {
 	TestLabels    string   `group:"Test data" placeholder:"FILE" help:"The test file's targets, if they are in a file of their own."`
 	TestDropLines []string `group:"Test data" placeholder:"LINES" help:"Lines of the test table to leave out."`
 
+	From     string         `group:"Training" placeholder:"DIR" help:"Go on from the weights in a folder that basin train wrote, with its network, columns and split."`
 	Settings train.Settings `embed:"" group:"Training"`
 
 	Out         string `placeholder:"DIR" help:"Where to write the weights and the learning curve (default: a new folder in results-train)."`
@@ -27,22 +30,28 @@ type trainCommand struct {
 	threadsFlag `embed:""`
 }
 
-func (c trainCommand) Run(ctx context.Context, con *console) error {
+func (c trainCommand) Run(ctx context.Context, con *console, line *kong.Context) (err error) {
+	var from *train.Model
+	if c.From != "" {
+		if from, err = c.goOn(ctx, line); err != nil {
+			return unlessStopped(ctx, "training", err)
+		}
+	}
 	if err := c.check(); err != nil {
 		return usageError{err}
 	}
-	return unlessStopped(ctx, "training", c.train(ctx, con))
+	return unlessStopped(ctx, "training", c.train(ctx, con, from))
 }
 
-func (c trainCommand) train(ctx context.Context, con *console) error {
+func (c trainCommand) train(ctx context.Context, con *console, from *train.Model) error {
 	folder, err := c.folder()
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	origin := train.Origin{Program: programVersion(), Data: c.Data, Test: c.Test, Reading: c.Reading.Args()}
+	origin := train.Origin{Program: programVersion(), Data: c.Data, Test: c.Test, From: c.From, Reading: c.Reading.Args()}
 	problem, err := interrupt.Await(ctx, func() (*train.Problem, error) {
-		return c.prepare(ctx, func(notes []string) {
+		return c.prepare(ctx, from, func(notes []string) {
 			for _, note := range notes {
 				con.warnf("%s", note)
 			}
@@ -85,8 +94,8 @@ func (c trainCommand) check() error {
 }
 
 // prepare reads and encodes the data, and passes each step's notes to tell.
-func (c trainCommand) prepare(ctx context.Context, tell func(notes []string)) (*train.Problem, error) {
-	data, err := dataset.Load(ctx, c.Data, c.Reading)
+func (c trainCommand) prepare(ctx context.Context, from *train.Model, tell func(notes []string)) (*train.Problem, error) {
+	data, err := c.load(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -98,12 +107,19 @@ func (c trainCommand) prepare(ctx context.Context, tell func(notes []string)) (*
 		}
 		tell(test.Notes)
 	}
-	problem, err := train.NewProblem(data, test, c.Settings, c.count())
+	problem, err := train.NewProblem(data, test, c.Settings, from, c.count())
 	if err != nil {
 		return nil, err
 	}
 	tell(problem.Notes)
 	return problem, nil
+}
+
+func (c trainCommand) load(ctx context.Context, from *train.Model) (*dataset.Data, error) {
+	if from == nil {
+		return dataset.Load(ctx, c.Data, c.Reading)
+	}
+	return dataset.LoadAs(ctx, c.Data, c.Reading, from.Encoding, from.Schema)
 }
 
 func (c trainCommand) folder() (train.Folder, error) {

@@ -18,6 +18,8 @@ const defaultParent = "results-train"
 // The files of a training folder, each with the content that shows it to be basin's.
 var (
 	weightsFile = store.File{Name: "weights.safetensors", Ours: isWeights}
+	startFile   = store.File{Name: "start.safetensors", Ours: isWeights}
+	splitFile   = store.File{Name: "split.csv", Ours: store.Begins(splitHeader)}
 	curveFile   = store.File{Name: "curve.csv", Ours: store.Begins("epoch,step,rate,train_loss,test_loss,train_accuracy,test_accuracy,")}
 	figureFile  = store.File{Name: "curve.svg", Ours: regexp.MustCompile(`(?s)Plotinum.*Liberation Sans,Arial.*>epoch<`).Match}
 	recordFile  = store.File{Name: "train.json", Ours: isRecord}
@@ -60,7 +62,7 @@ func UseFolder(path string) (Folder, error) {
 		return Folder{}, err
 	}
 	record := filepath.Join(disk.Path, recordFile.Name)
-	if err = disk.Check(recordFile, weightsFile, curveFile, figureFile); err == nil {
+	if err = disk.Check(recordFile, weightsFile, startFile, splitFile, curveFile, figureFile); err == nil {
 		if text, _ := os.ReadFile(record); formatOf(text) > formatVersion { // an absent one has no format
 			err = fmt.Errorf("%s has format %d, and this basin writes format %d: use a newer basin or another --out", record, formatOf(text), formatVersion)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/store"
+	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 	"github.com/basin/basin/tensorfile"
 )
@@ -19,6 +20,7 @@ import (
 type Model struct {
 	Origin
 	Settings Settings
+	Rows     int // of its data file
 	Network  sgd.Network
 	Weights  []float32
 	Encoding *dataset.Encoding
@@ -52,7 +54,7 @@ func load(dir string) (*Model, error) {
 	case err != nil || r.Format < 1 || r.Report == nil || r.Encoding == nil || r.Encoding.Check() != nil:
 		return nil, fmt.Errorf("%s is damaged, or basin train did not write it", recordFile.Name)
 	}
-	m := &Model{Origin: r.Origin, Settings: r.Settings, Encoding: r.Encoding, Schema: r.Schema}
+	m := &Model{Origin: r.Origin, Settings: r.Settings, Rows: r.Rows, Encoding: r.Encoding, Schema: r.Schema}
 	if m.Network, err = r.Settings.network(r.Widths); err == nil {
 		err = m.checkEnds()
 	}
@@ -93,24 +95,39 @@ func (m *Model) readWeights(f *tensorfile.File) error {
 	if format, _ := strconv.Atoi(f.Metadata()["train_format"]); format > formatVersion {
 		return errMismatch
 	}
-	tensors, widths := f.Tensors(), m.Network.Widths
-	if len(tensors) != len(widths)-1 {
-		return errMismatch
-	}
+	shapes, widths := map[string][]int{}, m.Network.Widths
 	for i := range len(widths) - 1 {
-		if !slices.ContainsFunc(tensors, func(t tensorfile.Info) bool {
-			return t.Name == layerName(i) && slices.Equal(t.Shape, []int{widths[i+1], widths[i]})
-		}) {
-			return errMismatch
+		if shapes[layerName(i)] = []int{widths[i+1], widths[i]}; m.Network.Bias {
+			shapes[biasName(i)] = []int{widths[i+1]}
 		}
+	}
+	tensors := f.Tensors()
+	if len(tensors) != len(shapes) || slices.ContainsFunc(tensors, func(t tensorfile.Info) bool {
+		return shapes[t.Name] == nil || !slices.Equal(t.Shape, shapes[t.Name])
+	}) {
+		return errMismatch
 	}
 	m.Weights = make([]float32, m.Network.Dim())
 	for i, layer := range sgd.Layers(m.Network, m.Weights) {
-		saved, err := tensorfile.Read[float32](f, layerName(i))
-		if err != nil {
+		matrix, bias := splitLayer(layer, widths[i])
+		if err := readInto(matrix, f, layerName(i)); err != nil {
 			return err
 		}
-		copy(layer.Data, saved.Data)
+		if err := readInto(bias, f, biasName(i)); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// readInto fills a matrix, unless it is empty, from a tensor of as many elements.
+func readInto(m kernels.Matrix[float32], f *tensorfile.File, name string) error {
+	if m.Cols == 0 {
+		return nil
+	}
+	saved, err := tensorfile.Read[float32](f, name)
+	for i := 0; i < m.Rows && err == nil; i++ {
+		copy(m.Row(i), saved.Data[i*m.Cols:])
+	}
+	return err
 }

@@ -27,7 +27,9 @@ type Problem struct {
 	schema      *dataset.Schema
 	network     sgd.Network
 	train, test examples
-	inputNorm   float64 // Frobenius, of the training inputs
+	split       [2][]int // the data file's row numbers in each of those
+	from        *Model   // nil for a random start
+	inputNorm   float64  // Frobenius, of the training inputs
 	threads     int
 }
 
@@ -37,18 +39,25 @@ type examples struct {
 	truth kernels.Matrix[float32] // one column: the class number or the standardised target
 }
 
-// NewProblem prepares training on data. If test is nil, a share of data is held out.
-func NewProblem(data, test *dataset.Data, settings Settings, threads int) (*Problem, error) {
-	p := &Problem{settings: settings, schema: data.Schema(), threads: threads}
+// NewProblem prepares training on data, from a model's weights unless that is nil. If test is nil, a share of data is held out.
+func NewProblem(data, test *dataset.Data, settings Settings, from *Model, threads int) (*Problem, error) {
+	p := &Problem{settings: settings, schema: data.Schema(), from: from, threads: threads}
 	because := p.chooseTask(data)
 	var err error
 	if test == nil {
 		if data, test, err = p.holdOut(data); err != nil {
 			return nil, err
 		}
+		p.split[1] = test.RowNumbers()
 	}
-	if p.encoding, err = data.Fit(p.settings.Task == classes); err != nil {
-		return nil, err
+	p.split[0] = data.RowNumbers()
+	if from != nil {
+		p.encoding, because = from.Encoding, "the saved weights did"
+	} else {
+		p.settings.InitScale = cmp.Or(p.settings.InitScale, new(1.0))
+		if p.encoding, err = data.Fit(p.settings.Task == classes); err != nil {
+			return nil, err
+		}
 	}
 	p.noteTask(because)
 	p.Notes = append(p.Notes, p.encoding.Outliers(test)...)
@@ -100,9 +109,15 @@ func (p *Problem) holdOut(data *dataset.Data) (train, test *dataset.Data, err er
 	if n < fewestRows {
 		return nil, nil, fmt.Errorf("holding out a test share needs %d complete rows, and the data has %d", fewestRows, n)
 	}
+	if p.from != nil {
+		p.settings.TestShare = cmp.Or(p.settings.TestShare, p.from.Settings.TestShare)
+	}
 	p.settings.TestShare = cmp.Or(p.settings.TestShare, new(defaultShare))
+	if p.from != nil && !p.from.keepsOut(n, *p.settings.TestShare) {
+		p.Notes = append(p.Notes, "the split is not that of the saved weights, so they may have been trained on some test rows; --test FILE avoids that")
+	}
 	held := min(max(1, int(math.Round(*p.settings.TestShare*float64(n)))), n-2)
-	order := rand.New(kernels.NewSource(sgd.Stream(p.settings.Seed, 0, forSplit))).Perm(n)
+	order := rand.New(kernels.NewSource(sgd.Stream(p.settings.splitSeed(), 0, forSplit))).Perm(n)
 	p.Notes = append(p.Notes, fmt.Sprintf("held out %d of %d rows, drawn at random, as the test set", held, n))
 	return data.Subset(order[held:]), data.Subset(order[:held]), nil
 }
@@ -127,7 +142,7 @@ func (p *Problem) chooseNetwork() error {
 
 // network is the one that the settings describe, both to train and to load.
 func (s Settings) network(widths []int) (sgd.Network, error) {
-	n := sgd.Network{Widths: widths}
+	n := sgd.Network{Widths: widths, Bias: s.Bias}
 	err := cmp.Or(n.Activation.UnmarshalText([]byte(s.Activation)), n.Loss.UnmarshalText([]byte(s.Loss)))
 	return n, cmp.Or(err, n.Validate())
 }

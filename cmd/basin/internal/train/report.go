@@ -7,6 +7,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/weights"
+	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/norms/bounds"
 	"github.com/basin/basin/sgd"
@@ -43,7 +44,7 @@ type Report struct {
 
 	Layers          []weights.Norms `json:"layers"`
 	SpectralProduct output.Float    `json:"spectral_product"`
-	// Bounds is nil unless the loss is the bounded one.
+	// Bounds is nil unless the loss is the bounded one and there are no biases.
 	Bounds *Bounds `json:"bounds,omitempty"`
 
 	last curvePoint
@@ -69,7 +70,6 @@ func (t *Trained) Measure() (*Report, error) {
 		Classes: t.encoding.Target.Classes, Widths: t.network.Widths, Steps: t.Steps(), Settings: t.settings,
 		TrainLoss: statistic(train.loss), TestLoss: statistic(test.loss),
 		Gap: statistic(test.loss - train.loss), GapError: statistic(test.lossError),
-		last: curvePoint{t.Steps(), train, test},
 	}
 	if t.settings.TestShare != nil {
 		r.Rows += r.TestRows
@@ -83,11 +83,12 @@ func (t *Trained) Measure() (*Report, error) {
 	if r.Baselines, err = t.baselines(); err != nil {
 		return nil, err
 	}
-	if r.Layers, err = t.layerNorms(); err != nil {
+	if r.Layers, err = t.layerNorms(t.weights); err != nil {
 		return nil, err
 	}
 	r.SpectralProduct = weights.Chain(r.Layers).SpectralProduct
-	if t.network.Loss == sgd.Bounded {
+	r.last = curvePoint{t.Steps(), train, test, t.sizesOf(t.weights, r.Layers)}
+	if t.network.Loss == sgd.Bounded && !t.network.Bias {
 		r.Bounds, err = t.bounds()
 	}
 	return r, err
@@ -108,10 +109,18 @@ func optional(value float64) *output.Float { return new(statistic(value)) }
 // an activation after each hidden layer.
 func layerName(layer int) string { return fmt.Sprintf("%d.weight", 2*layer) }
 
-func (t *Trained) layerNorms() ([]weights.Norms, error) {
+func biasName(layer int) string { return fmt.Sprintf("%d.bias", 2*layer) }
+
+// splitLayer returns views of a layer's matrix and of its biases, a column or none.
+func splitLayer(layer kernels.Matrix[float32], inputs int) (matrix, bias kernels.Matrix[float32]) {
+	return layer.Slice(0, layer.Rows, 0, inputs), layer.Slice(0, layer.Rows, inputs, layer.Cols)
+}
+
+func (t *Trained) layerNorms(w []float32) ([]weights.Norms, error) {
 	var layers []weights.Norms
-	for i, layer := range sgd.Layers(t.network, t.weights) {
-		n, err := weights.Measure(layer, weights.Options{Threads: t.threads})
+	for i, layer := range sgd.Layers(t.network, w) {
+		matrix, _ := splitLayer(layer, t.network.Widths[i])
+		n, err := weights.Measure(matrix, weights.Options{Threads: t.threads})
 		if err != nil {
 			return nil, err
 		}
@@ -134,6 +143,9 @@ func (t *Trained) bounds() (*Bounds, error) {
 		ParameterCount: statistic(bounds.ParameterCount(network, sample)),
 		Bartlett:       statistic(bounds.Bartlett(network, sample)),
 		FromStart:      statistic(bounds.FromStart(network, distances, sample)),
+	}
+	if t.from != nil {
+		b.FromStart = output.Float(math.NaN()) // it needs a start that was chosen without the data
 	}
 	if t.network.Activation == sgd.ReLU && t.outputs() == 1 {
 		b.Golowich, b.Neyshabur = optional(bounds.Golowich(network, sample)), optional(bounds.Neyshabur(network, sample))

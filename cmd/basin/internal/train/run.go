@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,11 +26,6 @@ type Trained struct {
 	curve          []curvePoint // without its last point, which is the report's
 }
 
-type curvePoint struct {
-	step        int
-	train, test score
-}
-
 // Run trains the network, and calls stepped after each step.
 func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 	threads := kernels.Threads(p.threads)
@@ -38,24 +34,30 @@ func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 		return nil, err
 	}
 	ensemble := sgd.Ensemble[float32]{
-		Objective: risk, Rule: p.rule(), Schedule: p.schedule(), Steps: p.Steps(),
-		Box: p.settings.Box, Limit: divergedWeight, Seed: p.settings.Seed,
-		DrawStart: func(w []float32, s kernels.Stream) { sgd.RandomWeights(p.network, w, s, threads) },
+		Objective: risk, Rule: p.rule(), Optimizer: p.settings.optimizer(), WeightDecay: p.settings.WeightDecay,
+		Schedule: p.schedule(), Steps: p.Steps(), Box: p.settings.Box, Limit: divergedWeight, Seed: p.settings.Seed,
+	}
+	if p.from != nil {
+		ensemble.Start = p.from.Weights
+	} else {
+		ensemble.InitScale = *p.settings.InitScale
+		ensemble.DrawStart = func(w []float32, s kernels.Stream) { sgd.RandomWeights(p.network, w, s, threads) }
 	}
 	t := &Trained{Problem: p}
 	pointEvery := p.stepsPerEpoch() * (1 + (*p.settings.Epochs-1)/curvePoints)
-	outcomes, err := ensemble.Run(ctx, 0, 1, func(_, step int, w []float32) bool {
+	var curveErr error
+	outcomes, err := ensemble.Run(ctx, p.settings.Round, 1, func(_, step int, w []float32) bool {
 		if step == 0 {
 			t.start = slices.Clone(w)
 		} else {
 			stepped()
 		}
 		if step%pointEvery == 0 && step < ensemble.Steps {
-			t.curve = append(t.curve, curvePoint{step, p.score(w, p.train.spread(curveRows)), p.score(w, p.test.spread(curveRows))})
+			curveErr = t.addPoint(step, w)
 		}
-		return true
+		return curveErr == nil
 	}, threads)
-	if err != nil {
+	if err := cmp.Or(err, curveErr); err != nil {
 		return nil, err
 	}
 	if outcomes[0].Diverged {

@@ -3,12 +3,12 @@ package train
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
-	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/sgd"
@@ -23,6 +23,7 @@ type Origin struct {
 	Program string   `json:"program_version"`
 	Data    string   `json:"data"`
 	Test    string   `json:"test,omitempty"`
+	From    string   `json:"from,omitempty"`
 	Reading []string `json:"reading_flags"`
 	Notes   []string `json:"notes"`
 }
@@ -36,7 +37,7 @@ type record struct {
 	Schema   *dataset.Schema   `json:"schema"`
 }
 
-// Save replaces the weights, the learning curve and the record in a folder: all of them, or none.
+// Save replaces the files of a folder: all of them, or none.
 func (t *Trained) Save(ctx context.Context, folder Folder, report *Report, origin Origin) error {
 	text, err := output.JSON(record{formatVersion, origin, report, t.encoding, t.schema})
 	if err != nil {
@@ -44,7 +45,9 @@ func (t *Trained) Save(ctx context.Context, folder Folder, report *Report, origi
 	}
 	curve := append(slices.Clip(t.curve), report.last)
 	return folder.Replace(ctx,
-		weightsFile.With(t.writeWeights),
+		weightsFile.With(func(w io.Writer) error { return t.writeWeights(w, t.weights) }),
+		startFile.With(func(w io.Writer) error { return t.writeWeights(w, t.start) }),
+		splitFile.With(t.writeSplit),
 		curveFile.With(store.Bytes(t.curveTable(curve).CSV())),
 		figureFile.With(store.Bytes(t.curveChart(curve).SVG())),
 		recordFile.With(store.Bytes(text)),
@@ -52,14 +55,21 @@ func (t *Trained) Save(ctx context.Context, folder Folder, report *Report, origi
 }
 
 // writeWeights writes all that is needed to use the network without its folder.
-func (t *Trained) writeWeights(w io.Writer) error {
+func (t *Trained) writeWeights(w io.Writer, weights []float32) error {
 	encoding, err := json.Marshal(t.encoding)
 	if err != nil {
 		return err
 	}
 	var arrays []tensorfile.Array
-	for i, layer := range sgd.Layers(t.network, t.weights) {
-		arrays = append(arrays, tensorfile.FromMatrix(layerName(i), layer))
+	for i, layer := range sgd.Layers(t.network, weights) {
+		matrix, bias := splitLayer(layer, t.network.Widths[i])
+		if arrays = append(arrays, tensorfile.FromMatrix(layerName(i), matrix)); t.network.Bias {
+			values := make([]float32, bias.Rows)
+			for unit := range values {
+				values[unit] = bias.At(unit, 0)
+			}
+			arrays = append(arrays, tensorfile.FromSlice(biasName(i), []int{len(values)}, values))
+		}
 	}
 	return tensorfile.WriteSafetensors(w, arrays, map[string]string{
 		"format":       "pt", // the key that PyTorch loaders look for
@@ -70,29 +80,15 @@ func (t *Trained) writeWeights(w io.Writer) error {
 	})
 }
 
-func (t *Trained) epochAt(point curvePoint) float64 { return float64(point.step / t.stepsPerEpoch()) }
+const splitHeader = "row,set,place\n"
 
-func (t *Trained) curveTable(curve []curvePoint) output.Table {
-	table := output.Table{Columns: []string{
-		"epoch", "step", "rate", "train_loss", "test_loss", "train_accuracy", "test_accuracy", "train_rmse", "test_rmse",
-	}}
-	for _, point := range curve {
-		train, test := point.train, point.test
-		table.Add(output.Numbers(t.epochAt(point), float64(point.step), t.schedule().At(point.step),
-			train.loss, test.loss, train.accuracy, test.accuracy, train.rmse, test.rmse)...)
+// writeSplit lists the data file's rows by set, each set in the order in which training holds it.
+func (t *Trained) writeSplit(w io.Writer) error {
+	_, err := io.WriteString(w, splitHeader)
+	for set, name := range []string{"train", "test"} {
+		for place := 0; place < len(t.split[set]) && err == nil; place++ {
+			_, err = fmt.Fprintf(w, "%d,%s,%d\n", t.split[set][place], name, place)
+		}
 	}
-	return table
-}
-
-func (t *Trained) curveChart(curve []curvePoint) figure.Chart {
-	train, test := figure.Series{Name: "training"}, figure.Series{Name: "test"}
-	for _, point := range curve {
-		train.Points = append(train.Points, figure.Point{X: t.epochAt(point), Y: point.train.loss})
-		test.Points = append(test.Points, figure.Point{X: t.epochAt(point), Y: point.test.loss})
-	}
-	return figure.Chart{
-		X:      figure.Axis{Label: "epoch"},
-		Y:      figure.Axis{Label: t.settings.Loss + " loss", Log: true},
-		Series: []figure.Series{train, test},
-	}
+	return err
 }

@@ -36,6 +36,11 @@ func (p *Problem) chooseSteps() error {
 	if rows >= largeRows {
 		s.Batch = cmp.Or(s.Batch, new(largeBatch))
 	}
+	if s.Sampling == reshuffle {
+		if s.Batch = cmp.Or(s.Batch, new(min(smallBatch, rows))); *s.Batch > rows {
+			return fmt.Errorf("--sampling reshuffle needs --batch %d to be at most the %d training rows", *s.Batch, rows)
+		}
+	}
 	s.Batch = cmp.Or(s.Batch, new(smallBatch))
 	units := 0
 	for _, width := range p.network.Widths {
@@ -48,7 +53,11 @@ func (p *Problem) chooseSteps() error {
 	if *s.Epochs > math.MaxInt32/p.stepsPerEpoch() {
 		return fmt.Errorf("%d epochs of %d steps are over the limit of %d steps", *s.Epochs, p.stepsPerEpoch(), math.MaxInt32)
 	}
-	s.Rate = cmp.Or(s.Rate, new(p.defaultRate()))
+	if s.Warmup >= p.Steps() {
+		return fmt.Errorf("--warmup %d must be under the run's %d steps", s.Warmup, p.Steps())
+	}
+	s.fill()
+	s.Rate = cmp.Or(s.Rate, new(s.rateLike(p.defaultRate())))
 	return nil
 }
 
@@ -73,20 +82,24 @@ func (p *Problem) defaultRate() float64 {
 }
 
 // schedule holds the rate for the first part of the run, and then lets it fall
-// as 1/t to a small share of itself.
+// as 1/t to a small share of itself. A cosine falls from the warm-up to the end.
 func (p *Problem) schedule() sgd.Schedule {
 	const finalDivisor = 20
+	s := p.settings
+	if s.Decay == cosine {
+		return sgd.Schedule{Rate: *s.Rate, Warmup: s.Warmup, Hold: s.Warmup, Tau: float64(p.Steps() - s.Warmup), Cosine: true}
+	}
 	hold := p.Steps() / 10 * 7
-	return sgd.Schedule{Rate: *p.settings.Rate, Hold: hold, Tau: float64(p.Steps()-hold) / (finalDivisor - 1), Gamma: 1}
+	return sgd.Schedule{Rate: *s.Rate, Warmup: s.Warmup, Hold: hold, Tau: float64(p.Steps()-hold) / (finalDivisor - 1), Gamma: 1}
 }
 
 func (p *Problem) rule() sgd.Rule {
 	switch s := p.settings; s.Rule {
 	case gaussian:
-		return sgd.Gaussian{M: float64(*s.Batch)}
+		return sgd.Gaussian{M: float64(*s.Batch), Tail: s.Tail}
 	case sgld:
-		return sgd.SGLD{Size: *s.Batch, Beta: func(float64) float64 { return *s.Beta }}
+		return sgd.SGLD{Size: *s.Batch, Reshuffle: s.Sampling == reshuffle, Beta: func(float64) float64 { return *s.Beta }}
 	default:
-		return sgd.Minibatch{Size: *s.Batch}
+		return sgd.Minibatch{Size: *s.Batch, Reshuffle: s.Sampling == reshuffle}
 	}
 }

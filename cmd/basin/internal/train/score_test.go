@@ -17,7 +17,7 @@ func TestScoredLossIsTheRiskThatTrainingMinimises(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, loss := range []string{"bounded", "squared", "cross-entropy"} {
-		p, err := NewProblem(data, data, Settings{Hidden: Widths{5}, Activation: "relu", Loss: loss}, 1)
+		p, err := NewProblem(data, data, Settings{Hidden: Widths{5}, Activation: "relu", Loss: loss}, nil, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -48,6 +49,15 @@ type Settings struct {
 	Box        float64  `json:"box" placeholder:"X" help:"Clamp each weight to ±X (default: no box)."`
 	TestShare  *float64 `json:"test_share,omitempty" placeholder:"X" help:"The share of rows to hold out if there is no test file (default: 0.2)."`
 	Seed       uint64   `json:"seed" default:"1" placeholder:"N" help:"The seed of the split, the start, the batches and the noise (default: ${default})."`
+	Bias       bool     `json:"bias" help:"Give each unit a bias."`
+	InitScale  *float64 `json:"init_scale,omitempty" placeholder:"X" help:"Multiplies the random start (default: 1)."`
+
+	Update `embed:""`
+
+	// Round counts the runs that this one goes on from, so that each draws batches and noise of its own.
+	Round int `json:"round,omitempty" kong:"-"`
+	// SplitSeed is the seed of the first of those, if there are any.
+	SplitSeed *uint64 `json:"split_seed,omitempty" kong:"-"`
 }
 
 // Check reports settings that are wrong whatever the data.
@@ -66,7 +76,7 @@ func (s Settings) Check() error {
 	case slices.ContainsFunc(s.Hidden, func(width int) bool { return width < 1 || width > maxWidth }):
 		return fmt.Errorf("each width of --hidden must be from 1 to %d", maxWidth)
 	}
-	return s.checkRanges()
+	return cmp.Or(s.checkRanges(), s.Update.checkRanges(), s.checkCombination(s.Rule))
 }
 
 func (s Settings) checkRanges() error {
@@ -80,6 +90,8 @@ func (s Settings) checkRanges() error {
 		return errors.New("--rate must be a positive number that float32 can hold")
 	case !isPositive(s.Beta):
 		return errors.New("--beta must be a positive number that float32 can hold")
+	case !isPositive(s.InitScale):
+		return errors.New("--init-scale must be a positive number that float32 can hold")
 	case s.Box != 0 && !isPositive(&s.Box):
 		return errors.New("--box must be a positive number that float32 can hold")
 	case s.TestShare != nil && !(*s.TestShare > 0 && *s.TestShare < 1):

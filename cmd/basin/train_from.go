@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
+	"github.com/basin/basin/cmd/basin/internal/train"
+)
+
+// goOn loads the model that --from names, and completes the flags from it.
+func (c *trainCommand) goOn(ctx context.Context, line *kong.Context) (*train.Model, error) {
+	var saved dataset.Flags
+	model, err := interrupt.Await(ctx, func() (m *train.Model, err error) {
+		m, saved, err = loadModel(c.From)
+		return m, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	isGiven := func(flag string) bool {
+		return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
+	}
+	if c.Settings, err = model.GoOn(c.Settings, isGiven); err == nil {
+		c.Reading, err = readingLike(saved, c.Reading, filepath.Clean(c.Data) == filepath.Clean(model.Data))
+	}
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return model, nil
+}
+
+// readingLike lays the user's reading flags over a model's. Those that choose columns cannot change.
+func readingLike(saved, given dataset.Flags, isSameFile bool) (dataset.Flags, error) {
+	for _, pair := range [][2]dataset.Flags{
+		{{Target: saved.Target}, {Target: given.Target}}, {{Ignore: saved.Ignore}, {Ignore: given.Ignore}},
+		{{Categorical: saved.Categorical}, {Categorical: given.Categorical}}, {{Numeric: saved.Numeric}, {Numeric: given.Numeric}},
+		{{AnyCase: saved.AnyCase}, {AnyCase: given.AnyCase}}, {{NotMissing: saved.NotMissing}, {NotMissing: given.NotMissing}},
+		{{Gaps: saved.Gaps}, {Gaps: given.Gaps}}, {{Reader: saved.Reader}, {Reader: given.Reader}},
+	} {
+		if args := pair[1].Args(); len(args) > 0 && !slices.Equal(args, pair[0].Args()) {
+			return given, fmt.Errorf("%s does not go with --from, whose weights settle the columns: leave it out", args[0])
+		}
+	}
+	f := saved
+	if !isSameFile {
+		if f.Labels != "" && given.Labels == "" {
+			return given, errors.New("the model's targets had a file of their own, so other data needs --labels FILE")
+		}
+		f.DropLines, f.Decimal = nil, ""
+	}
+	if given.DropLines != nil {
+		f.DropLines = given.DropLines
+	}
+	if !slices.Equal(f.Missing, given.Missing) {
+		f.Missing = slices.Concat(f.Missing, given.Missing)
+	}
+	f.Labels, f.Decimal = cmp.Or(given.Labels, f.Labels), cmp.Or(given.Decimal, f.Decimal)
+	f.Header, f.Delimiter, f.Encoding = cmp.Or(given.Header, f.Header), cmp.Or(given.Delimiter, f.Delimiter), cmp.Or(given.Encoding, f.Encoding)
+	return f, nil
+}
