@@ -69,7 +69,7 @@ func inPieces[T kernels.Float](ctx context.Context, values []T, visit func(piece
 // Risk is a student network's expected loss. The expectation over the label
 // noise is exact, and that over X is a mean over quasi-random points, always the
 // same ones. 65,536 points give the bounded risk of four uniform inputs
-// within 1e-5, and of four Gaussian ones within 1e-3.
+// within 1e-5, and of four Gaussian ones within 2e-4.
 func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*Risk[T], error) {
 	if err := student.Validate(); err != nil {
 		return nil, err

@@ -11,26 +11,34 @@ import (
 func (s *solver[T]) lowerBound(points, centres batch[T]) []T {
 	s.resize(points.n)
 	clear(s.norms.rows(0, len(s.groups)))
-	for _, r := range s.bounded {
-		if s.cancelled() {
-			break
+	for _, g := range s.whole {
+		s.addLeastGap(points, centres, g)
+	}
+	for _, g := range s.apart {
+		for i := 0; i < g.count && !s.cancelled(); i++ {
+			s.addLeastGap(points, centres, span{g.at(i), 1, 1})
 		}
-		w, reach := s.weights[r.first], T(1)
-		if w.from != noUnit {
-			reach *= s.reach
-		}
-		if w.to != noUnit {
-			reach *= s.reach
-		}
-		scale := s.spare.row(0)
-		s.fitScale(scale, points, centres, r, r)
-		s.clamp(scale, 1/reach, reach)
-		s.addSquaredGap(s.norms.row(w.group), scale, points, centres, r, r)
 	}
 	bound := s.sumNorms()
 	s.with(vecmath.Mul, bound, 1-s.roundoff())
 	s.with(vecmath.Sub, bound, s.slack)
 	return bound
+}
+
+// addLeastGap adds to a group's squared norm the least that weights r, which
+// rescale together, can give it.
+func (s *solver[T]) addLeastGap(points, centres batch[T], r span) {
+	w, reach := s.weights[r.first], T(1)
+	if w.from != noUnit {
+		reach *= s.reach
+	}
+	if w.to != noUnit {
+		reach *= s.reach
+	}
+	scale := s.spare.row(0)
+	s.fitScale(scale, points, centres, r, r)
+	s.clamp(scale, 1/reach, reach)
+	s.addSquaredGap(s.norms.row(w.group), scale, points, centres, r, r)
 }
 
 // fitScale finds the multiple of the centres' span m that is nearest to the

@@ -62,7 +62,9 @@ func (m *matcher[T]) align(points batch[T], centre []T) batch[T] {
 			costs.load(layer, m.unscaled, m.aligned)
 		}
 		for p, a := range m.arrangements[:n] {
-			m.match(layer, costs, p, a)
+			if m.match(layer, costs, p, a); m.cancelled() {
+				return m.aligned
+			}
 			arrange(m.aligned, p, centre, m.wiring, layer, a)
 		}
 	}
@@ -79,7 +81,7 @@ func (m *matcher[T]) undoLayerBelow(l layer, points batch[T], centre []T) {
 		a.reset(l)
 		arrange(m.aligned, p, centre, m.wiring, l, a)
 	}
-	for d := l.Offset; d < l.End(); d++ {
+	for d := l.Offset; d < l.End() && !m.cancelled(); d++ {
 		m.do(vecmath.Mul, m.unscaled.row(d), points.row(d), m.chosen.row(m.weights[d].from))
 	}
 }

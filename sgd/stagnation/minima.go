@@ -43,7 +43,6 @@ type Minima[T kernels.Float] struct {
 	// arrangement of each centre or, if matched, the centres as given.
 	candidates [][]T
 	matched    bool
-	bounded    []span // the spans of a lower bound
 	flips      bool
 	reach      T // the largest scale, e^Rho
 	slack      T // bounds the rounding error that does not shrink with the distance
@@ -61,7 +60,7 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 		m.reach = T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}
 	symmetries := m.symmetries(m.flips)
-	m.matched, m.bounded = symmetries == nil, m.spans()
+	m.matched = symmetries == nil
 	for _, centre := range centres {
 		m.addCentre(centre, symmetries)
 	}

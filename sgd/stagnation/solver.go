@@ -78,7 +78,7 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 			s.iterate(points, centres, done > plain)
 			s.accelerate(done)
 		}
-		if done < quickIterations {
+		if done < quickIterations || s.cancelled() {
 			continue
 		}
 		clear(s.norms.rows(0, len(s.groups)))

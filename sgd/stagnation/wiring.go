@@ -10,6 +10,9 @@ type wiring struct {
 	weights []weight
 	units   int
 	groups  []span // the rows or columns whose Euclidean norms are summed
+	// The weights of a whole group rescale together, as a row of the first layer or a
+	// column of the last does. Those of a group in apart do so one by one.
+	whole, apart []span
 }
 
 // A layer's rows are the hidden units from unit on, except in the last layer.
@@ -54,6 +57,7 @@ func newWiring(net *mlp.Layout, byColumns bool) *wiring {
 			l.units += net.Layers[i+1].Cols
 		}
 	}
+	l.sortGroups()
 	return l
 }
 
@@ -86,22 +90,17 @@ func (l *wiring) ends(r span, end func(weight) int) span {
 	return span{first, end(l.weights[r.at(min(1, r.count-1))]) - first, r.count}
 }
 
-// spans lists weights that lie in one group and rescale together: whole rows of
-// the first layer or columns of the last, or else single weights. Next to whole
-// spans, the single weights of a two-layer network are not worth bounding.
-func (l *wiring) spans() []span {
-	var whole, single []span
+// sortGroups fills in whole and apart. Next to whole spans, the single weights of
+// a two-layer network are not worth bounding.
+func (l *wiring) sortGroups() {
 	for _, g := range l.groups {
 		if g.count > 1 && l.weights[g.at(1)] == l.weights[g.first] {
-			whole = append(whole, g)
-			continue
-		}
-		for i := range g.count {
-			single = append(single, span{g.at(i), 1, 1})
+			l.whole = append(l.whole, g)
+		} else {
+			l.apart = append(l.apart, g)
 		}
 	}
-	if len(l.layers) == 2 && len(whole) > 0 && whole[0].first == 0 {
-		return whole
+	if len(l.layers) == 2 && len(l.whole) > 0 && l.whole[0].first == 0 {
+		l.apart = nil
 	}
-	return append(whole, single...)
 }
