@@ -89,21 +89,11 @@ func (p *point) checkTeacher() error {
 	return nil
 }
 
-// weightCount is Network.Dim for widths that may be too large for it.
-func (p *point) weightCount(widths []int) (count float64) {
-	for i := 1; i < len(widths); i++ {
-		if count += float64(widths[i-1]) * float64(widths[i]); p.Bias {
-			count += float64(widths[i])
-		}
-	}
-	return count
-}
-
 func (p *point) teacherWeights() float64 {
 	if p.data != nil {
 		return 0
 	}
-	return p.weightCount(slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}))
+	return float64(sgd.Network{Widths: slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}), Bias: p.Bias}.Dim())
 }
 
 func atMost(what string, size, limit float64) error {
@@ -114,7 +104,7 @@ func atMost(what string, size, limit float64) error {
 }
 
 func (p *point) checkSizes() error {
-	weights, inputs := p.weightCount(p.network.Widths), float64(p.inputs())
+	weights, inputs := float64(p.network.Dim()), float64(p.inputs())
 	err := cmp.Or(
 		atMost("the number of weights (see hidden)", weights, maxWeights),
 		atMost("n × inputs", float64(p.N)*inputs, maxCells),
@@ -131,7 +121,7 @@ func (p *point) checkSizes() error {
 }
 
 func (p *point) checkTraining() error {
-	d := int(p.weightCount(p.network.Widths))
+	d := p.network.Dim()
 	switch batched := p.Rule == "minibatch" || p.Rule == "sgld"; {
 	case len(p.TBar) > 0 && p.TBar[len(p.TBar)-1] > p.Steps:
 		return fmt.Errorf("tbar = %d is out of range: it must be at most steps = %d", p.TBar[len(p.TBar)-1], p.Steps)
