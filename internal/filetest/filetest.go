@@ -53,6 +53,14 @@ func Allocated(work func()) int {
 	return int(after.TotalAlloc - before.TotalAlloc)
 }
 
+// Live is the number of bytes that are in use now.
+func Live() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
 // must is for writing to memory, which fails only if the test is wrong.
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -100,10 +100,11 @@ func alone(t *Tensor, err error) ([]placed, error) {
 	if err != nil {
 		return nil, err
 	}
+	size := t.byteSize()
 	if t.Unreadable != nil {
-		return []placed{{t, 0, source.Unknown}}, nil
+		size = source.Unknown
 	}
-	return []placed{{t, 0, t.byteSize()}}, nil
+	return []placed{{t, 0, size}}, nil
 }
 
 // place adds tensors that fill the rest of s, which reads content.

@@ -29,8 +29,10 @@ type cellReader struct {
 }
 
 type columnState struct {
-	missing missingMarks
-	mixed   bool // whether it is text although most of its cells are numbers
+	// mayBeSerial says that the first rows have whole numbers that mostly differ, so one code shows them to be names.
+	mayBeSerial bool
+	missing     missingMarks
+	mixed       bool // whether it is text although most of its cells are numbers
 	// spellings maps a cell, as it stands or cleaned, to its level or to NaN.
 	spellings map[string]float64
 	grouped   bool // whether a number had thousands separators
@@ -98,6 +100,10 @@ func (r *cellReader) readCell(j int, raw []byte, line int) (float64, error) {
 	}
 	if c.kind == category {
 		return r.readCategory(j, raw, cell, line), nil
+	}
+	if r.states[j].mayBeSerial && serialNumber.MatchString(cell) && !r.states[j].missing.inNumbers(cell) && !parseWritten(cell).isNumber() {
+		c.kind, c.isSerial, r.states[j].mixed = ignored, true, true
+		return 0, nil
 	}
 	return r.readNumber(j, cell)
 }

@@ -140,7 +140,7 @@ func (d *Data) chooseFeatures(found *notes) error {
 			return fmt.Errorf("%v has more than the limit of %d different values: leave it out with --ignore %d", c, maxLevels, c.position)
 		case c.tooManyLevels:
 			countless = append(countless, c.String())
-		case c.kind == category && !c.exact && profiles[j].mostlyDiffer(len(c.levels)):
+		case c.isSerial, c.kind == category && !c.exact && profiles[j].mostlyDiffer(len(c.levels)):
 			unique = append(unique, c.String())
 		case c.kind == ignored:
 			continue

@@ -22,6 +22,9 @@ func FuzzData(f *testing.F) {
 	for _, a := range ambiguities() {
 		f.Add([]byte(a.text[:min(len(a.text), 200)]), "b", "yes")
 	}
+	f.Add([]byte("1 1:2 3:4\n0 2:1\n"), "1", "")
+	f.Add([]byte("@relation r\n@attribute a {p,'q'}\n@attribute b real\n@data\np,1\n?,2\n"), "b", "")
+	f.Add([]byte("a b\n\"r \\\"\" 1 NA\ns NA 2\nt NA 3\n"), "b", "")
 	f.Add(pixelsNPY, "2", "")
 	f.Add(ft.Zip(member("x", pixelsNPY), member("y", classesNPY)), "y", "")
 	f.Fuzz(func(t *testing.T, file []byte, target, header string) {
@@ -57,6 +60,12 @@ func encodeFile(file []byte, flags Flags) (x, y []float64, err error) {
 	encoding, err := d.Fit(classes)
 	if err != nil {
 		return nil, nil, err
+	}
+	// Streaming the file again must not panic, whatever it makes of the rows.
+	if st, err := newStreamer(flags, encoding, d.Schema(), func(Example) error { return nil }); err == nil {
+		again, _ := source.New(bytes.NewReader(file), int64(len(file)))
+		defer again.Close()
+		_, _ = readTable(again, "", reading{Flags: flags, like: st.like, sink: st})
 	}
 	return Encode[float64](encoding, d)
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -44,6 +45,7 @@ type tally struct {
 	// numbers and words count each different cell. coded are the numbers in a codeForms.
 	numbers, coded, words map[string]int
 	units                 map[string]int
+	values                int
 	usualUnit             string
 	fractions, negatives  bool
 }
@@ -57,8 +59,10 @@ func tallyColumn(rows []record, j int, missing missingMarks) tally {
 				t.usualUnit = w.unit
 			}
 		}
-		switch {
-		case missing.inNumbers(cell), row.aside:
+		if missing.inNumbers(cell) || row.aside {
+			continue
+		}
+		switch t.values++; {
 		case !w.isNumber():
 			t.words[cell]++
 		case w.unit == "" && codeFormOf([]byte(cell)) != 0:
@@ -86,37 +90,41 @@ func (t tally) borneOut() (forms codeForms) {
 	return forms
 }
 
+// isWord holds for a cell that does not pass for one of the column's numbers.
+// 5more and 12B do not, unless the column is of things with a few units: 1 kg, 500 g.
+func (t tally) isWord(cell string, w written) bool {
+	const fewUnits = 3
+	isOdd := w.unit != t.usualUnit && (t.usualUnit == "" && len(t.numbers) <= fewValues || len(t.units) > fewUnits)
+	return t.words[cell] > 0 || isOdd || t.coded[cell] > 0 && codeFormOf([]byte(cell))&t.borneOut() == 0
+}
+
 // holdsCodes tells a mix of numbers and words that are all names for things, such
 // as grades or tickets, from quantities with a few slips among them.
-func (t tally) holdsCodes(rows []record, j int) bool {
+func (t tally) holdsCodes() bool {
 	const fewestWords = 3
-	var (
-		values, words, numbered, lettered int
-		seen, forms                       = map[string]bool{}, t.borneOut()
-	)
-	for _, row := range rows {
-		cell := row.cells[j]
-		if row.aside || t.numbers[cell]+t.coded[cell]+t.words[cell] == 0 {
-			continue
-		}
-		isNew := !seen[cell]
-		values, seen[cell] = values+1, true
-		// 5more and 12B are words, unless the column is of things with a few units: 1 kg, 500 g.
-		isOdd := row.numbers[j].unit != t.usualUnit && (t.usualUnit == "" && len(t.numbers) <= fewValues || len(t.units) > fewestWords)
-		if t.words[cell] == 0 && !isOdd && (t.coded[cell] == 0 || codeFormOf([]byte(cell))&forms != 0) {
-			continue
-		}
-		words++
-		if isNew && strings.ContainsFunc(cell, isDigit) && !strings.ContainsAny(cell, "<>≤≥~") {
-			numbered++
-		}
-		if isNew && strings.ContainsFunc(cell, unicode.IsLetter) {
-			lettered++
+	var words, numbered, lettered int
+	for _, cells := range []map[string]int{t.numbers, t.coded, t.words} {
+		for cell, n := range cells {
+			if len(t.units) <= 1 && t.numbers[cell] > 0 || !t.isWord(cell, parseWritten(cell)) {
+				continue
+			}
+			words += n
+			if strings.ContainsFunc(cell, isDigit) && !strings.ContainsAny(cell, "<>≤≥~") {
+				numbered++
+			}
+			if strings.ContainsFunc(cell, unicode.IsLetter) {
+				lettered++
+			}
 		}
 	}
-	areGrades := len(seen) <= fewValues && 2*len(seen) <= values && words >= fewestWords && 20*words >= values
-	return areGrades || 2*words > values || numbered >= fewestWords && !t.fractions || lettered >= fewestWords && 10*lettered >= values
+	areGrades := t.distinct() <= min(fewValues, t.values/2) && words >= max(fewestWords, t.values/20)
+	return areGrades || 2*words > t.values || numbered >= fewestWords && !t.fractions || lettered >= max(fewestWords, t.values/10)
 }
+
+func (t tally) distinct() int { return len(t.numbers) + len(t.coded) + len(t.words) }
+
+// serialNumber is how a code stands among whole numbers that mostly differ: C536379, PC 17599.
+var serialNumber = regexp.MustCompile(`^[A-Z][A-Z./ -]*\d[A-Z\d./ -]*$`)
 
 // judge sets the columns' kinds and the decimal mark from the first rows.
 func (r *cellReader) judge(rows []record, delimiter byte) {
@@ -175,9 +183,10 @@ func (r *cellReader) judgeColumn(rows []record, j int) {
 	case !mostlyNumbers(rows, len(r.columns), j, missing),
 		len(t.units) > 1 && t.units[""] == 0 && len(values) <= fewValues && 2*len(values) <= len(rows): // 1st, 2nd, 3rd
 		c.kind = category
-	case !r.isFirstReader && t.holdsCodes(rows, j):
+	case !r.isFirstReader && t.holdsCodes():
 		c.kind, r.states[j].mixed = category, true
 	default:
 		c.kind = numbers
+		r.states[j].mayBeSerial = !r.isFirstReader && !c.isTarget && !r.labels && !t.fractions && c.unit == "" && profile{values: t.values}.mostlyDiffer(t.distinct())
 	}
 }

@@ -23,8 +23,10 @@ type layoutFinder struct {
 	records []record
 	width   int
 	numeric []bool // by column
-	missing missingMarks
-	how     reading
+	// firstNumbered is the first line that starts with a number.
+	firstNumbered int
+	missing       missingMarks
+	how           reading
 }
 
 func findLayout(records []record, width int, d dialect, how reading) (layout, error) {
@@ -32,6 +34,9 @@ func findLayout(records []record, width int, d dialect, how reading) (layout, er
 	f.numeric = make([]bool, width)
 	for j := range f.numeric {
 		f.numeric[j] = mostlyNumbers(records, width, j, f.missing)
+	}
+	if i := slices.IndexFunc(records, func(r record) bool { return r.numbers[0].isNumber() }); i >= 0 {
+		f.firstNumbered = records[i].line
 	}
 	rowNames := f.padShortHeader()
 	header, firstRow, err := f.find()
@@ -202,7 +207,16 @@ func (f layoutFinder) isNames(r record) bool {
 		return false
 	}
 	numbers, words := f.tally(r)
-	return numbers == 0 && words > 0
+	return numbers == 0 && (words > 0 || f.headsIndexedText(r))
+}
+
+// headsIndexedText holds for the header of a table whose only numbers are its unnamed index.
+func (f layoutFinder) headsIndexedText(r record) bool {
+	if !f.numeric[0] || r.cells[0] != "" || r.line > f.firstNumbered || slices.Contains(f.numeric[1:], true) || f.how.isFirstReader() {
+		return false
+	}
+	_, recurs := f.compareText(r, slices.DeleteFunc(slices.Clone(f.records), func(other record) bool { return other.line <= r.line }))
+	return r.filled() == f.width-1 && (!recurs || f.namesTarget(r))
 }
 
 // isUnits holds for words over all the numbers. One word is enough unless the

@@ -29,20 +29,16 @@ type Example struct {
 // Stream encodes each row of a file as training did, and holds only one at a time.
 // The file need not have the target. It gives notes as Load does.
 func Stream(ctx context.Context, path string, flags Flags, e *Encoding, s *Schema, visit func(Example) error) ([]string, error) {
-	like, features, err := s.table(e)
+	st, err := newStreamer(flags, e, s, visit)
 	if err != nil {
 		return nil, err
-	}
-	st := &streamer{
-		encoding: e, like: like, features: features, flags: flags, visit: visit, target: unknown,
-		inputs: make([]float32, e.Inputs()), outliers: newOutliers(e), classes: newCategoryIndex(e.Target.Classes, false),
 	}
 	if flags.Labels != "" {
 		if err := st.loadLabels(ctx); err != nil {
 			return nil, fileError(flags.Labels, err)
 		}
 	}
-	t, err := openTable(ctx, path, reading{Flags: flags, like: like, sink: st, dropFlag: "--drop-lines"})
+	t, err := openTable(ctx, path, reading{Flags: flags, like: st.like, sink: st, dropFlag: "--drop-lines"})
 	switch {
 	case st.visitErr != nil:
 		return nil, st.visitErr
@@ -74,6 +70,14 @@ type streamer struct {
 	rows     int
 	unseen   []string // for each feature, the first category that training never saw
 	outliers *outliers
+}
+
+func newStreamer(flags Flags, e *Encoding, s *Schema, visit func(Example) error) (*streamer, error) {
+	like, features, err := s.table(e)
+	return &streamer{
+		encoding: e, like: like, features: features, flags: flags, visit: visit, target: unknown,
+		inputs: make([]float32, e.Inputs()), outliers: newOutliers(e), classes: newCategoryIndex(e.Target.Classes, false),
+	}, err
 }
 
 func (st *streamer) loadLabels(ctx context.Context) error {

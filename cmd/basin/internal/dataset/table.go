@@ -45,6 +45,8 @@ type column struct {
 	exact bool
 	// tooManyLevels says that the column was ignored on passing maxLevels.
 	tooManyLevels bool
+	// isSerial says that it was ignored on turning out to hold serial numbers.
+	isSerial bool
 	// unit and forms are how its numbers are written. A unit that is not known is judged from the cells.
 	unit        string
 	unitIsKnown bool

@@ -1,0 +1,259 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	ft "github.com/basin/basin/internal/filetest"
+)
+
+const someRows = 40
+
+// formatted gives rows in a format that takes a, b, y, the row from 0, and that modulo 20.
+func formatted(header, format string) string {
+	return rowsOf(header, someRows, func(i int) string { return fmt.Sprintf(format, float64(i*7%23)+0.5, i*5%17, i*i%31, i, i%20) })
+}
+
+// Each of these is how some program saves the same table.
+func TestExportsGiveThePlainTable(t *testing.T) {
+	want := population(t, formatted("a,b,y", "%[1]v,%[2]v,%[3]v"), Flags{Target: "y"})
+	for name, c := range map[string]struct{ text, target, note string }{
+		"write.table":              {formatted(`"a" "b" "y"`, `"%[4]v" %[1]v %[2]v %[3]v`), "y", "no cell over the rows' names"},
+		"write.table, by number":   {formatted("a\tb\ty", "row%[4]v\t%[1]v\t%[2]v\t%[3]v"), "4", "column 1"},
+		"write.table with commas":  {formatted(`"name" "a" "b" "y"`, `"%[4]v" "Doe, J%[4]v" %[1]v %[2]v %[3]v`), "y", "space-separated"},
+		"write.table with escapes": {formatted(`"name" "a" "b" "y"`, `"%[4]v" "J \"%[4]v x\" Doe" %[1]v %[2]v %[3]v`), "y", ""},
+		"JSON in CSV":              {formatted("note,a,b,y", `"{""k"": ""\""%[4]v""}",%[1]v,%[2]v,%[3]v`), "y", ""},
+		"blanks, then a tab":       {formatted("", "%[1]v   %[2]v  %[3]v\t\"car %[4]v\""), "3", "space-separated"},
+		"blanks and tabs":          {formatted("", "%[1]v\t%[2]v %[3]v"), "3", "space-separated"},
+		"a doubled tab":            {strings.Replace(formatted("", "%[1]v\t%[2]v\t%[3]v"), "\t", "\t\t", 1), "3", ""},
+		"tabs, with names":         {formatted("", "car %[4]v\t%[1]v\t%[2]v\t%[3]v"), "4", "tab-separated"},
+		"blanks, decimal commas":   {replace(formatted("", "%[1]v %[2]v %[3]v,0"), ".", ","), "3", "space-separated"},
+		"units with dashes":        {formatted("a,b,y\n-,$,-", "%[1]v,%[2]v,%[3]v"), "y", `line 2 ("- $ -")`},
+		"one unit":                 {formatted("a,b,y\nkg,,", "%[1]v,%[2]v,%[3]v"), "y", `line 2 ("kg")`},
+		"an index that restarts":   {formatted(",a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
+		"that index, read again":   {formatted("Unnamed: 0,a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
+		"tickets":                  {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n313", "\nPC 3"), "y", "differs in most rows"},
+		"one lettered ticket":      {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n31390", "\nC31390"), "y", "differs in most rows"},
+		"LIBSVM":                   {replace(formatted("# made by hand", "%[3]v qid:1 1:%[1]v 2:%[2]v # x"), " 2:0 ", " "), "1", "LIBSVM"},
+		"LIBSVM from 0":            {formatted("", "%[3]v 0:%[1]v 1:%[2]v"), "label", "f0 to f1"},
+		"ARFF": {formatted("% a, b\n@RELATION r\n@attribute 'a, a' REAL\n@attribute b integer\n@attribute name string\n@attribute y numeric\n@data",
+			`%[1]v, %[2]v,'O\'Neil, %[4]v',%[3]v`) + "% the end\n", "y", "ARFF"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := population(t, c.text, Flags{Target: c.target})
+			if got.Fingerprint != want.Fingerprint {
+				t.Errorf("got %d rows of %d inputs, with the notes %q", got.Rows, got.Inputs, got.Notes)
+			}
+			ft.WantText(t, strings.Join(got.Notes, "\n"), c.note)
+		})
+	}
+}
+
+func TestTextUnderAnIndex(t *testing.T) {
+	row := func(i int) string { return []string{"red,yes", "blue,no", "red,no"}[i%3] }
+	want := population(t, rowsOf("colour,y", 9, row), Flags{Target: "y"})
+	for _, header := range []string{",colour,y", "colour,y"} {
+		for _, target := range []string{"y", "3"} {
+			got := population(t, rowsOf(header, 9, func(i int) string { return fmt.Sprint(i+1, ",", row(i)) }), Flags{Target: target})
+			if got.Fingerprint != want.Fingerprint {
+				t.Errorf("%q, target %s: %q", header, target, got.Notes)
+			}
+		}
+	}
+}
+
+// featureOf trains on a column that has the cells over and over.
+func featureOf(t *testing.T, flags Flags, cells ...string) (Feature, error) {
+	t.Helper()
+	flags.Target = "y"
+	d, err := Load(t.Context(), ft.Write(t, "data", rowsOf("x,y", 3*len(cells), func(i int) string { return fmt.Sprint(cells[i%len(cells)], ",", i, ".5") })), flags)
+	if err != nil {
+		return Feature{}, err
+	}
+	e, err := d.Fit(false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e.Features[0], nil
+}
+
+func TestWhatAColumnHolds(t *testing.T) {
+	const many = "1 2 3 4 5 6 7 8 9 10 11 12 13 "
+	for _, c := range []struct {
+		cells string
+		flags Flags
+		want  string // the categories, the range or a part of the error
+	}{
+		{"1D1 2E2 3E1", Flags{}, "[3E1 2E2 1D1]"},
+		{"1D1 2E2 3E1", Flags{Numeric: []string{"x"}}, "10 200"},
+		{"1D1 2E2 3E1", Flags{Reader: FirstReader}, "10 200"},
+		{"1D1 2E2 0.5", Flags{}, "0.5 200"},
+		{"1e1 2e2 3E+1", Flags{}, "10 200"},
+		{many + "2E2", Flags{}, "1 200"},
+		{many + "2D2", Flags{}, "a number or a code"},
+		{"1 2 3 3-", Flags{}, "[1 2 3 3-]"},
+		{many + "3-", Flags{}, "-3 13"},
+		{many + "-4 3-", Flags{}, "--numeric 1"},
+		{"2 3 4 5more", Flags{}, "[2 3 4 5more]"},
+		{many + "<1 <2 <3", Flags{}, "is not a number"},
+		{"AA Aa aa", Flags{}, "[AA Aa aa]"},
+		{"AA Aa aa", Flags{AnyCase: []string{"x"}}, "[AA]"},
+		{"AA Aa aa", Flags{Reader: FirstReader}, "[AA]"},
+		{"no no. no no. yes", Flags{}, "[no yes]"},
+		{strings.Repeat("yes ", 9) + "Yes no", Flags{}, "[no yes]"},
+		{"0.3 0.30000000000000004", Flags{}, "0.3 0.3"},
+		{"0.3 0.30000001192092896", Flags{}, "0.3 0.3"},
+		{"0.3 0.30000000000000004", Flags{Reader: FirstReader}, "0.3 0.30000000000000004"},
+		{"1e-20 2e-20", Flags{}, "1e-20 2e-20"},
+		{"1e15 1000000000000001", Flags{}, "1e+15 1.000000000000001e+15"},
+		{"47.1234561 47.1234562", Flags{}, "47.1234561 47.1234562"},
+	} {
+		f, err := featureOf(t, c.flags, strings.Fields(c.cells)...)
+		got := fmt.Sprint(f.Categories)
+		if f.Min != nil {
+			got = fmt.Sprint(*f.Min, *f.Max)
+		}
+		if got != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("%s with %v: got %s, %v; want %s", c.cells, c.flags.Args(), got, err, c.want)
+		}
+	}
+}
+
+func TestGapsAreFilledAndMarked(t *testing.T) {
+	p := population(t, "x,deck,z,y\n0,A,0,1.5\n,,1,2.5\n4,,2,3.5\n8,B,,\n2,,4,1\n", Flags{Target: "y"})
+	want := []float64{ // x and its mark, A and its mark, z, 1
+		0, 0, 1, 0, 0, 1,
+		0.5, 1, 0, 1, 0.25, 1,
+		1, 0, 0, 1, 0.5, 1,
+		0.5, 0, 0, 1, 1, 1,
+	}
+	if !slices.Equal(p.X, want) {
+		t.Errorf("got %v, want %v", p.X, want)
+	}
+	ft.WantText(t, strings.Join(p.Notes, "\n"), "filled gaps", "would lose 3 of 4 rows", "dropped 1 row")
+}
+
+func TestWhenGapsAreFilled(t *testing.T) {
+	const half, rareClass = "x,y\n1,a\n2,b\n,a\n,b\n", "x,y\n1,a\n2,b\n3,a\n,c\n"
+	for _, c := range []struct {
+		text  string
+		flags Flags
+		rows  int
+	}{
+		{half, Flags{}, 2}, {half, Flags{Gaps: "fill"}, 4}, {half + ",a\n", Flags{}, 5}, {half + ",a\n", Flags{Gaps: "drop"}, 2},
+		{half + "5,\n6,\n", Flags{}, 2}, {rareClass, Flags{}, 4}, {rareClass, Flags{Reader: FirstReader}, 3},
+		{"x,y\n1,0\n2,0\n,1\n", Flags{}, 3}, {"x,y\n1,0.5\n2,1.5\n,2.5\n", Flags{}, 2},
+	} {
+		c.flags.Target = "y"
+		if got := load(t, c.text, c.flags).Len(); got != c.rows {
+			t.Errorf("%q with %v: %d rows, want %d", c.text, c.flags.Args(), got, c.rows)
+		}
+	}
+}
+
+func TestMarksByColumn(t *testing.T) {
+	const text = "garage,front,y\nNA,1,1\nwood,NA,2\nNA,0,0\nwood,3,4\nwood,5,3\n"
+	for _, c := range []struct {
+		flags Flags
+		rows  int
+	}{
+		{Flags{}, 2}, {Flags{NotMissing: []string{"garage=NA"}}, 4}, {Flags{NotMissing: []string{"NA"}, Missing: []string{"2=NA"}}, 4},
+		{Flags{NotMissing: []string{"1=NA"}, Missing: []string{"front=0.0"}}, 3},
+	} {
+		c.flags.Target, c.flags.Gaps = "y", "drop"
+		d := load(t, text, c.flags)
+		test, err := d.LoadTest(t.Context(), TestFiles{Path: ft.Write(t, "test", "y,front,garage\n1,1,NA\n2,NA,wood\n0,0,NA\n4,3,wood\n3,5,wood\n")})
+		if err != nil || d.Len() != c.rows || test.Len() != c.rows {
+			t.Errorf("%v: %d rows, want %d; the test file: %v", c.flags.Args(), d.Len(), c.rows, err)
+		}
+	}
+	ft.WantText(t, strings.Join(load(t, text, Flags{Target: "y", NotMissing: []string{"garrage=NA"}}).Notes, "\n"), `"garrage": no such column`)
+	const arff = "@relation r\n@attribute garage {NA, 'wood'}\n@attribute y {0,1}\n@data\nNA,0\nwood,1\n?,1\n"
+	if got := load(t, arff, Flags{Target: "y"}).Len(); got != 2 {
+		t.Errorf("the ARFF file has %d rows, want 2", got)
+	}
+}
+
+func TestAdviceLeadsToSuccess(t *testing.T) {
+	const rows = "1,5\n2,6\n4,9\n"
+	text := "a,b\n" + rows + "x,7\n1\n" + rows + "1,2,3\n"
+	_, err := Load(t.Context(), ft.Write(t, "data", text), Flags{Target: "a"})
+	ft.WantError(t, err, "line 5", "first of 3", "--drop-lines 5-6,10")
+	if strings.Contains(err.Error(), "--ignore") {
+		t.Errorf("the target cannot be left out: %v", err)
+	}
+	d := load(t, text, Flags{Target: "a", DropLines: []string{"5-6", "10"}})
+	_, err = d.LoadTest(t.Context(), TestFiles{Path: ft.Write(t, "test", text)})
+	ft.WantError(t, err, "--test-drop-lines 5-6,10")
+
+	for want, text := range map[string]string{
+		"not a table":    rowsOf("", 30, func(i int) string { return strings.Repeat("some words ", 1+i%7) }),
+		"first of 20":    "a,b\n" + strings.Repeat(rows+"3\n", 20),
+		"sparse ARFF":    "@relation r\n@attribute a real\n@data\n{0 1}\n",
+		"relational":     "@relation r\n@attribute a relational\n@data\n1\n",
+		"several labels": strings.Repeat("1,2 1:3 2:4\n", 3),
+		"JSON":           `[{"a": 1}]`,
+	} {
+		_, err := Load(t.Context(), ft.Write(t, "data", text), Flags{Target: "1"})
+		if ft.WantError(t, err, want); strings.Contains(err.Error(), "--drop-lines") {
+			t.Errorf("dropping lines cannot help: %v", err)
+		}
+	}
+}
+
+func TestLIBSVMTestFileHasTheTrainingWidth(t *testing.T) {
+	d := load(t, "+1 1:2 3:4\n-1 2:1\n", Flags{Target: "1"})
+	e, err := d.Fit(true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	test, err := d.LoadTest(t.Context(), TestFiles{Path: ft.Write(t, "test", "1 1:1\n-1 3:40 9:1\n")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if x, y, err := Encode[float64](e, test); err != nil || !slices.Equal(x, []float64{0.5, 0, 0, 1, 0, 0, 10, 1}) || !slices.Equal(y, []float64{1, 0}) {
+		t.Errorf("got %v, %v, %v", x, y, err)
+	}
+	ft.WantText(t, strings.Join(append(test.Notes, e.Outliers(test)...), "\n"), "never has", `1 in "f3" (40 against 0 to 4)`)
+	if warnings := e.Outliers(d); len(warnings) > 0 {
+		t.Error(warnings)
+	}
+}
+
+func TestStreamingHoldsNoRows(t *testing.T) {
+	d := load(t, "kind,x,y\na,0,1\nb,1,2\n", Flags{Target: "y"})
+	e, err := d.Fit(false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const few, more = 2 * maxLevels, 100_000
+	for name, file := range map[string]func(rows int) string{
+		"text": func(rows int) string {
+			return rowsOf("x,kind", rows, func(i int) string { return fmt.Sprint(i%2, ",new", i) })
+		},
+		"npy": func(rows int) string {
+			return string(ft.NPY("<f8", fmt.Sprintf("(%d, 2)", rows), make([]byte, 16*rows)))
+		},
+	} {
+		path := ft.Write(t, name, file(few+more))
+		var seen, early, late int
+		_, err := Stream(t.Context(), path, Flags{Target: "y"}, e, d.Schema(), func(example Example) error {
+			switch seen++; seen {
+			case few:
+				early = ft.Live()
+			case few + more:
+				late = ft.Live()
+			}
+			if !math.IsNaN(example.Target) {
+				t.Fatal("a target from nowhere")
+			}
+			return example.Fault
+		})
+		if err != nil || seen != few+more || late-early > more {
+			t.Errorf("%s: %d rows, and memory grew by %d bytes: %v", name, seen, late-early, err)
+		}
+	}
+}
