@@ -2,9 +2,7 @@ package dataset
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 )
 
 // layout says where in a table's first records its header and its rows are.
@@ -77,34 +75,6 @@ func errTitle(records []record, firstRow int, title record, width int, d dialect
 		}
 	}
 	return found.err(d, good)
-}
-
-// padShortHeader finds a header that has no cell over the rows' names, as R's
-// write.table leaves it, and gives it one. It gives the record's index, or -1.
-func (f layoutFinder) padShortHeader() int {
-	i := slices.IndexFunc(f.records, func(r record) bool { return !r.comment && r.fits(f.width) }) - 1
-	if i < 0 || f.how.Header == "no" || f.isNames(f.records[i+1]) || f.namesTarget(f.records[i+1]) {
-		return -1
-	}
-	header, rows := f.records[i], f.records[i+1:]
-	if header.comment || header.used() != f.width-1 || header.filled() < max(2, f.width-1) {
-		return -1
-	}
-	seen := map[string]bool{"": true}
-	for _, r := range rows {
-		if value := r.numbers[0].withPoint; seen[r.cells[0]] || value != math.Trunc(value) && r.line == rows[0].line {
-			return -1
-		}
-		seen[r.cells[0]] = true
-	}
-	header.cells, header.numbers = slices.Insert(slices.Clone(header.cells), 0, ""), slices.Insert(slices.Clone(header.numbers), 0, written{})
-	numbers, words := f.tally(header)
-	if _, recurs := f.compareText(header, rows); f.how.Header != "yes" && !f.namesTarget(header) && (numbers > 0 || words == 0 && recurs) ||
-		words == 0 && f.how.isFirstReader() {
-		return -1
-	}
-	f.records[i] = header
-	return i
 }
 
 // mostlyNumbers reports whether at least half the values of column j are numbers.
@@ -201,24 +171,6 @@ func (f layoutFinder) isSparseRow(r record) bool {
 	return words == 0
 }
 
-// isNames holds for a record that could be a header of words.
-func (f layoutFinder) isNames(r record) bool {
-	if !r.fits(f.width) || 2*r.filled() < f.width {
-		return false
-	}
-	numbers, words := f.tally(r)
-	return numbers == 0 && (words > 0 || f.headsIndexedText(r))
-}
-
-// headsIndexedText holds for the header of a table whose only numbers are its unnamed index.
-func (f layoutFinder) headsIndexedText(r record) bool {
-	if !f.numeric[0] || r.cells[0] != "" || r.line > f.firstNumbered || slices.Contains(f.numeric[1:], true) || f.how.isFirstReader() {
-		return false
-	}
-	_, recurs := f.compareText(r, slices.DeleteFunc(slices.Clone(f.records), func(other record) bool { return other.line <= r.line }))
-	return r.filled() == f.width-1 && (!recurs || f.namesTarget(r))
-}
-
 // isUnits holds for words over all the numbers. One word is enough unless the
 // record's text shows it to be a row. A row that wants a prediction is given the
 // benefit of the doubt, unless the training file had units too.
@@ -229,142 +181,4 @@ func (f layoutFinder) isUnits(r record, below []record) bool {
 	numbers, words := f.tally(r)
 	_, recurs := f.compareText(r, below)
 	return numbers == 0 && (words > 1 || words == 1 && !recurs && !f.how.isFirstReader())
-}
-
-// namesTrainingColumns holds for a record with the names of over half the columns that training used.
-func (f layoutFinder) namesTrainingColumns(r record) bool {
-	like := f.how.like
-	if like == nil || !like.named || !r.fits(f.width) {
-		return false
-	}
-	cells, balance := map[string]bool{}, 0
-	for _, cell := range r.cells {
-		cells[nameKey(cell)] = true
-	}
-	for _, c := range like.columns {
-		switch {
-		case c.kind == ignored || c.position == like.target:
-		case c.name != "" && cells[nameKey(c.name)]:
-			balance++
-		default:
-			balance--
-		}
-	}
-	return balance > 0
-}
-
-// bestNames picks the header among the records above the rows, or gives -1. A
-// row of group names or of units has fewer different cells than the header has.
-func (f layoutFinder) bestNames(above []record) int {
-	best, bestScore := -1, 0
-	for i, r := range above {
-		if !f.isNames(r) {
-			continue
-		}
-		distinct := slices.Compact(slices.Sorted(slices.Values(append([]string{""}, r.cells...))))
-		// Of equals, the first is the header and the second its units, unless they stand apart.
-		score := len(distinct)
-		if score > bestScore || score == bestScore && (r.line > above[best].line+1 || above[best].comment) {
-			best, bestScore = i, score
-		}
-	}
-	return best
-}
-
-// namesColumns judges a first record that has numbers where the rows have them,
-// or heads a table with no numbers at all.
-func (f layoutFinder) namesColumns(first record, below []record) (bool, error) {
-	numbers, words := f.tally(first)
-	lonely, recurs := f.compareText(first, below)
-	counts := countsFromZero(first)
-	switch {
-	case f.namesTarget(first) && !recurs:
-		return true, nil
-	case counts && (words > 0 || lonely >= 0 || first.cells[0] == "" || hasFractions(below)):
-		return true, nil // as pandas names the columns of a plain array
-	case counts:
-		return false, ambiguousHeader(first, 0, "the cells count 0, 1, 2…, as names or as data might")
-	case words > 0:
-		return false, ambiguousHeader(first, f.firstWord(first), "the row mixes words and numbers")
-	case numbers == 0 && !recurs:
-		return true, nil
-	case lonely >= 0 && !recurs:
-		return false, ambiguousHeader(first, lonely, "no row below has this value")
-	}
-	return false, nil
-}
-
-func ambiguousHeader(r record, j int, cause string) error {
-	return fmt.Errorf("line %d, column %d (%s): cannot tell whether this line names the columns, because %s; pass --header yes or --header no",
-		r.line, j+1, quote(r.cells[j]), cause)
-}
-
-func (f layoutFinder) namesTarget(r record) bool {
-	_, isPosition := parseSpan(f.how.Target)
-	target := nameKey(f.how.Target)
-	return target != "" && !isPosition && slices.ContainsFunc(r.cells, func(cell string) bool { return nameKey(cell) == target })
-}
-
-func (f layoutFinder) firstWord(r record) int {
-	for j, numeric := range f.numeric {
-		if numeric && !r.numbers[j].isNumber() && !f.missing.inNumbers(r.cells[j]) {
-			return j
-		}
-	}
-	return 0
-}
-
-// compareText looks for the first record's text below it. lonely is a column
-// whose other values all repeat while this one does not, or -1.
-func (f layoutFinder) compareText(first record, below []record) (lonely int, recurs bool) {
-	lonely = -1
-	for j, cell := range first.cells[:min(f.width, len(first.cells))] {
-		if f.numeric[j] || f.missing.inText(cell) {
-			continue
-		}
-		seen, rows := map[string]bool{}, 0
-		for _, r := range below {
-			if r.fits(f.width) {
-				seen[strings.ToLower(r.cells[j])] = true
-				rows++
-			}
-		}
-		const timesEach = 8
-		if seen[strings.ToLower(cell)] || f.wasTrainedOn(j, cell) {
-			recurs = true
-		} else if rows > 0 && timesEach*len(seen) <= rows {
-			lonely = j
-		}
-	}
-	return lonely, recurs
-}
-
-func (f layoutFinder) wasTrainedOn(j int, cell string) bool {
-	like := f.how.like
-	return like != nil && j < len(like.columns) && slices.ContainsFunc(like.columns[j].levels, func(l level) bool { return l.text == cell })
-}
-
-// countsFromZero reports whether the record's numbers are 0, 1, 2 and so on.
-func countsFromZero(r record) bool {
-	next := 0
-	for j, cell := range r.cells {
-		if r.numbers[j].isNumber() {
-			if cell != fmt.Sprint(next) {
-				return false
-			}
-			next++
-		}
-	}
-	return next > 2 || next == 2 && r.used() > 2 && (r.cells[0] == "" || r.filled() > 2)
-}
-
-func hasFractions(records []record) bool {
-	return slices.ContainsFunc(records, func(r record) bool {
-		for j, cell := range r.cells {
-			if r.numbers[j].isNumber() && strings.ContainsAny(cell, ".,") {
-				return true
-			}
-		}
-		return false
-	})
 }

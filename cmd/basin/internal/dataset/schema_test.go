@@ -24,6 +24,7 @@ func throughJSON[T Encoding | Schema](t *testing.T, value *T) *T {
 // A saved or recovered schema must read the training file as training did, whole or streamed.
 func TestSavedSchemasReadAlike(t *testing.T) {
 	const rows = "7;1.0;2 kg;1,5;AA\n8;0;3 kg;1,250;aa\n9;1;5 kg;2;AA\n9;0;4 kg;3;aa\n"
+	const sparse = "1 1:2 3:4\n-1 2:1\n"
 	labels := ft.Write(t, "labels", "3\n5\n3\n5\n")
 	for _, c := range []struct {
 		text  string
@@ -34,7 +35,7 @@ func TestSavedSchemasReadAlike(t *testing.T) {
 		{replace(rows, "1.0", "1"), Flags{Target: "5", Categorical: []string{"1"}}},
 		{replace(rows, "1.0", "1"), Flags{Labels: labels}},
 		{"a,b,y\n1,,p\n,u,q\n3,,p\n", Flags{Target: "y"}},
-		{"1 1:2 3:4\n-1 2:1\n", Flags{Target: "1", Categorical: []string{"f2"}}},
+		{sparse, Flags{Target: "1", Categorical: []string{"f2"}}},
 	} {
 		path := ft.Write(t, "data", c.text)
 		d := load(t, c.text, c.flags)
@@ -44,7 +45,11 @@ func TestSavedSchemasReadAlike(t *testing.T) {
 		}
 		wantX, wantY, _ := Encode[float32](e, d)
 		e = throughJSON(t, e)
-		for _, s := range []*Schema{d.Schema(), RecoverSchema(e, c.flags, d.Notes)} {
+		schemas := []*Schema{d.Schema()}
+		if c.text != sparse { // which the first release could not read
+			schemas = append(schemas, RecoverSchema(e, c.flags, d.Notes))
+		}
+		for _, s := range schemas {
 			s = throughJSON(t, s)
 			var x, y []float32
 			_, err := Stream(t.Context(), path, c.flags, e, s, func(example Example) error {
