@@ -15,6 +15,8 @@ type Baselines struct {
 	Constant Baseline `json:"constant"`
 	// Linear is ridge or logistic regression.
 	Linear Baseline `json:"linear"`
+	// LinearRows is how many of the training rows the linear model was fitted to.
+	LinearRows int `json:"linear_rows"`
 }
 
 // Baseline is a simple model's score on the test rows.
@@ -28,7 +30,8 @@ func (p *Problem) baselines() (*Baselines, error) {
 	if p.settings.Task == classes {
 		network.Loss = sgd.CrossEntropy
 	}
-	linear, err := p.fitLinear(network)
+	sample := p.train.spread(p.linearRows())
+	linear, err := p.fitLinear(network, sample)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +44,16 @@ func (p *Problem) baselines() (*Baselines, error) {
 		}
 		return Baseline{TestRMSE: optional(s.rmse)}
 	}
-	return &Baselines{Constant: measure(p.fitConstant(network)), Linear: measure(linear)}, nil
+	return &Baselines{Constant: measure(p.fitConstant(network)), Linear: measure(linear), LinearRows: sample.X.Rows}, nil
+}
+
+// linearRows is the most rows that the linear model gets: on large data, as many
+// as cost a tenth of the network's arithmetic.
+func (p *Problem) linearRows() int {
+	const fewestRows, fewestValues, mostValues = 2000, 1 << 22, 1 << 25
+	work := float64(*p.settings.Epochs) * float64(p.train.X.Rows) * float64(p.network.Dim())
+	values := min(max(work/10/mostEvaluations/float64(p.outputs()), fewestValues), mostValues)
+	return max(fewestRows, int(values)/max(p.train.X.Cols, p.outputs()))
 }
 
 // fitConstant weighs only the last input, which is 1. A standardised target's mean is 0.
@@ -58,10 +70,8 @@ func (p *Problem) fitConstant(network sgd.Network) []float32 {
 }
 
 // fitLinear minimises the summed loss plus a penalty on the squared weights, on
-// standardised inputs. Large data gives only some of its rows, to keep it cheap.
-func (p *Problem) fitLinear(network sgd.Network) ([]float32, error) {
-	const mostValues, fewestRows = 1 << 22, 2000
-	sample := p.train.spread(max(fewestRows, mostValues/max(p.train.X.Cols, p.outputs())))
+// standardised inputs.
+func (p *Problem) fitLinear(network sgd.Network, sample examples) ([]float32, error) {
 	x, means, scales := standardised(sample.X)
 	risk, err := sgd.NewRisk(network, sgd.Data[float32]{X: x, Y: sample.truth}, kernels.Threads(p.threads))
 	if err != nil {

@@ -2,10 +2,12 @@ package train
 
 import "slices"
 
+const mostEvaluations = 100
+
 // minimise runs L-BFGS on a convex function, from zero. gonum's would not give
 // the same bits on every machine.
 func minimise(dim int, evaluate func(w, grad []float32) float64) []float32 {
-	const mostEvaluations, memory, shortestStep = 100, 8, 1e-6
+	const memory, shortestStep = 8, 1e-6
 	w, grad := make([]float32, dim), make([]float32, dim)
 	value := evaluate(w, grad)
 	var history []curvature

@@ -42,6 +42,9 @@ func (r *Report) comparison() string {
 		quality, sign, scores = "accuracy", 1, []*output.Float{r.TestAccuracy, linear.TestAccuracy, constant.TestAccuracy}
 	}
 	text := fmt.Sprintf("test %s: this network %v, a linear model %v, a constant %v", quality, scores[0], scores[1], scores[2])
+	if rows := r.Baselines.LinearRows; rows < r.TrainRows {
+		text += fmt.Sprintf(" (the linear model saw %d of the training rows)", rows)
+	}
 	switch network := sign * *scores[0]; {
 	case network <= sign**scores[2]:
 		text += "\nThe network does no better than the constant."
