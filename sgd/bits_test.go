@@ -77,6 +77,15 @@ func testBlocksInLanes[T kernels.Float](t *testing.T, path asm.Path) {
 	}
 }
 
+// Draws are made 1024 at a time, so these batches straddle two lots of them.
+func TestEnginesAgreeOnLargeBatches(t *testing.T) {
+	for _, rule := range []Minibatch{{Size: 1027}, {Size: 1027, Reshuffle: true}} {
+		e := flagship[float32](2)
+		e.N, e.Rule = 1100, rule
+		sameOutcomes(t, "lanes", runOn(t, e, 0, 2, asm.Best(), engine.ReplicaLanes), runOn(t, e, 0, 2, asm.Best(), engine.Products))
+	}
+}
+
 // The widest layer that lanes take needs several calls for one block.
 func TestEnginesAgreeOnWideLayers(t *testing.T) {
 	if testing.Short() {

@@ -36,19 +36,25 @@ func (a arrangement) clone() arrangement {
 
 // arrange writes one layer of the rearranged centre to a column of dst.
 func arrange[T kernels.Float](dst batch[T], point int, centre []T, l *wiring, layer layer, a arrangement) {
-	at, first := layer.Offset*dst.stride+point, l.weights[layer.Offset]
+	data, stride, cols, first := dst.data, dst.stride, layer.Cols, l.weights[layer.Offset]
+	at, centre := layer.Offset*stride+point, centre[layer.Offset:]
 	for j := range layer.Rows {
 		row, sign := j, T(1)
 		if first.to != noUnit {
 			row, sign = a.source[first.to+j], T(a.sign[first.to+j])
 		}
-		source := centre[layer.row(row).first:][:layer.Cols]
-		for k, x := range source {
-			if first.from != noUnit {
-				x = source[a.source[first.from+k]] * T(a.sign[first.from+k])
+		source := centre[row*cols:][:cols]
+		if first.from == noUnit {
+			for _, x := range source {
+				data[at] = sign * x
+				at += stride
 			}
-			dst.data[at] = sign * x
-			at += dst.stride
+			continue
+		}
+		signs := a.sign[first.from:][:cols]
+		for k, from := range a.source[first.from:][:cols] {
+			data[at] = sign * (source[from] * T(signs[k]))
+			at += stride
 		}
 	}
 }

@@ -52,12 +52,18 @@ func (t *tiles[T]) at(i int) (index, step int) {
 // start'th on.
 func (t *tiles[T]) gather(lane, start int, d *mlp.Examples[T], rows []int) {
 	data, x, y := t.data[lane:], &d.X, &d.Y
-	for i, row := range rows {
-		at, step := t.at(start + i)
-		data[at+t.inputs*step] = y.Data[row*y.Stride]
+	first, step := t.at(start)
+	within, toY := start&(t.perTile-1), t.inputs*step
+	for _, row := range rows {
+		data[first+toY] = y.Data[row*y.Stride]
+		at := first
 		for _, value := range x.Data[row*x.Stride:][:x.Cols] {
 			data[at] = value
 			at += step
+		}
+		first += t.lanes
+		if within++; within == t.perTile {
+			first, within = first+toY, 0
 		}
 	}
 }
