@@ -36,6 +36,22 @@ func testAllocations[T kernels.Float](t *testing.T, p asm.Path) {
 	}
 }
 
+func TestRowKernelsDoNotAllocate(t *testing.T) {
+	asmtest.EachKernel(t, testRowAllocations[float32], testRowAllocations[float64])
+}
+
+func testRowAllocations[T kernels.Float](t *testing.T, p asm.Path) {
+	c := newRowCall(5, 5, p, restride[T])
+	for _, k := range append(rowKernels[T](),
+		rowKernel[T]{"TransposeInto", func(c *rowCall[T]) { kernels.TransposeInto(c.out, c.a, c.on) }},
+		rowKernel[T]{"LinearActivate", func(c *rowCall[T]) { kernels.LinearActivate(c.out, c.a, c.b, c.bias, kernels.GELU, c.on) }},
+	) {
+		if allocations := testing.AllocsPerRun(2, func() { k.call(c) }); allocations != 0 {
+			t.Errorf("%s makes %v allocations", k.name, allocations)
+		}
+	}
+}
+
 func TestScratchIsBoundedByTheCache(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs matrices larger than the cache")

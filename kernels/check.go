@@ -30,7 +30,7 @@ func expect[T Float](name string, m *Matrix[T], rows, cols int) argument[T] {
 // vector is an argument that may be nil, or have n elements.
 func vector[T Float](c caller, name string, v []T, n int) argument[T] {
 	if v != nil && len(v) != n {
-		c.fail(fmt.Sprintf("%s has %d elements, but the other arguments need %d", name, len(v), n))
+		failLength(c, name, len(v), n)
 	}
 	return argument[T]{name, Matrix[T]{Rows: 1, Cols: len(v), Data: v, Stride: len(v)}, 1, len(v)}
 }

@@ -12,7 +12,7 @@ import (
 //
 //go:noinline
 func Linear[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
-	linear(&y, &x, &w, bias, gemm.Identity, opts)
+	linear("Linear", &y, &x, &w, bias, gemm.Identity, opts)
 }
 
 // LinearReLU sets y = relu(x·wᵀ + bias) in one pass, with the arguments of
@@ -20,24 +20,25 @@ func Linear[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
 //
 //go:noinline
 func LinearReLU[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
-	linear(&y, &x, &w, bias, gemm.ReLU, opts)
+	linear("LinearReLU", &y, &x, &w, bias, gemm.ReLU, opts)
+}
+
+// LinearActivate sets y = a(x·wᵀ + bias), with the bits of [Linear] and then [Activate].
+// It activates each part of y while that is in the cache.
+//
+//go:noinline
+func LinearActivate[T Float](y, x, w Matrix[T], bias []T, a Activation, opts ...Option) {
+	a.check("LinearActivate")
+	linear("LinearActivate", &y, &x, &w, bias, activations[a].fused, opts)
 }
 
 // linear's callers are kept from being inlined, which would copy each matrix twice.
-func linear[T Float](y, x, w *Matrix[T], bias []T, a gemm.Activation, opts []Option) {
+func linear[T Float](c caller, y, x, w *Matrix[T], bias []T, a gemm.Activation, opts []Option) {
 	if !isUsualLayer(y, x, w, bias) {
-		checkLayer(layerCall(a), y, x, w, bias)
+		checkLayer(c, y, x, w, bias)
 	}
 	path, threads := option.Resolve(opts)
 	gemm.Layer(path, threads, y.unchecked(), x.unchecked(), w.unchecked(), bias, a)
-}
-
-// layerCall names the exported function that asks for an activation.
-func layerCall(a gemm.Activation) caller {
-	if a == gemm.ReLU {
-		return "LinearReLU"
-	}
-	return "Linear"
 }
 
 // isUsualLayer is a function of its own so that its values stay in registers.

@@ -30,17 +30,23 @@ func Pack[T Float](w Matrix[T], bias []T, opts ...Option) *Packed[T] {
 
 // Linear sets y = x·wᵀ + bias.
 func (p *Packed[T]) Linear(y, x Matrix[T], opts ...Option) {
-	p.linear(&y, &x, gemm.Identity, opts)
+	p.linear("Packed.Linear", &y, &x, gemm.Identity, opts)
 }
 
 // LinearReLU sets y = relu(x·wᵀ + bias) in one pass.
 func (p *Packed[T]) LinearReLU(y, x Matrix[T], opts ...Option) {
-	p.linear(&y, &x, gemm.ReLU, opts)
+	p.linear("Packed.LinearReLU", &y, &x, gemm.ReLU, opts)
 }
 
-func (p *Packed[T]) linear(y, x *Matrix[T], a gemm.Activation, opts []Option) {
+// LinearActivate sets y = a(x·wᵀ + bias), as the function [LinearActivate] does.
+func (p *Packed[T]) LinearActivate(y, x Matrix[T], a Activation, opts ...Option) {
+	a.check("Packed.LinearActivate")
+	p.linear("Packed.LinearActivate", &y, &x, activations[a].fused, opts)
+}
+
+func (p *Packed[T]) linear(c caller, y, x *Matrix[T], a gemm.Activation, opts []Option) {
 	if m := x.Rows; !y.is(m, p.outputs) || !x.is(m, p.inputs) || !layout.Apart(y.Data, x.Data) {
-		p.check("Packed."+layerCall(a), y, x)
+		p.check(c, y, x)
 	}
 	path, threads := option.Resolve(opts)
 	p.weights.Layer(path, threads, y.unchecked(), x.unchecked(), p.bias, a)

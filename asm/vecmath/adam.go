@@ -47,6 +47,10 @@ func wholePower(x float64, n int) float64 {
 //	w = FMA(-Rate, m/FMA(√v, Unbias2, Epsilon), Keep·w)
 func Adam[T asm.Float](p asm.Path, w, m, v, grad []T, f *AdamFactors[T]) {
 	m, v, grad = m[:len(w)], v[:len(w)], grad[:len(w)]
+	asm.NoteRead(grad)
+	asm.NoteWrite(w)
+	asm.NoteWrite(m)
+	asm.NoteWrite(v)
 	if p == asm.Generic {
 		adamGeneric(w, m, v, grad, f)
 		return

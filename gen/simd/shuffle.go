@@ -39,9 +39,13 @@ func (t Target) shuffle(words U8, neon arm64.Opcode, dst, a, b Vec) {
 // until a quad is left, in the first. It clobbers them and spare, which on AVX-512
 // must be among the first 16 registers.
 func (t Target) FoldToQuad(vectors []Vec, spare Vec) Vec {
+	return t.foldToQuad(Target.Add, vectors, spare)
+}
+
+func (t Target) foldToQuad(combine func(t Target, dst, a Vec, b Op), vectors []Vec, spare Vec) Vec {
 	for half := len(vectors) / 2; half > 0; half /= 2 {
 		for i := range half {
-			t.Add(vectors[i], vectors[i], vectors[i+half])
+			combine(t, vectors[i], vectors[i], vectors[i+half])
 		}
 	}
 	sum := vectors[0]
@@ -53,7 +57,7 @@ func (t Target) FoldToQuad(vectors []Vec, spare Vec) Vec {
 			VEXTRACTF64X4(U8(1), sum, lower.View(spare))
 		}
 		sum = lower.View(sum)
-		lower.Add(sum, sum, lower.View(spare))
+		combine(lower, sum, sum, lower.View(spare))
 	}
 	return sum
 }

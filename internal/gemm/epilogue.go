@@ -40,8 +40,18 @@ const (
 	// SignedReLU leaves -0 for what is below 0, so that the sign bit tells a unit
 	// that is off from one that is at 0.
 	SignedReLU
+	// Tanh is package sgd's, which is accurate only absolutely.
 	Tanh
+	PreciseTanh
+	GELU
+	GELUTanh
+	SiLU
+	Sigmoid
 )
+
+var formulas = [...]vecmath.Formula{
+	PreciseTanh: vecmath.PreciseTanh, GELU: vecmath.GELU, GELUTanh: vecmath.GELUTanh, SiLU: vecmath.SiLU, Sigmoid: vecmath.Sigmoid,
+}
 
 var floors = [...]float64{Identity: math.Inf(-1), ReLU: 0, SignedReLU: math.Copysign(0, -1)}
 
@@ -56,7 +66,11 @@ func floorOf[T asm.Float](a Activation) T {
 }
 
 // activateRows applies a costly activation in place.
-func activateRows[T asm.Float](path asm.Path, _ Activation, first *T, rows, cols, stride int) {
+func activateRows[T asm.Float](path asm.Path, a Activation, first *T, rows, cols, stride int) {
+	if a != Tanh {
+		vecmath.ApplyInPlace(path, formulas[a], first, rows, cols, stride)
+		return
+	}
 	for i := range rows {
 		row := unsafe.Slice(asm.Advance(first, i*stride), cols)
 		vecmath.Map(path, vecmath.Tanh, row, row, nil, nil)

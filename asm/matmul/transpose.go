@@ -1,0 +1,26 @@
+package matmul
+
+import "github.com/basin/basin/asm"
+
+// TransposeMatrix sets dst to the transpose of src, which is not empty and does not
+// overlap it. Unlike [Transpose], it writes nothing else.
+func TransposeMatrix[T asm.Float](p asm.Path, dst, src *asm.Matrix[T]) {
+	asm.NoteMatrixRead(*src)
+	asm.NoteMatrixWrite(*dst)
+	height := asm.Lanes[T](p)
+	for src.Rows < height && p != asm.Generic {
+		p = asm.Paths[p].Fallback
+		height = asm.Lanes[T](p)
+	}
+	height = min(height, src.Rows)
+	// Within a tile, the cache lines and pages of both matrices stay at hand.
+	const tileRows, tileCols = 256, 64
+	for top := 0; top < src.Rows; top += tileRows {
+		for j := 0; j < src.Cols; j += tileCols {
+			for i := top; i < min(top+tileRows, src.Rows); i += height {
+				i := min(i, src.Rows-height) // the last strip overlaps the one before
+				Transpose(p, &dst.Data[j*dst.Stride+i], dst.Stride, &src.Data[i*src.Stride+j], src.Stride, height, min(tileCols, src.Cols-j))
+			}
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package vecmath
+
+import (
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
+)
+
+// In all of these, dst may be one of the other slices.
+
+// Apply sets each dst[i] to f's value for a[i] and b[i]. b is nil if f does not read it.
+func Apply[T asm.Float](path asm.Path, f Formula, dst, a, b []T) {
+	overVectors(path, f, dst, a, b, nil)
+}
+
+// Scale sets dst[i] to scale·x[i].
+func Scale[T asm.Float](path asm.Path, dst []T, scale T, x []T) {
+	overVectors(path, scaled, dst, x, nil, []rowState[T]{{scale: scale}})
+}
+
+// AddScaled sets dst[i] to FMA(scale, x[i], dst[i]).
+func AddScaled[T asm.Float](path asm.Path, dst []T, scale T, x []T) {
+	overVectors(path, addScaled, dst, x, nil, []rowState[T]{{scale: scale}})
+}
+
+func overVectors[T asm.Float](path asm.Path, f Formula, dst, a, b []T, state []rowState[T]) {
+	if len(dst) == 0 {
+		return
+	}
+	var p pass[T]
+	p.rows, p.cols, p.out.first, p.a.first = 1, len(dst), &dst[0], &a[:len(dst)][0]
+	if b != nil {
+		p.b.first = &b[:len(dst)][0]
+		asm.NoteRead(b[:len(dst)])
+	}
+	asm.NoteRead(a[:len(dst)])
+	asm.NoteWrite(dst)
+	p.run(path, f, state)
+}
+
+// ApplyInPlace replaces each element of a matrix that is not empty by f's value for it.
+func ApplyInPlace[T asm.Float](path asm.Path, f Formula, first *T, rows, cols, stride int) {
+	if stride == cols {
+		rows, cols = 1, rows*cols
+	}
+	height := max(1, asm.ElementsPerCall/cols)
+	for i := 0; i < rows; i += height {
+		block := operand[T]{asm.Advance(first, i*stride), stride * asm.SizeOf[T]()}
+		p := pass[T]{rows: min(height, rows-i), cols: cols, out: block, a: block}
+		p.run(path, f, nil)
+	}
+}
+
+// dotPartialBytes is the size of Dot's partial sums. It has no other rows to overlap
+// with, and so needs more of them than a pass does.
+const dotPartialBytes = 256
+
+// Dot is the sum of x[i]·y[i], in the order that [pass] gives, but with 64 partial sums in
+// float32 and 32 in float64.
+func Dot[T asm.Float](path asm.Path, x, y []T) (total T) {
+	y = y[:len(x)]
+	asm.NoteRead(x)
+	asm.NoteRead(y)
+	for i := 0; i < len(x); i += panelCols {
+		if n := min(len(x)-i, panelCols); path == asm.Generic {
+			total += dotGeneric(x[i:i+n], y[i:])
+		} else {
+			total += dotSIMD(path, &x[i], &y[i], n)
+		}
+	}
+	return total
+}
+
+func dotGeneric[T asm.Float](x, y []T) T {
+	var sums [dotPartialBytes / 4]T
+	count := dotPartialBytes / asm.SizeOf[T]()
+	for i := range x {
+		l := i & (count - 1)
+		sums[l] = scalar.FMA(x[i], y[i], sums[l])
+	}
+	return fold(sums[:count])
+}

@@ -1,0 +1,202 @@
+package vecmath
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
+)
+
+// A Formula is what a pass does with each element of its operands a, b, c and out, and
+// with the state of its row. gen/pass_formulas.go has each in vectors.
+type Formula int
+
+// The formulas. The exported ones use no state.
+const (
+	// out = f(a), for the f of that name in package scalar.
+	ReLU Formula = iota + 1
+	GELU
+	GELUTanh
+	SiLU
+	Sigmoid
+	PreciseTanh
+	PreciseExp
+	PreciseLog
+
+	// out = f′(a)·b.
+	ReLUGrad
+	GELUGrad
+	GELUTanhGrad
+	SiLUGrad
+	SigmoidGrad
+	PreciseTanhGrad
+
+	scaled    // out = a·scale
+	addScaled // out += a·scale
+
+	largest     // total = max(total, a). It may or may not pass over a NaN
+	sumExp      // total += e^shifted(a)
+	writeExp    // out = e^shifted(a), and total += out
+	sumProducts // total += a·b
+	softmaxGrad // out = shifted(a)·b
+
+	sum          // total += a
+	moments      // total += shifted(a), and second += shifted(a)²
+	normalize    // out = normalized(a)·b + c. A nil b is 1, and a nil c -0
+	addGainGrad  // out += normalized(a)·b
+	normGradSums // total += b·c, and second += b·c·normalized(a). A nil c is 1
+	normGrad     // out = (b·c - total - normalized(a)·second)·scale. So it is here
+)
+
+// portableRow is a row of a pass, for the portable path.
+type portableRow[T asm.Float] struct {
+	out, a, b, c []T
+	*rowState[T]
+}
+
+func (p *pass[T]) runGeneric(f Formula, states []rowState[T]) {
+	for i := range p.rows {
+		r := portableRow[T]{out: p.out.row(i, p.cols), a: p.a.row(i, p.cols), b: p.b.row(i, p.cols), c: p.c.row(i, p.cols)}
+		if states != nil {
+			r.rowState = &states[i]
+		}
+		switch {
+		case f < ReLUGrad:
+			for j, x := range r.a {
+				r.out[j] = function(f, x)
+			}
+		case f < scaled:
+			for j, x := range r.a {
+				r.out[j] = gradient(f, x, r.b[j])
+			}
+		case f == largest:
+			for _, x := range r.a {
+				r.total = scalar.AtLeast(x, r.total)
+			}
+		default:
+			r.run(f)
+		}
+	}
+}
+
+func (o operand[T]) row(i, cols int) []T {
+	if o.first == nil {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Add(unsafe.Pointer(o.first), i*o.strideBytes)), cols)
+}
+
+func function[T asm.Float](f Formula, x T) T {
+	switch f {
+	case ReLU:
+		return scalar.AtLeast(0, x)
+	case GELU:
+		return scalar.GELU(x)
+	case GELUTanh:
+		return scalar.GELUTanh(x)
+	case SiLU:
+		return scalar.SiLU(x)
+	case Sigmoid:
+		return scalar.Sigmoid(x)
+	case PreciseTanh:
+		return scalar.PreciseTanh(x)
+	case PreciseExp:
+		return scalar.PreciseExp(x)
+	default:
+		return scalar.PreciseLog(x)
+	}
+}
+
+func gradient[T asm.Float](f Formula, x, dy T) T {
+	switch f {
+	case ReLUGrad:
+		if x > 0 {
+			return dy
+		}
+		return 0
+	case GELUGrad:
+		return scalar.GELUSlope(x) * dy
+	case GELUTanhGrad:
+		return scalar.GELUTanhSlope(x) * dy
+	case SiLUGrad:
+		return scalar.SiLUSlope(x) * dy
+	case SigmoidGrad:
+		return scalar.SigmoidSlope(x) * dy
+	default:
+		return scalar.PreciseTanhSlope(x) * dy
+	}
+}
+
+// run is for the formulas that use the row's state.
+func (r *portableRow[T]) run(f Formula) {
+	var totals, seconds [rowPartialBytes / 4]T
+	count := rowPartialBytes / asm.SizeOf[T]()
+	for j := range r.a {
+		r.element(f, j, &totals[j&(count-1)], &seconds[j&(count-1)])
+	}
+	if f != normGrad { // which reads them, so that even the sign of a zero must stay
+		r.total += fold(totals[:count])
+		r.second += fold(seconds[:count])
+	}
+}
+
+func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
+	a := r.a[j]
+	switch f {
+	case scaled:
+		r.out[j] = a * r.scale
+	case addScaled:
+		r.out[j] = scalar.FMA(a, r.scale, r.out[j])
+	case sumExp:
+		*total += scalar.Rounded(scalar.Exp(a - r.shift))
+	case writeExp:
+		r.out[j] = scalar.Rounded(scalar.Exp(a - r.shift))
+		*total += r.out[j]
+	case sumProducts:
+		*total = scalar.FMA(a, r.b[j], *total)
+	case softmaxGrad:
+		r.out[j] = (a - r.shift) * r.b[j]
+	case sum:
+		*total += a
+	case moments:
+		d := a - r.shift
+		*total, *second = *total+d, scalar.FMA(d, d, *second)
+	case normalize:
+		r.out[j] = scalar.FMA(r.normalized(a), elementOr(r.b, j, 1), elementOr(r.c, j, T(math.Copysign(0, -1))))
+	case addGainGrad:
+		r.out[j] = scalar.FMA(r.normalized(a), r.b[j], r.out[j])
+	case normGradSums:
+		g := r.gained(j)
+		*total, *second = *total+g, scalar.FMA(g, r.normalized(a), *second)
+	default:
+		r.out[j] = scalar.FMA(-r.normalized(a), r.second, r.gained(j)-r.total) * r.scale
+	}
+}
+
+func (s *rowState[T]) normalized(x T) T { return (x - s.shift - s.drift) * s.scale }
+
+func (r *portableRow[T]) gained(j int) T { return scalar.Rounded(r.b[j] * elementOr(r.c, j, 1)) }
+
+func elementOr[T asm.Float](row []T, j int, absent T) T {
+	if row == nil {
+		return absent
+	}
+	return row[j]
+}
+
+// fold adds partial sums up, in the order that [pass] gives.
+func fold[T asm.Float](sums []T) T {
+	count := len(sums)
+	for ; count*asm.SizeOf[T]() > 16; count /= 2 {
+		for l := range count / 2 {
+			sums[l] += sums[l+count/2]
+		}
+	}
+	for ; count > 1; count /= 2 {
+		for l := range count / 2 {
+			sums[l] = sums[2*l] + sums[2*l+1]
+		}
+	}
+	return sums[0]
+}

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	. "github.com/basin/basin/gen/simd"
+)
+
+func init() {
+	register(File{Package: "vecmath", Name: "pass", Kernels: []Kernel{
+		{Name: "pass", Params: "f int, over *pass[T], states *rowState[T]", Body: passKernel},
+	}})
+}
+
+// passKernel has a loop over rows and columns for each of passFormulas.
+func passKernel(t Target) {
+	formulas := map[int]func(p *pass){}
+	for name, record := range passFormulas {
+		formulas[Integer("vecmath."+name)] = record
+	}
+	EachCase(LoadArg("f"), len(formulas), func(f int) {
+		p := newPass(t)
+		formulas[f](p)
+		p.emitLoops()
+	})
+}
+
+// A pass is a formula as it is recorded: what it reads of vecmath's pass and
+// rowState, and what it computes for each element.
+type pass struct {
+	maths
+	pool     Pool
+	spare    Vec
+	args     Struct
+	operands []passOperand
+	// state is the address of the row's, or nil if the formula has no use for it.
+	state reg.Register
+
+	beforeRow, afterRow []func()
+	partials            []Partials
+
+	// Where the vectors that are being emitted begin, in bytes, and their lanes.
+	offset reg.Register
+	mask   Mask
+}
+
+type passOperand struct {
+	name string
+	row  reg.Register
+}
+
+func newPass(t Target) *pass {
+	p := &pass{maths: maths{t.NewExpression()}, pool: t.Vectors(), args: StructArg("over")}
+	p.spare = p.pool.Take()
+	return p
+}
+
+// row is the address of an operand's current row.
+func (p *pass) row(name string) reg.Register {
+	if i := slices.IndexFunc(p.operands, func(o passOperand) bool { return o.name == name }); i >= 0 {
+		return p.operands[i].row
+	}
+	p.operands = append(p.operands, passOperand{name, Word(p.args.Inner(name).At("first"))})
+	return p.row(name)
+}
+
+func (p *pass) at(row reg.Register, vector int) Mem {
+	return Mem{Base: row, Index: p.offset, Scale: 1, Disp: vector * p.VectorBytes}
+}
+
+func (p *pass) read(name string) Value {
+	row := p.row(name)
+	return p.Input(func(vector int, dst Vec) { p.mask.Load(dst, p.at(row, vector)) })
+}
+
+// readOr is absent for an operand that is nil.
+func (p *pass) readOr(name string, absent Mem) Value {
+	row := p.row(name)
+	return p.Input(func(vector int, dst Vec) {
+		TESTQ(row, row)
+		Either(JNE, func() { p.mask.Load(dst, p.at(row, vector)) }, func() { p.Broadcast(dst, absent) })
+	})
+}
+
+func (p *pass) write(v Value) {
+	row := p.row("out")
+	p.Output(func(vector int, values []Vec) { p.mask.Store(p.at(row, vector), values[0]) }, v)
+}
+
+func (p *pass) stateField(name string) Mem {
+	if p.state == nil {
+		p.state = LoadArg("states")
+	}
+	return StructLike("states", p.state).At(name)
+}
+
+// ofRow is a field of the row's state.
+func (p *pass) ofRow(name string) Value {
+	v, at := p.pool.Take(), p.stateField(name)
+	p.beforeRow = append(p.beforeRow, func() { p.Broadcast(v, at) })
+	return p.Held(v)
+}
+
+// reduceInto folds what update makes of values, along the row, into a field of its state.
+func (p *pass) reduceInto(name string, combine func(t Target, dst, a Vec, b Op), start float64,
+	update func(partial Vec, values []Vec), values ...Value,
+) {
+	partials, at := p.NewPartials(Integer("vecmath.rowPartialBytes"), combine, p.spare, &p.pool), p.stateField(name)
+	p.partials = append(p.partials, partials)
+	p.beforeRow = append(p.beforeRow, func() { partials.Start(p.Number(start)) })
+	p.afterRow = append(p.afterRow, func() { partials.FoldInto(at) })
+	p.Output(func(vector int, values []Vec) {
+		partials.Update(vector, p.mask, func(partial Vec) { update(partial, values) })
+	}, values...)
+}
+
+func (p *pass) sum(name string, v Value) {
+	p.reduceInto(name, Target.Add, 0, func(sum Vec, v []Vec) { p.Target.Add(sum, sum, v[0]) }, v)
+}
+
+func (p *pass) sumProducts(name string, a, b Value) {
+	p.reduceInto(name, Target.Add, 0, func(sum Vec, v []Vec) { p.AddProduct(sum, v[0], v[1]) }, a, b)
+}
+
+func (p *pass) largest(name string, v Value) {
+	p.reduceInto(name, Target.Max, math.Inf(-1), func(most Vec, v []Vec) { p.Target.Max(most, most, v[0]) }, v)
+}
+
+func (p *pass) emitLoops() {
+	tailLanes := Word(p.args.At("cols"))
+	ANDQ(U8(p.Lanes()-1), tailLanes)
+	tail := p.FirstLanes(tailLanes, reg.K1, &p.pool)
+	Repeat(Word(p.args.At("rows")), func() {
+		Sequence(p.beforeRow).Emit()
+		p.emitRow(tail)
+		Sequence(p.afterRow).Emit()
+		for _, o := range p.operands {
+			ADDQ(p.args.Inner(o.name).At("strideBytes"), o.row)
+		}
+		if p.state != nil {
+			ADDQ(U8(Integer("vecmath.rowStateFields")*p.Size), p.state)
+		}
+	})
+}
+
+func (p *pass) emitRow(tail Mask) {
+	const widest = 4 // vectors at once, which is enough to hide the latency of an FMA
+	left := Word(p.args.At("cols"))
+	p.offset, p.mask = ZeroWord(), p.AllLanes()
+	for _, vectors := range slices.Compact([]int{min(p.Width(p.pool.Left()), widest), 1}) {
+		InSteps(left, vectors*p.Lanes(), func() {
+			p.Emit(vectors, p.pool)
+			for _, partials := range p.partials {
+				partials.Advance(vectors)
+			}
+			ADDQ(U32(vectors*p.VectorBytes), p.offset)
+		})
+	}
+	p.mask = tail
+	IfNonzero(left, func() { p.Emit(1, p.pool) })
+}

@@ -1,0 +1,71 @@
+package main
+
+import . "github.com/basin/basin/gen/simd"
+
+// passFormulas is the values of vecmath.Formula, which says what each is.
+var passFormulas = map[string]func(p *pass){
+	"ReLU":        function(func(m maths, x Value) Value { return m.Binary(m.AtLeast, m.Literal(0), x) }),
+	"GELU":        function(maths.gelu),
+	"GELUTanh":    function(maths.geluTanh),
+	"SiLU":        function(maths.silu),
+	"Sigmoid":     function(maths.sigmoid),
+	"PreciseTanh": function(maths.preciseTanh),
+	"PreciseExp":  function(maths.preciseExp),
+	"PreciseLog":  function(maths.preciseLog),
+
+	"ReLUGrad":        func(p *pass) { p.write(p.IfGreater(p.read("a"), p.Literal(0), p.read("b"), p.Literal(0))) },
+	"GELUGrad":        gradient(maths.geluSlope),
+	"GELUTanhGrad":    gradient(maths.geluTanhSlope),
+	"SiLUGrad":        gradient(maths.siluSlope),
+	"SigmoidGrad":     gradient(maths.sigmoidSlope),
+	"PreciseTanhGrad": gradient(maths.preciseTanhSlope),
+
+	"scaled":    func(p *pass) { p.write(p.Mul(p.read("a"), p.ofRow("scale"))) },
+	"addScaled": func(p *pass) { p.write(p.FMA(p.read("a"), p.ofRow("scale"), p.read("out"))) },
+
+	"largest": func(p *pass) { p.largest("total", p.read("a")) },
+	"sumExp":  func(p *pass) { p.sum("total", p.exp(p.shifted())) },
+	"writeExp": func(p *pass) {
+		e := p.exp(p.shifted())
+		p.write(e)
+		p.sum("total", e)
+	},
+	"sumProducts": func(p *pass) { p.sumProducts("total", p.read("a"), p.read("b")) },
+	"softmaxGrad": func(p *pass) { p.write(p.Mul(p.shifted(), p.read("b"))) },
+
+	"sum": func(p *pass) { p.sum("total", p.read("a")) },
+	"moments": func(p *pass) {
+		d := p.shifted()
+		p.sum("total", d)
+		p.sumProducts("second", d, d)
+	},
+	"normalize": func(p *pass) {
+		p.write(p.FMA(p.normalized(), p.readOr("b", p.Number(1)), p.readOr("c", p.SignBit())))
+	},
+	"addGainGrad": func(p *pass) { p.write(p.FMA(p.normalized(), p.read("b"), p.read("out"))) },
+	"normGradSums": func(p *pass) {
+		g := p.gained()
+		p.sum("total", g)
+		p.sumProducts("second", g, p.normalized())
+	},
+	"normGrad": func(p *pass) {
+		g := p.NegFMA(p.normalized(), p.ofRow("second"), p.Sub(p.gained(), p.ofRow("total")))
+		p.write(p.Mul(g, p.ofRow("scale")))
+	},
+}
+
+func function(f func(m maths, x Value) Value) func(p *pass) {
+	return func(p *pass) { p.write(f(p.maths, p.read("a"))) }
+}
+
+func gradient(slope func(m maths, x Value) Value) func(p *pass) {
+	return func(p *pass) { p.write(p.Mul(slope(p.maths, p.read("a")), p.read("b"))) }
+}
+
+func (p *pass) shifted() Value { return p.Sub(p.read("a"), p.ofRow("shift")) }
+
+func (p *pass) normalized() Value {
+	return p.Mul(p.Sub(p.shifted(), p.ofRow("drift")), p.ofRow("scale"))
+}
+
+func (p *pass) gained() Value { return p.Mul(p.read("b"), p.readOr("c", p.Number(1))) }

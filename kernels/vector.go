@@ -1,0 +1,56 @@
+package kernels
+
+import (
+	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/asm/vecmath"
+	"github.com/basin/basin/internal/option"
+)
+
+// Exp sets dst[i] = e^src[i], within 4 ulp. It underflows gradually to 0, and overflows
+// to +Inf. dst may be src.
+func Exp[T Float](dst, src []T, opts ...Option) {
+	checkVector("Exp", "dst", dst, "src", src)
+	path, _ := option.Resolve(opts)
+	vecmath.Apply(path, vecmath.PreciseExp, dst, src, nil)
+}
+
+// Log sets dst[i] to the natural logarithm of src[i], within 4 ulp. That of ±0 is -Inf,
+// and that of a negative number NaN. dst may be src.
+func Log[T Float](dst, src []T, opts ...Option) {
+	checkVector("Log", "dst", dst, "src", src)
+	path, _ := option.Resolve(opts)
+	vecmath.Apply(path, vecmath.PreciseLog, dst, src, nil)
+}
+
+// Scale sets dst = scale·x. dst may be x.
+func Scale[T Float](dst []T, scale T, x []T, opts ...Option) {
+	checkVector("Scale", "dst", dst, "x", x)
+	path, _ := option.Resolve(opts)
+	vecmath.Scale(path, dst, scale, x)
+}
+
+// AddScaled sets dst += scale·x, with one rounding for each element. dst may be x.
+func AddScaled[T Float](dst []T, scale T, x []T, opts ...Option) {
+	checkVector("AddScaled", "dst", dst, "x", x)
+	path, _ := option.Resolve(opts)
+	vecmath.AddScaled(path, dst, scale, x)
+}
+
+// Dot is the sum of x[i]·y[i], in an order that depends on their length alone. That is
+// not the order of [Linear], whose last bits may differ.
+func Dot[T Float](x, y []T, opts ...Option) T {
+	if len(y) != len(x) {
+		failLength("Dot", "y", len(y), len(x))
+	}
+	path, _ := option.Resolve(opts)
+	return vecmath.Dot(path, x, y)
+}
+
+// TransposeInto sets dst = srcᵀ. The two must not overlap.
+func TransposeInto[T Float](dst, src Matrix[T], opts ...Option) {
+	check("TransposeInto", 1, expect("dst", &dst, src.Cols, src.Rows), expect("src", &src, src.Rows, src.Cols))
+	if !src.empty() {
+		path, _ := option.Resolve(opts)
+		matmul.TransposeMatrix(path, dst.unchecked(), src.unchecked())
+	}
+}
