@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
 )
 
@@ -23,7 +24,7 @@ func (c *showCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	if r.data.Data != "" {
-		if err := r.anchorData(ctx); err != nil {
+		if _, err := interrupt.Await(ctx, func() (*request, error) { return r, r.anchorData(ctx) }); err != nil {
 			return err
 		}
 	}

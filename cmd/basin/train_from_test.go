@@ -77,7 +77,8 @@ func TestTheSavedStartSplitAndNormsAreTheRuns(t *testing.T) {
 		if err != nil || line[1] != "test" {
 			t.Fatal(line, err)
 		}
-		squares += math.Pow(predicted-plots[row-2].height, 2)
+		miss := predicted - plots[row-2].height
+		squares += miss * miss
 	}
 	if mustBeNear(t, "the rms error", math.Sqrt(squares/10), r.TestRMSE, 1e-3); len(split) != 51 || r.Bounds != nil {
 		t.Errorf("%d lines in the split, and the bounds %v", len(split), r.Bounds)

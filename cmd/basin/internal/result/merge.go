@@ -148,7 +148,9 @@ func (m *Merge) Verify(ctx context.Context, jobs []Job) error {
 		}
 		splits[p.ways()] = append(splits[p.ways()], p)
 	}
-	m.records.sort()
+	if err := m.records.sort(ctx); err != nil {
+		return err
+	}
 	var faults []error
 	for _, ways := range slices.Backward(slices.Sorted(maps.Keys(splits))) {
 		if !slices.ContainsFunc(splits[ways], func(p part) bool { return slices.Equal(p.replicas, m.largest.replicas) }) {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 )
 
 // Records indexes the sound record files of one run.
@@ -25,8 +27,7 @@ type Records struct {
 func ReadRecords(ctx context.Context, folder string, m Manifest) (*Records, error) {
 	r := newRecords(m.fingerprints())
 	err := r.addFolder(ctx, folder)
-	r.sort()
-	return r, err
+	return r, cmp.Or(err, r.sort(ctx))
 }
 
 func newRecords(ids []fingerprint) *Records { return &Records{ids: ids, chunks: map[int][]stored{}} }
@@ -81,10 +82,15 @@ func (r *Records) add(path string, data []byte) error {
 	return nil
 }
 
-func (r *Records) sort() {
-	for _, chunks := range r.chunks {
-		slices.SortFunc(chunks, func(a, b stored) int { return cmp.Compare(a.first, b.first) })
-	}
+// sort can take seconds on the largest runs. After an error, the index is not to be used.
+func (r *Records) sort(ctx context.Context) error {
+	_, err := interrupt.Await(ctx, func() (none struct{}, _ error) {
+		for _, chunks := range r.chunks {
+			slices.SortFunc(chunks, func(a, b stored) int { return cmp.Compare(a.first, b.first) })
+		}
+		return none, nil
+	})
+	return err
 }
 
 // Each visits records 0 to count-1 of a job, once each and in order, however

@@ -21,9 +21,14 @@ func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
 	found := newRecords(f.Records.ids)
 	for _, folder := range folders {
 		_ = found.addFolder(ctx, folder) // what cannot be read is computed
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 	}
-	found.sort()
-	return cmp.Or(ctx.Err(), f.copyFrom(ctx, found, jobs))
+	if err := found.sort(ctx); err != nil {
+		return err
+	}
+	return f.copyFrom(ctx, found, jobs)
 }
 
 // OtherSplit returns a folder under dir in which the shard m's experiment is split another number of ways, if there is one.
@@ -53,7 +58,6 @@ func (f *Folder) copyFrom(ctx context.Context, source *Records, jobs []Job) erro
 	if len(source.chunks) == 0 {
 		return nil
 	}
-	defer f.Records.sort()
 	var pending []chunk
 	var ahead []stored
 	job, copied, size := -1, 0, 0
@@ -79,5 +83,5 @@ func (f *Folder) copyFrom(ctx context.Context, source *Records, jobs []Job) erro
 			pending, size = nil, 0
 		}
 	}
-	return f.save(pending)
+	return cmp.Or(f.save(pending), f.Records.sort(ctx))
 }

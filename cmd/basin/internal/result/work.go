@@ -120,9 +120,7 @@ func (f *Folder) Fill(ctx context.Context, jobs []Job, threads int, done func(co
 		select {
 		case c, ok := <-finished:
 			if !ok {
-				saveErr = cmp.Or(saveErr, f.save(pending))
-				f.Records.sort()
-				return cmp.Or(saveErr, workErr)
+				return cmp.Or(saveErr, f.save(pending), workErr, f.Records.sort(ctx))
 			}
 			pending, size = append(pending, c), size+len(c.payload)
 			done(float64(c.count) * jobs[c.job].Cost)
