@@ -127,12 +127,8 @@ func (p *Problem) chooseNetwork() error {
 	if p.settings.Task == classes {
 		outputs = len(p.encoding.Target.Classes)
 	}
-	p.network.Widths = slices.Concat([]int{p.encoding.Inputs()}, p.settings.Hidden, []int{outputs})
-	var weights int64
-	for i, width := range p.network.Widths[1:] {
-		weights += int64(width) * int64(p.network.Widths[i])
-	}
-	if weights > maxWeights {
+	p.network = sgd.Network{Widths: slices.Concat([]int{p.encoding.Inputs()}, p.settings.Hidden, []int{outputs}), Bias: p.settings.Bias}
+	if weights := p.network.Dim(); weights > maxWeights {
 		return fmt.Errorf("the widths %v make %d weights, over the limit of %d", p.network.Widths, weights, maxWeights)
 	}
 	var err error
