@@ -79,6 +79,9 @@ func testSettings[T kernels.Float](t *testing.T, path asm.Path) {
 		}
 		for _, kind := range kinds(t, e, path)[1:] {
 			if kind == engine.BlockLanes { // it pays for whole blocks
+				if testing.Short() && path == asm.Generic {
+					continue
+				}
 				e.Steps = 1
 				want = runOn(t, e, 4, 2, path, engine.Products)
 			}
