@@ -13,7 +13,7 @@ const (
 )
 
 // layers lists the folders from the top down. A package may import only those in its own and below.
-var layers = []string{"cmd", "sgd/stagnation", "sgd", "norms/bounds", "norms", "tensorfile", "kernels/gonumblas", "kernels", "internal", "asm"}
+var layers = []string{"cmd", "examples", "sgd/stagnation", "sgd", "norms/bounds", "norms", "tensorfile", "kernels/gonumblas", "kernels", "internal", "asm"}
 
 func layerOf(t *testing.T, path string) int {
 	t.Helper()
