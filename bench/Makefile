@@ -41,7 +41,7 @@ packages_native := openblas=0.3.34 onednn=3.13.4 libxsmm=2.0.0 sysroot_linux-64=
 packages_blis   := blis=2.0
 packages_mkl    := mkl=2025.3.1 mkl-devel mkl-include
 packages_numpy  := python=3.12 numpy scipy 'libblas=*=*openblas'
-packages_torch  := python=3.12 pytorch-cpu numpy
+packages_torch  := python=3.12 pytorch-cpu numpy 'onnxruntime=*=*cpu*' onnx safetensors transformers
 packages_jax    := python=3.12 jax 'jaxlib=*=cpu*'
 
 installed = $(foreach environment,$(1),$(BASIN_PEERS)/$(environment)/.installed)

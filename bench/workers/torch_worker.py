@@ -4,6 +4,7 @@ import torch
 
 import ensemble
 import spectral
+import torch_network
 import torch_optimizers
 import torch_train
 from worker import Form, serve
@@ -56,6 +57,12 @@ def sgd(*request):
     return {"eager": case.form(run)}
 
 
+def encoder():
+    import bert  # transformers takes seconds to import, and no other case needs it
+
+    return bert.encoder()
+
+
 serve(
     f"{torch.__version__}, {torch.backends.cpu.get_cpu_capability()}",
     normal=normal,
@@ -63,4 +70,8 @@ serve(
     sgd=sgd,
     optimizer=torch_optimizers.descend,
     train=torch_train.train,
+    kernel=torch_network.kernel,
+    adam=torch_network.adam,
+    adam_steps=torch_network.adam_steps,
+    encoder=encoder,
 )

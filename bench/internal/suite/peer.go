@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,6 +23,7 @@ type peer struct {
 	library string
 	program string   // a native worker in out/bin, or
 	python  string   // an environment, whose worker is workers/NAME_worker.py
+	script  string   // stands for that NAME where an environment has a second worker
 	variant string   // added to the forms' names where a library runs in several workers
 	env     []string // beside oneThreadEnv
 	caveat  string
@@ -54,7 +56,7 @@ func (s *session) command(p *peer) *exec.Cmd {
 	command := exec.Command(s.program(p.program))
 	if p.python != "" {
 		command = exec.Command(filepath.Join(s.Peers, p.python, "bin", "python"),
-			"-B", "-E", "-s", filepath.Join(s.Module, "workers", p.python+"_worker.py"))
+			"-B", "-E", "-s", filepath.Join(s.Module, "workers", cmp.Or(p.script, p.python)+"_worker.py"))
 	}
 	// OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE can halve OpenBLAS's speed.
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })

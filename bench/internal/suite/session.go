@@ -38,6 +38,7 @@ func Cases(seed uint64) []Case {
 		noiseCases[float32](), noiseCases[float64](),
 		spectralCases(),
 		sgdCases(), optimizerCases(), stagnationCases(), trainCases(),
+		networkCases(), encoderCases(), adamCases(),
 	)
 }
 

@@ -1,0 +1,118 @@
+"""PyTorch on the kernels between the products, and on Adam steps of a whole network."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from worker import Form
+
+# The same as in internal/suite/network.go.
+RATE, BETA1, BETA2, EPSILON, DECAY = 1e-3, 0.9, 0.999, 1e-8, 0.01
+
+
+def read(name: str, *shape: int) -> torch.Tensor:
+    return torch.from_numpy(np.fromfile(name, np.float32)).reshape(shape).clone()
+
+
+def kernel(name: str, rows: str, columns: str) -> dict[str, Form]:
+    """Each kernel into a tensor that is there already, and into a new one."""
+    x = read("x", int(rows), int(columns))
+    gain, bias, y = read("gain", -1), read("bias", -1), torch.empty_like(x)
+    mean, scale = torch.empty(len(x), 1), torch.empty(len(x), 1)
+    aten = torch.ops.aten
+    calls: dict[str, tuple[Callable[[], torch.Tensor], Callable[[], torch.Tensor]]] = {
+        "relu": (lambda: torch.clamp_min(x, 0, out=y), x.relu),
+        "gelu": (lambda: aten.gelu.out(x, out=y), lambda: F.gelu(x)),
+        "gelu-tanh": (lambda: aten.gelu.out(x, approximate="tanh", out=y), lambda: F.gelu(x, approximate="tanh")),
+        "silu": (lambda: aten.silu.out(x, out=y), lambda: F.silu(x)),
+        "sigmoid": (lambda: torch.sigmoid(x, out=y), x.sigmoid),
+        "tanh": (lambda: torch.tanh(x, out=y), x.tanh),
+        "Exp": (lambda: torch.exp(x, out=y), x.exp),
+        "Softmax": (lambda: torch.softmax(x, 1, out=y), lambda: x.softmax(1)),
+        "LayerNorm": (
+            lambda: aten.native_layer_norm.out(x, gain.shape, gain, bias, 1e-5, out0=y, out1=mean, out2=scale)[0],
+            lambda: torch.layer_norm(x, gain.shape, gain, bias, 1e-5),
+        ),
+    }
+    return {"out": Form(calls[name][0]), "new": Form(calls[name][1])}
+
+
+def fused_adam(w: torch.Tensor, m: torch.Tensor, v: torch.Tensor, grad: torch.Tensor, step: torch.Tensor) -> None:
+    """The kernel of AdamW(fused=True), without the optimizer's Python."""
+    torch._fused_adamw_(
+        [w], [grad], [m], [v], [], [step],
+        lr=RATE, beta1=BETA1, beta2=BETA2, weight_decay=DECAY, eps=EPSILON, amsgrad=False, maximize=False,
+    )
+
+
+def adam() -> dict[str, Form]:
+    start, grad, first = read("w", -1), read("grad", -1), torch.tensor(1.0)
+    w, m, v = start.clone(), torch.zeros_like(start), torch.zeros_like(start)
+
+    def from_the_start() -> torch.Tensor:
+        fused_adam(w.copy_(start), m.zero_(), v.zero_(), grad, first)
+        return w
+
+    return {"fused": Form(lambda: fused_adam(w, m, v, grad, first), from_the_start)}
+
+
+def adam_steps(sizes: str, batch: str, steps: str) -> dict[str, Form]:
+    """Each call starts afresh, takes the batches in turn, and returns each step's loss."""
+    widths, rows = [int(n) for n in sizes.split("-")], int(batch)
+    start, xs, labels = read("w", -1), read("x", -1, rows, widths[0]), read("labels", -1, rows).long()
+    batches = [(xs[i % len(xs)], labels[i % len(xs)]) for i in range(int(steps))]
+    flat, grad, m, v = (torch.zeros_like(start) for _ in range(4))
+
+    def layers_of(values: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        parts = values.split([n for inputs, outputs in zip(widths, widths[1:]) for n in (outputs * inputs, outputs)])
+        return [(w.view(len(bias), -1), bias) for w, bias in zip(parts[::2], parts[1::2])]
+
+    def forward(layers: list[tuple[torch.Tensor, torch.Tensor]], x: torch.Tensor) -> list[torch.Tensor]:
+        stages = [x]
+        for w, bias in layers[:-1]:
+            stages.append(F.linear(stages[-1], w, bias).relu_())
+        return [*stages, F.linear(stages[-1], *layers[-1])]
+
+    layers, gradients = layers_of(flat), layers_of(grad)
+    leaves = [(w.detach().requires_grad_(), bias.detach().requires_grad_()) for w, bias in layers]
+    optimizer = torch.optim.AdamW([p for layer in leaves for p in layer], RATE, (BETA1, BETA2), EPSILON, DECAY, fused=True)
+    every_row = torch.arange(rows)
+
+    @torch.enable_grad()
+    def autograd() -> torch.Tensor:
+        flat.copy_(start)
+        for state in optimizer.state.values():
+            for tensor in state.values():
+                tensor.zero_()
+        losses = []
+        for x, label in batches:
+            optimizer.zero_grad()
+            loss = F.cross_entropy(forward(leaves, x)[-1], label)
+            loss.backward()
+            optimizer.step()
+            losses.append(loss.detach())
+        return torch.stack(losses)
+
+    def written_out() -> torch.Tensor:
+        flat.copy_(start)
+        m.zero_()
+        v.zero_()
+        losses, step = [], torch.tensor(0.0)
+        for x, label in batches:
+            *stages, logits = forward(layers, x)
+            logs = logits.log_softmax(1)
+            losses.append(F.nll_loss(logs, label))
+            dy = logs.exp_()
+            dy[every_row, label] -= 1
+            dy /= rows
+            for i in reversed(range(len(layers))):
+                torch.mm(dy.T, stages[i], out=gradients[i][0])
+                torch.sum(dy, 0, out=gradients[i][1])
+                if i > 0:
+                    dy = torch.ops.aten.threshold_backward(dy @ layers[i][0], stages[i], 0)
+            fused_adam(flat, m, v, grad, step.add_(1))
+        return torch.stack(losses)
+
+    return {"autograd": Form(autograd), "written-out": Form(written_out)}
