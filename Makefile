@@ -13,7 +13,7 @@ SHA256    := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 .DEFAULT_GOAL := help
 .PHONY: help run test lint generate generated api api-update api-release check quality test-cluster test-install dist
-.PHONY: bench bench-compare bench-record bench-report peers
+.PHONY: bench bench-compare bench-record bench-report peers model-arm64
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -86,5 +86,6 @@ bench-compare: ## Fail if the tree is slower than a revision (BASE=main)
 bench-record: ## Add a run to the benchmark history
 bench-report: ## Draw the benchmark history
 peers: ## Measure basin beside other libraries (needs micromamba and a C++ compiler)
-bench bench-compare bench-record bench-report peers:
+model-arm64: ## Count and model instructions on arm64 (needs qemu-user, micromamba and cc)
+bench bench-compare bench-record bench-report peers model-arm64:
 	@$(MAKE) --no-print-directory -C bench $@

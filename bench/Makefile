@@ -47,7 +47,7 @@ packages_jax    := python=3.12 jax 'jaxlib=*=cpu*'
 installed = $(foreach environment,$(1),$(BASIN_PEERS)/$(environment)/.installed)
 
 # A failed install or build is ignored: the table then shows that peer as missing.
-$(call installed,native blis mkl numpy torch jax): $(call installed,%):
+$(call installed,native blis mkl numpy torch jax llvm): $(call installed,%):
 	-$(MAMBA) create -y -q -p $(@D) --override-channels -c conda-forge $(packages_$*) && touch $@
 
 # LIBXSMM wants glibc 2.38, so its worker is linked and run on conda-forge's C library.
@@ -79,3 +79,11 @@ peers-build: $(WORKERS) $(call installed,numpy torch jax)
 
 peers: peers-build
 	$(BIN)/peers $(ARGS)
+
+# ---- arm64, counted and modelled ----
+
+packages_llvm := llvm-tools=22
+
+.PHONY: model-arm64
+model-arm64: $(call installed,llvm)
+	$(GO) run ./cmd/armmodel -llvm $(BASIN_PEERS)/llvm/bin $(ARGS)
