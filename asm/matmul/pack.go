@@ -13,9 +13,12 @@ func Transpose[T asm.Float](p asm.Path, dst *T, dstStride int, src *T, srcStride
 		transposeSIMD(p, dst, dstStride, src, srcStride, rows, cols)
 		return
 	}
-	for i := range rows {
-		for j, x := range unsafe.Slice(asm.Advance(src, i*srcStride), cols) {
-			*asm.Advance(dst, j*dstStride+i) = x
+	for i := 0; i < rows; i += tileCols {
+		row := func(i int) []T { return unsafe.Slice(asm.Advance(src, min(i, rows-1)*srcStride), cols)[:cols] }
+		r0, r1, r2, r3 := row(i), row(i+1), row(i+2), row(i+3)
+		for j := range r0 {
+			column := (*[tileCols]T)(unsafe.Pointer(asm.Advance(dst, j*dstStride+i)))
+			column[0], column[1], column[2], column[3] = r0[j], r1[j], r2[j], r3[j]
 		}
 	}
 }

@@ -5,7 +5,6 @@ package scalar
 
 import (
 	"math"
-	"runtime"
 	"unsafe"
 
 	"github.com/basin/basin/asm"
@@ -19,13 +18,10 @@ func FMA[T asm.Float](a, b, c T) T {
 	return T(math.FMA(float64(a), float64(b), float64(c)))
 }
 
-// compilerFuses says that a*b + c compiles to the fused instruction.
-const compilerFuses = runtime.GOARCH == "arm64"
-
 // fma32 works in float64, where the product is exact. Rounding that sum again
 // is right unless it has landed on a float32 tie.
 func fma32(a, b, c float32) float32 {
-	if compilerFuses {
+	if CompilerFuses {
 		return a*b + float32(c) // the conversion keeps a product in c from being the one fused
 	}
 	product := float64(a) * float64(b)
@@ -40,13 +36,9 @@ func fma32(a, b, c float32) float32 {
 // the subnormal ones, whose ties fall at other bits. It is generic only so that
 // it is inlined into generic code that another module instantiates.
 func mayBeTie[T ~float64](x T) bool {
-	const (
-		droppedBits    = 1<<29 - 1
-		halfway        = 1 << 28
-		smallestNormal = (1023 - 126) << 52
-	)
+	const droppedBits, smallestNormal = 29, (1023 - 126) << 52
 	bits := *(*uint64)(unsafe.Pointer(&x))
-	return bits&droppedBits == halfway || bits<<1-1 < smallestNormal<<1
+	return uint32(bits)<<(32-droppedBits) == 1<<31 || bits<<1-1 < smallestNormal<<1
 }
 
 // roundToOdd moves sum, the rounded a + b, one step towards the exact value if
@@ -74,7 +66,7 @@ func AddScaled[T asm.Float](sums []T, a T, b []T) {
 		switch {
 		case asm.SizeOf[T]() == 8:
 			sums[i] = T(math.FMA(wide, float64(b[i]), float64(c)))
-		case compilerFuses:
+		case CompilerFuses:
 			sums[i] = a*b[i] + c
 		default:
 			product := wide * float64(b[i])
