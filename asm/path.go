@@ -63,7 +63,7 @@ var Paths = [...]Traits{
 	NEON: {
 		Name: "neon", Fallback: Generic, VectorBytes: 16,
 		TileRows: []int{8, 8, 6, 6}, PanelBytes: 64, LaneTile: 8,
-		ThreadWork: 8 << 20, PackAStride: 0,
+		ThreadWork: 10 << 20, PackAStride: 0,
 	},
 }
 

@@ -108,6 +108,9 @@ type chains struct {
 
 func startChains(t Target, sums [][]Vec, a rowWalker, b reg.Register, bStride Op, spare Pool) chains {
 	t.Zero(slices.Concat(sums...)...)
+	if passed := (len(sums[0]) - 1) / len(Scratch) * len(Scratch); t.IsNEON() && passed > 0 {
+		SUBQ(U8(passed*t.VectorBytes), bStride) // addLanes moves b along the row as well
+	}
 	return chains{t, sums, a, b, bStride, spare}
 }
 
@@ -122,15 +125,9 @@ func (c chains) addTerms(n int) {
 		return
 	}
 	// NEON multiplies by any lane of a vector, so one load serves several terms.
-	terms := c.spare.TakeN(len(c.sums))
 	for range n / t.Lanes() {
-		for i, v := range terms {
-			t.Load(v, c.a.row(i))
-			ADDQ(U8(t.VectorBytes), c.a.row(i).Base)
-		}
-		for lane := range t.Lanes() {
-			c.addLane(terms, lane)
-		}
+		c.addLanes(t.Lanes(), t.Load)
+		c.a.advance(U8(t.VectorBytes))
 	}
 }
 
@@ -138,11 +135,7 @@ func (c chains) addTerms(n int) {
 func (c chains) addTerm(aOffset int) {
 	t := c.t
 	if t.IsNEON() {
-		terms := c.spare.TakeN(len(c.sums))
-		for i, v := range terms {
-			t.LoadElement(v, c.a.row(i).Offset(aOffset))
-		}
-		c.addLane(terms, 0)
+		c.addLanes(1, t.LoadElement)
 		return
 	}
 	bRow, elements := c.spare.TakeN(len(c.sums[0])), c.spare.TakeN(2)
@@ -161,18 +154,27 @@ func (c chains) addTerm(aOffset int) {
 	}
 }
 
-// addLane is addTerm for a lane of vectors from A. Those and the sums take all of the
-// pool, so B passes through the scratch registers.
-func (c chains) addLane(terms []Vec, lane int) {
-	t, width := c.t, len(c.sums[0])
-	for first := 0; first < width; first += len(Scratch) {
-		b := Scratch[:min(len(Scratch), width-first)]
-		t.LoadAll(b, Mem{Base: c.b, Disp: first * t.VectorBytes})
-		for j, v := range b {
+// addLanes adds a term for each of the first lanes that loadA reads from the rows of A.
+// Those and the sums take all of the pool, so B passes through the scratch registers.
+// Each load stands just before its first use: bunched, they starve a narrow core.
+func (c chains) addLanes(lanes int, loadA func(Vec, Mem)) {
+	t, width, a := c.t, len(c.sums[0]), c.spare.TakeN(len(c.sums))
+	for lane := range lanes {
+		for j := range width {
+			if j%len(Scratch) == 0 {
+				t.LoadAll(Scratch[:min(len(Scratch), width-j)], Mem{Base: c.b})
+				if j+len(Scratch) < width {
+					ADDQ(U8(len(Scratch)*t.VectorBytes), c.b)
+				} else {
+					ADDQ(c.bStride, c.b)
+				}
+			}
 			for i, row := range c.sums {
-				t.AddLaneProduct(row[first+j], v, terms[i], lane)
+				if lane == 0 && j == 0 {
+					loadA(a[i], c.a.row(i))
+				}
+				t.AddLaneProduct(row[j], Scratch[j%len(Scratch)], a[i], lane)
 			}
 		}
 	}
-	ADDQ(c.bStride, c.b)
 }

@@ -786,158 +786,150 @@ skip_6:
 	BLT  skip_7
 
 step_4:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F2, F3)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F4, F5)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F6, F7)
-	ADD   R9, R8
-	MOVD  R6, R8
-	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
-	FMOVQ 0(R26), F8
-	MOVD  count+32(FP), R11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VLD1.P (R8)(R9), [V0.B16, V1.B16]
+	VLD1.P (R8)(R9), [V2.B16, V3.B16]
+	VLD1.P (R8)(R9), [V4.B16, V5.B16]
+	VLD1.P (R8)(R9), [V6.B16, V7.B16]
+	MOVD   R6, R8
+	MOVD   R0, R9
+	MOVD   48(R1), R10
+	MOVD   24(R10), R10
+	FMOVQ  0(R26), F8
+	MOVD   count+32(FP), R11
 
 repeat_5:
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 0(R9), (F13, F14)
-	FLDPQ 128(R9), (F15, F16)
-	FLDPQ 256(R9), (F17, F18)
-	FLDPQ 384(R9), (F19, F20)
-	FLDPQ 0(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ 128(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	FLDPQ 32(R10), (F9, F10)
-	FLDPQ 32(R9), (F13, F14)
-	FLDPQ 160(R9), (F15, F16)
-	FLDPQ 288(R9), (F17, F18)
-	FLDPQ 416(R9), (F19, F20)
-	FLDPQ 32(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ 160(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	FLDPQ 64(R10), (F9, F10)
-	FLDPQ 64(R9), (F13, F14)
-	FLDPQ 192(R9), (F15, F16)
-	FLDPQ 320(R9), (F17, F18)
-	FLDPQ 448(R9), (F19, F20)
-	FLDPQ 64(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ 192(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	FLDPQ 96(R10), (F9, F10)
-	FLDPQ 96(R9), (F13, F14)
-	FLDPQ 224(R9), (F15, F16)
-	FLDPQ 352(R9), (F17, F18)
-	FLDPQ 480(R9), (F19, F20)
-	FLDPQ 96(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ 224(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD  $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD  $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD  $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD  $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_5
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F2, F3), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F4, F5), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F6, F7), 0(R8)
-	ADD   R9, R8
-	ADD   $32, R2
-	ADD   $256, R6
-	SUBS  $2, R7
-	BGE   step_4
+	FLDPQ  0(R10), (F9, F10)
+	FLDPQ  0(R9), (F13, F14)
+	FLDPQ  128(R9), (F15, F16)
+	FLDPQ  256(R9), (F17, F18)
+	FLDPQ  384(R9), (F19, F20)
+	FLDPQ  0(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  128(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	FLDPQ  32(R10), (F9, F10)
+	FLDPQ  32(R9), (F13, F14)
+	FLDPQ  160(R9), (F15, F16)
+	FLDPQ  288(R9), (F17, F18)
+	FLDPQ  416(R9), (F19, F20)
+	FLDPQ  32(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  160(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	FLDPQ  64(R10), (F9, F10)
+	FLDPQ  64(R9), (F13, F14)
+	FLDPQ  192(R9), (F15, F16)
+	FLDPQ  320(R9), (F17, F18)
+	FLDPQ  448(R9), (F19, F20)
+	FLDPQ  64(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  192(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	FLDPQ  96(R10), (F9, F10)
+	FLDPQ  96(R9), (F13, F14)
+	FLDPQ  224(R9), (F15, F16)
+	FLDPQ  352(R9), (F17, F18)
+	FLDPQ  480(R9), (F19, F20)
+	FLDPQ  96(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  224(R8), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	MOVD   0(R1), R12
+	LSL    $7, R12
+	ADD    R12, R8
+	ADD    $128, R8
+	MOVD   8(R1), R12
+	LSL    $7, R12
+	ADD    R12, R9
+	ADD    $128, R10
+	SUBS   $1, R11
+	BNE    repeat_5
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VST1.P [V0.B16, V1.B16], (R8)(R9)
+	VST1.P [V2.B16, V3.B16], (R8)(R9)
+	VST1.P [V4.B16, V5.B16], (R8)(R9)
+	VST1.P [V6.B16, V7.B16], (R8)(R9)
+	ADD    $32, R2
+	ADD    $256, R6
+	SUBS   $2, R7
+	BGE    step_4
 
 skip_7:
 	ADD  $2, R7
@@ -1252,110 +1244,106 @@ skip_10:
 	BLT  skip_11
 
 step_8:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F2, F3)
-	ADD   R9, R8
-	MOVD  R6, R8
-	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
-	FMOVQ 0(R26), F4
-	MOVD  count+32(FP), R11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VLD1.P (R8)(R9), [V0.B16, V1.B16]
+	VLD1.P (R8)(R9), [V2.B16, V3.B16]
+	MOVD   R6, R8
+	MOVD   R0, R9
+	MOVD   48(R1), R10
+	MOVD   24(R10), R10
+	FMOVQ  0(R26), F4
+	MOVD   count+32(FP), R11
 
 repeat_8:
-	FLDPQ 0(R10), (F5, F6)
-	FLDPQ 0(R9), (F9, F10)
-	FLDPQ 128(R9), (F11, F12)
-	FLDPQ 0(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ 128(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	FLDPQ 32(R10), (F5, F6)
-	FLDPQ 32(R9), (F9, F10)
-	FLDPQ 160(R9), (F11, F12)
-	FLDPQ 32(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ 160(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	FLDPQ 64(R10), (F5, F6)
-	FLDPQ 64(R9), (F9, F10)
-	FLDPQ 192(R9), (F11, F12)
-	FLDPQ 64(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ 192(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	FLDPQ 96(R10), (F5, F6)
-	FLDPQ 96(R9), (F9, F10)
-	FLDPQ 224(R9), (F11, F12)
-	FLDPQ 96(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ 224(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_8
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F2, F3), 0(R8)
-	ADD   R9, R8
-	ADD   $32, R2
-	ADD   $256, R6
-	SUBS  $2, R7
-	BGE   step_8
+	FLDPQ  0(R10), (F5, F6)
+	FLDPQ  0(R9), (F9, F10)
+	FLDPQ  128(R9), (F11, F12)
+	FLDPQ  0(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
+	FLDPQ  128(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
+	FLDPQ  32(R10), (F5, F6)
+	FLDPQ  32(R9), (F9, F10)
+	FLDPQ  160(R9), (F11, F12)
+	FLDPQ  32(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
+	FLDPQ  160(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
+	FLDPQ  64(R10), (F5, F6)
+	FLDPQ  64(R9), (F9, F10)
+	FLDPQ  192(R9), (F11, F12)
+	FLDPQ  64(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
+	FLDPQ  192(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
+	FLDPQ  96(R10), (F5, F6)
+	FLDPQ  96(R9), (F9, F10)
+	FLDPQ  224(R9), (F11, F12)
+	FLDPQ  96(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
+	FLDPQ  224(R8), (F7, F8)
+	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
+	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
+	MOVD   0(R1), R12
+	LSL    $7, R12
+	ADD    R12, R8
+	ADD    $128, R8
+	MOVD   8(R1), R12
+	LSL    $7, R12
+	ADD    R12, R9
+	ADD    $128, R10
+	SUBS   $1, R11
+	BNE    repeat_8
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VST1.P [V0.B16, V1.B16], (R8)(R9)
+	VST1.P [V2.B16, V3.B16], (R8)(R9)
+	ADD    $32, R2
+	ADD    $256, R6
+	SUBS   $2, R7
+	BGE    step_8
 
 skip_11:
 	ADD  $2, R7
@@ -1590,86 +1578,84 @@ skip_14:
 	BLT  skip_15
 
 step_12:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	ADD   R9, R8
-	MOVD  R6, R8
-	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
-	FMOVQ 0(R26), F2
-	MOVD  count+32(FP), R11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VLD1.P (R8)(R9), [V0.B16, V1.B16]
+	MOVD   R6, R8
+	MOVD   R0, R9
+	MOVD   48(R1), R10
+	MOVD   24(R10), R10
+	FMOVQ  0(R26), F2
+	MOVD   count+32(FP), R11
 
 repeat_11:
-	FLDPQ 0(R10), (F3, F4)
-	FLDPQ 0(R9), (F7, F8)
-	FLDPQ 0(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ 128(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	FLDPQ 32(R10), (F3, F4)
-	FLDPQ 32(R9), (F7, F8)
-	FLDPQ 32(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ 160(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	FLDPQ 64(R10), (F3, F4)
-	FLDPQ 64(R9), (F7, F8)
-	FLDPQ 64(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ 192(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	FLDPQ 96(R10), (F3, F4)
-	FLDPQ 96(R9), (F7, F8)
-	FLDPQ 96(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ 224(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_11
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	ADD   R9, R8
-	ADD   $32, R2
-	ADD   $256, R6
-	SUBS  $2, R7
-	BGE   step_12
+	FLDPQ  0(R10), (F3, F4)
+	FLDPQ  0(R9), (F7, F8)
+	FLDPQ  0(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  128(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	FLDPQ  32(R10), (F3, F4)
+	FLDPQ  32(R9), (F7, F8)
+	FLDPQ  32(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  160(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	FLDPQ  64(R10), (F3, F4)
+	FLDPQ  64(R9), (F7, F8)
+	FLDPQ  64(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  192(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	FLDPQ  96(R10), (F3, F4)
+	FLDPQ  96(R9), (F7, F8)
+	FLDPQ  96(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  224(R8), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	MOVD   0(R1), R12
+	LSL    $7, R12
+	ADD    R12, R8
+	ADD    $128, R8
+	MOVD   8(R1), R12
+	LSL    $7, R12
+	ADD    R12, R9
+	ADD    $128, R10
+	SUBS   $1, R11
+	BNE    repeat_11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VST1.P [V0.B16, V1.B16], (R8)(R9)
+	ADD    $32, R2
+	ADD    $256, R6
+	SUBS   $2, R7
+	BGE    step_12
 
 skip_15:
 	ADD  $2, R7
@@ -2570,158 +2556,150 @@ skip_6:
 	BLT  skip_7
 
 step_4:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F2, F3)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F4, F5)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F6, F7)
-	ADD   R9, R8
-	MOVD  R6, R8
-	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
-	FMOVQ 112(R26), F8
-	MOVD  count+32(FP), R11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VLD1.P (R8)(R9), [V0.B16, V1.B16]
+	VLD1.P (R8)(R9), [V2.B16, V3.B16]
+	VLD1.P (R8)(R9), [V4.B16, V5.B16]
+	VLD1.P (R8)(R9), [V6.B16, V7.B16]
+	MOVD   R6, R8
+	MOVD   R0, R9
+	MOVD   48(R1), R10
+	MOVD   24(R10), R10
+	FMOVQ  112(R26), F8
+	MOVD   count+32(FP), R11
 
 repeat_5:
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 0(R9), (F13, F14)
-	FLDPQ 128(R9), (F15, F16)
-	FLDPQ 256(R9), (F17, F18)
-	FLDPQ 384(R9), (F19, F20)
-	FLDPQ 0(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ 128(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	FLDPQ 32(R10), (F9, F10)
-	FLDPQ 32(R9), (F13, F14)
-	FLDPQ 160(R9), (F15, F16)
-	FLDPQ 288(R9), (F17, F18)
-	FLDPQ 416(R9), (F19, F20)
-	FLDPQ 32(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ 160(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	FLDPQ 64(R10), (F9, F10)
-	FLDPQ 64(R9), (F13, F14)
-	FLDPQ 192(R9), (F15, F16)
-	FLDPQ 320(R9), (F17, F18)
-	FLDPQ 448(R9), (F19, F20)
-	FLDPQ 64(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ 192(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	FLDPQ 96(R10), (F9, F10)
-	FLDPQ 96(R9), (F13, F14)
-	FLDPQ 224(R9), (F15, F16)
-	FLDPQ 352(R9), (F17, F18)
-	FLDPQ 480(R9), (F19, F20)
-	FLDPQ 96(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ 224(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD  $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD  $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD  $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD  $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_5
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F2, F3), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F4, F5), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F6, F7), 0(R8)
-	ADD   R9, R8
-	ADD   $32, R2
-	ADD   $256, R6
-	SUBS  $2, R7
-	BGE   step_4
+	FLDPQ  0(R10), (F9, F10)
+	FLDPQ  0(R9), (F13, F14)
+	FLDPQ  128(R9), (F15, F16)
+	FLDPQ  256(R9), (F17, F18)
+	FLDPQ  384(R9), (F19, F20)
+	FLDPQ  0(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  128(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	FLDPQ  32(R10), (F9, F10)
+	FLDPQ  32(R9), (F13, F14)
+	FLDPQ  160(R9), (F15, F16)
+	FLDPQ  288(R9), (F17, F18)
+	FLDPQ  416(R9), (F19, F20)
+	FLDPQ  32(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  160(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	FLDPQ  64(R10), (F9, F10)
+	FLDPQ  64(R9), (F13, F14)
+	FLDPQ  192(R9), (F15, F16)
+	FLDPQ  320(R9), (F17, F18)
+	FLDPQ  448(R9), (F19, F20)
+	FLDPQ  64(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  192(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	FLDPQ  96(R10), (F9, F10)
+	FLDPQ  96(R9), (F13, F14)
+	FLDPQ  224(R9), (F15, F16)
+	FLDPQ  352(R9), (F17, F18)
+	FLDPQ  480(R9), (F19, F20)
+	FLDPQ  96(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  224(R8), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	MOVD   0(R1), R12
+	LSL    $7, R12
+	ADD    R12, R8
+	ADD    $128, R8
+	MOVD   8(R1), R12
+	LSL    $7, R12
+	ADD    R12, R9
+	ADD    $128, R10
+	SUBS   $1, R11
+	BNE    repeat_5
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VST1.P [V0.B16, V1.B16], (R8)(R9)
+	VST1.P [V2.B16, V3.B16], (R8)(R9)
+	VST1.P [V4.B16, V5.B16], (R8)(R9)
+	VST1.P [V6.B16, V7.B16], (R8)(R9)
+	ADD    $32, R2
+	ADD    $256, R6
+	SUBS   $2, R7
+	BGE    step_4
 
 skip_7:
 	ADD  $2, R7
@@ -3036,110 +3014,106 @@ skip_10:
 	BLT  skip_11
 
 step_8:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F2, F3)
-	ADD   R9, R8
-	MOVD  R6, R8
-	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
-	FMOVQ 112(R26), F4
-	MOVD  count+32(FP), R11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VLD1.P (R8)(R9), [V0.B16, V1.B16]
+	VLD1.P (R8)(R9), [V2.B16, V3.B16]
+	MOVD   R6, R8
+	MOVD   R0, R9
+	MOVD   48(R1), R10
+	MOVD   24(R10), R10
+	FMOVQ  112(R26), F4
+	MOVD   count+32(FP), R11
 
 repeat_8:
-	FLDPQ 0(R10), (F5, F6)
-	FLDPQ 0(R9), (F9, F10)
-	FLDPQ 128(R9), (F11, F12)
-	FLDPQ 0(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ 128(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	FLDPQ 32(R10), (F5, F6)
-	FLDPQ 32(R9), (F9, F10)
-	FLDPQ 160(R9), (F11, F12)
-	FLDPQ 32(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ 160(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	FLDPQ 64(R10), (F5, F6)
-	FLDPQ 64(R9), (F9, F10)
-	FLDPQ 192(R9), (F11, F12)
-	FLDPQ 64(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ 192(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	FLDPQ 96(R10), (F5, F6)
-	FLDPQ 96(R9), (F9, F10)
-	FLDPQ 224(R9), (F11, F12)
-	FLDPQ 96(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ 224(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_8
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	ADD   R9, R8
-	FSTPQ (F2, F3), 0(R8)
-	ADD   R9, R8
-	ADD   $32, R2
-	ADD   $256, R6
-	SUBS  $2, R7
-	BGE   step_8
+	FLDPQ  0(R10), (F5, F6)
+	FLDPQ  0(R9), (F9, F10)
+	FLDPQ  128(R9), (F11, F12)
+	FLDPQ  0(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	FLDPQ  128(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
+	FLDPQ  32(R10), (F5, F6)
+	FLDPQ  32(R9), (F9, F10)
+	FLDPQ  160(R9), (F11, F12)
+	FLDPQ  32(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	FLDPQ  160(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
+	FLDPQ  64(R10), (F5, F6)
+	FLDPQ  64(R9), (F9, F10)
+	FLDPQ  192(R9), (F11, F12)
+	FLDPQ  64(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	FLDPQ  192(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
+	FLDPQ  96(R10), (F5, F6)
+	FLDPQ  96(R9), (F9, F10)
+	FLDPQ  224(R9), (F11, F12)
+	FLDPQ  96(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	FLDPQ  224(R8), (F7, F8)
+	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
+	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
+	MOVD   0(R1), R12
+	LSL    $7, R12
+	ADD    R12, R8
+	ADD    $128, R8
+	MOVD   8(R1), R12
+	LSL    $7, R12
+	ADD    R12, R9
+	ADD    $128, R10
+	SUBS   $1, R11
+	BNE    repeat_8
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VST1.P [V0.B16, V1.B16], (R8)(R9)
+	VST1.P [V2.B16, V3.B16], (R8)(R9)
+	ADD    $32, R2
+	ADD    $256, R6
+	SUBS   $2, R7
+	BGE    step_8
 
 skip_11:
 	ADD  $2, R7
@@ -3374,86 +3348,84 @@ skip_14:
 	BLT  skip_15
 
 step_12:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	ADD   R9, R8
-	MOVD  R6, R8
-	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
-	FMOVQ 112(R26), F2
-	MOVD  count+32(FP), R11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VLD1.P (R8)(R9), [V0.B16, V1.B16]
+	MOVD   R6, R8
+	MOVD   R0, R9
+	MOVD   48(R1), R10
+	MOVD   24(R10), R10
+	FMOVQ  112(R26), F2
+	MOVD   count+32(FP), R11
 
 repeat_11:
-	FLDPQ 0(R10), (F3, F4)
-	FLDPQ 0(R9), (F7, F8)
-	FLDPQ 0(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ 128(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	FLDPQ 32(R10), (F3, F4)
-	FLDPQ 32(R9), (F7, F8)
-	FLDPQ 32(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ 160(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	FLDPQ 64(R10), (F3, F4)
-	FLDPQ 64(R9), (F7, F8)
-	FLDPQ 64(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ 192(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	FLDPQ 96(R10), (F3, F4)
-	FLDPQ 96(R9), (F7, F8)
-	FLDPQ 96(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ 224(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_11
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	ADD   R9, R8
-	ADD   $32, R2
-	ADD   $256, R6
-	SUBS  $2, R7
-	BGE   step_12
+	FLDPQ  0(R10), (F3, F4)
+	FLDPQ  0(R9), (F7, F8)
+	FLDPQ  0(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  128(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	FLDPQ  32(R10), (F3, F4)
+	FLDPQ  32(R9), (F7, F8)
+	FLDPQ  32(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  160(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	FLDPQ  64(R10), (F3, F4)
+	FLDPQ  64(R9), (F7, F8)
+	FLDPQ  64(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  192(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	FLDPQ  96(R10), (F3, F4)
+	FLDPQ  96(R9), (F7, F8)
+	FLDPQ  96(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  224(R8), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	MOVD   0(R1), R12
+	LSL    $7, R12
+	ADD    R12, R8
+	ADD    $128, R8
+	MOVD   8(R1), R12
+	LSL    $7, R12
+	ADD    R12, R9
+	ADD    $128, R10
+	SUBS   $1, R11
+	BNE    repeat_11
+	MOVD   R2, R8
+	MOVD   0(R1), R9
+	LSL    $4, R9
+	VST1.P [V0.B16, V1.B16], (R8)(R9)
+	ADD    $32, R2
+	ADD    $256, R6
+	SUBS   $2, R7
+	BGE    step_12
 
 skip_15:
 	ADD  $2, R7

@@ -78,8 +78,228 @@ skip_3:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R8
+	ADD  R1, R8, R9
+	ADD  R1, R9, R1
+	MOVD 48(RSP), R10
+	MOVD 72(R0), R11
+	LSL  $2, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	SUB  $32, R11
+	MOVD 16(R0), R12
+	MOVD 40(R0), R16
+	CMP  $1, R16
+	BNE  skip_5
+	SUBS $4, R12
+	BLT  skip_6
+
+step_1:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD   $0x3ce3691b // ldr q27, [x8,x3]
+	WORD   $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD   $0x3ce3693c // ldr q28, [x9,x3]
+	WORD   $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD   $0x3ce3683d // ldr q29, [x1,x3]
+	WORD   $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
+	WORD   $0x4f9d13f5 // fmla v21.4s, v31.4s, v29.s[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD   $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
+	WORD   $0x4f9d13f7 // fmla v23.4s, v31.4s, v29.s[0]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD   $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
+	WORD   $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
+	WORD   $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
+	WORD   $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
+	WORD   $0x4fbb13ed // fmla v13.4s, v31.4s, v27.s[1]
+	WORD   $0x4fbc13f1 // fmla v17.4s, v31.4s, v28.s[1]
+	WORD   $0x4fbd13f5 // fmla v21.4s, v31.4s, v29.s[1]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD   $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
+	WORD   $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
+	WORD   $0x4fbd13d6 // fmla v22.4s, v30.4s, v29.s[1]
+	WORD   $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
+	WORD   $0x4fbb13ef // fmla v15.4s, v31.4s, v27.s[1]
+	WORD   $0x4fbc13f3 // fmla v19.4s, v31.4s, v28.s[1]
+	WORD   $0x4fbd13f7 // fmla v23.4s, v31.4s, v29.s[1]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD   $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
+	WORD   $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
+	WORD   $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
+	WORD   $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
+	WORD   $0x4f9b1bed // fmla v13.4s, v31.4s, v27.s[2]
+	WORD   $0x4f9c1bf1 // fmla v17.4s, v31.4s, v28.s[2]
+	WORD   $0x4f9d1bf5 // fmla v21.4s, v31.4s, v29.s[2]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD   $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
+	WORD   $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
+	WORD   $0x4f9d1bd6 // fmla v22.4s, v30.4s, v29.s[2]
+	WORD   $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
+	WORD   $0x4f9b1bef // fmla v15.4s, v31.4s, v27.s[2]
+	WORD   $0x4f9c1bf3 // fmla v19.4s, v31.4s, v28.s[2]
+	WORD   $0x4f9d1bf7 // fmla v23.4s, v31.4s, v29.s[2]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD   $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
+	WORD   $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
+	WORD   $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
+	WORD   $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
+	WORD   $0x4fbb1bed // fmla v13.4s, v31.4s, v27.s[3]
+	WORD   $0x4fbc1bf1 // fmla v17.4s, v31.4s, v28.s[3]
+	WORD   $0x4fbd1bf5 // fmla v21.4s, v31.4s, v29.s[3]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD   $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
+	WORD   $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
+	WORD   $0x4fbd1bd6 // fmla v22.4s, v30.4s, v29.s[3]
+	WORD   $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
+	WORD   $0x4fbb1bef // fmla v15.4s, v31.4s, v27.s[3]
+	WORD   $0x4fbc1bf3 // fmla v19.4s, v31.4s, v28.s[3]
+	WORD   $0x4fbd1bf7 // fmla v23.4s, v31.4s, v29.s[3]
+	ADD    $16, R3
+	SUBS   $4, R12
+	BGE    step_1
+
+skip_6:
+	ADD $4, R12
+
+skip_5:
+	CBZ  R12, skip_7
+	MOVD 40(R0), R13
+	LSL  $2, R13
+
+repeat_1:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F24
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	FMOVS  (R6)(R3), F25
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	FMOVS  (R7)(R3), F26
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	FMOVS  (R8)(R3), F27
+	WORD   $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	FMOVS  (R9)(R3), F28
+	WORD   $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	FMOVS  (R1)(R3), F29
+	WORD   $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
+	WORD   $0x4f9d13f5 // fmla v21.4s, v31.4s, v29.s[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD   $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
+	WORD   $0x4f9d13f7 // fmla v23.4s, v31.4s, v29.s[0]
+	ADD    R13, R3
+	SUBS   $1, R12
+	BNE    repeat_1
+
+skip_7:
+	B cases_done_2
+
+skip_4:
+	CMP $3, R1
+	BLT skip_8
+	CMP $4, R1
+	BLT skip_9
+	CMP $5, R1
+	BLT skip_10
+
+	// A tile of 5 rows by 4 vectors.
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD R1, R2
+	MOVD 16(RSP), R17
+	MUL  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R1
@@ -106,198 +326,157 @@ skip_3:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
+	SUB  $32, R10
 	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_5
+	BNE  skip_11
 	SUBS $4, R11
-	BLT  skip_6
+	BLT  skip_12
 
-step_1:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R7), F27
-	FMOVQ.P 16(R8), F28
-	FMOVQ.P 16(R1), F29
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
-	WORD    $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
-	WORD    $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
-	WORD    $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	WORD    $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
-	WORD    $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
-	WORD    $0x4f9d13f5 // fmla v21.4s, v31.4s, v29.s[0]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
-	WORD    $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
-	WORD    $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
-	WORD    $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	WORD    $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
-	WORD    $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
-	WORD    $0x4f9d13f7 // fmla v23.4s, v31.4s, v29.s[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
-	WORD    $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
-	WORD    $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
-	WORD    $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
-	WORD    $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
-	WORD    $0x4fbb13ed // fmla v13.4s, v31.4s, v27.s[1]
-	WORD    $0x4fbc13f1 // fmla v17.4s, v31.4s, v28.s[1]
-	WORD    $0x4fbd13f5 // fmla v21.4s, v31.4s, v29.s[1]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
-	WORD    $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
-	WORD    $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
-	WORD    $0x4fbd13d6 // fmla v22.4s, v30.4s, v29.s[1]
-	WORD    $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
-	WORD    $0x4fbb13ef // fmla v15.4s, v31.4s, v27.s[1]
-	WORD    $0x4fbc13f3 // fmla v19.4s, v31.4s, v28.s[1]
-	WORD    $0x4fbd13f7 // fmla v23.4s, v31.4s, v29.s[1]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
-	WORD    $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
-	WORD    $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
-	WORD    $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
-	WORD    $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
-	WORD    $0x4f9b1bed // fmla v13.4s, v31.4s, v27.s[2]
-	WORD    $0x4f9c1bf1 // fmla v17.4s, v31.4s, v28.s[2]
-	WORD    $0x4f9d1bf5 // fmla v21.4s, v31.4s, v29.s[2]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
-	WORD    $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
-	WORD    $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
-	WORD    $0x4f9d1bd6 // fmla v22.4s, v30.4s, v29.s[2]
-	WORD    $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
-	WORD    $0x4f9b1bef // fmla v15.4s, v31.4s, v27.s[2]
-	WORD    $0x4f9c1bf3 // fmla v19.4s, v31.4s, v28.s[2]
-	WORD    $0x4f9d1bf7 // fmla v23.4s, v31.4s, v29.s[2]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
-	WORD    $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
-	WORD    $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
-	WORD    $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
-	WORD    $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
-	WORD    $0x4fbb1bed // fmla v13.4s, v31.4s, v27.s[3]
-	WORD    $0x4fbc1bf1 // fmla v17.4s, v31.4s, v28.s[3]
-	WORD    $0x4fbd1bf5 // fmla v21.4s, v31.4s, v29.s[3]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
-	WORD    $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
-	WORD    $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
-	WORD    $0x4fbd1bd6 // fmla v22.4s, v30.4s, v29.s[3]
-	WORD    $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
-	WORD    $0x4fbb1bef // fmla v15.4s, v31.4s, v27.s[3]
-	WORD    $0x4fbc1bf3 // fmla v19.4s, v31.4s, v28.s[3]
-	WORD    $0x4fbd1bf7 // fmla v23.4s, v31.4s, v29.s[3]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_1
+step_2:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD   $0x3ce3691b // ldr q27, [x8,x3]
+	WORD   $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD   $0x3ce3683c // ldr q28, [x1,x3]
+	WORD   $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD   $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
+	WORD   $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
+	WORD   $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
+	WORD   $0x4fbb13ed // fmla v13.4s, v31.4s, v27.s[1]
+	WORD   $0x4fbc13f1 // fmla v17.4s, v31.4s, v28.s[1]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD   $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
+	WORD   $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
+	WORD   $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
+	WORD   $0x4fbb13ef // fmla v15.4s, v31.4s, v27.s[1]
+	WORD   $0x4fbc13f3 // fmla v19.4s, v31.4s, v28.s[1]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD   $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
+	WORD   $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
+	WORD   $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
+	WORD   $0x4f9b1bed // fmla v13.4s, v31.4s, v27.s[2]
+	WORD   $0x4f9c1bf1 // fmla v17.4s, v31.4s, v28.s[2]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD   $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
+	WORD   $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
+	WORD   $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
+	WORD   $0x4f9b1bef // fmla v15.4s, v31.4s, v27.s[2]
+	WORD   $0x4f9c1bf3 // fmla v19.4s, v31.4s, v28.s[2]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD   $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
+	WORD   $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
+	WORD   $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
+	WORD   $0x4fbb1bed // fmla v13.4s, v31.4s, v27.s[3]
+	WORD   $0x4fbc1bf1 // fmla v17.4s, v31.4s, v28.s[3]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD   $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
+	WORD   $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
+	WORD   $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
+	WORD   $0x4fbb1bef // fmla v15.4s, v31.4s, v27.s[3]
+	WORD   $0x4fbc1bf3 // fmla v19.4s, v31.4s, v28.s[3]
+	ADD    $16, R3
+	SUBS   $4, R11
+	BGE    step_2
 
-skip_6:
+skip_12:
 	ADD $4, R11
 
-skip_5:
-	CBZ  R11, skip_7
+skip_11:
+	CBZ  R11, skip_13
 	MOVD 40(R0), R12
 	LSL  $2, R12
 
-repeat_1:
-	FMOVS 0(R2), F24
-	FMOVS 0(R3), F25
-	FMOVS 0(R6), F26
-	FMOVS 0(R7), F27
-	FMOVS 0(R8), F28
-	FMOVS 0(R1), F29
-	FLDPQ 0(R9), (F30, F31)
-	WORD  $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
-	WORD  $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
-	WORD  $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
-	WORD  $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	WORD  $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
-	WORD  $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
-	WORD  $0x4f9d13f5 // fmla v21.4s, v31.4s, v29.s[0]
-	FLDPQ 32(R9), (F30, F31)
-	WORD  $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
-	WORD  $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
-	WORD  $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
-	WORD  $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	WORD  $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
-	WORD  $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
-	WORD  $0x4f9d13f7 // fmla v23.4s, v31.4s, v29.s[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
-	BNE   repeat_1
+repeat_2:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F24
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	FMOVS  (R6)(R3), F25
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	FMOVS  (R7)(R3), F26
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	FMOVS  (R8)(R3), F27
+	WORD   $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	FMOVS  (R1)(R3), F28
+	WORD   $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
+	WORD   $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
+	ADD    R12, R3
+	SUBS   $1, R11
+	BNE    repeat_2
 
-skip_7:
+skip_13:
 	B cases_done_2
 
-skip_4:
-	CMP $3, R1
-	BLT skip_8
-	CMP $4, R1
-	BLT skip_9
-	CMP $5, R1
-	BLT skip_10
-
-	// A tile of 5 rows by 4 vectors.
+skip_10:
+	// A tile of 4 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
 	MOVD R1, R2
@@ -305,8 +484,8 @@ skip_4:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R1
 	MOVD 48(RSP), R8
@@ -328,168 +507,135 @@ skip_4:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
+	SUB  $32, R9
 	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_11
+	BNE  skip_14
 	SUBS $4, R10
-	BLT  skip_12
+	BLT  skip_15
 
-step_2:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R7), F27
-	FMOVQ.P 16(R1), F28
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
-	WORD    $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
-	WORD    $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	WORD    $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
-	WORD    $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
-	WORD    $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
-	WORD    $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	WORD    $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
-	WORD    $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
-	WORD    $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
-	WORD    $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
-	WORD    $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
-	WORD    $0x4fbb13ed // fmla v13.4s, v31.4s, v27.s[1]
-	WORD    $0x4fbc13f1 // fmla v17.4s, v31.4s, v28.s[1]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
-	WORD    $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
-	WORD    $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
-	WORD    $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
-	WORD    $0x4fbb13ef // fmla v15.4s, v31.4s, v27.s[1]
-	WORD    $0x4fbc13f3 // fmla v19.4s, v31.4s, v28.s[1]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
-	WORD    $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
-	WORD    $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
-	WORD    $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
-	WORD    $0x4f9b1bed // fmla v13.4s, v31.4s, v27.s[2]
-	WORD    $0x4f9c1bf1 // fmla v17.4s, v31.4s, v28.s[2]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
-	WORD    $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
-	WORD    $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
-	WORD    $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
-	WORD    $0x4f9b1bef // fmla v15.4s, v31.4s, v27.s[2]
-	WORD    $0x4f9c1bf3 // fmla v19.4s, v31.4s, v28.s[2]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
-	WORD    $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
-	WORD    $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
-	WORD    $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
-	WORD    $0x4fbb1bed // fmla v13.4s, v31.4s, v27.s[3]
-	WORD    $0x4fbc1bf1 // fmla v17.4s, v31.4s, v28.s[3]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
-	WORD    $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
-	WORD    $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
-	WORD    $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
-	WORD    $0x4fbb1bef // fmla v15.4s, v31.4s, v27.s[3]
-	WORD    $0x4fbc1bf3 // fmla v19.4s, v31.4s, v28.s[3]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_2
+step_3:
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD   $0x3ce3683b // ldr q27, [x1,x3]
+	WORD   $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD   $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
+	WORD   $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
+	WORD   $0x4fbb13ed // fmla v13.4s, v31.4s, v27.s[1]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD   $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
+	WORD   $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
+	WORD   $0x4fbb13ef // fmla v15.4s, v31.4s, v27.s[1]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD   $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
+	WORD   $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
+	WORD   $0x4f9b1bed // fmla v13.4s, v31.4s, v27.s[2]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD   $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
+	WORD   $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
+	WORD   $0x4f9b1bef // fmla v15.4s, v31.4s, v27.s[2]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD   $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
+	WORD   $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
+	WORD   $0x4fbb1bed // fmla v13.4s, v31.4s, v27.s[3]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD   $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
+	WORD   $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
+	WORD   $0x4fbb1bef // fmla v15.4s, v31.4s, v27.s[3]
+	ADD    $16, R3
+	SUBS   $4, R10
+	BGE    step_3
 
-skip_12:
+skip_15:
 	ADD $4, R10
 
-skip_11:
-	CBZ  R10, skip_13
+skip_14:
+	CBZ  R10, skip_16
 	MOVD 40(R0), R11
 	LSL  $2, R11
 
-repeat_2:
-	FMOVS 0(R2), F24
-	FMOVS 0(R3), F25
-	FMOVS 0(R6), F26
-	FMOVS 0(R7), F27
-	FMOVS 0(R1), F28
-	FLDPQ 0(R8), (F30, F31)
-	WORD  $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
-	WORD  $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
-	WORD  $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	WORD  $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
-	WORD  $0x4f9c13f1 // fmla v17.4s, v31.4s, v28.s[0]
-	FLDPQ 32(R8), (F30, F31)
-	WORD  $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
-	WORD  $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
-	WORD  $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	WORD  $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
-	WORD  $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
-	BNE   repeat_2
+repeat_3:
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F24
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	FMOVS  (R6)(R3), F25
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	FMOVS  (R7)(R3), F26
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	FMOVS  (R1)(R3), F27
+	WORD   $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	WORD   $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
+	ADD    R11, R3
+	SUBS   $1, R10
+	BNE    repeat_3
 
-skip_13:
+skip_16:
 	B cases_done_2
 
-skip_10:
-	// A tile of 4 rows by 4 vectors.
+skip_9:
+	// A tile of 3 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
 	MOVD R1, R2
@@ -497,8 +643,8 @@ skip_10:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R1
 	MOVD 48(RSP), R7
 	MOVD 72(R0), R8
@@ -515,275 +661,107 @@ skip_10:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
+	SUB  $32, R8
 	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_14
-	SUBS $4, R9
-	BLT  skip_15
-
-step_3:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R1), F27
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
-	WORD    $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	WORD    $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
-	WORD    $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	WORD    $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
-	WORD    $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
-	WORD    $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
-	WORD    $0x4fbb13ed // fmla v13.4s, v31.4s, v27.s[1]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
-	WORD    $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
-	WORD    $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
-	WORD    $0x4fbb13ef // fmla v15.4s, v31.4s, v27.s[1]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
-	WORD    $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
-	WORD    $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
-	WORD    $0x4f9b1bed // fmla v13.4s, v31.4s, v27.s[2]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
-	WORD    $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
-	WORD    $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
-	WORD    $0x4f9b1bef // fmla v15.4s, v31.4s, v27.s[2]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
-	WORD    $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
-	WORD    $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
-	WORD    $0x4fbb1bed // fmla v13.4s, v31.4s, v27.s[3]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
-	WORD    $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
-	WORD    $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
-	WORD    $0x4fbb1bef // fmla v15.4s, v31.4s, v27.s[3]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_3
-
-skip_15:
-	ADD $4, R9
-
-skip_14:
-	CBZ  R9, skip_16
-	MOVD 40(R0), R10
-	LSL  $2, R10
-
-repeat_3:
-	FMOVS 0(R2), F24
-	FMOVS 0(R3), F25
-	FMOVS 0(R6), F26
-	FMOVS 0(R1), F27
-	FLDPQ 0(R7), (F30, F31)
-	WORD  $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
-	WORD  $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	WORD  $0x4f9b13ed // fmla v13.4s, v31.4s, v27.s[0]
-	FLDPQ 32(R7), (F30, F31)
-	WORD  $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
-	WORD  $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	WORD  $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
-	BNE   repeat_3
-
-skip_16:
-	B cases_done_2
-
-skip_9:
-	// A tile of 3 rows by 4 vectors.
-	MOVD 32(R0), R1
-	LSL  $2, R1
-	MOVD R1, R2
-	MOVD 16(RSP), R17
-	MUL  R17, R2
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $2, R7
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R8
-	MOVD 40(R0), R16
-	CMP  $1, R16
 	BNE  skip_17
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_18
 
 step_4:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R1), F26
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD    $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD    $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
-	WORD    $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
-	WORD    $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
-	WORD    $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
-	WORD    $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
-	WORD    $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
-	WORD    $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
-	WORD    $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
-	WORD    $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
-	WORD    $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
-	WORD    $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
-	WORD    $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
-	WORD    $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_4
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD   $0x3ce3683a // ldr q26, [x1,x3]
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD   $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13e9 // fmla v9.4s, v31.4s, v26.s[1]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD   $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD   $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
+	WORD   $0x4fba13eb // fmla v11.4s, v31.4s, v26.s[1]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD   $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1be9 // fmla v9.4s, v31.4s, v26.s[2]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD   $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD   $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
+	WORD   $0x4f9a1beb // fmla v11.4s, v31.4s, v26.s[2]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD   $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1be9 // fmla v9.4s, v31.4s, v26.s[3]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD   $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD   $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
+	WORD   $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
+	ADD    $16, R3
+	SUBS   $4, R9
+	BGE    step_4
 
 skip_18:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_17:
-	CBZ  R8, skip_19
-	MOVD 40(R0), R9
-	LSL  $2, R9
+	CBZ  R9, skip_19
+	MOVD 40(R0), R10
+	LSL  $2, R10
 
 repeat_4:
-	FMOVS 0(R2), F24
-	FMOVS 0(R3), F25
-	FMOVS 0(R1), F26
-	FLDPQ 0(R6), (F30, F31)
-	WORD  $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
-	FLDPQ 32(R6), (F30, F31)
-	WORD  $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
-	WORD  $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	WORD  $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
-	BNE   repeat_4
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F24
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	FMOVS  (R6)(R3), F25
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	FMOVS  (R1)(R3), F26
+	WORD   $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13e9 // fmla v9.4s, v31.4s, v26.s[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
+	ADD    R10, R3
+	SUBS   $1, R9
+	BNE    repeat_4
 
 skip_19:
 	B cases_done_2
@@ -800,10 +778,11 @@ skip_8:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $2, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -812,89 +791,85 @@ skip_8:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R7
+	SUB  $32, R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_21
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_22
 
 step_5:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R1), F25
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD    $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD    $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
-	WORD    $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
-	WORD    $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
-	WORD    $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
-	WORD    $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
-	WORD    $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
-	WORD    $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
-	WORD    $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
-	WORD    $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
-	WORD    $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
-	WORD    $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_5
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD   $0x3ce36839 // ldr q25, [x1,x3]
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD   $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e5 // fmla v5.4s, v31.4s, v25.s[1]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD   $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
+	WORD   $0x4fb913e7 // fmla v7.4s, v31.4s, v25.s[1]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD   $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be5 // fmla v5.4s, v31.4s, v25.s[2]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD   $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD   $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
+	WORD   $0x4f991be7 // fmla v7.4s, v31.4s, v25.s[2]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD   $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be5 // fmla v5.4s, v31.4s, v25.s[3]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD   $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
+	WORD   $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
+	ADD    $16, R3
+	SUBS   $4, R8
+	BGE    step_5
 
 skip_22:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_21:
-	CBZ  R7, skip_23
-	MOVD 40(R0), R8
-	LSL  $2, R8
+	CBZ  R8, skip_23
+	MOVD 40(R0), R9
+	LSL  $2, R9
 
 repeat_5:
-	FMOVS 0(R2), F24
-	FMOVS 0(R1), F25
-	FLDPQ 0(R3), (F30, F31)
-	WORD  $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
-	FLDPQ 32(R3), (F30, F31)
-	WORD  $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
-	WORD  $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	WORD  $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
-	BNE   repeat_5
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F24
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	FMOVS  (R1)(R3), F25
+	WORD   $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e5 // fmla v5.4s, v31.4s, v25.s[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
+	ADD    R9, R3
+	SUBS   $1, R8
+	BNE    repeat_5
 
 skip_23:
 	B cases_done_2
@@ -907,73 +882,71 @@ skip_20:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $2, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R6
+	SUB  $32, R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_24
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_25
 
 step_6:
-	FMOVQ.P 16(R1), F24
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD    $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
-	WORD    $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
-	WORD    $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
-	WORD    $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
-	WORD    $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_6
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x3ce26838 // ldr q24, [x1,x2]
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb813e1 // fmla v1.4s, v31.4s, v24.s[1]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD   $0x4fb813e3 // fmla v3.4s, v31.4s, v24.s[1]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD   $0x4f981be1 // fmla v1.4s, v31.4s, v24.s[2]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD   $0x4f981be3 // fmla v3.4s, v31.4s, v24.s[2]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb81be1 // fmla v1.4s, v31.4s, v24.s[3]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD   $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
+	ADD    $16, R2
+	SUBS   $4, R7
+	BGE    step_6
 
 skip_25:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_24:
-	CBZ  R6, skip_26
-	MOVD 40(R0), R7
-	LSL  $2, R7
+	CBZ  R7, skip_26
+	MOVD 40(R0), R8
+	LSL  $2, R8
 
 repeat_6:
-	FMOVS 0(R1), F24
-	FLDPQ 0(R2), (F30, F31)
-	WORD  $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
-	FLDPQ 32(R2), (F30, F31)
-	WORD  $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
-	WORD  $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
-	BNE   repeat_6
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	FMOVS  (R1)(R2), F24
+	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9813e1 // fmla v1.4s, v31.4s, v24.s[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
+	ADD    R8, R2
+	SUBS   $1, R7
+	BNE    repeat_6
 
 skip_26:
 cases_done_2:
@@ -2903,8 +2876,197 @@ skip_31:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R8
+	ADD  R1, R8, R9
+	ADD  R1, R9, R1
+	MOVD 48(RSP), R10
+	MOVD 72(R0), R11
+	LSL  $2, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUB  $32, R11
+	MOVD 16(R0), R12
+	MOVD 40(R0), R16
+	CMP  $1, R16
+	BNE  skip_33
+	SUBS $4, R12
+	BLT  skip_34
+
+step_7:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	WORD   $0x3ce36915 // ldr q21, [x8,x3]
+	WORD   $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
+	WORD   $0x3ce36936 // ldr q22, [x9,x3]
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	WORD   $0x3ce36837 // ldr q23, [x1,x3]
+	WORD   $0x4f9713cf // fmla v15.4s, v30.4s, v23.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	WORD   $0x4f9713f0 // fmla v16.4s, v31.4s, v23.s[0]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
+	WORD   $0x4f9713d1 // fmla v17.4s, v30.4s, v23.s[0]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513c9 // fmla v9.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
+	WORD   $0x4fb713cf // fmla v15.4s, v30.4s, v23.s[1]
+	WORD   $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
+	WORD   $0x4fb513ea // fmla v10.4s, v31.4s, v21.s[1]
+	WORD   $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
+	WORD   $0x4fb713f0 // fmla v16.4s, v31.4s, v23.s[1]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513cb // fmla v11.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb613ce // fmla v14.4s, v30.4s, v22.s[1]
+	WORD   $0x4fb713d1 // fmla v17.4s, v30.4s, v23.s[1]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bc9 // fmla v9.4s, v30.4s, v21.s[2]
+	WORD   $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
+	WORD   $0x4f971bcf // fmla v15.4s, v30.4s, v23.s[2]
+	WORD   $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
+	WORD   $0x4f951bea // fmla v10.4s, v31.4s, v21.s[2]
+	WORD   $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
+	WORD   $0x4f971bf0 // fmla v16.4s, v31.4s, v23.s[2]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bcb // fmla v11.4s, v30.4s, v21.s[2]
+	WORD   $0x4f961bce // fmla v14.4s, v30.4s, v22.s[2]
+	WORD   $0x4f971bd1 // fmla v17.4s, v30.4s, v23.s[2]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bc9 // fmla v9.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
+	WORD   $0x4fb71bcf // fmla v15.4s, v30.4s, v23.s[3]
+	WORD   $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
+	WORD   $0x4fb51bea // fmla v10.4s, v31.4s, v21.s[3]
+	WORD   $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
+	WORD   $0x4fb71bf0 // fmla v16.4s, v31.4s, v23.s[3]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bcb // fmla v11.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb61bce // fmla v14.4s, v30.4s, v22.s[3]
+	WORD   $0x4fb71bd1 // fmla v17.4s, v30.4s, v23.s[3]
+	ADD    $16, R3
+	SUBS   $4, R12
+	BGE    step_7
+
+skip_34:
+	ADD $4, R12
+
+skip_33:
+	CBZ  R12, skip_35
+	MOVD 40(R0), R13
+	LSL  $2, R13
+
+repeat_7:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F18
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	FMOVS  (R6)(R3), F19
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	FMOVS  (R7)(R3), F20
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	FMOVS  (R8)(R3), F21
+	WORD   $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
+	FMOVS  (R9)(R3), F22
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	FMOVS  (R1)(R3), F23
+	WORD   $0x4f9713cf // fmla v15.4s, v30.4s, v23.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	WORD   $0x4f9713f0 // fmla v16.4s, v31.4s, v23.s[0]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
+	WORD   $0x4f9713d1 // fmla v17.4s, v30.4s, v23.s[0]
+	ADD    R13, R3
+	SUBS   $1, R12
+	BNE    repeat_7
+
+skip_35:
+	B cases_done_3
+
+skip_32:
+	CMP $3, R1
+	BLT skip_36
+	CMP $4, R1
+	BLT skip_37
+	CMP $5, R1
+	BLT skip_38
+
+	// A tile of 5 rows by 3 vectors.
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD R1, R2
+	MOVD 16(RSP), R17
+	MUL  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R1
@@ -2926,167 +3088,137 @@ skip_31:
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUB  $32, R10
 	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_33
+	BNE  skip_39
 	SUBS $4, R11
-	BLT  skip_34
+	BLT  skip_40
 
-step_7:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R7), F21
-	FMOVQ.P 16(R8), F22
-	FMOVQ.P 16(R1), F23
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD    $0x4f9713cf // fmla v15.4s, v30.4s, v23.s[0]
-	WORD    $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	WORD    $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
-	WORD    $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	WORD    $0x4f9713f0 // fmla v16.4s, v31.4s, v23.s[0]
-	FMOVQ   32(R9), F30
-	WORD    $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
-	WORD    $0x4f9713d1 // fmla v17.4s, v30.4s, v23.s[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513c9 // fmla v9.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
-	WORD    $0x4fb713cf // fmla v15.4s, v30.4s, v23.s[1]
-	WORD    $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
-	WORD    $0x4fb513ea // fmla v10.4s, v31.4s, v21.s[1]
-	WORD    $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
-	WORD    $0x4fb713f0 // fmla v16.4s, v31.4s, v23.s[1]
-	FMOVQ   32(R9), F30
-	WORD    $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513cb // fmla v11.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb613ce // fmla v14.4s, v30.4s, v22.s[1]
-	WORD    $0x4fb713d1 // fmla v17.4s, v30.4s, v23.s[1]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bc9 // fmla v9.4s, v30.4s, v21.s[2]
-	WORD    $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
-	WORD    $0x4f971bcf // fmla v15.4s, v30.4s, v23.s[2]
-	WORD    $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
-	WORD    $0x4f951bea // fmla v10.4s, v31.4s, v21.s[2]
-	WORD    $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
-	WORD    $0x4f971bf0 // fmla v16.4s, v31.4s, v23.s[2]
-	FMOVQ   32(R9), F30
-	WORD    $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bcb // fmla v11.4s, v30.4s, v21.s[2]
-	WORD    $0x4f961bce // fmla v14.4s, v30.4s, v22.s[2]
-	WORD    $0x4f971bd1 // fmla v17.4s, v30.4s, v23.s[2]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bc9 // fmla v9.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
-	WORD    $0x4fb71bcf // fmla v15.4s, v30.4s, v23.s[3]
-	WORD    $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
-	WORD    $0x4fb51bea // fmla v10.4s, v31.4s, v21.s[3]
-	WORD    $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
-	WORD    $0x4fb71bf0 // fmla v16.4s, v31.4s, v23.s[3]
-	FMOVQ   32(R9), F30
-	WORD    $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bcb // fmla v11.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb61bce // fmla v14.4s, v30.4s, v22.s[3]
-	WORD    $0x4fb71bd1 // fmla v17.4s, v30.4s, v23.s[3]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_7
+step_8:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	WORD   $0x3ce36915 // ldr q21, [x8,x3]
+	WORD   $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
+	WORD   $0x3ce36836 // ldr q22, [x1,x3]
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513c9 // fmla v9.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
+	WORD   $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
+	WORD   $0x4fb513ea // fmla v10.4s, v31.4s, v21.s[1]
+	WORD   $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513cb // fmla v11.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb613ce // fmla v14.4s, v30.4s, v22.s[1]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bc9 // fmla v9.4s, v30.4s, v21.s[2]
+	WORD   $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
+	WORD   $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
+	WORD   $0x4f951bea // fmla v10.4s, v31.4s, v21.s[2]
+	WORD   $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bcb // fmla v11.4s, v30.4s, v21.s[2]
+	WORD   $0x4f961bce // fmla v14.4s, v30.4s, v22.s[2]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bc9 // fmla v9.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
+	WORD   $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
+	WORD   $0x4fb51bea // fmla v10.4s, v31.4s, v21.s[3]
+	WORD   $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bcb // fmla v11.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb61bce // fmla v14.4s, v30.4s, v22.s[3]
+	ADD    $16, R3
+	SUBS   $4, R11
+	BGE    step_8
 
-skip_34:
+skip_40:
 	ADD $4, R11
 
-skip_33:
-	CBZ  R11, skip_35
+skip_39:
+	CBZ  R11, skip_41
 	MOVD 40(R0), R12
 	LSL  $2, R12
 
-repeat_7:
-	FMOVS 0(R2), F18
-	FMOVS 0(R3), F19
-	FMOVS 0(R6), F20
-	FMOVS 0(R7), F21
-	FMOVS 0(R8), F22
-	FMOVS 0(R1), F23
-	FLDPQ 0(R9), (F30, F31)
-	WORD  $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD  $0x4f9713cf // fmla v15.4s, v30.4s, v23.s[0]
-	WORD  $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	WORD  $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
-	WORD  $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	WORD  $0x4f9713f0 // fmla v16.4s, v31.4s, v23.s[0]
-	FMOVQ 32(R9), F30
-	WORD  $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
-	WORD  $0x4f9713d1 // fmla v17.4s, v30.4s, v23.s[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
-	BNE   repeat_7
+repeat_8:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F18
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	FMOVS  (R6)(R3), F19
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	FMOVS  (R7)(R3), F20
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	FMOVS  (R8)(R3), F21
+	WORD   $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
+	FMOVS  (R1)(R3), F22
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
+	ADD    R12, R3
+	SUBS   $1, R11
+	BNE    repeat_8
 
-skip_35:
+skip_41:
 	B cases_done_3
 
-skip_32:
-	CMP $3, R1
-	BLT skip_36
-	CMP $4, R1
-	BLT skip_37
-	CMP $5, R1
-	BLT skip_38
-
-	// A tile of 5 rows by 3 vectors.
+skip_38:
+	// A tile of 4 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
 	MOVD R1, R2
@@ -3094,8 +3226,8 @@ skip_32:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R1
 	MOVD 48(RSP), R8
@@ -3113,276 +3245,114 @@ skip_32:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
+	SUB  $32, R9
 	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_39
-	SUBS $4, R10
-	BLT  skip_40
-
-step_8:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R7), F21
-	FMOVQ.P 16(R1), F22
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD    $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	WORD    $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
-	WORD    $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	FMOVQ   32(R8), F30
-	WORD    $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513c9 // fmla v9.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
-	WORD    $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
-	WORD    $0x4fb513ea // fmla v10.4s, v31.4s, v21.s[1]
-	WORD    $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
-	FMOVQ   32(R8), F30
-	WORD    $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513cb // fmla v11.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb613ce // fmla v14.4s, v30.4s, v22.s[1]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bc9 // fmla v9.4s, v30.4s, v21.s[2]
-	WORD    $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
-	WORD    $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
-	WORD    $0x4f951bea // fmla v10.4s, v31.4s, v21.s[2]
-	WORD    $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
-	FMOVQ   32(R8), F30
-	WORD    $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bcb // fmla v11.4s, v30.4s, v21.s[2]
-	WORD    $0x4f961bce // fmla v14.4s, v30.4s, v22.s[2]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bc9 // fmla v9.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
-	WORD    $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
-	WORD    $0x4fb51bea // fmla v10.4s, v31.4s, v21.s[3]
-	WORD    $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
-	FMOVQ   32(R8), F30
-	WORD    $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bcb // fmla v11.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb61bce // fmla v14.4s, v30.4s, v22.s[3]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_8
-
-skip_40:
-	ADD $4, R10
-
-skip_39:
-	CBZ  R10, skip_41
-	MOVD 40(R0), R11
-	LSL  $2, R11
-
-repeat_8:
-	FMOVS 0(R2), F18
-	FMOVS 0(R3), F19
-	FMOVS 0(R6), F20
-	FMOVS 0(R7), F21
-	FMOVS 0(R1), F22
-	FLDPQ 0(R8), (F30, F31)
-	WORD  $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD  $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	WORD  $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
-	WORD  $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	FMOVQ 32(R8), F30
-	WORD  $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
-	BNE   repeat_8
-
-skip_41:
-	B cases_done_3
-
-skip_38:
-	// A tile of 4 rows by 3 vectors.
-	MOVD 32(R0), R1
-	LSL  $2, R1
-	MOVD R1, R2
-	MOVD 16(RSP), R17
-	MUL  R17, R2
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R1
-	MOVD 48(RSP), R7
-	MOVD 72(R0), R8
-	LSL  $2, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R9
-	MOVD 40(R0), R16
-	CMP  $1, R16
 	BNE  skip_42
-	SUBS $4, R9
+	SUBS $4, R10
 	BLT  skip_43
 
 step_9:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R1), F21
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	WORD    $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
-	FMOVQ   32(R7), F30
-	WORD    $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513c9 // fmla v9.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
-	WORD    $0x4fb513ea // fmla v10.4s, v31.4s, v21.s[1]
-	FMOVQ   32(R7), F30
-	WORD    $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513cb // fmla v11.4s, v30.4s, v21.s[1]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bc9 // fmla v9.4s, v30.4s, v21.s[2]
-	WORD    $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
-	WORD    $0x4f951bea // fmla v10.4s, v31.4s, v21.s[2]
-	FMOVQ   32(R7), F30
-	WORD    $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bcb // fmla v11.4s, v30.4s, v21.s[2]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bc9 // fmla v9.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
-	WORD    $0x4fb51bea // fmla v10.4s, v31.4s, v21.s[3]
-	FMOVQ   32(R7), F30
-	WORD    $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bcb // fmla v11.4s, v30.4s, v21.s[3]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_9
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	WORD   $0x3ce36835 // ldr q21, [x1,x3]
+	WORD   $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513c9 // fmla v9.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
+	WORD   $0x4fb513ea // fmla v10.4s, v31.4s, v21.s[1]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513cb // fmla v11.4s, v30.4s, v21.s[1]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bc9 // fmla v9.4s, v30.4s, v21.s[2]
+	WORD   $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
+	WORD   $0x4f951bea // fmla v10.4s, v31.4s, v21.s[2]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bcb // fmla v11.4s, v30.4s, v21.s[2]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bc9 // fmla v9.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
+	WORD   $0x4fb51bea // fmla v10.4s, v31.4s, v21.s[3]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bcb // fmla v11.4s, v30.4s, v21.s[3]
+	ADD    $16, R3
+	SUBS   $4, R10
+	BGE    step_9
 
 skip_43:
-	ADD $4, R9
+	ADD $4, R10
 
 skip_42:
-	CBZ  R9, skip_44
-	MOVD 40(R0), R10
-	LSL  $2, R10
+	CBZ  R10, skip_44
+	MOVD 40(R0), R11
+	LSL  $2, R11
 
 repeat_9:
-	FMOVS 0(R2), F18
-	FMOVS 0(R3), F19
-	FMOVS 0(R6), F20
-	FMOVS 0(R1), F21
-	FLDPQ 0(R7), (F30, F31)
-	WORD  $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	WORD  $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
-	FMOVQ 32(R7), F30
-	WORD  $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
-	BNE   repeat_9
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F18
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	FMOVS  (R6)(R3), F19
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	FMOVS  (R7)(R3), F20
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	FMOVS  (R1)(R3), F21
+	WORD   $0x4f9513c9 // fmla v9.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513ea // fmla v10.4s, v31.4s, v21.s[0]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
+	ADD    R11, R3
+	SUBS   $1, R10
+	BNE    repeat_9
 
 skip_44:
 	B cases_done_3
@@ -3396,11 +3366,12 @@ skip_37:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $2, R7
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R1
+	MOVD 48(RSP), R7
+	MOVD 72(R0), R8
+	LSL  $2, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3410,97 +3381,97 @@ skip_37:
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
-	MOVD 16(R0), R8
+	SUB  $32, R8
+	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_45
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_46
 
 step_10:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R1), F20
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	FMOVQ   32(R6), F30
-	WORD    $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
-	FMOVQ   32(R6), F30
-	WORD    $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
-	WORD    $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
-	FMOVQ   32(R6), F30
-	WORD    $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
-	FMOVQ   32(R6), F30
-	WORD    $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_10
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce36834 // ldr q20, [x1,x3]
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c6 // fmla v6.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e7 // fmla v7.4s, v31.4s, v20.s[1]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc6 // fmla v6.4s, v30.4s, v20.s[2]
+	WORD   $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be7 // fmla v7.4s, v31.4s, v20.s[2]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc6 // fmla v6.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be7 // fmla v7.4s, v31.4s, v20.s[3]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	ADD    $16, R3
+	SUBS   $4, R9
+	BGE    step_10
 
 skip_46:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_45:
-	CBZ  R8, skip_47
-	MOVD 40(R0), R9
-	LSL  $2, R9
+	CBZ  R9, skip_47
+	MOVD 40(R0), R10
+	LSL  $2, R10
 
 repeat_10:
-	FMOVS 0(R2), F18
-	FMOVS 0(R3), F19
-	FMOVS 0(R1), F20
-	FLDPQ 0(R6), (F30, F31)
-	WORD  $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
-	FMOVQ 32(R6), F30
-	WORD  $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
-	BNE   repeat_10
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F18
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	FMOVS  (R6)(R3), F19
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	FMOVS  (R1)(R3), F20
+	WORD   $0x4f9413c6 // fmla v6.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e7 // fmla v7.4s, v31.4s, v20.s[0]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	ADD    R10, R3
+	SUBS   $1, R9
+	BNE    repeat_10
 
 skip_47:
 	B cases_done_3
@@ -3517,89 +3488,91 @@ skip_36:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $2, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R7
+	SUB  $32, R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_49
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_50
 
 step_11:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R1), F19
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	FMOVQ   32(R3), F30
-	WORD    $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
-	FMOVQ   32(R3), F30
-	WORD    $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
-	WORD    $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
-	FMOVQ   32(R3), F30
-	WORD    $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
-	FMOVQ   32(R3), F30
-	WORD    $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_11
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce36833 // ldr q19, [x1,x3]
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c3 // fmla v3.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e4 // fmla v4.4s, v31.4s, v19.s[1]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c5 // fmla v5.4s, v30.4s, v19.s[1]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc3 // fmla v3.4s, v30.4s, v19.s[2]
+	WORD   $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be4 // fmla v4.4s, v31.4s, v19.s[2]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc5 // fmla v5.4s, v30.4s, v19.s[2]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc3 // fmla v3.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be4 // fmla v4.4s, v31.4s, v19.s[3]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
+	ADD    $16, R3
+	SUBS   $4, R8
+	BGE    step_11
 
 skip_50:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_49:
-	CBZ  R7, skip_51
-	MOVD 40(R0), R8
-	LSL  $2, R8
+	CBZ  R8, skip_51
+	MOVD 40(R0), R9
+	LSL  $2, R9
 
 repeat_11:
-	FMOVS 0(R2), F18
-	FMOVS 0(R1), F19
-	FLDPQ 0(R3), (F30, F31)
-	WORD  $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
-	FMOVQ 32(R3), F30
-	WORD  $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
-	BNE   repeat_11
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F18
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	FMOVS  (R1)(R3), F19
+	WORD   $0x4f9313c3 // fmla v3.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e4 // fmla v4.4s, v31.4s, v19.s[0]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
+	ADD    R9, R3
+	SUBS   $1, R8
+	BNE    repeat_11
 
 skip_51:
 	B cases_done_3
@@ -3612,67 +3585,70 @@ skip_48:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $2, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	MOVD 16(R0), R6
+	SUB  $32, R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_52
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_53
 
 step_12:
-	FMOVQ.P 16(R1), F18
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	FMOVQ   32(R2), F30
-	WORD    $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
-	FMOVQ   32(R2), F30
-	WORD    $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
-	WORD    $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
-	FMOVQ   32(R2), F30
-	WORD    $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
-	FMOVQ   32(R2), F30
-	WORD    $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_12
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x3ce26832 // ldr q18, [x1,x2]
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fb213c0 // fmla v0.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb213e1 // fmla v1.4s, v31.4s, v18.s[1]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4fb213c2 // fmla v2.4s, v30.4s, v18.s[1]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4f921bc0 // fmla v0.4s, v30.4s, v18.s[2]
+	WORD   $0x4f921be1 // fmla v1.4s, v31.4s, v18.s[2]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4f921bc2 // fmla v2.4s, v30.4s, v18.s[2]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fb21bc0 // fmla v0.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb21be1 // fmla v1.4s, v31.4s, v18.s[3]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
+	ADD    $16, R2
+	SUBS   $4, R7
+	BGE    step_12
 
 skip_53:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_52:
-	CBZ  R6, skip_54
-	MOVD 40(R0), R7
-	LSL  $2, R7
+	CBZ  R7, skip_54
+	MOVD 40(R0), R8
+	LSL  $2, R8
 
 repeat_12:
-	FMOVS 0(R1), F18
-	FLDPQ 0(R2), (F30, F31)
-	WORD  $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
-	FMOVQ 32(R2), F30
-	WORD  $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
-	BNE   repeat_12
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	FMOVS  (R1)(R2), F18
+	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9213e1 // fmla v1.4s, v31.4s, v18.s[0]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
+	ADD    R8, R2
+	SUBS   $1, R7
+	BNE    repeat_12
 
 skip_54:
 cases_done_3:
@@ -5369,8 +5345,180 @@ skip_57:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R8
+	ADD  R1, R8, R9
+	ADD  R1, R9, R10
+	ADD  R1, R10, R11
+	ADD  R1, R11, R1
+	MOVD 48(RSP), R12
+	MOVD 72(R0), R13
+	LSL  $2, R13
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD 16(R0), R14
+	MOVD 40(R0), R16
+	CMP  $1, R16
+	BNE  skip_59
+	SUBS $4, R14
+	BLT  skip_60
+
+step_13:
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x3ce36955 // ldr q21, [x10,x3]
+	WORD   $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
+	WORD   $0x3ce36976 // ldr q22, [x11,x3]
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	WORD   $0x3ce36837 // ldr q23, [x1,x3]
+	WORD   $0x4f9713ce // fmla v14.4s, v30.4s, v23.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	WORD   $0x4f9713ef // fmla v15.4s, v31.4s, v23.s[0]
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
+	WORD   $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513ca // fmla v10.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
+	WORD   $0x4fb713ce // fmla v14.4s, v30.4s, v23.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	WORD   $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
+	WORD   $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
+	WORD   $0x4fb513eb // fmla v11.4s, v31.4s, v21.s[1]
+	WORD   $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
+	WORD   $0x4fb713ef // fmla v15.4s, v31.4s, v23.s[1]
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
+	WORD   $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bca // fmla v10.4s, v30.4s, v21.s[2]
+	WORD   $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
+	WORD   $0x4f971bce // fmla v14.4s, v30.4s, v23.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	WORD   $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
+	WORD   $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
+	WORD   $0x4f951beb // fmla v11.4s, v31.4s, v21.s[2]
+	WORD   $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
+	WORD   $0x4f971bef // fmla v15.4s, v31.4s, v23.s[2]
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
+	WORD   $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bca // fmla v10.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
+	WORD   $0x4fb71bce // fmla v14.4s, v30.4s, v23.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
+	WORD   $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
+	WORD   $0x4fb51beb // fmla v11.4s, v31.4s, v21.s[3]
+	WORD   $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
+	WORD   $0x4fb71bef // fmla v15.4s, v31.4s, v23.s[3]
+	ADD    $16, R3
+	SUBS   $4, R14
+	BGE    step_13
+
+skip_60:
+	ADD $4, R14
+
+skip_59:
+	CBZ  R14, skip_61
+	MOVD 40(R0), R15
+	LSL  $2, R15
+
+repeat_13:
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	FMOVS  (R6)(R3), F17
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	FMOVS  (R7)(R3), F18
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	FMOVS  (R8)(R3), F19
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	FMOVS  (R9)(R3), F20
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	FMOVS  (R10)(R3), F21
+	WORD   $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
+	FMOVS  (R11)(R3), F22
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	FMOVS  (R1)(R3), F23
+	WORD   $0x4f9713ce // fmla v14.4s, v30.4s, v23.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	WORD   $0x4f9713ef // fmla v15.4s, v31.4s, v23.s[0]
+	ADD    R15, R3
+	SUBS   $1, R14
+	BNE    repeat_13
+
+skip_61:
+	B cases_done_4
+
+skip_58:
+	CMP $4, R1
+	BLT skip_62
+	CMP $6, R1
+	BLT skip_63
+	CMP $7, R1
+	BLT skip_64
+
+	// A tile of 7 rows by 2 vectors.
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD R1, R2
+	MOVD 16(RSP), R17
+	MUL  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
@@ -5393,157 +5541,125 @@ skip_57:
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
 	MOVD 16(R0), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_59
+	BNE  skip_65
 	SUBS $4, R13
-	BLT  skip_60
+	BLT  skip_66
 
-step_13:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R9), F21
-	FMOVQ.P 16(R10), F22
-	FMOVQ.P 16(R1), F23
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD    $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD    $0x4f9713ce // fmla v14.4s, v30.4s, v23.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD    $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD    $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	WORD    $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
-	WORD    $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	WORD    $0x4f9713ef // fmla v15.4s, v31.4s, v23.s[0]
-	ADD     R12, R11
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
-	WORD    $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513ca // fmla v10.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
-	WORD    $0x4fb713ce // fmla v14.4s, v30.4s, v23.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	WORD    $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
-	WORD    $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
-	WORD    $0x4fb513eb // fmla v11.4s, v31.4s, v21.s[1]
-	WORD    $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
-	WORD    $0x4fb713ef // fmla v15.4s, v31.4s, v23.s[1]
-	ADD     R12, R11
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
-	WORD    $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bca // fmla v10.4s, v30.4s, v21.s[2]
-	WORD    $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
-	WORD    $0x4f971bce // fmla v14.4s, v30.4s, v23.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	WORD    $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
-	WORD    $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
-	WORD    $0x4f951beb // fmla v11.4s, v31.4s, v21.s[2]
-	WORD    $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
-	WORD    $0x4f971bef // fmla v15.4s, v31.4s, v23.s[2]
-	ADD     R12, R11
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
-	WORD    $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bca // fmla v10.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
-	WORD    $0x4fb71bce // fmla v14.4s, v30.4s, v23.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	WORD    $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
-	WORD    $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
-	WORD    $0x4fb51beb // fmla v11.4s, v31.4s, v21.s[3]
-	WORD    $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
-	WORD    $0x4fb71bef // fmla v15.4s, v31.4s, v23.s[3]
-	ADD     R12, R11
-	SUBS    $4, R13
-	BGE     step_13
+step_14:
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x3ce36955 // ldr q21, [x10,x3]
+	WORD   $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
+	WORD   $0x3ce36836 // ldr q22, [x1,x3]
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
+	WORD   $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513ca // fmla v10.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	WORD   $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
+	WORD   $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
+	WORD   $0x4fb513eb // fmla v11.4s, v31.4s, v21.s[1]
+	WORD   $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
+	WORD   $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bca // fmla v10.4s, v30.4s, v21.s[2]
+	WORD   $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	WORD   $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
+	WORD   $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
+	WORD   $0x4f951beb // fmla v11.4s, v31.4s, v21.s[2]
+	WORD   $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
+	WORD   $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bca // fmla v10.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
+	WORD   $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
+	WORD   $0x4fb51beb // fmla v11.4s, v31.4s, v21.s[3]
+	WORD   $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
+	ADD    $16, R3
+	SUBS   $4, R13
+	BGE    step_14
 
-skip_60:
+skip_66:
 	ADD $4, R13
 
-skip_59:
-	CBZ  R13, skip_61
+skip_65:
+	CBZ  R13, skip_67
 	MOVD 40(R0), R14
 	LSL  $2, R14
 
-repeat_13:
-	FMOVS 0(R2), F16
-	FMOVS 0(R3), F17
-	FMOVS 0(R6), F18
-	FMOVS 0(R7), F19
-	FMOVS 0(R8), F20
-	FMOVS 0(R9), F21
-	FMOVS 0(R10), F22
-	FMOVS 0(R1), F23
-	FLDPQ 0(R11), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD  $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD  $0x4f9713ce // fmla v14.4s, v30.4s, v23.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD  $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD  $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	WORD  $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
-	WORD  $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	WORD  $0x4f9713ef // fmla v15.4s, v31.4s, v23.s[0]
-	ADD   R12, R11
-	ADD   R14, R2
-	ADD   R14, R3
-	ADD   R14, R6
-	ADD   R14, R7
-	ADD   R14, R8
-	ADD   R14, R9
-	ADD   R14, R10
-	ADD   R14, R1
-	SUBS  $1, R13
-	BNE   repeat_13
+repeat_14:
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	FMOVS  (R6)(R3), F17
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	FMOVS  (R7)(R3), F18
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	FMOVS  (R8)(R3), F19
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	FMOVS  (R9)(R3), F20
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	FMOVS  (R10)(R3), F21
+	WORD   $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
+	FMOVS  (R1)(R3), F22
+	WORD   $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
+	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
+	ADD    R14, R3
+	SUBS   $1, R13
+	BNE    repeat_14
 
-skip_61:
+skip_67:
 	B cases_done_4
 
-skip_58:
-	CMP $4, R1
-	BLT skip_62
-	CMP $6, R1
-	BLT skip_63
-	CMP $7, R1
-	BLT skip_64
-
-	// A tile of 7 rows by 2 vectors.
+skip_64:
+	// A tile of 6 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
 	MOVD R1, R2
@@ -5551,8 +5667,8 @@ skip_58:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
@@ -5572,274 +5688,107 @@ skip_58:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
 	MOVD 16(R0), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_65
-	SUBS $4, R12
-	BLT  skip_66
-
-step_14:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R9), F21
-	FMOVQ.P 16(R1), F22
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD    $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD    $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD    $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	WORD    $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
-	WORD    $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	ADD     R11, R10
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
-	WORD    $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513ca // fmla v10.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb613cc // fmla v12.4s, v30.4s, v22.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	WORD    $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
-	WORD    $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
-	WORD    $0x4fb513eb // fmla v11.4s, v31.4s, v21.s[1]
-	WORD    $0x4fb613ed // fmla v13.4s, v31.4s, v22.s[1]
-	ADD     R11, R10
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
-	WORD    $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bca // fmla v10.4s, v30.4s, v21.s[2]
-	WORD    $0x4f961bcc // fmla v12.4s, v30.4s, v22.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	WORD    $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
-	WORD    $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
-	WORD    $0x4f951beb // fmla v11.4s, v31.4s, v21.s[2]
-	WORD    $0x4f961bed // fmla v13.4s, v31.4s, v22.s[2]
-	ADD     R11, R10
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
-	WORD    $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bca // fmla v10.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb61bcc // fmla v12.4s, v30.4s, v22.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	WORD    $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
-	WORD    $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
-	WORD    $0x4fb51beb // fmla v11.4s, v31.4s, v21.s[3]
-	WORD    $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
-	ADD     R11, R10
-	SUBS    $4, R12
-	BGE     step_14
-
-skip_66:
-	ADD $4, R12
-
-skip_65:
-	CBZ  R12, skip_67
-	MOVD 40(R0), R13
-	LSL  $2, R13
-
-repeat_14:
-	FMOVS 0(R2), F16
-	FMOVS 0(R3), F17
-	FMOVS 0(R6), F18
-	FMOVS 0(R7), F19
-	FMOVS 0(R8), F20
-	FMOVS 0(R9), F21
-	FMOVS 0(R1), F22
-	FLDPQ 0(R10), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD  $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9613cc // fmla v12.4s, v30.4s, v22.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD  $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD  $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	WORD  $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
-	WORD  $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
-	ADD   R11, R10
-	ADD   R13, R2
-	ADD   R13, R3
-	ADD   R13, R6
-	ADD   R13, R7
-	ADD   R13, R8
-	ADD   R13, R9
-	ADD   R13, R1
-	SUBS  $1, R12
-	BNE   repeat_14
-
-skip_67:
-	B cases_done_4
-
-skip_64:
-	// A tile of 6 rows by 2 vectors.
-	MOVD 32(R0), R1
-	LSL  $2, R1
-	MOVD R1, R2
-	MOVD 16(RSP), R17
-	MUL  R17, R2
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R7
-	ADD  R1, R7, R8
-	ADD  R1, R8, R1
-	MOVD 48(RSP), R9
-	MOVD 72(R0), R10
-	LSL  $2, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R11
-	MOVD 40(R0), R16
-	CMP  $1, R16
 	BNE  skip_68
-	SUBS $4, R11
+	SUBS $4, R12
 	BLT  skip_69
 
 step_15:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R1), F21
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD    $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD    $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD    $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	WORD    $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
-	WORD    $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb513ca // fmla v10.4s, v30.4s, v21.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	WORD    $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
-	WORD    $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
-	WORD    $0x4fb513eb // fmla v11.4s, v31.4s, v21.s[1]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
-	WORD    $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	WORD    $0x4f951bca // fmla v10.4s, v30.4s, v21.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	WORD    $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
-	WORD    $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
-	WORD    $0x4f951beb // fmla v11.4s, v31.4s, v21.s[2]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
-	WORD    $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb51bca // fmla v10.4s, v30.4s, v21.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	WORD    $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
-	WORD    $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
-	WORD    $0x4fb51beb // fmla v11.4s, v31.4s, v21.s[3]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_15
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x3ce36835 // ldr q21, [x1,x3]
+	WORD   $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
+	WORD   $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb513ca // fmla v10.4s, v30.4s, v21.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	WORD   $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
+	WORD   $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
+	WORD   $0x4fb513eb // fmla v11.4s, v31.4s, v21.s[1]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
+	WORD   $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	WORD   $0x4f951bca // fmla v10.4s, v30.4s, v21.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	WORD   $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
+	WORD   $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
+	WORD   $0x4f951beb // fmla v11.4s, v31.4s, v21.s[2]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
+	WORD   $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb51bca // fmla v10.4s, v30.4s, v21.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
+	WORD   $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
+	WORD   $0x4fb51beb // fmla v11.4s, v31.4s, v21.s[3]
+	ADD    $16, R3
+	SUBS   $4, R12
+	BGE    step_15
 
 skip_69:
-	ADD $4, R11
+	ADD $4, R12
 
 skip_68:
-	CBZ  R11, skip_70
-	MOVD 40(R0), R12
-	LSL  $2, R12
+	CBZ  R12, skip_70
+	MOVD 40(R0), R13
+	LSL  $2, R13
 
 repeat_15:
-	FMOVS 0(R2), F16
-	FMOVS 0(R3), F17
-	FMOVS 0(R6), F18
-	FMOVS 0(R7), F19
-	FMOVS 0(R8), F20
-	FMOVS 0(R1), F21
-	FLDPQ 0(R9), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD  $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD  $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD  $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	WORD  $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
-	BNE   repeat_15
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	FMOVS  (R6)(R3), F17
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	FMOVS  (R7)(R3), F18
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	FMOVS  (R8)(R3), F19
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	FMOVS  (R9)(R3), F20
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	FMOVS  (R1)(R3), F21
+	WORD   $0x4f9513ca // fmla v10.4s, v30.4s, v21.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	WORD   $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
+	ADD    R13, R3
+	SUBS   $1, R12
+	BNE    repeat_15
 
 skip_70:
 	B cases_done_4
@@ -5856,13 +5805,14 @@ skip_63:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
-	ADD  R1, R7, R1
-	MOVD 48(RSP), R8
-	MOVD 72(R0), R9
-	LSL  $2, R9
+	ADD  R1, R7, R8
+	ADD  R1, R8, R1
+	MOVD 48(RSP), R9
+	MOVD 72(R0), R10
+	LSL  $2, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5873,103 +5823,95 @@ skip_63:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_72
-	SUBS $4, R10
+	SUBS $4, R11
 	BLT  skip_73
 
 step_16:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R1), F20
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD    $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD    $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD    $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD    $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
-	WORD    $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	WORD    $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
-	WORD    $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
-	WORD    $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
-	WORD    $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
-	WORD    $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	WORD    $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
-	WORD    $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
-	WORD    $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
-	WORD    $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	WORD    $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
-	WORD    $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
-	WORD    $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_16
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	WORD   $0x3ce36834 // ldr q20, [x1,x3]
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
+	WORD   $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb413c8 // fmla v8.4s, v30.4s, v20.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	WORD   $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
+	WORD   $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
+	WORD   $0x4fb413e9 // fmla v9.4s, v31.4s, v20.s[1]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
+	WORD   $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
+	WORD   $0x4f941bc8 // fmla v8.4s, v30.4s, v20.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	WORD   $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
+	WORD   $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
+	WORD   $0x4f941be9 // fmla v9.4s, v31.4s, v20.s[2]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
+	WORD   $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
+	WORD   $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
+	WORD   $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
+	ADD    $16, R3
+	SUBS   $4, R11
+	BGE    step_16
 
 skip_73:
-	ADD $4, R10
+	ADD $4, R11
 
 skip_72:
-	CBZ  R10, skip_74
-	MOVD 40(R0), R11
-	LSL  $2, R11
+	CBZ  R11, skip_74
+	MOVD 40(R0), R12
+	LSL  $2, R12
 
 repeat_16:
-	FMOVS 0(R2), F16
-	FMOVS 0(R3), F17
-	FMOVS 0(R6), F18
-	FMOVS 0(R7), F19
-	FMOVS 0(R1), F20
-	FLDPQ 0(R8), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD  $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD  $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD  $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	WORD  $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
-	BNE   repeat_16
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	FMOVS  (R6)(R3), F17
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	FMOVS  (R7)(R3), F18
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	FMOVS  (R8)(R3), F19
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	FMOVS  (R1)(R3), F20
+	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
+	ADD    R12, R3
+	SUBS   $1, R11
+	BNE    repeat_16
 
 skip_74:
 	B cases_done_4
@@ -5983,12 +5925,13 @@ skip_71:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R1
-	MOVD 48(RSP), R7
-	MOVD 72(R0), R8
-	LSL  $2, R8
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R1
+	MOVD 48(RSP), R8
+	MOVD 72(R0), R9
+	LSL  $2, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5997,90 +5940,83 @@ skip_71:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_75
-	SUBS $4, R9
+	SUBS $4, R10
 	BLT  skip_76
 
 step_17:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R1), F19
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD    $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD    $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD    $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD    $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
-	WORD    $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	WORD    $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
-	WORD    $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
-	WORD    $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
-	WORD    $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
-	WORD    $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	WORD    $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
-	WORD    $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
-	WORD    $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
-	WORD    $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	WORD    $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
-	WORD    $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
-	WORD    $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_17
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	WORD   $0x3ce36833 // ldr q19, [x1,x3]
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
+	WORD   $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb313c6 // fmla v6.4s, v30.4s, v19.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	WORD   $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
+	WORD   $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
+	WORD   $0x4fb313e7 // fmla v7.4s, v31.4s, v19.s[1]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
+	WORD   $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
+	WORD   $0x4f931bc6 // fmla v6.4s, v30.4s, v19.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	WORD   $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
+	WORD   $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
+	WORD   $0x4f931be7 // fmla v7.4s, v31.4s, v19.s[2]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
+	WORD   $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb31bc6 // fmla v6.4s, v30.4s, v19.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
+	WORD   $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
+	WORD   $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
+	ADD    $16, R3
+	SUBS   $4, R10
+	BGE    step_17
 
 skip_76:
-	ADD $4, R9
+	ADD $4, R10
 
 skip_75:
-	CBZ  R9, skip_77
-	MOVD 40(R0), R10
-	LSL  $2, R10
+	CBZ  R10, skip_77
+	MOVD 40(R0), R11
+	LSL  $2, R11
 
 repeat_17:
-	FMOVS 0(R2), F16
-	FMOVS 0(R3), F17
-	FMOVS 0(R6), F18
-	FMOVS 0(R1), F19
-	FLDPQ 0(R7), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD  $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD  $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD  $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	WORD  $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
-	BNE   repeat_17
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	FMOVS  (R6)(R3), F17
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	FMOVS  (R7)(R3), F18
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	FMOVS  (R1)(R3), F19
+	WORD   $0x4f9313c6 // fmla v6.4s, v30.4s, v19.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
+	ADD    R11, R3
+	SUBS   $1, R10
+	BNE    repeat_17
 
 skip_77:
 	B cases_done_4
@@ -6099,88 +6035,83 @@ skip_62:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $2, R7
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R1
+	MOVD 48(RSP), R7
+	MOVD 72(R0), R8
+	LSL  $2, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_80
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_81
 
 step_18:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R1), F18
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD    $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD    $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD    $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
-	WORD    $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	WORD    $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
-	WORD    $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
-	WORD    $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	WORD    $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
-	WORD    $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
-	WORD    $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	WORD    $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
-	WORD    $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_18
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x3ce36832 // ldr q18, [x1,x3]
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
+	WORD   $0x4fb213c4 // fmla v4.4s, v30.4s, v18.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	WORD   $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
+	WORD   $0x4fb213e5 // fmla v5.4s, v31.4s, v18.s[1]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
+	WORD   $0x4f921bc4 // fmla v4.4s, v30.4s, v18.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	WORD   $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
+	WORD   $0x4f921be5 // fmla v5.4s, v31.4s, v18.s[2]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
+	WORD   $0x4fb21bc4 // fmla v4.4s, v30.4s, v18.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
+	WORD   $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
+	ADD    $16, R3
+	SUBS   $4, R9
+	BGE    step_18
 
 skip_81:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_80:
-	CBZ  R8, skip_82
-	MOVD 40(R0), R9
-	LSL  $2, R9
+	CBZ  R9, skip_82
+	MOVD 40(R0), R10
+	LSL  $2, R10
 
 repeat_18:
-	FMOVS 0(R2), F16
-	FMOVS 0(R3), F17
-	FMOVS 0(R1), F18
-	FLDPQ 0(R6), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD  $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD  $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	WORD  $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
-	BNE   repeat_18
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	FMOVS  (R6)(R3), F17
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	FMOVS  (R1)(R3), F18
+	WORD   $0x4f9213c4 // fmla v4.4s, v30.4s, v18.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
+	ADD    R10, R3
+	SUBS   $1, R9
+	BNE    repeat_18
 
 skip_82:
 	B cases_done_4
@@ -6194,72 +6125,68 @@ skip_79:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $2, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_83
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_84
 
 step_19:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R1), F17
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD    $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	WORD    $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	WORD    $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	WORD    $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_19
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x3ce36831 // ldr q17, [x1,x3]
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb113c2 // fmla v2.4s, v30.4s, v17.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	WORD   $0x4fb113e3 // fmla v3.4s, v31.4s, v17.s[1]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f911bc2 // fmla v2.4s, v30.4s, v17.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	WORD   $0x4f911be3 // fmla v3.4s, v31.4s, v17.s[2]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb11bc2 // fmla v2.4s, v30.4s, v17.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
+	ADD    $16, R3
+	SUBS   $4, R8
+	BGE    step_19
 
 skip_84:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_83:
-	CBZ  R7, skip_85
-	MOVD 40(R0), R8
-	LSL  $2, R8
+	CBZ  R8, skip_85
+	MOVD 40(R0), R9
+	LSL  $2, R9
 
 repeat_19:
-	FMOVS 0(R2), F16
-	FMOVS 0(R1), F17
-	FLDPQ 0(R3), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	WORD  $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
-	BNE   repeat_19
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	FMOVS  (R2)(R3), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	FMOVS  (R1)(R3), F17
+	WORD   $0x4f9113c2 // fmla v2.4s, v30.4s, v17.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
+	ADD    R9, R3
+	SUBS   $1, R8
+	BNE    repeat_19
 
 skip_85:
 	B cases_done_4
@@ -6272,163 +6199,152 @@ skip_78:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $2, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_86
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_87
 
 step_20:
-	FMOVQ.P 16(R1), F16
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD    $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
-	WORD    $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
-	WORD    $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
-	WORD    $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_20
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce26830 // ldr q16, [x1,x2]
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb013c0 // fmla v0.4s, v30.4s, v16.s[1]
+	WORD   $0x4fb013e1 // fmla v1.4s, v31.4s, v16.s[1]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4f901bc0 // fmla v0.4s, v30.4s, v16.s[2]
+	WORD   $0x4f901be1 // fmla v1.4s, v31.4s, v16.s[2]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fb01bc0 // fmla v0.4s, v30.4s, v16.s[3]
+	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
+	ADD    $16, R2
+	SUBS   $4, R7
+	BGE    step_20
 
 skip_87:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_86:
-	CBZ  R6, skip_88
-	MOVD 40(R0), R7
-	LSL  $2, R7
+	CBZ  R7, skip_88
+	MOVD 40(R0), R8
+	LSL  $2, R8
 
 repeat_20:
-	FMOVS 0(R1), F16
-	FLDPQ 0(R2), (F30, F31)
-	WORD  $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
-	WORD  $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
-	BNE   repeat_20
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	FMOVS  (R1)(R2), F16
+	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
+	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
+	ADD    R8, R2
+	SUBS   $1, R7
+	BNE    repeat_20
 
 skip_88:
 cases_done_4:
-	MOVBU 156(R0), R1
-	MOVD  128(R0), R17
-	ORR   R17, R1
-	MOVD  120(R0), R17
-	ORR   R17, R1
-	TST   R1, R1
-	BNE   then_18
-	MOVD  40(RSP), R16
-	CMP   $8, R16
-	BNE   then_19
-	MOVD  112(R0), R1
-	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
-	LSL   $2, R3
-	MOVD  R3, R6
-	MOVD  16(RSP), R17
-	MUL   R17, R6
-	MOVD  96(R0), R17
-	ADD   R17, R6
-	MOVD  24(RSP), R7
-	ADD   R7<<2, R6, R6
-	MOVD  32(RSP), R7
-	ADD   $152, R0, R16
-	VLD1R (R16), [V16.S4]
-	ADD   R2<<2, R1, R19
-	FLDPQ 0(R19), (F17, F18)
-	WORD  $0x4e31d400 // fadd v0.4s, v0.4s, v17.4s
-	WORD  $0x6ea0e61e // fcmgt v30.4s, v16.4s, v0.4s
-	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
-	WORD  $0x4e32d421 // fadd v1.4s, v1.4s, v18.4s
-	WORD  $0x6ea1e61e // fcmgt v30.4s, v16.4s, v1.4s
-	WORD  $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
-	FSTPQ (F0, F1), 0(R6)
-	ADD   R3, R6
-	CMP   $1, R7
-	BEQ   counted_25
-	WORD  $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD  $0x6ea2e61e // fcmgt v30.4s, v16.4s, v2.4s
-	WORD  $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
-	WORD  $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
-	WORD  $0x6ea3e61e // fcmgt v30.4s, v16.4s, v3.4s
-	WORD  $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
-	FSTPQ (F2, F3), 0(R6)
-	ADD   R3, R6
-	CMP   $2, R7
-	BEQ   counted_25
-	WORD  $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	WORD  $0x6ea4e61e // fcmgt v30.4s, v16.4s, v4.4s
-	WORD  $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
-	WORD  $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
-	WORD  $0x6ea5e61e // fcmgt v30.4s, v16.4s, v5.4s
-	WORD  $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
-	FSTPQ (F4, F5), 0(R6)
-	ADD   R3, R6
-	CMP   $3, R7
-	BEQ   counted_25
-	WORD  $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD  $0x6ea6e61e // fcmgt v30.4s, v16.4s, v6.4s
-	WORD  $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
-	WORD  $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
-	WORD  $0x6ea7e61e // fcmgt v30.4s, v16.4s, v7.4s
-	WORD  $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
-	FSTPQ (F6, F7), 0(R6)
-	ADD   R3, R6
-	CMP   $4, R7
-	BEQ   counted_25
-	WORD  $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	WORD  $0x6ea8e61e // fcmgt v30.4s, v16.4s, v8.4s
-	WORD  $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
-	WORD  $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
-	WORD  $0x6ea9e61e // fcmgt v30.4s, v16.4s, v9.4s
-	WORD  $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
-	FSTPQ (F8, F9), 0(R6)
-	ADD   R3, R6
-	CMP   $5, R7
-	BEQ   counted_25
-	WORD  $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
-	WORD  $0x6eaae61e // fcmgt v30.4s, v16.4s, v10.4s
-	WORD  $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
-	WORD  $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
-	WORD  $0x6eabe61e // fcmgt v30.4s, v16.4s, v11.4s
-	WORD  $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
-	FSTPQ (F10, F11), 0(R6)
-	ADD   R3, R6
-	CMP   $6, R7
-	BEQ   counted_25
-	WORD  $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	WORD  $0x6eace61e // fcmgt v30.4s, v16.4s, v12.4s
-	WORD  $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
-	WORD  $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
-	WORD  $0x6eade61e // fcmgt v30.4s, v16.4s, v13.4s
-	WORD  $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
-	FSTPQ (F12, F13), 0(R6)
-	ADD   R3, R6
-	CMP   $7, R7
-	BEQ   counted_25
-	WORD  $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD  $0x6eaee61e // fcmgt v30.4s, v16.4s, v14.4s
-	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
-	WORD  $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD  $0x6eafe61e // fcmgt v30.4s, v16.4s, v15.4s
-	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
-	FSTPQ (F14, F15), 0(R6)
-	ADD   R3, R6
+	MOVBU  156(R0), R1
+	MOVD   128(R0), R17
+	ORR    R17, R1
+	MOVD   120(R0), R17
+	ORR    R17, R1
+	TST    R1, R1
+	BNE    then_18
+	MOVD   40(RSP), R16
+	CMP    $8, R16
+	BNE    then_19
+	MOVD   112(R0), R1
+	MOVD   24(RSP), R2
+	MOVD   104(R0), R3
+	LSL    $2, R3
+	MOVD   R3, R6
+	MOVD   16(RSP), R17
+	MUL    R17, R6
+	MOVD   96(R0), R17
+	ADD    R17, R6
+	MOVD   24(RSP), R7
+	ADD    R7<<2, R6, R6
+	MOVD   32(RSP), R7
+	ADD    $152, R0, R16
+	VLD1R  (R16), [V16.S4]
+	ADD    R2<<2, R1, R19
+	FLDPQ  0(R19), (F17, F18)
+	WORD   $0x4e31d400 // fadd v0.4s, v0.4s, v17.4s
+	WORD   $0x6ea0e61e // fcmgt v30.4s, v16.4s, v0.4s
+	WORD   $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
+	WORD   $0x4e32d421 // fadd v1.4s, v1.4s, v18.4s
+	WORD   $0x6ea1e61e // fcmgt v30.4s, v16.4s, v1.4s
+	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
+	VST1.P [V0.B16, V1.B16], (R6)(R3)
+	CMP    $1, R7
+	BEQ    counted_25
+	WORD   $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD   $0x6ea2e61e // fcmgt v30.4s, v16.4s, v2.4s
+	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
+	WORD   $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
+	WORD   $0x6ea3e61e // fcmgt v30.4s, v16.4s, v3.4s
+	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
+	VST1.P [V2.B16, V3.B16], (R6)(R3)
+	CMP    $2, R7
+	BEQ    counted_25
+	WORD   $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	WORD   $0x6ea4e61e // fcmgt v30.4s, v16.4s, v4.4s
+	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
+	WORD   $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
+	WORD   $0x6ea5e61e // fcmgt v30.4s, v16.4s, v5.4s
+	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
+	VST1.P [V4.B16, V5.B16], (R6)(R3)
+	CMP    $3, R7
+	BEQ    counted_25
+	WORD   $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD   $0x6ea6e61e // fcmgt v30.4s, v16.4s, v6.4s
+	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
+	WORD   $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	WORD   $0x6ea7e61e // fcmgt v30.4s, v16.4s, v7.4s
+	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
+	VST1.P [V6.B16, V7.B16], (R6)(R3)
+	CMP    $4, R7
+	BEQ    counted_25
+	WORD   $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+	WORD   $0x6ea8e61e // fcmgt v30.4s, v16.4s, v8.4s
+	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
+	WORD   $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
+	WORD   $0x6ea9e61e // fcmgt v30.4s, v16.4s, v9.4s
+	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
+	VST1.P [V8.B16, V9.B16], (R6)(R3)
+	CMP    $5, R7
+	BEQ    counted_25
+	WORD   $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	WORD   $0x6eaae61e // fcmgt v30.4s, v16.4s, v10.4s
+	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
+	WORD   $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD   $0x6eabe61e // fcmgt v30.4s, v16.4s, v11.4s
+	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
+	VST1.P [V10.B16, V11.B16], (R6)(R3)
+	CMP    $6, R7
+	BEQ    counted_25
+	WORD   $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
+	WORD   $0x6eace61e // fcmgt v30.4s, v16.4s, v12.4s
+	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
+	WORD   $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
+	WORD   $0x6eade61e // fcmgt v30.4s, v16.4s, v13.4s
+	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
+	VST1.P [V12.B16, V13.B16], (R6)(R3)
+	CMP    $7, R7
+	BEQ    counted_25
+	WORD   $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD   $0x6eaee61e // fcmgt v30.4s, v16.4s, v14.4s
+	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
+	WORD   $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD   $0x6eafe61e // fcmgt v30.4s, v16.4s, v15.4s
+	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
+	VST1.P [V14.B16, V15.B16], (R6)(R3)
 
 counted_25:
 	B done_19
@@ -8193,16 +8109,17 @@ skip_91:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
 	ADD  R1, R9, R10
-	ADD  R1, R10, R1
-	MOVD 48(RSP), R11
-	MOVD 72(R0), R12
-	LSL  $2, R12
+	ADD  R1, R10, R11
+	ADD  R1, R11, R1
+	MOVD 48(RSP), R12
+	MOVD 72(R0), R13
+	LSL  $2, R13
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -8211,101 +8128,95 @@ skip_91:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R13
+	MOVD 16(R0), R14
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_93
-	SUBS $4, R13
+	SUBS $4, R14
 	BLT  skip_94
 
 step_21:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	FMOVQ.P 16(R10), F14
-	FMOVQ.P 16(R1), F15
-	FMOVQ   0(R11), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	WORD    $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	WORD    $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
-	WORD    $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
-	WORD    $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
-	WORD    $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
-	WORD    $0x4f8e13c6 // fmla v6.4s, v30.4s, v14.s[0]
-	WORD    $0x4f8f13c7 // fmla v7.4s, v30.4s, v15.s[0]
-	ADD     R12, R11
-	FMOVQ   0(R11), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	WORD    $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
-	WORD    $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
-	WORD    $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
-	WORD    $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
-	WORD    $0x4fad13c5 // fmla v5.4s, v30.4s, v13.s[1]
-	WORD    $0x4fae13c6 // fmla v6.4s, v30.4s, v14.s[1]
-	WORD    $0x4faf13c7 // fmla v7.4s, v30.4s, v15.s[1]
-	ADD     R12, R11
-	FMOVQ   0(R11), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	WORD    $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
-	WORD    $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
-	WORD    $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
-	WORD    $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
-	WORD    $0x4f8d1bc5 // fmla v5.4s, v30.4s, v13.s[2]
-	WORD    $0x4f8e1bc6 // fmla v6.4s, v30.4s, v14.s[2]
-	WORD    $0x4f8f1bc7 // fmla v7.4s, v30.4s, v15.s[2]
-	ADD     R12, R11
-	FMOVQ   0(R11), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	WORD    $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
-	WORD    $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
-	WORD    $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
-	WORD    $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
-	WORD    $0x4fad1bc5 // fmla v5.4s, v30.4s, v13.s[3]
-	WORD    $0x4fae1bc6 // fmla v6.4s, v30.4s, v14.s[3]
-	WORD    $0x4faf1bc7 // fmla v7.4s, v30.4s, v15.s[3]
-	ADD     R12, R11
-	SUBS    $4, R13
-	BGE     step_21
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
+	WORD  $0x3ce3694d // ldr q13, [x10,x3]
+	WORD  $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
+	WORD  $0x3ce3696e // ldr q14, [x11,x3]
+	WORD  $0x4f8e13c6 // fmla v6.4s, v30.4s, v14.s[0]
+	WORD  $0x3ce3682f // ldr q15, [x1,x3]
+	WORD  $0x4f8f13c7 // fmla v7.4s, v30.4s, v15.s[0]
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	WORD  $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
+	WORD  $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
+	WORD  $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
+	WORD  $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
+	WORD  $0x4fad13c5 // fmla v5.4s, v30.4s, v13.s[1]
+	WORD  $0x4fae13c6 // fmla v6.4s, v30.4s, v14.s[1]
+	WORD  $0x4faf13c7 // fmla v7.4s, v30.4s, v15.s[1]
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	WORD  $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
+	WORD  $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
+	WORD  $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
+	WORD  $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
+	WORD  $0x4f8d1bc5 // fmla v5.4s, v30.4s, v13.s[2]
+	WORD  $0x4f8e1bc6 // fmla v6.4s, v30.4s, v14.s[2]
+	WORD  $0x4f8f1bc7 // fmla v7.4s, v30.4s, v15.s[2]
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
+	WORD  $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
+	WORD  $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
+	WORD  $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
+	WORD  $0x4fad1bc5 // fmla v5.4s, v30.4s, v13.s[3]
+	WORD  $0x4fae1bc6 // fmla v6.4s, v30.4s, v14.s[3]
+	WORD  $0x4faf1bc7 // fmla v7.4s, v30.4s, v15.s[3]
+	ADD   $16, R3
+	SUBS  $4, R14
+	BGE   step_21
 
 skip_94:
-	ADD $4, R13
+	ADD $4, R14
 
 skip_93:
-	CBZ  R13, skip_95
-	MOVD 40(R0), R14
-	LSL  $2, R14
+	CBZ  R14, skip_95
+	MOVD 40(R0), R15
+	LSL  $2, R15
 
 repeat_21:
-	FMOVS 0(R2), F8
-	FMOVS 0(R3), F9
-	FMOVS 0(R6), F10
-	FMOVS 0(R7), F11
-	FMOVS 0(R8), F12
-	FMOVS 0(R9), F13
-	FMOVS 0(R10), F14
-	FMOVS 0(R1), F15
-	FMOVQ 0(R11), F30
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	FMOVS (R2)(R3), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVS (R6)(R3), F9
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	FMOVS (R7)(R3), F10
 	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	FMOVS (R8)(R3), F11
 	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	FMOVS (R9)(R3), F12
 	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
+	FMOVS (R10)(R3), F13
 	WORD  $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
+	FMOVS (R11)(R3), F14
 	WORD  $0x4f8e13c6 // fmla v6.4s, v30.4s, v14.s[0]
+	FMOVS (R1)(R3), F15
 	WORD  $0x4f8f13c7 // fmla v7.4s, v30.4s, v15.s[0]
-	ADD   R12, R11
-	ADD   R14, R2
-	ADD   R14, R3
-	ADD   R14, R6
-	ADD   R14, R7
-	ADD   R14, R8
-	ADD   R14, R9
-	ADD   R14, R10
-	ADD   R14, R1
-	SUBS  $1, R13
+	ADD   R15, R3
+	SUBS  $1, R14
 	BNE   repeat_21
 
 skip_95:
@@ -8327,15 +8238,16 @@ skip_92:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
-	ADD  R1, R9, R1
-	MOVD 48(RSP), R10
-	MOVD 72(R0), R11
-	LSL  $2, R11
+	ADD  R1, R9, R10
+	ADD  R1, R10, R1
+	MOVD 48(RSP), R11
+	MOVD 72(R0), R12
+	LSL  $2, R12
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -8343,93 +8255,88 @@ skip_92:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
-	MOVD 16(R0), R12
+	MOVD 16(R0), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_99
-	SUBS $4, R12
+	SUBS $4, R13
 	BLT  skip_100
 
 step_22:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	FMOVQ.P 16(R1), F14
-	FMOVQ   0(R10), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	WORD    $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	WORD    $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
-	WORD    $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
-	WORD    $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
-	WORD    $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
-	WORD    $0x4f8e13c6 // fmla v6.4s, v30.4s, v14.s[0]
-	ADD     R11, R10
-	FMOVQ   0(R10), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	WORD    $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
-	WORD    $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
-	WORD    $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
-	WORD    $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
-	WORD    $0x4fad13c5 // fmla v5.4s, v30.4s, v13.s[1]
-	WORD    $0x4fae13c6 // fmla v6.4s, v30.4s, v14.s[1]
-	ADD     R11, R10
-	FMOVQ   0(R10), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	WORD    $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
-	WORD    $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
-	WORD    $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
-	WORD    $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
-	WORD    $0x4f8d1bc5 // fmla v5.4s, v30.4s, v13.s[2]
-	WORD    $0x4f8e1bc6 // fmla v6.4s, v30.4s, v14.s[2]
-	ADD     R11, R10
-	FMOVQ   0(R10), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	WORD    $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
-	WORD    $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
-	WORD    $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
-	WORD    $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
-	WORD    $0x4fad1bc5 // fmla v5.4s, v30.4s, v13.s[3]
-	WORD    $0x4fae1bc6 // fmla v6.4s, v30.4s, v14.s[3]
-	ADD     R11, R10
-	SUBS    $4, R12
-	BGE     step_22
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
+	WORD  $0x3ce3694d // ldr q13, [x10,x3]
+	WORD  $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
+	WORD  $0x3ce3682e // ldr q14, [x1,x3]
+	WORD  $0x4f8e13c6 // fmla v6.4s, v30.4s, v14.s[0]
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	WORD  $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
+	WORD  $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
+	WORD  $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
+	WORD  $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
+	WORD  $0x4fad13c5 // fmla v5.4s, v30.4s, v13.s[1]
+	WORD  $0x4fae13c6 // fmla v6.4s, v30.4s, v14.s[1]
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	WORD  $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
+	WORD  $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
+	WORD  $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
+	WORD  $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
+	WORD  $0x4f8d1bc5 // fmla v5.4s, v30.4s, v13.s[2]
+	WORD  $0x4f8e1bc6 // fmla v6.4s, v30.4s, v14.s[2]
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
+	WORD  $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
+	WORD  $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
+	WORD  $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
+	WORD  $0x4fad1bc5 // fmla v5.4s, v30.4s, v13.s[3]
+	WORD  $0x4fae1bc6 // fmla v6.4s, v30.4s, v14.s[3]
+	ADD   $16, R3
+	SUBS  $4, R13
+	BGE   step_22
 
 skip_100:
-	ADD $4, R12
+	ADD $4, R13
 
 skip_99:
-	CBZ  R12, skip_101
-	MOVD 40(R0), R13
-	LSL  $2, R13
+	CBZ  R13, skip_101
+	MOVD 40(R0), R14
+	LSL  $2, R14
 
 repeat_22:
-	FMOVS 0(R2), F8
-	FMOVS 0(R3), F9
-	FMOVS 0(R6), F10
-	FMOVS 0(R7), F11
-	FMOVS 0(R8), F12
-	FMOVS 0(R9), F13
-	FMOVS 0(R1), F14
-	FMOVQ 0(R10), F30
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	FMOVS (R2)(R3), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVS (R6)(R3), F9
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	FMOVS (R7)(R3), F10
 	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	FMOVS (R8)(R3), F11
 	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	FMOVS (R9)(R3), F12
 	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
+	FMOVS (R10)(R3), F13
 	WORD  $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
+	FMOVS (R1)(R3), F14
 	WORD  $0x4f8e13c6 // fmla v6.4s, v30.4s, v14.s[0]
-	ADD   R11, R10
-	ADD   R13, R2
-	ADD   R13, R3
-	ADD   R13, R6
-	ADD   R13, R7
-	ADD   R13, R8
-	ADD   R13, R9
-	ADD   R13, R1
-	SUBS  $1, R12
+	ADD   R14, R3
+	SUBS  $1, R13
 	BNE   repeat_22
 
 skip_101:
@@ -8444,99 +8351,96 @@ skip_98:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
-	ADD  R1, R8, R1
-	MOVD 48(RSP), R9
-	MOVD 72(R0), R10
-	LSL  $2, R10
+	ADD  R1, R8, R9
+	ADD  R1, R9, R1
+	MOVD 48(RSP), R10
+	MOVD 72(R0), R11
+	LSL  $2, R11
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R11
+	MOVD 16(R0), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_102
-	SUBS $4, R11
+	SUBS $4, R12
 	BLT  skip_103
 
 step_23:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R1), F13
-	FMOVQ   0(R9), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	WORD    $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	WORD    $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
-	WORD    $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
-	WORD    $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
-	WORD    $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
-	ADD     R10, R9
-	FMOVQ   0(R9), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	WORD    $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
-	WORD    $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
-	WORD    $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
-	WORD    $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
-	WORD    $0x4fad13c5 // fmla v5.4s, v30.4s, v13.s[1]
-	ADD     R10, R9
-	FMOVQ   0(R9), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	WORD    $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
-	WORD    $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
-	WORD    $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
-	WORD    $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
-	WORD    $0x4f8d1bc5 // fmla v5.4s, v30.4s, v13.s[2]
-	ADD     R10, R9
-	FMOVQ   0(R9), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	WORD    $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
-	WORD    $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
-	WORD    $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
-	WORD    $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
-	WORD    $0x4fad1bc5 // fmla v5.4s, v30.4s, v13.s[3]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_23
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
+	WORD  $0x3ce3682d // ldr q13, [x1,x3]
+	WORD  $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	WORD  $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
+	WORD  $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
+	WORD  $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
+	WORD  $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
+	WORD  $0x4fad13c5 // fmla v5.4s, v30.4s, v13.s[1]
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	WORD  $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
+	WORD  $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
+	WORD  $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
+	WORD  $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
+	WORD  $0x4f8d1bc5 // fmla v5.4s, v30.4s, v13.s[2]
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
+	WORD  $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
+	WORD  $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
+	WORD  $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
+	WORD  $0x4fad1bc5 // fmla v5.4s, v30.4s, v13.s[3]
+	ADD   $16, R3
+	SUBS  $4, R12
+	BGE   step_23
 
 skip_103:
-	ADD $4, R11
+	ADD $4, R12
 
 skip_102:
-	CBZ  R11, skip_104
-	MOVD 40(R0), R12
-	LSL  $2, R12
+	CBZ  R12, skip_104
+	MOVD 40(R0), R13
+	LSL  $2, R13
 
 repeat_23:
-	FMOVS 0(R2), F8
-	FMOVS 0(R3), F9
-	FMOVS 0(R6), F10
-	FMOVS 0(R7), F11
-	FMOVS 0(R8), F12
-	FMOVS 0(R1), F13
-	FMOVQ 0(R9), F30
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	FMOVS (R2)(R3), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVS (R6)(R3), F9
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	FMOVS (R7)(R3), F10
 	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	FMOVS (R8)(R3), F11
 	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	FMOVS (R9)(R3), F12
 	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
+	FMOVS (R1)(R3), F13
 	WORD  $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
+	ADD   R13, R3
+	SUBS  $1, R12
 	BNE   repeat_23
 
 skip_104:
@@ -8554,89 +8458,87 @@ skip_97:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
-	ADD  R1, R7, R1
-	MOVD 48(RSP), R8
-	MOVD 72(R0), R9
-	LSL  $2, R9
+	ADD  R1, R7, R8
+	ADD  R1, R8, R1
+	MOVD 48(RSP), R9
+	MOVD 72(R0), R10
+	LSL  $2, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_106
-	SUBS $4, R10
+	SUBS $4, R11
 	BLT  skip_107
 
 step_24:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R1), F12
-	FMOVQ   0(R8), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	WORD    $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	WORD    $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
-	WORD    $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
-	WORD    $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
-	ADD     R9, R8
-	FMOVQ   0(R8), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	WORD    $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
-	WORD    $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
-	WORD    $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
-	WORD    $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
-	ADD     R9, R8
-	FMOVQ   0(R8), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	WORD    $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
-	WORD    $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
-	WORD    $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
-	WORD    $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
-	ADD     R9, R8
-	FMOVQ   0(R8), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	WORD    $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
-	WORD    $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
-	WORD    $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
-	WORD    $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_24
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	WORD  $0x3ce3682c // ldr q12, [x1,x3]
+	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	WORD  $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
+	WORD  $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
+	WORD  $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
+	WORD  $0x4fac13c4 // fmla v4.4s, v30.4s, v12.s[1]
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	WORD  $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
+	WORD  $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
+	WORD  $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
+	WORD  $0x4f8c1bc4 // fmla v4.4s, v30.4s, v12.s[2]
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
+	WORD  $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
+	WORD  $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
+	WORD  $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
+	ADD   $16, R3
+	SUBS  $4, R11
+	BGE   step_24
 
 skip_107:
-	ADD $4, R10
+	ADD $4, R11
 
 skip_106:
-	CBZ  R10, skip_108
-	MOVD 40(R0), R11
-	LSL  $2, R11
+	CBZ  R11, skip_108
+	MOVD 40(R0), R12
+	LSL  $2, R12
 
 repeat_24:
-	FMOVS 0(R2), F8
-	FMOVS 0(R3), F9
-	FMOVS 0(R6), F10
-	FMOVS 0(R7), F11
-	FMOVS 0(R1), F12
-	FMOVQ 0(R8), F30
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	FMOVS (R2)(R3), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVS (R6)(R3), F9
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	FMOVS (R7)(R3), F10
 	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	FMOVS (R8)(R3), F11
 	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	FMOVS (R1)(R3), F12
 	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
+	ADD   R12, R3
+	SUBS  $1, R11
 	BNE   repeat_24
 
 skip_108:
@@ -8651,79 +8553,78 @@ skip_105:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R1
-	MOVD 48(RSP), R7
-	MOVD 72(R0), R8
-	LSL  $2, R8
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R1
+	MOVD 48(RSP), R8
+	MOVD 72(R0), R9
+	LSL  $2, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_109
-	SUBS $4, R9
+	SUBS $4, R10
 	BLT  skip_110
 
 step_25:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R1), F11
-	FMOVQ   0(R7), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	WORD    $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	WORD    $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
-	WORD    $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
-	ADD     R8, R7
-	FMOVQ   0(R7), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	WORD    $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
-	WORD    $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
-	WORD    $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
-	ADD     R8, R7
-	FMOVQ   0(R7), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	WORD    $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
-	WORD    $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
-	WORD    $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
-	ADD     R8, R7
-	FMOVQ   0(R7), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	WORD    $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
-	WORD    $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
-	WORD    $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_25
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	WORD  $0x3ce3682b // ldr q11, [x1,x3]
+	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	WORD  $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
+	WORD  $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
+	WORD  $0x4fab13c3 // fmla v3.4s, v30.4s, v11.s[1]
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	WORD  $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
+	WORD  $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
+	WORD  $0x4f8b1bc3 // fmla v3.4s, v30.4s, v11.s[2]
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
+	WORD  $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
+	WORD  $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
+	ADD   $16, R3
+	SUBS  $4, R10
+	BGE   step_25
 
 skip_110:
-	ADD $4, R9
+	ADD $4, R10
 
 skip_109:
-	CBZ  R9, skip_111
-	MOVD 40(R0), R10
-	LSL  $2, R10
+	CBZ  R10, skip_111
+	MOVD 40(R0), R11
+	LSL  $2, R11
 
 repeat_25:
-	FMOVS 0(R2), F8
-	FMOVS 0(R3), F9
-	FMOVS 0(R6), F10
-	FMOVS 0(R1), F11
-	FMOVQ 0(R7), F30
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	FMOVS (R2)(R3), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVS (R6)(R3), F9
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	FMOVS (R7)(R3), F10
 	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	FMOVS (R1)(R3), F11
 	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
+	ADD   R11, R3
+	SUBS  $1, R10
 	BNE   repeat_25
 
 skip_111:
@@ -8743,69 +8644,69 @@ skip_96:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $2, R7
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R1
+	MOVD 48(RSP), R7
+	MOVD 72(R0), R8
+	LSL  $2, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_114
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_115
 
 step_26:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R1), F10
-	FMOVQ   0(R6), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	WORD    $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	WORD    $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
-	ADD     R7, R6
-	FMOVQ   0(R6), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	WORD    $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
-	WORD    $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
-	ADD     R7, R6
-	FMOVQ   0(R6), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	WORD    $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
-	WORD    $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
-	ADD     R7, R6
-	FMOVQ   0(R6), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	WORD    $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
-	WORD    $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_26
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	WORD  $0x3ce3682a // ldr q10, [x1,x3]
+	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	WORD  $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
+	WORD  $0x4faa13c2 // fmla v2.4s, v30.4s, v10.s[1]
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	WORD  $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
+	WORD  $0x4f8a1bc2 // fmla v2.4s, v30.4s, v10.s[2]
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
+	WORD  $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
+	ADD   $16, R3
+	SUBS  $4, R9
+	BGE   step_26
 
 skip_115:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_114:
-	CBZ  R8, skip_116
-	MOVD 40(R0), R9
-	LSL  $2, R9
+	CBZ  R9, skip_116
+	MOVD 40(R0), R10
+	LSL  $2, R10
 
 repeat_26:
-	FMOVS 0(R2), F8
-	FMOVS 0(R3), F9
-	FMOVS 0(R1), F10
-	FMOVQ 0(R6), F30
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	FMOVS (R2)(R3), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVS (R6)(R3), F9
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	FMOVS (R1)(R3), F10
 	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
+	ADD   R10, R3
+	SUBS  $1, R9
 	BNE   repeat_26
 
 skip_116:
@@ -8820,59 +8721,60 @@ skip_113:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $2, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_117
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_118
 
 step_27:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R1), F9
-	FMOVQ   0(R3), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	WORD    $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	ADD     R6, R3
-	FMOVQ   0(R3), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	WORD    $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
-	ADD     R6, R3
-	FMOVQ   0(R3), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	WORD    $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
-	ADD     R6, R3
-	FMOVQ   0(R3), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	WORD    $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_27
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	WORD  $0x3ce36829 // ldr q9, [x1,x3]
+	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	WORD  $0x4fa913c1 // fmla v1.4s, v30.4s, v9.s[1]
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	WORD  $0x4f891bc1 // fmla v1.4s, v30.4s, v9.s[2]
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
+	ADD   $16, R3
+	SUBS  $4, R8
+	BGE   step_27
 
 skip_118:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_117:
-	CBZ  R7, skip_119
-	MOVD 40(R0), R8
-	LSL  $2, R8
+	CBZ  R8, skip_119
+	MOVD 40(R0), R9
+	LSL  $2, R9
 
 repeat_27:
-	FMOVS 0(R2), F8
-	FMOVS 0(R1), F9
-	FMOVQ 0(R3), F30
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	FMOVS (R2)(R3), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVS (R1)(R3), F9
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
+	ADD   R9, R3
+	SUBS  $1, R8
 	BNE   repeat_27
 
 skip_119:
@@ -8886,49 +8788,51 @@ skip_112:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $2, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
-	MOVD 16(R0), R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_120
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_121
 
 step_28:
-	FMOVQ.P 16(R1), F8
-	FMOVQ   0(R2), F30
-	WORD    $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	ADD     R3, R2
-	FMOVQ   0(R2), F30
-	WORD    $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
-	ADD     R3, R2
-	FMOVQ   0(R2), F30
-	WORD    $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
-	ADD     R3, R2
-	FMOVQ   0(R2), F30
-	WORD    $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_28
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x3ce26828 // ldr q8, [x1,x2]
+	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x4fa813c0 // fmla v0.4s, v30.4s, v8.s[1]
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x4f881bc0 // fmla v0.4s, v30.4s, v8.s[2]
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
+	ADD   $16, R2
+	SUBS  $4, R7
+	BGE   step_28
 
 skip_121:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_120:
-	CBZ  R6, skip_122
-	MOVD 40(R0), R7
-	LSL  $2, R7
+	CBZ  R7, skip_122
+	MOVD 40(R0), R8
+	LSL  $2, R8
 
 repeat_28:
-	FMOVS 0(R1), F8
-	FMOVQ 0(R2), F30
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	FMOVS (R1)(R2), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
+	ADD   R8, R2
+	SUBS  $1, R7
 	BNE   repeat_28
 
 skip_122:
@@ -10545,8 +10449,235 @@ skip_3:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R8
+	ADD  R1, R8, R9
+	ADD  R1, R9, R1
+	MOVD 48(RSP), R10
+	MOVD 72(R0), R11
+	LSL  $3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	SUB  $32, R11
+	MOVD 16(R0), R12
+	MOVD 40(R0), R16
+	CMP  $1, R16
+	BNE  skip_5
+	SUBS $4, R12
+	BLT  skip_6
+
+step_1:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x3ce3691b // ldr q27, [x8,x3]
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD   $0x3ce3693c // ldr q28, [x9,x3]
+	WORD   $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD   $0x3ce3683d // ldr q29, [x1,x3]
+	WORD   $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
+	WORD   $0x4fdd13f5 // fmla v21.2d, v31.2d, v29.d[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD   $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
+	WORD   $0x4fdd13f7 // fmla v23.2d, v31.2d, v29.d[0]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD   $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
+	WORD   $0x4fdd1bf5 // fmla v21.2d, v31.2d, v29.d[1]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD   $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
+	WORD   $0x4fdd1bf7 // fmla v23.2d, v31.2d, v29.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x3ce3691b // ldr q27, [x8,x3]
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD   $0x3ce3693c // ldr q28, [x9,x3]
+	WORD   $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD   $0x3ce3683d // ldr q29, [x1,x3]
+	WORD   $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
+	WORD   $0x4fdd13f5 // fmla v21.2d, v31.2d, v29.d[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD   $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
+	WORD   $0x4fdd13f7 // fmla v23.2d, v31.2d, v29.d[0]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD   $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
+	WORD   $0x4fdd1bf5 // fmla v21.2d, v31.2d, v29.d[1]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD   $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
+	WORD   $0x4fdd1bf7 // fmla v23.2d, v31.2d, v29.d[1]
+	ADD    $16, R3
+	SUBS   $4, R12
+	BGE    step_1
+
+skip_6:
+	ADD $4, R12
+
+skip_5:
+	CBZ  R12, skip_7
+	MOVD 40(R0), R13
+	LSL  $3, R13
+
+repeat_1:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F24
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	FMOVD  (R6)(R3), F25
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	FMOVD  (R7)(R3), F26
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	FMOVD  (R8)(R3), F27
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	FMOVD  (R9)(R3), F28
+	WORD   $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	FMOVD  (R1)(R3), F29
+	WORD   $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
+	WORD   $0x4fdd13f5 // fmla v21.2d, v31.2d, v29.d[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD   $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
+	WORD   $0x4fdd13f7 // fmla v23.2d, v31.2d, v29.d[0]
+	ADD    R13, R3
+	SUBS   $1, R12
+	BNE    repeat_1
+
+skip_7:
+	B cases_done_2
+
+skip_4:
+	CMP $3, R1
+	BLT skip_8
+	CMP $4, R1
+	BLT skip_9
+	CMP $5, R1
+	BLT skip_10
+
+	// A tile of 5 rows by 4 vectors.
+	MOVD 32(R0), R1
+	LSL  $3, R1
+	MOVD R1, R2
+	MOVD 16(RSP), R17
+	MUL  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R1
@@ -10573,204 +10704,163 @@ skip_3:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
+	SUB  $32, R10
 	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_5
+	BNE  skip_11
 	SUBS $4, R11
-	BLT  skip_6
+	BLT  skip_12
 
-step_1:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R7), F27
-	FMOVQ.P 16(R8), F28
-	FMOVQ.P 16(R1), F29
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
-	WORD    $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
-	WORD    $0x4fdd13f5 // fmla v21.2d, v31.2d, v29.d[0]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
-	WORD    $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
-	WORD    $0x4fdd13f7 // fmla v23.2d, v31.2d, v29.d[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
-	WORD    $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
-	WORD    $0x4fdd1bf5 // fmla v21.2d, v31.2d, v29.d[1]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
-	WORD    $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
-	WORD    $0x4fdd1bf7 // fmla v23.2d, v31.2d, v29.d[1]
-	ADD     R10, R9
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R7), F27
-	FMOVQ.P 16(R8), F28
-	FMOVQ.P 16(R1), F29
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
-	WORD    $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
-	WORD    $0x4fdd13f5 // fmla v21.2d, v31.2d, v29.d[0]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
-	WORD    $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
-	WORD    $0x4fdd13f7 // fmla v23.2d, v31.2d, v29.d[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
-	WORD    $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
-	WORD    $0x4fdd1bf5 // fmla v21.2d, v31.2d, v29.d[1]
-	FLDPQ   32(R9), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
-	WORD    $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
-	WORD    $0x4fdd1bf7 // fmla v23.2d, v31.2d, v29.d[1]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_1
+step_2:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x3ce3691b // ldr q27, [x8,x3]
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD   $0x3ce3683c // ldr q28, [x1,x3]
+	WORD   $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x3ce3691b // ldr q27, [x8,x3]
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD   $0x3ce3683c // ldr q28, [x1,x3]
+	WORD   $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD   $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
+	WORD   $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
+	ADD    $16, R3
+	SUBS   $4, R11
+	BGE    step_2
 
-skip_6:
+skip_12:
 	ADD $4, R11
 
-skip_5:
-	CBZ  R11, skip_7
+skip_11:
+	CBZ  R11, skip_13
 	MOVD 40(R0), R12
 	LSL  $3, R12
 
-repeat_1:
-	FMOVD 0(R2), F24
-	FMOVD 0(R3), F25
-	FMOVD 0(R6), F26
-	FMOVD 0(R7), F27
-	FMOVD 0(R8), F28
-	FMOVD 0(R1), F29
-	FLDPQ 0(R9), (F30, F31)
-	WORD  $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD  $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD  $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
-	WORD  $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
-	WORD  $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD  $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	WORD  $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
-	WORD  $0x4fdd13f5 // fmla v21.2d, v31.2d, v29.d[0]
-	FLDPQ 32(R9), (F30, F31)
-	WORD  $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD  $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD  $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
-	WORD  $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
-	WORD  $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD  $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	WORD  $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
-	WORD  $0x4fdd13f7 // fmla v23.2d, v31.2d, v29.d[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
-	BNE   repeat_1
+repeat_2:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F24
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	FMOVD  (R6)(R3), F25
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	FMOVD  (R7)(R3), F26
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	FMOVD  (R8)(R3), F27
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	FMOVD  (R1)(R3), F28
+	WORD   $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	WORD   $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
+	ADD    R12, R3
+	SUBS   $1, R11
+	BNE    repeat_2
 
-skip_7:
+skip_13:
 	B cases_done_2
 
-skip_4:
-	CMP $3, R1
-	BLT skip_8
-	CMP $4, R1
-	BLT skip_9
-	CMP $5, R1
-	BLT skip_10
-
-	// A tile of 5 rows by 4 vectors.
+skip_10:
+	// A tile of 4 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
 	MOVD R1, R2
@@ -10778,8 +10868,8 @@ skip_4:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R1
 	MOVD 48(RSP), R8
@@ -10801,173 +10891,140 @@ skip_4:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
+	SUB  $32, R9
 	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_11
+	BNE  skip_14
 	SUBS $4, R10
-	BLT  skip_12
+	BLT  skip_15
 
-step_2:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R7), F27
-	FMOVQ.P 16(R1), F28
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
-	ADD     R9, R8
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R7), F27
-	FMOVQ.P 16(R1), F28
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD    $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	WORD    $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf1 // fmla v17.2d, v31.2d, v28.d[1]
-	FLDPQ   32(R8), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
-	WORD    $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
-	WORD    $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_2
+step_3:
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x3ce3683b // ldr q27, [x1,x3]
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce368fa // ldr q26, [x7,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x3ce3683b // ldr q27, [x1,x3]
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	WORD   $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
+	ADD    $16, R3
+	SUBS   $4, R10
+	BGE    step_3
 
-skip_12:
+skip_15:
 	ADD $4, R10
 
-skip_11:
-	CBZ  R10, skip_13
+skip_14:
+	CBZ  R10, skip_16
 	MOVD 40(R0), R11
 	LSL  $3, R11
 
-repeat_2:
-	FMOVD 0(R2), F24
-	FMOVD 0(R3), F25
-	FMOVD 0(R6), F26
-	FMOVD 0(R7), F27
-	FMOVD 0(R1), F28
-	FLDPQ 0(R8), (F30, F31)
-	WORD  $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD  $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD  $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
-	WORD  $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD  $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	WORD  $0x4fdc13f1 // fmla v17.2d, v31.2d, v28.d[0]
-	FLDPQ 32(R8), (F30, F31)
-	WORD  $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD  $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD  $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
-	WORD  $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD  $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	WORD  $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
-	BNE   repeat_2
+repeat_3:
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F24
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	FMOVD  (R6)(R3), F25
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	FMOVD  (R7)(R3), F26
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	FMOVD  (R1)(R3), F27
+	WORD   $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
+	ADD    R11, R3
+	SUBS   $1, R10
+	BNE    repeat_3
 
-skip_13:
+skip_16:
 	B cases_done_2
 
-skip_10:
-	// A tile of 4 rows by 4 vectors.
+skip_9:
+	// A tile of 3 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
 	MOVD R1, R2
@@ -10975,8 +11032,8 @@ skip_10:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R1
 	MOVD 48(RSP), R7
 	MOVD 72(R0), R8
@@ -10993,282 +11050,111 @@ skip_10:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
+	SUB  $32, R8
 	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_14
-	SUBS $4, R9
-	BLT  skip_15
-
-step_3:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R1), F27
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
-	ADD     R8, R7
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R6), F26
-	FMOVQ.P 16(R1), F27
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD    $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bed // fmla v13.2d, v31.2d, v27.d[1]
-	FLDPQ   32(R7), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	WORD    $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_3
-
-skip_15:
-	ADD $4, R9
-
-skip_14:
-	CBZ  R9, skip_16
-	MOVD 40(R0), R10
-	LSL  $3, R10
-
-repeat_3:
-	FMOVD 0(R2), F24
-	FMOVD 0(R3), F25
-	FMOVD 0(R6), F26
-	FMOVD 0(R1), F27
-	FLDPQ 0(R7), (F30, F31)
-	WORD  $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD  $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
-	WORD  $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	WORD  $0x4fdb13ed // fmla v13.2d, v31.2d, v27.d[0]
-	FLDPQ 32(R7), (F30, F31)
-	WORD  $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD  $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
-	WORD  $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	WORD  $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
-	BNE   repeat_3
-
-skip_16:
-	B cases_done_2
-
-skip_9:
-	// A tile of 3 rows by 4 vectors.
-	MOVD 32(R0), R1
-	LSL  $3, R1
-	MOVD R1, R2
-	MOVD 16(RSP), R17
-	MUL  R17, R2
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $3, R7
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R8
-	MOVD 40(R0), R16
-	CMP  $1, R16
 	BNE  skip_17
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_18
 
 step_4:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R1), F26
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	ADD     R7, R6
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R3), F25
-	FMOVQ.P 16(R1), F26
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD    $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
-	FLDPQ   32(R6), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	WORD    $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_4
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce3683a // ldr q26, [x1,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce368d9 // ldr q25, [x6,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x3ce3683a // ldr q26, [x1,x3]
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1be9 // fmla v9.2d, v31.2d, v26.d[1]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
+	ADD    $16, R3
+	SUBS   $4, R9
+	BGE    step_4
 
 skip_18:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_17:
-	CBZ  R8, skip_19
-	MOVD 40(R0), R9
-	LSL  $3, R9
+	CBZ  R9, skip_19
+	MOVD 40(R0), R10
+	LSL  $3, R10
 
 repeat_4:
-	FMOVD 0(R2), F24
-	FMOVD 0(R3), F25
-	FMOVD 0(R1), F26
-	FLDPQ 0(R6), (F30, F31)
-	WORD  $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
-	WORD  $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
-	FLDPQ 32(R6), (F30, F31)
-	WORD  $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD  $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
-	WORD  $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	WORD  $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
-	BNE   repeat_4
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F24
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	FMOVD  (R6)(R3), F25
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	FMOVD  (R1)(R3), F26
+	WORD   $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13e9 // fmla v9.2d, v31.2d, v26.d[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
+	ADD    R10, R3
+	SUBS   $1, R9
+	BNE    repeat_4
 
 skip_19:
 	B cases_done_2
@@ -11285,10 +11171,11 @@ skip_8:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $3, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $3, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -11297,91 +11184,88 @@ skip_8:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R7
+	SUB  $32, R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_21
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_22
 
 step_5:
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R1), F25
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	ADD     R6, R3
-	FMOVQ.P 16(R2), F24
-	FMOVQ.P 16(R1), F25
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD    $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
-	FLDPQ   32(R3), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	WORD    $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_5
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce36839 // ldr q25, [x1,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce36858 // ldr q24, [x2,x3]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x3ce36839 // ldr q25, [x1,x3]
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be5 // fmla v5.2d, v31.2d, v25.d[1]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
+	ADD    $16, R3
+	SUBS   $4, R8
+	BGE    step_5
 
 skip_22:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_21:
-	CBZ  R7, skip_23
-	MOVD 40(R0), R8
-	LSL  $3, R8
+	CBZ  R8, skip_23
+	MOVD 40(R0), R9
+	LSL  $3, R9
 
 repeat_5:
-	FMOVD 0(R2), F24
-	FMOVD 0(R1), F25
-	FLDPQ 0(R3), (F30, F31)
-	WORD  $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
-	WORD  $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
-	FLDPQ 32(R3), (F30, F31)
-	WORD  $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
-	WORD  $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	WORD  $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
-	BNE   repeat_5
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F24
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	FMOVD  (R1)(R3), F25
+	WORD   $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e5 // fmla v5.2d, v31.2d, v25.d[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
+	ADD    R9, R3
+	SUBS   $1, R8
+	BNE    repeat_5
 
 skip_23:
 	B cases_done_2
@@ -11394,74 +11278,73 @@ skip_20:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $3, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R6
+	SUB  $32, R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_24
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_25
 
 step_6:
-	FMOVQ.P 16(R1), F24
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	ADD     R3, R2
-	FMOVQ.P 16(R1), F24
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD    $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
-	FLDPQ   32(R2), (F30, F31)
-	WORD    $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
-	WORD    $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_6
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x3ce26838 // ldr q24, [x1,x2]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	ADD    $16, R2
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x3ce26838 // ldr q24, [x1,x2]
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd81be1 // fmla v1.2d, v31.2d, v24.d[1]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
+	ADD    $16, R2
+	SUBS   $4, R7
+	BGE    step_6
 
 skip_25:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_24:
-	CBZ  R6, skip_26
-	MOVD 40(R0), R7
-	LSL  $3, R7
+	CBZ  R7, skip_26
+	MOVD 40(R0), R8
+	LSL  $3, R8
 
 repeat_6:
-	FMOVD 0(R1), F24
-	FLDPQ 0(R2), (F30, F31)
-	WORD  $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
-	FLDPQ 32(R2), (F30, F31)
-	WORD  $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
-	WORD  $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
-	BNE   repeat_6
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	FMOVD  (R1)(R2), F24
+	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd813e1 // fmla v1.2d, v31.2d, v24.d[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
+	ADD    R8, R2
+	SUBS   $1, R7
+	BNE    repeat_6
 
 skip_26:
 cases_done_2:
@@ -13169,8 +13052,204 @@ skip_31:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R8
+	ADD  R1, R8, R9
+	ADD  R1, R9, R1
+	MOVD 48(RSP), R10
+	MOVD 72(R0), R11
+	LSL  $3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUB  $32, R11
+	MOVD 16(R0), R12
+	MOVD 40(R0), R16
+	CMP  $1, R16
+	BNE  skip_33
+	SUBS $4, R12
+	BLT  skip_34
+
+step_7:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36915 // ldr q21, [x8,x3]
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36936 // ldr q22, [x9,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x3ce36837 // ldr q23, [x1,x3]
+	WORD   $0x4fd713cf // fmla v15.2d, v30.2d, v23.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	WORD   $0x4fd713f0 // fmla v16.2d, v31.2d, v23.d[0]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd713d1 // fmla v17.2d, v30.2d, v23.d[0]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd71bcf // fmla v15.2d, v30.2d, v23.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	WORD   $0x4fd71bf0 // fmla v16.2d, v31.2d, v23.d[1]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd71bd1 // fmla v17.2d, v30.2d, v23.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36915 // ldr q21, [x8,x3]
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36936 // ldr q22, [x9,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x3ce36837 // ldr q23, [x1,x3]
+	WORD   $0x4fd713cf // fmla v15.2d, v30.2d, v23.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	WORD   $0x4fd713f0 // fmla v16.2d, v31.2d, v23.d[0]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd713d1 // fmla v17.2d, v30.2d, v23.d[0]
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd71bcf // fmla v15.2d, v30.2d, v23.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	WORD   $0x4fd71bf0 // fmla v16.2d, v31.2d, v23.d[1]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd71bd1 // fmla v17.2d, v30.2d, v23.d[1]
+	ADD    $16, R3
+	SUBS   $4, R12
+	BGE    step_7
+
+skip_34:
+	ADD $4, R12
+
+skip_33:
+	CBZ  R12, skip_35
+	MOVD 40(R0), R13
+	LSL  $3, R13
+
+repeat_7:
+	VLD1.P 32(R10), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F18
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	FMOVD  (R6)(R3), F19
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	FMOVD  (R7)(R3), F20
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	FMOVD  (R8)(R3), F21
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	FMOVD  (R9)(R3), F22
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	FMOVD  (R1)(R3), F23
+	WORD   $0x4fd713cf // fmla v15.2d, v30.2d, v23.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	WORD   $0x4fd713f0 // fmla v16.2d, v31.2d, v23.d[0]
+	FMOVQ  0(R10), F30
+	ADD    R11, R10
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd713d1 // fmla v17.2d, v30.2d, v23.d[0]
+	ADD    R13, R3
+	SUBS   $1, R12
+	BNE    repeat_7
+
+skip_35:
+	B cases_done_3
+
+skip_32:
+	CMP $3, R1
+	BLT skip_36
+	CMP $4, R1
+	BLT skip_37
+	CMP $5, R1
+	BLT skip_38
+
+	// A tile of 5 rows by 3 vectors.
+	MOVD 32(R0), R1
+	LSL  $3, R1
+	MOVD R1, R2
+	MOVD 16(RSP), R17
+	MUL  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R1
@@ -13192,173 +13271,143 @@ skip_31:
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUB  $32, R10
 	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_33
+	BNE  skip_39
 	SUBS $4, R11
-	BLT  skip_34
+	BLT  skip_40
 
-step_7:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R7), F21
-	FMOVQ.P 16(R8), F22
-	FMOVQ.P 16(R1), F23
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd713cf // fmla v15.2d, v30.2d, v23.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	WORD    $0x4fd713f0 // fmla v16.2d, v31.2d, v23.d[0]
-	FMOVQ   32(R9), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd713d1 // fmla v17.2d, v30.2d, v23.d[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd71bcf // fmla v15.2d, v30.2d, v23.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	WORD    $0x4fd71bf0 // fmla v16.2d, v31.2d, v23.d[1]
-	FMOVQ   32(R9), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd71bd1 // fmla v17.2d, v30.2d, v23.d[1]
-	ADD     R10, R9
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R7), F21
-	FMOVQ.P 16(R8), F22
-	FMOVQ.P 16(R1), F23
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd713cf // fmla v15.2d, v30.2d, v23.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	WORD    $0x4fd713f0 // fmla v16.2d, v31.2d, v23.d[0]
-	FMOVQ   32(R9), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd713d1 // fmla v17.2d, v30.2d, v23.d[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd71bcf // fmla v15.2d, v30.2d, v23.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	WORD    $0x4fd71bf0 // fmla v16.2d, v31.2d, v23.d[1]
-	FMOVQ   32(R9), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd71bd1 // fmla v17.2d, v30.2d, v23.d[1]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_7
+step_8:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36915 // ldr q21, [x8,x3]
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36836 // ldr q22, [x1,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36915 // ldr q21, [x8,x3]
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36836 // ldr q22, [x1,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
+	ADD    $16, R3
+	SUBS   $4, R11
+	BGE    step_8
 
-skip_34:
+skip_40:
 	ADD $4, R11
 
-skip_33:
-	CBZ  R11, skip_35
+skip_39:
+	CBZ  R11, skip_41
 	MOVD 40(R0), R12
 	LSL  $3, R12
 
-repeat_7:
-	FMOVD 0(R2), F18
-	FMOVD 0(R3), F19
-	FMOVD 0(R6), F20
-	FMOVD 0(R7), F21
-	FMOVD 0(R8), F22
-	FMOVD 0(R1), F23
-	FLDPQ 0(R9), (F30, F31)
-	WORD  $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD  $0x4fd713cf // fmla v15.2d, v30.2d, v23.d[0]
-	WORD  $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD  $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	WORD  $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	WORD  $0x4fd713f0 // fmla v16.2d, v31.2d, v23.d[0]
-	FMOVQ 32(R9), F30
-	WORD  $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
-	WORD  $0x4fd713d1 // fmla v17.2d, v30.2d, v23.d[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
-	BNE   repeat_7
+repeat_8:
+	VLD1.P 32(R9), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F18
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	FMOVD  (R6)(R3), F19
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	FMOVD  (R7)(R3), F20
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	FMOVD  (R8)(R3), F21
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	FMOVD  (R1)(R3), F22
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	FMOVQ  0(R9), F30
+	ADD    R10, R9
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
+	ADD    R12, R3
+	SUBS   $1, R11
+	BNE    repeat_8
 
-skip_35:
+skip_41:
 	B cases_done_3
 
-skip_32:
-	CMP $3, R1
-	BLT skip_36
-	CMP $4, R1
-	BLT skip_37
-	CMP $5, R1
-	BLT skip_38
-
-	// A tile of 5 rows by 3 vectors.
+skip_38:
+	// A tile of 4 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
 	MOVD R1, R2
@@ -13366,8 +13415,8 @@ skip_32:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R1
 	MOVD 48(RSP), R8
@@ -13385,285 +13434,119 @@ skip_32:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
+	SUB  $32, R9
 	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_39
-	SUBS $4, R10
-	BLT  skip_40
-
-step_8:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R7), F21
-	FMOVQ.P 16(R1), F22
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	FMOVQ   32(R8), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	FMOVQ   32(R8), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
-	ADD     R9, R8
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R7), F21
-	FMOVQ.P 16(R1), F22
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	FMOVQ   32(R8), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	FMOVQ   32(R8), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_8
-
-skip_40:
-	ADD $4, R10
-
-skip_39:
-	CBZ  R10, skip_41
-	MOVD 40(R0), R11
-	LSL  $3, R11
-
-repeat_8:
-	FMOVD 0(R2), F18
-	FMOVD 0(R3), F19
-	FMOVD 0(R6), F20
-	FMOVD 0(R7), F21
-	FMOVD 0(R1), F22
-	FLDPQ 0(R8), (F30, F31)
-	WORD  $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD  $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD  $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	WORD  $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	FMOVQ 32(R8), F30
-	WORD  $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
-	BNE   repeat_8
-
-skip_41:
-	B cases_done_3
-
-skip_38:
-	// A tile of 4 rows by 3 vectors.
-	MOVD 32(R0), R1
-	LSL  $3, R1
-	MOVD R1, R2
-	MOVD 16(RSP), R17
-	MUL  R17, R2
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R1
-	MOVD 48(RSP), R7
-	MOVD 72(R0), R8
-	LSL  $3, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R9
-	MOVD 40(R0), R16
-	CMP  $1, R16
 	BNE  skip_42
-	SUBS $4, R9
+	SUBS $4, R10
 	BLT  skip_43
 
 step_9:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R1), F21
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	FMOVQ   32(R7), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
-	FMOVQ   32(R7), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
-	ADD     R8, R7
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R6), F20
-	FMOVQ.P 16(R1), F21
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	FMOVQ   32(R7), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
-	FMOVQ   32(R7), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_9
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36835 // ldr q21, [x1,x3]
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce368f4 // ldr q20, [x7,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36835 // ldr q21, [x1,x3]
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bc9 // fmla v9.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51bea // fmla v10.2d, v31.2d, v21.d[1]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
+	ADD    $16, R3
+	SUBS   $4, R10
+	BGE    step_9
 
 skip_43:
-	ADD $4, R9
+	ADD $4, R10
 
 skip_42:
-	CBZ  R9, skip_44
-	MOVD 40(R0), R10
-	LSL  $3, R10
+	CBZ  R10, skip_44
+	MOVD 40(R0), R11
+	LSL  $3, R11
 
 repeat_9:
-	FMOVD 0(R2), F18
-	FMOVD 0(R3), F19
-	FMOVD 0(R6), F20
-	FMOVD 0(R1), F21
-	FLDPQ 0(R7), (F30, F31)
-	WORD  $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	WORD  $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
-	FMOVQ 32(R7), F30
-	WORD  $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
-	BNE   repeat_9
+	VLD1.P 32(R8), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F18
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	FMOVD  (R6)(R3), F19
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	FMOVD  (R7)(R3), F20
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	FMOVD  (R1)(R3), F21
+	WORD   $0x4fd513c9 // fmla v9.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513ea // fmla v10.2d, v31.2d, v21.d[0]
+	FMOVQ  0(R8), F30
+	ADD    R9, R8
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
+	ADD    R11, R3
+	SUBS   $1, R10
+	BNE    repeat_9
 
 skip_44:
 	B cases_done_3
@@ -13677,11 +13560,12 @@ skip_37:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $3, R7
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R1
+	MOVD 48(RSP), R7
+	MOVD 72(R0), R8
+	LSL  $3, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -13691,100 +13575,101 @@ skip_37:
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
-	MOVD 16(R0), R8
+	SUB  $32, R8
+	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_45
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_46
 
 step_10:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R1), F20
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	FMOVQ   32(R6), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	FMOVQ   32(R6), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	ADD     R7, R6
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R3), F19
-	FMOVQ.P 16(R1), F20
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	FMOVQ   32(R6), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
-	FMOVQ   32(R6), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_10
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36834 // ldr q20, [x1,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce368d3 // ldr q19, [x6,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36834 // ldr q20, [x1,x3]
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc6 // fmla v6.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be7 // fmla v7.2d, v31.2d, v20.d[1]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	ADD    $16, R3
+	SUBS   $4, R9
+	BGE    step_10
 
 skip_46:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_45:
-	CBZ  R8, skip_47
-	MOVD 40(R0), R9
-	LSL  $3, R9
+	CBZ  R9, skip_47
+	MOVD 40(R0), R10
+	LSL  $3, R10
 
 repeat_10:
-	FMOVD 0(R2), F18
-	FMOVD 0(R3), F19
-	FMOVD 0(R1), F20
-	FLDPQ 0(R6), (F30, F31)
-	WORD  $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
-	FMOVQ 32(R6), F30
-	WORD  $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
-	BNE   repeat_10
+	VLD1.P 32(R7), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F18
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	FMOVD  (R6)(R3), F19
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	FMOVD  (R1)(R3), F20
+	WORD   $0x4fd413c6 // fmla v6.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e7 // fmla v7.2d, v31.2d, v20.d[0]
+	FMOVQ  0(R7), F30
+	ADD    R8, R7
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	ADD    R10, R3
+	SUBS   $1, R9
+	BNE    repeat_10
 
 skip_47:
 	B cases_done_3
@@ -13801,91 +13686,94 @@ skip_36:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $3, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $3, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R7
+	SUB  $32, R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_49
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_50
 
 step_11:
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R1), F19
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	FMOVQ   32(R3), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	FMOVQ   32(R3), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	ADD     R6, R3
-	FMOVQ.P 16(R2), F18
-	FMOVQ.P 16(R1), F19
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	FMOVQ   32(R3), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
-	FMOVQ   32(R3), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_11
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36833 // ldr q19, [x1,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	ADD    $16, R3
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce36852 // ldr q18, [x2,x3]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36833 // ldr q19, [x1,x3]
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc3 // fmla v3.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be4 // fmla v4.2d, v31.2d, v19.d[1]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
+	ADD    $16, R3
+	SUBS   $4, R8
+	BGE    step_11
 
 skip_50:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_49:
-	CBZ  R7, skip_51
-	MOVD 40(R0), R8
-	LSL  $3, R8
+	CBZ  R8, skip_51
+	MOVD 40(R0), R9
+	LSL  $3, R9
 
 repeat_11:
-	FMOVD 0(R2), F18
-	FMOVD 0(R1), F19
-	FLDPQ 0(R3), (F30, F31)
-	WORD  $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
-	FMOVQ 32(R3), F30
-	WORD  $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
-	BNE   repeat_11
+	VLD1.P 32(R6), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F18
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	FMOVD  (R1)(R3), F19
+	WORD   $0x4fd313c3 // fmla v3.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e4 // fmla v4.2d, v31.2d, v19.d[0]
+	FMOVQ  0(R6), F30
+	ADD    R7, R6
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
+	ADD    R9, R3
+	SUBS   $1, R8
+	BNE    repeat_11
 
 skip_51:
 	B cases_done_3
@@ -13898,68 +13786,72 @@ skip_48:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $3, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	MOVD 16(R0), R6
+	SUB  $32, R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_52
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_53
 
 step_12:
-	FMOVQ.P 16(R1), F18
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	FMOVQ   32(R2), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	FMOVQ   32(R2), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	ADD     R3, R2
-	FMOVQ.P 16(R1), F18
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	FMOVQ   32(R2), F30
-	WORD    $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
-	FMOVQ   32(R2), F30
-	WORD    $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_12
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x3ce26832 // ldr q18, [x1,x2]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	ADD    $16, R2
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x3ce26832 // ldr q18, [x1,x2]
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	WORD   $0x4fd21bc0 // fmla v0.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd21be1 // fmla v1.2d, v31.2d, v18.d[1]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
+	ADD    $16, R2
+	SUBS   $4, R7
+	BGE    step_12
 
 skip_53:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_52:
-	CBZ  R6, skip_54
-	MOVD 40(R0), R7
-	LSL  $3, R7
+	CBZ  R7, skip_54
+	MOVD 40(R0), R8
+	LSL  $3, R8
 
 repeat_12:
-	FMOVD 0(R1), F18
-	FLDPQ 0(R2), (F30, F31)
-	WORD  $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
-	FMOVQ 32(R2), F30
-	WORD  $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
-	BNE   repeat_12
+	VLD1.P 32(R3), [V30.B16, V31.B16]
+	FMOVD  (R1)(R2), F18
+	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd213e1 // fmla v1.2d, v31.2d, v18.d[0]
+	FMOVQ  0(R3), F30
+	ADD    R6, R3
+	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
+	ADD    R8, R2
+	SUBS   $1, R7
+	BNE    repeat_12
 
 skip_54:
 cases_done_3:
@@ -15434,8 +15326,189 @@ skip_57:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R8
+	ADD  R1, R8, R9
+	ADD  R1, R9, R10
+	ADD  R1, R10, R11
+	ADD  R1, R11, R1
+	MOVD 48(RSP), R12
+	MOVD 72(R0), R13
+	LSL  $3, R13
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD 16(R0), R14
+	MOVD 40(R0), R16
+	CMP  $1, R16
+	BNE  skip_59
+	SUBS $4, R14
+	BLT  skip_60
+
+step_13:
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36955 // ldr q21, [x10,x3]
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36976 // ldr q22, [x11,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x3ce36837 // ldr q23, [x1,x3]
+	WORD   $0x4fd713ce // fmla v14.2d, v30.2d, v23.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	WORD   $0x4fd713ef // fmla v15.2d, v31.2d, v23.d[0]
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd71bce // fmla v14.2d, v30.2d, v23.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	WORD   $0x4fd71bef // fmla v15.2d, v31.2d, v23.d[1]
+	ADD    $16, R3
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36955 // ldr q21, [x10,x3]
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36976 // ldr q22, [x11,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x3ce36837 // ldr q23, [x1,x3]
+	WORD   $0x4fd713ce // fmla v14.2d, v30.2d, v23.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	WORD   $0x4fd713ef // fmla v15.2d, v31.2d, v23.d[0]
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd71bce // fmla v14.2d, v30.2d, v23.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	WORD   $0x4fd71bef // fmla v15.2d, v31.2d, v23.d[1]
+	ADD    $16, R3
+	SUBS   $4, R14
+	BGE    step_13
+
+skip_60:
+	ADD $4, R14
+
+skip_59:
+	CBZ  R14, skip_61
+	MOVD 40(R0), R15
+	LSL  $3, R15
+
+repeat_13:
+	VLD1.P (R12)(R13), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	FMOVD  (R6)(R3), F17
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	FMOVD  (R7)(R3), F18
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	FMOVD  (R8)(R3), F19
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	FMOVD  (R9)(R3), F20
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	FMOVD  (R10)(R3), F21
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	FMOVD  (R11)(R3), F22
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	FMOVD  (R1)(R3), F23
+	WORD   $0x4fd713ce // fmla v14.2d, v30.2d, v23.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	WORD   $0x4fd713ef // fmla v15.2d, v31.2d, v23.d[0]
+	ADD    R15, R3
+	SUBS   $1, R14
+	BNE    repeat_13
+
+skip_61:
+	B cases_done_4
+
+skip_58:
+	CMP $4, R1
+	BLT skip_62
+	CMP $6, R1
+	BLT skip_63
+	CMP $7, R1
+	BLT skip_64
+
+	// A tile of 7 rows by 2 vectors.
+	MOVD 32(R0), R1
+	LSL  $3, R1
+	MOVD R1, R2
+	MOVD 16(RSP), R17
+	MUL  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
@@ -15458,165 +15531,133 @@ skip_57:
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
 	MOVD 16(R0), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_59
+	BNE  skip_65
 	SUBS $4, R13
-	BLT  skip_60
+	BLT  skip_66
 
-step_13:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R9), F21
-	FMOVQ.P 16(R10), F22
-	FMOVQ.P 16(R1), F23
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd713ce // fmla v14.2d, v30.2d, v23.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	WORD    $0x4fd713ef // fmla v15.2d, v31.2d, v23.d[0]
-	ADD     R12, R11
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd71bce // fmla v14.2d, v30.2d, v23.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	WORD    $0x4fd71bef // fmla v15.2d, v31.2d, v23.d[1]
-	ADD     R12, R11
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R9), F21
-	FMOVQ.P 16(R10), F22
-	FMOVQ.P 16(R1), F23
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd713ce // fmla v14.2d, v30.2d, v23.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	WORD    $0x4fd713ef // fmla v15.2d, v31.2d, v23.d[0]
-	ADD     R12, R11
-	FLDPQ   0(R11), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd71bce // fmla v14.2d, v30.2d, v23.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	WORD    $0x4fd71bef // fmla v15.2d, v31.2d, v23.d[1]
-	ADD     R12, R11
-	SUBS    $4, R13
-	BGE     step_13
+step_14:
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36955 // ldr q21, [x10,x3]
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36836 // ldr q22, [x1,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	ADD    $16, R3
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36955 // ldr q21, [x10,x3]
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	WORD   $0x3ce36836 // ldr q22, [x1,x3]
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
+	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
+	ADD    $16, R3
+	SUBS   $4, R13
+	BGE    step_14
 
-skip_60:
+skip_66:
 	ADD $4, R13
 
-skip_59:
-	CBZ  R13, skip_61
+skip_65:
+	CBZ  R13, skip_67
 	MOVD 40(R0), R14
 	LSL  $3, R14
 
-repeat_13:
-	FMOVD 0(R2), F16
-	FMOVD 0(R3), F17
-	FMOVD 0(R6), F18
-	FMOVD 0(R7), F19
-	FMOVD 0(R8), F20
-	FMOVD 0(R9), F21
-	FMOVD 0(R10), F22
-	FMOVD 0(R1), F23
-	FLDPQ 0(R11), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD  $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD  $0x4fd713ce // fmla v14.2d, v30.2d, v23.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD  $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD  $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD  $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	WORD  $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	WORD  $0x4fd713ef // fmla v15.2d, v31.2d, v23.d[0]
-	ADD   R12, R11
-	ADD   R14, R2
-	ADD   R14, R3
-	ADD   R14, R6
-	ADD   R14, R7
-	ADD   R14, R8
-	ADD   R14, R9
-	ADD   R14, R10
-	ADD   R14, R1
-	SUBS  $1, R13
-	BNE   repeat_13
+repeat_14:
+	VLD1.P (R11)(R12), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	FMOVD  (R6)(R3), F17
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	FMOVD  (R7)(R3), F18
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	FMOVD  (R8)(R3), F19
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	FMOVD  (R9)(R3), F20
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	FMOVD  (R10)(R3), F21
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	FMOVD  (R1)(R3), F22
+	WORD   $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
+	ADD    R14, R3
+	SUBS   $1, R13
+	BNE    repeat_14
 
-skip_61:
+skip_67:
 	B cases_done_4
 
-skip_58:
-	CMP $4, R1
-	BLT skip_62
-	CMP $6, R1
-	BLT skip_63
-	CMP $7, R1
-	BLT skip_64
-
-	// A tile of 7 rows by 2 vectors.
+skip_64:
+	// A tile of 6 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
 	MOVD R1, R2
@@ -15624,8 +15665,8 @@ skip_58:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
@@ -15645,287 +15686,114 @@ skip_58:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
 	MOVD 16(R0), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_65
-	SUBS $4, R12
-	BLT  skip_66
-
-step_14:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R9), F21
-	FMOVQ.P 16(R1), F22
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	ADD     R11, R10
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	ADD     R11, R10
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R9), F21
-	FMOVQ.P 16(R1), F22
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	WORD    $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	ADD     R11, R10
-	FLDPQ   0(R10), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd61bcc // fmla v12.2d, v30.2d, v22.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
-	WORD    $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
-	ADD     R11, R10
-	SUBS    $4, R12
-	BGE     step_14
-
-skip_66:
-	ADD $4, R12
-
-skip_65:
-	CBZ  R12, skip_67
-	MOVD 40(R0), R13
-	LSL  $3, R13
-
-repeat_14:
-	FMOVD 0(R2), F16
-	FMOVD 0(R3), F17
-	FMOVD 0(R6), F18
-	FMOVD 0(R7), F19
-	FMOVD 0(R8), F20
-	FMOVD 0(R9), F21
-	FMOVD 0(R1), F22
-	FLDPQ 0(R10), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD  $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd613cc // fmla v12.2d, v30.2d, v22.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD  $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD  $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD  $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	WORD  $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
-	ADD   R11, R10
-	ADD   R13, R2
-	ADD   R13, R3
-	ADD   R13, R6
-	ADD   R13, R7
-	ADD   R13, R8
-	ADD   R13, R9
-	ADD   R13, R1
-	SUBS  $1, R12
-	BNE   repeat_14
-
-skip_67:
-	B cases_done_4
-
-skip_64:
-	// A tile of 6 rows by 2 vectors.
-	MOVD 32(R0), R1
-	LSL  $3, R1
-	MOVD R1, R2
-	MOVD 16(RSP), R17
-	MUL  R17, R2
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R7
-	ADD  R1, R7, R8
-	ADD  R1, R8, R1
-	MOVD 48(RSP), R9
-	MOVD 72(R0), R10
-	LSL  $3, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R11
-	MOVD 40(R0), R16
-	CMP  $1, R16
 	BNE  skip_68
-	SUBS $4, R11
+	SUBS $4, R12
 	BLT  skip_69
 
 step_15:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R1), F21
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
-	ADD     R10, R9
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R1), F21
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD    $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	ADD     R10, R9
-	FLDPQ   0(R9), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	WORD    $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_15
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36835 // ldr q21, [x1,x3]
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
+	ADD    $16, R3
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36934 // ldr q20, [x9,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x3ce36835 // ldr q21, [x1,x3]
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd51bca // fmla v10.2d, v30.2d, v21.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	WORD   $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
+	ADD    $16, R3
+	SUBS   $4, R12
+	BGE    step_15
 
 skip_69:
-	ADD $4, R11
+	ADD $4, R12
 
 skip_68:
-	CBZ  R11, skip_70
-	MOVD 40(R0), R12
-	LSL  $3, R12
+	CBZ  R12, skip_70
+	MOVD 40(R0), R13
+	LSL  $3, R13
 
 repeat_15:
-	FMOVD 0(R2), F16
-	FMOVD 0(R3), F17
-	FMOVD 0(R6), F18
-	FMOVD 0(R7), F19
-	FMOVD 0(R8), F20
-	FMOVD 0(R1), F21
-	FLDPQ 0(R9), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD  $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD  $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD  $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	WORD  $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
-	BNE   repeat_15
+	VLD1.P (R10)(R11), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	FMOVD  (R6)(R3), F17
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	FMOVD  (R7)(R3), F18
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	FMOVD  (R8)(R3), F19
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	FMOVD  (R9)(R3), F20
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	FMOVD  (R1)(R3), F21
+	WORD   $0x4fd513ca // fmla v10.2d, v30.2d, v21.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
+	ADD    R13, R3
+	SUBS   $1, R12
+	BNE    repeat_15
 
 skip_70:
 	B cases_done_4
@@ -15942,13 +15810,14 @@ skip_63:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
-	ADD  R1, R7, R1
-	MOVD 48(RSP), R8
-	MOVD 72(R0), R9
-	LSL  $3, R9
+	ADD  R1, R7, R8
+	ADD  R1, R8, R1
+	MOVD 48(RSP), R9
+	MOVD 72(R0), R10
+	LSL  $3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -15959,108 +15828,101 @@ skip_63:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_72
-	SUBS $4, R10
+	SUBS $4, R11
 	BLT  skip_73
 
 step_16:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R1), F20
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	ADD     R9, R8
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R7), F19
-	FMOVQ.P 16(R1), F20
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD    $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	ADD     R9, R8
-	FLDPQ   0(R8), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	WORD    $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_16
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36834 // ldr q20, [x1,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	ADD    $16, R3
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36913 // ldr q19, [x8,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x3ce36834 // ldr q20, [x1,x3]
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
+	ADD    $16, R3
+	SUBS   $4, R11
+	BGE    step_16
 
 skip_73:
-	ADD $4, R10
+	ADD $4, R11
 
 skip_72:
-	CBZ  R10, skip_74
-	MOVD 40(R0), R11
-	LSL  $3, R11
+	CBZ  R11, skip_74
+	MOVD 40(R0), R12
+	LSL  $3, R12
 
 repeat_16:
-	FMOVD 0(R2), F16
-	FMOVD 0(R3), F17
-	FMOVD 0(R6), F18
-	FMOVD 0(R7), F19
-	FMOVD 0(R1), F20
-	FLDPQ 0(R8), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD  $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD  $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD  $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	WORD  $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
-	BNE   repeat_16
+	VLD1.P (R9)(R10), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	FMOVD  (R6)(R3), F17
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	FMOVD  (R7)(R3), F18
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	FMOVD  (R8)(R3), F19
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	FMOVD  (R1)(R3), F20
+	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
+	ADD    R12, R3
+	SUBS   $1, R11
+	BNE    repeat_16
 
 skip_74:
 	B cases_done_4
@@ -16074,12 +15936,13 @@ skip_71:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R1
-	MOVD 48(RSP), R7
-	MOVD 72(R0), R8
-	LSL  $3, R8
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R1
+	MOVD 48(RSP), R8
+	MOVD 72(R0), R9
+	LSL  $3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -16088,94 +15951,88 @@ skip_71:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_75
-	SUBS $4, R9
+	SUBS $4, R10
 	BLT  skip_76
 
 step_17:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R1), F19
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	ADD     R8, R7
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R6), F18
-	FMOVQ.P 16(R1), F19
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD    $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	ADD     R8, R7
-	FLDPQ   0(R7), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	WORD    $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_17
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36833 // ldr q19, [x1,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	ADD    $16, R3
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce368f2 // ldr q18, [x7,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x3ce36833 // ldr q19, [x1,x3]
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd31bc6 // fmla v6.2d, v30.2d, v19.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
+	ADD    $16, R3
+	SUBS   $4, R10
+	BGE    step_17
 
 skip_76:
-	ADD $4, R9
+	ADD $4, R10
 
 skip_75:
-	CBZ  R9, skip_77
-	MOVD 40(R0), R10
-	LSL  $3, R10
+	CBZ  R10, skip_77
+	MOVD 40(R0), R11
+	LSL  $3, R11
 
 repeat_17:
-	FMOVD 0(R2), F16
-	FMOVD 0(R3), F17
-	FMOVD 0(R6), F18
-	FMOVD 0(R1), F19
-	FLDPQ 0(R7), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD  $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD  $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD  $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	WORD  $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
-	BNE   repeat_17
+	VLD1.P (R8)(R9), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	FMOVD  (R6)(R3), F17
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	FMOVD  (R7)(R3), F18
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	FMOVD  (R1)(R3), F19
+	WORD   $0x4fd313c6 // fmla v6.2d, v30.2d, v19.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
+	ADD    R11, R3
+	SUBS   $1, R10
+	BNE    repeat_17
 
 skip_77:
 	B cases_done_4
@@ -16194,91 +16051,87 @@ skip_62:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $3, R7
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R1
+	MOVD 48(RSP), R7
+	MOVD 72(R0), R8
+	LSL  $3, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_80
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_81
 
 step_18:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R1), F18
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	ADD     R7, R6
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R3), F17
-	FMOVQ.P 16(R1), F18
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD    $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	ADD     R7, R6
-	FLDPQ   0(R6), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	WORD    $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_18
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce36832 // ldr q18, [x1,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	ADD    $16, R3
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce368d1 // ldr q17, [x6,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x3ce36832 // ldr q18, [x1,x3]
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd21bc4 // fmla v4.2d, v30.2d, v18.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
+	ADD    $16, R3
+	SUBS   $4, R9
+	BGE    step_18
 
 skip_81:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_80:
-	CBZ  R8, skip_82
-	MOVD 40(R0), R9
-	LSL  $3, R9
+	CBZ  R9, skip_82
+	MOVD 40(R0), R10
+	LSL  $3, R10
 
 repeat_18:
-	FMOVD 0(R2), F16
-	FMOVD 0(R3), F17
-	FMOVD 0(R1), F18
-	FLDPQ 0(R6), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD  $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD  $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	WORD  $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
-	BNE   repeat_18
+	VLD1.P (R7)(R8), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	FMOVD  (R6)(R3), F17
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	FMOVD  (R1)(R3), F18
+	WORD   $0x4fd213c4 // fmla v4.2d, v30.2d, v18.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
+	ADD    R10, R3
+	SUBS   $1, R9
+	BNE    repeat_18
 
 skip_82:
 	B cases_done_4
@@ -16292,74 +16145,71 @@ skip_79:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $3, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $3, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_83
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_84
 
 step_19:
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R1), F17
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	ADD     R6, R3
-	FMOVQ.P 16(R2), F16
-	FMOVQ.P 16(R1), F17
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD    $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	ADD     R6, R3
-	FLDPQ   0(R3), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	WORD    $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_19
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce36831 // ldr q17, [x1,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	ADD    $16, R3
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x3ce36850 // ldr q16, [x2,x3]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x3ce36831 // ldr q17, [x1,x3]
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd11bc2 // fmla v2.2d, v30.2d, v17.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
+	ADD    $16, R3
+	SUBS   $4, R8
+	BGE    step_19
 
 skip_84:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_83:
-	CBZ  R7, skip_85
-	MOVD 40(R0), R8
-	LSL  $3, R8
+	CBZ  R8, skip_85
+	MOVD 40(R0), R9
+	LSL  $3, R9
 
 repeat_19:
-	FMOVD 0(R2), F16
-	FMOVD 0(R1), F17
-	FLDPQ 0(R3), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	WORD  $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
-	BNE   repeat_19
+	VLD1.P (R6)(R7), [V30.B16, V31.B16]
+	FMOVD  (R2)(R3), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	FMOVD  (R1)(R3), F17
+	WORD   $0x4fd113c2 // fmla v2.2d, v30.2d, v17.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
+	ADD    R9, R3
+	SUBS   $1, R8
+	BNE    repeat_19
 
 skip_85:
 	B cases_done_4
@@ -16372,164 +16222,154 @@ skip_78:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $3, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_86
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_87
 
 step_20:
-	FMOVQ.P 16(R1), F16
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	ADD     R3, R2
-	FMOVQ.P 16(R1), F16
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD    $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	ADD     R3, R2
-	FLDPQ   0(R2), (F30, F31)
-	WORD    $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
-	WORD    $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_20
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce26830 // ldr q16, [x1,x2]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	ADD    $16, R2
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x3ce26830 // ldr q16, [x1,x2]
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	WORD   $0x4fd01bc0 // fmla v0.2d, v30.2d, v16.d[1]
+	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
+	ADD    $16, R2
+	SUBS   $4, R7
+	BGE    step_20
 
 skip_87:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_86:
-	CBZ  R6, skip_88
-	MOVD 40(R0), R7
-	LSL  $3, R7
+	CBZ  R7, skip_88
+	MOVD 40(R0), R8
+	LSL  $3, R8
 
 repeat_20:
-	FMOVD 0(R1), F16
-	FLDPQ 0(R2), (F30, F31)
-	WORD  $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
-	WORD  $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
-	BNE   repeat_20
+	VLD1.P (R3)(R6), [V30.B16, V31.B16]
+	FMOVD  (R1)(R2), F16
+	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
+	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
+	ADD    R8, R2
+	SUBS   $1, R7
+	BNE    repeat_20
 
 skip_88:
 cases_done_4:
-	MOVBU 168(R0), R1
-	MOVD  128(R0), R17
-	ORR   R17, R1
-	MOVD  120(R0), R17
-	ORR   R17, R1
-	TST   R1, R1
-	BNE   then_18
-	MOVD  40(RSP), R16
-	CMP   $4, R16
-	BNE   then_19
-	MOVD  112(R0), R1
-	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
-	LSL   $3, R3
-	MOVD  R3, R6
-	MOVD  16(RSP), R17
-	MUL   R17, R6
-	MOVD  96(R0), R17
-	ADD   R17, R6
-	MOVD  24(RSP), R7
-	ADD   R7<<3, R6, R6
-	MOVD  32(RSP), R7
-	ADD   $160, R0, R16
-	VLD1R (R16), [V16.D2]
-	ADD   R2<<3, R1, R19
-	FLDPQ 0(R19), (F17, F18)
-	WORD  $0x4e71d400 // fadd v0.2d, v0.2d, v17.2d
-	WORD  $0x6ee0e61e // fcmgt v30.2d, v16.2d, v0.2d
-	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
-	WORD  $0x4e72d421 // fadd v1.2d, v1.2d, v18.2d
-	WORD  $0x6ee1e61e // fcmgt v30.2d, v16.2d, v1.2d
-	WORD  $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
-	FSTPQ (F0, F1), 0(R6)
-	ADD   R3, R6
-	CMP   $1, R7
-	BEQ   counted_25
-	WORD  $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
-	WORD  $0x6ee2e61e // fcmgt v30.2d, v16.2d, v2.2d
-	WORD  $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
-	WORD  $0x4e72d463 // fadd v3.2d, v3.2d, v18.2d
-	WORD  $0x6ee3e61e // fcmgt v30.2d, v16.2d, v3.2d
-	WORD  $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
-	FSTPQ (F2, F3), 0(R6)
-	ADD   R3, R6
-	CMP   $2, R7
-	BEQ   counted_25
-	WORD  $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
-	WORD  $0x6ee4e61e // fcmgt v30.2d, v16.2d, v4.2d
-	WORD  $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
-	WORD  $0x4e72d4a5 // fadd v5.2d, v5.2d, v18.2d
-	WORD  $0x6ee5e61e // fcmgt v30.2d, v16.2d, v5.2d
-	WORD  $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
-	FSTPQ (F4, F5), 0(R6)
-	ADD   R3, R6
-	CMP   $3, R7
-	BEQ   counted_25
-	WORD  $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
-	WORD  $0x6ee6e61e // fcmgt v30.2d, v16.2d, v6.2d
-	WORD  $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
-	WORD  $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
-	WORD  $0x6ee7e61e // fcmgt v30.2d, v16.2d, v7.2d
-	WORD  $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
-	FSTPQ (F6, F7), 0(R6)
-	ADD   R3, R6
-	CMP   $4, R7
-	BEQ   counted_25
-	WORD  $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
-	WORD  $0x6ee8e61e // fcmgt v30.2d, v16.2d, v8.2d
-	WORD  $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
-	WORD  $0x4e72d529 // fadd v9.2d, v9.2d, v18.2d
-	WORD  $0x6ee9e61e // fcmgt v30.2d, v16.2d, v9.2d
-	WORD  $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
-	FSTPQ (F8, F9), 0(R6)
-	ADD   R3, R6
-	CMP   $5, R7
-	BEQ   counted_25
-	WORD  $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
-	WORD  $0x6eeae61e // fcmgt v30.2d, v16.2d, v10.2d
-	WORD  $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
-	WORD  $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
-	WORD  $0x6eebe61e // fcmgt v30.2d, v16.2d, v11.2d
-	WORD  $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
-	FSTPQ (F10, F11), 0(R6)
-	ADD   R3, R6
-	CMP   $6, R7
-	BEQ   counted_25
-	WORD  $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
-	WORD  $0x6eece61e // fcmgt v30.2d, v16.2d, v12.2d
-	WORD  $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
-	WORD  $0x4e72d5ad // fadd v13.2d, v13.2d, v18.2d
-	WORD  $0x6eede61e // fcmgt v30.2d, v16.2d, v13.2d
-	WORD  $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
-	FSTPQ (F12, F13), 0(R6)
-	ADD   R3, R6
-	CMP   $7, R7
-	BEQ   counted_25
-	WORD  $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
-	WORD  $0x6eeee61e // fcmgt v30.2d, v16.2d, v14.2d
-	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
-	WORD  $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-	WORD  $0x6eefe61e // fcmgt v30.2d, v16.2d, v15.2d
-	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
-	FSTPQ (F14, F15), 0(R6)
-	ADD   R3, R6
+	MOVBU  168(R0), R1
+	MOVD   128(R0), R17
+	ORR    R17, R1
+	MOVD   120(R0), R17
+	ORR    R17, R1
+	TST    R1, R1
+	BNE    then_18
+	MOVD   40(RSP), R16
+	CMP    $4, R16
+	BNE    then_19
+	MOVD   112(R0), R1
+	MOVD   24(RSP), R2
+	MOVD   104(R0), R3
+	LSL    $3, R3
+	MOVD   R3, R6
+	MOVD   16(RSP), R17
+	MUL    R17, R6
+	MOVD   96(R0), R17
+	ADD    R17, R6
+	MOVD   24(RSP), R7
+	ADD    R7<<3, R6, R6
+	MOVD   32(RSP), R7
+	ADD    $160, R0, R16
+	VLD1R  (R16), [V16.D2]
+	ADD    R2<<3, R1, R19
+	FLDPQ  0(R19), (F17, F18)
+	WORD   $0x4e71d400 // fadd v0.2d, v0.2d, v17.2d
+	WORD   $0x6ee0e61e // fcmgt v30.2d, v16.2d, v0.2d
+	WORD   $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
+	WORD   $0x4e72d421 // fadd v1.2d, v1.2d, v18.2d
+	WORD   $0x6ee1e61e // fcmgt v30.2d, v16.2d, v1.2d
+	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
+	VST1.P [V0.B16, V1.B16], (R6)(R3)
+	CMP    $1, R7
+	BEQ    counted_25
+	WORD   $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD   $0x6ee2e61e // fcmgt v30.2d, v16.2d, v2.2d
+	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
+	WORD   $0x4e72d463 // fadd v3.2d, v3.2d, v18.2d
+	WORD   $0x6ee3e61e // fcmgt v30.2d, v16.2d, v3.2d
+	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
+	VST1.P [V2.B16, V3.B16], (R6)(R3)
+	CMP    $2, R7
+	BEQ    counted_25
+	WORD   $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
+	WORD   $0x6ee4e61e // fcmgt v30.2d, v16.2d, v4.2d
+	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
+	WORD   $0x4e72d4a5 // fadd v5.2d, v5.2d, v18.2d
+	WORD   $0x6ee5e61e // fcmgt v30.2d, v16.2d, v5.2d
+	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
+	VST1.P [V4.B16, V5.B16], (R6)(R3)
+	CMP    $3, R7
+	BEQ    counted_25
+	WORD   $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD   $0x6ee6e61e // fcmgt v30.2d, v16.2d, v6.2d
+	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
+	WORD   $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
+	WORD   $0x6ee7e61e // fcmgt v30.2d, v16.2d, v7.2d
+	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
+	VST1.P [V6.B16, V7.B16], (R6)(R3)
+	CMP    $4, R7
+	BEQ    counted_25
+	WORD   $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
+	WORD   $0x6ee8e61e // fcmgt v30.2d, v16.2d, v8.2d
+	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
+	WORD   $0x4e72d529 // fadd v9.2d, v9.2d, v18.2d
+	WORD   $0x6ee9e61e // fcmgt v30.2d, v16.2d, v9.2d
+	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
+	VST1.P [V8.B16, V9.B16], (R6)(R3)
+	CMP    $5, R7
+	BEQ    counted_25
+	WORD   $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD   $0x6eeae61e // fcmgt v30.2d, v16.2d, v10.2d
+	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
+	WORD   $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
+	WORD   $0x6eebe61e // fcmgt v30.2d, v16.2d, v11.2d
+	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
+	VST1.P [V10.B16, V11.B16], (R6)(R3)
+	CMP    $6, R7
+	BEQ    counted_25
+	WORD   $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
+	WORD   $0x6eece61e // fcmgt v30.2d, v16.2d, v12.2d
+	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
+	WORD   $0x4e72d5ad // fadd v13.2d, v13.2d, v18.2d
+	WORD   $0x6eede61e // fcmgt v30.2d, v16.2d, v13.2d
+	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
+	VST1.P [V12.B16, V13.B16], (R6)(R3)
+	CMP    $7, R7
+	BEQ    counted_25
+	WORD   $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
+	WORD   $0x6eeee61e // fcmgt v30.2d, v16.2d, v14.2d
+	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
+	WORD   $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
+	WORD   $0x6eefe61e // fcmgt v30.2d, v16.2d, v15.2d
+	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
+	VST1.P [V14.B16, V15.B16], (R6)(R3)
 
 counted_25:
 	B done_19
@@ -18000,16 +17840,17 @@ skip_91:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
 	ADD  R1, R9, R10
-	ADD  R1, R10, R1
-	MOVD 48(RSP), R11
-	MOVD 72(R0), R12
-	LSL  $3, R12
+	ADD  R1, R10, R11
+	ADD  R1, R11, R1
+	MOVD 48(RSP), R12
+	MOVD 72(R0), R13
+	LSL  $3, R13
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -18018,109 +17859,104 @@ skip_91:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R13
+	MOVD 16(R0), R14
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_93
-	SUBS $4, R13
+	SUBS $4, R14
 	BLT  skip_94
 
 step_21:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	FMOVQ.P 16(R10), F14
-	FMOVQ.P 16(R1), F15
-	FMOVQ   0(R11), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	WORD    $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
-	WORD    $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
-	WORD    $0x4fcf13c7 // fmla v7.2d, v30.2d, v15.d[0]
-	ADD     R12, R11
-	FMOVQ   0(R11), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	WORD    $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
-	WORD    $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
-	WORD    $0x4fcf1bc7 // fmla v7.2d, v30.2d, v15.d[1]
-	ADD     R12, R11
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	FMOVQ.P 16(R10), F14
-	FMOVQ.P 16(R1), F15
-	FMOVQ   0(R11), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	WORD    $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
-	WORD    $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
-	WORD    $0x4fcf13c7 // fmla v7.2d, v30.2d, v15.d[0]
-	ADD     R12, R11
-	FMOVQ   0(R11), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	WORD    $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
-	WORD    $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
-	WORD    $0x4fcf1bc7 // fmla v7.2d, v30.2d, v15.d[1]
-	ADD     R12, R11
-	SUBS    $4, R13
-	BGE     step_21
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	WORD  $0x3ce3694d // ldr q13, [x10,x3]
+	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	WORD  $0x3ce3696e // ldr q14, [x11,x3]
+	WORD  $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
+	WORD  $0x3ce3682f // ldr q15, [x1,x3]
+	WORD  $0x4fcf13c7 // fmla v7.2d, v30.2d, v15.d[0]
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	WORD  $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
+	WORD  $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
+	WORD  $0x4fcf1bc7 // fmla v7.2d, v30.2d, v15.d[1]
+	ADD   $16, R3
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	WORD  $0x3ce3694d // ldr q13, [x10,x3]
+	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	WORD  $0x3ce3696e // ldr q14, [x11,x3]
+	WORD  $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
+	WORD  $0x3ce3682f // ldr q15, [x1,x3]
+	WORD  $0x4fcf13c7 // fmla v7.2d, v30.2d, v15.d[0]
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	WORD  $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
+	WORD  $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
+	WORD  $0x4fcf1bc7 // fmla v7.2d, v30.2d, v15.d[1]
+	ADD   $16, R3
+	SUBS  $4, R14
+	BGE   step_21
 
 skip_94:
-	ADD $4, R13
+	ADD $4, R14
 
 skip_93:
-	CBZ  R13, skip_95
-	MOVD 40(R0), R14
-	LSL  $3, R14
+	CBZ  R14, skip_95
+	MOVD 40(R0), R15
+	LSL  $3, R15
 
 repeat_21:
-	FMOVD 0(R2), F8
-	FMOVD 0(R3), F9
-	FMOVD 0(R6), F10
-	FMOVD 0(R7), F11
-	FMOVD 0(R8), F12
-	FMOVD 0(R9), F13
-	FMOVD 0(R10), F14
-	FMOVD 0(R1), F15
-	FMOVQ 0(R11), F30
+	FMOVQ 0(R12), F30
+	ADD   R13, R12
+	FMOVD (R2)(R3), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVD (R6)(R3), F9
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVD (R7)(R3), F10
 	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	FMOVD (R8)(R3), F11
 	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	FMOVD (R9)(R3), F12
 	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	FMOVD (R10)(R3), F13
 	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	FMOVD (R11)(R3), F14
 	WORD  $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
+	FMOVD (R1)(R3), F15
 	WORD  $0x4fcf13c7 // fmla v7.2d, v30.2d, v15.d[0]
-	ADD   R12, R11
-	ADD   R14, R2
-	ADD   R14, R3
-	ADD   R14, R6
-	ADD   R14, R7
-	ADD   R14, R8
-	ADD   R14, R9
-	ADD   R14, R10
-	ADD   R14, R1
-	SUBS  $1, R13
+	ADD   R15, R3
+	SUBS  $1, R14
 	BNE   repeat_21
 
 skip_95:
@@ -18142,15 +17978,16 @@ skip_92:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
 	ADD  R1, R8, R9
-	ADD  R1, R9, R1
-	MOVD 48(RSP), R10
-	MOVD 72(R0), R11
-	LSL  $3, R11
+	ADD  R1, R9, R10
+	ADD  R1, R10, R1
+	MOVD 48(RSP), R11
+	MOVD 72(R0), R12
+	LSL  $3, R12
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -18158,100 +17995,96 @@ skip_92:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
-	MOVD 16(R0), R12
+	MOVD 16(R0), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_99
-	SUBS $4, R12
+	SUBS $4, R13
 	BLT  skip_100
 
 step_22:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	FMOVQ.P 16(R1), F14
-	FMOVQ   0(R10), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	WORD    $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
-	WORD    $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
-	ADD     R11, R10
-	FMOVQ   0(R10), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	WORD    $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
-	WORD    $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
-	ADD     R11, R10
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	FMOVQ.P 16(R1), F14
-	FMOVQ   0(R10), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	WORD    $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
-	WORD    $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
-	ADD     R11, R10
-	FMOVQ   0(R10), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	WORD    $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
-	WORD    $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
-	ADD     R11, R10
-	SUBS    $4, R12
-	BGE     step_22
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	WORD  $0x3ce3694d // ldr q13, [x10,x3]
+	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	WORD  $0x3ce3682e // ldr q14, [x1,x3]
+	WORD  $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	WORD  $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
+	WORD  $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
+	ADD   $16, R3
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	WORD  $0x3ce3694d // ldr q13, [x10,x3]
+	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	WORD  $0x3ce3682e // ldr q14, [x1,x3]
+	WORD  $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	WORD  $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
+	WORD  $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
+	ADD   $16, R3
+	SUBS  $4, R13
+	BGE   step_22
 
 skip_100:
-	ADD $4, R12
+	ADD $4, R13
 
 skip_99:
-	CBZ  R12, skip_101
-	MOVD 40(R0), R13
-	LSL  $3, R13
+	CBZ  R13, skip_101
+	MOVD 40(R0), R14
+	LSL  $3, R14
 
 repeat_22:
-	FMOVD 0(R2), F8
-	FMOVD 0(R3), F9
-	FMOVD 0(R6), F10
-	FMOVD 0(R7), F11
-	FMOVD 0(R8), F12
-	FMOVD 0(R9), F13
-	FMOVD 0(R1), F14
-	FMOVQ 0(R10), F30
+	FMOVQ 0(R11), F30
+	ADD   R12, R11
+	FMOVD (R2)(R3), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVD (R6)(R3), F9
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVD (R7)(R3), F10
 	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	FMOVD (R8)(R3), F11
 	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	FMOVD (R9)(R3), F12
 	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	FMOVD (R10)(R3), F13
 	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	FMOVD (R1)(R3), F14
 	WORD  $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
-	ADD   R11, R10
-	ADD   R13, R2
-	ADD   R13, R3
-	ADD   R13, R6
-	ADD   R13, R7
-	ADD   R13, R8
-	ADD   R13, R9
-	ADD   R13, R1
-	SUBS  $1, R12
+	ADD   R14, R3
+	SUBS  $1, R13
 	BNE   repeat_22
 
 skip_101:
@@ -18266,105 +18099,103 @@ skip_98:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
 	ADD  R1, R7, R8
-	ADD  R1, R8, R1
-	MOVD 48(RSP), R9
-	MOVD 72(R0), R10
-	LSL  $3, R10
+	ADD  R1, R8, R9
+	ADD  R1, R9, R1
+	MOVD 48(RSP), R10
+	MOVD 72(R0), R11
+	LSL  $3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R11
+	MOVD 16(R0), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_102
-	SUBS $4, R11
+	SUBS $4, R12
 	BLT  skip_103
 
 step_23:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R1), F13
-	FMOVQ   0(R9), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	WORD    $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
-	ADD     R10, R9
-	FMOVQ   0(R9), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	WORD    $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
-	ADD     R10, R9
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R1), F13
-	FMOVQ   0(R9), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	WORD    $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
-	ADD     R10, R9
-	FMOVQ   0(R9), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	WORD    $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
-	ADD     R10, R9
-	SUBS    $4, R11
-	BGE     step_23
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	WORD  $0x3ce3682d // ldr q13, [x1,x3]
+	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	WORD  $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
+	ADD   $16, R3
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3692c // ldr q12, [x9,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	WORD  $0x3ce3682d // ldr q13, [x1,x3]
+	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	WORD  $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
+	ADD   $16, R3
+	SUBS  $4, R12
+	BGE   step_23
 
 skip_103:
-	ADD $4, R11
+	ADD $4, R12
 
 skip_102:
-	CBZ  R11, skip_104
-	MOVD 40(R0), R12
-	LSL  $3, R12
+	CBZ  R12, skip_104
+	MOVD 40(R0), R13
+	LSL  $3, R13
 
 repeat_23:
-	FMOVD 0(R2), F8
-	FMOVD 0(R3), F9
-	FMOVD 0(R6), F10
-	FMOVD 0(R7), F11
-	FMOVD 0(R8), F12
-	FMOVD 0(R1), F13
-	FMOVQ 0(R9), F30
+	FMOVQ 0(R10), F30
+	ADD   R11, R10
+	FMOVD (R2)(R3), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVD (R6)(R3), F9
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVD (R7)(R3), F10
 	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	FMOVD (R8)(R3), F11
 	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	FMOVD (R9)(R3), F12
 	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	FMOVD (R1)(R3), F13
 	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
-	ADD   R10, R9
-	ADD   R12, R2
-	ADD   R12, R3
-	ADD   R12, R6
-	ADD   R12, R7
-	ADD   R12, R8
-	ADD   R12, R1
-	SUBS  $1, R11
+	ADD   R13, R3
+	SUBS  $1, R12
 	BNE   repeat_23
 
 skip_104:
@@ -18382,94 +18213,93 @@ skip_97:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
+	MOVD ZR, R3
+	ADD  R1, R2, R6
 	ADD  R1, R6, R7
-	ADD  R1, R7, R1
-	MOVD 48(RSP), R8
-	MOVD 72(R0), R9
-	LSL  $3, R9
+	ADD  R1, R7, R8
+	ADD  R1, R8, R1
+	MOVD 48(RSP), R9
+	MOVD 72(R0), R10
+	LSL  $3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 16(R0), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_106
-	SUBS $4, R10
+	SUBS $4, R11
 	BLT  skip_107
 
 step_24:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R1), F12
-	FMOVQ   0(R8), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	ADD     R9, R8
-	FMOVQ   0(R8), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	ADD     R9, R8
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R1), F12
-	FMOVQ   0(R8), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	WORD    $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	ADD     R9, R8
-	FMOVQ   0(R8), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	WORD    $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
-	ADD     R9, R8
-	SUBS    $4, R10
-	BGE     step_24
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3682c // ldr q12, [x1,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	ADD   $16, R3
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3690b // ldr q11, [x8,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	WORD  $0x3ce3682c // ldr q12, [x1,x3]
+	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
+	ADD   $16, R3
+	SUBS  $4, R11
+	BGE   step_24
 
 skip_107:
-	ADD $4, R10
+	ADD $4, R11
 
 skip_106:
-	CBZ  R10, skip_108
-	MOVD 40(R0), R11
-	LSL  $3, R11
+	CBZ  R11, skip_108
+	MOVD 40(R0), R12
+	LSL  $3, R12
 
 repeat_24:
-	FMOVD 0(R2), F8
-	FMOVD 0(R3), F9
-	FMOVD 0(R6), F10
-	FMOVD 0(R7), F11
-	FMOVD 0(R1), F12
-	FMOVQ 0(R8), F30
+	FMOVQ 0(R9), F30
+	ADD   R10, R9
+	FMOVD (R2)(R3), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVD (R6)(R3), F9
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVD (R7)(R3), F10
 	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	FMOVD (R8)(R3), F11
 	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	FMOVD (R1)(R3), F12
 	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
-	ADD   R9, R8
-	ADD   R11, R2
-	ADD   R11, R3
-	ADD   R11, R6
-	ADD   R11, R7
-	ADD   R11, R1
-	SUBS  $1, R10
+	ADD   R12, R3
+	SUBS  $1, R11
 	BNE   repeat_24
 
 skip_108:
@@ -18484,83 +18314,83 @@ skip_105:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R6
-	ADD  R1, R6, R1
-	MOVD 48(RSP), R7
-	MOVD 72(R0), R8
-	LSL  $3, R8
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R7
+	ADD  R1, R7, R1
+	MOVD 48(RSP), R8
+	MOVD 72(R0), R9
+	LSL  $3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 16(R0), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_109
-	SUBS $4, R9
+	SUBS $4, R10
 	BLT  skip_110
 
 step_25:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R1), F11
-	FMOVQ   0(R7), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	ADD     R8, R7
-	FMOVQ   0(R7), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	ADD     R8, R7
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R6), F10
-	FMOVQ.P 16(R1), F11
-	FMOVQ   0(R7), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	WORD    $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	ADD     R8, R7
-	FMOVQ   0(R7), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	WORD    $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
-	ADD     R8, R7
-	SUBS    $4, R9
-	BGE     step_25
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3682b // ldr q11, [x1,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	ADD   $16, R3
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce368ea // ldr q10, [x7,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	WORD  $0x3ce3682b // ldr q11, [x1,x3]
+	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
+	ADD   $16, R3
+	SUBS  $4, R10
+	BGE   step_25
 
 skip_110:
-	ADD $4, R9
+	ADD $4, R10
 
 skip_109:
-	CBZ  R9, skip_111
-	MOVD 40(R0), R10
-	LSL  $3, R10
+	CBZ  R10, skip_111
+	MOVD 40(R0), R11
+	LSL  $3, R11
 
 repeat_25:
-	FMOVD 0(R2), F8
-	FMOVD 0(R3), F9
-	FMOVD 0(R6), F10
-	FMOVD 0(R1), F11
-	FMOVQ 0(R7), F30
+	FMOVQ 0(R8), F30
+	ADD   R9, R8
+	FMOVD (R2)(R3), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVD (R6)(R3), F9
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVD (R7)(R3), F10
 	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	FMOVD (R1)(R3), F11
 	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
-	ADD   R8, R7
-	ADD   R10, R2
-	ADD   R10, R3
-	ADD   R10, R6
-	ADD   R10, R1
-	SUBS  $1, R9
+	ADD   R11, R3
+	SUBS  $1, R10
 	BNE   repeat_25
 
 skip_111:
@@ -18580,72 +18410,73 @@ skip_96:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
-	ADD  R1, R2, R3
-	ADD  R1, R3, R1
-	MOVD 48(RSP), R6
-	MOVD 72(R0), R7
-	LSL  $3, R7
+	MOVD ZR, R3
+	ADD  R1, R2, R6
+	ADD  R1, R6, R1
+	MOVD 48(RSP), R7
+	MOVD 72(R0), R8
+	LSL  $3, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 16(R0), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_114
-	SUBS $4, R8
+	SUBS $4, R9
 	BLT  skip_115
 
 step_26:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R1), F10
-	FMOVQ   0(R6), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	ADD     R7, R6
-	FMOVQ   0(R6), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	ADD     R7, R6
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R3), F9
-	FMOVQ.P 16(R1), F10
-	FMOVQ   0(R6), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	WORD    $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	ADD     R7, R6
-	FMOVQ   0(R6), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	WORD    $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
-	ADD     R7, R6
-	SUBS    $4, R8
-	BGE     step_26
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce3682a // ldr q10, [x1,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	ADD   $16, R3
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce368c9 // ldr q9, [x6,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	WORD  $0x3ce3682a // ldr q10, [x1,x3]
+	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
+	ADD   $16, R3
+	SUBS  $4, R9
+	BGE   step_26
 
 skip_115:
-	ADD $4, R8
+	ADD $4, R9
 
 skip_114:
-	CBZ  R8, skip_116
-	MOVD 40(R0), R9
-	LSL  $3, R9
+	CBZ  R9, skip_116
+	MOVD 40(R0), R10
+	LSL  $3, R10
 
 repeat_26:
-	FMOVD 0(R2), F8
-	FMOVD 0(R3), F9
-	FMOVD 0(R1), F10
-	FMOVQ 0(R6), F30
+	FMOVQ 0(R7), F30
+	ADD   R8, R7
+	FMOVD (R2)(R3), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVD (R6)(R3), F9
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVD (R1)(R3), F10
 	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
-	ADD   R7, R6
-	ADD   R9, R2
-	ADD   R9, R3
-	ADD   R9, R1
-	SUBS  $1, R8
+	ADD   R10, R3
+	SUBS  $1, R9
 	BNE   repeat_26
 
 skip_116:
@@ -18660,61 +18491,63 @@ skip_113:
 	MUL  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R2
+	MOVD ZR, R3
 	ADD  R1, R2, R1
-	MOVD 48(RSP), R3
-	MOVD 72(R0), R6
-	LSL  $3, R6
+	MOVD 48(RSP), R6
+	MOVD 72(R0), R7
+	LSL  $3, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 16(R0), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_117
-	SUBS $4, R7
+	SUBS $4, R8
 	BLT  skip_118
 
 step_27:
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R1), F9
-	FMOVQ   0(R3), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	ADD     R6, R3
-	FMOVQ   0(R3), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	ADD     R6, R3
-	FMOVQ.P 16(R2), F8
-	FMOVQ.P 16(R1), F9
-	FMOVQ   0(R3), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	WORD    $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	ADD     R6, R3
-	FMOVQ   0(R3), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	WORD    $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
-	ADD     R6, R3
-	SUBS    $4, R7
-	BGE     step_27
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce36829 // ldr q9, [x1,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	ADD   $16, R3
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x3ce36848 // ldr q8, [x2,x3]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	WORD  $0x3ce36829 // ldr q9, [x1,x3]
+	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
+	ADD   $16, R3
+	SUBS  $4, R8
+	BGE   step_27
 
 skip_118:
-	ADD $4, R7
+	ADD $4, R8
 
 skip_117:
-	CBZ  R7, skip_119
-	MOVD 40(R0), R8
-	LSL  $3, R8
+	CBZ  R8, skip_119
+	MOVD 40(R0), R9
+	LSL  $3, R9
 
 repeat_27:
-	FMOVD 0(R2), F8
-	FMOVD 0(R1), F9
-	FMOVQ 0(R3), F30
+	FMOVQ 0(R6), F30
+	ADD   R7, R6
+	FMOVD (R2)(R3), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVD (R1)(R3), F9
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
-	ADD   R6, R3
-	ADD   R8, R2
-	ADD   R8, R1
-	SUBS  $1, R7
+	ADD   R9, R3
+	SUBS  $1, R8
 	BNE   repeat_27
 
 skip_119:
@@ -18728,50 +18561,53 @@ skip_112:
 	MUL  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R1
-	MOVD 48(RSP), R2
-	MOVD 72(R0), R3
-	LSL  $3, R3
+	MOVD ZR, R2
+	MOVD 48(RSP), R3
+	MOVD 72(R0), R6
+	LSL  $3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
-	MOVD 16(R0), R6
+	MOVD 16(R0), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
 	BNE  skip_120
-	SUBS $4, R6
+	SUBS $4, R7
 	BLT  skip_121
 
 step_28:
-	FMOVQ.P 16(R1), F8
-	FMOVQ   0(R2), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	ADD     R3, R2
-	FMOVQ   0(R2), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	ADD     R3, R2
-	FMOVQ.P 16(R1), F8
-	FMOVQ   0(R2), F30
-	WORD    $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	ADD     R3, R2
-	FMOVQ   0(R2), F30
-	WORD    $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
-	ADD     R3, R2
-	SUBS    $4, R6
-	BGE     step_28
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x3ce26828 // ldr q8, [x1,x2]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	ADD   $16, R2
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x3ce26828 // ldr q8, [x1,x2]
+	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
+	ADD   $16, R2
+	SUBS  $4, R7
+	BGE   step_28
 
 skip_121:
-	ADD $4, R6
+	ADD $4, R7
 
 skip_120:
-	CBZ  R6, skip_122
-	MOVD 40(R0), R7
-	LSL  $3, R7
+	CBZ  R7, skip_122
+	MOVD 40(R0), R8
+	LSL  $3, R8
 
 repeat_28:
-	FMOVD 0(R1), F8
-	FMOVQ 0(R2), F30
+	FMOVQ 0(R3), F30
+	ADD   R6, R3
+	FMOVD (R1)(R2), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
-	ADD   R3, R2
-	ADD   R7, R1
-	SUBS  $1, R6
+	ADD   R8, R2
+	SUBS  $1, R7
 	BNE   repeat_28
 
 skip_122:

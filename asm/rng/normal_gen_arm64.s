@@ -1318,13 +1318,13 @@ TEXT ·normalNEONF64(SB), $0-40
 	WORD  $0x4ebe1fc1 // mov v1.16b, v30.16b
 
 skip_2:
-	FMOVQ   384(R26), F31
-	WORD    $0x4e3f1d08 // and v8.16b, v8.16b, v31.16b
-	WORD    $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
-	FSTPQ.P (F0, F1), 32(R2)
-	WORD    $0x6f4c0505 // ushr v5.2d, v8.2d, #52
-	WORD    $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
-	SUB     $3, R3
+	FMOVQ  384(R26), F31
+	WORD   $0x4e3f1d08 // and v8.16b, v8.16b, v31.16b
+	WORD   $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
+	VST1.P [V0.B16, V1.B16], 32(R2)
+	WORD   $0x6f4c0505 // ushr v5.2d, v8.2d, #52
+	WORD   $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
+	SUB    $3, R3
 
 	// The steady state.
 	SUBS $3, R3
@@ -1478,317 +1478,317 @@ step_1:
 	WORD  $0x4ebe1fc6 // mov v6.16b, v30.16b
 
 skip_4:
-	FMOVQ   384(R26), F31
-	WORD    $0x4e3f1dad // and v13.16b, v13.16b, v31.16b
-	WORD    $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
-	FSTPQ.P (F5, F6), 32(R2)
-	WORD    $0x6f4c05aa // ushr v10.2d, v13.2d, #52
-	WORD    $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
-	WORD    $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
-	WORD    $0x6e381c21 // eor v1.16b, v1.16b, v24.16b
-	WORD    $0x2eb1c1e7 // umull v7.2d, v15.2s, v17.2s
-	WORD    $0x6eb1c1e8 // umull2 v8.2d, v15.4s, v17.4s
-	WORD    $0x4eb085ef // add v15.4s, v15.4s, v16.4s
-	FMOVQ   400(R26), F31
-	WORD    $0x4ebf1d4a // orr v10.16b, v10.16b, v31.16b
-	WORD    $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	FMOVQ   416(R26), F31
-	WORD    $0x4effd54a // fsub v10.2d, v10.2d, v31.2d
-	WORD    $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	WORD    $0x6e321ca5 // eor v5.16b, v5.16b, v18.16b
-	WORD    $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
-	WORD    $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
-	WORD    $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
-	WORD    $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
-	WORD    $0x6e391c21 // eor v1.16b, v1.16b, v25.16b
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e331cc6 // eor v6.16b, v6.16b, v19.16b
-	WORD    $0x6e6efd8c // fdiv v12.2d, v12.2d, v14.2d
-	WORD    $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x6e6cdd8d // fmul v13.2d, v12.2d, v12.2d
-	WORD    $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	FMOVQ   512(R26), F31
-	FMOVQ   496(R26), F14
-	WORD    $0x4e6dcfee // fmla v14.2d, v31.2d, v13.2d
-	FMOVQ   480(R26), F30
-	WORD    $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
-	FMOVQ   464(R26), F14
-	WORD    $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
-	FMOVQ   448(R26), F30
-	WORD    $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
-	FMOVQ   432(R26), F14
-	WORD    $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
-	WORD    $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x6ee0f95e // fneg v30.2d, v10.2d
-	WORD    $0x4e6ecd9e // fmla v30.2d, v12.2d, v14.2d
-	WORD    $0x4ebe1fcc // mov v12.16b, v30.16b
-	WORD    $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
-	WORD    $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
-	WORD    $0x6e3a1c21 // eor v1.16b, v1.16b, v26.16b
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e341cc6 // eor v6.16b, v6.16b, v20.16b
-	WORD    $0x6ee1f98c // fsqrt v12.2d, v12.2d
-	WORD    $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x4eab1d6e // mov v14.16b, v11.16b
-	WORD    $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD    $0x4e3c1d6b // and v11.16b, v11.16b, v28.16b
-	WORD    $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	FMOVQ   528(R26), F31
-	WORD    $0x4ebf1d6b // orr v11.16b, v11.16b, v31.16b
-	WORD    $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
-	WORD    $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
-	WORD    $0x6e3b1c21 // eor v1.16b, v1.16b, v27.16b
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e351cc6 // eor v6.16b, v6.16b, v21.16b
-	FMOVQ   544(R26), F31
-	WORD    $0x4effd56b // fsub v11.2d, v11.2d, v31.2d
-	WORD    $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x6e6bdd6a // fmul v10.2d, v11.2d, v11.2d
-	WORD    $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	FMOVQ   672(R26), F31
-	FMOVQ   656(R26), F13
-	WORD    $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
-	FMOVQ   640(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   624(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   608(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   592(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   576(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   560(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	WORD    $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
-	WORD    $0x4e803822 // zip1 v2.4s, v1.4s, v0.4s
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e361cc6 // eor v6.16b, v6.16b, v22.16b
-	FMOVQ   800(R26), F31
-	FMOVQ   784(R26), F13
-	WORD    $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
-	FMOVQ   768(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   752(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   736(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   720(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   704(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   688(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	WORD    $0x4e807821 // zip2 v1.4s, v1.4s, v0.4s
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	FMOVQ   816(R26), F31
-	WORD    $0x4e3f1dce // and v14.16b, v14.16b, v31.16b
-	WORD    $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
-	WORD    $0x4e3c1c42 // and v2.16b, v2.16b, v28.16b
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD    $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
-	FMOVQ   336(R26), F31
-	WORD    $0x4ebf1c42 // orr v2.16b, v2.16b, v31.16b
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	FMOVQ   352(R26), F31
-	WORD    $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e371cc6 // eor v6.16b, v6.16b, v23.16b
-	WORD    $0x4ecb398a // zip1 v10.2d, v12.2d, v11.2d
-	FMOVQ   368(R26), F31
-	WORD    $0x4eff8443 // add v3.2d, v2.2d, v31.2d
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x4ecb798b // zip2 v11.2d, v12.2d, v11.2d
-	FMOVQ   384(R26), F31
-	WORD    $0x4e3f1c63 // and v3.16b, v3.16b, v31.16b
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	CBZ     R0, skip_5
-	MOVD    $scale+32(FP), R16
-	VLD1R   (R16), [V12.D2]
-	FMOVQ   0(R2), F30
-	WORD    $0x4e6ccd5e // fmla v30.2d, v10.2d, v12.2d
-	WORD    $0x4ebe1fca // mov v10.16b, v30.16b
-	FMOVQ   16(R2), F30
-	WORD    $0x4e6ccd7e // fmla v30.2d, v11.2d, v12.2d
-	WORD    $0x4ebe1fcb // mov v11.16b, v30.16b
+	FMOVQ  384(R26), F31
+	WORD   $0x4e3f1dad // and v13.16b, v13.16b, v31.16b
+	WORD   $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
+	VST1.P [V5.B16, V6.B16], 32(R2)
+	WORD   $0x6f4c05aa // ushr v10.2d, v13.2d, #52
+	WORD   $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
+	WORD   $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
+	WORD   $0x6e381c21 // eor v1.16b, v1.16b, v24.16b
+	WORD   $0x2eb1c1e7 // umull v7.2d, v15.2s, v17.2s
+	WORD   $0x6eb1c1e8 // umull2 v8.2d, v15.4s, v17.4s
+	WORD   $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ  400(R26), F31
+	WORD   $0x4ebf1d4a // orr v10.16b, v10.16b, v31.16b
+	WORD   $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	FMOVQ  416(R26), F31
+	WORD   $0x4effd54a // fsub v10.2d, v10.2d, v31.2d
+	WORD   $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD   $0x6e321ca5 // eor v5.16b, v5.16b, v18.16b
+	WORD   $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
+	WORD   $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD   $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
+	WORD   $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
+	WORD   $0x6e391c21 // eor v1.16b, v1.16b, v25.16b
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e331cc6 // eor v6.16b, v6.16b, v19.16b
+	WORD   $0x6e6efd8c // fdiv v12.2d, v12.2d, v14.2d
+	WORD   $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x6e6cdd8d // fmul v13.2d, v12.2d, v12.2d
+	WORD   $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	FMOVQ  512(R26), F31
+	FMOVQ  496(R26), F14
+	WORD   $0x4e6dcfee // fmla v14.2d, v31.2d, v13.2d
+	FMOVQ  480(R26), F30
+	WORD   $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
+	FMOVQ  464(R26), F14
+	WORD   $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
+	FMOVQ  448(R26), F30
+	WORD   $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
+	FMOVQ  432(R26), F14
+	WORD   $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
+	WORD   $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x6ee0f95e // fneg v30.2d, v10.2d
+	WORD   $0x4e6ecd9e // fmla v30.2d, v12.2d, v14.2d
+	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
+	WORD   $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
+	WORD   $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
+	WORD   $0x6e3a1c21 // eor v1.16b, v1.16b, v26.16b
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e341cc6 // eor v6.16b, v6.16b, v20.16b
+	WORD   $0x6ee1f98c // fsqrt v12.2d, v12.2d
+	WORD   $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x4eab1d6e // mov v14.16b, v11.16b
+	WORD   $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD   $0x4e3c1d6b // and v11.16b, v11.16b, v28.16b
+	WORD   $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	FMOVQ  528(R26), F31
+	WORD   $0x4ebf1d6b // orr v11.16b, v11.16b, v31.16b
+	WORD   $0x2eb1c002 // umull v2.2d, v0.2s, v17.2s
+	WORD   $0x6eb1c003 // umull2 v3.2d, v0.4s, v17.4s
+	WORD   $0x6e3b1c21 // eor v1.16b, v1.16b, v27.16b
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e351cc6 // eor v6.16b, v6.16b, v21.16b
+	FMOVQ  544(R26), F31
+	WORD   $0x4effd56b // fsub v11.2d, v11.2d, v31.2d
+	WORD   $0x4e825860 // uzp2 v0.4s, v3.4s, v2.4s
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x6e6bdd6a // fmul v10.2d, v11.2d, v11.2d
+	WORD   $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	FMOVQ  672(R26), F31
+	FMOVQ  656(R26), F13
+	WORD   $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
+	FMOVQ  640(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  624(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  608(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  592(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  576(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  560(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	WORD   $0x4e821861 // uzp1 v1.4s, v3.4s, v2.4s
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD   $0x4e803822 // zip1 v2.4s, v1.4s, v0.4s
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e361cc6 // eor v6.16b, v6.16b, v22.16b
+	FMOVQ  800(R26), F31
+	FMOVQ  784(R26), F13
+	WORD   $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
+	FMOVQ  768(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  752(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  736(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  720(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  704(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  688(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	WORD   $0x4e807821 // zip2 v1.4s, v1.4s, v0.4s
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	FMOVQ  816(R26), F31
+	WORD   $0x4e3f1dce // and v14.16b, v14.16b, v31.16b
+	WORD   $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
+	WORD   $0x4e3c1c42 // and v2.16b, v2.16b, v28.16b
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD   $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	FMOVQ  336(R26), F31
+	WORD   $0x4ebf1c42 // orr v2.16b, v2.16b, v31.16b
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	FMOVQ  352(R26), F31
+	WORD   $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e371cc6 // eor v6.16b, v6.16b, v23.16b
+	WORD   $0x4ecb398a // zip1 v10.2d, v12.2d, v11.2d
+	FMOVQ  368(R26), F31
+	WORD   $0x4eff8443 // add v3.2d, v2.2d, v31.2d
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x4ecb798b // zip2 v11.2d, v12.2d, v11.2d
+	FMOVQ  384(R26), F31
+	WORD   $0x4e3f1c63 // and v3.16b, v3.16b, v31.16b
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	CBZ    R0, skip_5
+	MOVD   $scale+32(FP), R16
+	VLD1R  (R16), [V12.D2]
+	FMOVQ  0(R2), F30
+	WORD   $0x4e6ccd5e // fmla v30.2d, v10.2d, v12.2d
+	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
+	FMOVQ  16(R2), F30
+	WORD   $0x4e6ccd7e // fmla v30.2d, v11.2d, v12.2d
+	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
 
 skip_5:
-	WORD    $0x6f4c0460 // ushr v0.2d, v3.2d, #52
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	FSTPQ.P (F10, F11), 32(R2)
-	FMOVQ   400(R26), F31
-	WORD    $0x4ebf1c00 // orr v0.16b, v0.16b, v31.16b
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e381cc6 // eor v6.16b, v6.16b, v24.16b
-	WORD    $0x2eb1c1ec // umull v12.2d, v15.2s, v17.2s
-	WORD    $0x6eb1c1ed // umull2 v13.2d, v15.4s, v17.4s
-	WORD    $0x4eb085ef // add v15.4s, v15.4s, v16.4s
-	FMOVQ   416(R26), F31
-	WORD    $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
-	WORD    $0x4e63d444 // fadd v4.2d, v2.2d, v3.2d
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD    $0x6e321d4a // eor v10.16b, v10.16b, v18.16b
-	WORD    $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
-	WORD    $0x6e64fc42 // fdiv v2.2d, v2.2d, v4.2d
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e391cc6 // eor v6.16b, v6.16b, v25.16b
-	WORD    $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
-	WORD    $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
-	WORD    $0x6e331d6b // eor v11.16b, v11.16b, v19.16b
-	WORD    $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
-	FMOVQ   512(R26), F31
-	FMOVQ   496(R26), F4
-	WORD    $0x4e63cfe4 // fmla v4.2d, v31.2d, v3.2d
-	FMOVQ   480(R26), F30
-	WORD    $0x4e63cc9e // fmla v30.2d, v4.2d, v3.2d
-	FMOVQ   464(R26), F4
-	WORD    $0x4e63cfc4 // fmla v4.2d, v30.2d, v3.2d
-	FMOVQ   448(R26), F30
-	WORD    $0x4e63cc9e // fmla v30.2d, v4.2d, v3.2d
-	FMOVQ   432(R26), F4
-	WORD    $0x4e63cfc4 // fmla v4.2d, v30.2d, v3.2d
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD    $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
-	WORD    $0x6ee0f81e // fneg v30.2d, v0.2d
-	WORD    $0x4e64cc5e // fmla v30.2d, v2.2d, v4.2d
-	WORD    $0x4ebe1fc2 // mov v2.16b, v30.16b
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
-	WORD    $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e3a1cc6 // eor v6.16b, v6.16b, v26.16b
-	WORD    $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
-	WORD    $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
-	WORD    $0x6e341d6b // eor v11.16b, v11.16b, v20.16b
-	WORD    $0x4ea11c24 // mov v4.16b, v1.16b
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
-	WORD    $0x4e3c1c21 // and v1.16b, v1.16b, v28.16b
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD    $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
-	FMOVQ   528(R26), F31
-	WORD    $0x4ebf1c21 // orr v1.16b, v1.16b, v31.16b
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
-	FMOVQ   544(R26), F31
-	WORD    $0x4effd421 // fsub v1.2d, v1.2d, v31.2d
-	WORD    $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
-	WORD    $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
-	WORD    $0x6e3b1cc6 // eor v6.16b, v6.16b, v27.16b
-	WORD    $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
-	WORD    $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
-	WORD    $0x6e351d6b // eor v11.16b, v11.16b, v21.16b
-	WORD    $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
-	WORD    $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
-	WORD    $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
-	FMOVQ   672(R26), F31
-	FMOVQ   656(R26), F3
-	WORD    $0x4e60cfe3 // fmla v3.2d, v31.2d, v0.2d
-	FMOVQ   640(R26), F30
-	WORD    $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
-	FMOVQ   624(R26), F3
-	WORD    $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
-	FMOVQ   608(R26), F30
-	WORD    $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
-	FMOVQ   592(R26), F3
-	WORD    $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
-	FMOVQ   576(R26), F30
-	WORD    $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
-	FMOVQ   560(R26), F3
-	WORD    $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
-	WORD    $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD    $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
-	WORD    $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	WORD    $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
-	WORD    $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
-	FMOVQ   800(R26), F31
-	FMOVQ   784(R26), F3
-	WORD    $0x4e60cfe3 // fmla v3.2d, v31.2d, v0.2d
-	FMOVQ   768(R26), F30
-	WORD    $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
-	FMOVQ   752(R26), F3
-	WORD    $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
-	FMOVQ   736(R26), F30
-	WORD    $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
-	FMOVQ   720(R26), F3
-	WORD    $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
-	FMOVQ   704(R26), F30
-	WORD    $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
-	FMOVQ   688(R26), F3
-	WORD    $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
-	WORD    $0x4e8538c7 // zip1 v7.4s, v6.4s, v5.4s
-	WORD    $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
-	WORD    $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
-	WORD    $0x6e361d6b // eor v11.16b, v11.16b, v22.16b
-	FMOVQ   816(R26), F31
-	WORD    $0x4e3f1c84 // and v4.16b, v4.16b, v31.16b
-	WORD    $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
-	WORD    $0x4e8578c6 // zip2 v6.4s, v6.4s, v5.4s
-	WORD    $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
-	WORD    $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD    $0x4e3c1ce7 // and v7.16b, v7.16b, v28.16b
-	WORD    $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
-	WORD    $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ   336(R26), F31
-	WORD    $0x4ebf1ce7 // orr v7.16b, v7.16b, v31.16b
-	WORD    $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
-	WORD    $0x4ec13840 // zip1 v0.2d, v2.2d, v1.2d
-	FMOVQ   352(R26), F31
-	WORD    $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
-	WORD    $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
-	WORD    $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
-	WORD    $0x6e371d6b // eor v11.16b, v11.16b, v23.16b
-	WORD    $0x4ec17841 // zip2 v1.2d, v2.2d, v1.2d
-	FMOVQ   368(R26), F31
-	WORD    $0x4eff84e8 // add v8.2d, v7.2d, v31.2d
-	WORD    $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
-	CBZ     R0, skip_6
-	MOVD    $scale+32(FP), R16
-	VLD1R   (R16), [V2.D2]
-	FMOVQ   0(R2), F30
-	WORD    $0x4e62cc1e // fmla v30.2d, v0.2d, v2.2d
-	WORD    $0x4ebe1fc0 // mov v0.16b, v30.16b
-	FMOVQ   16(R2), F30
-	WORD    $0x4e62cc3e // fmla v30.2d, v1.2d, v2.2d
-	WORD    $0x4ebe1fc1 // mov v1.16b, v30.16b
+	WORD   $0x6f4c0460 // ushr v0.2d, v3.2d, #52
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	VST1.P [V10.B16, V11.B16], 32(R2)
+	FMOVQ  400(R26), F31
+	WORD   $0x4ebf1c00 // orr v0.16b, v0.16b, v31.16b
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e381cc6 // eor v6.16b, v6.16b, v24.16b
+	WORD   $0x2eb1c1ec // umull v12.2d, v15.2s, v17.2s
+	WORD   $0x6eb1c1ed // umull2 v13.2d, v15.4s, v17.4s
+	WORD   $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ  416(R26), F31
+	WORD   $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
+	WORD   $0x4e63d444 // fadd v4.2d, v2.2d, v3.2d
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD   $0x6e321d4a // eor v10.16b, v10.16b, v18.16b
+	WORD   $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
+	WORD   $0x6e64fc42 // fdiv v2.2d, v2.2d, v4.2d
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e391cc6 // eor v6.16b, v6.16b, v25.16b
+	WORD   $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
+	WORD   $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
+	WORD   $0x6e331d6b // eor v11.16b, v11.16b, v19.16b
+	WORD   $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
+	FMOVQ  512(R26), F31
+	FMOVQ  496(R26), F4
+	WORD   $0x4e63cfe4 // fmla v4.2d, v31.2d, v3.2d
+	FMOVQ  480(R26), F30
+	WORD   $0x4e63cc9e // fmla v30.2d, v4.2d, v3.2d
+	FMOVQ  464(R26), F4
+	WORD   $0x4e63cfc4 // fmla v4.2d, v30.2d, v3.2d
+	FMOVQ  448(R26), F30
+	WORD   $0x4e63cc9e // fmla v30.2d, v4.2d, v3.2d
+	FMOVQ  432(R26), F4
+	WORD   $0x4e63cfc4 // fmla v4.2d, v30.2d, v3.2d
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD   $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
+	WORD   $0x6ee0f81e // fneg v30.2d, v0.2d
+	WORD   $0x4e64cc5e // fmla v30.2d, v2.2d, v4.2d
+	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
+	WORD   $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e3a1cc6 // eor v6.16b, v6.16b, v26.16b
+	WORD   $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
+	WORD   $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
+	WORD   $0x6e341d6b // eor v11.16b, v11.16b, v20.16b
+	WORD   $0x4ea11c24 // mov v4.16b, v1.16b
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
+	WORD   $0x4e3c1c21 // and v1.16b, v1.16b, v28.16b
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD   $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
+	FMOVQ  528(R26), F31
+	WORD   $0x4ebf1c21 // orr v1.16b, v1.16b, v31.16b
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
+	FMOVQ  544(R26), F31
+	WORD   $0x4effd421 // fsub v1.2d, v1.2d, v31.2d
+	WORD   $0x2eb1c0a7 // umull v7.2d, v5.2s, v17.2s
+	WORD   $0x6eb1c0a8 // umull2 v8.2d, v5.4s, v17.4s
+	WORD   $0x6e3b1cc6 // eor v6.16b, v6.16b, v27.16b
+	WORD   $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
+	WORD   $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
+	WORD   $0x6e351d6b // eor v11.16b, v11.16b, v21.16b
+	WORD   $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD   $0x4e875905 // uzp2 v5.4s, v8.4s, v7.4s
+	WORD   $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
+	FMOVQ  672(R26), F31
+	FMOVQ  656(R26), F3
+	WORD   $0x4e60cfe3 // fmla v3.2d, v31.2d, v0.2d
+	FMOVQ  640(R26), F30
+	WORD   $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
+	FMOVQ  624(R26), F3
+	WORD   $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
+	FMOVQ  608(R26), F30
+	WORD   $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
+	FMOVQ  592(R26), F3
+	WORD   $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
+	FMOVQ  576(R26), F30
+	WORD   $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
+	FMOVQ  560(R26), F3
+	WORD   $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
+	WORD   $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD   $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
+	WORD   $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD   $0x4e871906 // uzp1 v6.4s, v8.4s, v7.4s
+	WORD   $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
+	FMOVQ  800(R26), F31
+	FMOVQ  784(R26), F3
+	WORD   $0x4e60cfe3 // fmla v3.2d, v31.2d, v0.2d
+	FMOVQ  768(R26), F30
+	WORD   $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
+	FMOVQ  752(R26), F3
+	WORD   $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
+	FMOVQ  736(R26), F30
+	WORD   $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
+	FMOVQ  720(R26), F3
+	WORD   $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
+	FMOVQ  704(R26), F30
+	WORD   $0x4e60cc7e // fmla v30.2d, v3.2d, v0.2d
+	FMOVQ  688(R26), F3
+	WORD   $0x4e60cfc3 // fmla v3.2d, v30.2d, v0.2d
+	WORD   $0x4e8538c7 // zip1 v7.4s, v6.4s, v5.4s
+	WORD   $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
+	WORD   $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
+	WORD   $0x6e361d6b // eor v11.16b, v11.16b, v22.16b
+	FMOVQ  816(R26), F31
+	WORD   $0x4e3f1c84 // and v4.16b, v4.16b, v31.16b
+	WORD   $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
+	WORD   $0x4e8578c6 // zip2 v6.4s, v6.4s, v5.4s
+	WORD   $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
+	WORD   $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD   $0x4e3c1ce7 // and v7.16b, v7.16b, v28.16b
+	WORD   $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
+	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVQ  336(R26), F31
+	WORD   $0x4ebf1ce7 // orr v7.16b, v7.16b, v31.16b
+	WORD   $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
+	WORD   $0x4ec13840 // zip1 v0.2d, v2.2d, v1.2d
+	FMOVQ  352(R26), F31
+	WORD   $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
+	WORD   $0x2eb1c14c // umull v12.2d, v10.2s, v17.2s
+	WORD   $0x6eb1c14d // umull2 v13.2d, v10.4s, v17.4s
+	WORD   $0x6e371d6b // eor v11.16b, v11.16b, v23.16b
+	WORD   $0x4ec17841 // zip2 v1.2d, v2.2d, v1.2d
+	FMOVQ  368(R26), F31
+	WORD   $0x4eff84e8 // add v8.2d, v7.2d, v31.2d
+	WORD   $0x4e8c59aa // uzp2 v10.4s, v13.4s, v12.4s
+	CBZ    R0, skip_6
+	MOVD   $scale+32(FP), R16
+	VLD1R  (R16), [V2.D2]
+	FMOVQ  0(R2), F30
+	WORD   $0x4e62cc1e // fmla v30.2d, v0.2d, v2.2d
+	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
+	FMOVQ  16(R2), F30
+	WORD   $0x4e62cc3e // fmla v30.2d, v1.2d, v2.2d
+	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
 
 skip_6:
-	FMOVQ   384(R26), F31
-	WORD    $0x4e3f1d08 // and v8.16b, v8.16b, v31.16b
-	WORD    $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
-	FSTPQ.P (F0, F1), 32(R2)
-	WORD    $0x6f4c0505 // ushr v5.2d, v8.2d, #52
-	WORD    $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
-	SUBS    $3, R3
-	BGE     step_1
+	FMOVQ  384(R26), F31
+	WORD   $0x4e3f1d08 // and v8.16b, v8.16b, v31.16b
+	WORD   $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
+	VST1.P [V0.B16, V1.B16], 32(R2)
+	WORD   $0x6f4c0505 // ushr v5.2d, v8.2d, #52
+	WORD   $0x4e8c19ab // uzp1 v11.4s, v13.4s, v12.4s
+	SUBS   $3, R3
+	BGE    step_1
 
 skip_3:
 	ADD $3, R3
@@ -1906,90 +1906,90 @@ skip_3:
 	WORD  $0x4ebe1fc6 // mov v6.16b, v30.16b
 
 skip_7:
-	FMOVQ   384(R26), F31
-	WORD    $0x4e3f1dad // and v13.16b, v13.16b, v31.16b
-	FSTPQ.P (F5, F6), 32(R2)
-	WORD    $0x6f4c05aa // ushr v10.2d, v13.2d, #52
-	FMOVQ   400(R26), F31
-	WORD    $0x4ebf1d4a // orr v10.16b, v10.16b, v31.16b
-	FMOVQ   416(R26), F31
-	WORD    $0x4effd54a // fsub v10.2d, v10.2d, v31.2d
-	WORD    $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
-	WORD    $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
-	WORD    $0x6e6efd8c // fdiv v12.2d, v12.2d, v14.2d
-	WORD    $0x6e6cdd8d // fmul v13.2d, v12.2d, v12.2d
-	FMOVQ   512(R26), F31
-	FMOVQ   496(R26), F14
-	WORD    $0x4e6dcfee // fmla v14.2d, v31.2d, v13.2d
-	FMOVQ   480(R26), F30
-	WORD    $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
-	FMOVQ   464(R26), F14
-	WORD    $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
-	FMOVQ   448(R26), F30
-	WORD    $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
-	FMOVQ   432(R26), F14
-	WORD    $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
-	WORD    $0x6ee0f95e // fneg v30.2d, v10.2d
-	WORD    $0x4e6ecd9e // fmla v30.2d, v12.2d, v14.2d
-	WORD    $0x4ebe1fcc // mov v12.16b, v30.16b
-	WORD    $0x6ee1f98c // fsqrt v12.2d, v12.2d
-	WORD    $0x4eab1d6e // mov v14.16b, v11.16b
-	WORD    $0x4e3c1d6b // and v11.16b, v11.16b, v28.16b
-	FMOVQ   528(R26), F31
-	WORD    $0x4ebf1d6b // orr v11.16b, v11.16b, v31.16b
-	FMOVQ   544(R26), F31
-	WORD    $0x4effd56b // fsub v11.2d, v11.2d, v31.2d
-	WORD    $0x6e6bdd6a // fmul v10.2d, v11.2d, v11.2d
-	FMOVQ   672(R26), F31
-	FMOVQ   656(R26), F13
-	WORD    $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
-	FMOVQ   640(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   624(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   608(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   592(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   576(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   560(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	WORD    $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
-	FMOVQ   800(R26), F31
-	FMOVQ   784(R26), F13
-	WORD    $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
-	FMOVQ   768(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   752(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   736(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   720(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   704(R26), F30
-	WORD    $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
-	FMOVQ   688(R26), F13
-	WORD    $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
-	FMOVQ   816(R26), F31
-	WORD    $0x4e3f1dce // and v14.16b, v14.16b, v31.16b
-	WORD    $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
-	WORD    $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
-	WORD    $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	WORD    $0x4ecb398a // zip1 v10.2d, v12.2d, v11.2d
-	WORD    $0x4ecb798b // zip2 v11.2d, v12.2d, v11.2d
-	CBZ     R0, skip_8
-	MOVD    $scale+32(FP), R16
-	VLD1R   (R16), [V12.D2]
-	FMOVQ   0(R2), F30
-	WORD    $0x4e6ccd5e // fmla v30.2d, v10.2d, v12.2d
-	WORD    $0x4ebe1fca // mov v10.16b, v30.16b
-	FMOVQ   16(R2), F30
-	WORD    $0x4e6ccd7e // fmla v30.2d, v11.2d, v12.2d
-	WORD    $0x4ebe1fcb // mov v11.16b, v30.16b
+	FMOVQ  384(R26), F31
+	WORD   $0x4e3f1dad // and v13.16b, v13.16b, v31.16b
+	VST1.P [V5.B16, V6.B16], 32(R2)
+	WORD   $0x6f4c05aa // ushr v10.2d, v13.2d, #52
+	FMOVQ  400(R26), F31
+	WORD   $0x4ebf1d4a // orr v10.16b, v10.16b, v31.16b
+	FMOVQ  416(R26), F31
+	WORD   $0x4effd54a // fsub v10.2d, v10.2d, v31.2d
+	WORD   $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
+	WORD   $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD   $0x6e6efd8c // fdiv v12.2d, v12.2d, v14.2d
+	WORD   $0x6e6cdd8d // fmul v13.2d, v12.2d, v12.2d
+	FMOVQ  512(R26), F31
+	FMOVQ  496(R26), F14
+	WORD   $0x4e6dcfee // fmla v14.2d, v31.2d, v13.2d
+	FMOVQ  480(R26), F30
+	WORD   $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
+	FMOVQ  464(R26), F14
+	WORD   $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
+	FMOVQ  448(R26), F30
+	WORD   $0x4e6dcdde // fmla v30.2d, v14.2d, v13.2d
+	FMOVQ  432(R26), F14
+	WORD   $0x4e6dcfce // fmla v14.2d, v30.2d, v13.2d
+	WORD   $0x6ee0f95e // fneg v30.2d, v10.2d
+	WORD   $0x4e6ecd9e // fmla v30.2d, v12.2d, v14.2d
+	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
+	WORD   $0x6ee1f98c // fsqrt v12.2d, v12.2d
+	WORD   $0x4eab1d6e // mov v14.16b, v11.16b
+	WORD   $0x4e3c1d6b // and v11.16b, v11.16b, v28.16b
+	FMOVQ  528(R26), F31
+	WORD   $0x4ebf1d6b // orr v11.16b, v11.16b, v31.16b
+	FMOVQ  544(R26), F31
+	WORD   $0x4effd56b // fsub v11.2d, v11.2d, v31.2d
+	WORD   $0x6e6bdd6a // fmul v10.2d, v11.2d, v11.2d
+	FMOVQ  672(R26), F31
+	FMOVQ  656(R26), F13
+	WORD   $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
+	FMOVQ  640(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  624(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  608(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  592(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  576(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  560(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	WORD   $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	FMOVQ  800(R26), F31
+	FMOVQ  784(R26), F13
+	WORD   $0x4e6acfed // fmla v13.2d, v31.2d, v10.2d
+	FMOVQ  768(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  752(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  736(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  720(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  704(R26), F30
+	WORD   $0x4e6acdbe // fmla v30.2d, v13.2d, v10.2d
+	FMOVQ  688(R26), F13
+	WORD   $0x4e6acfcd // fmla v13.2d, v30.2d, v10.2d
+	FMOVQ  816(R26), F31
+	WORD   $0x4e3f1dce // and v14.16b, v14.16b, v31.16b
+	WORD   $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
+	WORD   $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD   $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	WORD   $0x4ecb398a // zip1 v10.2d, v12.2d, v11.2d
+	WORD   $0x4ecb798b // zip2 v11.2d, v12.2d, v11.2d
+	CBZ    R0, skip_8
+	MOVD   $scale+32(FP), R16
+	VLD1R  (R16), [V12.D2]
+	FMOVQ  0(R2), F30
+	WORD   $0x4e6ccd5e // fmla v30.2d, v10.2d, v12.2d
+	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
+	FMOVQ  16(R2), F30
+	WORD   $0x4e6ccd7e // fmla v30.2d, v11.2d, v12.2d
+	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
 
 skip_8:
-	FSTPQ.P (F10, F11), 32(R2)
+	VST1.P [V10.B16, V11.B16], 32(R2)
 
 skip_1:
 	// The last items, one at a time.
@@ -2148,9 +2148,9 @@ step_2:
 	WORD  $0x4ebe1fc1 // mov v1.16b, v30.16b
 
 skip_10:
-	FSTPQ.P (F0, F1), 32(R2)
-	SUBS    $1, R3
-	BGE     step_2
+	VST1.P [V0.B16, V1.B16], 32(R2)
+	SUBS   $1, R3
+	BGE    step_2
 
 skip_9:
 	ADD $1, R3

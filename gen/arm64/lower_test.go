@@ -44,6 +44,7 @@ func TestLowering(t *testing.T) {
 		"CMP R1 R0; CSEL GT R1 R0 R0":          {must(x86.CMPQ(reg.RAX, reg.RCX)), must(x86.CMOVQGT(reg.RCX, reg.RAX))},
 		"MOVD 24(RSP) R16; CBZ R16 top":        {must(x86.CMPQ(NewStackAddr(8), U8(0))), must(x86.JEQ(top))},
 		"FLDPQ.P 32(R0) (F1, F5)":              {load(1, row), load(5, row.Offset(16)), must(x86.ADDQ(U8(32), reg.RAX))},
+		"VLD1.P (R0)(R1) [V1.B16, V2.B16]":     {load(1, row), load(2, row.Offset(16)), must(x86.ADDQ(reg.RCX, reg.RAX))},
 		"FMOVQ 0(R0) F1; FMOVQ 16(R0) F1":      {load(1, row), load(1, row.Offset(16))},
 		"FMOVQ 0(R0) F1; ADDS $16 R0; BLT top": {load(1, row), must(x86.ADDQ(U8(16), reg.RAX)), must(x86.JLT(top))},
 		"ADD R1<<2 R0 R19; FMOVQ 0(R19) F1; FMOVQ 64(R19) F2; ADD $1 R1; ADD R1<<2 R0 R19; FMOVQ 0(R19) F3": {

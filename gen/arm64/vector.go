@@ -60,16 +60,24 @@ func (l *lowering) transfer(a access, load, store, memory, registers string) {
 // pointer, where these follow at once.
 func (l *lowering) loadOrStore(a access) {
 	load, store, registers := "FMOV"+a.sizeLetter(), "FMOV"+a.sizeLetter(), fmt.Sprintf("F%d", a.vector)
-	switch {
+	switch indexed := a.at.Index != nil && a.at.Scale == 1 && a.at.Disp == 0; {
 	case l.nextPairsWith(a):
-		load, store, registers = "FLDPQ", "FSTPQ", fmt.Sprintf("(F%d, F%d)", a.vector, accessOf(l.next()).vector)
+		second := accessOf(l.next()).vector
+		load, store, registers = "FLDPQ", "FSTPQ", fmt.Sprintf("(F%d, F%d)", a.vector, second)
 		l.skip()
-	case a.bytes == vectorBytes && a.at.Index != nil && a.at.Scale == 1 && a.at.Disp == 0:
+		if second == a.vector+1 && l.transferList(a) {
+			return
+		}
+	case indexed && a.bytes < vectorBytes:
+		l.transfer(a, load, store, fmt.Sprintf("(%s)(%s)", general(a.at.Base), general(a.at.Index)), registers)
+		return
+	case indexed:
 		op := map[string]Opcode{opLoad: loadIndexed, opStore: storeIndexed}[a.opcode]
 		l.word(op.encode(0, 0, a.vector, index(a.at.Base), index(a.at.Index)))
 		return
 	}
-	if step, ok := l.nextAdvances(a); ok {
+	const reach = 240
+	if step, ok := valueOf(l.nextAdvance(a)); ok && 0 < step && step <= reach && step%int64(a.bytes) == 0 {
 		l.transfer(a, load+".P", store+".P", fmt.Sprintf("%d(%s)", step, general(a.at.Base)), registers)
 		l.skip()
 		return
@@ -86,14 +94,31 @@ func (l *lowering) nextPairsWith(a access) bool {
 	return b.at == a.at.Offset(vectorBytes) && b.bytes == a.bytes && b.vector != a.vector
 }
 
-func (l *lowering) nextAdvances(a access) (step int64, ok bool) {
-	const reach = 240
+// nextAdvance is what the next instruction adds to the access's pointer, or nil.
+func (l *lowering) nextAdvance(a access) Op {
 	add := l.next()
 	if add.Opcode != "ADDQ" || len(l.readers[add]) > 0 || a.at != (Mem{Base: a.at.Base}) || add.Operands[1] != a.at.Base {
-		return 0, false
+		return nil
 	}
-	step, ok = valueOf(add.Operands[0])
-	return step, ok && 0 < step && step <= reach && step%int64(a.bytes) == 0
+	return add.Operands[0]
+}
+
+// transferList moves two consecutive registers and advances the pointer, if that comes
+// next. Unlike a pair, a list can advance it by a register.
+func (l *lowering) transferList(a access) bool {
+	step := l.nextAdvance(a)
+	var memory string
+	switch n, _ := valueOf(step); {
+	case n == 2*vectorBytes:
+		memory = fmt.Sprintf("%d(%s)", n, general(a.at.Base))
+	case IsRegister(step):
+		memory = fmt.Sprintf("(%s)(%s)", general(a.at.Base), l.operand(step))
+	default:
+		return false
+	}
+	l.transfer(a, "VLD1.P", "VST1.P", memory, fmt.Sprintf("[V%d.B16, V%d.B16]", a.vector, a.vector+1))
+	l.skip()
+	return true
 }
 
 // laneByLane leaves the flags alone, as a masked move does.
