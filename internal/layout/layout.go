@@ -44,6 +44,9 @@ func Of[T asm.Float](rows, cols, stride int, data []T) Footprint {
 	if rows == 0 || cols == 0 {
 		return Footprint{}
 	}
+	if cols == stride { // one long row is quicker to compare
+		rows, cols, stride = 1, rows*cols, rows*cols
+	}
 	size, start := unsafe.Sizeof(data[0]), uintptr(unsafe.Pointer(&data[0]))
 	return Footprint{start, start + uintptr((rows-1)*stride+cols)*size, uintptr(cols) * size, uintptr(stride) * size}
 }
@@ -53,6 +56,14 @@ func Of[T asm.Float](rows, cols, stride int, data []T) Footprint {
 func (a Footprint) Overlaps(b Footprint) bool {
 	if a.start >= b.end || b.start >= a.end {
 		return false
+	}
+	// The loop is over the rows of a. One is enough if b has only one, or if the strides
+	// agree: then each row of the later matrix lies as its first does.
+	if b.start+b.row == b.end || a.stride == b.stride && a.start < b.start {
+		a, b = b, a
+	}
+	if a.stride == b.stride && a.start >= b.start {
+		a.end = a.start + a.row
 	}
 	for start := a.start; start < a.end; start += a.stride {
 		next := b.start // the first row of b that ends after start
