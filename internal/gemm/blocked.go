@@ -15,7 +15,7 @@ func (p *Product[T]) runBlocked(path asm.Path, d driver, r region) {
 		}
 	}
 	if bl.scratch != nil {
-		bl.scratch.release()
+		bl.scratch.Return()
 	}
 }
 

@@ -3,6 +3,7 @@ package gemm
 import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/internal/scratch"
 )
 
 // blockBytes is the size of a block of B. Pages fall on L2's sets at random, so
@@ -15,6 +16,8 @@ const (
 	// blockRows is the height of one call of a kernel, BLIS's MC: a multiple of the
 	// wide tiles' heights, and about 50 µs of work.
 	blockRows = 24
+	// tileRows is the height of the widest tile.
+	tileRows = 6
 )
 
 // A blocking is how runBlocked cuts a region up for the caches.
@@ -25,7 +28,7 @@ type blocking[T asm.Float] struct {
 	rows, cols int
 	// The buffers are nil for what is read in place. They lie in scratch.
 	packedA, packedB *T
-	scratch          *scratch
+	scratch          *scratch.Loan
 }
 
 func (p *Product[T]) chooseBlocking(bl *blocking[T], path asm.Path, d driver, r region) {
@@ -45,12 +48,15 @@ func (p *Product[T]) chooseBlocking(bl *blocking[T], path asm.Path, d driver, r 
 		bl.rows *= 16
 	case packA && d != transposing:
 		bl.rows *= 2 // whole cache lines of A
+	case p.K < Chain/2 && !packA && bl.cols >= 8*widestPanel[T]() && exceedsL2[T](p.M, p.N):
+		// The kernel prefetches no C in so few terms, and the CPU follows only a few long rows.
+		bl.rows = tileRows
 	}
 	if !packA && !packB {
 		return
 	}
-	bl.scratch = takeScratch()
-	a, b := scratchSpace[T](bl.scratch, 2*blockRows*packedAStride[T](), roundUp(bl.cols, panel)*depth)
+	a, b, loan := scratchSpace[T](2*blockRows*packedAStride[T](), roundUp(bl.cols, panel)*depth)
+	bl.scratch = loan
 	if packA {
 		bl.packedA = a
 	}
@@ -75,9 +81,9 @@ func blockCols[T asm.Float](cols, depth int) int {
 // readsBInPlace reports whether packing B would not pay: it is read once, or is
 // compact already. Whole vectors must not reach past its rows.
 func (p *Product[T]) readsBInPlace(path asm.Path, r region) bool {
-	const oneTile, compact = 6, 32 << 10
+	const compact = 32 << 10
 	return p.B.ColStride == 1 && r.cols()&(asm.Lanes[T](path)-1) == 0 &&
-		(r.rows() <= oneTile || p.B.RowStride <= compact/asm.SizeOf[T]()/min(p.K, Chain))
+		(r.rows() <= tileRows || p.B.RowStride <= compact/asm.SizeOf[T]()/min(p.K, Chain))
 }
 
 // crowdsL1 reports whether so many rows, with this stride, fall into one set of

@@ -21,8 +21,8 @@ func sparseWidth[T asm.Float]() int { return matmul.SparseRowBytes / asm.SizeOf[
 // runSparse leaves to runBlocked the rows that turn out to be dense, and the
 // columns after the last whole panel.
 func (p *Product[T]) runSparse(path asm.Path) {
-	width, s := sparseWidth[T](), takeScratch()
-	words, panel := scratchSpace[T](s, sparseRows*8/asm.SizeOf[T](), matmul.SparseDepth*width)
+	width := sparseWidth[T]()
+	words, panel, loan := scratchSpace[T](sparseRows*8/asm.SizeOf[T](), matmul.SparseDepth*width)
 	masks := (*[sparseRows]uint64)(unsafe.Pointer(words))
 	for first := 0; first < p.M; first += sparseRows {
 		block := matmul.SparseBlock[T]{
@@ -42,7 +42,7 @@ func (p *Product[T]) runSparse(path asm.Path) {
 			p.runBlocked(path, blocked, region{first, first + block.Rows, j, p.N})
 		}
 	}
-	s.release()
+	loan.Return()
 }
 
 func countBits(masks []uint64) (n int) {
