@@ -61,9 +61,10 @@ $(APIDIFF):
 
 check: generated api lint test ## Run generated, api, lint and test
 
-quality: ## Run the long tests of the noise and the norms (needs dieharder)
+quality: ## Run the long tests of the noise, the norms and the gonum back end (needs dieharder)
 	$(GO) test -tags quality -run Quality -v -timeout 1h ./asm/... ./kernels
 	$(GO) test -run AgainstSVD -v ./norms -matrices 10000
+	.ci/test-gonum
 
 test-cluster: ## Run the Slurm example on a one-node cluster (needs Slurm and munge)
 	.ci/test-cluster

@@ -20,25 +20,25 @@ GLOBL literals<>(SB), RODATA|NOPTR, $80
 // func dotAVX512F32(x *float32, y *float32, n int) float32
 // Requires: AVX, AVX512F
 TEXT ·dotAVX512F32(SB), $0-28
+	MOVQ         x+0(FP), AX
+	MOVQ         y+8(FP), CX
+	MOVQ         n+16(FP), DX
 	VBROADCASTSS literals<>+0(SB), Z3
 	VBROADCASTSS literals<>+0(SB), Z4
 	VBROADCASTSS literals<>+0(SB), Z5
 	VBROADCASTSS literals<>+0(SB), Z6
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
 	SUBQ         $0x00000040, DX
 	JLT          skip_1
 
 step_1:
-	VMOVUPS     (AX), Z1
-	VFMADD231PS (CX), Z1, Z3
-	VMOVUPS     64(AX), Z1
-	VFMADD231PS 64(CX), Z1, Z4
-	VMOVUPS     128(AX), Z1
-	VFMADD231PS 128(CX), Z1, Z5
-	VMOVUPS     192(AX), Z1
-	VFMADD231PS 192(CX), Z1, Z6
+	VMOVUPS     (AX), Z0
+	VFMADD231PS (CX), Z0, Z3
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS 64(CX), Z0, Z4
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS 128(CX), Z0, Z5
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS 192(CX), Z0, Z6
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
@@ -50,13 +50,13 @@ skip_1:
 	JLT  skip_2
 
 step_2:
-	VMOVUPS     (AX), Z1
-	VFMADD231PS (CX), Z1, Z3
-	VMOVAPS     Z3, Z0
+	VMOVUPS     (AX), Z0
+	VFMADD231PS (CX), Z0, Z3
+	VMOVAPS     Z3, Z2
 	VMOVAPS     Z4, Z3
 	VMOVAPS     Z5, Z4
 	VMOVAPS     Z6, Z5
-	VMOVAPS     Z0, Z6
+	VMOVAPS     Z2, Z6
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
@@ -70,25 +70,25 @@ skip_2:
 	BTSQ        DX, BX
 	DECQ        BX
 	KMOVW       BX, K1
-	VMOVUPS.Z   (AX), K1, Z1
-	VMOVUPS.Z   (CX), K1, Z2
-	VMOVAPS     Z3, Z0
-	VFMADD231PS Z2, Z1, Z0
-	VMOVAPS     Z0, K1, Z3
+	VMOVUPS.Z   (AX), K1, Z0
+	VMOVUPS.Z   (CX), K1, Z1
+	VMOVAPS     Z3, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVAPS     Z2, K1, Z3
 
 skip_3:
 	VADDPS        Z5, Z3, Z3
 	VADDPS        Z6, Z4, Z4
 	VADDPS        Z4, Z3, Z3
-	VEXTRACTF64X4 $0x01, Z3, Y0
-	VADDPS        Y0, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X0
-	VADDPS        X0, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X0
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPS        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPS        X2, X3, X3
+	VSHUFPS       $0xdd, X3, X3, X2
 	VSHUFPS       $0x88, X3, X3, X3
-	VADDPS        X0, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X0
-	VADDPS        X0, X3, X3
+	VADDPS        X2, X3, X3
+	VSHUFPS       $0xdd, X3, X3, X2
+	VADDPS        X2, X3, X3
 	VMOVSS        X3, ret+24(FP)
 	VZEROUPPER
 	RET
@@ -96,25 +96,25 @@ skip_3:
 // func dotAVX512F64(x *float64, y *float64, n int) float64
 // Requires: AVX, AVX512F
 TEXT ·dotAVX512F64(SB), $0-32
+	MOVQ         x+0(FP), AX
+	MOVQ         y+8(FP), CX
+	MOVQ         n+16(FP), DX
 	VBROADCASTSD literals<>+8(SB), Z3
 	VBROADCASTSD literals<>+8(SB), Z4
 	VBROADCASTSD literals<>+8(SB), Z5
 	VBROADCASTSD literals<>+8(SB), Z6
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
 	SUBQ         $0x00000020, DX
 	JLT          skip_1
 
 step_1:
-	VMOVUPS     (AX), Z1
-	VFMADD231PD (CX), Z1, Z3
-	VMOVUPS     64(AX), Z1
-	VFMADD231PD 64(CX), Z1, Z4
-	VMOVUPS     128(AX), Z1
-	VFMADD231PD 128(CX), Z1, Z5
-	VMOVUPS     192(AX), Z1
-	VFMADD231PD 192(CX), Z1, Z6
+	VMOVUPS     (AX), Z0
+	VFMADD231PD (CX), Z0, Z3
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD 64(CX), Z0, Z4
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD 128(CX), Z0, Z5
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD 192(CX), Z0, Z6
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
@@ -126,13 +126,13 @@ skip_1:
 	JLT  skip_2
 
 step_2:
-	VMOVUPS     (AX), Z1
-	VFMADD231PD (CX), Z1, Z3
-	VMOVAPS     Z3, Z0
+	VMOVUPS     (AX), Z0
+	VFMADD231PD (CX), Z0, Z3
+	VMOVAPS     Z3, Z2
 	VMOVAPS     Z4, Z3
 	VMOVAPS     Z5, Z4
 	VMOVAPS     Z6, Z5
-	VMOVAPS     Z0, Z6
+	VMOVAPS     Z2, Z6
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
@@ -146,22 +146,22 @@ skip_2:
 	BTSQ        DX, BX
 	DECQ        BX
 	KMOVW       BX, K1
-	VMOVUPD.Z   (AX), K1, Z1
-	VMOVUPD.Z   (CX), K1, Z2
-	VMOVAPS     Z3, Z0
-	VFMADD231PD Z2, Z1, Z0
-	VMOVAPD     Z0, K1, Z3
+	VMOVUPD.Z   (AX), K1, Z0
+	VMOVUPD.Z   (CX), K1, Z1
+	VMOVAPS     Z3, Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVAPD     Z2, K1, Z3
 
 skip_3:
 	VADDPD        Z5, Z3, Z3
 	VADDPD        Z6, Z4, Z4
 	VADDPD        Z4, Z3, Z3
-	VEXTRACTF64X4 $0x01, Z3, Y0
-	VADDPD        Y0, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X0
-	VADDPD        X0, X3, X3
-	VSHUFPS       $0xee, X3, X3, X0
-	VADDPD        X0, X3, X3
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VSHUFPS       $0xee, X3, X3, X2
+	VADDPD        X2, X3, X3
 	VMOVSD        X3, ret+24(FP)
 	VZEROUPPER
 	RET
@@ -169,6 +169,9 @@ skip_3:
 // func dotAVX2F32(x *float32, y *float32, n int) float32
 // Requires: AVX, FMA3
 TEXT ·dotAVX2F32(SB), $0-28
+	MOVQ         x+0(FP), AX
+	MOVQ         y+8(FP), CX
+	MOVQ         n+16(FP), DX
 	VBROADCASTSS literals<>+0(SB), Y3
 	VBROADCASTSS literals<>+0(SB), Y4
 	VBROADCASTSS literals<>+0(SB), Y5
@@ -177,29 +180,26 @@ TEXT ·dotAVX2F32(SB), $0-28
 	VBROADCASTSS literals<>+0(SB), Y8
 	VBROADCASTSS literals<>+0(SB), Y9
 	VBROADCASTSS literals<>+0(SB), Y10
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
 	SUBQ         $0x00000040, DX
 	JLT          skip_1
 
 step_1:
-	VMOVUPS     (AX), Y1
-	VFMADD231PS (CX), Y1, Y3
-	VMOVUPS     32(AX), Y1
-	VFMADD231PS 32(CX), Y1, Y4
-	VMOVUPS     64(AX), Y1
-	VFMADD231PS 64(CX), Y1, Y5
-	VMOVUPS     96(AX), Y1
-	VFMADD231PS 96(CX), Y1, Y6
-	VMOVUPS     128(AX), Y1
-	VFMADD231PS 128(CX), Y1, Y7
-	VMOVUPS     160(AX), Y1
-	VFMADD231PS 160(CX), Y1, Y8
-	VMOVUPS     192(AX), Y1
-	VFMADD231PS 192(CX), Y1, Y9
-	VMOVUPS     224(AX), Y1
-	VFMADD231PS 224(CX), Y1, Y10
+	VMOVUPS     (AX), Y0
+	VFMADD231PS (CX), Y0, Y3
+	VMOVUPS     32(AX), Y0
+	VFMADD231PS 32(CX), Y0, Y4
+	VMOVUPS     64(AX), Y0
+	VFMADD231PS 64(CX), Y0, Y5
+	VMOVUPS     96(AX), Y0
+	VFMADD231PS 96(CX), Y0, Y6
+	VMOVUPS     128(AX), Y0
+	VFMADD231PS 128(CX), Y0, Y7
+	VMOVUPS     160(AX), Y0
+	VFMADD231PS 160(CX), Y0, Y8
+	VMOVUPS     192(AX), Y0
+	VFMADD231PS 192(CX), Y0, Y9
+	VMOVUPS     224(AX), Y0
+	VFMADD231PS 224(CX), Y0, Y10
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
@@ -211,9 +211,9 @@ skip_1:
 	JLT  skip_2
 
 step_2:
-	VMOVUPS     (AX), Y1
-	VFMADD231PS (CX), Y1, Y3
-	VMOVAPS     Y3, Y0
+	VMOVUPS     (AX), Y0
+	VFMADD231PS (CX), Y0, Y3
+	VMOVAPS     Y3, Y2
 	VMOVAPS     Y4, Y3
 	VMOVAPS     Y5, Y4
 	VMOVAPS     Y6, Y5
@@ -221,7 +221,7 @@ step_2:
 	VMOVAPS     Y8, Y7
 	VMOVAPS     Y9, Y8
 	VMOVAPS     Y10, Y9
-	VMOVAPS     Y0, Y10
+	VMOVAPS     Y2, Y10
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000008, DX
@@ -235,11 +235,11 @@ skip_2:
 	LEAQ        literals<>+48(SB), DX
 	NEGQ        BX
 	VMOVUPS     (DX)(BX*4), Y11
-	VMASKMOVPS  (AX), Y11, Y1
-	VMASKMOVPS  (CX), Y11, Y2
-	VMOVAPS     Y3, Y0
-	VFMADD231PS Y2, Y1, Y0
-	VBLENDVPS   Y11, Y0, Y3, Y3
+	VMASKMOVPS  (AX), Y11, Y0
+	VMASKMOVPS  (CX), Y11, Y1
+	VMOVAPS     Y3, Y2
+	VFMADD231PS Y1, Y0, Y2
+	VBLENDVPS   Y11, Y2, Y3, Y3
 
 skip_3:
 	VADDPS       Y7, Y3, Y3
@@ -249,13 +249,13 @@ skip_3:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y4, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X0
-	VADDPS       X0, X3, X3
-	VSHUFPS      $0xdd, X3, X3, X0
+	VEXTRACTF128 $0x01, Y3, X2
+	VADDPS       X2, X3, X3
+	VSHUFPS      $0xdd, X3, X3, X2
 	VSHUFPS      $0x88, X3, X3, X3
-	VADDPS       X0, X3, X3
-	VSHUFPS      $0xdd, X3, X3, X0
-	VADDPS       X0, X3, X3
+	VADDPS       X2, X3, X3
+	VSHUFPS      $0xdd, X3, X3, X2
+	VADDPS       X2, X3, X3
 	VMOVSS       X3, ret+24(FP)
 	VZEROUPPER
 	RET
@@ -263,6 +263,9 @@ skip_3:
 // func dotAVX2F64(x *float64, y *float64, n int) float64
 // Requires: AVX, FMA3
 TEXT ·dotAVX2F64(SB), $0-32
+	MOVQ         x+0(FP), AX
+	MOVQ         y+8(FP), CX
+	MOVQ         n+16(FP), DX
 	VBROADCASTSD literals<>+8(SB), Y3
 	VBROADCASTSD literals<>+8(SB), Y4
 	VBROADCASTSD literals<>+8(SB), Y5
@@ -271,29 +274,26 @@ TEXT ·dotAVX2F64(SB), $0-32
 	VBROADCASTSD literals<>+8(SB), Y8
 	VBROADCASTSD literals<>+8(SB), Y9
 	VBROADCASTSD literals<>+8(SB), Y10
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
 	SUBQ         $0x00000020, DX
 	JLT          skip_1
 
 step_1:
-	VMOVUPS     (AX), Y1
-	VFMADD231PD (CX), Y1, Y3
-	VMOVUPS     32(AX), Y1
-	VFMADD231PD 32(CX), Y1, Y4
-	VMOVUPS     64(AX), Y1
-	VFMADD231PD 64(CX), Y1, Y5
-	VMOVUPS     96(AX), Y1
-	VFMADD231PD 96(CX), Y1, Y6
-	VMOVUPS     128(AX), Y1
-	VFMADD231PD 128(CX), Y1, Y7
-	VMOVUPS     160(AX), Y1
-	VFMADD231PD 160(CX), Y1, Y8
-	VMOVUPS     192(AX), Y1
-	VFMADD231PD 192(CX), Y1, Y9
-	VMOVUPS     224(AX), Y1
-	VFMADD231PD 224(CX), Y1, Y10
+	VMOVUPS     (AX), Y0
+	VFMADD231PD (CX), Y0, Y3
+	VMOVUPS     32(AX), Y0
+	VFMADD231PD 32(CX), Y0, Y4
+	VMOVUPS     64(AX), Y0
+	VFMADD231PD 64(CX), Y0, Y5
+	VMOVUPS     96(AX), Y0
+	VFMADD231PD 96(CX), Y0, Y6
+	VMOVUPS     128(AX), Y0
+	VFMADD231PD 128(CX), Y0, Y7
+	VMOVUPS     160(AX), Y0
+	VFMADD231PD 160(CX), Y0, Y8
+	VMOVUPS     192(AX), Y0
+	VFMADD231PD 192(CX), Y0, Y9
+	VMOVUPS     224(AX), Y0
+	VFMADD231PD 224(CX), Y0, Y10
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
@@ -305,9 +305,9 @@ skip_1:
 	JLT  skip_2
 
 step_2:
-	VMOVUPS     (AX), Y1
-	VFMADD231PD (CX), Y1, Y3
-	VMOVAPS     Y3, Y0
+	VMOVUPS     (AX), Y0
+	VFMADD231PD (CX), Y0, Y3
+	VMOVAPS     Y3, Y2
 	VMOVAPS     Y4, Y3
 	VMOVAPS     Y5, Y4
 	VMOVAPS     Y6, Y5
@@ -315,7 +315,7 @@ step_2:
 	VMOVAPS     Y8, Y7
 	VMOVAPS     Y9, Y8
 	VMOVAPS     Y10, Y9
-	VMOVAPS     Y0, Y10
+	VMOVAPS     Y2, Y10
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
@@ -329,11 +329,11 @@ skip_2:
 	LEAQ        literals<>+48(SB), DX
 	NEGQ        BX
 	VMOVUPS     (DX)(BX*8), Y11
-	VMASKMOVPD  (AX), Y11, Y1
-	VMASKMOVPD  (CX), Y11, Y2
-	VMOVAPS     Y3, Y0
-	VFMADD231PD Y2, Y1, Y0
-	VBLENDVPD   Y11, Y0, Y3, Y3
+	VMASKMOVPD  (AX), Y11, Y0
+	VMASKMOVPD  (CX), Y11, Y1
+	VMOVAPS     Y3, Y2
+	VFMADD231PD Y1, Y0, Y2
+	VBLENDVPD   Y11, Y2, Y3, Y3
 
 skip_3:
 	VADDPD       Y7, Y3, Y3
@@ -343,10 +343,10 @@ skip_3:
 	VADDPD       Y5, Y3, Y3
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y4, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X0
-	VADDPD       X0, X3, X3
-	VSHUFPS      $0xee, X3, X3, X0
-	VADDPD       X0, X3, X3
+	VEXTRACTF128 $0x01, Y3, X2
+	VADDPD       X2, X3, X3
+	VSHUFPS      $0xee, X3, X3, X2
+	VADDPD       X2, X3, X3
 	VMOVSD       X3, ret+24(FP)
 	VZEROUPPER
 	RET

@@ -23,6 +23,9 @@ GLOBL literals<>(SB), RODATA|NOPTR, $96
 // func dotNEONF32(x *float32, y *float32, n int) float32
 TEXT ·dotNEONF32(SB), $16-28
 	MOVD  $literals<>(SB), R26
+	MOVD  x+0(FP), R0
+	MOVD  y+8(FP), R1
+	MOVD  n+16(FP), R2
 	FMOVQ 0(R26), F3
 	FMOVQ 0(R26), F4
 	FMOVQ 0(R26), F5
@@ -39,61 +42,58 @@ TEXT ·dotNEONF32(SB), $16-28
 	FMOVQ 0(R26), F16
 	FMOVQ 0(R26), F17
 	FMOVQ 0(R26), F18
-	MOVD  x+0(FP), R0
-	MOVD  y+8(FP), R1
-	MOVD  n+16(FP), R2
 	SUBS  $64, R2
 	BLT   skip_1
 
 step_1:
-	FMOVQ 0(R0), F1
+	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F31
-	WORD  $0x4e3fcc23 // fmla v3.4s, v1.4s, v31.4s
-	FMOVQ 16(R0), F1
+	WORD  $0x4e3fcc03 // fmla v3.4s, v0.4s, v31.4s
+	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F31
-	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
-	FMOVQ 32(R0), F1
+	WORD  $0x4e3fcc04 // fmla v4.4s, v0.4s, v31.4s
+	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F31
-	WORD  $0x4e3fcc25 // fmla v5.4s, v1.4s, v31.4s
-	FMOVQ 48(R0), F1
+	WORD  $0x4e3fcc05 // fmla v5.4s, v0.4s, v31.4s
+	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F31
-	WORD  $0x4e3fcc26 // fmla v6.4s, v1.4s, v31.4s
-	FMOVQ 64(R0), F1
+	WORD  $0x4e3fcc06 // fmla v6.4s, v0.4s, v31.4s
+	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F31
-	WORD  $0x4e3fcc27 // fmla v7.4s, v1.4s, v31.4s
-	FMOVQ 80(R0), F1
+	WORD  $0x4e3fcc07 // fmla v7.4s, v0.4s, v31.4s
+	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F31
-	WORD  $0x4e3fcc28 // fmla v8.4s, v1.4s, v31.4s
-	FMOVQ 96(R0), F1
+	WORD  $0x4e3fcc08 // fmla v8.4s, v0.4s, v31.4s
+	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F31
-	WORD  $0x4e3fcc29 // fmla v9.4s, v1.4s, v31.4s
-	FMOVQ 112(R0), F1
+	WORD  $0x4e3fcc09 // fmla v9.4s, v0.4s, v31.4s
+	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F31
-	WORD  $0x4e3fcc2a // fmla v10.4s, v1.4s, v31.4s
-	FMOVQ 128(R0), F1
+	WORD  $0x4e3fcc0a // fmla v10.4s, v0.4s, v31.4s
+	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F31
-	WORD  $0x4e3fcc2b // fmla v11.4s, v1.4s, v31.4s
-	FMOVQ 144(R0), F1
+	WORD  $0x4e3fcc0b // fmla v11.4s, v0.4s, v31.4s
+	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F31
-	WORD  $0x4e3fcc2c // fmla v12.4s, v1.4s, v31.4s
-	FMOVQ 160(R0), F1
+	WORD  $0x4e3fcc0c // fmla v12.4s, v0.4s, v31.4s
+	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F31
-	WORD  $0x4e3fcc2d // fmla v13.4s, v1.4s, v31.4s
-	FMOVQ 176(R0), F1
+	WORD  $0x4e3fcc0d // fmla v13.4s, v0.4s, v31.4s
+	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F31
-	WORD  $0x4e3fcc2e // fmla v14.4s, v1.4s, v31.4s
-	FMOVQ 192(R0), F1
+	WORD  $0x4e3fcc0e // fmla v14.4s, v0.4s, v31.4s
+	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F31
-	WORD  $0x4e3fcc2f // fmla v15.4s, v1.4s, v31.4s
-	FMOVQ 208(R0), F1
+	WORD  $0x4e3fcc0f // fmla v15.4s, v0.4s, v31.4s
+	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F31
-	WORD  $0x4e3fcc30 // fmla v16.4s, v1.4s, v31.4s
-	FMOVQ 224(R0), F1
+	WORD  $0x4e3fcc10 // fmla v16.4s, v0.4s, v31.4s
+	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F31
-	WORD  $0x4e3fcc31 // fmla v17.4s, v1.4s, v31.4s
-	FMOVQ 240(R0), F1
+	WORD  $0x4e3fcc11 // fmla v17.4s, v0.4s, v31.4s
+	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F31
-	WORD  $0x4e3fcc32 // fmla v18.4s, v1.4s, v31.4s
+	WORD  $0x4e3fcc12 // fmla v18.4s, v0.4s, v31.4s
 	ADD   $256, R0
 	ADD   $256, R1
 	SUBS  $64, R2
@@ -105,10 +105,10 @@ skip_1:
 	BLT  skip_2
 
 step_2:
-	FMOVQ 0(R0), F1
+	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F31
-	WORD  $0x4e3fcc23 // fmla v3.4s, v1.4s, v31.4s
-	WORD  $0x4ea31c60 // mov v0.16b, v3.16b
+	WORD  $0x4e3fcc03 // fmla v3.4s, v0.4s, v31.4s
+	WORD  $0x4ea31c62 // mov v2.16b, v3.16b
 	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
 	WORD  $0x4ea51ca4 // mov v4.16b, v5.16b
 	WORD  $0x4ea61cc5 // mov v5.16b, v6.16b
@@ -124,7 +124,7 @@ step_2:
 	WORD  $0x4eb01e0f // mov v15.16b, v16.16b
 	WORD  $0x4eb11e30 // mov v16.16b, v17.16b
 	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ea01c12 // mov v18.16b, v0.16b
+	WORD  $0x4ea21c52 // mov v18.16b, v2.16b
 	ADD   $16, R0
 	ADD   $16, R1
 	SUBS  $4, R2
@@ -134,40 +134,40 @@ skip_2:
 	ADD    $4, R2
 	CBZ    R2, skip_3
 	MOVD   R2, 16(RSP)
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
 	MOVD   R0, R16
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V1.S[0]
+	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V1.S[1]
+	VLD1.P 4(R16), V0.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V1.S[2]
+	VLD1.P 4(R16), V0.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V1.S[3]
+	VLD1.P 4(R16), V0.S[3]
 
 lanes_done_1:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   16(RSP), R17
 	MOVD   R1, R16
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V2.S[0]
+	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V2.S[1]
+	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V2.S[2]
+	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V2.S[3]
+	VLD1.P 4(R16), V1.S[3]
 
 lanes_done_2:
-	WORD   $0x4ea31c60 // mov v0.16b, v3.16b
-	WORD   $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	WORD   $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD   $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    $16, R26, R16
@@ -184,7 +184,7 @@ lanes_done_2:
 	VLD1.P 4(R16), V30.S[3]
 
 lanes_done_3:
-	WORD $0x6ebe1c03 // bit v3.16b, v0.16b, v30.16b
+	WORD $0x6ebe1c43 // bit v3.16b, v2.16b, v30.16b
 
 skip_3:
 	WORD  $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
@@ -202,17 +202,20 @@ skip_3:
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD  $0x4e835860 // uzp2 v0.4s, v3.4s, v3.4s
+	WORD  $0x4e835862 // uzp2 v2.4s, v3.4s, v3.4s
 	WORD  $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
-	WORD  $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	WORD  $0x4e835860 // uzp2 v0.4s, v3.4s, v3.4s
-	WORD  $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	WORD  $0x4e835862 // uzp2 v2.4s, v3.4s, v3.4s
+	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
 	FMOVS F3, ret+24(FP)
 	RET
 
 // func dotNEONF64(x *float64, y *float64, n int) float64
 TEXT ·dotNEONF64(SB), $16-32
 	MOVD  $literals<>(SB), R26
+	MOVD  x+0(FP), R0
+	MOVD  y+8(FP), R1
+	MOVD  n+16(FP), R2
 	FMOVQ 80(R26), F3
 	FMOVQ 80(R26), F4
 	FMOVQ 80(R26), F5
@@ -229,61 +232,58 @@ TEXT ·dotNEONF64(SB), $16-32
 	FMOVQ 80(R26), F16
 	FMOVQ 80(R26), F17
 	FMOVQ 80(R26), F18
-	MOVD  x+0(FP), R0
-	MOVD  y+8(FP), R1
-	MOVD  n+16(FP), R2
 	SUBS  $32, R2
 	BLT   skip_1
 
 step_1:
-	FMOVQ 0(R0), F1
+	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F31
-	WORD  $0x4e7fcc23 // fmla v3.2d, v1.2d, v31.2d
-	FMOVQ 16(R0), F1
+	WORD  $0x4e7fcc03 // fmla v3.2d, v0.2d, v31.2d
+	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F31
-	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
-	FMOVQ 32(R0), F1
+	WORD  $0x4e7fcc04 // fmla v4.2d, v0.2d, v31.2d
+	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F31
-	WORD  $0x4e7fcc25 // fmla v5.2d, v1.2d, v31.2d
-	FMOVQ 48(R0), F1
+	WORD  $0x4e7fcc05 // fmla v5.2d, v0.2d, v31.2d
+	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F31
-	WORD  $0x4e7fcc26 // fmla v6.2d, v1.2d, v31.2d
-	FMOVQ 64(R0), F1
+	WORD  $0x4e7fcc06 // fmla v6.2d, v0.2d, v31.2d
+	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F31
-	WORD  $0x4e7fcc27 // fmla v7.2d, v1.2d, v31.2d
-	FMOVQ 80(R0), F1
+	WORD  $0x4e7fcc07 // fmla v7.2d, v0.2d, v31.2d
+	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F31
-	WORD  $0x4e7fcc28 // fmla v8.2d, v1.2d, v31.2d
-	FMOVQ 96(R0), F1
+	WORD  $0x4e7fcc08 // fmla v8.2d, v0.2d, v31.2d
+	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F31
-	WORD  $0x4e7fcc29 // fmla v9.2d, v1.2d, v31.2d
-	FMOVQ 112(R0), F1
+	WORD  $0x4e7fcc09 // fmla v9.2d, v0.2d, v31.2d
+	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F31
-	WORD  $0x4e7fcc2a // fmla v10.2d, v1.2d, v31.2d
-	FMOVQ 128(R0), F1
+	WORD  $0x4e7fcc0a // fmla v10.2d, v0.2d, v31.2d
+	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F31
-	WORD  $0x4e7fcc2b // fmla v11.2d, v1.2d, v31.2d
-	FMOVQ 144(R0), F1
+	WORD  $0x4e7fcc0b // fmla v11.2d, v0.2d, v31.2d
+	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F31
-	WORD  $0x4e7fcc2c // fmla v12.2d, v1.2d, v31.2d
-	FMOVQ 160(R0), F1
+	WORD  $0x4e7fcc0c // fmla v12.2d, v0.2d, v31.2d
+	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F31
-	WORD  $0x4e7fcc2d // fmla v13.2d, v1.2d, v31.2d
-	FMOVQ 176(R0), F1
+	WORD  $0x4e7fcc0d // fmla v13.2d, v0.2d, v31.2d
+	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F31
-	WORD  $0x4e7fcc2e // fmla v14.2d, v1.2d, v31.2d
-	FMOVQ 192(R0), F1
+	WORD  $0x4e7fcc0e // fmla v14.2d, v0.2d, v31.2d
+	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F31
-	WORD  $0x4e7fcc2f // fmla v15.2d, v1.2d, v31.2d
-	FMOVQ 208(R0), F1
+	WORD  $0x4e7fcc0f // fmla v15.2d, v0.2d, v31.2d
+	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F31
-	WORD  $0x4e7fcc30 // fmla v16.2d, v1.2d, v31.2d
-	FMOVQ 224(R0), F1
+	WORD  $0x4e7fcc10 // fmla v16.2d, v0.2d, v31.2d
+	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F31
-	WORD  $0x4e7fcc31 // fmla v17.2d, v1.2d, v31.2d
-	FMOVQ 240(R0), F1
+	WORD  $0x4e7fcc11 // fmla v17.2d, v0.2d, v31.2d
+	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F31
-	WORD  $0x4e7fcc32 // fmla v18.2d, v1.2d, v31.2d
+	WORD  $0x4e7fcc12 // fmla v18.2d, v0.2d, v31.2d
 	ADD   $256, R0
 	ADD   $256, R1
 	SUBS  $32, R2
@@ -295,10 +295,10 @@ skip_1:
 	BLT  skip_2
 
 step_2:
-	FMOVQ 0(R0), F1
+	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F31
-	WORD  $0x4e7fcc23 // fmla v3.2d, v1.2d, v31.2d
-	WORD  $0x4ea31c60 // mov v0.16b, v3.16b
+	WORD  $0x4e7fcc03 // fmla v3.2d, v0.2d, v31.2d
+	WORD  $0x4ea31c62 // mov v2.16b, v3.16b
 	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
 	WORD  $0x4ea51ca4 // mov v4.16b, v5.16b
 	WORD  $0x4ea61cc5 // mov v5.16b, v6.16b
@@ -314,7 +314,7 @@ step_2:
 	WORD  $0x4eb01e0f // mov v15.16b, v16.16b
 	WORD  $0x4eb11e30 // mov v16.16b, v17.16b
 	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ea01c12 // mov v18.16b, v0.16b
+	WORD  $0x4ea21c52 // mov v18.16b, v2.16b
 	ADD   $16, R0
 	ADD   $16, R1
 	SUBS  $2, R2
@@ -324,28 +324,28 @@ skip_2:
 	ADD    $2, R2
 	CBZ    R2, skip_3
 	MOVD   R2, 16(RSP)
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
 	MOVD   R0, R16
 	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V1.D[0]
+	VLD1.P 8(R16), V0.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V1.D[1]
+	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_1:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   16(RSP), R17
 	MOVD   R1, R16
 	CBZ    R17, lanes_done_2
-	VLD1.P 8(R16), V2.D[0]
+	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 8(R16), V2.D[1]
+	VLD1.P 8(R16), V1.D[1]
 
 lanes_done_2:
-	WORD   $0x4ea31c60 // mov v0.16b, v3.16b
-	WORD   $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD   $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD   $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    $16, R26, R16
@@ -356,7 +356,7 @@ lanes_done_2:
 	VLD1.P 8(R16), V30.D[1]
 
 lanes_done_3:
-	WORD $0x6ebe1c03 // bit v3.16b, v0.16b, v30.16b
+	WORD $0x6ebe1c43 // bit v3.16b, v2.16b, v30.16b
 
 skip_3:
 	WORD  $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
@@ -374,7 +374,7 @@ skip_3:
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
 	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	WORD  $0x4ec37860 // zip2 v0.2d, v3.2d, v3.2d
-	WORD  $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD  $0x4ec37862 // zip2 v2.2d, v3.2d, v3.2d
+	WORD  $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
 	FMOVD F3, ret+24(FP)
 	RET

@@ -1,6 +1,10 @@
 package gonumblas
 
-import "github.com/basin/basin/asm"
+import (
+	"gonum.org/v1/gonum/blas"
+
+	"github.com/basin/basin/asm"
+)
 
 // The limits in this file come from BenchmarkBesideGonum, on AVX-512 and AVX2.
 // Each sits where the kernels are clearly ahead, not where they draw level.
@@ -70,3 +74,45 @@ func gemvPays[T asm.Float](m, n int, contiguous bool) bool {
 	}
 	return m >= 64 && n >= 64
 }
+
+func gerPays(m, n, incY int) bool {
+	return m*n >= 2048 && n >= 12 && (m >= 48 || m >= 12 && incY == 1)
+}
+
+// gonum takes dot products for A·Aᵀ, which waste nothing on a small C.
+func syrkPays(tA blas.Transpose, n, k int) bool {
+	if tA == blas.NoTrans {
+		return n*k >= 256 && n >= 16
+	}
+	return n*k >= 256 && n >= 5 && k >= 8
+}
+
+// From the left, gonum makes a call for each element of A, and is fast if A is small and
+// B wide. From the right it works along the rows of A, and is fast if B has few rows.
+
+func symmPays(s blas.Side, m, n int) bool {
+	if s == blas.Left {
+		return m >= 12
+	}
+	return m*n >= 128 && m >= 2 && n >= 3
+}
+
+func triangularPays(s blas.Side, m, n int) bool {
+	if s == blas.Left {
+		return m >= 24 || m >= 16 && n <= 64
+	}
+	return n >= leastTrmv || m*n >= 96 && m >= 5 && n >= 3
+}
+
+// oneAtATime reports whether a triangle should act on each column as on a vector.
+func oneAtATime(order, cols int) bool { return cols == 1 || cols <= 4 && order >= leastTrmv }
+
+// The least lengths of vectors.
+const (
+	leastTrmv   = 400
+	leastTrsv   = 96
+	leastDot    = 384
+	leastNorm   = 32
+	leastScan   = 64  // Asum, Iamax and Swap
+	leastUpdate = 768 // Axpy and Scal
+)

@@ -38,41 +38,51 @@ func timeRace(name string, rounds, repeats int, gonums, ours func()) race {
 // handed to gonum, which can only lose the time it takes to decide.
 type scoreboard struct{ taken, handedOver []race }
 
-func raceCall[T asm.Float](s *scoreboard, c *call[T], work int, gonums, ours library[T]) {
+func raceCall[T asm.Float](s *scoreboard, c *call[T], gonums, ours *library[T]) {
 	measure := func(rounds int) race {
-		return timeRace(c.String(), rounds, 1+4000/(work+40), func() { c.run(gonums) }, func() { c.run(ours) })
+		repeats := 1 + int(4000/(c.work(shape{c.m, c.n, c.k})+40))
+		return timeRace(c.String(), rounds, repeats, func() { c.run(gonums) }, func() { c.run(ours) })
 	}
 	r := measure(3)
 	if r.ratio() < 1.1 { // the close ones deserve a better measurement
 		r = measure(25)
 	}
-	if isTaken(c) {
+	if c.pays() && c.try() {
 		s.taken = append(s.taken, r)
 	} else {
 		s.handedOver = append(s.handedOver, r)
 	}
 }
 
-func raceGemm[T asm.Float](s *scoreboard, gonums, ours library[T]) {
-	for _, size := range shapes([]int{1, 2, 3, 5, 8, 16, 33, 128, 600, 4000}, 100_000) {
-		for _, tA := range transposes {
-			for _, tB := range transposes {
-				// gonum is at its fastest with a beta of 1.
-				raceCall(s, newGemm[T](tA, tB, size[0], size[1], size[2], 0, 1, 1), size[0]*size[1]*size[2], gonums, ours)
+func raceVariant[T asm.Float](s *scoreboard, v variant, gonums, ours *library[T]) {
+	sizes, limit, gaps := []int{1, 2, 3, 5, 8, 12, 16, 24, 33, 64, 128, 400, 4000}, 850_000, [][3]int{{}}
+	switch {
+	case v.routine == gemm:
+		sizes, limit = []int{1, 2, 3, 5, 8, 16, 33, 128, 600, 4000}, 100_000
+	case v.routine >= gemv:
+		sizes, limit = []int{1, 2, 4, 8, 12, 16, 24, 33, 48, 64, 96, 128, 200, 400, 768, 1000}, 1_000_000
+		gaps = [][3]int{{0, 0, 0}, {0, 0, 2}, {0, 2, 0}, {2, 2, 2}}
+	}
+	for _, shape := range v.shapes(sizes, limit) {
+		for _, gaps := range gaps {
+			// gonum is at its fastest with an alpha and a beta of 1, but we skip a Scal by 1.
+			c := newCall(v, shape, gaps, 1, 1, gonums)
+			if v.routine == scal {
+				c.alpha = -1
 			}
+			if v.diag != '-' {
+				nearIdentity(c.a, c.lda)
+			}
+			raceCall(s, c, gonums, ours)
 		}
 	}
 }
 
-func raceGemv[T asm.Float](s *scoreboard, gonums, ours library[T]) {
-	sizes := []int{1, 2, 4, 8, 16, 24, 33, 64, 128, 200, 1000}
-	for _, m := range sizes {
-		for _, n := range sizes {
-			for _, tA := range transposes {
-				for _, inc := range [][2]int{{1, 1}, {1, 3}, {3, 1}, {3, 3}} {
-					raceCall(s, newGemv[T](tA, m, n, 0, inc[0], inc[1], 1, 1), m*n, gonums, ours)
-				}
-			}
+// nearIdentity lets a triangle act on its own result again and again. gonum would skip zeros.
+func nearIdentity[T asm.Float](a []T, stride int) {
+	for i := range a {
+		if a[i] *= 0x1p-40; i%(stride+1) == 0 {
+			a[i] = 1
 		}
 	}
 }
@@ -94,19 +104,19 @@ func (s *scoreboard) report(b *testing.B) {
 	b.ReportMetric(handedOver.ours-handedOver.gonums, "handover-ns")
 }
 
-// BenchmarkBesideGonum shows where the limits of route.go belong. It logs the five worst calls.
+// BenchmarkBesideGonum shows where the limits of route.go belong. It logs each routine's five worst calls.
 func BenchmarkBesideGonum(b *testing.B) {
-	run := func(name string, single func(*scoreboard, library[float32], library[float32]), double func(*scoreboard, library[float64], library[float64])) {
-		b.Run(name, func(b *testing.B) {
+	for r := range routines {
+		b.Run(r.String(), func(b *testing.B) {
 			var s scoreboard
 			for b.Loop() {
 				s = scoreboard{}
-				single(&s, gonums32, ours32)
-				double(&s, gonums64, ours64)
+				for _, v := range r.variants() {
+					raceVariant(&s, v, gonums32, ours32)
+					raceVariant(&s, v, gonums64, ours64)
+				}
 			}
 			s.report(b)
 		})
 	}
-	run("Gemm", raceGemm[float32], raceGemm[float64])
-	run("Gemv", raceGemv[float32], raceGemv[float64])
 }
