@@ -26,3 +26,26 @@ func gemv[T kernels.Float](b *testing.B, routine func(blas.Transpose, int, int, 
 		})
 	}
 }
+
+// BenchmarkLevel3 has one variant of each routine that has a kernel or a driver of its own.
+func BenchmarkLevel3(b *testing.B) {
+	const n = 128
+	impl := gonumblas.Implementation{}
+	// The identity lets a routine work in place again and again. Its zeros are not skipped.
+	identity, x, y := operand.Slice[float64](n*n), operand.Random[float64](n, n, 1).Data, operand.Slice[float64](n*n)
+	for i := range n {
+		identity[i*n+i] = 1
+	}
+	for _, routine := range []struct {
+		name string
+		call func()
+	}{
+		{"Syrk", func() { impl.Dsyrk(blas.Upper, blas.NoTrans, n, n, 1, x, n, 0, y, n) }},
+		{"Trmm", func() { impl.Dtrmm(blas.Left, blas.Upper, blas.NoTrans, blas.NonUnit, n, n, 1, identity, n, x, n) }},
+		{"Trsm", func() { impl.Dtrsm(blas.Right, blas.Upper, blas.NoTrans, blas.NonUnit, n, n, 1, identity, n, x, n) }},
+	} {
+		b.Run(fmt.Sprintf("type=float64/isa=%v/routine=%s/shape=%dx%d", kernels.ActiveISA(), routine.name, n, n), func(b *testing.B) {
+			measureFlops(b, n*n*n, routine.call)
+		})
+	}
+}

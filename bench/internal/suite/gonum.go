@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/blas/gonum"
@@ -16,11 +18,11 @@ import (
 var overGonum = scoreboard.Heading{Title: "Products at 512³ / gonum", Unit: gigaflops}
 
 func gonumCases() []Case {
-	return []Case{
+	return slices.Concat([]Case{
 		{"gonum/float32/LinearReLU", func(s *session) error { return runOverGonum(s, single) }},
 		{"gonum/float64/LinearReLU", func(s *session) error { return runOverGonum(s, double) }},
 		{"gonum/float64/Mul", runDenseMul},
-	}
+	}, level3Cases(), factorizationCases(), everydayCases())
 }
 
 // runOverGonum sets the whole layer against gonum's bare product, in the faster of its two layouts.
