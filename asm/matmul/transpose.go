@@ -12,7 +12,14 @@ func TransposeMatrix[T asm.Float](p asm.Path, dst, src *asm.Matrix[T]) {
 		p = asm.Paths[p].Fallback
 		height = asm.Lanes[T](p)
 	}
-	height = min(height, src.Rows)
+	if src.Rows < height {
+		for i := range src.Rows {
+			for j, x := range src.Data[i*src.Stride:][:src.Cols] {
+				dst.Data[j*dst.Stride+i] = x
+			}
+		}
+		return
+	}
 	// Within a tile, the cache lines and pages of both matrices stay at hand.
 	const tileRows, tileCols = 256, 64
 	for top := 0; top < src.Rows; top += tileRows {
