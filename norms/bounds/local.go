@@ -27,8 +27,11 @@ func unitsOf[T kernels.Float](layers []kernels.Matrix[T]) []unit {
 // Local bounds the gap of every network within delta of the orbit o, or of a
 // permutation of it, in the L,2,1 norm by rows or by columns. It is for ReLU
 // networks with one hidden layer and one output, and panics for another shape.
-// For K minima that are different functions, divide Epsilon by K and take the
-// largest result.
+// It is not proved for tanh.
+//
+// The orbit and delta must be chosen without the sample. For K orbits that are not
+// permutations of each other, even if they compute one function, divide Epsilon by
+// K and take the largest result.
 func Local(o Orbit, delta float64, s Sample) float64 { return s.gap(LocalRademacher(o, delta, s), 0) }
 
 // LocalRademacher returns the bound on the Rademacher complexity from which
