@@ -95,8 +95,10 @@ func TestEveryPathAndThreadCountGivesTheSameBytes(t *testing.T) {
 	putFile(t, "probes.toml", "kind = 'assumptions'\nreplicas = 3\nn = 32\npoints = 64\n")
 	training := "replicas = 19\nn = 16\nsteps = 40\npoints = 64\n"
 	putFile(t, "flagship.toml", training+"phases = true\n[sweep]\nprecision = ['float32', 'float64']\n")
-	putFile(t, "rules.toml", training+"kind = 'optimizers'\nm = 4\ncooling = false\nsweep.rule = ['gaussian', 'minibatch', 'sgld']\n")
+	putFile(t, "rules.toml", training+"kind = 'optimizers'\nsharpness = true\nm = 4\ncooling = false\nsweep.rule = ['gaussian', 'minibatch', 'sgld']\n")
 	putFile(t, "risk.toml", training+"kind = 'risk'\nsweep.hidden = [2, 20]\n")
+	putFile(t, "own.toml", training+"minima = 'own'\nhidden = 5\ndescent_steps = 20\ndescent_tolerance = 0.05\n")
+	putFile(t, "local.toml", "kind = 'risk'\nreplicas = 2\nn = 8\nsteps = 4\npoints = 16\ndelta = 1\nlocal_bound = true\n")
 	putFile(t, "fit.toml", training+"kind = 'drift'\nstop_risk = 0.5\n")
 	putFile(t, "plane.toml", training+"kind = 'landscape'\nresolution = 9\ndelta = 1\n")
 	putFile(t, "two.toml", "kind = 'wells'\nreplicas = 70\nsteps = 40\n")

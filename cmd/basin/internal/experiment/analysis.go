@@ -24,10 +24,6 @@ type analysis struct {
 	drawn   map[string]int // figures so far, by name
 }
 
-func (a *analysis) find(claim string, verdict report.Verdict, measured string) {
-	a.section.Findings = append(a.section.Findings, report.Finding{Claim: claim, Measured: measured, Verdict: verdict})
-}
-
 // mostAlike caps the figures of one name, of which a large sweep could make hundreds.
 const mostAlike = 8
 
@@ -92,12 +88,14 @@ func lead(label string) string {
 }
 
 // listed joins the parts of a sentence, leaving a long list's tail to the tables.
-func listed(parts []string) string {
+func listed(parts []string) string { return listedWith("; ", parts) }
+
+func listedWith(separator string, parts []string) string {
 	const most = 8
 	if len(parts) > most {
 		parts = append(parts[:most:most], fmt.Sprintf("and %d more in the tables", len(parts)-most))
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(parts, separator)
 }
 
 // table is a tidy table whose leading columns say which point a row belongs to.

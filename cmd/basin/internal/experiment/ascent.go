@@ -72,12 +72,17 @@ func corner[T kernels.Float](centre, direction []T, group []int, delta float64) 
 	return centre
 }
 
-// frankWolfe climbs f within the ball, and returns how far above f(centre) it
-// got. A linear function is largest at the corner of its steepest group.
+// frankWolfe climbs f within the ball, and returns how far above f(centre) it got.
 func frankWolfe[T kernels.Float](ctx context.Context, f func([]T) (float64, []T), centre []T, groups [][]int, delta float64, iterations int) (float64, error) {
-	base, gradient := f(centre)
-	at, best := centre, base
-	for k := 0; k < iterations && ctx.Err() == nil; k++ {
+	base, _ := f(centre)
+	return climb(ctx, f, centre, centre, groups, delta, 0, iterations) - base, ctx.Err()
+}
+
+// climb takes Frank–Wolfe steps number first to end-1 from a point of the ball, and returns the highest value
+// of f that it saw. A linear function is largest at the corner of its steepest group.
+func climb[T kernels.Float](ctx context.Context, f func([]T) (float64, []T), at, centre []T, groups [][]int, delta float64, first, end int) float64 {
+	best, gradient := f(at)
+	for k := first; k < end && ctx.Err() == nil; k++ {
 		slopes := mapped(groups, func(group []int) float64 { return length(mapped(group, func(i int) T { return gradient[i] })) })
 		steepest := groups[max(slices.Index(slopes, slices.Max(slopes)), 0)]
 		share := 2 / float64(k+2)
@@ -87,7 +92,7 @@ func frankWolfe[T kernels.Float](ctx context.Context, f func([]T) (float64, []T)
 			best = value
 		}
 	}
-	return best - base, ctx.Err()
+	return best
 }
 
 // rises holds each point's ascent records.
@@ -115,12 +120,13 @@ func analyseAscent(a *analysis) {
 		add(rounded(weights(p)), rounded(found[p].Product), rounded(found[p].LogCount), fmt.Sprint(p.Delta[p.focusDelta()]), rs.atFocus(p).String())
 	})
 	a.judgeBallRadius(rs)
-	a.test(law{"The worst gap falls like 1/√n.", "n", examples, -0.75, -0.25}, a.curvesAlong("n"), rs.atFocus)
+	a.test(law{basins("The worst gap falls like 1/√n."), "n", examples, -0.75, -0.25}, a.curvesAlong("n"), rs.atFocus)
 	product := func(p *point) float64 { return found[p].Product }
-	a.test(law{"The worst gap grows with the spectral product S.", "S", product, 0.1, unlimited}, a.curvesAlong("scale"), rs.atFocus)
-	a.test(law{"The worst gap does not grow with the number of weights D.", "D", weights, -unlimited, 0.1}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	a.test(law{basins("The worst gap grows with the spectral product S."), "S", product, 0.1, unlimited}, a.curvesAlong("scale"), rs.atFocus)
+	a.test(law{papers("The worst gap does not grow with the number of weights D."), "D", weights, -unlimited, 0.1}, a.curvesAlong(sizeKeys...), rs.atFocus)
 	logCount := func(p *point) float64 { return math.Max(found[p].LogCount, math.Ln2) }
-	a.test(law{"The worst gap grows no faster than √(ln K) with the number of minima K.", "ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	const oneFunction = "These K minima are one function with its units reordered, so K cannot change the worst gap."
+	a.testUnless(oneFunction, law{papers("The worst gap grows no faster than √(ln K) with the number of minima K."), "ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
 	for _, c := range a.curves() {
 		a.draw("worst_gap", fmt.Sprintf("%sThe worst gap found within δ = %v of the minimum, less the gap at the minimum.", lead(c.name), c.points[0].Delta[c.points[0].focusDelta()]),
 			figure.Chart{X: c.axis(), Y: worstGapAxis, Series: []figure.Series{c.series("", figure.Marked, rs.atFocus)}})
@@ -137,7 +143,7 @@ func (a *analysis) judgeBallRadius(rs rises) {
 	for d, delta := range p.Delta {
 		worst, line.Points = append(worst, rs.at(p, d)), append(line.Points, rs.at(p, d).at(delta))
 	}
-	l := law{"The worst gap in a ball around a minimum grows like its radius δ.", "δ", nil, 0.75, 1.25}
+	l := law{basins("The worst gap in a ball around a minimum grows like its radius δ."), "δ", nil, 0.75, 1.25}
 	verdict, sentence := l.judge(p.Delta, worst)
 	a.find(l.claim, verdict, fmt.Sprintf("With n = %d: %s. %s", p.N, sentence, l.needs()))
 	a.draw("radius", fmt.Sprintf("The worst gap found within δ of the minimum, less the gap at the minimum, with n = %d.", p.N), figure.Chart{

@@ -80,7 +80,7 @@ var deltaAxis = figure.Axis{Label: "radius δ"}
 func (a *analysis) showConvexity(p *point, ps probes) {
 	const negligible = 0.01
 	d := p.focusDelta()
-	a.find("Near a minimum, R is convex along the segment from a point to its projection.", ps.nonConvex(d).judge(0, negligible), fmt.Sprintf(
+	a.find(papers("Near a minimum, R is convex along the segment from a point to its projection."), ps.nonConvex(d).judge(0, negligible), fmt.Sprintf(
 		"%sIt is not for a share of %v of the ball's corners at δ = %v, where the claim allows %v. At δ = %v the share is %v.",
 		lead(p.label()), ps.nonConvex(d), p.Delta[d], negligible, p.Delta[0], ps.nonConvex(0)))
 	a.draw("convexity", lead(p.label())+"The share of random corners of the ball from which R is not convex on the way to the minimum.",
@@ -92,7 +92,7 @@ func (a *analysis) showSmoothness(p *point, ps probes) {
 	const refinement, allowed = segmentPieces / coarsePieces, 2
 	d := p.focusDelta()
 	growth := meanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine / r.Segments[d].Coarse })
-	a.find("The gradient of R is Lipschitz near a minimum.", growth.judge(0, allowed), fmt.Sprintf(
+	a.find(papers("The gradient of R is Lipschitz near a minimum."), growth.judge(0, allowed), fmt.Sprintf(
 		"%sIts largest slope within δ = %v is %s. Spacing %d times finer multiplies the slope by %v: a jump would give %d, and the claim needs at most %d.",
 		lead(p.label()), p.Delta[d], rounded(ps.largestLipschitz(d)), refinement, growth, refinement, allowed))
 	a.draw("lipschitz", lead(p.label())+"How fast the gradient of R changes along those segments.",
@@ -108,7 +108,11 @@ func gaussianBeyond(deviations int) float64 { return math.Erfc(float64(deviation
 func (a *analysis) showTails(p *point, ps probes) {
 	const allowed = 1.1
 	growth := meanOf(ps, func(r probeRecord) float64 { return r.Orlicz / r.OrliczOfFew })
-	a.find("The noise of the examples' gradients is sub-Gaussian.", growth.judge(0, allowed), fmt.Sprintf(
+	obstacle := ""
+	if p.Loss == "bounded" && (p.data != nil || p.Inputs == "uniform") {
+		obstacle = `With the bounded loss and bounded inputs the gradients are bounded, so the claim cannot fail. Set inputs = "gaussian" and loss = "squared".`
+	}
+	a.findUnless(obstacle, papers("The noise of the examples' gradients is sub-Gaussian."), growth.judge(0, allowed), fmt.Sprintf(
 		"%sIts sub-Gaussian norm is %v standard deviations, against a Gaussian's 1.63. Going from %d examples to %d multiplies it by %v; the claim needs at most %v.",
 		lead(p.label()), meanOf(ps, func(r probeRecord) float64 { return r.Orlicz }), p.N/tailShrink, p.N, growth, allowed))
 	measured, gaussian := figure.Series{Name: "measured", Style: figure.Marked}, figure.Series{Name: "Gaussian", Style: figure.Reference}
@@ -147,7 +151,7 @@ func (a *analysis) showDimension(p *point, values []float64) {
 	case 2*flat <= len(values):
 		verdict = report.Supports
 	}
-	a.find("A minimum has far fewer dimensions d than there are weights D.", verdict, fmt.Sprintf(
+	a.find(papers("A minimum has far fewer dimensions d than there are weights D."), verdict, fmt.Sprintf(
 		"%sThe network's function does not change along d = %d of D = %d directions; the claim needs at most half.", lead(p.label()), flat, len(values)))
 	dots := figure.Series{Style: figure.Dots}
 	for i, v := range values {

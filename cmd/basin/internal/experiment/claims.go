@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
 )
 
@@ -29,17 +28,50 @@ func (ts tallies) describe(points []*point) string {
 	return "Stagnation for " + listed(parts) + "."
 }
 
+// judgeStaying is the paper's main claim. It names the box, on which the answer may depend much.
+func (a *analysis) judgeStaying(ts tallies) {
+	p, where := a.points[0], ""
+	if !slices.ContainsFunc(a.points, func(q *point) bool { return q.Box != p.Box }) {
+		where = ", with " + p.boxName()
+	} else if !slices.ContainsFunc(a.points, func(q *point) bool { return q.Box == 0 }) {
+		where = ", with a box"
+	}
+	a.judgeSettling(papers("From a late step on, SGD stays near a population minimum"+where+"."), a.points, ts)
+	if len(a.points) == 1 && ts.obstacle(p) == "" {
+		a.section.Highlight = fmt.Sprintf("With %s on the weights, %s of %d runs stay within %s of %s from step %d to the last, %d.",
+			p.boxName(), ts.atFocus(p).percent(), p.Replicas, p.deltaName(p.focusDelta()), p.minimumName(), p.TBar[p.focusTBar()], p.Steps)
+	}
+}
+
+// rarely is the share of replicas that may touch the wall without the box counting as a cause.
+const rarely = 0.05
+
 // judgeSettling asks whether every one of some points reaches its level.
-func (a *analysis) judgeSettling(claim string, points []*point, ts tallies) {
+func (a *analysis) judgeSettling(c claim, points []*point, ts tallies) {
 	var verdicts []report.Verdict
-	needed := fmt.Sprint(points[0].Level)
+	needed, obstacle := fmt.Sprint(points[0].Level), ""
+	touched, replicas := 0, 0
 	for _, p := range points {
-		verdicts = append(verdicts, ts.atFocus(p).judge(p.Level, 1))
+		verdict, why := ts.atFocus(p).judge(p.Level, 1), ts[p].untested()
+		if why == "" && verdict != report.Supports { // what is understated can still be enough
+			why = ts[p].understated()
+		}
+		if why != "" {
+			verdict, obstacle = report.CannotTell, cmp.Or(obstacle, lead(p.label())+why)
+		}
+		verdicts, touched, replicas = append(verdicts, verdict), touched+ts[p].touchedWall, replicas+p.Replicas
 		if p.Level != points[0].Level {
 			needed = "each point's own level"
 		}
 	}
-	a.find(claim, allOf(verdicts...), fmt.Sprintf("%s The claim needs %s.", ts.describe(points), needed))
+	verdict, measured := allOf(verdicts...), fmt.Sprintf("%s The claim needs %s.", ts.describe(points), needed)
+	if wall := proportion(touched, replicas); wall.value > rarely {
+		measured += fmt.Sprintf(" Of the replicas, %s touch the wall, so the box does some of the confining; the experiment “box” shows how much.", wall.percent())
+	}
+	if verdict == report.GoesAgainst {
+		obstacle = "" // a sound point has decided it
+	}
+	a.findUnless(obstacle, c, verdict, measured)
 }
 
 // judgeRise asks whether stagnation gains over each curve, with no fall on the way.
@@ -55,9 +87,9 @@ func (a *analysis) judgeRise(ts tallies) {
 		} else if verdict == report.GoesAgainst {
 			verdict = report.CannotTell // too slight a fall to stand out among all the pairs
 		}
-		a.find(fmt.Sprintf("The larger %s is, the likelier stagnation is.", c.key), verdict, measured)
+		a.findUnless(ts.obstacle(c.points...), basins(fmt.Sprintf("The larger %s is, the likelier stagnation is.", c.key)), verdict, measured)
 	}
-	a.cannotTellIfSilent("Stagnation rises with a setting.", "that setting")
+	a.cannotTellIfSilent(basins("Stagnation rises with a setting."), "that setting")
 }
 
 // clearestFall returns the pair of points between which stagnation falls most surely, or nil if chance explains every fall.
@@ -78,66 +110,15 @@ func (ts tallies) clearestFall(points []*point) (peak, trough *point) {
 // judgeDecay compares the schedules that decay with those that do not.
 func (a *analysis) judgeDecay(ts tallies) {
 	decaying, constant := keep(a.points, (*point).decays), keep(a.points, func(p *point) bool { return !p.decays() })
-	const better = "A decaying learning rate can stagnate more often than any constant one tried."
+	better := papers("A decaying learning rate can stagnate more often than any constant one tried.")
 	if len(decaying) == 0 || len(constant) == 0 {
-		a.find(better, report.CannotTell, "This needs points with a constant rate and points with a decaying one.")
+		a.cannotTell(better, "This needs points with a constant rate and points with a decaying one.")
 	} else {
-		byStagnation := func(p, q *point) int { return cmp.Compare(ts.atFocus(p).value, ts.atFocus(q).value) }
-		best, rival := slices.MaxFunc(decaying, byStagnation), slices.MaxFunc(constant, byStagnation)
+		best, rival := ts.best(decaying), ts.best(constant)
 		gain := ts.atFocus(best).minus(ts.atFocus(rival)).widened(len(decaying) * len(constant))
-		a.find(better, gain.judgePositive(), ts.describe([]*point{best, rival})+" These are the best of each sort.")
+		a.findUnless(ts.obstacle(best, rival), better, gain.judgePositive(), ts.describe([]*point{best, rival})+" These are the best of each sort.")
 	}
 	if len(decaying) > 0 {
-		a.judgeSettling("Any decaying learning rate makes stagnation likely.", decaying, ts)
+		a.judgeSettling(basins("Any decaying learning rate makes stagnation likely."), decaying, ts)
 	}
-}
-
-// needed returns the least t̄ from which a share 1-ε of the replicas stagnate.
-func (t *tally) needed(epsilon float64) estimate {
-	return t.settled[t.focusDelta()].quantile(1-epsilon, t.Steps)
-}
-
-// judgeHorizon asks whether the t̄ that gives stagnation 1-ε is of the order √(T/ε).
-func (a *analysis) judgeHorizon(ts tallies) {
-	table := a.table("needed", "delta", "epsilon", "tbar±")
-	for _, p := range a.points {
-		for _, epsilon := range p.Epsilon {
-			table.row(p, exactly(p.Delta[p.focusDelta()]), exactly(epsilon), ts[p].needed(epsilon).cells())
-		}
-	}
-	epsilons := slices.Sorted(slices.Values(a.points[0].Epsilon))
-	a.summarise(mapped(epsilons, func(epsilon float64) string { return fmt.Sprint("tbar for ε = ", epsilon) }), func(p *point, add func(...string)) {
-		add(mapped(epsilons, func(epsilon float64) string { return ts[p].needed(epsilon).String() })...)
-	})
-	middle := epsilons[len(epsilons)/2]
-	inSteps := law{fmt.Sprintf("The t̄ that gives stagnation %.6g grows no faster than √T.", 1-middle), "T", steps, -unlimited, 0.5}
-	curves := a.curvesAlong("steps")
-	a.test(inSteps, curves, func(p *point) estimate { return ts[p].needed(middle) })
-	a.cannotTellIfSilent(inSteps.claim, "steps")
-	for _, c := range curves {
-		chart := figure.Chart{X: c.axis(), Y: figure.Axis{Label: "t̄ needed", Log: true}}
-		for _, epsilon := range epsilons {
-			chart.Series = append(chart.Series, c.series(fmt.Sprintf("ε = %v", epsilon), figure.Marked, func(p *point) estimate { return ts[p].needed(epsilon) }))
-		}
-		chart.Series = append(chart.Series, powerLine("slope of √T", chart.Series[len(epsilons)/2], 0.5))
-		a.draw("horizon", lead(c.name)+"The least t̄ from which a share 1 − ε of the replicas stagnate, against the length of the run.", chart)
-	}
-	a.judgeEpsilon(ts[slices.MaxFunc(a.points, func(p, q *point) int { return p.Steps - q.Steps })], epsilons)
-}
-
-func (a *analysis) judgeEpsilon(t *tally, epsilons []float64) {
-	var inverses []float64
-	var needed []estimate
-	line := figure.Series{Name: fmt.Sprintf("T = %d", t.Steps), Style: figure.Marked}
-	for _, epsilon := range slices.Backward(epsilons) {
-		inverses, needed = append(inverses, 1/epsilon), append(needed, t.needed(epsilon))
-		line.Points = append(line.Points, t.needed(epsilon).at(1/epsilon))
-	}
-	l := law{"The t̄ that gives stagnation 1 − ε grows no faster than √(1/ε).", "1/ε", nil, -unlimited, 0.5}
-	verdict, sentence := l.judge(inverses, needed)
-	a.find(l.claim, verdict, fmt.Sprintf("With T = %d: %s. %s", t.Steps, sentence, l.needs()))
-	a.draw("epsilon", "The same t̄ against 1/ε, in the longest run.", figure.Chart{
-		X: figure.Axis{Label: "1/ε", Log: true}, Y: figure.Axis{Label: "t̄ needed", Log: true},
-		Series: []figure.Series{line, powerLine("slope of √(1/ε)", line, 0.5)},
-	})
 }

@@ -114,7 +114,7 @@ func defined(s figure.Series) figure.Series {
 
 // law is the claim that a quantity follows a power of something, with an exponent from lowest to highest.
 type law struct {
-	claim           string
+	claim           claim
 	symbol          string // of the something
 	x               func(*point) float64
 	lowest, highest float64
@@ -126,6 +126,10 @@ func weights(p *point) float64  { return float64(p.network.Dim()) }
 
 // test adds the finding of a law along some curves, if there are any.
 func (a *analysis) test(l law, curves []curve, value func(*point) estimate) {
+	a.testUnless("", l, curves, value)
+}
+
+func (a *analysis) testUnless(obstacle string, l law, curves []curve, value func(*point) estimate) {
 	if len(curves) == 0 {
 		return
 	}
@@ -140,7 +144,7 @@ func (a *analysis) test(l law, curves []curve, value func(*point) estimate) {
 		verdict, sentence := l.judge(xs, ys)
 		verdicts, parts = append(verdicts, verdict), append(parts, lead(c.name)+sentence)
 	}
-	a.find(l.claim, allOf(verdicts...), listed(parts)+". "+l.needs())
+	a.findUnless(obstacle, l.claim, allOf(verdicts...), listed(parts)+". "+l.needs())
 }
 
 func (l law) judge(xs []float64, ys []estimate) (report.Verdict, string) {
@@ -160,13 +164,6 @@ func (l law) needs() string {
 		return fmt.Sprintf("The claim needs at most %v.", l.highest)
 	}
 	return fmt.Sprintf("The claim needs %v to %v.", l.lowest, l.highest)
-}
-
-// cannotTellIfSilent makes sure that an experiment says why it has no verdict.
-func (a *analysis) cannotTellIfSilent(claim, key string) {
-	if len(a.section.Findings) == 0 {
-		a.find(claim, report.CannotTell, "This needs a sweep over "+key+".")
-	}
 }
 
 // powerLine returns a dashed guide with a given exponent through a series' first point.
@@ -195,7 +192,12 @@ func (p *point) focusDelta() int { return nearest(p.Delta, p.FocusDelta) }
 func (p *point) focusTBar() int  { return nearest(p.TBar, p.FocusShare*float64(p.Steps)) }
 
 func (p *point) focus() string {
-	return fmt.Sprintf("t̄ = %d, δ = %v", p.TBar[p.focusTBar()], p.Delta[p.focusDelta()])
+	return fmt.Sprintf("t̄ = %d, %s", p.TBar[p.focusTBar()], p.deltaName(p.focusDelta()))
 }
 
-func deltaName(delta float64) string { return fmt.Sprintf("δ = %v", delta) }
+func (p *point) deltaName(d int) string {
+	if p.RelativeDelta {
+		return fmt.Sprintf("δ = %.6g%% of the norm", 100*p.Delta[d])
+	}
+	return fmt.Sprintf("δ = %v", p.Delta[d])
+}

@@ -11,7 +11,7 @@ import (
 )
 
 // dataFile is a user's population in one precision, with its target in each form that a loss takes.
-type dataFile[T kernels.Float] struct{ x, number, class, oneHot func() kernels.Matrix[T] }
+type dataFile[T kernels.Float] struct{ x, shuffledX, number, class, oneHot func() kernels.Matrix[T] }
 
 func newDataFile[T kernels.Float](p *dataset.Population) dataFile[T] {
 	matrix := func(values []float64) kernels.Matrix[T] {
@@ -19,11 +19,25 @@ func newDataFile[T kernels.Float](p *dataset.Population) dataFile[T] {
 		return kernels.Matrix[T]{Rows: p.Rows, Cols: cols, Stride: cols, Data: convert[T](values)}
 	}
 	return dataFile[T]{
-		x:      sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.X) }),
-		number: sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.Y) }),
-		class:  sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.Class) }),
-		oneHot: sync.OnceValue(func() kernels.Matrix[T] { return oneHot[T](p.Class, len(p.Classes)) }),
+		x:         sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.X) }),
+		shuffledX: sync.OnceValue(func() kernels.Matrix[T] { return shuffled(matrix(p.X)) }),
+		number:    sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.Y) }),
+		class:     sync.OnceValue(func() kernels.Matrix[T] { return matrix(p.Class) }),
+		oneHot:    sync.OnceValue(func() kernels.Matrix[T] { return oneHot[T](p.Class, len(p.Classes)) }),
 	}
+}
+
+// shuffled puts the rows in one fixed random order, in place.
+func shuffled[T kernels.Float](m kernels.Matrix[T]) kernels.Matrix[T] {
+	draws := make([]float64, m.Rows)
+	kernels.Uniform(draws, sgd.Stream(0, 0, forShuffle), 0, serial)
+	for i, u := range draws {
+		a, b := m.Row(i), m.Row(min(int(u*float64(i+1)), i))
+		for j := range a {
+			a[j], b[j] = b[j], a[j]
+		}
+	}
+	return m
 }
 
 func oneHot[T, Class kernels.Float](class []Class, classes int) kernels.Matrix[T] {
@@ -41,6 +55,9 @@ func (f dataFile[T]) rows(p *point) sgd.Data[T] {
 		y = f.class
 	} else if p.hasClasses() {
 		y = f.oneHot
+	}
+	if p.ShuffleLabels {
+		return sgd.Data[T]{X: f.shuffledX(), Y: y()}
 	}
 	return sgd.Data[T]{X: f.x(), Y: y()}
 }
@@ -69,6 +86,8 @@ func (p *point) checkClasses() error {
 	switch {
 	case p.Loss == settings.CrossEntropy && p.data == nil:
 		return fmt.Errorf("loss = %q %w to a teacher, whose labels are numbers: it needs --data with a target of classes", p.Loss, settings.ErrForeignKey)
+	case p.ShuffleLabels && p.data == nil:
+		return fmt.Errorf("shuffle_labels %w to a teacher: it needs --data", settings.ErrForeignKey)
 	case !p.hasClasses():
 		return nil
 	case p.data.Classes < 2:

@@ -72,7 +72,7 @@ func analyseDrift(a *analysis) {
 	a.summarise([]string{"fitted", "distance from the start (95%)", "mean steps"}, func(p *point, add func(...string)) {
 		add(fmt.Sprintf("%d of %d", len(fitted[p]), p.Replicas), distance(p).String(), rounded(taken(p).value))
 	})
-	growth := law{"The distance from the start grows as a power of n, so no fixed ball holds SGD.", "n", examples, 0.1, unlimited}
+	growth := law{papers("The distance from the start grows as a power of n, so no fixed ball holds SGD."), "n", examples, 0.1, unlimited}
 	a.test(growth, a.curvesAlong("n"), distance)
 	a.cannotTellIfSilent(growth.claim, "n")
 	for _, c := range a.curves() {

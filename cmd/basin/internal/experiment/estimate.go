@@ -196,6 +196,18 @@ func (e estimate) brief() string {
 	return rounded(e.value)
 }
 
+// percent returns a share for a sentence. Only none and all are 0% and 100%.
+func (e estimate) percent() string {
+	switch whole := math.Round(100 * e.value); {
+	case whole == 0 && e.value > 0:
+		return "under 1%"
+	case whole == 100 && e.value < 1:
+		return "over 99%"
+	default:
+		return fmt.Sprint(whole, "%")
+	}
+}
+
 // rounded formats a number for a sentence: three digits, or all those of a whole number.
 func rounded(v float64) string { return roundedTo(3, v) }
 

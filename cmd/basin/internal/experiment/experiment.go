@@ -25,17 +25,26 @@ type kind struct {
 	jobs32  func(*world[float32]) []result.Job
 	jobs64  func(*world[float64]) []result.Job
 	analyse func(*analysis)
+	// consecutive is how many of a point's jobs are numbered straight after the previous point's.
+	consecutive int
 }
 
+// Jobs that a kind gains have numbers of their own, beyond those of any consecutive
+// job. So stored records keep their numbers when jobs or cases are added.
+const (
+	firstAddedJob = 3 * settings.MaxPoints
+	mostAddedJobs = 2 // for each point
+)
+
 var kinds = map[string]kind{
-	"stagnation":  {stagnationJobs[float32], stagnationJobs[float64], analyseStagnation},
-	"optimizers":  {optimizerJobs[float32], optimizerJobs[float64], analyseOptimizers},
-	"risk":        {riskJobs[float32], riskJobs[float64], analyseRisk},
-	"wells":       {wellJobs[float32], wellJobs[float64], analyseWells},
-	"assumptions": {assumptionJobs[float32], assumptionJobs[float64], analyseAssumptions},
-	"ascent":      {ascentJobs[float32], ascentJobs[float64], analyseAscent},
-	"drift":       {driftJobs[float32], driftJobs[float64], analyseDrift},
-	"landscape":   {landscapeJobs[float32], landscapeJobs[float64], analyseLandscape},
+	"stagnation":  {stagnationJobs[float32], stagnationJobs[float64], analyseStagnation, 2},
+	"optimizers":  {optimizerJobs[float32], optimizerJobs[float64], analyseOptimizers, 3},
+	"risk":        {riskJobs[float32], riskJobs[float64], analyseRisk, 2},
+	"wells":       {wellJobs[float32], wellJobs[float64], analyseWells, 1},
+	"assumptions": {assumptionJobs[float32], assumptionJobs[float64], analyseAssumptions, 3},
+	"ascent":      {ascentJobs[float32], ascentJobs[float64], analyseAscent, 2},
+	"drift":       {driftJobs[float32], driftJobs[float64], analyseDrift, 1},
+	"landscape":   {landscapeJobs[float32], landscapeJobs[float64], analyseLandscape, 3},
 }
 
 // Experiment is a checked run, ready to be computed or analysed.
@@ -59,8 +68,8 @@ type point struct {
 	data    *result.Data // nil with a teacher
 	network sgd.Network
 
-	jobs     []result.Job
-	firstJob int // the place of jobs[0] among the experiment's
+	jobs    []result.Job
+	numbers []int // the jobs' places among the experiment's
 }
 
 // New checks the settings in a manifest and lays out their work, without starting any.
@@ -82,10 +91,23 @@ func New(m result.Manifest, resources Resources) (*Experiment, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		p.firstJob = len(e.Jobs)
-		e.Jobs, e.points = append(e.Jobs, p.jobs...), append(e.points, p)
+		e.add(p)
 	}
 	return e, checkTotal(e.points)
+}
+
+func (e *Experiment) add(p *point) {
+	consecutive := kinds[p.Kind].consecutive
+	for i, job := range p.jobs {
+		number := len(e.points)*consecutive + i
+		if i >= consecutive {
+			number = firstAddedJob + len(e.points)*mostAddedJobs + i - consecutive
+		}
+		p.numbers = append(p.numbers, number)
+		e.Jobs = append(e.Jobs, make([]result.Job, max(number+1-len(e.Jobs), 0))...)
+		e.Jobs[number] = job
+	}
+	e.points = append(e.points, p)
 }
 
 func layOut[T kernels.Float](l *lab[T], p *point, jobs func(*world[T]) []result.Job) ([]result.Job, error) {

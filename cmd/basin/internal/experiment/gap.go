@@ -43,7 +43,7 @@ func (rs risks) bounds() []bound {
 		pick("scale S·L·δ/√n", func(r riskRecord) []float64 { return r.Scale }, (*point).focusDelta))
 }
 
-func (a *analysis) analyseGap(rs risks) {
+func (a *analysis) analyseGap(rs risks, ls locals) {
 	gaps := a.table("gap", "weights", "gap±", "plain_gap±", "spectral_product±")
 	limits := a.table("bounds", "bound", "value±")
 	split := a.table("gap_by_stagnation", "tbar", "delta", "stagnation±", "gap_if_stagnated±", "gap_if_not±")
@@ -58,73 +58,103 @@ func (a *analysis) analyseGap(rs risks) {
 			}
 		}
 	}
-	a.summarise([]string{"weights", "gap (95%)", "Golowich", "Bartlett", "neighbourhood"}, func(p *point, add func(...string)) {
+	shown := []string{"Golowich", "Bartlett", "neighbourhood"}
+	all := rs.bounds()
+	if len(ls) > 0 {
+		shown = append(shown, "local")
+		all = slices.Insert(all, len(all)-1, bound{"local", func(p *point) estimate { return ls.bound(p, p.focusDelta()) }})
+	}
+	a.summarise(append([]string{"weights", "gap (95%)"}, shown...), func(p *point, add func(...string)) {
 		row := []string{rounded(weights(p)), rs.gap(p).String()}
-		for _, b := range rs.bounds() {
-			if slices.Contains([]string{"Golowich", "Bartlett", "neighbourhood"}, b.name) {
+		for _, b := range all {
+			if slices.Contains(shown, b.name) {
 				row = append(row, b.mean(p).brief())
 			}
 		}
 		add(row...)
 	})
-	a.judgeNeighbourhoodBound(rs)
+	a.judgeBound(papers("Given stagnation, the gap is under the neighbourhood bound."), rs, neighbourhoodBound)
 	a.judgeStagnatedGap(rs)
-	a.test(law{"The gap falls at least as fast as 1/√n.", "n", examples, -unlimited, -0.5}, a.curvesAlong("n"), rs.gap)
-	a.test(law{"The gap grows more slowly than the √D of the parameter count.", "D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
-	a.drawGaps(rs)
+	a.test(law{papers("The gap falls at least as fast as 1/√n."), "n", examples, -unlimited, -0.5}, a.curvesAlong("n"), rs.gap)
+	a.test(law{papers("The gap grows more slowly than the √D of the parameter count."), "D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
+	a.drawGaps(rs, all)
+	if slices.ContainsFunc(a.points, func(p *point) bool { return p.LocalBound }) {
+		a.judgeBound(basins("Given stagnation, the gap is under the local bound."), rs, func(r riskRecord) []float64 { return r.local })
+		a.showLocalBound(ls)
+	}
+	if points := keep(a.points, (*point).hasLocalBound); len(points) > 0 {
+		p := ls.showcase(points)
+		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s; the bound that follows the paper's route is %s, and basin's local bound is %s.", p.N, roundedTo(2, rs.gap(p).value),
+			sizeOfBound(meanOf(rs[p], func(r riskRecord) float64 { return r.Neighbourhood[p.focusDelta()] }).value), sizeOfBound(ls.bound(p, p.focusDelta()).value))
+	}
 }
 
-func (a *analysis) judgeNeighbourhoodBound(rs risks) {
-	const claim = "Given stagnation, the gap is under the neighbourhood bound."
+// mostLoss is the top of the bounded loss's range. A bound that reaches it is vacuous.
+const mostLoss = 1
+
+func sizeOfBound(bound float64) string {
+	if bound >= mostLoss {
+		return rounded(bound) + " (vacuous)"
+	}
+	return roundedTo(2, bound)
+}
+
+func neighbourhoodBound(r riskRecord) []float64 { return r.Neighbourhood }
+
+// judgeBound counts the stagnated replicas that exceed a bound by δ, at the points where any could.
+func (a *analysis) judgeBound(c claim, rs risks, byDelta func(riskRecord) []float64) {
 	over, trials := 0, 0
-	var bounds, ratios []float64
+	var sizes, ratios []float64
 	for _, p := range a.points {
-		d := p.focusDelta()
-		did, _ := rs.stagnated(p, d)
-		if did = keep(did, func(r riskRecord) bool { return r.Neighbourhood != nil }); len(did) == 0 {
+		did, _ := rs.stagnated(p, p.focusDelta())
+		if did = keep(did, func(r riskRecord) bool { return byDelta(r) != nil }); len(did) == 0 {
 			continue
 		}
-		over, trials = over+len(keep(did, func(r riskRecord) bool { return r.Gap > r.Neighbourhood[d] })), trials+len(did)
-		bound := meanOf(did, func(r riskRecord) float64 { return r.Neighbourhood[d] }).value
-		bounds = append(bounds, bound)
-		ratios = append(ratios, bound/meanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).value)
+		bound := func(r riskRecord) float64 { return byDelta(r)[p.focusDelta()] }
+		size := meanOf(did, bound).value
+		sizes, ratios = append(sizes, size), append(ratios, size/meanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).value)
+		if size < mostLoss {
+			over, trials = over+len(keep(did, func(r riskRecord) bool { return r.Gap > bound(r) })), trials+len(did)
+		}
 	}
+	if sizes == nil {
+		a.cannotTell(c, "This needs replicas that stagnate near fixed minima, under the bounded loss and without biases.")
+		return
+	}
+	measured := fmt.Sprintf("The bound is %s to %s, which is %s to %s times the gap's mean size.",
+		rounded(slices.Min(sizes)), rounded(slices.Max(sizes)), rounded(slices.Min(ratios)), rounded(slices.Max(ratios)))
 	if trials == 0 {
-		a.find(claim, report.CannotTell, "This needs replicas that stagnate, under the bounded loss and without biases.")
+		a.find(c, report.Vacuous, measured+" No gap of a loss between 0 and 1 could exceed it.")
 		return
 	}
 	failures, allowed := proportion(over, trials), a.points[0].Failure
-	measured := fmt.Sprintf("%d of %d stagnated replicas exceed it, a share of %v, where %v is allowed. The bound is %s to %s times the gap's mean size.",
-		over, trials, failures, allowed, rounded(slices.Min(ratios)), rounded(slices.Max(ratios)))
-	if least := slices.Min(bounds); least >= 1 {
-		measured += fmt.Sprintf(" It is never under %s, so it says nothing about a loss between 0 and 1.", rounded(least))
-	}
-	a.find(claim, failures.judge(0, allowed), measured)
+	a.find(c, failures.judge(0, allowed), fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: a share of %v, where %v is allowed.",
+		measured, over, trials, failures, allowed))
 }
 
 // judgeStagnatedGap compares the two groups at the point that splits its replicas most evenly.
 func (a *analysis) judgeStagnatedGap(rs risks) {
-	const claim = "Replicas that stagnate have a smaller gap than those that do not."
+	c := basins("Replicas that stagnate have a smaller gap than those that do not.")
 	smaller := func(p *point) int {
 		did, didNot := rs.stagnated(p, p.focusDelta())
 		return min(len(did), len(didNot))
 	}
 	p := slices.MaxFunc(a.points, func(p, q *point) int { return smaller(p) - smaller(q) })
 	if smaller(p) < 2 {
-		a.find(claim, report.CannotTell, "No point has two replicas of each sort.")
+		a.cannotTell(c, "No point has two replicas of each sort.")
 		return
 	}
 	did, didNot := rs.stagnated(p, p.focusDelta())
-	a.find(claim, plainGap(didNot).minus(plainGap(did)).judgePositive(), fmt.Sprintf("%sAt %s, the %d that stagnate have a gap of %v, and the %d others %v.",
+	a.findUnless(p.missedMinima(), c, plainGap(didNot).minus(plainGap(did)).judgePositive(), fmt.Sprintf("%sAt %s, the %d that stagnate have a gap of %v, and the %d others %v.",
 		lead(p.label()), p.focus(), len(did), plainGap(did), len(didNot), plainGap(didNot)))
 }
 
-func (a *analysis) drawGaps(rs risks) {
+func (a *analysis) drawGaps(rs risks, all []bound) {
 	for _, c := range a.curves() {
 		chart := figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn, and bounds", Log: true}, Series: []figure.Series{c.series("measured gap", figure.Marked, rs.gap)}}
-		for i, b := range rs.bounds() {
+		for i, b := range all {
 			style := figure.Line
-			if i > len(boundNames) {
+			if i == len(all)-1 {
 				style = figure.Reference
 			}
 			if s := c.series(b.name, style, b.mean); hasLine(s) {

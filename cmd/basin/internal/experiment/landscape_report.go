@@ -70,7 +70,7 @@ func (a *analysis) drawSurface(p *point, s surveyRecord, rows []rowRecord, paths
 	}
 	d := p.focusDelta()
 	chart.Series = append(chart.Series,
-		figure.Series{Name: "edge of B, " + deltaName(p.Delta[d]), Style: figure.Reference, Points: pointsOf(s.Outlines[d], 1)},
+		figure.Series{Name: "edge of B, " + p.deltaName(d), Style: figure.Reference, Points: pointsOf(s.Outlines[d], 1)},
 		figure.Series{Style: figure.Reference, Points: pointsOf(s.Outlines[d], -1)})
 	a.draw("landscape", lead(p.label())+"The population risk on the plane through 0 and two minima. The paths are projected on it: one that seems to be in B may lie far off the plane.", chart)
 }
@@ -85,7 +85,7 @@ func (a *analysis) showBarrier(p *point, s surveyRecord) {
 	}
 	const slight = 1e-4 // several times the error of R over the default number of points
 	barrier := s.risk(top).minus(s.risk(0))
-	a.find("The surface is not convex: a ridge separates its minima.", barrier.judge(slight, unlimited), fmt.Sprintf(
+	a.find(papers("The surface is not convex: a ridge separates its minima."), barrier.judge(slight, unlimited), fmt.Sprintf(
 		"%sBetween the minima at (±%s, %s), where R is %s, the straight path rises by %v.",
 		lead(p.label()), rounded(s.Minimum.X), rounded(s.Minimum.Y), rounded(s.Segment[0]), barrier))
 	a.draw("segment", lead(p.label())+"The population risk on the straight path between the two minima.",

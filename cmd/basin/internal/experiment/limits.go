@@ -26,7 +26,7 @@ func (e *Experiment) CheckLimits() error {
 		if err := p.checkLimits(); err != nil {
 			return fmt.Errorf("%s%w", lead(p.label()), err)
 		}
-		held, rows, labels = held+p.heldCells(), rows+p.tableRows(), labels+p.tableRows()*float64(len(p.label()))
+		held, rows, labels = held+p.heldCells()+p.ownCells(), rows+p.tableRows(), labels+p.tableRows()*float64(len(p.label()))
 	}
 	return cmp.Or(
 		atMost("the count of numbers that the analysis holds (see replicas, delta, tbar and hidden)", held, maxHeldCells),
@@ -46,7 +46,7 @@ func (p *point) checkLimits() error {
 		}
 	}
 	err := atMost("the number of the teacher's units (see copies)", units, maxTeacherUnits)
-	if p.measuresDistances() {
+	if p.matchesUnits() {
 		err = cmp.Or(err, atMost("the widest layer in which distances are measured (see hidden and copies)", float64(slices.Max(p.Hidden)), maxMatchedUnits))
 	}
 	if p.searches() {
@@ -59,7 +59,10 @@ func (p *point) hasMinima() bool {
 	return p.Kind != "wells" && p.Kind != "drift" && (p.Kind != "risk" || p.tracksSet())
 }
 
-func (p *point) measuresDistances() bool { return p.hasMinima() && p.Kind != "ascent" }
+func (p *point) hasFixedMinima() bool { return p.hasMinima() && !p.isOwn() }
+
+// matchesUnits reports whether distances are measured to every arrangement of a minimum.
+func (p *point) matchesUnits() bool { return p.hasFixedMinima() && p.Kind != "ascent" }
 
 // searches reports whether the point's minima are found by descent.
 func (p *point) searches() bool { return p.hasMinima() && !p.isTeacherShaped() }
@@ -72,12 +75,23 @@ func (p *point) heldCells() float64 {
 		return 2 * float64(min(p.Replicas, detailedReplicas)) * float64(len(p.TBar))
 	case p.Kind == "assumptions":
 		return 3*byDelta + weights(p)*weights(p)
+	case p.LocalBound:
+		return 5 * byDelta
 	case p.Kind == "risk":
 		return 3 * byDelta
 	case p.Kind == "ascent":
 		return byDelta
 	}
 	return 0
+}
+
+// ownCells counts the numbers that the analysis holds about own minima.
+func (p *point) ownCells() float64 {
+	const perMinimum = 12
+	if !p.isOwn() {
+		return 0
+	}
+	return float64(p.Replicas) * float64(perMinimum+len(p.Delta))
 }
 
 func (p *point) tableRows() float64 {
@@ -89,6 +103,9 @@ func (p *point) tableRows() float64 {
 		rows = float64(p.Resolution*p.gridRows()) + float64(p.Replicas)*float64(len(settings.EvenSteps(p.Steps)))
 	case "assumptions":
 		rows += weights(p)
+	}
+	if p.isOwn() {
+		rows += float64(p.Replicas)
 	}
 	if p.searches() {
 		rows += float64(p.Starts)

@@ -1,11 +1,14 @@
 package experiment
 
 import (
+	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
@@ -133,5 +136,41 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 	}
 	for name, count := range covered {
 		mustBeNear(t, "the coverage of a "+name, float64(count)/trials, 0.955, 0.035)
+	}
+}
+
+func TestSignedRiskIsASignedMeanOfTheLosses(t *testing.T) {
+	w := flagship(t, "n=9")
+	data, at := w.examples(3), []float64{0.9, -1.1, 0.1, 0, 0.2, 0, 1.2, -0.8, 1.5, -1.2}
+	signed, err := w.signedRisk(3, data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	value, gradient := signed(at)
+	// It must be the mean loss with the sign turned from some example on.
+	outputs, nearest, sum := sgd.Predict(w.network, at, data.X).Data, math.Inf(1), 0.0
+	losses := mapped(minus(outputs, data.Y.Data), func(r float64) float64 { return (1 - math.Exp(-r*r/2)) / 9 })
+	for _, loss := range losses[:8] {
+		sum += loss
+		nearest = min(nearest, math.Abs(2*sum-floats.Sum(losses)-value))
+	}
+	mustBeNear(t, "its distance from such a mean", nearest, 0, 1e-14)
+	want := fd.Gradient(nil, func(at []float64) float64 { value, _ := signed(at); return value }, at, &fd.Settings{Formula: fd.Central})
+	mustBeNear(t, "the gradient's error", length(minus(gradient, want)), 0, 1e-8)
+}
+
+func TestShufflingKeepsEveryRowAndMovesMost(t *testing.T) {
+	m := kernels.NewMatrix[float64](100, 2)
+	for i := range m.Data {
+		m.Data[i] = float64(i / 2)
+	}
+	shuffled(m)
+	seen, unmoved := map[float64]bool{}, 0
+	for i := range m.Rows {
+		seen[m.At(i, 0)] = m.At(i, 0) == m.At(i, 1)
+		unmoved += either(m.At(i, 0) == float64(i), 1, 0)
+	}
+	if len(seen) != 100 || slices.Contains(slices.Collect(maps.Values(seen)), false) || unmoved > 6 {
+		t.Errorf("the rows are now %v", m.Data)
 	}
 }

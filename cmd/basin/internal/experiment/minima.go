@@ -29,6 +29,9 @@ type minimaRecord struct {
 
 // describeMinima returns the job that records the minima, so that an analysis needs no data file.
 func (w *world[T]) describeMinima() result.Job {
+	if !w.hasFixedMinima() {
+		return result.Job{}
+	}
 	return singleJob(oneRecord, func(ctx context.Context, _ int) (r minimaRecord, err error) {
 		found, err := w.minima(ctx)
 		if err != nil {
@@ -43,7 +46,7 @@ func (w *world[T]) describeMinima() result.Job {
 			return r, err
 		}
 		orbits, err := w.orbits(found)
-		for _, delta := range w.Delta {
+		for _, delta := range w.radii(found) {
 			r.SetProduct = append(r.SetProduct, largest(orbits, func(o bounds.Orbit) float64 { return o.SpectralProduct(delta) }))
 		}
 		return r, err
@@ -80,9 +83,12 @@ func largest(orbits []bounds.Orbit, value func(bounds.Orbit) float64) float64 {
 	return most
 }
 
-// tabulateMinima writes minima.csv and sets.csv, and returns each point's minima.
+// tabulateMinima writes minima.csv and sets.csv, and returns the minima of each point that has fixed ones.
 func (a *analysis) tabulateMinima() map[*point]minimaRecord {
 	all := map[*point]minimaRecord{}
+	if len(keep(a.points, (*point).isOwn)) == len(a.points) {
+		return all
+	}
 	found := a.table("minima", "minimum", "risk", "gradient_norm", "in_set")
 	sets := a.table("sets", "delta", "weights", "log_minima", "spectral_product")
 	for _, p := range a.points {

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -27,29 +28,35 @@ func (a *analysis) showPhases(ts tallies, found map[*point]minimaRecord) {
 	a.drawEntries(t)
 	a.showSteps(t)
 	if t.Box > 0 {
-		const rare = 0.05
-		wall, d := proportion(t.touchedWall, t.Replicas), t.focusDelta()
-		a.find("SGD keeps clear of the wall of the box.", wall.judge(0, rare), fmt.Sprintf(
-			"%sA share of %v of the replicas touch the wall; the claim needs at most %v. Their final spectral product averages %v, and S over B is %s at δ = %v.",
-			lead(t.label()), wall, rare, t.product.mean(), rounded(found[t.point].SetProduct[d]), t.Delta[d]))
+		a.judgeWall(t, found[t.point])
 	}
+}
+
+func (a *analysis) judgeWall(t *tally, found minimaRecord) {
+	wall, d, overB := proportion(t.touchedWall, t.Replicas), t.focusDelta(), ""
+	if found.SetProduct != nil {
+		overB = fmt.Sprintf(", and S over B is %s at %s", rounded(found.SetProduct[d]), t.deltaName(d))
+	}
+	a.findUnless(t.untested(), basins("SGD keeps clear of the wall of the box."), wall.judge(0, rarely), fmt.Sprintf(
+		"%sA share of %v of the replicas touch the wall; the claim needs at most %v. Their final spectral product averages %v%s.",
+		lead(t.label()), wall, rarely, t.product.mean(), overB))
 }
 
 func (a *analysis) judgePhases(t *tally) {
 	d := t.focusDelta()
 	entry, settling := t.entered[d].quantile(0.5, t.Steps), t.settled[d].quantile(0.5, t.Steps)
-	verdict, caveat := report.CannotTell, ""
+	verdict, obstacle := report.CannotTell, cmp.Or(t.untested(), t.understated())
 	switch {
 	case t.Start == "minimum":
-		caveat = " Replicas that start at a minimum have no search to make: this needs start = \"random\"."
+		obstacle = `Replicas that start at a minimum have no search to make: this needs start = "random".`
 	case settling.high == unlimited: // half may never settle, so there may be no second phase
 	case entry.high < settling.low:
 		verdict = report.Supports
 	case settling.high <= entry.low:
 		verdict = report.GoesAgainst
 	}
-	a.find("Training has two phases: SGD enters and leaves B before it settles.", verdict, fmt.Sprintf(
-		"%sAt δ = %v, the median first entry is at step %v, and the median replica stays from step %v.%s", lead(t.label()), t.Delta[d], entry, settling, caveat))
+	a.findUnless(obstacle, papers("Training has two phases: SGD enters and leaves B before it settles."), verdict, fmt.Sprintf(
+		"%sAt %s, the median first entry is at step %v, and the median replica stays from step %v.", lead(t.label()), t.deltaName(d), entry, settling))
 }
 
 func (a *analysis) drawPaths(t *tally) {
@@ -61,7 +68,7 @@ func (a *analysis) drawPaths(t *tally) {
 		chart.Series = append(chart.Series, path)
 	}
 	delta := t.Delta[t.focusDelta()]
-	radius := t.overTBar(deltaName(delta), func(int) estimate { return around(delta, 0) })
+	radius := t.overTBar(t.deltaName(t.focusDelta()), func(int) estimate { return around(delta, 0) })
 	radius.Style = figure.Reference
 	caption := fmt.Sprintf("%sThe first %d replicas, seen at each t̄. Membership of B is counted at every step, not only these.", lead(t.label()), len(chart.Series))
 	chart.Series = append(chart.Series, radius)
@@ -79,7 +86,7 @@ func (a *analysis) drawEntries(t *tally) {
 		}
 		return t.proportion(count, t.Replicas)
 	}
-	a.draw("phases", fmt.Sprintf("%sFirst entry and last exit at δ = %v. Between the curves are the replicas that have been in B and will be outside it again.", lead(t.label()), t.Delta[d]),
+	a.draw("phases", fmt.Sprintf("%sFirst entry and last exit at %s. Between the curves are the replicas that have been in B and will be outside it again.", lead(t.label()), t.deltaName(d)),
 		figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Probability("share of replicas"), Series: []figure.Series{
 			t.overTBar("has entered B", enteredBy),
 			t.overTBar("never leaves B again", func(i int) estimate { return t.stagnation(d, i) }),
@@ -127,8 +134,8 @@ func (a *analysis) showSteps(t *tally) {
 	chart := figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Axis{Label: "mean squared step", Log: true}, Series: []figure.Series{measured}}
 	if !math.IsNaN(ratio.value) {
 		chart.Series = append(chart.Series, predicted)
-		a.find("A step's squared length is of the order η²D/m.", ratio.judge(0.5, 2),
-			fmt.Sprintf("%sIt is %v times that; the claim needs 0.5 to 2.", lead(t.label()), ratio))
+		a.findUnless(t.untested(), basins("A step's squared length is of the order η²D/m."), ratio.judge(0.5, 2),
+			fmt.Sprintf("%sIt is %v times that; the claim needs 0.5 to 2. The paper says only “at least”, which the noise ensures.", lead(t.label()), ratio))
 	}
 	for i := range chart.Series {
 		if t.TBar[0] == 0 {

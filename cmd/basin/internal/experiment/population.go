@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/norms"
 	"github.com/basin/basin/sgd"
 	"github.com/basin/basin/sgd/stagnation"
 )
@@ -35,7 +36,7 @@ func newLab[T kernels.Float](r Resources) *lab[T] {
 
 // world returns a point's world. Points that differ only in how they train share a population.
 func (l *lab[T]) world(p *point) *world[T] {
-	key := fmt.Sprint(p.Teacher, p.Model, p.Minima, p.Box, p.Seed)
+	key := fmt.Sprint(p.Teacher, p.Model, p.ShuffleLabels, p.Minima, p.Box, p.Seed)
 	if l.populations[key] == nil {
 		l.populations[key] = &population[T]{lab: l, of: p}
 	}
@@ -95,6 +96,7 @@ type minima[T kernels.Float] struct {
 	all  []stagnation.Minimum[T]
 	kept [][]T
 	set  *stagnation.Minima[T]
+	norm float64 // L,2,1, of the best
 }
 
 func (m *minima[T]) best() []T { return m.kept[0] }
@@ -129,8 +131,8 @@ func (pop *population[T]) minima(ctx context.Context) (*minima[T], error) {
 	for _, minimum := range all[:min(len(all), pop.of.Keep)] {
 		found.kept = append(found.kept, minimum.Weights)
 	}
-	geometry := stagnation.Geometry{Rho: pop.of.Rho, Columns: pop.of.Norm == "columns"}
-	if found.set, err = stagnation.NewMinima(pop.of.network, geometry, found.kept...); err != nil {
+	found.norm = l21Norm(pop.of, found.best())
+	if found.set, err = stagnation.NewMinima(pop.of.network, pop.of.geometry(), found.kept...); err != nil {
 		return nil, err
 	}
 	held.found = found
@@ -149,15 +151,13 @@ func (pop *population[T]) search(ctx context.Context) ([]stagnation.Minimum[T], 
 		value := risk.Evaluate(weights, gradient)
 		return []stagnation.Minimum[T]{{Weights: weights, Risk: value, GradientNorm: length(gradient)}}, nil
 	}
-	// Thousands of steps on all the points would take longer than the experiment.
-	const descentPoints = 4096
-	risk, err := pop.riskOver(p.network, min(p.Points, descentPoints))
+	risk, err := pop.descentRisk()
 	if err != nil {
 		return nil, err
 	}
 	descent := sgd.Ensemble[T]{
 		Objective: risk, Steps: p.DescentSteps, Box: p.Box, Limit: divergenceLimit,
-		Schedule:  sgd.Schedule{Rate: p.DescentEta, Hold: p.DescentSteps * 3 / 4, Tau: float64(p.DescentSteps) / 40, Gamma: 1},
+		Schedule:  p.descentSchedule(),
 		DrawStart: randomStart[T](p.network),
 		Seed:      ^uint64(p.Seed), // no replica's seed, so the minima are independent of the runs they judge
 	}
@@ -170,4 +170,28 @@ func (pop *population[T]) search(ctx context.Context) ([]stagnation.Minimum[T], 
 
 func randomStart[T kernels.Float](network sgd.Network) func([]T, kernels.Stream) {
 	return func(w []T, s kernels.Stream) { sgd.RandomWeights(network, w, s, serial) }
+}
+
+// descentPoints caps the inputs that R is averaged over in a descent: thousands of steps on all of them would take longer than the experiment.
+const descentPoints = 4096
+
+func (pop *population[T]) descentRisk() (*sgd.Risk[T], error) {
+	return pop.riskOver(pop.of.network, min(pop.of.Points, descentPoints))
+}
+
+func (p *point) descentSchedule() sgd.Schedule {
+	return sgd.Schedule{Rate: p.DescentEta, Hold: p.DescentSteps * 3 / 4, Tau: float64(p.DescentSteps) / 40, Gamma: 1}
+}
+
+func (p *point) geometry() stagnation.Geometry {
+	return stagnation.Geometry{Rho: p.Rho, Columns: p.Norm == "columns"}
+}
+
+// l21Norm sums the lengths of the rows, or the columns, that the point's distances do.
+func l21Norm[T kernels.Float](p *point, w []T) float64 {
+	grouping := norms.Option{}
+	if p.Norm == "columns" {
+		grouping = norms.ByColumns()
+	}
+	return norms.NetworkL21(sgd.Layers(p.network, w), grouping, norms.Threads(1))
 }

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,11 @@ import (
 type tallies map[*point]*tally
 
 func (ts tallies) atFocus(p *point) estimate { return ts[p].atFocus() }
+
+// best returns the point that stagnates most often.
+func (ts tallies) best(points []*point) *point {
+	return slices.MaxFunc(points, func(p, q *point) int { return cmp.Compare(ts.atFocus(p).value, ts.atFocus(q).value) })
+}
 
 func (a *analysis) tallyAll() tallies {
 	ts := tallies{}
@@ -27,15 +33,26 @@ func analyseStagnation(a *analysis) {
 		return
 	}
 	a.showProbabilities(ts)
+	owns := a.tabulateOwn()
+	if a.err != nil {
+		return
+	}
+	if len(owns) > 0 {
+		a.summariseOwn(ts, owns)
+	}
 	switch a.points[0].Claim {
 	case "settles":
-		a.judgeSettling("From a late step on, SGD stays near a population minimum.", a.points, ts)
+		a.judgeStaying(ts)
 	case "rises":
 		a.judgeRise(ts)
 	case "decay":
 		a.judgeDecay(ts)
 	case "horizon":
 		a.judgeHorizon(ts)
+	case "box":
+		a.judgeBox(ts)
+	case "width":
+		a.judgeWidth(ts, owns)
 	}
 	found := a.tabulateMinima()
 	if a.points[0].Phases && a.err == nil {
@@ -82,20 +99,27 @@ func (a *analysis) showProbabilities(ts tallies) {
 var tbarAxis = figure.Axis{Label: "step t̄"}
 
 func (a *analysis) drawOnePoint(t *tally) {
-	byDelta := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
-	for d, delta := range t.Delta {
-		byDelta.Series = append(byDelta.Series, t.overTBar(deltaName(delta), func(i int) estimate { return t.stagnation(d, i) }))
+	byDelta := figure.Chart{Title: "With " + t.boxName() + " on the weights", X: tbarAxis, Y: figure.Probability("stagnation probability")}
+	for d := range t.Delta {
+		byDelta.Series = append(byDelta.Series, t.overTBar(t.deltaName(d), func(i int) estimate { return t.stagnation(d, i) }))
 	}
-	a.draw("probability", fmt.Sprintf("The probability of staying within δ of a minimum at every step from t̄ to %d, over %d replicas. %s",
-		t.Steps, t.Replicas, t.describeSchedule()), byDelta)
+	a.draw("probability", fmt.Sprintf("The probability of staying within δ of %s at every step from t̄ to %d, over %d replicas. %s",
+		t.minimumName(), t.Steps, t.Replicas, t.describeSchedule()), byDelta)
 
 	d := t.focusDelta()
-	a.draw("reach_stay", fmt.Sprintf("Stagnation is reach times stay; here at δ = %v. Stay is undefined where no replica is in B.", t.Delta[d]),
+	a.draw("reach_stay", fmt.Sprintf("Stagnation is reach times stay; here at %s. Stay is undefined where no replica is in B.", t.deltaName(d)),
 		figure.Chart{X: tbarAxis, Y: figure.Probability("probability"), Series: []figure.Series{
 			t.overTBar("stagnation", func(i int) estimate { return t.stagnation(d, i) }),
 			t.overTBar("reach", func(i int) estimate { return t.reach(d, i) }),
 			defined(t.overTBar("stay", func(i int) estimate { return t.stay(d, i) })),
 		}})
+}
+
+func (p *point) minimumName() string {
+	if p.isOwn() {
+		return "the run's own minimum"
+	}
+	return "a minimum"
 }
 
 func (p *point) describeSchedule() string {
@@ -114,11 +138,13 @@ func (a *analysis) drawSweeps(ts tallies) {
 	for _, c := range a.curves() {
 		chart := figure.Chart{X: c.axis(), Y: figure.Probability("stagnation probability")}
 		first := c.points[0]
-		if slices.ContainsFunc(c.points, func(p *point) bool { return !slices.Equal(p.Delta, first.Delta) }) {
+		if slices.ContainsFunc(c.points, func(p *point) bool {
+			return !slices.Equal(p.Delta, first.Delta) || p.RelativeDelta != first.RelativeDelta
+		}) {
 			chart.Series = append(chart.Series, c.series("", figure.Marked, ts.atFocus))
 		} else {
-			for d, delta := range first.Delta {
-				chart.Series = append(chart.Series, c.series(deltaName(delta), figure.Marked, func(p *point) estimate {
+			for d := range first.Delta {
+				chart.Series = append(chart.Series, c.series(first.deltaName(d), figure.Marked, func(p *point) estimate {
 					return ts[p].stagnation(d, p.focusTBar())
 				}))
 			}
@@ -127,17 +153,18 @@ func (a *analysis) drawSweeps(ts tallies) {
 	}
 }
 
+const linesPerChart = 8
+
 // drawComparison draws every point's stagnation against t̄.
 func (a *analysis) drawComparison(ts tallies) {
-	const linesPerChart = 8
 	for group := range slices.Chunk(a.points, linesPerChart) {
 		chart := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
-		caption := "Stagnation against t̄, at " + deltaName(group[0].Delta[group[0].focusDelta()]) + "."
-		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.Delta[p.focusDelta()] != group[0].Delta[group[0].focusDelta()] })
+		caption := "Stagnation against t̄, at " + group[0].deltaName(group[0].focusDelta()) + "."
+		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.deltaName(p.focusDelta()) != group[0].deltaName(group[0].focusDelta()) })
 		for _, p := range group {
 			name := p.label()
 			if !sameDelta {
-				name, caption = name+", "+deltaName(p.Delta[p.focusDelta()]), "Stagnation against t̄."
+				name, caption = name+", "+p.deltaName(p.focusDelta()), "Stagnation against t̄."
 			}
 			chart.Series = append(chart.Series, ts[p].overTBar(name, func(i int) estimate { return ts[p].stagnation(p.focusDelta(), i) }))
 		}

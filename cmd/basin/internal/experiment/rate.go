@@ -35,19 +35,20 @@ func (a *analysis) analyseRate(rs risks) {
 		add(fmt.Sprint(p.Delta[p.focusDelta()]), fmt.Sprintf("%d of %d", len(did), p.Replicas), rs.excessAtFocus(p).String())
 	})
 
-	const claim = "Given stagnation, the excess risk falls like 1/T."
+	const falls = "Given stagnation, the excess risk falls like 1/T."
 	curves := a.curvesAlong("steps")
 	overSteps := figure.Chart{X: figure.Axis{Label: axisLabels["steps"], Log: true}, Y: figure.Axis{Label: "excess risk R − R*", Log: true}}
 	for _, c := range curves {
-		a.test(law{lead(c.name) + claim, "T", steps, -unlimited, -0.75}, []curve{{key: c.key, points: c.points}}, rs.excessAtFocus)
+		a.testUnless(firstObstacle(c.points[len(c.points)-1:], rs.obstacle), law{papers(lead(c.name) + falls), "T", steps, -unlimited, -0.75},
+			[]curve{{key: c.key, points: c.points}}, rs.excessAtFocus)
 		overSteps.Series = append(overSteps.Series, c.series(c.name, figure.Marked, rs.excessAtFocus))
 	}
-	a.cannotTellIfSilent(claim, "steps")
+	a.cannotTellIfSilent(papers(falls), "steps")
 	if len(curves) > 0 {
 		overSteps.Series = append(overSteps.Series, powerLine("slope of 1/T", overSteps.Series[0], -1))
 		p := curves[0].points[0]
-		a.draw("rate", fmt.Sprintf("The final excess risk of the replicas that stay within δ = %v over the last %.0f%% of the run.",
-			p.Delta[p.focusDelta()], 100*(1-p.FocusShare)), overSteps)
+		a.draw("rate", fmt.Sprintf("The final excess risk of the replicas that stay within %s over the last %.0f%% of the run.",
+			p.deltaName(p.focusDelta()), 100*(1-p.FocusShare)), overSteps)
 	}
 	a.judgeRadius(rs)
 }
@@ -64,15 +65,15 @@ func (a *analysis) judgeRadius(rs risks) {
 	widest := len(p.Delta) - 1
 	within, _ := rs.stagnated(p, widest)
 	difference, measured, evenest := unknown, "No radius splits the stagnated replicas into two groups.", 0
-	for d, delta := range p.Delta[:widest] {
+	for d := range widest {
 		inner, outer := risks{p: within}.stagnated(p, d)
 		if smaller := min(len(inner), len(outer)); smaller > evenest {
 			evenest, difference = smaller, meanExcess(outer).minus(meanExcess(inner))
-			measured = fmt.Sprintf("%sIt is %v for the %d replicas that stay within δ = %v, and %v for the %d others that stay within %v.",
-				lead(p.label()), meanExcess(inner), len(inner), delta, meanExcess(outer), len(outer), p.Delta[widest])
+			measured = fmt.Sprintf("%sIt is %v for the %d replicas that stay within %s, and %v for the %d others that stay within %s.",
+				lead(p.label()), meanExcess(inner), len(inner), p.deltaName(d), meanExcess(outer), len(outer), p.deltaName(widest))
 		}
 	}
-	a.find("The excess risk given stagnation grows with δ.", difference.judgePositive(), measured)
+	a.findUnless(p.missedMinima(), basins("The excess risk given stagnation grows with δ."), difference.judgePositive(), measured)
 
 	line := figure.Series{Style: figure.Marked}
 	for d, delta := range p.Delta {

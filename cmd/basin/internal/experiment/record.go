@@ -63,7 +63,7 @@ func each[R any](a *analysis, p *point, job int, visit func(R)) {
 	if a.err != nil {
 		return
 	}
-	a.err = a.source.Each(p.firstJob+job, p.jobs[job].Count, func(payload []byte, from, to int) error {
+	a.err = a.source.Each(p.numbers[job], p.jobs[job].Count, func(payload []byte, from, to int) error {
 		var records []R
 		if err := gob.NewDecoder(bytes.NewReader(payload)).Decode(&records); err != nil {
 			return err

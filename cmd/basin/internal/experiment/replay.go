@@ -18,7 +18,8 @@ type Replay struct {
 	Weights  int   // D
 	Widths   []int // nil if no network is trained
 	Examples int   // of each replica
-	Kept     int   // the most minima that B can have
+	Kept     int   // the most fixed minima that B can have
+	HasOwn   bool  // whether each replica is judged by its own minimum
 	Delta    []float64
 }
 
@@ -48,6 +49,16 @@ type Replica struct {
 
 	// By δ, a step or Never. The first exit is the first step outside B after the first entry.
 	FirstEntry, FirstExit, LastExit []int
+
+	Own *OwnMinimum // nil with fixed minima
+}
+
+// OwnMinimum is where descent on R leads from a replica's final weights. It has no Weights if either diverged.
+type OwnMinimum struct {
+	Weights                  []float64
+	Finished                 bool
+	DeadUnits                int
+	Risk, GradientNorm, Norm float64
 }
 
 // Never is the step of what did not happen.
@@ -72,7 +83,10 @@ func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
 		r.Weights, r.Widths, r.Examples = p.network.Dim(), p.network.Widths, p.trainingRows()
 	}
 	if p.hasMinima() {
-		r.Kept, r.Delta = p.Keep, p.Delta
+		r.Delta, r.HasOwn = p.Delta, p.isOwn()
+	}
+	if p.hasFixedMinima() {
+		r.Kept = p.Keep
 	}
 	if r.IsDouble {
 		r.replayer = replayWorld[float64]{newLab[float64](resources).world(&p)}

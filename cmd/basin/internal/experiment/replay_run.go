@@ -7,9 +7,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/norms"
 	"github.com/basin/basin/sgd"
-	"github.com/basin/basin/sgd/stagnation"
 )
 
 // replayWorld is the replayer of one precision.
@@ -46,8 +44,8 @@ func (w replayWorld[T]) Minima(ctx context.Context) ([][]float64, error) {
 type follower[T kernels.Float] struct {
 	Replica
 	start    []T
-	set      stagnation.Set[T]
-	training *sgd.Risk[T] // nil without a network
+	distance func([]T) float64 // to the minima
+	training *sgd.Risk[T]      // nil without a network
 }
 
 // Run makes two passes. The first is the run's own study. Knowing each first
@@ -67,7 +65,7 @@ func (w replayWorld[T]) Run(ctx context.Context, first, count, every int, watch 
 	if err != nil {
 		return nil, err
 	}
-	var studied []stagnation.Record[T]
+	var studied []watched[T]
 	if w.hasMinima() {
 		if studied, err = w.studyAgain(ctx, first, followers); err != nil {
 			return nil, err
@@ -98,17 +96,19 @@ func (w replayWorld[T]) Run(ctx context.Context, first, count, every int, watch 
 	})
 }
 
-func (w replayWorld[T]) studyAgain(ctx context.Context, first int, followers []*follower[T]) ([]stagnation.Record[T], error) {
-	found, err := w.minima(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (w replayWorld[T]) studyAgain(ctx context.Context, first int, followers []*follower[T]) ([]watched[T], error) {
 	runs, err := w.runStudy(ctx, first, len(followers))
 	for i, run := range runs {
 		f := followers[i]
-		f.set, f.FirstEntry, f.LastExit, f.FirstExit = found.set, run.FirstEntry, run.LastExit, slices.Repeat([]int{Never}, len(w.Delta))
-		if !run.Diverged {
+		f.distance, f.FirstEntry, f.LastExit, f.FirstExit = run.distance, run.FirstEntry, run.LastExit, slices.Repeat([]int{Never}, len(w.Delta))
+		if run.Distance[0] < unlimited {
 			f.Distance = run.Distance[0]
+		}
+		own, err := w.describeOwn(ctx, first+i, run)
+		if err != nil {
+			return nil, err
+		} else if own != nil {
+			f.Own = &OwnMinimum{convert[float64](run.own.Weights), own.Finished, own.DeadUnits, own.Risk, own.GradientNorm, own.Norm}
 		}
 	}
 	return runs, err
@@ -125,7 +125,7 @@ func (f *follower[T]) lookForExits(step int, weights []T, radii []float64) (more
 	for d := range f.FirstExit {
 		if f.awaitsExit(d) && step > f.FirstEntry[d] {
 			if math.IsNaN(distance) {
-				distance = f.set.Distance(weights)
+				distance = f.distance(weights)
 			}
 			if distance > radii[d] {
 				f.FirstExit[d] = step
@@ -171,11 +171,7 @@ func (w replayWorld[T]) measureNetwork(ctx context.Context, e sgd.Ensemble[T], r
 		}
 	}
 	r.TrainRisk, r.Risk = training.Evaluate(final, nil), truth.Evaluate(final, nil)
-	grouping := norms.Option{}
-	if w.Norm == "columns" {
-		grouping = norms.ByColumns()
-	}
-	r.L21 = norms.NetworkL21(sgd.Layers(w.network, final), grouping, norms.Threads(1))
+	r.L21 = l21Norm(w.point, final)
 	if r.SpectralProduct, err = w.spectralProduct(final); err != nil {
 		return err
 	}

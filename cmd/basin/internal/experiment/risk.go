@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/norms/bounds"
 	"github.com/basin/basin/sgd"
-	"github.com/basin/basin/sgd/stagnation"
 )
 
 // riskRecord is how well one replica's final weights do.
@@ -26,19 +26,21 @@ type riskRecord struct {
 
 	Bounds               []float64 // in the order of boundNames; NaN where one does not apply
 	Neighbourhood, Scale []float64 // by δ: the bound on B for the norm by rows, and the bare S·L·δ/√n
+
+	Own *ownRecord // nil with fixed minima
+
+	local []float64 // by δ: the local bound, which the analysis copies in from another job
 }
 
 var boundNames = []string{"parameter count", "Neyshabur", "Golowich", "Bartlett", "from the start"}
 
-// tracksSet reports whether B is worth finding. A student of another shape than its teacher's has no minima of note.
-func (p *point) tracksSet() bool { return p.isTeacherShaped() || p.data != nil || p.Start == "minimum" }
+// tracksSet reports whether B is worth finding. A student of another shape than its teacher's has no fixed minima of note.
+func (p *point) tracksSet() bool {
+	return p.isOwn() || p.isTeacherShaped() || p.data != nil || p.Start == "minimum"
+}
 
 func riskJobs[T kernels.Float](w *world[T]) []result.Job {
-	minima := w.describeMinima()
-	if !w.tracksSet() {
-		minima.Count = 0
-	}
-	return []result.Job{replicaJob: batchJob(w.trainingWork(), w.measureRisk), minimaJob: minima}
+	return []result.Job{replicaJob: batchJob(w.trainingWork(), w.measureRisk), minimaJob: w.describeMinima(), localJob: w.localWork()}
 }
 
 // assessor holds what is needed to assess any replica of a point.
@@ -51,7 +53,8 @@ type assessor[T kernels.Float] struct {
 	reference     sgd.Teacher[T]
 	referenceRisk float64
 
-	orbits   []bounds.Orbit
+	orbits   []bounds.Orbit // nil without fixed minima
+	radii    []float64
 	logCount float64
 }
 
@@ -66,7 +69,7 @@ func (w *world[T]) newAssessor(ctx context.Context) (s *assessor[T], err error) 
 	if w.data == nil {
 		s.reference, s.referenceRisk = w.teacher(), w.noiseRisk()
 	}
-	if !w.tracksSet() {
+	if !w.hasFixedMinima() && w.data == nil {
 		return s, nil
 	}
 	found, err := w.minima(ctx)
@@ -76,8 +79,10 @@ func (w *world[T]) newAssessor(ctx context.Context) (s *assessor[T], err error) 
 	if w.data != nil || w.isTeacherShaped() {
 		s.reference, s.referenceRisk = sgd.Teacher[T]{Network: w.network, Weights: found.best()}, found.all[0].Risk
 	}
-	s.logCount = found.set.LogCount()
-	s.orbits, err = w.orbits(found)
+	if w.hasFixedMinima() {
+		s.logCount, s.radii = found.set.LogCount(), w.radii(found)
+		s.orbits, err = w.orbits(found)
+	}
 	return s, err
 }
 
@@ -99,43 +104,57 @@ func (w *world[T]) measureRisk(ctx context.Context, first, count int) ([]riskRec
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, count, func(i int) (riskRecord, error) { return s.assess(first+i, runs[i]) })
+	return collect(ctx, count, func(i int) (riskRecord, error) { return s.assess(ctx, first+i, runs[i]) })
 }
 
-func (s *assessor[T]) train(ctx context.Context, first, count int) ([]stagnation.Record[T], error) {
+func (s *assessor[T]) train(ctx context.Context, first, count int) ([]watched[T], error) {
 	if s.tracksSet() {
 		return s.runStudy(ctx, first, count)
 	}
 	outcomes, err := s.ensemble.Run(ctx, first, count, nil, serial)
-	runs := make([]stagnation.Record[T], len(outcomes))
+	runs := make([]watched[T], len(outcomes))
 	for i, o := range outcomes {
 		runs[i].Outcome = o
 	}
 	return runs, err
 }
 
-func (s *assessor[T]) assess(replica int, run stagnation.Record[T]) (riskRecord, error) {
-	r := riskRecord{End: ending{run.Steps, run.Diverged}, LastExit: run.LastExit}
-	if run.Diverged {
-		return r, nil
+func (s *assessor[T]) assess(ctx context.Context, replica int, run watched[T]) (r riskRecord, err error) {
+	r = riskRecord{End: ending{run.Steps, run.Diverged}, LastExit: run.LastExit}
+	if r.Own, err = s.describeOwn(ctx, replica, run); err != nil || run.Diverged {
+		return r, err
 	}
 	data := s.examples(replica)
+	if err := s.addGap(&r, run.Weights, data); err != nil {
+		return r, err
+	}
+	return r, s.addBounds(&r, run.Weights, s.startOf(s.ensemble, replica), data)
+}
+
+func (s *assessor[T]) addGap(r *riskRecord, final []T, data sgd.Data[T]) error {
 	training, err := sgd.NewRisk(s.network, data, serial)
 	if err != nil {
-		return r, err
+		return err
 	}
 	referenceTraining, err := sgd.NewRisk(s.reference.Network, data, serial)
 	if err != nil {
-		return r, err
+		return err
 	}
-	risk := s.truth.Evaluate(run.Weights, nil)
-	r.Gap, r.Excess = risk-training.Evaluate(run.Weights, nil), risk-s.referenceRisk
+	risk := s.truth.Evaluate(final, nil)
+	r.Gap, r.Excess = risk-training.Evaluate(final, nil), risk-s.referenceRisk
 	r.Luck = s.referenceRisk - referenceTraining.Evaluate(s.reference.Weights, nil)
-	return r, s.addBounds(&r, run.Weights, s.startOf(s.ensemble, replica), data)
+	return nil
 }
 
 // boundedLossSlope is the Lipschitz constant of the bounded loss, e^(−1/2).
 const boundedLossSlope = 0.6065306597126334
+
+// hasBounds reports whether the loss is in [0, 1], as every bound needs, and there are no biases, which none covers.
+func (p *point) hasBounds() bool { return p.network.Loss == sgd.Bounded && !p.Bias }
+
+func (w *world[T]) sampleOf(data sgd.Data[T]) bounds.Sample {
+	return bounds.Sample{N: w.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope, Epsilon: w.Failure}
+}
 
 func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T]) error {
 	layers := withoutBiases(s.network, final)
@@ -144,10 +163,10 @@ func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T
 		return err
 	}
 	r.Product = net.SpectralProduct()
-	if s.network.Loss != sgd.Bounded || s.Bias {
-		return nil // every bound needs a loss in [0, 1], and none covers biases
+	if !s.hasBounds() {
+		return nil
 	}
-	sample := bounds.Sample{N: s.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope, Epsilon: s.Failure}
+	sample := s.sampleOf(data)
 	neyshabur, golowich := math.NaN(), math.NaN()
 	if s.network.Activation == sgd.ReLU && s.outputs() == 1 {
 		neyshabur, golowich = bounds.Neyshabur(net, sample), bounds.Golowich(net, sample)
@@ -157,8 +176,7 @@ func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T
 	}
 	moved := bounds.Distances(layers, sgd.Layers(s.network, start), norms.Threads(1))
 	r.Bounds = []float64{bounds.ParameterCount(net, sample), neyshabur, golowich, bounds.Bartlett(net, sample), bounds.FromStart(net, moved, sample)}
-	for d := range r.LastExit {
-		delta := s.Delta[d]
+	for _, delta := range s.radii {
 		r.Neighbourhood = append(r.Neighbourhood, largest(s.orbits, func(o bounds.Orbit) float64 { return bounds.Neighbourhood(o, delta, s.logCount, sample) }))
 		r.Scale = append(r.Scale, largest(s.orbits, func(o bounds.Orbit) float64 { return bounds.NeighbourhoodScale(o, delta, sample) }))
 	}
@@ -183,11 +201,14 @@ func (rs risks) stagnated(p *point, d int) (did, didNot []riskRecord) {
 }
 
 func analyseRisk(a *analysis) {
-	rs := risks(load[riskRecord](a, replicaJob))
+	rs, ls := risks(load[riskRecord](a, replicaJob)), locals(load[localRecord](a, localJob))
 	if a.err != nil {
 		return
 	}
 	for _, p := range a.points {
+		for i, r := range ls[p] {
+			rs[p][i].local = r.Bound
+		}
 		rs[p] = survivors(a, p, rs[p], func(r riskRecord) ending { return r.End })
 		if p.Norm == "columns" {
 			for _, r := range rs[p] {
@@ -198,7 +219,14 @@ func analyseRisk(a *analysis) {
 	if a.points[0].Claim == "rate" {
 		a.analyseRate(rs)
 	} else {
-		a.analyseGap(rs)
+		a.analyseGap(rs, ls)
 	}
 	a.tabulateMinima()
+	a.tabulateOwn()
+}
+
+// obstacle says why the replicas that stagnate at a point are no fair sample, if they are not.
+func (rs risks) obstacle(p *point) string {
+	still := keep(rs[p], func(r riskRecord) bool { return r.LastExit != nil && r.LastExit[0] < 0 })
+	return cmp.Or(p.neverLeft(0, len(still)), p.missedMinima())
 }

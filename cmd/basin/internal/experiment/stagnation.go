@@ -8,7 +8,6 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd/stagnation"
 )
 
 // detailedReplicas is how many replicas keep their paths. The rest keep little, so that millions fit on a disk.
@@ -21,7 +20,8 @@ type stagnationRecord struct {
 	FirstEntry  []int  // by δ: the first step inside B, or -1; only with phases
 	Outside     []byte // by t̄: how many of the δ, which ascend, are too small to hold the replica
 	TouchedWall bool
-	Product     float64 // of the final spectral norms
+	Product     float64    // of the final spectral norms
+	Own         *ownRecord // nil with fixed minima
 
 	Distance, SquaredStep []float32 // by t̄; only with phases, for the first detailedReplicas
 }
@@ -32,20 +32,12 @@ func stagnationJobs[T kernels.Float](w *world[T]) []result.Job {
 		if err != nil {
 			return nil, err
 		}
-		return collect(ctx, count, func(i int) (stagnationRecord, error) { return w.condense(first+i, runs[i]) })
+		return collect(ctx, count, func(i int) (stagnationRecord, error) { return w.condense(ctx, first+i, runs[i]) })
 	})
 	return []result.Job{replicaJob: replicas, minimaJob: w.describeMinima()}
 }
 
-func (w *world[T]) runStudy(ctx context.Context, first, count int) ([]stagnation.Record[T], error) {
-	study, err := w.study(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return study.Run(ctx, first, count, serial)
-}
-
-func (w *world[T]) condense(replica int, run stagnation.Record[T]) (r stagnationRecord, err error) {
+func (w *world[T]) condense(ctx context.Context, replica int, run watched[T]) (r stagnationRecord, err error) {
 	r = stagnationRecord{
 		End: ending{run.Steps, run.Diverged}, LastExit: run.LastExit, FirstEntry: run.FirstEntry,
 		TouchedWall: run.TouchedWall, Product: math.NaN(), Outside: make([]byte, len(run.Distance)),
@@ -56,7 +48,7 @@ func (w *world[T]) condense(replica int, run stagnation.Record[T]) (r stagnation
 	if w.Phases && replica < detailedReplicas {
 		r.Distance, r.SquaredStep = convert[float32](run.Distance), convert[float32](run.SquaredStep)
 	}
-	if !run.Diverged {
+	if r.Own, err = w.describeOwn(ctx, replica, run); err == nil && !run.Diverged {
 		r.Product, err = w.spectralProduct(run.Weights)
 	}
 	return r, err
@@ -68,6 +60,7 @@ type tally struct {
 	stagnated, reached [][]int     // by δ, then t̄
 	settled, entered   []histogram // by δ: the step after the last exit, and the first entry
 	touchedWall        int
+	unfinished         int // descents to an own minimum
 	diverged           divergence
 	product            moments
 	detailed           []stagnationRecord
@@ -105,6 +98,9 @@ func (t *tally) add(r stagnationRecord) {
 	if r.TouchedWall {
 		t.touchedWall++
 	}
+	if r.Own != nil && !r.Own.Finished && !r.End.Diverged {
+		t.unfinished++
+	}
 	t.diverged.add(r.End)
 	t.product.add(r.Product)
 	if r.Distance != nil {
@@ -131,9 +127,12 @@ func (t *tally) atFocus() estimate { return t.stagnation(t.focusDelta(), t.focus
 
 // overTBar draws a value against t̄.
 func (t *tally) overTBar(name string, value func(i int) estimate) figure.Series {
-	s := figure.Series{Name: name}
+	const mostPoints = 1000 // more than a chart has pixels
+	s, last := figure.Series{Name: name}, len(t.TBar)-1
 	for i, tbar := range t.TBar {
-		s.Points = append(s.Points, value(i).at(float64(tbar)))
+		if i%(1+last/mostPoints) == 0 || i == last {
+			s.Points = append(s.Points, value(i).at(float64(tbar)))
+		}
 	}
 	return s
 }

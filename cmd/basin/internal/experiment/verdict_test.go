@@ -84,7 +84,7 @@ func exitAt(p *point, step int) stagnationRecord {
 // stagnating forges replicas of which a given share stagnate.
 func stagnating(share func(p *point, holds bool) float64) forgery {
 	return forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
-		return exitAt(p, either(u < share(p, holds), -1, p.Steps))
+		return exitAt(p, either(u < share(p, holds), 0, p.Steps))
 	})
 }
 
@@ -101,6 +101,12 @@ var forgeries = map[string][]forgery{
 	"samples":  {stagnating(func(p *point, holds bool) float64 { return either(holds, examples(p)/2100, 32/examples(p)) })},
 	"schedule": {stagnating(func(p *point, holds bool) float64 { return either(holds == (p.Gamma > 0), 0.99, 0.1) })},
 	"larger":   {stagnating(func(_ *point, holds bool) float64 { return either(holds, 0.99, 0.3) })},
+	"box":      {stagnating(func(p *point, holds bool) float64 { return either(holds || p.Box == 2, 0.99, 0.2) })},
+	"width": {forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
+		r := exitAt(p, either(holds || u < 0.3, 0, p.Steps))
+		r.Own = &ownRecord{Finished: true, Risk: p.noiseRisk() + either(holds == (p.Hidden[0] > 2), 0, 0.1), Gap: either(holds, 1, weights(p))}
+		return r
+	})},
 	"horizon": {forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
 		return exitAt(p, int(either(holds, 1000+50*u, steps(p)/500*math.Pow(1-u, -1.5))))
 	})},
@@ -108,21 +114,26 @@ var forgeries = map[string][]forgery{
 		return wellRecord{X: either(holds == (p.Variance > 0), -1.0, 1)}
 	})},
 	"optimizers": {
-		stagnating(func(p *point, holds bool) float64 { return either(holds || p.Rule == "minibatch", 0.99, 0.2) }),
+		stagnating(func(p *point, holds bool) float64 { return either(holds || p.isPlainMinibatch(), 0.99, 0.2) }),
 		forge(batchNoiseJob, func(_ *point, holds bool, _ float64) batchNoiseRecord {
 			return batchNoiseRecord{Kurtosis: either(holds, 3.0, 99), Gap: either(holds, 0, 0.9), Trace: 100}
+		}),
+		forge(finalJob, func(p *point, holds bool, _ float64) finalRecord {
+			return finalRecord{Trace: 0.2, Sharpness: p.Eta, Gap: either(holds, p.Eta, -p.Eta)}
 		}),
 	},
 	"gap": {forge(replicaJob, func(p *point, holds bool, u float64) riskRecord {
 		r := riskRecord{Gap: either(holds, 1/examples(p), weights(p)) * either(holds == (u < 0.5), 1, 1.5)}
 		if p.tracksSet() {
-			r.LastExit, r.Neighbourhood = everyDelta(p, either(u < 0.5, -1, p.Steps)), everyDelta(p, 1.0)
+			r.LastExit, r.Neighbourhood = everyDelta(p, either(u < 0.5, 0, p.Steps)), everyDelta(p, 0.9)
 		}
 		return r
+	}), forge(localJob, func(p *point, holds bool, _ float64) localRecord {
+		return localRecord{Bound: everyDelta(p, 0.5), Rademacher: everyDelta(p, 0.1), Direct: everyDelta(p, either(holds, 0.05, 0.2))}
 	})},
 	"rate": {forge(replicaJob, func(p *point, holds bool, u float64) riskRecord {
 		r := riskRecord{Excess: either(holds, 1/steps(p), 1) * either(holds == (u < 0.5), 1, 1.5), LastExit: everyDelta(p, -1)}
-		r.LastExit[0] = either(u < 0.5, -1, p.Steps)
+		r.LastExit[0] = either(u < 0.5, 0, p.Steps)
 		return r
 	})},
 	"neighbourhood": {forge(replicaJob, func(p *point, holds bool, _ float64) ascentRecord {
@@ -166,7 +177,7 @@ func forgedFindings(t *testing.T, name string, holds bool, assignments ...string
 	for _, p := range e.points {
 		for _, f := range forgeries[name] {
 			job, forged := f(p, holds)
-			e.Jobs[p.firstJob+job] = forged
+			e.Jobs[p.numbers[job]] = forged
 		}
 	}
 	section, err := e.Analyse(t.Context(), onDemand(e.Jobs))
@@ -176,12 +187,24 @@ func forgedFindings(t *testing.T, name string, holds bool, assignments ...string
 	return section.Findings
 }
 
+// falsifiable has the changes without which some of an experiment's claims cannot fail.
+var falsifiable = map[string][]string{"horizon": {"hold_share=0.01"}, "assumptions": {"inputs=gaussian"}}
+
+// untestable has a part of each claim that the built-in experiments show without being able to test it.
+var untestable = []string{"number of minima K", "“Gaussian, G = I”", "“SGLD, cooling”"}
+
 func TestContraryNumbersReverseEveryVerdict(t *testing.T) {
 	for _, name := range Names() {
 		t.Run(name, func(t *testing.T) {
-			agreeing, contrary := forgedFindings(t, name, true), forgedFindings(t, name, false)
+			agreeing, contrary := forgedFindings(t, name, true, falsifiable[name]...), forgedFindings(t, name, false, falsifiable[name]...)
 			for i, yes := range agreeing {
 				no := contrary[i]
+				if slices.ContainsFunc(untestable, func(part string) bool { return strings.Contains(yes.Claim, part) }) {
+					if yes.Verdict != report.CannotTell || no.Verdict != report.CannotTell || yes.Obstacle == "" {
+						t.Errorf("a claim that cannot be tested gave %+v and %+v", yes, no)
+					}
+					continue
+				}
 				if yes.Verdict != report.Supports || no.Verdict != report.GoesAgainst || yes.Claim != no.Claim || yes.Measured == no.Measured {
 					t.Errorf("agreeing numbers gave %+v\ncontrary numbers gave %+v", yes, no)
 				}
@@ -194,7 +217,7 @@ func TestContraryNumbersReverseEveryVerdict(t *testing.T) {
 }
 
 func TestTooFewReplicasCannotTell(t *testing.T) {
-	for _, name := range []string{"noise", "samples", "schedule", "larger", "horizon", "wells", "gap", "rate", "neighbourhood", "drift"} {
+	for _, name := range []string{"noise", "samples", "schedule", "larger", "box", "width", "horizon", "wells", "gap", "rate", "neighbourhood", "drift"} {
 		for _, f := range forgedFindings(t, name, true, "replicas=1") {
 			if f.Verdict != report.CannotTell {
 				t.Errorf("%s: one replica gave %+v", name, f)
@@ -203,12 +226,48 @@ func TestTooFewReplicasCannotTell(t *testing.T) {
 	}
 }
 
-func TestAStartAtTheMinimumSaysNothingOfTwoPhases(t *testing.T) {
-	for _, holds := range []bool{true, false} {
-		findings := forgedFindings(t, "stagnation", holds, `start="minimum"`)
-		i := slices.IndexFunc(findings, func(f report.Finding) bool { return strings.Contains(f.Claim, "two phases") })
-		if findings[i].Verdict != report.CannotTell {
-			t.Errorf("got %+v", findings[i])
+func findingOn(t *testing.T, findings []report.Finding, part string) report.Finding {
+	t.Helper()
+	i := slices.IndexFunc(findings, func(f report.Finding) bool { return strings.Contains(f.Claim, part) })
+	if i < 0 {
+		t.Fatalf("no claim mentions %q: %+v", part, findings)
+	}
+	return findings[i]
+}
+
+func TestSettingsThatCannotTestAClaimSayWhy(t *testing.T) {
+	for _, c := range []struct{ line, claim, obstacle string }{
+		{"stagnation start=minimum", "two phases", `start = "random"`},
+		{"stagnation hidden=[8]", "two phases", `minima = "own"`},
+		{"noise hidden=[2,2]", "likelier", `minima = "own"`},
+		{"schedule hidden=[1]", "any constant", `minima = "own"`},
+		{"rate copies=2", "1/T", `minima = "own"`},
+		{"horizon", "√T", "ignores T"},
+		{"horizon", "√(1/ε)", "ignores T"},
+		{"assumptions", "sub-Gaussian", "cannot fail"},
+		{"optimizers", "G = I", "50 times the trace"},
+		{"optimizers sharpness=false", "equal trace", "sharpness = true"},
+	} {
+		words := strings.Fields(c.line)
+		for _, holds := range []bool{true, false} {
+			if f := findingOn(t, forgedFindings(t, words[0], holds, words[1:]...), c.claim); f.Verdict != report.CannotTell || !strings.Contains(f.Obstacle, c.obstacle) {
+				t.Errorf("%s gave %+v", c.line, f)
+			}
+		}
+	}
+}
+
+func TestOnlyWhatThePaperSaysIsMarkedAsIts(t *testing.T) {
+	for _, c := range []struct {
+		name, claim string
+		source      report.Source
+	}{
+		{"stagnation", "stays near", report.Paper}, {"stagnation", "clear of the wall", report.Basin},
+		{"schedule", "any constant", report.Paper}, {"schedule", "Any decaying", report.Basin},
+		{"optimizers", "matched G", report.Paper}, {"optimizers", "equal trace", report.Basin},
+	} {
+		if f := findingOn(t, forgedFindings(t, c.name, true), c.claim); f.Source != c.source {
+			t.Errorf("%q is marked as from %v", f.Claim, f.Source)
 		}
 	}
 }

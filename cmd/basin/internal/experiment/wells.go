@@ -9,7 +9,6 @@ import (
 
 	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/cmd/basin/internal/figure"
-	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
@@ -101,15 +100,15 @@ func analyseWells(a *analysis) {
 
 // judgeWells compares with descent without noise, since the wide well also draws more of the starts.
 func (a *analysis) judgeWells(es ends, noiseless *point) {
-	const claim = "Noise makes SGD end in the wide minimum more often than descent does."
+	prefers := papers("Noise makes SGD end in the wide minimum more often than descent does.")
 	noisy := keep(a.points, func(p *point) bool { return p.Variance > 0 })
 	if noiseless == nil || len(noisy) == 0 {
-		a.find(claim, report.CannotTell, "This needs a case with noise and one with variance = 0.")
+		a.cannotTell(prefers, "This needs a case with noise and one with variance = 0.")
 		return
 	}
 	best := slices.MaxFunc(noisy, func(p, q *point) int { return cmp.Compare(es.wide(p).value, es.wide(q).value) })
 	gain := es.wide(best).minus(es.wide(noiseless)).widened(len(noisy))
-	a.find(claim, gain.judgePositive(), fmt.Sprintf("The wide well gets %v of the replicas without noise, and at most %v with it (%s).",
+	a.find(prefers, gain.judgePositive(), fmt.Sprintf("The wide well gets %v of the replicas without noise, and at most %v with it (%s).",
 		es.wide(noiseless), es.wide(best), best.label()))
 }
 

@@ -7,15 +7,18 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
-	"github.com/basin/basin/sgd/stagnation"
 )
 
 // divergenceLimit is the size of weight that counts as divergence. Under the
 // bounded loss a runaway network has no gradient, and so never reaches Inf.
 const divergenceLimit = 1e6
 
-// forDirections names the stream of a replica's random directions, apart from the library's purposes.
-const forDirections sgd.Purpose = 128
+// The purposes of a replica's streams, apart from the library's.
+const (
+	forDirections sgd.Purpose = 128 + iota
+	forSigns
+	forShuffle
+)
 
 // world turns one point's settings into the library's terms, in one precision.
 type world[T kernels.Float] struct {
@@ -96,15 +99,6 @@ func (w *world[T]) startOf(e sgd.Ensemble[T], replica int) []T {
 	return start
 }
 
-func (w *world[T]) study(ctx context.Context) (stagnation.Study[T], error) {
-	found, err := w.minima(ctx)
-	if err != nil {
-		return stagnation.Study[T]{}, err
-	}
-	e, err := w.ensemble(ctx)
-	return stagnation.Study[T]{Ensemble: e, Set: found.set, Delta: w.Delta, TBar: w.TBar, FirstEntry: w.Phases}, err
-}
-
 // trainingWork sizes the job that trains a point's replicas.
 func (p *point) trainingWork() result.Job {
 	// A small network trains one replica in each vector lane. A large one
@@ -117,5 +111,9 @@ func (p *point) trainingWork() result.Job {
 	if p.Rule != "gaussian" {
 		examples = p.M
 	}
-	return result.Job{Count: p.Replicas, Unit: unit, Cost: float64(p.Steps) * examples * float64(p.network.Dim())}
+	gradients := float64(p.Steps) * examples
+	if p.isOwn() {
+		gradients = 2*gradients + float64(p.DescentSteps)*descentPoints
+	}
+	return result.Job{Count: p.Replicas, Unit: unit, Cost: gradients * float64(p.network.Dim())}
 }

@@ -38,9 +38,13 @@ func (x *exporter[T]) writeArrays(ctx context.Context, w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		arrays = append(arrays,
-			tensorfile.FromSlice("minima", []int{len(minima), x.Weights}, narrow[T](slices.Concat(minima...))),
-			tensorfile.FromSlice("delta", []int{len(x.Delta)}, x.Delta))
+		arrays = append(arrays, tensorfile.FromSlice("minima", []int{len(minima), x.Weights}, narrow[T](slices.Concat(minima...))))
+	}
+	if x.HasOwn {
+		arrays = append(arrays, x.own.array("minima", n, x.Weights))
+	}
+	if x.Delta != nil {
+		arrays = append(arrays, tensorfile.FromSlice("delta", []int{len(x.Delta)}, x.Delta))
 	}
 	return tensorfile.WriteNPZ(w, arrays)
 }

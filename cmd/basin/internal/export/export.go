@@ -44,6 +44,9 @@ type Export struct {
 func (e Export) CheckSize() error {
 	const rowBytes, bytesPerDelta = 200, 20
 	numbers := (2 + float64(e.pathLength())) * float64(e.Weights)
+	if e.HasOwn {
+		numbers += float64(e.Weights)
+	}
 	if e.Widths != nil {
 		numbers += float64(e.Examples) * float64(e.inputs()+e.outputs())
 	}
@@ -91,13 +94,13 @@ func (e Export) Write(ctx context.Context, folder *store.Folder, done func(repli
 // exporter keeps what the replay gives in scratch files, since replicas run side by side and arrays are written in turn.
 type exporter[T kernels.Float] struct {
 	Export
-	start, final, path spool[T]
-	outcomes           store.Scratch
+	start, final, path, own spool[T]
+	outcomes                store.Scratch
 }
 
 func write[T kernels.Float](ctx context.Context, e Export, folder *store.Folder, done func(int)) (err error) {
 	x := &exporter[T]{Export: e}
-	for _, scratch := range []*store.Scratch{&x.start.file, &x.final.file, &x.path.file, &x.outcomes} {
+	for _, scratch := range []*store.Scratch{&x.start.file, &x.final.file, &x.path.file, &x.own.file, &x.outcomes} {
 		if *scratch, err = folder.Scratch(); err != nil {
 			return err
 		}
@@ -117,7 +120,7 @@ func write[T kernels.Float](ctx context.Context, e Export, folder *store.Folder,
 
 // replay runs a few units for each thread at a time, and then writes their rows in order.
 func (x *exporter[T]) replay(ctx context.Context, done func(int)) error {
-	if _, err := x.outcomes.Write(header(x.Delta)); err != nil {
+	if _, err := x.outcomes.Write(header(x.Delta, x.HasOwn)); err != nil {
 		return err
 	}
 	const unitsPerThread = 8
@@ -161,6 +164,13 @@ func (x *exporter[T]) replayUnit(ctx context.Context, u unit) (rows []byte, err 
 		final.add(r.Final)
 		if err := cmp.Or(starts[i].close(), paths[i].close(), final.close()); err != nil {
 			return nil, err
+		}
+		if r.Own != nil {
+			own := x.own.slot(u.place+i, x.Weights)
+			own.add(r.Own.Weights)
+			if err := own.close(); err != nil {
+				return nil, err
+			}
 		}
 		rows = append(rows, row(u.first+i, r)...)
 	}

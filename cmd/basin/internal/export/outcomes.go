@@ -9,13 +9,16 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/output"
 )
 
-func header(radii []float64) []byte {
+func header(radii []float64, hasOwn bool) []byte {
 	columns := []string{
 		"replica", "steps", "diverged", "train_risk", "risk", "gap", "sharpness",
 		"l21_norm", "frobenius_norm", "spectral_product", "distance_from_start", "distance",
 	}
 	for _, delta := range radii {
 		columns = append(columns, fmt.Sprint("first_entry_", delta), fmt.Sprint("first_exit_", delta), fmt.Sprint("last_exit_", delta))
+	}
+	if hasOwn {
+		columns = append(columns, "own_finished", "own_dead_units", "own_risk", "own_gradient_norm", "own_norm")
 	}
 	return output.Table{Columns: columns}.CSV()
 }
@@ -24,15 +27,20 @@ func header(radii []float64) []byte {
 func row(replica int, r experiment.Replica) []byte {
 	cells := []string{strconv.Itoa(replica), strconv.Itoa(r.Steps), strconv.FormatBool(r.Diverged)}
 	for _, v := range []float64{r.TrainRisk, r.Risk, r.Risk - r.TrainRisk, r.Sharpness, r.L21, r.Frobenius, r.SpectralProduct, r.FromStart, r.Distance} {
-		cells = append(cells, unless(math.IsNaN(v), strconv.FormatFloat(v, 'g', -1, 64)))
+		cells = append(cells, number(v))
 	}
 	for d := range r.LastExit {
 		for _, step := range []int{r.FirstEntry[d], r.FirstExit[d], r.LastExit[d]} {
 			cells = append(cells, unless(step == experiment.Never, strconv.Itoa(step)))
 		}
 	}
+	if m := r.Own; m != nil {
+		cells = append(cells, strconv.FormatBool(m.Finished), unless(len(m.Weights) == 0, strconv.Itoa(m.DeadUnits)), number(m.Risk), number(m.GradientNorm), number(m.Norm))
+	}
 	return output.Table{Rows: [][]string{cells}}.CSV()
 }
+
+func number(v float64) string { return unless(math.IsNaN(v), strconv.FormatFloat(v, 'g', -1, 64)) }
 
 func unless(isUndefined bool, cell string) string {
 	if isUndefined {

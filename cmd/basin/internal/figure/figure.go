@@ -13,6 +13,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/basin/basin/cmd/basin/internal/output"
 )
 
 // A chart is small and its type large, so that it still reads on a phone.
@@ -25,6 +27,7 @@ const (
 
 // Chart is a set of curves over two axes.
 type Chart struct {
+	Title  string // what a reader must know who sees the chart without its caption; empty for none
 	X, Y   Axis
 	Series []Series
 	Field  *Field // drawn under the series, if not nil
@@ -77,13 +80,22 @@ func (c Chart) SVG() []byte {
 	p.Add(grid{y}, curves)
 
 	key := newLegend(curves, c.Field)
-	canvas := vgsvg.New(chartWidth, chartHeight+key.height())
+	var heading vg.Length
+	if c.Title != "" {
+		heading = rowHeight
+	}
+	canvas := vgsvg.New(chartWidth, chartHeight+key.height()+heading)
 	page := draw.New(canvas)
 	page.FillPolygon(paper, corners(page.Rectangle))
-	frame := draw.Crop(page, margin/2, -margin, key.height()+margin/2, -margin)
+	frame := draw.Crop(page, margin/2, -margin, key.height()+margin/2, -margin-heading)
 	p.Draw(frame)
 	drawLabels(frame, p.DataCanvas(frame), x, y)
 	key.draw(page)
+	if c.Title != "" {
+		style := textStyle(fontSize)
+		style.XAlign, style.YAlign = draw.XCenter, draw.YTop
+		page.FillText(style, vg.Point{X: page.Center().X, Y: page.Max.Y - margin/2}, output.Printable(c.Title))
+	}
 
 	var svg bytes.Buffer
 	if _, err := canvas.WriteTo(&svg); err != nil {

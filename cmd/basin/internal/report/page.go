@@ -20,10 +20,12 @@ func HTML(version string, sections []Section) ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"text": output.Printable,
 		// "m = 4" reads badly across two lines.
-		"prose":  func(s string) string { return strings.ReplaceAll(output.Printable(s), " = ", "\u00a0=\u00a0") },
-		"tables": Section.allTables,
-		"class":  func(v Verdict) string { return strings.ReplaceAll(v.String(), " ", "-") },
-		"link":   func(folder, file string) string { return "./" + url.PathEscape(folder) + "/" + file },
+		"prose":    func(s string) string { return strings.ReplaceAll(output.Printable(s), " = ", "\u00a0=\u00a0") },
+		"tables":   Section.allTables,
+		"findings": Section.findingsOf,
+		"owner":    Source.owner,
+		"class":    func(v Verdict) string { return strings.ReplaceAll(v.String(), " ", "-") },
+		"link":     func(folder, file string) string { return "./" + url.PathEscape(folder) + "/" + file },
 		// Inside an img element, an SVG document can run no script and load nothing.
 		"image": func(svg []byte) template.URL {
 			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg))
@@ -32,23 +34,24 @@ func HTML(version string, sections []Section) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tally [GoesAgainst + 1]int
-	for _, s := range sections {
-		for _, f := range s.Findings {
-			tally[f.Verdict]++
-		}
-	}
 	var caveat string
 	if slices.ContainsFunc(sections, func(s Section) bool { return s.Quick }) {
 		caveat = QuickCaveat
 	}
 	var html bytes.Buffer
 	err = page.Execute(&html, struct {
-		Version, Caveat               string
-		Sections                      []Section
-		Supported, Opposed, Undecided int
-	}{version, caveat, sections, tally[Supports], tally[GoesAgainst], tally[CannotTell]})
+		Version, Caveat string
+		Overview        overview
+		Sources         []Source
+		Sections        []Section
+	}{version, caveat, newOverview(sections), sourcesIn(sections), sections})
 	return html.Bytes(), err
+}
+
+func sourcesIn(sections []Section) []Source {
+	return slices.DeleteFunc([]Source{Paper, Basin}, func(source Source) bool {
+		return !slices.ContainsFunc(sections, func(s Section) bool { return len(s.findingsOf(source)) > 0 })
+	})
 }
 
 // IsReport reports whether a file's content is that of a report.

@@ -16,6 +16,7 @@ type Section struct {
 	Command    string
 	Quick      bool // whether --quick shrank it
 	Warnings   []string
+	Highlight  string // a sentence for the first screen, if the experiment has one
 	Findings   []Finding
 	Summary    output.Table // short enough for a terminal
 	Figures    []Figure
@@ -24,25 +25,6 @@ type Section struct {
 
 // QuickCaveat goes with the results of --quick.
 const QuickCaveat = "--quick only tries the experiments out. Its runs are too short to settle, so their verdicts may be the opposite of the real ones."
-
-// Verdict is how a run bears on a claim.
-type Verdict uint8
-
-// The verdicts.
-const (
-	CannotTell Verdict = iota
-	Supports
-	GoesAgainst
-)
-
-func (v Verdict) String() string { return [...]string{"cannot tell", "supports", "goes against"}[v] }
-
-// Finding is a claim, what was measured, and the verdict that follows.
-type Finding struct {
-	Claim    string
-	Measured string
-	Verdict  Verdict
-}
 
 // Figure is a drawn chart. Name is its file's name without the suffix.
 type Figure struct {
@@ -73,9 +55,9 @@ func (s Section) allTables() []Table {
 	if len(s.Findings) == 0 {
 		return s.Tables
 	}
-	verdicts := Table{"verdicts", output.Table{Columns: []string{"claim", "measured", "verdict"}}}
+	verdicts := Table{"verdicts", output.Table{Columns: []string{"claim", "measured", "verdict", "source"}}}
 	for _, f := range s.Findings {
-		verdicts.Add(f.Claim, f.Measured, f.Verdict.String())
+		verdicts.Add(f.Claim, f.Evidence(), f.Verdict.String(), f.Source.String())
 	}
 	return append(s.Tables[:len(s.Tables):len(s.Tables)], verdicts)
 }
@@ -87,7 +69,10 @@ func (s Section) Print(w io.Writer) error {
 		return err
 	}
 	for _, f := range s.Findings {
-		fmt.Fprintf(w, "%-14s %s\n", "["+f.Verdict.String()+"]", output.Printable(f.Claim))
+		fmt.Fprintf(w, "%-14s %s (%s)\n", "["+f.Verdict.String()+"]", output.Printable(f.Claim), f.Source.owner())
+		if f.Obstacle != "" {
+			fmt.Fprintf(w, "%-14s %s\n", "", output.Printable(f.Obstacle))
+		}
 	}
 	_, err := fmt.Fprintln(w)
 	return err

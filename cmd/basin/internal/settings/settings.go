@@ -22,10 +22,12 @@ type Settings struct {
 	Update
 	Optimizer
 	Minima
+	Centre
 	Radii
 	Window
 	Tracking
 	Confidence
+	Comparison
 	Wells
 	Ascent
 	Drift
@@ -44,7 +46,7 @@ type General struct {
 
 // Claims chooses among the analyses of one kind.
 type Claims struct {
-	Claim string `key:"claim" default:"settles" oneof:"settles,rises,decay,horizon,gap,rate" role:"report" help:"What the report tests: the first four are for kind stagnation, the last two for kind risk."`
+	Claim string `key:"claim" default:"settles" oneof:"settles,rises,decay,horizon,box,width,gap,rate" role:"report" help:"What the report tests: gap and rate are for kind risk, and the others for kind stagnation."`
 }
 
 // Teacher describes the network that makes the labels when there is no data file.
@@ -68,7 +70,8 @@ type Model struct {
 
 // Sample describes a replica's data.
 type Sample struct {
-	N int `key:"n" default:"512" data:"2048" min:"1" max:"1e7" help:"Examples that each replica draws from the population."`
+	N             int  `key:"n" default:"512" data:"2048" min:"1" max:"1e7" help:"Examples that each replica draws from the population."`
+	ShuffleLabels bool `key:"shuffle_labels" default:"false" role:"added" help:"A control for a data file: its targets are dealt to its rows in one fixed random order."`
 }
 
 // Schedule describes the steps.
@@ -118,10 +121,17 @@ type Optimizer struct {
 type Minima struct {
 	Rho          float64 `key:"rho" default:"0.6931471805599453" min:"0" max:"8" help:"A ReLU minimum includes each unit's rescalings by up to exp(±rho)."`
 	Norm         string  `key:"norm" default:"rows" oneof:"rows,columns" help:"The distance sums the lengths of these."`
-	Starts       int     `key:"starts" default:"16" min:"1" max:"4096" help:"Where the minima are not the teacher's, descent on R looks for them from this many starts."`
-	DescentSteps int     `key:"descent_steps" default:"4000" min:"1" max:"1e7" help:"Steps of each such descent."`
+	Starts       int     `key:"starts" default:"16" min:"1" max:"4096" help:"Where fixed minima are not the teacher's, descent on R looks for them from this many starts."`
+	DescentSteps int     `key:"descent_steps" default:"4000" min:"1" max:"1e7" help:"Steps of each descent to a minimum."`
 	DescentEta   float64 `key:"descent_eta" default:"0.2" above:"0" max:"1e6" help:"Its learning rate, which decays over the last quarter."`
 	Keep         int     `key:"keep" default:"1" min:"1" max:"64" help:"How many of the minima found, best first, make up the stagnation set."`
+}
+
+// Centre says what a replica has to stay near, and in what unit.
+type Centre struct {
+	Centres          string  `key:"minima" default:"fixed" oneof:"fixed,own" role:"added" help:"Replicas are judged by minima fixed before the runs, or each by its own: where descent on R leads from its final weights."`
+	DescentTolerance float64 `key:"descent_tolerance" default:"0.001" above:"0" max:"1e6" role:"added" help:"A replica cannot stagnate if the mean gradient over the last tenth of the descent to its own minimum is longer than this."`
+	RelativeDelta    bool    `key:"relative_delta" default:"false" role:"added" help:"Whether delta and focus_delta are shares of the minimum's L,2,1 norm."`
 }
 
 // Radii lists the neighbourhoods.
@@ -145,7 +155,13 @@ type Tracking struct {
 
 // Confidence holds the keys of the generalization bounds.
 type Confidence struct {
-	Failure float64 `key:"failure" default:"0.05" above:"0" max:"0.99" help:"The probability with which a generalization bound may fail."`
+	Failure    float64 `key:"failure" default:"0.05" above:"0" max:"0.99" help:"The probability with which a generalization bound may fail."`
+	LocalBound bool    `key:"local_bound" default:"false" role:"report" help:"Whether to compute the local bound, and a direct estimate of the Rademacher complexity. Setting it reuses the replicas done."`
+}
+
+// Comparison holds the keys of the optimizers kind alone.
+type Comparison struct {
+	Sharpness bool `key:"sharpness" default:"false" role:"report" help:"Whether to measure the final sharpness, gap and noise of the first 256 replicas. Setting it reuses the replicas done."`
 }
 
 // Wells describes the function with two wells.
@@ -172,9 +188,9 @@ type Plane struct {
 
 // groupsOf lists, by kind, the parts of Settings that it reads beside General.
 var groupsOf = map[string][]string{
-	"stagnation":  {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Window", "Tracking"},
-	"optimizers":  {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Window"},
-	"risk":        {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Window", "Confidence"},
+	"stagnation":  {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Centre", "Radii", "Window", "Tracking"},
+	"optimizers":  {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Centre", "Radii", "Window", "Comparison"},
+	"risk":        {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Centre", "Radii", "Window", "Confidence"},
 	"wells":       {"Schedule", "Noise", "Optimizer", "Wells"},
 	"assumptions": {"Teacher", "Model", "Sample", "Minima", "Radii"},
 	"ascent":      {"Teacher", "Model", "Sample", "Minima", "Radii", "Ascent"},

@@ -29,6 +29,8 @@ var conditional = []struct {
 		return (s.Kind == "wells" || s.Rule == "gaussian") && (s.Variance > 0 || s.Rule != "" && s.Covariance != "isotropic")
 	}},
 	{"init_scale", `start = "random"`, func(s Settings) bool { return s.Start == "random" }},
+	{"descent_tolerance", `minima = "own"`, func(s Settings) bool { return s.Centres == "own" }},
+	{"keep", `minima = "fixed"`, func(s Settings) bool { return s.Centres == "fixed" }},
 }
 
 func isPower(s Settings) bool { return s.Decay == "power" }

@@ -1,0 +1,205 @@
+package experiment
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/norms/bounds"
+)
+
+// finals holds the final records of each point's replicas that did not diverge.
+type finals map[*point][]finalRecord
+
+func (fs finals) sharpness(p *point) estimate {
+	return meanOf(fs[p], func(r finalRecord) float64 { return r.Sharpness })
+}
+
+func (fs finals) gap(p *point) estimate {
+	return meanOf(fs[p], func(r finalRecord) float64 { return r.Gap - r.Luck })
+}
+
+// noiseTrace is tr G at the minimum and the last step, where a step's noise has the covariance η²G/m. It is NaN if that takes records which there are not.
+func (fs finals) noiseTrace(p *point) float64 {
+	batch := meanOf(fs[p], func(r finalRecord) float64 { return r.Trace }).value
+	trace := 0.0
+	switch rate := p.schedule().At(p.Steps - 1); {
+	case p.Rule == "minibatch":
+		return batch
+	case p.Rule == "sgld":
+		return batch + 2*p.M*weights(p)/(rate*p.inverseTemperature(rate))
+	case p.Covariance == "matched":
+		return batch + p.Ridge*weights(p)
+	case p.Covariance == "isotropic":
+		trace = p.Variance * weights(p)
+	case p.Covariance == "diagonal":
+		trace = floats.Sum(p.G)
+	default:
+		trace = mat.Trace(mat.NewDense(p.network.Dim(), p.network.Dim(), p.G))
+	}
+	if p.Tail != 0 {
+		trace *= p.Tail / max(p.Tail-2, 0)
+	}
+	return trace
+}
+
+func analyseOptimizers(a *analysis) {
+	ts := a.tallyAll()
+	noise, fs := load[batchNoiseRecord](a, batchNoiseJob), finals(load[finalRecord](a, finalJob))
+	if a.err != nil {
+		return
+	}
+	for p := range fs {
+		fs[p] = keep(fs[p], func(r finalRecord) bool { return !r.End.Diverged })
+	}
+	a.showProbabilities(ts)
+	a.judgeLikeness(ts, fs)
+	kurtosis, langevin := a.table("batch_noise", "excess_kurtosis±"), a.table("sgld_bound", "gap±", "bound±")
+	for _, p := range a.points {
+		records := keep(noise[p], func(r batchNoiseRecord) bool { return !r.End.Diverged })
+		if p.isPlainMinibatch() {
+			a.showKurtosis(p, records, kurtosis)
+		} else if p.hasSGLDBound() {
+			a.judgeSGLDBound(p, records, langevin)
+		}
+	}
+	a.showSharpness(ts, fs)
+	a.tabulateMinima()
+	a.tabulateOwn()
+}
+
+// baseline returns the point of minibatch SGD that another is compared with, or nil. Optimizers
+// differ in what a rate means, so one that takes the same batches may have its own schedule.
+func (a *analysis) baseline(p *point) *point {
+	for _, q := range a.points {
+		sameSteps := q.Schedule == p.Schedule && q.Optimizer == p.Optimizer
+		if q.Rule == "minibatch" && q.M == p.M && q.N == p.N && q.Seed == p.Seed && q.Steps == p.Steps &&
+			(p.Rule != "minibatch" && sameSteps || p.Rule == "minibatch" && p.Method != "sgd" && q.Method == "sgd") {
+			return q
+		}
+	}
+	return nil
+}
+
+// hasBatchCovariance reports whether a step's noise is that of a minibatch in size and shape, by construction.
+func (p *point) hasBatchCovariance() bool {
+	return p.Rule == "minibatch" || p.Rule == "gaussian" && p.Covariance == "matched" && p.Ridge == 0
+}
+
+// unequalNoise says why a comparison with minibatch SGD may be one of the noise's size, if it may.
+func (fs finals) unequalNoise(p, minibatch *point) string {
+	const tolerated = 1.5
+	switch ratio := fs.noiseTrace(p) / fs.noiseTrace(minibatch); {
+	case p.hasBatchCovariance():
+	case math.IsNaN(ratio):
+		return "The two may differ in the size of their noise. Set sharpness = true to measure it."
+	case ratio > tolerated || ratio < 1/tolerated:
+		return fmt.Sprintf("Its noise has %s times the trace of a minibatch's, so this compares sizes of noise and not kinds. For isotropic noise, variance = %s has the same trace.",
+			rounded(ratio), roundedTo(2, fs.noiseTrace(minibatch)/weights(p)))
+	}
+	return ""
+}
+
+// judgeLikeness compares each other rule with minibatch SGD at the same m.
+func (a *analysis) judgeLikeness(ts tallies, fs finals) {
+	const margin = 0.1
+	for _, p := range a.points {
+		q := a.baseline(p)
+		if q == nil || p.hasSGLDBound() {
+			continue
+		}
+		own, theirs := ts.atFocus(p), ts.atFocus(q)
+		difference, obstacle := own.minus(theirs), cmp.Or(fs.unequalNoise(p, q), ts.obstacle(p, q))
+		if max(own.high, theirs.high) < margin {
+			obstacle = cmp.Or(obstacle, "Neither stagnates often enough for the two to differ.")
+		}
+		source := basins
+		if p.Rule == "gaussian" && p.hasBatchCovariance() && p.Method == "sgd" {
+			source = papers // it expects likeness where the two noises are close
+		}
+		verdict := difference.judge(-margin, margin)
+		a.findUnless(obstacle, source(fmt.Sprintf("“%s” stagnates as often as minibatch SGD.", p.label())), verdict, fmt.Sprintf(
+			"At %s, %s against %s: a difference of %v. The claim needs it within ±%v.", p.focus(), rounded(own.value), rounded(theirs.value), difference, margin))
+		if obstacle == "" && p.hasPlainNoise() {
+			how := map[report.Verdict]string{report.Supports: "more often than", report.GoesAgainst: "less often than", report.CannotTell: "about as often as"}
+			a.section.Highlight = fmt.Sprintf("With noise of the same size, isotropic Gaussian SGD stagnates %s minibatch SGD: %s against %s.",
+				how[difference.judgePositive()], own.percent(), theirs.percent())
+		}
+	}
+	if len(a.section.Findings) == 0 {
+		a.cannotTell(basins("Other rules stagnate as often as minibatch SGD."), "This needs minibatch SGD and another rule, with the same m, n and schedule.")
+	}
+}
+
+func (a *analysis) showSharpness(ts tallies, fs finals) {
+	points := keep(a.points, func(p *point) bool { return p.Sharpness })
+	if len(points) == 0 {
+		return
+	}
+	table := a.table("sharpness", "noise_trace", "sharpness±", "gap±")
+	chart := figure.Chart{X: figure.Axis{Label: "final sharpness"}, Y: figure.Axis{Label: "gap R − Rn"}}
+	for _, p := range points {
+		table.row(p, estimate{value: fs.noiseTrace(p)}.cells()[:1], fs.sharpness(p).cells(), fs.gap(p).cells())
+		if len(chart.Series) < linesPerChart {
+			chart.Series = append(chart.Series, figure.Series{Name: p.label(), Style: figure.Dots, Points: []figure.Point{fs.gap(p).at(fs.sharpness(p).value)}})
+		}
+	}
+	a.draw("sharpness", "Each rule's mean gap against its mean sharpness, the top eigenvalue of the Hessian of the training risk at the final weights.", chart)
+	a.summarise([]string{"stagnation (95%)", "noise trace", "sharpness (95%)", "gap (95%)"}, func(p *point, add func(...string)) {
+		add(ts.atFocus(p).String(), rounded(fs.noiseTrace(p)), fs.sharpness(p).String(), fs.gap(p).String())
+	})
+
+	sharper := basins("The rule that ends sharpest has a larger gap than the one that ends flattest.")
+	points = keep(points, func(p *point) bool { return !math.IsNaN(fs.sharpness(p).value) })
+	if len(points) < 2 {
+		a.cannotTell(sharper, "This needs two rules that do not diverge.")
+		return
+	}
+	bySharpness := func(p, q *point) int { return cmp.Compare(fs.sharpness(p).value, fs.sharpness(q).value) }
+	sharpest, flattest := slices.MaxFunc(points, bySharpness), slices.MinFunc(points, bySharpness)
+	describe := func(p *point) string {
+		return fmt.Sprintf("“%s” has a sharpness of %v and a gap of %v", p.label(), fs.sharpness(p), fs.gap(p))
+	}
+	a.find(sharper, fs.gap(sharpest).minus(fs.gap(flattest)).judgePositive(), describe(sharpest)+"; "+describe(flattest)+".")
+}
+
+// showKurtosis uses that the mean of m independent draws has 1/m of one draw's excess kurtosis.
+func (a *analysis) showKurtosis(p *point, records []batchNoiseRecord, t *table) {
+	const nearlyGaussian = 0.5
+	single := meanOf(records, func(r batchNoiseRecord) float64 { return r.Kurtosis })
+	batch := single.times(1 / p.M)
+	t.row(p, batch.cells())
+	a.find(papers("The noise of a batch is nearly Gaussian."), batch.judge(-nearlyGaussian, nearlyGaussian), fmt.Sprintf(
+		"%sIts excess kurtosis is %s/m, which is %v at m = %v. The claim needs it within ±%v.", lead(p.label()), rounded(single.value), batch, p.M, nearlyGaussian))
+	line := figure.Series{Style: figure.Marked}
+	for m := 1.0; m <= 256; m *= 2 {
+		line.Points = append(line.Points, single.times(1/m).at(m))
+	}
+	a.draw("kurtosis", "The excess kurtosis of a batch's gradient, which is that of one example's, measured at the final weights, over m. A Gaussian has 0.",
+		figure.Chart{X: figure.Axis{Label: axisLabels["m"], Log: true}, Y: figure.Axis{Label: "excess kurtosis"}, Series: []figure.Series{line}})
+}
+
+func (a *analysis) judgeSGLDBound(p *point, records []batchNoiseRecord, t *table) {
+	gap := meanOf(records, func(r batchNoiseRecord) float64 { return r.Gap })
+	trace := meanOf(records, func(r batchNoiseRecord) float64 { return r.Trace })
+	at := func(trace float64) float64 {
+		if math.IsNaN(trace) {
+			return trace
+		}
+		return bounds.SGLD(p.N, int(p.M), max(trace, 0))
+	}
+	bound := estimate{at(trace.value), at(trace.low), at(trace.high)}
+	t.row(p, gap.cells(), bound.cells())
+	verdict := bound.minus(gap).judge(0, unlimited)
+	if bound.value >= mostLoss {
+		verdict = report.Vacuous
+	}
+	a.find(basins("The SGLD bound holds for the expected gap."), verdict,
+		fmt.Sprintf("%sThe gap is %v, and the bound of Negrea et al. is %v.", lead(p.label()), gap, bound))
+}

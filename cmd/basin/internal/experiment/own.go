@@ -1,0 +1,61 @@
+package experiment
+
+import (
+	"context"
+	"math"
+
+	"github.com/basin/basin/sgd/stagnation"
+)
+
+func (p *point) isOwn() bool { return p.Centres == "own" }
+
+func (w *world[T]) watchOwn(ctx context.Context, study stagnation.Study[T], first, count int) ([]watched[T], error) {
+	risk, err := w.descentRisk()
+	if err != nil {
+		return nil, err
+	}
+	records, minima, err := study.RunOwn(ctx, stagnation.Own[T]{
+		Network: w.network, Geometry: w.geometry(), Relative: w.RelativeDelta,
+		Risk: risk, Schedule: w.descentSchedule(), Steps: w.DescentSteps, Tolerance: w.DescentTolerance,
+	}, first, count, serial)
+	if err != nil {
+		return nil, err
+	}
+	return collect(ctx, count, func(i int) (watched[T], error) {
+		m := &minima[i]
+		return watched[T]{records[i], func(at []T) float64 { return w.inDeltaUnit(m.Distance(at), m.Norm) }, m}, nil
+	})
+}
+
+// ownRecord describes a replica's own minimum. Its numbers are NaN if the replica or its descent diverged.
+type ownRecord struct {
+	Finished                        bool
+	DeadUnits                       int
+	Risk, GradientNorm, Slope, Norm float64
+	Gap                             float64 // R − Rₙ of the replica's final weights
+}
+
+// describeOwn returns nil with fixed minima.
+func (w *world[T]) describeOwn(ctx context.Context, replica int, run watched[T]) (*ownRecord, error) {
+	m := run.own
+	if m == nil {
+		return nil, nil
+	}
+	r := &ownRecord{Finished: m.Finished, DeadUnits: m.DeadUnits, Risk: math.NaN(), GradientNorm: m.GradientNorm, Slope: m.Slope, Norm: m.Norm, Gap: math.NaN()}
+	if m.Weights == nil {
+		return r, nil
+	}
+	truth, err := w.risk()
+	if err != nil {
+		return nil, err
+	}
+	// The descent saw fewer points than R has.
+	if r.Risk, err = truth.EvaluateContext(ctx, m.Weights, nil); err != nil || w.Gradient == "population" {
+		return r, err
+	}
+	training, err := w.trainingRisk(replica)
+	if err == nil {
+		r.Gap = truth.Evaluate(run.Weights, nil) - training.Evaluate(run.Weights, nil)
+	}
+	return r, err
+}
