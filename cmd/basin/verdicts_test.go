@@ -43,7 +43,7 @@ func TestRunsThatCannotTestTheMainClaimSayWhy(t *testing.T) {
 
 func TestBoundsBeyondTheLossAreVacuousAndTheLocalOneIsNot(t *testing.T) {
 	t.Chdir(t.TempDir())
-	putFile(t, "gap.toml", "kind = 'risk'\nstart = 'minimum'\nreplicas = 80\nsteps = 20\nhold = 0\npoints = 1024\ndelta = 1\n")
+	putFile(t, "gap.toml", "kind = 'risk'\nstart = 'minimum'\nreplicas = 80\nsteps = 20\nhold = 0\npoints = 1024\ndelta = [0.1, 1]\n")
 	mustRun(t, "run", "gap.toml")
 	mustRun(t, "run", "gap.toml", "--set", "norm=columns", "--out", "columns")
 	const neighbourhood = 5 // its row
@@ -55,7 +55,7 @@ func TestBoundsBeyondTheLossAreVacuousAndTheLocalOneIsNot(t *testing.T) {
 
 	skipIfSlow(t)
 	mustMention(t, mustRun(t, "run", "gap.toml", "--set", "local_bound=true").stderr, "reusing 81 of 161")
-	local := func(column string) float64 { return cell(t, "results/gap/local_bound.csv", 0, column) }
+	local := func(column string) float64 { return cell(t, "results/gap/local_bound.csv", 1, column) }
 	mustBeNear(t, "the local bound", local("bound"), 0.666, 0.003)
 	// A random search over 60,000 points of B, in NumPy, gave 0.0336.
 	mustBeNear(t, "the direct estimate", local("direct_estimate"), 0.0336, 0.01)
@@ -143,4 +143,17 @@ func TestStoredRunsGainMeasurementsAndCases(t *testing.T) {
 		mustMatch(t, "results/gap", "fresh/gap")
 		mustMatch(t, "results/optimizers", "fresh/optimizers")
 	})
+}
+
+func TestAGapThatTrainingDidNotMakeSupportsNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"gap", "rate"} {
+		putFile(t, name+".toml", "kind = 'risk'\nclaim = '"+name+"'\nstart = 'minimum'\neta = 1e-4\nreplicas = 48\nsteps = 8\nn = 16\npoints = 64\n")
+	}
+	for _, line := range []string{"run gap.toml --set sweep.n=[8,256]", "run rate.toml --set sweep.steps=[4,40]"} {
+		out := mustRun(t, strings.Fields(line)...).stdout
+		if strings.Contains(out, "[supports]") || strings.Contains(out, "[goes against]") || !strings.Contains(out, "never leave") {
+			t.Errorf("basin %s printed\n%s", line, out)
+		}
+	}
 }

@@ -211,6 +211,11 @@ func (e estimate) percent() string {
 // rounded formats a number for a sentence: three digits, or all those of a whole number.
 func rounded(v float64) string { return roundedTo(3, v) }
 
+// extent formats the range of some numbers for a sentence.
+func extent(values []float64) string {
+	return strings.Join(slices.Compact([]string{rounded(slices.Min(values)), rounded(slices.Max(values))}), " to ")
+}
+
 func roundedTo(digits int, v float64) string {
 	switch size := math.Abs(v); {
 	case math.IsNaN(v):

@@ -75,8 +75,9 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 	})
 	a.judgeBound(papers("Given stagnation, the gap is under the neighbourhood bound."), rs, neighbourhoodBound)
 	a.judgeStagnatedGap(rs)
-	a.test(law{papers("The gap falls at least as fast as 1/√n."), "n", examples, -unlimited, -0.5}, a.curvesAlong("n"), rs.gap)
-	a.test(law{papers("The gap grows more slowly than the √D of the parameter count."), "D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
+	unmoved := rs.unmoved(a.points...)
+	a.testUnless(unmoved, law{papers("The gap falls at least as fast as 1/√n."), "n", examples, -unlimited, -0.5}, a.curvesAlong("n"), rs.gap)
+	a.testUnless(unmoved, law{papers("The gap grows more slowly than the √D of the parameter count."), "D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
 	a.drawGaps(rs, all)
 	if slices.ContainsFunc(a.points, func(p *point) bool { return p.LocalBound }) {
 		a.judgeBound(basins("Given stagnation, the gap is under the local bound."), rs, func(r riskRecord) []float64 { return r.local })
@@ -121,14 +122,13 @@ func (a *analysis) judgeBound(c claim, rs risks, byDelta func(riskRecord) []floa
 		a.cannotTell(c, "This needs replicas that stagnate near fixed minima, under the bounded loss and without biases.")
 		return
 	}
-	measured := fmt.Sprintf("The bound is %s to %s, which is %s to %s times the gap's mean size.",
-		rounded(slices.Min(sizes)), rounded(slices.Max(sizes)), rounded(slices.Min(ratios)), rounded(slices.Max(ratios)))
+	measured := fmt.Sprintf("The bound is %s, which is %s times the gap's mean size.", extent(sizes), extent(ratios))
 	if trials == 0 {
 		a.find(c, report.Vacuous, measured+" No gap of a loss between 0 and 1 could exceed it.")
 		return
 	}
 	failures, allowed := proportion(over, trials), a.points[0].Failure
-	a.find(c, failures.judge(0, allowed), fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: a share of %v, where %v is allowed.",
+	a.findUnless(rs.unmoved(a.points...), c, failures.judge(0, allowed), fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: a share of %v, where %v is allowed.",
 		measured, over, trials, failures, allowed))
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
@@ -167,19 +166,19 @@ func (a *analysis) showLocalBound(ls locals) {
 	}
 	table := a.table("local_bound", "delta", "bound±", "rademacher±", "direct_estimate±")
 	var verdicts []report.Verdict
-	lowest, highest := unlimited, 0.0
+	var ratios []float64
 	for _, p := range points {
 		for d, delta := range p.Delta {
 			term, direct := ls.rademacher(p, d), ls.direct(p, d)
 			table.row(p, exactly(delta), ls.bound(p, d).cells(), term.cells(), direct.cells())
 			verdicts = append(verdicts, term.minus(direct).widened(len(points)*len(p.Delta)).judge(0, unlimited))
-			lowest, highest = math.Min(lowest, term.value/direct.value), math.Max(highest, term.value/direct.value)
+			ratios = append(ratios, term.value/direct.value)
 		}
 	}
 	p := ls.showcase(points)
 	d := p.focusDelta()
-	a.find(above, allOf(verdicts...), fmt.Sprintf("%sAt %s it is %s, and the estimate %v. Over all points and radii it is %s to %s times the estimate.",
-		lead(p.label()), p.deltaName(d), rounded(ls.rademacher(p, d).value), ls.direct(p, d), rounded(lowest), rounded(highest)))
+	a.find(above, allOf(verdicts...), fmt.Sprintf("%sAt %s it is %s, and the estimate %v. Over all points and radii it is %s times the estimate.",
+		lead(p.label()), p.deltaName(d), rounded(ls.rademacher(p, d).value), ls.direct(p, d), extent(ratios)))
 	a.draw("rademacher", lead(p.label())+"The Rademacher complexity of the losses on B. The direct estimate climbs to a supremum, so it errs on the low side.",
 		figure.Chart{X: figure.Axis{Label: deltaAxis.Label, Log: true}, Y: figure.Axis{Label: "Rademacher complexity", Log: true}, Series: []figure.Series{
 			p.overDelta("local bound's term", func(d int) estimate { return ls.rademacher(p, d) }),

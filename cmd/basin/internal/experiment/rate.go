@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
@@ -39,7 +40,7 @@ func (a *analysis) analyseRate(rs risks) {
 	curves := a.curvesAlong("steps")
 	overSteps := figure.Chart{X: figure.Axis{Label: axisLabels["steps"], Log: true}, Y: figure.Axis{Label: "excess risk R − R*", Log: true}}
 	for _, c := range curves {
-		a.testUnless(firstObstacle(c.points[len(c.points)-1:], rs.obstacle), law{papers(lead(c.name) + falls), "T", steps, -unlimited, -0.75},
+		a.testUnless(cmp.Or(rs.unmoved(c.points...), firstObstacle(c.points, (*point).missedMinima)), law{papers(lead(c.name) + falls), "T", steps, -unlimited, -0.75},
 			[]curve{{key: c.key, points: c.points}}, rs.excessAtFocus)
 		overSteps.Series = append(overSteps.Series, c.series(c.name, figure.Marked, rs.excessAtFocus))
 	}

@@ -1,9 +1,9 @@
 package experiment
 
 import (
-	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -225,8 +225,13 @@ func analyseRisk(a *analysis) {
 	a.tabulateOwn()
 }
 
-// obstacle says why the replicas that stagnate at a point are no fair sample, if they are not.
-func (rs risks) obstacle(p *point) string {
-	still := keep(rs[p], func(r riskRecord) bool { return r.LastExit != nil && r.LastExit[0] < 0 })
-	return cmp.Or(p.neverLeft(0, len(still)), p.missedMinima())
+// unmoved says that at all of some points most replicas stay within the least δ throughout, if they do.
+func (rs risks) unmoved(points ...*point) (obstacle string) {
+	for _, p := range slices.Backward(points) {
+		still := keep(rs[p], func(r riskRecord) bool { return r.LastExit != nil && r.LastExit[0] < 0 })
+		if obstacle = p.neverLeft(0, len(still)); obstacle == "" {
+			break
+		}
+	}
+	return obstacle
 }
