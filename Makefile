@@ -39,8 +39,8 @@ $(LINT):
 
 generate: ## Write the assembly from the generators in gen/
 	$(GO) build -C gen -o ../.tools/gen .
-	rm -f asm/*/*_gen_*
-	cd gen && ../.tools/gen
+	touch .tools/gen && cd gen && ../.tools/gen
+	find asm -name '*_gen_*' ! -newer .tools/gen -delete
 
 generated: ## Fail if generating changes any file
 	@before=$$(cksum asm/*/*_gen_*) && $(MAKE) -s generate && \

@@ -14,9 +14,9 @@ func init() {
 	}})
 }
 
-// A formula is one value of vecmath.Op. Its emitter finds the operands in a, b and
+// A mapOp is one value of vecmath.Op. Its emitter finds the operands in a, b and
 // c, which it may clobber, and returns the register that holds the result.
-type formula struct {
+type mapOp struct {
 	name       string
 	operands   int
 	accumulate bool // d holds dst's old value
@@ -28,12 +28,12 @@ type mapVectors struct {
 	pool       Pool
 }
 
-// formulas lists the most used first, which is the order they are tested in.
-func formulas(t Target) []formula {
-	binary := func(name string, op func(dst, a Vec, b Op)) formula {
-		return formula{name, 2, false, func(v mapVectors) Vec { op(v.a, v.a, v.b); return v.a }}
+// mapOps lists the most used first, which is the order they are tested in.
+func mapOps(t Target) []mapOp {
+	binary := func(name string, op func(dst, a Vec, b Op)) mapOp {
+		return mapOp{name, 2, false, func(v mapVectors) Vec { op(v.a, v.a, v.b); return v.a }}
 	}
-	return []formula{
+	return []mapOp{
 		{"AddSquaredGap", 3, true, func(v mapVectors) Vec {
 			t.SubProduct(v.a, v.b, v.c)
 			t.AddProduct(v.d, v.a, v.a)
@@ -63,12 +63,12 @@ func formulas(t Target) []formula {
 	}
 }
 
-// mapKernel has a loop for each formula. A scalar operand is broadcast to a
+// mapKernel has a loop for each Op. A scalar operand is broadcast to a
 // vector on the stack and read with a step of 0, so one loop serves both kinds.
 func mapKernel(t Target) {
 	op, done := LoadArg("op"), NewLabel("done")
 	stack := AlignedLocal(3*t.VectorBytes, t.VectorBytes)
-	for _, f := range formulas(t) {
+	for _, f := range mapOps(t) {
 		CMPQ(op, U8(Integer("vecmath."+f.name)))
 		Unless(JNE, func() {
 			mapLoop(t, f, stack)
@@ -78,7 +78,7 @@ func mapKernel(t Target) {
 	Place(done)
 }
 
-func mapLoop(t Target, f formula, stack reg.Register) {
+func mapLoop(t Target, f mapOp, stack reg.Register) {
 	pool := t.Vectors()
 	operands, old := pool.TakeN(3), pool.Take()
 	scalars := LoadArg("scalars")

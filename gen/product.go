@@ -13,11 +13,14 @@ import (
 
 // This is matmul.Multiply, the micro-kernel of every large product, from top to bottom:
 //
-//	for each panel of B's columns         multiplyKernel
-//	    for each tile of its rows
+//	for each strip of C's columns         multiplyKernel
+//	    for each tile down the strip
 //	        for each term                 sumTile, chains.addTerms
 //	            tile += column of A × row of B
 //	        C = epilogue(tile)            product_epilogue.go
+//
+// Go's own loops and ifs run at generation time, and unroll. EachCase, InSteps, Unless and
+// the like emit those that the kernel runs, and Word emits a load into a general register.
 //
 // product_tile.go keeps the place in the block. The other product_*.go files are
 // optional kernels, and prefetching.
@@ -47,7 +50,7 @@ func multiplyKernel(t Target) {
 	})
 }
 
-// vectorsIn is how many vectors hold some elements.
+// vectorsIn is ⌈elements / lanes⌉.
 func vectorsIn(t Target, elements Op) reg.Register {
 	vectors := Word(elements)
 	ADDQ(U8(t.Lanes()-1), vectors)
@@ -55,8 +58,8 @@ func vectorsIn(t Target, elements Op) reg.Register {
 	return vectors
 }
 
-// limitHeight shares the last rows between two tiles if one would be so low as
-// to wait for its own results.
+// limitHeight shares the last rows between two tiles if one would have too few sums to
+// hide the latency of an FMA.
 func limitHeight(left reg.Register, tallest int) {
 	CMPQ(left, U8(tallest))
 	Unless(JLE, func() {
@@ -69,15 +72,15 @@ func limitHeight(left reg.Register, tallest int) {
 const unroll = 4
 
 // sumTile takes a tile through all its terms.
-func sumTile(at tile, sums [][]Vec, tallest bool, pool Pool) {
+func sumTile(at tile, sums [][]Vec, isTallest bool, pool Pool) {
 	t, termStride := at.t, at.block.At("ATermStride")
 	a, aStride := at.rowOf(at.block, "A", at.row)
 	c := startChains(t, sums, walkRows(t, a, aStride, len(sums)), Word(at.b), t.ByteStride(at.block.At("BStride")), pool)
 
 	depth := Word(at.block.At("Depth"))
-	// Nearly all time is spent in the tallest tile, on terms that adjoin. NEON loads
-	// those together, which pays in any tile.
-	if tallest || t.IsNEON() {
+	// Nearly all time is spent in the tallest tile, on contiguous rows of A. NEON loads
+	// their terms together, which pays in any tile.
+	if isTallest || t.IsNEON() {
 		CMPQ(termStride, U8(1))
 		Unless(JNE, func() {
 			turn := func() { c.addTerms(unroll) }
@@ -103,13 +106,13 @@ type chains struct {
 	a       rowWalker
 	b       reg.Register
 	bStride Op
-	spare   Pool
+	spare   Pool // each method takes from its own copy
 }
 
 func startChains(t Target, sums [][]Vec, a rowWalker, b reg.Register, bStride Op, spare Pool) chains {
 	t.Zero(slices.Concat(sums...)...)
 	if passed := (len(sums[0]) - 1) / len(Scratch) * len(Scratch); t.IsNEON() && passed > 0 {
-		SUBQ(U8(passed*t.VectorBytes), bStride) // addLanes moves b along the row as well
+		SUBQ(U8(passed*t.VectorBytes), bStride) // with the steps of addLanes along a row, that makes one row
 	}
 	return chains{t, sums, a, b, bStride, spare}
 }
@@ -142,12 +145,12 @@ func (c chains) addTerm(aOffset int) {
 	t.LoadAll(bRow, Mem{Base: c.b})
 	ADDQ(c.bStride, c.b)
 	for i, row := range c.sums {
-		element, at := elements[i%2], c.a.row(i).Offset(aOffset)
+		element, address := elements[i%2], c.a.row(i).Offset(aOffset)
 		if len(row) == 1 {
-			t.AddScalarProduct(row[0], bRow[0], at, element)
+			t.AddScalarProduct(row[0], bRow[0], address, element)
 			continue
 		}
-		t.Broadcast(element, at)
+		t.Broadcast(element, address)
 		for j, sum := range row {
 			t.AddProduct(sum, element, bRow[j])
 		}
@@ -156,7 +159,8 @@ func (c chains) addTerm(aOffset int) {
 
 // addLanes adds a term for each of the first lanes that loadA reads from the rows of A.
 // Those and the sums take all of the pool, so B passes through the scratch registers.
-// Each load stands just before its first use: bunched, they starve a narrow core.
+// Each load stands just before its first use: bunched, they starve the FMA pipes of a core
+// that issues few instructions a cycle.
 func (c chains) addLanes(lanes int, loadA func(Vec, Mem)) {
 	t, width, a := c.t, len(c.sums[0]), c.spare.TakeN(len(c.sums))
 	for lane := range lanes {

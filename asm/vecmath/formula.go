@@ -12,7 +12,8 @@ import (
 // with the state of its row. gen/pass_formulas.go has each in vectors.
 type Formula int
 
-// The formulas. The exported ones use no state.
+// The formulas, in three groups that runGeneric tells apart by their order: functions,
+// gradients, and those that use the state.
 const (
 	// out = f(a), for the f of that name in package scalar.
 	ReLU Formula = iota + 1
@@ -48,6 +49,8 @@ const (
 	normGradSums // total += b·c, and second += b·c·normalized(a). A nil c is 1
 	normGrad     // out = (b·c - total - normalized(a)·second)·scale. So it is here
 )
+
+const noPortableForm = "vecmath: a formula has no case in the switch of its group"
 
 // portableRow is a row of a pass, for the portable path.
 type portableRow[T asm.Float] struct {
@@ -103,9 +106,10 @@ func function[T asm.Float](f Formula, x T) T {
 		return scalar.PreciseTanh(x)
 	case PreciseExp:
 		return scalar.PreciseExp(x)
-	default:
+	case PreciseLog:
 		return scalar.PreciseLog(x)
 	}
+	panic(noPortableForm)
 }
 
 func gradient[T asm.Float](f Formula, x, dy T) T {
@@ -123,9 +127,10 @@ func gradient[T asm.Float](f Formula, x, dy T) T {
 		return scalar.SiLUSlope(x) * dy
 	case SigmoidGrad:
 		return scalar.SigmoidSlope(x) * dy
-	default:
+	case PreciseTanhGrad:
 		return scalar.PreciseTanhSlope(x) * dy
 	}
+	panic(noPortableForm)
 }
 
 // run is for the formulas that use the row's state.
@@ -169,8 +174,10 @@ func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
 	case normGradSums:
 		g := r.gained(j)
 		*total, *second = *total+g, scalar.FMA(g, r.normalized(a), *second)
-	default:
+	case normGrad:
 		r.out[j] = scalar.FMA(-r.normalized(a), r.second, r.gained(j)-r.total) * r.scale
+	default:
+		panic(noPortableForm)
 	}
 }
 

@@ -9,11 +9,11 @@ import (
 	"github.com/basin/basin/asm/scalar"
 )
 
-// An Op is a formula that [Map] applies to each element. Every step of it is
+// An Op is what [Map] does to each element. Every step of it is
 // correctly rounded.
 type Op int
 
-// The formulas. Comparisons let a NaN in a pass through.
+// The operations. Comparisons let a NaN in a pass through.
 const (
 	Copy          Op = iota // a
 	Add                     // a + b
@@ -31,7 +31,7 @@ const (
 	TanhSlope               // a·scalar.FMA(-b, b, 1): a carried back through tanh's value b
 )
 
-// Map sets each dst[i] to op's formula of a[i], b[i] and c[i]. An operand of
+// Map sets each dst[i] to op of a[i], b[i] and c[i]. An operand of
 // length 1 stands for that value everywhere, and one that op does not name may
 // be nil. dst may be one of the operands.
 func Map[T asm.Float](p asm.Path, op Op, dst, a, b, c []T) {

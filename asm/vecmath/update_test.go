@@ -39,6 +39,19 @@ func testUpdate[T asm.Float](t *testing.T, p asm.Path) {
 	}
 }
 
+func TestUpdateKeepsItsBits(t *testing.T) {
+	asmtest.EachKernel(t, testUpdateBits[float32], testUpdateBits[float64])
+}
+
+func testUpdateBits[T asm.Float](t *testing.T, p asm.Path) {
+	const n = 101
+	w := asmtest.Random[T](1, n)
+	vecmath.Update(p, w, asmtest.Random[T](2, n), asmtest.Random[T](3, n), 0.3, 0.7, 0.75, 1)
+	if got, want := asmtest.Hash(w), asmtest.ByElement[T]("a20cbb72a682c449", "453dc13a5588abb2"); got != want {
+		t.Errorf("the hash is %s, want %s: trajectories would change", got, want)
+	}
+}
+
 func TestUpdateFindsWeightsBeyondTheLimit(t *testing.T) {
 	asmtest.EachKernel(t, testUpdateLimit[float32], testUpdateLimit[float64])
 }

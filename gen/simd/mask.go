@@ -165,8 +165,9 @@ type Slot struct {
 // In addresses the slot in an array.
 func (s Slot) In(array reg.Register) Mem { return Mem{Base: array, Index: s.Offset, Scale: 1} }
 
-// EachVector emits a loop over n elements: body handles whole vectors, and then what
-// is left. It uses n up.
+// EachVector emits a loop over n elements: body is emitted for whole vectors, and again
+// for what is left, whose mask takes K1 or a register of the pool. The lanes past the end
+// are computed too, on +0. It uses n up.
 func (t Target) EachVector(n reg.Register, pool *Pool, body func(s Slot)) {
 	offset := ZeroWord()
 	InSteps(n, t.Lanes(), func() {
