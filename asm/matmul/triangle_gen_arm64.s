@@ -65,106 +65,108 @@ band_1:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_3
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
+	MOVD  16(RSP), R13
+	CBZ   R13, skip_3
 
 repeat_1:
 	FLDPQ 0(R3), (F24, F25)
 	FLDPQ 32(R3), (F26, F27)
-	VLD1R (R8), [V28.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4eb8cf80 // fmls v0.4s, v28.4s, v24.4s
 	WORD  $0x4eb9cf81 // fmls v1.4s, v28.4s, v25.4s
 	WORD  $0x4ebacf82 // fmls v2.4s, v28.4s, v26.4s
 	WORD  $0x4ebbcf83 // fmls v3.4s, v28.4s, v27.4s
-	VLD1R (R7), [V29.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4eb8cfa4 // fmls v4.4s, v29.4s, v24.4s
 	WORD  $0x4eb9cfa5 // fmls v5.4s, v29.4s, v25.4s
 	WORD  $0x4ebacfa6 // fmls v6.4s, v29.4s, v26.4s
 	WORD  $0x4ebbcfa7 // fmls v7.4s, v29.4s, v27.4s
-	VLD1R (R9), [V28.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.S4]
 	WORD  $0x4eb8cf88 // fmls v8.4s, v28.4s, v24.4s
 	WORD  $0x4eb9cf89 // fmls v9.4s, v28.4s, v25.4s
 	WORD  $0x4ebacf8a // fmls v10.4s, v28.4s, v26.4s
 	WORD  $0x4ebbcf8b // fmls v11.4s, v28.4s, v27.4s
-	VLD1R (R10), [V29.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.S4]
 	WORD  $0x4eb8cfac // fmls v12.4s, v29.4s, v24.4s
 	WORD  $0x4eb9cfad // fmls v13.4s, v29.4s, v25.4s
 	WORD  $0x4ebacfae // fmls v14.4s, v29.4s, v26.4s
 	WORD  $0x4ebbcfaf // fmls v15.4s, v29.4s, v27.4s
-	VLD1R (R11), [V28.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V28.S4]
 	WORD  $0x4eb8cf90 // fmls v16.4s, v28.4s, v24.4s
 	WORD  $0x4eb9cf91 // fmls v17.4s, v28.4s, v25.4s
 	WORD  $0x4ebacf92 // fmls v18.4s, v28.4s, v26.4s
 	WORD  $0x4ebbcf93 // fmls v19.4s, v28.4s, v27.4s
-	VLD1R (R1), [V29.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V29.S4]
 	WORD  $0x4eb8cfb4 // fmls v20.4s, v29.4s, v24.4s
 	WORD  $0x4eb9cfb5 // fmls v21.4s, v29.4s, v25.4s
 	WORD  $0x4ebacfb6 // fmls v22.4s, v29.4s, v26.4s
 	WORD  $0x4ebbcfb7 // fmls v23.4s, v29.4s, v27.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_1
 
 skip_3:
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V28.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V28.S4]
 	WORD  $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdc21 // fmul v1.4s, v1.4s, v28.4s
 	WORD  $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD  $0x6e3cdc63 // fmul v3.4s, v3.4s, v28.4s
 	FSTPQ (F0, F1), 0(R3)
 	FSTPQ (F2, F3), 32(R3)
-	VLD1R (R7), [V29.S4]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V29.S4]
 	WORD  $0x4ea0cfa4 // fmls v4.4s, v29.4s, v0.4s
 	WORD  $0x4ea1cfa5 // fmls v5.4s, v29.4s, v1.4s
 	WORD  $0x4ea2cfa6 // fmls v6.4s, v29.4s, v2.4s
 	WORD  $0x4ea3cfa7 // fmls v7.4s, v29.4s, v3.4s
-	VLD1R (R9), [V28.S4]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V28.S4]
 	WORD  $0x4ea0cf88 // fmls v8.4s, v28.4s, v0.4s
 	WORD  $0x4ea1cf89 // fmls v9.4s, v28.4s, v1.4s
 	WORD  $0x4ea2cf8a // fmls v10.4s, v28.4s, v2.4s
 	WORD  $0x4ea3cf8b // fmls v11.4s, v28.4s, v3.4s
-	VLD1R (R10), [V29.S4]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V29.S4]
 	WORD  $0x4ea0cfac // fmls v12.4s, v29.4s, v0.4s
 	WORD  $0x4ea1cfad // fmls v13.4s, v29.4s, v1.4s
 	WORD  $0x4ea2cfae // fmls v14.4s, v29.4s, v2.4s
 	WORD  $0x4ea3cfaf // fmls v15.4s, v29.4s, v3.4s
-	VLD1R (R11), [V28.S4]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V28.S4]
 	WORD  $0x4ea0cf90 // fmls v16.4s, v28.4s, v0.4s
 	WORD  $0x4ea1cf91 // fmls v17.4s, v28.4s, v1.4s
 	WORD  $0x4ea2cf92 // fmls v18.4s, v28.4s, v2.4s
 	WORD  $0x4ea3cf93 // fmls v19.4s, v28.4s, v3.4s
-	VLD1R (R1), [V29.S4]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V29.S4]
 	WORD  $0x4ea0cfb4 // fmls v20.4s, v29.4s, v0.4s
 	WORD  $0x4ea1cfb5 // fmls v21.4s, v29.4s, v1.4s
 	WORD  $0x4ea2cfb6 // fmls v22.4s, v29.4s, v2.4s
 	WORD  $0x4ea3cfb7 // fmls v23.4s, v29.4s, v3.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R8
+	ADD   $4, R8, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD  $0x6e3cdca5 // fmul v5.4s, v5.4s, v28.4s
@@ -172,38 +174,37 @@ skip_3:
 	WORD  $0x6e3cdce7 // fmul v7.4s, v7.4s, v28.4s
 	FSTPQ (F4, F5), 0(R3)
 	FSTPQ (F6, F7), 32(R3)
-	VLD1R (R9), [V28.S4]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4ea4cf88 // fmls v8.4s, v28.4s, v4.4s
 	WORD  $0x4ea5cf89 // fmls v9.4s, v28.4s, v5.4s
 	WORD  $0x4ea6cf8a // fmls v10.4s, v28.4s, v6.4s
 	WORD  $0x4ea7cf8b // fmls v11.4s, v28.4s, v7.4s
-	VLD1R (R10), [V29.S4]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4ea4cfac // fmls v12.4s, v29.4s, v4.4s
 	WORD  $0x4ea5cfad // fmls v13.4s, v29.4s, v5.4s
 	WORD  $0x4ea6cfae // fmls v14.4s, v29.4s, v6.4s
 	WORD  $0x4ea7cfaf // fmls v15.4s, v29.4s, v7.4s
-	VLD1R (R11), [V28.S4]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V28.S4]
 	WORD  $0x4ea4cf90 // fmls v16.4s, v28.4s, v4.4s
 	WORD  $0x4ea5cf91 // fmls v17.4s, v28.4s, v5.4s
 	WORD  $0x4ea6cf92 // fmls v18.4s, v28.4s, v6.4s
 	WORD  $0x4ea7cf93 // fmls v19.4s, v28.4s, v7.4s
-	VLD1R (R1), [V29.S4]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V29.S4]
 	WORD  $0x4ea4cfb4 // fmls v20.4s, v29.4s, v4.4s
 	WORD  $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
 	WORD  $0x4ea6cfb6 // fmls v22.4s, v29.4s, v6.4s
 	WORD  $0x4ea7cfb7 // fmls v23.4s, v29.4s, v7.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD  $0x6e3cdd29 // fmul v9.4s, v9.4s, v28.4s
@@ -211,33 +212,31 @@ skip_3:
 	WORD  $0x6e3cdd6b // fmul v11.4s, v11.4s, v28.4s
 	FSTPQ (F8, F9), 0(R3)
 	FSTPQ (F10, F11), 32(R3)
-	VLD1R (R10), [V29.S4]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V29.S4]
 	WORD  $0x4ea8cfac // fmls v12.4s, v29.4s, v8.4s
 	WORD  $0x4ea9cfad // fmls v13.4s, v29.4s, v9.4s
 	WORD  $0x4eaacfae // fmls v14.4s, v29.4s, v10.4s
 	WORD  $0x4eabcfaf // fmls v15.4s, v29.4s, v11.4s
-	VLD1R (R11), [V28.S4]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V28.S4]
 	WORD  $0x4ea8cf90 // fmls v16.4s, v28.4s, v8.4s
 	WORD  $0x4ea9cf91 // fmls v17.4s, v28.4s, v9.4s
 	WORD  $0x4eaacf92 // fmls v18.4s, v28.4s, v10.4s
 	WORD  $0x4eabcf93 // fmls v19.4s, v28.4s, v11.4s
-	VLD1R (R1), [V29.S4]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V29.S4]
 	WORD  $0x4ea8cfb4 // fmls v20.4s, v29.4s, v8.4s
 	WORD  $0x4ea9cfb5 // fmls v21.4s, v29.4s, v9.4s
 	WORD  $0x4eaacfb6 // fmls v22.4s, v29.4s, v10.4s
 	WORD  $0x4eabcfb7 // fmls v23.4s, v29.4s, v11.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R8
+	ADD   $12, R8, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD  $0x6e3cddad // fmul v13.4s, v13.4s, v28.4s
@@ -245,28 +244,25 @@ skip_3:
 	WORD  $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
 	FSTPQ (F12, F13), 0(R3)
 	FSTPQ (F14, F15), 32(R3)
-	VLD1R (R11), [V28.S4]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4eaccf90 // fmls v16.4s, v28.4s, v12.4s
 	WORD  $0x4eadcf91 // fmls v17.4s, v28.4s, v13.4s
 	WORD  $0x4eaecf92 // fmls v18.4s, v28.4s, v14.4s
 	WORD  $0x4eafcf93 // fmls v19.4s, v28.4s, v15.4s
-	VLD1R (R1), [V29.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4eaccfb4 // fmls v20.4s, v29.4s, v12.4s
 	WORD  $0x4eadcfb5 // fmls v21.4s, v29.4s, v13.4s
 	WORD  $0x4eaecfb6 // fmls v22.4s, v29.4s, v14.4s
 	WORD  $0x4eafcfb7 // fmls v23.4s, v29.4s, v15.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
 	WORD  $0x6e3cde31 // fmul v17.4s, v17.4s, v28.4s
@@ -274,23 +270,19 @@ skip_3:
 	WORD  $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
 	FSTPQ (F16, F17), 0(R3)
 	FSTPQ (F18, F19), 32(R3)
-	VLD1R (R1), [V29.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V29.S4]
 	WORD  $0x4eb0cfb4 // fmls v20.4s, v29.4s, v16.4s
 	WORD  $0x4eb1cfb5 // fmls v21.4s, v29.4s, v17.4s
 	WORD  $0x4eb2cfb6 // fmls v22.4s, v29.4s, v18.4s
 	WORD  $0x4eb3cfb7 // fmls v23.4s, v29.4s, v19.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R1
+	ADD   $20, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
 	WORD  $0x6e3cdeb5 // fmul v21.4s, v21.4s, v28.4s
@@ -298,12 +290,7 @@ skip_3:
 	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
 	FSTPQ (F20, F21), 0(R3)
 	FSTPQ (F22, F23), 32(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -349,54 +336,56 @@ band_2:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_5
+	MOVD  16(RSP), R9
+	CBZ   R9, skip_5
 
 repeat_2:
 	FLDPQ 0(R3), (F8, F9)
 	FLDPQ 32(R3), (F10, F11)
-	VLD1R (R8), [V12.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V12.S4]
 	WORD  $0x4ea8cd80 // fmls v0.4s, v12.4s, v8.4s
 	WORD  $0x4ea9cd81 // fmls v1.4s, v12.4s, v9.4s
 	WORD  $0x4eaacd82 // fmls v2.4s, v12.4s, v10.4s
 	WORD  $0x4eabcd83 // fmls v3.4s, v12.4s, v11.4s
-	VLD1R (R1), [V13.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V13.S4]
 	WORD  $0x4ea8cda4 // fmls v4.4s, v13.4s, v8.4s
 	WORD  $0x4ea9cda5 // fmls v5.4s, v13.4s, v9.4s
 	WORD  $0x4eaacda6 // fmls v6.4s, v13.4s, v10.4s
 	WORD  $0x4eabcda7 // fmls v7.4s, v13.4s, v11.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_2
 
 skip_5:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V12.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V12.S4]
 	WORD  $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
 	WORD  $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
 	WORD  $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
 	WORD  $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
 	FSTPQ (F0, F1), 0(R3)
 	FSTPQ (F2, F3), 32(R3)
-	VLD1R (R1), [V13.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V13.S4]
 	WORD  $0x4ea0cda4 // fmls v4.4s, v13.4s, v0.4s
 	WORD  $0x4ea1cda5 // fmls v5.4s, v13.4s, v1.4s
 	WORD  $0x4ea2cda6 // fmls v6.4s, v13.4s, v2.4s
 	WORD  $0x4ea3cda7 // fmls v7.4s, v13.4s, v3.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R1
+	ADD   $4, R1, R16
 	VLD1R (R16), [V12.S4]
 	WORD  $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
 	WORD  $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
@@ -404,8 +393,7 @@ skip_5:
 	WORD  $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
 	FSTPQ (F4, F5), 0(R3)
 	FSTPQ (F6, F7), 32(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -447,35 +435,37 @@ band_3:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_7
+	MOVD  ZR, R7
+	MOVD  16(RSP), R8
+	CBZ   R8, skip_7
 
 repeat_3:
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V8.S4]
 	WORD  $0x4ea4cd00 // fmls v0.4s, v8.4s, v4.4s
 	WORD  $0x4ea5cd01 // fmls v1.4s, v8.4s, v5.4s
 	WORD  $0x4ea6cd02 // fmls v2.4s, v8.4s, v6.4s
 	WORD  $0x4ea7cd03 // fmls v3.4s, v8.4s, v7.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_3
 
 skip_7:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V8.S4]
+	ADD   R17, R1
+	VLD1R (R1), [V8.S4]
 	WORD  $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
 	WORD  $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
 	WORD  $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
 	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
 	FSTPQ (F0, F1), 0(R3)
 	FSTPQ (F2, F3), 32(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -541,218 +531,205 @@ band_4:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_11
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
+	MOVD  16(RSP), R13
+	CBZ   R13, skip_11
 
 repeat_4:
 	FLDPQ 0(R3), (F18, F19)
 	FMOVQ 32(R3), F20
-	VLD1R (R8), [V21.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4eb2cea0 // fmls v0.4s, v21.4s, v18.4s
 	WORD  $0x4eb3cea1 // fmls v1.4s, v21.4s, v19.4s
 	WORD  $0x4eb4cea2 // fmls v2.4s, v21.4s, v20.4s
-	VLD1R (R7), [V22.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4eb2cec3 // fmls v3.4s, v22.4s, v18.4s
 	WORD  $0x4eb3cec4 // fmls v4.4s, v22.4s, v19.4s
 	WORD  $0x4eb4cec5 // fmls v5.4s, v22.4s, v20.4s
-	VLD1R (R9), [V21.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.S4]
 	WORD  $0x4eb2cea6 // fmls v6.4s, v21.4s, v18.4s
 	WORD  $0x4eb3cea7 // fmls v7.4s, v21.4s, v19.4s
 	WORD  $0x4eb4cea8 // fmls v8.4s, v21.4s, v20.4s
-	VLD1R (R10), [V22.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.S4]
 	WORD  $0x4eb2cec9 // fmls v9.4s, v22.4s, v18.4s
 	WORD  $0x4eb3ceca // fmls v10.4s, v22.4s, v19.4s
 	WORD  $0x4eb4cecb // fmls v11.4s, v22.4s, v20.4s
-	VLD1R (R11), [V21.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V21.S4]
 	WORD  $0x4eb2ceac // fmls v12.4s, v21.4s, v18.4s
 	WORD  $0x4eb3cead // fmls v13.4s, v21.4s, v19.4s
 	WORD  $0x4eb4ceae // fmls v14.4s, v21.4s, v20.4s
-	VLD1R (R1), [V22.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V22.S4]
 	WORD  $0x4eb2cecf // fmls v15.4s, v22.4s, v18.4s
 	WORD  $0x4eb3ced0 // fmls v16.4s, v22.4s, v19.4s
 	WORD  $0x4eb4ced1 // fmls v17.4s, v22.4s, v20.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_4
 
 skip_11:
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V21.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V21.S4]
 	WORD  $0x6e35dc00 // fmul v0.4s, v0.4s, v21.4s
 	WORD  $0x6e35dc21 // fmul v1.4s, v1.4s, v21.4s
 	WORD  $0x6e35dc42 // fmul v2.4s, v2.4s, v21.4s
 	FSTPQ (F0, F1), 0(R3)
 	FMOVQ F2, 32(R3)
-	VLD1R (R7), [V22.S4]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V22.S4]
 	WORD  $0x4ea0cec3 // fmls v3.4s, v22.4s, v0.4s
 	WORD  $0x4ea1cec4 // fmls v4.4s, v22.4s, v1.4s
 	WORD  $0x4ea2cec5 // fmls v5.4s, v22.4s, v2.4s
-	VLD1R (R9), [V21.S4]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V21.S4]
 	WORD  $0x4ea0cea6 // fmls v6.4s, v21.4s, v0.4s
 	WORD  $0x4ea1cea7 // fmls v7.4s, v21.4s, v1.4s
 	WORD  $0x4ea2cea8 // fmls v8.4s, v21.4s, v2.4s
-	VLD1R (R10), [V22.S4]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V22.S4]
 	WORD  $0x4ea0cec9 // fmls v9.4s, v22.4s, v0.4s
 	WORD  $0x4ea1ceca // fmls v10.4s, v22.4s, v1.4s
 	WORD  $0x4ea2cecb // fmls v11.4s, v22.4s, v2.4s
-	VLD1R (R11), [V21.S4]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V21.S4]
 	WORD  $0x4ea0ceac // fmls v12.4s, v21.4s, v0.4s
 	WORD  $0x4ea1cead // fmls v13.4s, v21.4s, v1.4s
 	WORD  $0x4ea2ceae // fmls v14.4s, v21.4s, v2.4s
-	VLD1R (R1), [V22.S4]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V22.S4]
 	WORD  $0x4ea0cecf // fmls v15.4s, v22.4s, v0.4s
 	WORD  $0x4ea1ced0 // fmls v16.4s, v22.4s, v1.4s
 	WORD  $0x4ea2ced1 // fmls v17.4s, v22.4s, v2.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R8
+	ADD   $4, R8, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
 	WORD  $0x6e35dc84 // fmul v4.4s, v4.4s, v21.4s
 	WORD  $0x6e35dca5 // fmul v5.4s, v5.4s, v21.4s
 	FSTPQ (F3, F4), 0(R3)
 	FMOVQ F5, 32(R3)
-	VLD1R (R9), [V21.S4]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4ea3cea6 // fmls v6.4s, v21.4s, v3.4s
 	WORD  $0x4ea4cea7 // fmls v7.4s, v21.4s, v4.4s
 	WORD  $0x4ea5cea8 // fmls v8.4s, v21.4s, v5.4s
-	VLD1R (R10), [V22.S4]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4ea3cec9 // fmls v9.4s, v22.4s, v3.4s
 	WORD  $0x4ea4ceca // fmls v10.4s, v22.4s, v4.4s
 	WORD  $0x4ea5cecb // fmls v11.4s, v22.4s, v5.4s
-	VLD1R (R11), [V21.S4]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V21.S4]
 	WORD  $0x4ea3ceac // fmls v12.4s, v21.4s, v3.4s
 	WORD  $0x4ea4cead // fmls v13.4s, v21.4s, v4.4s
 	WORD  $0x4ea5ceae // fmls v14.4s, v21.4s, v5.4s
-	VLD1R (R1), [V22.S4]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V22.S4]
 	WORD  $0x4ea3cecf // fmls v15.4s, v22.4s, v3.4s
 	WORD  $0x4ea4ced0 // fmls v16.4s, v22.4s, v4.4s
 	WORD  $0x4ea5ced1 // fmls v17.4s, v22.4s, v5.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
 	WORD  $0x6e35dce7 // fmul v7.4s, v7.4s, v21.4s
 	WORD  $0x6e35dd08 // fmul v8.4s, v8.4s, v21.4s
 	FSTPQ (F6, F7), 0(R3)
 	FMOVQ F8, 32(R3)
-	VLD1R (R10), [V22.S4]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V22.S4]
 	WORD  $0x4ea6cec9 // fmls v9.4s, v22.4s, v6.4s
 	WORD  $0x4ea7ceca // fmls v10.4s, v22.4s, v7.4s
 	WORD  $0x4ea8cecb // fmls v11.4s, v22.4s, v8.4s
-	VLD1R (R11), [V21.S4]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V21.S4]
 	WORD  $0x4ea6ceac // fmls v12.4s, v21.4s, v6.4s
 	WORD  $0x4ea7cead // fmls v13.4s, v21.4s, v7.4s
 	WORD  $0x4ea8ceae // fmls v14.4s, v21.4s, v8.4s
-	VLD1R (R1), [V22.S4]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V22.S4]
 	WORD  $0x4ea6cecf // fmls v15.4s, v22.4s, v6.4s
 	WORD  $0x4ea7ced0 // fmls v16.4s, v22.4s, v7.4s
 	WORD  $0x4ea8ced1 // fmls v17.4s, v22.4s, v8.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R8
+	ADD   $12, R8, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
 	WORD  $0x6e35dd4a // fmul v10.4s, v10.4s, v21.4s
 	WORD  $0x6e35dd6b // fmul v11.4s, v11.4s, v21.4s
 	FSTPQ (F9, F10), 0(R3)
 	FMOVQ F11, 32(R3)
-	VLD1R (R11), [V21.S4]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4ea9ceac // fmls v12.4s, v21.4s, v9.4s
 	WORD  $0x4eaacead // fmls v13.4s, v21.4s, v10.4s
 	WORD  $0x4eabceae // fmls v14.4s, v21.4s, v11.4s
-	VLD1R (R1), [V22.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4ea9cecf // fmls v15.4s, v22.4s, v9.4s
 	WORD  $0x4eaaced0 // fmls v16.4s, v22.4s, v10.4s
 	WORD  $0x4eabced1 // fmls v17.4s, v22.4s, v11.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
 	WORD  $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
 	WORD  $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
 	FSTPQ (F12, F13), 0(R3)
 	FMOVQ F14, 32(R3)
-	VLD1R (R1), [V22.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V22.S4]
 	WORD  $0x4eaccecf // fmls v15.4s, v22.4s, v12.4s
 	WORD  $0x4eadced0 // fmls v16.4s, v22.4s, v13.4s
 	WORD  $0x4eaeced1 // fmls v17.4s, v22.4s, v14.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R1
+	ADD   $20, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
 	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	FSTPQ (F15, F16), 0(R3)
 	FMOVQ F17, 32(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -798,58 +775,59 @@ band_5:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_13
+	MOVD  16(RSP), R9
+	CBZ   R9, skip_13
 
 repeat_5:
 	FLDPQ 0(R3), (F6, F7)
 	FMOVQ 32(R3), F8
-	VLD1R (R8), [V9.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V9.S4]
 	WORD  $0x4ea6cd20 // fmls v0.4s, v9.4s, v6.4s
 	WORD  $0x4ea7cd21 // fmls v1.4s, v9.4s, v7.4s
 	WORD  $0x4ea8cd22 // fmls v2.4s, v9.4s, v8.4s
-	VLD1R (R1), [V10.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V10.S4]
 	WORD  $0x4ea6cd43 // fmls v3.4s, v10.4s, v6.4s
 	WORD  $0x4ea7cd44 // fmls v4.4s, v10.4s, v7.4s
 	WORD  $0x4ea8cd45 // fmls v5.4s, v10.4s, v8.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_5
 
 skip_13:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V9.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V9.S4]
 	WORD  $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
 	WORD  $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
 	WORD  $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
 	FSTPQ (F0, F1), 0(R3)
 	FMOVQ F2, 32(R3)
-	VLD1R (R1), [V10.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V10.S4]
 	WORD  $0x4ea0cd43 // fmls v3.4s, v10.4s, v0.4s
 	WORD  $0x4ea1cd44 // fmls v4.4s, v10.4s, v1.4s
 	WORD  $0x4ea2cd45 // fmls v5.4s, v10.4s, v2.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R1
+	ADD   $4, R1, R16
 	VLD1R (R16), [V9.S4]
 	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
 	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
 	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
 	FSTPQ (F3, F4), 0(R3)
 	FMOVQ F5, 32(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -891,33 +869,35 @@ band_6:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_15
+	MOVD  ZR, R7
+	MOVD  16(RSP), R8
+	CBZ   R8, skip_15
 
 repeat_6:
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R1), [V6.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V6.S4]
 	WORD  $0x4ea3ccc0 // fmls v0.4s, v6.4s, v3.4s
 	WORD  $0x4ea4ccc1 // fmls v1.4s, v6.4s, v4.4s
 	WORD  $0x4ea5ccc2 // fmls v2.4s, v6.4s, v5.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_6
 
 skip_15:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.S4]
+	ADD   R17, R1
+	VLD1R (R1), [V6.S4]
 	WORD  $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
 	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
 	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	FSTPQ (F0, F1), 0(R3)
 	FMOVQ F2, 32(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -929,227 +909,208 @@ skip_14:
 
 skip_9:
 band_7:
-	MOVD  16(RSP), R1
-	ADD   $6, R1, R1
-	MOVD  0(R0), R17
-	CMP   R17, R1
-	BGT   skip_16
-	MOVD  56(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FLDPQ 0(R2), (F0, F1)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F2, F3)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F4, F5)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F6, F7)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F8, F9)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F10, F11)
-	ADD   R1, R2
-	MOVD  ZR, R1
-	MOVD  56(R0), R2
-	LSL   $2, R2
-	MOVD  R2, R3
-	MUL   R1, R3
-	MOVD  48(R0), R17
-	ADD   R17, R3
-	MOVD  32(R0), R6
-	LSL   $2, R6
-	MOVD  R6, R7
-	MUL   R1, R7
-	MOVD  16(R0), R17
-	ADD   R17, R7
-	MOVD  24(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R8
-	MOVD  16(RSP), R17
-	MUL   R17, R8
-	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
-	ADD   R1, R9, R10
-	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_17
+	MOVD   16(RSP), R1
+	ADD    $6, R1, R1
+	MOVD   0(R0), R17
+	CMP    R17, R1
+	BGT    skip_16
+	MOVD   56(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VLD1.P (R2)(R1), [V0.B16, V1.B16]
+	VLD1.P (R2)(R1), [V2.B16, V3.B16]
+	VLD1.P (R2)(R1), [V4.B16, V5.B16]
+	VLD1.P (R2)(R1), [V6.B16, V7.B16]
+	VLD1.P (R2)(R1), [V8.B16, V9.B16]
+	VLD1.P (R2)(R1), [V10.B16, V11.B16]
+	MOVD   ZR, R1
+	MOVD   56(R0), R2
+	LSL    $2, R2
+	MOVD   R2, R3
+	MUL    R1, R3
+	MOVD   48(R0), R17
+	ADD    R17, R3
+	MOVD   32(R0), R6
+	LSL    $2, R6
+	MOVD   R6, R7
+	MUL    R1, R7
+	MOVD   16(R0), R17
+	ADD    R17, R7
+	MOVD   24(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R8
+	MOVD   16(RSP), R17
+	MUL    R17, R8
+	ADD    R7, R8
+	MOVD   ZR, R7
+	ADD    R1, R8, R9
+	ADD    R1, R9, R10
+	ADD    R1, R10, R11
+	ADD    R1, R11, R12
+	ADD    R1, R12, R1
+	MOVD   16(RSP), R13
+	CBZ    R13, skip_17
 
 repeat_7:
 	FLDPQ 0(R3), (F12, F13)
-	VLD1R (R8), [V14.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4eaccdc0 // fmls v0.4s, v14.4s, v12.4s
 	WORD  $0x4eadcdc1 // fmls v1.4s, v14.4s, v13.4s
-	VLD1R (R7), [V15.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4eaccde2 // fmls v2.4s, v15.4s, v12.4s
 	WORD  $0x4eadcde3 // fmls v3.4s, v15.4s, v13.4s
-	VLD1R (R9), [V14.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.S4]
 	WORD  $0x4eaccdc4 // fmls v4.4s, v14.4s, v12.4s
 	WORD  $0x4eadcdc5 // fmls v5.4s, v14.4s, v13.4s
-	VLD1R (R10), [V15.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.S4]
 	WORD  $0x4eaccde6 // fmls v6.4s, v15.4s, v12.4s
 	WORD  $0x4eadcde7 // fmls v7.4s, v15.4s, v13.4s
-	VLD1R (R11), [V14.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V14.S4]
 	WORD  $0x4eaccdc8 // fmls v8.4s, v14.4s, v12.4s
 	WORD  $0x4eadcdc9 // fmls v9.4s, v14.4s, v13.4s
-	VLD1R (R1), [V15.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V15.S4]
 	WORD  $0x4eaccdea // fmls v10.4s, v15.4s, v12.4s
 	WORD  $0x4eadcdeb // fmls v11.4s, v15.4s, v13.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_7
 
 skip_17:
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V14.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V14.S4]
 	WORD  $0x6e2edc00 // fmul v0.4s, v0.4s, v14.4s
 	WORD  $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
 	FSTPQ (F0, F1), 0(R3)
-	VLD1R (R7), [V15.S4]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V15.S4]
 	WORD  $0x4ea0cde2 // fmls v2.4s, v15.4s, v0.4s
 	WORD  $0x4ea1cde3 // fmls v3.4s, v15.4s, v1.4s
-	VLD1R (R9), [V14.S4]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V14.S4]
 	WORD  $0x4ea0cdc4 // fmls v4.4s, v14.4s, v0.4s
 	WORD  $0x4ea1cdc5 // fmls v5.4s, v14.4s, v1.4s
-	VLD1R (R10), [V15.S4]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V15.S4]
 	WORD  $0x4ea0cde6 // fmls v6.4s, v15.4s, v0.4s
 	WORD  $0x4ea1cde7 // fmls v7.4s, v15.4s, v1.4s
-	VLD1R (R11), [V14.S4]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V14.S4]
 	WORD  $0x4ea0cdc8 // fmls v8.4s, v14.4s, v0.4s
 	WORD  $0x4ea1cdc9 // fmls v9.4s, v14.4s, v1.4s
-	VLD1R (R1), [V15.S4]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V15.S4]
 	WORD  $0x4ea0cdea // fmls v10.4s, v15.4s, v0.4s
 	WORD  $0x4ea1cdeb // fmls v11.4s, v15.4s, v1.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R8
+	ADD   $4, R8, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
 	WORD  $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
 	FSTPQ (F2, F3), 0(R3)
-	VLD1R (R9), [V14.S4]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4ea2cdc4 // fmls v4.4s, v14.4s, v2.4s
 	WORD  $0x4ea3cdc5 // fmls v5.4s, v14.4s, v3.4s
-	VLD1R (R10), [V15.S4]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4ea2cde6 // fmls v6.4s, v15.4s, v2.4s
 	WORD  $0x4ea3cde7 // fmls v7.4s, v15.4s, v3.4s
-	VLD1R (R11), [V14.S4]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V14.S4]
 	WORD  $0x4ea2cdc8 // fmls v8.4s, v14.4s, v2.4s
 	WORD  $0x4ea3cdc9 // fmls v9.4s, v14.4s, v3.4s
-	VLD1R (R1), [V15.S4]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V15.S4]
 	WORD  $0x4ea2cdea // fmls v10.4s, v15.4s, v2.4s
 	WORD  $0x4ea3cdeb // fmls v11.4s, v15.4s, v3.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edc84 // fmul v4.4s, v4.4s, v14.4s
 	WORD  $0x6e2edca5 // fmul v5.4s, v5.4s, v14.4s
 	FSTPQ (F4, F5), 0(R3)
-	VLD1R (R10), [V15.S4]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V15.S4]
 	WORD  $0x4ea4cde6 // fmls v6.4s, v15.4s, v4.4s
 	WORD  $0x4ea5cde7 // fmls v7.4s, v15.4s, v5.4s
-	VLD1R (R11), [V14.S4]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V14.S4]
 	WORD  $0x4ea4cdc8 // fmls v8.4s, v14.4s, v4.4s
 	WORD  $0x4ea5cdc9 // fmls v9.4s, v14.4s, v5.4s
-	VLD1R (R1), [V15.S4]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V15.S4]
 	WORD  $0x4ea4cdea // fmls v10.4s, v15.4s, v4.4s
 	WORD  $0x4ea5cdeb // fmls v11.4s, v15.4s, v5.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R8
+	ADD   $12, R8, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
 	WORD  $0x6e2edce7 // fmul v7.4s, v7.4s, v14.4s
 	FSTPQ (F6, F7), 0(R3)
-	VLD1R (R11), [V14.S4]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4ea6cdc8 // fmls v8.4s, v14.4s, v6.4s
 	WORD  $0x4ea7cdc9 // fmls v9.4s, v14.4s, v7.4s
-	VLD1R (R1), [V15.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4ea6cdea // fmls v10.4s, v15.4s, v6.4s
 	WORD  $0x4ea7cdeb // fmls v11.4s, v15.4s, v7.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
 	WORD  $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
 	FSTPQ (F8, F9), 0(R3)
-	VLD1R (R1), [V15.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V15.S4]
 	WORD  $0x4ea8cdea // fmls v10.4s, v15.4s, v8.4s
 	WORD  $0x4ea9cdeb // fmls v11.4s, v15.4s, v9.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R1
+	ADD   $20, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
 	WORD  $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
 	FSTPQ (F10, F11), 0(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -1158,85 +1119,84 @@ skip_17:
 
 skip_16:
 band_8:
-	MOVD  16(RSP), R1
-	ADD   $2, R1, R1
-	MOVD  0(R0), R17
-	CMP   R17, R1
-	BGT   skip_18
-	MOVD  56(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FLDPQ 0(R2), (F0, F1)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F2, F3)
-	ADD   R1, R2
-	MOVD  ZR, R1
-	MOVD  56(R0), R2
-	LSL   $2, R2
-	MOVD  R2, R3
-	MUL   R1, R3
-	MOVD  48(R0), R17
-	ADD   R17, R3
-	MOVD  32(R0), R6
-	LSL   $2, R6
-	MOVD  R6, R7
-	MUL   R1, R7
-	MOVD  16(R0), R17
-	ADD   R17, R7
-	MOVD  24(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R8
-	MOVD  16(RSP), R17
-	MUL   R17, R8
-	ADD   R7, R8
-	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_19
+	MOVD   16(RSP), R1
+	ADD    $2, R1, R1
+	MOVD   0(R0), R17
+	CMP    R17, R1
+	BGT    skip_18
+	MOVD   56(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VLD1.P (R2)(R1), [V0.B16, V1.B16]
+	VLD1.P (R2)(R1), [V2.B16, V3.B16]
+	MOVD   ZR, R1
+	MOVD   56(R0), R2
+	LSL    $2, R2
+	MOVD   R2, R3
+	MUL    R1, R3
+	MOVD   48(R0), R17
+	ADD    R17, R3
+	MOVD   32(R0), R6
+	LSL    $2, R6
+	MOVD   R6, R7
+	MUL    R1, R7
+	MOVD   16(R0), R17
+	ADD    R17, R7
+	MOVD   24(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R8
+	MOVD   16(RSP), R17
+	MUL    R17, R8
+	ADD    R7, R8
+	MOVD   ZR, R7
+	ADD    R1, R8, R1
+	MOVD   16(RSP), R9
+	CBZ    R9, skip_19
 
 repeat_8:
 	FLDPQ 0(R3), (F4, F5)
-	VLD1R (R8), [V6.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V6.S4]
 	WORD  $0x4ea4ccc0 // fmls v0.4s, v6.4s, v4.4s
 	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
-	VLD1R (R1), [V7.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V7.S4]
 	WORD  $0x4ea4cce2 // fmls v2.4s, v7.4s, v4.4s
 	WORD  $0x4ea5cce3 // fmls v3.4s, v7.4s, v5.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_8
 
 skip_19:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V6.S4]
 	WORD  $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
 	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
 	FSTPQ (F0, F1), 0(R3)
-	VLD1R (R1), [V7.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4ea0cce2 // fmls v2.4s, v7.4s, v0.4s
 	WORD  $0x4ea1cce3 // fmls v3.4s, v7.4s, v1.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R1
+	ADD   $4, R1, R16
 	VLD1R (R16), [V6.S4]
 	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
 	FSTPQ (F2, F3), 0(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -1245,61 +1205,62 @@ skip_19:
 
 skip_18:
 band_9:
-	MOVD  16(RSP), R1
-	ADD   $1, R1, R1
-	MOVD  0(R0), R17
-	CMP   R17, R1
-	BGT   skip_20
-	MOVD  56(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FLDPQ 0(R2), (F0, F1)
-	ADD   R1, R2
-	MOVD  ZR, R1
-	MOVD  56(R0), R2
-	LSL   $2, R2
-	MOVD  R2, R3
-	MUL   R1, R3
-	MOVD  48(R0), R17
-	ADD   R17, R3
-	MOVD  32(R0), R6
-	LSL   $2, R6
-	MOVD  R6, R7
-	MUL   R1, R7
-	MOVD  16(R0), R17
-	ADD   R17, R7
-	MOVD  24(R0), R1
-	LSL   $2, R1
-	MOVD  16(RSP), R17
-	MUL   R17, R1
-	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_21
+	MOVD   16(RSP), R1
+	ADD    $1, R1, R1
+	MOVD   0(R0), R17
+	CMP    R17, R1
+	BGT    skip_20
+	MOVD   56(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VLD1.P (R2)(R1), [V0.B16, V1.B16]
+	MOVD   ZR, R1
+	MOVD   56(R0), R2
+	LSL    $2, R2
+	MOVD   R2, R3
+	MUL    R1, R3
+	MOVD   48(R0), R17
+	ADD    R17, R3
+	MOVD   32(R0), R6
+	LSL    $2, R6
+	MOVD   R6, R7
+	MUL    R1, R7
+	MOVD   16(R0), R17
+	ADD    R17, R7
+	MOVD   24(R0), R1
+	LSL    $2, R1
+	MOVD   16(RSP), R17
+	MUL    R17, R1
+	ADD    R7, R1
+	MOVD   ZR, R7
+	MOVD   16(RSP), R8
+	CBZ    R8, skip_21
 
 repeat_9:
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R1), [V4.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V4.S4]
 	WORD  $0x4ea2cc80 // fmls v0.4s, v4.4s, v2.4s
 	WORD  $0x4ea3cc81 // fmls v1.4s, v4.4s, v3.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_9
 
 skip_21:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V4.S4]
+	ADD   R17, R1
+	VLD1R (R1), [V4.S4]
 	WORD  $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
 	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
 	FSTPQ (F0, F1), 0(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -1354,157 +1315,144 @@ band_10:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_23
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
+	MOVD  16(RSP), R13
+	CBZ   R13, skip_23
 
 repeat_10:
 	FMOVQ 0(R3), F6
-	VLD1R (R8), [V7.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4ea6cce0 // fmls v0.4s, v7.4s, v6.4s
-	VLD1R (R7), [V8.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4ea6cd01 // fmls v1.4s, v8.4s, v6.4s
-	VLD1R (R9), [V7.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.S4]
 	WORD  $0x4ea6cce2 // fmls v2.4s, v7.4s, v6.4s
-	VLD1R (R10), [V8.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.S4]
 	WORD  $0x4ea6cd03 // fmls v3.4s, v8.4s, v6.4s
-	VLD1R (R11), [V7.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V7.S4]
 	WORD  $0x4ea6cce4 // fmls v4.4s, v7.4s, v6.4s
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V8.S4]
 	WORD  $0x4ea6cd05 // fmls v5.4s, v8.4s, v6.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_10
 
 skip_23:
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V7.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V7.S4]
 	WORD  $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
 	FMOVQ F0, 0(R3)
-	VLD1R (R7), [V8.S4]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V8.S4]
 	WORD  $0x4ea0cd01 // fmls v1.4s, v8.4s, v0.4s
-	VLD1R (R9), [V7.S4]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V7.S4]
 	WORD  $0x4ea0cce2 // fmls v2.4s, v7.4s, v0.4s
-	VLD1R (R10), [V8.S4]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V8.S4]
 	WORD  $0x4ea0cd03 // fmls v3.4s, v8.4s, v0.4s
-	VLD1R (R11), [V7.S4]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V7.S4]
 	WORD  $0x4ea0cce4 // fmls v4.4s, v7.4s, v0.4s
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V8.S4]
 	WORD  $0x4ea0cd05 // fmls v5.4s, v8.4s, v0.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R8
+	ADD   $4, R8, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
 	FMOVQ F1, 0(R3)
-	VLD1R (R9), [V7.S4]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4ea1cce2 // fmls v2.4s, v7.4s, v1.4s
-	VLD1R (R10), [V8.S4]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4ea1cd03 // fmls v3.4s, v8.4s, v1.4s
-	VLD1R (R11), [V7.S4]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V7.S4]
 	WORD  $0x4ea1cce4 // fmls v4.4s, v7.4s, v1.4s
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V8.S4]
 	WORD  $0x4ea1cd05 // fmls v5.4s, v8.4s, v1.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
 	FMOVQ F2, 0(R3)
-	VLD1R (R10), [V8.S4]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V8.S4]
 	WORD  $0x4ea2cd03 // fmls v3.4s, v8.4s, v2.4s
-	VLD1R (R11), [V7.S4]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V7.S4]
 	WORD  $0x4ea2cce4 // fmls v4.4s, v7.4s, v2.4s
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V8.S4]
 	WORD  $0x4ea2cd05 // fmls v5.4s, v8.4s, v2.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R8
+	ADD   $12, R8, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	FMOVQ F3, 0(R3)
-	VLD1R (R11), [V7.S4]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4ea3cce4 // fmls v4.4s, v7.4s, v3.4s
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4ea3cd05 // fmls v5.4s, v8.4s, v3.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
 	FMOVQ F4, 0(R3)
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V8.S4]
 	WORD  $0x4ea4cd05 // fmls v5.4s, v8.4s, v4.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R1
+	ADD   $20, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
 	FMOVQ F5, 0(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -1548,45 +1496,46 @@ band_11:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_25
+	MOVD  16(RSP), R9
+	CBZ   R9, skip_25
 
 repeat_11:
 	FMOVQ 0(R3), F2
-	VLD1R (R8), [V3.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V3.S4]
 	WORD  $0x4ea2cc60 // fmls v0.4s, v3.4s, v2.4s
-	VLD1R (R1), [V4.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V4.S4]
 	WORD  $0x4ea2cc81 // fmls v1.4s, v4.4s, v2.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_11
 
 skip_25:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V3.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V3.S4]
 	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	FMOVQ F0, 0(R3)
-	VLD1R (R1), [V4.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V4.S4]
 	WORD  $0x4ea0cc81 // fmls v1.4s, v4.4s, v0.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R1
+	ADD   $4, R1, R16
 	VLD1R (R16), [V3.S4]
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	FMOVQ F1, 0(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -1627,27 +1576,29 @@ band_12:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_27
+	MOVD  ZR, R7
+	MOVD  16(RSP), R8
+	CBZ   R8, skip_27
 
 repeat_12:
 	FMOVQ 0(R3), F1
-	VLD1R (R1), [V2.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V2.S4]
 	WORD  $0x4ea1cc40 // fmls v0.4s, v2.4s, v1.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_12
 
 skip_27:
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R1
+	LSL   $2, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V2.S4]
+	ADD   R17, R1
+	VLD1R (R1), [V2.S4]
 	WORD  $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 0(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -1719,106 +1670,108 @@ band_1:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_3
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
+	MOVD  16(RSP), R13
+	CBZ   R13, skip_3
 
 repeat_1:
 	FLDPQ 0(R3), (F24, F25)
 	FLDPQ 32(R3), (F26, F27)
-	VLD1R (R8), [V28.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4ef8cf80 // fmls v0.2d, v28.2d, v24.2d
 	WORD  $0x4ef9cf81 // fmls v1.2d, v28.2d, v25.2d
 	WORD  $0x4efacf82 // fmls v2.2d, v28.2d, v26.2d
 	WORD  $0x4efbcf83 // fmls v3.2d, v28.2d, v27.2d
-	VLD1R (R7), [V29.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4ef8cfa4 // fmls v4.2d, v29.2d, v24.2d
 	WORD  $0x4ef9cfa5 // fmls v5.2d, v29.2d, v25.2d
 	WORD  $0x4efacfa6 // fmls v6.2d, v29.2d, v26.2d
 	WORD  $0x4efbcfa7 // fmls v7.2d, v29.2d, v27.2d
-	VLD1R (R9), [V28.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.D2]
 	WORD  $0x4ef8cf88 // fmls v8.2d, v28.2d, v24.2d
 	WORD  $0x4ef9cf89 // fmls v9.2d, v28.2d, v25.2d
 	WORD  $0x4efacf8a // fmls v10.2d, v28.2d, v26.2d
 	WORD  $0x4efbcf8b // fmls v11.2d, v28.2d, v27.2d
-	VLD1R (R10), [V29.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.D2]
 	WORD  $0x4ef8cfac // fmls v12.2d, v29.2d, v24.2d
 	WORD  $0x4ef9cfad // fmls v13.2d, v29.2d, v25.2d
 	WORD  $0x4efacfae // fmls v14.2d, v29.2d, v26.2d
 	WORD  $0x4efbcfaf // fmls v15.2d, v29.2d, v27.2d
-	VLD1R (R11), [V28.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V28.D2]
 	WORD  $0x4ef8cf90 // fmls v16.2d, v28.2d, v24.2d
 	WORD  $0x4ef9cf91 // fmls v17.2d, v28.2d, v25.2d
 	WORD  $0x4efacf92 // fmls v18.2d, v28.2d, v26.2d
 	WORD  $0x4efbcf93 // fmls v19.2d, v28.2d, v27.2d
-	VLD1R (R1), [V29.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V29.D2]
 	WORD  $0x4ef8cfb4 // fmls v20.2d, v29.2d, v24.2d
 	WORD  $0x4ef9cfb5 // fmls v21.2d, v29.2d, v25.2d
 	WORD  $0x4efacfb6 // fmls v22.2d, v29.2d, v26.2d
 	WORD  $0x4efbcfb7 // fmls v23.2d, v29.2d, v27.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_1
 
 skip_3:
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V28.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V28.D2]
 	WORD  $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
 	WORD  $0x6e7cdc21 // fmul v1.2d, v1.2d, v28.2d
 	WORD  $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD  $0x6e7cdc63 // fmul v3.2d, v3.2d, v28.2d
 	FSTPQ (F0, F1), 0(R3)
 	FSTPQ (F2, F3), 32(R3)
-	VLD1R (R7), [V29.D2]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V29.D2]
 	WORD  $0x4ee0cfa4 // fmls v4.2d, v29.2d, v0.2d
 	WORD  $0x4ee1cfa5 // fmls v5.2d, v29.2d, v1.2d
 	WORD  $0x4ee2cfa6 // fmls v6.2d, v29.2d, v2.2d
 	WORD  $0x4ee3cfa7 // fmls v7.2d, v29.2d, v3.2d
-	VLD1R (R9), [V28.D2]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V28.D2]
 	WORD  $0x4ee0cf88 // fmls v8.2d, v28.2d, v0.2d
 	WORD  $0x4ee1cf89 // fmls v9.2d, v28.2d, v1.2d
 	WORD  $0x4ee2cf8a // fmls v10.2d, v28.2d, v2.2d
 	WORD  $0x4ee3cf8b // fmls v11.2d, v28.2d, v3.2d
-	VLD1R (R10), [V29.D2]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V29.D2]
 	WORD  $0x4ee0cfac // fmls v12.2d, v29.2d, v0.2d
 	WORD  $0x4ee1cfad // fmls v13.2d, v29.2d, v1.2d
 	WORD  $0x4ee2cfae // fmls v14.2d, v29.2d, v2.2d
 	WORD  $0x4ee3cfaf // fmls v15.2d, v29.2d, v3.2d
-	VLD1R (R11), [V28.D2]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V28.D2]
 	WORD  $0x4ee0cf90 // fmls v16.2d, v28.2d, v0.2d
 	WORD  $0x4ee1cf91 // fmls v17.2d, v28.2d, v1.2d
 	WORD  $0x4ee2cf92 // fmls v18.2d, v28.2d, v2.2d
 	WORD  $0x4ee3cf93 // fmls v19.2d, v28.2d, v3.2d
-	VLD1R (R1), [V29.D2]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V29.D2]
 	WORD  $0x4ee0cfb4 // fmls v20.2d, v29.2d, v0.2d
 	WORD  $0x4ee1cfb5 // fmls v21.2d, v29.2d, v1.2d
 	WORD  $0x4ee2cfb6 // fmls v22.2d, v29.2d, v2.2d
 	WORD  $0x4ee3cfb7 // fmls v23.2d, v29.2d, v3.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD  $0x6e7cdca5 // fmul v5.2d, v5.2d, v28.2d
@@ -1826,38 +1779,37 @@ skip_3:
 	WORD  $0x6e7cdce7 // fmul v7.2d, v7.2d, v28.2d
 	FSTPQ (F4, F5), 0(R3)
 	FSTPQ (F6, F7), 32(R3)
-	VLD1R (R9), [V28.D2]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4ee4cf88 // fmls v8.2d, v28.2d, v4.2d
 	WORD  $0x4ee5cf89 // fmls v9.2d, v28.2d, v5.2d
 	WORD  $0x4ee6cf8a // fmls v10.2d, v28.2d, v6.2d
 	WORD  $0x4ee7cf8b // fmls v11.2d, v28.2d, v7.2d
-	VLD1R (R10), [V29.D2]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4ee4cfac // fmls v12.2d, v29.2d, v4.2d
 	WORD  $0x4ee5cfad // fmls v13.2d, v29.2d, v5.2d
 	WORD  $0x4ee6cfae // fmls v14.2d, v29.2d, v6.2d
 	WORD  $0x4ee7cfaf // fmls v15.2d, v29.2d, v7.2d
-	VLD1R (R11), [V28.D2]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V28.D2]
 	WORD  $0x4ee4cf90 // fmls v16.2d, v28.2d, v4.2d
 	WORD  $0x4ee5cf91 // fmls v17.2d, v28.2d, v5.2d
 	WORD  $0x4ee6cf92 // fmls v18.2d, v28.2d, v6.2d
 	WORD  $0x4ee7cf93 // fmls v19.2d, v28.2d, v7.2d
-	VLD1R (R1), [V29.D2]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V29.D2]
 	WORD  $0x4ee4cfb4 // fmls v20.2d, v29.2d, v4.2d
 	WORD  $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
 	WORD  $0x4ee6cfb6 // fmls v22.2d, v29.2d, v6.2d
 	WORD  $0x4ee7cfb7 // fmls v23.2d, v29.2d, v7.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD  $0x6e7cdd29 // fmul v9.2d, v9.2d, v28.2d
@@ -1865,33 +1817,31 @@ skip_3:
 	WORD  $0x6e7cdd6b // fmul v11.2d, v11.2d, v28.2d
 	FSTPQ (F8, F9), 0(R3)
 	FSTPQ (F10, F11), 32(R3)
-	VLD1R (R10), [V29.D2]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V29.D2]
 	WORD  $0x4ee8cfac // fmls v12.2d, v29.2d, v8.2d
 	WORD  $0x4ee9cfad // fmls v13.2d, v29.2d, v9.2d
 	WORD  $0x4eeacfae // fmls v14.2d, v29.2d, v10.2d
 	WORD  $0x4eebcfaf // fmls v15.2d, v29.2d, v11.2d
-	VLD1R (R11), [V28.D2]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V28.D2]
 	WORD  $0x4ee8cf90 // fmls v16.2d, v28.2d, v8.2d
 	WORD  $0x4ee9cf91 // fmls v17.2d, v28.2d, v9.2d
 	WORD  $0x4eeacf92 // fmls v18.2d, v28.2d, v10.2d
 	WORD  $0x4eebcf93 // fmls v19.2d, v28.2d, v11.2d
-	VLD1R (R1), [V29.D2]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V29.D2]
 	WORD  $0x4ee8cfb4 // fmls v20.2d, v29.2d, v8.2d
 	WORD  $0x4ee9cfb5 // fmls v21.2d, v29.2d, v9.2d
 	WORD  $0x4eeacfb6 // fmls v22.2d, v29.2d, v10.2d
 	WORD  $0x4eebcfb7 // fmls v23.2d, v29.2d, v11.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R8
+	ADD   $24, R8, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD  $0x6e7cddad // fmul v13.2d, v13.2d, v28.2d
@@ -1899,28 +1849,25 @@ skip_3:
 	WORD  $0x6e7cddef // fmul v15.2d, v15.2d, v28.2d
 	FSTPQ (F12, F13), 0(R3)
 	FSTPQ (F14, F15), 32(R3)
-	VLD1R (R11), [V28.D2]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4eeccf90 // fmls v16.2d, v28.2d, v12.2d
 	WORD  $0x4eedcf91 // fmls v17.2d, v28.2d, v13.2d
 	WORD  $0x4eeecf92 // fmls v18.2d, v28.2d, v14.2d
 	WORD  $0x4eefcf93 // fmls v19.2d, v28.2d, v15.2d
-	VLD1R (R1), [V29.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4eeccfb4 // fmls v20.2d, v29.2d, v12.2d
 	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
 	WORD  $0x4eeecfb6 // fmls v22.2d, v29.2d, v14.2d
 	WORD  $0x4eefcfb7 // fmls v23.2d, v29.2d, v15.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R8
+	ADD   $32, R8, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cde10 // fmul v16.2d, v16.2d, v28.2d
 	WORD  $0x6e7cde31 // fmul v17.2d, v17.2d, v28.2d
@@ -1928,23 +1875,19 @@ skip_3:
 	WORD  $0x6e7cde73 // fmul v19.2d, v19.2d, v28.2d
 	FSTPQ (F16, F17), 0(R3)
 	FSTPQ (F18, F19), 32(R3)
-	VLD1R (R1), [V29.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V29.D2]
 	WORD  $0x4ef0cfb4 // fmls v20.2d, v29.2d, v16.2d
 	WORD  $0x4ef1cfb5 // fmls v21.2d, v29.2d, v17.2d
 	WORD  $0x4ef2cfb6 // fmls v22.2d, v29.2d, v18.2d
 	WORD  $0x4ef3cfb7 // fmls v23.2d, v29.2d, v19.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R1
+	ADD   $40, R1, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cde94 // fmul v20.2d, v20.2d, v28.2d
 	WORD  $0x6e7cdeb5 // fmul v21.2d, v21.2d, v28.2d
@@ -1952,12 +1895,7 @@ skip_3:
 	WORD  $0x6e7cdef7 // fmul v23.2d, v23.2d, v28.2d
 	FSTPQ (F20, F21), 0(R3)
 	FSTPQ (F22, F23), 32(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -2003,54 +1941,56 @@ band_2:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_5
+	MOVD  16(RSP), R9
+	CBZ   R9, skip_5
 
 repeat_2:
 	FLDPQ 0(R3), (F8, F9)
 	FLDPQ 32(R3), (F10, F11)
-	VLD1R (R8), [V12.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V12.D2]
 	WORD  $0x4ee8cd80 // fmls v0.2d, v12.2d, v8.2d
 	WORD  $0x4ee9cd81 // fmls v1.2d, v12.2d, v9.2d
 	WORD  $0x4eeacd82 // fmls v2.2d, v12.2d, v10.2d
 	WORD  $0x4eebcd83 // fmls v3.2d, v12.2d, v11.2d
-	VLD1R (R1), [V13.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V13.D2]
 	WORD  $0x4ee8cda4 // fmls v4.2d, v13.2d, v8.2d
 	WORD  $0x4ee9cda5 // fmls v5.2d, v13.2d, v9.2d
 	WORD  $0x4eeacda6 // fmls v6.2d, v13.2d, v10.2d
 	WORD  $0x4eebcda7 // fmls v7.2d, v13.2d, v11.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_2
 
 skip_5:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V12.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V12.D2]
 	WORD  $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
 	WORD  $0x6e6cdc21 // fmul v1.2d, v1.2d, v12.2d
 	WORD  $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
 	WORD  $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
 	FSTPQ (F0, F1), 0(R3)
 	FSTPQ (F2, F3), 32(R3)
-	VLD1R (R1), [V13.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V13.D2]
 	WORD  $0x4ee0cda4 // fmls v4.2d, v13.2d, v0.2d
 	WORD  $0x4ee1cda5 // fmls v5.2d, v13.2d, v1.2d
 	WORD  $0x4ee2cda6 // fmls v6.2d, v13.2d, v2.2d
 	WORD  $0x4ee3cda7 // fmls v7.2d, v13.2d, v3.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R1
+	ADD   $8, R1, R16
 	VLD1R (R16), [V12.D2]
 	WORD  $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
 	WORD  $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
@@ -2058,8 +1998,7 @@ skip_5:
 	WORD  $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
 	FSTPQ (F4, F5), 0(R3)
 	FSTPQ (F6, F7), 32(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -2101,35 +2040,37 @@ band_3:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_7
+	MOVD  ZR, R7
+	MOVD  16(RSP), R8
+	CBZ   R8, skip_7
 
 repeat_3:
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V8.D2]
 	WORD  $0x4ee4cd00 // fmls v0.2d, v8.2d, v4.2d
 	WORD  $0x4ee5cd01 // fmls v1.2d, v8.2d, v5.2d
 	WORD  $0x4ee6cd02 // fmls v2.2d, v8.2d, v6.2d
 	WORD  $0x4ee7cd03 // fmls v3.2d, v8.2d, v7.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_3
 
 skip_7:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V8.D2]
+	ADD   R17, R1
+	VLD1R (R1), [V8.D2]
 	WORD  $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD  $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
 	WORD  $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
 	WORD  $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
 	FSTPQ (F0, F1), 0(R3)
 	FSTPQ (F2, F3), 32(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -2195,218 +2136,205 @@ band_4:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_11
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
+	MOVD  16(RSP), R13
+	CBZ   R13, skip_11
 
 repeat_4:
 	FLDPQ 0(R3), (F18, F19)
 	FMOVQ 32(R3), F20
-	VLD1R (R8), [V21.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4ef2cea0 // fmls v0.2d, v21.2d, v18.2d
 	WORD  $0x4ef3cea1 // fmls v1.2d, v21.2d, v19.2d
 	WORD  $0x4ef4cea2 // fmls v2.2d, v21.2d, v20.2d
-	VLD1R (R7), [V22.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4ef2cec3 // fmls v3.2d, v22.2d, v18.2d
 	WORD  $0x4ef3cec4 // fmls v4.2d, v22.2d, v19.2d
 	WORD  $0x4ef4cec5 // fmls v5.2d, v22.2d, v20.2d
-	VLD1R (R9), [V21.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.D2]
 	WORD  $0x4ef2cea6 // fmls v6.2d, v21.2d, v18.2d
 	WORD  $0x4ef3cea7 // fmls v7.2d, v21.2d, v19.2d
 	WORD  $0x4ef4cea8 // fmls v8.2d, v21.2d, v20.2d
-	VLD1R (R10), [V22.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.D2]
 	WORD  $0x4ef2cec9 // fmls v9.2d, v22.2d, v18.2d
 	WORD  $0x4ef3ceca // fmls v10.2d, v22.2d, v19.2d
 	WORD  $0x4ef4cecb // fmls v11.2d, v22.2d, v20.2d
-	VLD1R (R11), [V21.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V21.D2]
 	WORD  $0x4ef2ceac // fmls v12.2d, v21.2d, v18.2d
 	WORD  $0x4ef3cead // fmls v13.2d, v21.2d, v19.2d
 	WORD  $0x4ef4ceae // fmls v14.2d, v21.2d, v20.2d
-	VLD1R (R1), [V22.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V22.D2]
 	WORD  $0x4ef2cecf // fmls v15.2d, v22.2d, v18.2d
 	WORD  $0x4ef3ced0 // fmls v16.2d, v22.2d, v19.2d
 	WORD  $0x4ef4ced1 // fmls v17.2d, v22.2d, v20.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_4
 
 skip_11:
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V21.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V21.D2]
 	WORD  $0x6e75dc00 // fmul v0.2d, v0.2d, v21.2d
 	WORD  $0x6e75dc21 // fmul v1.2d, v1.2d, v21.2d
 	WORD  $0x6e75dc42 // fmul v2.2d, v2.2d, v21.2d
 	FSTPQ (F0, F1), 0(R3)
 	FMOVQ F2, 32(R3)
-	VLD1R (R7), [V22.D2]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V22.D2]
 	WORD  $0x4ee0cec3 // fmls v3.2d, v22.2d, v0.2d
 	WORD  $0x4ee1cec4 // fmls v4.2d, v22.2d, v1.2d
 	WORD  $0x4ee2cec5 // fmls v5.2d, v22.2d, v2.2d
-	VLD1R (R9), [V21.D2]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V21.D2]
 	WORD  $0x4ee0cea6 // fmls v6.2d, v21.2d, v0.2d
 	WORD  $0x4ee1cea7 // fmls v7.2d, v21.2d, v1.2d
 	WORD  $0x4ee2cea8 // fmls v8.2d, v21.2d, v2.2d
-	VLD1R (R10), [V22.D2]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V22.D2]
 	WORD  $0x4ee0cec9 // fmls v9.2d, v22.2d, v0.2d
 	WORD  $0x4ee1ceca // fmls v10.2d, v22.2d, v1.2d
 	WORD  $0x4ee2cecb // fmls v11.2d, v22.2d, v2.2d
-	VLD1R (R11), [V21.D2]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V21.D2]
 	WORD  $0x4ee0ceac // fmls v12.2d, v21.2d, v0.2d
 	WORD  $0x4ee1cead // fmls v13.2d, v21.2d, v1.2d
 	WORD  $0x4ee2ceae // fmls v14.2d, v21.2d, v2.2d
-	VLD1R (R1), [V22.D2]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V22.D2]
 	WORD  $0x4ee0cecf // fmls v15.2d, v22.2d, v0.2d
 	WORD  $0x4ee1ced0 // fmls v16.2d, v22.2d, v1.2d
 	WORD  $0x4ee2ced1 // fmls v17.2d, v22.2d, v2.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dc63 // fmul v3.2d, v3.2d, v21.2d
 	WORD  $0x6e75dc84 // fmul v4.2d, v4.2d, v21.2d
 	WORD  $0x6e75dca5 // fmul v5.2d, v5.2d, v21.2d
 	FSTPQ (F3, F4), 0(R3)
 	FMOVQ F5, 32(R3)
-	VLD1R (R9), [V21.D2]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4ee3cea6 // fmls v6.2d, v21.2d, v3.2d
 	WORD  $0x4ee4cea7 // fmls v7.2d, v21.2d, v4.2d
 	WORD  $0x4ee5cea8 // fmls v8.2d, v21.2d, v5.2d
-	VLD1R (R10), [V22.D2]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4ee3cec9 // fmls v9.2d, v22.2d, v3.2d
 	WORD  $0x4ee4ceca // fmls v10.2d, v22.2d, v4.2d
 	WORD  $0x4ee5cecb // fmls v11.2d, v22.2d, v5.2d
-	VLD1R (R11), [V21.D2]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V21.D2]
 	WORD  $0x4ee3ceac // fmls v12.2d, v21.2d, v3.2d
 	WORD  $0x4ee4cead // fmls v13.2d, v21.2d, v4.2d
 	WORD  $0x4ee5ceae // fmls v14.2d, v21.2d, v5.2d
-	VLD1R (R1), [V22.D2]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V22.D2]
 	WORD  $0x4ee3cecf // fmls v15.2d, v22.2d, v3.2d
 	WORD  $0x4ee4ced0 // fmls v16.2d, v22.2d, v4.2d
 	WORD  $0x4ee5ced1 // fmls v17.2d, v22.2d, v5.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dcc6 // fmul v6.2d, v6.2d, v21.2d
 	WORD  $0x6e75dce7 // fmul v7.2d, v7.2d, v21.2d
 	WORD  $0x6e75dd08 // fmul v8.2d, v8.2d, v21.2d
 	FSTPQ (F6, F7), 0(R3)
 	FMOVQ F8, 32(R3)
-	VLD1R (R10), [V22.D2]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V22.D2]
 	WORD  $0x4ee6cec9 // fmls v9.2d, v22.2d, v6.2d
 	WORD  $0x4ee7ceca // fmls v10.2d, v22.2d, v7.2d
 	WORD  $0x4ee8cecb // fmls v11.2d, v22.2d, v8.2d
-	VLD1R (R11), [V21.D2]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V21.D2]
 	WORD  $0x4ee6ceac // fmls v12.2d, v21.2d, v6.2d
 	WORD  $0x4ee7cead // fmls v13.2d, v21.2d, v7.2d
 	WORD  $0x4ee8ceae // fmls v14.2d, v21.2d, v8.2d
-	VLD1R (R1), [V22.D2]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V22.D2]
 	WORD  $0x4ee6cecf // fmls v15.2d, v22.2d, v6.2d
 	WORD  $0x4ee7ced0 // fmls v16.2d, v22.2d, v7.2d
 	WORD  $0x4ee8ced1 // fmls v17.2d, v22.2d, v8.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R8
+	ADD   $24, R8, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dd29 // fmul v9.2d, v9.2d, v21.2d
 	WORD  $0x6e75dd4a // fmul v10.2d, v10.2d, v21.2d
 	WORD  $0x6e75dd6b // fmul v11.2d, v11.2d, v21.2d
 	FSTPQ (F9, F10), 0(R3)
 	FMOVQ F11, 32(R3)
-	VLD1R (R11), [V21.D2]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4ee9ceac // fmls v12.2d, v21.2d, v9.2d
 	WORD  $0x4eeacead // fmls v13.2d, v21.2d, v10.2d
 	WORD  $0x4eebceae // fmls v14.2d, v21.2d, v11.2d
-	VLD1R (R1), [V22.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4ee9cecf // fmls v15.2d, v22.2d, v9.2d
 	WORD  $0x4eeaced0 // fmls v16.2d, v22.2d, v10.2d
 	WORD  $0x4eebced1 // fmls v17.2d, v22.2d, v11.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R8
+	ADD   $32, R8, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dd8c // fmul v12.2d, v12.2d, v21.2d
 	WORD  $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
 	WORD  $0x6e75ddce // fmul v14.2d, v14.2d, v21.2d
 	FSTPQ (F12, F13), 0(R3)
 	FMOVQ F14, 32(R3)
-	VLD1R (R1), [V22.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V22.D2]
 	WORD  $0x4eeccecf // fmls v15.2d, v22.2d, v12.2d
 	WORD  $0x4eedced0 // fmls v16.2d, v22.2d, v13.2d
 	WORD  $0x4eeeced1 // fmls v17.2d, v22.2d, v14.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R1
+	ADD   $40, R1, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75ddef // fmul v15.2d, v15.2d, v21.2d
 	WORD  $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
 	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
 	FSTPQ (F15, F16), 0(R3)
 	FMOVQ F17, 32(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -2452,58 +2380,59 @@ band_5:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_13
+	MOVD  16(RSP), R9
+	CBZ   R9, skip_13
 
 repeat_5:
 	FLDPQ 0(R3), (F6, F7)
 	FMOVQ 32(R3), F8
-	VLD1R (R8), [V9.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V9.D2]
 	WORD  $0x4ee6cd20 // fmls v0.2d, v9.2d, v6.2d
 	WORD  $0x4ee7cd21 // fmls v1.2d, v9.2d, v7.2d
 	WORD  $0x4ee8cd22 // fmls v2.2d, v9.2d, v8.2d
-	VLD1R (R1), [V10.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V10.D2]
 	WORD  $0x4ee6cd43 // fmls v3.2d, v10.2d, v6.2d
 	WORD  $0x4ee7cd44 // fmls v4.2d, v10.2d, v7.2d
 	WORD  $0x4ee8cd45 // fmls v5.2d, v10.2d, v8.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_5
 
 skip_13:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V9.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V9.D2]
 	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
 	WORD  $0x6e69dc21 // fmul v1.2d, v1.2d, v9.2d
 	WORD  $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
 	FSTPQ (F0, F1), 0(R3)
 	FMOVQ F2, 32(R3)
-	VLD1R (R1), [V10.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V10.D2]
 	WORD  $0x4ee0cd43 // fmls v3.2d, v10.2d, v0.2d
 	WORD  $0x4ee1cd44 // fmls v4.2d, v10.2d, v1.2d
 	WORD  $0x4ee2cd45 // fmls v5.2d, v10.2d, v2.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R1
+	ADD   $8, R1, R16
 	VLD1R (R16), [V9.D2]
 	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
 	WORD  $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
 	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	FSTPQ (F3, F4), 0(R3)
 	FMOVQ F5, 32(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -2545,33 +2474,35 @@ band_6:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_15
+	MOVD  ZR, R7
+	MOVD  16(RSP), R8
+	CBZ   R8, skip_15
 
 repeat_6:
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R1), [V6.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V6.D2]
 	WORD  $0x4ee3ccc0 // fmls v0.2d, v6.2d, v3.2d
 	WORD  $0x4ee4ccc1 // fmls v1.2d, v6.2d, v4.2d
 	WORD  $0x4ee5ccc2 // fmls v2.2d, v6.2d, v5.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_6
 
 skip_15:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.D2]
+	ADD   R17, R1
+	VLD1R (R1), [V6.D2]
 	WORD  $0x6e66dc00 // fmul v0.2d, v0.2d, v6.2d
 	WORD  $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
 	WORD  $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	FSTPQ (F0, F1), 0(R3)
 	FMOVQ F2, 32(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -2583,227 +2514,208 @@ skip_14:
 
 skip_9:
 band_7:
-	MOVD  16(RSP), R1
-	ADD   $6, R1, R1
-	MOVD  0(R0), R17
-	CMP   R17, R1
-	BGT   skip_16
-	MOVD  56(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FLDPQ 0(R2), (F0, F1)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F2, F3)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F4, F5)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F6, F7)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F8, F9)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F10, F11)
-	ADD   R1, R2
-	MOVD  ZR, R1
-	MOVD  56(R0), R2
-	LSL   $3, R2
-	MOVD  R2, R3
-	MUL   R1, R3
-	MOVD  48(R0), R17
-	ADD   R17, R3
-	MOVD  32(R0), R6
-	LSL   $3, R6
-	MOVD  R6, R7
-	MUL   R1, R7
-	MOVD  16(R0), R17
-	ADD   R17, R7
-	MOVD  24(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R8
-	MOVD  16(RSP), R17
-	MUL   R17, R8
-	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
-	ADD   R1, R9, R10
-	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_17
+	MOVD   16(RSP), R1
+	ADD    $6, R1, R1
+	MOVD   0(R0), R17
+	CMP    R17, R1
+	BGT    skip_16
+	MOVD   56(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VLD1.P (R2)(R1), [V0.B16, V1.B16]
+	VLD1.P (R2)(R1), [V2.B16, V3.B16]
+	VLD1.P (R2)(R1), [V4.B16, V5.B16]
+	VLD1.P (R2)(R1), [V6.B16, V7.B16]
+	VLD1.P (R2)(R1), [V8.B16, V9.B16]
+	VLD1.P (R2)(R1), [V10.B16, V11.B16]
+	MOVD   ZR, R1
+	MOVD   56(R0), R2
+	LSL    $3, R2
+	MOVD   R2, R3
+	MUL    R1, R3
+	MOVD   48(R0), R17
+	ADD    R17, R3
+	MOVD   32(R0), R6
+	LSL    $3, R6
+	MOVD   R6, R7
+	MUL    R1, R7
+	MOVD   16(R0), R17
+	ADD    R17, R7
+	MOVD   24(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R8
+	MOVD   16(RSP), R17
+	MUL    R17, R8
+	ADD    R7, R8
+	MOVD   ZR, R7
+	ADD    R1, R8, R9
+	ADD    R1, R9, R10
+	ADD    R1, R10, R11
+	ADD    R1, R11, R12
+	ADD    R1, R12, R1
+	MOVD   16(RSP), R13
+	CBZ    R13, skip_17
 
 repeat_7:
 	FLDPQ 0(R3), (F12, F13)
-	VLD1R (R8), [V14.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4eeccdc0 // fmls v0.2d, v14.2d, v12.2d
 	WORD  $0x4eedcdc1 // fmls v1.2d, v14.2d, v13.2d
-	VLD1R (R7), [V15.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4eeccde2 // fmls v2.2d, v15.2d, v12.2d
 	WORD  $0x4eedcde3 // fmls v3.2d, v15.2d, v13.2d
-	VLD1R (R9), [V14.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.D2]
 	WORD  $0x4eeccdc4 // fmls v4.2d, v14.2d, v12.2d
 	WORD  $0x4eedcdc5 // fmls v5.2d, v14.2d, v13.2d
-	VLD1R (R10), [V15.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.D2]
 	WORD  $0x4eeccde6 // fmls v6.2d, v15.2d, v12.2d
 	WORD  $0x4eedcde7 // fmls v7.2d, v15.2d, v13.2d
-	VLD1R (R11), [V14.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V14.D2]
 	WORD  $0x4eeccdc8 // fmls v8.2d, v14.2d, v12.2d
 	WORD  $0x4eedcdc9 // fmls v9.2d, v14.2d, v13.2d
-	VLD1R (R1), [V15.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V15.D2]
 	WORD  $0x4eeccdea // fmls v10.2d, v15.2d, v12.2d
 	WORD  $0x4eedcdeb // fmls v11.2d, v15.2d, v13.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_7
 
 skip_17:
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V14.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V14.D2]
 	WORD  $0x6e6edc00 // fmul v0.2d, v0.2d, v14.2d
 	WORD  $0x6e6edc21 // fmul v1.2d, v1.2d, v14.2d
 	FSTPQ (F0, F1), 0(R3)
-	VLD1R (R7), [V15.D2]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V15.D2]
 	WORD  $0x4ee0cde2 // fmls v2.2d, v15.2d, v0.2d
 	WORD  $0x4ee1cde3 // fmls v3.2d, v15.2d, v1.2d
-	VLD1R (R9), [V14.D2]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V14.D2]
 	WORD  $0x4ee0cdc4 // fmls v4.2d, v14.2d, v0.2d
 	WORD  $0x4ee1cdc5 // fmls v5.2d, v14.2d, v1.2d
-	VLD1R (R10), [V15.D2]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V15.D2]
 	WORD  $0x4ee0cde6 // fmls v6.2d, v15.2d, v0.2d
 	WORD  $0x4ee1cde7 // fmls v7.2d, v15.2d, v1.2d
-	VLD1R (R11), [V14.D2]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V14.D2]
 	WORD  $0x4ee0cdc8 // fmls v8.2d, v14.2d, v0.2d
 	WORD  $0x4ee1cdc9 // fmls v9.2d, v14.2d, v1.2d
-	VLD1R (R1), [V15.D2]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V15.D2]
 	WORD  $0x4ee0cdea // fmls v10.2d, v15.2d, v0.2d
 	WORD  $0x4ee1cdeb // fmls v11.2d, v15.2d, v1.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	WORD  $0x6e6edc63 // fmul v3.2d, v3.2d, v14.2d
 	FSTPQ (F2, F3), 0(R3)
-	VLD1R (R9), [V14.D2]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4ee2cdc4 // fmls v4.2d, v14.2d, v2.2d
 	WORD  $0x4ee3cdc5 // fmls v5.2d, v14.2d, v3.2d
-	VLD1R (R10), [V15.D2]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4ee2cde6 // fmls v6.2d, v15.2d, v2.2d
 	WORD  $0x4ee3cde7 // fmls v7.2d, v15.2d, v3.2d
-	VLD1R (R11), [V14.D2]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V14.D2]
 	WORD  $0x4ee2cdc8 // fmls v8.2d, v14.2d, v2.2d
 	WORD  $0x4ee3cdc9 // fmls v9.2d, v14.2d, v3.2d
-	VLD1R (R1), [V15.D2]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V15.D2]
 	WORD  $0x4ee2cdea // fmls v10.2d, v15.2d, v2.2d
 	WORD  $0x4ee3cdeb // fmls v11.2d, v15.2d, v3.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edc84 // fmul v4.2d, v4.2d, v14.2d
 	WORD  $0x6e6edca5 // fmul v5.2d, v5.2d, v14.2d
 	FSTPQ (F4, F5), 0(R3)
-	VLD1R (R10), [V15.D2]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V15.D2]
 	WORD  $0x4ee4cde6 // fmls v6.2d, v15.2d, v4.2d
 	WORD  $0x4ee5cde7 // fmls v7.2d, v15.2d, v5.2d
-	VLD1R (R11), [V14.D2]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V14.D2]
 	WORD  $0x4ee4cdc8 // fmls v8.2d, v14.2d, v4.2d
 	WORD  $0x4ee5cdc9 // fmls v9.2d, v14.2d, v5.2d
-	VLD1R (R1), [V15.D2]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V15.D2]
 	WORD  $0x4ee4cdea // fmls v10.2d, v15.2d, v4.2d
 	WORD  $0x4ee5cdeb // fmls v11.2d, v15.2d, v5.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R8
+	ADD   $24, R8, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
 	WORD  $0x6e6edce7 // fmul v7.2d, v7.2d, v14.2d
 	FSTPQ (F6, F7), 0(R3)
-	VLD1R (R11), [V14.D2]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4ee6cdc8 // fmls v8.2d, v14.2d, v6.2d
 	WORD  $0x4ee7cdc9 // fmls v9.2d, v14.2d, v7.2d
-	VLD1R (R1), [V15.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4ee6cdea // fmls v10.2d, v15.2d, v6.2d
 	WORD  $0x4ee7cdeb // fmls v11.2d, v15.2d, v7.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R8
+	ADD   $32, R8, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edd08 // fmul v8.2d, v8.2d, v14.2d
 	WORD  $0x6e6edd29 // fmul v9.2d, v9.2d, v14.2d
 	FSTPQ (F8, F9), 0(R3)
-	VLD1R (R1), [V15.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V15.D2]
 	WORD  $0x4ee8cdea // fmls v10.2d, v15.2d, v8.2d
 	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R1
+	ADD   $40, R1, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
 	WORD  $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	FSTPQ (F10, F11), 0(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -2812,85 +2724,84 @@ skip_17:
 
 skip_16:
 band_8:
-	MOVD  16(RSP), R1
-	ADD   $2, R1, R1
-	MOVD  0(R0), R17
-	CMP   R17, R1
-	BGT   skip_18
-	MOVD  56(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FLDPQ 0(R2), (F0, F1)
-	ADD   R1, R2
-	FLDPQ 0(R2), (F2, F3)
-	ADD   R1, R2
-	MOVD  ZR, R1
-	MOVD  56(R0), R2
-	LSL   $3, R2
-	MOVD  R2, R3
-	MUL   R1, R3
-	MOVD  48(R0), R17
-	ADD   R17, R3
-	MOVD  32(R0), R6
-	LSL   $3, R6
-	MOVD  R6, R7
-	MUL   R1, R7
-	MOVD  16(R0), R17
-	ADD   R17, R7
-	MOVD  24(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R8
-	MOVD  16(RSP), R17
-	MUL   R17, R8
-	ADD   R7, R8
-	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_19
+	MOVD   16(RSP), R1
+	ADD    $2, R1, R1
+	MOVD   0(R0), R17
+	CMP    R17, R1
+	BGT    skip_18
+	MOVD   56(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VLD1.P (R2)(R1), [V0.B16, V1.B16]
+	VLD1.P (R2)(R1), [V2.B16, V3.B16]
+	MOVD   ZR, R1
+	MOVD   56(R0), R2
+	LSL    $3, R2
+	MOVD   R2, R3
+	MUL    R1, R3
+	MOVD   48(R0), R17
+	ADD    R17, R3
+	MOVD   32(R0), R6
+	LSL    $3, R6
+	MOVD   R6, R7
+	MUL    R1, R7
+	MOVD   16(R0), R17
+	ADD    R17, R7
+	MOVD   24(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R8
+	MOVD   16(RSP), R17
+	MUL    R17, R8
+	ADD    R7, R8
+	MOVD   ZR, R7
+	ADD    R1, R8, R1
+	MOVD   16(RSP), R9
+	CBZ    R9, skip_19
 
 repeat_8:
 	FLDPQ 0(R3), (F4, F5)
-	VLD1R (R8), [V6.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V6.D2]
 	WORD  $0x4ee4ccc0 // fmls v0.2d, v6.2d, v4.2d
 	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	VLD1R (R1), [V7.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V7.D2]
 	WORD  $0x4ee4cce2 // fmls v2.2d, v7.2d, v4.2d
 	WORD  $0x4ee5cce3 // fmls v3.2d, v7.2d, v5.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_8
 
 skip_19:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V6.D2]
 	WORD  $0x6e66dc00 // fmul v0.2d, v0.2d, v6.2d
 	WORD  $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
 	FSTPQ (F0, F1), 0(R3)
-	VLD1R (R1), [V7.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4ee0cce2 // fmls v2.2d, v7.2d, v0.2d
 	WORD  $0x4ee1cce3 // fmls v3.2d, v7.2d, v1.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R1
+	ADD   $8, R1, R16
 	VLD1R (R16), [V6.D2]
 	WORD  $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD  $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
 	FSTPQ (F2, F3), 0(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -2899,61 +2810,62 @@ skip_19:
 
 skip_18:
 band_9:
-	MOVD  16(RSP), R1
-	ADD   $1, R1, R1
-	MOVD  0(R0), R17
-	CMP   R17, R1
-	BGT   skip_20
-	MOVD  56(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FLDPQ 0(R2), (F0, F1)
-	ADD   R1, R2
-	MOVD  ZR, R1
-	MOVD  56(R0), R2
-	LSL   $3, R2
-	MOVD  R2, R3
-	MUL   R1, R3
-	MOVD  48(R0), R17
-	ADD   R17, R3
-	MOVD  32(R0), R6
-	LSL   $3, R6
-	MOVD  R6, R7
-	MUL   R1, R7
-	MOVD  16(R0), R17
-	ADD   R17, R7
-	MOVD  24(R0), R1
-	LSL   $3, R1
-	MOVD  16(RSP), R17
-	MUL   R17, R1
-	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_21
+	MOVD   16(RSP), R1
+	ADD    $1, R1, R1
+	MOVD   0(R0), R17
+	CMP    R17, R1
+	BGT    skip_20
+	MOVD   56(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VLD1.P (R2)(R1), [V0.B16, V1.B16]
+	MOVD   ZR, R1
+	MOVD   56(R0), R2
+	LSL    $3, R2
+	MOVD   R2, R3
+	MUL    R1, R3
+	MOVD   48(R0), R17
+	ADD    R17, R3
+	MOVD   32(R0), R6
+	LSL    $3, R6
+	MOVD   R6, R7
+	MUL    R1, R7
+	MOVD   16(R0), R17
+	ADD    R17, R7
+	MOVD   24(R0), R1
+	LSL    $3, R1
+	MOVD   16(RSP), R17
+	MUL    R17, R1
+	ADD    R7, R1
+	MOVD   ZR, R7
+	MOVD   16(RSP), R8
+	CBZ    R8, skip_21
 
 repeat_9:
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R1), [V4.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V4.D2]
 	WORD  $0x4ee2cc80 // fmls v0.2d, v4.2d, v2.2d
 	WORD  $0x4ee3cc81 // fmls v1.2d, v4.2d, v3.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_9
 
 skip_21:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V4.D2]
+	ADD   R17, R1
+	VLD1R (R1), [V4.D2]
 	WORD  $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD  $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
 	FSTPQ (F0, F1), 0(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -3008,157 +2920,144 @@ band_10:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
-	MOVD  16(RSP), R12
-	CBZ   R12, skip_23
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
+	MOVD  16(RSP), R13
+	CBZ   R13, skip_23
 
 repeat_10:
 	FMOVQ 0(R3), F6
-	VLD1R (R8), [V7.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4ee6cce0 // fmls v0.2d, v7.2d, v6.2d
-	VLD1R (R7), [V8.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4ee6cd01 // fmls v1.2d, v8.2d, v6.2d
-	VLD1R (R9), [V7.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.D2]
 	WORD  $0x4ee6cce2 // fmls v2.2d, v7.2d, v6.2d
-	VLD1R (R10), [V8.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.D2]
 	WORD  $0x4ee6cd03 // fmls v3.2d, v8.2d, v6.2d
-	VLD1R (R11), [V7.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V7.D2]
 	WORD  $0x4ee6cce4 // fmls v4.2d, v7.2d, v6.2d
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V8.D2]
 	WORD  $0x4ee6cd05 // fmls v5.2d, v8.2d, v6.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_10
 
 skip_23:
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V7.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V7.D2]
 	WORD  $0x6e67dc00 // fmul v0.2d, v0.2d, v7.2d
 	FMOVQ F0, 0(R3)
-	VLD1R (R7), [V8.D2]
+	ADD   R7, R9, R19
+	VLD1R (R19), [V8.D2]
 	WORD  $0x4ee0cd01 // fmls v1.2d, v8.2d, v0.2d
-	VLD1R (R9), [V7.D2]
+	ADD   R7, R10, R20
+	VLD1R (R20), [V7.D2]
 	WORD  $0x4ee0cce2 // fmls v2.2d, v7.2d, v0.2d
-	VLD1R (R10), [V8.D2]
+	ADD   R7, R11, R21
+	VLD1R (R21), [V8.D2]
 	WORD  $0x4ee0cd03 // fmls v3.2d, v8.2d, v0.2d
-	VLD1R (R11), [V7.D2]
+	ADD   R7, R12, R22
+	VLD1R (R22), [V7.D2]
 	WORD  $0x4ee0cce4 // fmls v4.2d, v7.2d, v0.2d
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R23
+	VLD1R (R23), [V8.D2]
 	WORD  $0x4ee0cd05 // fmls v5.2d, v8.2d, v0.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R8
+	ADD   $8, R8, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
 	FMOVQ F1, 0(R3)
-	VLD1R (R9), [V7.D2]
+	ADD   R7, R10, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4ee1cce2 // fmls v2.2d, v7.2d, v1.2d
-	VLD1R (R10), [V8.D2]
+	ADD   R7, R11, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4ee1cd03 // fmls v3.2d, v8.2d, v1.2d
-	VLD1R (R11), [V7.D2]
+	ADD   R7, R12, R21
+	VLD1R (R21), [V7.D2]
 	WORD  $0x4ee1cce4 // fmls v4.2d, v7.2d, v1.2d
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R22
+	VLD1R (R22), [V8.D2]
 	WORD  $0x4ee1cd05 // fmls v5.2d, v8.2d, v1.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R8
+	ADD   $16, R8, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
 	FMOVQ F2, 0(R3)
-	VLD1R (R10), [V8.D2]
+	ADD   R7, R11, R19
+	VLD1R (R19), [V8.D2]
 	WORD  $0x4ee2cd03 // fmls v3.2d, v8.2d, v2.2d
-	VLD1R (R11), [V7.D2]
+	ADD   R7, R12, R20
+	VLD1R (R20), [V7.D2]
 	WORD  $0x4ee2cce4 // fmls v4.2d, v7.2d, v2.2d
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R21
+	VLD1R (R21), [V8.D2]
 	WORD  $0x4ee2cd05 // fmls v5.2d, v8.2d, v2.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R8
+	ADD   $24, R8, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	FMOVQ F3, 0(R3)
-	VLD1R (R11), [V7.D2]
+	ADD   R7, R12, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4ee3cce4 // fmls v4.2d, v7.2d, v3.2d
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4ee3cd05 // fmls v5.2d, v8.2d, v3.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R8
+	ADD   $32, R8, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
 	FMOVQ F4, 0(R3)
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V8.D2]
 	WORD  $0x4ee4cd05 // fmls v5.2d, v8.2d, v4.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R1
+	ADD   $40, R1, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
 	FMOVQ F5, 0(R3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $6, R16
@@ -3202,45 +3101,46 @@ band_11:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_25
+	MOVD  16(RSP), R9
+	CBZ   R9, skip_25
 
 repeat_11:
 	FMOVQ 0(R3), F2
-	VLD1R (R8), [V3.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V3.D2]
 	WORD  $0x4ee2cc60 // fmls v0.2d, v3.2d, v2.2d
-	VLD1R (R1), [V4.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V4.D2]
 	WORD  $0x4ee2cc81 // fmls v1.2d, v4.2d, v2.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_11
 
 skip_25:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V3.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V3.D2]
 	WORD  $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	FMOVQ F0, 0(R3)
-	VLD1R (R1), [V4.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V4.D2]
 	WORD  $0x4ee0cc81 // fmls v1.2d, v4.2d, v0.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R1
+	ADD   $8, R1, R16
 	VLD1R (R16), [V3.D2]
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	FMOVQ F1, 0(R3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $2, R16
@@ -3281,27 +3181,29 @@ band_12:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
-	MOVD  16(RSP), R7
-	CBZ   R7, skip_27
+	MOVD  ZR, R7
+	MOVD  16(RSP), R8
+	CBZ   R8, skip_27
 
 repeat_12:
 	FMOVQ 0(R3), F1
-	VLD1R (R1), [V2.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V2.D2]
 	WORD  $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_12
 
 skip_27:
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R1
+	LSL   $3, R1
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V2.D2]
+	ADD   R17, R1
+	VLD1R (R1), [V2.D2]
 	WORD  $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	FMOVQ F0, 0(R3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
 	MOVD  16(RSP), R16
 	ADD   $1, R16
@@ -3348,48 +3250,40 @@ band_1:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FLDPQ 0(R3), (F0, F1)
 	FLDPQ 32(R3), (F2, F3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V28.S4]
+	ADD   R17, R13
+	VLD1R (R13), [V28.S4]
 	WORD  $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdc21 // fmul v1.4s, v1.4s, v28.4s
 	WORD  $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD  $0x6e3cdc63 // fmul v3.4s, v3.4s, v28.4s
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R8), [V28.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4e24cf80 // fmla v0.4s, v28.4s, v4.4s
 	WORD  $0x4e25cf81 // fmla v1.4s, v28.4s, v5.4s
 	WORD  $0x4e26cf82 // fmla v2.4s, v28.4s, v6.4s
 	WORD  $0x4e27cf83 // fmla v3.4s, v28.4s, v7.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R13
+	ADD   $4, R13, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD  $0x6e3cdca5 // fmul v5.4s, v5.4s, v28.4s
@@ -3397,28 +3291,25 @@ band_1:
 	WORD  $0x6e3cdce7 // fmul v7.4s, v7.4s, v28.4s
 	FLDPQ 0(R3), (F8, F9)
 	FLDPQ 32(R3), (F10, F11)
-	VLD1R (R8), [V28.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4e28cf80 // fmla v0.4s, v28.4s, v8.4s
 	WORD  $0x4e29cf81 // fmla v1.4s, v28.4s, v9.4s
 	WORD  $0x4e2acf82 // fmla v2.4s, v28.4s, v10.4s
 	WORD  $0x4e2bcf83 // fmla v3.4s, v28.4s, v11.4s
-	VLD1R (R7), [V29.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4e28cfa4 // fmla v4.4s, v29.4s, v8.4s
 	WORD  $0x4e29cfa5 // fmla v5.4s, v29.4s, v9.4s
 	WORD  $0x4e2acfa6 // fmla v6.4s, v29.4s, v10.4s
 	WORD  $0x4e2bcfa7 // fmla v7.4s, v29.4s, v11.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD  $0x6e3cdd29 // fmul v9.4s, v9.4s, v28.4s
@@ -3426,33 +3317,31 @@ band_1:
 	WORD  $0x6e3cdd6b // fmul v11.4s, v11.4s, v28.4s
 	FLDPQ 0(R3), (F12, F13)
 	FLDPQ 32(R3), (F14, F15)
-	VLD1R (R8), [V28.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4e2ccf80 // fmla v0.4s, v28.4s, v12.4s
 	WORD  $0x4e2dcf81 // fmla v1.4s, v28.4s, v13.4s
 	WORD  $0x4e2ecf82 // fmla v2.4s, v28.4s, v14.4s
 	WORD  $0x4e2fcf83 // fmla v3.4s, v28.4s, v15.4s
-	VLD1R (R7), [V29.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4e2ccfa4 // fmla v4.4s, v29.4s, v12.4s
 	WORD  $0x4e2dcfa5 // fmla v5.4s, v29.4s, v13.4s
 	WORD  $0x4e2ecfa6 // fmla v6.4s, v29.4s, v14.4s
 	WORD  $0x4e2fcfa7 // fmla v7.4s, v29.4s, v15.4s
-	VLD1R (R9), [V28.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.S4]
 	WORD  $0x4e2ccf88 // fmla v8.4s, v28.4s, v12.4s
 	WORD  $0x4e2dcf89 // fmla v9.4s, v28.4s, v13.4s
 	WORD  $0x4e2ecf8a // fmla v10.4s, v28.4s, v14.4s
 	WORD  $0x4e2fcf8b // fmla v11.4s, v28.4s, v15.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R13
+	ADD   $12, R13, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD  $0x6e3cddad // fmul v13.4s, v13.4s, v28.4s
@@ -3460,38 +3349,37 @@ band_1:
 	WORD  $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
 	FLDPQ 0(R3), (F16, F17)
 	FLDPQ 32(R3), (F18, F19)
-	VLD1R (R8), [V28.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4e30cf80 // fmla v0.4s, v28.4s, v16.4s
 	WORD  $0x4e31cf81 // fmla v1.4s, v28.4s, v17.4s
 	WORD  $0x4e32cf82 // fmla v2.4s, v28.4s, v18.4s
 	WORD  $0x4e33cf83 // fmla v3.4s, v28.4s, v19.4s
-	VLD1R (R7), [V29.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4e30cfa4 // fmla v4.4s, v29.4s, v16.4s
 	WORD  $0x4e31cfa5 // fmla v5.4s, v29.4s, v17.4s
 	WORD  $0x4e32cfa6 // fmla v6.4s, v29.4s, v18.4s
 	WORD  $0x4e33cfa7 // fmla v7.4s, v29.4s, v19.4s
-	VLD1R (R9), [V28.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.S4]
 	WORD  $0x4e30cf88 // fmla v8.4s, v28.4s, v16.4s
 	WORD  $0x4e31cf89 // fmla v9.4s, v28.4s, v17.4s
 	WORD  $0x4e32cf8a // fmla v10.4s, v28.4s, v18.4s
 	WORD  $0x4e33cf8b // fmla v11.4s, v28.4s, v19.4s
-	VLD1R (R10), [V29.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.S4]
 	WORD  $0x4e30cfac // fmla v12.4s, v29.4s, v16.4s
 	WORD  $0x4e31cfad // fmla v13.4s, v29.4s, v17.4s
 	WORD  $0x4e32cfae // fmla v14.4s, v29.4s, v18.4s
 	WORD  $0x4e33cfaf // fmla v15.4s, v29.4s, v19.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
 	WORD  $0x6e3cde31 // fmul v17.4s, v17.4s, v28.4s
@@ -3499,95 +3387,96 @@ band_1:
 	WORD  $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
 	FLDPQ 0(R3), (F20, F21)
 	FLDPQ 32(R3), (F22, F23)
-	VLD1R (R8), [V28.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4e34cf80 // fmla v0.4s, v28.4s, v20.4s
 	WORD  $0x4e35cf81 // fmla v1.4s, v28.4s, v21.4s
 	WORD  $0x4e36cf82 // fmla v2.4s, v28.4s, v22.4s
 	WORD  $0x4e37cf83 // fmla v3.4s, v28.4s, v23.4s
-	VLD1R (R7), [V29.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4e34cfa4 // fmla v4.4s, v29.4s, v20.4s
 	WORD  $0x4e35cfa5 // fmla v5.4s, v29.4s, v21.4s
 	WORD  $0x4e36cfa6 // fmla v6.4s, v29.4s, v22.4s
 	WORD  $0x4e37cfa7 // fmla v7.4s, v29.4s, v23.4s
-	VLD1R (R9), [V28.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.S4]
 	WORD  $0x4e34cf88 // fmla v8.4s, v28.4s, v20.4s
 	WORD  $0x4e35cf89 // fmla v9.4s, v28.4s, v21.4s
 	WORD  $0x4e36cf8a // fmla v10.4s, v28.4s, v22.4s
 	WORD  $0x4e37cf8b // fmla v11.4s, v28.4s, v23.4s
-	VLD1R (R10), [V29.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.S4]
 	WORD  $0x4e34cfac // fmla v12.4s, v29.4s, v20.4s
 	WORD  $0x4e35cfad // fmla v13.4s, v29.4s, v21.4s
 	WORD  $0x4e36cfae // fmla v14.4s, v29.4s, v22.4s
 	WORD  $0x4e37cfaf // fmla v15.4s, v29.4s, v23.4s
-	VLD1R (R11), [V28.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V28.S4]
 	WORD  $0x4e34cf90 // fmla v16.4s, v28.4s, v20.4s
 	WORD  $0x4e35cf91 // fmla v17.4s, v28.4s, v21.4s
 	WORD  $0x4e36cf92 // fmla v18.4s, v28.4s, v22.4s
 	WORD  $0x4e37cf93 // fmla v19.4s, v28.4s, v23.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R13
+	ADD   $20, R13, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
 	WORD  $0x6e3cdeb5 // fmul v21.4s, v21.4s, v28.4s
 	WORD  $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_3
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_3
 
 repeat_1:
 	FLDPQ 0(R3), (F24, F25)
 	FLDPQ 32(R3), (F26, F27)
-	VLD1R (R8), [V28.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.S4]
 	WORD  $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
 	WORD  $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
 	WORD  $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
 	WORD  $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
-	VLD1R (R7), [V29.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.S4]
 	WORD  $0x4e38cfa4 // fmla v4.4s, v29.4s, v24.4s
 	WORD  $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
 	WORD  $0x4e3acfa6 // fmla v6.4s, v29.4s, v26.4s
 	WORD  $0x4e3bcfa7 // fmla v7.4s, v29.4s, v27.4s
-	VLD1R (R9), [V28.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.S4]
 	WORD  $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
 	WORD  $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
 	WORD  $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
 	WORD  $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
-	VLD1R (R10), [V29.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.S4]
 	WORD  $0x4e38cfac // fmla v12.4s, v29.4s, v24.4s
 	WORD  $0x4e39cfad // fmla v13.4s, v29.4s, v25.4s
 	WORD  $0x4e3acfae // fmla v14.4s, v29.4s, v26.4s
 	WORD  $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
-	VLD1R (R11), [V28.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V28.S4]
 	WORD  $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
 	WORD  $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
 	WORD  $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
 	WORD  $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
-	VLD1R (R1), [V29.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V29.S4]
 	WORD  $0x4e38cfb4 // fmla v20.4s, v29.4s, v24.4s
 	WORD  $0x4e39cfb5 // fmla v21.4s, v29.4s, v25.4s
 	WORD  $0x4e3acfb6 // fmla v22.4s, v29.4s, v26.4s
 	WORD  $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_1
 
 skip_3:
@@ -3647,64 +3536,65 @@ band_2:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FLDPQ 0(R3), (F0, F1)
 	FLDPQ 32(R3), (F2, F3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V12.S4]
+	ADD   R17, R9
+	VLD1R (R9), [V12.S4]
 	WORD  $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
 	WORD  $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
 	WORD  $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
 	WORD  $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R8), [V12.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V12.S4]
 	WORD  $0x4e24cd80 // fmla v0.4s, v12.4s, v4.4s
 	WORD  $0x4e25cd81 // fmla v1.4s, v12.4s, v5.4s
 	WORD  $0x4e26cd82 // fmla v2.4s, v12.4s, v6.4s
 	WORD  $0x4e27cd83 // fmla v3.4s, v12.4s, v7.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R9
+	ADD   $4, R9, R16
 	VLD1R (R16), [V12.S4]
 	WORD  $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
 	WORD  $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
 	WORD  $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
 	WORD  $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_5
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_5
 
 repeat_2:
 	FLDPQ 0(R3), (F8, F9)
 	FLDPQ 32(R3), (F10, F11)
-	VLD1R (R8), [V12.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V12.S4]
 	WORD  $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
 	WORD  $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
 	WORD  $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
 	WORD  $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
-	VLD1R (R1), [V13.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V13.S4]
 	WORD  $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
 	WORD  $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
 	WORD  $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
 	WORD  $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_2
 
 skip_5:
@@ -3751,36 +3641,38 @@ band_3:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FLDPQ 0(R3), (F0, F1)
 	FLDPQ 32(R3), (F2, F3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V8.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V8.S4]
 	WORD  $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
 	WORD  $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
 	WORD  $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
 	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_7
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_7
 
 repeat_3:
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V8.S4]
 	WORD  $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
 	WORD  $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
 	WORD  $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
 	WORD  $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_3
 
 skip_7:
@@ -3833,219 +3725,206 @@ band_4:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FLDPQ 0(R3), (F0, F1)
 	FMOVQ 32(R3), F2
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V21.S4]
+	ADD   R17, R13
+	VLD1R (R13), [V21.S4]
 	WORD  $0x6e35dc00 // fmul v0.4s, v0.4s, v21.4s
 	WORD  $0x6e35dc21 // fmul v1.4s, v1.4s, v21.4s
 	WORD  $0x6e35dc42 // fmul v2.4s, v2.4s, v21.4s
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R8), [V21.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4e23cea0 // fmla v0.4s, v21.4s, v3.4s
 	WORD  $0x4e24cea1 // fmla v1.4s, v21.4s, v4.4s
 	WORD  $0x4e25cea2 // fmla v2.4s, v21.4s, v5.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R13
+	ADD   $4, R13, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
 	WORD  $0x6e35dc84 // fmul v4.4s, v4.4s, v21.4s
 	WORD  $0x6e35dca5 // fmul v5.4s, v5.4s, v21.4s
 	FLDPQ 0(R3), (F6, F7)
 	FMOVQ 32(R3), F8
-	VLD1R (R8), [V21.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4e26cea0 // fmla v0.4s, v21.4s, v6.4s
 	WORD  $0x4e27cea1 // fmla v1.4s, v21.4s, v7.4s
 	WORD  $0x4e28cea2 // fmla v2.4s, v21.4s, v8.4s
-	VLD1R (R7), [V22.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4e26cec3 // fmla v3.4s, v22.4s, v6.4s
 	WORD  $0x4e27cec4 // fmla v4.4s, v22.4s, v7.4s
 	WORD  $0x4e28cec5 // fmla v5.4s, v22.4s, v8.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
 	WORD  $0x6e35dce7 // fmul v7.4s, v7.4s, v21.4s
 	WORD  $0x6e35dd08 // fmul v8.4s, v8.4s, v21.4s
 	FLDPQ 0(R3), (F9, F10)
 	FMOVQ 32(R3), F11
-	VLD1R (R8), [V21.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4e29cea0 // fmla v0.4s, v21.4s, v9.4s
 	WORD  $0x4e2acea1 // fmla v1.4s, v21.4s, v10.4s
 	WORD  $0x4e2bcea2 // fmla v2.4s, v21.4s, v11.4s
-	VLD1R (R7), [V22.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4e29cec3 // fmla v3.4s, v22.4s, v9.4s
 	WORD  $0x4e2acec4 // fmla v4.4s, v22.4s, v10.4s
 	WORD  $0x4e2bcec5 // fmla v5.4s, v22.4s, v11.4s
-	VLD1R (R9), [V21.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.S4]
 	WORD  $0x4e29cea6 // fmla v6.4s, v21.4s, v9.4s
 	WORD  $0x4e2acea7 // fmla v7.4s, v21.4s, v10.4s
 	WORD  $0x4e2bcea8 // fmla v8.4s, v21.4s, v11.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R13
+	ADD   $12, R13, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
 	WORD  $0x6e35dd4a // fmul v10.4s, v10.4s, v21.4s
 	WORD  $0x6e35dd6b // fmul v11.4s, v11.4s, v21.4s
 	FLDPQ 0(R3), (F12, F13)
 	FMOVQ 32(R3), F14
-	VLD1R (R8), [V21.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4e2ccea0 // fmla v0.4s, v21.4s, v12.4s
 	WORD  $0x4e2dcea1 // fmla v1.4s, v21.4s, v13.4s
 	WORD  $0x4e2ecea2 // fmla v2.4s, v21.4s, v14.4s
-	VLD1R (R7), [V22.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4e2ccec3 // fmla v3.4s, v22.4s, v12.4s
 	WORD  $0x4e2dcec4 // fmla v4.4s, v22.4s, v13.4s
 	WORD  $0x4e2ecec5 // fmla v5.4s, v22.4s, v14.4s
-	VLD1R (R9), [V21.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.S4]
 	WORD  $0x4e2ccea6 // fmla v6.4s, v21.4s, v12.4s
 	WORD  $0x4e2dcea7 // fmla v7.4s, v21.4s, v13.4s
 	WORD  $0x4e2ecea8 // fmla v8.4s, v21.4s, v14.4s
-	VLD1R (R10), [V22.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.S4]
 	WORD  $0x4e2ccec9 // fmla v9.4s, v22.4s, v12.4s
 	WORD  $0x4e2dceca // fmla v10.4s, v22.4s, v13.4s
 	WORD  $0x4e2ececb // fmla v11.4s, v22.4s, v14.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
 	WORD  $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
 	WORD  $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
 	FLDPQ 0(R3), (F15, F16)
 	FMOVQ 32(R3), F17
-	VLD1R (R8), [V21.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4e2fcea0 // fmla v0.4s, v21.4s, v15.4s
 	WORD  $0x4e30cea1 // fmla v1.4s, v21.4s, v16.4s
 	WORD  $0x4e31cea2 // fmla v2.4s, v21.4s, v17.4s
-	VLD1R (R7), [V22.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4e2fcec3 // fmla v3.4s, v22.4s, v15.4s
 	WORD  $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
 	WORD  $0x4e31cec5 // fmla v5.4s, v22.4s, v17.4s
-	VLD1R (R9), [V21.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.S4]
 	WORD  $0x4e2fcea6 // fmla v6.4s, v21.4s, v15.4s
 	WORD  $0x4e30cea7 // fmla v7.4s, v21.4s, v16.4s
 	WORD  $0x4e31cea8 // fmla v8.4s, v21.4s, v17.4s
-	VLD1R (R10), [V22.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.S4]
 	WORD  $0x4e2fcec9 // fmla v9.4s, v22.4s, v15.4s
 	WORD  $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
 	WORD  $0x4e31cecb // fmla v11.4s, v22.4s, v17.4s
-	VLD1R (R11), [V21.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V21.S4]
 	WORD  $0x4e2fceac // fmla v12.4s, v21.4s, v15.4s
 	WORD  $0x4e30cead // fmla v13.4s, v21.4s, v16.4s
 	WORD  $0x4e31ceae // fmla v14.4s, v21.4s, v17.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R13
+	ADD   $20, R13, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
 	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_11
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_11
 
 repeat_4:
 	FLDPQ 0(R3), (F18, F19)
 	FMOVQ 32(R3), F20
-	VLD1R (R8), [V21.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.S4]
 	WORD  $0x4e32cea0 // fmla v0.4s, v21.4s, v18.4s
 	WORD  $0x4e33cea1 // fmla v1.4s, v21.4s, v19.4s
 	WORD  $0x4e34cea2 // fmla v2.4s, v21.4s, v20.4s
-	VLD1R (R7), [V22.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.S4]
 	WORD  $0x4e32cec3 // fmla v3.4s, v22.4s, v18.4s
 	WORD  $0x4e33cec4 // fmla v4.4s, v22.4s, v19.4s
 	WORD  $0x4e34cec5 // fmla v5.4s, v22.4s, v20.4s
-	VLD1R (R9), [V21.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.S4]
 	WORD  $0x4e32cea6 // fmla v6.4s, v21.4s, v18.4s
 	WORD  $0x4e33cea7 // fmla v7.4s, v21.4s, v19.4s
 	WORD  $0x4e34cea8 // fmla v8.4s, v21.4s, v20.4s
-	VLD1R (R10), [V22.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.S4]
 	WORD  $0x4e32cec9 // fmla v9.4s, v22.4s, v18.4s
 	WORD  $0x4e33ceca // fmla v10.4s, v22.4s, v19.4s
 	WORD  $0x4e34cecb // fmla v11.4s, v22.4s, v20.4s
-	VLD1R (R11), [V21.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V21.S4]
 	WORD  $0x4e32ceac // fmla v12.4s, v21.4s, v18.4s
 	WORD  $0x4e33cead // fmla v13.4s, v21.4s, v19.4s
 	WORD  $0x4e34ceae // fmla v14.4s, v21.4s, v20.4s
-	VLD1R (R1), [V22.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V22.S4]
 	WORD  $0x4e32cecf // fmla v15.4s, v22.4s, v18.4s
 	WORD  $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
 	WORD  $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_4
 
 skip_11:
@@ -4105,59 +3984,60 @@ band_5:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FLDPQ 0(R3), (F0, F1)
 	FMOVQ 32(R3), F2
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V9.S4]
+	ADD   R17, R9
+	VLD1R (R9), [V9.S4]
 	WORD  $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
 	WORD  $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
 	WORD  $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R8), [V9.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V9.S4]
 	WORD  $0x4e23cd20 // fmla v0.4s, v9.4s, v3.4s
 	WORD  $0x4e24cd21 // fmla v1.4s, v9.4s, v4.4s
 	WORD  $0x4e25cd22 // fmla v2.4s, v9.4s, v5.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R9
+	ADD   $4, R9, R16
 	VLD1R (R16), [V9.S4]
 	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
 	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
 	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_13
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_13
 
 repeat_5:
 	FLDPQ 0(R3), (F6, F7)
 	FMOVQ 32(R3), F8
-	VLD1R (R8), [V9.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V9.S4]
 	WORD  $0x4e26cd20 // fmla v0.4s, v9.4s, v6.4s
 	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
 	WORD  $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
-	VLD1R (R1), [V10.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V10.S4]
 	WORD  $0x4e26cd43 // fmla v3.4s, v10.4s, v6.4s
 	WORD  $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
 	WORD  $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_5
 
 skip_13:
@@ -4204,34 +4084,36 @@ band_6:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FLDPQ 0(R3), (F0, F1)
 	FMOVQ 32(R3), F2
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V6.S4]
 	WORD  $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
 	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
 	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_15
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_15
 
 repeat_6:
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R1), [V6.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V6.S4]
 	WORD  $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
 	WORD  $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
 	WORD  $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_6
 
 skip_15:
@@ -4279,211 +4161,192 @@ band_7:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FLDPQ 0(R3), (F0, F1)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V14.S4]
+	ADD   R17, R13
+	VLD1R (R13), [V14.S4]
 	WORD  $0x6e2edc00 // fmul v0.4s, v0.4s, v14.4s
 	WORD  $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R8), [V14.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4e22cdc0 // fmla v0.4s, v14.4s, v2.4s
 	WORD  $0x4e23cdc1 // fmla v1.4s, v14.4s, v3.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R13
+	ADD   $4, R13, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
 	WORD  $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
 	FLDPQ 0(R3), (F4, F5)
-	VLD1R (R8), [V14.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4e24cdc0 // fmla v0.4s, v14.4s, v4.4s
 	WORD  $0x4e25cdc1 // fmla v1.4s, v14.4s, v5.4s
-	VLD1R (R7), [V15.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4e24cde2 // fmla v2.4s, v15.4s, v4.4s
 	WORD  $0x4e25cde3 // fmla v3.4s, v15.4s, v5.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edc84 // fmul v4.4s, v4.4s, v14.4s
 	WORD  $0x6e2edca5 // fmul v5.4s, v5.4s, v14.4s
 	FLDPQ 0(R3), (F6, F7)
-	VLD1R (R8), [V14.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4e26cdc0 // fmla v0.4s, v14.4s, v6.4s
 	WORD  $0x4e27cdc1 // fmla v1.4s, v14.4s, v7.4s
-	VLD1R (R7), [V15.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4e26cde2 // fmla v2.4s, v15.4s, v6.4s
 	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
-	VLD1R (R9), [V14.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.S4]
 	WORD  $0x4e26cdc4 // fmla v4.4s, v14.4s, v6.4s
 	WORD  $0x4e27cdc5 // fmla v5.4s, v14.4s, v7.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R13
+	ADD   $12, R13, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
 	WORD  $0x6e2edce7 // fmul v7.4s, v7.4s, v14.4s
 	FLDPQ 0(R3), (F8, F9)
-	VLD1R (R8), [V14.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4e28cdc0 // fmla v0.4s, v14.4s, v8.4s
 	WORD  $0x4e29cdc1 // fmla v1.4s, v14.4s, v9.4s
-	VLD1R (R7), [V15.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4e28cde2 // fmla v2.4s, v15.4s, v8.4s
 	WORD  $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
-	VLD1R (R9), [V14.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.S4]
 	WORD  $0x4e28cdc4 // fmla v4.4s, v14.4s, v8.4s
 	WORD  $0x4e29cdc5 // fmla v5.4s, v14.4s, v9.4s
-	VLD1R (R10), [V15.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.S4]
 	WORD  $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
 	WORD  $0x4e29cde7 // fmla v7.4s, v15.4s, v9.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
 	WORD  $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
 	FLDPQ 0(R3), (F10, F11)
-	VLD1R (R8), [V14.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4e2acdc0 // fmla v0.4s, v14.4s, v10.4s
 	WORD  $0x4e2bcdc1 // fmla v1.4s, v14.4s, v11.4s
-	VLD1R (R7), [V15.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4e2acde2 // fmla v2.4s, v15.4s, v10.4s
 	WORD  $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	VLD1R (R9), [V14.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.S4]
 	WORD  $0x4e2acdc4 // fmla v4.4s, v14.4s, v10.4s
 	WORD  $0x4e2bcdc5 // fmla v5.4s, v14.4s, v11.4s
-	VLD1R (R10), [V15.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.S4]
 	WORD  $0x4e2acde6 // fmla v6.4s, v15.4s, v10.4s
 	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
-	VLD1R (R11), [V14.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V14.S4]
 	WORD  $0x4e2acdc8 // fmla v8.4s, v14.4s, v10.4s
 	WORD  $0x4e2bcdc9 // fmla v9.4s, v14.4s, v11.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R13
+	ADD   $20, R13, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
 	WORD  $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_17
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_17
 
 repeat_7:
 	FLDPQ 0(R3), (F12, F13)
-	VLD1R (R8), [V14.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.S4]
 	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
 	WORD  $0x4e2dcdc1 // fmla v1.4s, v14.4s, v13.4s
-	VLD1R (R7), [V15.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.S4]
 	WORD  $0x4e2ccde2 // fmla v2.4s, v15.4s, v12.4s
 	WORD  $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
-	VLD1R (R9), [V14.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.S4]
 	WORD  $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
 	WORD  $0x4e2dcdc5 // fmla v5.4s, v14.4s, v13.4s
-	VLD1R (R10), [V15.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.S4]
 	WORD  $0x4e2ccde6 // fmla v6.4s, v15.4s, v12.4s
 	WORD  $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
-	VLD1R (R11), [V14.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V14.S4]
 	WORD  $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
 	WORD  $0x4e2dcdc9 // fmla v9.4s, v14.4s, v13.4s
-	VLD1R (R1), [V15.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V15.S4]
 	WORD  $0x4e2ccdea // fmla v10.4s, v15.4s, v12.4s
 	WORD  $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_7
 
 skip_17:
-	MOVD  56(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FSTPQ (F0, F1), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F2, F3), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F4, F5), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F6, F7), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F8, F9), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F10, F11), 0(R2)
-	ADD   R1, R2
-	MOVD  16(RSP), R16
-	ADD   $6, R16
-	MOVD  R16, 16(RSP)
-	B     band_7
+	MOVD   56(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VST1.P [V0.B16, V1.B16], (R2)(R1)
+	VST1.P [V2.B16, V3.B16], (R2)(R1)
+	VST1.P [V4.B16, V5.B16], (R2)(R1)
+	VST1.P [V6.B16, V7.B16], (R2)(R1)
+	VST1.P [V8.B16, V9.B16], (R2)(R1)
+	VST1.P [V10.B16, V11.B16], (R2)(R1)
+	MOVD   16(RSP), R16
+	ADD    $6, R16
+	MOVD   R16, 16(RSP)
+	B      band_7
 
 skip_16:
 band_8:
@@ -4511,69 +4374,68 @@ band_8:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FLDPQ 0(R3), (F0, F1)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.S4]
+	ADD   R17, R9
+	VLD1R (R9), [V6.S4]
 	WORD  $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
 	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R8), [V6.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V6.S4]
 	WORD  $0x4e22ccc0 // fmla v0.4s, v6.4s, v2.4s
 	WORD  $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R9
+	ADD   $4, R9, R16
 	VLD1R (R16), [V6.S4]
 	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_19
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_19
 
 repeat_8:
 	FLDPQ 0(R3), (F4, F5)
-	VLD1R (R8), [V6.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V6.S4]
 	WORD  $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
 	WORD  $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
-	VLD1R (R1), [V7.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V7.S4]
 	WORD  $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
 	WORD  $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_8
 
 skip_19:
-	MOVD  56(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FSTPQ (F0, F1), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F2, F3), 0(R2)
-	ADD   R1, R2
-	MOVD  16(RSP), R16
-	ADD   $2, R16
-	MOVD  R16, 16(RSP)
-	B     band_8
+	MOVD   56(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VST1.P [V0.B16, V1.B16], (R2)(R1)
+	VST1.P [V2.B16, V3.B16], (R2)(R1)
+	MOVD   16(RSP), R16
+	ADD    $2, R16
+	MOVD   R16, 16(RSP)
+	B      band_8
 
 skip_18:
 band_9:
@@ -4600,46 +4462,47 @@ band_9:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FLDPQ 0(R3), (F0, F1)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V4.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V4.S4]
 	WORD  $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
 	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_21
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_21
 
 repeat_9:
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R1), [V4.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V4.S4]
 	WORD  $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
 	WORD  $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_9
 
 skip_21:
-	MOVD  56(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FSTPQ (F0, F1), 0(R2)
-	ADD   R1, R2
-	MOVD  16(RSP), R16
-	ADD   $1, R16
-	MOVD  R16, 16(RSP)
-	B     band_9
+	MOVD   56(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VST1.P [V0.B16, V1.B16], (R2)(R1)
+	MOVD   16(RSP), R16
+	ADD    $1, R16
+	MOVD   R16, 16(RSP)
+	B      band_9
 
 skip_20:
 	B cases_done_1
@@ -4670,158 +4533,145 @@ band_10:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FMOVQ 0(R3), F0
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V7.S4]
+	ADD   R17, R13
+	VLD1R (R13), [V7.S4]
 	WORD  $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
 	FMOVQ 0(R3), F1
-	VLD1R (R8), [V7.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4e21cce0 // fmla v0.4s, v7.4s, v1.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $4, R12, R16
+	ADD   R17, R13
+	ADD   $4, R13, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
 	FMOVQ 0(R3), F2
-	VLD1R (R8), [V7.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4e22cce0 // fmla v0.4s, v7.4s, v2.4s
-	VLD1R (R7), [V8.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4e22cd01 // fmla v1.4s, v8.4s, v2.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
 	FMOVQ 0(R3), F3
-	VLD1R (R8), [V7.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4e23cce0 // fmla v0.4s, v7.4s, v3.4s
-	VLD1R (R7), [V8.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4e23cd01 // fmla v1.4s, v8.4s, v3.4s
-	VLD1R (R9), [V7.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.S4]
 	WORD  $0x4e23cce2 // fmla v2.4s, v7.4s, v3.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $12, R12, R16
+	ADD   R17, R13
+	ADD   $12, R13, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	FMOVQ 0(R3), F4
-	VLD1R (R8), [V7.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
-	VLD1R (R7), [V8.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4e24cd01 // fmla v1.4s, v8.4s, v4.4s
-	VLD1R (R9), [V7.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.S4]
 	WORD  $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
-	VLD1R (R10), [V8.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.S4]
 	WORD  $0x4e24cd03 // fmla v3.4s, v8.4s, v4.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
 	FMOVQ 0(R3), F5
-	VLD1R (R8), [V7.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	VLD1R (R7), [V8.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
-	VLD1R (R9), [V7.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.S4]
 	WORD  $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
-	VLD1R (R10), [V8.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.S4]
 	WORD  $0x4e25cd03 // fmla v3.4s, v8.4s, v5.4s
-	VLD1R (R11), [V7.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V7.S4]
 	WORD  $0x4e25cce4 // fmla v4.4s, v7.4s, v5.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $2, R12
+	MOVD  16(RSP), R13
+	LSL   $2, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $20, R12, R16
+	ADD   R17, R13
+	ADD   $20, R13, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_23
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_23
 
 repeat_10:
 	FMOVQ 0(R3), F6
-	VLD1R (R8), [V7.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.S4]
 	WORD  $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
-	VLD1R (R7), [V8.S4]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.S4]
 	WORD  $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	VLD1R (R9), [V7.S4]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.S4]
 	WORD  $0x4e26cce2 // fmla v2.4s, v7.4s, v6.4s
-	VLD1R (R10), [V8.S4]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.S4]
 	WORD  $0x4e26cd03 // fmla v3.4s, v8.4s, v6.4s
-	VLD1R (R11), [V7.S4]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V7.S4]
 	WORD  $0x4e26cce4 // fmla v4.4s, v7.4s, v6.4s
-	VLD1R (R1), [V8.S4]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V8.S4]
 	WORD  $0x4e26cd05 // fmla v5.4s, v8.4s, v6.4s
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_10
 
 skip_23:
@@ -4875,46 +4725,47 @@ band_11:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FMOVQ 0(R3), F0
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V3.S4]
+	ADD   R17, R9
+	VLD1R (R9), [V3.S4]
 	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	FMOVQ 0(R3), F1
-	VLD1R (R8), [V3.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V3.S4]
 	WORD  $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R9
+	LSL   $2, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $4, R7, R16
+	ADD   R17, R9
+	ADD   $4, R9, R16
 	VLD1R (R16), [V3.S4]
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_25
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_25
 
 repeat_11:
 	FMOVQ 0(R3), F2
-	VLD1R (R8), [V3.S4]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V3.S4]
 	WORD  $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
-	VLD1R (R1), [V4.S4]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V4.S4]
 	WORD  $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_11
 
 skip_25:
@@ -4959,28 +4810,30 @@ band_12:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FMOVQ 0(R3), F0
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $2, R7
+	MOVD  16(RSP), R8
+	LSL   $2, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V2.S4]
+	ADD   R17, R8
+	VLD1R (R8), [V2.S4]
 	WORD  $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_27
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_27
 
 repeat_12:
 	FMOVQ 0(R3), F1
-	VLD1R (R1), [V2.S4]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V2.S4]
 	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_12
 
 skip_27:
@@ -5038,48 +4891,40 @@ band_1:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FLDPQ 0(R3), (F0, F1)
 	FLDPQ 32(R3), (F2, F3)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V28.D2]
+	ADD   R17, R13
+	VLD1R (R13), [V28.D2]
 	WORD  $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
 	WORD  $0x6e7cdc21 // fmul v1.2d, v1.2d, v28.2d
 	WORD  $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD  $0x6e7cdc63 // fmul v3.2d, v3.2d, v28.2d
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R8), [V28.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4e64cf80 // fmla v0.2d, v28.2d, v4.2d
 	WORD  $0x4e65cf81 // fmla v1.2d, v28.2d, v5.2d
 	WORD  $0x4e66cf82 // fmla v2.2d, v28.2d, v6.2d
 	WORD  $0x4e67cf83 // fmla v3.2d, v28.2d, v7.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD  $0x6e7cdca5 // fmul v5.2d, v5.2d, v28.2d
@@ -5087,28 +4932,25 @@ band_1:
 	WORD  $0x6e7cdce7 // fmul v7.2d, v7.2d, v28.2d
 	FLDPQ 0(R3), (F8, F9)
 	FLDPQ 32(R3), (F10, F11)
-	VLD1R (R8), [V28.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4e68cf80 // fmla v0.2d, v28.2d, v8.2d
 	WORD  $0x4e69cf81 // fmla v1.2d, v28.2d, v9.2d
 	WORD  $0x4e6acf82 // fmla v2.2d, v28.2d, v10.2d
 	WORD  $0x4e6bcf83 // fmla v3.2d, v28.2d, v11.2d
-	VLD1R (R7), [V29.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4e68cfa4 // fmla v4.2d, v29.2d, v8.2d
 	WORD  $0x4e69cfa5 // fmla v5.2d, v29.2d, v9.2d
 	WORD  $0x4e6acfa6 // fmla v6.2d, v29.2d, v10.2d
 	WORD  $0x4e6bcfa7 // fmla v7.2d, v29.2d, v11.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD  $0x6e7cdd29 // fmul v9.2d, v9.2d, v28.2d
@@ -5116,33 +4958,31 @@ band_1:
 	WORD  $0x6e7cdd6b // fmul v11.2d, v11.2d, v28.2d
 	FLDPQ 0(R3), (F12, F13)
 	FLDPQ 32(R3), (F14, F15)
-	VLD1R (R8), [V28.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4e6ccf80 // fmla v0.2d, v28.2d, v12.2d
 	WORD  $0x4e6dcf81 // fmla v1.2d, v28.2d, v13.2d
 	WORD  $0x4e6ecf82 // fmla v2.2d, v28.2d, v14.2d
 	WORD  $0x4e6fcf83 // fmla v3.2d, v28.2d, v15.2d
-	VLD1R (R7), [V29.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4e6ccfa4 // fmla v4.2d, v29.2d, v12.2d
 	WORD  $0x4e6dcfa5 // fmla v5.2d, v29.2d, v13.2d
 	WORD  $0x4e6ecfa6 // fmla v6.2d, v29.2d, v14.2d
 	WORD  $0x4e6fcfa7 // fmla v7.2d, v29.2d, v15.2d
-	VLD1R (R9), [V28.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.D2]
 	WORD  $0x4e6ccf88 // fmla v8.2d, v28.2d, v12.2d
 	WORD  $0x4e6dcf89 // fmla v9.2d, v28.2d, v13.2d
 	WORD  $0x4e6ecf8a // fmla v10.2d, v28.2d, v14.2d
 	WORD  $0x4e6fcf8b // fmla v11.2d, v28.2d, v15.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R13
+	ADD   $24, R13, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD  $0x6e7cddad // fmul v13.2d, v13.2d, v28.2d
@@ -5150,38 +4990,37 @@ band_1:
 	WORD  $0x6e7cddef // fmul v15.2d, v15.2d, v28.2d
 	FLDPQ 0(R3), (F16, F17)
 	FLDPQ 32(R3), (F18, F19)
-	VLD1R (R8), [V28.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4e70cf80 // fmla v0.2d, v28.2d, v16.2d
 	WORD  $0x4e71cf81 // fmla v1.2d, v28.2d, v17.2d
 	WORD  $0x4e72cf82 // fmla v2.2d, v28.2d, v18.2d
 	WORD  $0x4e73cf83 // fmla v3.2d, v28.2d, v19.2d
-	VLD1R (R7), [V29.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4e70cfa4 // fmla v4.2d, v29.2d, v16.2d
 	WORD  $0x4e71cfa5 // fmla v5.2d, v29.2d, v17.2d
 	WORD  $0x4e72cfa6 // fmla v6.2d, v29.2d, v18.2d
 	WORD  $0x4e73cfa7 // fmla v7.2d, v29.2d, v19.2d
-	VLD1R (R9), [V28.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.D2]
 	WORD  $0x4e70cf88 // fmla v8.2d, v28.2d, v16.2d
 	WORD  $0x4e71cf89 // fmla v9.2d, v28.2d, v17.2d
 	WORD  $0x4e72cf8a // fmla v10.2d, v28.2d, v18.2d
 	WORD  $0x4e73cf8b // fmla v11.2d, v28.2d, v19.2d
-	VLD1R (R10), [V29.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.D2]
 	WORD  $0x4e70cfac // fmla v12.2d, v29.2d, v16.2d
 	WORD  $0x4e71cfad // fmla v13.2d, v29.2d, v17.2d
 	WORD  $0x4e72cfae // fmla v14.2d, v29.2d, v18.2d
 	WORD  $0x4e73cfaf // fmla v15.2d, v29.2d, v19.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R13
+	ADD   $32, R13, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cde10 // fmul v16.2d, v16.2d, v28.2d
 	WORD  $0x6e7cde31 // fmul v17.2d, v17.2d, v28.2d
@@ -5189,95 +5028,96 @@ band_1:
 	WORD  $0x6e7cde73 // fmul v19.2d, v19.2d, v28.2d
 	FLDPQ 0(R3), (F20, F21)
 	FLDPQ 32(R3), (F22, F23)
-	VLD1R (R8), [V28.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4e74cf80 // fmla v0.2d, v28.2d, v20.2d
 	WORD  $0x4e75cf81 // fmla v1.2d, v28.2d, v21.2d
 	WORD  $0x4e76cf82 // fmla v2.2d, v28.2d, v22.2d
 	WORD  $0x4e77cf83 // fmla v3.2d, v28.2d, v23.2d
-	VLD1R (R7), [V29.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4e74cfa4 // fmla v4.2d, v29.2d, v20.2d
 	WORD  $0x4e75cfa5 // fmla v5.2d, v29.2d, v21.2d
 	WORD  $0x4e76cfa6 // fmla v6.2d, v29.2d, v22.2d
 	WORD  $0x4e77cfa7 // fmla v7.2d, v29.2d, v23.2d
-	VLD1R (R9), [V28.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.D2]
 	WORD  $0x4e74cf88 // fmla v8.2d, v28.2d, v20.2d
 	WORD  $0x4e75cf89 // fmla v9.2d, v28.2d, v21.2d
 	WORD  $0x4e76cf8a // fmla v10.2d, v28.2d, v22.2d
 	WORD  $0x4e77cf8b // fmla v11.2d, v28.2d, v23.2d
-	VLD1R (R10), [V29.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.D2]
 	WORD  $0x4e74cfac // fmla v12.2d, v29.2d, v20.2d
 	WORD  $0x4e75cfad // fmla v13.2d, v29.2d, v21.2d
 	WORD  $0x4e76cfae // fmla v14.2d, v29.2d, v22.2d
 	WORD  $0x4e77cfaf // fmla v15.2d, v29.2d, v23.2d
-	VLD1R (R11), [V28.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V28.D2]
 	WORD  $0x4e74cf90 // fmla v16.2d, v28.2d, v20.2d
 	WORD  $0x4e75cf91 // fmla v17.2d, v28.2d, v21.2d
 	WORD  $0x4e76cf92 // fmla v18.2d, v28.2d, v22.2d
 	WORD  $0x4e77cf93 // fmla v19.2d, v28.2d, v23.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R13
+	ADD   $40, R13, R16
 	VLD1R (R16), [V28.D2]
 	WORD  $0x6e7cde94 // fmul v20.2d, v20.2d, v28.2d
 	WORD  $0x6e7cdeb5 // fmul v21.2d, v21.2d, v28.2d
 	WORD  $0x6e7cded6 // fmul v22.2d, v22.2d, v28.2d
 	WORD  $0x6e7cdef7 // fmul v23.2d, v23.2d, v28.2d
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_3
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_3
 
 repeat_1:
 	FLDPQ 0(R3), (F24, F25)
 	FLDPQ 32(R3), (F26, F27)
-	VLD1R (R8), [V28.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V28.D2]
 	WORD  $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
 	WORD  $0x4e79cf81 // fmla v1.2d, v28.2d, v25.2d
 	WORD  $0x4e7acf82 // fmla v2.2d, v28.2d, v26.2d
 	WORD  $0x4e7bcf83 // fmla v3.2d, v28.2d, v27.2d
-	VLD1R (R7), [V29.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V29.D2]
 	WORD  $0x4e78cfa4 // fmla v4.2d, v29.2d, v24.2d
 	WORD  $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
 	WORD  $0x4e7acfa6 // fmla v6.2d, v29.2d, v26.2d
 	WORD  $0x4e7bcfa7 // fmla v7.2d, v29.2d, v27.2d
-	VLD1R (R9), [V28.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V28.D2]
 	WORD  $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
 	WORD  $0x4e79cf89 // fmla v9.2d, v28.2d, v25.2d
 	WORD  $0x4e7acf8a // fmla v10.2d, v28.2d, v26.2d
 	WORD  $0x4e7bcf8b // fmla v11.2d, v28.2d, v27.2d
-	VLD1R (R10), [V29.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V29.D2]
 	WORD  $0x4e78cfac // fmla v12.2d, v29.2d, v24.2d
 	WORD  $0x4e79cfad // fmla v13.2d, v29.2d, v25.2d
 	WORD  $0x4e7acfae // fmla v14.2d, v29.2d, v26.2d
 	WORD  $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
-	VLD1R (R11), [V28.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V28.D2]
 	WORD  $0x4e78cf90 // fmla v16.2d, v28.2d, v24.2d
 	WORD  $0x4e79cf91 // fmla v17.2d, v28.2d, v25.2d
 	WORD  $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
 	WORD  $0x4e7bcf93 // fmla v19.2d, v28.2d, v27.2d
-	VLD1R (R1), [V29.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V29.D2]
 	WORD  $0x4e78cfb4 // fmla v20.2d, v29.2d, v24.2d
 	WORD  $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
 	WORD  $0x4e7acfb6 // fmla v22.2d, v29.2d, v26.2d
 	WORD  $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_1
 
 skip_3:
@@ -5337,64 +5177,65 @@ band_2:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FLDPQ 0(R3), (F0, F1)
 	FLDPQ 32(R3), (F2, F3)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V12.D2]
+	ADD   R17, R9
+	VLD1R (R9), [V12.D2]
 	WORD  $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
 	WORD  $0x6e6cdc21 // fmul v1.2d, v1.2d, v12.2d
 	WORD  $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
 	WORD  $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R8), [V12.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V12.D2]
 	WORD  $0x4e64cd80 // fmla v0.2d, v12.2d, v4.2d
 	WORD  $0x4e65cd81 // fmla v1.2d, v12.2d, v5.2d
 	WORD  $0x4e66cd82 // fmla v2.2d, v12.2d, v6.2d
 	WORD  $0x4e67cd83 // fmla v3.2d, v12.2d, v7.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R9
+	ADD   $8, R9, R16
 	VLD1R (R16), [V12.D2]
 	WORD  $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
 	WORD  $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
 	WORD  $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
 	WORD  $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_5
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_5
 
 repeat_2:
 	FLDPQ 0(R3), (F8, F9)
 	FLDPQ 32(R3), (F10, F11)
-	VLD1R (R8), [V12.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V12.D2]
 	WORD  $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
 	WORD  $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
 	WORD  $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
 	WORD  $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
-	VLD1R (R1), [V13.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V13.D2]
 	WORD  $0x4e68cda4 // fmla v4.2d, v13.2d, v8.2d
 	WORD  $0x4e69cda5 // fmla v5.2d, v13.2d, v9.2d
 	WORD  $0x4e6acda6 // fmla v6.2d, v13.2d, v10.2d
 	WORD  $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_2
 
 skip_5:
@@ -5441,36 +5282,38 @@ band_3:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FLDPQ 0(R3), (F0, F1)
 	FLDPQ 32(R3), (F2, F3)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V8.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V8.D2]
 	WORD  $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD  $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
 	WORD  $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
 	WORD  $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_7
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_7
 
 repeat_3:
 	FLDPQ 0(R3), (F4, F5)
 	FLDPQ 32(R3), (F6, F7)
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V8.D2]
 	WORD  $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
 	WORD  $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
 	WORD  $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
 	WORD  $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_3
 
 skip_7:
@@ -5523,219 +5366,206 @@ band_4:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FLDPQ 0(R3), (F0, F1)
 	FMOVQ 32(R3), F2
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V21.D2]
+	ADD   R17, R13
+	VLD1R (R13), [V21.D2]
 	WORD  $0x6e75dc00 // fmul v0.2d, v0.2d, v21.2d
 	WORD  $0x6e75dc21 // fmul v1.2d, v1.2d, v21.2d
 	WORD  $0x6e75dc42 // fmul v2.2d, v2.2d, v21.2d
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R8), [V21.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4e63cea0 // fmla v0.2d, v21.2d, v3.2d
 	WORD  $0x4e64cea1 // fmla v1.2d, v21.2d, v4.2d
 	WORD  $0x4e65cea2 // fmla v2.2d, v21.2d, v5.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dc63 // fmul v3.2d, v3.2d, v21.2d
 	WORD  $0x6e75dc84 // fmul v4.2d, v4.2d, v21.2d
 	WORD  $0x6e75dca5 // fmul v5.2d, v5.2d, v21.2d
 	FLDPQ 0(R3), (F6, F7)
 	FMOVQ 32(R3), F8
-	VLD1R (R8), [V21.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4e66cea0 // fmla v0.2d, v21.2d, v6.2d
 	WORD  $0x4e67cea1 // fmla v1.2d, v21.2d, v7.2d
 	WORD  $0x4e68cea2 // fmla v2.2d, v21.2d, v8.2d
-	VLD1R (R7), [V22.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4e66cec3 // fmla v3.2d, v22.2d, v6.2d
 	WORD  $0x4e67cec4 // fmla v4.2d, v22.2d, v7.2d
 	WORD  $0x4e68cec5 // fmla v5.2d, v22.2d, v8.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dcc6 // fmul v6.2d, v6.2d, v21.2d
 	WORD  $0x6e75dce7 // fmul v7.2d, v7.2d, v21.2d
 	WORD  $0x6e75dd08 // fmul v8.2d, v8.2d, v21.2d
 	FLDPQ 0(R3), (F9, F10)
 	FMOVQ 32(R3), F11
-	VLD1R (R8), [V21.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4e69cea0 // fmla v0.2d, v21.2d, v9.2d
 	WORD  $0x4e6acea1 // fmla v1.2d, v21.2d, v10.2d
 	WORD  $0x4e6bcea2 // fmla v2.2d, v21.2d, v11.2d
-	VLD1R (R7), [V22.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4e69cec3 // fmla v3.2d, v22.2d, v9.2d
 	WORD  $0x4e6acec4 // fmla v4.2d, v22.2d, v10.2d
 	WORD  $0x4e6bcec5 // fmla v5.2d, v22.2d, v11.2d
-	VLD1R (R9), [V21.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.D2]
 	WORD  $0x4e69cea6 // fmla v6.2d, v21.2d, v9.2d
 	WORD  $0x4e6acea7 // fmla v7.2d, v21.2d, v10.2d
 	WORD  $0x4e6bcea8 // fmla v8.2d, v21.2d, v11.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R13
+	ADD   $24, R13, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dd29 // fmul v9.2d, v9.2d, v21.2d
 	WORD  $0x6e75dd4a // fmul v10.2d, v10.2d, v21.2d
 	WORD  $0x6e75dd6b // fmul v11.2d, v11.2d, v21.2d
 	FLDPQ 0(R3), (F12, F13)
 	FMOVQ 32(R3), F14
-	VLD1R (R8), [V21.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4e6ccea0 // fmla v0.2d, v21.2d, v12.2d
 	WORD  $0x4e6dcea1 // fmla v1.2d, v21.2d, v13.2d
 	WORD  $0x4e6ecea2 // fmla v2.2d, v21.2d, v14.2d
-	VLD1R (R7), [V22.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4e6ccec3 // fmla v3.2d, v22.2d, v12.2d
 	WORD  $0x4e6dcec4 // fmla v4.2d, v22.2d, v13.2d
 	WORD  $0x4e6ecec5 // fmla v5.2d, v22.2d, v14.2d
-	VLD1R (R9), [V21.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.D2]
 	WORD  $0x4e6ccea6 // fmla v6.2d, v21.2d, v12.2d
 	WORD  $0x4e6dcea7 // fmla v7.2d, v21.2d, v13.2d
 	WORD  $0x4e6ecea8 // fmla v8.2d, v21.2d, v14.2d
-	VLD1R (R10), [V22.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.D2]
 	WORD  $0x4e6ccec9 // fmla v9.2d, v22.2d, v12.2d
 	WORD  $0x4e6dceca // fmla v10.2d, v22.2d, v13.2d
 	WORD  $0x4e6ececb // fmla v11.2d, v22.2d, v14.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R13
+	ADD   $32, R13, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75dd8c // fmul v12.2d, v12.2d, v21.2d
 	WORD  $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
 	WORD  $0x6e75ddce // fmul v14.2d, v14.2d, v21.2d
 	FLDPQ 0(R3), (F15, F16)
 	FMOVQ 32(R3), F17
-	VLD1R (R8), [V21.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4e6fcea0 // fmla v0.2d, v21.2d, v15.2d
 	WORD  $0x4e70cea1 // fmla v1.2d, v21.2d, v16.2d
 	WORD  $0x4e71cea2 // fmla v2.2d, v21.2d, v17.2d
-	VLD1R (R7), [V22.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4e6fcec3 // fmla v3.2d, v22.2d, v15.2d
 	WORD  $0x4e70cec4 // fmla v4.2d, v22.2d, v16.2d
 	WORD  $0x4e71cec5 // fmla v5.2d, v22.2d, v17.2d
-	VLD1R (R9), [V21.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.D2]
 	WORD  $0x4e6fcea6 // fmla v6.2d, v21.2d, v15.2d
 	WORD  $0x4e70cea7 // fmla v7.2d, v21.2d, v16.2d
 	WORD  $0x4e71cea8 // fmla v8.2d, v21.2d, v17.2d
-	VLD1R (R10), [V22.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.D2]
 	WORD  $0x4e6fcec9 // fmla v9.2d, v22.2d, v15.2d
 	WORD  $0x4e70ceca // fmla v10.2d, v22.2d, v16.2d
 	WORD  $0x4e71cecb // fmla v11.2d, v22.2d, v17.2d
-	VLD1R (R11), [V21.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V21.D2]
 	WORD  $0x4e6fceac // fmla v12.2d, v21.2d, v15.2d
 	WORD  $0x4e70cead // fmla v13.2d, v21.2d, v16.2d
 	WORD  $0x4e71ceae // fmla v14.2d, v21.2d, v17.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R13
+	ADD   $40, R13, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6e75ddef // fmul v15.2d, v15.2d, v21.2d
 	WORD  $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
 	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_11
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_11
 
 repeat_4:
 	FLDPQ 0(R3), (F18, F19)
 	FMOVQ 32(R3), F20
-	VLD1R (R8), [V21.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V21.D2]
 	WORD  $0x4e72cea0 // fmla v0.2d, v21.2d, v18.2d
 	WORD  $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
 	WORD  $0x4e74cea2 // fmla v2.2d, v21.2d, v20.2d
-	VLD1R (R7), [V22.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V22.D2]
 	WORD  $0x4e72cec3 // fmla v3.2d, v22.2d, v18.2d
 	WORD  $0x4e73cec4 // fmla v4.2d, v22.2d, v19.2d
 	WORD  $0x4e74cec5 // fmla v5.2d, v22.2d, v20.2d
-	VLD1R (R9), [V21.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V21.D2]
 	WORD  $0x4e72cea6 // fmla v6.2d, v21.2d, v18.2d
 	WORD  $0x4e73cea7 // fmla v7.2d, v21.2d, v19.2d
 	WORD  $0x4e74cea8 // fmla v8.2d, v21.2d, v20.2d
-	VLD1R (R10), [V22.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V22.D2]
 	WORD  $0x4e72cec9 // fmla v9.2d, v22.2d, v18.2d
 	WORD  $0x4e73ceca // fmla v10.2d, v22.2d, v19.2d
 	WORD  $0x4e74cecb // fmla v11.2d, v22.2d, v20.2d
-	VLD1R (R11), [V21.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V21.D2]
 	WORD  $0x4e72ceac // fmla v12.2d, v21.2d, v18.2d
 	WORD  $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
 	WORD  $0x4e74ceae // fmla v14.2d, v21.2d, v20.2d
-	VLD1R (R1), [V22.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V22.D2]
 	WORD  $0x4e72cecf // fmla v15.2d, v22.2d, v18.2d
 	WORD  $0x4e73ced0 // fmla v16.2d, v22.2d, v19.2d
 	WORD  $0x4e74ced1 // fmla v17.2d, v22.2d, v20.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_4
 
 skip_11:
@@ -5795,59 +5625,60 @@ band_5:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FLDPQ 0(R3), (F0, F1)
 	FMOVQ 32(R3), F2
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V9.D2]
+	ADD   R17, R9
+	VLD1R (R9), [V9.D2]
 	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
 	WORD  $0x6e69dc21 // fmul v1.2d, v1.2d, v9.2d
 	WORD  $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R8), [V9.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V9.D2]
 	WORD  $0x4e63cd20 // fmla v0.2d, v9.2d, v3.2d
 	WORD  $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
 	WORD  $0x4e65cd22 // fmla v2.2d, v9.2d, v5.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R9
+	ADD   $8, R9, R16
 	VLD1R (R16), [V9.D2]
 	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
 	WORD  $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
 	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_13
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_13
 
 repeat_5:
 	FLDPQ 0(R3), (F6, F7)
 	FMOVQ 32(R3), F8
-	VLD1R (R8), [V9.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V9.D2]
 	WORD  $0x4e66cd20 // fmla v0.2d, v9.2d, v6.2d
 	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	WORD  $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
-	VLD1R (R1), [V10.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V10.D2]
 	WORD  $0x4e66cd43 // fmla v3.2d, v10.2d, v6.2d
 	WORD  $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
 	WORD  $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_5
 
 skip_13:
@@ -5894,34 +5725,36 @@ band_6:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FLDPQ 0(R3), (F0, F1)
 	FMOVQ 32(R3), F2
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V6.D2]
 	WORD  $0x6e66dc00 // fmul v0.2d, v0.2d, v6.2d
 	WORD  $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
 	WORD  $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_15
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_15
 
 repeat_6:
 	FLDPQ 0(R3), (F3, F4)
 	FMOVQ 32(R3), F5
-	VLD1R (R1), [V6.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V6.D2]
 	WORD  $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
 	WORD  $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
 	WORD  $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_6
 
 skip_15:
@@ -5969,211 +5802,192 @@ band_7:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FLDPQ 0(R3), (F0, F1)
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V14.D2]
+	ADD   R17, R13
+	VLD1R (R13), [V14.D2]
 	WORD  $0x6e6edc00 // fmul v0.2d, v0.2d, v14.2d
 	WORD  $0x6e6edc21 // fmul v1.2d, v1.2d, v14.2d
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R8), [V14.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4e62cdc0 // fmla v0.2d, v14.2d, v2.2d
 	WORD  $0x4e63cdc1 // fmla v1.2d, v14.2d, v3.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	WORD  $0x6e6edc63 // fmul v3.2d, v3.2d, v14.2d
 	FLDPQ 0(R3), (F4, F5)
-	VLD1R (R8), [V14.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4e64cdc0 // fmla v0.2d, v14.2d, v4.2d
 	WORD  $0x4e65cdc1 // fmla v1.2d, v14.2d, v5.2d
-	VLD1R (R7), [V15.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4e64cde2 // fmla v2.2d, v15.2d, v4.2d
 	WORD  $0x4e65cde3 // fmla v3.2d, v15.2d, v5.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edc84 // fmul v4.2d, v4.2d, v14.2d
 	WORD  $0x6e6edca5 // fmul v5.2d, v5.2d, v14.2d
 	FLDPQ 0(R3), (F6, F7)
-	VLD1R (R8), [V14.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4e66cdc0 // fmla v0.2d, v14.2d, v6.2d
 	WORD  $0x4e67cdc1 // fmla v1.2d, v14.2d, v7.2d
-	VLD1R (R7), [V15.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4e66cde2 // fmla v2.2d, v15.2d, v6.2d
 	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
-	VLD1R (R9), [V14.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.D2]
 	WORD  $0x4e66cdc4 // fmla v4.2d, v14.2d, v6.2d
 	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R13
+	ADD   $24, R13, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
 	WORD  $0x6e6edce7 // fmul v7.2d, v7.2d, v14.2d
 	FLDPQ 0(R3), (F8, F9)
-	VLD1R (R8), [V14.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4e68cdc0 // fmla v0.2d, v14.2d, v8.2d
 	WORD  $0x4e69cdc1 // fmla v1.2d, v14.2d, v9.2d
-	VLD1R (R7), [V15.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4e68cde2 // fmla v2.2d, v15.2d, v8.2d
 	WORD  $0x4e69cde3 // fmla v3.2d, v15.2d, v9.2d
-	VLD1R (R9), [V14.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.D2]
 	WORD  $0x4e68cdc4 // fmla v4.2d, v14.2d, v8.2d
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	VLD1R (R10), [V15.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.D2]
 	WORD  $0x4e68cde6 // fmla v6.2d, v15.2d, v8.2d
 	WORD  $0x4e69cde7 // fmla v7.2d, v15.2d, v9.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R13
+	ADD   $32, R13, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edd08 // fmul v8.2d, v8.2d, v14.2d
 	WORD  $0x6e6edd29 // fmul v9.2d, v9.2d, v14.2d
 	FLDPQ 0(R3), (F10, F11)
-	VLD1R (R8), [V14.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4e6acdc0 // fmla v0.2d, v14.2d, v10.2d
 	WORD  $0x4e6bcdc1 // fmla v1.2d, v14.2d, v11.2d
-	VLD1R (R7), [V15.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4e6acde2 // fmla v2.2d, v15.2d, v10.2d
 	WORD  $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	VLD1R (R9), [V14.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.D2]
 	WORD  $0x4e6acdc4 // fmla v4.2d, v14.2d, v10.2d
 	WORD  $0x4e6bcdc5 // fmla v5.2d, v14.2d, v11.2d
-	VLD1R (R10), [V15.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.D2]
 	WORD  $0x4e6acde6 // fmla v6.2d, v15.2d, v10.2d
 	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
-	VLD1R (R11), [V14.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V14.D2]
 	WORD  $0x4e6acdc8 // fmla v8.2d, v14.2d, v10.2d
 	WORD  $0x4e6bcdc9 // fmla v9.2d, v14.2d, v11.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R13
+	ADD   $40, R13, R16
 	VLD1R (R16), [V14.D2]
 	WORD  $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
 	WORD  $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_17
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_17
 
 repeat_7:
 	FLDPQ 0(R3), (F12, F13)
-	VLD1R (R8), [V14.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V14.D2]
 	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
 	WORD  $0x4e6dcdc1 // fmla v1.2d, v14.2d, v13.2d
-	VLD1R (R7), [V15.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V15.D2]
 	WORD  $0x4e6ccde2 // fmla v2.2d, v15.2d, v12.2d
 	WORD  $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	VLD1R (R9), [V14.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V14.D2]
 	WORD  $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
 	WORD  $0x4e6dcdc5 // fmla v5.2d, v14.2d, v13.2d
-	VLD1R (R10), [V15.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V15.D2]
 	WORD  $0x4e6ccde6 // fmla v6.2d, v15.2d, v12.2d
 	WORD  $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
-	VLD1R (R11), [V14.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V14.D2]
 	WORD  $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
 	WORD  $0x4e6dcdc9 // fmla v9.2d, v14.2d, v13.2d
-	VLD1R (R1), [V15.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V15.D2]
 	WORD  $0x4e6ccdea // fmla v10.2d, v15.2d, v12.2d
 	WORD  $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_7
 
 skip_17:
-	MOVD  56(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FSTPQ (F0, F1), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F2, F3), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F4, F5), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F6, F7), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F8, F9), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F10, F11), 0(R2)
-	ADD   R1, R2
-	MOVD  16(RSP), R16
-	ADD   $6, R16
-	MOVD  R16, 16(RSP)
-	B     band_7
+	MOVD   56(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VST1.P [V0.B16, V1.B16], (R2)(R1)
+	VST1.P [V2.B16, V3.B16], (R2)(R1)
+	VST1.P [V4.B16, V5.B16], (R2)(R1)
+	VST1.P [V6.B16, V7.B16], (R2)(R1)
+	VST1.P [V8.B16, V9.B16], (R2)(R1)
+	VST1.P [V10.B16, V11.B16], (R2)(R1)
+	MOVD   16(RSP), R16
+	ADD    $6, R16
+	MOVD   R16, 16(RSP)
+	B      band_7
 
 skip_16:
 band_8:
@@ -6201,69 +6015,68 @@ band_8:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FLDPQ 0(R3), (F0, F1)
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V6.D2]
+	ADD   R17, R9
+	VLD1R (R9), [V6.D2]
 	WORD  $0x6e66dc00 // fmul v0.2d, v0.2d, v6.2d
 	WORD  $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R8), [V6.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V6.D2]
 	WORD  $0x4e62ccc0 // fmla v0.2d, v6.2d, v2.2d
 	WORD  $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R9
+	ADD   $8, R9, R16
 	VLD1R (R16), [V6.D2]
 	WORD  $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD  $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_19
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_19
 
 repeat_8:
 	FLDPQ 0(R3), (F4, F5)
-	VLD1R (R8), [V6.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V6.D2]
 	WORD  $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD  $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
-	VLD1R (R1), [V7.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V7.D2]
 	WORD  $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
 	WORD  $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_8
 
 skip_19:
-	MOVD  56(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FSTPQ (F0, F1), 0(R2)
-	ADD   R1, R2
-	FSTPQ (F2, F3), 0(R2)
-	ADD   R1, R2
-	MOVD  16(RSP), R16
-	ADD   $2, R16
-	MOVD  R16, 16(RSP)
-	B     band_8
+	MOVD   56(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VST1.P [V0.B16, V1.B16], (R2)(R1)
+	VST1.P [V2.B16, V3.B16], (R2)(R1)
+	MOVD   16(RSP), R16
+	ADD    $2, R16
+	MOVD   R16, 16(RSP)
+	B      band_8
 
 skip_18:
 band_9:
@@ -6290,46 +6103,47 @@ band_9:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FLDPQ 0(R3), (F0, F1)
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V4.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V4.D2]
 	WORD  $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD  $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_21
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_21
 
 repeat_9:
 	FLDPQ 0(R3), (F2, F3)
-	VLD1R (R1), [V4.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V4.D2]
 	WORD  $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
 	WORD  $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_9
 
 skip_21:
-	MOVD  56(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  48(R0), R17
-	ADD   R17, R2
-	FSTPQ (F0, F1), 0(R2)
-	ADD   R1, R2
-	MOVD  16(RSP), R16
-	ADD   $1, R16
-	MOVD  R16, 16(RSP)
-	B     band_9
+	MOVD   56(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   48(R0), R17
+	ADD    R17, R2
+	VST1.P [V0.B16, V1.B16], (R2)(R1)
+	MOVD   16(RSP), R16
+	ADD    $1, R16
+	MOVD   R16, 16(RSP)
+	B      band_9
 
 skip_20:
 	B cases_done_1
@@ -6360,158 +6174,145 @@ band_10:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
-	ADD   R1, R8, R7
-	ADD   R1, R7, R9
+	MOVD  ZR, R7
+	ADD   R1, R8, R9
 	ADD   R1, R9, R10
 	ADD   R1, R10, R11
-	ADD   R1, R11, R1
+	ADD   R1, R11, R12
+	ADD   R1, R12, R1
 	FMOVQ 0(R3), F0
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	VLD1R (R12), [V7.D2]
+	ADD   R17, R13
+	VLD1R (R13), [V7.D2]
 	WORD  $0x6e67dc00 // fmul v0.2d, v0.2d, v7.2d
 	FMOVQ 0(R3), F1
-	VLD1R (R8), [V7.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4e61cce0 // fmla v0.2d, v7.2d, v1.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $8, R12, R16
+	ADD   R17, R13
+	ADD   $8, R13, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
 	FMOVQ 0(R3), F2
-	VLD1R (R8), [V7.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4e62cce0 // fmla v0.2d, v7.2d, v2.2d
-	VLD1R (R7), [V8.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4e62cd01 // fmla v1.2d, v8.2d, v2.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $16, R12, R16
+	ADD   R17, R13
+	ADD   $16, R13, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
 	FMOVQ 0(R3), F3
-	VLD1R (R8), [V7.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4e63cce0 // fmla v0.2d, v7.2d, v3.2d
-	VLD1R (R7), [V8.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4e63cd01 // fmla v1.2d, v8.2d, v3.2d
-	VLD1R (R9), [V7.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.D2]
 	WORD  $0x4e63cce2 // fmla v2.2d, v7.2d, v3.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $24, R12, R16
+	ADD   R17, R13
+	ADD   $24, R13, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	FMOVQ 0(R3), F4
-	VLD1R (R8), [V7.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
-	VLD1R (R7), [V8.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4e64cd01 // fmla v1.2d, v8.2d, v4.2d
-	VLD1R (R9), [V7.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.D2]
 	WORD  $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
-	VLD1R (R10), [V8.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.D2]
 	WORD  $0x4e64cd03 // fmla v3.2d, v8.2d, v4.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $32, R12, R16
+	ADD   R17, R13
+	ADD   $32, R13, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
 	FMOVQ 0(R3), F5
-	VLD1R (R8), [V7.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	VLD1R (R7), [V8.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
-	VLD1R (R9), [V7.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.D2]
 	WORD  $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	VLD1R (R10), [V8.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.D2]
 	WORD  $0x4e65cd03 // fmla v3.2d, v8.2d, v5.2d
-	VLD1R (R11), [V7.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V7.D2]
 	WORD  $0x4e65cce4 // fmla v4.2d, v7.2d, v5.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	MOVD  16(RSP), R12
-	LSL   $3, R12
+	MOVD  16(RSP), R13
+	LSL   $3, R13
 	MOVD  40(R0), R17
-	ADD   R17, R12
-	ADD   $40, R12, R16
+	ADD   R17, R13
+	ADD   $40, R13, R16
 	VLD1R (R16), [V7.D2]
 	WORD  $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
-	MOVD  0(R0), R12
+	MOVD  0(R0), R13
 	MOVD  16(RSP), R17
-	SUB   R17, R12
-	SUB   $6, R12
-	CBZ   R12, skip_23
+	SUB   R17, R13
+	SUB   $6, R13
+	CBZ   R13, skip_23
 
 repeat_10:
 	FMOVQ 0(R3), F6
-	VLD1R (R8), [V7.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V7.D2]
 	WORD  $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
-	VLD1R (R7), [V8.D2]
+	ADD   R7, R9, R20
+	VLD1R (R20), [V8.D2]
 	WORD  $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	VLD1R (R9), [V7.D2]
+	ADD   R7, R10, R21
+	VLD1R (R21), [V7.D2]
 	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
-	VLD1R (R10), [V8.D2]
+	ADD   R7, R11, R22
+	VLD1R (R22), [V8.D2]
 	WORD  $0x4e66cd03 // fmla v3.2d, v8.2d, v6.2d
-	VLD1R (R11), [V7.D2]
+	ADD   R7, R12, R23
+	VLD1R (R23), [V7.D2]
 	WORD  $0x4e66cce4 // fmla v4.2d, v7.2d, v6.2d
-	VLD1R (R1), [V8.D2]
+	ADD   R7, R1, R24
+	VLD1R (R24), [V8.D2]
 	WORD  $0x4e66cd05 // fmla v5.2d, v8.2d, v6.2d
-	ADD   R6, R8
 	ADD   R6, R7
-	ADD   R6, R9
-	ADD   R6, R10
-	ADD   R6, R11
-	ADD   R6, R1
 	ADD   R2, R3
-	SUBS  $1, R12
+	SUBS  $1, R13
 	BNE   repeat_10
 
 skip_23:
@@ -6565,46 +6366,47 @@ band_11:
 	MOVD  16(RSP), R17
 	MUL   R17, R8
 	ADD   R7, R8
+	MOVD  ZR, R7
 	ADD   R1, R8, R1
 	FMOVQ 0(R3), F0
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V3.D2]
+	ADD   R17, R9
+	VLD1R (R9), [V3.D2]
 	WORD  $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	FMOVQ 0(R3), F1
-	VLD1R (R8), [V3.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V3.D2]
 	WORD  $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R9
+	LSL   $3, R9
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	ADD   $8, R7, R16
+	ADD   R17, R9
+	ADD   $8, R9, R16
 	VLD1R (R16), [V3.D2]
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R9
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $2, R7
-	CBZ   R7, skip_25
+	SUB   R17, R9
+	SUB   $2, R9
+	CBZ   R9, skip_25
 
 repeat_11:
 	FMOVQ 0(R3), F2
-	VLD1R (R8), [V3.D2]
+	ADD   R7, R8, R19
+	VLD1R (R19), [V3.D2]
 	WORD  $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
-	VLD1R (R1), [V4.D2]
+	ADD   R7, R1, R20
+	VLD1R (R20), [V4.D2]
 	WORD  $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	ADD   R6, R8
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R9
 	BNE   repeat_11
 
 skip_25:
@@ -6649,28 +6451,30 @@ band_12:
 	MOVD  16(RSP), R17
 	MUL   R17, R1
 	ADD   R7, R1
+	MOVD  ZR, R7
 	FMOVQ 0(R3), F0
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	MOVD  16(RSP), R7
-	LSL   $3, R7
+	MOVD  16(RSP), R8
+	LSL   $3, R8
 	MOVD  40(R0), R17
-	ADD   R17, R7
-	VLD1R (R7), [V2.D2]
+	ADD   R17, R8
+	VLD1R (R8), [V2.D2]
 	WORD  $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	MOVD  0(R0), R7
+	MOVD  0(R0), R8
 	MOVD  16(RSP), R17
-	SUB   R17, R7
-	SUB   $1, R7
-	CBZ   R7, skip_27
+	SUB   R17, R8
+	SUB   $1, R8
+	CBZ   R8, skip_27
 
 repeat_12:
 	FMOVQ 0(R3), F1
-	VLD1R (R1), [V2.D2]
+	ADD   R7, R1, R19
+	VLD1R (R19), [V2.D2]
 	WORD  $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
-	ADD   R6, R1
+	ADD   R6, R7
 	ADD   R2, R3
-	SUBS  $1, R7
+	SUBS  $1, R8
 	BNE   repeat_12
 
 skip_27:
