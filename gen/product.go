@@ -34,6 +34,7 @@ func init() {
 // multiplyKernel has code for each width of tile, and within that for each height.
 func multiplyKernel(t Target) {
 	at := newTile(t)
+	nextPanel := newPanelPrefetch(at)
 	at.eachColumnTile(len(t.TileRows)*t.Lanes(), func() {
 		EachCase(vectorsIn(t, at.cols), len(t.TileRows), func(width int) {
 			tallest := t.TileRows[width-1]
@@ -42,7 +43,7 @@ func multiplyKernel(t Target) {
 				sums := pool.TakeRows(tallest, width)
 				EachCase(Word(at.rows), tallest, func(height int) {
 					Comment(fmt.Sprintf("A tile of %d rows by %d vectors.", height, width))
-					sumTile(at, sums[:height], height == tallest, pool)
+					sumTile(at, sums[:height], height == tallest, nextPanel, pool)
 				})
 				newEpilogue(at, sums).emit(pool)
 			})
@@ -72,12 +73,15 @@ func limitHeight(left reg.Register, tallest int) {
 const unroll = 4
 
 // sumTile takes a tile through all its terms.
-func sumTile(at tile, sums [][]Vec, isTallest bool, pool Pool) {
+func sumTile(at tile, sums [][]Vec, isTallest bool, nextPanel panelPrefetch, pool Pool) {
 	t, termStride := at.t, at.block.At("ATermStride")
 	a, aStride := at.rowOf(at.block, "A", at.row)
 	c := startChains(t, sums, walkRows(t, a, aStride, len(sums)), Word(at.b), t.ByteStride(at.block.At("BStride")), pool)
 
 	depth := Word(at.block.At("Depth"))
+	if len(sums[0]) == len(t.TileRows) {
+		nextPanel.takeTerms(c, depth)
+	}
 	// Nearly all time is spent in the tallest tile, on contiguous rows of A. NEON loads
 	// their terms together, which pays in any tile.
 	if isTallest || t.IsNEON() {

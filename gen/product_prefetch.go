@@ -32,6 +32,37 @@ func prefetchWhile(at tile, sums [][]Vec, depth reg.Register, turn func()) {
 	})
 }
 
+// A panelPrefetch fetches the next panel of B while the tiles pass down this one.
+// Otherwise the first tile of each panel would wait for all of it. It is x86's alone.
+type panelPrefetch struct{ next, step Mem }
+
+func newPanelPrefetch(at tile) panelPrefetch {
+	if at.t.IsNEON() {
+		return panelPrefetch{}
+	}
+	next := at.t.ByteStride(at.block.At("PanelStride"))
+	ADDQ(at.block.At("B"), next)
+	return panelPrefetch{Local(next), at.block.At("NextPanelStep")}
+}
+
+// takeTerms adds all of a tile's terms and uses depth up, if the block asks for this prefetch.
+func (p panelPrefetch) takeTerms(c chains, depth reg.Register) {
+	if c.t.IsNEON() {
+		return
+	}
+	IfNonzero(p.step, func() {
+		next := Word(p.next)
+		Repeat(depth, func() {
+			for line := 0; line < c.t.PanelBytes/2; line += asm.LineBytes {
+				PREFETCHT1(Mem{Base: next, Disp: line})
+			}
+			ADDQ(p.step, next)
+			c.addTerms(1)
+		})
+		MOVQ(next, p.next)
+	})
+}
+
 // A tilePrefetch fetches a tile's worth of a matrix, a few rows at a time.
 type tilePrefetch struct {
 	next, stride Mem // next is 0 for nothing to fetch

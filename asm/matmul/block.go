@@ -38,11 +38,24 @@ type Block[T asm.Float] struct {
 	// NextA may be the A of the next block, which [Multiply] then prefetches.
 	NextA       *T
 	NextAStride int
+	// NextPanelStep is 0, or if the rows of A are contiguous the result of [NextPanelStep].
+	NextPanelStep int
 }
 
 // PanelWidth is how many columns of B a path multiplies at once.
 func PanelWidth[T asm.Float](p asm.Path) int {
 	return int(uint(asm.Paths[p].PanelBytes) / uint(asm.SizeOf[T]()))
+}
+
+// NextPanelStep is how many bytes of B's next panel [Multiply] should prefetch with each
+// term, to have it all when so many rows have passed this one. A single tile has no time
+// to spare for that.
+func NextPanelStep(p asm.Path, rows int) int {
+	heights := asm.Paths[p].TileRows
+	if len(heights) == 0 || rows <= heights[len(heights)-1] {
+		return 0
+	}
+	return asm.Paths[p].PanelBytes / ((rows-1)/heights[len(heights)-1] + 1)
 }
 
 // Multiply computes a block from A and B.

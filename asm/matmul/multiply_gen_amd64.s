@@ -16,11 +16,15 @@ GLOBL literals<>(SB), RODATA|NOPTR, $64
 
 // func multiplyAVX512F32(block *struct{})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·multiplyAVX512F32(SB), $184-8
+TEXT ·multiplyAVX512F32(SB), $192-8
 	MOVQ block+0(FP), AX
-	MOVQ 48(AX), CX
+	MOVQ 64(AX), CX
+	SHLQ $0x02, CX
+	ADDQ 48(AX), CX
 	MOVQ CX, 40(SP)
-	MOVQ $0x00000000, 48(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 48(SP)
+	MOVQ $0x00000000, 56(SP)
 	XORL CX, CX
 
 tiles_1:
@@ -34,8 +38,8 @@ tiles_1:
 	CMOVQGT BX, DX
 	MOVQ    CX, 8(SP)
 	MOVQ    DX, 24(SP)
-	MOVQ    40(SP), CX
-	MOVQ    48(SP), DX
+	MOVQ    48(SP), CX
+	MOVQ    56(SP), DX
 	LEAQ    (CX)(DX*4), CX
 	MOVQ    CX, 32(SP)
 	ADDQ    24(SP), DX
@@ -43,11 +47,11 @@ tiles_1:
 	JLT     skip_1
 	MOVQ    64(AX), CX
 	SHLQ    $0x02, CX
-	ADDQ    CX, 40(SP)
+	ADDQ    CX, 48(SP)
 	XORL    DX, DX
 
 skip_1:
-	MOVQ DX, 48(SP)
+	MOVQ DX, 56(SP)
 	MOVQ 24(SP), CX
 	ADDQ $0x0f, CX
 	SHRQ $0x04, CX
@@ -113,66 +117,116 @@ skip_3:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(AX), R9
-	CMPQ   40(AX), $0x01
-	JNE    skip_5
-	CMPB   160(AX), $0x00
-	JEQ    skip_6
-	MOVQ   104(AX), R10
-	SHLQ   $0x02, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   96(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 64(SP)
-	MOVQ   R11, 56(SP)
-	MOVQ   $0x00000000, 72(SP)
-	CMPQ   168(AX), $0x00
-	JEQ    skip_7
-	MOVQ   8(SP), R10
-	CMPQ   R10, 16(AX)
-	JGE    skip_8
-	MOVQ   176(AX), R10
-	SHLQ   $0x02, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   168(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 80(SP)
-	MOVQ   R11, 72(SP)
+	CMPQ   184(AX), $0x00
+	JEQ    skip_5
+	MOVQ   40(SP), R10
 
+repeat_1:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         184(AX), R10
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS (DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (SI), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Z27, Z29, Z23
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	DECQ         R9
+	JNZ          repeat_1
+	MOVQ         R10, 40(SP)
+
+skip_5:
+	CMPQ  40(AX), $0x01
+	JNE   skip_6
+	CMPB  160(AX), $0x00
+	JEQ   skip_7
+	MOVQ  104(AX), R10
+	SHLQ  $0x02, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  96(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*4), R11
+	MOVQ  R10, 72(SP)
+	MOVQ  R11, 64(SP)
+	MOVQ  $0x00000000, 80(SP)
+	CMPQ  168(AX), $0x00
+	JEQ   skip_8
+	MOVQ  8(SP), R10
+	CMPQ  R10, 16(AX)
+	JGE   skip_9
+	MOVQ  176(AX), R10
+	SHLQ  $0x02, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  168(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*4), R11
+	MOVQ  R10, 88(SP)
+	MOVQ  R11, 80(SP)
+
+skip_9:
 skip_8:
-skip_7:
 	SUBQ $0x00000020, R9
-	JLT  skip_9
+	JLT  skip_10
 
 step_1:
-	MOVQ       56(SP), R10
-	TESTQ      R10, R10
-	JEQ        skip_10
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	PREFETCHT0 128(R10)
-	PREFETCHT0 192(R10)
-	ADDQ       64(SP), R10
-	MOVQ       R10, 56(SP)
-
-skip_10:
-	MOVQ       72(SP), R10
+	MOVQ       64(SP), R10
 	TESTQ      R10, R10
 	JEQ        skip_11
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	PREFETCHT0 128(R10)
 	PREFETCHT0 192(R10)
-	ADDQ       80(SP), R10
-	MOVQ       R10, 72(SP)
+	ADDQ       72(SP), R10
+	MOVQ       R10, 64(SP)
 
 skip_11:
+	MOVQ       80(SP), R10
+	TESTQ      R10, R10
+	JEQ        skip_12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	ADDQ       88(SP), R10
+	MOVQ       R10, 80(SP)
+
+skip_12:
 	MOVQ $0x00000008, R10
 
-repeat_1:
+repeat_2:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -316,16 +370,16 @@ repeat_1:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, SI
 	DECQ         R10
-	JNZ          repeat_1
+	JNZ          repeat_2
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_9:
+skip_10:
 	ADDQ $0x00000020, R9
 
-skip_6:
+skip_7:
 	SUBQ $0x00000004, R9
-	JLT  skip_12
+	JLT  skip_13
 
 step_2:
 	VMOVUPS      (DI), Z24
@@ -473,16 +527,16 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_12:
+skip_13:
 	ADDQ $0x00000004, R9
 
-skip_5:
+skip_6:
 	TESTQ R9, R9
-	JEQ   skip_13
+	JEQ   skip_14
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
-repeat_2:
+repeat_3:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -521,18 +575,18 @@ repeat_2:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_2
+	JNZ          repeat_3
 
-skip_13:
+skip_14:
 	JMP cases_done_2
 
 skip_4:
 	CMPQ CX, $0x03
-	JLT  skip_14
-	CMPQ CX, $0x04
 	JLT  skip_15
-	CMPQ CX, $0x05
+	CMPQ CX, $0x04
 	JLT  skip_16
+	CMPQ CX, $0x05
+	JLT  skip_17
 
 	// A tile of 5 rows by 4 vectors.
 	MOVQ   32(AX), CX
@@ -565,12 +619,56 @@ skip_4:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_17
-	MOVQ   40(AX), R9
-	SHLQ   $0x02, R9
+	CMPQ   184(AX), $0x00
+	JEQ    skip_18
+	MOVQ   40(SP), R9
 
-repeat_3:
+repeat_4:
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         184(AX), R9
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	VBROADCASTSS (DX)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	ADDQ         $0x04, DX
+	DECQ         R8
+	JNZ          repeat_4
+	MOVQ         R9, 40(SP)
+
+skip_18:
+	TESTQ R8, R8
+	JEQ   skip_19
+	MOVQ  40(AX), R9
+	SHLQ  $0x02, R9
+
+repeat_5:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -603,12 +701,12 @@ repeat_3:
 	VFMADD231PS  Z27, Z28, Z19
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-skip_17:
+skip_19:
 	JMP cases_done_2
 
-skip_16:
+skip_17:
 	// A tile of 4 rows by 4 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -636,12 +734,51 @@ skip_16:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_18
-	MOVQ   40(AX), R9
-	SHLQ   $0x02, R9
+	CMPQ   184(AX), $0x00
+	JEQ    skip_20
+	MOVQ   40(SP), R9
 
-repeat_4:
+repeat_6:
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         184(AX), R9
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX)(BX*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Z27, Z29, Z15
+	ADDQ         $0x04, DX
+	DECQ         R8
+	JNZ          repeat_6
+	MOVQ         R9, 40(SP)
+
+skip_20:
+	TESTQ R8, R8
+	JEQ   skip_21
+	MOVQ  40(AX), R9
+	SHLQ  $0x02, R9
+
+repeat_7:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -669,12 +806,12 @@ repeat_4:
 	VFMADD231PS  Z27, Z29, Z15
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_4
+	JNZ          repeat_7
 
-skip_18:
+skip_21:
 	JMP cases_done_2
 
-skip_15:
+skip_16:
 	// A tile of 3 rows by 4 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -697,12 +834,46 @@ skip_15:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_19
-	MOVQ   40(AX), R8
-	SHLQ   $0x02, R8
+	CMPQ   184(AX), $0x00
+	JEQ    skip_22
+	MOVQ   40(SP), R8
 
-repeat_5:
+repeat_8:
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         184(AX), R8
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	ADDQ         SI, BX
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	VBROADCASTSS (DX)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	ADDQ         $0x04, DX
+	DECQ         DI
+	JNZ          repeat_8
+	MOVQ         R8, 40(SP)
+
+skip_22:
+	TESTQ DI, DI
+	JEQ   skip_23
+	MOVQ  40(AX), R8
+	SHLQ  $0x02, R8
+
+repeat_9:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -725,14 +896,14 @@ repeat_5:
 	VFMADD231PS  Z27, Z28, Z11
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_5
+	JNZ          repeat_9
 
-skip_19:
+skip_23:
 	JMP cases_done_2
 
-skip_14:
+skip_15:
 	CMPQ CX, $0x02
-	JLT  skip_20
+	JLT  skip_24
 
 	// A tile of 2 rows by 4 vectors.
 	MOVQ   32(AX), CX
@@ -752,12 +923,41 @@ skip_14:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_21
-	MOVQ   40(AX), R8
-	SHLQ   $0x02, R8
+	CMPQ   184(AX), $0x00
+	JEQ    skip_25
+	MOVQ   40(SP), R8
 
-repeat_6:
+repeat_10:
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         184(AX), R8
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	ADDQ         SI, BX
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Z27, Z29, Z7
+	ADDQ         $0x04, DX
+	DECQ         DI
+	JNZ          repeat_10
+	MOVQ         R8, 40(SP)
+
+skip_25:
+	TESTQ DI, DI
+	JEQ   skip_26
+	MOVQ  40(AX), R8
+	SHLQ  $0x02, R8
+
+repeat_11:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -775,12 +975,12 @@ repeat_6:
 	VFMADD231PS  Z27, Z29, Z7
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_6
+	JNZ          repeat_11
 
-skip_21:
+skip_26:
 	JMP cases_done_2
 
-skip_20:
+skip_24:
 	// A tile of 1 rows by 4 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -794,12 +994,36 @@ skip_20:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(AX), SI
-	TESTQ  SI, SI
-	JEQ    skip_22
-	MOVQ   40(AX), DI
-	SHLQ   $0x02, DI
+	CMPQ   184(AX), $0x00
+	JEQ    skip_27
+	MOVQ   40(SP), DI
 
-repeat_7:
+repeat_12:
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         184(AX), DI
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      128(DX), Z26
+	VMOVUPS      192(DX), Z27
+	ADDQ         BX, DX
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	ADDQ         $0x04, CX
+	DECQ         SI
+	JNZ          repeat_12
+	MOVQ         DI, 40(SP)
+
+skip_27:
+	TESTQ SI, SI
+	JEQ   skip_28
+	MOVQ  40(AX), DI
+	SHLQ  $0x02, DI
+
+repeat_13:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
@@ -812,9 +1036,9 @@ repeat_7:
 	VFMADD231PS  Z27, Z28, Z3
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_7
+	JNZ          repeat_13
 
-skip_22:
+skip_28:
 cases_done_2:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
@@ -1213,7 +1437,7 @@ done_4:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 	CMPQ         128(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_29
 	VXORPS       Z26, Z26, Z26
 	CMPB         157(AX), $0x00
 	JNE          then_5
@@ -1415,7 +1639,7 @@ then_5:
 
 counted_6:
 done_5:
-skip_23:
+skip_29:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -1474,16 +1698,16 @@ done_2:
 
 skip_2:
 	CMPQ CX, $0x02
-	JLT  skip_24
+	JLT  skip_30
 	CMPQ CX, $0x03
-	JLT  skip_25
+	JLT  skip_31
 	XORL CX, CX
 
 tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_26
+	JLE  skip_32
 	CMPQ DX, $0x0c
 	JLT  then_6
 	MOVQ $0x00000008, DX
@@ -1493,12 +1717,12 @@ then_6:
 	SHRQ $0x01, DX
 
 done_6:
-skip_26:
+skip_32:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_27
+	JLT  skip_33
 
 	// A tile of 8 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -1538,9 +1762,9 @@ skip_26:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_28
+	JNE    skip_34
 	CMPB   160(AX), $0x00
-	JEQ    skip_29
+	JEQ    skip_35
 	MOVQ   104(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -1548,14 +1772,14 @@ skip_26:
 	ADDQ   96(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 96(SP)
-	MOVQ   R11, 88(SP)
-	MOVQ   $0x00000000, 104(SP)
+	MOVQ   R10, 104(SP)
+	MOVQ   R11, 96(SP)
+	MOVQ   $0x00000000, 112(SP)
 	CMPQ   168(AX), $0x00
-	JEQ    skip_30
+	JEQ    skip_36
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_31
+	JGE    skip_37
 	MOVQ   176(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -1563,38 +1787,38 @@ skip_26:
 	ADDQ   168(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 112(SP)
-	MOVQ   R11, 104(SP)
+	MOVQ   R10, 120(SP)
+	MOVQ   R11, 112(SP)
 
-skip_31:
-skip_30:
+skip_37:
+skip_36:
 	SUBQ $0x00000020, R9
-	JLT  skip_32
+	JLT  skip_38
 
 step_3:
-	MOVQ       88(SP), R10
+	MOVQ       96(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_33
+	JEQ        skip_39
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	PREFETCHT0 128(R10)
-	ADDQ       96(SP), R10
-	MOVQ       R10, 88(SP)
+	ADDQ       104(SP), R10
+	MOVQ       R10, 96(SP)
 
-skip_33:
-	MOVQ       104(SP), R10
+skip_39:
+	MOVQ       112(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_34
+	JEQ        skip_40
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	PREFETCHT0 128(R10)
-	ADDQ       112(SP), R10
-	MOVQ       R10, 104(SP)
+	ADDQ       120(SP), R10
+	MOVQ       R10, 112(SP)
 
-skip_34:
+skip_40:
 	MOVQ $0x00000008, R10
 
-repeat_8:
+repeat_14:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -1742,16 +1966,16 @@ repeat_8:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, SI
 	DECQ         R10
-	JNZ          repeat_8
+	JNZ          repeat_14
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_32:
+skip_38:
 	ADDQ $0x00000020, R9
 
-skip_29:
+skip_35:
 	SUBQ $0x00000004, R9
-	JLT  skip_35
+	JLT  skip_41
 
 step_4:
 	VMOVUPS      (DI), Z24
@@ -1903,16 +2127,16 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_35:
+skip_41:
 	ADDQ $0x00000004, R9
 
-skip_28:
+skip_34:
 	TESTQ R9, R9
-	JEQ   skip_36
+	JEQ   skip_42
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
-repeat_9:
+repeat_15:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -1952,18 +2176,18 @@ repeat_9:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_9
+	JNZ          repeat_15
 
-skip_36:
+skip_42:
 	JMP cases_done_3
 
-skip_27:
+skip_33:
 	CMPQ CX, $0x04
-	JLT  skip_37
+	JLT  skip_43
 	CMPQ CX, $0x06
-	JLT  skip_38
+	JLT  skip_44
 	CMPQ CX, $0x07
-	JLT  skip_39
+	JLT  skip_45
 
 	// A tile of 7 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -2000,11 +2224,11 @@ skip_27:
 	VXORPS Z20, Z20, Z20
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_40
+	JEQ    skip_46
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_10:
+repeat_16:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -2040,12 +2264,12 @@ repeat_10:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_10
+	JNZ          repeat_16
 
-skip_40:
+skip_46:
 	JMP cases_done_3
 
-skip_39:
+skip_45:
 	// A tile of 6 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -2078,11 +2302,11 @@ skip_39:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_41
+	JEQ    skip_47
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_11:
+repeat_17:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -2114,14 +2338,14 @@ repeat_11:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_11
+	JNZ          repeat_17
 
-skip_41:
+skip_47:
 	JMP cases_done_3
 
-skip_38:
+skip_44:
 	CMPQ CX, $0x05
-	JLT  skip_42
+	JLT  skip_48
 
 	// A tile of 5 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -2150,11 +2374,11 @@ skip_38:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_43
+	JEQ    skip_49
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_12:
+repeat_18:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -2181,12 +2405,12 @@ repeat_12:
 	VFMADD231PS  Z26, Z27, Z14
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_12
+	JNZ          repeat_18
 
-skip_43:
+skip_49:
 	JMP cases_done_3
 
-skip_42:
+skip_48:
 	// A tile of 4 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -2211,11 +2435,11 @@ skip_42:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_44
+	JEQ    skip_50
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_13:
+repeat_19:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -2238,16 +2462,16 @@ repeat_13:
 	VFMADD231PS  Z26, Z28, Z11
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_13
+	JNZ          repeat_19
 
-skip_44:
+skip_50:
 	JMP cases_done_3
 
-skip_37:
+skip_43:
 	CMPQ CX, $0x02
-	JLT  skip_45
+	JLT  skip_51
 	CMPQ CX, $0x03
-	JLT  skip_46
+	JLT  skip_52
 
 	// A tile of 3 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -2269,11 +2493,11 @@ skip_37:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_47
+	JEQ    skip_53
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_14:
+repeat_20:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -2292,12 +2516,12 @@ repeat_14:
 	VFMADD231PS  Z26, Z27, Z8
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_14
+	JNZ          repeat_20
 
-skip_47:
+skip_53:
 	JMP cases_done_3
 
-skip_46:
+skip_52:
 	// A tile of 2 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -2315,11 +2539,11 @@ skip_46:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_48
+	JEQ    skip_54
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_15:
+repeat_21:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -2334,12 +2558,12 @@ repeat_15:
 	VFMADD231PS  Z26, Z28, Z5
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_15
+	JNZ          repeat_21
 
-skip_48:
+skip_54:
 	JMP cases_done_3
 
-skip_45:
+skip_51:
 	// A tile of 1 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -2353,11 +2577,11 @@ skip_45:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_49
+	JEQ    skip_55
 	MOVQ   40(AX), DI
 	SHLQ   $0x02, DI
 
-repeat_16:
+repeat_22:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
@@ -2368,9 +2592,9 @@ repeat_16:
 	VFMADD231PS  Z26, Z27, Z2
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_16
+	JNZ          repeat_22
 
-skip_49:
+skip_55:
 cases_done_3:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
@@ -2793,7 +3017,7 @@ done_9:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 	CMPQ         128(AX), $0x00
-	JEQ          skip_50
+	JEQ          skip_56
 	VXORPS       Z26, Z26, Z26
 	CMPB         157(AX), $0x00
 	JNE          then_10
@@ -3007,7 +3231,7 @@ then_10:
 
 counted_13:
 done_10:
-skip_50:
+skip_56:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -3070,14 +3294,14 @@ done_7:
 	JLT  tiles_3
 	JMP  cases_done_1
 
-skip_25:
+skip_31:
 	XORL CX, CX
 
 tiles_4:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x0c
-	JLE  skip_51
+	JLE  skip_57
 	CMPQ DX, $0x12
 	JLT  then_11
 	MOVQ $0x0000000c, DX
@@ -3087,12 +3311,12 @@ then_11:
 	SHRQ $0x01, DX
 
 done_11:
-skip_51:
+skip_57:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x0c
-	JLT  skip_52
+	JLT  skip_58
 
 	// A tile of 12 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -3134,9 +3358,9 @@ skip_51:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(AX), R10
 	CMPQ   40(AX), $0x01
-	JNE    skip_53
+	JNE    skip_59
 	CMPB   160(AX), $0x00
-	JEQ    skip_54
+	JEQ    skip_60
 	MOVQ   104(AX), R11
 	SHLQ   $0x02, R11
 	MOVQ   R11, R12
@@ -3144,14 +3368,14 @@ skip_51:
 	ADDQ   96(AX), R12
 	MOVQ   8(SP), R13
 	LEAQ   (R12)(R13*4), R12
-	MOVQ   R11, 128(SP)
-	MOVQ   R12, 120(SP)
-	MOVQ   $0x00000000, 136(SP)
+	MOVQ   R11, 136(SP)
+	MOVQ   R12, 128(SP)
+	MOVQ   $0x00000000, 144(SP)
 	CMPQ   168(AX), $0x00
-	JEQ    skip_55
+	JEQ    skip_61
 	MOVQ   8(SP), R11
 	CMPQ   R11, 16(AX)
-	JGE    skip_56
+	JGE    skip_62
 	MOVQ   176(AX), R11
 	SHLQ   $0x02, R11
 	MOVQ   R11, R12
@@ -3159,42 +3383,42 @@ skip_51:
 	ADDQ   168(AX), R12
 	MOVQ   8(SP), R13
 	LEAQ   (R12)(R13*4), R12
-	MOVQ   R11, 144(SP)
-	MOVQ   R12, 136(SP)
+	MOVQ   R11, 152(SP)
+	MOVQ   R12, 144(SP)
 
-skip_56:
-skip_55:
+skip_62:
+skip_61:
 	SUBQ $0x00000020, R10
-	JLT  skip_57
+	JLT  skip_63
 
 step_5:
-	MOVQ       120(SP), R11
+	MOVQ       128(SP), R11
 	TESTQ      R11, R11
-	JEQ        skip_58
+	JEQ        skip_64
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       128(SP), R11
+	ADDQ       136(SP), R11
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       128(SP), R11
-	MOVQ       R11, 120(SP)
+	ADDQ       136(SP), R11
+	MOVQ       R11, 128(SP)
 
-skip_58:
-	MOVQ       136(SP), R11
+skip_64:
+	MOVQ       144(SP), R11
 	TESTQ      R11, R11
-	JEQ        skip_59
+	JEQ        skip_65
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       144(SP), R11
+	ADDQ       152(SP), R11
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       144(SP), R11
-	MOVQ       R11, 136(SP)
+	ADDQ       152(SP), R11
+	MOVQ       R11, 144(SP)
 
-skip_59:
+skip_65:
 	MOVQ $0x00000008, R11
 
-repeat_17:
+repeat_23:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	ADDQ         R9, R8
@@ -3355,16 +3579,16 @@ repeat_17:
 	ADDQ         $0x10, SI
 	ADDQ         $0x10, DI
 	DECQ         R11
-	JNZ          repeat_17
+	JNZ          repeat_23
 	SUBQ         $0x00000020, R10
 	JGE          step_5
 
-skip_57:
+skip_63:
 	ADDQ $0x00000020, R10
 
-skip_54:
+skip_60:
 	SUBQ $0x00000004, R10
-	JLT  skip_60
+	JLT  skip_66
 
 step_6:
 	VMOVUPS      (R8), Z24
@@ -3529,16 +3753,16 @@ step_6:
 	SUBQ         $0x00000004, R10
 	JGE          step_6
 
-skip_60:
+skip_66:
 	ADDQ $0x00000004, R10
 
-skip_53:
+skip_59:
 	TESTQ R10, R10
-	JEQ   skip_61
+	JEQ   skip_67
 	MOVQ  40(AX), R11
 	SHLQ  $0x02, R11
 
-repeat_18:
+repeat_24:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	ADDQ         R9, R8
@@ -3582,20 +3806,20 @@ repeat_18:
 	ADDQ         R11, SI
 	ADDQ         R11, DI
 	DECQ         R10
-	JNZ          repeat_18
+	JNZ          repeat_24
 
-skip_61:
+skip_67:
 	JMP cases_done_4
 
-skip_52:
+skip_58:
 	CMPQ CX, $0x06
-	JLT  skip_62
+	JLT  skip_68
 	CMPQ CX, $0x09
-	JLT  skip_63
+	JLT  skip_69
 	CMPQ CX, $0x0a
-	JLT  skip_64
+	JLT  skip_70
 	CMPQ CX, $0x0b
-	JLT  skip_65
+	JLT  skip_71
 
 	// A tile of 11 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -3635,11 +3859,11 @@ skip_52:
 	VXORPS Z21, Z21, Z21
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_66
+	JEQ    skip_72
 	MOVQ   40(AX), R11
 	SHLQ   $0x02, R11
 
-repeat_19:
+repeat_25:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	ADDQ         R9, R8
@@ -3680,12 +3904,12 @@ repeat_19:
 	ADDQ         R11, SI
 	ADDQ         R11, DI
 	DECQ         R10
-	JNZ          repeat_19
+	JNZ          repeat_25
 
-skip_66:
+skip_72:
 	JMP cases_done_4
 
-skip_65:
+skip_71:
 	// A tile of 10 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -3720,11 +3944,11 @@ skip_65:
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_67
+	JEQ    skip_73
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_20:
+repeat_26:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -3761,12 +3985,12 @@ repeat_20:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_20
+	JNZ          repeat_26
 
-skip_67:
+skip_73:
 	JMP cases_done_4
 
-skip_64:
+skip_70:
 	// A tile of 9 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -3799,11 +4023,11 @@ skip_64:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_68
+	JEQ    skip_74
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_21:
+repeat_27:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -3837,16 +4061,16 @@ repeat_21:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_21
+	JNZ          repeat_27
 
-skip_68:
+skip_74:
 	JMP cases_done_4
 
-skip_63:
+skip_69:
 	CMPQ CX, $0x07
-	JLT  skip_69
+	JLT  skip_75
 	CMPQ CX, $0x08
-	JLT  skip_70
+	JLT  skip_76
 
 	// A tile of 8 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -3878,11 +4102,11 @@ skip_63:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_71
+	JEQ    skip_77
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_22:
+repeat_28:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -3913,12 +4137,12 @@ repeat_22:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_22
+	JNZ          repeat_28
 
-skip_71:
+skip_77:
 	JMP cases_done_4
 
-skip_70:
+skip_76:
 	// A tile of 7 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -3947,11 +4171,11 @@ skip_70:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_72
+	JEQ    skip_78
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_23:
+repeat_29:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -3979,12 +4203,12 @@ repeat_23:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_23
+	JNZ          repeat_29
 
-skip_72:
+skip_78:
 	JMP cases_done_4
 
-skip_69:
+skip_75:
 	// A tile of 6 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -4011,11 +4235,11 @@ skip_69:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_73
+	JEQ    skip_79
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_24:
+repeat_30:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -4040,18 +4264,18 @@ repeat_24:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_24
+	JNZ          repeat_30
 
-skip_73:
+skip_79:
 	JMP cases_done_4
 
-skip_62:
+skip_68:
 	CMPQ CX, $0x03
-	JLT  skip_74
+	JLT  skip_80
 	CMPQ CX, $0x04
-	JLT  skip_75
+	JLT  skip_81
 	CMPQ CX, $0x05
-	JLT  skip_76
+	JLT  skip_82
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -4075,11 +4299,11 @@ skip_62:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_77
+	JEQ    skip_83
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_25:
+repeat_31:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	ADDQ         DI, SI
@@ -4100,12 +4324,12 @@ repeat_25:
 	VFMADD231PS  Z25, Z26, Z9
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_25
+	JNZ          repeat_31
 
-skip_77:
+skip_83:
 	JMP cases_done_4
 
-skip_76:
+skip_82:
 	// A tile of 4 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -4126,11 +4350,11 @@ skip_76:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_78
+	JEQ    skip_84
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_26:
+repeat_32:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	ADDQ         DI, SI
@@ -4148,12 +4372,12 @@ repeat_26:
 	VFMADD231PS  Z25, Z27, Z7
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_26
+	JNZ          repeat_32
 
-skip_78:
+skip_84:
 	JMP cases_done_4
 
-skip_75:
+skip_81:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -4171,11 +4395,11 @@ skip_75:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_79
+	JEQ    skip_85
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_27:
+repeat_33:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	ADDQ         SI, BX
@@ -4190,14 +4414,14 @@ repeat_27:
 	VFMADD231PS  Z25, Z26, Z5
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_27
+	JNZ          repeat_33
 
-skip_79:
+skip_85:
 	JMP cases_done_4
 
-skip_74:
+skip_80:
 	CMPQ CX, $0x02
-	JLT  skip_80
+	JLT  skip_86
 
 	// A tile of 2 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -4214,11 +4438,11 @@ skip_74:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_81
+	JEQ    skip_87
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_28:
+repeat_34:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	ADDQ         SI, BX
@@ -4230,12 +4454,12 @@ repeat_28:
 	VFMADD231PS  Z25, Z27, Z3
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_28
+	JNZ          repeat_34
 
-skip_81:
+skip_87:
 	JMP cases_done_4
 
-skip_80:
+skip_86:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -4248,11 +4472,11 @@ skip_80:
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_82
+	JEQ    skip_88
 	MOVQ   40(AX), DI
 	SHLQ   $0x02, DI
 
-repeat_29:
+repeat_35:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	ADDQ         BX, DX
@@ -4261,9 +4485,9 @@ repeat_29:
 	VFMADD231PS  Z25, Z26, Z1
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_29
+	JNZ          repeat_35
 
-skip_82:
+skip_88:
 cases_done_4:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
@@ -4736,7 +4960,7 @@ done_14:
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
 	CMPQ         128(AX), $0x00
-	JEQ          skip_83
+	JEQ          skip_89
 	VXORPS       Z26, Z26, Z26
 	CMPB         157(AX), $0x00
 	JNE          then_15
@@ -4974,7 +5198,7 @@ then_15:
 
 counted_20:
 done_15:
-skip_83:
+skip_89:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -5049,14 +5273,14 @@ done_12:
 	JLT  tiles_4
 	JMP  cases_done_1
 
-skip_24:
+skip_30:
 	XORL CX, CX
 
 tiles_5:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x10
-	JLE  skip_84
+	JLE  skip_90
 	CMPQ DX, $0x18
 	JLT  then_16
 	MOVQ $0x00000010, DX
@@ -5066,12 +5290,12 @@ then_16:
 	SHRQ $0x01, DX
 
 done_16:
-skip_84:
+skip_90:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x10
-	JLT  skip_85
+	JLT  skip_91
 
 	// A tile of 16 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -5107,9 +5331,9 @@ skip_84:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(AX), R11
 	CMPQ   40(AX), $0x01
-	JNE    skip_86
+	JNE    skip_92
 	CMPB   160(AX), $0x00
-	JEQ    skip_87
+	JEQ    skip_93
 	MOVQ   104(AX), R12
 	SHLQ   $0x02, R12
 	MOVQ   R12, R13
@@ -5117,14 +5341,14 @@ skip_84:
 	ADDQ   96(AX), R13
 	MOVQ   8(SP), R14
 	LEAQ   (R13)(R14*4), R13
-	MOVQ   R12, 160(SP)
-	MOVQ   R13, 152(SP)
-	MOVQ   $0x00000000, 168(SP)
+	MOVQ   R12, 168(SP)
+	MOVQ   R13, 160(SP)
+	MOVQ   $0x00000000, 176(SP)
 	CMPQ   168(AX), $0x00
-	JEQ    skip_88
+	JEQ    skip_94
 	MOVQ   8(SP), R12
 	CMPQ   R12, 16(AX)
-	JGE    skip_89
+	JGE    skip_95
 	MOVQ   176(AX), R12
 	SHLQ   $0x02, R12
 	MOVQ   R12, R13
@@ -5132,38 +5356,38 @@ skip_84:
 	ADDQ   168(AX), R13
 	MOVQ   8(SP), R14
 	LEAQ   (R13)(R14*4), R13
-	MOVQ   R12, 176(SP)
-	MOVQ   R13, 168(SP)
+	MOVQ   R12, 184(SP)
+	MOVQ   R13, 176(SP)
 
-skip_89:
-skip_88:
+skip_95:
+skip_94:
 	SUBQ $0x00000020, R11
-	JLT  skip_90
+	JLT  skip_96
 
 step_7:
-	MOVQ       152(SP), R12
+	MOVQ       160(SP), R12
 	TESTQ      R12, R12
-	JEQ        skip_91
+	JEQ        skip_97
 	PREFETCHT0 (R12)
-	ADDQ       160(SP), R12
+	ADDQ       168(SP), R12
 	PREFETCHT0 (R12)
-	ADDQ       160(SP), R12
-	MOVQ       R12, 152(SP)
+	ADDQ       168(SP), R12
+	MOVQ       R12, 160(SP)
 
-skip_91:
-	MOVQ       168(SP), R12
+skip_97:
+	MOVQ       176(SP), R12
 	TESTQ      R12, R12
-	JEQ        skip_92
+	JEQ        skip_98
 	PREFETCHT0 (R12)
-	ADDQ       176(SP), R12
+	ADDQ       184(SP), R12
 	PREFETCHT0 (R12)
-	ADDQ       176(SP), R12
-	MOVQ       R12, 168(SP)
+	ADDQ       184(SP), R12
+	MOVQ       R12, 176(SP)
 
-skip_92:
+skip_98:
 	MOVQ $0x00000008, R12
 
-repeat_30:
+repeat_36:
 	VMOVUPS          (R9), Z16
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5241,16 +5465,16 @@ repeat_30:
 	ADDQ             $0x10, DI
 	ADDQ             $0x10, R8
 	DECQ             R12
-	JNZ              repeat_30
+	JNZ              repeat_36
 	SUBQ             $0x00000020, R11
 	JGE              step_7
 
-skip_90:
+skip_96:
 	ADDQ $0x00000020, R11
 
-skip_87:
+skip_93:
 	SUBQ $0x00000004, R11
-	JLT  skip_93
+	JLT  skip_99
 
 step_8:
 	VMOVUPS          (R9), Z16
@@ -5332,16 +5556,16 @@ step_8:
 	SUBQ             $0x00000004, R11
 	JGE              step_8
 
-skip_93:
+skip_99:
 	ADDQ $0x00000004, R11
 
-skip_86:
+skip_92:
 	TESTQ R11, R11
-	JEQ   skip_94
+	JEQ   skip_100
 	MOVQ  40(AX), R12
 	SHLQ  $0x02, R12
 
-repeat_31:
+repeat_37:
 	VMOVUPS          (R9), Z16
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5365,20 +5589,20 @@ repeat_31:
 	ADDQ             R12, DI
 	ADDQ             R12, R8
 	DECQ             R11
-	JNZ              repeat_31
+	JNZ              repeat_37
 
-skip_94:
+skip_100:
 	JMP cases_done_5
 
-skip_85:
+skip_91:
 	CMPQ CX, $0x08
-	JLT  skip_95
+	JLT  skip_101
 	CMPQ CX, $0x0c
-	JLT  skip_96
+	JLT  skip_102
 	CMPQ CX, $0x0e
-	JLT  skip_97
+	JLT  skip_103
 	CMPQ CX, $0x0f
-	JLT  skip_98
+	JLT  skip_104
 
 	// A tile of 15 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -5411,11 +5635,11 @@ skip_85:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_99
+	JEQ    skip_105
 	MOVQ   40(AX), R11
 	SHLQ   $0x02, R11
 
-repeat_32:
+repeat_38:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5437,12 +5661,12 @@ repeat_32:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_32
+	JNZ              repeat_38
 
-skip_99:
+skip_105:
 	JMP cases_done_5
 
-skip_98:
+skip_104:
 	// A tile of 14 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -5473,11 +5697,11 @@ skip_98:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_100
+	JEQ    skip_106
 	MOVQ   40(AX), R11
 	SHLQ   $0x02, R11
 
-repeat_33:
+repeat_39:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5498,14 +5722,14 @@ repeat_33:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_33
+	JNZ              repeat_39
 
-skip_100:
+skip_106:
 	JMP cases_done_5
 
-skip_97:
+skip_103:
 	CMPQ CX, $0x0d
-	JLT  skip_101
+	JLT  skip_107
 
 	// A tile of 13 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -5536,11 +5760,11 @@ skip_97:
 	VXORPS Z12, Z12, Z12
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_102
+	JEQ    skip_108
 	MOVQ   40(AX), R11
 	SHLQ   $0x02, R11
 
-repeat_34:
+repeat_40:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5560,12 +5784,12 @@ repeat_34:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_34
+	JNZ              repeat_40
 
-skip_102:
+skip_108:
 	JMP cases_done_5
 
-skip_101:
+skip_107:
 	// A tile of 12 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -5594,11 +5818,11 @@ skip_101:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_103
+	JEQ    skip_109
 	MOVQ   40(AX), R11
 	SHLQ   $0x02, R11
 
-repeat_35:
+repeat_41:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5617,16 +5841,16 @@ repeat_35:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_35
+	JNZ              repeat_41
 
-skip_103:
+skip_109:
 	JMP cases_done_5
 
-skip_96:
+skip_102:
 	CMPQ CX, $0x0a
-	JLT  skip_104
+	JLT  skip_110
 	CMPQ CX, $0x0b
-	JLT  skip_105
+	JLT  skip_111
 
 	// A tile of 11 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -5655,11 +5879,11 @@ skip_96:
 	VXORPS Z10, Z10, Z10
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_106
+	JEQ    skip_112
 	MOVQ   40(AX), R11
 	SHLQ   $0x02, R11
 
-repeat_36:
+repeat_42:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5677,12 +5901,12 @@ repeat_36:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_36
+	JNZ              repeat_42
 
-skip_106:
+skip_112:
 	JMP cases_done_5
 
-skip_105:
+skip_111:
 	// A tile of 10 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -5707,11 +5931,11 @@ skip_105:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_107
+	JEQ    skip_113
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_37:
+repeat_43:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5727,14 +5951,14 @@ repeat_37:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_37
+	JNZ              repeat_43
 
-skip_107:
+skip_113:
 	JMP cases_done_5
 
-skip_104:
+skip_110:
 	CMPQ CX, $0x09
-	JLT  skip_108
+	JLT  skip_114
 
 	// A tile of 9 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -5759,11 +5983,11 @@ skip_104:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_109
+	JEQ    skip_115
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_38:
+repeat_44:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5778,12 +6002,12 @@ repeat_38:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_38
+	JNZ              repeat_44
 
-skip_109:
+skip_115:
 	JMP cases_done_5
 
-skip_108:
+skip_114:
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -5806,11 +6030,11 @@ skip_108:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_110
+	JEQ    skip_116
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_39:
+repeat_45:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5824,18 +6048,18 @@ repeat_39:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_39
+	JNZ              repeat_45
 
-skip_110:
+skip_116:
 	JMP cases_done_5
 
-skip_95:
+skip_101:
 	CMPQ CX, $0x04
-	JLT  skip_111
+	JLT  skip_117
 	CMPQ CX, $0x06
-	JLT  skip_112
+	JLT  skip_118
 	CMPQ CX, $0x07
-	JLT  skip_113
+	JLT  skip_119
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -5858,11 +6082,11 @@ skip_95:
 	VXORPS Z6, Z6, Z6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_114
+	JEQ    skip_120
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_40:
+repeat_46:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5875,12 +6099,12 @@ repeat_40:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_40
+	JNZ              repeat_46
 
-skip_114:
+skip_120:
 	JMP cases_done_5
 
-skip_113:
+skip_119:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -5901,11 +6125,11 @@ skip_113:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_115
+	JEQ    skip_121
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_41:
+repeat_47:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5917,14 +6141,14 @@ repeat_41:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_41
+	JNZ              repeat_47
 
-skip_115:
+skip_121:
 	JMP cases_done_5
 
-skip_112:
+skip_118:
 	CMPQ CX, $0x05
-	JLT  skip_116
+	JLT  skip_122
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -5943,11 +6167,11 @@ skip_112:
 	VXORPS Z4, Z4, Z4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_117
+	JEQ    skip_123
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_42:
+repeat_48:
 	VMOVUPS          (SI), Z16
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5957,12 +6181,12 @@ repeat_42:
 	VFMADD231PS.BCST (DX)(CX*4), Z16, Z4
 	ADDQ             R9, DX
 	DECQ             R8
-	JNZ              repeat_42
+	JNZ              repeat_48
 
-skip_117:
+skip_123:
 	JMP cases_done_5
 
-skip_116:
+skip_122:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -5979,11 +6203,11 @@ skip_116:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_118
+	JEQ    skip_124
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_43:
+repeat_49:
 	VMOVUPS          (SI), Z16
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -5992,16 +6216,16 @@ repeat_43:
 	VFMADD231PS.BCST (DX)(BX*1), Z16, Z3
 	ADDQ             R9, DX
 	DECQ             R8
-	JNZ              repeat_43
+	JNZ              repeat_49
 
-skip_118:
+skip_124:
 	JMP cases_done_5
 
-skip_111:
+skip_117:
 	CMPQ CX, $0x02
-	JLT  skip_119
+	JLT  skip_125
 	CMPQ CX, $0x03
-	JLT  skip_120
+	JLT  skip_126
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -6017,11 +6241,11 @@ skip_111:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_121
+	JEQ    skip_127
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_44:
+repeat_50:
 	VMOVUPS          (BX), Z16
 	ADDQ             SI, BX
 	VFMADD231PS.BCST (DX), Z16, Z0
@@ -6029,12 +6253,12 @@ repeat_44:
 	VFMADD231PS.BCST (DX)(CX*2), Z16, Z2
 	ADDQ             R8, DX
 	DECQ             DI
-	JNZ              repeat_44
+	JNZ              repeat_50
 
-skip_121:
+skip_127:
 	JMP cases_done_5
 
-skip_120:
+skip_126:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -6048,23 +6272,23 @@ skip_120:
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_122
+	JEQ    skip_128
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_45:
+repeat_51:
 	VMOVUPS          (BX), Z16
 	ADDQ             SI, BX
 	VFMADD231PS.BCST (DX), Z16, Z0
 	VFMADD231PS.BCST (DX)(CX*1), Z16, Z1
 	ADDQ             R8, DX
 	DECQ             DI
-	JNZ              repeat_45
+	JNZ              repeat_51
 
-skip_122:
+skip_128:
 	JMP cases_done_5
 
-skip_119:
+skip_125:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -6076,19 +6300,19 @@ skip_119:
 	VXORPS Z0, Z0, Z0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_123
+	JEQ    skip_129
 	MOVQ   40(AX), DI
 	SHLQ   $0x02, DI
 
-repeat_46:
+repeat_52:
 	VMOVUPS          (DX), Z16
 	ADDQ             BX, DX
 	VFMADD231PS.BCST (CX), Z16, Z0
 	ADDQ             DI, CX
 	DECQ             SI
-	JNZ              repeat_46
+	JNZ              repeat_52
 
-skip_123:
+skip_129:
 cases_done_5:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
@@ -6531,7 +6755,7 @@ done_19:
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
 	CMPQ         128(AX), $0x00
-	JEQ          skip_124
+	JEQ          skip_130
 	VXORPS       Z18, Z18, Z18
 	CMPB         157(AX), $0x00
 	JNE          then_20
@@ -6745,7 +6969,7 @@ then_20:
 
 counted_27:
 done_20:
-skip_124:
+skip_130:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -6833,11 +7057,15 @@ cases_done_1:
 
 // func multiplyAVX512F64(block *struct{})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·multiplyAVX512F64(SB), $184-8
+TEXT ·multiplyAVX512F64(SB), $192-8
 	MOVQ block+0(FP), AX
-	MOVQ 48(AX), CX
+	MOVQ 64(AX), CX
+	SHLQ $0x03, CX
+	ADDQ 48(AX), CX
 	MOVQ CX, 40(SP)
-	MOVQ $0x00000000, 48(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 48(SP)
+	MOVQ $0x00000000, 56(SP)
 	XORL CX, CX
 
 tiles_1:
@@ -6851,8 +7079,8 @@ tiles_1:
 	CMOVQGT BX, DX
 	MOVQ    CX, 8(SP)
 	MOVQ    DX, 24(SP)
-	MOVQ    40(SP), CX
-	MOVQ    48(SP), DX
+	MOVQ    48(SP), CX
+	MOVQ    56(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVQ    CX, 32(SP)
 	ADDQ    24(SP), DX
@@ -6860,11 +7088,11 @@ tiles_1:
 	JLT     skip_1
 	MOVQ    64(AX), CX
 	SHLQ    $0x03, CX
-	ADDQ    CX, 40(SP)
+	ADDQ    CX, 48(SP)
 	XORL    DX, DX
 
 skip_1:
-	MOVQ DX, 48(SP)
+	MOVQ DX, 56(SP)
 	MOVQ 24(SP), CX
 	ADDQ $0x07, CX
 	SHRQ $0x03, CX
@@ -6930,66 +7158,116 @@ skip_3:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(AX), R9
-	CMPQ   40(AX), $0x01
-	JNE    skip_5
-	CMPB   176(AX), $0x00
-	JEQ    skip_6
-	MOVQ   104(AX), R10
-	SHLQ   $0x03, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   96(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 64(SP)
-	MOVQ   R11, 56(SP)
-	MOVQ   $0x00000000, 72(SP)
-	CMPQ   184(AX), $0x00
-	JEQ    skip_7
-	MOVQ   8(SP), R10
-	CMPQ   R10, 16(AX)
-	JGE    skip_8
-	MOVQ   192(AX), R10
-	SHLQ   $0x03, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   184(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 80(SP)
-	MOVQ   R11, 72(SP)
+	CMPQ   200(AX), $0x00
+	JEQ    skip_5
+	MOVQ   40(SP), R10
 
+repeat_1:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         200(AX), R10
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD (DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (SI), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	ADDQ         $0x08, DX
+	ADDQ         $0x08, SI
+	DECQ         R9
+	JNZ          repeat_1
+	MOVQ         R10, 40(SP)
+
+skip_5:
+	CMPQ  40(AX), $0x01
+	JNE   skip_6
+	CMPB  176(AX), $0x00
+	JEQ   skip_7
+	MOVQ  104(AX), R10
+	SHLQ  $0x03, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  96(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  R10, 72(SP)
+	MOVQ  R11, 64(SP)
+	MOVQ  $0x00000000, 80(SP)
+	CMPQ  184(AX), $0x00
+	JEQ   skip_8
+	MOVQ  8(SP), R10
+	CMPQ  R10, 16(AX)
+	JGE   skip_9
+	MOVQ  192(AX), R10
+	SHLQ  $0x03, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  184(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  R10, 88(SP)
+	MOVQ  R11, 80(SP)
+
+skip_9:
 skip_8:
-skip_7:
 	SUBQ $0x00000020, R9
-	JLT  skip_9
+	JLT  skip_10
 
 step_1:
-	MOVQ       56(SP), R10
-	TESTQ      R10, R10
-	JEQ        skip_10
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	PREFETCHT0 128(R10)
-	PREFETCHT0 192(R10)
-	ADDQ       64(SP), R10
-	MOVQ       R10, 56(SP)
-
-skip_10:
-	MOVQ       72(SP), R10
+	MOVQ       64(SP), R10
 	TESTQ      R10, R10
 	JEQ        skip_11
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	PREFETCHT0 128(R10)
 	PREFETCHT0 192(R10)
-	ADDQ       80(SP), R10
-	MOVQ       R10, 72(SP)
+	ADDQ       72(SP), R10
+	MOVQ       R10, 64(SP)
 
 skip_11:
+	MOVQ       80(SP), R10
+	TESTQ      R10, R10
+	JEQ        skip_12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	ADDQ       88(SP), R10
+	MOVQ       R10, 80(SP)
+
+skip_12:
 	MOVQ $0x00000008, R10
 
-repeat_1:
+repeat_2:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -7133,16 +7411,16 @@ repeat_1:
 	ADDQ         $0x20, DX
 	ADDQ         $0x20, SI
 	DECQ         R10
-	JNZ          repeat_1
+	JNZ          repeat_2
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_9:
+skip_10:
 	ADDQ $0x00000020, R9
 
-skip_6:
+skip_7:
 	SUBQ $0x00000004, R9
-	JLT  skip_12
+	JLT  skip_13
 
 step_2:
 	VMOVUPS      (DI), Z24
@@ -7290,16 +7568,16 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_12:
+skip_13:
 	ADDQ $0x00000004, R9
 
-skip_5:
+skip_6:
 	TESTQ R9, R9
-	JEQ   skip_13
+	JEQ   skip_14
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
-repeat_2:
+repeat_3:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -7338,18 +7616,18 @@ repeat_2:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_2
+	JNZ          repeat_3
 
-skip_13:
+skip_14:
 	JMP cases_done_2
 
 skip_4:
 	CMPQ CX, $0x03
-	JLT  skip_14
-	CMPQ CX, $0x04
 	JLT  skip_15
-	CMPQ CX, $0x05
+	CMPQ CX, $0x04
 	JLT  skip_16
+	CMPQ CX, $0x05
+	JLT  skip_17
 
 	// A tile of 5 rows by 4 vectors.
 	MOVQ   32(AX), CX
@@ -7382,12 +7660,56 @@ skip_4:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_17
-	MOVQ   40(AX), R9
-	SHLQ   $0x03, R9
+	CMPQ   200(AX), $0x00
+	JEQ    skip_18
+	MOVQ   40(SP), R9
 
-repeat_3:
+repeat_4:
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         200(AX), R9
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VBROADCASTSD (DX)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	ADDQ         $0x08, DX
+	DECQ         R8
+	JNZ          repeat_4
+	MOVQ         R9, 40(SP)
+
+skip_18:
+	TESTQ R8, R8
+	JEQ   skip_19
+	MOVQ  40(AX), R9
+	SHLQ  $0x03, R9
+
+repeat_5:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -7420,12 +7742,12 @@ repeat_3:
 	VFMADD231PD  Z27, Z28, Z19
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-skip_17:
+skip_19:
 	JMP cases_done_2
 
-skip_16:
+skip_17:
 	// A tile of 4 rows by 4 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -7453,12 +7775,51 @@ skip_16:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_18
-	MOVQ   40(AX), R9
-	SHLQ   $0x03, R9
+	CMPQ   200(AX), $0x00
+	JEQ    skip_20
+	MOVQ   40(SP), R9
 
-repeat_4:
+repeat_6:
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         200(AX), R9
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX)(BX*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	ADDQ         $0x08, DX
+	DECQ         R8
+	JNZ          repeat_6
+	MOVQ         R9, 40(SP)
+
+skip_20:
+	TESTQ R8, R8
+	JEQ   skip_21
+	MOVQ  40(AX), R9
+	SHLQ  $0x03, R9
+
+repeat_7:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -7486,12 +7847,12 @@ repeat_4:
 	VFMADD231PD  Z27, Z29, Z15
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_4
+	JNZ          repeat_7
 
-skip_18:
+skip_21:
 	JMP cases_done_2
 
-skip_15:
+skip_16:
 	// A tile of 3 rows by 4 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -7514,12 +7875,46 @@ skip_15:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_19
-	MOVQ   40(AX), R8
-	SHLQ   $0x03, R8
+	CMPQ   200(AX), $0x00
+	JEQ    skip_22
+	MOVQ   40(SP), R8
 
-repeat_5:
+repeat_8:
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         200(AX), R8
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	ADDQ         SI, BX
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VBROADCASTSD (DX)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          repeat_8
+	MOVQ         R8, 40(SP)
+
+skip_22:
+	TESTQ DI, DI
+	JEQ   skip_23
+	MOVQ  40(AX), R8
+	SHLQ  $0x03, R8
+
+repeat_9:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -7542,14 +7937,14 @@ repeat_5:
 	VFMADD231PD  Z27, Z28, Z11
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_5
+	JNZ          repeat_9
 
-skip_19:
+skip_23:
 	JMP cases_done_2
 
-skip_14:
+skip_15:
 	CMPQ CX, $0x02
-	JLT  skip_20
+	JLT  skip_24
 
 	// A tile of 2 rows by 4 vectors.
 	MOVQ   32(AX), CX
@@ -7569,12 +7964,41 @@ skip_14:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_21
-	MOVQ   40(AX), R8
-	SHLQ   $0x03, R8
+	CMPQ   200(AX), $0x00
+	JEQ    skip_25
+	MOVQ   40(SP), R8
 
-repeat_6:
+repeat_10:
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         200(AX), R8
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	ADDQ         SI, BX
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (DX)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          repeat_10
+	MOVQ         R8, 40(SP)
+
+skip_25:
+	TESTQ DI, DI
+	JEQ   skip_26
+	MOVQ  40(AX), R8
+	SHLQ  $0x03, R8
+
+repeat_11:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -7592,12 +8016,12 @@ repeat_6:
 	VFMADD231PD  Z27, Z29, Z7
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_6
+	JNZ          repeat_11
 
-skip_21:
+skip_26:
 	JMP cases_done_2
 
-skip_20:
+skip_24:
 	// A tile of 1 rows by 4 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -7611,12 +8035,36 @@ skip_20:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(AX), SI
-	TESTQ  SI, SI
-	JEQ    skip_22
-	MOVQ   40(AX), DI
-	SHLQ   $0x03, DI
+	CMPQ   200(AX), $0x00
+	JEQ    skip_27
+	MOVQ   40(SP), DI
 
-repeat_7:
+repeat_12:
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         200(AX), DI
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      128(DX), Z26
+	VMOVUPS      192(DX), Z27
+	ADDQ         BX, DX
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	ADDQ         $0x08, CX
+	DECQ         SI
+	JNZ          repeat_12
+	MOVQ         DI, 40(SP)
+
+skip_27:
+	TESTQ SI, SI
+	JEQ   skip_28
+	MOVQ  40(AX), DI
+	SHLQ  $0x03, DI
+
+repeat_13:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
@@ -7629,9 +8077,9 @@ repeat_7:
 	VFMADD231PD  Z27, Z28, Z3
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_7
+	JNZ          repeat_13
 
-skip_22:
+skip_28:
 cases_done_2:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
@@ -8030,7 +8478,7 @@ done_4:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 	CMPQ         128(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_29
 	VXORPS       Z26, Z26, Z26
 	CMPB         169(AX), $0x00
 	JNE          then_5
@@ -8232,7 +8680,7 @@ then_5:
 
 counted_6:
 done_5:
-skip_23:
+skip_29:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -8291,16 +8739,16 @@ done_2:
 
 skip_2:
 	CMPQ CX, $0x02
-	JLT  skip_24
+	JLT  skip_30
 	CMPQ CX, $0x03
-	JLT  skip_25
+	JLT  skip_31
 	XORL CX, CX
 
 tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_26
+	JLE  skip_32
 	CMPQ DX, $0x0c
 	JLT  then_6
 	MOVQ $0x00000008, DX
@@ -8310,12 +8758,12 @@ then_6:
 	SHRQ $0x01, DX
 
 done_6:
-skip_26:
+skip_32:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_27
+	JLT  skip_33
 
 	// A tile of 8 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -8355,9 +8803,9 @@ skip_26:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_28
+	JNE    skip_34
 	CMPB   176(AX), $0x00
-	JEQ    skip_29
+	JEQ    skip_35
 	MOVQ   104(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -8365,14 +8813,14 @@ skip_26:
 	ADDQ   96(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 96(SP)
-	MOVQ   R11, 88(SP)
-	MOVQ   $0x00000000, 104(SP)
+	MOVQ   R10, 104(SP)
+	MOVQ   R11, 96(SP)
+	MOVQ   $0x00000000, 112(SP)
 	CMPQ   184(AX), $0x00
-	JEQ    skip_30
+	JEQ    skip_36
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_31
+	JGE    skip_37
 	MOVQ   192(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -8380,38 +8828,38 @@ skip_26:
 	ADDQ   184(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 112(SP)
-	MOVQ   R11, 104(SP)
+	MOVQ   R10, 120(SP)
+	MOVQ   R11, 112(SP)
 
-skip_31:
-skip_30:
+skip_37:
+skip_36:
 	SUBQ $0x00000020, R9
-	JLT  skip_32
+	JLT  skip_38
 
 step_3:
-	MOVQ       88(SP), R10
+	MOVQ       96(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_33
+	JEQ        skip_39
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	PREFETCHT0 128(R10)
-	ADDQ       96(SP), R10
-	MOVQ       R10, 88(SP)
+	ADDQ       104(SP), R10
+	MOVQ       R10, 96(SP)
 
-skip_33:
-	MOVQ       104(SP), R10
+skip_39:
+	MOVQ       112(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_34
+	JEQ        skip_40
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	PREFETCHT0 128(R10)
-	ADDQ       112(SP), R10
-	MOVQ       R10, 104(SP)
+	ADDQ       120(SP), R10
+	MOVQ       R10, 112(SP)
 
-skip_34:
+skip_40:
 	MOVQ $0x00000008, R10
 
-repeat_8:
+repeat_14:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -8559,16 +9007,16 @@ repeat_8:
 	ADDQ         $0x20, DX
 	ADDQ         $0x20, SI
 	DECQ         R10
-	JNZ          repeat_8
+	JNZ          repeat_14
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_32:
+skip_38:
 	ADDQ $0x00000020, R9
 
-skip_29:
+skip_35:
 	SUBQ $0x00000004, R9
-	JLT  skip_35
+	JLT  skip_41
 
 step_4:
 	VMOVUPS      (DI), Z24
@@ -8720,16 +9168,16 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_35:
+skip_41:
 	ADDQ $0x00000004, R9
 
-skip_28:
+skip_34:
 	TESTQ R9, R9
-	JEQ   skip_36
+	JEQ   skip_42
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
-repeat_9:
+repeat_15:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -8769,18 +9217,18 @@ repeat_9:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_9
+	JNZ          repeat_15
 
-skip_36:
+skip_42:
 	JMP cases_done_3
 
-skip_27:
+skip_33:
 	CMPQ CX, $0x04
-	JLT  skip_37
+	JLT  skip_43
 	CMPQ CX, $0x06
-	JLT  skip_38
+	JLT  skip_44
 	CMPQ CX, $0x07
-	JLT  skip_39
+	JLT  skip_45
 
 	// A tile of 7 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -8817,11 +9265,11 @@ skip_27:
 	VXORPS Z20, Z20, Z20
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_40
+	JEQ    skip_46
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_10:
+repeat_16:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -8857,12 +9305,12 @@ repeat_10:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_10
+	JNZ          repeat_16
 
-skip_40:
+skip_46:
 	JMP cases_done_3
 
-skip_39:
+skip_45:
 	// A tile of 6 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -8895,11 +9343,11 @@ skip_39:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_41
+	JEQ    skip_47
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_11:
+repeat_17:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -8931,14 +9379,14 @@ repeat_11:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_11
+	JNZ          repeat_17
 
-skip_41:
+skip_47:
 	JMP cases_done_3
 
-skip_38:
+skip_44:
 	CMPQ CX, $0x05
-	JLT  skip_42
+	JLT  skip_48
 
 	// A tile of 5 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -8967,11 +9415,11 @@ skip_38:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_43
+	JEQ    skip_49
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_12:
+repeat_18:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -8998,12 +9446,12 @@ repeat_12:
 	VFMADD231PD  Z26, Z27, Z14
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_12
+	JNZ          repeat_18
 
-skip_43:
+skip_49:
 	JMP cases_done_3
 
-skip_42:
+skip_48:
 	// A tile of 4 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -9028,11 +9476,11 @@ skip_42:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_44
+	JEQ    skip_50
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_13:
+repeat_19:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
@@ -9055,16 +9503,16 @@ repeat_13:
 	VFMADD231PD  Z26, Z28, Z11
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_13
+	JNZ          repeat_19
 
-skip_44:
+skip_50:
 	JMP cases_done_3
 
-skip_37:
+skip_43:
 	CMPQ CX, $0x02
-	JLT  skip_45
+	JLT  skip_51
 	CMPQ CX, $0x03
-	JLT  skip_46
+	JLT  skip_52
 
 	// A tile of 3 rows by 3 vectors.
 	MOVQ   32(AX), CX
@@ -9086,11 +9534,11 @@ skip_37:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_47
+	JEQ    skip_53
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_14:
+repeat_20:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -9109,12 +9557,12 @@ repeat_14:
 	VFMADD231PD  Z26, Z27, Z8
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_14
+	JNZ          repeat_20
 
-skip_47:
+skip_53:
 	JMP cases_done_3
 
-skip_46:
+skip_52:
 	// A tile of 2 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -9132,11 +9580,11 @@ skip_46:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_48
+	JEQ    skip_54
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_15:
+repeat_21:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -9151,12 +9599,12 @@ repeat_15:
 	VFMADD231PD  Z26, Z28, Z5
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_15
+	JNZ          repeat_21
 
-skip_48:
+skip_54:
 	JMP cases_done_3
 
-skip_45:
+skip_51:
 	// A tile of 1 rows by 3 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -9170,11 +9618,11 @@ skip_45:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_49
+	JEQ    skip_55
 	MOVQ   40(AX), DI
 	SHLQ   $0x03, DI
 
-repeat_16:
+repeat_22:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
@@ -9185,9 +9633,9 @@ repeat_16:
 	VFMADD231PD  Z26, Z27, Z2
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_16
+	JNZ          repeat_22
 
-skip_49:
+skip_55:
 cases_done_3:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
@@ -9610,7 +10058,7 @@ done_9:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 	CMPQ         128(AX), $0x00
-	JEQ          skip_50
+	JEQ          skip_56
 	VXORPS       Z26, Z26, Z26
 	CMPB         169(AX), $0x00
 	JNE          then_10
@@ -9824,7 +10272,7 @@ then_10:
 
 counted_13:
 done_10:
-skip_50:
+skip_56:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -9887,14 +10335,14 @@ done_7:
 	JLT  tiles_3
 	JMP  cases_done_1
 
-skip_25:
+skip_31:
 	XORL CX, CX
 
 tiles_4:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x0c
-	JLE  skip_51
+	JLE  skip_57
 	CMPQ DX, $0x12
 	JLT  then_11
 	MOVQ $0x0000000c, DX
@@ -9904,12 +10352,12 @@ then_11:
 	SHRQ $0x01, DX
 
 done_11:
-skip_51:
+skip_57:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x0c
-	JLT  skip_52
+	JLT  skip_58
 
 	// A tile of 12 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -9951,9 +10399,9 @@ skip_51:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(AX), R10
 	CMPQ   40(AX), $0x01
-	JNE    skip_53
+	JNE    skip_59
 	CMPB   176(AX), $0x00
-	JEQ    skip_54
+	JEQ    skip_60
 	MOVQ   104(AX), R11
 	SHLQ   $0x03, R11
 	MOVQ   R11, R12
@@ -9961,14 +10409,14 @@ skip_51:
 	ADDQ   96(AX), R12
 	MOVQ   8(SP), R13
 	LEAQ   (R12)(R13*8), R12
-	MOVQ   R11, 128(SP)
-	MOVQ   R12, 120(SP)
-	MOVQ   $0x00000000, 136(SP)
+	MOVQ   R11, 136(SP)
+	MOVQ   R12, 128(SP)
+	MOVQ   $0x00000000, 144(SP)
 	CMPQ   184(AX), $0x00
-	JEQ    skip_55
+	JEQ    skip_61
 	MOVQ   8(SP), R11
 	CMPQ   R11, 16(AX)
-	JGE    skip_56
+	JGE    skip_62
 	MOVQ   192(AX), R11
 	SHLQ   $0x03, R11
 	MOVQ   R11, R12
@@ -9976,42 +10424,42 @@ skip_51:
 	ADDQ   184(AX), R12
 	MOVQ   8(SP), R13
 	LEAQ   (R12)(R13*8), R12
-	MOVQ   R11, 144(SP)
-	MOVQ   R12, 136(SP)
+	MOVQ   R11, 152(SP)
+	MOVQ   R12, 144(SP)
 
-skip_56:
-skip_55:
+skip_62:
+skip_61:
 	SUBQ $0x00000020, R10
-	JLT  skip_57
+	JLT  skip_63
 
 step_5:
-	MOVQ       120(SP), R11
+	MOVQ       128(SP), R11
 	TESTQ      R11, R11
-	JEQ        skip_58
+	JEQ        skip_64
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       128(SP), R11
+	ADDQ       136(SP), R11
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       128(SP), R11
-	MOVQ       R11, 120(SP)
+	ADDQ       136(SP), R11
+	MOVQ       R11, 128(SP)
 
-skip_58:
-	MOVQ       136(SP), R11
+skip_64:
+	MOVQ       144(SP), R11
 	TESTQ      R11, R11
-	JEQ        skip_59
+	JEQ        skip_65
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       144(SP), R11
+	ADDQ       152(SP), R11
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
-	ADDQ       144(SP), R11
-	MOVQ       R11, 136(SP)
+	ADDQ       152(SP), R11
+	MOVQ       R11, 144(SP)
 
-skip_59:
+skip_65:
 	MOVQ $0x00000008, R11
 
-repeat_17:
+repeat_23:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	ADDQ         R9, R8
@@ -10172,16 +10620,16 @@ repeat_17:
 	ADDQ         $0x20, SI
 	ADDQ         $0x20, DI
 	DECQ         R11
-	JNZ          repeat_17
+	JNZ          repeat_23
 	SUBQ         $0x00000020, R10
 	JGE          step_5
 
-skip_57:
+skip_63:
 	ADDQ $0x00000020, R10
 
-skip_54:
+skip_60:
 	SUBQ $0x00000004, R10
-	JLT  skip_60
+	JLT  skip_66
 
 step_6:
 	VMOVUPS      (R8), Z24
@@ -10346,16 +10794,16 @@ step_6:
 	SUBQ         $0x00000004, R10
 	JGE          step_6
 
-skip_60:
+skip_66:
 	ADDQ $0x00000004, R10
 
-skip_53:
+skip_59:
 	TESTQ R10, R10
-	JEQ   skip_61
+	JEQ   skip_67
 	MOVQ  40(AX), R11
 	SHLQ  $0x03, R11
 
-repeat_18:
+repeat_24:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	ADDQ         R9, R8
@@ -10399,20 +10847,20 @@ repeat_18:
 	ADDQ         R11, SI
 	ADDQ         R11, DI
 	DECQ         R10
-	JNZ          repeat_18
+	JNZ          repeat_24
 
-skip_61:
+skip_67:
 	JMP cases_done_4
 
-skip_52:
+skip_58:
 	CMPQ CX, $0x06
-	JLT  skip_62
+	JLT  skip_68
 	CMPQ CX, $0x09
-	JLT  skip_63
+	JLT  skip_69
 	CMPQ CX, $0x0a
-	JLT  skip_64
+	JLT  skip_70
 	CMPQ CX, $0x0b
-	JLT  skip_65
+	JLT  skip_71
 
 	// A tile of 11 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -10452,11 +10900,11 @@ skip_52:
 	VXORPS Z21, Z21, Z21
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_66
+	JEQ    skip_72
 	MOVQ   40(AX), R11
 	SHLQ   $0x03, R11
 
-repeat_19:
+repeat_25:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	ADDQ         R9, R8
@@ -10497,12 +10945,12 @@ repeat_19:
 	ADDQ         R11, SI
 	ADDQ         R11, DI
 	DECQ         R10
-	JNZ          repeat_19
+	JNZ          repeat_25
 
-skip_66:
+skip_72:
 	JMP cases_done_4
 
-skip_65:
+skip_71:
 	// A tile of 10 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -10537,11 +10985,11 @@ skip_65:
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_67
+	JEQ    skip_73
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_20:
+repeat_26:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -10578,12 +11026,12 @@ repeat_20:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_20
+	JNZ          repeat_26
 
-skip_67:
+skip_73:
 	JMP cases_done_4
 
-skip_64:
+skip_70:
 	// A tile of 9 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -10616,11 +11064,11 @@ skip_64:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_68
+	JEQ    skip_74
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_21:
+repeat_27:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -10654,16 +11102,16 @@ repeat_21:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_21
+	JNZ          repeat_27
 
-skip_68:
+skip_74:
 	JMP cases_done_4
 
-skip_63:
+skip_69:
 	CMPQ CX, $0x07
-	JLT  skip_69
+	JLT  skip_75
 	CMPQ CX, $0x08
-	JLT  skip_70
+	JLT  skip_76
 
 	// A tile of 8 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -10695,11 +11143,11 @@ skip_63:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_71
+	JEQ    skip_77
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_22:
+repeat_28:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -10730,12 +11178,12 @@ repeat_22:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_22
+	JNZ          repeat_28
 
-skip_71:
+skip_77:
 	JMP cases_done_4
 
-skip_70:
+skip_76:
 	// A tile of 7 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -10764,11 +11212,11 @@ skip_70:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_72
+	JEQ    skip_78
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_23:
+repeat_29:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -10796,12 +11244,12 @@ repeat_23:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_23
+	JNZ          repeat_29
 
-skip_72:
+skip_78:
 	JMP cases_done_4
 
-skip_69:
+skip_75:
 	// A tile of 6 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -10828,11 +11276,11 @@ skip_69:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_73
+	JEQ    skip_79
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_24:
+repeat_30:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	ADDQ         R8, DI
@@ -10857,18 +11305,18 @@ repeat_24:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_24
+	JNZ          repeat_30
 
-skip_73:
+skip_79:
 	JMP cases_done_4
 
-skip_62:
+skip_68:
 	CMPQ CX, $0x03
-	JLT  skip_74
+	JLT  skip_80
 	CMPQ CX, $0x04
-	JLT  skip_75
+	JLT  skip_81
 	CMPQ CX, $0x05
-	JLT  skip_76
+	JLT  skip_82
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -10892,11 +11340,11 @@ skip_62:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_77
+	JEQ    skip_83
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_25:
+repeat_31:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	ADDQ         DI, SI
@@ -10917,12 +11365,12 @@ repeat_25:
 	VFMADD231PD  Z25, Z26, Z9
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_25
+	JNZ          repeat_31
 
-skip_77:
+skip_83:
 	JMP cases_done_4
 
-skip_76:
+skip_82:
 	// A tile of 4 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -10943,11 +11391,11 @@ skip_76:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_78
+	JEQ    skip_84
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_26:
+repeat_32:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	ADDQ         DI, SI
@@ -10965,12 +11413,12 @@ repeat_26:
 	VFMADD231PD  Z25, Z27, Z7
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_26
+	JNZ          repeat_32
 
-skip_78:
+skip_84:
 	JMP cases_done_4
 
-skip_75:
+skip_81:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -10988,11 +11436,11 @@ skip_75:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_79
+	JEQ    skip_85
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_27:
+repeat_33:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	ADDQ         SI, BX
@@ -11007,14 +11455,14 @@ repeat_27:
 	VFMADD231PD  Z25, Z26, Z5
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_27
+	JNZ          repeat_33
 
-skip_79:
+skip_85:
 	JMP cases_done_4
 
-skip_74:
+skip_80:
 	CMPQ CX, $0x02
-	JLT  skip_80
+	JLT  skip_86
 
 	// A tile of 2 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -11031,11 +11479,11 @@ skip_74:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_81
+	JEQ    skip_87
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_28:
+repeat_34:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	ADDQ         SI, BX
@@ -11047,12 +11495,12 @@ repeat_28:
 	VFMADD231PD  Z25, Z27, Z3
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_28
+	JNZ          repeat_34
 
-skip_81:
+skip_87:
 	JMP cases_done_4
 
-skip_80:
+skip_86:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -11065,11 +11513,11 @@ skip_80:
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_82
+	JEQ    skip_88
 	MOVQ   40(AX), DI
 	SHLQ   $0x03, DI
 
-repeat_29:
+repeat_35:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	ADDQ         BX, DX
@@ -11078,9 +11526,9 @@ repeat_29:
 	VFMADD231PD  Z25, Z26, Z1
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_29
+	JNZ          repeat_35
 
-skip_82:
+skip_88:
 cases_done_4:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
@@ -11553,7 +12001,7 @@ done_14:
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
 	CMPQ         128(AX), $0x00
-	JEQ          skip_83
+	JEQ          skip_89
 	VXORPS       Z26, Z26, Z26
 	CMPB         169(AX), $0x00
 	JNE          then_15
@@ -11791,7 +12239,7 @@ then_15:
 
 counted_20:
 done_15:
-skip_83:
+skip_89:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -11866,14 +12314,14 @@ done_12:
 	JLT  tiles_4
 	JMP  cases_done_1
 
-skip_24:
+skip_30:
 	XORL CX, CX
 
 tiles_5:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x10
-	JLE  skip_84
+	JLE  skip_90
 	CMPQ DX, $0x18
 	JLT  then_16
 	MOVQ $0x00000010, DX
@@ -11883,12 +12331,12 @@ then_16:
 	SHRQ $0x01, DX
 
 done_16:
-skip_84:
+skip_90:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x10
-	JLT  skip_85
+	JLT  skip_91
 
 	// A tile of 16 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -11924,9 +12372,9 @@ skip_84:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(AX), R11
 	CMPQ   40(AX), $0x01
-	JNE    skip_86
+	JNE    skip_92
 	CMPB   176(AX), $0x00
-	JEQ    skip_87
+	JEQ    skip_93
 	MOVQ   104(AX), R12
 	SHLQ   $0x03, R12
 	MOVQ   R12, R13
@@ -11934,14 +12382,14 @@ skip_84:
 	ADDQ   96(AX), R13
 	MOVQ   8(SP), R14
 	LEAQ   (R13)(R14*8), R13
-	MOVQ   R12, 160(SP)
-	MOVQ   R13, 152(SP)
-	MOVQ   $0x00000000, 168(SP)
+	MOVQ   R12, 168(SP)
+	MOVQ   R13, 160(SP)
+	MOVQ   $0x00000000, 176(SP)
 	CMPQ   184(AX), $0x00
-	JEQ    skip_88
+	JEQ    skip_94
 	MOVQ   8(SP), R12
 	CMPQ   R12, 16(AX)
-	JGE    skip_89
+	JGE    skip_95
 	MOVQ   192(AX), R12
 	SHLQ   $0x03, R12
 	MOVQ   R12, R13
@@ -11949,38 +12397,38 @@ skip_84:
 	ADDQ   184(AX), R13
 	MOVQ   8(SP), R14
 	LEAQ   (R13)(R14*8), R13
-	MOVQ   R12, 176(SP)
-	MOVQ   R13, 168(SP)
+	MOVQ   R12, 184(SP)
+	MOVQ   R13, 176(SP)
 
-skip_89:
-skip_88:
+skip_95:
+skip_94:
 	SUBQ $0x00000020, R11
-	JLT  skip_90
+	JLT  skip_96
 
 step_7:
-	MOVQ       152(SP), R12
+	MOVQ       160(SP), R12
 	TESTQ      R12, R12
-	JEQ        skip_91
+	JEQ        skip_97
 	PREFETCHT0 (R12)
-	ADDQ       160(SP), R12
+	ADDQ       168(SP), R12
 	PREFETCHT0 (R12)
-	ADDQ       160(SP), R12
-	MOVQ       R12, 152(SP)
+	ADDQ       168(SP), R12
+	MOVQ       R12, 160(SP)
 
-skip_91:
-	MOVQ       168(SP), R12
+skip_97:
+	MOVQ       176(SP), R12
 	TESTQ      R12, R12
-	JEQ        skip_92
+	JEQ        skip_98
 	PREFETCHT0 (R12)
-	ADDQ       176(SP), R12
+	ADDQ       184(SP), R12
 	PREFETCHT0 (R12)
-	ADDQ       176(SP), R12
-	MOVQ       R12, 168(SP)
+	ADDQ       184(SP), R12
+	MOVQ       R12, 176(SP)
 
-skip_92:
+skip_98:
 	MOVQ $0x00000008, R12
 
-repeat_30:
+repeat_36:
 	VMOVUPS          (R9), Z16
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12058,16 +12506,16 @@ repeat_30:
 	ADDQ             $0x20, DI
 	ADDQ             $0x20, R8
 	DECQ             R12
-	JNZ              repeat_30
+	JNZ              repeat_36
 	SUBQ             $0x00000020, R11
 	JGE              step_7
 
-skip_90:
+skip_96:
 	ADDQ $0x00000020, R11
 
-skip_87:
+skip_93:
 	SUBQ $0x00000004, R11
-	JLT  skip_93
+	JLT  skip_99
 
 step_8:
 	VMOVUPS          (R9), Z16
@@ -12149,16 +12597,16 @@ step_8:
 	SUBQ             $0x00000004, R11
 	JGE              step_8
 
-skip_93:
+skip_99:
 	ADDQ $0x00000004, R11
 
-skip_86:
+skip_92:
 	TESTQ R11, R11
-	JEQ   skip_94
+	JEQ   skip_100
 	MOVQ  40(AX), R12
 	SHLQ  $0x03, R12
 
-repeat_31:
+repeat_37:
 	VMOVUPS          (R9), Z16
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12182,20 +12630,20 @@ repeat_31:
 	ADDQ             R12, DI
 	ADDQ             R12, R8
 	DECQ             R11
-	JNZ              repeat_31
+	JNZ              repeat_37
 
-skip_94:
+skip_100:
 	JMP cases_done_5
 
-skip_85:
+skip_91:
 	CMPQ CX, $0x08
-	JLT  skip_95
+	JLT  skip_101
 	CMPQ CX, $0x0c
-	JLT  skip_96
+	JLT  skip_102
 	CMPQ CX, $0x0e
-	JLT  skip_97
+	JLT  skip_103
 	CMPQ CX, $0x0f
-	JLT  skip_98
+	JLT  skip_104
 
 	// A tile of 15 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -12228,11 +12676,11 @@ skip_85:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_99
+	JEQ    skip_105
 	MOVQ   40(AX), R11
 	SHLQ   $0x03, R11
 
-repeat_32:
+repeat_38:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12254,12 +12702,12 @@ repeat_32:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_32
+	JNZ              repeat_38
 
-skip_99:
+skip_105:
 	JMP cases_done_5
 
-skip_98:
+skip_104:
 	// A tile of 14 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12290,11 +12738,11 @@ skip_98:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_100
+	JEQ    skip_106
 	MOVQ   40(AX), R11
 	SHLQ   $0x03, R11
 
-repeat_33:
+repeat_39:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12315,14 +12763,14 @@ repeat_33:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_33
+	JNZ              repeat_39
 
-skip_100:
+skip_106:
 	JMP cases_done_5
 
-skip_97:
+skip_103:
 	CMPQ CX, $0x0d
-	JLT  skip_101
+	JLT  skip_107
 
 	// A tile of 13 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -12353,11 +12801,11 @@ skip_97:
 	VXORPS Z12, Z12, Z12
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_102
+	JEQ    skip_108
 	MOVQ   40(AX), R11
 	SHLQ   $0x03, R11
 
-repeat_34:
+repeat_40:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12377,12 +12825,12 @@ repeat_34:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_34
+	JNZ              repeat_40
 
-skip_102:
+skip_108:
 	JMP cases_done_5
 
-skip_101:
+skip_107:
 	// A tile of 12 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12411,11 +12859,11 @@ skip_101:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_103
+	JEQ    skip_109
 	MOVQ   40(AX), R11
 	SHLQ   $0x03, R11
 
-repeat_35:
+repeat_41:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12434,16 +12882,16 @@ repeat_35:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_35
+	JNZ              repeat_41
 
-skip_103:
+skip_109:
 	JMP cases_done_5
 
-skip_96:
+skip_102:
 	CMPQ CX, $0x0a
-	JLT  skip_104
+	JLT  skip_110
 	CMPQ CX, $0x0b
-	JLT  skip_105
+	JLT  skip_111
 
 	// A tile of 11 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -12472,11 +12920,11 @@ skip_96:
 	VXORPS Z10, Z10, Z10
 	MOVQ   16(AX), R10
 	TESTQ  R10, R10
-	JEQ    skip_106
+	JEQ    skip_112
 	MOVQ   40(AX), R11
 	SHLQ   $0x03, R11
 
-repeat_36:
+repeat_42:
 	VMOVUPS          (R8), Z16
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12494,12 +12942,12 @@ repeat_36:
 	ADDQ             R11, SI
 	ADDQ             R11, DI
 	DECQ             R10
-	JNZ              repeat_36
+	JNZ              repeat_42
 
-skip_106:
+skip_112:
 	JMP cases_done_5
 
-skip_105:
+skip_111:
 	// A tile of 10 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12524,11 +12972,11 @@ skip_105:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_107
+	JEQ    skip_113
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_37:
+repeat_43:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12544,14 +12992,14 @@ repeat_37:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_37
+	JNZ              repeat_43
 
-skip_107:
+skip_113:
 	JMP cases_done_5
 
-skip_104:
+skip_110:
 	CMPQ CX, $0x09
-	JLT  skip_108
+	JLT  skip_114
 
 	// A tile of 9 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -12576,11 +13024,11 @@ skip_104:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_109
+	JEQ    skip_115
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_38:
+repeat_44:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12595,12 +13043,12 @@ repeat_38:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_38
+	JNZ              repeat_44
 
-skip_109:
+skip_115:
 	JMP cases_done_5
 
-skip_108:
+skip_114:
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12623,11 +13071,11 @@ skip_108:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_110
+	JEQ    skip_116
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_39:
+repeat_45:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12641,18 +13089,18 @@ repeat_39:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_39
+	JNZ              repeat_45
 
-skip_110:
+skip_116:
 	JMP cases_done_5
 
-skip_95:
+skip_101:
 	CMPQ CX, $0x04
-	JLT  skip_111
+	JLT  skip_117
 	CMPQ CX, $0x06
-	JLT  skip_112
+	JLT  skip_118
 	CMPQ CX, $0x07
-	JLT  skip_113
+	JLT  skip_119
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -12675,11 +13123,11 @@ skip_95:
 	VXORPS Z6, Z6, Z6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_114
+	JEQ    skip_120
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_40:
+repeat_46:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12692,12 +13140,12 @@ repeat_40:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_40
+	JNZ              repeat_46
 
-skip_114:
+skip_120:
 	JMP cases_done_5
 
-skip_113:
+skip_119:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12718,11 +13166,11 @@ skip_113:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_115
+	JEQ    skip_121
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_41:
+repeat_47:
 	VMOVUPS          (DI), Z16
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12734,14 +13182,14 @@ repeat_41:
 	ADDQ             R10, DX
 	ADDQ             R10, SI
 	DECQ             R9
-	JNZ              repeat_41
+	JNZ              repeat_47
 
-skip_115:
+skip_121:
 	JMP cases_done_5
 
-skip_112:
+skip_118:
 	CMPQ CX, $0x05
-	JLT  skip_116
+	JLT  skip_122
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -12760,11 +13208,11 @@ skip_112:
 	VXORPS Z4, Z4, Z4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_117
+	JEQ    skip_123
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_42:
+repeat_48:
 	VMOVUPS          (SI), Z16
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12774,12 +13222,12 @@ repeat_42:
 	VFMADD231PD.BCST (DX)(CX*4), Z16, Z4
 	ADDQ             R9, DX
 	DECQ             R8
-	JNZ              repeat_42
+	JNZ              repeat_48
 
-skip_117:
+skip_123:
 	JMP cases_done_5
 
-skip_116:
+skip_122:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12796,11 +13244,11 @@ skip_116:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_118
+	JEQ    skip_124
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_43:
+repeat_49:
 	VMOVUPS          (SI), Z16
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12809,16 +13257,16 @@ repeat_43:
 	VFMADD231PD.BCST (DX)(BX*1), Z16, Z3
 	ADDQ             R9, DX
 	DECQ             R8
-	JNZ              repeat_43
+	JNZ              repeat_49
 
-skip_118:
+skip_124:
 	JMP cases_done_5
 
-skip_111:
+skip_117:
 	CMPQ CX, $0x02
-	JLT  skip_119
+	JLT  skip_125
 	CMPQ CX, $0x03
-	JLT  skip_120
+	JLT  skip_126
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -12834,11 +13282,11 @@ skip_111:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_121
+	JEQ    skip_127
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_44:
+repeat_50:
 	VMOVUPS          (BX), Z16
 	ADDQ             SI, BX
 	VFMADD231PD.BCST (DX), Z16, Z0
@@ -12846,12 +13294,12 @@ repeat_44:
 	VFMADD231PD.BCST (DX)(CX*2), Z16, Z2
 	ADDQ             R8, DX
 	DECQ             DI
-	JNZ              repeat_44
+	JNZ              repeat_50
 
-skip_121:
+skip_127:
 	JMP cases_done_5
 
-skip_120:
+skip_126:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12865,23 +13313,23 @@ skip_120:
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_122
+	JEQ    skip_128
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_45:
+repeat_51:
 	VMOVUPS          (BX), Z16
 	ADDQ             SI, BX
 	VFMADD231PD.BCST (DX), Z16, Z0
 	VFMADD231PD.BCST (DX)(CX*1), Z16, Z1
 	ADDQ             R8, DX
 	DECQ             DI
-	JNZ              repeat_45
+	JNZ              repeat_51
 
-skip_122:
+skip_128:
 	JMP cases_done_5
 
-skip_119:
+skip_125:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -12893,19 +13341,19 @@ skip_119:
 	VXORPS Z0, Z0, Z0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_123
+	JEQ    skip_129
 	MOVQ   40(AX), DI
 	SHLQ   $0x03, DI
 
-repeat_46:
+repeat_52:
 	VMOVUPS          (DX), Z16
 	ADDQ             BX, DX
 	VFMADD231PD.BCST (CX), Z16, Z0
 	ADDQ             DI, CX
 	DECQ             SI
-	JNZ              repeat_46
+	JNZ              repeat_52
 
-skip_123:
+skip_129:
 cases_done_5:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
@@ -13348,7 +13796,7 @@ done_19:
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
 	CMPQ         128(AX), $0x00
-	JEQ          skip_124
+	JEQ          skip_130
 	VXORPS       Z18, Z18, Z18
 	CMPB         169(AX), $0x00
 	JNE          then_20
@@ -13562,7 +14010,7 @@ then_20:
 
 counted_27:
 done_20:
-skip_124:
+skip_130:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -13650,11 +14098,15 @@ cases_done_1:
 
 // func multiplyAVX2F32(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyAVX2F32(SB), $120-8
+TEXT ·multiplyAVX2F32(SB), $128-8
 	MOVQ block+0(FP), AX
-	MOVQ 48(AX), CX
+	MOVQ 64(AX), CX
+	SHLQ $0x02, CX
+	ADDQ 48(AX), CX
 	MOVQ CX, 40(SP)
-	MOVQ $0x00000000, 48(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 48(SP)
+	MOVQ $0x00000000, 56(SP)
 	XORL CX, CX
 
 tiles_1:
@@ -13668,8 +14120,8 @@ tiles_1:
 	CMOVQGT BX, DX
 	MOVQ    CX, 8(SP)
 	MOVQ    DX, 24(SP)
-	MOVQ    40(SP), CX
-	MOVQ    48(SP), DX
+	MOVQ    48(SP), CX
+	MOVQ    56(SP), DX
 	LEAQ    (CX)(DX*4), CX
 	MOVQ    CX, 32(SP)
 	ADDQ    24(SP), DX
@@ -13677,11 +14129,11 @@ tiles_1:
 	JLT     skip_1
 	MOVQ    64(AX), CX
 	SHLQ    $0x02, CX
-	ADDQ    CX, 40(SP)
+	ADDQ    CX, 48(SP)
 	XORL    DX, DX
 
 skip_1:
-	MOVQ DX, 48(SP)
+	MOVQ DX, 56(SP)
 	MOVQ 24(SP), CX
 	ADDQ $0x07, CX
 	SHRQ $0x03, CX
@@ -13735,60 +14187,95 @@ skip_3:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(AX), R9
-	CMPQ   40(AX), $0x01
-	JNE    skip_5
-	CMPB   160(AX), $0x00
-	JEQ    skip_6
-	MOVQ   104(AX), R10
-	SHLQ   $0x02, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   96(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 64(SP)
-	MOVQ   R11, 56(SP)
-	MOVQ   $0x00000000, 72(SP)
-	CMPQ   168(AX), $0x00
-	JEQ    skip_7
-	MOVQ   8(SP), R10
-	CMPQ   R10, 16(AX)
-	JGE    skip_8
-	MOVQ   176(AX), R10
-	SHLQ   $0x02, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   168(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 80(SP)
-	MOVQ   R11, 72(SP)
+	CMPQ   184(AX), $0x00
+	JEQ    skip_5
+	MOVQ   40(SP), R10
 
+repeat_1:
+	PREFETCHT1   (R10)
+	ADDQ         184(AX), R10
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	ADDQ         R8, DI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	DECQ         R9
+	JNZ          repeat_1
+	MOVQ         R10, 40(SP)
+
+skip_5:
+	CMPQ  40(AX), $0x01
+	JNE   skip_6
+	CMPB  160(AX), $0x00
+	JEQ   skip_7
+	MOVQ  104(AX), R10
+	SHLQ  $0x02, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  96(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*4), R11
+	MOVQ  R10, 72(SP)
+	MOVQ  R11, 64(SP)
+	MOVQ  $0x00000000, 80(SP)
+	CMPQ  168(AX), $0x00
+	JEQ   skip_8
+	MOVQ  8(SP), R10
+	CMPQ  R10, 16(AX)
+	JGE   skip_9
+	MOVQ  176(AX), R10
+	SHLQ  $0x02, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  168(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*4), R11
+	MOVQ  R10, 88(SP)
+	MOVQ  R11, 80(SP)
+
+skip_9:
 skip_8:
-skip_7:
 	SUBQ $0x00000020, R9
-	JLT  skip_9
+	JLT  skip_10
 
 step_1:
-	MOVQ       56(SP), R10
-	TESTQ      R10, R10
-	JEQ        skip_10
-	PREFETCHT0 (R10)
-	ADDQ       64(SP), R10
-	MOVQ       R10, 56(SP)
-
-skip_10:
-	MOVQ       72(SP), R10
+	MOVQ       64(SP), R10
 	TESTQ      R10, R10
 	JEQ        skip_11
 	PREFETCHT0 (R10)
-	ADDQ       80(SP), R10
-	MOVQ       R10, 72(SP)
+	ADDQ       72(SP), R10
+	MOVQ       R10, 64(SP)
 
 skip_11:
+	MOVQ       80(SP), R10
+	TESTQ      R10, R10
+	JEQ        skip_12
+	PREFETCHT0 (R10)
+	ADDQ       88(SP), R10
+	MOVQ       R10, 80(SP)
+
+skip_12:
 	MOVQ $0x00000008, R10
 
-repeat_1:
+repeat_2:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -13876,16 +14363,16 @@ repeat_1:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, SI
 	DECQ         R10
-	JNZ          repeat_1
+	JNZ          repeat_2
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_9:
+skip_10:
 	ADDQ $0x00000020, R9
 
-skip_6:
+skip_7:
 	SUBQ $0x00000004, R9
-	JLT  skip_12
+	JLT  skip_13
 
 step_2:
 	VMOVUPS      (DI), Y12
@@ -13977,16 +14464,16 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_12:
+skip_13:
 	ADDQ $0x00000004, R9
 
-skip_5:
+skip_6:
 	TESTQ R9, R9
-	JEQ   skip_13
+	JEQ   skip_14
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
-repeat_2:
+repeat_3:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -14011,18 +14498,18 @@ repeat_2:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_2
+	JNZ          repeat_3
 
-skip_13:
+skip_14:
 	JMP cases_done_2
 
 skip_4:
 	CMPQ CX, $0x03
-	JLT  skip_14
-	CMPQ CX, $0x04
 	JLT  skip_15
-	CMPQ CX, $0x05
+	CMPQ CX, $0x04
 	JLT  skip_16
+	CMPQ CX, $0x05
+	JLT  skip_17
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -14045,12 +14532,43 @@ skip_4:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_17
-	MOVQ   40(AX), R9
-	SHLQ   $0x02, R9
+	CMPQ   184(AX), $0x00
+	JEQ    skip_18
+	MOVQ   40(SP), R9
 
-repeat_3:
+repeat_4:
+	PREFETCHT1   (R9)
+	ADDQ         184(AX), R9
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	ADDQ         $0x04, DX
+	DECQ         R8
+	JNZ          repeat_4
+	MOVQ         R9, 40(SP)
+
+skip_18:
+	TESTQ R8, R8
+	JEQ   skip_19
+	MOVQ  40(AX), R9
+	SHLQ  $0x02, R9
+
+repeat_5:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -14071,12 +14589,12 @@ repeat_3:
 	VFMADD231PS  Y13, Y14, Y9
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-skip_17:
+skip_19:
 	JMP cases_done_2
 
-skip_16:
+skip_17:
 	// A tile of 4 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -14096,12 +14614,40 @@ skip_16:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_18
-	MOVQ   40(AX), R9
-	SHLQ   $0x02, R9
+	CMPQ   184(AX), $0x00
+	JEQ    skip_20
+	MOVQ   40(SP), R9
 
-repeat_4:
+repeat_6:
+	PREFETCHT1   (R9)
+	ADDQ         184(AX), R9
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	ADDQ         $0x04, DX
+	DECQ         R8
+	JNZ          repeat_6
+	MOVQ         R9, 40(SP)
+
+skip_20:
+	TESTQ R8, R8
+	JEQ   skip_21
+	MOVQ  40(AX), R9
+	SHLQ  $0x02, R9
+
+repeat_7:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -14119,12 +14665,12 @@ repeat_4:
 	VFMADD231PS  Y13, Y15, Y7
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_4
+	JNZ          repeat_7
 
-skip_18:
+skip_21:
 	JMP cases_done_2
 
-skip_15:
+skip_16:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -14141,12 +14687,37 @@ skip_15:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_19
-	MOVQ   40(AX), R8
-	SHLQ   $0x02, R8
+	CMPQ   184(AX), $0x00
+	JEQ    skip_22
+	MOVQ   40(SP), R8
 
-repeat_5:
+repeat_8:
+	PREFETCHT1   (R8)
+	ADDQ         184(AX), R8
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	ADDQ         $0x04, DX
+	DECQ         DI
+	JNZ          repeat_8
+	MOVQ         R8, 40(SP)
+
+skip_22:
+	TESTQ DI, DI
+	JEQ   skip_23
+	MOVQ  40(AX), R8
+	SHLQ  $0x02, R8
+
+repeat_9:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -14161,14 +14732,14 @@ repeat_5:
 	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_5
+	JNZ          repeat_9
 
-skip_19:
+skip_23:
 	JMP cases_done_2
 
-skip_14:
+skip_15:
 	CMPQ CX, $0x02
-	JLT  skip_20
+	JLT  skip_24
 
 	// A tile of 2 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -14184,12 +14755,34 @@ skip_14:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_21
-	MOVQ   40(AX), R8
-	SHLQ   $0x02, R8
+	CMPQ   184(AX), $0x00
+	JEQ    skip_25
+	MOVQ   40(SP), R8
 
-repeat_6:
+repeat_10:
+	PREFETCHT1   (R8)
+	ADDQ         184(AX), R8
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	ADDQ         $0x04, DX
+	DECQ         DI
+	JNZ          repeat_10
+	MOVQ         R8, 40(SP)
+
+skip_25:
+	TESTQ DI, DI
+	JEQ   skip_26
+	MOVQ  40(AX), R8
+	SHLQ  $0x02, R8
+
+repeat_11:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -14201,12 +14794,12 @@ repeat_6:
 	VFMADD231PS  Y13, Y15, Y3
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_6
+	JNZ          repeat_11
 
-skip_21:
+skip_26:
 	JMP cases_done_2
 
-skip_20:
+skip_24:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -14218,12 +14811,31 @@ skip_20:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), SI
-	TESTQ  SI, SI
-	JEQ    skip_22
-	MOVQ   40(AX), DI
-	SHLQ   $0x02, DI
+	CMPQ   184(AX), $0x00
+	JEQ    skip_27
+	MOVQ   40(SP), DI
 
-repeat_7:
+repeat_12:
+	PREFETCHT1   (DI)
+	ADDQ         184(AX), DI
+	VMOVUPS      (DX), Y12
+	VMOVUPS      32(DX), Y13
+	ADDQ         BX, DX
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	ADDQ         $0x04, CX
+	DECQ         SI
+	JNZ          repeat_12
+	MOVQ         DI, 40(SP)
+
+skip_27:
+	TESTQ SI, SI
+	JEQ   skip_28
+	MOVQ  40(AX), DI
+	SHLQ  $0x02, DI
+
+repeat_13:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	ADDQ         BX, DX
@@ -14232,9 +14844,9 @@ repeat_7:
 	VFMADD231PS  Y13, Y14, Y1
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_7
+	JNZ          repeat_13
 
-skip_22:
+skip_28:
 cases_done_2:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
@@ -14499,7 +15111,7 @@ done_5:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_29
 	VXORPS       Y14, Y14, Y14
 	CMPB         157(AX), $0x00
 	JNE          then_6
@@ -14617,7 +15229,7 @@ then_6:
 
 counted_6:
 done_6:
-skip_23:
+skip_29:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -14784,7 +15396,7 @@ done_7:
 	VMAXPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y13, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_24
+	JEQ          skip_30
 	VXORPS       Y15, Y15, Y15
 	CMPB         157(AX), $0x00
 	JNE          then_8
@@ -14902,7 +15514,7 @@ then_8:
 
 counted_11:
 done_8:
-skip_24:
+skip_30:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -14955,7 +15567,7 @@ tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_25
+	JLE  skip_31
 	CMPQ DX, $0x0c
 	JLT  then_9
 	MOVQ $0x00000008, DX
@@ -14965,12 +15577,12 @@ then_9:
 	SHRQ $0x01, DX
 
 done_9:
-skip_25:
+skip_31:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_26
+	JLT  skip_32
 
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -14994,9 +15606,9 @@ skip_25:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_27
+	JNE    skip_33
 	CMPB   160(AX), $0x00
-	JEQ    skip_28
+	JEQ    skip_34
 	MOVQ   104(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -15004,14 +15616,14 @@ skip_25:
 	ADDQ   96(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 96(SP)
-	MOVQ   R11, 88(SP)
-	MOVQ   $0x00000000, 104(SP)
+	MOVQ   R10, 104(SP)
+	MOVQ   R11, 96(SP)
+	MOVQ   $0x00000000, 112(SP)
 	CMPQ   168(AX), $0x00
-	JEQ    skip_29
+	JEQ    skip_35
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_30
+	JGE    skip_36
 	MOVQ   176(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -15019,34 +15631,34 @@ skip_25:
 	ADDQ   168(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 112(SP)
-	MOVQ   R11, 104(SP)
+	MOVQ   R10, 120(SP)
+	MOVQ   R11, 112(SP)
 
-skip_30:
-skip_29:
+skip_36:
+skip_35:
 	SUBQ $0x00000020, R9
-	JLT  skip_31
+	JLT  skip_37
 
 step_3:
-	MOVQ       88(SP), R10
+	MOVQ       96(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_32
+	JEQ        skip_38
 	PREFETCHT0 (R10)
-	ADDQ       96(SP), R10
-	MOVQ       R10, 88(SP)
+	ADDQ       104(SP), R10
+	MOVQ       R10, 96(SP)
 
-skip_32:
-	MOVQ       104(SP), R10
+skip_38:
+	MOVQ       112(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_33
+	JEQ        skip_39
 	PREFETCHT0 (R10)
-	ADDQ       112(SP), R10
-	MOVQ       R10, 104(SP)
+	ADDQ       120(SP), R10
+	MOVQ       R10, 112(SP)
 
-skip_33:
+skip_39:
 	MOVQ $0x00000008, R10
 
-repeat_8:
+repeat_14:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -15122,16 +15734,16 @@ repeat_8:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, SI
 	DECQ         R10
-	JNZ          repeat_8
+	JNZ          repeat_14
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_31:
+skip_37:
 	ADDQ $0x00000020, R9
 
-skip_28:
+skip_34:
 	SUBQ $0x00000004, R9
-	JLT  skip_34
+	JLT  skip_40
 
 step_4:
 	VMOVUPS      (DI), Y8
@@ -15211,16 +15823,16 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_34:
+skip_40:
 	ADDQ $0x00000004, R9
 
-skip_27:
+skip_33:
 	TESTQ R9, R9
-	JEQ   skip_35
+	JEQ   skip_41
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
-repeat_9:
+repeat_15:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -15242,18 +15854,18 @@ repeat_9:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_9
+	JNZ          repeat_15
 
-skip_35:
+skip_41:
 	JMP cases_done_3
 
-skip_26:
+skip_32:
 	CMPQ CX, $0x04
-	JLT  skip_36
+	JLT  skip_42
 	CMPQ CX, $0x06
-	JLT  skip_37
+	JLT  skip_43
 	CMPQ CX, $0x07
-	JLT  skip_38
+	JLT  skip_44
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -15276,11 +15888,11 @@ skip_26:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_39
+	JEQ    skip_45
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_10:
+repeat_16:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -15300,12 +15912,12 @@ repeat_10:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_10
+	JNZ          repeat_16
 
-skip_39:
+skip_45:
 	JMP cases_done_3
 
-skip_38:
+skip_44:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -15326,11 +15938,11 @@ skip_38:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_40
+	JEQ    skip_46
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_11:
+repeat_17:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -15348,14 +15960,14 @@ repeat_11:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_11
+	JNZ          repeat_17
 
-skip_40:
+skip_46:
 	JMP cases_done_3
 
-skip_37:
+skip_43:
 	CMPQ CX, $0x05
-	JLT  skip_41
+	JLT  skip_47
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -15374,11 +15986,11 @@ skip_37:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_42
+	JEQ    skip_48
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_12:
+repeat_18:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSS (DX), Y9
@@ -15393,12 +16005,12 @@ repeat_12:
 	VFMADD231PS  Y9, Y8, Y4
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_12
+	JNZ          repeat_18
 
-skip_42:
+skip_48:
 	JMP cases_done_3
 
-skip_41:
+skip_47:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -15415,11 +16027,11 @@ skip_41:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_43
+	JEQ    skip_49
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_13:
+repeat_19:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSS (DX), Y9
@@ -15432,16 +16044,16 @@ repeat_13:
 	VFMADD231PS  Y10, Y8, Y3
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_13
+	JNZ          repeat_19
 
-skip_43:
+skip_49:
 	JMP cases_done_3
 
-skip_36:
+skip_42:
 	CMPQ CX, $0x02
-	JLT  skip_44
+	JLT  skip_50
 	CMPQ CX, $0x03
-	JLT  skip_45
+	JLT  skip_51
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -15457,11 +16069,11 @@ skip_36:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_46
+	JEQ    skip_52
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_14:
+repeat_20:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSS (DX), Y9
@@ -15472,12 +16084,12 @@ repeat_14:
 	VFMADD231PS  Y9, Y8, Y2
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_14
+	JNZ          repeat_20
 
-skip_46:
+skip_52:
 	JMP cases_done_3
 
-skip_45:
+skip_51:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -15491,11 +16103,11 @@ skip_45:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_47
+	JEQ    skip_53
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_15:
+repeat_21:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSS (DX), Y9
@@ -15504,12 +16116,12 @@ repeat_15:
 	VFMADD231PS  Y10, Y8, Y1
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_15
+	JNZ          repeat_21
 
-skip_47:
+skip_53:
 	JMP cases_done_3
 
-skip_44:
+skip_50:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -15521,20 +16133,20 @@ skip_44:
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_48
+	JEQ    skip_54
 	MOVQ   40(AX), DI
 	SHLQ   $0x02, DI
 
-repeat_16:
+repeat_22:
 	VMOVUPS      (DX), Y8
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y8, Y0
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_16
+	JNZ          repeat_22
 
-skip_48:
+skip_54:
 cases_done_3:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
@@ -15781,7 +16393,7 @@ done_13:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_49
+	JEQ          skip_55
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
 	JNE          then_14
@@ -15891,7 +16503,7 @@ then_14:
 
 counted_18:
 done_14:
-skip_49:
+skip_55:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -16060,7 +16672,7 @@ done_15:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_50
+	JEQ          skip_56
 	VXORPS       Y11, Y11, Y11
 	CMPB         157(AX), $0x00
 	JNE          then_16
@@ -16170,7 +16782,7 @@ then_16:
 
 counted_23:
 done_16:
-skip_50:
+skip_56:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -16227,11 +16839,15 @@ cases_done_1:
 
 // func multiplyAVX2F64(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyAVX2F64(SB), $120-8
+TEXT ·multiplyAVX2F64(SB), $128-8
 	MOVQ block+0(FP), AX
-	MOVQ 48(AX), CX
+	MOVQ 64(AX), CX
+	SHLQ $0x03, CX
+	ADDQ 48(AX), CX
 	MOVQ CX, 40(SP)
-	MOVQ $0x00000000, 48(SP)
+	MOVQ 48(AX), CX
+	MOVQ CX, 48(SP)
+	MOVQ $0x00000000, 56(SP)
 	XORL CX, CX
 
 tiles_1:
@@ -16245,8 +16861,8 @@ tiles_1:
 	CMOVQGT BX, DX
 	MOVQ    CX, 8(SP)
 	MOVQ    DX, 24(SP)
-	MOVQ    40(SP), CX
-	MOVQ    48(SP), DX
+	MOVQ    48(SP), CX
+	MOVQ    56(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVQ    CX, 32(SP)
 	ADDQ    24(SP), DX
@@ -16254,11 +16870,11 @@ tiles_1:
 	JLT     skip_1
 	MOVQ    64(AX), CX
 	SHLQ    $0x03, CX
-	ADDQ    CX, 40(SP)
+	ADDQ    CX, 48(SP)
 	XORL    DX, DX
 
 skip_1:
-	MOVQ DX, 48(SP)
+	MOVQ DX, 56(SP)
 	MOVQ 24(SP), CX
 	ADDQ $0x03, CX
 	SHRQ $0x02, CX
@@ -16312,60 +16928,95 @@ skip_3:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(AX), R9
-	CMPQ   40(AX), $0x01
-	JNE    skip_5
-	CMPB   176(AX), $0x00
-	JEQ    skip_6
-	MOVQ   104(AX), R10
-	SHLQ   $0x03, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   96(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 64(SP)
-	MOVQ   R11, 56(SP)
-	MOVQ   $0x00000000, 72(SP)
-	CMPQ   184(AX), $0x00
-	JEQ    skip_7
-	MOVQ   8(SP), R10
-	CMPQ   R10, 16(AX)
-	JGE    skip_8
-	MOVQ   192(AX), R10
-	SHLQ   $0x03, R10
-	MOVQ   R10, R11
-	IMULQ  (SP), R11
-	ADDQ   184(AX), R11
-	MOVQ   8(SP), R12
-	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 80(SP)
-	MOVQ   R11, 72(SP)
+	CMPQ   200(AX), $0x00
+	JEQ    skip_5
+	MOVQ   40(SP), R10
 
+repeat_1:
+	PREFETCHT1   (R10)
+	ADDQ         200(AX), R10
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	ADDQ         R8, DI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y12, Y15, Y10
+	VFMADD231PD  Y13, Y15, Y11
+	ADDQ         $0x08, DX
+	ADDQ         $0x08, SI
+	DECQ         R9
+	JNZ          repeat_1
+	MOVQ         R10, 40(SP)
+
+skip_5:
+	CMPQ  40(AX), $0x01
+	JNE   skip_6
+	CMPB  176(AX), $0x00
+	JEQ   skip_7
+	MOVQ  104(AX), R10
+	SHLQ  $0x03, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  96(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  R10, 72(SP)
+	MOVQ  R11, 64(SP)
+	MOVQ  $0x00000000, 80(SP)
+	CMPQ  184(AX), $0x00
+	JEQ   skip_8
+	MOVQ  8(SP), R10
+	CMPQ  R10, 16(AX)
+	JGE   skip_9
+	MOVQ  192(AX), R10
+	SHLQ  $0x03, R10
+	MOVQ  R10, R11
+	IMULQ (SP), R11
+	ADDQ  184(AX), R11
+	MOVQ  8(SP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  R10, 88(SP)
+	MOVQ  R11, 80(SP)
+
+skip_9:
 skip_8:
-skip_7:
 	SUBQ $0x00000020, R9
-	JLT  skip_9
+	JLT  skip_10
 
 step_1:
-	MOVQ       56(SP), R10
-	TESTQ      R10, R10
-	JEQ        skip_10
-	PREFETCHT0 (R10)
-	ADDQ       64(SP), R10
-	MOVQ       R10, 56(SP)
-
-skip_10:
-	MOVQ       72(SP), R10
+	MOVQ       64(SP), R10
 	TESTQ      R10, R10
 	JEQ        skip_11
 	PREFETCHT0 (R10)
-	ADDQ       80(SP), R10
-	MOVQ       R10, 72(SP)
+	ADDQ       72(SP), R10
+	MOVQ       R10, 64(SP)
 
 skip_11:
+	MOVQ       80(SP), R10
+	TESTQ      R10, R10
+	JEQ        skip_12
+	PREFETCHT0 (R10)
+	ADDQ       88(SP), R10
+	MOVQ       R10, 80(SP)
+
+skip_12:
 	MOVQ $0x00000008, R10
 
-repeat_1:
+repeat_2:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -16453,16 +17104,16 @@ repeat_1:
 	ADDQ         $0x20, DX
 	ADDQ         $0x20, SI
 	DECQ         R10
-	JNZ          repeat_1
+	JNZ          repeat_2
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_9:
+skip_10:
 	ADDQ $0x00000020, R9
 
-skip_6:
+skip_7:
 	SUBQ $0x00000004, R9
-	JLT  skip_12
+	JLT  skip_13
 
 step_2:
 	VMOVUPS      (DI), Y12
@@ -16554,16 +17205,16 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_12:
+skip_13:
 	ADDQ $0x00000004, R9
 
-skip_5:
+skip_6:
 	TESTQ R9, R9
-	JEQ   skip_13
+	JEQ   skip_14
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
-repeat_2:
+repeat_3:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -16588,18 +17239,18 @@ repeat_2:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_2
+	JNZ          repeat_3
 
-skip_13:
+skip_14:
 	JMP cases_done_2
 
 skip_4:
 	CMPQ CX, $0x03
-	JLT  skip_14
-	CMPQ CX, $0x04
 	JLT  skip_15
-	CMPQ CX, $0x05
+	CMPQ CX, $0x04
 	JLT  skip_16
+	CMPQ CX, $0x05
+	JLT  skip_17
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -16622,12 +17273,43 @@ skip_4:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_17
-	MOVQ   40(AX), R9
-	SHLQ   $0x03, R9
+	CMPQ   200(AX), $0x00
+	JEQ    skip_18
+	MOVQ   40(SP), R9
 
-repeat_3:
+repeat_4:
+	PREFETCHT1   (R9)
+	ADDQ         200(AX), R9
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	ADDQ         $0x08, DX
+	DECQ         R8
+	JNZ          repeat_4
+	MOVQ         R9, 40(SP)
+
+skip_18:
+	TESTQ R8, R8
+	JEQ   skip_19
+	MOVQ  40(AX), R9
+	SHLQ  $0x03, R9
+
+repeat_5:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -16648,12 +17330,12 @@ repeat_3:
 	VFMADD231PD  Y13, Y14, Y9
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-skip_17:
+skip_19:
 	JMP cases_done_2
 
-skip_16:
+skip_17:
 	// A tile of 4 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -16673,12 +17355,40 @@ skip_16:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R8
-	TESTQ  R8, R8
-	JEQ    skip_18
-	MOVQ   40(AX), R9
-	SHLQ   $0x03, R9
+	CMPQ   200(AX), $0x00
+	JEQ    skip_20
+	MOVQ   40(SP), R9
 
-repeat_4:
+repeat_6:
+	PREFETCHT1   (R9)
+	ADDQ         200(AX), R9
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	ADDQ         $0x08, DX
+	DECQ         R8
+	JNZ          repeat_6
+	MOVQ         R9, 40(SP)
+
+skip_20:
+	TESTQ R8, R8
+	JEQ   skip_21
+	MOVQ  40(AX), R9
+	SHLQ  $0x03, R9
+
+repeat_7:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	ADDQ         DI, SI
@@ -16696,12 +17406,12 @@ repeat_4:
 	VFMADD231PD  Y13, Y15, Y7
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_4
+	JNZ          repeat_7
 
-skip_18:
+skip_21:
 	JMP cases_done_2
 
-skip_15:
+skip_16:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -16718,12 +17428,37 @@ skip_15:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_19
-	MOVQ   40(AX), R8
-	SHLQ   $0x03, R8
+	CMPQ   200(AX), $0x00
+	JEQ    skip_22
+	MOVQ   40(SP), R8
 
-repeat_5:
+repeat_8:
+	PREFETCHT1   (R8)
+	ADDQ         200(AX), R8
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          repeat_8
+	MOVQ         R8, 40(SP)
+
+skip_22:
+	TESTQ DI, DI
+	JEQ   skip_23
+	MOVQ  40(AX), R8
+	SHLQ  $0x03, R8
+
+repeat_9:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -16738,14 +17473,14 @@ repeat_5:
 	VFMADD231PD  Y13, Y14, Y5
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_5
+	JNZ          repeat_9
 
-skip_19:
+skip_23:
 	JMP cases_done_2
 
-skip_14:
+skip_15:
 	CMPQ CX, $0x02
-	JLT  skip_20
+	JLT  skip_24
 
 	// A tile of 2 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -16761,12 +17496,34 @@ skip_14:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), DI
-	TESTQ  DI, DI
-	JEQ    skip_21
-	MOVQ   40(AX), R8
-	SHLQ   $0x03, R8
+	CMPQ   200(AX), $0x00
+	JEQ    skip_25
+	MOVQ   40(SP), R8
 
-repeat_6:
+repeat_10:
+	PREFETCHT1   (R8)
+	ADDQ         200(AX), R8
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          repeat_10
+	MOVQ         R8, 40(SP)
+
+skip_25:
+	TESTQ DI, DI
+	JEQ   skip_26
+	MOVQ  40(AX), R8
+	SHLQ  $0x03, R8
+
+repeat_11:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	ADDQ         SI, BX
@@ -16778,12 +17535,12 @@ repeat_6:
 	VFMADD231PD  Y13, Y15, Y3
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_6
+	JNZ          repeat_11
 
-skip_21:
+skip_26:
 	JMP cases_done_2
 
-skip_20:
+skip_24:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -16795,12 +17552,31 @@ skip_20:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), SI
-	TESTQ  SI, SI
-	JEQ    skip_22
-	MOVQ   40(AX), DI
-	SHLQ   $0x03, DI
+	CMPQ   200(AX), $0x00
+	JEQ    skip_27
+	MOVQ   40(SP), DI
 
-repeat_7:
+repeat_12:
+	PREFETCHT1   (DI)
+	ADDQ         200(AX), DI
+	VMOVUPS      (DX), Y12
+	VMOVUPS      32(DX), Y13
+	ADDQ         BX, DX
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	ADDQ         $0x08, CX
+	DECQ         SI
+	JNZ          repeat_12
+	MOVQ         DI, 40(SP)
+
+skip_27:
+	TESTQ SI, SI
+	JEQ   skip_28
+	MOVQ  40(AX), DI
+	SHLQ  $0x03, DI
+
+repeat_13:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	ADDQ         BX, DX
@@ -16809,9 +17585,9 @@ repeat_7:
 	VFMADD231PD  Y13, Y14, Y1
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_7
+	JNZ          repeat_13
 
-skip_22:
+skip_28:
 cases_done_2:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
@@ -17076,7 +17852,7 @@ done_5:
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_23
+	JEQ          skip_29
 	VXORPS       Y14, Y14, Y14
 	CMPB         169(AX), $0x00
 	JNE          then_6
@@ -17194,7 +17970,7 @@ then_6:
 
 counted_6:
 done_6:
-skip_23:
+skip_29:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -17361,7 +18137,7 @@ done_7:
 	VMAXPD       Y10, Y13, Y10
 	VMAXPD       Y11, Y13, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_24
+	JEQ          skip_30
 	VXORPS       Y15, Y15, Y15
 	CMPB         169(AX), $0x00
 	JNE          then_8
@@ -17479,7 +18255,7 @@ then_8:
 
 counted_11:
 done_8:
-skip_24:
+skip_30:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -17532,7 +18308,7 @@ tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_25
+	JLE  skip_31
 	CMPQ DX, $0x0c
 	JLT  then_9
 	MOVQ $0x00000008, DX
@@ -17542,12 +18318,12 @@ then_9:
 	SHRQ $0x01, DX
 
 done_9:
-skip_25:
+skip_31:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_26
+	JLT  skip_32
 
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -17571,9 +18347,9 @@ skip_25:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_27
+	JNE    skip_33
 	CMPB   176(AX), $0x00
-	JEQ    skip_28
+	JEQ    skip_34
 	MOVQ   104(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -17581,14 +18357,14 @@ skip_25:
 	ADDQ   96(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 96(SP)
-	MOVQ   R11, 88(SP)
-	MOVQ   $0x00000000, 104(SP)
+	MOVQ   R10, 104(SP)
+	MOVQ   R11, 96(SP)
+	MOVQ   $0x00000000, 112(SP)
 	CMPQ   184(AX), $0x00
-	JEQ    skip_29
+	JEQ    skip_35
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_30
+	JGE    skip_36
 	MOVQ   192(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -17596,34 +18372,34 @@ skip_25:
 	ADDQ   184(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 112(SP)
-	MOVQ   R11, 104(SP)
+	MOVQ   R10, 120(SP)
+	MOVQ   R11, 112(SP)
 
-skip_30:
-skip_29:
+skip_36:
+skip_35:
 	SUBQ $0x00000020, R9
-	JLT  skip_31
+	JLT  skip_37
 
 step_3:
-	MOVQ       88(SP), R10
+	MOVQ       96(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_32
+	JEQ        skip_38
 	PREFETCHT0 (R10)
-	ADDQ       96(SP), R10
-	MOVQ       R10, 88(SP)
+	ADDQ       104(SP), R10
+	MOVQ       R10, 96(SP)
 
-skip_32:
-	MOVQ       104(SP), R10
+skip_38:
+	MOVQ       112(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_33
+	JEQ        skip_39
 	PREFETCHT0 (R10)
-	ADDQ       112(SP), R10
-	MOVQ       R10, 104(SP)
+	ADDQ       120(SP), R10
+	MOVQ       R10, 112(SP)
 
-skip_33:
+skip_39:
 	MOVQ $0x00000008, R10
 
-repeat_8:
+repeat_14:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -17699,16 +18475,16 @@ repeat_8:
 	ADDQ         $0x20, DX
 	ADDQ         $0x20, SI
 	DECQ         R10
-	JNZ          repeat_8
+	JNZ          repeat_14
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_31:
+skip_37:
 	ADDQ $0x00000020, R9
 
-skip_28:
+skip_34:
 	SUBQ $0x00000004, R9
-	JLT  skip_34
+	JLT  skip_40
 
 step_4:
 	VMOVUPS      (DI), Y8
@@ -17788,16 +18564,16 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_34:
+skip_40:
 	ADDQ $0x00000004, R9
 
-skip_27:
+skip_33:
 	TESTQ R9, R9
-	JEQ   skip_35
+	JEQ   skip_41
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
-repeat_9:
+repeat_15:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -17819,18 +18595,18 @@ repeat_9:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_9
+	JNZ          repeat_15
 
-skip_35:
+skip_41:
 	JMP cases_done_3
 
-skip_26:
+skip_32:
 	CMPQ CX, $0x04
-	JLT  skip_36
+	JLT  skip_42
 	CMPQ CX, $0x06
-	JLT  skip_37
+	JLT  skip_43
 	CMPQ CX, $0x07
-	JLT  skip_38
+	JLT  skip_44
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -17853,11 +18629,11 @@ skip_26:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_39
+	JEQ    skip_45
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_10:
+repeat_16:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -17877,12 +18653,12 @@ repeat_10:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_10
+	JNZ          repeat_16
 
-skip_39:
+skip_45:
 	JMP cases_done_3
 
-skip_38:
+skip_44:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -17903,11 +18679,11 @@ skip_38:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_40
+	JEQ    skip_46
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_11:
+repeat_17:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -17925,14 +18701,14 @@ repeat_11:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_11
+	JNZ          repeat_17
 
-skip_40:
+skip_46:
 	JMP cases_done_3
 
-skip_37:
+skip_43:
 	CMPQ CX, $0x05
-	JLT  skip_41
+	JLT  skip_47
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -17951,11 +18727,11 @@ skip_37:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_42
+	JEQ    skip_48
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_12:
+repeat_18:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSD (DX), Y9
@@ -17970,12 +18746,12 @@ repeat_12:
 	VFMADD231PD  Y9, Y8, Y4
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_12
+	JNZ          repeat_18
 
-skip_42:
+skip_48:
 	JMP cases_done_3
 
-skip_41:
+skip_47:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -17992,11 +18768,11 @@ skip_41:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_43
+	JEQ    skip_49
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_13:
+repeat_19:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSD (DX), Y9
@@ -18009,16 +18785,16 @@ repeat_13:
 	VFMADD231PD  Y10, Y8, Y3
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_13
+	JNZ          repeat_19
 
-skip_43:
+skip_49:
 	JMP cases_done_3
 
-skip_36:
+skip_42:
 	CMPQ CX, $0x02
-	JLT  skip_44
+	JLT  skip_50
 	CMPQ CX, $0x03
-	JLT  skip_45
+	JLT  skip_51
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -18034,11 +18810,11 @@ skip_36:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_46
+	JEQ    skip_52
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_14:
+repeat_20:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSD (DX), Y9
@@ -18049,12 +18825,12 @@ repeat_14:
 	VFMADD231PD  Y9, Y8, Y2
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_14
+	JNZ          repeat_20
 
-skip_46:
+skip_52:
 	JMP cases_done_3
 
-skip_45:
+skip_51:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -18068,11 +18844,11 @@ skip_45:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_47
+	JEQ    skip_53
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_15:
+repeat_21:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSD (DX), Y9
@@ -18081,12 +18857,12 @@ repeat_15:
 	VFMADD231PD  Y10, Y8, Y1
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_15
+	JNZ          repeat_21
 
-skip_47:
+skip_53:
 	JMP cases_done_3
 
-skip_44:
+skip_50:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -18098,20 +18874,20 @@ skip_44:
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_48
+	JEQ    skip_54
 	MOVQ   40(AX), DI
 	SHLQ   $0x03, DI
 
-repeat_16:
+repeat_22:
 	VMOVUPS      (DX), Y8
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y9
 	VFMADD231PD  Y9, Y8, Y0
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_16
+	JNZ          repeat_22
 
-skip_48:
+skip_54:
 cases_done_3:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
@@ -18358,7 +19134,7 @@ done_13:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_49
+	JEQ          skip_55
 	VXORPS       Y10, Y10, Y10
 	CMPB         169(AX), $0x00
 	JNE          then_14
@@ -18468,7 +19244,7 @@ then_14:
 
 counted_18:
 done_14:
-skip_49:
+skip_55:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -18637,7 +19413,7 @@ done_15:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_50
+	JEQ          skip_56
 	VXORPS       Y11, Y11, Y11
 	CMPB         169(AX), $0x00
 	JNE          then_16
@@ -18747,7 +19523,7 @@ then_16:
 
 counted_23:
 done_16:
-skip_50:
+skip_56:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX

@@ -59,7 +59,11 @@ func (p *Product[T]) multiplyRows(bl *blocking[T], b *matmul.Block[T], r region,
 	for i := r.i0; i < r.i1; i += bl.rows {
 		next := min(i+bl.rows, r.i1)
 		p.describe(b, region{i, next, r.j0, r.j1}, k)
-		b.NextA = nil
+		b.NextA, b.NextPanelStep = nil, 0
+		// The first rows to meet a block of packed weights find it far away.
+		if i == r.i0 && p.packed != nil && b.ATermStride == 1 && exceedsL2[T](p.K, p.N) {
+			b.NextPanelStep = matmul.NextPanelStep(bl.path, b.Rows)
+		}
 		switch {
 		case b.ATermStride != 1 && bl.packedA != nil:
 			packA(bl.path, b, bl.packedA)
