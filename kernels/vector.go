@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"unsafe"
+
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/option"
@@ -43,6 +45,9 @@ func Dot[T Float](x, y []T, opts ...Option) T {
 		failLength("Dot", "y", len(y), len(x))
 	}
 	path, _ := option.Resolve(opts)
+	if vecmath.IsShortDot(path, len(x)) {
+		return vecmath.ShortDot(path, unsafe.SliceData(x), unsafe.SliceData(y), len(x))
+	}
 	return vecmath.Dot(path, x, y)
 }
 

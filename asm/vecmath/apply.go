@@ -2,7 +2,6 @@ package vecmath
 
 import (
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/asm/scalar"
 )
 
 // In all of these, dst may be one of the other slices.
@@ -48,34 +47,4 @@ func ApplyInPlace[T asm.Float](path asm.Path, f Formula, first *T, rows, cols, s
 		p := pass[T]{rows: min(height, rows-i), cols: cols, out: block, a: block}
 		p.run(path, f, nil)
 	}
-}
-
-// dotPartialBytes is the size of Dot's partial sums. It has no other rows to overlap
-// with, and so needs more of them than a pass does.
-const dotPartialBytes = 256
-
-// Dot is the sum of x[i]·y[i], in the order that [pass] gives, but with 64 partial sums in
-// float32 and 32 in float64.
-func Dot[T asm.Float](path asm.Path, x, y []T) (total T) {
-	y = y[:len(x)]
-	asm.NoteRead(x)
-	asm.NoteRead(y)
-	for i := 0; i < len(x); i += panelCols {
-		if n := min(len(x)-i, panelCols); path == asm.Generic {
-			total += dotGeneric(x[i:i+n], y[i:])
-		} else {
-			total += dotSIMD(path, &x[i], &y[i], n)
-		}
-	}
-	return total
-}
-
-func dotGeneric[T asm.Float](x, y []T) T {
-	var sums [dotPartialBytes / 4]T
-	count := dotPartialBytes / asm.SizeOf[T]()
-	for i := range x {
-		l := i & (count - 1)
-		sums[l] = scalar.FMA(x[i], y[i], sums[l])
-	}
-	return fold(sums[:count])
 }

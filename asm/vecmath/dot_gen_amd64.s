@@ -18,17 +18,17 @@ DATA literals<>+72(SB)/8, $0x0000000000000000
 GLOBL literals<>(SB), RODATA|NOPTR, $80
 
 // func dotAVX512F32(x *float32, y *float32, n int) float32
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dotAVX512F32(SB), $0-28
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
-	VBROADCASTSS literals<>+0(SB), Z3
-	VBROADCASTSS literals<>+0(SB), Z4
-	VBROADCASTSS literals<>+0(SB), Z5
-	VBROADCASTSS literals<>+0(SB), Z6
-	SUBQ         $0x00000040, DX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	MOVQ   n+16(FP), DX
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	SUBQ   $0x00000040, DX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS     (AX), Z0
@@ -84,27 +84,26 @@ skip_3:
 	VADDPS        Y2, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X2
 	VADDPS        X2, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X2
-	VSHUFPS       $0x88, X3, X3, X3
+	VPSRLQ        $0x20, X3, X2
 	VADDPS        X2, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X2
+	VSHUFPS       $0xee, X3, X3, X2
 	VADDPS        X2, X3, X3
 	VMOVSS        X3, ret+24(FP)
 	VZEROUPPER
 	RET
 
 // func dotAVX512F64(x *float64, y *float64, n int) float64
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dotAVX512F64(SB), $0-32
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
-	VBROADCASTSD literals<>+8(SB), Z3
-	VBROADCASTSD literals<>+8(SB), Z4
-	VBROADCASTSD literals<>+8(SB), Z5
-	VBROADCASTSD literals<>+8(SB), Z6
-	SUBQ         $0x00000020, DX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	MOVQ   n+16(FP), DX
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	SUBQ   $0x00000020, DX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS     (AX), Z0
@@ -169,19 +168,19 @@ skip_3:
 // func dotAVX2F32(x *float32, y *float32, n int) float32
 // Requires: AVX, FMA3
 TEXT ·dotAVX2F32(SB), $0-28
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
-	VBROADCASTSS literals<>+0(SB), Y3
-	VBROADCASTSS literals<>+0(SB), Y4
-	VBROADCASTSS literals<>+0(SB), Y5
-	VBROADCASTSS literals<>+0(SB), Y6
-	VBROADCASTSS literals<>+0(SB), Y7
-	VBROADCASTSS literals<>+0(SB), Y8
-	VBROADCASTSS literals<>+0(SB), Y9
-	VBROADCASTSS literals<>+0(SB), Y10
-	SUBQ         $0x00000040, DX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	MOVQ   n+16(FP), DX
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	SUBQ   $0x00000040, DX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS     (AX), Y0
@@ -251,10 +250,9 @@ skip_3:
 	VADDPS       Y4, Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X2
 	VADDPS       X2, X3, X3
-	VSHUFPS      $0xdd, X3, X3, X2
-	VSHUFPS      $0x88, X3, X3, X3
+	VPSRLQ       $0x20, X3, X2
 	VADDPS       X2, X3, X3
-	VSHUFPS      $0xdd, X3, X3, X2
+	VSHUFPS      $0xee, X3, X3, X2
 	VADDPS       X2, X3, X3
 	VMOVSS       X3, ret+24(FP)
 	VZEROUPPER
@@ -263,19 +261,19 @@ skip_3:
 // func dotAVX2F64(x *float64, y *float64, n int) float64
 // Requires: AVX, FMA3
 TEXT ·dotAVX2F64(SB), $0-32
-	MOVQ         x+0(FP), AX
-	MOVQ         y+8(FP), CX
-	MOVQ         n+16(FP), DX
-	VBROADCASTSD literals<>+8(SB), Y3
-	VBROADCASTSD literals<>+8(SB), Y4
-	VBROADCASTSD literals<>+8(SB), Y5
-	VBROADCASTSD literals<>+8(SB), Y6
-	VBROADCASTSD literals<>+8(SB), Y7
-	VBROADCASTSD literals<>+8(SB), Y8
-	VBROADCASTSD literals<>+8(SB), Y9
-	VBROADCASTSD literals<>+8(SB), Y10
-	SUBQ         $0x00000020, DX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	MOVQ   n+16(FP), DX
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	SUBQ   $0x00000020, DX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS     (AX), Y0

@@ -22,28 +22,28 @@ GLOBL literals<>(SB), RODATA|NOPTR, $96
 
 // func dotNEONF32(x *float32, y *float32, n int) float32
 TEXT ·dotNEONF32(SB), $16-28
-	MOVD  $literals<>(SB), R26
-	MOVD  x+0(FP), R0
-	MOVD  y+8(FP), R1
-	MOVD  n+16(FP), R2
-	FMOVQ 0(R26), F3
-	FMOVQ 0(R26), F4
-	FMOVQ 0(R26), F5
-	FMOVQ 0(R26), F6
-	FMOVQ 0(R26), F7
-	FMOVQ 0(R26), F8
-	FMOVQ 0(R26), F9
-	FMOVQ 0(R26), F10
-	FMOVQ 0(R26), F11
-	FMOVQ 0(R26), F12
-	FMOVQ 0(R26), F13
-	FMOVQ 0(R26), F14
-	FMOVQ 0(R26), F15
-	FMOVQ 0(R26), F16
-	FMOVQ 0(R26), F17
-	FMOVQ 0(R26), F18
-	SUBS  $64, R2
-	BLT   skip_1
+	MOVD $literals<>(SB), R26
+	MOVD x+0(FP), R0
+	MOVD y+8(FP), R1
+	MOVD n+16(FP), R2
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	SUBS $64, R2
+	BLT  skip_1
 
 step_1:
 	FMOVQ 0(R0), F0
@@ -202,38 +202,37 @@ skip_3:
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD  $0x4e835862 // uzp2 v2.4s, v3.4s, v3.4s
-	WORD  $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD  $0x6f600462 // ushr v2.2d, v3.2d, #32
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
-	WORD  $0x4e835862 // uzp2 v2.4s, v3.4s, v3.4s
+	WORD  $0x4ec37862 // zip2 v2.2d, v3.2d, v3.2d
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
 	FMOVS F3, ret+24(FP)
 	RET
 
 // func dotNEONF64(x *float64, y *float64, n int) float64
 TEXT ·dotNEONF64(SB), $16-32
-	MOVD  $literals<>(SB), R26
-	MOVD  x+0(FP), R0
-	MOVD  y+8(FP), R1
-	MOVD  n+16(FP), R2
-	FMOVQ 80(R26), F3
-	FMOVQ 80(R26), F4
-	FMOVQ 80(R26), F5
-	FMOVQ 80(R26), F6
-	FMOVQ 80(R26), F7
-	FMOVQ 80(R26), F8
-	FMOVQ 80(R26), F9
-	FMOVQ 80(R26), F10
-	FMOVQ 80(R26), F11
-	FMOVQ 80(R26), F12
-	FMOVQ 80(R26), F13
-	FMOVQ 80(R26), F14
-	FMOVQ 80(R26), F15
-	FMOVQ 80(R26), F16
-	FMOVQ 80(R26), F17
-	FMOVQ 80(R26), F18
-	SUBS  $32, R2
-	BLT   skip_1
+	MOVD $literals<>(SB), R26
+	MOVD x+0(FP), R0
+	MOVD y+8(FP), R1
+	MOVD n+16(FP), R2
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	SUBS $32, R2
+	BLT  skip_1
 
 step_1:
 	FMOVQ 0(R0), F0

@@ -18,16 +18,16 @@ DATA literals<>+72(SB)/8, $0x0000000000000000
 GLOBL literals<>(SB), RODATA|NOPTR, $80
 
 // func absSumAVX512F32(x *float32, n int) float32
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·absSumAVX512F32(SB), $0-20
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSS literals<>+0(SB), Z2
-	VBROADCASTSS literals<>+0(SB), Z3
-	VBROADCASTSS literals<>+0(SB), Z4
-	VBROADCASTSS literals<>+0(SB), Z5
-	SUBQ         $0x00000040, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	SUBQ   $0x00000040, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Z0
@@ -92,26 +92,25 @@ skip_3:
 	VADDPS        Y1, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X1
 	VADDPS        X1, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X1
-	VSHUFPS       $0x88, X2, X2, X2
+	VPSRLQ        $0x20, X2, X1
 	VADDPS        X1, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X1
+	VSHUFPS       $0xee, X2, X2, X1
 	VADDPS        X1, X2, X2
 	VMOVSS        X2, ret+16(FP)
 	VZEROUPPER
 	RET
 
 // func absSumAVX512F64(x *float64, n int) float64
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·absSumAVX512F64(SB), $0-24
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD literals<>+8(SB), Z2
-	VBROADCASTSD literals<>+8(SB), Z3
-	VBROADCASTSD literals<>+8(SB), Z4
-	VBROADCASTSD literals<>+8(SB), Z5
-	SUBQ         $0x00000020, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	SUBQ   $0x00000020, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Z0
@@ -185,18 +184,18 @@ skip_3:
 // func absSumAVX2F32(x *float32, n int) float32
 // Requires: AVX, AVX2
 TEXT ·absSumAVX2F32(SB), $0-20
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSS literals<>+0(SB), Y2
-	VBROADCASTSS literals<>+0(SB), Y3
-	VBROADCASTSS literals<>+0(SB), Y4
-	VBROADCASTSS literals<>+0(SB), Y5
-	VBROADCASTSS literals<>+0(SB), Y6
-	VBROADCASTSS literals<>+0(SB), Y7
-	VBROADCASTSS literals<>+0(SB), Y8
-	VBROADCASTSS literals<>+0(SB), Y9
-	SUBQ         $0x00000040, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	SUBQ   $0x00000040, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Y0
@@ -283,10 +282,9 @@ skip_3:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X1
 	VADDPS       X1, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X1
-	VSHUFPS      $0x88, X2, X2, X2
+	VPSRLQ       $0x20, X2, X1
 	VADDPS       X1, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X1
+	VSHUFPS      $0xee, X2, X2, X1
 	VADDPS       X1, X2, X2
 	VMOVSS       X2, ret+16(FP)
 	VZEROUPPER
@@ -295,18 +293,18 @@ skip_3:
 // func absSumAVX2F64(x *float64, n int) float64
 // Requires: AVX, AVX2
 TEXT ·absSumAVX2F64(SB), $0-24
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD literals<>+8(SB), Y2
-	VBROADCASTSD literals<>+8(SB), Y3
-	VBROADCASTSD literals<>+8(SB), Y4
-	VBROADCASTSD literals<>+8(SB), Y5
-	VBROADCASTSD literals<>+8(SB), Y6
-	VBROADCASTSD literals<>+8(SB), Y7
-	VBROADCASTSD literals<>+8(SB), Y8
-	VBROADCASTSD literals<>+8(SB), Y9
-	SUBQ         $0x00000020, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	SUBQ   $0x00000020, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Y0
@@ -400,16 +398,16 @@ skip_3:
 	RET
 
 // func absMaxAVX512F32(x *float32, n int) float32
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·absMaxAVX512F32(SB), $0-20
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSS literals<>+0(SB), Z2
-	VBROADCASTSS literals<>+0(SB), Z3
-	VBROADCASTSS literals<>+0(SB), Z4
-	VBROADCASTSS literals<>+0(SB), Z5
-	SUBQ         $0x00000040, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	SUBQ   $0x00000040, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Z0
@@ -474,26 +472,25 @@ skip_3:
 	VMAXPS        Y1, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X1
 	VMAXPS        X1, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X1
-	VSHUFPS       $0x88, X2, X2, X2
+	VPSRLQ        $0x20, X2, X1
 	VMAXPS        X1, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X1
+	VSHUFPS       $0xee, X2, X2, X1
 	VMAXPS        X1, X2, X2
 	VMOVSS        X2, ret+16(FP)
 	VZEROUPPER
 	RET
 
 // func absMaxAVX512F64(x *float64, n int) float64
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·absMaxAVX512F64(SB), $0-24
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD literals<>+8(SB), Z2
-	VBROADCASTSD literals<>+8(SB), Z3
-	VBROADCASTSD literals<>+8(SB), Z4
-	VBROADCASTSD literals<>+8(SB), Z5
-	SUBQ         $0x00000020, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	SUBQ   $0x00000020, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Z0
@@ -567,18 +564,18 @@ skip_3:
 // func absMaxAVX2F32(x *float32, n int) float32
 // Requires: AVX, AVX2
 TEXT ·absMaxAVX2F32(SB), $0-20
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSS literals<>+0(SB), Y2
-	VBROADCASTSS literals<>+0(SB), Y3
-	VBROADCASTSS literals<>+0(SB), Y4
-	VBROADCASTSS literals<>+0(SB), Y5
-	VBROADCASTSS literals<>+0(SB), Y6
-	VBROADCASTSS literals<>+0(SB), Y7
-	VBROADCASTSS literals<>+0(SB), Y8
-	VBROADCASTSS literals<>+0(SB), Y9
-	SUBQ         $0x00000040, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	SUBQ   $0x00000040, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Y0
@@ -665,10 +662,9 @@ skip_3:
 	VMAXPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X1
 	VMAXPS       X1, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X1
-	VSHUFPS      $0x88, X2, X2, X2
+	VPSRLQ       $0x20, X2, X1
 	VMAXPS       X1, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X1
+	VSHUFPS      $0xee, X2, X2, X1
 	VMAXPS       X1, X2, X2
 	VMOVSS       X2, ret+16(FP)
 	VZEROUPPER
@@ -677,18 +673,18 @@ skip_3:
 // func absMaxAVX2F64(x *float64, n int) float64
 // Requires: AVX, AVX2
 TEXT ·absMaxAVX2F64(SB), $0-24
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD literals<>+8(SB), Y2
-	VBROADCASTSD literals<>+8(SB), Y3
-	VBROADCASTSD literals<>+8(SB), Y4
-	VBROADCASTSD literals<>+8(SB), Y5
-	VBROADCASTSD literals<>+8(SB), Y6
-	VBROADCASTSD literals<>+8(SB), Y7
-	VBROADCASTSD literals<>+8(SB), Y8
-	VBROADCASTSD literals<>+8(SB), Y9
-	SUBQ         $0x00000020, CX
-	JLT          skip_1
+	MOVQ   x+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	SUBQ   $0x00000020, CX
+	JLT    skip_1
 
 step_1:
 	VMOVUPS (AX), Y0

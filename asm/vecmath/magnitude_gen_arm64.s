@@ -22,27 +22,27 @@ GLOBL literals<>(SB), RODATA|NOPTR, $96
 
 // func absSumNEONF32(x *float32, n int) float32
 TEXT ·absSumNEONF32(SB), $16-20
-	MOVD  $literals<>(SB), R26
-	MOVD  x+0(FP), R0
-	MOVD  n+8(FP), R1
-	FMOVQ 0(R26), F2
-	FMOVQ 0(R26), F3
-	FMOVQ 0(R26), F4
-	FMOVQ 0(R26), F5
-	FMOVQ 0(R26), F6
-	FMOVQ 0(R26), F7
-	FMOVQ 0(R26), F8
-	FMOVQ 0(R26), F9
-	FMOVQ 0(R26), F10
-	FMOVQ 0(R26), F11
-	FMOVQ 0(R26), F12
-	FMOVQ 0(R26), F13
-	FMOVQ 0(R26), F14
-	FMOVQ 0(R26), F15
-	FMOVQ 0(R26), F16
-	FMOVQ 0(R26), F17
-	SUBS  $64, R1
-	BLT   skip_1
+	MOVD $literals<>(SB), R26
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUBS $64, R1
+	BLT  skip_1
 
 step_1:
 	FMOVQ 0(R0), F0
@@ -184,37 +184,36 @@ skip_3:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD  $0x4e825841 // uzp2 v1.4s, v2.4s, v2.4s
-	WORD  $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD  $0x6f600441 // ushr v1.2d, v2.2d, #32
 	WORD  $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD  $0x4e825841 // uzp2 v1.4s, v2.4s, v2.4s
+	WORD  $0x4ec27841 // zip2 v1.2d, v2.2d, v2.2d
 	WORD  $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	FMOVS F2, ret+16(FP)
 	RET
 
 // func absSumNEONF64(x *float64, n int) float64
 TEXT ·absSumNEONF64(SB), $16-24
-	MOVD  $literals<>(SB), R26
-	MOVD  x+0(FP), R0
-	MOVD  n+8(FP), R1
-	FMOVQ 80(R26), F2
-	FMOVQ 80(R26), F3
-	FMOVQ 80(R26), F4
-	FMOVQ 80(R26), F5
-	FMOVQ 80(R26), F6
-	FMOVQ 80(R26), F7
-	FMOVQ 80(R26), F8
-	FMOVQ 80(R26), F9
-	FMOVQ 80(R26), F10
-	FMOVQ 80(R26), F11
-	FMOVQ 80(R26), F12
-	FMOVQ 80(R26), F13
-	FMOVQ 80(R26), F14
-	FMOVQ 80(R26), F15
-	FMOVQ 80(R26), F16
-	FMOVQ 80(R26), F17
-	SUBS  $32, R1
-	BLT   skip_1
+	MOVD $literals<>(SB), R26
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUBS $32, R1
+	BLT  skip_1
 
 step_1:
 	FMOVQ 0(R0), F0
@@ -351,27 +350,27 @@ skip_3:
 
 // func absMaxNEONF32(x *float32, n int) float32
 TEXT ·absMaxNEONF32(SB), $16-20
-	MOVD  $literals<>(SB), R26
-	MOVD  x+0(FP), R0
-	MOVD  n+8(FP), R1
-	FMOVQ 0(R26), F2
-	FMOVQ 0(R26), F3
-	FMOVQ 0(R26), F4
-	FMOVQ 0(R26), F5
-	FMOVQ 0(R26), F6
-	FMOVQ 0(R26), F7
-	FMOVQ 0(R26), F8
-	FMOVQ 0(R26), F9
-	FMOVQ 0(R26), F10
-	FMOVQ 0(R26), F11
-	FMOVQ 0(R26), F12
-	FMOVQ 0(R26), F13
-	FMOVQ 0(R26), F14
-	FMOVQ 0(R26), F15
-	FMOVQ 0(R26), F16
-	FMOVQ 0(R26), F17
-	SUBS  $64, R1
-	BLT   skip_1
+	MOVD $literals<>(SB), R26
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUBS $64, R1
+	BLT  skip_1
 
 step_1:
 	FMOVQ 0(R0), F0
@@ -531,37 +530,36 @@ skip_3:
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD  $0x4e825841 // uzp2 v1.4s, v2.4s, v2.4s
-	WORD  $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD  $0x6f600441 // ushr v1.2d, v2.2d, #32
 	WORD  $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD  $0x4e825841 // uzp2 v1.4s, v2.4s, v2.4s
+	WORD  $0x4ec27841 // zip2 v1.2d, v2.2d, v2.2d
 	WORD  $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 	FMOVS F2, ret+16(FP)
 	RET
 
 // func absMaxNEONF64(x *float64, n int) float64
 TEXT ·absMaxNEONF64(SB), $16-24
-	MOVD  $literals<>(SB), R26
-	MOVD  x+0(FP), R0
-	MOVD  n+8(FP), R1
-	FMOVQ 80(R26), F2
-	FMOVQ 80(R26), F3
-	FMOVQ 80(R26), F4
-	FMOVQ 80(R26), F5
-	FMOVQ 80(R26), F6
-	FMOVQ 80(R26), F7
-	FMOVQ 80(R26), F8
-	FMOVQ 80(R26), F9
-	FMOVQ 80(R26), F10
-	FMOVQ 80(R26), F11
-	FMOVQ 80(R26), F12
-	FMOVQ 80(R26), F13
-	FMOVQ 80(R26), F14
-	FMOVQ 80(R26), F15
-	FMOVQ 80(R26), F16
-	FMOVQ 80(R26), F17
-	SUBS  $32, R1
-	BLT   skip_1
+	MOVD $literals<>(SB), R26
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	SUBS $32, R1
+	BLT  skip_1
 
 step_1:
 	FMOVQ 0(R0), F0

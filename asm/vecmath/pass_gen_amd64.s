@@ -351,11 +351,11 @@ skip_1:
 	MOVQ  (AX), DI
 
 repeat_2:
-	VBROADCASTSS literals<>+4(SB), Z1
+	VXORPS       Z1, Z1, Z1
 	VBROADCASTSS (BX), Z2
 	VBROADCASTSS 4(BX), Z3
 	VBROADCASTSS 8(BX), Z4
-	VBROADCASTSS literals<>+4(SB), Z5
+	VXORPS       Z5, Z5, Z5
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000040, R8
@@ -492,10 +492,9 @@ skip_12:
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
 	VADDPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
-	VSHUFPS       $0x88, X1, X1, X1
+	VPSRLQ        $0x20, X1, X0
 	VADDPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
+	VSHUFPS       $0xee, X1, X1, X0
 	VADDPS        X0, X1, X1
 	VMOVSS        12(BX), X0
 	VADDPS        X0, X1, X1
@@ -504,10 +503,9 @@ skip_12:
 	VADDPS        Y0, Y5, Y5
 	VEXTRACTF128  $0x01, Y5, X0
 	VADDPS        X0, X5, X5
-	VSHUFPS       $0xdd, X5, X5, X0
-	VSHUFPS       $0x88, X5, X5, X5
+	VPSRLQ        $0x20, X5, X0
 	VADDPS        X0, X5, X5
-	VSHUFPS       $0xdd, X5, X5, X0
+	VSHUFPS       $0xee, X5, X5, X0
 	VADDPS        X0, X5, X5
 	VMOVSS        16(BX), X0
 	VADDPS        X0, X5, X5
@@ -834,8 +832,8 @@ skip_16:
 
 repeat_5:
 	VBROADCASTSS (DX), Z1
-	VBROADCASTSS literals<>+4(SB), Z2
-	VBROADCASTSS literals<>+4(SB), Z3
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
@@ -894,10 +892,9 @@ skip_22:
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
 	VADDPS        X0, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X0
-	VSHUFPS       $0x88, X2, X2, X2
+	VPSRLQ        $0x20, X2, X0
 	VADDPS        X0, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X0
+	VSHUFPS       $0xee, X2, X2, X0
 	VADDPS        X0, X2, X2
 	VMOVSS        12(DX), X0
 	VADDPS        X0, X2, X2
@@ -906,10 +903,9 @@ skip_22:
 	VADDPS        Y0, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X0
 	VADDPS        X0, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X0
-	VSHUFPS       $0x88, X3, X3, X3
+	VPSRLQ        $0x20, X3, X0
 	VADDPS        X0, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X0
+	VSHUFPS       $0xee, X3, X3, X0
 	VADDPS        X0, X3, X3
 	VMOVSS        16(DX), X0
 	VADDPS        X0, X3, X3
@@ -937,11 +933,11 @@ skip_7:
 	MOVQ  (AX), BX
 
 repeat_6:
-	VBROADCASTSS literals<>+4(SB), Z1
-	MOVQ         8(AX), SI
-	XORL         DI, DI
-	SUBQ         $0x00000040, SI
-	JLT          skip_25
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000040, SI
+	JLT    skip_25
 
 step_11:
 	VMOVUPS (CX)(DI*1), Z2
@@ -982,10 +978,9 @@ skip_27:
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
 	VADDPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
-	VSHUFPS       $0x88, X1, X1, X1
+	VPSRLQ        $0x20, X1, X0
 	VADDPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
+	VSHUFPS       $0xee, X1, X1, X0
 	VADDPS        X0, X1, X1
 	VMOVSS        12(DX), X0
 	VADDPS        X0, X1, X1
@@ -1090,11 +1085,11 @@ skip_23:
 	MOVQ  (AX), SI
 
 repeat_8:
-	VBROADCASTSS literals<>+4(SB), Z1
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000040, DI
-	JLT          skip_31
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(AX), DI
+	XORL   R8, R8
+	SUBQ   $0x00000040, DI
+	JLT    skip_31
 
 step_15:
 	VMOVUPS     (CX)(R8*1), Z2
@@ -1141,10 +1136,9 @@ skip_33:
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
 	VADDPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
-	VSHUFPS       $0x88, X1, X1, X1
+	VPSRLQ        $0x20, X1, X0
 	VADDPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
+	VSHUFPS       $0xee, X1, X1, X0
 	VADDPS        X0, X1, X1
 	VMOVSS        12(BX), X0
 	VADDPS        X0, X1, X1
@@ -1177,7 +1171,7 @@ skip_6:
 
 repeat_9:
 	VBROADCASTSS (DX), Z1
-	VBROADCASTSS literals<>+4(SB), Z2
+	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
@@ -1345,10 +1339,9 @@ skip_39:
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
 	VADDPS        X0, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X0
-	VSHUFPS       $0x88, X2, X2, X2
+	VPSRLQ        $0x20, X2, X0
 	VADDPS        X0, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X0
+	VSHUFPS       $0xee, X2, X2, X0
 	VADDPS        X0, X2, X2
 	VMOVSS        12(DX), X0
 	VADDPS        X0, X2, X2
@@ -1374,7 +1367,7 @@ skip_36:
 
 repeat_10:
 	VBROADCASTSS (DX), Z1
-	VBROADCASTSS literals<>+4(SB), Z2
+	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
@@ -1536,10 +1529,9 @@ skip_42:
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
 	VADDPS        X0, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X0
-	VSHUFPS       $0x88, X2, X2, X2
+	VPSRLQ        $0x20, X2, X0
 	VADDPS        X0, X2, X2
-	VSHUFPS       $0xdd, X2, X2, X0
+	VSHUFPS       $0xee, X2, X2, X0
 	VADDPS        X0, X2, X2
 	VMOVSS        12(DX), X0
 	VADDPS        X0, X2, X2
@@ -1608,10 +1600,9 @@ skip_45:
 	VMAXPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
 	VMAXPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
-	VSHUFPS       $0x88, X1, X1, X1
+	VPSRLQ        $0x20, X1, X0
 	VMAXPS        X0, X1, X1
-	VSHUFPS       $0xdd, X1, X1, X0
+	VSHUFPS       $0xee, X1, X1, X0
 	VMAXPS        X0, X1, X1
 	VMOVSS        12(DX), X0
 	VMAXPS        X0, X1, X1
@@ -5198,11 +5189,11 @@ skip_1:
 	MOVQ  (AX), DI
 
 repeat_2:
-	VBROADCASTSD literals<>+216(SB), Z1
+	VXORPS       Z1, Z1, Z1
 	VBROADCASTSD (BX), Z2
 	VBROADCASTSD 8(BX), Z3
 	VBROADCASTSD 16(BX), Z4
-	VBROADCASTSD literals<>+216(SB), Z5
+	VXORPS       Z5, Z5, Z5
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
@@ -5675,8 +5666,8 @@ skip_16:
 
 repeat_5:
 	VBROADCASTSD (DX), Z1
-	VBROADCASTSD literals<>+216(SB), Z2
-	VBROADCASTSD literals<>+216(SB), Z3
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
@@ -5772,11 +5763,11 @@ skip_7:
 	MOVQ  (AX), BX
 
 repeat_6:
-	VBROADCASTSD literals<>+216(SB), Z1
-	MOVQ         8(AX), SI
-	XORL         DI, DI
-	SUBQ         $0x00000020, SI
-	JLT          skip_25
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000020, SI
+	JLT    skip_25
 
 step_11:
 	VMOVUPS (CX)(DI*1), Z2
@@ -5922,11 +5913,11 @@ skip_23:
 	MOVQ  (AX), SI
 
 repeat_8:
-	VBROADCASTSD literals<>+216(SB), Z1
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000020, DI
-	JLT          skip_31
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(AX), DI
+	XORL   R8, R8
+	SUBQ   $0x00000020, DI
+	JLT    skip_31
 
 step_15:
 	VMOVUPS     (CX)(R8*1), Z2
@@ -6006,7 +5997,7 @@ skip_6:
 
 repeat_9:
 	VBROADCASTSD (DX), Z1
-	VBROADCASTSD literals<>+216(SB), Z2
+	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
@@ -6254,7 +6245,7 @@ skip_36:
 
 repeat_10:
 	VBROADCASTSD (DX), Z1
-	VBROADCASTSD literals<>+216(SB), Z2
+	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
@@ -10948,13 +10939,13 @@ skip_1:
 	MOVQ    (AX), DI
 
 repeat_2:
-	VBROADCASTSS literals<>+4(SB), Y1
-	VBROADCASTSS literals<>+4(SB), Y2
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
 	VBROADCASTSS (BX), Y3
 	VBROADCASTSS 4(BX), Y4
 	VBROADCASTSS 8(BX), Y5
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+4(SB), Y7
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000018, R8
@@ -11085,10 +11076,9 @@ skip_12:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
-	VSHUFPS      $0x88, X1, X1, X1
+	VPSRLQ       $0x20, X1, X0
 	VADDPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
+	VSHUFPS      $0xee, X1, X1, X0
 	VADDPS       X0, X1, X1
 	VMOVSS       12(BX), X0
 	VADDPS       X0, X1, X1
@@ -11096,10 +11086,9 @@ skip_12:
 	VADDPS       Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X0
 	VADDPS       X0, X6, X6
-	VSHUFPS      $0xdd, X6, X6, X0
-	VSHUFPS      $0x88, X6, X6, X6
+	VPSRLQ       $0x20, X6, X0
 	VADDPS       X0, X6, X6
-	VSHUFPS      $0xdd, X6, X6, X0
+	VSHUFPS      $0xee, X6, X6, X0
 	VADDPS       X0, X6, X6
 	VMOVSS       16(BX), X0
 	VADDPS       X0, X6, X6
@@ -11394,10 +11383,10 @@ skip_16:
 
 repeat_5:
 	VBROADCASTSS (DX), Y1
-	VBROADCASTSS literals<>+4(SB), Y2
-	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+4(SB), Y4
-	VBROADCASTSS literals<>+4(SB), Y5
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
@@ -11461,10 +11450,9 @@ skip_22:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X0
-	VSHUFPS      $0x88, X2, X2, X2
+	VPSRLQ       $0x20, X2, X0
 	VADDPS       X0, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X0
+	VSHUFPS      $0xee, X2, X2, X0
 	VADDPS       X0, X2, X2
 	VMOVSS       12(DX), X0
 	VADDPS       X0, X2, X2
@@ -11472,10 +11460,9 @@ skip_22:
 	VADDPS       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	VADDPS       X0, X4, X4
-	VSHUFPS      $0xdd, X4, X4, X0
-	VSHUFPS      $0x88, X4, X4, X4
+	VPSRLQ       $0x20, X4, X0
 	VADDPS       X0, X4, X4
-	VSHUFPS      $0xdd, X4, X4, X0
+	VSHUFPS      $0xee, X4, X4, X0
 	VADDPS       X0, X4, X4
 	VMOVSS       16(DX), X0
 	VADDPS       X0, X4, X4
@@ -11503,12 +11490,12 @@ skip_7:
 	MOVQ    (AX), BX
 
 repeat_6:
-	VBROADCASTSS literals<>+4(SB), Y1
-	VBROADCASTSS literals<>+4(SB), Y2
-	MOVQ         8(AX), SI
-	XORL         DI, DI
-	SUBQ         $0x00000020, SI
-	JLT          skip_25
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000020, SI
+	JLT    skip_25
 
 step_11:
 	VMOVUPS (CX)(DI*1), Y4
@@ -11551,10 +11538,9 @@ skip_27:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
-	VSHUFPS      $0x88, X1, X1, X1
+	VPSRLQ       $0x20, X1, X0
 	VADDPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
+	VSHUFPS      $0xee, X1, X1, X0
 	VADDPS       X0, X1, X1
 	VMOVSS       12(DX), X0
 	VADDPS       X0, X1, X1
@@ -11659,12 +11645,12 @@ skip_23:
 	MOVQ    (AX), SI
 
 repeat_8:
-	VBROADCASTSS literals<>+4(SB), Y1
-	VBROADCASTSS literals<>+4(SB), Y2
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000020, DI
-	JLT          skip_31
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(AX), DI
+	XORL   R8, R8
+	SUBQ   $0x00000020, DI
+	JLT    skip_31
 
 step_15:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -11713,10 +11699,9 @@ skip_33:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
-	VSHUFPS      $0x88, X1, X1, X1
+	VPSRLQ       $0x20, X1, X0
 	VADDPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
+	VSHUFPS      $0xee, X1, X1, X0
 	VADDPS       X0, X1, X1
 	VMOVSS       12(BX), X0
 	VADDPS       X0, X1, X1
@@ -11749,8 +11734,8 @@ skip_6:
 
 repeat_9:
 	VBROADCASTSS (DX), Y1
-	VBROADCASTSS literals<>+4(SB), Y2
-	VBROADCASTSS literals<>+4(SB), Y3
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
@@ -11886,10 +11871,9 @@ skip_39:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X0
-	VSHUFPS      $0x88, X2, X2, X2
+	VPSRLQ       $0x20, X2, X0
 	VADDPS       X0, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X0
+	VSHUFPS      $0xee, X2, X2, X0
 	VADDPS       X0, X2, X2
 	VMOVSS       12(DX), X0
 	VADDPS       X0, X2, X2
@@ -11915,8 +11899,8 @@ skip_36:
 
 repeat_10:
 	VBROADCASTSS (DX), Y1
-	VBROADCASTSS literals<>+4(SB), Y2
-	VBROADCASTSS literals<>+4(SB), Y3
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
@@ -12048,10 +12032,9 @@ skip_42:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X0
-	VSHUFPS      $0x88, X2, X2, X2
+	VPSRLQ       $0x20, X2, X0
 	VADDPS       X0, X2, X2
-	VSHUFPS      $0xdd, X2, X2, X0
+	VSHUFPS      $0xee, X2, X2, X0
 	VADDPS       X0, X2, X2
 	VMOVSS       12(DX), X0
 	VADDPS       X0, X2, X2
@@ -12123,10 +12106,9 @@ skip_45:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
-	VSHUFPS      $0x88, X1, X1, X1
+	VPSRLQ       $0x20, X1, X0
 	VMAXPS       X0, X1, X1
-	VSHUFPS      $0xdd, X1, X1, X0
+	VSHUFPS      $0xee, X1, X1, X0
 	VMAXPS       X0, X1, X1
 	VMOVSS       12(DX), X0
 	VMAXPS       X0, X1, X1
@@ -15285,13 +15267,13 @@ skip_1:
 	MOVQ    (AX), DI
 
 repeat_2:
-	VBROADCASTSD literals<>+216(SB), Y1
-	VBROADCASTSD literals<>+216(SB), Y2
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
 	VBROADCASTSD (BX), Y3
 	VBROADCASTSD 8(BX), Y4
 	VBROADCASTSD 16(BX), Y5
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+216(SB), Y7
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x0000000c, R8
@@ -15725,10 +15707,10 @@ skip_16:
 
 repeat_5:
 	VBROADCASTSD (DX), Y1
-	VBROADCASTSD literals<>+216(SB), Y2
-	VBROADCASTSD literals<>+216(SB), Y3
-	VBROADCASTSD literals<>+216(SB), Y4
-	VBROADCASTSD literals<>+216(SB), Y5
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
@@ -15828,12 +15810,12 @@ skip_7:
 	MOVQ    (AX), BX
 
 repeat_6:
-	VBROADCASTSD literals<>+216(SB), Y1
-	VBROADCASTSD literals<>+216(SB), Y2
-	MOVQ         8(AX), SI
-	XORL         DI, DI
-	SUBQ         $0x00000010, SI
-	JLT          skip_25
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000010, SI
+	JLT    skip_25
 
 step_11:
 	VMOVUPS (CX)(DI*1), Y4
@@ -15981,12 +15963,12 @@ skip_23:
 	MOVQ    (AX), SI
 
 repeat_8:
-	VBROADCASTSD literals<>+216(SB), Y1
-	VBROADCASTSD literals<>+216(SB), Y2
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000010, DI
-	JLT          skip_31
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(AX), DI
+	XORL   R8, R8
+	SUBQ   $0x00000010, DI
+	JLT    skip_31
 
 step_15:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -16068,8 +16050,8 @@ skip_6:
 
 repeat_9:
 	VBROADCASTSD (DX), Y1
-	VBROADCASTSD literals<>+216(SB), Y2
-	VBROADCASTSD literals<>+216(SB), Y3
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000008, DI
@@ -16273,8 +16255,8 @@ skip_36:
 
 repeat_10:
 	VBROADCASTSD (DX), Y1
-	VBROADCASTSD literals<>+216(SB), Y2
-	VBROADCASTSD literals<>+216(SB), Y3
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000008, SI

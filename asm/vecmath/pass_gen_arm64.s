@@ -644,19 +644,19 @@ skip_1:
 	MOVD 0(R0), R7
 
 repeat_2:
-	FMOVQ 16(R26), F1
-	FMOVQ 16(R26), F2
-	FMOVQ 16(R26), F3
-	FMOVQ 16(R26), F4
+	WORD  $0x6f00e401 // movi v1.2d, #0x0
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
 	VLD1R (R3), [V5.S4]
 	ADD   $4, R3, R16
 	VLD1R (R16), [V6.S4]
 	ADD   $8, R3, R16
 	VLD1R (R16), [V7.S4]
-	FMOVQ 16(R26), F8
-	FMOVQ 16(R26), F9
-	FMOVQ 16(R26), F10
-	FMOVQ 16(R26), F11
+	WORD  $0x6f00e408 // movi v8.2d, #0x0
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $16, R8
@@ -872,10 +872,9 @@ skip_12:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
-	WORD  $0x4e811821 // uzp1 v1.4s, v1.4s, v1.4s
+	WORD  $0x6f600420 // ushr v0.2d, v1.2d, #32
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS 12(R3), F0
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
@@ -883,10 +882,9 @@ skip_12:
 	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	WORD  $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
 	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD  $0x4e885900 // uzp2 v0.4s, v8.4s, v8.4s
-	WORD  $0x4e881908 // uzp1 v8.4s, v8.4s, v8.4s
+	WORD  $0x6f600500 // ushr v0.2d, v8.2d, #32
 	WORD  $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD  $0x4e885900 // uzp2 v0.4s, v8.4s, v8.4s
+	WORD  $0x4ec87900 // zip2 v0.2d, v8.2d, v8.2d
 	WORD  $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
 	FMOVS 16(R3), F0
 	WORD  $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
@@ -1317,14 +1315,14 @@ skip_16:
 
 repeat_5:
 	VLD1R (R2), [V1.S4]
-	FMOVQ 16(R26), F2
-	FMOVQ 16(R26), F3
-	FMOVQ 16(R26), F4
-	FMOVQ 16(R26), F5
-	FMOVQ 16(R26), F6
-	FMOVQ 16(R26), F7
-	FMOVQ 16(R26), F8
-	FMOVQ 16(R26), F9
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	WORD  $0x6f00e408 // movi v8.2d, #0x0
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
@@ -1437,10 +1435,9 @@ skip_22:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD  $0x4e825840 // uzp2 v0.4s, v2.4s, v2.4s
-	WORD  $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD  $0x6f600440 // ushr v0.2d, v2.2d, #32
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD  $0x4e825840 // uzp2 v0.4s, v2.4s, v2.4s
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	FMOVS 12(R2), F0
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
@@ -1448,10 +1445,9 @@ skip_22:
 	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	WORD  $0x4e8658c0 // uzp2 v0.4s, v6.4s, v6.4s
-	WORD  $0x4e8618c6 // uzp1 v6.4s, v6.4s, v6.4s
+	WORD  $0x6f6004c0 // ushr v0.2d, v6.2d, #32
 	WORD  $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
-	WORD  $0x4e8658c0 // uzp2 v0.4s, v6.4s, v6.4s
+	WORD  $0x4ec678c0 // zip2 v0.2d, v6.2d, v6.2d
 	WORD  $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
 	FMOVS 16(R2), F0
 	WORD  $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
@@ -1477,14 +1473,14 @@ skip_7:
 	MOVD 0(R0), R3
 
 repeat_6:
-	FMOVQ 16(R26), F1
-	FMOVQ 16(R26), F2
-	FMOVQ 16(R26), F3
-	FMOVQ 16(R26), F4
-	MOVD  8(R0), R6
-	MOVD  ZR, R7
-	SUBS  $16, R6
-	BLT   skip_25
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $16, R6
+	BLT  skip_25
 
 step_11:
 	ADD   R7, R1, R19
@@ -1558,10 +1554,9 @@ skip_27:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
-	WORD  $0x4e811821 // uzp1 v1.4s, v1.4s, v1.4s
+	WORD  $0x6f600420 // ushr v0.2d, v1.2d, #32
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS 12(R2), F0
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
@@ -1703,14 +1698,14 @@ skip_23:
 	MOVD 0(R0), R6
 
 repeat_8:
-	FMOVQ 16(R26), F1
-	FMOVQ 16(R26), F2
-	FMOVQ 16(R26), F3
-	FMOVQ 16(R26), F4
-	MOVD  8(R0), R7
-	MOVD  ZR, R8
-	SUBS  $16, R7
-	BLT   skip_31
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD 8(R0), R7
+	MOVD ZR, R8
+	SUBS $16, R7
+	BLT  skip_31
 
 step_15:
 	ADD   R8, R1, R19
@@ -1804,10 +1799,9 @@ skip_33:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
-	WORD  $0x4e811821 // uzp1 v1.4s, v1.4s, v1.4s
+	WORD  $0x6f600420 // ushr v0.2d, v1.2d, #32
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS 12(R3), F0
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
@@ -1839,10 +1833,10 @@ skip_6:
 
 repeat_9:
 	VLD1R (R2), [V1.S4]
-	FMOVQ 16(R26), F2
-	FMOVQ 16(R26), F3
-	FMOVQ 16(R26), F4
-	FMOVQ 16(R26), F5
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
@@ -2059,10 +2053,9 @@ skip_39:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD  $0x4e825840 // uzp2 v0.4s, v2.4s, v2.4s
-	WORD  $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD  $0x6f600440 // ushr v0.2d, v2.2d, #32
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD  $0x4e825840 // uzp2 v0.4s, v2.4s, v2.4s
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	FMOVS 12(R2), F0
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
@@ -2087,10 +2080,10 @@ skip_36:
 
 repeat_10:
 	VLD1R (R2), [V1.S4]
-	FMOVQ 16(R26), F2
-	FMOVQ 16(R26), F3
-	FMOVQ 16(R26), F4
-	FMOVQ 16(R26), F5
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
@@ -2288,10 +2281,9 @@ skip_42:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD  $0x4e825840 // uzp2 v0.4s, v2.4s, v2.4s
-	WORD  $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD  $0x6f600440 // ushr v0.2d, v2.2d, #32
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD  $0x4e825840 // uzp2 v0.4s, v2.4s, v2.4s
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	FMOVS 12(R2), F0
 	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
@@ -2394,10 +2386,9 @@ skip_45:
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
-	WORD  $0x4e811821 // uzp1 v1.4s, v1.4s, v1.4s
+	WORD  $0x6f600420 // ushr v0.2d, v1.2d, #32
 	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD  $0x4e815820 // uzp2 v0.4s, v1.4s, v1.4s
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
 	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	FMOVS 12(R2), F0
 	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
@@ -6926,19 +6917,19 @@ skip_1:
 	MOVD 0(R0), R7
 
 repeat_2:
-	FMOVQ 928(R26), F1
-	FMOVQ 928(R26), F2
-	FMOVQ 928(R26), F3
-	FMOVQ 928(R26), F4
+	WORD  $0x6f00e401 // movi v1.2d, #0x0
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
 	VLD1R (R3), [V5.D2]
 	ADD   $8, R3, R16
 	VLD1R (R16), [V6.D2]
 	ADD   $16, R3, R16
 	VLD1R (R16), [V7.D2]
-	FMOVQ 928(R26), F8
-	FMOVQ 928(R26), F9
-	FMOVQ 928(R26), F10
-	FMOVQ 928(R26), F11
+	WORD  $0x6f00e408 // movi v8.2d, #0x0
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $8, R8
@@ -7515,14 +7506,14 @@ skip_16:
 
 repeat_5:
 	VLD1R (R2), [V1.D2]
-	FMOVQ 928(R26), F2
-	FMOVQ 928(R26), F3
-	FMOVQ 928(R26), F4
-	FMOVQ 928(R26), F5
-	FMOVQ 928(R26), F6
-	FMOVQ 928(R26), F7
-	FMOVQ 928(R26), F8
-	FMOVQ 928(R26), F9
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	WORD  $0x6f00e408 // movi v8.2d, #0x0
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
@@ -7651,14 +7642,14 @@ skip_7:
 	MOVD 0(R0), R3
 
 repeat_6:
-	FMOVQ 928(R26), F1
-	FMOVQ 928(R26), F2
-	FMOVQ 928(R26), F3
-	FMOVQ 928(R26), F4
-	MOVD  8(R0), R6
-	MOVD  ZR, R7
-	SUBS  $8, R6
-	BLT   skip_25
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_25
 
 step_11:
 	ADD   R7, R1, R19
@@ -7844,14 +7835,14 @@ skip_23:
 	MOVD 0(R0), R6
 
 repeat_8:
-	FMOVQ 928(R26), F1
-	FMOVQ 928(R26), F2
-	FMOVQ 928(R26), F3
-	FMOVQ 928(R26), F4
-	MOVD  8(R0), R7
-	MOVD  ZR, R8
-	SUBS  $8, R7
-	BLT   skip_31
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD 8(R0), R7
+	MOVD ZR, R8
+	SUBS $8, R7
+	BLT  skip_31
 
 step_15:
 	ADD   R8, R1, R19
@@ -7959,10 +7950,10 @@ skip_6:
 
 repeat_9:
 	VLD1R (R2), [V1.D2]
-	FMOVQ 928(R26), F2
-	FMOVQ 928(R26), F3
-	FMOVQ 928(R26), F4
-	FMOVQ 928(R26), F5
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
@@ -8258,10 +8249,10 @@ skip_36:
 
 repeat_10:
 	VLD1R (R2), [V1.D2]
-	FMOVQ 928(R26), F2
-	FMOVQ 928(R26), F3
-	FMOVQ 928(R26), F4
-	FMOVQ 928(R26), F5
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6

@@ -24,6 +24,10 @@ func (t Target) NewPartials(bytes int, combine func(t Target, dst, a Vec, b Op),
 
 // Start sets all to the element at an address.
 func (p Partials) Start(at Mem) {
+	if at == p.t.Number(0) {
+		p.t.Zero(p.vectors...)
+		return
+	}
 	for _, v := range p.vectors {
 		p.t.Broadcast(v, at)
 	}
@@ -59,13 +63,10 @@ func (p Partials) Total() Vec {
 	quad := p.t.Narrowed(QuadBytes)
 	total, other := p.t.foldToQuad(p.combine, p.vectors, p.spare), quad.View(p.spare)
 	if quad.Single() {
-		quad.OddWords(other, total, total)
-		quad.EvenWords(total, total, total)
+		quad.Of(Float64).ShiftRight(other, total, 32) // lanes 1 and 3 meet 0 and 2
 		p.combine(quad, total, total, other)
-		quad.OddWords(other, total, total)
-	} else {
-		quad.HighHalves(other, total, total)
 	}
+	quad.HighHalves(other, total, total)
 	p.combine(quad, total, total, other)
 	return total
 }
