@@ -13,6 +13,7 @@ var (
 	best              = cappedByName(supported, os.Getenv(CapVariable))
 	usable            = best.withFallbacks()
 	capped            = capEach(best)
+	byteDot           = detectByteDot(os.Getenv("GODEBUG"))
 )
 
 // capEach says what each cap leaves of p: the cap if p falls back to it, else p.
@@ -46,3 +47,7 @@ func Usable() []Path { return slices.Clone(usable) }
 // Capped is limit if that is usable. A faster path, or one of another
 // architecture, leaves [Best].
 func Capped(limit Path) Path { return capped[limit] }
+
+// HasByteDot reports whether the CPU can add four products of bytes to a word in one
+// instruction, by AVX-512 VNNI or NEON's SDOT, and GODEBUG leaves that on.
+func HasByteDot() bool { return byteDot }

@@ -34,6 +34,10 @@ func detect() (Path, string) {
 	return AVX512, "the CPU has AVX-512 F, CD, DQ, VL and BW"
 }
 
+func detectByteDot(godebug string) bool {
+	return cpuid.CPU.Has(cpuid.AVX512VNNI) && !turnedOff(godebug, "avx512vnni")
+}
+
 // cpuid reports a vector extension only if the system saves its registers.
 func cpuHas(features map[string]cpuid.FeatureID) bool {
 	for _, feature := range features {

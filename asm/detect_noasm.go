@@ -10,3 +10,5 @@ func detect() (Path, string) {
 	}
 	return Generic, "basin has no assembly for " + runtime.GOARCH
 }
+
+func detectByteDot(string) bool { return false }

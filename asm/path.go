@@ -39,6 +39,8 @@ type Traits struct {
 	// serves at once, or 0. FewColsBytes is the narrowest vector of that kernel, or 0.
 	FewRows, FewColsBytes int
 	Layer, Sparse         bool
+	// ByteDot says that the path has int8 kernels for CPUs with [HasByteDot].
+	ByteDot bool
 }
 
 // Paths is the table of paths. Nothing writes to it.
@@ -59,11 +61,13 @@ var Paths = [...]Traits{
 		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8,
 		ThreadWork: 24 << 20, PackAStride: 256,
 		FewRows: 16, FewColsBytes: 32, Layer: true, Sparse: true,
+		ByteDot: true,
 	},
 	NEON: {
 		Name: "neon", Fallback: Generic, VectorBytes: 16,
 		TileRows: []int{8, 8, 6, 6}, PanelBytes: 64, LaneTile: 8,
 		ThreadWork: 10 << 20, PackAStride: 0,
+		ByteDot: true,
 	},
 }
 

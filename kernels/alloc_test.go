@@ -36,6 +36,24 @@ func testAllocations[T kernels.Float](t *testing.T, p asm.Path) {
 	}
 }
 
+func TestSmallFormatsAreSmallAndDoNotAllocate(t *testing.T) {
+	x, w, y := random[float32](1, 2, 512), random[float32](2, 256, 512), random[float32](3, 2, 256)
+	for name, bytesEach := range map[string]float64{"bfloat16": 2, "int8": 1} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		packed := smallFormats[name](w, nil)
+		runtime.ReadMemStats(&after)
+		if used := float64(after.TotalAlloc-before.TotalAlloc) / float64(len(w.Data)); used > 1.15*bytesEach {
+			t.Errorf("%s takes %.2f bytes a weight", name, used)
+		}
+		for _, p := range asm.Usable() {
+			if allocations := testing.AllocsPerRun(2, func() { packed.LinearReLU(y, x, on(p)) }); allocations != 0 {
+				t.Errorf("%s makes %v allocations on %v", name, allocations, p)
+			}
+		}
+	}
+}
+
 func TestRowKernelsDoNotAllocate(t *testing.T) {
 	asmtest.EachKernel(t, testRowAllocations[float32], testRowAllocations[float64])
 }

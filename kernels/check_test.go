@@ -41,6 +41,8 @@ func TestMistakesPanicBeforeWriting(t *testing.T) {
 		"Linear: y overlaps w":            func() { kernels.Linear(y, square, y, nil) },
 		"Linear: y overlaps bias":         func() { kernels.Linear(y, x, w, y.Row(1)) },
 		"Pack: bias has 3":                func() { kernels.Pack(w, x.Row(0)) },
+		"PackInt8: bias has 3":            func() { kernels.PackInt8(w, x.Row(0)) },
+		"PackBFloat16: w.Data has 0":      func() { kernels.PackBFloat16(m{2, 3, nil, 3}, nil) },
 		"Pack: w.Data has 0":              func() { kernels.Pack(m{2, 3, nil, 3}, nil) },
 		"Packed.Linear: x is 2×2":         func() { packed.Linear(y, square) },
 		"Packed.LinearReLU: y is 2×3":     func() { packed.LinearReLU(w, x) },

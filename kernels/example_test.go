@@ -45,6 +45,17 @@ func ExamplePack() {
 	// [4 0]
 }
 
+func ExamplePackInt8() {
+	w := kernels.Matrix[float32]{Rows: 2, Cols: 2, Stride: 2, Data: []float32{1, 1, 1, -1}}
+	x := kernels.Matrix[float32]{Rows: 1, Cols: 2, Stride: 2, Data: []float32{3, 1}}
+	y := kernels.NewMatrix[float32](1, 2)
+
+	layer := kernels.PackInt8(w, nil) // or kernels.PackBFloat16, or kernels.Pack
+	layer.Linear(y, x)
+	fmt.Printf("%.3f\n", y.Row(0)) // the 1 of x has become 42/127 of 3
+	// Output: [3.992 2.008]
+}
+
 func ExampleGemm() {
 	a := kernels.Matrix[float64]{Rows: 3, Cols: 2, Stride: 2, Data: []float64{1, 2, 3, 4, 5, 6}}
 	gram := kernels.NewMatrix[float64](2, 2)

@@ -3,6 +3,7 @@ package kernels
 import (
 	"slices"
 
+	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/internal/option"
@@ -19,11 +20,35 @@ type Packed[T Float] struct {
 // Pack copies the w and bias of [Linear]. That pays when they are used many
 // times, most of all on few rows at a time. The results keep the same bits.
 func Pack[T Float](w Matrix[T], bias []T, opts ...Option) *Packed[T] {
-	check("Pack", 0, expect("w", &w, w.Rows, w.Cols), vector("Pack", "bias", bias, w.Rows))
+	return pack("Pack", gemm.Pack[T], w, bias, opts)
+}
+
+// PackBFloat16 is [Pack] in half the memory: it rounds each weight to the nearest
+// bfloat16, which has 8 significant bits, with ties to even. The results have the bits of
+// Pack on the rounded weights. The bias is not rounded.
+//
+// It pays where few rows wait for weights that do not fit in the caches.
+func PackBFloat16(w Matrix[float32], bias []float32, opts ...Option) *Packed[float32] {
+	return pack("PackBFloat16", gemm.PackBFloat16, w, bias, opts)
+}
+
+// PackInt8 is [Pack] in a quarter of the memory, and up to four times as fast. Each row of w
+// is rounded to multiples of its largest size over 127, and so is each row of x in every call.
+// The integers are multiplied and summed exactly. A row's result has the same bits on every
+// machine and in every batch; docs/formats.md defines them, and bounds the error.
+//
+// A row of zeros gives the bias. A NaN or an infinity in a row of x makes that row of y NaN,
+// and one in a row of w that column. Elements less than 1/254 of their row's largest count as 0.
+func PackInt8(w Matrix[float32], bias []float32, opts ...Option) *Packed[float32] {
+	return pack("PackInt8", gemm.PackInt8, w, bias, opts)
+}
+
+func pack[T Float](c caller, format func(asm.Path, asm.Matrix[T]) gemm.Packed[T], w Matrix[T], bias []T, opts []Option) *Packed[T] {
+	check(c, 0, expect("w", &w, w.Rows, w.Cols), vector(c, "bias", bias, w.Rows))
 	path, _ := option.Resolve(opts)
 	return &Packed[T]{
 		inputs: w.Cols, outputs: w.Rows,
-		weights: gemm.Pack(path, *w.unchecked()),
+		weights: format(path, *w.unchecked()),
 		bias:    slices.Clone(bias),
 	}
 }

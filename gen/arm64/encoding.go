@@ -68,6 +68,16 @@ var (
 	UMULL  = Opcode{0x2ea0c000, fixed} // the lower two 32-bit words to 64 bits
 	UMULL2 = Opcode{0x6ea0c000, fixed} // and the upper two
 
+	UMAX     = Opcode{0x6ea06400, fixed} // of 32-bit words
+	SDOTLane = Opcode{0x4f80e000, byLane}
+	// These are named for their sources' elements, of 8, 16 or 32 bits.
+	SMULLBytes   = Opcode{0x0e20c000, fixed}
+	SMULL2Bytes  = Opcode{0x4e20c000, fixed}
+	ADDPHalves   = Opcode{0x4e60bc00, fixed}
+	SADALPHalves = Opcode{0x4e606800, fixed}
+	XTNHalves    = Opcode{0x0e212800, fixed}
+	XTNWords     = Opcode{0x0e612800, fixed}
+
 	ZIP1 = Opcode{0x4e803800, sized}
 	ZIP2 = Opcode{0x4e807800, sized}
 	UZP1 = Opcode{0x4e801800, sized}
@@ -101,6 +111,10 @@ func (op Opcode) encode(elementBytes, immediate int, registers ...int) uint32 {
 
 // disassemble is a word in Arm's own syntax, destination first.
 func disassemble(word uint32) (string, error) {
+	const registersAndLane = 0x003f0bff
+	if word&^registersAndLane == SDOTLane.bits { // which is newer than the decoder
+		return fmt.Sprintf("sdot v%d.4s, v%d.16b, v%d.4b[%d]", word&31, word>>5&31, word>>16&31, word>>21&1|word>>10&2), nil
+	}
 	decoded, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, word))
 	if err != nil {
 		return "", fmt.Errorf("the word %#08x: %w", word, err)

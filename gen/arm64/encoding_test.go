@@ -1,6 +1,9 @@
 package arm64
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 // The decoder is Go's own, written from Arm's manual.
 func TestEncodingsDecodeAsMeant(t *testing.T) {
@@ -50,6 +53,13 @@ func TestEncodingsDecodeAsMeant(t *testing.T) {
 		{CLZ, 4, 0, 2, "clz v1.4s, v18.4s"},
 		{UMULL, 4, 0, 3, "umull v1.2d, v18.2s, v31.2s"},
 		{UMULL2, 4, 0, 3, "umull2 v1.2d, v18.4s, v31.4s"},
+		{UMAX, 4, 0, 3, "umax v1.4s, v18.4s, v31.4s"},
+		{SMULLBytes, 4, 0, 3, "smull v1.8h, v18.8b, v31.8b"},
+		{SMULL2Bytes, 4, 0, 3, "smull2 v1.8h, v18.16b, v31.16b"},
+		{ADDPHalves, 4, 0, 3, "addp v1.8h, v18.8h, v31.8h"},
+		{SADALPHalves, 4, 0, 2, "sadalp v1.4s, v18.8h"},
+		{XTNHalves, 4, 0, 2, "xtn v1.8b, v18.8h"},
+		{XTNWords, 4, 0, 2, "xtn v1.4h, v18.4s"},
 		{ZIP1, 8, 0, 3, "zip1 v1.2d, v18.2d, v31.2d"},
 		{ZIP2, 4, 0, 3, "zip2 v1.4s, v18.4s, v31.4s"},
 		{UZP1, 4, 0, 3, "uzp1 v1.4s, v18.4s, v31.4s"},
@@ -60,6 +70,17 @@ func TestEncodingsDecodeAsMeant(t *testing.T) {
 		got, err := disassemble(c.op.encode(c.size, c.immediate, []int{1, 18, 31}[:c.operands]...))
 		if got != c.want || err != nil {
 			t.Errorf("got %q, %v; want %q", got, err, c.want)
+		}
+	}
+}
+
+// Go's decoder lacks SDOT, so these words are from LLVM's assembler.
+func TestSDOTIsEncodedAsLLVMDoes(t *testing.T) {
+	for lane, want := range []uint32{0x4f9fe241, 0x4fbfe241, 0x4f9fea41, 0x4fbfea41} {
+		word := SDOTLane.encode(4, lane, 1, 18, 31)
+		text, err := disassemble(word)
+		if word != want || text != fmt.Sprintf("sdot v1.4s, v18.16b, v31.4b[%d]", lane) || err != nil {
+			t.Errorf("lane %d: got %#x, %q, %v; want %#x", lane, word, text, err, want)
 		}
 	}
 }

@@ -70,7 +70,7 @@ func (p *Product[T]) multiplyRows(bl *blocking[T], b *matmul.Block[T], r region,
 		case b.ATermStride == 1 && next < r.i1 && bl.rows == blockRows:
 			b.NextA, b.NextAStride = p.A.at(next, k), p.A.RowStride
 		}
-		matmul.Multiply(bl.path, b)
+		p.multiply(bl.path, b, i, r.j0, k)
 		p.afterBlock(bl.path, b, k)
 	}
 }

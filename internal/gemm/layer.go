@@ -30,10 +30,10 @@ func (w *Packed[T]) Layer(path asm.Path, threads int, y, x *asm.Matrix[T], bias 
 		return
 	}
 	f := w.form
-	if path == w.path {
+	if path == w.path && w.format == floats {
 		f |= isLayer
 	}
-	r := chooseRoute[T](path, threads, y.Rows, y.Cols, x.Cols, f)
+	r := chooseRoute[T](path, threads, y.Rows, y.Cols, w.k, f)
 	if r.driver != wholeLayer {
 		runLayer(path, r, y, x, nil, w, bias, a)
 		return

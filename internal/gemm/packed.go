@@ -8,8 +8,10 @@ import (
 // Packed is a layer's weights w in the forms that the kernels read, in at most
 // about twice their memory. It suits the path that packed it best, and serves all.
 type Packed[T asm.Float] struct {
-	path asm.Path
-	form form
+	path   asm.Path
+	form   form
+	format format
+	int8   *int8Columns
 
 	// panels is all of B = wᵀ, chain after chain. It is nil if edge is all of w.
 	panels     []T
@@ -86,6 +88,9 @@ func (p *Packed[T]) fillNarrowPanel(w asm.Matrix[T]) {
 // where a panel starts.
 func (p *Packed[T]) locate(b *matmul.Block[T], k, j int) {
 	depth := min(Chain, p.k-k)
+	if p.format == bfloat16s {
+		k, depth = k/2, (depth+1)/2
+	}
 	setPanels(b, &p.panels[k*p.columns+j*depth], p.width, depth)
 }
 

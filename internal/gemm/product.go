@@ -46,6 +46,8 @@ type Product[T asm.Float] struct {
 
 	// packed, if set, stands for B.
 	packed *Packed[T]
+	// rowScales has one for each row of an A that has been quantized.
+	rowScales *float32
 }
 
 // A region is the rows i0 ≤ i < i1 and columns j0 ≤ j < j1 of C.
@@ -89,6 +91,10 @@ func (p *Product[T]) run(path asm.Path, r route) {
 
 // runRegion computes a part of C that has all of the route's edge, or none.
 func (p *Product[T]) runRegion(path asm.Path, by route, r region) {
+	if by.driver == quantizing {
+		p.runQuantized(path, r)
+		return
+	}
 	if by.edge > 0 && r.j1 == p.N {
 		r.j1 -= by.edge
 		p.runFewCols(path, region{r.i0, r.i1, r.j1, p.N})

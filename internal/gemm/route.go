@@ -22,6 +22,7 @@ const (
 	blocked                     // B is packed a block at a time, or was before
 	transposing                 // blocked, but the first rows pack B as they use it
 	wholeLayer                  // one call, with none of the blocks' bookkeeping
+	quantizing                  // blocked, on rows of A that are turned to int8 first
 	sparse                      // the zeros of A are left out
 )
 
@@ -37,6 +38,8 @@ const (
 	isLayer
 	// Zeros may be skipped, the operands are row-major, and the epilogue only scales.
 	maybeSparse
+	// B is packed as int8, and its terms are counted in words.
+	inInt8
 )
 
 func (p *Product[T]) form() form {
@@ -78,6 +81,8 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		r.threads = parallel.Threads(limit, worthThreads[T](path, m, n, k))
 	}
 	switch {
+	case f&inInt8 != 0:
+		r.driver = quantizing
 	case f&maybeSparse != 0 && offers.Sparse && r.threads == 1 && suitsSparse[T](m, n, k):
 		r.driver = sparse
 	case f&(termsAdjoin|bByRows) == termsAdjoin && offers.FewRows > 0:

@@ -37,6 +37,7 @@ func TestShapesTakeTheirRoutes(t *testing.T) {
 		{"enough for more than are allowed", asm.AVX2, 3, 1024, 1024, 1024, bByRows, route{blocked, 0, 3}},
 		{"deltas behind a ReLU", asm.AVX512, 1, 256, 785, 64, maybeSparse | bByRows, route{sparse, 0, 1}},
 		{"more terms than a mask has", asm.AVX512, 1, 256, 785, 65, maybeSparse | bByRows, route{blocked, 0, 1}},
+		{"int8 weights", asm.AVX2, 2, 512, 512, 128, inInt8 | bByRows, route{quantizing, 0, 2}},
 		{"no layer kernel", asm.Generic, 1, 5, 11, 9, layer, route{blocked, 0, 1}},
 		{"no kernel for few outputs", asm.Generic, 1, 256, 10, 256, layer, route{blocked, 0, 1}},
 		{"no sparse kernel", asm.Generic, 1, 256, 785, 64, maybeSparse | bByRows, route{blocked, 0, 1}},
