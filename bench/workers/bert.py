@@ -29,10 +29,14 @@ def token_ids() -> torch.Tensor:
     return torch.from_numpy(np.fromfile("ids", np.float32)).long()[None]
 
 
+def save_states() -> None:
+    """Leaves transformers' own result in the file "states", which all must match."""
+    model("eager")(token_ids()).last_hidden_state.numpy().tofile("states")
+
+
 def encoder() -> dict[str, Form]:
-    """Also leaves transformers' own result in the file "states", which all must match."""
+    save_states()
     ids = token_ids()
-    model("eager")(ids).last_hidden_state.numpy().tofile("states")
 
     def form(bert: BertModel) -> Form:
         return Form(torch.inference_mode()(lambda: bert(ids).last_hidden_state))

@@ -1,6 +1,7 @@
 #include <dnnl.hpp>
 
 #include "layer.h"
+#include "onednn_int8.h"
 
 using namespace dnnl;
 using tag = memory::format_tag;
@@ -77,6 +78,12 @@ static Forms forms_of(Layer<float> l) {
 // oneDNN has no float64 product on CPUs.
 static Forms forms_of(Layer<double>) { return {}; }
 
-Forms setup(const std::string &, std::istream &args) {
+Forms setup(const std::string &kind, std::istream &args) {
+  if (kind == "int8") {
+    Shape s;
+    args >> s.m >> s.n >> s.k;
+    const Layer<float> l(s);
+    return {int8_form("signed", l, 0, cpu, queue), int8_form("unsigned", l, 128, cpu, queue)};
+  }
   return layer_forms(args, [](auto layer) { return forms_of(layer); });
 }

@@ -2,11 +2,15 @@
 
 import functools
 import io
+import pathlib
+from collections.abc import Callable
 
+import numpy as np
 import onnx
 import onnxruntime
 import torch
 from onnx import helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
 
 import bert
 from worker import Form, serve
@@ -29,15 +33,15 @@ def session(model: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def exported(ids: torch.Tensor) -> onnxruntime.InferenceSession:
+def exported(ids: torch.Tensor) -> bytes:
     """What PyTorch exports for this many tokens, with whatever ONNX Runtime makes of it."""
     model = io.BytesIO()
     torch.onnx.export(LastState().eval(), (ids,), model, input_names=["ids"], opset_version=20, dynamo=False)  # type: ignore[arg-type]
-    return session(model.getvalue())
+    return model.getvalue()
 
 
 @functools.cache
-def fused() -> onnxruntime.InferenceSession:
+def fused() -> bytes:
     """The graph in ONNX Runtime's own operators for transformers, which its optimizer may not find."""
     model = bert.model("eager")
     eps, nodes, weights = model.config.layer_norm_eps, [], []
@@ -68,18 +72,53 @@ def fused() -> onnxruntime.InferenceSession:
         x = add_and_normalize(x, node("BiasGelu", node("MatMul", x, up.weight.T, domain=""), up.bias), layer.output)
     inputs = [helper.make_tensor_value_info("ids", onnx.TensorProto.INT64, [1, "tokens"])]
     graph = helper.make_graph(nodes, "bert", inputs, [helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, None)], weights)
+    return serialized(graph)
+
+
+def serialized(graph: onnx.GraphProto) -> bytes:
     opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-    return session(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
 
-def encoder() -> dict[str, Form]:
+@functools.cache
+def in_int8(model: bytes) -> bytes:
+    """The products with weights in dynamic int8, with a scale for each output."""
+    path = pathlib.Path("int8.onnx")
+    options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+    quantize_dynamic(onnx.load_from_string(model), path, ["MatMul", "Attention"], per_channel=True, extra_options=options)
+    return path.read_bytes()
+
+
+def encoder_forms(convert: Callable[[bytes], bytes]) -> dict[str, Form]:
     ids = bert.token_ids()
     feed = {"ids": ids.numpy()}
 
-    def form(runner: onnxruntime.InferenceSession) -> Form:
+    def form(model: bytes) -> Form:
+        runner = session(convert(model))
         return Form(lambda: runner.run(None, feed)[0])
 
     return {"exported": form(exported(ids)), "fused": form(fused())}
 
 
-serve(onnxruntime.__version__, encoder=encoder)
+def int8_encoder() -> dict[str, Form]:
+    bert.save_states()
+    return encoder_forms(in_int8)
+
+
+def int8_layer(*sizes: str) -> dict[str, Form]:
+    """The one operator that ONNX Runtime makes of a quantized layer, with x and y bound beforehand."""
+    m, n, k = map(int, sizes)
+    x, w, y = np.fromfile("x", np.float32).reshape(m, k), np.fromfile("w", np.float32).reshape(n, k), np.empty((m, n), np.float32)
+    scales = np.abs(w).max(axis=1) / np.float32(127)
+    constants = {"w": np.rint(w.T / scales).astype(np.int8), "scales": scales, "zeros": np.zeros(n, np.int8), "bias": np.fromfile("bias", np.float32)}
+    layer = helper.make_node("DynamicQuantizeMatMul", ["x", *constants], ["y"], domain="com.microsoft")
+    ends = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, array.shape) for name, array in (("x", x), ("y", y))]
+    weights = [numpy_helper.from_array(array, name) for name, array in constants.items()]
+    runner = session(serialized(helper.make_graph([layer], "layer", ends[:1], ends[1:], weights)))
+    bound = runner.io_binding()
+    bound.bind_cpu_input("x", x)
+    bound.bind_output("y", "cpu", 0, np.float32, y.shape, y.ctypes.data)
+    return {"dynamic": Form(lambda: runner.run_with_iobinding(bound), lambda: y)}
+
+
+serve(onnxruntime.__version__, encoder=lambda: encoder_forms(bytes), int8_encoder=int8_encoder, int8=int8_layer)

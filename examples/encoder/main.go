@@ -1,12 +1,13 @@
 // Encoder prints the hidden states that a Hugging Face BERT model gives some token ids,
 // as a line of JSON for each token.
 //
-//	go run ./examples/encoder FOLDER 101 7592 2088 102
+//	go run ./examples/encoder [-format int8] FOLDER 101 7592 2088 102
 package main
 
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -14,18 +15,27 @@ import (
 	"strconv"
 
 	"github.com/basin/basin/examples/encoder/bert"
+	"github.com/basin/basin/kernels"
 )
+
+var formats = map[string]bert.Packer{"float32": kernels.Pack[float32], "bfloat16": kernels.PackBFloat16, "int8": kernels.PackInt8}
 
 func main() {
 	log.SetFlags(0)
-	if err := run(os.Stdout, os.Args[1:]); err != nil {
+	format := flag.String("format", "float32", "of the weights: float32, bfloat16 or int8")
+	flag.Parse()
+	if err := run(os.Stdout, *format, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(out io.Writer, args []string) (err error) {
+func run(out io.Writer, format string, args []string) (err error) {
 	if len(args) < 2 {
-		return errors.New("usage: encoder FOLDER ID [ID ...]")
+		return errors.New("usage: encoder [-format FORMAT] FOLDER ID [ID ...]")
+	}
+	pack, known := formats[format]
+	if !known {
+		return fmt.Errorf("the format %q is not float32, bfloat16 or int8", format)
 	}
 	ids := make([]int, len(args)-1)
 	for i, arg := range args[1:] {
@@ -33,7 +43,7 @@ func run(out io.Writer, args []string) (err error) {
 			return fmt.Errorf("%q is not a token id", arg)
 		}
 	}
-	model, err := bert.Load(args[0])
+	model, err := bert.Load(args[0], pack)
 	if err != nil {
 		return err
 	}

@@ -115,7 +115,7 @@ func TestStatesAreThoseOfPlainLoops(t *testing.T) {
 	for _, rename := range []func(string) string{strings.Clone, func(name string) string { return "bert." + old.Replace(name) }} {
 		folder, states := saveModel(t, config, rename)
 		var out bytes.Buffer
-		if err := run(&out, []string{folder, "8", "0", "3", "3", "5"}); err != nil {
+		if err := run(&out, "float32", []string{folder, "8", "0", "3", "3", "5"}); err != nil {
 			t.Fatal(err)
 		}
 		lines := json.NewDecoder(&out)
@@ -128,9 +128,27 @@ func TestStatesAreThoseOfPlainLoops(t *testing.T) {
 	}
 }
 
+func TestSmallFormatsAreNearButNotTheSame(t *testing.T) {
+	folder, states := saveModel(t, config, strings.Clone)
+	args := []string{folder, "8", "0", "3", "3", "5"}
+	for format, tolerance := range map[string]float64{"bfloat16": 0.02, "int8": 0.05} {
+		var out bytes.Buffer
+		var got []float64
+		if err := errors.Join(run(&out, format, args), json.NewDecoder(&out).Decode(&got)); err != nil {
+			t.Fatal(err)
+		}
+		if off := floats.Distance(got, states[0], math.Inf(1)); !(1e-5 < off && off < tolerance) {
+			t.Errorf("%s is off by %g", format, off)
+		}
+	}
+	if err := run(io.Discard, "int4", args); err == nil || !strings.Contains(err.Error(), `"int4"`) {
+		t.Errorf("an unknown format gets %v", err)
+	}
+}
+
 func TestAnEncoderKeepsItsBitsAfterOtherTexts(t *testing.T) {
 	folder, _ := saveModel(t, config, strings.Clone)
-	model, err := bert.Load(folder)
+	model, err := bert.Load(folder, formats["float32"])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +176,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		{`"other": 1`, "hello", "not a token id"},
 	} {
 		folder, _ := saveModel(t, strings.Replace(config, "}", ","+c.setting+"}", 1), strings.Clone)
-		if err := run(io.Discard, append([]string{folder}, strings.Fields(c.ids)...)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if err := run(io.Discard, "float32", append([]string{folder}, strings.Fields(c.ids)...)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with the ids %s: got %v, want %q", c.setting, c.ids, err, c.want)
 		}
 	}

@@ -5,28 +5,31 @@
 //	curl localhost:8080/predict -d '[{"island": "Dream", "bill_length_mm": 39.5, ...}]'
 //
 // It answers with a class or a value for each row: [{"class":"Adelie"}].
+// With -format bfloat16 or -format int8 it keeps the weights in a half or a quarter of the memory.
 package main
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
-	"os"
 	"time"
 )
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: server FOLDER HOST:PORT")
+	format := flag.String("format", "float32", "of the weights: float32, bfloat16 or int8")
+	flag.Parse()
+	if flag.NArg() != 2 {
+		log.Fatal("usage: server [-format FORMAT] FOLDER HOST:PORT")
 	}
-	m, err := load(os.Args[1])
+	m, err := load(flag.Arg(0), *format)
 	if err != nil {
 		log.Fatal(err)
 	}
-	server := http.Server{Addr: os.Args[2], Handler: handler(m), ReadTimeout: time.Minute}
+	server := http.Server{Addr: flag.Arg(1), Handler: handler(m), ReadTimeout: time.Minute}
 	log.Fatal(server.ListenAndServe())
 }
 

@@ -9,10 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/basin/basin/kernels"
 )
 
 func post(h http.Handler, body string) *httptest.ResponseRecorder {
@@ -59,7 +62,7 @@ func TestAnswersAreThoseOfBasinPredict(t *testing.T) {
 		saved := filepath.Join(folder, target)
 		run(basin, append([]string{"train", data, "--out", saved, "--target", target}, strings.Fields(flags+" --epochs 30 --hidden 16,8 --gaps fill")...)...)
 		lines := strings.Split(run(basin, "predict", saved, data), "\n")[1:]
-		m, err := load(saved)
+		m, err := load(saved, "float32")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -105,14 +108,38 @@ func checkRefusals(t *testing.T, h http.Handler) {
 }
 
 func TestTheFirstReleasesFolderLoads(t *testing.T) {
-	m, err := load("../../cmd/basin/testdata/format1/trained")
+	m, err := load("../../cmd/basin/testdata/format1/trained", "float32")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if response := post(handler(m), "[{}]"); !strings.Contains(response.Body.String(), "is missing") {
 		t.Errorf("an empty row gets %s", response.Body)
 	}
-	if _, err := load(t.TempDir()); err == nil {
+	if _, err := load(t.TempDir(), "float32"); err == nil {
 		t.Error("an empty folder loads")
+	}
+}
+
+func TestSmallFormatsAreNearButNotTheSame(t *testing.T) {
+	const folder = "../../cmd/basin/testdata/format1/trained"
+	firstLayer := func(format string) []float32 {
+		m, err := load(folder, format)
+		if err != nil {
+			t.Fatal(err)
+		}
+		x, y := kernels.NewMatrix[float32](1, m.widths[0]), kernels.NewMatrix[float32](1, m.widths[1])
+		x.Data[0] = 1
+		m.layers[0].Linear(y, x)
+		return y.Data
+	}
+	want := firstLayer("float32")
+	for _, format := range []string{"bfloat16", "int8"} {
+		got := firstLayer(format)
+		if slices.Equal(got, want) || !slices.EqualFunc(got, want, func(a, b float32) bool { return max(a-b, b-a) < 0.01 }) {
+			t.Errorf("%s gives %v, and float32 %v", format, got, want)
+		}
+	}
+	if _, err := load(folder, "int4"); err == nil || !strings.Contains(err.Error(), `"int4"`) {
+		t.Errorf("an unknown format gets %v", err)
 	}
 }

@@ -26,7 +26,15 @@ type buffers struct{ stages []kernels.Matrix[float32] }
 
 const batch = 64
 
-func load(folder string) (*model, error) {
+type packer func(w kernels.Matrix[float32], bias []float32, opts ...kernels.Option) *kernels.Packed[float32]
+
+var formats = map[string]packer{"float32": kernels.Pack[float32], "bfloat16": kernels.PackBFloat16, "int8": kernels.PackInt8}
+
+func load(folder, format string) (*model, error) {
+	pack, known := formats[format]
+	if !known {
+		return nil, fmt.Errorf("the format %q is not float32, bfloat16 or int8", format)
+	}
 	file, err := tensorfile.Open(filepath.Join(folder, "weights.safetensors"))
 	if err != nil {
 		return nil, err
@@ -42,13 +50,13 @@ func load(folder string) (*model, error) {
 	if err := json.Unmarshal([]byte(metadata["encoding"]), &m.encoding); err != nil {
 		return nil, fmt.Errorf("the encoding in %s: %w", folder, err)
 	}
-	if err := m.readLayers(file); err != nil {
+	if err := m.readLayers(file, pack); err != nil {
 		return nil, fmt.Errorf("%s: %w", folder, err)
 	}
 	return m, nil
 }
 
-func (m *model) readLayers(file *tensorfile.File) error {
+func (m *model) readLayers(file *tensorfile.File, pack packer) error {
 	m.widths = []int{m.inputs()}
 	for i := 0; ; i += 2 { // torch.nn.Sequential numbers the activations too
 		w, err := tensorfile.Read[float32](file, fmt.Sprintf("%d.weight", i))
@@ -64,7 +72,7 @@ func (m *model) readLayers(file *tensorfile.File) error {
 		if w.Cols != m.widths[len(m.layers)] || bias.Data != nil && len(bias.Data) != w.Rows {
 			return fmt.Errorf("the sizes of layer %d do not fit", i)
 		}
-		m.layers, m.widths = append(m.layers, kernels.Pack(w, bias.Data)), append(m.widths, w.Rows)
+		m.layers, m.widths = append(m.layers, pack(w, bias.Data)), append(m.widths, w.Rows)
 	}
 	if m.widths[len(m.layers)] != max(1, len(m.Target.Classes)) {
 		return errors.New("the last layer does not fit the target")

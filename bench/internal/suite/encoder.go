@@ -10,21 +10,45 @@ import (
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/bench/internal/scoreboard"
 	"github.com/basin/basin/examples/encoder/bert"
+	"github.com/basin/basin/kernels"
 )
 
 var onnxRuntime = &peer{library: "ONNX Runtime", python: "torch", script: "onnx"}
 
 func encoderCases() (cases []Case) {
 	for _, tokens := range []int{16, 32, 128, 256} {
-		cases = append(cases, Case{fmt.Sprint("encoder/", tokens), func(s *session) error { return runEncoder(s, tokens) }})
+		cases = append(cases, Case{fmt.Sprint("encoder/", tokens), func(s *session) error { return runEncoder(s, floatEncoder, tokens) }})
 	}
 	return cases
 }
 
-// runEncoder times the example's encoder on the model that workers/bert.py saves. Every
-// result must be within 1e-4 of transformers' own.
-func runEncoder(s *session, tokens int) error {
-	const width, vocabulary, tolerance = 384, 1000, 1e-4
+// An encoderContest is the encoder with its weights in one format.
+type encoderContest struct {
+	name, request string
+	pack          packer
+	peers         []*peer
+	verify        func(got, want []float32) error // want is from transformers, in float32
+	heading       scoreboard.Heading
+	floor         float64
+}
+
+var (
+	floatEncoder = encoderContest{
+		name: "encoder", request: "encoder", pack: kernels.Pack[float32], peers: []*peer{pyTorch, onnxRuntime},
+		verify:  func(got, want []float32) error { return within(got, want, 1e-4) },
+		heading: scoreboard.Heading{Title: "A BERT encoder / faster of ONNX Runtime and PyTorch", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 1.2},
+		floor:   1.05,
+	}
+	int8Encoder = encoderContest{
+		name: "int8 encoder", request: "int8_encoder", pack: kernels.PackInt8, peers: []*peer{onnxRuntime},
+		verify:  func(got, want []float32) error { return withinRelative(got, want, 0.1) },
+		heading: scoreboard.Heading{Title: "A BERT encoder in int8 / ONNX Runtime's", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 1.05},
+	}
+)
+
+// runEncoder times the example's encoder on the model that workers/bert.py saves.
+func runEncoder(s *session, c encoderContest, tokens int) error {
+	const width, vocabulary = 384, 1000
 	ids, asFloats := make([]int, tokens), make([]float32, tokens)
 	for i := range ids {
 		ids[i] = (i*i*31 + 7) % vocabulary
@@ -32,12 +56,12 @@ func runEncoder(s *session, tokens int) error {
 	}
 	got, want := make([]float32, tokens*width), make([]float32, tokens*width)
 	t := task[float32]{
-		request: "encoder", operands: map[string][]float32{"ids": asFloats},
+		request: c.request, operands: map[string][]float32{"ids": asFloats},
 		work: 1, result: got, heat: oneHeat,
-		verify: func() error { return within(got, want, tolerance) },
+		verify: func() error { return c.verify(got, want) },
 	}
 	var f field
-	if err := t.enter(s, &f, pyTorch, onnxRuntime); err != nil {
+	if err := t.enter(s, &f, c.peers...); err != nil {
 		return err
 	}
 	states := filepath.Join(s.scratch, "states")
@@ -47,7 +71,7 @@ func runEncoder(s *session, tokens int) error {
 		return nil //nolint:nilerr // a missing peer is no failure of ours
 	}
 	copy(operand.Bytes(want), stored)
-	model, err := bert.Load(filepath.Join(s.scratch, "bert"))
+	model, err := bert.Load(filepath.Join(s.scratch, "bert"), c.pack)
 	if err = errors.Join(err, os.Remove(states)); err != nil {
 		return err
 	}
@@ -61,7 +85,8 @@ func runEncoder(s *session, tokens int) error {
 	for i, v := range ours.Data {
 		largest = max(largest, math.Abs(float64(v-want[i])))
 	}
-	s.board.Setting = append(s.board.Setting, fmt.Sprintf("At %d tokens, the encoder is within %.1e of transformers' BertModel.", tokens, largest))
+	s.board.Setting = append(s.board.Setting, fmt.Sprintf("At %d tokens, the %s is within %.1e of transformers' BertModel, with a relative error of %.1e.",
+		tokens, c.name, largest, relativeError(ours.Data, want)))
 	f.entries = append(f.entries, t.local(basin, "", func() {
 		ours, _ = encoder.Encode(ids) // it has taken these ids before
 		copy(got, ours.Data)
@@ -70,7 +95,6 @@ func runEncoder(s *session, tokens int) error {
 	if err != nil {
 		return err
 	}
-	heading := scoreboard.Heading{Title: "A BERT encoder / faster of ONNX Runtime and PyTorch", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 1.2}
-	s.add(heading, fmt.Sprint(tokens, " tokens"), 1.05, o.against("", anyPeer))
+	s.add(c.heading, fmt.Sprint(tokens, " tokens"), c.floor, o.against("", anyPeer))
 	return nil
 }

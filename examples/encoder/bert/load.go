@@ -58,8 +58,11 @@ func readConfig(path string) (config, error) {
 	return c, nil
 }
 
+// A Packer is kernels.Pack[float32], kernels.PackBFloat16 or kernels.PackInt8.
+type Packer = func(w kernels.Matrix[float32], bias []float32, opts ...kernels.Option) *kernels.Packed[float32]
+
 // Load reads a folder with config.json and model.safetensors, or its shards.
-func Load(folder string) (*Model, error) {
+func Load(folder string, pack Packer) (*Model, error) {
 	c, err := readConfig(filepath.Join(folder, "config.json"))
 	if err != nil {
 		return nil, err
@@ -70,7 +73,7 @@ func Load(folder string) (*Model, error) {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 
-	r := newReader(file)
+	r := newReader(file, pack)
 	m := &Model{
 		config:    c,
 		words:     r.matrix("embeddings.word_embeddings.weight", c.Vocabulary, c.Width),
@@ -98,14 +101,15 @@ func Load(folder string) (*Model, error) {
 // A reader keeps its first error, and reads nothing after that.
 type reader struct {
 	file   *tensorfile.File
+	pack   Packer
 	stored map[string]string // each tensor's name in the file
 	err    error
 }
 
-func newReader(file *tensorfile.File) *reader {
+func newReader(file *tensorfile.File, pack Packer) *reader {
 	// A model with a head puts "bert." first, and old ones have other names for a norm's vectors.
 	modern := strings.NewReplacer("LayerNorm.gamma", "LayerNorm.weight", "LayerNorm.beta", "LayerNorm.bias")
-	r := &reader{file: file, stored: map[string]string{}}
+	r := &reader{file: file, pack: pack, stored: map[string]string{}}
 	for _, tensor := range file.Tensors() {
 		r.stored[modern.Replace(strings.TrimPrefix(tensor.Name, "bert."))] = tensor.Name
 	}
@@ -136,5 +140,5 @@ func (r *reader) dense(outputs, inputs int, names ...string) *kernels.Packed[flo
 	if r.err != nil {
 		return nil
 	}
-	return kernels.Pack(matrix{Rows: len(bias), Cols: inputs, Data: w, Stride: inputs}, bias)
+	return r.pack(matrix{Rows: len(bias), Cols: inputs, Data: w, Stride: inputs}, bias)
 }
