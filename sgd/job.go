@@ -90,7 +90,7 @@ func (j *job[T]) WriteStart(w []T, replica int, m machine.Machine) {
 		drawWeights(j.run.Problem.Net, w, stream, m)
 	}
 	if j.e.scalesStart() {
-		vecmath.Map(m.Path, vecmath.Mul, w, w, []T{T(j.e.InitScale)}, nil)
+		vecmath.Scale(m.Path, w, T(j.e.InitScale), w)
 	}
 }
 

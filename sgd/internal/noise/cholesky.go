@@ -39,7 +39,7 @@ func squareRoot(ctx context.Context, g kernels.Matrix[float64]) (kernels.Matrix[
 			if ctx.Err() != nil {
 				return root, context.Cause(ctx)
 			}
-			vecmath.Map(asm.Best(), vecmath.MulAdd, rest.Row(i), pivotColumn, []float64{-x}, rest.Row(i))
+			vecmath.AddScaled(asm.Best(), rest.Row(i), -x, pivotColumn)
 		}
 	}
 	for i := range n {

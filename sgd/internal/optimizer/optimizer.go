@@ -62,7 +62,7 @@ func (g *Group[T]) addDecay() {
 }
 
 func (g *Group[T]) addScaled(dst []T, scale float64, x []T) {
-	vecmath.Map(g.Path, vecmath.MulAdd, dst, x, []T{T(scale)}, dst)
+	vecmath.AddScaled(g.Path, dst, T(scale), x)
 }
 
 // plain is gradient descent, with the noise added in the same pass.
