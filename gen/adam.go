@@ -8,30 +8,22 @@ func init() {
 	}})
 }
 
-// adamKernel is vecmath.Adam.
+// adamKernel is vecmath.Adam. It reads several vectors of each array before it writes
+// any, which is twice as fast beyond L2 as going to and fro.
 func adamKernel(t Target) {
-	pool, f := t.Vectors(), StructArg("f")
-	factor := func(name string) Vec { return pool.TakeBroadcast(f.At(name)) }
-	beta1, rest1, beta2, rest2 := factor("Beta1"), factor("Rest1"), factor("Beta2"), factor("Rest2")
-	unbias2, epsilon, keep, rate := factor("Unbias2"), factor("Epsilon"), factor("Keep"), factor("Rate")
-	x, mean, size, spare := pool.Take(), pool.Take(), pool.Take(), pool.Take()
-	w, m, v, grad := LoadArg("w"), LoadArg("m"), LoadArg("v"), LoadArg("grad")
-	t.EachVector(LoadArg("n"), &pool, func(s Slot) {
-		s.Load(x, s.In(grad))
-		t.Mul(mean, rest1, x)
-		t.AddProduct(mean, beta1, s.Operand(s.In(m), spare))
-		s.Store(s.In(m), mean)
+	e, f, pool := t.NewExpression(), StructArg("f"), t.Vectors()
+	factor := func(name string) Value { return e.Held(pool.TakeBroadcast(f.At(name))) }
+	s, w, m, v := e.NewSweep(), LoadArg("w"), LoadArg("m"), LoadArg("v")
 
-		t.Mul(size, rest2, x)
-		t.Mul(size, size, x)
-		t.AddProduct(size, beta2, s.Operand(s.In(v), spare))
-		s.Store(s.In(v), size)
+	grad := s.Read(LoadArg("grad"))
+	mean := e.FMA(s.Read(m), factor("Beta1"), e.Mul(grad, factor("Rest1")))
+	square := e.FMA(s.Read(v), factor("Beta2"), e.Mul(e.Mul(grad, factor("Rest2")), grad))
+	kept := e.Mul(s.Read(w), factor("Keep"))
+	s.Write(m, mean)
+	s.Write(v, square)
+	size := e.FMA(e.Sqrt(square), factor("Unbias2"), factor("Epsilon"))
+	s.Write(w, e.NegFMA(factor("Rate"), e.Div(mean, size), kept))
 
-		t.Sqrt(size, size)
-		t.MulAdd(size, unbias2, epsilon)
-		t.Div(mean, mean, size)
-		t.Mul(x, keep, s.Operand(s.In(w), spare))
-		t.SubProduct(x, rate, mean)
-		s.Store(s.In(w), x)
-	})
+	tail := t.TailOf(Arg("n"), &pool)
+	s.Loop(Arg("n"), tail, pool)
 }

@@ -34,6 +34,7 @@ func passKernel(t Target) {
 // rowState, and what it computes for each element.
 type pass struct {
 	maths
+	sweep    *Sweep
 	pool     Pool
 	spare    Vec
 	args     Struct
@@ -43,10 +44,6 @@ type pass struct {
 
 	beforeRow, afterRow []func()
 	partials            []Partials
-
-	// Where the vectors that are being emitted begin, in bytes, and their lanes.
-	offset reg.Register
-	mask   Mask
 }
 
 type passOperand struct {
@@ -56,7 +53,7 @@ type passOperand struct {
 
 func newPass(t Target) *pass {
 	p := &pass{maths: maths{t.NewExpression()}, pool: t.Vectors(), args: StructArg("over")}
-	p.spare = p.pool.Take()
+	p.sweep, p.spare = p.NewSweep(), p.pool.Take()
 	return p
 }
 
@@ -69,28 +66,18 @@ func (p *pass) row(name string) reg.Register {
 	return p.row(name)
 }
 
-func (p *pass) at(row reg.Register, vector int) Mem {
-	return Mem{Base: row, Index: p.offset, Scale: 1, Disp: vector * p.VectorBytes}
-}
-
-func (p *pass) read(name string) Value {
-	row := p.row(name)
-	return p.Input(func(vector int, dst Vec) { p.mask.Load(dst, p.at(row, vector)) })
-}
+func (p *pass) read(name string) Value { return p.sweep.Read(p.row(name)) }
 
 // readOr is absent for an operand that is nil.
 func (p *pass) readOr(name string, absent Mem) Value {
 	row := p.row(name)
 	return p.Input(func(vector int, dst Vec) {
 		TESTQ(row, row)
-		Either(JNE, func() { p.mask.Load(dst, p.at(row, vector)) }, func() { p.Broadcast(dst, absent) })
+		Either(JNE, func() { p.sweep.Load(dst, p.sweep.At(row, vector)) }, func() { p.Broadcast(dst, absent) })
 	})
 }
 
-func (p *pass) write(v Value) {
-	row := p.row("out")
-	p.Output(func(vector int, values []Vec) { p.mask.Store(p.at(row, vector), values[0]) }, v)
-}
+func (p *pass) write(v Value) { p.sweep.Write(p.row("out"), v) }
 
 func (p *pass) stateField(name string) Mem {
 	if p.state == nil {
@@ -115,7 +102,7 @@ func (p *pass) reduceInto(name string, combine func(t Target, dst, a Vec, b Op),
 	p.beforeRow = append(p.beforeRow, func() { partials.Start(p.Number(start)) })
 	p.afterRow = append(p.afterRow, func() { partials.FoldInto(at) })
 	p.Output(func(vector int, values []Vec) {
-		partials.Update(vector, p.mask, func(partial Vec) { update(partial, values) })
+		partials.Update(vector, p.sweep.Mask, func(partial Vec) { update(partial, values) })
 	}, values...)
 }
 
@@ -132,12 +119,10 @@ func (p *pass) largest(name string, v Value) {
 }
 
 func (p *pass) emitLoops() {
-	tailLanes := Word(p.args.At("cols"))
-	ANDQ(U8(p.Lanes()-1), tailLanes)
-	tail := p.FirstLanes(tailLanes, reg.K1, &p.pool)
+	tail := p.TailOf(p.args.At("cols"), &p.pool)
 	Repeat(Word(p.args.At("rows")), func() {
 		Sequence(p.beforeRow).Emit()
-		p.emitRow(tail)
+		p.sweep.Loop(p.args.At("cols"), tail, p.pool, p.partials...)
 		Sequence(p.afterRow).Emit()
 		for _, o := range p.operands {
 			ADDQ(p.args.Inner(o.name).At("strideBytes"), o.row)
@@ -146,21 +131,4 @@ func (p *pass) emitLoops() {
 			ADDQ(U8(Integer("vecmath.rowStateFields")*p.Size), p.state)
 		}
 	})
-}
-
-func (p *pass) emitRow(tail Mask) {
-	const widest = 4 // vectors at once, which is enough to hide the latency of an FMA
-	left := Word(p.args.At("cols"))
-	p.offset, p.mask = ZeroWord(), p.AllLanes()
-	for _, vectors := range slices.Compact([]int{min(p.Width(p.pool.Left()), widest), 1}) {
-		InSteps(left, vectors*p.Lanes(), func() {
-			p.Emit(vectors, p.pool)
-			for _, partials := range p.partials {
-				partials.Advance(vectors)
-			}
-			ADDQ(U32(vectors*p.VectorBytes), p.offset)
-		})
-	}
-	p.mask = tail
-	IfNonzero(left, func() { p.Emit(1, p.pool) })
 }

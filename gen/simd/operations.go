@@ -27,6 +27,11 @@ func (e *Expression) Mul(a, b Value) Value { return e.Binary(e.Target.Mul, a, b)
 // Div is a/b.
 func (e *Expression) Div(a, b Value) Value { return e.Binary(e.Target.Div, a, b) }
 
+// Sqrt is √x.
+func (e *Expression) Sqrt(x Value) Value {
+	return e.step(plain, func(_ int, dst Vec, args []Vec) { e.Target.Sqrt(dst, args[0]) }, x)
+}
+
 // Max is [Target.Max].
 func (e *Expression) Max(floor, x Value) Value { return e.Binary(e.Target.Max, floor, x) }
 
