@@ -32,13 +32,7 @@ func sgdStep[T kernels.Float](b *testing.B, isa kernels.ISA) {
 		}
 		b.Run(fmt.Sprintf("net=%s/n=%d", t.Widths(), t.Examples), func(b *testing.B) {
 			ensemble, _ := operand.NewEnsemble[T](t, c.replicas, c.steps)
-			opts, steps := serial(isa), float64(c.replicas*c.steps)
-			measureFlops(b, steps*t.Flops(), func() {
-				if _, err := ensemble.Run(b.Context(), 0, c.replicas, nil, opts...); err != nil {
-					b.Fatal(err)
-				}
-			})
-			reportRate(b, steps, "steps/s")
+			measureEnsemble(b, isa, ensemble, c.replicas, t.Examples)
 		})
 	}
 }
@@ -61,17 +55,53 @@ func sgdSetting[T kernels.Float](b *testing.B, isa kernels.ISA) {
 		{"momentum", func(e *ensemble) { e.Optimizer = sgd.Momentum{Beta: 0.9} }},
 		{"adam", func(e *ensemble) { e.Optimizer = sgd.Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8} }},
 		{"tail", func(e *ensemble) { e.Rule = sgd.Gaussian{M: operand.NoiseScale, Tail: 3} }},
+		{"matched", func(e *ensemble) { e.Rule = sgd.Gaussian{M: operand.NoiseScale, Covariance: sgd.Matched{}} }},
+		{"tanh", func(e *ensemble) { e.Network.Activation = sgd.Tanh }},
 		{"bias", func(e *ensemble) { e.Network.Bias, e.Start = true, nil }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			e, opts := flagship, serial(isa)
+			e := flagship
 			c.apply(&e)
-			measureFlops(b, replicas*steps*operand.Training{Network: e.Network, Examples: e.N}.Flops(), func() {
-				if _, err := e.Run(b.Context(), 0, replicas, nil, opts...); err != nil {
-					b.Fatal(err)
-				}
-			})
-			reportRate(b, replicas*steps, "steps/s")
+			measureEnsemble(b, isa, e, replicas, e.N)
 		})
 	}
+}
+
+// BenchmarkSGDMinibatch times short runs on minibatches drawn from 512 examples.
+func BenchmarkSGDMinibatch(b *testing.B) {
+	eachPrecision(b, sgdMinibatch[float32], sgdMinibatch[float64])
+}
+
+func sgdMinibatch[T kernels.Float](b *testing.B, isa kernels.ISA) {
+	if isa == kernels.Generic {
+		return // the gradient is all that would be timed
+	}
+	const replicas = 16
+	for _, c := range []struct {
+		widths       []int
+		batch, steps int
+		optimizer    sgd.Optimizer
+	}{
+		{[]int{4, 2, 1}, 16, 1000, nil},
+		{[]int{16, 8, 1}, 32, 400, nil},
+		{[]int{16, 32, 32, 1}, 32, 50, sgd.Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8}},
+	} {
+		t := operand.Training{Network: sgd.Network{Widths: c.widths}, Examples: 512}
+		b.Run(fmt.Sprintf("net=%s/batch=%d", t.Widths(), c.batch), func(b *testing.B) {
+			e, _ := operand.NewEnsemble[T](t, replicas, c.steps)
+			e.Rule, e.Optimizer = sgd.Minibatch{Size: c.batch}, c.optimizer
+			measureEnsemble(b, isa, e, replicas, c.batch)
+		})
+	}
+}
+
+// measureEnsemble times whole runs, whose steps each take so many examples.
+func measureEnsemble[T kernels.Float](b *testing.B, isa kernels.ISA, e sgd.Ensemble[T], replicas, examples int) {
+	opts, steps := serial(isa), float64(replicas*e.Steps)
+	measureFlops(b, steps*operand.Training{Network: e.Network, Examples: examples}.Flops(), func() {
+		if _, err := e.Run(b.Context(), 0, replicas, nil, opts...); err != nil {
+			b.Fatal(err)
+		}
+	})
+	reportRate(b, steps, "steps/s")
 }

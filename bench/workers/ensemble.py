@@ -1,4 +1,4 @@
-"""The case of Gaussian SGD on many replicas of a ReLU network, for JAX and PyTorch.
+"""The case of SGD on many replicas of a network, for JAX and PyTorch.
 
 A layer is [replica, output, input] and activations are [replica, width, example]:
 with the examples last, every loop over them is contiguous.
@@ -12,12 +12,12 @@ from worker import Form
 
 
 class Case:
-    """The operands of a request "sgd WIDTHS LOSS EXAMPLES REPLICAS STEPS RATE SIGMA BOX"."""
+    """The operands of a request "sgd WIDTHS LOSS EXAMPLES REPLICAS STEPS RATE SIGMA BOX ACTIVATION NOISE"."""
 
-    def __init__(self, widths, loss, examples, replicas, steps, rate, sigma, box):
+    def __init__(self, widths, loss, examples, replicas, steps, rate, sigma, box, activation, noise):
         widths = [int(width) for width in widths.split("-")]
         self.shapes = [(outputs, inputs) for inputs, outputs in pairwise(widths)]
-        self.bounded = loss == "bounded"
+        self.bounded, self.tanh, self.matched = loss == "bounded", activation == "tanh", noise == "matched"
         self.examples, self.replicas, self.steps = int(examples), int(replicas), int(steps)
         self.rate, self.sigma, self.box = float(rate), float(sigma), float(box)
         # There is one data set for each replica, or one for all.
@@ -31,6 +31,10 @@ class Case:
         ends = np.cumsum([0] + [outputs * inputs for outputs, inputs in self.shapes]).tolist()
         return [flat[:, a:b].reshape(-1, *shape) for (a, b), shape in zip(pairwise(ends), self.shapes)]
 
+    def flat(self, layers):
+        """Joins the layers of all replicas into [replica, weight]."""
+        return np.hstack([np.asarray(layer).reshape(self.replicas, -1) for layer in layers])
+
     def form(self, run):
         """Makes a form of run(rates, sigmas), which takes a step for each pair and returns the layers.
 
@@ -40,8 +44,5 @@ class Case:
         rates, sigmas = np.full(self.steps, self.rate, np.float32), np.full(self.steps, self.sigma, np.float32)
         zeros, first_only = np.zeros_like(rates), rates * (np.arange(self.steps) == 0)
 
-        def flat(layers):
-            return np.hstack([np.asarray(layer).reshape(self.replicas, -1) for layer in layers])
-
         run(rates, sigmas)  # compiles
-        return Form(lambda: run(rates, sigmas), lambda: [flat(run(first_only, zeros)), flat(run(zeros, sigmas))])
+        return Form(lambda: run(rates, sigmas), lambda: [self.flat(run(first_only, zeros)), self.flat(run(zeros, sigmas))])

@@ -25,6 +25,9 @@ func (t Training) Widths() string {
 
 func (t Training) String() string {
 	name := fmt.Sprintf("%s/n=%d", t.Widths(), t.Examples)
+	if t.Network.Activation != sgd.ReLU {
+		name += fmt.Sprint("/", t.Network.Activation)
+	}
 	if t.SharedData {
 		name += fmt.Sprintf("/%v/shared", t.Network.Loss)
 	}

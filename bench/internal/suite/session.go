@@ -37,7 +37,7 @@ func Cases(seed uint64) []Case {
 		gonumCases(),
 		noiseCases[float32](), noiseCases[float64](),
 		spectralCases(),
-		sgdCases(), optimizerCases(), stagnationCases(), trainCases(),
+		sgdCases(), minibatchCases(), optimizerCases(), stagnationCases(), trainCases(),
 		networkCases(), encoderCases(), adamCases(),
 	)
 }

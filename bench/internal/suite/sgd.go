@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/bench/internal/scoreboard"
@@ -41,8 +43,8 @@ func sgdCases() []Case {
 		flagship,
 		{training(256, 4, 8, 1), 128, 200, 3},
 		{sharing(training(256, 4, 8, 1)), 128, 200, 3},
-		{training(4096, 16, 8, 1), 32, 50, 2.2},
-		{training(512, 16, 32, 32, 1), 32, 40, 1.6},
+		{training(4096, 16, 8, 1), 32, 50, 2.85},
+		{training(512, 16, 32, 32, 1), 32, 40, 1.8},
 		{training(128, 784, 256, 256, 1), 2, 25, 2},
 		{sharing(training(128, 784, 256, 256, 1)), 2, 25, 2},
 		{training(301, 6, 3, 1), 128, 200, 3},
@@ -50,7 +52,13 @@ func sgdCases() []Case {
 	} {
 		cases = append(cases, Case{"sgd/" + c.String(), c.run})
 	}
-	return cases
+	tanh, plain := flagship, flagship
+	tanh.Network.Activation = sgd.Tanh
+	plain.steps = 100 // JAX is slow to draw a normal for each example
+	return append(cases,
+		Case{"sgd/" + tanh.String(), func(s *session) error { return tanh.newTask().runVariant(s, tanh.String()) }},
+		Case{"sgd/" + plain.String() + "/matched", func(s *session) error { return plain.newMatchedTask().runVariant(s, plain.String()+"/matched") }},
+	)
 }
 
 // sgdTask has as its result the weights of every replica after one noiseless
@@ -58,29 +66,45 @@ func sgdCases() []Case {
 type sgdTask struct {
 	task[float32]
 	sgdCase
-	ensemble sgd.Ensemble[float32]
-	sigma    float64
+	ensemble   sgd.Ensemble[float32]
+	covariance sgd.Covariance // nil or Matched
+	sets       []sgd.Data[float32]
+	sigma      float64
 }
 
-func (c sgdCase) newTask() *sgdTask {
+func (c sgdCase) newTask() *sgdTask { return c.newTaskWith(nil, "isotropic") }
+
+func (c sgdCase) newMatchedTask() *sgdTask { return c.newTaskWith(sgd.Matched{}, "matched") }
+
+// newTaskWith takes a covariance, and the workers' name for it.
+func (c sgdCase) newTaskWith(covariance sgd.Covariance, name string) *sgdTask {
 	e, sets := operand.NewEnsemble[float32](c.Training, c.replicas, c.steps)
-	t := &sgdTask{sgdCase: c, ensemble: e, sigma: e.Schedule.Rate / math.Sqrt(operand.NoiseScale)}
-	operands := map[string][]float32{"start": e.Start}
+	e.Rule = sgd.Gaussian{M: operand.NoiseScale, Covariance: covariance}
+	t := &sgdTask{sgdCase: c, ensemble: e, covariance: covariance, sets: sets, sigma: e.Schedule.Rate / math.Sqrt(operand.NoiseScale)}
 	var stepped []float64
 	for replica := range c.replicas {
-		data := sets[replica%len(sets)]
-		if replica < len(sets) {
-			operands["x"], operands["y"] = append(operands["x"], data.X.Data...), append(operands["y"], data.Y.Data...)
-		}
-		stepped = append(stepped, referenceStep(c.Network, e.Start, data, e.Schedule.Rate)...)
+		stepped = append(stepped, referenceStep(c.Network, e.Start, sets[replica%len(sets)], e.Schedule.Rate)...)
 	}
 	t.task = task[float32]{
-		request: fmt.Sprintf("sgd %s %v %d %d %d %g %g %g",
-			c.Widths(), c.Network.Loss, c.Examples, c.replicas, c.steps, e.Schedule.Rate, t.sigma, e.Box),
-		operands: operands, work: float64(c.replicas * c.steps), result: make([]float32, 2*len(stepped)), heat: oneHeat,
+		request:  "sgd " + ensembleRequest(e, c.Training, c.replicas, t.sigma, name),
+		operands: ensembleOperands(e, sets), work: float64(c.replicas * c.steps), result: make([]float32, 2*len(stepped)), heat: oneHeat,
 		verify: func() error { return t.verifyAgainst(stepped) },
 	}
 	return t
+}
+
+// ensembleRequest is the arguments of the Case in workers/ensemble.py.
+func ensembleRequest(e sgd.Ensemble[float32], t operand.Training, replicas int, sigma float64, noise string) string {
+	return fmt.Sprintf("%s %v %d %d %d %g %g %g %v %s",
+		t.Widths(), e.Network.Loss, e.N, replicas, e.Steps, e.Schedule.Rate, sigma, e.Box, e.Network.Activation, noise)
+}
+
+func ensembleOperands(e sgd.Ensemble[float32], sets []sgd.Data[float32]) map[string][]float32 {
+	operands := map[string][]float32{"start": e.Start}
+	for _, data := range sets {
+		operands["x"], operands["y"] = append(operands["x"], data.X.Data...), append(operands["y"], data.Y.Data...)
+	}
+	return operands
 }
 
 func (t *sgdTask) verifyAgainst(stepped []float64) error {
@@ -94,16 +118,30 @@ func (t *sgdTask) verifyAgainst(stepped []float64) error {
 	if err := within(t.result, stepped, 1e-3*longest+2*epsilon[float32]()); err != nil {
 		return fmt.Errorf("after one noiseless step: %w", err)
 	}
+	if t.covariance != nil {
+		walk = t.unmatched(walk)
+	}
 	if err := verifyNormal(walk); err != nil {
 		return fmt.Errorf("after a run of noise alone: %w", err)
 	}
 	return nil
 }
 
-// weights runs every replica of e and returns their final weights.
-func (t *sgdTask) weights(e sgd.Ensemble[float32], opts []kernels.Option) ([]float32, error) {
-	outcomes, err := e.Run(context.Background(), 0, t.replicas, nil, opts...)
-	var all []float32
+// unmatched makes standard normals of walks under matched noise. A replica's weights
+// move together, so it takes one of each: that whose gradients vary most.
+func (t *sgdTask) unmatched(walk []float64) (standard []float64) {
+	for replica := range t.replicas {
+		variances := gradientVariances(t.Network, t.ensemble.Start, t.sets[replica%len(t.sets)])
+		d := floats.MaxIdx(variances)
+		standard = append(standard, walk[replica*len(variances)+d]/math.Sqrt(variances[d]))
+	}
+	return standard
+}
+
+// finalWeights runs the first replicas of e, and fails unless all take every step.
+func finalWeights(e sgd.Ensemble[float32], replicas int, opts []kernels.Option) ([]float32, error) {
+	outcomes, err := e.Run(context.Background(), 0, replicas, nil, opts...)
+	all := make([]float32, 0, replicas*e.Dim())
 	for replica, o := range outcomes {
 		if o.Steps != e.Steps || o.Diverged {
 			return nil, fmt.Errorf("replica %d stopped at step %d of %d", replica, o.Steps, e.Steps)
@@ -113,25 +151,29 @@ func (t *sgdTask) weights(e sgd.Ensemble[float32], opts []kernels.Option) ([]flo
 	return all, err
 }
 
-func (t *sgdTask) entry(form string, opts ...kernels.Option) contest.Entry {
-	timed := func(calls int) (time.Duration, error) {
+func timeEnsemble(e sgd.Ensemble[float32], replicas int, opts []kernels.Option) func(calls int) (time.Duration, error) {
+	return func(calls int) (time.Duration, error) {
 		start := time.Now()
 		for range calls {
-			if _, err := t.weights(t.ensemble, opts); err != nil {
+			if _, err := finalWeights(e, replicas, opts); err != nil {
 				return 0, err
 			}
 		}
 		return time.Since(start), nil
 	}
+}
+
+func (t *sgdTask) entry(form string, opts ...kernels.Option) contest.Entry {
+	timed := timeEnsemble(t.ensemble, t.replicas, opts)
 	noiseless, walking := t.ensemble, t.ensemble
 	noiseless.Rule, noiseless.Steps = sgd.Gaussian{M: math.Inf(1)}, 1
 	// The noise is rate/√m, so a tiny rate with a tiny m leaves it alone.
 	const shrink = 1e-6
-	walking.Rule, walking.Schedule.Rate = sgd.Gaussian{M: operand.NoiseScale * shrink * shrink}, t.ensemble.Schedule.Rate*shrink
+	walking.Rule, walking.Schedule.Rate = sgd.Gaussian{M: operand.NoiseScale * shrink * shrink, Covariance: t.covariance}, t.ensemble.Schedule.Rate*shrink
 	check := func() (time.Duration, error) {
 		poison(t.result)
 		for i, e := range []sgd.Ensemble[float32]{noiseless, walking} {
-			weights, err := t.weights(e, opts)
+			weights, err := finalWeights(e, t.replicas, opts)
 			if err != nil {
 				return 0, err
 			}
@@ -171,6 +213,26 @@ func (c sgdCase) run(s *session) error {
 	return s.compareThreads(sgdOnTwoThreads, c.String(), twoThreadGain, func(form string, threads int) contest.Entry {
 		return t.entry(form, kernels.Threads(threads))
 	})
+}
+
+// runVariant compares the flagship, with one setting changed, with JAX doing the same.
+func (t *sgdTask) runVariant(s *session, name string) error {
+	const target = 4
+	heading := scoreboard.Heading{Title: "Variants of the flagship / JAX", Unit: replicaSteps}
+	return s.compareWithJAX(heading, name, target, t.task, t.entry(kernels.ActiveISA().String(), oneThread))
+}
+
+func (s *session) compareWithJAX(h scoreboard.Heading, name string, target float64, t task[float32], ours contest.Entry) error {
+	f := field{entries: []contest.Entry{ours}}
+	if err := t.enter(s, &f, jax); err != nil {
+		return err
+	}
+	o, err := s.run(f)
+	if err != nil {
+		return err
+	}
+	s.add(h, name, target, o.against(ours.Form, anyPeer))
+	return nil
 }
 
 const avx2Share, twoThreadGain = 0.4, 1.8

@@ -78,7 +78,7 @@ func runStagnation(s *session) error {
 	if err != nil {
 		return err
 	}
-	s.add(scoreboard.Heading{Title: "The whole experiment / JAX's bare steps", Unit: replicaSteps}, name, 4, o.against(one, anyPeer))
+	s.add(scoreboard.Heading{Title: "The whole experiment / JAX's bare steps", Unit: replicaSteps}, name, 6, o.against(one, anyPeer))
 	if o.ours(two) != nil {
 		s.add(sgdOnTwoThreads, name, twoThreadGain, scoreboard.Row{Ours: o.ours(two), Theirs: o.ours(one)})
 	}

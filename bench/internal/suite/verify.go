@@ -3,12 +3,10 @@ package suite
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd"
 )
 
 // poison keeps an earlier entry's output from passing for a later one's.
@@ -123,41 +121,4 @@ func verifyNormal[T kernels.Float](values []T) error {
 		}
 	}
 	return nil
-}
-
-// referenceStep returns the weights after one noiseless step, by plain loops in
-// float64. The network has one output.
-func referenceStep(network sgd.Network, start []float32, data sgd.Data[float32], rate float64) []float64 {
-	weights := widen(kernels.Matrix[float32]{Rows: 1, Cols: len(start), Stride: len(start), Data: start}).Data
-	stepped := slices.Clone(weights)
-	layers, moved, x := sgd.Layers(network, weights), sgd.Layers(network, stepped), widen(data.X)
-	for example := range x.Rows {
-		inputs := [][]float64{x.Row(example)}
-		for _, layer := range layers[:len(layers)-1] {
-			z := times(layer, inputs[len(inputs)-1])
-			for j := range z {
-				z[j] = max(z[j], 0)
-			}
-			inputs = append(inputs, z)
-		}
-		slope := times(layers[len(layers)-1], inputs[len(inputs)-1])[0] - float64(data.Y.At(example, 0))
-		if network.Loss == sgd.Bounded {
-			slope *= math.Exp(-slope * slope / 2)
-		}
-		slopes := []float64{slope}
-		for depth, input := range slices.Backward(inputs) {
-			below := make([]float64, len(input))
-			for j, slope := range slopes {
-				row, movedRow := layers[depth].Row(j), moved[depth].Row(j)
-				for i, a := range input {
-					movedRow[i] -= rate / float64(x.Rows) * slope * a
-					if a > 0 {
-						below[i] += slope * row[i]
-					}
-				}
-			}
-			slopes = below
-		}
-	}
-	return stepped
 }
