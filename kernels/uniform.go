@@ -57,7 +57,10 @@ func fillIntegers(path asm.Path, dst []int, n uint64, s Stream, offset uint64) {
 	var buffer wordBuffer
 	surplus := -n % n
 	for done := 0; done < len(dst); {
-		for _, word := range buffer.read(path, s, integerDraw, offset+uint64(done), len(dst)-done) {
+		words := buffer.read(path, s, integerDraw, offset+uint64(done), len(dst)-done)
+		vectorised := rng.Integers(path, dst[done:], words, n)
+		done += vectorised
+		for _, word := range words[vectorised:] {
 			value, low := bits.Mul64(word, n)
 			if low < surplus {
 				value = redraw(s.block(integerRetry, offset+uint64(done)), n, surplus)
@@ -78,8 +81,9 @@ func redraw(c rng.Counter, n, surplus uint64) uint64 {
 	}
 }
 
-// A wordBuffer holds 64-bit words of a stream, two to a block.
-type wordBuffer [192]uint64
+// A wordBuffer holds 64-bit words of a stream, two to a block. Its length is a whole
+// number of turns of every path's pipeline.
+type wordBuffer [240]uint64
 
 // read returns from 1 to n words of one kind, from the given index on.
 func (b *wordBuffer) read(path asm.Path, s Stream, kind drawKind, index uint64, n int) []uint64 {
