@@ -86,6 +86,23 @@ func TestEnginesAgreeOnLargeBatches(t *testing.T) {
 	}
 }
 
+// Shared examples are copied once for all of a thread's groups, unless they are many.
+func TestEnginesAgreeOnBatchesOfSharedExamples(t *testing.T) {
+	n, counts := biased(ReLU, Bounded, 6, 2, 1), []int{40, 1<<17 + 1}
+	if testing.Short() {
+		counts = counts[:1]
+	}
+	for _, examples := range counts {
+		data := randomData[float32](n, examples, 1)
+		data.X = randomData[float32](network(ReLU, Squared, 7, 1), examples, 1).X.Slice(0, examples, 0, 6) // rows with gaps
+		e := Ensemble[float32]{Objective: newRisk(t, n, data), Rule: Minibatch{Size: 171}, Schedule: Schedule{Rate: 0.1}, Steps: 4}
+		want := runOn(t, e, 0, 35, asm.Best(), engine.Products)
+		for _, path := range asm.Usable() {
+			sameOutcomes(t, fmt.Sprint(examples, path), runOn(t, e, 0, 35, path, engine.ReplicaLanes), want)
+		}
+	}
+}
+
 // The widest layer that lanes take needs several calls for one block.
 func TestEnginesAgreeOnWideLayers(t *testing.T) {
 	if testing.Short() {

@@ -81,22 +81,22 @@ func (e *lanes[T]) Release() { e.spareTiles.Put(e.tiles) }
 // replicaLanes is the engine of kind [ReplicaLanes].
 type replicaLanes[T kernels.Float] struct {
 	lanes[T]
-	replicas []Replica[T]
-	matched  kernels.Matrix[T] // under matched noise, a row of importances for each replica
+	draw func() // prepares a step's minibatches or importances; nil if it has none
 }
 
 func newReplicaLanes[T kernels.Float](p *Problem[T], path asm.Path, replicas []Replica[T], w, grad []T) *replicaLanes[T] {
-	e := &replicaLanes[T]{lanes: newLanes(p, path, p.perStep(), w, w, grad), replicas: replicas}
-	if p.Sampling.Batch == 0 {
+	e := &replicaLanes[T]{lanes: newLanes(p, path, p.perStep(), w, w, grad)}
+	if p.Sampling.Batch > 0 {
+		e.draw = e.minibatches(replicas)
+	} else {
 		all := make([]mlp.Examples[T], len(replicas))
-		for i := range replicas {
-			// The tiles are the only copy from here on.
-			all[i], replicas[i].Examples = replicas[i].Examples, mlp.Examples[T]{}
+		for i, r := range replicas {
+			all[i] = r.Examples
 		}
 		e.tiles.load(0, p.N, all)
 	}
 	if p.Sampling.MatchedM > 0 {
-		e.matched = kernels.NewMatrix[T](len(replicas), p.N)
+		e.draw = e.matchedNoise(replicas)
 	}
 	for lane := range replicas {
 		e.admit(lane, 0, p.perStep())
@@ -104,26 +104,8 @@ func newReplicaLanes[T kernels.Float](p *Problem[T], path asm.Path, replicas []R
 	return e
 }
 
-// draw prepares the step's minibatches or importances, if it has any.
-func (e *replicaLanes[T]) draw() {
-	for lane := range e.replicas {
-		r := &e.replicas[lane]
-		for done := 0; done < e.Sampling.Batch; {
-			rows := r.Rows.Next(e.Sampling.Batch - done)
-			e.tiles.gather(lane, done, &r.Examples, rows)
-			done += len(rows)
-		}
-		if e.Sampling.MatchedM > 0 {
-			copy(e.matched.Row(lane), r.Importances.Next(e.N))
-		}
-	}
-	if e.Sampling.MatchedM > 0 {
-		interleave.Rows(e.path, e.importances, e.matched)
-	}
-}
-
 func (e *replicaLanes[T]) Gradient(ctx context.Context) {
-	if e.Sampling.IsRandom() {
+	if e.draw != nil {
 		e.draw()
 	}
 	clear(e.grad)

@@ -21,6 +21,8 @@ type tiles[T kernels.Float] struct {
 	// load passes a piece of each replica's data through these.
 	staged      kernels.Matrix[T]
 	interleaved []T
+	// table, unless nil, is what minibatches are gathered from.
+	table *lanenet.Table[T]
 }
 
 func newTiles[T kernels.Float](path asm.Path, examples int, net *mlp.Layout) *tiles[T] {

@@ -44,11 +44,13 @@ type Sampler[T kernels.Float] struct {
 // short steps do not pay for a call each.
 const drawsAhead = 1024
 
+// rowsAhead fills the random kernels' buffers a whole number of times.
+const rowsAhead = 480
+
 // New samples from n examples, for at most the given number of steps.
 func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, opts []kernels.Option) (sampler Sampler[T]) {
-	wholeSteps := func(perStep int) int { return perStep * max(1, min(steps, drawsAhead/perStep)) }
 	if s.Batch > 0 {
-		size := min(wholeSteps(s.Batch), drawsAhead)
+		size := min(max(1, min(steps, rowsAhead))*min(s.Batch, rowsAhead), rowsAhead)
 		fill := func(rows []int, offset uint64) { kernels.Integers(rows, n, stream, offset, opts...) }
 		if s.Reshuffle {
 			fill = reshuffling(n, size, stream, opts)
@@ -57,7 +59,7 @@ func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, opts []ke
 	}
 	if s.MatchedM > 0 {
 		path, gain := machine.Of(opts).Path, math.Sqrt(float64(n)/s.MatchedM)
-		sampler.Importances = newReader(wholeSteps(n), func(all []T, offset uint64) {
+		sampler.Importances = newReader(n*max(1, min(steps, drawsAhead/n)), func(all []T, offset uint64) {
 			kernels.Normal(all, stream, offset, opts...)
 			for ; len(all) > 0; all = all[n:] {
 				z := all[:n]
