@@ -65,7 +65,7 @@ def minibatch(size: str, optimizer: str, *request: str) -> dict[str, Form]:
 
         def check() -> np.ndarray:
             weights = case.flat(run())
-            rows = [np.asarray(draw_rows(case, int(size), keys[i], group))[:, i].ravel() for i in (0, -1)]
+            rows = jax.jit(lambda keys: [draw_rows(case, int(size), keys[i], group)[:, i].ravel() for i in (0, -1)])(keys)
             return np.concatenate([weights[0], rows[0], weights[-1], rows[-1]], dtype=np.float32)
 
         run()  # compiles

@@ -15,6 +15,7 @@ import (
 )
 
 // minibatchCase is minibatch SGD in float32, with a data set for each replica.
+// A call takes JAX about one turn.
 type minibatchCase struct {
 	operand.Training
 	batch, replicas, steps int
@@ -25,16 +26,16 @@ func minibatchCases() []Case {
 	var cases []Case
 	for _, adam := range []bool{false, true} {
 		for _, c := range []minibatchCase{
-			{training(512, 4, 2, 1), 16, 128, 1000, adam},
-			{training(512, 4, 2, 1), 64, 128, 400, adam},
-			{training(512, 16, 8, 1), 32, 64, 400, adam},
-			{training(512, 16, 64, 1), 32, 32, 200, adam},
-			{training(512, 16, 32, 32, 1), 32, 32, 150, adam},
-			{training(301, 6, 3, 1), 11, 128, 1000, adam},
-			{training(1001, 13, 5, 1), 51, 64, 400, adam},
-			{training(777, 9, 21, 1), 25, 64, 300, adam},
-			{training(401, 7, 11, 5, 1), 19, 64, 400, adam},
-			{training(255, 33, 15, 1), 45, 32, 200, adam},
+			{training(512, 4, 2, 1), 16, 64, 700, adam},
+			{training(512, 4, 2, 1), 64, 64, 250, adam},
+			{training(512, 16, 8, 1), 32, 32, 500, adam},
+			{training(512, 16, 64, 1), 32, 32, 160, adam},
+			{training(512, 16, 32, 32, 1), 32, 32, 100, adam},
+			{training(301, 6, 3, 1), 11, 64, 700, adam},
+			{training(1001, 13, 5, 1), 51, 32, 400, adam},
+			{training(777, 9, 21, 1), 25, 32, 400, adam},
+			{training(401, 7, 11, 5, 1), 19, 32, 400, adam},
+			{training(255, 33, 15, 1), 45, 32, 180, adam},
 		} {
 			cases = append(cases, Case{"minibatch/" + c.String(), c.run})
 		}

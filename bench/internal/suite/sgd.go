@@ -54,7 +54,7 @@ func sgdCases() []Case {
 	}
 	tanh, plain := flagship, flagship
 	tanh.Network.Activation = sgd.Tanh
-	plain.steps = 100 // JAX is slow to draw a normal for each example
+	plain.replicas, plain.steps = 64, 100 // JAX is slow to draw a normal for each example
 	return append(cases,
 		Case{"sgd/" + tanh.String(), func(s *session) error { return tanh.newTask().runVariant(s, tanh.String()) }},
 		Case{"sgd/" + plain.String() + "/matched", func(s *session) error { return plain.newMatchedTask().runVariant(s, plain.String()+"/matched") }},
