@@ -255,29 +255,3 @@ func (w laneWalk) deactivate(b unitBlock, values reg.Register) {
 	CMPB(w.rule.At("Tanh"), U8(0))
 	Either(JEQ, through(w.KeepWhereSignClear), through(func(delta, value, spare Vec) { tanhSlope(w.Target, delta, value, spare) }))
 }
-
-// accumulate extends the chains of the block's units by the tile's examples. A
-// chain must take them in order, so several inputs advance together.
-func (w laneWalk) accumulate(b unitBlock, in reg.Register, chains Op, stride reg.Register) {
-	row, at, left := Word(in), Word(chains), Word(w.layer.At("Inputs"))
-	for inputs := w.LaneTile / 2; inputs > 0; inputs /= 2 {
-		pool := b.pool
-		x := pool.Take()
-		sums := pool.TakeRows(len(b.units), inputs)
-		chain := func(u, k int) Mem { return unitRow(stride)(at, u).Offset(k * w.VectorBytes) }
-		InSteps(left, inputs, func() {
-			unitBlock{units: sums}.each(func(sum Vec, u, k int) { w.Load(sum, chain(u, k)) })
-			for e := range w.LaneTile {
-				for k := range inputs {
-					w.Load(x, w.cell(row, k, e))
-					for u, unit := range b.units {
-						w.AddProduct(sums[u][k], unit[e], x)
-					}
-				}
-			}
-			unitBlock{units: sums}.each(func(sum Vec, u, k int) { w.Store(chain(u, k), sum) })
-			ADDQ(U32(inputs*w.row()), row)
-			ADDQ(U32(inputs*w.VectorBytes), at)
-		})
-	}
-}

@@ -99,23 +99,23 @@ func (w factoredWalk) addUnit(sums []Vec, factorAt Mem, z []Vec, gate Mem, pool 
 	}
 }
 
-// sumGated extends every chain, in blocks of as many as the registers hold.
+// sumGated extends every chain, in blocks of as many as the registers hold. All units
+// take a few inputs before the next few, so that only those need to stay in L1.
 func (w factoredWalk) sumGated() {
-	gates, chains, unitsLeft := Word(w.rule.At("Gates")), Word(w.layer.At("Chains")), Word(w.layer.At("Units"))
-	for units := w.LaneTile / 2; units > 0; units /= 2 {
-		InSteps(unitsLeft, units, func() {
-			rows, inputsLeft := LoadArg("tiles"), Word(w.layer.At("Inputs"))
-			for _, inputs := range []int{4, 2, 1} {
-				InSteps(inputsLeft, inputs, func() {
+	rows, inputsLeft := LoadArg("tiles"), Word(w.layer.At("Inputs"))
+	firstChains := Local(Word(w.layer.At("Chains")))
+	for _, inputs := range []int{4, 2, 1} {
+		InSteps(inputsLeft, inputs, func() {
+			gates, chains, unitsLeft := Word(w.rule.At("Gates")), Word(firstChains), Word(w.layer.At("Units"))
+			for units := w.LaneTile / 2; units > 0; units /= 2 {
+				InSteps(unitsLeft, units, func() {
 					w.sumBlock(units, inputs, chains, rows, gates)
-					ADDQ(U32(inputs*w.VectorBytes), chains)
-					ADDQ(U32(inputs*w.row()), rows)
+					ADDQ(Scaled(w.layer.At("Inputs"), units*w.VectorBytes), chains)
+					ADDQ(U32(w.gate(gates, units, 0).Disp), gates)
 				})
 			}
-			for range units - 1 {
-				ADDQ(w.vectorBytes(w.layer.At("Inputs")), chains)
-			}
-			ADDQ(U32(w.gate(gates, units, 0).Disp), gates)
+			ADDQ(U32(inputs*w.VectorBytes), firstChains)
+			ADDQ(U32(inputs*w.row()), rows)
 		})
 	}
 }
@@ -133,7 +133,7 @@ func (w factoredWalk) sumBlock(units, inputs int, chains, firstRows, firstGates 
 			ADDQ(stride, at)
 		}
 	}
-	eachChain(w.Load)
+	w.takeUp(eachChain)
 	rows, gates, deltas := Word(firstRows), Word(firstGates), Word(w.top().At("Out"))
 	one := pool.TakeBroadcast(w.Number(1))
 	Repeat(LoadArg("count"), func() {
@@ -148,7 +148,7 @@ func (w factoredWalk) sumBlock(units, inputs int, chains, firstRows, firstGates 
 		ADDQ(Scaled(w.layer.At("Units"), w.LaneTile*w.gateSize()), gates)
 		ADDQ(U32(w.row()), deltas)
 	})
-	eachChain(func(sum Vec, at Mem) { w.Store(at, sum) })
+	w.putDown(eachChain, pool)
 }
 
 // addGated adds delta·x[k], times a gate of 0 or 1, to each unit's sums, for as many

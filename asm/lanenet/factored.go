@@ -39,7 +39,11 @@ func Unfactor[T asm.Float](p asm.Path, grad, w []T, inputs, lanes int) {
 // prepareFactored sizes a call. The kernel takes all its tiles up and then all
 // down, so they should stay in L1; but each call loads and stores every chain.
 func (n *Net[T]) prepareFactored() {
-	const fewestTiles, cachedBytes = 2, 22 << 10
+	const cachedBytes = 22 << 10
+	fewestTiles := 2
+	if len(n.chains)*asm.SizeOf[T]() > cachedBytes {
+		fewestTiles = 8 // the chains come from L2
+	}
 	row := asm.Lanes[T](n.path) * TileSize(n.path)
 	n.tilesPerCall = min(n.tilesPerCall, max(fewestTiles, cachedBytes/((n.first.Inputs+2)*row*asm.SizeOf[T]())))
 	n.first.Above.Out = &asm.Aligned[T](n.tilesPerCall * row)[0]

@@ -61,12 +61,12 @@ DATA literals<>+312(SB)/8, $0x3dfe79bb773aad01
 GLOBL literals<>(SB), RODATA|NOPTR, $320
 
 // func factoredNEONF32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
-TEXT ·factoredNEONF32(SB), $0-40
+TEXT ·factoredNEONF32(SB), $16-40
 	MOVD $literals<>(SB), R26
 	MOVD tiles+16(FP), R0
 	MOVD first+0(FP), R1
 	MOVD rule+8(FP), R2
-	MOVD 16(R2), R3
+	MOVD 24(R2), R3
 	MOVD 48(R1), R6
 	MOVD 24(R6), R6
 	MOVD count+32(FP), R7
@@ -518,48 +518,80 @@ skip_4:
 	ADD   $128, R0
 	SUBS  $1, R7
 	BNE   repeat_1
-	MOVD  16(R2), R0
-	MOVD  40(R1), R2
-	MOVD  8(R1), R3
+	MOVD  tiles+16(FP), R0
+	MOVD  0(R1), R3
+	MOVD  40(R1), R6
+	MOVD  R6, 16(RSP)
 	SUBS  $4, R3
 	BLT   skip_5
 
 step_2:
-	MOVD tiles+16(FP), R6
-	MOVD 0(R1), R7
-	SUBS $4, R7
+	MOVD 24(R2), R6
+	MOVD 16(RSP), R7
+	MOVD 8(R1), R8
+	SUBS $4, R8
 	BLT  skip_6
 
 step_3:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F4, F5)
-	FLDPQ 32(R8), (F6, F7)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F12, F13)
-	FLDPQ 32(R8), (F14, F15)
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  15(R2), R16
+	CBNZ  R16, then_1
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F4, F5)
+	FLDPQ 32(R9), (F6, F7)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F8, F9)
+	FLDPQ 32(R9), (F10, F11)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F12, F13)
+	FLDPQ 32(R9), (F14, F15)
+	ADD   R10, R9
+	B     done_1
+
+then_1:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	ADD  R10, R9
+
+done_1:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 0(R26), F16
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_4:
-	FLDPQ 0(R10), (F17, F18)
-	FLDPQ 0(R9), (F21, F22)
-	FLDPQ 128(R9), (F23, F24)
-	FLDPQ 256(R9), (F25, F26)
-	FLDPQ 384(R9), (F27, F28)
-	FLDPQ 0(R8), (F19, F20)
+	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 0(R10), (F21, F22)
+	FLDPQ 128(R10), (F23, F24)
+	FLDPQ 256(R10), (F25, F26)
+	FLDPQ 384(R10), (F27, F28)
+	FLDPQ 0(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea0 // fmla v0.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee4 // fmla v4.4s, v23.4s, v19.4s
@@ -570,7 +602,7 @@ repeat_4:
 	WORD  $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8c // fmla v12.4s, v28.4s, v20.4s
-	FLDPQ 128(R8), (F19, F20)
+	FLDPQ 128(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea1 // fmla v1.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
@@ -581,7 +613,7 @@ repeat_4:
 	WORD  $0x4e34cf05 // fmla v5.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf49 // fmla v9.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8d // fmla v13.4s, v28.4s, v20.4s
-	FLDPQ 256(R8), (F19, F20)
+	FLDPQ 256(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea2 // fmla v2.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee6 // fmla v6.4s, v23.4s, v19.4s
@@ -592,7 +624,7 @@ repeat_4:
 	WORD  $0x4e34cf06 // fmla v6.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8e // fmla v14.4s, v28.4s, v20.4s
-	FLDPQ 384(R8), (F19, F20)
+	FLDPQ 384(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea3 // fmla v3.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
@@ -603,12 +635,12 @@ repeat_4:
 	WORD  $0x4e34cf07 // fmla v7.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4b // fmla v11.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8f // fmla v15.4s, v28.4s, v20.4s
-	FLDPQ 32(R10), (F17, F18)
-	FLDPQ 32(R9), (F21, F22)
-	FLDPQ 160(R9), (F23, F24)
-	FLDPQ 288(R9), (F25, F26)
-	FLDPQ 416(R9), (F27, F28)
-	FLDPQ 32(R8), (F19, F20)
+	FLDPQ 32(R11), (F17, F18)
+	FLDPQ 32(R10), (F21, F22)
+	FLDPQ 160(R10), (F23, F24)
+	FLDPQ 288(R10), (F25, F26)
+	FLDPQ 416(R10), (F27, F28)
+	FLDPQ 32(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea0 // fmla v0.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee4 // fmla v4.4s, v23.4s, v19.4s
@@ -619,7 +651,7 @@ repeat_4:
 	WORD  $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8c // fmla v12.4s, v28.4s, v20.4s
-	FLDPQ 160(R8), (F19, F20)
+	FLDPQ 160(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea1 // fmla v1.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
@@ -630,7 +662,7 @@ repeat_4:
 	WORD  $0x4e34cf05 // fmla v5.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf49 // fmla v9.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8d // fmla v13.4s, v28.4s, v20.4s
-	FLDPQ 288(R8), (F19, F20)
+	FLDPQ 288(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea2 // fmla v2.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee6 // fmla v6.4s, v23.4s, v19.4s
@@ -641,7 +673,7 @@ repeat_4:
 	WORD  $0x4e34cf06 // fmla v6.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8e // fmla v14.4s, v28.4s, v20.4s
-	FLDPQ 416(R8), (F19, F20)
+	FLDPQ 416(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea3 // fmla v3.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
@@ -652,12 +684,12 @@ repeat_4:
 	WORD  $0x4e34cf07 // fmla v7.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4b // fmla v11.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8f // fmla v15.4s, v28.4s, v20.4s
-	FLDPQ 64(R10), (F17, F18)
-	FLDPQ 64(R9), (F21, F22)
-	FLDPQ 192(R9), (F23, F24)
-	FLDPQ 320(R9), (F25, F26)
-	FLDPQ 448(R9), (F27, F28)
-	FLDPQ 64(R8), (F19, F20)
+	FLDPQ 64(R11), (F17, F18)
+	FLDPQ 64(R10), (F21, F22)
+	FLDPQ 192(R10), (F23, F24)
+	FLDPQ 320(R10), (F25, F26)
+	FLDPQ 448(R10), (F27, F28)
+	FLDPQ 64(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea0 // fmla v0.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee4 // fmla v4.4s, v23.4s, v19.4s
@@ -668,7 +700,7 @@ repeat_4:
 	WORD  $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8c // fmla v12.4s, v28.4s, v20.4s
-	FLDPQ 192(R8), (F19, F20)
+	FLDPQ 192(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea1 // fmla v1.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
@@ -679,7 +711,7 @@ repeat_4:
 	WORD  $0x4e34cf05 // fmla v5.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf49 // fmla v9.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8d // fmla v13.4s, v28.4s, v20.4s
-	FLDPQ 320(R8), (F19, F20)
+	FLDPQ 320(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea2 // fmla v2.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee6 // fmla v6.4s, v23.4s, v19.4s
@@ -690,7 +722,7 @@ repeat_4:
 	WORD  $0x4e34cf06 // fmla v6.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8e // fmla v14.4s, v28.4s, v20.4s
-	FLDPQ 448(R8), (F19, F20)
+	FLDPQ 448(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea3 // fmla v3.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
@@ -701,12 +733,12 @@ repeat_4:
 	WORD  $0x4e34cf07 // fmla v7.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4b // fmla v11.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8f // fmla v15.4s, v28.4s, v20.4s
-	FLDPQ 96(R10), (F17, F18)
-	FLDPQ 96(R9), (F21, F22)
-	FLDPQ 224(R9), (F23, F24)
-	FLDPQ 352(R9), (F25, F26)
-	FLDPQ 480(R9), (F27, F28)
-	FLDPQ 96(R8), (F19, F20)
+	FLDPQ 96(R11), (F17, F18)
+	FLDPQ 96(R10), (F21, F22)
+	FLDPQ 224(R10), (F23, F24)
+	FLDPQ 352(R10), (F25, F26)
+	FLDPQ 480(R10), (F27, F28)
+	FLDPQ 96(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea0 // fmla v0.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee4 // fmla v4.4s, v23.4s, v19.4s
@@ -717,7 +749,7 @@ repeat_4:
 	WORD  $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8c // fmla v12.4s, v28.4s, v20.4s
-	FLDPQ 224(R8), (F19, F20)
+	FLDPQ 224(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea1 // fmla v1.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
@@ -728,7 +760,7 @@ repeat_4:
 	WORD  $0x4e34cf05 // fmla v5.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf49 // fmla v9.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8d // fmla v13.4s, v28.4s, v20.4s
-	FLDPQ 352(R8), (F19, F20)
+	FLDPQ 352(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea2 // fmla v2.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee6 // fmla v6.4s, v23.4s, v19.4s
@@ -739,7 +771,7 @@ repeat_4:
 	WORD  $0x4e34cf06 // fmla v6.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8e // fmla v14.4s, v28.4s, v20.4s
-	FLDPQ 480(R8), (F19, F20)
+	FLDPQ 480(R9), (F19, F20)
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD  $0x4e33cea3 // fmla v3.4s, v21.4s, v19.4s
 	WORD  $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
@@ -750,313 +782,509 @@ repeat_4:
 	WORD  $0x4e34cf07 // fmla v7.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4b // fmla v11.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8f // fmla v15.4s, v28.4s, v20.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_4
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F4, F5), 0(R8)
-	FSTPQ (F6, F7), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F8, F9), 0(R8)
-	FSTPQ (F10, F11), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F12, F13), 0(R8)
-	FSTPQ (F14, F15), 32(R8)
-	ADD   R9, R8
-	ADD   $64, R2
-	ADD   $512, R6
-	SUBS  $4, R7
-	BGE   step_3
+	MOVB  16(R2), R16
+	CBNZ  R16, then_2
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F8, F9), 0(R9)
+	FSTPQ (F10, F11), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F12, F13), 0(R9)
+	FSTPQ (F14, F15), 32(R9)
+	ADD   R10, R9
+	B     done_2
+
+then_2:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V17.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e20ce32 // fmla v18.4s, v17.4s, v0.4s
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e21ce32 // fmla v18.4s, v17.4s, v1.4s
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e22ce32 // fmla v18.4s, v17.4s, v2.4s
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e24ce32 // fmla v18.4s, v17.4s, v4.4s
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e25ce32 // fmla v18.4s, v17.4s, v5.4s
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e2ace32 // fmla v18.4s, v17.4s, v10.4s
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e2bce32 // fmla v18.4s, v17.4s, v11.4s
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e2cce32 // fmla v18.4s, v17.4s, v12.4s
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e2dce32 // fmla v18.4s, v17.4s, v13.4s
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+
+done_2:
+	MOVD 0(R1), R9
+	LSL  $6, R9
+	ADD  R9, R7
+	ADD  $512, R6
+	SUBS $4, R8
+	BGE  step_3
 
 skip_6:
-	ADD  $4, R7
-	SUBS $2, R7
+	ADD  $4, R8
+	SUBS $2, R8
 	BLT  skip_7
 
 step_4:
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VLD1.P (R8)(R9), [V0.B16, V1.B16]
-	VLD1.P (R8)(R9), [V2.B16, V3.B16]
-	VLD1.P (R8)(R9), [V4.B16, V5.B16]
-	VLD1.P (R8)(R9), [V6.B16, V7.B16]
-	MOVD   R6, R8
-	MOVD   R0, R9
-	MOVD   48(R1), R10
-	MOVD   24(R10), R10
-	FMOVQ  0(R26), F8
-	MOVD   count+32(FP), R11
+	MOVB  15(R2), R16
+	CBNZ  R16, then_3
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F4, F5)
+	FLDPQ 32(R9), (F6, F7)
+	ADD   R10, R9
+	B     done_3
+
+then_3:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD  R10, R9
+
+done_3:
+	MOVD  R0, R9
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
+	FMOVQ 0(R26), F8
+	MOVD  count+32(FP), R12
 
 repeat_5:
-	FLDPQ  0(R10), (F9, F10)
-	FLDPQ  0(R9), (F13, F14)
-	FLDPQ  128(R9), (F15, F16)
-	FLDPQ  256(R9), (F17, F18)
-	FLDPQ  384(R9), (F19, F20)
-	FLDPQ  0(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ  128(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	FLDPQ  32(R10), (F9, F10)
-	FLDPQ  32(R9), (F13, F14)
-	FLDPQ  160(R9), (F15, F16)
-	FLDPQ  288(R9), (F17, F18)
-	FLDPQ  416(R9), (F19, F20)
-	FLDPQ  32(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ  160(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	FLDPQ  64(R10), (F9, F10)
-	FLDPQ  64(R9), (F13, F14)
-	FLDPQ  192(R9), (F15, F16)
-	FLDPQ  320(R9), (F17, F18)
-	FLDPQ  448(R9), (F19, F20)
-	FLDPQ  64(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ  192(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	FLDPQ  96(R10), (F9, F10)
-	FLDPQ  96(R9), (F13, F14)
-	FLDPQ  224(R9), (F15, F16)
-	FLDPQ  352(R9), (F17, F18)
-	FLDPQ  480(R9), (F19, F20)
-	FLDPQ  96(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
-	FLDPQ  224(R8), (F11, F12)
-	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
-	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
-	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
-	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	MOVD   0(R1), R12
-	LSL    $7, R12
-	ADD    R12, R8
-	ADD    $128, R8
-	MOVD   8(R1), R12
-	LSL    $7, R12
-	ADD    R12, R9
-	ADD    $128, R10
-	SUBS   $1, R11
-	BNE    repeat_5
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VST1.P [V0.B16, V1.B16], (R8)(R9)
-	VST1.P [V2.B16, V3.B16], (R8)(R9)
-	VST1.P [V4.B16, V5.B16], (R8)(R9)
-	VST1.P [V6.B16, V7.B16], (R8)(R9)
-	ADD    $32, R2
-	ADD    $256, R6
-	SUBS   $2, R7
-	BGE    step_4
+	FLDPQ 0(R11), (F9, F10)
+	FLDPQ 0(R10), (F13, F14)
+	FLDPQ 128(R10), (F15, F16)
+	FLDPQ 0(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	FLDPQ 128(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
+	FLDPQ 256(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
+	FLDPQ 384(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
+	FLDPQ 32(R11), (F9, F10)
+	FLDPQ 32(R10), (F13, F14)
+	FLDPQ 160(R10), (F15, F16)
+	FLDPQ 32(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	FLDPQ 160(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
+	FLDPQ 288(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
+	FLDPQ 416(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
+	FLDPQ 64(R11), (F9, F10)
+	FLDPQ 64(R10), (F13, F14)
+	FLDPQ 192(R10), (F15, F16)
+	FLDPQ 64(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	FLDPQ 192(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
+	FLDPQ 320(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
+	FLDPQ 448(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
+	FLDPQ 96(R11), (F9, F10)
+	FLDPQ 96(R10), (F13, F14)
+	FLDPQ 224(R10), (F15, F16)
+	FLDPQ 96(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	FLDPQ 224(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
+	FLDPQ 352(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
+	FLDPQ 480(R9), (F11, F12)
+	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
+	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
+	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
+	BNE   repeat_5
+	MOVB  16(R2), R16
+	CBNZ  R16, then_4
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	ADD   R10, R9
+	B     done_4
+
+then_4:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V9.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
+	FMOVQ F10, 32(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	FMOVQ F10, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e24cd2a // fmla v10.4s, v9.4s, v4.4s
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
+	FMOVQ F10, 32(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	FMOVQ F10, 48(R9)
+	ADD   R10, R9
+
+done_4:
+	MOVD 0(R1), R9
+	LSL  $5, R9
+	ADD  R9, R7
+	ADD  $256, R6
+	SUBS $2, R8
+	BGE  step_4
 
 skip_7:
-	ADD  $2, R7
-	SUBS $1, R7
+	ADD  $2, R8
+	SUBS $1, R8
 	BLT  skip_8
 
 step_5:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ 0(R8), F0
-	ADD   R9, R8
-	FMOVQ 0(R8), F1
-	ADD   R9, R8
-	FMOVQ 0(R8), F2
-	ADD   R9, R8
-	FMOVQ 0(R8), F3
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  15(R2), R16
+	CBNZ  R16, then_5
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD   R10, R9
+	B     done_5
+
+then_5:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+
+done_5:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 0(R26), F4
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_6:
-	FLDPQ 0(R10), (F5, F6)
-	FLDPQ 0(R9), (F9, F10)
-	FLDPQ 128(R9), (F11, F12)
-	FLDPQ 256(R9), (F13, F14)
-	FLDPQ 384(R9), (F15, F16)
-	FLDPQ 0(R8), (F7, F8)
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 0(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
-	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
-	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
-	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
-	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
-	FLDPQ 32(R10), (F5, F6)
-	FLDPQ 32(R9), (F9, F10)
-	FLDPQ 160(R9), (F11, F12)
-	FLDPQ 288(R9), (F13, F14)
-	FLDPQ 416(R9), (F15, F16)
-	FLDPQ 32(R8), (F7, F8)
+	FLDPQ 128(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	FLDPQ 256(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	FLDPQ 384(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	FLDPQ 32(R11), (F5, F6)
+	FLDPQ 32(R10), (F9, F10)
+	FLDPQ 32(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
-	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
-	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
-	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
-	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
-	FLDPQ 64(R10), (F5, F6)
-	FLDPQ 64(R9), (F9, F10)
-	FLDPQ 192(R9), (F11, F12)
-	FLDPQ 320(R9), (F13, F14)
-	FLDPQ 448(R9), (F15, F16)
-	FLDPQ 64(R8), (F7, F8)
+	FLDPQ 160(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	FLDPQ 288(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	FLDPQ 416(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	FLDPQ 64(R11), (F5, F6)
+	FLDPQ 64(R10), (F9, F10)
+	FLDPQ 64(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
-	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
-	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
-	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
-	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
-	FLDPQ 96(R10), (F5, F6)
-	FLDPQ 96(R9), (F9, F10)
-	FLDPQ 224(R9), (F11, F12)
-	FLDPQ 352(R9), (F13, F14)
-	FLDPQ 480(R9), (F15, F16)
-	FLDPQ 96(R8), (F7, F8)
+	FLDPQ 192(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	FLDPQ 320(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	FLDPQ 448(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	FLDPQ 96(R11), (F5, F6)
+	FLDPQ 96(R10), (F9, F10)
+	FLDPQ 96(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
-	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
-	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
-	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
-	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	FLDPQ 224(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	FLDPQ 352(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	FLDPQ 480(R9), (F7, F8)
+	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_6
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ F0, 0(R8)
-	ADD   R9, R8
-	FMOVQ F1, 0(R8)
-	ADD   R9, R8
-	FMOVQ F2, 0(R8)
-	ADD   R9, R8
-	FMOVQ F3, 0(R8)
-	ADD   R9, R8
-	ADD   $16, R2
-	ADD   $128, R6
-	SUBS  $1, R7
-	BGE   step_5
+	MOVB  16(R2), R16
+	CBNZ  R16, then_6
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD   R10, R9
+	B     done_6
+
+then_6:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V5.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
+	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	FMOVQ F6, 16(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
+	FMOVQ F6, 32(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	FMOVQ F6, 48(R9)
+	ADD   R10, R9
+
+done_6:
+	MOVD 0(R1), R9
+	LSL  $4, R9
+	ADD  R9, R7
+	ADD  $128, R6
+	SUBS $1, R8
+	BGE  step_5
 
 skip_8:
-	ADD  $1, R7
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
+	ADD  $1, R8
+	MOVD 16(RSP), R16
+	ADD  $64, R16
+	MOVD R16, 16(RSP)
 	ADD  $512, R0
 	SUBS $4, R3
 	BGE  step_2
@@ -1067,372 +1295,497 @@ skip_5:
 	BLT  skip_9
 
 step_6:
-	MOVD tiles+16(FP), R6
-	MOVD 0(R1), R7
-	SUBS $4, R7
+	MOVD 24(R2), R6
+	MOVD 16(RSP), R7
+	MOVD 8(R1), R8
+	SUBS $4, R8
 	BLT  skip_10
 
 step_7:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F4, F5)
-	FLDPQ 32(R8), (F6, F7)
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB   15(R2), R16
+	CBNZ   R16, then_7
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VLD1.P (R9)(R10), [V0.B16, V1.B16]
+	VLD1.P (R9)(R10), [V2.B16, V3.B16]
+	VLD1.P (R9)(R10), [V4.B16, V5.B16]
+	VLD1.P (R9)(R10), [V6.B16, V7.B16]
+	B      done_7
+
+then_7:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD  R10, R9
+
+done_7:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 0(R26), F8
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_7:
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 0(R9), (F13, F14)
-	FLDPQ 128(R9), (F15, F16)
-	FLDPQ 0(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
-	FLDPQ 128(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
-	FLDPQ 256(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
-	FLDPQ 384(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
-	FLDPQ 32(R10), (F9, F10)
-	FLDPQ 32(R9), (F13, F14)
-	FLDPQ 160(R9), (F15, F16)
-	FLDPQ 32(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
-	FLDPQ 160(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
-	FLDPQ 288(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
-	FLDPQ 416(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
-	FLDPQ 64(R10), (F9, F10)
-	FLDPQ 64(R9), (F13, F14)
-	FLDPQ 192(R9), (F15, F16)
-	FLDPQ 64(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
-	FLDPQ 192(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
-	FLDPQ 320(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
-	FLDPQ 448(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
-	FLDPQ 96(R10), (F9, F10)
-	FLDPQ 96(R9), (F13, F14)
-	FLDPQ 224(R9), (F15, F16)
-	FLDPQ 96(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
-	FLDPQ 224(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
-	FLDPQ 352(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde6 // fmla v6.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
-	FLDPQ 480(R8), (F11, F12)
-	WORD  $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
-	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
-	WORD  $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
-	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_7
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F4, F5), 0(R8)
-	FSTPQ (F6, F7), 32(R8)
-	ADD   R9, R8
-	ADD   $64, R2
-	ADD   $512, R6
-	SUBS  $4, R7
-	BGE   step_7
+	FLDPQ  0(R11), (F9, F10)
+	FLDPQ  0(R10), (F13, F14)
+	FLDPQ  128(R10), (F15, F16)
+	FLDPQ  256(R10), (F17, F18)
+	FLDPQ  384(R10), (F19, F20)
+	FLDPQ  0(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  128(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	FLDPQ  32(R11), (F9, F10)
+	FLDPQ  32(R10), (F13, F14)
+	FLDPQ  160(R10), (F15, F16)
+	FLDPQ  288(R10), (F17, F18)
+	FLDPQ  416(R10), (F19, F20)
+	FLDPQ  32(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  160(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	FLDPQ  64(R11), (F9, F10)
+	FLDPQ  64(R10), (F13, F14)
+	FLDPQ  192(R10), (F15, F16)
+	FLDPQ  320(R10), (F17, F18)
+	FLDPQ  448(R10), (F19, F20)
+	FLDPQ  64(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  192(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	FLDPQ  96(R11), (F9, F10)
+	FLDPQ  96(R10), (F13, F14)
+	FLDPQ  224(R10), (F15, F16)
+	FLDPQ  352(R10), (F17, F18)
+	FLDPQ  480(R10), (F19, F20)
+	FLDPQ  96(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce24 // fmla v4.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce66 // fmla v6.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce44 // fmla v4.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce86 // fmla v6.4s, v20.4s, v12.4s
+	FLDPQ  224(R9), (F11, F12)
+	WORD   $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD   $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD   $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD   $0x4e2bce25 // fmla v5.4s, v17.4s, v11.4s
+	WORD   $0x4e2bce67 // fmla v7.4s, v19.4s, v11.4s
+	WORD   $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD   $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
+	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
+	MOVD   0(R1), R13
+	LSL    $7, R13
+	ADD    R13, R9
+	ADD    $128, R9
+	MOVD   8(R1), R13
+	LSL    $7, R13
+	ADD    R13, R10
+	ADD    $128, R11
+	SUBS   $1, R12
+	BNE    repeat_7
+	MOVB   16(R2), R16
+	CBNZ   R16, then_8
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VST1.P [V0.B16, V1.B16], (R9)(R10)
+	VST1.P [V2.B16, V3.B16], (R9)(R10)
+	VST1.P [V4.B16, V5.B16], (R9)(R10)
+	VST1.P [V6.B16, V7.B16], (R9)(R10)
+	B      done_8
+
+then_8:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V9.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e24cd2a // fmla v10.4s, v9.4s, v4.4s
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+
+done_8:
+	MOVD 0(R1), R9
+	LSL  $6, R9
+	ADD  R9, R7
+	ADD  $512, R6
+	SUBS $4, R8
+	BGE  step_7
 
 skip_10:
-	ADD  $4, R7
-	SUBS $2, R7
+	ADD  $4, R8
+	SUBS $2, R8
 	BLT  skip_11
 
 step_8:
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VLD1.P (R8)(R9), [V0.B16, V1.B16]
-	VLD1.P (R8)(R9), [V2.B16, V3.B16]
-	MOVD   R6, R8
-	MOVD   R0, R9
-	MOVD   48(R1), R10
-	MOVD   24(R10), R10
-	FMOVQ  0(R26), F4
-	MOVD   count+32(FP), R11
+	MOVB   15(R2), R16
+	CBNZ   R16, then_9
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VLD1.P (R9)(R10), [V0.B16, V1.B16]
+	VLD1.P (R9)(R10), [V2.B16, V3.B16]
+	B      done_9
+
+then_9:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+
+done_9:
+	MOVD  R0, R9
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
+	FMOVQ 0(R26), F4
+	MOVD  count+32(FP), R12
 
 repeat_8:
-	FLDPQ  0(R10), (F5, F6)
-	FLDPQ  0(R9), (F9, F10)
-	FLDPQ  128(R9), (F11, F12)
-	FLDPQ  0(R8), (F7, F8)
+	FLDPQ  0(R11), (F5, F6)
+	FLDPQ  0(R10), (F9, F10)
+	FLDPQ  128(R10), (F11, F12)
+	FLDPQ  0(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ  128(R8), (F7, F8)
+	FLDPQ  128(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	FLDPQ  32(R10), (F5, F6)
-	FLDPQ  32(R9), (F9, F10)
-	FLDPQ  160(R9), (F11, F12)
-	FLDPQ  32(R8), (F7, F8)
+	FLDPQ  32(R11), (F5, F6)
+	FLDPQ  32(R10), (F9, F10)
+	FLDPQ  160(R10), (F11, F12)
+	FLDPQ  32(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ  160(R8), (F7, F8)
+	FLDPQ  160(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	FLDPQ  64(R10), (F5, F6)
-	FLDPQ  64(R9), (F9, F10)
-	FLDPQ  192(R9), (F11, F12)
-	FLDPQ  64(R8), (F7, F8)
+	FLDPQ  64(R11), (F5, F6)
+	FLDPQ  64(R10), (F9, F10)
+	FLDPQ  192(R10), (F11, F12)
+	FLDPQ  64(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ  192(R8), (F7, F8)
+	FLDPQ  192(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	FLDPQ  96(R10), (F5, F6)
-	FLDPQ  96(R9), (F9, F10)
-	FLDPQ  224(R9), (F11, F12)
-	FLDPQ  96(R8), (F7, F8)
+	FLDPQ  96(R11), (F5, F6)
+	FLDPQ  96(R10), (F9, F10)
+	FLDPQ  224(R10), (F11, F12)
+	FLDPQ  96(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd62 // fmla v2.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
-	FLDPQ  224(R8), (F7, F8)
+	FLDPQ  224(R9), (F7, F8)
 	WORD   $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD   $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
 	WORD   $0x4e27cd63 // fmla v3.4s, v11.4s, v7.4s
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	MOVD   0(R1), R12
-	LSL    $7, R12
-	ADD    R12, R8
-	ADD    $128, R8
-	MOVD   8(R1), R12
-	LSL    $7, R12
-	ADD    R12, R9
-	ADD    $128, R10
-	SUBS   $1, R11
+	MOVD   0(R1), R13
+	LSL    $7, R13
+	ADD    R13, R9
+	ADD    $128, R9
+	MOVD   8(R1), R13
+	LSL    $7, R13
+	ADD    R13, R10
+	ADD    $128, R11
+	SUBS   $1, R12
 	BNE    repeat_8
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VST1.P [V0.B16, V1.B16], (R8)(R9)
-	VST1.P [V2.B16, V3.B16], (R8)(R9)
-	ADD    $32, R2
-	ADD    $256, R6
-	SUBS   $2, R7
-	BGE    step_8
+	MOVB   16(R2), R16
+	CBNZ   R16, then_10
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VST1.P [V0.B16, V1.B16], (R9)(R10)
+	VST1.P [V2.B16, V3.B16], (R9)(R10)
+	B      done_10
+
+then_10:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V5.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
+	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	FMOVQ F6, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
+	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	FMOVQ F6, 16(R9)
+	ADD   R10, R9
+
+done_10:
+	MOVD 0(R1), R9
+	LSL  $5, R9
+	ADD  R9, R7
+	ADD  $256, R6
+	SUBS $2, R8
+	BGE  step_8
 
 skip_11:
-	ADD  $2, R7
-	SUBS $1, R7
+	ADD  $2, R8
+	SUBS $1, R8
 	BLT  skip_12
 
 step_9:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ 0(R8), F0
-	ADD   R9, R8
-	FMOVQ 0(R8), F1
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB   15(R2), R16
+	CBNZ   R16, then_11
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VLD1.P (R9)(R10), [V0.B16, V1.B16]
+	B      done_11
+
+then_11:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+
+done_11:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 0(R26), F2
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_9:
-	FLDPQ 0(R10), (F3, F4)
-	FLDPQ 0(R9), (F7, F8)
-	FLDPQ 128(R9), (F9, F10)
-	FLDPQ 0(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
-	FLDPQ 32(R10), (F3, F4)
-	FLDPQ 32(R9), (F7, F8)
-	FLDPQ 160(R9), (F9, F10)
-	FLDPQ 32(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
-	FLDPQ 64(R10), (F3, F4)
-	FLDPQ 64(R9), (F7, F8)
-	FLDPQ 192(R9), (F9, F10)
-	FLDPQ 64(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
-	FLDPQ 96(R10), (F3, F4)
-	FLDPQ 96(R9), (F7, F8)
-	FLDPQ 224(R9), (F9, F10)
-	FLDPQ 96(R8), (F5, F6)
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
-	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_9
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ F0, 0(R8)
-	ADD   R9, R8
-	FMOVQ F1, 0(R8)
-	ADD   R9, R8
-	ADD   $16, R2
-	ADD   $128, R6
-	SUBS  $1, R7
-	BGE   step_9
+	FLDPQ  0(R11), (F3, F4)
+	FLDPQ  0(R10), (F7, F8)
+	FLDPQ  0(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  128(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	FLDPQ  32(R11), (F3, F4)
+	FLDPQ  32(R10), (F7, F8)
+	FLDPQ  32(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  160(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	FLDPQ  64(R11), (F3, F4)
+	FLDPQ  64(R10), (F7, F8)
+	FLDPQ  64(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  192(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	FLDPQ  96(R11), (F3, F4)
+	FLDPQ  96(R10), (F7, F8)
+	FLDPQ  96(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	FLDPQ  224(R9), (F5, F6)
+	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
+	MOVD   0(R1), R13
+	LSL    $7, R13
+	ADD    R13, R9
+	ADD    $128, R9
+	MOVD   8(R1), R13
+	LSL    $7, R13
+	ADD    R13, R10
+	ADD    $128, R11
+	SUBS   $1, R12
+	BNE    repeat_9
+	MOVB   16(R2), R16
+	CBNZ   R16, then_12
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VST1.P [V0.B16, V1.B16], (R9)(R10)
+	B      done_12
+
+then_12:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V3.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
+	FMOVQ F4, 0(R9)
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	FMOVQ F4, 16(R9)
+	ADD   R10, R9
+
+done_12:
+	MOVD 0(R1), R9
+	LSL  $4, R9
+	ADD  R9, R7
+	ADD  $128, R6
+	SUBS $1, R8
+	BGE  step_9
 
 skip_12:
-	ADD  $1, R7
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
+	ADD  $1, R8
+	MOVD 16(RSP), R16
+	ADD  $32, R16
+	MOVD R16, 16(RSP)
 	ADD  $256, R0
 	SUBS $2, R3
 	BGE  step_6
@@ -1443,289 +1796,391 @@ skip_9:
 	BLT  skip_13
 
 step_10:
-	MOVD tiles+16(FP), R6
-	MOVD 0(R1), R7
-	SUBS $4, R7
+	MOVD 24(R2), R6
+	MOVD 16(RSP), R7
+	MOVD 8(R1), R8
+	SUBS $4, R8
 	BLT  skip_14
 
 step_11:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  15(R2), R16
+	CBNZ  R16, then_13
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ 0(R9), F0
+	ADD   R10, R9
+	FMOVQ 0(R9), F1
+	ADD   R10, R9
+	FMOVQ 0(R9), F2
+	ADD   R10, R9
+	FMOVQ 0(R9), F3
+	ADD   R10, R9
+	B     done_13
+
+then_13:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+
+done_13:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 0(R26), F4
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_10:
-	FLDPQ 0(R10), (F5, F6)
-	FLDPQ 0(R9), (F9, F10)
-	FLDPQ 0(R8), (F7, F8)
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 128(R10), (F11, F12)
+	FLDPQ 256(R10), (F13, F14)
+	FLDPQ 384(R10), (F15, F16)
+	FLDPQ 0(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
+	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
+	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	FLDPQ 128(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	FLDPQ 256(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	FLDPQ 384(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	FLDPQ 32(R10), (F5, F6)
-	FLDPQ 32(R9), (F9, F10)
-	FLDPQ 32(R8), (F7, F8)
+	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
+	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
+	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
+	FLDPQ 32(R11), (F5, F6)
+	FLDPQ 32(R10), (F9, F10)
+	FLDPQ 160(R10), (F11, F12)
+	FLDPQ 288(R10), (F13, F14)
+	FLDPQ 416(R10), (F15, F16)
+	FLDPQ 32(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
+	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
+	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	FLDPQ 160(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	FLDPQ 288(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	FLDPQ 416(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	FLDPQ 64(R10), (F5, F6)
-	FLDPQ 64(R9), (F9, F10)
-	FLDPQ 64(R8), (F7, F8)
+	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
+	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
+	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
+	FLDPQ 64(R11), (F5, F6)
+	FLDPQ 64(R10), (F9, F10)
+	FLDPQ 192(R10), (F11, F12)
+	FLDPQ 320(R10), (F13, F14)
+	FLDPQ 448(R10), (F15, F16)
+	FLDPQ 64(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
+	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
+	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	FLDPQ 192(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	FLDPQ 320(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	FLDPQ 448(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	FLDPQ 96(R10), (F5, F6)
-	FLDPQ 96(R9), (F9, F10)
-	FLDPQ 96(R8), (F7, F8)
+	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
+	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
+	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
+	FLDPQ 96(R11), (F5, F6)
+	FLDPQ 96(R10), (F9, F10)
+	FLDPQ 224(R10), (F11, F12)
+	FLDPQ 352(R10), (F13, F14)
+	FLDPQ 480(R10), (F15, F16)
+	FLDPQ 96(R9), (F7, F8)
 	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD  $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD  $0x4e27cd61 // fmla v1.4s, v11.4s, v7.4s
+	WORD  $0x4e27cda2 // fmla v2.4s, v13.4s, v7.4s
+	WORD  $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	FLDPQ 224(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	FLDPQ 352(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	FLDPQ 480(R8), (F7, F8)
-	WORD  $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
+	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
+	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_10
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD   R9, R8
-	ADD   $64, R2
-	ADD   $512, R6
-	SUBS  $4, R7
-	BGE   step_11
+	MOVB  16(R2), R16
+	CBNZ  R16, then_14
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ F0, 0(R9)
+	ADD   R10, R9
+	FMOVQ F1, 0(R9)
+	ADD   R10, R9
+	FMOVQ F2, 0(R9)
+	ADD   R10, R9
+	FMOVQ F3, 0(R9)
+	ADD   R10, R9
+	B     done_14
+
+then_14:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V5.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+
+done_14:
+	MOVD 0(R1), R9
+	LSL  $6, R9
+	ADD  R9, R7
+	ADD  $512, R6
+	SUBS $4, R8
+	BGE  step_11
 
 skip_14:
-	ADD  $4, R7
-	SUBS $2, R7
+	ADD  $4, R8
+	SUBS $2, R8
 	BLT  skip_15
 
 step_12:
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VLD1.P (R8)(R9), [V0.B16, V1.B16]
-	MOVD   R6, R8
-	MOVD   R0, R9
-	MOVD   48(R1), R10
-	MOVD   24(R10), R10
-	FMOVQ  0(R26), F2
-	MOVD   count+32(FP), R11
+	MOVB  15(R2), R16
+	CBNZ  R16, then_15
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ 0(R9), F0
+	ADD   R10, R9
+	FMOVQ 0(R9), F1
+	ADD   R10, R9
+	B     done_15
+
+then_15:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+
+done_15:
+	MOVD  R0, R9
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
+	FMOVQ 0(R26), F2
+	MOVD  count+32(FP), R12
 
 repeat_11:
-	FLDPQ  0(R10), (F3, F4)
-	FLDPQ  0(R9), (F7, F8)
-	FLDPQ  0(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ  128(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	FLDPQ  32(R10), (F3, F4)
-	FLDPQ  32(R9), (F7, F8)
-	FLDPQ  32(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ  160(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	FLDPQ  64(R10), (F3, F4)
-	FLDPQ  64(R9), (F7, F8)
-	FLDPQ  64(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ  192(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	FLDPQ  96(R10), (F3, F4)
-	FLDPQ  96(R9), (F7, F8)
-	FLDPQ  96(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
-	FLDPQ  224(R8), (F5, F6)
-	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	MOVD   0(R1), R12
-	LSL    $7, R12
-	ADD    R12, R8
-	ADD    $128, R8
-	MOVD   8(R1), R12
-	LSL    $7, R12
-	ADD    R12, R9
-	ADD    $128, R10
-	SUBS   $1, R11
-	BNE    repeat_11
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VST1.P [V0.B16, V1.B16], (R8)(R9)
-	ADD    $32, R2
-	ADD    $256, R6
-	SUBS   $2, R7
-	BGE    step_12
+	FLDPQ 0(R11), (F3, F4)
+	FLDPQ 0(R10), (F7, F8)
+	FLDPQ 128(R10), (F9, F10)
+	FLDPQ 0(R9), (F5, F6)
+	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
+	FLDPQ 32(R11), (F3, F4)
+	FLDPQ 32(R10), (F7, F8)
+	FLDPQ 160(R10), (F9, F10)
+	FLDPQ 32(R9), (F5, F6)
+	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
+	FLDPQ 64(R11), (F3, F4)
+	FLDPQ 64(R10), (F7, F8)
+	FLDPQ 192(R10), (F9, F10)
+	FLDPQ 64(R9), (F5, F6)
+	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
+	FLDPQ 96(R11), (F3, F4)
+	FLDPQ 96(R10), (F7, F8)
+	FLDPQ 224(R10), (F9, F10)
+	FLDPQ 96(R9), (F5, F6)
+	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD  $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
+	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
+	BNE   repeat_11
+	MOVB  16(R2), R16
+	CBNZ  R16, then_16
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ F0, 0(R9)
+	ADD   R10, R9
+	FMOVQ F1, 0(R9)
+	ADD   R10, R9
+	B     done_16
+
+then_16:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V3.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
+	FMOVQ F4, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	FMOVQ F4, 0(R9)
+	ADD   R10, R9
+
+done_16:
+	MOVD 0(R1), R9
+	LSL  $5, R9
+	ADD  R9, R7
+	ADD  $256, R6
+	SUBS $2, R8
+	BGE  step_12
 
 skip_15:
-	ADD  $2, R7
-	SUBS $1, R7
+	ADD  $2, R8
+	SUBS $1, R8
 	BLT  skip_16
 
 step_13:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ 0(R8), F0
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  15(R2), R16
+	CBNZ  R16, then_17
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ 0(R9), F0
+	ADD   R10, R9
+	B     done_17
+
+then_17:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	ADD  R10, R9
+
+done_17:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 0(R26), F1
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_12:
-	FLDPQ 0(R10), (F2, F3)
-	FLDPQ 0(R9), (F6, F7)
-	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 0(R11), (F2, F3)
+	FLDPQ 0(R10), (F6, F7)
+	FLDPQ 0(R9), (F4, F5)
 	WORD  $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD  $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
 	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	FLDPQ 32(R10), (F2, F3)
-	FLDPQ 32(R9), (F6, F7)
-	FLDPQ 32(R8), (F4, F5)
+	FLDPQ 32(R11), (F2, F3)
+	FLDPQ 32(R10), (F6, F7)
+	FLDPQ 32(R9), (F4, F5)
 	WORD  $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD  $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
 	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	FLDPQ 64(R10), (F2, F3)
-	FLDPQ 64(R9), (F6, F7)
-	FLDPQ 64(R8), (F4, F5)
+	FLDPQ 64(R11), (F2, F3)
+	FLDPQ 64(R10), (F6, F7)
+	FLDPQ 64(R9), (F4, F5)
 	WORD  $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD  $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
 	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	FLDPQ 96(R10), (F2, F3)
-	FLDPQ 96(R9), (F6, F7)
-	FLDPQ 96(R8), (F4, F5)
+	FLDPQ 96(R11), (F2, F3)
+	FLDPQ 96(R10), (F6, F7)
+	FLDPQ 96(R9), (F4, F5)
 	WORD  $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD  $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
 	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_12
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ F0, 0(R8)
-	ADD   R9, R8
-	ADD   $16, R2
-	ADD   $128, R6
-	SUBS  $1, R7
-	BGE   step_13
+	MOVB  16(R2), R16
+	CBNZ  R16, then_18
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ F0, 0(R9)
+	ADD   R10, R9
+	B     done_18
+
+then_18:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V2.S4]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	FMOVQ F3, 0(R9)
+	ADD   R10, R9
+
+done_18:
+	MOVD 0(R1), R9
+	LSL  $4, R9
+	ADD  R9, R7
+	ADD  $128, R6
+	SUBS $1, R8
+	BGE  step_13
 
 skip_16:
-	ADD  $1, R7
+	ADD  $1, R8
+	MOVD 16(RSP), R16
+	ADD  $16, R16
+	MOVD R16, 16(RSP)
 	ADD  $128, R0
 	SUBS $1, R3
 	BGE  step_10
@@ -1735,12 +2190,12 @@ skip_13:
 	RET
 
 // func factoredNEONF64(first *struct{}, rule *struct{}, tiles *float64, exampleWeights *float64, count int)
-TEXT ·factoredNEONF64(SB), $0-40
+TEXT ·factoredNEONF64(SB), $16-40
 	MOVD $literals<>(SB), R26
 	MOVD tiles+16(FP), R0
 	MOVD first+0(FP), R1
 	MOVD rule+8(FP), R2
-	MOVD 32(R2), R3
+	MOVD 40(R2), R3
 	MOVD 48(R1), R6
 	MOVD 24(R6), R6
 	MOVD count+32(FP), R7
@@ -2288,48 +2743,80 @@ skip_4:
 	ADD   $128, R0
 	SUBS  $1, R7
 	BNE   repeat_1
-	MOVD  32(R2), R0
-	MOVD  40(R1), R2
-	MOVD  8(R1), R3
+	MOVD  tiles+16(FP), R0
+	MOVD  0(R1), R3
+	MOVD  40(R1), R6
+	MOVD  R6, 16(RSP)
 	SUBS  $4, R3
 	BLT   skip_5
 
 step_2:
-	MOVD tiles+16(FP), R6
-	MOVD 0(R1), R7
-	SUBS $4, R7
+	MOVD 40(R2), R6
+	MOVD 16(RSP), R7
+	MOVD 8(R1), R8
+	SUBS $4, R8
 	BLT  skip_6
 
 step_3:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F4, F5)
-	FLDPQ 32(R8), (F6, F7)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F12, F13)
-	FLDPQ 32(R8), (F14, F15)
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  27(R2), R16
+	CBNZ  R16, then_1
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F4, F5)
+	FLDPQ 32(R9), (F6, F7)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F8, F9)
+	FLDPQ 32(R9), (F10, F11)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F12, F13)
+	FLDPQ 32(R9), (F14, F15)
+	ADD   R10, R9
+	B     done_1
+
+then_1:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	ADD  R10, R9
+
+done_1:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 112(R26), F16
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_4:
-	FLDPQ 0(R10), (F17, F18)
-	FLDPQ 0(R9), (F21, F22)
-	FLDPQ 128(R9), (F23, F24)
-	FLDPQ 256(R9), (F25, F26)
-	FLDPQ 384(R9), (F27, F28)
-	FLDPQ 0(R8), (F19, F20)
+	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 0(R10), (F21, F22)
+	FLDPQ 128(R10), (F23, F24)
+	FLDPQ 256(R10), (F25, F26)
+	FLDPQ 384(R10), (F27, F28)
+	FLDPQ 0(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea0 // fmla v0.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee4 // fmla v4.2d, v23.2d, v19.2d
@@ -2340,7 +2827,7 @@ repeat_4:
 	WORD  $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf48 // fmla v8.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8c // fmla v12.2d, v28.2d, v20.2d
-	FLDPQ 128(R8), (F19, F20)
+	FLDPQ 128(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee5 // fmla v5.2d, v23.2d, v19.2d
@@ -2351,7 +2838,7 @@ repeat_4:
 	WORD  $0x4e74cf05 // fmla v5.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf49 // fmla v9.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8d // fmla v13.2d, v28.2d, v20.2d
-	FLDPQ 256(R8), (F19, F20)
+	FLDPQ 256(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea2 // fmla v2.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee6 // fmla v6.2d, v23.2d, v19.2d
@@ -2362,7 +2849,7 @@ repeat_4:
 	WORD  $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4a // fmla v10.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8e // fmla v14.2d, v28.2d, v20.2d
-	FLDPQ 384(R8), (F19, F20)
+	FLDPQ 384(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee7 // fmla v7.2d, v23.2d, v19.2d
@@ -2373,12 +2860,12 @@ repeat_4:
 	WORD  $0x4e74cf07 // fmla v7.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4b // fmla v11.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8f // fmla v15.2d, v28.2d, v20.2d
-	FLDPQ 32(R10), (F17, F18)
-	FLDPQ 32(R9), (F21, F22)
-	FLDPQ 160(R9), (F23, F24)
-	FLDPQ 288(R9), (F25, F26)
-	FLDPQ 416(R9), (F27, F28)
-	FLDPQ 32(R8), (F19, F20)
+	FLDPQ 32(R11), (F17, F18)
+	FLDPQ 32(R10), (F21, F22)
+	FLDPQ 160(R10), (F23, F24)
+	FLDPQ 288(R10), (F25, F26)
+	FLDPQ 416(R10), (F27, F28)
+	FLDPQ 32(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea0 // fmla v0.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee4 // fmla v4.2d, v23.2d, v19.2d
@@ -2389,7 +2876,7 @@ repeat_4:
 	WORD  $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf48 // fmla v8.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8c // fmla v12.2d, v28.2d, v20.2d
-	FLDPQ 160(R8), (F19, F20)
+	FLDPQ 160(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee5 // fmla v5.2d, v23.2d, v19.2d
@@ -2400,7 +2887,7 @@ repeat_4:
 	WORD  $0x4e74cf05 // fmla v5.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf49 // fmla v9.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8d // fmla v13.2d, v28.2d, v20.2d
-	FLDPQ 288(R8), (F19, F20)
+	FLDPQ 288(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea2 // fmla v2.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee6 // fmla v6.2d, v23.2d, v19.2d
@@ -2411,7 +2898,7 @@ repeat_4:
 	WORD  $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4a // fmla v10.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8e // fmla v14.2d, v28.2d, v20.2d
-	FLDPQ 416(R8), (F19, F20)
+	FLDPQ 416(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee7 // fmla v7.2d, v23.2d, v19.2d
@@ -2422,12 +2909,12 @@ repeat_4:
 	WORD  $0x4e74cf07 // fmla v7.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4b // fmla v11.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8f // fmla v15.2d, v28.2d, v20.2d
-	FLDPQ 64(R10), (F17, F18)
-	FLDPQ 64(R9), (F21, F22)
-	FLDPQ 192(R9), (F23, F24)
-	FLDPQ 320(R9), (F25, F26)
-	FLDPQ 448(R9), (F27, F28)
-	FLDPQ 64(R8), (F19, F20)
+	FLDPQ 64(R11), (F17, F18)
+	FLDPQ 64(R10), (F21, F22)
+	FLDPQ 192(R10), (F23, F24)
+	FLDPQ 320(R10), (F25, F26)
+	FLDPQ 448(R10), (F27, F28)
+	FLDPQ 64(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea0 // fmla v0.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee4 // fmla v4.2d, v23.2d, v19.2d
@@ -2438,7 +2925,7 @@ repeat_4:
 	WORD  $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf48 // fmla v8.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8c // fmla v12.2d, v28.2d, v20.2d
-	FLDPQ 192(R8), (F19, F20)
+	FLDPQ 192(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee5 // fmla v5.2d, v23.2d, v19.2d
@@ -2449,7 +2936,7 @@ repeat_4:
 	WORD  $0x4e74cf05 // fmla v5.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf49 // fmla v9.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8d // fmla v13.2d, v28.2d, v20.2d
-	FLDPQ 320(R8), (F19, F20)
+	FLDPQ 320(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea2 // fmla v2.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee6 // fmla v6.2d, v23.2d, v19.2d
@@ -2460,7 +2947,7 @@ repeat_4:
 	WORD  $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4a // fmla v10.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8e // fmla v14.2d, v28.2d, v20.2d
-	FLDPQ 448(R8), (F19, F20)
+	FLDPQ 448(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee7 // fmla v7.2d, v23.2d, v19.2d
@@ -2471,12 +2958,12 @@ repeat_4:
 	WORD  $0x4e74cf07 // fmla v7.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4b // fmla v11.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8f // fmla v15.2d, v28.2d, v20.2d
-	FLDPQ 96(R10), (F17, F18)
-	FLDPQ 96(R9), (F21, F22)
-	FLDPQ 224(R9), (F23, F24)
-	FLDPQ 352(R9), (F25, F26)
-	FLDPQ 480(R9), (F27, F28)
-	FLDPQ 96(R8), (F19, F20)
+	FLDPQ 96(R11), (F17, F18)
+	FLDPQ 96(R10), (F21, F22)
+	FLDPQ 224(R10), (F23, F24)
+	FLDPQ 352(R10), (F25, F26)
+	FLDPQ 480(R10), (F27, F28)
+	FLDPQ 96(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea0 // fmla v0.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee4 // fmla v4.2d, v23.2d, v19.2d
@@ -2487,7 +2974,7 @@ repeat_4:
 	WORD  $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf48 // fmla v8.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8c // fmla v12.2d, v28.2d, v20.2d
-	FLDPQ 224(R8), (F19, F20)
+	FLDPQ 224(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee5 // fmla v5.2d, v23.2d, v19.2d
@@ -2498,7 +2985,7 @@ repeat_4:
 	WORD  $0x4e74cf05 // fmla v5.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf49 // fmla v9.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8d // fmla v13.2d, v28.2d, v20.2d
-	FLDPQ 352(R8), (F19, F20)
+	FLDPQ 352(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea2 // fmla v2.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee6 // fmla v6.2d, v23.2d, v19.2d
@@ -2509,7 +2996,7 @@ repeat_4:
 	WORD  $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4a // fmla v10.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8e // fmla v14.2d, v28.2d, v20.2d
-	FLDPQ 480(R8), (F19, F20)
+	FLDPQ 480(R9), (F19, F20)
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	WORD  $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
 	WORD  $0x4e73cee7 // fmla v7.2d, v23.2d, v19.2d
@@ -2520,313 +3007,509 @@ repeat_4:
 	WORD  $0x4e74cf07 // fmla v7.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4b // fmla v11.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8f // fmla v15.2d, v28.2d, v20.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_4
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F4, F5), 0(R8)
-	FSTPQ (F6, F7), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F8, F9), 0(R8)
-	FSTPQ (F10, F11), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F12, F13), 0(R8)
-	FSTPQ (F14, F15), 32(R8)
-	ADD   R9, R8
-	ADD   $64, R2
-	ADD   $512, R6
-	SUBS  $4, R7
-	BGE   step_3
+	MOVB  28(R2), R16
+	CBNZ  R16, then_2
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F8, F9), 0(R9)
+	FSTPQ (F10, F11), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F12, F13), 0(R9)
+	FSTPQ (F14, F15), 32(R9)
+	ADD   R10, R9
+	B     done_2
+
+then_2:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V17.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e60ce32 // fmla v18.2d, v17.2d, v0.2d
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e61ce32 // fmla v18.2d, v17.2d, v1.2d
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e62ce32 // fmla v18.2d, v17.2d, v2.2d
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e63ce32 // fmla v18.2d, v17.2d, v3.2d
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e64ce32 // fmla v18.2d, v17.2d, v4.2d
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e65ce32 // fmla v18.2d, v17.2d, v5.2d
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e66ce32 // fmla v18.2d, v17.2d, v6.2d
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e68ce32 // fmla v18.2d, v17.2d, v8.2d
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e69ce32 // fmla v18.2d, v17.2d, v9.2d
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e6ace32 // fmla v18.2d, v17.2d, v10.2d
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
+	FMOVQ F18, 0(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e6dce32 // fmla v18.2d, v17.2d, v13.2d
+	FMOVQ F18, 16(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e6ece32 // fmla v18.2d, v17.2d, v14.2d
+	FMOVQ F18, 32(R9)
+	WORD  $0x6f00e412 // movi v18.2d, #0x0
+	WORD  $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	FMOVQ F18, 48(R9)
+	ADD   R10, R9
+
+done_2:
+	MOVD 0(R1), R9
+	LSL  $6, R9
+	ADD  R9, R7
+	ADD  $512, R6
+	SUBS $4, R8
+	BGE  step_3
 
 skip_6:
-	ADD  $4, R7
-	SUBS $2, R7
+	ADD  $4, R8
+	SUBS $2, R8
 	BLT  skip_7
 
 step_4:
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VLD1.P (R8)(R9), [V0.B16, V1.B16]
-	VLD1.P (R8)(R9), [V2.B16, V3.B16]
-	VLD1.P (R8)(R9), [V4.B16, V5.B16]
-	VLD1.P (R8)(R9), [V6.B16, V7.B16]
-	MOVD   R6, R8
-	MOVD   R0, R9
-	MOVD   48(R1), R10
-	MOVD   24(R10), R10
-	FMOVQ  112(R26), F8
-	MOVD   count+32(FP), R11
+	MOVB  27(R2), R16
+	CBNZ  R16, then_3
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD   R10, R9
+	FLDPQ 0(R9), (F4, F5)
+	FLDPQ 32(R9), (F6, F7)
+	ADD   R10, R9
+	B     done_3
+
+then_3:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD  R10, R9
+
+done_3:
+	MOVD  R0, R9
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
+	FMOVQ 112(R26), F8
+	MOVD  count+32(FP), R12
 
 repeat_5:
-	FLDPQ  0(R10), (F9, F10)
-	FLDPQ  0(R9), (F13, F14)
-	FLDPQ  128(R9), (F15, F16)
-	FLDPQ  256(R9), (F17, F18)
-	FLDPQ  384(R9), (F19, F20)
-	FLDPQ  0(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ  128(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	FLDPQ  32(R10), (F9, F10)
-	FLDPQ  32(R9), (F13, F14)
-	FLDPQ  160(R9), (F15, F16)
-	FLDPQ  288(R9), (F17, F18)
-	FLDPQ  416(R9), (F19, F20)
-	FLDPQ  32(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ  160(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	FLDPQ  64(R10), (F9, F10)
-	FLDPQ  64(R9), (F13, F14)
-	FLDPQ  192(R9), (F15, F16)
-	FLDPQ  320(R9), (F17, F18)
-	FLDPQ  448(R9), (F19, F20)
-	FLDPQ  64(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ  192(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	FLDPQ  96(R10), (F9, F10)
-	FLDPQ  96(R9), (F13, F14)
-	FLDPQ  224(R9), (F15, F16)
-	FLDPQ  352(R9), (F17, F18)
-	FLDPQ  480(R9), (F19, F20)
-	FLDPQ  96(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
-	FLDPQ  224(R8), (F11, F12)
-	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
-	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
-	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
-	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
-	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
-	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	MOVD   0(R1), R12
-	LSL    $7, R12
-	ADD    R12, R8
-	ADD    $128, R8
-	MOVD   8(R1), R12
-	LSL    $7, R12
-	ADD    R12, R9
-	ADD    $128, R10
-	SUBS   $1, R11
-	BNE    repeat_5
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VST1.P [V0.B16, V1.B16], (R8)(R9)
-	VST1.P [V2.B16, V3.B16], (R8)(R9)
-	VST1.P [V4.B16, V5.B16], (R8)(R9)
-	VST1.P [V6.B16, V7.B16], (R8)(R9)
-	ADD    $32, R2
-	ADD    $256, R6
-	SUBS   $2, R7
-	BGE    step_4
+	FLDPQ 0(R11), (F9, F10)
+	FLDPQ 0(R10), (F13, F14)
+	FLDPQ 128(R10), (F15, F16)
+	FLDPQ 0(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	FLDPQ 128(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
+	FLDPQ 256(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	FLDPQ 384(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
+	FLDPQ 32(R11), (F9, F10)
+	FLDPQ 32(R10), (F13, F14)
+	FLDPQ 160(R10), (F15, F16)
+	FLDPQ 32(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	FLDPQ 160(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
+	FLDPQ 288(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	FLDPQ 416(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
+	FLDPQ 64(R11), (F9, F10)
+	FLDPQ 64(R10), (F13, F14)
+	FLDPQ 192(R10), (F15, F16)
+	FLDPQ 64(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	FLDPQ 192(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
+	FLDPQ 320(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	FLDPQ 448(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
+	FLDPQ 96(R11), (F9, F10)
+	FLDPQ 96(R10), (F13, F14)
+	FLDPQ 224(R10), (F15, F16)
+	FLDPQ 96(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	FLDPQ 224(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
+	FLDPQ 352(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	FLDPQ 480(R9), (F11, F12)
+	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
+	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
+	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
+	BNE   repeat_5
+	MOVB  28(R2), R16
+	CBNZ  R16, then_4
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD   R10, R9
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	ADD   R10, R9
+	B     done_4
+
+then_4:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V9.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
+	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
+	FMOVQ F10, 32(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	FMOVQ F10, 48(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e65cd2a // fmla v10.2d, v9.2d, v5.2d
+	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	FMOVQ F10, 32(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
+	FMOVQ F10, 48(R9)
+	ADD   R10, R9
+
+done_4:
+	MOVD 0(R1), R9
+	LSL  $5, R9
+	ADD  R9, R7
+	ADD  $256, R6
+	SUBS $2, R8
+	BGE  step_4
 
 skip_7:
-	ADD  $2, R7
-	SUBS $1, R7
+	ADD  $2, R8
+	SUBS $1, R8
 	BLT  skip_8
 
 step_5:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ 0(R8), F0
-	ADD   R9, R8
-	FMOVQ 0(R8), F1
-	ADD   R9, R8
-	FMOVQ 0(R8), F2
-	ADD   R9, R8
-	FMOVQ 0(R8), F3
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  27(R2), R16
+	CBNZ  R16, then_5
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD   R10, R9
+	B     done_5
+
+then_5:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+
+done_5:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 112(R26), F4
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_6:
-	FLDPQ 0(R10), (F5, F6)
-	FLDPQ 0(R9), (F9, F10)
-	FLDPQ 128(R9), (F11, F12)
-	FLDPQ 256(R9), (F13, F14)
-	FLDPQ 384(R9), (F15, F16)
-	FLDPQ 0(R8), (F7, F8)
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 0(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
-	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
-	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
-	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
-	FLDPQ 32(R10), (F5, F6)
-	FLDPQ 32(R9), (F9, F10)
-	FLDPQ 160(R9), (F11, F12)
-	FLDPQ 288(R9), (F13, F14)
-	FLDPQ 416(R9), (F15, F16)
-	FLDPQ 32(R8), (F7, F8)
+	FLDPQ 128(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	FLDPQ 256(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	FLDPQ 384(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	FLDPQ 32(R11), (F5, F6)
+	FLDPQ 32(R10), (F9, F10)
+	FLDPQ 32(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
-	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
-	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
-	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
-	FLDPQ 64(R10), (F5, F6)
-	FLDPQ 64(R9), (F9, F10)
-	FLDPQ 192(R9), (F11, F12)
-	FLDPQ 320(R9), (F13, F14)
-	FLDPQ 448(R9), (F15, F16)
-	FLDPQ 64(R8), (F7, F8)
+	FLDPQ 160(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	FLDPQ 288(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	FLDPQ 416(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	FLDPQ 64(R11), (F5, F6)
+	FLDPQ 64(R10), (F9, F10)
+	FLDPQ 64(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
-	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
-	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
-	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
-	FLDPQ 96(R10), (F5, F6)
-	FLDPQ 96(R9), (F9, F10)
-	FLDPQ 224(R9), (F11, F12)
-	FLDPQ 352(R9), (F13, F14)
-	FLDPQ 480(R9), (F15, F16)
-	FLDPQ 96(R8), (F7, F8)
+	FLDPQ 192(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	FLDPQ 320(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	FLDPQ 448(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	FLDPQ 96(R11), (F5, F6)
+	FLDPQ 96(R10), (F9, F10)
+	FLDPQ 96(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
-	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
-	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
-	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
-	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	FLDPQ 224(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	FLDPQ 352(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	FLDPQ 480(R9), (F7, F8)
+	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_6
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ F0, 0(R8)
-	ADD   R9, R8
-	FMOVQ F1, 0(R8)
-	ADD   R9, R8
-	FMOVQ F2, 0(R8)
-	ADD   R9, R8
-	FMOVQ F3, 0(R8)
-	ADD   R9, R8
-	ADD   $16, R2
-	ADD   $128, R6
-	SUBS  $1, R7
-	BGE   step_5
+	MOVB  28(R2), R16
+	CBNZ  R16, then_6
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD   R10, R9
+	B     done_6
+
+then_6:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V5.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e61cca6 // fmla v6.2d, v5.2d, v1.2d
+	FMOVQ F6, 16(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
+	FMOVQ F6, 32(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
+	FMOVQ F6, 48(R9)
+	ADD   R10, R9
+
+done_6:
+	MOVD 0(R1), R9
+	LSL  $4, R9
+	ADD  R9, R7
+	ADD  $128, R6
+	SUBS $1, R8
+	BGE  step_5
 
 skip_8:
-	ADD  $1, R7
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
+	ADD  $1, R8
+	MOVD 16(RSP), R16
+	ADD  $64, R16
+	MOVD R16, 16(RSP)
 	ADD  $512, R0
 	SUBS $4, R3
 	BGE  step_2
@@ -2837,372 +3520,497 @@ skip_5:
 	BLT  skip_9
 
 step_6:
-	MOVD tiles+16(FP), R6
-	MOVD 0(R1), R7
-	SUBS $4, R7
+	MOVD 40(R2), R6
+	MOVD 16(RSP), R7
+	MOVD 8(R1), R8
+	SUBS $4, R8
 	BLT  skip_10
 
 step_7:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	ADD   R9, R8
-	FLDPQ 0(R8), (F4, F5)
-	FLDPQ 32(R8), (F6, F7)
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB   27(R2), R16
+	CBNZ   R16, then_7
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VLD1.P (R9)(R10), [V0.B16, V1.B16]
+	VLD1.P (R9)(R10), [V2.B16, V3.B16]
+	VLD1.P (R9)(R10), [V4.B16, V5.B16]
+	VLD1.P (R9)(R10), [V6.B16, V7.B16]
+	B      done_7
+
+then_7:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD  R10, R9
+
+done_7:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 112(R26), F8
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_7:
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 0(R9), (F13, F14)
-	FLDPQ 128(R9), (F15, F16)
-	FLDPQ 0(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	FLDPQ 128(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	FLDPQ 256(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
-	FLDPQ 384(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
-	FLDPQ 32(R10), (F9, F10)
-	FLDPQ 32(R9), (F13, F14)
-	FLDPQ 160(R9), (F15, F16)
-	FLDPQ 32(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	FLDPQ 160(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	FLDPQ 288(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
-	FLDPQ 416(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
-	FLDPQ 64(R10), (F9, F10)
-	FLDPQ 64(R9), (F13, F14)
-	FLDPQ 192(R9), (F15, F16)
-	FLDPQ 64(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	FLDPQ 192(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	FLDPQ 320(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
-	FLDPQ 448(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
-	FLDPQ 96(R10), (F9, F10)
-	FLDPQ 96(R9), (F13, F14)
-	FLDPQ 224(R9), (F15, F16)
-	FLDPQ 96(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde4 // fmla v4.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	FLDPQ 224(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde5 // fmla v5.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	FLDPQ 352(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda2 // fmla v2.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
-	FLDPQ 480(R8), (F11, F12)
-	WORD  $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD  $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
-	WORD  $0x4e6bcde7 // fmla v7.2d, v15.2d, v11.2d
-	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
-	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_7
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD   R9, R8
-	FSTPQ (F4, F5), 0(R8)
-	FSTPQ (F6, F7), 32(R8)
-	ADD   R9, R8
-	ADD   $64, R2
-	ADD   $512, R6
-	SUBS  $4, R7
-	BGE   step_7
+	FLDPQ  0(R11), (F9, F10)
+	FLDPQ  0(R10), (F13, F14)
+	FLDPQ  128(R10), (F15, F16)
+	FLDPQ  256(R10), (F17, F18)
+	FLDPQ  384(R10), (F19, F20)
+	FLDPQ  0(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  128(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	FLDPQ  32(R11), (F9, F10)
+	FLDPQ  32(R10), (F13, F14)
+	FLDPQ  160(R10), (F15, F16)
+	FLDPQ  288(R10), (F17, F18)
+	FLDPQ  416(R10), (F19, F20)
+	FLDPQ  32(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  160(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	FLDPQ  64(R11), (F9, F10)
+	FLDPQ  64(R10), (F13, F14)
+	FLDPQ  192(R10), (F15, F16)
+	FLDPQ  320(R10), (F17, F18)
+	FLDPQ  448(R10), (F19, F20)
+	FLDPQ  64(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  192(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	FLDPQ  96(R11), (F9, F10)
+	FLDPQ  96(R10), (F13, F14)
+	FLDPQ  224(R10), (F15, F16)
+	FLDPQ  352(R10), (F17, F18)
+	FLDPQ  480(R10), (F19, F20)
+	FLDPQ  96(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda0 // fmla v0.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde2 // fmla v2.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce24 // fmla v4.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce66 // fmla v6.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	FLDPQ  224(R9), (F11, F12)
+	WORD   $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD   $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	WORD   $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	WORD   $0x4e6bce25 // fmla v5.2d, v17.2d, v11.2d
+	WORD   $0x4e6bce67 // fmla v7.2d, v19.2d, v11.2d
+	WORD   $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD   $0x4e6ccdc1 // fmla v1.2d, v14.2d, v12.2d
+	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
+	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
+	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
+	MOVD   0(R1), R13
+	LSL    $7, R13
+	ADD    R13, R9
+	ADD    $128, R9
+	MOVD   8(R1), R13
+	LSL    $7, R13
+	ADD    R13, R10
+	ADD    $128, R11
+	SUBS   $1, R12
+	BNE    repeat_7
+	MOVB   28(R2), R16
+	CBNZ   R16, then_8
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VST1.P [V0.B16, V1.B16], (R9)(R10)
+	VST1.P [V2.B16, V3.B16], (R9)(R10)
+	VST1.P [V4.B16, V5.B16], (R9)(R10)
+	VST1.P [V6.B16, V7.B16], (R9)(R10)
+	B      done_8
+
+then_8:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V9.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e65cd2a // fmla v10.2d, v9.2d, v5.2d
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	FMOVQ F10, 0(R9)
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
+	FMOVQ F10, 16(R9)
+	ADD   R10, R9
+
+done_8:
+	MOVD 0(R1), R9
+	LSL  $6, R9
+	ADD  R9, R7
+	ADD  $512, R6
+	SUBS $4, R8
+	BGE  step_7
 
 skip_10:
-	ADD  $4, R7
-	SUBS $2, R7
+	ADD  $4, R8
+	SUBS $2, R8
 	BLT  skip_11
 
 step_8:
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VLD1.P (R8)(R9), [V0.B16, V1.B16]
-	VLD1.P (R8)(R9), [V2.B16, V3.B16]
-	MOVD   R6, R8
-	MOVD   R0, R9
-	MOVD   48(R1), R10
-	MOVD   24(R10), R10
-	FMOVQ  112(R26), F4
-	MOVD   count+32(FP), R11
+	MOVB   27(R2), R16
+	CBNZ   R16, then_9
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VLD1.P (R9)(R10), [V0.B16, V1.B16]
+	VLD1.P (R9)(R10), [V2.B16, V3.B16]
+	B      done_9
+
+then_9:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+
+done_9:
+	MOVD  R0, R9
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
+	FMOVQ 112(R26), F4
+	MOVD  count+32(FP), R12
 
 repeat_8:
-	FLDPQ  0(R10), (F5, F6)
-	FLDPQ  0(R9), (F9, F10)
-	FLDPQ  128(R9), (F11, F12)
-	FLDPQ  0(R8), (F7, F8)
+	FLDPQ  0(R11), (F5, F6)
+	FLDPQ  0(R10), (F9, F10)
+	FLDPQ  128(R10), (F11, F12)
+	FLDPQ  0(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ  128(R8), (F7, F8)
+	FLDPQ  128(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	FLDPQ  32(R10), (F5, F6)
-	FLDPQ  32(R9), (F9, F10)
-	FLDPQ  160(R9), (F11, F12)
-	FLDPQ  32(R8), (F7, F8)
+	FLDPQ  32(R11), (F5, F6)
+	FLDPQ  32(R10), (F9, F10)
+	FLDPQ  160(R10), (F11, F12)
+	FLDPQ  32(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ  160(R8), (F7, F8)
+	FLDPQ  160(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	FLDPQ  64(R10), (F5, F6)
-	FLDPQ  64(R9), (F9, F10)
-	FLDPQ  192(R9), (F11, F12)
-	FLDPQ  64(R8), (F7, F8)
+	FLDPQ  64(R11), (F5, F6)
+	FLDPQ  64(R10), (F9, F10)
+	FLDPQ  192(R10), (F11, F12)
+	FLDPQ  64(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ  192(R8), (F7, F8)
+	FLDPQ  192(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	FLDPQ  96(R10), (F5, F6)
-	FLDPQ  96(R9), (F9, F10)
-	FLDPQ  224(R9), (F11, F12)
-	FLDPQ  96(R8), (F7, F8)
+	FLDPQ  96(R11), (F5, F6)
+	FLDPQ  96(R10), (F9, F10)
+	FLDPQ  224(R10), (F11, F12)
+	FLDPQ  96(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd62 // fmla v2.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	FLDPQ  224(R8), (F7, F8)
+	FLDPQ  224(R9), (F7, F8)
 	WORD   $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD   $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	WORD   $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	MOVD   0(R1), R12
-	LSL    $7, R12
-	ADD    R12, R8
-	ADD    $128, R8
-	MOVD   8(R1), R12
-	LSL    $7, R12
-	ADD    R12, R9
-	ADD    $128, R10
-	SUBS   $1, R11
+	MOVD   0(R1), R13
+	LSL    $7, R13
+	ADD    R13, R9
+	ADD    $128, R9
+	MOVD   8(R1), R13
+	LSL    $7, R13
+	ADD    R13, R10
+	ADD    $128, R11
+	SUBS   $1, R12
 	BNE    repeat_8
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VST1.P [V0.B16, V1.B16], (R8)(R9)
-	VST1.P [V2.B16, V3.B16], (R8)(R9)
-	ADD    $32, R2
-	ADD    $256, R6
-	SUBS   $2, R7
-	BGE    step_8
+	MOVB   28(R2), R16
+	CBNZ   R16, then_10
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VST1.P [V0.B16, V1.B16], (R9)(R10)
+	VST1.P [V2.B16, V3.B16], (R9)(R10)
+	B      done_10
+
+then_10:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V5.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e61cca6 // fmla v6.2d, v5.2d, v1.2d
+	FMOVQ F6, 16(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
+	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
+	FMOVQ F6, 16(R9)
+	ADD   R10, R9
+
+done_10:
+	MOVD 0(R1), R9
+	LSL  $5, R9
+	ADD  R9, R7
+	ADD  $256, R6
+	SUBS $2, R8
+	BGE  step_8
 
 skip_11:
-	ADD  $2, R7
-	SUBS $1, R7
+	ADD  $2, R8
+	SUBS $1, R8
 	BLT  skip_12
 
 step_9:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ 0(R8), F0
-	ADD   R9, R8
-	FMOVQ 0(R8), F1
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB   27(R2), R16
+	CBNZ   R16, then_11
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VLD1.P (R9)(R10), [V0.B16, V1.B16]
+	B      done_11
+
+then_11:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+
+done_11:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 112(R26), F2
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_9:
-	FLDPQ 0(R10), (F3, F4)
-	FLDPQ 0(R9), (F7, F8)
-	FLDPQ 128(R9), (F9, F10)
-	FLDPQ 0(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
-	FLDPQ 32(R10), (F3, F4)
-	FLDPQ 32(R9), (F7, F8)
-	FLDPQ 160(R9), (F9, F10)
-	FLDPQ 32(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
-	FLDPQ 64(R10), (F3, F4)
-	FLDPQ 64(R9), (F7, F8)
-	FLDPQ 192(R9), (F9, F10)
-	FLDPQ 64(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
-	FLDPQ 96(R10), (F3, F4)
-	FLDPQ 96(R9), (F7, F8)
-	FLDPQ 224(R9), (F9, F10)
-	FLDPQ 96(R8), (F5, F6)
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
-	BNE   repeat_9
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ F0, 0(R8)
-	ADD   R9, R8
-	FMOVQ F1, 0(R8)
-	ADD   R9, R8
-	ADD   $16, R2
-	ADD   $128, R6
-	SUBS  $1, R7
-	BGE   step_9
+	FLDPQ  0(R11), (F3, F4)
+	FLDPQ  0(R10), (F7, F8)
+	FLDPQ  0(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  128(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	FLDPQ  32(R11), (F3, F4)
+	FLDPQ  32(R10), (F7, F8)
+	FLDPQ  32(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  160(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	FLDPQ  64(R11), (F3, F4)
+	FLDPQ  64(R10), (F7, F8)
+	FLDPQ  64(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  192(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	FLDPQ  96(R11), (F3, F4)
+	FLDPQ  96(R10), (F7, F8)
+	FLDPQ  96(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	FLDPQ  224(R9), (F5, F6)
+	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	MOVD   0(R1), R13
+	LSL    $7, R13
+	ADD    R13, R9
+	ADD    $128, R9
+	MOVD   8(R1), R13
+	LSL    $7, R13
+	ADD    R13, R10
+	ADD    $128, R11
+	SUBS   $1, R12
+	BNE    repeat_9
+	MOVB   28(R2), R16
+	CBNZ   R16, then_12
+	MOVD   R7, R9
+	MOVD   0(R1), R10
+	LSL    $4, R10
+	VST1.P [V0.B16, V1.B16], (R9)(R10)
+	B      done_12
+
+then_12:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V3.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	FMOVQ F4, 0(R9)
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ F4, 16(R9)
+	ADD   R10, R9
+
+done_12:
+	MOVD 0(R1), R9
+	LSL  $4, R9
+	ADD  R9, R7
+	ADD  $128, R6
+	SUBS $1, R8
+	BGE  step_9
 
 skip_12:
-	ADD  $1, R7
-	MOVD 0(R1), R6
-	LSL  $4, R6
-	ADD  R6, R2
+	ADD  $1, R8
+	MOVD 16(RSP), R16
+	ADD  $32, R16
+	MOVD R16, 16(RSP)
 	ADD  $256, R0
 	SUBS $2, R3
 	BGE  step_6
@@ -3213,289 +4021,391 @@ skip_9:
 	BLT  skip_13
 
 step_10:
-	MOVD tiles+16(FP), R6
-	MOVD 0(R1), R7
-	SUBS $4, R7
+	MOVD 40(R2), R6
+	MOVD 16(RSP), R7
+	MOVD 8(R1), R8
+	SUBS $4, R8
 	BLT  skip_14
 
 step_11:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  27(R2), R16
+	CBNZ  R16, then_13
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ 0(R9), F0
+	ADD   R10, R9
+	FMOVQ 0(R9), F1
+	ADD   R10, R9
+	FMOVQ 0(R9), F2
+	ADD   R10, R9
+	FMOVQ 0(R9), F3
+	ADD   R10, R9
+	B     done_13
+
+then_13:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  R10, R9
+
+done_13:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 112(R26), F4
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_10:
-	FLDPQ 0(R10), (F5, F6)
-	FLDPQ 0(R9), (F9, F10)
-	FLDPQ 0(R8), (F7, F8)
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 128(R10), (F11, F12)
+	FLDPQ 256(R10), (F13, F14)
+	FLDPQ 384(R10), (F15, F16)
+	FLDPQ 0(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
+	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
+	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	FLDPQ 128(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	FLDPQ 256(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	FLDPQ 384(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	FLDPQ 32(R10), (F5, F6)
-	FLDPQ 32(R9), (F9, F10)
-	FLDPQ 32(R8), (F7, F8)
+	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
+	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
+	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
+	FLDPQ 32(R11), (F5, F6)
+	FLDPQ 32(R10), (F9, F10)
+	FLDPQ 160(R10), (F11, F12)
+	FLDPQ 288(R10), (F13, F14)
+	FLDPQ 416(R10), (F15, F16)
+	FLDPQ 32(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
+	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
+	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	FLDPQ 160(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	FLDPQ 288(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	FLDPQ 416(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	FLDPQ 64(R10), (F5, F6)
-	FLDPQ 64(R9), (F9, F10)
-	FLDPQ 64(R8), (F7, F8)
+	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
+	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
+	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
+	FLDPQ 64(R11), (F5, F6)
+	FLDPQ 64(R10), (F9, F10)
+	FLDPQ 192(R10), (F11, F12)
+	FLDPQ 320(R10), (F13, F14)
+	FLDPQ 448(R10), (F15, F16)
+	FLDPQ 64(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
+	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
+	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	FLDPQ 192(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	FLDPQ 320(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	FLDPQ 448(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	FLDPQ 96(R10), (F5, F6)
-	FLDPQ 96(R9), (F9, F10)
-	FLDPQ 96(R8), (F7, F8)
+	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
+	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
+	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
+	FLDPQ 96(R11), (F5, F6)
+	FLDPQ 96(R10), (F9, F10)
+	FLDPQ 224(R10), (F11, F12)
+	FLDPQ 352(R10), (F13, F14)
+	FLDPQ 480(R10), (F15, F16)
+	FLDPQ 96(R9), (F7, F8)
 	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD  $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	WORD  $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
+	WORD  $0x4e67cda2 // fmla v2.2d, v13.2d, v7.2d
+	WORD  $0x4e67cde3 // fmla v3.2d, v15.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	FLDPQ 224(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	FLDPQ 352(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	FLDPQ 480(R8), (F7, F8)
-	WORD  $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
-	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
+	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
+	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_10
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD   R9, R8
-	ADD   $64, R2
-	ADD   $512, R6
-	SUBS  $4, R7
-	BGE   step_11
+	MOVB  28(R2), R16
+	CBNZ  R16, then_14
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ F0, 0(R9)
+	ADD   R10, R9
+	FMOVQ F1, 0(R9)
+	ADD   R10, R9
+	FMOVQ F2, 0(R9)
+	ADD   R10, R9
+	FMOVQ F3, 0(R9)
+	ADD   R10, R9
+	B     done_14
+
+then_14:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V5.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e61cca6 // fmla v6.2d, v5.2d, v1.2d
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
+	FMOVQ F6, 0(R9)
+	ADD   R10, R9
+
+done_14:
+	MOVD 0(R1), R9
+	LSL  $6, R9
+	ADD  R9, R7
+	ADD  $512, R6
+	SUBS $4, R8
+	BGE  step_11
 
 skip_14:
-	ADD  $4, R7
-	SUBS $2, R7
+	ADD  $4, R8
+	SUBS $2, R8
 	BLT  skip_15
 
 step_12:
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VLD1.P (R8)(R9), [V0.B16, V1.B16]
-	MOVD   R6, R8
-	MOVD   R0, R9
-	MOVD   48(R1), R10
-	MOVD   24(R10), R10
-	FMOVQ  112(R26), F2
-	MOVD   count+32(FP), R11
+	MOVB  27(R2), R16
+	CBNZ  R16, then_15
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ 0(R9), F0
+	ADD   R10, R9
+	FMOVQ 0(R9), F1
+	ADD   R10, R9
+	B     done_15
+
+then_15:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	ADD  R10, R9
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	ADD  R10, R9
+
+done_15:
+	MOVD  R0, R9
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
+	FMOVQ 112(R26), F2
+	MOVD  count+32(FP), R12
 
 repeat_11:
-	FLDPQ  0(R10), (F3, F4)
-	FLDPQ  0(R9), (F7, F8)
-	FLDPQ  0(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ  128(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	FLDPQ  32(R10), (F3, F4)
-	FLDPQ  32(R9), (F7, F8)
-	FLDPQ  32(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ  160(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	FLDPQ  64(R10), (F3, F4)
-	FLDPQ  64(R9), (F7, F8)
-	FLDPQ  64(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ  192(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	FLDPQ  96(R10), (F3, F4)
-	FLDPQ  96(R9), (F7, F8)
-	FLDPQ  96(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	FLDPQ  224(R8), (F5, F6)
-	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	MOVD   0(R1), R12
-	LSL    $7, R12
-	ADD    R12, R8
-	ADD    $128, R8
-	MOVD   8(R1), R12
-	LSL    $7, R12
-	ADD    R12, R9
-	ADD    $128, R10
-	SUBS   $1, R11
-	BNE    repeat_11
-	MOVD   R2, R8
-	MOVD   0(R1), R9
-	LSL    $4, R9
-	VST1.P [V0.B16, V1.B16], (R8)(R9)
-	ADD    $32, R2
-	ADD    $256, R6
-	SUBS   $2, R7
-	BGE    step_12
+	FLDPQ 0(R11), (F3, F4)
+	FLDPQ 0(R10), (F7, F8)
+	FLDPQ 128(R10), (F9, F10)
+	FLDPQ 0(R9), (F5, F6)
+	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
+	FLDPQ 32(R11), (F3, F4)
+	FLDPQ 32(R10), (F7, F8)
+	FLDPQ 160(R10), (F9, F10)
+	FLDPQ 32(R9), (F5, F6)
+	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
+	FLDPQ 64(R11), (F3, F4)
+	FLDPQ 64(R10), (F7, F8)
+	FLDPQ 192(R10), (F9, F10)
+	FLDPQ 64(R9), (F5, F6)
+	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
+	FLDPQ 96(R11), (F3, F4)
+	FLDPQ 96(R10), (F7, F8)
+	FLDPQ 224(R10), (F9, F10)
+	FLDPQ 96(R9), (F5, F6)
+	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD  $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
+	BNE   repeat_11
+	MOVB  28(R2), R16
+	CBNZ  R16, then_16
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ F0, 0(R9)
+	ADD   R10, R9
+	FMOVQ F1, 0(R9)
+	ADD   R10, R9
+	B     done_16
+
+then_16:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V3.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	FMOVQ F4, 0(R9)
+	ADD   R10, R9
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ F4, 0(R9)
+	ADD   R10, R9
+
+done_16:
+	MOVD 0(R1), R9
+	LSL  $5, R9
+	ADD  R9, R7
+	ADD  $256, R6
+	SUBS $2, R8
+	BGE  step_12
 
 skip_15:
-	ADD  $2, R7
-	SUBS $1, R7
+	ADD  $2, R8
+	SUBS $1, R8
 	BLT  skip_16
 
 step_13:
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ 0(R8), F0
-	ADD   R9, R8
-	MOVD  R6, R8
+	MOVB  27(R2), R16
+	CBNZ  R16, then_17
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ 0(R9), F0
+	ADD   R10, R9
+	B     done_17
+
+then_17:
+	MOVD R7, R9
+	MOVD 0(R1), R10
+	LSL  $4, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	ADD  R10, R9
+
+done_17:
 	MOVD  R0, R9
-	MOVD  48(R1), R10
-	MOVD  24(R10), R10
+	MOVD  R6, R10
+	MOVD  48(R1), R11
+	MOVD  24(R11), R11
 	FMOVQ 112(R26), F1
-	MOVD  count+32(FP), R11
+	MOVD  count+32(FP), R12
 
 repeat_12:
-	FLDPQ 0(R10), (F2, F3)
-	FLDPQ 0(R9), (F6, F7)
-	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 0(R11), (F2, F3)
+	FLDPQ 0(R10), (F6, F7)
+	FLDPQ 0(R9), (F4, F5)
 	WORD  $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD  $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	FLDPQ 32(R10), (F2, F3)
-	FLDPQ 32(R9), (F6, F7)
-	FLDPQ 32(R8), (F4, F5)
+	FLDPQ 32(R11), (F2, F3)
+	FLDPQ 32(R10), (F6, F7)
+	FLDPQ 32(R9), (F4, F5)
 	WORD  $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD  $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	FLDPQ 64(R10), (F2, F3)
-	FLDPQ 64(R9), (F6, F7)
-	FLDPQ 64(R8), (F4, F5)
+	FLDPQ 64(R11), (F2, F3)
+	FLDPQ 64(R10), (F6, F7)
+	FLDPQ 64(R9), (F4, F5)
 	WORD  $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD  $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	FLDPQ 96(R10), (F2, F3)
-	FLDPQ 96(R9), (F6, F7)
-	FLDPQ 96(R8), (F4, F5)
+	FLDPQ 96(R11), (F2, F3)
+	FLDPQ 96(R10), (F6, F7)
+	FLDPQ 96(R9), (F4, F5)
 	WORD  $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD  $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	MOVD  0(R1), R12
-	LSL   $7, R12
-	ADD   R12, R8
-	ADD   $128, R8
-	MOVD  8(R1), R12
-	LSL   $7, R12
-	ADD   R12, R9
-	ADD   $128, R10
-	SUBS  $1, R11
+	MOVD  0(R1), R13
+	LSL   $7, R13
+	ADD   R13, R9
+	ADD   $128, R9
+	MOVD  8(R1), R13
+	LSL   $7, R13
+	ADD   R13, R10
+	ADD   $128, R11
+	SUBS  $1, R12
 	BNE   repeat_12
-	MOVD  R2, R8
-	MOVD  0(R1), R9
-	LSL   $4, R9
-	FMOVQ F0, 0(R8)
-	ADD   R9, R8
-	ADD   $16, R2
-	ADD   $128, R6
-	SUBS  $1, R7
-	BGE   step_13
+	MOVB  28(R2), R16
+	CBNZ  R16, then_18
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	FMOVQ F0, 0(R9)
+	ADD   R10, R9
+	B     done_18
+
+then_18:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V2.D2]
+	MOVD  R7, R9
+	MOVD  0(R1), R10
+	LSL   $4, R10
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ F3, 0(R9)
+	ADD   R10, R9
+
+done_18:
+	MOVD 0(R1), R9
+	LSL  $4, R9
+	ADD  R9, R7
+	ADD  $128, R6
+	SUBS $1, R8
+	BGE  step_13
 
 skip_16:
-	ADD  $1, R7
+	ADD  $1, R8
+	MOVD 16(RSP), R16
+	ADD  $16, R16
+	MOVD R16, 16(RSP)
 	ADD  $128, R0
 	SUBS $1, R3
 	BGE  step_10

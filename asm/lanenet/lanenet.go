@@ -4,7 +4,6 @@ package lanenet
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/scalar"
@@ -21,13 +20,14 @@ import (
 //
 // and, downwards, a unit's delta as the same chain over the units above it: +0
 // if the unit's sign bit is set, or times tanh's slope. Each weight's chain
-// becomes FMA(delta[j], input[k], chain), example after example.
+// starts from +0 and becomes FMA(delta[j], input[k], chain), example after example.
 //
 // If the network is factored, the first layer's chains sum its H instead, the
-// last layer's are left alone, and [Unfactor] completes the gradient.
+// last layer's mean nothing, and [Unfactor] completes the gradient.
 type Net[T asm.Float] struct {
 	path         asm.Path
 	first        *layer[T]
+	chains       []T
 	tilesPerCall int
 	rule         netRule[T]
 }
@@ -37,6 +37,10 @@ type netRule[T asm.Float] struct {
 	Decay, Limit, Floor T
 	Bounded, Tanh       bool
 	Factored            bool
+	// The first call of a block is Fresh: it reads no chain. Its last is Final if there is
+	// a Share to multiply by.
+	Fresh, Final bool
+	Share        T
 	// Gates is where a factored network notes which units are on: for each unit
 	// and example of a call, a mask with AVX-512 and elsewhere a vector of 0s and 1s.
 	Gates *T
@@ -67,6 +71,8 @@ type Spec[T asm.Float] struct {
 	Factored bool
 	// A Decay of 0 stands for the squared loss.
 	Decay T
+	// Share, unless 0, makes each finished chain into FMA(Share, chain, +0).
+	Share T
 }
 
 // New prepares a network. weights and chains hold a vector for each weight.
@@ -89,11 +95,11 @@ func New[T asm.Float](p asm.Path, spec Spec[T], weights, chains []T) *Net[T] {
 		}
 	}
 	n := &Net[T]{
-		path: p, first: &layers[0],
+		path: p, first: &layers[0], chains: chains,
 		tilesPerCall: max(1, vectorsPerCall/(len(weights)/lanes*TileSize(p))),
 		rule: netRule[T]{
 			Decay: spec.Decay, Limit: scalar.BellLimit(spec.Decay), Floor: T(math.Copysign(0, -1)),
-			Bounded: spec.Decay != 0, Tanh: spec.Tanh,
+			Bounded: spec.Decay != 0, Tanh: spec.Tanh, Share: spec.Share,
 		},
 	}
 	if spec.Factored {
@@ -102,14 +108,17 @@ func New[T asm.Float](p asm.Path, spec Spec[T], weights, chains []T) *Net[T] {
 	return n
 }
 
-// Backpropagate extends the chains by whole tiles of examples. A tile is a row
-// of [TileSize] vectors for each input, and one for y. exampleWeights is nil, or has a
-// vector for each example.
+// Backpropagate sets the chains to their sums over one or more whole tiles of examples.
+// A tile is a row of [TileSize] vectors for each input, and one for y. exampleWeights
+// is nil, or has a vector for each example.
 func (n *Net[T]) Backpropagate(tiles, exampleWeights []T) {
 	row := asm.Lanes[T](n.path) * TileSize(n.path)
 	size := (n.first.Inputs + 1) * row
-	for len(tiles) > 0 {
-		count := min(len(tiles)/size, n.tilesPerCall)
+	n.rule.Fresh = true
+	for left := len(tiles) / size; left > 0; n.rule.Fresh = false {
+		count := n.nextCall(left)
+		left -= count
+		n.rule.Final = left == 0 && n.rule.Share != 0
 		var weight *T
 		if exampleWeights != nil {
 			weight, exampleWeights = &exampleWeights[0], exampleWeights[count*row:]
@@ -126,119 +135,15 @@ func (n *Net[T]) Backpropagate(tiles, exampleWeights []T) {
 	}
 }
 
-// genericRow is a row of a tile in the portable code.
-func genericRow[T asm.Float](rows *T, i int) []T {
-	size := asm.Lanes[T](asm.Generic) * TileSize(asm.Generic)
-	return unsafe.Slice(asm.Advance(rows, i*size), size)
-}
-
-func genericVector[T asm.Float](vectors *T, i int) []T {
-	return unsafe.Slice(asm.Advance(vectors, i*asm.Lanes[T](asm.Generic)), asm.Lanes[T](asm.Generic))
-}
-
-func (n *Net[T]) backpropagateGeneric(tiles, exampleWeights *T, count int) {
-	rows := n.first.Inputs + 1
-	for i := range count {
-		tile := &genericRow(tiles, i*rows)[0]
-		layer := n.first
-		for ; layer.Above != nil; layer = layer.Above {
-			layer.forward(tile)
-			n.rule.activate(layer)
-		}
-		layer.forward(tile)
-		delta := genericRow(layer.Out, 0)
-		for e, y := range genericRow(tile, rows-1) {
-			delta[e] = n.rule.slope(delta[e] - y)
-			if exampleWeights != nil {
-				delta[e] *= genericRow(exampleWeights, i)[e]
-			}
-		}
-		if n.rule.Factored {
-			n.first.sumGated(tile, delta)
-			continue
-		}
-		layer.accumulate(tile)
-		for layer = layer.Below; layer != nil; layer = layer.Below {
-			layer.backward(n.rule.Tanh)
-			layer.accumulate(tile)
-		}
+// nextCall is how many of the tiles that are left one call takes. Unless it is factored,
+// the kernel loads and stores the chains for each tile, so a fresh or final one goes alone.
+func (n *Net[T]) nextCall(left int) int {
+	switch {
+	case n.rule.Factored:
+	case n.rule.Fresh:
+		return 1
+	case n.rule.Share != 0:
+		left = max(1, left-1)
 	}
-}
-
-func (l *layer[T]) input(tile *T, k int) []T {
-	if l.In == nil {
-		return genericRow(tile, k)
-	}
-	return genericRow(l.In, k)
-}
-
-// addLaneProducts adds to a row the product of another and one vector.
-func addLaneProducts[T asm.Float](sums, vector, row []T) {
-	for e, x := range row {
-		sums[e] = scalar.FMA(vector[e&(len(vector)-1)], x, sums[e])
-	}
-}
-
-func (l *layer[T]) forward(tile *T) {
-	for j := range l.Units {
-		z := genericRow(l.Out, j)
-		clear(z)
-		for k := range l.Inputs {
-			addLaneProducts(z, genericVector(l.Weights, j*l.Inputs+k), l.input(tile, k))
-		}
-	}
-}
-
-func (r *netRule[T]) activate(l *layer[T]) {
-	for j := range l.Units {
-		row := genericRow(l.Out, j)
-		for e, z := range row {
-			if r.Tanh {
-				row[e] = scalar.Tanh(z)
-			} else {
-				row[e] = scalar.AtLeast(r.Floor, z)
-			}
-		}
-	}
-}
-
-func (r *netRule[T]) slope(residual T) T {
-	if !r.Bounded {
-		return residual
-	}
-	return residual * scalar.ExpScaled(scalar.AtMost(r.Limit, residual*residual), r.Decay)
-}
-
-func (l *layer[T]) backward(tanh bool) {
-	var sums [32]T
-	for k := range l.Units {
-		row := genericRow(l.Out, k)
-		clear(sums[:])
-		for j := range l.Above.Units {
-			addLaneProducts(sums[:], genericVector(l.Above.Weights, j*l.Above.Inputs+k), genericRow(l.Above.Out, j))
-		}
-		for e, value := range row {
-			switch {
-			case tanh:
-				row[e] = scalar.TanhSlope(sums[e], value)
-			case scalar.GateOpen(value, true):
-				row[e] = sums[e]
-			default:
-				row[e] = 0
-			}
-		}
-	}
-}
-
-func (l *layer[T]) accumulate(tile *T) {
-	for j := range l.Units {
-		delta := genericRow(l.Out, j)
-		for k := range l.Inputs {
-			chain := genericVector(l.Chains, j*l.Inputs+k)
-			for e, x := range l.input(tile, k) {
-				lane := e & (len(chain) - 1)
-				chain[lane] = scalar.FMA(delta[e], x, chain[lane])
-			}
-		}
-	}
+	return min(left, n.tilesPerCall)
 }

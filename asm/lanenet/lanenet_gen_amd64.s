@@ -957,10 +957,21 @@ skip_5:
 	JLT     skip_6
 
 step_2:
-	VMOVUPS     (DI), Z9
-	VMOVUPS     64(DI), Z10
-	VMOVUPS     128(DI), Z11
-	VMOVUPS     192(DI), Z12
+	CMPB    15(DX), $0x00
+	JNE     then_3
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	JMP     done_3
+
+then_3:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_3:
 	VMOVUPS     (SI), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -1025,14 +1036,34 @@ step_2:
 	VFMADD231PS Z8, Z7, Z11
 	VMOVUPS     1984(SI), Z8
 	VFMADD231PS Z8, Z7, Z12
+	CMPB        16(DX), $0x00
+	JNE         then_4
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
 	VMOVUPS     Z11, 128(DI)
 	VMOVUPS     Z12, 192(DI)
-	ADDQ        $0x00000800, SI
-	ADDQ        $0x00000100, DI
-	SUBQ        $0x00000004, R8
-	JGE         step_2
+	JMP         done_4
+
+then_4:
+	VBROADCASTSS 20(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z9, Z13, Z14
+	VMOVUPS      Z14, (DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(DI)
+
+done_4:
+	ADDQ $0x00000800, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
+	JGE  step_2
 
 skip_6:
 	ADDQ $0x00000004, R8
@@ -1040,8 +1071,17 @@ skip_6:
 	JLT  skip_7
 
 step_3:
-	VMOVUPS     (DI), Z9
-	VMOVUPS     64(DI), Z10
+	CMPB    15(DX), $0x00
+	JNE     then_5
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	JMP     done_5
+
+then_5:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_5:
 	VMOVUPS     (SI), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -1074,12 +1114,26 @@ step_3:
 	VFMADD231PS Z8, Z7, Z9
 	VMOVUPS     960(SI), Z8
 	VFMADD231PS Z8, Z7, Z10
+	CMPB        16(DX), $0x00
+	JNE         then_6
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
-	ADDQ        $0x00000400, SI
-	ADDQ        $0x00000080, DI
-	SUBQ        $0x00000002, R8
-	JGE         step_3
+	JMP         done_6
+
+then_6:
+	VBROADCASTSS 20(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z9, Z11, Z12
+	VMOVUPS      Z12, (DI)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(DI)
+
+done_6:
+	ADDQ $0x00000400, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_3
 
 skip_7:
 	ADDQ $0x00000002, R8
@@ -1087,7 +1141,15 @@ skip_7:
 	JLT  skip_8
 
 step_4:
-	VMOVUPS     (DI), Z9
+	CMPB    15(DX), $0x00
+	JNE     then_7
+	VMOVUPS (DI), Z9
+	JMP     done_7
+
+then_7:
+	VXORPS Z9, Z9, Z9
+
+done_7:
 	VMOVUPS     (SI), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     64(SI), Z8
@@ -1104,11 +1166,22 @@ step_4:
 	VFMADD231PS Z8, Z6, Z9
 	VMOVUPS     448(SI), Z8
 	VFMADD231PS Z8, Z7, Z9
+	CMPB        16(DX), $0x00
+	JNE         then_8
 	VMOVUPS     Z9, (DI)
-	ADDQ        $0x00000200, SI
-	ADDQ        $0x00000040, DI
-	SUBQ        $0x00000001, R8
-	JGE         step_4
+	JMP         done_8
+
+then_8:
+	VBROADCASTSS 20(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, (DI)
+
+done_8:
+	ADDQ $0x00000200, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000001, R8
+	JGE  step_4
 
 skip_8:
 	ADDQ $0x00000001, R8
@@ -1182,7 +1255,7 @@ repeat_5:
 	JNZ          repeat_5
 	VXORPS       Z17, Z17, Z17
 	CMPB         13(DX), $0x00
-	JEQ          then_3
+	JEQ          then_9
 	VMOVUPS      (SI), Z16
 	VBROADCASTSS literals<>+16(SB), Z17
 	VFNMADD231PS Z16, Z16, Z17
@@ -1247,9 +1320,9 @@ repeat_5:
 	VBROADCASTSS literals<>+16(SB), Z17
 	VFNMADD231PS Z16, Z16, Z17
 	VMULPS       Z17, Z15, Z15
-	JMP          done_3
+	JMP          done_9
 
-then_3:
+then_9:
 	VMOVUPS (SI), Z16
 	VPSRAD  $0x1f, Z16, Z16
 	VANDNPS Z0, Z16, Z0
@@ -1299,7 +1372,7 @@ then_3:
 	VPSRAD  $0x1f, Z16, Z16
 	VANDNPS Z15, Z16, Z15
 
-done_3:
+done_9:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_11
 	VMOVUPS Z0, (SI)
@@ -1331,14 +1404,29 @@ skip_11:
 	JLT     skip_12
 
 step_6:
-	VMOVUPS     (R12), Z17
-	VMOVUPS     64(R12), Z18
-	VMOVUPS     128(R12), Z19
-	VMOVUPS     192(R12), Z20
-	VMOVUPS     (R12)(R10*1), Z21
-	VMOVUPS     64(R12)(R10*1), Z22
-	VMOVUPS     128(R12)(R10*1), Z23
-	VMOVUPS     192(R12)(R10*1), Z24
+	CMPB    15(DX), $0x00
+	JNE     then_10
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VMOVUPS (R12)(R10*1), Z21
+	VMOVUPS 64(R12)(R10*1), Z22
+	VMOVUPS 128(R12)(R10*1), Z23
+	VMOVUPS 192(R12)(R10*1), Z24
+	JMP     done_10
+
+then_10:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_10:
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z16, Z0, Z17
 	VFMADD231PS Z16, Z8, Z21
@@ -1435,6 +1523,8 @@ step_6:
 	VMOVUPS     1984(R11), Z16
 	VFMADD231PS Z16, Z7, Z20
 	VFMADD231PS Z16, Z15, Z24
+	CMPB        16(DX), $0x00
+	JNE         then_11
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, 128(R12)
@@ -1443,10 +1533,40 @@ step_6:
 	VMOVUPS     Z22, 64(R12)(R10*1)
 	VMOVUPS     Z23, 128(R12)(R10*1)
 	VMOVUPS     Z24, 192(R12)(R10*1)
-	ADDQ        $0x00000800, R11
-	ADDQ        $0x00000100, R12
-	SUBQ        $0x00000004, R13
-	JGE         step_6
+	JMP         done_11
+
+then_11:
+	VBROADCASTSS 20(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z17, Z25, Z26
+	VMOVUPS      Z26, (R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z21, Z25, Z26
+	VMOVUPS      Z26, (R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R12)(R10*1)
+
+done_11:
+	ADDQ $0x00000800, R11
+	ADDQ $0x00000100, R12
+	SUBQ $0x00000004, R13
+	JGE  step_6
 
 skip_12:
 	ADDQ $0x00000004, R13
@@ -1454,10 +1574,21 @@ skip_12:
 	JLT  skip_13
 
 step_7:
-	VMOVUPS     (R12), Z17
-	VMOVUPS     64(R12), Z18
-	VMOVUPS     (R12)(R10*1), Z19
-	VMOVUPS     64(R12)(R10*1), Z20
+	CMPB    15(DX), $0x00
+	JNE     then_12
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS 64(R12)(R10*1), Z20
+	JMP     done_12
+
+then_12:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_12:
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z16, Z0, Z17
 	VFMADD231PS Z16, Z8, Z19
@@ -1506,14 +1637,34 @@ step_7:
 	VMOVUPS     960(R11), Z16
 	VFMADD231PS Z16, Z7, Z18
 	VFMADD231PS Z16, Z15, Z20
+	CMPB        16(DX), $0x00
+	JNE         then_13
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, (R12)(R10*1)
 	VMOVUPS     Z20, 64(R12)(R10*1)
-	ADDQ        $0x00000400, R11
-	ADDQ        $0x00000080, R12
-	SUBQ        $0x00000002, R13
-	JGE         step_7
+	JMP         done_13
+
+then_13:
+	VBROADCASTSS 20(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z17, Z21, Z22
+	VMOVUPS      Z22, (R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z19, Z21, Z22
+	VMOVUPS      Z22, (R12)(R10*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R12)(R10*1)
+
+done_13:
+	ADDQ $0x00000400, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_7
 
 skip_13:
 	ADDQ $0x00000002, R13
@@ -1521,8 +1672,17 @@ skip_13:
 	JLT  skip_14
 
 step_8:
-	VMOVUPS     (R12), Z17
-	VMOVUPS     (R12)(R10*1), Z18
+	CMPB    15(DX), $0x00
+	JNE     then_14
+	VMOVUPS (R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	JMP     done_14
+
+then_14:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_14:
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z16, Z0, Z17
 	VFMADD231PS Z16, Z8, Z18
@@ -1547,12 +1707,26 @@ step_8:
 	VMOVUPS     448(R11), Z16
 	VFMADD231PS Z16, Z7, Z17
 	VFMADD231PS Z16, Z15, Z18
+	CMPB        16(DX), $0x00
+	JNE         then_15
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, (R12)(R10*1)
-	ADDQ        $0x00000200, R11
-	ADDQ        $0x00000040, R12
-	SUBQ        $0x00000001, R13
-	JGE         step_8
+	JMP         done_15
+
+then_15:
+	VBROADCASTSS 20(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z17, Z19, Z20
+	VMOVUPS      Z20, (R12)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z18, Z19, Z20
+	VMOVUPS      Z20, (R12)(R10*1)
+
+done_15:
+	ADDQ $0x00000200, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_8
 
 skip_14:
 	ADDQ $0x00000001, R13
@@ -1605,7 +1779,7 @@ repeat_6:
 	JNZ          repeat_6
 	VXORPS       Z9, Z9, Z9
 	CMPB         13(DX), $0x00
-	JEQ          then_4
+	JEQ          then_16
 	VMOVUPS      (SI), Z8
 	VBROADCASTSS literals<>+16(SB), Z9
 	VFNMADD231PS Z8, Z8, Z9
@@ -1638,9 +1812,9 @@ repeat_6:
 	VBROADCASTSS literals<>+16(SB), Z9
 	VFNMADD231PS Z8, Z8, Z9
 	VMULPS       Z9, Z7, Z7
-	JMP          done_4
+	JMP          done_16
 
-then_4:
+then_16:
 	VMOVUPS (SI), Z8
 	VPSRAD  $0x1f, Z8, Z8
 	VANDNPS Z0, Z8, Z0
@@ -1666,7 +1840,7 @@ then_4:
 	VPSRAD  $0x1f, Z8, Z8
 	VANDNPS Z7, Z8, Z7
 
-done_4:
+done_16:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_16
 	VMOVUPS Z0, (SI)
@@ -1690,10 +1864,21 @@ skip_16:
 	JLT     skip_17
 
 step_9:
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
+	CMPB    15(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Z9
+	VMOVUPS 64(R11), Z10
+	VMOVUPS 128(R11), Z11
+	VMOVUPS 192(R11), Z12
+	JMP     done_17
+
+then_17:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_17:
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     512(R10), Z8
@@ -1758,14 +1943,34 @@ step_9:
 	VFMADD231PS Z8, Z7, Z11
 	VMOVUPS     1984(R10), Z8
 	VFMADD231PS Z8, Z7, Z12
+	CMPB        16(DX), $0x00
+	JNE         then_18
 	VMOVUPS     Z9, (R11)
 	VMOVUPS     Z10, 64(R11)
 	VMOVUPS     Z11, 128(R11)
 	VMOVUPS     Z12, 192(R11)
-	ADDQ        $0x00000800, R10
-	ADDQ        $0x00000100, R11
-	SUBQ        $0x00000004, R12
-	JGE         step_9
+	JMP         done_18
+
+then_18:
+	VBROADCASTSS 20(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z9, Z13, Z14
+	VMOVUPS      Z14, (R11)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R11)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R11)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R11)
+
+done_18:
+	ADDQ $0x00000800, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_9
 
 skip_17:
 	ADDQ $0x00000004, R12
@@ -1773,8 +1978,17 @@ skip_17:
 	JLT  skip_18
 
 step_10:
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
+	CMPB    15(DX), $0x00
+	JNE     then_19
+	VMOVUPS (R11), Z9
+	VMOVUPS 64(R11), Z10
+	JMP     done_19
+
+then_19:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_19:
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     512(R10), Z8
@@ -1807,12 +2021,26 @@ step_10:
 	VFMADD231PS Z8, Z7, Z9
 	VMOVUPS     960(R10), Z8
 	VFMADD231PS Z8, Z7, Z10
+	CMPB        16(DX), $0x00
+	JNE         then_20
 	VMOVUPS     Z9, (R11)
 	VMOVUPS     Z10, 64(R11)
-	ADDQ        $0x00000400, R10
-	ADDQ        $0x00000080, R11
-	SUBQ        $0x00000002, R12
-	JGE         step_10
+	JMP         done_20
+
+then_20:
+	VBROADCASTSS 20(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z9, Z11, Z12
+	VMOVUPS      Z12, (R11)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R11)
+
+done_20:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_10
 
 skip_18:
 	ADDQ $0x00000002, R12
@@ -1820,7 +2048,15 @@ skip_18:
 	JLT  skip_19
 
 step_11:
-	VMOVUPS     (R11), Z9
+	CMPB    15(DX), $0x00
+	JNE     then_21
+	VMOVUPS (R11), Z9
+	JMP     done_21
+
+then_21:
+	VXORPS Z9, Z9, Z9
+
+done_21:
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     64(R10), Z8
@@ -1837,11 +2073,22 @@ step_11:
 	VFMADD231PS Z8, Z6, Z9
 	VMOVUPS     448(R10), Z8
 	VFMADD231PS Z8, Z7, Z9
+	CMPB        16(DX), $0x00
+	JNE         then_22
 	VMOVUPS     Z9, (R11)
-	ADDQ        $0x00000200, R10
-	ADDQ        $0x00000040, R11
-	SUBQ        $0x00000001, R12
-	JGE         step_11
+	JMP         done_22
+
+then_22:
+	VBROADCASTSS 20(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, (R11)
+
+done_22:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_11
 
 skip_19:
 	ADDQ $0x00000001, R12
@@ -3028,10 +3275,21 @@ skip_5:
 	JLT     skip_6
 
 step_2:
-	VMOVUPS     (DI), Z9
-	VMOVUPS     64(DI), Z10
-	VMOVUPS     128(DI), Z11
-	VMOVUPS     192(DI), Z12
+	CMPB    27(DX), $0x00
+	JNE     then_3
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	JMP     done_3
+
+then_3:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_3:
 	VMOVUPS     (SI), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -3096,14 +3354,34 @@ step_2:
 	VFMADD231PD Z8, Z7, Z11
 	VMOVUPS     1984(SI), Z8
 	VFMADD231PD Z8, Z7, Z12
+	CMPB        28(DX), $0x00
+	JNE         then_4
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
 	VMOVUPS     Z11, 128(DI)
 	VMOVUPS     Z12, 192(DI)
-	ADDQ        $0x00000800, SI
-	ADDQ        $0x00000100, DI
-	SUBQ        $0x00000004, R8
-	JGE         step_2
+	JMP         done_4
+
+then_4:
+	VBROADCASTSD 32(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z9, Z13, Z14
+	VMOVUPS      Z14, (DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(DI)
+
+done_4:
+	ADDQ $0x00000800, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
+	JGE  step_2
 
 skip_6:
 	ADDQ $0x00000004, R8
@@ -3111,8 +3389,17 @@ skip_6:
 	JLT  skip_7
 
 step_3:
-	VMOVUPS     (DI), Z9
-	VMOVUPS     64(DI), Z10
+	CMPB    27(DX), $0x00
+	JNE     then_5
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	JMP     done_5
+
+then_5:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_5:
 	VMOVUPS     (SI), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -3145,12 +3432,26 @@ step_3:
 	VFMADD231PD Z8, Z7, Z9
 	VMOVUPS     960(SI), Z8
 	VFMADD231PD Z8, Z7, Z10
+	CMPB        28(DX), $0x00
+	JNE         then_6
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
-	ADDQ        $0x00000400, SI
-	ADDQ        $0x00000080, DI
-	SUBQ        $0x00000002, R8
-	JGE         step_3
+	JMP         done_6
+
+then_6:
+	VBROADCASTSD 32(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z9, Z11, Z12
+	VMOVUPS      Z12, (DI)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(DI)
+
+done_6:
+	ADDQ $0x00000400, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_3
 
 skip_7:
 	ADDQ $0x00000002, R8
@@ -3158,7 +3459,15 @@ skip_7:
 	JLT  skip_8
 
 step_4:
-	VMOVUPS     (DI), Z9
+	CMPB    27(DX), $0x00
+	JNE     then_7
+	VMOVUPS (DI), Z9
+	JMP     done_7
+
+then_7:
+	VXORPS Z9, Z9, Z9
+
+done_7:
 	VMOVUPS     (SI), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     64(SI), Z8
@@ -3175,11 +3484,22 @@ step_4:
 	VFMADD231PD Z8, Z6, Z9
 	VMOVUPS     448(SI), Z8
 	VFMADD231PD Z8, Z7, Z9
+	CMPB        28(DX), $0x00
+	JNE         then_8
 	VMOVUPS     Z9, (DI)
-	ADDQ        $0x00000200, SI
-	ADDQ        $0x00000040, DI
-	SUBQ        $0x00000001, R8
-	JGE         step_4
+	JMP         done_8
+
+then_8:
+	VBROADCASTSD 32(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, (DI)
+
+done_8:
+	ADDQ $0x00000200, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000001, R8
+	JGE  step_4
 
 skip_8:
 	ADDQ $0x00000001, R8
@@ -3253,7 +3573,7 @@ repeat_5:
 	JNZ          repeat_5
 	VXORPS       Z17, Z17, Z17
 	CMPB         25(DX), $0x00
-	JEQ          then_3
+	JEQ          then_9
 	VMOVUPS      (SI), Z16
 	VBROADCASTSD literals<>+72(SB), Z17
 	VFNMADD231PD Z16, Z16, Z17
@@ -3318,9 +3638,9 @@ repeat_5:
 	VBROADCASTSD literals<>+72(SB), Z17
 	VFNMADD231PD Z16, Z16, Z17
 	VMULPD       Z17, Z15, Z15
-	JMP          done_3
+	JMP          done_9
 
-then_3:
+then_9:
 	VMOVUPS (SI), Z16
 	VPSRAQ  $0x3f, Z16, Z16
 	VANDNPS Z0, Z16, Z0
@@ -3370,7 +3690,7 @@ then_3:
 	VPSRAQ  $0x3f, Z16, Z16
 	VANDNPS Z15, Z16, Z15
 
-done_3:
+done_9:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_11
 	VMOVUPS Z0, (SI)
@@ -3402,14 +3722,29 @@ skip_11:
 	JLT     skip_12
 
 step_6:
-	VMOVUPS     (R12), Z17
-	VMOVUPS     64(R12), Z18
-	VMOVUPS     128(R12), Z19
-	VMOVUPS     192(R12), Z20
-	VMOVUPS     (R12)(R10*1), Z21
-	VMOVUPS     64(R12)(R10*1), Z22
-	VMOVUPS     128(R12)(R10*1), Z23
-	VMOVUPS     192(R12)(R10*1), Z24
+	CMPB    27(DX), $0x00
+	JNE     then_10
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VMOVUPS (R12)(R10*1), Z21
+	VMOVUPS 64(R12)(R10*1), Z22
+	VMOVUPS 128(R12)(R10*1), Z23
+	VMOVUPS 192(R12)(R10*1), Z24
+	JMP     done_10
+
+then_10:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_10:
 	VMOVUPS     (R11), Z16
 	VFMADD231PD Z16, Z0, Z17
 	VFMADD231PD Z16, Z8, Z21
@@ -3506,6 +3841,8 @@ step_6:
 	VMOVUPS     1984(R11), Z16
 	VFMADD231PD Z16, Z7, Z20
 	VFMADD231PD Z16, Z15, Z24
+	CMPB        28(DX), $0x00
+	JNE         then_11
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, 128(R12)
@@ -3514,10 +3851,40 @@ step_6:
 	VMOVUPS     Z22, 64(R12)(R10*1)
 	VMOVUPS     Z23, 128(R12)(R10*1)
 	VMOVUPS     Z24, 192(R12)(R10*1)
-	ADDQ        $0x00000800, R11
-	ADDQ        $0x00000100, R12
-	SUBQ        $0x00000004, R13
-	JGE         step_6
+	JMP         done_11
+
+then_11:
+	VBROADCASTSD 32(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z17, Z25, Z26
+	VMOVUPS      Z26, (R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z21, Z25, Z26
+	VMOVUPS      Z26, (R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R12)(R10*1)
+
+done_11:
+	ADDQ $0x00000800, R11
+	ADDQ $0x00000100, R12
+	SUBQ $0x00000004, R13
+	JGE  step_6
 
 skip_12:
 	ADDQ $0x00000004, R13
@@ -3525,10 +3892,21 @@ skip_12:
 	JLT  skip_13
 
 step_7:
-	VMOVUPS     (R12), Z17
-	VMOVUPS     64(R12), Z18
-	VMOVUPS     (R12)(R10*1), Z19
-	VMOVUPS     64(R12)(R10*1), Z20
+	CMPB    27(DX), $0x00
+	JNE     then_12
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS 64(R12)(R10*1), Z20
+	JMP     done_12
+
+then_12:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_12:
 	VMOVUPS     (R11), Z16
 	VFMADD231PD Z16, Z0, Z17
 	VFMADD231PD Z16, Z8, Z19
@@ -3577,14 +3955,34 @@ step_7:
 	VMOVUPS     960(R11), Z16
 	VFMADD231PD Z16, Z7, Z18
 	VFMADD231PD Z16, Z15, Z20
+	CMPB        28(DX), $0x00
+	JNE         then_13
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, (R12)(R10*1)
 	VMOVUPS     Z20, 64(R12)(R10*1)
-	ADDQ        $0x00000400, R11
-	ADDQ        $0x00000080, R12
-	SUBQ        $0x00000002, R13
-	JGE         step_7
+	JMP         done_13
+
+then_13:
+	VBROADCASTSD 32(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VMOVUPS      Z22, (R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z19, Z21, Z22
+	VMOVUPS      Z22, (R12)(R10*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R12)(R10*1)
+
+done_13:
+	ADDQ $0x00000400, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_7
 
 skip_13:
 	ADDQ $0x00000002, R13
@@ -3592,8 +3990,17 @@ skip_13:
 	JLT  skip_14
 
 step_8:
-	VMOVUPS     (R12), Z17
-	VMOVUPS     (R12)(R10*1), Z18
+	CMPB    27(DX), $0x00
+	JNE     then_14
+	VMOVUPS (R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	JMP     done_14
+
+then_14:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_14:
 	VMOVUPS     (R11), Z16
 	VFMADD231PD Z16, Z0, Z17
 	VFMADD231PD Z16, Z8, Z18
@@ -3618,12 +4025,26 @@ step_8:
 	VMOVUPS     448(R11), Z16
 	VFMADD231PD Z16, Z7, Z17
 	VFMADD231PD Z16, Z15, Z18
+	CMPB        28(DX), $0x00
+	JNE         then_15
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, (R12)(R10*1)
-	ADDQ        $0x00000200, R11
-	ADDQ        $0x00000040, R12
-	SUBQ        $0x00000001, R13
-	JGE         step_8
+	JMP         done_15
+
+then_15:
+	VBROADCASTSD 32(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z17, Z19, Z20
+	VMOVUPS      Z20, (R12)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z18, Z19, Z20
+	VMOVUPS      Z20, (R12)(R10*1)
+
+done_15:
+	ADDQ $0x00000200, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_8
 
 skip_14:
 	ADDQ $0x00000001, R13
@@ -3676,7 +4097,7 @@ repeat_6:
 	JNZ          repeat_6
 	VXORPS       Z9, Z9, Z9
 	CMPB         25(DX), $0x00
-	JEQ          then_4
+	JEQ          then_16
 	VMOVUPS      (SI), Z8
 	VBROADCASTSD literals<>+72(SB), Z9
 	VFNMADD231PD Z8, Z8, Z9
@@ -3709,9 +4130,9 @@ repeat_6:
 	VBROADCASTSD literals<>+72(SB), Z9
 	VFNMADD231PD Z8, Z8, Z9
 	VMULPD       Z9, Z7, Z7
-	JMP          done_4
+	JMP          done_16
 
-then_4:
+then_16:
 	VMOVUPS (SI), Z8
 	VPSRAQ  $0x3f, Z8, Z8
 	VANDNPS Z0, Z8, Z0
@@ -3737,7 +4158,7 @@ then_4:
 	VPSRAQ  $0x3f, Z8, Z8
 	VANDNPS Z7, Z8, Z7
 
-done_4:
+done_16:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_16
 	VMOVUPS Z0, (SI)
@@ -3761,10 +4182,21 @@ skip_16:
 	JLT     skip_17
 
 step_9:
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
+	CMPB    27(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Z9
+	VMOVUPS 64(R11), Z10
+	VMOVUPS 128(R11), Z11
+	VMOVUPS 192(R11), Z12
+	JMP     done_17
+
+then_17:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_17:
 	VMOVUPS     (R10), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     512(R10), Z8
@@ -3829,14 +4261,34 @@ step_9:
 	VFMADD231PD Z8, Z7, Z11
 	VMOVUPS     1984(R10), Z8
 	VFMADD231PD Z8, Z7, Z12
+	CMPB        28(DX), $0x00
+	JNE         then_18
 	VMOVUPS     Z9, (R11)
 	VMOVUPS     Z10, 64(R11)
 	VMOVUPS     Z11, 128(R11)
 	VMOVUPS     Z12, 192(R11)
-	ADDQ        $0x00000800, R10
-	ADDQ        $0x00000100, R11
-	SUBQ        $0x00000004, R12
-	JGE         step_9
+	JMP         done_18
+
+then_18:
+	VBROADCASTSD 32(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z9, Z13, Z14
+	VMOVUPS      Z14, (R11)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R11)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R11)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R11)
+
+done_18:
+	ADDQ $0x00000800, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_9
 
 skip_17:
 	ADDQ $0x00000004, R12
@@ -3844,8 +4296,17 @@ skip_17:
 	JLT  skip_18
 
 step_10:
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
+	CMPB    27(DX), $0x00
+	JNE     then_19
+	VMOVUPS (R11), Z9
+	VMOVUPS 64(R11), Z10
+	JMP     done_19
+
+then_19:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_19:
 	VMOVUPS     (R10), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     512(R10), Z8
@@ -3878,12 +4339,26 @@ step_10:
 	VFMADD231PD Z8, Z7, Z9
 	VMOVUPS     960(R10), Z8
 	VFMADD231PD Z8, Z7, Z10
+	CMPB        28(DX), $0x00
+	JNE         then_20
 	VMOVUPS     Z9, (R11)
 	VMOVUPS     Z10, 64(R11)
-	ADDQ        $0x00000400, R10
-	ADDQ        $0x00000080, R11
-	SUBQ        $0x00000002, R12
-	JGE         step_10
+	JMP         done_20
+
+then_20:
+	VBROADCASTSD 32(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z9, Z11, Z12
+	VMOVUPS      Z12, (R11)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R11)
+
+done_20:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_10
 
 skip_18:
 	ADDQ $0x00000002, R12
@@ -3891,7 +4366,15 @@ skip_18:
 	JLT  skip_19
 
 step_11:
-	VMOVUPS     (R11), Z9
+	CMPB    27(DX), $0x00
+	JNE     then_21
+	VMOVUPS (R11), Z9
+	JMP     done_21
+
+then_21:
+	VXORPS Z9, Z9, Z9
+
+done_21:
 	VMOVUPS     (R10), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     64(R10), Z8
@@ -3908,11 +4391,22 @@ step_11:
 	VFMADD231PD Z8, Z6, Z9
 	VMOVUPS     448(R10), Z8
 	VFMADD231PD Z8, Z7, Z9
+	CMPB        28(DX), $0x00
+	JNE         then_22
 	VMOVUPS     Z9, (R11)
-	ADDQ        $0x00000200, R10
-	ADDQ        $0x00000040, R11
-	SUBQ        $0x00000001, R12
-	JGE         step_11
+	JMP         done_22
+
+then_22:
+	VBROADCASTSD 32(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, (R11)
+
+done_22:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_11
 
 skip_19:
 	ADDQ $0x00000001, R12
@@ -4491,8 +4985,17 @@ skip_5:
 	JLT     skip_6
 
 step_2:
-	VMOVUPS     (DI), Y5
-	VMOVUPS     32(DI), Y6
+	CMPB    15(DX), $0x00
+	JNE     then_3
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	JMP     done_3
+
+then_3:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_3:
 	VMOVUPS     (SI), Y4
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS     128(SI), Y4
@@ -4509,12 +5012,26 @@ step_2:
 	VFMADD231PS Y4, Y3, Y5
 	VMOVUPS     224(SI), Y4
 	VFMADD231PS Y4, Y3, Y6
+	CMPB        16(DX), $0x00
+	JNE         then_4
 	VMOVUPS     Y5, (DI)
 	VMOVUPS     Y6, 32(DI)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000040, DI
-	SUBQ        $0x00000002, R8
-	JGE         step_2
+	JMP         done_4
+
+then_4:
+	VBROADCASTSS 20(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VMOVUPS      Y8, (DI)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(DI)
+
+done_4:
+	ADDQ $0x00000100, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000002, R8
+	JGE  step_2
 
 skip_6:
 	ADDQ $0x00000002, R8
@@ -4522,7 +5039,15 @@ skip_6:
 	JLT  skip_7
 
 step_3:
-	VMOVUPS     (DI), Y5
+	CMPB    15(DX), $0x00
+	JNE     then_5
+	VMOVUPS (DI), Y5
+	JMP     done_5
+
+then_5:
+	VXORPS Y5, Y5, Y5
+
+done_5:
 	VMOVUPS     (SI), Y4
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS     32(SI), Y4
@@ -4531,11 +5056,22 @@ step_3:
 	VFMADD231PS Y4, Y2, Y5
 	VMOVUPS     96(SI), Y4
 	VFMADD231PS Y4, Y3, Y5
+	CMPB        16(DX), $0x00
+	JNE         then_6
 	VMOVUPS     Y5, (DI)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000020, DI
-	SUBQ        $0x00000001, R8
-	JGE         step_3
+	JMP         done_6
+
+then_6:
+	VBROADCASTSS 20(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (DI)
+
+done_6:
+	ADDQ $0x00000080, SI
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000001, R8
+	JGE  step_3
 
 skip_7:
 	ADDQ $0x00000001, R8
@@ -4589,7 +5125,7 @@ repeat_5:
 	JNZ          repeat_5
 	VXORPS       Y9, Y9, Y9
 	CMPB         13(DX), $0x00
-	JEQ          then_3
+	JEQ          then_7
 	VMOVUPS      (SI), Y8
 	VBROADCASTSS literals<>+16(SB), Y9
 	VFNMADD231PS Y8, Y8, Y9
@@ -4622,9 +5158,9 @@ repeat_5:
 	VBROADCASTSS literals<>+16(SB), Y9
 	VFNMADD231PS Y8, Y8, Y9
 	VMULPS       Y9, Y7, Y7
-	JMP          done_3
+	JMP          done_7
 
-then_3:
+then_7:
 	VMOVUPS   (SI), Y8
 	VBLENDVPS Y8, Y9, Y0, Y0
 	VMOVUPS   32(SI), Y8
@@ -4642,7 +5178,7 @@ then_3:
 	VMOVUPS   224(SI), Y8
 	VBLENDVPS Y8, Y9, Y7, Y7
 
-done_3:
+done_7:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_10
 	VMOVUPS Y0, (SI)
@@ -4666,10 +5202,21 @@ skip_10:
 	JLT     skip_11
 
 step_5:
-	VMOVUPS     (R12), Y9
-	VMOVUPS     32(R12), Y10
-	VMOVUPS     (R12)(R10*1), Y11
-	VMOVUPS     32(R12)(R10*1), Y12
+	CMPB    15(DX), $0x00
+	JNE     then_8
+	VMOVUPS (R12), Y9
+	VMOVUPS 32(R12), Y10
+	VMOVUPS (R12)(R10*1), Y11
+	VMOVUPS 32(R12)(R10*1), Y12
+	JMP     done_8
+
+then_8:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_8:
 	VMOVUPS     (R11), Y8
 	VFMADD231PS Y8, Y0, Y9
 	VFMADD231PS Y8, Y4, Y11
@@ -4694,14 +5241,34 @@ step_5:
 	VMOVUPS     224(R11), Y8
 	VFMADD231PS Y8, Y3, Y10
 	VFMADD231PS Y8, Y7, Y12
+	CMPB        16(DX), $0x00
+	JNE         then_9
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, 32(R12)
 	VMOVUPS     Y11, (R12)(R10*1)
 	VMOVUPS     Y12, 32(R12)(R10*1)
-	ADDQ        $0x00000100, R11
-	ADDQ        $0x00000040, R12
-	SUBQ        $0x00000002, R13
-	JGE         step_5
+	JMP         done_9
+
+then_9:
+	VBROADCASTSS 20(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMOVUPS      Y14, (R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y11, Y13, Y14
+	VMOVUPS      Y14, (R12)(R10*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R12)(R10*1)
+
+done_9:
+	ADDQ $0x00000100, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000002, R13
+	JGE  step_5
 
 skip_11:
 	ADDQ $0x00000002, R13
@@ -4709,8 +5276,17 @@ skip_11:
 	JLT  skip_12
 
 step_6:
-	VMOVUPS     (R12), Y9
-	VMOVUPS     (R12)(R10*1), Y10
+	CMPB    15(DX), $0x00
+	JNE     then_10
+	VMOVUPS (R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	JMP     done_10
+
+then_10:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_10:
 	VMOVUPS     (R11), Y8
 	VFMADD231PS Y8, Y0, Y9
 	VFMADD231PS Y8, Y4, Y10
@@ -4723,12 +5299,26 @@ step_6:
 	VMOVUPS     96(R11), Y8
 	VFMADD231PS Y8, Y3, Y9
 	VFMADD231PS Y8, Y7, Y10
+	CMPB        16(DX), $0x00
+	JNE         then_11
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, (R12)(R10*1)
-	ADDQ        $0x00000080, R11
-	ADDQ        $0x00000020, R12
-	SUBQ        $0x00000001, R13
-	JGE         step_6
+	JMP         done_11
+
+then_11:
+	VBROADCASTSS 20(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VMOVUPS      Y12, (R12)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y10, Y11, Y12
+	VMOVUPS      Y12, (R12)(R10*1)
+
+done_11:
+	ADDQ $0x00000080, R11
+	ADDQ $0x00000020, R12
+	SUBQ $0x00000001, R13
+	JGE  step_6
 
 skip_12:
 	ADDQ $0x00000001, R13
@@ -4769,7 +5359,7 @@ repeat_6:
 	JNZ          repeat_6
 	VXORPS       Y5, Y5, Y5
 	CMPB         13(DX), $0x00
-	JEQ          then_4
+	JEQ          then_12
 	VMOVUPS      (SI), Y4
 	VBROADCASTSS literals<>+16(SB), Y5
 	VFNMADD231PS Y4, Y4, Y5
@@ -4786,9 +5376,9 @@ repeat_6:
 	VBROADCASTSS literals<>+16(SB), Y5
 	VFNMADD231PS Y4, Y4, Y5
 	VMULPS       Y5, Y3, Y3
-	JMP          done_4
+	JMP          done_12
 
-then_4:
+then_12:
 	VMOVUPS   (SI), Y4
 	VBLENDVPS Y4, Y5, Y0, Y0
 	VMOVUPS   32(SI), Y4
@@ -4798,7 +5388,7 @@ then_4:
 	VMOVUPS   96(SI), Y4
 	VBLENDVPS Y4, Y5, Y3, Y3
 
-done_4:
+done_12:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_14
 	VMOVUPS Y0, (SI)
@@ -4818,8 +5408,17 @@ skip_14:
 	JLT     skip_15
 
 step_7:
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
+	CMPB    15(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Y5
+	VMOVUPS 32(R11), Y6
+	JMP     done_13
+
+then_13:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_13:
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS     128(R10), Y4
@@ -4836,12 +5435,26 @@ step_7:
 	VFMADD231PS Y4, Y3, Y5
 	VMOVUPS     224(R10), Y4
 	VFMADD231PS Y4, Y3, Y6
+	CMPB        16(DX), $0x00
+	JNE         then_14
 	VMOVUPS     Y5, (R11)
 	VMOVUPS     Y6, 32(R11)
-	ADDQ        $0x00000100, R10
-	ADDQ        $0x00000040, R11
-	SUBQ        $0x00000002, R12
-	JGE         step_7
+	JMP         done_14
+
+then_14:
+	VBROADCASTSS 20(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VMOVUPS      Y8, (R11)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R11)
+
+done_14:
+	ADDQ $0x00000100, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R12
+	JGE  step_7
 
 skip_15:
 	ADDQ $0x00000002, R12
@@ -4849,7 +5462,15 @@ skip_15:
 	JLT  skip_16
 
 step_8:
-	VMOVUPS     (R11), Y5
+	CMPB    15(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Y5
+	JMP     done_15
+
+then_15:
+	VXORPS Y5, Y5, Y5
+
+done_15:
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS     32(R10), Y4
@@ -4858,11 +5479,22 @@ step_8:
 	VFMADD231PS Y4, Y2, Y5
 	VMOVUPS     96(R10), Y4
 	VFMADD231PS Y4, Y3, Y5
+	CMPB        16(DX), $0x00
+	JNE         then_16
 	VMOVUPS     Y5, (R11)
-	ADDQ        $0x00000080, R10
-	ADDQ        $0x00000020, R11
-	SUBQ        $0x00000001, R12
-	JGE         step_8
+	JMP         done_16
+
+then_16:
+	VBROADCASTSS 20(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (R11)
+
+done_16:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R12
+	JGE  step_8
 
 skip_16:
 	ADDQ $0x00000001, R12
@@ -5585,8 +6217,17 @@ skip_5:
 	JLT     skip_6
 
 step_2:
-	VMOVUPS     (DI), Y5
-	VMOVUPS     32(DI), Y6
+	CMPB    27(DX), $0x00
+	JNE     then_3
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	JMP     done_3
+
+then_3:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_3:
 	VMOVUPS     (SI), Y4
 	VFMADD231PD Y4, Y0, Y5
 	VMOVUPS     128(SI), Y4
@@ -5603,12 +6244,26 @@ step_2:
 	VFMADD231PD Y4, Y3, Y5
 	VMOVUPS     224(SI), Y4
 	VFMADD231PD Y4, Y3, Y6
+	CMPB        28(DX), $0x00
+	JNE         then_4
 	VMOVUPS     Y5, (DI)
 	VMOVUPS     Y6, 32(DI)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000040, DI
-	SUBQ        $0x00000002, R8
-	JGE         step_2
+	JMP         done_4
+
+then_4:
+	VBROADCASTSD 32(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VMOVUPS      Y8, (DI)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(DI)
+
+done_4:
+	ADDQ $0x00000100, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000002, R8
+	JGE  step_2
 
 skip_6:
 	ADDQ $0x00000002, R8
@@ -5616,7 +6271,15 @@ skip_6:
 	JLT  skip_7
 
 step_3:
-	VMOVUPS     (DI), Y5
+	CMPB    27(DX), $0x00
+	JNE     then_5
+	VMOVUPS (DI), Y5
+	JMP     done_5
+
+then_5:
+	VXORPS Y5, Y5, Y5
+
+done_5:
 	VMOVUPS     (SI), Y4
 	VFMADD231PD Y4, Y0, Y5
 	VMOVUPS     32(SI), Y4
@@ -5625,11 +6288,22 @@ step_3:
 	VFMADD231PD Y4, Y2, Y5
 	VMOVUPS     96(SI), Y4
 	VFMADD231PD Y4, Y3, Y5
+	CMPB        28(DX), $0x00
+	JNE         then_6
 	VMOVUPS     Y5, (DI)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000020, DI
-	SUBQ        $0x00000001, R8
-	JGE         step_3
+	JMP         done_6
+
+then_6:
+	VBROADCASTSD 32(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, (DI)
+
+done_6:
+	ADDQ $0x00000080, SI
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000001, R8
+	JGE  step_3
 
 skip_7:
 	ADDQ $0x00000001, R8
@@ -5683,7 +6357,7 @@ repeat_5:
 	JNZ          repeat_5
 	VXORPS       Y9, Y9, Y9
 	CMPB         25(DX), $0x00
-	JEQ          then_3
+	JEQ          then_7
 	VMOVUPS      (SI), Y8
 	VBROADCASTSD literals<>+72(SB), Y9
 	VFNMADD231PD Y8, Y8, Y9
@@ -5716,9 +6390,9 @@ repeat_5:
 	VBROADCASTSD literals<>+72(SB), Y9
 	VFNMADD231PD Y8, Y8, Y9
 	VMULPD       Y9, Y7, Y7
-	JMP          done_3
+	JMP          done_7
 
-then_3:
+then_7:
 	VMOVUPS   (SI), Y8
 	VBLENDVPD Y8, Y9, Y0, Y0
 	VMOVUPS   32(SI), Y8
@@ -5736,7 +6410,7 @@ then_3:
 	VMOVUPS   224(SI), Y8
 	VBLENDVPD Y8, Y9, Y7, Y7
 
-done_3:
+done_7:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_10
 	VMOVUPS Y0, (SI)
@@ -5760,10 +6434,21 @@ skip_10:
 	JLT     skip_11
 
 step_5:
-	VMOVUPS     (R12), Y9
-	VMOVUPS     32(R12), Y10
-	VMOVUPS     (R12)(R10*1), Y11
-	VMOVUPS     32(R12)(R10*1), Y12
+	CMPB    27(DX), $0x00
+	JNE     then_8
+	VMOVUPS (R12), Y9
+	VMOVUPS 32(R12), Y10
+	VMOVUPS (R12)(R10*1), Y11
+	VMOVUPS 32(R12)(R10*1), Y12
+	JMP     done_8
+
+then_8:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_8:
 	VMOVUPS     (R11), Y8
 	VFMADD231PD Y8, Y0, Y9
 	VFMADD231PD Y8, Y4, Y11
@@ -5788,14 +6473,34 @@ step_5:
 	VMOVUPS     224(R11), Y8
 	VFMADD231PD Y8, Y3, Y10
 	VFMADD231PD Y8, Y7, Y12
+	CMPB        28(DX), $0x00
+	JNE         then_9
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, 32(R12)
 	VMOVUPS     Y11, (R12)(R10*1)
 	VMOVUPS     Y12, 32(R12)(R10*1)
-	ADDQ        $0x00000100, R11
-	ADDQ        $0x00000040, R12
-	SUBQ        $0x00000002, R13
-	JGE         step_5
+	JMP         done_9
+
+then_9:
+	VBROADCASTSD 32(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y9, Y13, Y14
+	VMOVUPS      Y14, (R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y11, Y13, Y14
+	VMOVUPS      Y14, (R12)(R10*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R12)(R10*1)
+
+done_9:
+	ADDQ $0x00000100, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000002, R13
+	JGE  step_5
 
 skip_11:
 	ADDQ $0x00000002, R13
@@ -5803,8 +6508,17 @@ skip_11:
 	JLT  skip_12
 
 step_6:
-	VMOVUPS     (R12), Y9
-	VMOVUPS     (R12)(R10*1), Y10
+	CMPB    27(DX), $0x00
+	JNE     then_10
+	VMOVUPS (R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	JMP     done_10
+
+then_10:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_10:
 	VMOVUPS     (R11), Y8
 	VFMADD231PD Y8, Y0, Y9
 	VFMADD231PD Y8, Y4, Y10
@@ -5817,12 +6531,26 @@ step_6:
 	VMOVUPS     96(R11), Y8
 	VFMADD231PD Y8, Y3, Y9
 	VFMADD231PD Y8, Y7, Y10
+	CMPB        28(DX), $0x00
+	JNE         then_11
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, (R12)(R10*1)
-	ADDQ        $0x00000080, R11
-	ADDQ        $0x00000020, R12
-	SUBQ        $0x00000001, R13
-	JGE         step_6
+	JMP         done_11
+
+then_11:
+	VBROADCASTSD 32(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VMOVUPS      Y12, (R12)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y10, Y11, Y12
+	VMOVUPS      Y12, (R12)(R10*1)
+
+done_11:
+	ADDQ $0x00000080, R11
+	ADDQ $0x00000020, R12
+	SUBQ $0x00000001, R13
+	JGE  step_6
 
 skip_12:
 	ADDQ $0x00000001, R13
@@ -5863,7 +6591,7 @@ repeat_6:
 	JNZ          repeat_6
 	VXORPS       Y5, Y5, Y5
 	CMPB         25(DX), $0x00
-	JEQ          then_4
+	JEQ          then_12
 	VMOVUPS      (SI), Y4
 	VBROADCASTSD literals<>+72(SB), Y5
 	VFNMADD231PD Y4, Y4, Y5
@@ -5880,9 +6608,9 @@ repeat_6:
 	VBROADCASTSD literals<>+72(SB), Y5
 	VFNMADD231PD Y4, Y4, Y5
 	VMULPD       Y5, Y3, Y3
-	JMP          done_4
+	JMP          done_12
 
-then_4:
+then_12:
 	VMOVUPS   (SI), Y4
 	VBLENDVPD Y4, Y5, Y0, Y0
 	VMOVUPS   32(SI), Y4
@@ -5892,7 +6620,7 @@ then_4:
 	VMOVUPS   96(SI), Y4
 	VBLENDVPD Y4, Y5, Y3, Y3
 
-done_4:
+done_12:
 	CMPQ    56(CX), $0x00
 	JEQ     skip_14
 	VMOVUPS Y0, (SI)
@@ -5912,8 +6640,17 @@ skip_14:
 	JLT     skip_15
 
 step_7:
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
+	CMPB    27(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Y5
+	VMOVUPS 32(R11), Y6
+	JMP     done_13
+
+then_13:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_13:
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y4, Y0, Y5
 	VMOVUPS     128(R10), Y4
@@ -5930,12 +6667,26 @@ step_7:
 	VFMADD231PD Y4, Y3, Y5
 	VMOVUPS     224(R10), Y4
 	VFMADD231PD Y4, Y3, Y6
+	CMPB        28(DX), $0x00
+	JNE         then_14
 	VMOVUPS     Y5, (R11)
 	VMOVUPS     Y6, 32(R11)
-	ADDQ        $0x00000100, R10
-	ADDQ        $0x00000040, R11
-	SUBQ        $0x00000002, R12
-	JGE         step_7
+	JMP         done_14
+
+then_14:
+	VBROADCASTSD 32(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VMOVUPS      Y8, (R11)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R11)
+
+done_14:
+	ADDQ $0x00000100, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R12
+	JGE  step_7
 
 skip_15:
 	ADDQ $0x00000002, R12
@@ -5943,7 +6694,15 @@ skip_15:
 	JLT  skip_16
 
 step_8:
-	VMOVUPS     (R11), Y5
+	CMPB    27(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Y5
+	JMP     done_15
+
+then_15:
+	VXORPS Y5, Y5, Y5
+
+done_15:
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y4, Y0, Y5
 	VMOVUPS     32(R10), Y4
@@ -5952,11 +6711,22 @@ step_8:
 	VFMADD231PD Y4, Y2, Y5
 	VMOVUPS     96(R10), Y4
 	VFMADD231PD Y4, Y3, Y5
+	CMPB        28(DX), $0x00
+	JNE         then_16
 	VMOVUPS     Y5, (R11)
-	ADDQ        $0x00000080, R10
-	ADDQ        $0x00000020, R11
-	SUBQ        $0x00000001, R12
-	JGE         step_8
+	JMP         done_16
+
+then_16:
+	VBROADCASTSD 32(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, (R11)
+
+done_16:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R12
+	JGE  step_8
 
 skip_16:
 	ADDQ $0x00000001, R12

@@ -1103,8 +1103,19 @@ skip_5:
 	BLT   skip_6
 
 step_2:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_3
 	FLDPQ 0(R7), (F9, F10)
 	FLDPQ 32(R7), (F11, F12)
+	B     done_3
+
+then_3:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+
+done_3:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 128(R6), F8
@@ -1169,12 +1180,33 @@ step_2:
 	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
 	FMOVQ 496(R6), F8
 	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_4
 	FSTPQ (F9, F10), 0(R7)
 	FSTPQ (F11, F12), 32(R7)
-	ADD   $512, R6
-	ADD   $64, R7
-	SUBS  $4, R8
-	BGE   step_2
+	B     done_4
+
+then_4:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V13.S4]
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
+	FMOVQ F14, 0(R7)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	FMOVQ F14, 16(R7)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	FMOVQ F14, 32(R7)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	FMOVQ F14, 48(R7)
+
+done_4:
+	ADD  $512, R6
+	ADD  $64, R7
+	SUBS $4, R8
+	BGE  step_2
 
 skip_6:
 	ADD  $4, R8
@@ -1182,7 +1214,16 @@ skip_6:
 	BLT  skip_7
 
 step_3:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_5
 	FLDPQ 0(R7), (F9, F10)
+	B     done_5
+
+then_5:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+
+done_5:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 128(R6), F8
@@ -1215,11 +1256,26 @@ step_3:
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	FMOVQ 240(R6), F8
 	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_6
 	FSTPQ (F9, F10), 0(R7)
-	ADD   $256, R6
-	ADD   $32, R7
-	SUBS  $2, R8
-	BGE   step_3
+	B     done_6
+
+then_6:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V11.S4]
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	FMOVQ F12, 0(R7)
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	FMOVQ F12, 16(R7)
+
+done_6:
+	ADD  $256, R6
+	ADD  $32, R7
+	SUBS $2, R8
+	BGE  step_3
 
 skip_7:
 	ADD  $2, R8
@@ -1227,7 +1283,15 @@ skip_7:
 	BLT  skip_8
 
 step_4:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_7
 	FMOVQ 0(R7), F9
+	B     done_7
+
+then_7:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+
+done_7:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 16(R6), F8
@@ -1244,11 +1308,23 @@ step_4:
 	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
 	FMOVQ 112(R6), F8
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_8
 	FMOVQ F9, 0(R7)
-	ADD   $128, R6
-	ADD   $16, R7
-	SUBS  $1, R8
-	BGE   step_4
+	B     done_8
+
+then_8:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V10.S4]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
+	FMOVQ F11, 0(R7)
+
+done_8:
+	ADD  $128, R6
+	ADD  $16, R7
+	SUBS $1, R8
+	BGE  step_4
 
 skip_8:
 	ADD  $1, R8
@@ -1317,7 +1393,7 @@ repeat_5:
 	BNE   repeat_5
 	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	MOVB  13(R2), R16
-	CBZ   R16, then_3
+	CBZ   R16, then_9
 	FMOVQ 0(R6), F16
 	FMOVQ 64(R26), F17
 	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
@@ -1382,9 +1458,9 @@ repeat_5:
 	FMOVQ 64(R26), F17
 	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
-	B     done_3
+	B     done_9
 
-then_3:
+then_9:
 	FMOVQ 0(R6), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
@@ -1434,7 +1510,7 @@ then_3:
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
 
-done_3:
+done_9:
 	MOVD  56(R1), R16
 	CBZ   R16, skip_11
 	FSTPQ (F0, F1), 0(R6)
@@ -1458,11 +1534,26 @@ skip_11:
 	BLT  skip_12
 
 step_6:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_10
 	FLDPQ 0(R12), (F17, F18)
 	FLDPQ 32(R12), (F19, F20)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F21, F22)
 	FLDPQ 32(R19), (F23, F24)
+	B     done_10
+
+then_10:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+
+done_10:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
 	WORD  $0x4e30cd15 // fmla v21.4s, v8.4s, v16.4s
@@ -1559,14 +1650,49 @@ step_6:
 	FMOVQ 496(R11), F16
 	WORD  $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
 	WORD  $0x4e30cdf8 // fmla v24.4s, v15.4s, v16.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_11
 	FSTPQ (F17, F18), 0(R12)
 	FSTPQ (F19, F20), 32(R12)
+	ADD   R10, R12, R19
 	FSTPQ (F21, F22), 0(R19)
 	FSTPQ (F23, F24), 32(R19)
-	ADD   $512, R11
-	ADD   $64, R12
-	SUBS  $4, R13
-	BGE   step_6
+	B     done_11
+
+then_11:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V25.S4]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e31cf3a // fmla v26.4s, v25.4s, v17.4s
+	FMOVQ F26, 0(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	FMOVQ F26, 16(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	FMOVQ F26, 32(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	FMOVQ F26, 48(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	WORD  $0x3caa699a // str q26, [x12,x10]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	ADD   R10, R12, R19
+	FMOVQ F26, 16(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	FMOVQ F26, 32(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ F26, 48(R19)
+
+done_11:
+	ADD  $512, R11
+	ADD  $64, R12
+	SUBS $4, R13
+	BGE  step_6
 
 skip_12:
 	ADD  $4, R13
@@ -1574,9 +1700,20 @@ skip_12:
 	BLT  skip_13
 
 step_7:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_12
 	FLDPQ 0(R12), (F17, F18)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F19, F20)
+	B     done_12
+
+then_12:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+done_12:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
 	WORD  $0x4e30cd13 // fmla v19.4s, v8.4s, v16.4s
@@ -1625,12 +1762,35 @@ step_7:
 	FMOVQ 240(R11), F16
 	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
 	WORD  $0x4e30cdf4 // fmla v20.4s, v15.4s, v16.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_13
 	FSTPQ (F17, F18), 0(R12)
+	ADD   R10, R12, R19
 	FSTPQ (F19, F20), 0(R19)
-	ADD   $256, R11
-	ADD   $32, R12
-	SUBS  $2, R13
-	BGE   step_7
+	B     done_13
+
+then_13:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V21.S4]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	FMOVQ F22, 0(R12)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
+	FMOVQ F22, 16(R12)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	WORD  $0x3caa6996 // str q22, [x12,x10]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	ADD   R10, R12, R19
+	FMOVQ F22, 16(R19)
+
+done_13:
+	ADD  $256, R11
+	ADD  $32, R12
+	SUBS $2, R13
+	BGE  step_7
 
 skip_13:
 	ADD  $2, R13
@@ -1638,8 +1798,17 @@ skip_13:
 	BLT  skip_14
 
 step_8:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_14
 	FMOVQ 0(R12), F17
 	WORD  $0x3cea6992 // ldr q18, [x12,x10]
+	B     done_14
+
+then_14:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+
+done_14:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
 	WORD  $0x4e30cd12 // fmla v18.4s, v8.4s, v16.4s
@@ -1664,12 +1833,27 @@ step_8:
 	FMOVQ 112(R11), F16
 	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
 	WORD  $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_15
 	FMOVQ F17, 0(R12)
 	WORD  $0x3caa6992 // str q18, [x12,x10]
-	ADD   $128, R11
-	ADD   $16, R12
-	SUBS  $1, R13
-	BGE   step_8
+	B     done_15
+
+then_15:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V19.S4]
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ F20, 0(R12)
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD  $0x3caa6994 // str q20, [x12,x10]
+
+done_15:
+	ADD  $128, R11
+	ADD  $16, R12
+	SUBS $1, R13
+	BGE  step_8
 
 skip_14:
 	ADD  $1, R13
@@ -1717,7 +1901,7 @@ repeat_6:
 	BNE   repeat_6
 	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	MOVB  13(R2), R16
-	CBZ   R16, then_4
+	CBZ   R16, then_16
 	FMOVQ 0(R6), F8
 	FMOVQ 64(R26), F9
 	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
@@ -1750,9 +1934,9 @@ repeat_6:
 	FMOVQ 64(R26), F9
 	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
 	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	B     done_4
+	B     done_16
 
-then_4:
+then_16:
 	FMOVQ 0(R6), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
@@ -1778,7 +1962,7 @@ then_4:
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 
-done_4:
+done_16:
 	MOVD  56(R1), R16
 	CBZ   R16, skip_16
 	FSTPQ (F0, F1), 0(R6)
@@ -1798,8 +1982,19 @@ skip_16:
 	BLT  skip_17
 
 step_9:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_17
 	FLDPQ 0(R11), (F9, F10)
 	FLDPQ 32(R11), (F11, F12)
+	B     done_17
+
+then_17:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+
+done_17:
 	FMOVQ 0(R10), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 128(R10), F8
@@ -1864,12 +2059,33 @@ step_9:
 	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
 	FMOVQ 496(R10), F8
 	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_18
 	FSTPQ (F9, F10), 0(R11)
 	FSTPQ (F11, F12), 32(R11)
-	ADD   $512, R10
-	ADD   $64, R11
-	SUBS  $4, R12
-	BGE   step_9
+	B     done_18
+
+then_18:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V13.S4]
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
+	FMOVQ F14, 0(R11)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	FMOVQ F14, 16(R11)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	FMOVQ F14, 32(R11)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	FMOVQ F14, 48(R11)
+
+done_18:
+	ADD  $512, R10
+	ADD  $64, R11
+	SUBS $4, R12
+	BGE  step_9
 
 skip_17:
 	ADD  $4, R12
@@ -1877,7 +2093,16 @@ skip_17:
 	BLT  skip_18
 
 step_10:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_19
 	FLDPQ 0(R11), (F9, F10)
+	B     done_19
+
+then_19:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+
+done_19:
 	FMOVQ 0(R10), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 128(R10), F8
@@ -1910,11 +2135,26 @@ step_10:
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	FMOVQ 240(R10), F8
 	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_20
 	FSTPQ (F9, F10), 0(R11)
-	ADD   $256, R10
-	ADD   $32, R11
-	SUBS  $2, R12
-	BGE   step_10
+	B     done_20
+
+then_20:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V11.S4]
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	FMOVQ F12, 0(R11)
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	FMOVQ F12, 16(R11)
+
+done_20:
+	ADD  $256, R10
+	ADD  $32, R11
+	SUBS $2, R12
+	BGE  step_10
 
 skip_18:
 	ADD  $2, R12
@@ -1922,7 +2162,15 @@ skip_18:
 	BLT  skip_19
 
 step_11:
+	MOVB  15(R2), R16
+	CBNZ  R16, then_21
 	FMOVQ 0(R11), F9
+	B     done_21
+
+then_21:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+
+done_21:
 	FMOVQ 0(R10), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 16(R10), F8
@@ -1939,11 +2187,23 @@ step_11:
 	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
 	FMOVQ 112(R10), F8
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	MOVB  16(R2), R16
+	CBNZ  R16, then_22
 	FMOVQ F9, 0(R11)
-	ADD   $128, R10
-	ADD   $16, R11
-	SUBS  $1, R12
-	BGE   step_11
+	B     done_22
+
+then_22:
+	ADD   $20, R2, R16
+	VLD1R (R16), [V10.S4]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
+	FMOVQ F11, 0(R11)
+
+done_22:
+	ADD  $128, R10
+	ADD  $16, R11
+	SUBS $1, R12
+	BGE  step_11
 
 skip_19:
 	ADD $1, R12
@@ -3373,8 +3633,19 @@ skip_5:
 	BLT   skip_6
 
 step_2:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_3
 	FLDPQ 0(R7), (F9, F10)
 	FLDPQ 32(R7), (F11, F12)
+	B     done_3
+
+then_3:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+
+done_3:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 128(R6), F8
@@ -3439,12 +3710,33 @@ step_2:
 	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
 	FMOVQ 496(R6), F8
 	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_4
 	FSTPQ (F9, F10), 0(R7)
 	FSTPQ (F11, F12), 32(R7)
-	ADD   $512, R6
-	ADD   $64, R7
-	SUBS  $4, R8
-	BGE   step_2
+	B     done_4
+
+then_4:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V13.D2]
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
+	FMOVQ F14, 0(R7)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	FMOVQ F14, 16(R7)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6bcdae // fmla v14.2d, v13.2d, v11.2d
+	FMOVQ F14, 32(R7)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
+	FMOVQ F14, 48(R7)
+
+done_4:
+	ADD  $512, R6
+	ADD  $64, R7
+	SUBS $4, R8
+	BGE  step_2
 
 skip_6:
 	ADD  $4, R8
@@ -3452,7 +3744,16 @@ skip_6:
 	BLT  skip_7
 
 step_3:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_5
 	FLDPQ 0(R7), (F9, F10)
+	B     done_5
+
+then_5:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+
+done_5:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 128(R6), F8
@@ -3485,11 +3786,26 @@ step_3:
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
 	FMOVQ 240(R6), F8
 	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_6
 	FSTPQ (F9, F10), 0(R7)
-	ADD   $256, R6
-	ADD   $32, R7
-	SUBS  $2, R8
-	BGE   step_3
+	B     done_6
+
+then_6:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V11.D2]
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	FMOVQ F12, 0(R7)
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
+	FMOVQ F12, 16(R7)
+
+done_6:
+	ADD  $256, R6
+	ADD  $32, R7
+	SUBS $2, R8
+	BGE  step_3
 
 skip_7:
 	ADD  $2, R8
@@ -3497,7 +3813,15 @@ skip_7:
 	BLT  skip_8
 
 step_4:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_7
 	FMOVQ 0(R7), F9
+	B     done_7
+
+then_7:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+
+done_7:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 16(R6), F8
@@ -3514,11 +3838,23 @@ step_4:
 	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
 	FMOVQ 112(R6), F8
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_8
 	FMOVQ F9, 0(R7)
-	ADD   $128, R6
-	ADD   $16, R7
-	SUBS  $1, R8
-	BGE   step_4
+	B     done_8
+
+then_8:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V10.D2]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	FMOVQ F11, 0(R7)
+
+done_8:
+	ADD  $128, R6
+	ADD  $16, R7
+	SUBS $1, R8
+	BGE  step_4
 
 skip_8:
 	ADD  $1, R8
@@ -3587,7 +3923,7 @@ repeat_5:
 	BNE   repeat_5
 	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	MOVB  25(R2), R16
-	CBZ   R16, then_3
+	CBZ   R16, then_9
 	FMOVQ 0(R6), F16
 	FMOVQ 224(R26), F17
 	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
@@ -3652,9 +3988,9 @@ repeat_5:
 	FMOVQ 224(R26), F17
 	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
 	WORD  $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
-	B     done_3
+	B     done_9
 
-then_3:
+then_9:
 	FMOVQ 0(R6), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
@@ -3704,7 +4040,7 @@ then_3:
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
 
-done_3:
+done_9:
 	MOVD  56(R1), R16
 	CBZ   R16, skip_11
 	FSTPQ (F0, F1), 0(R6)
@@ -3728,11 +4064,26 @@ skip_11:
 	BLT  skip_12
 
 step_6:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_10
 	FLDPQ 0(R12), (F17, F18)
 	FLDPQ 32(R12), (F19, F20)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F21, F22)
 	FLDPQ 32(R19), (F23, F24)
+	B     done_10
+
+then_10:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+
+done_10:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
 	WORD  $0x4e70cd15 // fmla v21.2d, v8.2d, v16.2d
@@ -3829,14 +4180,49 @@ step_6:
 	FMOVQ 496(R11), F16
 	WORD  $0x4e70ccf4 // fmla v20.2d, v7.2d, v16.2d
 	WORD  $0x4e70cdf8 // fmla v24.2d, v15.2d, v16.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_11
 	FSTPQ (F17, F18), 0(R12)
 	FSTPQ (F19, F20), 32(R12)
+	ADD   R10, R12, R19
 	FSTPQ (F21, F22), 0(R19)
 	FSTPQ (F23, F24), 32(R19)
-	ADD   $512, R11
-	ADD   $64, R12
-	SUBS  $4, R13
-	BGE   step_6
+	B     done_11
+
+then_11:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V25.D2]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
+	FMOVQ F26, 0(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e72cf3a // fmla v26.2d, v25.2d, v18.2d
+	FMOVQ F26, 16(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e73cf3a // fmla v26.2d, v25.2d, v19.2d
+	FMOVQ F26, 32(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e74cf3a // fmla v26.2d, v25.2d, v20.2d
+	FMOVQ F26, 48(R12)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	WORD  $0x3caa699a // str q26, [x12,x10]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
+	ADD   R10, R12, R19
+	FMOVQ F26, 16(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
+	FMOVQ F26, 32(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ F26, 48(R19)
+
+done_11:
+	ADD  $512, R11
+	ADD  $64, R12
+	SUBS $4, R13
+	BGE  step_6
 
 skip_12:
 	ADD  $4, R13
@@ -3844,9 +4230,20 @@ skip_12:
 	BLT  skip_13
 
 step_7:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_12
 	FLDPQ 0(R12), (F17, F18)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F19, F20)
+	B     done_12
+
+then_12:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+done_12:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
 	WORD  $0x4e70cd13 // fmla v19.2d, v8.2d, v16.2d
@@ -3895,12 +4292,35 @@ step_7:
 	FMOVQ 240(R11), F16
 	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
 	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_13
 	FSTPQ (F17, F18), 0(R12)
+	ADD   R10, R12, R19
 	FSTPQ (F19, F20), 0(R19)
-	ADD   $256, R11
-	ADD   $32, R12
-	SUBS  $2, R13
-	BGE   step_7
+	B     done_13
+
+then_13:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V21.D2]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	FMOVQ F22, 0(R12)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
+	FMOVQ F22, 16(R12)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD  $0x3caa6996 // str q22, [x12,x10]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
+	ADD   R10, R12, R19
+	FMOVQ F22, 16(R19)
+
+done_13:
+	ADD  $256, R11
+	ADD  $32, R12
+	SUBS $2, R13
+	BGE  step_7
 
 skip_13:
 	ADD  $2, R13
@@ -3908,8 +4328,17 @@ skip_13:
 	BLT  skip_14
 
 step_8:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_14
 	FMOVQ 0(R12), F17
 	WORD  $0x3cea6992 // ldr q18, [x12,x10]
+	B     done_14
+
+then_14:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+
+done_14:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
 	WORD  $0x4e70cd12 // fmla v18.2d, v8.2d, v16.2d
@@ -3934,12 +4363,27 @@ step_8:
 	FMOVQ 112(R11), F16
 	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
 	WORD  $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_15
 	FMOVQ F17, 0(R12)
 	WORD  $0x3caa6992 // str q18, [x12,x10]
-	ADD   $128, R11
-	ADD   $16, R12
-	SUBS  $1, R13
-	BGE   step_8
+	B     done_15
+
+then_15:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V19.D2]
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	FMOVQ F20, 0(R12)
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	WORD  $0x3caa6994 // str q20, [x12,x10]
+
+done_15:
+	ADD  $128, R11
+	ADD  $16, R12
+	SUBS $1, R13
+	BGE  step_8
 
 skip_14:
 	ADD  $1, R13
@@ -3987,7 +4431,7 @@ repeat_6:
 	BNE   repeat_6
 	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	MOVB  25(R2), R16
-	CBZ   R16, then_4
+	CBZ   R16, then_16
 	FMOVQ 0(R6), F8
 	FMOVQ 224(R26), F9
 	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
@@ -4020,9 +4464,9 @@ repeat_6:
 	FMOVQ 224(R26), F9
 	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
 	WORD  $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
-	B     done_4
+	B     done_16
 
-then_4:
+then_16:
 	FMOVQ 0(R6), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
@@ -4048,7 +4492,7 @@ then_4:
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 
-done_4:
+done_16:
 	MOVD  56(R1), R16
 	CBZ   R16, skip_16
 	FSTPQ (F0, F1), 0(R6)
@@ -4068,8 +4512,19 @@ skip_16:
 	BLT  skip_17
 
 step_9:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_17
 	FLDPQ 0(R11), (F9, F10)
 	FLDPQ 32(R11), (F11, F12)
+	B     done_17
+
+then_17:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+
+done_17:
 	FMOVQ 0(R10), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 128(R10), F8
@@ -4134,12 +4589,33 @@ step_9:
 	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
 	FMOVQ 496(R10), F8
 	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_18
 	FSTPQ (F9, F10), 0(R11)
 	FSTPQ (F11, F12), 32(R11)
-	ADD   $512, R10
-	ADD   $64, R11
-	SUBS  $4, R12
-	BGE   step_9
+	B     done_18
+
+then_18:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V13.D2]
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
+	FMOVQ F14, 0(R11)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	FMOVQ F14, 16(R11)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6bcdae // fmla v14.2d, v13.2d, v11.2d
+	FMOVQ F14, 32(R11)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
+	FMOVQ F14, 48(R11)
+
+done_18:
+	ADD  $512, R10
+	ADD  $64, R11
+	SUBS $4, R12
+	BGE  step_9
 
 skip_17:
 	ADD  $4, R12
@@ -4147,7 +4623,16 @@ skip_17:
 	BLT  skip_18
 
 step_10:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_19
 	FLDPQ 0(R11), (F9, F10)
+	B     done_19
+
+then_19:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+
+done_19:
 	FMOVQ 0(R10), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 128(R10), F8
@@ -4180,11 +4665,26 @@ step_10:
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
 	FMOVQ 240(R10), F8
 	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_20
 	FSTPQ (F9, F10), 0(R11)
-	ADD   $256, R10
-	ADD   $32, R11
-	SUBS  $2, R12
-	BGE   step_10
+	B     done_20
+
+then_20:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V11.D2]
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	FMOVQ F12, 0(R11)
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
+	FMOVQ F12, 16(R11)
+
+done_20:
+	ADD  $256, R10
+	ADD  $32, R11
+	SUBS $2, R12
+	BGE  step_10
 
 skip_18:
 	ADD  $2, R12
@@ -4192,7 +4692,15 @@ skip_18:
 	BLT  skip_19
 
 step_11:
+	MOVB  27(R2), R16
+	CBNZ  R16, then_21
 	FMOVQ 0(R11), F9
+	B     done_21
+
+then_21:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+
+done_21:
 	FMOVQ 0(R10), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 16(R10), F8
@@ -4209,11 +4717,23 @@ step_11:
 	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
 	FMOVQ 112(R10), F8
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	MOVB  28(R2), R16
+	CBNZ  R16, then_22
 	FMOVQ F9, 0(R11)
-	ADD   $128, R10
-	ADD   $16, R11
-	SUBS  $1, R12
-	BGE   step_11
+	B     done_22
+
+then_22:
+	ADD   $32, R2, R16
+	VLD1R (R16), [V10.D2]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	FMOVQ F11, 0(R11)
+
+done_22:
+	ADD  $128, R10
+	ADD  $16, R11
+	SUBS $1, R12
+	BGE  step_11
 
 skip_19:
 	ADD $1, R12

@@ -28,9 +28,9 @@ func testLaneNet[T asm.Float](t *testing.T, p asm.Path) {
 // laneChains gives the last lane the same numbers on every path, and the others
 // different ones. It returns that lane's chains.
 func laneChains[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, widths []int, biases int, tanh bool, decay T) []T {
-	const examples = 16
+	const examples = 32
 	lanes, tile, rows, dim := asm.Lanes[T](p), lanenet.TileSize(p), widths[0]+biases+1, 0
-	spec := lanenet.Spec[T]{Tanh: tanh, Factored: len(widths) == 3 && !tanh && biases == 0, Decay: decay}
+	spec := lanenet.Spec[T]{Tanh: tanh, Factored: len(widths) == 3 && !tanh && biases == 0, Decay: decay, Share: T(widths[0]%2) / 3}
 	for l := range widths[1:] {
 		spec.Layers = append(spec.Layers, lanenet.Shape{Rows: widths[l+1], Cols: widths[l] + biases, Offset: dim})
 		dim += (widths[l] + biases) * widths[l+1]
@@ -50,6 +50,9 @@ func laneChains[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, widths
 	chains := vectors(1, dim, inOrder)
 	net := lanenet.New(p, spec, vectors(2, dim, inOrder), chains)
 	net.Backpropagate(vectors(3, examples*rows, inTiles), vectors(4, examples, inOrder))
+	if spec.Factored {
+		dim = spec.Layers[1].Offset
+	}
 	last := make([]T, dim)
 	for d := range last {
 		last[d] = chains[(d+1)*lanes-1]

@@ -22,6 +22,7 @@ type lanes[T kernels.Float] struct {
 	w, grad  []T  // the group's
 	share    [1]T // as an operand
 	factored bool
+	direct   bool // the chains are the gradient
 	// importances, unless nil, has a vector for each example that multiplies its
 	// slope. The tiles' padding adds nothing to a gradient without biases; with
 	// them it needs an importance of 0.
@@ -29,11 +30,16 @@ type lanes[T kernels.Float] struct {
 }
 
 // newLanes has room for so many examples in each lane. weights has a vector for
-// each weight.
-func newLanes[T kernels.Float](p *Problem[T], path asm.Path, examples int, weights, w, grad []T) lanes[T] {
-	e := lanes[T]{Problem: p, path: path, chains: asm.Aligned[T](len(weights)), w: w, grad: grad}
+// each weight. If direct, one block is the whole gradient, and needs no folding.
+func newLanes[T kernels.Float](p *Problem[T], path asm.Path, examples int, weights, w, grad []T, direct bool) lanes[T] {
+	e := lanes[T]{Problem: p, path: path, w: w, grad: grad, direct: direct}
 	e.share[0], e.factored = p.share(), p.Net.Factored()
 	spec := lanenet.Spec[T]{Tanh: p.Net.Tanh, Factored: e.factored, Decay: T(p.Loss.Decay)}
+	if direct {
+		e.chains, spec.Share = grad, p.share()
+	} else {
+		e.chains = asm.Aligned[T](len(weights))
+	}
 	for _, layer := range p.Net.Layers {
 		spec.Layers = append(spec.Layers, lanenet.Shape(layer))
 	}
@@ -60,7 +66,6 @@ func (e *lanes[T]) blockChains(i int) {
 	if importances != nil {
 		importances = importances[i*mlp.BlockSize*e.tiles.lanes:]
 	}
-	clear(e.chains)
 	e.net.Backpropagate(e.tiles.data[i*size:min((i+1)*size, len(e.tiles.data))], importances)
 }
 
@@ -84,8 +89,11 @@ type replicaLanes[T kernels.Float] struct {
 	draw func() // prepares a step's minibatches or importances; nil if it has none
 }
 
+// oneBlock reports whether the kernel can finish a replica's gradient by itself.
+func (p *Problem[T]) oneBlock() bool { return p.perStep() <= mlp.BlockSize && p.share() != 0 }
+
 func newReplicaLanes[T kernels.Float](p *Problem[T], path asm.Path, replicas []Replica[T], w, grad []T) *replicaLanes[T] {
-	e := &replicaLanes[T]{lanes: newLanes(p, path, p.perStep(), w, w, grad)}
+	e := &replicaLanes[T]{lanes: newLanes(p, path, p.perStep(), w, w, grad, p.oneBlock())}
 	if p.Sampling.Batch > 0 {
 		e.draw = e.minibatches(replicas)
 	} else {
@@ -108,10 +116,14 @@ func (e *replicaLanes[T]) Gradient(ctx context.Context) {
 	if e.draw != nil {
 		e.draw()
 	}
-	clear(e.grad)
-	for i := 0; i*mlp.BlockSize < e.perStep() && ctx.Err() == nil; i++ {
-		e.blockChains(i)
-		e.fold(e.chains)
+	if e.direct {
+		e.blockChains(0)
+	} else {
+		clear(e.grad)
+		for i := 0; i*mlp.BlockSize < e.perStep() && ctx.Err() == nil; i++ {
+			e.blockChains(i)
+			e.fold(e.chains)
+		}
 	}
 	e.complete()
 }
@@ -131,7 +143,7 @@ func (p *Problem[T]) rounds(lanes int) int { return ceilDiv(p.N, lanes*mlp.Block
 func newBlockLanes[T kernels.Float](p *Problem[T], path asm.Path, data mlp.Examples[T], w, grad []T) *blockLanes[T] {
 	width := asm.Lanes[T](path)
 	e := &blockLanes[T]{repeated: asm.Aligned[T](width * len(w)), byBlock: kernels.NewMatrix[T](width, ceilDiv(len(w), width)*width)}
-	e.lanes = newLanes(p, path, p.rounds(width)*mlp.BlockSize, e.repeated, w, grad)
+	e.lanes = newLanes(p, path, p.rounds(width)*mlp.BlockSize, e.repeated, w, grad, false)
 	for round := range p.rounds(width) {
 		var blocks []mlp.Examples[T]
 		for i := round * width * mlp.BlockSize; i < p.N && len(blocks) < width; i += mlp.BlockSize {
