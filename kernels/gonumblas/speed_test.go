@@ -93,7 +93,7 @@ func (s *scoreboard) report(b *testing.B) {
 	}
 	slices.SortFunc(s.taken, func(a, b race) int { return cmp.Compare(a.ratio(), b.ratio()) })
 	slices.SortFunc(s.handedOver, func(a, b race) int { return cmp.Compare(a.ours-a.gonums, b.ours-b.gonums) })
-	for _, r := range s.taken[:5] {
+	for _, r := range s.taken[:min(5, len(s.taken))] {
 		b.Logf("%.2f  %s (%.0f ns)", r.ratio(), r.name, r.ours)
 	}
 	handedOver := s.handedOver[len(s.handedOver)/2]
