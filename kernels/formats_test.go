@@ -250,7 +250,7 @@ func TestFormatsOnThreads(t *testing.T) {
 		t.Skip("only large products use threads")
 	}
 	for name, pack := range smallFormats {
-		for _, s := range []shape{{150, 700, 1100}, {2500, 40, 1100}} {
+		for _, s := range []shape{{100, 1100, 1100}, {2500, 40, 1100}} {
 			packed, x := pack(uneven(1, s.n, s.k), nil), uneven(2, s.m, s.k)
 			got, want := kernels.NewMatrix[float32](s.m, s.n), kernels.NewMatrix[float32](s.m, s.n)
 			packed.LinearReLU(want, x, kernels.Threads(1))

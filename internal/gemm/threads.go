@@ -7,6 +7,10 @@ import (
 
 func (p *Product[T]) runParallel(path asm.Path, r route) {
 	rows, cols := p.taskSize(r.threads)
+	// Tasks that share rows would each quantize them.
+	if each := p.M / (2 * blockRows * r.threads); r.driver == quantizing && each > 0 {
+		rows, cols = ceilDiv(p.M, min(each, 4)*r.threads), p.N
+	}
 	across := ceilDiv(p.N, cols)
 	shared := *p // the copy escapes, so that the serial call's need not
 	parallel.For(r.threads, across*ceilDiv(shared.M, rows), func(task int) {
