@@ -51,7 +51,8 @@ func quantizeKernel(t Target, dot bool) {
 		offset = Integer("matmul.Int8Offset")
 	}
 	v, spare, inverse := pool.Take(), pool.Take(), pool.Take()
-	rounder := pool.TakeBroadcast(t.Number(float64(Integer("matmul.int8Rounder") + offset)))
+	// Adding this leaves the nearest integer, ties to even, in a float32's lowest bits.
+	rounder := pool.TakeBroadcast(t.Number(0x1.8p23 + float64(offset)))
 	row, stride := Word(q.At("Words")), t.ByteStride(q.At("WordStride"))
 	eachQuantizedRow(t, q, func(x reg.Register, perRow Mem) {
 		t.Broadcast(inverse, perRow)

@@ -11,8 +11,6 @@ const (
 	largestInt8 = 127
 	// Below leastQuantized, a scale or its inverse would not be a normal number.
 	leastQuantized = 0x1p-119
-	// Adding int8Rounder leaves the nearest integer, ties to even, in a float32's lowest bits.
-	int8Rounder = 3 << 22
 )
 
 // A quantization is rows of floats on their way to integers. Strides count words.
