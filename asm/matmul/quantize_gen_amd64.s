@@ -29,11 +29,11 @@ TEXT ·findLargestAVX512(SB), $0-8
 	MOVQ         (AX), SI
 
 repeat_1:
-	VBROADCASTSS literals<>+4(SB), Z3
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000010, DI
-	JLT          skip_1
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(AX), DI
+	XORL   R8, R8
+	SUBQ   $0x00000010, DI
+	JLT    skip_1
 
 step_1:
 	VANDPS  (CX)(R8*1), Z1, Z0
@@ -59,10 +59,9 @@ skip_2:
 	VPMAXUD       Y2, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X2
 	VPMAXUD       X2, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X2
-	VSHUFPS       $0x88, X3, X3, X3
+	VPSRLQ        $0x20, X3, X2
 	VPMAXUD       X2, X3, X3
-	VSHUFPS       $0xdd, X3, X3, X2
+	VSHUFPS       $0xee, X3, X3, X2
 	VPMAXUD       X2, X3, X3
 	VMOVSS        (BX), X2
 	VPMAXUD       X2, X3, X3
@@ -86,11 +85,11 @@ TEXT ·findLargestAVX2(SB), $0-8
 	MOVQ         (AX), SI
 
 repeat_1:
-	VBROADCASTSS literals<>+4(SB), Y3
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000008, DI
-	JLT          skip_1
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(AX), DI
+	XORL   R8, R8
+	SUBQ   $0x00000008, DI
+	JLT    skip_1
 
 step_1:
 	VANDPS  (CX)(R8*1), Y1, Y0
@@ -114,10 +113,9 @@ skip_1:
 skip_2:
 	VEXTRACTF128 $0x01, Y3, X2
 	VPMAXUD      X2, X3, X3
-	VSHUFPS      $0xdd, X3, X3, X2
-	VSHUFPS      $0x88, X3, X3, X3
+	VPSRLQ       $0x20, X3, X2
 	VPMAXUD      X2, X3, X3
-	VSHUFPS      $0xdd, X3, X3, X2
+	VSHUFPS      $0xee, X3, X3, X2
 	VPMAXUD      X2, X3, X3
 	VMOVSS       (BX), X2
 	VPMAXUD      X2, X3, X3

@@ -30,11 +30,11 @@ TEXT ·findLargestNEON(SB), $16-8
 	MOVD  0(R0), R6
 
 repeat_1:
-	FMOVQ 16(R26), F3
-	MOVD  8(R0), R7
-	MOVD  ZR, R8
-	SUBS  $4, R7
-	BLT   skip_1
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD 8(R0), R7
+	MOVD ZR, R8
+	SUBS $4, R7
+	BLT  skip_1
 
 step_1:
 	WORD $0x3ce8683f // ldr q31, [x1,x8]
@@ -68,10 +68,9 @@ lanes_done_1:
 	WORD $0x6ea06463 // umax v3.4s, v3.4s, v0.4s
 
 skip_2:
-	WORD  $0x4e835862 // uzp2 v2.4s, v3.4s, v3.4s
-	WORD  $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD  $0x6f600462 // ushr v2.2d, v3.2d, #32
 	WORD  $0x6ea26463 // umax v3.4s, v3.4s, v2.4s
-	WORD  $0x4e835862 // uzp2 v2.4s, v3.4s, v3.4s
+	WORD  $0x4ec37862 // zip2 v2.2d, v3.2d, v3.2d
 	WORD  $0x6ea26463 // umax v3.4s, v3.4s, v2.4s
 	FMOVS 0(R3), F2
 	WORD  $0x6ea26463 // umax v3.4s, v3.4s, v2.4s
