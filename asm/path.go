@@ -53,20 +53,20 @@ var Paths = [...]Traits{
 	AVX2: {
 		Name: "avx2", Fallback: Generic, VectorBytes: 32,
 		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4,
-		ThreadWork: 24 << 20, PackAStride: 256,
+		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 8, FewColsBytes: 32, Layer: true, Sparse: true,
 	},
 	AVX512: {
 		Name: "avx512", Fallback: AVX2, VectorBytes: 64,
 		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8,
-		ThreadWork: 24 << 20, PackAStride: 256,
+		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 16, FewColsBytes: 32, Layer: true, Sparse: true,
 		ByteDot: true,
 	},
 	NEON: {
 		Name: "neon", Fallback: Generic, VectorBytes: 16,
 		TileRows: []int{8, 8, 6, 6}, PanelBytes: 64, LaneTile: 8,
-		ThreadWork: 10 << 20, PackAStride: 0,
+		ThreadWork: 5 << 20, PackAStride: 0,
 		ByteDot: true,
 	},
 }

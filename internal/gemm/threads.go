@@ -22,18 +22,13 @@ func (p *Product[T]) runParallel(path asm.Path, r route) {
 // taskSize cuts C into a few tasks for each thread, so that a slow core holds up
 // little. Columns are cut first, since tasks that share them each pack them.
 func (p *Product[T]) taskSize(threads int) (rows, cols int) {
-	const tasksPerThread = 4
-	panel := widestPanel[T]()
-	across := min(tasksPerThread, p.N/(2*panel*threads)) * threads
-	if across == 0 && p.M < threads*rowsPerPacking {
-		across = threads
-	}
-	cols = roundUp(ceilDiv(p.N, max(across, 1)), panel)
-	across = ceilDiv(p.N, cols)
+	const (
+		tasksPerThread = 4
+		rowsPerPacking = 96 // that make the cost of packing their B small
+	)
+	cols = roundUp(ceilDiv(p.N, tasksPerThread*threads), widestPanel[T]())
+	across := ceilDiv(p.N, cols)
 	down := ceilDiv(threads, across)
 	down = max(down, min(ceilDiv(tasksPerThread*threads, across), p.M/rowsPerPacking)/down*down)
 	return roundUp(ceilDiv(p.M, down), 2), cols
 }
-
-// rowsPerPacking is how many rows make the cost of packing their B small.
-const rowsPerPacking = 256

@@ -78,9 +78,9 @@ func runDense[T kernels.Float](s *session, libraries goLibraries[T], shape opera
 		return err
 	}
 
-	floor := 0.0
+	floor, mean := 0.0, 1.0
 	if operand.Size[T]() == 4 {
-		floor = 0.8
+		floor, mean = 0.8, 1.03
 	}
 	plain, plainFloor := o.against("plain", func(r *contest.Result) bool { return r.Heat != prepared }), floor
 	if shape.M == 1 {
@@ -88,7 +88,7 @@ func runDense[T kernels.Float](s *session, libraries goLibraries[T], shape opera
 		plain.OutsideMean, plainFloor = true, 0.45
 	}
 	heading := func(call string) scoreboard.Heading {
-		return scoreboard.Heading{Title: operand.Precision[T]() + " " + call + " / fastest peer", Unit: gigaflops, MeanTarget: 1}
+		return scoreboard.Heading{Title: operand.Precision[T]() + " " + call + " / fastest peer", Unit: gigaflops, MeanTarget: mean}
 	}
 	s.add(heading("LinearReLU"), shape.String(), plainFloor, plain)
 	// A peer that may prepare its weights may also leave them as they are.

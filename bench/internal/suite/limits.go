@@ -94,10 +94,7 @@ func threadCases[T kernels.Float]() []Case {
 func runThreads[T kernels.Float](s *session, shape operand.Shape) error {
 	l := operand.NewLayer[T](shape)
 	t := layerTask(l)
-	target := 1.0
-	if shape == operand.Cube(1024) {
-		target = 1.8
-	}
+	target := max(1, map[operand.Shape]float64{operand.Cube(192): 1.3, operand.Cube(256): 1.5, operand.Cube(1024): 1.8}[shape])
 	heading := scoreboard.Heading{Title: operand.Precision[T]() + " LinearReLU, two threads / one", Unit: gigaflops}
 	return s.compareThreads(heading, shape.String(), target, func(form string, threads int) contest.Entry {
 		return t.local(basin, form, func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, kernels.Threads(threads)) })
