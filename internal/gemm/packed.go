@@ -30,14 +30,20 @@ func Pack[T asm.Float](path asm.Path, w asm.Matrix[T]) Packed[T] {
 		return p
 	}
 	asm.NoteMatrixRead(w)
+	// A few long rows would take more than twice their memory in both forms. They keep the
+	// panel if they nearly fill a vector, and otherwise the edge, which serves few rows too.
+	line := asm.LineWidth[T]()
+	oneForm := w.Rows < line && w.Cols > Chain
+	if oneForm && 8*(w.Rows+1) >= 7*line {
+		p.fillPanels(w)
+		return p
+	}
 	if asm.Paths[path].FewColsBytes > 0 {
-		p.copyEdge(w)
-		// A few long sums wait for their own FMAs, whatever the weights' form.
-		if p.edgeStart == 0 && w.Cols > Chain {
+		if p.copyEdge(w); oneForm {
 			return p
 		}
 	}
-	if w.Rows < asm.LineWidth[T]() {
+	if w.Rows < line {
 		p.fillNarrowPanel(w)
 	} else {
 		p.fillPanels(w)
