@@ -12,7 +12,8 @@ import (
 //
 //go:noinline
 func Linear[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
-	linear("Linear", &y, &x, &w, bias, gemm.Identity, opts)
+	path, threads := prepareLayer("Linear", &y, &x, &w, bias, opts)
+	gemm.Layer(path, threads, y.unchecked(), x.unchecked(), w.unchecked(), bias, gemm.Identity)
 }
 
 // LinearReLU sets y = relu(x·wᵀ + bias) in one pass, with the arguments of
@@ -20,7 +21,8 @@ func Linear[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
 //
 //go:noinline
 func LinearReLU[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
-	linear("LinearReLU", &y, &x, &w, bias, gemm.ReLU, opts)
+	path, threads := prepareLayer("LinearReLU", &y, &x, &w, bias, opts)
+	gemm.Layer(path, threads, y.unchecked(), x.unchecked(), w.unchecked(), bias, gemm.ReLU)
 }
 
 // LinearActivate sets y = a(x·wᵀ + bias), with the bits of [Linear] and then [Activate].
@@ -29,25 +31,20 @@ func LinearReLU[T Float](y, x, w Matrix[T], bias []T, opts ...Option) {
 //go:noinline
 func LinearActivate[T Float](y, x, w Matrix[T], bias []T, a Activation, opts ...Option) {
 	a.check("LinearActivate")
-	linear("LinearActivate", &y, &x, &w, bias, activations[a].fused, opts)
+	path, threads := prepareLayer("LinearActivate", &y, &x, &w, bias, opts)
+	gemm.Layer(path, threads, y.unchecked(), x.unchecked(), w.unchecked(), bias, activations[a].fused)
 }
 
-// linear's callers are kept from being inlined, which would copy each matrix twice.
-func linear[T Float](c caller, y, x, w *Matrix[T], bias []T, a gemm.Activation, opts []Option) {
-	if !isUsualLayer(y, x, w, bias) {
+// prepareLayer checks a call and resolves its options. Its callers are kept from being
+// inlined, which would copy each matrix twice.
+func prepareLayer[T Float](c caller, y, x, w *Matrix[T], bias []T, opts []Option) (path asm.Path, threads int) {
+	m, n, k := y.Rows, y.Cols, x.Cols
+	usual := y.is(m, n) && x.is(m, k) && w.is(n, k) && (bias == nil || len(bias) == n) &&
+		layout.Apart(y.Data, x.Data) && layout.Apart(y.Data, w.Data) && layout.Apart(y.Data, bias)
+	if !usual {
 		checkLayer(c, y, x, w, bias)
 	}
-	path, threads := option.Resolve(opts)
-	gemm.Layer(path, threads, y.unchecked(), x.unchecked(), w.unchecked(), bias, a)
-}
-
-// isUsualLayer is a function of its own so that its values stay in registers.
-func isUsualLayer[T Float](y, x, w *Matrix[T], bias []T) bool {
-	m, n, k := y.Rows, y.Cols, x.Cols
-	if !y.is(m, n) || !x.is(m, k) || !w.is(n, k) || bias != nil && len(bias) != n {
-		return false
-	}
-	return layout.Apart(y.Data, x.Data) && layout.Apart(y.Data, w.Data) && layout.Apart(y.Data, bias)
+	return option.Resolve(opts)
 }
 
 func checkLayer[T Float](c caller, y, x, w *Matrix[T], bias []T) {
