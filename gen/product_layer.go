@@ -53,6 +53,7 @@ func lendPanel(t Target) {
 	t.LoadElement(floor, Arg("floor"))
 	t.StoreElement(arguments.Offset(8*len(words)), floor)
 	CALL(LabelRef("·" + layerKernel.Symbol(t) + "(SB)"))
+	RET() // the upper halves are clear already
 }
 
 // A layer is the panel of y that the kernel is at.

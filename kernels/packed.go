@@ -14,7 +14,6 @@ import (
 type Packed[T Float] struct {
 	inputs, outputs int
 	weights         gemm.Packed[T]
-	bias            []T
 }
 
 // Pack copies the w and bias of [Linear]. That pays when they are used many
@@ -46,11 +45,9 @@ func PackInt8(w Matrix[float32], bias []float32, opts ...Option) *Packed[float32
 func pack[T Float](c caller, format func(asm.Path, asm.Matrix[T]) gemm.Packed[T], w Matrix[T], bias []T, opts []Option) *Packed[T] {
 	check(c, 0, expect("w", &w, w.Rows, w.Cols), vector(c, "bias", bias, w.Rows))
 	path, _ := option.Resolve(opts)
-	return &Packed[T]{
-		inputs: w.Cols, outputs: w.Rows,
-		weights: format(path, *w.unchecked()),
-		bias:    slices.Clone(bias),
-	}
+	p := &Packed[T]{inputs: w.Cols, outputs: w.Rows, weights: format(path, *w.unchecked())}
+	p.weights.Bias = slices.Clone(bias)
+	return p
 }
 
 // Linear sets y = x·wᵀ + bias.
@@ -74,7 +71,7 @@ func (p *Packed[T]) linear(c caller, y, x *Matrix[T], a gemm.Activation, opts []
 		p.check(c, y, x)
 	}
 	path, threads := option.Resolve(opts)
-	p.weights.Layer(path, threads, y.unchecked(), x.unchecked(), p.bias, a)
+	p.weights.Layer(path, threads, y.unchecked(), x.unchecked(), a)
 }
 
 func (p *Packed[T]) check(c caller, y, x *Matrix[T]) {

@@ -13,6 +13,11 @@ type Packed[T asm.Float] struct {
 	format format
 	int8   *int8Columns
 
+	// Bias is the caller's to set. It may be nil.
+	Bias []T
+	// tinyRows is how many rows go straight to the layer kernel.
+	tinyRows uint
+
 	// panels is all of B = wᵀ, chain after chain. It is nil if edge is all of w.
 	panels     []T
 	width      int // of a panel
@@ -48,6 +53,7 @@ func Pack[T asm.Float](path asm.Path, w asm.Matrix[T]) Packed[T] {
 	} else {
 		p.fillPanels(w)
 	}
+	p.tinyRows = mostTinyRows[T](path, w.Rows, w.Cols)
 	return p
 }
 

@@ -56,7 +56,8 @@ func testCostlyActivation[T asm.Float](t *testing.T, p asm.Path) {
 		got, packed := matrix(4, m, n), matrix(4, m, n)
 		gemm.Layer(p, 1, got, x, w, bias, gemm.Tanh)
 		weights := gemm.Pack(p, *w)
-		weights.Layer(p, 1, packed, x, bias, gemm.Tanh)
+		weights.Bias = bias
+		weights.Layer(p, 1, packed, x, gemm.Tanh)
 		asmtest.SameBits(t, fmt.Sprint(shape), got.Data, want.Data)
 		asmtest.SameBits(t, fmt.Sprint("packed ", shape), packed.Data, want.Data)
 	}

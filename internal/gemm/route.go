@@ -1,6 +1,8 @@
 package gemm
 
 import (
+	"sort"
+
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/internal/parallel"
@@ -64,10 +66,8 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		return route{driver: epilogueAlone}
 	}
 	offers := &asm.Paths[path]
-	small := f&isLayer != 0 && offers.Layer && fitsOneCall[T](m, n, k, f)
-	// Less work than this, in vector FMAs, repays no second kernel.
-	const tiny = 1500
-	if small && m*k <= tiny {
+	small := f&isLayer != 0 && fitsOneCall[T](path, m, n, k, f)
+	if small && isTiny(m, k) {
 		return route{driver: wholeLayer}
 	}
 	r := route{driver: blocked, threads: 1}
@@ -93,12 +93,19 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 
 // fitsOneCall reports whether a layer lies in the nearest caches, and has few
 // enough terms for the layer kernel.
-func fitsOneCall[T asm.Float](m, n, k int, f form) bool {
-	terms := matmul.LayerTerms
-	if f&bByRows != 0 {
-		terms = Chain
-	}
-	return k <= terms && m <= 1024 && n <= 1024 && m*(n+15)*k <= 2<<20/asm.SizeOf[T]()
+func fitsOneCall[T asm.Float](path asm.Path, m, n, k int, f form) bool {
+	return (k <= matmul.LayerTerms || k <= Chain && f&bByRows != 0) &&
+		uint((m-1)|(n-1)|(k-1)) < 1024 && m*(n+15)*k <= 2<<20/asm.SizeOf[T]() && asm.Paths[path].Layer
+}
+
+// isTiny reports whether a column's work, in vector FMAs, repays no second kernel. Calling the
+// router would add a tenth to such a layer's time, so [Layer] asks this and [fitsOneCall] itself.
+func isTiny[I ~int](m, k I) bool { return m*k <= 1500 }
+
+// mostTinyRows answers both for packed weights, once: it is the most rows for which they hold.
+func mostTinyRows[T asm.Float](path asm.Path, n, k int) uint {
+	const anyRows = 1 << 11
+	return uint(sort.Search(anyRows, func(m int) bool { return !isTiny(m+1, k) || !fitsOneCall[T](path, m+1, n, k, bByRows) }))
 }
 
 func suitsSparse[T asm.Float](m, n, k int) bool {

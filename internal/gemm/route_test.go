@@ -66,3 +66,17 @@ func TestProductsKnowTheirForm(t *testing.T) {
 		}
 	}
 }
+
+func TestTheShortcutOfPackedWeightsAgreesWithTheRouter(t *testing.T) {
+	for _, c := range []struct{ n, k, want int }{{11, 9, 166}, {1000, 256, 2}, {16, 1, 1024}, {16, 257, 0}} {
+		rows := int(mostTinyRows[float32](asm.AVX512, c.n, c.k))
+		if rows != c.want {
+			t.Errorf("%d×%d weights take the shortcut up to %d rows, want %d", c.n, c.k, rows, c.want)
+		}
+		for m := 1; m <= rows; m++ {
+			if got := chooseRoute[float32](asm.AVX512, 1, m, c.n, c.k, isLayer|termsAdjoin|bByRows); got.driver != wholeLayer {
+				t.Errorf("%d×%d×%d has the route %+v", m, c.n, c.k, got)
+			}
+		}
+	}
+}
