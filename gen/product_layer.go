@@ -113,8 +113,8 @@ func (l layer) transposePanel(panel reg.Register) {
 	JGT(top)
 }
 
-// multiply takes all rows past a panel, whose own rows lie step bytes apart. The tiles
-// of one width share their epilogue.
+// multiply takes all rows past a panel, whose own rows lie step bytes apart. The tallest
+// tile of each width has an epilogue of its own, and the others share one.
 func (l layer) multiply(panel reg.Register, step Op) {
 	x, xStride := l.rows("x")
 	y, yStride := l.rows("y")
@@ -123,21 +123,31 @@ func (l layer) multiply(panel reg.Register, step Op) {
 	EachCase(vectorsIn(l.Target, l.cols), len(l.TileRows), func(width int) {
 		top, tallest, pool := NewLabel("tile"), l.TileRows[width-1], l.Vectors()
 		sums := pool.TakeRows(tallest, width)
-		Place(top)
-		height := Word(left)
-		limitHeight(height, tallest)
-		SUBQ(height, left)
-		MOVQ(height, tileRows)
-		EachCase(height, tallest, func(height int) {
+		sum := func(height int) {
 			c := startChains(l.Target, sums[:height], walkRows(l.Target, Word(x), xStride, height), Word(panel), step, pool)
 			depth := Word(l.depth)
 			if width == 1 || height == tallest { // the tiles with the least work in a turn, and the commonest
 				InSteps(depth, unroll, func() { c.addTerms(unroll) })
 			}
 			IfNonzero(depth, func() { Repeat(depth, func() { c.addTerms(1) }) })
-		})
-		l.WholeOrRagged(l.cols, width, pool, func(last Mask, pool Pool) {
-			storeLayer(l.Target, sums, Word(tileRows), last, pool, l.Index(LoadArg("bias"), Word(l.col)), Arg("floor"), y, yStride)
+		}
+		store := func(rows reg.Register) {
+			l.WholeOrRagged(l.cols, width, pool, func(last Mask, pool Pool) {
+				storeLayer(l.Target, sums, rows, last, pool, l.Index(LoadArg("bias"), Word(l.col)), Arg("floor"), y, yStride)
+			})
+		}
+		Place(top)
+		height := Word(left)
+		limitHeight(height, tallest)
+		SUBQ(height, left)
+		MOVQ(height, tileRows)
+		CMPQ(height, U8(tallest))
+		Either(JEQ, func() {
+			sum(tallest)
+			store(nil)
+		}, func() {
+			EachCase(height, tallest-1, sum)
+			store(Word(tileRows))
 		})
 		passed := Word(tileRows)
 		IMULQ(xStride, passed)

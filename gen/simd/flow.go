@@ -107,11 +107,12 @@ func EachCase(x reg.Register, most int, body func(value int)) {
 	Place(done)
 }
 
-// UpTo emits body for i from 0 to most-1, and runs the first count, at least 1.
+// UpTo emits body for i from 0 to most-1, and runs the first count, at least 1. A nil count
+// runs all.
 func UpTo(count reg.Register, most int, body func(i int)) {
 	done := NewLabel("counted")
 	for i := range most {
-		if i > 0 {
+		if i > 0 && count != nil {
 			CMPQ(count, U8(i))
 			JEQ(done)
 		}

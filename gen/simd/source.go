@@ -30,13 +30,15 @@ func loadSources() error {
 // lookUp finds a name such as "scalar.tanhFlat".
 func lookUp[O types.Object](qualified string) (*packages.Package, O) {
 	packageName, name, _ := strings.Cut(qualified, ".")
-	if p := sources[packageName]; p != nil {
-		if object, ok := p.Types.Scope().Lookup(name).(O); ok {
-			return p, object
-		}
+	p := sources[packageName]
+	if p == nil {
+		log.Panicf("asm has no package %s", packageName)
 	}
-	log.Panicf("asm has no %s of the kind that is asked for", qualified)
-	panic("unreachable")
+	object, ok := p.Types.Scope().Lookup(name).(O)
+	if !ok {
+		log.Panicf("asm has no %s of the kind that is asked for", qualified)
+	}
+	return p, object
 }
 
 // Integer is the value of a Go constant such as "matmul.LayerTerms".

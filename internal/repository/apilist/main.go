@@ -77,15 +77,18 @@ func (l *lister) addType(object *types.TypeName) {
 		return
 	}
 	head := "type" + l.typeParameters(named.TypeParams()) + " "
-	if fields, ok := named.Underlying().(*types.Struct); ok {
+	switch underlying := named.Underlying().(type) {
+	case *types.Struct:
 		l.add(name, head+"struct")
-		for field := range fields.Fields() {
+		for field := range underlying.Fields() {
 			if field.Exported() {
 				l.add(name+"."+field.Name(), map[bool]string{false: "field ", true: "embedded "}[field.Embedded()]+l.typeName(field.Type()))
 			}
 		}
-	} else {
-		l.add(name, head+l.typeName(named.Underlying()))
+	case *types.Interface:
+		l.add(name, head+l.interfaceName(underlying))
+	default:
+		l.add(name, head+l.typeName(underlying))
 	}
 	for method := range named.Methods() {
 		if _, onPointer := method.Signature().Recv().Type().(*types.Pointer); method.Exported() {
@@ -101,6 +104,23 @@ func (l *lister) typeName(t types.Type) string {
 		}
 		return other.Name()
 	})
+}
+
+// interfaceName shows only that there are unexported methods, which may change.
+func (l *lister) interfaceName(t *types.Interface) string {
+	if t.NumMethods() == 0 {
+		return l.typeName(t)
+	}
+	var methods []string
+	for method := range t.Methods() {
+		if method.Exported() {
+			methods = append(methods, method.Name()+l.signature(method.Signature()))
+		}
+	}
+	if len(methods) < t.NumMethods() {
+		methods = append(methods, "unexported methods")
+	}
+	return "interface{" + strings.Join(methods, "; ") + "}"
 }
 
 func (l *lister) typeParameters(list *types.TypeParamList) string {

@@ -17,6 +17,7 @@ func (b Box[T]) quiet()
 type Kind uint8
 const First, second Kind = 3, 4
 var Failed error
+type Rule interface{ Step(t int); seal() }
 func New[T ~int](size T) Kind { return 0 }`
 	positions := token.NewFileSet()
 	file, err := parser.ParseFile(positions, "p.go", source, 0)
@@ -35,6 +36,7 @@ func New[T ~int](size T) Kind { return 0 }`
 		"p.First const Kind = 3",
 		"p.Kind type uint8",
 		"p.New func[T ~int](T) Kind",
+		"p.Rule type interface{Step(int); unexported methods}",
 	}
 	if got := list(p); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
