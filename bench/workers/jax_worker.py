@@ -33,7 +33,8 @@ def descend(case, gradients, group, start, x, y, key, rates, sigmas):
             moves = zip(layers, gradients(case, layers, *(data or (x, y)), importances))
             return [jnp.clip(w - move, -case.box, case.box) for w, move in moves], None
 
-        return jax.lax.scan(matched_step if case.matched else step, case.layers(start), (jax.random.split(key, case.steps), rates, sigmas))[0]
+        inputs = jax.random.split(key, case.steps), rates, sigmas
+        return jax.lax.scan(matched_step if case.matched else step, case.layers(start), inputs)[0]
 
     start, *data = [a.reshape(-1, group, *a.shape[1:]) for a in ([start] if shared else [start, x, y])]
     return jax.lax.map(run_group, (start, jax.random.split(key, len(start)), *data))
