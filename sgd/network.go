@@ -107,7 +107,7 @@ func drawWeights[T kernels.Float](net *mlp.Layout, w []T, s kernels.Stream, m ma
 	kernels.Normal(w, s, 0, m.Options()...)
 	for _, layer := range net.Layers {
 		a, fanIn := mlp.Matrix(layer, w), net.FanIn(layer)
-		vecmath.Scale(m.Path, a.Data, T(1 / math.Sqrt(float64(fanIn))), a.Data)
+		vecmath.Scale(m.Path, a.Data, T(1/math.Sqrt(float64(fanIn))), a.Data)
 		for j := 0; j < a.Rows && net.Bias; j++ {
 			a.Set(j, fanIn, 0)
 		}
