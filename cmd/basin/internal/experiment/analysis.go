@@ -100,15 +100,17 @@ func listedWith(separator string, parts []string) string {
 
 // table is a tidy table whose leading columns say which point a row belongs to.
 type table struct {
-	report.Table
+	name     string
+	columns  []string
+	sheet    output.Sheet
 	hasCases bool
 	swept    []string
 }
 
 func (a *analysis) newTable(name string, columns ...string) *table {
-	t := &table{Table: report.Table{Name: name}, hasCases: a.points[0].spec.Case != ""}
+	t := &table{name: name, hasCases: a.points[0].spec.Case != ""}
 	if t.hasCases {
-		t.Columns = []string{"case"}
+		t.columns = []string{"case"}
 	}
 	for _, p := range a.points {
 		for _, key := range p.spec.Swept {
@@ -119,10 +121,10 @@ func (a *analysis) newTable(name string, columns ...string) *table {
 			if slices.Contains(columns, key) {
 				key = "sweep_" + key
 			}
-			t.Columns = append(t.Columns, key)
+			t.columns = append(t.columns, key)
 		}
 	}
-	t.Columns = append(t.Columns, columns...)
+	t.columns = append(t.columns, columns...)
 	return t
 }
 
@@ -137,11 +139,15 @@ func (a *analysis) table(name string, columns ...string) *table {
 		}
 	}
 	t := a.newTable(name, expanded...)
+	t.sheet.Add(t.columns...)
 	a.tables = append(a.tables, t)
 	return t
 }
 
-func (t *table) row(p *point, cells ...[]string) {
+func (t *table) row(p *point, cells ...[]string) { t.sheet.Add(t.line(p, cells...)...) }
+
+// line puts the leading columns before a point's cells.
+func (t *table) line(p *point, cells ...[]string) []string {
 	var row []string
 	if t.hasCases {
 		row = append(row, p.spec.Case)
@@ -149,20 +155,21 @@ func (t *table) row(p *point, cells ...[]string) {
 	for _, key := range t.swept {
 		row = append(row, settings.Text(p.spec.Values[key]))
 	}
-	t.Add(append(row, slices.Concat(cells...)...)...)
+	return append(row, slices.Concat(cells...)...)
 }
 
 // summarise sets the short table, which is for the terminal and the report, from a function that adds a point's rows.
 func (a *analysis) summarise(columns []string, rows func(p *point, add func(cells ...string))) {
 	const most = 40
 	t := a.newTable("", columns...)
+	short := output.Table{Columns: t.columns}
 	for _, p := range a.points {
-		rows(p, func(cells ...string) { t.row(p, cells) })
+		rows(p, func(cells ...string) { short.Add(t.line(p, cells)...) })
 	}
-	if len(t.Rows) > most {
-		t.Rows = append(t.Rows[:most], []string{fmt.Sprintf("(%d more)", len(t.Rows)-most)})
+	if len(short.Rows) > most {
+		short.Rows = append(short.Rows[:most], []string{fmt.Sprintf("(%d more)", len(short.Rows)-most)})
 	}
-	a.section.Summary = t.Table.Table
+	a.section.Summary = short
 }
 
 func numbers[N int | float64](values ...N) []string {

@@ -138,7 +138,7 @@ func (e *Experiment) Analyse(ctx context.Context, records Source) (report.Sectio
 	a := &analysis{ctx: ctx, source: records, points: e.points, section: e.Heading()}
 	kinds[e.points[0].Kind].analyse(a)
 	for _, t := range a.tables {
-		a.section.Tables = append(a.section.Tables, t.Table)
+		a.section.Tables = append(a.section.Tables, report.Table{Name: t.name, CSV: t.sheet.CSV()})
 	}
 	return a.section, cmp.Or(a.err, ctx.Err())
 }

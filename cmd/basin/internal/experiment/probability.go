@@ -64,7 +64,7 @@ func analyseStagnation(a *analysis) {
 func (a *analysis) showProbabilities(ts tallies) {
 	main := a.table("probability", "tbar", "delta", "stagnation", "low", "high", "reach", "stay")
 	if a.points[0].label() != "" {
-		main.Name = "sweep" // probability.csv always has the same columns
+		main.name = "sweep" // probability.csv always has the same columns
 	}
 	parts := a.table("reach_stay", "tbar", "delta", "reach±", "stay±")
 	replicas := a.table("replicas", "replicas", "diverged", "touched_wall±", "spectral_product±")

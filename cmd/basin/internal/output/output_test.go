@@ -3,6 +3,7 @@ package output
 import (
 	"encoding/json"
 	"math"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -35,5 +36,22 @@ func TestJSONEscapesWhatTablesDo(t *testing.T) {
 	var back string
 	if want := `"δ\u202e\u009b\u007f\udb40\udc01"` + "\n"; err != nil || string(text) != want || json.Unmarshal(text, &back) != nil || back != name {
 		t.Errorf("got %s, %v, which reads back as %q", text, err, back)
+	}
+}
+
+func TestASheetHoldsLittleMoreThanItsFile(t *testing.T) {
+	held := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	var s Sheet
+	before := held()
+	for i := range 20_000 {
+		s.Add(Numbers(float64(i), 0.5, 0, 1, 1)...)
+	}
+	if grown, file := held()-before, float64(len(s.CSV())); grown > 3*file {
+		t.Errorf("%.0f bytes are held for a file of %.0f", grown, file)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -44,40 +45,55 @@ func Numbers(values ...float64) []string {
 	return cells
 }
 
-// CSV encodes the table. Text that a spreadsheet would run as a formula gets
-// a leading apostrophe, and control characters are spelt out.
-func (t Table) CSV() []byte {
-	var data bytes.Buffer
-	w := csv.NewWriter(&data)
-	for _, row := range t.lines(defuse) {
-		_ = w.Write(row) // writing to memory cannot fail
+// Sheet is a table that is kept only as its CSV, and so takes about the memory of its file.
+// Text that a spreadsheet would run as a formula gets a leading apostrophe, and control characters are spelt out.
+type Sheet struct {
+	data   bytes.Buffer
+	writer *csv.Writer
+}
+
+// Add appends a line.
+func (s *Sheet) Add(cells ...string) {
+	if s.writer == nil {
+		s.writer = csv.NewWriter(&s.data)
 	}
-	w.Flush()
-	return data.Bytes()
+	_ = s.writer.Write(converted(cells, defuse)) // writing to memory cannot fail
+	s.writer.Flush()
+}
+
+// CSV returns the lines so far.
+func (s *Sheet) CSV() []byte { return s.data.Bytes() }
+
+// CSV encodes the table as a Sheet does.
+func (t Table) CSV() []byte {
+	var s Sheet
+	for _, line := range t.lines() {
+		s.Add(line...)
+	}
+	return s.CSV()
 }
 
 // Print writes the table in aligned columns, with a dash for an empty cell.
 func (t Table) Print(w io.Writer) error {
 	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range t.lines(dashIfEmpty) {
-		fmt.Fprintln(aligned, strings.Join(row, "\t"))
+	for _, line := range t.lines() {
+		fmt.Fprintln(aligned, strings.Join(converted(line, dashIfEmpty), "\t"))
 	}
 	return aligned.Flush()
 }
 
-// lines returns the header, if any, and the rows, with each cell made printable and then converted.
-func (t Table) lines(convert func(string) string) [][]string {
-	var lines [][]string
-	for _, row := range append([][]string{t.Columns}, t.Rows...) {
-		line := make([]string, len(row))
-		for i, cell := range row {
-			line[i] = convert(Printable(cell))
-		}
-		if len(line) > 0 {
-			lines = append(lines, line)
-		}
+// lines returns the header, if any, and the rows.
+func (t Table) lines() [][]string {
+	return slices.DeleteFunc(append([][]string{t.Columns}, t.Rows...), func(line []string) bool { return len(line) == 0 })
+}
+
+// converted returns the cells, each made printable and then converted.
+func converted(cells []string, convert func(string) string) []string {
+	line := make([]string, len(cells))
+	for i, cell := range cells {
+		line[i] = convert(Printable(cell))
 	}
-	return lines
+	return line
 }
 
 func dashIfEmpty(cell string) string {

@@ -36,14 +36,14 @@ type Figure struct {
 // Table is a tidy table. Name is its file's name without the suffix.
 type Table struct {
 	Name string
-	output.Table
+	CSV  []byte
 }
 
 // Files returns the section's tables and figures by file name.
 func (s Section) Files() map[string][]byte {
 	files := map[string][]byte{}
 	for _, t := range s.allTables() {
-		files[t.Name+".csv"] = t.CSV()
+		files[t.Name+".csv"] = t.CSV
 	}
 	for _, f := range s.Figures {
 		files[f.Name+".svg"] = f.SVG
@@ -55,11 +55,11 @@ func (s Section) allTables() []Table {
 	if len(s.Findings) == 0 {
 		return s.Tables
 	}
-	verdicts := Table{"verdicts", output.Table{Columns: []string{"claim", "measured", "verdict", "source"}}}
+	verdicts := output.Table{Columns: []string{"claim", "measured", "verdict", "source"}}
 	for _, f := range s.Findings {
 		verdicts.Add(f.Claim, f.Evidence(), f.Verdict.String(), f.Source.String())
 	}
-	return append(s.Tables[:len(s.Tables):len(s.Tables)], verdicts)
+	return append(s.Tables[:len(s.Tables):len(s.Tables)], Table{"verdicts", verdicts.CSV()})
 }
 
 // Print writes the section's short table and its verdicts for a terminal.
