@@ -133,19 +133,14 @@ func (r *request) chooseData(folder string) error {
 
 // set applies the --set flags, and lays out the points.
 func (r *request) set(assignments []string) error {
-	for _, assignment := range assignments {
-		displaced, err := r.plan.Set(assignment)
-		if err != nil {
-			return usagef("%s: %w", r.name, err)
-		}
-		if displaced {
-			r.notes = append(r.notes, assignment+" replaces the values that its sweep or cases give")
-		}
+	notes, err := r.plan.Apply(assignments)
+	if err == nil {
+		r.points, err = r.plan.Points()
 	}
-	var err error
-	if r.points, err = r.plan.Points(); err != nil {
+	if err != nil {
 		return usagef("%s: %w", r.name, err)
 	}
+	r.notes = append(r.notes, notes...)
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,7 +58,7 @@ func (c *runCommand) plan(ctx context.Context, con *console, shard *result.Shard
 	if err != nil {
 		return nil, err
 	}
-	out := &results{dir: cmp.Or(c.Out, c.defaultOut(experiments)), force: c.Force, con: con}
+	out := &results{dir: c.outOf(experiments[0].Manifest), force: c.Force, con: con}
 	if c.Shard == "auto" && !c.Force {
 		err = checkArray(out.dir, experiments)
 	}
@@ -97,14 +96,18 @@ func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experime
 	}
 	var skipped error
 	for _, source := range sources {
-		e, more, err := c.build(ctx, source, data, shard)
-		if len(c.Experiments) == 0 && (errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher)) {
+		e, more, err := c.buildWhatFits(ctx, source, data, shard)
+		if len(c.Experiments) == 0 && isSkippable(source, err) {
 			notes, skipped = append(notes, fmt.Sprintf("skipping %v", err)), cmp.Or(skipped, err)
 			continue
 		} else if err != nil {
 			return nil, nil, err
 		}
 		name := e.Manifest.Name
+		if len(c.Experiments) == 0 && experiment.IsAdded(name) && isUsersOwn(storedRun(c.outOf(e.Manifest), name)) {
+			notes = append(notes, fmt.Sprintf("skipping %s: the folder of that name holds the results of a TOML file", name))
+			continue
+		}
 		if slices.ContainsFunc(experiments, func(other *experiment.Experiment) bool { return strings.EqualFold(other.Manifest.Name, name) }) {
 			return nil, nil, usagef("two experiments are named %q, and would share a folder", name)
 		}
@@ -119,11 +122,29 @@ func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experime
 	return experiments, append(notes, data.notes()...), nil
 }
 
-func (c *runCommand) request(source string) (*request, error) {
+// isSkippable reports whether a run of all the built-in experiments goes on without one that err refuses.
+func isSkippable(name string, err error) bool {
+	return errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher) ||
+		experiment.IsAdded(name) && errors.As(err, new(usageError))
+}
+
+// buildWhatFits is build, without a built-in experiment's extras if the settings are refused only with them.
+func (c *runCommand) buildWhatFits(ctx context.Context, source string, data populations, shard *result.Shard) (*experiment.Experiment, []string, error) {
+	e, notes, err := c.build(ctx, source, experiment.Extras{}, data, shard)
+	if extras, ok := experiment.ExtrasOf(source); ok && errors.As(err, new(usageError)) {
+		if e, notes, still := c.build(ctx, source, extras, data, shard); still == nil {
+			return e, append(notes, fmt.Sprintf("leaving out %v, to avoid this: %s", extras, strings.TrimPrefix(err.Error(), source+": "))), nil
+		}
+	}
+	return e, notes, err
+}
+
+func (c *runCommand) request(source string, without experiment.Extras) (*request, error) {
 	r, err := newRequest(source, c.dataFlags)
 	if err != nil {
 		return nil, err
 	}
+	without.Remove(r.plan)
 	if c.Quick {
 		r.plan.Shrink()
 	}
@@ -135,8 +156,8 @@ func (c *runCommand) request(source string) (*request, error) {
 }
 
 // build returns one experiment, and notes about it.
-func (c *runCommand) build(ctx context.Context, source string, data populations, shard *result.Shard) (*experiment.Experiment, []string, error) {
-	r, err := c.request(source)
+func (c *runCommand) build(ctx context.Context, source string, without experiment.Extras, data populations, shard *result.Shard) (*experiment.Experiment, []string, error) {
+	r, err := c.request(source, without)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -158,6 +179,9 @@ func (c *runCommand) build(ctx context.Context, source string, data populations,
 			return nil, nil, err
 		}
 	}
+	if !c.Force {
+		r.followStoredOrder(storedRun(c.outOf(m), r.name))
+	}
 	m.SetPoints(r.points)
 	e, err := experiment.New(m, resources)
 	if err == nil {
@@ -167,24 +191,6 @@ func (c *runCommand) build(ctx context.Context, source string, data populations,
 		return nil, nil, usagef("%s: %w", r.name, err)
 	}
 	return e, r.notes, nil
-}
-
-// storedFingerprint is that of the data of an experiment, or a shard of it, that --out holds and is to keep.
-func (c *runCommand) storedFingerprint(name string) string {
-	if c.Out == "" || c.Force {
-		return ""
-	}
-	folders := []string{""}
-	entries, _ := os.ReadDir(filepath.Join(c.Out, name)) // a folder that cannot be read is reported when it is opened
-	for _, entry := range entries {
-		folders = append(folders, entry.Name())
-	}
-	for _, folder := range folders {
-		if m, err := result.ReadManifest(filepath.Join(c.Out, name, folder)); err == nil && m.Data != nil {
-			return m.Data.Fingerprint
-		}
-	}
-	return ""
 }
 
 // reproduction returns the command that gives one experiment's results, without the flags that cannot change them.
@@ -202,10 +208,13 @@ func (c *runCommand) reproduction(source string) string {
 	return output.Printable(commandLine(args, c.args()))
 }
 
-// defaultOut keeps quick runs and each data set apart from the main results.
-func (c *runCommand) defaultOut(experiments []*experiment.Experiment) string {
+// outOf returns the results folder. The default keeps quick runs and each data set apart from the main results.
+func (c *runCommand) outOf(m result.Manifest) string {
+	if c.Out != "" {
+		return c.Out
+	}
 	dir := "results"
-	if data := experiments[0].Manifest.Data; data != nil {
+	if data := m.Data; data != nil {
 		stem, _, _ := strings.Cut(filepath.Base(data.File), ".")
 		dir += fmt.Sprintf("-%.100s-%.6s", stem, data.Fingerprint)
 	}

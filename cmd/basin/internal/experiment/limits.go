@@ -8,14 +8,14 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/settings"
 )
 
-// Limits on new work. docs/runs.md states them.
+// Limits on new work. Each is where the memory comes to several gigabytes: a lower
+// one would refuse settings that an earlier release ran. docs/runs.md states them.
 const (
-	maxTeacherUnits = 100_000       // each holds a value for every example of a block
-	maxMatchedUnits = 4096          // matching a layer's units takes time cubic in their number
-	maxSearchCells  = 200_000_000   // the ends of all the descents
-	maxHeldCells    = 50_000_000    // numbers in the records that an analysis holds at once
-	maxRows         = 4_000_000     // of the tables whose length the settings choose
-	maxLabelBytes   = 1_000_000_000 // of the columns that repeat the swept values in each row
+	maxMatchedUnits = 8192 // matching a layer's units takes time cubic in their number
+	maxSearchCells  = 2e9  // the ends of all the descents
+	maxHeldCells    = 1e9  // numbers in the records that an analysis holds at once
+	maxRows         = 3e7  // of the tables whose length the settings choose
+	maxLabelBytes   = 4e9  // of the columns that repeat the swept values in each row
 )
 
 // CheckLimits refuses a run whose memory or time would be out of proportion to
@@ -39,15 +39,9 @@ func (p *point) checkLimits() error {
 	if p.Kind == "wells" {
 		return nil
 	}
-	units := 0.0
-	if p.data == nil {
-		for _, width := range p.TeacherHidden() {
-			units += float64(width)
-		}
-	}
-	err := atMost("the number of the teacher's units (see copies)", units, maxTeacherUnits)
+	var err error
 	if p.matchesUnits() {
-		err = cmp.Or(err, atMost("the widest layer in which distances are measured (see hidden and copies)", float64(slices.Max(p.Hidden)), maxMatchedUnits))
+		err = atMost("the widest layer in which distances are measured (see hidden and copies)", float64(slices.Max(p.Hidden)), maxMatchedUnits)
 	}
 	if p.searches() {
 		err = cmp.Or(err, atMost("starts × weights", float64(p.Starts)*weights(p), maxSearchCells))

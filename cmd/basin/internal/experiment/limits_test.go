@@ -23,14 +23,17 @@ func TestLimitsRefuseOnlyWorkOutOfProportion(t *testing.T) {
 	for line, want := range map[string]string{
 		"stagnation hidden=[16384]": "widest layer",
 		"drift hidden=[16384]":      "",
-		"stagnation hidden=[2] teacher=[" + column(200) + "," + row(200) + "] copies=1024": "teacher's units",
+		"stagnation hidden=[2] teacher=[" + column(200) + "," + row(200) + "] copies=1024": "",
 		"stagnation hidden=[1000,1000] starts=4096":                                        "starts × weights",
 		"stagnation replicas=100000000":                                                    "",
-		"rate replicas=200000 delta=" + upTo(64):                                           "the analysis holds",
-		"assumptions pairs=31 sweep.seed=" + upTo(20):                                      "the analysis holds",
-		"stagnation tbar=" + upTo(10000) + " sweep.seed=" + upTo(30):                       "the analysis holds",
+		"rate replicas=200000 delta=" + upTo(64):                                           "",
+		"assumptions pairs=31 sweep.seed=" + upTo(20):                                      "",
+		"stagnation tbar=" + upTo(10000) + " sweep.seed=" + upTo(30):                       "",
+		"assumptions pairs=31 sweep.seed=" + upTo(300):                                     "the analysis holds",
+		"landscape replicas=1000000":                                                       "table rows",
+		"stagnation hidden=[5000]":                                                         "",
 		"landscape resolution=2000":                                                        "",
-		"landscape replicas=100000":                                                        "table rows",
+		"landscape replicas=100000":                                                        "",
 		"noise delta=" + upTo(8) + " sweep.tbar=[" + upTo(10000) + "]":                     "swept values",
 	} {
 		words := strings.Fields(line)

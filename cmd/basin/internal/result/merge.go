@@ -92,7 +92,7 @@ func (m *Merge) add(folder string, manifest Manifest) error {
 	for _, point := range manifest.Points() {
 		p.replicas = append(p.replicas, number(point, "replicas"))
 	}
-	if reasons := differences(m.Manifest, manifest); reasons != nil {
+	if reasons := differences(m.Manifest.asFarAs(manifest), manifest.asFarAs(m.Manifest)); reasons != nil {
 		if first := m.parts[0]; p.shard != nil || first.shard == nil {
 			return mismatch(first, p, strings.Join(reasons, "; "))
 		}
@@ -114,14 +114,14 @@ func (m *Merge) add(folder string, manifest Manifest) error {
 	return nil
 }
 
-// exceeds reports whether a is larger than b anywhere.
+// exceeds reports whether a is larger than b anywhere, or has points that b lacks.
 func exceeds(a, b []int64) bool {
 	for i := range min(len(a), len(b)) {
 		if a[i] > b[i] {
 			return true
 		}
 	}
-	return false
+	return len(a) > len(b)
 }
 
 func mismatch(there, here part, reason string) error {
@@ -129,6 +129,9 @@ func mismatch(there, here part, reason string) error {
 }
 
 func replicasMismatch(there, here part) error {
+	if len(there.replicas) != len(here.replicas) {
+		return mismatch(there, here, fmt.Sprintf("the sweep and cases make %d points there and %d here", len(there.replicas), len(here.replicas)))
+	}
 	for i, replicas := range there.replicas {
 		if replicas != here.replicas[i] {
 			return mismatch(there, here, fmt.Sprintf("replicas is %d there and %d here", replicas, here.replicas[i]))

@@ -16,7 +16,8 @@ type Plan struct {
 	Cases []Case
 	Data  DataFile
 
-	withData bool
+	withData  bool
+	overruled []string // keys of the author's that --set has left unread
 }
 
 // Layer is some settings and the sweeps around them.
@@ -104,11 +105,11 @@ func (l *Layer) forget(name string) bool {
 // Set applies "KEY=VALUE" or "sweep.KEY=[VALUES]" to every point of the plan.
 // It reports whether that displaced a sweep or a case's own value.
 func (p *Plan) Set(assignment string) (displaced bool, err error) {
-	name, text, ok := strings.Cut(assignment, "=")
+	_, text, ok := strings.Cut(assignment, "=")
 	if !ok {
 		return false, fmt.Errorf("--set %s: want KEY=VALUE", assignment)
 	}
-	name, swept := strings.CutPrefix(strings.TrimSpace(name), "sweep.")
+	name, swept := assigned(assignment)
 	if name == "kind" {
 		return false, errors.New("kind can be chosen only in a TOML file")
 	}

@@ -22,6 +22,14 @@ type Point struct {
 
 // Points lists the plan's points: case by case, with the first swept key changing fastest.
 func (p *Plan) Points() ([]Point, error) {
+	points, err := p.layOut()
+	if err != nil {
+		return nil, err
+	}
+	return points, p.checkRead(points)
+}
+
+func (p *Plan) layOut() ([]Point, error) {
 	cases := p.Cases
 	if len(cases) == 0 {
 		cases = []Case{{}}
@@ -55,14 +63,14 @@ func (p *Plan) Points() ([]Point, error) {
 	for _, point := range points {
 		point.Values.follow(p)
 	}
-	return points, p.checkRead(points)
+	return points, nil
 }
 
 var errTooManyPoints = fmt.Errorf("the sweep and cases make more than the limit of %d points", MaxPoints)
 
 // checkSize bounds the memory of the points, each of which decodes its own copy of a long list.
 func checkSize(points []Point) error {
-	const mostBytes = 128 << 20
+	const mostBytes = 1 << 30
 	var size int64
 	for _, point := range points {
 		for _, v := range point.Values {

@@ -5,11 +5,13 @@ import (
 	"slices"
 )
 
-// conditional lists the keys that a point reads only under some other settings.
-var conditional = []struct {
+// condition says that a point reads a key only under some other settings.
+type condition struct {
 	key, needs string
 	isRead     func(Settings) bool
-}{
+}
+
+var conditional = []condition{
 	{"beta", `rule = "sgld"`, isSGLD},
 	{"cooling", `rule = "sgld"`, isSGLD},
 	{"covariance", `rule = "gaussian"`, func(s Settings) bool { return s.Rule == "gaussian" }},
@@ -37,9 +39,8 @@ func isPower(s Settings) bool { return s.Decay == "power" }
 func isAdam(s Settings) bool  { return s.Method == "adam" }
 func isSGLD(s Settings) bool  { return s.Rule == "sgld" }
 
-// checkRead refuses a key that is changed only where nothing reads it, since the
-// results would seem to show that it has no effect.
-func (p *Plan) checkRead(points []Point) error {
+// unread lists the keys that are changed only where nothing reads them.
+func (p *Plan) unread(points []Point) (found []condition) {
 	for _, c := range conditional {
 		k, _ := keyNamed(c.key)
 		changed := slices.DeleteFunc(slices.Clone(points), func(point Point) bool {
@@ -47,11 +48,26 @@ func (p *Plan) checkRead(points []Point) error {
 			return v == nil || string(v) == string(k.defaultValue(p.withData))
 		})
 		if len(changed) > 0 && !slices.ContainsFunc(changed, func(point Point) bool { return c.isRead(point.Values.decode()) }) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func isSwept(points []Point, name string) bool {
+	return slices.ContainsFunc(points, func(point Point) bool { return slices.Contains(point.Swept, name) })
+}
+
+// checkRead refuses a key that is changed only where nothing reads it, since the
+// results would seem to show that it has no effect.
+func (p *Plan) checkRead(points []Point) error {
+	for _, c := range p.unread(points) {
+		if !slices.Contains(p.overruled, c.key) {
 			return fmt.Errorf("key %q %w here: it needs %s", c.key, ErrForeignKey, c.needs)
 		}
 	}
 	for _, axis := range p.Sweep {
-		if !slices.ContainsFunc(points, func(point Point) bool { return slices.Contains(point.Swept, axis.Key) }) {
+		if !isSwept(points, axis.Key) {
 			return fmt.Errorf("sweep.%s has no effect, since every case sets %[1]s", axis.Key)
 		}
 	}

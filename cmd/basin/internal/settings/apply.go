@@ -1,0 +1,84 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Apply makes a command line's assignments, and returns notes on what else they changed.
+// The user answers only for the keys assigned: a value of the plan's own may go unread because of them.
+func (p *Plan) Apply(assignments []string) (notes []string, err error) {
+	if len(assignments) == 0 {
+		return nil, nil
+	}
+	written, _ := p.layOut() // a plan that is too large as written has no points, and the assignments may yet mend it
+	var mustBeRead []string
+	for _, c := range p.unread(written) {
+		mustBeRead = append(mustBeRead, c.key)
+	}
+	for _, assignment := range assignments {
+		displaced, err := p.Set(assignment)
+		if err != nil {
+			return nil, err
+		}
+		if displaced {
+			notes = append(notes, assignment+" replaces the values that its sweep or cases give")
+		}
+	}
+	for _, assignment := range assignments {
+		name, _ := assigned(assignment)
+		mustBeRead = append(mustBeRead, name)
+		if other, choice, ok := p.impliedBy(name); ok {
+			p.Values[other] = encode(choice)
+			notes = append(notes, fmt.Sprintf("setting %s = %q, which %s needs", other, choice, name))
+		}
+	}
+	points, err := p.layOut()
+	for _, c := range p.unread(points) {
+		if !slices.Contains(mustBeRead, c.key) && !isSwept(points, c.key) {
+			p.overruled = append(p.overruled, c.key)
+			notes = append(notes, fmt.Sprintf("its own %s has no effect now, since that needs %s", c.key, c.needs))
+		}
+	}
+	return notes, err
+}
+
+// assigned returns the key of "KEY=VALUE" or "sweep.KEY=[VALUES]".
+func assigned(assignment string) (name string, swept bool) {
+	name, _, _ = strings.Cut(assignment, "=")
+	return strings.CutPrefix(strings.TrimSpace(name), "sweep.")
+}
+
+// impliedBy returns the choice that assigning a key can only mean, if the plan has left that choice open.
+func (p *Plan) impliedBy(name string) (other, choice string, ok bool) {
+	switch {
+	case name == "momentum":
+		other, choice = "optimizer", "momentum"
+	case name == "beta1", name == "beta2", name == "adam_epsilon":
+		other, choice = "optimizer", "adam"
+	case name == "sampling" && Text(p.Values[name]) != "replacement":
+		other, choice = "rule", "minibatch"
+	default:
+		return "", "", false
+	}
+	return other, choice, !slices.ContainsFunc(p.layers(), func(l *Layer) bool {
+		return l.Values[other] != nil || slices.ContainsFunc(l.Sweep, func(a Axis) bool { return a.Key == other })
+	})
+}
+
+// InOrderOf returns the plan's points with each case's sweeps in the order that they have among stored points.
+func (p *Plan) InOrderOf(stored []Point) ([]Point, error) {
+	order := map[string][]string{}
+	for _, point := range stored {
+		order[point.Case] = point.Swept
+	}
+	reordered := *p
+	reordered.Cases = slices.Clone(p.Cases)
+	for i, c := range p.Cases {
+		reordered.Cases[i].Sweep = slices.SortedStableFunc(slices.Values(c.Sweep), func(a, b Axis) int {
+			return slices.Index(order[c.Name], a.Key) - slices.Index(order[c.Name], b.Key)
+		})
+	}
+	return reordered.Points()
+}
