@@ -7,12 +7,18 @@ LINT         := $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)
 APIDIFF_VERSION := 0.0.0-20260824195058-e88cd73687aa
 export APIDIFF  := $(CURDIR)/.tools/apidiff-$(APIDIFF_VERSION)
 
+MAMBA        ?= micromamba
+PYTHON_TOOLS := $(CURDIR)/.tools/ruff-0.16.9-mypy-2.3.0
+# These workers have no type annotations.
+UNTYPED := ensemble jax_worker numpy_worker spectral torch_train torch_worker worker
+PYTHON  := $(filter-out $(UNTYPED:%=bench/workers/%.py),$(wildcard bench/workers/*.py))
+
 VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 SHA256    := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 .DEFAULT_GOAL := help
-.PHONY: help run test lint generate generated api api-update api-release check quality test-cluster test-install dist
+.PHONY: help run test lint lint-python generate generated api api-update api-release check quality test-cluster test-install dist
 .PHONY: bench bench-compare bench-record bench-report peers model-arm64
 
 help: ## List the targets
@@ -32,6 +38,13 @@ lint: $(LINT) ## Run go vet and golangci-lint on every module
 	done
 	$(GO) vet -tags purego ./asm/...
 	GOARCH=arm64 $(GO) vet ./asm/...
+
+lint-python: $(PYTHON_TOOLS) ## Run ruff and mypy on the peers' workers (needs micromamba)
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache $(PYTHON)
+	$(PYTHON_TOOLS)/bin/mypy --cache-dir=/dev/null --disallow-untyped-defs --ignore-missing-imports --follow-imports=silent $(PYTHON)
+
+$(PYTHON_TOOLS):
+	$(MAMBA) create -y -q -p $@ --override-channels -c conda-forge python=3.11 ruff=0.16.9 mypy=2.3.0
 
 $(LINT):
 	GOBIN=$(@D) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
