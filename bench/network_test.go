@@ -74,7 +74,7 @@ func BenchmarkLinearGELU(b *testing.B) { eachPrecision(b, linearGELU[float32], l
 
 func linearGELU[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	l, opts := operand.NewLayer[T](operand.Cube(128)), serial(isa)
-	b.Run("shape="+l.Shape.String(), func(b *testing.B) {
+	b.Run("shape="+l.String(), func(b *testing.B) {
 		measureFlops(b, l.Flops(), func() { kernels.LinearActivate(l.Y, l.X, l.W, l.Bias, kernels.GELU, opts...) })
 	})
 }

@@ -106,16 +106,16 @@ func (p *pass) reduceInto(name string, combine func(t Target, dst, a Vec, b Op),
 	}, values...)
 }
 
-func (p *pass) sum(name string, v Value) {
-	p.reduceInto(name, Target.Add, 0, func(sum Vec, v []Vec) { p.Target.Add(sum, sum, v[0]) }, v)
+func (p *pass) sum(v Value) {
+	p.reduceInto("total", Target.Add, 0, func(sum Vec, v []Vec) { p.Target.Add(sum, sum, v[0]) }, v)
 }
 
 func (p *pass) sumProducts(name string, a, b Value) {
 	p.reduceInto(name, Target.Add, 0, func(sum Vec, v []Vec) { p.AddProduct(sum, v[0], v[1]) }, a, b)
 }
 
-func (p *pass) largest(name string, v Value) {
-	p.reduceInto(name, Target.Max, math.Inf(-1), func(most Vec, v []Vec) { p.Target.Max(most, most, v[0]) }, v)
+func (p *pass) largest(v Value) {
+	p.reduceInto("total", Target.Max, math.Inf(-1), func(most Vec, v []Vec) { p.Target.Max(most, most, v[0]) }, v)
 }
 
 func (p *pass) emitLoops() {

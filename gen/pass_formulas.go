@@ -23,20 +23,20 @@ var passFormulas = map[string]func(p *pass){
 	"scaled":    func(p *pass) { p.write(p.Mul(p.read("a"), p.ofRow("scale"))) },
 	"addScaled": func(p *pass) { p.write(p.FMA(p.read("a"), p.ofRow("scale"), p.read("out"))) },
 
-	"largest": func(p *pass) { p.largest("total", p.read("a")) },
-	"sumExp":  func(p *pass) { p.sum("total", p.exp(p.shifted())) },
+	"largest": func(p *pass) { p.largest(p.read("a")) },
+	"sumExp":  func(p *pass) { p.sum(p.exp(p.shifted())) },
 	"writeExp": func(p *pass) {
 		e := p.exp(p.shifted())
 		p.write(e)
-		p.sum("total", e)
+		p.sum(e)
 	},
 	"sumProducts": func(p *pass) { p.sumProducts("total", p.read("a"), p.read("b")) },
 	"softmaxGrad": func(p *pass) { p.write(p.Mul(p.shifted(), p.read("b"))) },
 
-	"sum": func(p *pass) { p.sum("total", p.read("a")) },
+	"sum": func(p *pass) { p.sum(p.read("a")) },
 	"moments": func(p *pass) {
 		d := p.shifted()
-		p.sum("total", d)
+		p.sum(d)
 		p.sumProducts("second", d, d)
 	},
 	"normalize": func(p *pass) {
@@ -45,7 +45,7 @@ var passFormulas = map[string]func(p *pass){
 	"addGainGrad": func(p *pass) { p.write(p.FMA(p.normalized(), p.read("b"), p.read("out"))) },
 	"normGradSums": func(p *pass) {
 		g := p.gained()
-		p.sum("total", g)
+		p.sum(g)
 		p.sumProducts("second", g, p.normalized())
 	},
 	"normGrad": func(p *pass) {

@@ -47,7 +47,7 @@ const (
 	normalize    // out = normalized(a)·b + c. A nil b is 1, and a nil c -0
 	addGainGrad  // out += normalized(a)·b
 	normGradSums // total += b·c, and second += b·c·normalized(a). A nil c is 1
-	normGrad     // out = (b·c - total - normalized(a)·second)·scale. So it is here
+	normGrad     // out = (b·c - total - normalized(a)·second)·scale. A nil c is 1
 )
 
 const noPortableForm = "vecmath: a formula has no case in the switch of its group"

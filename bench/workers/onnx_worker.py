@@ -44,7 +44,9 @@ def exported(ids: torch.Tensor) -> bytes:
 def fused() -> bytes:
     """The graph in ONNX Runtime's own operators for transformers, which its optimizer may not find."""
     model = bert.model("eager")
-    eps, nodes, weights = model.config.layer_norm_eps, [], []
+    eps = model.config.layer_norm_eps
+    nodes: list[onnx.NodeProto] = []
+    weights: list[onnx.TensorProto] = []
 
     def node(operator: str, *inputs: str | torch.Tensor, domain: str = "com.microsoft", **attributes: float) -> str:
         names = []

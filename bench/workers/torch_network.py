@@ -1,6 +1,7 @@
 """PyTorch on the kernels between the products, and on Adam steps of a whole network."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -66,7 +67,7 @@ def adam_steps(sizes: str, batch: str, steps: str) -> dict[str, Form]:
     flat, grad, m, v = (torch.zeros_like(start) for _ in range(4))
 
     def layers_of(values: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
-        parts = values.split([n for inputs, outputs in zip(widths, widths[1:]) for n in (outputs * inputs, outputs)])
+        parts = values.split([n for inputs, outputs in pairwise(widths) for n in (outputs * inputs, outputs)])
         return [(w.view(len(bias), -1), bias) for w, bias in zip(parts[::2], parts[1::2])]
 
     def forward(layers: list[tuple[torch.Tensor, torch.Tensor]], x: torch.Tensor) -> list[torch.Tensor]:

@@ -12,7 +12,7 @@ class Form(NamedTuple):
     """One way in which a library can do the work of a case."""
 
     call: Callable  # what is timed
-    check: Callable = None  # gives the array to be checked, where call does not
+    check: Callable | None = None  # gives the array to be checked, where call does not
 
 
 def timed(call, calls):

@@ -107,7 +107,8 @@ func (e *Expression) dying(i int) (values []Value) {
 // its addend, so there each vector loads that for itself.
 func (s *node) sharedConstants(t Target) (values []Value) {
 	for i, arg := range s.args {
-		if arg.constant != nil && !(s.isFMA() && i == 2 && t.IsNEON()) && !slices.Contains(values, arg) {
+		overwritten := s.isFMA() && i == 2 && t.IsNEON()
+		if arg.constant != nil && !overwritten && !slices.Contains(values, arg) {
 			values = append(values, arg)
 		}
 	}
@@ -187,7 +188,7 @@ func (m *emission) emitFMA(s Value, args []Vec, dying []Value) Vec {
 	if !slices.Contains(dying, s.args[2]) {
 		for i := range 2 {
 			if s.kind == fused && !m.IsNEON() && slices.Contains(dying, s.args[i]) {
-				m.Target.MulAdd(args[i], args[1-i], args[2])
+				m.MulAdd(args[i], args[1-i], args[2])
 				return args[i]
 			}
 		}

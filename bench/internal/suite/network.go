@@ -116,7 +116,7 @@ func runFused(s *session) error {
 	}
 	for _, a := range costlyActivations {
 		for _, weights := range []string{"", ", packed"} {
-			s.add(scoreboard.Heading{Title: "LinearActivate / LinearReLU at " + l.Shape.String(), Unit: gigaflops}, a.String()+weights, 1/1.08,
+			s.add(scoreboard.Heading{Title: "LinearActivate / LinearReLU at " + l.String(), Unit: gigaflops}, a.String()+weights, 1/1.08,
 				scoreboard.Row{Ours: o.ours(a.String() + weights), Theirs: o.ours("relu" + weights)})
 		}
 	}
