@@ -53,9 +53,9 @@ func worstMiss(f *function[float32], xs, got []float32, worst float64) float64 {
 	from, to, middle := f.reference(float64(xs[0])), f.reference(float64(xs[last])), f.reference((float64(xs[0])+float64(xs[last]))/2)
 	unit, step := min(f.unit(from), f.unit(to)), (to-from)/float64(last)
 	switch {
-	case float32(from) == float32(to) && math.IsInf(float64(float32(from)), 0) || from != from && to != to:
+	case float32(from) == float32(to) && math.IsInf(float64(float32(from)), 0) || math.IsNaN(from) && math.IsNaN(to):
 		for _, y := range got {
-			if y != float32(from) && (y == y || from == from) {
+			if y != float32(from) && (!math.IsNaN(from) || !math.IsNaN(float64(y))) {
 				return math.Inf(1)
 			}
 		}

@@ -71,7 +71,7 @@ func Activate[T Float](dst, src []T, a Activation, opts ...Option) {
 // from the gradient dy at its output. dx may be dy or x. For ReLU it is dy where x > 0,
 // and 0 elsewhere.
 //
-// a′ is within 1e-6 of the derivative in float32, and 2e-15 in float64.
+// a′ is as accurate as [GELU] is.
 func ActivateGrad[T Float](dx, dy, x []T, a Activation, opts ...Option) {
 	a.check("ActivateGrad")
 	checkVector("ActivateGrad", "dx", dx, "dy", dy)

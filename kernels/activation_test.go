@@ -152,7 +152,7 @@ func testLinearActivate[T kernels.Float](t *testing.T, p asm.Path) {
 }
 
 func TestActivationNames(t *testing.T) {
-	if got := fmt.Sprint(append(slices.Clone(allActivations), 7)); got != "[identity relu gelu gelu-tanh silu sigmoid tanh unknown]" {
+	if got := fmt.Sprintf("%v", append(slices.Clone(allActivations), 7)); got != "[identity relu gelu gelu-tanh silu sigmoid tanh unknown]" {
 		t.Error(got)
 	}
 }

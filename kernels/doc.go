@@ -1,6 +1,6 @@
 // Package kernels has fast CPU kernels for neural networks: dense layers with
-// their backward pass, general matrix products, and random numbers that are
-// addressed by index.
+// their backward pass, general matrix products, activations, softmax, norms, Adam,
+// and random numbers that are addressed by index.
 //
 // # The same bits everywhere
 //
@@ -16,6 +16,8 @@
 //
 // A wrong shape or stride, a short slice, or an output that overlaps an input
 // panics before anything is written, with a message that names the argument.
+// Where a function says that its output may be an input, it must be the very same
+// slice or matrix.
 //
 // Every function may be called from many goroutines at once, on different outputs.
 package kernels

@@ -2,6 +2,7 @@ package kernels_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/basin/basin/kernels"
@@ -128,4 +129,20 @@ func ExampleNewSource() {
 	fmt.Println(random.Perm(6))
 	// Output:
 	// [4 1 0 2 5 3]
+}
+
+func ExampleSoftmax() {
+	tokens := func(data ...float32) kernels.Matrix[float32] {
+		return kernels.Matrix[float32]{Rows: 2, Cols: 4, Data: data, Stride: 4}
+	}
+	q, k, v := tokens(1, 0, 0, 1, 0, 1, 1, 0), tokens(1, 1, 0, 0, 0, 0, 1, 1), tokens(1, 2, 3, 4, 5, 6, 7, 8)
+	scores, y := kernels.NewMatrix[float32](2, 2), kernels.NewMatrix[float32](2, 4)
+
+	kernels.Gemm(kernels.NoTrans, kernels.Trans, 0.5, q, k, 0, scores) // q·kᵀ/√4
+	scores.Set(0, 1, float32(math.Inf(-1)))                            // token 0 may not see token 1
+	kernels.Softmax(scores, scores)
+	kernels.Gemm(kernels.NoTrans, kernels.NoTrans, 1, scores, v, 0, y)
+
+	fmt.Println(y.Row(0), y.Row(1))
+	// Output: [1 2 3 4] [3 4 5 6]
 }

@@ -84,10 +84,10 @@ func (f *function[T]) unit(y float64) float64 {
 
 // miss is the error in units. It is +Inf for the wrong kind of number.
 func (f *function[T]) miss(got T, want float64) float64 {
-	if got == T(want) || got != got && want != want {
+	if got == T(want) || math.IsNaN(float64(got)) && math.IsNaN(want) {
 		return 0
 	}
-	if miss := math.Abs(float64(got)-want) / f.unit(want); miss == miss {
+	if miss := math.Abs(float64(got)-want) / f.unit(want); !math.IsNaN(miss) {
 		return miss
 	}
 	return math.Inf(1)

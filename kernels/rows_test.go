@@ -202,7 +202,7 @@ func TestRowKernelsTakeEmptyMatrices(t *testing.T) {
 		kernels.TransposeInto(kernels.NewMatrix[float32](m.Cols, m.Rows), m)
 		asmtest.SameBits(t, "sums over no rows", sums.Data, make([]float32, 2*m.Cols))
 	}
-	if loss := kernels.CrossEntropy(kernels.Matrix[float32]{}, nil); loss == loss {
+	if loss := kernels.CrossEntropy(kernels.Matrix[float32]{}, nil); !math.IsNaN(float64(loss)) {
 		t.Errorf("the mean of no rows is %v", loss)
 	}
 }
