@@ -76,7 +76,7 @@ func gemvPays[T asm.Float](m, n int, contiguous bool) bool {
 }
 
 func gerPays(m, n, incY int) bool {
-	return m*n >= 2048 && n >= 12 && (m >= 48 || m >= 12 && incY == 1)
+	return m*n >= 2048 && n >= 12 && (m >= 96 || m >= 12 && incY == 1)
 }
 
 // gonum takes dot products for A·Aᵀ, which waste nothing on a small C.
