@@ -40,7 +40,7 @@ lint: $(LINT) ## Run go vet and golangci-lint on every module
 	GOARCH=arm64 $(GO) vet ./asm/...
 
 lint-python: $(PYTHON_TOOLS) ## Run ruff and mypy on the peers' workers (needs micromamba)
-	$(PYTHON_TOOLS)/bin/ruff check --no-cache $(PYTHON)
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache --config 'src = ["bench/workers"]' $(PYTHON)
 	$(PYTHON_TOOLS)/bin/mypy --cache-dir=/dev/null --disallow-untyped-defs --ignore-missing-imports --follow-imports=silent $(PYTHON)
 
 $(PYTHON_TOOLS):

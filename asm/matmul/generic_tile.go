@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/asm/scalar"
 )
 
 // The portable tile has as many sums as Go keeps in 15 registers beside their factors.
@@ -19,7 +18,23 @@ type tile struct {
 }
 
 // isEmulated reports whether the tile has no FMA instruction for T.
-func isEmulated[T asm.Float]() bool { return asm.SizeOf[T]() == 4 && !scalar.CompilerFuses }
+func isEmulated[T asm.Float]() bool { return asm.SizeOf[T]() == 4 && !tileFuses }
+
+// tileFuses says whether this build made every a*b + c of the float32 tile one instruction,
+// as Go may on arm64 and at GOAMD64=v3. Nothing promises that, so the tile is tried.
+var tileFuses = func() bool {
+	const x, lost = 1 + 0x1p-12, 0x1p-24 // x·x is 1 + 2⁻¹¹ + lost, of which float32 drops the last
+	a, b := [...]float32{1, x}, [...]float32{-1, -1, -1, -1, x, x, x, x}
+	t := tile{a0: unsafe.Pointer(&a), a1: unsafe.Pointer(&a), b: unsafe.Pointer(&b), aStep: 4, bStep: 4 * tileCols, depth: len(a)}
+	t.sum32()
+	const want = 0x1p-11 + lost
+	return t.sums == [tileRows][tileCols]float64{{want, want, want, want}, {want, want, want, want}}
+}()
+
+// sum32 is one piece of code, so that what is tried is what runs.
+//
+//go:noinline
+func (t *tile) sum32() { sumFused[float32](t) }
 
 // sum reports whether it found the sums. It is not generic, so that the loops are compiled
 // here, where all that they call is inlined.
@@ -29,8 +44,8 @@ func (t *tile) sum(elementBytes int) bool {
 	switch {
 	case elementBytes == 8:
 		sumFused[float64](t)
-	case scalar.CompilerFuses:
-		sumFused[float32](t)
+	case tileFuses:
+		t.sum32()
 	default:
 		return t.sumEmulated()
 	}
@@ -39,7 +54,7 @@ func (t *tile) sum(elementBytes int) bool {
 
 func sumFused[T asm.Float](t *tile) {
 	fma := func(a, b, c T) T {
-		if scalar.CompilerFuses {
+		if asm.SizeOf[T]() == 4 {
 			return a*b + c
 		}
 		return T(math.FMA(float64(a), float64(b), float64(c)))

@@ -5,6 +5,7 @@ package scalar
 
 import (
 	"math"
+	"runtime"
 	"unsafe"
 
 	"github.com/basin/basin/asm"
@@ -18,10 +19,14 @@ func FMA[T asm.Float](a, b, c T) T {
 	return T(math.FMA(float64(a), float64(b), float64(c)))
 }
 
+// compilerFuses says that a*b + c always compiles to the fused instruction. At GOAMD64=v3
+// it does not where a factor comes from memory.
+const compilerFuses = runtime.GOARCH == "arm64"
+
 // fma32 works in float64, where the product is exact. Rounding that sum again
 // is right unless it has landed on a float32 tie.
 func fma32(a, b, c float32) float32 {
-	if CompilerFuses {
+	if compilerFuses {
 		return a*b + float32(c) // the conversion keeps a product in c from being the one fused
 	}
 	product := float64(a) * float64(b)
@@ -66,7 +71,7 @@ func AddScaled[T asm.Float](sums []T, a T, b []T) {
 		switch {
 		case asm.SizeOf[T]() == 8:
 			sums[i] = T(math.FMA(wide, float64(b[i]), float64(c)))
-		case CompilerFuses:
+		case compilerFuses:
 			sums[i] = a*b[i] + c
 		default:
 			product := wide * float64(b[i])
