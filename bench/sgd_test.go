@@ -42,7 +42,7 @@ func BenchmarkSGDSetting(b *testing.B) { eachPrecision(b, sgdSetting[float32], s
 
 func sgdSetting[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	if isa == kernels.Generic {
-		return // the gradient is all that would be timed
+		b.Skip("the gradient is all that would be timed")
 	}
 	type ensemble = sgd.Ensemble[T]
 	const replicas, steps = 16, 200
@@ -74,7 +74,7 @@ func BenchmarkSGDMinibatch(b *testing.B) {
 
 func sgdMinibatch[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	if isa == kernels.Generic {
-		return // the gradient is all that would be timed
+		b.Skip("the gradient is all that would be timed")
 	}
 	const replicas = 16
 	for _, c := range []struct {
