@@ -12,7 +12,8 @@ import (
 //
 //	Adam{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8}
 //
-// The betas are in [0, 1), Epsilon is above 0, and Rate and Decay are at least 0.
+// Rate is the learning rate, and Decay the weight decay. Both are at least 0, the betas
+// are in [0, 1), and Epsilon is above 0.
 type Adam struct{ Rate, Beta1, Beta2, Epsilon, Decay float64 }
 
 // AdamStep moves the weights w against their gradient. m and v are running means that
@@ -39,7 +40,8 @@ func AdamStep[T Float](w, m, v, grad []T, a Adam, step int, opts ...Option) {
 	case !(a.Beta1 >= 0 && a.Beta1 < 1 && a.Beta2 >= 0 && a.Beta2 < 1):
 		c.fail(fmt.Sprintf("Beta1 and Beta2 are %g and %g, but must be at least 0 and below 1", a.Beta1, a.Beta2))
 	case T(a.Epsilon) == 0:
-		c.fail(fmt.Sprintf("Epsilon is %g, so a weight without a gradient would become NaN; 1e-8 is usual", a.Epsilon))
+		c.fail(fmt.Sprintf("Epsilon is %g, so a weight without a gradient would become NaN. "+
+			"No field has a default: the usual values are Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8", a.Epsilon))
 	case step < 1:
 		c.fail(fmt.Sprintf("step is %d, but counts from 1", step))
 	}

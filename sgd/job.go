@@ -38,6 +38,9 @@ func (e Ensemble[T]) job(ctx context.Context) (*trainer.Job[T], error) {
 	if err := cmp.Or(e.checkSizes(problem), e.checkStart(problem), e.checkOptimizer(parts)); err != nil {
 		return nil, err
 	}
+	if e.Optimizer != nil {
+		j.e.Optimizer = e.Optimizer.value()
+	}
 	run.Recipe, run.Dim, run.Steps, run.WeightDecay = j, e.Dim(), e.Steps, e.WeightDecay
 	run.Box, run.Limit = T(math.Inf(1)), largest[T]()
 	if e.Box > 0 {
@@ -112,7 +115,13 @@ func (j *job[T]) NewOptimizer(g *optimizer.Group[T]) optimizer.Optimizer {
 	case Adam:
 		return optimizer.Adam(g, o.Beta1, o.Beta2, o.Epsilon)
 	case OptimizerFunc[T]:
-		return optimizer.Custom(g, func(replica int) optimizer.Update[T] { return optimizer.Update[T](o(replica)) })
+		return optimizer.Custom(g, func(replica int) optimizer.Update[T] {
+			update := o(replica)
+			if update == nil {
+				panic(fmt.Sprintf("sgd: the OptimizerFunc gave replica %d a nil Update", replica))
+			}
+			return optimizer.Update[T](update)
+		})
 	default:
 		return optimizer.Plain(g)
 	}

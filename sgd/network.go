@@ -49,6 +49,11 @@ func (n Network) Validate() error {
 // Dim is the number of weights, or MaxInt if they are more.
 func (n Network) Dim() int { return mlp.Dim(n.Widths, n.Bias) }
 
+func (n Network) clone() Network {
+	n.Widths = slices.Clone(n.Widths)
+	return n
+}
+
 func (n Network) layout() *mlp.Layout { return mlp.NewLayout(n.Widths, n.Activation == Tanh, n.Bias) }
 
 func (n Network) inputs() int  { return n.Widths[0] }

@@ -108,6 +108,28 @@ func TestAnOwnUpdateHasStateForEachReplica(t *testing.T) {
 	}
 }
 
+func TestAPointerToAnOptimizerStandsForIt(t *testing.T) {
+	momentum := Momentum{Beta: 0.5}
+	for _, pair := range [][2]Optimizer{{&momentum, momentum}, {&usualAdam, usualAdam}} {
+		pointed, plain := flagship[float32](4), flagship[float32](4)
+		pointed.Optimizer, plain.Optimizer = pair[0], pair[1]
+		sameOutcomes(t, "a pointer", run(t, pointed, 0, 2, nil), run(t, plain, 0, 2, nil))
+	}
+}
+
+func TestAdamHasTheBitsOfTheKernel(t *testing.T) {
+	e := flagship[float32](6)
+	e.WeightDecay, e.Optimizer = 0.1, usualAdam
+	want := run(t, e, 0, 3, nil)
+	e.WeightDecay, e.Optimizer = 0, OptimizerFunc[float32](func(int) Update[float32] {
+		m, v := make([]float32, e.Dim()), make([]float32, e.Dim())
+		return func(step int, rate float64, w, grad []float32) {
+			kernels.AdamStep(w, m, v, grad, kernels.Adam{Rate: rate, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, Decay: 0.1}, step+1)
+		}
+	})
+	sameOutcomes(t, "kernels.AdamStep", run(t, e, 0, 3, nil), want)
+}
+
 // Replica 0 stays at 0, beside lanes whose state overflows.
 func TestADivergedLaneLeavesItsNeighboursAlone(t *testing.T) {
 	e := doubling(t)

@@ -2,6 +2,7 @@ package sgd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -22,6 +23,7 @@ type Objective[T kernels.Float] interface {
 // A Risk is the [Objective] that is a network's mean loss over some examples.
 // It is safe for concurrent use.
 type Risk[T kernels.Float] struct {
+	network Network
 	net     *mlp.Layout
 	loss    mlp.Loss
 	data    mlp.Examples[T]
@@ -40,34 +42,53 @@ func NewRisk[T kernels.Float](n Network, d Data[T], opts ...kernels.Option) (*Ri
 	if err := d.check(n, m.Path); err != nil {
 		return nil, err
 	}
-	return &Risk[T]{net: n.layout(), loss: n.loss(0), data: d.examples(), machine: m}, nil
+	return &Risk[T]{network: n.clone(), net: n.layout(), loss: n.loss(0), data: d.examples(), machine: m}, nil
 }
 
 // Dim is the number of weights.
 func (r *Risk[T]) Dim() int { return r.net.Dim }
 
-func (r *Risk[T]) checkLength(name string, values []T) {
-	if len(values) != r.net.Dim {
-		panic(fmt.Sprintf("sgd: %s has length %d; the network has %d weights", name, len(values), r.net.Dim))
+// Network is the network whose loss this is.
+func (r *Risk[T]) Network() Network { return r.network.clone() }
+
+func (r *Risk[T]) checkLength(name string, values []T) error {
+	if r == nil || r.net == nil {
+		return errors.New("sgd: neither NewRisk nor a Teacher made this Risk")
 	}
+	if len(values) != r.net.Dim {
+		return fmt.Errorf("sgd: %s has length %d; the network has %d weights", name, len(values), r.net.Dim)
+	}
+	return nil
+}
+
+// checkGradient is for a gradient that may be nil.
+func (r *Risk[T]) checkGradient(w, grad []T) error {
+	if err := r.checkLength("w", w); err != nil || grad == nil {
+		return err
+	}
+	if err := r.checkLength("grad", grad); err != nil {
+		return err
+	}
+	if !layout.Apart(grad, w) {
+		return errors.New("sgd: grad overlaps w")
+	}
+	return nil
 }
 
 // Evaluate returns the mean loss and, unless grad is nil, its gradient: the very
 // one that an [Ensemble] steps along. grad must not overlap w.
 func (r *Risk[T]) Evaluate(w, grad []T) float64 {
-	value, _ := r.EvaluateContext(context.Background(), w, grad)
+	value, err := r.EvaluateContext(context.Background(), w, grad)
+	must(err)
 	return value
 }
 
 // EvaluateContext is [Risk.Evaluate] for large risks: if ctx ends, it returns its
-// error promptly, and leaves grad unfinished.
+// error promptly, and leaves grad unfinished. A mistake on which Evaluate panics
+// is an error too.
 func (r *Risk[T]) EvaluateContext(ctx context.Context, w, grad []T) (float64, error) {
-	r.checkLength("w", w)
-	if grad != nil {
-		r.checkLength("grad", grad)
-		if !layout.Apart(grad, w) {
-			panic("sgd: grad overlaps w")
-		}
+	if err := r.checkGradient(w, grad); err != nil {
+		return 0, err
 	}
 	pass, n := r.pass(), r.data.X.Rows
 	defer r.passes.Put(pass)
@@ -92,7 +113,7 @@ func (r *Risk[T]) pass() *mlp.Pass[T] {
 
 // ExampleGradients has the gradient of each example's loss in a row.
 func (r *Risk[T]) ExampleGradients(w []T) kernels.Matrix[T] {
-	r.checkLength("w", w)
+	must(r.checkLength("w", w))
 	pass, n := r.pass(), r.data.X.Rows
 	defer r.passes.Put(pass)
 	gradients := kernels.NewMatrix[T](n, len(w))

@@ -1,6 +1,7 @@
 package sgd
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -13,9 +14,7 @@ import (
 // HessianProduct sets dst to H·v, where H is the risk's Hessian at w. It is exact
 // but for rounding; ReLU's kinks count for nothing. dst must not overlap w or v.
 func (r *Risk[T]) HessianProduct(dst, w, v []T) {
-	r.checkLength("dst", dst)
-	r.checkLength("w", w)
-	r.checkLength("v", v)
+	must(cmp.Or(r.checkLength("dst", dst), r.checkLength("w", w), r.checkLength("v", v)))
 	if !layout.Apart(dst, w) || !layout.Apart(dst, v) {
 		panic("sgd: dst overlaps w or v")
 	}
@@ -34,10 +33,12 @@ func (r *Risk[T]) curvature() *mlp.Curvature[T] {
 // Sharpness is the largest eigenvalue of the risk's Hessian at w, by the Lanczos
 // iteration on [Risk.HessianProduct]. Relative to the Hessian's norm, its error is
 // at most about 1e-4 in float32 and 1e-8 in float64, and usually that of rounding.
-// It is NaN if w or the Hessian is not finite. It fails if ctx ends, or if 2000
-// products are too few.
+// It is NaN if w or the Hessian is not finite. It fails if w has the wrong
+// length, if ctx ends, or if 2000 products are too few.
 func (r *Risk[T]) Sharpness(ctx context.Context, w []T) (float64, error) {
-	r.checkLength("w", w)
+	if err := r.checkLength("w", w); err != nil {
+		return 0, err
+	}
 	if firstNotFinite(w) >= 0 {
 		return math.NaN(), nil
 	}

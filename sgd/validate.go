@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/trainer"
 )
 
 // describe checks what is minimised, and puts it in p.
@@ -64,8 +65,8 @@ func (e Ensemble[T]) ruleParts(p *engine.Problem[T]) (ruleParts, error) {
 	}
 	if parts.noise.Beta != nil && (e.RateAt == nil || e.Steps > 0) {
 		for _, step := range []int{0, e.Steps - 1} {
-			if beta := parts.noise.Beta(rateAt(e.RateAt, &e.Schedule, step)); !(beta > 0) {
-				return parts, fmt.Errorf("sgd: SGLD's Beta is %v at step %d; it must be positive", beta, step)
+			if err := trainer.CheckRate(&parts.noise, step, rateAt(e.RateAt, &e.Schedule, step)); err != nil {
+				return parts, err
 			}
 		}
 	}
@@ -118,7 +119,7 @@ func (e Ensemble[T]) checkOptimizer(parts ruleParts) error {
 	if parts.noise.Beta != nil {
 		return errors.New("sgd: SGLD takes no Optimizer, since its noise is no part of a gradient")
 	}
-	switch o := e.Optimizer.(type) {
+	switch o := e.Optimizer.value().(type) {
 	case Momentum, OptimizerFunc[T]:
 	case Adam:
 		if o.Epsilon > 0 && T(o.Epsilon) == 0 {

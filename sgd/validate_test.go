@@ -88,6 +88,11 @@ func TestBadEnsemblesAreRefusedByName(t *testing.T) {
 		{"Momentum's Beta is 1", func(e *E) { e.Optimizer = Momentum{Beta: 1} }},
 		{"Nesterov", func(e *E) { e.Optimizer = Momentum{Nesterov: true} }},
 		{"Epsilon is 0", func(e *E) { e.Optimizer = Adam{} }},
+		{"Beta1: 0.9, Beta2: 0.999", func(e *E) { e.Optimizer = &Adam{} }},
+		{"Beta is -1 at step 1", func(e *E) {
+			e.Steps, e.Schedule, e.RateAt = 3, Schedule{}, func(step int) float64 { return float64(2 * (step % 2)) }
+			e.Rule = SGLD{Size: 1, Beta: func(rate float64) float64 { return 1 - rate }}
+		}},
 		{"Beta1 is NaN", func(e *E) { e.Optimizer = Adam{nan, 0, 1} }},
 		{"Beta2 is -1", func(e *E) { e.Optimizer = Adam{0, -1, 1} }},
 		{"OptimizerFunc is nil", func(e *E) { e.Optimizer = OptimizerFunc[float64](nil) }},
@@ -142,7 +147,13 @@ func TestMistakesPanicWithTheArgumentsName(t *testing.T) {
 		"grad has length 1": func() { newRisk(t, n, d).Evaluate(w[:2], w[3:]) },
 		"grad overlaps w":   func() { newRisk(t, n, d).Evaluate(w[:2], w[1:3]) },
 		"dst overlaps":      func() { newRisk(t, n, d).HessianProduct(w[2:], w[:2], w[2:]) },
-		"no examples":       func() { Data[float32]{}.Sample(1, kernels.Stream{}) },
+		"neither NewRisk":   func() { new(Risk[float32]).Evaluate(w, nil) },
+		"replica 3 a nil Update": func() {
+			e := flagship[float32](1)
+			e.Optimizer = OptimizerFunc[float32](func(int) Update[float32] { return nil })
+			run(t, e, 3, 1, nil)
+		},
+		"no examples": func() { Data[float32]{}.Sample(1, kernels.Stream{}) },
 	} {
 		func() {
 			defer func() {
@@ -152,6 +163,30 @@ func TestMistakesPanicWithTheArgumentsName(t *testing.T) {
 			}()
 			call()
 		}()
+	}
+}
+
+func TestAMistakeIsAnErrorWhereOneIsReturned(t *testing.T) {
+	n := network(ReLU, Squared, 2, 1)
+	risk, w := newRisk(t, n, randomData[float32](n, 2, 1)), make([]float32, 3)
+	for want, call := range map[string]func() (float64, error){
+		"w has length 3":    func() (float64, error) { return risk.Sharpness(t.Context(), w) },
+		"w has length 1":    func() (float64, error) { return risk.EvaluateContext(t.Context(), w[:1], nil) },
+		"grad has length 1": func() (float64, error) { return risk.EvaluateContext(t.Context(), w[:2], w[2:]) },
+		"grad overlaps w":   func() (float64, error) { return risk.EvaluateContext(t.Context(), w[:2], w[1:]) },
+	} {
+		if _, err := call(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error is %v, want one with %q", err, want)
+		}
+	}
+}
+
+func TestARiskKeepsItsOwnNetwork(t *testing.T) {
+	n := Network{Widths: []int{2, 3, 1}, Activation: Tanh, Loss: Squared, Bias: true}
+	risk, want := newRisk(t, n, randomData[float32](n, 2, 1)), fmt.Sprint(n)
+	n.Widths[1], risk.Network().Widths[1] = 4, 5
+	if got := fmt.Sprint(risk.Network()); got != want {
+		t.Errorf("the network is %s, want %s", got, want)
 	}
 }
 

@@ -88,6 +88,7 @@ func TestMeasureErrors(t *testing.T) {
 	for mention, layers := range map[string]weights{
 		"no layers":              nil,
 		"layer 1 is 0×3":         {kernels.NewMatrix[float64](0, 3)},
+		"is a bias":              {matrix(1, 1, 2), matrix(1, 1, 2)},
 		"layer 2 takes 3 inputs": {matrix(2, 1, 2), matrix(1, 1, 2, 3)},
 	} {
 		if _, err := bounds.Measure(layers); err == nil || !strings.Contains(err.Error(), mention) {

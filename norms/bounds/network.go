@@ -100,6 +100,8 @@ func (n Network) validate() error {
 		switch {
 		case layer.Rows < 1 || layer.Cols < 1:
 			return fmt.Errorf("bounds: layer %d is %d×%d, which is empty", l+1, layer.Rows, layer.Cols)
+		case l > 0 && layer.Cols == n[l-1].Rows+1:
+			return fmt.Errorf("bounds: layer %d takes %d inputs, but layer %d has %d outputs; if its last column is a bias, no bound here covers that", l+1, layer.Cols, l, n[l-1].Rows)
 		case l > 0 && layer.Cols != n[l-1].Rows:
 			return fmt.Errorf("bounds: layer %d takes %d inputs, but layer %d has %d outputs", l+1, layer.Cols, l, n[l-1].Rows)
 		case !(layer.Spectral >= 0 && layer.Frobenius >= 0 && layer.L21 >= 0):

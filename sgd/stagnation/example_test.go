@@ -63,7 +63,7 @@ func ExampleStudy_RunOwn() {
 		Delta: []float64{0.2}, TBar: []int{180},
 	}
 	own := stagnation.Own[float32]{
-		Network: student, Geometry: stagnation.Geometry{Rho: stagnation.DefaultRho}, Relative: true,
+		Geometry: stagnation.Geometry{Rho: stagnation.DefaultRho}, Relative: true,
 		Risk: risk, Schedule: sgd.Schedule{Rate: 0.5}, Steps: 200, Tolerance: 0.01,
 	}
 	records, minima, err := study.RunOwn(context.Background(), own, 0, 16)

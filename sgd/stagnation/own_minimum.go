@@ -18,16 +18,16 @@ import (
 // noise on the population's risk, from the replica's final weights, inside the
 // ensemble's Box.
 type Own[T kernels.Float] struct {
-	Network  sgd.Network
-	Geometry Geometry
-
-	// Risk is the Network's R. The descent takes Steps steps on it, by the Schedule.
+	// Risk is the population's risk for the ensemble's network, such as
+	// [sgd.Teacher.Risk] gives. The descent takes Steps steps on it, by the Schedule.
 	Risk     *sgd.Risk[T]
 	Schedule sgd.Schedule
 	Steps    int
 	// Tolerance is the most that [OwnMinimum.Slope] may be when a descent has finished.
 	Tolerance float64
 
+	// Geometry is that of each minimum's orbit.
+	Geometry Geometry
 	// Relative makes the study's Delta, and the records' Distance, shares of each
 	// minimum's Norm.
 	Relative bool
@@ -64,14 +64,9 @@ func (m OwnMinimum[T]) Distance(w []T) float64 {
 }
 
 func (o Own[T]) validate(e sgd.Ensemble[T]) error {
-	if err := o.Network.Validate(); err != nil {
-		return err
-	}
-	switch dim := o.Network.Dim(); {
+	switch {
 	case o.Risk == nil:
 		return errors.New("stagnation: own minima need a Risk to descend on")
-	case e.Dim() != dim || o.Risk.Dim() != dim:
-		return fmt.Errorf("stagnation: the Network has %d weights, the Risk %d and the ensemble %d", dim, o.Risk.Dim(), e.Dim())
 	case o.Steps < 1:
 		return fmt.Errorf("stagnation: the descent's Steps is %d; it must be positive", o.Steps)
 	case !(o.Tolerance > 0):
@@ -80,7 +75,29 @@ func (o Own[T]) validate(e sgd.Ensemble[T]) error {
 	if err := o.descent(e, nil).Validate(); err != nil {
 		return fmt.Errorf("%w, in the descent", err)
 	}
-	return checkMinima(o.Network, o.Geometry, [][]T{make([]T, e.Dim())})
+	if o.Schedule.At(o.lastTenth()) == 0 {
+		return errors.New("stagnation: the descent's rate is 0 in its last tenth, so no descent could be told to have finished")
+	}
+	if err := checkSameNetwork(o.Risk.Network(), e); err != nil {
+		return err
+	}
+	return checkMinima(o.Risk.Network(), o.Geometry, [][]T{make([]T, e.Dim())})
+}
+
+// checkSameNetwork makes sure that the ensemble's weights mean to n what they mean to it.
+// The losses may differ. Of the caller's own Objective only the size is known.
+func checkSameNetwork[T kernels.Float](n sgd.Network, e sgd.Ensemble[T]) error {
+	if n.Dim() != e.Dim() {
+		return fmt.Errorf("stagnation: the descent's Risk has %d weights, and the ensemble %d", n.Dim(), e.Dim())
+	}
+	trained := e.Network
+	if risk, ok := e.Objective.(*sgd.Risk[T]); ok {
+		trained = risk.Network()
+	}
+	if trained.Widths != nil && (!slices.Equal(n.Widths, trained.Widths) || n.Activation != trained.Activation || n.Bias != trained.Bias) {
+		return fmt.Errorf("stagnation: the descent's Risk is for the network %+v, and the ensemble trains %+v", n, trained)
+	}
+	return nil
 }
 
 // descent is the ensemble whose replica i descends from outcome i of e.
@@ -161,13 +178,14 @@ func (o Own[T]) describe(ctx context.Context, t trail[T], opts []kernels.Option)
 		return m, err
 	}
 	m.Weights, m.GradientNorm, m.Slope = t.end, euclidean(gradient), o.slope(t)
-	m.Norm = norms.NetworkL21(sgd.Layers(o.Network, t.end), o.Geometry.grouping(), norms.Threads(1))
+	network := o.Risk.Network()
+	m.Norm = norms.NetworkL21(sgd.Layers(network, t.end), o.Geometry.grouping(), norms.Threads(1))
 	bounce := Points[T]{t.beforeEnd}.Distance(t.end) * m.GradientNorm
 	if max(m.Slope, m.Risk-before, bounce) <= o.Tolerance {
-		m.orbit = newOrbit(o.Network, o.Geometry, t.end)
+		m.orbit = newOrbit(network, o.Geometry, t.end)
 	}
 	m.Finished = m.orbit != nil
-	m.DeadUnits, err = deadUnits(ctx, o.Network, t.end, sgd.Ensemble[T]{Objective: o.Risk}.Data(0).X, opts)
+	m.DeadUnits, err = deadUnits(ctx, network, t.end, sgd.Ensemble[T]{Objective: o.Risk}.Data(0).X, opts)
 	return m, err
 }
 

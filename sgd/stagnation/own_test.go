@@ -21,7 +21,7 @@ func student[T kernels.Float](t *testing.T, width, points int) (Study[T], Own[T]
 		t.Fatal(err)
 	}
 	return s, Own[T]{
-		Network: s.Ensemble.Network, Geometry: Geometry{Rho: DefaultRho}, Risk: risk,
+		Geometry: Geometry{Rho: DefaultRho}, Risk: risk,
 		Schedule: sgd.Schedule{Rate: 0.2, Hold: 3000, Tau: 100, Gamma: 1}, Steps: 4000, Tolerance: 1e-3,
 	}
 }
@@ -154,7 +154,7 @@ func TestOwnMinimaOfOneExample(t *testing.T) {
 		s := Study[float32]{Ensemble: sgd.Ensemble[float32]{
 			Objective: risk, Start: []float32{0.5, -0.25, 0.5, 0}, Box: box, Rule: sgd.Gaussian{M: 1}, Schedule: sgd.Schedule{Rate: 1},
 		}}
-		_, minima := runOwn(t, s, Own[float32]{Network: n, Risk: risk, Schedule: sgd.Schedule{Rate: rate}, Steps: 200, Tolerance: 1e-3}, 0, 1)
+		_, minima := runOwn(t, s, Own[float32]{Risk: risk, Schedule: sgd.Schedule{Rate: rate}, Steps: 200, Tolerance: 1e-3}, 0, 1)
 		return minima[0]
 	}
 	free, walled := descend(0, 0.1), descend(0.75, 0.1)
@@ -173,14 +173,25 @@ func TestOwnMinimaOfOneExample(t *testing.T) {
 
 func TestOwnMistakesAreNamed(t *testing.T) {
 	for mention, spoil := range map[string]func(*Study[float32], *Own[float32]){
-		"takes no Set":   func(s *Study[float32], _ *Own[float32]) { s.Set = Points[float32]{} },
-		"TBar":           func(s *Study[float32], _ *Own[float32]) { s.TBar = []int{-1} },
-		"need a Risk":    func(_ *Study[float32], o *Own[float32]) { o.Risk = nil },
-		"has 15 weights": func(_ *Study[float32], o *Own[float32]) { o.Network.Widths = []int{4, 3, 1} },
-		"Steps is 0":     func(_ *Study[float32], o *Own[float32]) { o.Steps = 0 },
-		"Tolerance":      func(_ *Study[float32], o *Own[float32]) { o.Tolerance = 0 },
-		"in the descent": func(_ *Study[float32], o *Own[float32]) { o.Schedule.Rate = -1 },
-		"Rho":            func(_ *Study[float32], o *Own[float32]) { o.Geometry.Rho = -1 },
+		"takes no Set":                           func(s *Study[float32], _ *Own[float32]) { s.Set = Points[float32]{} },
+		"TBar":                                   func(s *Study[float32], _ *Own[float32]) { s.TBar = []int{-1} },
+		"need a Risk":                            func(_ *Study[float32], o *Own[float32]) { o.Risk = nil },
+		"the ensemble 15":                        func(s *Study[float32], _ *Own[float32]) { s.Ensemble.Network.Widths = []int{4, 3, 1} },
+		"trains {Widths:[4 2 1] Activation:tanh": func(s *Study[float32], _ *Own[float32]) { s.Ensemble.Network.Activation = sgd.Tanh },
+		"trains {Widths:[4 1 1 1 1 1 1 1]": func(s *Study[float32], _ *Own[float32]) {
+			deep, err := sgd.Pair[float32](2, 0).Risk(network(sgd.ReLU, 4, 1, 1, 1, 1, 1, 1, 1), 4)
+			if err != nil {
+				t.Fatal(err)
+			}
+			s.Ensemble = sgd.Ensemble[float32]{Objective: deep, Rule: s.Ensemble.Rule, Steps: s.Ensemble.Steps}
+		},
+		"neither NewRisk": func(_ *Study[float32], o *Own[float32]) { o.Risk = new(sgd.Risk[float32]) },
+		"rate is 0":       func(_ *Study[float32], o *Own[float32]) { o.Schedule = sgd.Schedule{} },
+		"last tenth":      func(_ *Study[float32], o *Own[float32]) { o.Schedule = sgd.Schedule{Rate: 1, Tau: 30, Cosine: true} },
+		"Steps is 0":      func(_ *Study[float32], o *Own[float32]) { o.Steps = 0 },
+		"Tolerance":       func(_ *Study[float32], o *Own[float32]) { o.Tolerance = 0 },
+		"in the descent":  func(_ *Study[float32], o *Own[float32]) { o.Schedule.Rate = -1 },
+		"Rho":             func(_ *Study[float32], o *Own[float32]) { o.Geometry.Rho = -1 },
 	} {
 		s, own := smallStudent[float32](t, 2)
 		spoil(&s, &own)

@@ -46,7 +46,8 @@ type Record[T kernels.Float] struct {
 
 const never = -1
 
-// Validate reports the first thing that is wrong with the study.
+// Validate reports the first thing that is wrong with the study, as [Study.Run]
+// would. So it asks for a Set, which [Study.RunOwn] does without.
 func (s Study[T]) Validate() error {
 	if err := s.Ensemble.Validate(); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/internal/engine"
 	"github.com/basin/basin/sgd/internal/interleave"
+	"github.com/basin/basin/sgd/internal/noise"
 	"github.com/basin/basin/sgd/internal/optimizer"
 )
 
@@ -57,6 +58,10 @@ func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
 	}
 	defer gradients.Release()
 	weights := kernels.Matrix[T]{Rows: g.job.Dim, Cols: len(g.outcomes), Stride: g.Lanes, Data: g.W}
+	spec := &noise.Spec{}
+	if g.Noise != nil {
+		spec = &g.Noise.Spec
+	}
 	withinLimit := g.Clamp()
 	for step := 0; ; step++ {
 		if !withinLimit {
@@ -75,11 +80,26 @@ func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
 			return context.Cause(ctx)
 		}
 		rate := g.job.Rate(step)
-		if !(rate >= 0 && rate <= math.MaxFloat64) {
-			return fmt.Errorf("sgd: the rate is %v at step %d; it must be finite and not negative", rate, step)
+		if err := CheckRate(spec, step, rate); err != nil {
+			return err
 		}
 		withinLimit = g.optimizer.Step(step, rate)
 	}
+}
+
+// CheckRate checks what the caller's functions give for one step: its rate, and
+// the inverse temperature at that rate if the noise has one.
+func CheckRate(spec *noise.Spec, step int, rate float64) error {
+	if !(rate >= 0 && rate <= math.MaxFloat64) {
+		return fmt.Errorf("sgd: the rate is %v at step %d; it must be finite and not negative", rate, step)
+	}
+	if spec.Beta == nil {
+		return nil
+	}
+	if beta := spec.Beta(rate); !(beta > 0) {
+		return fmt.Errorf("sgd: SGLD's Beta is %v at step %d; it must be positive", beta, step)
+	}
+	return nil
 }
 
 func (g *group[T]) retireDiverged(step int) {

@@ -15,7 +15,7 @@ func (w *world[T]) watchOwn(ctx context.Context, study stagnation.Study[T], firs
 		return nil, err
 	}
 	records, minima, err := study.RunOwn(ctx, stagnation.Own[T]{
-		Network: w.network, Geometry: w.geometry(), Relative: w.RelativeDelta,
+		Geometry: w.geometry(), Relative: w.RelativeDelta,
 		Risk: risk, Schedule: w.descentSchedule(), Steps: w.DescentSteps, Tolerance: w.DescentTolerance,
 	}, first, count, serial)
 	if err != nil {
