@@ -71,7 +71,7 @@ func Activate[T Float](dst, src []T, a Activation, opts ...Option) {
 // from the gradient dy at its output. dx may be dy or x. For ReLU it is dy where x > 0,
 // and 0 elsewhere.
 //
-// a′ is as accurate as [GELU] is.
+// The error of a′ has the bound that [Activation] gives for GELU.
 func ActivateGrad[T Float](dx, dy, x []T, a Activation, opts ...Option) {
 	a.check("ActivateGrad")
 	checkVector("ActivateGrad", "dx", dx, "dy", dy)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/basin/basin/kernels"
 )
@@ -145,4 +146,32 @@ func ExampleSoftmax() {
 
 	fmt.Println(y.Row(0), y.Row(1))
 	// Output: [1 2 3 4] [3 4 5 6]
+}
+
+// Adam finds the minimum of |w - (3, -1)|²/2.
+func ExampleAdamStep() {
+	w, grad := make([]float32, 2), make([]float32, 2)
+	gradientAt := func(grad, w []float32) { grad[0], grad[1] = w[0]-3, w[1]+1 }
+
+	adam := kernels.Adam{Rate: 0.1, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8}
+	m, v := make([]float32, len(w)), make([]float32, len(w)) // they start as zeros
+	for step := 1; step <= 200; step++ {                     // steps count from 1
+		gradientAt(grad, w)
+		kernels.AdamStep(w, m, v, grad, adam, step)
+	}
+	fmt.Printf("%.3f\n", w)
+	// Output: [3.000 -1.000]
+}
+
+// An option changes how a call runs, and never its result.
+func ExampleMaxISA() {
+	x, w := kernels.NewMatrix[float32](8, 300), kernels.NewMatrix[float32](20, 300)
+	kernels.Normal(x.Data, kernels.Stream{ID: 0}, 0)
+	kernels.Normal(w.Data, kernels.Stream{ID: 1}, 0)
+	fast, plain := kernels.NewMatrix[float32](8, 20), kernels.NewMatrix[float32](8, 20)
+
+	kernels.Linear(fast, x, w, nil)
+	kernels.Linear(plain, x, w, nil, kernels.MaxISA(kernels.Generic), kernels.Threads(1))
+	fmt.Println(slices.Equal(fast.Data, plain.Data))
+	// Output: true
 }

@@ -41,7 +41,8 @@ func LayerNormGrad[T Float](dx Matrix[T], dgain, dbias []T, dy, x Matrix[T], gai
 	normGrad("LayerNormGrad", &vecmath.Norm[T]{Centred: true, Gain: gain, Epsilon: eps}, &dx, dgain, dbias, &dy, &x, opts)
 }
 
-// RMSNormGrad is [LayerNormGrad] for [RMSNorm].
+// RMSNormGrad sets the gradients of the x and gain of [RMSNorm], from the gradient dy at its
+// output. dgain may be nil. dx may be dy or x.
 func RMSNormGrad[T Float](dx Matrix[T], dgain []T, dy, x Matrix[T], gain []T, eps T, opts ...Option) {
 	normGrad("RMSNormGrad", &vecmath.Norm[T]{Gain: gain, Epsilon: eps}, &dx, dgain, nil, &dy, &x, opts)
 }

@@ -26,13 +26,13 @@ func Pack[T Float](w Matrix[T], bias []T, opts ...Option) *Packed[T] {
 // bfloat16, which has 8 significant bits, with ties to even. The results have the bits of
 // Pack on the rounded weights. The bias is not rounded.
 //
-// It pays where few rows wait for weights that do not fit in the caches.
+// It is faster than Pack where x has few rows and the weights do not fit in the caches.
 func PackBFloat16(w Matrix[float32], bias []float32, opts ...Option) *Packed[float32] {
 	return pack("PackBFloat16", gemm.PackBFloat16, w, bias, opts)
 }
 
-// PackInt8 is [Pack] in a quarter of the memory, and up to four times as fast. Each row of w
-// is rounded to multiples of its largest size over 127, and so is each row of x in every call.
+// PackInt8 is [Pack] in a quarter of the memory, and faster for all but small layers. Each row of w
+// is rounded to multiples of 1/127 of its largest magnitude, and so is each row of x in every call.
 // The integers are multiplied and summed exactly. A row's result has the same bits on every
 // machine and in every batch; docs/formats.md defines them, and bounds the error.
 //

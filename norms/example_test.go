@@ -21,7 +21,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("spectral from %.6f to %.6f\n", estimate.Value, upper)
+	fmt.Printf("spectral from %.6f to %.6f\n", estimate.Value, upper) // both are 6.708204
 	fmt.Printf("Frobenius %.4f, 2,1 by columns %.4f\n", norms.Frobenius(a), norms.L21(a, norms.ByColumns()))
 	// Output:
 	// spectral from 6.708204 to 6.708204

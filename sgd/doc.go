@@ -6,6 +6,8 @@
 // bits on every machine, at any thread count, and whichever other replicas run
 // beside it, so a long study can be split, resumed and merged exactly.
 //
-// A description that makes no sense is an error. Functions that return none
-// panic on an invalid network or a slice of the wrong length.
+// A description that makes no sense is an error. A function that returns no error
+// panics instead, on an invalid network or a slice of the wrong length.
+//
+// docs/sgd.md introduces the package, and docs/model.md has the formulas.
 package sgd

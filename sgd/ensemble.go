@@ -11,9 +11,10 @@ import (
 	"github.com/basin/basin/sgd/internal/trainer"
 )
 
-// An Ensemble is an endless supply of independent runs, its replicas, numbered
-// from 0. They minimise either one Objective that they share, or the Network's
-// mean loss over N examples that each draws for itself from the Population.
+// An Ensemble describes a training that can be repeated any number of times. Each
+// run is a replica, with a number from 0 on and random draws of its own. The
+// replicas minimise either one Objective that they share, or the Network's mean
+// loss over N examples that each draws for itself from the Population.
 type Ensemble[T kernels.Float] struct {
 	// Objective is the caller's own function, or a [Risk]. [Minibatch], [SGLD] and
 	// [Matched] need a Risk.
@@ -69,11 +70,14 @@ type Outcome[T kernels.Float] struct {
 // must not change or keep w, and is called concurrently for different replicas.
 type Observer[T kernels.Float] func(replica, step int, w []T) bool
 
-// A GroupObserver is an [Observer] of consecutive replicas that take their steps
-// together, for work that is vectorised across them. w has a row for each weight
-// and a column for each replica, and its Data has whole rows. running says which
-// columns are valid, and the observer may clear an element to stop that replica.
-// When the last of them diverges it is called once more, with none.
+// A GroupObserver is an [Observer] of a group: consecutive replicas that take their
+// steps together. It suits work that is vectorised across them.
+//
+// w has a row for each weight and a column for each replica, and its Data has Stride
+// elements for every row, the last too. running says which replicas still run; the
+// other columns mean nothing. The observer may set an element of running to false,
+// to stop that replica. It must not change w, and must keep neither argument.
+// If the last running replica diverges, it is called once more, with none running.
 type GroupObserver[T kernels.Float] func(step int, w kernels.Matrix[T], running []bool)
 
 // Validate reports the first thing that is wrong with the ensemble. The values
@@ -127,9 +131,10 @@ func (e Ensemble[T]) Run(ctx context.Context, first, count int, observe Observer
 	return e.RunGroups(ctx, first, count, observe.ofGroup, opts...)
 }
 
-// RunGroups is [Ensemble.Run] with an observer for each group, which watch makes
-// when the group begins. watch is called concurrently; it may be nil, or return
-// nil. How replicas are grouped depends on the machine.
+// RunGroups is [Ensemble.Run] with an observer for each group of replicas. When a
+// group begins, watch gets the number of its first replica and how many it has, and
+// returns its observer. watch is called concurrently; it may be nil, or return nil.
+// How replicas are grouped depends on the machine.
 func (e Ensemble[T]) RunGroups(ctx context.Context, first, count int, watch func(first, count int) GroupObserver[T], opts ...kernels.Option) ([]Outcome[T], error) {
 	job, err := e.job(ctx)
 	if err != nil {

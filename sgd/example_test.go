@@ -113,3 +113,26 @@ func ExampleOptimizerFunc() {
 	// Output:
 	// 3.016 2.932
 }
+
+// A group observer finds how far each replica overshoots the minimum at 3.
+func ExampleEnsemble_RunGroups() {
+	e := sgd.Ensemble[float64]{
+		Objective: parabola{}, Start: []float64{0},
+		Rule: sgd.Gaussian{M: 1}, Schedule: sgd.Schedule{Rate: 0.1}, Optimizer: sgd.Momentum{Beta: 0.9}, Steps: 20,
+	}
+	highest := make([]float64, 3) // groups run concurrently, but each writes to its own replicas
+	_, err := e.RunGroups(context.Background(), 0, len(highest), func(first, _ int) sgd.GroupObserver[float64] {
+		return func(_ int, w kernels.Matrix[float64], running []bool) {
+			for column, weight := range w.Row(0) {
+				if running[column] {
+					highest[first+column] = max(highest[first+column], weight)
+				}
+			}
+		}
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.2f\n", highest)
+	// Output: [5.14 3.66 5.03]
+}

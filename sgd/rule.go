@@ -33,8 +33,9 @@ type Gaussian struct {
 // replacement.
 type Minibatch struct {
 	Size int
-	// Reshuffle takes them instead from one random order of all examples after
-	// another. A batch may reach from the end of one into the next.
+	// Reshuffle draws without replacement instead: it goes through all examples in a
+	// random order, and then through another. A batch may span two such epochs. Size
+	// must then be at most the number of examples.
 	Reshuffle bool
 }
 
@@ -42,10 +43,10 @@ type Minibatch struct {
 // step of [Minibatch].
 type SGLD struct {
 	Size int
-	// Beta gives the inverse temperature β for a step's rate. It is called
-	// concurrently.
+	// Beta gives the inverse temperature β for a step's rate. It must be positive
+	// and depend on the rate alone, and is called concurrently.
 	Beta func(rate float64) float64
-	// Reshuffle is [Minibatch]'s.
+	// Reshuffle draws the examples without replacement, as in [Minibatch].
 	Reshuffle bool
 }
 

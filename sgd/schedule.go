@@ -12,10 +12,11 @@ type Schedule struct {
 	Rate       float64
 	Hold       int
 	Tau, Gamma float64
-	// Cosine makes it fall to 0 in Tau steps instead, as
-	// Rate·(1 + cos(π·(t - Hold)/Tau))/2. Gamma must then be 0.
+	// Cosine makes the rate fall to 0 in Tau steps instead, as
+	// Rate·(1 + cos(π·(t - Hold)/Tau))/2, and stay there. Gamma must then be 0.
 	Cosine bool
-	// Warmup multiplies the rate of each step t < Warmup by (t + 1)/Warmup.
+	// Warmup multiplies the rate of each step t < Warmup by (t + 1)/Warmup. It does
+	// not delay the fall: for that, make Hold at least as large.
 	Warmup int
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 // HessianProduct sets dst to H·v, where H is the risk's Hessian at w. It is exact
-// but for rounding; ReLU's kinks count for nothing. dst must not overlap w or v.
+// but for rounding, and takes ReLU's second derivative to be 0 everywhere. dst must
+// not overlap w or v.
 func (r *Risk[T]) HessianProduct(dst, w, v []T) {
 	must(cmp.Or(r.checkLength("dst", dst), r.checkLength("w", w), r.checkLength("v", v)))
 	if !layout.Apart(dst, w) || !layout.Apart(dst, v) {

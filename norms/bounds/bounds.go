@@ -1,9 +1,10 @@
 // Package bounds computes bounds on the generalization gap of a network
-// f(x) = A_L σ(… σ(A_1 x)) from the norms of its weights.
+// f(x) = A_L σ(… σ(A_1 x)) from the norms of its weights. The gap is the mean loss on
+// the population, less that on the training examples. docs/bounds.md has the derivations.
 //
-// They assume a loss with values in [0,1] and an activation that is 1-Lipschitz
-// with σ(0) = 0. A bound on the Rademacher complexity Rad is returned as the gap
-// that it gives with probability 1 − ε:
+// The bounds assume no biases, a loss with values in [0,1], and an activation that
+// is 1-Lipschitz with σ(0) = 0. A bound on the Rademacher complexity Rad is returned
+// as the gap that it gives with probability 1 − ε:
 //
 //	2·Rad + 3·√(ln(2/ε)/(2n))
 //

@@ -145,7 +145,8 @@ func Neighbourhood(o Orbit, delta, logMinima float64, s Sample) float64 {
 
 // ColumnFactor returns what [Neighbourhood] and [Ball] must be multiplied by when
 // delta is in the norm that sums the columns' lengths. widths are the network's,
-// from the inputs to the outputs. A change of δ in one column of h entries can
+// from the inputs to the outputs, as in sgd.Network. The factor is √h for the largest
+// number h of rows in a layer, because a change of δ in one column of h entries can
 // change the sum of the rows' lengths by δ·√h.
 func ColumnFactor(widths []int) float64 {
 	require(len(widths) >= 2 && slices.Min(widths) >= 1, "widths is %v, not two or more positive numbers", widths)

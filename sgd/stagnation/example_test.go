@@ -63,8 +63,8 @@ func ExampleStudy_RunOwn() {
 		Delta: []float64{0.2}, TBar: []int{180},
 	}
 	own := stagnation.Own[float32]{
-		Geometry: stagnation.Geometry{Rho: stagnation.DefaultRho}, Relative: true,
 		Risk: risk, Schedule: sgd.Schedule{Rate: 0.5}, Steps: 200, Tolerance: 0.01,
+		Geometry: stagnation.Geometry{Rho: stagnation.DefaultRho}, Relative: true, // δ is a share of the minimum's norm
 	}
 	records, minima, err := study.RunOwn(context.Background(), own, 0, 16)
 	if err != nil {

@@ -39,10 +39,10 @@ type OwnMinimum[T kernels.Float] struct {
 	Minimum[T]
 	// Norm is the L,2,1 norm of the Weights, by the Geometry's rows or columns.
 	Norm float64
-	// Slope is how far the last tenth of the descent moved, over the sum of its
-	// rates. That is the length of its mean gradient, which unlike GradientNorm
-	// vanishes on a wall and at a kink too. It is rounded up by what steps too small
-	// for the precision could hide.
+	// Slope is how far the last tenth of the descent moved, divided by the sum of its
+	// rates. That is the length of its mean gradient. Unlike GradientNorm, it also goes
+	// to 0 at a minimum on the wall of the box or at a ReLU's kink. It includes an
+	// allowance for steps so small that rounding lost them.
 	Slope float64
 	// Finished says that the Slope is within the Tolerance, and so are two signs of
 	// too high a rate: any rise in the risk, and the last step's length times GradientNorm.
