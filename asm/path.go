@@ -36,9 +36,12 @@ type Traits struct {
 	PackAStride int
 
 	// The optional kernels of package matmul. FewRows is how many rows that kernel
-	// serves at once, or 0. FewColsBytes is the narrowest vector of that kernel, or 0.
-	FewRows, FewColsBytes int
-	Layer, Sparse         bool
+	// serves at once, or 0.
+	FewRows                int
+	FewCols, Layer, Sparse bool
+	// HalfVectors says that products use half a vector where that holds their last
+	// columns or rows. Some CPUs take twice as long over a whole one, however empty it is.
+	HalfVectors bool
 	// ByteDot says that the path has int8 kernels for CPUs with [HasByteDot].
 	ByteDot bool
 }
@@ -54,14 +57,14 @@ var Paths = [...]Traits{
 		Name: "avx2", Fallback: Generic, VectorBytes: 32,
 		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4,
 		ThreadWork: 12 << 20, PackAStride: 256,
-		FewRows: 8, FewColsBytes: 32, Layer: true, Sparse: true,
+		FewRows: 8, FewCols: true, Layer: true, Sparse: true,
 	},
 	AVX512: {
 		Name: "avx512", Fallback: AVX2, VectorBytes: 64,
 		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8,
 		ThreadWork: 12 << 20, PackAStride: 256,
-		FewRows: 16, FewColsBytes: 32, Layer: true, Sparse: true,
-		ByteDot: true,
+		FewRows: 16, FewCols: true, Layer: true, Sparse: true,
+		HalfVectors: true, ByteDot: true,
 	},
 	NEON: {
 		Name: "neon", Fallback: Generic, VectorBytes: 16,

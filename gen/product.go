@@ -41,9 +41,11 @@ func multiplyKernel(t Target) {
 			at.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() {
 				pool := t.Vectors()
 				sums := pool.TakeRows(tallest, width)
-				EachCase(Word(at.rows), tallest, func(height int) {
-					Comment(fmt.Sprintf("A tile of %d rows by %d vectors.", height, width))
-					sumTile(at, sums[:height], height == tallest, nextPanel, pool)
+				trimmed(t, at.cols, sums, func(sums [][]Vec) {
+					EachCase(Word(at.rows), tallest, func(height int) {
+						Comment(fmt.Sprintf("A tile of %d rows by %d vectors.", height, width))
+						sumTile(at, sums[:height], height == tallest, nextPanel, pool)
+					})
 				})
 				newEpilogue(at, sums).emit(pool)
 			})
@@ -58,6 +60,36 @@ func vectorsIn(t Target, elements Op) reg.Register {
 	SHRQ(U8(Log2(t.Lanes())), vectors)
 	return vectors
 }
+
+// wholeOrHalf runs body on half vectors if the path has them and they hold so many lanes.
+func wholeOrHalf(t Target, lanes Op, body func(t Target)) {
+	lastWholeOrHalf(t, lanes, 1, body)
+}
+
+// lastWholeOrHalf is that for the last of width vectors.
+func lastWholeOrHalf(t Target, lanes Op, width int, body func(last Target)) {
+	if !t.HalfVectors {
+		body(t)
+		return
+	}
+	CMPQ(lanes, U8(width*t.Lanes()-t.Lanes()/2))
+	Either(JGT, func() { body(t) }, func() { body(t.Narrowed(t.VectorBytes / 2)) })
+}
+
+// trimmed runs body on a tile whose last vectors are no wider than its columns need.
+func trimmed(t Target, cols Op, sums [][]Vec, body func(sums [][]Vec)) {
+	width := len(sums[0])
+	lastWholeOrHalf(t, cols, width, func(last Target) {
+		var tile [][]Vec
+		for _, row := range sums {
+			tile = append(tile, append(slices.Clone(row[:width-1]), last.View(row[width-1])))
+		}
+		body(tile)
+	})
+}
+
+// asWideAs is the part of v that matches another vector.
+func asWideAs(t Target, v, other Vec) Vec { return t.Narrowed(int(other.Size())).View(v) }
 
 // limitHeight shares the last rows between two tiles if one would have too few sums to
 // hide the latency of an FMA.
@@ -146,6 +178,9 @@ func (c chains) addTerm(aOffset int) {
 		return
 	}
 	bRow, elements := c.spare.TakeN(len(c.sums[0])), c.spare.TakeN(2)
+	for j, sum := range c.sums[0] {
+		bRow[j] = asWideAs(t, bRow[j], sum)
+	}
 	t.LoadAll(bRow, Mem{Base: c.b})
 	ADDQ(c.bStride, c.b)
 	for i, row := range c.sums {
@@ -156,7 +191,7 @@ func (c chains) addTerm(aOffset int) {
 		}
 		t.Broadcast(element, address)
 		for j, sum := range row {
-			t.AddProduct(sum, element, bRow[j])
+			t.AddProduct(sum, asWideAs(t, element, sum), bRow[j])
 		}
 	}
 }

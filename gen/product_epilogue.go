@@ -49,13 +49,14 @@ func (e epilogue) emit(pool Pool) {
 func storeLayer(t Target, sums [][]Vec, rows reg.Register, last Mask, pool Pool, biasAt, floorAt Mem, c, stride reg.Register) {
 	width := len(sums[0])
 	floor, bias := pool.TakeBroadcast(floorAt), pool.TakeN(width)
-	for j, v := range bias {
-		last.OfVector(j, width).Load(v, biasAt.Offset(j*t.VectorBytes))
+	for j, sum := range sums[0] {
+		bias[j] = asWideAs(t, bias[j], sum)
+		last.OfVector(j, width).Load(bias[j], biasAt.Offset(j*t.VectorBytes))
 	}
 	UpTo(rows, len(sums), func(i int) {
 		for j, sum := range sums[i] {
 			t.Add(sum, sum, bias[j])
-			t.AtLeast(sum, floor, sum)
+			t.AtLeast(sum, asWideAs(t, floor, sum), sum)
 		}
 		for j, sum := range sums[i] {
 			last.OfVector(j, width).Store(Mem{Base: c, Disp: j * t.VectorBytes}, sum)

@@ -78,35 +78,41 @@ func (l layer) eachPanel(body func()) {
 	JLT(top)
 }
 
-// rows is the address of a matrix argument, and the distance between its rows in bytes.
-func (l layer) rows(name string) (first, stride reg.Register) {
+// matrixArg is the address of a matrix argument, and the distance between its rows in bytes.
+func matrixArg(t Target, name string) (first, stride reg.Register) {
 	m := StructArg(name)
-	return Word(Address(m.Field("Data").Base())), l.ByteStride(m.At("Stride"))
+	return Word(Address(m.Field("Data").Base())), t.ByteStride(m.At("Stride"))
 }
 
-// transposePanel writes the panel's rows of w as columns, in whole strips.
-func (l layer) transposePanel(panel reg.Register) {
-	rows, stride := l.rows("w")
-	skipped := Word(l.col)
+func skipRows(at, stride reg.Register, rows Op) {
+	skipped := Word(rows)
 	IMULQ(stride, skipped)
-	ADDQ(skipped, rows)
+	ADDQ(skipped, at)
+}
+
+// transposePanel writes the panel's rows of w as columns, a vector at a time.
+func (l layer) transposePanel(panel reg.Register) {
+	rows, stride := matrixArg(l.Target, "w")
+	skipRows(rows, stride, l.col)
 	columns, rowsLeft, top := Word(panel), Word(l.cols), NewLabel("vector")
 	Place(top)
-	from, to, termsLeft, pool := Word(rows), Word(columns), Word(l.depth), l.Vectors()
-	s := newStrip(l.Target, &pool)
-	transposeStrip := func(terms Mask) {
-		s.loadFirst(rowsLeft, terms, from, stride)
-		transposed, _ := s.transpose()
-		for k, column := range transposed {
-			l.Store(Mem{Base: to, Disp: k * l.PanelBytes}, column)
+	wholeOrHalf(l.Target, rowsLeft, func(t Target) {
+		from, to, termsLeft, pool := Word(rows), Word(columns), Word(l.depth), t.Vectors()
+		s := newStrip(t, &pool)
+		transposeStrip := func(terms Mask) {
+			s.loadFirst(rowsLeft, terms, from, stride)
+			transposed, _ := s.transpose()
+			for k, column := range transposed {
+				t.Store(Mem{Base: to, Disp: k * t.PanelBytes}, column)
+			}
 		}
-	}
-	InSteps(termsLeft, len(s.v), func() {
-		transposeStrip(l.AllLanes())
-		ADDQ(U8(len(s.v)*l.Size), from)
-		ADDQ(U32(len(s.v)*l.PanelBytes), to)
+		InSteps(termsLeft, len(s.v), func() {
+			transposeStrip(t.AllLanes())
+			ADDQ(U8(len(s.v)*t.Size), from)
+			ADDQ(U32(len(s.v)*t.PanelBytes), to)
+		})
+		IfNonzero(termsLeft, func() { transposeStrip(t.FirstLanes(termsLeft, reg.K1, &pool)) })
 	})
-	IfNonzero(termsLeft, func() { transposeStrip(l.FirstLanes(termsLeft, reg.K1, &pool)) })
 	ADDQ(Scaled(stride, l.Lanes()), rows)
 	ADDQ(U8(l.VectorBytes), columns)
 	SUBQ(U8(l.Lanes()), rowsLeft)
@@ -116,13 +122,12 @@ func (l layer) transposePanel(panel reg.Register) {
 // multiply takes all rows past a panel, whose own rows lie step bytes apart. The tallest
 // tile of each width has an epilogue of its own, and the others share one.
 func (l layer) multiply(panel reg.Register, step Op) {
-	x, xStride := l.rows("x")
-	y, yStride := l.rows("y")
+	x, xStride := matrixArg(l.Target, "x")
+	y, yStride := matrixArg(l.Target, "y")
 	LEAQ(l.Index(y, Word(l.col)), y)
 	left, tileRows := Word(StructArg("y").At("Rows")), AllocLocal(8)
-	EachCase(vectorsIn(l.Target, l.cols), len(l.TileRows), func(width int) {
-		top, tallest, pool := NewLabel("tile"), l.TileRows[width-1], l.Vectors()
-		sums := pool.TakeRows(tallest, width)
+	eachTile := func(sums [][]Vec, pool Pool) {
+		top, tallest, width := NewLabel("tile"), len(sums), len(sums[0])
 		sum := func(height int) {
 			c := startChains(l.Target, sums[:height], walkRows(l.Target, Word(x), xStride, height), Word(panel), step, pool)
 			depth := Word(l.depth)
@@ -132,7 +137,11 @@ func (l layer) multiply(panel reg.Register, step Op) {
 			IfNonzero(depth, func() { Repeat(depth, func() { c.addTerms(1) }) })
 		}
 		store := func(rows reg.Register) {
-			l.WholeOrRagged(l.cols, width, pool, func(last Mask, pool Pool) {
+			masked := l.WholeOrRagged
+			if int(sums[0][width-1].Size()) < l.VectorBytes {
+				masked = l.Ragged
+			}
+			masked(l.cols, width, pool, func(last Mask, pool Pool) {
 				storeLayer(l.Target, sums, rows, last, pool, l.Index(LoadArg("bias"), Word(l.col)), Arg("floor"), y, yStride)
 			})
 		}
@@ -149,10 +158,13 @@ func (l layer) multiply(panel reg.Register, step Op) {
 			EachCase(height, tallest-1, sum)
 			store(Word(tileRows))
 		})
-		passed := Word(tileRows)
-		IMULQ(xStride, passed)
-		ADDQ(passed, x)
+		skipRows(x, xStride, tileRows)
 		TESTQ(left, left)
 		JNZ(top)
+	}
+	EachCase(vectorsIn(l.Target, l.cols), len(l.TileRows), func(width int) {
+		pool := l.Vectors()
+		sums := pool.TakeRows(l.TileRows[width-1], width)
+		trimmed(l.Target, l.cols, sums, func(sums [][]Vec) { eachTile(sums, pool) })
 	})
 }

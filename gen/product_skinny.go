@@ -21,7 +21,7 @@ func init() {
 		Kernels: []Kernel{{Name: "multiplyFewRows", Params: "block *Block[T]", Body: fewRowsKernel}},
 	})
 	register(File{
-		Package: "matmul", Name: "fewcols", On: func(p asm.Traits) bool { return p.FewColsBytes > 0 },
+		Package: "matmul", Name: "fewcols", On: func(p asm.Traits) bool { return p.FewCols },
 		Kernels: []Kernel{{Name: "multiplyFewCols", Params: "block *Block[T]", Body: fewColsKernel}},
 	})
 }
@@ -54,14 +54,13 @@ func fewColsKernel(t Target) {
 	MOVQ(U32(0), at.col)
 	MOVQ(Word(at.block.At("Cols")), at.cols)
 	tileOn := func(t Target) func() {
-		at, a := at, newColumnReader(t)
+		at, a, pool := at, newColumnReader(t), at.t.Vectors().Narrowed(t.VectorBytes)
 		at.t = t
-		return func() { fewColsTile(at, a) }
+		return func() { fewColsTile(at, a, pool) }
 	}
 	body := tileOn(t)
-	if t.FewColsBytes < t.VectorBytes {
-		// Some CPUs take twice as long over a wide vector, however empty it is.
-		narrow := t.Narrowed(t.FewColsBytes)
+	if t.HalfVectors {
+		narrow := t.Narrowed(t.VectorBytes / 2)
 		wideTile, narrowTile := body, tileOn(narrow)
 		body = func() {
 			beyond := Word(at.rows)
@@ -75,8 +74,8 @@ func fewColsKernel(t Target) {
 }
 
 // fewColsTile sums columns of C, and turns them into rows at the end.
-func fewColsTile(at tile, a columnReader) {
-	t, pool := at.t, at.t.Vectors()
+func fewColsTile(at tile, a columnReader, pool Pool) {
+	t := at.t
 	rows := pool.TakeRows(t.Lanes(), 1)
 	square := slices.Concat(rows...)
 	aAt, aStride := at.rowOf(at.block, "A", at.row)

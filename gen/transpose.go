@@ -174,19 +174,28 @@ func (r columnReader) rowsFrom(at reg.Register) func(i int) Mem {
 // use gets each strip's columns, and a free register.
 func (r columnReader) eachStrip(at reg.Register, depth Op, pool Pool, use func(columns []Vec, free Vec)) {
 	t, left, row := r.t, Word(depth), r.rowsFrom(at)
-	s := newStrip(t, &pool)
-	if len(s.v) < t.Lanes() {
+	var s strip
+	var transpose func() ([]Vec, Vec)
+	width := t.Lanes()
+	if t.HalfVectors && t.VectorBytes < 4*QuadBytes {
+		square := newHalfSquare(t, &pool)
+		s, transpose = square.strip, square.transpose
+	} else {
+		s = newStrip(t, &pool)
+		transpose, width = s.transpose, len(s.v)
+	}
+	if width < t.Lanes() {
 		InSteps(left, t.Lanes(), func() { r.twoStrips(at, s, pool, use) })
 	}
-	InSteps(left, len(s.v), func() {
-		s.loadAll(t.AllLanes(), row)
-		use(s.transpose())
-		ADDQ(U8(len(s.v)*t.Size), at)
+	InSteps(left, width, func() {
+		s.loadAll(s.t.AllLanes(), row)
+		use(transpose())
+		ADDQ(U8(width*t.Size), at)
 	})
 	IfNonzero(left, func() {
-		s.loadAll(t.FirstLanes(left, reg.K1, &pool), row)
-		columns, free := s.transpose()
-		EachCase(left, len(s.v)-1, func(n int) { use(columns[:n], free) })
+		s.loadAll(s.t.FirstLanes(left, reg.K1, &pool), row)
+		columns, free := transpose()
+		EachCase(left, width-1, func(n int) { use(columns[:n], free) })
 	})
 }
 

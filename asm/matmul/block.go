@@ -4,6 +4,10 @@ package matmul
 
 import "github.com/basin/basin/asm"
 
+// Chain is how many terms are summed before they are folded into the total. Results depend
+// on it, so it never changes.
+const Chain = 256
+
 // A Block is the argument of the product kernels. For i < Rows and j < Cols, all
 // at least 1, they compute the chain
 //

@@ -4,15 +4,79 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/8, $0xffffffffffffffff
-DATA literals<>+8(SB)/8, $0xffffffffffffffff
-DATA literals<>+16(SB)/8, $0xffffffffffffffff
-DATA literals<>+24(SB)/8, $0xffffffffffffffff
-DATA literals<>+32(SB)/8, $0x0000000000000000
-DATA literals<>+40(SB)/8, $0x0000000000000000
-DATA literals<>+48(SB)/8, $0x0000000000000000
-DATA literals<>+56(SB)/8, $0x0000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $64
+DATA literals<>+0(SB)/4, $0x00000000
+DATA literals<>+4(SB)/4, $0x00000002
+DATA literals<>+8(SB)/4, $0x00000010
+DATA literals<>+12(SB)/4, $0x00000012
+DATA literals<>+16(SB)/4, $0x00000008
+DATA literals<>+20(SB)/4, $0x0000000a
+DATA literals<>+24(SB)/4, $0x00000018
+DATA literals<>+28(SB)/4, $0x0000001a
+DATA literals<>+32(SB)/4, $0x00000004
+DATA literals<>+36(SB)/4, $0x00000006
+DATA literals<>+40(SB)/4, $0x00000014
+DATA literals<>+44(SB)/4, $0x00000016
+DATA literals<>+48(SB)/4, $0x0000000c
+DATA literals<>+52(SB)/4, $0x0000000e
+DATA literals<>+56(SB)/4, $0x0000001c
+DATA literals<>+60(SB)/4, $0x0000001e
+DATA literals<>+64(SB)/4, $0x00000001
+DATA literals<>+68(SB)/4, $0x00000003
+DATA literals<>+72(SB)/4, $0x00000011
+DATA literals<>+76(SB)/4, $0x00000013
+DATA literals<>+80(SB)/4, $0x00000009
+DATA literals<>+84(SB)/4, $0x0000000b
+DATA literals<>+88(SB)/4, $0x00000019
+DATA literals<>+92(SB)/4, $0x0000001b
+DATA literals<>+96(SB)/4, $0x00000005
+DATA literals<>+100(SB)/4, $0x00000007
+DATA literals<>+104(SB)/4, $0x00000015
+DATA literals<>+108(SB)/4, $0x00000017
+DATA literals<>+112(SB)/4, $0x0000000d
+DATA literals<>+116(SB)/4, $0x0000000f
+DATA literals<>+120(SB)/4, $0x0000001d
+DATA literals<>+124(SB)/4, $0x0000001f
+DATA literals<>+128(SB)/4, $0x00000000
+DATA literals<>+132(SB)/4, $0x00000001
+DATA literals<>+136(SB)/4, $0x00000010
+DATA literals<>+140(SB)/4, $0x00000011
+DATA literals<>+144(SB)/4, $0x00000008
+DATA literals<>+148(SB)/4, $0x00000009
+DATA literals<>+152(SB)/4, $0x00000018
+DATA literals<>+156(SB)/4, $0x00000019
+DATA literals<>+160(SB)/4, $0x00000004
+DATA literals<>+164(SB)/4, $0x00000005
+DATA literals<>+168(SB)/4, $0x00000014
+DATA literals<>+172(SB)/4, $0x00000015
+DATA literals<>+176(SB)/4, $0x0000000c
+DATA literals<>+180(SB)/4, $0x0000000d
+DATA literals<>+184(SB)/4, $0x0000001c
+DATA literals<>+188(SB)/4, $0x0000001d
+DATA literals<>+192(SB)/4, $0x00000002
+DATA literals<>+196(SB)/4, $0x00000003
+DATA literals<>+200(SB)/4, $0x00000012
+DATA literals<>+204(SB)/4, $0x00000013
+DATA literals<>+208(SB)/4, $0x0000000a
+DATA literals<>+212(SB)/4, $0x0000000b
+DATA literals<>+216(SB)/4, $0x0000001a
+DATA literals<>+220(SB)/4, $0x0000001b
+DATA literals<>+224(SB)/4, $0x00000006
+DATA literals<>+228(SB)/4, $0x00000007
+DATA literals<>+232(SB)/4, $0x00000016
+DATA literals<>+236(SB)/4, $0x00000017
+DATA literals<>+240(SB)/4, $0x0000000e
+DATA literals<>+244(SB)/4, $0x0000000f
+DATA literals<>+248(SB)/4, $0x0000001e
+DATA literals<>+252(SB)/4, $0x0000001f
+DATA literals<>+256(SB)/8, $0xffffffffffffffff
+DATA literals<>+264(SB)/8, $0xffffffffffffffff
+DATA literals<>+272(SB)/8, $0xffffffffffffffff
+DATA literals<>+280(SB)/8, $0xffffffffffffffff
+DATA literals<>+288(SB)/8, $0x0000000000000000
+DATA literals<>+296(SB)/8, $0x0000000000000000
+DATA literals<>+304(SB)/8, $0x0000000000000000
+DATA literals<>+312(SB)/8, $0x0000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $320
 
 // func multiplyFewColsAVX512F32(block *struct{})
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3, MMX+
@@ -2676,489 +2740,680 @@ then_1:
 	ADDQ    CX, SI
 
 skip_18:
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
-	SHLQ   $0x02, SI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	MOVQ   24(SP), DI
-	MOVQ   CX, R8
-	SHLQ   $0x03, R8
-	MOVQ   16(AX), R9
-	SHLQ   $0x02, R9
-	ADDQ   DX, R8
-	SUBQ   R9, CX
-	MOVQ   CX, 1280(SP)
-	MOVQ   16(AX), CX
-	SUBQ   $0x00000008, CX
-	JLT    skip_19
+	MOVQ    80(AX), BX
+	MOVQ    88(AX), SI
+	SHLQ    $0x02, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	MOVQ    24(SP), DI
+	MOVQ    CX, R8
+	SHLQ    $0x03, R8
+	MOVQ    16(AX), R9
+	SHLQ    $0x02, R9
+	ADDQ    DX, R8
+	SUBQ    R9, CX
+	MOVQ    CX, 1280(SP)
+	MOVQ    16(AX), CX
+	VMOVUPS literals<>+0(SB), Z17
+	VMOVUPS literals<>+64(SB), Z18
+	SUBQ    $0x00000008, CX
+	JLT     skip_19
 
 step_3:
-	MOVQ        176(SP), R10
-	MOVQ        208(SP), R11
-	VMOVUPS     (DX)(R10*1), X8
-	VINSERTF128 $0x01, (DX)(R11*1), Y8, Y8
-	VMOVUPS     16(DX)(R10*1), X13
-	VINSERTF128 $0x01, 16(DX)(R11*1), Y13, Y13
-	MOVQ        184(SP), R10
-	MOVQ        216(SP), R11
-	VMOVUPS     (DX)(R10*1), X9
-	VINSERTF128 $0x01, (DX)(R11*1), Y9, Y9
-	VMOVUPS     16(DX)(R10*1), X14
-	VINSERTF128 $0x01, 16(DX)(R11*1), Y14, Y14
-	MOVQ        192(SP), R10
-	MOVQ        224(SP), R11
-	VMOVUPS     (DX)(R10*1), X10
-	VINSERTF128 $0x01, (DX)(R11*1), Y10, Y10
-	VMOVUPS     16(DX)(R10*1), X15
-	VINSERTF128 $0x01, 16(DX)(R11*1), Y15, Y15
-	MOVQ        200(SP), R10
-	MOVQ        232(SP), R11
-	VMOVUPS     (DX)(R10*1), X11
-	VINSERTF128 $0x01, (DX)(R11*1), Y11, Y11
-	VSHUFPS     $0x44, Y9, Y8, Y12
-	VSHUFPS     $0xee, Y9, Y8, Y9
-	VSHUFPS     $0x44, Y11, Y10, Y8
-	VSHUFPS     $0xee, Y11, Y10, Y11
-	VSHUFPS     $0x88, Y8, Y12, Y10
-	VSHUFPS     $0xdd, Y8, Y12, Y8
-	VSHUFPS     $0x88, Y11, Y9, Y12
-	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
-	JEQ         skip_20
-	PREFETCHT1  (R8)
-	PREFETCHT1  64(R8)
-	ADDQ        $0x00000080, R8
-	SUBQ        $0x00000080, R9
-	JGT         skip_21
-	ADDQ        R9, R8
-	ADDQ        1280(SP), R8
-	MOVQ        16(AX), R9
-	SHLQ        $0x02, R9
+	MOVQ          176(SP), R10
+	VMOVUPS       (DX)(R10*1), Y8
+	MOVQ          208(SP), R10
+	VINSERTF64X4  $0x01, (DX)(R10*1), Z8, Z8
+	MOVQ          184(SP), R10
+	VMOVUPS       (DX)(R10*1), Y9
+	MOVQ          216(SP), R10
+	VINSERTF64X4  $0x01, (DX)(R10*1), Z9, Z9
+	MOVQ          192(SP), R10
+	VMOVUPS       (DX)(R10*1), Y10
+	MOVQ          224(SP), R10
+	VINSERTF64X4  $0x01, (DX)(R10*1), Z10, Z10
+	MOVQ          200(SP), R10
+	VMOVUPS       (DX)(R10*1), Y11
+	MOVQ          232(SP), R10
+	VINSERTF64X4  $0x01, (DX)(R10*1), Z11, Z11
+	VSHUFPS       $0x44, Z9, Z8, Z12
+	VSHUFPS       $0xee, Z9, Z8, Z9
+	VSHUFPS       $0x44, Z11, Z10, Z8
+	VSHUFPS       $0xee, Z11, Z10, Z11
+	VMOVAPS       Z12, Z13
+	VPERMT2PS     Z8, Z17, Z13
+	VEXTRACTF64X4 $0x01, Z13, Y14
+	VPERMT2PS     Z8, Z18, Z12
+	VEXTRACTF64X4 $0x01, Z12, Y8
+	VMOVAPS       Z9, Z15
+	VPERMT2PS     Z11, Z17, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y16
+	VPERMT2PS     Z11, Z18, Z9
+	VEXTRACTF64X4 $0x01, Z9, Y11
+	CMPB          160(AX), $0x00
+	JEQ           skip_20
+	PREFETCHT1    (R8)
+	PREFETCHT1    64(R8)
+	PREFETCHT1    128(R8)
+	PREFETCHT1    192(R8)
+	ADDQ          $0x00000100, R8
+	SUBQ          $0x00000100, R9
+	JGT           skip_21
+	ADDQ          R9, R8
+	ADDQ          1280(SP), R8
+	MOVQ          16(AX), R9
+	SHLQ          $0x02, R9
 
 skip_21:
 skip_20:
 	MOVQ             BX, R10
-	VFMADD231PS.BCST (R10), Y10, Y0
-	VFMADD231PS.BCST 4(R10), Y8, Y0
-	VFMADD231PS.BCST 8(R10), Y12, Y0
-	VFMADD231PS.BCST 12(R10), Y11, Y0
+	VFMADD231PS.BCST (R10), Y13, Y0
+	VFMADD231PS.BCST 4(R10), Y12, Y0
+	VFMADD231PS.BCST 8(R10), Y15, Y0
+	VFMADD231PS.BCST 12(R10), Y9, Y0
+	VFMADD231PS.BCST 16(R10), Y14, Y0
+	VFMADD231PS.BCST 20(R10), Y8, Y0
+	VFMADD231PS.BCST 24(R10), Y16, Y0
+	VFMADD231PS.BCST 28(R10), Y11, Y0
 	ADDQ             SI, R10
 	CMPQ             DI, $0x01
 	JEQ              counted_19
-	VFMADD231PS.BCST (R10), Y10, Y1
-	VFMADD231PS.BCST 4(R10), Y8, Y1
-	VFMADD231PS.BCST 8(R10), Y12, Y1
-	VFMADD231PS.BCST 12(R10), Y11, Y1
+	VFMADD231PS.BCST (R10), Y13, Y1
+	VFMADD231PS.BCST 4(R10), Y12, Y1
+	VFMADD231PS.BCST 8(R10), Y15, Y1
+	VFMADD231PS.BCST 12(R10), Y9, Y1
+	VFMADD231PS.BCST 16(R10), Y14, Y1
+	VFMADD231PS.BCST 20(R10), Y8, Y1
+	VFMADD231PS.BCST 24(R10), Y16, Y1
+	VFMADD231PS.BCST 28(R10), Y11, Y1
 	ADDQ             SI, R10
 	CMPQ             DI, $0x02
 	JEQ              counted_19
-	VFMADD231PS.BCST (R10), Y10, Y2
-	VFMADD231PS.BCST 4(R10), Y8, Y2
-	VFMADD231PS.BCST 8(R10), Y12, Y2
-	VFMADD231PS.BCST 12(R10), Y11, Y2
+	VFMADD231PS.BCST (R10), Y13, Y2
+	VFMADD231PS.BCST 4(R10), Y12, Y2
+	VFMADD231PS.BCST 8(R10), Y15, Y2
+	VFMADD231PS.BCST 12(R10), Y9, Y2
+	VFMADD231PS.BCST 16(R10), Y14, Y2
+	VFMADD231PS.BCST 20(R10), Y8, Y2
+	VFMADD231PS.BCST 24(R10), Y16, Y2
+	VFMADD231PS.BCST 28(R10), Y11, Y2
 	ADDQ             SI, R10
 	CMPQ             DI, $0x03
 	JEQ              counted_19
-	VFMADD231PS.BCST (R10), Y10, Y3
-	VFMADD231PS.BCST 4(R10), Y8, Y3
-	VFMADD231PS.BCST 8(R10), Y12, Y3
-	VFMADD231PS.BCST 12(R10), Y11, Y3
+	VFMADD231PS.BCST (R10), Y13, Y3
+	VFMADD231PS.BCST 4(R10), Y12, Y3
+	VFMADD231PS.BCST 8(R10), Y15, Y3
+	VFMADD231PS.BCST 12(R10), Y9, Y3
+	VFMADD231PS.BCST 16(R10), Y14, Y3
+	VFMADD231PS.BCST 20(R10), Y8, Y3
+	VFMADD231PS.BCST 24(R10), Y16, Y3
+	VFMADD231PS.BCST 28(R10), Y11, Y3
 	ADDQ             SI, R10
 	CMPQ             DI, $0x04
 	JEQ              counted_19
-	VFMADD231PS.BCST (R10), Y10, Y4
-	VFMADD231PS.BCST 4(R10), Y8, Y4
-	VFMADD231PS.BCST 8(R10), Y12, Y4
-	VFMADD231PS.BCST 12(R10), Y11, Y4
+	VFMADD231PS.BCST (R10), Y13, Y4
+	VFMADD231PS.BCST 4(R10), Y12, Y4
+	VFMADD231PS.BCST 8(R10), Y15, Y4
+	VFMADD231PS.BCST 12(R10), Y9, Y4
+	VFMADD231PS.BCST 16(R10), Y14, Y4
+	VFMADD231PS.BCST 20(R10), Y8, Y4
+	VFMADD231PS.BCST 24(R10), Y16, Y4
+	VFMADD231PS.BCST 28(R10), Y11, Y4
 	ADDQ             SI, R10
 	CMPQ             DI, $0x05
 	JEQ              counted_19
-	VFMADD231PS.BCST (R10), Y10, Y5
-	VFMADD231PS.BCST 4(R10), Y8, Y5
-	VFMADD231PS.BCST 8(R10), Y12, Y5
-	VFMADD231PS.BCST 12(R10), Y11, Y5
+	VFMADD231PS.BCST (R10), Y13, Y5
+	VFMADD231PS.BCST 4(R10), Y12, Y5
+	VFMADD231PS.BCST 8(R10), Y15, Y5
+	VFMADD231PS.BCST 12(R10), Y9, Y5
+	VFMADD231PS.BCST 16(R10), Y14, Y5
+	VFMADD231PS.BCST 20(R10), Y8, Y5
+	VFMADD231PS.BCST 24(R10), Y16, Y5
+	VFMADD231PS.BCST 28(R10), Y11, Y5
 	ADDQ             SI, R10
 	CMPQ             DI, $0x06
 	JEQ              counted_19
-	VFMADD231PS.BCST (R10), Y10, Y6
-	VFMADD231PS.BCST 4(R10), Y8, Y6
-	VFMADD231PS.BCST 8(R10), Y12, Y6
-	VFMADD231PS.BCST 12(R10), Y11, Y6
+	VFMADD231PS.BCST (R10), Y13, Y6
+	VFMADD231PS.BCST 4(R10), Y12, Y6
+	VFMADD231PS.BCST 8(R10), Y15, Y6
+	VFMADD231PS.BCST 12(R10), Y9, Y6
+	VFMADD231PS.BCST 16(R10), Y14, Y6
+	VFMADD231PS.BCST 20(R10), Y8, Y6
+	VFMADD231PS.BCST 24(R10), Y16, Y6
+	VFMADD231PS.BCST 28(R10), Y11, Y6
 	ADDQ             SI, R10
 
 counted_19:
-	ADDQ        $0x10, BX
-	ADDQ        $0x10, DX
-	MOVQ        200(SP), R10
-	MOVQ        232(SP), R11
-	VMOVUPS     (DX)(R10*1), X11
-	VINSERTF128 $0x01, (DX)(R11*1), Y11, Y11
-	VSHUFPS     $0x44, Y14, Y13, Y12
-	VSHUFPS     $0xee, Y14, Y13, Y14
-	VSHUFPS     $0x44, Y11, Y15, Y13
-	VSHUFPS     $0xee, Y11, Y15, Y11
-	VSHUFPS     $0x88, Y13, Y12, Y15
-	VSHUFPS     $0xdd, Y13, Y12, Y13
-	VSHUFPS     $0x88, Y11, Y14, Y12
-	VSHUFPS     $0xdd, Y11, Y14, Y11
-	CMPB        160(AX), $0x00
-	JEQ         skip_22
-	PREFETCHT1  (R8)
-	PREFETCHT1  64(R8)
-	ADDQ        $0x00000080, R8
-	SUBQ        $0x00000080, R9
-	JGT         skip_23
-	ADDQ        R9, R8
-	ADDQ        1280(SP), R8
-	MOVQ        16(AX), R9
-	SHLQ        $0x02, R9
-
-skip_23:
-skip_22:
-	MOVQ             BX, R10
-	VFMADD231PS.BCST (R10), Y15, Y0
-	VFMADD231PS.BCST 4(R10), Y13, Y0
-	VFMADD231PS.BCST 8(R10), Y12, Y0
-	VFMADD231PS.BCST 12(R10), Y11, Y0
-	ADDQ             SI, R10
-	CMPQ             DI, $0x01
-	JEQ              counted_20
-	VFMADD231PS.BCST (R10), Y15, Y1
-	VFMADD231PS.BCST 4(R10), Y13, Y1
-	VFMADD231PS.BCST 8(R10), Y12, Y1
-	VFMADD231PS.BCST 12(R10), Y11, Y1
-	ADDQ             SI, R10
-	CMPQ             DI, $0x02
-	JEQ              counted_20
-	VFMADD231PS.BCST (R10), Y15, Y2
-	VFMADD231PS.BCST 4(R10), Y13, Y2
-	VFMADD231PS.BCST 8(R10), Y12, Y2
-	VFMADD231PS.BCST 12(R10), Y11, Y2
-	ADDQ             SI, R10
-	CMPQ             DI, $0x03
-	JEQ              counted_20
-	VFMADD231PS.BCST (R10), Y15, Y3
-	VFMADD231PS.BCST 4(R10), Y13, Y3
-	VFMADD231PS.BCST 8(R10), Y12, Y3
-	VFMADD231PS.BCST 12(R10), Y11, Y3
-	ADDQ             SI, R10
-	CMPQ             DI, $0x04
-	JEQ              counted_20
-	VFMADD231PS.BCST (R10), Y15, Y4
-	VFMADD231PS.BCST 4(R10), Y13, Y4
-	VFMADD231PS.BCST 8(R10), Y12, Y4
-	VFMADD231PS.BCST 12(R10), Y11, Y4
-	ADDQ             SI, R10
-	CMPQ             DI, $0x05
-	JEQ              counted_20
-	VFMADD231PS.BCST (R10), Y15, Y5
-	VFMADD231PS.BCST 4(R10), Y13, Y5
-	VFMADD231PS.BCST 8(R10), Y12, Y5
-	VFMADD231PS.BCST 12(R10), Y11, Y5
-	ADDQ             SI, R10
-	CMPQ             DI, $0x06
-	JEQ              counted_20
-	VFMADD231PS.BCST (R10), Y15, Y6
-	VFMADD231PS.BCST 4(R10), Y13, Y6
-	VFMADD231PS.BCST 8(R10), Y12, Y6
-	VFMADD231PS.BCST 12(R10), Y11, Y6
-	ADDQ             SI, R10
-
-counted_20:
-	ADDQ $0x10, BX
-	ADDQ $0x10, DX
+	ADDQ $0x20, BX
+	ADDQ $0x20, DX
 	SUBQ $0x00000008, CX
 	JGE  step_3
 
 skip_19:
-	ADDQ $0x00000008, CX
-	SUBQ $0x00000004, CX
-	JLT  skip_24
+	ADDQ          $0x00000008, CX
+	TESTQ         CX, CX
+	JEQ           skip_22
+	XORL          R10, R10
+	BTSQ          CX, R10
+	DECQ          R10
+	KMOVW         R10, K1
+	MOVQ          176(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y8
+	MOVQ          208(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y12
+	VINSERTF64X4  $0x01, Y12, Z8, Z8
+	MOVQ          184(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y9
+	MOVQ          216(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y12
+	VINSERTF64X4  $0x01, Y12, Z9, Z9
+	MOVQ          192(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y10
+	MOVQ          224(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y12
+	VINSERTF64X4  $0x01, Y12, Z10, Z10
+	MOVQ          200(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y11
+	MOVQ          232(SP), R10
+	VMOVUPS.Z     (DX)(R10*1), K1, Y12
+	VINSERTF64X4  $0x01, Y12, Z11, Z11
+	VSHUFPS       $0x44, Z9, Z8, Z12
+	VSHUFPS       $0xee, Z9, Z8, Z9
+	VSHUFPS       $0x44, Z11, Z10, Z8
+	VSHUFPS       $0xee, Z11, Z10, Z11
+	VMOVAPS       Z12, Z13
+	VPERMT2PS     Z8, Z17, Z13
+	VEXTRACTF64X4 $0x01, Z13, Y14
+	VPERMT2PS     Z8, Z18, Z12
+	VEXTRACTF64X4 $0x01, Z12, Y8
+	VMOVAPS       Z9, Z15
+	VPERMT2PS     Z11, Z17, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y16
+	VPERMT2PS     Z11, Z18, Z9
+	VEXTRACTF64X4 $0x01, Z9, Y11
+	CMPQ          CX, $0x07
+	JLT           skip_23
+	CMPB          160(AX), $0x00
+	JEQ           skip_24
+	PREFETCHT1    (R8)
+	PREFETCHT1    64(R8)
+	PREFETCHT1    128(R8)
+	PREFETCHT1    192(R8)
+	ADDQ          $0x000000e0, R8
+	SUBQ          $0x000000e0, R9
+	JGT           skip_25
+	ADDQ          R9, R8
+	ADDQ          1280(SP), R8
+	MOVQ          16(AX), CX
+	SHLQ          $0x02, CX
+	MOVQ          CX, R9
 
-step_4:
-	MOVQ        176(SP), R10
-	VMOVUPS     (DX)(R10*1), X8
-	MOVQ        208(SP), R10
-	VINSERTF128 $0x01, (DX)(R10*1), Y8, Y8
-	MOVQ        184(SP), R10
-	VMOVUPS     (DX)(R10*1), X9
-	MOVQ        216(SP), R10
-	VINSERTF128 $0x01, (DX)(R10*1), Y9, Y9
-	MOVQ        192(SP), R10
-	VMOVUPS     (DX)(R10*1), X10
-	MOVQ        224(SP), R10
-	VINSERTF128 $0x01, (DX)(R10*1), Y10, Y10
-	MOVQ        200(SP), R10
-	VMOVUPS     (DX)(R10*1), X11
-	MOVQ        232(SP), R10
-	VINSERTF128 $0x01, (DX)(R10*1), Y11, Y11
-	VSHUFPS     $0x44, Y9, Y8, Y12
-	VSHUFPS     $0xee, Y9, Y8, Y9
-	VSHUFPS     $0x44, Y11, Y10, Y8
-	VSHUFPS     $0xee, Y11, Y10, Y11
-	VSHUFPS     $0x88, Y8, Y12, Y10
-	VSHUFPS     $0xdd, Y8, Y12, Y8
-	VSHUFPS     $0x88, Y11, Y9, Y12
-	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
-	JEQ         skip_25
-	PREFETCHT1  (R8)
-	PREFETCHT1  64(R8)
-	ADDQ        $0x00000080, R8
-	SUBQ        $0x00000080, R9
-	JGT         skip_26
-	ADDQ        R9, R8
-	ADDQ        1280(SP), R8
-	MOVQ        16(AX), R9
-	SHLQ        $0x02, R9
-
-skip_26:
 skip_25:
-	MOVQ             BX, R10
-	VFMADD231PS.BCST (R10), Y10, Y0
-	VFMADD231PS.BCST 4(R10), Y8, Y0
-	VFMADD231PS.BCST 8(R10), Y12, Y0
-	VFMADD231PS.BCST 12(R10), Y11, Y0
-	ADDQ             SI, R10
+skip_24:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y13, Y0
+	VFMADD231PS.BCST 4(CX), Y12, Y0
+	VFMADD231PS.BCST 8(CX), Y15, Y0
+	VFMADD231PS.BCST 12(CX), Y9, Y0
+	VFMADD231PS.BCST 16(CX), Y14, Y0
+	VFMADD231PS.BCST 20(CX), Y8, Y0
+	VFMADD231PS.BCST 24(CX), Y16, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_20
+	VFMADD231PS.BCST (CX), Y13, Y1
+	VFMADD231PS.BCST 4(CX), Y12, Y1
+	VFMADD231PS.BCST 8(CX), Y15, Y1
+	VFMADD231PS.BCST 12(CX), Y9, Y1
+	VFMADD231PS.BCST 16(CX), Y14, Y1
+	VFMADD231PS.BCST 20(CX), Y8, Y1
+	VFMADD231PS.BCST 24(CX), Y16, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_20
+	VFMADD231PS.BCST (CX), Y13, Y2
+	VFMADD231PS.BCST 4(CX), Y12, Y2
+	VFMADD231PS.BCST 8(CX), Y15, Y2
+	VFMADD231PS.BCST 12(CX), Y9, Y2
+	VFMADD231PS.BCST 16(CX), Y14, Y2
+	VFMADD231PS.BCST 20(CX), Y8, Y2
+	VFMADD231PS.BCST 24(CX), Y16, Y2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_20
+	VFMADD231PS.BCST (CX), Y13, Y3
+	VFMADD231PS.BCST 4(CX), Y12, Y3
+	VFMADD231PS.BCST 8(CX), Y15, Y3
+	VFMADD231PS.BCST 12(CX), Y9, Y3
+	VFMADD231PS.BCST 16(CX), Y14, Y3
+	VFMADD231PS.BCST 20(CX), Y8, Y3
+	VFMADD231PS.BCST 24(CX), Y16, Y3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_20
+	VFMADD231PS.BCST (CX), Y13, Y4
+	VFMADD231PS.BCST 4(CX), Y12, Y4
+	VFMADD231PS.BCST 8(CX), Y15, Y4
+	VFMADD231PS.BCST 12(CX), Y9, Y4
+	VFMADD231PS.BCST 16(CX), Y14, Y4
+	VFMADD231PS.BCST 20(CX), Y8, Y4
+	VFMADD231PS.BCST 24(CX), Y16, Y4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_20
+	VFMADD231PS.BCST (CX), Y13, Y5
+	VFMADD231PS.BCST 4(CX), Y12, Y5
+	VFMADD231PS.BCST 8(CX), Y15, Y5
+	VFMADD231PS.BCST 12(CX), Y9, Y5
+	VFMADD231PS.BCST 16(CX), Y14, Y5
+	VFMADD231PS.BCST 20(CX), Y8, Y5
+	VFMADD231PS.BCST 24(CX), Y16, Y5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_20
+	VFMADD231PS.BCST (CX), Y13, Y6
+	VFMADD231PS.BCST 4(CX), Y12, Y6
+	VFMADD231PS.BCST 8(CX), Y15, Y6
+	VFMADD231PS.BCST 12(CX), Y9, Y6
+	VFMADD231PS.BCST 16(CX), Y14, Y6
+	VFMADD231PS.BCST 20(CX), Y8, Y6
+	VFMADD231PS.BCST 24(CX), Y16, Y6
+	ADDQ             SI, CX
+
+counted_20:
+	ADDQ $0x1c, BX
+	JMP  cases_done_2
+
+skip_23:
+	CMPQ       CX, $0x04
+	JLT        skip_26
+	CMPQ       CX, $0x05
+	JLT        skip_27
+	CMPQ       CX, $0x06
+	JLT        skip_28
+	CMPB       160(AX), $0x00
+	JEQ        skip_29
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       $0x000000c0, R8
+	SUBQ       $0x000000c0, R9
+	JGT        skip_30
+	ADDQ       R9, R8
+	ADDQ       1280(SP), R8
+	MOVQ       16(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, R9
+
+skip_30:
+skip_29:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y13, Y0
+	VFMADD231PS.BCST 4(CX), Y12, Y0
+	VFMADD231PS.BCST 8(CX), Y15, Y0
+	VFMADD231PS.BCST 12(CX), Y9, Y0
+	VFMADD231PS.BCST 16(CX), Y14, Y0
+	VFMADD231PS.BCST 20(CX), Y8, Y0
+	ADDQ             SI, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_21
-	VFMADD231PS.BCST (R10), Y10, Y1
-	VFMADD231PS.BCST 4(R10), Y8, Y1
-	VFMADD231PS.BCST 8(R10), Y12, Y1
-	VFMADD231PS.BCST 12(R10), Y11, Y1
-	ADDQ             SI, R10
+	VFMADD231PS.BCST (CX), Y13, Y1
+	VFMADD231PS.BCST 4(CX), Y12, Y1
+	VFMADD231PS.BCST 8(CX), Y15, Y1
+	VFMADD231PS.BCST 12(CX), Y9, Y1
+	VFMADD231PS.BCST 16(CX), Y14, Y1
+	VFMADD231PS.BCST 20(CX), Y8, Y1
+	ADDQ             SI, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_21
-	VFMADD231PS.BCST (R10), Y10, Y2
-	VFMADD231PS.BCST 4(R10), Y8, Y2
-	VFMADD231PS.BCST 8(R10), Y12, Y2
-	VFMADD231PS.BCST 12(R10), Y11, Y2
-	ADDQ             SI, R10
+	VFMADD231PS.BCST (CX), Y13, Y2
+	VFMADD231PS.BCST 4(CX), Y12, Y2
+	VFMADD231PS.BCST 8(CX), Y15, Y2
+	VFMADD231PS.BCST 12(CX), Y9, Y2
+	VFMADD231PS.BCST 16(CX), Y14, Y2
+	VFMADD231PS.BCST 20(CX), Y8, Y2
+	ADDQ             SI, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_21
-	VFMADD231PS.BCST (R10), Y10, Y3
-	VFMADD231PS.BCST 4(R10), Y8, Y3
-	VFMADD231PS.BCST 8(R10), Y12, Y3
-	VFMADD231PS.BCST 12(R10), Y11, Y3
-	ADDQ             SI, R10
+	VFMADD231PS.BCST (CX), Y13, Y3
+	VFMADD231PS.BCST 4(CX), Y12, Y3
+	VFMADD231PS.BCST 8(CX), Y15, Y3
+	VFMADD231PS.BCST 12(CX), Y9, Y3
+	VFMADD231PS.BCST 16(CX), Y14, Y3
+	VFMADD231PS.BCST 20(CX), Y8, Y3
+	ADDQ             SI, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_21
-	VFMADD231PS.BCST (R10), Y10, Y4
-	VFMADD231PS.BCST 4(R10), Y8, Y4
-	VFMADD231PS.BCST 8(R10), Y12, Y4
-	VFMADD231PS.BCST 12(R10), Y11, Y4
-	ADDQ             SI, R10
+	VFMADD231PS.BCST (CX), Y13, Y4
+	VFMADD231PS.BCST 4(CX), Y12, Y4
+	VFMADD231PS.BCST 8(CX), Y15, Y4
+	VFMADD231PS.BCST 12(CX), Y9, Y4
+	VFMADD231PS.BCST 16(CX), Y14, Y4
+	VFMADD231PS.BCST 20(CX), Y8, Y4
+	ADDQ             SI, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_21
-	VFMADD231PS.BCST (R10), Y10, Y5
-	VFMADD231PS.BCST 4(R10), Y8, Y5
-	VFMADD231PS.BCST 8(R10), Y12, Y5
-	VFMADD231PS.BCST 12(R10), Y11, Y5
-	ADDQ             SI, R10
+	VFMADD231PS.BCST (CX), Y13, Y5
+	VFMADD231PS.BCST 4(CX), Y12, Y5
+	VFMADD231PS.BCST 8(CX), Y15, Y5
+	VFMADD231PS.BCST 12(CX), Y9, Y5
+	VFMADD231PS.BCST 16(CX), Y14, Y5
+	VFMADD231PS.BCST 20(CX), Y8, Y5
+	ADDQ             SI, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_21
-	VFMADD231PS.BCST (R10), Y10, Y6
-	VFMADD231PS.BCST 4(R10), Y8, Y6
-	VFMADD231PS.BCST 8(R10), Y12, Y6
-	VFMADD231PS.BCST 12(R10), Y11, Y6
-	ADDQ             SI, R10
+	VFMADD231PS.BCST (CX), Y13, Y6
+	VFMADD231PS.BCST 4(CX), Y12, Y6
+	VFMADD231PS.BCST 8(CX), Y15, Y6
+	VFMADD231PS.BCST 12(CX), Y9, Y6
+	VFMADD231PS.BCST 16(CX), Y14, Y6
+	VFMADD231PS.BCST 20(CX), Y8, Y6
+	ADDQ             SI, CX
 
 counted_21:
-	ADDQ $0x10, BX
-	ADDQ $0x10, DX
-	SUBQ $0x00000004, CX
-	JGE  step_4
-
-skip_24:
-	ADDQ             $0x00000004, CX
-	TESTQ            CX, CX
-	JEQ              skip_27
-	XORL             R8, R8
-	BTSQ             CX, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             176(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X8
-	MOVQ             208(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X12
-	VINSERTF128      $0x01, X12, Y8, Y8
-	MOVQ             184(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X9
-	MOVQ             216(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X12
-	VINSERTF128      $0x01, X12, Y9, Y9
-	MOVQ             192(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X10
-	MOVQ             224(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X12
-	VINSERTF128      $0x01, X12, Y10, Y10
-	MOVQ             200(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X11
-	MOVQ             232(SP), R8
-	VMOVUPS.Z        (DX)(R8*1), K1, X12
-	VINSERTF128      $0x01, X12, Y11, Y11
-	VSHUFPS          $0x44, Y9, Y8, Y12
-	VSHUFPS          $0xee, Y9, Y8, Y9
-	VSHUFPS          $0x44, Y11, Y10, Y8
-	VSHUFPS          $0xee, Y11, Y10, Y11
-	VSHUFPS          $0x88, Y8, Y12, Y10
-	VSHUFPS          $0xdd, Y8, Y12, Y8
-	VSHUFPS          $0x88, Y11, Y9, Y12
-	VSHUFPS          $0xdd, Y11, Y9, Y11
-	CMPQ             CX, $0x03
-	JLT              skip_28
-	MOVQ             BX, CX
-	VFMADD231PS.BCST (CX), Y10, Y0
-	VFMADD231PS.BCST 4(CX), Y8, Y0
-	VFMADD231PS.BCST 8(CX), Y12, Y0
-	ADDQ             SI, CX
-	CMPQ             DI, $0x01
-	JEQ              counted_22
-	VFMADD231PS.BCST (CX), Y10, Y1
-	VFMADD231PS.BCST 4(CX), Y8, Y1
-	VFMADD231PS.BCST 8(CX), Y12, Y1
-	ADDQ             SI, CX
-	CMPQ             DI, $0x02
-	JEQ              counted_22
-	VFMADD231PS.BCST (CX), Y10, Y2
-	VFMADD231PS.BCST 4(CX), Y8, Y2
-	VFMADD231PS.BCST 8(CX), Y12, Y2
-	ADDQ             SI, CX
-	CMPQ             DI, $0x03
-	JEQ              counted_22
-	VFMADD231PS.BCST (CX), Y10, Y3
-	VFMADD231PS.BCST 4(CX), Y8, Y3
-	VFMADD231PS.BCST 8(CX), Y12, Y3
-	ADDQ             SI, CX
-	CMPQ             DI, $0x04
-	JEQ              counted_22
-	VFMADD231PS.BCST (CX), Y10, Y4
-	VFMADD231PS.BCST 4(CX), Y8, Y4
-	VFMADD231PS.BCST 8(CX), Y12, Y4
-	ADDQ             SI, CX
-	CMPQ             DI, $0x05
-	JEQ              counted_22
-	VFMADD231PS.BCST (CX), Y10, Y5
-	VFMADD231PS.BCST 4(CX), Y8, Y5
-	VFMADD231PS.BCST 8(CX), Y12, Y5
-	ADDQ             SI, CX
-	CMPQ             DI, $0x06
-	JEQ              counted_22
-	VFMADD231PS.BCST (CX), Y10, Y6
-	VFMADD231PS.BCST 4(CX), Y8, Y6
-	VFMADD231PS.BCST 8(CX), Y12, Y6
-	ADDQ             SI, CX
-
-counted_22:
-	ADDQ $0x0c, BX
+	ADDQ $0x18, BX
 	JMP  cases_done_2
 
 skip_28:
-	CMPQ             CX, $0x02
-	JLT              skip_29
+	CMPB       160(AX), $0x00
+	JEQ        skip_31
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       $0x000000a0, R8
+	SUBQ       $0x000000a0, R9
+	JGT        skip_32
+	ADDQ       R9, R8
+	ADDQ       1280(SP), R8
+	MOVQ       16(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, R9
+
+skip_32:
+skip_31:
 	MOVQ             BX, CX
-	VFMADD231PS.BCST (CX), Y10, Y0
-	VFMADD231PS.BCST 4(CX), Y8, Y0
+	VFMADD231PS.BCST (CX), Y13, Y0
+	VFMADD231PS.BCST 4(CX), Y12, Y0
+	VFMADD231PS.BCST 8(CX), Y15, Y0
+	VFMADD231PS.BCST 12(CX), Y9, Y0
+	VFMADD231PS.BCST 16(CX), Y14, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y13, Y1
+	VFMADD231PS.BCST 4(CX), Y12, Y1
+	VFMADD231PS.BCST 8(CX), Y15, Y1
+	VFMADD231PS.BCST 12(CX), Y9, Y1
+	VFMADD231PS.BCST 16(CX), Y14, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y13, Y2
+	VFMADD231PS.BCST 4(CX), Y12, Y2
+	VFMADD231PS.BCST 8(CX), Y15, Y2
+	VFMADD231PS.BCST 12(CX), Y9, Y2
+	VFMADD231PS.BCST 16(CX), Y14, Y2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y13, Y3
+	VFMADD231PS.BCST 4(CX), Y12, Y3
+	VFMADD231PS.BCST 8(CX), Y15, Y3
+	VFMADD231PS.BCST 12(CX), Y9, Y3
+	VFMADD231PS.BCST 16(CX), Y14, Y3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y13, Y4
+	VFMADD231PS.BCST 4(CX), Y12, Y4
+	VFMADD231PS.BCST 8(CX), Y15, Y4
+	VFMADD231PS.BCST 12(CX), Y9, Y4
+	VFMADD231PS.BCST 16(CX), Y14, Y4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y13, Y5
+	VFMADD231PS.BCST 4(CX), Y12, Y5
+	VFMADD231PS.BCST 8(CX), Y15, Y5
+	VFMADD231PS.BCST 12(CX), Y9, Y5
+	VFMADD231PS.BCST 16(CX), Y14, Y5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_22
+	VFMADD231PS.BCST (CX), Y13, Y6
+	VFMADD231PS.BCST 4(CX), Y12, Y6
+	VFMADD231PS.BCST 8(CX), Y15, Y6
+	VFMADD231PS.BCST 12(CX), Y9, Y6
+	VFMADD231PS.BCST 16(CX), Y14, Y6
+	ADDQ             SI, CX
+
+counted_22:
+	ADDQ $0x14, BX
+	JMP  cases_done_2
+
+skip_27:
+	CMPB       160(AX), $0x00
+	JEQ        skip_33
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       $0x00000080, R8
+	SUBQ       $0x00000080, R9
+	JGT        skip_34
+	ADDQ       R9, R8
+	ADDQ       1280(SP), R8
+	MOVQ       16(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, R9
+
+skip_34:
+skip_33:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y13, Y0
+	VFMADD231PS.BCST 4(CX), Y12, Y0
+	VFMADD231PS.BCST 8(CX), Y15, Y0
+	VFMADD231PS.BCST 12(CX), Y9, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_23
-	VFMADD231PS.BCST (CX), Y10, Y1
-	VFMADD231PS.BCST 4(CX), Y8, Y1
+	VFMADD231PS.BCST (CX), Y13, Y1
+	VFMADD231PS.BCST 4(CX), Y12, Y1
+	VFMADD231PS.BCST 8(CX), Y15, Y1
+	VFMADD231PS.BCST 12(CX), Y9, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_23
-	VFMADD231PS.BCST (CX), Y10, Y2
-	VFMADD231PS.BCST 4(CX), Y8, Y2
+	VFMADD231PS.BCST (CX), Y13, Y2
+	VFMADD231PS.BCST 4(CX), Y12, Y2
+	VFMADD231PS.BCST 8(CX), Y15, Y2
+	VFMADD231PS.BCST 12(CX), Y9, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_23
-	VFMADD231PS.BCST (CX), Y10, Y3
-	VFMADD231PS.BCST 4(CX), Y8, Y3
+	VFMADD231PS.BCST (CX), Y13, Y3
+	VFMADD231PS.BCST 4(CX), Y12, Y3
+	VFMADD231PS.BCST 8(CX), Y15, Y3
+	VFMADD231PS.BCST 12(CX), Y9, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_23
-	VFMADD231PS.BCST (CX), Y10, Y4
-	VFMADD231PS.BCST 4(CX), Y8, Y4
+	VFMADD231PS.BCST (CX), Y13, Y4
+	VFMADD231PS.BCST 4(CX), Y12, Y4
+	VFMADD231PS.BCST 8(CX), Y15, Y4
+	VFMADD231PS.BCST 12(CX), Y9, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_23
-	VFMADD231PS.BCST (CX), Y10, Y5
-	VFMADD231PS.BCST 4(CX), Y8, Y5
+	VFMADD231PS.BCST (CX), Y13, Y5
+	VFMADD231PS.BCST 4(CX), Y12, Y5
+	VFMADD231PS.BCST 8(CX), Y15, Y5
+	VFMADD231PS.BCST 12(CX), Y9, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_23
-	VFMADD231PS.BCST (CX), Y10, Y6
-	VFMADD231PS.BCST 4(CX), Y8, Y6
+	VFMADD231PS.BCST (CX), Y13, Y6
+	VFMADD231PS.BCST 4(CX), Y12, Y6
+	VFMADD231PS.BCST 8(CX), Y15, Y6
+	VFMADD231PS.BCST 12(CX), Y9, Y6
 	ADDQ             SI, CX
 
 counted_23:
-	ADDQ $0x08, BX
+	ADDQ $0x10, BX
 	JMP  cases_done_2
 
-skip_29:
+skip_26:
+	CMPQ             CX, $0x02
+	JLT              skip_35
+	CMPQ             CX, $0x03
+	JLT              skip_36
 	MOVQ             BX, CX
-	VFMADD231PS.BCST (CX), Y10, Y0
+	VFMADD231PS.BCST (CX), Y13, Y0
+	VFMADD231PS.BCST 4(CX), Y12, Y0
+	VFMADD231PS.BCST 8(CX), Y15, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_24
-	VFMADD231PS.BCST (CX), Y10, Y1
+	VFMADD231PS.BCST (CX), Y13, Y1
+	VFMADD231PS.BCST 4(CX), Y12, Y1
+	VFMADD231PS.BCST 8(CX), Y15, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_24
-	VFMADD231PS.BCST (CX), Y10, Y2
+	VFMADD231PS.BCST (CX), Y13, Y2
+	VFMADD231PS.BCST 4(CX), Y12, Y2
+	VFMADD231PS.BCST 8(CX), Y15, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
 	JEQ              counted_24
-	VFMADD231PS.BCST (CX), Y10, Y3
+	VFMADD231PS.BCST (CX), Y13, Y3
+	VFMADD231PS.BCST 4(CX), Y12, Y3
+	VFMADD231PS.BCST 8(CX), Y15, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
 	JEQ              counted_24
-	VFMADD231PS.BCST (CX), Y10, Y4
+	VFMADD231PS.BCST (CX), Y13, Y4
+	VFMADD231PS.BCST 4(CX), Y12, Y4
+	VFMADD231PS.BCST 8(CX), Y15, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
 	JEQ              counted_24
-	VFMADD231PS.BCST (CX), Y10, Y5
+	VFMADD231PS.BCST (CX), Y13, Y5
+	VFMADD231PS.BCST 4(CX), Y12, Y5
+	VFMADD231PS.BCST 8(CX), Y15, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
 	JEQ              counted_24
-	VFMADD231PS.BCST (CX), Y10, Y6
+	VFMADD231PS.BCST (CX), Y13, Y6
+	VFMADD231PS.BCST 4(CX), Y12, Y6
+	VFMADD231PS.BCST 8(CX), Y15, Y6
 	ADDQ             SI, CX
 
 counted_24:
+	ADDQ $0x0c, BX
+	JMP  cases_done_2
+
+skip_36:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y13, Y0
+	VFMADD231PS.BCST 4(CX), Y12, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_25
+	VFMADD231PS.BCST (CX), Y13, Y1
+	VFMADD231PS.BCST 4(CX), Y12, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_25
+	VFMADD231PS.BCST (CX), Y13, Y2
+	VFMADD231PS.BCST 4(CX), Y12, Y2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_25
+	VFMADD231PS.BCST (CX), Y13, Y3
+	VFMADD231PS.BCST 4(CX), Y12, Y3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_25
+	VFMADD231PS.BCST (CX), Y13, Y4
+	VFMADD231PS.BCST 4(CX), Y12, Y4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_25
+	VFMADD231PS.BCST (CX), Y13, Y5
+	VFMADD231PS.BCST 4(CX), Y12, Y5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_25
+	VFMADD231PS.BCST (CX), Y13, Y6
+	VFMADD231PS.BCST 4(CX), Y12, Y6
+	ADDQ             SI, CX
+
+counted_25:
+	ADDQ $0x08, BX
+	JMP  cases_done_2
+
+skip_35:
+	MOVQ             BX, CX
+	VFMADD231PS.BCST (CX), Y13, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_26
+	VFMADD231PS.BCST (CX), Y13, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_26
+	VFMADD231PS.BCST (CX), Y13, Y2
+	ADDQ             SI, CX
+	CMPQ             DI, $0x03
+	JEQ              counted_26
+	VFMADD231PS.BCST (CX), Y13, Y3
+	ADDQ             SI, CX
+	CMPQ             DI, $0x04
+	JEQ              counted_26
+	VFMADD231PS.BCST (CX), Y13, Y4
+	ADDQ             SI, CX
+	CMPQ             DI, $0x05
+	JEQ              counted_26
+	VFMADD231PS.BCST (CX), Y13, Y5
+	ADDQ             SI, CX
+	CMPQ             DI, $0x06
+	JEQ              counted_26
+	VFMADD231PS.BCST (CX), Y13, Y6
+	ADDQ             SI, CX
+
+counted_26:
 	ADDQ $0x04, BX
 
 cases_done_2:
-skip_27:
+skip_22:
 	VMOVUPS Y0, 1288(SP)
 	CMPQ    DI, $0x01
-	JEQ     counted_25
+	JEQ     counted_27
 	VMOVUPS Y1, 1320(SP)
 	CMPQ    DI, $0x02
-	JEQ     counted_25
+	JEQ     counted_27
 	VMOVUPS Y2, 1352(SP)
 	CMPQ    DI, $0x03
-	JEQ     counted_25
+	JEQ     counted_27
 	VMOVUPS Y3, 1384(SP)
 	CMPQ    DI, $0x04
-	JEQ     counted_25
+	JEQ     counted_27
 	VMOVUPS Y4, 1416(SP)
 	CMPQ    DI, $0x05
-	JEQ     counted_25
+	JEQ     counted_27
 	VMOVUPS Y5, 1448(SP)
 	CMPQ    DI, $0x06
-	JEQ     counted_25
+	JEQ     counted_27
 	VMOVUPS Y6, 1480(SP)
 	CMPQ    DI, $0x07
-	JEQ     counted_25
+	JEQ     counted_27
 	VMOVUPS Y7, 1512(SP)
 
-counted_25:
+counted_27:
 	VMOVUPS      1288(SP), X8
 	VINSERTF128  $0x01, 1416(SP), Y8, Y8
 	VMOVUPS      1320(SP), X9
@@ -3222,49 +3477,49 @@ counted_25:
 	VMOVUPS      Y0, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_26
+	JEQ          counted_28
 	VADDPS       Y9, Y1, Y1
 	VMAXPS       Y1, Y8, Y1
 	VMOVUPS      Y1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_26
+	JEQ          counted_28
 	VADDPS       Y9, Y2, Y2
 	VMAXPS       Y2, Y8, Y2
 	VMOVUPS      Y2, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_26
+	JEQ          counted_28
 	VADDPS       Y9, Y3, Y3
 	VMAXPS       Y3, Y8, Y3
 	VMOVUPS      Y3, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_26
+	JEQ          counted_28
 	VADDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y4
 	VMOVUPS      Y4, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_26
+	JEQ          counted_28
 	VADDPS       Y9, Y5, Y5
 	VMAXPS       Y5, Y8, Y5
 	VMOVUPS      Y5, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_26
+	JEQ          counted_28
 	VADDPS       Y9, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
 	VMOVUPS      Y6, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_26
+	JEQ          counted_28
 	VADDPS       Y9, Y7, Y7
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      Y7, (SI)
 	ADDQ         BX, SI
 
-counted_26:
+counted_28:
 	JMP done_7
 
 then_7:
@@ -3291,49 +3546,49 @@ then_7:
 	VMOVUPS      Y0, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_27
+	JEQ          counted_29
 	VADDPS       Y9, Y1, Y1
 	VMAXPS       Y1, Y8, Y1
 	VMOVUPS      Y1, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_27
+	JEQ          counted_29
 	VADDPS       Y9, Y2, Y2
 	VMAXPS       Y2, Y8, Y2
 	VMOVUPS      Y2, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_27
+	JEQ          counted_29
 	VADDPS       Y9, Y3, Y3
 	VMAXPS       Y3, Y8, Y3
 	VMOVUPS      Y3, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_27
+	JEQ          counted_29
 	VADDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y4
 	VMOVUPS      Y4, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_27
+	JEQ          counted_29
 	VADDPS       Y9, Y5, Y5
 	VMAXPS       Y5, Y8, Y5
 	VMOVUPS      Y5, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_27
+	JEQ          counted_29
 	VADDPS       Y9, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
 	VMOVUPS      Y6, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_27
+	JEQ          counted_29
 	VADDPS       Y9, Y7, Y7
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      Y7, K1, (SI)
 	ADDQ         BX, SI
 
-counted_27:
+counted_29:
 done_7:
 	JMP done_6
 
@@ -3356,35 +3611,35 @@ then_6:
 	MOVQ   16(SP), BX
 	VADDPS (DX), Y0, K1, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_28
+	JEQ    counted_30
 	ADDQ   CX, DX
 	VADDPS (DX), Y1, K1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_28
+	JEQ    counted_30
 	ADDQ   CX, DX
 	VADDPS (DX), Y2, K1, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_28
+	JEQ    counted_30
 	ADDQ   CX, DX
 	VADDPS (DX), Y3, K1, Y3
 	CMPQ   BX, $0x04
-	JEQ    counted_28
+	JEQ    counted_30
 	ADDQ   CX, DX
 	VADDPS (DX), Y4, K1, Y4
 	CMPQ   BX, $0x05
-	JEQ    counted_28
+	JEQ    counted_30
 	ADDQ   CX, DX
 	VADDPS (DX), Y5, K1, Y5
 	CMPQ   BX, $0x06
-	JEQ    counted_28
+	JEQ    counted_30
 	ADDQ   CX, DX
 	VADDPS (DX), Y6, K1, Y6
 	CMPQ   BX, $0x07
-	JEQ    counted_28
+	JEQ    counted_30
 	ADDQ   CX, DX
 	VADDPS (DX), Y7, K1, Y7
 
-counted_28:
+counted_30:
 	JMP done_8
 
 then_8:
@@ -3402,49 +3657,49 @@ then_8:
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_29
+	JEQ          counted_31
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_29
+	JEQ          counted_31
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_29
+	JEQ          counted_31
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_29
+	JEQ          counted_31
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_29
+	JEQ          counted_31
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_29
+	JEQ          counted_31
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_29
+	JEQ          counted_31
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y7
 
-counted_29:
+counted_31:
 done_8:
 	VBROADCASTSS 152(AX), Y8
 	VMAXPS       Y0, Y8, Y0
@@ -3456,7 +3711,7 @@ done_8:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_30
+	JEQ          skip_37
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
 	JNE          then_9
@@ -3472,49 +3727,49 @@ done_8:
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y0, K2, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_30
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y9
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y1, K2, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_30
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y9
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y2, K2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_30
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y9
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y3, K2, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_30
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y9
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y4, K2, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_30
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y9
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y5, K2, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_30
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y9
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y6, K2, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_30
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y9
 	VCMPPS       $0x1e, Y10, Y9, K2
 	VMOVAPS.Z    Y7, K2, Y7
 
-counted_30:
+counted_32:
 	JMP done_9
 
 then_9:
@@ -3530,51 +3785,51 @@ then_9:
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y0, Y9, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_31
+	JEQ       counted_33
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y1, Y9, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_31
+	JEQ       counted_33
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y2, Y9, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_31
+	JEQ       counted_33
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y3, Y9, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_31
+	JEQ       counted_33
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y4, Y9, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_31
+	JEQ       counted_33
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y5, Y9, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_31
+	JEQ       counted_33
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y6, Y9, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_31
+	JEQ       counted_33
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y7, Y9, Y7
 
-counted_31:
+counted_33:
 done_9:
-skip_30:
+skip_37:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -3585,35 +3840,35 @@ skip_30:
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_32
+	JEQ     counted_34
 	ADDQ    CX, DX
 	VMOVUPS Y1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_32
+	JEQ     counted_34
 	ADDQ    CX, DX
 	VMOVUPS Y2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_32
+	JEQ     counted_34
 	ADDQ    CX, DX
 	VMOVUPS Y3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_32
+	JEQ     counted_34
 	ADDQ    CX, DX
 	VMOVUPS Y4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_32
+	JEQ     counted_34
 	ADDQ    CX, DX
 	VMOVUPS Y5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_32
+	JEQ     counted_34
 	ADDQ    CX, DX
 	VMOVUPS Y6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_32
+	JEQ     counted_34
 	ADDQ    CX, DX
 	VMOVUPS Y7, K1, (DX)
 
-counted_32:
+counted_34:
 done_6:
 done_1:
 	MOVQ (SP), CX
@@ -4681,192 +4936,197 @@ then_1:
 	ADDQ    CX, SI
 
 skip_14:
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
-	SHLQ   $0x03, SI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	MOVQ   24(SP), DI
-	MOVQ   CX, R8
-	SHLQ   $0x02, R8
-	MOVQ   16(AX), R9
-	SHLQ   $0x03, R9
-	ADDQ   DX, R8
-	SUBQ   R9, CX
-	MOVQ   CX, 672(SP)
-	MOVQ   16(AX), CX
-	SUBQ   $0x00000004, CX
-	JLT    skip_15
+	MOVQ    80(AX), BX
+	MOVQ    88(AX), SI
+	SHLQ    $0x03, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    24(SP), DI
+	MOVQ    CX, R8
+	SHLQ    $0x02, R8
+	MOVQ    16(AX), R9
+	SHLQ    $0x03, R9
+	ADDQ    DX, R8
+	SUBQ    R9, CX
+	MOVQ    CX, 672(SP)
+	MOVQ    16(AX), CX
+	VMOVUPS literals<>+128(SB), Z9
+	VMOVUPS literals<>+192(SB), Z10
+	SUBQ    $0x00000004, CX
+	JLT     skip_15
 
 step_3:
-	MOVQ        112(SP), R10
-	MOVQ        128(SP), R11
-	VMOVUPS     (DX)(R10*1), X4
-	VINSERTF128 $0x01, (DX)(R11*1), Y4, Y4
-	VMOVUPS     16(DX)(R10*1), X7
-	VINSERTF128 $0x01, 16(DX)(R11*1), Y7, Y7
-	MOVQ        120(SP), R10
-	MOVQ        136(SP), R11
-	VMOVUPS     (DX)(R10*1), X5
-	VINSERTF128 $0x01, (DX)(R11*1), Y5, Y5
-	VMOVUPS     16(DX)(R10*1), X8
-	VINSERTF128 $0x01, 16(DX)(R11*1), Y8, Y8
-	VSHUFPS     $0x44, Y5, Y4, Y6
-	VSHUFPS     $0xee, Y5, Y4, Y5
-	CMPB        176(AX), $0x00
-	JEQ         skip_16
-	PREFETCHT1  (R8)
-	ADDQ        $0x00000040, R8
-	SUBQ        $0x00000040, R9
-	JGT         skip_17
-	ADDQ        R9, R8
-	ADDQ        672(SP), R8
-	MOVQ        16(AX), R9
-	SHLQ        $0x03, R9
+	MOVQ          112(SP), R10
+	VMOVUPS       (DX)(R10*1), Y4
+	MOVQ          128(SP), R10
+	VINSERTF64X4  $0x01, (DX)(R10*1), Z4, Z4
+	MOVQ          120(SP), R10
+	VMOVUPS       (DX)(R10*1), Y5
+	MOVQ          136(SP), R10
+	VINSERTF64X4  $0x01, (DX)(R10*1), Z5, Z5
+	VMOVAPS       Z4, Z7
+	VPERMT2PS     Z5, Z9, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VPERMT2PS     Z5, Z10, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	CMPB          176(AX), $0x00
+	JEQ           skip_16
+	PREFETCHT1    (R8)
+	PREFETCHT1    64(R8)
+	ADDQ          $0x00000080, R8
+	SUBQ          $0x00000080, R9
+	JGT           skip_17
+	ADDQ          R9, R8
+	ADDQ          672(SP), R8
+	MOVQ          16(AX), R9
+	SHLQ          $0x03, R9
 
 skip_17:
 skip_16:
 	MOVQ             BX, R10
-	VFMADD231PD.BCST (R10), Y6, Y0
-	VFMADD231PD.BCST 8(R10), Y5, Y0
+	VFMADD231PD.BCST (R10), Y7, Y0
+	VFMADD231PD.BCST 8(R10), Y4, Y0
+	VFMADD231PD.BCST 16(R10), Y8, Y0
+	VFMADD231PD.BCST 24(R10), Y5, Y0
 	ADDQ             SI, R10
 	CMPQ             DI, $0x01
 	JEQ              counted_15
-	VFMADD231PD.BCST (R10), Y6, Y1
-	VFMADD231PD.BCST 8(R10), Y5, Y1
+	VFMADD231PD.BCST (R10), Y7, Y1
+	VFMADD231PD.BCST 8(R10), Y4, Y1
+	VFMADD231PD.BCST 16(R10), Y8, Y1
+	VFMADD231PD.BCST 24(R10), Y5, Y1
 	ADDQ             SI, R10
 	CMPQ             DI, $0x02
 	JEQ              counted_15
-	VFMADD231PD.BCST (R10), Y6, Y2
-	VFMADD231PD.BCST 8(R10), Y5, Y2
+	VFMADD231PD.BCST (R10), Y7, Y2
+	VFMADD231PD.BCST 8(R10), Y4, Y2
+	VFMADD231PD.BCST 16(R10), Y8, Y2
+	VFMADD231PD.BCST 24(R10), Y5, Y2
 	ADDQ             SI, R10
 
 counted_15:
-	ADDQ       $0x10, BX
-	ADDQ       $0x10, DX
-	VSHUFPS    $0x44, Y8, Y7, Y6
-	VSHUFPS    $0xee, Y8, Y7, Y8
-	CMPB       176(AX), $0x00
-	JEQ        skip_18
-	PREFETCHT1 (R8)
-	ADDQ       $0x00000040, R8
-	SUBQ       $0x00000040, R9
-	JGT        skip_19
-	ADDQ       R9, R8
-	ADDQ       672(SP), R8
-	MOVQ       16(AX), R9
-	SHLQ       $0x03, R9
-
-skip_19:
-skip_18:
-	MOVQ             BX, R10
-	VFMADD231PD.BCST (R10), Y6, Y0
-	VFMADD231PD.BCST 8(R10), Y8, Y0
-	ADDQ             SI, R10
-	CMPQ             DI, $0x01
-	JEQ              counted_16
-	VFMADD231PD.BCST (R10), Y6, Y1
-	VFMADD231PD.BCST 8(R10), Y8, Y1
-	ADDQ             SI, R10
-	CMPQ             DI, $0x02
-	JEQ              counted_16
-	VFMADD231PD.BCST (R10), Y6, Y2
-	VFMADD231PD.BCST 8(R10), Y8, Y2
-	ADDQ             SI, R10
-
-counted_16:
-	ADDQ $0x10, BX
-	ADDQ $0x10, DX
+	ADDQ $0x20, BX
+	ADDQ $0x20, DX
 	SUBQ $0x00000004, CX
 	JGE  step_3
 
 skip_15:
-	ADDQ $0x00000004, CX
-	SUBQ $0x00000002, CX
-	JLT  skip_20
+	ADDQ          $0x00000004, CX
+	TESTQ         CX, CX
+	JEQ           skip_18
+	XORL          R10, R10
+	BTSQ          CX, R10
+	DECQ          R10
+	KMOVW         R10, K1
+	MOVQ          112(SP), R10
+	VMOVUPD.Z     (DX)(R10*1), K1, Y4
+	MOVQ          128(SP), R10
+	VMOVUPD.Z     (DX)(R10*1), K1, Y6
+	VINSERTF64X4  $0x01, Y6, Z4, Z4
+	MOVQ          120(SP), R10
+	VMOVUPD.Z     (DX)(R10*1), K1, Y5
+	MOVQ          136(SP), R10
+	VMOVUPD.Z     (DX)(R10*1), K1, Y6
+	VINSERTF64X4  $0x01, Y6, Z5, Z5
+	VMOVAPS       Z4, Z7
+	VPERMT2PS     Z5, Z9, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VPERMT2PS     Z5, Z10, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	CMPQ          CX, $0x03
+	JLT           skip_19
+	CMPB          176(AX), $0x00
+	JEQ           skip_20
+	PREFETCHT1    (R8)
+	PREFETCHT1    64(R8)
+	ADDQ          $0x00000060, R8
+	SUBQ          $0x00000060, R9
+	JGT           skip_21
+	ADDQ          R9, R8
+	ADDQ          672(SP), R8
+	MOVQ          16(AX), CX
+	SHLQ          $0x03, CX
+	MOVQ          CX, R9
 
-step_4:
-	MOVQ        112(SP), R10
-	VMOVUPS     (DX)(R10*1), X4
-	MOVQ        128(SP), R10
-	VINSERTF128 $0x01, (DX)(R10*1), Y4, Y4
-	MOVQ        120(SP), R10
-	VMOVUPS     (DX)(R10*1), X5
-	MOVQ        136(SP), R10
-	VINSERTF128 $0x01, (DX)(R10*1), Y5, Y5
-	VSHUFPS     $0x44, Y5, Y4, Y6
-	VSHUFPS     $0xee, Y5, Y4, Y5
-	CMPB        176(AX), $0x00
-	JEQ         skip_21
-	PREFETCHT1  (R8)
-	ADDQ        $0x00000040, R8
-	SUBQ        $0x00000040, R9
-	JGT         skip_22
-	ADDQ        R9, R8
-	ADDQ        672(SP), R8
-	MOVQ        16(AX), R9
-	SHLQ        $0x03, R9
-
-skip_22:
 skip_21:
-	MOVQ             BX, R10
-	VFMADD231PD.BCST (R10), Y6, Y0
-	VFMADD231PD.BCST 8(R10), Y5, Y0
-	ADDQ             SI, R10
+skip_20:
+	MOVQ             BX, CX
+	VFMADD231PD.BCST (CX), Y7, Y0
+	VFMADD231PD.BCST 8(CX), Y4, Y0
+	VFMADD231PD.BCST 16(CX), Y8, Y0
+	ADDQ             SI, CX
+	CMPQ             DI, $0x01
+	JEQ              counted_16
+	VFMADD231PD.BCST (CX), Y7, Y1
+	VFMADD231PD.BCST 8(CX), Y4, Y1
+	VFMADD231PD.BCST 16(CX), Y8, Y1
+	ADDQ             SI, CX
+	CMPQ             DI, $0x02
+	JEQ              counted_16
+	VFMADD231PD.BCST (CX), Y7, Y2
+	VFMADD231PD.BCST 8(CX), Y4, Y2
+	VFMADD231PD.BCST 16(CX), Y8, Y2
+	ADDQ             SI, CX
+
+counted_16:
+	ADDQ $0x18, BX
+	JMP  cases_done_2
+
+skip_19:
+	CMPQ       CX, $0x02
+	JLT        skip_22
+	CMPB       176(AX), $0x00
+	JEQ        skip_23
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000040, R9
+	JGT        skip_24
+	ADDQ       R9, R8
+	ADDQ       672(SP), R8
+	MOVQ       16(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, R9
+
+skip_24:
+skip_23:
+	MOVQ             BX, CX
+	VFMADD231PD.BCST (CX), Y7, Y0
+	VFMADD231PD.BCST 8(CX), Y4, Y0
+	ADDQ             SI, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_17
-	VFMADD231PD.BCST (R10), Y6, Y1
-	VFMADD231PD.BCST 8(R10), Y5, Y1
-	ADDQ             SI, R10
+	VFMADD231PD.BCST (CX), Y7, Y1
+	VFMADD231PD.BCST 8(CX), Y4, Y1
+	ADDQ             SI, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_17
-	VFMADD231PD.BCST (R10), Y6, Y2
-	VFMADD231PD.BCST 8(R10), Y5, Y2
-	ADDQ             SI, R10
+	VFMADD231PD.BCST (CX), Y7, Y2
+	VFMADD231PD.BCST 8(CX), Y4, Y2
+	ADDQ             SI, CX
 
 counted_17:
 	ADDQ $0x10, BX
-	ADDQ $0x10, DX
-	SUBQ $0x00000002, CX
-	JGE  step_4
+	JMP  cases_done_2
 
-skip_20:
-	ADDQ             $0x00000002, CX
-	TESTQ            CX, CX
-	JEQ              skip_23
-	XORL             R8, R8
-	BTSQ             CX, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             112(SP), CX
-	VMOVUPD.Z        (DX)(CX*1), K1, X4
-	MOVQ             128(SP), CX
-	VMOVUPD.Z        (DX)(CX*1), K1, X6
-	VINSERTF128      $0x01, X6, Y4, Y4
-	MOVQ             120(SP), CX
-	VMOVUPD.Z        (DX)(CX*1), K1, X5
-	MOVQ             136(SP), CX
-	VMOVUPD.Z        (DX)(CX*1), K1, X6
-	VINSERTF128      $0x01, X6, Y5, Y5
-	VSHUFPS          $0x44, Y5, Y4, Y6
-	VSHUFPS          $0xee, Y5, Y4, Y5
+skip_22:
 	MOVQ             BX, CX
-	VFMADD231PD.BCST (CX), Y6, Y0
+	VFMADD231PD.BCST (CX), Y7, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
 	JEQ              counted_18
-	VFMADD231PD.BCST (CX), Y6, Y1
+	VFMADD231PD.BCST (CX), Y7, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
 	JEQ              counted_18
-	VFMADD231PD.BCST (CX), Y6, Y2
+	VFMADD231PD.BCST (CX), Y7, Y2
 	ADDQ             SI, CX
 
 counted_18:
 	ADDQ $0x08, BX
 
-skip_23:
+cases_done_2:
+skip_18:
 	VMOVUPS Y0, 680(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_19
@@ -5060,7 +5320,7 @@ done_8:
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 	CMPQ         128(AX), $0x00
-	JEQ          skip_24
+	JEQ          skip_25
 	VXORPS       Y6, Y6, Y6
 	CMPB         169(AX), $0x00
 	JNE          then_9
@@ -5130,7 +5390,7 @@ then_9:
 
 counted_25:
 done_9:
-skip_24:
+skip_25:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -5623,7 +5883,7 @@ skip_7:
 	TESTQ        CX, CX
 	JEQ          skip_10
 	MOVQ         CX, R9
-	LEAQ         literals<>+32(SB), R8
+	LEAQ         literals<>+288(SB), R8
 	NEGQ         R9
 	VMOVUPS      (R8)(R9*4), Y13
 	MOVQ         40(SP), R8
@@ -5956,7 +6216,7 @@ then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
+	LEAQ         literals<>+288(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*4), Y8
 	MOVQ         112(AX), CX
@@ -6285,7 +6545,7 @@ then_3:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
+	LEAQ       literals<>+288(SB), CX
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*4), Y8
 	CMPB       156(AX), $0x00
@@ -6792,7 +7052,7 @@ skip_7:
 	TESTQ        CX, CX
 	JEQ          skip_10
 	MOVQ         CX, R8
-	LEAQ         literals<>+32(SB), CX
+	LEAQ         literals<>+288(SB), CX
 	NEGQ         R8
 	VMOVUPS      (CX)(R8*8), Y7
 	MOVQ         40(SP), CX
@@ -6902,7 +7162,7 @@ then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
+	LEAQ         literals<>+288(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*8), Y4
 	MOVQ         112(AX), CX
@@ -7107,7 +7367,7 @@ then_3:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
+	LEAQ       literals<>+288(SB), CX
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*8), Y4
 	CMPB       168(AX), $0x00

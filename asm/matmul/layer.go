@@ -3,7 +3,7 @@ package matmul
 import "github.com/basin/basin/asm"
 
 // PackedLayer is [Multiply] for the whole of y = max(floor, x·B + bias), with
-// sizes of at least 1. B's panels follow each other, and have width columns:
+// sizes of at least 1, which y and x's Cols give. B's panels follow each other, and have width columns:
 // [PanelWidth], or fewer if there is only one. It is optional.
 func PackedLayer[T asm.Float](p asm.Path, y, x *asm.Matrix[T], panels *T, width int, bias *T, floor T) {
 	layerSIMD(p, y, x, nil, panels, width, bias, floor)
@@ -16,4 +16,14 @@ const LayerTerms = 64
 // Layer is [PackedLayer] for B = wᵀ.
 func Layer[T asm.Float](p asm.Path, y, x, w *asm.Matrix[T], bias *T, floor T) {
 	unpackedLayerSIMD(p, y, x, w, bias, floor)
+}
+
+// FewRowsLayer is [Layer] for any number of terms, and at most the path's FewRows rows.
+func FewRowsLayer[T asm.Float](p asm.Path, y, x, w *asm.Matrix[T], bias *T, floor T) {
+	fewRowsLayerSIMD(p, y, x, w, bias, floor)
+}
+
+// FewColsLayer is [Layer] for any number of terms, and fewer than [asm.Lanes] columns.
+func FewColsLayer[T asm.Float](p asm.Path, y, x, w *asm.Matrix[T], bias *T, floor T) {
+	fewColsLayerSIMD(p, y, x, w, bias, floor)
 }

@@ -15,7 +15,7 @@ DATA literals<>+56(SB)/8, $0x0000000000000000
 GLOBL literals<>(SB), RODATA|NOPTR, $64
 
 // func layerAVX512F32(y *struct{}, x *struct{}, w *struct{}, panels *float32, width int, bias *float32, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
 TEXT ·layerAVX512F32(SB), NOSPLIT, $40-52
 	MOVQ x+8(FP), AX
 	MOVQ 8(AX), AX
@@ -54,17 +54,162 @@ then_1:
 	MOVQ  8(SP), SI
 
 vector_1:
+	CMPQ SI, $0x08
+	JGT  then_2
+	MOVQ DX, DI
+	MOVQ BX, R8
+	MOVQ 16(SP), R9
+	SUBQ $0x00000004, R9
+	JLT  skip_1
+
+step_1:
+	MOVQ        DI, R10
+	LEAQ        (CX)(CX*2), R11
+	CMPQ        SI, $0x08
+	JGE         then_3
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS     (R10), X0
+	CMPQ        SI, $0x01
+	JEQ         counted_1
+	VMOVUPS     (R10)(CX*1), X1
+	CMPQ        SI, $0x02
+	JEQ         counted_1
+	VMOVUPS     (R10)(CX*2), X2
+	CMPQ        SI, $0x03
+	JEQ         counted_1
+	VMOVUPS     (R10)(R11*1), X3
+	CMPQ        SI, $0x04
+	JEQ         counted_1
+	LEAQ        (R10)(CX*4), R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	CMPQ        SI, $0x05
+	JEQ         counted_1
+	VINSERTF128 $0x01, (R10)(CX*1), Y1, Y1
+	CMPQ        SI, $0x06
+	JEQ         counted_1
+	VINSERTF128 $0x01, (R10)(CX*2), Y2, Y2
+
+counted_1:
+	JMP done_3
+
+then_3:
+	VMOVUPS     (R10), X0
+	VMOVUPS     (R10)(CX*1), X1
+	VMOVUPS     (R10)(CX*2), X2
+	VMOVUPS     (R10)(R11*1), X3
+	LEAQ        (R10)(CX*4), R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	VINSERTF128 $0x01, (R10)(CX*1), Y1, Y1
+	VINSERTF128 $0x01, (R10)(CX*2), Y2, Y2
+	VINSERTF128 $0x01, (R10)(R11*1), Y3, Y3
+
+done_3:
+	VSHUFPS $0x44, Y1, Y0, Y4
+	VSHUFPS $0xee, Y1, Y0, Y1
+	VSHUFPS $0x44, Y3, Y2, Y0
+	VSHUFPS $0xee, Y3, Y2, Y3
+	VSHUFPS $0x88, Y0, Y4, Y2
+	VSHUFPS $0xdd, Y0, Y4, Y0
+	VSHUFPS $0x88, Y3, Y1, Y4
+	VSHUFPS $0xdd, Y3, Y1, Y3
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y0, 256(R8)
+	VMOVUPS Y4, 512(R8)
+	VMOVUPS Y3, 768(R8)
+	ADDQ    $0x10, DI
+	ADDQ    $0x00000400, R8
+	SUBQ    $0x00000004, R9
+	JGE     step_1
+
+skip_1:
+	ADDQ        $0x00000004, R9
+	TESTQ       R9, R9
+	JEQ         skip_2
+	XORL        R10, R10
+	BTSQ        R9, R10
+	DECQ        R10
+	KMOVW       R10, K1
+	LEAQ        (CX)(CX*2), R9
+	CMPQ        SI, $0x08
+	JGE         then_4
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS.Z   (DI), K1, X0
+	CMPQ        SI, $0x01
+	JEQ         counted_2
+	VMOVUPS.Z   (DI)(CX*1), K1, X1
+	CMPQ        SI, $0x02
+	JEQ         counted_2
+	VMOVUPS.Z   (DI)(CX*2), K1, X2
+	CMPQ        SI, $0x03
+	JEQ         counted_2
+	VMOVUPS.Z   (DI)(R9*1), K1, X3
+	CMPQ        SI, $0x04
+	JEQ         counted_2
+	LEAQ        (DI)(CX*4), DI
+	VMOVUPS.Z   (DI), K1, X4
+	VINSERTF128 $0x01, X4, Y0, Y0
+	CMPQ        SI, $0x05
+	JEQ         counted_2
+	VMOVUPS.Z   (DI)(CX*1), K1, X4
+	VINSERTF128 $0x01, X4, Y1, Y1
+	CMPQ        SI, $0x06
+	JEQ         counted_2
+	VMOVUPS.Z   (DI)(CX*2), K1, X4
+	VINSERTF128 $0x01, X4, Y2, Y2
+
+counted_2:
+	JMP done_4
+
+then_4:
+	VMOVUPS.Z   (DI), K1, X0
+	VMOVUPS.Z   (DI)(CX*1), K1, X1
+	VMOVUPS.Z   (DI)(CX*2), K1, X2
+	VMOVUPS.Z   (DI)(R9*1), K1, X3
+	LEAQ        (DI)(CX*4), DI
+	VMOVUPS.Z   (DI), K1, X4
+	VINSERTF128 $0x01, X4, Y0, Y0
+	VMOVUPS.Z   (DI)(CX*1), K1, X4
+	VINSERTF128 $0x01, X4, Y1, Y1
+	VMOVUPS.Z   (DI)(CX*2), K1, X4
+	VINSERTF128 $0x01, X4, Y2, Y2
+	VMOVUPS.Z   (DI)(R9*1), K1, X4
+	VINSERTF128 $0x01, X4, Y3, Y3
+
+done_4:
+	VSHUFPS $0x44, Y1, Y0, Y4
+	VSHUFPS $0xee, Y1, Y0, Y1
+	VSHUFPS $0x44, Y3, Y2, Y0
+	VSHUFPS $0xee, Y3, Y2, Y3
+	VSHUFPS $0x88, Y0, Y4, Y2
+	VSHUFPS $0xdd, Y0, Y4, Y0
+	VSHUFPS $0x88, Y3, Y1, Y4
+	VSHUFPS $0xdd, Y3, Y1, Y3
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y0, 256(R8)
+	VMOVUPS Y4, 512(R8)
+	VMOVUPS Y3, 768(R8)
+
+skip_2:
+	JMP done_2
+
+then_2:
 	MOVQ DX, DI
 	MOVQ BX, R8
 	MOVQ 16(SP), R9
 	SUBQ $0x00000008, R9
-	JLT  skip_1
+	JLT  skip_3
 
-step_1:
+step_2:
 	MOVQ         DI, R10
 	LEAQ         (CX)(CX*2), R11
 	CMPQ         SI, $0x10
-	JGE          then_2
+	JGE          then_5
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -75,55 +220,55 @@ step_1:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS      (R10), Y0
 	CMPQ         SI, $0x01
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(CX*1), Y1
 	CMPQ         SI, $0x02
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(CX*2), Y2
 	CMPQ         SI, $0x03
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(R11*1), Y3
 	CMPQ         SI, $0x04
-	JEQ          counted_1
+	JEQ          counted_3
 	LEAQ         (R10)(CX*4), R10
 	VINSERTF64X4 $0x01, (R10), Z0, Z0
 	CMPQ         SI, $0x05
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(CX*1), Z1, Z1
 	CMPQ         SI, $0x06
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(CX*2), Z2, Z2
 	CMPQ         SI, $0x07
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(R11*1), Z3, Z3
 	CMPQ         SI, $0x08
-	JEQ          counted_1
+	JEQ          counted_3
 	LEAQ         (R10)(CX*4), R10
 	VMOVUPS      (R10), Y4
 	CMPQ         SI, $0x09
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(CX*1), Y5
 	CMPQ         SI, $0x0a
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(CX*2), Y6
 	CMPQ         SI, $0x0b
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(R11*1), Y7
 	CMPQ         SI, $0x0c
-	JEQ          counted_1
+	JEQ          counted_3
 	LEAQ         (R10)(CX*4), R10
 	VINSERTF64X4 $0x01, (R10), Z4, Z4
 	CMPQ         SI, $0x0d
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(CX*1), Z5, Z5
 	CMPQ         SI, $0x0e
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(CX*2), Z6, Z6
 
-counted_1:
-	JMP done_2
+counted_3:
+	JMP done_5
 
-then_2:
+then_5:
 	VMOVUPS      (R10), Y0
 	VMOVUPS      (R10)(CX*1), Y1
 	VMOVUPS      (R10)(CX*2), Y2
@@ -144,7 +289,7 @@ then_2:
 	VINSERTF64X4 $0x01, (R10)(CX*2), Z6, Z6
 	VINSERTF64X4 $0x01, (R10)(R11*1), Z7, Z7
 
-done_2:
+done_5:
 	VSHUFPS    $0x44, Z1, Z0, Z8
 	VSHUFPS    $0xee, Z1, Z0, Z1
 	VSHUFPS    $0x44, Z3, Z2, Z0
@@ -180,19 +325,19 @@ done_2:
 	ADDQ       $0x20, DI
 	ADDQ       $0x00000800, R8
 	SUBQ       $0x00000008, R9
-	JGE        step_1
+	JGE        step_2
 
-skip_1:
+skip_3:
 	ADDQ         $0x00000008, R9
 	TESTQ        R9, R9
-	JEQ          skip_2
+	JEQ          skip_4
 	XORL         R10, R10
 	BTSQ         R9, R10
 	DECQ         R10
 	KMOVW        R10, K1
 	LEAQ         (CX)(CX*2), R9
 	CMPQ         SI, $0x10
-	JGE          then_3
+	JGE          then_6
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -203,62 +348,62 @@ skip_1:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (DI), K1, Y0
 	CMPQ         SI, $0x01
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*1), K1, Y1
 	CMPQ         SI, $0x02
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*2), K1, Y2
 	CMPQ         SI, $0x03
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(R9*1), K1, Y3
 	CMPQ         SI, $0x04
-	JEQ          counted_2
+	JEQ          counted_4
 	LEAQ         (DI)(CX*4), DI
 	VMOVUPS.Z    (DI), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z0, Z0
 	CMPQ         SI, $0x05
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z1, Z1
 	CMPQ         SI, $0x06
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*2), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z2, Z2
 	CMPQ         SI, $0x07
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(R9*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z3, Z3
 	CMPQ         SI, $0x08
-	JEQ          counted_2
+	JEQ          counted_4
 	LEAQ         (DI)(CX*4), DI
 	VMOVUPS.Z    (DI), K1, Y4
 	CMPQ         SI, $0x09
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*1), K1, Y5
 	CMPQ         SI, $0x0a
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*2), K1, Y6
 	CMPQ         SI, $0x0b
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(R9*1), K1, Y7
 	CMPQ         SI, $0x0c
-	JEQ          counted_2
+	JEQ          counted_4
 	LEAQ         (DI)(CX*4), DI
 	VMOVUPS.Z    (DI), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z4, Z4
 	CMPQ         SI, $0x0d
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z5, Z5
 	CMPQ         SI, $0x0e
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPS.Z    (DI)(CX*2), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z6, Z6
 
-counted_2:
-	JMP done_3
+counted_4:
+	JMP done_6
 
-then_3:
+then_6:
 	VMOVUPS.Z    (DI), K1, Y0
 	VMOVUPS.Z    (DI)(CX*1), K1, Y1
 	VMOVUPS.Z    (DI)(CX*2), K1, Y2
@@ -287,7 +432,7 @@ then_3:
 	VMOVUPS.Z    (DI)(R9*1), K1, Y8
 	VINSERTF64X4 $0x01, Y8, Z7, Z7
 
-done_3:
+done_6:
 	VSHUFPS    $0x44, Z1, Z0, Z8
 	VSHUFPS    $0xee, Z1, Z0, Z1
 	VSHUFPS    $0x44, Z3, Z2, Z0
@@ -321,7 +466,8 @@ done_3:
 	VMOVUPS    Z1, 1536(R8)
 	VMOVUPS    Z7, 1792(R8)
 
-skip_2:
+skip_4:
+done_2:
 	MOVQ CX, DI
 	SHLQ $0x04, DI
 	ADDQ DI, DX
@@ -346,28 +492,725 @@ done_1:
 	ADDQ $0x0f, R8
 	SHRQ $0x04, R8
 	CMPQ R8, $0x04
-	JLT  skip_3
+	JLT  skip_5
+	CMPQ 8(SP), $0x38
+	JGT  then_7
 
 tile_1:
 	MOVQ DI, R8
 	CMPQ R8, $0x06
-	JLE  skip_4
+	JLE  skip_6
 	CMPQ R8, $0x09
-	JLT  then_4
+	JLT  then_8
 	MOVQ $0x00000006, R8
-	JMP  done_4
+	JMP  done_8
 
-then_4:
+then_8:
 	SHRQ $0x01, R8
 
-done_4:
-skip_4:
+done_8:
+skip_6:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x06
-	JEQ    then_5
+	JEQ    then_9
 	CMPQ   R8, $0x05
-	JLT    skip_5
+	JLT    skip_7
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_8
+
+repeat_1:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Y27
+	ADDQ         24(SP), R10
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS (R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS (R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS (R8)(R9*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Y27, Y29, Y15
+	VBROADCASTSS (R8)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Y27, Y28, Y19
+	ADDQ         $0x04, R8
+	DECQ         R11
+	JNZ          repeat_1
+
+skip_8:
+	JMP cases_done_2
+
+skip_7:
+	CMPQ   R8, $0x03
+	JLT    skip_9
+	CMPQ   R8, $0x04
+	JLT    skip_10
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_11
+
+repeat_2:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Y27
+	ADDQ         24(SP), R10
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS (R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS (R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS (R8)(R9*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Y27, Y29, Y15
+	ADDQ         $0x04, R8
+	DECQ         R11
+	JNZ          repeat_2
+
+skip_11:
+	JMP cases_done_2
+
+skip_10:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_12
+
+repeat_3:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Y27
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS (R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS (R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_3
+
+skip_12:
+	JMP cases_done_2
+
+skip_9:
+	CMPQ   R8, $0x02
+	JLT    skip_13
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_14
+
+repeat_4:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Y27
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS (R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_4
+
+skip_14:
+	JMP cases_done_2
+
+skip_13:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_15
+
+repeat_5:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Y27
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_5
+
+skip_15:
+cases_done_2:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x30, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSS floor+48(FP), Z24
+	VMOVUPS      (R9)(R10*4), Z25
+	VMOVUPS      64(R9)(R10*4), Z26
+	VMOVUPS      128(R9)(R10*4), Z27
+	VMOVUPS.Z    192(R9)(R10*4), K1, Y28
+	VADDPS       Z25, Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VADDPS       Z26, Z1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VADDPS       Z27, Z2, Z2
+	VMAXPS       Z2, Z24, Z2
+	VADDPS       Y28, Y3, Y3
+	VMAXPS       Y3, Y24, Y3
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Y3, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_5
+	VADDPS       Z25, Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VADDPS       Z26, Z5, Z5
+	VMAXPS       Z5, Z24, Z5
+	VADDPS       Z27, Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VADDPS       Y28, Y7, Y7
+	VMAXPS       Y7, Y24, Y7
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	VMOVUPS      Z6, 128(SI)
+	VMOVUPS      Y7, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_5
+	VADDPS       Z25, Z8, Z8
+	VMAXPS       Z8, Z24, Z8
+	VADDPS       Z26, Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VADDPS       Z27, Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VADDPS       Y28, Y11, Y11
+	VMAXPS       Y11, Y24, Y11
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	VMOVUPS      Z10, 128(SI)
+	VMOVUPS      Y11, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_5
+	VADDPS       Z25, Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VADDPS       Z26, Z13, Z13
+	VMAXPS       Z13, Z24, Z13
+	VADDPS       Z27, Z14, Z14
+	VMAXPS       Z14, Z24, Z14
+	VADDPS       Y28, Y15, Y15
+	VMAXPS       Y15, Y24, Y15
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPS      Z14, 128(SI)
+	VMOVUPS      Y15, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_5
+	VADDPS       Z25, Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VADDPS       Z26, Z17, Z17
+	VMAXPS       Z17, Z24, Z17
+	VADDPS       Z27, Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VADDPS       Y28, Y19, Y19
+	VMAXPS       Y19, Y24, Y19
+	VMOVUPS      Z16, (SI)
+	VMOVUPS      Z17, 64(SI)
+	VMOVUPS      Z18, 128(SI)
+	VMOVUPS      Y19, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_5
+	VADDPS       Z25, Z20, Z20
+	VMAXPS       Z20, Z24, Z20
+	VADDPS       Z26, Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VADDPS       Z27, Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VADDPS       Y28, Y23, Y23
+	VMAXPS       Y23, Y24, Y23
+	VMOVUPS      Z20, (SI)
+	VMOVUPS      Z21, 64(SI)
+	VMOVUPS      Z22, 128(SI)
+	VMOVUPS      Y23, K1, 192(SI)
+	ADDQ         BX, SI
+
+counted_5:
+	JMP done_9
+
+then_9:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Y23, Y23, Y23
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_16
+
+step_3:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS (R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS (R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS (R8)(R9*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Y27, Y29, Y15
+	VBROADCASTSS (R8)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Y27, Y28, Y19
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Y27, Y29, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSS 4(R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS 4(R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS 4(R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS 4(R8)(R9*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Y27, Y29, Y15
+	VBROADCASTSS 4(R8)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Y27, Y28, Y19
+	VBROADCASTSS 4(R10), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Y27, Y29, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSS 8(R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS 8(R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS 8(R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS 8(R8)(R9*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Y27, Y29, Y15
+	VBROADCASTSS 8(R8)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Y27, Y28, Y19
+	VBROADCASTSS 8(R10), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Y27, Y29, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSS 12(R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS 12(R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS 12(R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS 12(R8)(R9*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Y27, Y29, Y15
+	VBROADCASTSS 12(R8)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Y27, Y28, Y19
+	VBROADCASTSS 12(R10), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Y27, Y29, Y23
+	ADDQ         $0x10, R8
+	ADDQ         $0x10, R10
+	SUBQ         $0x00000004, R12
+	JGE          step_3
+
+skip_16:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_17
+
+repeat_6:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Y27, Y28, Y3
+	VBROADCASTSS (R8)(CX*1), Z29
+	VFMADD231PS  Z24, Z29, Z4
+	VFMADD231PS  Z25, Z29, Z5
+	VFMADD231PS  Z26, Z29, Z6
+	VFMADD231PS  Y27, Y29, Y7
+	VBROADCASTSS (R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Y27, Y28, Y11
+	VBROADCASTSS (R8)(R9*1), Z29
+	VFMADD231PS  Z24, Z29, Z12
+	VFMADD231PS  Z25, Z29, Z13
+	VFMADD231PS  Z26, Z29, Z14
+	VFMADD231PS  Y27, Y29, Y15
+	VBROADCASTSS (R8)(CX*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Y27, Y28, Y19
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z24, Z29, Z20
+	VFMADD231PS  Z25, Z29, Z21
+	VFMADD231PS  Z26, Z29, Z22
+	VFMADD231PS  Y27, Y29, Y23
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_6
+
+skip_17:
+	MOVQ         8(SP), R8
+	SUBQ         $0x30, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSS floor+48(FP), Z24
+	VMOVUPS      (R8)(R9*4), Z25
+	VMOVUPS      64(R8)(R9*4), Z26
+	VMOVUPS      128(R8)(R9*4), Z27
+	VMOVUPS.Z    192(R8)(R9*4), K1, Y28
+	VADDPS       Z25, Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VADDPS       Z26, Z1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VADDPS       Z27, Z2, Z2
+	VMAXPS       Z2, Z24, Z2
+	VADDPS       Y28, Y3, Y3
+	VMAXPS       Y3, Y24, Y3
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Y3, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VADDPS       Z26, Z5, Z5
+	VMAXPS       Z5, Z24, Z5
+	VADDPS       Z27, Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VADDPS       Y28, Y7, Y7
+	VMAXPS       Y7, Y24, Y7
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	VMOVUPS      Z6, 128(SI)
+	VMOVUPS      Y7, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z8, Z8
+	VMAXPS       Z8, Z24, Z8
+	VADDPS       Z26, Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VADDPS       Z27, Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VADDPS       Y28, Y11, Y11
+	VMAXPS       Y11, Y24, Y11
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	VMOVUPS      Z10, 128(SI)
+	VMOVUPS      Y11, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VADDPS       Z26, Z13, Z13
+	VMAXPS       Z13, Z24, Z13
+	VADDPS       Z27, Z14, Z14
+	VMAXPS       Z14, Z24, Z14
+	VADDPS       Y28, Y15, Y15
+	VMAXPS       Y15, Y24, Y15
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPS      Z14, 128(SI)
+	VMOVUPS      Y15, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VADDPS       Z26, Z17, Z17
+	VMAXPS       Z17, Z24, Z17
+	VADDPS       Z27, Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VADDPS       Y28, Y19, Y19
+	VMAXPS       Y19, Y24, Y19
+	VMOVUPS      Z16, (SI)
+	VMOVUPS      Z17, 64(SI)
+	VMOVUPS      Z18, 128(SI)
+	VMOVUPS      Y19, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z20, Z20
+	VMAXPS       Z20, Z24, Z20
+	VADDPS       Z26, Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VADDPS       Z27, Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VADDPS       Y28, Y23, Y23
+	VMAXPS       Y23, Y24, Y23
+	VMOVUPS      Z20, (SI)
+	VMOVUPS      Z21, 64(SI)
+	VMOVUPS      Z22, 128(SI)
+	VMOVUPS      Y23, K1, 192(SI)
+	ADDQ         BX, SI
+
+done_9:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_1
+	JMP   done_7
+
+then_7:
+tile_2:
+	MOVQ DI, R8
+	CMPQ R8, $0x06
+	JLE  skip_18
+	CMPQ R8, $0x09
+	JLT  then_10
+	MOVQ $0x00000006, R8
+	JMP  done_10
+
+then_10:
+	SHRQ $0x01, R8
+
+done_10:
+skip_18:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x06
+	JEQ    then_11
+	CMPQ   R8, $0x05
+	JLT    skip_19
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -393,9 +1236,9 @@ skip_4:
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_6
+	JEQ    skip_20
 
-repeat_1:
+repeat_7:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -428,16 +1271,16 @@ repeat_1:
 	VFMADD231PS  Z27, Z28, Z19
 	ADDQ         $0x04, R8
 	DECQ         R11
-	JNZ          repeat_1
+	JNZ          repeat_7
 
-skip_6:
-	JMP cases_done_2
+skip_20:
+	JMP cases_done_3
 
-skip_5:
+skip_19:
 	CMPQ   R8, $0x03
-	JLT    skip_7
+	JLT    skip_21
 	CMPQ   R8, $0x04
-	JLT    skip_8
+	JLT    skip_22
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -459,9 +1302,9 @@ skip_5:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_9
+	JEQ    skip_23
 
-repeat_2:
+repeat_8:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -489,12 +1332,12 @@ repeat_2:
 	VFMADD231PS  Z27, Z29, Z15
 	ADDQ         $0x04, R8
 	DECQ         R11
-	JNZ          repeat_2
+	JNZ          repeat_8
 
-skip_9:
-	JMP cases_done_2
+skip_23:
+	JMP cases_done_3
 
-skip_8:
+skip_22:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -511,9 +1354,9 @@ skip_8:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_10
+	JEQ    skip_24
 
-repeat_3:
+repeat_9:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -536,14 +1379,14 @@ repeat_3:
 	VFMADD231PS  Z27, Z28, Z11
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_3
+	JNZ          repeat_9
 
-skip_10:
-	JMP cases_done_2
+skip_24:
+	JMP cases_done_3
 
-skip_7:
+skip_21:
 	CMPQ   R8, $0x02
-	JLT    skip_11
+	JLT    skip_25
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -556,9 +1399,9 @@ skip_7:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_12
+	JEQ    skip_26
 
-repeat_4:
+repeat_10:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -576,12 +1419,12 @@ repeat_4:
 	VFMADD231PS  Z27, Z29, Z7
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_4
+	JNZ          repeat_10
 
-skip_12:
-	JMP cases_done_2
+skip_26:
+	JMP cases_done_3
 
-skip_11:
+skip_25:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -590,9 +1433,9 @@ skip_11:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_13
+	JEQ    skip_27
 
-repeat_5:
+repeat_11:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -605,13 +1448,13 @@ repeat_5:
 	VFMADD231PS  Z27, Z28, Z3
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_5
+	JNZ          repeat_11
 
-skip_13:
-cases_done_2:
+skip_27:
+cases_done_3:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x40
-	JNE          then_6
+	JNE          then_12
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSS floor+48(FP), Z24
@@ -633,7 +1476,7 @@ cases_done_2:
 	VMOVUPS      Z3, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPS       Z25, Z4, Z4
 	VMAXPS       Z4, Z24, Z4
 	VADDPS       Z26, Z5, Z5
@@ -648,7 +1491,7 @@ cases_done_2:
 	VMOVUPS      Z7, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPS       Z25, Z8, Z8
 	VMAXPS       Z8, Z24, Z8
 	VADDPS       Z26, Z9, Z9
@@ -663,7 +1506,7 @@ cases_done_2:
 	VMOVUPS      Z11, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPS       Z25, Z12, Z12
 	VMAXPS       Z12, Z24, Z12
 	VADDPS       Z26, Z13, Z13
@@ -678,7 +1521,7 @@ cases_done_2:
 	VMOVUPS      Z15, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPS       Z25, Z16, Z16
 	VMAXPS       Z16, Z24, Z16
 	VADDPS       Z26, Z17, Z17
@@ -693,7 +1536,7 @@ cases_done_2:
 	VMOVUPS      Z19, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPS       Z25, Z20, Z20
 	VMAXPS       Z20, Z24, Z20
 	VADDPS       Z26, Z21, Z21
@@ -708,10 +1551,10 @@ cases_done_2:
 	VMOVUPS      Z23, 192(SI)
 	ADDQ         BX, SI
 
-counted_3:
-	JMP done_6
+counted_7:
+	JMP done_12
 
-then_6:
+then_12:
 	MOVQ         8(SP), R9
 	SUBQ         $0x30, R9
 	XORL         R10, R10
@@ -739,7 +1582,7 @@ then_6:
 	VMOVUPS      Z3, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPS       Z25, Z4, Z4
 	VMAXPS       Z4, Z24, Z4
 	VADDPS       Z26, Z5, Z5
@@ -754,7 +1597,7 @@ then_6:
 	VMOVUPS      Z7, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPS       Z25, Z8, Z8
 	VMAXPS       Z8, Z24, Z8
 	VADDPS       Z26, Z9, Z9
@@ -769,7 +1612,7 @@ then_6:
 	VMOVUPS      Z11, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPS       Z25, Z12, Z12
 	VMAXPS       Z12, Z24, Z12
 	VADDPS       Z26, Z13, Z13
@@ -784,7 +1627,7 @@ then_6:
 	VMOVUPS      Z15, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPS       Z25, Z16, Z16
 	VMAXPS       Z16, Z24, Z16
 	VADDPS       Z26, Z17, Z17
@@ -799,7 +1642,7 @@ then_6:
 	VMOVUPS      Z19, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPS       Z25, Z20, Z20
 	VMAXPS       Z20, Z24, Z20
 	VADDPS       Z26, Z21, Z21
@@ -814,11 +1657,11 @@ then_6:
 	VMOVUPS      Z23, K1, 192(SI)
 	ADDQ         BX, SI
 
-counted_4:
-done_6:
-	JMP done_5
+counted_8:
+done_12:
+	JMP done_11
 
-then_5:
+then_11:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -850,9 +1693,9 @@ then_5:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_14
+	JLT    skip_28
 
-step_2:
+step_4:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -996,14 +1839,14 @@ step_2:
 	ADDQ         $0x10, R8
 	ADDQ         $0x10, R10
 	SUBQ         $0x00000004, R12
-	JGE          step_2
+	JGE          step_4
 
-skip_14:
+skip_28:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_15
+	JEQ   skip_29
 
-repeat_6:
+repeat_12:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -1042,11 +1885,11 @@ repeat_6:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_6
+	JNZ          repeat_12
 
-skip_15:
+skip_29:
 	CMPQ         8(SP), $0x40
-	JNE          then_7
+	JNE          then_13
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Z24
@@ -1132,9 +1975,9 @@ skip_15:
 	VMOVUPS      Z22, 128(SI)
 	VMOVUPS      Z23, 192(SI)
 	ADDQ         BX, SI
-	JMP          done_7
+	JMP          done_13
 
-then_7:
+then_13:
 	MOVQ         8(SP), R8
 	SUBQ         $0x30, R8
 	XORL         R9, R9
@@ -1227,41 +2070,857 @@ then_7:
 	VMOVUPS      Z23, K1, 192(SI)
 	ADDQ         BX, SI
 
-done_7:
-done_5:
+done_13:
+done_11:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_1
-	JMP   cases_done_1
+	JNZ   tile_2
 
-skip_3:
+done_7:
+	JMP cases_done_1
+
+skip_5:
 	CMPQ R8, $0x02
-	JLT  skip_16
+	JLT  skip_30
 	CMPQ R8, $0x03
-	JLT  skip_17
+	JLT  skip_31
+	CMPQ 8(SP), $0x28
+	JGT  then_14
 
-tile_2:
+tile_3:
 	MOVQ DI, R8
 	CMPQ R8, $0x08
-	JLE  skip_18
+	JLE  skip_32
 	CMPQ R8, $0x0c
-	JLT  then_8
+	JLT  then_15
 	MOVQ $0x00000008, R8
-	JMP  done_8
+	JMP  done_15
 
-then_8:
+then_15:
 	SHRQ $0x01, R8
 
-done_8:
-skip_18:
+done_15:
+skip_32:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x08
-	JEQ    then_9
+	JEQ    then_16
 	CMPQ   R8, $0x07
-	JLT    skip_19
+	JLT    skip_33
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Y20, Y20, Y20
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_34
+
+repeat_13:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS (R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS (R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS (R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Y26, Y28, Y17
+	VBROADCASTSS (R10)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Y26, Y27, Y20
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_13
+
+skip_34:
+	JMP cases_done_4
+
+skip_33:
+	CMPQ   R8, $0x04
+	JLT    skip_35
+	CMPQ   R8, $0x05
+	JLT    skip_36
+	CMPQ   R8, $0x06
+	JLT    skip_37
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_38
+
+repeat_14:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS (R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS (R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS (R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Y26, Y28, Y17
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_14
+
+skip_38:
+	JMP cases_done_4
+
+skip_37:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_39
+
+repeat_15:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Y26
+	ADDQ         24(SP), R10
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS (R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS (R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS (R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	ADDQ         $0x04, R8
+	DECQ         R11
+	JNZ          repeat_15
+
+skip_39:
+	JMP cases_done_4
+
+skip_36:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_40
+
+repeat_16:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Y26
+	ADDQ         24(SP), R10
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS (R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS (R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	ADDQ         $0x04, R8
+	DECQ         R11
+	JNZ          repeat_16
+
+skip_40:
+	JMP cases_done_4
+
+skip_35:
+	CMPQ   R8, $0x02
+	JLT    skip_41
+	CMPQ   R8, $0x03
+	JLT    skip_42
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_43
+
+repeat_17:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Y26
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS (R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_17
+
+skip_43:
+	JMP cases_done_4
+
+skip_42:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_44
+
+repeat_18:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Y26
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_18
+
+skip_44:
+	JMP cases_done_4
+
+skip_41:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_45
+
+repeat_19:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Y26
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_19
+
+skip_45:
+cases_done_4:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x20, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSS floor+48(FP), Z24
+	VMOVUPS      (R9)(R10*4), Z25
+	VMOVUPS      64(R9)(R10*4), Z26
+	VMOVUPS.Z    128(R9)(R10*4), K1, Y27
+	VADDPS       Z25, Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VADDPS       Z26, Z1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VADDPS       Y27, Y2, Y2
+	VMAXPS       Y2, Y24, Y2
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Y2, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_11
+	VADDPS       Z25, Z3, Z3
+	VMAXPS       Z3, Z24, Z3
+	VADDPS       Z26, Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VADDPS       Y27, Y5, Y5
+	VMAXPS       Y5, Y24, Y5
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Y5, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_11
+	VADDPS       Z25, Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VADDPS       Z26, Z7, Z7
+	VMAXPS       Z7, Z24, Z7
+	VADDPS       Y27, Y8, Y8
+	VMAXPS       Y8, Y24, Y8
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	VMOVUPS      Y8, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_11
+	VADDPS       Z25, Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VADDPS       Z26, Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VADDPS       Y27, Y11, Y11
+	VMAXPS       Y11, Y24, Y11
+	VMOVUPS      Z9, (SI)
+	VMOVUPS      Z10, 64(SI)
+	VMOVUPS      Y11, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_11
+	VADDPS       Z25, Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VADDPS       Z26, Z13, Z13
+	VMAXPS       Z13, Z24, Z13
+	VADDPS       Y27, Y14, Y14
+	VMAXPS       Y14, Y24, Y14
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPS      Y14, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_11
+	VADDPS       Z25, Z15, Z15
+	VMAXPS       Z15, Z24, Z15
+	VADDPS       Z26, Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VADDPS       Y27, Y17, Y17
+	VMAXPS       Y17, Y24, Y17
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, 64(SI)
+	VMOVUPS      Y17, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x06
+	JEQ          counted_11
+	VADDPS       Z25, Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VADDPS       Z26, Z19, Z19
+	VMAXPS       Z19, Z24, Z19
+	VADDPS       Y27, Y20, Y20
+	VMAXPS       Y20, Y24, Y20
+	VMOVUPS      Z18, (SI)
+	VMOVUPS      Z19, 64(SI)
+	VMOVUPS      Y20, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x07
+	JEQ          counted_11
+	VADDPS       Z25, Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VADDPS       Z26, Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VADDPS       Y27, Y23, Y23
+	VMAXPS       Y23, Y24, Y23
+	VMOVUPS      Z21, (SI)
+	VMOVUPS      Z22, 64(SI)
+	VMOVUPS      Y23, K1, 128(SI)
+	ADDQ         BX, SI
+
+counted_11:
+	JMP done_16
+
+then_16:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Y20, Y20, Y20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Y23, Y23, Y23
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_46
+
+step_5:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS (R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS (R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS (R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Y26, Y28, Y17
+	VBROADCASTSS (R10)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Y26, Y27, Y20
+	VBROADCASTSS (R10)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Y26, Y28, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSS 4(R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS 4(R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS 4(R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS 4(R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS 4(R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS 4(R10), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Y26, Y28, Y17
+	VBROADCASTSS 4(R10)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Y26, Y27, Y20
+	VBROADCASTSS 4(R10)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Y26, Y28, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSS 8(R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS 8(R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS 8(R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS 8(R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS 8(R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS 8(R10), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Y26, Y28, Y17
+	VBROADCASTSS 8(R10)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Y26, Y27, Y20
+	VBROADCASTSS 8(R10)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Y26, Y28, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSS 12(R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS 12(R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS 12(R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS 12(R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS 12(R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS 12(R10), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Y26, Y28, Y17
+	VBROADCASTSS 12(R10)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Y26, Y27, Y20
+	VBROADCASTSS 12(R10)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Y26, Y28, Y23
+	ADDQ         $0x10, R8
+	ADDQ         $0x10, R10
+	SUBQ         $0x00000004, R12
+	JGE          step_5
+
+skip_46:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_47
+
+repeat_20:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Y26, Y27, Y2
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z4
+	VFMADD231PS  Y26, Y28, Y5
+	VBROADCASTSS (R8)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Y26, Y27, Y8
+	VBROADCASTSS (R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Y26, Y28, Y11
+	VBROADCASTSS (R8)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Y26, Y27, Y14
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z24, Z28, Z15
+	VFMADD231PS  Z25, Z28, Z16
+	VFMADD231PS  Y26, Y28, Y17
+	VBROADCASTSS (R10)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Y26, Y27, Y20
+	VBROADCASTSS (R10)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Y26, Y28, Y23
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_20
+
+skip_47:
+	MOVQ         8(SP), R8
+	SUBQ         $0x20, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSS floor+48(FP), Z24
+	VMOVUPS      (R8)(R9*4), Z25
+	VMOVUPS      64(R8)(R9*4), Z26
+	VMOVUPS.Z    128(R8)(R9*4), K1, Y27
+	VADDPS       Z25, Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VADDPS       Z26, Z1, Z1
+	VMAXPS       Z1, Z24, Z1
+	VADDPS       Y27, Y2, Y2
+	VMAXPS       Y2, Y24, Y2
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Y2, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z3, Z3
+	VMAXPS       Z3, Z24, Z3
+	VADDPS       Z26, Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VADDPS       Y27, Y5, Y5
+	VMAXPS       Y5, Y24, Y5
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Y5, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VADDPS       Z26, Z7, Z7
+	VMAXPS       Z7, Z24, Z7
+	VADDPS       Y27, Y8, Y8
+	VMAXPS       Y8, Y24, Y8
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	VMOVUPS      Y8, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z9, Z9
+	VMAXPS       Z9, Z24, Z9
+	VADDPS       Z26, Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VADDPS       Y27, Y11, Y11
+	VMAXPS       Y11, Y24, Y11
+	VMOVUPS      Z9, (SI)
+	VMOVUPS      Z10, 64(SI)
+	VMOVUPS      Y11, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VADDPS       Z26, Z13, Z13
+	VMAXPS       Z13, Z24, Z13
+	VADDPS       Y27, Y14, Y14
+	VMAXPS       Y14, Y24, Y14
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPS      Y14, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z15, Z15
+	VMAXPS       Z15, Z24, Z15
+	VADDPS       Z26, Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VADDPS       Y27, Y17, Y17
+	VMAXPS       Y17, Y24, Y17
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, 64(SI)
+	VMOVUPS      Y17, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VADDPS       Z26, Z19, Z19
+	VMAXPS       Z19, Z24, Z19
+	VADDPS       Y27, Y20, Y20
+	VMAXPS       Y20, Y24, Y20
+	VMOVUPS      Z18, (SI)
+	VMOVUPS      Z19, 64(SI)
+	VMOVUPS      Y20, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z21, Z21
+	VMAXPS       Z21, Z24, Z21
+	VADDPS       Z26, Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VADDPS       Y27, Y23, Y23
+	VMAXPS       Y23, Y24, Y23
+	VMOVUPS      Z21, (SI)
+	VMOVUPS      Z22, 64(SI)
+	VMOVUPS      Y23, K1, 128(SI)
+	ADDQ         BX, SI
+
+done_16:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_3
+	JMP   done_14
+
+then_14:
+tile_4:
+	MOVQ DI, R8
+	CMPQ R8, $0x08
+	JLE  skip_48
+	CMPQ R8, $0x0c
+	JLT  then_17
+	MOVQ $0x00000008, R8
+	JMP  done_17
+
+then_17:
+	SHRQ $0x01, R8
+
+done_17:
+skip_48:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x08
+	JEQ    then_18
+	CMPQ   R8, $0x07
+	JLT    skip_49
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -1290,9 +2949,9 @@ skip_18:
 	VXORPS Z20, Z20, Z20
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_20
+	JEQ    skip_50
 
-repeat_7:
+repeat_21:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -1328,18 +2987,18 @@ repeat_7:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_7
+	JNZ          repeat_21
 
-skip_20:
-	JMP cases_done_3
+skip_50:
+	JMP cases_done_5
 
-skip_19:
+skip_49:
 	CMPQ   R8, $0x04
-	JLT    skip_21
+	JLT    skip_51
 	CMPQ   R8, $0x05
-	JLT    skip_22
+	JLT    skip_52
 	CMPQ   R8, $0x06
-	JLT    skip_23
+	JLT    skip_53
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -1365,9 +3024,9 @@ skip_19:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_24
+	JEQ    skip_54
 
-repeat_8:
+repeat_22:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -1399,12 +3058,12 @@ repeat_8:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_8
+	JNZ          repeat_22
 
-skip_24:
-	JMP cases_done_3
+skip_54:
+	JMP cases_done_5
 
-skip_23:
+skip_53:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -1425,9 +3084,9 @@ skip_23:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_25
+	JEQ    skip_55
 
-repeat_9:
+repeat_23:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -1454,12 +3113,12 @@ repeat_9:
 	VFMADD231PS  Z26, Z27, Z14
 	ADDQ         $0x04, R8
 	DECQ         R11
-	JNZ          repeat_9
+	JNZ          repeat_23
 
-skip_25:
-	JMP cases_done_3
+skip_55:
+	JMP cases_done_5
 
-skip_22:
+skip_52:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -1477,9 +3136,9 @@ skip_22:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_26
+	JEQ    skip_56
 
-repeat_10:
+repeat_24:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -1502,16 +3161,16 @@ repeat_10:
 	VFMADD231PS  Z26, Z28, Z11
 	ADDQ         $0x04, R8
 	DECQ         R11
-	JNZ          repeat_10
+	JNZ          repeat_24
 
-skip_26:
-	JMP cases_done_3
+skip_56:
+	JMP cases_done_5
 
-skip_21:
+skip_51:
 	CMPQ   R8, $0x02
-	JLT    skip_27
+	JLT    skip_57
 	CMPQ   R8, $0x03
-	JLT    skip_28
+	JLT    skip_58
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -1525,9 +3184,9 @@ skip_21:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_29
+	JEQ    skip_59
 
-repeat_11:
+repeat_25:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -1546,12 +3205,12 @@ repeat_11:
 	VFMADD231PS  Z26, Z27, Z8
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_11
+	JNZ          repeat_25
 
-skip_29:
-	JMP cases_done_3
+skip_59:
+	JMP cases_done_5
 
-skip_28:
+skip_58:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -1562,9 +3221,9 @@ skip_28:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_30
+	JEQ    skip_60
 
-repeat_12:
+repeat_26:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -1579,12 +3238,12 @@ repeat_12:
 	VFMADD231PS  Z26, Z28, Z5
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_12
+	JNZ          repeat_26
 
-skip_30:
-	JMP cases_done_3
+skip_60:
+	JMP cases_done_5
 
-skip_27:
+skip_57:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -1592,9 +3251,9 @@ skip_27:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_31
+	JEQ    skip_61
 
-repeat_13:
+repeat_27:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -1605,13 +3264,13 @@ repeat_13:
 	VFMADD231PS  Z26, Z27, Z2
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_13
+	JNZ          repeat_27
 
-skip_31:
-cases_done_3:
+skip_61:
+cases_done_5:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x30
-	JNE          then_10
+	JNE          then_19
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSS floor+48(FP), Z24
@@ -1629,7 +3288,7 @@ cases_done_3:
 	VMOVUPS      Z2, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPS       Z25, Z3, Z3
 	VMAXPS       Z3, Z24, Z3
 	VADDPS       Z26, Z4, Z4
@@ -1641,7 +3300,7 @@ cases_done_3:
 	VMOVUPS      Z5, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPS       Z25, Z6, Z6
 	VMAXPS       Z6, Z24, Z6
 	VADDPS       Z26, Z7, Z7
@@ -1653,7 +3312,7 @@ cases_done_3:
 	VMOVUPS      Z8, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPS       Z25, Z9, Z9
 	VMAXPS       Z9, Z24, Z9
 	VADDPS       Z26, Z10, Z10
@@ -1665,7 +3324,7 @@ cases_done_3:
 	VMOVUPS      Z11, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPS       Z25, Z12, Z12
 	VMAXPS       Z12, Z24, Z12
 	VADDPS       Z26, Z13, Z13
@@ -1677,7 +3336,7 @@ cases_done_3:
 	VMOVUPS      Z14, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPS       Z25, Z15, Z15
 	VMAXPS       Z15, Z24, Z15
 	VADDPS       Z26, Z16, Z16
@@ -1689,7 +3348,7 @@ cases_done_3:
 	VMOVUPS      Z17, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPS       Z25, Z18, Z18
 	VMAXPS       Z18, Z24, Z18
 	VADDPS       Z26, Z19, Z19
@@ -1701,7 +3360,7 @@ cases_done_3:
 	VMOVUPS      Z20, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPS       Z25, Z21, Z21
 	VMAXPS       Z21, Z24, Z21
 	VADDPS       Z26, Z22, Z22
@@ -1713,10 +3372,10 @@ cases_done_3:
 	VMOVUPS      Z23, 128(SI)
 	ADDQ         BX, SI
 
-counted_7:
-	JMP done_10
+counted_13:
+	JMP done_19
 
-then_10:
+then_19:
 	MOVQ         8(SP), R9
 	SUBQ         $0x20, R9
 	XORL         R10, R10
@@ -1740,7 +3399,7 @@ then_10:
 	VMOVUPS      Z2, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPS       Z25, Z3, Z3
 	VMAXPS       Z3, Z24, Z3
 	VADDPS       Z26, Z4, Z4
@@ -1752,7 +3411,7 @@ then_10:
 	VMOVUPS      Z5, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPS       Z25, Z6, Z6
 	VMAXPS       Z6, Z24, Z6
 	VADDPS       Z26, Z7, Z7
@@ -1764,7 +3423,7 @@ then_10:
 	VMOVUPS      Z8, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPS       Z25, Z9, Z9
 	VMAXPS       Z9, Z24, Z9
 	VADDPS       Z26, Z10, Z10
@@ -1776,7 +3435,7 @@ then_10:
 	VMOVUPS      Z11, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPS       Z25, Z12, Z12
 	VMAXPS       Z12, Z24, Z12
 	VADDPS       Z26, Z13, Z13
@@ -1788,7 +3447,7 @@ then_10:
 	VMOVUPS      Z14, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPS       Z25, Z15, Z15
 	VMAXPS       Z15, Z24, Z15
 	VADDPS       Z26, Z16, Z16
@@ -1800,7 +3459,7 @@ then_10:
 	VMOVUPS      Z17, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPS       Z25, Z18, Z18
 	VMAXPS       Z18, Z24, Z18
 	VADDPS       Z26, Z19, Z19
@@ -1812,7 +3471,7 @@ then_10:
 	VMOVUPS      Z20, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPS       Z25, Z21, Z21
 	VMAXPS       Z21, Z24, Z21
 	VADDPS       Z26, Z22, Z22
@@ -1824,11 +3483,11 @@ then_10:
 	VMOVUPS      Z23, K1, 128(SI)
 	ADDQ         BX, SI
 
-counted_8:
-done_10:
-	JMP done_9
+counted_14:
+done_19:
+	JMP done_18
 
-then_9:
+then_18:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -1860,9 +3519,9 @@ then_9:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_32
+	JLT    skip_62
 
-step_3:
+step_6:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -2010,14 +3669,14 @@ step_3:
 	ADDQ         $0x10, R8
 	ADDQ         $0x10, R10
 	SUBQ         $0x00000004, R12
-	JGE          step_3
+	JGE          step_6
 
-skip_32:
+skip_62:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_33
+	JEQ   skip_63
 
-repeat_14:
+repeat_28:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -2057,11 +3716,11 @@ repeat_14:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_14
+	JNZ          repeat_28
 
-skip_33:
+skip_63:
 	CMPQ         8(SP), $0x30
-	JNE          then_11
+	JNE          then_20
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Z24
@@ -2148,9 +3807,9 @@ skip_33:
 	VMOVUPS      Z22, 64(SI)
 	VMOVUPS      Z23, 128(SI)
 	ADDQ         BX, SI
-	JMP          done_11
+	JMP          done_20
 
-then_11:
+then_20:
 	MOVQ         8(SP), R8
 	SUBQ         $0x20, R8
 	XORL         R9, R9
@@ -2244,36 +3903,1112 @@ then_11:
 	VMOVUPS      Z23, K1, 128(SI)
 	ADDQ         BX, SI
 
-done_11:
-done_9:
+done_20:
+done_18:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_2
-	JMP   cases_done_1
+	JNZ   tile_4
 
-skip_17:
-tile_3:
+done_14:
+	JMP cases_done_1
+
+skip_31:
+	CMPQ 8(SP), $0x18
+	JGT  then_21
+
+tile_5:
 	MOVQ DI, R8
 	CMPQ R8, $0x0c
-	JLE  skip_34
+	JLE  skip_64
 	CMPQ R8, $0x12
-	JLT  then_12
+	JLT  then_22
 	MOVQ $0x0000000c, R8
-	JMP  done_12
+	JMP  done_22
 
-then_12:
+then_22:
 	SHRQ $0x01, R8
 
-done_12:
-skip_34:
+done_22:
+skip_64:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x0c
-	JEQ    then_13
+	JEQ    then_23
 	CMPQ   R8, $0x0b
-	JLT    skip_35
+	JLT    skip_65
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	VXORPS Z20, Z20, Z20
+	VXORPS Y21, Y21, Y21
+	MOVQ   16(SP), R13
+	TESTQ  R13, R13
+	JEQ    skip_66
+
+repeat_29:
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS (R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS (R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	VBROADCASTSS (R10)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Y25, Y27, Y19
+	VBROADCASTSS (R11), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Y25, Y26, Y21
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	DECQ         R13
+	JNZ          repeat_29
+
+skip_66:
+	JMP cases_done_6
+
+skip_65:
+	CMPQ   R8, $0x06
+	JLT    skip_67
+	CMPQ   R8, $0x08
+	JLT    skip_68
+	CMPQ   R8, $0x09
+	JLT    skip_69
+	CMPQ   R8, $0x0a
+	JLT    skip_70
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_71
+
+repeat_30:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS (R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS (R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	VBROADCASTSS (R10)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Y25, Y27, Y19
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_30
+
+skip_71:
+	JMP cases_done_6
+
+skip_70:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_72
+
+repeat_31:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS (R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS (R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_31
+
+skip_72:
+	JMP cases_done_6
+
+skip_69:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_73
+
+repeat_32:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS (R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_32
+
+skip_73:
+	JMP cases_done_6
+
+skip_68:
+	CMPQ   R8, $0x07
+	JLT    skip_74
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_75
+
+repeat_33:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_33
+
+skip_75:
+	JMP cases_done_6
+
+skip_74:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_76
+
+repeat_34:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	DECQ         R12
+	JNZ          repeat_34
+
+skip_76:
+	JMP cases_done_6
+
+skip_67:
+	CMPQ   R8, $0x03
+	JLT    skip_77
+	CMPQ   R8, $0x04
+	JLT    skip_78
+	CMPQ   R8, $0x05
+	JLT    skip_79
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_80
+
+repeat_35:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Y25
+	ADDQ         24(SP), R10
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	ADDQ         $0x04, R8
+	DECQ         R11
+	JNZ          repeat_35
+
+skip_80:
+	JMP cases_done_6
+
+skip_79:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_81
+
+repeat_36:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Y25
+	ADDQ         24(SP), R10
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	ADDQ         $0x04, R8
+	DECQ         R11
+	JNZ          repeat_36
+
+skip_81:
+	JMP cases_done_6
+
+skip_78:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_82
+
+repeat_37:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Y25
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_37
+
+skip_82:
+	JMP cases_done_6
+
+skip_77:
+	CMPQ   R8, $0x02
+	JLT    skip_83
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_84
+
+repeat_38:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Y25
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_38
+
+skip_84:
+	JMP cases_done_6
+
+skip_83:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_85
+
+repeat_39:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Y25
+	ADDQ         24(SP), R9
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	ADDQ         $0x04, R8
+	DECQ         R10
+	JNZ          repeat_39
+
+skip_85:
+cases_done_6:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x10, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSS floor+48(FP), Z24
+	VMOVUPS      (R9)(R10*4), Z25
+	VMOVUPS.Z    64(R9)(R10*4), K1, Y26
+	VADDPS       Z25, Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VADDPS       Y26, Y1, Y1
+	VMAXPS       Y1, Y24, Y1
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Y1, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_17
+	VADDPS       Z25, Z2, Z2
+	VMAXPS       Z2, Z24, Z2
+	VADDPS       Y26, Y3, Y3
+	VMAXPS       Y3, Y24, Y3
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Y3, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_17
+	VADDPS       Z25, Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VADDPS       Y26, Y5, Y5
+	VMAXPS       Y5, Y24, Y5
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Y5, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_17
+	VADDPS       Z25, Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VADDPS       Y26, Y7, Y7
+	VMAXPS       Y7, Y24, Y7
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Y7, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_17
+	VADDPS       Z25, Z8, Z8
+	VMAXPS       Z8, Z24, Z8
+	VADDPS       Y26, Y9, Y9
+	VMAXPS       Y9, Y24, Y9
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Y9, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_17
+	VADDPS       Z25, Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VADDPS       Y26, Y11, Y11
+	VMAXPS       Y11, Y24, Y11
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Y11, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x06
+	JEQ          counted_17
+	VADDPS       Z25, Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VADDPS       Y26, Y13, Y13
+	VMAXPS       Y13, Y24, Y13
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Y13, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x07
+	JEQ          counted_17
+	VADDPS       Z25, Z14, Z14
+	VMAXPS       Z14, Z24, Z14
+	VADDPS       Y26, Y15, Y15
+	VMAXPS       Y15, Y24, Y15
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Y15, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x08
+	JEQ          counted_17
+	VADDPS       Z25, Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VADDPS       Y26, Y17, Y17
+	VMAXPS       Y17, Y24, Y17
+	VMOVUPS      Z16, (SI)
+	VMOVUPS      Y17, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x09
+	JEQ          counted_17
+	VADDPS       Z25, Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VADDPS       Y26, Y19, Y19
+	VMAXPS       Y19, Y24, Y19
+	VMOVUPS      Z18, (SI)
+	VMOVUPS      Y19, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0a
+	JEQ          counted_17
+	VADDPS       Z25, Z20, Z20
+	VMAXPS       Z20, Z24, Z20
+	VADDPS       Y26, Y21, Y21
+	VMAXPS       Y21, Y24, Y21
+	VMOVUPS      Z20, (SI)
+	VMOVUPS      Y21, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0b
+	JEQ          counted_17
+	VADDPS       Z25, Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VADDPS       Y26, Y23, Y23
+	VMAXPS       Y23, Y24, Y23
+	VMOVUPS      Z22, (SI)
+	VMOVUPS      Y23, K1, 64(SI)
+	ADDQ         BX, SI
+
+counted_17:
+	JMP done_23
+
+then_23:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	VXORPS Z20, Z20, Z20
+	VXORPS Y21, Y21, Y21
+	VXORPS Z22, Z22, Z22
+	VXORPS Y23, Y23, Y23
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_86
+
+step_7:
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS (R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS (R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	VBROADCASTSS (R10)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Y25, Y27, Y19
+	VBROADCASTSS (R11), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Y25, Y26, Y21
+	VBROADCASTSS (R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Y25, Y27, Y23
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSS 4(R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS 4(R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS 4(R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS 4(R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS 4(R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS 4(R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS 4(R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS 4(R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS 4(R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	VBROADCASTSS 4(R10)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Y25, Y27, Y19
+	VBROADCASTSS 4(R11), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Y25, Y26, Y21
+	VBROADCASTSS 4(R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Y25, Y27, Y23
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSS 8(R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS 8(R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS 8(R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS 8(R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS 8(R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS 8(R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS 8(R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS 8(R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS 8(R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	VBROADCASTSS 8(R10)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Y25, Y27, Y19
+	VBROADCASTSS 8(R11), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Y25, Y26, Y21
+	VBROADCASTSS 8(R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Y25, Y27, Y23
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSS 12(R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS 12(R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS 12(R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS 12(R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS 12(R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS 12(R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS 12(R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS 12(R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS 12(R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	VBROADCASTSS 12(R10)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Y25, Y27, Y19
+	VBROADCASTSS 12(R11), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Y25, Y26, Y21
+	VBROADCASTSS 12(R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Y25, Y27, Y23
+	ADDQ         $0x10, R8
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	SUBQ         $0x00000004, R13
+	JGE          step_7
+
+skip_86:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_87
+
+repeat_40:
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSS (R8), Z26
+	VFMADD231PS  Z24, Z26, Z0
+	VFMADD231PS  Y25, Y26, Y1
+	VBROADCASTSS (R8)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Y25, Y27, Y3
+	VBROADCASTSS (R8)(CX*2), Z26
+	VFMADD231PS  Z24, Z26, Z4
+	VFMADD231PS  Y25, Y26, Y5
+	VBROADCASTSS (R8)(R9*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Y25, Y27, Y7
+	VBROADCASTSS (R8)(CX*4), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Y25, Y26, Y9
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z24, Z27, Z10
+	VFMADD231PS  Y25, Y27, Y11
+	VBROADCASTSS (R10)(CX*1), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Y25, Y26, Y13
+	VBROADCASTSS (R10)(CX*2), Z27
+	VFMADD231PS  Z24, Z27, Z14
+	VFMADD231PS  Y25, Y27, Y15
+	VBROADCASTSS (R10)(R9*1), Z26
+	VFMADD231PS  Z24, Z26, Z16
+	VFMADD231PS  Y25, Y26, Y17
+	VBROADCASTSS (R10)(CX*4), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Y25, Y27, Y19
+	VBROADCASTSS (R11), Z26
+	VFMADD231PS  Z24, Z26, Z20
+	VFMADD231PS  Y25, Y26, Y21
+	VBROADCASTSS (R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z22
+	VFMADD231PS  Y25, Y27, Y23
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	DECQ         R13
+	JNZ          repeat_40
+
+skip_87:
+	MOVQ         8(SP), R8
+	SUBQ         $0x10, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSS floor+48(FP), Z24
+	VMOVUPS      (R8)(R9*4), Z25
+	VMOVUPS.Z    64(R8)(R9*4), K1, Y26
+	VADDPS       Z25, Z0, Z0
+	VMAXPS       Z0, Z24, Z0
+	VADDPS       Y26, Y1, Y1
+	VMAXPS       Y1, Y24, Y1
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Y1, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z2, Z2
+	VMAXPS       Z2, Z24, Z2
+	VADDPS       Y26, Y3, Y3
+	VMAXPS       Y3, Y24, Y3
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Y3, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z4, Z4
+	VMAXPS       Z4, Z24, Z4
+	VADDPS       Y26, Y5, Y5
+	VMAXPS       Y5, Y24, Y5
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Y5, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z6, Z6
+	VMAXPS       Z6, Z24, Z6
+	VADDPS       Y26, Y7, Y7
+	VMAXPS       Y7, Y24, Y7
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Y7, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z8, Z8
+	VMAXPS       Z8, Z24, Z8
+	VADDPS       Y26, Y9, Y9
+	VMAXPS       Y9, Y24, Y9
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Y9, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z10, Z10
+	VMAXPS       Z10, Z24, Z10
+	VADDPS       Y26, Y11, Y11
+	VMAXPS       Y11, Y24, Y11
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Y11, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z12, Z12
+	VMAXPS       Z12, Z24, Z12
+	VADDPS       Y26, Y13, Y13
+	VMAXPS       Y13, Y24, Y13
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Y13, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z14, Z14
+	VMAXPS       Z14, Z24, Z14
+	VADDPS       Y26, Y15, Y15
+	VMAXPS       Y15, Y24, Y15
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Y15, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z16, Z16
+	VMAXPS       Z16, Z24, Z16
+	VADDPS       Y26, Y17, Y17
+	VMAXPS       Y17, Y24, Y17
+	VMOVUPS      Z16, (SI)
+	VMOVUPS      Y17, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z18, Z18
+	VMAXPS       Z18, Z24, Z18
+	VADDPS       Y26, Y19, Y19
+	VMAXPS       Y19, Y24, Y19
+	VMOVUPS      Z18, (SI)
+	VMOVUPS      Y19, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z20, Z20
+	VMAXPS       Z20, Z24, Z20
+	VADDPS       Y26, Y21, Y21
+	VMAXPS       Y21, Y24, Y21
+	VMOVUPS      Z20, (SI)
+	VMOVUPS      Y21, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPS       Z25, Z22, Z22
+	VMAXPS       Z22, Z24, Z22
+	VADDPS       Y26, Y23, Y23
+	VMAXPS       Y23, Y24, Y23
+	VMOVUPS      Z22, (SI)
+	VMOVUPS      Y23, K1, 64(SI)
+	ADDQ         BX, SI
+
+done_23:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_5
+	JMP   done_21
+
+then_21:
+tile_6:
+	MOVQ DI, R8
+	CMPQ R8, $0x0c
+	JLE  skip_88
+	CMPQ R8, $0x12
+	JLT  then_24
+	MOVQ $0x0000000c, R8
+	JMP  done_24
+
+then_24:
+	SHRQ $0x01, R8
+
+done_24:
+skip_88:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x0c
+	JEQ    then_25
+	CMPQ   R8, $0x0b
+	JLT    skip_89
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -2305,9 +5040,9 @@ skip_34:
 	VXORPS Z21, Z21, Z21
 	MOVQ   16(SP), R13
 	TESTQ  R13, R13
-	JEQ    skip_36
+	JEQ    skip_90
 
-repeat_15:
+repeat_41:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	ADDQ         24(SP), R12
@@ -2348,20 +5083,20 @@ repeat_15:
 	ADDQ         $0x04, R10
 	ADDQ         $0x04, R11
 	DECQ         R13
-	JNZ          repeat_15
+	JNZ          repeat_41
 
-skip_36:
-	JMP cases_done_4
+skip_90:
+	JMP cases_done_7
 
-skip_35:
+skip_89:
 	CMPQ   R8, $0x06
-	JLT    skip_37
+	JLT    skip_91
 	CMPQ   R8, $0x08
-	JLT    skip_38
+	JLT    skip_92
 	CMPQ   R8, $0x09
-	JLT    skip_39
+	JLT    skip_93
 	CMPQ   R8, $0x0a
-	JLT    skip_40
+	JLT    skip_94
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -2389,9 +5124,9 @@ skip_35:
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_41
+	JEQ    skip_95
 
-repeat_16:
+repeat_42:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -2428,12 +5163,12 @@ repeat_16:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_16
+	JNZ          repeat_42
 
-skip_41:
-	JMP cases_done_4
+skip_95:
+	JMP cases_done_7
 
-skip_40:
+skip_94:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -2459,9 +5194,9 @@ skip_40:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_42
+	JEQ    skip_96
 
-repeat_17:
+repeat_43:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -2495,12 +5230,12 @@ repeat_17:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_17
+	JNZ          repeat_43
 
-skip_42:
-	JMP cases_done_4
+skip_96:
+	JMP cases_done_7
 
-skip_39:
+skip_93:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -2524,9 +5259,9 @@ skip_39:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_43
+	JEQ    skip_97
 
-repeat_18:
+repeat_44:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -2557,14 +5292,14 @@ repeat_18:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_18
+	JNZ          repeat_44
 
-skip_43:
-	JMP cases_done_4
+skip_97:
+	JMP cases_done_7
 
-skip_38:
+skip_92:
 	CMPQ   R8, $0x07
-	JLT    skip_44
+	JLT    skip_98
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -2586,9 +5321,9 @@ skip_38:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_45
+	JEQ    skip_99
 
-repeat_19:
+repeat_45:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -2616,12 +5351,12 @@ repeat_19:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_19
+	JNZ          repeat_45
 
-skip_45:
-	JMP cases_done_4
+skip_99:
+	JMP cases_done_7
 
-skip_44:
+skip_98:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -2641,9 +5376,9 @@ skip_44:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_46
+	JEQ    skip_100
 
-repeat_20:
+repeat_46:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -2668,18 +5403,18 @@ repeat_20:
 	ADDQ         $0x04, R8
 	ADDQ         $0x04, R10
 	DECQ         R12
-	JNZ          repeat_20
+	JNZ          repeat_46
 
-skip_46:
-	JMP cases_done_4
+skip_100:
+	JMP cases_done_7
 
-skip_37:
+skip_91:
 	CMPQ   R8, $0x03
-	JLT    skip_47
+	JLT    skip_101
 	CMPQ   R8, $0x04
-	JLT    skip_48
+	JLT    skip_102
 	CMPQ   R8, $0x05
-	JLT    skip_49
+	JLT    skip_103
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -2695,9 +5430,9 @@ skip_37:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_50
+	JEQ    skip_104
 
-repeat_21:
+repeat_47:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	ADDQ         24(SP), R10
@@ -2718,12 +5453,12 @@ repeat_21:
 	VFMADD231PS  Z25, Z26, Z9
 	ADDQ         $0x04, R8
 	DECQ         R11
-	JNZ          repeat_21
+	JNZ          repeat_47
 
-skip_50:
-	JMP cases_done_4
+skip_104:
+	JMP cases_done_7
 
-skip_49:
+skip_103:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -2737,9 +5472,9 @@ skip_49:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_51
+	JEQ    skip_105
 
-repeat_22:
+repeat_48:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	ADDQ         24(SP), R10
@@ -2757,12 +5492,12 @@ repeat_22:
 	VFMADD231PS  Z25, Z27, Z7
 	ADDQ         $0x04, R8
 	DECQ         R11
-	JNZ          repeat_22
+	JNZ          repeat_48
 
-skip_51:
-	JMP cases_done_4
+skip_105:
+	JMP cases_done_7
 
-skip_48:
+skip_102:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -2773,9 +5508,9 @@ skip_48:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_52
+	JEQ    skip_106
 
-repeat_23:
+repeat_49:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	ADDQ         24(SP), R9
@@ -2790,14 +5525,14 @@ repeat_23:
 	VFMADD231PS  Z25, Z26, Z5
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_23
+	JNZ          repeat_49
 
-skip_52:
-	JMP cases_done_4
+skip_106:
+	JMP cases_done_7
 
-skip_47:
+skip_101:
 	CMPQ   R8, $0x02
-	JLT    skip_53
+	JLT    skip_107
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -2806,9 +5541,9 @@ skip_47:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_54
+	JEQ    skip_108
 
-repeat_24:
+repeat_50:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	ADDQ         24(SP), R9
@@ -2820,21 +5555,21 @@ repeat_24:
 	VFMADD231PS  Z25, Z27, Z3
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_24
+	JNZ          repeat_50
 
-skip_54:
-	JMP cases_done_4
+skip_108:
+	JMP cases_done_7
 
-skip_53:
+skip_107:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_55
+	JEQ    skip_109
 
-repeat_25:
+repeat_51:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	ADDQ         24(SP), R9
@@ -2843,13 +5578,13 @@ repeat_25:
 	VFMADD231PS  Z25, Z26, Z1
 	ADDQ         $0x04, R8
 	DECQ         R10
-	JNZ          repeat_25
+	JNZ          repeat_51
 
-skip_55:
-cases_done_4:
+skip_109:
+cases_done_7:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x20
-	JNE          then_14
+	JNE          then_26
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSS floor+48(FP), Z24
@@ -2863,7 +5598,7 @@ cases_done_4:
 	VMOVUPS      Z1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z2, Z2
 	VMAXPS       Z2, Z24, Z2
 	VADDPS       Z26, Z3, Z3
@@ -2872,7 +5607,7 @@ cases_done_4:
 	VMOVUPS      Z3, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z4, Z4
 	VMAXPS       Z4, Z24, Z4
 	VADDPS       Z26, Z5, Z5
@@ -2881,7 +5616,7 @@ cases_done_4:
 	VMOVUPS      Z5, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z6, Z6
 	VMAXPS       Z6, Z24, Z6
 	VADDPS       Z26, Z7, Z7
@@ -2890,7 +5625,7 @@ cases_done_4:
 	VMOVUPS      Z7, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z8, Z8
 	VMAXPS       Z8, Z24, Z8
 	VADDPS       Z26, Z9, Z9
@@ -2899,7 +5634,7 @@ cases_done_4:
 	VMOVUPS      Z9, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z10, Z10
 	VMAXPS       Z10, Z24, Z10
 	VADDPS       Z26, Z11, Z11
@@ -2908,7 +5643,7 @@ cases_done_4:
 	VMOVUPS      Z11, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z12, Z12
 	VMAXPS       Z12, Z24, Z12
 	VADDPS       Z26, Z13, Z13
@@ -2917,7 +5652,7 @@ cases_done_4:
 	VMOVUPS      Z13, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z14, Z14
 	VMAXPS       Z14, Z24, Z14
 	VADDPS       Z26, Z15, Z15
@@ -2926,7 +5661,7 @@ cases_done_4:
 	VMOVUPS      Z15, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z16, Z16
 	VMAXPS       Z16, Z24, Z16
 	VADDPS       Z26, Z17, Z17
@@ -2935,7 +5670,7 @@ cases_done_4:
 	VMOVUPS      Z17, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z18, Z18
 	VMAXPS       Z18, Z24, Z18
 	VADDPS       Z26, Z19, Z19
@@ -2944,7 +5679,7 @@ cases_done_4:
 	VMOVUPS      Z19, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z20, Z20
 	VMAXPS       Z20, Z24, Z20
 	VADDPS       Z26, Z21, Z21
@@ -2953,7 +5688,7 @@ cases_done_4:
 	VMOVUPS      Z21, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPS       Z25, Z22, Z22
 	VMAXPS       Z22, Z24, Z22
 	VADDPS       Z26, Z23, Z23
@@ -2962,10 +5697,10 @@ cases_done_4:
 	VMOVUPS      Z23, 64(SI)
 	ADDQ         BX, SI
 
-counted_11:
-	JMP done_14
+counted_19:
+	JMP done_26
 
-then_14:
+then_26:
 	MOVQ         8(SP), R9
 	SUBQ         $0x10, R9
 	XORL         R10, R10
@@ -2985,7 +5720,7 @@ then_14:
 	VMOVUPS      Z1, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z2, Z2
 	VMAXPS       Z2, Z24, Z2
 	VADDPS       Z26, Z3, Z3
@@ -2994,7 +5729,7 @@ then_14:
 	VMOVUPS      Z3, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z4, Z4
 	VMAXPS       Z4, Z24, Z4
 	VADDPS       Z26, Z5, Z5
@@ -3003,7 +5738,7 @@ then_14:
 	VMOVUPS      Z5, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z6, Z6
 	VMAXPS       Z6, Z24, Z6
 	VADDPS       Z26, Z7, Z7
@@ -3012,7 +5747,7 @@ then_14:
 	VMOVUPS      Z7, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z8, Z8
 	VMAXPS       Z8, Z24, Z8
 	VADDPS       Z26, Z9, Z9
@@ -3021,7 +5756,7 @@ then_14:
 	VMOVUPS      Z9, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z10, Z10
 	VMAXPS       Z10, Z24, Z10
 	VADDPS       Z26, Z11, Z11
@@ -3030,7 +5765,7 @@ then_14:
 	VMOVUPS      Z11, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z12, Z12
 	VMAXPS       Z12, Z24, Z12
 	VADDPS       Z26, Z13, Z13
@@ -3039,7 +5774,7 @@ then_14:
 	VMOVUPS      Z13, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z14, Z14
 	VMAXPS       Z14, Z24, Z14
 	VADDPS       Z26, Z15, Z15
@@ -3048,7 +5783,7 @@ then_14:
 	VMOVUPS      Z15, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z16, Z16
 	VMAXPS       Z16, Z24, Z16
 	VADDPS       Z26, Z17, Z17
@@ -3057,7 +5792,7 @@ then_14:
 	VMOVUPS      Z17, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z18, Z18
 	VMAXPS       Z18, Z24, Z18
 	VADDPS       Z26, Z19, Z19
@@ -3066,7 +5801,7 @@ then_14:
 	VMOVUPS      Z19, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z20, Z20
 	VMAXPS       Z20, Z24, Z20
 	VADDPS       Z26, Z21, Z21
@@ -3075,7 +5810,7 @@ then_14:
 	VMOVUPS      Z21, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPS       Z25, Z22, Z22
 	VMAXPS       Z22, Z24, Z22
 	VADDPS       Z26, Z23, Z23
@@ -3084,11 +5819,11 @@ then_14:
 	VMOVUPS      Z23, K1, 64(SI)
 	ADDQ         BX, SI
 
-counted_12:
-done_14:
-	JMP done_13
+counted_20:
+done_26:
+	JMP done_25
 
-then_13:
+then_25:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -3122,9 +5857,9 @@ then_13:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_56
+	JLT    skip_110
 
-step_4:
+step_8:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	ADDQ         24(SP), R12
@@ -3285,14 +6020,14 @@ step_4:
 	ADDQ         $0x10, R10
 	ADDQ         $0x10, R11
 	SUBQ         $0x00000004, R13
-	JGE          step_4
+	JGE          step_8
 
-skip_56:
+skip_110:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_57
+	JEQ   skip_111
 
-repeat_26:
+repeat_52:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	ADDQ         24(SP), R12
@@ -3336,11 +6071,11 @@ repeat_26:
 	ADDQ         $0x04, R10
 	ADDQ         $0x04, R11
 	DECQ         R13
-	JNZ          repeat_26
+	JNZ          repeat_52
 
-skip_57:
+skip_111:
 	CMPQ         8(SP), $0x20
-	JNE          then_15
+	JNE          then_27
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Z24
@@ -3430,9 +6165,9 @@ skip_57:
 	VMOVUPS      Z22, (SI)
 	VMOVUPS      Z23, 64(SI)
 	ADDQ         BX, SI
-	JMP          done_15
+	JMP          done_27
 
-then_15:
+then_27:
 	MOVQ         8(SP), R8
 	SUBQ         $0x10, R8
 	XORL         R9, R9
@@ -3529,36 +6264,1737 @@ then_15:
 	VMOVUPS      Z23, K1, 64(SI)
 	ADDQ         BX, SI
 
-done_15:
-done_13:
+done_27:
+done_25:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_3
-	JMP   cases_done_1
+	JNZ   tile_6
 
-skip_16:
-tile_4:
+done_21:
+	JMP cases_done_1
+
+skip_30:
+	CMPQ 8(SP), $0x08
+	JGT  then_28
+
+tile_7:
 	MOVQ DI, R8
 	CMPQ R8, $0x10
-	JLE  skip_58
+	JLE  skip_112
 	CMPQ R8, $0x18
-	JLT  then_16
+	JLT  then_29
 	MOVQ $0x00000010, R8
-	JMP  done_16
+	JMP  done_29
 
-then_16:
+then_29:
 	SHRQ $0x01, R8
 
-done_16:
-skip_58:
+done_29:
+skip_112:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x10
-	JEQ    then_17
+	JEQ    then_30
 	CMPQ   R8, $0x0f
-	JLT    skip_59
+	JLT    skip_113
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_114
+
+step_9:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST (R11)(CX*4), Y16, Y14
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 4(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 4(R11), Y16, Y10
+	VFMADD231PS.BCST 4(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 4(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 4(R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST 4(R11)(CX*4), Y16, Y14
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 8(R11), Y16, Y10
+	VFMADD231PS.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 8(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 8(R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST 8(R11)(CX*4), Y16, Y14
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 12(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 12(R11), Y16, Y10
+	VFMADD231PS.BCST 12(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 12(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 12(R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST 12(R11)(CX*4), Y16, Y14
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	ADDQ             $0x10, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_9
+
+skip_114:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_115
+
+repeat_53:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST (R11)(CX*4), Y16, Y14
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	ADDQ             $0x04, R11
+	DECQ             R13
+	JNZ              repeat_53
+
+skip_115:
+	JMP cases_done_8
+
+skip_113:
+	CMPQ   R8, $0x08
+	JLT    skip_116
+	CMPQ   R8, $0x0b
+	JLT    skip_117
+	CMPQ   R8, $0x0d
+	JLT    skip_118
+	CMPQ   R8, $0x0e
+	JLT    skip_119
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_120
+
+step_10:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST (R11)(R9*1), Y16, Y13
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 4(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 4(R11), Y16, Y10
+	VFMADD231PS.BCST 4(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 4(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 4(R11)(R9*1), Y16, Y13
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 8(R11), Y16, Y10
+	VFMADD231PS.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 8(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 8(R11)(R9*1), Y16, Y13
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 12(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 12(R11), Y16, Y10
+	VFMADD231PS.BCST 12(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 12(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 12(R11)(R9*1), Y16, Y13
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	ADDQ             $0x10, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_10
+
+skip_120:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_121
+
+repeat_54:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST (R11)(R9*1), Y16, Y13
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	ADDQ             $0x04, R11
+	DECQ             R13
+	JNZ              repeat_54
+
+skip_121:
+	JMP cases_done_8
+
+skip_119:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_122
+
+step_11:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 4(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 4(R11), Y16, Y10
+	VFMADD231PS.BCST 4(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 4(R11)(CX*2), Y16, Y12
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 8(R11), Y16, Y10
+	VFMADD231PS.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 8(R11)(CX*2), Y16, Y12
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 12(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 12(R11), Y16, Y10
+	VFMADD231PS.BCST 12(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 12(R11)(CX*2), Y16, Y12
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	ADDQ             $0x10, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_11
+
+skip_122:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_123
+
+repeat_55:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	ADDQ             $0x04, R11
+	DECQ             R13
+	JNZ              repeat_55
+
+skip_123:
+	JMP cases_done_8
+
+skip_118:
+	CMPQ   R8, $0x0c
+	JLT    skip_124
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_125
+
+step_12:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 4(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 4(R11), Y16, Y10
+	VFMADD231PS.BCST 4(R11)(CX*1), Y16, Y11
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 8(R11), Y16, Y10
+	VFMADD231PS.BCST 8(R11)(CX*1), Y16, Y11
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 12(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 12(R11), Y16, Y10
+	VFMADD231PS.BCST 12(R11)(CX*1), Y16, Y11
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	ADDQ             $0x10, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_12
+
+skip_125:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_126
+
+repeat_56:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	ADDQ             $0x04, R11
+	DECQ             R13
+	JNZ              repeat_56
+
+skip_126:
+	JMP cases_done_8
+
+skip_124:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_127
+
+step_13:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 4(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 4(R11), Y16, Y10
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 8(R11), Y16, Y10
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 12(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 12(R11), Y16, Y10
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	ADDQ             $0x10, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_13
+
+skip_127:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_128
+
+repeat_57:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	ADDQ             $0x04, R11
+	DECQ             R13
+	JNZ              repeat_57
+
+skip_128:
+	JMP cases_done_8
+
+skip_117:
+	CMPQ   R8, $0x09
+	JLT    skip_129
+	CMPQ   R8, $0x0a
+	JLT    skip_130
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_131
+
+step_14:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 4(R10)(CX*4), Y16, Y9
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 8(R10)(CX*4), Y16, Y9
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 12(R10)(CX*4), Y16, Y9
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_14
+
+skip_131:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_132
+
+repeat_58:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	DECQ             R12
+	JNZ              repeat_58
+
+skip_132:
+	JMP cases_done_8
+
+skip_130:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_133
+
+step_15:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_15
+
+skip_133:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_134
+
+repeat_59:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	DECQ             R12
+	JNZ              repeat_59
+
+skip_134:
+	JMP cases_done_8
+
+skip_129:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_135
+
+step_16:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_16
+
+skip_135:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_136
+
+repeat_60:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	DECQ             R12
+	JNZ              repeat_60
+
+skip_136:
+	JMP cases_done_8
+
+skip_116:
+	CMPQ   R8, $0x04
+	JLT    skip_137
+	CMPQ   R8, $0x06
+	JLT    skip_138
+	CMPQ   R8, $0x07
+	JLT    skip_139
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_140
+
+step_17:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_17
+
+skip_140:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_141
+
+repeat_61:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	DECQ             R12
+	JNZ              repeat_61
+
+skip_141:
+	JMP cases_done_8
+
+skip_139:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_142
+
+step_18:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_18
+
+skip_142:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_143
+
+repeat_62:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	DECQ             R12
+	JNZ              repeat_62
+
+skip_143:
+	JMP cases_done_8
+
+skip_138:
+	CMPQ   R8, $0x05
+	JLT    skip_144
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   16(SP), R11
+	SUBQ   $0x00000004, R11
+	JLT    skip_145
+
+step_19:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	ADDQ             $0x10, R8
+	SUBQ             $0x00000004, R11
+	JGE              step_19
+
+skip_145:
+	ADDQ  $0x00000004, R11
+	TESTQ R11, R11
+	JEQ   skip_146
+
+repeat_63:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	ADDQ             $0x04, R8
+	DECQ             R11
+	JNZ              repeat_63
+
+skip_146:
+	JMP cases_done_8
+
+skip_144:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(SP), R11
+	SUBQ   $0x00000004, R11
+	JLT    skip_147
+
+step_20:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	ADDQ             $0x10, R8
+	SUBQ             $0x00000004, R11
+	JGE              step_20
+
+skip_147:
+	ADDQ  $0x00000004, R11
+	TESTQ R11, R11
+	JEQ   skip_148
+
+repeat_64:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	ADDQ             $0x04, R8
+	DECQ             R11
+	JNZ              repeat_64
+
+skip_148:
+	JMP cases_done_8
+
+skip_137:
+	CMPQ   R8, $0x02
+	JLT    skip_149
+	CMPQ   R8, $0x03
+	JLT    skip_150
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   16(SP), R10
+	SUBQ   $0x00000004, R10
+	JLT    skip_151
+
+step_21:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	ADDQ             $0x10, R8
+	SUBQ             $0x00000004, R10
+	JGE              step_21
+
+skip_151:
+	ADDQ  $0x00000004, R10
+	TESTQ R10, R10
+	JEQ   skip_152
+
+repeat_65:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	ADDQ             $0x04, R8
+	DECQ             R10
+	JNZ              repeat_65
+
+skip_152:
+	JMP cases_done_8
+
+skip_150:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(SP), R10
+	SUBQ   $0x00000004, R10
+	JLT    skip_153
+
+step_22:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	ADDQ             $0x10, R8
+	SUBQ             $0x00000004, R10
+	JGE              step_22
+
+skip_153:
+	ADDQ  $0x00000004, R10
+	TESTQ R10, R10
+	JEQ   skip_154
+
+repeat_66:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	ADDQ             $0x04, R8
+	DECQ             R10
+	JNZ              repeat_66
+
+skip_154:
+	JMP cases_done_8
+
+skip_149:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Y0, Y0, Y0
+	MOVQ   16(SP), R10
+	SUBQ   $0x00000004, R10
+	JLT    skip_155
+
+step_23:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	ADDQ             $0x10, R8
+	SUBQ             $0x00000004, R10
+	JGE              step_23
+
+skip_155:
+	ADDQ  $0x00000004, R10
+	TESTQ R10, R10
+	JEQ   skip_156
+
+repeat_67:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PS.BCST (R8), Y16, Y0
+	ADDQ             $0x04, R8
+	DECQ             R10
+	JNZ              repeat_67
+
+skip_156:
+cases_done_8:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x00, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSS floor+48(FP), Z16
+	VMOVUPS.Z    (R9)(R10*4), K1, Y17
+	VADDPS       Y17, Y0, Y0
+	VMAXPS       Y0, Y16, Y0
+	VMOVUPS      Y0, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_23
+	VADDPS       Y17, Y1, Y1
+	VMAXPS       Y1, Y16, Y1
+	VMOVUPS      Y1, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_23
+	VADDPS       Y17, Y2, Y2
+	VMAXPS       Y2, Y16, Y2
+	VMOVUPS      Y2, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_23
+	VADDPS       Y17, Y3, Y3
+	VMAXPS       Y3, Y16, Y3
+	VMOVUPS      Y3, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_23
+	VADDPS       Y17, Y4, Y4
+	VMAXPS       Y4, Y16, Y4
+	VMOVUPS      Y4, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_23
+	VADDPS       Y17, Y5, Y5
+	VMAXPS       Y5, Y16, Y5
+	VMOVUPS      Y5, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x06
+	JEQ          counted_23
+	VADDPS       Y17, Y6, Y6
+	VMAXPS       Y6, Y16, Y6
+	VMOVUPS      Y6, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x07
+	JEQ          counted_23
+	VADDPS       Y17, Y7, Y7
+	VMAXPS       Y7, Y16, Y7
+	VMOVUPS      Y7, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x08
+	JEQ          counted_23
+	VADDPS       Y17, Y8, Y8
+	VMAXPS       Y8, Y16, Y8
+	VMOVUPS      Y8, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x09
+	JEQ          counted_23
+	VADDPS       Y17, Y9, Y9
+	VMAXPS       Y9, Y16, Y9
+	VMOVUPS      Y9, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0a
+	JEQ          counted_23
+	VADDPS       Y17, Y10, Y10
+	VMAXPS       Y10, Y16, Y10
+	VMOVUPS      Y10, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0b
+	JEQ          counted_23
+	VADDPS       Y17, Y11, Y11
+	VMAXPS       Y11, Y16, Y11
+	VMOVUPS      Y11, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0c
+	JEQ          counted_23
+	VADDPS       Y17, Y12, Y12
+	VMAXPS       Y12, Y16, Y12
+	VMOVUPS      Y12, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0d
+	JEQ          counted_23
+	VADDPS       Y17, Y13, Y13
+	VMAXPS       Y13, Y16, Y13
+	VMOVUPS      Y13, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0e
+	JEQ          counted_23
+	VADDPS       Y17, Y14, Y14
+	VMAXPS       Y14, Y16, Y14
+	VMOVUPS      Y14, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0f
+	JEQ          counted_23
+	VADDPS       Y17, Y15, Y15
+	VMAXPS       Y15, Y16, Y15
+	VMOVUPS      Y15, K1, (SI)
+	ADDQ         BX, SI
+
+counted_23:
+	JMP done_30
+
+then_30:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	LEAQ   (R11)(CX*4), R12
+	ADDQ   CX, R12
+	MOVQ   AX, R13
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	VXORPS Y15, Y15, Y15
+	MOVQ   16(SP), R14
+	SUBQ   $0x00000004, R14
+	JLT    skip_157
+
+step_24:
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST (R11)(CX*4), Y16, Y14
+	VFMADD231PS.BCST (R12), Y16, Y15
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PS.BCST 4(R8), Y16, Y0
+	VFMADD231PS.BCST 4(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 4(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 4(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 4(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 4(R10), Y16, Y5
+	VFMADD231PS.BCST 4(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 4(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 4(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 4(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 4(R11), Y16, Y10
+	VFMADD231PS.BCST 4(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 4(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 4(R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST 4(R11)(CX*4), Y16, Y14
+	VFMADD231PS.BCST 4(R12), Y16, Y15
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PS.BCST 8(R8), Y16, Y0
+	VFMADD231PS.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 8(R10), Y16, Y5
+	VFMADD231PS.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 8(R11), Y16, Y10
+	VFMADD231PS.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 8(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 8(R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST 8(R11)(CX*4), Y16, Y14
+	VFMADD231PS.BCST 8(R12), Y16, Y15
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PS.BCST 12(R8), Y16, Y0
+	VFMADD231PS.BCST 12(R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST 12(R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST 12(R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST 12(R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST 12(R10), Y16, Y5
+	VFMADD231PS.BCST 12(R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST 12(R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST 12(R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST 12(R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST 12(R11), Y16, Y10
+	VFMADD231PS.BCST 12(R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST 12(R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST 12(R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST 12(R11)(CX*4), Y16, Y14
+	VFMADD231PS.BCST 12(R12), Y16, Y15
+	ADDQ             $0x10, R8
+	ADDQ             $0x10, R10
+	ADDQ             $0x10, R11
+	ADDQ             $0x10, R12
+	SUBQ             $0x00000004, R14
+	JGE              step_24
+
+skip_157:
+	ADDQ  $0x00000004, R14
+	TESTQ R14, R14
+	JEQ   skip_158
+
+repeat_68:
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PS.BCST (R8), Y16, Y0
+	VFMADD231PS.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PS.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PS.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PS.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PS.BCST (R10), Y16, Y5
+	VFMADD231PS.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PS.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PS.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PS.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PS.BCST (R11), Y16, Y10
+	VFMADD231PS.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PS.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PS.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PS.BCST (R11)(CX*4), Y16, Y14
+	VFMADD231PS.BCST (R12), Y16, Y15
+	ADDQ             $0x04, R8
+	ADDQ             $0x04, R10
+	ADDQ             $0x04, R11
+	ADDQ             $0x04, R12
+	DECQ             R14
+	JNZ              repeat_68
+
+skip_158:
+	MOVQ         8(SP), R8
+	SUBQ         $0x00, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSS floor+48(FP), Z16
+	VMOVUPS.Z    (R8)(R9*4), K1, Y17
+	VADDPS       Y17, Y0, Y0
+	VMAXPS       Y0, Y16, Y0
+	VMOVUPS      Y0, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y1, Y1
+	VMAXPS       Y1, Y16, Y1
+	VMOVUPS      Y1, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y2, Y2
+	VMAXPS       Y2, Y16, Y2
+	VMOVUPS      Y2, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y3, Y3
+	VMAXPS       Y3, Y16, Y3
+	VMOVUPS      Y3, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y4, Y4
+	VMAXPS       Y4, Y16, Y4
+	VMOVUPS      Y4, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y5, Y5
+	VMAXPS       Y5, Y16, Y5
+	VMOVUPS      Y5, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y6, Y6
+	VMAXPS       Y6, Y16, Y6
+	VMOVUPS      Y6, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y7, Y7
+	VMAXPS       Y7, Y16, Y7
+	VMOVUPS      Y7, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y8, Y8
+	VMAXPS       Y8, Y16, Y8
+	VMOVUPS      Y8, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y9, Y9
+	VMAXPS       Y9, Y16, Y9
+	VMOVUPS      Y9, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y10, Y10
+	VMAXPS       Y10, Y16, Y10
+	VMOVUPS      Y10, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y11, Y11
+	VMAXPS       Y11, Y16, Y11
+	VMOVUPS      Y11, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y12, Y12
+	VMAXPS       Y12, Y16, Y12
+	VMOVUPS      Y12, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y13, Y13
+	VMAXPS       Y13, Y16, Y13
+	VMOVUPS      Y13, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y14, Y14
+	VMAXPS       Y14, Y16, Y14
+	VMOVUPS      Y14, K1, (SI)
+	ADDQ         BX, SI
+	VADDPS       Y17, Y15, Y15
+	VMAXPS       Y15, Y16, Y15
+	VMOVUPS      Y15, K1, (SI)
+	ADDQ         BX, SI
+
+done_30:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_7
+	JMP   done_28
+
+then_28:
+tile_8:
+	MOVQ DI, R8
+	CMPQ R8, $0x10
+	JLE  skip_159
+	CMPQ R8, $0x18
+	JLT  then_31
+	MOVQ $0x00000010, R8
+	JMP  done_31
+
+then_31:
+	SHRQ $0x01, R8
+
+done_31:
+skip_159:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x10
+	JEQ    then_32
+	CMPQ   R8, $0x0f
+	JLT    skip_160
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -3583,9 +8019,9 @@ skip_58:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_60
+	JLT    skip_161
 
-step_5:
+step_25:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -3658,14 +8094,14 @@ step_5:
 	ADDQ             $0x10, R10
 	ADDQ             $0x10, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_5
+	JGE              step_25
 
-skip_60:
+skip_161:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_61
+	JEQ   skip_162
 
-repeat_27:
+repeat_69:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -3687,20 +8123,20 @@ repeat_27:
 	ADDQ             $0x04, R10
 	ADDQ             $0x04, R11
 	DECQ             R13
-	JNZ              repeat_27
+	JNZ              repeat_69
 
-skip_61:
-	JMP cases_done_5
+skip_162:
+	JMP cases_done_9
 
-skip_59:
+skip_160:
 	CMPQ   R8, $0x08
-	JLT    skip_62
+	JLT    skip_163
 	CMPQ   R8, $0x0b
-	JLT    skip_63
+	JLT    skip_164
 	CMPQ   R8, $0x0d
-	JLT    skip_64
+	JLT    skip_165
 	CMPQ   R8, $0x0e
-	JLT    skip_65
+	JLT    skip_166
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -3724,9 +8160,9 @@ skip_59:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_66
+	JLT    skip_167
 
-step_6:
+step_26:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -3795,14 +8231,14 @@ step_6:
 	ADDQ             $0x10, R10
 	ADDQ             $0x10, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_6
+	JGE              step_26
 
-skip_66:
+skip_167:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_67
+	JEQ   skip_168
 
-repeat_28:
+repeat_70:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -3823,12 +8259,12 @@ repeat_28:
 	ADDQ             $0x04, R10
 	ADDQ             $0x04, R11
 	DECQ             R13
-	JNZ              repeat_28
+	JNZ              repeat_70
 
-skip_67:
-	JMP cases_done_5
+skip_168:
+	JMP cases_done_9
 
-skip_65:
+skip_166:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -3851,9 +8287,9 @@ skip_65:
 	VXORPS Z12, Z12, Z12
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_68
+	JLT    skip_169
 
-step_7:
+step_27:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -3918,14 +8354,14 @@ step_7:
 	ADDQ             $0x10, R10
 	ADDQ             $0x10, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_7
+	JGE              step_27
 
-skip_68:
+skip_169:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_69
+	JEQ   skip_170
 
-repeat_29:
+repeat_71:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -3945,14 +8381,14 @@ repeat_29:
 	ADDQ             $0x04, R10
 	ADDQ             $0x04, R11
 	DECQ             R13
-	JNZ              repeat_29
+	JNZ              repeat_71
 
-skip_69:
-	JMP cases_done_5
+skip_170:
+	JMP cases_done_9
 
-skip_64:
+skip_165:
 	CMPQ   R8, $0x0c
-	JLT    skip_70
+	JLT    skip_171
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -3974,9 +8410,9 @@ skip_64:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_71
+	JLT    skip_172
 
-step_8:
+step_28:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4037,14 +8473,14 @@ step_8:
 	ADDQ             $0x10, R10
 	ADDQ             $0x10, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_8
+	JGE              step_28
 
-skip_71:
+skip_172:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_72
+	JEQ   skip_173
 
-repeat_30:
+repeat_72:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4063,12 +8499,12 @@ repeat_30:
 	ADDQ             $0x04, R10
 	ADDQ             $0x04, R11
 	DECQ             R13
-	JNZ              repeat_30
+	JNZ              repeat_72
 
-skip_72:
-	JMP cases_done_5
+skip_173:
+	JMP cases_done_9
 
-skip_70:
+skip_171:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -4089,9 +8525,9 @@ skip_70:
 	VXORPS Z10, Z10, Z10
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_73
+	JLT    skip_174
 
-step_9:
+step_29:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4148,14 +8584,14 @@ step_9:
 	ADDQ             $0x10, R10
 	ADDQ             $0x10, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_9
+	JGE              step_29
 
-skip_73:
+skip_174:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_74
+	JEQ   skip_175
 
-repeat_31:
+repeat_73:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4173,16 +8609,16 @@ repeat_31:
 	ADDQ             $0x04, R10
 	ADDQ             $0x04, R11
 	DECQ             R13
-	JNZ              repeat_31
+	JNZ              repeat_73
 
-skip_74:
-	JMP cases_done_5
+skip_175:
+	JMP cases_done_9
 
-skip_63:
+skip_164:
 	CMPQ   R8, $0x09
-	JLT    skip_75
+	JLT    skip_176
 	CMPQ   R8, $0x0a
-	JLT    skip_76
+	JLT    skip_177
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -4200,9 +8636,9 @@ skip_63:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_77
+	JLT    skip_178
 
-step_10:
+step_30:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4254,14 +8690,14 @@ step_10:
 	ADDQ             $0x10, R8
 	ADDQ             $0x10, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_10
+	JGE              step_30
 
-skip_77:
+skip_178:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_78
+	JEQ   skip_179
 
-repeat_32:
+repeat_74:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4277,12 +8713,12 @@ repeat_32:
 	ADDQ             $0x04, R8
 	ADDQ             $0x04, R10
 	DECQ             R12
-	JNZ              repeat_32
+	JNZ              repeat_74
 
-skip_78:
-	JMP cases_done_5
+skip_179:
+	JMP cases_done_9
 
-skip_76:
+skip_177:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -4299,9 +8735,9 @@ skip_76:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_79
+	JLT    skip_180
 
-step_11:
+step_31:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4349,14 +8785,14 @@ step_11:
 	ADDQ             $0x10, R8
 	ADDQ             $0x10, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_11
+	JGE              step_31
 
-skip_79:
+skip_180:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_80
+	JEQ   skip_181
 
-repeat_33:
+repeat_75:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4371,12 +8807,12 @@ repeat_33:
 	ADDQ             $0x04, R8
 	ADDQ             $0x04, R10
 	DECQ             R12
-	JNZ              repeat_33
+	JNZ              repeat_75
 
-skip_80:
-	JMP cases_done_5
+skip_181:
+	JMP cases_done_9
 
-skip_75:
+skip_176:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -4392,9 +8828,9 @@ skip_75:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_81
+	JLT    skip_182
 
-step_12:
+step_32:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4438,14 +8874,14 @@ step_12:
 	ADDQ             $0x10, R8
 	ADDQ             $0x10, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_12
+	JGE              step_32
 
-skip_81:
+skip_182:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_82
+	JEQ   skip_183
 
-repeat_34:
+repeat_76:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4459,18 +8895,18 @@ repeat_34:
 	ADDQ             $0x04, R8
 	ADDQ             $0x04, R10
 	DECQ             R12
-	JNZ              repeat_34
+	JNZ              repeat_76
 
-skip_82:
-	JMP cases_done_5
+skip_183:
+	JMP cases_done_9
 
-skip_62:
+skip_163:
 	CMPQ   R8, $0x04
-	JLT    skip_83
+	JLT    skip_184
 	CMPQ   R8, $0x06
-	JLT    skip_84
+	JLT    skip_185
 	CMPQ   R8, $0x07
-	JLT    skip_85
+	JLT    skip_186
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -4485,9 +8921,9 @@ skip_62:
 	VXORPS Z6, Z6, Z6
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_86
+	JLT    skip_187
 
-step_13:
+step_33:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4527,14 +8963,14 @@ step_13:
 	ADDQ             $0x10, R8
 	ADDQ             $0x10, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_13
+	JGE              step_33
 
-skip_86:
+skip_187:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_87
+	JEQ   skip_188
 
-repeat_35:
+repeat_77:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4547,12 +8983,12 @@ repeat_35:
 	ADDQ             $0x04, R8
 	ADDQ             $0x04, R10
 	DECQ             R12
-	JNZ              repeat_35
+	JNZ              repeat_77
 
-skip_87:
-	JMP cases_done_5
+skip_188:
+	JMP cases_done_9
 
-skip_85:
+skip_186:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -4566,9 +9002,9 @@ skip_85:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_88
+	JLT    skip_189
 
-step_14:
+step_34:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4604,14 +9040,14 @@ step_14:
 	ADDQ             $0x10, R8
 	ADDQ             $0x10, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_14
+	JGE              step_34
 
-skip_88:
+skip_189:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_89
+	JEQ   skip_190
 
-repeat_36:
+repeat_78:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4623,14 +9059,14 @@ repeat_36:
 	ADDQ             $0x04, R8
 	ADDQ             $0x04, R10
 	DECQ             R12
-	JNZ              repeat_36
+	JNZ              repeat_78
 
-skip_89:
-	JMP cases_done_5
+skip_190:
+	JMP cases_done_9
 
-skip_84:
+skip_185:
 	CMPQ   R8, $0x05
-	JLT    skip_90
+	JLT    skip_191
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -4641,9 +9077,9 @@ skip_84:
 	VXORPS Z4, Z4, Z4
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_91
+	JLT    skip_192
 
-step_15:
+step_35:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4674,14 +9110,14 @@ step_15:
 	VFMADD231PS.BCST 12(R8)(CX*4), Z16, Z4
 	ADDQ             $0x10, R8
 	SUBQ             $0x00000004, R11
-	JGE              step_15
+	JGE              step_35
 
-skip_91:
+skip_192:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_92
+	JEQ   skip_193
 
-repeat_37:
+repeat_79:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4691,12 +9127,12 @@ repeat_37:
 	VFMADD231PS.BCST (R8)(CX*4), Z16, Z4
 	ADDQ             $0x04, R8
 	DECQ             R11
-	JNZ              repeat_37
+	JNZ              repeat_79
 
-skip_92:
-	JMP cases_done_5
+skip_193:
+	JMP cases_done_9
 
-skip_90:
+skip_191:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -4706,9 +9142,9 @@ skip_90:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_93
+	JLT    skip_194
 
-step_16:
+step_36:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4735,14 +9171,14 @@ step_16:
 	VFMADD231PS.BCST 12(R8)(R9*1), Z16, Z3
 	ADDQ             $0x10, R8
 	SUBQ             $0x00000004, R11
-	JGE              step_16
+	JGE              step_36
 
-skip_93:
+skip_194:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_94
+	JEQ   skip_195
 
-repeat_38:
+repeat_80:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4751,16 +9187,16 @@ repeat_38:
 	VFMADD231PS.BCST (R8)(R9*1), Z16, Z3
 	ADDQ             $0x04, R8
 	DECQ             R11
-	JNZ              repeat_38
+	JNZ              repeat_80
 
-skip_94:
-	JMP cases_done_5
+skip_195:
+	JMP cases_done_9
 
-skip_83:
+skip_184:
 	CMPQ   R8, $0x02
-	JLT    skip_95
+	JLT    skip_196
 	CMPQ   R8, $0x03
-	JLT    skip_96
+	JLT    skip_197
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -4768,9 +9204,9 @@ skip_83:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_97
+	JLT    skip_198
 
-step_17:
+step_37:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4793,14 +9229,14 @@ step_17:
 	VFMADD231PS.BCST 12(R8)(CX*2), Z16, Z2
 	ADDQ             $0x10, R8
 	SUBQ             $0x00000004, R10
-	JGE              step_17
+	JGE              step_37
 
-skip_97:
+skip_198:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_98
+	JEQ   skip_199
 
-repeat_39:
+repeat_81:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4808,21 +9244,21 @@ repeat_39:
 	VFMADD231PS.BCST (R8)(CX*2), Z16, Z2
 	ADDQ             $0x04, R8
 	DECQ             R10
-	JNZ              repeat_39
+	JNZ              repeat_81
 
-skip_98:
-	JMP cases_done_5
+skip_199:
+	JMP cases_done_9
 
-skip_96:
+skip_197:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_99
+	JLT    skip_200
 
-step_18:
+step_38:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4841,34 +9277,34 @@ step_18:
 	VFMADD231PS.BCST 12(R8)(CX*1), Z16, Z1
 	ADDQ             $0x10, R8
 	SUBQ             $0x00000004, R10
-	JGE              step_18
+	JGE              step_38
 
-skip_99:
+skip_200:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_100
+	JEQ   skip_201
 
-repeat_40:
+repeat_82:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PS.BCST (R8), Z16, Z0
 	VFMADD231PS.BCST (R8)(CX*1), Z16, Z1
 	ADDQ             $0x04, R8
 	DECQ             R10
-	JNZ              repeat_40
+	JNZ              repeat_82
 
-skip_100:
-	JMP cases_done_5
+skip_201:
+	JMP cases_done_9
 
-skip_95:
+skip_196:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_101
+	JLT    skip_202
 
-step_19:
+step_39:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -4883,26 +9319,26 @@ step_19:
 	VFMADD231PS.BCST 12(R8), Z16, Z0
 	ADDQ             $0x10, R8
 	SUBQ             $0x00000004, R10
-	JGE              step_19
+	JGE              step_39
 
-skip_101:
+skip_202:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_102
+	JEQ   skip_203
 
-repeat_41:
+repeat_83:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PS.BCST (R8), Z16, Z0
 	ADDQ             $0x04, R8
 	DECQ             R10
-	JNZ              repeat_41
+	JNZ              repeat_83
 
-skip_102:
-cases_done_5:
+skip_203:
+cases_done_9:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x10
-	JNE          then_18
+	JNE          then_33
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSS floor+48(FP), Z16
@@ -4912,100 +9348,100 @@ cases_done_5:
 	VMOVUPS      Z0, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z1, Z1
 	VMAXPS       Z1, Z16, Z1
 	VMOVUPS      Z1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z2, Z2
 	VMAXPS       Z2, Z16, Z2
 	VMOVUPS      Z2, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z3, Z3
 	VMAXPS       Z3, Z16, Z3
 	VMOVUPS      Z3, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z4, Z4
 	VMAXPS       Z4, Z16, Z4
 	VMOVUPS      Z4, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z5, Z5
 	VMAXPS       Z5, Z16, Z5
 	VMOVUPS      Z5, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z6, Z6
 	VMAXPS       Z6, Z16, Z6
 	VMOVUPS      Z6, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z7, Z7
 	VMAXPS       Z7, Z16, Z7
 	VMOVUPS      Z7, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z8, Z8
 	VMAXPS       Z8, Z16, Z8
 	VMOVUPS      Z8, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z9, Z9
 	VMAXPS       Z9, Z16, Z9
 	VMOVUPS      Z9, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z10, Z10
 	VMAXPS       Z10, Z16, Z10
 	VMOVUPS      Z10, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z11, Z11
 	VMAXPS       Z11, Z16, Z11
 	VMOVUPS      Z11, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0c
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z12, Z12
 	VMAXPS       Z12, Z16, Z12
 	VMOVUPS      Z12, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0d
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z13, Z13
 	VMAXPS       Z13, Z16, Z13
 	VMOVUPS      Z13, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0e
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z14, Z14
 	VMAXPS       Z14, Z16, Z14
 	VMOVUPS      Z14, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0f
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPS       Z17, Z15, Z15
 	VMAXPS       Z15, Z16, Z15
 	VMOVUPS      Z15, (SI)
 	ADDQ         BX, SI
 
-counted_15:
-	JMP done_18
+counted_25:
+	JMP done_33
 
-then_18:
+then_33:
 	MOVQ         8(SP), R9
 	SUBQ         $0x00, R9
 	XORL         R10, R10
@@ -5021,101 +9457,101 @@ then_18:
 	VMOVUPS      Z0, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z1, Z1
 	VMAXPS       Z1, Z16, Z1
 	VMOVUPS      Z1, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z2, Z2
 	VMAXPS       Z2, Z16, Z2
 	VMOVUPS      Z2, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z3, Z3
 	VMAXPS       Z3, Z16, Z3
 	VMOVUPS      Z3, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z4, Z4
 	VMAXPS       Z4, Z16, Z4
 	VMOVUPS      Z4, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z5, Z5
 	VMAXPS       Z5, Z16, Z5
 	VMOVUPS      Z5, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z6, Z6
 	VMAXPS       Z6, Z16, Z6
 	VMOVUPS      Z6, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z7, Z7
 	VMAXPS       Z7, Z16, Z7
 	VMOVUPS      Z7, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z8, Z8
 	VMAXPS       Z8, Z16, Z8
 	VMOVUPS      Z8, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z9, Z9
 	VMAXPS       Z9, Z16, Z9
 	VMOVUPS      Z9, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z10, Z10
 	VMAXPS       Z10, Z16, Z10
 	VMOVUPS      Z10, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z11, Z11
 	VMAXPS       Z11, Z16, Z11
 	VMOVUPS      Z11, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0c
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z12, Z12
 	VMAXPS       Z12, Z16, Z12
 	VMOVUPS      Z12, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0d
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z13, Z13
 	VMAXPS       Z13, Z16, Z13
 	VMOVUPS      Z13, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0e
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z14, Z14
 	VMAXPS       Z14, Z16, Z14
 	VMOVUPS      Z14, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0f
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPS       Z17, Z15, Z15
 	VMAXPS       Z15, Z16, Z15
 	VMOVUPS      Z15, K1, (SI)
 	ADDQ         BX, SI
 
-counted_16:
-done_18:
-	JMP done_17
+counted_26:
+done_33:
+	JMP done_32
 
-then_17:
+then_32:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -5143,9 +9579,9 @@ then_17:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(SP), R14
 	SUBQ   $0x00000004, R14
-	JLT    skip_103
+	JLT    skip_204
 
-step_20:
+step_40:
 	VMOVUPS          (R13), Z16
 	ADDQ             24(SP), R13
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -5223,14 +9659,14 @@ step_20:
 	ADDQ             $0x10, R11
 	ADDQ             $0x10, R12
 	SUBQ             $0x00000004, R14
-	JGE              step_20
+	JGE              step_40
 
-skip_103:
+skip_204:
 	ADDQ  $0x00000004, R14
 	TESTQ R14, R14
-	JEQ   skip_104
+	JEQ   skip_205
 
-repeat_42:
+repeat_84:
 	VMOVUPS          (R13), Z16
 	ADDQ             24(SP), R13
 	VFMADD231PS.BCST (R8), Z16, Z0
@@ -5254,11 +9690,11 @@ repeat_42:
 	ADDQ             $0x04, R11
 	ADDQ             $0x04, R12
 	DECQ             R14
-	JNZ              repeat_42
+	JNZ              repeat_84
 
-skip_104:
+skip_205:
 	CMPQ         8(SP), $0x10
-	JNE          then_19
+	JNE          then_34
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Z16
@@ -5327,9 +9763,9 @@ skip_104:
 	VMAXPS       Z15, Z16, Z15
 	VMOVUPS      Z15, (SI)
 	ADDQ         BX, SI
-	JMP          done_19
+	JMP          done_34
 
-then_19:
+then_34:
 	MOVQ         8(SP), R8
 	SUBQ         $0x00, R8
 	XORL         R9, R9
@@ -5405,14 +9841,15 @@ then_19:
 	VMOVUPS      Z15, K1, (SI)
 	ADDQ         BX, SI
 
-done_19:
-done_17:
+done_34:
+done_32:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_4
+	JNZ   tile_8
 
+done_28:
 cases_done_1:
 	MOVQ (SP), AX
 	ADDQ $0x40, AX
@@ -5423,7 +9860,7 @@ cases_done_1:
 	RET
 
 // func layerAVX512F64(y *struct{}, x *struct{}, w *struct{}, panels *float64, width int, bias *float64, floor float64)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
 TEXT ·layerAVX512F64(SB), NOSPLIT, $40-56
 	MOVQ x+8(FP), AX
 	MOVQ 8(AX), AX
@@ -5462,46 +9899,131 @@ then_1:
 	MOVQ  8(SP), SI
 
 vector_1:
+	CMPQ SI, $0x04
+	JGT  then_2
+	MOVQ DX, DI
+	MOVQ BX, R8
+	MOVQ 16(SP), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_1
+
+step_1:
+	MOVQ        DI, R10
+	LEAQ        (CX)(CX*2), R11
+	CMPQ        SI, $0x04
+	JGE         then_3
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VMOVUPS     (R10), X0
+	CMPQ        SI, $0x01
+	JEQ         counted_1
+	VMOVUPS     (R10)(CX*1), X1
+	CMPQ        SI, $0x02
+	JEQ         counted_1
+	VINSERTF128 $0x01, (R10)(CX*2), Y0, Y0
+
+counted_1:
+	JMP done_3
+
+then_3:
+	VMOVUPS     (R10), X0
+	VMOVUPS     (R10)(CX*1), X1
+	VINSERTF128 $0x01, (R10)(CX*2), Y0, Y0
+	VINSERTF128 $0x01, (R10)(R11*1), Y1, Y1
+
+done_3:
+	VSHUFPS $0x44, Y1, Y0, Y2
+	VSHUFPS $0xee, Y1, Y0, Y1
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y1, 256(R8)
+	ADDQ    $0x10, DI
+	ADDQ    $0x00000200, R8
+	SUBQ    $0x00000002, R9
+	JGE     step_1
+
+skip_1:
+	ADDQ        $0x00000002, R9
+	TESTQ       R9, R9
+	JEQ         skip_2
+	XORL        R10, R10
+	BTSQ        R9, R10
+	DECQ        R10
+	KMOVW       R10, K1
+	LEAQ        (CX)(CX*2), R9
+	CMPQ        SI, $0x04
+	JGE         then_4
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VMOVUPD.Z   (DI), K1, X0
+	CMPQ        SI, $0x01
+	JEQ         counted_2
+	VMOVUPD.Z   (DI)(CX*1), K1, X1
+	CMPQ        SI, $0x02
+	JEQ         counted_2
+	VMOVUPD.Z   (DI)(CX*2), K1, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+
+counted_2:
+	JMP done_4
+
+then_4:
+	VMOVUPD.Z   (DI), K1, X0
+	VMOVUPD.Z   (DI)(CX*1), K1, X1
+	VMOVUPD.Z   (DI)(CX*2), K1, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	VMOVUPD.Z   (DI)(R9*1), K1, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+
+done_4:
+	VSHUFPS $0x44, Y1, Y0, Y2
+	VSHUFPS $0xee, Y1, Y0, Y1
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y1, 256(R8)
+
+skip_2:
+	JMP done_2
+
+then_2:
 	MOVQ DX, DI
 	MOVQ BX, R8
 	MOVQ 16(SP), R9
 	SUBQ $0x00000004, R9
-	JLT  skip_1
+	JLT  skip_3
 
-step_1:
+step_2:
 	MOVQ         DI, R10
 	LEAQ         (CX)(CX*2), R11
 	CMPQ         SI, $0x08
-	JGE          then_2
+	JGE          then_5
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS      (R10), Y0
 	CMPQ         SI, $0x01
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(CX*1), Y1
 	CMPQ         SI, $0x02
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(CX*2), Z0, Z0
 	CMPQ         SI, $0x03
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(R11*1), Z1, Z1
 	CMPQ         SI, $0x04
-	JEQ          counted_1
+	JEQ          counted_3
 	LEAQ         (R10)(CX*4), R10
 	VMOVUPS      (R10), Y2
 	CMPQ         SI, $0x05
-	JEQ          counted_1
+	JEQ          counted_3
 	VMOVUPS      (R10)(CX*1), Y3
 	CMPQ         SI, $0x06
-	JEQ          counted_1
+	JEQ          counted_3
 	VINSERTF64X4 $0x01, (R10)(CX*2), Z2, Z2
 
-counted_1:
-	JMP done_2
+counted_3:
+	JMP done_5
 
-then_2:
+then_5:
 	VMOVUPS      (R10), Y0
 	VMOVUPS      (R10)(CX*1), Y1
 	VINSERTF64X4 $0x01, (R10)(CX*2), Z0, Z0
@@ -5512,7 +10034,7 @@ then_2:
 	VINSERTF64X4 $0x01, (R10)(CX*2), Z2, Z2
 	VINSERTF64X4 $0x01, (R10)(R11*1), Z3, Z3
 
-done_2:
+done_5:
 	VSHUFPS    $0x44, Z1, Z0, Z4
 	VSHUFPS    $0xee, Z1, Z0, Z1
 	VSHUFPS    $0x44, Z3, Z2, Z0
@@ -5528,51 +10050,51 @@ done_2:
 	ADDQ       $0x20, DI
 	ADDQ       $0x00000400, R8
 	SUBQ       $0x00000004, R9
-	JGE        step_1
+	JGE        step_2
 
-skip_1:
+skip_3:
 	ADDQ         $0x00000004, R9
 	TESTQ        R9, R9
-	JEQ          skip_2
+	JEQ          skip_4
 	XORL         R10, R10
 	BTSQ         R9, R10
 	DECQ         R10
 	KMOVW        R10, K1
 	LEAQ         (CX)(CX*2), R9
 	CMPQ         SI, $0x08
-	JGE          then_3
+	JGE          then_6
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	VMOVUPD.Z    (DI), K1, Y0
 	CMPQ         SI, $0x01
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPD.Z    (DI)(CX*1), K1, Y1
 	CMPQ         SI, $0x02
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPD.Z    (DI)(CX*2), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z0, Z0
 	CMPQ         SI, $0x03
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPD.Z    (DI)(R9*1), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z1, Z1
 	CMPQ         SI, $0x04
-	JEQ          counted_2
+	JEQ          counted_4
 	LEAQ         (DI)(CX*4), DI
 	VMOVUPD.Z    (DI), K1, Y2
 	CMPQ         SI, $0x05
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPD.Z    (DI)(CX*1), K1, Y3
 	CMPQ         SI, $0x06
-	JEQ          counted_2
+	JEQ          counted_4
 	VMOVUPD.Z    (DI)(CX*2), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z2, Z2
 
-counted_2:
-	JMP done_3
+counted_4:
+	JMP done_6
 
-then_3:
+then_6:
 	VMOVUPD.Z    (DI), K1, Y0
 	VMOVUPD.Z    (DI)(CX*1), K1, Y1
 	VMOVUPD.Z    (DI)(CX*2), K1, Y4
@@ -5587,7 +10109,7 @@ then_3:
 	VMOVUPD.Z    (DI)(R9*1), K1, Y4
 	VINSERTF64X4 $0x01, Y4, Z3, Z3
 
-done_3:
+done_6:
 	VSHUFPS    $0x44, Z1, Z0, Z4
 	VSHUFPS    $0xee, Z1, Z0, Z1
 	VSHUFPS    $0x44, Z3, Z2, Z0
@@ -5601,7 +10123,8 @@ done_3:
 	VMOVUPS    Z0, 512(R8)
 	VMOVUPS    Z3, 768(R8)
 
-skip_2:
+skip_4:
+done_2:
 	MOVQ CX, DI
 	SHLQ $0x03, DI
 	ADDQ DI, DX
@@ -5626,28 +10149,725 @@ done_1:
 	ADDQ $0x07, R8
 	SHRQ $0x03, R8
 	CMPQ R8, $0x04
-	JLT  skip_3
+	JLT  skip_5
+	CMPQ 8(SP), $0x1c
+	JGT  then_7
 
 tile_1:
 	MOVQ DI, R8
 	CMPQ R8, $0x06
-	JLE  skip_4
+	JLE  skip_6
 	CMPQ R8, $0x09
-	JLT  then_4
+	JLT  then_8
 	MOVQ $0x00000006, R8
-	JMP  done_4
+	JMP  done_8
 
-then_4:
+then_8:
 	SHRQ $0x01, R8
 
-done_4:
-skip_4:
+done_8:
+skip_6:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x06
-	JEQ    then_5
+	JEQ    then_9
 	CMPQ   R8, $0x05
-	JLT    skip_5
+	JLT    skip_7
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_8
+
+repeat_1:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Y27
+	ADDQ         24(SP), R10
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD (R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD (R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	VBROADCASTSD (R8)(R9*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Y27, Y29, Y15
+	VBROADCASTSD (R8)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Y27, Y28, Y19
+	ADDQ         $0x08, R8
+	DECQ         R11
+	JNZ          repeat_1
+
+skip_8:
+	JMP cases_done_2
+
+skip_7:
+	CMPQ   R8, $0x03
+	JLT    skip_9
+	CMPQ   R8, $0x04
+	JLT    skip_10
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_11
+
+repeat_2:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Y27
+	ADDQ         24(SP), R10
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD (R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD (R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	VBROADCASTSD (R8)(R9*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Y27, Y29, Y15
+	ADDQ         $0x08, R8
+	DECQ         R11
+	JNZ          repeat_2
+
+skip_11:
+	JMP cases_done_2
+
+skip_10:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_12
+
+repeat_3:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Y27
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD (R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD (R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_3
+
+skip_12:
+	JMP cases_done_2
+
+skip_9:
+	CMPQ   R8, $0x02
+	JLT    skip_13
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_14
+
+repeat_4:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Y27
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD (R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_4
+
+skip_14:
+	JMP cases_done_2
+
+skip_13:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_15
+
+repeat_5:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Y27
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_5
+
+skip_15:
+cases_done_2:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x18, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSD floor+48(FP), Z24
+	VMOVUPS      (R9)(R10*8), Z25
+	VMOVUPS      64(R9)(R10*8), Z26
+	VMOVUPS      128(R9)(R10*8), Z27
+	VMOVUPD.Z    192(R9)(R10*8), K1, Y28
+	VADDPD       Z25, Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VADDPD       Z26, Z1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VADDPD       Z27, Z2, Z2
+	VMAXPD       Z2, Z24, Z2
+	VADDPD       Y28, Y3, Y3
+	VMAXPD       Y3, Y24, Y3
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPD      Y3, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_5
+	VADDPD       Z25, Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VADDPD       Z26, Z5, Z5
+	VMAXPD       Z5, Z24, Z5
+	VADDPD       Z27, Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VADDPD       Y28, Y7, Y7
+	VMAXPD       Y7, Y24, Y7
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	VMOVUPS      Z6, 128(SI)
+	VMOVUPD      Y7, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_5
+	VADDPD       Z25, Z8, Z8
+	VMAXPD       Z8, Z24, Z8
+	VADDPD       Z26, Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VADDPD       Z27, Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VADDPD       Y28, Y11, Y11
+	VMAXPD       Y11, Y24, Y11
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	VMOVUPS      Z10, 128(SI)
+	VMOVUPD      Y11, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_5
+	VADDPD       Z25, Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VADDPD       Z26, Z13, Z13
+	VMAXPD       Z13, Z24, Z13
+	VADDPD       Z27, Z14, Z14
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       Y28, Y15, Y15
+	VMAXPD       Y15, Y24, Y15
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPS      Z14, 128(SI)
+	VMOVUPD      Y15, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_5
+	VADDPD       Z25, Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VADDPD       Z26, Z17, Z17
+	VMAXPD       Z17, Z24, Z17
+	VADDPD       Z27, Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VADDPD       Y28, Y19, Y19
+	VMAXPD       Y19, Y24, Y19
+	VMOVUPS      Z16, (SI)
+	VMOVUPS      Z17, 64(SI)
+	VMOVUPS      Z18, 128(SI)
+	VMOVUPD      Y19, K1, 192(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_5
+	VADDPD       Z25, Z20, Z20
+	VMAXPD       Z20, Z24, Z20
+	VADDPD       Z26, Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VADDPD       Z27, Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VADDPD       Y28, Y23, Y23
+	VMAXPD       Y23, Y24, Y23
+	VMOVUPS      Z20, (SI)
+	VMOVUPS      Z21, 64(SI)
+	VMOVUPS      Z22, 128(SI)
+	VMOVUPD      Y23, K1, 192(SI)
+	ADDQ         BX, SI
+
+counted_5:
+	JMP done_9
+
+then_9:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Y23, Y23, Y23
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_16
+
+step_3:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD (R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD (R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	VBROADCASTSD (R8)(R9*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Y27, Y29, Y15
+	VBROADCASTSD (R8)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Y27, Y28, Y19
+	VBROADCASTSD (R10), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Y27, Y29, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSD 8(R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD 8(R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD 8(R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	VBROADCASTSD 8(R8)(R9*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Y27, Y29, Y15
+	VBROADCASTSD 8(R8)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Y27, Y28, Y19
+	VBROADCASTSD 8(R10), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Y27, Y29, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSD 16(R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD 16(R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD 16(R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	VBROADCASTSD 16(R8)(R9*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Y27, Y29, Y15
+	VBROADCASTSD 16(R8)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Y27, Y28, Y19
+	VBROADCASTSD 16(R10), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Y27, Y29, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSD 24(R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD 24(R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD 24(R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	VBROADCASTSD 24(R8)(R9*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Y27, Y29, Y15
+	VBROADCASTSD 24(R8)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Y27, Y28, Y19
+	VBROADCASTSD 24(R10), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Y27, Y29, Y23
+	ADDQ         $0x20, R8
+	ADDQ         $0x20, R10
+	SUBQ         $0x00000004, R12
+	JGE          step_3
+
+skip_16:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_17
+
+repeat_6:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Y27
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Y27, Y28, Y3
+	VBROADCASTSD (R8)(CX*1), Z29
+	VFMADD231PD  Z24, Z29, Z4
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Y27, Y29, Y7
+	VBROADCASTSD (R8)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Y27, Y28, Y11
+	VBROADCASTSD (R8)(R9*1), Z29
+	VFMADD231PD  Z24, Z29, Z12
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Y27, Y29, Y15
+	VBROADCASTSD (R8)(CX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Y27, Y28, Y19
+	VBROADCASTSD (R10), Z29
+	VFMADD231PD  Z24, Z29, Z20
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Y27, Y29, Y23
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_6
+
+skip_17:
+	MOVQ         8(SP), R8
+	SUBQ         $0x18, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSD floor+48(FP), Z24
+	VMOVUPS      (R8)(R9*8), Z25
+	VMOVUPS      64(R8)(R9*8), Z26
+	VMOVUPS      128(R8)(R9*8), Z27
+	VMOVUPD.Z    192(R8)(R9*8), K1, Y28
+	VADDPD       Z25, Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VADDPD       Z26, Z1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VADDPD       Z27, Z2, Z2
+	VMAXPD       Z2, Z24, Z2
+	VADDPD       Y28, Y3, Y3
+	VMAXPD       Y3, Y24, Y3
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPD      Y3, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VADDPD       Z26, Z5, Z5
+	VMAXPD       Z5, Z24, Z5
+	VADDPD       Z27, Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VADDPD       Y28, Y7, Y7
+	VMAXPD       Y7, Y24, Y7
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	VMOVUPS      Z6, 128(SI)
+	VMOVUPD      Y7, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z8, Z8
+	VMAXPD       Z8, Z24, Z8
+	VADDPD       Z26, Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VADDPD       Z27, Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VADDPD       Y28, Y11, Y11
+	VMAXPD       Y11, Y24, Y11
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	VMOVUPS      Z10, 128(SI)
+	VMOVUPD      Y11, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VADDPD       Z26, Z13, Z13
+	VMAXPD       Z13, Z24, Z13
+	VADDPD       Z27, Z14, Z14
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       Y28, Y15, Y15
+	VMAXPD       Y15, Y24, Y15
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPS      Z14, 128(SI)
+	VMOVUPD      Y15, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VADDPD       Z26, Z17, Z17
+	VMAXPD       Z17, Z24, Z17
+	VADDPD       Z27, Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VADDPD       Y28, Y19, Y19
+	VMAXPD       Y19, Y24, Y19
+	VMOVUPS      Z16, (SI)
+	VMOVUPS      Z17, 64(SI)
+	VMOVUPS      Z18, 128(SI)
+	VMOVUPD      Y19, K1, 192(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z20, Z20
+	VMAXPD       Z20, Z24, Z20
+	VADDPD       Z26, Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VADDPD       Z27, Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VADDPD       Y28, Y23, Y23
+	VMAXPD       Y23, Y24, Y23
+	VMOVUPS      Z20, (SI)
+	VMOVUPS      Z21, 64(SI)
+	VMOVUPS      Z22, 128(SI)
+	VMOVUPD      Y23, K1, 192(SI)
+	ADDQ         BX, SI
+
+done_9:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_1
+	JMP   done_7
+
+then_7:
+tile_2:
+	MOVQ DI, R8
+	CMPQ R8, $0x06
+	JLE  skip_18
+	CMPQ R8, $0x09
+	JLT  then_10
+	MOVQ $0x00000006, R8
+	JMP  done_10
+
+then_10:
+	SHRQ $0x01, R8
+
+done_10:
+skip_18:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x06
+	JEQ    then_11
+	CMPQ   R8, $0x05
+	JLT    skip_19
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -5673,9 +10893,9 @@ skip_4:
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_6
+	JEQ    skip_20
 
-repeat_1:
+repeat_7:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -5708,16 +10928,16 @@ repeat_1:
 	VFMADD231PD  Z27, Z28, Z19
 	ADDQ         $0x08, R8
 	DECQ         R11
-	JNZ          repeat_1
+	JNZ          repeat_7
 
-skip_6:
-	JMP cases_done_2
+skip_20:
+	JMP cases_done_3
 
-skip_5:
+skip_19:
 	CMPQ   R8, $0x03
-	JLT    skip_7
+	JLT    skip_21
 	CMPQ   R8, $0x04
-	JLT    skip_8
+	JLT    skip_22
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -5739,9 +10959,9 @@ skip_5:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_9
+	JEQ    skip_23
 
-repeat_2:
+repeat_8:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -5769,12 +10989,12 @@ repeat_2:
 	VFMADD231PD  Z27, Z29, Z15
 	ADDQ         $0x08, R8
 	DECQ         R11
-	JNZ          repeat_2
+	JNZ          repeat_8
 
-skip_9:
-	JMP cases_done_2
+skip_23:
+	JMP cases_done_3
 
-skip_8:
+skip_22:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -5791,9 +11011,9 @@ skip_8:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_10
+	JEQ    skip_24
 
-repeat_3:
+repeat_9:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -5816,14 +11036,14 @@ repeat_3:
 	VFMADD231PD  Z27, Z28, Z11
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_3
+	JNZ          repeat_9
 
-skip_10:
-	JMP cases_done_2
+skip_24:
+	JMP cases_done_3
 
-skip_7:
+skip_21:
 	CMPQ   R8, $0x02
-	JLT    skip_11
+	JLT    skip_25
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -5836,9 +11056,9 @@ skip_7:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_12
+	JEQ    skip_26
 
-repeat_4:
+repeat_10:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -5856,12 +11076,12 @@ repeat_4:
 	VFMADD231PD  Z27, Z29, Z7
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_4
+	JNZ          repeat_10
 
-skip_12:
-	JMP cases_done_2
+skip_26:
+	JMP cases_done_3
 
-skip_11:
+skip_25:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -5870,9 +11090,9 @@ skip_11:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_13
+	JEQ    skip_27
 
-repeat_5:
+repeat_11:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -5885,13 +11105,13 @@ repeat_5:
 	VFMADD231PD  Z27, Z28, Z3
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_5
+	JNZ          repeat_11
 
-skip_13:
-cases_done_2:
+skip_27:
+cases_done_3:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x20
-	JNE          then_6
+	JNE          then_12
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSD floor+48(FP), Z24
@@ -5913,7 +11133,7 @@ cases_done_2:
 	VMOVUPS      Z3, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPD       Z25, Z4, Z4
 	VMAXPD       Z4, Z24, Z4
 	VADDPD       Z26, Z5, Z5
@@ -5928,7 +11148,7 @@ cases_done_2:
 	VMOVUPS      Z7, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPD       Z25, Z8, Z8
 	VMAXPD       Z8, Z24, Z8
 	VADDPD       Z26, Z9, Z9
@@ -5943,7 +11163,7 @@ cases_done_2:
 	VMOVUPS      Z11, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPD       Z25, Z12, Z12
 	VMAXPD       Z12, Z24, Z12
 	VADDPD       Z26, Z13, Z13
@@ -5958,7 +11178,7 @@ cases_done_2:
 	VMOVUPS      Z15, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPD       Z25, Z16, Z16
 	VMAXPD       Z16, Z24, Z16
 	VADDPD       Z26, Z17, Z17
@@ -5973,7 +11193,7 @@ cases_done_2:
 	VMOVUPS      Z19, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_3
+	JEQ          counted_7
 	VADDPD       Z25, Z20, Z20
 	VMAXPD       Z20, Z24, Z20
 	VADDPD       Z26, Z21, Z21
@@ -5988,10 +11208,10 @@ cases_done_2:
 	VMOVUPS      Z23, 192(SI)
 	ADDQ         BX, SI
 
-counted_3:
-	JMP done_6
+counted_7:
+	JMP done_12
 
-then_6:
+then_12:
 	MOVQ         8(SP), R9
 	SUBQ         $0x18, R9
 	XORL         R10, R10
@@ -6019,7 +11239,7 @@ then_6:
 	VMOVUPD      Z3, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPD       Z25, Z4, Z4
 	VMAXPD       Z4, Z24, Z4
 	VADDPD       Z26, Z5, Z5
@@ -6034,7 +11254,7 @@ then_6:
 	VMOVUPD      Z7, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPD       Z25, Z8, Z8
 	VMAXPD       Z8, Z24, Z8
 	VADDPD       Z26, Z9, Z9
@@ -6049,7 +11269,7 @@ then_6:
 	VMOVUPD      Z11, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPD       Z25, Z12, Z12
 	VMAXPD       Z12, Z24, Z12
 	VADDPD       Z26, Z13, Z13
@@ -6064,7 +11284,7 @@ then_6:
 	VMOVUPD      Z15, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPD       Z25, Z16, Z16
 	VMAXPD       Z16, Z24, Z16
 	VADDPD       Z26, Z17, Z17
@@ -6079,7 +11299,7 @@ then_6:
 	VMOVUPD      Z19, K1, 192(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_4
+	JEQ          counted_8
 	VADDPD       Z25, Z20, Z20
 	VMAXPD       Z20, Z24, Z20
 	VADDPD       Z26, Z21, Z21
@@ -6094,11 +11314,11 @@ then_6:
 	VMOVUPD      Z23, K1, 192(SI)
 	ADDQ         BX, SI
 
-counted_4:
-done_6:
-	JMP done_5
+counted_8:
+done_12:
+	JMP done_11
 
-then_5:
+then_11:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -6130,9 +11350,9 @@ then_5:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_14
+	JLT    skip_28
 
-step_2:
+step_4:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -6276,14 +11496,14 @@ step_2:
 	ADDQ         $0x20, R8
 	ADDQ         $0x20, R10
 	SUBQ         $0x00000004, R12
-	JGE          step_2
+	JGE          step_4
 
-skip_14:
+skip_28:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_15
+	JEQ   skip_29
 
-repeat_6:
+repeat_12:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -6322,11 +11542,11 @@ repeat_6:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_6
+	JNZ          repeat_12
 
-skip_15:
+skip_29:
 	CMPQ         8(SP), $0x20
-	JNE          then_7
+	JNE          then_13
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Z24
@@ -6412,9 +11632,9 @@ skip_15:
 	VMOVUPS      Z22, 128(SI)
 	VMOVUPS      Z23, 192(SI)
 	ADDQ         BX, SI
-	JMP          done_7
+	JMP          done_13
 
-then_7:
+then_13:
 	MOVQ         8(SP), R8
 	SUBQ         $0x18, R8
 	XORL         R9, R9
@@ -6507,41 +11727,857 @@ then_7:
 	VMOVUPD      Z23, K1, 192(SI)
 	ADDQ         BX, SI
 
-done_7:
-done_5:
+done_13:
+done_11:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_1
-	JMP   cases_done_1
+	JNZ   tile_2
 
-skip_3:
+done_7:
+	JMP cases_done_1
+
+skip_5:
 	CMPQ R8, $0x02
-	JLT  skip_16
+	JLT  skip_30
 	CMPQ R8, $0x03
-	JLT  skip_17
+	JLT  skip_31
+	CMPQ 8(SP), $0x14
+	JGT  then_14
 
-tile_2:
+tile_3:
 	MOVQ DI, R8
 	CMPQ R8, $0x08
-	JLE  skip_18
+	JLE  skip_32
 	CMPQ R8, $0x0c
-	JLT  then_8
+	JLT  then_15
 	MOVQ $0x00000008, R8
-	JMP  done_8
+	JMP  done_15
 
-then_8:
+then_15:
 	SHRQ $0x01, R8
 
-done_8:
-skip_18:
+done_15:
+skip_32:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x08
-	JEQ    then_9
+	JEQ    then_16
 	CMPQ   R8, $0x07
-	JLT    skip_19
+	JLT    skip_33
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Y20, Y20, Y20
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_34
+
+repeat_13:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD (R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD (R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD (R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	VBROADCASTSD (R10), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Y26, Y28, Y17
+	VBROADCASTSD (R10)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Y26, Y27, Y20
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_13
+
+skip_34:
+	JMP cases_done_4
+
+skip_33:
+	CMPQ   R8, $0x04
+	JLT    skip_35
+	CMPQ   R8, $0x05
+	JLT    skip_36
+	CMPQ   R8, $0x06
+	JLT    skip_37
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_38
+
+repeat_14:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD (R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD (R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD (R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	VBROADCASTSD (R10), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Y26, Y28, Y17
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_14
+
+skip_38:
+	JMP cases_done_4
+
+skip_37:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_39
+
+repeat_15:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Y26
+	ADDQ         24(SP), R10
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD (R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD (R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD (R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	ADDQ         $0x08, R8
+	DECQ         R11
+	JNZ          repeat_15
+
+skip_39:
+	JMP cases_done_4
+
+skip_36:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_40
+
+repeat_16:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Y26
+	ADDQ         24(SP), R10
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD (R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD (R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	ADDQ         $0x08, R8
+	DECQ         R11
+	JNZ          repeat_16
+
+skip_40:
+	JMP cases_done_4
+
+skip_35:
+	CMPQ   R8, $0x02
+	JLT    skip_41
+	CMPQ   R8, $0x03
+	JLT    skip_42
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_43
+
+repeat_17:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Y26
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD (R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_17
+
+skip_43:
+	JMP cases_done_4
+
+skip_42:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_44
+
+repeat_18:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Y26
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_18
+
+skip_44:
+	JMP cases_done_4
+
+skip_41:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_45
+
+repeat_19:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Y26
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_19
+
+skip_45:
+cases_done_4:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x10, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSD floor+48(FP), Z24
+	VMOVUPS      (R9)(R10*8), Z25
+	VMOVUPS      64(R9)(R10*8), Z26
+	VMOVUPD.Z    128(R9)(R10*8), K1, Y27
+	VADDPD       Z25, Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VADDPD       Z26, Z1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VADDPD       Y27, Y2, Y2
+	VMAXPD       Y2, Y24, Y2
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPD      Y2, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_11
+	VADDPD       Z25, Z3, Z3
+	VMAXPD       Z3, Z24, Z3
+	VADDPD       Z26, Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VADDPD       Y27, Y5, Y5
+	VMAXPD       Y5, Y24, Y5
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPD      Y5, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_11
+	VADDPD       Z25, Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VADDPD       Z26, Z7, Z7
+	VMAXPD       Z7, Z24, Z7
+	VADDPD       Y27, Y8, Y8
+	VMAXPD       Y8, Y24, Y8
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	VMOVUPD      Y8, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_11
+	VADDPD       Z25, Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VADDPD       Z26, Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VADDPD       Y27, Y11, Y11
+	VMAXPD       Y11, Y24, Y11
+	VMOVUPS      Z9, (SI)
+	VMOVUPS      Z10, 64(SI)
+	VMOVUPD      Y11, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_11
+	VADDPD       Z25, Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VADDPD       Z26, Z13, Z13
+	VMAXPD       Z13, Z24, Z13
+	VADDPD       Y27, Y14, Y14
+	VMAXPD       Y14, Y24, Y14
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPD      Y14, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_11
+	VADDPD       Z25, Z15, Z15
+	VMAXPD       Z15, Z24, Z15
+	VADDPD       Z26, Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VADDPD       Y27, Y17, Y17
+	VMAXPD       Y17, Y24, Y17
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, 64(SI)
+	VMOVUPD      Y17, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x06
+	JEQ          counted_11
+	VADDPD       Z25, Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VADDPD       Z26, Z19, Z19
+	VMAXPD       Z19, Z24, Z19
+	VADDPD       Y27, Y20, Y20
+	VMAXPD       Y20, Y24, Y20
+	VMOVUPS      Z18, (SI)
+	VMOVUPS      Z19, 64(SI)
+	VMOVUPD      Y20, K1, 128(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x07
+	JEQ          counted_11
+	VADDPD       Z25, Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VADDPD       Z26, Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VADDPD       Y27, Y23, Y23
+	VMAXPD       Y23, Y24, Y23
+	VMOVUPS      Z21, (SI)
+	VMOVUPS      Z22, 64(SI)
+	VMOVUPD      Y23, K1, 128(SI)
+	ADDQ         BX, SI
+
+counted_11:
+	JMP done_16
+
+then_16:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Y2, Y2, Y2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Y8, Y8, Y8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Y14, Y14, Y14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Y20, Y20, Y20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Y23, Y23, Y23
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_46
+
+step_5:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD (R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD (R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD (R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	VBROADCASTSD (R10), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Y26, Y28, Y17
+	VBROADCASTSD (R10)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Y26, Y27, Y20
+	VBROADCASTSD (R10)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Y26, Y28, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSD 8(R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD 8(R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD 8(R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD 8(R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD 8(R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	VBROADCASTSD 8(R10), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Y26, Y28, Y17
+	VBROADCASTSD 8(R10)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Y26, Y27, Y20
+	VBROADCASTSD 8(R10)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Y26, Y28, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSD 16(R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD 16(R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD 16(R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD 16(R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD 16(R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	VBROADCASTSD 16(R10), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Y26, Y28, Y17
+	VBROADCASTSD 16(R10)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Y26, Y27, Y20
+	VBROADCASTSD 16(R10)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Y26, Y28, Y23
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSD 24(R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD 24(R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD 24(R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD 24(R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD 24(R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	VBROADCASTSD 24(R10), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Y26, Y28, Y17
+	VBROADCASTSD 24(R10)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Y26, Y27, Y20
+	VBROADCASTSD 24(R10)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Y26, Y28, Y23
+	ADDQ         $0x20, R8
+	ADDQ         $0x20, R10
+	SUBQ         $0x00000004, R12
+	JGE          step_5
+
+skip_46:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_47
+
+repeat_20:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Y26
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Y26, Y27, Y2
+	VBROADCASTSD (R8)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z3
+	VFMADD231PD  Z25, Z28, Z4
+	VFMADD231PD  Y26, Y28, Y5
+	VBROADCASTSD (R8)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Y26, Y27, Y8
+	VBROADCASTSD (R8)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z9
+	VFMADD231PD  Z25, Z28, Z10
+	VFMADD231PD  Y26, Y28, Y11
+	VBROADCASTSD (R8)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Y26, Y27, Y14
+	VBROADCASTSD (R10), Z28
+	VFMADD231PD  Z24, Z28, Z15
+	VFMADD231PD  Z25, Z28, Z16
+	VFMADD231PD  Y26, Y28, Y17
+	VBROADCASTSD (R10)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Y26, Y27, Y20
+	VBROADCASTSD (R10)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z21
+	VFMADD231PD  Z25, Z28, Z22
+	VFMADD231PD  Y26, Y28, Y23
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_20
+
+skip_47:
+	MOVQ         8(SP), R8
+	SUBQ         $0x10, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSD floor+48(FP), Z24
+	VMOVUPS      (R8)(R9*8), Z25
+	VMOVUPS      64(R8)(R9*8), Z26
+	VMOVUPD.Z    128(R8)(R9*8), K1, Y27
+	VADDPD       Z25, Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VADDPD       Z26, Z1, Z1
+	VMAXPD       Z1, Z24, Z1
+	VADDPD       Y27, Y2, Y2
+	VMAXPD       Y2, Y24, Y2
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPD      Y2, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z3, Z3
+	VMAXPD       Z3, Z24, Z3
+	VADDPD       Z26, Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VADDPD       Y27, Y5, Y5
+	VMAXPD       Y5, Y24, Y5
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPD      Y5, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VADDPD       Z26, Z7, Z7
+	VMAXPD       Z7, Z24, Z7
+	VADDPD       Y27, Y8, Y8
+	VMAXPD       Y8, Y24, Y8
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	VMOVUPD      Y8, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z9, Z9
+	VMAXPD       Z9, Z24, Z9
+	VADDPD       Z26, Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VADDPD       Y27, Y11, Y11
+	VMAXPD       Y11, Y24, Y11
+	VMOVUPS      Z9, (SI)
+	VMOVUPS      Z10, 64(SI)
+	VMOVUPD      Y11, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VADDPD       Z26, Z13, Z13
+	VMAXPD       Z13, Z24, Z13
+	VADDPD       Y27, Y14, Y14
+	VMAXPD       Y14, Y24, Y14
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPD      Y14, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z15, Z15
+	VMAXPD       Z15, Z24, Z15
+	VADDPD       Z26, Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VADDPD       Y27, Y17, Y17
+	VMAXPD       Y17, Y24, Y17
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, 64(SI)
+	VMOVUPD      Y17, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VADDPD       Z26, Z19, Z19
+	VMAXPD       Z19, Z24, Z19
+	VADDPD       Y27, Y20, Y20
+	VMAXPD       Y20, Y24, Y20
+	VMOVUPS      Z18, (SI)
+	VMOVUPS      Z19, 64(SI)
+	VMOVUPD      Y20, K1, 128(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z21, Z21
+	VMAXPD       Z21, Z24, Z21
+	VADDPD       Z26, Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VADDPD       Y27, Y23, Y23
+	VMAXPD       Y23, Y24, Y23
+	VMOVUPS      Z21, (SI)
+	VMOVUPS      Z22, 64(SI)
+	VMOVUPD      Y23, K1, 128(SI)
+	ADDQ         BX, SI
+
+done_16:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_3
+	JMP   done_14
+
+then_14:
+tile_4:
+	MOVQ DI, R8
+	CMPQ R8, $0x08
+	JLE  skip_48
+	CMPQ R8, $0x0c
+	JLT  then_17
+	MOVQ $0x00000008, R8
+	JMP  done_17
+
+then_17:
+	SHRQ $0x01, R8
+
+done_17:
+skip_48:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x08
+	JEQ    then_18
+	CMPQ   R8, $0x07
+	JLT    skip_49
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -6570,9 +12606,9 @@ skip_18:
 	VXORPS Z20, Z20, Z20
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_20
+	JEQ    skip_50
 
-repeat_7:
+repeat_21:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -6608,18 +12644,18 @@ repeat_7:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_7
+	JNZ          repeat_21
 
-skip_20:
-	JMP cases_done_3
+skip_50:
+	JMP cases_done_5
 
-skip_19:
+skip_49:
 	CMPQ   R8, $0x04
-	JLT    skip_21
+	JLT    skip_51
 	CMPQ   R8, $0x05
-	JLT    skip_22
+	JLT    skip_52
 	CMPQ   R8, $0x06
-	JLT    skip_23
+	JLT    skip_53
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -6645,9 +12681,9 @@ skip_19:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_24
+	JEQ    skip_54
 
-repeat_8:
+repeat_22:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -6679,12 +12715,12 @@ repeat_8:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_8
+	JNZ          repeat_22
 
-skip_24:
-	JMP cases_done_3
+skip_54:
+	JMP cases_done_5
 
-skip_23:
+skip_53:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -6705,9 +12741,9 @@ skip_23:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_25
+	JEQ    skip_55
 
-repeat_9:
+repeat_23:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -6734,12 +12770,12 @@ repeat_9:
 	VFMADD231PD  Z26, Z27, Z14
 	ADDQ         $0x08, R8
 	DECQ         R11
-	JNZ          repeat_9
+	JNZ          repeat_23
 
-skip_25:
-	JMP cases_done_3
+skip_55:
+	JMP cases_done_5
 
-skip_22:
+skip_52:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -6757,9 +12793,9 @@ skip_22:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_26
+	JEQ    skip_56
 
-repeat_10:
+repeat_24:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -6782,16 +12818,16 @@ repeat_10:
 	VFMADD231PD  Z26, Z28, Z11
 	ADDQ         $0x08, R8
 	DECQ         R11
-	JNZ          repeat_10
+	JNZ          repeat_24
 
-skip_26:
-	JMP cases_done_3
+skip_56:
+	JMP cases_done_5
 
-skip_21:
+skip_51:
 	CMPQ   R8, $0x02
-	JLT    skip_27
+	JLT    skip_57
 	CMPQ   R8, $0x03
-	JLT    skip_28
+	JLT    skip_58
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -6805,9 +12841,9 @@ skip_21:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_29
+	JEQ    skip_59
 
-repeat_11:
+repeat_25:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -6826,12 +12862,12 @@ repeat_11:
 	VFMADD231PD  Z26, Z27, Z8
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_11
+	JNZ          repeat_25
 
-skip_29:
-	JMP cases_done_3
+skip_59:
+	JMP cases_done_5
 
-skip_28:
+skip_58:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -6842,9 +12878,9 @@ skip_28:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_30
+	JEQ    skip_60
 
-repeat_12:
+repeat_26:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -6859,12 +12895,12 @@ repeat_12:
 	VFMADD231PD  Z26, Z28, Z5
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_12
+	JNZ          repeat_26
 
-skip_30:
-	JMP cases_done_3
+skip_60:
+	JMP cases_done_5
 
-skip_27:
+skip_57:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -6872,9 +12908,9 @@ skip_27:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_31
+	JEQ    skip_61
 
-repeat_13:
+repeat_27:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -6885,13 +12921,13 @@ repeat_13:
 	VFMADD231PD  Z26, Z27, Z2
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_13
+	JNZ          repeat_27
 
-skip_31:
-cases_done_3:
+skip_61:
+cases_done_5:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x18
-	JNE          then_10
+	JNE          then_19
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSD floor+48(FP), Z24
@@ -6909,7 +12945,7 @@ cases_done_3:
 	VMOVUPS      Z2, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPD       Z25, Z3, Z3
 	VMAXPD       Z3, Z24, Z3
 	VADDPD       Z26, Z4, Z4
@@ -6921,7 +12957,7 @@ cases_done_3:
 	VMOVUPS      Z5, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPD       Z25, Z6, Z6
 	VMAXPD       Z6, Z24, Z6
 	VADDPD       Z26, Z7, Z7
@@ -6933,7 +12969,7 @@ cases_done_3:
 	VMOVUPS      Z8, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPD       Z25, Z9, Z9
 	VMAXPD       Z9, Z24, Z9
 	VADDPD       Z26, Z10, Z10
@@ -6945,7 +12981,7 @@ cases_done_3:
 	VMOVUPS      Z11, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPD       Z25, Z12, Z12
 	VMAXPD       Z12, Z24, Z12
 	VADDPD       Z26, Z13, Z13
@@ -6957,7 +12993,7 @@ cases_done_3:
 	VMOVUPS      Z14, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPD       Z25, Z15, Z15
 	VMAXPD       Z15, Z24, Z15
 	VADDPD       Z26, Z16, Z16
@@ -6969,7 +13005,7 @@ cases_done_3:
 	VMOVUPS      Z17, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPD       Z25, Z18, Z18
 	VMAXPD       Z18, Z24, Z18
 	VADDPD       Z26, Z19, Z19
@@ -6981,7 +13017,7 @@ cases_done_3:
 	VMOVUPS      Z20, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_7
+	JEQ          counted_13
 	VADDPD       Z25, Z21, Z21
 	VMAXPD       Z21, Z24, Z21
 	VADDPD       Z26, Z22, Z22
@@ -6993,10 +13029,10 @@ cases_done_3:
 	VMOVUPS      Z23, 128(SI)
 	ADDQ         BX, SI
 
-counted_7:
-	JMP done_10
+counted_13:
+	JMP done_19
 
-then_10:
+then_19:
 	MOVQ         8(SP), R9
 	SUBQ         $0x10, R9
 	XORL         R10, R10
@@ -7020,7 +13056,7 @@ then_10:
 	VMOVUPD      Z2, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPD       Z25, Z3, Z3
 	VMAXPD       Z3, Z24, Z3
 	VADDPD       Z26, Z4, Z4
@@ -7032,7 +13068,7 @@ then_10:
 	VMOVUPD      Z5, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPD       Z25, Z6, Z6
 	VMAXPD       Z6, Z24, Z6
 	VADDPD       Z26, Z7, Z7
@@ -7044,7 +13080,7 @@ then_10:
 	VMOVUPD      Z8, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPD       Z25, Z9, Z9
 	VMAXPD       Z9, Z24, Z9
 	VADDPD       Z26, Z10, Z10
@@ -7056,7 +13092,7 @@ then_10:
 	VMOVUPD      Z11, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPD       Z25, Z12, Z12
 	VMAXPD       Z12, Z24, Z12
 	VADDPD       Z26, Z13, Z13
@@ -7068,7 +13104,7 @@ then_10:
 	VMOVUPD      Z14, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPD       Z25, Z15, Z15
 	VMAXPD       Z15, Z24, Z15
 	VADDPD       Z26, Z16, Z16
@@ -7080,7 +13116,7 @@ then_10:
 	VMOVUPD      Z17, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPD       Z25, Z18, Z18
 	VMAXPD       Z18, Z24, Z18
 	VADDPD       Z26, Z19, Z19
@@ -7092,7 +13128,7 @@ then_10:
 	VMOVUPD      Z20, K1, 128(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_8
+	JEQ          counted_14
 	VADDPD       Z25, Z21, Z21
 	VMAXPD       Z21, Z24, Z21
 	VADDPD       Z26, Z22, Z22
@@ -7104,11 +13140,11 @@ then_10:
 	VMOVUPD      Z23, K1, 128(SI)
 	ADDQ         BX, SI
 
-counted_8:
-done_10:
-	JMP done_9
+counted_14:
+done_19:
+	JMP done_18
 
-then_9:
+then_18:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -7140,9 +13176,9 @@ then_9:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_32
+	JLT    skip_62
 
-step_3:
+step_6:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -7290,14 +13326,14 @@ step_3:
 	ADDQ         $0x20, R8
 	ADDQ         $0x20, R10
 	SUBQ         $0x00000004, R12
-	JGE          step_3
+	JGE          step_6
 
-skip_32:
+skip_62:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_33
+	JEQ   skip_63
 
-repeat_14:
+repeat_28:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -7337,11 +13373,11 @@ repeat_14:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_14
+	JNZ          repeat_28
 
-skip_33:
+skip_63:
 	CMPQ         8(SP), $0x18
-	JNE          then_11
+	JNE          then_20
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Z24
@@ -7428,9 +13464,9 @@ skip_33:
 	VMOVUPS      Z22, 64(SI)
 	VMOVUPS      Z23, 128(SI)
 	ADDQ         BX, SI
-	JMP          done_11
+	JMP          done_20
 
-then_11:
+then_20:
 	MOVQ         8(SP), R8
 	SUBQ         $0x10, R8
 	XORL         R9, R9
@@ -7524,36 +13560,1112 @@ then_11:
 	VMOVUPD      Z23, K1, 128(SI)
 	ADDQ         BX, SI
 
-done_11:
-done_9:
+done_20:
+done_18:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_2
-	JMP   cases_done_1
+	JNZ   tile_4
 
-skip_17:
-tile_3:
+done_14:
+	JMP cases_done_1
+
+skip_31:
+	CMPQ 8(SP), $0x0c
+	JGT  then_21
+
+tile_5:
 	MOVQ DI, R8
 	CMPQ R8, $0x0c
-	JLE  skip_34
+	JLE  skip_64
 	CMPQ R8, $0x12
-	JLT  then_12
+	JLT  then_22
 	MOVQ $0x0000000c, R8
-	JMP  done_12
+	JMP  done_22
 
-then_12:
+then_22:
 	SHRQ $0x01, R8
 
-done_12:
-skip_34:
+done_22:
+skip_64:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x0c
-	JEQ    then_13
+	JEQ    then_23
 	CMPQ   R8, $0x0b
-	JLT    skip_35
+	JLT    skip_65
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	VXORPS Z20, Z20, Z20
+	VXORPS Y21, Y21, Y21
+	MOVQ   16(SP), R13
+	TESTQ  R13, R13
+	JEQ    skip_66
+
+repeat_29:
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD (R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD (R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD (R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	VBROADCASTSD (R10)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Y25, Y27, Y19
+	VBROADCASTSD (R11), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Y25, Y26, Y21
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	ADDQ         $0x08, R11
+	DECQ         R13
+	JNZ          repeat_29
+
+skip_66:
+	JMP cases_done_6
+
+skip_65:
+	CMPQ   R8, $0x06
+	JLT    skip_67
+	CMPQ   R8, $0x08
+	JLT    skip_68
+	CMPQ   R8, $0x09
+	JLT    skip_69
+	CMPQ   R8, $0x0a
+	JLT    skip_70
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_71
+
+repeat_30:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD (R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD (R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD (R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	VBROADCASTSD (R10)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Y25, Y27, Y19
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_30
+
+skip_71:
+	JMP cases_done_6
+
+skip_70:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_72
+
+repeat_31:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD (R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD (R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD (R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_31
+
+skip_72:
+	JMP cases_done_6
+
+skip_69:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_73
+
+repeat_32:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD (R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD (R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_32
+
+skip_73:
+	JMP cases_done_6
+
+skip_68:
+	CMPQ   R8, $0x07
+	JLT    skip_74
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_75
+
+repeat_33:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD (R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_33
+
+skip_75:
+	JMP cases_done_6
+
+skip_74:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R12
+	TESTQ  R12, R12
+	JEQ    skip_76
+
+repeat_34:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Y25
+	ADDQ         24(SP), R11
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	DECQ         R12
+	JNZ          repeat_34
+
+skip_76:
+	JMP cases_done_6
+
+skip_67:
+	CMPQ   R8, $0x03
+	JLT    skip_77
+	CMPQ   R8, $0x04
+	JLT    skip_78
+	CMPQ   R8, $0x05
+	JLT    skip_79
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_80
+
+repeat_35:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Y25
+	ADDQ         24(SP), R10
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	ADDQ         $0x08, R8
+	DECQ         R11
+	JNZ          repeat_35
+
+skip_80:
+	JMP cases_done_6
+
+skip_79:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(SP), R11
+	TESTQ  R11, R11
+	JEQ    skip_81
+
+repeat_36:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Y25
+	ADDQ         24(SP), R10
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	ADDQ         $0x08, R8
+	DECQ         R11
+	JNZ          repeat_36
+
+skip_81:
+	JMP cases_done_6
+
+skip_78:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_82
+
+repeat_37:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Y25
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_37
+
+skip_82:
+	JMP cases_done_6
+
+skip_77:
+	CMPQ   R8, $0x02
+	JLT    skip_83
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_84
+
+repeat_38:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Y25
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_38
+
+skip_84:
+	JMP cases_done_6
+
+skip_83:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(SP), R10
+	TESTQ  R10, R10
+	JEQ    skip_85
+
+repeat_39:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Y25
+	ADDQ         24(SP), R9
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          repeat_39
+
+skip_85:
+cases_done_6:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x08, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSD floor+48(FP), Z24
+	VMOVUPS      (R9)(R10*8), Z25
+	VMOVUPD.Z    64(R9)(R10*8), K1, Y26
+	VADDPD       Z25, Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VADDPD       Y26, Y1, Y1
+	VMAXPD       Y1, Y24, Y1
+	VMOVUPS      Z0, (SI)
+	VMOVUPD      Y1, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_17
+	VADDPD       Z25, Z2, Z2
+	VMAXPD       Z2, Z24, Z2
+	VADDPD       Y26, Y3, Y3
+	VMAXPD       Y3, Y24, Y3
+	VMOVUPS      Z2, (SI)
+	VMOVUPD      Y3, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_17
+	VADDPD       Z25, Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VADDPD       Y26, Y5, Y5
+	VMAXPD       Y5, Y24, Y5
+	VMOVUPS      Z4, (SI)
+	VMOVUPD      Y5, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_17
+	VADDPD       Z25, Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VADDPD       Y26, Y7, Y7
+	VMAXPD       Y7, Y24, Y7
+	VMOVUPS      Z6, (SI)
+	VMOVUPD      Y7, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_17
+	VADDPD       Z25, Z8, Z8
+	VMAXPD       Z8, Z24, Z8
+	VADDPD       Y26, Y9, Y9
+	VMAXPD       Y9, Y24, Y9
+	VMOVUPS      Z8, (SI)
+	VMOVUPD      Y9, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_17
+	VADDPD       Z25, Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VADDPD       Y26, Y11, Y11
+	VMAXPD       Y11, Y24, Y11
+	VMOVUPS      Z10, (SI)
+	VMOVUPD      Y11, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x06
+	JEQ          counted_17
+	VADDPD       Z25, Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VADDPD       Y26, Y13, Y13
+	VMAXPD       Y13, Y24, Y13
+	VMOVUPS      Z12, (SI)
+	VMOVUPD      Y13, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x07
+	JEQ          counted_17
+	VADDPD       Z25, Z14, Z14
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       Y26, Y15, Y15
+	VMAXPD       Y15, Y24, Y15
+	VMOVUPS      Z14, (SI)
+	VMOVUPD      Y15, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x08
+	JEQ          counted_17
+	VADDPD       Z25, Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VADDPD       Y26, Y17, Y17
+	VMAXPD       Y17, Y24, Y17
+	VMOVUPS      Z16, (SI)
+	VMOVUPD      Y17, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x09
+	JEQ          counted_17
+	VADDPD       Z25, Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VADDPD       Y26, Y19, Y19
+	VMAXPD       Y19, Y24, Y19
+	VMOVUPS      Z18, (SI)
+	VMOVUPD      Y19, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0a
+	JEQ          counted_17
+	VADDPD       Z25, Z20, Z20
+	VMAXPD       Z20, Z24, Z20
+	VADDPD       Y26, Y21, Y21
+	VMAXPD       Y21, Y24, Y21
+	VMOVUPS      Z20, (SI)
+	VMOVUPD      Y21, K1, 64(SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0b
+	JEQ          counted_17
+	VADDPD       Z25, Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VADDPD       Y26, Y23, Y23
+	VMAXPD       Y23, Y24, Y23
+	VMOVUPS      Z22, (SI)
+	VMOVUPD      Y23, K1, 64(SI)
+	ADDQ         BX, SI
+
+counted_17:
+	JMP done_23
+
+then_23:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Y1, Y1, Y1
+	VXORPS Z2, Z2, Z2
+	VXORPS Y3, Y3, Y3
+	VXORPS Z4, Z4, Z4
+	VXORPS Y5, Y5, Y5
+	VXORPS Z6, Z6, Z6
+	VXORPS Y7, Y7, Y7
+	VXORPS Z8, Z8, Z8
+	VXORPS Y9, Y9, Y9
+	VXORPS Z10, Z10, Z10
+	VXORPS Y11, Y11, Y11
+	VXORPS Z12, Z12, Z12
+	VXORPS Y13, Y13, Y13
+	VXORPS Z14, Z14, Z14
+	VXORPS Y15, Y15, Y15
+	VXORPS Z16, Z16, Z16
+	VXORPS Y17, Y17, Y17
+	VXORPS Z18, Z18, Z18
+	VXORPS Y19, Y19, Y19
+	VXORPS Z20, Z20, Z20
+	VXORPS Y21, Y21, Y21
+	VXORPS Z22, Z22, Z22
+	VXORPS Y23, Y23, Y23
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_86
+
+step_7:
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD (R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD (R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD (R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	VBROADCASTSD (R10)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Y25, Y27, Y19
+	VBROADCASTSD (R11), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Y25, Y26, Y21
+	VBROADCASTSD (R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Y25, Y27, Y23
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSD 8(R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD 8(R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD 8(R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD 8(R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD 8(R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD 8(R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD 8(R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD 8(R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD 8(R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	VBROADCASTSD 8(R10)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Y25, Y27, Y19
+	VBROADCASTSD 8(R11), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Y25, Y26, Y21
+	VBROADCASTSD 8(R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Y25, Y27, Y23
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSD 16(R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD 16(R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD 16(R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD 16(R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD 16(R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD 16(R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD 16(R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD 16(R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD 16(R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	VBROADCASTSD 16(R10)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Y25, Y27, Y19
+	VBROADCASTSD 16(R11), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Y25, Y26, Y21
+	VBROADCASTSD 16(R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Y25, Y27, Y23
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSD 24(R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD 24(R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD 24(R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD 24(R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD 24(R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD 24(R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD 24(R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD 24(R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD 24(R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	VBROADCASTSD 24(R10)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Y25, Y27, Y19
+	VBROADCASTSD 24(R11), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Y25, Y26, Y21
+	VBROADCASTSD 24(R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Y25, Y27, Y23
+	ADDQ         $0x20, R8
+	ADDQ         $0x20, R10
+	ADDQ         $0x20, R11
+	SUBQ         $0x00000004, R13
+	JGE          step_7
+
+skip_86:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_87
+
+repeat_40:
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Y25
+	ADDQ         24(SP), R12
+	VBROADCASTSD (R8), Z26
+	VFMADD231PD  Z24, Z26, Z0
+	VFMADD231PD  Y25, Y26, Y1
+	VBROADCASTSD (R8)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z2
+	VFMADD231PD  Y25, Y27, Y3
+	VBROADCASTSD (R8)(CX*2), Z26
+	VFMADD231PD  Z24, Z26, Z4
+	VFMADD231PD  Y25, Y26, Y5
+	VBROADCASTSD (R8)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Y25, Y27, Y7
+	VBROADCASTSD (R8)(CX*4), Z26
+	VFMADD231PD  Z24, Z26, Z8
+	VFMADD231PD  Y25, Y26, Y9
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z24, Z27, Z10
+	VFMADD231PD  Y25, Y27, Y11
+	VBROADCASTSD (R10)(CX*1), Z26
+	VFMADD231PD  Z24, Z26, Z12
+	VFMADD231PD  Y25, Y26, Y13
+	VBROADCASTSD (R10)(CX*2), Z27
+	VFMADD231PD  Z24, Z27, Z14
+	VFMADD231PD  Y25, Y27, Y15
+	VBROADCASTSD (R10)(R9*1), Z26
+	VFMADD231PD  Z24, Z26, Z16
+	VFMADD231PD  Y25, Y26, Y17
+	VBROADCASTSD (R10)(CX*4), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Y25, Y27, Y19
+	VBROADCASTSD (R11), Z26
+	VFMADD231PD  Z24, Z26, Z20
+	VFMADD231PD  Y25, Y26, Y21
+	VBROADCASTSD (R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z22
+	VFMADD231PD  Y25, Y27, Y23
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R10
+	ADDQ         $0x08, R11
+	DECQ         R13
+	JNZ          repeat_40
+
+skip_87:
+	MOVQ         8(SP), R8
+	SUBQ         $0x08, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSD floor+48(FP), Z24
+	VMOVUPS      (R8)(R9*8), Z25
+	VMOVUPD.Z    64(R8)(R9*8), K1, Y26
+	VADDPD       Z25, Z0, Z0
+	VMAXPD       Z0, Z24, Z0
+	VADDPD       Y26, Y1, Y1
+	VMAXPD       Y1, Y24, Y1
+	VMOVUPS      Z0, (SI)
+	VMOVUPD      Y1, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z2, Z2
+	VMAXPD       Z2, Z24, Z2
+	VADDPD       Y26, Y3, Y3
+	VMAXPD       Y3, Y24, Y3
+	VMOVUPS      Z2, (SI)
+	VMOVUPD      Y3, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z4, Z4
+	VMAXPD       Z4, Z24, Z4
+	VADDPD       Y26, Y5, Y5
+	VMAXPD       Y5, Y24, Y5
+	VMOVUPS      Z4, (SI)
+	VMOVUPD      Y5, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z6, Z6
+	VMAXPD       Z6, Z24, Z6
+	VADDPD       Y26, Y7, Y7
+	VMAXPD       Y7, Y24, Y7
+	VMOVUPS      Z6, (SI)
+	VMOVUPD      Y7, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z8, Z8
+	VMAXPD       Z8, Z24, Z8
+	VADDPD       Y26, Y9, Y9
+	VMAXPD       Y9, Y24, Y9
+	VMOVUPS      Z8, (SI)
+	VMOVUPD      Y9, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z10, Z10
+	VMAXPD       Z10, Z24, Z10
+	VADDPD       Y26, Y11, Y11
+	VMAXPD       Y11, Y24, Y11
+	VMOVUPS      Z10, (SI)
+	VMOVUPD      Y11, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z12, Z12
+	VMAXPD       Z12, Z24, Z12
+	VADDPD       Y26, Y13, Y13
+	VMAXPD       Y13, Y24, Y13
+	VMOVUPS      Z12, (SI)
+	VMOVUPD      Y13, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z14, Z14
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       Y26, Y15, Y15
+	VMAXPD       Y15, Y24, Y15
+	VMOVUPS      Z14, (SI)
+	VMOVUPD      Y15, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z16, Z16
+	VMAXPD       Z16, Z24, Z16
+	VADDPD       Y26, Y17, Y17
+	VMAXPD       Y17, Y24, Y17
+	VMOVUPS      Z16, (SI)
+	VMOVUPD      Y17, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z18, Z18
+	VMAXPD       Z18, Z24, Z18
+	VADDPD       Y26, Y19, Y19
+	VMAXPD       Y19, Y24, Y19
+	VMOVUPS      Z18, (SI)
+	VMOVUPD      Y19, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z20, Z20
+	VMAXPD       Z20, Z24, Z20
+	VADDPD       Y26, Y21, Y21
+	VMAXPD       Y21, Y24, Y21
+	VMOVUPS      Z20, (SI)
+	VMOVUPD      Y21, K1, 64(SI)
+	ADDQ         BX, SI
+	VADDPD       Z25, Z22, Z22
+	VMAXPD       Z22, Z24, Z22
+	VADDPD       Y26, Y23, Y23
+	VMAXPD       Y23, Y24, Y23
+	VMOVUPS      Z22, (SI)
+	VMOVUPD      Y23, K1, 64(SI)
+	ADDQ         BX, SI
+
+done_23:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_5
+	JMP   done_21
+
+then_21:
+tile_6:
+	MOVQ DI, R8
+	CMPQ R8, $0x0c
+	JLE  skip_88
+	CMPQ R8, $0x12
+	JLT  then_24
+	MOVQ $0x0000000c, R8
+	JMP  done_24
+
+then_24:
+	SHRQ $0x01, R8
+
+done_24:
+skip_88:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x0c
+	JEQ    then_25
+	CMPQ   R8, $0x0b
+	JLT    skip_89
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -7585,9 +14697,9 @@ skip_34:
 	VXORPS Z21, Z21, Z21
 	MOVQ   16(SP), R13
 	TESTQ  R13, R13
-	JEQ    skip_36
+	JEQ    skip_90
 
-repeat_15:
+repeat_41:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	ADDQ         24(SP), R12
@@ -7628,20 +14740,20 @@ repeat_15:
 	ADDQ         $0x08, R10
 	ADDQ         $0x08, R11
 	DECQ         R13
-	JNZ          repeat_15
+	JNZ          repeat_41
 
-skip_36:
-	JMP cases_done_4
+skip_90:
+	JMP cases_done_7
 
-skip_35:
+skip_89:
 	CMPQ   R8, $0x06
-	JLT    skip_37
+	JLT    skip_91
 	CMPQ   R8, $0x08
-	JLT    skip_38
+	JLT    skip_92
 	CMPQ   R8, $0x09
-	JLT    skip_39
+	JLT    skip_93
 	CMPQ   R8, $0x0a
-	JLT    skip_40
+	JLT    skip_94
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -7669,9 +14781,9 @@ skip_35:
 	VXORPS Z19, Z19, Z19
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_41
+	JEQ    skip_95
 
-repeat_16:
+repeat_42:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -7708,12 +14820,12 @@ repeat_16:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_16
+	JNZ          repeat_42
 
-skip_41:
-	JMP cases_done_4
+skip_95:
+	JMP cases_done_7
 
-skip_40:
+skip_94:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -7739,9 +14851,9 @@ skip_40:
 	VXORPS Z17, Z17, Z17
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_42
+	JEQ    skip_96
 
-repeat_17:
+repeat_43:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -7775,12 +14887,12 @@ repeat_17:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_17
+	JNZ          repeat_43
 
-skip_42:
-	JMP cases_done_4
+skip_96:
+	JMP cases_done_7
 
-skip_39:
+skip_93:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -7804,9 +14916,9 @@ skip_39:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_43
+	JEQ    skip_97
 
-repeat_18:
+repeat_44:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -7837,14 +14949,14 @@ repeat_18:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_18
+	JNZ          repeat_44
 
-skip_43:
-	JMP cases_done_4
+skip_97:
+	JMP cases_done_7
 
-skip_38:
+skip_92:
 	CMPQ   R8, $0x07
-	JLT    skip_44
+	JLT    skip_98
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -7866,9 +14978,9 @@ skip_38:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_45
+	JEQ    skip_99
 
-repeat_19:
+repeat_45:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -7896,12 +15008,12 @@ repeat_19:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_19
+	JNZ          repeat_45
 
-skip_45:
-	JMP cases_done_4
+skip_99:
+	JMP cases_done_7
 
-skip_44:
+skip_98:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -7921,9 +15033,9 @@ skip_44:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R12
 	TESTQ  R12, R12
-	JEQ    skip_46
+	JEQ    skip_100
 
-repeat_20:
+repeat_46:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	ADDQ         24(SP), R11
@@ -7948,18 +15060,18 @@ repeat_20:
 	ADDQ         $0x08, R8
 	ADDQ         $0x08, R10
 	DECQ         R12
-	JNZ          repeat_20
+	JNZ          repeat_46
 
-skip_46:
-	JMP cases_done_4
+skip_100:
+	JMP cases_done_7
 
-skip_37:
+skip_91:
 	CMPQ   R8, $0x03
-	JLT    skip_47
+	JLT    skip_101
 	CMPQ   R8, $0x04
-	JLT    skip_48
+	JLT    skip_102
 	CMPQ   R8, $0x05
-	JLT    skip_49
+	JLT    skip_103
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -7975,9 +15087,9 @@ skip_37:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_50
+	JEQ    skip_104
 
-repeat_21:
+repeat_47:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	ADDQ         24(SP), R10
@@ -7998,12 +15110,12 @@ repeat_21:
 	VFMADD231PD  Z25, Z26, Z9
 	ADDQ         $0x08, R8
 	DECQ         R11
-	JNZ          repeat_21
+	JNZ          repeat_47
 
-skip_50:
-	JMP cases_done_4
+skip_104:
+	JMP cases_done_7
 
-skip_49:
+skip_103:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -8017,9 +15129,9 @@ skip_49:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(SP), R11
 	TESTQ  R11, R11
-	JEQ    skip_51
+	JEQ    skip_105
 
-repeat_22:
+repeat_48:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	ADDQ         24(SP), R10
@@ -8037,12 +15149,12 @@ repeat_22:
 	VFMADD231PD  Z25, Z27, Z7
 	ADDQ         $0x08, R8
 	DECQ         R11
-	JNZ          repeat_22
+	JNZ          repeat_48
 
-skip_51:
-	JMP cases_done_4
+skip_105:
+	JMP cases_done_7
 
-skip_48:
+skip_102:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -8053,9 +15165,9 @@ skip_48:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_52
+	JEQ    skip_106
 
-repeat_23:
+repeat_49:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	ADDQ         24(SP), R9
@@ -8070,14 +15182,14 @@ repeat_23:
 	VFMADD231PD  Z25, Z26, Z5
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_23
+	JNZ          repeat_49
 
-skip_52:
-	JMP cases_done_4
+skip_106:
+	JMP cases_done_7
 
-skip_47:
+skip_101:
 	CMPQ   R8, $0x02
-	JLT    skip_53
+	JLT    skip_107
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -8086,9 +15198,9 @@ skip_47:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_54
+	JEQ    skip_108
 
-repeat_24:
+repeat_50:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	ADDQ         24(SP), R9
@@ -8100,21 +15212,21 @@ repeat_24:
 	VFMADD231PD  Z25, Z27, Z3
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_24
+	JNZ          repeat_50
 
-skip_54:
-	JMP cases_done_4
+skip_108:
+	JMP cases_done_7
 
-skip_53:
+skip_107:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(SP), R10
 	TESTQ  R10, R10
-	JEQ    skip_55
+	JEQ    skip_109
 
-repeat_25:
+repeat_51:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	ADDQ         24(SP), R9
@@ -8123,13 +15235,13 @@ repeat_25:
 	VFMADD231PD  Z25, Z26, Z1
 	ADDQ         $0x08, R8
 	DECQ         R10
-	JNZ          repeat_25
+	JNZ          repeat_51
 
-skip_55:
-cases_done_4:
+skip_109:
+cases_done_7:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x10
-	JNE          then_14
+	JNE          then_26
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSD floor+48(FP), Z24
@@ -8143,7 +15255,7 @@ cases_done_4:
 	VMOVUPS      Z1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z2, Z2
 	VMAXPD       Z2, Z24, Z2
 	VADDPD       Z26, Z3, Z3
@@ -8152,7 +15264,7 @@ cases_done_4:
 	VMOVUPS      Z3, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z4, Z4
 	VMAXPD       Z4, Z24, Z4
 	VADDPD       Z26, Z5, Z5
@@ -8161,7 +15273,7 @@ cases_done_4:
 	VMOVUPS      Z5, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z6, Z6
 	VMAXPD       Z6, Z24, Z6
 	VADDPD       Z26, Z7, Z7
@@ -8170,7 +15282,7 @@ cases_done_4:
 	VMOVUPS      Z7, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z8, Z8
 	VMAXPD       Z8, Z24, Z8
 	VADDPD       Z26, Z9, Z9
@@ -8179,7 +15291,7 @@ cases_done_4:
 	VMOVUPS      Z9, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z10, Z10
 	VMAXPD       Z10, Z24, Z10
 	VADDPD       Z26, Z11, Z11
@@ -8188,7 +15300,7 @@ cases_done_4:
 	VMOVUPS      Z11, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z12, Z12
 	VMAXPD       Z12, Z24, Z12
 	VADDPD       Z26, Z13, Z13
@@ -8197,7 +15309,7 @@ cases_done_4:
 	VMOVUPS      Z13, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z14, Z14
 	VMAXPD       Z14, Z24, Z14
 	VADDPD       Z26, Z15, Z15
@@ -8206,7 +15318,7 @@ cases_done_4:
 	VMOVUPS      Z15, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z16, Z16
 	VMAXPD       Z16, Z24, Z16
 	VADDPD       Z26, Z17, Z17
@@ -8215,7 +15327,7 @@ cases_done_4:
 	VMOVUPS      Z17, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z18, Z18
 	VMAXPD       Z18, Z24, Z18
 	VADDPD       Z26, Z19, Z19
@@ -8224,7 +15336,7 @@ cases_done_4:
 	VMOVUPS      Z19, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z20, Z20
 	VMAXPD       Z20, Z24, Z20
 	VADDPD       Z26, Z21, Z21
@@ -8233,7 +15345,7 @@ cases_done_4:
 	VMOVUPS      Z21, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_11
+	JEQ          counted_19
 	VADDPD       Z25, Z22, Z22
 	VMAXPD       Z22, Z24, Z22
 	VADDPD       Z26, Z23, Z23
@@ -8242,10 +15354,10 @@ cases_done_4:
 	VMOVUPS      Z23, 64(SI)
 	ADDQ         BX, SI
 
-counted_11:
-	JMP done_14
+counted_19:
+	JMP done_26
 
-then_14:
+then_26:
 	MOVQ         8(SP), R9
 	SUBQ         $0x08, R9
 	XORL         R10, R10
@@ -8265,7 +15377,7 @@ then_14:
 	VMOVUPD      Z1, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z2, Z2
 	VMAXPD       Z2, Z24, Z2
 	VADDPD       Z26, Z3, Z3
@@ -8274,7 +15386,7 @@ then_14:
 	VMOVUPD      Z3, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z4, Z4
 	VMAXPD       Z4, Z24, Z4
 	VADDPD       Z26, Z5, Z5
@@ -8283,7 +15395,7 @@ then_14:
 	VMOVUPD      Z5, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z6, Z6
 	VMAXPD       Z6, Z24, Z6
 	VADDPD       Z26, Z7, Z7
@@ -8292,7 +15404,7 @@ then_14:
 	VMOVUPD      Z7, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z8, Z8
 	VMAXPD       Z8, Z24, Z8
 	VADDPD       Z26, Z9, Z9
@@ -8301,7 +15413,7 @@ then_14:
 	VMOVUPD      Z9, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z10, Z10
 	VMAXPD       Z10, Z24, Z10
 	VADDPD       Z26, Z11, Z11
@@ -8310,7 +15422,7 @@ then_14:
 	VMOVUPD      Z11, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z12, Z12
 	VMAXPD       Z12, Z24, Z12
 	VADDPD       Z26, Z13, Z13
@@ -8319,7 +15431,7 @@ then_14:
 	VMOVUPD      Z13, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z14, Z14
 	VMAXPD       Z14, Z24, Z14
 	VADDPD       Z26, Z15, Z15
@@ -8328,7 +15440,7 @@ then_14:
 	VMOVUPD      Z15, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z16, Z16
 	VMAXPD       Z16, Z24, Z16
 	VADDPD       Z26, Z17, Z17
@@ -8337,7 +15449,7 @@ then_14:
 	VMOVUPD      Z17, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z18, Z18
 	VMAXPD       Z18, Z24, Z18
 	VADDPD       Z26, Z19, Z19
@@ -8346,7 +15458,7 @@ then_14:
 	VMOVUPD      Z19, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z20, Z20
 	VMAXPD       Z20, Z24, Z20
 	VADDPD       Z26, Z21, Z21
@@ -8355,7 +15467,7 @@ then_14:
 	VMOVUPD      Z21, K1, 64(SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_12
+	JEQ          counted_20
 	VADDPD       Z25, Z22, Z22
 	VMAXPD       Z22, Z24, Z22
 	VADDPD       Z26, Z23, Z23
@@ -8364,11 +15476,11 @@ then_14:
 	VMOVUPD      Z23, K1, 64(SI)
 	ADDQ         BX, SI
 
-counted_12:
-done_14:
-	JMP done_13
+counted_20:
+done_26:
+	JMP done_25
 
-then_13:
+then_25:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -8402,9 +15514,9 @@ then_13:
 	VXORPS Z23, Z23, Z23
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_56
+	JLT    skip_110
 
-step_4:
+step_8:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	ADDQ         24(SP), R12
@@ -8565,14 +15677,14 @@ step_4:
 	ADDQ         $0x20, R10
 	ADDQ         $0x20, R11
 	SUBQ         $0x00000004, R13
-	JGE          step_4
+	JGE          step_8
 
-skip_56:
+skip_110:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_57
+	JEQ   skip_111
 
-repeat_26:
+repeat_52:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	ADDQ         24(SP), R12
@@ -8616,11 +15728,11 @@ repeat_26:
 	ADDQ         $0x08, R10
 	ADDQ         $0x08, R11
 	DECQ         R13
-	JNZ          repeat_26
+	JNZ          repeat_52
 
-skip_57:
+skip_111:
 	CMPQ         8(SP), $0x10
-	JNE          then_15
+	JNE          then_27
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Z24
@@ -8710,9 +15822,9 @@ skip_57:
 	VMOVUPS      Z22, (SI)
 	VMOVUPS      Z23, 64(SI)
 	ADDQ         BX, SI
-	JMP          done_15
+	JMP          done_27
 
-then_15:
+then_27:
 	MOVQ         8(SP), R8
 	SUBQ         $0x08, R8
 	XORL         R9, R9
@@ -8809,36 +15921,1737 @@ then_15:
 	VMOVUPD      Z23, K1, 64(SI)
 	ADDQ         BX, SI
 
-done_15:
-done_13:
+done_27:
+done_25:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_3
-	JMP   cases_done_1
+	JNZ   tile_6
 
-skip_16:
-tile_4:
+done_21:
+	JMP cases_done_1
+
+skip_30:
+	CMPQ 8(SP), $0x04
+	JGT  then_28
+
+tile_7:
 	MOVQ DI, R8
 	CMPQ R8, $0x10
-	JLE  skip_58
+	JLE  skip_112
 	CMPQ R8, $0x18
-	JLT  then_16
+	JLT  then_29
 	MOVQ $0x00000010, R8
-	JMP  done_16
+	JMP  done_29
 
-then_16:
+then_29:
 	SHRQ $0x01, R8
 
-done_16:
-skip_58:
+done_29:
+skip_112:
 	SUBQ   R8, DI
 	MOVQ   R8, 32(SP)
 	CMPQ   R8, $0x10
-	JEQ    then_17
+	JEQ    then_30
 	CMPQ   R8, $0x0f
-	JLT    skip_59
+	JLT    skip_113
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_114
+
+step_9:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST (R11)(CX*4), Y16, Y14
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 8(R11), Y16, Y10
+	VFMADD231PD.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 8(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 8(R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST 8(R11)(CX*4), Y16, Y14
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 16(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 16(R11), Y16, Y10
+	VFMADD231PD.BCST 16(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 16(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 16(R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST 16(R11)(CX*4), Y16, Y14
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 24(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 24(R11), Y16, Y10
+	VFMADD231PD.BCST 24(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 24(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 24(R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST 24(R11)(CX*4), Y16, Y14
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	ADDQ             $0x20, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_9
+
+skip_114:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_115
+
+repeat_53:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST (R11)(CX*4), Y16, Y14
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	ADDQ             $0x08, R11
+	DECQ             R13
+	JNZ              repeat_53
+
+skip_115:
+	JMP cases_done_8
+
+skip_113:
+	CMPQ   R8, $0x08
+	JLT    skip_116
+	CMPQ   R8, $0x0b
+	JLT    skip_117
+	CMPQ   R8, $0x0d
+	JLT    skip_118
+	CMPQ   R8, $0x0e
+	JLT    skip_119
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_120
+
+step_10:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST (R11)(R9*1), Y16, Y13
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 8(R11), Y16, Y10
+	VFMADD231PD.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 8(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 8(R11)(R9*1), Y16, Y13
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 16(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 16(R11), Y16, Y10
+	VFMADD231PD.BCST 16(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 16(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 16(R11)(R9*1), Y16, Y13
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 24(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 24(R11), Y16, Y10
+	VFMADD231PD.BCST 24(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 24(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 24(R11)(R9*1), Y16, Y13
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	ADDQ             $0x20, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_10
+
+skip_120:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_121
+
+repeat_54:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST (R11)(R9*1), Y16, Y13
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	ADDQ             $0x08, R11
+	DECQ             R13
+	JNZ              repeat_54
+
+skip_121:
+	JMP cases_done_8
+
+skip_119:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_122
+
+step_11:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 8(R11), Y16, Y10
+	VFMADD231PD.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 8(R11)(CX*2), Y16, Y12
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 16(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 16(R11), Y16, Y10
+	VFMADD231PD.BCST 16(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 16(R11)(CX*2), Y16, Y12
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 24(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 24(R11), Y16, Y10
+	VFMADD231PD.BCST 24(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 24(R11)(CX*2), Y16, Y12
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	ADDQ             $0x20, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_11
+
+skip_122:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_123
+
+repeat_55:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	ADDQ             $0x08, R11
+	DECQ             R13
+	JNZ              repeat_55
+
+skip_123:
+	JMP cases_done_8
+
+skip_118:
+	CMPQ   R8, $0x0c
+	JLT    skip_124
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_125
+
+step_12:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 8(R11), Y16, Y10
+	VFMADD231PD.BCST 8(R11)(CX*1), Y16, Y11
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 16(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 16(R11), Y16, Y10
+	VFMADD231PD.BCST 16(R11)(CX*1), Y16, Y11
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 24(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 24(R11), Y16, Y10
+	VFMADD231PD.BCST 24(R11)(CX*1), Y16, Y11
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	ADDQ             $0x20, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_12
+
+skip_125:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_126
+
+repeat_56:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	ADDQ             $0x08, R11
+	DECQ             R13
+	JNZ              repeat_56
+
+skip_126:
+	JMP cases_done_8
+
+skip_124:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	MOVQ   AX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   16(SP), R13
+	SUBQ   $0x00000004, R13
+	JLT    skip_127
+
+step_13:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 8(R11), Y16, Y10
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 16(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 16(R11), Y16, Y10
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 24(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 24(R11), Y16, Y10
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	ADDQ             $0x20, R11
+	SUBQ             $0x00000004, R13
+	JGE              step_13
+
+skip_127:
+	ADDQ  $0x00000004, R13
+	TESTQ R13, R13
+	JEQ   skip_128
+
+repeat_57:
+	VMOVUPS          (R12), Y16
+	ADDQ             24(SP), R12
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	ADDQ             $0x08, R11
+	DECQ             R13
+	JNZ              repeat_57
+
+skip_128:
+	JMP cases_done_8
+
+skip_117:
+	CMPQ   R8, $0x09
+	JLT    skip_129
+	CMPQ   R8, $0x0a
+	JLT    skip_130
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_131
+
+step_14:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 8(R10)(CX*4), Y16, Y9
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 16(R10)(CX*4), Y16, Y9
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 24(R10)(CX*4), Y16, Y9
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_14
+
+skip_131:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_132
+
+repeat_58:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	DECQ             R12
+	JNZ              repeat_58
+
+skip_132:
+	JMP cases_done_8
+
+skip_130:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_133
+
+step_15:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_15
+
+skip_133:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_134
+
+repeat_59:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	DECQ             R12
+	JNZ              repeat_59
+
+skip_134:
+	JMP cases_done_8
+
+skip_129:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_135
+
+step_16:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_16
+
+skip_135:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_136
+
+repeat_60:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	DECQ             R12
+	JNZ              repeat_60
+
+skip_136:
+	JMP cases_done_8
+
+skip_116:
+	CMPQ   R8, $0x04
+	JLT    skip_137
+	CMPQ   R8, $0x06
+	JLT    skip_138
+	CMPQ   R8, $0x07
+	JLT    skip_139
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_140
+
+step_17:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_17
+
+skip_140:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_141
+
+repeat_61:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	DECQ             R12
+	JNZ              repeat_61
+
+skip_141:
+	JMP cases_done_8
+
+skip_139:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	MOVQ   AX, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(SP), R12
+	SUBQ   $0x00000004, R12
+	JLT    skip_142
+
+step_18:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	SUBQ             $0x00000004, R12
+	JGE              step_18
+
+skip_142:
+	ADDQ  $0x00000004, R12
+	TESTQ R12, R12
+	JEQ   skip_143
+
+repeat_62:
+	VMOVUPS          (R11), Y16
+	ADDQ             24(SP), R11
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	DECQ             R12
+	JNZ              repeat_62
+
+skip_143:
+	JMP cases_done_8
+
+skip_138:
+	CMPQ   R8, $0x05
+	JLT    skip_144
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   16(SP), R11
+	SUBQ   $0x00000004, R11
+	JLT    skip_145
+
+step_19:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	ADDQ             $0x20, R8
+	SUBQ             $0x00000004, R11
+	JGE              step_19
+
+skip_145:
+	ADDQ  $0x00000004, R11
+	TESTQ R11, R11
+	JEQ   skip_146
+
+repeat_63:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	ADDQ             $0x08, R8
+	DECQ             R11
+	JNZ              repeat_63
+
+skip_146:
+	JMP cases_done_8
+
+skip_144:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	MOVQ   AX, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(SP), R11
+	SUBQ   $0x00000004, R11
+	JLT    skip_147
+
+step_20:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	ADDQ             $0x20, R8
+	SUBQ             $0x00000004, R11
+	JGE              step_20
+
+skip_147:
+	ADDQ  $0x00000004, R11
+	TESTQ R11, R11
+	JEQ   skip_148
+
+repeat_64:
+	VMOVUPS          (R10), Y16
+	ADDQ             24(SP), R10
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	ADDQ             $0x08, R8
+	DECQ             R11
+	JNZ              repeat_64
+
+skip_148:
+	JMP cases_done_8
+
+skip_137:
+	CMPQ   R8, $0x02
+	JLT    skip_149
+	CMPQ   R8, $0x03
+	JLT    skip_150
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   16(SP), R10
+	SUBQ   $0x00000004, R10
+	JLT    skip_151
+
+step_21:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	ADDQ             $0x20, R8
+	SUBQ             $0x00000004, R10
+	JGE              step_21
+
+skip_151:
+	ADDQ  $0x00000004, R10
+	TESTQ R10, R10
+	JEQ   skip_152
+
+repeat_65:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	ADDQ             $0x08, R8
+	DECQ             R10
+	JNZ              repeat_65
+
+skip_152:
+	JMP cases_done_8
+
+skip_150:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(SP), R10
+	SUBQ   $0x00000004, R10
+	JLT    skip_153
+
+step_22:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	ADDQ             $0x20, R8
+	SUBQ             $0x00000004, R10
+	JGE              step_22
+
+skip_153:
+	ADDQ  $0x00000004, R10
+	TESTQ R10, R10
+	JEQ   skip_154
+
+repeat_66:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	ADDQ             $0x08, R8
+	DECQ             R10
+	JNZ              repeat_66
+
+skip_154:
+	JMP cases_done_8
+
+skip_149:
+	MOVQ   DX, R8
+	MOVQ   AX, R9
+	VXORPS Y0, Y0, Y0
+	MOVQ   16(SP), R10
+	SUBQ   $0x00000004, R10
+	JLT    skip_155
+
+step_23:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	ADDQ             $0x20, R8
+	SUBQ             $0x00000004, R10
+	JGE              step_23
+
+skip_155:
+	ADDQ  $0x00000004, R10
+	TESTQ R10, R10
+	JEQ   skip_156
+
+repeat_67:
+	VMOVUPS          (R9), Y16
+	ADDQ             24(SP), R9
+	VFMADD231PD.BCST (R8), Y16, Y0
+	ADDQ             $0x08, R8
+	DECQ             R10
+	JNZ              repeat_67
+
+skip_156:
+cases_done_8:
+	MOVQ         32(SP), R8
+	MOVQ         8(SP), R9
+	SUBQ         $0x00, R9
+	XORL         R10, R10
+	BTSQ         R9, R10
+	DECQ         R10
+	KMOVW        R10, K1
+	MOVQ         bias+40(FP), R9
+	MOVQ         (SP), R10
+	VBROADCASTSD floor+48(FP), Z16
+	VMOVUPD.Z    (R9)(R10*8), K1, Y17
+	VADDPD       Y17, Y0, Y0
+	VMAXPD       Y0, Y16, Y0
+	VMOVUPD      Y0, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x01
+	JEQ          counted_23
+	VADDPD       Y17, Y1, Y1
+	VMAXPD       Y1, Y16, Y1
+	VMOVUPD      Y1, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x02
+	JEQ          counted_23
+	VADDPD       Y17, Y2, Y2
+	VMAXPD       Y2, Y16, Y2
+	VMOVUPD      Y2, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x03
+	JEQ          counted_23
+	VADDPD       Y17, Y3, Y3
+	VMAXPD       Y3, Y16, Y3
+	VMOVUPD      Y3, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x04
+	JEQ          counted_23
+	VADDPD       Y17, Y4, Y4
+	VMAXPD       Y4, Y16, Y4
+	VMOVUPD      Y4, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x05
+	JEQ          counted_23
+	VADDPD       Y17, Y5, Y5
+	VMAXPD       Y5, Y16, Y5
+	VMOVUPD      Y5, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x06
+	JEQ          counted_23
+	VADDPD       Y17, Y6, Y6
+	VMAXPD       Y6, Y16, Y6
+	VMOVUPD      Y6, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x07
+	JEQ          counted_23
+	VADDPD       Y17, Y7, Y7
+	VMAXPD       Y7, Y16, Y7
+	VMOVUPD      Y7, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x08
+	JEQ          counted_23
+	VADDPD       Y17, Y8, Y8
+	VMAXPD       Y8, Y16, Y8
+	VMOVUPD      Y8, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x09
+	JEQ          counted_23
+	VADDPD       Y17, Y9, Y9
+	VMAXPD       Y9, Y16, Y9
+	VMOVUPD      Y9, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0a
+	JEQ          counted_23
+	VADDPD       Y17, Y10, Y10
+	VMAXPD       Y10, Y16, Y10
+	VMOVUPD      Y10, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0b
+	JEQ          counted_23
+	VADDPD       Y17, Y11, Y11
+	VMAXPD       Y11, Y16, Y11
+	VMOVUPD      Y11, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0c
+	JEQ          counted_23
+	VADDPD       Y17, Y12, Y12
+	VMAXPD       Y12, Y16, Y12
+	VMOVUPD      Y12, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0d
+	JEQ          counted_23
+	VADDPD       Y17, Y13, Y13
+	VMAXPD       Y13, Y16, Y13
+	VMOVUPD      Y13, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0e
+	JEQ          counted_23
+	VADDPD       Y17, Y14, Y14
+	VMAXPD       Y14, Y16, Y14
+	VMOVUPD      Y14, K1, (SI)
+	ADDQ         BX, SI
+	CMPQ         R8, $0x0f
+	JEQ          counted_23
+	VADDPD       Y17, Y15, Y15
+	VMAXPD       Y15, Y16, Y15
+	VMOVUPD      Y15, K1, (SI)
+	ADDQ         BX, SI
+
+counted_23:
+	JMP done_30
+
+then_30:
+	MOVQ   DX, R8
+	LEAQ   (CX)(CX*2), R9
+	LEAQ   (R8)(CX*4), R10
+	ADDQ   CX, R10
+	LEAQ   (R10)(CX*4), R11
+	ADDQ   CX, R11
+	LEAQ   (R11)(CX*4), R12
+	ADDQ   CX, R12
+	MOVQ   AX, R13
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	VXORPS Y15, Y15, Y15
+	MOVQ   16(SP), R14
+	SUBQ   $0x00000004, R14
+	JLT    skip_157
+
+step_24:
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST (R11)(CX*4), Y16, Y14
+	VFMADD231PD.BCST (R12), Y16, Y15
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PD.BCST 8(R8), Y16, Y0
+	VFMADD231PD.BCST 8(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 8(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 8(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 8(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 8(R10), Y16, Y5
+	VFMADD231PD.BCST 8(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 8(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 8(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 8(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 8(R11), Y16, Y10
+	VFMADD231PD.BCST 8(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 8(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 8(R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST 8(R11)(CX*4), Y16, Y14
+	VFMADD231PD.BCST 8(R12), Y16, Y15
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PD.BCST 16(R8), Y16, Y0
+	VFMADD231PD.BCST 16(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 16(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 16(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 16(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 16(R10), Y16, Y5
+	VFMADD231PD.BCST 16(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 16(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 16(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 16(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 16(R11), Y16, Y10
+	VFMADD231PD.BCST 16(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 16(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 16(R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST 16(R11)(CX*4), Y16, Y14
+	VFMADD231PD.BCST 16(R12), Y16, Y15
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PD.BCST 24(R8), Y16, Y0
+	VFMADD231PD.BCST 24(R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST 24(R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST 24(R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST 24(R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST 24(R10), Y16, Y5
+	VFMADD231PD.BCST 24(R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST 24(R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST 24(R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST 24(R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST 24(R11), Y16, Y10
+	VFMADD231PD.BCST 24(R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST 24(R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST 24(R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST 24(R11)(CX*4), Y16, Y14
+	VFMADD231PD.BCST 24(R12), Y16, Y15
+	ADDQ             $0x20, R8
+	ADDQ             $0x20, R10
+	ADDQ             $0x20, R11
+	ADDQ             $0x20, R12
+	SUBQ             $0x00000004, R14
+	JGE              step_24
+
+skip_157:
+	ADDQ  $0x00000004, R14
+	TESTQ R14, R14
+	JEQ   skip_158
+
+repeat_68:
+	VMOVUPS          (R13), Y16
+	ADDQ             24(SP), R13
+	VFMADD231PD.BCST (R8), Y16, Y0
+	VFMADD231PD.BCST (R8)(CX*1), Y16, Y1
+	VFMADD231PD.BCST (R8)(CX*2), Y16, Y2
+	VFMADD231PD.BCST (R8)(R9*1), Y16, Y3
+	VFMADD231PD.BCST (R8)(CX*4), Y16, Y4
+	VFMADD231PD.BCST (R10), Y16, Y5
+	VFMADD231PD.BCST (R10)(CX*1), Y16, Y6
+	VFMADD231PD.BCST (R10)(CX*2), Y16, Y7
+	VFMADD231PD.BCST (R10)(R9*1), Y16, Y8
+	VFMADD231PD.BCST (R10)(CX*4), Y16, Y9
+	VFMADD231PD.BCST (R11), Y16, Y10
+	VFMADD231PD.BCST (R11)(CX*1), Y16, Y11
+	VFMADD231PD.BCST (R11)(CX*2), Y16, Y12
+	VFMADD231PD.BCST (R11)(R9*1), Y16, Y13
+	VFMADD231PD.BCST (R11)(CX*4), Y16, Y14
+	VFMADD231PD.BCST (R12), Y16, Y15
+	ADDQ             $0x08, R8
+	ADDQ             $0x08, R10
+	ADDQ             $0x08, R11
+	ADDQ             $0x08, R12
+	DECQ             R14
+	JNZ              repeat_68
+
+skip_158:
+	MOVQ         8(SP), R8
+	SUBQ         $0x00, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         bias+40(FP), R8
+	MOVQ         (SP), R9
+	VBROADCASTSD floor+48(FP), Z16
+	VMOVUPD.Z    (R8)(R9*8), K1, Y17
+	VADDPD       Y17, Y0, Y0
+	VMAXPD       Y0, Y16, Y0
+	VMOVUPD      Y0, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y1, Y1
+	VMAXPD       Y1, Y16, Y1
+	VMOVUPD      Y1, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y2, Y2
+	VMAXPD       Y2, Y16, Y2
+	VMOVUPD      Y2, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y3, Y3
+	VMAXPD       Y3, Y16, Y3
+	VMOVUPD      Y3, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y4, Y4
+	VMAXPD       Y4, Y16, Y4
+	VMOVUPD      Y4, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y5, Y5
+	VMAXPD       Y5, Y16, Y5
+	VMOVUPD      Y5, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y6, Y6
+	VMAXPD       Y6, Y16, Y6
+	VMOVUPD      Y6, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y7, Y7
+	VMAXPD       Y7, Y16, Y7
+	VMOVUPD      Y7, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y8, Y8
+	VMAXPD       Y8, Y16, Y8
+	VMOVUPD      Y8, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y9, Y9
+	VMAXPD       Y9, Y16, Y9
+	VMOVUPD      Y9, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y10, Y10
+	VMAXPD       Y10, Y16, Y10
+	VMOVUPD      Y10, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y11, Y11
+	VMAXPD       Y11, Y16, Y11
+	VMOVUPD      Y11, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y12, Y12
+	VMAXPD       Y12, Y16, Y12
+	VMOVUPD      Y12, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y13, Y13
+	VMAXPD       Y13, Y16, Y13
+	VMOVUPD      Y13, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y14, Y14
+	VMAXPD       Y14, Y16, Y14
+	VMOVUPD      Y14, K1, (SI)
+	ADDQ         BX, SI
+	VADDPD       Y17, Y15, Y15
+	VMAXPD       Y15, Y16, Y15
+	VMOVUPD      Y15, K1, (SI)
+	ADDQ         BX, SI
+
+done_30:
+	MOVQ  32(SP), R8
+	IMULQ CX, R8
+	ADDQ  R8, DX
+	TESTQ DI, DI
+	JNZ   tile_7
+	JMP   done_28
+
+then_28:
+tile_8:
+	MOVQ DI, R8
+	CMPQ R8, $0x10
+	JLE  skip_159
+	CMPQ R8, $0x18
+	JLT  then_31
+	MOVQ $0x00000010, R8
+	JMP  done_31
+
+then_31:
+	SHRQ $0x01, R8
+
+done_31:
+skip_159:
+	SUBQ   R8, DI
+	MOVQ   R8, 32(SP)
+	CMPQ   R8, $0x10
+	JEQ    then_32
+	CMPQ   R8, $0x0f
+	JLT    skip_160
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -8863,9 +17676,9 @@ skip_58:
 	VXORPS Z14, Z14, Z14
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_60
+	JLT    skip_161
 
-step_5:
+step_25:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -8938,14 +17751,14 @@ step_5:
 	ADDQ             $0x20, R10
 	ADDQ             $0x20, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_5
+	JGE              step_25
 
-skip_60:
+skip_161:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_61
+	JEQ   skip_162
 
-repeat_27:
+repeat_69:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -8967,20 +17780,20 @@ repeat_27:
 	ADDQ             $0x08, R10
 	ADDQ             $0x08, R11
 	DECQ             R13
-	JNZ              repeat_27
+	JNZ              repeat_69
 
-skip_61:
-	JMP cases_done_5
+skip_162:
+	JMP cases_done_9
 
-skip_59:
+skip_160:
 	CMPQ   R8, $0x08
-	JLT    skip_62
+	JLT    skip_163
 	CMPQ   R8, $0x0b
-	JLT    skip_63
+	JLT    skip_164
 	CMPQ   R8, $0x0d
-	JLT    skip_64
+	JLT    skip_165
 	CMPQ   R8, $0x0e
-	JLT    skip_65
+	JLT    skip_166
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9004,9 +17817,9 @@ skip_59:
 	VXORPS Z13, Z13, Z13
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_66
+	JLT    skip_167
 
-step_6:
+step_26:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9075,14 +17888,14 @@ step_6:
 	ADDQ             $0x20, R10
 	ADDQ             $0x20, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_6
+	JGE              step_26
 
-skip_66:
+skip_167:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_67
+	JEQ   skip_168
 
-repeat_28:
+repeat_70:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9103,12 +17916,12 @@ repeat_28:
 	ADDQ             $0x08, R10
 	ADDQ             $0x08, R11
 	DECQ             R13
-	JNZ              repeat_28
+	JNZ              repeat_70
 
-skip_67:
-	JMP cases_done_5
+skip_168:
+	JMP cases_done_9
 
-skip_65:
+skip_166:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9131,9 +17944,9 @@ skip_65:
 	VXORPS Z12, Z12, Z12
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_68
+	JLT    skip_169
 
-step_7:
+step_27:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9198,14 +18011,14 @@ step_7:
 	ADDQ             $0x20, R10
 	ADDQ             $0x20, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_7
+	JGE              step_27
 
-skip_68:
+skip_169:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_69
+	JEQ   skip_170
 
-repeat_29:
+repeat_71:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9225,14 +18038,14 @@ repeat_29:
 	ADDQ             $0x08, R10
 	ADDQ             $0x08, R11
 	DECQ             R13
-	JNZ              repeat_29
+	JNZ              repeat_71
 
-skip_69:
-	JMP cases_done_5
+skip_170:
+	JMP cases_done_9
 
-skip_64:
+skip_165:
 	CMPQ   R8, $0x0c
-	JLT    skip_70
+	JLT    skip_171
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9254,9 +18067,9 @@ skip_64:
 	VXORPS Z11, Z11, Z11
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_71
+	JLT    skip_172
 
-step_8:
+step_28:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9317,14 +18130,14 @@ step_8:
 	ADDQ             $0x20, R10
 	ADDQ             $0x20, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_8
+	JGE              step_28
 
-skip_71:
+skip_172:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_72
+	JEQ   skip_173
 
-repeat_30:
+repeat_72:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9343,12 +18156,12 @@ repeat_30:
 	ADDQ             $0x08, R10
 	ADDQ             $0x08, R11
 	DECQ             R13
-	JNZ              repeat_30
+	JNZ              repeat_72
 
-skip_72:
-	JMP cases_done_5
+skip_173:
+	JMP cases_done_9
 
-skip_70:
+skip_171:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9369,9 +18182,9 @@ skip_70:
 	VXORPS Z10, Z10, Z10
 	MOVQ   16(SP), R13
 	SUBQ   $0x00000004, R13
-	JLT    skip_73
+	JLT    skip_174
 
-step_9:
+step_29:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9428,14 +18241,14 @@ step_9:
 	ADDQ             $0x20, R10
 	ADDQ             $0x20, R11
 	SUBQ             $0x00000004, R13
-	JGE              step_9
+	JGE              step_29
 
-skip_73:
+skip_174:
 	ADDQ  $0x00000004, R13
 	TESTQ R13, R13
-	JEQ   skip_74
+	JEQ   skip_175
 
-repeat_31:
+repeat_73:
 	VMOVUPS          (R12), Z16
 	ADDQ             24(SP), R12
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9453,16 +18266,16 @@ repeat_31:
 	ADDQ             $0x08, R10
 	ADDQ             $0x08, R11
 	DECQ             R13
-	JNZ              repeat_31
+	JNZ              repeat_73
 
-skip_74:
-	JMP cases_done_5
+skip_175:
+	JMP cases_done_9
 
-skip_63:
+skip_164:
 	CMPQ   R8, $0x09
-	JLT    skip_75
+	JLT    skip_176
 	CMPQ   R8, $0x0a
-	JLT    skip_76
+	JLT    skip_177
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9480,9 +18293,9 @@ skip_63:
 	VXORPS Z9, Z9, Z9
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_77
+	JLT    skip_178
 
-step_10:
+step_30:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9534,14 +18347,14 @@ step_10:
 	ADDQ             $0x20, R8
 	ADDQ             $0x20, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_10
+	JGE              step_30
 
-skip_77:
+skip_178:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_78
+	JEQ   skip_179
 
-repeat_32:
+repeat_74:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9557,12 +18370,12 @@ repeat_32:
 	ADDQ             $0x08, R8
 	ADDQ             $0x08, R10
 	DECQ             R12
-	JNZ              repeat_32
+	JNZ              repeat_74
 
-skip_78:
-	JMP cases_done_5
+skip_179:
+	JMP cases_done_9
 
-skip_76:
+skip_177:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9579,9 +18392,9 @@ skip_76:
 	VXORPS Z8, Z8, Z8
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_79
+	JLT    skip_180
 
-step_11:
+step_31:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9629,14 +18442,14 @@ step_11:
 	ADDQ             $0x20, R8
 	ADDQ             $0x20, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_11
+	JGE              step_31
 
-skip_79:
+skip_180:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_80
+	JEQ   skip_181
 
-repeat_33:
+repeat_75:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9651,12 +18464,12 @@ repeat_33:
 	ADDQ             $0x08, R8
 	ADDQ             $0x08, R10
 	DECQ             R12
-	JNZ              repeat_33
+	JNZ              repeat_75
 
-skip_80:
-	JMP cases_done_5
+skip_181:
+	JMP cases_done_9
 
-skip_75:
+skip_176:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9672,9 +18485,9 @@ skip_75:
 	VXORPS Z7, Z7, Z7
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_81
+	JLT    skip_182
 
-step_12:
+step_32:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9718,14 +18531,14 @@ step_12:
 	ADDQ             $0x20, R8
 	ADDQ             $0x20, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_12
+	JGE              step_32
 
-skip_81:
+skip_182:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_82
+	JEQ   skip_183
 
-repeat_34:
+repeat_76:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9739,18 +18552,18 @@ repeat_34:
 	ADDQ             $0x08, R8
 	ADDQ             $0x08, R10
 	DECQ             R12
-	JNZ              repeat_34
+	JNZ              repeat_76
 
-skip_82:
-	JMP cases_done_5
+skip_183:
+	JMP cases_done_9
 
-skip_62:
+skip_163:
 	CMPQ   R8, $0x04
-	JLT    skip_83
+	JLT    skip_184
 	CMPQ   R8, $0x06
-	JLT    skip_84
+	JLT    skip_185
 	CMPQ   R8, $0x07
-	JLT    skip_85
+	JLT    skip_186
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9765,9 +18578,9 @@ skip_62:
 	VXORPS Z6, Z6, Z6
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_86
+	JLT    skip_187
 
-step_13:
+step_33:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9807,14 +18620,14 @@ step_13:
 	ADDQ             $0x20, R8
 	ADDQ             $0x20, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_13
+	JGE              step_33
 
-skip_86:
+skip_187:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_87
+	JEQ   skip_188
 
-repeat_35:
+repeat_77:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9827,12 +18640,12 @@ repeat_35:
 	ADDQ             $0x08, R8
 	ADDQ             $0x08, R10
 	DECQ             R12
-	JNZ              repeat_35
+	JNZ              repeat_77
 
-skip_87:
-	JMP cases_done_5
+skip_188:
+	JMP cases_done_9
 
-skip_85:
+skip_186:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -9846,9 +18659,9 @@ skip_85:
 	VXORPS Z5, Z5, Z5
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_88
+	JLT    skip_189
 
-step_14:
+step_34:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9884,14 +18697,14 @@ step_14:
 	ADDQ             $0x20, R8
 	ADDQ             $0x20, R10
 	SUBQ             $0x00000004, R12
-	JGE              step_14
+	JGE              step_34
 
-skip_88:
+skip_189:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_89
+	JEQ   skip_190
 
-repeat_36:
+repeat_78:
 	VMOVUPS          (R11), Z16
 	ADDQ             24(SP), R11
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9903,14 +18716,14 @@ repeat_36:
 	ADDQ             $0x08, R8
 	ADDQ             $0x08, R10
 	DECQ             R12
-	JNZ              repeat_36
+	JNZ              repeat_78
 
-skip_89:
-	JMP cases_done_5
+skip_190:
+	JMP cases_done_9
 
-skip_84:
+skip_185:
 	CMPQ   R8, $0x05
-	JLT    skip_90
+	JLT    skip_191
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -9921,9 +18734,9 @@ skip_84:
 	VXORPS Z4, Z4, Z4
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_91
+	JLT    skip_192
 
-step_15:
+step_35:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9954,14 +18767,14 @@ step_15:
 	VFMADD231PD.BCST 24(R8)(CX*4), Z16, Z4
 	ADDQ             $0x20, R8
 	SUBQ             $0x00000004, R11
-	JGE              step_15
+	JGE              step_35
 
-skip_91:
+skip_192:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_92
+	JEQ   skip_193
 
-repeat_37:
+repeat_79:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -9971,12 +18784,12 @@ repeat_37:
 	VFMADD231PD.BCST (R8)(CX*4), Z16, Z4
 	ADDQ             $0x08, R8
 	DECQ             R11
-	JNZ              repeat_37
+	JNZ              repeat_79
 
-skip_92:
-	JMP cases_done_5
+skip_193:
+	JMP cases_done_9
 
-skip_90:
+skip_191:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -9986,9 +18799,9 @@ skip_90:
 	VXORPS Z3, Z3, Z3
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_93
+	JLT    skip_194
 
-step_16:
+step_36:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10015,14 +18828,14 @@ step_16:
 	VFMADD231PD.BCST 24(R8)(R9*1), Z16, Z3
 	ADDQ             $0x20, R8
 	SUBQ             $0x00000004, R11
-	JGE              step_16
+	JGE              step_36
 
-skip_93:
+skip_194:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_94
+	JEQ   skip_195
 
-repeat_38:
+repeat_80:
 	VMOVUPS          (R10), Z16
 	ADDQ             24(SP), R10
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10031,16 +18844,16 @@ repeat_38:
 	VFMADD231PD.BCST (R8)(R9*1), Z16, Z3
 	ADDQ             $0x08, R8
 	DECQ             R11
-	JNZ              repeat_38
+	JNZ              repeat_80
 
-skip_94:
-	JMP cases_done_5
+skip_195:
+	JMP cases_done_9
 
-skip_83:
+skip_184:
 	CMPQ   R8, $0x02
-	JLT    skip_95
+	JLT    skip_196
 	CMPQ   R8, $0x03
-	JLT    skip_96
+	JLT    skip_197
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
@@ -10048,9 +18861,9 @@ skip_83:
 	VXORPS Z2, Z2, Z2
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_97
+	JLT    skip_198
 
-step_17:
+step_37:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10073,14 +18886,14 @@ step_17:
 	VFMADD231PD.BCST 24(R8)(CX*2), Z16, Z2
 	ADDQ             $0x20, R8
 	SUBQ             $0x00000004, R10
-	JGE              step_17
+	JGE              step_37
 
-skip_97:
+skip_198:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_98
+	JEQ   skip_199
 
-repeat_39:
+repeat_81:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10088,21 +18901,21 @@ repeat_39:
 	VFMADD231PD.BCST (R8)(CX*2), Z16, Z2
 	ADDQ             $0x08, R8
 	DECQ             R10
-	JNZ              repeat_39
+	JNZ              repeat_81
 
-skip_98:
-	JMP cases_done_5
+skip_199:
+	JMP cases_done_9
 
-skip_96:
+skip_197:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_99
+	JLT    skip_200
 
-step_18:
+step_38:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10121,34 +18934,34 @@ step_18:
 	VFMADD231PD.BCST 24(R8)(CX*1), Z16, Z1
 	ADDQ             $0x20, R8
 	SUBQ             $0x00000004, R10
-	JGE              step_18
+	JGE              step_38
 
-skip_99:
+skip_200:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_100
+	JEQ   skip_201
 
-repeat_40:
+repeat_82:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PD.BCST (R8), Z16, Z0
 	VFMADD231PD.BCST (R8)(CX*1), Z16, Z1
 	ADDQ             $0x08, R8
 	DECQ             R10
-	JNZ              repeat_40
+	JNZ              repeat_82
 
-skip_100:
-	JMP cases_done_5
+skip_201:
+	JMP cases_done_9
 
-skip_95:
+skip_196:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Z0, Z0, Z0
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_101
+	JLT    skip_202
 
-step_19:
+step_39:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10163,26 +18976,26 @@ step_19:
 	VFMADD231PD.BCST 24(R8), Z16, Z0
 	ADDQ             $0x20, R8
 	SUBQ             $0x00000004, R10
-	JGE              step_19
+	JGE              step_39
 
-skip_101:
+skip_202:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_102
+	JEQ   skip_203
 
-repeat_41:
+repeat_83:
 	VMOVUPS          (R9), Z16
 	ADDQ             24(SP), R9
 	VFMADD231PD.BCST (R8), Z16, Z0
 	ADDQ             $0x08, R8
 	DECQ             R10
-	JNZ              repeat_41
+	JNZ              repeat_83
 
-skip_102:
-cases_done_5:
+skip_203:
+cases_done_9:
 	MOVQ         32(SP), R8
 	CMPQ         8(SP), $0x08
-	JNE          then_18
+	JNE          then_33
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSD floor+48(FP), Z16
@@ -10192,100 +19005,100 @@ cases_done_5:
 	VMOVUPS      Z0, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z1, Z1
 	VMAXPD       Z1, Z16, Z1
 	VMOVUPS      Z1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z2, Z2
 	VMAXPD       Z2, Z16, Z2
 	VMOVUPS      Z2, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z3, Z3
 	VMAXPD       Z3, Z16, Z3
 	VMOVUPS      Z3, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z4, Z4
 	VMAXPD       Z4, Z16, Z4
 	VMOVUPS      Z4, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z5, Z5
 	VMAXPD       Z5, Z16, Z5
 	VMOVUPS      Z5, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z6, Z6
 	VMAXPD       Z6, Z16, Z6
 	VMOVUPS      Z6, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z7, Z7
 	VMAXPD       Z7, Z16, Z7
 	VMOVUPS      Z7, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z8, Z8
 	VMAXPD       Z8, Z16, Z8
 	VMOVUPS      Z8, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z9, Z9
 	VMAXPD       Z9, Z16, Z9
 	VMOVUPS      Z9, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z10, Z10
 	VMAXPD       Z10, Z16, Z10
 	VMOVUPS      Z10, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z11, Z11
 	VMAXPD       Z11, Z16, Z11
 	VMOVUPS      Z11, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0c
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z12, Z12
 	VMAXPD       Z12, Z16, Z12
 	VMOVUPS      Z12, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0d
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z13, Z13
 	VMAXPD       Z13, Z16, Z13
 	VMOVUPS      Z13, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0e
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z14, Z14
 	VMAXPD       Z14, Z16, Z14
 	VMOVUPS      Z14, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0f
-	JEQ          counted_15
+	JEQ          counted_25
 	VADDPD       Z17, Z15, Z15
 	VMAXPD       Z15, Z16, Z15
 	VMOVUPS      Z15, (SI)
 	ADDQ         BX, SI
 
-counted_15:
-	JMP done_18
+counted_25:
+	JMP done_33
 
-then_18:
+then_33:
 	MOVQ         8(SP), R9
 	SUBQ         $0x00, R9
 	XORL         R10, R10
@@ -10301,101 +19114,101 @@ then_18:
 	VMOVUPD      Z0, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x01
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z1, Z1
 	VMAXPD       Z1, Z16, Z1
 	VMOVUPD      Z1, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x02
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z2, Z2
 	VMAXPD       Z2, Z16, Z2
 	VMOVUPD      Z2, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x03
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z3, Z3
 	VMAXPD       Z3, Z16, Z3
 	VMOVUPD      Z3, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x04
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z4, Z4
 	VMAXPD       Z4, Z16, Z4
 	VMOVUPD      Z4, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x05
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z5, Z5
 	VMAXPD       Z5, Z16, Z5
 	VMOVUPD      Z5, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x06
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z6, Z6
 	VMAXPD       Z6, Z16, Z6
 	VMOVUPD      Z6, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x07
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z7, Z7
 	VMAXPD       Z7, Z16, Z7
 	VMOVUPD      Z7, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x08
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z8, Z8
 	VMAXPD       Z8, Z16, Z8
 	VMOVUPD      Z8, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x09
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z9, Z9
 	VMAXPD       Z9, Z16, Z9
 	VMOVUPD      Z9, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0a
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z10, Z10
 	VMAXPD       Z10, Z16, Z10
 	VMOVUPD      Z10, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0b
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z11, Z11
 	VMAXPD       Z11, Z16, Z11
 	VMOVUPD      Z11, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0c
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z12, Z12
 	VMAXPD       Z12, Z16, Z12
 	VMOVUPD      Z12, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0d
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z13, Z13
 	VMAXPD       Z13, Z16, Z13
 	VMOVUPD      Z13, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0e
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z14, Z14
 	VMAXPD       Z14, Z16, Z14
 	VMOVUPD      Z14, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         R8, $0x0f
-	JEQ          counted_16
+	JEQ          counted_26
 	VADDPD       Z17, Z15, Z15
 	VMAXPD       Z15, Z16, Z15
 	VMOVUPD      Z15, K1, (SI)
 	ADDQ         BX, SI
 
-counted_16:
-done_18:
-	JMP done_17
+counted_26:
+done_33:
+	JMP done_32
 
-then_17:
+then_32:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -10423,9 +19236,9 @@ then_17:
 	VXORPS Z15, Z15, Z15
 	MOVQ   16(SP), R14
 	SUBQ   $0x00000004, R14
-	JLT    skip_103
+	JLT    skip_204
 
-step_20:
+step_40:
 	VMOVUPS          (R13), Z16
 	ADDQ             24(SP), R13
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10503,14 +19316,14 @@ step_20:
 	ADDQ             $0x20, R11
 	ADDQ             $0x20, R12
 	SUBQ             $0x00000004, R14
-	JGE              step_20
+	JGE              step_40
 
-skip_103:
+skip_204:
 	ADDQ  $0x00000004, R14
 	TESTQ R14, R14
-	JEQ   skip_104
+	JEQ   skip_205
 
-repeat_42:
+repeat_84:
 	VMOVUPS          (R13), Z16
 	ADDQ             24(SP), R13
 	VFMADD231PD.BCST (R8), Z16, Z0
@@ -10534,11 +19347,11 @@ repeat_42:
 	ADDQ             $0x08, R11
 	ADDQ             $0x08, R12
 	DECQ             R14
-	JNZ              repeat_42
+	JNZ              repeat_84
 
-skip_104:
+skip_205:
 	CMPQ         8(SP), $0x08
-	JNE          then_19
+	JNE          then_34
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Z16
@@ -10607,9 +19420,9 @@ skip_104:
 	VMAXPD       Z15, Z16, Z15
 	VMOVUPS      Z15, (SI)
 	ADDQ         BX, SI
-	JMP          done_19
+	JMP          done_34
 
-then_19:
+then_34:
 	MOVQ         8(SP), R8
 	SUBQ         $0x00, R8
 	XORL         R9, R9
@@ -10685,14 +19498,15 @@ then_19:
 	VMOVUPD      Z15, K1, (SI)
 	ADDQ         BX, SI
 
-done_19:
-done_17:
+done_34:
+done_32:
 	MOVQ  32(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
-	JNZ   tile_4
+	JNZ   tile_8
 
+done_28:
 cases_done_1:
 	MOVQ (SP), AX
 	ADDQ $0x20, AX

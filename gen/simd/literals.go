@@ -66,6 +66,15 @@ func (t Target) Number(x float64) Mem {
 // SignBit is the address of -0.
 func (t Target) SignBit() Mem { return t.Bits(1 << (8*t.Size - 1)) }
 
+// Words is the address of an array of 32-bit integers.
+func Words(words []uint32) Mem {
+	values := make([]Constant, len(words))
+	for i, word := range words {
+		values[i] = U32(word)
+	}
+	return literals.add(1, values...)
+}
+
 // exactNumber rounds a Go constant once, as the compiler does.
 func (t Target) exactNumber(value constant.Value) Mem {
 	single, _ := constant.Float32Val(value)

@@ -129,6 +129,13 @@ type Pool struct {
 // Vectors is a pool of all the target's registers.
 func (t Target) Vectors() Pool { return Pool{t: t} }
 
+// Narrowed hands out the lower parts of the registers that the pool has left. Only
+// AVX-512's own instructions reach them all.
+func (p Pool) Narrowed(bytes int) Pool {
+	p.t.VectorBytes = bytes
+	return p
+}
+
 // Left is how many registers the pool still has.
 func (p *Pool) Left() int { return p.t.registers - p.used }
 

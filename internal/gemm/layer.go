@@ -8,41 +8,44 @@ import (
 // Layer computes y = activation(x·wᵀ + bias). It takes matrices because a small
 // layer takes about as long as filling in a [Product] does.
 func Layer[T asm.Float](path asm.Path, threads int, y, x, w *asm.Matrix[T], bias []T, a Activation) {
-	const f = isLayer | termsAdjoin
-	if m, k := y.Rows, x.Cols; isBare(a) && isTiny(m, k) && fitsOneCall[T](path, m, y.Cols, k, f) {
+	if isBare(a) && isTiny(y.Rows, y.Cols, x.Cols) && asm.Paths[path].Layer {
 		matmul.Layer(path, y, x, w, biasAt(bias, 0), floorOf[T](a))
 		return
 	}
-	runLayer(path, threads, f, y, x, w, nil, bias, a)
+	runLayer(path, threads, isLayer|termsAdjoin, y, x, w, nil, bias, a)
 }
 
 // Layer is the function [Layer] on packed weights.
 func (w *Packed[T]) Layer(path asm.Path, threads int, y, x *asm.Matrix[T], a Activation) {
+	f := w.form
+	if path != w.path {
+		f &^= isLayer
+	}
 	switch {
-	case isBare(a) && path == w.path && uint(y.Rows-1) < w.tinyRows:
+	case f&isLayer != 0 && isBare(a) && isTiny(y.Rows, y.Cols, x.Cols):
 		matmul.PackedLayer(path, y, x, &w.panels[0], w.width, biasAt(w.Bias, 0), floorOf[T](a))
 	case w.panels == nil:
 		Layer(path, threads, y, x, &w.edge, w.Bias, a)
-	case path == w.path && w.format == floats:
-		runLayer(path, threads, w.form|isLayer, y, x, nil, w, w.Bias, a)
 	default:
-		runLayer(path, threads, w.form, y, x, nil, w, w.Bias, a)
+		runLayer(path, threads, f, y, x, &w.edge, w, w.Bias, a)
 	}
 }
 
 // isBare reports whether the kernel's call is all that there is to do.
 func isBare[A ~uint8](a A) bool { return !isCostly(a) && !asm.RaceDetector }
 
-// runLayer takes w or packed. It fills the product field by field: copying a struct
-// that was just written stalls the CPU for much of a small call's time.
+// runLayer takes w, or packed with its edge as w. It fills structs field by field: copying
+// one that was just written stalls the CPU for much of a small call's time.
 func runLayer[T asm.Float](path asm.Path, threads int, f form, y, x, w *asm.Matrix[T], packed *Packed[T], bias []T, a Activation) {
 	k := x.Cols
 	if packed != nil {
 		k = packed.k
+	} else if crowdsL1[T](x.Stride, x.Rows) {
+		f |= crowded
 	}
 	r := chooseRoute[T](path, threads, y.Rows, y.Cols, k, f)
-	if r.driver == wholeLayer {
-		runWholeLayer(path, y, x, w, packed, bias, a)
+	if r.driver == wholeLayer || r.driver == fewRowsLayer {
+		runWholeLayer(path, r, y, x, w, packed, bias, a)
 		return
 	}
 	var p Product[T]
@@ -56,7 +59,8 @@ func runLayer[T asm.Float](path asm.Path, threads int, f form, y, x, w *asm.Matr
 	p.run(path, r)
 }
 
-func runWholeLayer[T asm.Float](path asm.Path, y, x, w *asm.Matrix[T], packed *Packed[T], bias []T, a Activation) {
+// runWholeLayer calls one kernel for the route's edge, and one for the other columns.
+func runWholeLayer[T asm.Float](path asm.Path, r route, y, x, w *asm.Matrix[T], packed *Packed[T], bias []T, a Activation) {
 	if asm.RaceDetector {
 		asm.NoteMatrixRead(*x)
 		asm.NoteRead(bias)
@@ -65,10 +69,23 @@ func runWholeLayer[T asm.Float](path asm.Path, y, x, w *asm.Matrix[T], packed *P
 			asm.NoteMatrixRead(*w)
 		}
 	}
-	if packed != nil {
-		matmul.PackedLayer(path, y, x, &packed.panels[0], packed.width, biasAt(bias, 0), floorOf[T](a))
-	} else {
-		matmul.Layer(path, y, x, w, biasAt(bias, 0), floorOf[T](a))
+	var part asm.Matrix[T]
+	part.Rows, part.Cols, part.Data, part.Stride = y.Rows, y.Cols-r.edge, y.Data, y.Stride
+	floor := floorOf[T](a)
+	switch bias := biasAt(bias, 0); {
+	case part.Cols == 0:
+	case r.driver == fewRowsLayer:
+		matmul.FewRowsLayer(path, &part, x, w, bias, floor)
+	case packed != nil:
+		matmul.PackedLayer(path, &part, x, &packed.panels[0], packed.width, bias, floor)
+	default:
+		matmul.Layer(path, &part, x, w, bias, floor)
+	}
+	if first := part.Cols; r.edge > 0 {
+		var edge asm.Matrix[T]
+		edge.Data, edge.Stride = w.Data[(w.Rows-r.edge)*w.Stride:], w.Stride
+		part.Cols, part.Data = r.edge, y.Data[first:]
+		matmul.FewColsLayer(path, &part, x, &edge, biasAt(bias, first), floor)
 	}
 	if isCostly(a) {
 		activateRows(path, a, &y.Data[0], y.Rows, y.Cols, y.Stride)

@@ -15,8 +15,6 @@ type Packed[T asm.Float] struct {
 
 	// Bias is the caller's to set. It may be nil.
 	Bias []T
-	// tinyRows is how many rows go straight to the layer kernel.
-	tinyRows uint
 
 	// panels is all of B = wᵀ, chain after chain. It is nil if edge is all of w.
 	panels     []T
@@ -35,6 +33,9 @@ func Pack[T asm.Float](path asm.Path, w asm.Matrix[T]) Packed[T] {
 		return p
 	}
 	asm.NoteMatrixRead(w)
+	if asm.Paths[path].Layer {
+		p.form |= isLayer
+	}
 	// A few long rows would take more than twice their memory in both forms. They keep the
 	// panel if they nearly fill a vector, and otherwise the edge, which serves few rows too.
 	line := asm.LineWidth[T]()
@@ -43,7 +44,7 @@ func Pack[T asm.Float](path asm.Path, w asm.Matrix[T]) Packed[T] {
 		p.fillPanels(w)
 		return p
 	}
-	if asm.Paths[path].FewColsBytes > 0 {
+	if asm.Paths[path].FewCols {
 		if p.copyEdge(w); oneForm {
 			return p
 		}
@@ -53,7 +54,6 @@ func Pack[T asm.Float](path asm.Path, w asm.Matrix[T]) Packed[T] {
 	} else {
 		p.fillPanels(w)
 	}
-	p.tinyRows = mostTinyRows[T](path, w.Rows, w.Cols)
 	return p
 }
 

@@ -18,9 +18,8 @@ import (
 	"github.com/basin/basin/asm/matmul"
 )
 
-// Chain is how many terms are summed before they are folded into the total, and
-// the depth of a block: BLIS's KC. Results depend on it, so it never changes.
-const Chain = 256
+// Chain is also the depth of a block: BLIS's KC.
+const Chain = matmul.Chain
 
 // A View is a matrix whose element (i, j) is Data[i·RowStride + j·ColStride].
 // One of the strides is 1.

@@ -1,7 +1,7 @@
 package gemm
 
 import (
-	"sort"
+	"math/bits"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
@@ -11,7 +11,7 @@ import (
 // A route is the way to a product's result. All give the same bits.
 type route struct {
 	driver driver
-	// edge is how many of the last columns go to [matmul.MultiplyFewCols] instead.
+	// edge is how many of the last columns go to a kernel for few columns instead.
 	edge    int
 	threads int
 }
@@ -24,6 +24,7 @@ const (
 	blocked                     // B is packed a block at a time, or was before
 	transposing                 // blocked, but the first rows pack B as they use it
 	wholeLayer                  // one call, with none of the blocks' bookkeeping
+	fewRowsLayer                // likewise, for any number of terms of weights that are not packed
 	quantizing                  // blocked, on rows of A that are turned to int8 first
 	sparse                      // the zeros of A are left out
 )
@@ -36,12 +37,14 @@ const (
 	termsAdjoin form = 1 << iota
 	// B is row-major, or in panels.
 	bByRows
-	// The product comes as a layer's matrices, and any panels are the path's own.
+	// The product comes as a layer's matrices, and any panels are the path's own, of floats.
 	isLayer
 	// Zeros may be skipped, the operands are row-major, and the epilogue only scales.
 	maybeSparse
 	// B is packed as int8, and its terms are counted in words.
 	inInt8
+	// The rows of A would evict each other from L1, unless they are copied.
+	crowded
 )
 
 func (p *Product[T]) form() form {
@@ -66,16 +69,19 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		return route{driver: epilogueAlone}
 	}
 	offers := &asm.Paths[path]
-	small := f&isLayer != 0 && fitsOneCall[T](path, m, n, k, f)
-	if small && isTiny(m, k) {
-		return route{driver: wholeLayer}
-	}
 	r := route{driver: blocked, threads: 1}
-	if f&termsAdjoin != 0 && offers.FewColsBytes > 0 {
-		r.edge = narrowEdge[T](path, m, n, min(k, Chain))
+	if f&termsAdjoin != 0 && offers.FewCols && n&(asm.Lanes[T](path)-1) != 0 {
+		r.edge = narrowEdge[T](path, m, n, k, f)
 	}
-	if small && r.edge == 0 {
-		return route{driver: wholeLayer}
+	if f&isLayer != 0 && offers.Layer {
+		switch {
+		case r.edge == n && fitsSkinnyCall[T](m, k), fitsOneCall[T](m, n, k, f):
+			r.driver = wholeLayer
+			return r
+		case f&(bByRows|crowded) == 0 && m <= offers.FewRows && fitsSkinnyCall[T](n, k):
+			r.driver = fewRowsLayer
+			return r
+		}
 	}
 	if limit != 1 {
 		r.threads = parallel.Threads(limit, worthThreads[T](path, m, n, k))
@@ -91,21 +97,24 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 	return r
 }
 
-// fitsOneCall reports whether a layer lies in the nearest caches, and has few
-// enough terms for the layer kernel.
-func fitsOneCall[T asm.Float](path asm.Path, m, n, k int, f form) bool {
-	return (k <= matmul.LayerTerms || k <= Chain && f&bByRows != 0) &&
-		uint((m-1)|(n-1)|(k-1)) < 1024 && m*(n+15)*k <= 2<<20/asm.SizeOf[T]() && asm.Paths[path].Layer
+// isTiny reports whether a layer is too small to repay choosing a route, which would add a
+// tenth to its time. It takes the layer kernel, on a path that has one.
+func isTiny[I ~int](m, n, k I) bool {
+	const termsTimesRows = 768
+	return uint((m-1)|(n-1)>>2|(k-1)) < matmul.LayerTerms && m*k <= termsTimesRows
 }
 
-// isTiny reports whether a column's work, in vector FMAs, repays no second kernel. Calling the
-// router would add a tenth to such a layer's time, so [Layer] asks this and [fitsOneCall] itself.
-func isTiny[I ~int](m, k I) bool { return m*k <= 1500 }
+// fitsOneCall reports whether a layer lies in the nearest caches, and has few
+// enough terms for the layer kernel.
+func fitsOneCall[T asm.Float](m, n, k int, f form) bool {
+	return (k <= matmul.LayerTerms || k <= Chain && f&bByRows != 0) &&
+		uint((m-1)|(n-1)) < 1024 && m*(n+15)*k <= 2<<20/asm.SizeOf[T]()
+}
 
-// mostTinyRows answers both for packed weights, once: it is the most rows for which they hold.
-func mostTinyRows[T asm.Float](path asm.Path, n, k int) uint {
-	const anyRows = 1 << 11
-	return uint(sort.Search(anyRows, func(m int) bool { return !isTiny(m+1, k) || !fitsOneCall[T](path, m+1, n, k, bByRows) }))
+// fitsSkinnyCall reports whether the matrix that a skinny layer's kernel transposes lies in
+// L2. That kernel prefetches nothing.
+func fitsSkinnyCall[T asm.Float](rows, k int) bool {
+	return uint(rows|k) < 1<<15 && (rows+15)*k <= 1<<20/asm.SizeOf[T]()
 }
 
 func suitsSparse[T asm.Float](m, n, k int) bool {
@@ -123,30 +132,41 @@ func worthThreads[T asm.Float](path asm.Path, m, n, k int) int {
 // narrowEdge is how many of a product's last columns are better done with
 // vectors that run down the rows, because they would fill so little of one that
 // runs along them.
-func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int) int {
-	lanes := asm.Lanes[T](path)
-	edge := cols & (lanes - 1)
-	if edge == 0 {
-		return 0
-	}
-	// Costs in vector FMAs, which take a cycle or less.
+func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int, f form) int {
+	// Costs, of which an FMA takes a cycle or less. Half of a vector takes half as long on
+	// some CPUs, and as long on others.
 	const (
-		transposing = 5   // for each term, unless FMAs hide it
-		turning     = 7   // for each row of sums
-		calling     = 200 // a second kernel
+		whole, half = 4, 3 // an FMA
+		latency     = 5    // in FMAs, for each term
+		turning     = 14   // for each row of sums
+		calling     = 200  // the kernel, and four times that as the second
 	)
-	rows = min(rows, 1<<10) // more would decide the same, and could overflow
-	along := max(rows, transposing-1) * depth
-	height := lanes
-	if narrowest := asm.Paths[path].FewColsBytes / asm.SizeOf[T](); edge < narrowest {
-		height = narrowest // of the last tile
+	lanes := asm.Lanes[T](path)
+	edge, transposing, halfLanes := cols&(lanes-1), lanes/4, 0
+	if asm.Paths[path].HalfVectors {
+		halfLanes = lanes / 2
 	}
-	covered := (rows + height - 1) &^ (height - 1)
-	down := covered * (max(edge+1, transposing)*depth + turning*lanes)
+	rows, depth = min(rows, 1<<10), min(depth, 1<<10) // more would decide the same, and could overflow
+
+	along := rows
+	if f&bByRows == 0 {
+		along += transposing
+	}
+	if edge <= halfLanes {
+		along *= half
+	} else {
+		along *= whole
+	}
+	tiles := (rows + lanes - 1) >> bits.TrailingZeros(uint(lanes)) * whole
+	if (rows-1)&(lanes-1) < halfLanes {
+		tiles -= whole - half
+	}
+	// FMAs hide half of the transposing.
+	down := tiles*max(edge+transposing/2, latency)*depth + rows*turning + calling
 	if edge < cols {
-		along -= calling
+		down += 3 * calling
 	}
-	if down < along*lanes {
+	if down < along*depth {
 		return edge
 	}
 	return 0

@@ -12,7 +12,7 @@ func TestShapesTakeTheirRoutes(t *testing.T) {
 		layer  = isLayer | termsAdjoin
 		packed = layer | bByRows
 	)
-	whole := route{driver: wholeLayer}
+	whole := route{wholeLayer, 0, 1}
 	for _, c := range []struct {
 		why              string
 		path             asm.Path
@@ -28,8 +28,14 @@ func TestShapesTakeTheirRoutes(t *testing.T) {
 		{"two packed chains", asm.AVX512, 2, 16, 32, 257, packed, route{blocked, 0, 1}},
 		{"panels of another path", asm.AVX2, 2, 16, 32, 16, packed &^ isLayer, route{blocked, 0, 1}},
 		{"a single row", asm.AVX512, 1, 1, 1024, 1024, layer, route{transposing, 0, 1}},
-		{"a few outputs", asm.AVX512, 1, 256, 10, 256, layer, route{transposing, 10, 1}},
-		{"a few packed outputs", asm.AVX512, 1, 256, 3, 32, packed, route{blocked, 3, 1}},
+		{"a few outputs", asm.AVX512, 1, 256, 10, 256, layer, route{wholeLayer, 10, 1}},
+		{"a few outputs of more rows than L2 holds", asm.AVX512, 1, 4096, 10, 256, layer, route{transposing, 10, 1}},
+		{"a few outputs with long sums", asm.AVX512, 1, 7, 5, 543, layer, route{wholeLayer, 5, 1}},
+		{"half a vector of outputs", asm.AVX512, 1, 23, 7, 27, packed, whole},
+		{"a few rows", asm.AVX512, 2, 7, 31, 301, layer, route{fewRowsLayer, 0, 1}},
+		{"a few rows a page apart", asm.AVX512, 2, 7, 31, 1024, layer | crowded, route{transposing, 0, 1}},
+		{"a small layer with one column over", asm.AVX512, 1, 33, 17, 61, layer, route{wholeLayer, 1, 1}},
+		{"a few packed outputs", asm.AVX512, 1, 256, 3, 32, packed, route{wholeLayer, 3, 1}},
 		{"one column over", asm.AVX2, 1, 257, 129, 67, layer, route{transposing, 1, 1}},
 		{"a row-major B", asm.AVX512, 1, 257, 129, 67, bByRows, route{blocked, 0, 1}},
 		{"too little for a thread", asm.AVX512, 2, 160, 160, 160, layer, route{transposing, 0, 1}},
@@ -67,16 +73,18 @@ func TestProductsKnowTheirForm(t *testing.T) {
 	}
 }
 
-func TestTheShortcutOfPackedWeightsAgreesWithTheRouter(t *testing.T) {
-	for _, c := range []struct{ n, k, want int }{{11, 9, 166}, {1000, 256, 2}, {16, 1, 1024}, {16, 257, 0}} {
-		rows := int(mostTinyRows[float32](asm.AVX512, c.n, c.k))
-		if rows != c.want {
-			t.Errorf("%d×%d weights take the shortcut up to %d rows, want %d", c.n, c.k, rows, c.want)
-		}
-		for m := 1; m <= rows; m++ {
-			if got := chooseRoute[float32](asm.AVX512, 1, m, c.n, c.k, isLayer|termsAdjoin|bByRows); got.driver != wholeLayer {
-				t.Errorf("%d×%d×%d has the route %+v", m, c.n, c.k, got)
+func TestTinyLayersSuitTheLayerKernel(t *testing.T) {
+	sizes := []int{0, 1, 12, 64, 65, 256, 257}
+	for _, m := range sizes {
+		for _, n := range sizes {
+			for _, k := range sizes {
+				if isTiny(m, n, k) && (m*n*k == 0 || !fitsOneCall[float64](m, n, k, 0)) {
+					t.Errorf("%d×%d×%d counts as tiny", m, n, k)
+				}
 			}
 		}
+	}
+	if !isTiny(5, 11, 9) {
+		t.Error("5×11×9 does not count as tiny")
 	}
 }
