@@ -170,11 +170,7 @@ func (w laneWalk) activate(b unitBlock) {
 		floor := pool.Take()
 		w.Broadcast(floor, w.rule.At("Floor"))
 		b.each(func(v Vec, _, _ int) { w.AtLeast(v, floor, v) })
-	}, func() {
-		for x := range slices.Chunk(slices.Concat(b.units...), w.LaneTile/2) {
-			tanh(w.Target, x, b.pool)
-		}
-	})
+	}, func() { tanh(w.Target, slices.Concat(b.units...), w.LaneTile/2, b.pool) })
 }
 
 // output computes the last layer, the loss's slope and that layer's chains.
@@ -243,15 +239,17 @@ func (w laneWalk) backward() {
 // deactivate multiplies the deltas by the slope of the activations at values.
 func (w laneWalk) deactivate(b unitBlock, values reg.Register) {
 	value, spare := b.pool.Take(), b.pool.Take()
-	through := func(slope func(delta, value, spare Vec)) func() {
-		return func() {
-			b.each(func(delta Vec, u, e int) {
-				w.Load(value, w.cell(values, u, e))
-				slope(delta, value, spare)
-			})
-		}
+	through := func(slope func(delta Vec)) {
+		b.each(func(delta Vec, u, e int) {
+			w.Load(value, w.cell(values, u, e))
+			slope(delta)
+		})
 	}
-	w.Zero(spare)
-	CMPB(w.rule.At("Tanh"), U8(0))
-	Either(JEQ, through(w.KeepWhereSignClear), through(func(delta, value, spare Vec) { tanhSlope(w.Target, delta, value, spare) }))
+	IfElse(w.rule.At("Tanh"), func() {
+		one := b.pool.TakeBroadcast(w.Number(1))
+		through(func(delta Vec) { tanhSlope(w.Target, delta, value, one, spare) })
+	}, func() {
+		w.Zero(spare)
+		through(func(delta Vec) { w.KeepWhereSignClear(delta, value, spare) })
+	})
 }

@@ -58,8 +58,11 @@ func mapOps(t Target) []mapOp {
 			expScaled(t, []Vec{v.d}, []Vec{v.a}, v.pool.TakeN(1), v.b, v.pool.Take())
 			return v.d
 		}},
-		{"Tanh", 1, false, func(v mapVectors) Vec { tanh(t, []Vec{v.a}, v.pool); return v.a }},
-		{"TanhSlope", 2, false, func(v mapVectors) Vec { tanhSlope(t, v.a, v.b, v.d); return v.a }},
+		{"Tanh", 1, false, func(v mapVectors) Vec { tanh(t, []Vec{v.a}, 1, v.pool); return v.a }},
+		{"TanhSlope", 2, false, func(v mapVectors) Vec {
+			tanhSlope(t, v.a, v.b, v.pool.TakeBroadcast(t.Number(1)), v.d)
+			return v.a
+		}},
 	}
 }
 

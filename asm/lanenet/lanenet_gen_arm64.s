@@ -4,10 +4,10 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x80000000
-DATA literals<>+4(SB)/4, $0x80000000
-DATA literals<>+8(SB)/4, $0x80000000
-DATA literals<>+12(SB)/4, $0x80000000
+DATA literals<>+0(SB)/4, $0x7fffffff
+DATA literals<>+4(SB)/4, $0x7fffffff
+DATA literals<>+8(SB)/4, $0x7fffffff
+DATA literals<>+12(SB)/4, $0x7fffffff
 DATA literals<>+16(SB)/4, $0x41a00000
 DATA literals<>+20(SB)/4, $0x41a00000
 DATA literals<>+24(SB)/4, $0x41a00000
@@ -44,39 +44,45 @@ DATA literals<>+144(SB)/4, $0x3aaddd0d
 DATA literals<>+148(SB)/4, $0x3aaddd0d
 DATA literals<>+152(SB)/4, $0x3aaddd0d
 DATA literals<>+156(SB)/4, $0x3aaddd0d
-DATA literals<>+160(SB)/8, $0x8000000000000000
-DATA literals<>+168(SB)/8, $0x8000000000000000
-DATA literals<>+176(SB)/8, $0x4034000000000000
-DATA literals<>+184(SB)/8, $0x4034000000000000
-DATA literals<>+192(SB)/8, $0xc0071547652b82fe
-DATA literals<>+200(SB)/8, $0xc0071547652b82fe
-DATA literals<>+208(SB)/8, $0x43380000000003ff
-DATA literals<>+216(SB)/8, $0x43380000000003ff
-DATA literals<>+224(SB)/8, $0x3ff0000000000000
-DATA literals<>+232(SB)/8, $0x3ff0000000000000
-DATA literals<>+240(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+248(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+256(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+264(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+272(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+280(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+288(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+296(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+304(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+312(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+320(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+328(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+336(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+344(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+352(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+360(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+368(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+376(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+384(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+392(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+400(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+408(SB)/8, $0x3dfe79bb773aad01
-GLOBL literals<>(SB), RODATA|NOPTR, $416
+DATA literals<>+160(SB)/4, $0x80000000
+DATA literals<>+164(SB)/4, $0x80000000
+DATA literals<>+168(SB)/4, $0x80000000
+DATA literals<>+172(SB)/4, $0x80000000
+DATA literals<>+176(SB)/8, $0x7fffffffffffffff
+DATA literals<>+184(SB)/8, $0x7fffffffffffffff
+DATA literals<>+192(SB)/8, $0x4034000000000000
+DATA literals<>+200(SB)/8, $0x4034000000000000
+DATA literals<>+208(SB)/8, $0xc0071547652b82fe
+DATA literals<>+216(SB)/8, $0xc0071547652b82fe
+DATA literals<>+224(SB)/8, $0x43380000000003ff
+DATA literals<>+232(SB)/8, $0x43380000000003ff
+DATA literals<>+240(SB)/8, $0x3ff0000000000000
+DATA literals<>+248(SB)/8, $0x3ff0000000000000
+DATA literals<>+256(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+264(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+272(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+280(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+288(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+296(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+304(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+312(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+320(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+328(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+336(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+344(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+352(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+360(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+368(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+376(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+384(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+392(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+400(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+408(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+416(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+424(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+432(SB)/8, $0x8000000000000000
+DATA literals<>+440(SB)/8, $0x8000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $448
 
 // func backpropagateNEONF32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
 TEXT ·backpropagateNEONF32(SB), $0-40
@@ -152,19 +158,15 @@ repeat_2:
 	BNE   repeat_2
 	MOVB  13(R2), R16
 	CBZ   R16, then_1
-	FLDPQ 0(R26), (F28, F29)
-	WORD  $0x4e7c1c10 // bic v16.16b, v0.16b, v28.16b
-	WORD  $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
-	WORD  $0x4eb0f7b0 // fmin v16.4s, v29.4s, v16.4s
-	WORD  $0x4e7c1c31 // bic v17.16b, v1.16b, v28.16b
-	WORD  $0x4e3c1c21 // and v1.16b, v1.16b, v28.16b
-	WORD  $0x4eb1f7b1 // fmin v17.4s, v29.4s, v17.4s
-	WORD  $0x4e7c1c52 // bic v18.16b, v2.16b, v28.16b
-	WORD  $0x4e3c1c42 // and v2.16b, v2.16b, v28.16b
-	WORD  $0x4eb2f7b2 // fmin v18.4s, v29.4s, v18.4s
-	WORD  $0x4e7c1c73 // bic v19.16b, v3.16b, v28.16b
-	WORD  $0x4e3c1c63 // and v3.16b, v3.16b, v28.16b
-	WORD  $0x4eb3f7b3 // fmin v19.4s, v29.4s, v19.4s
+	FLDPQ 0(R26), (F29, F28)
+	WORD  $0x4e3d1c10 // and v16.16b, v0.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1c31 // and v17.16b, v1.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1c52 // and v18.16b, v2.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1c73 // and v19.16b, v3.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
 	FLDPQ 32(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
@@ -232,35 +234,40 @@ repeat_2:
 	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
 	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
 	FMOVQ 64(R26), F28
+	FMOVQ 160(R26), F29
 	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
 	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
 	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4eb01c00 // orr v0.16b, v0.16b, v16.16b
+	WORD  $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+	WORD  $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
+	WORD  $0x4eb01e00 // mov v0.16b, v16.16b
 	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
 	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
 	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4eb11c21 // orr v1.16b, v1.16b, v17.16b
+	WORD  $0x4e3d1c21 // and v1.16b, v1.16b, v29.16b
+	WORD  $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
+	WORD  $0x4eb11e21 // mov v1.16b, v17.16b
 	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
 	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
 	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb21c42 // orr v2.16b, v2.16b, v18.16b
+	WORD  $0x4e3d1c42 // and v2.16b, v2.16b, v29.16b
+	WORD  $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
+	WORD  $0x4eb21e42 // mov v2.16b, v18.16b
 	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
 	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
 	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb31c63 // orr v3.16b, v3.16b, v19.16b
-	FLDPQ 0(R26), (F28, F29)
-	WORD  $0x4e7c1c90 // bic v16.16b, v4.16b, v28.16b
-	WORD  $0x4e3c1c84 // and v4.16b, v4.16b, v28.16b
-	WORD  $0x4eb0f7b0 // fmin v16.4s, v29.4s, v16.4s
-	WORD  $0x4e7c1cb1 // bic v17.16b, v5.16b, v28.16b
-	WORD  $0x4e3c1ca5 // and v5.16b, v5.16b, v28.16b
-	WORD  $0x4eb1f7b1 // fmin v17.4s, v29.4s, v17.4s
-	WORD  $0x4e7c1cd2 // bic v18.16b, v6.16b, v28.16b
-	WORD  $0x4e3c1cc6 // and v6.16b, v6.16b, v28.16b
-	WORD  $0x4eb2f7b2 // fmin v18.4s, v29.4s, v18.4s
-	WORD  $0x4e7c1cf3 // bic v19.16b, v7.16b, v28.16b
-	WORD  $0x4e3c1ce7 // and v7.16b, v7.16b, v28.16b
-	WORD  $0x4eb3f7b3 // fmin v19.4s, v29.4s, v19.4s
+	WORD  $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4eb31e63 // mov v3.16b, v19.16b
+	FLDPQ 0(R26), (F29, F28)
+	WORD  $0x4e3d1c90 // and v16.16b, v4.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1cb1 // and v17.16b, v5.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1cd2 // and v18.16b, v6.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1cf3 // and v19.16b, v7.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
 	FLDPQ 32(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
@@ -328,35 +335,40 @@ repeat_2:
 	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
 	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
 	FMOVQ 64(R26), F28
+	FMOVQ 160(R26), F29
 	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
 	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
 	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4eb01c84 // orr v4.16b, v4.16b, v16.16b
+	WORD  $0x4e3d1c84 // and v4.16b, v4.16b, v29.16b
+	WORD  $0x6e241e10 // eor v16.16b, v16.16b, v4.16b
+	WORD  $0x4eb01e04 // mov v4.16b, v16.16b
 	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
 	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
 	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4eb11ca5 // orr v5.16b, v5.16b, v17.16b
+	WORD  $0x4e3d1ca5 // and v5.16b, v5.16b, v29.16b
+	WORD  $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
+	WORD  $0x4eb11e25 // mov v5.16b, v17.16b
 	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
 	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
 	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb21cc6 // orr v6.16b, v6.16b, v18.16b
+	WORD  $0x4e3d1cc6 // and v6.16b, v6.16b, v29.16b
+	WORD  $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
+	WORD  $0x4eb21e46 // mov v6.16b, v18.16b
 	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
 	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
 	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb31ce7 // orr v7.16b, v7.16b, v19.16b
-	FLDPQ 0(R26), (F28, F29)
-	WORD  $0x4e7c1d10 // bic v16.16b, v8.16b, v28.16b
-	WORD  $0x4e3c1d08 // and v8.16b, v8.16b, v28.16b
-	WORD  $0x4eb0f7b0 // fmin v16.4s, v29.4s, v16.4s
-	WORD  $0x4e7c1d31 // bic v17.16b, v9.16b, v28.16b
-	WORD  $0x4e3c1d29 // and v9.16b, v9.16b, v28.16b
-	WORD  $0x4eb1f7b1 // fmin v17.4s, v29.4s, v17.4s
-	WORD  $0x4e7c1d52 // bic v18.16b, v10.16b, v28.16b
-	WORD  $0x4e3c1d4a // and v10.16b, v10.16b, v28.16b
-	WORD  $0x4eb2f7b2 // fmin v18.4s, v29.4s, v18.4s
-	WORD  $0x4e7c1d73 // bic v19.16b, v11.16b, v28.16b
-	WORD  $0x4e3c1d6b // and v11.16b, v11.16b, v28.16b
-	WORD  $0x4eb3f7b3 // fmin v19.4s, v29.4s, v19.4s
+	WORD  $0x4e3d1ce7 // and v7.16b, v7.16b, v29.16b
+	WORD  $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
+	WORD  $0x4eb31e67 // mov v7.16b, v19.16b
+	FLDPQ 0(R26), (F29, F28)
+	WORD  $0x4e3d1d10 // and v16.16b, v8.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1d31 // and v17.16b, v9.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1d52 // and v18.16b, v10.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1d73 // and v19.16b, v11.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
 	FLDPQ 32(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
@@ -424,35 +436,40 @@ repeat_2:
 	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
 	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
 	FMOVQ 64(R26), F28
+	FMOVQ 160(R26), F29
 	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
 	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
 	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4eb01d08 // orr v8.16b, v8.16b, v16.16b
+	WORD  $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
+	WORD  $0x6e281e10 // eor v16.16b, v16.16b, v8.16b
+	WORD  $0x4eb01e08 // mov v8.16b, v16.16b
 	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
 	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
 	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4eb11d29 // orr v9.16b, v9.16b, v17.16b
+	WORD  $0x4e3d1d29 // and v9.16b, v9.16b, v29.16b
+	WORD  $0x6e291e31 // eor v17.16b, v17.16b, v9.16b
+	WORD  $0x4eb11e29 // mov v9.16b, v17.16b
 	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
 	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
 	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb21d4a // orr v10.16b, v10.16b, v18.16b
+	WORD  $0x4e3d1d4a // and v10.16b, v10.16b, v29.16b
+	WORD  $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
+	WORD  $0x4eb21e4a // mov v10.16b, v18.16b
 	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
 	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
 	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb31d6b // orr v11.16b, v11.16b, v19.16b
-	FLDPQ 0(R26), (F28, F29)
-	WORD  $0x4e7c1d90 // bic v16.16b, v12.16b, v28.16b
-	WORD  $0x4e3c1d8c // and v12.16b, v12.16b, v28.16b
-	WORD  $0x4eb0f7b0 // fmin v16.4s, v29.4s, v16.4s
-	WORD  $0x4e7c1db1 // bic v17.16b, v13.16b, v28.16b
-	WORD  $0x4e3c1dad // and v13.16b, v13.16b, v28.16b
-	WORD  $0x4eb1f7b1 // fmin v17.4s, v29.4s, v17.4s
-	WORD  $0x4e7c1dd2 // bic v18.16b, v14.16b, v28.16b
-	WORD  $0x4e3c1dce // and v14.16b, v14.16b, v28.16b
-	WORD  $0x4eb2f7b2 // fmin v18.4s, v29.4s, v18.4s
-	WORD  $0x4e7c1df3 // bic v19.16b, v15.16b, v28.16b
-	WORD  $0x4e3c1def // and v15.16b, v15.16b, v28.16b
-	WORD  $0x4eb3f7b3 // fmin v19.4s, v29.4s, v19.4s
+	WORD  $0x4e3d1d6b // and v11.16b, v11.16b, v29.16b
+	WORD  $0x6e2b1e73 // eor v19.16b, v19.16b, v11.16b
+	WORD  $0x4eb31e6b // mov v11.16b, v19.16b
+	FLDPQ 0(R26), (F29, F28)
+	WORD  $0x4e3d1d90 // and v16.16b, v12.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1db1 // and v17.16b, v13.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1dd2 // and v18.16b, v14.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1df3 // and v19.16b, v15.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
 	FLDPQ 32(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
@@ -520,22 +537,31 @@ repeat_2:
 	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
 	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
 	FMOVQ 64(R26), F28
+	FMOVQ 160(R26), F29
 	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
 	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
 	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD  $0x4e3d1d8c // and v12.16b, v12.16b, v29.16b
+	WORD  $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
+	WORD  $0x4eb01e0c // mov v12.16b, v16.16b
 	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
 	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
 	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	WORD  $0x4e3d1dad // and v13.16b, v13.16b, v29.16b
+	WORD  $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
+	WORD  $0x4eb11e2d // mov v13.16b, v17.16b
 	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
 	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
 	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD  $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
+	WORD  $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
+	WORD  $0x4eb21e4e // mov v14.16b, v18.16b
 	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
 	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
 	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD  $0x4e3d1def // and v15.16b, v15.16b, v29.16b
+	WORD  $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
+	WORD  $0x4eb31e6f // mov v15.16b, v19.16b
 	B     done_1
 
 then_1:
@@ -622,19 +648,15 @@ repeat_3:
 	BNE   repeat_3
 	MOVB  13(R2), R16
 	CBZ   R16, then_2
-	FLDPQ 0(R26), (F20, F21)
-	WORD  $0x4e741c08 // bic v8.16b, v0.16b, v20.16b
-	WORD  $0x4e341c00 // and v0.16b, v0.16b, v20.16b
-	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
-	WORD  $0x4e741c29 // bic v9.16b, v1.16b, v20.16b
-	WORD  $0x4e341c21 // and v1.16b, v1.16b, v20.16b
-	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
-	WORD  $0x4e741c4a // bic v10.16b, v2.16b, v20.16b
-	WORD  $0x4e341c42 // and v2.16b, v2.16b, v20.16b
-	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
-	WORD  $0x4e741c6b // bic v11.16b, v3.16b, v20.16b
-	WORD  $0x4e341c63 // and v3.16b, v3.16b, v20.16b
-	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
+	FLDPQ 0(R26), (F21, F20)
+	WORD  $0x4e351c08 // and v8.16b, v0.16b, v21.16b
+	WORD  $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
+	WORD  $0x4e351c29 // and v9.16b, v1.16b, v21.16b
+	WORD  $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
+	WORD  $0x4e351c4a // and v10.16b, v2.16b, v21.16b
+	WORD  $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
+	WORD  $0x4e351c6b // and v11.16b, v3.16b, v21.16b
+	WORD  $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
 	FLDPQ 32(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
@@ -702,35 +724,40 @@ repeat_3:
 	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
 	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
 	FMOVQ 64(R26), F20
+	FMOVQ 160(R26), F21
 	WORD  $0x4eacd688 // fsub v8.4s, v20.4s, v12.4s
 	WORD  $0x4e2cd68c // fadd v12.4s, v20.4s, v12.4s
 	WORD  $0x6e2cfd08 // fdiv v8.4s, v8.4s, v12.4s
-	WORD  $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD  $0x4e351c00 // and v0.16b, v0.16b, v21.16b
+	WORD  $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
+	WORD  $0x4ea81d00 // mov v0.16b, v8.16b
 	WORD  $0x4eadd689 // fsub v9.4s, v20.4s, v13.4s
 	WORD  $0x4e2dd68d // fadd v13.4s, v20.4s, v13.4s
 	WORD  $0x6e2dfd29 // fdiv v9.4s, v9.4s, v13.4s
-	WORD  $0x4ea91c21 // orr v1.16b, v1.16b, v9.16b
+	WORD  $0x4e351c21 // and v1.16b, v1.16b, v21.16b
+	WORD  $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
+	WORD  $0x4ea91d21 // mov v1.16b, v9.16b
 	WORD  $0x4eaed68a // fsub v10.4s, v20.4s, v14.4s
 	WORD  $0x4e2ed68e // fadd v14.4s, v20.4s, v14.4s
 	WORD  $0x6e2efd4a // fdiv v10.4s, v10.4s, v14.4s
-	WORD  $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD  $0x4e351c42 // and v2.16b, v2.16b, v21.16b
+	WORD  $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
+	WORD  $0x4eaa1d42 // mov v2.16b, v10.16b
 	WORD  $0x4eafd68b // fsub v11.4s, v20.4s, v15.4s
 	WORD  $0x4e2fd68f // fadd v15.4s, v20.4s, v15.4s
 	WORD  $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
-	WORD  $0x4eab1c63 // orr v3.16b, v3.16b, v11.16b
-	FLDPQ 0(R26), (F20, F21)
-	WORD  $0x4e741c88 // bic v8.16b, v4.16b, v20.16b
-	WORD  $0x4e341c84 // and v4.16b, v4.16b, v20.16b
-	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
-	WORD  $0x4e741ca9 // bic v9.16b, v5.16b, v20.16b
-	WORD  $0x4e341ca5 // and v5.16b, v5.16b, v20.16b
-	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
-	WORD  $0x4e741cca // bic v10.16b, v6.16b, v20.16b
-	WORD  $0x4e341cc6 // and v6.16b, v6.16b, v20.16b
-	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
-	WORD  $0x4e741ceb // bic v11.16b, v7.16b, v20.16b
-	WORD  $0x4e341ce7 // and v7.16b, v7.16b, v20.16b
-	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
+	WORD  $0x4e351c63 // and v3.16b, v3.16b, v21.16b
+	WORD  $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
+	WORD  $0x4eab1d63 // mov v3.16b, v11.16b
+	FLDPQ 0(R26), (F21, F20)
+	WORD  $0x4e351c88 // and v8.16b, v4.16b, v21.16b
+	WORD  $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
+	WORD  $0x4e351ca9 // and v9.16b, v5.16b, v21.16b
+	WORD  $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
+	WORD  $0x4e351cca // and v10.16b, v6.16b, v21.16b
+	WORD  $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
+	WORD  $0x4e351ceb // and v11.16b, v7.16b, v21.16b
+	WORD  $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
 	FLDPQ 32(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
@@ -798,22 +825,31 @@ repeat_3:
 	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
 	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
 	FMOVQ 64(R26), F20
+	FMOVQ 160(R26), F21
 	WORD  $0x4eacd688 // fsub v8.4s, v20.4s, v12.4s
 	WORD  $0x4e2cd68c // fadd v12.4s, v20.4s, v12.4s
 	WORD  $0x6e2cfd08 // fdiv v8.4s, v8.4s, v12.4s
-	WORD  $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
+	WORD  $0x4e351c84 // and v4.16b, v4.16b, v21.16b
+	WORD  $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
+	WORD  $0x4ea81d04 // mov v4.16b, v8.16b
 	WORD  $0x4eadd689 // fsub v9.4s, v20.4s, v13.4s
 	WORD  $0x4e2dd68d // fadd v13.4s, v20.4s, v13.4s
 	WORD  $0x6e2dfd29 // fdiv v9.4s, v9.4s, v13.4s
-	WORD  $0x4ea91ca5 // orr v5.16b, v5.16b, v9.16b
+	WORD  $0x4e351ca5 // and v5.16b, v5.16b, v21.16b
+	WORD  $0x6e251d29 // eor v9.16b, v9.16b, v5.16b
+	WORD  $0x4ea91d25 // mov v5.16b, v9.16b
 	WORD  $0x4eaed68a // fsub v10.4s, v20.4s, v14.4s
 	WORD  $0x4e2ed68e // fadd v14.4s, v20.4s, v14.4s
 	WORD  $0x6e2efd4a // fdiv v10.4s, v10.4s, v14.4s
-	WORD  $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD  $0x4e351cc6 // and v6.16b, v6.16b, v21.16b
+	WORD  $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD  $0x4eaa1d46 // mov v6.16b, v10.16b
 	WORD  $0x4eafd68b // fsub v11.4s, v20.4s, v15.4s
 	WORD  $0x4e2fd68f // fadd v15.4s, v20.4s, v15.4s
 	WORD  $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
-	WORD  $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD  $0x4e351ce7 // and v7.16b, v7.16b, v21.16b
+	WORD  $0x6e271d6b // eor v11.16b, v11.16b, v7.16b
+	WORD  $0x4eab1d67 // mov v7.16b, v11.16b
 	B     done_2
 
 then_2:
@@ -1391,76 +1427,9 @@ repeat_5:
 	ADD   $128, R12
 	SUBS  $1, R10
 	BNE   repeat_5
-	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	MOVB  13(R2), R16
-	CBZ   R16, then_9
-	FMOVQ 0(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc00 // fmul v0.4s, v0.4s, v17.4s
-	FMOVQ 16(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
-	FMOVQ 32(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc42 // fmul v2.4s, v2.4s, v17.4s
-	FMOVQ 48(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc63 // fmul v3.4s, v3.4s, v17.4s
-	FMOVQ 64(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc84 // fmul v4.4s, v4.4s, v17.4s
-	FMOVQ 80(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dca5 // fmul v5.4s, v5.4s, v17.4s
-	FMOVQ 96(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
-	FMOVQ 112(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dce7 // fmul v7.4s, v7.4s, v17.4s
-	FMOVQ 128(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
-	FMOVQ 144(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
-	FMOVQ 160(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd4a // fmul v10.4s, v10.4s, v17.4s
-	FMOVQ 176(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd6b // fmul v11.4s, v11.4s, v17.4s
-	FMOVQ 192(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	FMOVQ 208(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
-	FMOVQ 224(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
-	FMOVQ 240(R6), F16
-	FMOVQ 64(R26), F17
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
-	B     done_9
-
-then_9:
+	CBNZ  R16, then_9
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	FMOVQ 0(R6), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
@@ -1509,6 +1478,74 @@ then_9:
 	FMOVQ 240(R6), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
+	B     done_9
+
+then_9:
+	FMOVQ 64(R26), F18
+	FMOVQ 0(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dc00 // fmul v0.4s, v0.4s, v17.4s
+	FMOVQ 16(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
+	FMOVQ 32(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dc42 // fmul v2.4s, v2.4s, v17.4s
+	FMOVQ 48(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dc63 // fmul v3.4s, v3.4s, v17.4s
+	FMOVQ 64(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dc84 // fmul v4.4s, v4.4s, v17.4s
+	FMOVQ 80(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dca5 // fmul v5.4s, v5.4s, v17.4s
+	FMOVQ 96(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
+	FMOVQ 112(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dce7 // fmul v7.4s, v7.4s, v17.4s
+	FMOVQ 128(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	FMOVQ 144(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
+	FMOVQ 160(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dd4a // fmul v10.4s, v10.4s, v17.4s
+	FMOVQ 176(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dd6b // fmul v11.4s, v11.4s, v17.4s
+	FMOVQ 192(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
+	FMOVQ 208(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	FMOVQ 224(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	FMOVQ 240(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 
 done_9:
 	MOVD  56(R1), R16
@@ -1899,44 +1936,9 @@ repeat_6:
 	ADD   $128, R11
 	SUBS  $1, R9
 	BNE   repeat_6
-	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	MOVB  13(R2), R16
-	CBZ   R16, then_16
-	FMOVQ 0(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
-	FMOVQ 16(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
-	FMOVQ 32(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
-	FMOVQ 48(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	FMOVQ 64(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	FMOVQ 80(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	FMOVQ 96(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	FMOVQ 112(R6), F8
-	FMOVQ 64(R26), F9
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	B     done_16
-
-then_16:
+	CBNZ  R16, then_16
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	FMOVQ 0(R6), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
@@ -1961,6 +1963,42 @@ then_16:
 	FMOVQ 112(R6), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	B     done_16
+
+then_16:
+	FMOVQ 64(R26), F10
+	FMOVQ 0(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
+	FMOVQ 16(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
+	FMOVQ 32(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
+	FMOVQ 48(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	FMOVQ 64(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	FMOVQ 80(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	FMOVQ 96(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	FMOVQ 112(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
+	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
 
 done_16:
 	MOVD  56(R1), R16
@@ -2298,20 +2336,16 @@ repeat_2:
 	BNE   repeat_2
 	MOVB  25(R2), R16
 	CBZ   R16, then_1
-	FLDPQ 160(R26), (F28, F29)
-	WORD  $0x4e7c1c10 // bic v16.16b, v0.16b, v28.16b
-	WORD  $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
-	WORD  $0x4ef0f7b0 // fmin v16.2d, v29.2d, v16.2d
-	WORD  $0x4e7c1c31 // bic v17.16b, v1.16b, v28.16b
-	WORD  $0x4e3c1c21 // and v1.16b, v1.16b, v28.16b
-	WORD  $0x4ef1f7b1 // fmin v17.2d, v29.2d, v17.2d
-	WORD  $0x4e7c1c52 // bic v18.16b, v2.16b, v28.16b
-	WORD  $0x4e3c1c42 // and v2.16b, v2.16b, v28.16b
-	WORD  $0x4ef2f7b2 // fmin v18.2d, v29.2d, v18.2d
-	WORD  $0x4e7c1c73 // bic v19.16b, v3.16b, v28.16b
-	WORD  $0x4e3c1c63 // and v3.16b, v3.16b, v28.16b
-	WORD  $0x4ef3f7b3 // fmin v19.2d, v29.2d, v19.2d
-	FLDPQ 192(R26), (F28, F29)
+	FLDPQ 176(R26), (F29, F28)
+	WORD  $0x4e3d1c10 // and v16.16b, v0.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1c31 // and v17.16b, v1.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1c52 // and v18.16b, v2.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1c73 // and v19.16b, v3.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 208(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
 	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
@@ -2332,130 +2366,135 @@ repeat_2:
 	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
 	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
 	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F16
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F16
 	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 384(R26), F17
+	FMOVQ 400(R26), F17
 	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 384(R26), F18
+	FMOVQ 400(R26), F18
 	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 384(R26), F19
+	FMOVQ 400(R26), F19
 	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 384(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
 	FMOVQ 368(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
 	FMOVQ 368(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
 	FMOVQ 368(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 368(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
 	FMOVQ 352(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
 	FMOVQ 352(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
 	FMOVQ 352(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 352(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
 	FMOVQ 336(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
 	FMOVQ 336(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
 	FMOVQ 336(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 336(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
 	FMOVQ 320(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
 	FMOVQ 320(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
 	FMOVQ 320(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 320(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 304(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 288(R26), F29
+	FMOVQ 304(R26), F29
 	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 288(R26), F16
+	FMOVQ 304(R26), F16
 	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 288(R26), F17
+	FMOVQ 304(R26), F17
 	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 288(R26), F18
+	FMOVQ 304(R26), F18
 	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 272(R26), F19
+	FMOVQ 288(R26), F19
 	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 272(R26), F29
+	FMOVQ 288(R26), F29
 	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 272(R26), F16
+	FMOVQ 288(R26), F16
 	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 272(R26), F17
+	FMOVQ 288(R26), F17
 	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 256(R26), F18
+	FMOVQ 272(R26), F18
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 256(R26), F19
+	FMOVQ 272(R26), F19
 	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 256(R26), F29
+	FMOVQ 272(R26), F29
 	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 256(R26), F16
+	FMOVQ 272(R26), F16
 	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 240(R26), F17
+	FMOVQ 256(R26), F17
 	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 240(R26), F18
+	FMOVQ 256(R26), F18
 	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 240(R26), F19
+	FMOVQ 256(R26), F19
 	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 240(R26), F29
+	FMOVQ 256(R26), F29
 	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 224(R26), F16
+	FMOVQ 240(R26), F16
 	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 224(R26), F17
+	FMOVQ 240(R26), F17
 	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 224(R26), F18
+	FMOVQ 240(R26), F18
 	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 224(R26), F19
+	FMOVQ 240(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
 	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
 	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
 	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
 	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 224(R26), F28
+	FMOVQ 240(R26), F28
+	FMOVQ 432(R26), F29
 	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
 	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
 	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4eb01c00 // orr v0.16b, v0.16b, v16.16b
+	WORD  $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+	WORD  $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
+	WORD  $0x4eb01e00 // mov v0.16b, v16.16b
 	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
 	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
 	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4eb11c21 // orr v1.16b, v1.16b, v17.16b
+	WORD  $0x4e3d1c21 // and v1.16b, v1.16b, v29.16b
+	WORD  $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
+	WORD  $0x4eb11e21 // mov v1.16b, v17.16b
 	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
 	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
 	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4eb21c42 // orr v2.16b, v2.16b, v18.16b
+	WORD  $0x4e3d1c42 // and v2.16b, v2.16b, v29.16b
+	WORD  $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
+	WORD  $0x4eb21e42 // mov v2.16b, v18.16b
 	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
 	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
 	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4eb31c63 // orr v3.16b, v3.16b, v19.16b
-	FLDPQ 160(R26), (F28, F29)
-	WORD  $0x4e7c1c90 // bic v16.16b, v4.16b, v28.16b
-	WORD  $0x4e3c1c84 // and v4.16b, v4.16b, v28.16b
-	WORD  $0x4ef0f7b0 // fmin v16.2d, v29.2d, v16.2d
-	WORD  $0x4e7c1cb1 // bic v17.16b, v5.16b, v28.16b
-	WORD  $0x4e3c1ca5 // and v5.16b, v5.16b, v28.16b
-	WORD  $0x4ef1f7b1 // fmin v17.2d, v29.2d, v17.2d
-	WORD  $0x4e7c1cd2 // bic v18.16b, v6.16b, v28.16b
-	WORD  $0x4e3c1cc6 // and v6.16b, v6.16b, v28.16b
-	WORD  $0x4ef2f7b2 // fmin v18.2d, v29.2d, v18.2d
-	WORD  $0x4e7c1cf3 // bic v19.16b, v7.16b, v28.16b
-	WORD  $0x4e3c1ce7 // and v7.16b, v7.16b, v28.16b
-	WORD  $0x4ef3f7b3 // fmin v19.2d, v29.2d, v19.2d
-	FLDPQ 192(R26), (F28, F29)
+	WORD  $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4eb31e63 // mov v3.16b, v19.16b
+	FLDPQ 176(R26), (F29, F28)
+	WORD  $0x4e3d1c90 // and v16.16b, v4.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1cb1 // and v17.16b, v5.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1cd2 // and v18.16b, v6.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1cf3 // and v19.16b, v7.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 208(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
 	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
@@ -2476,130 +2515,135 @@ repeat_2:
 	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
 	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
 	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F16
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F16
 	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 384(R26), F17
+	FMOVQ 400(R26), F17
 	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 384(R26), F18
+	FMOVQ 400(R26), F18
 	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 384(R26), F19
+	FMOVQ 400(R26), F19
 	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 384(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
 	FMOVQ 368(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
 	FMOVQ 368(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
 	FMOVQ 368(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 368(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
 	FMOVQ 352(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
 	FMOVQ 352(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
 	FMOVQ 352(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 352(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
 	FMOVQ 336(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
 	FMOVQ 336(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
 	FMOVQ 336(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 336(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
 	FMOVQ 320(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
 	FMOVQ 320(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
 	FMOVQ 320(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 320(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 304(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 288(R26), F29
+	FMOVQ 304(R26), F29
 	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 288(R26), F16
+	FMOVQ 304(R26), F16
 	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 288(R26), F17
+	FMOVQ 304(R26), F17
 	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 288(R26), F18
+	FMOVQ 304(R26), F18
 	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 272(R26), F19
+	FMOVQ 288(R26), F19
 	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 272(R26), F29
+	FMOVQ 288(R26), F29
 	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 272(R26), F16
+	FMOVQ 288(R26), F16
 	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 272(R26), F17
+	FMOVQ 288(R26), F17
 	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 256(R26), F18
+	FMOVQ 272(R26), F18
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 256(R26), F19
+	FMOVQ 272(R26), F19
 	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 256(R26), F29
+	FMOVQ 272(R26), F29
 	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 256(R26), F16
+	FMOVQ 272(R26), F16
 	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 240(R26), F17
+	FMOVQ 256(R26), F17
 	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 240(R26), F18
+	FMOVQ 256(R26), F18
 	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 240(R26), F19
+	FMOVQ 256(R26), F19
 	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 240(R26), F29
+	FMOVQ 256(R26), F29
 	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 224(R26), F16
+	FMOVQ 240(R26), F16
 	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 224(R26), F17
+	FMOVQ 240(R26), F17
 	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 224(R26), F18
+	FMOVQ 240(R26), F18
 	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 224(R26), F19
+	FMOVQ 240(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
 	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
 	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
 	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
 	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 224(R26), F28
+	FMOVQ 240(R26), F28
+	FMOVQ 432(R26), F29
 	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
 	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
 	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4eb01c84 // orr v4.16b, v4.16b, v16.16b
+	WORD  $0x4e3d1c84 // and v4.16b, v4.16b, v29.16b
+	WORD  $0x6e241e10 // eor v16.16b, v16.16b, v4.16b
+	WORD  $0x4eb01e04 // mov v4.16b, v16.16b
 	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
 	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
 	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4eb11ca5 // orr v5.16b, v5.16b, v17.16b
+	WORD  $0x4e3d1ca5 // and v5.16b, v5.16b, v29.16b
+	WORD  $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
+	WORD  $0x4eb11e25 // mov v5.16b, v17.16b
 	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
 	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
 	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4eb21cc6 // orr v6.16b, v6.16b, v18.16b
+	WORD  $0x4e3d1cc6 // and v6.16b, v6.16b, v29.16b
+	WORD  $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
+	WORD  $0x4eb21e46 // mov v6.16b, v18.16b
 	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
 	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
 	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4eb31ce7 // orr v7.16b, v7.16b, v19.16b
-	FLDPQ 160(R26), (F28, F29)
-	WORD  $0x4e7c1d10 // bic v16.16b, v8.16b, v28.16b
-	WORD  $0x4e3c1d08 // and v8.16b, v8.16b, v28.16b
-	WORD  $0x4ef0f7b0 // fmin v16.2d, v29.2d, v16.2d
-	WORD  $0x4e7c1d31 // bic v17.16b, v9.16b, v28.16b
-	WORD  $0x4e3c1d29 // and v9.16b, v9.16b, v28.16b
-	WORD  $0x4ef1f7b1 // fmin v17.2d, v29.2d, v17.2d
-	WORD  $0x4e7c1d52 // bic v18.16b, v10.16b, v28.16b
-	WORD  $0x4e3c1d4a // and v10.16b, v10.16b, v28.16b
-	WORD  $0x4ef2f7b2 // fmin v18.2d, v29.2d, v18.2d
-	WORD  $0x4e7c1d73 // bic v19.16b, v11.16b, v28.16b
-	WORD  $0x4e3c1d6b // and v11.16b, v11.16b, v28.16b
-	WORD  $0x4ef3f7b3 // fmin v19.2d, v29.2d, v19.2d
-	FLDPQ 192(R26), (F28, F29)
+	WORD  $0x4e3d1ce7 // and v7.16b, v7.16b, v29.16b
+	WORD  $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
+	WORD  $0x4eb31e67 // mov v7.16b, v19.16b
+	FLDPQ 176(R26), (F29, F28)
+	WORD  $0x4e3d1d10 // and v16.16b, v8.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1d31 // and v17.16b, v9.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1d52 // and v18.16b, v10.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1d73 // and v19.16b, v11.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 208(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
 	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
@@ -2620,130 +2664,135 @@ repeat_2:
 	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
 	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
 	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F16
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F16
 	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 384(R26), F17
+	FMOVQ 400(R26), F17
 	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 384(R26), F18
+	FMOVQ 400(R26), F18
 	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 384(R26), F19
+	FMOVQ 400(R26), F19
 	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 384(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
 	FMOVQ 368(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
 	FMOVQ 368(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
 	FMOVQ 368(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 368(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
 	FMOVQ 352(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
 	FMOVQ 352(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
 	FMOVQ 352(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 352(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
 	FMOVQ 336(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
 	FMOVQ 336(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
 	FMOVQ 336(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 336(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
 	FMOVQ 320(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
 	FMOVQ 320(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
 	FMOVQ 320(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 320(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 304(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 288(R26), F29
+	FMOVQ 304(R26), F29
 	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 288(R26), F16
+	FMOVQ 304(R26), F16
 	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 288(R26), F17
+	FMOVQ 304(R26), F17
 	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 288(R26), F18
+	FMOVQ 304(R26), F18
 	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 272(R26), F19
+	FMOVQ 288(R26), F19
 	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 272(R26), F29
+	FMOVQ 288(R26), F29
 	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 272(R26), F16
+	FMOVQ 288(R26), F16
 	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 272(R26), F17
+	FMOVQ 288(R26), F17
 	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 256(R26), F18
+	FMOVQ 272(R26), F18
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 256(R26), F19
+	FMOVQ 272(R26), F19
 	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 256(R26), F29
+	FMOVQ 272(R26), F29
 	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 256(R26), F16
+	FMOVQ 272(R26), F16
 	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 240(R26), F17
+	FMOVQ 256(R26), F17
 	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 240(R26), F18
+	FMOVQ 256(R26), F18
 	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 240(R26), F19
+	FMOVQ 256(R26), F19
 	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 240(R26), F29
+	FMOVQ 256(R26), F29
 	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 224(R26), F16
+	FMOVQ 240(R26), F16
 	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 224(R26), F17
+	FMOVQ 240(R26), F17
 	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 224(R26), F18
+	FMOVQ 240(R26), F18
 	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 224(R26), F19
+	FMOVQ 240(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
 	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
 	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
 	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
 	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 224(R26), F28
+	FMOVQ 240(R26), F28
+	FMOVQ 432(R26), F29
 	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
 	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
 	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4eb01d08 // orr v8.16b, v8.16b, v16.16b
+	WORD  $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
+	WORD  $0x6e281e10 // eor v16.16b, v16.16b, v8.16b
+	WORD  $0x4eb01e08 // mov v8.16b, v16.16b
 	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
 	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
 	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4eb11d29 // orr v9.16b, v9.16b, v17.16b
+	WORD  $0x4e3d1d29 // and v9.16b, v9.16b, v29.16b
+	WORD  $0x6e291e31 // eor v17.16b, v17.16b, v9.16b
+	WORD  $0x4eb11e29 // mov v9.16b, v17.16b
 	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
 	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
 	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4eb21d4a // orr v10.16b, v10.16b, v18.16b
+	WORD  $0x4e3d1d4a // and v10.16b, v10.16b, v29.16b
+	WORD  $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
+	WORD  $0x4eb21e4a // mov v10.16b, v18.16b
 	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
 	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
 	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4eb31d6b // orr v11.16b, v11.16b, v19.16b
-	FLDPQ 160(R26), (F28, F29)
-	WORD  $0x4e7c1d90 // bic v16.16b, v12.16b, v28.16b
-	WORD  $0x4e3c1d8c // and v12.16b, v12.16b, v28.16b
-	WORD  $0x4ef0f7b0 // fmin v16.2d, v29.2d, v16.2d
-	WORD  $0x4e7c1db1 // bic v17.16b, v13.16b, v28.16b
-	WORD  $0x4e3c1dad // and v13.16b, v13.16b, v28.16b
-	WORD  $0x4ef1f7b1 // fmin v17.2d, v29.2d, v17.2d
-	WORD  $0x4e7c1dd2 // bic v18.16b, v14.16b, v28.16b
-	WORD  $0x4e3c1dce // and v14.16b, v14.16b, v28.16b
-	WORD  $0x4ef2f7b2 // fmin v18.2d, v29.2d, v18.2d
-	WORD  $0x4e7c1df3 // bic v19.16b, v15.16b, v28.16b
-	WORD  $0x4e3c1def // and v15.16b, v15.16b, v28.16b
-	WORD  $0x4ef3f7b3 // fmin v19.2d, v29.2d, v19.2d
-	FLDPQ 192(R26), (F28, F29)
+	WORD  $0x4e3d1d6b // and v11.16b, v11.16b, v29.16b
+	WORD  $0x6e2b1e73 // eor v19.16b, v19.16b, v11.16b
+	WORD  $0x4eb31e6b // mov v11.16b, v19.16b
+	FLDPQ 176(R26), (F29, F28)
+	WORD  $0x4e3d1d90 // and v16.16b, v12.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1db1 // and v17.16b, v13.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1dd2 // and v18.16b, v14.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1df3 // and v19.16b, v15.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 208(R26), (F28, F29)
 	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
 	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
 	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
@@ -2764,116 +2813,125 @@ repeat_2:
 	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
 	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
 	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F16
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F16
 	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 384(R26), F17
+	FMOVQ 400(R26), F17
 	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 384(R26), F18
+	FMOVQ 400(R26), F18
 	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 384(R26), F19
+	FMOVQ 400(R26), F19
 	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 384(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
 	FMOVQ 368(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
 	FMOVQ 368(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
 	FMOVQ 368(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 368(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
 	FMOVQ 352(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
 	FMOVQ 352(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
 	FMOVQ 352(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 352(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
 	FMOVQ 336(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
 	FMOVQ 336(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
 	FMOVQ 336(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 336(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
 	FMOVQ 320(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
 	FMOVQ 320(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
 	FMOVQ 320(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 320(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 304(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 288(R26), F29
+	FMOVQ 304(R26), F29
 	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 288(R26), F16
+	FMOVQ 304(R26), F16
 	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 288(R26), F17
+	FMOVQ 304(R26), F17
 	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 288(R26), F18
+	FMOVQ 304(R26), F18
 	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 272(R26), F19
+	FMOVQ 288(R26), F19
 	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 272(R26), F29
+	FMOVQ 288(R26), F29
 	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 272(R26), F16
+	FMOVQ 288(R26), F16
 	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 272(R26), F17
+	FMOVQ 288(R26), F17
 	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 256(R26), F18
+	FMOVQ 272(R26), F18
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 256(R26), F19
+	FMOVQ 272(R26), F19
 	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 256(R26), F29
+	FMOVQ 272(R26), F29
 	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 256(R26), F16
+	FMOVQ 272(R26), F16
 	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 240(R26), F17
+	FMOVQ 256(R26), F17
 	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 240(R26), F18
+	FMOVQ 256(R26), F18
 	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 240(R26), F19
+	FMOVQ 256(R26), F19
 	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 240(R26), F29
+	FMOVQ 256(R26), F29
 	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 224(R26), F16
+	FMOVQ 240(R26), F16
 	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 224(R26), F17
+	FMOVQ 240(R26), F17
 	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 224(R26), F18
+	FMOVQ 240(R26), F18
 	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 224(R26), F19
+	FMOVQ 240(R26), F19
 	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
 	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
 	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
 	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
 	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 224(R26), F28
+	FMOVQ 240(R26), F28
+	FMOVQ 432(R26), F29
 	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
 	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
 	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD  $0x4e3d1d8c // and v12.16b, v12.16b, v29.16b
+	WORD  $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
+	WORD  $0x4eb01e0c // mov v12.16b, v16.16b
 	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
 	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
 	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	WORD  $0x4e3d1dad // and v13.16b, v13.16b, v29.16b
+	WORD  $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
+	WORD  $0x4eb11e2d // mov v13.16b, v17.16b
 	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
 	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
 	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD  $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
+	WORD  $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
+	WORD  $0x4eb21e4e // mov v14.16b, v18.16b
 	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
 	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
 	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD  $0x4e3d1def // and v15.16b, v15.16b, v29.16b
+	WORD  $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
+	WORD  $0x4eb31e6f // mov v15.16b, v19.16b
 	B     done_1
 
 then_1:
@@ -2960,20 +3018,16 @@ repeat_3:
 	BNE   repeat_3
 	MOVB  25(R2), R16
 	CBZ   R16, then_2
-	FLDPQ 160(R26), (F20, F21)
-	WORD  $0x4e741c08 // bic v8.16b, v0.16b, v20.16b
-	WORD  $0x4e341c00 // and v0.16b, v0.16b, v20.16b
-	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
-	WORD  $0x4e741c29 // bic v9.16b, v1.16b, v20.16b
-	WORD  $0x4e341c21 // and v1.16b, v1.16b, v20.16b
-	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
-	WORD  $0x4e741c4a // bic v10.16b, v2.16b, v20.16b
-	WORD  $0x4e341c42 // and v2.16b, v2.16b, v20.16b
-	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
-	WORD  $0x4e741c6b // bic v11.16b, v3.16b, v20.16b
-	WORD  $0x4e341c63 // and v3.16b, v3.16b, v20.16b
-	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FLDPQ 192(R26), (F20, F21)
+	FLDPQ 176(R26), (F21, F20)
+	WORD  $0x4e351c08 // and v8.16b, v0.16b, v21.16b
+	WORD  $0x4ee8f688 // fmin v8.2d, v20.2d, v8.2d
+	WORD  $0x4e351c29 // and v9.16b, v1.16b, v21.16b
+	WORD  $0x4ee9f689 // fmin v9.2d, v20.2d, v9.2d
+	WORD  $0x4e351c4a // and v10.16b, v2.16b, v21.16b
+	WORD  $0x4eeaf68a // fmin v10.2d, v20.2d, v10.2d
+	WORD  $0x4e351c6b // and v11.16b, v3.16b, v21.16b
+	WORD  $0x4eebf68b // fmin v11.2d, v20.2d, v11.2d
+	FLDPQ 208(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
 	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
@@ -2994,130 +3048,135 @@ repeat_3:
 	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
 	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F8
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F8
 	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 384(R26), F9
+	FMOVQ 400(R26), F9
 	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 384(R26), F10
+	FMOVQ 400(R26), F10
 	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 384(R26), F11
+	FMOVQ 400(R26), F11
 	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 384(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
 	FMOVQ 368(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
 	FMOVQ 368(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
 	FMOVQ 368(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 368(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
 	FMOVQ 352(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
 	FMOVQ 352(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
 	FMOVQ 352(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 352(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	FMOVQ 336(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
 	FMOVQ 336(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
 	FMOVQ 336(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 336(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
 	FMOVQ 320(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
 	FMOVQ 320(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
 	FMOVQ 320(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 320(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 304(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 304(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 304(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 304(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 288(R26), F21
+	FMOVQ 304(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 288(R26), F8
+	FMOVQ 304(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 288(R26), F9
+	FMOVQ 304(R26), F9
 	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 288(R26), F10
+	FMOVQ 304(R26), F10
 	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 272(R26), F21
+	FMOVQ 288(R26), F21
 	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 272(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 256(R26), F10
+	FMOVQ 272(R26), F10
 	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 256(R26), F11
+	FMOVQ 272(R26), F11
 	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 256(R26), F21
+	FMOVQ 272(R26), F21
 	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 256(R26), F8
+	FMOVQ 272(R26), F8
 	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 240(R26), F9
+	FMOVQ 256(R26), F9
 	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 240(R26), F10
+	FMOVQ 256(R26), F10
 	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 240(R26), F21
+	FMOVQ 256(R26), F21
 	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 224(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 224(R26), F9
+	FMOVQ 240(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 224(R26), F10
+	FMOVQ 240(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 224(R26), F11
+	FMOVQ 240(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
 	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
 	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
 	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
 	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	FMOVQ 224(R26), F20
+	FMOVQ 240(R26), F20
+	FMOVQ 432(R26), F21
 	WORD  $0x4eecd688 // fsub v8.2d, v20.2d, v12.2d
 	WORD  $0x4e6cd68c // fadd v12.2d, v20.2d, v12.2d
 	WORD  $0x6e6cfd08 // fdiv v8.2d, v8.2d, v12.2d
-	WORD  $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD  $0x4e351c00 // and v0.16b, v0.16b, v21.16b
+	WORD  $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
+	WORD  $0x4ea81d00 // mov v0.16b, v8.16b
 	WORD  $0x4eedd689 // fsub v9.2d, v20.2d, v13.2d
 	WORD  $0x4e6dd68d // fadd v13.2d, v20.2d, v13.2d
 	WORD  $0x6e6dfd29 // fdiv v9.2d, v9.2d, v13.2d
-	WORD  $0x4ea91c21 // orr v1.16b, v1.16b, v9.16b
+	WORD  $0x4e351c21 // and v1.16b, v1.16b, v21.16b
+	WORD  $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
+	WORD  $0x4ea91d21 // mov v1.16b, v9.16b
 	WORD  $0x4eeed68a // fsub v10.2d, v20.2d, v14.2d
 	WORD  $0x4e6ed68e // fadd v14.2d, v20.2d, v14.2d
 	WORD  $0x6e6efd4a // fdiv v10.2d, v10.2d, v14.2d
-	WORD  $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD  $0x4e351c42 // and v2.16b, v2.16b, v21.16b
+	WORD  $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
+	WORD  $0x4eaa1d42 // mov v2.16b, v10.16b
 	WORD  $0x4eefd68b // fsub v11.2d, v20.2d, v15.2d
 	WORD  $0x4e6fd68f // fadd v15.2d, v20.2d, v15.2d
 	WORD  $0x6e6ffd6b // fdiv v11.2d, v11.2d, v15.2d
-	WORD  $0x4eab1c63 // orr v3.16b, v3.16b, v11.16b
-	FLDPQ 160(R26), (F20, F21)
-	WORD  $0x4e741c88 // bic v8.16b, v4.16b, v20.16b
-	WORD  $0x4e341c84 // and v4.16b, v4.16b, v20.16b
-	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
-	WORD  $0x4e741ca9 // bic v9.16b, v5.16b, v20.16b
-	WORD  $0x4e341ca5 // and v5.16b, v5.16b, v20.16b
-	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
-	WORD  $0x4e741cca // bic v10.16b, v6.16b, v20.16b
-	WORD  $0x4e341cc6 // and v6.16b, v6.16b, v20.16b
-	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
-	WORD  $0x4e741ceb // bic v11.16b, v7.16b, v20.16b
-	WORD  $0x4e341ce7 // and v7.16b, v7.16b, v20.16b
-	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FLDPQ 192(R26), (F20, F21)
+	WORD  $0x4e351c63 // and v3.16b, v3.16b, v21.16b
+	WORD  $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
+	WORD  $0x4eab1d63 // mov v3.16b, v11.16b
+	FLDPQ 176(R26), (F21, F20)
+	WORD  $0x4e351c88 // and v8.16b, v4.16b, v21.16b
+	WORD  $0x4ee8f688 // fmin v8.2d, v20.2d, v8.2d
+	WORD  $0x4e351ca9 // and v9.16b, v5.16b, v21.16b
+	WORD  $0x4ee9f689 // fmin v9.2d, v20.2d, v9.2d
+	WORD  $0x4e351cca // and v10.16b, v6.16b, v21.16b
+	WORD  $0x4eeaf68a // fmin v10.2d, v20.2d, v10.2d
+	WORD  $0x4e351ceb // and v11.16b, v7.16b, v21.16b
+	WORD  $0x4eebf68b // fmin v11.2d, v20.2d, v11.2d
+	FLDPQ 208(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
 	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
@@ -3138,116 +3197,125 @@ repeat_3:
 	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
 	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F8
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F8
 	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 384(R26), F9
+	FMOVQ 400(R26), F9
 	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 384(R26), F10
+	FMOVQ 400(R26), F10
 	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 384(R26), F11
+	FMOVQ 400(R26), F11
 	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 384(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
 	FMOVQ 368(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
 	FMOVQ 368(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
 	FMOVQ 368(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 368(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
 	FMOVQ 352(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
 	FMOVQ 352(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
 	FMOVQ 352(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 352(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	FMOVQ 336(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
 	FMOVQ 336(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
 	FMOVQ 336(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 336(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
 	FMOVQ 320(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
 	FMOVQ 320(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
 	FMOVQ 320(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 320(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 304(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 304(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 304(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 304(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 288(R26), F21
+	FMOVQ 304(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 288(R26), F8
+	FMOVQ 304(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 288(R26), F9
+	FMOVQ 304(R26), F9
 	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 288(R26), F10
+	FMOVQ 304(R26), F10
 	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 272(R26), F21
+	FMOVQ 288(R26), F21
 	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 272(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 256(R26), F10
+	FMOVQ 272(R26), F10
 	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 256(R26), F11
+	FMOVQ 272(R26), F11
 	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 256(R26), F21
+	FMOVQ 272(R26), F21
 	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 256(R26), F8
+	FMOVQ 272(R26), F8
 	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 240(R26), F9
+	FMOVQ 256(R26), F9
 	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 240(R26), F10
+	FMOVQ 256(R26), F10
 	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 240(R26), F21
+	FMOVQ 256(R26), F21
 	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 224(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 224(R26), F9
+	FMOVQ 240(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 224(R26), F10
+	FMOVQ 240(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 224(R26), F11
+	FMOVQ 240(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
 	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
 	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
 	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
 	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	FMOVQ 224(R26), F20
+	FMOVQ 240(R26), F20
+	FMOVQ 432(R26), F21
 	WORD  $0x4eecd688 // fsub v8.2d, v20.2d, v12.2d
 	WORD  $0x4e6cd68c // fadd v12.2d, v20.2d, v12.2d
 	WORD  $0x6e6cfd08 // fdiv v8.2d, v8.2d, v12.2d
-	WORD  $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
+	WORD  $0x4e351c84 // and v4.16b, v4.16b, v21.16b
+	WORD  $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
+	WORD  $0x4ea81d04 // mov v4.16b, v8.16b
 	WORD  $0x4eedd689 // fsub v9.2d, v20.2d, v13.2d
 	WORD  $0x4e6dd68d // fadd v13.2d, v20.2d, v13.2d
 	WORD  $0x6e6dfd29 // fdiv v9.2d, v9.2d, v13.2d
-	WORD  $0x4ea91ca5 // orr v5.16b, v5.16b, v9.16b
+	WORD  $0x4e351ca5 // and v5.16b, v5.16b, v21.16b
+	WORD  $0x6e251d29 // eor v9.16b, v9.16b, v5.16b
+	WORD  $0x4ea91d25 // mov v5.16b, v9.16b
 	WORD  $0x4eeed68a // fsub v10.2d, v20.2d, v14.2d
 	WORD  $0x4e6ed68e // fadd v14.2d, v20.2d, v14.2d
 	WORD  $0x6e6efd4a // fdiv v10.2d, v10.2d, v14.2d
-	WORD  $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD  $0x4e351cc6 // and v6.16b, v6.16b, v21.16b
+	WORD  $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD  $0x4eaa1d46 // mov v6.16b, v10.16b
 	WORD  $0x4eefd68b // fsub v11.2d, v20.2d, v15.2d
 	WORD  $0x4e6fd68f // fadd v15.2d, v20.2d, v15.2d
 	WORD  $0x6e6ffd6b // fdiv v11.2d, v11.2d, v15.2d
-	WORD  $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD  $0x4e351ce7 // and v7.16b, v7.16b, v21.16b
+	WORD  $0x6e271d6b // eor v11.16b, v11.16b, v7.16b
+	WORD  $0x4eab1d67 // mov v7.16b, v11.16b
 	B     done_2
 
 then_2:
@@ -3351,7 +3419,7 @@ repeat_4:
 	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
 	WORD  $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
 	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FMOVQ 208(R26), F21
+	FMOVQ 224(R26), F21
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
 	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
@@ -3372,94 +3440,94 @@ repeat_4:
 	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
 	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F8
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F8
 	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 384(R26), F9
+	FMOVQ 400(R26), F9
 	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 384(R26), F10
+	FMOVQ 400(R26), F10
 	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 384(R26), F11
+	FMOVQ 400(R26), F11
 	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 384(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
 	FMOVQ 368(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
 	FMOVQ 368(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
 	FMOVQ 368(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 368(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
 	FMOVQ 352(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
 	FMOVQ 352(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
 	FMOVQ 352(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 352(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	FMOVQ 336(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
 	FMOVQ 336(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
 	FMOVQ 336(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 336(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
 	FMOVQ 320(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
 	FMOVQ 320(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
 	FMOVQ 320(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 320(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 304(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 304(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 304(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 304(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 288(R26), F21
+	FMOVQ 304(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 288(R26), F8
+	FMOVQ 304(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 288(R26), F9
+	FMOVQ 304(R26), F9
 	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 288(R26), F10
+	FMOVQ 304(R26), F10
 	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 272(R26), F21
+	FMOVQ 288(R26), F21
 	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 272(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 256(R26), F10
+	FMOVQ 272(R26), F10
 	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 256(R26), F11
+	FMOVQ 272(R26), F11
 	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 256(R26), F21
+	FMOVQ 272(R26), F21
 	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 256(R26), F8
+	FMOVQ 272(R26), F8
 	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 240(R26), F9
+	FMOVQ 256(R26), F9
 	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 240(R26), F10
+	FMOVQ 256(R26), F10
 	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 240(R26), F21
+	FMOVQ 256(R26), F21
 	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 224(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 224(R26), F9
+	FMOVQ 240(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 224(R26), F10
+	FMOVQ 240(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 224(R26), F11
+	FMOVQ 240(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
 	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
 	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
@@ -3480,7 +3548,7 @@ repeat_4:
 	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
 	WORD  $0x6e67dceb // fmul v11.2d, v7.2d, v7.2d
 	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FMOVQ 208(R26), F21
+	FMOVQ 224(R26), F21
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
 	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
@@ -3501,94 +3569,94 @@ repeat_4:
 	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
 	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 400(R26), F31
-	FMOVQ 384(R26), F8
+	FMOVQ 416(R26), F31
+	FMOVQ 400(R26), F8
 	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 384(R26), F9
+	FMOVQ 400(R26), F9
 	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 384(R26), F10
+	FMOVQ 400(R26), F10
 	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 384(R26), F11
+	FMOVQ 400(R26), F11
 	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 384(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
 	FMOVQ 368(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
 	FMOVQ 368(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
 	FMOVQ 368(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 368(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
 	FMOVQ 352(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
 	FMOVQ 352(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
 	FMOVQ 352(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 352(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	FMOVQ 336(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
 	FMOVQ 336(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
 	FMOVQ 336(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 336(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
 	FMOVQ 320(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
 	FMOVQ 320(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
 	FMOVQ 320(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 320(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 304(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 304(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 304(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 304(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 288(R26), F21
+	FMOVQ 304(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 288(R26), F8
+	FMOVQ 304(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 288(R26), F9
+	FMOVQ 304(R26), F9
 	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 288(R26), F10
+	FMOVQ 304(R26), F10
 	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 272(R26), F21
+	FMOVQ 288(R26), F21
 	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 272(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 256(R26), F10
+	FMOVQ 272(R26), F10
 	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 256(R26), F11
+	FMOVQ 272(R26), F11
 	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 256(R26), F21
+	FMOVQ 272(R26), F21
 	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 256(R26), F8
+	FMOVQ 272(R26), F8
 	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 240(R26), F9
+	FMOVQ 256(R26), F9
 	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 240(R26), F10
+	FMOVQ 256(R26), F10
 	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 240(R26), F21
+	FMOVQ 256(R26), F21
 	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 224(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 224(R26), F9
+	FMOVQ 240(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 224(R26), F10
+	FMOVQ 240(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 224(R26), F11
+	FMOVQ 240(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
 	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
 	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
@@ -3921,76 +3989,9 @@ repeat_5:
 	ADD   $128, R12
 	SUBS  $1, R10
 	BNE   repeat_5
-	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	MOVB  25(R2), R16
-	CBZ   R16, then_9
-	FMOVQ 0(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc00 // fmul v0.2d, v0.2d, v17.2d
-	FMOVQ 16(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc21 // fmul v1.2d, v1.2d, v17.2d
-	FMOVQ 32(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc42 // fmul v2.2d, v2.2d, v17.2d
-	FMOVQ 48(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc63 // fmul v3.2d, v3.2d, v17.2d
-	FMOVQ 64(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
-	FMOVQ 80(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
-	FMOVQ 96(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
-	FMOVQ 112(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dce7 // fmul v7.2d, v7.2d, v17.2d
-	FMOVQ 128(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
-	FMOVQ 144(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
-	FMOVQ 160(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	FMOVQ 176(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
-	FMOVQ 192(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
-	FMOVQ 208(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
-	FMOVQ 224(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71ddce // fmul v14.2d, v14.2d, v17.2d
-	FMOVQ 240(R6), F16
-	FMOVQ 224(R26), F17
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
-	B     done_9
-
-then_9:
+	CBNZ  R16, then_9
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	FMOVQ 0(R6), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
@@ -4039,6 +4040,74 @@ then_9:
 	FMOVQ 240(R6), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
+	B     done_9
+
+then_9:
+	FMOVQ 240(R26), F18
+	FMOVQ 0(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dc00 // fmul v0.2d, v0.2d, v17.2d
+	FMOVQ 16(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dc21 // fmul v1.2d, v1.2d, v17.2d
+	FMOVQ 32(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dc42 // fmul v2.2d, v2.2d, v17.2d
+	FMOVQ 48(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dc63 // fmul v3.2d, v3.2d, v17.2d
+	FMOVQ 64(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
+	FMOVQ 80(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
+	FMOVQ 96(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
+	FMOVQ 112(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dce7 // fmul v7.2d, v7.2d, v17.2d
+	FMOVQ 128(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
+	FMOVQ 144(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	FMOVQ 160(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
+	FMOVQ 176(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
+	FMOVQ 192(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
+	FMOVQ 208(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	FMOVQ 224(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71ddce // fmul v14.2d, v14.2d, v17.2d
+	FMOVQ 240(R6), F16
+	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
+	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
+	WORD  $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
 
 done_9:
 	MOVD  56(R1), R16
@@ -4429,44 +4498,9 @@ repeat_6:
 	ADD   $128, R11
 	SUBS  $1, R9
 	BNE   repeat_6
-	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	MOVB  25(R2), R16
-	CBZ   R16, then_16
-	FMOVQ 0(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
-	FMOVQ 16(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc21 // fmul v1.2d, v1.2d, v9.2d
-	FMOVQ 32(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
-	FMOVQ 48(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	FMOVQ 64(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
-	FMOVQ 80(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	FMOVQ 96(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 112(R6), F8
-	FMOVQ 224(R26), F9
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
-	B     done_16
-
-then_16:
+	CBNZ  R16, then_16
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	FMOVQ 0(R6), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
@@ -4491,6 +4525,42 @@ then_16:
 	FMOVQ 112(R6), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	B     done_16
+
+then_16:
+	FMOVQ 240(R26), F10
+	FMOVQ 0(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
+	FMOVQ 16(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dc21 // fmul v1.2d, v1.2d, v9.2d
+	FMOVQ 32(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	FMOVQ 48(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	FMOVQ 64(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
+	FMOVQ 80(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	FMOVQ 96(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 112(R6), F8
+	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
+	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
+	WORD  $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
 
 done_16:
 	MOVD  56(R1), R16

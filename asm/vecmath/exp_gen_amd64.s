@@ -54,61 +54,51 @@ TEXT ·expAVX512F32(SB), $0-24
 	JLT          skip_1
 
 step_1:
-	VMAXPS       (CX)(BX*1), Z5, Z0
-	VMINPS       Z0, Z6, Z0
-	VBROADCASTSS literals<>+12(SB), Z3
-	VMOVAPS      Z3, Z2
-	VFMADD231PS  Z4, Z0, Z2
-	VSUBPS       Z2, Z3, Z1
-	VFMADD213PS  Z1, Z4, Z0
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS literals<>+36(SB), Z1
-	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+24(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+20(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+16(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VMULPS       Z2, Z1, Z1
-	VMOVUPS      Z1, (AX)(BX*1)
-	ADDQ         $0x40, BX
-	SUBQ         $0x00000010, DX
-	JGE          step_1
+	VMAXPS           (CX)(BX*1), Z5, Z0
+	VMINPS           Z0, Z6, Z0
+	VBROADCASTSS     literals<>+12(SB), Z3
+	VMOVAPS          Z3, Z2
+	VFMADD231PS      Z4, Z0, Z2
+	VSUBPS           Z2, Z3, Z1
+	VFMADD213PS      Z1, Z4, Z0
+	VPSLLD           $0x17, Z2, Z2
+	VBROADCASTSS     literals<>+36(SB), Z1
+	VFMADD213PS.BCST literals<>+32(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+28(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+24(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+20(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+16(SB), Z0, Z1
+	VMULPS           Z2, Z1, Z1
+	VMOVUPS          Z1, (AX)(BX*1)
+	ADDQ             $0x40, BX
+	SUBQ             $0x00000010, DX
+	JGE              step_1
 
 skip_1:
-	ADDQ         $0x00000010, DX
-	TESTQ        DX, DX
-	JEQ          skip_2
-	XORL         SI, SI
-	BTSQ         DX, SI
-	DECQ         SI
-	KMOVW        SI, K1
-	VMOVUPS.Z    (CX)(BX*1), K1, Z0
-	VMAXPS       Z0, Z5, Z0
-	VMINPS       Z0, Z6, Z0
-	VBROADCASTSS literals<>+12(SB), Z3
-	VMOVAPS      Z3, Z2
-	VFMADD231PS  Z4, Z0, Z2
-	VSUBPS       Z2, Z3, Z1
-	VFMADD213PS  Z1, Z4, Z0
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS literals<>+36(SB), Z1
-	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+24(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+20(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS literals<>+16(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VMULPS       Z2, Z1, Z1
-	VMOVUPS      Z1, K1, (AX)(BX*1)
+	ADDQ             $0x00000010, DX
+	TESTQ            DX, DX
+	JEQ              skip_2
+	XORL             SI, SI
+	BTSQ             DX, SI
+	DECQ             SI
+	KMOVW            SI, K1
+	VMOVUPS.Z        (CX)(BX*1), K1, Z0
+	VMAXPS           Z0, Z5, Z0
+	VMINPS           Z0, Z6, Z0
+	VBROADCASTSS     literals<>+12(SB), Z3
+	VMOVAPS          Z3, Z2
+	VFMADD231PS      Z4, Z0, Z2
+	VSUBPS           Z2, Z3, Z1
+	VFMADD213PS      Z1, Z4, Z0
+	VPSLLD           $0x17, Z2, Z2
+	VBROADCASTSS     literals<>+36(SB), Z1
+	VFMADD213PS.BCST literals<>+32(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+28(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+24(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+20(SB), Z0, Z1
+	VFMADD213PS.BCST literals<>+16(SB), Z0, Z1
+	VMULPS           Z2, Z1, Z1
+	VMOVUPS          Z1, K1, (AX)(BX*1)
 
 skip_2:
 	VZEROUPPER
@@ -128,85 +118,63 @@ TEXT ·expAVX512F64(SB), $0-24
 	JLT          skip_1
 
 step_1:
-	VMAXPD       (CX)(BX*1), Z5, Z0
-	VMINPD       Z0, Z6, Z0
-	VBROADCASTSD literals<>+64(SB), Z3
-	VMOVAPS      Z3, Z2
-	VFMADD231PD  Z4, Z0, Z2
-	VSUBPD       Z2, Z3, Z1
-	VFMADD213PD  Z1, Z4, Z0
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD literals<>+160(SB), Z1
-	VBROADCASTSD literals<>+152(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+144(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+136(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+128(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+120(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+112(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+104(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+96(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+88(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+80(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+72(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VMULPD       Z2, Z1, Z1
-	VMOVUPS      Z1, (AX)(BX*1)
-	ADDQ         $0x40, BX
-	SUBQ         $0x00000008, DX
-	JGE          step_1
+	VMAXPD           (CX)(BX*1), Z5, Z0
+	VMINPD           Z0, Z6, Z0
+	VBROADCASTSD     literals<>+64(SB), Z3
+	VMOVAPS          Z3, Z2
+	VFMADD231PD      Z4, Z0, Z2
+	VSUBPD           Z2, Z3, Z1
+	VFMADD213PD      Z1, Z4, Z0
+	VPSLLQ           $0x34, Z2, Z2
+	VBROADCASTSD     literals<>+160(SB), Z1
+	VFMADD213PD.BCST literals<>+152(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+144(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+136(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+128(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+120(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+112(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+104(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+96(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+88(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+80(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+72(SB), Z0, Z1
+	VMULPD           Z2, Z1, Z1
+	VMOVUPS          Z1, (AX)(BX*1)
+	ADDQ             $0x40, BX
+	SUBQ             $0x00000008, DX
+	JGE              step_1
 
 skip_1:
-	ADDQ         $0x00000008, DX
-	TESTQ        DX, DX
-	JEQ          skip_2
-	XORL         SI, SI
-	BTSQ         DX, SI
-	DECQ         SI
-	KMOVW        SI, K1
-	VMOVUPD.Z    (CX)(BX*1), K1, Z0
-	VMAXPD       Z0, Z5, Z0
-	VMINPD       Z0, Z6, Z0
-	VBROADCASTSD literals<>+64(SB), Z3
-	VMOVAPS      Z3, Z2
-	VFMADD231PD  Z4, Z0, Z2
-	VSUBPD       Z2, Z3, Z1
-	VFMADD213PD  Z1, Z4, Z0
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD literals<>+160(SB), Z1
-	VBROADCASTSD literals<>+152(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+144(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+136(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+128(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+120(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+112(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+104(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+96(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+88(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+80(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD literals<>+72(SB), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	VMULPD       Z2, Z1, Z1
-	VMOVUPD      Z1, K1, (AX)(BX*1)
+	ADDQ             $0x00000008, DX
+	TESTQ            DX, DX
+	JEQ              skip_2
+	XORL             SI, SI
+	BTSQ             DX, SI
+	DECQ             SI
+	KMOVW            SI, K1
+	VMOVUPD.Z        (CX)(BX*1), K1, Z0
+	VMAXPD           Z0, Z5, Z0
+	VMINPD           Z0, Z6, Z0
+	VBROADCASTSD     literals<>+64(SB), Z3
+	VMOVAPS          Z3, Z2
+	VFMADD231PD      Z4, Z0, Z2
+	VSUBPD           Z2, Z3, Z1
+	VFMADD213PD      Z1, Z4, Z0
+	VPSLLQ           $0x34, Z2, Z2
+	VBROADCASTSD     literals<>+160(SB), Z1
+	VFMADD213PD.BCST literals<>+152(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+144(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+136(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+128(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+120(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+112(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+104(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+96(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+88(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+80(SB), Z0, Z1
+	VFMADD213PD.BCST literals<>+72(SB), Z0, Z1
+	VMULPD           Z2, Z1, Z1
+	VMOVUPD          Z1, K1, (AX)(BX*1)
 
 skip_2:
 	VZEROUPPER

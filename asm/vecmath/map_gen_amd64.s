@@ -11,34 +11,37 @@ DATA literals<>+12(SB)/4, $0x3e75fcde
 DATA literals<>+16(SB)/4, $0x3d635ba9
 DATA literals<>+20(SB)/4, $0x3c1e7544
 DATA literals<>+24(SB)/4, $0x3aaddd0d
-DATA literals<>+28(SB)/4, $0x80000000
+DATA literals<>+28(SB)/4, $0x7fffffff
 DATA literals<>+32(SB)/4, $0x41a00000
 DATA literals<>+36(SB)/4, $0xc038aa3b
-DATA literals<>+40(SB)/8, $0x43380000000003ff
-DATA literals<>+48(SB)/8, $0x3ff0000000000000
-DATA literals<>+56(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+64(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+72(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+80(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+88(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+96(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+104(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+112(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+120(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+128(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+136(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+144(SB)/8, $0x8000000000000000
-DATA literals<>+152(SB)/8, $0x4034000000000000
-DATA literals<>+160(SB)/8, $0xc0071547652b82fe
-DATA literals<>+168(SB)/8, $0xffffffffffffffff
-DATA literals<>+176(SB)/8, $0xffffffffffffffff
+DATA literals<>+40(SB)/4, $0x80000000
+DATA literals<>+44(SB)/4, $0x00000000
+DATA literals<>+48(SB)/8, $0x43380000000003ff
+DATA literals<>+56(SB)/8, $0x3ff0000000000000
+DATA literals<>+64(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+72(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+80(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+88(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+96(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+104(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+112(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+120(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+128(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+136(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+144(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+152(SB)/8, $0x7fffffffffffffff
+DATA literals<>+160(SB)/8, $0x4034000000000000
+DATA literals<>+168(SB)/8, $0xc0071547652b82fe
+DATA literals<>+176(SB)/8, $0x8000000000000000
 DATA literals<>+184(SB)/8, $0xffffffffffffffff
 DATA literals<>+192(SB)/8, $0xffffffffffffffff
-DATA literals<>+200(SB)/8, $0x0000000000000000
-DATA literals<>+208(SB)/8, $0x0000000000000000
+DATA literals<>+200(SB)/8, $0xffffffffffffffff
+DATA literals<>+208(SB)/8, $0xffffffffffffffff
 DATA literals<>+216(SB)/8, $0x0000000000000000
 DATA literals<>+224(SB)/8, $0x0000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $232
+DATA literals<>+232(SB)/8, $0x0000000000000000
+DATA literals<>+240(SB)/8, $0x0000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $248
 
 // func mapAVX512F32(op int, dst *float32, a *float32, b *float32, c *float32, n int, scalars int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -741,70 +744,60 @@ skip_59:
 	JLT  skip_60
 
 step_12:
-	VMOVUPS      (DX), Z0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Z1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Z2
-	ADDQ         R9, R8
-	VMINPS       Z0, Z2, Z0
-	VBROADCASTSS literals<>+0(SB), Z5
-	VMOVAPS      Z5, Z4
-	VFMADD231PS  Z1, Z0, Z4
-	VSUBPS       Z4, Z5, Z3
-	VFMADD213PS  Z3, Z1, Z0
-	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSS literals<>+24(SB), Z3
-	VBROADCASTSS literals<>+20(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+16(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+12(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+8(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+4(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R10*1)
-	ADDQ         $0x40, R10
-	SUBQ         $0x00000010, CX
-	JGE          step_12
+	VMOVUPS          (DX), Z0
+	ADDQ             BX, DX
+	VMOVUPS          (SI), Z1
+	ADDQ             DI, SI
+	VMOVUPS          (R8), Z2
+	ADDQ             R9, R8
+	VMINPS           Z0, Z2, Z0
+	VBROADCASTSS     literals<>+0(SB), Z5
+	VMOVAPS          Z5, Z4
+	VFMADD231PS      Z1, Z0, Z4
+	VSUBPS           Z4, Z5, Z3
+	VFMADD213PS      Z3, Z1, Z0
+	VPSLLD           $0x17, Z4, Z4
+	VBROADCASTSS     literals<>+24(SB), Z3
+	VFMADD213PS.BCST literals<>+20(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+16(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+12(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+8(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+4(SB), Z0, Z3
+	VMULPS           Z4, Z3, Z3
+	VMOVUPS          Z3, (AX)(R10*1)
+	ADDQ             $0x40, R10
+	SUBQ             $0x00000010, CX
+	JGE              step_12
 
 skip_60:
-	ADDQ         $0x00000010, CX
-	TESTQ        CX, CX
-	JEQ          skip_61
-	XORL         R11, R11
-	BTSQ         CX, R11
-	DECQ         R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         BX, DX
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         DI, SI
-	VMOVUPS.Z    (R8), K1, Z2
-	ADDQ         R9, R8
-	VMINPS       Z0, Z2, Z0
-	VBROADCASTSS literals<>+0(SB), Z5
-	VMOVAPS      Z5, Z4
-	VFMADD231PS  Z1, Z0, Z4
-	VSUBPS       Z4, Z5, Z3
-	VFMADD213PS  Z3, Z1, Z0
-	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSS literals<>+24(SB), Z3
-	VBROADCASTSS literals<>+20(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+16(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+12(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+8(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VBROADCASTSS literals<>+4(SB), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      Z3, K1, (AX)(R10*1)
+	ADDQ             $0x00000010, CX
+	TESTQ            CX, CX
+	JEQ              skip_61
+	XORL             R11, R11
+	BTSQ             CX, R11
+	DECQ             R11
+	KMOVW            R11, K1
+	VMOVUPS.Z        (DX), K1, Z0
+	ADDQ             BX, DX
+	VMOVUPS.Z        (SI), K1, Z1
+	ADDQ             DI, SI
+	VMOVUPS.Z        (R8), K1, Z2
+	ADDQ             R9, R8
+	VMINPS           Z0, Z2, Z0
+	VBROADCASTSS     literals<>+0(SB), Z5
+	VMOVAPS          Z5, Z4
+	VFMADD231PS      Z1, Z0, Z4
+	VSUBPS           Z4, Z5, Z3
+	VFMADD213PS      Z3, Z1, Z0
+	VPSLLD           $0x17, Z4, Z4
+	VBROADCASTSS     literals<>+24(SB), Z3
+	VFMADD213PS.BCST literals<>+20(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+16(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+12(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+8(SB), Z0, Z3
+	VFMADD213PS.BCST literals<>+4(SB), Z0, Z3
+	VMULPS           Z4, Z3, Z3
+	VMOVUPS          Z3, K1, (AX)(R10*1)
 
 skip_61:
 	JMP done_1
@@ -830,82 +823,70 @@ skip_63:
 	JLT  skip_64
 
 step_13:
-	VMOVUPS      (DX), Z0
-	ADDQ         BX, DX
-	VBROADCASTSS literals<>+28(SB), Z7
-	VBROADCASTSS literals<>+32(SB), Z8
-	VANDNPS      Z0, Z7, Z4
-	VANDPS       Z7, Z0, Z0
-	VMINPS       Z4, Z8, Z4
-	VBROADCASTSS literals<>+36(SB), Z7
-	VBROADCASTSS literals<>+0(SB), Z8
-	VMOVAPS      Z8, Z6
-	VFMADD231PS  Z7, Z4, Z6
-	VSUBPS       Z6, Z8, Z5
-	VFMADD213PS  Z5, Z7, Z4
-	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSS literals<>+24(SB), Z5
-	VBROADCASTSS literals<>+20(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+16(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+12(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+8(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+4(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS literals<>+4(SB), Z7
-	VSUBPS       Z5, Z7, Z4
-	VADDPS       Z5, Z7, Z5
-	VDIVPS       Z5, Z4, Z4
-	VORPS        Z4, Z0, Z0
-	VMOVUPS      Z0, (AX)(SI*1)
-	ADDQ         $0x40, SI
-	SUBQ         $0x00000010, CX
-	JGE          step_13
+	VMOVUPS          (DX), Z0
+	ADDQ             BX, DX
+	VBROADCASTSS     literals<>+32(SB), Z7
+	VANDPS.BCST      literals<>+28(SB), Z0, Z4
+	VMINPS           Z4, Z7, Z4
+	VBROADCASTSS     literals<>+36(SB), Z7
+	VBROADCASTSS     literals<>+0(SB), Z8
+	VMOVAPS          Z8, Z6
+	VFMADD231PS      Z7, Z4, Z6
+	VSUBPS           Z6, Z8, Z5
+	VFMADD213PS      Z5, Z7, Z4
+	VPSLLD           $0x17, Z6, Z6
+	VBROADCASTSS     literals<>+24(SB), Z5
+	VFMADD213PS.BCST literals<>+20(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+16(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+12(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+8(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+4(SB), Z4, Z5
+	VMULPS           Z6, Z5, Z5
+	VBROADCASTSS     literals<>+4(SB), Z7
+	VSUBPS           Z5, Z7, Z4
+	VADDPS           Z5, Z7, Z5
+	VDIVPS           Z5, Z4, Z4
+	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z0, Z4
+	VMOVAPS          Z4, Z0
+	VMOVUPS          Z0, (AX)(SI*1)
+	ADDQ             $0x40, SI
+	SUBQ             $0x00000010, CX
+	JGE              step_13
 
 skip_64:
-	ADDQ         $0x00000010, CX
-	TESTQ        CX, CX
-	JEQ          skip_65
-	XORL         DI, DI
-	BTSQ         CX, DI
-	DECQ         DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         BX, DX
-	VBROADCASTSS literals<>+28(SB), Z7
-	VBROADCASTSS literals<>+32(SB), Z8
-	VANDNPS      Z0, Z7, Z4
-	VANDPS       Z7, Z0, Z0
-	VMINPS       Z4, Z8, Z4
-	VBROADCASTSS literals<>+36(SB), Z7
-	VBROADCASTSS literals<>+0(SB), Z8
-	VMOVAPS      Z8, Z6
-	VFMADD231PS  Z7, Z4, Z6
-	VSUBPS       Z6, Z8, Z5
-	VFMADD213PS  Z5, Z7, Z4
-	VPSLLD       $0x17, Z6, Z6
-	VBROADCASTSS literals<>+24(SB), Z5
-	VBROADCASTSS literals<>+20(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+16(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+12(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+8(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VBROADCASTSS literals<>+4(SB), Z8
-	VFMADD213PS  Z8, Z4, Z5
-	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS literals<>+4(SB), Z7
-	VSUBPS       Z5, Z7, Z4
-	VADDPS       Z5, Z7, Z5
-	VDIVPS       Z5, Z4, Z4
-	VORPS        Z4, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)(SI*1)
+	ADDQ             $0x00000010, CX
+	TESTQ            CX, CX
+	JEQ              skip_65
+	XORL             DI, DI
+	BTSQ             CX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	VMOVUPS.Z        (DX), K1, Z0
+	ADDQ             BX, DX
+	VBROADCASTSS     literals<>+32(SB), Z7
+	VANDPS.BCST      literals<>+28(SB), Z0, Z4
+	VMINPS           Z4, Z7, Z4
+	VBROADCASTSS     literals<>+36(SB), Z7
+	VBROADCASTSS     literals<>+0(SB), Z8
+	VMOVAPS          Z8, Z6
+	VFMADD231PS      Z7, Z4, Z6
+	VSUBPS           Z6, Z8, Z5
+	VFMADD213PS      Z5, Z7, Z4
+	VPSLLD           $0x17, Z6, Z6
+	VBROADCASTSS     literals<>+24(SB), Z5
+	VFMADD213PS.BCST literals<>+20(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+16(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+12(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+8(SB), Z4, Z5
+	VFMADD213PS.BCST literals<>+4(SB), Z4, Z5
+	VMULPS           Z6, Z5, Z5
+	VBROADCASTSS     literals<>+4(SB), Z7
+	VSUBPS           Z5, Z7, Z4
+	VADDPS           Z5, Z7, Z5
+	VDIVPS           Z5, Z4, Z4
+	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z0, Z4
+	VMOVAPS          Z4, Z0
+	VMOVUPS          Z0, K1, (AX)(SI*1)
 
 skip_65:
 	JMP done_1
@@ -945,7 +926,8 @@ step_14:
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
 	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Z3
+	VBROADCASTSS literals<>+4(SB), Z4
+	VMOVAPS      Z4, Z3
 	VFNMADD231PS Z1, Z1, Z3
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS      Z0, (AX)(R8*1)
@@ -965,7 +947,8 @@ skip_69:
 	ADDQ         BX, DX
 	VMOVUPS.Z    (SI), K1, Z1
 	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Z3
+	VBROADCASTSS literals<>+4(SB), Z4
+	VMOVAPS      Z4, Z3
 	VFNMADD231PS Z1, Z1, Z3
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(R8*1)
@@ -1679,94 +1662,72 @@ skip_59:
 	JLT  skip_60
 
 step_12:
-	VMOVUPS      (DX), Z0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Z1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Z2
-	ADDQ         R9, R8
-	VMINPD       Z0, Z2, Z0
-	VBROADCASTSD literals<>+40(SB), Z5
-	VMOVAPS      Z5, Z4
-	VFMADD231PD  Z1, Z0, Z4
-	VSUBPD       Z4, Z5, Z3
-	VFMADD213PD  Z3, Z1, Z0
-	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD literals<>+136(SB), Z3
-	VBROADCASTSD literals<>+128(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+120(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+112(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+104(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+96(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+88(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+80(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+72(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+64(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+56(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+48(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VMULPD       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R10*1)
-	ADDQ         $0x40, R10
-	SUBQ         $0x00000008, CX
-	JGE          step_12
+	VMOVUPS          (DX), Z0
+	ADDQ             BX, DX
+	VMOVUPS          (SI), Z1
+	ADDQ             DI, SI
+	VMOVUPS          (R8), Z2
+	ADDQ             R9, R8
+	VMINPD           Z0, Z2, Z0
+	VBROADCASTSD     literals<>+48(SB), Z5
+	VMOVAPS          Z5, Z4
+	VFMADD231PD      Z1, Z0, Z4
+	VSUBPD           Z4, Z5, Z3
+	VFMADD213PD      Z3, Z1, Z0
+	VPSLLQ           $0x34, Z4, Z4
+	VBROADCASTSD     literals<>+144(SB), Z3
+	VFMADD213PD.BCST literals<>+136(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+128(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+120(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+112(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+104(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+96(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+88(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+80(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+72(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+64(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+56(SB), Z0, Z3
+	VMULPD           Z4, Z3, Z3
+	VMOVUPS          Z3, (AX)(R10*1)
+	ADDQ             $0x40, R10
+	SUBQ             $0x00000008, CX
+	JGE              step_12
 
 skip_60:
-	ADDQ         $0x00000008, CX
-	TESTQ        CX, CX
-	JEQ          skip_61
-	XORL         R11, R11
-	BTSQ         CX, R11
-	DECQ         R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         BX, DX
-	VMOVUPD.Z    (SI), K1, Z1
-	ADDQ         DI, SI
-	VMOVUPD.Z    (R8), K1, Z2
-	ADDQ         R9, R8
-	VMINPD       Z0, Z2, Z0
-	VBROADCASTSD literals<>+40(SB), Z5
-	VMOVAPS      Z5, Z4
-	VFMADD231PD  Z1, Z0, Z4
-	VSUBPD       Z4, Z5, Z3
-	VFMADD213PD  Z3, Z1, Z0
-	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD literals<>+136(SB), Z3
-	VBROADCASTSD literals<>+128(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+120(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+112(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+104(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+96(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+88(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+80(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+72(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+64(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+56(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VBROADCASTSD literals<>+48(SB), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	VMULPD       Z4, Z3, Z3
-	VMOVUPD      Z3, K1, (AX)(R10*1)
+	ADDQ             $0x00000008, CX
+	TESTQ            CX, CX
+	JEQ              skip_61
+	XORL             R11, R11
+	BTSQ             CX, R11
+	DECQ             R11
+	KMOVW            R11, K1
+	VMOVUPD.Z        (DX), K1, Z0
+	ADDQ             BX, DX
+	VMOVUPD.Z        (SI), K1, Z1
+	ADDQ             DI, SI
+	VMOVUPD.Z        (R8), K1, Z2
+	ADDQ             R9, R8
+	VMINPD           Z0, Z2, Z0
+	VBROADCASTSD     literals<>+48(SB), Z5
+	VMOVAPS          Z5, Z4
+	VFMADD231PD      Z1, Z0, Z4
+	VSUBPD           Z4, Z5, Z3
+	VFMADD213PD      Z3, Z1, Z0
+	VPSLLQ           $0x34, Z4, Z4
+	VBROADCASTSD     literals<>+144(SB), Z3
+	VFMADD213PD.BCST literals<>+136(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+128(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+120(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+112(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+104(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+96(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+88(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+80(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+72(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+64(SB), Z0, Z3
+	VFMADD213PD.BCST literals<>+56(SB), Z0, Z3
+	VMULPD           Z4, Z3, Z3
+	VMOVUPD          Z3, K1, (AX)(R10*1)
 
 skip_61:
 	JMP done_1
@@ -1792,106 +1753,82 @@ skip_63:
 	JLT  skip_64
 
 step_13:
-	VMOVUPS      (DX), Z0
-	ADDQ         BX, DX
-	VBROADCASTSD literals<>+144(SB), Z7
-	VBROADCASTSD literals<>+152(SB), Z8
-	VANDNPS      Z0, Z7, Z4
-	VANDPD       Z7, Z0, Z0
-	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD literals<>+160(SB), Z7
-	VBROADCASTSD literals<>+40(SB), Z8
-	VMOVAPS      Z8, Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VSUBPD       Z6, Z8, Z5
-	VFMADD213PD  Z5, Z7, Z4
-	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD literals<>+136(SB), Z5
-	VBROADCASTSD literals<>+128(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+120(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+112(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+104(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+96(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+88(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+80(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+72(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+64(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+56(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+48(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD literals<>+48(SB), Z7
-	VSUBPD       Z5, Z7, Z4
-	VADDPD       Z5, Z7, Z5
-	VDIVPD       Z5, Z4, Z4
-	VORPD        Z4, Z0, Z0
-	VMOVUPS      Z0, (AX)(SI*1)
-	ADDQ         $0x40, SI
-	SUBQ         $0x00000008, CX
-	JGE          step_13
+	VMOVUPS          (DX), Z0
+	ADDQ             BX, DX
+	VBROADCASTSD     literals<>+160(SB), Z7
+	VANDPD.BCST      literals<>+152(SB), Z0, Z4
+	VMINPD           Z4, Z7, Z4
+	VBROADCASTSD     literals<>+168(SB), Z7
+	VBROADCASTSD     literals<>+48(SB), Z8
+	VMOVAPS          Z8, Z6
+	VFMADD231PD      Z7, Z4, Z6
+	VSUBPD           Z6, Z8, Z5
+	VFMADD213PD      Z5, Z7, Z4
+	VPSLLQ           $0x34, Z6, Z6
+	VBROADCASTSD     literals<>+144(SB), Z5
+	VFMADD213PD.BCST literals<>+136(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+128(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+120(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+112(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+104(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+96(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+88(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+80(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+72(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+64(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+56(SB), Z4, Z5
+	VMULPD           Z6, Z5, Z5
+	VBROADCASTSD     literals<>+56(SB), Z7
+	VSUBPD           Z5, Z7, Z4
+	VADDPD           Z5, Z7, Z5
+	VDIVPD           Z5, Z4, Z4
+	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z0, Z4
+	VMOVAPS          Z4, Z0
+	VMOVUPS          Z0, (AX)(SI*1)
+	ADDQ             $0x40, SI
+	SUBQ             $0x00000008, CX
+	JGE              step_13
 
 skip_64:
-	ADDQ         $0x00000008, CX
-	TESTQ        CX, CX
-	JEQ          skip_65
-	XORL         DI, DI
-	BTSQ         CX, DI
-	DECQ         DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         BX, DX
-	VBROADCASTSD literals<>+144(SB), Z7
-	VBROADCASTSD literals<>+152(SB), Z8
-	VANDNPS      Z0, Z7, Z4
-	VANDPD       Z7, Z0, Z0
-	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD literals<>+160(SB), Z7
-	VBROADCASTSD literals<>+40(SB), Z8
-	VMOVAPS      Z8, Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VSUBPD       Z6, Z8, Z5
-	VFMADD213PD  Z5, Z7, Z4
-	VPSLLQ       $0x34, Z6, Z6
-	VBROADCASTSD literals<>+136(SB), Z5
-	VBROADCASTSD literals<>+128(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+120(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+112(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+104(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+96(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+88(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+80(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+72(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+64(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+56(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VBROADCASTSD literals<>+48(SB), Z8
-	VFMADD213PD  Z8, Z4, Z5
-	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD literals<>+48(SB), Z7
-	VSUBPD       Z5, Z7, Z4
-	VADDPD       Z5, Z7, Z5
-	VDIVPD       Z5, Z4, Z4
-	VORPD        Z4, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)(SI*1)
+	ADDQ             $0x00000008, CX
+	TESTQ            CX, CX
+	JEQ              skip_65
+	XORL             DI, DI
+	BTSQ             CX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	VMOVUPD.Z        (DX), K1, Z0
+	ADDQ             BX, DX
+	VBROADCASTSD     literals<>+160(SB), Z7
+	VANDPD.BCST      literals<>+152(SB), Z0, Z4
+	VMINPD           Z4, Z7, Z4
+	VBROADCASTSD     literals<>+168(SB), Z7
+	VBROADCASTSD     literals<>+48(SB), Z8
+	VMOVAPS          Z8, Z6
+	VFMADD231PD      Z7, Z4, Z6
+	VSUBPD           Z6, Z8, Z5
+	VFMADD213PD      Z5, Z7, Z4
+	VPSLLQ           $0x34, Z6, Z6
+	VBROADCASTSD     literals<>+144(SB), Z5
+	VFMADD213PD.BCST literals<>+136(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+128(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+120(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+112(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+104(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+96(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+88(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+80(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+72(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+64(SB), Z4, Z5
+	VFMADD213PD.BCST literals<>+56(SB), Z4, Z5
+	VMULPD           Z6, Z5, Z5
+	VBROADCASTSD     literals<>+56(SB), Z7
+	VSUBPD           Z5, Z7, Z4
+	VADDPD           Z5, Z7, Z5
+	VDIVPD           Z5, Z4, Z4
+	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z0, Z4
+	VMOVAPS          Z4, Z0
+	VMOVUPD          Z0, K1, (AX)(SI*1)
 
 skip_65:
 	JMP done_1
@@ -1931,7 +1868,8 @@ step_14:
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
 	ADDQ         DI, SI
-	VBROADCASTSD literals<>+48(SB), Z3
+	VBROADCASTSD literals<>+56(SB), Z4
+	VMOVAPS      Z4, Z3
 	VFNMADD231PD Z1, Z1, Z3
 	VMULPD       Z3, Z0, Z0
 	VMOVUPS      Z0, (AX)(R8*1)
@@ -1951,7 +1889,8 @@ skip_69:
 	ADDQ         BX, DX
 	VMOVUPD.Z    (SI), K1, Z1
 	ADDQ         DI, SI
-	VBROADCASTSD literals<>+48(SB), Z3
+	VBROADCASTSD literals<>+56(SB), Z4
+	VMOVAPS      Z4, Z3
 	VFNMADD231PD Z1, Z1, Z3
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(R8*1)
@@ -2029,7 +1968,7 @@ skip_5:
 	TESTQ        CX, CX
 	JEQ          skip_6
 	MOVQ         CX, R11
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         R11
 	VMOVUPS      (CX)(R11*4), Y4
 	VMASKMOVPS   (DX), Y4, Y0
@@ -2104,7 +2043,7 @@ skip_11:
 	TESTQ       CX, CX
 	JEQ         skip_12
 	MOVQ        CX, R11
-	LEAQ        literals<>+200(SB), CX
+	LEAQ        literals<>+216(SB), CX
 	NEGQ        R11
 	VMOVUPS     (CX)(R11*4), Y4
 	VMASKMOVPS  (DX), Y4, Y0
@@ -2165,7 +2104,7 @@ skip_16:
 	TESTQ      CX, CX
 	JEQ        skip_17
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2224,7 +2163,7 @@ skip_21:
 	TESTQ      CX, CX
 	JEQ        skip_22
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2283,7 +2222,7 @@ skip_26:
 	TESTQ      CX, CX
 	JEQ        skip_27
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2342,7 +2281,7 @@ skip_31:
 	TESTQ      CX, CX
 	JEQ        skip_32
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2401,7 +2340,7 @@ skip_36:
 	TESTQ      CX, CX
 	JEQ        skip_37
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2460,7 +2399,7 @@ skip_41:
 	TESTQ      CX, CX
 	JEQ        skip_42
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2507,7 +2446,7 @@ skip_45:
 	TESTQ      CX, CX
 	JEQ        skip_46
 	MOVQ       CX, DI
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2551,7 +2490,7 @@ skip_49:
 	TESTQ      CX, CX
 	JEQ        skip_50
 	MOVQ       CX, DI
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2609,7 +2548,7 @@ skip_54:
 	TESTQ      CX, CX
 	JEQ        skip_55
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2700,7 +2639,7 @@ skip_60:
 	TESTQ        CX, CX
 	JEQ          skip_61
 	MOVQ         CX, R11
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         R11
 	VMOVUPS      (CX)(R11*4), Y4
 	VMASKMOVPS   (DX), Y4, Y0
@@ -2756,11 +2695,10 @@ skip_63:
 step_13:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VBROADCASTSS literals<>+28(SB), Y7
-	VBROADCASTSS literals<>+32(SB), Y8
-	VANDNPS      Y0, Y7, Y4
-	VANDPS       Y7, Y0, Y0
-	VMINPS       Y4, Y8, Y4
+	VBROADCASTSS literals<>+28(SB), Y8
+	VBROADCASTSS literals<>+32(SB), Y7
+	VANDPS       Y8, Y0, Y4
+	VMINPS       Y4, Y7, Y4
 	VBROADCASTSS literals<>+36(SB), Y7
 	VBROADCASTSS literals<>+0(SB), Y8
 	VMOVAPS      Y8, Y6
@@ -2781,10 +2719,13 @@ step_13:
 	VFMADD213PS  Y8, Y4, Y5
 	VMULPS       Y6, Y5, Y5
 	VBROADCASTSS literals<>+4(SB), Y7
+	VBROADCASTSS literals<>+40(SB), Y8
 	VSUBPS       Y5, Y7, Y4
 	VADDPS       Y5, Y7, Y5
 	VDIVPS       Y5, Y4, Y4
-	VORPS        Y4, Y0, Y0
+	VANDPS       Y8, Y0, Y0
+	VXORPS       Y0, Y4, Y4
+	VMOVAPS      Y4, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	SUBQ         $0x00000008, CX
@@ -2795,16 +2736,15 @@ skip_64:
 	TESTQ        CX, CX
 	JEQ          skip_65
 	MOVQ         CX, DI
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         DI
 	VMOVUPS      (CX)(DI*4), Y4
 	VMASKMOVPS   (DX), Y4, Y0
 	ADDQ         BX, DX
-	VBROADCASTSS literals<>+28(SB), Y8
-	VBROADCASTSS literals<>+32(SB), Y9
-	VANDNPS      Y0, Y8, Y5
-	VANDPS       Y8, Y0, Y0
-	VMINPS       Y5, Y9, Y5
+	VBROADCASTSS literals<>+28(SB), Y9
+	VBROADCASTSS literals<>+32(SB), Y8
+	VANDPS       Y9, Y0, Y5
+	VMINPS       Y5, Y8, Y5
 	VBROADCASTSS literals<>+36(SB), Y8
 	VBROADCASTSS literals<>+0(SB), Y9
 	VMOVAPS      Y9, Y7
@@ -2825,10 +2765,13 @@ skip_64:
 	VFMADD213PS  Y9, Y5, Y6
 	VMULPS       Y7, Y6, Y6
 	VBROADCASTSS literals<>+4(SB), Y8
+	VBROADCASTSS literals<>+40(SB), Y9
 	VSUBPS       Y6, Y8, Y5
 	VADDPS       Y6, Y8, Y6
 	VDIVPS       Y6, Y5, Y5
-	VORPS        Y5, Y0, Y0
+	VANDPS       Y9, Y0, Y0
+	VXORPS       Y0, Y5, Y5
+	VMOVAPS      Y5, Y0
 	VMASKMOVPS   Y0, Y4, (AX)(SI*1)
 
 skip_65:
@@ -2869,7 +2812,8 @@ step_14:
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
 	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+4(SB), Y4
+	VMOVAPS      Y4, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)(R8*1)
@@ -2882,14 +2826,15 @@ skip_69:
 	TESTQ        CX, CX
 	JEQ          skip_70
 	MOVQ         CX, R9
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         R9
 	VMOVUPS      (CX)(R9*4), Y4
 	VMASKMOVPS   (DX), Y4, Y0
 	ADDQ         BX, DX
 	VMASKMOVPS   (SI), Y4, Y1
 	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+4(SB), Y5
+	VMOVAPS      Y5, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y3, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)(R8*1)
@@ -2967,7 +2912,7 @@ skip_5:
 	TESTQ        CX, CX
 	JEQ          skip_6
 	MOVQ         CX, R11
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         R11
 	VMOVUPS      (CX)(R11*8), Y4
 	VMASKMOVPD   (DX), Y4, Y0
@@ -3042,7 +2987,7 @@ skip_11:
 	TESTQ       CX, CX
 	JEQ         skip_12
 	MOVQ        CX, R11
-	LEAQ        literals<>+200(SB), CX
+	LEAQ        literals<>+216(SB), CX
 	NEGQ        R11
 	VMOVUPS     (CX)(R11*8), Y4
 	VMASKMOVPD  (DX), Y4, Y0
@@ -3103,7 +3048,7 @@ skip_16:
 	TESTQ      CX, CX
 	JEQ        skip_17
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3162,7 +3107,7 @@ skip_21:
 	TESTQ      CX, CX
 	JEQ        skip_22
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3221,7 +3166,7 @@ skip_26:
 	TESTQ      CX, CX
 	JEQ        skip_27
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3280,7 +3225,7 @@ skip_31:
 	TESTQ      CX, CX
 	JEQ        skip_32
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3339,7 +3284,7 @@ skip_36:
 	TESTQ      CX, CX
 	JEQ        skip_37
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3398,7 +3343,7 @@ skip_41:
 	TESTQ      CX, CX
 	JEQ        skip_42
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3445,7 +3390,7 @@ skip_45:
 	TESTQ      CX, CX
 	JEQ        skip_46
 	MOVQ       CX, DI
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3489,7 +3434,7 @@ skip_49:
 	TESTQ      CX, CX
 	JEQ        skip_50
 	MOVQ       CX, DI
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3547,7 +3492,7 @@ skip_54:
 	TESTQ      CX, CX
 	JEQ        skip_55
 	MOVQ       CX, R9
-	LEAQ       literals<>+200(SB), CX
+	LEAQ       literals<>+216(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3610,13 +3555,15 @@ step_12:
 	VMOVUPS      (R8), Y2
 	ADDQ         R9, R8
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD literals<>+40(SB), Y5
+	VBROADCASTSD literals<>+48(SB), Y5
 	VMOVAPS      Y5, Y4
 	VFMADD231PD  Y1, Y0, Y4
 	VSUBPD       Y4, Y5, Y3
 	VFMADD213PD  Y3, Y1, Y0
 	VPSLLQ       $0x34, Y4, Y4
-	VBROADCASTSD literals<>+136(SB), Y3
+	VBROADCASTSD literals<>+144(SB), Y3
+	VBROADCASTSD literals<>+136(SB), Y5
+	VFMADD213PD  Y5, Y0, Y3
 	VBROADCASTSD literals<>+128(SB), Y5
 	VFMADD213PD  Y5, Y0, Y3
 	VBROADCASTSD literals<>+120(SB), Y5
@@ -3637,8 +3584,6 @@ step_12:
 	VFMADD213PD  Y5, Y0, Y3
 	VBROADCASTSD literals<>+56(SB), Y5
 	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+48(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
 	VMULPD       Y4, Y3, Y3
 	VMOVUPS      Y3, (AX)(R10*1)
 	ADDQ         $0x20, R10
@@ -3650,7 +3595,7 @@ skip_60:
 	TESTQ        CX, CX
 	JEQ          skip_61
 	MOVQ         CX, R11
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         R11
 	VMOVUPS      (CX)(R11*8), Y4
 	VMASKMOVPD   (DX), Y4, Y0
@@ -3660,13 +3605,15 @@ skip_60:
 	VMASKMOVPD   (R8), Y4, Y2
 	ADDQ         R9, R8
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD literals<>+40(SB), Y6
+	VBROADCASTSD literals<>+48(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y1, Y0, Y5
 	VSUBPD       Y5, Y6, Y3
 	VFMADD213PD  Y3, Y1, Y0
 	VPSLLQ       $0x34, Y5, Y5
-	VBROADCASTSD literals<>+136(SB), Y3
+	VBROADCASTSD literals<>+144(SB), Y3
+	VBROADCASTSD literals<>+136(SB), Y6
+	VFMADD213PD  Y6, Y0, Y3
 	VBROADCASTSD literals<>+128(SB), Y6
 	VFMADD213PD  Y6, Y0, Y3
 	VBROADCASTSD literals<>+120(SB), Y6
@@ -3686,8 +3633,6 @@ skip_60:
 	VBROADCASTSD literals<>+64(SB), Y6
 	VFMADD213PD  Y6, Y0, Y3
 	VBROADCASTSD literals<>+56(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+48(SB), Y6
 	VFMADD213PD  Y6, Y0, Y3
 	VMULPD       Y5, Y3, Y3
 	VMASKMOVPD   Y3, Y4, (AX)(R10*1)
@@ -3718,19 +3663,20 @@ skip_63:
 step_13:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
-	VBROADCASTSD literals<>+144(SB), Y7
 	VBROADCASTSD literals<>+152(SB), Y8
-	VANDNPS      Y0, Y7, Y4
-	VANDPD       Y7, Y0, Y0
-	VMINPD       Y4, Y8, Y4
 	VBROADCASTSD literals<>+160(SB), Y7
-	VBROADCASTSD literals<>+40(SB), Y8
+	VANDPD       Y8, Y0, Y4
+	VMINPD       Y4, Y7, Y4
+	VBROADCASTSD literals<>+168(SB), Y7
+	VBROADCASTSD literals<>+48(SB), Y8
 	VMOVAPS      Y8, Y6
 	VFMADD231PD  Y7, Y4, Y6
 	VSUBPD       Y6, Y8, Y5
 	VFMADD213PD  Y5, Y7, Y4
 	VPSLLQ       $0x34, Y6, Y6
-	VBROADCASTSD literals<>+136(SB), Y5
+	VBROADCASTSD literals<>+144(SB), Y5
+	VBROADCASTSD literals<>+136(SB), Y8
+	VFMADD213PD  Y8, Y4, Y5
 	VBROADCASTSD literals<>+128(SB), Y8
 	VFMADD213PD  Y8, Y4, Y5
 	VBROADCASTSD literals<>+120(SB), Y8
@@ -3751,14 +3697,15 @@ step_13:
 	VFMADD213PD  Y8, Y4, Y5
 	VBROADCASTSD literals<>+56(SB), Y8
 	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+48(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD literals<>+48(SB), Y7
+	VBROADCASTSD literals<>+56(SB), Y7
+	VBROADCASTSD literals<>+176(SB), Y8
 	VSUBPD       Y5, Y7, Y4
 	VADDPD       Y5, Y7, Y5
 	VDIVPD       Y5, Y4, Y4
-	VORPD        Y4, Y0, Y0
+	VANDPD       Y8, Y0, Y0
+	VXORPD       Y0, Y4, Y4
+	VMOVAPS      Y4, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
 	ADDQ         $0x20, SI
 	SUBQ         $0x00000004, CX
@@ -3769,24 +3716,25 @@ skip_64:
 	TESTQ        CX, CX
 	JEQ          skip_65
 	MOVQ         CX, DI
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         DI
 	VMOVUPS      (CX)(DI*8), Y4
 	VMASKMOVPD   (DX), Y4, Y0
 	ADDQ         BX, DX
-	VBROADCASTSD literals<>+144(SB), Y8
 	VBROADCASTSD literals<>+152(SB), Y9
-	VANDNPS      Y0, Y8, Y5
-	VANDPD       Y8, Y0, Y0
-	VMINPD       Y5, Y9, Y5
 	VBROADCASTSD literals<>+160(SB), Y8
-	VBROADCASTSD literals<>+40(SB), Y9
+	VANDPD       Y9, Y0, Y5
+	VMINPD       Y5, Y8, Y5
+	VBROADCASTSD literals<>+168(SB), Y8
+	VBROADCASTSD literals<>+48(SB), Y9
 	VMOVAPS      Y9, Y7
 	VFMADD231PD  Y8, Y5, Y7
 	VSUBPD       Y7, Y9, Y6
 	VFMADD213PD  Y6, Y8, Y5
 	VPSLLQ       $0x34, Y7, Y7
-	VBROADCASTSD literals<>+136(SB), Y6
+	VBROADCASTSD literals<>+144(SB), Y6
+	VBROADCASTSD literals<>+136(SB), Y9
+	VFMADD213PD  Y9, Y5, Y6
 	VBROADCASTSD literals<>+128(SB), Y9
 	VFMADD213PD  Y9, Y5, Y6
 	VBROADCASTSD literals<>+120(SB), Y9
@@ -3807,14 +3755,15 @@ skip_64:
 	VFMADD213PD  Y9, Y5, Y6
 	VBROADCASTSD literals<>+56(SB), Y9
 	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+48(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
 	VMULPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+48(SB), Y8
+	VBROADCASTSD literals<>+56(SB), Y8
+	VBROADCASTSD literals<>+176(SB), Y9
 	VSUBPD       Y6, Y8, Y5
 	VADDPD       Y6, Y8, Y6
 	VDIVPD       Y6, Y5, Y5
-	VORPD        Y5, Y0, Y0
+	VANDPD       Y9, Y0, Y0
+	VXORPD       Y0, Y5, Y5
+	VMOVAPS      Y5, Y0
 	VMASKMOVPD   Y0, Y4, (AX)(SI*1)
 
 skip_65:
@@ -3855,7 +3804,8 @@ step_14:
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
 	ADDQ         DI, SI
-	VBROADCASTSD literals<>+48(SB), Y3
+	VBROADCASTSD literals<>+56(SB), Y4
+	VMOVAPS      Y4, Y3
 	VFNMADD231PD Y1, Y1, Y3
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)(R8*1)
@@ -3868,14 +3818,15 @@ skip_69:
 	TESTQ        CX, CX
 	JEQ          skip_70
 	MOVQ         CX, R9
-	LEAQ         literals<>+200(SB), CX
+	LEAQ         literals<>+216(SB), CX
 	NEGQ         R9
 	VMOVUPS      (CX)(R9*8), Y4
 	VMASKMOVPD   (DX), Y4, Y0
 	ADDQ         BX, DX
 	VMASKMOVPD   (SI), Y4, Y1
 	ADDQ         DI, SI
-	VBROADCASTSD literals<>+48(SB), Y3
+	VBROADCASTSD literals<>+56(SB), Y5
+	VMOVAPS      Y5, Y3
 	VFNMADD231PD Y1, Y1, Y3
 	VMULPD       Y3, Y0, Y0
 	VMASKMOVPD   Y0, Y4, (AX)(R8*1)

@@ -32,10 +32,10 @@ DATA literals<>+96(SB)/4, $0x3aaddd0d
 DATA literals<>+100(SB)/4, $0x3aaddd0d
 DATA literals<>+104(SB)/4, $0x3aaddd0d
 DATA literals<>+108(SB)/4, $0x3aaddd0d
-DATA literals<>+112(SB)/4, $0x80000000
-DATA literals<>+116(SB)/4, $0x80000000
-DATA literals<>+120(SB)/4, $0x80000000
-DATA literals<>+124(SB)/4, $0x80000000
+DATA literals<>+112(SB)/4, $0x7fffffff
+DATA literals<>+116(SB)/4, $0x7fffffff
+DATA literals<>+120(SB)/4, $0x7fffffff
+DATA literals<>+124(SB)/4, $0x7fffffff
 DATA literals<>+128(SB)/4, $0x41a00000
 DATA literals<>+132(SB)/4, $0x41a00000
 DATA literals<>+136(SB)/4, $0x41a00000
@@ -44,39 +44,45 @@ DATA literals<>+144(SB)/4, $0xc038aa3b
 DATA literals<>+148(SB)/4, $0xc038aa3b
 DATA literals<>+152(SB)/4, $0xc038aa3b
 DATA literals<>+156(SB)/4, $0xc038aa3b
-DATA literals<>+160(SB)/8, $0x43380000000003ff
-DATA literals<>+168(SB)/8, $0x43380000000003ff
-DATA literals<>+176(SB)/8, $0x3ff0000000000000
-DATA literals<>+184(SB)/8, $0x3ff0000000000000
-DATA literals<>+192(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+200(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+208(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+216(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+224(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+232(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+240(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+248(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+256(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+264(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+272(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+280(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+288(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+296(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+304(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+312(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+320(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+328(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+336(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+344(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+352(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+360(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+368(SB)/8, $0x8000000000000000
-DATA literals<>+376(SB)/8, $0x8000000000000000
-DATA literals<>+384(SB)/8, $0x4034000000000000
-DATA literals<>+392(SB)/8, $0x4034000000000000
-DATA literals<>+400(SB)/8, $0xc0071547652b82fe
-DATA literals<>+408(SB)/8, $0xc0071547652b82fe
-GLOBL literals<>(SB), RODATA|NOPTR, $416
+DATA literals<>+160(SB)/4, $0x80000000
+DATA literals<>+164(SB)/4, $0x80000000
+DATA literals<>+168(SB)/4, $0x80000000
+DATA literals<>+172(SB)/4, $0x80000000
+DATA literals<>+176(SB)/8, $0x43380000000003ff
+DATA literals<>+184(SB)/8, $0x43380000000003ff
+DATA literals<>+192(SB)/8, $0x3ff0000000000000
+DATA literals<>+200(SB)/8, $0x3ff0000000000000
+DATA literals<>+208(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+216(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+224(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+232(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+240(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+248(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+256(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+264(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+272(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+280(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+288(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+296(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+304(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+312(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+320(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+328(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+336(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+344(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+352(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+360(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+368(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+376(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+384(SB)/8, $0x7fffffffffffffff
+DATA literals<>+392(SB)/8, $0x7fffffffffffffff
+DATA literals<>+400(SB)/8, $0x4034000000000000
+DATA literals<>+408(SB)/8, $0x4034000000000000
+DATA literals<>+416(SB)/8, $0xc0071547652b82fe
+DATA literals<>+424(SB)/8, $0xc0071547652b82fe
+DATA literals<>+432(SB)/8, $0x8000000000000000
+DATA literals<>+440(SB)/8, $0x8000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $448
 
 // func mapNEONF32(op int, dst *float32, a *float32, b *float32, c *float32, n int, scalars int)
 TEXT ·mapNEONF32(SB), $184-56
@@ -1399,10 +1405,9 @@ skip_63:
 step_13:
 	FMOVQ 0(R2), F0
 	ADD   R3, R2
-	FLDPQ 112(R26), (F7, F8)
-	WORD  $0x4e671c04 // bic v4.16b, v0.16b, v7.16b
-	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD  $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	FLDPQ 112(R26), (F8, F7)
+	WORD  $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
 	FMOVQ 144(R26), F7
 	FMOVQ 0(R26), F8
 	WORD  $0x4ea81d06 // mov v6.16b, v8.16b
@@ -1423,10 +1428,13 @@ step_13:
 	WORD  $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
 	WORD  $0x6e26dc85 // fmul v5.4s, v4.4s, v6.4s
 	FMOVQ 16(R26), F7
+	FMOVQ 160(R26), F8
 	WORD  $0x4ea5d4e4 // fsub v4.4s, v7.4s, v5.4s
 	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
 	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	WORD  $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD  $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	WORD  $0x4ea41c80 // mov v0.16b, v4.16b
 	WORD  $0x3ca66800 // str q0, [x0,x6]
 	ADD   $16, R6
 	SUBS  $4, R1
@@ -1453,10 +1461,9 @@ skip_64:
 
 lanes_done_39:
 	ADD    R3, R2
-	FLDPQ  112(R26), (F7, F8)
-	WORD   $0x4e671c04 // bic v4.16b, v0.16b, v7.16b
-	WORD   $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD   $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	FLDPQ  112(R26), (F8, F7)
+	WORD   $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	WORD   $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
 	FMOVQ  144(R26), F7
 	FMOVQ  0(R26), F8
 	WORD   $0x4ea81d06 // mov v6.16b, v8.16b
@@ -1477,10 +1484,13 @@ lanes_done_39:
 	WORD   $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
 	WORD   $0x6e26dc85 // fmul v5.4s, v4.4s, v6.4s
 	FMOVQ  16(R26), F7
+	FMOVQ  160(R26), F8
 	WORD   $0x4ea5d4e4 // fsub v4.4s, v7.4s, v5.4s
 	WORD   $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
 	WORD   $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	WORD   $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD   $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD   $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	WORD   $0x4ea41c80 // mov v0.16b, v4.16b
 	MOVD   176(RSP), R17
 	ADD    R6, R0, R16
 	CBZ    R17, lanes_done_40
@@ -1536,7 +1546,8 @@ step_14:
 	ADD   R3, R2
 	FMOVQ 0(R6), F1
 	ADD   R7, R6
-	FMOVQ 16(R26), F3
+	FMOVQ 16(R26), F4
+	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
 	WORD  $0x4ea1cc23 // fmls v3.4s, v1.4s, v1.4s
 	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	WORD  $0x3ca86800 // str q0, [x0,x8]
@@ -1582,7 +1593,8 @@ lanes_done_41:
 
 lanes_done_42:
 	ADD    R7, R6
-	FMOVQ  16(R26), F3
+	FMOVQ  16(R26), F4
+	WORD   $0x4ea41c83 // mov v3.16b, v4.16b
 	WORD   $0x4ea1cc23 // fmls v3.4s, v1.4s, v1.4s
 	WORD   $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	MOVD   184(RSP), R17
@@ -2584,34 +2596,34 @@ step_12:
 	ADD   R9, R8
 	WORD  $0x6ee2e41e // fcmgt v30.2d, v0.2d, v2.2d
 	WORD  $0x6ebe1c40 // bit v0.16b, v2.16b, v30.16b
-	FMOVQ 160(R26), F5
+	FMOVQ 176(R26), F5
 	WORD  $0x4ea51ca4 // mov v4.16b, v5.16b
 	WORD  $0x4e61cc04 // fmla v4.2d, v0.2d, v1.2d
 	WORD  $0x4ee4d4a3 // fsub v3.2d, v5.2d, v4.2d
 	WORD  $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ 352(R26), F31
-	FMOVQ 336(R26), F0
+	FMOVQ 368(R26), F31
+	FMOVQ 352(R26), F0
 	WORD  $0x4e63cfe0 // fmla v0.2d, v31.2d, v3.2d
-	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F5
 	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 304(R26), F0
+	FMOVQ 320(R26), F0
 	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 288(R26), F5
+	FMOVQ 304(R26), F5
 	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 272(R26), F0
+	FMOVQ 288(R26), F0
 	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F5
 	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 240(R26), F0
+	FMOVQ 256(R26), F0
 	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 224(R26), F5
+	FMOVQ 240(R26), F5
 	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 208(R26), F0
+	FMOVQ 224(R26), F0
 	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 192(R26), F5
+	FMOVQ 208(R26), F5
 	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 176(R26), F0
+	FMOVQ 192(R26), F0
 	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
 	WORD  $0x6e64dc03 // fmul v3.2d, v0.2d, v4.2d
 	WORD  $0x3caa6803 // str q3, [x0,x10]
@@ -2658,34 +2670,34 @@ lanes_done_37:
 	ADD    R9, R8
 	WORD   $0x6ee2e41e // fcmgt v30.2d, v0.2d, v2.2d
 	WORD   $0x6ebe1c40 // bit v0.16b, v2.16b, v30.16b
-	FMOVQ  160(R26), F5
+	FMOVQ  176(R26), F5
 	WORD   $0x4ea51ca4 // mov v4.16b, v5.16b
 	WORD   $0x4e61cc04 // fmla v4.2d, v0.2d, v1.2d
 	WORD   $0x4ee4d4a3 // fsub v3.2d, v5.2d, v4.2d
 	WORD   $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ  352(R26), F31
-	FMOVQ  336(R26), F0
+	FMOVQ  368(R26), F31
+	FMOVQ  352(R26), F0
 	WORD   $0x4e63cfe0 // fmla v0.2d, v31.2d, v3.2d
-	FMOVQ  320(R26), F5
+	FMOVQ  336(R26), F5
 	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  304(R26), F0
+	FMOVQ  320(R26), F0
 	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  288(R26), F5
+	FMOVQ  304(R26), F5
 	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  272(R26), F0
+	FMOVQ  288(R26), F0
 	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  256(R26), F5
+	FMOVQ  272(R26), F5
 	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  240(R26), F0
+	FMOVQ  256(R26), F0
 	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  224(R26), F5
+	FMOVQ  240(R26), F5
 	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  208(R26), F0
+	FMOVQ  224(R26), F0
 	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  192(R26), F5
+	FMOVQ  208(R26), F5
 	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  176(R26), F0
+	FMOVQ  192(R26), F0
 	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
 	WORD   $0x6e64dc03 // fmul v3.2d, v0.2d, v4.2d
 	MOVD   168(RSP), R17
@@ -2724,46 +2736,48 @@ skip_63:
 step_13:
 	FMOVQ 0(R2), F0
 	ADD   R3, R2
-	FLDPQ 368(R26), (F7, F8)
-	WORD  $0x4e671c04 // bic v4.16b, v0.16b, v7.16b
-	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD  $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	FMOVQ 400(R26), F7
-	FMOVQ 160(R26), F8
+	FLDPQ 384(R26), (F8, F7)
+	WORD  $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	WORD  $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
+	FMOVQ 416(R26), F7
+	FMOVQ 176(R26), F8
 	WORD  $0x4ea81d06 // mov v6.16b, v8.16b
 	WORD  $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
 	WORD  $0x4ee6d505 // fsub v5.2d, v8.2d, v6.2d
 	WORD  $0x4e67cc85 // fmla v5.2d, v4.2d, v7.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	FMOVQ 352(R26), F31
-	FMOVQ 336(R26), F4
+	FMOVQ 368(R26), F31
+	FMOVQ 352(R26), F4
 	WORD  $0x4e65cfe4 // fmla v4.2d, v31.2d, v5.2d
-	FMOVQ 320(R26), F8
+	FMOVQ 336(R26), F8
 	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 304(R26), F4
+	FMOVQ 320(R26), F4
 	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 288(R26), F8
+	FMOVQ 304(R26), F8
 	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 272(R26), F4
+	FMOVQ 288(R26), F4
 	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 256(R26), F8
+	FMOVQ 272(R26), F8
 	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 240(R26), F4
+	FMOVQ 256(R26), F4
 	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 224(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 208(R26), F4
+	FMOVQ 224(R26), F4
 	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 192(R26), F8
+	FMOVQ 208(R26), F8
 	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F4
 	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
 	WORD  $0x6e66dc85 // fmul v5.2d, v4.2d, v6.2d
-	FMOVQ 176(R26), F7
+	FMOVQ 192(R26), F7
+	FMOVQ 432(R26), F8
 	WORD  $0x4ee5d4e4 // fsub v4.2d, v7.2d, v5.2d
 	WORD  $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
 	WORD  $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
-	WORD  $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD  $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	WORD  $0x4ea41c80 // mov v0.16b, v4.16b
 	WORD  $0x3ca66800 // str q0, [x0,x6]
 	ADD   $16, R6
 	SUBS  $2, R1
@@ -2784,46 +2798,48 @@ skip_64:
 
 lanes_done_39:
 	ADD    R3, R2
-	FLDPQ  368(R26), (F7, F8)
-	WORD   $0x4e671c04 // bic v4.16b, v0.16b, v7.16b
-	WORD   $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD   $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	FMOVQ  400(R26), F7
-	FMOVQ  160(R26), F8
+	FLDPQ  384(R26), (F8, F7)
+	WORD   $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	WORD   $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
+	FMOVQ  416(R26), F7
+	FMOVQ  176(R26), F8
 	WORD   $0x4ea81d06 // mov v6.16b, v8.16b
 	WORD   $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
 	WORD   $0x4ee6d505 // fsub v5.2d, v8.2d, v6.2d
 	WORD   $0x4e67cc85 // fmla v5.2d, v4.2d, v7.2d
 	WORD   $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	FMOVQ  352(R26), F31
-	FMOVQ  336(R26), F4
+	FMOVQ  368(R26), F31
+	FMOVQ  352(R26), F4
 	WORD   $0x4e65cfe4 // fmla v4.2d, v31.2d, v5.2d
-	FMOVQ  320(R26), F8
+	FMOVQ  336(R26), F8
 	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  304(R26), F4
+	FMOVQ  320(R26), F4
 	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  288(R26), F8
+	FMOVQ  304(R26), F8
 	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  272(R26), F4
+	FMOVQ  288(R26), F4
 	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  256(R26), F8
+	FMOVQ  272(R26), F8
 	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  240(R26), F4
+	FMOVQ  256(R26), F4
 	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  224(R26), F8
+	FMOVQ  240(R26), F8
 	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  208(R26), F4
+	FMOVQ  224(R26), F4
 	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  192(R26), F8
+	FMOVQ  208(R26), F8
 	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  176(R26), F4
+	FMOVQ  192(R26), F4
 	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
 	WORD   $0x6e66dc85 // fmul v5.2d, v4.2d, v6.2d
-	FMOVQ  176(R26), F7
+	FMOVQ  192(R26), F7
+	FMOVQ  432(R26), F8
 	WORD   $0x4ee5d4e4 // fsub v4.2d, v7.2d, v5.2d
 	WORD   $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
 	WORD   $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
-	WORD   $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD   $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD   $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	WORD   $0x4ea41c80 // mov v0.16b, v4.16b
 	MOVD   176(RSP), R17
 	ADD    R6, R0, R16
 	CBZ    R17, lanes_done_40
@@ -2873,7 +2889,8 @@ step_14:
 	ADD   R3, R2
 	FMOVQ 0(R6), F1
 	ADD   R7, R6
-	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F4
+	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
 	WORD  $0x4ee1cc23 // fmls v3.2d, v1.2d, v1.2d
 	WORD  $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	WORD  $0x3ca86800 // str q0, [x0,x8]
@@ -2907,7 +2924,8 @@ lanes_done_41:
 
 lanes_done_42:
 	ADD    R7, R6
-	FMOVQ  176(R26), F3
+	FMOVQ  192(R26), F4
+	WORD   $0x4ea41c83 // mov v3.16b, v4.16b
 	WORD   $0x4ee1cc23 // fmls v3.2d, v1.2d, v1.2d
 	WORD   $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	MOVD   184(RSP), R17

@@ -78,12 +78,17 @@ func (t Target) MulSub(x, a Vec, b Op) {
 
 // AddScalarProduct is sum += a·s for the element s in memory. It may clobber spare.
 func (t Target) AddScalarProduct(sum, a Vec, s Mem, spare Vec) {
+	t.AddProduct(sum, a, t.EveryLane(s, spare))
+}
+
+// EveryLane is an element in every lane, as the last source of an operation. AVX-512
+// reads it for free. The others broadcast it into spare, which takes an arithmetic slot on AMD.
+func (t Target) EveryLane(at Mem, spare Vec) Op {
 	if t.IsAVX512() {
-		t.AddProduct(sum, a, everyLane{s})
-		return
+		return everyLane{at}
 	}
-	t.Broadcast(spare, s)
-	t.AddProduct(sum, a, spare)
+	t.Broadcast(spare, at)
+	return spare
 }
 
 // AddLaneProduct is sum += a·b[lane]. Only NEON has it.
@@ -98,13 +103,14 @@ func (t Target) Polynomial(p, x []Vec, c []Mem, spare Vec) {
 		t.polynomialByAddends(p, x, c, spare)
 		return
 	}
-	for i := range p {
-		t.Broadcast(p[i], c[len(c)-1])
+	t.Broadcast(p[0], c[len(c)-1])
+	for _, v := range p[1:] {
+		t.Move(v, p[0])
 	}
 	for degree := len(c) - 2; degree >= 0; degree-- {
-		t.Broadcast(spare, c[degree])
+		coefficient := t.EveryLane(c[degree], spare)
 		for i := range p {
-			t.MulAdd(p[i], x[i], spare)
+			t.MulAdd(p[i], x[i], coefficient)
 		}
 	}
 }
