@@ -12,6 +12,7 @@ import (
 var (
 	kernelName = regexp.MustCompile(`kernel(:\d+)?$`)
 	biasName   = regexp.MustCompile(`(?i)bias|intercept|(^|[^a-z])b[a-z]?[_\d]*$`)
+	weightName = regexp.MustCompile(`(?i)(^|[./])w(eights?)?_b[a-z]?[_\d]*$`) // w_b is the second of w_a and w_b
 )
 
 // isTorchWeight holds for PyTorch's layers, which have their outputs first.
@@ -28,9 +29,9 @@ func seemsOutputsLast(t *tensor.Tensor) bool {
 	case isTorchWeight(t.Name), slices.Max(window) > widestWindow:
 		return false
 	case rank == 3:
-		return window[0] > 1 && outputs > widestWindow
+		return 1 < window[0] && window[0] < outputs
 	}
-	return outputs > widestWindow || window[0] == window[1] && inputs != outputs
+	return outputs > widestWindow || window[0] == window[1] && (inputs != outputs || window[0] < outputs)
 }
 
 // scales tells which tensors need others to become weights.
@@ -57,19 +58,27 @@ func (s scales) isQuantised(t *tensor.Tensor) bool {
 // isThin holds for a single row or column.
 func (n Norms) isThin() bool { return min(n.Rows, n.Cols) == 1 }
 
-func (n Norms) isNamedBias() bool {
-	return n.isThin() && !isTorchWeight(n.Name) && !kernelName.MatchString(n.Name) && biasName.MatchString(n.Name)
+func (n Norms) mayBeBias() bool {
+	return n.isThin() && !isTorchWeight(n.Name) && !kernelName.MatchString(n.Name) && !weightName.MatchString(n.Name)
 }
 
-// withoutBiases gives every other matrix if each of those is followed by a row or
-// column as long as one of its sides, and otherwise nil.
-func withoutBiases(matrices []Norms) (layers []Norms) {
-	for pair := range slices.Chunk(matrices, 2) {
-		layer, bias := pair[0], pair[len(pair)-1]
-		if length := bias.Rows * bias.Cols; len(pair) < 2 || !bias.isThin() || isTorchWeight(bias.Name) || length != layer.Rows && length != layer.Cols {
-			return nil
+func (n Norms) isNamedBias() bool { return n.mayBeBias() && biasName.MatchString(n.Name) }
+
+// withoutBiases gives the layers of each way in which half the matrices can be the biases of the
+// others, as long as one of their sides: each after or before its layer, or all after or before them.
+func withoutBiases(matrices []Norms) (ways [][]Norms) {
+	half := len(matrices) / 2
+	for _, way := range []struct{ step, layer, bias int }{{2, 0, 1}, {2, 1, 0}, {1, 0, half}, {1, half, 0}} {
+		var layers []Norms
+		for i := range half {
+			layer, bias := matrices[way.step*i+way.layer], matrices[way.step*i+way.bias]
+			if length := bias.Rows * bias.Cols; bias.mayBeBias() && (length == layer.Rows || length == layer.Cols) {
+				layers = append(layers, layer)
+			}
 		}
-		layers = append(layers, layer)
+		if 2*len(layers) == len(matrices) {
+			ways = append(ways, layers)
+		}
 	}
-	return layers
+	return ways
 }

@@ -33,9 +33,14 @@ func findNetwork(r *Report) (network *Network, whyNot string) {
 	if isTorchWeight(byName[0].Name) {
 		orientations = orientations[:1]
 	}
-	for _, order := range [][]Norms{byName, stored, withoutBiases(byName), withoutBiases(stored), byShape(byName)} {
+	// Biases come first, since an n×1 bias also chains with a last layer of one output.
+	for _, order := range slices.Concat(withoutBiases(byName), withoutBiases(stored), [][]Norms{byName, stored, byShape(byName)}) {
 		for _, transposed := range orientations {
 			if len(order) > 1 && firstBreak(order, transposed) < 0 {
+				if i := slices.IndexFunc(order[1:len(order)-1], Norms.mayBeBias); i >= 0 {
+					r.Warnings = append(r.Warnings, fmt.Sprintf(
+						"the product takes %.80q for a layer with one input or output: it is wrong if a bias was saved as a matrix without bias in its name", order[i+1].Name))
+				}
 				network := Chain(order)
 				network.Transposed = transposed
 				return network, ""

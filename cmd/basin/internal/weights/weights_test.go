@@ -105,6 +105,30 @@ func TestChains(t *testing.T) {
 	}
 }
 
+// With one output, the biases' shapes chain with the layers' too.
+func TestBiasesAreNoLayers(t *testing.T) {
+	first, last, firstBias, lastBias := filled("", 4, 9, 1), filled("", 1, 4, 1), filled("", 4, 1, 3), filled("", 1, 1, 5)
+	unnamed := func(members ...ft.Member) *Report {
+		for i := range members {
+			members[i].Name = fmt.Sprint("arr_", i)
+		}
+		return surveyOf(t, members...)
+	}
+	for name, report := range map[string]*Report{
+		"each after":  unnamed(first, firstBias, last, lastBias),
+		"each before": unnamed(firstBias, first, lastBias, last),
+		"all after":   unnamed(first, last, firstBias, lastBias),
+		"all before":  unnamed(firstBias, lastBias, first, last),
+		"no biases":   surveyOf(t, filled("w_a", 4, 9, 1), filled("w_b", 1, 4, 1)),
+	} {
+		if report.Network == nil || report.Warnings != nil {
+			t.Fatalf("%s: got %+v", name, report)
+		}
+		wantNear(t, name, report.Network.SpectralProduct, 6*2)
+	}
+	ft.WantText(t, fmt.Sprint(unnamed(first, last, firstBias).Warnings), "if a bias was saved as a matrix")
+}
+
 func TestQuantisedTensorsGiveNoProduct(t *testing.T) {
 	stored := func(dtype string, size int) ft.Member {
 		return ft.Member{Name: "a.weight", Type: dtype, Shape: "[2,2]", Data: slices.Repeat([]byte{0x38}, 4*size)}
@@ -159,7 +183,7 @@ func TestOutputsLastAreSuspected(t *testing.T) {
 		want  bool
 	}{
 		{"arr_0", []int{3, 3, 64, 64}, true}, {"arr_0", []int{5, 5, 1, 6}, true}, {"arr_0", []int{3, 8, 32}, true},
-		{"conv/kernel:0", []int{16, 16, 3, 8}, true},
+		{"conv/kernel:0", []int{16, 16, 3, 8}, true}, {"w", []int{3, 3, 8, 8}, true}, {"w", []int{5, 4, 8}, true},
 		{"arr_0", []int{64, 64, 3, 3}, false}, {"arr_0", []int{6, 1, 5, 5}, false}, {"arr_0", []int{8, 8, 3, 3}, false},
 		{"cls_token", []int{1, 1, 768}, false}, {"conv.weight", []int{8, 1, 64}, false},
 	} {
