@@ -62,6 +62,9 @@ func FromFunc[T Element](name string, shape []int, fill func(write func([]T) err
 	element := reflect.TypeFor[T]()
 	a := Array{name: name, shape: slices.Clone(shape), kind: element.Name()[0], size: int(element.Size())}
 	a.writeTo = func(w io.Writer, n int64) error {
+		if fill == nil {
+			return errors.New("its fill function is nil")
+		}
 		var (
 			buffer []byte
 			given  int64
@@ -69,7 +72,7 @@ func FromFunc[T Element](name string, shape []int, fill func(write func([]T) err
 		)
 		err := fill(func(values []T) error {
 			if given += int64(len(values)); given > n && failed == nil {
-				failed = fmt.Errorf("it has more than the %d elements of its shape %v", n, a.shape)
+				failed = fmt.Errorf("it has %d elements or more, and its shape %v has %d", given, a.shape, n)
 			}
 			for chunk := range slices.Chunk(values, chunkElements) {
 				if failed == nil {

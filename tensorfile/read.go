@@ -23,6 +23,8 @@ import (
 // ErrNotFound is in the error of [Read] when the file has no tensor of that name.
 var ErrNotFound = errors.New("no such tensor")
 
+var errNotOpened = errors.New("tensorfile: the File did not come from Open")
+
 // A File is an open file of tensors. Many goroutines may read from it at once.
 type File struct {
 	path    string
@@ -62,6 +64,9 @@ func Open(path string) (*File, error) {
 
 // Close releases the file. Matrices that were read from it stay valid.
 func (f *File) Close() error {
+	if f == nil || f.content == nil {
+		return errNotOpened
+	}
 	f.content.Close()
 	return nil
 }
@@ -87,7 +92,13 @@ func (f *File) Metadata() map[string]string { return maps.Clone(f.content.Metada
 // first dimension × the rest. Every stored type is converted to T, rounding to
 // nearest; quantised integers are given as they are stored, without their scales.
 func Read[T kernels.Float](f *File, name string) (kernels.Matrix[T], error) {
+	if f == nil || f.content == nil {
+		return kernels.Matrix[T]{}, errNotOpened
+	}
 	t, ok := f.byName[name]
+	if !ok && name == "" {
+		return kernels.Matrix[T]{}, fmt.Errorf("tensorfile: %s: %w: the file has %d tensors, so name one", f.path, ErrNotFound, len(f.content.Tensors))
+	}
 	if !ok {
 		return kernels.Matrix[T]{}, fmt.Errorf("tensorfile: %s: %w: %q", f.path, ErrNotFound, name)
 	}

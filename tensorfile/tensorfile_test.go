@@ -62,9 +62,17 @@ func TestReadInAnyOrderFromManyGoroutines(t *testing.T) {
 			})
 		}
 		readers.Wait()
-		if _, err := Read[float64](f, ""); !errors.Is(err, ErrNotFound) {
+		if _, err := Read[float64](f, ""); !errors.Is(err, ErrNotFound) || !strings.Contains(err.Error(), "name one") {
 			t.Errorf("a tensor that is not there gives %v", err)
 		}
+	}
+}
+
+func TestAFileThatWasNotOpenedIsAnError(t *testing.T) {
+	for _, f := range []*File{nil, {}} {
+		_, err := Read[float32](f, "w")
+		ft.WantError(t, err, "did not come from Open")
+		ft.WantError(t, f.Close(), "did not come from Open")
 	}
 }
 
@@ -219,13 +227,15 @@ func TestWritingStreams(t *testing.T) {
 func TestWrongArraysAreErrors(t *testing.T) {
 	one := FromSlice("a", nil, []int8{1})
 	for want, arrays := range map[string][]Array{
-		"more than the 1":   {FromSlice("a", nil, []int8{1, 2})},
-		"it has 1 elements": {FromSlice("a", []int{2}, []int8{1})},
-		"negative":          {FromSlice("a", []int{-1, -1}, []int8{1})},
-		"name is taken":     {one, one},
-		"not made by":       {{}},
-		"do not hold 2×2":   {FromMatrix("a", kernels.Matrix[float32]{Rows: 2, Cols: 2, Data: make([]float32, 3), Stride: 2})},
-		"gave up":           {FromFunc("a", nil, func(func([]int8) error) error { return errors.New("gave up") })},
+		"not UTF-8":          {FromSlice("\xff", nil, []int8{1})},
+		"function is nil":    {FromFunc[int8]("a", nil, nil)},
+		"2 elements or more": {FromSlice("a", nil, []int8{1, 2})},
+		"it has 1 elements":  {FromSlice("a", []int{2}, []int8{1})},
+		"negative":           {FromSlice("a", []int{-1, -1}, []int8{1})},
+		"name is taken":      {one, one},
+		"not made by":        {{}},
+		"do not hold 2×2":    {FromMatrix("a", kernels.Matrix[float32]{Rows: 2, Cols: 2, Data: make([]float32, 3), Stride: 2})},
+		"gave up":            {FromFunc("a", nil, func(func([]int8) error) error { return errors.New("gave up") })},
 	} {
 		for _, write := range writers {
 			ft.WantError(t, write(io.Discard, arrays), want)

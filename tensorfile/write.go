@@ -125,8 +125,11 @@ func checkArrays(arrays []Array) error {
 		if err := a.check(); err != nil {
 			return a.blame(err)
 		}
-		if seen[a.name] || !utf8.ValidString(a.name) {
-			return a.blame(errors.New("its name is taken, or is not UTF-8"))
+		if seen[a.name] {
+			return a.blame(errors.New("its name is taken by an earlier array"))
+		}
+		if !utf8.ValidString(a.name) {
+			return a.blame(errors.New("its name is not UTF-8"))
 		}
 		seen[a.name] = true
 	}
