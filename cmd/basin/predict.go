@@ -23,7 +23,7 @@ type predictCommand struct {
 	JSON bool   `help:"With --out, print the counts and the score as JSON."`
 
 	Labels    string   `group:"Reading the data" placeholder:"FILE" help:"A file with one target for each row, to score the predictions by."`
-	Missing   []string `group:"Reading the data" placeholder:"VALUE" help:"More values that mean missing than in training."`
+	Missing   []string `group:"Reading the data" placeholder:"[COLUMN=]VALUE" help:"More values that mean missing than in training."`
 	DropLines []string `group:"Reading the data" placeholder:"LINES" help:"Lines of the table to leave out, such as 1-3,57."`
 	Header    string   `group:"Reading the data" placeholder:"yes|no" help:"Whether the table's first row names its columns."`
 	Delimiter string   `group:"Reading the data" placeholder:"CHAR" help:"What separates the cells: one character, tab or space."`

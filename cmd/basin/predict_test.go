@@ -112,6 +112,16 @@ func TestPredictKeepsEveryRowInItsPlace(t *testing.T) {
 	}
 	mustMention(t, o.stderr, `line 2, column 1 ("a"): "abc"`, "line 5 has 1 cell", `line 6, column 2 ("b"): the value is missing`, "far outside", "predicted 2 of 8")
 
+	// Without a header, a first row that is bad must not pass for a title.
+	for _, first := range []string{"1,", ",", "7"} {
+		if got, want := predict(first+"\n1,2\n3,4\n").stdout, strings.Join([]string{"prediction", `""`, good[1], good[2], ""}, "\n"); got != want {
+			t.Errorf("under %q: got %q, want %q", first, got, want)
+		}
+	}
+	mustMention(t, predict("a,b\n\"1,234\",2\n3,4\n").stderr, "could be 1234 or 1.234", "predicted 1 of 2")
+	putFile(t, "new", "a,b\n1,2\n2,4\n")
+	mustMention(t, mustRun(t, "predict", "m", "new", "--missing", "a=2").stderr, `line 3, column 1 ("a"): the value is missing`, "predicted 1 of 2")
+
 	putFile(t, "labels", "0\n1\n")
 	putFile(t, "new", "a,b\n1,2\n3,4\n")
 	mustMention(t, predict("a,b,y\n1,2,0\n3,4,1\n").stderr, mustRun(t, "predict", "m", "new", "--labels", "labels", "--out", "p.csv").stdout)

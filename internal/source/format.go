@@ -84,8 +84,9 @@ var foreignTexts = []struct {
 	start        *regexp.Regexp
 	what, advice string
 }{
-	{regexp.MustCompile(`(?i)^\x{feff}?\s*<(!doctype\s+html|html|head|body|!--)[\s>]`), "an HTML page", fetchedAdvice},
+	{regexp.MustCompile(`(?i)^\x{feff}?\s*<(!doctype\s+html|html|head|body|table|!--)[\s>]`), "an HTML page", fetchedAdvice},
 	{regexp.MustCompile(`^\x{feff}?\s*<\?xml`), "an XML document", tableAdvice},
+	{regexp.MustCompile(`^\x{feff}?(\s|--.*\n|/\*.*\n)*(PRAGMA|BEGIN TRANSACTION|CREATE TABLE|DROP TABLE|INSERT INTO|SET \w+ =)[ ;]|^(--\s+)+\w+ (database |SQL )?[Dd]ump`), "an SQL script", tableAdvice},
 	// A protocol buffer that opens with a small version and then another of ModelProto's fields.
 	{regexp.MustCompile(`^\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]`), "an ONNX model", arraysAdvice},
 }

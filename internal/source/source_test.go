@@ -44,6 +44,10 @@ func TestForeignFilesAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
 		"version https://git-lfs.github.com/spec/v1\noid sha256:00\n":   "Git LFS pointer",
 		"\n<!DOCTYPE html>\n<html>":                                     "HTML page",
+		"<table border=\"1\">":                                          "HTML page",
+		"PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;":                  "SQL script",
+		"--\n-- PostgreSQL database dump\n--\n":                         "SQL script",
+		"-- MySQL dump 10.13\n":                                         "SQL script",
 		"<html lang=en>":                                                "HTML page",
 		"\x80\x04\x95\x10\x00":                                          "pickle",
 		"\x89HDF\r\n\x1a\n":                                             "HDF5",

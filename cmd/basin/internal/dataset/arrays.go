@@ -12,70 +12,79 @@ import (
 // array is a tensor seen as rows: its first dimension × the rest.
 type array struct {
 	*tensor.Tensor
-	description string
 	rows, width int
+}
+
+func (a array) String() string {
+	if a.Name == "" {
+		return fmt.Sprintf("%s of shape %v", a.Type, a.Shape)
+	}
+	return fmt.Sprintf("%s: %s of shape %v", quote(a.Name), a.Type, a.Shape)
+}
+
+func describeArrays(arrays []array) string {
+	return enumerate(len(arrays), func(i int) string { return arrays[i].String() })
 }
 
 // readArrays reads the arrays of a file, or just the one called member, as the
 // columns of one table.
-func readArrays(f *source.File, member string, how reading) (*table, error) {
+func (t *table) readArrays(f *source.File, member string) error {
 	access := tensor.InOrder
-	if how.sink != nil && f.Format == source.Safetensors {
+	if t.how.sink != nil && f.Format == source.Safetensors {
 		access = tensor.AnyOrder // its arrays are read side by side
 	}
 	file, err := tensor.List(f, access)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	arrays, others, unusable, err := chooseArrays(file.Tensors, member, how.Flags)
-	if err != nil {
-		return nil, err
+	arrays, err := t.chooseArrays(file.Tensors, member)
+	if err == nil {
+		arrays, err = t.joinArrays(arrays)
 	}
-	t, parts, err := joinArrays(arrays, how.Target)
-	if err != nil {
-		return nil, err
-	}
-	t.notes.addList("left out arrays", unusable)
-	how.Ignore = slices.DeleteFunc(slices.Clone(how.Ignore), func(name string) bool { return slices.Contains(others, name) })
-	if how.sink == nil {
-		err = t.load(parts, how)
-	} else if err = beginNumbers(t, how); err == nil {
-		err = t.stream(parts, nil, how.sink)
+	if err == nil {
+		err = t.prepare()
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return t, file.Finish()
+	if t.how.sink == nil {
+		err = t.loadArrays(arrays)
+	} else {
+		err = t.streamArrays(arrays, nil)
+	}
+	if err != nil {
+		return err
+	}
+	t.noteShape(describeArrays(arrays))
+	return file.Finish()
 }
 
-// chooseArrays sorts tensors into those to use, those not asked for, and those with no rows of numbers.
-func chooseArrays(tensors []*tensor.Tensor, member string, flags Flags) (arrays []array, others, unusable []string, err error) {
-	for _, t := range tensors {
-		cause := whyNoRows(t)
-		switch {
-		case member != "" && t.Name != member, member == "" && t.Name != "" && slices.Contains(flags.Ignore, t.Name):
-			others = append(others, t.Name)
-		case cause != nil && t.Name == member, cause != nil && t.Name == flags.Target:
-			return nil, nil, nil, cause
+// chooseArrays gives the tensors that are asked for and have rows of numbers.
+func (t *table) chooseArrays(tensors []*tensor.Tensor, member string) (arrays []array, err error) {
+	var others, unusable []string
+	for _, a := range tensors {
+		switch cause := whyNoRows(a); {
+		case member != "" && a.Name != member, member == "" && a.Name != "" && slices.Contains(t.how.Ignore, a.Name):
+			others = append(others, a.Name)
+		case cause != nil && (a.Name == member || a.Name == t.how.Target):
+			return nil, cause
 		case cause != nil:
-			unusable = append(unusable, fmt.Sprintf("%s (%v)", quote(t.Name), cause))
-		case t.Len()/int64(t.Shape[0]) > maxColumns:
-			return nil, nil, nil, fmt.Errorf("the shape %v is %w", t.Shape, errTooWide)
+			unusable = append(unusable, fmt.Sprintf("%s (%v)", quote(a.Name), cause))
+		case a.Len()/int64(a.Shape[0]) > maxColumns:
+			return nil, fmt.Errorf("the shape %v is %w", a.Shape, errTooWide)
 		default:
-			a := array{t, fmt.Sprintf("%s of shape %v", t.Type, t.Shape), t.Shape[0], int(t.Len() / int64(t.Shape[0]))}
-			if t.Name != "" {
-				a.description = quote(t.Name) + ": " + a.description
-			}
-			arrays = append(arrays, a)
+			arrays = append(arrays, array{a, a.Shape[0], int(a.Len() / int64(a.Shape[0]))})
 		}
 	}
 	switch {
 	case len(arrays) == 0 && member != "":
-		err = fmt.Errorf("no array is called %s; the file has %s", quote(member), quoteSome(others))
+		return nil, fmt.Errorf("no array is called %s; the file has %s", quote(member), quoteSome(others))
 	case len(arrays) == 0:
-		err = fmt.Errorf("no array has rows of numbers: %s", joinSome(unusable))
+		return nil, fmt.Errorf("no array has rows of numbers: %s", joinSome(unusable))
 	}
-	return arrays, others, unusable, err
+	t.notes.list("left out arrays", unusable...)
+	t.how.Ignore = slices.DeleteFunc(slices.Clone(t.how.Ignore), func(name string) bool { return slices.Contains(others, name) })
+	return arrays, nil
 }
 
 func whyNoRows(t *tensor.Tensor) error {
@@ -90,48 +99,30 @@ func whyNoRows(t *tensor.Tensor) error {
 	return nil
 }
 
-// joinArrays lays arrays side by side. If one of them is the target, those with
-// another number of rows are left out.
-func joinArrays(arrays []array, target string) (*table, []array, error) {
-	var all, used, leftOut []string
-	rows, hasTarget := arrays[0].rows, false
+// joinArrays lays arrays side by side as the columns. If one of them is the target,
+// those with another number of rows are left out.
+func (t *table) joinArrays(arrays []array) (parts []array, err error) {
+	target := slices.IndexFunc(arrays, func(a array) bool { return a.Name != "" && nameKey(a.Name) == nameKey(t.how.Target) })
+	rows, matrices, width := arrays[max(target, 0)].rows, 0, 0
 	for _, a := range arrays {
-		all = append(all, a.description)
-		if a.Name != "" && nameKey(a.Name) == nameKey(target) {
-			rows, hasTarget = a.rows, true
-		}
-	}
-	t, matrices := &table{rows: rows}, 0
-	var parts []array
-	for _, a := range arrays {
-		if a.rows != rows && hasTarget {
-			leftOut = append(leftOut, a.description)
+		if a.rows != rows && target >= 0 {
+			t.notes.list("left out arrays with another number of rows than the target", a.String())
 			continue
 		}
 		if a.width > 1 {
 			matrices++
 		}
 		if a.rows != rows || matrices > 1 {
-			return nil, nil, fmt.Errorf("cannot tell which arrays belong together (%s): name them as FILE:ARRAY, with --labels FILE:ARRAY, or leave some out with --ignore",
-				joinSome(all))
+			return nil, fmt.Errorf("cannot tell which arrays belong together (%s): name them as FILE:ARRAY, with --labels FILE:ARRAY, or leave some out with --ignore",
+				describeArrays(arrays))
 		}
-		parts, used = append(parts, a), append(used, a.description)
+		if parts, width = append(parts, a), width+a.width; width > maxColumns {
+			return nil, fmt.Errorf("the arrays together are %w", errTooWide)
+		}
 	}
-	if err := t.setArrays(parts); err != nil {
-		return nil, nil, err
-	}
-	t.noteShape(joinSome(used))
-	t.notes.addList("left out arrays with another number of rows than the target", leftOut)
-	return t, parts, nil
-}
-
-func (t *table) setArrays(parts []array) error {
 	// A lone array's name, such as x_train, says nothing about its columns.
-	t.named = len(parts) > 1
+	t.named, t.rowNoun = len(parts) > 1, "row"
 	for _, a := range parts {
-		if len(t.columns)+a.width > maxColumns {
-			return fmt.Errorf("the arrays together are %w", errTooWide)
-		}
 		for k := range a.width {
 			c := &column{position: len(t.columns) + 1, kind: numbers}
 			if a.width == 1 {
@@ -142,37 +133,38 @@ func (t *table) setArrays(parts []array) error {
 			t.columns = append(t.columns, c)
 		}
 	}
-	return nil
+	return parts, nil
 }
 
-// load reads the arrays into memory, in their stored types.
-func (t *table) load(parts []array, how reading) error {
-	if t.rows > maxNumbers/len(t.columns) {
+// loadArrays reads the arrays into memory, in their stored types.
+func (t *table) loadArrays(parts []array) (err error) {
+	if t.rows = parts[0].rows; t.rows > maxNumbers/len(t.columns) {
 		return fmt.Errorf("with %s of %s the data is %w", count(t.rows, "row"), count(len(t.columns), "column"), errTooLarge)
 	}
 	values := make([]*tensor.Array, len(parts))
 	for i, a := range parts {
-		var err error
 		if values[i], err = a.Load(); err != nil {
 			return err
 		}
 	}
-	t.readRow = func(dst []float64, row int) {
+	t.holdNumbers(func(row int, cells []float64) []float64 {
+		dst := cells
 		for i, a := range parts {
 			values[i].Decode(dst[:a.width], row*a.width)
 			dst = dst[a.width:]
 		}
-	}
-	return markNumberColumns(t, how)
+		return cells
+	})
+	return nil
 }
 
-// stream opens each of the parts that has no reader yet, and then passes the rows to the sink.
-func (t *table) stream(parts []array, readers []func([]float64) error, to sink) error {
+// streamArrays opens each of the parts that has no reader yet, and then passes the rows to the sink.
+func (t *table) streamArrays(parts []array, readers []func([]float64) error) error {
 	if len(readers) < len(parts) {
-		return parts[len(readers)].Stream(func(next func([]float64) error) error { return t.stream(parts, append(readers, next), to) })
+		return parts[len(readers)].Stream(func(next func([]float64) error) error { return t.streamArrays(parts, append(readers, next)) })
 	}
 	cells := make([]float64, len(t.columns))
-	for row := range t.rows {
+	for row := range parts[0].rows {
 		dst := cells
 		for i, a := range parts {
 			if err := readers[i](dst[:a.width]); err != nil {
@@ -180,7 +172,7 @@ func (t *table) stream(parts []array, readers []func([]float64) error, to sink) 
 			}
 			dst = dst[a.width:]
 		}
-		if err := to.row(cells, row+1, nil); err != nil {
+		if err := t.accept(t.convert(cells, row+1), row+1); err != nil {
 			return err
 		}
 	}

@@ -1,29 +1,24 @@
 package dataset
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// findColumns gives the indices of the columns that a flag's value refers to.
-func findColumns(columns []*column, flag, reference string) ([]int, error) {
+// findColumns gives the columns that a flag's value refers to.
+func findColumns(columns []*column, flag, reference string) ([]*column, error) {
 	named := matchName(columns, reference)
 	positions, isPosition := parseSpan(reference)
-	if isPosition = isPosition && positions.last <= len(columns); isPosition {
-		// A name beats a number only if it is exact and the only one.
-		if len(named) != 1 || columns[named[0]].name != reference {
-			named = nil
-		}
-	}
-	switch {
+	// A name beats a number only if it is exact and the only one.
+	switch isExact := len(named) == 1 && named[0].name == reference; {
+	case isPosition && positions.last <= len(columns) && !isExact:
+		return columns[positions.first-1 : positions.last], nil
 	case len(named) > 1:
-		return nil, fmt.Errorf("%s %s could be column %d or %d: give its number", flag, quote(reference), named[0]+1, named[1]+1)
+		return nil, fmt.Errorf("%s %s could be column %d or %d: give its number", flag, quote(reference), named[0].position, named[1].position)
 	case len(named) == 1:
 		return named, nil
-	case isPosition:
-		return sequence(positions.first-1, positions.last), nil
 	}
 	var names []string
 	for _, c := range columns {
@@ -33,42 +28,62 @@ func findColumns(columns []*column, flag, reference string) ([]int, error) {
 	}
 	choice := fmt.Sprintf("give a number from 1 to %d", len(columns))
 	if len(names) == 0 {
-		return nil, fmt.Errorf("%s %s: no such column; the file has no header, so %s", flag, quote(reference), choice)
+		return nil, fmt.Errorf("%s %s: no such column; the file has no header, so %s (or --header yes, if its first line is one)", flag, quote(reference), choice)
 	}
 	return nil, fmt.Errorf("%s %s: no such column; %s or one of %s", flag, quote(reference), choice, quoteSome(names))
 }
 
 // matchName prefers the exact name, then another letter case, then other punctuation.
-func matchName(columns []*column, name string) []int {
+func matchName(columns []*column, name string) []*column {
 	for _, key := range []func(string) string{func(s string) string { return s }, fold, nameKey} {
-		var found []int
 		want := key(name)
-		for j, c := range columns {
-			if c.name != "" && key(c.name) == want {
-				found = append(found, j)
-			}
-		}
-		if len(found) > 0 {
+		if found := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return c.name == "" || key(c.name) != want }); len(found) > 0 {
 			return found
 		}
 	}
 	return nil
 }
 
-// sequence lists the integers from first up to, but not including, end.
-func sequence(first, end int) []int {
-	s := make([]int, end-first)
-	for i := range s {
-		s[i] = first + i
-	}
-	return s
+// hasName reports whether t has a column of that name in use.
+func (t *table) hasName(name string) bool {
+	return t.named && nameKey(name) != "" && slices.ContainsFunc(matchName(t.columns, name), func(c *column) bool { return c.kind != ignored })
 }
 
-// prepare makes the columns of t, yet to be read, what the flags say or what those of like were.
-func (how reading) prepare(t *table) error {
-	if how.like != nil {
-		return copyKinds(t, how.like)
+// prepare makes the columns of t, yet to be read, what the flags say or what the training data's were.
+func (t *table) prepare() (err error) {
+	if like := t.how.like; like != nil {
+		t.markColumns(like.columns)
+		err = t.readLike(like)
+	} else if !t.how.labels { // no flag can name a column of labels
+		t.markColumns(t.columns)
+		err = cmp.Or(t.chooseTarget(), t.applyFlags())
 	}
+	general := usualMissing.with(t.how.Missing, t.how.NotMissing)
+	for _, c := range t.columns {
+		c.missing = general.with(c.Missing, c.NotMissing)
+	}
+	return err
+}
+
+func (t *table) chooseTarget() error {
+	if t.how.Target == "" {
+		return nil
+	}
+	found, err := findColumns(t.columns, "--target", t.how.Target)
+	if err != nil {
+		return err
+	}
+	if len(found) > 1 {
+		return fmt.Errorf("--target %s is more than one column", quote(t.how.Target))
+	}
+	t.target = found[0]
+	if number, ok := parseSpan(t.how.Target); ok && number.first != t.target.position {
+		t.notes.add(fmt.Sprintf("took --target %s for a name, so the target is %v", t.how.Target, t.target))
+	}
+	return nil
+}
+
+func (t *table) applyFlags() error {
 	for _, c := range t.columns {
 		c.reference = fmt.Sprint(c.position)
 	}
@@ -77,95 +92,43 @@ func (how reading) prepare(t *table) error {
 		references []string
 		change     func(*column)
 	}{
-		{"--numeric", how.Numeric, func(c *column) { c.kind, c.forms = numbers, allForms }},
-		{"--categorical", how.Categorical, func(c *column) { c.kind, c.exact = category, true }},
-		{"--any-case", how.AnyCase, func(c *column) { c.anyCase, c.exact = true, false }},
-		{"--ignore", how.Ignore, func(c *column) { c.kind = ignored }},
+		{"--numeric", t.how.Numeric, func(c *column) { c.kind, c.Forms, c.isDeclared = numbers, allForms, true }},
+		{"--categorical", t.how.Categorical, func(c *column) { c.kind, c.Exact, c.isDeclared = category, true, true }},
+		{"--any-case", t.how.AnyCase, func(c *column) { c.anyCase, c.Exact = true, false }},
+		{"--ignore", t.how.Ignore, func(c *column) { c.kind = ignored }},
 	} {
 		for _, reference := range flag.references {
-			if err := changeColumns(t, flag.name, reference, flag.change); err != nil {
+			found, err := findColumns(t.columns, flag.name, reference)
+			if err != nil {
 				return err
+			}
+			for _, c := range found {
+				flag.change(c)
 			}
 		}
 	}
-	_ = changeColumns(t, "--target", how.Target, func(c *column) { c.isTarget = true }) // a wrong target is reported when it is chosen
-	how.markColumns(t, "--missing", how.Missing, func(c *column) *[]string { return &c.missing })
-	how.markColumns(t, "--not-missing", how.NotMissing, func(c *column) *[]string { return &c.notMissing })
 	return nil
 }
 
-func changeColumns(t *table, flag, reference string, change func(*column)) error {
-	found, err := findColumns(t.columns, flag, reference)
-	for _, j := range found {
-		change(t.columns[j])
-	}
-	return err
-}
-
 // markColumns hands each COLUMN=VALUE to its column. Any other mark is the whole file's.
-func (how reading) markColumns(t *table, flag string, marks []string, list func(*column) *[]string) {
-	for _, mark := range marks {
-		reference, value, ok := strings.Cut(mark, "=")
-		if !ok || how.labels {
-			continue
-		}
-		if err := changeColumns(t, flag, reference, func(c *column) { *list(c) = append(*list(c), value) }); err != nil {
-			t.notes.add(fmt.Sprintf("took all of %s for a value, since as COLUMN=VALUE it fails: %v", quote(mark), err))
-		}
-	}
-}
-
-// pairColumns gives, for each column of like, the index of its counterpart in t,
-// or unknown. They pair by name if both tables have names, and otherwise by position.
-func pairColumns(t, like *table) ([]int, error) {
-	if !t.named || !like.named {
-		return pairByPosition(t, like)
-	}
-	pairs, taken := slices.Repeat([]int{unknown}, len(like.columns)), make([]bool, len(t.columns))
-	// The very name comes first, and a repeated name pairs in order.
-	for _, key := range []func(string) string{func(s string) string { return s }, nameKey} {
-		byName := map[string][]int{}
-		for j, c := range t.columns {
-			if !taken[j] {
-				byName[key(c.name)] = append(byName[key(c.name)], j)
+func (t *table) markColumns(columns []*column) {
+	hand := func(flag string, marks []string, listOf func(*column) *[]string) {
+		for _, mark := range marks {
+			reference, value, ok := strings.Cut(mark, "=")
+			if !ok || t.how.labels {
+				continue
 			}
-		}
-		for j, c := range like.columns {
-			if left := byName[key(c.name)]; len(left) > 0 && pairs[j] == unknown {
-				pairs[j], taken[left[0]], byName[key(c.name)] = left[0], true, left[1:]
+			found, err := findColumns(columns, flag, reference)
+			if err != nil {
+				t.notes.add(fmt.Sprintf("took all of %s for a value, since as COLUMN=VALUE it fails: %v", quote(mark), err))
+			}
+			for _, c := range found {
+				if list := listOf(c); !slices.Contains(*list, value) {
+					*list = append(*list, value)
+				}
 			}
 		}
 	}
-	return pairs, nil
-}
-
-// pairByPosition takes a table with like's columns, or with all but its target.
-func pairByPosition(t, like *table) ([]int, error) {
-	have, want := len(t.columns), len(like.columns)
-	switch {
-	case have == want-1 && like.target > 0:
-		return slices.Insert(sequence(0, have), like.target-1, unknown), nil
-	case like.unordered:
-		return nil, errors.New("it has no header, and the model knows its columns only by name")
-	case have == want:
-		return sequence(0, want), nil
-	}
-	return nil, fmt.Errorf("it has %s where the training data has %d, and no names to match them by", count(have, "column"), want)
-}
-
-// copyKinds makes the columns of t, yet to be read, read as those of like were.
-func copyKinds(t, like *table) error {
-	pairs, err := pairColumns(t, like)
-	for _, c := range t.columns {
-		c.kind = ignored
-	}
-	for j, pair := range pairs {
-		if model := *like.columns[j]; pair != unknown && model.kind != empty {
-			c := t.columns[pair]
-			model.name, model.position = c.name, c.position
-			model.levels, model.trained, model.tooManyLevels = nil, model.levels, false
-			*c = model
-		}
-	}
-	return err
+	hand("--missing", t.how.Missing, func(c *column) *[]string { return &c.Missing })
+	hand("--not-missing", t.how.NotMissing, func(c *column) *[]string { return &c.NotMissing })
 }

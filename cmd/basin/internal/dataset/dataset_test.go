@@ -179,7 +179,7 @@ func TestTestFileGetsTheTrainingEncoding(t *testing.T) {
 		ft.WantText(t, notes, `never has them: "7" in column`)
 	}
 	for text, want := range map[string]string{
-		"kind,class\na,9\n":     `lacks the training data's column 2 ("x")`,
+		"kind,class\na,9\n":     `lacks 1 column of the training data: "x". It has "kind", "class"`,
 		"a,1,9,9\n":             "4 columns where the training data has 3",
 		"kind,x,class\na,1,3\n": `has no class "3"`,
 	} {

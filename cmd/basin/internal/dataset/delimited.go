@@ -15,23 +15,20 @@ var summaryWords = []string{"total", "totals", "grand total", "sum", "average", 
 
 // textReader reads delimited text into a table, in one pass.
 type textReader struct {
-	how      reading
-	dialect  dialect
-	layout   layout
-	encoding string
+	*table
+	dialect dialect
+	layout  layout
+	header  []string // nil if there is none
+	// markIsShown says that a number has been seen that no other decimal mark allows.
+	markIsShown bool
+	// pointIsLikely says that, with nothing else to go by, 1.234 is under two.
+	pointIsLikely bool
 
-	table  *table
-	cells  *cellReader
-	rows   *blocks
-	row    []float64 // the one being read
-	faults faults
-	header []string // nil if there is none
+	// pieces store the rows, rowsEach in one, so that growing never copies them.
+	pieces   [][]float64
+	rowsEach int
 	// held are rows that are summaries if no ordinary row follows them.
 	held []heldRow
-	// The lines left out within the rows.
-	comments, repeatedHeaders lineList
-	// multiline are rows with a line break in quotes, which stray quotes also make.
-	multiline lineList
 }
 
 type heldRow struct {
@@ -41,131 +38,111 @@ type heldRow struct {
 }
 
 // readText reads delimited text, ARFF or LIBSVM.
-func readText(r io.Reader, how reading) (*table, error) {
-	rest, encoding, err := decodeText(r, how.Encoding)
+func (t *table) readText(file io.Reader) error {
+	rest, encoding, err := decodeText(file, t.how.Encoding)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	start, err := readHead(rest)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if isBinary(start.text) {
-		return nil, errors.New("this is a binary file of a kind that basin does not know, not a table, .npy, .npz or IDX file")
+		return errors.New("this is a binary file of a kind that basin does not know, not a table, .npy, .npz or IDX file")
 	}
-	d, err := start.dialect(how)
+	d, err := start.dialect(t.how)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	text := io.MultiReader(bytes.NewReader(start.text), rest)
-	if start.isLIBSVM(d, how) {
-		return readLIBSVM(text, d, how)
+	if start.isLIBSVM(d, t.how) {
+		return t.readLIBSVM(text, d)
 	}
-	reader := &textReader{how: how, dialect: d, encoding: encoding}
-	sample, err := reader.findColumns(start)
-	if err != nil {
-		return nil, err
+	r := &textReader{table: t, dialect: d}
+	if err := r.begin(start); err != nil {
+		return err
 	}
-	if err := reader.judge(sample); err != nil {
-		return nil, err
+	if err := r.read(newScanner(text, r.dialect)); err != nil {
+		return err
 	}
-	if err := reader.read(newScanner(text, reader.dialect)); err != nil {
-		return nil, err
-	}
-	reader.describe()
-	return reader.table, nil
+	r.describe(encoding)
+	return nil
 }
 
-// findColumns settles the dialect, the layout and the columns' names, and gives the first records.
-func (r *textReader) findColumns(start head) ([]record, error) {
-	columns, declarations, err := start.arffColumns(r.dialect)
-	if err != nil {
-		return nil, err
-	}
-	if columns != nil {
-		r.dialect.arff, r.dialect.escapes, r.dialect.dropped = true, true, append(r.dialect.dropped, span{1, declarations})
+// begin settles the dialect, the layout and the columns from the first records.
+func (r *textReader) begin(start head) (err error) {
+	// The first release took ARFF's declarations for titles.
+	if !r.how.isFirstReader() || r.how.like != nil && r.how.like.named {
+		if r.columns, err = start.arffColumns(&r.dialect); err != nil {
+			return err
+		}
 	}
 	r.dialect = start.guess(r.dialect, r.how)
 	sample, err := start.sample(r.dialect)
 	if err != nil {
-		return nil, err
-	}
-	if columns == nil {
-		columns = newColumns(tableWidth(sample))
-		if r.layout, err = findLayout(sample, len(columns), r.dialect, r.how); err != nil {
-			return nil, err
-		}
-	}
-	if len(columns) > maxColumns {
-		return nil, fmt.Errorf("the table is %w", errTooWide)
-	}
-	r.table = &table{isText: true, hasLines: true, named: r.dialect.arff, unitsRow: r.layout.hasUnits, columns: columns}
-	if r.layout.header != nil {
-		r.table.named, r.header = true, r.layout.header.cells[:len(columns)]
-		for j, c := range columns {
-			c.name = r.header[j]
-		}
-		// numpy.savetxt writes its header as a comment.
-		columns[0].name = strings.TrimPrefix(r.header[0], "# ")
-	}
-	return sample, nil
-}
-
-// judge settles the columns' kinds.
-func (r *textReader) judge(sample []record) error {
-	t := r.table
-	if err := r.how.prepare(t); err != nil {
 		return err
 	}
-	if r.how.sink != nil {
-		if err := r.how.sink.begin(t); err != nil {
+	if !r.dialect.arff {
+		r.columns = newColumns(tableWidth(sample))
+		if r.layout, err = findLayout(sample, len(r.columns), r.dialect, r.how); err != nil {
 			return err
 		}
 	}
-	sample = slices.DeleteFunc(sample, func(row record) bool { return row.line < r.layout.firstLine || !row.fits(len(t.columns)) })
+	if len(r.columns) > maxColumns {
+		return fmt.Errorf("the table is %w", errTooWide)
+	}
+	r.isText, r.named, r.unitsRow, r.rowNames = true, r.dialect.arff, r.layout.hasUnits, r.layout.rowNames
+	if r.layout.header != nil {
+		r.named, r.header = true, r.layout.header.cells[:len(r.columns)]
+		for j, c := range r.columns {
+			c.name = r.header[j]
+		}
+		// numpy.savetxt writes its header as a comment.
+		r.columns[0].name = strings.TrimPrefix(r.header[0], "# ")
+	}
+	if err := r.prepare(); err != nil {
+		return err
+	}
+	sample = slices.DeleteFunc(sample, func(row record) bool { return row.line < r.layout.firstLine || !row.fits(len(r.columns)) })
 	for i, row := range sample {
 		first := row.cells[slices.IndexFunc(row.cells, func(cell string) bool { return cell != "" })]
-		sample[i].aside = row.comment || slices.Equal(row.cells[:len(t.columns)], r.header) ||
+		sample[i].aside = row.comment || slices.Equal(row.cells[:len(r.columns)], r.header) ||
 			i >= len(sample)-len(summaryWords) && slices.Contains(summaryWords, strings.ToLower(strings.TrimRight(first, ": ")))
 	}
-	r.cells = newCellReader(t.columns, r.how)
-	r.cells.judge(sample, r.dialect.delimiter)
-	r.rows, r.row = newBlocks(len(t.columns)), make([]float64, len(t.columns))
-	t.readRow = func(dst []float64, row int) { copy(dst, r.rows.row(row)) }
+	r.judge(sample)
 	return nil
 }
 
 func (r *textReader) read(s *scanner) error {
-	s.keepEmpty = r.how.sink != nil
+	const numbersEach = 1 << 15
+	width := len(r.columns)
+	r.rowsEach, s.keepEmpty = max(1, numbersEach/width), r.how.sink != nil
+	r.row = func(i int, _ []float64) []float64 { return r.pieces[i/r.rowsEach][i%r.rowsEach*width:][:width] }
 	var err error
 	for err == nil && s.scan() {
-		if s.line >= r.layout.firstLine {
-			err = r.take(s)
-		}
+		err = r.take(s)
 	}
-	if err := cmp.Or(r.faults.err(r.dialect, r.table.rows), err, s.err); err != nil {
-		return err
-	}
-	for _, c := range r.table.columns {
-		c.unitIsKnown = true
-	}
-	if r.table.mark = r.cells.mark; r.table.rows == 0 {
+	if err = cmp.Or(r.faults.err(r.dialect, r.rows), err, s.err); err == nil && r.rows == 0 {
 		return errNoRows
 	}
-	return nil
+	r.knowsUnits = true
+	return err
 }
 
 func (r *textReader) take(s *scanner) error {
-	if s.comment && (!r.fits(s.cells) || r.isCommentedOut(s.cells[0])) {
-		r.comments.add(s.line)
+	noteLine := func(heading string) { r.notes.list(heading, fmt.Sprint("line ", s.line)) }
+	switch {
+	case s.line < r.layout.firstLine:
+		r.noteEncoding(bytes.Join(s.cells, []byte(" ")))
 		return nil
-	}
-	if r.repeatsHeader(s.cells) {
-		r.repeatedHeaders.add(s.line)
+	case s.comment && (!r.fits(s.cells) || r.isCommentedOut(s.cells[0])):
+		noteLine("comments skipped")
 		return nil
-	}
-	if s.lastLine > s.line {
-		r.multiline.add(s.line)
+	case r.repeatsHeader(s.cells):
+		noteLine("repeated headers skipped")
+		return nil
+	case s.lastLine > s.line: // stray quotes also make these
+		noteLine("rows with a line break inside quotes")
 	}
 	if word := r.summaryWord(s.cells); word != "" {
 		held := heldRow{line: s.line, word: word}
@@ -185,14 +162,13 @@ func (r *textReader) take(s *scanner) error {
 }
 
 func (r *textReader) fits(cells [][]byte) bool {
-	width := len(r.table.columns)
-	return len(cells) >= width && allBlank(cells[width:])
+	return len(cells) >= len(r.columns) && allBlank(cells[len(r.columns):])
 }
 
 // isCommentedOut tells a row behind a comment sign from one that starts with #N/A or #ff0000.
 func (r *textReader) isCommentedOut(first []byte) bool {
 	return bytes.HasPrefix(first, []byte("# ")) || bytes.HasPrefix(first, []byte("```")) ||
-		r.table.columns[0].kind == numbers && !r.cells.states[0].missing.inNumbers(cleanCell(first))
+		r.columns[0].kind == numbers && !r.columns[0].missing.inNumbers(cleanCell(first))
 }
 
 // repeatsHeader finds the header of a second file that was appended to the first.
@@ -205,7 +181,7 @@ func (r *textReader) repeatsHeader(cells [][]byte) bool {
 		if string(bytes.TrimFunc(cells[j], isBlank)) != name {
 			return false
 		}
-		hasWord = hasWord || name != "" && r.table.columns[j].kind == numbers && !parseWritten(name).isNumber()
+		hasWord = hasWord || name != "" && r.columns[j].kind == numbers && !parseWritten(name).isNumber()
 	}
 	return hasWord
 }
@@ -218,11 +194,12 @@ func (r *textReader) summaryWord(cells [][]byte) string {
 		return ""
 	}
 	first := bytes.TrimRight(cells[j], ": ")
-	if len(first) < len("sum") || first[0] <= '9' || j >= len(r.table.columns) || r.cells.isValue(j, cells[j]) {
+	if len(first) < len("sum") || first[0] <= '9' || j >= len(r.columns) {
 		return ""
 	}
 	for _, word := range summaryWords {
-		if bytes.EqualFold(first, []byte(word)) && !slices.ContainsFunc(r.held, func(h heldRow) bool { return h.word == word }) {
+		if bytes.EqualFold(first, []byte(word)) && !r.columns[j].hasHad(cleanCell(cells[j])) &&
+			!slices.ContainsFunc(r.held, func(h heldRow) bool { return h.word == word }) {
 			return word
 		}
 	}
@@ -230,82 +207,53 @@ func (r *textReader) summaryWord(cells [][]byte) string {
 }
 
 func (r *textReader) addRow(line int, cells [][]byte) error {
-	width, fits := len(r.table.columns), r.fits(cells)
-	var err error
-	if fits {
-		err = r.cells.readRow(r.row, cells, line)
-	} else {
-		err = &fault{cause: fmt.Sprintf("line %d has %s where the table has %d", line, count(len(cells), "cell"), width)}
+	if !r.fits(cells) {
+		return r.reject(&fault{cause: fmt.Sprintf("line %d has %s where the table has %d", line, count(len(cells), "cell"), len(r.columns)), isMisfit: true}, line)
 	}
-	found, isFault := errors.AsType[*fault](err)
-	switch {
-	case err != nil && !isFault:
-		return err
-	case r.how.sink != nil:
-		r.table.rows++
-		return r.how.sink.row(r.row, line, err)
-	case isFault:
-		r.faults.add(found, span{line, line}, !fits)
-		return nil
-	case r.table.rows >= maxNumbers/width:
-		return fmt.Errorf("at line %d the table is %w", line, errTooLarge)
+	place := r.rows
+	if r.how.sink != nil {
+		place = 0 // each row takes the place of the last
 	}
-	copy(r.rows.add(), r.row)
-	r.table.rows++
-	return nil
+	if place == len(r.pieces)*r.rowsEach {
+		r.pieces = append(r.pieces, make([]float64, r.rowsEach*len(r.columns)))
+	}
+	row := r.row(place, nil)
+	if found := r.readRow(row, cells, line); found != nil {
+		return r.reject(found, line)
+	}
+	return r.accept(row, line)
 }
 
 // describe notes how the text was read.
-func (r *textReader) describe() {
-	t, delimiter, encoding, where := r.table, r.dialect.delimiter, r.encoding, r.layout
+func (r *textReader) describe(encoding string) {
 	facts := []string{"no header"}
-	if where.header != nil {
-		facts[0] = fmt.Sprint("header on line ", where.header.line)
+	if r.layout.header != nil {
+		facts[0] = fmt.Sprint("header on line ", r.layout.header.line)
 	} else if r.dialect.arff {
 		facts[0] = "ARFF"
 	}
-	if where.rowNames {
+	if r.rowNames {
 		facts = append(facts, "with no cell over the rows' names")
 	}
-	if name, ok := delimiterNames[delimiter]; ok {
+	if name, ok := delimiterNames[r.dialect.delimiter]; ok {
 		facts = append(facts, name+"-separated")
 	}
-	if t.mark != undecided {
-		facts = append(facts, "decimal "+t.mark.String())
+	if r.mark != undecided {
+		facts = append(facts, "decimal "+r.mark.String())
 	}
 	if encoding != "" {
 		facts = append(facts, encoding)
 	}
-	t.noteShape(strings.Join(facts, ", "))
-	if encoding == "" && (r.cells.sawLatin1 || where.header != nil && where.header.latin1) {
-		t.notes.add("text that is not UTF-8 was read as Latin-1; --encoding names another")
-	}
-	var above, summaries []string
-	for _, skipped := range where.skipped {
-		above = append(above, fmt.Sprintf("line %d (%s)", skipped.line, quote(strings.TrimSpace(strings.Join(skipped.cells, " ")))))
+	r.noteShape(strings.Join(facts, ", "))
+	for _, skipped := range r.layout.skipped {
+		r.notes.list("skipped above the rows", fmt.Sprintf("line %d (%s)", skipped.line, quote(strings.TrimSpace(strings.Join(skipped.cells, " ")))))
 	}
 	for _, held := range r.held {
-		summaries = append(summaries, fmt.Sprintf("line %d (%s)", held.line, held.word))
+		r.notes.list("skipped as a summary under the rows", fmt.Sprintf("line %d (%s)", held.line, held.word))
 	}
-	t.notes.addList("skipped above the rows", above)
-	t.notes.addList("skipped as a summary under the rows", summaries)
-	r.comments.note(&t.notes, "comments skipped")
-	r.repeatedHeaders.note(&t.notes, "repeated headers skipped")
-	r.multiline.note(&t.notes, "rows with a line break inside quotes")
-	r.cells.describe(&t.notes)
-}
-
-// lineList counts lines and remembers the first.
-type lineList struct{ n, first int }
-
-func (l *lineList) add(line int) {
-	if l.n++; l.n == 1 {
-		l.first = line
-	}
-}
-
-func (l lineList) note(to *notes, heading string) {
-	if l.n > 0 {
-		to.add(fmt.Sprintf("%s: %d, the first on line %d", heading, l.n, l.first))
+	for _, c := range r.columns {
+		if c.kind == numbers && c.Unit != "" {
+			r.notes.list("read as numbers without their unit", fmt.Sprintf("%s in %v", quote(c.Unit), c))
+		}
 	}
 }

@@ -76,7 +76,7 @@ func (h head) guess(d dialect, how reading) dialect {
 	}
 	d.delimiter = noDelimiter
 	best := split{dialect: d}
-	if firstLine := h.text[:max(0, indexLineEnd(h.text))]; how.like.hasName(cleanCell(firstLine)) {
+	if firstLine := h.text[:max(0, indexLineEnd(h.text))]; how.like != nil && how.like.hasName(cleanCell(firstLine)) {
 		return d // a table of one column
 	}
 	for _, delimiter := range delimiters {

@@ -69,7 +69,7 @@ func (d *Data) Fit(classes bool) (*Encoding, error) {
 	if classes {
 		fitTarget = d.classTarget
 	}
-	e := Encoding{FillsGaps: d.gaps == fillGaps}
+	e := Encoding{FillsGaps: d.gapRule == fillGaps}
 	var err error
 	if e.Target, err = fitTarget(); err != nil {
 		return nil, fileError(d.path, err)
@@ -99,29 +99,29 @@ func (s *spread) add(value float64) {
 }
 
 func (d *Data) fitFeatures() ([]Feature, error) {
-	spreads := make([]spread, len(d.table.columns))
-	d.table.eachRow(d.rows, func(_ int, cells []float64) {
+	spreads, fills := make([]spread, len(d.columns)), d.gapRule == fillGaps
+	d.eachRow(d.subset, func(_ int, cells []float64) {
 		for j, value := range cells {
-			spreads[j].add(value)
-			if s := &spreads[j]; d.gaps == fillGaps && !math.IsNaN(value) {
+			s := &spreads[j]
+			if s.add(value); fills && !math.IsNaN(value) {
 				s.mean += (value - s.mean) / float64(s.n) // a running mean cannot overflow
 			}
 		}
 	})
 	features := make([]Feature, len(d.features))
-	for k, f := range d.features {
-		features[k] = Feature{Column: f.title(), Categories: f.categories, MarksGaps: d.gaps == fillGaps && f.gaps > 0}
-		if f.kind == category {
+	for k, c := range d.features {
+		features[k] = Feature{Column: c.title(), Categories: c.categories.names, MarksGaps: fills && c.gaps > 0}
+		if c.kind == category {
 			continue
 		}
-		s := &spreads[f.index]
+		s := &spreads[c.position-1]
 		if math.IsInf(s.high-s.low, 0) {
-			return nil, errRange(f.column)
+			return nil, errRange(c)
 		}
 		if d.isConstant(s.low, s.high) {
 			s.high = s.low
 		}
-		if features[k].Min, features[k].Max = &s.low, &s.high; d.gaps == fillGaps {
+		if features[k].Min, features[k].Max = &s.low, &s.high; fills {
 			features[k].Fill = new(min(max(s.mean, s.low), s.high))
 		}
 	}
@@ -129,7 +129,7 @@ func (d *Data) fitFeatures() ([]Feature, error) {
 }
 
 func (d *Data) isConstant(low, high float64) bool {
-	return low == high || !d.flags.isFirstReader() && differByRounding(low, high)
+	return low == high || !d.how.isFirstReader() && differByRounding(low, high)
 }
 
 // differByRounding holds for 0.3 and 0.1 + 0.2, and for 0.3 and its float32. Scaling
@@ -160,53 +160,39 @@ func Encode[T float32 | float64](e *Encoding, d *Data) (x, y []T, err error) {
 			"one-hot encoding gives %d rows of %d inputs, over the limit of %d columns or %d numbers: leave a text column out with --ignore",
 			d.Len(), inputs, maxColumns, maxNumbers))
 	}
-	y = make([]T, d.Len())
-	for i, value := range d.targets(d.rows) {
-		encoded, ok := e.Target.encode(value, d.target.kind == category)
-		if !ok {
-			return nil, nil, fileError(d.path, d.unknownClass(d.rows[i]))
-		}
-		y[i] = T(encoded)
+	targets, err := d.encodeTargets(e.Target)
+	if err != nil {
+		return nil, nil, fileError(d.path, err)
 	}
-	x = make([]T, d.Len()*inputs)
-	d.table.eachRow(d.rows, func(i int, cells []float64) {
-		dst := x[i*inputs:][:inputs]
-		for k, f := range d.features {
-			dst = encodeFeature(dst, &e.Features[k], f.value(cells))
-		}
-		dst[0] = 1
+	x, y = make([]T, d.Len()*inputs), make([]T, d.Len())
+	d.eachRow(d.subset, func(i int, cells []float64) {
+		encodeRow(x[i*inputs:][:inputs], e, d.features, cells)
+		y[i] = T(targets[i])
 	})
 	return x, y, nil
 }
 
-// encodeFeature sets a feature's inputs among the zeros of dst, and gives the rest
-// of dst. The value is a number, a category's place, or NaN.
-func encodeFeature[T float32 | float64](dst []T, f *Feature, value float64) []T {
-	width := f.width()
-	if math.IsNaN(value) {
-		if value = unknown; f.Min != nil {
+// encodeRow sets a row's inputs among the zeros of inputs, and returns those.
+func encodeRow[T float32 | float64](inputs []T, e *Encoding, features []*column, cells []float64) []T {
+	first := 0
+	for k, c := range features {
+		f, value := &e.Features[k], c.value(c.cell(cells))
+		dst := inputs[first:][:f.width()]
+		if math.IsNaN(value) && f.MarksGaps {
+			dst[len(dst)-1] = 1
+		}
+		if math.IsNaN(value) && f.Min != nil {
 			value = *f.Fill
 		}
-		if f.MarksGaps {
-			dst[width-1] = 1
+		switch {
+		case f.Min == nil && value >= 0:
+			dst[int(value)] = 1
+		// The test of value also keeps -0 from giving other bits than 0.
+		case f.Min != nil && value != *f.Min && *f.Max != *f.Min:
+			dst[0] = T((value - *f.Min) / (*f.Max - *f.Min))
 		}
+		first += len(dst)
 	}
-	switch {
-	case f.Min == nil && value != unknown:
-		dst[int(value)] = 1
-	// The test of value also keeps -0 from giving other bits than 0.
-	case f.Min != nil && value != *f.Min && *f.Max != *f.Min:
-		dst[0] = T((value - *f.Min) / (*f.Max - *f.Min))
-	}
-	return dst[width:]
-}
-
-func (d *Data) unknownClass(row int) error {
-	where, class := fmt.Sprint("row ", row+1), formatNumber(d.targetCells[row])
-	if d.target.kind == category {
-		l := d.target.levels[int(d.targetCells[row])]
-		where, class = fmt.Sprint("line ", l.line), l.text
-	}
-	return fmt.Errorf("%s, %v: the training data has no class %s; correct it, or drop such rows with --missing=%[3]s",
-		where, d.target.column, quote(class))
+	inputs[first] = 1
+	return inputs
 }

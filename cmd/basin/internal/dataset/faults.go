@@ -11,6 +11,7 @@ type fault struct {
 	cause string
 	// remedies are flags that would let the row be read.
 	remedies []string
+	isMisfit bool // whether it has a wrong number of cells
 }
 
 func (f *fault) Error() string { return f.cause }
@@ -44,11 +45,11 @@ type faults struct {
 	lines   []span // up to one more than a message can list
 }
 
-func (f *faults) add(found *fault, lines span, isMisfit bool) {
+func (f *faults) add(found *fault, lines span) {
 	if f.rows++; f.first == nil {
 		f.first = found
 	}
-	if isMisfit {
+	if found.isMisfit {
 		f.misfits++
 	}
 	if last := len(f.lines) - 1; last >= 0 && f.lines[last].last+1 == lines.first {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/alecthomas/kong"
 )
 
 // Flags say what to predict and settle whatever a file leaves ambiguous. A
@@ -38,36 +40,17 @@ func (f Flags) isFirstReader() bool { return f.Reader == FirstReader }
 // Args gives the flags that are set as command-line words.
 func (f Flags) Args() []string {
 	var words []string
-	add := func(flag, value string) {
-		switch {
-		case strings.HasPrefix(value, "-"):
-			words = append(words, flag+"="+value)
-		case value != "":
-			words = append(words, flag, value)
+	for _, flag := range kong.Must(&f, kong.NoDefaultHelp()).Model.Flags {
+		value, _ := flag.Target.Interface().(string)
+		if list, ok := flag.Target.Interface().([]string); ok {
+			value = kong.JoinEscaped(list, ',')
+		}
+		if strings.HasPrefix(value, "-") {
+			words = append(words, "--"+flag.Name+"="+value)
+		} else if value != "" {
+			words = append(words, "--"+flag.Name, value)
 		}
 	}
-	list := func(values []string) string {
-		escaped := make([]string, len(values))
-		for i, v := range values {
-			escaped[i] = strings.ReplaceAll(v, ",", `\,`)
-		}
-		return strings.Join(escaped, ",")
-	}
-	add("--target", f.Target)
-	add("--labels", f.Labels)
-	add("--ignore", list(f.Ignore))
-	add("--categorical", list(f.Categorical))
-	add("--numeric", list(f.Numeric))
-	add("--any-case", list(f.AnyCase))
-	add("--missing", list(f.Missing))
-	add("--not-missing", list(f.NotMissing))
-	add("--gaps", f.Gaps)
-	add("--drop-lines", list(f.DropLines))
-	add("--header", f.Header)
-	add("--delimiter", f.Delimiter)
-	add("--decimal", f.Decimal)
-	add("--encoding", f.Encoding)
-	add("--reader", f.Reader)
 	return words
 }
 

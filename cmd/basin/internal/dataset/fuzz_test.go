@@ -48,12 +48,11 @@ func encodeFile(file []byte, flags Flags) (x, y []float64, err error) {
 		return nil, nil, err
 	}
 	defer opened.Close()
-	d := &Data{flags: flags}
-	if d.file, err = readTable(opened, "", reading{Flags: flags}); err != nil {
+	d := &Data{}
+	if d.table, err = readTable(opened, "", reading{Flags: flags}); err != nil || d.target == nil {
 		return nil, nil, err
 	}
-	d.table = d.file
-	if err := d.finish(d.chooseFields); err != nil {
+	if err := d.choose(); err != nil {
 		return nil, nil, err
 	}
 	classes, _ := d.LooksLikeClasses()
@@ -62,10 +61,15 @@ func encodeFile(file []byte, flags Flags) (x, y []float64, err error) {
 		return nil, nil, err
 	}
 	// Streaming the file again must not panic, whatever it makes of the rows.
-	if st, err := newStreamer(flags, encoding, d.Schema(), func(Example) error { return nil }); err == nil {
+	if like, err := d.Schema().table(encoding); err == nil {
 		again, _ := source.New(bytes.NewReader(file), int64(len(file)))
 		defer again.Close()
-		_, _ = readTable(again, "", reading{Flags: flags, like: st.like, sink: st})
+		_, _ = readTable(again, "", reading{Flags: flags, like: like, sink: func(t *table, cells []float64, line int, fault error) error {
+			if fault == nil && t.checkEncodable(cells, line, encoding) == nil {
+				encodeRow(make([]float32, encoding.Inputs()), encoding, t.features, cells)
+			}
+			return nil
+		}})
 	}
 	return Encode[float64](encoding, d)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // The values of --gaps.
@@ -13,60 +14,66 @@ const (
 )
 
 // chooseRows keeps the rows with a target, and of those only the complete ones unless gaps are filled.
-func (d *Data) chooseRows(found *notes) error {
+func (d *Data) chooseRows() error {
 	labelled, complete, err := d.findGaps()
 	if err != nil {
 		return err
 	}
 	because := "--gaps fill says so"
-	if d.flags.Gaps == "" {
+	if d.how.Gaps == "" {
 		because = "the training data's were"
 	}
-	if d.gaps == "" {
-		d.gaps = dropGaps
-		if loss := d.lossByDropping(labelled, complete); loss != "" && !d.flags.isFirstReader() {
-			d.gaps, because = fillGaps, "dropping their rows would lose "+loss+" (--gaps drop does so)"
+	if d.gapRule == "" {
+		d.gapRule = dropGaps
+		if loss := d.lossByDropping(labelled, complete); loss != "" && !d.how.isFirstReader() {
+			d.gapRule, because = fillGaps, "dropping their rows would lose "+loss+" (--gaps drop does so)"
 		}
 	}
-	dropping, advice := d.fields(), ""
-	if d.usable = complete; d.gaps == fillGaps {
-		d.usable, dropping = labelled, []*field{d.target}
-		found.addList("filled gaps, with a column's mean or no category, and marked them, since "+because, describeGaps(d.features))
+	dropped, advice := describeGaps(d.target), ""
+	if d.usable = complete; d.gapRule == fillGaps {
+		d.usable = labelled
+		d.notes.list("filled gaps, with a column's mean or no category, and marked them, since "+because, describeGaps(d.features...)...)
 	} else if len(complete) < len(labelled) {
-		advice = " (--gaps fill keeps those with a target)"
+		dropped, advice = slices.Concat(describeGaps(d.features...), dropped), " (--gaps fill keeps those with a target)"
 	}
-	if d.rows = d.usable; len(d.rows) == 0 {
-		return errors.New("every row has a missing value" + advice + ": " + joinSome(describeGaps(dropping)))
+	if d.subset = d.usable; d.Len() == 0 {
+		return errors.New("every row has a missing value" + advice + ": " + joinSome(dropped))
 	}
-	found.addList(fmt.Sprintf("dropped %s with missing values, leaving %d%s", count(d.table.rows-len(d.rows), "row"), len(d.rows), advice), describeGaps(dropping))
+	d.notes.list(fmt.Sprintf("dropped %s with missing values, leaving %d%s", count(d.rows-d.Len(), "row"), d.Len(), advice), dropped...)
 	return nil
 }
 
-// findGaps counts each field's gaps. It lists the rows with a target, and those of them with every feature.
+// findGaps counts each column's gaps. It lists the rows with a target, and those of them with every feature.
 func (d *Data) findGaps() (labelled, complete []int, err error) {
-	fields := d.fields()
-	labelled, complete = make([]int, 0, d.table.rows), make([]int, 0, d.table.rows)
-	d.targetCells = make([]float64, d.table.rows)
-	d.table.eachRow(sequence(0, d.table.rows), func(row int, cells []float64) {
-		d.targetCells[row] = cells[d.target.index]
-		hasTarget, isComplete := !math.IsNaN(d.targetCells[row]), true
-		for _, f := range fields {
-			if value := cells[f.index]; math.IsNaN(value) && (hasTarget || f == d.target) {
-				f.gaps++
+	if d.targetCells == nil {
+		d.targetCells = d.cellsOf(d.target)
+	}
+	labelled, complete = make([]int, 0, d.rows), make([]int, 0, d.rows)
+	noteUnusable := func(c *column, cell float64, row int) {
+		if c.gaps++; math.IsInf(cell, 0) && err == nil {
+			err = fmt.Errorf("row %d, %v: the value is infinite; make it NaN, which is a missing value", row+1, c)
+		}
+	}
+	d.eachRow(d.allRows(), func(row int, cells []float64) {
+		if target := d.targetCells[row]; !isFinite(target) {
+			noteUnusable(d.target, target, row)
+			return
+		}
+		isComplete := true
+		for _, c := range d.features {
+			if cell := c.cell(cells); !isFinite(cell) {
+				noteUnusable(c, cell, row)
 				isComplete = false
-			} else if math.IsInf(value, 0) && err == nil {
-				err = fmt.Errorf("row %d, %v: the value is infinite; make it NaN, which is a missing value", row+1, f.column)
 			}
 		}
-		if hasTarget {
-			labelled = append(labelled, row)
-		}
-		if isComplete {
+		if labelled = append(labelled, row); isComplete {
 			complete = append(complete, row)
 		}
 	})
 	return labelled, complete, err
 }
+
+func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
 
 // lossByDropping says what would be lost with the incomplete rows, if that is too much.
 func (d *Data) lossByDropping(labelled, complete []int) string {
@@ -78,22 +85,18 @@ func (d *Data) lossByDropping(labelled, complete []int) string {
 		return fmt.Sprintf("%d of %d rows", lost, len(labelled))
 	}
 	d.usable = labelled
-	d.groupCategories(new(notes), d.target)
-	if isClasses, _ := d.LooksLikeClasses(); !isClasses {
-		return ""
-	}
-	classes := d.distinctTargets()
-	d.usable = complete
-	if left := d.distinctTargets(); len(left) < len(classes) {
-		return fmt.Sprintf("%d of %d classes", len(classes)-len(left), len(classes))
+	d.groupTarget()
+	classes, left := len(d.distinctTargets(labelled)), len(d.distinctTargets(complete))
+	if isClasses, _ := d.LooksLikeClasses(); isClasses && left < classes {
+		return fmt.Sprintf("%d of %d classes", classes-left, classes)
 	}
 	return ""
 }
 
-func describeGaps(fields []*field) (where []string) {
-	for _, f := range fields {
-		if f.gaps > 0 {
-			where = append(where, fmt.Sprintf("%d in %v", f.gaps, f.column))
+func describeGaps(columns ...*column) (where []string) {
+	for _, c := range columns {
+		if c.gaps > 0 {
+			where = append(where, fmt.Sprintf("%d in %v", c.gaps, c))
 		}
 	}
 	return where

@@ -11,28 +11,36 @@ import (
 // write.table leaves it, and gives it one. It gives the record's index, or -1.
 func (f layoutFinder) padShortHeader() int {
 	i := slices.IndexFunc(f.records, func(r record) bool { return !r.comment && r.fits(f.width) }) - 1
-	if i < 0 || f.how.Header == "no" || f.isNames(f.records[i+1]) || f.namesTarget(f.records[i+1]) {
+	if i < 0 || f.how.Header == "no" || !f.isOneShort(f.records[i]) || f.isNames(f.records[i+1]) || f.namesTarget(f.records[i+1]) {
 		return -1
 	}
 	header, rows := f.records[i], f.records[i+1:]
-	if header.comment || header.used() != f.width-1 || header.filled() < max(2, f.width-1) {
-		return -1
-	}
-	seen := map[string]bool{"": true}
-	for _, r := range rows {
-		if value := r.numbers[0].withPoint; seen[r.cells[0]] || value != math.Trunc(value) && r.line == rows[0].line {
-			return -1
-		}
-		seen[r.cells[0]] = true
-	}
 	header.cells, header.numbers = slices.Insert(slices.Clone(header.cells), 0, ""), slices.Insert(slices.Clone(header.numbers), 0, written{})
 	numbers, words := f.tally(header)
-	if _, recurs := f.compareText(header, rows); f.how.Header != "yes" && !f.namesTarget(header) && (numbers > 0 || words == 0 && recurs) ||
-		words == 0 && f.how.isFirstReader() {
+	_, recurs := f.compareText(header, rows)
+	isSaid := f.how.Header == "yes"
+	isPlain := startWithNames(rows) && (f.namesTarget(header) || f.namesTrainingColumns(header) || numbers == 0 && (words > 0 || !recurs))
+	if !isSaid && !isPlain || f.how.isFirstReader() && (isSaid || words == 0) {
 		return -1
 	}
 	f.records[i] = header
 	return i
+}
+
+func (f layoutFinder) isOneShort(r record) bool {
+	return !r.comment && r.used() == f.width-1 && r.filled() >= max(2, f.width-1)
+}
+
+// startWithNames holds if the rows' first cells all differ, and do not begin with a fraction.
+func startWithNames(rows []record) bool {
+	seen := map[string]bool{"": true}
+	for i, r := range rows {
+		if value := r.numbers[0].withPoint; seen[r.cells[0]] || i == 0 && value != math.Trunc(value) {
+			return false
+		}
+		seen[r.cells[0]] = true
+	}
+	return true
 }
 
 // isNames holds for a record that could be a header of words.
@@ -59,20 +67,16 @@ func (f layoutFinder) namesTrainingColumns(r record) bool {
 	if like == nil || !like.named || !r.fits(f.width) {
 		return false
 	}
-	cells, balance := map[string]bool{}, 0
+	cells, found := map[string]bool{}, 0
 	for _, cell := range r.cells {
 		cells[nameKey(cell)] = true
 	}
-	for _, c := range like.columns {
-		switch {
-		case c.kind == ignored || c.position == like.target:
-		case c.name != "" && cells[nameKey(c.name)]:
-			balance++
-		default:
-			balance--
+	for _, c := range like.features {
+		if c.name != "" && cells[nameKey(c.name)] {
+			found++
 		}
 	}
-	return balance > 0
+	return 2*found > len(like.features)
 }
 
 // bestNames picks the header among the records above the rows, or gives -1. A
@@ -100,7 +104,7 @@ func (f layoutFinder) namesColumns(first record, below []record) (bool, error) {
 	lonely, recurs := f.compareText(first, below)
 	counts := countsFromZero(first)
 	switch {
-	case f.namesTarget(first) && !recurs:
+	case !recurs && (f.namesTarget(first) || f.headsIndex(first, below)):
 		return true, nil
 	case counts && (words > 0 || lonely >= 0 || first.cells[0] == "" || hasFractions(below)):
 		return true, nil // as pandas names the columns of a plain array
@@ -114,6 +118,11 @@ func (f layoutFinder) namesColumns(first record, below []record) (bool, error) {
 		return false, ambiguousHeader(first, lonely, "no row below has this value")
 	}
 	return false, nil
+}
+
+// headsIndex holds for a record whose only empty cell stands over an index, so that its numbers are names, as years are.
+func (f layoutFinder) headsIndex(r record, below []record) bool {
+	return f.how.like == nil && !f.how.isFirstReader() && r.cells[0] == "" && r.filled() == f.width-1 && len(below) > 2 && startWithNames(below)
 }
 
 func ambiguousHeader(r record, j int, cause string) error {
@@ -162,8 +171,7 @@ func (f layoutFinder) compareText(first record, below []record) (lonely int, rec
 }
 
 func (f layoutFinder) wasTrainedOn(j int, cell string) bool {
-	like := f.how.like
-	return like != nil && j < len(like.columns) && slices.ContainsFunc(like.columns[j].levels, func(l level) bool { return l.text == cell })
+	return f.how.like != nil && j < len(f.how.like.columns) && f.how.like.columns[j].hasHad(cell)
 }
 
 // countsFromZero reports whether the record's numbers are 0, 1, 2 and so on.

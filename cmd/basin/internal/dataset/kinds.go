@@ -40,18 +40,18 @@ func codeFormOf(cell []byte) codeForms {
 	return 0
 }
 
-// tally is what the first rows have in one column.
+// tally is what the first rows have in one column, less the missing values.
 type tally struct {
-	// numbers and words count each different cell. coded are the numbers in a codeForms.
-	numbers, coded, words map[string]int
-	units                 map[string]int
-	values                int
-	usualUnit             string
-	fractions, negatives  bool
+	cells                map[string]int // how often each different cell stands
+	values               int
+	numbers              int // the different cells that are numbers, and in none of the codeForms
+	units                map[string]int
+	usualUnit            string
+	fractions, negatives bool
 }
 
 func tallyColumn(rows []record, j int, missing missingMarks) tally {
-	t := tally{numbers: map[string]int{}, coded: map[string]int{}, words: map[string]int{}, units: map[string]int{}}
+	t := tally{cells: map[string]int{}, units: map[string]int{}}
 	for _, row := range rows {
 		cell, w := row.cells[j], row.numbers[j]
 		if w.isNumber() {
@@ -62,13 +62,9 @@ func tallyColumn(rows []record, j int, missing missingMarks) tally {
 		if missing.inNumbers(cell) || row.aside {
 			continue
 		}
-		switch t.values++; {
-		case !w.isNumber():
-			t.words[cell]++
-		case w.unit == "" && codeFormOf([]byte(cell)) != 0:
-			t.coded[cell]++
-		default:
-			t.numbers[cell]++
+		t.values++
+		if t.cells[cell]++; t.cells[cell] == 1 && w.isNumber() && (w.unit != "" || codeFormOf([]byte(cell)) == 0) {
+			t.numbers++
 			t.fractions = t.fractions || w.unit == "" && strings.ContainsAny(cell, "eEdD") || strings.ContainsAny(cell, ".,")
 			t.negatives = t.negatives || strings.HasPrefix(cell, "-")
 		}
@@ -81,7 +77,7 @@ func (t tally) borneOut() (forms codeForms) {
 	if t.fractions {
 		forms |= bareD
 	}
-	if t.fractions || len(t.numbers) > fewValues {
+	if t.fractions || t.numbers > fewValues {
 		forms |= bareE
 		if !t.negatives {
 			forms |= trailingMinus
@@ -92,47 +88,49 @@ func (t tally) borneOut() (forms codeForms) {
 
 // isWord holds for a cell that does not pass for one of the column's numbers.
 // 5more and 12B do not, unless the column is of things with a few units: 1 kg, 500 g.
-func (t tally) isWord(cell string, w written) bool {
+func (t tally) isWord(cell string) bool {
 	const fewUnits = 3
-	isOdd := w.unit != t.usualUnit && (t.usualUnit == "" && len(t.numbers) <= fewValues || len(t.units) > fewUnits)
-	return t.words[cell] > 0 || isOdd || t.coded[cell] > 0 && codeFormOf([]byte(cell))&t.borneOut() == 0
+	w := parseWritten(cell)
+	isOdd := w.unit != t.usualUnit && (t.usualUnit == "" && t.numbers <= fewValues || len(t.units) > fewUnits)
+	return !w.isNumber() || isOdd || w.unit == "" && codeFormOf([]byte(cell))&^t.borneOut() != 0
 }
 
 // holdsCodes tells a mix of numbers and words that are all names for things, such
 // as grades or tickets, from quantities with a few slips among them.
 func (t tally) holdsCodes() bool {
 	const fewestWords = 3
+	if t.numbers == len(t.cells) && len(t.units) <= 1 {
+		return false
+	}
 	var words, numbered, lettered int
-	for _, cells := range []map[string]int{t.numbers, t.coded, t.words} {
-		for cell, n := range cells {
-			if len(t.units) <= 1 && t.numbers[cell] > 0 || !t.isWord(cell, parseWritten(cell)) {
-				continue
-			}
-			words += n
-			if strings.ContainsFunc(cell, isDigit) && !strings.ContainsAny(cell, "<>≤≥~") {
-				numbered++
-			}
-			if strings.ContainsFunc(cell, unicode.IsLetter) {
-				lettered++
-			}
+	for cell, n := range t.cells {
+		if !t.isWord(cell) {
+			continue
+		}
+		words += n
+		if strings.ContainsFunc(cell, isDigit) && !strings.ContainsAny(cell, "<>≤≥~") {
+			numbered++
+		}
+		if strings.ContainsFunc(cell, unicode.IsLetter) {
+			lettered++
 		}
 	}
-	areGrades := t.distinct() <= min(fewValues, t.values/2) && words >= max(fewestWords, t.values/20)
+	areGrades := len(t.cells) <= min(fewValues, t.values/2) && words >= max(fewestWords, t.values/20)
 	return areGrades || 2*words > t.values || numbered >= fewestWords && !t.fractions || lettered >= max(fewestWords, t.values/10)
 }
 
-func (t tally) distinct() int { return len(t.numbers) + len(t.coded) + len(t.words) }
+// serialNumber is how a code stands among whole numbers that mostly differ: C536379, PC 17599, 85123A.
+var serialNumber = regexp.MustCompile(`^([A-Z][A-Z./ -]*\d[A-Z\d./ -]*|\d{4,}[A-Z])$`)
 
-// serialNumber is how a code stands among whole numbers that mostly differ: C536379, PC 17599.
-var serialNumber = regexp.MustCompile(`^[A-Z][A-Z./ -]*\d[A-Z\d./ -]*$`)
+const mixedNote = "read as text, being a mix of numbers and codes (--numeric and --missing override this)"
 
 // judge sets the columns' kinds and the decimal mark from the first rows.
-func (r *cellReader) judge(rows []record, delimiter byte) {
+func (r *textReader) judge(rows []record) {
 	votes := map[decimalMark]int{}
-	r.pointIsLikely = delimiter != ';'
+	r.pointIsLikely = r.dialect.delimiter != ';'
 	for j, c := range r.columns {
 		if c.kind == empty || c.kind == numbers {
-			r.judgeColumn(rows, j)
+			r.judgeColumn(rows, c)
 		}
 		if c.kind != numbers {
 			continue
@@ -148,45 +146,45 @@ func (r *cellReader) judge(rows []record, delimiter byte) {
 		r.pointIsLikely = r.pointIsLikely && (!ambiguous || !hundreds)
 	}
 	switch {
-	case r.mark != undecided:
-		return
+	case r.how.Decimal != "":
+		r.mark = markNamed(r.how.Decimal)
 	case votes[decimalComma] > votes[decimalPoint]:
-		r.mark = decimalComma
+		r.mark, r.markIsShown = decimalComma, true
 	case votes[decimalPoint] > 0:
-		r.mark = decimalPoint
+		r.mark, r.markIsShown = decimalPoint, true
 	}
-	r.markIsShown = r.mark != undecided
 }
 
-// judgeColumn sets what is not yet known of column j: its kind and how its numbers are written.
-func (r *cellReader) judgeColumn(rows []record, j int) {
-	c, missing := r.columns[j], r.states[j].missing
-	t := tallyColumn(rows, j, missing)
-	if c.forms |= t.borneOut(); r.isFirstReader {
-		c.forms = allForms
-	}
-	if !c.unitIsKnown {
-		c.unit = t.usualUnit
-	}
-	if c.kind == numbers {
-		return
-	}
+// judgeColumn sets what is not yet known of a column: its kind and how its numbers are written.
+func (r *textReader) judgeColumn(rows []record, c *column) {
+	j, isFirstReader := c.position-1, r.how.isFirstReader()
+	t := tallyColumn(rows, j, c.missing)
 	values := map[string]bool{}
 	for _, row := range rows {
-		if !missing.inText(row.cells[j]) {
+		if !c.missing.inText(row.cells[j]) {
 			values[row.cells[j]] = true
 		}
 	}
 	switch {
+	case c.kind == numbers:
 	case len(values) == 0:
-		c.forms = allForms // nothing will be known against them
-	case !mostlyNumbers(rows, len(r.columns), j, missing),
+		c.Forms = allForms // nothing will be known against them
+	case !mostlyNumbers(rows, len(r.columns), j, c.missing),
 		len(t.units) > 1 && t.units[""] == 0 && len(values) <= fewValues && 2*len(values) <= len(rows): // 1st, 2nd, 3rd
 		c.kind = category
-	case !r.isFirstReader && t.holdsCodes():
-		c.kind, r.states[j].mixed = category, true
+		return
+	case !isFirstReader && t.holdsCodes():
+		c.kind = category
+		r.notes.list(mixedNote, c.String())
+		return
 	default:
 		c.kind = numbers
-		r.states[j].mayBeSerial = !r.isFirstReader && !c.isTarget && !r.labels && !t.fractions && c.unit == "" && profile{values: t.values}.mostlyDiffer(t.distinct())
+		c.mayBeSerial = !isFirstReader && c != r.target && !r.how.labels && !t.fractions && t.usualUnit == "" && mostlyDiffer(len(t.cells), t.values)
+	}
+	if c.Forms |= t.borneOut(); isFirstReader {
+		c.Forms = allForms
+	}
+	if r.how.like == nil || !r.how.like.knowsUnits {
+		c.Unit = t.usualUnit
 	}
 }

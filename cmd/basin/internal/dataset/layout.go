@@ -45,15 +45,18 @@ func findLayout(records []record, width int, d dialect, how reading) (layout, er
 		return layout{}, errNoRows
 	}
 	l := layout{firstLine: records[firstRow].line, hasUnits: header >= 0 && firstRow > header+1, rowNames: header >= 0 && header == rowNames}
-	if header >= 0 { // so that a row with nothing in its cells is not passed over
+	// A row with nothing in its cells is no record of the sample, and must not be passed over.
+	if header >= 0 {
 		l.firstLine = records[firstRow-1].line + 1
+	} else if firstRow == 0 {
+		l.firstLine = 1
 	}
 	for i, r := range records[:firstRow] {
 		switch {
 		case i == header:
 			l.header = &r
 		case header < 0 && !r.comment && r.filled() > 1:
-			return layout{}, errTitle(records, firstRow, r, width, d)
+			return layout{}, f.errTitle(r, records[firstRow:], d)
 		default:
 			l.skipped = append(l.skipped, r)
 		}
@@ -62,16 +65,19 @@ func findLayout(records []record, width int, d dialect, how reading) (layout, er
 }
 
 // errTitle advises dropping the lines above the rows, if the rest is a table.
-func errTitle(records []record, firstRow int, title record, width int, d dialect) error {
-	cause := fmt.Sprintf("line %d has %s and the rows below have %d", title.line, count(title.used(), "cell"), width)
+func (f layoutFinder) errTitle(title record, rows []record, d dialect) error {
+	first := &fault{cause: fmt.Sprintf("line %d has %s and the rows below have %d", title.line, count(title.used(), "cell"), f.width), isMisfit: true}
+	if f.isOneShort(title) && title.line+1 == rows[0].line && f.how.Header == "" {
+		first.remedies = []string{"--header yes (if each row starts with its name)"}
+	}
 	var found faults
-	found.add(&fault{cause: cause}, span{title.line, records[firstRow].line - 1}, true)
+	found.add(first, span{title.line, rows[0].line - 1})
 	good := 0
-	for _, r := range records[firstRow:] {
-		if r.fits(width) {
+	for _, r := range rows {
+		if r.fits(f.width) {
 			good++
 		} else if !r.comment {
-			found.add(nil, span{r.line, r.line}, true)
+			found.add(first, span{r.line, r.line})
 		}
 	}
 	return found.err(d, good)
@@ -111,7 +117,7 @@ func (f layoutFinder) find() (header, firstRow int, err error) {
 	}
 	if header >= 0 {
 		firstRow = header + 1
-		for firstRow < start && f.isUnits(f.records[firstRow], f.records[start:]) {
+		for firstRow+1 < len(f.records) && f.isUnits(f.records[firstRow], f.records[max(start, firstRow+1):]) {
 			firstRow++
 		}
 		return header, firstRow, nil
@@ -162,8 +168,12 @@ func (f layoutFinder) isFullRow(r record) bool {
 	return numbers > 0 || !slices.Contains(f.numeric, true)
 }
 
-// isSparseRow holds for a row that is too incomplete to pass isFullRow.
+// isSparseRow holds for a row that is too incomplete to pass isFullRow. Predictions
+// are known by their order, so for them it holds for whatever may be a row.
 func (f layoutFinder) isSparseRow(r record) bool {
+	if f.how.sink != nil && !r.comment && (r.fits(f.width) || r.numbers[0].isNumber()) {
+		return true
+	}
 	if r.comment || !r.fits(f.width) || r.filled() < 2 {
 		return false
 	}

@@ -16,8 +16,9 @@ import (
 // A line of LIBSVM's format is a label, and then index:value for each feature that is not 0.
 var (
 	libsvmLine = regexp.MustCompile(`^([-+.\d][-+.,\deE]* )?(qid:\d+ )?(\d+:[-+.\w]+ )*$`)
-	// timesOfDay are the one other thing that such a line can be.
+	// Times of day are the one other thing that such lines can be. No number has their zero.
 	timesOfDay = regexp.MustCompile(`^\S+ (\d\d?:[0-5]\d )+$`)
+	paddedTime = regexp.MustCompile(` 0\d:|:0\d `)
 )
 
 // isLIBSVM holds if nearly all the first lines have the form, so that a damaged one is reported as that.
@@ -26,17 +27,20 @@ func (h head) isLIBSVM(d dialect, how reading) bool {
 		return false
 	}
 	d.delimiter = blanks
-	lines, matches, evidence := 0, 0, false
+	var lines, matches int
+	var hasPair, hasOtherPair, hasPaddedTime bool
 	_ = h.scan(d, func(s *scanner) { // the full reading meets any error in its turn
 		if cells := withoutComment(s.cells); len(cells) > 0 {
 			line := string(bytes.Join(cells, []byte(" "))) + " "
 			if lines++; libsvmLine.MatchString(line) {
 				matches++
-				evidence = evidence || strings.Contains(line, ":") && !timesOfDay.MatchString(line)
+				if strings.Contains(line, ":") {
+					hasPair, hasOtherPair, hasPaddedTime = true, hasOtherPair || !timesOfDay.MatchString(line), hasPaddedTime || paddedTime.MatchString(line)
+				}
 			}
 		}
 	})
-	return evidence && 4*matches >= 3*lines
+	return (hasOtherPair || hasPair && !hasPaddedTime) && 4*matches >= 3*lines
 }
 
 func withoutComment(cells [][]byte) [][]byte {
@@ -90,110 +94,81 @@ func parseSparseRow(cells [][]byte) (sparseRow, error) {
 // indexRange is the features of a sparse table, whose columns are label, f1, f2 and so on.
 type indexRange struct{ first, last int }
 
-func (r indexRange) table() *table {
-	t := &table{named: true, hasLines: true, columns: newColumns(r.last - r.first + 2)}
+// expand gives a row's cells, with its zeros and without what lies outside the range.
+func (r indexRange) expand(row sparseRow, cells []float64) []float64 {
+	clear(cells)
+	cells[0] = row.label
+	for _, e := range row.entries {
+		if index := int(e.index); r.first <= index && index <= r.last {
+			cells[1+index-r.first] = e.value
+		}
+	}
+	return cells
+}
+
+// cover gives the range that also holds a row's indices.
+func (r indexRange) cover(row sparseRow) indexRange {
+	for _, e := range row.entries {
+		r = indexRange{min(r.first, int(e.index)), max(r.last, int(e.index))}
+	}
+	return r
+}
+
+func (t *table) prepareSparse(r indexRange) error {
+	t.named, t.columns = true, newColumns(r.last-r.first+2)
 	for j, c := range t.columns {
 		c.name, c.kind = fmt.Sprint("f", r.first+j-1), numbers
 	}
 	t.columns[0].name = "label"
-	return t
+	return t.prepare()
 }
 
-// expand reports whether the range held all of the row.
-func (r indexRange) expand(dst []float64, row sparseRow) (whole bool) {
-	clear(dst)
-	dst[0], whole = row.label, true
-	for _, e := range row.entries {
-		if index := int(e.index); r.first <= index && index <= r.last {
-			dst[1+index-r.first] = e.value
+// readLIBSVM keeps the rows sparse, since a training file's width is known only at its end.
+func (t *table) readLIBSVM(text io.Reader, d dialect) error {
+	indices, like := indexRange{1, 1}, t.how.like
+	if like != nil {
+		if len(like.columns) < 2 || like.columns[1].name != "f0" && like.columns[1].name != "f1" {
+			return errors.New("this is a LIBSVM file, and the training data was not")
+		}
+		indices.first = int(like.columns[1].name[1] - '0')
+		indices.last = indices.first + len(like.columns) - 2
+		if err := t.prepareSparse(indices); err != nil {
+			return err
+		}
+	}
+	var rows []sparseRow
+	var cells []float64
+	take := func(words [][]byte, line int) error {
+		row, err := parseSparseRow(words)
+		if err != nil {
+			return t.reject(&fault{cause: fmt.Sprintf("line %d: %v", line, err)}, line)
+		}
+		if like == nil {
+			indices = indices.cover(row)
+		} else if indices.cover(row) != indices {
+			t.notes.list("left out indices that the training data never has", fmt.Sprint("line ", line))
+		}
+		width := indices.last - indices.first + 2
+		if cells = slices.Grow(cells[:0], width)[:width]; t.how.sink != nil {
+			t.convert(indices.expand(row, cells), line)
 		} else {
-			whole = false
+			rows = append(rows, row)
 		}
-	}
-	return whole
-}
-
-// indicesOf gives the range of a table that was read as LIBSVM.
-func indicesOf(t *table) (indexRange, error) {
-	if len(t.columns) < 2 || t.columns[1].name != "f0" && t.columns[1].name != "f1" {
-		return indexRange{}, errors.New("this is a LIBSVM file, and the training data was not")
-	}
-	first := int(t.columns[1].name[1] - '0')
-	return indexRange{first, first + len(t.columns) - 2}, nil
-}
-
-// libsvmReader keeps the rows sparse, since their width is known only at the end.
-type libsvmReader struct {
-	how     reading
-	indices indexRange
-	rows    []sparseRow
-	read    int
-	faults  faults
-	beyond  lineList
-	cells   []float64 // for a row that is read like the training data's
-}
-
-func readLIBSVM(text io.Reader, d dialect, how reading) (t *table, err error) {
-	r := &libsvmReader{how: how, indices: indexRange{1, 1}}
-	if how.like != nil {
-		if r.indices, err = indicesOf(how.like); err != nil {
-			return nil, err
-		}
-		t, r.cells = r.indices.table(), make([]float64, len(how.like.columns))
-	}
-	if how.sink != nil {
-		if err := beginNumbers(t, how); err != nil {
-			return nil, err
-		}
+		return t.accept(cells, line)
 	}
 	d.delimiter = blanks
 	s := newScanner(text, d)
-	for s.scan() {
-		if err := r.take(withoutComment(s.cells), s.line); err != nil {
-			return nil, err
+	var err error
+	for err == nil && s.scan() {
+		if words := withoutComment(s.cells); len(words) > 0 {
+			err = take(words, s.line)
 		}
 	}
-	if err := cmp.Or(r.faults.err(d, r.read), s.err); err != nil {
-		return nil, err
+	if err = cmp.Or(t.faults.err(d, t.rows), err, s.err); err == nil && like == nil {
+		err = t.prepareSparse(indices)
 	}
-	if t == nil {
-		t = r.indices.table()
+	if t.noteShape(fmt.Sprintf("LIBSVM: label, and f%d to f%d", indices.first, indices.last)); err == nil && t.how.sink == nil {
+		t.holdNumbers(func(i int, spare []float64) []float64 { return indices.expand(rows[i], spare) })
 	}
-	t.rows, t.readRow = r.read, func(dst []float64, row int) { r.indices.expand(dst, r.rows[row]) }
-	t.noteShape(fmt.Sprintf("LIBSVM: label, and f%d to f%d", r.indices.first, r.indices.last))
-	r.beyond.note(&t.notes, "rows with indices that the training data never has, which were left out")
-	if how.sink != nil {
-		return t, nil
-	}
-	return t, markNumberColumns(t, how)
-}
-
-func (r *libsvmReader) take(cells [][]byte, line int) error {
-	if len(cells) == 0 {
-		return nil
-	}
-	row, err := parseSparseRow(cells)
-	if err != nil {
-		found := &fault{cause: fmt.Sprintf("line %d: %v", line, err)}
-		if r.how.sink != nil {
-			r.read++
-			return r.how.sink.row(nil, line, found)
-		}
-		r.faults.add(found, span{line, line}, false)
-		return nil
-	}
-	if r.read++; r.how.like == nil {
-		for _, e := range row.entries {
-			r.indices = indexRange{min(r.indices.first, int(e.index)), max(r.indices.last, int(e.index))}
-		}
-	} else if !r.indices.expand(r.cells, row) {
-		r.beyond.add(line)
-	}
-	if r.how.sink != nil {
-		return r.how.sink.row(r.cells, line, nil)
-	}
-	if r.rows = append(r.rows, row); len(r.rows) > maxNumbers/(r.indices.last+2) {
-		return fmt.Errorf("at line %d the table, with its zeros, is %w", line, errTooLarge)
-	}
-	return nil
+	return err
 }

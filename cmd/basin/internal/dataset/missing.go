@@ -6,65 +6,39 @@ import (
 	"strings"
 )
 
-var (
-	// usualMarks mean a missing value in any column, in any letter case.
-	usualMarks = []string{
-		"na", "n/a", "nan", "-nan", "null", "?", "<na>", `\n`,
-		"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
-	}
-	// numberMarks mean it only among numbers: "None" is a fine category.
-	numberMarks = []string{"none", "nil", "missing", "n.a.", "-", "--", "–", "—", ".", ".."}
-)
-
 // missingMarks tells which cells stand for no value.
 type missingMarks struct {
-	anywhere, amongNumbers map[string]bool
+	// marks are in lower case. Those that are false count only among numbers: "None" is a fine category.
+	marks map[string]bool
 	// numbers are the user's marks that are numbers, so that -999 also matches -999.0.
 	numbers []float64
 }
 
-var usualMissing = newMissingMarks()
-
-func newMissingMarks() missingMarks {
-	m := missingMarks{anywhere: map[string]bool{"": true}, amongNumbers: map[string]bool{}}
-	for _, mark := range usualMarks {
-		m.anywhere[mark] = true
-	}
-	for _, mark := range numberMarks {
-		m.amongNumbers[mark] = true
-	}
-	return m
-}
+var usualMissing = missingMarks{marks: map[string]bool{
+	"": true, "na": true, "n/a": true, "nan": true, "-nan": true, "null": true, "?": true, "<na>": true, `\n`: true,
+	"#n/a": true, "#div/0!": true, "#value!": true, "#ref!": true, "#num!": true, "#name?": true, "#null!": true,
+	"none": false, "nil": false, "missing": false, "n.a.": false, "-": false, "--": false, "–": false, "—": false, ".": false, "..": false,
+}}
 
 // with gives m less some marks and then with some more.
 func (m missingMarks) with(missing, notMissing []string) missingMarks {
 	if missing == nil && notMissing == nil {
 		return m
 	}
-	m = missingMarks{maps.Clone(m.anywhere), maps.Clone(m.amongNumbers), slices.Clone(m.numbers)}
+	m = missingMarks{maps.Clone(m.marks), slices.Clone(m.numbers)}
 	for _, mark := range notMissing {
-		delete(m.anywhere, strings.ToLower(mark))
-		delete(m.amongNumbers, strings.ToLower(mark))
+		delete(m.marks, strings.ToLower(mark))
 		if value, ok := parsePlain([]byte(mark), decimalPoint); ok {
 			m.numbers = slices.DeleteFunc(m.numbers, func(v float64) bool { return v == value })
 		}
 	}
 	for _, mark := range missing {
-		m.anywhere[strings.ToLower(cleanCell([]byte(mark)))] = true
+		m.marks[strings.ToLower(cleanCell([]byte(mark)))] = true
 		if value, ok := parsePlain([]byte(mark), decimalPoint); ok {
 			m.numbers = append(m.numbers, value)
 		}
 	}
 	return m
-}
-
-// columnMarks gives each column's marks: the file's, and then its own.
-func columnMarks(columns []*column, flags Flags) []missingMarks {
-	marks, general := make([]missingMarks, len(columns)), usualMissing.with(flags.Missing, flags.NotMissing)
-	for j, c := range columns {
-		marks[j] = general.with(c.missing, c.notMissing)
-	}
-	return marks
 }
 
 // anyColumnMarks are the marks of any column, for use before the columns are known.
@@ -78,11 +52,11 @@ func anyColumnMarks(flags Flags) missingMarks {
 	return usualMissing.with(missing, flags.NotMissing)
 }
 
-func (m missingMarks) inText(cell string) bool { return m.anywhere[strings.ToLower(cell)] }
+func (m missingMarks) inText(cell string) bool { return m.marks[strings.ToLower(cell)] }
 
 func (m missingMarks) inNumbers(cell string) bool {
-	lower := strings.ToLower(cell)
-	return m.anywhere[lower] || m.amongNumbers[lower]
+	_, isMark := m.marks[strings.ToLower(cell)]
+	return isMark
 }
 
 func (m missingMarks) isValue(value float64) bool { return slices.Contains(m.numbers, value) }

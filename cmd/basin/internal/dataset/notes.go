@@ -48,24 +48,49 @@ func count(n int, noun string) string {
 }
 
 // notes are sentences on what was read, guessed or dropped.
-type notes []string
+type notes struct {
+	all       []*note
+	byHeading map[string]*note
+}
 
-func (n *notes) add(sentence string) { *n = append(*n, sentence) }
+// note is a sentence, or the heading of a list of n items, of which it keeps the first few.
+type note struct {
+	heading string
+	items   []string
+	n       int
+}
 
-// addList notes the items after their heading, if there are any.
-func (n *notes) addList(heading string, items []string) {
-	if len(items) > 0 {
-		n.add(heading + ": " + joinSome(items))
+// add notes a sentence, once.
+func (n *notes) add(sentence string) *note {
+	if n.byHeading == nil {
+		n.byHeading = map[string]*note{}
+	}
+	if n.byHeading[sentence] == nil {
+		n.byHeading[sentence] = &note{heading: sentence}
+		n.all = append(n.all, n.byHeading[sentence])
+	}
+	return n.byHeading[sentence]
+}
+
+// list adds items to those under a heading.
+func (n *notes) list(heading string, items ...string) {
+	for _, item := range items {
+		list := n.add(heading)
+		if list.n++; list.n <= mostListed {
+			list.items = append(list.items, item)
+		}
 	}
 }
 
-// about puts a file's name before each note.
-func (n notes) about(path string) notes {
-	named := make(notes, len(n))
-	for i, note := range n {
-		named[i] = path + ": " + note
+// lines gives each note after a prefix.
+func (n *notes) lines(prefix string) []string {
+	lines := make([]string, len(n.all))
+	for i, note := range n.all {
+		if lines[i] = prefix + note.heading; note.n > 0 {
+			lines[i] += ": " + enumerate(note.n, func(i int) string { return note.items[i] })
+		}
 	}
-	return named
+	return lines
 }
 
 // FileError is a failure to read or use a data file.

@@ -17,12 +17,9 @@ const (
 	decimalComma decimalMark = ','
 )
 
-func (m decimalMark) String() string {
-	if m == decimalComma {
-		return "comma"
-	}
-	return "point"
-}
+var markNames = map[decimalMark]string{decimalPoint: "point", decimalComma: "comma"}
+
+func (m decimalMark) String() string { return markNames[m] }
 
 func markNamed(name string) decimalMark {
 	return map[string]decimalMark{"point": decimalPoint, "comma": decimalComma}[name]

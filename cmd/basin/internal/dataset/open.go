@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 // reading is all that says how one file is read.
 type reading struct {
 	Flags
-	// like, if not nil, is a table whose columns these are read as.
+	// like, if not nil, is the training data, whose columns these are read as.
 	like *table
 	// sink, if not nil, takes the rows, and the table keeps none.
 	sink sink
@@ -39,15 +40,15 @@ func openTable(ctx context.Context, path string, how reading) (*table, error) {
 }
 
 func readTable(f *source.File, member string, how reading) (*table, error) {
-	switch {
+	switch t := (&table{how: how, rowNoun: "line"}); {
 	case member != "" && f.Format != source.Zip && f.Format != source.Safetensors:
 		return nil, errors.New("the file has no named arrays to choose from")
 	case f.Format == source.JSON:
 		return nil, errors.New("this is a JSON document: export the table as CSV")
 	case f.Format == source.Text:
-		return readText(f, how)
+		return t, t.readText(f)
 	default:
-		return readArrays(f, member, how)
+		return t, t.readArrays(f, member)
 	}
 }
 
@@ -63,38 +64,45 @@ func splitMember(path string) (file, member string) {
 	return path[:colon], path[colon+1:]
 }
 
-// openLabels reads a file of targets as a table of one column. With like, that column is of like's kind.
-func openLabels(ctx context.Context, path string, flags Flags, like *column) (*table, error) {
+// openLabels reads the file of targets that goes with some data, as a table of one column.
+func openLabels(ctx context.Context, data reading) (*table, error) {
 	// The flags that name columns and lines are about the data file.
 	how := reading{labels: true, Flags: Flags{
-		Missing: flags.Missing, NotMissing: flags.NotMissing, Decimal: flags.Decimal, Encoding: flags.Encoding, Reader: flags.Reader,
+		Missing: data.Missing, NotMissing: data.NotMissing, Decimal: data.Decimal, Encoding: data.Encoding, Reader: data.Reader,
 	}}
-	if like != nil && like.kind == category {
-		how.like = &table{columns: []*column{like}}
+	if data.like != nil && data.like.target.kind == category {
+		how.like = &table{columns: []*column{data.like.target}, target: data.like.target}
 	}
-	t, err := openTable(ctx, path, how)
+	t, err := openTable(ctx, data.Labels, how)
 	if err == nil && len(t.columns) > 1 {
 		err = t.collapseOneHot()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if t.columns[0].name == "" {
-		t.columns[0].name = "label"
+	t.target = t.columns[0]
+	if t.target.name = cmp.Or(t.target.name, "label"); data.like != nil && t.target.kind != data.like.target.kind {
+		return nil, fmt.Errorf("%v does not hold numbers, as it does in the training data", t.target)
 	}
 	return t, nil
+}
+
+// checkLabels reports a table of labels that has not one for each row of data.
+func (t *table) checkLabels(rows int) error {
+	if t.rows != rows {
+		return fmt.Errorf("it has %s for %s of data: %s", count(t.rows, "label"), count(rows, "row"), t.notes.all[0].heading)
+	}
+	return nil
 }
 
 // collapseOneHot replaces rows of zeros and a single one by the place of the one.
 func (t *table) collapseOneHot() error {
 	classes := make([]float64, t.rows)
 	isOneHot := !slices.ContainsFunc(t.columns, func(c *column) bool { return c.kind != numbers })
-	t.eachRow(sequence(0, t.rows), func(row int, cells []float64) {
-		one := slices.Index(cells, 1)
-		if one >= 0 {
-			cells[one] = 0
-		}
-		isOneHot = isOneHot && one >= 0 && !slices.ContainsFunc(cells, func(v float64) bool { return v != 0 })
+	isSet := func(cell float64) bool { return cell != 0 }
+	t.eachRow(t.allRows(), func(row int, cells []float64) {
+		one := slices.IndexFunc(cells, isSet)
+		isOneHot = isOneHot && one >= 0 && cells[one] == 1 && !slices.ContainsFunc(cells[one+1:], isSet)
 		classes[row] = float64(one)
 	})
 	if !isOneHot {
@@ -102,6 +110,6 @@ func (t *table) collapseOneHot() error {
 	}
 	t.notes.add("read the one-hot rows as class numbers from 0")
 	t.columns = []*column{{position: 1, kind: numbers}}
-	t.readRow = func(dst []float64, row int) { dst[0] = classes[row] }
+	t.row = func(i int, _ []float64) []float64 { return classes[i:][:1] }
 	return nil
 }

@@ -37,7 +37,7 @@ func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population,
 	if err != nil {
 		return nil, err
 	}
-	onlyClasses := len(d.target.categories) > 2
+	onlyClasses := len(d.target.categories.names) > 2
 	e, err := d.Fit(onlyClasses)
 	if err != nil {
 		return nil, err
@@ -63,10 +63,8 @@ func (p *Population) addClasses(d *Data) {
 	if err != nil {
 		return
 	}
-	p.Classes, p.Class = target.Classes, d.targets(d.rows)
-	for i, value := range p.Class {
-		p.Class[i], _ = target.encode(value, d.target.kind == category) // the classes are those of these rows
-	}
+	p.Classes = target.Classes
+	p.Class, _ = d.encodeTargets(target) // the classes are those of these rows
 	if isLike, because := d.LooksLikeClasses(); isLike && d.target.kind != category && len(p.Classes) > 2 {
 		p.LikeClasses = because
 	}

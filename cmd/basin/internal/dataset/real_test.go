@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -21,24 +22,30 @@ func formatted(header, format string) string {
 func TestExportsGiveThePlainTable(t *testing.T) {
 	want := population(t, formatted("a,b,y", "%[1]v,%[2]v,%[3]v"), Flags{Target: "y"})
 	for name, c := range map[string]struct{ text, target, note string }{
-		"write.table":              {formatted(`"a" "b" "y"`, `"%[4]v" %[1]v %[2]v %[3]v`), "y", "no cell over the rows' names"},
-		"write.table, by number":   {formatted("a\tb\ty", "row%[4]v\t%[1]v\t%[2]v\t%[3]v"), "4", "column 1"},
-		"write.table with commas":  {formatted(`"name" "a" "b" "y"`, `"%[4]v" "Doe, J%[4]v" %[1]v %[2]v %[3]v`), "y", "space-separated"},
-		"write.table with escapes": {formatted(`"name" "a" "b" "y"`, `"%[4]v" "J \"%[4]v x\" Doe" %[1]v %[2]v %[3]v`), "y", ""},
-		"JSON in CSV":              {formatted("note,a,b,y", `"{""k"": ""\""%[4]v""}",%[1]v,%[2]v,%[3]v`), "y", ""},
-		"blanks, then a tab":       {formatted("", "%[1]v   %[2]v  %[3]v\t\"car %[4]v\""), "3", "space-separated"},
-		"blanks and tabs":          {formatted("", "%[1]v\t%[2]v %[3]v"), "3", "space-separated"},
-		"a doubled tab":            {strings.Replace(formatted("", "%[1]v\t%[2]v\t%[3]v"), "\t", "\t\t", 1), "3", ""},
-		"tabs, with names":         {formatted("", "car %[4]v\t%[1]v\t%[2]v\t%[3]v"), "4", "tab-separated"},
-		"blanks, decimal commas":   {replace(formatted("", "%[1]v %[2]v %[3]v,0"), ".", ","), "3", "space-separated"},
-		"units with dashes":        {formatted("a,b,y\n-,$,-", "%[1]v,%[2]v,%[3]v"), "y", `line 2 ("- $ -")`},
-		"one unit":                 {formatted("a,b,y\nkg,,", "%[1]v,%[2]v,%[3]v"), "y", `line 2 ("kg")`},
-		"an index that restarts":   {formatted(",a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
-		"that index, read again":   {formatted("Unnamed: 0,a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
-		"tickets":                  {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n313", "\nPC 3"), "y", "differs in most rows"},
-		"one lettered ticket":      {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n31390", "\nC31390"), "y", "differs in most rows"},
-		"LIBSVM":                   {replace(formatted("# made by hand", "%[3]v qid:1 1:%[1]v 2:%[2]v # x"), " 2:0 ", " "), "1", "LIBSVM"},
-		"LIBSVM from 0":            {formatted("", "%[3]v 0:%[1]v 1:%[2]v"), "label", "f0 to f1"},
+		"write.table":               {formatted(`"a" "b" "y"`, `"%[4]v" %[1]v %[2]v %[3]v`), "y", "no cell over the rows' names"},
+		"write.table, by number":    {formatted("a\tb\ty", "row%[4]v\t%[1]v\t%[2]v\t%[3]v"), "4", "column 1"},
+		"write.table with commas":   {formatted(`"name" "a" "b" "y"`, `"%[4]v" "Doe, J%[4]v" %[1]v %[2]v %[3]v`), "y", "space-separated"},
+		"write.table with escapes":  {formatted(`"name" "a" "b" "y"`, `"%[4]v" "J \"%[4]v x\" Doe" %[1]v %[2]v %[3]v`), "y", ""},
+		"JSON in CSV":               {formatted("note,a,b,y", `"{""k"": ""\""%[4]v""}",%[1]v,%[2]v,%[3]v`), "y", ""},
+		"blanks, then a tab":        {formatted("", "%[1]v   %[2]v  %[3]v\t\"car %[4]v\""), "3", "space-separated"},
+		"blanks and tabs":           {formatted("", "%[1]v\t%[2]v %[3]v"), "3", "space-separated"},
+		"a doubled tab":             {strings.Replace(formatted("", "%[1]v\t%[2]v\t%[3]v"), "\t", "\t\t", 1), "3", ""},
+		"tabs, with names":          {formatted("", "car %[4]v\t%[1]v\t%[2]v\t%[3]v"), "4", "tab-separated"},
+		"blanks, decimal commas":    {replace(formatted("", "%[1]v %[2]v %[3]v,0"), ".", ","), "3", "space-separated"},
+		"units with dashes":         {formatted("a,b,y\n-,$,-", "%[1]v,%[2]v,%[3]v"), "y", `line 2 ("- $ -")`},
+		"one unit":                  {formatted("a,b,y\nkg,,", "%[1]v,%[2]v,%[3]v"), "y", `line 2 ("kg")`},
+		"an index that restarts":    {formatted(",a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
+		"that index, read again":    {formatted("Unnamed: 0,a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
+		"tickets":                   {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n313", "\nPC 3"), "y", "differs in most rows"},
+		"one lettered ticket":       {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n31390", "\nC31390"), "y", "differs in most rows"},
+		"an index of exploded rows": {regexp.MustCompile(`\d;`).ReplaceAllString(formatted(",a,b,y", "%02[4]v;,%[1]v,%[2]v,%[3]v"), ""), "y", "row numbers"},
+		"an index of two levels":    {formatted(",,a,b,y", "%[4]v,%[5]v,%[1]v,%[2]v,%[3]v"), "y", "column 1, column 2"},
+		"years beside an index":     {formatted(",2019,2020,2021", "%[4]v,%[1]v,%[2]v,%[3]v"), "4", "header on line 1"},
+		"a logger's export":         {formatted("TOA5,site,CR1000,1234\ntime,a,b,y\nTS,m,s,kg\n,Avg,Smp,Avg", "t%[4]v,%[1]v,%[2]v,%[3]v"), "y", "line 4"},
+		"a letter after a ticket":   {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n31390", "\n31390X"), "y", "differs in most rows"},
+		"ARFF with comments":        {formatted("# r\n@relation r\n@attribute a real\n@attribute b real\n@attribute y real\n@data", "%[1]v,%[2]v,%[3]v %% row, %[4]v"), "y", "ARFF"},
+		"LIBSVM":                    {replace(formatted("# made by hand", "%[3]v qid:1 1:%[1]v 2:%[2]v # x"), " 2:0 ", " "), "1", "LIBSVM"},
+		"LIBSVM from 0":             {formatted("", "%[3]v 0:%[1]v 1:%[2]v"), "label", "f0 to f1"},
 		"ARFF": {formatted("% a, b\n@RELATION r\n@attribute 'a, a' REAL\n@attribute b integer\n@attribute name string\n@attribute y numeric\n@data",
 			`%[1]v, %[2]v,'O\'Neil, %[4]v',%[3]v`) + "% the end\n", "y", "ARFF"},
 	} {
@@ -49,6 +56,56 @@ func TestExportsGiveThePlainTable(t *testing.T) {
 			}
 			ft.WantText(t, strings.Join(got.Notes, "\n"), c.note)
 		})
+	}
+}
+
+// A header that is one cell short may lack its first name or its last, unless the first column plainly has names.
+func TestShortHeaderIsSettledByAFlag(t *testing.T) {
+	want := population(t, formatted("a,b,y", "%[1]v,%[2]v,%[3]v"), Flags{Target: "y"})
+	for _, text := range []string{
+		formatted("a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), formatted("a b y", `"%[4]v.25" %[1]v %[2]v %[3]v`), formatted("1940 1945 1950", "r%[4]v %[1]v %[2]v %[3]v"),
+	} {
+		_, err := Load(t.Context(), ft.Write(t, "data", text), Flags{Target: "4"})
+		ft.WantError(t, err, "--header yes")
+		if got := population(t, text, Flags{Target: "4", Header: "yes"}); got.Fingerprint != want.Fingerprint {
+			t.Errorf("%.30q: %q", text, got.Notes)
+		}
+	}
+}
+
+func TestAnIndexCanBeKept(t *testing.T) {
+	if p := population(t, formatted(",a,y", "%[5]v,%[1]v,%[3]v"), Flags{Target: "y", Numeric: []string{"1"}}); p.Inputs != 3 {
+		t.Error(p.Notes)
+	}
+}
+
+func TestLIBSVMIsToldFromTimesOfDay(t *testing.T) {
+	for text, want := range map[string]string{"1 1:35 2:47\n0 1:20 2:11\n": "LIBSVM", "1 9:35 12:47\n0 10:05 12:11\n": "space-separated"} {
+		ft.WantText(t, load(t, text, Flags{Target: "1"}).Notes[0], want)
+	}
+}
+
+// The first release read numeric ARFF as a table under titles, and its runs hold those numbers.
+func TestFirstReaderKnowsNoARFF(t *testing.T) {
+	rows := strings.Repeat("1,5\n2,6\n4,9\n", 3)
+	text := "@relation r\n@attribute a string\n@attribute y real\n@data\n" + rows
+	if got, want := population(t, text, Flags{Target: "2", Reader: FirstReader}), population(t, rows, Flags{Target: "2"}); got.Fingerprint != want.Fingerprint {
+		t.Error(got.Notes)
+	}
+}
+
+func TestWholeCategoriesMayGainDecimals(t *testing.T) {
+	d := load(t, "deck,y\n1,5\n2,6\n", Flags{Target: "y", Categorical: []string{"deck"}})
+	e, err := d.Fit(false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	test, err := d.LoadTest(t.Context(), TestFiles{Path: ft.Write(t, "test", "deck,y\n2.0,5\n1.5,6\n")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if x, _, err := Encode[float64](e, test); err != nil || !slices.Equal(x, []float64{0, 1, 1, 0, 0, 1}) {
+		t.Errorf("got %v, %v", x, err)
 	}
 }
 
@@ -190,12 +247,13 @@ func TestAdviceLeadsToSuccess(t *testing.T) {
 	ft.WantError(t, err, "--test-drop-lines 5-6,10")
 
 	for want, text := range map[string]string{
-		"not a table":    rowsOf("", 30, func(i int) string { return strings.Repeat("some words ", 1+i%7) }),
-		"first of 20":    "a,b\n" + strings.Repeat(rows+"3\n", 20),
-		"sparse ARFF":    "@relation r\n@attribute a real\n@data\n{0 1}\n",
-		"relational":     "@relation r\n@attribute a relational\n@data\n1\n",
-		"several labels": strings.Repeat("1,2 1:3 2:4\n", 3),
-		"JSON":           `[{"a": 1}]`,
+		"not a table":          rowsOf("", 30, func(i int) string { return strings.Repeat("some words ", 1+i%7) }),
+		"first of 20":          "a,b\n" + strings.Repeat(rows+"3\n", 20),
+		"sparse ARFF":          "@relation r\n@attribute a real\n@data\n{0 1}\n",
+		"weights for its rows": "@relation r\n@attribute a real\n@data\n1\n2,{5}\n",
+		"relational":           "@relation r\n@attribute a relational\n@data\n1\n",
+		"several labels":       strings.Repeat("1,2 1:3 2:4\n", 3),
+		"JSON":                 `[{"a": 1}]`,
 	} {
 		_, err := Load(t.Context(), ft.Write(t, "data", text), Flags{Target: "1"})
 		if ft.WantError(t, err, want); strings.Contains(err.Error(), "--drop-lines") {

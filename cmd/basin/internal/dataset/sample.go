@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"unicode/utf8"
 )
 
 // The layout of a table and the kinds of its columns are judged from its start.
@@ -60,7 +59,6 @@ type record struct {
 	line    int
 	comment bool
 	aside   bool // whether it may be a comment, a summary or the header again
-	latin1  bool // whether a cell was not UTF-8
 	cells   []string
 	numbers []written
 }
@@ -70,11 +68,9 @@ type record struct {
 func (h head) sample(d dialect) ([]record, error) {
 	var records []record
 	err := h.scan(d, func(s *scanner) {
-		r := record{line: s.line, comment: s.comment}
-		for _, raw := range s.cells {
-			cell := cleanCell(raw)
-			r.latin1 = r.latin1 || !utf8.Valid(raw)
-			r.cells, r.numbers = append(r.cells, cell), append(r.numbers, parseWritten(cell))
+		r := record{line: s.line, comment: s.comment, cells: cleanCells(s.cells)}
+		for _, cell := range r.cells {
+			r.numbers = append(r.numbers, parseWritten(cell))
 		}
 		records = append(records, r)
 	})

@@ -127,6 +127,9 @@ func (s *scanner) split(text []byte) {
 			cell, text, more = s.cutQuoted(text[1:], text[0])
 		default:
 			cell, text, more = s.cut(text)
+			if before, _, isComment := bytes.Cut(cell, []byte(" %")); isComment && s.arff {
+				cell, more = before, false
+			}
 			s.unquoted, s.strayQuote = append(s.unquoted, cell...), s.strayQuote || bytes.IndexByte(cell, '"') >= 0
 			cell = s.unquoted[len(s.unquoted)-len(cell):]
 		}
@@ -174,6 +177,9 @@ func (s *scanner) cutQuoted(text []byte, mark byte) (cell, rest []byte, more boo
 			s.unquoted, text = append(s.unquoted, mark), text[1:]
 		default:
 			tail, rest, more := s.cut(text)
+			if s.arff && bytes.HasPrefix(s.trimLeft(tail), []byte("%")) {
+				return s.unquoted[start:], nil, false
+			}
 			// Within a line, "Big" Joe is harmless. Across lines, a stray quote has eaten rows.
 			isStray := !allBlank([][]byte{tail})
 			if s.strayQuote = s.strayQuote || isStray; isStray && s.lastLine > s.line {

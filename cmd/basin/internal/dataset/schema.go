@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -30,11 +29,17 @@ type Schema struct {
 type SchemaColumn struct {
 	Name   string `json:"name,omitempty"`
 	Unused bool   `json:"unused,omitempty"`
-	Unit   string `json:"unit,omitempty"`
+	style
+}
+
+// style is how a column's cells are written.
+type style struct {
+	Unit string `json:"unit,omitempty"`
 	// Exact says that every spelling is a category of its own.
 	Exact bool `json:"exact,omitempty"`
-	// CodeForms is a bit for each of 2E2, 1D1 and 3- that counts as a number.
-	CodeForms  uint8    `json:"code_forms,omitempty"`
+	// Forms has a bit for each of 2E2, 1D1 and 3- that counts as a number.
+	Forms codeForms `json:"code_forms,omitempty"`
+	// Missing and NotMissing add to the file's marks of a missing value, and take from them.
 	Missing    []string `json:"missing,omitempty"`
 	NotMissing []string `json:"not_missing,omitempty"`
 }
@@ -44,23 +49,16 @@ func (d *Data) Schema() *Schema {
 	if d.schema != nil {
 		return d.schema
 	}
-	s := &Schema{Named: d.file.named, UnitsRow: d.file.unitsRow, Target: d.file.target}
-	if d.file.mark != undecided {
-		s.Decimal = d.file.mark.String()
-	}
-	for _, c := range d.file.columns {
-		saved := SchemaColumn{Name: c.name, Unused: c.kind == ignored, Exact: c.exact, Missing: c.missing, NotMissing: c.notMissing}
-		if c.kind == numbers {
-			saved.Unit, saved.CodeForms = c.unit, uint8(c.forms)
-		}
-		s.Columns = append(s.Columns, saved)
+	s := &Schema{Named: d.named, UnitsRow: d.unitsRow, Target: slices.Index(d.columns, d.target) + 1, Decimal: markNames[d.mark]}
+	for _, c := range d.columns {
+		s.Columns = append(s.Columns, SchemaColumn{c.name, c.kind == ignored, c.style})
 	}
 	return s
 }
 
 var (
 	untitled  = regexp.MustCompile(`^column (\d{1,6})$`)
-	firstNote = regexp.MustCompile(`: read \d+ rows? of (\d{1,6}) columns? \((.*)\)$`)
+	firstNote = regexp.MustCompile(`: read \d+ rows? of (\d{1,6}) columns? \(.*?(?:decimal (point|comma).*)?\)$`)
 )
 
 // RecoverSchema finds the schema of a model that was saved without one, from its
@@ -76,9 +74,7 @@ func RecoverSchema(e *Encoding, flags Flags, notes []string) *Schema {
 	}
 	s.Named = slices.ContainsFunc(titles, func(title string) bool { return !untitled.MatchString(title) })
 	if parts := firstNote.FindStringSubmatch(strings.Join(notes[:min(1, len(notes))], "")); parts != nil {
-		if strings.Contains(parts[2], "decimal ") {
-			s.Decimal = map[bool]string{true: "comma", false: "point"}[strings.Contains(parts[2], "decimal comma")]
-		}
+		s.Decimal = parts[2]
 		if width, _ := strconv.Atoi(parts[1]); !s.Named {
 			s.Columns = slices.Repeat([]SchemaColumn{{Unused: true}}, width)
 		}
@@ -107,38 +103,29 @@ func RecoverSchema(e *Encoding, flags Flags, notes []string) *Schema {
 	return s
 }
 
-// table gives the training file's columns, with no rows, and the indices of e's features among them.
-func (s *Schema) table(e *Encoding) (t *table, features []int, err error) {
-	t = &table{named: s.Named, unitsRow: s.UnitsRow, target: s.Target, unordered: s.Unordered, mark: markNamed(s.Decimal)}
-	for j, saved := range s.Columns {
-		c := &column{
-			name: saved.Name, position: j + 1, kind: ignored, exact: saved.Exact, forms: codeForms(saved.CodeForms),
-			unit: saved.Unit, unitIsKnown: !s.UnitsUnknown, missing: saved.Missing, notMissing: saved.NotMissing,
-		}
-		t.columns = append(t.columns, c)
-		switch {
-		case c.position == s.Target:
-			c.setCategories(e.Target.Classes)
-		case saved.Unused:
-		case len(features) == len(e.Features):
-			return nil, nil, errors.New("the model's record lists more columns in use than features")
-		default:
-			f := e.Features[len(features)]
-			if features, c.kind = append(features, j), category; f.Min != nil || f.Categories != nil {
-				c.setCategories(f.Categories)
-			}
+// table gives the training file's columns, with no rows.
+func (s *Schema) table(e *Encoding) (*table, error) {
+	t := &table{named: s.Named, unitsRow: s.UnitsRow, knowsUnits: !s.UnitsUnknown, unordered: s.Unordered, mark: markNamed(s.Decimal)}
+	t.columns, t.target = newColumns(len(s.Columns)), &column{name: e.Target.Column}
+	for j, c := range t.columns {
+		if c.name, c.style, c.kind = s.Columns[j].Name, s.Columns[j].style, ignored; c.position == s.Target {
+			t.target = c
+		} else if !s.Columns[j].Unused {
+			t.features = append(t.features, c)
 		}
 	}
-	if len(features) < len(e.Features) || s.Target < 0 || s.Target > len(s.Columns) {
-		return nil, nil, fmt.Errorf("the model's record does not place its %s and its target", count(len(e.Features), "feature"))
+	if len(t.features) != len(e.Features) || t.target.position != s.Target {
+		return nil, fmt.Errorf("the model's record does not place its %s and its target", count(len(e.Features), "feature"))
 	}
-	return t, features, nil
+	for k, c := range t.features {
+		c.setKind(e.Features[k].Min != nil, e.Features[k].Categories)
+	}
+	t.target.setKind(e.Target.Classes == nil || !t.target.Exact && e.Target.numberClasses() != nil, e.Target.Classes)
+	return t, nil
 }
 
-// setCategories makes the column one of these categories or, with none, of numbers.
-func (c *column) setCategories(categories []string) {
-	c.kind = numbers
-	for _, name := range categories {
-		c.kind, c.levels = category, append(c.levels, level{text: name})
+func (c *column) setKind(isNumbers bool, names []string) {
+	if c.kind = numbers; !isNumbers {
+		c.kind, c.categories = category, newCategories(names, c.Exact)
 	}
 }

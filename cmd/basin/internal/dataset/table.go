@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -27,7 +28,7 @@ type columnKind int
 const (
 	empty    columnKind = iota // no value so far
 	numbers                    // cells hold their values
-	category                   // cells hold indices into levels
+	category                   // cells hold what readCategory gives
 	ignored                    // cells hold nothing of use
 )
 
@@ -35,30 +36,26 @@ const (
 type column struct {
 	name     string // empty if the file gives none
 	position int    // from 1
-	// reference is how a flag names it: by its position in the training file.
+	kind     columnKind
+	style
+	// reference is how a flag can change it: by its position in the training file. It is empty if none can.
 	reference string
-	kind      columnKind
-	// levels are a category's spellings, in the order of their first rows.
-	// trained are those of the column that it is read like.
-	levels, trained []level
-	// exact says that every spelling is a category of its own.
-	exact bool
-	// tooManyLevels says that the column was ignored on passing maxLevels.
-	tooManyLevels bool
-	// isSerial says that it was ignored on turning out to hold serial numbers.
-	isSerial bool
-	// unit and forms are how its numbers are written. A unit that is not known is judged from the cells.
-	unit        string
-	unitIsKnown bool
-	forms       codeForms
-	// anyCase says that letter case never tells its categories apart.
-	anyCase bool
-	// missing and notMissing add to the file's marks of a missing value, and take from them.
-	missing, notMissing []string
-	// isTarget keeps advice from leaving it out. optional makes a cell that cannot be read a missing one.
-	isTarget, optional bool
-	// place, if set, gives a category's cell in place of an index into levels.
-	place func(cell string) float64
+	// isDeclared says that a flag gave its kind, and anyCase that letter case never tells its categories apart.
+	isDeclared, anyCase bool
+
+	missing missingMarks
+	// mayBeSerial says that the first rows have whole numbers that mostly differ, so one code shows them to be names.
+	mayBeSerial bool
+	grouped     bool   // whether a number had thousands separators
+	leftOutAs   string // why it is ignored, unless a flag said so
+	gaps        int    // missing values, in the rows that have a target
+
+	// levels are a category's spellings, in the order of their first rows, and spellings has each one's cell.
+	levels    []level
+	spellings map[string]float64
+	// categories are its different values, and categoryOf has each level's place among them.
+	categories categories
+	categoryOf []int
 }
 
 func newColumns(n int) []*column {
@@ -67,11 +64,6 @@ func newColumns(n int) []*column {
 		columns[j] = &column{position: j + 1}
 	}
 	return columns
-}
-
-type level struct {
-	text string
-	line int
 }
 
 // String names the column in a message.
@@ -90,84 +82,101 @@ func (c *column) title() string {
 	return c.name
 }
 
+func (c *column) cell(row []float64) float64 { return row[c.position-1] }
+
 // table is a file's content as rows of float64, with NaN for a missing value.
 type table struct {
+	how     reading
 	columns []*column
-	rows    int
-	// readRow fills dst, which has a place for each column.
-	readRow func(dst []float64, row int)
-	// named says whether the file names its columns.
-	named bool
-	// isText says whether the file was delimited text, and mark what its decimals use.
-	isText bool
-	mark   decimalMark
-	// unitsRow says whether a row of units was skipped, and hasLines whether its rows are known by their lines.
-	unitsRow, hasLines bool
-	// target is the target's position, or 0 if it is not here. unordered says that its true one is not known.
-	target    int
-	unordered bool
-	notes     notes
+	// features and target are the columns in use. The target may be another file's.
+	features []*column
+	target   *column
+
+	rows int
+	// row gives a row's cells, which the caller must not change. It may put them in spare.
+	row     func(i int, spare []float64) []float64
+	rowNoun string // what a message counts: lines or rows
+
+	named    bool // whether the file names its columns
+	isText   bool // whether it is delimited text
+	mark     decimalMark
+	unitsRow bool // whether a row of units was skipped
+	rowNames bool // whether the header had no cell for the first column
+	// A table recovered from a first release's model may know neither its units nor its target's place.
+	knowsUnits, unordered bool
+
+	notes  notes
+	faults faults
 }
 
 // noteShape makes the first note. RecoverSchema reads the first release's.
 func (t *table) noteShape(facts string) {
-	t.notes = slices.Insert(t.notes, 0, fmt.Sprintf("read %s of %s (%s)", count(t.rows, "row"), count(len(t.columns), "column"), facts))
-}
-
-func (t *table) rowNoun() string {
-	if t.hasLines {
-		return "line"
-	}
-	return "row"
-}
-
-// hasName reports whether t, which may be nil, has a column of that name in use.
-func (t *table) hasName(name string) bool {
-	key := nameKey(name)
-	return t != nil && t.named && key != "" && slices.ContainsFunc(t.columns, func(c *column) bool { return c.kind != ignored && nameKey(c.name) == key })
+	shape := fmt.Sprintf("read %s of %s (%s)", count(t.rows, "row"), count(len(t.columns), "column"), facts)
+	t.notes.all = slices.Insert(t.notes.all, 0, &note{heading: shape})
 }
 
 // eachRow visits the given rows. The cells are valid during the visit.
 func (t *table) eachRow(rows []int, visit func(i int, cells []float64)) {
-	cells := make([]float64, len(t.columns))
+	spare := make([]float64, len(t.columns))
 	for i, row := range rows {
-		t.readRow(cells, row)
-		visit(i, cells)
+		visit(i, t.row(row, spare))
 	}
 }
 
-// sideBySide is left with the columns of right, which has as many rows, after its own.
-func sideBySide(left, right *table) *table {
-	both, split := *left, len(left.columns)
-	both.columns = slices.Concat(left.columns, right.columns)
-	both.readRow = func(dst []float64, row int) {
-		left.readRow(dst[:split], row)
-		right.readRow(dst[split:], row)
+func (t *table) cellsOf(c *column) []float64 {
+	cells := make([]float64, t.rows)
+	t.eachRow(t.allRows(), func(i int, row []float64) { cells[i] = c.cell(row) })
+	return cells
+}
+
+func (t *table) allRows() []int {
+	rows := make([]int, t.rows)
+	for i := range rows {
+		rows[i] = i
 	}
-	return &both
+	return rows
 }
 
-// blocks stores rows in pieces of a fixed size, so that growing never copies them.
-type blocks struct {
-	width, rowsEach int
-	pieces          [][]float64
-	rows            int
-}
-
-func newBlocks(width int) *blocks {
-	const numbersEach = 1 << 15
-	return &blocks{width: width, rowsEach: max(1, numbersEach/width)}
-}
-
-// add gives the place for one more row.
-func (b *blocks) add() []float64 {
-	if b.rows%b.rowsEach == 0 {
-		b.pieces = append(b.pieces, make([]float64, b.rowsEach*b.width))
+// accept counts a row that has been read, and passes it to the sink if there is one.
+func (t *table) accept(cells []float64, line int) error {
+	if t.rows++; t.how.sink != nil {
+		return t.how.sink(t, cells, line, nil)
 	}
-	b.rows++
-	return b.row(b.rows - 1)
+	if t.rows > maxNumbers/len(cells) {
+		return fmt.Errorf("at line %d the table is %w", line, errTooLarge)
+	}
+	return nil
 }
 
-func (b *blocks) row(i int) []float64 {
-	return slices.Clip(b.pieces[i/b.rowsEach][i%b.rowsEach*b.width:][:b.width])
+// reject passes a row that cannot be read to the sink, or else keeps its fault for the end.
+func (t *table) reject(found *fault, line int) error {
+	if t.how.sink == nil {
+		t.faults.add(found, span{line, line})
+		return nil
+	}
+	t.rows++
+	return t.how.sink(t, nil, line, found)
+}
+
+// needsConverting holds for a column of a file of numbers whose cells are not simply those numbers.
+func (c *column) needsConverting() bool { return c.kind == category || len(c.missing.numbers) > 0 }
+
+// convert does to a row of a file of numbers what reading does to a line of text.
+func (t *table) convert(cells []float64, line int) []float64 {
+	for j, c := range t.columns {
+		if c.missing.isValue(cells[j]) {
+			cells[j] = math.NaN()
+		} else if c.kind == category && !math.IsNaN(cells[j]) {
+			cells[j] = t.readCategory(c, formatNumber(cells[j]), line)
+		}
+	}
+	return cells
+}
+
+// holdNumbers makes the rows those of a file of numbers, as read gives them.
+func (t *table) holdNumbers(read func(i int, spare []float64) []float64) {
+	if t.row = read; slices.ContainsFunc(t.columns, (*column).needsConverting) {
+		t.row = func(i int, spare []float64) []float64 { return t.convert(read(i, spare), i+1) }
+		t.eachRow(t.allRows(), func(int, []float64) {}) // to find the levels
+	}
 }

@@ -14,25 +14,21 @@ type Target struct {
 	Classes   []string `json:"classes,omitempty"`
 	Mean      *float64 `json:"mean,omitempty"`
 	Deviation *float64 `json:"deviation,omitempty"`
-
-	classOf map[float64]int // for classes that are numbers
 }
 
 // targets gives the target's cell in each of the rows, as a category's place or a number.
 func (d *Data) targets(rows []int) []float64 {
 	values := make([]float64, len(rows))
 	for i, row := range rows {
-		if values[i] = d.targetCells[row]; d.target.kind == category {
-			values[i] = float64(d.target.categoryOf[int(values[i])])
-		}
+		values[i] = d.target.value(d.targetCells[row])
 	}
 	return values
 }
 
-// distinctTargets lists the target's values in order, or is nil if they pass maxLevels.
-func (d *Data) distinctTargets() []float64 {
+// distinctTargets lists the target's values in the rows, in order, or is nil if they pass maxLevels.
+func (d *Data) distinctTargets(rows []int) []float64 {
 	seen := map[float64]bool{}
-	for _, value := range d.targets(d.usable) {
+	for _, value := range d.targets(rows) {
 		if seen[value] = true; len(seen) > maxLevels {
 			return nil
 		}
@@ -46,7 +42,7 @@ func (d *Data) LooksLikeClasses() (classes bool, because string) {
 		return true, "it holds categories"
 	}
 	const fewValues, rowsEach = 10, 5
-	values := d.distinctTargets()
+	values := d.distinctTargets(d.usable)
 	n := len(values)
 	switch {
 	case n == 0 || slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }):
@@ -62,15 +58,14 @@ func (d *Data) LooksLikeClasses() (classes bool, because string) {
 // classTarget lists the classes of all the file's usable rows, so that a
 // held-out row's class is always among them.
 func (d *Data) classTarget() (Target, error) {
-	t := Target{Column: d.target.title(), Classes: d.target.categories}
+	t := Target{Column: d.target.title(), Classes: d.target.categories.names}
 	if d.target.kind == numbers {
-		values := d.distinctTargets()
+		values := d.distinctTargets(d.usable)
 		if values == nil {
-			return t, fmt.Errorf("the target, %v, has more than the limit of %d classes", d.target.column, maxLevels)
+			return t, fmt.Errorf("the target, %v, has more than the limit of %d classes", d.target, maxLevels)
 		}
-		t.classOf = make(map[float64]int, len(values))
-		for class, value := range values {
-			t.Classes, t.classOf[value] = append(t.Classes, formatNumber(value)), class
+		for _, value := range values {
+			t.Classes = append(t.Classes, formatNumber(value))
 		}
 	}
 	if len(t.Classes) < 2 {
@@ -80,17 +75,17 @@ func (d *Data) classTarget() (Target, error) {
 }
 
 func (d *Data) constantTarget() error {
-	return fmt.Errorf("the target, %v, has one value in every training row, so there is nothing to learn", d.target.column)
+	return fmt.Errorf("the target, %v, has one value in every training row, so there is nothing to learn", d.target)
 }
 
 // numberTarget standardises the target. Two categories count as 0 and 1.
 func (d *Data) numberTarget() (Target, error) {
-	t := Target{Column: d.target.title(), Classes: d.target.categories}
+	t := Target{Column: d.target.title(), Classes: d.target.categories.names}
 	if n := len(t.Classes); n > 2 {
 		return t, fmt.Errorf("the target, %v, has %d classes (%s), where numbers or two classes are needed",
-			d.target.column, n, quoteSome(t.Classes))
+			d.target, n, quoteSome(t.Classes))
 	}
-	values := d.targets(d.rows)
+	values := d.targets(d.subset)
 	low := slices.Min(values)
 	span := slices.Max(values) - low
 	if d.isConstant(low, slices.Max(values)) {
@@ -110,29 +105,55 @@ func (d *Data) numberTarget() (Target, error) {
 	}
 	t.Mean, t.Deviation = new(low+float64(centre*span)), new(span*math.Sqrt(squares/n))
 	if math.IsInf(span, 0) || *t.Deviation == 0 {
-		return t, errRange(d.target.column)
+		return t, errRange(d.target)
 	}
 	return t, nil
 }
 
-// standardise leaves a class number as it is.
-func (t Target) standardise(value float64) float64 {
-	if t.Mean == nil {
-		return value
+// numberClasses gives the class of each number, or nil unless the classes are those of a column of numbers.
+func (t Target) numberClasses() map[float64]float64 {
+	classOf := map[float64]float64{}
+	for class, name := range t.Classes {
+		value, _ := parsePlain([]byte(name), decimalPoint)
+		if classOf[value] = float64(class); t.Mean != nil || formatNumber(value) != name {
+			return nil
+		}
 	}
-	return (value - *t.Mean) / *t.Deviation
+	return classOf
 }
 
-// encode turns a value of Data.targets into the network's target.
-func (t Target) encode(value float64, isCategory bool) (float64, bool) {
-	switch {
-	case isCategory && value == unknown:
-		return 0, false
-	case t.Mean != nil:
-		return t.standardise(value), true
-	case isCategory:
-		return value, true
+// encoder gives the function from a value of column c to the network's target, which is NaN for a class that t lacks.
+func (t Target) encoder(c *column) func(value float64) float64 {
+	classOf := t.numberClasses()
+	return func(value float64) float64 {
+		switch {
+		case c.kind == category && value < 0:
+			return math.NaN()
+		case t.Mean != nil:
+			return (value - *t.Mean) / *t.Deviation
+		case c.kind == category:
+			return value
+		}
+		if class, ok := classOf[value]; ok {
+			return class
+		}
+		return math.NaN()
 	}
-	class, ok := t.classOf[value]
-	return float64(class), ok
+}
+
+// encodeTargets gives the network's target for each row.
+func (d *Data) encodeTargets(t Target) ([]float64, error) {
+	values, encode := d.targets(d.subset), t.encoder(d.target)
+	for i, value := range values {
+		if values[i] = encode(value); !math.IsNaN(values[i]) {
+			continue
+		}
+		where, class := fmt.Sprint("row ", d.subset[i]+1), formatNumber(value)
+		if d.target.kind == category {
+			l := d.target.levels[-1-int(value)]
+			where, class = fmt.Sprint("line ", l.line), l.text
+		}
+		return nil, fmt.Errorf("%s, %v: the training data has no class %s; correct it, or drop such rows with --missing=%[3]s", where, d.target, quote(class))
+	}
+	return values, nil
 }

@@ -171,7 +171,7 @@ func (p *predictor) appendEmptyRow(fault error) {
 	const mostWarnings = 20
 	switch failed := p.summary.Rows - p.summary.Predicted; {
 	case failed <= mostWarnings:
-		p.Warn(fmt.Sprintf("%s: no prediction for %v", p.Path, fault))
+		p.Warn(fmt.Sprintf("%s: no prediction: %v", p.Path, fault))
 	case failed == mostWarnings+1:
 		p.Warn(p.Path + ": more rows have no prediction, and will only be counted")
 	}
