@@ -139,6 +139,10 @@ func (m *Minima[T]) roundoff() T {
 // the nearest point that a fixed search finds, so but for rounding it is never
 // too small; docs/model.md gives the search and its error. It is +Inf if w is
 // not finite, and panics if w has the wrong length.
+//
+// Where the arrangements are too many to try, the search pairs units by their
+// incoming weights alone. It can then be far too large even on an orbit, if some
+// units' incoming weights are parallel, as all are with one input and no biases.
 func (m *Minima[T]) Distance(w []T) float64 { return m.measure(nil, w) }
 
 // Project sets dst to the point that [Minima.Distance] measures to, and returns
