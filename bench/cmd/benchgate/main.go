@@ -29,16 +29,18 @@ func run(args []string, stdout, stderr io.Writer) int {
 	policy := gate.DefaultPolicy
 	policy.Flags(flags)
 	markdown := flags.Bool("markdown", false, "print Markdown, for a pull request")
-	switch err := flags.Parse(args); {
+	files, err := parseAnywhere(flags, args)
+	switch {
 	case errors.Is(err, flag.ErrHelp):
 		return gate.ExitClean
 	case err != nil:
 		return gate.ExitUnusable
-	case flags.NArg() != 2:
+	case len(files) != 2:
+		fmt.Fprintf(stderr, "benchgate: want two files, got %d\n", len(files))
 		flags.Usage()
 		return gate.ExitUnusable
 	}
-	report, err := policy.CompareFiles(flags.Arg(0), flags.Arg(1))
+	report, err := policy.CompareFiles(files[0], files[1])
 	if err != nil {
 		fmt.Fprintln(stderr, "benchgate:", texttable.Printable(err.Error()))
 		return gate.ExitUnusable
@@ -48,4 +50,18 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return gate.ExitUnusable
 	}
 	return report.ExitStatus()
+}
+
+// parseAnywhere takes flags after the files too, as basin does, and returns the files.
+func parseAnywhere(flags *flag.FlagSet, args []string) (files []string, err error) {
+	for {
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		rest := flags.Args()
+		if parsed := len(args) - len(rest); len(rest) == 0 || parsed > 0 && args[parsed-1] == "--" {
+			return append(files, rest...), nil
+		}
+		files, args = append(files, rest[0]), rest[1:]
+	}
 }

@@ -30,6 +30,8 @@ func TestCommand(t *testing.T) {
 		{recorded("-markdown " + planted), 1, "REGRESSION in 1 of 10 compared."},
 		{recorded("-markdown " + planted), 1, "|\n|---|"},
 		{recorded("-min 15 " + planted), 0, "change under the minimum"},
+		{recorded(planted + " -min 15"), 0, "change under the minimum"},
+		{recorded("-- " + planted + " -strict"), 2, "two files, got 3"},
 		{recorded("-strict -min 0.01 " + self), 2, "too noisy to tell"},
 		{recorded("testdata/planted-new.txt testdata/planted-old.txt"), 0, "faster"},
 		{recorded("-alpha 5 " + self), 2, "-alpha must"},
