@@ -20,12 +20,20 @@ type exportCommand struct {
 	Folder string `arg:"" name:"run" help:"One experiment's folder, such as results/stagnation."`
 
 	Out      string `required:"" placeholder:"DIR" help:"Where to write outcomes.csv and arrays.npz."`
-	Point    *int   `placeholder:"I" help:"Which point of the sweep and cases, from 0. Default: 0."`
+	Point    *int   `placeholder:"I" help:"Which combination of case and swept values, counted from 0 in the order of the tables. Default: 0."`
 	Replicas string `placeholder:"0-15" help:"Which replicas: numbers and ranges, with commas between. Default: all."`
-	Every    *int   `placeholder:"N" help:"Keep each replica's path too, at every N-th step."`
+	Every    *int   `placeholder:"N" help:"Keep each replica's path too: its weights at every N-th step."`
 
 	threadsFlag
 	dataFlags
+}
+
+// Help implements kong.HelpProvider.
+func (*exportCommand) Help() string {
+	return `A replica is one of an experiment's runs of SGD. It is trained again, to the same bits, from the stored settings.
+The data flags are needed only if the run's data file has moved.
+
+	basin export results/stagnation --replicas 0-15 --every 10 --out sample`
 }
 
 func (c *exportCommand) Run(ctx context.Context, con *console) error {
@@ -53,7 +61,11 @@ func (c *exportCommand) export(ctx context.Context, con *console) error {
 	if bar.Close(); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(con.stdout, "Wrote outcomes.csv and arrays.npz to %s, for %d of %d replicas.\n", output.Printable(c.Out), e.Chosen.Count(), e.Replicas)
+	done := fmt.Sprintf("Wrote outcomes.csv and arrays.npz to %s, for %d of %d replicas", c.Out, e.Chosen.Count(), e.Replicas)
+	if e.Label != "" {
+		done += " of the point " + e.Label
+	}
+	_, err = fmt.Fprintln(con.stdout, output.Printable(done+"."))
 	return err
 }
 

@@ -184,6 +184,14 @@ func TestExportFindsTheRunsDataAndNoOther(t *testing.T) {
 	}
 }
 
+func TestExportFindsTheDataOfAShard(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putClasses(t)
+	mustRun(t, onClasses("stagnation --target name --ignore number --out results --shard 0/2")...)
+	t.Chdir("results")
+	mustMention(t, mustRun(t, strings.Fields("export stagnation/shard-0-of-2 --out e")...).stdout, "3 of 3 replicas")
+}
+
 func TestExportOfReplicasThatDivergeOrHaveNoNetwork(t *testing.T) {
 	inTinyFolder(t)
 	mustRun(t, small(sets("eta=1e10 box=0 replicas=2 start=minimum")...)...)

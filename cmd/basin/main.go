@@ -65,7 +65,7 @@ func dispatch(ctx context.Context, con *console) error {
 	helped := false
 	parser, err := kong.New(new(commands),
 		kong.Name("basin"),
-		kong.Description("Fast CPU kernels for neural networks, and experiments on where SGD stagnates."),
+		kong.Description("Fast CPU kernels for neural networks, and experiments on where SGD stagnates. To try it out: basin run --quick"),
 		kong.Vars{"version": programVersion()},
 		kong.Writers(con.stdout, con.stderr),
 		kong.Exit(func(int) { helped = true }),
@@ -75,12 +75,12 @@ func dispatch(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	command, err := parser.Parse(con.args)
+	command, err := parser.Parse(withHelpFlags(con.args))
 	switch {
 	case helped:
 		return nil
 	case err != nil:
-		return usagef("%w (see basin --help)", err)
+		return usageError{withAdvice(err)}
 	}
 	if err := checkISA(); err != nil {
 		return usageError{err}

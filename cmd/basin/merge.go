@@ -15,6 +15,15 @@ type mergeCommand struct {
 	Force bool     `help:"Replace results that were made from other settings or data."`
 }
 
+// Help implements kong.HelpProvider.
+func (*mergeCommand) Help() string {
+	return `A shard is one part of a run's work. The result is that of one unbroken run.
+
+	basin run stagnation --shard 0/2 --out rare
+	basin run stagnation --shard 1/2 --out rare
+	basin merge rare --out rare`
+}
+
 func (c *mergeCommand) Run(ctx context.Context, con *console) error {
 	out := &results{dir: c.Out, force: c.Force, con: con}
 	plan, err := interrupt.Await(ctx, func() (mergePlan, error) { return c.plan(ctx, out) })

@@ -21,7 +21,7 @@ import (
 
 // dataFlags choose a data file as the population.
 type dataFlags struct {
-	Data    string        `placeholder:"FILE" group:"Data" help:"Use this file's rows as the population, in place of the teacher."`
+	Data    string        `placeholder:"FILE" group:"Data" help:"Draw the examples from this file's rows, and not from the built-in teacher network."`
 	Reading dataset.Flags `embed:"" group:"Data"`
 }
 
@@ -69,6 +69,8 @@ func newRequest(source string, data dataFlags) (*request, error) {
 	} else if r.plan, err = experiment.Builtin(source); err != nil {
 		if _, absent := os.Stat(source + ".toml"); absent == nil {
 			err = fmt.Errorf("unknown experiment %q; did you mean the file %s.toml?", source, source)
+		} else if strings.Contains(source, "=") {
+			err = fmt.Errorf("unknown experiment %q; to change a setting, give --set %s", source, source)
 		}
 		err = usageError{err}
 	}
@@ -136,6 +138,9 @@ func (r *request) set(assignments []string) error {
 	notes, err := r.plan.Apply(assignments)
 	if err == nil {
 		r.points, err = r.plan.Points()
+	}
+	if err != nil && len(notes) > 0 { // what one assignment changed may be why another is refused
+		err = fmt.Errorf("%w (%s)", err, strings.Join(notes, "; "))
 	}
 	if err != nil {
 		return usagef("%s: %w", r.name, err)

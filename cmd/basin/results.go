@@ -92,6 +92,9 @@ func stopped(ctx context.Context, con *console, dir string, err error) error {
 
 // writeReport covers every run in the folder. The lock makes the last of several processes see all the others' work.
 func (r *results) writeReport(ctx context.Context) error {
+	if slices.ContainsFunc(r.fresh, func(s report.Section) bool { return s.Quick }) {
+		r.con.warnf("%s", report.QuickCaveat)
+	}
 	disk, err := store.Await(ctx, r.dir)
 	if err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/experiment"
 	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
-	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
 )
@@ -22,13 +21,23 @@ type runCommand struct {
 
 	Out   string   `placeholder:"DIR" help:"The results folder. Default: results, with a suffix for --quick and for each data file."`
 	Seed  *int64   `placeholder:"N" help:"The seed of every random draw. Default: 1."`
-	Set   []string `placeholder:"KEY=VALUE" sep:"none" help:"Change a setting that \"basin show\" prints; VALUE is TOML. sweep.KEY=[...] sweeps it."`
-	Quick bool     `help:"Try the experiments out: at most 16 replicas, and a tenth of the steps. --set is not scaled."`
-	Shard string   `placeholder:"I/N" help:"Do only share I of N, from 0, for \"basin merge\" to join. \"auto\" reads a Slurm job array's variables."`
+	Set   []string `placeholder:"KEY=VALUE" sep:"none" help:"Change a setting that \"basin show\" prints. sweep.KEY=A,B,C runs each of those values. May be repeated."`
+	Quick bool     `help:"Try the experiments out: at most 16 replicas, and a tenth of the steps. Values given by --set are kept."`
+	Shard string   `placeholder:"I/N" help:"Do only part I of N of the work, counted from 0, for \"basin merge\" to join. \"auto\" takes I and N from a Slurm job array."`
 	Force bool     `help:"Replace results that were made from other settings or data."`
 
 	threadsFlag
 	dataFlags
+}
+
+// Help implements kong.HelpProvider.
+func (*runCommand) Help() string {
+	return `An experiment trains many replicas, which are independent runs of SGD, and compares them with a claim.
+To resume a run that was stopped, give the same command again.
+
+	basin run --quick
+	basin run stagnation --set replicas=256 --set sweep.eta=0.25,0.5 --out rates
+	basin show noise > mine.toml && basin run mine.toml`
 }
 
 func (c *runCommand) Run(ctx context.Context, con *console) error {
@@ -80,9 +89,6 @@ func (c *runCommand) carryOut(ctx context.Context, con *console, experiments []*
 		fmt.Fprintf(con.stdout, "Shard %v is done. Join all the shards' folders with: %s\n", shard,
 			output.Printable(commandLine([]string{"merge", out.dir, "--out", out.dir})))
 		return nil
-	}
-	if c.Quick {
-		con.warnf("%s", report.QuickCaveat)
 	}
 	return out.writeReport(ctx)
 }

@@ -123,45 +123,55 @@ func TestMistakesGetOneLineAndWriteNothing(t *testing.T) {
 	putFile(t, "plain", "")
 	putPopulation(t, 30)
 	for line, words := range map[string][]string{
-		"run stagnaton":                                {`"stagnaton"`, `"stagnation"`},
-		"run stagnation nonsense":                      {`"nonsense"`},
-		"run stagnation stagnation":                    {"two experiments"},
-		"show nonsense":                                {`"nonsense"`},
-		"run stagnation --set replica=3":               {`"replica"`, `did you mean "replicas"`},
-		"run --set setps=3":                            {`did you mean "steps"`},
-		"run typo.toml":                                {"typo.toml", `"replcias"`, `"replicas"`},
-		"run broken.toml":                              {"broken.toml", "line 1"},
-		"run ragged.toml":                              {"teacher", "layer 1"},
-		"run wells --set n=3":                          {`"n"`, "wells"},
-		"run stagnation --set n":                       {"KEY=VALUE"},
-		"run stagnation --set n=0":                     {"n = 0", "from 1"},
-		"run stagnation --set n=1.5":                   {"n must be a whole number"},
-		"run stagnation --set eta=nan":                 {"eta", "finite"},
-		"run stagnation --set delta=[1,-2]":            {"delta = -2"},
-		"run stagnation --set delta=[]":                {"delta", "empty"},
-		"run stagnation --set tbar=[12001]":            {"tbar = 12001", "12000"},
-		"run stagnation --set rule=gausian":            {`did you mean "gaussian"`},
-		"run stagnation --set replicas=1e12":           {"replicas", "1e8"},
-		"run stagnation --set hidden=[9999,9999]":      {"weights", "limit"},
-		"run stagnation --set hidden=[16384]":          {"widest layer", "8192"},
-		"run drift --set start=minimum":                {"drift", `start = "random"`},
-		"run stagnation --set covariance=full":         {"g must have"},
-		"run optimizers --set m=0.5":                   {"m = 0.5", "whole number"},
-		"run noise --set sweep.m=[4,0]":                {"m = 0"},
-		"run stagnation --threads 0":                   {"--threads"},
-		"run stagnation --seed=-1":                     {"seed"},
-		"run stagnation --shard 2/2":                   {"--shard 2/2"},
-		"run stagnation --shard x":                     {"--shard x"},
-		"run stagnation --target y":                    {"--target needs --data"},
-		"run stagnation --data rows.csv":               {"--target"},
-		"run wells --data rows.csv --target y":         {"wells", "--data"},
-		"run --data rows.csv --target y --set pairs=3": {"pairs"},
-		"run stagnation --set sweep.beta=[1,2]":        {`"beta"`, "sgld"},
-		"run stagnation --set ridge=3":                 {`"ridge"`, "matched"},
-		"run noise --set rule=sgld --set variance=0":   {`"variance"`, "gaussian"},
-		"run void.toml":                                {"sweep.m", "every case"},
-		"run typo":                                     {"typo.toml"},
-		"run stagnation --no-such-flag":                {"--no-such-flag"},
+		"run stagnaton":                                   {`"stagnaton"`, `"stagnation"`},
+		"run stagnation nonsense":                         {`"nonsense"`},
+		"run stagnation stagnation":                       {"two experiments"},
+		"show nonsense":                                   {`"nonsense"`},
+		"run stagnation --set replica=3":                  {`"replica"`, `did you mean "replicas"`},
+		"run --set setps=3":                               {`did you mean "steps"`},
+		"run typo.toml":                                   {"typo.toml", `"replcias"`, `"replicas"`},
+		"run broken.toml":                                 {"broken.toml", "line 1"},
+		"run ragged.toml":                                 {"teacher", "layer 1"},
+		"run wells --set n=3":                             {`"n"`, "wells"},
+		"run stagnation --set n":                          {"KEY=VALUE"},
+		"run stagnation --set n=0":                        {"n = 0", "from 1"},
+		"run stagnation --set n=1.5":                      {"n must be a whole number"},
+		"run stagnation --set eta=nan":                    {"eta", "finite"},
+		"run stagnation --set delta=[1,-2]":               {"delta = -2"},
+		"run stagnation --set delta=[]":                   {"delta", "empty"},
+		"run stagnation --set tbar=[12001]":               {"tbar = 12001", "12000"},
+		"run stagnation --set rule=gausian":               {`did you mean "gaussian"`},
+		"run stagnation --set replicas=1e12":              {"replicas", "1e8"},
+		"run stagnation --set hidden=[9999,9999]":         {"weights", "limit"},
+		"run stagnation --set hidden=[16384]":             {"widest layer", "8192"},
+		"run drift --set start=minimum":                   {"drift", `start = "random"`},
+		"run stagnation --set covariance=full":            {"g must have"},
+		"run optimizers --set m=0.5":                      {"m = 0.5", "whole number"},
+		"run noise --set sweep.m=[4,0]":                   {"m = 0"},
+		"run stagnation --threads 0":                      {"--threads"},
+		"run stagnation --seed=-1":                        {"seed"},
+		"run stagnation --shard 2/2":                      {"--shard 2/2"},
+		"run stagnation --shard x":                        {"--shard x"},
+		"run stagnation --target y":                       {"--target needs --data"},
+		"run stagnation --data rows.csv":                  {"--target"},
+		"run wells --data rows.csv --target y":            {"wells", "--data"},
+		"run --data rows.csv --target y --set pairs=3":    {"pairs"},
+		"run stagnation --set sweep.beta=[1,2]":           {`"beta"`, "sgld"},
+		"run stagnation --set ridge=3":                    {`"ridge"`, "matched"},
+		"run noise --set rule=sgld --set variance=0":      {`"variance"`, "gaussian"},
+		"run void.toml":                                   {"sweep.m", "every case"},
+		"run typo":                                        {"typo.toml"},
+		"run stagnation --no-such-flag":                   {"--no-such-flag", "basin run --help"},
+		"run stagnation --weight-decay 0.1":               {"--set weight_decay=VALUE"},
+		"run stagnation --lr=0.1":                         {"--set eta=VALUE"},
+		"run stagnation --quick n=3":                      {"--set n=VALUE"},
+		"run stagnation n=3":                              {"--set n=3"},
+		"run stagnation --set batch_size=8":               {`did you mean "m"`},
+		"run stagnation --set zzzzzz=8":                   {"basin show"},
+		"run stagnation --set eta=0.1,0.2":                {"sweep.eta"},
+		"run stagnation --set box=none":                   {"0 for no box"},
+		"run stagnation --set hidden=1,024":               {"not a TOML value"},
+		"run noise --set tail=3 --set sampling=reshuffle": {`"tail"`, `setting rule = "minibatch"`},
 	} {
 		mustRefuse(t, exitUsage, strings.Fields(line), words...)
 	}
@@ -266,6 +276,14 @@ name = "plain"
 	}
 	mustMention(t, page, "./a%20b%23/sweep.csv", "basin run &#39;a b#.toml&#39;")
 	mustMention(t, contentOf(t, "results/a b#/sweep.csv"), "\n'=cmd|")
+}
+
+func TestHelpAndVersionAreCommandsToo(t *testing.T) {
+	for words, flags := range map[string]string{"help": "--help", "help export": "export --help", "version": "--version"} {
+		if got, want := mustRun(t, strings.Fields(words)...), mustRun(t, strings.Fields(flags)...); got != want || got.stdout == "" {
+			t.Errorf("basin %s gave %+v, want %+v", words, got, want)
+		}
+	}
 }
 
 func TestListAndInfo(t *testing.T) {

@@ -15,6 +15,14 @@ type showCommand struct {
 	dataFlags
 }
 
+const showHeading = `# Save this as NAME.toml, edit it, and run it with: basin run NAME.toml
+# A key that is left out has its default, which may differ from the value here.
+#
+# A replica is one run of SGD, and a point is one combination of a case and swept values.
+# The teacher is the network that makes the labels. R is the mean loss over the population.
+# A replica stagnates if it is within delta of a minimum of R at every step from tbar on.
+`
+
 func (c *showCommand) Run(ctx context.Context, con *console) error {
 	if err := c.check(); err != nil {
 		return usageError{err}
@@ -31,7 +39,7 @@ func (c *showCommand) Run(ctx context.Context, con *console) error {
 	for _, note := range r.notes {
 		con.warnf("%s", note)
 	}
-	_, err = fmt.Fprintf(con.stdout, "# Save this as NAME.toml, edit it, and run it with: basin run NAME.toml\n\n%s", output.TOML(r.plan.TOML()))
+	_, err = fmt.Fprintf(con.stdout, "%s\n%s", showHeading, output.TOML(r.plan.TOML()))
 	return err
 }
 

@@ -25,7 +25,9 @@ func populationOf(ctx context.Context, folder string, m result.Manifest, given d
 		return nil, nil
 	}
 	flags := given
-	if flags.Data == "" {
+	if flags.Data == "" && m.Shard != nil {
+		flags = recordedData(filepath.Join(folder, ".."), m)
+	} else if flags.Data == "" {
 		flags = recordedData(folder, m)
 	}
 	p, err := populations{}.loadStored(ctx, &flags, m.Data.Fingerprint)

@@ -28,6 +28,7 @@ func TestRunsThatCannotTestTheMainClaimSayWhy(t *testing.T) {
 		`Set minima = "own"`:     small(sets("hidden=[6] starts=1 descent_steps=20")...),
 		"may lead to others":     slices.Concat(onData, sets("start=random delta=0.01")),
 		"Raise descent_steps":    small(sets("minima=own descent_steps=2")...),
+		"end on a plateau":       small(sets("minima=own descent_steps=20 relative_delta=true box=0 eta=100")...),
 		"and never leave":        slices.Concat(onData, sets("eta=1e-9")),
 		"start within δ = 99 an": small("--set", "delta=99"),
 	} {

@@ -3,7 +3,6 @@ package experiment
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/report"
@@ -19,18 +18,11 @@ func (p *point) boxName() string {
 	return fmt.Sprintf("a box of ±%v", p.Box)
 }
 
-// trainsAs reports whether two points differ in nothing but the box.
-func (p *point) trainsAs(q *point) bool {
-	mine, theirs := p.spec.Identity(), q.spec.Identity()
-	mine["box"] = theirs["box"]
-	return maps.EqualFunc(mine, theirs, slices.Equal)
-}
-
 // judgeBox asks how much the box matters to the first point, and what else can do its work.
 func (a *analysis) judgeBox(ts tallies) {
 	const margin = 0.1
 	same := basins("Stagnation does not depend on the box.")
-	sizes := keep(a.points, a.points[0].trainsAs)
+	sizes := keep(a.points, func(p *point) bool { return p.differsOnlyIn(a.points[0], "box") })
 	slices.SortStableFunc(sizes, func(p, q *point) int { return cmp.Compare(p.room(), q.room()) })
 	tightest, loosest := sizes[0], sizes[len(sizes)-1]
 	if tightest.Box == loosest.Box {

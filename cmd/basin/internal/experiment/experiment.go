@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/report"
@@ -70,6 +71,16 @@ type point struct {
 
 	jobs    []result.Job
 	numbers []int // the jobs' places among the experiment's
+}
+
+// differsOnlyIn reports whether two points measure the same thing, but for some keys.
+func (p *point) differsOnlyIn(q *point, keys ...string) bool {
+	for name, v := range p.spec.Values {
+		if !slices.Equal(v, q.spec.Values[name]) && settings.ShapesRecords(name) && !slices.Contains(keys, name) {
+			return false
+		}
+	}
+	return true
 }
 
 // New checks the settings in a manifest and lays out their work, without starting any.

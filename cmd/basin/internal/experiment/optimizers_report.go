@@ -74,13 +74,32 @@ func analyseOptimizers(a *analysis) {
 	a.tabulateOwn()
 }
 
-// baseline returns the point of minibatch SGD that another is compared with, or nil. Optimizers
-// differ in what a rate means, so one that takes the same batches may have its own schedule.
+// The keys in which two points may differ, and still be a comparison of rules or of optimizers.
+// Optimizers differ in what a rate and a weight decay mean, so each may have its own.
+var (
+	ruleKeys      = []string{"rule", "sampling", "covariance", "g", "ridge", "variance", "tail", "beta", "cooling"}
+	optimizerKeys = slices.Concat(ruleKeys, []string{
+		"optimizer", "momentum", "beta1", "beta2", "adam_epsilon", "weight_decay", "eta", "hold", "tau", "gamma", "decay", "warmup",
+	})
+)
+
+// baseline returns the point of minibatch SGD that another is compared with, or nil.
 func (a *analysis) baseline(p *point) *point {
+	if p.isPlainMinibatch() {
+		return nil
+	}
+	compared, free := "rule", ruleKeys
+	if p.Rule == "minibatch" {
+		compared, free = "optimizer", optimizerKeys
+	}
 	for _, q := range a.points {
-		sameSteps := q.Schedule == p.Schedule && q.Optimizer == p.Optimizer
-		if q.Rule == "minibatch" && q.M == p.M && q.N == p.N && q.Seed == p.Seed && q.Steps == p.Steps &&
-			(p.Rule != "minibatch" && sameSteps || p.Rule == "minibatch" && p.Method != "sgd" && q.Method == "sgd") {
+		if q.Rule != "minibatch" || p.Rule == "minibatch" && q.Method != "sgd" {
+			continue
+		}
+		// Where both sweep a key, each value has a baseline of its own.
+		if p.differsOnlyIn(q, keep(free, func(key string) bool {
+			return key == compared || !slices.Contains(p.spec.Swept, key) || !slices.Contains(q.spec.Swept, key)
+		})...) {
 			return q
 		}
 	}
@@ -133,7 +152,7 @@ func (a *analysis) judgeLikeness(ts tallies, fs finals) {
 		}
 	}
 	if len(a.section.Findings) == 0 {
-		a.cannotTell(basins("Other rules stagnate as often as minibatch SGD."), "This needs minibatch SGD and another rule, with the same m, n and schedule.")
+		a.cannotTell(basins("Other rules stagnate as often as minibatch SGD."), "This needs minibatch SGD and another rule, with all other settings the same.")
 	}
 }
 

@@ -35,6 +35,11 @@ type ownRecord struct {
 	Gap                             float64 // R − Rₙ of the replica's final weights
 }
 
+// isPlateau reports whether a descent ended only because R is flat, as it is where all units are dead or the bounded loss is saturated.
+func (p *point) isPlateau(r *ownRecord) bool {
+	return r.GradientNorm == 0 && (p.data != nil || r.Risk-p.noiseRisk() >= globalExcess)
+}
+
 // describeOwn returns nil with fixed minima.
 func (w *world[T]) describeOwn(ctx context.Context, replica int, run watched[T]) (*ownRecord, error) {
 	m := run.own

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -134,7 +135,8 @@ func (a *analysis) judgeWidth(ts tallies, owns map[*point]ownMinima) {
 		a.judgeSettling(source(lead(c.name)+stays), c.points, ts)
 	}
 	c := curves[0]
-	first, last := c.points[0], c.points[len(c.points)-1]
+	byWeights := func(p, q *point) int { return cmp.Compare(weights(p), weights(q)) }
+	first, last := slices.MinFunc(c.points, byWeights), slices.MaxFunc(c.points, byWeights)
 	global := func(p *point) estimate { return owns[p].global() }
 	gap := func(p *point) estimate { return owns[p].gapIfStagnated(p.focusDelta()) }
 	a.find(basins("A wider network ends at a global minimum more often."), global(last).minus(global(first)).judgePositive(), fmt.Sprintf(

@@ -61,6 +61,7 @@ type tally struct {
 	settled, entered   []histogram // by δ: the step after the last exit, and the first entry
 	touchedWall        int
 	unfinished         int // descents to an own minimum
+	onPlateau          int // own minima
 	diverged           divergence
 	product            moments
 	detailed           []stagnationRecord
@@ -100,6 +101,9 @@ func (t *tally) add(r stagnationRecord) {
 	}
 	if r.Own != nil && !r.Own.Finished && !r.End.Diverged {
 		t.unfinished++
+	}
+	if r.Own != nil && t.isPlateau(r.Own) {
+		t.onPlateau++
 	}
 	t.diverged.add(r.End)
 	t.product.add(r.Product)

@@ -96,7 +96,13 @@ func (p *point) neverLeft(d, count int) string {
 		count, p.Replicas, p.deltaName(d))
 }
 
-func (t *tally) untested() string { return t.neverLeft(t.focusDelta(), t.settled[t.focusDelta()][0]) }
+// untested says why stagnating would show nothing here, if it would not.
+func (t *tally) untested() string {
+	if 2*t.onPlateau > t.Replicas {
+		return fmt.Sprintf("%d of %d replicas end on a plateau, where R is flat but not least, so these settings cannot test the claim. Lower eta.", t.onPlateau, t.Replicas)
+	}
+	return t.neverLeft(t.focusDelta(), t.settled[t.focusDelta()][0])
+}
 
 // obstacle is the first reason why the stagnation at some points cannot be taken at its word.
 func (ts tallies) obstacle(points ...*point) string {

@@ -271,3 +271,37 @@ func TestOnlyWhatThePaperSaysIsMarkedAsIts(t *testing.T) {
 		}
 	}
 }
+
+func TestEachRuleIsComparedWithItsOwnMinibatchRun(t *testing.T) {
+	for _, sweep := range []string{"bias=[false,true]", "box=[2,3]", "hidden=[2,4]", "weight_decay=[0,0.01]", "warmup=[0,9]", "tail=[0,5]"} {
+		key, _, _ := strings.Cut(sweep, "=")
+		plan, err := settings.Parse("kind = 'optimizers'\nsweep." + sweep + `
+			[[case]]
+			name = 'plain'
+			rule = 'minibatch'
+			[[case]]
+			name = 'Gaussian'
+			[[case]]
+			name = 'Adam'
+			rule = 'minibatch'
+			optimizer = 'adam'
+			eta = 0.01`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		a := &analysis{points: build(t, plan).points}
+		for i, p := range a.points[2:] {
+			if q := a.baseline(p); q != a.points[i%2] {
+				t.Errorf("%s is not compared with the plain run of the same %s", p.label(), key)
+			}
+		}
+	}
+}
+
+func TestTheOrderOfWidthsChangesNoVerdict(t *testing.T) {
+	widening := forgedFindings(t, "width", true, "sweep.hidden=[[2,2],[8,8],[32,32]]")
+	narrowing := forgedFindings(t, "width", true, "sweep.hidden=[[32,32],[8,8],[2,2]]")
+	if a, b := findingOn(t, widening, "A wider"), findingOn(t, narrowing, "A wider"); a != b || a.Verdict != report.Supports {
+		t.Errorf("got %+v\nand %+v", a, b)
+	}
+}

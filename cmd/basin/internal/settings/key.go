@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,7 +51,23 @@ func keyNamed(name string) (key, error) {
 		}
 		names[i] = k.name
 	}
-	return key{}, fmt.Errorf("unknown key %q%s", name, Suggest(name, append(names, "sweep", "case")))
+	if ours, ok := synonyms[name]; ok {
+		return key{}, fmt.Errorf("unknown key %q; did you mean %q?", name, ours)
+	}
+	return key{}, fmt.Errorf("unknown key %q%s", name, cmp.Or(Suggest(name, append(names, "sweep", "case")), "; basin show NAME lists an experiment's keys"))
+}
+
+// synonyms are what basin train and other libraries call some keys.
+var synonyms = map[string]string{
+	"lr": "eta", "rate": "eta", "learning_rate": "eta", "batch": "m", "batch_size": "m",
+	"epochs": "steps", "T": "steps", "width": "hidden", "runs": "replicas", "dtype": "precision",
+}
+
+// KeyFor returns the key that a word means, be it spelt as a flag or a synonym.
+func KeyFor(word string) (name string, ok bool) {
+	name = strings.ReplaceAll(word, "-", "_")
+	k, err := keyNamed(cmp.Or(synonyms[name], name))
+	return k.name, err == nil
 }
 
 // Suggest returns "; did you mean ...?" with the choice nearest to a misspelt word, or nothing if none is near.
@@ -81,6 +98,12 @@ func (k key) appliesTo(kind string) bool {
 
 // shapesRecords reports whether two runs that differ in this key measure different things.
 func (k key) shapesRecords() bool { return k.field.Tag.Get("role") != "report" && k.name != "replicas" }
+
+// ShapesRecords reports whether two runs that differ in the key of this name measure different things.
+func ShapesRecords(name string) bool {
+	k, err := keyNamed(name)
+	return err == nil && k.shapesRecords()
+}
 
 // isImplied reports whether a value is what a run that was stored without the key had.
 func (k key) isImplied(v Value) bool {
@@ -119,7 +142,7 @@ func (k key) check(raw Value) (Value, error) {
 	}
 	target := reflect.New(k.field.Type)
 	if json.Unmarshal(raw, target.Interface()) != nil {
-		return nil, fmt.Errorf("%s must be %s%s, not %s", k.name, describe(k.field.Type), k.limits(), abridge(raw))
+		return nil, fmt.Errorf("%s must be %s%s, not %s. %s", k.name, describe(k.field.Type), k.limits(), abridge(raw), k.adviceOn(raw))
 	}
 	scalars := flatten(target.Elem())
 	if most, ok := k.bound("most"); ok && len(scalars) > int(most) {
@@ -134,6 +157,14 @@ func (k key) check(raw Value) (Value, error) {
 		}
 	}
 	return encode(target.Interface()), nil
+}
+
+// adviceOn follows the refusal of a value of the wrong type.
+func (k key) adviceOn(raw Value) string {
+	if k.field.Type.Kind() != reflect.Slice && strings.HasPrefix(string(raw), "[") {
+		return "To run several values, give them to sweep." + k.name
+	}
+	return k.field.Tag.Get("help")
 }
 
 func flatten(v reflect.Value) []reflect.Value {

@@ -164,17 +164,43 @@ func (v *jsonValue) UnmarshalTOML(decoded any) (err error) {
 	return err
 }
 
-var bareWord = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_ -]*$`)
+var (
+	bareWord     = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_ -]*$`)
+	bareFraction = regexp.MustCompile(`^\.[0-9]`)
+)
 
-// parseValue reads the right-hand side of --set. A shell strips quotes, so a bare word counts as text.
+// parseValue reads the right-hand side of --set: TOML, or what people type in its place at a shell.
 func parseValue(name, text string) (Value, error) {
-	var t table
-	meta, err := toml.Decode("value = "+text, &t)
-	if err == nil && len(t) == 1 {
-		return parser{meta: meta}.raw(name, t["value"])
-	}
-	if word := strings.TrimSpace(text); bareWord.MatchString(word) {
-		return encode(word), nil
+	for _, spelling := range []string{text, asTOML(text)} {
+		var t table
+		if meta, err := toml.Decode("value = "+spelling, &t); err == nil && len(t) == 1 {
+			return parser{meta: meta}.raw(name, t["value"])
+		}
 	}
 	return nil, fmt.Errorf("--set %s: %q is not a TOML value, such as 3, 0.5 or [1, 2]", name, text)
+}
+
+// asTOML puts back the quotes that a shell strips from words, the brackets of a list and the 0 of a fraction.
+func asTOML(text string) string {
+	text = strings.TrimSpace(text)
+	if inner := strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"); len(inner) == len(text)-2 && !strings.Contains(inner, "[") {
+		text = inner
+	} else if !strings.Contains(text, ",") {
+		return scalarAsTOML(text)
+	}
+	items := strings.Split(text, ",")
+	for i, item := range items {
+		items[i] = scalarAsTOML(strings.TrimSpace(item))
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func scalarAsTOML(text string) string {
+	switch {
+	case bareFraction.MatchString(text):
+		return "0" + text
+	case bareWord.MatchString(text) && text != "true" && text != "false":
+		return string(encode(text))
+	}
+	return text
 }

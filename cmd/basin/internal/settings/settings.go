@@ -38,8 +38,8 @@ type Settings struct {
 type General struct {
 	Kind      string  `key:"kind" default:"stagnation" oneof:"stagnation,optimizers,risk,wells,assumptions,ascent,drift,landscape" help:"What is measured."`
 	Question  string  `key:"question" default:"" role:"report" help:"The heading of the experiment in the report."`
-	Seed      int64   `key:"seed" default:"1" min:"0" help:"Names every random draw: data, starts, noise and batches."`
-	Replicas  int     `key:"replicas" default:"1024" min:"1" max:"1e8" help:"Independent repetitions at each point. Raising it reuses those done."`
+	Seed      int64   `key:"seed" default:"1" min:"0" help:"Determines every random draw: data, starts, noise and batches."`
+	Replicas  int     `key:"replicas" default:"1024" min:"1" max:"1e8" help:"Independent runs at each point. Raising it reuses those already done."`
 	Precision string  `key:"precision" default:"float32" oneof:"float32,float64" help:"The type of the weights and of the arithmetic."`
 	Box       float64 `key:"box" default:"2" data:"4" min:"0" max:"1e6" help:"Weights are clamped to ±box; 0 for no box."`
 }
@@ -51,12 +51,12 @@ type Claims struct {
 
 // Teacher describes the network that makes the labels when there is no data file.
 type Teacher struct {
-	Pairs      int           `key:"pairs" default:"2" min:"1" max:"512" help:"h of the teacher pair(h), which has 2h inputs and h hidden units."`
-	Layers     [][][]float64 `key:"teacher" default:"[]" min:"-1e6" max:"1e6" most:"1000000" help:"Another teacher in place of pair(h): its layers, first to last, each a list of rows."`
-	Scale      float64       `key:"scale" default:"1" above:"0" max:"1e3" help:"Multiplies the teacher's last layer, and so its spectral product S."`
+	Pairs      int           `key:"pairs" default:"2" min:"1" max:"512" help:"The teacher has this many hidden units, each of which reads the difference of its own pair of inputs."`
+	Layers     [][][]float64 `key:"teacher" default:"[]" min:"-1e6" max:"1e6" most:"1000000" help:"Another teacher in place of that one: its layers, first to last, each a list of rows."`
+	Scale      float64       `key:"scale" default:"1" above:"0" max:"1e3" help:"Multiplies the teacher's last layer, and so S, the product of its layers' spectral norms."`
 	Copies     int           `key:"copies" default:"1" min:"1" max:"1024" help:"Splits each unit of a ReLU teacher's first layer into this many: more weights, the same function and S."`
 	LabelNoise float64       `key:"label_noise" default:"0.3" min:"0" max:"1e3" help:"Standard deviation of the noise on the teacher's labels."`
-	Inputs     string        `key:"inputs" default:"uniform" oneof:"uniform,gaussian" role:"added" help:"The law of the inputs: uniform on the unit cube, or N(0, I)."`
+	Inputs     string        `key:"inputs" default:"uniform" oneof:"uniform,gaussian" role:"added" help:"The distribution of the inputs: uniform on the unit cube, or N(0, I)."`
 	Points     int           `key:"points" default:"65536" min:"16" max:"1e7" help:"Quasi-random inputs over which the population risk R is averaged."`
 }
 
@@ -64,14 +64,14 @@ type Teacher struct {
 type Model struct {
 	Hidden     []int  `key:"hidden" data:"[2]" min:"1" max:"16384" most:"16" help:"Widths of the hidden layers. Unless set, the teacher's."`
 	Activation string `key:"activation" default:"relu" oneof:"relu,tanh" help:"The activation, of the teacher too."`
-	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared,cross-entropy" help:"Of a residual r: 1 - exp(-r²/2), or r²/2. Cross-entropy takes a data file's target for classes."`
+	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared,cross-entropy" help:"The loss of a residual r: bounded is 1 - exp(-r²/2), and squared r²/2. Cross-entropy takes a data file's target for classes."`
 	Bias       bool   `key:"bias" default:"false" role:"added" help:"Whether each unit has a bias, as the last entry of its row. The teacher's are 0."`
 }
 
 // Sample describes a replica's data.
 type Sample struct {
 	N             int  `key:"n" default:"512" data:"2048" min:"1" max:"1e7" help:"Examples that each replica draws from the population."`
-	ShuffleLabels bool `key:"shuffle_labels" default:"false" role:"added" help:"A control for a data file: its targets are dealt to its rows in one fixed random order."`
+	ShuffleLabels bool `key:"shuffle_labels" default:"false" role:"added" help:"Whether to shuffle a data file's targets, once for all replicas, as a control with nothing to learn."`
 }
 
 // Schedule describes the steps.
@@ -79,10 +79,10 @@ type Schedule struct {
 	Steps     int     `key:"steps" default:"12000" data:"6000" min:"1" max:"1e9" help:"T, the number of updates."`
 	Eta       float64 `key:"eta" default:"1" data:"0.2" above:"0" max:"1e12" help:"The learning rate is eta until step hold, then eta / (1 + (t - hold)/tau)^gamma."`
 	Hold      int     `key:"hold" min:"0" max:"1e9" help:"Steps before the rate decays. Unless set, hold_share of steps."`
-	HoldShare float64 `key:"hold_share" default:"0.666666667" data:"0.333333333" min:"0" max:"1" role:"report" help:"How hold follows steps."`
+	HoldShare float64 `key:"hold_share" default:"0.666666667" data:"0.333333333" min:"0" max:"1" role:"report" help:"The share of steps that hold is, unless hold is set."`
 	Tau       float64 `key:"tau" default:"100" above:"0" max:"1e12" help:"The time scale of the decay, in steps."`
 	Gamma     float64 `key:"gamma" default:"1" min:"0" max:"10" help:"The power of the decay; 0 keeps the rate constant."`
-	Decay     string  `key:"decay" default:"power" oneof:"power,cosine" role:"added" help:"After hold, the rate falls by that power, or along half a cosine to 0 at the last step."`
+	Decay     string  `key:"decay" default:"power" oneof:"power,cosine" role:"added" help:"After hold, the rate falls by the power gamma, or along half a cosine to 0 at the last step."`
 	Warmup    int     `key:"warmup" default:"0" min:"0" max:"1e9" role:"added" help:"Over this many steps at the start, the rate is multiplied by (t + 1)/warmup."`
 }
 
@@ -95,9 +95,9 @@ type Noise struct {
 
 // Update describes how a network is trained.
 type Update struct {
-	Rule       string    `key:"rule" default:"gaussian" oneof:"gaussian,minibatch,sgld" help:"The update rule."`
+	Rule       string    `key:"rule" default:"gaussian" oneof:"gaussian,minibatch,sgld" help:"The source of the noise: gaussian adds it to the full gradient, minibatch samples m examples, and sgld does both."`
 	Sampling   string    `key:"sampling" default:"replacement" oneof:"replacement,reshuffle" role:"added" help:"Batches are drawn with replacement, or in turn from a fresh shuffle of the examples in each epoch."`
-	Covariance string    `key:"covariance" default:"isotropic" oneof:"isotropic,diagonal,full,matched" help:"G of Gaussian SGD: variance·I, given by g, or that of the examples' gradients plus ridge·I."`
+	Covariance string    `key:"covariance" default:"isotropic" oneof:"isotropic,diagonal,full,matched" help:"G of Gaussian SGD: isotropic is variance·I, diagonal and full are given by g, and matched is the covariance of the examples' gradients plus ridge·I."`
 	G          []float64 `key:"g" default:"[]" min:"-1e12" max:"1e12" most:"1000000" help:"G's diagonal, or all its entries row by row."`
 	Ridge      float64   `key:"ridge" default:"0" min:"0" max:"1e12" help:"Added to the diagonal of a matched G."`
 	Beta       float64   `key:"beta" default:"512" above:"0" max:"1e18" help:"SGLD's inverse temperature."`
@@ -109,47 +109,47 @@ type Update struct {
 
 // Optimizer describes how a gradient, with its noise, becomes a step.
 type Optimizer struct {
-	Method      string  `key:"optimizer" default:"sgd" oneof:"sgd,momentum,nesterov,adam" role:"added" help:"As in PyTorch, without dampening. Gaussian SGD's noise is part of the gradient that it sees."`
+	Method      string  `key:"optimizer" default:"sgd" oneof:"sgd,momentum,nesterov,adam" role:"added" help:"How a gradient becomes a step, as in PyTorch without dampening. Gaussian SGD's noise is part of the gradient that it sees."`
 	Momentum    float64 `key:"momentum" default:"0.9" min:"0" below:"1" role:"added" help:"The share of the velocity that momentum and nesterov keep at each step."`
-	Beta1       float64 `key:"beta1" default:"0.9" min:"0" below:"1" role:"added" help:"The same for Adam's mean of the gradients."`
-	Beta2       float64 `key:"beta2" default:"0.999" min:"0" below:"1" role:"added" help:"The same for Adam's mean of their squares."`
-	AdamEpsilon float64 `key:"adam_epsilon" default:"1e-8" min:"1e-30" max:"1e6" role:"added" help:"Added to the root of that mean."`
+	Beta1       float64 `key:"beta1" default:"0.9" min:"0" below:"1" role:"added" help:"The share of its mean gradient that Adam keeps at each step."`
+	Beta2       float64 `key:"beta2" default:"0.999" min:"0" below:"1" role:"added" help:"The share of its mean squared gradient that Adam keeps at each step."`
+	AdamEpsilon float64 `key:"adam_epsilon" default:"1e-8" min:"1e-30" max:"1e6" role:"added" help:"Added to the root of Adam's mean squared gradient."`
 	WeightDecay float64 `key:"weight_decay" default:"0" min:"0" max:"1e6" role:"added" help:"This times the weights is added to the gradient; under Adam it is decoupled, as in AdamW."`
 }
 
 // Minima describes the population minima and the distance to them.
 type Minima struct {
 	Rho          float64 `key:"rho" default:"0.6931471805599453" min:"0" max:"8" help:"A ReLU minimum includes each unit's rescalings by up to exp(±rho)."`
-	Norm         string  `key:"norm" default:"rows" oneof:"rows,columns" help:"The distance sums the lengths of these."`
+	Norm         string  `key:"norm" default:"rows" oneof:"rows,columns" help:"The distance to a minimum, the L,2,1 norm, sums the lengths of the layers' rows, or of their columns."`
 	Starts       int     `key:"starts" default:"16" min:"1" max:"4096" help:"Where fixed minima are not the teacher's, descent on R looks for them from this many starts."`
 	DescentSteps int     `key:"descent_steps" default:"4000" min:"1" max:"1e7" help:"Steps of each descent to a minimum."`
-	DescentEta   float64 `key:"descent_eta" default:"0.2" above:"0" max:"1e6" help:"Its learning rate, which decays over the last quarter."`
-	Keep         int     `key:"keep" default:"1" min:"1" max:"64" help:"How many of the minima found, best first, make up the stagnation set."`
+	DescentEta   float64 `key:"descent_eta" default:"0.2" above:"0" max:"1e6" help:"The learning rate of each descent to a minimum. It decays over the last quarter."`
+	Keep         int     `key:"keep" default:"1" min:"1" max:"64" help:"How many of the minima found, best first, a replica may stagnate near."`
 }
 
 // Centre says what a replica has to stay near, and in what unit.
 type Centre struct {
 	Centres          string  `key:"minima" default:"fixed" oneof:"fixed,own" role:"added" help:"Replicas are judged by minima fixed before the runs, or each by its own: where descent on R leads from its final weights."`
-	DescentTolerance float64 `key:"descent_tolerance" default:"0.001" above:"0" max:"1e6" role:"added" help:"A replica cannot stagnate if the mean gradient over the last tenth of the descent to its own minimum is longer than this."`
+	DescentTolerance float64 `key:"descent_tolerance" default:"0.001" above:"0" max:"1e6" role:"added" help:"The descent to an own minimum has finished if its final slope is at most this. Otherwise the replica does not count as stagnating."`
 	RelativeDelta    bool    `key:"relative_delta" default:"false" role:"added" help:"Whether delta and focus_delta are shares of the minimum's L,2,1 norm."`
 }
 
 // Radii lists the neighbourhoods.
 type Radii struct {
-	Delta      []float64 `key:"delta" default:"[0.25,0.5,0.75,1,1.5]" data:"[0.25,0.5,1,2,4,8]" above:"0" max:"1e6" most:"64" help:"Radii of the neighbourhoods of the minima."`
-	FocusDelta float64   `key:"focus_delta" default:"1" data:"2" above:"0" max:"1e6" role:"report" help:"Verdicts quote the radius nearest to this."`
+	Delta      []float64 `key:"delta" default:"[0.25,0.5,0.75,1,1.5]" data:"[0.25,0.5,1,2,4,8]" above:"0" max:"1e6" most:"64" help:"Radii δ of the neighbourhoods of the minima."`
+	FocusDelta float64   `key:"focus_delta" default:"1" data:"2" above:"0" max:"1e6" role:"report" help:"Verdicts quote the delta nearest to this."`
 }
 
 // Window lists the steps from which a replica has to stay.
 type Window struct {
-	TBar       []int   `key:"tbar" min:"0" max:"1e9" most:"10000" help:"Steps from which stagnation is counted. Unless set, 121 evenly spaced from 0 to steps."`
+	TBar       []int   `key:"tbar" min:"0" max:"1e9" most:"10000" help:"The steps t̄ from which stagnation is counted. Unless set, 121 evenly spaced from 0 to steps."`
 	FocusShare float64 `key:"focus_share" default:"0.833" data:"0.667" min:"0" max:"1" role:"report" help:"Verdicts quote the tbar nearest to this share of steps."`
 }
 
 // Tracking holds the keys of the stagnation kind alone.
 type Tracking struct {
 	Phases  bool      `key:"phases" default:"false" help:"Whether to record first entries, distance paths and step lengths too."`
-	Level   float64   `key:"level" default:"0.8" above:"0" max:"1" role:"report" help:"The stagnation probability that counts as settled."`
+	Level   float64   `key:"level" default:"0.8" above:"0" max:"1" role:"report" help:"The stagnation probability that a claim needs."`
 	Epsilon []float64 `key:"epsilon" default:"[0.4,0.2,0.1,0.05]" above:"0" max:"0.99" most:"16" role:"report" help:"The claim horizon finds the tbar that gives stagnation 1 - epsilon."`
 }
 

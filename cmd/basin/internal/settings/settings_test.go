@@ -100,6 +100,22 @@ func TestMalformedFilesAreExplained(t *testing.T) {
 	}
 }
 
+func TestSetReadsWhatAShellLeavesOfTOML(t *testing.T) {
+	for text, want := range map[string]string{
+		"adam": `"adam"`, "[sgd,adam]": `["sgd","adam"]`, "sgd, adam": `["sgd","adam"]`, "[adam]": `["adam"]`, `"a, b"`: `"a, b"`,
+		".5": "0.5", "[.1, 1]": "[0.1,1]", "4,8": "[4,8]", "false,true": "[false,true]", "[2,2],[4]": "[[2,2],[4]]",
+	} {
+		if got, err := parseValue("key", text); err != nil || string(got) != want {
+			t.Errorf("%s gave %s and %v, want %s", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "1,,2", "[1,2", "1,000", "1\nn = 2"} {
+		if got, err := parseValue("key", text); err == nil {
+			t.Errorf("%q gave %s", text, got)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("kind = 'risk'\nteacher = [[[1]], [[2]]]\n[sweep]\nhidden = [1, [2, 3]]\n[[case]]\nname = 'a'\nsweep.tbar = [[], 1]")
 	f.Add("kind = 'wells'\nsweep.steps = [1, 9]\n[data]\nfile = 'x'")
