@@ -128,7 +128,7 @@ func analyseAscent(a *analysis) {
 	const oneFunction = "These K minima are one function with its units reordered, so K cannot change the worst gap."
 	a.testUnless(oneFunction, law{papers("The worst gap grows no faster than √(ln K) with the number of minima K."), "ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
 	for _, c := range a.curves() {
-		a.draw("worst_gap", fmt.Sprintf("%sThe worst gap found within δ = %v of the minimum, less the gap at the minimum.", lead(c.name), c.points[0].Delta[c.points[0].focusDelta()]),
+		a.draw("worst_gap", fmt.Sprintf("%sThe worst gap found within δ = %v of the minimum, minus the gap at the minimum.", lead(c.name), c.points[0].Delta[c.points[0].focusDelta()]),
 			figure.Chart{X: c.axis(), Y: worstGapAxis, Series: []figure.Series{c.series("", figure.Marked, rs.atFocus)}})
 	}
 }
@@ -146,7 +146,7 @@ func (a *analysis) judgeBallRadius(rs rises) {
 	l := law{basins("The worst gap in a ball around a minimum grows like its radius δ."), "δ", nil, 0.75, 1.25}
 	verdict, sentence := l.judge(p.Delta, worst)
 	a.find(l.claim, verdict, fmt.Sprintf("With n = %d: %s. %s", p.N, sentence, l.needs()))
-	a.draw("radius", fmt.Sprintf("The worst gap found within δ of the minimum, less the gap at the minimum, with n = %d.", p.N), figure.Chart{
+	a.draw("radius", fmt.Sprintf("The worst gap found within δ of the minimum, minus the gap at the minimum, with n = %d.", p.N), figure.Chart{
 		X: figure.Axis{Label: "radius δ", Log: true}, Y: worstGapAxis, Series: []figure.Series{line, powerLine("slope of δ", line, 1)},
 	})
 }

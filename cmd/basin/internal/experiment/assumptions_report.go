@@ -81,9 +81,9 @@ func (a *analysis) showConvexity(p *point, ps probes) {
 	const negligible = 0.01
 	d := p.focusDelta()
 	a.find(papers("Near a minimum, R is convex along the segment from a point to its projection."), ps.nonConvex(d).judge(0, negligible), fmt.Sprintf(
-		"%sIt is not for a share of %v of the ball's corners at δ = %v, where the claim allows %v. At δ = %v the share is %v.",
+		"%sConvexity fails on a share of %v of the segments of length δ = %v, and the claim allows %v. At δ = %v the share is %v.",
 		lead(p.label()), ps.nonConvex(d), p.Delta[d], negligible, p.Delta[0], ps.nonConvex(0)))
-	a.draw("convexity", lead(p.label())+"The share of random corners of the ball from which R is not convex on the way to the minimum.",
+	a.draw("convexity", lead(p.label())+"The share of segments along which R is not convex. Each leads back to the minima from a point where one row of weights is moved by δ.",
 		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "share not convex"}, Series: []figure.Series{p.overDelta("", ps.nonConvex)}})
 }
 
@@ -93,9 +93,9 @@ func (a *analysis) showSmoothness(p *point, ps probes) {
 	d := p.focusDelta()
 	growth := meanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine / r.Segments[d].Coarse })
 	a.find(papers("The gradient of R is Lipschitz near a minimum."), growth.judge(0, allowed), fmt.Sprintf(
-		"%sIts largest slope within δ = %v is %s. Spacing %d times finer multiplies the slope by %v: a jump would give %d, and the claim needs at most %d.",
+		"%sIts largest slope within δ = %v is %s. Measuring at %d times finer spacing multiplies the slope by %v: a jump in the gradient would give %d, and the claim needs at most %d.",
 		lead(p.label()), p.Delta[d], rounded(ps.largestLipschitz(d)), refinement, growth, refinement, allowed))
-	a.draw("lipschitz", lead(p.label())+"How fast the gradient of R changes along those segments.",
+	a.draw("lipschitz", lead(p.label())+"How fast the gradient of R changes along the same segments.",
 		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "slope of the gradient"}, Series: []figure.Series{
 			p.overDelta("mean over the segments", ps.lipschitz),
 			p.overDelta("largest", func(d int) estimate { return around(ps.largestLipschitz(d), 0) }),

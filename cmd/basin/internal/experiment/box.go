@@ -32,7 +32,7 @@ func (a *analysis) judgeBox(ts tallies) {
 	loss, obstacle := ts.atFocus(tightest).minus(ts.atFocus(loosest)), ts.obstacle(sizes...)
 	verdict := loss.judge(-margin, margin)
 	bySize := listedWith(", ", mapped(sizes, func(p *point) string { return ts.atFocus(p).percent() + " with " + p.boxName() }))
-	a.findUnless(obstacle, same, verdict, fmt.Sprintf("At %s, it is %s. The first less the last is %v; the claim needs that within ±%v.", tightest.focus(), bySize, loss, margin))
+	a.findUnless(obstacle, same, verdict, fmt.Sprintf("At %s, it is %s. The first minus the last is %v; the claim needs that within ±%v.", tightest.focus(), bySize, loss, margin))
 
 	others := keep(a.points, func(p *point) bool { return p.Box == 0 && !slices.Contains(sizes, p) })
 	a.judgeRemedies(ts, others)

@@ -20,7 +20,7 @@ func (ts tallies) describe(points []*point) string {
 		parts = append(parts, part)
 	}
 	switch {
-	case len(points) == 1:
+	case len(points) == 1 && points[0].label() == "":
 		return fmt.Sprintf("Stagnation at %s is %s.", points[0].focus(), parts[0])
 	case shared:
 		return fmt.Sprintf("Stagnation at %s, for %s.", points[0].focus(), listed(parts))

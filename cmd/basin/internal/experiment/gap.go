@@ -85,7 +85,7 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 	}
 	if points := keep(a.points, (*point).hasLocalBound); len(points) > 0 {
 		p := ls.showcase(points)
-		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s; the bound that follows the paper's route is %s, and basin's local bound is %s.", p.N, roundedTo(2, rs.gap(p).value),
+		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s. A bound on it by the paper's method is %s, and basin's local bound is %s.", p.N, roundedTo(2, rs.gap(p).value),
 			sizeOfBound(meanOf(rs[p], func(r riskRecord) float64 { return r.Neighbourhood[p.focusDelta()] }).value), sizeOfBound(ls.bound(p, p.focusDelta()).value))
 	}
 }

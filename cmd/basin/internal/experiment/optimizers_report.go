@@ -200,7 +200,7 @@ func (a *analysis) showKurtosis(p *point, records []batchNoiseRecord, t *table) 
 	for m := 1.0; m <= 256; m *= 2 {
 		line.Points = append(line.Points, single.times(1/m).at(m))
 	}
-	a.draw("kurtosis", "The excess kurtosis of a batch's gradient, which is that of one example's, measured at the final weights, over m. A Gaussian has 0.",
+	a.draw("kurtosis", "The excess kurtosis of a batch's gradient at the final weights: that of one example's gradient, divided by m. A Gaussian has 0.",
 		figure.Chart{X: figure.Axis{Label: axisLabels["m"], Log: true}, Y: figure.Axis{Label: "excess kurtosis"}, Series: []figure.Series{line}})
 }
 

@@ -150,7 +150,7 @@ func (a *analysis) judgeWidth(ts tallies, owns map[*point]ownMinima) {
 	a.draw("gap", fmt.Sprintf("%sThe gap of the replicas that stagnate at %s.", lead(c.name), first.focus()),
 		figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn"}, Series: []figure.Series{c.series("", figure.Marked, gap)}})
 	if ts.obstacle(c.points...) == "" {
-		a.section.Highlight = fmt.Sprintf("With %s, a rate of %v and m = %v, %s of the runs with %v weights stay near their own minimum, and %s of those with %v; near is within %s and %s.",
+		a.section.Highlight = fmt.Sprintf("With %s, a rate of %v and m = %v, %s of the runs with %v weights stay near their own minimum, and %s of those with %v. Near means within %s for the first, and %s for the second.",
 			first.boxName(), first.Eta, first.M, ts.atFocus(first).percent(), weights(first), ts.atFocus(last).percent(), weights(last), owns[first].radiusName(), owns[last].radiusName())
 	}
 }
