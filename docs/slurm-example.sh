@@ -1,11 +1,13 @@
 #!/bin/sh
-# Spreads a basin run over a Slurm job array, and merges the shards when all have finished.
+# Spreads a basin run over a Slurm job array. Each task does one shard, which is
+# a part of the work, and a last job merges the shards into DIR/report.html.
 #
 #     sh slurm-example.sh TASKS DIR [ARGUMENTS OF basin run]...
 #     sh slurm-example.sh 100 rare stagnation --set replicas=1000000
 #
 # Every node must see DIR, the current folder and basin. Choose a partition,
 # account or time limit with sbatch's variables, such as SBATCH_PARTITION.
+# CPUS_PER_TASK sets each task's CPUs, and so its threads; the default is 1.
 set -eu
 
 tasks=${1:?how many tasks?} dir=${2:?which results folder?}
