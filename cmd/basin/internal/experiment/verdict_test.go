@@ -104,7 +104,7 @@ var forgeries = map[string][]forgery{
 	"box":      {stagnating(func(p *point, holds bool) float64 { return either(holds || p.Box == 2, 0.99, 0.2) })},
 	"width": {forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
 		r := exitAt(p, either(holds || u < 0.3, 0, p.Steps))
-		r.Own = &ownRecord{Finished: true, Risk: p.noiseRisk() + either(holds == (p.Hidden[0] > 2), 0, 0.1), Gap: either(holds, 1, weights(p))}
+		r.Own = &ownRecord{Finished: true, GradientNorm: 1e-6, Risk: p.noiseRisk() + either(holds == (p.Hidden[0] > 2), 0, 0.1), Gap: either(holds, 1, weights(p))}
 		return r
 	})},
 	"horizon": {forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
