@@ -40,7 +40,7 @@ func Unfactor[T asm.Float](p asm.Path, grad, w []T, inputs, lanes int) {
 // down, so they should stay in L1; but each call loads and stores every chain.
 func (n *Net[T]) prepareFactored() {
 	const cachedBytes = 22 << 10
-	fewestTiles := 2
+	fewestTiles := 4
 	if len(n.chains)*asm.SizeOf[T]() > cachedBytes {
 		fewestTiles = 8 // the chains come from L2
 	}
