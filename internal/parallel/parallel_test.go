@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -77,4 +78,23 @@ func TestAFailureOnAnyThreadReachesTheCaller(t *testing.T) {
 			caller.Wait()
 		}
 	}
+}
+
+func TestNoTasksReturnAtOnce(t *testing.T) {
+	For(2, 0, func(task int) { t.Errorf("task %d ran", task) })
+}
+
+// The bubble's clock stands still while a goroutine runs, and the test ends only when all have.
+func TestPollingEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var done atomic.Int32
+		For(3, 3, func(task int) {
+			time.Sleep(time.Duration(task+1) * time.Second)
+			done.Add(1)
+		})
+		For(3, 3, func(int) { done.Add(1) })
+		if done.Load() != 6 {
+			t.Errorf("%d tasks had ended, want 6", done.Load())
+		}
+	})
 }
