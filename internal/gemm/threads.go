@@ -6,11 +6,7 @@ import (
 )
 
 func (p *Product[T]) runParallel(path asm.Path, r route) {
-	rows, cols := p.taskSize(r.threads)
-	// Tasks that share rows would each quantize them.
-	if each := p.M / (2 * blockRows * r.threads); r.driver == quantizing && each > 0 {
-		rows, cols = ceilDiv(p.M, min(each, 4)*r.threads), p.N
-	}
+	rows, cols := p.taskSize(r)
 	across := ceilDiv(p.N, cols)
 	shared := *p // the copy escapes, so that the serial call's need not
 	parallel.For(r.threads, across*ceilDiv(shared.M, rows), func(task int) {
@@ -21,11 +17,16 @@ func (p *Product[T]) runParallel(path asm.Path, r route) {
 
 // taskSize cuts C into a few tasks for each thread, so that a slow core holds up
 // little. Columns are cut first, since tasks that share them each pack them.
-func (p *Product[T]) taskSize(threads int) (rows, cols int) {
+func (p *Product[T]) taskSize(r route) (rows, cols int) {
 	const (
 		tasksPerThread = 4
 		rowsPerPacking = 96 // that make the cost of packing their B small
 	)
+	threads := r.threads
+	// But int8 tasks that share rows would each quantize them.
+	if each := p.M / (2 * blockRows * threads); r.driver == quantizing && each > 0 {
+		return ceilDiv(p.M, min(each, tasksPerThread)*threads), p.N
+	}
 	cols = roundUp(ceilDiv(p.N, tasksPerThread*threads), widestPanel[T]())
 	across := ceilDiv(p.N, cols)
 	down := ceilDiv(threads, across)
