@@ -95,11 +95,17 @@ type skinnyLayer struct {
 	first, lanes Mem // the tile's rows of the tall matrix
 	count        Mem // of the skinny one's rows
 	totals       Mem // the address of a vector for each
+	// readers has one for each width of vector, in bytes.
+	readers map[int]columnReader
 }
 
 func newSkinnyLayer(t Target, tall, skinny operand) skinnyLayer {
+	readers := map[int]columnReader{t.VectorBytes: newColumnReader(t)}
+	if half := t.Narrowed(t.VectorBytes / 2); t.HalfVectors {
+		readers[half.VectorBytes] = newColumnReader(half)
+	}
 	return skinnyLayer{
-		Target: t, tall: tall, skinny: skinny, first: AllocLocal(8), lanes: AllocLocal(8),
+		Target: t, tall: tall, skinny: skinny, first: AllocLocal(8), lanes: AllocLocal(8), readers: readers,
 		count:  Local(Word(skinny.rows())),
 		totals: Local(AlignedLocal(t.FewRows*t.VectorBytes, t.VectorBytes)),
 	}
@@ -130,18 +136,22 @@ func (l skinnyLayer) eachTile(sum func(t Target, sums []Vec, pool Pool), finish 
 func (l skinnyLayer) sumChains(t Target, sums []Vec, pool Pool, addBias func(count reg.Register, pool Pool)) {
 	tall, tallStride := matrixArg(t, l.tall.name)
 	skipRows(tall, tallStride, l.first)
-	reader := newColumnReader(t)
+	reader := l.readers[t.VectorBytes]
 	reader.setRows(l.lanes, tallStride)
 	skinny, skinnyStride := matrixArg(t, l.skinny.name)
 
 	chain, terms := Integer("matmul.Chain"), Local(Word(StructArg("x").At("Cols")))
-	top, done, left := NewLabel("chain"), NewLabel("summed"), Word(terms)
+	top, done, left := NewLabel("chain"), NewLabel("summed"), Local(Word(terms))
 	Place(top)
-	m := startSkinny(t, skinny, skinnyStride, l.count, sums)
+	t.Zero(sums...)
 	depth := Word(U32(chain))
-	CapAt(depth, left)
+	CapAt(depth, Word(left))
+	if t.IsAVX512() {
+		l.sumFew(reader, tall, depth, skinny, skinnyStride, sums, pool)
+	}
+	m := skinnyMatrix{t, skinny, skinnyStride, Word(l.count), sums}
 	reader.eachStrip(tall, depth, pool, m.addTerms)
-	CMPQ(left, terms)
+	CMPQ(Word(left), terms)
 	Either(JEQ, func() { addBias(m.count, pool) }, func() {
 		l.eachTotal(sums, func(sum Vec, total Mem) { t.Add(sum, sum, total) })
 	})
@@ -150,6 +160,30 @@ func (l skinnyLayer) sumChains(t Target, sums []Vec, pool Pool, addBias func(cou
 	l.storeTotals(t, sums)
 	JMP(top)
 	Place(done)
+}
+
+// sumFew takes most of a long chain's terms from depth, if the sums are few. Counting them off
+// would be a sixth of the instructions, so it has a loop for each number.
+func (l skinnyLayer) sumFew(reader columnReader, tall, depth, skinny, stride reg.Register, sums []Vec, pool Pool) {
+	const leastTerms = 16
+	t, most, count := reader.t, min(10, len(sums)), Word(l.count)
+	CMPQ(depth, U8(leastTerms))
+	Unless(JLT, func() {
+		CMPQ(count, U8(most))
+		Unless(JGT, func() {
+			EachCase(count, most, func(count int) {
+				rows := walkRows(t, skinny, stride, count)
+				reader.eachSquare(tall, depth, pool, func(columns []Vec, free Vec) {
+					for k, column := range columns {
+						for i, sum := range sums[:count] {
+							t.AddScalarProduct(sum, column, rows.row(i).Offset(k*t.Size), free)
+						}
+					}
+					rows.advance(U8(len(columns) * t.Size))
+				})
+			})
+		})
+	})
 }
 
 func (l skinnyLayer) storeTotals(t Target, sums []Vec) {

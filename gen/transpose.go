@@ -174,29 +174,49 @@ func (r columnReader) rowsFrom(at reg.Register) func(i int) Mem {
 // use gets each strip's columns, and a free register.
 func (r columnReader) eachStrip(at reg.Register, depth Op, pool Pool, use func(columns []Vec, free Vec)) {
 	t, left, row := r.t, Word(depth), r.rowsFrom(at)
-	var s strip
-	var transpose func() ([]Vec, Vec)
-	width := t.Lanes()
-	if t.HalfVectors && t.VectorBytes < 4*QuadBytes {
+	if r.isHalf() {
 		square := newHalfSquare(t, &pool)
-		s, transpose = square.strip, square.transpose
-	} else {
-		s = newStrip(t, &pool)
-		transpose, width = s.transpose, len(s.v)
+		square.each(at, left, row, use)
+		lastColumns(square.strip, square.transpose, t.Lanes(), left, row, pool, use)
+		return
 	}
-	if width < t.Lanes() {
+	s := newStrip(t, &pool)
+	if len(s.v) < t.Lanes() {
 		InSteps(left, t.Lanes(), func() { r.twoStrips(at, s, pool, use) })
 	}
-	InSteps(left, width, func() {
-		s.loadAll(s.t.AllLanes(), row)
-		use(transpose())
-		ADDQ(U8(width*t.Size), at)
+	InSteps(left, len(s.v), func() {
+		s.loadAll(t.AllLanes(), row)
+		use(s.transpose())
+		ADDQ(U8(len(s.v)*t.Size), at)
 	})
+	lastColumns(s, s.transpose, len(s.v), left, row, pool, use)
+}
+
+// isHalf reports whether the vectors are halves of the path's.
+func (r columnReader) isHalf() bool { return r.t.HalfVectors && r.t.VectorBytes < 4*QuadBytes }
+
+// lastColumns reads what is left, which is fewer than a strip's width.
+func lastColumns(s strip, transpose func() ([]Vec, Vec), width int, left reg.Register, row func(i int) Mem, pool Pool, use func(columns []Vec, free Vec)) {
 	IfNonzero(left, func() {
 		s.loadAll(s.t.FirstLanes(left, reg.K1, &pool), row)
 		columns, free := transpose()
 		EachCase(left, width-1, func(n int) { use(columns[:n], free) })
 	})
+}
+
+// eachSquare is the first loop of eachStrip, which takes a vector's worth of columns at a
+// time from left. use may take four general registers.
+func (r columnReader) eachSquare(at, left reg.Register, pool Pool, use func(columns []Vec, free Vec)) {
+	if !r.isHalf() {
+		s := newStrip(r.t, &pool)
+		InSteps(left, r.t.Lanes(), func() { r.twoStrips(at, s, pool, use) })
+		return
+	}
+	rows := []Mem{{Base: at}}
+	for i := 1; i < r.t.Lanes(); i++ {
+		rows = append(rows, Mem{Base: at, Index: Word(r.offsets.Offset(8 * i)), Scale: 1})
+	}
+	newHalfSquare(r.t, &pool).each(at, left, func(i int) Mem { return rows[i] }, use)
 }
 
 // twoStrips reads a whole vector of each row while its cache line is at hand:

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	. "github.com/basin/basin/gen/simd"
 )
@@ -49,6 +50,15 @@ func (s halfSquare) order(parity int) []uint32 {
 		}
 	}
 	return words
+}
+
+// each emits a loop over the whole squares in left columns, and moves at past them.
+func (s halfSquare) each(at, left reg.Register, row func(i int) Mem, use func(columns []Vec, free Vec)) {
+	InSteps(left, 2*len(s.v), func() {
+		s.loadAll(s.t.AllLanes(), row)
+		use(s.transpose())
+		ADDQ(U8(s.t.VectorBytes/2), at)
+	})
 }
 
 // transpose returns the columns, and a register that is then free.

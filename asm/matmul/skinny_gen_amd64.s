@@ -37,120 +37,1306 @@ DATA literals<>+116(SB)/4, $0x0000000f
 DATA literals<>+120(SB)/4, $0x0000001d
 DATA literals<>+124(SB)/4, $0x0000001f
 DATA literals<>+128(SB)/4, $0x00000000
-DATA literals<>+132(SB)/4, $0x00000001
+DATA literals<>+132(SB)/4, $0x00000002
 DATA literals<>+136(SB)/4, $0x00000010
-DATA literals<>+140(SB)/4, $0x00000011
+DATA literals<>+140(SB)/4, $0x00000012
 DATA literals<>+144(SB)/4, $0x00000008
-DATA literals<>+148(SB)/4, $0x00000009
+DATA literals<>+148(SB)/4, $0x0000000a
 DATA literals<>+152(SB)/4, $0x00000018
-DATA literals<>+156(SB)/4, $0x00000019
+DATA literals<>+156(SB)/4, $0x0000001a
 DATA literals<>+160(SB)/4, $0x00000004
-DATA literals<>+164(SB)/4, $0x00000005
+DATA literals<>+164(SB)/4, $0x00000006
 DATA literals<>+168(SB)/4, $0x00000014
-DATA literals<>+172(SB)/4, $0x00000015
+DATA literals<>+172(SB)/4, $0x00000016
 DATA literals<>+176(SB)/4, $0x0000000c
-DATA literals<>+180(SB)/4, $0x0000000d
+DATA literals<>+180(SB)/4, $0x0000000e
 DATA literals<>+184(SB)/4, $0x0000001c
-DATA literals<>+188(SB)/4, $0x0000001d
-DATA literals<>+192(SB)/4, $0x00000002
+DATA literals<>+188(SB)/4, $0x0000001e
+DATA literals<>+192(SB)/4, $0x00000001
 DATA literals<>+196(SB)/4, $0x00000003
-DATA literals<>+200(SB)/4, $0x00000012
+DATA literals<>+200(SB)/4, $0x00000011
 DATA literals<>+204(SB)/4, $0x00000013
-DATA literals<>+208(SB)/4, $0x0000000a
+DATA literals<>+208(SB)/4, $0x00000009
 DATA literals<>+212(SB)/4, $0x0000000b
-DATA literals<>+216(SB)/4, $0x0000001a
+DATA literals<>+216(SB)/4, $0x00000019
 DATA literals<>+220(SB)/4, $0x0000001b
-DATA literals<>+224(SB)/4, $0x00000006
+DATA literals<>+224(SB)/4, $0x00000005
 DATA literals<>+228(SB)/4, $0x00000007
-DATA literals<>+232(SB)/4, $0x00000016
+DATA literals<>+232(SB)/4, $0x00000015
 DATA literals<>+236(SB)/4, $0x00000017
-DATA literals<>+240(SB)/4, $0x0000000e
+DATA literals<>+240(SB)/4, $0x0000000d
 DATA literals<>+244(SB)/4, $0x0000000f
-DATA literals<>+248(SB)/4, $0x0000001e
+DATA literals<>+248(SB)/4, $0x0000001d
 DATA literals<>+252(SB)/4, $0x0000001f
-DATA literals<>+256(SB)/8, $0xffffffffffffffff
-DATA literals<>+264(SB)/8, $0xffffffffffffffff
-DATA literals<>+272(SB)/8, $0xffffffffffffffff
-DATA literals<>+280(SB)/8, $0xffffffffffffffff
-DATA literals<>+288(SB)/8, $0x0000000000000000
-DATA literals<>+296(SB)/8, $0x0000000000000000
-DATA literals<>+304(SB)/8, $0x0000000000000000
-DATA literals<>+312(SB)/8, $0x0000000000000000
-DATA literals<>+320(SB)/4, $0x00000000
-DATA literals<>+324(SB)/4, $0x00000002
-DATA literals<>+328(SB)/4, $0x00000010
-DATA literals<>+332(SB)/4, $0x00000012
-DATA literals<>+336(SB)/4, $0x00000008
-DATA literals<>+340(SB)/4, $0x0000000a
-DATA literals<>+344(SB)/4, $0x00000018
-DATA literals<>+348(SB)/4, $0x0000001a
-DATA literals<>+352(SB)/4, $0x00000004
-DATA literals<>+356(SB)/4, $0x00000006
-DATA literals<>+360(SB)/4, $0x00000014
-DATA literals<>+364(SB)/4, $0x00000016
-DATA literals<>+368(SB)/4, $0x0000000c
-DATA literals<>+372(SB)/4, $0x0000000e
-DATA literals<>+376(SB)/4, $0x0000001c
-DATA literals<>+380(SB)/4, $0x0000001e
-DATA literals<>+384(SB)/4, $0x00000001
-DATA literals<>+388(SB)/4, $0x00000003
-DATA literals<>+392(SB)/4, $0x00000011
-DATA literals<>+396(SB)/4, $0x00000013
-DATA literals<>+400(SB)/4, $0x00000009
-DATA literals<>+404(SB)/4, $0x0000000b
-DATA literals<>+408(SB)/4, $0x00000019
-DATA literals<>+412(SB)/4, $0x0000001b
-DATA literals<>+416(SB)/4, $0x00000005
-DATA literals<>+420(SB)/4, $0x00000007
-DATA literals<>+424(SB)/4, $0x00000015
-DATA literals<>+428(SB)/4, $0x00000017
-DATA literals<>+432(SB)/4, $0x0000000d
-DATA literals<>+436(SB)/4, $0x0000000f
-DATA literals<>+440(SB)/4, $0x0000001d
-DATA literals<>+444(SB)/4, $0x0000001f
-DATA literals<>+448(SB)/4, $0x00000000
-DATA literals<>+452(SB)/4, $0x00000001
-DATA literals<>+456(SB)/4, $0x00000010
-DATA literals<>+460(SB)/4, $0x00000011
-DATA literals<>+464(SB)/4, $0x00000008
-DATA literals<>+468(SB)/4, $0x00000009
-DATA literals<>+472(SB)/4, $0x00000018
-DATA literals<>+476(SB)/4, $0x00000019
-DATA literals<>+480(SB)/4, $0x00000004
-DATA literals<>+484(SB)/4, $0x00000005
-DATA literals<>+488(SB)/4, $0x00000014
-DATA literals<>+492(SB)/4, $0x00000015
-DATA literals<>+496(SB)/4, $0x0000000c
-DATA literals<>+500(SB)/4, $0x0000000d
-DATA literals<>+504(SB)/4, $0x0000001c
-DATA literals<>+508(SB)/4, $0x0000001d
-DATA literals<>+512(SB)/4, $0x00000002
-DATA literals<>+516(SB)/4, $0x00000003
-DATA literals<>+520(SB)/4, $0x00000012
-DATA literals<>+524(SB)/4, $0x00000013
-DATA literals<>+528(SB)/4, $0x0000000a
-DATA literals<>+532(SB)/4, $0x0000000b
-DATA literals<>+536(SB)/4, $0x0000001a
-DATA literals<>+540(SB)/4, $0x0000001b
-DATA literals<>+544(SB)/4, $0x00000006
-DATA literals<>+548(SB)/4, $0x00000007
-DATA literals<>+552(SB)/4, $0x00000016
-DATA literals<>+556(SB)/4, $0x00000017
-DATA literals<>+560(SB)/4, $0x0000000e
-DATA literals<>+564(SB)/4, $0x0000000f
-DATA literals<>+568(SB)/4, $0x0000001e
-DATA literals<>+572(SB)/4, $0x0000001f
-GLOBL literals<>(SB), RODATA|NOPTR, $576
+DATA literals<>+256(SB)/4, $0x00000000
+DATA literals<>+260(SB)/4, $0x00000002
+DATA literals<>+264(SB)/4, $0x00000010
+DATA literals<>+268(SB)/4, $0x00000012
+DATA literals<>+272(SB)/4, $0x00000008
+DATA literals<>+276(SB)/4, $0x0000000a
+DATA literals<>+280(SB)/4, $0x00000018
+DATA literals<>+284(SB)/4, $0x0000001a
+DATA literals<>+288(SB)/4, $0x00000004
+DATA literals<>+292(SB)/4, $0x00000006
+DATA literals<>+296(SB)/4, $0x00000014
+DATA literals<>+300(SB)/4, $0x00000016
+DATA literals<>+304(SB)/4, $0x0000000c
+DATA literals<>+308(SB)/4, $0x0000000e
+DATA literals<>+312(SB)/4, $0x0000001c
+DATA literals<>+316(SB)/4, $0x0000001e
+DATA literals<>+320(SB)/4, $0x00000001
+DATA literals<>+324(SB)/4, $0x00000003
+DATA literals<>+328(SB)/4, $0x00000011
+DATA literals<>+332(SB)/4, $0x00000013
+DATA literals<>+336(SB)/4, $0x00000009
+DATA literals<>+340(SB)/4, $0x0000000b
+DATA literals<>+344(SB)/4, $0x00000019
+DATA literals<>+348(SB)/4, $0x0000001b
+DATA literals<>+352(SB)/4, $0x00000005
+DATA literals<>+356(SB)/4, $0x00000007
+DATA literals<>+360(SB)/4, $0x00000015
+DATA literals<>+364(SB)/4, $0x00000017
+DATA literals<>+368(SB)/4, $0x0000000d
+DATA literals<>+372(SB)/4, $0x0000000f
+DATA literals<>+376(SB)/4, $0x0000001d
+DATA literals<>+380(SB)/4, $0x0000001f
+DATA literals<>+384(SB)/4, $0x00000000
+DATA literals<>+388(SB)/4, $0x00000002
+DATA literals<>+392(SB)/4, $0x00000010
+DATA literals<>+396(SB)/4, $0x00000012
+DATA literals<>+400(SB)/4, $0x00000008
+DATA literals<>+404(SB)/4, $0x0000000a
+DATA literals<>+408(SB)/4, $0x00000018
+DATA literals<>+412(SB)/4, $0x0000001a
+DATA literals<>+416(SB)/4, $0x00000004
+DATA literals<>+420(SB)/4, $0x00000006
+DATA literals<>+424(SB)/4, $0x00000014
+DATA literals<>+428(SB)/4, $0x00000016
+DATA literals<>+432(SB)/4, $0x0000000c
+DATA literals<>+436(SB)/4, $0x0000000e
+DATA literals<>+440(SB)/4, $0x0000001c
+DATA literals<>+444(SB)/4, $0x0000001e
+DATA literals<>+448(SB)/4, $0x00000001
+DATA literals<>+452(SB)/4, $0x00000003
+DATA literals<>+456(SB)/4, $0x00000011
+DATA literals<>+460(SB)/4, $0x00000013
+DATA literals<>+464(SB)/4, $0x00000009
+DATA literals<>+468(SB)/4, $0x0000000b
+DATA literals<>+472(SB)/4, $0x00000019
+DATA literals<>+476(SB)/4, $0x0000001b
+DATA literals<>+480(SB)/4, $0x00000005
+DATA literals<>+484(SB)/4, $0x00000007
+DATA literals<>+488(SB)/4, $0x00000015
+DATA literals<>+492(SB)/4, $0x00000017
+DATA literals<>+496(SB)/4, $0x0000000d
+DATA literals<>+500(SB)/4, $0x0000000f
+DATA literals<>+504(SB)/4, $0x0000001d
+DATA literals<>+508(SB)/4, $0x0000001f
+DATA literals<>+512(SB)/4, $0x00000000
+DATA literals<>+516(SB)/4, $0x00000002
+DATA literals<>+520(SB)/4, $0x00000010
+DATA literals<>+524(SB)/4, $0x00000012
+DATA literals<>+528(SB)/4, $0x00000008
+DATA literals<>+532(SB)/4, $0x0000000a
+DATA literals<>+536(SB)/4, $0x00000018
+DATA literals<>+540(SB)/4, $0x0000001a
+DATA literals<>+544(SB)/4, $0x00000004
+DATA literals<>+548(SB)/4, $0x00000006
+DATA literals<>+552(SB)/4, $0x00000014
+DATA literals<>+556(SB)/4, $0x00000016
+DATA literals<>+560(SB)/4, $0x0000000c
+DATA literals<>+564(SB)/4, $0x0000000e
+DATA literals<>+568(SB)/4, $0x0000001c
+DATA literals<>+572(SB)/4, $0x0000001e
+DATA literals<>+576(SB)/4, $0x00000001
+DATA literals<>+580(SB)/4, $0x00000003
+DATA literals<>+584(SB)/4, $0x00000011
+DATA literals<>+588(SB)/4, $0x00000013
+DATA literals<>+592(SB)/4, $0x00000009
+DATA literals<>+596(SB)/4, $0x0000000b
+DATA literals<>+600(SB)/4, $0x00000019
+DATA literals<>+604(SB)/4, $0x0000001b
+DATA literals<>+608(SB)/4, $0x00000005
+DATA literals<>+612(SB)/4, $0x00000007
+DATA literals<>+616(SB)/4, $0x00000015
+DATA literals<>+620(SB)/4, $0x00000017
+DATA literals<>+624(SB)/4, $0x0000000d
+DATA literals<>+628(SB)/4, $0x0000000f
+DATA literals<>+632(SB)/4, $0x0000001d
+DATA literals<>+636(SB)/4, $0x0000001f
+DATA literals<>+640(SB)/4, $0x00000000
+DATA literals<>+644(SB)/4, $0x00000002
+DATA literals<>+648(SB)/4, $0x00000010
+DATA literals<>+652(SB)/4, $0x00000012
+DATA literals<>+656(SB)/4, $0x00000008
+DATA literals<>+660(SB)/4, $0x0000000a
+DATA literals<>+664(SB)/4, $0x00000018
+DATA literals<>+668(SB)/4, $0x0000001a
+DATA literals<>+672(SB)/4, $0x00000004
+DATA literals<>+676(SB)/4, $0x00000006
+DATA literals<>+680(SB)/4, $0x00000014
+DATA literals<>+684(SB)/4, $0x00000016
+DATA literals<>+688(SB)/4, $0x0000000c
+DATA literals<>+692(SB)/4, $0x0000000e
+DATA literals<>+696(SB)/4, $0x0000001c
+DATA literals<>+700(SB)/4, $0x0000001e
+DATA literals<>+704(SB)/4, $0x00000001
+DATA literals<>+708(SB)/4, $0x00000003
+DATA literals<>+712(SB)/4, $0x00000011
+DATA literals<>+716(SB)/4, $0x00000013
+DATA literals<>+720(SB)/4, $0x00000009
+DATA literals<>+724(SB)/4, $0x0000000b
+DATA literals<>+728(SB)/4, $0x00000019
+DATA literals<>+732(SB)/4, $0x0000001b
+DATA literals<>+736(SB)/4, $0x00000005
+DATA literals<>+740(SB)/4, $0x00000007
+DATA literals<>+744(SB)/4, $0x00000015
+DATA literals<>+748(SB)/4, $0x00000017
+DATA literals<>+752(SB)/4, $0x0000000d
+DATA literals<>+756(SB)/4, $0x0000000f
+DATA literals<>+760(SB)/4, $0x0000001d
+DATA literals<>+764(SB)/4, $0x0000001f
+DATA literals<>+768(SB)/4, $0x00000000
+DATA literals<>+772(SB)/4, $0x00000002
+DATA literals<>+776(SB)/4, $0x00000010
+DATA literals<>+780(SB)/4, $0x00000012
+DATA literals<>+784(SB)/4, $0x00000008
+DATA literals<>+788(SB)/4, $0x0000000a
+DATA literals<>+792(SB)/4, $0x00000018
+DATA literals<>+796(SB)/4, $0x0000001a
+DATA literals<>+800(SB)/4, $0x00000004
+DATA literals<>+804(SB)/4, $0x00000006
+DATA literals<>+808(SB)/4, $0x00000014
+DATA literals<>+812(SB)/4, $0x00000016
+DATA literals<>+816(SB)/4, $0x0000000c
+DATA literals<>+820(SB)/4, $0x0000000e
+DATA literals<>+824(SB)/4, $0x0000001c
+DATA literals<>+828(SB)/4, $0x0000001e
+DATA literals<>+832(SB)/4, $0x00000001
+DATA literals<>+836(SB)/4, $0x00000003
+DATA literals<>+840(SB)/4, $0x00000011
+DATA literals<>+844(SB)/4, $0x00000013
+DATA literals<>+848(SB)/4, $0x00000009
+DATA literals<>+852(SB)/4, $0x0000000b
+DATA literals<>+856(SB)/4, $0x00000019
+DATA literals<>+860(SB)/4, $0x0000001b
+DATA literals<>+864(SB)/4, $0x00000005
+DATA literals<>+868(SB)/4, $0x00000007
+DATA literals<>+872(SB)/4, $0x00000015
+DATA literals<>+876(SB)/4, $0x00000017
+DATA literals<>+880(SB)/4, $0x0000000d
+DATA literals<>+884(SB)/4, $0x0000000f
+DATA literals<>+888(SB)/4, $0x0000001d
+DATA literals<>+892(SB)/4, $0x0000001f
+DATA literals<>+896(SB)/4, $0x00000000
+DATA literals<>+900(SB)/4, $0x00000002
+DATA literals<>+904(SB)/4, $0x00000010
+DATA literals<>+908(SB)/4, $0x00000012
+DATA literals<>+912(SB)/4, $0x00000008
+DATA literals<>+916(SB)/4, $0x0000000a
+DATA literals<>+920(SB)/4, $0x00000018
+DATA literals<>+924(SB)/4, $0x0000001a
+DATA literals<>+928(SB)/4, $0x00000004
+DATA literals<>+932(SB)/4, $0x00000006
+DATA literals<>+936(SB)/4, $0x00000014
+DATA literals<>+940(SB)/4, $0x00000016
+DATA literals<>+944(SB)/4, $0x0000000c
+DATA literals<>+948(SB)/4, $0x0000000e
+DATA literals<>+952(SB)/4, $0x0000001c
+DATA literals<>+956(SB)/4, $0x0000001e
+DATA literals<>+960(SB)/4, $0x00000001
+DATA literals<>+964(SB)/4, $0x00000003
+DATA literals<>+968(SB)/4, $0x00000011
+DATA literals<>+972(SB)/4, $0x00000013
+DATA literals<>+976(SB)/4, $0x00000009
+DATA literals<>+980(SB)/4, $0x0000000b
+DATA literals<>+984(SB)/4, $0x00000019
+DATA literals<>+988(SB)/4, $0x0000001b
+DATA literals<>+992(SB)/4, $0x00000005
+DATA literals<>+996(SB)/4, $0x00000007
+DATA literals<>+1000(SB)/4, $0x00000015
+DATA literals<>+1004(SB)/4, $0x00000017
+DATA literals<>+1008(SB)/4, $0x0000000d
+DATA literals<>+1012(SB)/4, $0x0000000f
+DATA literals<>+1016(SB)/4, $0x0000001d
+DATA literals<>+1020(SB)/4, $0x0000001f
+DATA literals<>+1024(SB)/4, $0x00000000
+DATA literals<>+1028(SB)/4, $0x00000002
+DATA literals<>+1032(SB)/4, $0x00000010
+DATA literals<>+1036(SB)/4, $0x00000012
+DATA literals<>+1040(SB)/4, $0x00000008
+DATA literals<>+1044(SB)/4, $0x0000000a
+DATA literals<>+1048(SB)/4, $0x00000018
+DATA literals<>+1052(SB)/4, $0x0000001a
+DATA literals<>+1056(SB)/4, $0x00000004
+DATA literals<>+1060(SB)/4, $0x00000006
+DATA literals<>+1064(SB)/4, $0x00000014
+DATA literals<>+1068(SB)/4, $0x00000016
+DATA literals<>+1072(SB)/4, $0x0000000c
+DATA literals<>+1076(SB)/4, $0x0000000e
+DATA literals<>+1080(SB)/4, $0x0000001c
+DATA literals<>+1084(SB)/4, $0x0000001e
+DATA literals<>+1088(SB)/4, $0x00000001
+DATA literals<>+1092(SB)/4, $0x00000003
+DATA literals<>+1096(SB)/4, $0x00000011
+DATA literals<>+1100(SB)/4, $0x00000013
+DATA literals<>+1104(SB)/4, $0x00000009
+DATA literals<>+1108(SB)/4, $0x0000000b
+DATA literals<>+1112(SB)/4, $0x00000019
+DATA literals<>+1116(SB)/4, $0x0000001b
+DATA literals<>+1120(SB)/4, $0x00000005
+DATA literals<>+1124(SB)/4, $0x00000007
+DATA literals<>+1128(SB)/4, $0x00000015
+DATA literals<>+1132(SB)/4, $0x00000017
+DATA literals<>+1136(SB)/4, $0x0000000d
+DATA literals<>+1140(SB)/4, $0x0000000f
+DATA literals<>+1144(SB)/4, $0x0000001d
+DATA literals<>+1148(SB)/4, $0x0000001f
+DATA literals<>+1152(SB)/4, $0x00000000
+DATA literals<>+1156(SB)/4, $0x00000002
+DATA literals<>+1160(SB)/4, $0x00000010
+DATA literals<>+1164(SB)/4, $0x00000012
+DATA literals<>+1168(SB)/4, $0x00000008
+DATA literals<>+1172(SB)/4, $0x0000000a
+DATA literals<>+1176(SB)/4, $0x00000018
+DATA literals<>+1180(SB)/4, $0x0000001a
+DATA literals<>+1184(SB)/4, $0x00000004
+DATA literals<>+1188(SB)/4, $0x00000006
+DATA literals<>+1192(SB)/4, $0x00000014
+DATA literals<>+1196(SB)/4, $0x00000016
+DATA literals<>+1200(SB)/4, $0x0000000c
+DATA literals<>+1204(SB)/4, $0x0000000e
+DATA literals<>+1208(SB)/4, $0x0000001c
+DATA literals<>+1212(SB)/4, $0x0000001e
+DATA literals<>+1216(SB)/4, $0x00000001
+DATA literals<>+1220(SB)/4, $0x00000003
+DATA literals<>+1224(SB)/4, $0x00000011
+DATA literals<>+1228(SB)/4, $0x00000013
+DATA literals<>+1232(SB)/4, $0x00000009
+DATA literals<>+1236(SB)/4, $0x0000000b
+DATA literals<>+1240(SB)/4, $0x00000019
+DATA literals<>+1244(SB)/4, $0x0000001b
+DATA literals<>+1248(SB)/4, $0x00000005
+DATA literals<>+1252(SB)/4, $0x00000007
+DATA literals<>+1256(SB)/4, $0x00000015
+DATA literals<>+1260(SB)/4, $0x00000017
+DATA literals<>+1264(SB)/4, $0x0000000d
+DATA literals<>+1268(SB)/4, $0x0000000f
+DATA literals<>+1272(SB)/4, $0x0000001d
+DATA literals<>+1276(SB)/4, $0x0000001f
+DATA literals<>+1280(SB)/4, $0x00000000
+DATA literals<>+1284(SB)/4, $0x00000002
+DATA literals<>+1288(SB)/4, $0x00000010
+DATA literals<>+1292(SB)/4, $0x00000012
+DATA literals<>+1296(SB)/4, $0x00000008
+DATA literals<>+1300(SB)/4, $0x0000000a
+DATA literals<>+1304(SB)/4, $0x00000018
+DATA literals<>+1308(SB)/4, $0x0000001a
+DATA literals<>+1312(SB)/4, $0x00000004
+DATA literals<>+1316(SB)/4, $0x00000006
+DATA literals<>+1320(SB)/4, $0x00000014
+DATA literals<>+1324(SB)/4, $0x00000016
+DATA literals<>+1328(SB)/4, $0x0000000c
+DATA literals<>+1332(SB)/4, $0x0000000e
+DATA literals<>+1336(SB)/4, $0x0000001c
+DATA literals<>+1340(SB)/4, $0x0000001e
+DATA literals<>+1344(SB)/4, $0x00000001
+DATA literals<>+1348(SB)/4, $0x00000003
+DATA literals<>+1352(SB)/4, $0x00000011
+DATA literals<>+1356(SB)/4, $0x00000013
+DATA literals<>+1360(SB)/4, $0x00000009
+DATA literals<>+1364(SB)/4, $0x0000000b
+DATA literals<>+1368(SB)/4, $0x00000019
+DATA literals<>+1372(SB)/4, $0x0000001b
+DATA literals<>+1376(SB)/4, $0x00000005
+DATA literals<>+1380(SB)/4, $0x00000007
+DATA literals<>+1384(SB)/4, $0x00000015
+DATA literals<>+1388(SB)/4, $0x00000017
+DATA literals<>+1392(SB)/4, $0x0000000d
+DATA literals<>+1396(SB)/4, $0x0000000f
+DATA literals<>+1400(SB)/4, $0x0000001d
+DATA literals<>+1404(SB)/4, $0x0000001f
+DATA literals<>+1408(SB)/4, $0x00000000
+DATA literals<>+1412(SB)/4, $0x00000001
+DATA literals<>+1416(SB)/4, $0x00000010
+DATA literals<>+1420(SB)/4, $0x00000011
+DATA literals<>+1424(SB)/4, $0x00000008
+DATA literals<>+1428(SB)/4, $0x00000009
+DATA literals<>+1432(SB)/4, $0x00000018
+DATA literals<>+1436(SB)/4, $0x00000019
+DATA literals<>+1440(SB)/4, $0x00000004
+DATA literals<>+1444(SB)/4, $0x00000005
+DATA literals<>+1448(SB)/4, $0x00000014
+DATA literals<>+1452(SB)/4, $0x00000015
+DATA literals<>+1456(SB)/4, $0x0000000c
+DATA literals<>+1460(SB)/4, $0x0000000d
+DATA literals<>+1464(SB)/4, $0x0000001c
+DATA literals<>+1468(SB)/4, $0x0000001d
+DATA literals<>+1472(SB)/4, $0x00000002
+DATA literals<>+1476(SB)/4, $0x00000003
+DATA literals<>+1480(SB)/4, $0x00000012
+DATA literals<>+1484(SB)/4, $0x00000013
+DATA literals<>+1488(SB)/4, $0x0000000a
+DATA literals<>+1492(SB)/4, $0x0000000b
+DATA literals<>+1496(SB)/4, $0x0000001a
+DATA literals<>+1500(SB)/4, $0x0000001b
+DATA literals<>+1504(SB)/4, $0x00000006
+DATA literals<>+1508(SB)/4, $0x00000007
+DATA literals<>+1512(SB)/4, $0x00000016
+DATA literals<>+1516(SB)/4, $0x00000017
+DATA literals<>+1520(SB)/4, $0x0000000e
+DATA literals<>+1524(SB)/4, $0x0000000f
+DATA literals<>+1528(SB)/4, $0x0000001e
+DATA literals<>+1532(SB)/4, $0x0000001f
+DATA literals<>+1536(SB)/4, $0x00000000
+DATA literals<>+1540(SB)/4, $0x00000001
+DATA literals<>+1544(SB)/4, $0x00000010
+DATA literals<>+1548(SB)/4, $0x00000011
+DATA literals<>+1552(SB)/4, $0x00000008
+DATA literals<>+1556(SB)/4, $0x00000009
+DATA literals<>+1560(SB)/4, $0x00000018
+DATA literals<>+1564(SB)/4, $0x00000019
+DATA literals<>+1568(SB)/4, $0x00000004
+DATA literals<>+1572(SB)/4, $0x00000005
+DATA literals<>+1576(SB)/4, $0x00000014
+DATA literals<>+1580(SB)/4, $0x00000015
+DATA literals<>+1584(SB)/4, $0x0000000c
+DATA literals<>+1588(SB)/4, $0x0000000d
+DATA literals<>+1592(SB)/4, $0x0000001c
+DATA literals<>+1596(SB)/4, $0x0000001d
+DATA literals<>+1600(SB)/4, $0x00000002
+DATA literals<>+1604(SB)/4, $0x00000003
+DATA literals<>+1608(SB)/4, $0x00000012
+DATA literals<>+1612(SB)/4, $0x00000013
+DATA literals<>+1616(SB)/4, $0x0000000a
+DATA literals<>+1620(SB)/4, $0x0000000b
+DATA literals<>+1624(SB)/4, $0x0000001a
+DATA literals<>+1628(SB)/4, $0x0000001b
+DATA literals<>+1632(SB)/4, $0x00000006
+DATA literals<>+1636(SB)/4, $0x00000007
+DATA literals<>+1640(SB)/4, $0x00000016
+DATA literals<>+1644(SB)/4, $0x00000017
+DATA literals<>+1648(SB)/4, $0x0000000e
+DATA literals<>+1652(SB)/4, $0x0000000f
+DATA literals<>+1656(SB)/4, $0x0000001e
+DATA literals<>+1660(SB)/4, $0x0000001f
+DATA literals<>+1664(SB)/4, $0x00000000
+DATA literals<>+1668(SB)/4, $0x00000001
+DATA literals<>+1672(SB)/4, $0x00000010
+DATA literals<>+1676(SB)/4, $0x00000011
+DATA literals<>+1680(SB)/4, $0x00000008
+DATA literals<>+1684(SB)/4, $0x00000009
+DATA literals<>+1688(SB)/4, $0x00000018
+DATA literals<>+1692(SB)/4, $0x00000019
+DATA literals<>+1696(SB)/4, $0x00000004
+DATA literals<>+1700(SB)/4, $0x00000005
+DATA literals<>+1704(SB)/4, $0x00000014
+DATA literals<>+1708(SB)/4, $0x00000015
+DATA literals<>+1712(SB)/4, $0x0000000c
+DATA literals<>+1716(SB)/4, $0x0000000d
+DATA literals<>+1720(SB)/4, $0x0000001c
+DATA literals<>+1724(SB)/4, $0x0000001d
+DATA literals<>+1728(SB)/4, $0x00000002
+DATA literals<>+1732(SB)/4, $0x00000003
+DATA literals<>+1736(SB)/4, $0x00000012
+DATA literals<>+1740(SB)/4, $0x00000013
+DATA literals<>+1744(SB)/4, $0x0000000a
+DATA literals<>+1748(SB)/4, $0x0000000b
+DATA literals<>+1752(SB)/4, $0x0000001a
+DATA literals<>+1756(SB)/4, $0x0000001b
+DATA literals<>+1760(SB)/4, $0x00000006
+DATA literals<>+1764(SB)/4, $0x00000007
+DATA literals<>+1768(SB)/4, $0x00000016
+DATA literals<>+1772(SB)/4, $0x00000017
+DATA literals<>+1776(SB)/4, $0x0000000e
+DATA literals<>+1780(SB)/4, $0x0000000f
+DATA literals<>+1784(SB)/4, $0x0000001e
+DATA literals<>+1788(SB)/4, $0x0000001f
+DATA literals<>+1792(SB)/4, $0x00000000
+DATA literals<>+1796(SB)/4, $0x00000001
+DATA literals<>+1800(SB)/4, $0x00000010
+DATA literals<>+1804(SB)/4, $0x00000011
+DATA literals<>+1808(SB)/4, $0x00000008
+DATA literals<>+1812(SB)/4, $0x00000009
+DATA literals<>+1816(SB)/4, $0x00000018
+DATA literals<>+1820(SB)/4, $0x00000019
+DATA literals<>+1824(SB)/4, $0x00000004
+DATA literals<>+1828(SB)/4, $0x00000005
+DATA literals<>+1832(SB)/4, $0x00000014
+DATA literals<>+1836(SB)/4, $0x00000015
+DATA literals<>+1840(SB)/4, $0x0000000c
+DATA literals<>+1844(SB)/4, $0x0000000d
+DATA literals<>+1848(SB)/4, $0x0000001c
+DATA literals<>+1852(SB)/4, $0x0000001d
+DATA literals<>+1856(SB)/4, $0x00000002
+DATA literals<>+1860(SB)/4, $0x00000003
+DATA literals<>+1864(SB)/4, $0x00000012
+DATA literals<>+1868(SB)/4, $0x00000013
+DATA literals<>+1872(SB)/4, $0x0000000a
+DATA literals<>+1876(SB)/4, $0x0000000b
+DATA literals<>+1880(SB)/4, $0x0000001a
+DATA literals<>+1884(SB)/4, $0x0000001b
+DATA literals<>+1888(SB)/4, $0x00000006
+DATA literals<>+1892(SB)/4, $0x00000007
+DATA literals<>+1896(SB)/4, $0x00000016
+DATA literals<>+1900(SB)/4, $0x00000017
+DATA literals<>+1904(SB)/4, $0x0000000e
+DATA literals<>+1908(SB)/4, $0x0000000f
+DATA literals<>+1912(SB)/4, $0x0000001e
+DATA literals<>+1916(SB)/4, $0x0000001f
+DATA literals<>+1920(SB)/4, $0x00000000
+DATA literals<>+1924(SB)/4, $0x00000001
+DATA literals<>+1928(SB)/4, $0x00000010
+DATA literals<>+1932(SB)/4, $0x00000011
+DATA literals<>+1936(SB)/4, $0x00000008
+DATA literals<>+1940(SB)/4, $0x00000009
+DATA literals<>+1944(SB)/4, $0x00000018
+DATA literals<>+1948(SB)/4, $0x00000019
+DATA literals<>+1952(SB)/4, $0x00000004
+DATA literals<>+1956(SB)/4, $0x00000005
+DATA literals<>+1960(SB)/4, $0x00000014
+DATA literals<>+1964(SB)/4, $0x00000015
+DATA literals<>+1968(SB)/4, $0x0000000c
+DATA literals<>+1972(SB)/4, $0x0000000d
+DATA literals<>+1976(SB)/4, $0x0000001c
+DATA literals<>+1980(SB)/4, $0x0000001d
+DATA literals<>+1984(SB)/4, $0x00000002
+DATA literals<>+1988(SB)/4, $0x00000003
+DATA literals<>+1992(SB)/4, $0x00000012
+DATA literals<>+1996(SB)/4, $0x00000013
+DATA literals<>+2000(SB)/4, $0x0000000a
+DATA literals<>+2004(SB)/4, $0x0000000b
+DATA literals<>+2008(SB)/4, $0x0000001a
+DATA literals<>+2012(SB)/4, $0x0000001b
+DATA literals<>+2016(SB)/4, $0x00000006
+DATA literals<>+2020(SB)/4, $0x00000007
+DATA literals<>+2024(SB)/4, $0x00000016
+DATA literals<>+2028(SB)/4, $0x00000017
+DATA literals<>+2032(SB)/4, $0x0000000e
+DATA literals<>+2036(SB)/4, $0x0000000f
+DATA literals<>+2040(SB)/4, $0x0000001e
+DATA literals<>+2044(SB)/4, $0x0000001f
+DATA literals<>+2048(SB)/4, $0x00000000
+DATA literals<>+2052(SB)/4, $0x00000001
+DATA literals<>+2056(SB)/4, $0x00000010
+DATA literals<>+2060(SB)/4, $0x00000011
+DATA literals<>+2064(SB)/4, $0x00000008
+DATA literals<>+2068(SB)/4, $0x00000009
+DATA literals<>+2072(SB)/4, $0x00000018
+DATA literals<>+2076(SB)/4, $0x00000019
+DATA literals<>+2080(SB)/4, $0x00000004
+DATA literals<>+2084(SB)/4, $0x00000005
+DATA literals<>+2088(SB)/4, $0x00000014
+DATA literals<>+2092(SB)/4, $0x00000015
+DATA literals<>+2096(SB)/4, $0x0000000c
+DATA literals<>+2100(SB)/4, $0x0000000d
+DATA literals<>+2104(SB)/4, $0x0000001c
+DATA literals<>+2108(SB)/4, $0x0000001d
+DATA literals<>+2112(SB)/4, $0x00000002
+DATA literals<>+2116(SB)/4, $0x00000003
+DATA literals<>+2120(SB)/4, $0x00000012
+DATA literals<>+2124(SB)/4, $0x00000013
+DATA literals<>+2128(SB)/4, $0x0000000a
+DATA literals<>+2132(SB)/4, $0x0000000b
+DATA literals<>+2136(SB)/4, $0x0000001a
+DATA literals<>+2140(SB)/4, $0x0000001b
+DATA literals<>+2144(SB)/4, $0x00000006
+DATA literals<>+2148(SB)/4, $0x00000007
+DATA literals<>+2152(SB)/4, $0x00000016
+DATA literals<>+2156(SB)/4, $0x00000017
+DATA literals<>+2160(SB)/4, $0x0000000e
+DATA literals<>+2164(SB)/4, $0x0000000f
+DATA literals<>+2168(SB)/4, $0x0000001e
+DATA literals<>+2172(SB)/4, $0x0000001f
+DATA literals<>+2176(SB)/4, $0x00000000
+DATA literals<>+2180(SB)/4, $0x00000001
+DATA literals<>+2184(SB)/4, $0x00000010
+DATA literals<>+2188(SB)/4, $0x00000011
+DATA literals<>+2192(SB)/4, $0x00000008
+DATA literals<>+2196(SB)/4, $0x00000009
+DATA literals<>+2200(SB)/4, $0x00000018
+DATA literals<>+2204(SB)/4, $0x00000019
+DATA literals<>+2208(SB)/4, $0x00000004
+DATA literals<>+2212(SB)/4, $0x00000005
+DATA literals<>+2216(SB)/4, $0x00000014
+DATA literals<>+2220(SB)/4, $0x00000015
+DATA literals<>+2224(SB)/4, $0x0000000c
+DATA literals<>+2228(SB)/4, $0x0000000d
+DATA literals<>+2232(SB)/4, $0x0000001c
+DATA literals<>+2236(SB)/4, $0x0000001d
+DATA literals<>+2240(SB)/4, $0x00000002
+DATA literals<>+2244(SB)/4, $0x00000003
+DATA literals<>+2248(SB)/4, $0x00000012
+DATA literals<>+2252(SB)/4, $0x00000013
+DATA literals<>+2256(SB)/4, $0x0000000a
+DATA literals<>+2260(SB)/4, $0x0000000b
+DATA literals<>+2264(SB)/4, $0x0000001a
+DATA literals<>+2268(SB)/4, $0x0000001b
+DATA literals<>+2272(SB)/4, $0x00000006
+DATA literals<>+2276(SB)/4, $0x00000007
+DATA literals<>+2280(SB)/4, $0x00000016
+DATA literals<>+2284(SB)/4, $0x00000017
+DATA literals<>+2288(SB)/4, $0x0000000e
+DATA literals<>+2292(SB)/4, $0x0000000f
+DATA literals<>+2296(SB)/4, $0x0000001e
+DATA literals<>+2300(SB)/4, $0x0000001f
+DATA literals<>+2304(SB)/4, $0x00000000
+DATA literals<>+2308(SB)/4, $0x00000001
+DATA literals<>+2312(SB)/4, $0x00000010
+DATA literals<>+2316(SB)/4, $0x00000011
+DATA literals<>+2320(SB)/4, $0x00000008
+DATA literals<>+2324(SB)/4, $0x00000009
+DATA literals<>+2328(SB)/4, $0x00000018
+DATA literals<>+2332(SB)/4, $0x00000019
+DATA literals<>+2336(SB)/4, $0x00000004
+DATA literals<>+2340(SB)/4, $0x00000005
+DATA literals<>+2344(SB)/4, $0x00000014
+DATA literals<>+2348(SB)/4, $0x00000015
+DATA literals<>+2352(SB)/4, $0x0000000c
+DATA literals<>+2356(SB)/4, $0x0000000d
+DATA literals<>+2360(SB)/4, $0x0000001c
+DATA literals<>+2364(SB)/4, $0x0000001d
+DATA literals<>+2368(SB)/4, $0x00000002
+DATA literals<>+2372(SB)/4, $0x00000003
+DATA literals<>+2376(SB)/4, $0x00000012
+DATA literals<>+2380(SB)/4, $0x00000013
+DATA literals<>+2384(SB)/4, $0x0000000a
+DATA literals<>+2388(SB)/4, $0x0000000b
+DATA literals<>+2392(SB)/4, $0x0000001a
+DATA literals<>+2396(SB)/4, $0x0000001b
+DATA literals<>+2400(SB)/4, $0x00000006
+DATA literals<>+2404(SB)/4, $0x00000007
+DATA literals<>+2408(SB)/4, $0x00000016
+DATA literals<>+2412(SB)/4, $0x00000017
+DATA literals<>+2416(SB)/4, $0x0000000e
+DATA literals<>+2420(SB)/4, $0x0000000f
+DATA literals<>+2424(SB)/4, $0x0000001e
+DATA literals<>+2428(SB)/4, $0x0000001f
+DATA literals<>+2432(SB)/4, $0x00000000
+DATA literals<>+2436(SB)/4, $0x00000001
+DATA literals<>+2440(SB)/4, $0x00000010
+DATA literals<>+2444(SB)/4, $0x00000011
+DATA literals<>+2448(SB)/4, $0x00000008
+DATA literals<>+2452(SB)/4, $0x00000009
+DATA literals<>+2456(SB)/4, $0x00000018
+DATA literals<>+2460(SB)/4, $0x00000019
+DATA literals<>+2464(SB)/4, $0x00000004
+DATA literals<>+2468(SB)/4, $0x00000005
+DATA literals<>+2472(SB)/4, $0x00000014
+DATA literals<>+2476(SB)/4, $0x00000015
+DATA literals<>+2480(SB)/4, $0x0000000c
+DATA literals<>+2484(SB)/4, $0x0000000d
+DATA literals<>+2488(SB)/4, $0x0000001c
+DATA literals<>+2492(SB)/4, $0x0000001d
+DATA literals<>+2496(SB)/4, $0x00000002
+DATA literals<>+2500(SB)/4, $0x00000003
+DATA literals<>+2504(SB)/4, $0x00000012
+DATA literals<>+2508(SB)/4, $0x00000013
+DATA literals<>+2512(SB)/4, $0x0000000a
+DATA literals<>+2516(SB)/4, $0x0000000b
+DATA literals<>+2520(SB)/4, $0x0000001a
+DATA literals<>+2524(SB)/4, $0x0000001b
+DATA literals<>+2528(SB)/4, $0x00000006
+DATA literals<>+2532(SB)/4, $0x00000007
+DATA literals<>+2536(SB)/4, $0x00000016
+DATA literals<>+2540(SB)/4, $0x00000017
+DATA literals<>+2544(SB)/4, $0x0000000e
+DATA literals<>+2548(SB)/4, $0x0000000f
+DATA literals<>+2552(SB)/4, $0x0000001e
+DATA literals<>+2556(SB)/4, $0x0000001f
+DATA literals<>+2560(SB)/4, $0x00000000
+DATA literals<>+2564(SB)/4, $0x00000001
+DATA literals<>+2568(SB)/4, $0x00000010
+DATA literals<>+2572(SB)/4, $0x00000011
+DATA literals<>+2576(SB)/4, $0x00000008
+DATA literals<>+2580(SB)/4, $0x00000009
+DATA literals<>+2584(SB)/4, $0x00000018
+DATA literals<>+2588(SB)/4, $0x00000019
+DATA literals<>+2592(SB)/4, $0x00000004
+DATA literals<>+2596(SB)/4, $0x00000005
+DATA literals<>+2600(SB)/4, $0x00000014
+DATA literals<>+2604(SB)/4, $0x00000015
+DATA literals<>+2608(SB)/4, $0x0000000c
+DATA literals<>+2612(SB)/4, $0x0000000d
+DATA literals<>+2616(SB)/4, $0x0000001c
+DATA literals<>+2620(SB)/4, $0x0000001d
+DATA literals<>+2624(SB)/4, $0x00000002
+DATA literals<>+2628(SB)/4, $0x00000003
+DATA literals<>+2632(SB)/4, $0x00000012
+DATA literals<>+2636(SB)/4, $0x00000013
+DATA literals<>+2640(SB)/4, $0x0000000a
+DATA literals<>+2644(SB)/4, $0x0000000b
+DATA literals<>+2648(SB)/4, $0x0000001a
+DATA literals<>+2652(SB)/4, $0x0000001b
+DATA literals<>+2656(SB)/4, $0x00000006
+DATA literals<>+2660(SB)/4, $0x00000007
+DATA literals<>+2664(SB)/4, $0x00000016
+DATA literals<>+2668(SB)/4, $0x00000017
+DATA literals<>+2672(SB)/4, $0x0000000e
+DATA literals<>+2676(SB)/4, $0x0000000f
+DATA literals<>+2680(SB)/4, $0x0000001e
+DATA literals<>+2684(SB)/4, $0x0000001f
+DATA literals<>+2688(SB)/4, $0x00000000
+DATA literals<>+2692(SB)/4, $0x00000001
+DATA literals<>+2696(SB)/4, $0x00000010
+DATA literals<>+2700(SB)/4, $0x00000011
+DATA literals<>+2704(SB)/4, $0x00000008
+DATA literals<>+2708(SB)/4, $0x00000009
+DATA literals<>+2712(SB)/4, $0x00000018
+DATA literals<>+2716(SB)/4, $0x00000019
+DATA literals<>+2720(SB)/4, $0x00000004
+DATA literals<>+2724(SB)/4, $0x00000005
+DATA literals<>+2728(SB)/4, $0x00000014
+DATA literals<>+2732(SB)/4, $0x00000015
+DATA literals<>+2736(SB)/4, $0x0000000c
+DATA literals<>+2740(SB)/4, $0x0000000d
+DATA literals<>+2744(SB)/4, $0x0000001c
+DATA literals<>+2748(SB)/4, $0x0000001d
+DATA literals<>+2752(SB)/4, $0x00000002
+DATA literals<>+2756(SB)/4, $0x00000003
+DATA literals<>+2760(SB)/4, $0x00000012
+DATA literals<>+2764(SB)/4, $0x00000013
+DATA literals<>+2768(SB)/4, $0x0000000a
+DATA literals<>+2772(SB)/4, $0x0000000b
+DATA literals<>+2776(SB)/4, $0x0000001a
+DATA literals<>+2780(SB)/4, $0x0000001b
+DATA literals<>+2784(SB)/4, $0x00000006
+DATA literals<>+2788(SB)/4, $0x00000007
+DATA literals<>+2792(SB)/4, $0x00000016
+DATA literals<>+2796(SB)/4, $0x00000017
+DATA literals<>+2800(SB)/4, $0x0000000e
+DATA literals<>+2804(SB)/4, $0x0000000f
+DATA literals<>+2808(SB)/4, $0x0000001e
+DATA literals<>+2812(SB)/4, $0x0000001f
+DATA literals<>+2816(SB)/8, $0xffffffffffffffff
+DATA literals<>+2824(SB)/8, $0xffffffffffffffff
+DATA literals<>+2832(SB)/8, $0xffffffffffffffff
+DATA literals<>+2840(SB)/8, $0xffffffffffffffff
+DATA literals<>+2848(SB)/8, $0x0000000000000000
+DATA literals<>+2856(SB)/8, $0x0000000000000000
+DATA literals<>+2864(SB)/8, $0x0000000000000000
+DATA literals<>+2872(SB)/8, $0x0000000000000000
+DATA literals<>+2880(SB)/4, $0x00000000
+DATA literals<>+2884(SB)/4, $0x00000002
+DATA literals<>+2888(SB)/4, $0x00000010
+DATA literals<>+2892(SB)/4, $0x00000012
+DATA literals<>+2896(SB)/4, $0x00000008
+DATA literals<>+2900(SB)/4, $0x0000000a
+DATA literals<>+2904(SB)/4, $0x00000018
+DATA literals<>+2908(SB)/4, $0x0000001a
+DATA literals<>+2912(SB)/4, $0x00000004
+DATA literals<>+2916(SB)/4, $0x00000006
+DATA literals<>+2920(SB)/4, $0x00000014
+DATA literals<>+2924(SB)/4, $0x00000016
+DATA literals<>+2928(SB)/4, $0x0000000c
+DATA literals<>+2932(SB)/4, $0x0000000e
+DATA literals<>+2936(SB)/4, $0x0000001c
+DATA literals<>+2940(SB)/4, $0x0000001e
+DATA literals<>+2944(SB)/4, $0x00000001
+DATA literals<>+2948(SB)/4, $0x00000003
+DATA literals<>+2952(SB)/4, $0x00000011
+DATA literals<>+2956(SB)/4, $0x00000013
+DATA literals<>+2960(SB)/4, $0x00000009
+DATA literals<>+2964(SB)/4, $0x0000000b
+DATA literals<>+2968(SB)/4, $0x00000019
+DATA literals<>+2972(SB)/4, $0x0000001b
+DATA literals<>+2976(SB)/4, $0x00000005
+DATA literals<>+2980(SB)/4, $0x00000007
+DATA literals<>+2984(SB)/4, $0x00000015
+DATA literals<>+2988(SB)/4, $0x00000017
+DATA literals<>+2992(SB)/4, $0x0000000d
+DATA literals<>+2996(SB)/4, $0x0000000f
+DATA literals<>+3000(SB)/4, $0x0000001d
+DATA literals<>+3004(SB)/4, $0x0000001f
+DATA literals<>+3008(SB)/4, $0x00000000
+DATA literals<>+3012(SB)/4, $0x00000002
+DATA literals<>+3016(SB)/4, $0x00000010
+DATA literals<>+3020(SB)/4, $0x00000012
+DATA literals<>+3024(SB)/4, $0x00000008
+DATA literals<>+3028(SB)/4, $0x0000000a
+DATA literals<>+3032(SB)/4, $0x00000018
+DATA literals<>+3036(SB)/4, $0x0000001a
+DATA literals<>+3040(SB)/4, $0x00000004
+DATA literals<>+3044(SB)/4, $0x00000006
+DATA literals<>+3048(SB)/4, $0x00000014
+DATA literals<>+3052(SB)/4, $0x00000016
+DATA literals<>+3056(SB)/4, $0x0000000c
+DATA literals<>+3060(SB)/4, $0x0000000e
+DATA literals<>+3064(SB)/4, $0x0000001c
+DATA literals<>+3068(SB)/4, $0x0000001e
+DATA literals<>+3072(SB)/4, $0x00000001
+DATA literals<>+3076(SB)/4, $0x00000003
+DATA literals<>+3080(SB)/4, $0x00000011
+DATA literals<>+3084(SB)/4, $0x00000013
+DATA literals<>+3088(SB)/4, $0x00000009
+DATA literals<>+3092(SB)/4, $0x0000000b
+DATA literals<>+3096(SB)/4, $0x00000019
+DATA literals<>+3100(SB)/4, $0x0000001b
+DATA literals<>+3104(SB)/4, $0x00000005
+DATA literals<>+3108(SB)/4, $0x00000007
+DATA literals<>+3112(SB)/4, $0x00000015
+DATA literals<>+3116(SB)/4, $0x00000017
+DATA literals<>+3120(SB)/4, $0x0000000d
+DATA literals<>+3124(SB)/4, $0x0000000f
+DATA literals<>+3128(SB)/4, $0x0000001d
+DATA literals<>+3132(SB)/4, $0x0000001f
+DATA literals<>+3136(SB)/4, $0x00000000
+DATA literals<>+3140(SB)/4, $0x00000002
+DATA literals<>+3144(SB)/4, $0x00000010
+DATA literals<>+3148(SB)/4, $0x00000012
+DATA literals<>+3152(SB)/4, $0x00000008
+DATA literals<>+3156(SB)/4, $0x0000000a
+DATA literals<>+3160(SB)/4, $0x00000018
+DATA literals<>+3164(SB)/4, $0x0000001a
+DATA literals<>+3168(SB)/4, $0x00000004
+DATA literals<>+3172(SB)/4, $0x00000006
+DATA literals<>+3176(SB)/4, $0x00000014
+DATA literals<>+3180(SB)/4, $0x00000016
+DATA literals<>+3184(SB)/4, $0x0000000c
+DATA literals<>+3188(SB)/4, $0x0000000e
+DATA literals<>+3192(SB)/4, $0x0000001c
+DATA literals<>+3196(SB)/4, $0x0000001e
+DATA literals<>+3200(SB)/4, $0x00000001
+DATA literals<>+3204(SB)/4, $0x00000003
+DATA literals<>+3208(SB)/4, $0x00000011
+DATA literals<>+3212(SB)/4, $0x00000013
+DATA literals<>+3216(SB)/4, $0x00000009
+DATA literals<>+3220(SB)/4, $0x0000000b
+DATA literals<>+3224(SB)/4, $0x00000019
+DATA literals<>+3228(SB)/4, $0x0000001b
+DATA literals<>+3232(SB)/4, $0x00000005
+DATA literals<>+3236(SB)/4, $0x00000007
+DATA literals<>+3240(SB)/4, $0x00000015
+DATA literals<>+3244(SB)/4, $0x00000017
+DATA literals<>+3248(SB)/4, $0x0000000d
+DATA literals<>+3252(SB)/4, $0x0000000f
+DATA literals<>+3256(SB)/4, $0x0000001d
+DATA literals<>+3260(SB)/4, $0x0000001f
+DATA literals<>+3264(SB)/4, $0x00000000
+DATA literals<>+3268(SB)/4, $0x00000002
+DATA literals<>+3272(SB)/4, $0x00000010
+DATA literals<>+3276(SB)/4, $0x00000012
+DATA literals<>+3280(SB)/4, $0x00000008
+DATA literals<>+3284(SB)/4, $0x0000000a
+DATA literals<>+3288(SB)/4, $0x00000018
+DATA literals<>+3292(SB)/4, $0x0000001a
+DATA literals<>+3296(SB)/4, $0x00000004
+DATA literals<>+3300(SB)/4, $0x00000006
+DATA literals<>+3304(SB)/4, $0x00000014
+DATA literals<>+3308(SB)/4, $0x00000016
+DATA literals<>+3312(SB)/4, $0x0000000c
+DATA literals<>+3316(SB)/4, $0x0000000e
+DATA literals<>+3320(SB)/4, $0x0000001c
+DATA literals<>+3324(SB)/4, $0x0000001e
+DATA literals<>+3328(SB)/4, $0x00000001
+DATA literals<>+3332(SB)/4, $0x00000003
+DATA literals<>+3336(SB)/4, $0x00000011
+DATA literals<>+3340(SB)/4, $0x00000013
+DATA literals<>+3344(SB)/4, $0x00000009
+DATA literals<>+3348(SB)/4, $0x0000000b
+DATA literals<>+3352(SB)/4, $0x00000019
+DATA literals<>+3356(SB)/4, $0x0000001b
+DATA literals<>+3360(SB)/4, $0x00000005
+DATA literals<>+3364(SB)/4, $0x00000007
+DATA literals<>+3368(SB)/4, $0x00000015
+DATA literals<>+3372(SB)/4, $0x00000017
+DATA literals<>+3376(SB)/4, $0x0000000d
+DATA literals<>+3380(SB)/4, $0x0000000f
+DATA literals<>+3384(SB)/4, $0x0000001d
+DATA literals<>+3388(SB)/4, $0x0000001f
+DATA literals<>+3392(SB)/4, $0x00000000
+DATA literals<>+3396(SB)/4, $0x00000002
+DATA literals<>+3400(SB)/4, $0x00000010
+DATA literals<>+3404(SB)/4, $0x00000012
+DATA literals<>+3408(SB)/4, $0x00000008
+DATA literals<>+3412(SB)/4, $0x0000000a
+DATA literals<>+3416(SB)/4, $0x00000018
+DATA literals<>+3420(SB)/4, $0x0000001a
+DATA literals<>+3424(SB)/4, $0x00000004
+DATA literals<>+3428(SB)/4, $0x00000006
+DATA literals<>+3432(SB)/4, $0x00000014
+DATA literals<>+3436(SB)/4, $0x00000016
+DATA literals<>+3440(SB)/4, $0x0000000c
+DATA literals<>+3444(SB)/4, $0x0000000e
+DATA literals<>+3448(SB)/4, $0x0000001c
+DATA literals<>+3452(SB)/4, $0x0000001e
+DATA literals<>+3456(SB)/4, $0x00000001
+DATA literals<>+3460(SB)/4, $0x00000003
+DATA literals<>+3464(SB)/4, $0x00000011
+DATA literals<>+3468(SB)/4, $0x00000013
+DATA literals<>+3472(SB)/4, $0x00000009
+DATA literals<>+3476(SB)/4, $0x0000000b
+DATA literals<>+3480(SB)/4, $0x00000019
+DATA literals<>+3484(SB)/4, $0x0000001b
+DATA literals<>+3488(SB)/4, $0x00000005
+DATA literals<>+3492(SB)/4, $0x00000007
+DATA literals<>+3496(SB)/4, $0x00000015
+DATA literals<>+3500(SB)/4, $0x00000017
+DATA literals<>+3504(SB)/4, $0x0000000d
+DATA literals<>+3508(SB)/4, $0x0000000f
+DATA literals<>+3512(SB)/4, $0x0000001d
+DATA literals<>+3516(SB)/4, $0x0000001f
+DATA literals<>+3520(SB)/4, $0x00000000
+DATA literals<>+3524(SB)/4, $0x00000002
+DATA literals<>+3528(SB)/4, $0x00000010
+DATA literals<>+3532(SB)/4, $0x00000012
+DATA literals<>+3536(SB)/4, $0x00000008
+DATA literals<>+3540(SB)/4, $0x0000000a
+DATA literals<>+3544(SB)/4, $0x00000018
+DATA literals<>+3548(SB)/4, $0x0000001a
+DATA literals<>+3552(SB)/4, $0x00000004
+DATA literals<>+3556(SB)/4, $0x00000006
+DATA literals<>+3560(SB)/4, $0x00000014
+DATA literals<>+3564(SB)/4, $0x00000016
+DATA literals<>+3568(SB)/4, $0x0000000c
+DATA literals<>+3572(SB)/4, $0x0000000e
+DATA literals<>+3576(SB)/4, $0x0000001c
+DATA literals<>+3580(SB)/4, $0x0000001e
+DATA literals<>+3584(SB)/4, $0x00000001
+DATA literals<>+3588(SB)/4, $0x00000003
+DATA literals<>+3592(SB)/4, $0x00000011
+DATA literals<>+3596(SB)/4, $0x00000013
+DATA literals<>+3600(SB)/4, $0x00000009
+DATA literals<>+3604(SB)/4, $0x0000000b
+DATA literals<>+3608(SB)/4, $0x00000019
+DATA literals<>+3612(SB)/4, $0x0000001b
+DATA literals<>+3616(SB)/4, $0x00000005
+DATA literals<>+3620(SB)/4, $0x00000007
+DATA literals<>+3624(SB)/4, $0x00000015
+DATA literals<>+3628(SB)/4, $0x00000017
+DATA literals<>+3632(SB)/4, $0x0000000d
+DATA literals<>+3636(SB)/4, $0x0000000f
+DATA literals<>+3640(SB)/4, $0x0000001d
+DATA literals<>+3644(SB)/4, $0x0000001f
+DATA literals<>+3648(SB)/4, $0x00000000
+DATA literals<>+3652(SB)/4, $0x00000002
+DATA literals<>+3656(SB)/4, $0x00000010
+DATA literals<>+3660(SB)/4, $0x00000012
+DATA literals<>+3664(SB)/4, $0x00000008
+DATA literals<>+3668(SB)/4, $0x0000000a
+DATA literals<>+3672(SB)/4, $0x00000018
+DATA literals<>+3676(SB)/4, $0x0000001a
+DATA literals<>+3680(SB)/4, $0x00000004
+DATA literals<>+3684(SB)/4, $0x00000006
+DATA literals<>+3688(SB)/4, $0x00000014
+DATA literals<>+3692(SB)/4, $0x00000016
+DATA literals<>+3696(SB)/4, $0x0000000c
+DATA literals<>+3700(SB)/4, $0x0000000e
+DATA literals<>+3704(SB)/4, $0x0000001c
+DATA literals<>+3708(SB)/4, $0x0000001e
+DATA literals<>+3712(SB)/4, $0x00000001
+DATA literals<>+3716(SB)/4, $0x00000003
+DATA literals<>+3720(SB)/4, $0x00000011
+DATA literals<>+3724(SB)/4, $0x00000013
+DATA literals<>+3728(SB)/4, $0x00000009
+DATA literals<>+3732(SB)/4, $0x0000000b
+DATA literals<>+3736(SB)/4, $0x00000019
+DATA literals<>+3740(SB)/4, $0x0000001b
+DATA literals<>+3744(SB)/4, $0x00000005
+DATA literals<>+3748(SB)/4, $0x00000007
+DATA literals<>+3752(SB)/4, $0x00000015
+DATA literals<>+3756(SB)/4, $0x00000017
+DATA literals<>+3760(SB)/4, $0x0000000d
+DATA literals<>+3764(SB)/4, $0x0000000f
+DATA literals<>+3768(SB)/4, $0x0000001d
+DATA literals<>+3772(SB)/4, $0x0000001f
+DATA literals<>+3776(SB)/4, $0x00000000
+DATA literals<>+3780(SB)/4, $0x00000002
+DATA literals<>+3784(SB)/4, $0x00000010
+DATA literals<>+3788(SB)/4, $0x00000012
+DATA literals<>+3792(SB)/4, $0x00000008
+DATA literals<>+3796(SB)/4, $0x0000000a
+DATA literals<>+3800(SB)/4, $0x00000018
+DATA literals<>+3804(SB)/4, $0x0000001a
+DATA literals<>+3808(SB)/4, $0x00000004
+DATA literals<>+3812(SB)/4, $0x00000006
+DATA literals<>+3816(SB)/4, $0x00000014
+DATA literals<>+3820(SB)/4, $0x00000016
+DATA literals<>+3824(SB)/4, $0x0000000c
+DATA literals<>+3828(SB)/4, $0x0000000e
+DATA literals<>+3832(SB)/4, $0x0000001c
+DATA literals<>+3836(SB)/4, $0x0000001e
+DATA literals<>+3840(SB)/4, $0x00000001
+DATA literals<>+3844(SB)/4, $0x00000003
+DATA literals<>+3848(SB)/4, $0x00000011
+DATA literals<>+3852(SB)/4, $0x00000013
+DATA literals<>+3856(SB)/4, $0x00000009
+DATA literals<>+3860(SB)/4, $0x0000000b
+DATA literals<>+3864(SB)/4, $0x00000019
+DATA literals<>+3868(SB)/4, $0x0000001b
+DATA literals<>+3872(SB)/4, $0x00000005
+DATA literals<>+3876(SB)/4, $0x00000007
+DATA literals<>+3880(SB)/4, $0x00000015
+DATA literals<>+3884(SB)/4, $0x00000017
+DATA literals<>+3888(SB)/4, $0x0000000d
+DATA literals<>+3892(SB)/4, $0x0000000f
+DATA literals<>+3896(SB)/4, $0x0000001d
+DATA literals<>+3900(SB)/4, $0x0000001f
+DATA literals<>+3904(SB)/4, $0x00000000
+DATA literals<>+3908(SB)/4, $0x00000002
+DATA literals<>+3912(SB)/4, $0x00000010
+DATA literals<>+3916(SB)/4, $0x00000012
+DATA literals<>+3920(SB)/4, $0x00000008
+DATA literals<>+3924(SB)/4, $0x0000000a
+DATA literals<>+3928(SB)/4, $0x00000018
+DATA literals<>+3932(SB)/4, $0x0000001a
+DATA literals<>+3936(SB)/4, $0x00000004
+DATA literals<>+3940(SB)/4, $0x00000006
+DATA literals<>+3944(SB)/4, $0x00000014
+DATA literals<>+3948(SB)/4, $0x00000016
+DATA literals<>+3952(SB)/4, $0x0000000c
+DATA literals<>+3956(SB)/4, $0x0000000e
+DATA literals<>+3960(SB)/4, $0x0000001c
+DATA literals<>+3964(SB)/4, $0x0000001e
+DATA literals<>+3968(SB)/4, $0x00000001
+DATA literals<>+3972(SB)/4, $0x00000003
+DATA literals<>+3976(SB)/4, $0x00000011
+DATA literals<>+3980(SB)/4, $0x00000013
+DATA literals<>+3984(SB)/4, $0x00000009
+DATA literals<>+3988(SB)/4, $0x0000000b
+DATA literals<>+3992(SB)/4, $0x00000019
+DATA literals<>+3996(SB)/4, $0x0000001b
+DATA literals<>+4000(SB)/4, $0x00000005
+DATA literals<>+4004(SB)/4, $0x00000007
+DATA literals<>+4008(SB)/4, $0x00000015
+DATA literals<>+4012(SB)/4, $0x00000017
+DATA literals<>+4016(SB)/4, $0x0000000d
+DATA literals<>+4020(SB)/4, $0x0000000f
+DATA literals<>+4024(SB)/4, $0x0000001d
+DATA literals<>+4028(SB)/4, $0x0000001f
+DATA literals<>+4032(SB)/4, $0x00000000
+DATA literals<>+4036(SB)/4, $0x00000002
+DATA literals<>+4040(SB)/4, $0x00000010
+DATA literals<>+4044(SB)/4, $0x00000012
+DATA literals<>+4048(SB)/4, $0x00000008
+DATA literals<>+4052(SB)/4, $0x0000000a
+DATA literals<>+4056(SB)/4, $0x00000018
+DATA literals<>+4060(SB)/4, $0x0000001a
+DATA literals<>+4064(SB)/4, $0x00000004
+DATA literals<>+4068(SB)/4, $0x00000006
+DATA literals<>+4072(SB)/4, $0x00000014
+DATA literals<>+4076(SB)/4, $0x00000016
+DATA literals<>+4080(SB)/4, $0x0000000c
+DATA literals<>+4084(SB)/4, $0x0000000e
+DATA literals<>+4088(SB)/4, $0x0000001c
+DATA literals<>+4092(SB)/4, $0x0000001e
+DATA literals<>+4096(SB)/4, $0x00000001
+DATA literals<>+4100(SB)/4, $0x00000003
+DATA literals<>+4104(SB)/4, $0x00000011
+DATA literals<>+4108(SB)/4, $0x00000013
+DATA literals<>+4112(SB)/4, $0x00000009
+DATA literals<>+4116(SB)/4, $0x0000000b
+DATA literals<>+4120(SB)/4, $0x00000019
+DATA literals<>+4124(SB)/4, $0x0000001b
+DATA literals<>+4128(SB)/4, $0x00000005
+DATA literals<>+4132(SB)/4, $0x00000007
+DATA literals<>+4136(SB)/4, $0x00000015
+DATA literals<>+4140(SB)/4, $0x00000017
+DATA literals<>+4144(SB)/4, $0x0000000d
+DATA literals<>+4148(SB)/4, $0x0000000f
+DATA literals<>+4152(SB)/4, $0x0000001d
+DATA literals<>+4156(SB)/4, $0x0000001f
+DATA literals<>+4160(SB)/4, $0x00000000
+DATA literals<>+4164(SB)/4, $0x00000002
+DATA literals<>+4168(SB)/4, $0x00000010
+DATA literals<>+4172(SB)/4, $0x00000012
+DATA literals<>+4176(SB)/4, $0x00000008
+DATA literals<>+4180(SB)/4, $0x0000000a
+DATA literals<>+4184(SB)/4, $0x00000018
+DATA literals<>+4188(SB)/4, $0x0000001a
+DATA literals<>+4192(SB)/4, $0x00000004
+DATA literals<>+4196(SB)/4, $0x00000006
+DATA literals<>+4200(SB)/4, $0x00000014
+DATA literals<>+4204(SB)/4, $0x00000016
+DATA literals<>+4208(SB)/4, $0x0000000c
+DATA literals<>+4212(SB)/4, $0x0000000e
+DATA literals<>+4216(SB)/4, $0x0000001c
+DATA literals<>+4220(SB)/4, $0x0000001e
+DATA literals<>+4224(SB)/4, $0x00000001
+DATA literals<>+4228(SB)/4, $0x00000003
+DATA literals<>+4232(SB)/4, $0x00000011
+DATA literals<>+4236(SB)/4, $0x00000013
+DATA literals<>+4240(SB)/4, $0x00000009
+DATA literals<>+4244(SB)/4, $0x0000000b
+DATA literals<>+4248(SB)/4, $0x00000019
+DATA literals<>+4252(SB)/4, $0x0000001b
+DATA literals<>+4256(SB)/4, $0x00000005
+DATA literals<>+4260(SB)/4, $0x00000007
+DATA literals<>+4264(SB)/4, $0x00000015
+DATA literals<>+4268(SB)/4, $0x00000017
+DATA literals<>+4272(SB)/4, $0x0000000d
+DATA literals<>+4276(SB)/4, $0x0000000f
+DATA literals<>+4280(SB)/4, $0x0000001d
+DATA literals<>+4284(SB)/4, $0x0000001f
+DATA literals<>+4288(SB)/4, $0x00000000
+DATA literals<>+4292(SB)/4, $0x00000001
+DATA literals<>+4296(SB)/4, $0x00000010
+DATA literals<>+4300(SB)/4, $0x00000011
+DATA literals<>+4304(SB)/4, $0x00000008
+DATA literals<>+4308(SB)/4, $0x00000009
+DATA literals<>+4312(SB)/4, $0x00000018
+DATA literals<>+4316(SB)/4, $0x00000019
+DATA literals<>+4320(SB)/4, $0x00000004
+DATA literals<>+4324(SB)/4, $0x00000005
+DATA literals<>+4328(SB)/4, $0x00000014
+DATA literals<>+4332(SB)/4, $0x00000015
+DATA literals<>+4336(SB)/4, $0x0000000c
+DATA literals<>+4340(SB)/4, $0x0000000d
+DATA literals<>+4344(SB)/4, $0x0000001c
+DATA literals<>+4348(SB)/4, $0x0000001d
+DATA literals<>+4352(SB)/4, $0x00000002
+DATA literals<>+4356(SB)/4, $0x00000003
+DATA literals<>+4360(SB)/4, $0x00000012
+DATA literals<>+4364(SB)/4, $0x00000013
+DATA literals<>+4368(SB)/4, $0x0000000a
+DATA literals<>+4372(SB)/4, $0x0000000b
+DATA literals<>+4376(SB)/4, $0x0000001a
+DATA literals<>+4380(SB)/4, $0x0000001b
+DATA literals<>+4384(SB)/4, $0x00000006
+DATA literals<>+4388(SB)/4, $0x00000007
+DATA literals<>+4392(SB)/4, $0x00000016
+DATA literals<>+4396(SB)/4, $0x00000017
+DATA literals<>+4400(SB)/4, $0x0000000e
+DATA literals<>+4404(SB)/4, $0x0000000f
+DATA literals<>+4408(SB)/4, $0x0000001e
+DATA literals<>+4412(SB)/4, $0x0000001f
+DATA literals<>+4416(SB)/4, $0x00000000
+DATA literals<>+4420(SB)/4, $0x00000001
+DATA literals<>+4424(SB)/4, $0x00000010
+DATA literals<>+4428(SB)/4, $0x00000011
+DATA literals<>+4432(SB)/4, $0x00000008
+DATA literals<>+4436(SB)/4, $0x00000009
+DATA literals<>+4440(SB)/4, $0x00000018
+DATA literals<>+4444(SB)/4, $0x00000019
+DATA literals<>+4448(SB)/4, $0x00000004
+DATA literals<>+4452(SB)/4, $0x00000005
+DATA literals<>+4456(SB)/4, $0x00000014
+DATA literals<>+4460(SB)/4, $0x00000015
+DATA literals<>+4464(SB)/4, $0x0000000c
+DATA literals<>+4468(SB)/4, $0x0000000d
+DATA literals<>+4472(SB)/4, $0x0000001c
+DATA literals<>+4476(SB)/4, $0x0000001d
+DATA literals<>+4480(SB)/4, $0x00000002
+DATA literals<>+4484(SB)/4, $0x00000003
+DATA literals<>+4488(SB)/4, $0x00000012
+DATA literals<>+4492(SB)/4, $0x00000013
+DATA literals<>+4496(SB)/4, $0x0000000a
+DATA literals<>+4500(SB)/4, $0x0000000b
+DATA literals<>+4504(SB)/4, $0x0000001a
+DATA literals<>+4508(SB)/4, $0x0000001b
+DATA literals<>+4512(SB)/4, $0x00000006
+DATA literals<>+4516(SB)/4, $0x00000007
+DATA literals<>+4520(SB)/4, $0x00000016
+DATA literals<>+4524(SB)/4, $0x00000017
+DATA literals<>+4528(SB)/4, $0x0000000e
+DATA literals<>+4532(SB)/4, $0x0000000f
+DATA literals<>+4536(SB)/4, $0x0000001e
+DATA literals<>+4540(SB)/4, $0x0000001f
+DATA literals<>+4544(SB)/4, $0x00000000
+DATA literals<>+4548(SB)/4, $0x00000001
+DATA literals<>+4552(SB)/4, $0x00000010
+DATA literals<>+4556(SB)/4, $0x00000011
+DATA literals<>+4560(SB)/4, $0x00000008
+DATA literals<>+4564(SB)/4, $0x00000009
+DATA literals<>+4568(SB)/4, $0x00000018
+DATA literals<>+4572(SB)/4, $0x00000019
+DATA literals<>+4576(SB)/4, $0x00000004
+DATA literals<>+4580(SB)/4, $0x00000005
+DATA literals<>+4584(SB)/4, $0x00000014
+DATA literals<>+4588(SB)/4, $0x00000015
+DATA literals<>+4592(SB)/4, $0x0000000c
+DATA literals<>+4596(SB)/4, $0x0000000d
+DATA literals<>+4600(SB)/4, $0x0000001c
+DATA literals<>+4604(SB)/4, $0x0000001d
+DATA literals<>+4608(SB)/4, $0x00000002
+DATA literals<>+4612(SB)/4, $0x00000003
+DATA literals<>+4616(SB)/4, $0x00000012
+DATA literals<>+4620(SB)/4, $0x00000013
+DATA literals<>+4624(SB)/4, $0x0000000a
+DATA literals<>+4628(SB)/4, $0x0000000b
+DATA literals<>+4632(SB)/4, $0x0000001a
+DATA literals<>+4636(SB)/4, $0x0000001b
+DATA literals<>+4640(SB)/4, $0x00000006
+DATA literals<>+4644(SB)/4, $0x00000007
+DATA literals<>+4648(SB)/4, $0x00000016
+DATA literals<>+4652(SB)/4, $0x00000017
+DATA literals<>+4656(SB)/4, $0x0000000e
+DATA literals<>+4660(SB)/4, $0x0000000f
+DATA literals<>+4664(SB)/4, $0x0000001e
+DATA literals<>+4668(SB)/4, $0x0000001f
+DATA literals<>+4672(SB)/4, $0x00000000
+DATA literals<>+4676(SB)/4, $0x00000001
+DATA literals<>+4680(SB)/4, $0x00000010
+DATA literals<>+4684(SB)/4, $0x00000011
+DATA literals<>+4688(SB)/4, $0x00000008
+DATA literals<>+4692(SB)/4, $0x00000009
+DATA literals<>+4696(SB)/4, $0x00000018
+DATA literals<>+4700(SB)/4, $0x00000019
+DATA literals<>+4704(SB)/4, $0x00000004
+DATA literals<>+4708(SB)/4, $0x00000005
+DATA literals<>+4712(SB)/4, $0x00000014
+DATA literals<>+4716(SB)/4, $0x00000015
+DATA literals<>+4720(SB)/4, $0x0000000c
+DATA literals<>+4724(SB)/4, $0x0000000d
+DATA literals<>+4728(SB)/4, $0x0000001c
+DATA literals<>+4732(SB)/4, $0x0000001d
+DATA literals<>+4736(SB)/4, $0x00000002
+DATA literals<>+4740(SB)/4, $0x00000003
+DATA literals<>+4744(SB)/4, $0x00000012
+DATA literals<>+4748(SB)/4, $0x00000013
+DATA literals<>+4752(SB)/4, $0x0000000a
+DATA literals<>+4756(SB)/4, $0x0000000b
+DATA literals<>+4760(SB)/4, $0x0000001a
+DATA literals<>+4764(SB)/4, $0x0000001b
+DATA literals<>+4768(SB)/4, $0x00000006
+DATA literals<>+4772(SB)/4, $0x00000007
+DATA literals<>+4776(SB)/4, $0x00000016
+DATA literals<>+4780(SB)/4, $0x00000017
+DATA literals<>+4784(SB)/4, $0x0000000e
+DATA literals<>+4788(SB)/4, $0x0000000f
+DATA literals<>+4792(SB)/4, $0x0000001e
+DATA literals<>+4796(SB)/4, $0x0000001f
+DATA literals<>+4800(SB)/4, $0x00000000
+DATA literals<>+4804(SB)/4, $0x00000001
+DATA literals<>+4808(SB)/4, $0x00000010
+DATA literals<>+4812(SB)/4, $0x00000011
+DATA literals<>+4816(SB)/4, $0x00000008
+DATA literals<>+4820(SB)/4, $0x00000009
+DATA literals<>+4824(SB)/4, $0x00000018
+DATA literals<>+4828(SB)/4, $0x00000019
+DATA literals<>+4832(SB)/4, $0x00000004
+DATA literals<>+4836(SB)/4, $0x00000005
+DATA literals<>+4840(SB)/4, $0x00000014
+DATA literals<>+4844(SB)/4, $0x00000015
+DATA literals<>+4848(SB)/4, $0x0000000c
+DATA literals<>+4852(SB)/4, $0x0000000d
+DATA literals<>+4856(SB)/4, $0x0000001c
+DATA literals<>+4860(SB)/4, $0x0000001d
+DATA literals<>+4864(SB)/4, $0x00000002
+DATA literals<>+4868(SB)/4, $0x00000003
+DATA literals<>+4872(SB)/4, $0x00000012
+DATA literals<>+4876(SB)/4, $0x00000013
+DATA literals<>+4880(SB)/4, $0x0000000a
+DATA literals<>+4884(SB)/4, $0x0000000b
+DATA literals<>+4888(SB)/4, $0x0000001a
+DATA literals<>+4892(SB)/4, $0x0000001b
+DATA literals<>+4896(SB)/4, $0x00000006
+DATA literals<>+4900(SB)/4, $0x00000007
+DATA literals<>+4904(SB)/4, $0x00000016
+DATA literals<>+4908(SB)/4, $0x00000017
+DATA literals<>+4912(SB)/4, $0x0000000e
+DATA literals<>+4916(SB)/4, $0x0000000f
+DATA literals<>+4920(SB)/4, $0x0000001e
+DATA literals<>+4924(SB)/4, $0x0000001f
+DATA literals<>+4928(SB)/4, $0x00000000
+DATA literals<>+4932(SB)/4, $0x00000001
+DATA literals<>+4936(SB)/4, $0x00000010
+DATA literals<>+4940(SB)/4, $0x00000011
+DATA literals<>+4944(SB)/4, $0x00000008
+DATA literals<>+4948(SB)/4, $0x00000009
+DATA literals<>+4952(SB)/4, $0x00000018
+DATA literals<>+4956(SB)/4, $0x00000019
+DATA literals<>+4960(SB)/4, $0x00000004
+DATA literals<>+4964(SB)/4, $0x00000005
+DATA literals<>+4968(SB)/4, $0x00000014
+DATA literals<>+4972(SB)/4, $0x00000015
+DATA literals<>+4976(SB)/4, $0x0000000c
+DATA literals<>+4980(SB)/4, $0x0000000d
+DATA literals<>+4984(SB)/4, $0x0000001c
+DATA literals<>+4988(SB)/4, $0x0000001d
+DATA literals<>+4992(SB)/4, $0x00000002
+DATA literals<>+4996(SB)/4, $0x00000003
+DATA literals<>+5000(SB)/4, $0x00000012
+DATA literals<>+5004(SB)/4, $0x00000013
+DATA literals<>+5008(SB)/4, $0x0000000a
+DATA literals<>+5012(SB)/4, $0x0000000b
+DATA literals<>+5016(SB)/4, $0x0000001a
+DATA literals<>+5020(SB)/4, $0x0000001b
+DATA literals<>+5024(SB)/4, $0x00000006
+DATA literals<>+5028(SB)/4, $0x00000007
+DATA literals<>+5032(SB)/4, $0x00000016
+DATA literals<>+5036(SB)/4, $0x00000017
+DATA literals<>+5040(SB)/4, $0x0000000e
+DATA literals<>+5044(SB)/4, $0x0000000f
+DATA literals<>+5048(SB)/4, $0x0000001e
+DATA literals<>+5052(SB)/4, $0x0000001f
+DATA literals<>+5056(SB)/4, $0x00000000
+DATA literals<>+5060(SB)/4, $0x00000001
+DATA literals<>+5064(SB)/4, $0x00000010
+DATA literals<>+5068(SB)/4, $0x00000011
+DATA literals<>+5072(SB)/4, $0x00000008
+DATA literals<>+5076(SB)/4, $0x00000009
+DATA literals<>+5080(SB)/4, $0x00000018
+DATA literals<>+5084(SB)/4, $0x00000019
+DATA literals<>+5088(SB)/4, $0x00000004
+DATA literals<>+5092(SB)/4, $0x00000005
+DATA literals<>+5096(SB)/4, $0x00000014
+DATA literals<>+5100(SB)/4, $0x00000015
+DATA literals<>+5104(SB)/4, $0x0000000c
+DATA literals<>+5108(SB)/4, $0x0000000d
+DATA literals<>+5112(SB)/4, $0x0000001c
+DATA literals<>+5116(SB)/4, $0x0000001d
+DATA literals<>+5120(SB)/4, $0x00000002
+DATA literals<>+5124(SB)/4, $0x00000003
+DATA literals<>+5128(SB)/4, $0x00000012
+DATA literals<>+5132(SB)/4, $0x00000013
+DATA literals<>+5136(SB)/4, $0x0000000a
+DATA literals<>+5140(SB)/4, $0x0000000b
+DATA literals<>+5144(SB)/4, $0x0000001a
+DATA literals<>+5148(SB)/4, $0x0000001b
+DATA literals<>+5152(SB)/4, $0x00000006
+DATA literals<>+5156(SB)/4, $0x00000007
+DATA literals<>+5160(SB)/4, $0x00000016
+DATA literals<>+5164(SB)/4, $0x00000017
+DATA literals<>+5168(SB)/4, $0x0000000e
+DATA literals<>+5172(SB)/4, $0x0000000f
+DATA literals<>+5176(SB)/4, $0x0000001e
+DATA literals<>+5180(SB)/4, $0x0000001f
+DATA literals<>+5184(SB)/4, $0x00000000
+DATA literals<>+5188(SB)/4, $0x00000001
+DATA literals<>+5192(SB)/4, $0x00000010
+DATA literals<>+5196(SB)/4, $0x00000011
+DATA literals<>+5200(SB)/4, $0x00000008
+DATA literals<>+5204(SB)/4, $0x00000009
+DATA literals<>+5208(SB)/4, $0x00000018
+DATA literals<>+5212(SB)/4, $0x00000019
+DATA literals<>+5216(SB)/4, $0x00000004
+DATA literals<>+5220(SB)/4, $0x00000005
+DATA literals<>+5224(SB)/4, $0x00000014
+DATA literals<>+5228(SB)/4, $0x00000015
+DATA literals<>+5232(SB)/4, $0x0000000c
+DATA literals<>+5236(SB)/4, $0x0000000d
+DATA literals<>+5240(SB)/4, $0x0000001c
+DATA literals<>+5244(SB)/4, $0x0000001d
+DATA literals<>+5248(SB)/4, $0x00000002
+DATA literals<>+5252(SB)/4, $0x00000003
+DATA literals<>+5256(SB)/4, $0x00000012
+DATA literals<>+5260(SB)/4, $0x00000013
+DATA literals<>+5264(SB)/4, $0x0000000a
+DATA literals<>+5268(SB)/4, $0x0000000b
+DATA literals<>+5272(SB)/4, $0x0000001a
+DATA literals<>+5276(SB)/4, $0x0000001b
+DATA literals<>+5280(SB)/4, $0x00000006
+DATA literals<>+5284(SB)/4, $0x00000007
+DATA literals<>+5288(SB)/4, $0x00000016
+DATA literals<>+5292(SB)/4, $0x00000017
+DATA literals<>+5296(SB)/4, $0x0000000e
+DATA literals<>+5300(SB)/4, $0x0000000f
+DATA literals<>+5304(SB)/4, $0x0000001e
+DATA literals<>+5308(SB)/4, $0x0000001f
+GLOBL literals<>(SB), RODATA|NOPTR, $5312
 
 // func fewRowsLayerAVX512F32(y *struct{}, x *struct{}, w *struct{}, bias *float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
-TEXT ·fewRowsLayerAVX512F32(SB), $1344-36
+TEXT ·fewRowsLayerAVX512F32(SB), $1360-36
+	MOVQ $0x00000000, 128(SP)
+	MOVQ $0x00000000, 200(SP)
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 87(SP), AX
+	MOVQ AX, 224(SP)
+	LEAQ 295(SP), AX
 	ANDQ $-64, AX
-	MOVQ AX, 1112(SP)
+	MOVQ AX, 1320(SP)
 	XORL AX, AX
 
 tile_1:
@@ -160,64 +1346,63 @@ tile_1:
 	MOVQ    $0x00000010, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
-	CMPQ    8(SP), $0x08
+	MOVQ    AX, 208(SP)
+	MOVQ    CX, 216(SP)
+	CMPQ    216(SP), $0x08
 	JGT     then_1
 	MOVQ    w+16(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x02, AX
-	MOVQ    (SP), DX
+	MOVQ    208(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1184(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1184(SP)
+	MOVQ    216(SP), DX
+	CMPQ    DX, 200(SP)
 	JEQ     skip_1
-	MOVQ    DX, 1184(SP)
+	MOVQ    DX, 200(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1120(SP)
+	MOVQ    SI, 136(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1128(SP)
+	MOVQ    SI, 144(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1136(SP)
+	MOVQ    SI, 152(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1144(SP)
+	MOVQ    SI, 160(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1152(SP)
+	MOVQ    SI, 168(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1160(SP)
+	MOVQ    SI, 176(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1168(SP)
+	MOVQ    SI, 184(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1176(SP)
+	MOVQ    SI, 192(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -227,8 +1412,9 @@ skip_1:
 	SHLQ $0x02, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1192(SP)
-	MOVQ 1192(SP), BX
+	MOVQ BX, 1328(SP)
+	MOVQ 1328(SP), BX
+	MOVQ BX, 1336(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
@@ -247,32 +1433,41 @@ chain_1:
 	VXORPS  Y13, Y13, Y13
 	VXORPS  Y14, Y14, Y14
 	VXORPS  Y15, Y15, Y15
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    1336(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    224(SP), SI
+	CMPQ    BX, $0x10
+	JLT     skip_2
+	CMPQ    SI, $0x0a
+	JGT     skip_3
+	CMPQ    SI, $0x0a
+	JLT     skip_4
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
 	VMOVUPS literals<>+0(SB), Z25
 	VMOVUPS literals<>+64(SB), Z26
-	SUBQ    $0x00000008, DI
-	JLT     skip_2
+	SUBQ    $0x00000008, BX
+	JLT     skip_5
 
 step_1:
-	MOVQ             1120(SP), R8
-	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1152(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1128(SP), R8
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
 	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1160(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
-	MOVQ             1136(SP), R8
-	VMOVUPS          (CX)(R8*1), Y18
-	MOVQ             1168(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
-	MOVQ             1144(SP), R8
-	VMOVUPS          (CX)(R8*1), Y19
-	MOVQ             1176(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
 	VSHUFPS          $0x44, Z19, Z18, Z16
@@ -287,215 +1482,1143 @@ step_1:
 	VEXTRACTF64X4    $0x01, Z23, Y24
 	VPERMT2PS        Z19, Z26, Z17
 	VEXTRACTF64X4    $0x01, Z17, Y19
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Y21, Y0
-	VFMADD231PS.BCST 4(R8), Y20, Y0
-	VFMADD231PS.BCST 8(R8), Y23, Y0
-	VFMADD231PS.BCST 12(R8), Y17, Y0
-	VFMADD231PS.BCST 16(R8), Y22, Y0
-	VFMADD231PS.BCST 20(R8), Y16, Y0
-	VFMADD231PS.BCST 24(R8), Y24, Y0
-	VFMADD231PS.BCST 28(R8), Y19, Y0
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST (DI)(AX*2), Y21, Y7
+	VFMADD231PS.BCST (DI)(SI*1), Y21, Y8
+	VFMADD231PS.BCST (DI)(AX*4), Y21, Y9
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 4(DI)(AX*2), Y20, Y7
+	VFMADD231PS.BCST 4(DI)(SI*1), Y20, Y8
+	VFMADD231PS.BCST 4(DI)(AX*4), Y20, Y9
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 8(DI)(AX*2), Y23, Y7
+	VFMADD231PS.BCST 8(DI)(SI*1), Y23, Y8
+	VFMADD231PS.BCST 8(DI)(AX*4), Y23, Y9
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 12(DI)(AX*2), Y17, Y7
+	VFMADD231PS.BCST 12(DI)(SI*1), Y17, Y8
+	VFMADD231PS.BCST 12(DI)(AX*4), Y17, Y9
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 16(DI)(AX*2), Y22, Y7
+	VFMADD231PS.BCST 16(DI)(SI*1), Y22, Y8
+	VFMADD231PS.BCST 16(DI)(AX*4), Y22, Y9
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 20(DI)(AX*2), Y16, Y7
+	VFMADD231PS.BCST 20(DI)(SI*1), Y16, Y8
+	VFMADD231PS.BCST 20(DI)(AX*4), Y16, Y9
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 24(DI)(AX*2), Y24, Y7
+	VFMADD231PS.BCST 24(DI)(SI*1), Y24, Y8
+	VFMADD231PS.BCST 24(DI)(AX*4), Y24, Y9
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	VFMADD231PS.BCST 28(DI)(AX*2), Y19, Y7
+	VFMADD231PS.BCST 28(DI)(SI*1), Y19, Y8
+	VFMADD231PS.BCST 28(DI)(AX*4), Y19, Y9
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_1
+
+skip_5:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_4:
+	CMPQ    SI, $0x05
+	JLT     skip_6
+	CMPQ    SI, $0x07
+	JLT     skip_7
+	CMPQ    SI, $0x08
+	JLT     skip_8
+	CMPQ    SI, $0x09
+	JLT     skip_9
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+128(SB), Z25
+	VMOVUPS literals<>+192(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_10
+
+step_2:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST (DI)(AX*2), Y21, Y7
+	VFMADD231PS.BCST (DI)(SI*1), Y21, Y8
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 4(DI)(AX*2), Y20, Y7
+	VFMADD231PS.BCST 4(DI)(SI*1), Y20, Y8
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 8(DI)(AX*2), Y23, Y7
+	VFMADD231PS.BCST 8(DI)(SI*1), Y23, Y8
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 12(DI)(AX*2), Y17, Y7
+	VFMADD231PS.BCST 12(DI)(SI*1), Y17, Y8
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 16(DI)(AX*2), Y22, Y7
+	VFMADD231PS.BCST 16(DI)(SI*1), Y22, Y8
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 20(DI)(AX*2), Y16, Y7
+	VFMADD231PS.BCST 20(DI)(SI*1), Y16, Y8
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 24(DI)(AX*2), Y24, Y7
+	VFMADD231PS.BCST 24(DI)(SI*1), Y24, Y8
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	VFMADD231PS.BCST 28(DI)(AX*2), Y19, Y7
+	VFMADD231PS.BCST 28(DI)(SI*1), Y19, Y8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_2
+
+skip_10:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_9:
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+256(SB), Z25
+	VMOVUPS literals<>+320(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_11
+
+step_3:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST (DI)(AX*2), Y21, Y7
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 4(DI)(AX*2), Y20, Y7
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 8(DI)(AX*2), Y23, Y7
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 12(DI)(AX*2), Y17, Y7
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 16(DI)(AX*2), Y22, Y7
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 20(DI)(AX*2), Y16, Y7
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 24(DI)(AX*2), Y24, Y7
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	VFMADD231PS.BCST 28(DI)(AX*2), Y19, Y7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_3
+
+skip_11:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_8:
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+384(SB), Z25
+	VMOVUPS literals<>+448(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_12
+
+step_4:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_4
+
+skip_12:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_7:
+	CMPQ    SI, $0x06
+	JLT     skip_13
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+512(SB), Z25
+	VMOVUPS literals<>+576(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_14
+
+step_5:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_5
+
+skip_14:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_13:
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    144(SP), DI
+	MOVQ    152(SP), R8
+	MOVQ    160(SP), R9
+	MOVQ    168(SP), R10
+	MOVQ    176(SP), R11
+	MOVQ    184(SP), R12
+	MOVQ    192(SP), R13
+	VMOVUPS literals<>+640(SB), Z25
+	VMOVUPS literals<>+704(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_15
+
+step_6:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z17, Z17
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z18, Z18
+	VMOVUPS          (CX)(R9*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_6
+
+skip_15:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_6:
+	CMPQ    SI, $0x03
+	JLT     skip_16
+	CMPQ    SI, $0x04
+	JLT     skip_17
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    144(SP), DI
+	MOVQ    152(SP), R8
+	MOVQ    160(SP), R9
+	MOVQ    168(SP), R10
+	MOVQ    176(SP), R11
+	MOVQ    184(SP), R12
+	MOVQ    192(SP), R13
+	VMOVUPS literals<>+768(SB), Z25
+	VMOVUPS literals<>+832(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_18
+
+step_7:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z17, Z17
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z18, Z18
+	VMOVUPS          (CX)(R9*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_7
+
+skip_18:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_17:
+	MOVQ    144(SP), SI
+	MOVQ    152(SP), DI
+	MOVQ    160(SP), R8
+	MOVQ    168(SP), R9
+	MOVQ    176(SP), R10
+	MOVQ    184(SP), R11
+	MOVQ    192(SP), R12
+	VMOVUPS literals<>+896(SB), Z25
+	VMOVUPS literals<>+960(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_19
+
+step_8:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z18, Z18
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_8
+
+skip_19:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_16:
+	CMPQ    SI, $0x02
+	JLT     skip_20
+	MOVQ    144(SP), SI
+	MOVQ    152(SP), DI
+	MOVQ    160(SP), R8
+	MOVQ    168(SP), R9
+	MOVQ    176(SP), R10
+	MOVQ    184(SP), R11
+	MOVQ    192(SP), R12
+	VMOVUPS literals<>+1024(SB), Z25
+	VMOVUPS literals<>+1088(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_21
+
+step_9:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z18, Z18
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_9
+
+skip_21:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_20:
+	MOVQ    144(SP), SI
+	MOVQ    152(SP), DI
+	MOVQ    160(SP), R8
+	MOVQ    168(SP), R9
+	MOVQ    176(SP), R10
+	MOVQ    184(SP), R11
+	MOVQ    192(SP), R12
+	VMOVUPS literals<>+1152(SB), Z25
+	VMOVUPS literals<>+1216(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_22
+
+step_10:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z18, Z18
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_10
+
+skip_22:
+	ADDQ $0x00000008, BX
+
+cases_done_1:
+skip_3:
+skip_2:
+	MOVQ    224(SP), SI
+	VMOVUPS literals<>+1280(SB), Z25
+	VMOVUPS literals<>+1344(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_23
+
+step_11:
+	MOVQ             136(SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             168(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             144(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             176(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	MOVQ             152(SP), DI
+	VMOVUPS          (CX)(DI*1), Y18
+	MOVQ             184(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	MOVQ             160(SP), DI
+	VMOVUPS          (CX)(DI*1), Y19
+	MOVQ             192(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Y21, Y0
+	VFMADD231PS.BCST 4(DI), Y20, Y0
+	VFMADD231PS.BCST 8(DI), Y23, Y0
+	VFMADD231PS.BCST 12(DI), Y17, Y0
+	VFMADD231PS.BCST 16(DI), Y22, Y0
+	VFMADD231PS.BCST 20(DI), Y16, Y0
+	VFMADD231PS.BCST 24(DI), Y24, Y0
+	VFMADD231PS.BCST 28(DI), Y19, Y0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y1
-	VFMADD231PS.BCST 4(R8), Y20, Y1
-	VFMADD231PS.BCST 8(R8), Y23, Y1
-	VFMADD231PS.BCST 12(R8), Y17, Y1
-	VFMADD231PS.BCST 16(R8), Y22, Y1
-	VFMADD231PS.BCST 20(R8), Y16, Y1
-	VFMADD231PS.BCST 24(R8), Y24, Y1
-	VFMADD231PS.BCST 28(R8), Y19, Y1
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y1
+	VFMADD231PS.BCST 4(DI), Y20, Y1
+	VFMADD231PS.BCST 8(DI), Y23, Y1
+	VFMADD231PS.BCST 12(DI), Y17, Y1
+	VFMADD231PS.BCST 16(DI), Y22, Y1
+	VFMADD231PS.BCST 20(DI), Y16, Y1
+	VFMADD231PS.BCST 24(DI), Y24, Y1
+	VFMADD231PS.BCST 28(DI), Y19, Y1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y2
-	VFMADD231PS.BCST 4(R8), Y20, Y2
-	VFMADD231PS.BCST 8(R8), Y23, Y2
-	VFMADD231PS.BCST 12(R8), Y17, Y2
-	VFMADD231PS.BCST 16(R8), Y22, Y2
-	VFMADD231PS.BCST 20(R8), Y16, Y2
-	VFMADD231PS.BCST 24(R8), Y24, Y2
-	VFMADD231PS.BCST 28(R8), Y19, Y2
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y2
+	VFMADD231PS.BCST 4(DI), Y20, Y2
+	VFMADD231PS.BCST 8(DI), Y23, Y2
+	VFMADD231PS.BCST 12(DI), Y17, Y2
+	VFMADD231PS.BCST 16(DI), Y22, Y2
+	VFMADD231PS.BCST 20(DI), Y16, Y2
+	VFMADD231PS.BCST 24(DI), Y24, Y2
+	VFMADD231PS.BCST 28(DI), Y19, Y2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y3
-	VFMADD231PS.BCST 4(R8), Y20, Y3
-	VFMADD231PS.BCST 8(R8), Y23, Y3
-	VFMADD231PS.BCST 12(R8), Y17, Y3
-	VFMADD231PS.BCST 16(R8), Y22, Y3
-	VFMADD231PS.BCST 20(R8), Y16, Y3
-	VFMADD231PS.BCST 24(R8), Y24, Y3
-	VFMADD231PS.BCST 28(R8), Y19, Y3
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y3
+	VFMADD231PS.BCST 4(DI), Y20, Y3
+	VFMADD231PS.BCST 8(DI), Y23, Y3
+	VFMADD231PS.BCST 12(DI), Y17, Y3
+	VFMADD231PS.BCST 16(DI), Y22, Y3
+	VFMADD231PS.BCST 20(DI), Y16, Y3
+	VFMADD231PS.BCST 24(DI), Y24, Y3
+	VFMADD231PS.BCST 28(DI), Y19, Y3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y4
-	VFMADD231PS.BCST 4(R8), Y20, Y4
-	VFMADD231PS.BCST 8(R8), Y23, Y4
-	VFMADD231PS.BCST 12(R8), Y17, Y4
-	VFMADD231PS.BCST 16(R8), Y22, Y4
-	VFMADD231PS.BCST 20(R8), Y16, Y4
-	VFMADD231PS.BCST 24(R8), Y24, Y4
-	VFMADD231PS.BCST 28(R8), Y19, Y4
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y5
-	VFMADD231PS.BCST 4(R8), Y20, Y5
-	VFMADD231PS.BCST 8(R8), Y23, Y5
-	VFMADD231PS.BCST 12(R8), Y17, Y5
-	VFMADD231PS.BCST 16(R8), Y22, Y5
-	VFMADD231PS.BCST 20(R8), Y16, Y5
-	VFMADD231PS.BCST 24(R8), Y24, Y5
-	VFMADD231PS.BCST 28(R8), Y19, Y5
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y6
-	VFMADD231PS.BCST 4(R8), Y20, Y6
-	VFMADD231PS.BCST 8(R8), Y23, Y6
-	VFMADD231PS.BCST 12(R8), Y17, Y6
-	VFMADD231PS.BCST 16(R8), Y22, Y6
-	VFMADD231PS.BCST 20(R8), Y16, Y6
-	VFMADD231PS.BCST 24(R8), Y24, Y6
-	VFMADD231PS.BCST 28(R8), Y19, Y6
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y6
+	VFMADD231PS.BCST 4(DI), Y20, Y6
+	VFMADD231PS.BCST 8(DI), Y23, Y6
+	VFMADD231PS.BCST 12(DI), Y17, Y6
+	VFMADD231PS.BCST 16(DI), Y22, Y6
+	VFMADD231PS.BCST 20(DI), Y16, Y6
+	VFMADD231PS.BCST 24(DI), Y24, Y6
+	VFMADD231PS.BCST 28(DI), Y19, Y6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y7
-	VFMADD231PS.BCST 4(R8), Y20, Y7
-	VFMADD231PS.BCST 8(R8), Y23, Y7
-	VFMADD231PS.BCST 12(R8), Y17, Y7
-	VFMADD231PS.BCST 16(R8), Y22, Y7
-	VFMADD231PS.BCST 20(R8), Y16, Y7
-	VFMADD231PS.BCST 24(R8), Y24, Y7
-	VFMADD231PS.BCST 28(R8), Y19, Y7
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y7
+	VFMADD231PS.BCST 4(DI), Y20, Y7
+	VFMADD231PS.BCST 8(DI), Y23, Y7
+	VFMADD231PS.BCST 12(DI), Y17, Y7
+	VFMADD231PS.BCST 16(DI), Y22, Y7
+	VFMADD231PS.BCST 20(DI), Y16, Y7
+	VFMADD231PS.BCST 24(DI), Y24, Y7
+	VFMADD231PS.BCST 28(DI), Y19, Y7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y8
-	VFMADD231PS.BCST 4(R8), Y20, Y8
-	VFMADD231PS.BCST 8(R8), Y23, Y8
-	VFMADD231PS.BCST 12(R8), Y17, Y8
-	VFMADD231PS.BCST 16(R8), Y22, Y8
-	VFMADD231PS.BCST 20(R8), Y16, Y8
-	VFMADD231PS.BCST 24(R8), Y24, Y8
-	VFMADD231PS.BCST 28(R8), Y19, Y8
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y8
+	VFMADD231PS.BCST 4(DI), Y20, Y8
+	VFMADD231PS.BCST 8(DI), Y23, Y8
+	VFMADD231PS.BCST 12(DI), Y17, Y8
+	VFMADD231PS.BCST 16(DI), Y22, Y8
+	VFMADD231PS.BCST 20(DI), Y16, Y8
+	VFMADD231PS.BCST 24(DI), Y24, Y8
+	VFMADD231PS.BCST 28(DI), Y19, Y8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y9
-	VFMADD231PS.BCST 4(R8), Y20, Y9
-	VFMADD231PS.BCST 8(R8), Y23, Y9
-	VFMADD231PS.BCST 12(R8), Y17, Y9
-	VFMADD231PS.BCST 16(R8), Y22, Y9
-	VFMADD231PS.BCST 20(R8), Y16, Y9
-	VFMADD231PS.BCST 24(R8), Y24, Y9
-	VFMADD231PS.BCST 28(R8), Y19, Y9
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y9
+	VFMADD231PS.BCST 4(DI), Y20, Y9
+	VFMADD231PS.BCST 8(DI), Y23, Y9
+	VFMADD231PS.BCST 12(DI), Y17, Y9
+	VFMADD231PS.BCST 16(DI), Y22, Y9
+	VFMADD231PS.BCST 20(DI), Y16, Y9
+	VFMADD231PS.BCST 24(DI), Y24, Y9
+	VFMADD231PS.BCST 28(DI), Y19, Y9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y10
-	VFMADD231PS.BCST 4(R8), Y20, Y10
-	VFMADD231PS.BCST 8(R8), Y23, Y10
-	VFMADD231PS.BCST 12(R8), Y17, Y10
-	VFMADD231PS.BCST 16(R8), Y22, Y10
-	VFMADD231PS.BCST 20(R8), Y16, Y10
-	VFMADD231PS.BCST 24(R8), Y24, Y10
-	VFMADD231PS.BCST 28(R8), Y19, Y10
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y10
+	VFMADD231PS.BCST 4(DI), Y20, Y10
+	VFMADD231PS.BCST 8(DI), Y23, Y10
+	VFMADD231PS.BCST 12(DI), Y17, Y10
+	VFMADD231PS.BCST 16(DI), Y22, Y10
+	VFMADD231PS.BCST 20(DI), Y16, Y10
+	VFMADD231PS.BCST 24(DI), Y24, Y10
+	VFMADD231PS.BCST 28(DI), Y19, Y10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y11
-	VFMADD231PS.BCST 4(R8), Y20, Y11
-	VFMADD231PS.BCST 8(R8), Y23, Y11
-	VFMADD231PS.BCST 12(R8), Y17, Y11
-	VFMADD231PS.BCST 16(R8), Y22, Y11
-	VFMADD231PS.BCST 20(R8), Y16, Y11
-	VFMADD231PS.BCST 24(R8), Y24, Y11
-	VFMADD231PS.BCST 28(R8), Y19, Y11
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y11
+	VFMADD231PS.BCST 4(DI), Y20, Y11
+	VFMADD231PS.BCST 8(DI), Y23, Y11
+	VFMADD231PS.BCST 12(DI), Y17, Y11
+	VFMADD231PS.BCST 16(DI), Y22, Y11
+	VFMADD231PS.BCST 20(DI), Y16, Y11
+	VFMADD231PS.BCST 24(DI), Y24, Y11
+	VFMADD231PS.BCST 28(DI), Y19, Y11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y12
-	VFMADD231PS.BCST 4(R8), Y20, Y12
-	VFMADD231PS.BCST 8(R8), Y23, Y12
-	VFMADD231PS.BCST 12(R8), Y17, Y12
-	VFMADD231PS.BCST 16(R8), Y22, Y12
-	VFMADD231PS.BCST 20(R8), Y16, Y12
-	VFMADD231PS.BCST 24(R8), Y24, Y12
-	VFMADD231PS.BCST 28(R8), Y19, Y12
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y12
+	VFMADD231PS.BCST 4(DI), Y20, Y12
+	VFMADD231PS.BCST 8(DI), Y23, Y12
+	VFMADD231PS.BCST 12(DI), Y17, Y12
+	VFMADD231PS.BCST 16(DI), Y22, Y12
+	VFMADD231PS.BCST 20(DI), Y16, Y12
+	VFMADD231PS.BCST 24(DI), Y24, Y12
+	VFMADD231PS.BCST 28(DI), Y19, Y12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y13
-	VFMADD231PS.BCST 4(R8), Y20, Y13
-	VFMADD231PS.BCST 8(R8), Y23, Y13
-	VFMADD231PS.BCST 12(R8), Y17, Y13
-	VFMADD231PS.BCST 16(R8), Y22, Y13
-	VFMADD231PS.BCST 20(R8), Y16, Y13
-	VFMADD231PS.BCST 24(R8), Y24, Y13
-	VFMADD231PS.BCST 28(R8), Y19, Y13
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y13
+	VFMADD231PS.BCST 4(DI), Y20, Y13
+	VFMADD231PS.BCST 8(DI), Y23, Y13
+	VFMADD231PS.BCST 12(DI), Y17, Y13
+	VFMADD231PS.BCST 16(DI), Y22, Y13
+	VFMADD231PS.BCST 20(DI), Y16, Y13
+	VFMADD231PS.BCST 24(DI), Y24, Y13
+	VFMADD231PS.BCST 28(DI), Y19, Y13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y14
-	VFMADD231PS.BCST 4(R8), Y20, Y14
-	VFMADD231PS.BCST 8(R8), Y23, Y14
-	VFMADD231PS.BCST 12(R8), Y17, Y14
-	VFMADD231PS.BCST 16(R8), Y22, Y14
-	VFMADD231PS.BCST 20(R8), Y16, Y14
-	VFMADD231PS.BCST 24(R8), Y24, Y14
-	VFMADD231PS.BCST 28(R8), Y19, Y14
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y14
+	VFMADD231PS.BCST 4(DI), Y20, Y14
+	VFMADD231PS.BCST 8(DI), Y23, Y14
+	VFMADD231PS.BCST 12(DI), Y17, Y14
+	VFMADD231PS.BCST 16(DI), Y22, Y14
+	VFMADD231PS.BCST 20(DI), Y16, Y14
+	VFMADD231PS.BCST 24(DI), Y24, Y14
+	VFMADD231PS.BCST 28(DI), Y19, Y14
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y15
-	VFMADD231PS.BCST 4(R8), Y20, Y15
-	VFMADD231PS.BCST 8(R8), Y23, Y15
-	VFMADD231PS.BCST 12(R8), Y17, Y15
-	VFMADD231PS.BCST 16(R8), Y22, Y15
-	VFMADD231PS.BCST 20(R8), Y16, Y15
-	VFMADD231PS.BCST 24(R8), Y24, Y15
-	VFMADD231PS.BCST 28(R8), Y19, Y15
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y15
+	VFMADD231PS.BCST 4(DI), Y20, Y15
+	VFMADD231PS.BCST 8(DI), Y23, Y15
+	VFMADD231PS.BCST 12(DI), Y17, Y15
+	VFMADD231PS.BCST 16(DI), Y22, Y15
+	VFMADD231PS.BCST 20(DI), Y16, Y15
+	VFMADD231PS.BCST 24(DI), Y24, Y15
+	VFMADD231PS.BCST 28(DI), Y19, Y15
+	ADDQ             AX, DI
 
 counted_1:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000008, DI
-	JGE  step_1
+	SUBQ $0x00000008, BX
+	JGE  step_11
 
-skip_2:
-	ADDQ             $0x00000008, DI
-	TESTQ            DI, DI
-	JEQ              skip_3
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1120(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1152(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+skip_23:
+	ADDQ             $0x00000008, BX
+	TESTQ            BX, BX
+	JEQ              skip_24
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             136(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y16
+	MOVQ             168(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z16, Z16
-	MOVQ             1128(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1160(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+	MOVQ             144(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y17
+	MOVQ             176(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z17, Z17
-	MOVQ             1136(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y18
-	MOVQ             1168(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+	MOVQ             152(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y18
+	MOVQ             184(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z18, Z18
-	MOVQ             1144(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y19
-	MOVQ             1176(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+	MOVQ             160(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y19
+	MOVQ             192(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -511,900 +2634,901 @@ skip_2:
 	VEXTRACTF64X4    $0x01, Z23, Y24
 	VPERMT2PS        Z19, Z26, Z17
 	VEXTRACTF64X4    $0x01, Z17, Y19
-	CMPQ             DI, $0x07
-	JLT              skip_4
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	VFMADD231PS.BCST 16(DI), Y22, Y0
-	VFMADD231PS.BCST 20(DI), Y16, Y0
-	VFMADD231PS.BCST 24(DI), Y24, Y0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x07
+	JLT              skip_25
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	VFMADD231PS.BCST 16(BX), Y22, Y0
+	VFMADD231PS.BCST 20(BX), Y16, Y0
+	VFMADD231PS.BCST 24(BX), Y24, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	VFMADD231PS.BCST 16(DI), Y22, Y1
-	VFMADD231PS.BCST 20(DI), Y16, Y1
-	VFMADD231PS.BCST 24(DI), Y24, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	VFMADD231PS.BCST 16(BX), Y22, Y1
+	VFMADD231PS.BCST 20(BX), Y16, Y1
+	VFMADD231PS.BCST 24(BX), Y24, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	VFMADD231PS.BCST 16(DI), Y22, Y2
-	VFMADD231PS.BCST 20(DI), Y16, Y2
-	VFMADD231PS.BCST 24(DI), Y24, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	VFMADD231PS.BCST 16(BX), Y22, Y2
+	VFMADD231PS.BCST 20(BX), Y16, Y2
+	VFMADD231PS.BCST 24(BX), Y24, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	VFMADD231PS.BCST 16(DI), Y22, Y3
-	VFMADD231PS.BCST 20(DI), Y16, Y3
-	VFMADD231PS.BCST 24(DI), Y24, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	VFMADD231PS.BCST 16(BX), Y22, Y3
+	VFMADD231PS.BCST 20(BX), Y16, Y3
+	VFMADD231PS.BCST 24(BX), Y24, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	VFMADD231PS.BCST 16(DI), Y22, Y4
-	VFMADD231PS.BCST 20(DI), Y16, Y4
-	VFMADD231PS.BCST 24(DI), Y24, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	VFMADD231PS.BCST 16(BX), Y22, Y4
+	VFMADD231PS.BCST 20(BX), Y16, Y4
+	VFMADD231PS.BCST 24(BX), Y24, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	VFMADD231PS.BCST 16(DI), Y22, Y5
-	VFMADD231PS.BCST 20(DI), Y16, Y5
-	VFMADD231PS.BCST 24(DI), Y24, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	VFMADD231PS.BCST 16(BX), Y22, Y5
+	VFMADD231PS.BCST 20(BX), Y16, Y5
+	VFMADD231PS.BCST 24(BX), Y24, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	VFMADD231PS.BCST 16(DI), Y22, Y6
-	VFMADD231PS.BCST 20(DI), Y16, Y6
-	VFMADD231PS.BCST 24(DI), Y24, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	VFMADD231PS.BCST 16(BX), Y22, Y6
+	VFMADD231PS.BCST 20(BX), Y16, Y6
+	VFMADD231PS.BCST 24(BX), Y24, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	VFMADD231PS.BCST 16(DI), Y22, Y7
-	VFMADD231PS.BCST 20(DI), Y16, Y7
-	VFMADD231PS.BCST 24(DI), Y24, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	VFMADD231PS.BCST 16(BX), Y22, Y7
+	VFMADD231PS.BCST 20(BX), Y16, Y7
+	VFMADD231PS.BCST 24(BX), Y24, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	VFMADD231PS.BCST 16(DI), Y22, Y8
-	VFMADD231PS.BCST 20(DI), Y16, Y8
-	VFMADD231PS.BCST 24(DI), Y24, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	VFMADD231PS.BCST 16(BX), Y22, Y8
+	VFMADD231PS.BCST 20(BX), Y16, Y8
+	VFMADD231PS.BCST 24(BX), Y24, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	VFMADD231PS.BCST 16(DI), Y22, Y9
-	VFMADD231PS.BCST 20(DI), Y16, Y9
-	VFMADD231PS.BCST 24(DI), Y24, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	VFMADD231PS.BCST 16(BX), Y22, Y9
+	VFMADD231PS.BCST 20(BX), Y16, Y9
+	VFMADD231PS.BCST 24(BX), Y24, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	VFMADD231PS.BCST 16(DI), Y22, Y10
-	VFMADD231PS.BCST 20(DI), Y16, Y10
-	VFMADD231PS.BCST 24(DI), Y24, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	VFMADD231PS.BCST 16(BX), Y22, Y10
+	VFMADD231PS.BCST 20(BX), Y16, Y10
+	VFMADD231PS.BCST 24(BX), Y24, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	VFMADD231PS.BCST 16(DI), Y22, Y11
-	VFMADD231PS.BCST 20(DI), Y16, Y11
-	VFMADD231PS.BCST 24(DI), Y24, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	VFMADD231PS.BCST 16(BX), Y22, Y11
+	VFMADD231PS.BCST 20(BX), Y16, Y11
+	VFMADD231PS.BCST 24(BX), Y24, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	VFMADD231PS.BCST 16(DI), Y22, Y12
-	VFMADD231PS.BCST 20(DI), Y16, Y12
-	VFMADD231PS.BCST 24(DI), Y24, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	VFMADD231PS.BCST 16(BX), Y22, Y12
+	VFMADD231PS.BCST 20(BX), Y16, Y12
+	VFMADD231PS.BCST 24(BX), Y24, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	VFMADD231PS.BCST 16(DI), Y22, Y13
-	VFMADD231PS.BCST 20(DI), Y16, Y13
-	VFMADD231PS.BCST 24(DI), Y24, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	VFMADD231PS.BCST 16(BX), Y22, Y13
+	VFMADD231PS.BCST 20(BX), Y16, Y13
+	VFMADD231PS.BCST 24(BX), Y24, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	VFMADD231PS.BCST 16(DI), Y22, Y14
-	VFMADD231PS.BCST 20(DI), Y16, Y14
-	VFMADD231PS.BCST 24(DI), Y24, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	VFMADD231PS.BCST 16(BX), Y22, Y14
+	VFMADD231PS.BCST 20(BX), Y16, Y14
+	VFMADD231PS.BCST 24(BX), Y24, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y15
-	VFMADD231PS.BCST 4(DI), Y20, Y15
-	VFMADD231PS.BCST 8(DI), Y23, Y15
-	VFMADD231PS.BCST 12(DI), Y17, Y15
-	VFMADD231PS.BCST 16(DI), Y22, Y15
-	VFMADD231PS.BCST 20(DI), Y16, Y15
-	VFMADD231PS.BCST 24(DI), Y24, Y15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y15
+	VFMADD231PS.BCST 4(BX), Y20, Y15
+	VFMADD231PS.BCST 8(BX), Y23, Y15
+	VFMADD231PS.BCST 12(BX), Y17, Y15
+	VFMADD231PS.BCST 16(BX), Y22, Y15
+	VFMADD231PS.BCST 20(BX), Y16, Y15
+	VFMADD231PS.BCST 24(BX), Y24, Y15
+	ADDQ             AX, BX
 
 counted_2:
 	ADDQ $0x1c, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_4:
-	CMPQ             DI, $0x04
-	JLT              skip_5
-	CMPQ             DI, $0x05
-	JLT              skip_6
-	CMPQ             DI, $0x06
-	JLT              skip_7
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	VFMADD231PS.BCST 16(DI), Y22, Y0
-	VFMADD231PS.BCST 20(DI), Y16, Y0
-	ADDQ             AX, DI
+skip_25:
+	CMPQ             BX, $0x04
+	JLT              skip_26
+	CMPQ             BX, $0x05
+	JLT              skip_27
+	CMPQ             BX, $0x06
+	JLT              skip_28
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	VFMADD231PS.BCST 16(BX), Y22, Y0
+	VFMADD231PS.BCST 20(BX), Y16, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	VFMADD231PS.BCST 16(DI), Y22, Y1
-	VFMADD231PS.BCST 20(DI), Y16, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	VFMADD231PS.BCST 16(BX), Y22, Y1
+	VFMADD231PS.BCST 20(BX), Y16, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	VFMADD231PS.BCST 16(DI), Y22, Y2
-	VFMADD231PS.BCST 20(DI), Y16, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	VFMADD231PS.BCST 16(BX), Y22, Y2
+	VFMADD231PS.BCST 20(BX), Y16, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	VFMADD231PS.BCST 16(DI), Y22, Y3
-	VFMADD231PS.BCST 20(DI), Y16, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	VFMADD231PS.BCST 16(BX), Y22, Y3
+	VFMADD231PS.BCST 20(BX), Y16, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	VFMADD231PS.BCST 16(DI), Y22, Y4
-	VFMADD231PS.BCST 20(DI), Y16, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	VFMADD231PS.BCST 16(BX), Y22, Y4
+	VFMADD231PS.BCST 20(BX), Y16, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	VFMADD231PS.BCST 16(DI), Y22, Y5
-	VFMADD231PS.BCST 20(DI), Y16, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	VFMADD231PS.BCST 16(BX), Y22, Y5
+	VFMADD231PS.BCST 20(BX), Y16, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	VFMADD231PS.BCST 16(DI), Y22, Y6
-	VFMADD231PS.BCST 20(DI), Y16, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	VFMADD231PS.BCST 16(BX), Y22, Y6
+	VFMADD231PS.BCST 20(BX), Y16, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	VFMADD231PS.BCST 16(DI), Y22, Y7
-	VFMADD231PS.BCST 20(DI), Y16, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	VFMADD231PS.BCST 16(BX), Y22, Y7
+	VFMADD231PS.BCST 20(BX), Y16, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	VFMADD231PS.BCST 16(DI), Y22, Y8
-	VFMADD231PS.BCST 20(DI), Y16, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	VFMADD231PS.BCST 16(BX), Y22, Y8
+	VFMADD231PS.BCST 20(BX), Y16, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	VFMADD231PS.BCST 16(DI), Y22, Y9
-	VFMADD231PS.BCST 20(DI), Y16, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	VFMADD231PS.BCST 16(BX), Y22, Y9
+	VFMADD231PS.BCST 20(BX), Y16, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	VFMADD231PS.BCST 16(DI), Y22, Y10
-	VFMADD231PS.BCST 20(DI), Y16, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	VFMADD231PS.BCST 16(BX), Y22, Y10
+	VFMADD231PS.BCST 20(BX), Y16, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	VFMADD231PS.BCST 16(DI), Y22, Y11
-	VFMADD231PS.BCST 20(DI), Y16, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	VFMADD231PS.BCST 16(BX), Y22, Y11
+	VFMADD231PS.BCST 20(BX), Y16, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	VFMADD231PS.BCST 16(DI), Y22, Y12
-	VFMADD231PS.BCST 20(DI), Y16, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	VFMADD231PS.BCST 16(BX), Y22, Y12
+	VFMADD231PS.BCST 20(BX), Y16, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	VFMADD231PS.BCST 16(DI), Y22, Y13
-	VFMADD231PS.BCST 20(DI), Y16, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	VFMADD231PS.BCST 16(BX), Y22, Y13
+	VFMADD231PS.BCST 20(BX), Y16, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	VFMADD231PS.BCST 16(DI), Y22, Y14
-	VFMADD231PS.BCST 20(DI), Y16, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	VFMADD231PS.BCST 16(BX), Y22, Y14
+	VFMADD231PS.BCST 20(BX), Y16, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y15
-	VFMADD231PS.BCST 4(DI), Y20, Y15
-	VFMADD231PS.BCST 8(DI), Y23, Y15
-	VFMADD231PS.BCST 12(DI), Y17, Y15
-	VFMADD231PS.BCST 16(DI), Y22, Y15
-	VFMADD231PS.BCST 20(DI), Y16, Y15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y15
+	VFMADD231PS.BCST 4(BX), Y20, Y15
+	VFMADD231PS.BCST 8(BX), Y23, Y15
+	VFMADD231PS.BCST 12(BX), Y17, Y15
+	VFMADD231PS.BCST 16(BX), Y22, Y15
+	VFMADD231PS.BCST 20(BX), Y16, Y15
+	ADDQ             AX, BX
 
 counted_3:
 	ADDQ $0x18, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_7:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	VFMADD231PS.BCST 16(DI), Y22, Y0
-	ADDQ             AX, DI
+skip_28:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	VFMADD231PS.BCST 16(BX), Y22, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	VFMADD231PS.BCST 16(DI), Y22, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	VFMADD231PS.BCST 16(BX), Y22, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	VFMADD231PS.BCST 16(DI), Y22, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	VFMADD231PS.BCST 16(BX), Y22, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	VFMADD231PS.BCST 16(DI), Y22, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	VFMADD231PS.BCST 16(BX), Y22, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	VFMADD231PS.BCST 16(DI), Y22, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	VFMADD231PS.BCST 16(BX), Y22, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	VFMADD231PS.BCST 16(DI), Y22, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	VFMADD231PS.BCST 16(BX), Y22, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	VFMADD231PS.BCST 16(DI), Y22, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	VFMADD231PS.BCST 16(BX), Y22, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	VFMADD231PS.BCST 16(DI), Y22, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	VFMADD231PS.BCST 16(BX), Y22, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	VFMADD231PS.BCST 16(DI), Y22, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	VFMADD231PS.BCST 16(BX), Y22, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	VFMADD231PS.BCST 16(DI), Y22, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	VFMADD231PS.BCST 16(BX), Y22, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	VFMADD231PS.BCST 16(DI), Y22, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	VFMADD231PS.BCST 16(BX), Y22, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	VFMADD231PS.BCST 16(DI), Y22, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	VFMADD231PS.BCST 16(BX), Y22, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	VFMADD231PS.BCST 16(DI), Y22, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	VFMADD231PS.BCST 16(BX), Y22, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	VFMADD231PS.BCST 16(DI), Y22, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	VFMADD231PS.BCST 16(BX), Y22, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	VFMADD231PS.BCST 16(DI), Y22, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	VFMADD231PS.BCST 16(BX), Y22, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y15
-	VFMADD231PS.BCST 4(DI), Y20, Y15
-	VFMADD231PS.BCST 8(DI), Y23, Y15
-	VFMADD231PS.BCST 12(DI), Y17, Y15
-	VFMADD231PS.BCST 16(DI), Y22, Y15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y15
+	VFMADD231PS.BCST 4(BX), Y20, Y15
+	VFMADD231PS.BCST 8(BX), Y23, Y15
+	VFMADD231PS.BCST 12(BX), Y17, Y15
+	VFMADD231PS.BCST 16(BX), Y22, Y15
+	ADDQ             AX, BX
 
 counted_4:
 	ADDQ $0x14, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_6:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	ADDQ             AX, DI
+skip_27:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y15
-	VFMADD231PS.BCST 4(DI), Y20, Y15
-	VFMADD231PS.BCST 8(DI), Y23, Y15
-	VFMADD231PS.BCST 12(DI), Y17, Y15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y15
+	VFMADD231PS.BCST 4(BX), Y20, Y15
+	VFMADD231PS.BCST 8(BX), Y23, Y15
+	VFMADD231PS.BCST 12(BX), Y17, Y15
+	ADDQ             AX, BX
 
 counted_5:
 	ADDQ $0x10, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_5:
-	CMPQ             DI, $0x02
-	JLT              skip_8
-	CMPQ             DI, $0x03
-	JLT              skip_9
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	ADDQ             AX, DI
+skip_26:
+	CMPQ             BX, $0x02
+	JLT              skip_29
+	CMPQ             BX, $0x03
+	JLT              skip_30
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y15
-	VFMADD231PS.BCST 4(DI), Y20, Y15
-	VFMADD231PS.BCST 8(DI), Y23, Y15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y15
+	VFMADD231PS.BCST 4(BX), Y20, Y15
+	VFMADD231PS.BCST 8(BX), Y23, Y15
+	ADDQ             AX, BX
 
 counted_6:
 	ADDQ $0x0c, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_9:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	ADDQ             AX, DI
+skip_30:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y15
-	VFMADD231PS.BCST 4(DI), Y20, Y15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y15
+	VFMADD231PS.BCST 4(BX), Y20, Y15
+	ADDQ             AX, BX
 
 counted_7:
 	ADDQ $0x08, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_8:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	ADDQ             AX, DI
+skip_29:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y15
+	ADDQ             AX, BX
 
 counted_8:
 	ADDQ $0x04, DX
 
-cases_done_1:
-skip_3:
-	CMPQ   BX, 1192(SP)
+cases_done_2:
+skip_24:
+	MOVQ   1336(SP), BX
+	CMPQ   BX, 1328(SP)
 	JEQ    then_2
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPS (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   1320(SP), BX
+	MOVQ   224(SP), SI
+	VADDPS (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_9
-	VADDPS 64(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPS 64(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_9
-	VADDPS 128(SI), Y2, Y2
-	CMPQ   DI, $0x03
+	VADDPS 128(BX), Y2, Y2
+	CMPQ   SI, $0x03
 	JEQ    counted_9
-	VADDPS 192(SI), Y3, Y3
-	CMPQ   DI, $0x04
+	VADDPS 192(BX), Y3, Y3
+	CMPQ   SI, $0x04
 	JEQ    counted_9
-	VADDPS 256(SI), Y4, Y4
-	CMPQ   DI, $0x05
+	VADDPS 256(BX), Y4, Y4
+	CMPQ   SI, $0x05
 	JEQ    counted_9
-	VADDPS 320(SI), Y5, Y5
-	CMPQ   DI, $0x06
+	VADDPS 320(BX), Y5, Y5
+	CMPQ   SI, $0x06
 	JEQ    counted_9
-	VADDPS 384(SI), Y6, Y6
-	CMPQ   DI, $0x07
+	VADDPS 384(BX), Y6, Y6
+	CMPQ   SI, $0x07
 	JEQ    counted_9
-	VADDPS 448(SI), Y7, Y7
-	CMPQ   DI, $0x08
+	VADDPS 448(BX), Y7, Y7
+	CMPQ   SI, $0x08
 	JEQ    counted_9
-	VADDPS 512(SI), Y8, Y8
-	CMPQ   DI, $0x09
+	VADDPS 512(BX), Y8, Y8
+	CMPQ   SI, $0x09
 	JEQ    counted_9
-	VADDPS 576(SI), Y9, Y9
-	CMPQ   DI, $0x0a
+	VADDPS 576(BX), Y9, Y9
+	CMPQ   SI, $0x0a
 	JEQ    counted_9
-	VADDPS 640(SI), Y10, Y10
-	CMPQ   DI, $0x0b
+	VADDPS 640(BX), Y10, Y10
+	CMPQ   SI, $0x0b
 	JEQ    counted_9
-	VADDPS 704(SI), Y11, Y11
-	CMPQ   DI, $0x0c
+	VADDPS 704(BX), Y11, Y11
+	CMPQ   SI, $0x0c
 	JEQ    counted_9
-	VADDPS 768(SI), Y12, Y12
-	CMPQ   DI, $0x0d
+	VADDPS 768(BX), Y12, Y12
+	CMPQ   SI, $0x0d
 	JEQ    counted_9
-	VADDPS 832(SI), Y13, Y13
-	CMPQ   DI, $0x0e
+	VADDPS 832(BX), Y13, Y13
+	CMPQ   SI, $0x0e
 	JEQ    counted_9
-	VADDPS 896(SI), Y14, Y14
-	CMPQ   DI, $0x0f
+	VADDPS 896(BX), Y14, Y14
+	CMPQ   SI, $0x0f
 	JEQ    counted_9
-	VADDPS 960(SI), Y15, Y15
+	VADDPS 960(BX), Y15, Y15
 
 counted_9:
 	JMP done_2
 
 then_2:
-	MOVQ      8(SP), DI
-	XORL      R8, R8
-	BTSQ      DI, R8
-	DECQ      R8
-	KMOVW     R8, K1
-	MOVQ      bias+24(FP), DI
-	MOVQ      (SP), R8
-	VMOVUPS.Z (DI)(R8*4), K1, Y16
+	MOVQ      216(SP), BX
+	XORL      DI, DI
+	BTSQ      BX, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	MOVQ      bias+24(FP), BX
+	MOVQ      208(SP), DI
+	VMOVUPS.Z (BX)(DI*4), K1, Y16
 	VADDPS    Y16, Y0, Y0
 	CMPQ      SI, $0x01
 	JEQ       counted_10
@@ -1454,56 +3578,56 @@ then_2:
 
 counted_10:
 done_2:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1336(SP)
 	JLE     summed_1
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1320(SP), BX
+	MOVQ    224(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_11
-	VMOVUPS Y1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_11
-	VMOVUPS Y2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Y2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_11
-	VMOVUPS Y3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Y3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_11
-	VMOVUPS Y4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Y4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_11
-	VMOVUPS Y5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Y5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_11
-	VMOVUPS Y6, 384(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Y6, 384(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_11
-	VMOVUPS Y7, 448(SI)
-	CMPQ    DI, $0x08
+	VMOVUPS Y7, 448(BX)
+	CMPQ    SI, $0x08
 	JEQ     counted_11
-	VMOVUPS Y8, 512(SI)
-	CMPQ    DI, $0x09
+	VMOVUPS Y8, 512(BX)
+	CMPQ    SI, $0x09
 	JEQ     counted_11
-	VMOVUPS Y9, 576(SI)
-	CMPQ    DI, $0x0a
+	VMOVUPS Y9, 576(BX)
+	CMPQ    SI, $0x0a
 	JEQ     counted_11
-	VMOVUPS Y10, 640(SI)
-	CMPQ    DI, $0x0b
+	VMOVUPS Y10, 640(BX)
+	CMPQ    SI, $0x0b
 	JEQ     counted_11
-	VMOVUPS Y11, 704(SI)
-	CMPQ    DI, $0x0c
+	VMOVUPS Y11, 704(BX)
+	CMPQ    SI, $0x0c
 	JEQ     counted_11
-	VMOVUPS Y12, 768(SI)
-	CMPQ    DI, $0x0d
+	VMOVUPS Y12, 768(BX)
+	CMPQ    SI, $0x0d
 	JEQ     counted_11
-	VMOVUPS Y13, 832(SI)
-	CMPQ    DI, $0x0e
+	VMOVUPS Y13, 832(BX)
+	CMPQ    SI, $0x0e
 	JEQ     counted_11
-	VMOVUPS Y14, 896(SI)
-	CMPQ    DI, $0x0f
+	VMOVUPS Y14, 896(BX)
+	CMPQ    SI, $0x0f
 	JEQ     counted_11
-	VMOVUPS Y15, 960(SI)
+	VMOVUPS Y15, 960(BX)
 
 counted_11:
 	JMP chain_1
@@ -1513,11 +3637,11 @@ summed_1:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x02, AX
-	MOVQ         (SP), DX
+	MOVQ         208(SP), DX
 	LEAQ         (CX)(DX*4), CX
-	CMPQ         8(SP), $0x08
+	CMPQ         216(SP), $0x08
 	JNE          then_3
-	MOVQ         16(SP), DX
+	MOVQ         224(SP), DX
 	VBROADCASTSS floor+32(FP), Y16
 	VMAXPS       Y0, Y16, Y0
 	VMOVUPS      Y0, (CX)
@@ -1602,13 +3726,13 @@ counted_12:
 	JMP done_3
 
 then_3:
-	MOVQ         8(SP), DX
+	MOVQ         216(SP), DX
 	SUBQ         $0x00, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	MOVQ         16(SP), DX
+	MOVQ         224(SP), DX
 	VBROADCASTSS floor+32(FP), Y16
 	VMAXPS       Y0, Y16, Y0
 	VMOVUPS      Y0, K1, (CX)
@@ -1698,107 +3822,107 @@ then_1:
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x02, AX
-	MOVQ    (SP), DX
+	MOVQ    208(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1328(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1328(SP)
-	JEQ     skip_10
-	MOVQ    DX, 1328(SP)
+	MOVQ    216(SP), DX
+	CMPQ    DX, 128(SP)
+	JEQ     skip_31
+	MOVQ    DX, 128(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1200(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1208(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1216(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1224(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1232(SP)
+	MOVQ    SI, 32(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1240(SP)
+	MOVQ    SI, 40(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1248(SP)
+	MOVQ    SI, 48(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1256(SP)
+	MOVQ    SI, 56(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1264(SP)
+	MOVQ    SI, 64(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1272(SP)
+	MOVQ    SI, 72(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1280(SP)
+	MOVQ    SI, 80(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1288(SP)
+	MOVQ    SI, 88(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1296(SP)
+	MOVQ    SI, 96(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1304(SP)
+	MOVQ    SI, 104(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1312(SP)
+	MOVQ    SI, 112(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1320(SP)
+	MOVQ    SI, 120(SP)
 	ADDQ    AX, BX
 
-skip_10:
+skip_31:
 	MOVQ x+8(FP), AX
 	MOVQ 16(AX), DX
 	MOVQ 40(AX), AX
 	SHLQ $0x02, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1336(SP)
-	MOVQ 1336(SP), BX
+	MOVQ BX, 1344(SP)
+	MOVQ 1344(SP), BX
+	MOVQ BX, 1352(SP)
 
 chain_2:
 	VXORPS  Z0, Z0, Z0
@@ -1817,58 +3941,68 @@ chain_2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000010, DI
-	JLT     skip_11
+	MOVQ    $0x00000100, BX
+	MOVQ    1352(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    224(SP), SI
+	CMPQ    BX, $0x10
+	JLT     skip_32
+	CMPQ    SI, $0x0a
+	JGT     skip_33
+	CMPQ    SI, $0x0a
+	JLT     skip_34
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	SUBQ    $0x00000010, BX
+	JLT     skip_35
 
-step_2:
-	MOVQ             1200(SP), R8
-	MOVQ             1232(SP), R9
+step_12:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
 	VMOVUPS          (CX)(R8*1), Y16
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
 	VMOVUPS          32(CX)(R8*1), Y25
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
-	MOVQ             1208(SP), R8
-	MOVQ             1240(SP), R9
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
 	VMOVUPS          (CX)(R8*1), Y17
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
 	VMOVUPS          32(CX)(R8*1), Y26
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
-	MOVQ             1216(SP), R8
-	MOVQ             1248(SP), R9
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
 	VMOVUPS          (CX)(R8*1), Y18
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
 	VMOVUPS          32(CX)(R8*1), Y27
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
-	MOVQ             1224(SP), R8
-	MOVQ             1256(SP), R9
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
 	VMOVUPS          (CX)(R8*1), Y19
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
 	VMOVUPS          32(CX)(R8*1), Y28
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
-	MOVQ             1264(SP), R8
-	MOVQ             1296(SP), R9
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
 	VMOVUPS          (CX)(R8*1), Y20
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
 	VMOVUPS          32(CX)(R8*1), Y29
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
-	MOVQ             1272(SP), R8
-	MOVQ             1304(SP), R9
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
 	VMOVUPS          (CX)(R8*1), Y21
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
 	VMOVUPS          32(CX)(R8*1), Y30
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
-	MOVQ             1280(SP), R8
-	MOVQ             1312(SP), R9
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
 	VMOVUPS          (CX)(R8*1), Y22
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
 	VMOVUPS          32(CX)(R8*1), Y31
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
-	MOVQ             1288(SP), R8
-	MOVQ             1320(SP), R9
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
 	VMOVUPS          (CX)(R8*1), Y23
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
 	VSHUFPS          $0x44, Z17, Z16, Z24
@@ -1895,187 +4029,91 @@ step_2:
 	VSHUFF32X4       $0xdd, Z17, Z24, Z17
 	VSHUFF32X4       $0x88, Z23, Z19, Z24
 	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Z21, Z0
-	VFMADD231PS.BCST 4(R8), Z18, Z0
-	VFMADD231PS.BCST 8(R8), Z16, Z0
-	VFMADD231PS.BCST 12(R8), Z24, Z0
-	VFMADD231PS.BCST 16(R8), Z22, Z0
-	VFMADD231PS.BCST 20(R8), Z20, Z0
-	VFMADD231PS.BCST 24(R8), Z17, Z0
-	VFMADD231PS.BCST 28(R8), Z23, Z0
-	ADDQ             AX, R8
-	CMPQ             SI, $0x01
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z1
-	VFMADD231PS.BCST 4(R8), Z18, Z1
-	VFMADD231PS.BCST 8(R8), Z16, Z1
-	VFMADD231PS.BCST 12(R8), Z24, Z1
-	VFMADD231PS.BCST 16(R8), Z22, Z1
-	VFMADD231PS.BCST 20(R8), Z20, Z1
-	VFMADD231PS.BCST 24(R8), Z17, Z1
-	VFMADD231PS.BCST 28(R8), Z23, Z1
-	ADDQ             AX, R8
-	CMPQ             SI, $0x02
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z2
-	VFMADD231PS.BCST 4(R8), Z18, Z2
-	VFMADD231PS.BCST 8(R8), Z16, Z2
-	VFMADD231PS.BCST 12(R8), Z24, Z2
-	VFMADD231PS.BCST 16(R8), Z22, Z2
-	VFMADD231PS.BCST 20(R8), Z20, Z2
-	VFMADD231PS.BCST 24(R8), Z17, Z2
-	VFMADD231PS.BCST 28(R8), Z23, Z2
-	ADDQ             AX, R8
-	CMPQ             SI, $0x03
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z3
-	VFMADD231PS.BCST 4(R8), Z18, Z3
-	VFMADD231PS.BCST 8(R8), Z16, Z3
-	VFMADD231PS.BCST 12(R8), Z24, Z3
-	VFMADD231PS.BCST 16(R8), Z22, Z3
-	VFMADD231PS.BCST 20(R8), Z20, Z3
-	VFMADD231PS.BCST 24(R8), Z17, Z3
-	VFMADD231PS.BCST 28(R8), Z23, Z3
-	ADDQ             AX, R8
-	CMPQ             SI, $0x04
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z4
-	VFMADD231PS.BCST 4(R8), Z18, Z4
-	VFMADD231PS.BCST 8(R8), Z16, Z4
-	VFMADD231PS.BCST 12(R8), Z24, Z4
-	VFMADD231PS.BCST 16(R8), Z22, Z4
-	VFMADD231PS.BCST 20(R8), Z20, Z4
-	VFMADD231PS.BCST 24(R8), Z17, Z4
-	VFMADD231PS.BCST 28(R8), Z23, Z4
-	ADDQ             AX, R8
-	CMPQ             SI, $0x05
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z5
-	VFMADD231PS.BCST 4(R8), Z18, Z5
-	VFMADD231PS.BCST 8(R8), Z16, Z5
-	VFMADD231PS.BCST 12(R8), Z24, Z5
-	VFMADD231PS.BCST 16(R8), Z22, Z5
-	VFMADD231PS.BCST 20(R8), Z20, Z5
-	VFMADD231PS.BCST 24(R8), Z17, Z5
-	VFMADD231PS.BCST 28(R8), Z23, Z5
-	ADDQ             AX, R8
-	CMPQ             SI, $0x06
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z6
-	VFMADD231PS.BCST 4(R8), Z18, Z6
-	VFMADD231PS.BCST 8(R8), Z16, Z6
-	VFMADD231PS.BCST 12(R8), Z24, Z6
-	VFMADD231PS.BCST 16(R8), Z22, Z6
-	VFMADD231PS.BCST 20(R8), Z20, Z6
-	VFMADD231PS.BCST 24(R8), Z17, Z6
-	VFMADD231PS.BCST 28(R8), Z23, Z6
-	ADDQ             AX, R8
-	CMPQ             SI, $0x07
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z7
-	VFMADD231PS.BCST 4(R8), Z18, Z7
-	VFMADD231PS.BCST 8(R8), Z16, Z7
-	VFMADD231PS.BCST 12(R8), Z24, Z7
-	VFMADD231PS.BCST 16(R8), Z22, Z7
-	VFMADD231PS.BCST 20(R8), Z20, Z7
-	VFMADD231PS.BCST 24(R8), Z17, Z7
-	VFMADD231PS.BCST 28(R8), Z23, Z7
-	ADDQ             AX, R8
-	CMPQ             SI, $0x08
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z8
-	VFMADD231PS.BCST 4(R8), Z18, Z8
-	VFMADD231PS.BCST 8(R8), Z16, Z8
-	VFMADD231PS.BCST 12(R8), Z24, Z8
-	VFMADD231PS.BCST 16(R8), Z22, Z8
-	VFMADD231PS.BCST 20(R8), Z20, Z8
-	VFMADD231PS.BCST 24(R8), Z17, Z8
-	VFMADD231PS.BCST 28(R8), Z23, Z8
-	ADDQ             AX, R8
-	CMPQ             SI, $0x09
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z9
-	VFMADD231PS.BCST 4(R8), Z18, Z9
-	VFMADD231PS.BCST 8(R8), Z16, Z9
-	VFMADD231PS.BCST 12(R8), Z24, Z9
-	VFMADD231PS.BCST 16(R8), Z22, Z9
-	VFMADD231PS.BCST 20(R8), Z20, Z9
-	VFMADD231PS.BCST 24(R8), Z17, Z9
-	VFMADD231PS.BCST 28(R8), Z23, Z9
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0a
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z10
-	VFMADD231PS.BCST 4(R8), Z18, Z10
-	VFMADD231PS.BCST 8(R8), Z16, Z10
-	VFMADD231PS.BCST 12(R8), Z24, Z10
-	VFMADD231PS.BCST 16(R8), Z22, Z10
-	VFMADD231PS.BCST 20(R8), Z20, Z10
-	VFMADD231PS.BCST 24(R8), Z17, Z10
-	VFMADD231PS.BCST 28(R8), Z23, Z10
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0b
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z11
-	VFMADD231PS.BCST 4(R8), Z18, Z11
-	VFMADD231PS.BCST 8(R8), Z16, Z11
-	VFMADD231PS.BCST 12(R8), Z24, Z11
-	VFMADD231PS.BCST 16(R8), Z22, Z11
-	VFMADD231PS.BCST 20(R8), Z20, Z11
-	VFMADD231PS.BCST 24(R8), Z17, Z11
-	VFMADD231PS.BCST 28(R8), Z23, Z11
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0c
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z12
-	VFMADD231PS.BCST 4(R8), Z18, Z12
-	VFMADD231PS.BCST 8(R8), Z16, Z12
-	VFMADD231PS.BCST 12(R8), Z24, Z12
-	VFMADD231PS.BCST 16(R8), Z22, Z12
-	VFMADD231PS.BCST 20(R8), Z20, Z12
-	VFMADD231PS.BCST 24(R8), Z17, Z12
-	VFMADD231PS.BCST 28(R8), Z23, Z12
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0d
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z13
-	VFMADD231PS.BCST 4(R8), Z18, Z13
-	VFMADD231PS.BCST 8(R8), Z16, Z13
-	VFMADD231PS.BCST 12(R8), Z24, Z13
-	VFMADD231PS.BCST 16(R8), Z22, Z13
-	VFMADD231PS.BCST 20(R8), Z20, Z13
-	VFMADD231PS.BCST 24(R8), Z17, Z13
-	VFMADD231PS.BCST 28(R8), Z23, Z13
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0e
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z14
-	VFMADD231PS.BCST 4(R8), Z18, Z14
-	VFMADD231PS.BCST 8(R8), Z16, Z14
-	VFMADD231PS.BCST 12(R8), Z24, Z14
-	VFMADD231PS.BCST 16(R8), Z22, Z14
-	VFMADD231PS.BCST 20(R8), Z20, Z14
-	VFMADD231PS.BCST 24(R8), Z17, Z14
-	VFMADD231PS.BCST 28(R8), Z23, Z14
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0f
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z21, Z15
-	VFMADD231PS.BCST 4(R8), Z18, Z15
-	VFMADD231PS.BCST 8(R8), Z16, Z15
-	VFMADD231PS.BCST 12(R8), Z24, Z15
-	VFMADD231PS.BCST 16(R8), Z22, Z15
-	VFMADD231PS.BCST 20(R8), Z20, Z15
-	VFMADD231PS.BCST 24(R8), Z17, Z15
-	VFMADD231PS.BCST 28(R8), Z23, Z15
-	ADDQ             AX, R8
-
-counted_14:
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z21, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z21, Z8
+	VFMADD231PS.BCST (DI)(AX*4), Z21, Z9
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z18, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z18, Z8
+	VFMADD231PS.BCST 4(DI)(AX*4), Z18, Z9
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z16, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST 8(DI)(AX*4), Z16, Z9
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 12(DI)(AX*4), Z24, Z9
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z22, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z22, Z8
+	VFMADD231PS.BCST 16(DI)(AX*4), Z22, Z9
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z20, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z20, Z8
+	VFMADD231PS.BCST 20(DI)(AX*4), Z20, Z9
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z17, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z17, Z8
+	VFMADD231PS.BCST 24(DI)(AX*4), Z17, Z9
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	VFMADD231PS.BCST 28(DI)(AX*4), Z23, Z9
 	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
 	ADDQ             $0x20, CX
-	MOVQ             1288(SP), R8
-	MOVQ             1320(SP), R9
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
 	VMOVUPS          (CX)(R8*1), Y23
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
 	VSHUFPS          $0x44, Z26, Z25, Z24
@@ -2102,225 +4140,1113 @@ counted_14:
 	VSHUFF32X4       $0xdd, Z26, Z24, Z26
 	VSHUFF32X4       $0x88, Z23, Z28, Z24
 	VSHUFF32X4       $0xdd, Z23, Z28, Z23
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Z30, Z0
-	VFMADD231PS.BCST 4(R8), Z27, Z0
-	VFMADD231PS.BCST 8(R8), Z25, Z0
-	VFMADD231PS.BCST 12(R8), Z24, Z0
-	VFMADD231PS.BCST 16(R8), Z31, Z0
-	VFMADD231PS.BCST 20(R8), Z29, Z0
-	VFMADD231PS.BCST 24(R8), Z26, Z0
-	VFMADD231PS.BCST 28(R8), Z23, Z0
-	ADDQ             AX, R8
-	CMPQ             SI, $0x01
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z1
-	VFMADD231PS.BCST 4(R8), Z27, Z1
-	VFMADD231PS.BCST 8(R8), Z25, Z1
-	VFMADD231PS.BCST 12(R8), Z24, Z1
-	VFMADD231PS.BCST 16(R8), Z31, Z1
-	VFMADD231PS.BCST 20(R8), Z29, Z1
-	VFMADD231PS.BCST 24(R8), Z26, Z1
-	VFMADD231PS.BCST 28(R8), Z23, Z1
-	ADDQ             AX, R8
-	CMPQ             SI, $0x02
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z2
-	VFMADD231PS.BCST 4(R8), Z27, Z2
-	VFMADD231PS.BCST 8(R8), Z25, Z2
-	VFMADD231PS.BCST 12(R8), Z24, Z2
-	VFMADD231PS.BCST 16(R8), Z31, Z2
-	VFMADD231PS.BCST 20(R8), Z29, Z2
-	VFMADD231PS.BCST 24(R8), Z26, Z2
-	VFMADD231PS.BCST 28(R8), Z23, Z2
-	ADDQ             AX, R8
-	CMPQ             SI, $0x03
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z3
-	VFMADD231PS.BCST 4(R8), Z27, Z3
-	VFMADD231PS.BCST 8(R8), Z25, Z3
-	VFMADD231PS.BCST 12(R8), Z24, Z3
-	VFMADD231PS.BCST 16(R8), Z31, Z3
-	VFMADD231PS.BCST 20(R8), Z29, Z3
-	VFMADD231PS.BCST 24(R8), Z26, Z3
-	VFMADD231PS.BCST 28(R8), Z23, Z3
-	ADDQ             AX, R8
-	CMPQ             SI, $0x04
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z4
-	VFMADD231PS.BCST 4(R8), Z27, Z4
-	VFMADD231PS.BCST 8(R8), Z25, Z4
-	VFMADD231PS.BCST 12(R8), Z24, Z4
-	VFMADD231PS.BCST 16(R8), Z31, Z4
-	VFMADD231PS.BCST 20(R8), Z29, Z4
-	VFMADD231PS.BCST 24(R8), Z26, Z4
-	VFMADD231PS.BCST 28(R8), Z23, Z4
-	ADDQ             AX, R8
-	CMPQ             SI, $0x05
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z5
-	VFMADD231PS.BCST 4(R8), Z27, Z5
-	VFMADD231PS.BCST 8(R8), Z25, Z5
-	VFMADD231PS.BCST 12(R8), Z24, Z5
-	VFMADD231PS.BCST 16(R8), Z31, Z5
-	VFMADD231PS.BCST 20(R8), Z29, Z5
-	VFMADD231PS.BCST 24(R8), Z26, Z5
-	VFMADD231PS.BCST 28(R8), Z23, Z5
-	ADDQ             AX, R8
-	CMPQ             SI, $0x06
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z6
-	VFMADD231PS.BCST 4(R8), Z27, Z6
-	VFMADD231PS.BCST 8(R8), Z25, Z6
-	VFMADD231PS.BCST 12(R8), Z24, Z6
-	VFMADD231PS.BCST 16(R8), Z31, Z6
-	VFMADD231PS.BCST 20(R8), Z29, Z6
-	VFMADD231PS.BCST 24(R8), Z26, Z6
-	VFMADD231PS.BCST 28(R8), Z23, Z6
-	ADDQ             AX, R8
-	CMPQ             SI, $0x07
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z7
-	VFMADD231PS.BCST 4(R8), Z27, Z7
-	VFMADD231PS.BCST 8(R8), Z25, Z7
-	VFMADD231PS.BCST 12(R8), Z24, Z7
-	VFMADD231PS.BCST 16(R8), Z31, Z7
-	VFMADD231PS.BCST 20(R8), Z29, Z7
-	VFMADD231PS.BCST 24(R8), Z26, Z7
-	VFMADD231PS.BCST 28(R8), Z23, Z7
-	ADDQ             AX, R8
-	CMPQ             SI, $0x08
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z8
-	VFMADD231PS.BCST 4(R8), Z27, Z8
-	VFMADD231PS.BCST 8(R8), Z25, Z8
-	VFMADD231PS.BCST 12(R8), Z24, Z8
-	VFMADD231PS.BCST 16(R8), Z31, Z8
-	VFMADD231PS.BCST 20(R8), Z29, Z8
-	VFMADD231PS.BCST 24(R8), Z26, Z8
-	VFMADD231PS.BCST 28(R8), Z23, Z8
-	ADDQ             AX, R8
-	CMPQ             SI, $0x09
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z9
-	VFMADD231PS.BCST 4(R8), Z27, Z9
-	VFMADD231PS.BCST 8(R8), Z25, Z9
-	VFMADD231PS.BCST 12(R8), Z24, Z9
-	VFMADD231PS.BCST 16(R8), Z31, Z9
-	VFMADD231PS.BCST 20(R8), Z29, Z9
-	VFMADD231PS.BCST 24(R8), Z26, Z9
-	VFMADD231PS.BCST 28(R8), Z23, Z9
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0a
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z10
-	VFMADD231PS.BCST 4(R8), Z27, Z10
-	VFMADD231PS.BCST 8(R8), Z25, Z10
-	VFMADD231PS.BCST 12(R8), Z24, Z10
-	VFMADD231PS.BCST 16(R8), Z31, Z10
-	VFMADD231PS.BCST 20(R8), Z29, Z10
-	VFMADD231PS.BCST 24(R8), Z26, Z10
-	VFMADD231PS.BCST 28(R8), Z23, Z10
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0b
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z11
-	VFMADD231PS.BCST 4(R8), Z27, Z11
-	VFMADD231PS.BCST 8(R8), Z25, Z11
-	VFMADD231PS.BCST 12(R8), Z24, Z11
-	VFMADD231PS.BCST 16(R8), Z31, Z11
-	VFMADD231PS.BCST 20(R8), Z29, Z11
-	VFMADD231PS.BCST 24(R8), Z26, Z11
-	VFMADD231PS.BCST 28(R8), Z23, Z11
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0c
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z12
-	VFMADD231PS.BCST 4(R8), Z27, Z12
-	VFMADD231PS.BCST 8(R8), Z25, Z12
-	VFMADD231PS.BCST 12(R8), Z24, Z12
-	VFMADD231PS.BCST 16(R8), Z31, Z12
-	VFMADD231PS.BCST 20(R8), Z29, Z12
-	VFMADD231PS.BCST 24(R8), Z26, Z12
-	VFMADD231PS.BCST 28(R8), Z23, Z12
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0d
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z13
-	VFMADD231PS.BCST 4(R8), Z27, Z13
-	VFMADD231PS.BCST 8(R8), Z25, Z13
-	VFMADD231PS.BCST 12(R8), Z24, Z13
-	VFMADD231PS.BCST 16(R8), Z31, Z13
-	VFMADD231PS.BCST 20(R8), Z29, Z13
-	VFMADD231PS.BCST 24(R8), Z26, Z13
-	VFMADD231PS.BCST 28(R8), Z23, Z13
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0e
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z14
-	VFMADD231PS.BCST 4(R8), Z27, Z14
-	VFMADD231PS.BCST 8(R8), Z25, Z14
-	VFMADD231PS.BCST 12(R8), Z24, Z14
-	VFMADD231PS.BCST 16(R8), Z31, Z14
-	VFMADD231PS.BCST 20(R8), Z29, Z14
-	VFMADD231PS.BCST 24(R8), Z26, Z14
-	VFMADD231PS.BCST 28(R8), Z23, Z14
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0f
-	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z30, Z15
-	VFMADD231PS.BCST 4(R8), Z27, Z15
-	VFMADD231PS.BCST 8(R8), Z25, Z15
-	VFMADD231PS.BCST 12(R8), Z24, Z15
-	VFMADD231PS.BCST 16(R8), Z31, Z15
-	VFMADD231PS.BCST 20(R8), Z29, Z15
-	VFMADD231PS.BCST 24(R8), Z26, Z15
-	VFMADD231PS.BCST 28(R8), Z23, Z15
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z30, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z30, Z8
+	VFMADD231PS.BCST (DI)(AX*4), Z30, Z9
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z27, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z27, Z8
+	VFMADD231PS.BCST 4(DI)(AX*4), Z27, Z9
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z25, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z25, Z8
+	VFMADD231PS.BCST 8(DI)(AX*4), Z25, Z9
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 12(DI)(AX*4), Z24, Z9
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z31, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z31, Z8
+	VFMADD231PS.BCST 16(DI)(AX*4), Z31, Z9
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z29, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z29, Z8
+	VFMADD231PS.BCST 20(DI)(AX*4), Z29, Z9
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z26, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z26, Z8
+	VFMADD231PS.BCST 24(DI)(AX*4), Z26, Z9
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	VFMADD231PS.BCST 28(DI)(AX*4), Z23, Z9
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_12
 
-counted_15:
-	ADDQ $0x20, DX
-	ADDQ $0x20, CX
-	SUBQ $0x00000010, DI
-	JGE  step_2
+skip_35:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
 
-skip_11:
-	ADDQ $0x00000010, DI
-	SUBQ $0x00000008, DI
-	JLT  skip_12
+skip_34:
+	CMPQ SI, $0x05
+	JLT  skip_36
+	CMPQ SI, $0x07
+	JLT  skip_37
+	CMPQ SI, $0x08
+	JLT  skip_38
+	CMPQ SI, $0x09
+	JLT  skip_39
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_40
 
-step_3:
-	MOVQ             1200(SP), R8
+step_13:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
 	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1232(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1208(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
 	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1240(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
-	MOVQ             1216(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
 	VMOVUPS          (CX)(R8*1), Y18
-	MOVQ             1248(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
-	MOVQ             1224(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
 	VMOVUPS          (CX)(R8*1), Y19
-	MOVQ             1256(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
-	MOVQ             1264(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
 	VMOVUPS          (CX)(R8*1), Y20
-	MOVQ             1296(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
-	MOVQ             1272(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
 	VMOVUPS          (CX)(R8*1), Y21
-	MOVQ             1304(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
-	MOVQ             1280(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
 	VMOVUPS          (CX)(R8*1), Y22
-	MOVQ             1312(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
-	MOVQ             1288(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
 	VMOVUPS          (CX)(R8*1), Y23
-	MOVQ             1320(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z21, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z21, Z8
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z18, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z18, Z8
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z16, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z22, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z22, Z8
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z20, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z20, Z8
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z17, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z17, Z8
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z30, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z30, Z8
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z27, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z27, Z8
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z25, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z25, Z8
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z31, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z31, Z8
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z29, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z29, Z8
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z26, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z26, Z8
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_13
+
+skip_40:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_39:
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_41
+
+step_14:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
+	VMOVUPS          (CX)(R8*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
+	VMOVUPS          (CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
+	VMOVUPS          (CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z21, Z7
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z18, Z7
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z16, Z7
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z22, Z7
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z20, Z7
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z17, Z7
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z30, Z7
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z27, Z7
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z25, Z7
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z31, Z7
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z29, Z7
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z26, Z7
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_14
+
+skip_41:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_38:
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_42
+
+step_15:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
+	VMOVUPS          (CX)(R8*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
+	VMOVUPS          (CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
+	VMOVUPS          (CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_15
+
+skip_42:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_37:
+	CMPQ SI, $0x06
+	JLT  skip_43
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_44
+
+step_16:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
+	VMOVUPS          (CX)(R8*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
+	VMOVUPS          (CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
+	VMOVUPS          (CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_16
+
+skip_44:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_43:
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000010, BX
+	JLT  skip_45
+
+step_17:
+	MOVQ             (SP), DI
+	MOVQ             32(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z25, Z25
+	MOVQ             8(SP), DI
+	MOVQ             40(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z26, Z26
+	MOVQ             16(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z27, Z27
+	MOVQ             24(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z28, Z28
+	MOVQ             64(SP), DI
+	MOVQ             96(SP), R8
+	VMOVUPS          (CX)(DI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
+	VMOVUPS          32(CX)(DI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z29, Z29
+	MOVQ             72(SP), DI
+	MOVQ             104(SP), R8
+	VMOVUPS          (CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
+	VMOVUPS          32(CX)(DI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z30, Z30
+	MOVQ             80(SP), DI
+	MOVQ             112(SP), R8
+	VMOVUPS          (CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
+	VMOVUPS          32(CX)(DI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z31, Z31
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
 	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
 	VSHUFPS          $0x44, Z17, Z16, Z24
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -2346,235 +5272,1505 @@ step_3:
 	VSHUFF32X4       $0xdd, Z17, Z24, Z17
 	VSHUFF32X4       $0x88, Z23, Z19, Z24
 	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Z21, Z0
-	VFMADD231PS.BCST 4(R8), Z18, Z0
-	VFMADD231PS.BCST 8(R8), Z16, Z0
-	VFMADD231PS.BCST 12(R8), Z24, Z0
-	VFMADD231PS.BCST 16(R8), Z22, Z0
-	VFMADD231PS.BCST 20(R8), Z20, Z0
-	VFMADD231PS.BCST 24(R8), Z17, Z0
-	VFMADD231PS.BCST 28(R8), Z23, Z0
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_17
+
+skip_45:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_36:
+	CMPQ SI, $0x03
+	JLT  skip_46
+	CMPQ SI, $0x04
+	JLT  skip_47
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000010, BX
+	JLT  skip_48
+
+step_18:
+	MOVQ             (SP), DI
+	MOVQ             32(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z25, Z25
+	MOVQ             8(SP), DI
+	MOVQ             40(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z26, Z26
+	MOVQ             16(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z27, Z27
+	MOVQ             24(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z28, Z28
+	MOVQ             64(SP), DI
+	MOVQ             96(SP), R8
+	VMOVUPS          (CX)(DI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
+	VMOVUPS          32(CX)(DI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z29, Z29
+	MOVQ             72(SP), DI
+	MOVQ             104(SP), R8
+	VMOVUPS          (CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
+	VMOVUPS          32(CX)(DI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z30, Z30
+	MOVQ             80(SP), DI
+	MOVQ             112(SP), R8
+	VMOVUPS          (CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
+	VMOVUPS          32(CX)(DI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z31, Z31
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_18
+
+skip_48:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_47:
+	SUBQ $0x00000010, BX
+	JLT  skip_49
+
+step_19:
+	MOVQ             (SP), SI
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z25, Z25
+	MOVQ             8(SP), SI
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z26, Z26
+	MOVQ             16(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z27, Z27
+	MOVQ             24(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z28, Z28
+	MOVQ             64(SP), SI
+	MOVQ             96(SP), DI
+	VMOVUPS          (CX)(SI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	VMOVUPS          32(CX)(SI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z29, Z29
+	MOVQ             72(SP), SI
+	MOVQ             104(SP), DI
+	VMOVUPS          (CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	VMOVUPS          32(CX)(SI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z30, Z30
+	MOVQ             80(SP), SI
+	MOVQ             112(SP), DI
+	VMOVUPS          (CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	VMOVUPS          32(CX)(SI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z31, Z31
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_19
+
+skip_49:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_46:
+	CMPQ SI, $0x02
+	JLT  skip_50
+	SUBQ $0x00000010, BX
+	JLT  skip_51
+
+step_20:
+	MOVQ             (SP), SI
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z25, Z25
+	MOVQ             8(SP), SI
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z26, Z26
+	MOVQ             16(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z27, Z27
+	MOVQ             24(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z28, Z28
+	MOVQ             64(SP), SI
+	MOVQ             96(SP), DI
+	VMOVUPS          (CX)(SI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	VMOVUPS          32(CX)(SI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z29, Z29
+	MOVQ             72(SP), SI
+	MOVQ             104(SP), DI
+	VMOVUPS          (CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	VMOVUPS          32(CX)(SI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z30, Z30
+	MOVQ             80(SP), SI
+	MOVQ             112(SP), DI
+	VMOVUPS          (CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	VMOVUPS          32(CX)(SI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z31, Z31
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_20
+
+skip_51:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_50:
+	SUBQ $0x00000010, BX
+	JLT  skip_52
+
+step_21:
+	MOVQ             (SP), SI
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z25, Z25
+	MOVQ             8(SP), SI
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z26, Z26
+	MOVQ             16(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z27, Z27
+	MOVQ             24(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z28, Z28
+	MOVQ             64(SP), SI
+	MOVQ             96(SP), DI
+	VMOVUPS          (CX)(SI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	VMOVUPS          32(CX)(SI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z29, Z29
+	MOVQ             72(SP), SI
+	MOVQ             104(SP), DI
+	VMOVUPS          (CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	VMOVUPS          32(CX)(SI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z30, Z30
+	MOVQ             80(SP), SI
+	MOVQ             112(SP), DI
+	VMOVUPS          (CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	VMOVUPS          32(CX)(SI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z31, Z31
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_21
+
+skip_52:
+	ADDQ $0x00000010, BX
+
+cases_done_3:
+skip_33:
+skip_32:
+	MOVQ 224(SP), SI
+	SUBQ $0x00000010, BX
+	JLT  skip_53
+
+step_22:
+	MOVQ             (SP), DI
+	MOVQ             32(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z25, Z25
+	MOVQ             8(SP), DI
+	MOVQ             40(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z26, Z26
+	MOVQ             16(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z27, Z27
+	MOVQ             24(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z28, Z28
+	MOVQ             64(SP), DI
+	MOVQ             96(SP), R8
+	VMOVUPS          (CX)(DI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
+	VMOVUPS          32(CX)(DI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z29, Z29
+	MOVQ             72(SP), DI
+	MOVQ             104(SP), R8
+	VMOVUPS          (CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
+	VMOVUPS          32(CX)(DI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z30, Z30
+	MOVQ             80(SP), DI
+	MOVQ             112(SP), R8
+	VMOVUPS          (CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
+	VMOVUPS          32(CX)(DI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z31, Z31
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Z21, Z0
+	VFMADD231PS.BCST 4(DI), Z18, Z0
+	VFMADD231PS.BCST 8(DI), Z16, Z0
+	VFMADD231PS.BCST 12(DI), Z24, Z0
+	VFMADD231PS.BCST 16(DI), Z22, Z0
+	VFMADD231PS.BCST 20(DI), Z20, Z0
+	VFMADD231PS.BCST 24(DI), Z17, Z0
+	VFMADD231PS.BCST 28(DI), Z23, Z0
+	ADDQ             AX, DI
+	CMPQ             SI, $0x01
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z1
+	VFMADD231PS.BCST 4(DI), Z18, Z1
+	VFMADD231PS.BCST 8(DI), Z16, Z1
+	VFMADD231PS.BCST 12(DI), Z24, Z1
+	VFMADD231PS.BCST 16(DI), Z22, Z1
+	VFMADD231PS.BCST 20(DI), Z20, Z1
+	VFMADD231PS.BCST 24(DI), Z17, Z1
+	VFMADD231PS.BCST 28(DI), Z23, Z1
+	ADDQ             AX, DI
+	CMPQ             SI, $0x02
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z2
+	VFMADD231PS.BCST 4(DI), Z18, Z2
+	VFMADD231PS.BCST 8(DI), Z16, Z2
+	VFMADD231PS.BCST 12(DI), Z24, Z2
+	VFMADD231PS.BCST 16(DI), Z22, Z2
+	VFMADD231PS.BCST 20(DI), Z20, Z2
+	VFMADD231PS.BCST 24(DI), Z17, Z2
+	VFMADD231PS.BCST 28(DI), Z23, Z2
+	ADDQ             AX, DI
+	CMPQ             SI, $0x03
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z3
+	VFMADD231PS.BCST 4(DI), Z18, Z3
+	VFMADD231PS.BCST 8(DI), Z16, Z3
+	VFMADD231PS.BCST 12(DI), Z24, Z3
+	VFMADD231PS.BCST 16(DI), Z22, Z3
+	VFMADD231PS.BCST 20(DI), Z20, Z3
+	VFMADD231PS.BCST 24(DI), Z17, Z3
+	VFMADD231PS.BCST 28(DI), Z23, Z3
+	ADDQ             AX, DI
+	CMPQ             SI, $0x04
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z4
+	ADDQ             AX, DI
+	CMPQ             SI, $0x05
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             AX, DI
+	CMPQ             SI, $0x06
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z6
+	VFMADD231PS.BCST 4(DI), Z18, Z6
+	VFMADD231PS.BCST 8(DI), Z16, Z6
+	VFMADD231PS.BCST 12(DI), Z24, Z6
+	VFMADD231PS.BCST 16(DI), Z22, Z6
+	VFMADD231PS.BCST 20(DI), Z20, Z6
+	VFMADD231PS.BCST 24(DI), Z17, Z6
+	VFMADD231PS.BCST 28(DI), Z23, Z6
+	ADDQ             AX, DI
+	CMPQ             SI, $0x07
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z7
+	VFMADD231PS.BCST 4(DI), Z18, Z7
+	VFMADD231PS.BCST 8(DI), Z16, Z7
+	VFMADD231PS.BCST 12(DI), Z24, Z7
+	VFMADD231PS.BCST 16(DI), Z22, Z7
+	VFMADD231PS.BCST 20(DI), Z20, Z7
+	VFMADD231PS.BCST 24(DI), Z17, Z7
+	VFMADD231PS.BCST 28(DI), Z23, Z7
+	ADDQ             AX, DI
+	CMPQ             SI, $0x08
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z8
+	VFMADD231PS.BCST 4(DI), Z18, Z8
+	VFMADD231PS.BCST 8(DI), Z16, Z8
+	VFMADD231PS.BCST 12(DI), Z24, Z8
+	VFMADD231PS.BCST 16(DI), Z22, Z8
+	VFMADD231PS.BCST 20(DI), Z20, Z8
+	VFMADD231PS.BCST 24(DI), Z17, Z8
+	VFMADD231PS.BCST 28(DI), Z23, Z8
+	ADDQ             AX, DI
+	CMPQ             SI, $0x09
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z9
+	VFMADD231PS.BCST 4(DI), Z18, Z9
+	VFMADD231PS.BCST 8(DI), Z16, Z9
+	VFMADD231PS.BCST 12(DI), Z24, Z9
+	VFMADD231PS.BCST 16(DI), Z22, Z9
+	VFMADD231PS.BCST 20(DI), Z20, Z9
+	VFMADD231PS.BCST 24(DI), Z17, Z9
+	VFMADD231PS.BCST 28(DI), Z23, Z9
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0a
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z10
+	VFMADD231PS.BCST 4(DI), Z18, Z10
+	VFMADD231PS.BCST 8(DI), Z16, Z10
+	VFMADD231PS.BCST 12(DI), Z24, Z10
+	VFMADD231PS.BCST 16(DI), Z22, Z10
+	VFMADD231PS.BCST 20(DI), Z20, Z10
+	VFMADD231PS.BCST 24(DI), Z17, Z10
+	VFMADD231PS.BCST 28(DI), Z23, Z10
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0b
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z11
+	VFMADD231PS.BCST 4(DI), Z18, Z11
+	VFMADD231PS.BCST 8(DI), Z16, Z11
+	VFMADD231PS.BCST 12(DI), Z24, Z11
+	VFMADD231PS.BCST 16(DI), Z22, Z11
+	VFMADD231PS.BCST 20(DI), Z20, Z11
+	VFMADD231PS.BCST 24(DI), Z17, Z11
+	VFMADD231PS.BCST 28(DI), Z23, Z11
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0c
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z12
+	VFMADD231PS.BCST 4(DI), Z18, Z12
+	VFMADD231PS.BCST 8(DI), Z16, Z12
+	VFMADD231PS.BCST 12(DI), Z24, Z12
+	VFMADD231PS.BCST 16(DI), Z22, Z12
+	VFMADD231PS.BCST 20(DI), Z20, Z12
+	VFMADD231PS.BCST 24(DI), Z17, Z12
+	VFMADD231PS.BCST 28(DI), Z23, Z12
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0d
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z13
+	VFMADD231PS.BCST 4(DI), Z18, Z13
+	VFMADD231PS.BCST 8(DI), Z16, Z13
+	VFMADD231PS.BCST 12(DI), Z24, Z13
+	VFMADD231PS.BCST 16(DI), Z22, Z13
+	VFMADD231PS.BCST 20(DI), Z20, Z13
+	VFMADD231PS.BCST 24(DI), Z17, Z13
+	VFMADD231PS.BCST 28(DI), Z23, Z13
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0e
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z14
+	VFMADD231PS.BCST 4(DI), Z18, Z14
+	VFMADD231PS.BCST 8(DI), Z16, Z14
+	VFMADD231PS.BCST 12(DI), Z24, Z14
+	VFMADD231PS.BCST 16(DI), Z22, Z14
+	VFMADD231PS.BCST 20(DI), Z20, Z14
+	VFMADD231PS.BCST 24(DI), Z17, Z14
+	VFMADD231PS.BCST 28(DI), Z23, Z14
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0f
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z21, Z15
+	VFMADD231PS.BCST 4(DI), Z18, Z15
+	VFMADD231PS.BCST 8(DI), Z16, Z15
+	VFMADD231PS.BCST 12(DI), Z24, Z15
+	VFMADD231PS.BCST 16(DI), Z22, Z15
+	VFMADD231PS.BCST 20(DI), Z20, Z15
+	VFMADD231PS.BCST 24(DI), Z17, Z15
+	VFMADD231PS.BCST 28(DI), Z23, Z15
+	ADDQ             AX, DI
+
+counted_14:
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Z30, Z0
+	VFMADD231PS.BCST 4(DI), Z27, Z0
+	VFMADD231PS.BCST 8(DI), Z25, Z0
+	VFMADD231PS.BCST 12(DI), Z24, Z0
+	VFMADD231PS.BCST 16(DI), Z31, Z0
+	VFMADD231PS.BCST 20(DI), Z29, Z0
+	VFMADD231PS.BCST 24(DI), Z26, Z0
+	VFMADD231PS.BCST 28(DI), Z23, Z0
+	ADDQ             AX, DI
+	CMPQ             SI, $0x01
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z1
+	VFMADD231PS.BCST 4(DI), Z27, Z1
+	VFMADD231PS.BCST 8(DI), Z25, Z1
+	VFMADD231PS.BCST 12(DI), Z24, Z1
+	VFMADD231PS.BCST 16(DI), Z31, Z1
+	VFMADD231PS.BCST 20(DI), Z29, Z1
+	VFMADD231PS.BCST 24(DI), Z26, Z1
+	VFMADD231PS.BCST 28(DI), Z23, Z1
+	ADDQ             AX, DI
+	CMPQ             SI, $0x02
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z2
+	VFMADD231PS.BCST 4(DI), Z27, Z2
+	VFMADD231PS.BCST 8(DI), Z25, Z2
+	VFMADD231PS.BCST 12(DI), Z24, Z2
+	VFMADD231PS.BCST 16(DI), Z31, Z2
+	VFMADD231PS.BCST 20(DI), Z29, Z2
+	VFMADD231PS.BCST 24(DI), Z26, Z2
+	VFMADD231PS.BCST 28(DI), Z23, Z2
+	ADDQ             AX, DI
+	CMPQ             SI, $0x03
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z3
+	VFMADD231PS.BCST 4(DI), Z27, Z3
+	VFMADD231PS.BCST 8(DI), Z25, Z3
+	VFMADD231PS.BCST 12(DI), Z24, Z3
+	VFMADD231PS.BCST 16(DI), Z31, Z3
+	VFMADD231PS.BCST 20(DI), Z29, Z3
+	VFMADD231PS.BCST 24(DI), Z26, Z3
+	VFMADD231PS.BCST 28(DI), Z23, Z3
+	ADDQ             AX, DI
+	CMPQ             SI, $0x04
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z4
+	ADDQ             AX, DI
+	CMPQ             SI, $0x05
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             AX, DI
+	CMPQ             SI, $0x06
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z6
+	VFMADD231PS.BCST 4(DI), Z27, Z6
+	VFMADD231PS.BCST 8(DI), Z25, Z6
+	VFMADD231PS.BCST 12(DI), Z24, Z6
+	VFMADD231PS.BCST 16(DI), Z31, Z6
+	VFMADD231PS.BCST 20(DI), Z29, Z6
+	VFMADD231PS.BCST 24(DI), Z26, Z6
+	VFMADD231PS.BCST 28(DI), Z23, Z6
+	ADDQ             AX, DI
+	CMPQ             SI, $0x07
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z7
+	VFMADD231PS.BCST 4(DI), Z27, Z7
+	VFMADD231PS.BCST 8(DI), Z25, Z7
+	VFMADD231PS.BCST 12(DI), Z24, Z7
+	VFMADD231PS.BCST 16(DI), Z31, Z7
+	VFMADD231PS.BCST 20(DI), Z29, Z7
+	VFMADD231PS.BCST 24(DI), Z26, Z7
+	VFMADD231PS.BCST 28(DI), Z23, Z7
+	ADDQ             AX, DI
+	CMPQ             SI, $0x08
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z8
+	VFMADD231PS.BCST 4(DI), Z27, Z8
+	VFMADD231PS.BCST 8(DI), Z25, Z8
+	VFMADD231PS.BCST 12(DI), Z24, Z8
+	VFMADD231PS.BCST 16(DI), Z31, Z8
+	VFMADD231PS.BCST 20(DI), Z29, Z8
+	VFMADD231PS.BCST 24(DI), Z26, Z8
+	VFMADD231PS.BCST 28(DI), Z23, Z8
+	ADDQ             AX, DI
+	CMPQ             SI, $0x09
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z9
+	VFMADD231PS.BCST 4(DI), Z27, Z9
+	VFMADD231PS.BCST 8(DI), Z25, Z9
+	VFMADD231PS.BCST 12(DI), Z24, Z9
+	VFMADD231PS.BCST 16(DI), Z31, Z9
+	VFMADD231PS.BCST 20(DI), Z29, Z9
+	VFMADD231PS.BCST 24(DI), Z26, Z9
+	VFMADD231PS.BCST 28(DI), Z23, Z9
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0a
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z10
+	VFMADD231PS.BCST 4(DI), Z27, Z10
+	VFMADD231PS.BCST 8(DI), Z25, Z10
+	VFMADD231PS.BCST 12(DI), Z24, Z10
+	VFMADD231PS.BCST 16(DI), Z31, Z10
+	VFMADD231PS.BCST 20(DI), Z29, Z10
+	VFMADD231PS.BCST 24(DI), Z26, Z10
+	VFMADD231PS.BCST 28(DI), Z23, Z10
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0b
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z11
+	VFMADD231PS.BCST 4(DI), Z27, Z11
+	VFMADD231PS.BCST 8(DI), Z25, Z11
+	VFMADD231PS.BCST 12(DI), Z24, Z11
+	VFMADD231PS.BCST 16(DI), Z31, Z11
+	VFMADD231PS.BCST 20(DI), Z29, Z11
+	VFMADD231PS.BCST 24(DI), Z26, Z11
+	VFMADD231PS.BCST 28(DI), Z23, Z11
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0c
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z12
+	VFMADD231PS.BCST 4(DI), Z27, Z12
+	VFMADD231PS.BCST 8(DI), Z25, Z12
+	VFMADD231PS.BCST 12(DI), Z24, Z12
+	VFMADD231PS.BCST 16(DI), Z31, Z12
+	VFMADD231PS.BCST 20(DI), Z29, Z12
+	VFMADD231PS.BCST 24(DI), Z26, Z12
+	VFMADD231PS.BCST 28(DI), Z23, Z12
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0d
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z13
+	VFMADD231PS.BCST 4(DI), Z27, Z13
+	VFMADD231PS.BCST 8(DI), Z25, Z13
+	VFMADD231PS.BCST 12(DI), Z24, Z13
+	VFMADD231PS.BCST 16(DI), Z31, Z13
+	VFMADD231PS.BCST 20(DI), Z29, Z13
+	VFMADD231PS.BCST 24(DI), Z26, Z13
+	VFMADD231PS.BCST 28(DI), Z23, Z13
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0e
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z14
+	VFMADD231PS.BCST 4(DI), Z27, Z14
+	VFMADD231PS.BCST 8(DI), Z25, Z14
+	VFMADD231PS.BCST 12(DI), Z24, Z14
+	VFMADD231PS.BCST 16(DI), Z31, Z14
+	VFMADD231PS.BCST 20(DI), Z29, Z14
+	VFMADD231PS.BCST 24(DI), Z26, Z14
+	VFMADD231PS.BCST 28(DI), Z23, Z14
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0f
+	JEQ              counted_15
+	VFMADD231PS.BCST (DI), Z30, Z15
+	VFMADD231PS.BCST 4(DI), Z27, Z15
+	VFMADD231PS.BCST 8(DI), Z25, Z15
+	VFMADD231PS.BCST 12(DI), Z24, Z15
+	VFMADD231PS.BCST 16(DI), Z31, Z15
+	VFMADD231PS.BCST 20(DI), Z29, Z15
+	VFMADD231PS.BCST 24(DI), Z26, Z15
+	VFMADD231PS.BCST 28(DI), Z23, Z15
+	ADDQ             AX, DI
+
+counted_15:
+	ADDQ $0x20, DX
+	ADDQ $0x20, CX
+	SUBQ $0x00000010, BX
+	JGE  step_22
+
+skip_53:
+	ADDQ $0x00000010, BX
+	SUBQ $0x00000008, BX
+	JLT  skip_54
+
+step_23:
+	MOVQ             (SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             32(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             8(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             40(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(DI*1), Y18
+	MOVQ             48(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(DI*1), Y19
+	MOVQ             56(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	MOVQ             64(SP), DI
+	VMOVUPS          (CX)(DI*1), Y20
+	MOVQ             96(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	MOVQ             72(SP), DI
+	VMOVUPS          (CX)(DI*1), Y21
+	MOVQ             104(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	MOVQ             80(SP), DI
+	VMOVUPS          (CX)(DI*1), Y22
+	MOVQ             112(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	MOVQ             88(SP), DI
+	VMOVUPS          (CX)(DI*1), Y23
+	MOVQ             120(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Z21, Z0
+	VFMADD231PS.BCST 4(DI), Z18, Z0
+	VFMADD231PS.BCST 8(DI), Z16, Z0
+	VFMADD231PS.BCST 12(DI), Z24, Z0
+	VFMADD231PS.BCST 16(DI), Z22, Z0
+	VFMADD231PS.BCST 20(DI), Z20, Z0
+	VFMADD231PS.BCST 24(DI), Z17, Z0
+	VFMADD231PS.BCST 28(DI), Z23, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z1
-	VFMADD231PS.BCST 4(R8), Z18, Z1
-	VFMADD231PS.BCST 8(R8), Z16, Z1
-	VFMADD231PS.BCST 12(R8), Z24, Z1
-	VFMADD231PS.BCST 16(R8), Z22, Z1
-	VFMADD231PS.BCST 20(R8), Z20, Z1
-	VFMADD231PS.BCST 24(R8), Z17, Z1
-	VFMADD231PS.BCST 28(R8), Z23, Z1
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z1
+	VFMADD231PS.BCST 4(DI), Z18, Z1
+	VFMADD231PS.BCST 8(DI), Z16, Z1
+	VFMADD231PS.BCST 12(DI), Z24, Z1
+	VFMADD231PS.BCST 16(DI), Z22, Z1
+	VFMADD231PS.BCST 20(DI), Z20, Z1
+	VFMADD231PS.BCST 24(DI), Z17, Z1
+	VFMADD231PS.BCST 28(DI), Z23, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z2
-	VFMADD231PS.BCST 4(R8), Z18, Z2
-	VFMADD231PS.BCST 8(R8), Z16, Z2
-	VFMADD231PS.BCST 12(R8), Z24, Z2
-	VFMADD231PS.BCST 16(R8), Z22, Z2
-	VFMADD231PS.BCST 20(R8), Z20, Z2
-	VFMADD231PS.BCST 24(R8), Z17, Z2
-	VFMADD231PS.BCST 28(R8), Z23, Z2
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z2
+	VFMADD231PS.BCST 4(DI), Z18, Z2
+	VFMADD231PS.BCST 8(DI), Z16, Z2
+	VFMADD231PS.BCST 12(DI), Z24, Z2
+	VFMADD231PS.BCST 16(DI), Z22, Z2
+	VFMADD231PS.BCST 20(DI), Z20, Z2
+	VFMADD231PS.BCST 24(DI), Z17, Z2
+	VFMADD231PS.BCST 28(DI), Z23, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z3
-	VFMADD231PS.BCST 4(R8), Z18, Z3
-	VFMADD231PS.BCST 8(R8), Z16, Z3
-	VFMADD231PS.BCST 12(R8), Z24, Z3
-	VFMADD231PS.BCST 16(R8), Z22, Z3
-	VFMADD231PS.BCST 20(R8), Z20, Z3
-	VFMADD231PS.BCST 24(R8), Z17, Z3
-	VFMADD231PS.BCST 28(R8), Z23, Z3
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z3
+	VFMADD231PS.BCST 4(DI), Z18, Z3
+	VFMADD231PS.BCST 8(DI), Z16, Z3
+	VFMADD231PS.BCST 12(DI), Z24, Z3
+	VFMADD231PS.BCST 16(DI), Z22, Z3
+	VFMADD231PS.BCST 20(DI), Z20, Z3
+	VFMADD231PS.BCST 24(DI), Z17, Z3
+	VFMADD231PS.BCST 28(DI), Z23, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z4
-	VFMADD231PS.BCST 4(R8), Z18, Z4
-	VFMADD231PS.BCST 8(R8), Z16, Z4
-	VFMADD231PS.BCST 12(R8), Z24, Z4
-	VFMADD231PS.BCST 16(R8), Z22, Z4
-	VFMADD231PS.BCST 20(R8), Z20, Z4
-	VFMADD231PS.BCST 24(R8), Z17, Z4
-	VFMADD231PS.BCST 28(R8), Z23, Z4
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z5
-	VFMADD231PS.BCST 4(R8), Z18, Z5
-	VFMADD231PS.BCST 8(R8), Z16, Z5
-	VFMADD231PS.BCST 12(R8), Z24, Z5
-	VFMADD231PS.BCST 16(R8), Z22, Z5
-	VFMADD231PS.BCST 20(R8), Z20, Z5
-	VFMADD231PS.BCST 24(R8), Z17, Z5
-	VFMADD231PS.BCST 28(R8), Z23, Z5
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z6
-	VFMADD231PS.BCST 4(R8), Z18, Z6
-	VFMADD231PS.BCST 8(R8), Z16, Z6
-	VFMADD231PS.BCST 12(R8), Z24, Z6
-	VFMADD231PS.BCST 16(R8), Z22, Z6
-	VFMADD231PS.BCST 20(R8), Z20, Z6
-	VFMADD231PS.BCST 24(R8), Z17, Z6
-	VFMADD231PS.BCST 28(R8), Z23, Z6
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z6
+	VFMADD231PS.BCST 4(DI), Z18, Z6
+	VFMADD231PS.BCST 8(DI), Z16, Z6
+	VFMADD231PS.BCST 12(DI), Z24, Z6
+	VFMADD231PS.BCST 16(DI), Z22, Z6
+	VFMADD231PS.BCST 20(DI), Z20, Z6
+	VFMADD231PS.BCST 24(DI), Z17, Z6
+	VFMADD231PS.BCST 28(DI), Z23, Z6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z7
-	VFMADD231PS.BCST 4(R8), Z18, Z7
-	VFMADD231PS.BCST 8(R8), Z16, Z7
-	VFMADD231PS.BCST 12(R8), Z24, Z7
-	VFMADD231PS.BCST 16(R8), Z22, Z7
-	VFMADD231PS.BCST 20(R8), Z20, Z7
-	VFMADD231PS.BCST 24(R8), Z17, Z7
-	VFMADD231PS.BCST 28(R8), Z23, Z7
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z7
+	VFMADD231PS.BCST 4(DI), Z18, Z7
+	VFMADD231PS.BCST 8(DI), Z16, Z7
+	VFMADD231PS.BCST 12(DI), Z24, Z7
+	VFMADD231PS.BCST 16(DI), Z22, Z7
+	VFMADD231PS.BCST 20(DI), Z20, Z7
+	VFMADD231PS.BCST 24(DI), Z17, Z7
+	VFMADD231PS.BCST 28(DI), Z23, Z7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z8
-	VFMADD231PS.BCST 4(R8), Z18, Z8
-	VFMADD231PS.BCST 8(R8), Z16, Z8
-	VFMADD231PS.BCST 12(R8), Z24, Z8
-	VFMADD231PS.BCST 16(R8), Z22, Z8
-	VFMADD231PS.BCST 20(R8), Z20, Z8
-	VFMADD231PS.BCST 24(R8), Z17, Z8
-	VFMADD231PS.BCST 28(R8), Z23, Z8
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z8
+	VFMADD231PS.BCST 4(DI), Z18, Z8
+	VFMADD231PS.BCST 8(DI), Z16, Z8
+	VFMADD231PS.BCST 12(DI), Z24, Z8
+	VFMADD231PS.BCST 16(DI), Z22, Z8
+	VFMADD231PS.BCST 20(DI), Z20, Z8
+	VFMADD231PS.BCST 24(DI), Z17, Z8
+	VFMADD231PS.BCST 28(DI), Z23, Z8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z9
-	VFMADD231PS.BCST 4(R8), Z18, Z9
-	VFMADD231PS.BCST 8(R8), Z16, Z9
-	VFMADD231PS.BCST 12(R8), Z24, Z9
-	VFMADD231PS.BCST 16(R8), Z22, Z9
-	VFMADD231PS.BCST 20(R8), Z20, Z9
-	VFMADD231PS.BCST 24(R8), Z17, Z9
-	VFMADD231PS.BCST 28(R8), Z23, Z9
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z9
+	VFMADD231PS.BCST 4(DI), Z18, Z9
+	VFMADD231PS.BCST 8(DI), Z16, Z9
+	VFMADD231PS.BCST 12(DI), Z24, Z9
+	VFMADD231PS.BCST 16(DI), Z22, Z9
+	VFMADD231PS.BCST 20(DI), Z20, Z9
+	VFMADD231PS.BCST 24(DI), Z17, Z9
+	VFMADD231PS.BCST 28(DI), Z23, Z9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z10
-	VFMADD231PS.BCST 4(R8), Z18, Z10
-	VFMADD231PS.BCST 8(R8), Z16, Z10
-	VFMADD231PS.BCST 12(R8), Z24, Z10
-	VFMADD231PS.BCST 16(R8), Z22, Z10
-	VFMADD231PS.BCST 20(R8), Z20, Z10
-	VFMADD231PS.BCST 24(R8), Z17, Z10
-	VFMADD231PS.BCST 28(R8), Z23, Z10
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z10
+	VFMADD231PS.BCST 4(DI), Z18, Z10
+	VFMADD231PS.BCST 8(DI), Z16, Z10
+	VFMADD231PS.BCST 12(DI), Z24, Z10
+	VFMADD231PS.BCST 16(DI), Z22, Z10
+	VFMADD231PS.BCST 20(DI), Z20, Z10
+	VFMADD231PS.BCST 24(DI), Z17, Z10
+	VFMADD231PS.BCST 28(DI), Z23, Z10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z11
-	VFMADD231PS.BCST 4(R8), Z18, Z11
-	VFMADD231PS.BCST 8(R8), Z16, Z11
-	VFMADD231PS.BCST 12(R8), Z24, Z11
-	VFMADD231PS.BCST 16(R8), Z22, Z11
-	VFMADD231PS.BCST 20(R8), Z20, Z11
-	VFMADD231PS.BCST 24(R8), Z17, Z11
-	VFMADD231PS.BCST 28(R8), Z23, Z11
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z11
+	VFMADD231PS.BCST 4(DI), Z18, Z11
+	VFMADD231PS.BCST 8(DI), Z16, Z11
+	VFMADD231PS.BCST 12(DI), Z24, Z11
+	VFMADD231PS.BCST 16(DI), Z22, Z11
+	VFMADD231PS.BCST 20(DI), Z20, Z11
+	VFMADD231PS.BCST 24(DI), Z17, Z11
+	VFMADD231PS.BCST 28(DI), Z23, Z11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z12
-	VFMADD231PS.BCST 4(R8), Z18, Z12
-	VFMADD231PS.BCST 8(R8), Z16, Z12
-	VFMADD231PS.BCST 12(R8), Z24, Z12
-	VFMADD231PS.BCST 16(R8), Z22, Z12
-	VFMADD231PS.BCST 20(R8), Z20, Z12
-	VFMADD231PS.BCST 24(R8), Z17, Z12
-	VFMADD231PS.BCST 28(R8), Z23, Z12
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z12
+	VFMADD231PS.BCST 4(DI), Z18, Z12
+	VFMADD231PS.BCST 8(DI), Z16, Z12
+	VFMADD231PS.BCST 12(DI), Z24, Z12
+	VFMADD231PS.BCST 16(DI), Z22, Z12
+	VFMADD231PS.BCST 20(DI), Z20, Z12
+	VFMADD231PS.BCST 24(DI), Z17, Z12
+	VFMADD231PS.BCST 28(DI), Z23, Z12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z13
-	VFMADD231PS.BCST 4(R8), Z18, Z13
-	VFMADD231PS.BCST 8(R8), Z16, Z13
-	VFMADD231PS.BCST 12(R8), Z24, Z13
-	VFMADD231PS.BCST 16(R8), Z22, Z13
-	VFMADD231PS.BCST 20(R8), Z20, Z13
-	VFMADD231PS.BCST 24(R8), Z17, Z13
-	VFMADD231PS.BCST 28(R8), Z23, Z13
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z13
+	VFMADD231PS.BCST 4(DI), Z18, Z13
+	VFMADD231PS.BCST 8(DI), Z16, Z13
+	VFMADD231PS.BCST 12(DI), Z24, Z13
+	VFMADD231PS.BCST 16(DI), Z22, Z13
+	VFMADD231PS.BCST 20(DI), Z20, Z13
+	VFMADD231PS.BCST 24(DI), Z17, Z13
+	VFMADD231PS.BCST 28(DI), Z23, Z13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z14
-	VFMADD231PS.BCST 4(R8), Z18, Z14
-	VFMADD231PS.BCST 8(R8), Z16, Z14
-	VFMADD231PS.BCST 12(R8), Z24, Z14
-	VFMADD231PS.BCST 16(R8), Z22, Z14
-	VFMADD231PS.BCST 20(R8), Z20, Z14
-	VFMADD231PS.BCST 24(R8), Z17, Z14
-	VFMADD231PS.BCST 28(R8), Z23, Z14
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z14
+	VFMADD231PS.BCST 4(DI), Z18, Z14
+	VFMADD231PS.BCST 8(DI), Z16, Z14
+	VFMADD231PS.BCST 12(DI), Z24, Z14
+	VFMADD231PS.BCST 16(DI), Z22, Z14
+	VFMADD231PS.BCST 20(DI), Z20, Z14
+	VFMADD231PS.BCST 24(DI), Z17, Z14
+	VFMADD231PS.BCST 28(DI), Z23, Z14
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
 	JEQ              counted_16
-	VFMADD231PS.BCST (R8), Z21, Z15
-	VFMADD231PS.BCST 4(R8), Z18, Z15
-	VFMADD231PS.BCST 8(R8), Z16, Z15
-	VFMADD231PS.BCST 12(R8), Z24, Z15
-	VFMADD231PS.BCST 16(R8), Z22, Z15
-	VFMADD231PS.BCST 20(R8), Z20, Z15
-	VFMADD231PS.BCST 24(R8), Z17, Z15
-	VFMADD231PS.BCST 28(R8), Z23, Z15
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z15
+	VFMADD231PS.BCST 4(DI), Z18, Z15
+	VFMADD231PS.BCST 8(DI), Z16, Z15
+	VFMADD231PS.BCST 12(DI), Z24, Z15
+	VFMADD231PS.BCST 16(DI), Z22, Z15
+	VFMADD231PS.BCST 20(DI), Z20, Z15
+	VFMADD231PS.BCST 24(DI), Z17, Z15
+	VFMADD231PS.BCST 28(DI), Z23, Z15
+	ADDQ             AX, DI
 
 counted_16:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000008, DI
-	JGE  step_3
+	SUBQ $0x00000008, BX
+	JGE  step_23
 
-skip_12:
-	ADDQ             $0x00000008, DI
-	TESTQ            DI, DI
-	JEQ              skip_13
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1200(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1232(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+skip_54:
+	ADDQ             $0x00000008, BX
+	TESTQ            BX, BX
+	JEQ              skip_55
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             (SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y16
+	MOVQ             32(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z16, Z16
-	MOVQ             1208(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1240(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             8(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y17
+	MOVQ             40(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z17, Z17
-	MOVQ             1216(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y18
-	MOVQ             1248(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             16(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y18
+	MOVQ             48(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z18, Z18
-	MOVQ             1224(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y19
-	MOVQ             1256(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             24(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y19
+	MOVQ             56(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z19, Z19
-	MOVQ             1264(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
-	MOVQ             1296(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             64(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
+	MOVQ             96(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z20, Z20
-	MOVQ             1272(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y21
-	MOVQ             1304(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             72(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y21
+	MOVQ             104(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z21, Z21
-	MOVQ             1280(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y22
-	MOVQ             1312(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             80(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y22
+	MOVQ             112(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z22, Z22
-	MOVQ             1288(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y23
-	MOVQ             1320(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             88(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y23
+	MOVQ             120(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z23, Z23
 	VSHUFPS          $0x44, Z17, Z16, Z24
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -2600,900 +6796,901 @@ skip_12:
 	VSHUFF32X4       $0xdd, Z17, Z24, Z17
 	VSHUFF32X4       $0x88, Z23, Z19, Z24
 	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	CMPQ             DI, $0x07
-	JLT              skip_14
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	VFMADD231PS.BCST 16(DI), Z22, Z0
-	VFMADD231PS.BCST 20(DI), Z20, Z0
-	VFMADD231PS.BCST 24(DI), Z17, Z0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x07
+	JLT              skip_56
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	VFMADD231PS.BCST 16(BX), Z22, Z0
+	VFMADD231PS.BCST 20(BX), Z20, Z0
+	VFMADD231PS.BCST 24(BX), Z17, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	VFMADD231PS.BCST 16(DI), Z22, Z1
-	VFMADD231PS.BCST 20(DI), Z20, Z1
-	VFMADD231PS.BCST 24(DI), Z17, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	VFMADD231PS.BCST 16(BX), Z22, Z1
+	VFMADD231PS.BCST 20(BX), Z20, Z1
+	VFMADD231PS.BCST 24(BX), Z17, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	VFMADD231PS.BCST 16(DI), Z22, Z2
-	VFMADD231PS.BCST 20(DI), Z20, Z2
-	VFMADD231PS.BCST 24(DI), Z17, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	VFMADD231PS.BCST 16(BX), Z22, Z2
+	VFMADD231PS.BCST 20(BX), Z20, Z2
+	VFMADD231PS.BCST 24(BX), Z17, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	VFMADD231PS.BCST 16(DI), Z22, Z3
-	VFMADD231PS.BCST 20(DI), Z20, Z3
-	VFMADD231PS.BCST 24(DI), Z17, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	VFMADD231PS.BCST 16(BX), Z22, Z3
+	VFMADD231PS.BCST 20(BX), Z20, Z3
+	VFMADD231PS.BCST 24(BX), Z17, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	VFMADD231PS.BCST 16(DI), Z22, Z4
-	VFMADD231PS.BCST 20(DI), Z20, Z4
-	VFMADD231PS.BCST 24(DI), Z17, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	VFMADD231PS.BCST 16(BX), Z22, Z4
+	VFMADD231PS.BCST 20(BX), Z20, Z4
+	VFMADD231PS.BCST 24(BX), Z17, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	VFMADD231PS.BCST 16(DI), Z22, Z5
-	VFMADD231PS.BCST 20(DI), Z20, Z5
-	VFMADD231PS.BCST 24(DI), Z17, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	VFMADD231PS.BCST 16(BX), Z22, Z5
+	VFMADD231PS.BCST 20(BX), Z20, Z5
+	VFMADD231PS.BCST 24(BX), Z17, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	VFMADD231PS.BCST 16(DI), Z22, Z6
-	VFMADD231PS.BCST 20(DI), Z20, Z6
-	VFMADD231PS.BCST 24(DI), Z17, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	VFMADD231PS.BCST 16(BX), Z22, Z6
+	VFMADD231PS.BCST 20(BX), Z20, Z6
+	VFMADD231PS.BCST 24(BX), Z17, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	VFMADD231PS.BCST 16(DI), Z22, Z7
-	VFMADD231PS.BCST 20(DI), Z20, Z7
-	VFMADD231PS.BCST 24(DI), Z17, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	VFMADD231PS.BCST 16(BX), Z22, Z7
+	VFMADD231PS.BCST 20(BX), Z20, Z7
+	VFMADD231PS.BCST 24(BX), Z17, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	VFMADD231PS.BCST 16(DI), Z22, Z8
-	VFMADD231PS.BCST 20(DI), Z20, Z8
-	VFMADD231PS.BCST 24(DI), Z17, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	VFMADD231PS.BCST 16(BX), Z22, Z8
+	VFMADD231PS.BCST 20(BX), Z20, Z8
+	VFMADD231PS.BCST 24(BX), Z17, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	VFMADD231PS.BCST 16(DI), Z22, Z9
-	VFMADD231PS.BCST 20(DI), Z20, Z9
-	VFMADD231PS.BCST 24(DI), Z17, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	VFMADD231PS.BCST 16(BX), Z22, Z9
+	VFMADD231PS.BCST 20(BX), Z20, Z9
+	VFMADD231PS.BCST 24(BX), Z17, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	VFMADD231PS.BCST 16(DI), Z22, Z10
-	VFMADD231PS.BCST 20(DI), Z20, Z10
-	VFMADD231PS.BCST 24(DI), Z17, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	VFMADD231PS.BCST 16(BX), Z22, Z10
+	VFMADD231PS.BCST 20(BX), Z20, Z10
+	VFMADD231PS.BCST 24(BX), Z17, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	VFMADD231PS.BCST 16(DI), Z22, Z11
-	VFMADD231PS.BCST 20(DI), Z20, Z11
-	VFMADD231PS.BCST 24(DI), Z17, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	VFMADD231PS.BCST 16(BX), Z22, Z11
+	VFMADD231PS.BCST 20(BX), Z20, Z11
+	VFMADD231PS.BCST 24(BX), Z17, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	VFMADD231PS.BCST 16(DI), Z22, Z12
-	VFMADD231PS.BCST 20(DI), Z20, Z12
-	VFMADD231PS.BCST 24(DI), Z17, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	VFMADD231PS.BCST 16(BX), Z22, Z12
+	VFMADD231PS.BCST 20(BX), Z20, Z12
+	VFMADD231PS.BCST 24(BX), Z17, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	VFMADD231PS.BCST 16(DI), Z22, Z13
-	VFMADD231PS.BCST 20(DI), Z20, Z13
-	VFMADD231PS.BCST 24(DI), Z17, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	VFMADD231PS.BCST 16(BX), Z22, Z13
+	VFMADD231PS.BCST 20(BX), Z20, Z13
+	VFMADD231PS.BCST 24(BX), Z17, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	VFMADD231PS.BCST 16(DI), Z22, Z14
-	VFMADD231PS.BCST 20(DI), Z20, Z14
-	VFMADD231PS.BCST 24(DI), Z17, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	VFMADD231PS.BCST 16(BX), Z22, Z14
+	VFMADD231PS.BCST 20(BX), Z20, Z14
+	VFMADD231PS.BCST 24(BX), Z17, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z15
-	VFMADD231PS.BCST 4(DI), Z18, Z15
-	VFMADD231PS.BCST 8(DI), Z16, Z15
-	VFMADD231PS.BCST 12(DI), Z24, Z15
-	VFMADD231PS.BCST 16(DI), Z22, Z15
-	VFMADD231PS.BCST 20(DI), Z20, Z15
-	VFMADD231PS.BCST 24(DI), Z17, Z15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z15
+	VFMADD231PS.BCST 4(BX), Z18, Z15
+	VFMADD231PS.BCST 8(BX), Z16, Z15
+	VFMADD231PS.BCST 12(BX), Z24, Z15
+	VFMADD231PS.BCST 16(BX), Z22, Z15
+	VFMADD231PS.BCST 20(BX), Z20, Z15
+	VFMADD231PS.BCST 24(BX), Z17, Z15
+	ADDQ             AX, BX
 
 counted_17:
 	ADDQ $0x1c, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_14:
-	CMPQ             DI, $0x04
-	JLT              skip_15
-	CMPQ             DI, $0x05
-	JLT              skip_16
-	CMPQ             DI, $0x06
-	JLT              skip_17
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	VFMADD231PS.BCST 16(DI), Z22, Z0
-	VFMADD231PS.BCST 20(DI), Z20, Z0
-	ADDQ             AX, DI
+skip_56:
+	CMPQ             BX, $0x04
+	JLT              skip_57
+	CMPQ             BX, $0x05
+	JLT              skip_58
+	CMPQ             BX, $0x06
+	JLT              skip_59
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	VFMADD231PS.BCST 16(BX), Z22, Z0
+	VFMADD231PS.BCST 20(BX), Z20, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	VFMADD231PS.BCST 16(DI), Z22, Z1
-	VFMADD231PS.BCST 20(DI), Z20, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	VFMADD231PS.BCST 16(BX), Z22, Z1
+	VFMADD231PS.BCST 20(BX), Z20, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	VFMADD231PS.BCST 16(DI), Z22, Z2
-	VFMADD231PS.BCST 20(DI), Z20, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	VFMADD231PS.BCST 16(BX), Z22, Z2
+	VFMADD231PS.BCST 20(BX), Z20, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	VFMADD231PS.BCST 16(DI), Z22, Z3
-	VFMADD231PS.BCST 20(DI), Z20, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	VFMADD231PS.BCST 16(BX), Z22, Z3
+	VFMADD231PS.BCST 20(BX), Z20, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	VFMADD231PS.BCST 16(DI), Z22, Z4
-	VFMADD231PS.BCST 20(DI), Z20, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	VFMADD231PS.BCST 16(BX), Z22, Z4
+	VFMADD231PS.BCST 20(BX), Z20, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	VFMADD231PS.BCST 16(DI), Z22, Z5
-	VFMADD231PS.BCST 20(DI), Z20, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	VFMADD231PS.BCST 16(BX), Z22, Z5
+	VFMADD231PS.BCST 20(BX), Z20, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	VFMADD231PS.BCST 16(DI), Z22, Z6
-	VFMADD231PS.BCST 20(DI), Z20, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	VFMADD231PS.BCST 16(BX), Z22, Z6
+	VFMADD231PS.BCST 20(BX), Z20, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	VFMADD231PS.BCST 16(DI), Z22, Z7
-	VFMADD231PS.BCST 20(DI), Z20, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	VFMADD231PS.BCST 16(BX), Z22, Z7
+	VFMADD231PS.BCST 20(BX), Z20, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	VFMADD231PS.BCST 16(DI), Z22, Z8
-	VFMADD231PS.BCST 20(DI), Z20, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	VFMADD231PS.BCST 16(BX), Z22, Z8
+	VFMADD231PS.BCST 20(BX), Z20, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	VFMADD231PS.BCST 16(DI), Z22, Z9
-	VFMADD231PS.BCST 20(DI), Z20, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	VFMADD231PS.BCST 16(BX), Z22, Z9
+	VFMADD231PS.BCST 20(BX), Z20, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	VFMADD231PS.BCST 16(DI), Z22, Z10
-	VFMADD231PS.BCST 20(DI), Z20, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	VFMADD231PS.BCST 16(BX), Z22, Z10
+	VFMADD231PS.BCST 20(BX), Z20, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	VFMADD231PS.BCST 16(DI), Z22, Z11
-	VFMADD231PS.BCST 20(DI), Z20, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	VFMADD231PS.BCST 16(BX), Z22, Z11
+	VFMADD231PS.BCST 20(BX), Z20, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	VFMADD231PS.BCST 16(DI), Z22, Z12
-	VFMADD231PS.BCST 20(DI), Z20, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	VFMADD231PS.BCST 16(BX), Z22, Z12
+	VFMADD231PS.BCST 20(BX), Z20, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	VFMADD231PS.BCST 16(DI), Z22, Z13
-	VFMADD231PS.BCST 20(DI), Z20, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	VFMADD231PS.BCST 16(BX), Z22, Z13
+	VFMADD231PS.BCST 20(BX), Z20, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	VFMADD231PS.BCST 16(DI), Z22, Z14
-	VFMADD231PS.BCST 20(DI), Z20, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	VFMADD231PS.BCST 16(BX), Z22, Z14
+	VFMADD231PS.BCST 20(BX), Z20, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z15
-	VFMADD231PS.BCST 4(DI), Z18, Z15
-	VFMADD231PS.BCST 8(DI), Z16, Z15
-	VFMADD231PS.BCST 12(DI), Z24, Z15
-	VFMADD231PS.BCST 16(DI), Z22, Z15
-	VFMADD231PS.BCST 20(DI), Z20, Z15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z15
+	VFMADD231PS.BCST 4(BX), Z18, Z15
+	VFMADD231PS.BCST 8(BX), Z16, Z15
+	VFMADD231PS.BCST 12(BX), Z24, Z15
+	VFMADD231PS.BCST 16(BX), Z22, Z15
+	VFMADD231PS.BCST 20(BX), Z20, Z15
+	ADDQ             AX, BX
 
 counted_18:
 	ADDQ $0x18, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_17:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	VFMADD231PS.BCST 16(DI), Z22, Z0
-	ADDQ             AX, DI
+skip_59:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	VFMADD231PS.BCST 16(BX), Z22, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	VFMADD231PS.BCST 16(DI), Z22, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	VFMADD231PS.BCST 16(BX), Z22, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	VFMADD231PS.BCST 16(DI), Z22, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	VFMADD231PS.BCST 16(BX), Z22, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	VFMADD231PS.BCST 16(DI), Z22, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	VFMADD231PS.BCST 16(BX), Z22, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	VFMADD231PS.BCST 16(DI), Z22, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	VFMADD231PS.BCST 16(BX), Z22, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	VFMADD231PS.BCST 16(DI), Z22, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	VFMADD231PS.BCST 16(BX), Z22, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	VFMADD231PS.BCST 16(DI), Z22, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	VFMADD231PS.BCST 16(BX), Z22, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	VFMADD231PS.BCST 16(DI), Z22, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	VFMADD231PS.BCST 16(BX), Z22, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	VFMADD231PS.BCST 16(DI), Z22, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	VFMADD231PS.BCST 16(BX), Z22, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	VFMADD231PS.BCST 16(DI), Z22, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	VFMADD231PS.BCST 16(BX), Z22, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	VFMADD231PS.BCST 16(DI), Z22, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	VFMADD231PS.BCST 16(BX), Z22, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	VFMADD231PS.BCST 16(DI), Z22, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	VFMADD231PS.BCST 16(BX), Z22, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	VFMADD231PS.BCST 16(DI), Z22, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	VFMADD231PS.BCST 16(BX), Z22, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	VFMADD231PS.BCST 16(DI), Z22, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	VFMADD231PS.BCST 16(BX), Z22, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	VFMADD231PS.BCST 16(DI), Z22, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	VFMADD231PS.BCST 16(BX), Z22, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z15
-	VFMADD231PS.BCST 4(DI), Z18, Z15
-	VFMADD231PS.BCST 8(DI), Z16, Z15
-	VFMADD231PS.BCST 12(DI), Z24, Z15
-	VFMADD231PS.BCST 16(DI), Z22, Z15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z15
+	VFMADD231PS.BCST 4(BX), Z18, Z15
+	VFMADD231PS.BCST 8(BX), Z16, Z15
+	VFMADD231PS.BCST 12(BX), Z24, Z15
+	VFMADD231PS.BCST 16(BX), Z22, Z15
+	ADDQ             AX, BX
 
 counted_19:
 	ADDQ $0x14, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_16:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	ADDQ             AX, DI
+skip_58:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z15
-	VFMADD231PS.BCST 4(DI), Z18, Z15
-	VFMADD231PS.BCST 8(DI), Z16, Z15
-	VFMADD231PS.BCST 12(DI), Z24, Z15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z15
+	VFMADD231PS.BCST 4(BX), Z18, Z15
+	VFMADD231PS.BCST 8(BX), Z16, Z15
+	VFMADD231PS.BCST 12(BX), Z24, Z15
+	ADDQ             AX, BX
 
 counted_20:
 	ADDQ $0x10, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_15:
-	CMPQ             DI, $0x02
-	JLT              skip_18
-	CMPQ             DI, $0x03
-	JLT              skip_19
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	ADDQ             AX, DI
+skip_57:
+	CMPQ             BX, $0x02
+	JLT              skip_60
+	CMPQ             BX, $0x03
+	JLT              skip_61
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z15
-	VFMADD231PS.BCST 4(DI), Z18, Z15
-	VFMADD231PS.BCST 8(DI), Z16, Z15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z15
+	VFMADD231PS.BCST 4(BX), Z18, Z15
+	VFMADD231PS.BCST 8(BX), Z16, Z15
+	ADDQ             AX, BX
 
 counted_21:
 	ADDQ $0x0c, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_19:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	ADDQ             AX, DI
+skip_61:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z15
-	VFMADD231PS.BCST 4(DI), Z18, Z15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z15
+	VFMADD231PS.BCST 4(BX), Z18, Z15
+	ADDQ             AX, BX
 
 counted_22:
 	ADDQ $0x08, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_18:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	ADDQ             AX, DI
+skip_60:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_23
-	VFMADD231PS.BCST (DI), Z21, Z15
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z15
+	ADDQ             AX, BX
 
 counted_23:
 	ADDQ $0x04, DX
 
-cases_done_2:
-skip_13:
-	CMPQ   BX, 1336(SP)
+cases_done_4:
+skip_55:
+	MOVQ   1352(SP), BX
+	CMPQ   BX, 1344(SP)
 	JEQ    then_4
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPS (SI), Z0, Z0
-	CMPQ   DI, $0x01
+	MOVQ   1320(SP), BX
+	MOVQ   224(SP), SI
+	VADDPS (BX), Z0, Z0
+	CMPQ   SI, $0x01
 	JEQ    counted_24
-	VADDPS 64(SI), Z1, Z1
-	CMPQ   DI, $0x02
+	VADDPS 64(BX), Z1, Z1
+	CMPQ   SI, $0x02
 	JEQ    counted_24
-	VADDPS 128(SI), Z2, Z2
-	CMPQ   DI, $0x03
+	VADDPS 128(BX), Z2, Z2
+	CMPQ   SI, $0x03
 	JEQ    counted_24
-	VADDPS 192(SI), Z3, Z3
-	CMPQ   DI, $0x04
+	VADDPS 192(BX), Z3, Z3
+	CMPQ   SI, $0x04
 	JEQ    counted_24
-	VADDPS 256(SI), Z4, Z4
-	CMPQ   DI, $0x05
+	VADDPS 256(BX), Z4, Z4
+	CMPQ   SI, $0x05
 	JEQ    counted_24
-	VADDPS 320(SI), Z5, Z5
-	CMPQ   DI, $0x06
+	VADDPS 320(BX), Z5, Z5
+	CMPQ   SI, $0x06
 	JEQ    counted_24
-	VADDPS 384(SI), Z6, Z6
-	CMPQ   DI, $0x07
+	VADDPS 384(BX), Z6, Z6
+	CMPQ   SI, $0x07
 	JEQ    counted_24
-	VADDPS 448(SI), Z7, Z7
-	CMPQ   DI, $0x08
+	VADDPS 448(BX), Z7, Z7
+	CMPQ   SI, $0x08
 	JEQ    counted_24
-	VADDPS 512(SI), Z8, Z8
-	CMPQ   DI, $0x09
+	VADDPS 512(BX), Z8, Z8
+	CMPQ   SI, $0x09
 	JEQ    counted_24
-	VADDPS 576(SI), Z9, Z9
-	CMPQ   DI, $0x0a
+	VADDPS 576(BX), Z9, Z9
+	CMPQ   SI, $0x0a
 	JEQ    counted_24
-	VADDPS 640(SI), Z10, Z10
-	CMPQ   DI, $0x0b
+	VADDPS 640(BX), Z10, Z10
+	CMPQ   SI, $0x0b
 	JEQ    counted_24
-	VADDPS 704(SI), Z11, Z11
-	CMPQ   DI, $0x0c
+	VADDPS 704(BX), Z11, Z11
+	CMPQ   SI, $0x0c
 	JEQ    counted_24
-	VADDPS 768(SI), Z12, Z12
-	CMPQ   DI, $0x0d
+	VADDPS 768(BX), Z12, Z12
+	CMPQ   SI, $0x0d
 	JEQ    counted_24
-	VADDPS 832(SI), Z13, Z13
-	CMPQ   DI, $0x0e
+	VADDPS 832(BX), Z13, Z13
+	CMPQ   SI, $0x0e
 	JEQ    counted_24
-	VADDPS 896(SI), Z14, Z14
-	CMPQ   DI, $0x0f
+	VADDPS 896(BX), Z14, Z14
+	CMPQ   SI, $0x0f
 	JEQ    counted_24
-	VADDPS 960(SI), Z15, Z15
+	VADDPS 960(BX), Z15, Z15
 
 counted_24:
 	JMP done_4
 
 then_4:
-	MOVQ      8(SP), DI
-	XORL      R8, R8
-	BTSQ      DI, R8
-	DECQ      R8
-	KMOVW     R8, K1
-	MOVQ      bias+24(FP), DI
-	MOVQ      (SP), R8
-	VMOVUPS.Z (DI)(R8*4), K1, Z16
+	MOVQ      216(SP), BX
+	XORL      DI, DI
+	BTSQ      BX, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	MOVQ      bias+24(FP), BX
+	MOVQ      208(SP), DI
+	VMOVUPS.Z (BX)(DI*4), K1, Z16
 	VADDPS    Z16, Z0, Z0
 	CMPQ      SI, $0x01
 	JEQ       counted_25
@@ -3543,56 +7740,56 @@ then_4:
 
 counted_25:
 done_4:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1352(SP)
 	JLE     summed_2
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Z0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1320(SP), BX
+	MOVQ    224(SP), SI
+	VMOVUPS Z0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_26
-	VMOVUPS Z1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Z1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_26
-	VMOVUPS Z2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Z2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_26
-	VMOVUPS Z3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Z3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_26
-	VMOVUPS Z4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Z4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_26
-	VMOVUPS Z5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Z5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_26
-	VMOVUPS Z6, 384(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Z6, 384(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_26
-	VMOVUPS Z7, 448(SI)
-	CMPQ    DI, $0x08
+	VMOVUPS Z7, 448(BX)
+	CMPQ    SI, $0x08
 	JEQ     counted_26
-	VMOVUPS Z8, 512(SI)
-	CMPQ    DI, $0x09
+	VMOVUPS Z8, 512(BX)
+	CMPQ    SI, $0x09
 	JEQ     counted_26
-	VMOVUPS Z9, 576(SI)
-	CMPQ    DI, $0x0a
+	VMOVUPS Z9, 576(BX)
+	CMPQ    SI, $0x0a
 	JEQ     counted_26
-	VMOVUPS Z10, 640(SI)
-	CMPQ    DI, $0x0b
+	VMOVUPS Z10, 640(BX)
+	CMPQ    SI, $0x0b
 	JEQ     counted_26
-	VMOVUPS Z11, 704(SI)
-	CMPQ    DI, $0x0c
+	VMOVUPS Z11, 704(BX)
+	CMPQ    SI, $0x0c
 	JEQ     counted_26
-	VMOVUPS Z12, 768(SI)
-	CMPQ    DI, $0x0d
+	VMOVUPS Z12, 768(BX)
+	CMPQ    SI, $0x0d
 	JEQ     counted_26
-	VMOVUPS Z13, 832(SI)
-	CMPQ    DI, $0x0e
+	VMOVUPS Z13, 832(BX)
+	CMPQ    SI, $0x0e
 	JEQ     counted_26
-	VMOVUPS Z14, 896(SI)
-	CMPQ    DI, $0x0f
+	VMOVUPS Z14, 896(BX)
+	CMPQ    SI, $0x0f
 	JEQ     counted_26
-	VMOVUPS Z15, 960(SI)
+	VMOVUPS Z15, 960(BX)
 
 counted_26:
 	JMP chain_2
@@ -3602,11 +7799,11 @@ summed_2:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x02, AX
-	MOVQ         (SP), DX
+	MOVQ         208(SP), DX
 	LEAQ         (CX)(DX*4), CX
-	CMPQ         8(SP), $0x10
+	CMPQ         216(SP), $0x10
 	JNE          then_5
-	MOVQ         16(SP), DX
+	MOVQ         224(SP), DX
 	VBROADCASTSS floor+32(FP), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMOVUPS      Z0, (CX)
@@ -3691,13 +7888,13 @@ counted_27:
 	JMP done_5
 
 then_5:
-	MOVQ         8(SP), DX
+	MOVQ         216(SP), DX
 	SUBQ         $0x00, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	MOVQ         16(SP), DX
+	MOVQ         224(SP), DX
 	VBROADCASTSS floor+32(FP), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMOVUPS      Z0, K1, (CX)
@@ -3781,7 +7978,7 @@ then_5:
 counted_28:
 done_5:
 done_1:
-	MOVQ (SP), AX
+	MOVQ 208(SP), AX
 	ADDQ $0x10, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, 8(CX)
@@ -3791,13 +7988,15 @@ done_1:
 
 // func fewRowsLayerAVX512F64(y *struct{}, x *struct{}, w *struct{}, bias *float64, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
-TEXT ·fewRowsLayerAVX512F64(SB), $1248-40
+TEXT ·fewRowsLayerAVX512F64(SB), $1264-40
+	MOVQ $0x00000000, 64(SP)
+	MOVQ $0x00000000, 104(SP)
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 87(SP), AX
+	MOVQ AX, 128(SP)
+	LEAQ 199(SP), AX
 	ANDQ $-64, AX
-	MOVQ AX, 1112(SP)
+	MOVQ AX, 1224(SP)
 	XORL AX, AX
 
 tile_1:
@@ -3807,44 +8006,43 @@ tile_1:
 	MOVQ    $0x00000008, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
-	CMPQ    8(SP), $0x04
+	MOVQ    AX, 112(SP)
+	MOVQ    CX, 120(SP)
+	CMPQ    120(SP), $0x04
 	JGT     then_1
 	MOVQ    w+16(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x03, AX
-	MOVQ    (SP), DX
+	MOVQ    112(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1152(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1152(SP)
+	MOVQ    120(SP), DX
+	CMPQ    DX, 104(SP)
 	JEQ     skip_1
-	MOVQ    DX, 1152(SP)
+	MOVQ    DX, 104(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1120(SP)
+	MOVQ    SI, 72(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1128(SP)
+	MOVQ    SI, 80(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1136(SP)
+	MOVQ    SI, 88(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1144(SP)
+	MOVQ    SI, 96(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -3854,8 +8052,9 @@ skip_1:
 	SHLQ $0x03, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1160(SP)
-	MOVQ 1160(SP), BX
+	MOVQ BX, 1232(SP)
+	MOVQ 1232(SP), BX
+	MOVQ BX, 1240(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
@@ -3874,492 +8073,1040 @@ chain_1:
 	VXORPS  Y13, Y13, Y13
 	VXORPS  Y14, Y14, Y14
 	VXORPS  Y15, Y15, Y15
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	VMOVUPS literals<>+128(SB), Z21
-	VMOVUPS literals<>+192(SB), Z22
-	SUBQ    $0x00000004, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    1240(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    128(SP), SI
+	CMPQ    BX, $0x10
 	JLT     skip_2
+	CMPQ    SI, $0x0a
+	JGT     skip_3
+	CMPQ    SI, $0x0a
+	JLT     skip_4
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    80(SP), R8
+	MOVQ    88(SP), R9
+	MOVQ    96(SP), R10
+	VMOVUPS literals<>+1408(SB), Z21
+	VMOVUPS literals<>+1472(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_5
 
 step_1:
-	MOVQ             1120(SP), R8
-	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1136(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1128(SP), R8
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
 	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1144(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST (DI)(AX*1), Y19, Y6
+	VFMADD231PD.BCST (DI)(AX*2), Y19, Y7
+	VFMADD231PD.BCST (DI)(SI*1), Y19, Y8
+	VFMADD231PD.BCST (DI)(AX*4), Y19, Y9
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 8(DI)(AX*1), Y16, Y6
+	VFMADD231PD.BCST 8(DI)(AX*2), Y16, Y7
+	VFMADD231PD.BCST 8(DI)(SI*1), Y16, Y8
+	VFMADD231PD.BCST 8(DI)(AX*4), Y16, Y9
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 16(DI)(AX*1), Y20, Y6
+	VFMADD231PD.BCST 16(DI)(AX*2), Y20, Y7
+	VFMADD231PD.BCST 16(DI)(SI*1), Y20, Y8
+	VFMADD231PD.BCST 16(DI)(AX*4), Y20, Y9
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	VFMADD231PD.BCST 24(DI)(AX*1), Y17, Y6
+	VFMADD231PD.BCST 24(DI)(AX*2), Y17, Y7
+	VFMADD231PD.BCST 24(DI)(SI*1), Y17, Y8
+	VFMADD231PD.BCST 24(DI)(AX*4), Y17, Y9
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_1
+
+skip_5:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_4:
+	CMPQ    SI, $0x05
+	JLT     skip_6
+	CMPQ    SI, $0x07
+	JLT     skip_7
+	CMPQ    SI, $0x08
+	JLT     skip_8
+	CMPQ    SI, $0x09
+	JLT     skip_9
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    80(SP), R8
+	MOVQ    88(SP), R9
+	MOVQ    96(SP), R10
+	VMOVUPS literals<>+1536(SB), Z21
+	VMOVUPS literals<>+1600(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_10
+
+step_2:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST (DI)(AX*1), Y19, Y6
+	VFMADD231PD.BCST (DI)(AX*2), Y19, Y7
+	VFMADD231PD.BCST (DI)(SI*1), Y19, Y8
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 8(DI)(AX*1), Y16, Y6
+	VFMADD231PD.BCST 8(DI)(AX*2), Y16, Y7
+	VFMADD231PD.BCST 8(DI)(SI*1), Y16, Y8
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 16(DI)(AX*1), Y20, Y6
+	VFMADD231PD.BCST 16(DI)(AX*2), Y20, Y7
+	VFMADD231PD.BCST 16(DI)(SI*1), Y20, Y8
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	VFMADD231PD.BCST 24(DI)(AX*1), Y17, Y6
+	VFMADD231PD.BCST 24(DI)(AX*2), Y17, Y7
+	VFMADD231PD.BCST 24(DI)(SI*1), Y17, Y8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_2
+
+skip_10:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_9:
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    80(SP), R8
+	MOVQ    88(SP), R9
+	MOVQ    96(SP), R10
+	VMOVUPS literals<>+1664(SB), Z21
+	VMOVUPS literals<>+1728(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_11
+
+step_3:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST (DI)(AX*1), Y19, Y6
+	VFMADD231PD.BCST (DI)(AX*2), Y19, Y7
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 8(DI)(AX*1), Y16, Y6
+	VFMADD231PD.BCST 8(DI)(AX*2), Y16, Y7
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 16(DI)(AX*1), Y20, Y6
+	VFMADD231PD.BCST 16(DI)(AX*2), Y20, Y7
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	VFMADD231PD.BCST 24(DI)(AX*1), Y17, Y6
+	VFMADD231PD.BCST 24(DI)(AX*2), Y17, Y7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_3
+
+skip_11:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_8:
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    80(SP), R8
+	MOVQ    88(SP), R9
+	MOVQ    96(SP), R10
+	VMOVUPS literals<>+1792(SB), Z21
+	VMOVUPS literals<>+1856(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_12
+
+step_4:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST (DI)(AX*1), Y19, Y6
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 8(DI)(AX*1), Y16, Y6
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 16(DI)(AX*1), Y20, Y6
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	VFMADD231PD.BCST 24(DI)(AX*1), Y17, Y6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_4
+
+skip_12:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_7:
+	CMPQ    SI, $0x06
+	JLT     skip_13
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    80(SP), R8
+	MOVQ    88(SP), R9
+	MOVQ    96(SP), R10
+	VMOVUPS literals<>+1920(SB), Z21
+	VMOVUPS literals<>+1984(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_14
+
+step_5:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_5
+
+skip_14:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_13:
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    80(SP), DI
+	MOVQ    88(SP), R8
+	MOVQ    96(SP), R9
+	VMOVUPS literals<>+2048(SB), Z21
+	VMOVUPS literals<>+2112(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_15
+
+step_6:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_6
+
+skip_15:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_6:
+	CMPQ    SI, $0x03
+	JLT     skip_16
+	CMPQ    SI, $0x04
+	JLT     skip_17
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    80(SP), DI
+	MOVQ    88(SP), R8
+	MOVQ    96(SP), R9
+	VMOVUPS literals<>+2176(SB), Z21
+	VMOVUPS literals<>+2240(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_18
+
+step_7:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_7
+
+skip_18:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_17:
+	MOVQ    80(SP), SI
+	MOVQ    88(SP), DI
+	MOVQ    96(SP), R8
+	VMOVUPS literals<>+2304(SB), Z21
+	VMOVUPS literals<>+2368(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_19
+
+step_8:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
 	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
 	VMOVAPS          Z16, Z19
 	VPERMT2PS        Z17, Z21, Z19
 	VEXTRACTF64X4    $0x01, Z19, Y20
 	VPERMT2PS        Z17, Z22, Z16
 	VEXTRACTF64X4    $0x01, Z16, Y17
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Y19, Y0
-	VFMADD231PD.BCST 8(R8), Y16, Y0
-	VFMADD231PD.BCST 16(R8), Y20, Y0
-	VFMADD231PD.BCST 24(R8), Y17, Y0
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_8
+
+skip_19:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_16:
+	CMPQ    SI, $0x02
+	JLT     skip_20
+	MOVQ    80(SP), SI
+	MOVQ    88(SP), DI
+	MOVQ    96(SP), R8
+	VMOVUPS literals<>+2432(SB), Z21
+	VMOVUPS literals<>+2496(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_21
+
+step_9:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_9
+
+skip_21:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_20:
+	MOVQ    80(SP), SI
+	MOVQ    88(SP), DI
+	MOVQ    96(SP), R8
+	VMOVUPS literals<>+2560(SB), Z21
+	VMOVUPS literals<>+2624(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_22
+
+step_10:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_10
+
+skip_22:
+	ADDQ $0x00000004, BX
+
+cases_done_1:
+skip_3:
+skip_2:
+	MOVQ    128(SP), SI
+	VMOVUPS literals<>+2688(SB), Z21
+	VMOVUPS literals<>+2752(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_23
+
+step_11:
+	MOVQ             72(SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             88(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             80(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             96(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Y19, Y0
+	VFMADD231PD.BCST 8(DI), Y16, Y0
+	VFMADD231PD.BCST 16(DI), Y20, Y0
+	VFMADD231PD.BCST 24(DI), Y17, Y0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y1
-	VFMADD231PD.BCST 8(R8), Y16, Y1
-	VFMADD231PD.BCST 16(R8), Y20, Y1
-	VFMADD231PD.BCST 24(R8), Y17, Y1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y1
+	VFMADD231PD.BCST 8(DI), Y16, Y1
+	VFMADD231PD.BCST 16(DI), Y20, Y1
+	VFMADD231PD.BCST 24(DI), Y17, Y1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y2
-	VFMADD231PD.BCST 8(R8), Y16, Y2
-	VFMADD231PD.BCST 16(R8), Y20, Y2
-	VFMADD231PD.BCST 24(R8), Y17, Y2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y2
+	VFMADD231PD.BCST 8(DI), Y16, Y2
+	VFMADD231PD.BCST 16(DI), Y20, Y2
+	VFMADD231PD.BCST 24(DI), Y17, Y2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y3
-	VFMADD231PD.BCST 8(R8), Y16, Y3
-	VFMADD231PD.BCST 16(R8), Y20, Y3
-	VFMADD231PD.BCST 24(R8), Y17, Y3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y3
+	VFMADD231PD.BCST 8(DI), Y16, Y3
+	VFMADD231PD.BCST 16(DI), Y20, Y3
+	VFMADD231PD.BCST 24(DI), Y17, Y3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y4
-	VFMADD231PD.BCST 8(R8), Y16, Y4
-	VFMADD231PD.BCST 16(R8), Y20, Y4
-	VFMADD231PD.BCST 24(R8), Y17, Y4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y5
-	VFMADD231PD.BCST 8(R8), Y16, Y5
-	VFMADD231PD.BCST 16(R8), Y20, Y5
-	VFMADD231PD.BCST 24(R8), Y17, Y5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y6
-	VFMADD231PD.BCST 8(R8), Y16, Y6
-	VFMADD231PD.BCST 16(R8), Y20, Y6
-	VFMADD231PD.BCST 24(R8), Y17, Y6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y6
+	VFMADD231PD.BCST 8(DI), Y16, Y6
+	VFMADD231PD.BCST 16(DI), Y20, Y6
+	VFMADD231PD.BCST 24(DI), Y17, Y6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y7
-	VFMADD231PD.BCST 8(R8), Y16, Y7
-	VFMADD231PD.BCST 16(R8), Y20, Y7
-	VFMADD231PD.BCST 24(R8), Y17, Y7
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y7
+	VFMADD231PD.BCST 8(DI), Y16, Y7
+	VFMADD231PD.BCST 16(DI), Y20, Y7
+	VFMADD231PD.BCST 24(DI), Y17, Y7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y8
-	VFMADD231PD.BCST 8(R8), Y16, Y8
-	VFMADD231PD.BCST 16(R8), Y20, Y8
-	VFMADD231PD.BCST 24(R8), Y17, Y8
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y8
+	VFMADD231PD.BCST 8(DI), Y16, Y8
+	VFMADD231PD.BCST 16(DI), Y20, Y8
+	VFMADD231PD.BCST 24(DI), Y17, Y8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y9
-	VFMADD231PD.BCST 8(R8), Y16, Y9
-	VFMADD231PD.BCST 16(R8), Y20, Y9
-	VFMADD231PD.BCST 24(R8), Y17, Y9
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y9
+	VFMADD231PD.BCST 8(DI), Y16, Y9
+	VFMADD231PD.BCST 16(DI), Y20, Y9
+	VFMADD231PD.BCST 24(DI), Y17, Y9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y10
-	VFMADD231PD.BCST 8(R8), Y16, Y10
-	VFMADD231PD.BCST 16(R8), Y20, Y10
-	VFMADD231PD.BCST 24(R8), Y17, Y10
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y10
+	VFMADD231PD.BCST 8(DI), Y16, Y10
+	VFMADD231PD.BCST 16(DI), Y20, Y10
+	VFMADD231PD.BCST 24(DI), Y17, Y10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y11
-	VFMADD231PD.BCST 8(R8), Y16, Y11
-	VFMADD231PD.BCST 16(R8), Y20, Y11
-	VFMADD231PD.BCST 24(R8), Y17, Y11
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y11
+	VFMADD231PD.BCST 8(DI), Y16, Y11
+	VFMADD231PD.BCST 16(DI), Y20, Y11
+	VFMADD231PD.BCST 24(DI), Y17, Y11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y12
-	VFMADD231PD.BCST 8(R8), Y16, Y12
-	VFMADD231PD.BCST 16(R8), Y20, Y12
-	VFMADD231PD.BCST 24(R8), Y17, Y12
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y12
+	VFMADD231PD.BCST 8(DI), Y16, Y12
+	VFMADD231PD.BCST 16(DI), Y20, Y12
+	VFMADD231PD.BCST 24(DI), Y17, Y12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y13
-	VFMADD231PD.BCST 8(R8), Y16, Y13
-	VFMADD231PD.BCST 16(R8), Y20, Y13
-	VFMADD231PD.BCST 24(R8), Y17, Y13
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y13
+	VFMADD231PD.BCST 8(DI), Y16, Y13
+	VFMADD231PD.BCST 16(DI), Y20, Y13
+	VFMADD231PD.BCST 24(DI), Y17, Y13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y14
-	VFMADD231PD.BCST 8(R8), Y16, Y14
-	VFMADD231PD.BCST 16(R8), Y20, Y14
-	VFMADD231PD.BCST 24(R8), Y17, Y14
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y14
+	VFMADD231PD.BCST 8(DI), Y16, Y14
+	VFMADD231PD.BCST 16(DI), Y20, Y14
+	VFMADD231PD.BCST 24(DI), Y17, Y14
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y15
-	VFMADD231PD.BCST 8(R8), Y16, Y15
-	VFMADD231PD.BCST 16(R8), Y20, Y15
-	VFMADD231PD.BCST 24(R8), Y17, Y15
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y15
+	VFMADD231PD.BCST 8(DI), Y16, Y15
+	VFMADD231PD.BCST 16(DI), Y20, Y15
+	VFMADD231PD.BCST 24(DI), Y17, Y15
+	ADDQ             AX, DI
 
 counted_1:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, DI
-	JGE  step_1
+	SUBQ $0x00000004, BX
+	JGE  step_11
 
-skip_2:
-	ADDQ             $0x00000004, DI
-	TESTQ            DI, DI
-	JEQ              skip_3
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1120(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1136(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y18
+skip_23:
+	ADDQ             $0x00000004, BX
+	TESTQ            BX, BX
+	JEQ              skip_24
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             72(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y16
+	MOVQ             88(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y18
 	VINSERTF64X4     $0x01, Y18, Z16, Z16
-	MOVQ             1128(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1144(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y18
+	MOVQ             80(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y17
+	MOVQ             96(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y18
 	VINSERTF64X4     $0x01, Y18, Z17, Z17
 	VMOVAPS          Z16, Z19
 	VPERMT2PS        Z17, Z21, Z19
 	VEXTRACTF64X4    $0x01, Z19, Y20
 	VPERMT2PS        Z17, Z22, Z16
 	VEXTRACTF64X4    $0x01, Z16, Y17
-	CMPQ             DI, $0x03
-	JLT              skip_4
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Y19, Y0
-	VFMADD231PD.BCST 8(DI), Y16, Y0
-	VFMADD231PD.BCST 16(DI), Y20, Y0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x03
+	JLT              skip_25
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Y19, Y0
+	VFMADD231PD.BCST 8(BX), Y16, Y0
+	VFMADD231PD.BCST 16(BX), Y20, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y1
-	VFMADD231PD.BCST 8(DI), Y16, Y1
-	VFMADD231PD.BCST 16(DI), Y20, Y1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y1
+	VFMADD231PD.BCST 8(BX), Y16, Y1
+	VFMADD231PD.BCST 16(BX), Y20, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y2
-	VFMADD231PD.BCST 8(DI), Y16, Y2
-	VFMADD231PD.BCST 16(DI), Y20, Y2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y2
+	VFMADD231PD.BCST 8(BX), Y16, Y2
+	VFMADD231PD.BCST 16(BX), Y20, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y3
-	VFMADD231PD.BCST 8(DI), Y16, Y3
-	VFMADD231PD.BCST 16(DI), Y20, Y3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y3
+	VFMADD231PD.BCST 8(BX), Y16, Y3
+	VFMADD231PD.BCST 16(BX), Y20, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y4
-	VFMADD231PD.BCST 8(DI), Y16, Y4
-	VFMADD231PD.BCST 16(DI), Y20, Y4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y4
+	VFMADD231PD.BCST 8(BX), Y16, Y4
+	VFMADD231PD.BCST 16(BX), Y20, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y5
-	VFMADD231PD.BCST 8(DI), Y16, Y5
-	VFMADD231PD.BCST 16(DI), Y20, Y5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y5
+	VFMADD231PD.BCST 8(BX), Y16, Y5
+	VFMADD231PD.BCST 16(BX), Y20, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y6
-	VFMADD231PD.BCST 8(DI), Y16, Y6
-	VFMADD231PD.BCST 16(DI), Y20, Y6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y6
+	VFMADD231PD.BCST 8(BX), Y16, Y6
+	VFMADD231PD.BCST 16(BX), Y20, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y7
-	VFMADD231PD.BCST 8(DI), Y16, Y7
-	VFMADD231PD.BCST 16(DI), Y20, Y7
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y7
+	VFMADD231PD.BCST 8(BX), Y16, Y7
+	VFMADD231PD.BCST 16(BX), Y20, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y8
-	VFMADD231PD.BCST 8(DI), Y16, Y8
-	VFMADD231PD.BCST 16(DI), Y20, Y8
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y8
+	VFMADD231PD.BCST 8(BX), Y16, Y8
+	VFMADD231PD.BCST 16(BX), Y20, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y9
-	VFMADD231PD.BCST 8(DI), Y16, Y9
-	VFMADD231PD.BCST 16(DI), Y20, Y9
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y9
+	VFMADD231PD.BCST 8(BX), Y16, Y9
+	VFMADD231PD.BCST 16(BX), Y20, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y10
-	VFMADD231PD.BCST 8(DI), Y16, Y10
-	VFMADD231PD.BCST 16(DI), Y20, Y10
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y10
+	VFMADD231PD.BCST 8(BX), Y16, Y10
+	VFMADD231PD.BCST 16(BX), Y20, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y11
-	VFMADD231PD.BCST 8(DI), Y16, Y11
-	VFMADD231PD.BCST 16(DI), Y20, Y11
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y11
+	VFMADD231PD.BCST 8(BX), Y16, Y11
+	VFMADD231PD.BCST 16(BX), Y20, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y12
-	VFMADD231PD.BCST 8(DI), Y16, Y12
-	VFMADD231PD.BCST 16(DI), Y20, Y12
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y12
+	VFMADD231PD.BCST 8(BX), Y16, Y12
+	VFMADD231PD.BCST 16(BX), Y20, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y13
-	VFMADD231PD.BCST 8(DI), Y16, Y13
-	VFMADD231PD.BCST 16(DI), Y20, Y13
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y13
+	VFMADD231PD.BCST 8(BX), Y16, Y13
+	VFMADD231PD.BCST 16(BX), Y20, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y14
-	VFMADD231PD.BCST 8(DI), Y16, Y14
-	VFMADD231PD.BCST 16(DI), Y20, Y14
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y14
+	VFMADD231PD.BCST 8(BX), Y16, Y14
+	VFMADD231PD.BCST 16(BX), Y20, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y15
-	VFMADD231PD.BCST 8(DI), Y16, Y15
-	VFMADD231PD.BCST 16(DI), Y20, Y15
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y15
+	VFMADD231PD.BCST 8(BX), Y16, Y15
+	VFMADD231PD.BCST 16(BX), Y20, Y15
+	ADDQ             AX, BX
 
 counted_2:
 	ADDQ $0x18, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_4:
-	CMPQ             DI, $0x02
-	JLT              skip_5
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Y19, Y0
-	VFMADD231PD.BCST 8(DI), Y16, Y0
-	ADDQ             AX, DI
+skip_25:
+	CMPQ             BX, $0x02
+	JLT              skip_26
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Y19, Y0
+	VFMADD231PD.BCST 8(BX), Y16, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y1
-	VFMADD231PD.BCST 8(DI), Y16, Y1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y1
+	VFMADD231PD.BCST 8(BX), Y16, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y2
-	VFMADD231PD.BCST 8(DI), Y16, Y2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y2
+	VFMADD231PD.BCST 8(BX), Y16, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y3
-	VFMADD231PD.BCST 8(DI), Y16, Y3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y3
+	VFMADD231PD.BCST 8(BX), Y16, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y4
-	VFMADD231PD.BCST 8(DI), Y16, Y4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y4
+	VFMADD231PD.BCST 8(BX), Y16, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y5
-	VFMADD231PD.BCST 8(DI), Y16, Y5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y5
+	VFMADD231PD.BCST 8(BX), Y16, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y6
-	VFMADD231PD.BCST 8(DI), Y16, Y6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y6
+	VFMADD231PD.BCST 8(BX), Y16, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y7
-	VFMADD231PD.BCST 8(DI), Y16, Y7
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y7
+	VFMADD231PD.BCST 8(BX), Y16, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y8
-	VFMADD231PD.BCST 8(DI), Y16, Y8
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y8
+	VFMADD231PD.BCST 8(BX), Y16, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y9
-	VFMADD231PD.BCST 8(DI), Y16, Y9
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y9
+	VFMADD231PD.BCST 8(BX), Y16, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y10
-	VFMADD231PD.BCST 8(DI), Y16, Y10
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y10
+	VFMADD231PD.BCST 8(BX), Y16, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y11
-	VFMADD231PD.BCST 8(DI), Y16, Y11
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y11
+	VFMADD231PD.BCST 8(BX), Y16, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y12
-	VFMADD231PD.BCST 8(DI), Y16, Y12
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y12
+	VFMADD231PD.BCST 8(BX), Y16, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y13
-	VFMADD231PD.BCST 8(DI), Y16, Y13
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y13
+	VFMADD231PD.BCST 8(BX), Y16, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y14
-	VFMADD231PD.BCST 8(DI), Y16, Y14
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y14
+	VFMADD231PD.BCST 8(BX), Y16, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y15
-	VFMADD231PD.BCST 8(DI), Y16, Y15
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y15
+	VFMADD231PD.BCST 8(BX), Y16, Y15
+	ADDQ             AX, BX
 
 counted_3:
 	ADDQ $0x10, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_5:
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Y19, Y0
-	ADDQ             AX, DI
+skip_26:
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Y19, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y7
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y8
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y9
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y10
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y11
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y12
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y13
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y14
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y15
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y15
+	ADDQ             AX, BX
 
 counted_4:
 	ADDQ $0x08, DX
 
-cases_done_1:
-skip_3:
-	CMPQ   BX, 1160(SP)
+cases_done_2:
+skip_24:
+	MOVQ   1240(SP), BX
+	CMPQ   BX, 1232(SP)
 	JEQ    then_2
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPD (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   1224(SP), BX
+	MOVQ   128(SP), SI
+	VADDPD (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_5
-	VADDPD 64(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPD 64(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_5
-	VADDPD 128(SI), Y2, Y2
-	CMPQ   DI, $0x03
+	VADDPD 128(BX), Y2, Y2
+	CMPQ   SI, $0x03
 	JEQ    counted_5
-	VADDPD 192(SI), Y3, Y3
-	CMPQ   DI, $0x04
+	VADDPD 192(BX), Y3, Y3
+	CMPQ   SI, $0x04
 	JEQ    counted_5
-	VADDPD 256(SI), Y4, Y4
-	CMPQ   DI, $0x05
+	VADDPD 256(BX), Y4, Y4
+	CMPQ   SI, $0x05
 	JEQ    counted_5
-	VADDPD 320(SI), Y5, Y5
-	CMPQ   DI, $0x06
+	VADDPD 320(BX), Y5, Y5
+	CMPQ   SI, $0x06
 	JEQ    counted_5
-	VADDPD 384(SI), Y6, Y6
-	CMPQ   DI, $0x07
+	VADDPD 384(BX), Y6, Y6
+	CMPQ   SI, $0x07
 	JEQ    counted_5
-	VADDPD 448(SI), Y7, Y7
-	CMPQ   DI, $0x08
+	VADDPD 448(BX), Y7, Y7
+	CMPQ   SI, $0x08
 	JEQ    counted_5
-	VADDPD 512(SI), Y8, Y8
-	CMPQ   DI, $0x09
+	VADDPD 512(BX), Y8, Y8
+	CMPQ   SI, $0x09
 	JEQ    counted_5
-	VADDPD 576(SI), Y9, Y9
-	CMPQ   DI, $0x0a
+	VADDPD 576(BX), Y9, Y9
+	CMPQ   SI, $0x0a
 	JEQ    counted_5
-	VADDPD 640(SI), Y10, Y10
-	CMPQ   DI, $0x0b
+	VADDPD 640(BX), Y10, Y10
+	CMPQ   SI, $0x0b
 	JEQ    counted_5
-	VADDPD 704(SI), Y11, Y11
-	CMPQ   DI, $0x0c
+	VADDPD 704(BX), Y11, Y11
+	CMPQ   SI, $0x0c
 	JEQ    counted_5
-	VADDPD 768(SI), Y12, Y12
-	CMPQ   DI, $0x0d
+	VADDPD 768(BX), Y12, Y12
+	CMPQ   SI, $0x0d
 	JEQ    counted_5
-	VADDPD 832(SI), Y13, Y13
-	CMPQ   DI, $0x0e
+	VADDPD 832(BX), Y13, Y13
+	CMPQ   SI, $0x0e
 	JEQ    counted_5
-	VADDPD 896(SI), Y14, Y14
-	CMPQ   DI, $0x0f
+	VADDPD 896(BX), Y14, Y14
+	CMPQ   SI, $0x0f
 	JEQ    counted_5
-	VADDPD 960(SI), Y15, Y15
+	VADDPD 960(BX), Y15, Y15
 
 counted_5:
 	JMP done_2
 
 then_2:
-	MOVQ      8(SP), DI
-	XORL      R8, R8
-	BTSQ      DI, R8
-	DECQ      R8
-	KMOVW     R8, K1
-	MOVQ      bias+24(FP), DI
-	MOVQ      (SP), R8
-	VMOVUPD.Z (DI)(R8*8), K1, Y16
+	MOVQ      120(SP), BX
+	XORL      DI, DI
+	BTSQ      BX, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	MOVQ      bias+24(FP), BX
+	MOVQ      112(SP), DI
+	VMOVUPD.Z (BX)(DI*8), K1, Y16
 	VADDPD    Y16, Y0, Y0
 	CMPQ      SI, $0x01
 	JEQ       counted_6
@@ -4409,56 +9156,56 @@ then_2:
 
 counted_6:
 done_2:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1240(SP)
 	JLE     summed_1
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1224(SP), BX
+	MOVQ    128(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_7
-	VMOVUPS Y1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_7
-	VMOVUPS Y2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Y2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_7
-	VMOVUPS Y3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Y3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_7
-	VMOVUPS Y4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Y4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_7
-	VMOVUPS Y5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Y5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_7
-	VMOVUPS Y6, 384(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Y6, 384(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_7
-	VMOVUPS Y7, 448(SI)
-	CMPQ    DI, $0x08
+	VMOVUPS Y7, 448(BX)
+	CMPQ    SI, $0x08
 	JEQ     counted_7
-	VMOVUPS Y8, 512(SI)
-	CMPQ    DI, $0x09
+	VMOVUPS Y8, 512(BX)
+	CMPQ    SI, $0x09
 	JEQ     counted_7
-	VMOVUPS Y9, 576(SI)
-	CMPQ    DI, $0x0a
+	VMOVUPS Y9, 576(BX)
+	CMPQ    SI, $0x0a
 	JEQ     counted_7
-	VMOVUPS Y10, 640(SI)
-	CMPQ    DI, $0x0b
+	VMOVUPS Y10, 640(BX)
+	CMPQ    SI, $0x0b
 	JEQ     counted_7
-	VMOVUPS Y11, 704(SI)
-	CMPQ    DI, $0x0c
+	VMOVUPS Y11, 704(BX)
+	CMPQ    SI, $0x0c
 	JEQ     counted_7
-	VMOVUPS Y12, 768(SI)
-	CMPQ    DI, $0x0d
+	VMOVUPS Y12, 768(BX)
+	CMPQ    SI, $0x0d
 	JEQ     counted_7
-	VMOVUPS Y13, 832(SI)
-	CMPQ    DI, $0x0e
+	VMOVUPS Y13, 832(BX)
+	CMPQ    SI, $0x0e
 	JEQ     counted_7
-	VMOVUPS Y14, 896(SI)
-	CMPQ    DI, $0x0f
+	VMOVUPS Y14, 896(BX)
+	CMPQ    SI, $0x0f
 	JEQ     counted_7
-	VMOVUPS Y15, 960(SI)
+	VMOVUPS Y15, 960(BX)
 
 counted_7:
 	JMP chain_1
@@ -4468,11 +9215,11 @@ summed_1:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x03, AX
-	MOVQ         (SP), DX
+	MOVQ         112(SP), DX
 	LEAQ         (CX)(DX*8), CX
-	CMPQ         8(SP), $0x04
+	CMPQ         120(SP), $0x04
 	JNE          then_3
-	MOVQ         16(SP), DX
+	MOVQ         128(SP), DX
 	VBROADCASTSD floor+32(FP), Y16
 	VMAXPD       Y0, Y16, Y0
 	VMOVUPS      Y0, (CX)
@@ -4557,13 +9304,13 @@ counted_8:
 	JMP done_3
 
 then_3:
-	MOVQ         8(SP), DX
+	MOVQ         120(SP), DX
 	SUBQ         $0x00, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	MOVQ         16(SP), DX
+	MOVQ         128(SP), DX
 	VBROADCASTSD floor+32(FP), Y16
 	VMAXPD       Y0, Y16, Y0
 	VMOVUPD      Y0, K1, (CX)
@@ -4653,67 +9400,67 @@ then_1:
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x03, AX
-	MOVQ    (SP), DX
+	MOVQ    112(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1232(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1232(SP)
-	JEQ     skip_6
-	MOVQ    DX, 1232(SP)
+	MOVQ    120(SP), DX
+	CMPQ    DX, 64(SP)
+	JEQ     skip_27
+	MOVQ    DX, 64(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1168(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1176(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1184(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1192(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1200(SP)
+	MOVQ    SI, 32(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1208(SP)
+	MOVQ    SI, 40(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1216(SP)
+	MOVQ    SI, 48(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1224(SP)
+	MOVQ    SI, 56(SP)
 	ADDQ    AX, BX
 
-skip_6:
+skip_27:
 	MOVQ x+8(FP), AX
 	MOVQ 16(AX), DX
 	MOVQ 40(AX), AX
 	SHLQ $0x03, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1240(SP)
-	MOVQ 1240(SP), BX
+	MOVQ BX, 1248(SP)
+	MOVQ 1248(SP), BX
+	MOVQ BX, 1256(SP)
 
 chain_2:
 	VXORPS  Z0, Z0, Z0
@@ -4732,34 +9479,44 @@ chain_2:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000008, DI
-	JLT     skip_7
+	MOVQ    $0x00000100, BX
+	MOVQ    1256(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    128(SP), SI
+	CMPQ    BX, $0x10
+	JLT     skip_28
+	CMPQ    SI, $0x0a
+	JGT     skip_29
+	CMPQ    SI, $0x0a
+	JLT     skip_30
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	SUBQ    $0x00000008, BX
+	JLT     skip_31
 
-step_2:
-	MOVQ             1168(SP), R8
-	MOVQ             1184(SP), R9
+step_12:
+	MOVQ             (SP), R8
+	MOVQ             16(SP), R9
 	VMOVUPS          (CX)(R8*1), Y16
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
 	VMOVUPS          32(CX)(R8*1), Y21
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z21, Z21
-	MOVQ             1176(SP), R8
-	MOVQ             1192(SP), R9
+	MOVQ             8(SP), R8
+	MOVQ             24(SP), R9
 	VMOVUPS          (CX)(R8*1), Y17
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
 	VMOVUPS          32(CX)(R8*1), Y22
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z22, Z22
-	MOVQ             1200(SP), R8
-	MOVQ             1216(SP), R9
+	MOVQ             32(SP), R8
+	MOVQ             48(SP), R9
 	VMOVUPS          (CX)(R8*1), Y18
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
 	VMOVUPS          32(CX)(R8*1), Y23
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z23, Z23
-	MOVQ             1208(SP), R8
-	MOVQ             1224(SP), R9
+	MOVQ             40(SP), R8
+	MOVQ             56(SP), R9
 	VMOVUPS          (CX)(R8*1), Y19
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
 	VMOVUPS          32(CX)(R8*1), Y24
@@ -4772,117 +9529,1159 @@ step_2:
 	VSHUFF32X4       $0xdd, Z16, Z20, Z16
 	VSHUFF32X4       $0x88, Z19, Z17, Z20
 	VSHUFF32X4       $0xdd, Z19, Z17, Z19
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Z18, Z0
-	VFMADD231PD.BCST 8(R8), Z20, Z0
-	VFMADD231PD.BCST 16(R8), Z16, Z0
-	VFMADD231PD.BCST 24(R8), Z19, Z0
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z18, Z6
+	VFMADD231PD.BCST (DI)(AX*2), Z18, Z7
+	VFMADD231PD.BCST (DI)(SI*1), Z18, Z8
+	VFMADD231PD.BCST (DI)(AX*4), Z18, Z9
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 8(DI)(AX*2), Z20, Z7
+	VFMADD231PD.BCST 8(DI)(SI*1), Z20, Z8
+	VFMADD231PD.BCST 8(DI)(AX*4), Z20, Z9
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z16, Z6
+	VFMADD231PD.BCST 16(DI)(AX*2), Z16, Z7
+	VFMADD231PD.BCST 16(DI)(SI*1), Z16, Z8
+	VFMADD231PD.BCST 16(DI)(AX*4), Z16, Z9
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z19, Z6
+	VFMADD231PD.BCST 24(DI)(AX*2), Z19, Z7
+	VFMADD231PD.BCST 24(DI)(SI*1), Z19, Z8
+	VFMADD231PD.BCST 24(DI)(AX*4), Z19, Z9
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z23, Z6
+	VFMADD231PD.BCST (DI)(AX*2), Z23, Z7
+	VFMADD231PD.BCST (DI)(SI*1), Z23, Z8
+	VFMADD231PD.BCST (DI)(AX*4), Z23, Z9
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 8(DI)(AX*2), Z20, Z7
+	VFMADD231PD.BCST 8(DI)(SI*1), Z20, Z8
+	VFMADD231PD.BCST 8(DI)(AX*4), Z20, Z9
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z21, Z6
+	VFMADD231PD.BCST 16(DI)(AX*2), Z21, Z7
+	VFMADD231PD.BCST 16(DI)(SI*1), Z21, Z8
+	VFMADD231PD.BCST 16(DI)(AX*4), Z21, Z9
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z24, Z6
+	VFMADD231PD.BCST 24(DI)(AX*2), Z24, Z7
+	VFMADD231PD.BCST 24(DI)(SI*1), Z24, Z8
+	VFMADD231PD.BCST 24(DI)(AX*4), Z24, Z9
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_12
+
+skip_31:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_30:
+	CMPQ SI, $0x05
+	JLT  skip_32
+	CMPQ SI, $0x07
+	JLT  skip_33
+	CMPQ SI, $0x08
+	JLT  skip_34
+	CMPQ SI, $0x09
+	JLT  skip_35
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000008, BX
+	JLT  skip_36
+
+step_13:
+	MOVQ             (SP), R8
+	MOVQ             16(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z21, Z21
+	MOVQ             8(SP), R8
+	MOVQ             24(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z22, Z22
+	MOVQ             32(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z23, Z23
+	MOVQ             40(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z18, Z6
+	VFMADD231PD.BCST (DI)(AX*2), Z18, Z7
+	VFMADD231PD.BCST (DI)(SI*1), Z18, Z8
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 8(DI)(AX*2), Z20, Z7
+	VFMADD231PD.BCST 8(DI)(SI*1), Z20, Z8
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z16, Z6
+	VFMADD231PD.BCST 16(DI)(AX*2), Z16, Z7
+	VFMADD231PD.BCST 16(DI)(SI*1), Z16, Z8
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z19, Z6
+	VFMADD231PD.BCST 24(DI)(AX*2), Z19, Z7
+	VFMADD231PD.BCST 24(DI)(SI*1), Z19, Z8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z23, Z6
+	VFMADD231PD.BCST (DI)(AX*2), Z23, Z7
+	VFMADD231PD.BCST (DI)(SI*1), Z23, Z8
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 8(DI)(AX*2), Z20, Z7
+	VFMADD231PD.BCST 8(DI)(SI*1), Z20, Z8
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z21, Z6
+	VFMADD231PD.BCST 16(DI)(AX*2), Z21, Z7
+	VFMADD231PD.BCST 16(DI)(SI*1), Z21, Z8
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z24, Z6
+	VFMADD231PD.BCST 24(DI)(AX*2), Z24, Z7
+	VFMADD231PD.BCST 24(DI)(SI*1), Z24, Z8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_13
+
+skip_36:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_35:
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000008, BX
+	JLT  skip_37
+
+step_14:
+	MOVQ             (SP), R8
+	MOVQ             16(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z21, Z21
+	MOVQ             8(SP), R8
+	MOVQ             24(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z22, Z22
+	MOVQ             32(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z23, Z23
+	MOVQ             40(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z18, Z6
+	VFMADD231PD.BCST (DI)(AX*2), Z18, Z7
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 8(DI)(AX*2), Z20, Z7
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z16, Z6
+	VFMADD231PD.BCST 16(DI)(AX*2), Z16, Z7
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z19, Z6
+	VFMADD231PD.BCST 24(DI)(AX*2), Z19, Z7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z23, Z6
+	VFMADD231PD.BCST (DI)(AX*2), Z23, Z7
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 8(DI)(AX*2), Z20, Z7
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z21, Z6
+	VFMADD231PD.BCST 16(DI)(AX*2), Z21, Z7
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z24, Z6
+	VFMADD231PD.BCST 24(DI)(AX*2), Z24, Z7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_14
+
+skip_37:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_34:
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000008, BX
+	JLT  skip_38
+
+step_15:
+	MOVQ             (SP), R8
+	MOVQ             16(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z21, Z21
+	MOVQ             8(SP), R8
+	MOVQ             24(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z22, Z22
+	MOVQ             32(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z23, Z23
+	MOVQ             40(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z18, Z6
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z16, Z6
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z19, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z23, Z6
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z21, Z6
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z24, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_15
+
+skip_38:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_33:
+	CMPQ SI, $0x06
+	JLT  skip_39
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000008, BX
+	JLT  skip_40
+
+step_16:
+	MOVQ             (SP), R8
+	MOVQ             16(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z21, Z21
+	MOVQ             8(SP), R8
+	MOVQ             24(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z22, Z22
+	MOVQ             32(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z23, Z23
+	MOVQ             40(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_16
+
+skip_40:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_39:
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000008, BX
+	JLT  skip_41
+
+step_17:
+	MOVQ             (SP), DI
+	MOVQ             16(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z21, Z21
+	MOVQ             8(SP), DI
+	MOVQ             24(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z22, Z22
+	MOVQ             32(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z23, Z23
+	MOVQ             40(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_17
+
+skip_41:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_32:
+	CMPQ SI, $0x03
+	JLT  skip_42
+	CMPQ SI, $0x04
+	JLT  skip_43
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000008, BX
+	JLT  skip_44
+
+step_18:
+	MOVQ             (SP), DI
+	MOVQ             16(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z21, Z21
+	MOVQ             8(SP), DI
+	MOVQ             24(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z22, Z22
+	MOVQ             32(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z23, Z23
+	MOVQ             40(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_18
+
+skip_44:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_43:
+	SUBQ $0x00000008, BX
+	JLT  skip_45
+
+step_19:
+	MOVQ             (SP), SI
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z21, Z21
+	MOVQ             8(SP), SI
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z22, Z22
+	MOVQ             32(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z23, Z23
+	MOVQ             40(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_19
+
+skip_45:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_42:
+	CMPQ SI, $0x02
+	JLT  skip_46
+	SUBQ $0x00000008, BX
+	JLT  skip_47
+
+step_20:
+	MOVQ             (SP), SI
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z21, Z21
+	MOVQ             8(SP), SI
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z22, Z22
+	MOVQ             32(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z23, Z23
+	MOVQ             40(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_20
+
+skip_47:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_46:
+	SUBQ $0x00000008, BX
+	JLT  skip_48
+
+step_21:
+	MOVQ             (SP), SI
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z21, Z21
+	MOVQ             8(SP), SI
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z22, Z22
+	MOVQ             32(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z23, Z23
+	MOVQ             40(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_21
+
+skip_48:
+	ADDQ $0x00000008, BX
+
+cases_done_3:
+skip_29:
+skip_28:
+	MOVQ 128(SP), SI
+	SUBQ $0x00000008, BX
+	JLT  skip_49
+
+step_22:
+	MOVQ             (SP), DI
+	MOVQ             16(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z21, Z21
+	MOVQ             8(SP), DI
+	MOVQ             24(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z22, Z22
+	MOVQ             32(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z23, Z23
+	MOVQ             40(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Z18, Z0
+	VFMADD231PD.BCST 8(DI), Z20, Z0
+	VFMADD231PD.BCST 16(DI), Z16, Z0
+	VFMADD231PD.BCST 24(DI), Z19, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z1
-	VFMADD231PD.BCST 8(R8), Z20, Z1
-	VFMADD231PD.BCST 16(R8), Z16, Z1
-	VFMADD231PD.BCST 24(R8), Z19, Z1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z1
+	VFMADD231PD.BCST 8(DI), Z20, Z1
+	VFMADD231PD.BCST 16(DI), Z16, Z1
+	VFMADD231PD.BCST 24(DI), Z19, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z2
-	VFMADD231PD.BCST 8(R8), Z20, Z2
-	VFMADD231PD.BCST 16(R8), Z16, Z2
-	VFMADD231PD.BCST 24(R8), Z19, Z2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z2
+	VFMADD231PD.BCST 8(DI), Z20, Z2
+	VFMADD231PD.BCST 16(DI), Z16, Z2
+	VFMADD231PD.BCST 24(DI), Z19, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z3
-	VFMADD231PD.BCST 8(R8), Z20, Z3
-	VFMADD231PD.BCST 16(R8), Z16, Z3
-	VFMADD231PD.BCST 24(R8), Z19, Z3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z3
+	VFMADD231PD.BCST 8(DI), Z20, Z3
+	VFMADD231PD.BCST 16(DI), Z16, Z3
+	VFMADD231PD.BCST 24(DI), Z19, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z4
-	VFMADD231PD.BCST 8(R8), Z20, Z4
-	VFMADD231PD.BCST 16(R8), Z16, Z4
-	VFMADD231PD.BCST 24(R8), Z19, Z4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z5
-	VFMADD231PD.BCST 8(R8), Z20, Z5
-	VFMADD231PD.BCST 16(R8), Z16, Z5
-	VFMADD231PD.BCST 24(R8), Z19, Z5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z6
-	VFMADD231PD.BCST 8(R8), Z20, Z6
-	VFMADD231PD.BCST 16(R8), Z16, Z6
-	VFMADD231PD.BCST 24(R8), Z19, Z6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z6
+	VFMADD231PD.BCST 8(DI), Z20, Z6
+	VFMADD231PD.BCST 16(DI), Z16, Z6
+	VFMADD231PD.BCST 24(DI), Z19, Z6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z7
-	VFMADD231PD.BCST 8(R8), Z20, Z7
-	VFMADD231PD.BCST 16(R8), Z16, Z7
-	VFMADD231PD.BCST 24(R8), Z19, Z7
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z7
+	VFMADD231PD.BCST 8(DI), Z20, Z7
+	VFMADD231PD.BCST 16(DI), Z16, Z7
+	VFMADD231PD.BCST 24(DI), Z19, Z7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z8
-	VFMADD231PD.BCST 8(R8), Z20, Z8
-	VFMADD231PD.BCST 16(R8), Z16, Z8
-	VFMADD231PD.BCST 24(R8), Z19, Z8
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z8
+	VFMADD231PD.BCST 8(DI), Z20, Z8
+	VFMADD231PD.BCST 16(DI), Z16, Z8
+	VFMADD231PD.BCST 24(DI), Z19, Z8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z9
-	VFMADD231PD.BCST 8(R8), Z20, Z9
-	VFMADD231PD.BCST 16(R8), Z16, Z9
-	VFMADD231PD.BCST 24(R8), Z19, Z9
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z9
+	VFMADD231PD.BCST 8(DI), Z20, Z9
+	VFMADD231PD.BCST 16(DI), Z16, Z9
+	VFMADD231PD.BCST 24(DI), Z19, Z9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z10
-	VFMADD231PD.BCST 8(R8), Z20, Z10
-	VFMADD231PD.BCST 16(R8), Z16, Z10
-	VFMADD231PD.BCST 24(R8), Z19, Z10
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z10
+	VFMADD231PD.BCST 8(DI), Z20, Z10
+	VFMADD231PD.BCST 16(DI), Z16, Z10
+	VFMADD231PD.BCST 24(DI), Z19, Z10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z11
-	VFMADD231PD.BCST 8(R8), Z20, Z11
-	VFMADD231PD.BCST 16(R8), Z16, Z11
-	VFMADD231PD.BCST 24(R8), Z19, Z11
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z11
+	VFMADD231PD.BCST 8(DI), Z20, Z11
+	VFMADD231PD.BCST 16(DI), Z16, Z11
+	VFMADD231PD.BCST 24(DI), Z19, Z11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z12
-	VFMADD231PD.BCST 8(R8), Z20, Z12
-	VFMADD231PD.BCST 16(R8), Z16, Z12
-	VFMADD231PD.BCST 24(R8), Z19, Z12
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z12
+	VFMADD231PD.BCST 8(DI), Z20, Z12
+	VFMADD231PD.BCST 16(DI), Z16, Z12
+	VFMADD231PD.BCST 24(DI), Z19, Z12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z13
-	VFMADD231PD.BCST 8(R8), Z20, Z13
-	VFMADD231PD.BCST 16(R8), Z16, Z13
-	VFMADD231PD.BCST 24(R8), Z19, Z13
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z13
+	VFMADD231PD.BCST 8(DI), Z20, Z13
+	VFMADD231PD.BCST 16(DI), Z16, Z13
+	VFMADD231PD.BCST 24(DI), Z19, Z13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z14
-	VFMADD231PD.BCST 8(R8), Z20, Z14
-	VFMADD231PD.BCST 16(R8), Z16, Z14
-	VFMADD231PD.BCST 24(R8), Z19, Z14
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z14
+	VFMADD231PD.BCST 8(DI), Z20, Z14
+	VFMADD231PD.BCST 16(DI), Z16, Z14
+	VFMADD231PD.BCST 24(DI), Z19, Z14
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z18, Z15
-	VFMADD231PD.BCST 8(R8), Z20, Z15
-	VFMADD231PD.BCST 16(R8), Z16, Z15
-	VFMADD231PD.BCST 24(R8), Z19, Z15
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z15
+	VFMADD231PD.BCST 8(DI), Z20, Z15
+	VFMADD231PD.BCST 16(DI), Z16, Z15
+	VFMADD231PD.BCST 24(DI), Z19, Z15
+	ADDQ             AX, DI
 
 counted_10:
 	ADDQ             $0x20, DX
@@ -4895,146 +10694,146 @@ counted_10:
 	VSHUFF32X4       $0xdd, Z21, Z20, Z21
 	VSHUFF32X4       $0x88, Z24, Z22, Z20
 	VSHUFF32X4       $0xdd, Z24, Z22, Z24
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Z23, Z0
-	VFMADD231PD.BCST 8(R8), Z20, Z0
-	VFMADD231PD.BCST 16(R8), Z21, Z0
-	VFMADD231PD.BCST 24(R8), Z24, Z0
-	ADDQ             AX, R8
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Z23, Z0
+	VFMADD231PD.BCST 8(DI), Z20, Z0
+	VFMADD231PD.BCST 16(DI), Z21, Z0
+	VFMADD231PD.BCST 24(DI), Z24, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z1
-	VFMADD231PD.BCST 8(R8), Z20, Z1
-	VFMADD231PD.BCST 16(R8), Z21, Z1
-	VFMADD231PD.BCST 24(R8), Z24, Z1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z1
+	VFMADD231PD.BCST 8(DI), Z20, Z1
+	VFMADD231PD.BCST 16(DI), Z21, Z1
+	VFMADD231PD.BCST 24(DI), Z24, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z2
-	VFMADD231PD.BCST 8(R8), Z20, Z2
-	VFMADD231PD.BCST 16(R8), Z21, Z2
-	VFMADD231PD.BCST 24(R8), Z24, Z2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z2
+	VFMADD231PD.BCST 8(DI), Z20, Z2
+	VFMADD231PD.BCST 16(DI), Z21, Z2
+	VFMADD231PD.BCST 24(DI), Z24, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z3
-	VFMADD231PD.BCST 8(R8), Z20, Z3
-	VFMADD231PD.BCST 16(R8), Z21, Z3
-	VFMADD231PD.BCST 24(R8), Z24, Z3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z3
+	VFMADD231PD.BCST 8(DI), Z20, Z3
+	VFMADD231PD.BCST 16(DI), Z21, Z3
+	VFMADD231PD.BCST 24(DI), Z24, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z4
-	VFMADD231PD.BCST 8(R8), Z20, Z4
-	VFMADD231PD.BCST 16(R8), Z21, Z4
-	VFMADD231PD.BCST 24(R8), Z24, Z4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z5
-	VFMADD231PD.BCST 8(R8), Z20, Z5
-	VFMADD231PD.BCST 16(R8), Z21, Z5
-	VFMADD231PD.BCST 24(R8), Z24, Z5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z6
-	VFMADD231PD.BCST 8(R8), Z20, Z6
-	VFMADD231PD.BCST 16(R8), Z21, Z6
-	VFMADD231PD.BCST 24(R8), Z24, Z6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z6
+	VFMADD231PD.BCST 8(DI), Z20, Z6
+	VFMADD231PD.BCST 16(DI), Z21, Z6
+	VFMADD231PD.BCST 24(DI), Z24, Z6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z7
-	VFMADD231PD.BCST 8(R8), Z20, Z7
-	VFMADD231PD.BCST 16(R8), Z21, Z7
-	VFMADD231PD.BCST 24(R8), Z24, Z7
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z7
+	VFMADD231PD.BCST 8(DI), Z20, Z7
+	VFMADD231PD.BCST 16(DI), Z21, Z7
+	VFMADD231PD.BCST 24(DI), Z24, Z7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z8
-	VFMADD231PD.BCST 8(R8), Z20, Z8
-	VFMADD231PD.BCST 16(R8), Z21, Z8
-	VFMADD231PD.BCST 24(R8), Z24, Z8
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z8
+	VFMADD231PD.BCST 8(DI), Z20, Z8
+	VFMADD231PD.BCST 16(DI), Z21, Z8
+	VFMADD231PD.BCST 24(DI), Z24, Z8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z9
-	VFMADD231PD.BCST 8(R8), Z20, Z9
-	VFMADD231PD.BCST 16(R8), Z21, Z9
-	VFMADD231PD.BCST 24(R8), Z24, Z9
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z9
+	VFMADD231PD.BCST 8(DI), Z20, Z9
+	VFMADD231PD.BCST 16(DI), Z21, Z9
+	VFMADD231PD.BCST 24(DI), Z24, Z9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z10
-	VFMADD231PD.BCST 8(R8), Z20, Z10
-	VFMADD231PD.BCST 16(R8), Z21, Z10
-	VFMADD231PD.BCST 24(R8), Z24, Z10
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z10
+	VFMADD231PD.BCST 8(DI), Z20, Z10
+	VFMADD231PD.BCST 16(DI), Z21, Z10
+	VFMADD231PD.BCST 24(DI), Z24, Z10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z11
-	VFMADD231PD.BCST 8(R8), Z20, Z11
-	VFMADD231PD.BCST 16(R8), Z21, Z11
-	VFMADD231PD.BCST 24(R8), Z24, Z11
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z11
+	VFMADD231PD.BCST 8(DI), Z20, Z11
+	VFMADD231PD.BCST 16(DI), Z21, Z11
+	VFMADD231PD.BCST 24(DI), Z24, Z11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z12
-	VFMADD231PD.BCST 8(R8), Z20, Z12
-	VFMADD231PD.BCST 16(R8), Z21, Z12
-	VFMADD231PD.BCST 24(R8), Z24, Z12
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z12
+	VFMADD231PD.BCST 8(DI), Z20, Z12
+	VFMADD231PD.BCST 16(DI), Z21, Z12
+	VFMADD231PD.BCST 24(DI), Z24, Z12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z13
-	VFMADD231PD.BCST 8(R8), Z20, Z13
-	VFMADD231PD.BCST 16(R8), Z21, Z13
-	VFMADD231PD.BCST 24(R8), Z24, Z13
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z13
+	VFMADD231PD.BCST 8(DI), Z20, Z13
+	VFMADD231PD.BCST 16(DI), Z21, Z13
+	VFMADD231PD.BCST 24(DI), Z24, Z13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z14
-	VFMADD231PD.BCST 8(R8), Z20, Z14
-	VFMADD231PD.BCST 16(R8), Z21, Z14
-	VFMADD231PD.BCST 24(R8), Z24, Z14
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z14
+	VFMADD231PD.BCST 8(DI), Z20, Z14
+	VFMADD231PD.BCST 16(DI), Z21, Z14
+	VFMADD231PD.BCST 24(DI), Z24, Z14
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z23, Z15
-	VFMADD231PD.BCST 8(R8), Z20, Z15
-	VFMADD231PD.BCST 16(R8), Z21, Z15
-	VFMADD231PD.BCST 24(R8), Z24, Z15
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z15
+	VFMADD231PD.BCST 8(DI), Z20, Z15
+	VFMADD231PD.BCST 16(DI), Z21, Z15
+	VFMADD231PD.BCST 24(DI), Z24, Z15
+	ADDQ             AX, DI
 
 counted_11:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000008, DI
-	JGE  step_2
+	SUBQ $0x00000008, BX
+	JGE  step_22
 
-skip_7:
-	ADDQ $0x00000008, DI
-	SUBQ $0x00000004, DI
-	JLT  skip_8
+skip_49:
+	ADDQ $0x00000008, BX
+	SUBQ $0x00000004, BX
+	JLT  skip_50
 
-step_3:
-	MOVQ             1168(SP), R8
-	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1184(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1176(SP), R8
-	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1192(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
-	MOVQ             1200(SP), R8
-	VMOVUPS          (CX)(R8*1), Y18
-	MOVQ             1216(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
-	MOVQ             1208(SP), R8
-	VMOVUPS          (CX)(R8*1), Y19
-	MOVQ             1224(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+step_23:
+	MOVQ             (SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             16(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             8(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             24(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(DI*1), Y18
+	MOVQ             48(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(DI*1), Y19
+	MOVQ             56(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
 	VSHUFPS          $0x44, Z19, Z18, Z16
@@ -5043,151 +10842,151 @@ step_3:
 	VSHUFF32X4       $0xdd, Z16, Z20, Z16
 	VSHUFF32X4       $0x88, Z19, Z17, Z20
 	VSHUFF32X4       $0xdd, Z19, Z17, Z19
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Z18, Z0
-	VFMADD231PD.BCST 8(R8), Z20, Z0
-	VFMADD231PD.BCST 16(R8), Z16, Z0
-	VFMADD231PD.BCST 24(R8), Z19, Z0
-	ADDQ             AX, R8
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Z18, Z0
+	VFMADD231PD.BCST 8(DI), Z20, Z0
+	VFMADD231PD.BCST 16(DI), Z16, Z0
+	VFMADD231PD.BCST 24(DI), Z19, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z1
-	VFMADD231PD.BCST 8(R8), Z20, Z1
-	VFMADD231PD.BCST 16(R8), Z16, Z1
-	VFMADD231PD.BCST 24(R8), Z19, Z1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z1
+	VFMADD231PD.BCST 8(DI), Z20, Z1
+	VFMADD231PD.BCST 16(DI), Z16, Z1
+	VFMADD231PD.BCST 24(DI), Z19, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z2
-	VFMADD231PD.BCST 8(R8), Z20, Z2
-	VFMADD231PD.BCST 16(R8), Z16, Z2
-	VFMADD231PD.BCST 24(R8), Z19, Z2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z2
+	VFMADD231PD.BCST 8(DI), Z20, Z2
+	VFMADD231PD.BCST 16(DI), Z16, Z2
+	VFMADD231PD.BCST 24(DI), Z19, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z3
-	VFMADD231PD.BCST 8(R8), Z20, Z3
-	VFMADD231PD.BCST 16(R8), Z16, Z3
-	VFMADD231PD.BCST 24(R8), Z19, Z3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z3
+	VFMADD231PD.BCST 8(DI), Z20, Z3
+	VFMADD231PD.BCST 16(DI), Z16, Z3
+	VFMADD231PD.BCST 24(DI), Z19, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z4
-	VFMADD231PD.BCST 8(R8), Z20, Z4
-	VFMADD231PD.BCST 16(R8), Z16, Z4
-	VFMADD231PD.BCST 24(R8), Z19, Z4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z5
-	VFMADD231PD.BCST 8(R8), Z20, Z5
-	VFMADD231PD.BCST 16(R8), Z16, Z5
-	VFMADD231PD.BCST 24(R8), Z19, Z5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z6
-	VFMADD231PD.BCST 8(R8), Z20, Z6
-	VFMADD231PD.BCST 16(R8), Z16, Z6
-	VFMADD231PD.BCST 24(R8), Z19, Z6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z6
+	VFMADD231PD.BCST 8(DI), Z20, Z6
+	VFMADD231PD.BCST 16(DI), Z16, Z6
+	VFMADD231PD.BCST 24(DI), Z19, Z6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z7
-	VFMADD231PD.BCST 8(R8), Z20, Z7
-	VFMADD231PD.BCST 16(R8), Z16, Z7
-	VFMADD231PD.BCST 24(R8), Z19, Z7
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z7
+	VFMADD231PD.BCST 8(DI), Z20, Z7
+	VFMADD231PD.BCST 16(DI), Z16, Z7
+	VFMADD231PD.BCST 24(DI), Z19, Z7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z8
-	VFMADD231PD.BCST 8(R8), Z20, Z8
-	VFMADD231PD.BCST 16(R8), Z16, Z8
-	VFMADD231PD.BCST 24(R8), Z19, Z8
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z8
+	VFMADD231PD.BCST 8(DI), Z20, Z8
+	VFMADD231PD.BCST 16(DI), Z16, Z8
+	VFMADD231PD.BCST 24(DI), Z19, Z8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z9
-	VFMADD231PD.BCST 8(R8), Z20, Z9
-	VFMADD231PD.BCST 16(R8), Z16, Z9
-	VFMADD231PD.BCST 24(R8), Z19, Z9
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z9
+	VFMADD231PD.BCST 8(DI), Z20, Z9
+	VFMADD231PD.BCST 16(DI), Z16, Z9
+	VFMADD231PD.BCST 24(DI), Z19, Z9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z10
-	VFMADD231PD.BCST 8(R8), Z20, Z10
-	VFMADD231PD.BCST 16(R8), Z16, Z10
-	VFMADD231PD.BCST 24(R8), Z19, Z10
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z10
+	VFMADD231PD.BCST 8(DI), Z20, Z10
+	VFMADD231PD.BCST 16(DI), Z16, Z10
+	VFMADD231PD.BCST 24(DI), Z19, Z10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z11
-	VFMADD231PD.BCST 8(R8), Z20, Z11
-	VFMADD231PD.BCST 16(R8), Z16, Z11
-	VFMADD231PD.BCST 24(R8), Z19, Z11
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z11
+	VFMADD231PD.BCST 8(DI), Z20, Z11
+	VFMADD231PD.BCST 16(DI), Z16, Z11
+	VFMADD231PD.BCST 24(DI), Z19, Z11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z12
-	VFMADD231PD.BCST 8(R8), Z20, Z12
-	VFMADD231PD.BCST 16(R8), Z16, Z12
-	VFMADD231PD.BCST 24(R8), Z19, Z12
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z12
+	VFMADD231PD.BCST 8(DI), Z20, Z12
+	VFMADD231PD.BCST 16(DI), Z16, Z12
+	VFMADD231PD.BCST 24(DI), Z19, Z12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z13
-	VFMADD231PD.BCST 8(R8), Z20, Z13
-	VFMADD231PD.BCST 16(R8), Z16, Z13
-	VFMADD231PD.BCST 24(R8), Z19, Z13
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z13
+	VFMADD231PD.BCST 8(DI), Z20, Z13
+	VFMADD231PD.BCST 16(DI), Z16, Z13
+	VFMADD231PD.BCST 24(DI), Z19, Z13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z14
-	VFMADD231PD.BCST 8(R8), Z20, Z14
-	VFMADD231PD.BCST 16(R8), Z16, Z14
-	VFMADD231PD.BCST 24(R8), Z19, Z14
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z14
+	VFMADD231PD.BCST 8(DI), Z20, Z14
+	VFMADD231PD.BCST 16(DI), Z16, Z14
+	VFMADD231PD.BCST 24(DI), Z19, Z14
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
 	JEQ              counted_12
-	VFMADD231PD.BCST (R8), Z18, Z15
-	VFMADD231PD.BCST 8(R8), Z20, Z15
-	VFMADD231PD.BCST 16(R8), Z16, Z15
-	VFMADD231PD.BCST 24(R8), Z19, Z15
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z15
+	VFMADD231PD.BCST 8(DI), Z20, Z15
+	VFMADD231PD.BCST 16(DI), Z16, Z15
+	VFMADD231PD.BCST 24(DI), Z19, Z15
+	ADDQ             AX, DI
 
 counted_12:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, DI
-	JGE  step_3
+	SUBQ $0x00000004, BX
+	JGE  step_23
 
-skip_8:
-	ADDQ             $0x00000004, DI
-	TESTQ            DI, DI
-	JEQ              skip_9
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1168(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1184(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+skip_50:
+	ADDQ             $0x00000004, BX
+	TESTQ            BX, BX
+	JEQ              skip_51
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             (SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y16
+	MOVQ             16(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z16, Z16
-	MOVQ             1176(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1192(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+	MOVQ             8(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y17
+	MOVQ             24(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z17, Z17
-	MOVQ             1200(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y18
-	MOVQ             1216(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+	MOVQ             32(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y18
+	MOVQ             48(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z18, Z18
-	MOVQ             1208(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y19
-	MOVQ             1224(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+	MOVQ             40(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y19
+	MOVQ             56(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -5197,328 +10996,329 @@ skip_8:
 	VSHUFF32X4       $0xdd, Z16, Z20, Z16
 	VSHUFF32X4       $0x88, Z19, Z17, Z20
 	VSHUFF32X4       $0xdd, Z19, Z17, Z19
-	CMPQ             DI, $0x03
-	JLT              skip_10
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Z18, Z0
-	VFMADD231PD.BCST 8(DI), Z20, Z0
-	VFMADD231PD.BCST 16(DI), Z16, Z0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x03
+	JLT              skip_52
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Z18, Z0
+	VFMADD231PD.BCST 8(BX), Z20, Z0
+	VFMADD231PD.BCST 16(BX), Z16, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z1
-	VFMADD231PD.BCST 8(DI), Z20, Z1
-	VFMADD231PD.BCST 16(DI), Z16, Z1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z1
+	VFMADD231PD.BCST 8(BX), Z20, Z1
+	VFMADD231PD.BCST 16(BX), Z16, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z2
-	VFMADD231PD.BCST 8(DI), Z20, Z2
-	VFMADD231PD.BCST 16(DI), Z16, Z2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z2
+	VFMADD231PD.BCST 8(BX), Z20, Z2
+	VFMADD231PD.BCST 16(BX), Z16, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z3
-	VFMADD231PD.BCST 8(DI), Z20, Z3
-	VFMADD231PD.BCST 16(DI), Z16, Z3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z3
+	VFMADD231PD.BCST 8(BX), Z20, Z3
+	VFMADD231PD.BCST 16(BX), Z16, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z4
-	VFMADD231PD.BCST 8(DI), Z20, Z4
-	VFMADD231PD.BCST 16(DI), Z16, Z4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z4
+	VFMADD231PD.BCST 8(BX), Z20, Z4
+	VFMADD231PD.BCST 16(BX), Z16, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z5
-	VFMADD231PD.BCST 8(DI), Z20, Z5
-	VFMADD231PD.BCST 16(DI), Z16, Z5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z5
+	VFMADD231PD.BCST 8(BX), Z20, Z5
+	VFMADD231PD.BCST 16(BX), Z16, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z6
-	VFMADD231PD.BCST 8(DI), Z20, Z6
-	VFMADD231PD.BCST 16(DI), Z16, Z6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z6
+	VFMADD231PD.BCST 8(BX), Z20, Z6
+	VFMADD231PD.BCST 16(BX), Z16, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z7
-	VFMADD231PD.BCST 8(DI), Z20, Z7
-	VFMADD231PD.BCST 16(DI), Z16, Z7
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z7
+	VFMADD231PD.BCST 8(BX), Z20, Z7
+	VFMADD231PD.BCST 16(BX), Z16, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z8
-	VFMADD231PD.BCST 8(DI), Z20, Z8
-	VFMADD231PD.BCST 16(DI), Z16, Z8
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z8
+	VFMADD231PD.BCST 8(BX), Z20, Z8
+	VFMADD231PD.BCST 16(BX), Z16, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z9
-	VFMADD231PD.BCST 8(DI), Z20, Z9
-	VFMADD231PD.BCST 16(DI), Z16, Z9
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z9
+	VFMADD231PD.BCST 8(BX), Z20, Z9
+	VFMADD231PD.BCST 16(BX), Z16, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z10
-	VFMADD231PD.BCST 8(DI), Z20, Z10
-	VFMADD231PD.BCST 16(DI), Z16, Z10
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z10
+	VFMADD231PD.BCST 8(BX), Z20, Z10
+	VFMADD231PD.BCST 16(BX), Z16, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z11
-	VFMADD231PD.BCST 8(DI), Z20, Z11
-	VFMADD231PD.BCST 16(DI), Z16, Z11
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z11
+	VFMADD231PD.BCST 8(BX), Z20, Z11
+	VFMADD231PD.BCST 16(BX), Z16, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z12
-	VFMADD231PD.BCST 8(DI), Z20, Z12
-	VFMADD231PD.BCST 16(DI), Z16, Z12
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z12
+	VFMADD231PD.BCST 8(BX), Z20, Z12
+	VFMADD231PD.BCST 16(BX), Z16, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z13
-	VFMADD231PD.BCST 8(DI), Z20, Z13
-	VFMADD231PD.BCST 16(DI), Z16, Z13
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z13
+	VFMADD231PD.BCST 8(BX), Z20, Z13
+	VFMADD231PD.BCST 16(BX), Z16, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z14
-	VFMADD231PD.BCST 8(DI), Z20, Z14
-	VFMADD231PD.BCST 16(DI), Z16, Z14
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z14
+	VFMADD231PD.BCST 8(BX), Z20, Z14
+	VFMADD231PD.BCST 16(BX), Z16, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z15
-	VFMADD231PD.BCST 8(DI), Z20, Z15
-	VFMADD231PD.BCST 16(DI), Z16, Z15
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z15
+	VFMADD231PD.BCST 8(BX), Z20, Z15
+	VFMADD231PD.BCST 16(BX), Z16, Z15
+	ADDQ             AX, BX
 
 counted_13:
 	ADDQ $0x18, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_10:
-	CMPQ             DI, $0x02
-	JLT              skip_11
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Z18, Z0
-	VFMADD231PD.BCST 8(DI), Z20, Z0
-	ADDQ             AX, DI
+skip_52:
+	CMPQ             BX, $0x02
+	JLT              skip_53
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Z18, Z0
+	VFMADD231PD.BCST 8(BX), Z20, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z1
-	VFMADD231PD.BCST 8(DI), Z20, Z1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z1
+	VFMADD231PD.BCST 8(BX), Z20, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z2
-	VFMADD231PD.BCST 8(DI), Z20, Z2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z2
+	VFMADD231PD.BCST 8(BX), Z20, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z3
-	VFMADD231PD.BCST 8(DI), Z20, Z3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z3
+	VFMADD231PD.BCST 8(BX), Z20, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z4
-	VFMADD231PD.BCST 8(DI), Z20, Z4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z4
+	VFMADD231PD.BCST 8(BX), Z20, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z5
-	VFMADD231PD.BCST 8(DI), Z20, Z5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z5
+	VFMADD231PD.BCST 8(BX), Z20, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z6
-	VFMADD231PD.BCST 8(DI), Z20, Z6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z6
+	VFMADD231PD.BCST 8(BX), Z20, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z7
-	VFMADD231PD.BCST 8(DI), Z20, Z7
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z7
+	VFMADD231PD.BCST 8(BX), Z20, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z8
-	VFMADD231PD.BCST 8(DI), Z20, Z8
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z8
+	VFMADD231PD.BCST 8(BX), Z20, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z9
-	VFMADD231PD.BCST 8(DI), Z20, Z9
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z9
+	VFMADD231PD.BCST 8(BX), Z20, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z10
-	VFMADD231PD.BCST 8(DI), Z20, Z10
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z10
+	VFMADD231PD.BCST 8(BX), Z20, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z11
-	VFMADD231PD.BCST 8(DI), Z20, Z11
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z11
+	VFMADD231PD.BCST 8(BX), Z20, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z12
-	VFMADD231PD.BCST 8(DI), Z20, Z12
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z12
+	VFMADD231PD.BCST 8(BX), Z20, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z13
-	VFMADD231PD.BCST 8(DI), Z20, Z13
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z13
+	VFMADD231PD.BCST 8(BX), Z20, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z14
-	VFMADD231PD.BCST 8(DI), Z20, Z14
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z14
+	VFMADD231PD.BCST 8(BX), Z20, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z15
-	VFMADD231PD.BCST 8(DI), Z20, Z15
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z15
+	VFMADD231PD.BCST 8(BX), Z20, Z15
+	ADDQ             AX, BX
 
 counted_14:
 	ADDQ $0x10, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_11:
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Z18, Z0
-	ADDQ             AX, DI
+skip_53:
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Z18, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z7
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z8
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z9
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z10
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z11
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z12
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z13
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z14
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z14
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
 	JEQ              counted_15
-	VFMADD231PD.BCST (DI), Z18, Z15
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z15
+	ADDQ             AX, BX
 
 counted_15:
 	ADDQ $0x08, DX
 
-cases_done_2:
-skip_9:
-	CMPQ   BX, 1240(SP)
+cases_done_4:
+skip_51:
+	MOVQ   1256(SP), BX
+	CMPQ   BX, 1248(SP)
 	JEQ    then_4
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPD (SI), Z0, Z0
-	CMPQ   DI, $0x01
+	MOVQ   1224(SP), BX
+	MOVQ   128(SP), SI
+	VADDPD (BX), Z0, Z0
+	CMPQ   SI, $0x01
 	JEQ    counted_16
-	VADDPD 64(SI), Z1, Z1
-	CMPQ   DI, $0x02
+	VADDPD 64(BX), Z1, Z1
+	CMPQ   SI, $0x02
 	JEQ    counted_16
-	VADDPD 128(SI), Z2, Z2
-	CMPQ   DI, $0x03
+	VADDPD 128(BX), Z2, Z2
+	CMPQ   SI, $0x03
 	JEQ    counted_16
-	VADDPD 192(SI), Z3, Z3
-	CMPQ   DI, $0x04
+	VADDPD 192(BX), Z3, Z3
+	CMPQ   SI, $0x04
 	JEQ    counted_16
-	VADDPD 256(SI), Z4, Z4
-	CMPQ   DI, $0x05
+	VADDPD 256(BX), Z4, Z4
+	CMPQ   SI, $0x05
 	JEQ    counted_16
-	VADDPD 320(SI), Z5, Z5
-	CMPQ   DI, $0x06
+	VADDPD 320(BX), Z5, Z5
+	CMPQ   SI, $0x06
 	JEQ    counted_16
-	VADDPD 384(SI), Z6, Z6
-	CMPQ   DI, $0x07
+	VADDPD 384(BX), Z6, Z6
+	CMPQ   SI, $0x07
 	JEQ    counted_16
-	VADDPD 448(SI), Z7, Z7
-	CMPQ   DI, $0x08
+	VADDPD 448(BX), Z7, Z7
+	CMPQ   SI, $0x08
 	JEQ    counted_16
-	VADDPD 512(SI), Z8, Z8
-	CMPQ   DI, $0x09
+	VADDPD 512(BX), Z8, Z8
+	CMPQ   SI, $0x09
 	JEQ    counted_16
-	VADDPD 576(SI), Z9, Z9
-	CMPQ   DI, $0x0a
+	VADDPD 576(BX), Z9, Z9
+	CMPQ   SI, $0x0a
 	JEQ    counted_16
-	VADDPD 640(SI), Z10, Z10
-	CMPQ   DI, $0x0b
+	VADDPD 640(BX), Z10, Z10
+	CMPQ   SI, $0x0b
 	JEQ    counted_16
-	VADDPD 704(SI), Z11, Z11
-	CMPQ   DI, $0x0c
+	VADDPD 704(BX), Z11, Z11
+	CMPQ   SI, $0x0c
 	JEQ    counted_16
-	VADDPD 768(SI), Z12, Z12
-	CMPQ   DI, $0x0d
+	VADDPD 768(BX), Z12, Z12
+	CMPQ   SI, $0x0d
 	JEQ    counted_16
-	VADDPD 832(SI), Z13, Z13
-	CMPQ   DI, $0x0e
+	VADDPD 832(BX), Z13, Z13
+	CMPQ   SI, $0x0e
 	JEQ    counted_16
-	VADDPD 896(SI), Z14, Z14
-	CMPQ   DI, $0x0f
+	VADDPD 896(BX), Z14, Z14
+	CMPQ   SI, $0x0f
 	JEQ    counted_16
-	VADDPD 960(SI), Z15, Z15
+	VADDPD 960(BX), Z15, Z15
 
 counted_16:
 	JMP done_4
 
 then_4:
-	MOVQ      8(SP), DI
-	XORL      R8, R8
-	BTSQ      DI, R8
-	DECQ      R8
-	KMOVW     R8, K1
-	MOVQ      bias+24(FP), DI
-	MOVQ      (SP), R8
-	VMOVUPD.Z (DI)(R8*8), K1, Z16
+	MOVQ      120(SP), BX
+	XORL      DI, DI
+	BTSQ      BX, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	MOVQ      bias+24(FP), BX
+	MOVQ      112(SP), DI
+	VMOVUPD.Z (BX)(DI*8), K1, Z16
 	VADDPD    Z16, Z0, Z0
 	CMPQ      SI, $0x01
 	JEQ       counted_17
@@ -5568,56 +11368,56 @@ then_4:
 
 counted_17:
 done_4:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1256(SP)
 	JLE     summed_2
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Z0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1224(SP), BX
+	MOVQ    128(SP), SI
+	VMOVUPS Z0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_18
-	VMOVUPS Z1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Z1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_18
-	VMOVUPS Z2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Z2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_18
-	VMOVUPS Z3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Z3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_18
-	VMOVUPS Z4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Z4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_18
-	VMOVUPS Z5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Z5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_18
-	VMOVUPS Z6, 384(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Z6, 384(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_18
-	VMOVUPS Z7, 448(SI)
-	CMPQ    DI, $0x08
+	VMOVUPS Z7, 448(BX)
+	CMPQ    SI, $0x08
 	JEQ     counted_18
-	VMOVUPS Z8, 512(SI)
-	CMPQ    DI, $0x09
+	VMOVUPS Z8, 512(BX)
+	CMPQ    SI, $0x09
 	JEQ     counted_18
-	VMOVUPS Z9, 576(SI)
-	CMPQ    DI, $0x0a
+	VMOVUPS Z9, 576(BX)
+	CMPQ    SI, $0x0a
 	JEQ     counted_18
-	VMOVUPS Z10, 640(SI)
-	CMPQ    DI, $0x0b
+	VMOVUPS Z10, 640(BX)
+	CMPQ    SI, $0x0b
 	JEQ     counted_18
-	VMOVUPS Z11, 704(SI)
-	CMPQ    DI, $0x0c
+	VMOVUPS Z11, 704(BX)
+	CMPQ    SI, $0x0c
 	JEQ     counted_18
-	VMOVUPS Z12, 768(SI)
-	CMPQ    DI, $0x0d
+	VMOVUPS Z12, 768(BX)
+	CMPQ    SI, $0x0d
 	JEQ     counted_18
-	VMOVUPS Z13, 832(SI)
-	CMPQ    DI, $0x0e
+	VMOVUPS Z13, 832(BX)
+	CMPQ    SI, $0x0e
 	JEQ     counted_18
-	VMOVUPS Z14, 896(SI)
-	CMPQ    DI, $0x0f
+	VMOVUPS Z14, 896(BX)
+	CMPQ    SI, $0x0f
 	JEQ     counted_18
-	VMOVUPS Z15, 960(SI)
+	VMOVUPS Z15, 960(BX)
 
 counted_18:
 	JMP chain_2
@@ -5627,11 +11427,11 @@ summed_2:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x03, AX
-	MOVQ         (SP), DX
+	MOVQ         112(SP), DX
 	LEAQ         (CX)(DX*8), CX
-	CMPQ         8(SP), $0x08
+	CMPQ         120(SP), $0x08
 	JNE          then_5
-	MOVQ         16(SP), DX
+	MOVQ         128(SP), DX
 	VBROADCASTSD floor+32(FP), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMOVUPS      Z0, (CX)
@@ -5716,13 +11516,13 @@ counted_19:
 	JMP done_5
 
 then_5:
-	MOVQ         8(SP), DX
+	MOVQ         120(SP), DX
 	SUBQ         $0x00, DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
-	MOVQ         16(SP), DX
+	MOVQ         128(SP), DX
 	VBROADCASTSD floor+32(FP), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMOVUPD      Z0, K1, (CX)
@@ -5806,7 +11606,7 @@ then_5:
 counted_20:
 done_5:
 done_1:
-	MOVQ (SP), AX
+	MOVQ 112(SP), AX
 	ADDQ $0x08, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, 8(CX)
@@ -5816,13 +11616,14 @@ done_1:
 
 // func fewRowsLayerAVX2F32(y *struct{}, x *struct{}, w *struct{}, bias *float32, floor float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewRowsLayerAVX2F32(SB), $400-36
+TEXT ·fewRowsLayerAVX2F32(SB), $408-36
+	MOVQ $0x00000000, 64(SP)
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 55(SP), AX
+	MOVQ AX, 88(SP)
+	LEAQ 127(SP), AX
 	ANDQ $-32, AX
-	MOVQ AX, 312(SP)
+	MOVQ AX, 384(SP)
 	XORL AX, AX
 
 tile_1:
@@ -5832,62 +11633,61 @@ tile_1:
 	MOVQ    $0x00000008, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
+	MOVQ    AX, 72(SP)
+	MOVQ    CX, 80(SP)
 	MOVQ    w+16(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x02, AX
-	MOVQ    (SP), DX
+	MOVQ    72(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 384(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 384(SP)
+	MOVQ    80(SP), DX
+	CMPQ    DX, 64(SP)
 	JEQ     skip_1
-	MOVQ    DX, 384(SP)
+	MOVQ    DX, 64(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 320(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 328(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 336(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 344(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 352(SP)
+	MOVQ    SI, 32(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 360(SP)
+	MOVQ    SI, 40(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 368(SP)
+	MOVQ    SI, 48(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 376(SP)
+	MOVQ    SI, 56(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -5899,6 +11699,7 @@ skip_1:
 	MOVQ 8(BX), BX
 	MOVQ BX, 392(SP)
 	MOVQ 392(SP), BX
+	MOVQ BX, 400(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
@@ -5909,262 +11710,36 @@ chain_1:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000008, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    400(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    88(SP), SI
+	SUBQ    $0x00000008, BX
 	JLT     skip_2
 
 step_1:
-	MOVQ         320(SP), R8
-	MOVQ         352(SP), R9
-	VMOVUPS      (CX)(R8*1), X8
-	VINSERTF128  $0x01, (CX)(R9*1), Y8, Y8
-	VMOVUPS      16(CX)(R8*1), X13
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y13, Y13
-	MOVQ         328(SP), R8
-	MOVQ         360(SP), R9
-	VMOVUPS      (CX)(R8*1), X9
-	VINSERTF128  $0x01, (CX)(R9*1), Y9, Y9
-	VMOVUPS      16(CX)(R8*1), X14
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y14, Y14
-	MOVQ         336(SP), R8
-	MOVQ         368(SP), R9
-	VMOVUPS      (CX)(R8*1), X10
-	VINSERTF128  $0x01, (CX)(R9*1), Y10, Y10
-	VMOVUPS      16(CX)(R8*1), X15
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y15, Y15
-	MOVQ         344(SP), R8
-	MOVQ         376(SP), R9
-	VMOVUPS      (CX)(R8*1), X11
-	VINSERTF128  $0x01, (CX)(R9*1), Y11, Y11
-	VSHUFPS      $0x44, Y9, Y8, Y12
-	VSHUFPS      $0xee, Y9, Y8, Y9
-	VSHUFPS      $0x44, Y11, Y10, Y8
-	VSHUFPS      $0xee, Y11, Y10, Y11
-	VSHUFPS      $0x88, Y8, Y12, Y10
-	VSHUFPS      $0xdd, Y8, Y12, Y8
-	VSHUFPS      $0x88, Y11, Y9, Y12
-	VSHUFPS      $0xdd, Y11, Y9, Y11
-	MOVQ         DX, R8
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y0
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y0
-	ADDQ         AX, R8
-	CMPQ         SI, $0x01
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y1
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y1
-	ADDQ         AX, R8
-	CMPQ         SI, $0x02
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y2
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y2
-	ADDQ         AX, R8
-	CMPQ         SI, $0x03
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y3
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y3
-	ADDQ         AX, R8
-	CMPQ         SI, $0x04
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y4
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y4
-	ADDQ         AX, R8
-	CMPQ         SI, $0x05
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y5
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y5
-	ADDQ         AX, R8
-	CMPQ         SI, $0x06
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y6
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y6
-	ADDQ         AX, R8
-	CMPQ         SI, $0x07
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y7
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y7
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y7
-	ADDQ         AX, R8
-
-counted_1:
-	ADDQ         $0x10, DX
-	ADDQ         $0x10, CX
-	MOVQ         344(SP), R8
-	MOVQ         376(SP), R9
-	VMOVUPS      (CX)(R8*1), X11
-	VINSERTF128  $0x01, (CX)(R9*1), Y11, Y11
-	VSHUFPS      $0x44, Y14, Y13, Y12
-	VSHUFPS      $0xee, Y14, Y13, Y14
-	VSHUFPS      $0x44, Y11, Y15, Y13
-	VSHUFPS      $0xee, Y11, Y15, Y11
-	VSHUFPS      $0x88, Y13, Y12, Y15
-	VSHUFPS      $0xdd, Y13, Y12, Y13
-	VSHUFPS      $0x88, Y11, Y14, Y12
-	VSHUFPS      $0xdd, Y11, Y14, Y11
-	MOVQ         DX, R8
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y0
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y0
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y0
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y0
-	ADDQ         AX, R8
-	CMPQ         SI, $0x01
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y1
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y1
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y1
-	ADDQ         AX, R8
-	CMPQ         SI, $0x02
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y2
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y2
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y2
-	ADDQ         AX, R8
-	CMPQ         SI, $0x03
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y3
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y3
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y3
-	ADDQ         AX, R8
-	CMPQ         SI, $0x04
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y4
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y4
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y4
-	ADDQ         AX, R8
-	CMPQ         SI, $0x05
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y5
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y5
-	ADDQ         AX, R8
-	CMPQ         SI, $0x06
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y6
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y6
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y6
-	ADDQ         AX, R8
-	CMPQ         SI, $0x07
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y7
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y7
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y7
-	ADDQ         AX, R8
-
-counted_2:
-	ADDQ $0x10, DX
-	ADDQ $0x10, CX
-	SUBQ $0x00000008, DI
-	JGE  step_1
-
-skip_2:
-	ADDQ $0x00000008, DI
-	SUBQ $0x00000004, DI
-	JLT  skip_3
-
-step_2:
-	MOVQ         320(SP), R8
-	VMOVUPS      (CX)(R8*1), X8
-	MOVQ         352(SP), R8
+	MOVQ         (SP), DI
+	MOVQ         32(SP), R8
+	VMOVUPS      (CX)(DI*1), X8
 	VINSERTF128  $0x01, (CX)(R8*1), Y8, Y8
-	MOVQ         328(SP), R8
-	VMOVUPS      (CX)(R8*1), X9
-	MOVQ         360(SP), R8
+	VMOVUPS      16(CX)(DI*1), X13
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y13, Y13
+	MOVQ         8(SP), DI
+	MOVQ         40(SP), R8
+	VMOVUPS      (CX)(DI*1), X9
 	VINSERTF128  $0x01, (CX)(R8*1), Y9, Y9
-	MOVQ         336(SP), R8
-	VMOVUPS      (CX)(R8*1), X10
-	MOVQ         368(SP), R8
+	VMOVUPS      16(CX)(DI*1), X14
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y14, Y14
+	MOVQ         16(SP), DI
+	MOVQ         48(SP), R8
+	VMOVUPS      (CX)(DI*1), X10
 	VINSERTF128  $0x01, (CX)(R8*1), Y10, Y10
-	MOVQ         344(SP), R8
-	VMOVUPS      (CX)(R8*1), X11
-	MOVQ         376(SP), R8
+	VMOVUPS      16(CX)(DI*1), X15
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y15, Y15
+	MOVQ         24(SP), DI
+	MOVQ         56(SP), R8
+	VMOVUPS      (CX)(DI*1), X11
 	VINSERTF128  $0x01, (CX)(R8*1), Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
@@ -6174,127 +11749,354 @@ step_2:
 	VSHUFPS      $0xdd, Y8, Y12, Y8
 	VSHUFPS      $0x88, Y11, Y9, Y12
 	VSHUFPS      $0xdd, Y11, Y9, Y11
-	MOVQ         DX, R8
-	VBROADCASTSS (R8), Y9
+	MOVQ         DX, DI
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y0
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y0
-	ADDQ         AX, R8
+	ADDQ         AX, DI
+	CMPQ         SI, $0x01
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y1
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y1
+	ADDQ         AX, DI
+	CMPQ         SI, $0x02
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y2
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y2
+	ADDQ         AX, DI
+	CMPQ         SI, $0x03
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y3
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y3
+	ADDQ         AX, DI
+	CMPQ         SI, $0x04
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y4
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y4
+	ADDQ         AX, DI
+	CMPQ         SI, $0x05
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y5
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y5
+	ADDQ         AX, DI
+	CMPQ         SI, $0x06
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y6
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y6
+	ADDQ         AX, DI
+	CMPQ         SI, $0x07
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y7
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y7
+	ADDQ         AX, DI
+
+counted_1:
+	ADDQ         $0x10, DX
+	ADDQ         $0x10, CX
+	MOVQ         24(SP), DI
+	MOVQ         56(SP), R8
+	VMOVUPS      (CX)(DI*1), X11
+	VINSERTF128  $0x01, (CX)(R8*1), Y11, Y11
+	VSHUFPS      $0x44, Y14, Y13, Y12
+	VSHUFPS      $0xee, Y14, Y13, Y14
+	VSHUFPS      $0x44, Y11, Y15, Y13
+	VSHUFPS      $0xee, Y11, Y15, Y11
+	VSHUFPS      $0x88, Y13, Y12, Y15
+	VSHUFPS      $0xdd, Y13, Y12, Y13
+	VSHUFPS      $0x88, Y11, Y14, Y12
+	VSHUFPS      $0xdd, Y11, Y14, Y11
+	MOVQ         DX, DI
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y0
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y0
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y0
+	ADDQ         AX, DI
+	CMPQ         SI, $0x01
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y1
+	ADDQ         AX, DI
+	CMPQ         SI, $0x02
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y2
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y2
+	ADDQ         AX, DI
+	CMPQ         SI, $0x03
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y3
+	ADDQ         AX, DI
+	CMPQ         SI, $0x04
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y4
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y4
+	ADDQ         AX, DI
+	CMPQ         SI, $0x05
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y5
+	ADDQ         AX, DI
+	CMPQ         SI, $0x06
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y6
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y6
+	ADDQ         AX, DI
+	CMPQ         SI, $0x07
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y7
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y7
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y7
+	ADDQ         AX, DI
+
+counted_2:
+	ADDQ $0x10, DX
+	ADDQ $0x10, CX
+	SUBQ $0x00000008, BX
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000008, BX
+	SUBQ $0x00000004, BX
+	JLT  skip_3
+
+step_2:
+	MOVQ         (SP), DI
+	VMOVUPS      (CX)(DI*1), X8
+	MOVQ         32(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y8, Y8
+	MOVQ         8(SP), DI
+	VMOVUPS      (CX)(DI*1), X9
+	MOVQ         40(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y9, Y9
+	MOVQ         16(SP), DI
+	VMOVUPS      (CX)(DI*1), X10
+	MOVQ         48(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y10, Y10
+	MOVQ         24(SP), DI
+	VMOVUPS      (CX)(DI*1), X11
+	MOVQ         56(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y11, Y11
+	VSHUFPS      $0x44, Y9, Y8, Y12
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	VSHUFPS      $0x44, Y11, Y10, Y8
+	VSHUFPS      $0xee, Y11, Y10, Y11
+	VSHUFPS      $0x88, Y8, Y12, Y10
+	VSHUFPS      $0xdd, Y8, Y12, Y8
+	VSHUFPS      $0x88, Y11, Y9, Y12
+	VSHUFPS      $0xdd, Y11, Y9, Y11
+	MOVQ         DX, DI
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y0
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y0
+	ADDQ         AX, DI
 	CMPQ         SI, $0x01
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y1
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y1
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x02
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y2
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y2
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x03
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y3
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y3
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x04
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y4
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y4
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x05
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y5
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y5
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x06
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y6
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y6
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x07
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y7
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y7
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y7
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y7
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 
 counted_3:
 	ADDQ $0x10, DX
 	ADDQ $0x10, CX
-	SUBQ $0x00000004, DI
+	SUBQ $0x00000004, BX
 	JGE  step_2
 
 skip_3:
-	ADDQ         $0x00000004, DI
-	TESTQ        DI, DI
+	ADDQ         $0x00000004, BX
+	TESTQ        BX, BX
 	JEQ          skip_4
-	MOVQ         DI, R9
-	LEAQ         literals<>+288(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y13
-	MOVQ         320(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X8
-	MOVQ         352(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         BX, R8
+	LEAQ         literals<>+2848(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*4), Y13
+	MOVQ         (SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X8
+	MOVQ         32(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y8, Y8
-	MOVQ         328(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X9
-	MOVQ         360(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         8(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X9
+	MOVQ         40(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y9, Y9
-	MOVQ         336(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X10
-	MOVQ         368(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         16(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X10
+	MOVQ         48(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y10, Y10
-	MOVQ         344(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X11
-	MOVQ         376(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         24(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X11
+	MOVQ         56(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
@@ -6304,232 +12106,233 @@ skip_3:
 	VSHUFPS      $0xdd, Y8, Y12, Y8
 	VSHUFPS      $0x88, Y11, Y9, Y12
 	VSHUFPS      $0xdd, Y11, Y9, Y11
-	CMPQ         DI, $0x03
+	CMPQ         BX, $0x03
 	JLT          skip_5
-	MOVQ         DX, DI
-	VBROADCASTSS (DI), Y9
+	MOVQ         DX, BX
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y0
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x01
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y1
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x02
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y2
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x03
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y3
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x04
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y4
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x05
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y5
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x06
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y6
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x07
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y7
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y7
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y7
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 
 counted_4:
 	ADDQ $0x0c, DX
 	JMP  cases_done_1
 
 skip_5:
-	CMPQ         DI, $0x02
+	CMPQ         BX, $0x02
 	JLT          skip_6
-	MOVQ         DX, DI
-	VBROADCASTSS (DI), Y9
+	MOVQ         DX, BX
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y0
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x01
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x02
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x03
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x04
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x05
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x06
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x07
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y7
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 
 counted_5:
 	ADDQ $0x08, DX
 	JMP  cases_done_1
 
 skip_6:
-	MOVQ         DX, DI
-	VBROADCASTSS (DI), Y9
+	MOVQ         DX, BX
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x01
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x02
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x03
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x04
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x05
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x06
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x07
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 
 counted_6:
 	ADDQ $0x04, DX
 
 cases_done_1:
 skip_4:
+	MOVQ   400(SP), BX
 	CMPQ   BX, 392(SP)
 	JEQ    then_1
-	MOVQ   312(SP), SI
-	MOVQ   16(SP), DI
-	VADDPS (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   384(SP), BX
+	MOVQ   88(SP), SI
+	VADDPS (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_7
-	VADDPS 32(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPS 32(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_7
-	VADDPS 64(SI), Y2, Y2
-	CMPQ   DI, $0x03
+	VADDPS 64(BX), Y2, Y2
+	CMPQ   SI, $0x03
 	JEQ    counted_7
-	VADDPS 96(SI), Y3, Y3
-	CMPQ   DI, $0x04
+	VADDPS 96(BX), Y3, Y3
+	CMPQ   SI, $0x04
 	JEQ    counted_7
-	VADDPS 128(SI), Y4, Y4
-	CMPQ   DI, $0x05
+	VADDPS 128(BX), Y4, Y4
+	CMPQ   SI, $0x05
 	JEQ    counted_7
-	VADDPS 160(SI), Y5, Y5
-	CMPQ   DI, $0x06
+	VADDPS 160(BX), Y5, Y5
+	CMPQ   SI, $0x06
 	JEQ    counted_7
-	VADDPS 192(SI), Y6, Y6
-	CMPQ   DI, $0x07
+	VADDPS 192(BX), Y6, Y6
+	CMPQ   SI, $0x07
 	JEQ    counted_7
-	VADDPS 224(SI), Y7, Y7
+	VADDPS 224(BX), Y7, Y7
 
 counted_7:
 	JMP done_1
 
 then_1:
-	MOVQ       8(SP), DI
-	MOVQ       DI, R8
-	LEAQ       literals<>+288(SB), DI
-	NEGQ       R8
-	VMOVUPS    (DI)(R8*4), Y9
-	MOVQ       bias+24(FP), DI
-	MOVQ       (SP), R8
-	VMASKMOVPS (DI)(R8*4), Y9, Y8
+	MOVQ       80(SP), BX
+	MOVQ       BX, DI
+	LEAQ       literals<>+2848(SB), BX
+	NEGQ       DI
+	VMOVUPS    (BX)(DI*4), Y9
+	MOVQ       bias+24(FP), BX
+	MOVQ       72(SP), DI
+	VMASKMOVPS (BX)(DI*4), Y9, Y8
 	VADDPS     Y8, Y0, Y0
 	CMPQ       SI, $0x01
 	JEQ        counted_8
@@ -6555,32 +12358,32 @@ then_1:
 
 counted_8:
 done_1:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 400(SP)
 	JLE     summed_1
-	MOVQ    312(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    384(SP), BX
+	MOVQ    88(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_9
-	VMOVUPS Y1, 32(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 32(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_9
-	VMOVUPS Y2, 64(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Y2, 64(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_9
-	VMOVUPS Y3, 96(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Y3, 96(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_9
-	VMOVUPS Y4, 128(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Y4, 128(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_9
-	VMOVUPS Y5, 160(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Y5, 160(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_9
-	VMOVUPS Y6, 192(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Y6, 192(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_9
-	VMOVUPS Y7, 224(SI)
+	VMOVUPS Y7, 224(BX)
 
 counted_9:
 	JMP chain_1
@@ -6590,11 +12393,11 @@ summed_1:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x02, AX
-	MOVQ         (SP), DX
+	MOVQ         72(SP), DX
 	LEAQ         (CX)(DX*4), CX
-	CMPQ         8(SP), $0x08
+	CMPQ         80(SP), $0x08
 	JNE          then_2
-	MOVQ         16(SP), DX
+	MOVQ         88(SP), DX
 	VBROADCASTSS floor+32(FP), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMOVUPS      Y0, (CX)
@@ -6639,13 +12442,13 @@ counted_10:
 	JMP done_2
 
 then_2:
-	MOVQ         8(SP), DX
+	MOVQ         80(SP), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, BX
-	LEAQ         literals<>+288(SB), DX
+	LEAQ         literals<>+2848(SB), DX
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*4), Y8
-	MOVQ         16(SP), DX
+	MOVQ         88(SP), DX
 	VBROADCASTSS floor+32(FP), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMASKMOVPS   Y0, Y8, (CX)
@@ -6688,7 +12491,7 @@ then_2:
 
 counted_11:
 done_2:
-	MOVQ (SP), AX
+	MOVQ 72(SP), AX
 	ADDQ $0x08, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, 8(CX)
@@ -6698,13 +12501,14 @@ done_2:
 
 // func fewRowsLayerAVX2F64(y *struct{}, x *struct{}, w *struct{}, bias *float64, floor float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewRowsLayerAVX2F64(SB), $368-40
+TEXT ·fewRowsLayerAVX2F64(SB), $376-40
+	MOVQ $0x00000000, 32(SP)
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 55(SP), AX
+	MOVQ AX, 56(SP)
+	LEAQ 95(SP), AX
 	ANDQ $-32, AX
-	MOVQ AX, 312(SP)
+	MOVQ AX, 352(SP)
 	XORL AX, AX
 
 tile_1:
@@ -6714,42 +12518,41 @@ tile_1:
 	MOVQ    $0x00000004, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
+	MOVQ    AX, 40(SP)
+	MOVQ    CX, 48(SP)
 	MOVQ    w+16(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x03, AX
-	MOVQ    (SP), DX
+	MOVQ    40(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 352(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 352(SP)
+	MOVQ    48(SP), DX
+	CMPQ    DX, 32(SP)
 	JEQ     skip_1
-	MOVQ    DX, 352(SP)
+	MOVQ    DX, 32(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 320(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 328(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 336(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 344(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -6761,6 +12564,7 @@ skip_1:
 	MOVQ 8(BX), BX
 	MOVQ BX, 360(SP)
 	MOVQ 360(SP), BX
+	MOVQ BX, 368(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
@@ -6771,332 +12575,334 @@ chain_1:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000004, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    368(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    56(SP), SI
+	SUBQ    $0x00000004, BX
 	JLT     skip_2
 
 step_1:
-	MOVQ         320(SP), R8
-	MOVQ         336(SP), R9
-	VMOVUPS      (CX)(R8*1), X8
-	VINSERTF128  $0x01, (CX)(R9*1), Y8, Y8
-	VMOVUPS      16(CX)(R8*1), X11
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y11, Y11
-	MOVQ         328(SP), R8
-	MOVQ         344(SP), R9
-	VMOVUPS      (CX)(R8*1), X9
-	VINSERTF128  $0x01, (CX)(R9*1), Y9, Y9
-	VMOVUPS      16(CX)(R8*1), X12
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y12, Y12
+	MOVQ         (SP), DI
+	MOVQ         16(SP), R8
+	VMOVUPS      (CX)(DI*1), X8
+	VINSERTF128  $0x01, (CX)(R8*1), Y8, Y8
+	VMOVUPS      16(CX)(DI*1), X11
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y11, Y11
+	MOVQ         8(SP), DI
+	MOVQ         24(SP), R8
+	VMOVUPS      (CX)(DI*1), X9
+	VINSERTF128  $0x01, (CX)(R8*1), Y9, Y9
+	VMOVUPS      16(CX)(DI*1), X12
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y12, Y12
 	VSHUFPS      $0x44, Y9, Y8, Y10
 	VSHUFPS      $0xee, Y9, Y8, Y9
-	MOVQ         DX, R8
-	VBROADCASTSD (R8), Y8
+	MOVQ         DX, DI
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y0
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x01
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y1
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x02
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y2
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x03
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y3
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y3
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x04
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y4
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y4
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x05
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y5
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x06
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y6
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y6
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x07
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y7
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y7
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 
 counted_1:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, CX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	MOVQ         DX, R8
-	VBROADCASTSD (R8), Y11
+	MOVQ         DX, DI
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y0
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y0
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x01
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y1
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y1
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x02
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y2
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y2
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x03
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y3
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y3
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x04
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y4
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y4
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x05
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y5
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y5
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x06
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y6
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y6
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x07
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y7
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y7
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 
 counted_2:
 	ADDQ $0x10, DX
 	ADDQ $0x10, CX
-	SUBQ $0x00000004, DI
+	SUBQ $0x00000004, BX
 	JGE  step_1
 
 skip_2:
-	ADDQ $0x00000004, DI
-	SUBQ $0x00000002, DI
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000002, BX
 	JLT  skip_3
 
 step_2:
-	MOVQ         320(SP), R8
-	VMOVUPS      (CX)(R8*1), X8
-	MOVQ         336(SP), R8
-	VINSERTF128  $0x01, (CX)(R8*1), Y8, Y8
-	MOVQ         328(SP), R8
-	VMOVUPS      (CX)(R8*1), X9
-	MOVQ         344(SP), R8
-	VINSERTF128  $0x01, (CX)(R8*1), Y9, Y9
-	VSHUFPS      $0x44, Y9, Y8, Y10
-	VSHUFPS      $0xee, Y9, Y8, Y9
-	MOVQ         DX, R8
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y0
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         AX, R8
-	CMPQ         SI, $0x01
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y1
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         AX, R8
-	CMPQ         SI, $0x02
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y2
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         AX, R8
-	CMPQ         SI, $0x03
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y3
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y3
-	ADDQ         AX, R8
-	CMPQ         SI, $0x04
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y4
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y4
-	ADDQ         AX, R8
-	CMPQ         SI, $0x05
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y5
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         AX, R8
-	CMPQ         SI, $0x06
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y6
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y6
-	ADDQ         AX, R8
-	CMPQ         SI, $0x07
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y7
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y7
-	ADDQ         AX, R8
-
-counted_3:
-	ADDQ $0x10, DX
-	ADDQ $0x10, CX
-	SUBQ $0x00000002, DI
-	JGE  step_2
-
-skip_3:
-	ADDQ         $0x00000002, DI
-	TESTQ        DI, DI
-	JEQ          skip_4
-	MOVQ         DI, R8
-	LEAQ         literals<>+288(SB), DI
-	NEGQ         R8
-	VMOVUPS      (DI)(R8*8), Y11
-	MOVQ         320(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X8
-	MOVQ         336(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X10
-	VINSERTF128  $0x01, X10, Y8, Y8
-	MOVQ         328(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X9
-	MOVQ         344(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X10
-	VINSERTF128  $0x01, X10, Y9, Y9
+	MOVQ         (SP), DI
+	VMOVUPS      (CX)(DI*1), X8
+	MOVQ         16(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y8, Y8
+	MOVQ         8(SP), DI
+	VMOVUPS      (CX)(DI*1), X9
+	MOVQ         24(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y9, Y9
 	VSHUFPS      $0x44, Y9, Y8, Y10
 	VSHUFPS      $0xee, Y9, Y8, Y9
 	MOVQ         DX, DI
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y0
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y0
 	ADDQ         AX, DI
 	CMPQ         SI, $0x01
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y1
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y1
 	ADDQ         AX, DI
 	CMPQ         SI, $0x02
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y2
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y2
 	ADDQ         AX, DI
 	CMPQ         SI, $0x03
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y3
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y3
 	ADDQ         AX, DI
 	CMPQ         SI, $0x04
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y4
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y4
 	ADDQ         AX, DI
 	CMPQ         SI, $0x05
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y5
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y5
 	ADDQ         AX, DI
 	CMPQ         SI, $0x06
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y6
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y6
 	ADDQ         AX, DI
 	CMPQ         SI, $0x07
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y7
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         AX, DI
+
+counted_3:
+	ADDQ $0x10, DX
+	ADDQ $0x10, CX
+	SUBQ $0x00000002, BX
+	JGE  step_2
+
+skip_3:
+	ADDQ         $0x00000002, BX
+	TESTQ        BX, BX
+	JEQ          skip_4
+	MOVQ         BX, DI
+	LEAQ         literals<>+2848(SB), BX
+	NEGQ         DI
+	VMOVUPS      (BX)(DI*8), Y11
+	MOVQ         (SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X8
+	MOVQ         16(SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X10
+	VINSERTF128  $0x01, X10, Y8, Y8
+	MOVQ         8(SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X9
+	MOVQ         24(SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X10
+	VINSERTF128  $0x01, X10, Y9, Y9
+	VSHUFPS      $0x44, Y9, Y8, Y10
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	MOVQ         DX, BX
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y0
+	ADDQ         AX, BX
+	CMPQ         SI, $0x01
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y1
+	ADDQ         AX, BX
+	CMPQ         SI, $0x02
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y2
+	ADDQ         AX, BX
+	CMPQ         SI, $0x03
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y3
+	ADDQ         AX, BX
+	CMPQ         SI, $0x04
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y4
+	ADDQ         AX, BX
+	CMPQ         SI, $0x05
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y5
+	ADDQ         AX, BX
+	CMPQ         SI, $0x06
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y6
+	ADDQ         AX, BX
+	CMPQ         SI, $0x07
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y7
+	ADDQ         AX, BX
 
 counted_4:
 	ADDQ $0x08, DX
 
 skip_4:
+	MOVQ   368(SP), BX
 	CMPQ   BX, 360(SP)
 	JEQ    then_1
-	MOVQ   312(SP), SI
-	MOVQ   16(SP), DI
-	VADDPD (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   352(SP), BX
+	MOVQ   56(SP), SI
+	VADDPD (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_5
-	VADDPD 32(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPD 32(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_5
-	VADDPD 64(SI), Y2, Y2
-	CMPQ   DI, $0x03
+	VADDPD 64(BX), Y2, Y2
+	CMPQ   SI, $0x03
 	JEQ    counted_5
-	VADDPD 96(SI), Y3, Y3
-	CMPQ   DI, $0x04
+	VADDPD 96(BX), Y3, Y3
+	CMPQ   SI, $0x04
 	JEQ    counted_5
-	VADDPD 128(SI), Y4, Y4
-	CMPQ   DI, $0x05
+	VADDPD 128(BX), Y4, Y4
+	CMPQ   SI, $0x05
 	JEQ    counted_5
-	VADDPD 160(SI), Y5, Y5
-	CMPQ   DI, $0x06
+	VADDPD 160(BX), Y5, Y5
+	CMPQ   SI, $0x06
 	JEQ    counted_5
-	VADDPD 192(SI), Y6, Y6
-	CMPQ   DI, $0x07
+	VADDPD 192(BX), Y6, Y6
+	CMPQ   SI, $0x07
 	JEQ    counted_5
-	VADDPD 224(SI), Y7, Y7
+	VADDPD 224(BX), Y7, Y7
 
 counted_5:
 	JMP done_1
 
 then_1:
-	MOVQ       8(SP), DI
-	MOVQ       DI, R8
-	LEAQ       literals<>+288(SB), DI
-	NEGQ       R8
-	VMOVUPS    (DI)(R8*8), Y9
-	MOVQ       bias+24(FP), DI
-	MOVQ       (SP), R8
-	VMASKMOVPD (DI)(R8*8), Y9, Y8
+	MOVQ       48(SP), BX
+	MOVQ       BX, DI
+	LEAQ       literals<>+2848(SB), BX
+	NEGQ       DI
+	VMOVUPS    (BX)(DI*8), Y9
+	MOVQ       bias+24(FP), BX
+	MOVQ       40(SP), DI
+	VMASKMOVPD (BX)(DI*8), Y9, Y8
 	VADDPD     Y8, Y0, Y0
 	CMPQ       SI, $0x01
 	JEQ        counted_6
@@ -7122,32 +12928,32 @@ then_1:
 
 counted_6:
 done_1:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 368(SP)
 	JLE     summed_1
-	MOVQ    312(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    352(SP), BX
+	MOVQ    56(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_7
-	VMOVUPS Y1, 32(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 32(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_7
-	VMOVUPS Y2, 64(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Y2, 64(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_7
-	VMOVUPS Y3, 96(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Y3, 96(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_7
-	VMOVUPS Y4, 128(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Y4, 128(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_7
-	VMOVUPS Y5, 160(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Y5, 160(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_7
-	VMOVUPS Y6, 192(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Y6, 192(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_7
-	VMOVUPS Y7, 224(SI)
+	VMOVUPS Y7, 224(BX)
 
 counted_7:
 	JMP chain_1
@@ -7157,11 +12963,11 @@ summed_1:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x03, AX
-	MOVQ         (SP), DX
+	MOVQ         40(SP), DX
 	LEAQ         (CX)(DX*8), CX
-	CMPQ         8(SP), $0x04
+	CMPQ         48(SP), $0x04
 	JNE          then_2
-	MOVQ         16(SP), DX
+	MOVQ         56(SP), DX
 	VBROADCASTSD floor+32(FP), Y8
 	VMAXPD       Y0, Y8, Y0
 	VMOVUPS      Y0, (CX)
@@ -7206,13 +13012,13 @@ counted_8:
 	JMP done_2
 
 then_2:
-	MOVQ         8(SP), DX
+	MOVQ         48(SP), DX
 	SUBQ         $0x00, DX
 	MOVQ         DX, BX
-	LEAQ         literals<>+288(SB), DX
+	LEAQ         literals<>+2848(SB), DX
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*8), Y8
-	MOVQ         16(SP), DX
+	MOVQ         56(SP), DX
 	VBROADCASTSD floor+32(FP), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMASKMOVPD   Y0, Y8, (CX)
@@ -7255,7 +13061,7 @@ then_2:
 
 counted_9:
 done_2:
-	MOVQ (SP), AX
+	MOVQ 40(SP), AX
 	ADDQ $0x04, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, 8(CX)
@@ -7265,13 +13071,15 @@ done_2:
 
 // func fewColsLayerAVX512F32(y *struct{}, x *struct{}, w *struct{}, bias *float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
-TEXT ·fewColsLayerAVX512F32(SB), $1344-36
+TEXT ·fewColsLayerAVX512F32(SB), $1360-36
+	MOVQ $0x00000000, 128(SP)
+	MOVQ $0x00000000, 200(SP)
 	MOVQ y+0(FP), AX
 	MOVQ 8(AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 87(SP), AX
+	MOVQ AX, 224(SP)
+	LEAQ 295(SP), AX
 	ANDQ $-64, AX
-	MOVQ AX, 1112(SP)
+	MOVQ AX, 1320(SP)
 	XORL AX, AX
 
 tile_1:
@@ -7281,64 +13089,63 @@ tile_1:
 	MOVQ    $0x00000010, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
-	CMPQ    8(SP), $0x08
+	MOVQ    AX, 208(SP)
+	MOVQ    CX, 216(SP)
+	CMPQ    216(SP), $0x08
 	JGT     then_1
 	MOVQ    x+8(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x02, AX
-	MOVQ    (SP), DX
+	MOVQ    208(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1184(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1184(SP)
+	MOVQ    216(SP), DX
+	CMPQ    DX, 200(SP)
 	JEQ     skip_1
-	MOVQ    DX, 1184(SP)
+	MOVQ    DX, 200(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1120(SP)
+	MOVQ    SI, 136(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1128(SP)
+	MOVQ    SI, 144(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1136(SP)
+	MOVQ    SI, 152(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1144(SP)
+	MOVQ    SI, 160(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1152(SP)
+	MOVQ    SI, 168(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1160(SP)
+	MOVQ    SI, 176(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1168(SP)
+	MOVQ    SI, 184(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1176(SP)
+	MOVQ    SI, 192(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -7348,8 +13155,9 @@ skip_1:
 	SHLQ $0x02, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1192(SP)
-	MOVQ 1192(SP), BX
+	MOVQ BX, 1328(SP)
+	MOVQ 1328(SP), BX
+	MOVQ BX, 1336(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
@@ -7367,32 +13175,41 @@ chain_1:
 	VXORPS  Y12, Y12, Y12
 	VXORPS  Y13, Y13, Y13
 	VXORPS  Y14, Y14, Y14
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	VMOVUPS literals<>+320(SB), Z25
-	VMOVUPS literals<>+384(SB), Z26
-	SUBQ    $0x00000008, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    1336(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    224(SP), SI
+	CMPQ    BX, $0x10
 	JLT     skip_2
+	CMPQ    SI, $0x0a
+	JGT     skip_3
+	CMPQ    SI, $0x0a
+	JLT     skip_4
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+2880(SB), Z25
+	VMOVUPS literals<>+2944(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_5
 
 step_1:
-	MOVQ             1120(SP), R8
-	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1152(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1128(SP), R8
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
 	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1160(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
-	MOVQ             1136(SP), R8
-	VMOVUPS          (CX)(R8*1), Y18
-	MOVQ             1168(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
-	MOVQ             1144(SP), R8
-	VMOVUPS          (CX)(R8*1), Y19
-	MOVQ             1176(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
 	VSHUFPS          $0x44, Z19, Z18, Z16
@@ -7407,204 +13224,1132 @@ step_1:
 	VEXTRACTF64X4    $0x01, Z23, Y24
 	VPERMT2PS        Z19, Z26, Z17
 	VEXTRACTF64X4    $0x01, Z17, Y19
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Y21, Y0
-	VFMADD231PS.BCST 4(R8), Y20, Y0
-	VFMADD231PS.BCST 8(R8), Y23, Y0
-	VFMADD231PS.BCST 12(R8), Y17, Y0
-	VFMADD231PS.BCST 16(R8), Y22, Y0
-	VFMADD231PS.BCST 20(R8), Y16, Y0
-	VFMADD231PS.BCST 24(R8), Y24, Y0
-	VFMADD231PS.BCST 28(R8), Y19, Y0
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST (DI)(AX*2), Y21, Y7
+	VFMADD231PS.BCST (DI)(SI*1), Y21, Y8
+	VFMADD231PS.BCST (DI)(AX*4), Y21, Y9
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 4(DI)(AX*2), Y20, Y7
+	VFMADD231PS.BCST 4(DI)(SI*1), Y20, Y8
+	VFMADD231PS.BCST 4(DI)(AX*4), Y20, Y9
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 8(DI)(AX*2), Y23, Y7
+	VFMADD231PS.BCST 8(DI)(SI*1), Y23, Y8
+	VFMADD231PS.BCST 8(DI)(AX*4), Y23, Y9
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 12(DI)(AX*2), Y17, Y7
+	VFMADD231PS.BCST 12(DI)(SI*1), Y17, Y8
+	VFMADD231PS.BCST 12(DI)(AX*4), Y17, Y9
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 16(DI)(AX*2), Y22, Y7
+	VFMADD231PS.BCST 16(DI)(SI*1), Y22, Y8
+	VFMADD231PS.BCST 16(DI)(AX*4), Y22, Y9
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 20(DI)(AX*2), Y16, Y7
+	VFMADD231PS.BCST 20(DI)(SI*1), Y16, Y8
+	VFMADD231PS.BCST 20(DI)(AX*4), Y16, Y9
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 24(DI)(AX*2), Y24, Y7
+	VFMADD231PS.BCST 24(DI)(SI*1), Y24, Y8
+	VFMADD231PS.BCST 24(DI)(AX*4), Y24, Y9
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	VFMADD231PS.BCST 28(DI)(AX*2), Y19, Y7
+	VFMADD231PS.BCST 28(DI)(SI*1), Y19, Y8
+	VFMADD231PS.BCST 28(DI)(AX*4), Y19, Y9
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_1
+
+skip_5:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_4:
+	CMPQ    SI, $0x05
+	JLT     skip_6
+	CMPQ    SI, $0x07
+	JLT     skip_7
+	CMPQ    SI, $0x08
+	JLT     skip_8
+	CMPQ    SI, $0x09
+	JLT     skip_9
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+3008(SB), Z25
+	VMOVUPS literals<>+3072(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_10
+
+step_2:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST (DI)(AX*2), Y21, Y7
+	VFMADD231PS.BCST (DI)(SI*1), Y21, Y8
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 4(DI)(AX*2), Y20, Y7
+	VFMADD231PS.BCST 4(DI)(SI*1), Y20, Y8
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 8(DI)(AX*2), Y23, Y7
+	VFMADD231PS.BCST 8(DI)(SI*1), Y23, Y8
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 12(DI)(AX*2), Y17, Y7
+	VFMADD231PS.BCST 12(DI)(SI*1), Y17, Y8
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 16(DI)(AX*2), Y22, Y7
+	VFMADD231PS.BCST 16(DI)(SI*1), Y22, Y8
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 20(DI)(AX*2), Y16, Y7
+	VFMADD231PS.BCST 20(DI)(SI*1), Y16, Y8
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 24(DI)(AX*2), Y24, Y7
+	VFMADD231PS.BCST 24(DI)(SI*1), Y24, Y8
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	VFMADD231PS.BCST 28(DI)(AX*2), Y19, Y7
+	VFMADD231PS.BCST 28(DI)(SI*1), Y19, Y8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_2
+
+skip_10:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_9:
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+3136(SB), Z25
+	VMOVUPS literals<>+3200(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_11
+
+step_3:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST (DI)(AX*2), Y21, Y7
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 4(DI)(AX*2), Y20, Y7
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 8(DI)(AX*2), Y23, Y7
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 12(DI)(AX*2), Y17, Y7
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 16(DI)(AX*2), Y22, Y7
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 20(DI)(AX*2), Y16, Y7
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 24(DI)(AX*2), Y24, Y7
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	VFMADD231PS.BCST 28(DI)(AX*2), Y19, Y7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_3
+
+skip_11:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_8:
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+3264(SB), Z25
+	VMOVUPS literals<>+3328(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_12
+
+step_4:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST (DI)(AX*1), Y21, Y6
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 4(DI)(AX*1), Y20, Y6
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 8(DI)(AX*1), Y23, Y6
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 12(DI)(AX*1), Y17, Y6
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 16(DI)(AX*1), Y22, Y6
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 20(DI)(AX*1), Y16, Y6
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 24(DI)(AX*1), Y24, Y6
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	VFMADD231PS.BCST 28(DI)(AX*1), Y19, Y6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_4
+
+skip_12:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_7:
+	CMPQ    SI, $0x06
+	JLT     skip_13
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    144(SP), R8
+	MOVQ    152(SP), R9
+	MOVQ    160(SP), R10
+	MOVQ    168(SP), R11
+	MOVQ    176(SP), R12
+	MOVQ    184(SP), R13
+	MOVQ    192(SP), R14
+	VMOVUPS literals<>+3392(SB), Z25
+	VMOVUPS literals<>+3456(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_14
+
+step_5:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z17, Z17
+	VMOVUPS          (CX)(R9*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z18, Z18
+	VMOVUPS          (CX)(R10*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R14*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_5
+
+skip_14:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_13:
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    144(SP), DI
+	MOVQ    152(SP), R8
+	MOVQ    160(SP), R9
+	MOVQ    168(SP), R10
+	MOVQ    176(SP), R11
+	MOVQ    184(SP), R12
+	MOVQ    192(SP), R13
+	VMOVUPS literals<>+3520(SB), Z25
+	VMOVUPS literals<>+3584(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_15
+
+step_6:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z17, Z17
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z18, Z18
+	VMOVUPS          (CX)(R9*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST (DX)(AX*4), Y21, Y4
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 4(DX)(AX*4), Y20, Y4
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 8(DX)(AX*4), Y23, Y4
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 12(DX)(AX*4), Y17, Y4
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 16(DX)(AX*4), Y22, Y4
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 20(DX)(AX*4), Y16, Y4
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 24(DX)(AX*4), Y24, Y4
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	VFMADD231PS.BCST 28(DX)(AX*4), Y19, Y4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_6
+
+skip_15:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_6:
+	CMPQ    SI, $0x03
+	JLT     skip_16
+	CMPQ    SI, $0x04
+	JLT     skip_17
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    144(SP), DI
+	MOVQ    152(SP), R8
+	MOVQ    160(SP), R9
+	MOVQ    168(SP), R10
+	MOVQ    176(SP), R11
+	MOVQ    184(SP), R12
+	MOVQ    192(SP), R13
+	VMOVUPS literals<>+3648(SB), Z25
+	VMOVUPS literals<>+3712(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_18
+
+step_7:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z17, Z17
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z18, Z18
+	VMOVUPS          (CX)(R9*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R13*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST (DX)(SI*1), Y21, Y3
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 4(DX)(SI*1), Y20, Y3
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 8(DX)(SI*1), Y23, Y3
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 12(DX)(SI*1), Y17, Y3
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 16(DX)(SI*1), Y22, Y3
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 20(DX)(SI*1), Y16, Y3
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 24(DX)(SI*1), Y24, Y3
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	VFMADD231PS.BCST 28(DX)(SI*1), Y19, Y3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_7
+
+skip_18:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_17:
+	MOVQ    144(SP), SI
+	MOVQ    152(SP), DI
+	MOVQ    160(SP), R8
+	MOVQ    168(SP), R9
+	MOVQ    176(SP), R10
+	MOVQ    184(SP), R11
+	MOVQ    192(SP), R12
+	VMOVUPS literals<>+3776(SB), Z25
+	VMOVUPS literals<>+3840(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_19
+
+step_8:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z18, Z18
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST (DX)(AX*2), Y21, Y2
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 4(DX)(AX*2), Y20, Y2
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 8(DX)(AX*2), Y23, Y2
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 12(DX)(AX*2), Y17, Y2
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 16(DX)(AX*2), Y22, Y2
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 20(DX)(AX*2), Y16, Y2
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 24(DX)(AX*2), Y24, Y2
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	VFMADD231PS.BCST 28(DX)(AX*2), Y19, Y2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_8
+
+skip_19:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_16:
+	CMPQ    SI, $0x02
+	JLT     skip_20
+	MOVQ    144(SP), SI
+	MOVQ    152(SP), DI
+	MOVQ    160(SP), R8
+	MOVQ    168(SP), R9
+	MOVQ    176(SP), R10
+	MOVQ    184(SP), R11
+	MOVQ    192(SP), R12
+	VMOVUPS literals<>+3904(SB), Z25
+	VMOVUPS literals<>+3968(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_21
+
+step_9:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z18, Z18
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST (DX)(AX*1), Y21, Y1
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 4(DX)(AX*1), Y20, Y1
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 8(DX)(AX*1), Y23, Y1
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 12(DX)(AX*1), Y17, Y1
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 16(DX)(AX*1), Y22, Y1
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 20(DX)(AX*1), Y16, Y1
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 24(DX)(AX*1), Y24, Y1
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	VFMADD231PS.BCST 28(DX)(AX*1), Y19, Y1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_9
+
+skip_21:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_1
+
+skip_20:
+	MOVQ    144(SP), SI
+	MOVQ    152(SP), DI
+	MOVQ    160(SP), R8
+	MOVQ    168(SP), R9
+	MOVQ    176(SP), R10
+	MOVQ    184(SP), R11
+	MOVQ    192(SP), R12
+	VMOVUPS literals<>+4032(SB), Z25
+	VMOVUPS literals<>+4096(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_22
+
+step_10:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R11*1), Z18, Z18
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R12*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	VFMADD231PS.BCST (DX), Y21, Y0
+	VFMADD231PS.BCST 4(DX), Y20, Y0
+	VFMADD231PS.BCST 8(DX), Y23, Y0
+	VFMADD231PS.BCST 12(DX), Y17, Y0
+	VFMADD231PS.BCST 16(DX), Y22, Y0
+	VFMADD231PS.BCST 20(DX), Y16, Y0
+	VFMADD231PS.BCST 24(DX), Y24, Y0
+	VFMADD231PS.BCST 28(DX), Y19, Y0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_10
+
+skip_22:
+	ADDQ $0x00000008, BX
+
+cases_done_1:
+skip_3:
+skip_2:
+	MOVQ    224(SP), SI
+	VMOVUPS literals<>+4160(SB), Z25
+	VMOVUPS literals<>+4224(SB), Z26
+	SUBQ    $0x00000008, BX
+	JLT     skip_23
+
+step_11:
+	MOVQ             136(SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             168(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             144(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             176(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	MOVQ             152(SP), DI
+	VMOVUPS          (CX)(DI*1), Y18
+	MOVQ             184(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	MOVQ             160(SP), DI
+	VMOVUPS          (CX)(DI*1), Y19
+	MOVQ             192(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VMOVAPS          Z20, Z21
+	VPERMT2PS        Z16, Z25, Z21
+	VEXTRACTF64X4    $0x01, Z21, Y22
+	VPERMT2PS        Z16, Z26, Z20
+	VEXTRACTF64X4    $0x01, Z20, Y16
+	VMOVAPS          Z17, Z23
+	VPERMT2PS        Z19, Z25, Z23
+	VEXTRACTF64X4    $0x01, Z23, Y24
+	VPERMT2PS        Z19, Z26, Z17
+	VEXTRACTF64X4    $0x01, Z17, Y19
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Y21, Y0
+	VFMADD231PS.BCST 4(DI), Y20, Y0
+	VFMADD231PS.BCST 8(DI), Y23, Y0
+	VFMADD231PS.BCST 12(DI), Y17, Y0
+	VFMADD231PS.BCST 16(DI), Y22, Y0
+	VFMADD231PS.BCST 20(DI), Y16, Y0
+	VFMADD231PS.BCST 24(DI), Y24, Y0
+	VFMADD231PS.BCST 28(DI), Y19, Y0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y1
-	VFMADD231PS.BCST 4(R8), Y20, Y1
-	VFMADD231PS.BCST 8(R8), Y23, Y1
-	VFMADD231PS.BCST 12(R8), Y17, Y1
-	VFMADD231PS.BCST 16(R8), Y22, Y1
-	VFMADD231PS.BCST 20(R8), Y16, Y1
-	VFMADD231PS.BCST 24(R8), Y24, Y1
-	VFMADD231PS.BCST 28(R8), Y19, Y1
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y1
+	VFMADD231PS.BCST 4(DI), Y20, Y1
+	VFMADD231PS.BCST 8(DI), Y23, Y1
+	VFMADD231PS.BCST 12(DI), Y17, Y1
+	VFMADD231PS.BCST 16(DI), Y22, Y1
+	VFMADD231PS.BCST 20(DI), Y16, Y1
+	VFMADD231PS.BCST 24(DI), Y24, Y1
+	VFMADD231PS.BCST 28(DI), Y19, Y1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y2
-	VFMADD231PS.BCST 4(R8), Y20, Y2
-	VFMADD231PS.BCST 8(R8), Y23, Y2
-	VFMADD231PS.BCST 12(R8), Y17, Y2
-	VFMADD231PS.BCST 16(R8), Y22, Y2
-	VFMADD231PS.BCST 20(R8), Y16, Y2
-	VFMADD231PS.BCST 24(R8), Y24, Y2
-	VFMADD231PS.BCST 28(R8), Y19, Y2
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y2
+	VFMADD231PS.BCST 4(DI), Y20, Y2
+	VFMADD231PS.BCST 8(DI), Y23, Y2
+	VFMADD231PS.BCST 12(DI), Y17, Y2
+	VFMADD231PS.BCST 16(DI), Y22, Y2
+	VFMADD231PS.BCST 20(DI), Y16, Y2
+	VFMADD231PS.BCST 24(DI), Y24, Y2
+	VFMADD231PS.BCST 28(DI), Y19, Y2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y3
-	VFMADD231PS.BCST 4(R8), Y20, Y3
-	VFMADD231PS.BCST 8(R8), Y23, Y3
-	VFMADD231PS.BCST 12(R8), Y17, Y3
-	VFMADD231PS.BCST 16(R8), Y22, Y3
-	VFMADD231PS.BCST 20(R8), Y16, Y3
-	VFMADD231PS.BCST 24(R8), Y24, Y3
-	VFMADD231PS.BCST 28(R8), Y19, Y3
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y3
+	VFMADD231PS.BCST 4(DI), Y20, Y3
+	VFMADD231PS.BCST 8(DI), Y23, Y3
+	VFMADD231PS.BCST 12(DI), Y17, Y3
+	VFMADD231PS.BCST 16(DI), Y22, Y3
+	VFMADD231PS.BCST 20(DI), Y16, Y3
+	VFMADD231PS.BCST 24(DI), Y24, Y3
+	VFMADD231PS.BCST 28(DI), Y19, Y3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y4
-	VFMADD231PS.BCST 4(R8), Y20, Y4
-	VFMADD231PS.BCST 8(R8), Y23, Y4
-	VFMADD231PS.BCST 12(R8), Y17, Y4
-	VFMADD231PS.BCST 16(R8), Y22, Y4
-	VFMADD231PS.BCST 20(R8), Y16, Y4
-	VFMADD231PS.BCST 24(R8), Y24, Y4
-	VFMADD231PS.BCST 28(R8), Y19, Y4
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y4
+	VFMADD231PS.BCST 4(DI), Y20, Y4
+	VFMADD231PS.BCST 8(DI), Y23, Y4
+	VFMADD231PS.BCST 12(DI), Y17, Y4
+	VFMADD231PS.BCST 16(DI), Y22, Y4
+	VFMADD231PS.BCST 20(DI), Y16, Y4
+	VFMADD231PS.BCST 24(DI), Y24, Y4
+	VFMADD231PS.BCST 28(DI), Y19, Y4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y5
-	VFMADD231PS.BCST 4(R8), Y20, Y5
-	VFMADD231PS.BCST 8(R8), Y23, Y5
-	VFMADD231PS.BCST 12(R8), Y17, Y5
-	VFMADD231PS.BCST 16(R8), Y22, Y5
-	VFMADD231PS.BCST 20(R8), Y16, Y5
-	VFMADD231PS.BCST 24(R8), Y24, Y5
-	VFMADD231PS.BCST 28(R8), Y19, Y5
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y5
+	VFMADD231PS.BCST 4(DI), Y20, Y5
+	VFMADD231PS.BCST 8(DI), Y23, Y5
+	VFMADD231PS.BCST 12(DI), Y17, Y5
+	VFMADD231PS.BCST 16(DI), Y22, Y5
+	VFMADD231PS.BCST 20(DI), Y16, Y5
+	VFMADD231PS.BCST 24(DI), Y24, Y5
+	VFMADD231PS.BCST 28(DI), Y19, Y5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y6
-	VFMADD231PS.BCST 4(R8), Y20, Y6
-	VFMADD231PS.BCST 8(R8), Y23, Y6
-	VFMADD231PS.BCST 12(R8), Y17, Y6
-	VFMADD231PS.BCST 16(R8), Y22, Y6
-	VFMADD231PS.BCST 20(R8), Y16, Y6
-	VFMADD231PS.BCST 24(R8), Y24, Y6
-	VFMADD231PS.BCST 28(R8), Y19, Y6
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y6
+	VFMADD231PS.BCST 4(DI), Y20, Y6
+	VFMADD231PS.BCST 8(DI), Y23, Y6
+	VFMADD231PS.BCST 12(DI), Y17, Y6
+	VFMADD231PS.BCST 16(DI), Y22, Y6
+	VFMADD231PS.BCST 20(DI), Y16, Y6
+	VFMADD231PS.BCST 24(DI), Y24, Y6
+	VFMADD231PS.BCST 28(DI), Y19, Y6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y7
-	VFMADD231PS.BCST 4(R8), Y20, Y7
-	VFMADD231PS.BCST 8(R8), Y23, Y7
-	VFMADD231PS.BCST 12(R8), Y17, Y7
-	VFMADD231PS.BCST 16(R8), Y22, Y7
-	VFMADD231PS.BCST 20(R8), Y16, Y7
-	VFMADD231PS.BCST 24(R8), Y24, Y7
-	VFMADD231PS.BCST 28(R8), Y19, Y7
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y7
+	VFMADD231PS.BCST 4(DI), Y20, Y7
+	VFMADD231PS.BCST 8(DI), Y23, Y7
+	VFMADD231PS.BCST 12(DI), Y17, Y7
+	VFMADD231PS.BCST 16(DI), Y22, Y7
+	VFMADD231PS.BCST 20(DI), Y16, Y7
+	VFMADD231PS.BCST 24(DI), Y24, Y7
+	VFMADD231PS.BCST 28(DI), Y19, Y7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y8
-	VFMADD231PS.BCST 4(R8), Y20, Y8
-	VFMADD231PS.BCST 8(R8), Y23, Y8
-	VFMADD231PS.BCST 12(R8), Y17, Y8
-	VFMADD231PS.BCST 16(R8), Y22, Y8
-	VFMADD231PS.BCST 20(R8), Y16, Y8
-	VFMADD231PS.BCST 24(R8), Y24, Y8
-	VFMADD231PS.BCST 28(R8), Y19, Y8
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y8
+	VFMADD231PS.BCST 4(DI), Y20, Y8
+	VFMADD231PS.BCST 8(DI), Y23, Y8
+	VFMADD231PS.BCST 12(DI), Y17, Y8
+	VFMADD231PS.BCST 16(DI), Y22, Y8
+	VFMADD231PS.BCST 20(DI), Y16, Y8
+	VFMADD231PS.BCST 24(DI), Y24, Y8
+	VFMADD231PS.BCST 28(DI), Y19, Y8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y9
-	VFMADD231PS.BCST 4(R8), Y20, Y9
-	VFMADD231PS.BCST 8(R8), Y23, Y9
-	VFMADD231PS.BCST 12(R8), Y17, Y9
-	VFMADD231PS.BCST 16(R8), Y22, Y9
-	VFMADD231PS.BCST 20(R8), Y16, Y9
-	VFMADD231PS.BCST 24(R8), Y24, Y9
-	VFMADD231PS.BCST 28(R8), Y19, Y9
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y9
+	VFMADD231PS.BCST 4(DI), Y20, Y9
+	VFMADD231PS.BCST 8(DI), Y23, Y9
+	VFMADD231PS.BCST 12(DI), Y17, Y9
+	VFMADD231PS.BCST 16(DI), Y22, Y9
+	VFMADD231PS.BCST 20(DI), Y16, Y9
+	VFMADD231PS.BCST 24(DI), Y24, Y9
+	VFMADD231PS.BCST 28(DI), Y19, Y9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y10
-	VFMADD231PS.BCST 4(R8), Y20, Y10
-	VFMADD231PS.BCST 8(R8), Y23, Y10
-	VFMADD231PS.BCST 12(R8), Y17, Y10
-	VFMADD231PS.BCST 16(R8), Y22, Y10
-	VFMADD231PS.BCST 20(R8), Y16, Y10
-	VFMADD231PS.BCST 24(R8), Y24, Y10
-	VFMADD231PS.BCST 28(R8), Y19, Y10
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y10
+	VFMADD231PS.BCST 4(DI), Y20, Y10
+	VFMADD231PS.BCST 8(DI), Y23, Y10
+	VFMADD231PS.BCST 12(DI), Y17, Y10
+	VFMADD231PS.BCST 16(DI), Y22, Y10
+	VFMADD231PS.BCST 20(DI), Y16, Y10
+	VFMADD231PS.BCST 24(DI), Y24, Y10
+	VFMADD231PS.BCST 28(DI), Y19, Y10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y11
-	VFMADD231PS.BCST 4(R8), Y20, Y11
-	VFMADD231PS.BCST 8(R8), Y23, Y11
-	VFMADD231PS.BCST 12(R8), Y17, Y11
-	VFMADD231PS.BCST 16(R8), Y22, Y11
-	VFMADD231PS.BCST 20(R8), Y16, Y11
-	VFMADD231PS.BCST 24(R8), Y24, Y11
-	VFMADD231PS.BCST 28(R8), Y19, Y11
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y11
+	VFMADD231PS.BCST 4(DI), Y20, Y11
+	VFMADD231PS.BCST 8(DI), Y23, Y11
+	VFMADD231PS.BCST 12(DI), Y17, Y11
+	VFMADD231PS.BCST 16(DI), Y22, Y11
+	VFMADD231PS.BCST 20(DI), Y16, Y11
+	VFMADD231PS.BCST 24(DI), Y24, Y11
+	VFMADD231PS.BCST 28(DI), Y19, Y11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y12
-	VFMADD231PS.BCST 4(R8), Y20, Y12
-	VFMADD231PS.BCST 8(R8), Y23, Y12
-	VFMADD231PS.BCST 12(R8), Y17, Y12
-	VFMADD231PS.BCST 16(R8), Y22, Y12
-	VFMADD231PS.BCST 20(R8), Y16, Y12
-	VFMADD231PS.BCST 24(R8), Y24, Y12
-	VFMADD231PS.BCST 28(R8), Y19, Y12
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y12
+	VFMADD231PS.BCST 4(DI), Y20, Y12
+	VFMADD231PS.BCST 8(DI), Y23, Y12
+	VFMADD231PS.BCST 12(DI), Y17, Y12
+	VFMADD231PS.BCST 16(DI), Y22, Y12
+	VFMADD231PS.BCST 20(DI), Y16, Y12
+	VFMADD231PS.BCST 24(DI), Y24, Y12
+	VFMADD231PS.BCST 28(DI), Y19, Y12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y13
-	VFMADD231PS.BCST 4(R8), Y20, Y13
-	VFMADD231PS.BCST 8(R8), Y23, Y13
-	VFMADD231PS.BCST 12(R8), Y17, Y13
-	VFMADD231PS.BCST 16(R8), Y22, Y13
-	VFMADD231PS.BCST 20(R8), Y16, Y13
-	VFMADD231PS.BCST 24(R8), Y24, Y13
-	VFMADD231PS.BCST 28(R8), Y19, Y13
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y13
+	VFMADD231PS.BCST 4(DI), Y20, Y13
+	VFMADD231PS.BCST 8(DI), Y23, Y13
+	VFMADD231PS.BCST 12(DI), Y17, Y13
+	VFMADD231PS.BCST 16(DI), Y22, Y13
+	VFMADD231PS.BCST 20(DI), Y16, Y13
+	VFMADD231PS.BCST 24(DI), Y24, Y13
+	VFMADD231PS.BCST 28(DI), Y19, Y13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_1
-	VFMADD231PS.BCST (R8), Y21, Y14
-	VFMADD231PS.BCST 4(R8), Y20, Y14
-	VFMADD231PS.BCST 8(R8), Y23, Y14
-	VFMADD231PS.BCST 12(R8), Y17, Y14
-	VFMADD231PS.BCST 16(R8), Y22, Y14
-	VFMADD231PS.BCST 20(R8), Y16, Y14
-	VFMADD231PS.BCST 24(R8), Y24, Y14
-	VFMADD231PS.BCST 28(R8), Y19, Y14
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Y21, Y14
+	VFMADD231PS.BCST 4(DI), Y20, Y14
+	VFMADD231PS.BCST 8(DI), Y23, Y14
+	VFMADD231PS.BCST 12(DI), Y17, Y14
+	VFMADD231PS.BCST 16(DI), Y22, Y14
+	VFMADD231PS.BCST 20(DI), Y16, Y14
+	VFMADD231PS.BCST 24(DI), Y24, Y14
+	VFMADD231PS.BCST 28(DI), Y19, Y14
+	ADDQ             AX, DI
 
 counted_1:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000008, DI
-	JGE  step_1
+	SUBQ $0x00000008, BX
+	JGE  step_11
 
-skip_2:
-	ADDQ             $0x00000008, DI
-	TESTQ            DI, DI
-	JEQ              skip_3
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1120(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1152(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+skip_23:
+	ADDQ             $0x00000008, BX
+	TESTQ            BX, BX
+	JEQ              skip_24
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             136(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y16
+	MOVQ             168(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z16, Z16
-	MOVQ             1128(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1160(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+	MOVQ             144(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y17
+	MOVQ             176(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z17, Z17
-	MOVQ             1136(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y18
-	MOVQ             1168(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+	MOVQ             152(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y18
+	MOVQ             184(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z18, Z18
-	MOVQ             1144(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y19
-	MOVQ             1176(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
+	MOVQ             160(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y19
+	MOVQ             192(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -7620,956 +14365,957 @@ skip_2:
 	VEXTRACTF64X4    $0x01, Z23, Y24
 	VPERMT2PS        Z19, Z26, Z17
 	VEXTRACTF64X4    $0x01, Z17, Y19
-	CMPQ             DI, $0x07
-	JLT              skip_4
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	VFMADD231PS.BCST 16(DI), Y22, Y0
-	VFMADD231PS.BCST 20(DI), Y16, Y0
-	VFMADD231PS.BCST 24(DI), Y24, Y0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x07
+	JLT              skip_25
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	VFMADD231PS.BCST 16(BX), Y22, Y0
+	VFMADD231PS.BCST 20(BX), Y16, Y0
+	VFMADD231PS.BCST 24(BX), Y24, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	VFMADD231PS.BCST 16(DI), Y22, Y1
-	VFMADD231PS.BCST 20(DI), Y16, Y1
-	VFMADD231PS.BCST 24(DI), Y24, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	VFMADD231PS.BCST 16(BX), Y22, Y1
+	VFMADD231PS.BCST 20(BX), Y16, Y1
+	VFMADD231PS.BCST 24(BX), Y24, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	VFMADD231PS.BCST 16(DI), Y22, Y2
-	VFMADD231PS.BCST 20(DI), Y16, Y2
-	VFMADD231PS.BCST 24(DI), Y24, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	VFMADD231PS.BCST 16(BX), Y22, Y2
+	VFMADD231PS.BCST 20(BX), Y16, Y2
+	VFMADD231PS.BCST 24(BX), Y24, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	VFMADD231PS.BCST 16(DI), Y22, Y3
-	VFMADD231PS.BCST 20(DI), Y16, Y3
-	VFMADD231PS.BCST 24(DI), Y24, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	VFMADD231PS.BCST 16(BX), Y22, Y3
+	VFMADD231PS.BCST 20(BX), Y16, Y3
+	VFMADD231PS.BCST 24(BX), Y24, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	VFMADD231PS.BCST 16(DI), Y22, Y4
-	VFMADD231PS.BCST 20(DI), Y16, Y4
-	VFMADD231PS.BCST 24(DI), Y24, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	VFMADD231PS.BCST 16(BX), Y22, Y4
+	VFMADD231PS.BCST 20(BX), Y16, Y4
+	VFMADD231PS.BCST 24(BX), Y24, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	VFMADD231PS.BCST 16(DI), Y22, Y5
-	VFMADD231PS.BCST 20(DI), Y16, Y5
-	VFMADD231PS.BCST 24(DI), Y24, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	VFMADD231PS.BCST 16(BX), Y22, Y5
+	VFMADD231PS.BCST 20(BX), Y16, Y5
+	VFMADD231PS.BCST 24(BX), Y24, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	VFMADD231PS.BCST 16(DI), Y22, Y6
-	VFMADD231PS.BCST 20(DI), Y16, Y6
-	VFMADD231PS.BCST 24(DI), Y24, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	VFMADD231PS.BCST 16(BX), Y22, Y6
+	VFMADD231PS.BCST 20(BX), Y16, Y6
+	VFMADD231PS.BCST 24(BX), Y24, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	VFMADD231PS.BCST 16(DI), Y22, Y7
-	VFMADD231PS.BCST 20(DI), Y16, Y7
-	VFMADD231PS.BCST 24(DI), Y24, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	VFMADD231PS.BCST 16(BX), Y22, Y7
+	VFMADD231PS.BCST 20(BX), Y16, Y7
+	VFMADD231PS.BCST 24(BX), Y24, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	VFMADD231PS.BCST 16(DI), Y22, Y8
-	VFMADD231PS.BCST 20(DI), Y16, Y8
-	VFMADD231PS.BCST 24(DI), Y24, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	VFMADD231PS.BCST 16(BX), Y22, Y8
+	VFMADD231PS.BCST 20(BX), Y16, Y8
+	VFMADD231PS.BCST 24(BX), Y24, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	VFMADD231PS.BCST 16(DI), Y22, Y9
-	VFMADD231PS.BCST 20(DI), Y16, Y9
-	VFMADD231PS.BCST 24(DI), Y24, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	VFMADD231PS.BCST 16(BX), Y22, Y9
+	VFMADD231PS.BCST 20(BX), Y16, Y9
+	VFMADD231PS.BCST 24(BX), Y24, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	VFMADD231PS.BCST 16(DI), Y22, Y10
-	VFMADD231PS.BCST 20(DI), Y16, Y10
-	VFMADD231PS.BCST 24(DI), Y24, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	VFMADD231PS.BCST 16(BX), Y22, Y10
+	VFMADD231PS.BCST 20(BX), Y16, Y10
+	VFMADD231PS.BCST 24(BX), Y24, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	VFMADD231PS.BCST 16(DI), Y22, Y11
-	VFMADD231PS.BCST 20(DI), Y16, Y11
-	VFMADD231PS.BCST 24(DI), Y24, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	VFMADD231PS.BCST 16(BX), Y22, Y11
+	VFMADD231PS.BCST 20(BX), Y16, Y11
+	VFMADD231PS.BCST 24(BX), Y24, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	VFMADD231PS.BCST 16(DI), Y22, Y12
-	VFMADD231PS.BCST 20(DI), Y16, Y12
-	VFMADD231PS.BCST 24(DI), Y24, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	VFMADD231PS.BCST 16(BX), Y22, Y12
+	VFMADD231PS.BCST 20(BX), Y16, Y12
+	VFMADD231PS.BCST 24(BX), Y24, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	VFMADD231PS.BCST 16(DI), Y22, Y13
-	VFMADD231PS.BCST 20(DI), Y16, Y13
-	VFMADD231PS.BCST 24(DI), Y24, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	VFMADD231PS.BCST 16(BX), Y22, Y13
+	VFMADD231PS.BCST 20(BX), Y16, Y13
+	VFMADD231PS.BCST 24(BX), Y24, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_2
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	VFMADD231PS.BCST 16(DI), Y22, Y14
-	VFMADD231PS.BCST 20(DI), Y16, Y14
-	VFMADD231PS.BCST 24(DI), Y24, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	VFMADD231PS.BCST 16(BX), Y22, Y14
+	VFMADD231PS.BCST 20(BX), Y16, Y14
+	VFMADD231PS.BCST 24(BX), Y24, Y14
+	ADDQ             AX, BX
 
 counted_2:
 	ADDQ $0x1c, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_4:
-	CMPQ             DI, $0x04
-	JLT              skip_5
-	CMPQ             DI, $0x05
-	JLT              skip_6
-	CMPQ             DI, $0x06
-	JLT              skip_7
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	VFMADD231PS.BCST 16(DI), Y22, Y0
-	VFMADD231PS.BCST 20(DI), Y16, Y0
-	ADDQ             AX, DI
+skip_25:
+	CMPQ             BX, $0x04
+	JLT              skip_26
+	CMPQ             BX, $0x05
+	JLT              skip_27
+	CMPQ             BX, $0x06
+	JLT              skip_28
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	VFMADD231PS.BCST 16(BX), Y22, Y0
+	VFMADD231PS.BCST 20(BX), Y16, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	VFMADD231PS.BCST 16(DI), Y22, Y1
-	VFMADD231PS.BCST 20(DI), Y16, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	VFMADD231PS.BCST 16(BX), Y22, Y1
+	VFMADD231PS.BCST 20(BX), Y16, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	VFMADD231PS.BCST 16(DI), Y22, Y2
-	VFMADD231PS.BCST 20(DI), Y16, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	VFMADD231PS.BCST 16(BX), Y22, Y2
+	VFMADD231PS.BCST 20(BX), Y16, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	VFMADD231PS.BCST 16(DI), Y22, Y3
-	VFMADD231PS.BCST 20(DI), Y16, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	VFMADD231PS.BCST 16(BX), Y22, Y3
+	VFMADD231PS.BCST 20(BX), Y16, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	VFMADD231PS.BCST 16(DI), Y22, Y4
-	VFMADD231PS.BCST 20(DI), Y16, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	VFMADD231PS.BCST 16(BX), Y22, Y4
+	VFMADD231PS.BCST 20(BX), Y16, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	VFMADD231PS.BCST 16(DI), Y22, Y5
-	VFMADD231PS.BCST 20(DI), Y16, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	VFMADD231PS.BCST 16(BX), Y22, Y5
+	VFMADD231PS.BCST 20(BX), Y16, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	VFMADD231PS.BCST 16(DI), Y22, Y6
-	VFMADD231PS.BCST 20(DI), Y16, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	VFMADD231PS.BCST 16(BX), Y22, Y6
+	VFMADD231PS.BCST 20(BX), Y16, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	VFMADD231PS.BCST 16(DI), Y22, Y7
-	VFMADD231PS.BCST 20(DI), Y16, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	VFMADD231PS.BCST 16(BX), Y22, Y7
+	VFMADD231PS.BCST 20(BX), Y16, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	VFMADD231PS.BCST 16(DI), Y22, Y8
-	VFMADD231PS.BCST 20(DI), Y16, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	VFMADD231PS.BCST 16(BX), Y22, Y8
+	VFMADD231PS.BCST 20(BX), Y16, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	VFMADD231PS.BCST 16(DI), Y22, Y9
-	VFMADD231PS.BCST 20(DI), Y16, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	VFMADD231PS.BCST 16(BX), Y22, Y9
+	VFMADD231PS.BCST 20(BX), Y16, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	VFMADD231PS.BCST 16(DI), Y22, Y10
-	VFMADD231PS.BCST 20(DI), Y16, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	VFMADD231PS.BCST 16(BX), Y22, Y10
+	VFMADD231PS.BCST 20(BX), Y16, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	VFMADD231PS.BCST 16(DI), Y22, Y11
-	VFMADD231PS.BCST 20(DI), Y16, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	VFMADD231PS.BCST 16(BX), Y22, Y11
+	VFMADD231PS.BCST 20(BX), Y16, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	VFMADD231PS.BCST 16(DI), Y22, Y12
-	VFMADD231PS.BCST 20(DI), Y16, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	VFMADD231PS.BCST 16(BX), Y22, Y12
+	VFMADD231PS.BCST 20(BX), Y16, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	VFMADD231PS.BCST 16(DI), Y22, Y13
-	VFMADD231PS.BCST 20(DI), Y16, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	VFMADD231PS.BCST 16(BX), Y22, Y13
+	VFMADD231PS.BCST 20(BX), Y16, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_3
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	VFMADD231PS.BCST 16(DI), Y22, Y14
-	VFMADD231PS.BCST 20(DI), Y16, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	VFMADD231PS.BCST 16(BX), Y22, Y14
+	VFMADD231PS.BCST 20(BX), Y16, Y14
+	ADDQ             AX, BX
 
 counted_3:
 	ADDQ $0x18, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_7:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	VFMADD231PS.BCST 16(DI), Y22, Y0
-	ADDQ             AX, DI
+skip_28:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	VFMADD231PS.BCST 16(BX), Y22, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	VFMADD231PS.BCST 16(DI), Y22, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	VFMADD231PS.BCST 16(BX), Y22, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	VFMADD231PS.BCST 16(DI), Y22, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	VFMADD231PS.BCST 16(BX), Y22, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	VFMADD231PS.BCST 16(DI), Y22, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	VFMADD231PS.BCST 16(BX), Y22, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	VFMADD231PS.BCST 16(DI), Y22, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	VFMADD231PS.BCST 16(BX), Y22, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	VFMADD231PS.BCST 16(DI), Y22, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	VFMADD231PS.BCST 16(BX), Y22, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	VFMADD231PS.BCST 16(DI), Y22, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	VFMADD231PS.BCST 16(BX), Y22, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	VFMADD231PS.BCST 16(DI), Y22, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	VFMADD231PS.BCST 16(BX), Y22, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	VFMADD231PS.BCST 16(DI), Y22, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	VFMADD231PS.BCST 16(BX), Y22, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	VFMADD231PS.BCST 16(DI), Y22, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	VFMADD231PS.BCST 16(BX), Y22, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	VFMADD231PS.BCST 16(DI), Y22, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	VFMADD231PS.BCST 16(BX), Y22, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	VFMADD231PS.BCST 16(DI), Y22, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	VFMADD231PS.BCST 16(BX), Y22, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	VFMADD231PS.BCST 16(DI), Y22, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	VFMADD231PS.BCST 16(BX), Y22, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	VFMADD231PS.BCST 16(DI), Y22, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	VFMADD231PS.BCST 16(BX), Y22, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_4
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	VFMADD231PS.BCST 16(DI), Y22, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	VFMADD231PS.BCST 16(BX), Y22, Y14
+	ADDQ             AX, BX
 
 counted_4:
 	ADDQ $0x14, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_6:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	VFMADD231PS.BCST 12(DI), Y17, Y0
-	ADDQ             AX, DI
+skip_27:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	VFMADD231PS.BCST 12(BX), Y17, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	VFMADD231PS.BCST 12(DI), Y17, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	VFMADD231PS.BCST 12(BX), Y17, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	VFMADD231PS.BCST 12(DI), Y17, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	VFMADD231PS.BCST 12(BX), Y17, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	VFMADD231PS.BCST 12(DI), Y17, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	VFMADD231PS.BCST 12(BX), Y17, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	VFMADD231PS.BCST 12(DI), Y17, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	VFMADD231PS.BCST 12(BX), Y17, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	VFMADD231PS.BCST 12(DI), Y17, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	VFMADD231PS.BCST 12(BX), Y17, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	VFMADD231PS.BCST 12(DI), Y17, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	VFMADD231PS.BCST 12(BX), Y17, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	VFMADD231PS.BCST 12(DI), Y17, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	VFMADD231PS.BCST 12(BX), Y17, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	VFMADD231PS.BCST 12(DI), Y17, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	VFMADD231PS.BCST 12(BX), Y17, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	VFMADD231PS.BCST 12(DI), Y17, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	VFMADD231PS.BCST 12(BX), Y17, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	VFMADD231PS.BCST 12(DI), Y17, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	VFMADD231PS.BCST 12(BX), Y17, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	VFMADD231PS.BCST 12(DI), Y17, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	VFMADD231PS.BCST 12(BX), Y17, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	VFMADD231PS.BCST 12(DI), Y17, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	VFMADD231PS.BCST 12(BX), Y17, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	VFMADD231PS.BCST 12(DI), Y17, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	VFMADD231PS.BCST 12(BX), Y17, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_5
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	VFMADD231PS.BCST 12(DI), Y17, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	VFMADD231PS.BCST 12(BX), Y17, Y14
+	ADDQ             AX, BX
 
 counted_5:
 	ADDQ $0x10, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_5:
-	CMPQ             DI, $0x02
-	JLT              skip_8
-	CMPQ             DI, $0x03
-	JLT              skip_9
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	VFMADD231PS.BCST 8(DI), Y23, Y0
-	ADDQ             AX, DI
+skip_26:
+	CMPQ             BX, $0x02
+	JLT              skip_29
+	CMPQ             BX, $0x03
+	JLT              skip_30
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	VFMADD231PS.BCST 8(BX), Y23, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	VFMADD231PS.BCST 8(DI), Y23, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	VFMADD231PS.BCST 8(BX), Y23, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	VFMADD231PS.BCST 8(DI), Y23, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	VFMADD231PS.BCST 8(BX), Y23, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	VFMADD231PS.BCST 8(DI), Y23, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	VFMADD231PS.BCST 8(BX), Y23, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	VFMADD231PS.BCST 8(DI), Y23, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	VFMADD231PS.BCST 8(BX), Y23, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	VFMADD231PS.BCST 8(DI), Y23, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	VFMADD231PS.BCST 8(BX), Y23, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	VFMADD231PS.BCST 8(DI), Y23, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	VFMADD231PS.BCST 8(BX), Y23, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	VFMADD231PS.BCST 8(DI), Y23, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	VFMADD231PS.BCST 8(BX), Y23, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	VFMADD231PS.BCST 8(DI), Y23, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	VFMADD231PS.BCST 8(BX), Y23, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	VFMADD231PS.BCST 8(DI), Y23, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	VFMADD231PS.BCST 8(BX), Y23, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	VFMADD231PS.BCST 8(DI), Y23, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	VFMADD231PS.BCST 8(BX), Y23, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	VFMADD231PS.BCST 8(DI), Y23, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	VFMADD231PS.BCST 8(BX), Y23, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	VFMADD231PS.BCST 8(DI), Y23, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	VFMADD231PS.BCST 8(BX), Y23, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	VFMADD231PS.BCST 8(DI), Y23, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	VFMADD231PS.BCST 8(BX), Y23, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_6
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	VFMADD231PS.BCST 8(DI), Y23, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	VFMADD231PS.BCST 8(BX), Y23, Y14
+	ADDQ             AX, BX
 
 counted_6:
 	ADDQ $0x0c, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_9:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	VFMADD231PS.BCST 4(DI), Y20, Y0
-	ADDQ             AX, DI
+skip_30:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	VFMADD231PS.BCST 4(BX), Y20, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y1
-	VFMADD231PS.BCST 4(DI), Y20, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	VFMADD231PS.BCST 4(BX), Y20, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y2
-	VFMADD231PS.BCST 4(DI), Y20, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	VFMADD231PS.BCST 4(BX), Y20, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y3
-	VFMADD231PS.BCST 4(DI), Y20, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	VFMADD231PS.BCST 4(BX), Y20, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y4
-	VFMADD231PS.BCST 4(DI), Y20, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	VFMADD231PS.BCST 4(BX), Y20, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y5
-	VFMADD231PS.BCST 4(DI), Y20, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	VFMADD231PS.BCST 4(BX), Y20, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y6
-	VFMADD231PS.BCST 4(DI), Y20, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	VFMADD231PS.BCST 4(BX), Y20, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y7
-	VFMADD231PS.BCST 4(DI), Y20, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	VFMADD231PS.BCST 4(BX), Y20, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y8
-	VFMADD231PS.BCST 4(DI), Y20, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	VFMADD231PS.BCST 4(BX), Y20, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y9
-	VFMADD231PS.BCST 4(DI), Y20, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	VFMADD231PS.BCST 4(BX), Y20, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y10
-	VFMADD231PS.BCST 4(DI), Y20, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	VFMADD231PS.BCST 4(BX), Y20, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y11
-	VFMADD231PS.BCST 4(DI), Y20, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	VFMADD231PS.BCST 4(BX), Y20, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y12
-	VFMADD231PS.BCST 4(DI), Y20, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	VFMADD231PS.BCST 4(BX), Y20, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y13
-	VFMADD231PS.BCST 4(DI), Y20, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	VFMADD231PS.BCST 4(BX), Y20, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_7
-	VFMADD231PS.BCST (DI), Y21, Y14
-	VFMADD231PS.BCST 4(DI), Y20, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	VFMADD231PS.BCST 4(BX), Y20, Y14
+	ADDQ             AX, BX
 
 counted_7:
 	ADDQ $0x08, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_8:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Y21, Y0
-	ADDQ             AX, DI
+skip_29:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Y21, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_8
-	VFMADD231PS.BCST (DI), Y21, Y14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Y21, Y14
+	ADDQ             AX, BX
 
 counted_8:
 	ADDQ $0x04, DX
 
-cases_done_1:
-skip_3:
-	CMPQ   BX, 1192(SP)
+cases_done_2:
+skip_24:
+	MOVQ   1336(SP), BX
+	CMPQ   BX, 1328(SP)
 	JEQ    then_2
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPS (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   1320(SP), BX
+	MOVQ   224(SP), SI
+	VADDPS (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_9
-	VADDPS 64(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPS 64(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_9
-	VADDPS 128(SI), Y2, Y2
-	CMPQ   DI, $0x03
+	VADDPS 128(BX), Y2, Y2
+	CMPQ   SI, $0x03
 	JEQ    counted_9
-	VADDPS 192(SI), Y3, Y3
-	CMPQ   DI, $0x04
+	VADDPS 192(BX), Y3, Y3
+	CMPQ   SI, $0x04
 	JEQ    counted_9
-	VADDPS 256(SI), Y4, Y4
-	CMPQ   DI, $0x05
+	VADDPS 256(BX), Y4, Y4
+	CMPQ   SI, $0x05
 	JEQ    counted_9
-	VADDPS 320(SI), Y5, Y5
-	CMPQ   DI, $0x06
+	VADDPS 320(BX), Y5, Y5
+	CMPQ   SI, $0x06
 	JEQ    counted_9
-	VADDPS 384(SI), Y6, Y6
-	CMPQ   DI, $0x07
+	VADDPS 384(BX), Y6, Y6
+	CMPQ   SI, $0x07
 	JEQ    counted_9
-	VADDPS 448(SI), Y7, Y7
-	CMPQ   DI, $0x08
+	VADDPS 448(BX), Y7, Y7
+	CMPQ   SI, $0x08
 	JEQ    counted_9
-	VADDPS 512(SI), Y8, Y8
-	CMPQ   DI, $0x09
+	VADDPS 512(BX), Y8, Y8
+	CMPQ   SI, $0x09
 	JEQ    counted_9
-	VADDPS 576(SI), Y9, Y9
-	CMPQ   DI, $0x0a
+	VADDPS 576(BX), Y9, Y9
+	CMPQ   SI, $0x0a
 	JEQ    counted_9
-	VADDPS 640(SI), Y10, Y10
-	CMPQ   DI, $0x0b
+	VADDPS 640(BX), Y10, Y10
+	CMPQ   SI, $0x0b
 	JEQ    counted_9
-	VADDPS 704(SI), Y11, Y11
-	CMPQ   DI, $0x0c
+	VADDPS 704(BX), Y11, Y11
+	CMPQ   SI, $0x0c
 	JEQ    counted_9
-	VADDPS 768(SI), Y12, Y12
-	CMPQ   DI, $0x0d
+	VADDPS 768(BX), Y12, Y12
+	CMPQ   SI, $0x0d
 	JEQ    counted_9
-	VADDPS 832(SI), Y13, Y13
-	CMPQ   DI, $0x0e
+	VADDPS 832(BX), Y13, Y13
+	CMPQ   SI, $0x0e
 	JEQ    counted_9
-	VADDPS 896(SI), Y14, Y14
+	VADDPS 896(BX), Y14, Y14
 
 counted_9:
 	JMP done_2
 
 then_2:
-	MOVQ         bias+24(FP), DI
-	VBROADCASTSS (DI), Y16
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y16
 	VADDPS       Y16, Y0, Y0
 	CMPQ         SI, $0x01
 	JEQ          counted_10
-	VBROADCASTSS 4(DI), Y16
+	VBROADCASTSS 4(BX), Y16
 	VADDPS       Y16, Y1, Y1
 	CMPQ         SI, $0x02
 	JEQ          counted_10
-	VBROADCASTSS 8(DI), Y16
+	VBROADCASTSS 8(BX), Y16
 	VADDPS       Y16, Y2, Y2
 	CMPQ         SI, $0x03
 	JEQ          counted_10
-	VBROADCASTSS 12(DI), Y16
+	VBROADCASTSS 12(BX), Y16
 	VADDPS       Y16, Y3, Y3
 	CMPQ         SI, $0x04
 	JEQ          counted_10
-	VBROADCASTSS 16(DI), Y16
+	VBROADCASTSS 16(BX), Y16
 	VADDPS       Y16, Y4, Y4
 	CMPQ         SI, $0x05
 	JEQ          counted_10
-	VBROADCASTSS 20(DI), Y16
+	VBROADCASTSS 20(BX), Y16
 	VADDPS       Y16, Y5, Y5
 	CMPQ         SI, $0x06
 	JEQ          counted_10
-	VBROADCASTSS 24(DI), Y16
+	VBROADCASTSS 24(BX), Y16
 	VADDPS       Y16, Y6, Y6
 	CMPQ         SI, $0x07
 	JEQ          counted_10
-	VBROADCASTSS 28(DI), Y16
+	VBROADCASTSS 28(BX), Y16
 	VADDPS       Y16, Y7, Y7
 	CMPQ         SI, $0x08
 	JEQ          counted_10
-	VBROADCASTSS 32(DI), Y16
+	VBROADCASTSS 32(BX), Y16
 	VADDPS       Y16, Y8, Y8
 	CMPQ         SI, $0x09
 	JEQ          counted_10
-	VBROADCASTSS 36(DI), Y16
+	VBROADCASTSS 36(BX), Y16
 	VADDPS       Y16, Y9, Y9
 	CMPQ         SI, $0x0a
 	JEQ          counted_10
-	VBROADCASTSS 40(DI), Y16
+	VBROADCASTSS 40(BX), Y16
 	VADDPS       Y16, Y10, Y10
 	CMPQ         SI, $0x0b
 	JEQ          counted_10
-	VBROADCASTSS 44(DI), Y16
+	VBROADCASTSS 44(BX), Y16
 	VADDPS       Y16, Y11, Y11
 	CMPQ         SI, $0x0c
 	JEQ          counted_10
-	VBROADCASTSS 48(DI), Y16
+	VBROADCASTSS 48(BX), Y16
 	VADDPS       Y16, Y12, Y12
 	CMPQ         SI, $0x0d
 	JEQ          counted_10
-	VBROADCASTSS 52(DI), Y16
+	VBROADCASTSS 52(BX), Y16
 	VADDPS       Y16, Y13, Y13
 	CMPQ         SI, $0x0e
 	JEQ          counted_10
-	VBROADCASTSS 56(DI), Y16
+	VBROADCASTSS 56(BX), Y16
 	VADDPS       Y16, Y14, Y14
 
 counted_10:
 done_2:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1336(SP)
 	JLE     summed_1
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1320(SP), BX
+	MOVQ    224(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_11
-	VMOVUPS Y1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_11
-	VMOVUPS Y2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Y2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_11
-	VMOVUPS Y3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Y3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_11
-	VMOVUPS Y4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Y4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_11
-	VMOVUPS Y5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Y5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_11
-	VMOVUPS Y6, 384(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Y6, 384(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_11
-	VMOVUPS Y7, 448(SI)
-	CMPQ    DI, $0x08
+	VMOVUPS Y7, 448(BX)
+	CMPQ    SI, $0x08
 	JEQ     counted_11
-	VMOVUPS Y8, 512(SI)
-	CMPQ    DI, $0x09
+	VMOVUPS Y8, 512(BX)
+	CMPQ    SI, $0x09
 	JEQ     counted_11
-	VMOVUPS Y9, 576(SI)
-	CMPQ    DI, $0x0a
+	VMOVUPS Y9, 576(BX)
+	CMPQ    SI, $0x0a
 	JEQ     counted_11
-	VMOVUPS Y10, 640(SI)
-	CMPQ    DI, $0x0b
+	VMOVUPS Y10, 640(BX)
+	CMPQ    SI, $0x0b
 	JEQ     counted_11
-	VMOVUPS Y11, 704(SI)
-	CMPQ    DI, $0x0c
+	VMOVUPS Y11, 704(BX)
+	CMPQ    SI, $0x0c
 	JEQ     counted_11
-	VMOVUPS Y12, 768(SI)
-	CMPQ    DI, $0x0d
+	VMOVUPS Y12, 768(BX)
+	CMPQ    SI, $0x0d
 	JEQ     counted_11
-	VMOVUPS Y13, 832(SI)
-	CMPQ    DI, $0x0e
+	VMOVUPS Y13, 832(BX)
+	CMPQ    SI, $0x0e
 	JEQ     counted_11
-	VMOVUPS Y14, 896(SI)
+	VMOVUPS Y14, 896(BX)
 
 counted_11:
 	JMP chain_1
 
 summed_1:
-	MOVQ    1112(SP), AX
-	MOVQ    16(SP), CX
+	MOVQ    1320(SP), AX
+	MOVQ    224(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
 	JEQ     counted_12
@@ -8622,107 +15368,107 @@ then_1:
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x02, AX
-	MOVQ    (SP), DX
+	MOVQ    208(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1328(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1328(SP)
-	JEQ     skip_10
-	MOVQ    DX, 1328(SP)
+	MOVQ    216(SP), DX
+	CMPQ    DX, 128(SP)
+	JEQ     skip_31
+	MOVQ    DX, 128(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1200(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1208(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1216(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1224(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1232(SP)
+	MOVQ    SI, 32(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1240(SP)
+	MOVQ    SI, 40(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1248(SP)
+	MOVQ    SI, 48(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1256(SP)
+	MOVQ    SI, 56(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1264(SP)
+	MOVQ    SI, 64(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1272(SP)
+	MOVQ    SI, 72(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1280(SP)
+	MOVQ    SI, 80(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1288(SP)
+	MOVQ    SI, 88(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1296(SP)
+	MOVQ    SI, 96(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1304(SP)
+	MOVQ    SI, 104(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1312(SP)
+	MOVQ    SI, 112(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1320(SP)
+	MOVQ    SI, 120(SP)
 	ADDQ    AX, BX
 
-skip_10:
+skip_31:
 	MOVQ w+16(FP), AX
 	MOVQ 16(AX), DX
 	MOVQ 40(AX), AX
 	SHLQ $0x02, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1336(SP)
-	MOVQ 1336(SP), BX
+	MOVQ BX, 1344(SP)
+	MOVQ 1344(SP), BX
+	MOVQ BX, 1352(SP)
 
 chain_2:
 	VXORPS  Z0, Z0, Z0
@@ -8740,58 +15486,68 @@ chain_2:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000010, DI
-	JLT     skip_11
+	MOVQ    $0x00000100, BX
+	MOVQ    1352(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    224(SP), SI
+	CMPQ    BX, $0x10
+	JLT     skip_32
+	CMPQ    SI, $0x0a
+	JGT     skip_33
+	CMPQ    SI, $0x0a
+	JLT     skip_34
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	SUBQ    $0x00000010, BX
+	JLT     skip_35
 
-step_2:
-	MOVQ             1200(SP), R8
-	MOVQ             1232(SP), R9
+step_12:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
 	VMOVUPS          (CX)(R8*1), Y16
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
 	VMOVUPS          32(CX)(R8*1), Y25
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
-	MOVQ             1208(SP), R8
-	MOVQ             1240(SP), R9
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
 	VMOVUPS          (CX)(R8*1), Y17
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
 	VMOVUPS          32(CX)(R8*1), Y26
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
-	MOVQ             1216(SP), R8
-	MOVQ             1248(SP), R9
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
 	VMOVUPS          (CX)(R8*1), Y18
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
 	VMOVUPS          32(CX)(R8*1), Y27
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
-	MOVQ             1224(SP), R8
-	MOVQ             1256(SP), R9
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
 	VMOVUPS          (CX)(R8*1), Y19
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
 	VMOVUPS          32(CX)(R8*1), Y28
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
-	MOVQ             1264(SP), R8
-	MOVQ             1296(SP), R9
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
 	VMOVUPS          (CX)(R8*1), Y20
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
 	VMOVUPS          32(CX)(R8*1), Y29
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
-	MOVQ             1272(SP), R8
-	MOVQ             1304(SP), R9
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
 	VMOVUPS          (CX)(R8*1), Y21
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
 	VMOVUPS          32(CX)(R8*1), Y30
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
-	MOVQ             1280(SP), R8
-	MOVQ             1312(SP), R9
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
 	VMOVUPS          (CX)(R8*1), Y22
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
 	VMOVUPS          32(CX)(R8*1), Y31
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
-	MOVQ             1288(SP), R8
-	MOVQ             1320(SP), R9
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
 	VMOVUPS          (CX)(R8*1), Y23
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
 	VSHUFPS          $0x44, Z17, Z16, Z24
@@ -8818,176 +15574,91 @@ step_2:
 	VSHUFF32X4       $0xdd, Z17, Z24, Z17
 	VSHUFF32X4       $0x88, Z23, Z19, Z24
 	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Z21, Z0
-	VFMADD231PS.BCST 4(R8), Z18, Z0
-	VFMADD231PS.BCST 8(R8), Z16, Z0
-	VFMADD231PS.BCST 12(R8), Z24, Z0
-	VFMADD231PS.BCST 16(R8), Z22, Z0
-	VFMADD231PS.BCST 20(R8), Z20, Z0
-	VFMADD231PS.BCST 24(R8), Z17, Z0
-	VFMADD231PS.BCST 28(R8), Z23, Z0
-	ADDQ             AX, R8
-	CMPQ             SI, $0x01
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z1
-	VFMADD231PS.BCST 4(R8), Z18, Z1
-	VFMADD231PS.BCST 8(R8), Z16, Z1
-	VFMADD231PS.BCST 12(R8), Z24, Z1
-	VFMADD231PS.BCST 16(R8), Z22, Z1
-	VFMADD231PS.BCST 20(R8), Z20, Z1
-	VFMADD231PS.BCST 24(R8), Z17, Z1
-	VFMADD231PS.BCST 28(R8), Z23, Z1
-	ADDQ             AX, R8
-	CMPQ             SI, $0x02
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z2
-	VFMADD231PS.BCST 4(R8), Z18, Z2
-	VFMADD231PS.BCST 8(R8), Z16, Z2
-	VFMADD231PS.BCST 12(R8), Z24, Z2
-	VFMADD231PS.BCST 16(R8), Z22, Z2
-	VFMADD231PS.BCST 20(R8), Z20, Z2
-	VFMADD231PS.BCST 24(R8), Z17, Z2
-	VFMADD231PS.BCST 28(R8), Z23, Z2
-	ADDQ             AX, R8
-	CMPQ             SI, $0x03
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z3
-	VFMADD231PS.BCST 4(R8), Z18, Z3
-	VFMADD231PS.BCST 8(R8), Z16, Z3
-	VFMADD231PS.BCST 12(R8), Z24, Z3
-	VFMADD231PS.BCST 16(R8), Z22, Z3
-	VFMADD231PS.BCST 20(R8), Z20, Z3
-	VFMADD231PS.BCST 24(R8), Z17, Z3
-	VFMADD231PS.BCST 28(R8), Z23, Z3
-	ADDQ             AX, R8
-	CMPQ             SI, $0x04
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z4
-	VFMADD231PS.BCST 4(R8), Z18, Z4
-	VFMADD231PS.BCST 8(R8), Z16, Z4
-	VFMADD231PS.BCST 12(R8), Z24, Z4
-	VFMADD231PS.BCST 16(R8), Z22, Z4
-	VFMADD231PS.BCST 20(R8), Z20, Z4
-	VFMADD231PS.BCST 24(R8), Z17, Z4
-	VFMADD231PS.BCST 28(R8), Z23, Z4
-	ADDQ             AX, R8
-	CMPQ             SI, $0x05
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z5
-	VFMADD231PS.BCST 4(R8), Z18, Z5
-	VFMADD231PS.BCST 8(R8), Z16, Z5
-	VFMADD231PS.BCST 12(R8), Z24, Z5
-	VFMADD231PS.BCST 16(R8), Z22, Z5
-	VFMADD231PS.BCST 20(R8), Z20, Z5
-	VFMADD231PS.BCST 24(R8), Z17, Z5
-	VFMADD231PS.BCST 28(R8), Z23, Z5
-	ADDQ             AX, R8
-	CMPQ             SI, $0x06
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z6
-	VFMADD231PS.BCST 4(R8), Z18, Z6
-	VFMADD231PS.BCST 8(R8), Z16, Z6
-	VFMADD231PS.BCST 12(R8), Z24, Z6
-	VFMADD231PS.BCST 16(R8), Z22, Z6
-	VFMADD231PS.BCST 20(R8), Z20, Z6
-	VFMADD231PS.BCST 24(R8), Z17, Z6
-	VFMADD231PS.BCST 28(R8), Z23, Z6
-	ADDQ             AX, R8
-	CMPQ             SI, $0x07
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z7
-	VFMADD231PS.BCST 4(R8), Z18, Z7
-	VFMADD231PS.BCST 8(R8), Z16, Z7
-	VFMADD231PS.BCST 12(R8), Z24, Z7
-	VFMADD231PS.BCST 16(R8), Z22, Z7
-	VFMADD231PS.BCST 20(R8), Z20, Z7
-	VFMADD231PS.BCST 24(R8), Z17, Z7
-	VFMADD231PS.BCST 28(R8), Z23, Z7
-	ADDQ             AX, R8
-	CMPQ             SI, $0x08
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z8
-	VFMADD231PS.BCST 4(R8), Z18, Z8
-	VFMADD231PS.BCST 8(R8), Z16, Z8
-	VFMADD231PS.BCST 12(R8), Z24, Z8
-	VFMADD231PS.BCST 16(R8), Z22, Z8
-	VFMADD231PS.BCST 20(R8), Z20, Z8
-	VFMADD231PS.BCST 24(R8), Z17, Z8
-	VFMADD231PS.BCST 28(R8), Z23, Z8
-	ADDQ             AX, R8
-	CMPQ             SI, $0x09
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z9
-	VFMADD231PS.BCST 4(R8), Z18, Z9
-	VFMADD231PS.BCST 8(R8), Z16, Z9
-	VFMADD231PS.BCST 12(R8), Z24, Z9
-	VFMADD231PS.BCST 16(R8), Z22, Z9
-	VFMADD231PS.BCST 20(R8), Z20, Z9
-	VFMADD231PS.BCST 24(R8), Z17, Z9
-	VFMADD231PS.BCST 28(R8), Z23, Z9
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0a
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z10
-	VFMADD231PS.BCST 4(R8), Z18, Z10
-	VFMADD231PS.BCST 8(R8), Z16, Z10
-	VFMADD231PS.BCST 12(R8), Z24, Z10
-	VFMADD231PS.BCST 16(R8), Z22, Z10
-	VFMADD231PS.BCST 20(R8), Z20, Z10
-	VFMADD231PS.BCST 24(R8), Z17, Z10
-	VFMADD231PS.BCST 28(R8), Z23, Z10
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0b
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z11
-	VFMADD231PS.BCST 4(R8), Z18, Z11
-	VFMADD231PS.BCST 8(R8), Z16, Z11
-	VFMADD231PS.BCST 12(R8), Z24, Z11
-	VFMADD231PS.BCST 16(R8), Z22, Z11
-	VFMADD231PS.BCST 20(R8), Z20, Z11
-	VFMADD231PS.BCST 24(R8), Z17, Z11
-	VFMADD231PS.BCST 28(R8), Z23, Z11
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0c
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z12
-	VFMADD231PS.BCST 4(R8), Z18, Z12
-	VFMADD231PS.BCST 8(R8), Z16, Z12
-	VFMADD231PS.BCST 12(R8), Z24, Z12
-	VFMADD231PS.BCST 16(R8), Z22, Z12
-	VFMADD231PS.BCST 20(R8), Z20, Z12
-	VFMADD231PS.BCST 24(R8), Z17, Z12
-	VFMADD231PS.BCST 28(R8), Z23, Z12
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0d
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z13
-	VFMADD231PS.BCST 4(R8), Z18, Z13
-	VFMADD231PS.BCST 8(R8), Z16, Z13
-	VFMADD231PS.BCST 12(R8), Z24, Z13
-	VFMADD231PS.BCST 16(R8), Z22, Z13
-	VFMADD231PS.BCST 20(R8), Z20, Z13
-	VFMADD231PS.BCST 24(R8), Z17, Z13
-	VFMADD231PS.BCST 28(R8), Z23, Z13
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0e
-	JEQ              counted_13
-	VFMADD231PS.BCST (R8), Z21, Z14
-	VFMADD231PS.BCST 4(R8), Z18, Z14
-	VFMADD231PS.BCST 8(R8), Z16, Z14
-	VFMADD231PS.BCST 12(R8), Z24, Z14
-	VFMADD231PS.BCST 16(R8), Z22, Z14
-	VFMADD231PS.BCST 20(R8), Z20, Z14
-	VFMADD231PS.BCST 24(R8), Z17, Z14
-	VFMADD231PS.BCST 28(R8), Z23, Z14
-	ADDQ             AX, R8
-
-counted_13:
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z21, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z21, Z8
+	VFMADD231PS.BCST (DI)(AX*4), Z21, Z9
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z18, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z18, Z8
+	VFMADD231PS.BCST 4(DI)(AX*4), Z18, Z9
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z16, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST 8(DI)(AX*4), Z16, Z9
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 12(DI)(AX*4), Z24, Z9
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z22, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z22, Z8
+	VFMADD231PS.BCST 16(DI)(AX*4), Z22, Z9
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z20, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z20, Z8
+	VFMADD231PS.BCST 20(DI)(AX*4), Z20, Z9
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z17, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z17, Z8
+	VFMADD231PS.BCST 24(DI)(AX*4), Z17, Z9
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	VFMADD231PS.BCST 28(DI)(AX*4), Z23, Z9
 	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
 	ADDQ             $0x20, CX
-	MOVQ             1288(SP), R8
-	MOVQ             1320(SP), R9
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
 	VMOVUPS          (CX)(R8*1), Y23
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
 	VSHUFPS          $0x44, Z26, Z25, Z24
@@ -9014,214 +15685,1113 @@ counted_13:
 	VSHUFF32X4       $0xdd, Z26, Z24, Z26
 	VSHUFF32X4       $0x88, Z23, Z28, Z24
 	VSHUFF32X4       $0xdd, Z23, Z28, Z23
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Z30, Z0
-	VFMADD231PS.BCST 4(R8), Z27, Z0
-	VFMADD231PS.BCST 8(R8), Z25, Z0
-	VFMADD231PS.BCST 12(R8), Z24, Z0
-	VFMADD231PS.BCST 16(R8), Z31, Z0
-	VFMADD231PS.BCST 20(R8), Z29, Z0
-	VFMADD231PS.BCST 24(R8), Z26, Z0
-	VFMADD231PS.BCST 28(R8), Z23, Z0
-	ADDQ             AX, R8
-	CMPQ             SI, $0x01
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z1
-	VFMADD231PS.BCST 4(R8), Z27, Z1
-	VFMADD231PS.BCST 8(R8), Z25, Z1
-	VFMADD231PS.BCST 12(R8), Z24, Z1
-	VFMADD231PS.BCST 16(R8), Z31, Z1
-	VFMADD231PS.BCST 20(R8), Z29, Z1
-	VFMADD231PS.BCST 24(R8), Z26, Z1
-	VFMADD231PS.BCST 28(R8), Z23, Z1
-	ADDQ             AX, R8
-	CMPQ             SI, $0x02
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z2
-	VFMADD231PS.BCST 4(R8), Z27, Z2
-	VFMADD231PS.BCST 8(R8), Z25, Z2
-	VFMADD231PS.BCST 12(R8), Z24, Z2
-	VFMADD231PS.BCST 16(R8), Z31, Z2
-	VFMADD231PS.BCST 20(R8), Z29, Z2
-	VFMADD231PS.BCST 24(R8), Z26, Z2
-	VFMADD231PS.BCST 28(R8), Z23, Z2
-	ADDQ             AX, R8
-	CMPQ             SI, $0x03
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z3
-	VFMADD231PS.BCST 4(R8), Z27, Z3
-	VFMADD231PS.BCST 8(R8), Z25, Z3
-	VFMADD231PS.BCST 12(R8), Z24, Z3
-	VFMADD231PS.BCST 16(R8), Z31, Z3
-	VFMADD231PS.BCST 20(R8), Z29, Z3
-	VFMADD231PS.BCST 24(R8), Z26, Z3
-	VFMADD231PS.BCST 28(R8), Z23, Z3
-	ADDQ             AX, R8
-	CMPQ             SI, $0x04
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z4
-	VFMADD231PS.BCST 4(R8), Z27, Z4
-	VFMADD231PS.BCST 8(R8), Z25, Z4
-	VFMADD231PS.BCST 12(R8), Z24, Z4
-	VFMADD231PS.BCST 16(R8), Z31, Z4
-	VFMADD231PS.BCST 20(R8), Z29, Z4
-	VFMADD231PS.BCST 24(R8), Z26, Z4
-	VFMADD231PS.BCST 28(R8), Z23, Z4
-	ADDQ             AX, R8
-	CMPQ             SI, $0x05
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z5
-	VFMADD231PS.BCST 4(R8), Z27, Z5
-	VFMADD231PS.BCST 8(R8), Z25, Z5
-	VFMADD231PS.BCST 12(R8), Z24, Z5
-	VFMADD231PS.BCST 16(R8), Z31, Z5
-	VFMADD231PS.BCST 20(R8), Z29, Z5
-	VFMADD231PS.BCST 24(R8), Z26, Z5
-	VFMADD231PS.BCST 28(R8), Z23, Z5
-	ADDQ             AX, R8
-	CMPQ             SI, $0x06
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z6
-	VFMADD231PS.BCST 4(R8), Z27, Z6
-	VFMADD231PS.BCST 8(R8), Z25, Z6
-	VFMADD231PS.BCST 12(R8), Z24, Z6
-	VFMADD231PS.BCST 16(R8), Z31, Z6
-	VFMADD231PS.BCST 20(R8), Z29, Z6
-	VFMADD231PS.BCST 24(R8), Z26, Z6
-	VFMADD231PS.BCST 28(R8), Z23, Z6
-	ADDQ             AX, R8
-	CMPQ             SI, $0x07
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z7
-	VFMADD231PS.BCST 4(R8), Z27, Z7
-	VFMADD231PS.BCST 8(R8), Z25, Z7
-	VFMADD231PS.BCST 12(R8), Z24, Z7
-	VFMADD231PS.BCST 16(R8), Z31, Z7
-	VFMADD231PS.BCST 20(R8), Z29, Z7
-	VFMADD231PS.BCST 24(R8), Z26, Z7
-	VFMADD231PS.BCST 28(R8), Z23, Z7
-	ADDQ             AX, R8
-	CMPQ             SI, $0x08
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z8
-	VFMADD231PS.BCST 4(R8), Z27, Z8
-	VFMADD231PS.BCST 8(R8), Z25, Z8
-	VFMADD231PS.BCST 12(R8), Z24, Z8
-	VFMADD231PS.BCST 16(R8), Z31, Z8
-	VFMADD231PS.BCST 20(R8), Z29, Z8
-	VFMADD231PS.BCST 24(R8), Z26, Z8
-	VFMADD231PS.BCST 28(R8), Z23, Z8
-	ADDQ             AX, R8
-	CMPQ             SI, $0x09
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z9
-	VFMADD231PS.BCST 4(R8), Z27, Z9
-	VFMADD231PS.BCST 8(R8), Z25, Z9
-	VFMADD231PS.BCST 12(R8), Z24, Z9
-	VFMADD231PS.BCST 16(R8), Z31, Z9
-	VFMADD231PS.BCST 20(R8), Z29, Z9
-	VFMADD231PS.BCST 24(R8), Z26, Z9
-	VFMADD231PS.BCST 28(R8), Z23, Z9
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0a
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z10
-	VFMADD231PS.BCST 4(R8), Z27, Z10
-	VFMADD231PS.BCST 8(R8), Z25, Z10
-	VFMADD231PS.BCST 12(R8), Z24, Z10
-	VFMADD231PS.BCST 16(R8), Z31, Z10
-	VFMADD231PS.BCST 20(R8), Z29, Z10
-	VFMADD231PS.BCST 24(R8), Z26, Z10
-	VFMADD231PS.BCST 28(R8), Z23, Z10
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0b
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z11
-	VFMADD231PS.BCST 4(R8), Z27, Z11
-	VFMADD231PS.BCST 8(R8), Z25, Z11
-	VFMADD231PS.BCST 12(R8), Z24, Z11
-	VFMADD231PS.BCST 16(R8), Z31, Z11
-	VFMADD231PS.BCST 20(R8), Z29, Z11
-	VFMADD231PS.BCST 24(R8), Z26, Z11
-	VFMADD231PS.BCST 28(R8), Z23, Z11
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0c
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z12
-	VFMADD231PS.BCST 4(R8), Z27, Z12
-	VFMADD231PS.BCST 8(R8), Z25, Z12
-	VFMADD231PS.BCST 12(R8), Z24, Z12
-	VFMADD231PS.BCST 16(R8), Z31, Z12
-	VFMADD231PS.BCST 20(R8), Z29, Z12
-	VFMADD231PS.BCST 24(R8), Z26, Z12
-	VFMADD231PS.BCST 28(R8), Z23, Z12
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0d
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z13
-	VFMADD231PS.BCST 4(R8), Z27, Z13
-	VFMADD231PS.BCST 8(R8), Z25, Z13
-	VFMADD231PS.BCST 12(R8), Z24, Z13
-	VFMADD231PS.BCST 16(R8), Z31, Z13
-	VFMADD231PS.BCST 20(R8), Z29, Z13
-	VFMADD231PS.BCST 24(R8), Z26, Z13
-	VFMADD231PS.BCST 28(R8), Z23, Z13
-	ADDQ             AX, R8
-	CMPQ             SI, $0x0e
-	JEQ              counted_14
-	VFMADD231PS.BCST (R8), Z30, Z14
-	VFMADD231PS.BCST 4(R8), Z27, Z14
-	VFMADD231PS.BCST 8(R8), Z25, Z14
-	VFMADD231PS.BCST 12(R8), Z24, Z14
-	VFMADD231PS.BCST 16(R8), Z31, Z14
-	VFMADD231PS.BCST 20(R8), Z29, Z14
-	VFMADD231PS.BCST 24(R8), Z26, Z14
-	VFMADD231PS.BCST 28(R8), Z23, Z14
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z30, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z30, Z8
+	VFMADD231PS.BCST (DI)(AX*4), Z30, Z9
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z27, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z27, Z8
+	VFMADD231PS.BCST 4(DI)(AX*4), Z27, Z9
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z25, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z25, Z8
+	VFMADD231PS.BCST 8(DI)(AX*4), Z25, Z9
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 12(DI)(AX*4), Z24, Z9
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z31, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z31, Z8
+	VFMADD231PS.BCST 16(DI)(AX*4), Z31, Z9
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z29, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z29, Z8
+	VFMADD231PS.BCST 20(DI)(AX*4), Z29, Z9
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z26, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z26, Z8
+	VFMADD231PS.BCST 24(DI)(AX*4), Z26, Z9
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	VFMADD231PS.BCST 28(DI)(AX*4), Z23, Z9
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_12
 
-counted_14:
-	ADDQ $0x20, DX
-	ADDQ $0x20, CX
-	SUBQ $0x00000010, DI
-	JGE  step_2
+skip_35:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
 
-skip_11:
-	ADDQ $0x00000010, DI
-	SUBQ $0x00000008, DI
-	JLT  skip_12
+skip_34:
+	CMPQ SI, $0x05
+	JLT  skip_36
+	CMPQ SI, $0x07
+	JLT  skip_37
+	CMPQ SI, $0x08
+	JLT  skip_38
+	CMPQ SI, $0x09
+	JLT  skip_39
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_40
 
-step_3:
-	MOVQ             1200(SP), R8
+step_13:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
 	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1232(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1208(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
 	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1240(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
-	MOVQ             1216(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
 	VMOVUPS          (CX)(R8*1), Y18
-	MOVQ             1248(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
-	MOVQ             1224(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
 	VMOVUPS          (CX)(R8*1), Y19
-	MOVQ             1256(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
-	MOVQ             1264(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
 	VMOVUPS          (CX)(R8*1), Y20
-	MOVQ             1296(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
-	MOVQ             1272(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
 	VMOVUPS          (CX)(R8*1), Y21
-	MOVQ             1304(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
-	MOVQ             1280(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
 	VMOVUPS          (CX)(R8*1), Y22
-	MOVQ             1312(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
-	MOVQ             1288(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
 	VMOVUPS          (CX)(R8*1), Y23
-	MOVQ             1320(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z21, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z21, Z8
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z18, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z18, Z8
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z16, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z16, Z8
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z22, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z22, Z8
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z20, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z20, Z8
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z17, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z17, Z8
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z30, Z7
+	VFMADD231PS.BCST (DI)(SI*1), Z30, Z8
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z27, Z7
+	VFMADD231PS.BCST 4(DI)(SI*1), Z27, Z8
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z25, Z7
+	VFMADD231PS.BCST 8(DI)(SI*1), Z25, Z8
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 12(DI)(SI*1), Z24, Z8
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z31, Z7
+	VFMADD231PS.BCST 16(DI)(SI*1), Z31, Z8
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z29, Z7
+	VFMADD231PS.BCST 20(DI)(SI*1), Z29, Z8
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z26, Z7
+	VFMADD231PS.BCST 24(DI)(SI*1), Z26, Z8
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	VFMADD231PS.BCST 28(DI)(SI*1), Z23, Z8
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_13
+
+skip_40:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_39:
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_41
+
+step_14:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
+	VMOVUPS          (CX)(R8*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
+	VMOVUPS          (CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
+	VMOVUPS          (CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z21, Z7
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z18, Z7
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z16, Z7
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z22, Z7
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z20, Z7
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z17, Z7
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST (DI)(AX*2), Z30, Z7
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 4(DI)(AX*2), Z27, Z7
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 8(DI)(AX*2), Z25, Z7
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 12(DI)(AX*2), Z24, Z7
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 16(DI)(AX*2), Z31, Z7
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 20(DI)(AX*2), Z29, Z7
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 24(DI)(AX*2), Z26, Z7
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	VFMADD231PS.BCST 28(DI)(AX*2), Z23, Z7
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_14
+
+skip_41:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_38:
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_42
+
+step_15:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
+	VMOVUPS          (CX)(R8*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
+	VMOVUPS          (CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
+	VMOVUPS          (CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z21, Z6
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z18, Z6
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z16, Z6
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z22, Z6
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z20, Z6
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z17, Z6
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST (DI)(AX*1), Z30, Z6
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 4(DI)(AX*1), Z27, Z6
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 8(DI)(AX*1), Z25, Z6
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 12(DI)(AX*1), Z24, Z6
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 16(DI)(AX*1), Z31, Z6
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 20(DI)(AX*1), Z29, Z6
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 24(DI)(AX*1), Z26, Z6
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	VFMADD231PS.BCST 28(DI)(AX*1), Z23, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_15
+
+skip_42:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_37:
+	CMPQ SI, $0x06
+	JLT  skip_43
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000010, BX
+	JLT  skip_44
+
+step_16:
+	MOVQ             (SP), R8
+	MOVQ             32(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z25, Z25
+	MOVQ             8(SP), R8
+	MOVQ             40(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z26, Z26
+	MOVQ             16(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z27, Z27
+	MOVQ             24(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z28, Z28
+	MOVQ             64(SP), R8
+	MOVQ             96(SP), R9
+	VMOVUPS          (CX)(R8*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z20, Z20
+	VMOVUPS          32(CX)(R8*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z29, Z29
+	MOVQ             72(SP), R8
+	MOVQ             104(SP), R9
+	VMOVUPS          (CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z21, Z21
+	VMOVUPS          32(CX)(R8*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z30, Z30
+	MOVQ             80(SP), R8
+	MOVQ             112(SP), R9
+	VMOVUPS          (CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z22, Z22
+	VMOVUPS          32(CX)(R8*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z31, Z31
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), R8
+	MOVQ             120(SP), R9
+	VMOVUPS          (CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_16
+
+skip_44:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_43:
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000010, BX
+	JLT  skip_45
+
+step_17:
+	MOVQ             (SP), DI
+	MOVQ             32(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z25, Z25
+	MOVQ             8(SP), DI
+	MOVQ             40(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z26, Z26
+	MOVQ             16(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z27, Z27
+	MOVQ             24(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z28, Z28
+	MOVQ             64(SP), DI
+	MOVQ             96(SP), R8
+	VMOVUPS          (CX)(DI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
+	VMOVUPS          32(CX)(DI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z29, Z29
+	MOVQ             72(SP), DI
+	MOVQ             104(SP), R8
+	VMOVUPS          (CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
+	VMOVUPS          32(CX)(DI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z30, Z30
+	MOVQ             80(SP), DI
+	MOVQ             112(SP), R8
+	VMOVUPS          (CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
+	VMOVUPS          32(CX)(DI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z31, Z31
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
 	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
 	VSHUFPS          $0x44, Z17, Z16, Z24
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -9247,224 +16817,1472 @@ step_3:
 	VSHUFF32X4       $0xdd, Z17, Z24, Z17
 	VSHUFF32X4       $0x88, Z23, Z19, Z24
 	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	MOVQ             DX, R8
-	VFMADD231PS.BCST (R8), Z21, Z0
-	VFMADD231PS.BCST 4(R8), Z18, Z0
-	VFMADD231PS.BCST 8(R8), Z16, Z0
-	VFMADD231PS.BCST 12(R8), Z24, Z0
-	VFMADD231PS.BCST 16(R8), Z22, Z0
-	VFMADD231PS.BCST 20(R8), Z20, Z0
-	VFMADD231PS.BCST 24(R8), Z17, Z0
-	VFMADD231PS.BCST 28(R8), Z23, Z0
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z21, Z4
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z18, Z4
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z16, Z4
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z22, Z4
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z20, Z4
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z17, Z4
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST (DX)(AX*4), Z30, Z4
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 4(DX)(AX*4), Z27, Z4
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 8(DX)(AX*4), Z25, Z4
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 12(DX)(AX*4), Z24, Z4
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 16(DX)(AX*4), Z31, Z4
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 20(DX)(AX*4), Z29, Z4
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 24(DX)(AX*4), Z26, Z4
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	VFMADD231PS.BCST 28(DX)(AX*4), Z23, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_17
+
+skip_45:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_36:
+	CMPQ SI, $0x03
+	JLT  skip_46
+	CMPQ SI, $0x04
+	JLT  skip_47
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000010, BX
+	JLT  skip_48
+
+step_18:
+	MOVQ             (SP), DI
+	MOVQ             32(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z25, Z25
+	MOVQ             8(SP), DI
+	MOVQ             40(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z26, Z26
+	MOVQ             16(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z27, Z27
+	MOVQ             24(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z28, Z28
+	MOVQ             64(SP), DI
+	MOVQ             96(SP), R8
+	VMOVUPS          (CX)(DI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
+	VMOVUPS          32(CX)(DI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z29, Z29
+	MOVQ             72(SP), DI
+	MOVQ             104(SP), R8
+	VMOVUPS          (CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
+	VMOVUPS          32(CX)(DI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z30, Z30
+	MOVQ             80(SP), DI
+	MOVQ             112(SP), R8
+	VMOVUPS          (CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
+	VMOVUPS          32(CX)(DI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z31, Z31
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z21, Z3
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z18, Z3
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z16, Z3
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z22, Z3
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z20, Z3
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z17, Z3
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST (DX)(SI*1), Z30, Z3
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 4(DX)(SI*1), Z27, Z3
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 8(DX)(SI*1), Z25, Z3
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 12(DX)(SI*1), Z24, Z3
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 16(DX)(SI*1), Z31, Z3
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 20(DX)(SI*1), Z29, Z3
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 24(DX)(SI*1), Z26, Z3
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	VFMADD231PS.BCST 28(DX)(SI*1), Z23, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_18
+
+skip_48:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_47:
+	SUBQ $0x00000010, BX
+	JLT  skip_49
+
+step_19:
+	MOVQ             (SP), SI
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z25, Z25
+	MOVQ             8(SP), SI
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z26, Z26
+	MOVQ             16(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z27, Z27
+	MOVQ             24(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z28, Z28
+	MOVQ             64(SP), SI
+	MOVQ             96(SP), DI
+	VMOVUPS          (CX)(SI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	VMOVUPS          32(CX)(SI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z29, Z29
+	MOVQ             72(SP), SI
+	MOVQ             104(SP), DI
+	VMOVUPS          (CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	VMOVUPS          32(CX)(SI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z30, Z30
+	MOVQ             80(SP), SI
+	MOVQ             112(SP), DI
+	VMOVUPS          (CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	VMOVUPS          32(CX)(SI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z31, Z31
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z21, Z2
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z18, Z2
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z16, Z2
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z22, Z2
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z20, Z2
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z17, Z2
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST (DX)(AX*2), Z30, Z2
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 4(DX)(AX*2), Z27, Z2
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 8(DX)(AX*2), Z25, Z2
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 12(DX)(AX*2), Z24, Z2
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 16(DX)(AX*2), Z31, Z2
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 20(DX)(AX*2), Z29, Z2
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 24(DX)(AX*2), Z26, Z2
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	VFMADD231PS.BCST 28(DX)(AX*2), Z23, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_19
+
+skip_49:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_46:
+	CMPQ SI, $0x02
+	JLT  skip_50
+	SUBQ $0x00000010, BX
+	JLT  skip_51
+
+step_20:
+	MOVQ             (SP), SI
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z25, Z25
+	MOVQ             8(SP), SI
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z26, Z26
+	MOVQ             16(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z27, Z27
+	MOVQ             24(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z28, Z28
+	MOVQ             64(SP), SI
+	MOVQ             96(SP), DI
+	VMOVUPS          (CX)(SI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	VMOVUPS          32(CX)(SI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z29, Z29
+	MOVQ             72(SP), SI
+	MOVQ             104(SP), DI
+	VMOVUPS          (CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	VMOVUPS          32(CX)(SI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z30, Z30
+	MOVQ             80(SP), SI
+	MOVQ             112(SP), DI
+	VMOVUPS          (CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	VMOVUPS          32(CX)(SI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z31, Z31
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z21, Z1
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z18, Z1
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z16, Z1
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z22, Z1
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z20, Z1
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z17, Z1
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST (DX)(AX*1), Z30, Z1
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 4(DX)(AX*1), Z27, Z1
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 8(DX)(AX*1), Z25, Z1
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 12(DX)(AX*1), Z24, Z1
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 16(DX)(AX*1), Z31, Z1
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 20(DX)(AX*1), Z29, Z1
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 24(DX)(AX*1), Z26, Z1
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	VFMADD231PS.BCST 28(DX)(AX*1), Z23, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_20
+
+skip_51:
+	ADDQ $0x00000010, BX
+	JMP  cases_done_3
+
+skip_50:
+	SUBQ $0x00000010, BX
+	JLT  skip_52
+
+step_21:
+	MOVQ             (SP), SI
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z25, Z25
+	MOVQ             8(SP), SI
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z26, Z26
+	MOVQ             16(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z27, Z27
+	MOVQ             24(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z28, Z28
+	MOVQ             64(SP), SI
+	MOVQ             96(SP), DI
+	VMOVUPS          (CX)(SI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	VMOVUPS          32(CX)(SI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z29, Z29
+	MOVQ             72(SP), SI
+	MOVQ             104(SP), DI
+	VMOVUPS          (CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	VMOVUPS          32(CX)(SI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z30, Z30
+	MOVQ             80(SP), SI
+	MOVQ             112(SP), DI
+	VMOVUPS          (CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	VMOVUPS          32(CX)(SI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z31, Z31
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	VFMADD231PS.BCST (DX), Z21, Z0
+	VFMADD231PS.BCST 4(DX), Z18, Z0
+	VFMADD231PS.BCST 8(DX), Z16, Z0
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 16(DX), Z22, Z0
+	VFMADD231PS.BCST 20(DX), Z20, Z0
+	VFMADD231PS.BCST 24(DX), Z17, Z0
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), SI
+	MOVQ             120(SP), DI
+	VMOVUPS          (CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	VFMADD231PS.BCST (DX), Z30, Z0
+	VFMADD231PS.BCST 4(DX), Z27, Z0
+	VFMADD231PS.BCST 8(DX), Z25, Z0
+	VFMADD231PS.BCST 12(DX), Z24, Z0
+	VFMADD231PS.BCST 16(DX), Z31, Z0
+	VFMADD231PS.BCST 20(DX), Z29, Z0
+	VFMADD231PS.BCST 24(DX), Z26, Z0
+	VFMADD231PS.BCST 28(DX), Z23, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000010, BX
+	JGE              step_21
+
+skip_52:
+	ADDQ $0x00000010, BX
+
+cases_done_3:
+skip_33:
+skip_32:
+	MOVQ 224(SP), SI
+	SUBQ $0x00000010, BX
+	JLT  skip_53
+
+step_22:
+	MOVQ             (SP), DI
+	MOVQ             32(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y25
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z25, Z25
+	MOVQ             8(SP), DI
+	MOVQ             40(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y26
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z26, Z26
+	MOVQ             16(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y27
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z27, Z27
+	MOVQ             24(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y28
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z28, Z28
+	MOVQ             64(SP), DI
+	MOVQ             96(SP), R8
+	VMOVUPS          (CX)(DI*1), Y20
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z20, Z20
+	VMOVUPS          32(CX)(DI*1), Y29
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z29, Z29
+	MOVQ             72(SP), DI
+	MOVQ             104(SP), R8
+	VMOVUPS          (CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z21, Z21
+	VMOVUPS          32(CX)(DI*1), Y30
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z30, Z30
+	MOVQ             80(SP), DI
+	MOVQ             112(SP), R8
+	VMOVUPS          (CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z22, Z22
+	VMOVUPS          32(CX)(DI*1), Y31
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z31, Z31
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Z21, Z0
+	VFMADD231PS.BCST 4(DI), Z18, Z0
+	VFMADD231PS.BCST 8(DI), Z16, Z0
+	VFMADD231PS.BCST 12(DI), Z24, Z0
+	VFMADD231PS.BCST 16(DI), Z22, Z0
+	VFMADD231PS.BCST 20(DI), Z20, Z0
+	VFMADD231PS.BCST 24(DI), Z17, Z0
+	VFMADD231PS.BCST 28(DI), Z23, Z0
+	ADDQ             AX, DI
+	CMPQ             SI, $0x01
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z1
+	VFMADD231PS.BCST 4(DI), Z18, Z1
+	VFMADD231PS.BCST 8(DI), Z16, Z1
+	VFMADD231PS.BCST 12(DI), Z24, Z1
+	VFMADD231PS.BCST 16(DI), Z22, Z1
+	VFMADD231PS.BCST 20(DI), Z20, Z1
+	VFMADD231PS.BCST 24(DI), Z17, Z1
+	VFMADD231PS.BCST 28(DI), Z23, Z1
+	ADDQ             AX, DI
+	CMPQ             SI, $0x02
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z2
+	VFMADD231PS.BCST 4(DI), Z18, Z2
+	VFMADD231PS.BCST 8(DI), Z16, Z2
+	VFMADD231PS.BCST 12(DI), Z24, Z2
+	VFMADD231PS.BCST 16(DI), Z22, Z2
+	VFMADD231PS.BCST 20(DI), Z20, Z2
+	VFMADD231PS.BCST 24(DI), Z17, Z2
+	VFMADD231PS.BCST 28(DI), Z23, Z2
+	ADDQ             AX, DI
+	CMPQ             SI, $0x03
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z3
+	VFMADD231PS.BCST 4(DI), Z18, Z3
+	VFMADD231PS.BCST 8(DI), Z16, Z3
+	VFMADD231PS.BCST 12(DI), Z24, Z3
+	VFMADD231PS.BCST 16(DI), Z22, Z3
+	VFMADD231PS.BCST 20(DI), Z20, Z3
+	VFMADD231PS.BCST 24(DI), Z17, Z3
+	VFMADD231PS.BCST 28(DI), Z23, Z3
+	ADDQ             AX, DI
+	CMPQ             SI, $0x04
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z4
+	ADDQ             AX, DI
+	CMPQ             SI, $0x05
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             AX, DI
+	CMPQ             SI, $0x06
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z6
+	VFMADD231PS.BCST 4(DI), Z18, Z6
+	VFMADD231PS.BCST 8(DI), Z16, Z6
+	VFMADD231PS.BCST 12(DI), Z24, Z6
+	VFMADD231PS.BCST 16(DI), Z22, Z6
+	VFMADD231PS.BCST 20(DI), Z20, Z6
+	VFMADD231PS.BCST 24(DI), Z17, Z6
+	VFMADD231PS.BCST 28(DI), Z23, Z6
+	ADDQ             AX, DI
+	CMPQ             SI, $0x07
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z7
+	VFMADD231PS.BCST 4(DI), Z18, Z7
+	VFMADD231PS.BCST 8(DI), Z16, Z7
+	VFMADD231PS.BCST 12(DI), Z24, Z7
+	VFMADD231PS.BCST 16(DI), Z22, Z7
+	VFMADD231PS.BCST 20(DI), Z20, Z7
+	VFMADD231PS.BCST 24(DI), Z17, Z7
+	VFMADD231PS.BCST 28(DI), Z23, Z7
+	ADDQ             AX, DI
+	CMPQ             SI, $0x08
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z8
+	VFMADD231PS.BCST 4(DI), Z18, Z8
+	VFMADD231PS.BCST 8(DI), Z16, Z8
+	VFMADD231PS.BCST 12(DI), Z24, Z8
+	VFMADD231PS.BCST 16(DI), Z22, Z8
+	VFMADD231PS.BCST 20(DI), Z20, Z8
+	VFMADD231PS.BCST 24(DI), Z17, Z8
+	VFMADD231PS.BCST 28(DI), Z23, Z8
+	ADDQ             AX, DI
+	CMPQ             SI, $0x09
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z9
+	VFMADD231PS.BCST 4(DI), Z18, Z9
+	VFMADD231PS.BCST 8(DI), Z16, Z9
+	VFMADD231PS.BCST 12(DI), Z24, Z9
+	VFMADD231PS.BCST 16(DI), Z22, Z9
+	VFMADD231PS.BCST 20(DI), Z20, Z9
+	VFMADD231PS.BCST 24(DI), Z17, Z9
+	VFMADD231PS.BCST 28(DI), Z23, Z9
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0a
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z10
+	VFMADD231PS.BCST 4(DI), Z18, Z10
+	VFMADD231PS.BCST 8(DI), Z16, Z10
+	VFMADD231PS.BCST 12(DI), Z24, Z10
+	VFMADD231PS.BCST 16(DI), Z22, Z10
+	VFMADD231PS.BCST 20(DI), Z20, Z10
+	VFMADD231PS.BCST 24(DI), Z17, Z10
+	VFMADD231PS.BCST 28(DI), Z23, Z10
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0b
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z11
+	VFMADD231PS.BCST 4(DI), Z18, Z11
+	VFMADD231PS.BCST 8(DI), Z16, Z11
+	VFMADD231PS.BCST 12(DI), Z24, Z11
+	VFMADD231PS.BCST 16(DI), Z22, Z11
+	VFMADD231PS.BCST 20(DI), Z20, Z11
+	VFMADD231PS.BCST 24(DI), Z17, Z11
+	VFMADD231PS.BCST 28(DI), Z23, Z11
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0c
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z12
+	VFMADD231PS.BCST 4(DI), Z18, Z12
+	VFMADD231PS.BCST 8(DI), Z16, Z12
+	VFMADD231PS.BCST 12(DI), Z24, Z12
+	VFMADD231PS.BCST 16(DI), Z22, Z12
+	VFMADD231PS.BCST 20(DI), Z20, Z12
+	VFMADD231PS.BCST 24(DI), Z17, Z12
+	VFMADD231PS.BCST 28(DI), Z23, Z12
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0d
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z13
+	VFMADD231PS.BCST 4(DI), Z18, Z13
+	VFMADD231PS.BCST 8(DI), Z16, Z13
+	VFMADD231PS.BCST 12(DI), Z24, Z13
+	VFMADD231PS.BCST 16(DI), Z22, Z13
+	VFMADD231PS.BCST 20(DI), Z20, Z13
+	VFMADD231PS.BCST 24(DI), Z17, Z13
+	VFMADD231PS.BCST 28(DI), Z23, Z13
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0e
+	JEQ              counted_13
+	VFMADD231PS.BCST (DI), Z21, Z14
+	VFMADD231PS.BCST 4(DI), Z18, Z14
+	VFMADD231PS.BCST 8(DI), Z16, Z14
+	VFMADD231PS.BCST 12(DI), Z24, Z14
+	VFMADD231PS.BCST 16(DI), Z22, Z14
+	VFMADD231PS.BCST 20(DI), Z20, Z14
+	VFMADD231PS.BCST 24(DI), Z17, Z14
+	VFMADD231PS.BCST 28(DI), Z23, Z14
+	ADDQ             AX, DI
+
+counted_13:
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	MOVQ             88(SP), DI
+	MOVQ             120(SP), R8
+	VMOVUPS          (CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z23, Z23
+	VSHUFPS          $0x44, Z26, Z25, Z24
+	VSHUFPS          $0xee, Z26, Z25, Z26
+	VSHUFPS          $0x44, Z28, Z27, Z25
+	VSHUFPS          $0xee, Z28, Z27, Z28
+	VSHUFPS          $0x88, Z25, Z24, Z27
+	VSHUFPS          $0xdd, Z25, Z24, Z25
+	VSHUFPS          $0x88, Z28, Z26, Z24
+	VSHUFPS          $0xdd, Z28, Z26, Z28
+	VSHUFPS          $0x44, Z30, Z29, Z26
+	VSHUFPS          $0xee, Z30, Z29, Z30
+	VSHUFPS          $0x44, Z23, Z31, Z29
+	VSHUFPS          $0xee, Z23, Z31, Z23
+	VSHUFPS          $0x88, Z29, Z26, Z31
+	VSHUFPS          $0xdd, Z29, Z26, Z29
+	VSHUFPS          $0x88, Z23, Z30, Z26
+	VSHUFPS          $0xdd, Z23, Z30, Z23
+	VSHUFF32X4       $0x88, Z31, Z27, Z30
+	VSHUFF32X4       $0xdd, Z31, Z27, Z31
+	VSHUFF32X4       $0x88, Z29, Z25, Z27
+	VSHUFF32X4       $0xdd, Z29, Z25, Z29
+	VSHUFF32X4       $0x88, Z26, Z24, Z25
+	VSHUFF32X4       $0xdd, Z26, Z24, Z26
+	VSHUFF32X4       $0x88, Z23, Z28, Z24
+	VSHUFF32X4       $0xdd, Z23, Z28, Z23
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Z30, Z0
+	VFMADD231PS.BCST 4(DI), Z27, Z0
+	VFMADD231PS.BCST 8(DI), Z25, Z0
+	VFMADD231PS.BCST 12(DI), Z24, Z0
+	VFMADD231PS.BCST 16(DI), Z31, Z0
+	VFMADD231PS.BCST 20(DI), Z29, Z0
+	VFMADD231PS.BCST 24(DI), Z26, Z0
+	VFMADD231PS.BCST 28(DI), Z23, Z0
+	ADDQ             AX, DI
+	CMPQ             SI, $0x01
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z1
+	VFMADD231PS.BCST 4(DI), Z27, Z1
+	VFMADD231PS.BCST 8(DI), Z25, Z1
+	VFMADD231PS.BCST 12(DI), Z24, Z1
+	VFMADD231PS.BCST 16(DI), Z31, Z1
+	VFMADD231PS.BCST 20(DI), Z29, Z1
+	VFMADD231PS.BCST 24(DI), Z26, Z1
+	VFMADD231PS.BCST 28(DI), Z23, Z1
+	ADDQ             AX, DI
+	CMPQ             SI, $0x02
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z2
+	VFMADD231PS.BCST 4(DI), Z27, Z2
+	VFMADD231PS.BCST 8(DI), Z25, Z2
+	VFMADD231PS.BCST 12(DI), Z24, Z2
+	VFMADD231PS.BCST 16(DI), Z31, Z2
+	VFMADD231PS.BCST 20(DI), Z29, Z2
+	VFMADD231PS.BCST 24(DI), Z26, Z2
+	VFMADD231PS.BCST 28(DI), Z23, Z2
+	ADDQ             AX, DI
+	CMPQ             SI, $0x03
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z3
+	VFMADD231PS.BCST 4(DI), Z27, Z3
+	VFMADD231PS.BCST 8(DI), Z25, Z3
+	VFMADD231PS.BCST 12(DI), Z24, Z3
+	VFMADD231PS.BCST 16(DI), Z31, Z3
+	VFMADD231PS.BCST 20(DI), Z29, Z3
+	VFMADD231PS.BCST 24(DI), Z26, Z3
+	VFMADD231PS.BCST 28(DI), Z23, Z3
+	ADDQ             AX, DI
+	CMPQ             SI, $0x04
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z4
+	VFMADD231PS.BCST 4(DI), Z27, Z4
+	VFMADD231PS.BCST 8(DI), Z25, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z4
+	VFMADD231PS.BCST 16(DI), Z31, Z4
+	VFMADD231PS.BCST 20(DI), Z29, Z4
+	VFMADD231PS.BCST 24(DI), Z26, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z4
+	ADDQ             AX, DI
+	CMPQ             SI, $0x05
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z5
+	VFMADD231PS.BCST 4(DI), Z27, Z5
+	VFMADD231PS.BCST 8(DI), Z25, Z5
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DI), Z31, Z5
+	VFMADD231PS.BCST 20(DI), Z29, Z5
+	VFMADD231PS.BCST 24(DI), Z26, Z5
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             AX, DI
+	CMPQ             SI, $0x06
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z6
+	VFMADD231PS.BCST 4(DI), Z27, Z6
+	VFMADD231PS.BCST 8(DI), Z25, Z6
+	VFMADD231PS.BCST 12(DI), Z24, Z6
+	VFMADD231PS.BCST 16(DI), Z31, Z6
+	VFMADD231PS.BCST 20(DI), Z29, Z6
+	VFMADD231PS.BCST 24(DI), Z26, Z6
+	VFMADD231PS.BCST 28(DI), Z23, Z6
+	ADDQ             AX, DI
+	CMPQ             SI, $0x07
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z7
+	VFMADD231PS.BCST 4(DI), Z27, Z7
+	VFMADD231PS.BCST 8(DI), Z25, Z7
+	VFMADD231PS.BCST 12(DI), Z24, Z7
+	VFMADD231PS.BCST 16(DI), Z31, Z7
+	VFMADD231PS.BCST 20(DI), Z29, Z7
+	VFMADD231PS.BCST 24(DI), Z26, Z7
+	VFMADD231PS.BCST 28(DI), Z23, Z7
+	ADDQ             AX, DI
+	CMPQ             SI, $0x08
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z8
+	VFMADD231PS.BCST 4(DI), Z27, Z8
+	VFMADD231PS.BCST 8(DI), Z25, Z8
+	VFMADD231PS.BCST 12(DI), Z24, Z8
+	VFMADD231PS.BCST 16(DI), Z31, Z8
+	VFMADD231PS.BCST 20(DI), Z29, Z8
+	VFMADD231PS.BCST 24(DI), Z26, Z8
+	VFMADD231PS.BCST 28(DI), Z23, Z8
+	ADDQ             AX, DI
+	CMPQ             SI, $0x09
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z9
+	VFMADD231PS.BCST 4(DI), Z27, Z9
+	VFMADD231PS.BCST 8(DI), Z25, Z9
+	VFMADD231PS.BCST 12(DI), Z24, Z9
+	VFMADD231PS.BCST 16(DI), Z31, Z9
+	VFMADD231PS.BCST 20(DI), Z29, Z9
+	VFMADD231PS.BCST 24(DI), Z26, Z9
+	VFMADD231PS.BCST 28(DI), Z23, Z9
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0a
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z10
+	VFMADD231PS.BCST 4(DI), Z27, Z10
+	VFMADD231PS.BCST 8(DI), Z25, Z10
+	VFMADD231PS.BCST 12(DI), Z24, Z10
+	VFMADD231PS.BCST 16(DI), Z31, Z10
+	VFMADD231PS.BCST 20(DI), Z29, Z10
+	VFMADD231PS.BCST 24(DI), Z26, Z10
+	VFMADD231PS.BCST 28(DI), Z23, Z10
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0b
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z11
+	VFMADD231PS.BCST 4(DI), Z27, Z11
+	VFMADD231PS.BCST 8(DI), Z25, Z11
+	VFMADD231PS.BCST 12(DI), Z24, Z11
+	VFMADD231PS.BCST 16(DI), Z31, Z11
+	VFMADD231PS.BCST 20(DI), Z29, Z11
+	VFMADD231PS.BCST 24(DI), Z26, Z11
+	VFMADD231PS.BCST 28(DI), Z23, Z11
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0c
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z12
+	VFMADD231PS.BCST 4(DI), Z27, Z12
+	VFMADD231PS.BCST 8(DI), Z25, Z12
+	VFMADD231PS.BCST 12(DI), Z24, Z12
+	VFMADD231PS.BCST 16(DI), Z31, Z12
+	VFMADD231PS.BCST 20(DI), Z29, Z12
+	VFMADD231PS.BCST 24(DI), Z26, Z12
+	VFMADD231PS.BCST 28(DI), Z23, Z12
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0d
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z13
+	VFMADD231PS.BCST 4(DI), Z27, Z13
+	VFMADD231PS.BCST 8(DI), Z25, Z13
+	VFMADD231PS.BCST 12(DI), Z24, Z13
+	VFMADD231PS.BCST 16(DI), Z31, Z13
+	VFMADD231PS.BCST 20(DI), Z29, Z13
+	VFMADD231PS.BCST 24(DI), Z26, Z13
+	VFMADD231PS.BCST 28(DI), Z23, Z13
+	ADDQ             AX, DI
+	CMPQ             SI, $0x0e
+	JEQ              counted_14
+	VFMADD231PS.BCST (DI), Z30, Z14
+	VFMADD231PS.BCST 4(DI), Z27, Z14
+	VFMADD231PS.BCST 8(DI), Z25, Z14
+	VFMADD231PS.BCST 12(DI), Z24, Z14
+	VFMADD231PS.BCST 16(DI), Z31, Z14
+	VFMADD231PS.BCST 20(DI), Z29, Z14
+	VFMADD231PS.BCST 24(DI), Z26, Z14
+	VFMADD231PS.BCST 28(DI), Z23, Z14
+	ADDQ             AX, DI
+
+counted_14:
+	ADDQ $0x20, DX
+	ADDQ $0x20, CX
+	SUBQ $0x00000010, BX
+	JGE  step_22
+
+skip_53:
+	ADDQ $0x00000010, BX
+	SUBQ $0x00000008, BX
+	JLT  skip_54
+
+step_23:
+	MOVQ             (SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             32(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             8(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             40(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(DI*1), Y18
+	MOVQ             48(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(DI*1), Y19
+	MOVQ             56(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	MOVQ             64(SP), DI
+	VMOVUPS          (CX)(DI*1), Y20
+	MOVQ             96(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z20, Z20
+	MOVQ             72(SP), DI
+	VMOVUPS          (CX)(DI*1), Y21
+	MOVQ             104(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z21, Z21
+	MOVQ             80(SP), DI
+	VMOVUPS          (CX)(DI*1), Y22
+	MOVQ             112(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z22, Z22
+	MOVQ             88(SP), DI
+	VMOVUPS          (CX)(DI*1), Y23
+	MOVQ             120(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z23, Z23
+	VSHUFPS          $0x44, Z17, Z16, Z24
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFPS          $0x88, Z16, Z24, Z18
+	VSHUFPS          $0xdd, Z16, Z24, Z16
+	VSHUFPS          $0x88, Z19, Z17, Z24
+	VSHUFPS          $0xdd, Z19, Z17, Z19
+	VSHUFPS          $0x44, Z21, Z20, Z17
+	VSHUFPS          $0xee, Z21, Z20, Z21
+	VSHUFPS          $0x44, Z23, Z22, Z20
+	VSHUFPS          $0xee, Z23, Z22, Z23
+	VSHUFPS          $0x88, Z20, Z17, Z22
+	VSHUFPS          $0xdd, Z20, Z17, Z20
+	VSHUFPS          $0x88, Z23, Z21, Z17
+	VSHUFPS          $0xdd, Z23, Z21, Z23
+	VSHUFF32X4       $0x88, Z22, Z18, Z21
+	VSHUFF32X4       $0xdd, Z22, Z18, Z22
+	VSHUFF32X4       $0x88, Z20, Z16, Z18
+	VSHUFF32X4       $0xdd, Z20, Z16, Z20
+	VSHUFF32X4       $0x88, Z17, Z24, Z16
+	VSHUFF32X4       $0xdd, Z17, Z24, Z17
+	VSHUFF32X4       $0x88, Z23, Z19, Z24
+	VSHUFF32X4       $0xdd, Z23, Z19, Z23
+	MOVQ             DX, DI
+	VFMADD231PS.BCST (DI), Z21, Z0
+	VFMADD231PS.BCST 4(DI), Z18, Z0
+	VFMADD231PS.BCST 8(DI), Z16, Z0
+	VFMADD231PS.BCST 12(DI), Z24, Z0
+	VFMADD231PS.BCST 16(DI), Z22, Z0
+	VFMADD231PS.BCST 20(DI), Z20, Z0
+	VFMADD231PS.BCST 24(DI), Z17, Z0
+	VFMADD231PS.BCST 28(DI), Z23, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z1
-	VFMADD231PS.BCST 4(R8), Z18, Z1
-	VFMADD231PS.BCST 8(R8), Z16, Z1
-	VFMADD231PS.BCST 12(R8), Z24, Z1
-	VFMADD231PS.BCST 16(R8), Z22, Z1
-	VFMADD231PS.BCST 20(R8), Z20, Z1
-	VFMADD231PS.BCST 24(R8), Z17, Z1
-	VFMADD231PS.BCST 28(R8), Z23, Z1
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z1
+	VFMADD231PS.BCST 4(DI), Z18, Z1
+	VFMADD231PS.BCST 8(DI), Z16, Z1
+	VFMADD231PS.BCST 12(DI), Z24, Z1
+	VFMADD231PS.BCST 16(DI), Z22, Z1
+	VFMADD231PS.BCST 20(DI), Z20, Z1
+	VFMADD231PS.BCST 24(DI), Z17, Z1
+	VFMADD231PS.BCST 28(DI), Z23, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z2
-	VFMADD231PS.BCST 4(R8), Z18, Z2
-	VFMADD231PS.BCST 8(R8), Z16, Z2
-	VFMADD231PS.BCST 12(R8), Z24, Z2
-	VFMADD231PS.BCST 16(R8), Z22, Z2
-	VFMADD231PS.BCST 20(R8), Z20, Z2
-	VFMADD231PS.BCST 24(R8), Z17, Z2
-	VFMADD231PS.BCST 28(R8), Z23, Z2
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z2
+	VFMADD231PS.BCST 4(DI), Z18, Z2
+	VFMADD231PS.BCST 8(DI), Z16, Z2
+	VFMADD231PS.BCST 12(DI), Z24, Z2
+	VFMADD231PS.BCST 16(DI), Z22, Z2
+	VFMADD231PS.BCST 20(DI), Z20, Z2
+	VFMADD231PS.BCST 24(DI), Z17, Z2
+	VFMADD231PS.BCST 28(DI), Z23, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z3
-	VFMADD231PS.BCST 4(R8), Z18, Z3
-	VFMADD231PS.BCST 8(R8), Z16, Z3
-	VFMADD231PS.BCST 12(R8), Z24, Z3
-	VFMADD231PS.BCST 16(R8), Z22, Z3
-	VFMADD231PS.BCST 20(R8), Z20, Z3
-	VFMADD231PS.BCST 24(R8), Z17, Z3
-	VFMADD231PS.BCST 28(R8), Z23, Z3
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z3
+	VFMADD231PS.BCST 4(DI), Z18, Z3
+	VFMADD231PS.BCST 8(DI), Z16, Z3
+	VFMADD231PS.BCST 12(DI), Z24, Z3
+	VFMADD231PS.BCST 16(DI), Z22, Z3
+	VFMADD231PS.BCST 20(DI), Z20, Z3
+	VFMADD231PS.BCST 24(DI), Z17, Z3
+	VFMADD231PS.BCST 28(DI), Z23, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z4
-	VFMADD231PS.BCST 4(R8), Z18, Z4
-	VFMADD231PS.BCST 8(R8), Z16, Z4
-	VFMADD231PS.BCST 12(R8), Z24, Z4
-	VFMADD231PS.BCST 16(R8), Z22, Z4
-	VFMADD231PS.BCST 20(R8), Z20, Z4
-	VFMADD231PS.BCST 24(R8), Z17, Z4
-	VFMADD231PS.BCST 28(R8), Z23, Z4
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z4
+	VFMADD231PS.BCST 4(DI), Z18, Z4
+	VFMADD231PS.BCST 8(DI), Z16, Z4
+	VFMADD231PS.BCST 12(DI), Z24, Z4
+	VFMADD231PS.BCST 16(DI), Z22, Z4
+	VFMADD231PS.BCST 20(DI), Z20, Z4
+	VFMADD231PS.BCST 24(DI), Z17, Z4
+	VFMADD231PS.BCST 28(DI), Z23, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z5
-	VFMADD231PS.BCST 4(R8), Z18, Z5
-	VFMADD231PS.BCST 8(R8), Z16, Z5
-	VFMADD231PS.BCST 12(R8), Z24, Z5
-	VFMADD231PS.BCST 16(R8), Z22, Z5
-	VFMADD231PS.BCST 20(R8), Z20, Z5
-	VFMADD231PS.BCST 24(R8), Z17, Z5
-	VFMADD231PS.BCST 28(R8), Z23, Z5
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z5
+	VFMADD231PS.BCST 4(DI), Z18, Z5
+	VFMADD231PS.BCST 8(DI), Z16, Z5
+	VFMADD231PS.BCST 12(DI), Z24, Z5
+	VFMADD231PS.BCST 16(DI), Z22, Z5
+	VFMADD231PS.BCST 20(DI), Z20, Z5
+	VFMADD231PS.BCST 24(DI), Z17, Z5
+	VFMADD231PS.BCST 28(DI), Z23, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z6
-	VFMADD231PS.BCST 4(R8), Z18, Z6
-	VFMADD231PS.BCST 8(R8), Z16, Z6
-	VFMADD231PS.BCST 12(R8), Z24, Z6
-	VFMADD231PS.BCST 16(R8), Z22, Z6
-	VFMADD231PS.BCST 20(R8), Z20, Z6
-	VFMADD231PS.BCST 24(R8), Z17, Z6
-	VFMADD231PS.BCST 28(R8), Z23, Z6
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z6
+	VFMADD231PS.BCST 4(DI), Z18, Z6
+	VFMADD231PS.BCST 8(DI), Z16, Z6
+	VFMADD231PS.BCST 12(DI), Z24, Z6
+	VFMADD231PS.BCST 16(DI), Z22, Z6
+	VFMADD231PS.BCST 20(DI), Z20, Z6
+	VFMADD231PS.BCST 24(DI), Z17, Z6
+	VFMADD231PS.BCST 28(DI), Z23, Z6
+	ADDQ             AX, DI
 	CMPQ             SI, $0x07
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z7
-	VFMADD231PS.BCST 4(R8), Z18, Z7
-	VFMADD231PS.BCST 8(R8), Z16, Z7
-	VFMADD231PS.BCST 12(R8), Z24, Z7
-	VFMADD231PS.BCST 16(R8), Z22, Z7
-	VFMADD231PS.BCST 20(R8), Z20, Z7
-	VFMADD231PS.BCST 24(R8), Z17, Z7
-	VFMADD231PS.BCST 28(R8), Z23, Z7
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z7
+	VFMADD231PS.BCST 4(DI), Z18, Z7
+	VFMADD231PS.BCST 8(DI), Z16, Z7
+	VFMADD231PS.BCST 12(DI), Z24, Z7
+	VFMADD231PS.BCST 16(DI), Z22, Z7
+	VFMADD231PS.BCST 20(DI), Z20, Z7
+	VFMADD231PS.BCST 24(DI), Z17, Z7
+	VFMADD231PS.BCST 28(DI), Z23, Z7
+	ADDQ             AX, DI
 	CMPQ             SI, $0x08
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z8
-	VFMADD231PS.BCST 4(R8), Z18, Z8
-	VFMADD231PS.BCST 8(R8), Z16, Z8
-	VFMADD231PS.BCST 12(R8), Z24, Z8
-	VFMADD231PS.BCST 16(R8), Z22, Z8
-	VFMADD231PS.BCST 20(R8), Z20, Z8
-	VFMADD231PS.BCST 24(R8), Z17, Z8
-	VFMADD231PS.BCST 28(R8), Z23, Z8
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z8
+	VFMADD231PS.BCST 4(DI), Z18, Z8
+	VFMADD231PS.BCST 8(DI), Z16, Z8
+	VFMADD231PS.BCST 12(DI), Z24, Z8
+	VFMADD231PS.BCST 16(DI), Z22, Z8
+	VFMADD231PS.BCST 20(DI), Z20, Z8
+	VFMADD231PS.BCST 24(DI), Z17, Z8
+	VFMADD231PS.BCST 28(DI), Z23, Z8
+	ADDQ             AX, DI
 	CMPQ             SI, $0x09
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z9
-	VFMADD231PS.BCST 4(R8), Z18, Z9
-	VFMADD231PS.BCST 8(R8), Z16, Z9
-	VFMADD231PS.BCST 12(R8), Z24, Z9
-	VFMADD231PS.BCST 16(R8), Z22, Z9
-	VFMADD231PS.BCST 20(R8), Z20, Z9
-	VFMADD231PS.BCST 24(R8), Z17, Z9
-	VFMADD231PS.BCST 28(R8), Z23, Z9
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z9
+	VFMADD231PS.BCST 4(DI), Z18, Z9
+	VFMADD231PS.BCST 8(DI), Z16, Z9
+	VFMADD231PS.BCST 12(DI), Z24, Z9
+	VFMADD231PS.BCST 16(DI), Z22, Z9
+	VFMADD231PS.BCST 20(DI), Z20, Z9
+	VFMADD231PS.BCST 24(DI), Z17, Z9
+	VFMADD231PS.BCST 28(DI), Z23, Z9
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z10
-	VFMADD231PS.BCST 4(R8), Z18, Z10
-	VFMADD231PS.BCST 8(R8), Z16, Z10
-	VFMADD231PS.BCST 12(R8), Z24, Z10
-	VFMADD231PS.BCST 16(R8), Z22, Z10
-	VFMADD231PS.BCST 20(R8), Z20, Z10
-	VFMADD231PS.BCST 24(R8), Z17, Z10
-	VFMADD231PS.BCST 28(R8), Z23, Z10
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z10
+	VFMADD231PS.BCST 4(DI), Z18, Z10
+	VFMADD231PS.BCST 8(DI), Z16, Z10
+	VFMADD231PS.BCST 12(DI), Z24, Z10
+	VFMADD231PS.BCST 16(DI), Z22, Z10
+	VFMADD231PS.BCST 20(DI), Z20, Z10
+	VFMADD231PS.BCST 24(DI), Z17, Z10
+	VFMADD231PS.BCST 28(DI), Z23, Z10
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z11
-	VFMADD231PS.BCST 4(R8), Z18, Z11
-	VFMADD231PS.BCST 8(R8), Z16, Z11
-	VFMADD231PS.BCST 12(R8), Z24, Z11
-	VFMADD231PS.BCST 16(R8), Z22, Z11
-	VFMADD231PS.BCST 20(R8), Z20, Z11
-	VFMADD231PS.BCST 24(R8), Z17, Z11
-	VFMADD231PS.BCST 28(R8), Z23, Z11
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z11
+	VFMADD231PS.BCST 4(DI), Z18, Z11
+	VFMADD231PS.BCST 8(DI), Z16, Z11
+	VFMADD231PS.BCST 12(DI), Z24, Z11
+	VFMADD231PS.BCST 16(DI), Z22, Z11
+	VFMADD231PS.BCST 20(DI), Z20, Z11
+	VFMADD231PS.BCST 24(DI), Z17, Z11
+	VFMADD231PS.BCST 28(DI), Z23, Z11
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z12
-	VFMADD231PS.BCST 4(R8), Z18, Z12
-	VFMADD231PS.BCST 8(R8), Z16, Z12
-	VFMADD231PS.BCST 12(R8), Z24, Z12
-	VFMADD231PS.BCST 16(R8), Z22, Z12
-	VFMADD231PS.BCST 20(R8), Z20, Z12
-	VFMADD231PS.BCST 24(R8), Z17, Z12
-	VFMADD231PS.BCST 28(R8), Z23, Z12
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z12
+	VFMADD231PS.BCST 4(DI), Z18, Z12
+	VFMADD231PS.BCST 8(DI), Z16, Z12
+	VFMADD231PS.BCST 12(DI), Z24, Z12
+	VFMADD231PS.BCST 16(DI), Z22, Z12
+	VFMADD231PS.BCST 20(DI), Z20, Z12
+	VFMADD231PS.BCST 24(DI), Z17, Z12
+	VFMADD231PS.BCST 28(DI), Z23, Z12
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z13
-	VFMADD231PS.BCST 4(R8), Z18, Z13
-	VFMADD231PS.BCST 8(R8), Z16, Z13
-	VFMADD231PS.BCST 12(R8), Z24, Z13
-	VFMADD231PS.BCST 16(R8), Z22, Z13
-	VFMADD231PS.BCST 20(R8), Z20, Z13
-	VFMADD231PS.BCST 24(R8), Z17, Z13
-	VFMADD231PS.BCST 28(R8), Z23, Z13
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z13
+	VFMADD231PS.BCST 4(DI), Z18, Z13
+	VFMADD231PS.BCST 8(DI), Z16, Z13
+	VFMADD231PS.BCST 12(DI), Z24, Z13
+	VFMADD231PS.BCST 16(DI), Z22, Z13
+	VFMADD231PS.BCST 20(DI), Z20, Z13
+	VFMADD231PS.BCST 24(DI), Z17, Z13
+	VFMADD231PS.BCST 28(DI), Z23, Z13
+	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
 	JEQ              counted_15
-	VFMADD231PS.BCST (R8), Z21, Z14
-	VFMADD231PS.BCST 4(R8), Z18, Z14
-	VFMADD231PS.BCST 8(R8), Z16, Z14
-	VFMADD231PS.BCST 12(R8), Z24, Z14
-	VFMADD231PS.BCST 16(R8), Z22, Z14
-	VFMADD231PS.BCST 20(R8), Z20, Z14
-	VFMADD231PS.BCST 24(R8), Z17, Z14
-	VFMADD231PS.BCST 28(R8), Z23, Z14
-	ADDQ             AX, R8
+	VFMADD231PS.BCST (DI), Z21, Z14
+	VFMADD231PS.BCST 4(DI), Z18, Z14
+	VFMADD231PS.BCST 8(DI), Z16, Z14
+	VFMADD231PS.BCST 12(DI), Z24, Z14
+	VFMADD231PS.BCST 16(DI), Z22, Z14
+	VFMADD231PS.BCST 20(DI), Z20, Z14
+	VFMADD231PS.BCST 24(DI), Z17, Z14
+	VFMADD231PS.BCST 28(DI), Z23, Z14
+	ADDQ             AX, DI
 
 counted_15:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000008, DI
-	JGE  step_3
+	SUBQ $0x00000008, BX
+	JGE  step_23
 
-skip_12:
-	ADDQ             $0x00000008, DI
-	TESTQ            DI, DI
-	JEQ              skip_13
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1200(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1232(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+skip_54:
+	ADDQ             $0x00000008, BX
+	TESTQ            BX, BX
+	JEQ              skip_55
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             (SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y16
+	MOVQ             32(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z16, Z16
-	MOVQ             1208(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1240(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             8(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y17
+	MOVQ             40(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z17, Z17
-	MOVQ             1216(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y18
-	MOVQ             1248(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             16(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y18
+	MOVQ             48(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z18, Z18
-	MOVQ             1224(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y19
-	MOVQ             1256(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             24(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y19
+	MOVQ             56(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z19, Z19
-	MOVQ             1264(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y20
-	MOVQ             1296(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             64(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y20
+	MOVQ             96(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z20, Z20
-	MOVQ             1272(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y21
-	MOVQ             1304(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             72(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y21
+	MOVQ             104(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z21, Z21
-	MOVQ             1280(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y22
-	MOVQ             1312(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             80(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y22
+	MOVQ             112(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z22, Z22
-	MOVQ             1288(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y23
-	MOVQ             1320(SP), R8
-	VMOVUPS.Z        (CX)(R8*1), K1, Y24
+	MOVQ             88(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y23
+	MOVQ             120(SP), DI
+	VMOVUPS.Z        (CX)(DI*1), K1, Y24
 	VINSERTF64X4     $0x01, Y24, Z23, Z23
 	VSHUFPS          $0x44, Z17, Z16, Z24
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -9490,956 +18308,957 @@ skip_12:
 	VSHUFF32X4       $0xdd, Z17, Z24, Z17
 	VSHUFF32X4       $0x88, Z23, Z19, Z24
 	VSHUFF32X4       $0xdd, Z23, Z19, Z23
-	CMPQ             DI, $0x07
-	JLT              skip_14
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	VFMADD231PS.BCST 16(DI), Z22, Z0
-	VFMADD231PS.BCST 20(DI), Z20, Z0
-	VFMADD231PS.BCST 24(DI), Z17, Z0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x07
+	JLT              skip_56
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	VFMADD231PS.BCST 16(BX), Z22, Z0
+	VFMADD231PS.BCST 20(BX), Z20, Z0
+	VFMADD231PS.BCST 24(BX), Z17, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	VFMADD231PS.BCST 16(DI), Z22, Z1
-	VFMADD231PS.BCST 20(DI), Z20, Z1
-	VFMADD231PS.BCST 24(DI), Z17, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	VFMADD231PS.BCST 16(BX), Z22, Z1
+	VFMADD231PS.BCST 20(BX), Z20, Z1
+	VFMADD231PS.BCST 24(BX), Z17, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	VFMADD231PS.BCST 16(DI), Z22, Z2
-	VFMADD231PS.BCST 20(DI), Z20, Z2
-	VFMADD231PS.BCST 24(DI), Z17, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	VFMADD231PS.BCST 16(BX), Z22, Z2
+	VFMADD231PS.BCST 20(BX), Z20, Z2
+	VFMADD231PS.BCST 24(BX), Z17, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	VFMADD231PS.BCST 16(DI), Z22, Z3
-	VFMADD231PS.BCST 20(DI), Z20, Z3
-	VFMADD231PS.BCST 24(DI), Z17, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	VFMADD231PS.BCST 16(BX), Z22, Z3
+	VFMADD231PS.BCST 20(BX), Z20, Z3
+	VFMADD231PS.BCST 24(BX), Z17, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	VFMADD231PS.BCST 16(DI), Z22, Z4
-	VFMADD231PS.BCST 20(DI), Z20, Z4
-	VFMADD231PS.BCST 24(DI), Z17, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	VFMADD231PS.BCST 16(BX), Z22, Z4
+	VFMADD231PS.BCST 20(BX), Z20, Z4
+	VFMADD231PS.BCST 24(BX), Z17, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	VFMADD231PS.BCST 16(DI), Z22, Z5
-	VFMADD231PS.BCST 20(DI), Z20, Z5
-	VFMADD231PS.BCST 24(DI), Z17, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	VFMADD231PS.BCST 16(BX), Z22, Z5
+	VFMADD231PS.BCST 20(BX), Z20, Z5
+	VFMADD231PS.BCST 24(BX), Z17, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	VFMADD231PS.BCST 16(DI), Z22, Z6
-	VFMADD231PS.BCST 20(DI), Z20, Z6
-	VFMADD231PS.BCST 24(DI), Z17, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	VFMADD231PS.BCST 16(BX), Z22, Z6
+	VFMADD231PS.BCST 20(BX), Z20, Z6
+	VFMADD231PS.BCST 24(BX), Z17, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	VFMADD231PS.BCST 16(DI), Z22, Z7
-	VFMADD231PS.BCST 20(DI), Z20, Z7
-	VFMADD231PS.BCST 24(DI), Z17, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	VFMADD231PS.BCST 16(BX), Z22, Z7
+	VFMADD231PS.BCST 20(BX), Z20, Z7
+	VFMADD231PS.BCST 24(BX), Z17, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	VFMADD231PS.BCST 16(DI), Z22, Z8
-	VFMADD231PS.BCST 20(DI), Z20, Z8
-	VFMADD231PS.BCST 24(DI), Z17, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	VFMADD231PS.BCST 16(BX), Z22, Z8
+	VFMADD231PS.BCST 20(BX), Z20, Z8
+	VFMADD231PS.BCST 24(BX), Z17, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	VFMADD231PS.BCST 16(DI), Z22, Z9
-	VFMADD231PS.BCST 20(DI), Z20, Z9
-	VFMADD231PS.BCST 24(DI), Z17, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	VFMADD231PS.BCST 16(BX), Z22, Z9
+	VFMADD231PS.BCST 20(BX), Z20, Z9
+	VFMADD231PS.BCST 24(BX), Z17, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	VFMADD231PS.BCST 16(DI), Z22, Z10
-	VFMADD231PS.BCST 20(DI), Z20, Z10
-	VFMADD231PS.BCST 24(DI), Z17, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	VFMADD231PS.BCST 16(BX), Z22, Z10
+	VFMADD231PS.BCST 20(BX), Z20, Z10
+	VFMADD231PS.BCST 24(BX), Z17, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	VFMADD231PS.BCST 16(DI), Z22, Z11
-	VFMADD231PS.BCST 20(DI), Z20, Z11
-	VFMADD231PS.BCST 24(DI), Z17, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	VFMADD231PS.BCST 16(BX), Z22, Z11
+	VFMADD231PS.BCST 20(BX), Z20, Z11
+	VFMADD231PS.BCST 24(BX), Z17, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	VFMADD231PS.BCST 16(DI), Z22, Z12
-	VFMADD231PS.BCST 20(DI), Z20, Z12
-	VFMADD231PS.BCST 24(DI), Z17, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	VFMADD231PS.BCST 16(BX), Z22, Z12
+	VFMADD231PS.BCST 20(BX), Z20, Z12
+	VFMADD231PS.BCST 24(BX), Z17, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	VFMADD231PS.BCST 16(DI), Z22, Z13
-	VFMADD231PS.BCST 20(DI), Z20, Z13
-	VFMADD231PS.BCST 24(DI), Z17, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	VFMADD231PS.BCST 16(BX), Z22, Z13
+	VFMADD231PS.BCST 20(BX), Z20, Z13
+	VFMADD231PS.BCST 24(BX), Z17, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_16
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	VFMADD231PS.BCST 16(DI), Z22, Z14
-	VFMADD231PS.BCST 20(DI), Z20, Z14
-	VFMADD231PS.BCST 24(DI), Z17, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	VFMADD231PS.BCST 16(BX), Z22, Z14
+	VFMADD231PS.BCST 20(BX), Z20, Z14
+	VFMADD231PS.BCST 24(BX), Z17, Z14
+	ADDQ             AX, BX
 
 counted_16:
 	ADDQ $0x1c, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_14:
-	CMPQ             DI, $0x04
-	JLT              skip_15
-	CMPQ             DI, $0x05
-	JLT              skip_16
-	CMPQ             DI, $0x06
-	JLT              skip_17
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	VFMADD231PS.BCST 16(DI), Z22, Z0
-	VFMADD231PS.BCST 20(DI), Z20, Z0
-	ADDQ             AX, DI
+skip_56:
+	CMPQ             BX, $0x04
+	JLT              skip_57
+	CMPQ             BX, $0x05
+	JLT              skip_58
+	CMPQ             BX, $0x06
+	JLT              skip_59
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	VFMADD231PS.BCST 16(BX), Z22, Z0
+	VFMADD231PS.BCST 20(BX), Z20, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	VFMADD231PS.BCST 16(DI), Z22, Z1
-	VFMADD231PS.BCST 20(DI), Z20, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	VFMADD231PS.BCST 16(BX), Z22, Z1
+	VFMADD231PS.BCST 20(BX), Z20, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	VFMADD231PS.BCST 16(DI), Z22, Z2
-	VFMADD231PS.BCST 20(DI), Z20, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	VFMADD231PS.BCST 16(BX), Z22, Z2
+	VFMADD231PS.BCST 20(BX), Z20, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	VFMADD231PS.BCST 16(DI), Z22, Z3
-	VFMADD231PS.BCST 20(DI), Z20, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	VFMADD231PS.BCST 16(BX), Z22, Z3
+	VFMADD231PS.BCST 20(BX), Z20, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	VFMADD231PS.BCST 16(DI), Z22, Z4
-	VFMADD231PS.BCST 20(DI), Z20, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	VFMADD231PS.BCST 16(BX), Z22, Z4
+	VFMADD231PS.BCST 20(BX), Z20, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	VFMADD231PS.BCST 16(DI), Z22, Z5
-	VFMADD231PS.BCST 20(DI), Z20, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	VFMADD231PS.BCST 16(BX), Z22, Z5
+	VFMADD231PS.BCST 20(BX), Z20, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	VFMADD231PS.BCST 16(DI), Z22, Z6
-	VFMADD231PS.BCST 20(DI), Z20, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	VFMADD231PS.BCST 16(BX), Z22, Z6
+	VFMADD231PS.BCST 20(BX), Z20, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	VFMADD231PS.BCST 16(DI), Z22, Z7
-	VFMADD231PS.BCST 20(DI), Z20, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	VFMADD231PS.BCST 16(BX), Z22, Z7
+	VFMADD231PS.BCST 20(BX), Z20, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	VFMADD231PS.BCST 16(DI), Z22, Z8
-	VFMADD231PS.BCST 20(DI), Z20, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	VFMADD231PS.BCST 16(BX), Z22, Z8
+	VFMADD231PS.BCST 20(BX), Z20, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	VFMADD231PS.BCST 16(DI), Z22, Z9
-	VFMADD231PS.BCST 20(DI), Z20, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	VFMADD231PS.BCST 16(BX), Z22, Z9
+	VFMADD231PS.BCST 20(BX), Z20, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	VFMADD231PS.BCST 16(DI), Z22, Z10
-	VFMADD231PS.BCST 20(DI), Z20, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	VFMADD231PS.BCST 16(BX), Z22, Z10
+	VFMADD231PS.BCST 20(BX), Z20, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	VFMADD231PS.BCST 16(DI), Z22, Z11
-	VFMADD231PS.BCST 20(DI), Z20, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	VFMADD231PS.BCST 16(BX), Z22, Z11
+	VFMADD231PS.BCST 20(BX), Z20, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	VFMADD231PS.BCST 16(DI), Z22, Z12
-	VFMADD231PS.BCST 20(DI), Z20, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	VFMADD231PS.BCST 16(BX), Z22, Z12
+	VFMADD231PS.BCST 20(BX), Z20, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	VFMADD231PS.BCST 16(DI), Z22, Z13
-	VFMADD231PS.BCST 20(DI), Z20, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	VFMADD231PS.BCST 16(BX), Z22, Z13
+	VFMADD231PS.BCST 20(BX), Z20, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_17
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	VFMADD231PS.BCST 16(DI), Z22, Z14
-	VFMADD231PS.BCST 20(DI), Z20, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	VFMADD231PS.BCST 16(BX), Z22, Z14
+	VFMADD231PS.BCST 20(BX), Z20, Z14
+	ADDQ             AX, BX
 
 counted_17:
 	ADDQ $0x18, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_17:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	VFMADD231PS.BCST 16(DI), Z22, Z0
-	ADDQ             AX, DI
+skip_59:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	VFMADD231PS.BCST 16(BX), Z22, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	VFMADD231PS.BCST 16(DI), Z22, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	VFMADD231PS.BCST 16(BX), Z22, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	VFMADD231PS.BCST 16(DI), Z22, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	VFMADD231PS.BCST 16(BX), Z22, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	VFMADD231PS.BCST 16(DI), Z22, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	VFMADD231PS.BCST 16(BX), Z22, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	VFMADD231PS.BCST 16(DI), Z22, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	VFMADD231PS.BCST 16(BX), Z22, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	VFMADD231PS.BCST 16(DI), Z22, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	VFMADD231PS.BCST 16(BX), Z22, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	VFMADD231PS.BCST 16(DI), Z22, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	VFMADD231PS.BCST 16(BX), Z22, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	VFMADD231PS.BCST 16(DI), Z22, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	VFMADD231PS.BCST 16(BX), Z22, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	VFMADD231PS.BCST 16(DI), Z22, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	VFMADD231PS.BCST 16(BX), Z22, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	VFMADD231PS.BCST 16(DI), Z22, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	VFMADD231PS.BCST 16(BX), Z22, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	VFMADD231PS.BCST 16(DI), Z22, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	VFMADD231PS.BCST 16(BX), Z22, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	VFMADD231PS.BCST 16(DI), Z22, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	VFMADD231PS.BCST 16(BX), Z22, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	VFMADD231PS.BCST 16(DI), Z22, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	VFMADD231PS.BCST 16(BX), Z22, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	VFMADD231PS.BCST 16(DI), Z22, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	VFMADD231PS.BCST 16(BX), Z22, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_18
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	VFMADD231PS.BCST 16(DI), Z22, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	VFMADD231PS.BCST 16(BX), Z22, Z14
+	ADDQ             AX, BX
 
 counted_18:
 	ADDQ $0x14, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_16:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	VFMADD231PS.BCST 12(DI), Z24, Z0
-	ADDQ             AX, DI
+skip_58:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	VFMADD231PS.BCST 12(BX), Z24, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	VFMADD231PS.BCST 12(DI), Z24, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	VFMADD231PS.BCST 12(BX), Z24, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z24, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	VFMADD231PS.BCST 12(BX), Z24, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	VFMADD231PS.BCST 12(DI), Z24, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	VFMADD231PS.BCST 12(BX), Z24, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	VFMADD231PS.BCST 12(DI), Z24, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	VFMADD231PS.BCST 12(BX), Z24, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	VFMADD231PS.BCST 12(DI), Z24, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	VFMADD231PS.BCST 12(BX), Z24, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	VFMADD231PS.BCST 12(DI), Z24, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	VFMADD231PS.BCST 12(BX), Z24, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	VFMADD231PS.BCST 12(DI), Z24, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	VFMADD231PS.BCST 12(BX), Z24, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	VFMADD231PS.BCST 12(DI), Z24, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	VFMADD231PS.BCST 12(BX), Z24, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	VFMADD231PS.BCST 12(DI), Z24, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	VFMADD231PS.BCST 12(BX), Z24, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	VFMADD231PS.BCST 12(DI), Z24, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	VFMADD231PS.BCST 12(BX), Z24, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	VFMADD231PS.BCST 12(DI), Z24, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	VFMADD231PS.BCST 12(BX), Z24, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	VFMADD231PS.BCST 12(DI), Z24, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	VFMADD231PS.BCST 12(BX), Z24, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	VFMADD231PS.BCST 12(DI), Z24, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	VFMADD231PS.BCST 12(BX), Z24, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_19
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	VFMADD231PS.BCST 12(DI), Z24, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	VFMADD231PS.BCST 12(BX), Z24, Z14
+	ADDQ             AX, BX
 
 counted_19:
 	ADDQ $0x10, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_15:
-	CMPQ             DI, $0x02
-	JLT              skip_18
-	CMPQ             DI, $0x03
-	JLT              skip_19
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	VFMADD231PS.BCST 8(DI), Z16, Z0
-	ADDQ             AX, DI
+skip_57:
+	CMPQ             BX, $0x02
+	JLT              skip_60
+	CMPQ             BX, $0x03
+	JLT              skip_61
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	VFMADD231PS.BCST 8(BX), Z16, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	VFMADD231PS.BCST 8(BX), Z16, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	VFMADD231PS.BCST 8(BX), Z16, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	VFMADD231PS.BCST 8(DI), Z16, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	VFMADD231PS.BCST 8(BX), Z16, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	VFMADD231PS.BCST 8(DI), Z16, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	VFMADD231PS.BCST 8(BX), Z16, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	VFMADD231PS.BCST 8(DI), Z16, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	VFMADD231PS.BCST 8(BX), Z16, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	VFMADD231PS.BCST 8(DI), Z16, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	VFMADD231PS.BCST 8(BX), Z16, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	VFMADD231PS.BCST 8(DI), Z16, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	VFMADD231PS.BCST 8(BX), Z16, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	VFMADD231PS.BCST 8(DI), Z16, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	VFMADD231PS.BCST 8(BX), Z16, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	VFMADD231PS.BCST 8(DI), Z16, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	VFMADD231PS.BCST 8(BX), Z16, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	VFMADD231PS.BCST 8(DI), Z16, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	VFMADD231PS.BCST 8(BX), Z16, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	VFMADD231PS.BCST 8(DI), Z16, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	VFMADD231PS.BCST 8(BX), Z16, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	VFMADD231PS.BCST 8(DI), Z16, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	VFMADD231PS.BCST 8(BX), Z16, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	VFMADD231PS.BCST 8(DI), Z16, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	VFMADD231PS.BCST 8(BX), Z16, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_20
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	VFMADD231PS.BCST 8(DI), Z16, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	VFMADD231PS.BCST 8(BX), Z16, Z14
+	ADDQ             AX, BX
 
 counted_20:
 	ADDQ $0x0c, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_19:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	VFMADD231PS.BCST 4(DI), Z18, Z0
-	ADDQ             AX, DI
+skip_61:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	VFMADD231PS.BCST 4(BX), Z18, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z1
-	VFMADD231PS.BCST 4(DI), Z18, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	VFMADD231PS.BCST 4(BX), Z18, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z2
-	VFMADD231PS.BCST 4(DI), Z18, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	VFMADD231PS.BCST 4(BX), Z18, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z3
-	VFMADD231PS.BCST 4(DI), Z18, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	VFMADD231PS.BCST 4(BX), Z18, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z4
-	VFMADD231PS.BCST 4(DI), Z18, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	VFMADD231PS.BCST 4(BX), Z18, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z5
-	VFMADD231PS.BCST 4(DI), Z18, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	VFMADD231PS.BCST 4(BX), Z18, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z6
-	VFMADD231PS.BCST 4(DI), Z18, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	VFMADD231PS.BCST 4(BX), Z18, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z7
-	VFMADD231PS.BCST 4(DI), Z18, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	VFMADD231PS.BCST 4(BX), Z18, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z8
-	VFMADD231PS.BCST 4(DI), Z18, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	VFMADD231PS.BCST 4(BX), Z18, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z9
-	VFMADD231PS.BCST 4(DI), Z18, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	VFMADD231PS.BCST 4(BX), Z18, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z10
-	VFMADD231PS.BCST 4(DI), Z18, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	VFMADD231PS.BCST 4(BX), Z18, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z11
-	VFMADD231PS.BCST 4(DI), Z18, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	VFMADD231PS.BCST 4(BX), Z18, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z12
-	VFMADD231PS.BCST 4(DI), Z18, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	VFMADD231PS.BCST 4(BX), Z18, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z13
-	VFMADD231PS.BCST 4(DI), Z18, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	VFMADD231PS.BCST 4(BX), Z18, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_21
-	VFMADD231PS.BCST (DI), Z21, Z14
-	VFMADD231PS.BCST 4(DI), Z18, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	VFMADD231PS.BCST 4(BX), Z18, Z14
+	ADDQ             AX, BX
 
 counted_21:
 	ADDQ $0x08, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_18:
-	MOVQ             DX, DI
-	VFMADD231PS.BCST (DI), Z21, Z0
-	ADDQ             AX, DI
+skip_60:
+	MOVQ             DX, BX
+	VFMADD231PS.BCST (BX), Z21, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z1
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z2
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z3
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z4
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z5
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z6
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z6
+	ADDQ             AX, BX
 	CMPQ             SI, $0x07
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z7
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z7
+	ADDQ             AX, BX
 	CMPQ             SI, $0x08
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z8
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z8
+	ADDQ             AX, BX
 	CMPQ             SI, $0x09
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z9
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z9
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z10
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z10
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z11
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z11
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z12
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z12
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z13
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z13
+	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
 	JEQ              counted_22
-	VFMADD231PS.BCST (DI), Z21, Z14
-	ADDQ             AX, DI
+	VFMADD231PS.BCST (BX), Z21, Z14
+	ADDQ             AX, BX
 
 counted_22:
 	ADDQ $0x04, DX
 
-cases_done_2:
-skip_13:
-	CMPQ   BX, 1336(SP)
+cases_done_4:
+skip_55:
+	MOVQ   1352(SP), BX
+	CMPQ   BX, 1344(SP)
 	JEQ    then_3
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPS (SI), Z0, Z0
-	CMPQ   DI, $0x01
+	MOVQ   1320(SP), BX
+	MOVQ   224(SP), SI
+	VADDPS (BX), Z0, Z0
+	CMPQ   SI, $0x01
 	JEQ    counted_23
-	VADDPS 64(SI), Z1, Z1
-	CMPQ   DI, $0x02
+	VADDPS 64(BX), Z1, Z1
+	CMPQ   SI, $0x02
 	JEQ    counted_23
-	VADDPS 128(SI), Z2, Z2
-	CMPQ   DI, $0x03
+	VADDPS 128(BX), Z2, Z2
+	CMPQ   SI, $0x03
 	JEQ    counted_23
-	VADDPS 192(SI), Z3, Z3
-	CMPQ   DI, $0x04
+	VADDPS 192(BX), Z3, Z3
+	CMPQ   SI, $0x04
 	JEQ    counted_23
-	VADDPS 256(SI), Z4, Z4
-	CMPQ   DI, $0x05
+	VADDPS 256(BX), Z4, Z4
+	CMPQ   SI, $0x05
 	JEQ    counted_23
-	VADDPS 320(SI), Z5, Z5
-	CMPQ   DI, $0x06
+	VADDPS 320(BX), Z5, Z5
+	CMPQ   SI, $0x06
 	JEQ    counted_23
-	VADDPS 384(SI), Z6, Z6
-	CMPQ   DI, $0x07
+	VADDPS 384(BX), Z6, Z6
+	CMPQ   SI, $0x07
 	JEQ    counted_23
-	VADDPS 448(SI), Z7, Z7
-	CMPQ   DI, $0x08
+	VADDPS 448(BX), Z7, Z7
+	CMPQ   SI, $0x08
 	JEQ    counted_23
-	VADDPS 512(SI), Z8, Z8
-	CMPQ   DI, $0x09
+	VADDPS 512(BX), Z8, Z8
+	CMPQ   SI, $0x09
 	JEQ    counted_23
-	VADDPS 576(SI), Z9, Z9
-	CMPQ   DI, $0x0a
+	VADDPS 576(BX), Z9, Z9
+	CMPQ   SI, $0x0a
 	JEQ    counted_23
-	VADDPS 640(SI), Z10, Z10
-	CMPQ   DI, $0x0b
+	VADDPS 640(BX), Z10, Z10
+	CMPQ   SI, $0x0b
 	JEQ    counted_23
-	VADDPS 704(SI), Z11, Z11
-	CMPQ   DI, $0x0c
+	VADDPS 704(BX), Z11, Z11
+	CMPQ   SI, $0x0c
 	JEQ    counted_23
-	VADDPS 768(SI), Z12, Z12
-	CMPQ   DI, $0x0d
+	VADDPS 768(BX), Z12, Z12
+	CMPQ   SI, $0x0d
 	JEQ    counted_23
-	VADDPS 832(SI), Z13, Z13
-	CMPQ   DI, $0x0e
+	VADDPS 832(BX), Z13, Z13
+	CMPQ   SI, $0x0e
 	JEQ    counted_23
-	VADDPS 896(SI), Z14, Z14
+	VADDPS 896(BX), Z14, Z14
 
 counted_23:
 	JMP done_3
 
 then_3:
-	MOVQ         bias+24(FP), DI
-	VBROADCASTSS (DI), Z16
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Z16
 	VADDPS       Z16, Z0, Z0
 	CMPQ         SI, $0x01
 	JEQ          counted_24
-	VBROADCASTSS 4(DI), Z16
+	VBROADCASTSS 4(BX), Z16
 	VADDPS       Z16, Z1, Z1
 	CMPQ         SI, $0x02
 	JEQ          counted_24
-	VBROADCASTSS 8(DI), Z16
+	VBROADCASTSS 8(BX), Z16
 	VADDPS       Z16, Z2, Z2
 	CMPQ         SI, $0x03
 	JEQ          counted_24
-	VBROADCASTSS 12(DI), Z16
+	VBROADCASTSS 12(BX), Z16
 	VADDPS       Z16, Z3, Z3
 	CMPQ         SI, $0x04
 	JEQ          counted_24
-	VBROADCASTSS 16(DI), Z16
+	VBROADCASTSS 16(BX), Z16
 	VADDPS       Z16, Z4, Z4
 	CMPQ         SI, $0x05
 	JEQ          counted_24
-	VBROADCASTSS 20(DI), Z16
+	VBROADCASTSS 20(BX), Z16
 	VADDPS       Z16, Z5, Z5
 	CMPQ         SI, $0x06
 	JEQ          counted_24
-	VBROADCASTSS 24(DI), Z16
+	VBROADCASTSS 24(BX), Z16
 	VADDPS       Z16, Z6, Z6
 	CMPQ         SI, $0x07
 	JEQ          counted_24
-	VBROADCASTSS 28(DI), Z16
+	VBROADCASTSS 28(BX), Z16
 	VADDPS       Z16, Z7, Z7
 	CMPQ         SI, $0x08
 	JEQ          counted_24
-	VBROADCASTSS 32(DI), Z16
+	VBROADCASTSS 32(BX), Z16
 	VADDPS       Z16, Z8, Z8
 	CMPQ         SI, $0x09
 	JEQ          counted_24
-	VBROADCASTSS 36(DI), Z16
+	VBROADCASTSS 36(BX), Z16
 	VADDPS       Z16, Z9, Z9
 	CMPQ         SI, $0x0a
 	JEQ          counted_24
-	VBROADCASTSS 40(DI), Z16
+	VBROADCASTSS 40(BX), Z16
 	VADDPS       Z16, Z10, Z10
 	CMPQ         SI, $0x0b
 	JEQ          counted_24
-	VBROADCASTSS 44(DI), Z16
+	VBROADCASTSS 44(BX), Z16
 	VADDPS       Z16, Z11, Z11
 	CMPQ         SI, $0x0c
 	JEQ          counted_24
-	VBROADCASTSS 48(DI), Z16
+	VBROADCASTSS 48(BX), Z16
 	VADDPS       Z16, Z12, Z12
 	CMPQ         SI, $0x0d
 	JEQ          counted_24
-	VBROADCASTSS 52(DI), Z16
+	VBROADCASTSS 52(BX), Z16
 	VADDPS       Z16, Z13, Z13
 	CMPQ         SI, $0x0e
 	JEQ          counted_24
-	VBROADCASTSS 56(DI), Z16
+	VBROADCASTSS 56(BX), Z16
 	VADDPS       Z16, Z14, Z14
 
 counted_24:
 done_3:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1352(SP)
 	JLE     summed_2
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Z0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1320(SP), BX
+	MOVQ    224(SP), SI
+	VMOVUPS Z0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_25
-	VMOVUPS Z1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Z1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_25
-	VMOVUPS Z2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Z2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_25
-	VMOVUPS Z3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Z3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_25
-	VMOVUPS Z4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Z4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_25
-	VMOVUPS Z5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Z5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_25
-	VMOVUPS Z6, 384(SI)
-	CMPQ    DI, $0x07
+	VMOVUPS Z6, 384(BX)
+	CMPQ    SI, $0x07
 	JEQ     counted_25
-	VMOVUPS Z7, 448(SI)
-	CMPQ    DI, $0x08
+	VMOVUPS Z7, 448(BX)
+	CMPQ    SI, $0x08
 	JEQ     counted_25
-	VMOVUPS Z8, 512(SI)
-	CMPQ    DI, $0x09
+	VMOVUPS Z8, 512(BX)
+	CMPQ    SI, $0x09
 	JEQ     counted_25
-	VMOVUPS Z9, 576(SI)
-	CMPQ    DI, $0x0a
+	VMOVUPS Z9, 576(BX)
+	CMPQ    SI, $0x0a
 	JEQ     counted_25
-	VMOVUPS Z10, 640(SI)
-	CMPQ    DI, $0x0b
+	VMOVUPS Z10, 640(BX)
+	CMPQ    SI, $0x0b
 	JEQ     counted_25
-	VMOVUPS Z11, 704(SI)
-	CMPQ    DI, $0x0c
+	VMOVUPS Z11, 704(BX)
+	CMPQ    SI, $0x0c
 	JEQ     counted_25
-	VMOVUPS Z12, 768(SI)
-	CMPQ    DI, $0x0d
+	VMOVUPS Z12, 768(BX)
+	CMPQ    SI, $0x0d
 	JEQ     counted_25
-	VMOVUPS Z13, 832(SI)
-	CMPQ    DI, $0x0e
+	VMOVUPS Z13, 832(BX)
+	CMPQ    SI, $0x0e
 	JEQ     counted_25
-	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z14, 896(BX)
 
 counted_25:
 	JMP chain_2
 
 summed_2:
-	MOVQ    1112(SP), AX
-	MOVQ    16(SP), CX
+	MOVQ    1320(SP), AX
+	MOVQ    224(SP), CX
 	VMOVUPS Z0, (AX)
 	CMPQ    CX, $0x01
 	JEQ     counted_26
@@ -10486,23 +19305,23 @@ summed_2:
 
 counted_26:
 done_1:
-	CMPQ         16(SP), $0x08
+	CMPQ         224(SP), $0x08
 	JGT          then_4
 	MOVQ         y+0(FP), AX
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x02, AX
-	MOVQ         (SP), DX
+	MOVQ         208(SP), DX
 	IMULQ        AX, DX
 	ADDQ         DX, CX
-	MOVQ         16(SP), DX
+	MOVQ         224(SP), DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
 	VBROADCASTSS floor+32(FP), Y0
-	MOVQ         8(SP), DX
-	MOVQ         1112(SP), BX
+	MOVQ         216(SP), DX
+	MOVQ         1320(SP), BX
 
 rows_1:
 	VMOVUPS     (BX), X1
@@ -10551,17 +19370,17 @@ then_4:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x02, AX
-	MOVQ         (SP), DX
+	MOVQ         208(SP), DX
 	IMULQ        AX, DX
 	ADDQ         DX, CX
-	MOVQ         16(SP), DX
+	MOVQ         224(SP), DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
 	VBROADCASTSS floor+32(FP), Z0
-	MOVQ         8(SP), DX
-	MOVQ         1112(SP), BX
+	MOVQ         216(SP), DX
+	MOVQ         1320(SP), BX
 
 rows_2:
 	VMOVUPS      (BX), Y1
@@ -10649,7 +19468,7 @@ counted_28:
 	JGT  rows_2
 
 done_4:
-	MOVQ (SP), AX
+	MOVQ 208(SP), AX
 	ADDQ $0x10, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, (CX)
@@ -10659,13 +19478,15 @@ done_4:
 
 // func fewColsLayerAVX512F64(y *struct{}, x *struct{}, w *struct{}, bias *float64, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
-TEXT ·fewColsLayerAVX512F64(SB), $1248-40
+TEXT ·fewColsLayerAVX512F64(SB), $1264-40
+	MOVQ $0x00000000, 64(SP)
+	MOVQ $0x00000000, 104(SP)
 	MOVQ y+0(FP), AX
 	MOVQ 8(AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 87(SP), AX
+	MOVQ AX, 128(SP)
+	LEAQ 199(SP), AX
 	ANDQ $-64, AX
-	MOVQ AX, 1112(SP)
+	MOVQ AX, 1224(SP)
 	XORL AX, AX
 
 tile_1:
@@ -10675,44 +19496,43 @@ tile_1:
 	MOVQ    $0x00000008, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
-	CMPQ    8(SP), $0x04
+	MOVQ    AX, 112(SP)
+	MOVQ    CX, 120(SP)
+	CMPQ    120(SP), $0x04
 	JGT     then_1
 	MOVQ    x+8(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x03, AX
-	MOVQ    (SP), DX
+	MOVQ    112(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1152(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1152(SP)
+	MOVQ    120(SP), DX
+	CMPQ    DX, 104(SP)
 	JEQ     skip_1
-	MOVQ    DX, 1152(SP)
+	MOVQ    DX, 104(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1120(SP)
+	MOVQ    SI, 72(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1128(SP)
+	MOVQ    SI, 80(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1136(SP)
+	MOVQ    SI, 88(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1144(SP)
+	MOVQ    SI, 96(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -10722,8 +19542,9 @@ skip_1:
 	SHLQ $0x03, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1160(SP)
-	MOVQ 1160(SP), BX
+	MOVQ BX, 1232(SP)
+	MOVQ 1232(SP), BX
+	MOVQ BX, 1240(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
@@ -10733,319 +19554,657 @@ chain_1:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	VMOVUPS literals<>+448(SB), Z21
-	VMOVUPS literals<>+512(SB), Z22
-	SUBQ    $0x00000004, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    1240(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    128(SP), SI
+	CMPQ    BX, $0x10
 	JLT     skip_2
+	CMPQ    SI, $0x07
+	JGT     skip_3
+	CMPQ    SI, $0x07
+	JLT     skip_4
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    80(SP), R8
+	MOVQ    88(SP), R9
+	MOVQ    96(SP), R10
+	VMOVUPS literals<>+4288(SB), Z21
+	VMOVUPS literals<>+4352(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_5
 
 step_1:
-	MOVQ             1120(SP), R8
-	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1136(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1128(SP), R8
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
 	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1144(SP), R8
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST (DI)(AX*1), Y19, Y6
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 8(DI)(AX*1), Y16, Y6
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 16(DI)(AX*1), Y20, Y6
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	VFMADD231PD.BCST 24(DI)(AX*1), Y17, Y6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_1
+
+skip_5:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_4:
+	CMPQ    SI, $0x04
+	JLT     skip_6
+	CMPQ    SI, $0x05
+	JLT     skip_7
+	CMPQ    SI, $0x06
+	JLT     skip_8
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	MOVQ    80(SP), R8
+	MOVQ    88(SP), R9
+	MOVQ    96(SP), R10
+	VMOVUPS literals<>+4416(SB), Z21
+	VMOVUPS literals<>+4480(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_9
+
+step_2:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R10*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_2
+
+skip_9:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_8:
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    80(SP), DI
+	MOVQ    88(SP), R8
+	MOVQ    96(SP), R9
+	VMOVUPS literals<>+4544(SB), Z21
+	VMOVUPS literals<>+4608(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_10
+
+step_3:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST (DX)(AX*4), Y19, Y4
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 8(DX)(AX*4), Y16, Y4
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 16(DX)(AX*4), Y20, Y4
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	VFMADD231PD.BCST 24(DX)(AX*4), Y17, Y4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_3
+
+skip_10:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_7:
+	LEAQ    (AX)(AX*2), SI
+	MOVQ    80(SP), DI
+	MOVQ    88(SP), R8
+	MOVQ    96(SP), R9
+	VMOVUPS literals<>+4672(SB), Z21
+	VMOVUPS literals<>+4736(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_11
+
+step_4:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST (DX)(SI*1), Y19, Y3
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 8(DX)(SI*1), Y16, Y3
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 16(DX)(SI*1), Y20, Y3
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	VFMADD231PD.BCST 24(DX)(SI*1), Y17, Y3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_4
+
+skip_11:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_6:
+	CMPQ    SI, $0x02
+	JLT     skip_12
+	CMPQ    SI, $0x03
+	JLT     skip_13
+	MOVQ    80(SP), SI
+	MOVQ    88(SP), DI
+	MOVQ    96(SP), R8
+	VMOVUPS literals<>+4800(SB), Z21
+	VMOVUPS literals<>+4864(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_14
+
+step_5:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
 	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
 	VMOVAPS          Z16, Z19
 	VPERMT2PS        Z17, Z21, Z19
 	VEXTRACTF64X4    $0x01, Z19, Y20
 	VPERMT2PS        Z17, Z22, Z16
 	VEXTRACTF64X4    $0x01, Z16, Y17
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Y19, Y0
-	VFMADD231PD.BCST 8(R8), Y16, Y0
-	VFMADD231PD.BCST 16(R8), Y20, Y0
-	VFMADD231PD.BCST 24(R8), Y17, Y0
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST (DX)(AX*2), Y19, Y2
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 8(DX)(AX*2), Y16, Y2
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 16(DX)(AX*2), Y20, Y2
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	VFMADD231PD.BCST 24(DX)(AX*2), Y17, Y2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_5
+
+skip_14:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_13:
+	MOVQ    80(SP), SI
+	MOVQ    88(SP), DI
+	MOVQ    96(SP), R8
+	VMOVUPS literals<>+4928(SB), Z21
+	VMOVUPS literals<>+4992(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_15
+
+step_6:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST (DX)(AX*1), Y19, Y1
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 8(DX)(AX*1), Y16, Y1
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 16(DX)(AX*1), Y20, Y1
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	VFMADD231PD.BCST 24(DX)(AX*1), Y17, Y1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_6
+
+skip_15:
+	ADDQ $0x00000004, BX
+	JMP  cases_done_1
+
+skip_12:
+	MOVQ    80(SP), SI
+	MOVQ    88(SP), DI
+	MOVQ    96(SP), R8
+	VMOVUPS literals<>+5056(SB), Z21
+	VMOVUPS literals<>+5120(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_16
+
+step_7:
+	VMOVUPS          (CX), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	VFMADD231PD.BCST (DX), Y19, Y0
+	VFMADD231PD.BCST 8(DX), Y16, Y0
+	VFMADD231PD.BCST 16(DX), Y20, Y0
+	VFMADD231PD.BCST 24(DX), Y17, Y0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000004, BX
+	JGE              step_7
+
+skip_16:
+	ADDQ $0x00000004, BX
+
+cases_done_1:
+skip_3:
+skip_2:
+	MOVQ    128(SP), SI
+	VMOVUPS literals<>+5184(SB), Z21
+	VMOVUPS literals<>+5248(SB), Z22
+	SUBQ    $0x00000004, BX
+	JLT     skip_17
+
+step_8:
+	MOVQ             72(SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             88(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             80(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             96(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVAPS          Z16, Z19
+	VPERMT2PS        Z17, Z21, Z19
+	VEXTRACTF64X4    $0x01, Z19, Y20
+	VPERMT2PS        Z17, Z22, Z16
+	VEXTRACTF64X4    $0x01, Z16, Y17
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Y19, Y0
+	VFMADD231PD.BCST 8(DI), Y16, Y0
+	VFMADD231PD.BCST 16(DI), Y20, Y0
+	VFMADD231PD.BCST 24(DI), Y17, Y0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y1
-	VFMADD231PD.BCST 8(R8), Y16, Y1
-	VFMADD231PD.BCST 16(R8), Y20, Y1
-	VFMADD231PD.BCST 24(R8), Y17, Y1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y1
+	VFMADD231PD.BCST 8(DI), Y16, Y1
+	VFMADD231PD.BCST 16(DI), Y20, Y1
+	VFMADD231PD.BCST 24(DI), Y17, Y1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y2
-	VFMADD231PD.BCST 8(R8), Y16, Y2
-	VFMADD231PD.BCST 16(R8), Y20, Y2
-	VFMADD231PD.BCST 24(R8), Y17, Y2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y2
+	VFMADD231PD.BCST 8(DI), Y16, Y2
+	VFMADD231PD.BCST 16(DI), Y20, Y2
+	VFMADD231PD.BCST 24(DI), Y17, Y2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y3
-	VFMADD231PD.BCST 8(R8), Y16, Y3
-	VFMADD231PD.BCST 16(R8), Y20, Y3
-	VFMADD231PD.BCST 24(R8), Y17, Y3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y3
+	VFMADD231PD.BCST 8(DI), Y16, Y3
+	VFMADD231PD.BCST 16(DI), Y20, Y3
+	VFMADD231PD.BCST 24(DI), Y17, Y3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y4
-	VFMADD231PD.BCST 8(R8), Y16, Y4
-	VFMADD231PD.BCST 16(R8), Y20, Y4
-	VFMADD231PD.BCST 24(R8), Y17, Y4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y4
+	VFMADD231PD.BCST 8(DI), Y16, Y4
+	VFMADD231PD.BCST 16(DI), Y20, Y4
+	VFMADD231PD.BCST 24(DI), Y17, Y4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y5
-	VFMADD231PD.BCST 8(R8), Y16, Y5
-	VFMADD231PD.BCST 16(R8), Y20, Y5
-	VFMADD231PD.BCST 24(R8), Y17, Y5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y5
+	VFMADD231PD.BCST 8(DI), Y16, Y5
+	VFMADD231PD.BCST 16(DI), Y20, Y5
+	VFMADD231PD.BCST 24(DI), Y17, Y5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_1
-	VFMADD231PD.BCST (R8), Y19, Y6
-	VFMADD231PD.BCST 8(R8), Y16, Y6
-	VFMADD231PD.BCST 16(R8), Y20, Y6
-	VFMADD231PD.BCST 24(R8), Y17, Y6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Y19, Y6
+	VFMADD231PD.BCST 8(DI), Y16, Y6
+	VFMADD231PD.BCST 16(DI), Y20, Y6
+	VFMADD231PD.BCST 24(DI), Y17, Y6
+	ADDQ             AX, DI
 
 counted_1:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, DI
-	JGE  step_1
+	SUBQ $0x00000004, BX
+	JGE  step_8
 
-skip_2:
-	ADDQ             $0x00000004, DI
-	TESTQ            DI, DI
-	JEQ              skip_3
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1120(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1136(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y18
+skip_17:
+	ADDQ             $0x00000004, BX
+	TESTQ            BX, BX
+	JEQ              skip_18
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             72(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y16
+	MOVQ             88(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y18
 	VINSERTF64X4     $0x01, Y18, Z16, Z16
-	MOVQ             1128(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1144(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y18
+	MOVQ             80(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y17
+	MOVQ             96(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y18
 	VINSERTF64X4     $0x01, Y18, Z17, Z17
 	VMOVAPS          Z16, Z19
 	VPERMT2PS        Z17, Z21, Z19
 	VEXTRACTF64X4    $0x01, Z19, Y20
 	VPERMT2PS        Z17, Z22, Z16
 	VEXTRACTF64X4    $0x01, Z16, Y17
-	CMPQ             DI, $0x03
-	JLT              skip_4
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Y19, Y0
-	VFMADD231PD.BCST 8(DI), Y16, Y0
-	VFMADD231PD.BCST 16(DI), Y20, Y0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x03
+	JLT              skip_19
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Y19, Y0
+	VFMADD231PD.BCST 8(BX), Y16, Y0
+	VFMADD231PD.BCST 16(BX), Y20, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y1
-	VFMADD231PD.BCST 8(DI), Y16, Y1
-	VFMADD231PD.BCST 16(DI), Y20, Y1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y1
+	VFMADD231PD.BCST 8(BX), Y16, Y1
+	VFMADD231PD.BCST 16(BX), Y20, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y2
-	VFMADD231PD.BCST 8(DI), Y16, Y2
-	VFMADD231PD.BCST 16(DI), Y20, Y2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y2
+	VFMADD231PD.BCST 8(BX), Y16, Y2
+	VFMADD231PD.BCST 16(BX), Y20, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y3
-	VFMADD231PD.BCST 8(DI), Y16, Y3
-	VFMADD231PD.BCST 16(DI), Y20, Y3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y3
+	VFMADD231PD.BCST 8(BX), Y16, Y3
+	VFMADD231PD.BCST 16(BX), Y20, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y4
-	VFMADD231PD.BCST 8(DI), Y16, Y4
-	VFMADD231PD.BCST 16(DI), Y20, Y4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y4
+	VFMADD231PD.BCST 8(BX), Y16, Y4
+	VFMADD231PD.BCST 16(BX), Y20, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y5
-	VFMADD231PD.BCST 8(DI), Y16, Y5
-	VFMADD231PD.BCST 16(DI), Y20, Y5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y5
+	VFMADD231PD.BCST 8(BX), Y16, Y5
+	VFMADD231PD.BCST 16(BX), Y20, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_2
-	VFMADD231PD.BCST (DI), Y19, Y6
-	VFMADD231PD.BCST 8(DI), Y16, Y6
-	VFMADD231PD.BCST 16(DI), Y20, Y6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y6
+	VFMADD231PD.BCST 8(BX), Y16, Y6
+	VFMADD231PD.BCST 16(BX), Y20, Y6
+	ADDQ             AX, BX
 
 counted_2:
 	ADDQ $0x18, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_4:
-	CMPQ             DI, $0x02
-	JLT              skip_5
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Y19, Y0
-	VFMADD231PD.BCST 8(DI), Y16, Y0
-	ADDQ             AX, DI
+skip_19:
+	CMPQ             BX, $0x02
+	JLT              skip_20
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Y19, Y0
+	VFMADD231PD.BCST 8(BX), Y16, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y1
-	VFMADD231PD.BCST 8(DI), Y16, Y1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y1
+	VFMADD231PD.BCST 8(BX), Y16, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y2
-	VFMADD231PD.BCST 8(DI), Y16, Y2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y2
+	VFMADD231PD.BCST 8(BX), Y16, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y3
-	VFMADD231PD.BCST 8(DI), Y16, Y3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y3
+	VFMADD231PD.BCST 8(BX), Y16, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y4
-	VFMADD231PD.BCST 8(DI), Y16, Y4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y4
+	VFMADD231PD.BCST 8(BX), Y16, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y5
-	VFMADD231PD.BCST 8(DI), Y16, Y5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y5
+	VFMADD231PD.BCST 8(BX), Y16, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_3
-	VFMADD231PD.BCST (DI), Y19, Y6
-	VFMADD231PD.BCST 8(DI), Y16, Y6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y6
+	VFMADD231PD.BCST 8(BX), Y16, Y6
+	ADDQ             AX, BX
 
 counted_3:
 	ADDQ $0x10, DX
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_5:
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Y19, Y0
-	ADDQ             AX, DI
+skip_20:
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Y19, Y0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_4
-	VFMADD231PD.BCST (DI), Y19, Y6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Y19, Y6
+	ADDQ             AX, BX
 
 counted_4:
 	ADDQ $0x08, DX
 
-cases_done_1:
-skip_3:
-	CMPQ   BX, 1160(SP)
+cases_done_2:
+skip_18:
+	MOVQ   1240(SP), BX
+	CMPQ   BX, 1232(SP)
 	JEQ    then_2
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPD (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   1224(SP), BX
+	MOVQ   128(SP), SI
+	VADDPD (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_5
-	VADDPD 64(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPD 64(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_5
-	VADDPD 128(SI), Y2, Y2
-	CMPQ   DI, $0x03
+	VADDPD 128(BX), Y2, Y2
+	CMPQ   SI, $0x03
 	JEQ    counted_5
-	VADDPD 192(SI), Y3, Y3
-	CMPQ   DI, $0x04
+	VADDPD 192(BX), Y3, Y3
+	CMPQ   SI, $0x04
 	JEQ    counted_5
-	VADDPD 256(SI), Y4, Y4
-	CMPQ   DI, $0x05
+	VADDPD 256(BX), Y4, Y4
+	CMPQ   SI, $0x05
 	JEQ    counted_5
-	VADDPD 320(SI), Y5, Y5
-	CMPQ   DI, $0x06
+	VADDPD 320(BX), Y5, Y5
+	CMPQ   SI, $0x06
 	JEQ    counted_5
-	VADDPD 384(SI), Y6, Y6
+	VADDPD 384(BX), Y6, Y6
 
 counted_5:
 	JMP done_2
 
 then_2:
-	MOVQ         bias+24(FP), DI
-	VBROADCASTSD (DI), Y16
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y16
 	VADDPD       Y16, Y0, Y0
 	CMPQ         SI, $0x01
 	JEQ          counted_6
-	VBROADCASTSD 8(DI), Y16
+	VBROADCASTSD 8(BX), Y16
 	VADDPD       Y16, Y1, Y1
 	CMPQ         SI, $0x02
 	JEQ          counted_6
-	VBROADCASTSD 16(DI), Y16
+	VBROADCASTSD 16(BX), Y16
 	VADDPD       Y16, Y2, Y2
 	CMPQ         SI, $0x03
 	JEQ          counted_6
-	VBROADCASTSD 24(DI), Y16
+	VBROADCASTSD 24(BX), Y16
 	VADDPD       Y16, Y3, Y3
 	CMPQ         SI, $0x04
 	JEQ          counted_6
-	VBROADCASTSD 32(DI), Y16
+	VBROADCASTSD 32(BX), Y16
 	VADDPD       Y16, Y4, Y4
 	CMPQ         SI, $0x05
 	JEQ          counted_6
-	VBROADCASTSD 40(DI), Y16
+	VBROADCASTSD 40(BX), Y16
 	VADDPD       Y16, Y5, Y5
 	CMPQ         SI, $0x06
 	JEQ          counted_6
-	VBROADCASTSD 48(DI), Y16
+	VBROADCASTSD 48(BX), Y16
 	VADDPD       Y16, Y6, Y6
 
 counted_6:
 done_2:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1240(SP)
 	JLE     summed_1
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1224(SP), BX
+	MOVQ    128(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_7
-	VMOVUPS Y1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_7
-	VMOVUPS Y2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Y2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_7
-	VMOVUPS Y3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Y3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_7
-	VMOVUPS Y4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Y4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_7
-	VMOVUPS Y5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Y5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_7
-	VMOVUPS Y6, 384(SI)
+	VMOVUPS Y6, 384(BX)
 
 counted_7:
 	JMP chain_1
 
 summed_1:
-	MOVQ    1112(SP), AX
-	MOVQ    16(SP), CX
+	MOVQ    1224(SP), AX
+	MOVQ    128(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
 	JEQ     counted_8
@@ -11074,67 +20233,67 @@ then_1:
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x03, AX
-	MOVQ    (SP), DX
+	MOVQ    112(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 1232(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 1232(SP)
-	JEQ     skip_6
-	MOVQ    DX, 1232(SP)
+	MOVQ    120(SP), DX
+	CMPQ    DX, 64(SP)
+	JEQ     skip_21
+	MOVQ    DX, 64(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1168(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1176(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1184(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1192(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1200(SP)
+	MOVQ    SI, 32(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1208(SP)
+	MOVQ    SI, 40(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1216(SP)
+	MOVQ    SI, 48(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 1224(SP)
+	MOVQ    SI, 56(SP)
 	ADDQ    AX, BX
 
-skip_6:
+skip_21:
 	MOVQ w+16(FP), AX
 	MOVQ 16(AX), DX
 	MOVQ 40(AX), AX
 	SHLQ $0x03, AX
 	MOVQ x+8(FP), BX
 	MOVQ 8(BX), BX
-	MOVQ BX, 1240(SP)
-	MOVQ 1240(SP), BX
+	MOVQ BX, 1248(SP)
+	MOVQ 1248(SP), BX
+	MOVQ BX, 1256(SP)
 
 chain_2:
 	VXORPS  Z0, Z0, Z0
@@ -11144,34 +20303,44 @@ chain_2:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000008, DI
-	JLT     skip_7
+	MOVQ    $0x00000100, BX
+	MOVQ    1256(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    128(SP), SI
+	CMPQ    BX, $0x10
+	JLT     skip_22
+	CMPQ    SI, $0x07
+	JGT     skip_23
+	CMPQ    SI, $0x07
+	JLT     skip_24
+	LEAQ    (AX)(AX*2), SI
+	LEAQ    (DX)(AX*4), DI
+	ADDQ    AX, DI
+	SUBQ    $0x00000008, BX
+	JLT     skip_25
 
-step_2:
-	MOVQ             1168(SP), R8
-	MOVQ             1184(SP), R9
+step_9:
+	MOVQ             (SP), R8
+	MOVQ             16(SP), R9
 	VMOVUPS          (CX)(R8*1), Y16
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
 	VMOVUPS          32(CX)(R8*1), Y21
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z21, Z21
-	MOVQ             1176(SP), R8
-	MOVQ             1192(SP), R9
+	MOVQ             8(SP), R8
+	MOVQ             24(SP), R9
 	VMOVUPS          (CX)(R8*1), Y17
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
 	VMOVUPS          32(CX)(R8*1), Y22
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z22, Z22
-	MOVQ             1200(SP), R8
-	MOVQ             1216(SP), R9
+	MOVQ             32(SP), R8
+	MOVQ             48(SP), R9
 	VMOVUPS          (CX)(R8*1), Y18
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
 	VMOVUPS          32(CX)(R8*1), Y23
 	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z23, Z23
-	MOVQ             1208(SP), R8
-	MOVQ             1224(SP), R9
+	MOVQ             40(SP), R8
+	MOVQ             56(SP), R9
 	VMOVUPS          (CX)(R8*1), Y19
 	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
 	VMOVUPS          32(CX)(R8*1), Y24
@@ -11184,54 +20353,691 @@ step_2:
 	VSHUFF32X4       $0xdd, Z16, Z20, Z16
 	VSHUFF32X4       $0x88, Z19, Z17, Z20
 	VSHUFF32X4       $0xdd, Z19, Z17, Z19
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Z18, Z0
-	VFMADD231PD.BCST 8(R8), Z20, Z0
-	VFMADD231PD.BCST 16(R8), Z16, Z0
-	VFMADD231PD.BCST 24(R8), Z19, Z0
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z18, Z6
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z16, Z6
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z19, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST (DI)(AX*1), Z23, Z6
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 8(DI)(AX*1), Z20, Z6
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 16(DI)(AX*1), Z21, Z6
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	VFMADD231PD.BCST 24(DI)(AX*1), Z24, Z6
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_9
+
+skip_25:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_24:
+	CMPQ SI, $0x04
+	JLT  skip_26
+	CMPQ SI, $0x05
+	JLT  skip_27
+	CMPQ SI, $0x06
+	JLT  skip_28
+	LEAQ (AX)(AX*2), SI
+	LEAQ (DX)(AX*4), DI
+	ADDQ AX, DI
+	SUBQ $0x00000008, BX
+	JLT  skip_29
+
+step_10:
+	MOVQ             (SP), R8
+	MOVQ             16(SP), R9
+	VMOVUPS          (CX)(R8*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z16, Z16
+	VMOVUPS          32(CX)(R8*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z21, Z21
+	MOVQ             8(SP), R8
+	MOVQ             24(SP), R9
+	VMOVUPS          (CX)(R8*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z17, Z17
+	VMOVUPS          32(CX)(R8*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z22, Z22
+	MOVQ             32(SP), R8
+	MOVQ             48(SP), R9
+	VMOVUPS          (CX)(R8*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z18, Z18
+	VMOVUPS          32(CX)(R8*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z23, Z23
+	MOVQ             40(SP), R8
+	MOVQ             56(SP), R9
+	VMOVUPS          (CX)(R8*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R9*1), Z19, Z19
+	VMOVUPS          32(CX)(R8*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R9*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, DI
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_10
+
+skip_29:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_28:
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000008, BX
+	JLT  skip_30
+
+step_11:
+	MOVQ             (SP), DI
+	MOVQ             16(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z21, Z21
+	MOVQ             8(SP), DI
+	MOVQ             24(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z22, Z22
+	MOVQ             32(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z23, Z23
+	MOVQ             40(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z18, Z4
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z16, Z4
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z19, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST (DX)(AX*4), Z23, Z4
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 8(DX)(AX*4), Z20, Z4
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 16(DX)(AX*4), Z21, Z4
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	VFMADD231PD.BCST 24(DX)(AX*4), Z24, Z4
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_11
+
+skip_30:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_27:
+	LEAQ (AX)(AX*2), SI
+	SUBQ $0x00000008, BX
+	JLT  skip_31
+
+step_12:
+	MOVQ             (SP), DI
+	MOVQ             16(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z21, Z21
+	MOVQ             8(SP), DI
+	MOVQ             24(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z22, Z22
+	MOVQ             32(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z23, Z23
+	MOVQ             40(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z18, Z3
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z16, Z3
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z19, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST (DX)(SI*1), Z23, Z3
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 8(DX)(SI*1), Z20, Z3
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 16(DX)(SI*1), Z21, Z3
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	VFMADD231PD.BCST 24(DX)(SI*1), Z24, Z3
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_12
+
+skip_31:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_26:
+	CMPQ SI, $0x02
+	JLT  skip_32
+	CMPQ SI, $0x03
+	JLT  skip_33
+	SUBQ $0x00000008, BX
+	JLT  skip_34
+
+step_13:
+	MOVQ             (SP), SI
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z21, Z21
+	MOVQ             8(SP), SI
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z22, Z22
+	MOVQ             32(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z23, Z23
+	MOVQ             40(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z18, Z2
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z16, Z2
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z19, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST (DX)(AX*2), Z23, Z2
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 8(DX)(AX*2), Z20, Z2
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 16(DX)(AX*2), Z21, Z2
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	VFMADD231PD.BCST 24(DX)(AX*2), Z24, Z2
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_13
+
+skip_34:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_33:
+	SUBQ $0x00000008, BX
+	JLT  skip_35
+
+step_14:
+	MOVQ             (SP), SI
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z21, Z21
+	MOVQ             8(SP), SI
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z22, Z22
+	MOVQ             32(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z23, Z23
+	MOVQ             40(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z18, Z1
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z16, Z1
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z19, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST (DX)(AX*1), Z23, Z1
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 8(DX)(AX*1), Z20, Z1
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 16(DX)(AX*1), Z21, Z1
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	VFMADD231PD.BCST 24(DX)(AX*1), Z24, Z1
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_14
+
+skip_35:
+	ADDQ $0x00000008, BX
+	JMP  cases_done_3
+
+skip_32:
+	SUBQ $0x00000008, BX
+	JLT  skip_36
+
+step_15:
+	MOVQ             (SP), SI
+	MOVQ             16(SP), DI
+	VMOVUPS          (CX)(SI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	VMOVUPS          32(CX)(SI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z21, Z21
+	MOVQ             8(SP), SI
+	MOVQ             24(SP), DI
+	VMOVUPS          (CX)(SI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	VMOVUPS          32(CX)(SI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z22, Z22
+	MOVQ             32(SP), SI
+	MOVQ             48(SP), DI
+	VMOVUPS          (CX)(SI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	VMOVUPS          32(CX)(SI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z23, Z23
+	MOVQ             40(SP), SI
+	MOVQ             56(SP), DI
+	VMOVUPS          (CX)(SI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
+	VMOVUPS          32(CX)(SI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(DI*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	VFMADD231PD.BCST (DX), Z18, Z0
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 16(DX), Z16, Z0
+	VFMADD231PD.BCST 24(DX), Z19, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	VSHUFPS          $0x44, Z22, Z21, Z20
+	VSHUFPS          $0xee, Z22, Z21, Z22
+	VSHUFPS          $0x44, Z24, Z23, Z21
+	VSHUFPS          $0xee, Z24, Z23, Z24
+	VSHUFF32X4       $0x88, Z21, Z20, Z23
+	VSHUFF32X4       $0xdd, Z21, Z20, Z21
+	VSHUFF32X4       $0x88, Z24, Z22, Z20
+	VSHUFF32X4       $0xdd, Z24, Z22, Z24
+	VFMADD231PD.BCST (DX), Z23, Z0
+	VFMADD231PD.BCST 8(DX), Z20, Z0
+	VFMADD231PD.BCST 16(DX), Z21, Z0
+	VFMADD231PD.BCST 24(DX), Z24, Z0
+	ADDQ             $0x20, DX
+	ADDQ             $0x20, CX
+	SUBQ             $0x00000008, BX
+	JGE              step_15
+
+skip_36:
+	ADDQ $0x00000008, BX
+
+cases_done_3:
+skip_23:
+skip_22:
+	MOVQ 128(SP), SI
+	SUBQ $0x00000008, BX
+	JLT  skip_37
+
+step_16:
+	MOVQ             (SP), DI
+	MOVQ             16(SP), R8
+	VMOVUPS          (CX)(DI*1), Y16
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
+	VMOVUPS          32(CX)(DI*1), Y21
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z21, Z21
+	MOVQ             8(SP), DI
+	MOVQ             24(SP), R8
+	VMOVUPS          (CX)(DI*1), Y17
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
+	VMOVUPS          32(CX)(DI*1), Y22
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z22, Z22
+	MOVQ             32(SP), DI
+	MOVQ             48(SP), R8
+	VMOVUPS          (CX)(DI*1), Y18
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
+	VMOVUPS          32(CX)(DI*1), Y23
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z23, Z23
+	MOVQ             40(SP), DI
+	MOVQ             56(SP), R8
+	VMOVUPS          (CX)(DI*1), Y19
+	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+	VMOVUPS          32(CX)(DI*1), Y24
+	VINSERTF64X4     $0x01, 32(CX)(R8*1), Z24, Z24
+	VSHUFPS          $0x44, Z17, Z16, Z20
+	VSHUFPS          $0xee, Z17, Z16, Z17
+	VSHUFPS          $0x44, Z19, Z18, Z16
+	VSHUFPS          $0xee, Z19, Z18, Z19
+	VSHUFF32X4       $0x88, Z16, Z20, Z18
+	VSHUFF32X4       $0xdd, Z16, Z20, Z16
+	VSHUFF32X4       $0x88, Z19, Z17, Z20
+	VSHUFF32X4       $0xdd, Z19, Z17, Z19
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Z18, Z0
+	VFMADD231PD.BCST 8(DI), Z20, Z0
+	VFMADD231PD.BCST 16(DI), Z16, Z0
+	VFMADD231PD.BCST 24(DI), Z19, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_9
-	VFMADD231PD.BCST (R8), Z18, Z1
-	VFMADD231PD.BCST 8(R8), Z20, Z1
-	VFMADD231PD.BCST 16(R8), Z16, Z1
-	VFMADD231PD.BCST 24(R8), Z19, Z1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z1
+	VFMADD231PD.BCST 8(DI), Z20, Z1
+	VFMADD231PD.BCST 16(DI), Z16, Z1
+	VFMADD231PD.BCST 24(DI), Z19, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_9
-	VFMADD231PD.BCST (R8), Z18, Z2
-	VFMADD231PD.BCST 8(R8), Z20, Z2
-	VFMADD231PD.BCST 16(R8), Z16, Z2
-	VFMADD231PD.BCST 24(R8), Z19, Z2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z2
+	VFMADD231PD.BCST 8(DI), Z20, Z2
+	VFMADD231PD.BCST 16(DI), Z16, Z2
+	VFMADD231PD.BCST 24(DI), Z19, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_9
-	VFMADD231PD.BCST (R8), Z18, Z3
-	VFMADD231PD.BCST 8(R8), Z20, Z3
-	VFMADD231PD.BCST 16(R8), Z16, Z3
-	VFMADD231PD.BCST 24(R8), Z19, Z3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z3
+	VFMADD231PD.BCST 8(DI), Z20, Z3
+	VFMADD231PD.BCST 16(DI), Z16, Z3
+	VFMADD231PD.BCST 24(DI), Z19, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_9
-	VFMADD231PD.BCST (R8), Z18, Z4
-	VFMADD231PD.BCST 8(R8), Z20, Z4
-	VFMADD231PD.BCST 16(R8), Z16, Z4
-	VFMADD231PD.BCST 24(R8), Z19, Z4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_9
-	VFMADD231PD.BCST (R8), Z18, Z5
-	VFMADD231PD.BCST 8(R8), Z20, Z5
-	VFMADD231PD.BCST 16(R8), Z16, Z5
-	VFMADD231PD.BCST 24(R8), Z19, Z5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_9
-	VFMADD231PD.BCST (R8), Z18, Z6
-	VFMADD231PD.BCST 8(R8), Z20, Z6
-	VFMADD231PD.BCST 16(R8), Z16, Z6
-	VFMADD231PD.BCST 24(R8), Z19, Z6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z6
+	VFMADD231PD.BCST 8(DI), Z20, Z6
+	VFMADD231PD.BCST 16(DI), Z16, Z6
+	VFMADD231PD.BCST 24(DI), Z19, Z6
+	ADDQ             AX, DI
 
 counted_9:
 	ADDQ             $0x20, DX
@@ -11244,83 +21050,83 @@ counted_9:
 	VSHUFF32X4       $0xdd, Z21, Z20, Z21
 	VSHUFF32X4       $0x88, Z24, Z22, Z20
 	VSHUFF32X4       $0xdd, Z24, Z22, Z24
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Z23, Z0
-	VFMADD231PD.BCST 8(R8), Z20, Z0
-	VFMADD231PD.BCST 16(R8), Z21, Z0
-	VFMADD231PD.BCST 24(R8), Z24, Z0
-	ADDQ             AX, R8
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Z23, Z0
+	VFMADD231PD.BCST 8(DI), Z20, Z0
+	VFMADD231PD.BCST 16(DI), Z21, Z0
+	VFMADD231PD.BCST 24(DI), Z24, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z23, Z1
-	VFMADD231PD.BCST 8(R8), Z20, Z1
-	VFMADD231PD.BCST 16(R8), Z21, Z1
-	VFMADD231PD.BCST 24(R8), Z24, Z1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z1
+	VFMADD231PD.BCST 8(DI), Z20, Z1
+	VFMADD231PD.BCST 16(DI), Z21, Z1
+	VFMADD231PD.BCST 24(DI), Z24, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z23, Z2
-	VFMADD231PD.BCST 8(R8), Z20, Z2
-	VFMADD231PD.BCST 16(R8), Z21, Z2
-	VFMADD231PD.BCST 24(R8), Z24, Z2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z2
+	VFMADD231PD.BCST 8(DI), Z20, Z2
+	VFMADD231PD.BCST 16(DI), Z21, Z2
+	VFMADD231PD.BCST 24(DI), Z24, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z23, Z3
-	VFMADD231PD.BCST 8(R8), Z20, Z3
-	VFMADD231PD.BCST 16(R8), Z21, Z3
-	VFMADD231PD.BCST 24(R8), Z24, Z3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z3
+	VFMADD231PD.BCST 8(DI), Z20, Z3
+	VFMADD231PD.BCST 16(DI), Z21, Z3
+	VFMADD231PD.BCST 24(DI), Z24, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z23, Z4
-	VFMADD231PD.BCST 8(R8), Z20, Z4
-	VFMADD231PD.BCST 16(R8), Z21, Z4
-	VFMADD231PD.BCST 24(R8), Z24, Z4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z4
+	VFMADD231PD.BCST 16(DI), Z21, Z4
+	VFMADD231PD.BCST 24(DI), Z24, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z23, Z5
-	VFMADD231PD.BCST 8(R8), Z20, Z5
-	VFMADD231PD.BCST 16(R8), Z21, Z5
-	VFMADD231PD.BCST 24(R8), Z24, Z5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z5
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DI), Z21, Z5
+	VFMADD231PD.BCST 24(DI), Z24, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_10
-	VFMADD231PD.BCST (R8), Z23, Z6
-	VFMADD231PD.BCST 8(R8), Z20, Z6
-	VFMADD231PD.BCST 16(R8), Z21, Z6
-	VFMADD231PD.BCST 24(R8), Z24, Z6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z23, Z6
+	VFMADD231PD.BCST 8(DI), Z20, Z6
+	VFMADD231PD.BCST 16(DI), Z21, Z6
+	VFMADD231PD.BCST 24(DI), Z24, Z6
+	ADDQ             AX, DI
 
 counted_10:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000008, DI
-	JGE  step_2
+	SUBQ $0x00000008, BX
+	JGE  step_16
 
-skip_7:
-	ADDQ $0x00000008, DI
-	SUBQ $0x00000004, DI
-	JLT  skip_8
+skip_37:
+	ADDQ $0x00000008, BX
+	SUBQ $0x00000004, BX
+	JLT  skip_38
 
-step_3:
-	MOVQ             1168(SP), R8
-	VMOVUPS          (CX)(R8*1), Y16
-	MOVQ             1184(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z16, Z16
-	MOVQ             1176(SP), R8
-	VMOVUPS          (CX)(R8*1), Y17
-	MOVQ             1192(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z17, Z17
-	MOVQ             1200(SP), R8
-	VMOVUPS          (CX)(R8*1), Y18
-	MOVQ             1216(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z18, Z18
-	MOVQ             1208(SP), R8
-	VMOVUPS          (CX)(R8*1), Y19
-	MOVQ             1224(SP), R8
-	VINSERTF64X4     $0x01, (CX)(R8*1), Z19, Z19
+step_17:
+	MOVQ             (SP), DI
+	VMOVUPS          (CX)(DI*1), Y16
+	MOVQ             16(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z16, Z16
+	MOVQ             8(SP), DI
+	VMOVUPS          (CX)(DI*1), Y17
+	MOVQ             24(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z17, Z17
+	MOVQ             32(SP), DI
+	VMOVUPS          (CX)(DI*1), Y18
+	MOVQ             48(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z18, Z18
+	MOVQ             40(SP), DI
+	VMOVUPS          (CX)(DI*1), Y19
+	MOVQ             56(SP), DI
+	VINSERTF64X4     $0x01, (CX)(DI*1), Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
 	VSHUFPS          $0x44, Z19, Z18, Z16
@@ -11329,88 +21135,88 @@ step_3:
 	VSHUFF32X4       $0xdd, Z16, Z20, Z16
 	VSHUFF32X4       $0x88, Z19, Z17, Z20
 	VSHUFF32X4       $0xdd, Z19, Z17, Z19
-	MOVQ             DX, R8
-	VFMADD231PD.BCST (R8), Z18, Z0
-	VFMADD231PD.BCST 8(R8), Z20, Z0
-	VFMADD231PD.BCST 16(R8), Z16, Z0
-	VFMADD231PD.BCST 24(R8), Z19, Z0
-	ADDQ             AX, R8
+	MOVQ             DX, DI
+	VFMADD231PD.BCST (DI), Z18, Z0
+	VFMADD231PD.BCST 8(DI), Z20, Z0
+	VFMADD231PD.BCST 16(DI), Z16, Z0
+	VFMADD231PD.BCST 24(DI), Z19, Z0
+	ADDQ             AX, DI
 	CMPQ             SI, $0x01
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z18, Z1
-	VFMADD231PD.BCST 8(R8), Z20, Z1
-	VFMADD231PD.BCST 16(R8), Z16, Z1
-	VFMADD231PD.BCST 24(R8), Z19, Z1
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z1
+	VFMADD231PD.BCST 8(DI), Z20, Z1
+	VFMADD231PD.BCST 16(DI), Z16, Z1
+	VFMADD231PD.BCST 24(DI), Z19, Z1
+	ADDQ             AX, DI
 	CMPQ             SI, $0x02
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z18, Z2
-	VFMADD231PD.BCST 8(R8), Z20, Z2
-	VFMADD231PD.BCST 16(R8), Z16, Z2
-	VFMADD231PD.BCST 24(R8), Z19, Z2
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z2
+	VFMADD231PD.BCST 8(DI), Z20, Z2
+	VFMADD231PD.BCST 16(DI), Z16, Z2
+	VFMADD231PD.BCST 24(DI), Z19, Z2
+	ADDQ             AX, DI
 	CMPQ             SI, $0x03
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z18, Z3
-	VFMADD231PD.BCST 8(R8), Z20, Z3
-	VFMADD231PD.BCST 16(R8), Z16, Z3
-	VFMADD231PD.BCST 24(R8), Z19, Z3
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z3
+	VFMADD231PD.BCST 8(DI), Z20, Z3
+	VFMADD231PD.BCST 16(DI), Z16, Z3
+	VFMADD231PD.BCST 24(DI), Z19, Z3
+	ADDQ             AX, DI
 	CMPQ             SI, $0x04
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z18, Z4
-	VFMADD231PD.BCST 8(R8), Z20, Z4
-	VFMADD231PD.BCST 16(R8), Z16, Z4
-	VFMADD231PD.BCST 24(R8), Z19, Z4
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z4
+	VFMADD231PD.BCST 8(DI), Z20, Z4
+	VFMADD231PD.BCST 16(DI), Z16, Z4
+	VFMADD231PD.BCST 24(DI), Z19, Z4
+	ADDQ             AX, DI
 	CMPQ             SI, $0x05
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z18, Z5
-	VFMADD231PD.BCST 8(R8), Z20, Z5
-	VFMADD231PD.BCST 16(R8), Z16, Z5
-	VFMADD231PD.BCST 24(R8), Z19, Z5
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z5
+	VFMADD231PD.BCST 8(DI), Z20, Z5
+	VFMADD231PD.BCST 16(DI), Z16, Z5
+	VFMADD231PD.BCST 24(DI), Z19, Z5
+	ADDQ             AX, DI
 	CMPQ             SI, $0x06
 	JEQ              counted_11
-	VFMADD231PD.BCST (R8), Z18, Z6
-	VFMADD231PD.BCST 8(R8), Z20, Z6
-	VFMADD231PD.BCST 16(R8), Z16, Z6
-	VFMADD231PD.BCST 24(R8), Z19, Z6
-	ADDQ             AX, R8
+	VFMADD231PD.BCST (DI), Z18, Z6
+	VFMADD231PD.BCST 8(DI), Z20, Z6
+	VFMADD231PD.BCST 16(DI), Z16, Z6
+	VFMADD231PD.BCST 24(DI), Z19, Z6
+	ADDQ             AX, DI
 
 counted_11:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
-	SUBQ $0x00000004, DI
-	JGE  step_3
+	SUBQ $0x00000004, BX
+	JGE  step_17
 
-skip_8:
-	ADDQ             $0x00000004, DI
-	TESTQ            DI, DI
-	JEQ              skip_9
-	XORL             R8, R8
-	BTSQ             DI, R8
-	DECQ             R8
-	KMOVW            R8, K1
-	MOVQ             1168(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y16
-	MOVQ             1184(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+skip_38:
+	ADDQ             $0x00000004, BX
+	TESTQ            BX, BX
+	JEQ              skip_39
+	XORL             DI, DI
+	BTSQ             BX, DI
+	DECQ             DI
+	KMOVW            DI, K1
+	MOVQ             (SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y16
+	MOVQ             16(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z16, Z16
-	MOVQ             1176(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y17
-	MOVQ             1192(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+	MOVQ             8(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y17
+	MOVQ             24(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z17, Z17
-	MOVQ             1200(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y18
-	MOVQ             1216(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+	MOVQ             32(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y18
+	MOVQ             48(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z18, Z18
-	MOVQ             1208(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y19
-	MOVQ             1224(SP), R8
-	VMOVUPD.Z        (CX)(R8*1), K1, Y20
+	MOVQ             40(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y19
+	MOVQ             56(SP), DI
+	VMOVUPD.Z        (CX)(DI*1), K1, Y20
 	VINSERTF64X4     $0x01, Y20, Z19, Z19
 	VSHUFPS          $0x44, Z17, Z16, Z20
 	VSHUFPS          $0xee, Z17, Z16, Z17
@@ -11420,218 +21226,219 @@ skip_8:
 	VSHUFF32X4       $0xdd, Z16, Z20, Z16
 	VSHUFF32X4       $0x88, Z19, Z17, Z20
 	VSHUFF32X4       $0xdd, Z19, Z17, Z19
-	CMPQ             DI, $0x03
-	JLT              skip_10
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Z18, Z0
-	VFMADD231PD.BCST 8(DI), Z20, Z0
-	VFMADD231PD.BCST 16(DI), Z16, Z0
-	ADDQ             AX, DI
+	CMPQ             BX, $0x03
+	JLT              skip_40
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Z18, Z0
+	VFMADD231PD.BCST 8(BX), Z20, Z0
+	VFMADD231PD.BCST 16(BX), Z16, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_12
-	VFMADD231PD.BCST (DI), Z18, Z1
-	VFMADD231PD.BCST 8(DI), Z20, Z1
-	VFMADD231PD.BCST 16(DI), Z16, Z1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z1
+	VFMADD231PD.BCST 8(BX), Z20, Z1
+	VFMADD231PD.BCST 16(BX), Z16, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_12
-	VFMADD231PD.BCST (DI), Z18, Z2
-	VFMADD231PD.BCST 8(DI), Z20, Z2
-	VFMADD231PD.BCST 16(DI), Z16, Z2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z2
+	VFMADD231PD.BCST 8(BX), Z20, Z2
+	VFMADD231PD.BCST 16(BX), Z16, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_12
-	VFMADD231PD.BCST (DI), Z18, Z3
-	VFMADD231PD.BCST 8(DI), Z20, Z3
-	VFMADD231PD.BCST 16(DI), Z16, Z3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z3
+	VFMADD231PD.BCST 8(BX), Z20, Z3
+	VFMADD231PD.BCST 16(BX), Z16, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_12
-	VFMADD231PD.BCST (DI), Z18, Z4
-	VFMADD231PD.BCST 8(DI), Z20, Z4
-	VFMADD231PD.BCST 16(DI), Z16, Z4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z4
+	VFMADD231PD.BCST 8(BX), Z20, Z4
+	VFMADD231PD.BCST 16(BX), Z16, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_12
-	VFMADD231PD.BCST (DI), Z18, Z5
-	VFMADD231PD.BCST 8(DI), Z20, Z5
-	VFMADD231PD.BCST 16(DI), Z16, Z5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z5
+	VFMADD231PD.BCST 8(BX), Z20, Z5
+	VFMADD231PD.BCST 16(BX), Z16, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_12
-	VFMADD231PD.BCST (DI), Z18, Z6
-	VFMADD231PD.BCST 8(DI), Z20, Z6
-	VFMADD231PD.BCST 16(DI), Z16, Z6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z6
+	VFMADD231PD.BCST 8(BX), Z20, Z6
+	VFMADD231PD.BCST 16(BX), Z16, Z6
+	ADDQ             AX, BX
 
 counted_12:
 	ADDQ $0x18, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_10:
-	CMPQ             DI, $0x02
-	JLT              skip_11
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Z18, Z0
-	VFMADD231PD.BCST 8(DI), Z20, Z0
-	ADDQ             AX, DI
+skip_40:
+	CMPQ             BX, $0x02
+	JLT              skip_41
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Z18, Z0
+	VFMADD231PD.BCST 8(BX), Z20, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z1
-	VFMADD231PD.BCST 8(DI), Z20, Z1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z1
+	VFMADD231PD.BCST 8(BX), Z20, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z2
-	VFMADD231PD.BCST 8(DI), Z20, Z2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z2
+	VFMADD231PD.BCST 8(BX), Z20, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z3
-	VFMADD231PD.BCST 8(DI), Z20, Z3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z3
+	VFMADD231PD.BCST 8(BX), Z20, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z4
-	VFMADD231PD.BCST 8(DI), Z20, Z4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z4
+	VFMADD231PD.BCST 8(BX), Z20, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z5
-	VFMADD231PD.BCST 8(DI), Z20, Z5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z5
+	VFMADD231PD.BCST 8(BX), Z20, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_13
-	VFMADD231PD.BCST (DI), Z18, Z6
-	VFMADD231PD.BCST 8(DI), Z20, Z6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z6
+	VFMADD231PD.BCST 8(BX), Z20, Z6
+	ADDQ             AX, BX
 
 counted_13:
 	ADDQ $0x10, DX
-	JMP  cases_done_2
+	JMP  cases_done_4
 
-skip_11:
-	MOVQ             DX, DI
-	VFMADD231PD.BCST (DI), Z18, Z0
-	ADDQ             AX, DI
+skip_41:
+	MOVQ             DX, BX
+	VFMADD231PD.BCST (BX), Z18, Z0
+	ADDQ             AX, BX
 	CMPQ             SI, $0x01
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z1
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z1
+	ADDQ             AX, BX
 	CMPQ             SI, $0x02
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z2
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z2
+	ADDQ             AX, BX
 	CMPQ             SI, $0x03
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z3
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z3
+	ADDQ             AX, BX
 	CMPQ             SI, $0x04
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z4
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z4
+	ADDQ             AX, BX
 	CMPQ             SI, $0x05
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z5
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z5
+	ADDQ             AX, BX
 	CMPQ             SI, $0x06
 	JEQ              counted_14
-	VFMADD231PD.BCST (DI), Z18, Z6
-	ADDQ             AX, DI
+	VFMADD231PD.BCST (BX), Z18, Z6
+	ADDQ             AX, BX
 
 counted_14:
 	ADDQ $0x08, DX
 
-cases_done_2:
-skip_9:
-	CMPQ   BX, 1240(SP)
+cases_done_4:
+skip_39:
+	MOVQ   1256(SP), BX
+	CMPQ   BX, 1248(SP)
 	JEQ    then_3
-	MOVQ   1112(SP), SI
-	MOVQ   16(SP), DI
-	VADDPD (SI), Z0, Z0
-	CMPQ   DI, $0x01
+	MOVQ   1224(SP), BX
+	MOVQ   128(SP), SI
+	VADDPD (BX), Z0, Z0
+	CMPQ   SI, $0x01
 	JEQ    counted_15
-	VADDPD 64(SI), Z1, Z1
-	CMPQ   DI, $0x02
+	VADDPD 64(BX), Z1, Z1
+	CMPQ   SI, $0x02
 	JEQ    counted_15
-	VADDPD 128(SI), Z2, Z2
-	CMPQ   DI, $0x03
+	VADDPD 128(BX), Z2, Z2
+	CMPQ   SI, $0x03
 	JEQ    counted_15
-	VADDPD 192(SI), Z3, Z3
-	CMPQ   DI, $0x04
+	VADDPD 192(BX), Z3, Z3
+	CMPQ   SI, $0x04
 	JEQ    counted_15
-	VADDPD 256(SI), Z4, Z4
-	CMPQ   DI, $0x05
+	VADDPD 256(BX), Z4, Z4
+	CMPQ   SI, $0x05
 	JEQ    counted_15
-	VADDPD 320(SI), Z5, Z5
-	CMPQ   DI, $0x06
+	VADDPD 320(BX), Z5, Z5
+	CMPQ   SI, $0x06
 	JEQ    counted_15
-	VADDPD 384(SI), Z6, Z6
+	VADDPD 384(BX), Z6, Z6
 
 counted_15:
 	JMP done_3
 
 then_3:
-	MOVQ         bias+24(FP), DI
-	VBROADCASTSD (DI), Z16
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Z16
 	VADDPD       Z16, Z0, Z0
 	CMPQ         SI, $0x01
 	JEQ          counted_16
-	VBROADCASTSD 8(DI), Z16
+	VBROADCASTSD 8(BX), Z16
 	VADDPD       Z16, Z1, Z1
 	CMPQ         SI, $0x02
 	JEQ          counted_16
-	VBROADCASTSD 16(DI), Z16
+	VBROADCASTSD 16(BX), Z16
 	VADDPD       Z16, Z2, Z2
 	CMPQ         SI, $0x03
 	JEQ          counted_16
-	VBROADCASTSD 24(DI), Z16
+	VBROADCASTSD 24(BX), Z16
 	VADDPD       Z16, Z3, Z3
 	CMPQ         SI, $0x04
 	JEQ          counted_16
-	VBROADCASTSD 32(DI), Z16
+	VBROADCASTSD 32(BX), Z16
 	VADDPD       Z16, Z4, Z4
 	CMPQ         SI, $0x05
 	JEQ          counted_16
-	VBROADCASTSD 40(DI), Z16
+	VBROADCASTSD 40(BX), Z16
 	VADDPD       Z16, Z5, Z5
 	CMPQ         SI, $0x06
 	JEQ          counted_16
-	VBROADCASTSD 48(DI), Z16
+	VBROADCASTSD 48(BX), Z16
 	VADDPD       Z16, Z6, Z6
 
 counted_16:
 done_3:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 1256(SP)
 	JLE     summed_2
-	MOVQ    1112(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Z0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    1224(SP), BX
+	MOVQ    128(SP), SI
+	VMOVUPS Z0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_17
-	VMOVUPS Z1, 64(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Z1, 64(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_17
-	VMOVUPS Z2, 128(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Z2, 128(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_17
-	VMOVUPS Z3, 192(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Z3, 192(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_17
-	VMOVUPS Z4, 256(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Z4, 256(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_17
-	VMOVUPS Z5, 320(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Z5, 320(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_17
-	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z6, 384(BX)
 
 counted_17:
 	JMP chain_2
 
 summed_2:
-	MOVQ    1112(SP), AX
-	MOVQ    16(SP), CX
+	MOVQ    1224(SP), AX
+	MOVQ    128(SP), CX
 	VMOVUPS Z0, (AX)
 	CMPQ    CX, $0x01
 	JEQ     counted_18
@@ -11654,23 +21461,23 @@ summed_2:
 
 counted_18:
 done_1:
-	CMPQ         16(SP), $0x04
+	CMPQ         128(SP), $0x04
 	JGT          then_4
 	MOVQ         y+0(FP), AX
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x03, AX
-	MOVQ         (SP), DX
+	MOVQ         112(SP), DX
 	IMULQ        AX, DX
 	ADDQ         DX, CX
-	MOVQ         16(SP), DX
+	MOVQ         128(SP), DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
 	VBROADCASTSD floor+32(FP), Y0
-	MOVQ         8(SP), DX
-	MOVQ         1112(SP), BX
+	MOVQ         120(SP), DX
+	MOVQ         1224(SP), BX
 
 rows_1:
 	VMOVUPS     (BX), X1
@@ -11699,17 +21506,17 @@ then_4:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x03, AX
-	MOVQ         (SP), DX
+	MOVQ         112(SP), DX
 	IMULQ        AX, DX
 	ADDQ         DX, CX
-	MOVQ         16(SP), DX
+	MOVQ         128(SP), DX
 	XORL         BX, BX
 	BTSQ         DX, BX
 	DECQ         BX
 	KMOVW        BX, K1
 	VBROADCASTSD floor+32(FP), Z0
-	MOVQ         8(SP), DX
-	MOVQ         1112(SP), BX
+	MOVQ         120(SP), DX
+	MOVQ         1224(SP), BX
 
 rows_2:
 	VMOVUPS      (BX), Y1
@@ -11753,7 +21560,7 @@ counted_20:
 	JGT  rows_2
 
 done_4:
-	MOVQ (SP), AX
+	MOVQ 112(SP), AX
 	ADDQ $0x08, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, (CX)
@@ -11763,13 +21570,14 @@ done_4:
 
 // func fewColsLayerAVX2F32(y *struct{}, x *struct{}, w *struct{}, bias *float32, floor float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewColsLayerAVX2F32(SB), $400-36
+TEXT ·fewColsLayerAVX2F32(SB), $408-36
+	MOVQ $0x00000000, 64(SP)
 	MOVQ y+0(FP), AX
 	MOVQ 8(AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 55(SP), AX
+	MOVQ AX, 88(SP)
+	LEAQ 127(SP), AX
 	ANDQ $-32, AX
-	MOVQ AX, 312(SP)
+	MOVQ AX, 384(SP)
 	XORL AX, AX
 
 tile_1:
@@ -11779,62 +21587,61 @@ tile_1:
 	MOVQ    $0x00000008, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
+	MOVQ    AX, 72(SP)
+	MOVQ    CX, 80(SP)
 	MOVQ    x+8(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x02, AX
-	MOVQ    (SP), DX
+	MOVQ    72(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 384(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 384(SP)
+	MOVQ    80(SP), DX
+	CMPQ    DX, 64(SP)
 	JEQ     skip_1
-	MOVQ    DX, 384(SP)
+	MOVQ    DX, 64(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 320(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 328(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 336(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 344(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 352(SP)
+	MOVQ    SI, 32(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 360(SP)
+	MOVQ    SI, 40(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 368(SP)
+	MOVQ    SI, 48(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 376(SP)
+	MOVQ    SI, 56(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -11846,6 +21653,7 @@ skip_1:
 	MOVQ 8(BX), BX
 	MOVQ BX, 392(SP)
 	MOVQ 392(SP), BX
+	MOVQ BX, 400(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
@@ -11855,240 +21663,36 @@ chain_1:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000008, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    400(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    88(SP), SI
+	SUBQ    $0x00000008, BX
 	JLT     skip_2
 
 step_1:
-	MOVQ         320(SP), R8
-	MOVQ         352(SP), R9
-	VMOVUPS      (CX)(R8*1), X8
-	VINSERTF128  $0x01, (CX)(R9*1), Y8, Y8
-	VMOVUPS      16(CX)(R8*1), X13
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y13, Y13
-	MOVQ         328(SP), R8
-	MOVQ         360(SP), R9
-	VMOVUPS      (CX)(R8*1), X9
-	VINSERTF128  $0x01, (CX)(R9*1), Y9, Y9
-	VMOVUPS      16(CX)(R8*1), X14
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y14, Y14
-	MOVQ         336(SP), R8
-	MOVQ         368(SP), R9
-	VMOVUPS      (CX)(R8*1), X10
-	VINSERTF128  $0x01, (CX)(R9*1), Y10, Y10
-	VMOVUPS      16(CX)(R8*1), X15
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y15, Y15
-	MOVQ         344(SP), R8
-	MOVQ         376(SP), R9
-	VMOVUPS      (CX)(R8*1), X11
-	VINSERTF128  $0x01, (CX)(R9*1), Y11, Y11
-	VSHUFPS      $0x44, Y9, Y8, Y12
-	VSHUFPS      $0xee, Y9, Y8, Y9
-	VSHUFPS      $0x44, Y11, Y10, Y8
-	VSHUFPS      $0xee, Y11, Y10, Y11
-	VSHUFPS      $0x88, Y8, Y12, Y10
-	VSHUFPS      $0xdd, Y8, Y12, Y8
-	VSHUFPS      $0x88, Y11, Y9, Y12
-	VSHUFPS      $0xdd, Y11, Y9, Y11
-	MOVQ         DX, R8
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y0
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y0
-	ADDQ         AX, R8
-	CMPQ         SI, $0x01
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y1
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y1
-	ADDQ         AX, R8
-	CMPQ         SI, $0x02
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y2
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y2
-	ADDQ         AX, R8
-	CMPQ         SI, $0x03
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y3
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y3
-	ADDQ         AX, R8
-	CMPQ         SI, $0x04
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y4
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y4
-	ADDQ         AX, R8
-	CMPQ         SI, $0x05
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y5
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y5
-	ADDQ         AX, R8
-	CMPQ         SI, $0x06
-	JEQ          counted_1
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(R8), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(R8), Y9
-	VFMADD231PS  Y9, Y12, Y6
-	VBROADCASTSS 12(R8), Y9
-	VFMADD231PS  Y9, Y11, Y6
-	ADDQ         AX, R8
-
-counted_1:
-	ADDQ         $0x10, DX
-	ADDQ         $0x10, CX
-	MOVQ         344(SP), R8
-	MOVQ         376(SP), R9
-	VMOVUPS      (CX)(R8*1), X11
-	VINSERTF128  $0x01, (CX)(R9*1), Y11, Y11
-	VSHUFPS      $0x44, Y14, Y13, Y12
-	VSHUFPS      $0xee, Y14, Y13, Y14
-	VSHUFPS      $0x44, Y11, Y15, Y13
-	VSHUFPS      $0xee, Y11, Y15, Y11
-	VSHUFPS      $0x88, Y13, Y12, Y15
-	VSHUFPS      $0xdd, Y13, Y12, Y13
-	VSHUFPS      $0x88, Y11, Y14, Y12
-	VSHUFPS      $0xdd, Y11, Y14, Y11
-	MOVQ         DX, R8
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y0
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y0
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y0
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y0
-	ADDQ         AX, R8
-	CMPQ         SI, $0x01
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y1
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y1
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y1
-	ADDQ         AX, R8
-	CMPQ         SI, $0x02
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y2
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y2
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y2
-	ADDQ         AX, R8
-	CMPQ         SI, $0x03
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y3
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y3
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y3
-	ADDQ         AX, R8
-	CMPQ         SI, $0x04
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y4
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y4
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y4
-	ADDQ         AX, R8
-	CMPQ         SI, $0x05
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y5
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y5
-	ADDQ         AX, R8
-	CMPQ         SI, $0x06
-	JEQ          counted_2
-	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS 4(R8), Y14
-	VFMADD231PS  Y14, Y13, Y6
-	VBROADCASTSS 8(R8), Y14
-	VFMADD231PS  Y14, Y12, Y6
-	VBROADCASTSS 12(R8), Y14
-	VFMADD231PS  Y14, Y11, Y6
-	ADDQ         AX, R8
-
-counted_2:
-	ADDQ $0x10, DX
-	ADDQ $0x10, CX
-	SUBQ $0x00000008, DI
-	JGE  step_1
-
-skip_2:
-	ADDQ $0x00000008, DI
-	SUBQ $0x00000004, DI
-	JLT  skip_3
-
-step_2:
-	MOVQ         320(SP), R8
-	VMOVUPS      (CX)(R8*1), X8
-	MOVQ         352(SP), R8
+	MOVQ         (SP), DI
+	MOVQ         32(SP), R8
+	VMOVUPS      (CX)(DI*1), X8
 	VINSERTF128  $0x01, (CX)(R8*1), Y8, Y8
-	MOVQ         328(SP), R8
-	VMOVUPS      (CX)(R8*1), X9
-	MOVQ         360(SP), R8
+	VMOVUPS      16(CX)(DI*1), X13
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y13, Y13
+	MOVQ         8(SP), DI
+	MOVQ         40(SP), R8
+	VMOVUPS      (CX)(DI*1), X9
 	VINSERTF128  $0x01, (CX)(R8*1), Y9, Y9
-	MOVQ         336(SP), R8
-	VMOVUPS      (CX)(R8*1), X10
-	MOVQ         368(SP), R8
+	VMOVUPS      16(CX)(DI*1), X14
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y14, Y14
+	MOVQ         16(SP), DI
+	MOVQ         48(SP), R8
+	VMOVUPS      (CX)(DI*1), X10
 	VINSERTF128  $0x01, (CX)(R8*1), Y10, Y10
-	MOVQ         344(SP), R8
-	VMOVUPS      (CX)(R8*1), X11
-	MOVQ         376(SP), R8
+	VMOVUPS      16(CX)(DI*1), X15
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y15, Y15
+	MOVQ         24(SP), DI
+	MOVQ         56(SP), R8
+	VMOVUPS      (CX)(DI*1), X11
 	VINSERTF128  $0x01, (CX)(R8*1), Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
@@ -12098,116 +21702,321 @@ step_2:
 	VSHUFPS      $0xdd, Y8, Y12, Y8
 	VSHUFPS      $0x88, Y11, Y9, Y12
 	VSHUFPS      $0xdd, Y11, Y9, Y11
-	MOVQ         DX, R8
-	VBROADCASTSS (R8), Y9
+	MOVQ         DX, DI
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y0
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y0
-	ADDQ         AX, R8
+	ADDQ         AX, DI
+	CMPQ         SI, $0x01
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y1
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y1
+	ADDQ         AX, DI
+	CMPQ         SI, $0x02
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y2
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y2
+	ADDQ         AX, DI
+	CMPQ         SI, $0x03
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y3
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y3
+	ADDQ         AX, DI
+	CMPQ         SI, $0x04
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y4
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y4
+	ADDQ         AX, DI
+	CMPQ         SI, $0x05
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y5
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y5
+	ADDQ         AX, DI
+	CMPQ         SI, $0x06
+	JEQ          counted_1
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y6
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y6
+	ADDQ         AX, DI
+
+counted_1:
+	ADDQ         $0x10, DX
+	ADDQ         $0x10, CX
+	MOVQ         24(SP), DI
+	MOVQ         56(SP), R8
+	VMOVUPS      (CX)(DI*1), X11
+	VINSERTF128  $0x01, (CX)(R8*1), Y11, Y11
+	VSHUFPS      $0x44, Y14, Y13, Y12
+	VSHUFPS      $0xee, Y14, Y13, Y14
+	VSHUFPS      $0x44, Y11, Y15, Y13
+	VSHUFPS      $0xee, Y11, Y15, Y11
+	VSHUFPS      $0x88, Y13, Y12, Y15
+	VSHUFPS      $0xdd, Y13, Y12, Y13
+	VSHUFPS      $0x88, Y11, Y14, Y12
+	VSHUFPS      $0xdd, Y11, Y14, Y11
+	MOVQ         DX, DI
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y0
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y0
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y0
+	ADDQ         AX, DI
+	CMPQ         SI, $0x01
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y1
+	ADDQ         AX, DI
+	CMPQ         SI, $0x02
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y2
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y2
+	ADDQ         AX, DI
+	CMPQ         SI, $0x03
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y3
+	ADDQ         AX, DI
+	CMPQ         SI, $0x04
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y4
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y4
+	ADDQ         AX, DI
+	CMPQ         SI, $0x05
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y5
+	ADDQ         AX, DI
+	CMPQ         SI, $0x06
+	JEQ          counted_2
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y13, Y6
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y11, Y6
+	ADDQ         AX, DI
+
+counted_2:
+	ADDQ $0x10, DX
+	ADDQ $0x10, CX
+	SUBQ $0x00000008, BX
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000008, BX
+	SUBQ $0x00000004, BX
+	JLT  skip_3
+
+step_2:
+	MOVQ         (SP), DI
+	VMOVUPS      (CX)(DI*1), X8
+	MOVQ         32(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y8, Y8
+	MOVQ         8(SP), DI
+	VMOVUPS      (CX)(DI*1), X9
+	MOVQ         40(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y9, Y9
+	MOVQ         16(SP), DI
+	VMOVUPS      (CX)(DI*1), X10
+	MOVQ         48(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y10, Y10
+	MOVQ         24(SP), DI
+	VMOVUPS      (CX)(DI*1), X11
+	MOVQ         56(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y11, Y11
+	VSHUFPS      $0x44, Y9, Y8, Y12
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	VSHUFPS      $0x44, Y11, Y10, Y8
+	VSHUFPS      $0xee, Y11, Y10, Y11
+	VSHUFPS      $0x88, Y8, Y12, Y10
+	VSHUFPS      $0xdd, Y8, Y12, Y8
+	VSHUFPS      $0x88, Y11, Y9, Y12
+	VSHUFPS      $0xdd, Y11, Y9, Y11
+	MOVQ         DX, DI
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	VBROADCASTSS 4(DI), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(DI), Y9
+	VFMADD231PS  Y9, Y12, Y0
+	VBROADCASTSS 12(DI), Y9
+	VFMADD231PS  Y9, Y11, Y0
+	ADDQ         AX, DI
 	CMPQ         SI, $0x01
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y1
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y1
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x02
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y2
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y2
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x03
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y3
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y3
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x04
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y4
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y4
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x05
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y5
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y5
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x06
 	JEQ          counted_3
-	VBROADCASTSS (R8), Y9
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(R8), Y9
+	VBROADCASTSS 4(DI), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 8(DI), Y9
 	VFMADD231PS  Y9, Y12, Y6
-	VBROADCASTSS 12(R8), Y9
+	VBROADCASTSS 12(DI), Y9
 	VFMADD231PS  Y9, Y11, Y6
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 
 counted_3:
 	ADDQ $0x10, DX
 	ADDQ $0x10, CX
-	SUBQ $0x00000004, DI
+	SUBQ $0x00000004, BX
 	JGE  step_2
 
 skip_3:
-	ADDQ         $0x00000004, DI
-	TESTQ        DI, DI
+	ADDQ         $0x00000004, BX
+	TESTQ        BX, BX
 	JEQ          skip_4
-	MOVQ         DI, R9
-	LEAQ         literals<>+288(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y13
-	MOVQ         320(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X8
-	MOVQ         352(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         BX, R8
+	LEAQ         literals<>+2848(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*4), Y13
+	MOVQ         (SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X8
+	MOVQ         32(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y8, Y8
-	MOVQ         328(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X9
-	MOVQ         360(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         8(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X9
+	MOVQ         40(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y9, Y9
-	MOVQ         336(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X10
-	MOVQ         368(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         16(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X10
+	MOVQ         48(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y10, Y10
-	MOVQ         344(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X11
-	MOVQ         376(SP), R8
-	VMASKMOVPS   (CX)(R8*1), X13, X12
+	MOVQ         24(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X11
+	MOVQ         56(SP), DI
+	VMASKMOVPS   (CX)(DI*1), X13, X12
 	VINSERTF128  $0x01, X12, Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
@@ -12217,260 +22026,261 @@ skip_3:
 	VSHUFPS      $0xdd, Y8, Y12, Y8
 	VSHUFPS      $0x88, Y11, Y9, Y12
 	VSHUFPS      $0xdd, Y11, Y9, Y11
-	CMPQ         DI, $0x03
+	CMPQ         BX, $0x03
 	JLT          skip_5
-	MOVQ         DX, DI
-	VBROADCASTSS (DI), Y9
+	MOVQ         DX, BX
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y0
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x01
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y1
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x02
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y2
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x03
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y3
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x04
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y4
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x05
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y5
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x06
 	JEQ          counted_4
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 8(BX), Y9
 	VFMADD231PS  Y9, Y12, Y6
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 
 counted_4:
 	ADDQ $0x0c, DX
 	JMP  cases_done_1
 
 skip_5:
-	CMPQ         DI, $0x02
+	CMPQ         BX, $0x02
 	JLT          skip_6
-	MOVQ         DX, DI
-	VBROADCASTSS (DI), Y9
+	MOVQ         DX, BX
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y0
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x01
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y1
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x02
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y2
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x03
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y3
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x04
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x05
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x06
 	JEQ          counted_5
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS 4(DI), Y9
+	VBROADCASTSS 4(BX), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 
 counted_5:
 	ADDQ $0x08, DX
 	JMP  cases_done_1
 
 skip_6:
-	MOVQ         DX, DI
-	VBROADCASTSS (DI), Y9
+	MOVQ         DX, BX
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x01
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y1
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x02
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x03
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y3
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x04
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x05
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 	CMPQ         SI, $0x06
 	JEQ          counted_6
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (BX), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	ADDQ         AX, DI
+	ADDQ         AX, BX
 
 counted_6:
 	ADDQ $0x04, DX
 
 cases_done_1:
 skip_4:
+	MOVQ   400(SP), BX
 	CMPQ   BX, 392(SP)
 	JEQ    then_1
-	MOVQ   312(SP), SI
-	MOVQ   16(SP), DI
-	VADDPS (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   384(SP), BX
+	MOVQ   88(SP), SI
+	VADDPS (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_7
-	VADDPS 32(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPS 32(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_7
-	VADDPS 64(SI), Y2, Y2
-	CMPQ   DI, $0x03
+	VADDPS 64(BX), Y2, Y2
+	CMPQ   SI, $0x03
 	JEQ    counted_7
-	VADDPS 96(SI), Y3, Y3
-	CMPQ   DI, $0x04
+	VADDPS 96(BX), Y3, Y3
+	CMPQ   SI, $0x04
 	JEQ    counted_7
-	VADDPS 128(SI), Y4, Y4
-	CMPQ   DI, $0x05
+	VADDPS 128(BX), Y4, Y4
+	CMPQ   SI, $0x05
 	JEQ    counted_7
-	VADDPS 160(SI), Y5, Y5
-	CMPQ   DI, $0x06
+	VADDPS 160(BX), Y5, Y5
+	CMPQ   SI, $0x06
 	JEQ    counted_7
-	VADDPS 192(SI), Y6, Y6
+	VADDPS 192(BX), Y6, Y6
 
 counted_7:
 	JMP done_1
 
 then_1:
-	MOVQ         bias+24(FP), DI
-	VBROADCASTSS (DI), Y8
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y8
 	VADDPS       Y8, Y0, Y0
 	CMPQ         SI, $0x01
 	JEQ          counted_8
-	VBROADCASTSS 4(DI), Y8
+	VBROADCASTSS 4(BX), Y8
 	VADDPS       Y8, Y1, Y1
 	CMPQ         SI, $0x02
 	JEQ          counted_8
-	VBROADCASTSS 8(DI), Y8
+	VBROADCASTSS 8(BX), Y8
 	VADDPS       Y8, Y2, Y2
 	CMPQ         SI, $0x03
 	JEQ          counted_8
-	VBROADCASTSS 12(DI), Y8
+	VBROADCASTSS 12(BX), Y8
 	VADDPS       Y8, Y3, Y3
 	CMPQ         SI, $0x04
 	JEQ          counted_8
-	VBROADCASTSS 16(DI), Y8
+	VBROADCASTSS 16(BX), Y8
 	VADDPS       Y8, Y4, Y4
 	CMPQ         SI, $0x05
 	JEQ          counted_8
-	VBROADCASTSS 20(DI), Y8
+	VBROADCASTSS 20(BX), Y8
 	VADDPS       Y8, Y5, Y5
 	CMPQ         SI, $0x06
 	JEQ          counted_8
-	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 24(BX), Y8
 	VADDPS       Y8, Y6, Y6
 
 counted_8:
 done_1:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 400(SP)
 	JLE     summed_1
-	MOVQ    312(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    384(SP), BX
+	MOVQ    88(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_9
-	VMOVUPS Y1, 32(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 32(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_9
-	VMOVUPS Y2, 64(SI)
-	CMPQ    DI, $0x03
+	VMOVUPS Y2, 64(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_9
-	VMOVUPS Y3, 96(SI)
-	CMPQ    DI, $0x04
+	VMOVUPS Y3, 96(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_9
-	VMOVUPS Y4, 128(SI)
-	CMPQ    DI, $0x05
+	VMOVUPS Y4, 128(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_9
-	VMOVUPS Y5, 160(SI)
-	CMPQ    DI, $0x06
+	VMOVUPS Y5, 160(BX)
+	CMPQ    SI, $0x06
 	JEQ     counted_9
-	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y6, 192(BX)
 
 counted_9:
 	JMP chain_1
 
 summed_1:
-	MOVQ    312(SP), AX
-	MOVQ    16(SP), CX
+	MOVQ    384(SP), AX
+	MOVQ    88(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
 	JEQ     counted_10
@@ -12496,17 +22306,17 @@ counted_10:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x02, AX
-	MOVQ         (SP), DX
+	MOVQ         72(SP), DX
 	IMULQ        AX, DX
 	ADDQ         DX, CX
-	MOVQ         16(SP), DX
+	MOVQ         88(SP), DX
 	MOVQ         DX, BX
-	LEAQ         literals<>+288(SB), DX
+	LEAQ         literals<>+2848(SB), DX
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*4), Y0
 	VBROADCASTSS floor+32(FP), Y1
-	MOVQ         8(SP), DX
-	MOVQ         312(SP), BX
+	MOVQ         80(SP), DX
+	MOVQ         384(SP), BX
 
 rows_1:
 	VMOVUPS     (BX), X2
@@ -12548,7 +22358,7 @@ counted_11:
 	ADDQ $0x10, BX
 	SUBQ $0x04, DX
 	JGT  rows_1
-	MOVQ (SP), AX
+	MOVQ 72(SP), AX
 	ADDQ $0x08, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, (CX)
@@ -12558,13 +22368,14 @@ counted_11:
 
 // func fewColsLayerAVX2F64(y *struct{}, x *struct{}, w *struct{}, bias *float64, floor float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewColsLayerAVX2F64(SB), $368-40
+TEXT ·fewColsLayerAVX2F64(SB), $376-40
+	MOVQ $0x00000000, 32(SP)
 	MOVQ y+0(FP), AX
 	MOVQ 8(AX), AX
-	MOVQ AX, 16(SP)
-	LEAQ 55(SP), AX
+	MOVQ AX, 56(SP)
+	LEAQ 95(SP), AX
 	ANDQ $-32, AX
-	MOVQ AX, 312(SP)
+	MOVQ AX, 352(SP)
 	XORL AX, AX
 
 tile_1:
@@ -12574,42 +22385,41 @@ tile_1:
 	MOVQ    $0x00000004, DX
 	CMPQ    CX, DX
 	CMOVQGT DX, CX
-	MOVQ    AX, (SP)
-	MOVQ    CX, 8(SP)
+	MOVQ    AX, 40(SP)
+	MOVQ    CX, 48(SP)
 	MOVQ    x+8(FP), AX
 	MOVQ    16(AX), CX
 	MOVQ    40(AX), AX
 	SHLQ    $0x03, AX
-	MOVQ    (SP), DX
+	MOVQ    40(SP), DX
 	IMULQ   AX, DX
 	ADDQ    DX, CX
-	MOVQ    $0x00000000, 352(SP)
-	MOVQ    8(SP), DX
-	CMPQ    DX, 352(SP)
+	MOVQ    48(SP), DX
+	CMPQ    DX, 32(SP)
 	JEQ     skip_1
-	MOVQ    DX, 352(SP)
+	MOVQ    DX, 32(SP)
 	DECQ    DX
 	IMULQ   AX, DX
 	XORL    BX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 320(SP)
+	MOVQ    SI, (SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 328(SP)
+	MOVQ    SI, 8(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 336(SP)
+	MOVQ    SI, 16(SP)
 	ADDQ    AX, BX
 	MOVQ    BX, SI
 	CMPQ    SI, DX
 	CMOVQGT DX, SI
-	MOVQ    SI, 344(SP)
+	MOVQ    SI, 24(SP)
 	ADDQ    AX, BX
 
 skip_1:
@@ -12621,216 +22431,219 @@ skip_1:
 	MOVQ 8(BX), BX
 	MOVQ BX, 360(SP)
 	MOVQ 360(SP), BX
+	MOVQ BX, 368(SP)
 
 chain_1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
-	MOVQ    16(SP), SI
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, BX
-	CMOVQGT BX, DI
-	SUBQ    $0x00000004, DI
+	MOVQ    $0x00000100, BX
+	MOVQ    368(SP), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    56(SP), SI
+	SUBQ    $0x00000004, BX
 	JLT     skip_2
 
 step_1:
-	MOVQ         320(SP), R8
-	MOVQ         336(SP), R9
-	VMOVUPS      (CX)(R8*1), X8
-	VINSERTF128  $0x01, (CX)(R9*1), Y8, Y8
-	VMOVUPS      16(CX)(R8*1), X11
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y11, Y11
-	MOVQ         328(SP), R8
-	MOVQ         344(SP), R9
-	VMOVUPS      (CX)(R8*1), X9
-	VINSERTF128  $0x01, (CX)(R9*1), Y9, Y9
-	VMOVUPS      16(CX)(R8*1), X12
-	VINSERTF128  $0x01, 16(CX)(R9*1), Y12, Y12
+	MOVQ         (SP), DI
+	MOVQ         16(SP), R8
+	VMOVUPS      (CX)(DI*1), X8
+	VINSERTF128  $0x01, (CX)(R8*1), Y8, Y8
+	VMOVUPS      16(CX)(DI*1), X11
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y11, Y11
+	MOVQ         8(SP), DI
+	MOVQ         24(SP), R8
+	VMOVUPS      (CX)(DI*1), X9
+	VINSERTF128  $0x01, (CX)(R8*1), Y9, Y9
+	VMOVUPS      16(CX)(DI*1), X12
+	VINSERTF128  $0x01, 16(CX)(R8*1), Y12, Y12
 	VSHUFPS      $0x44, Y9, Y8, Y10
 	VSHUFPS      $0xee, Y9, Y8, Y9
-	MOVQ         DX, R8
-	VBROADCASTSD (R8), Y8
+	MOVQ         DX, DI
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y0
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x01
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y1
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x02
 	JEQ          counted_1
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y2
-	VBROADCASTSD 8(R8), Y8
+	VBROADCASTSD 8(DI), Y8
 	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 
 counted_1:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, CX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	MOVQ         DX, R8
-	VBROADCASTSD (R8), Y11
+	MOVQ         DX, DI
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y0
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y0
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x01
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y1
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y1
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 	CMPQ         SI, $0x02
 	JEQ          counted_2
-	VBROADCASTSD (R8), Y11
+	VBROADCASTSD (DI), Y11
 	VFMADD231PD  Y11, Y10, Y2
-	VBROADCASTSD 8(R8), Y11
+	VBROADCASTSD 8(DI), Y11
 	VFMADD231PD  Y11, Y12, Y2
-	ADDQ         AX, R8
+	ADDQ         AX, DI
 
 counted_2:
 	ADDQ $0x10, DX
 	ADDQ $0x10, CX
-	SUBQ $0x00000004, DI
+	SUBQ $0x00000004, BX
 	JGE  step_1
 
 skip_2:
-	ADDQ $0x00000004, DI
-	SUBQ $0x00000002, DI
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000002, BX
 	JLT  skip_3
 
 step_2:
-	MOVQ         320(SP), R8
-	VMOVUPS      (CX)(R8*1), X8
-	MOVQ         336(SP), R8
-	VINSERTF128  $0x01, (CX)(R8*1), Y8, Y8
-	MOVQ         328(SP), R8
-	VMOVUPS      (CX)(R8*1), X9
-	MOVQ         344(SP), R8
-	VINSERTF128  $0x01, (CX)(R8*1), Y9, Y9
-	VSHUFPS      $0x44, Y9, Y8, Y10
-	VSHUFPS      $0xee, Y9, Y8, Y9
-	MOVQ         DX, R8
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y0
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         AX, R8
-	CMPQ         SI, $0x01
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y1
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         AX, R8
-	CMPQ         SI, $0x02
-	JEQ          counted_3
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y8, Y10, Y2
-	VBROADCASTSD 8(R8), Y8
-	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         AX, R8
-
-counted_3:
-	ADDQ $0x10, DX
-	ADDQ $0x10, CX
-	SUBQ $0x00000002, DI
-	JGE  step_2
-
-skip_3:
-	ADDQ         $0x00000002, DI
-	TESTQ        DI, DI
-	JEQ          skip_4
-	MOVQ         DI, R8
-	LEAQ         literals<>+288(SB), DI
-	NEGQ         R8
-	VMOVUPS      (DI)(R8*8), Y11
-	MOVQ         320(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X8
-	MOVQ         336(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X10
-	VINSERTF128  $0x01, X10, Y8, Y8
-	MOVQ         328(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X9
-	MOVQ         344(SP), DI
-	VMASKMOVPD   (CX)(DI*1), X11, X10
-	VINSERTF128  $0x01, X10, Y9, Y9
+	MOVQ         (SP), DI
+	VMOVUPS      (CX)(DI*1), X8
+	MOVQ         16(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y8, Y8
+	MOVQ         8(SP), DI
+	VMOVUPS      (CX)(DI*1), X9
+	MOVQ         24(SP), DI
+	VINSERTF128  $0x01, (CX)(DI*1), Y9, Y9
 	VSHUFPS      $0x44, Y9, Y8, Y10
 	VSHUFPS      $0xee, Y9, Y8, Y9
 	MOVQ         DX, DI
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y0
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y0
 	ADDQ         AX, DI
 	CMPQ         SI, $0x01
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y1
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y1
 	ADDQ         AX, DI
 	CMPQ         SI, $0x02
-	JEQ          counted_4
+	JEQ          counted_3
 	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y10, Y2
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y8, Y9, Y2
 	ADDQ         AX, DI
+
+counted_3:
+	ADDQ $0x10, DX
+	ADDQ $0x10, CX
+	SUBQ $0x00000002, BX
+	JGE  step_2
+
+skip_3:
+	ADDQ         $0x00000002, BX
+	TESTQ        BX, BX
+	JEQ          skip_4
+	MOVQ         BX, DI
+	LEAQ         literals<>+2848(SB), BX
+	NEGQ         DI
+	VMOVUPS      (BX)(DI*8), Y11
+	MOVQ         (SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X8
+	MOVQ         16(SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X10
+	VINSERTF128  $0x01, X10, Y8, Y8
+	MOVQ         8(SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X9
+	MOVQ         24(SP), BX
+	VMASKMOVPD   (CX)(BX*1), X11, X10
+	VINSERTF128  $0x01, X10, Y9, Y9
+	VSHUFPS      $0x44, Y9, Y8, Y10
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	MOVQ         DX, BX
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y0
+	ADDQ         AX, BX
+	CMPQ         SI, $0x01
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y1
+	ADDQ         AX, BX
+	CMPQ         SI, $0x02
+	JEQ          counted_4
+	VBROADCASTSD (BX), Y8
+	VFMADD231PD  Y8, Y10, Y2
+	ADDQ         AX, BX
 
 counted_4:
 	ADDQ $0x08, DX
 
 skip_4:
+	MOVQ   368(SP), BX
 	CMPQ   BX, 360(SP)
 	JEQ    then_1
-	MOVQ   312(SP), SI
-	MOVQ   16(SP), DI
-	VADDPD (SI), Y0, Y0
-	CMPQ   DI, $0x01
+	MOVQ   352(SP), BX
+	MOVQ   56(SP), SI
+	VADDPD (BX), Y0, Y0
+	CMPQ   SI, $0x01
 	JEQ    counted_5
-	VADDPD 32(SI), Y1, Y1
-	CMPQ   DI, $0x02
+	VADDPD 32(BX), Y1, Y1
+	CMPQ   SI, $0x02
 	JEQ    counted_5
-	VADDPD 64(SI), Y2, Y2
+	VADDPD 64(BX), Y2, Y2
 
 counted_5:
 	JMP done_1
 
 then_1:
-	MOVQ         bias+24(FP), DI
-	VBROADCASTSD (DI), Y8
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y8
 	VADDPD       Y8, Y0, Y0
 	CMPQ         SI, $0x01
 	JEQ          counted_6
-	VBROADCASTSD 8(DI), Y8
+	VBROADCASTSD 8(BX), Y8
 	VADDPD       Y8, Y1, Y1
 	CMPQ         SI, $0x02
 	JEQ          counted_6
-	VBROADCASTSD 16(DI), Y8
+	VBROADCASTSD 16(BX), Y8
 	VADDPD       Y8, Y2, Y2
 
 counted_6:
 done_1:
-	SUBQ    $0x00000100, BX
+	SUBQ    $0x00000100, 368(SP)
 	JLE     summed_1
-	MOVQ    312(SP), SI
-	MOVQ    16(SP), DI
-	VMOVUPS Y0, (SI)
-	CMPQ    DI, $0x01
+	MOVQ    352(SP), BX
+	MOVQ    56(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_7
-	VMOVUPS Y1, 32(SI)
-	CMPQ    DI, $0x02
+	VMOVUPS Y1, 32(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_7
-	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y2, 64(BX)
 
 counted_7:
 	JMP chain_1
 
 summed_1:
-	MOVQ    312(SP), AX
-	MOVQ    16(SP), CX
+	MOVQ    352(SP), AX
+	MOVQ    56(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
 	JEQ     counted_8
@@ -12844,17 +22657,17 @@ counted_8:
 	MOVQ         16(AX), CX
 	MOVQ         40(AX), AX
 	SHLQ         $0x03, AX
-	MOVQ         (SP), DX
+	MOVQ         40(SP), DX
 	IMULQ        AX, DX
 	ADDQ         DX, CX
-	MOVQ         16(SP), DX
+	MOVQ         56(SP), DX
 	MOVQ         DX, BX
-	LEAQ         literals<>+288(SB), DX
+	LEAQ         literals<>+2848(SB), DX
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*8), Y0
 	VBROADCASTSD floor+32(FP), Y1
-	MOVQ         8(SP), DX
-	MOVQ         312(SP), BX
+	MOVQ         48(SP), DX
+	MOVQ         352(SP), BX
 
 rows_1:
 	VMOVUPS     (BX), X2
@@ -12876,7 +22689,7 @@ counted_9:
 	ADDQ $0x10, BX
 	SUBQ $0x02, DX
 	JGT  rows_1
-	MOVQ (SP), AX
+	MOVQ 40(SP), AX
 	ADDQ $0x04, AX
 	MOVQ y+0(FP), CX
 	CMPQ AX, (CX)

@@ -97,11 +97,11 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 	return r
 }
 
-// isTiny reports whether a layer is too small to repay choosing a route, which would add a
-// tenth to its time. It takes the layer kernel, on a path that has one.
+// isTiny reports whether a layer goes to the layer kernel without a route, which would add a
+// tenth to its time. It is small, and wastes too few FMAs on empty lanes to repay another kernel.
 func isTiny[I ~int](m, n, k I) bool {
-	const termsTimesRows = 768
-	return uint((m-1)|(n-1)>>2|(k-1)) < matmul.LayerTerms && m*k <= termsTimesRows
+	const lanes, mostWasted = 16, 12 << 10
+	return uint((m-1)|(n-1)>>2|(k-1)) < matmul.LayerTerms && m*k*(-n&(lanes-1)) <= mostWasted
 }
 
 // fitsOneCall reports whether a layer lies in the nearest caches, and has few

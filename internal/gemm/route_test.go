@@ -73,18 +73,14 @@ func TestProductsKnowTheirForm(t *testing.T) {
 	}
 }
 
-func TestTinyLayersSuitTheLayerKernel(t *testing.T) {
-	sizes := []int{0, 1, 12, 64, 65, 256, 257}
-	for _, m := range sizes {
-		for _, n := range sizes {
-			for _, k := range sizes {
-				if isTiny(m, n, k) && (m*n*k == 0 || !fitsOneCall[float64](m, n, k, 0)) {
-					t.Errorf("%d×%d×%d counts as tiny", m, n, k)
-				}
-			}
+func TestTinyLayersSkipTheRouter(t *testing.T) {
+	for size, want := range map[[3]int]bool{
+		{5, 11, 9}: true, {64, 256, 64}: true, {64, 2, 64}: false,
+		{65, 16, 1}: false, {1, 257, 1}: false, {1, 16, 65}: false,
+		{0, 16, 1}: false, {1, 0, 1}: false, {1, 16, 0}: false,
+	} {
+		if got := isTiny(size[0], size[1], size[2]); got != want {
+			t.Errorf("%v counts as tiny: %v, want %v", size, got, want)
 		}
-	}
-	if !isTiny(5, 11, 9) {
-		t.Error("5×11×9 does not count as tiny")
 	}
 }
