@@ -17,7 +17,13 @@ var (
 )
 
 // lacksARFFRows reports whether text is the start of an ARFF file, short of its rows.
-func lacksARFFRows(text []byte) bool { return arffStart.Match(text) && !arffData.Match(text) }
+func lacksARFFRows(text []byte) bool {
+	if !arffStart.Match(text) {
+		return false
+	}
+	data := arffData.FindIndex(text)
+	return data == nil || len(text)-data[1] < sampleBytes
+}
 
 // arffColumns reads the declarations, and makes d the dialect of the rows under them.
 // It gives no columns if the text is not ARFF, or the user has dropped the declarations.

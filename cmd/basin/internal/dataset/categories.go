@@ -57,12 +57,6 @@ func (c *column) remember(spelling string, cell float64) {
 	c.spellings[spelling] = cell
 }
 
-// hasHad reports whether the column has had a text, in this file or in training.
-func (c *column) hasHad(text string) bool {
-	_, seen := c.spellings[text]
-	return seen || c.categories.place(text) != unknown
-}
-
 // value gives a cell as a number, as a category's place, which is negative if there is none, or as NaN.
 func (c *column) value(cell float64) float64 {
 	if c.categoryOf == nil || math.IsNaN(cell) {
@@ -102,6 +96,7 @@ func (d *Data) groupTarget() {
 		}
 		c.group(d.how.isFirstReader())
 	}
+	d.targetValues = d.distinctTargets(d.usable)
 }
 
 // group makes a category of each value's spellings, named by the one most used.

@@ -131,7 +131,7 @@ func (r *textReader) checkMark(cell string, w written) *fault {
 		r.mark = decimalPoint
 		r.notes.add("took the point in numbers such as 1.234 for a decimal point; --decimal comma makes them thousands")
 	default:
-		cause := fmt.Sprintf("%s could be %v or %v, and no number before it tells which", quote(cell), w.withPoint, w.withComma)
+		cause := fmt.Sprintf("%s could be %v or %v, and neither --decimal nor a number before it tells which", quote(cell), w.withPoint, w.withComma)
 		return &fault{cause: cause, remedies: []string{"--decimal point", "--decimal comma"}}
 	}
 	if _, _, ok := w.with(r.mark); ok {

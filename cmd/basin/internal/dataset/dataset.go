@@ -29,6 +29,8 @@ type Data struct {
 	usable, subset []int
 	// targetCells is the target's column, from the table or from a file of labels.
 	targetCells []float64
+	// targetValues are its different values in the usable rows of a training file.
+	targetValues []float64
 }
 
 // Load reads a data file.

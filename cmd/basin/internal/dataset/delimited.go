@@ -16,9 +16,9 @@ var summaryWords = []string{"total", "totals", "grand total", "sum", "average", 
 // textReader reads delimited text into a table, in one pass.
 type textReader struct {
 	*table
-	dialect dialect
-	layout  layout
-	header  []string // nil if there is none
+	dialect               dialect
+	header                []string // nil if there is none
+	headerLine, firstLine int
 	// markIsShown says that a number has been seen that no other decimal mark allows.
 	markIsShown bool
 	// pointIsLikely says that, with nothing else to go by, 1.234 is under two.
@@ -84,26 +84,23 @@ func (r *textReader) begin(start head) (err error) {
 	}
 	if !r.dialect.arff {
 		r.columns = newColumns(tableWidth(sample))
-		if r.layout, err = findLayout(sample, len(r.columns), r.dialect, r.how); err != nil {
+		if err := r.findLayout(sample); err != nil {
 			return err
 		}
 	}
 	if len(r.columns) > maxColumns {
 		return fmt.Errorf("the table is %w", errTooWide)
 	}
-	r.isText, r.named, r.unitsRow, r.rowNames = true, r.dialect.arff, r.layout.hasUnits, r.layout.rowNames
-	if r.layout.header != nil {
-		r.named, r.header = true, r.layout.header.cells[:len(r.columns)]
-		for j, c := range r.columns {
-			c.name = r.header[j]
+	r.isText, r.named = true, r.dialect.arff || r.header != nil
+	for j, name := range r.header {
+		if r.columns[j].name = name; j == 0 { // numpy.savetxt writes its header as a comment
+			r.columns[0].name = strings.TrimPrefix(name, "# ")
 		}
-		// numpy.savetxt writes its header as a comment.
-		r.columns[0].name = strings.TrimPrefix(r.header[0], "# ")
 	}
 	if err := r.prepare(); err != nil {
 		return err
 	}
-	sample = slices.DeleteFunc(sample, func(row record) bool { return row.line < r.layout.firstLine || !row.fits(len(r.columns)) })
+	sample = slices.DeleteFunc(sample, func(row record) bool { return row.line < r.firstLine || !row.fits(len(r.columns)) })
 	for i, row := range sample {
 		first := row.cells[slices.IndexFunc(row.cells, func(cell string) bool { return cell != "" })]
 		sample[i].aside = row.comment || slices.Equal(row.cells[:len(r.columns)], r.header) ||
@@ -132,7 +129,7 @@ func (r *textReader) read(s *scanner) error {
 func (r *textReader) take(s *scanner) error {
 	noteLine := func(heading string) { r.notes.list(heading, fmt.Sprint("line ", s.line)) }
 	switch {
-	case s.line < r.layout.firstLine:
+	case s.line < r.firstLine:
 		r.noteEncoding(bytes.Join(s.cells, []byte(" ")))
 		return nil
 	case s.comment && (!r.fits(s.cells) || r.isCommentedOut(s.cells[0])):
@@ -178,7 +175,7 @@ func (r *textReader) repeatsHeader(cells [][]byte) bool {
 	}
 	hasWord := false
 	for j, name := range r.header {
-		if string(bytes.TrimFunc(cells[j], isBlank)) != name {
+		if string(trimBlanks(cells[j])) != name {
 			return false
 		}
 		hasWord = hasWord || name != "" && r.columns[j].kind == numbers && !parseWritten(name).isNumber()
@@ -190,15 +187,15 @@ func (r *textReader) repeatsHeader(cells [][]byte) bool {
 // other rows also start with is a value.
 func (r *textReader) summaryWord(cells [][]byte) string {
 	j := slices.IndexFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
-	if j < 0 || r.dialect.arff {
+	if j < 0 || j >= len(r.columns) || cells[j][0] <= '9' || r.dialect.arff {
+		return ""
+	}
+	if _, seen := r.columns[j].spellings[string(cells[j])]; seen {
 		return ""
 	}
 	first := bytes.TrimRight(cells[j], ": ")
-	if len(first) < len("sum") || first[0] <= '9' || j >= len(r.columns) {
-		return ""
-	}
 	for _, word := range summaryWords {
-		if bytes.EqualFold(first, []byte(word)) && !r.columns[j].hasHad(cleanCell(cells[j])) &&
+		if bytes.EqualFold(first, []byte(word)) && r.columns[j].categories.place(string(first)) == unknown &&
 			!slices.ContainsFunc(r.held, func(h heldRow) bool { return h.word == word }) {
 			return word
 		}
@@ -227,8 +224,8 @@ func (r *textReader) addRow(line int, cells [][]byte) error {
 // describe notes how the text was read.
 func (r *textReader) describe(encoding string) {
 	facts := []string{"no header"}
-	if r.layout.header != nil {
-		facts[0] = fmt.Sprint("header on line ", r.layout.header.line)
+	if r.header != nil {
+		facts[0] = fmt.Sprint("header on line ", r.headerLine)
 	} else if r.dialect.arff {
 		facts[0] = "ARFF"
 	}
@@ -245,9 +242,6 @@ func (r *textReader) describe(encoding string) {
 		facts = append(facts, encoding)
 	}
 	r.noteShape(strings.Join(facts, ", "))
-	for _, skipped := range r.layout.skipped {
-		r.notes.list("skipped above the rows", fmt.Sprintf("line %d (%s)", skipped.line, quote(strings.TrimSpace(strings.Join(skipped.cells, " ")))))
-	}
 	for _, held := range r.held {
 		r.notes.list("skipped as a summary under the rows", fmt.Sprintf("line %d (%s)", held.line, held.word))
 	}

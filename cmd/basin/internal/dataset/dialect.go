@@ -60,8 +60,9 @@ func (d dialect) drops(line int) bool {
 type split struct {
 	dialect
 	records int
-	// even have the usual number of cells, if that is more than one, and wider have more.
-	even, wider int
+	// even have the usual number of cells, if that is more than one.
+	even     int
+	hasWider bool
 	// strayQuotes counts the records with a quote that encloses no whole cell.
 	strayQuotes int
 }
@@ -98,7 +99,7 @@ func (h head) blanksDoBetter(spaced, other split) bool {
 	switch {
 	case spaced.share() < other.share():
 		return false
-	case other.delimiter == '\t' && other.wider > 0 && spaced.even == spaced.records:
+	case other.delimiter == '\t' && other.hasWider && spaced.even == spaced.records:
 		return true
 	case 2*(other.strayQuotes-spaced.strayQuotes) > other.even:
 		return true
@@ -166,8 +167,7 @@ func (h head) measure(d dialect) split {
 	}
 	usual, n := commonest(widths)
 	if result.records = len(widths); usual > 1 {
-		result.even = n
-		result.wider = len(slices.DeleteFunc(widths, func(width int) bool { return width <= usual }))
+		result.even, result.hasWider = n, slices.Max(widths) > usual
 	}
 	return result
 }

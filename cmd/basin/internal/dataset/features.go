@@ -19,7 +19,7 @@ var countless = fmt.Sprintf("left out as text with over %d different values", ma
 // chooseFeatures takes every column but the target and those that would teach a network nothing.
 func (t *table) chooseFeatures() error {
 	values := make([]int, len(t.columns)) // that are not missing
-	t.eachRow(t.allRows(), func(_ int, cells []float64) {
+	t.everyRow(func(_ int, cells []float64) {
 		for j, value := range cells {
 			if !math.IsNaN(value) {
 				values[j]++

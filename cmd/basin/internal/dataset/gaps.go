@@ -54,7 +54,7 @@ func (d *Data) findGaps() (labelled, complete []int, err error) {
 			err = fmt.Errorf("row %d, %v: the value is infinite; make it NaN, which is a missing value", row+1, c)
 		}
 	}
-	d.eachRow(d.allRows(), func(row int, cells []float64) {
+	d.everyRow(func(row int, cells []float64) {
 		if target := d.targetCells[row]; !isFinite(target) {
 			noteUnusable(d.target, target, row)
 			return
@@ -86,7 +86,7 @@ func (d *Data) lossByDropping(labelled, complete []int) string {
 	}
 	d.usable = labelled
 	d.groupTarget()
-	classes, left := len(d.distinctTargets(labelled)), len(d.distinctTargets(complete))
+	classes, left := len(d.targetValues), len(d.distinctTargets(complete))
 	if isClasses, _ := d.LooksLikeClasses(); isClasses && left < classes {
 		return fmt.Sprintf("%d of %d classes", classes-left, classes)
 	}

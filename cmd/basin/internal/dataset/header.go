@@ -171,7 +171,7 @@ func (f layoutFinder) compareText(first record, below []record) (lonely int, rec
 }
 
 func (f layoutFinder) wasTrainedOn(j int, cell string) bool {
-	return f.how.like != nil && j < len(f.how.like.columns) && f.how.like.columns[j].hasHad(cell)
+	return f.how.like != nil && j < len(f.how.like.columns) && f.how.like.columns[j].categories.place(cell) != unknown
 }
 
 // countsFromZero reports whether the record's numbers are 0, 1, 2 and so on.
@@ -190,11 +190,6 @@ func countsFromZero(r record) bool {
 
 func hasFractions(records []record) bool {
 	return slices.ContainsFunc(records, func(r record) bool {
-		for j, cell := range r.cells {
-			if r.numbers[j].isNumber() && strings.ContainsAny(cell, ".,") {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.ContainsAny(cell, ".,") && parseWritten(cell).isNumber() })
 	})
 }

@@ -3,17 +3,8 @@ package dataset
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
-
-// layout says where in a table's first records its header and its rows are.
-type layout struct {
-	header    *record  // nil if the table has none
-	firstLine int      // of the rows
-	skipped   []record // titles, comments and units above the rows
-	hasUnits  bool
-	// rowNames says that the header had no cell for the first column.
-	rowNames bool
-}
 
 // layoutFinder tells titles, a header and rows apart, mainly by where words
 // stand in columns that otherwise hold numbers.
@@ -27,41 +18,36 @@ type layoutFinder struct {
 	how           reading
 }
 
-func findLayout(records []record, width int, d dialect, how reading) (layout, error) {
-	f := layoutFinder{records: records, width: width, missing: anyColumnMarks(how.Flags), how: how}
-	f.numeric = make([]bool, width)
+// findLayout finds where in the first records the header and the rows are.
+func (r *textReader) findLayout(records []record) error {
+	width := len(r.columns)
+	f := layoutFinder{records: records, width: width, numeric: make([]bool, width), missing: anyColumnMarks(r.how.Flags), how: r.how}
 	for j := range f.numeric {
 		f.numeric[j] = mostlyNumbers(records, width, j, f.missing)
 	}
 	if i := slices.IndexFunc(records, func(r record) bool { return r.numbers[0].isNumber() }); i >= 0 {
 		f.firstNumbered = records[i].line
 	}
-	rowNames := f.padShortHeader()
+	padded := f.padShortHeader()
 	header, firstRow, err := f.find()
 	if err != nil {
-		return layout{}, err
+		return err
 	}
 	if firstRow == len(records) {
-		return layout{}, errNoRows
+		return errNoRows
 	}
-	l := layout{firstLine: records[firstRow].line, hasUnits: header >= 0 && firstRow > header+1, rowNames: header >= 0 && header == rowNames}
-	// A row with nothing in its cells is no record of the sample, and must not be passed over.
-	if header >= 0 {
-		l.firstLine = records[firstRow-1].line + 1
-	} else if firstRow == 0 {
-		l.firstLine = 1
-	}
-	for i, r := range records[:firstRow] {
-		switch {
+	for i, above := range records[:firstRow] {
+		// The rows start right below, since one with nothing in its cells is no record.
+		switch r.firstLine = above.line + 1; {
 		case i == header:
-			l.header = &r
-		case header < 0 && !r.comment && r.filled() > 1:
-			return layout{}, f.errTitle(r, records[firstRow:], d)
+			r.header, r.headerLine, r.unitsRow, r.rowNames = above.cells[:width], above.line, firstRow > i+1, i == padded
+		case header < 0 && !above.comment && above.filled() > 1:
+			return f.errTitle(above, records[firstRow:], r.dialect)
 		default:
-			l.skipped = append(l.skipped, r)
+			r.notes.list("skipped above the rows", fmt.Sprintf("line %d (%s)", above.line, quote(strings.TrimSpace(strings.Join(above.cells, " ")))))
 		}
 	}
-	return l, nil
+	return nil
 }
 
 // errTitle advises dropping the lines above the rows, if the rest is a table.

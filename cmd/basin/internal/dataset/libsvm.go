@@ -17,7 +17,7 @@ import (
 var (
 	libsvmLine = regexp.MustCompile(`^([-+.\d][-+.,\deE]* )?(qid:\d+ )?(\d+:[-+.\w]+ )*$`)
 	// Times of day are the one other thing that such lines can be. No number has their zero.
-	timesOfDay = regexp.MustCompile(`^\S+ (\d\d?:[0-5]\d )+$`)
+	timesOfDay = regexp.MustCompile(`^(\S+ (\d\d?:[0-5]\d )*\n)+$`)
 	paddedTime = regexp.MustCompile(` 0\d:|:0\d `)
 )
 
@@ -28,19 +28,18 @@ func (h head) isLIBSVM(d dialect, how reading) bool {
 	}
 	d.delimiter = blanks
 	var lines, matches int
-	var hasPair, hasOtherPair, hasPaddedTime bool
+	var matching strings.Builder
 	_ = h.scan(d, func(s *scanner) { // the full reading meets any error in its turn
 		if cells := withoutComment(s.cells); len(cells) > 0 {
 			line := string(bytes.Join(cells, []byte(" "))) + " "
 			if lines++; libsvmLine.MatchString(line) {
 				matches++
-				if strings.Contains(line, ":") {
-					hasPair, hasOtherPair, hasPaddedTime = true, hasOtherPair || !timesOfDay.MatchString(line), hasPaddedTime || paddedTime.MatchString(line)
-				}
+				matching.WriteString(line + "\n")
 			}
 		}
 	})
-	return (hasOtherPair || hasPair && !hasPaddedTime) && 4*matches >= 3*lines
+	text := matching.String()
+	return 4*matches >= 3*lines && strings.Contains(text, ":") && (!timesOfDay.MatchString(text) || !paddedTime.MatchString(text))
 }
 
 func withoutComment(cells [][]byte) [][]byte {

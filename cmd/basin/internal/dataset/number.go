@@ -1,7 +1,9 @@
 package dataset
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,10 +33,14 @@ var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 // parsePlain reads a number as programs write it: a sign, digits, the decimal
 // mark and an exponent. Nearly every cell of a large file ends here.
 func parsePlain(cell []byte, mark decimalMark) (float64, bool) {
-	sign, rest := 1.0, cell
-	if len(rest) > 0 && rest[0] == '-' {
-		sign, rest = -1, rest[1:]
+	if len(cell) == 0 {
+		return 0, false
 	}
+	negative := 0 // a number, since a branch on the sign would be mispredicted
+	if cell[0] == '-' {
+		negative = 1
+	}
+	sign, rest := float64(1-2*negative), cell[negative:]
 	var mantissa uint64
 	digits, wholeDigits := 0, -1
 	for _, b := range rest {
@@ -62,18 +68,11 @@ func parsePlain(cell []byte, mark decimalMark) (float64, bool) {
 
 // parseLong finishes what parsePlain has found to start as a decimal number.
 func parseLong(cell []byte, mark decimalMark) (float64, bool) {
-	var buffer [32]byte
-	text := append(buffer[:0], cell...)
-	for i, b := range text {
-		if b == '_' { // Go's own digit separator
-			return 0, false
-		}
-		if b == ',' && mark == decimalComma {
-			text[i] = '.'
-		}
+	if mark == decimalComma {
+		cell = bytes.ReplaceAll(cell, []byte(","), []byte("."))
 	}
-	value, err := strconv.ParseFloat(string(text), 64)
-	return value, err == nil
+	value, err := strconv.ParseFloat(string(cell), 64)
+	return value, err == nil && !slices.Contains(cell, '_') // Go's own digit separator
 }
 
 // written is a cell read as people write numbers: $1,200.50, (3,5), 12 kg.

@@ -100,7 +100,7 @@ func (t *table) collapseOneHot() error {
 	classes := make([]float64, t.rows)
 	isOneHot := !slices.ContainsFunc(t.columns, func(c *column) bool { return c.kind != numbers })
 	isSet := func(cell float64) bool { return cell != 0 }
-	t.eachRow(t.allRows(), func(row int, cells []float64) {
+	t.everyRow(func(row int, cells []float64) {
 		one := slices.IndexFunc(cells, isSet)
 		isOneHot = isOneHot && one >= 0 && cells[one] == 1 && !slices.ContainsFunc(cells[one+1:], isSet)
 		classes[row] = float64(one)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Population is a data file as the experiments use it.
@@ -46,8 +47,10 @@ func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population,
 	if p.X, p.Y, err = Encode[float64](e, d); err != nil {
 		return nil, err
 	}
+	var meanwhile sync.WaitGroup
+	meanwhile.Go(func() { p.addClasses(d) })
 	p.Fingerprint = fingerprint([]float64{float64(p.Rows), float64(p.Inputs)}, p.X, p.Y)
-	p.addClasses(d)
+	meanwhile.Wait()
 	if onlyClasses {
 		p.Y = nil
 	} else if classes := e.Target.Classes; classes != nil {

@@ -25,19 +25,16 @@ type head struct {
 // readHead reads enough of r to judge the table by.
 func readHead(r io.Reader) (head, error) {
 	var text bytes.Buffer
-	for lineEnds := 0; lineEnds < 2*minRecords && text.Len() < 2*maxLineBytes; {
-		start := text.Len()
-		if _, err := io.CopyN(&text, r, sampleBytes); errors.Is(err, io.EOF) {
-			return head{bytes.TrimPrefix(text.Bytes(), []byte(byteOrderMark)), true}, nil
-		} else if err != nil {
+	var h head
+	for lineEnds := 0; !h.isWhole && (lineEnds < 2*minRecords || lacksARFFRows(h.text)) && text.Len() < 2*maxLineBytes; {
+		_, err := io.CopyN(&text, r, sampleBytes)
+		if err != nil && !errors.Is(err, io.EOF) {
 			return head{}, err
 		}
-		lineEnds += bytes.Count(text.Bytes()[start:], []byte("\n")) + bytes.Count(text.Bytes()[start:], []byte("\r"))
-		if lacksARFFRows(bytes.TrimPrefix(text.Bytes(), []byte(byteOrderMark))) {
-			lineEnds = 0
-		}
+		h = head{bytes.TrimPrefix(text.Bytes(), []byte(byteOrderMark)), err != nil}
+		lineEnds = bytes.Count(h.text, []byte("\n")) + bytes.Count(h.text, []byte("\r"))
 	}
-	return head{bytes.TrimPrefix(text.Bytes(), []byte(byteOrderMark)), false}, nil
+	return h, nil
 }
 
 // scan visits the first records that the head holds whole.

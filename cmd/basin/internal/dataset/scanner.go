@@ -107,37 +107,48 @@ func (s *scanner) scan() bool {
 }
 
 func allBlank(cells [][]byte) bool {
-	return !slices.ContainsFunc(cells, func(cell []byte) bool { return len(bytes.TrimFunc(cell, isBlank)) > 0 })
+	return !slices.ContainsFunc(cells, func(cell []byte) bool { return len(trimBlanks(cell)) > 0 })
 }
 
 func (s *scanner) split(text []byte) {
 	s.cells, s.unquoted, s.strayQuote = s.cells[:0], s.unquoted[:0], false
 	// A quoted cell may go on to the next line, which takes this line's memory.
 	hasQuotes := bytes.IndexByte(text, '"') >= 0 || s.arff
+	if !hasQuotes && s.delimiter != blanks && len(text) <= maxColumns {
+		s.splitPlain(text)
+		return
+	}
 	for more := true; more && s.err == nil; {
 		text = s.trimLeft(text)
 		if s.delimiter == blanks && len(text) == 0 {
 			return
 		}
 		var cell []byte
-		switch {
-		case !hasQuotes:
-			cell, text, more = s.cut(text)
-		case len(text) > 0 && (text[0] == '"' || text[0] == '\'' && s.arff):
+		if len(text) > 0 && (text[0] == '"' || text[0] == '\'' && s.arff) {
 			cell, text, more = s.cutQuoted(text[1:], text[0])
-		default:
-			cell, text, more = s.cut(text)
-			if before, _, isComment := bytes.Cut(cell, []byte(" %")); isComment && s.arff {
-				cell, more = before, false
+		} else if cell, text, more = s.cut(text); hasQuotes {
+			if s.arff && bytes.Contains(cell, []byte(" %")) { // a comment
+				cell, more = cell[:bytes.Index(cell, []byte(" %"))], false
 			}
-			s.unquoted, s.strayQuote = append(s.unquoted, cell...), s.strayQuote || bytes.IndexByte(cell, '"') >= 0
-			cell = s.unquoted[len(s.unquoted)-len(cell):]
+			s.unquoted = append(s.unquoted, cell...)
+			cell, s.strayQuote = s.unquoted[len(s.unquoted)-len(cell):], s.strayQuote || slices.Contains(cell, '"')
 		}
 		// One more than the limit allows for a delimiter at the end of the line.
 		if s.cells = append(s.cells, cell); len(s.cells) > maxColumns+1 {
 			s.err = fmt.Errorf("line %d is %w", s.line, errTooWide)
 		}
 	}
+}
+
+// splitPlain is split for the lines of most large files, in less time.
+func (s *scanner) splitPlain(text []byte) {
+	cells, start, delimiter := s.cells, 0, s.delimiter
+	for i, b := range text {
+		if b == delimiter {
+			cells, start = append(cells, s.trimLeft(text[start:i])), i+1
+		}
+	}
+	s.cells = append(cells, s.trimLeft(text[start:]))
 }
 
 func (s *scanner) trimLeft(text []byte) []byte {

@@ -123,18 +123,18 @@ func (t *table) eachRow(rows []int, visit func(i int, cells []float64)) {
 	}
 }
 
-func (t *table) cellsOf(c *column) []float64 {
-	cells := make([]float64, t.rows)
-	t.eachRow(t.allRows(), func(i int, row []float64) { cells[i] = c.cell(row) })
-	return cells
+// everyRow is eachRow for all the rows.
+func (t *table) everyRow(visit func(i int, cells []float64)) {
+	spare := make([]float64, len(t.columns))
+	for i := range t.rows {
+		visit(i, t.row(i, spare))
+	}
 }
 
-func (t *table) allRows() []int {
-	rows := make([]int, t.rows)
-	for i := range rows {
-		rows[i] = i
-	}
-	return rows
+func (t *table) cellsOf(c *column) []float64 {
+	cells := make([]float64, t.rows)
+	t.everyRow(func(i int, row []float64) { cells[i] = c.cell(row) })
+	return cells
 }
 
 // accept counts a row that has been read, and passes it to the sink if there is one.
@@ -177,6 +177,6 @@ func (t *table) convert(cells []float64, line int) []float64 {
 func (t *table) holdNumbers(read func(i int, spare []float64) []float64) {
 	if t.row = read; slices.ContainsFunc(t.columns, (*column).needsConverting) {
 		t.row = func(i int, spare []float64) []float64 { return t.convert(read(i, spare), i+1) }
-		t.eachRow(t.allRows(), func(int, []float64) {}) // to find the levels
+		t.everyRow(func(int, []float64) {}) // to find the levels
 	}
 }

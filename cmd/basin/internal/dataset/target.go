@@ -16,10 +16,10 @@ type Target struct {
 	Deviation *float64 `json:"deviation,omitempty"`
 }
 
-// targets gives the target's cell in each of the rows, as a category's place or a number.
-func (d *Data) targets(rows []int) []float64 {
-	values := make([]float64, len(rows))
-	for i, row := range rows {
+// targets gives the target's cell in each row, as a category's place or a number.
+func (d *Data) targets() []float64 {
+	values := make([]float64, d.Len())
+	for i, row := range d.subset {
 		values[i] = d.target.value(d.targetCells[row])
 	}
 	return values
@@ -27,13 +27,14 @@ func (d *Data) targets(rows []int) []float64 {
 
 // distinctTargets lists the target's values in the rows, in order, or is nil if they pass maxLevels.
 func (d *Data) distinctTargets(rows []int) []float64 {
-	seen := map[float64]bool{}
-	for _, value := range d.targets(rows) {
-		if seen[value] = true; len(seen) > maxLevels {
+	seen := map[uint64]float64{} // by their bits, which are far quicker to hash
+	for _, row := range rows {
+		value := d.target.value(d.targetCells[row])
+		if seen[math.Float64bits(value)] = value; len(seen) > maxLevels {
 			return nil
 		}
 	}
-	return slices.Sorted(maps.Keys(seen))
+	return slices.Compact(slices.Sorted(maps.Values(seen))) // -0 is 0
 }
 
 // LooksLikeClasses guesses whether the target is a class or a quantity, and says why.
@@ -42,8 +43,7 @@ func (d *Data) LooksLikeClasses() (classes bool, because string) {
 		return true, "it holds categories"
 	}
 	const fewValues, rowsEach = 10, 5
-	values := d.distinctTargets(d.usable)
-	n := len(values)
+	values, n := d.targetValues, len(d.targetValues)
 	switch {
 	case n == 0 || slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }):
 		return false, "it holds numbers that are not all whole, or very many"
@@ -60,11 +60,10 @@ func (d *Data) LooksLikeClasses() (classes bool, because string) {
 func (d *Data) classTarget() (Target, error) {
 	t := Target{Column: d.target.title(), Classes: d.target.categories.names}
 	if d.target.kind == numbers {
-		values := d.distinctTargets(d.usable)
-		if values == nil {
+		if d.targetValues == nil {
 			return t, fmt.Errorf("the target, %v, has more than the limit of %d classes", d.target, maxLevels)
 		}
-		for _, value := range values {
+		for _, value := range d.targetValues {
 			t.Classes = append(t.Classes, formatNumber(value))
 		}
 	}
@@ -85,7 +84,7 @@ func (d *Data) numberTarget() (Target, error) {
 		return t, fmt.Errorf("the target, %v, has %d classes (%s), where numbers or two classes are needed",
 			d.target, n, quoteSome(t.Classes))
 	}
-	values := d.targets(d.subset)
+	values := d.targets()
 	low := slices.Min(values)
 	span := slices.Max(values) - low
 	if d.isConstant(low, slices.Max(values)) {
@@ -110,21 +109,20 @@ func (d *Data) numberTarget() (Target, error) {
 	return t, nil
 }
 
-// numberClasses gives the class of each number, or nil unless the classes are those of a column of numbers.
-func (t Target) numberClasses() map[float64]float64 {
-	classOf := map[float64]float64{}
-	for class, name := range t.Classes {
+// numberClasses gives the classes' values, which are sorted, or nil unless they are those of a column of numbers.
+func (t Target) numberClasses() (values []float64) {
+	for _, name := range t.Classes {
 		value, _ := parsePlain([]byte(name), decimalPoint)
-		if classOf[value] = float64(class); t.Mean != nil || formatNumber(value) != name {
+		if values = append(values, value); t.Mean != nil || formatNumber(value) != name {
 			return nil
 		}
 	}
-	return classOf
+	return values
 }
 
 // encoder gives the function from a value of column c to the network's target, which is NaN for a class that t lacks.
 func (t Target) encoder(c *column) func(value float64) float64 {
-	classOf := t.numberClasses()
+	classes := t.numberClasses()
 	return func(value float64) float64 {
 		switch {
 		case c.kind == category && value < 0:
@@ -134,8 +132,8 @@ func (t Target) encoder(c *column) func(value float64) float64 {
 		case c.kind == category:
 			return value
 		}
-		if class, ok := classOf[value]; ok {
-			return class
+		if class, ok := slices.BinarySearch(classes, value); ok {
+			return float64(class)
 		}
 		return math.NaN()
 	}
@@ -143,7 +141,7 @@ func (t Target) encoder(c *column) func(value float64) float64 {
 
 // encodeTargets gives the network's target for each row.
 func (d *Data) encodeTargets(t Target) ([]float64, error) {
-	values, encode := d.targets(d.subset), t.encoder(d.target)
+	values, encode := d.targets(), t.encoder(d.target)
 	for i, value := range values {
 		if values[i] = encode(value); !math.IsNaN(values[i]) {
 			continue

@@ -96,7 +96,7 @@ func cleanCell(raw []byte) string {
 		// Windows-1252 is Latin-1 with more punctuation, and is what Excel means by it.
 		raw, _ = charmap.Windows1252.NewDecoder().Bytes(raw) // every byte decodes
 	}
-	return norm.NFC.String(string(bytes.TrimFunc(raw, isBlank)))
+	return norm.NFC.String(string(trimBlanks(raw)))
 }
 
 func cleanCells(raw [][]byte) []string {
@@ -105,6 +105,13 @@ func cleanCells(raw [][]byte) []string {
 		cells[j] = cleanCell(cell)
 	}
 	return cells
+}
+
+func trimBlanks(cell []byte) []byte {
+	if isPlain := func(b byte) bool { return ' ' < b && b < utf8.RuneSelf }; len(cell) > 0 && isPlain(cell[0]) && isPlain(cell[len(cell)-1]) {
+		return cell // as nearly every row's first cell is
+	}
+	return bytes.TrimFunc(cell, isBlank)
 }
 
 func isBlank(r rune) bool {
