@@ -127,8 +127,9 @@ func (s *scanner) split(text []byte) {
 		if len(text) > 0 && (text[0] == '"' || text[0] == '\'' && s.arff) {
 			cell, text, more = s.cutQuoted(text[1:], text[0])
 		} else if cell, text, more = s.cut(text); hasQuotes {
-			if s.arff && bytes.Contains(cell, []byte(" %")) { // a comment
-				cell, more = cell[:bytes.Index(cell, []byte(" %"))], false
+			if s.arff {
+				before, _, hasComment := bytes.Cut(cell, []byte(" %"))
+				cell, more = before, more && !hasComment
 			}
 			s.unquoted = append(s.unquoted, cell...)
 			cell, s.strayQuote = s.unquoted[len(s.unquoted)-len(cell):], s.strayQuote || slices.Contains(cell, '"')
@@ -148,7 +149,8 @@ func (s *scanner) splitPlain(text []byte) {
 			cells, start = append(cells, s.trimLeft(text[start:i])), i+1
 		}
 	}
-	s.cells = append(cells, s.trimLeft(text[start:]))
+	cells = append(cells, s.trimLeft(text[start:]))
+	s.cells = cells
 }
 
 func (s *scanner) trimLeft(text []byte) []byte {
