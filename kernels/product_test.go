@@ -83,6 +83,18 @@ func testLayerOrder[T kernels.Float](t *testing.T, p asm.Path) {
 	}
 }
 
+// A nil bias is read from an array of zeros, which no call of a kernel may outrun.
+func TestWideLayersWithoutBias(t *testing.T) {
+	asmtest.EachKernel(t, testWideWithoutBias[float32], testWideWithoutBias[float64])
+}
+
+func testWideWithoutBias[T kernels.Float](t *testing.T, p asm.Path) {
+	for _, s := range []shape{{1, 1024, 65}, {2, 1025, 65}, {1, 9001, 2}, {17, 4099, 1}} {
+		x, w := random[T](1, s.m, s.k), random[T](2, s.n, s.k)
+		layerForms(t, specifiedLayer(x, w, make([]T, s.n)), x, w, nil, nans[T](s.m, s.n), on(p))
+	}
+}
+
 func TestRandomShapesAndStrides(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the fixed shapes reach every route")

@@ -77,8 +77,11 @@ func activateRows[T asm.Float](path asm.Path, a Activation, first *T, rows, cols
 	}
 }
 
-// zeros is the addend of a block that has none. It is as wide as any block.
-var zeros [widestBlock / 8]uint64
+// zeros is the addend of a call that has none. It is as wide as any block, and no whole
+// layer may be wider.
+var zeros [widestLayer]uint64
+
+const widestLayer = widestBlock / 8 // in columns
 
 // biasAt is the addend for the columns from j on, of a bias that may be nil.
 func biasAt[T asm.Float](bias []T, j int) *T {

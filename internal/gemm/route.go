@@ -78,7 +78,7 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		case r.edge == n && fitsSkinnyCall[T](m, k), fitsOneCall[T](m, n, k, f):
 			r.driver = wholeLayer
 			return r
-		case f&(bByRows|crowded) == 0 && m <= offers.FewRows && fitsSkinnyCall[T](n, k):
+		case f&(bByRows|crowded) == 0 && m <= offers.FewRows && n <= widestLayer && fitsSkinnyCall[T](n, k):
 			r.driver = fewRowsLayer
 			return r
 		}
@@ -108,7 +108,7 @@ func isTiny[I ~int](m, n, k I) bool {
 // enough terms for the layer kernel.
 func fitsOneCall[T asm.Float](m, n, k int, f form) bool {
 	return (k <= matmul.LayerTerms || k <= Chain && f&bByRows != 0) &&
-		uint((m-1)|(n-1)) < 1024 && m*(n+15)*k <= 2<<20/asm.SizeOf[T]()
+		uint((m-1)|(n-1)) < widestLayer && m*(n+15)*k <= 2<<20/asm.SizeOf[T]()
 }
 
 // fitsSkinnyCall reports whether the matrix that a skinny layer's kernel transposes lies in

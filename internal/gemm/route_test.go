@@ -33,6 +33,7 @@ func TestShapesTakeTheirRoutes(t *testing.T) {
 		{"a few outputs with long sums", asm.AVX512, 1, 7, 5, 543, layer, route{wholeLayer, 5, 1}},
 		{"half a vector of outputs", asm.AVX512, 1, 23, 7, 27, packed, whole},
 		{"a few rows", asm.AVX512, 2, 7, 31, 301, layer, route{fewRowsLayer, 0, 1}},
+		{"a few rows wider than the zeros of a nil bias", asm.AVX512, 1, 2, 1040, 65, layer, route{transposing, 0, 1}},
 		{"a few rows a page apart", asm.AVX512, 2, 7, 31, 1024, layer | crowded, route{transposing, 0, 1}},
 		{"a small layer with one column over", asm.AVX512, 1, 33, 17, 61, layer, route{wholeLayer, 1, 1}},
 		{"a few packed outputs", asm.AVX512, 1, 256, 3, 32, packed, route{wholeLayer, 3, 1}},
