@@ -12,6 +12,10 @@ import (
 // These kernels are those of product_skinny.go for a whole layer. They take a tile through
 // all its chains in one call, and keep its totals on the stack: with few sums, a call and an
 // epilogue for each chain would take a third of the time.
+//
+// A sum's chains could run side by side, in two sets of registers or in the halves of one.
+// Neither is faster with five sums or more: each FMA needs a broadcast, and the loads are
+// then the limit.
 
 func init() {
 	const params = "y, x, w *asm.Matrix[T], bias *T, floor T"

@@ -138,7 +138,7 @@ func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int, f form) int {
 	const (
 		whole, half = 4, 3 // an FMA
 		latency     = 5    // in FMAs, for each term
-		turning     = 14   // for each row of sums
+		turning     = 220  // a tile's sums into rows
 		calling     = 200  // the kernel, and four times that as the second
 	)
 	lanes := asm.Lanes[T](path)
@@ -157,12 +157,13 @@ func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int, f form) int {
 	} else {
 		along *= whole
 	}
-	tiles := (rows + lanes - 1) >> bits.TrailingZeros(uint(lanes)) * whole
+	tiles := (rows + lanes - 1) >> bits.TrailingZeros(uint(lanes))
+	column := tiles * whole
 	if (rows-1)&(lanes-1) < halfLanes {
-		tiles -= whole - half
+		column -= whole - half
 	}
 	// FMAs hide half of the transposing.
-	down := tiles*max(edge+transposing/2, latency)*depth + rows*turning + calling
+	down := column*max(edge+transposing/2, latency)*depth + tiles*turning + calling
 	if edge < cols {
 		down += 3 * calling
 	}
