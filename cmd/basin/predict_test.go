@@ -127,6 +127,14 @@ func TestPredictKeepsEveryRowInItsPlace(t *testing.T) {
 	mustMention(t, predict("a,b,y\n1,2,0\n3,4,1\n").stderr, mustRun(t, "predict", "m", "new", "--labels", "labels", "--out", "p.csv").stdout)
 }
 
+func TestPredictSpellsClassesAsTheFileDoes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const joined = "\u0645\u06cc\u200c\u0631\u0648\u062f"
+	putFile(t, "rows.csv", "x,y\n"+strings.Repeat("1,"+joined+"\n2,b\n", 5))
+	mustRun(t, strings.Fields("train rows.csv --target y --hidden 0 --epochs 1 --out m")...)
+	mustMention(t, mustRun(t, "predict", "m", "rows.csv").stdout, "probability_"+joined)
+}
+
 func TestPredictRefusals(t *testing.T) {
 	t.Chdir(t.TempDir())
 	putPopulation(t, 30)

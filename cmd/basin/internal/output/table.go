@@ -118,7 +118,8 @@ func defuse(cell string) string {
 func Printable(s string) string {
 	var text strings.Builder
 	for _, r := range s {
-		if unicode.IsGraphic(r) {
+		// Persian, the scripts of India and emoji are spelled with joiners.
+		if unicode.IsGraphic(r) || unicode.Is(unicode.Join_Control, r) {
 			text.WriteRune(r)
 		} else {
 			text.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
