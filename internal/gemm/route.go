@@ -23,7 +23,7 @@ const (
 	epilogueAlone driver = iota // there are no terms
 	blocked                     // B is packed a block at a time, or was before
 	transposing                 // blocked, but the first rows pack B as they use it
-	wholeLayer                  // one call, with none of the blocks' bookkeeping
+	wholeLayer                  // one call, and one for the edge, with none of the blocks' bookkeeping
 	fewRowsLayer                // likewise, for any number of terms of weights that are not packed
 	quantizing                  // blocked, on rows of A that are turned to int8 first
 	sparse                      // the zeros of A are left out
@@ -74,12 +74,7 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		r.edge = narrowEdge[T](path, m, n, k, f)
 	}
 	if f&isLayer != 0 && offers.Layer {
-		switch {
-		case r.edge == n && fitsSkinnyCall[T](m, k), fitsOneCall[T](m, n, k, f):
-			r.driver = wholeLayer
-			return r
-		case f&(bByRows|crowded) == 0 && m <= offers.FewRows && n <= widestLayer && fitsSkinnyCall[T](n, k):
-			r.driver = fewRowsLayer
+		if r.driver = layerDriver[T](path, m, n, k, r.edge, f); r.driver != blocked {
 			return r
 		}
 	}
@@ -95,6 +90,17 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		r.driver = transposing
 	}
 	return r
+}
+
+// layerDriver is blocked unless the layer is small enough to do without blocks.
+func layerDriver[T asm.Float](path asm.Path, m, n, k, edge int, f form) driver {
+	switch {
+	case edge == n && fitsSkinnyCall[T](m, k), fitsOneCall[T](m, n, k, f):
+		return wholeLayer
+	case f&(bByRows|crowded) == 0 && m <= asm.Paths[path].FewRows && n <= widestLayer && fitsSkinnyCall[T](n, k):
+		return fewRowsLayer
+	}
+	return blocked
 }
 
 // isTiny reports whether a layer goes to the layer kernel without a route, which would add a
