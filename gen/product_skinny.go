@@ -29,6 +29,8 @@ func init() {
 // fewRowsKernel is matmul.MultiplyFewRows.
 func fewRowsKernel(t Target) {
 	at, w, pool := newTile(t), newColumnReader(t), t.Vectors()
+	const waysOfL1 = 8
+	w.zigzags = t.Lanes() > waysOfL1
 	sums := pool.TakeRows(t.FewRows, 1)
 	at.eachColumnTile(t.Lanes(), func() {
 		at.eachRowTile(func(left reg.Register) { limitHeight(left, len(sums)) }, func() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"iter"
 	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -132,6 +133,9 @@ type columnReader struct {
 	t       Target
 	offsets Mem // each lane's row, in bytes from the first
 	rows    Mem // how many rows the offsets are for
+	// zigzags reads the rows downwards and upwards by turns. Where more of them share a set of
+	// L1 than it holds, those read last are still there, with the lines that they straddle.
+	zigzags bool
 }
 
 func newColumnReader(t Target) columnReader {
@@ -181,8 +185,14 @@ func (r columnReader) eachStrip(at reg.Register, depth Op, pool Pool, use func(c
 		return
 	}
 	s := newStrip(t, &pool)
+	if r.zigzags {
+		InSteps(left, 2*t.Lanes(), func() {
+			r.twoStrips(at, s, slices.All, pool, use)
+			r.twoStrips(at, s, slices.Backward, pool, use)
+		})
+	}
 	if len(s.v) < t.Lanes() {
-		InSteps(left, t.Lanes(), func() { r.twoStrips(at, s, pool, use) })
+		InSteps(left, t.Lanes(), func() { r.twoStrips(at, s, slices.All, pool, use) })
 	}
 	InSteps(left, len(s.v), func() {
 		s.loadAll(t.AllLanes(), row)
@@ -209,7 +219,7 @@ func lastColumns(s strip, transpose func() ([]Vec, Vec), width int, left reg.Reg
 func (r columnReader) eachSquare(at, left reg.Register, pool Pool, use func(columns []Vec, free Vec)) {
 	if !r.isHalf() {
 		s := newStrip(r.t, &pool)
-		InSteps(left, r.t.Lanes(), func() { r.twoStrips(at, s, pool, use) })
+		InSteps(left, r.t.Lanes(), func() { r.twoStrips(at, s, slices.All, pool, use) })
 		return
 	}
 	rows := []Mem{{Base: at}}
@@ -222,7 +232,7 @@ func (r columnReader) eachSquare(at, left reg.Register, pool Pool, use func(colu
 // twoStrips reads a whole vector of each row while its cache line is at hand:
 // rows whose stride is a power of two evict each other. What the pool has no
 // room for follows after the first strip.
-func (r columnReader) twoStrips(at reg.Register, first strip, pool Pool, use func(columns []Vec, free Vec)) {
+func (r columnReader) twoStrips(at reg.Register, first strip, order func([]Vec) iter.Seq2[int, Vec], pool Pool, use func(columns []Vec, free Vec)) {
 	t, row, half := r.t, r.rowsFrom(at), r.t.VectorBytes/2
 	early := min(len(first.v), pool.Left())
 	second := strip{t, append(pool.TakeN(early), first.v[early:]...), first.spare}
@@ -230,7 +240,7 @@ func (r columnReader) twoStrips(at reg.Register, first strip, pool Pool, use fun
 		s.loadLow(i, t.AllLanes(), low)
 		s.loadHigh(i, t.AllLanes(), high)
 	}
-	for i := range first.v {
+	for i := range order(first.v) {
 		lowRow, highRow := first.rowsIn(i)
 		low, high := row(lowRow), row(highRow)
 		load(first, i, low, high)
