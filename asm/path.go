@@ -39,6 +39,9 @@ type Traits struct {
 	// serves at once, or 0.
 	FewRows                int
 	FewCols, Layer, Sparse bool
+	// FewRowsPacks says that the kernel for few rows can pack B on its way, for the rows that
+	// follow. With few registers, packing first is faster.
+	FewRowsPacks bool
 	// HalfVectors says that products use half a vector where that holds their last
 	// columns or rows. Some CPUs take twice as long over a whole one, however empty it is.
 	HalfVectors bool
@@ -64,7 +67,7 @@ var Paths = [...]Traits{
 		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8,
 		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 16, FewCols: true, Layer: true, Sparse: true,
-		HalfVectors: true, ByteDot: true,
+		FewRowsPacks: true, HalfVectors: true, ByteDot: true,
 	},
 	NEON: {
 		Name: "neon", Fallback: Generic, VectorBytes: 16,

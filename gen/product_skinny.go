@@ -39,10 +39,18 @@ func fewRowsKernel(t Target) {
 			aAt, aStride := at.rowOf(at.block, "A", at.row)
 			a := startSkinny(t, aAt, aStride, at.rows, slices.Concat(sums...))
 			ahead := startLookahead(at, wAt, wStride)
-			b, bStride := Word(at.b), t.ByteStride(at.block.At("BStride"))
-			w.eachStrip(wAt, at.block.At("Depth"), pool, func(columns []Vec, free Vec) {
+			depth, pack := Op(at.block.At("Depth")), func([]Vec) {}
+			if t.FewRowsPacks {
+				b, bStride := Word(at.b), t.ByteStride(at.block.At("BStride"))
+				pack = func(columns []Vec) { IfNonzero(at.block.At("B"), func() { storeColumns(t, b, bStride, columns) }) }
+			} else {
+				left := Word(depth)
+				sumFew(w, wAt, left, aAt, aStride, at.rows, a.sums, pool, ahead.fetch)
+				depth = left
+			}
+			w.eachStrip(wAt, depth, pool, func(columns []Vec, free Vec) {
 				ahead.fetch(len(columns))
-				IfNonzero(at.block.At("B"), func() { storeColumns(t, b, bStride, columns) })
+				pack(columns)
 				a.addTerms(columns, free)
 			})
 			newEpilogue(at, sums).emit(pool)
@@ -114,4 +122,30 @@ func (m skinnyMatrix) addTerms(columns []Vec, free Vec) {
 		ADDQ(m.stride, row)
 	})
 	ADDQ(U8(len(columns)*m.t.Size), m.at)
+}
+
+// sumFew takes most of a long chain's terms from depth, if the sums are few. Counting them off
+// would be a sixth of the instructions, so it has a loop for each number. read is told of
+// each strip's columns.
+func sumFew(reader columnReader, tall, depth, skinny, stride reg.Register, used Mem, sums []Vec, pool Pool, read func(columns int)) {
+	const leastTerms = 16
+	t, most, count := reader.t, min(10, len(sums)), Word(used)
+	CMPQ(depth, U8(leastTerms))
+	Unless(JLT, func() {
+		CMPQ(count, U8(most))
+		Unless(JGT, func() {
+			EachCase(count, most, func(count int) {
+				rows := walkRows(t, skinny, stride, count)
+				reader.eachSquare(tall, depth, pool, func(columns []Vec, free Vec) {
+					read(len(columns))
+					for k, column := range columns {
+						for i, sum := range sums[:count] {
+							t.AddScalarProduct(sum, column, rows.row(i).Offset(k*t.Size), free)
+						}
+					}
+					rows.advance(U8(len(columns) * t.Size))
+				})
+			})
+		})
+	})
 }

@@ -150,9 +150,7 @@ func (l skinnyLayer) sumChains(t Target, sums []Vec, pool Pool, addBias func(cou
 	t.Zero(sums...)
 	depth := Word(U32(chain))
 	CapAt(depth, Word(left))
-	if t.IsAVX512() {
-		l.sumFew(reader, tall, depth, skinny, skinnyStride, sums, pool)
-	}
+	sumFew(reader, tall, depth, skinny, skinnyStride, l.count, sums, pool, func(int) {})
 	m := skinnyMatrix{t, skinny, skinnyStride, Word(l.count), sums}
 	reader.eachStrip(tall, depth, pool, m.addTerms)
 	CMPQ(Word(left), terms)
@@ -164,30 +162,6 @@ func (l skinnyLayer) sumChains(t Target, sums []Vec, pool Pool, addBias func(cou
 	l.storeTotals(t, sums)
 	JMP(top)
 	Place(done)
-}
-
-// sumFew takes most of a long chain's terms from depth, if the sums are few. Counting them off
-// would be a sixth of the instructions, so it has a loop for each number.
-func (l skinnyLayer) sumFew(reader columnReader, tall, depth, skinny, stride reg.Register, sums []Vec, pool Pool) {
-	const leastTerms = 16
-	t, most, count := reader.t, min(10, len(sums)), Word(l.count)
-	CMPQ(depth, U8(leastTerms))
-	Unless(JLT, func() {
-		CMPQ(count, U8(most))
-		Unless(JGT, func() {
-			EachCase(count, most, func(count int) {
-				rows := walkRows(t, skinny, stride, count)
-				reader.eachSquare(tall, depth, pool, func(columns []Vec, free Vec) {
-					for k, column := range columns {
-						for i, sum := range sums[:count] {
-							t.AddScalarProduct(sum, column, rows.row(i).Offset(k*t.Size), free)
-						}
-					}
-					rows.advance(U8(len(columns) * t.Size))
-				})
-			})
-		})
-	})
 }
 
 func (l skinnyLayer) storeTotals(t Target, sums []Vec) {

@@ -72,7 +72,8 @@ func Multiply[T asm.Float](p asm.Path, block *Block[T]) {
 }
 
 // MultiplyFewRows computes a block from W and an A whose terms adjoin. Unless B is
-// nil it also packs W into B, for the rows that follow. It is optional.
+// nil, as it must be on a path without FewRowsPacks, it also packs W into B for the rows
+// that follow. It is optional.
 func MultiplyFewRows[T asm.Float](p asm.Path, block *Block[T]) { multiplyFewRowsSIMD(p, block) }
 
 // MultiplyFewCols computes a block of fewer than [asm.Lanes] columns from W and an A

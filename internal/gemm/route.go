@@ -86,7 +86,7 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		r.driver = quantizing
 	case f&maybeSparse != 0 && offers.Sparse && r.threads == 1 && suitsSparse[T](m, n, k):
 		r.driver = sparse
-	case f&(termsAdjoin|bByRows) == termsAdjoin && offers.FewRows > 0:
+	case f&(termsAdjoin|bByRows) == termsAdjoin && (m <= offers.FewRows || offers.FewRowsPacks):
 		r.driver = transposing
 	}
 	return r
@@ -151,6 +151,10 @@ func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int, f form) int {
 	edge, transposing, halfLanes := cols&(lanes-1), lanes/4, 0
 	if asm.Paths[path].HalfVectors {
 		halfLanes = lanes / 2
+	}
+	// A tile of two vectors takes little longer than one of one, which waits for its broadcasts.
+	if len(asm.Paths[path].TileRows) == 2 && cols&lanes != 0 && rows > 2*lanes {
+		return 0
 	}
 	rows, depth = min(rows, 1<<10), min(depth, 1<<10) // more would decide the same, and could overflow
 
