@@ -36,6 +36,9 @@ func Unfactor[T asm.Float](p asm.Path, grad, w []T, inputs, lanes int) {
 	}
 }
 
+// GatedInputs is the most inputs whose chains the factored kernel extends together.
+const GatedInputs = 4
+
 // prepareFactored sizes a call. The kernel takes all its tiles up and then all
 // down, so they should stay in L1; but each call loads and stores every chain.
 func (n *Net[T]) prepareFactored() {
@@ -48,6 +51,7 @@ func (n *Net[T]) prepareFactored() {
 	n.tilesPerCall = min(n.tilesPerCall, max(fewestTiles, cachedBytes/((n.first.Inputs+2)*row*asm.SizeOf[T]())))
 	n.first.Above.Out = &asm.Aligned[T](n.tilesPerCall * row)[0]
 	n.rule.Factored, n.rule.Gates = true, &asm.Aligned[T](n.tilesPerCall * n.first.Units * row)[0]
+	n.rule.Terms = &asm.Aligned[T](n.tilesPerCall * GatedInputs * row)[0]
 }
 
 func (l *layer[T]) sumGated(tile *T, delta []T) {

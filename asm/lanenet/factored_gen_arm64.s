@@ -813,61 +813,61 @@ repeat_4:
 
 then_2:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V17.S4]
+	VLD1R (R16), [V16.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e20ce32 // fmla v18.4s, v17.4s, v0.4s
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e21ce32 // fmla v18.4s, v17.4s, v1.4s
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e22ce32 // fmla v18.4s, v17.4s, v2.4s
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e21ce11 // fmla v17.4s, v16.4s, v1.4s
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e23ce11 // fmla v17.4s, v16.4s, v3.4s
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e24ce32 // fmla v18.4s, v17.4s, v4.4s
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e25ce32 // fmla v18.4s, v17.4s, v5.4s
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e24ce11 // fmla v17.4s, v16.4s, v4.4s
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e25ce11 // fmla v17.4s, v16.4s, v5.4s
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e26ce11 // fmla v17.4s, v16.4s, v6.4s
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e27ce11 // fmla v17.4s, v16.4s, v7.4s
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e2ace32 // fmla v18.4s, v17.4s, v10.4s
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e2bce32 // fmla v18.4s, v17.4s, v11.4s
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e28ce11 // fmla v17.4s, v16.4s, v8.4s
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e2ace11 // fmla v17.4s, v16.4s, v10.4s
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e2bce11 // fmla v17.4s, v16.4s, v11.4s
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e2cce32 // fmla v18.4s, v17.4s, v12.4s
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e2dce32 // fmla v18.4s, v17.4s, v13.4s
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e2dce11 // fmla v17.4s, v16.4s, v13.4s
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
 
 done_2:
@@ -1070,35 +1070,35 @@ repeat_5:
 
 then_4:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V9.S4]
+	VLD1R (R16), [V8.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
-	FMOVQ F10, 16(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
-	FMOVQ F10, 32(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
-	FMOVQ F10, 48(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e20cd09 // fmla v9.4s, v8.4s, v0.4s
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	FMOVQ F9, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e22cd09 // fmla v9.4s, v8.4s, v2.4s
+	FMOVQ F9, 32(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
+	FMOVQ F9, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e24cd2a // fmla v10.4s, v9.4s, v4.4s
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
-	FMOVQ F10, 16(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	FMOVQ F10, 32(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	FMOVQ F10, 48(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
+	FMOVQ F9, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e26cd09 // fmla v9.4s, v8.4s, v6.4s
+	FMOVQ F9, 32(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	FMOVQ F9, 48(R9)
 	ADD   R10, R9
 
 done_4:
@@ -1254,22 +1254,22 @@ repeat_6:
 
 then_6:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V5.S4]
+	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
-	FMOVQ F6, 0(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
-	FMOVQ F6, 16(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	FMOVQ F6, 32(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	FMOVQ F6, 48(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	FMOVQ F5, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	FMOVQ F5, 16(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e22cc85 // fmla v5.4s, v4.4s, v2.4s
+	FMOVQ F5, 32(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ F5, 48(R9)
 	ADD   R10, R9
 
 done_6:
@@ -1470,37 +1470,37 @@ repeat_7:
 
 then_8:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V9.S4]
+	VLD1R (R16), [V8.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e20cd09 // fmla v9.4s, v8.4s, v0.4s
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e22cd09 // fmla v9.4s, v8.4s, v2.4s
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e24cd2a // fmla v10.4s, v9.4s, v4.4s
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e26cd09 // fmla v9.4s, v8.4s, v6.4s
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
 
 done_8:
@@ -1635,23 +1635,23 @@ repeat_8:
 
 then_10:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V5.S4]
+	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
-	FMOVQ F6, 0(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
-	FMOVQ F6, 16(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	FMOVQ F5, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	FMOVQ F5, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	FMOVQ F6, 0(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	FMOVQ F6, 16(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e22cc85 // fmla v5.4s, v4.4s, v2.4s
+	FMOVQ F5, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ F5, 16(R9)
 	ADD   R10, R9
 
 done_10:
@@ -1761,16 +1761,16 @@ repeat_9:
 
 then_12:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V3.S4]
+	VLD1R (R16), [V2.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
-	FMOVQ F4, 0(R9)
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	FMOVQ F4, 16(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	FMOVQ F3, 0(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	FMOVQ F3, 16(R9)
 	ADD   R10, R9
 
 done_12:
@@ -1931,25 +1931,25 @@ repeat_10:
 
 then_14:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V5.S4]
+	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e22cc85 // fmla v5.4s, v4.4s, v2.4s
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
 
 done_14:
@@ -2058,17 +2058,17 @@ repeat_11:
 
 then_16:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V3.S4]
+	VLD1R (R16), [V2.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
-	FMOVQ F4, 0(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	FMOVQ F3, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	FMOVQ F4, 0(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	FMOVQ F3, 0(R9)
 	ADD   R10, R9
 
 done_16:
@@ -2159,13 +2159,13 @@ repeat_12:
 
 then_18:
 	ADD   $20, R2, R16
-	VLD1R (R16), [V2.S4]
+	VLD1R (R16), [V1.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e403 // movi v3.2d, #0x0
-	WORD  $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
-	FMOVQ F3, 0(R9)
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	FMOVQ F2, 0(R9)
 	ADD   R10, R9
 
 done_18:
@@ -3038,61 +3038,61 @@ repeat_4:
 
 then_2:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V17.D2]
+	VLD1R (R16), [V16.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e60ce32 // fmla v18.2d, v17.2d, v0.2d
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e61ce32 // fmla v18.2d, v17.2d, v1.2d
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e62ce32 // fmla v18.2d, v17.2d, v2.2d
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e63ce32 // fmla v18.2d, v17.2d, v3.2d
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e62ce11 // fmla v17.2d, v16.2d, v2.2d
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e63ce11 // fmla v17.2d, v16.2d, v3.2d
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e64ce32 // fmla v18.2d, v17.2d, v4.2d
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e65ce32 // fmla v18.2d, v17.2d, v5.2d
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e66ce32 // fmla v18.2d, v17.2d, v6.2d
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e64ce11 // fmla v17.2d, v16.2d, v4.2d
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e65ce11 // fmla v17.2d, v16.2d, v5.2d
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e66ce11 // fmla v17.2d, v16.2d, v6.2d
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e67ce11 // fmla v17.2d, v16.2d, v7.2d
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e68ce32 // fmla v18.2d, v17.2d, v8.2d
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e69ce32 // fmla v18.2d, v17.2d, v9.2d
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e6ace32 // fmla v18.2d, v17.2d, v10.2d
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e68ce11 // fmla v17.2d, v16.2d, v8.2d
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e69ce11 // fmla v17.2d, v16.2d, v9.2d
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e6bce11 // fmla v17.2d, v16.2d, v11.2d
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
-	FMOVQ F18, 0(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e6dce32 // fmla v18.2d, v17.2d, v13.2d
-	FMOVQ F18, 16(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e6ece32 // fmla v18.2d, v17.2d, v14.2d
-	FMOVQ F18, 32(R9)
-	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	WORD  $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	FMOVQ F18, 48(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	FMOVQ F17, 0(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e6dce11 // fmla v17.2d, v16.2d, v13.2d
+	FMOVQ F17, 16(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	FMOVQ F17, 32(R9)
+	WORD  $0x6f00e411 // movi v17.2d, #0x0
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	FMOVQ F17, 48(R9)
 	ADD   R10, R9
 
 done_2:
@@ -3295,35 +3295,35 @@ repeat_5:
 
 then_4:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V9.D2]
+	VLD1R (R16), [V8.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	FMOVQ F10, 16(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
-	FMOVQ F10, 32(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
-	FMOVQ F10, 48(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e61cd09 // fmla v9.2d, v8.2d, v1.2d
+	FMOVQ F9, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e62cd09 // fmla v9.2d, v8.2d, v2.2d
+	FMOVQ F9, 32(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	FMOVQ F9, 48(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e65cd2a // fmla v10.2d, v9.2d, v5.2d
-	FMOVQ F10, 16(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
-	FMOVQ F10, 32(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	FMOVQ F10, 48(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e64cd09 // fmla v9.2d, v8.2d, v4.2d
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e65cd09 // fmla v9.2d, v8.2d, v5.2d
+	FMOVQ F9, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	FMOVQ F9, 32(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	FMOVQ F9, 48(R9)
 	ADD   R10, R9
 
 done_4:
@@ -3479,22 +3479,22 @@ repeat_6:
 
 then_6:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V5.D2]
+	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
-	FMOVQ F6, 0(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e61cca6 // fmla v6.2d, v5.2d, v1.2d
-	FMOVQ F6, 16(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ F6, 32(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	FMOVQ F6, 48(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	FMOVQ F5, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	FMOVQ F5, 16(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ F5, 32(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ F5, 48(R9)
 	ADD   R10, R9
 
 done_6:
@@ -3695,37 +3695,37 @@ repeat_7:
 
 then_8:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V9.D2]
+	VLD1R (R16), [V8.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e61cd09 // fmla v9.2d, v8.2d, v1.2d
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e62cd09 // fmla v9.2d, v8.2d, v2.2d
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e65cd2a // fmla v10.2d, v9.2d, v5.2d
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e64cd09 // fmla v9.2d, v8.2d, v4.2d
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e65cd09 // fmla v9.2d, v8.2d, v5.2d
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
-	FMOVQ F10, 0(R9)
-	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	WORD  $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	FMOVQ F10, 16(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	FMOVQ F9, 0(R9)
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	FMOVQ F9, 16(R9)
 	ADD   R10, R9
 
 done_8:
@@ -3860,23 +3860,23 @@ repeat_8:
 
 then_10:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V5.D2]
+	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
-	FMOVQ F6, 0(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e61cca6 // fmla v6.2d, v5.2d, v1.2d
-	FMOVQ F6, 16(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	FMOVQ F5, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	FMOVQ F5, 16(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ F6, 0(R9)
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	FMOVQ F6, 16(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ F5, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ F5, 16(R9)
 	ADD   R10, R9
 
 done_10:
@@ -3986,16 +3986,16 @@ repeat_9:
 
 then_12:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V3.D2]
+	VLD1R (R16), [V2.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
-	FMOVQ F4, 0(R9)
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ F4, 16(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ F3, 0(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ F3, 16(R9)
 	ADD   R10, R9
 
 done_12:
@@ -4156,25 +4156,25 @@ repeat_10:
 
 then_14:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V5.D2]
+	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e61cca6 // fmla v6.2d, v5.2d, v1.2d
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e406 // movi v6.2d, #0x0
-	WORD  $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	FMOVQ F6, 0(R9)
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ F5, 0(R9)
 	ADD   R10, R9
 
 done_14:
@@ -4283,17 +4283,17 @@ repeat_11:
 
 then_16:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V3.D2]
+	VLD1R (R16), [V2.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
-	FMOVQ F4, 0(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ F3, 0(R9)
 	ADD   R10, R9
-	WORD  $0x6f00e404 // movi v4.2d, #0x0
-	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ F4, 0(R9)
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ F3, 0(R9)
 	ADD   R10, R9
 
 done_16:
@@ -4384,13 +4384,13 @@ repeat_12:
 
 then_18:
 	ADD   $32, R2, R16
-	VLD1R (R16), [V2.D2]
+	VLD1R (R16), [V1.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
-	WORD  $0x6f00e403 // movi v3.2d, #0x0
-	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ F3, 0(R9)
+	WORD  $0x6f00e402 // movi v2.2d, #0x0
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 0(R9)
 	ADD   R10, R9
 
 done_18:

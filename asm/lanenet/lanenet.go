@@ -44,6 +44,8 @@ type netRule[T asm.Float] struct {
 	// Gates is where a factored network notes which units are on: for each unit
 	// and example of a call, a mask with AVX-512 and elsewhere a vector of 0s and 1s.
 	Gates *T
+	// Terms is where AVX2 keeps delta·x[k] for [GatedInputs] inputs and each example of a call.
+	Terms *T
 }
 
 // A layer points to arrays of vectors. In and Out have a row of [TileSize]

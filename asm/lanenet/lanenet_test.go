@@ -14,7 +14,7 @@ import (
 func TestLaneNet(t *testing.T) { asmtest.EachKernel(t, testLaneNet[float32], testLaneNet[float64]) }
 
 func testLaneNet[T asm.Float](t *testing.T, p asm.Path) {
-	for i, widths := range [][]int{{1, 1}, {7, 1}, {4, 2, 1}, {3, 5, 1}, {2, 3, 2, 1}, {1, 2, 1, 3, 1}} {
+	for i, widths := range [][]int{{1, 1}, {7, 1}, {4, 2, 1}, {3, 5, 1}, {7, 9, 1}, {7, 13, 1}, {2, 3, 2, 1}, {1, 2, 1, 3, 1}} {
 		for variant, edge := range asmtest.Edges {
 			tanh, decay := variant == 1, T(-(i % 2))
 			for biases := range 2 {

@@ -22,7 +22,7 @@ const mostConstants = 64
 // NewConstants keeps some in the registers that the pool has left.
 func (t Target) NewConstants(pool *Pool) Constants {
 	c := Constants{t: t, pool: pool, known: map[Mem]Op{}}
-	if !t.IsAVX512() && !t.IsNEON() {
+	if t.IsAVX2() {
 		c.copies = &Mem{Base: AlignedLocal(mostConstants*t.VectorBytes, t.VectorBytes)}
 	}
 	return c

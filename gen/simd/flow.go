@@ -150,10 +150,14 @@ func AlignedLocal(bytes, align int) reg.GPVirtual {
 	return r
 }
 
-// Scaled loads n times a power of two.
+// Scaled loads n times a constant.
 func Scaled(n Op, factor int) reg.GPVirtual {
 	r := Word(n)
-	SHLQ(U8(Log2(factor)), r)
+	if factor&(factor-1) == 0 {
+		SHLQ(U8(Log2(factor)), r)
+	} else {
+		IMULQ(Word(U32(factor)), r)
+	}
 	return r
 }
 

@@ -57,6 +57,9 @@ func newTarget(p asm.Path, e Element) Target { return Target{asm.Paths[p], e, p,
 // IsAVX512 reports whether the target has mask registers and broadcast operands.
 func (t Target) IsAVX512() bool { return t.path == asm.AVX512 }
 
+// IsAVX2 reports whether the target has only 16 vector registers.
+func (t Target) IsAVX2() bool { return t.path == asm.AVX2 }
+
 // IsNEON reports whether the target is arm64's.
 func (t Target) IsNEON() bool { return t.path == asm.NEON }
 
