@@ -8,8 +8,15 @@
 
 #include "layer.h"
 
+// Without VNNI, oneDNN adds pairs of products in 16 bits, which weights of 8 bits overflow.
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+constexpr int largest_weight = 127;
+#else
+constexpr int largest_weight = 63;
+#endif
+
 // quantize_values returns the scale. The compiler vectorises both loops.
-inline float quantize_values(uint8_t *__restrict bytes, const float *__restrict x, size_t n, int offset) {
+inline float quantize_values(uint8_t *__restrict bytes, const float *__restrict x, size_t n, int offset, int top = 127) {
   int32_t most = 0;
   for (size_t i = 0; i < n; i++) {
     int32_t bits;
@@ -18,7 +25,7 @@ inline float quantize_values(uint8_t *__restrict bytes, const float *__restrict 
   }
   float largest;
   memcpy(&largest, &most, 4);
-  const float inverse = 127 / largest, rounder = 0x1.8p23f + offset;
+  const float inverse = top / largest, rounder = 0x1.8p23f + offset;
   size_t i = 0;
 #ifdef __AVX512F__
   for (; i + 16 <= n; i += 16) {
@@ -32,7 +39,7 @@ inline float quantize_values(uint8_t *__restrict bytes, const float *__restrict 
     memcpy(&bits, &rounded, 4);
     bytes[i] = uint8_t(bits);
   }
-  return largest / 127;
+  return largest / top;
 }
 
 // int8_form makes x signed with an offset of 0, or unsigned with one of 128, which the bias undoes.
@@ -43,7 +50,7 @@ inline Form int8_form(std::string name, Layer<float> l, int offset, const dnnl::
   Buffer<uint8_t> x(l.x.size), w(l.w.size);
   Buffer<float> x_scale(1), w_scales(l.n), excess(l.n), bias(l.n);
   for (size_t j = 0; j < size_t(l.n); j++) {
-    w_scales.data()[j] = quantize_values(w.data() + j * l.k, l.w.data() + j * l.k, l.k, 0);
+    w_scales.data()[j] = quantize_values(w.data() + j * l.k, l.w.data() + j * l.k, l.k, 0, largest_weight);
     long sum = 0;
     for (int p = 0; p < l.k; p++) sum += int8_t(w.data()[j * l.k + p]);
     excess.data()[j] = w_scales.data()[j] * sum * offset;

@@ -107,11 +107,16 @@ def int8_encoder() -> dict[str, Form]:
     return encoder_forms(in_int8)
 
 
+def largest_weight() -> int:
+    """Without VNNI, ONNX Runtime adds pairs of products in 16 bits, which weights of 8 bits overflow."""
+    return 127 if "vnni" in pathlib.Path("/proc/cpuinfo").read_text() else 63
+
+
 def int8_layer(*sizes: str) -> dict[str, Form]:
     """The one operator that ONNX Runtime makes of a quantized layer, with x and y bound beforehand."""
     m, n, k = map(int, sizes)
     x, w, y = np.fromfile("x", np.float32).reshape(m, k), np.fromfile("w", np.float32).reshape(n, k), np.empty((m, n), np.float32)
-    scales = np.abs(w).max(axis=1) / np.float32(127)
+    scales = np.abs(w).max(axis=1) / np.float32(largest_weight())
     constants = {"w": np.rint(w.T / scales).astype(np.int8), "scales": scales, "zeros": np.zeros(n, np.int8), "bias": np.fromfile("bias", np.float32)}
     layer = helper.make_node("DynamicQuantizeMatMul", ["x", *constants], ["y"], domain="com.microsoft")
     ends = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, array.shape) for name, array in (("x", x), ("y", y))]
