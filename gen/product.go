@@ -14,7 +14,7 @@ import (
 // This is matmul.Multiply, the micro-kernel of every large product, from top to bottom:
 //
 //	for each strip of C's columns         multiplyKernel
-//	    for each tile down the strip
+//	    for each tile down the strip      multiplyStrip
 //	        for each term                 sumTile, chains.addTerms
 //	            tile += column of A × row of B
 //	        C = epilogue(tile)            product_epilogue.go
@@ -31,24 +31,29 @@ func init() {
 	}})
 }
 
-// multiplyKernel has code for each width of tile, and within that for each height.
 func multiplyKernel(t Target) {
 	at := newTile(t)
 	nextPanel := newPanelPrefetch(at)
-	at.eachColumnTile(len(t.TileRows)*t.Lanes(), func() {
-		EachCase(vectorsIn(t, at.cols), len(t.TileRows), func(width int) {
-			tallest := t.TileRows[width-1]
-			at.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() {
-				pool := t.Vectors()
-				sums := pool.TakeRows(tallest, width)
-				trimmed(t, at.cols, sums, func(sums [][]Vec) {
-					EachCase(Word(at.rows), tallest, func(height int) {
-						Comment(fmt.Sprintf("A tile of %d rows by %d vectors.", height, width))
-						sumTile(at, sums[:height], height == tallest, nextPanel, pool)
-					})
+	at.eachColumnTile(len(t.TileRows)*t.Lanes(), func(following Mem) {
+		pairOfPanelsOr(at, following, func() { multiplyStrip(at, nextPanel) })
+	})
+}
+
+// multiplyStrip has code for each width of tile, and within that for each height.
+func multiplyStrip(at tile, nextPanel panelPrefetch) {
+	t := at.t
+	EachCase(vectorsIn(t, at.cols), len(t.TileRows), func(width int) {
+		tallest := t.TileRows[width-1]
+		at.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() {
+			pool := t.Vectors()
+			sums := pool.TakeRows(tallest, width)
+			trimmed(t, at.cols, sums, func(sums [][]Vec) {
+				EachCase(Word(at.rows), tallest, func(height int) {
+					Comment(fmt.Sprintf("A tile of %d rows by %d vectors.", height, width))
+					sumTile(at, sums[:height], height == tallest, nextPanel, pool)
 				})
-				newEpilogue(at, sums).emit(pool)
 			})
+			newEpilogue(at, sums).emit(pool)
 		})
 	})
 }

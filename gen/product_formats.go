@@ -35,7 +35,7 @@ const formatTileRows = 6
 // formatKernel is multiplyKernel with a format's own sums. toFloats may be nil.
 func formatKernel(t Target, sum func(w wordTile), toFloats func(at tile, sums [][]Vec, pool Pool)) {
 	at := newTile(t)
-	at.eachColumnTile(len(t.TileRows)*t.Lanes(), func() {
+	at.eachColumnTile(len(t.TileRows)*t.Lanes(), func(Mem) {
 		nextPanel := t.ByteStride(at.block.At("PanelStride"))
 		ADDQ(at.b, nextPanel)
 		ahead := Local(nextPanel)

@@ -32,7 +32,7 @@ func fewRowsKernel(t Target) {
 	const waysOfL1 = 8
 	w.zigzags = t.Lanes() > waysOfL1
 	sums := pool.TakeRows(t.FewRows, 1)
-	at.eachColumnTile(t.Lanes(), func() {
+	at.eachColumnTile(t.Lanes(), func(Mem) {
 		at.eachRowTile(func(left reg.Register) { limitHeight(left, len(sums)) }, func() {
 			wAt, wStride := at.rowOf(at.block, "W", at.col)
 			w.setRows(at.cols, wStride)

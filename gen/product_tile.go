@@ -45,8 +45,9 @@ func (at tile) eachRowTile(limit func(left reg.Register), body func()) {
 }
 
 // eachColumnTile runs body for tiles of at most width columns, from left to
-// right. None crosses from one of B's panels to the next.
-func (at tile) eachColumnTile(width int, body func()) {
+// right. None crosses from one of B's panels to the next. body gets the address at which
+// the following tile's panel is noted.
+func (at tile) eachColumnTile(width int, body func(following Mem)) {
 	panel, used := Local(Word(at.block.At("B"))), Local(U32(0))
 	at.loop(at.col, at.cols, "Cols", func(left reg.Register) {
 		CapAt(left, Word(U32(width)))
@@ -62,7 +63,7 @@ func (at tile) eachColumnTile(width int, body func()) {
 			XORL(before.As32(), before.As32())
 		})
 		MOVQ(before, used)
-		body()
+		body(panel)
 	})
 }
 

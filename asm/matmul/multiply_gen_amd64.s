@@ -22253,34 +22253,581 @@ tiles_1:
 	XORL    DX, DX
 
 skip_1:
-	MOVQ DX, 56(SP)
+	MOVQ   DX, 56(SP)
+	MOVQ   (AX), CX
+	MOVQ   8(AX), DX
+	CMPQ   CX, $0x02
+	JGT    alone_1
+	CMPQ   56(AX), $0x10
+	JNE    alone_1
+	SUBQ   8(SP), DX
+	CMPQ   DX, $0x20
+	JLT    alone_1
+	MOVQ   $0x00000000, (SP)
+	MOVQ   CX, 16(SP)
+	MOVQ   $0x00000020, 24(SP)
+	MOVQ   64(AX), DX
+	SHLQ   $0x02, DX
+	ADDQ   DX, 48(SP)
+	CMPQ   CX, $0x02
+	JLT    skip_2
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, BX
+	IMULQ  (SP), BX
+	ADDQ   24(AX), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x02, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x02, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R9
+
+repeat_1:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      (DI)(DX*1), Y10
+	VMOVUPS      32(DI)(DX*1), Y11
+	VBROADCASTSS (BX), Y12
+	VFMADD231PS  Y8, Y12, Y0
+	VFMADD231PS  Y9, Y12, Y1
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (BX)(CX*1), Y12
+	VFMADD231PS  Y8, Y12, Y4
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	ADDQ         R8, DI
+	ADDQ         SI, BX
+	DECQ         R9
+	JNZ          repeat_1
+	JMP          cases_done_1
+
+skip_2:
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), R8
+
+repeat_2:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DX*1), Y10
+	VMOVUPS      32(SI)(DX*1), Y11
+	VBROADCASTSS (CX), Y12
+	VFMADD231PS  Y8, Y12, Y0
+	VFMADD231PS  Y9, Y12, Y1
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	ADDQ         DI, SI
+	ADDQ         BX, CX
+	DECQ         R8
+	JNZ          repeat_2
+
+cases_done_1:
+	MOVBQZX      156(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_1
+	CMPQ         24(SP), $0x20
+	JNE          then_2
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VBROADCASTSS 152(AX), Y8
+	VMOVUPS      (CX)(DX*4), Y9
+	VMOVUPS      32(CX)(DX*4), Y10
+	VMOVUPS      64(CX)(DX*4), Y11
+	VMOVUPS      96(CX)(DX*4), Y12
+	VADDPS       Y9, Y0, Y0
+	VMAXPS       Y0, Y8, Y0
+	VADDPS       Y10, Y1, Y1
+	VMAXPS       Y1, Y8, Y1
+	VADDPS       Y11, Y2, Y2
+	VMAXPS       Y2, Y8, Y2
+	VADDPS       Y12, Y3, Y3
+	VMAXPS       Y3, Y8, Y3
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	ADDQ         BX, SI
+	CMPQ         DI, $0x01
+	JEQ          counted_1
+	VADDPS       Y9, Y4, Y4
+	VMAXPS       Y4, Y8, Y4
+	VADDPS       Y10, Y5, Y5
+	VMAXPS       Y5, Y8, Y5
+	VADDPS       Y11, Y6, Y6
+	VMAXPS       Y6, Y8, Y6
+	VADDPS       Y12, Y7, Y7
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      Y5, 32(SI)
+	VMOVUPS      Y6, 64(SI)
+	VMOVUPS      Y7, 96(SI)
+	ADDQ         BX, SI
+
+counted_1:
+	JMP done_2
+
+then_2:
+	MOVQ         24(SP), CX
+	SUBQ         $0x18, CX
+	MOVQ         CX, DX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*4), Y8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         16(SP), DI
+	VBROADCASTSS 152(AX), Y9
+	VMOVUPS      (CX)(DX*4), Y10
+	VMOVUPS      32(CX)(DX*4), Y11
+	VMOVUPS      64(CX)(DX*4), Y12
+	VMASKMOVPS   96(CX)(DX*4), Y8, Y13
+	VADDPS       Y10, Y0, Y0
+	VMAXPS       Y0, Y9, Y0
+	VADDPS       Y11, Y1, Y1
+	VMAXPS       Y1, Y9, Y1
+	VADDPS       Y12, Y2, Y2
+	VMAXPS       Y2, Y9, Y2
+	VADDPS       Y13, Y3, Y3
+	VMAXPS       Y3, Y9, Y3
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMASKMOVPS   Y3, Y8, 96(SI)
+	ADDQ         BX, SI
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	VADDPS       Y10, Y4, Y4
+	VMAXPS       Y4, Y9, Y4
+	VADDPS       Y11, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VADDPS       Y12, Y6, Y6
+	VMAXPS       Y6, Y9, Y6
+	VADDPS       Y13, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      Y5, 32(SI)
+	VMOVUPS      Y6, 64(SI)
+	VMASKMOVPS   Y7, Y8, 96(SI)
+	ADDQ         BX, SI
+
+counted_2:
+done_2:
+	JMP done_1
+
+then_1:
+	CMPQ   24(SP), $0x20
+	JNE    then_3
+	CMPB   156(AX), $0x00
+	JNE    then_4
+	MOVQ   120(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   16(SP), BX
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	VADDPS 64(DX), Y2, Y2
+	VADDPS 96(DX), Y3, Y3
+	CMPQ   BX, $0x01
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPS (DX), Y4, Y4
+	VADDPS 32(DX), Y5, Y5
+	VADDPS 64(DX), Y6, Y6
+	VADDPS 96(DX), Y7, Y7
+
+counted_3:
+	JMP done_4
+
+then_4:
+	VBROADCASTSS 144(AX), Y9
+	VBROADCASTSS 148(AX), Y10
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y0
+	VMULPS       32(DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y1
+	VMULPS       64(DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y2
+	VMULPS       96(DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPS       (DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y4
+	VMULPS       32(DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y5
+	VMULPS       64(DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y6
+	VMULPS       96(DX), Y10, Y8
+	VFMADD213PS  Y8, Y9, Y7
+
+counted_4:
+done_4:
+	VBROADCASTSS 152(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_3
+	VXORPS       Y10, Y10, Y10
+	CMPB         157(AX), $0x00
+	JNE          then_5
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	VMOVUPS      32(DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	VMOVUPS      64(DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	VMOVUPS      96(DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	VMOVUPS      32(DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	VMOVUPS      64(DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	VMOVUPS      96(DX), Y9
+	VCMPPS       $0x1e, Y10, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+
+counted_5:
+	JMP done_5
+
+then_5:
+	MOVQ      136(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y0, Y0
+	VMOVUPS   32(DX), Y9
+	VBLENDVPS Y9, Y10, Y1, Y1
+	VMOVUPS   64(DX), Y9
+	VBLENDVPS Y9, Y10, Y2, Y2
+	VMOVUPS   96(DX), Y9
+	VBLENDVPS Y9, Y10, Y3, Y3
+	CMPQ      BX, $0x01
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPS Y9, Y10, Y4, Y4
+	VMOVUPS   32(DX), Y9
+	VBLENDVPS Y9, Y10, Y5, Y5
+	VMOVUPS   64(DX), Y9
+	VBLENDVPS Y9, Y10, Y6, Y6
+	VMOVUPS   96(DX), Y9
+	VBLENDVPS Y9, Y10, Y7, Y7
+
+counted_6:
+done_5:
+skip_3:
+	MOVQ    104(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	VMOVUPS Y6, 64(DX)
+	VMOVUPS Y7, 96(DX)
+
+counted_7:
+	JMP done_3
+
+then_3:
+	MOVQ       24(SP), CX
+	SUBQ       $0x18, CX
+	MOVQ       CX, DX
+	LEAQ       literals<>+32(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*4), Y8
+	CMPB       156(AX), $0x00
+	JNE        then_6
+	MOVQ       120(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VADDPS     (DX), Y0, Y0
+	VADDPS     32(DX), Y1, Y1
+	VADDPS     64(DX), Y2, Y2
+	VMASKMOVPS 96(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	CMPQ       BX, $0x01
+	JEQ        counted_8
+	ADDQ       CX, DX
+	VADDPS     (DX), Y4, Y4
+	VADDPS     32(DX), Y5, Y5
+	VADDPS     64(DX), Y6, Y6
+	VMASKMOVPS 96(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+
+counted_8:
+	JMP done_6
+
+then_6:
+	VBROADCASTSS 144(AX), Y10
+	VBROADCASTSS 148(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y0
+	VMULPS       32(DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y1
+	VMULPS       64(DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y2
+	VMASKMOVPS   96(DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPS       (DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y4
+	VMULPS       32(DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y5
+	VMULPS       64(DX), Y11, Y9
+	VFMADD213PS  Y9, Y10, Y6
+	VMASKMOVPS   96(DX), Y8, Y9
+	VMULPS       Y9, Y11, Y9
+	VFMADD213PS  Y9, Y10, Y7
+
+counted_9:
+done_6:
+	VBROADCASTSS 152(AX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_4
+	VXORPS       Y11, Y11, Y11
+	CMPB         157(AX), $0x00
+	JNE          then_7
+	MOVQ         136(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y0, Y0
+	VMOVUPS      32(DX), Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y1, Y1
+	VMOVUPS      64(DX), Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y2, Y2
+	VMASKMOVPS   96(DX), Y8, Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y3, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y4, Y4
+	VMOVUPS      32(DX), Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y5, Y5
+	VMOVUPS      64(DX), Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y6, Y6
+	VMASKMOVPS   96(DX), Y8, Y10
+	VCMPPS       $0x1e, Y11, Y10, Y10
+	VANDPS       Y10, Y7, Y7
+
+counted_10:
+	JMP done_7
+
+then_7:
+	MOVQ       136(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMOVUPS    (DX), Y10
+	VBLENDVPS  Y10, Y11, Y0, Y0
+	VMOVUPS    32(DX), Y10
+	VBLENDVPS  Y10, Y11, Y1, Y1
+	VMOVUPS    64(DX), Y10
+	VBLENDVPS  Y10, Y11, Y2, Y2
+	VMASKMOVPS 96(DX), Y8, Y10
+	VBLENDVPS  Y10, Y11, Y3, Y3
+	CMPQ       BX, $0x01
+	JEQ        counted_11
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y10
+	VBLENDVPS  Y10, Y11, Y4, Y4
+	VMOVUPS    32(DX), Y10
+	VBLENDVPS  Y10, Y11, Y5, Y5
+	VMOVUPS    64(DX), Y10
+	VBLENDVPS  Y10, Y11, Y6, Y6
+	VMASKMOVPS 96(DX), Y8, Y10
+	VBLENDVPS  Y10, Y11, Y7, Y7
+
+counted_11:
+done_7:
+skip_4:
+	MOVQ       104(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 32(DX)
+	VMOVUPS    Y2, 64(DX)
+	VMASKMOVPS Y3, Y8, 96(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    Y4, (DX)
+	VMOVUPS    Y5, 32(DX)
+	VMOVUPS    Y6, 64(DX)
+	VMASKMOVPS Y7, Y8, 96(DX)
+
+counted_12:
+done_3:
+done_1:
+	JMP strip_1
+
+alone_1:
 	MOVQ 24(SP), CX
 	ADDQ $0x07, CX
 	SHRQ $0x03, CX
 	CMPQ CX, $0x02
-	JLT  skip_2
+	JLT  skip_5
 	XORL CX, CX
 
 tiles_2:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_3
+	JLE  skip_6
 	CMPQ DX, $0x09
-	JLT  then_1
+	JLT  then_8
 	MOVQ $0x00000006, DX
-	JMP  done_1
+	JMP  done_8
 
-then_1:
+then_8:
 	SHRQ $0x01, DX
 
-done_1:
-skip_3:
+done_8:
+skip_6:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_4
+	JLT  skip_7
 
 	// A tile of 6 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -22308,10 +22855,10 @@ skip_3:
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(AX), R9
 	CMPQ   184(AX), $0x00
-	JEQ    skip_5
+	JEQ    skip_8
 	MOVQ   40(SP), R10
 
-repeat_1:
+repeat_3:
 	PREFETCHT1   (R10)
 	ADDQ         184(AX), R10
 	VMOVUPS      (DI), Y12
@@ -22338,14 +22885,14 @@ repeat_1:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	DECQ         R9
-	JNZ          repeat_1
+	JNZ          repeat_3
 	MOVQ         R10, 40(SP)
 
-skip_5:
+skip_8:
 	CMPQ  40(AX), $0x01
-	JNE   skip_6
+	JNE   skip_9
 	CMPB  160(AX), $0x00
-	JEQ   skip_7
+	JEQ   skip_10
 	MOVQ  104(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  R10, R11
@@ -22357,10 +22904,10 @@ skip_5:
 	MOVQ  R11, 64(SP)
 	MOVQ  $0x00000000, 80(SP)
 	CMPQ  168(AX), $0x00
-	JEQ   skip_8
+	JEQ   skip_11
 	MOVQ  8(SP), R10
 	CMPQ  R10, 16(AX)
-	JGE   skip_9
+	JGE   skip_12
 	MOVQ  176(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  R10, R11
@@ -22371,31 +22918,31 @@ skip_5:
 	MOVQ  R10, 88(SP)
 	MOVQ  R11, 80(SP)
 
-skip_9:
-skip_8:
+skip_12:
+skip_11:
 	SUBQ $0x00000020, R9
-	JLT  skip_10
+	JLT  skip_13
 
 step_1:
 	MOVQ       64(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_11
+	JEQ        skip_14
 	PREFETCHT0 (R10)
 	ADDQ       72(SP), R10
 	MOVQ       R10, 64(SP)
 
-skip_11:
+skip_14:
 	MOVQ       80(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_12
+	JEQ        skip_15
 	PREFETCHT0 (R10)
 	ADDQ       88(SP), R10
 	MOVQ       R10, 80(SP)
 
-skip_12:
+skip_15:
 	MOVQ $0x00000008, R10
 
-repeat_2:
+repeat_4:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -22483,16 +23030,16 @@ repeat_2:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, SI
 	DECQ         R10
-	JNZ          repeat_2
+	JNZ          repeat_4
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_10:
+skip_13:
 	ADDQ $0x00000020, R9
 
-skip_7:
+skip_10:
 	SUBQ $0x00000004, R9
-	JLT  skip_13
+	JLT  skip_16
 
 step_2:
 	VMOVUPS      (DI), Y12
@@ -22584,16 +23131,16 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_13:
+skip_16:
 	ADDQ $0x00000004, R9
 
-skip_6:
+skip_9:
 	TESTQ R9, R9
-	JEQ   skip_14
+	JEQ   skip_17
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
-repeat_3:
+repeat_5:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -22618,18 +23165,18 @@ repeat_3:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-skip_14:
-	JMP cases_done_2
+skip_17:
+	JMP cases_done_3
 
-skip_4:
+skip_7:
 	CMPQ CX, $0x03
-	JLT  skip_15
+	JLT  skip_18
 	CMPQ CX, $0x04
-	JLT  skip_16
+	JLT  skip_19
 	CMPQ CX, $0x05
-	JLT  skip_17
+	JLT  skip_20
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -22653,89 +23200,7 @@ skip_4:
 	VXORPS Y9, Y9, Y9
 	MOVQ   16(AX), R8
 	CMPQ   184(AX), $0x00
-	JEQ    skip_18
-	MOVQ   40(SP), R9
-
-repeat_4:
-	PREFETCHT1   (R9)
-	ADDQ         184(AX), R9
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	ADDQ         DI, SI
-	VBROADCASTSS (DX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (DX)(CX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (DX)(BX*1), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS (DX)(CX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	ADDQ         $0x04, DX
-	DECQ         R8
-	JNZ          repeat_4
-	MOVQ         R9, 40(SP)
-
-skip_18:
-	TESTQ R8, R8
-	JEQ   skip_19
-	MOVQ  40(AX), R9
-	SHLQ  $0x02, R9
-
-repeat_5:
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	ADDQ         DI, SI
-	VBROADCASTSS (DX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (DX)(CX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (DX)(BX*1), Y15
-	VFMADD231PS  Y12, Y15, Y6
-	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS (DX)(CX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	ADDQ         R9, DX
-	DECQ         R8
-	JNZ          repeat_5
-
-skip_19:
-	JMP cases_done_2
-
-skip_17:
-	// A tile of 4 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   16(AX), R8
-	CMPQ   184(AX), $0x00
-	JEQ    skip_20
+	JEQ    skip_21
 	MOVQ   40(SP), R9
 
 repeat_6:
@@ -22756,14 +23221,17 @@ repeat_6:
 	VBROADCASTSS (DX)(BX*1), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
 	ADDQ         $0x04, DX
 	DECQ         R8
 	JNZ          repeat_6
 	MOVQ         R9, 40(SP)
 
-skip_20:
+skip_21:
 	TESTQ R8, R8
-	JEQ   skip_21
+	JEQ   skip_22
 	MOVQ  40(AX), R9
 	SHLQ  $0x02, R9
 
@@ -22783,14 +23251,93 @@ repeat_7:
 	VBROADCASTSS (DX)(BX*1), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
 	ADDQ         R9, DX
 	DECQ         R8
 	JNZ          repeat_7
 
-skip_21:
-	JMP cases_done_2
+skip_22:
+	JMP cases_done_3
 
-skip_16:
+skip_20:
+	// A tile of 4 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R8
+	CMPQ   184(AX), $0x00
+	JEQ    skip_23
+	MOVQ   40(SP), R9
+
+repeat_8:
+	PREFETCHT1   (R9)
+	ADDQ         184(AX), R9
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	ADDQ         $0x04, DX
+	DECQ         R8
+	JNZ          repeat_8
+	MOVQ         R9, 40(SP)
+
+skip_23:
+	TESTQ R8, R8
+	JEQ   skip_24
+	MOVQ  40(AX), R9
+	SHLQ  $0x02, R9
+
+repeat_9:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	ADDQ         R9, DX
+	DECQ         R8
+	JNZ          repeat_9
+
+skip_24:
+	JMP cases_done_3
+
+skip_19:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -22808,74 +23355,6 @@ skip_16:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), DI
 	CMPQ   184(AX), $0x00
-	JEQ    skip_22
-	MOVQ   40(SP), R8
-
-repeat_8:
-	PREFETCHT1   (R8)
-	ADDQ         184(AX), R8
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSS (DX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (DX)(CX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	ADDQ         $0x04, DX
-	DECQ         DI
-	JNZ          repeat_8
-	MOVQ         R8, 40(SP)
-
-skip_22:
-	TESTQ DI, DI
-	JEQ   skip_23
-	MOVQ  40(AX), R8
-	SHLQ  $0x02, R8
-
-repeat_9:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSS (DX), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (DX)(CX*1), Y15
-	VFMADD231PS  Y12, Y15, Y2
-	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	ADDQ         R8, DX
-	DECQ         DI
-	JNZ          repeat_9
-
-skip_23:
-	JMP cases_done_2
-
-skip_15:
-	CMPQ CX, $0x02
-	JLT  skip_24
-
-	// A tile of 2 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   16(AX), DI
-	CMPQ   184(AX), $0x00
 	JEQ    skip_25
 	MOVQ   40(SP), R8
 
@@ -22891,6 +23370,9 @@ repeat_10:
 	VBROADCASTSS (DX)(CX*1), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         $0x04, DX
 	DECQ         DI
 	JNZ          repeat_10
@@ -22912,14 +23394,79 @@ repeat_11:
 	VBROADCASTSS (DX)(CX*1), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         R8, DX
 	DECQ         DI
 	JNZ          repeat_11
 
 skip_26:
-	JMP cases_done_2
+	JMP cases_done_3
 
-skip_24:
+skip_18:
+	CMPQ CX, $0x02
+	JLT  skip_27
+
+	// A tile of 2 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x02, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), DI
+	CMPQ   184(AX), $0x00
+	JEQ    skip_28
+	MOVQ   40(SP), R8
+
+repeat_12:
+	PREFETCHT1   (R8)
+	ADDQ         184(AX), R8
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	ADDQ         $0x04, DX
+	DECQ         DI
+	JNZ          repeat_12
+	MOVQ         R8, 40(SP)
+
+skip_28:
+	TESTQ DI, DI
+	JEQ   skip_29
+	MOVQ  40(AX), R8
+	SHLQ  $0x02, R8
+
+repeat_13:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DX)(CX*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	ADDQ         R8, DX
+	DECQ         DI
+	JNZ          repeat_13
+
+skip_29:
+	JMP cases_done_3
+
+skip_27:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -22932,10 +23479,10 @@ skip_24:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), SI
 	CMPQ   184(AX), $0x00
-	JEQ    skip_27
+	JEQ    skip_30
 	MOVQ   40(SP), DI
 
-repeat_12:
+repeat_14:
 	PREFETCHT1   (DI)
 	ADDQ         184(AX), DI
 	VMOVUPS      (DX), Y12
@@ -22946,16 +23493,16 @@ repeat_12:
 	VFMADD231PS  Y13, Y14, Y1
 	ADDQ         $0x04, CX
 	DECQ         SI
-	JNZ          repeat_12
+	JNZ          repeat_14
 	MOVQ         DI, 40(SP)
 
-skip_27:
+skip_30:
 	TESTQ SI, SI
-	JEQ   skip_28
+	JEQ   skip_31
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
 
-repeat_13:
+repeat_15:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	ADDQ         BX, DX
@@ -22964,16 +23511,16 @@ repeat_13:
 	VFMADD231PS  Y13, Y14, Y1
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_13
+	JNZ          repeat_15
 
-skip_28:
-cases_done_2:
+skip_31:
+cases_done_3:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_2
+	JNZ          then_9
 	CMPQ         24(SP), $0x10
-	JNE          then_3
+	JNE          then_10
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -22995,7 +23542,7 @@ cases_done_2:
 	VMOVUPS      Y1, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPS       Y13, Y2, Y2
 	VMAXPS       Y2, Y12, Y2
 	VADDPS       Y14, Y3, Y3
@@ -23004,7 +23551,7 @@ cases_done_2:
 	VMOVUPS      Y3, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPS       Y13, Y4, Y4
 	VMAXPS       Y4, Y12, Y4
 	VADDPS       Y14, Y5, Y5
@@ -23013,7 +23560,7 @@ cases_done_2:
 	VMOVUPS      Y5, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPS       Y13, Y6, Y6
 	VMAXPS       Y6, Y12, Y6
 	VADDPS       Y14, Y7, Y7
@@ -23022,7 +23569,7 @@ cases_done_2:
 	VMOVUPS      Y7, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPS       Y13, Y8, Y8
 	VMAXPS       Y8, Y12, Y8
 	VADDPS       Y14, Y9, Y9
@@ -23031,7 +23578,7 @@ cases_done_2:
 	VMOVUPS      Y9, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPS       Y13, Y10, Y10
 	VMAXPS       Y10, Y12, Y10
 	VADDPS       Y14, Y11, Y11
@@ -23040,10 +23587,10 @@ cases_done_2:
 	VMOVUPS      Y11, 32(SI)
 	ADDQ         BX, SI
 
-counted_1:
-	JMP done_3
+counted_13:
+	JMP done_10
 
-then_3:
+then_10:
 	MOVQ         24(SP), CX
 	SUBQ         $0x08, CX
 	MOVQ         CX, DX
@@ -23071,7 +23618,7 @@ then_3:
 	VMASKMOVPS   Y1, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPS       Y14, Y2, Y2
 	VMAXPS       Y2, Y13, Y2
 	VADDPS       Y15, Y3, Y3
@@ -23080,7 +23627,7 @@ then_3:
 	VMASKMOVPS   Y3, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPS       Y14, Y4, Y4
 	VMAXPS       Y4, Y13, Y4
 	VADDPS       Y15, Y5, Y5
@@ -23089,7 +23636,7 @@ then_3:
 	VMASKMOVPS   Y5, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPS       Y14, Y6, Y6
 	VMAXPS       Y6, Y13, Y6
 	VADDPS       Y15, Y7, Y7
@@ -23098,7 +23645,7 @@ then_3:
 	VMASKMOVPS   Y7, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPS       Y14, Y8, Y8
 	VMAXPS       Y8, Y13, Y8
 	VADDPS       Y15, Y9, Y9
@@ -23107,7 +23654,7 @@ then_3:
 	VMASKMOVPS   Y9, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPS       Y14, Y10, Y10
 	VMAXPS       Y10, Y13, Y10
 	VADDPS       Y15, Y11, Y11
@@ -23116,15 +23663,15 @@ then_3:
 	VMASKMOVPS   Y11, Y12, 32(SI)
 	ADDQ         BX, SI
 
-counted_2:
-done_3:
-	JMP done_2
+counted_14:
+done_10:
+	JMP done_9
 
-then_2:
+then_9:
 	CMPQ   24(SP), $0x10
-	JNE    then_4
+	JNE    then_11
 	CMPB   156(AX), $0x00
-	JNE    then_5
+	JNE    then_12
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -23136,35 +23683,35 @@ then_2:
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
 	CMPQ   BX, $0x01
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPS (DX), Y2, Y2
 	VADDPS 32(DX), Y3, Y3
 	CMPQ   BX, $0x02
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPS (DX), Y4, Y4
 	VADDPS 32(DX), Y5, Y5
 	CMPQ   BX, $0x03
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPS (DX), Y6, Y6
 	VADDPS 32(DX), Y7, Y7
 	CMPQ   BX, $0x04
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPS (DX), Y8, Y8
 	VADDPS 32(DX), Y9, Y9
 	CMPQ   BX, $0x05
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPS (DX), Y10, Y10
 	VADDPS 32(DX), Y11, Y11
 
-counted_3:
-	JMP done_5
+counted_15:
+	JMP done_12
 
-then_5:
+then_12:
 	VBROADCASTSS 144(AX), Y13
 	VBROADCASTSS 148(AX), Y14
 	MOVQ         120(AX), CX
@@ -23180,43 +23727,43 @@ then_5:
 	VMULPS       32(DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPS       (DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y2
 	VMULPS       32(DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPS       (DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y4
 	VMULPS       32(DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPS       (DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y6
 	VMULPS       32(DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPS       (DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y8
 	VMULPS       32(DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPS       (DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y10
 	VMULPS       32(DX), Y14, Y12
 	VFMADD213PS  Y12, Y13, Y11
 
-counted_4:
-done_5:
+counted_16:
+done_12:
 	VBROADCASTSS 152(AX), Y12
 	VMAXPS       Y0, Y12, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -23231,10 +23778,10 @@ done_5:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_29
+	JEQ          skip_32
 	VXORPS       Y14, Y14, Y14
 	CMPB         157(AX), $0x00
-	JNE          then_6
+	JNE          then_13
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -23250,7 +23797,7 @@ done_5:
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y1, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -23259,7 +23806,7 @@ done_5:
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y3, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -23268,7 +23815,7 @@ done_5:
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y5, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -23277,7 +23824,7 @@ done_5:
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y7, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -23286,7 +23833,7 @@ done_5:
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y9, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -23295,10 +23842,10 @@ done_5:
 	VCMPPS       $0x1e, Y14, Y13, Y13
 	VANDPS       Y13, Y11, Y11
 
-counted_5:
-	JMP done_6
+counted_17:
+	JMP done_13
 
-then_6:
+then_13:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -23312,44 +23859,44 @@ then_6:
 	VMOVUPS   32(DX), Y13
 	VBLENDVPS Y13, Y14, Y1, Y1
 	CMPQ      BX, $0x01
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPS Y13, Y14, Y2, Y2
 	VMOVUPS   32(DX), Y13
 	VBLENDVPS Y13, Y14, Y3, Y3
 	CMPQ      BX, $0x02
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPS Y13, Y14, Y4, Y4
 	VMOVUPS   32(DX), Y13
 	VBLENDVPS Y13, Y14, Y5, Y5
 	CMPQ      BX, $0x03
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPS Y13, Y14, Y6, Y6
 	VMOVUPS   32(DX), Y13
 	VBLENDVPS Y13, Y14, Y7, Y7
 	CMPQ      BX, $0x04
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPS Y13, Y14, Y8, Y8
 	VMOVUPS   32(DX), Y13
 	VBLENDVPS Y13, Y14, Y9, Y9
 	CMPQ      BX, $0x05
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPS Y13, Y14, Y10, Y10
 	VMOVUPS   32(DX), Y13
 	VBLENDVPS Y13, Y14, Y11, Y11
 
-counted_6:
-done_6:
-skip_29:
+counted_18:
+done_13:
+skip_32:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -23361,35 +23908,35 @@ skip_29:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	VMOVUPS Y3, 32(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	VMOVUPS Y5, 32(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	VMOVUPS Y7, 32(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y8, (DX)
 	VMOVUPS Y9, 32(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y10, (DX)
 	VMOVUPS Y11, 32(DX)
 
-counted_7:
-	JMP done_4
+counted_19:
+	JMP done_11
 
-then_4:
+then_11:
 	MOVQ       24(SP), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, DX
@@ -23397,7 +23944,7 @@ then_4:
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*4), Y12
 	CMPB       156(AX), $0x00
-	JNE        then_7
+	JNE        then_14
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -23410,40 +23957,40 @@ then_4:
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y1, Y1
 	CMPQ       BX, $0x01
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPS     (DX), Y2, Y2
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y3, Y3
 	CMPQ       BX, $0x02
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPS     (DX), Y4, Y4
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y5, Y5
 	CMPQ       BX, $0x03
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPS     (DX), Y6, Y6
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y7, Y7
 	CMPQ       BX, $0x04
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPS     (DX), Y8, Y8
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y9, Y9
 	CMPQ       BX, $0x05
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPS     (DX), Y10, Y10
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y11, Y11
 
-counted_8:
-	JMP done_7
+counted_20:
+	JMP done_14
 
-then_7:
+then_14:
 	VBROADCASTSS 144(AX), Y14
 	VBROADCASTSS 148(AX), Y15
 	MOVQ         120(AX), CX
@@ -23460,7 +24007,7 @@ then_7:
 	VMULPS       Y13, Y15, Y13
 	VFMADD213PS  Y13, Y14, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPS       (DX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y2
@@ -23468,7 +24015,7 @@ then_7:
 	VMULPS       Y13, Y15, Y13
 	VFMADD213PS  Y13, Y14, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPS       (DX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y4
@@ -23476,7 +24023,7 @@ then_7:
 	VMULPS       Y13, Y15, Y13
 	VFMADD213PS  Y13, Y14, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPS       (DX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y6
@@ -23484,7 +24031,7 @@ then_7:
 	VMULPS       Y13, Y15, Y13
 	VFMADD213PS  Y13, Y14, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPS       (DX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y8
@@ -23492,7 +24039,7 @@ then_7:
 	VMULPS       Y13, Y15, Y13
 	VFMADD213PS  Y13, Y14, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPS       (DX), Y15, Y13
 	VFMADD213PS  Y13, Y14, Y10
@@ -23500,8 +24047,8 @@ then_7:
 	VMULPS       Y13, Y15, Y13
 	VFMADD213PS  Y13, Y14, Y11
 
-counted_9:
-done_7:
+counted_21:
+done_14:
 	VBROADCASTSS 152(AX), Y13
 	VMAXPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y13, Y1
@@ -23516,10 +24063,10 @@ done_7:
 	VMAXPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y13, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_30
+	JEQ          skip_33
 	VXORPS       Y15, Y15, Y15
 	CMPB         157(AX), $0x00
-	JNE          then_8
+	JNE          then_15
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -23535,7 +24082,7 @@ done_7:
 	VCMPPS       $0x1e, Y15, Y14, Y14
 	VANDPS       Y14, Y1, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPS       $0x1e, Y15, Y14, Y14
@@ -23544,7 +24091,7 @@ done_7:
 	VCMPPS       $0x1e, Y15, Y14, Y14
 	VANDPS       Y14, Y3, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPS       $0x1e, Y15, Y14, Y14
@@ -23553,7 +24100,7 @@ done_7:
 	VCMPPS       $0x1e, Y15, Y14, Y14
 	VANDPS       Y14, Y5, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPS       $0x1e, Y15, Y14, Y14
@@ -23562,7 +24109,7 @@ done_7:
 	VCMPPS       $0x1e, Y15, Y14, Y14
 	VANDPS       Y14, Y7, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPS       $0x1e, Y15, Y14, Y14
@@ -23571,7 +24118,7 @@ done_7:
 	VCMPPS       $0x1e, Y15, Y14, Y14
 	VANDPS       Y14, Y9, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPS       $0x1e, Y15, Y14, Y14
@@ -23580,10 +24127,10 @@ done_7:
 	VCMPPS       $0x1e, Y15, Y14, Y14
 	VANDPS       Y14, Y11, Y11
 
-counted_10:
-	JMP done_8
+counted_22:
+	JMP done_15
 
-then_8:
+then_15:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -23597,44 +24144,44 @@ then_8:
 	VMASKMOVPS 32(DX), Y12, Y14
 	VBLENDVPS  Y14, Y15, Y1, Y1
 	CMPQ       BX, $0x01
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPS  Y14, Y15, Y2, Y2
 	VMASKMOVPS 32(DX), Y12, Y14
 	VBLENDVPS  Y14, Y15, Y3, Y3
 	CMPQ       BX, $0x02
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPS  Y14, Y15, Y4, Y4
 	VMASKMOVPS 32(DX), Y12, Y14
 	VBLENDVPS  Y14, Y15, Y5, Y5
 	CMPQ       BX, $0x03
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPS  Y14, Y15, Y6, Y6
 	VMASKMOVPS 32(DX), Y12, Y14
 	VBLENDVPS  Y14, Y15, Y7, Y7
 	CMPQ       BX, $0x04
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPS  Y14, Y15, Y8, Y8
 	VMASKMOVPS 32(DX), Y12, Y14
 	VBLENDVPS  Y14, Y15, Y9, Y9
 	CMPQ       BX, $0x05
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPS  Y14, Y15, Y10, Y10
 	VMASKMOVPS 32(DX), Y12, Y14
 	VBLENDVPS  Y14, Y15, Y11, Y11
 
-counted_11:
-done_8:
-skip_30:
+counted_23:
+done_15:
+skip_33:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -23646,63 +24193,63 @@ skip_30:
 	VMOVUPS    Y0, (DX)
 	VMASKMOVPS Y1, Y12, 32(DX)
 	CMPQ       BX, $0x01
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y2, (DX)
 	VMASKMOVPS Y3, Y12, 32(DX)
 	CMPQ       BX, $0x02
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y4, (DX)
 	VMASKMOVPS Y5, Y12, 32(DX)
 	CMPQ       BX, $0x03
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y6, (DX)
 	VMASKMOVPS Y7, Y12, 32(DX)
 	CMPQ       BX, $0x04
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y8, (DX)
 	VMASKMOVPS Y9, Y12, 32(DX)
 	CMPQ       BX, $0x05
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y10, (DX)
 	VMASKMOVPS Y11, Y12, 32(DX)
 
-counted_12:
-done_4:
-done_2:
+counted_24:
+done_11:
+done_9:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
 	JLT  tiles_2
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_2:
+skip_5:
 	XORL CX, CX
 
 tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_31
+	JLE  skip_34
 	CMPQ DX, $0x0c
-	JLT  then_9
+	JLT  then_16
 	MOVQ $0x00000008, DX
-	JMP  done_9
+	JMP  done_16
 
-then_9:
+then_16:
 	SHRQ $0x01, DX
 
-done_9:
-skip_31:
+done_16:
+skip_34:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_32
+	JLT  skip_35
 
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -23726,9 +24273,9 @@ skip_31:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_33
+	JNE    skip_36
 	CMPB   160(AX), $0x00
-	JEQ    skip_34
+	JEQ    skip_37
 	MOVQ   104(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -23740,10 +24287,10 @@ skip_31:
 	MOVQ   R11, 96(SP)
 	MOVQ   $0x00000000, 112(SP)
 	CMPQ   168(AX), $0x00
-	JEQ    skip_35
+	JEQ    skip_38
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_36
+	JGE    skip_39
 	MOVQ   176(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -23754,31 +24301,31 @@ skip_31:
 	MOVQ   R10, 120(SP)
 	MOVQ   R11, 112(SP)
 
-skip_36:
-skip_35:
+skip_39:
+skip_38:
 	SUBQ $0x00000020, R9
-	JLT  skip_37
+	JLT  skip_40
 
 step_3:
 	MOVQ       96(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_38
+	JEQ        skip_41
 	PREFETCHT0 (R10)
 	ADDQ       104(SP), R10
 	MOVQ       R10, 96(SP)
 
-skip_38:
+skip_41:
 	MOVQ       112(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_39
+	JEQ        skip_42
 	PREFETCHT0 (R10)
 	ADDQ       120(SP), R10
 	MOVQ       R10, 112(SP)
 
-skip_39:
+skip_42:
 	MOVQ $0x00000008, R10
 
-repeat_14:
+repeat_16:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -23854,16 +24401,16 @@ repeat_14:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, SI
 	DECQ         R10
-	JNZ          repeat_14
+	JNZ          repeat_16
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_37:
+skip_40:
 	ADDQ $0x00000020, R9
 
-skip_34:
+skip_37:
 	SUBQ $0x00000004, R9
-	JLT  skip_40
+	JLT  skip_43
 
 step_4:
 	VMOVUPS      (DI), Y8
@@ -23943,16 +24490,16 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_40:
+skip_43:
 	ADDQ $0x00000004, R9
 
-skip_33:
+skip_36:
 	TESTQ R9, R9
-	JEQ   skip_41
+	JEQ   skip_44
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
-repeat_15:
+repeat_17:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -23974,18 +24521,18 @@ repeat_15:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_15
+	JNZ          repeat_17
 
-skip_41:
-	JMP cases_done_3
+skip_44:
+	JMP cases_done_4
 
-skip_32:
+skip_35:
 	CMPQ CX, $0x04
-	JLT  skip_42
+	JLT  skip_45
 	CMPQ CX, $0x06
-	JLT  skip_43
+	JLT  skip_46
 	CMPQ CX, $0x07
-	JLT  skip_44
+	JLT  skip_47
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -24008,11 +24555,11 @@ skip_32:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_45
+	JEQ    skip_48
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_16:
+repeat_18:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -24032,12 +24579,12 @@ repeat_16:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_16
+	JNZ          repeat_18
 
-skip_45:
-	JMP cases_done_3
+skip_48:
+	JMP cases_done_4
 
-skip_44:
+skip_47:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24058,11 +24605,11 @@ skip_44:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_46
+	JEQ    skip_49
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
-repeat_17:
+repeat_19:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSS (DX), Y9
@@ -24080,14 +24627,14 @@ repeat_17:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_17
+	JNZ          repeat_19
+
+skip_49:
+	JMP cases_done_4
 
 skip_46:
-	JMP cases_done_3
-
-skip_43:
 	CMPQ CX, $0x05
-	JLT  skip_47
+	JLT  skip_50
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -24106,11 +24653,11 @@ skip_43:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_48
+	JEQ    skip_51
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_18:
+repeat_20:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSS (DX), Y9
@@ -24125,12 +24672,12 @@ repeat_18:
 	VFMADD231PS  Y9, Y8, Y4
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_18
+	JNZ          repeat_20
 
-skip_48:
-	JMP cases_done_3
+skip_51:
+	JMP cases_done_4
 
-skip_47:
+skip_50:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24147,11 +24694,11 @@ skip_47:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_49
+	JEQ    skip_52
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
-repeat_19:
+repeat_21:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSS (DX), Y9
@@ -24164,16 +24711,16 @@ repeat_19:
 	VFMADD231PS  Y10, Y8, Y3
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_19
+	JNZ          repeat_21
 
-skip_49:
-	JMP cases_done_3
+skip_52:
+	JMP cases_done_4
 
-skip_42:
+skip_45:
 	CMPQ CX, $0x02
-	JLT  skip_50
+	JLT  skip_53
 	CMPQ CX, $0x03
-	JLT  skip_51
+	JLT  skip_54
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -24189,11 +24736,11 @@ skip_42:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_52
+	JEQ    skip_55
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_20:
+repeat_22:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSS (DX), Y9
@@ -24204,12 +24751,12 @@ repeat_20:
 	VFMADD231PS  Y9, Y8, Y2
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_20
+	JNZ          repeat_22
 
-skip_52:
-	JMP cases_done_3
+skip_55:
+	JMP cases_done_4
 
-skip_51:
+skip_54:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24223,11 +24770,11 @@ skip_51:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_53
+	JEQ    skip_56
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
-repeat_21:
+repeat_23:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSS (DX), Y9
@@ -24236,12 +24783,12 @@ repeat_21:
 	VFMADD231PS  Y10, Y8, Y1
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_21
+	JNZ          repeat_23
+
+skip_56:
+	JMP cases_done_4
 
 skip_53:
-	JMP cases_done_3
-
-skip_50:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24253,27 +24800,27 @@ skip_50:
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_54
+	JEQ    skip_57
 	MOVQ   40(AX), DI
 	SHLQ   $0x02, DI
 
-repeat_22:
+repeat_24:
 	VMOVUPS      (DX), Y8
 	ADDQ         BX, DX
 	VBROADCASTSS (CX), Y9
 	VFMADD231PS  Y9, Y8, Y0
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_22
+	JNZ          repeat_24
 
-skip_54:
-cases_done_3:
+skip_57:
+cases_done_4:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_10
+	JNZ          then_17
 	CMPQ         24(SP), $0x08
-	JNE          then_11
+	JNE          then_18
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -24291,52 +24838,52 @@ cases_done_3:
 	VMOVUPS      Y0, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPS       Y9, Y1, Y1
 	VMAXPS       Y1, Y8, Y1
 	VMOVUPS      Y1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPS       Y9, Y2, Y2
 	VMAXPS       Y2, Y8, Y2
 	VMOVUPS      Y2, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPS       Y9, Y3, Y3
 	VMAXPS       Y3, Y8, Y3
 	VMOVUPS      Y3, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y4
 	VMOVUPS      Y4, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPS       Y9, Y5, Y5
 	VMAXPS       Y5, Y8, Y5
 	VMOVUPS      Y5, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPS       Y9, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
 	VMOVUPS      Y6, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPS       Y9, Y7, Y7
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      Y7, (SI)
 	ADDQ         BX, SI
 
-counted_13:
-	JMP done_11
+counted_25:
+	JMP done_18
 
-then_11:
+then_18:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	MOVQ         CX, DX
@@ -24360,57 +24907,57 @@ then_11:
 	VMASKMOVPS   Y0, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPS       Y10, Y1, Y1
 	VMAXPS       Y1, Y9, Y1
 	VMASKMOVPS   Y1, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPS       Y10, Y2, Y2
 	VMAXPS       Y2, Y9, Y2
 	VMASKMOVPS   Y2, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPS       Y10, Y3, Y3
 	VMAXPS       Y3, Y9, Y3
 	VMASKMOVPS   Y3, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPS       Y10, Y4, Y4
 	VMAXPS       Y4, Y9, Y4
 	VMASKMOVPS   Y4, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPS       Y10, Y5, Y5
 	VMAXPS       Y5, Y9, Y5
 	VMASKMOVPS   Y5, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPS       Y10, Y6, Y6
 	VMAXPS       Y6, Y9, Y6
 	VMASKMOVPS   Y6, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPS       Y10, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
 	VMASKMOVPS   Y7, Y8, (SI)
 	ADDQ         BX, SI
 
-counted_14:
-done_11:
-	JMP done_10
+counted_26:
+done_18:
+	JMP done_17
 
-then_10:
+then_17:
 	CMPQ   24(SP), $0x08
-	JNE    then_12
+	JNE    then_19
 	CMPB   156(AX), $0x00
-	JNE    then_13
+	JNE    then_20
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -24421,38 +24968,38 @@ then_10:
 	MOVQ   16(SP), BX
 	VADDPS (DX), Y0, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPS (DX), Y1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPS (DX), Y2, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPS (DX), Y3, Y3
 	CMPQ   BX, $0x04
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPS (DX), Y4, Y4
 	CMPQ   BX, $0x05
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPS (DX), Y5, Y5
 	CMPQ   BX, $0x06
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPS (DX), Y6, Y6
 	CMPQ   BX, $0x07
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPS (DX), Y7, Y7
 
-counted_15:
-	JMP done_13
+counted_27:
+	JMP done_20
 
-then_13:
+then_20:
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	MOVQ         120(AX), CX
@@ -24466,43 +25013,43 @@ then_13:
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPS       (DX), Y10, Y8
 	VFMADD213PS  Y8, Y9, Y7
 
-counted_16:
-done_13:
+counted_28:
+done_20:
 	VBROADCASTSS 152(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -24513,10 +25060,10 @@ done_13:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_55
+	JEQ          skip_58
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
-	JNE          then_14
+	JNE          then_21
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -24529,52 +25076,52 @@ done_13:
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y3, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y4, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y5, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y6, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPS       $0x1e, Y10, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-counted_17:
-	JMP done_14
+counted_29:
+	JMP done_21
 
-then_14:
+then_21:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -24586,44 +25133,44 @@ then_14:
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y7, Y7
 
-counted_18:
-done_14:
-skip_55:
+counted_30:
+done_21:
+skip_58:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -24634,38 +25181,38 @@ skip_55:
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_19:
-	JMP done_12
+counted_31:
+	JMP done_19
 
-then_12:
+then_19:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, DX
@@ -24673,7 +25220,7 @@ then_12:
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*4), Y8
 	CMPB       156(AX), $0x00
-	JNE        then_15
+	JNE        then_22
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -24685,45 +25232,45 @@ then_12:
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
 
-counted_20:
-	JMP done_15
+counted_32:
+	JMP done_22
 
-then_15:
+then_22:
 	VBROADCASTSS 144(AX), Y10
 	VBROADCASTSS 148(AX), Y11
 	MOVQ         120(AX), CX
@@ -24738,50 +25285,50 @@ then_15:
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y7
 
-counted_21:
-done_15:
+counted_33:
+done_22:
 	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -24792,10 +25339,10 @@ done_15:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_56
+	JEQ          skip_59
 	VXORPS       Y11, Y11, Y11
 	CMPB         157(AX), $0x00
-	JNE          then_16
+	JNE          then_23
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -24808,52 +25355,52 @@ done_15:
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y10
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y10
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y10
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y3, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y10
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y4, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y10
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y5, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y10
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y6, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y10
 	VCMPPS       $0x1e, Y11, Y10, Y10
 	VANDPS       Y10, Y7, Y7
 
-counted_22:
-	JMP done_16
+counted_34:
+	JMP done_23
 
-then_16:
+then_23:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -24865,44 +25412,44 @@ then_16:
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y7, Y7
 
-counted_23:
-done_16:
-skip_56:
+counted_35:
+done_23:
+skip_59:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -24913,43 +25460,44 @@ skip_56:
 	MOVQ       16(SP), BX
 	VMASKMOVPS Y0, Y8, (DX)
 	CMPQ       BX, $0x01
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPS Y1, Y8, (DX)
 	CMPQ       BX, $0x02
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPS Y2, Y8, (DX)
 	CMPQ       BX, $0x03
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPS Y3, Y8, (DX)
 	CMPQ       BX, $0x04
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y8, (DX)
 	CMPQ       BX, $0x05
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPS Y5, Y8, (DX)
 	CMPQ       BX, $0x06
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPS Y6, Y8, (DX)
 	CMPQ       BX, $0x07
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPS Y7, Y8, (DX)
 
-counted_24:
-done_12:
-done_10:
+counted_36:
+done_19:
+done_17:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
 	JLT  tiles_3
 
-cases_done_1:
+cases_done_2:
+strip_1:
 	MOVQ 8(SP), CX
 	ADDQ 24(SP), CX
 	CMPQ CX, 8(AX)
@@ -24994,34 +25542,581 @@ tiles_1:
 	XORL    DX, DX
 
 skip_1:
-	MOVQ DX, 56(SP)
+	MOVQ   DX, 56(SP)
+	MOVQ   (AX), CX
+	MOVQ   8(AX), DX
+	CMPQ   CX, $0x02
+	JGT    alone_1
+	CMPQ   56(AX), $0x08
+	JNE    alone_1
+	SUBQ   8(SP), DX
+	CMPQ   DX, $0x10
+	JLT    alone_1
+	MOVQ   $0x00000000, (SP)
+	MOVQ   CX, 16(SP)
+	MOVQ   $0x00000010, 24(SP)
+	MOVQ   64(AX), DX
+	SHLQ   $0x03, DX
+	ADDQ   DX, 48(SP)
+	CMPQ   CX, $0x02
+	JLT    skip_2
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, BX
+	IMULQ  (SP), BX
+	ADDQ   24(AX), BX
+	MOVQ   40(AX), SI
+	SHLQ   $0x03, SI
+	MOVQ   32(SP), DI
+	MOVQ   72(AX), R8
+	SHLQ   $0x03, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R9
+
+repeat_1:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      (DI)(DX*1), Y10
+	VMOVUPS      32(DI)(DX*1), Y11
+	VBROADCASTSD (BX), Y12
+	VFMADD231PD  Y8, Y12, Y0
+	VFMADD231PD  Y9, Y12, Y1
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (BX)(CX*1), Y12
+	VFMADD231PD  Y8, Y12, Y4
+	VFMADD231PD  Y9, Y12, Y5
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	ADDQ         R8, DI
+	ADDQ         SI, BX
+	DECQ         R9
+	JNZ          repeat_1
+	JMP          cases_done_1
+
+skip_2:
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   40(AX), BX
+	SHLQ   $0x03, BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), R8
+
+repeat_2:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DX*1), Y10
+	VMOVUPS      32(SI)(DX*1), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y8, Y12, Y0
+	VFMADD231PD  Y9, Y12, Y1
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	ADDQ         DI, SI
+	ADDQ         BX, CX
+	DECQ         R8
+	JNZ          repeat_2
+
+cases_done_1:
+	MOVBQZX      168(AX), CX
+	ORQ          128(AX), CX
+	ORQ          120(AX), CX
+	JNZ          then_1
+	CMPQ         24(SP), $0x10
+	JNE          then_2
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VBROADCASTSD 160(AX), Y8
+	VMOVUPS      (CX)(DX*8), Y9
+	VMOVUPS      32(CX)(DX*8), Y10
+	VMOVUPS      64(CX)(DX*8), Y11
+	VMOVUPS      96(CX)(DX*8), Y12
+	VADDPD       Y9, Y0, Y0
+	VMAXPD       Y0, Y8, Y0
+	VADDPD       Y10, Y1, Y1
+	VMAXPD       Y1, Y8, Y1
+	VADDPD       Y11, Y2, Y2
+	VMAXPD       Y2, Y8, Y2
+	VADDPD       Y12, Y3, Y3
+	VMAXPD       Y3, Y8, Y3
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	ADDQ         BX, SI
+	CMPQ         DI, $0x01
+	JEQ          counted_1
+	VADDPD       Y9, Y4, Y4
+	VMAXPD       Y4, Y8, Y4
+	VADDPD       Y10, Y5, Y5
+	VMAXPD       Y5, Y8, Y5
+	VADDPD       Y11, Y6, Y6
+	VMAXPD       Y6, Y8, Y6
+	VADDPD       Y12, Y7, Y7
+	VMAXPD       Y7, Y8, Y7
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      Y5, 32(SI)
+	VMOVUPS      Y6, 64(SI)
+	VMOVUPS      Y7, 96(SI)
+	ADDQ         BX, SI
+
+counted_1:
+	JMP done_2
+
+then_2:
+	MOVQ         24(SP), CX
+	SUBQ         $0x0c, CX
+	MOVQ         CX, DX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*8), Y8
+	MOVQ         112(AX), CX
+	MOVQ         8(SP), DX
+	MOVQ         104(AX), BX
+	SHLQ         $0x03, BX
+	MOVQ         BX, SI
+	IMULQ        (SP), SI
+	ADDQ         96(AX), SI
+	MOVQ         8(SP), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         16(SP), DI
+	VBROADCASTSD 160(AX), Y9
+	VMOVUPS      (CX)(DX*8), Y10
+	VMOVUPS      32(CX)(DX*8), Y11
+	VMOVUPS      64(CX)(DX*8), Y12
+	VMASKMOVPD   96(CX)(DX*8), Y8, Y13
+	VADDPD       Y10, Y0, Y0
+	VMAXPD       Y0, Y9, Y0
+	VADDPD       Y11, Y1, Y1
+	VMAXPD       Y1, Y9, Y1
+	VADDPD       Y12, Y2, Y2
+	VMAXPD       Y2, Y9, Y2
+	VADDPD       Y13, Y3, Y3
+	VMAXPD       Y3, Y9, Y3
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMASKMOVPD   Y3, Y8, 96(SI)
+	ADDQ         BX, SI
+	CMPQ         DI, $0x01
+	JEQ          counted_2
+	VADDPD       Y10, Y4, Y4
+	VMAXPD       Y4, Y9, Y4
+	VADDPD       Y11, Y5, Y5
+	VMAXPD       Y5, Y9, Y5
+	VADDPD       Y12, Y6, Y6
+	VMAXPD       Y6, Y9, Y6
+	VADDPD       Y13, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      Y5, 32(SI)
+	VMOVUPS      Y6, 64(SI)
+	VMASKMOVPD   Y7, Y8, 96(SI)
+	ADDQ         BX, SI
+
+counted_2:
+done_2:
+	JMP done_1
+
+then_1:
+	CMPQ   24(SP), $0x10
+	JNE    then_3
+	CMPB   168(AX), $0x00
+	JNE    then_4
+	MOVQ   120(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   112(AX), DX
+	MOVQ   8(SP), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   16(SP), BX
+	VADDPD (DX), Y0, Y0
+	VADDPD 32(DX), Y1, Y1
+	VADDPD 64(DX), Y2, Y2
+	VADDPD 96(DX), Y3, Y3
+	CMPQ   BX, $0x01
+	JEQ    counted_3
+	ADDQ   CX, DX
+	VADDPD (DX), Y4, Y4
+	VADDPD 32(DX), Y5, Y5
+	VADDPD 64(DX), Y6, Y6
+	VADDPD 96(DX), Y7, Y7
+
+counted_3:
+	JMP done_4
+
+then_4:
+	VBROADCASTSD 144(AX), Y9
+	VBROADCASTSD 152(AX), Y10
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y0
+	VMULPD       32(DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y1
+	VMULPD       64(DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y2
+	VMULPD       96(DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_4
+	ADDQ         CX, DX
+	VMULPD       (DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y4
+	VMULPD       32(DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y5
+	VMULPD       64(DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y6
+	VMULPD       96(DX), Y10, Y8
+	VFMADD213PD  Y8, Y9, Y7
+
+counted_4:
+done_4:
+	VBROADCASTSD 160(AX), Y8
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_3
+	VXORPS       Y10, Y10, Y10
+	CMPB         169(AX), $0x00
+	JNE          then_5
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y0, Y0
+	VMOVUPS      32(DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y1, Y1
+	VMOVUPS      64(DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y2, Y2
+	VMOVUPS      96(DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y3, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y4, Y4
+	VMOVUPS      32(DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y5, Y5
+	VMOVUPS      64(DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y6, Y6
+	VMOVUPS      96(DX), Y9
+	VCMPPD       $0x1e, Y10, Y9, Y9
+	VANDPD       Y9, Y7, Y7
+
+counted_5:
+	JMP done_5
+
+then_5:
+	MOVQ      136(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      128(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y0, Y0
+	VMOVUPS   32(DX), Y9
+	VBLENDVPD Y9, Y10, Y1, Y1
+	VMOVUPS   64(DX), Y9
+	VBLENDVPD Y9, Y10, Y2, Y2
+	VMOVUPS   96(DX), Y9
+	VBLENDVPD Y9, Y10, Y3, Y3
+	CMPQ      BX, $0x01
+	JEQ       counted_6
+	ADDQ      CX, DX
+	VMOVUPS   (DX), Y9
+	VBLENDVPD Y9, Y10, Y4, Y4
+	VMOVUPS   32(DX), Y9
+	VBLENDVPD Y9, Y10, Y5, Y5
+	VMOVUPS   64(DX), Y9
+	VBLENDVPD Y9, Y10, Y6, Y6
+	VMOVUPS   96(DX), Y9
+	VBLENDVPD Y9, Y10, Y7, Y7
+
+counted_6:
+done_5:
+skip_3:
+	MOVQ    104(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    96(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	CMPQ    BX, $0x01
+	JEQ     counted_7
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	VMOVUPS Y6, 64(DX)
+	VMOVUPS Y7, 96(DX)
+
+counted_7:
+	JMP done_3
+
+then_3:
+	MOVQ       24(SP), CX
+	SUBQ       $0x0c, CX
+	MOVQ       CX, DX
+	LEAQ       literals<>+32(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*8), Y8
+	CMPB       168(AX), $0x00
+	JNE        then_6
+	MOVQ       120(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       112(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VADDPD     (DX), Y0, Y0
+	VADDPD     32(DX), Y1, Y1
+	VADDPD     64(DX), Y2, Y2
+	VMASKMOVPD 96(DX), Y8, Y9
+	VADDPD     Y9, Y3, Y3
+	CMPQ       BX, $0x01
+	JEQ        counted_8
+	ADDQ       CX, DX
+	VADDPD     (DX), Y4, Y4
+	VADDPD     32(DX), Y5, Y5
+	VADDPD     64(DX), Y6, Y6
+	VMASKMOVPD 96(DX), Y8, Y9
+	VADDPD     Y9, Y7, Y7
+
+counted_8:
+	JMP done_6
+
+then_6:
+	VBROADCASTSD 144(AX), Y10
+	VBROADCASTSD 152(AX), Y11
+	MOVQ         120(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         112(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y0
+	VMULPD       32(DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y1
+	VMULPD       64(DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y2
+	VMASKMOVPD   96(DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_9
+	ADDQ         CX, DX
+	VMULPD       (DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y4
+	VMULPD       32(DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y5
+	VMULPD       64(DX), Y11, Y9
+	VFMADD213PD  Y9, Y10, Y6
+	VMASKMOVPD   96(DX), Y8, Y9
+	VMULPD       Y9, Y11, Y9
+	VFMADD213PD  Y9, Y10, Y7
+
+counted_9:
+done_6:
+	VBROADCASTSD 160(AX), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	CMPQ         128(AX), $0x00
+	JEQ          skip_4
+	VXORPS       Y11, Y11, Y11
+	CMPB         169(AX), $0x00
+	JNE          then_7
+	MOVQ         136(AX), CX
+	SHLQ         $0x03, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         128(AX), DX
+	MOVQ         8(SP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         16(SP), BX
+	VMOVUPS      (DX), Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y0, Y0
+	VMOVUPS      32(DX), Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y1, Y1
+	VMOVUPS      64(DX), Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y2, Y2
+	VMASKMOVPD   96(DX), Y8, Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y3, Y3
+	CMPQ         BX, $0x01
+	JEQ          counted_10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y4, Y4
+	VMOVUPS      32(DX), Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y5, Y5
+	VMOVUPS      64(DX), Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y6, Y6
+	VMASKMOVPD   96(DX), Y8, Y10
+	VCMPPD       $0x1e, Y11, Y10, Y10
+	VANDPD       Y10, Y7, Y7
+
+counted_10:
+	JMP done_7
+
+then_7:
+	MOVQ       136(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       128(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMOVUPS    (DX), Y10
+	VBLENDVPD  Y10, Y11, Y0, Y0
+	VMOVUPS    32(DX), Y10
+	VBLENDVPD  Y10, Y11, Y1, Y1
+	VMOVUPS    64(DX), Y10
+	VBLENDVPD  Y10, Y11, Y2, Y2
+	VMASKMOVPD 96(DX), Y8, Y10
+	VBLENDVPD  Y10, Y11, Y3, Y3
+	CMPQ       BX, $0x01
+	JEQ        counted_11
+	ADDQ       CX, DX
+	VMOVUPS    (DX), Y10
+	VBLENDVPD  Y10, Y11, Y4, Y4
+	VMOVUPS    32(DX), Y10
+	VBLENDVPD  Y10, Y11, Y5, Y5
+	VMOVUPS    64(DX), Y10
+	VBLENDVPD  Y10, Y11, Y6, Y6
+	VMASKMOVPD 96(DX), Y8, Y10
+	VBLENDVPD  Y10, Y11, Y7, Y7
+
+counted_11:
+done_7:
+skip_4:
+	MOVQ       104(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       96(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMOVUPS    Y0, (DX)
+	VMOVUPS    Y1, 32(DX)
+	VMOVUPS    Y2, 64(DX)
+	VMASKMOVPD Y3, Y8, 96(DX)
+	CMPQ       BX, $0x01
+	JEQ        counted_12
+	ADDQ       CX, DX
+	VMOVUPS    Y4, (DX)
+	VMOVUPS    Y5, 32(DX)
+	VMOVUPS    Y6, 64(DX)
+	VMASKMOVPD Y7, Y8, 96(DX)
+
+counted_12:
+done_3:
+done_1:
+	JMP strip_1
+
+alone_1:
 	MOVQ 24(SP), CX
 	ADDQ $0x03, CX
 	SHRQ $0x02, CX
 	CMPQ CX, $0x02
-	JLT  skip_2
+	JLT  skip_5
 	XORL CX, CX
 
 tiles_2:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_3
+	JLE  skip_6
 	CMPQ DX, $0x09
-	JLT  then_1
+	JLT  then_8
 	MOVQ $0x00000006, DX
-	JMP  done_1
+	JMP  done_8
 
-then_1:
+then_8:
 	SHRQ $0x01, DX
 
-done_1:
-skip_3:
+done_8:
+skip_6:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_4
+	JLT  skip_7
 
 	// A tile of 6 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -25049,10 +26144,10 @@ skip_3:
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(AX), R9
 	CMPQ   200(AX), $0x00
-	JEQ    skip_5
+	JEQ    skip_8
 	MOVQ   40(SP), R10
 
-repeat_1:
+repeat_3:
 	PREFETCHT1   (R10)
 	ADDQ         200(AX), R10
 	VMOVUPS      (DI), Y12
@@ -25079,14 +26174,14 @@ repeat_1:
 	ADDQ         $0x08, DX
 	ADDQ         $0x08, SI
 	DECQ         R9
-	JNZ          repeat_1
+	JNZ          repeat_3
 	MOVQ         R10, 40(SP)
 
-skip_5:
+skip_8:
 	CMPQ  40(AX), $0x01
-	JNE   skip_6
+	JNE   skip_9
 	CMPB  176(AX), $0x00
-	JEQ   skip_7
+	JEQ   skip_10
 	MOVQ  104(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  R10, R11
@@ -25098,10 +26193,10 @@ skip_5:
 	MOVQ  R11, 64(SP)
 	MOVQ  $0x00000000, 80(SP)
 	CMPQ  184(AX), $0x00
-	JEQ   skip_8
+	JEQ   skip_11
 	MOVQ  8(SP), R10
 	CMPQ  R10, 16(AX)
-	JGE   skip_9
+	JGE   skip_12
 	MOVQ  192(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  R10, R11
@@ -25112,31 +26207,31 @@ skip_5:
 	MOVQ  R10, 88(SP)
 	MOVQ  R11, 80(SP)
 
-skip_9:
-skip_8:
+skip_12:
+skip_11:
 	SUBQ $0x00000020, R9
-	JLT  skip_10
+	JLT  skip_13
 
 step_1:
 	MOVQ       64(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_11
+	JEQ        skip_14
 	PREFETCHT0 (R10)
 	ADDQ       72(SP), R10
 	MOVQ       R10, 64(SP)
 
-skip_11:
+skip_14:
 	MOVQ       80(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_12
+	JEQ        skip_15
 	PREFETCHT0 (R10)
 	ADDQ       88(SP), R10
 	MOVQ       R10, 80(SP)
 
-skip_12:
+skip_15:
 	MOVQ $0x00000008, R10
 
-repeat_2:
+repeat_4:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -25224,16 +26319,16 @@ repeat_2:
 	ADDQ         $0x20, DX
 	ADDQ         $0x20, SI
 	DECQ         R10
-	JNZ          repeat_2
+	JNZ          repeat_4
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_10:
+skip_13:
 	ADDQ $0x00000020, R9
 
-skip_7:
+skip_10:
 	SUBQ $0x00000004, R9
-	JLT  skip_13
+	JLT  skip_16
 
 step_2:
 	VMOVUPS      (DI), Y12
@@ -25325,16 +26420,16 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_13:
+skip_16:
 	ADDQ $0x00000004, R9
 
-skip_6:
+skip_9:
 	TESTQ R9, R9
-	JEQ   skip_14
+	JEQ   skip_17
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
-repeat_3:
+repeat_5:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	ADDQ         R8, DI
@@ -25359,18 +26454,18 @@ repeat_3:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-skip_14:
-	JMP cases_done_2
+skip_17:
+	JMP cases_done_3
 
-skip_4:
+skip_7:
 	CMPQ CX, $0x03
-	JLT  skip_15
+	JLT  skip_18
 	CMPQ CX, $0x04
-	JLT  skip_16
+	JLT  skip_19
 	CMPQ CX, $0x05
-	JLT  skip_17
+	JLT  skip_20
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -25394,89 +26489,7 @@ skip_4:
 	VXORPS Y9, Y9, Y9
 	MOVQ   16(AX), R8
 	CMPQ   200(AX), $0x00
-	JEQ    skip_18
-	MOVQ   40(SP), R9
-
-repeat_4:
-	PREFETCHT1   (R9)
-	ADDQ         200(AX), R9
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	ADDQ         DI, SI
-	VBROADCASTSD (DX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (DX)(CX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD (DX)(CX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (DX)(BX*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD (DX)(CX*4), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	ADDQ         $0x08, DX
-	DECQ         R8
-	JNZ          repeat_4
-	MOVQ         R9, 40(SP)
-
-skip_18:
-	TESTQ R8, R8
-	JEQ   skip_19
-	MOVQ  40(AX), R9
-	SHLQ  $0x03, R9
-
-repeat_5:
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	ADDQ         DI, SI
-	VBROADCASTSD (DX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (DX)(CX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD (DX)(CX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (DX)(BX*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD (DX)(CX*4), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	ADDQ         R9, DX
-	DECQ         R8
-	JNZ          repeat_5
-
-skip_19:
-	JMP cases_done_2
-
-skip_17:
-	// A tile of 4 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x03, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x03, DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   16(AX), R8
-	CMPQ   200(AX), $0x00
-	JEQ    skip_20
+	JEQ    skip_21
 	MOVQ   40(SP), R9
 
 repeat_6:
@@ -25497,14 +26510,17 @@ repeat_6:
 	VBROADCASTSD (DX)(BX*1), Y15
 	VFMADD231PD  Y12, Y15, Y6
 	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
 	ADDQ         $0x08, DX
 	DECQ         R8
 	JNZ          repeat_6
 	MOVQ         R9, 40(SP)
 
-skip_20:
+skip_21:
 	TESTQ R8, R8
-	JEQ   skip_21
+	JEQ   skip_22
 	MOVQ  40(AX), R9
 	SHLQ  $0x03, R9
 
@@ -25524,14 +26540,93 @@ repeat_7:
 	VBROADCASTSD (DX)(BX*1), Y15
 	VFMADD231PD  Y12, Y15, Y6
 	VFMADD231PD  Y13, Y15, Y7
+	VBROADCASTSD (DX)(CX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
 	ADDQ         R9, DX
 	DECQ         R8
 	JNZ          repeat_7
 
-skip_21:
-	JMP cases_done_2
+skip_22:
+	JMP cases_done_3
 
-skip_16:
+skip_20:
+	// A tile of 4 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	LEAQ   (CX)(CX*2), BX
+	MOVQ   32(SP), SI
+	MOVQ   72(AX), DI
+	SHLQ   $0x03, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   16(AX), R8
+	CMPQ   200(AX), $0x00
+	JEQ    skip_23
+	MOVQ   40(SP), R9
+
+repeat_8:
+	PREFETCHT1   (R9)
+	ADDQ         200(AX), R9
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	ADDQ         $0x08, DX
+	DECQ         R8
+	JNZ          repeat_8
+	MOVQ         R9, 40(SP)
+
+skip_23:
+	TESTQ R8, R8
+	JEQ   skip_24
+	MOVQ  40(AX), R9
+	SHLQ  $0x03, R9
+
+repeat_9:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	ADDQ         DI, SI
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	ADDQ         R9, DX
+	DECQ         R8
+	JNZ          repeat_9
+
+skip_24:
+	JMP cases_done_3
+
+skip_19:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -25549,74 +26644,6 @@ skip_16:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), DI
 	CMPQ   200(AX), $0x00
-	JEQ    skip_22
-	MOVQ   40(SP), R8
-
-repeat_8:
-	PREFETCHT1   (R8)
-	ADDQ         200(AX), R8
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSD (DX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (DX)(CX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD (DX)(CX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	ADDQ         $0x08, DX
-	DECQ         DI
-	JNZ          repeat_8
-	MOVQ         R8, 40(SP)
-
-skip_22:
-	TESTQ DI, DI
-	JEQ   skip_23
-	MOVQ  40(AX), R8
-	SHLQ  $0x03, R8
-
-repeat_9:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	ADDQ         SI, BX
-	VBROADCASTSD (DX), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (DX)(CX*1), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD (DX)(CX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	ADDQ         R8, DX
-	DECQ         DI
-	JNZ          repeat_9
-
-skip_23:
-	JMP cases_done_2
-
-skip_15:
-	CMPQ CX, $0x02
-	JLT  skip_24
-
-	// A tile of 2 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x03, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x03, SI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   16(AX), DI
-	CMPQ   200(AX), $0x00
 	JEQ    skip_25
 	MOVQ   40(SP), R8
 
@@ -25632,6 +26659,9 @@ repeat_10:
 	VBROADCASTSD (DX)(CX*1), Y15
 	VFMADD231PD  Y12, Y15, Y2
 	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
 	ADDQ         $0x08, DX
 	DECQ         DI
 	JNZ          repeat_10
@@ -25653,14 +26683,79 @@ repeat_11:
 	VBROADCASTSD (DX)(CX*1), Y15
 	VFMADD231PD  Y12, Y15, Y2
 	VFMADD231PD  Y13, Y15, Y3
+	VBROADCASTSD (DX)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
 	ADDQ         R8, DX
 	DECQ         DI
 	JNZ          repeat_11
 
 skip_26:
-	JMP cases_done_2
+	JMP cases_done_3
 
-skip_24:
+skip_18:
+	CMPQ CX, $0x02
+	JLT  skip_27
+
+	// A tile of 2 rows by 2 vectors.
+	MOVQ   32(AX), CX
+	SHLQ   $0x03, CX
+	MOVQ   CX, DX
+	IMULQ  (SP), DX
+	ADDQ   24(AX), DX
+	MOVQ   32(SP), BX
+	MOVQ   72(AX), SI
+	SHLQ   $0x03, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(AX), DI
+	CMPQ   200(AX), $0x00
+	JEQ    skip_28
+	MOVQ   40(SP), R8
+
+repeat_12:
+	PREFETCHT1   (R8)
+	ADDQ         200(AX), R8
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          repeat_12
+	MOVQ         R8, 40(SP)
+
+skip_28:
+	TESTQ DI, DI
+	JEQ   skip_29
+	MOVQ  40(AX), R8
+	SHLQ  $0x03, R8
+
+repeat_13:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	ADDQ         SI, BX
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (DX)(CX*1), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	ADDQ         R8, DX
+	DECQ         DI
+	JNZ          repeat_13
+
+skip_29:
+	JMP cases_done_3
+
+skip_27:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -25673,10 +26768,10 @@ skip_24:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), SI
 	CMPQ   200(AX), $0x00
-	JEQ    skip_27
+	JEQ    skip_30
 	MOVQ   40(SP), DI
 
-repeat_12:
+repeat_14:
 	PREFETCHT1   (DI)
 	ADDQ         200(AX), DI
 	VMOVUPS      (DX), Y12
@@ -25687,16 +26782,16 @@ repeat_12:
 	VFMADD231PD  Y13, Y14, Y1
 	ADDQ         $0x08, CX
 	DECQ         SI
-	JNZ          repeat_12
+	JNZ          repeat_14
 	MOVQ         DI, 40(SP)
 
-skip_27:
+skip_30:
 	TESTQ SI, SI
-	JEQ   skip_28
+	JEQ   skip_31
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
 
-repeat_13:
+repeat_15:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	ADDQ         BX, DX
@@ -25705,16 +26800,16 @@ repeat_13:
 	VFMADD231PD  Y13, Y14, Y1
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_13
+	JNZ          repeat_15
 
-skip_28:
-cases_done_2:
+skip_31:
+cases_done_3:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_2
+	JNZ          then_9
 	CMPQ         24(SP), $0x08
-	JNE          then_3
+	JNE          then_10
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -25736,7 +26831,7 @@ cases_done_2:
 	VMOVUPS      Y1, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPD       Y13, Y2, Y2
 	VMAXPD       Y2, Y12, Y2
 	VADDPD       Y14, Y3, Y3
@@ -25745,7 +26840,7 @@ cases_done_2:
 	VMOVUPS      Y3, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPD       Y13, Y4, Y4
 	VMAXPD       Y4, Y12, Y4
 	VADDPD       Y14, Y5, Y5
@@ -25754,7 +26849,7 @@ cases_done_2:
 	VMOVUPS      Y5, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPD       Y13, Y6, Y6
 	VMAXPD       Y6, Y12, Y6
 	VADDPD       Y14, Y7, Y7
@@ -25763,7 +26858,7 @@ cases_done_2:
 	VMOVUPS      Y7, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPD       Y13, Y8, Y8
 	VMAXPD       Y8, Y12, Y8
 	VADDPD       Y14, Y9, Y9
@@ -25772,7 +26867,7 @@ cases_done_2:
 	VMOVUPS      Y9, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_1
+	JEQ          counted_13
 	VADDPD       Y13, Y10, Y10
 	VMAXPD       Y10, Y12, Y10
 	VADDPD       Y14, Y11, Y11
@@ -25781,10 +26876,10 @@ cases_done_2:
 	VMOVUPS      Y11, 32(SI)
 	ADDQ         BX, SI
 
-counted_1:
-	JMP done_3
+counted_13:
+	JMP done_10
 
-then_3:
+then_10:
 	MOVQ         24(SP), CX
 	SUBQ         $0x04, CX
 	MOVQ         CX, DX
@@ -25812,7 +26907,7 @@ then_3:
 	VMASKMOVPD   Y1, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPD       Y14, Y2, Y2
 	VMAXPD       Y2, Y13, Y2
 	VADDPD       Y15, Y3, Y3
@@ -25821,7 +26916,7 @@ then_3:
 	VMASKMOVPD   Y3, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPD       Y14, Y4, Y4
 	VMAXPD       Y4, Y13, Y4
 	VADDPD       Y15, Y5, Y5
@@ -25830,7 +26925,7 @@ then_3:
 	VMASKMOVPD   Y5, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPD       Y14, Y6, Y6
 	VMAXPD       Y6, Y13, Y6
 	VADDPD       Y15, Y7, Y7
@@ -25839,7 +26934,7 @@ then_3:
 	VMASKMOVPD   Y7, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPD       Y14, Y8, Y8
 	VMAXPD       Y8, Y13, Y8
 	VADDPD       Y15, Y9, Y9
@@ -25848,7 +26943,7 @@ then_3:
 	VMASKMOVPD   Y9, Y12, 32(SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_2
+	JEQ          counted_14
 	VADDPD       Y14, Y10, Y10
 	VMAXPD       Y10, Y13, Y10
 	VADDPD       Y15, Y11, Y11
@@ -25857,15 +26952,15 @@ then_3:
 	VMASKMOVPD   Y11, Y12, 32(SI)
 	ADDQ         BX, SI
 
-counted_2:
-done_3:
-	JMP done_2
+counted_14:
+done_10:
+	JMP done_9
 
-then_2:
+then_9:
 	CMPQ   24(SP), $0x08
-	JNE    then_4
+	JNE    then_11
 	CMPB   168(AX), $0x00
-	JNE    then_5
+	JNE    then_12
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -25877,35 +26972,35 @@ then_2:
 	VADDPD (DX), Y0, Y0
 	VADDPD 32(DX), Y1, Y1
 	CMPQ   BX, $0x01
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPD (DX), Y2, Y2
 	VADDPD 32(DX), Y3, Y3
 	CMPQ   BX, $0x02
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPD (DX), Y4, Y4
 	VADDPD 32(DX), Y5, Y5
 	CMPQ   BX, $0x03
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPD (DX), Y6, Y6
 	VADDPD 32(DX), Y7, Y7
 	CMPQ   BX, $0x04
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPD (DX), Y8, Y8
 	VADDPD 32(DX), Y9, Y9
 	CMPQ   BX, $0x05
-	JEQ    counted_3
+	JEQ    counted_15
 	ADDQ   CX, DX
 	VADDPD (DX), Y10, Y10
 	VADDPD 32(DX), Y11, Y11
 
-counted_3:
-	JMP done_5
+counted_15:
+	JMP done_12
 
-then_5:
+then_12:
 	VBROADCASTSD 144(AX), Y13
 	VBROADCASTSD 152(AX), Y14
 	MOVQ         120(AX), CX
@@ -25921,43 +27016,43 @@ then_5:
 	VMULPD       32(DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPD       (DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y2
 	VMULPD       32(DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPD       (DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y4
 	VMULPD       32(DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPD       (DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y6
 	VMULPD       32(DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPD       (DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y8
 	VMULPD       32(DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_4
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMULPD       (DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y10
 	VMULPD       32(DX), Y14, Y12
 	VFMADD213PD  Y12, Y13, Y11
 
-counted_4:
-done_5:
+counted_16:
+done_12:
 	VBROADCASTSD 160(AX), Y12
 	VMAXPD       Y0, Y12, Y0
 	VMAXPD       Y1, Y12, Y1
@@ -25972,10 +27067,10 @@ done_5:
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_29
+	JEQ          skip_32
 	VXORPS       Y14, Y14, Y14
 	CMPB         169(AX), $0x00
-	JNE          then_6
+	JNE          then_13
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -25991,7 +27086,7 @@ done_5:
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPD       Y13, Y1, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
@@ -26000,7 +27095,7 @@ done_5:
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPD       Y13, Y3, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
@@ -26009,7 +27104,7 @@ done_5:
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPD       Y13, Y5, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
@@ -26018,7 +27113,7 @@ done_5:
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPD       Y13, Y7, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
@@ -26027,7 +27122,7 @@ done_5:
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPD       Y13, Y9, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_5
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y13
 	VCMPPD       $0x1e, Y14, Y13, Y13
@@ -26036,10 +27131,10 @@ done_5:
 	VCMPPD       $0x1e, Y14, Y13, Y13
 	VANDPD       Y13, Y11, Y11
 
-counted_5:
-	JMP done_6
+counted_17:
+	JMP done_13
 
-then_6:
+then_13:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -26053,44 +27148,44 @@ then_6:
 	VMOVUPS   32(DX), Y13
 	VBLENDVPD Y13, Y14, Y1, Y1
 	CMPQ      BX, $0x01
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPD Y13, Y14, Y2, Y2
 	VMOVUPS   32(DX), Y13
 	VBLENDVPD Y13, Y14, Y3, Y3
 	CMPQ      BX, $0x02
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPD Y13, Y14, Y4, Y4
 	VMOVUPS   32(DX), Y13
 	VBLENDVPD Y13, Y14, Y5, Y5
 	CMPQ      BX, $0x03
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPD Y13, Y14, Y6, Y6
 	VMOVUPS   32(DX), Y13
 	VBLENDVPD Y13, Y14, Y7, Y7
 	CMPQ      BX, $0x04
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPD Y13, Y14, Y8, Y8
 	VMOVUPS   32(DX), Y13
 	VBLENDVPD Y13, Y14, Y9, Y9
 	CMPQ      BX, $0x05
-	JEQ       counted_6
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y13
 	VBLENDVPD Y13, Y14, Y10, Y10
 	VMOVUPS   32(DX), Y13
 	VBLENDVPD Y13, Y14, Y11, Y11
 
-counted_6:
-done_6:
-skip_29:
+counted_18:
+done_13:
+skip_32:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -26102,35 +27197,35 @@ skip_29:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	VMOVUPS Y3, 32(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	VMOVUPS Y5, 32(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	VMOVUPS Y7, 32(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y8, (DX)
 	VMOVUPS Y9, 32(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_7
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Y10, (DX)
 	VMOVUPS Y11, 32(DX)
 
-counted_7:
-	JMP done_4
+counted_19:
+	JMP done_11
 
-then_4:
+then_11:
 	MOVQ       24(SP), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, DX
@@ -26138,7 +27233,7 @@ then_4:
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*8), Y12
 	CMPB       168(AX), $0x00
-	JNE        then_7
+	JNE        then_14
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -26151,40 +27246,40 @@ then_4:
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y1, Y1
 	CMPQ       BX, $0x01
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPD     (DX), Y2, Y2
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y3, Y3
 	CMPQ       BX, $0x02
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPD     (DX), Y4, Y4
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y5, Y5
 	CMPQ       BX, $0x03
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPD     (DX), Y6, Y6
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y7, Y7
 	CMPQ       BX, $0x04
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPD     (DX), Y8, Y8
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y9, Y9
 	CMPQ       BX, $0x05
-	JEQ        counted_8
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VADDPD     (DX), Y10, Y10
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y11, Y11
 
-counted_8:
-	JMP done_7
+counted_20:
+	JMP done_14
 
-then_7:
+then_14:
 	VBROADCASTSD 144(AX), Y14
 	VBROADCASTSD 152(AX), Y15
 	MOVQ         120(AX), CX
@@ -26201,7 +27296,7 @@ then_7:
 	VMULPD       Y13, Y15, Y13
 	VFMADD213PD  Y13, Y14, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPD       (DX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y2
@@ -26209,7 +27304,7 @@ then_7:
 	VMULPD       Y13, Y15, Y13
 	VFMADD213PD  Y13, Y14, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPD       (DX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y4
@@ -26217,7 +27312,7 @@ then_7:
 	VMULPD       Y13, Y15, Y13
 	VFMADD213PD  Y13, Y14, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPD       (DX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y6
@@ -26225,7 +27320,7 @@ then_7:
 	VMULPD       Y13, Y15, Y13
 	VFMADD213PD  Y13, Y14, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPD       (DX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y8
@@ -26233,7 +27328,7 @@ then_7:
 	VMULPD       Y13, Y15, Y13
 	VFMADD213PD  Y13, Y14, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_9
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VMULPD       (DX), Y15, Y13
 	VFMADD213PD  Y13, Y14, Y10
@@ -26241,8 +27336,8 @@ then_7:
 	VMULPD       Y13, Y15, Y13
 	VFMADD213PD  Y13, Y14, Y11
 
-counted_9:
-done_7:
+counted_21:
+done_14:
 	VBROADCASTSD 160(AX), Y13
 	VMAXPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y13, Y1
@@ -26257,10 +27352,10 @@ done_7:
 	VMAXPD       Y10, Y13, Y10
 	VMAXPD       Y11, Y13, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_30
+	JEQ          skip_33
 	VXORPS       Y15, Y15, Y15
 	CMPB         169(AX), $0x00
-	JNE          then_8
+	JNE          then_15
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -26276,7 +27371,7 @@ done_7:
 	VCMPPD       $0x1e, Y15, Y14, Y14
 	VANDPD       Y14, Y1, Y1
 	CMPQ         BX, $0x01
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPD       $0x1e, Y15, Y14, Y14
@@ -26285,7 +27380,7 @@ done_7:
 	VCMPPD       $0x1e, Y15, Y14, Y14
 	VANDPD       Y14, Y3, Y3
 	CMPQ         BX, $0x02
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPD       $0x1e, Y15, Y14, Y14
@@ -26294,7 +27389,7 @@ done_7:
 	VCMPPD       $0x1e, Y15, Y14, Y14
 	VANDPD       Y14, Y5, Y5
 	CMPQ         BX, $0x03
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPD       $0x1e, Y15, Y14, Y14
@@ -26303,7 +27398,7 @@ done_7:
 	VCMPPD       $0x1e, Y15, Y14, Y14
 	VANDPD       Y14, Y7, Y7
 	CMPQ         BX, $0x04
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPD       $0x1e, Y15, Y14, Y14
@@ -26312,7 +27407,7 @@ done_7:
 	VCMPPD       $0x1e, Y15, Y14, Y14
 	VANDPD       Y14, Y9, Y9
 	CMPQ         BX, $0x05
-	JEQ          counted_10
+	JEQ          counted_22
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y14
 	VCMPPD       $0x1e, Y15, Y14, Y14
@@ -26321,10 +27416,10 @@ done_7:
 	VCMPPD       $0x1e, Y15, Y14, Y14
 	VANDPD       Y14, Y11, Y11
 
-counted_10:
-	JMP done_8
+counted_22:
+	JMP done_15
 
-then_8:
+then_15:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -26338,44 +27433,44 @@ then_8:
 	VMASKMOVPD 32(DX), Y12, Y14
 	VBLENDVPD  Y14, Y15, Y1, Y1
 	CMPQ       BX, $0x01
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPD  Y14, Y15, Y2, Y2
 	VMASKMOVPD 32(DX), Y12, Y14
 	VBLENDVPD  Y14, Y15, Y3, Y3
 	CMPQ       BX, $0x02
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPD  Y14, Y15, Y4, Y4
 	VMASKMOVPD 32(DX), Y12, Y14
 	VBLENDVPD  Y14, Y15, Y5, Y5
 	CMPQ       BX, $0x03
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPD  Y14, Y15, Y6, Y6
 	VMASKMOVPD 32(DX), Y12, Y14
 	VBLENDVPD  Y14, Y15, Y7, Y7
 	CMPQ       BX, $0x04
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPD  Y14, Y15, Y8, Y8
 	VMASKMOVPD 32(DX), Y12, Y14
 	VBLENDVPD  Y14, Y15, Y9, Y9
 	CMPQ       BX, $0x05
-	JEQ        counted_11
+	JEQ        counted_23
 	ADDQ       CX, DX
 	VMOVUPS    (DX), Y14
 	VBLENDVPD  Y14, Y15, Y10, Y10
 	VMASKMOVPD 32(DX), Y12, Y14
 	VBLENDVPD  Y14, Y15, Y11, Y11
 
-counted_11:
-done_8:
-skip_30:
+counted_23:
+done_15:
+skip_33:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -26387,63 +27482,63 @@ skip_30:
 	VMOVUPS    Y0, (DX)
 	VMASKMOVPD Y1, Y12, 32(DX)
 	CMPQ       BX, $0x01
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y2, (DX)
 	VMASKMOVPD Y3, Y12, 32(DX)
 	CMPQ       BX, $0x02
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y4, (DX)
 	VMASKMOVPD Y5, Y12, 32(DX)
 	CMPQ       BX, $0x03
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y6, (DX)
 	VMASKMOVPD Y7, Y12, 32(DX)
 	CMPQ       BX, $0x04
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y8, (DX)
 	VMASKMOVPD Y9, Y12, 32(DX)
 	CMPQ       BX, $0x05
-	JEQ        counted_12
+	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y10, (DX)
 	VMASKMOVPD Y11, Y12, 32(DX)
 
-counted_12:
-done_4:
-done_2:
+counted_24:
+done_11:
+done_9:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
 	JLT  tiles_2
-	JMP  cases_done_1
+	JMP  cases_done_2
 
-skip_2:
+skip_5:
 	XORL CX, CX
 
 tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_31
+	JLE  skip_34
 	CMPQ DX, $0x0c
-	JLT  then_9
+	JLT  then_16
 	MOVQ $0x00000008, DX
-	JMP  done_9
+	JMP  done_16
 
-then_9:
+then_16:
 	SHRQ $0x01, DX
 
-done_9:
-skip_31:
+done_16:
+skip_34:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_32
+	JLT  skip_35
 
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -26467,9 +27562,9 @@ skip_31:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_33
+	JNE    skip_36
 	CMPB   176(AX), $0x00
-	JEQ    skip_34
+	JEQ    skip_37
 	MOVQ   104(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -26481,10 +27576,10 @@ skip_31:
 	MOVQ   R11, 96(SP)
 	MOVQ   $0x00000000, 112(SP)
 	CMPQ   184(AX), $0x00
-	JEQ    skip_35
+	JEQ    skip_38
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_36
+	JGE    skip_39
 	MOVQ   192(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -26495,31 +27590,31 @@ skip_31:
 	MOVQ   R10, 120(SP)
 	MOVQ   R11, 112(SP)
 
-skip_36:
-skip_35:
+skip_39:
+skip_38:
 	SUBQ $0x00000020, R9
-	JLT  skip_37
+	JLT  skip_40
 
 step_3:
 	MOVQ       96(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_38
+	JEQ        skip_41
 	PREFETCHT0 (R10)
 	ADDQ       104(SP), R10
 	MOVQ       R10, 96(SP)
 
-skip_38:
+skip_41:
 	MOVQ       112(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_39
+	JEQ        skip_42
 	PREFETCHT0 (R10)
 	ADDQ       120(SP), R10
 	MOVQ       R10, 112(SP)
 
-skip_39:
+skip_42:
 	MOVQ $0x00000008, R10
 
-repeat_14:
+repeat_16:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -26595,16 +27690,16 @@ repeat_14:
 	ADDQ         $0x20, DX
 	ADDQ         $0x20, SI
 	DECQ         R10
-	JNZ          repeat_14
+	JNZ          repeat_16
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_37:
+skip_40:
 	ADDQ $0x00000020, R9
 
-skip_34:
+skip_37:
 	SUBQ $0x00000004, R9
-	JLT  skip_40
+	JLT  skip_43
 
 step_4:
 	VMOVUPS      (DI), Y8
@@ -26684,16 +27779,16 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_40:
+skip_43:
 	ADDQ $0x00000004, R9
 
-skip_33:
+skip_36:
 	TESTQ R9, R9
-	JEQ   skip_41
+	JEQ   skip_44
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
-repeat_15:
+repeat_17:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -26715,18 +27810,18 @@ repeat_15:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_15
+	JNZ          repeat_17
 
-skip_41:
-	JMP cases_done_3
+skip_44:
+	JMP cases_done_4
 
-skip_32:
+skip_35:
 	CMPQ CX, $0x04
-	JLT  skip_42
+	JLT  skip_45
 	CMPQ CX, $0x06
-	JLT  skip_43
+	JLT  skip_46
 	CMPQ CX, $0x07
-	JLT  skip_44
+	JLT  skip_47
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -26749,11 +27844,11 @@ skip_32:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_45
+	JEQ    skip_48
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_16:
+repeat_18:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -26773,12 +27868,12 @@ repeat_16:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_16
+	JNZ          repeat_18
 
-skip_45:
-	JMP cases_done_3
+skip_48:
+	JMP cases_done_4
 
-skip_44:
+skip_47:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -26799,11 +27894,11 @@ skip_44:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_46
+	JEQ    skip_49
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
-repeat_17:
+repeat_19:
 	VMOVUPS      (DI), Y8
 	ADDQ         R8, DI
 	VBROADCASTSD (DX), Y9
@@ -26821,14 +27916,14 @@ repeat_17:
 	ADDQ         R10, DX
 	ADDQ         R10, SI
 	DECQ         R9
-	JNZ          repeat_17
+	JNZ          repeat_19
+
+skip_49:
+	JMP cases_done_4
 
 skip_46:
-	JMP cases_done_3
-
-skip_43:
 	CMPQ CX, $0x05
-	JLT  skip_47
+	JLT  skip_50
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -26847,11 +27942,11 @@ skip_43:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_48
+	JEQ    skip_51
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_18:
+repeat_20:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSD (DX), Y9
@@ -26866,12 +27961,12 @@ repeat_18:
 	VFMADD231PD  Y9, Y8, Y4
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_18
+	JNZ          repeat_20
 
-skip_48:
-	JMP cases_done_3
+skip_51:
+	JMP cases_done_4
 
-skip_47:
+skip_50:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -26888,11 +27983,11 @@ skip_47:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_49
+	JEQ    skip_52
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
-repeat_19:
+repeat_21:
 	VMOVUPS      (SI), Y8
 	ADDQ         DI, SI
 	VBROADCASTSD (DX), Y9
@@ -26905,16 +28000,16 @@ repeat_19:
 	VFMADD231PD  Y10, Y8, Y3
 	ADDQ         R9, DX
 	DECQ         R8
-	JNZ          repeat_19
+	JNZ          repeat_21
 
-skip_49:
-	JMP cases_done_3
+skip_52:
+	JMP cases_done_4
 
-skip_42:
+skip_45:
 	CMPQ CX, $0x02
-	JLT  skip_50
+	JLT  skip_53
 	CMPQ CX, $0x03
-	JLT  skip_51
+	JLT  skip_54
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -26930,11 +28025,11 @@ skip_42:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_52
+	JEQ    skip_55
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_20:
+repeat_22:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSD (DX), Y9
@@ -26945,12 +28040,12 @@ repeat_20:
 	VFMADD231PD  Y9, Y8, Y2
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_20
+	JNZ          repeat_22
 
-skip_52:
-	JMP cases_done_3
+skip_55:
+	JMP cases_done_4
 
-skip_51:
+skip_54:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -26964,11 +28059,11 @@ skip_51:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_53
+	JEQ    skip_56
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
-repeat_21:
+repeat_23:
 	VMOVUPS      (BX), Y8
 	ADDQ         SI, BX
 	VBROADCASTSD (DX), Y9
@@ -26977,12 +28072,12 @@ repeat_21:
 	VFMADD231PD  Y10, Y8, Y1
 	ADDQ         R8, DX
 	DECQ         DI
-	JNZ          repeat_21
+	JNZ          repeat_23
+
+skip_56:
+	JMP cases_done_4
 
 skip_53:
-	JMP cases_done_3
-
-skip_50:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -26994,27 +28089,27 @@ skip_50:
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_54
+	JEQ    skip_57
 	MOVQ   40(AX), DI
 	SHLQ   $0x03, DI
 
-repeat_22:
+repeat_24:
 	VMOVUPS      (DX), Y8
 	ADDQ         BX, DX
 	VBROADCASTSD (CX), Y9
 	VFMADD231PD  Y9, Y8, Y0
 	ADDQ         DI, CX
 	DECQ         SI
-	JNZ          repeat_22
+	JNZ          repeat_24
 
-skip_54:
-cases_done_3:
+skip_57:
+cases_done_4:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_10
+	JNZ          then_17
 	CMPQ         24(SP), $0x04
-	JNE          then_11
+	JNE          then_18
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -27032,52 +28127,52 @@ cases_done_3:
 	VMOVUPS      Y0, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPD       Y9, Y1, Y1
 	VMAXPD       Y1, Y8, Y1
 	VMOVUPS      Y1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPD       Y9, Y2, Y2
 	VMAXPD       Y2, Y8, Y2
 	VMOVUPS      Y2, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPD       Y9, Y3, Y3
 	VMAXPD       Y3, Y8, Y3
 	VMOVUPS      Y3, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPD       Y9, Y4, Y4
 	VMAXPD       Y4, Y8, Y4
 	VMOVUPS      Y4, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPD       Y9, Y5, Y5
 	VMAXPD       Y5, Y8, Y5
 	VMOVUPS      Y5, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPD       Y9, Y6, Y6
 	VMAXPD       Y6, Y8, Y6
 	VMOVUPS      Y6, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_13
+	JEQ          counted_25
 	VADDPD       Y9, Y7, Y7
 	VMAXPD       Y7, Y8, Y7
 	VMOVUPS      Y7, (SI)
 	ADDQ         BX, SI
 
-counted_13:
-	JMP done_11
+counted_25:
+	JMP done_18
 
-then_11:
+then_18:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
 	MOVQ         CX, DX
@@ -27101,57 +28196,57 @@ then_11:
 	VMASKMOVPD   Y0, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPD       Y10, Y1, Y1
 	VMAXPD       Y1, Y9, Y1
 	VMASKMOVPD   Y1, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPD       Y10, Y2, Y2
 	VMAXPD       Y2, Y9, Y2
 	VMASKMOVPD   Y2, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPD       Y10, Y3, Y3
 	VMAXPD       Y3, Y9, Y3
 	VMASKMOVPD   Y3, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPD       Y10, Y4, Y4
 	VMAXPD       Y4, Y9, Y4
 	VMASKMOVPD   Y4, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPD       Y10, Y5, Y5
 	VMAXPD       Y5, Y9, Y5
 	VMASKMOVPD   Y5, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPD       Y10, Y6, Y6
 	VMAXPD       Y6, Y9, Y6
 	VMASKMOVPD   Y6, Y8, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_14
+	JEQ          counted_26
 	VADDPD       Y10, Y7, Y7
 	VMAXPD       Y7, Y9, Y7
 	VMASKMOVPD   Y7, Y8, (SI)
 	ADDQ         BX, SI
 
-counted_14:
-done_11:
-	JMP done_10
+counted_26:
+done_18:
+	JMP done_17
 
-then_10:
+then_17:
 	CMPQ   24(SP), $0x04
-	JNE    then_12
+	JNE    then_19
 	CMPB   168(AX), $0x00
-	JNE    then_13
+	JNE    then_20
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -27162,38 +28257,38 @@ then_10:
 	MOVQ   16(SP), BX
 	VADDPD (DX), Y0, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPD (DX), Y1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPD (DX), Y2, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPD (DX), Y3, Y3
 	CMPQ   BX, $0x04
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPD (DX), Y4, Y4
 	CMPQ   BX, $0x05
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPD (DX), Y5, Y5
 	CMPQ   BX, $0x06
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPD (DX), Y6, Y6
 	CMPQ   BX, $0x07
-	JEQ    counted_15
+	JEQ    counted_27
 	ADDQ   CX, DX
 	VADDPD (DX), Y7, Y7
 
-counted_15:
-	JMP done_13
+counted_27:
+	JMP done_20
 
-then_13:
+then_20:
 	VBROADCASTSD 144(AX), Y9
 	VBROADCASTSD 152(AX), Y10
 	MOVQ         120(AX), CX
@@ -27207,43 +28302,43 @@ then_13:
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_16
+	JEQ          counted_28
 	ADDQ         CX, DX
 	VMULPD       (DX), Y10, Y8
 	VFMADD213PD  Y8, Y9, Y7
 
-counted_16:
-done_13:
+counted_28:
+done_20:
 	VBROADCASTSD 160(AX), Y8
 	VMAXPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y8, Y1
@@ -27254,10 +28349,10 @@ done_13:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_55
+	JEQ          skip_58
 	VXORPS       Y10, Y10, Y10
 	CMPB         169(AX), $0x00
-	JNE          then_14
+	JNE          then_21
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -27270,52 +28365,52 @@ done_13:
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y3, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y4, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y5, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y6, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_17
+	JEQ          counted_29
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Y9
 	VCMPPD       $0x1e, Y10, Y9, Y9
 	VANDPD       Y9, Y7, Y7
 
-counted_17:
-	JMP done_14
+counted_29:
+	JMP done_21
 
-then_14:
+then_21:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -27327,44 +28422,44 @@ then_14:
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_18
+	JEQ       counted_30
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y7, Y7
 
-counted_18:
-done_14:
-skip_55:
+counted_30:
+done_21:
+skip_58:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -27375,38 +28470,38 @@ skip_55:
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_19
+	JEQ     counted_31
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_19:
-	JMP done_12
+counted_31:
+	JMP done_19
 
-then_12:
+then_19:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, DX
@@ -27414,7 +28509,7 @@ then_12:
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*8), Y8
 	CMPB       168(AX), $0x00
-	JNE        then_15
+	JNE        then_22
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -27426,45 +28521,45 @@ then_12:
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_20
+	JEQ        counted_32
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y7, Y7
 
-counted_20:
-	JMP done_15
+counted_32:
+	JMP done_22
 
-then_15:
+then_22:
 	VBROADCASTSD 144(AX), Y10
 	VBROADCASTSD 152(AX), Y11
 	MOVQ         120(AX), CX
@@ -27479,50 +28574,50 @@ then_15:
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_21
+	JEQ          counted_33
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y7
 
-counted_21:
-done_15:
+counted_33:
+done_22:
 	VBROADCASTSD 160(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -27533,10 +28628,10 @@ done_15:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_56
+	JEQ          skip_59
 	VXORPS       Y11, Y11, Y11
 	CMPB         169(AX), $0x00
-	JNE          then_16
+	JNE          then_23
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -27549,52 +28644,52 @@ done_15:
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y0, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y10
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y1, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y10
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y2, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y10
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y3, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y10
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y4, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y10
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y5, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y10
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y6, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_22
+	JEQ          counted_34
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y10
 	VCMPPD       $0x1e, Y11, Y10, Y10
 	VANDPD       Y10, Y7, Y7
 
-counted_22:
-	JMP done_16
+counted_34:
+	JMP done_23
 
-then_16:
+then_23:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -27606,44 +28701,44 @@ then_16:
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_23
+	JEQ        counted_35
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y7, Y7
 
-counted_23:
-done_16:
-skip_56:
+counted_35:
+done_23:
+skip_59:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -27654,43 +28749,44 @@ skip_56:
 	MOVQ       16(SP), BX
 	VMASKMOVPD Y0, Y8, (DX)
 	CMPQ       BX, $0x01
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPD Y1, Y8, (DX)
 	CMPQ       BX, $0x02
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPD Y2, Y8, (DX)
 	CMPQ       BX, $0x03
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPD Y3, Y8, (DX)
 	CMPQ       BX, $0x04
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPD Y4, Y8, (DX)
 	CMPQ       BX, $0x05
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPD Y5, Y8, (DX)
 	CMPQ       BX, $0x06
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPD Y6, Y8, (DX)
 	CMPQ       BX, $0x07
-	JEQ        counted_24
+	JEQ        counted_36
 	ADDQ       CX, DX
 	VMASKMOVPD Y7, Y8, (DX)
 
-counted_24:
-done_12:
-done_10:
+counted_36:
+done_19:
+done_17:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
 	JLT  tiles_3
 
-cases_done_1:
+cases_done_2:
+strip_1:
 	MOVQ 8(SP), CX
 	ADDQ 24(SP), CX
 	CMPQ CX, 8(AX)
