@@ -101,7 +101,8 @@ func routeShapes() []shape {
 	shapes := []shape{{1, 1, 1}, {1, 35, 261}, {5, 32, 9}, {16, 17, 23}, {17, 3, 258}, {23, 70, 5}, {35, 10, 67}}
 	if !testing.Short() {
 		shapes = append(shapes, shape{53, 131, 515}, shape{19, 1100, 257}, shape{401, 16, 8}, shape{290, 9, 300}, shape{131, 81, 70}, shape{4, 128, 300},
-			shape{7, 21, 520}, shape{6, 3, 600}, shape{20, 33, 1023}, shape{33, 17, 61}, shape{15, 33, 300})
+			shape{7, 21, 520}, shape{6, 3, 600}, shape{20, 33, 1023}, shape{33, 17, 61}, shape{15, 33, 300},
+			shape{32, 5, 1022}, shape{32, 21, 512})
 	}
 	return shapes
 }

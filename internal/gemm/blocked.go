@@ -3,6 +3,7 @@ package gemm
 import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/internal/scratch"
 )
 
 // runBlocked keeps a block of B in L2 while the rows of A pass by it.
@@ -78,6 +79,12 @@ func (p *Product[T]) multiplyRows(bl *blocking[T], b *matmul.Block[T], r region,
 func (p *Product[T]) runFewCols(path asm.Path, r region) {
 	var b matmul.Block[T]
 	b.Prefetch = exceedsL2[T](r.rows(), p.K)
+	var spread *T
+	if p.packed == nil && crowdsL1[T](p.B.ColStride, r.cols()) && repaysSpreading[T](r.rows(), r.cols(), p.K) {
+		buffer, loan := scratch.Borrow[T](r.cols() * spreadStride[T]())
+		defer loan.Return()
+		spread = &buffer[0]
+	}
 	const rowsPerCall = 256
 	for i := r.i0; i < r.i1; i += rowsPerCall {
 		for k := 0; k < p.K; k += Chain {
@@ -86,6 +93,9 @@ func (p *Product[T]) runFewCols(path asm.Path, r region) {
 				p.packed.locateEdge(&b, k, r.j0)
 			} else {
 				b.W, b.WStride = p.B.at(k, r.j0), p.B.ColStride
+			}
+			if spread != nil {
+				spreadW(path, &b, spread)
 			}
 			matmul.MultiplyFewCols(path, &b)
 			p.afterBlock(path, &b, k)

@@ -55,7 +55,7 @@ func (p *Product[T]) chooseBlocking(bl *blocking[T], path asm.Path, d driver, r 
 	if !packA && !packB {
 		return
 	}
-	a, b, loan := scratchSpace[T](2*blockRows*packedAStride[T](), roundUp(bl.cols, panel)*depth)
+	a, b, loan := scratchSpace[T](2*blockRows*spreadStride[T](), roundUp(bl.cols, panel)*depth)
 	bl.scratch = loan
 	if packA {
 		bl.packedA = a
@@ -86,12 +86,25 @@ func (p *Product[T]) readsBInPlace(path asm.Path, r region) bool {
 		(r.rows() <= tileRows || p.B.RowStride <= compact/asm.SizeOf[T]()/min(p.K, Chain))
 }
 
+// halfTheWays is half of the lines that a set of L1 holds. The other operand needs the rest.
+const halfTheWays = 4
+
 // crowdsL1 reports whether so many rows, with this stride, fall into one set of
 // L1 that they evict each other.
 func crowdsL1[T asm.Float](stride, rows int) bool {
-	const page, near, halfTheWays = 4096, 8, 4
+	const page, near = 4096, 8
 	bytes := stride * asm.SizeOf[T]()
 	return rows > halfTheWays && bytes > near && (bytes+near)%page <= 2*near
+}
+
+// repaysSpreading reports whether the kernel for few columns gains by a copy of columns
+// that crowd L1. A line of float64 has half the terms, so it is lost half as often.
+func repaysSpreading[T asm.Float](rows, cols, depth int) bool {
+	leastRows := 7
+	if asm.SizeOf[T]() == 8 {
+		leastRows = 32
+	}
+	return rows >= leastRows && cols > halfTheWays && depth >= Chain
 }
 
 // exceedsL2 reports whether a matrix is unlikely to be found there.

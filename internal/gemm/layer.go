@@ -40,8 +40,13 @@ func runLayer[T asm.Float](path asm.Path, threads int, f form, y, x, w *asm.Matr
 	k := x.Cols
 	if packed != nil {
 		k = packed.k
-	} else if crowdsL1[T](x.Stride, x.Rows) {
-		f |= crowded
+	} else {
+		if crowdsL1[T](x.Stride, x.Rows) {
+			f |= crowdedA
+		}
+		if crowdsL1[T](w.Stride, w.Rows) {
+			f |= crowdedB
+		}
 	}
 	r := chooseRoute[T](path, threads, y.Rows, y.Cols, k, f)
 	if r.driver == wholeLayer || r.driver == fewRowsLayer {

@@ -31,12 +31,12 @@ func packB[T asm.Float](path asm.Path, b *matmul.Block[T], src *View[T], k, dept
 	}
 }
 
-// packedAStride is padded so that the rows fall into different cache sets.
-func packedAStride[T asm.Float]() int { return Chain + asm.LineWidth[T]() }
+// spreadStride holds a chain, and is padded so that rows fall into different cache sets.
+func spreadStride[T asm.Float]() int { return Chain + asm.LineWidth[T]() }
 
 // packA moves the block's A to rows in buffer.
 func packA[T asm.Float](path asm.Path, b *matmul.Block[T], buffer *T) {
-	stride := packedAStride[T]()
+	stride := spreadStride[T]()
 	if b.ATermStride == 1 {
 		matmul.CopyRows(path, buffer, stride, b.A, b.AStride, b.Rows, b.Depth)
 	} else {
@@ -46,4 +46,10 @@ func packA[T asm.Float](path asm.Path, b *matmul.Block[T], buffer *T) {
 		}
 	}
 	b.A, b.AStride, b.ATermStride = buffer, stride, 1
+}
+
+// spreadW moves the block's W to rows in buffer.
+func spreadW[T asm.Float](path asm.Path, b *matmul.Block[T], buffer *T) {
+	matmul.CopyRows(path, buffer, spreadStride[T](), b.W, b.WStride, b.Cols, b.Depth)
+	b.W, b.WStride = buffer, spreadStride[T]()
 }

@@ -44,7 +44,9 @@ const (
 	// B is packed as int8, and its terms are counted in words.
 	inInt8
 	// The rows of A would evict each other from L1, unless they are copied.
-	crowded
+	crowdedA
+	// So would the columns of B, which are the rows of a layer's weights.
+	crowdedB
 )
 
 func (p *Product[T]) form() form {
@@ -95,9 +97,11 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 // layerDriver is blocked unless the layer is small enough to do without blocks.
 func layerDriver[T asm.Float](path asm.Path, m, n, k, edge int, f form) driver {
 	switch {
+	case f&crowdedB != 0 && repaysSpreading[T](m, edge, k):
+		return blocked
 	case edge == n && fitsSkinnyCall[T](m, k), fitsOneCall[T](m, n, k, f):
 		return wholeLayer
-	case f&(bByRows|crowded) == 0 && m <= asm.Paths[path].FewRows && n <= widestLayer && fitsSkinnyCall[T](n, k):
+	case f&(bByRows|crowdedA) == 0 && m <= asm.Paths[path].FewRows && n <= widestLayer && fitsSkinnyCall[T](n, k):
 		return fewRowsLayer
 	}
 	return blocked

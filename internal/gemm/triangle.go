@@ -67,7 +67,7 @@ func (p *Product[T]) runTrapezium(path asm.Path, upper bool, j0, j1 int) {
 	t := trapezium[T]{upper: upper, j0: j0, j1: j1}
 	t.path, t.rows = path, blockRows
 	band := roundUp(blockRows, matmul.PanelWidth[T](path))
-	sizeOfStrip, sizeOfA := asm.LineWidth[T]()*band, max(band, 2*blockRows)*packedAStride[T]()
+	sizeOfStrip, sizeOfA := asm.LineWidth[T]()*band, max(band, 2*blockRows)*spreadStride[T]()
 	strip, b, loan := scratchSpace[T](sizeOfStrip+sizeOfA, roundUp(j1-j0, widestPanel[T]())*min(p.K, Chain))
 	defer loan.Return()
 	t.strip = unsafe.Slice(strip, sizeOfStrip)
