@@ -61,6 +61,7 @@ func (c *exportCommand) export(ctx context.Context, con *console) error {
 	if bar.Close(); err != nil {
 		return err
 	}
+	con.noteKept(folder.Path, folder.Kept)
 	done := fmt.Sprintf("Wrote outcomes.csv and arrays.npz to %s, for %d of %d replicas", c.Out, e.Chosen.Count(), e.Replicas)
 	if e.Label != "" {
 		done += " of the point " + e.Label
@@ -86,9 +87,10 @@ func (c *exportCommand) plan(ctx context.Context, con *console) (e export.Export
 		return e, usagef("--point %d is out of range: it must be from 0 to %d%s", point, len(labels)-1, listPoints(labels))
 	}
 	resources := experiment.Resources{Threads: c.count()}
-	if resources.Rows, err = populationOf(ctx, c.Folder, m, c.dataFlags); err != nil {
+	if resources.Rows, err = populationOf(ctx, c.Folder, m, &c.dataFlags); err != nil {
 		return e, err
 	}
+	e.Inputs = c.files()
 	if e.Replay, err = stored.Replay(point, resources); err != nil {
 		return e, fmt.Errorf("%s: %w", c.Folder, err)
 	}

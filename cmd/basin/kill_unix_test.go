@@ -3,6 +3,8 @@
 package main
 
 import (
+	"io"
+	"maps"
 	"math/rand/v2"
 	"os/exec"
 	"slices"
@@ -101,4 +103,36 @@ func TestTwoProcessesCannotCorruptAFolder(t *testing.T) {
 	}
 	mustRun(t, small("--seed", winner, "--out", "alone")...)
 	mustMatch(t, "results", "alone")
+}
+
+func TestASignalOnAStalledPipeLeavesNothing(t *testing.T) {
+	inTinyFolder(t)
+	mustRun(t, tinyTraining("--out", "m")...)
+	putFile(t, "tmp/empty", "")
+	mustRun(t, "predict", "m", "plots.csv", "--out", "tmp/p.csv")
+	before := snapshot(t, "tmp")
+	header, rows, _ := strings.Cut(contentOf(t, "plots.csv"), "\n")
+	// Each is far more than a pipe holds, so the command is at work once it has been written.
+	table, archive := header+"\n"+strings.Repeat(rows, 4000), "PK\x03\x04"+strings.Repeat("\x00", 1<<20)
+	for _, c := range []struct{ args, input string }{
+		{"predict m /dev/stdin --out tmp/p.csv", table}, {"predict m /dev/stdin", table},
+		{"predict m /dev/stdin --out tmp/new.csv", archive}, {"norms /dev/stdin", archive},
+	} {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+			cmd := process(t, []string{"TMPDIR=tmp"}, strings.Fields(c.args)...)
+			pipe, err := cmd.StdinPipe()
+			if err != nil {
+				t.Fatal(err)
+			}
+			stderr := started(t, cmd)
+			if _, err := io.WriteString(pipe, c.input); err != nil {
+				t.Fatal(c.args, err, cmd.Wait(), stderr)
+			}
+			deaf := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
+			_ = cmd.Process.Signal(signal) // Wait tells what became of it
+			if err := cmd.Wait(); err == nil || !deaf.Stop() || !maps.Equal(snapshot(t, "tmp"), before) {
+				t.Fatalf("%s, on %v: %v, and left %v", c.args, signal, err, slices.Collect(maps.Keys(snapshot(t, "tmp"))))
+			}
+		}
+	}
 }

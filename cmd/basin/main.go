@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -101,6 +102,14 @@ func (c *console) warnf(format string, args ...any) {
 	c.warning.Lock()
 	defer c.warning.Unlock()
 	fmt.Fprintln(c.stderr, "basin:", output.Printable(fmt.Sprintf(format, args...)))
+}
+
+// noteKept tells of the copies that package store has made in a folder.
+func (c *console) noteKept(dir string, names []string) {
+	if len(names) > 0 {
+		c.warnf("%s had files that basin cannot tell from edited ones, so it kept them as %s; delete those if you do not need them",
+			dir, strings.Join(names, ", "))
+	}
 }
 
 // unlessStopped says what an interruption or a failed write has left, for work that writes all or nothing.

@@ -77,7 +77,9 @@ func TestShardFollowsTheJobArray(t *testing.T) {
 		"0 4 0 3 1":     {Index: 0, Count: 4},
 		"4 4 1 4 1":     {Index: 3, Count: 4},
 		"20 3 10 30 10": {Index: 1, Count: 3},
-		"5 3 1 9 1":     nil, // --array=1,5,9 without its step
+		"4 4 0 6 1":     {Index: 2, Count: 4}, // --array=0,2,4,6
+		"5 4 0 6 1":     nil,                  // --array=0,1,5,6
+		"0 3 0 5 1":     nil,
 		"x x x x x":     nil,
 	} {
 		for i, suffix := range []string{"ID", "COUNT", "MIN", "MAX", "STEP"} {

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/cmd/basin/internal/train"
 )
@@ -40,27 +40,10 @@ func (c predictCommand) Run(ctx context.Context, con *console) error {
 	if err := c.reading(dataset.Flags{}).CheckForm(); err != nil {
 		return usageError{err}
 	}
-	model, trained, err := loadModel(c.Model)
-	if err != nil {
-		return err
-	}
-	request := train.Request{Path: c.Data, Reading: c.reading(trained), Threads: c.count(), Warn: func(note string) { con.warnf("%s", note) }}
-	var summary *train.Summary
-	var failure error // kept apart, since the store would blame its file
-	predict := func(w io.Writer) error {
-		summary, failure = model.Predict(ctx, request, w)
-		return failure
-	}
-	if c.Out == "" {
-		err = predict(con.stdout)
-	} else {
-		err = store.Put(ctx, filepath.Dir(c.Out), store.File{Name: filepath.Base(c.Out), Ours: train.IsPredictions, Write: predict})
-	}
+	summary, err := c.predict(ctx, con)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("predicting was interrupted")
-	case errors.As(failure, new(*dataset.FileError)):
-		return failure
 	case err != nil:
 		return err
 	case c.Out == "":
@@ -68,6 +51,33 @@ func (c predictCommand) Run(ctx context.Context, con *console) error {
 		return nil
 	}
 	return printReport(con.stdout, summary, c.JSON)
+}
+
+func (c predictCommand) predict(ctx context.Context, con *console) (summary *train.Summary, err error) {
+	model, err := loadModel(ctx, c.Model)
+	if err != nil {
+		return nil, err
+	}
+	request := train.Request{
+		Path: c.Data, Reading: c.reading(model.flags), Threads: c.count(),
+		Warn: func(note string) { con.warnf("%s", note) },
+	}
+	var failure error // kept apart, since the store would blame its file
+	write := func(w io.Writer) error {
+		// A pipe at either end may stall. What is left running writes only to a file without a name.
+		summary, failure = interrupt.Await(ctx, func() (*train.Summary, error) { return model.Predict(ctx, request, w) })
+		return failure
+	}
+	if c.Out == "" {
+		err = write(con.stdout)
+	} else {
+		inputs := append(dataset.Files(c.Data, c.Labels), train.Files(c.Model)...)
+		err = store.Set{Name: "predict", Inputs: inputs}.Put(ctx, c.Out, write)
+	}
+	if errors.As(failure, new(*dataset.FileError)) {
+		return nil, failure
+	}
+	return summary, err
 }
 
 // reading is the training file's flags, less those that were about that file alone, under the user's.
@@ -79,18 +89,24 @@ func (c predictCommand) reading(f dataset.Flags) dataset.Flags {
 	return f
 }
 
-// loadModel reads a training folder, and gives the flags with which its data was read. The model always has a Schema.
-func loadModel(dir string) (model *train.Model, flags dataset.Flags, err error) {
-	if model, err = train.Load(dir); err != nil {
-		return nil, flags, err
+// savedModel is a model, which always has a Schema, and the flags with which its data was read.
+type savedModel struct {
+	*train.Model
+	flags dataset.Flags
+}
+
+// loadModel reads a training folder.
+func loadModel(ctx context.Context, dir string) (m savedModel, err error) {
+	if m.Model, err = interrupt.Await(ctx, func() (*train.Model, error) { return train.Load(dir) }); err != nil {
+		return m, err
 	}
-	if err := parseReading(&flags, model.Reading); err != nil {
-		return nil, flags, fmt.Errorf("%s: its reading flags: %w", dir, err)
+	if err := parseReading(&m.flags, m.Reading); err != nil {
+		return m, fmt.Errorf("%s: its reading flags: %w", dir, err)
 	}
-	if model.Schema == nil {
-		model.Schema, flags.Reader = dataset.RecoverSchema(model.Encoding, flags, model.Notes), dataset.FirstReader
+	if m.Schema == nil {
+		m.Schema, m.flags.Reader = dataset.RecoverSchema(m.Encoding, m.flags, m.Notes), dataset.FirstReader
 	}
-	return model, flags, nil
+	return m, nil
 }
 
 // parseReading is the inverse of Flags.Args.

@@ -144,7 +144,7 @@ func TestPredictRefusals(t *testing.T) {
 	putFile(t, "wide.csv", "1,2,3,4\n")
 	mustRefuse(t, exitFailed, []string{"predict", "m", "short.csv", "--out", "p.csv"}, "short.csv", `lacks 1 column of the training data: "b"`)
 	mustRefuse(t, exitFailed, []string{"predict", "m", "wide.csv"}, "4 columns where the training data has 3")
-	mustRefuse(t, exitFailed, []string{"predict", "m", "rows.csv", "--out", "rows.csv"}, "not written by basin")
+	mustRefuse(t, exitFailed, []string{"predict", "m", "rows.csv", "--out", "rows.csv"}, "is an input")
 	mustRefuse(t, exitFailed, []string{"predict", ".", "rows.csv"}, "no train.json")
 	mustRefuse(t, exitUsage, []string{"predict", "m", "rows.csv", "--json"}, "--out")
 	record := contentOf(t, "m/train.json")

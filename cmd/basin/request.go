@@ -50,6 +50,9 @@ func (f *dataFlags) paths() []*string {
 	return []*string{&f.Data, &f.Reading.Labels}
 }
 
+// files returns the files that the flags read.
+func (f dataFlags) files() []string { return dataset.Files(f.Data, f.Reading.Labels) }
+
 // request is one experiment that the user named, with the data that it is to use.
 type request struct {
 	name   string

@@ -18,11 +18,14 @@ import (
 
 const reportName = "report.html"
 
+var reportSet = store.Set{Name: "report"}
+
 // results is the folder that run and merge write.
 type results struct {
-	dir   string
-	force bool
-	con   *console
+	dir    string
+	force  bool
+	inputs []string // the files that the experiments read
+	con    *console
 
 	fresh []report.Section // made by this process
 }
@@ -33,11 +36,18 @@ func (r *results) check(experiments []*experiment.Experiment) error {
 		return fmt.Errorf("%s is not a folder: choose another --out", r.dir)
 	}
 	for _, e := range experiments {
-		if err := result.Check(r.dir, e.Manifest, r.force); err != nil {
+		if err := result.Check(r.dir, e.Manifest, r.force, r.inputs); err != nil {
 			return err
 		}
 	}
-	return store.Check(filepath.Join(r.dir, reportName), report.IsReport)
+	if experiments[0].Manifest.Shard != nil {
+		return nil // a shard writes no report
+	}
+	page := store.File{Name: reportName}
+	if runs, _ := result.Runs(r.dir); len(runs) > 0 { // a folder that cannot be read has none
+		page.Claim = store.Unhashed
+	}
+	return reportSet.Check(r.dir, page)
 }
 
 // produce opens an experiment's folder, lets fill complete its records, and writes what follows from them.
@@ -47,6 +57,7 @@ func (r *results) produce(ctx context.Context, e *experiment.Experiment, fill fu
 		return err
 	}
 	defer folder.Close()
+	defer func() { r.con.noteKept(folder.Path, folder.Kept()) }()
 	for _, repair := range folder.Repairs {
 		r.con.warnf("%s", repair)
 	}
@@ -104,9 +115,11 @@ func (r *results) writeReport(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := disk.Replace(ctx, store.File{Name: reportName, Ours: report.IsReport, Write: store.Bytes(html)}); err != nil {
+	page := store.File{Name: reportName, Claim: store.Unhashed, Write: store.Bytes(html)}
+	if err := disk.Replace(ctx, reportSet, page); err != nil {
 		return err
 	}
+	r.con.noteKept(disk.Path, disk.Kept)
 	_, err = fmt.Fprintln(r.con.stdout, "Report:", output.Printable(filepath.Join(r.dir, reportName)))
 	return err
 }

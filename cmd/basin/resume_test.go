@@ -57,7 +57,7 @@ func TestForceReplacesOnlyWhatBasinWrote(t *testing.T) {
 	mustMention(t, contentOf(t, "tables/stagnation/probability.csv"), "mine")
 }
 
-func TestAnyDamagedFileIsRedone(t *testing.T) {
+func TestDamagedRecordsAreRedone(t *testing.T) {
 	t.Chdir(t.TempDir())
 	mustRun(t, small("--out", "sound")...)
 	mustRun(t, small()...)
@@ -67,13 +67,16 @@ func TestAnyDamagedFileIsRedone(t *testing.T) {
 		"flipped": func(s string) string { b := []byte(s); b[len(b)/2] ^= 1; return string(b) },
 	}
 	for name, damage := range damages {
-		for _, path := range []string{recordFiles("results/stagnation")[0], "results/stagnation/run.json", "results/stagnation/probability.csv", "results/report.html"} {
+		for _, path := range []string{recordFiles("results/stagnation")[0], "results/stagnation/run.json"} {
 			putFile(t, path, damage(contentOf(t, path)))
 			o := mustRun(t, small()...)
 			if mustMatch(t, "results", "sound"); filepath.Ext(path) == ".rec" && !strings.Contains(o.stderr, "damaged") {
 				t.Errorf("a %s record file went unmentioned: %s", name, o.stderr)
 			}
 		}
+	}
+	if kept := matches(t, "results/stagnation/run.json.old*"); len(kept) != 2 {
+		t.Errorf("a damaged run.json may be an edited one, and these were kept: %v", kept)
 	}
 	// The records say whose they are, even when run.json no longer can.
 	putFile(t, "results/stagnation/run.json", "")

@@ -28,6 +28,8 @@ type runCommand struct {
 
 	threadsFlag
 	dataFlags
+
+	inputs []string // the data files that the experiments read
 }
 
 // Help implements kong.HelpProvider.
@@ -67,7 +69,7 @@ func (c *runCommand) plan(ctx context.Context, con *console, shard *result.Shard
 	if err != nil {
 		return nil, err
 	}
-	out := &results{dir: c.outOf(experiments[0].Manifest), force: c.Force, con: con}
+	out := &results{dir: c.outOf(experiments[0].Manifest), force: c.Force, inputs: c.inputs, con: con}
 	if c.Shard == "auto" && !c.Force {
 		err = checkArray(out.dir, experiments)
 	}
@@ -170,6 +172,7 @@ func (c *runCommand) build(ctx context.Context, source string, without experimen
 	m := result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Quick: c.Quick, Shard: shard}
 	resources := experiment.Resources{Threads: c.count()}
 	if r.data.Data != "" {
+		c.inputs = append(c.inputs, r.data.files()...)
 		reader := r.data.Reading.Reader
 		if resources.Rows, err = data.loadStored(ctx, &r.data, c.storedFingerprint(r.name)); err != nil {
 			return nil, nil, err

@@ -49,10 +49,13 @@ func slurmShard() (*result.Shard, error) {
 	if id == absent || count == absent {
 		return nil, errors.New("--shard auto needs a Slurm job array: SLURM_ARRAY_TASK_ID and SLURM_ARRAY_TASK_COUNT are not both set")
 	}
-	first, step := read("MIN", 0), max(read("STEP", 1), 1)
-	last := first + (count-1)*step
-	if read("MAX", last) != last || (id-first)%step != 0 {
-		return nil, errors.New("--shard auto needs an evenly spaced job array, such as --array=0-7; for any other, give --shard I/N")
+	// Slurm gives the step of a range, but not that of a list such as 0,2,4,6.
+	first := read("MIN", 0)
+	span, gaps := read("MAX", first+(count-1)*read("STEP", 1))-first, max(count-1, 1)
+	step := max(span/gaps, 1)
+	if span != (count-1)*step || (id-first)%step != 0 {
+		return nil, errors.New("--shard auto needs a job array that is a range, such as --array=0-7 or 0-6:2; " +
+			"for any other, give --shard I/N")
 	}
 	if count == 1 && id != 0 {
 		return nil, fmt.Errorf("--shard auto cannot tell which shard task %d is, in an array of one: to repeat a task, give its --shard I/N", id)

@@ -27,7 +27,7 @@ func (c *showCommand) Run(ctx context.Context, con *console) error {
 	if err := c.check(); err != nil {
 		return usageError{err}
 	}
-	r, err := newRequest(c.Experiment, c.dataFlags)
+	r, err := interrupt.Await(ctx, func() (*request, error) { return newRequest(c.Experiment, c.dataFlags) })
 	if err != nil {
 		return err
 	}

@@ -15,22 +15,21 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
-// populationOf reads the data file of a stored run again, if it has one: as the
-// user says, or else as its command did. Only the run's own numbers are accepted.
-func populationOf(ctx context.Context, folder string, m result.Manifest, given dataFlags) (*dataset.Population, error) {
+// populationOf reads the data file of a stored run again, if it has one: as the flags
+// say, or else as its command did, which it puts in the flags. Only the run's own numbers are accepted.
+func populationOf(ctx context.Context, folder string, m result.Manifest, flags *dataFlags) (*dataset.Population, error) {
 	if m.Data == nil {
-		if given.Data != "" {
+		if flags.Data != "" {
 			return nil, usagef("%s was run on a teacher, so it takes no --data", folder)
 		}
 		return nil, nil
 	}
-	flags := given
 	if flags.Data == "" && m.Shard != nil {
-		flags = recordedData(filepath.Join(folder, ".."), m)
+		*flags = recordedData(filepath.Join(folder, ".."), m)
 	} else if flags.Data == "" {
-		flags = recordedData(folder, m)
+		*flags = recordedData(folder, m)
 	}
-	p, err := populations{}.loadStored(ctx, &flags, m.Data.Fingerprint)
+	p, err := populations{}.loadStored(ctx, flags, m.Data.Fingerprint)
 	if err == nil && p.Fingerprint != m.Data.Fingerprint {
 		err = errors.New(flags.Data + " gives other numbers")
 	}

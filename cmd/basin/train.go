@@ -75,6 +75,7 @@ func (c trainCommand) train(ctx context.Context, con *console, from *train.Model
 	if err := trained.Save(ctx, folder, report, origin); err != nil {
 		return err
 	}
+	con.noteKept(folder.Path, folder.Kept)
 	con.warnf("wrote the weights, the learning curve and train.json to %s", folder.Path)
 	return printReport(con.stdout, report, c.JSON)
 }

@@ -11,17 +11,12 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
-	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/train"
 )
 
 // goOn loads the model that --from names, and completes the flags from it.
 func (c *trainCommand) goOn(ctx context.Context, line *kong.Context) (*train.Model, error) {
-	var saved dataset.Flags
-	model, err := interrupt.Await(ctx, func() (m *train.Model, err error) {
-		m, saved, err = loadModel(c.From)
-		return m, err
-	})
+	model, err := loadModel(ctx, c.From)
 	if err != nil {
 		return nil, err
 	}
@@ -29,12 +24,12 @@ func (c *trainCommand) goOn(ctx context.Context, line *kong.Context) (*train.Mod
 		return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
 	}
 	if c.Settings, err = model.GoOn(c.Settings, isGiven); err == nil {
-		c.Reading, err = readingLike(saved, c.Reading, filepath.Clean(c.Data) == filepath.Clean(model.Data))
+		c.Reading, err = readingLike(model.flags, c.Reading, filepath.Clean(c.Data) == filepath.Clean(model.Data))
 	}
 	if err != nil {
 		return nil, usageError{err}
 	}
-	return model, nil
+	return model.Model, nil
 }
 
 // readingLike lays the user's reading flags over a model's. Those that choose columns cannot change.

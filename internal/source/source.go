@@ -161,14 +161,11 @@ func (f *File) ReaderAt() (io.ReaderAt, int64, error) {
 
 // Spool copies r, a part of the content, to a temporary file that lasts until Close.
 func (f *File) Spool(r io.Reader) (io.ReaderAt, int64, error) {
-	spool, err := os.CreateTemp("", "basin-unpacked-*")
+	spool, err := Temporary(os.TempDir())
 	if err != nil {
 		return nil, 0, err
 	}
-	f.release = append(f.release, func() {
-		_ = spool.Close() // its content is no longer wanted
-		_ = os.Remove(spool.Name())
-	})
+	f.release = append(f.release, func() { _ = spool.Close() }) // its content is no longer wanted
 	size, err := io.Copy(spool, r)
 	return spool, size, err
 }

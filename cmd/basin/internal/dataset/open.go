@@ -52,6 +52,15 @@ func readTable(f *source.File, member string, how reading) (*table, error) {
 	}
 }
 
+// Files gives the file that each path names, without any :ARRAY.
+func Files(paths ...string) []string {
+	files := make([]string, len(paths))
+	for i, path := range paths {
+		files[i], _ = splitMember(path)
+	}
+	return files
+}
+
 // splitMember splits FILE:ARRAY, unless a file has that whole name.
 func splitMember(path string) (file, member string) {
 	colon := strings.LastIndexByte(path, ':')

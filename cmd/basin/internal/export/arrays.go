@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/interrupt"
+	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/tensorfile"
 )
 
@@ -15,6 +16,16 @@ const (
 	formatArray   = "export_format"
 	formatVersion = 1
 )
+
+// holdsExport reports whether dir has the arrays of an export, of any version.
+func holdsExport(dir string) bool {
+	f, err := tensorfile.Open(store.Locate(dir, arraysName))
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // only read from
+	return slices.ContainsFunc(f.Tensors(), func(t tensorfile.Info) bool { return t.Name == formatArray })
+}
 
 func (x *exporter[T]) writeArrays(ctx context.Context, w io.Writer) error {
 	n := x.Chosen.Count()

@@ -2,11 +2,11 @@
 package export
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -20,16 +20,11 @@ import (
 // MaxBytes is the size beyond which an export is taken for a slip.
 const MaxBytes = 2 << 30
 
-// The files of an export, each with the content that shows it to be basin's.
-var (
-	arraysFile   = store.File{Name: "arrays.npz", Ours: isArrays}
-	outcomesFile = store.File{Name: "outcomes.csv", Ours: store.Begins("replica,steps,diverged,train_risk,risk,gap,sharpness,")}
+// The files of an export.
+const (
+	arraysName   = "arrays.npz"
+	outcomesName = "outcomes.csv"
 )
-
-func isArrays(head []byte) bool {
-	const firstName = 30 // its place in a zip file
-	return len(head) > firstName && bytes.HasPrefix(head[firstName:], []byte(formatArray+".npy"))
-}
 
 // Export is a choice of replicas, and of how much of their paths to keep.
 type Export struct {
@@ -38,6 +33,8 @@ type Export struct {
 	// Every is the steps between two points of a path, or 0 for no paths.
 	Every   int
 	Threads int
+	// Inputs are the files that the replay has read.
+	Inputs []string
 }
 
 // CheckSize refuses an export that is too large to be meant.
@@ -82,9 +79,6 @@ func (e Export) pathLength() int {
 
 // Write replays the replicas, calling done with the number that have just finished, and replaces the export in a folder.
 func (e Export) Write(ctx context.Context, folder *store.Folder, done func(replicas int)) error {
-	if err := folder.Check(arraysFile, outcomesFile); err != nil {
-		return err
-	}
 	if e.IsDouble {
 		return write[float64](ctx, e, folder, done)
 	}
@@ -95,27 +89,40 @@ func (e Export) Write(ctx context.Context, folder *store.Folder, done func(repli
 type exporter[T kernels.Float] struct {
 	Export
 	start, final, path, own spool[T]
-	outcomes                store.Scratch
+	outcomes                *os.File
 }
 
 func write[T kernels.Float](ctx context.Context, e Export, folder *store.Folder, done func(int)) (err error) {
 	x := &exporter[T]{Export: e}
-	for _, scratch := range []*store.Scratch{&x.start.file, &x.final.file, &x.path.file, &x.own.file, &x.outcomes} {
+	set, files := store.Set{Name: "export", Inputs: e.Inputs}, x.files(ctx, folder.Path)
+	if err := set.Check(folder.Path, files...); err != nil {
+		return err
+	}
+	for _, scratch := range []**os.File{&x.start.file, &x.final.file, &x.path.file, &x.own.file, &x.outcomes} {
 		if *scratch, err = folder.Scratch(); err != nil {
 			return err
 		}
-		defer scratch.Close() //nolint:errcheck // nothing in it is kept
+		defer (*scratch).Close() //nolint:errcheck // nothing in it is kept
 	}
 	if _, err := interrupt.Await(ctx, func() (struct{}, error) { return struct{}{}, x.replay(ctx, done) }); err != nil {
 		return folder.Failure(err)
 	}
-	return folder.Replace(ctx,
-		arraysFile.With(func(w io.Writer) error { return x.writeArrays(ctx, w) }),
-		outcomesFile.With(func(w io.Writer) error {
+	return folder.Replace(ctx, set, files...)
+}
+
+// files returns what is to be written into dir once the replay is done.
+func (x *exporter[T]) files(ctx context.Context, dir string) []store.File {
+	claim := store.Unclaimed
+	if holdsExport(dir) {
+		claim = store.Unhashed
+	}
+	return []store.File{
+		{Name: arraysName, Claim: claim, Write: func(w io.Writer) error { return x.writeArrays(ctx, w) }},
+		{Name: outcomesName, Claim: claim, Write: func(w io.Writer) error {
 			_, err := io.Copy(w, io.NewSectionReader(x.outcomes, 0, 2*MaxBytes))
 			return err
-		}),
-	)
+		}},
+	}
 }
 
 // replay runs a few units for each thread at a time, and then writes their rows in order.

@@ -5,14 +5,14 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"os"
 
-	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/tensorfile"
 )
 
 // spool is an array on its way through a scratch file, with a slot for each replica.
-type spool[T kernels.Float] struct{ file store.Scratch }
+type spool[T kernels.Float] struct{ file *os.File }
 
 // slot is one replica's part of a spool. Slots may be filled side by side.
 type slot[T kernels.Float] struct {

@@ -53,8 +53,3 @@ func sourcesIn(sections []Section) []Source {
 		return !slices.ContainsFunc(sections, func(s Section) bool { return len(s.findingsOf(source)) > 0 })
 	})
 }
-
-// IsReport reports whether a file's content is that of a report.
-func IsReport(content []byte) bool {
-	return bytes.Contains(content, []byte(`<meta name="generator" content="basin `))
-}

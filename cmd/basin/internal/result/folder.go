@@ -26,21 +26,33 @@ type Folder struct {
 	disk     *store.Folder
 	root     string // the experiment's folder: Path, or for a shard its parent
 	manifest Manifest
-	adopted  bool // run.json was lost, and with it the list of basin's files
+	// replaced is the checksum of the run.json that the folder had when it was opened.
+	replaced string
+	// adopted says that run.json was lost, and with it the list of the run's files.
+	adopted bool
 }
 
-// Check reports whether Open would refuse the run m under dir, as far as run.json can tell. It writes nothing.
-func Check(dir string, m Manifest, force bool) error {
-	_, err := readCompatible(m.Path(dir), m, force)
-	return err
+// setName is that of a run's files in package store.
+const setName = "run"
+
+// Check reports whether the run m under dir would be refused, as far as can be told before any
+// work. The inputs are the paths that the run reads. It writes nothing.
+func Check(dir string, m Manifest, force bool, inputs []string) error {
+	old, err := readCompatible(m.Path(dir), m, force)
+	if old == nil || err != nil {
+		return err
+	}
+	return store.Set{Name: setName, Inputs: inputs}.Check(m.Path(dir), removals(old.Files)...)
 }
 
 // readCompatible returns the manifest in a folder if the run m may take its place, or nil if there is no sound one.
 func readCompatible(folder string, m Manifest, force bool) (*Manifest, error) {
 	old, err := ReadManifest(folder)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errDamaged):
-		return nil, store.Check(filepath.Join(folder, manifestName), isManifest)
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errDamaged) && holdsRecords(folder):
+		return nil, nil
+	case errors.Is(err, errDamaged):
+		return nil, store.Set{Name: setName}.Check(folder, store.File{Name: manifestName})
 	case err != nil:
 		return nil, err
 	}
@@ -93,12 +105,8 @@ func readPast(ctx context.Context, folder string, m Manifest, force bool) (p pas
 	}
 	if p.manifest != nil {
 		p.sameRun = p.manifest.fingerprint() == p.records.id() && bytes.Equal(mustJSON(p.manifest.Points()), mustJSON(m.Points()))
-		return p, nil
-	}
-	for _, path := range p.records.Damaged {
-		if err := store.Check(path, isSegment); err != nil {
-			return p, err
-		}
+	} else if len(p.records.Damaged) > 0 && !holdsRecords(folder) {
+		return p, store.NotOurs(p.records.Damaged[0]) // nothing shows that the folder is a run's
 	}
 	return p, nil
 }
@@ -113,29 +121,50 @@ func (f *Folder) takeOver(ctx context.Context, force bool) error {
 	for _, path := range f.Records.Damaged {
 		f.Repairs = append(f.Repairs, fmt.Sprintf("%s is %v; doing its work again", path, errDamaged))
 	}
-	switch path := filepath.Join(f.Path, manifestName); {
+	if old.manifest != nil {
+		f.replaced = old.manifest.Checksum
+	}
+	switch {
 	case old.sameRun:
 		f.manifest.Files = old.manifest.Files
-		err = f.disk.Replace(ctx, f.manifest.file())
+		err = f.replace(ctx, f.manifest)
 	case old.manifest != nil:
 		// Tables never stay beside a run.json that describes other settings.
-		err = f.disk.Replace(ctx, append(removals(old.manifest.Files), f.manifest.file())...)
-	case store.Exists(path) || len(f.Records.chunks)+len(f.Records.foreign) > 0:
+		err = f.replace(ctx, f.manifest, removals(old.manifest.Files)...)
+	case len(f.Records.chunks)+len(f.Records.foreign) > 0:
 		f.adopted = true // Publish writes run.json, once it knows the files
-		f.Repairs = append(f.Repairs, path+" is damaged or missing; writing it again")
+		f.Repairs = append(f.Repairs, filepath.Join(f.Path, manifestName)+" is damaged or missing; writing it again")
 	default:
-		err = f.disk.Replace(ctx, f.manifest.file())
+		err = f.replace(ctx, f.manifest)
 	}
 	if err != nil {
 		return err
 	}
-	store.Tidy(filepath.Join(f.Path, recordsName))
+	f.disk.Tidy(recordsName)
 	return store.Remove(slices.Concat(f.Records.foreign, f.Records.Damaged)...)
 }
 
+// replace writes some files and m as their run.json.
+func (f *Folder) replace(ctx context.Context, m Manifest, files ...store.File) error {
+	// Without locks, another process may have begun another run here.
+	isStillOurs := func() error {
+		if now, err := ReadManifest(f.Path); err == nil && now.Checksum == f.replaced {
+			return nil
+		}
+		_, err := readCompatible(f.Path, m, false)
+		return err
+	}
+	claim := store.Sound
+	if f.adopted {
+		claim = store.Damaged
+	}
+	return f.disk.Replace(ctx, store.Set{Name: setName, Allow: isStillOurs}, append(files, m.file(claim))...)
+}
+
+// removals takes away files that run.json lists.
 func removals(names []string) (files []store.File) {
 	for _, name := range names {
-		files = append(files, store.File{Name: name, Ours: store.Vouched})
+		files = append(files, store.File{Name: name, Claim: store.Unhashed})
 	}
 	return files
 }
@@ -146,27 +175,21 @@ func (f *Folder) Publish(ctx context.Context, contents map[string][]byte) error 
 	m.Files = slices.Sorted(maps.Keys(contents))
 	files := removals(slices.DeleteFunc(slices.Clone(f.manifest.Files), func(name string) bool { return contents[name] != nil }))
 	for _, name := range m.Files {
-		content := contents[name]
-		files = append(files, store.File{Name: name, Write: store.Bytes(content), Ours: func(head []byte) bool {
-			return slices.Contains(f.manifest.Files, name) || f.adopted && bytes.HasPrefix(head, heading(name, content))
-		}})
+		file := store.File{Name: name, Write: store.Bytes(contents[name])}
+		if f.adopted || slices.Contains(f.manifest.Files, name) {
+			file.Claim = store.Unhashed
+		}
+		files = append(files, file)
 	}
-	if err := f.disk.Replace(ctx, append(files, m.file())...); err != nil {
+	if err := f.replace(ctx, m, files...); err != nil {
 		return err
 	}
 	f.manifest, f.adopted = m, false
 	return nil
 }
 
-// heading is what a table or figure has in common with its earlier versions: the columns' names, or the plotter's.
-func heading(name string, content []byte) []byte {
-	lines := 1
-	if filepath.Ext(name) == ".svg" {
-		lines = 2
-	}
-	parts := bytes.SplitAfterN(content, []byte("\n"), lines+1)
-	return bytes.Join(parts[:min(lines, len(parts))], nil)
-}
+// Kept names the copies that were made of old files: see [store.Folder].
+func (f *Folder) Kept() []string { return f.disk.Kept }
 
 // Close releases the folder.
 func (f *Folder) Close() { f.disk.Close() }
@@ -183,15 +206,19 @@ func Runs(dir string) ([]string, error) {
 	return folders, err
 }
 
-// holdsRun goes by the content of run.json or of the record files.
+// holdsRun goes by the checksums of run.json and of the record files.
 func holdsRun(folder string) bool {
-	isOurs := func(path string, recognise store.Recogniser) bool {
-		info, err := os.Stat(path)
-		return err == nil && info.Size() > 0 && store.Check(path, recognise) == nil
-	}
-	if isOurs(store.Locate(folder, manifestName), isManifest) {
-		return true
-	}
+	_, err := ReadManifest(folder)
+	return err == nil || holdsRecords(folder)
+}
+
+func holdsRecords(folder string) bool {
 	paths, _ := segmentsIn(folder) // what cannot be read shows nothing
-	return slices.ContainsFunc(paths, func(path string) bool { return isOurs(path, isSegment) })
+	return slices.ContainsFunc(paths, func(path string) bool {
+		data, err := os.ReadFile(path)
+		if err == nil {
+			_, _, err = decodeSegment(path, data)
+		}
+		return !errors.Is(err, errDamaged) && data != nil // a newer format counts
+	})
 }

@@ -4,7 +4,6 @@
 package result
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -14,7 +13,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -190,25 +188,15 @@ func (m Manifest) checksum() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// file returns the manifest as run.json.
-func (m Manifest) file() store.File {
+// file returns the manifest as run.json, to replace one with the given claim.
+func (m Manifest) file(old store.Claim) store.File {
 	m.Format = Format
 	m.Checksum = m.checksum()
-	return store.File{Name: manifestName, Ours: isManifest, Write: func(w io.Writer) error {
+	return store.File{Name: manifestName, Claim: old, Write: func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(m)
 	}}
-}
-
-var (
-	beginsAsManifest = store.Begins("{\n  \"format\": 1,\n  \"version\": \"")
-	manifestEnd      = regexp.MustCompile(`(?s)"points":.*"files":.*"checksum":\s*"[0-9a-f]{64}"\s*}\s*$`)
-)
-
-// isManifest recognises run.json by either end, so that one cut short or with a flipped bit is still basin's to repair.
-func isManifest(text []byte) bool {
-	return beginsAsManifest(text) && (!json.Valid(text) || bytes.Contains(text, []byte(`"command": "basin `))) || manifestEnd.Match(text)
 }
 
 var errDamaged = errors.New("damaged or cut short")
@@ -223,7 +211,7 @@ func ReadManifest(folder string) (Manifest, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return Manifest{}, store.NotOurs(path)
 	}
-	text, err := os.ReadFile(store.Locate(folder, manifestName))
+	text, err := store.ReadFile(folder, manifestName)
 	if err != nil {
 		return Manifest{}, err
 	}

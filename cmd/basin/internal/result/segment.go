@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-
-	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 const (
@@ -51,8 +49,6 @@ func isSegmentName(name string) bool {
 	stem, ok := strings.CutSuffix(name, segmentSuffix)
 	return ok && len(stem) == 24 && strings.Trim(stem, "0123456789abcdef") == ""
 }
-
-var isSegment = store.Begins(string(segmentMagic[:]))
 
 // stored is where a chunk's payload lies.
 type stored struct {

@@ -168,9 +168,9 @@ func (f *Folder) save(chunks []chunk) error {
 		return nil
 	}
 	name, data := encodeSegment(f.Records.id(), chunks)
-	dir := filepath.Join(f.Path, recordsName)
-	if err := store.Put(context.Background(), dir, store.File{Name: name, Ours: isSegment, Write: store.Bytes(data)}); err != nil {
+	path := filepath.Join(f.Path, recordsName, name)
+	if err := store.Put(context.Background(), path, store.Bytes(data)); err != nil {
 		return err
 	}
-	return f.Records.add(filepath.Join(dir, name), data)
+	return f.Records.add(path, data)
 }

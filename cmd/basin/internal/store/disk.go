@@ -1,19 +1,29 @@
 package store
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/basin/basin/internal/source"
+)
+
+// onWindows is a variable so that tests can follow Windows's rules anywhere.
+var onWindows = runtime.GOOS == "windows"
+
+// Errors of Windows.
+const (
+	accessDenied     = syscall.Errno(5)
+	notSameDevice    = syscall.Errno(17)
+	sharingViolation = syscall.Errno(32)
 )
 
 // Fault is for tests. If set, it is asked before each change to the disk, and an error from it stands for that change failing.
@@ -28,12 +38,36 @@ func change(op, path string, do func() error) error {
 	return do()
 }
 
+// insist is change, but gives a virus scanner or an indexer on Windows time to let go of the file.
+func insist(op, path string, do func() error) error {
+	deadline := time.Now().Add(2 * time.Second)
+	for {
+		err := change(op, path, do)
+		isBusy := onWindows && (errors.Is(err, sharingViolation) || errors.Is(err, accessDenied))
+		if !isBusy || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(retryEvery)
+	}
+}
+
+const retryEvery = 20 * time.Millisecond
+
+func pause(ctx context.Context) error {
+	time.Sleep(retryEvery)
+	return ctx.Err()
+}
+
 func rename(from, to string) error {
-	return change("rename", to, func() error { return os.Rename(from, to) })
+	return insist("rename", to, func() error { return os.Rename(from, to) })
+}
+
+func isAcrossDisks(err error) bool {
+	return errors.Is(err, syscall.EXDEV) || onWindows && errors.Is(err, notSameDevice)
 }
 
 func removeAll(path string) error {
-	return change("remove", path, func() error { return os.RemoveAll(path) })
+	return insist("remove", path, func() error { return os.RemoveAll(path) })
 }
 
 func mkdir(path string) error {
@@ -65,7 +99,7 @@ func makeFolders(path string) (made []string, err error) {
 func syncFolders(paths ...string) error {
 	for _, path := range paths {
 		err := change("sync", path, func() error {
-			if runtime.GOOS == "windows" {
+			if onWindows {
 				return nil
 			}
 			folder, err := os.Open(path)
@@ -83,6 +117,10 @@ func syncFolders(paths ...string) error {
 	return nil
 }
 
+func syncFile(file *os.File) error {
+	return change("sync", file.Name(), func() error { return flush(file) })
+}
+
 func flush(file *os.File) error {
 	err := file.Sync()
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
@@ -91,69 +129,28 @@ func flush(file *os.File) error {
 	return err
 }
 
-const temporaryPrefix = ".basin-tmp-"
+// abandonedAfter is the age at which a temporary file is surely no live process's.
+const abandonedAfter = time.Hour
 
-func temporaryIn(dir string) string {
-	return filepath.Join(dir, fmt.Sprintf("%s%016x", temporaryPrefix, rand.Uint64()))
-}
-
-// Tidy removes what a killed process left half written in a folder whose lock the caller holds.
-func Tidy(dir string) {
+// tidy removes the temporary files of some age that a killed process left in a folder.
+func tidy(dir string, age time.Duration) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to tidy
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), temporaryPrefix) {
+		if !strings.HasPrefix(entry.Name(), source.TemporaryPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && (age == 0 || time.Since(info.ModTime()) > age) {
 			_ = removeAll(filepath.Join(dir, entry.Name())) // it harms nothing by staying
 		}
 	}
 }
 
-// create makes a new file. os.CreateTemp would ignore the umask, and hide results from colleagues.
-func create(path string) (file *os.File, err error) {
+func create(path string, mode fs.FileMode) (file *os.File, err error) {
 	err = change("create", path, func() error {
-		file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 		return err
 	})
 	return file, err
-}
-
-// writeNew makes a file, and returns once its content is on the disk.
-func writeNew(ctx context.Context, path string, write func(io.Writer) error) error {
-	file, err := create(path)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriterSize(&pacedFile{ctx: ctx, file: file}, 1<<16)
-	if err = write(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	if err == nil {
-		err = change("sync", path, func() error { return flush(file) })
-	}
-	return cmp.Or(err, file.Close())
-}
-
-// pacedFile writes a large file in flushed pieces, so that no one call holds up an interrupt.
-type pacedFile struct {
-	ctx       context.Context
-	file      *os.File
-	unflushed int
-}
-
-func (p *pacedFile) Write(data []byte) (written int, err error) {
-	const piece = 16 << 20
-	for written < len(data) && err == nil {
-		err = change("write", p.file.Name(), func() error {
-			if err := p.ctx.Err(); err != nil {
-				return err
-			}
-			n, err := p.file.Write(data[written:min(len(data), written+piece)])
-			if written, p.unflushed = written+n, p.unflushed+n; err == nil && p.unflushed >= piece {
-				p.unflushed, err = 0, flush(p.file)
-			}
-			return err
-		})
-	}
-	return written, err
 }
 
 // WriteError says that the disk did not take something.

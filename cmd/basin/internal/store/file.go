@@ -1,24 +1,21 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"io"
+	"os"
 	"path/filepath"
+	"slices"
 )
 
 // File is something to write.
 type File struct {
-	Name string
-	// Ours recognises an earlier file of this name that may be replaced.
-	Ours Recogniser
+	Name  string
+	Claim Claim
 	// Write gives the content. In a call of [Folder.Replace], nil removes the file.
 	Write func(io.Writer) error
-}
-
-// With returns the file with a content.
-func (f File) With(write func(io.Writer) error) File {
-	f.Write = write
-	return f
 }
 
 // Bytes is the Write of a content that is already at hand.
@@ -29,29 +26,87 @@ func Bytes(content []byte) func(io.Writer) error {
 	}
 }
 
-// Put writes one file into dir, which it makes if need be. It needs no lock:
-// whatever happens, a reader finds the old file or the new one, whole.
-func Put(ctx context.Context, dir string, file File) error {
-	path := filepath.Join(dir, file.Name)
-	if err := Check(path, file.Ours); err != nil {
+// Put writes a file whatever is in its place, and makes its folder if need be. It
+// needs no lock: whatever happens, a reader finds the old file or the new one, whole.
+func Put(ctx context.Context, path string, write func(io.Writer) error) error {
+	if _, err := makeFolders(filepath.Dir(path)); err != nil {
+		return failedWrite(filepath.Dir(path), err)
+	}
+	return failedWrite(path, put(ctx, path, accessOf(path), write))
+}
+
+func put(ctx context.Context, path string, a *access, write func(io.Writer) error) error {
+	d, err := newDraft(ctx, filepath.Dir(path), write)
+	if err != nil {
 		return err
 	}
+	defer d.close()
+	return d.replace(ctx, path, a)
+}
+
+// Put writes a file that the user named, as a set of its own. Like the function Put, it needs no lock.
+func (s Set) Put(ctx context.Context, path string, write func(io.Writer) error) error {
+	return failedWrite(path, s.put(ctx, followLinks(path), write))
+}
+
+func (s Set) put(ctx context.Context, path string, write func(io.Writer) error) error {
+	dir, name := filepath.Split(path)
+	file := File{Name: name}
+	s.Name += "-" + name[:min(len(name), 200)] // most systems limit a name to 255 bytes
+	if refusal := s.Check(dir, file); errors.Is(refusal, ErrNotOurs) && accessOf(path) != nil {
+		write = onlyIfSame(path, write, refusal)
+	} else if refusal != nil {
+		return refusal
+	}
 	if _, err := makeFolders(filepath.Clean(dir)); err != nil {
-		return failedWrite(dir, err)
+		return err
 	}
-	temporary := temporaryIn(dir)
-	err := writeNew(ctx, temporary, file.Write)
-	if err == nil {
-		err = Check(path, file.Ours) // again, as the writing may have taken long
-	}
-	if err == nil {
-		err = rename(temporary, path)
-	}
+	d, err := newDraft(ctx, filepath.Clean(dir), write)
 	if err != nil {
-		_ = removeAll(temporary) // Tidy has a second go
-		return failedWrite(path, err)
+		return err
 	}
-	return failedWrite(path, syncFolders(filepath.Clean(dir)))
+	defer d.close()
+	m := s.readManifest(dir)
+	old, _, err := s.judge(m, dir, file, d.hash)
+	if err != nil {
+		return err
+	}
+	// The manifest goes first and lists both contents, so a kill between the two leaves the file known.
+	if m.hashes[name] = []string{d.hash}; old != "" {
+		m.hashes[name] = slices.Compact([]string{old, d.hash})
+	}
+	a := accessOf(path)
+	if err := put(ctx, filepath.Join(dir, s.manifestName()), a, Bytes([]byte(m.String()))); err != nil {
+		return err
+	}
+	tidy(filepath.Clean(dir), abandonedAfter)
+	return d.replace(ctx, path, a)
+}
+
+// onlyIfSame is write for as long as it repeats the file at path, which then loses nothing by being replaced.
+func onlyIfSame(path string, write func(io.Writer) error, refusal error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		old, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer old.Close() //nolint:errcheck // only read from
+		return write(io.MultiWriter(comparer{old, refusal}, w))
+	}
+}
+
+// comparer fails once what is written to it departs from what a reader gives.
+type comparer struct {
+	expected io.Reader
+	differs  error
+}
+
+func (c comparer) Write(p []byte) (int, error) {
+	expected := make([]byte, len(p))
+	if _, err := io.ReadFull(c.expected, expected); err != nil || !bytes.Equal(p, expected) {
+		return 0, c.differs
+	}
+	return len(p), nil
 }
 
 // Remove deletes files that the caller knows to be basin's.

@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
-	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -17,8 +15,11 @@ import (
 const lockName = ".lock"
 
 // Folder is a folder that this process alone writes, until it closes it or ends.
+// On a file system without locks, several processes take turns.
 type Folder struct {
 	Path string
+	// Kept names the copies that Replace has made of files which it could not tell from edited ones.
+	Kept []string
 
 	lock     *flock.Flock // nil where the file system has no locks
 	made     []string     // the folders that did not exist, outermost first
@@ -37,8 +38,11 @@ func Open(path string) (*Folder, error) {
 		f.removeMade()
 		return nil, err
 	}
-	Tidy(f.Path)
-	err := f.settle()
+	f.Tidy(".")
+	var err error
+	if f.lock != nil { // or else the journal may be a live process's
+		err = settle(f.Path)
+	}
 	if err == nil {
 		err = f.probe()
 	}
@@ -55,10 +59,8 @@ func Await(ctx context.Context, path string) (*Folder, error) {
 		if f, err := Open(path); !errors.Is(err, ErrInUse) {
 			return f, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(20 * time.Millisecond):
+		if err := pause(ctx); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -107,7 +109,7 @@ func (f *Folder) makeLockFile(path string) error {
 	if f.made = append(f.made, made...); err != nil || Exists(path) {
 		return failedWrite(f.Path, err)
 	}
-	file, err := create(path)
+	file, err := create(path, 0o666)
 	if f.madeLock = err == nil; f.madeLock {
 		err = file.Close()
 	} else if errors.Is(err, fs.ErrExist) {
@@ -116,19 +118,26 @@ func (f *Folder) makeLockFile(path string) error {
 	return failedWrite(f.Path, err)
 }
 
+func tryLock(path string, flag int) (lock *flock.Flock, locked bool, err error) {
+	lock = flock.New(path, flock.SetFlag(flag))
+	err = change("lock", path, func() error {
+		locked, err = lock.TryLock()
+		return err
+	})
+	return lock, locked, err
+}
+
 func (f *Folder) takeLock(path string) error {
 	// NFSv4 locks only a descriptor that can write. A colleague's lock file may allow only reading.
-	lock := flock.New(path, flock.SetFlag(os.O_RDWR))
-	locked, err := lock.TryLock()
+	lock, locked, err := tryLock(path, os.O_RDWR)
 	if errors.Is(err, fs.ErrPermission) {
-		lock = flock.New(path, flock.SetFlag(os.O_RDONLY))
-		locked, err = lock.TryLock()
+		lock, locked, err = tryLock(path, os.O_RDONLY)
 	}
-	switch {
-	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, syscall.ENOLCK):
-		return nil // some clusters have no locks; files are still written whole
-	case err != nil:
+	switch failed, ok := errors.AsType[*fs.PathError](err); {
+	case ok && failed.Op == "open":
 		return fmt.Errorf("cannot lock %s: %w", path, err)
+	case err != nil:
+		return nil // the file opened, so its file system has no locks. Each has its own error to say so
 	case !locked:
 		return fmt.Errorf("%s %w", f.Path, ErrInUse)
 	}
@@ -151,34 +160,41 @@ func (f *Folder) probe() error {
 	return scratch.Close()
 }
 
-// Scratch is a file for work in progress, which Close deletes.
-type Scratch struct{ *os.File }
+// Tidy removes what a killed process left half written in the folder, or in one inside it.
+func (f *Folder) Tidy(inner string) {
+	age := abandonedAfter
+	if f.lock != nil {
+		age = 0
+	}
+	tidy(filepath.Join(f.Path, inner), age)
+}
 
-// Scratch makes an empty scratch file in the folder.
-func (f *Folder) Scratch() (Scratch, error) {
-	file, err := create(temporaryIn(f.Path))
-	return Scratch{file}, failedWrite(f.Path, err)
+// Scratch makes an empty file for work in progress, on the folder's disk. It lasts until it is closed.
+func (f *Folder) Scratch() (*os.File, error) {
+	d, err := blankDraft(f.Path)
+	return d.file, failedWrite(f.Path, err)
 }
 
 // Failure restates a failure to write a scratch file as a [WriteError]. Other errors pass unchanged.
 func (f *Folder) Failure(err error) error { return failedWrite(f.Path, err) }
 
-// Close implements io.Closer.
-func (s Scratch) Close() error {
-	err := s.File.Close()
-	_ = removeAll(s.Name()) // Tidy has a second go
-	return err
-}
-
 // Close releases the folder. If nothing was written, it takes back what Open made.
 func (f *Folder) Close() {
+	// Windows cannot remove an open file. Elsewhere the lock is held until its file is gone, so that nobody takes it.
+	if onWindows {
+		f.unlock()
+	}
 	if f.madeLock && !f.used {
 		_ = removeAll(filepath.Join(f.Path, lockName)) // it harms nothing by staying
 	}
+	f.unlock()
+	f.removeMade()
+}
+
+func (f *Folder) unlock() {
 	if f.lock != nil {
 		_ = f.lock.Unlock() // the lock ends with the process in any case
 	}
-	f.removeMade()
 }
 
 func (f *Folder) removeMade() {

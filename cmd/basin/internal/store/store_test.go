@@ -3,7 +3,8 @@ package store
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/basin/basin/internal/source"
 )
 
 func must(t *testing.T, err error) {
@@ -26,6 +32,8 @@ func opened(t *testing.T, dir string) *Folder {
 	must(t, err)
 	return f
 }
+
+var testSet = Set{Name: "test"}
 
 var names = []string{"dropped", "added", "kept", "record"}
 
@@ -44,9 +52,9 @@ func plainly(dir, name string) string { return filepath.Join(dir, name) }
 
 func filesOf(set map[string]string) (files []File) {
 	for _, name := range names {
-		file := File{Name: name, Ours: Begins("ours")}
+		file := File{Name: name}
 		if content, ok := set[name]; ok {
-			file = file.With(Bytes([]byte(content)))
+			file.Write = Bytes([]byte(content))
 		}
 		files = append(files, file)
 	}
@@ -81,9 +89,9 @@ func TestEachFailureLeavesTheOldFilesOrTheNew(t *testing.T) {
 		for first, failed := 0, true; failed; first++ {
 			dir := t.TempDir()
 			f := opened(t, dir)
-			must(t, f.Replace(t.Context(), filesOf(before)...))
+			must(t, f.Replace(t.Context(), testSet, filesOf(before)...))
 			end := failing(func(n int) bool { return fails(n, first) })
-			err := f.Replace(t.Context(), filesOf(after)...)
+			err := f.Replace(t.Context(), testSet, filesOf(after)...)
 			f.Close()
 			failed = end()
 
@@ -98,10 +106,15 @@ func TestEachFailureLeavesTheOldFilesOrTheNew(t *testing.T) {
 			case err != nil && (!errors.As(err, new(*WriteError)) || strings.Contains(err.Error(), ".basin-")):
 				t.Errorf("%s at %d gave %v", mode, first, err)
 			}
-			opened(t, dir).Close()
-			if entries, _ := os.ReadDir(dir); !maps.Equal(read(dir, plainly), located) || len(entries) != len(located)+1 {
+			f = opened(t, dir)
+			const hidden = 2 // the lock and the manifest
+			if entries, _ := os.ReadDir(dir); !maps.Equal(read(dir, plainly), located) || len(entries) != len(located)+hidden {
 				t.Errorf("%s at %d: opening again left %v", mode, first, entries)
 			}
+			if err := testSet.Check(dir, filesOf(nil)...); err != nil {
+				t.Errorf("%s at %d: the manifest is not that of the files: %v", mode, first, err)
+			}
+			f.Close()
 			if !failed && first < 20 {
 				t.Fatalf("only %d changes could fail", first)
 			}
@@ -125,40 +138,16 @@ func TestNothingIsRenamedBeforeItIsOnTheDisk(t *testing.T) {
 				if delete(unsynced, dir); len(unsynced) > 0 {
 					t.Errorf("%s appears while %v may be lost", path, unsynced)
 				}
-				if filepath.Dir(path) == dir && !strings.Contains(path, temporaryPrefix) {
+				if filepath.Dir(path) == dir && !strings.Contains(path, source.TemporaryPrefix) {
 					unsynced[dir] = true
 				}
 			}
 			return nil
 		}
-		err := f.Replace(t.Context(), files...)
+		err := f.Replace(t.Context(), testSet, files...)
 		if Fault = nil; err != nil || len(unsynced) > 0 || writes == 0 {
 			t.Errorf("after %d writes, %v are not on the disk: %v", writes, unsynced, err)
 		}
-	}
-}
-
-func TestOnlyOurOwnOrBlankFilesAreReplaced(t *testing.T) {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "kept")
-	file := File{"kept", Begins("ours"), Bytes([]byte("ours now"))}
-	for content, replaced := range map[string]bool{"ours once": true, "ou": true, "": true, "\x00\x00": true, "mine": false, "\x00x": false} {
-		must(t, os.WriteFile(path, []byte(content), 0o666))
-		err := Put(t.Context(), dir, file)
-		if got := read(dir, plainly)["kept"]; errors.Is(err, ErrNotOurs) == replaced || (got == content) == replaced {
-			t.Errorf("%q became %q: %v", content, got, err)
-		}
-	}
-	must(t, errors.Join(os.Remove(path), os.Mkdir(path, 0o777)))
-	if err := Put(t.Context(), dir, File{"kept", Vouched, Bytes(nil)}); !errors.Is(err, ErrNotOurs) {
-		t.Errorf("writing over a folder gave %v", err)
-	}
-
-	f := opened(t, dir)
-	defer f.Close()
-	meanwhile := File{"added", Begins("ours"), func(io.Writer) error { return os.WriteFile(filepath.Join(dir, "added"), []byte("mine"), 0o666) }}
-	if err := f.Replace(t.Context(), meanwhile, File{"record", Vouched, Bytes(nil)}); !errors.Is(err, ErrNotOurs) || read(dir, plainly)["added"] != "mine" {
-		t.Errorf("a file that appeared during the writing gave %v", err)
 	}
 }
 
@@ -174,11 +163,97 @@ func TestAFolderHasOneWriterAndIsTakenBackIfUnused(t *testing.T) {
 	if _, err := Await(ctx, dir); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled Await gave %v", err)
 	}
-	if err := f.Replace(ctx, filesOf(map[string]string{"kept": "ours"})...); !errors.Is(err, context.Canceled) {
+	if err := f.Replace(ctx, testSet, filesOf(map[string]string{"kept": "ours"})...); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled Replace gave %v", err)
 	}
 	f.Close()
 	if entries, err := os.ReadDir(top); err != nil || len(entries) > 0 {
 		t.Errorf("left behind: %v, %v", entries, err)
 	}
+}
+
+// failWith fails each change of one kind with an error, until the test ends.
+func failWith(t *testing.T, op string, err error) {
+	Fault = func(asked, _ string) error {
+		if asked == op {
+			return err
+		}
+		return nil
+	}
+	t.Cleanup(func() { Fault = nil })
+}
+
+func TestWritersWithoutLocksTakeTurns(t *testing.T) {
+	const cray, wsl = syscall.Errno(524), syscall.Errno(1)
+	for _, errno := range []syscall.Errno{cray, wsl, syscall.ENOLCK, syscall.ENOSYS} {
+		failWith(t, "lock", errno)
+		dir := t.TempDir()
+		var writers errgroup.Group
+		for writer := range 3 {
+			writers.Go(func() error {
+				for round := range 3 {
+					f, err := Open(dir)
+					if err != nil {
+						return err
+					}
+					content := fmt.Sprint(writer, round)
+					files := filesOf(map[string]string{"kept": content, "record": content})
+					err = errors.Join(testSet.Check(dir, files...), f.Replace(t.Context(), testSet, files...),
+						Put(t.Context(), filepath.Join(dir, "single"), Bytes([]byte(content))))
+					if f.Close(); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+		}
+		must(t, writers.Wait())
+		if files := read(dir, plainly); len(files) != 2 || files["kept"] != files["record"] {
+			t.Errorf("errno %d left %v", errno, files)
+		}
+	}
+}
+
+func TestWithoutLocksOnlyWhatIsAbandonedIsCleared(t *testing.T) {
+	failWith(t, "lock", syscall.ENOLCK)
+	dir := t.TempDir()
+	live, dead := source.TemporaryPath(dir), source.TemporaryPath(dir)
+	for _, path := range []string{live, dead, journal(dir, oldPart, "added")} {
+		must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte("x"), 0o666)))
+	}
+	must(t, os.Chtimes(dead, time.Time{}, time.Now().Add(-2*abandonedAfter)))
+	f := opened(t, dir)
+	defer f.Close()
+	if !Exists(live) || Exists(dead) || !Exists(journal(dir)) {
+		t.Errorf("the live file is there: %v, the dead one: %v", Exists(live), Exists(dead))
+	}
+	defer func(usual time.Duration) { patience = usual }(patience)
+	patience = 0
+	must(t, f.Replace(t.Context(), testSet, File{Name: "kept", Write: Bytes([]byte("y"))}))
+	if files := read(dir, plainly); files["added"] != "x" || files["kept"] != "y" {
+		t.Errorf("the dead journal was not settled: %v", files)
+	}
+}
+
+func TestWindowsRetriesAndUnlocksFirst(t *testing.T) {
+	defer func(was bool) { onWindows, Fault = was, nil }(onWindows)
+	onWindows = true
+	dir := filepath.Join(t.TempDir(), "unused")
+	f, asked := opened(t, dir), map[string]bool{}
+	Fault = func(op, path string) error {
+		if op == "remove" && filepath.Base(path) == lockName && f.lock.Locked() {
+			return fs.ErrInvalid // as Windows cannot remove an open file
+		}
+		if (op == "rename" || op == "remove") && !asked[op+path] {
+			asked[op+path] = true
+			return sharingViolation
+		}
+		return nil
+	}
+	if f.Close(); Exists(dir) {
+		t.Error("an unused folder stays")
+	}
+	f = opened(t, dir)
+	defer f.Close()
+	must(t, f.Replace(t.Context(), testSet, filesOf(map[string]string{"kept": "1", "record": "2"})...))
 }

@@ -1,12 +1,10 @@
 package train
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
-	"regexp"
 
 	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/internal/source"
@@ -15,20 +13,24 @@ import (
 // defaultParent holds the folders of runs that name none.
 const defaultParent = "results-train"
 
-// The files of a training folder, each with the content that shows it to be basin's.
-var (
-	weightsFile = store.File{Name: "weights.safetensors", Ours: isWeights}
-	startFile   = store.File{Name: "start.safetensors", Ours: isWeights}
-	splitFile   = store.File{Name: "split.csv", Ours: store.Begins(splitHeader)}
-	curveFile   = store.File{Name: "curve.csv", Ours: store.Begins("epoch,step,rate,train_loss,test_loss,train_accuracy,test_accuracy,")}
-	figureFile  = store.File{Name: "curve.svg", Ours: regexp.MustCompile(`(?s)Plotinum.*Liberation Sans,Arial.*>epoch<`).Match}
-	recordFile  = store.File{Name: "train.json", Ours: isRecord}
+// The files of a training folder.
+const (
+	weightsName = "weights.safetensors"
+	startName   = "start.safetensors"
+	splitName   = "split.csv"
+	curveName   = "curve.csv"
+	figureName  = "curve.svg"
+	recordName  = "train.json"
 )
 
-func isWeights(head []byte) bool { return bytes.Contains(head, []byte(`"train_format":"`)) }
+var fileNames = []string{weightsName, startName, splitName, curveName, figureName, recordName}
 
-func isRecord(head []byte) bool {
-	return store.Begins("{\n  \"train_format\": ")(head) || formatOf(head) > 0
+// Files returns the paths of the files that a model in dir has.
+func Files(dir string) (paths []string) {
+	for _, name := range fileNames {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
 }
 
 // formatOf returns the version of a train.json, or 0 if it has none.
@@ -46,12 +48,15 @@ type Folder struct {
 	*store.Folder
 	// Replaces says that it holds an earlier run's files.
 	Replaces bool
+
+	set   store.Set
+	claim store.Claim
 }
 
 // NewFolder makes a folder of its own for a run on the given data file.
 func NewFolder(dataPath string) (Folder, error) {
 	disk, err := store.OpenNew(filepath.Join(defaultParent, source.Stem(dataPath)))
-	return Folder{Folder: disk}, err
+	return Folder{Folder: disk, set: store.Set{Name: "train"}}, err
 }
 
 // UseFolder makes or reuses the folder at path. It refuses one in which saving
@@ -61,15 +66,28 @@ func UseFolder(path string) (Folder, error) {
 	if err != nil {
 		return Folder{}, err
 	}
-	record := filepath.Join(disk.Path, recordFile.Name)
-	if err = disk.Check(recordFile, weightsFile, startFile, splitFile, curveFile, figureFile); err == nil {
-		if text, _ := os.ReadFile(record); formatOf(text) > formatVersion { // an absent one has no format
-			err = fmt.Errorf("%s has format %d, and this basin writes format %d: use a newer basin or another --out", record, formatOf(text), formatVersion)
-		}
+	text, _ := store.ReadFile(disk.Path, recordName) // an absent one has no format
+	f := Folder{Folder: disk, Replaces: formatOf(text) > 0, set: store.Set{Name: "train"}}
+	if f.Replaces {
+		f.claim = store.Unhashed
+	}
+	if formatOf(text) > formatVersion {
+		err = fmt.Errorf("%s has format %d, and this basin writes format %d: use a newer basin or another --out",
+			filepath.Join(disk.Path, recordName), formatOf(text), formatVersion)
+	} else {
+		err = f.set.Check(disk.Path, f.files(nil)...)
 	}
 	if err != nil {
 		disk.Close()
 		return Folder{}, err
 	}
-	return Folder{Folder: disk, Replaces: store.Exists(record)}, nil
+	return f, nil
+}
+
+// files returns the folder's files, in the order of fileNames, with the given contents.
+func (f Folder) files(contents map[string]func(io.Writer) error) (files []store.File) {
+	for _, name := range fileNames {
+		files = append(files, store.File{Name: name, Claim: f.claim, Write: contents[name]})
+	}
+	return files
 }

@@ -41,27 +41,27 @@ func load(dir string) (*Model, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, errors.New("there is no such folder: name one that basin train wrote")
 	}
-	text, err := os.ReadFile(store.Locate(dir, recordFile.Name))
+	text, err := os.ReadFile(store.Locate(dir, recordName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the folder has no %s: name one that basin train wrote", recordFile.Name)
+		return nil, fmt.Errorf("the folder has no %s: name one that basin train wrote", recordName)
 	} else if err != nil {
 		return nil, err
 	}
 	var r record
 	switch err := json.Unmarshal(text, &r); {
 	case formatOf(text) > formatVersion:
-		return nil, fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin", recordFile.Name, formatOf(text), formatVersion)
+		return nil, fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin", recordName, formatOf(text), formatVersion)
 	case err != nil || r.Format < 1 || r.Report == nil || r.Encoding == nil || r.Encoding.Check() != nil:
-		return nil, fmt.Errorf("%s is damaged, or basin train did not write it", recordFile.Name)
+		return nil, fmt.Errorf("%s is damaged, or basin train did not write it", recordName)
 	}
 	m := &Model{Origin: r.Origin, Settings: r.Settings, Rows: r.Rows, Encoding: r.Encoding, Schema: r.Schema}
 	if m.Network, err = r.Settings.network(r.Widths); err == nil {
 		err = m.checkEnds()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", recordFile.Name, err)
+		return nil, fmt.Errorf("%s is damaged: %w", recordName, err)
 	}
-	f, err := tensorfile.Open(store.Locate(dir, weightsFile.Name))
+	f, err := tensorfile.Open(store.Locate(dir, weightsName))
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (m *Model) checkEnds() error {
 
 // readWeights is the inverse of writeWeights. It uses every tensor of the file, or fails.
 func (m *Model) readWeights(f *tensorfile.File) error {
-	errMismatch := fmt.Errorf("%s and %s are not from the same run", weightsFile.Name, recordFile.Name)
+	errMismatch := fmt.Errorf("%s and %s are not from the same run", weightsName, recordName)
 	encoding, err := json.Marshal(m.Encoding)
 	if err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
-
-// IsPredictions recognises a file that Predict wrote.
-var IsPredictions = regexp.MustCompile(`^prediction(\n|,"?probability_)`).Match
 
 // Request is a file to predict, and how.
 type Request struct {
@@ -101,6 +97,9 @@ func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*S
 	}
 	for _, note := range notes {
 		request.Warn(note)
+	}
+	if p.summary.Predicted == 0 {
+		return nil, fmt.Errorf("%s: none of its %d rows could be predicted", request.Path, p.summary.Rows)
 	}
 	if p.summary.Scored = p.totals.rows; p.totals.rows > 0 {
 		s := p.totals.score(m.Encoding)

@@ -44,14 +44,14 @@ func (t *Trained) Save(ctx context.Context, folder Folder, report *Report, origi
 		return err
 	}
 	curve := append(slices.Clip(t.curve), report.last)
-	return folder.Replace(ctx,
-		weightsFile.With(func(w io.Writer) error { return t.writeWeights(w, t.weights) }),
-		startFile.With(func(w io.Writer) error { return t.writeWeights(w, t.start) }),
-		splitFile.With(t.writeSplit),
-		curveFile.With(store.Bytes(t.curveTable(curve).CSV())),
-		figureFile.With(store.Bytes(t.curveChart(curve).SVG())),
-		recordFile.With(store.Bytes(text)),
-	)
+	return folder.Replace(ctx, folder.set, folder.files(map[string]func(io.Writer) error{
+		weightsName: func(w io.Writer) error { return t.writeWeights(w, t.weights) },
+		startName:   func(w io.Writer) error { return t.writeWeights(w, t.start) },
+		splitName:   t.writeSplit,
+		curveName:   store.Bytes(t.curveTable(curve).CSV()),
+		figureName:  store.Bytes(t.curveChart(curve).SVG()),
+		recordName:  store.Bytes(text),
+	})...)
 }
 
 // writeWeights writes all that is needed to use the network without its folder.
@@ -80,11 +80,9 @@ func (t *Trained) writeWeights(w io.Writer, weights []float32) error {
 	})
 }
 
-const splitHeader = "row,set,place\n"
-
 // writeSplit lists the data file's rows by set, each set in the order in which training holds it.
 func (t *Trained) writeSplit(w io.Writer) error {
-	_, err := io.WriteString(w, splitHeader)
+	_, err := io.WriteString(w, "row,set,place\n")
 	for set, name := range []string{"train", "test"} {
 		for place := 0; place < len(t.split[set]) && err == nil; place++ {
 			_, err = fmt.Fprintf(w, "%d,%s,%d\n", t.split[set][place], name, place)

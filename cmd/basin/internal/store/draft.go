@@ -1,0 +1,148 @@
+package store
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/basin/basin/internal/source"
+)
+
+// A draft is a finished content that has no name yet, so a kill leaves nothing of it.
+type draft struct {
+	file *os.File
+	hash string
+	// canLink says that the file itself can be given a name. Any other is copied.
+	canLink bool
+}
+
+// blankDraft makes an empty draft on the disk of the folder dir.
+func blankDraft(dir string) (*draft, error) {
+	d := new(draft)
+	return d, change("create", dir, func() (err error) {
+		if d.file, d.canLink = createLinkable(dir); !d.canLink {
+			d.file, err = source.Temporary(dir)
+		}
+		return err
+	})
+}
+
+func newDraft(ctx context.Context, dir string, write func(io.Writer) error) (*draft, error) {
+	d, err := blankDraft(dir)
+	if err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	buffered := bufio.NewWriterSize(io.MultiWriter(&pacedFile{ctx: ctx, file: d.file}, hash), 1<<16)
+	if err = write(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil && d.canLink {
+		err = syncFile(d.file)
+	}
+	if err != nil {
+		d.close()
+		return nil, err
+	}
+	d.hash = fmt.Sprintf("%x", hash.Sum(nil))
+	return d, nil
+}
+
+func (d *draft) close() { _ = d.file.Close() } // what is kept of it is already on the disk
+
+// name puts the content, on the disk, at a path that is free. Its access is a new file's if a is nil.
+func (d *draft) name(ctx context.Context, path string, a *access) error {
+	if d.canLink {
+		a.grant(d.file)
+		if change("link", path, func() error { return link(d.file, path) }) == nil {
+			return nil
+		}
+	}
+	mode := fs.FileMode(0o666)
+	if a != nil {
+		mode = 0o600 // nobody else may open it before it has its own
+	}
+	file, err := create(path, mode)
+	if err != nil {
+		return err
+	}
+	a.grant(file)
+	_, err = io.CopyBuffer(&pacedFile{ctx: ctx, file: file}, io.NewSectionReader(d.file, 0, math.MaxInt64), make([]byte, 1<<18))
+	if err == nil {
+		err = syncFile(file)
+	}
+	return cmp.Or(err, file.Close())
+}
+
+// replace puts the content in the place of any file at path, in one step.
+func (d *draft) replace(ctx context.Context, path string, a *access) error {
+	temporary := source.TemporaryPath(filepath.Dir(path))
+	err := d.name(ctx, temporary, a)
+	if err == nil {
+		err = rename(temporary, path)
+	}
+	if err != nil {
+		_ = removeAll(temporary) // tidy has a second go
+		return err
+	}
+	return syncFolders(filepath.Dir(path))
+}
+
+// access is who may use a file. A new content takes it over from the old.
+type access struct {
+	mode        fs.FileMode
+	user, group int
+}
+
+// accessOf is nil unless there is a plain file at path.
+func accessOf(path string) *access {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	user, group := ownerOf(info)
+	return &access{info.Mode().Perm(), user, group}
+}
+
+// grant goes as far as the system lets it. Only root can give a file away, and some disks have no modes.
+func (a *access) grant(file *os.File) {
+	if a == nil {
+		return
+	}
+	mode := a.mode.Perm()
+	if file.Chown(a.user, a.group) != nil && file.Chown(-1, a.group) != nil {
+		mode = mode&^0o070 | mode&0o007<<3 // another group gets no more than everybody
+	}
+	_ = file.Chmod(mode)
+}
+
+// pacedFile writes a large file in flushed pieces, so that no one call holds up an interrupt.
+type pacedFile struct {
+	ctx       context.Context
+	file      *os.File
+	unflushed int
+}
+
+func (p *pacedFile) Write(data []byte) (written int, err error) {
+	const piece = 16 << 20
+	for written < len(data) && err == nil {
+		err = change("write", p.file.Name(), func() error {
+			if err := p.ctx.Err(); err != nil {
+				return err
+			}
+			n, err := p.file.Write(data[written:min(len(data), written+piece)])
+			if written, p.unflushed = written+n, p.unflushed+n; err == nil && p.unflushed >= piece {
+				p.unflushed, err = 0, flush(p.file)
+			}
+			return err
+		})
+	}
+	return written, err
+}
