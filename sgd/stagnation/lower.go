@@ -1,6 +1,8 @@
 package stagnation
 
 import (
+	"math"
+
 	"github.com/basin/basin/asm/orbit"
 	"github.com/basin/basin/asm/vecmath"
 )
@@ -19,7 +21,30 @@ func (s *solver[T]) lowerBound(points, centres batch[T]) []T {
 			s.addLeastGap(points, centres, span{g.at(i), 1, 1})
 		}
 	}
-	bound := s.sumNorms()
+	return s.lessRounding(s.sumNorms())
+}
+
+// lowerBoundOfAnyOrder is for centres that the matcher has arranged, and holds for all
+// their arrangements: none brings the first layer's rows closer in sum.
+func (s *solver[T]) lowerBoundOfAnyOrder(points, centres batch[T]) []T {
+	s.resize(points.n)
+	first, bound, gap, scale := s.layers[0], s.norms.row(0), s.norms.row(1), s.spare.row(0)
+	clear(bound)
+	for j := range first.Rows {
+		s.fitScale(scale, points, centres, first.row(j), first.row(j))
+		s.clamp(scale, 1/s.reach, s.reach)
+		clear(gap)
+		s.addSquaredGap(gap, scale, points, centres, first.row(j), first.row(j))
+		s.do(vecmath.Sqrt, gap, gap, nil)
+		s.do(vecmath.Add, bound, bound, gap)
+	}
+	if s.groups[0] != first.row(0) { // the columns' norms sum to at least the Frobenius norm
+		s.with(vecmath.Div, bound, T(math.Sqrt(float64(first.Rows))))
+	}
+	return s.lessRounding(bound)
+}
+
+func (s *solver[T]) lessRounding(bound []T) []T {
 	s.with(vecmath.Mul, bound, 1-s.roundoff())
 	s.with(vecmath.Sub, bound, s.slack)
 	return bound

@@ -97,7 +97,10 @@ func (r *orbitMetric[T]) bracket(lower, upper []float64, points batch[T], needLo
 			r.solve(quick, points, centres, true, nil)
 			r.do(vecmath.AtMost, most, most, quick)
 		}
-		if needLower {
+		switch {
+		case needLower && r.matched:
+			r.keepLeast(least, r.lowerBoundOfAnyOrder(points, centres), c == 0)
+		case needLower:
 			r.keepLeast(least, r.lowerBound(points, centres), c == 0)
 		}
 	}

@@ -42,10 +42,14 @@ type Minima[T kernels.Float] struct {
 	// candidates are the orbits that a distance is the least over: every
 	// arrangement of each centre or, if matched, the centres as given.
 	candidates [][]T
+	given      [][]T     // the centres
+	typical    []float64 // each centre's root mean square
 	matched    bool
+	ordered    bool // the units keep the centre's order
 	flips      bool
-	reach      T // the largest scale, e^Rho
-	slack      T // bounds the rounding error that does not shrink with the distance
+	rho        float64 // 0 for tanh
+	reach      T       // the largest scale, e^Rho
+	slack      T       // bounds the rounding error that does not shrink with the distance
 	logCount   float64
 	searchers  sync.Pool
 }
@@ -57,7 +61,7 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	}
 	m := &Minima[T]{wiring: newWiring(mlp.NewLayout(n.Widths, n.Activation == sgd.Tanh, n.Bias), g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
 	if !m.flips {
-		m.reach = T(scalar.ExpScaled(g.Rho, math.Log2E))
+		m.rho, m.reach = g.Rho, T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}
 	symmetries := m.symmetries(m.flips)
 	m.matched = symmetries == nil
@@ -105,21 +109,18 @@ func checkMinima[T kernels.Float](n sgd.Network, g Geometry, centres [][]T) erro
 }
 
 func (m *Minima[T]) addCentre(centre []T, symmetries []arrangement) {
+	centre = slices.Clone(centre)
+	m.given = append(m.given, centre)
+	m.typical = append(m.typical, euclidean(centre)/math.Sqrt(float64(len(centre))))
 	if m.matched {
-		m.candidates = append(m.candidates, slices.Clone(centre))
+		m.candidates = m.given
 	}
 	for _, a := range symmetries {
 		arranged := make([]T, len(centre))
-		for _, layer := range m.layers {
-			arrange(column(arranged), 0, centre, m.wiring, layer, a)
-		}
+		arrangeAll(arranged, centre, m.wiring, a)
 		m.candidates = append(m.candidates, arranged)
 	}
-	var size T
-	for _, x := range centre {
-		size += max(x, -x)
-	}
-	m.slack = max(m.slack, m.roundoff()*m.reach*m.reach*(size+1))
+	m.slack = max(m.slack, m.roundoff()*m.reach*m.reach*(sumOfSizes(centre)+1))
 }
 
 // roundoff generously bounds the relative rounding error of a distance.
@@ -137,12 +138,8 @@ func (m *Minima[T]) roundoff() T {
 // Distance is the L,2,1 distance from w to the minima: the sum over the layers
 // of the Euclidean norms of the rows of the difference. It is the distance to
 // the nearest point that a fixed search finds, so but for rounding it is never
-// too small; docs/model.md gives the search and its error. It is +Inf if w is
-// not finite, and panics if w has the wrong length.
-//
-// Where the arrangements are too many to try, the search pairs units by their
-// incoming weights alone. It can then be far too large even on an orbit, if some
-// units' incoming weights are parallel, as all are with one input and no biases.
+// too small, and it is 0 on an orbit; docs/model.md gives the search and its error.
+// It is +Inf if w is not finite, and panics if w has the wrong length.
 func (m *Minima[T]) Distance(w []T) float64 { return m.measure(nil, w) }
 
 // Project sets dst to the point that [Minima.Distance] measures to, and returns

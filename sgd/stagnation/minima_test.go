@@ -89,10 +89,8 @@ func TestEverySymmetryOfACentreIsAMinimum(t *testing.T) {
 	for _, n := range shapes {
 		centre := randomWeights[float64](n, 1)
 		m := newMinima(t, n, Geometry{Rho: DefaultRho}, randomWeights[float64](n, 2), centre)
-		// The search converges more slowly with each ReLU layer.
-		tolerance := []float64{0, 1e-9, 1e-3, 2e-2}[len(n.Widths)-2]
 		for range replicas(100) / 10 {
-			near(t, fmt.Sprint("the distance in ", n), m.Distance(disguise(n, centre, DefaultRho, random)), 0, tolerance)
+			near(t, fmt.Sprint("the distance in ", n), m.Distance(disguise(n, centre, DefaultRho, random)), 0, 1e-13)
 		}
 	}
 }
@@ -262,12 +260,18 @@ func testBoundsBracketTheDistance[T kernels.Float](t *testing.T, path asm.Path) 
 }
 
 func everyCandidate[T kernels.Float](m *Minima[T], w []T) float64 {
-	s, least := newSearcher(m, asm.Best(), 1, notCancelled), math.Inf(1)
+	s := newSearcher(m, asm.Best(), 1, notCancelled)
+	s.reset(1)
 	for c := range m.candidates {
-		s.solve(s.solved, column(w), s.candidate(c, column(w)), false, nil)
-		least = min(least, float64(s.solved[0]))
+		s.points.setColumn(0, column(w), 0, len(w))
+		s.centres.setColumn(0, s.candidate(c, column(w)), 0, len(w))
+		s.queue = append(s.queue, pair{0, c})
+		s.flush(false)
 	}
-	return least
+	if s.review != nil {
+		s.reconsider(column(w), 0)
+	}
+	return float64(s.best[0])
 }
 
 // rescale moves w along its ReLU orbit: hidden unit j's incoming row is multiplied

@@ -203,7 +203,7 @@ func newOrbit[T kernels.Float](n sgd.Network, g Geometry, centre []T) *Minima[T]
 	if err != nil {
 		return nil
 	}
-	m.matched, m.candidates = false, [][]T{slices.Clone(centre)}
+	m.matched, m.ordered, m.candidates = false, true, m.given
 	return m
 }
 

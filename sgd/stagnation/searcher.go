@@ -9,10 +9,11 @@ import (
 
 // A searcher finds the nearest of the minima's candidates for a batch of
 // points. It skips a candidate only where a lower bound shows that it cannot
-// win, so the result is the least over all of them.
+// win, so the result is the least over all of them, unless a review finds less.
 type searcher[T kernels.Float] struct {
 	*solver[T]
 	matcher *matcher[T] // nil unless the minima are matched
+	review  *review[T]  // nil unless the minima need one
 
 	best   []T   // each point's distance so far
 	winner []int // and the candidate that gave it
@@ -34,6 +35,9 @@ func newSearcher[T kernels.Float](m *Minima[T], path asm.Path, width int, cancel
 	if m.matched {
 		s.matcher = newMatcher(s.solver, width)
 	}
+	if m.needsReview() {
+		s.review = newReview(s.solver, width)
+	}
 	return s
 }
 
@@ -52,6 +56,9 @@ func (s *searcher[T]) exact(points batch[T]) []T {
 		s.search(points, true) // so that the lower bounds have something to beat
 	}
 	s.search(points, false)
+	for p := 0; p < points.n && s.review != nil; p++ {
+		s.reconsider(points, p)
+	}
 	return s.best[:points.n]
 }
 
@@ -87,6 +94,9 @@ func (s *searcher[T]) flush(quick bool) {
 	}
 	s.solve(s.solved[:n], s.points.columns(0, n), s.centres.columns(0, n), quick, nil)
 	for i, pair := range s.queue {
+		if !quick && s.review != nil && s.solved[i] <= s.best[pair.point] {
+			s.review.gap[pair.point] = s.largestGap(s.points, s.centres, i)
+		}
 		if s.solved[i] < s.best[pair.point] {
 			s.best[pair.point], s.winner[pair.point] = s.solved[i], pair.candidate
 		}
@@ -97,7 +107,12 @@ func (s *searcher[T]) flush(quick bool) {
 // project follows exact on the one point w: it repeats the winning solve, and
 // keeps the best iterate in dst.
 func (s *searcher[T]) project(dst, w []T) {
-	centre := s.candidate(s.winner[0], column(w))
+	var centre batch[T]
+	if s.winner[0] == backtracked {
+		centre, s.start = column(s.review.best.centre), s.review.best.scales
+	} else {
+		centre = s.candidate(s.winner[0], column(w))
+	}
 	copy(dst, centre.data)
 	least := T(math.Inf(1))
 	s.solve(s.solved[:1], column(w), centre, false, func() {
@@ -105,10 +120,9 @@ func (s *searcher[T]) project(dst, w []T) {
 			return
 		}
 		least = s.solved[0]
-		for d, w := range s.weights {
-			scale, _ := s.along(s.scale, span{first: w.to})
-			inverse, _ := s.along(s.inverse, span{first: w.from})
-			dst[d] = centre.data[d] * (*scale * *inverse)
+		for d := range dst {
+			dst[d] = centre.data[d] * s.factor(d, 0)
 		}
 	})
+	s.start = nil
 }

@@ -12,7 +12,7 @@ import (
 // A solver finds the rescaling of a centre that is nearest to a point, for a
 // batch of such pairs, by iteratively reweighted least squares.
 //
-// It starts from the centre itself, and each iteration goes over the hidden layers.
+// It starts from the centre itself or from given scales, and each iteration goes over the hidden layers.
 // The first ones minimise the Frobenius norm; later ones weight each group by the
 // inverse of its norm, which minimises their sum. The result is the least distance
 // seen from iteration quickIterations on, so stopping there gives an upper bound
@@ -26,6 +26,7 @@ type solver[T kernels.Float] struct {
 	sums           batch[T] // four for each unit of a layer
 	norms          batch[T] // a row for each group
 	spare          batch[T] // two rows
+	start          []T      // unless nil, the scales that a solve of one point starts from
 }
 
 const (
@@ -67,6 +68,10 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 	s.resize(points.n)
 	s.fill(s.scale.rows(0, s.units), 1)
 	s.fill(s.inverse.rows(0, s.units), 1)
+	if s.start != nil {
+		copy(s.scale.data, s.start)
+		s.do(vecmath.Div, s.inverse.rows(0, s.units), s.constant(1), s.start)
+	}
 	s.fill(best, T(math.Inf(1)))
 	plain, iterations := s.iterations()
 	rigid := s.reach == 1 || s.units == 0
@@ -93,6 +98,18 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 			measured()
 		}
 	}
+}
+
+// factor is what the last iterate multiplies weight d of centre p by.
+func (s *solver[T]) factor(d, p int) T {
+	factor, w := T(1), s.weights[d]
+	if w.to != noUnit {
+		factor = s.scale.data[w.to*s.scale.stride+p]
+	}
+	if w.from != noUnit {
+		factor *= s.inverse.data[w.from*s.inverse.stride+p]
+	}
+	return factor
 }
 
 // sumNorms turns the groups' squared norms into norms, and returns their sum.

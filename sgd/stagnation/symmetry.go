@@ -59,6 +59,13 @@ func arrange[T kernels.Float](dst batch[T], point int, centre []T, l *wiring, la
 	}
 }
 
+// arrangeAll writes the whole rearranged centre to dst.
+func arrangeAll[T kernels.Float](dst, centre []T, l *wiring, a arrangement) {
+	for _, layer := range l.layers {
+		arrange(column(dst), 0, centre, l, layer, a)
+	}
+}
+
 // Symmetries are enumerated while no layer is wider and they are no more than this.
 const (
 	widestEnumerated = 4
