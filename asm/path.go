@@ -27,6 +27,9 @@ type Traits struct {
 	PanelBytes int
 	// LaneTile is how many examples a lane network has in registers together.
 	LaneTile int
+	// SharedCells says that examples which all lanes share are stored once, and broadcast
+	// as they are read. Short vectors gain too little room by that to pay for the broadcasts.
+	SharedCells bool
 
 	// ThreadWork is the least share of a product, in FMAs times their size in
 	// bytes, that pays for waking a thread.
@@ -58,13 +61,13 @@ var Paths = [...]Traits{
 	},
 	AVX2: {
 		Name: "avx2", Fallback: Generic, VectorBytes: 32,
-		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4,
+		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 8, FewCols: true, Layer: true, Sparse: true,
 	},
 	AVX512: {
 		Name: "avx512", Fallback: AVX2, VectorBytes: 64,
-		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8,
+		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 16, FewCols: true, Layer: true, Sparse: true,
 		FewRowsPacks: true, HalfVectors: true, ByteDot: true,

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -16,7 +14,7 @@ func init() {
 	}})
 }
 
-const laneParams = "first *layer[T], rule *netRule[T], tiles, exampleWeights *T, count int"
+const laneParams = "first *layer[T], rule *netRule[T], tiles, importances *T, count int"
 
 // A laneWalk takes a tile of examples up and down the list of layers, as
 // lanenet.Net describes. It works on two units at a time, with a register for
@@ -42,17 +40,14 @@ func backpropagateKernel(t Target) {
 	w := newLaneWalk(t)
 	Repeat(LoadArg("count"), func() {
 		w.walk("Above", w.forward, func() {})
-		w.output()
+		CMPQ(w.layer.At("Units"), U8(1))
+		Either(JEQ, w.loneOutput, w.severalOutputs)
 		w.walk("Below", func() {}, w.backward)
 		w.nextTile(w.tile)
 	})
 }
 
-// nextTile moves a pointer on by a tile. The cursor must be at the first layer.
-func (w laneWalk) nextTile(at reg.Register) {
-	ADDQ(w.rowBytes(w.layer.At("Inputs")), at)
-	ADDQ(U32(w.row()), at)
-}
+func (w laneWalk) nextTile(at reg.Register) { ADDQ(w.rule.At("TileBytes"), at) }
 
 func (w laneWalk) layerAt(pointer reg.Register) Struct {
 	return StructLike("first", pointer)
@@ -82,12 +77,12 @@ func (w laneWalk) cell(rows reg.Register, i, e int) Mem {
 	return Mem{Base: rows, Disp: i*w.row() + e*w.VectorBytes}
 }
 
-// input is the layer's input rows: the tile itself for the first layer.
-func (w laneWalk) input() reg.Register {
+// withInput emits body for the layer's input rows: the tile itself for the first layer.
+func (w laneWalk) withInput(body func(in cells)) {
 	in := Word(w.layer.At("In"))
 	TESTQ(in, in)
 	CMOVQEQ(w.tile, in)
-	return in
+	eitherCells(w.Target, in, w.layer.At("Shared"), body)
 }
 
 // A unitBlock is a register for each example of one or two units, and the
@@ -119,24 +114,24 @@ func (w laneWalk) eachBlock(pool Pool, body func(b unitBlock)) {
 
 // combine sets unit u of the block to the sum over i < terms of weight(u, i)
 // times row i. weight addresses it from a pointer that moves by step with i.
-func (w laneWalk) combine(b unitBlock, terms, rows, weights, step Op, weight func(at reg.Register, u int) Mem) {
+func (w laneWalk) combine(b unitBlock, terms Op, rows cells, weights, step Op, weight func(at reg.Register, u int) Mem) {
 	factors, x := b.pool.TakeN(len(b.units)), b.pool.TakeN(w.LoadsAtOnce())
 	b.each(func(v Vec, _, _ int) { w.Zero(v) })
-	row, at := Word(rows), Word(weights)
+	row, at := rows.copied(), Word(weights)
 	Repeat(Word(terms), func() {
 		for u, factor := range factors {
 			w.Load(factor, weight(at, u))
 		}
 		for e := range w.LaneTile {
 			if e%len(x) == 0 {
-				w.LoadAll(x, w.cell(row, 0, e))
+				row.load(x, 0, e)
 			}
 			for u, factor := range factors {
 				w.AddProduct(b.units[u][e], factor, x[e%len(x)])
 			}
 		}
 		ADDQ(step, at)
-		ADDQ(U32(w.row()), row)
+		ADDQ(U32(row.rowBytes()), row.base)
 	})
 }
 
@@ -150,106 +145,101 @@ func unitRow(stride reg.Register) func(at reg.Register, u int) Mem {
 	}
 }
 
-// forward computes a hidden layer's activations.
-func (w laneWalk) forward() {
-	in, out, weights := w.input(), Word(w.layer.At("Out")), Word(w.layer.At("Weights"))
+// sums emits a loop that computes the layer's blocks of z, and stores what finish makes of them.
+func (w laneWalk) sums(finish func(b unitBlock)) {
+	out, weights := Word(w.layer.At("Out")), Word(w.layer.At("Weights"))
 	stride := w.vectorBytes(w.layer.At("Inputs"))
 	w.eachBlock(w.Vectors(), func(b unitBlock) {
-		w.combine(b, w.layer.At("Inputs"), in, weights, U8(w.VectorBytes), unitRow(stride))
-		w.activate(b)
+		w.withInput(func(in cells) {
+			w.combine(b, w.layer.At("Inputs"), in, weights, U8(w.VectorBytes), unitRow(stride))
+		})
+		finish(b)
 		b.each(func(v Vec, u, e int) { w.Store(w.cell(out, u, e), v) })
 		ADDQ(U32(2*w.row()), out)
 		LEAQ(Mem{Base: weights, Index: stride, Scale: 2}, weights)
 	})
 }
 
-func (w laneWalk) activate(b unitBlock) {
-	CMPB(w.rule.At("Tanh"), U8(0))
-	Either(JEQ, func() {
-		pool := b.pool
-		floor := pool.Take()
-		w.Broadcast(floor, w.rule.At("Floor"))
-		b.each(func(v Vec, _, _ int) { w.AtLeast(v, floor, v) })
-	}, func() { tanh(w.Target, slices.Concat(b.units...), w.LaneTile/2, b.pool) })
+// forward computes a hidden layer's activations.
+func (w laneWalk) forward() {
+	w.sums(func(b unitBlock) { w.eachActivation(func(a laneActivation) { a.value(w, b) }) })
 }
 
-// output computes the last layer, the loss's slope and that layer's chains.
-func (w laneWalk) output() {
-	b, in, out := w.block(1, w.Vectors()), w.input(), Word(w.layer.At("Out"))
-	w.combine(b, w.layer.At("Inputs"), in, w.layer.At("Weights"), U8(w.VectorBytes), unitRow(nil))
-
-	w.slopes(b, out)
-	w.accumulate(b, in, w.layer.At("Chains"), nil)
-}
-
-// slopes turns the tile's outputs into their deltas, and stores them at out too.
-func (w laneWalk) slopes(b unitBlock, out reg.Register) {
-	y := w.rowBytes(w.layerAt(LoadArg("first")).At("Inputs"))
-	ADDQ(w.tile, y)
-	b.each(func(r Vec, _, e int) { w.Sub(r, r, w.cell(y, 0, e)) })
-	If(w.rule.At("Bounded"), func() {
-		for r := range slices.Chunk(b.units[0], w.LaneTile/2) {
-			w.boundedSlope(r, b.pool)
-		}
+// loneOutput computes a last layer of one unit, its deltas and its chains, all in registers.
+func (w laneWalk) loneOutput() {
+	b := w.block(1, w.Vectors())
+	w.withInput(func(in cells) {
+		w.combine(b, w.layer.At("Inputs"), in, w.layer.At("Weights"), U8(w.VectorBytes), unitRow(nil))
 	})
-	exampleWeights := LoadArg("exampleWeights")
-	IfNonzero(exampleWeights, func() {
-		b.each(func(delta Vec, _, e int) { w.Mul(delta, delta, w.cell(exampleWeights, 0, e)) })
-		ADDQ(U32(w.row()), Arg("exampleWeights"))
-	})
-	b.each(func(delta Vec, _, e int) { w.Store(w.cell(out, 0, e), delta) })
+	w.loneSlopes(b, Word(w.layer.At("Out")))
+	w.withInput(func(in cells) { w.accumulate(b, in, w.layer.At("Chains"), nil) })
 }
 
-// boundedSlope turns residuals r into r·2^(Decay·r²).
-func (w laneWalk) boundedSlope(r []Vec, pool Pool) {
-	square, power, whole := pool.TakeN(len(r)), pool.TakeN(len(r)), pool.TakeN(len(r))
-	c, spare := pool.Take(), pool.Take()
-	w.Broadcast(c, w.rule.At("Decay"))
-	w.Broadcast(spare, w.rule.At("Limit"))
-	for e := range r {
-		w.Mul(square[e], r[e], r[e])
-		w.Min(square[e], spare, square[e])
-	}
-	expScaled(w.Target, power, square, whole, c, spare)
-	for e := range r {
-		w.Mul(r[e], r[e], power[e])
-	}
+// severalOutputs is loneOutput for a layer whose units the loss takes together.
+func (w laneWalk) severalOutputs() {
+	w.sums(func(unitBlock) {})
+	w.slopes()
+	w.extend(func(b unitBlock, out reg.Register) {
+		b.each(func(delta Vec, u, e int) { w.Load(delta, w.cell(out, u, e)) })
+	})
 }
 
 // backward computes a hidden layer's deltas and chains.
 func (w laneWalk) backward() {
-	out, chains := Word(w.layer.At("Out")), Word(w.layer.At("Chains"))
 	column := Word(w.layerAt(Word(w.layer.At("Above"))).At("Weights"))
-	w.eachBlock(w.Vectors(), func(b unitBlock) {
-		above := w.layerAt(Word(w.layer.At("Above")))
-		w.combine(b, above.At("Units"), above.At("Out"), column, w.vectorBytes(above.At("Inputs")),
-			func(at reg.Register, u int) Mem { return Mem{Base: at, Disp: u * w.VectorBytes} })
-		w.deactivate(b, out)
-		IfNonzero(w.layer.At("Below"), func() {
-			b.each(func(delta Vec, u, e int) { w.Store(w.cell(out, u, e), delta) })
-		})
-		stride := w.vectorBytes(w.layer.At("Inputs"))
-		w.accumulate(b, w.input(), chains, stride)
-		ADDQ(U32(2*w.row()), out)
+	w.extend(func(b unitBlock, out reg.Register) {
+		w.hiddenDeltas(b, out, column)
 		ADDQ(U32(2*w.VectorBytes), column)
+	})
+}
+
+// extend emits a loop that extends the layer's chains, by the blocks that deltas fills.
+func (w laneWalk) extend(deltas func(b unitBlock, out reg.Register)) {
+	out, chains := Word(w.layer.At("Out")), Word(w.layer.At("Chains"))
+	w.eachBlock(w.Vectors(), func(b unitBlock) {
+		deltas(b, out)
+		stride := w.vectorBytes(w.layer.At("Inputs"))
+		w.withInput(func(in cells) { w.accumulate(b, in, chains, stride) })
+		ADDQ(U32(2*w.row()), out)
 		LEAQ(Mem{Base: chains, Index: stride, Scale: 2}, chains)
 	})
 }
 
-// deactivate multiplies the deltas by the slope of the activations at values.
-func (w laneWalk) deactivate(b unitBlock, values reg.Register) {
-	value, spare := b.pool.Take(), b.pool.Take()
-	through := func(slope func(delta Vec)) {
+// hiddenDeltas computes those of the units whose values are at out, and whose outgoing
+// weights are the columns from column on. It leaves them at out too, if a layer needs them.
+func (w laneWalk) hiddenDeltas(b unitBlock, out, column reg.Register) {
+	above := w.layerAt(Word(w.layer.At("Above")))
+	w.combine(b, above.At("Units"), vectorCells(w.Target, Word(above.At("Out"))), column, w.vectorBytes(above.At("Inputs")),
+		func(at reg.Register, u int) Mem { return Mem{Base: at, Disp: u * w.VectorBytes} })
+	w.eachActivation(func(a laneActivation) {
+		pool := b.pool
+		value := pool.Take()
+		slope := a.slope(w, pool)
 		b.each(func(delta Vec, u, e int) {
-			w.Load(value, w.cell(values, u, e))
-			slope(delta)
+			w.Load(value, w.cell(out, u, e))
+			slope(delta, value)
+		})
+	})
+	IfNonzero(w.layer.At("Below"), func() {
+		b.each(func(delta Vec, u, e int) { w.Store(w.cell(out, u, e), delta) })
+	})
+}
+
+// A constantCase is the code for one constant of package lanenet.
+type constantCase struct {
+	name string
+	emit func()
+}
+
+// choose runs the case that the word x holds, if there is one.
+func choose(x Mem, cases []constantCase) {
+	done := NewLabel("chosen")
+	for _, c := range cases {
+		CMPQ(x, U8(Integer("lanenet."+c.name)))
+		Unless(JNE, func() {
+			c.emit()
+			JMP(done)
 		})
 	}
-	IfElse(w.rule.At("Tanh"), func() {
-		one := b.pool.TakeBroadcast(w.Number(1))
-		through(func(delta Vec) { tanhSlope(w.Target, delta, value, one, spare) })
-	}, func() {
-		w.Zero(spare)
-		through(func(delta Vec) { w.KeepWhereSignClear(delta, value, spare) })
-	})
+	Place(done)
 }

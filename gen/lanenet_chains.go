@@ -10,11 +10,11 @@ import (
 
 // accumulate extends the chains of the block's units by the tile's examples. A
 // chain must take them in order, so several inputs advance together.
-func (w laneWalk) accumulate(b unitBlock, in reg.Register, chains Op, stride reg.Register) {
-	row, at, left := Word(in), Word(chains), Word(w.layer.At("Inputs"))
+func (w laneWalk) accumulate(b unitBlock, in cells, chains Op, stride reg.Register) {
+	row, at, left := in.copied(), Word(chains), Word(w.layer.At("Inputs"))
 	for inputs := w.LaneTile / 2; inputs > 0; inputs /= 2 {
 		pool := b.pool
-		x := pool.Take()
+		x := pool.TakeN(1)
 		sums := pool.TakeRows(len(b.units), inputs)
 		chains := chainBlock(func(do func(sum Vec, at Mem)) {
 			unitBlock{units: sums}.each(func(sum Vec, u, k int) { do(sum, unitRow(stride)(at, u).Offset(k*w.VectorBytes)) })
@@ -23,14 +23,14 @@ func (w laneWalk) accumulate(b unitBlock, in reg.Register, chains Op, stride reg
 			w.takeUp(chains)
 			for e := range w.LaneTile {
 				for k := range inputs {
-					w.Load(x, w.cell(row, k, e))
+					row.load(x, k, e)
 					for u, unit := range b.units {
-						w.AddProduct(sums[u][k], unit[e], x)
+						w.AddProduct(sums[u][k], unit[e], x[0])
 					}
 				}
 			}
 			w.putDown(chains, pool)
-			ADDQ(U32(inputs*w.row()), row)
+			ADDQ(U32(inputs*row.rowBytes()), row.base)
 			ADDQ(U32(inputs*w.VectorBytes), at)
 		})
 	}

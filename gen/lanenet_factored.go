@@ -25,11 +25,11 @@ func factoredKernel(t Target) {
 	w := factoredWalk{newLaneWalk(t)}
 	gates, deltas := Word(w.rule.At("Gates")), Word(w.top().At("Out"))
 	Repeat(LoadArg("count"), func() {
-		w.slopes(w.outputs(gates), deltas)
+		w.loneSlopes(w.outputs(gates), deltas)
 		ADDQ(U32(w.row()), deltas)
 		w.nextTile(w.tile)
 	})
-	w.sumGated()
+	eitherCells(t, LoadArg("tiles"), w.rule.At("Shared"), w.sumGated)
 }
 
 func (w factoredWalk) top() Struct { return w.layerAt(Word(w.layer.At("Above"))) }
@@ -56,7 +56,9 @@ func (w factoredWalk) outputs(gates reg.Register) unitBlock {
 	weights, top := Word(w.layer.At("Weights")), Word(w.top().At("Weights"))
 	stride := w.vectorBytes(w.layer.At("Inputs"))
 	w.eachBlock(out.pool, func(b unitBlock) {
-		w.combine(b, w.layer.At("Inputs"), w.tile, weights, U8(w.VectorBytes), unitRow(stride))
+		eitherCells(w.Target, w.tile, w.rule.At("Shared"), func(in cells) {
+			w.combine(b, w.layer.At("Inputs"), in, weights, U8(w.VectorBytes), unitRow(stride))
+		})
 		for u, unit := range b.units {
 			w.addUnit(out.units[0], Mem{Base: top, Disp: u * w.VectorBytes}, unit, w.gate(gates, u, 0), b.pool)
 		}

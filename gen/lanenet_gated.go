@@ -13,8 +13,8 @@ import (
 
 // sumGated extends every chain, in blocks of as many as the registers hold. All units
 // take a few inputs before the next few, so that only those need to stay in L1.
-func (w factoredWalk) sumGated() {
-	rows, inputsLeft := LoadArg("tiles"), Word(w.layer.At("Inputs"))
+func (w factoredWalk) sumGated(rows cells) {
+	inputsLeft := Word(w.layer.At("Inputs"))
 	firstChains := Local(Word(w.layer.At("Chains")))
 	for inputs := Integer("lanenet.GatedInputs"); inputs > 0; inputs /= 2 {
 		InSteps(inputsLeft, inputs, func() {
@@ -43,7 +43,7 @@ func (w factoredWalk) sumGated() {
 			}
 			eachBlock(units, func(sums [][]Vec, pool Pool) { w.addNewTerms(sums, pool, rows, gates, nil) })
 			ADDQ(U32(inputs*w.VectorBytes), firstChains)
-			ADDQ(U32(inputs*w.row()), rows)
+			ADDQ(U32(inputs*rows.rowBytes()), rows.base)
 		})
 	}
 }
@@ -72,8 +72,8 @@ func (w factoredWalk) tileOfGates() reg.Register {
 
 // addNewTerms takes a block through all the tiles, and computes the terms. It stores them
 // from kept on, unless that is nil.
-func (w factoredWalk) addNewTerms(sums [][]Vec, pool Pool, firstRows, firstGates, kept reg.Register) {
-	rows, gates, deltas := Word(firstRows), Word(firstGates), Word(w.top().At("Out"))
+func (w factoredWalk) addNewTerms(sums [][]Vec, pool Pool, firstRows cells, firstGates, kept reg.Register) {
+	rows, gates, deltas := firstRows.copied(), Word(firstGates), Word(w.top().At("Out"))
 	one := pool.TakeBroadcast(w.Number(1))
 	Repeat(LoadArg("count"), func() {
 		for e := 0; e < w.LaneTile; e += w.LoadsAtOnce() {
@@ -83,7 +83,7 @@ func (w factoredWalk) addNewTerms(sums [][]Vec, pool Pool, firstRows, firstGates
 				w.addGated(sums, pool, rows, gates, deltas, kept, e)
 			}
 		}
-		w.nextTile(rows)
+		w.nextTile(rows.base)
 		ADDQ(w.tileOfGates(), gates)
 		ADDQ(U32(w.row()), deltas)
 		if kept != nil {
@@ -129,7 +129,7 @@ func (w factoredWalk) addKeptTerms(sums [][]Vec, pool Pool, firstGates reg.Regis
 
 // addGated adds delta·x[k], times a gate of 0 or 1, to each unit's sums, for as many
 // examples from e on as one load serves.
-func (w factoredWalk) addGated(sums [][]Vec, pool Pool, rows, gates, deltas, kept reg.Register, e int) {
+func (w factoredWalk) addGated(sums [][]Vec, pool Pool, rows cells, gates, deltas, kept reg.Register, e int) {
 	examples := w.LoadsAtOnce()
 	delta, term, on := pool.TakeN(examples), pool.TakeN(examples), pool.TakeRows(len(sums), examples)
 	w.LoadAll(delta, w.cell(deltas, 0, e))
@@ -137,7 +137,7 @@ func (w factoredWalk) addGated(sums [][]Vec, pool Pool, rows, gates, deltas, kep
 		w.LoadAll(on[u], w.gate(gates, u, e))
 	}
 	for k := range sums[0] {
-		w.LoadAll(term, w.cell(rows, k, e))
+		rows.load(term, k, e)
 		for i := range examples {
 			w.Mul(term[i], term[i], delta[i])
 			if kept != nil {
@@ -153,7 +153,7 @@ func (w factoredWalk) addGated(sums [][]Vec, pool Pool, rows, gates, deltas, kep
 // addMasked is addGated with AVX-512's masks. AMD has pipes for additions beside those
 // for FMAs; doing some of the additions as FMAs by 1, which changes no bit, keeps both
 // kinds busy.
-func (w factoredWalk) addMasked(sums [][]Vec, pool Pool, one Vec, rows, gates, deltas reg.Register, e int) {
+func (w factoredWalk) addMasked(sums [][]Vec, pool Pool, one Vec, rows cells, gates, deltas reg.Register, e int) {
 	units, inputs := len(sums), len(sums[0])
 	delta, term := pool.Take(), pool.Take()
 	w.Load(delta, w.cell(deltas, 0, e))
@@ -161,7 +161,7 @@ func (w factoredWalk) addMasked(sums [][]Vec, pool Pool, one Vec, rows, gates, d
 		KMOVW(w.gate(gates, u, e), gateMasks[u])
 	}
 	for k := range inputs {
-		w.Mul(term, delta, w.cell(rows, k, e))
+		w.Mul(term, delta, rows.operand(k, e, nil))
 		for u, unit := range sums {
 			if u == 0 && k < (units-1)*inputs/3 {
 				ByElement(w.Target, VFMADD231PS, VFMADD231PD)(one, term, gateMasks[u], unit[k])

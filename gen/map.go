@@ -63,6 +63,11 @@ func mapOps(t Target) []mapOp {
 			tanhSlope(t, v.a, v.b, v.pool.TakeBroadcast(t.Number(1)), v.d)
 			return v.a
 		}},
+		{"Gated", 2, false, func(v mapVectors) Vec {
+			t.Zero(v.d)
+			t.KeepWhereSignClear(v.a, v.b, v.d)
+			return v.a
+		}},
 	}
 }
 

@@ -48,7 +48,7 @@ func (n *Net[T]) prepareFactored() {
 		fewestTiles = 8 // the chains come from L2
 	}
 	row := asm.Lanes[T](n.path) * TileSize(n.path)
-	n.tilesPerCall = min(n.tilesPerCall, max(fewestTiles, cachedBytes/((n.first.Inputs+2)*row*asm.SizeOf[T]())))
+	n.tilesPerCall = min(n.tilesPerCall, max(fewestTiles, cachedBytes/(n.rule.TileBytes+row*asm.SizeOf[T]())))
 	n.first.Above.Out = &asm.Aligned[T](n.tilesPerCall * row)[0]
 	n.rule.Factored, n.rule.Gates = true, &asm.Aligned[T](n.tilesPerCall * n.first.Units * row)[0]
 	n.rule.Terms = &asm.Aligned[T](n.tilesPerCall * GatedInputs * row)[0]

@@ -28,14 +28,14 @@ DATA literals<>+128(SB)/8, $0x3e3e61b4fa71abd4
 DATA literals<>+136(SB)/8, $0x3dfe79bb773aad01
 GLOBL literals<>(SB), RODATA|NOPTR, $144
 
-// func factoredAVX512F32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
+// func factoredAVX512F32(first *struct{}, rule *struct{}, tiles *float32, importances *float32, count int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·factoredAVX512F32(SB), $8-40
+TEXT ·factoredAVX512F32(SB), $16-40
 	MOVQ tiles+16(FP), AX
 	MOVQ first+0(FP), CX
 	MOVQ rule+8(FP), DX
-	MOVQ 24(DX), BX
-	MOVQ 48(CX), SI
+	MOVQ 48(DX), BX
+	MOVQ 56(CX), SI
 	MOVQ 24(SI), SI
 	MOVQ count+32(FP), DI
 
@@ -48,9 +48,9 @@ repeat_1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ   32(CX), R8
-	MOVQ   48(CX), R9
-	MOVQ   32(R9), R9
+	MOVQ   40(CX), R8
+	MOVQ   56(CX), R9
+	MOVQ   40(R9), R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	MOVQ   8(CX), R11
@@ -58,6 +58,8 @@ repeat_1:
 	JLT    skip_1
 
 step_1:
+	CMPB   40(DX), $0x00
+	JNE    then_1
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
@@ -79,36 +81,92 @@ step_1:
 	MOVQ   (CX), R14
 
 repeat_2:
+	VMOVUPS     (R13), Z24
+	VMOVUPS     (R13)(R10*1), Z25
+	VMOVUPS     (R12), Z26
+	VFMADD231PS Z26, Z24, Z8
+	VFMADD231PS Z26, Z25, Z16
+	VMOVUPS     64(R12), Z26
+	VFMADD231PS Z26, Z24, Z9
+	VFMADD231PS Z26, Z25, Z17
+	VMOVUPS     128(R12), Z26
+	VFMADD231PS Z26, Z24, Z10
+	VFMADD231PS Z26, Z25, Z18
+	VMOVUPS     192(R12), Z26
+	VFMADD231PS Z26, Z24, Z11
+	VFMADD231PS Z26, Z25, Z19
+	VMOVUPS     256(R12), Z26
+	VFMADD231PS Z26, Z24, Z12
+	VFMADD231PS Z26, Z25, Z20
+	VMOVUPS     320(R12), Z26
+	VFMADD231PS Z26, Z24, Z13
+	VFMADD231PS Z26, Z25, Z21
+	VMOVUPS     384(R12), Z26
+	VFMADD231PS Z26, Z24, Z14
+	VFMADD231PS Z26, Z25, Z22
+	VMOVUPS     448(R12), Z26
+	VFMADD231PS Z26, Z24, Z15
+	VFMADD231PS Z26, Z25, Z23
+	ADDQ        $0x40, R13
+	ADDQ        $0x00000200, R12
+	DECQ        R14
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   AX, R12
+	MOVQ   R8, R13
+	MOVQ   (CX), R14
+
+repeat_3:
 	VMOVUPS      (R13), Z24
 	VMOVUPS      (R13)(R10*1), Z25
-	VMOVUPS      (R12), Z26
+	VBROADCASTSS (R12), Z26
 	VFMADD231PS  Z26, Z24, Z8
 	VFMADD231PS  Z26, Z25, Z16
-	VMOVUPS      64(R12), Z26
+	VBROADCASTSS 4(R12), Z26
 	VFMADD231PS  Z26, Z24, Z9
 	VFMADD231PS  Z26, Z25, Z17
-	VMOVUPS      128(R12), Z26
+	VBROADCASTSS 8(R12), Z26
 	VFMADD231PS  Z26, Z24, Z10
 	VFMADD231PS  Z26, Z25, Z18
-	VMOVUPS      192(R12), Z26
+	VBROADCASTSS 12(R12), Z26
 	VFMADD231PS  Z26, Z24, Z11
 	VFMADD231PS  Z26, Z25, Z19
-	VMOVUPS      256(R12), Z26
+	VBROADCASTSS 16(R12), Z26
 	VFMADD231PS  Z26, Z24, Z12
 	VFMADD231PS  Z26, Z25, Z20
-	VMOVUPS      320(R12), Z26
+	VBROADCASTSS 20(R12), Z26
 	VFMADD231PS  Z26, Z24, Z13
 	VFMADD231PS  Z26, Z25, Z21
-	VMOVUPS      384(R12), Z26
+	VBROADCASTSS 24(R12), Z26
 	VFMADD231PS  Z26, Z24, Z14
 	VFMADD231PS  Z26, Z25, Z22
-	VMOVUPS      448(R12), Z26
+	VBROADCASTSS 28(R12), Z26
 	VFMADD231PS  Z26, Z24, Z15
 	VFMADD231PS  Z26, Z25, Z23
 	ADDQ         $0x40, R13
-	ADDQ         $0x00000200, R12
+	ADDQ         $0x00000020, R12
 	DECQ         R14
-	JNZ          repeat_2
+	JNZ          repeat_3
+
+done_1:
 	VMOVUPS      (R9), Z24
 	VBROADCASTSS literals<>+0(SB), Z25
 	VPTESTNMD    Z25, Z8, K1
@@ -171,6 +229,8 @@ skip_1:
 	ADDQ   $0x00000002, R11
 	TESTQ  R11, R11
 	JEQ    skip_2
+	CMPB   40(DX), $0x00
+	JNE    then_2
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
@@ -183,28 +243,67 @@ skip_1:
 	MOVQ   R8, R12
 	MOVQ   (CX), R13
 
-repeat_3:
+repeat_4:
+	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z17
+	VFMADD231PS Z17, Z16, Z8
+	VMOVUPS     64(R11), Z17
+	VFMADD231PS Z17, Z16, Z9
+	VMOVUPS     128(R11), Z17
+	VFMADD231PS Z17, Z16, Z10
+	VMOVUPS     192(R11), Z17
+	VFMADD231PS Z17, Z16, Z11
+	VMOVUPS     256(R11), Z17
+	VFMADD231PS Z17, Z16, Z12
+	VMOVUPS     320(R11), Z17
+	VFMADD231PS Z17, Z16, Z13
+	VMOVUPS     384(R11), Z17
+	VFMADD231PS Z17, Z16, Z14
+	VMOVUPS     448(R11), Z17
+	VFMADD231PS Z17, Z16, Z15
+	ADDQ        $0x40, R12
+	ADDQ        $0x00000200, R11
+	DECQ        R13
+	JNZ         repeat_4
+	JMP         done_2
+
+then_2:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   AX, R11
+	MOVQ   R8, R12
+	MOVQ   (CX), R13
+
+repeat_5:
 	VMOVUPS      (R12), Z16
-	VMOVUPS      (R11), Z17
+	VBROADCASTSS (R11), Z17
 	VFMADD231PS  Z17, Z16, Z8
-	VMOVUPS      64(R11), Z17
+	VBROADCASTSS 4(R11), Z17
 	VFMADD231PS  Z17, Z16, Z9
-	VMOVUPS      128(R11), Z17
+	VBROADCASTSS 8(R11), Z17
 	VFMADD231PS  Z17, Z16, Z10
-	VMOVUPS      192(R11), Z17
+	VBROADCASTSS 12(R11), Z17
 	VFMADD231PS  Z17, Z16, Z11
-	VMOVUPS      256(R11), Z17
+	VBROADCASTSS 16(R11), Z17
 	VFMADD231PS  Z17, Z16, Z12
-	VMOVUPS      320(R11), Z17
+	VBROADCASTSS 20(R11), Z17
 	VFMADD231PS  Z17, Z16, Z13
-	VMOVUPS      384(R11), Z17
+	VBROADCASTSS 24(R11), Z17
 	VFMADD231PS  Z17, Z16, Z14
-	VMOVUPS      448(R11), Z17
+	VBROADCASTSS 28(R11), Z17
 	VFMADD231PS  Z17, Z16, Z15
 	ADDQ         $0x40, R12
-	ADDQ         $0x00000200, R11
+	ADDQ         $0x00000020, R11
 	DECQ         R13
-	JNZ          repeat_3
+	JNZ          repeat_5
+
+done_2:
 	VMOVUPS      (R9), Z16
 	VBROADCASTSS literals<>+0(SB), Z17
 	VPTESTNMD    Z17, Z8, K1
@@ -236,149 +335,169 @@ repeat_3:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ             first+0(FP), R8
-	MOVQ             (R8), R8
-	SHLQ             $0x09, R8
-	ADDQ             AX, R8
-	VSUBPS           (R8), Z0, Z0
-	VSUBPS           64(R8), Z1, Z1
-	VSUBPS           128(R8), Z2, Z2
-	VSUBPS           192(R8), Z3, Z3
-	VSUBPS           256(R8), Z4, Z4
-	VSUBPS           320(R8), Z5, Z5
-	VSUBPS           384(R8), Z6, Z6
-	VSUBPS           448(R8), Z7, Z7
-	CMPB             12(DX), $0x00
-	JEQ              skip_3
-	VBROADCASTSS     (DX), Z20
-	VBROADCASTSS     4(DX), Z21
-	VMULPS           Z0, Z0, Z8
-	VMINPS           Z8, Z21, Z8
-	VMULPS           Z1, Z1, Z9
-	VMINPS           Z9, Z21, Z9
-	VMULPS           Z2, Z2, Z10
-	VMINPS           Z10, Z21, Z10
-	VMULPS           Z3, Z3, Z11
-	VMINPS           Z11, Z21, Z11
-	VBROADCASTSS     literals<>+4(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PS      Z20, Z8, Z16
-	VSUBPS           Z16, Z21, Z12
-	VFMADD213PS      Z12, Z20, Z8
+	MOVQ   32(DX), R8
+	ADDQ   AX, R8
+	CMPB   40(DX), $0x00
+	JNE    then_3
+	VSUBPS (R8), Z0, Z0
+	VSUBPS 64(R8), Z1, Z1
+	VSUBPS 128(R8), Z2, Z2
+	VSUBPS 192(R8), Z3, Z3
+	VSUBPS 256(R8), Z4, Z4
+	VSUBPS 320(R8), Z5, Z5
+	VSUBPS 384(R8), Z6, Z6
+	VSUBPS 448(R8), Z7, Z7
+	JMP    done_3
+
+then_3:
+	VSUBPS.BCST (R8), Z0, Z0
+	VSUBPS.BCST 4(R8), Z1, Z1
+	VSUBPS.BCST 8(R8), Z2, Z2
+	VSUBPS.BCST 12(R8), Z3, Z3
+	VSUBPS.BCST 16(R8), Z4, Z4
+	VSUBPS.BCST 20(R8), Z5, Z5
+	VSUBPS.BCST 24(R8), Z6, Z6
+	VSUBPS.BCST 28(R8), Z7, Z7
+
+done_3:
+	CMPQ             8(DX), $0x02
+	JNE              skip_3
+	VMOVUPS          Z0, (SI)
+	VMULPS           Z0, Z0, Z0
+	VMOVUPS          Z1, 64(SI)
+	VMULPS           Z1, Z1, Z1
+	VMOVUPS          Z2, 128(SI)
+	VMULPS           Z2, Z2, Z2
+	VMOVUPS          Z3, 192(SI)
+	VMULPS           Z3, Z3, Z3
+	VMOVUPS          Z4, 256(SI)
+	VMULPS           Z4, Z4, Z4
+	VMOVUPS          Z5, 320(SI)
+	VMULPS           Z5, Z5, Z5
+	VMOVUPS          Z6, 384(SI)
+	VMULPS           Z6, Z6, Z6
+	VMOVUPS          Z7, 448(SI)
+	VMULPS           Z7, Z7, Z7
+	VBROADCASTSS     16(DX), Z24
+	VBROADCASTSS     20(DX), Z25
+	VMINPS           Z0, Z25, Z0
+	VMINPS           Z1, Z25, Z1
+	VMINPS           Z2, Z25, Z2
+	VMINPS           Z3, Z25, Z3
+	VMINPS           Z4, Z25, Z4
+	VMINPS           Z5, Z25, Z5
+	VMINPS           Z6, Z25, Z6
+	VMINPS           Z7, Z25, Z7
+	VBROADCASTSS     literals<>+4(SB), Z25
+	VMOVAPS          Z25, Z16
+	VFMADD231PS      Z24, Z0, Z16
+	VSUBPS           Z16, Z25, Z8
+	VFMADD213PS      Z8, Z24, Z0
 	VPSLLD           $0x17, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PS      Z20, Z9, Z17
-	VSUBPS           Z17, Z21, Z13
-	VFMADD213PS      Z13, Z20, Z9
+	VMOVAPS          Z25, Z17
+	VFMADD231PS      Z24, Z1, Z17
+	VSUBPS           Z17, Z25, Z9
+	VFMADD213PS      Z9, Z24, Z1
 	VPSLLD           $0x17, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PS      Z20, Z10, Z18
-	VSUBPS           Z18, Z21, Z14
-	VFMADD213PS      Z14, Z20, Z10
+	VMOVAPS          Z25, Z18
+	VFMADD231PS      Z24, Z2, Z18
+	VSUBPS           Z18, Z25, Z10
+	VFMADD213PS      Z10, Z24, Z2
 	VPSLLD           $0x17, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PS      Z20, Z11, Z19
-	VSUBPS           Z19, Z21, Z15
-	VFMADD213PS      Z15, Z20, Z11
+	VMOVAPS          Z25, Z19
+	VFMADD231PS      Z24, Z3, Z19
+	VSUBPS           Z19, Z25, Z11
+	VFMADD213PS      Z11, Z24, Z3
 	VPSLLD           $0x17, Z19, Z19
-	VBROADCASTSS     literals<>+28(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+16(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+16(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+16(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+16(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+12(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+12(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+12(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+12(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+8(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+8(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+8(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+8(SB), Z11, Z15
-	VMULPS           Z16, Z12, Z12
-	VMULPS           Z17, Z13, Z13
-	VMULPS           Z18, Z14, Z14
-	VMULPS           Z19, Z15, Z15
-	VMULPS           Z12, Z0, Z0
-	VMULPS           Z13, Z1, Z1
-	VMULPS           Z14, Z2, Z2
-	VMULPS           Z15, Z3, Z3
-	VBROADCASTSS     (DX), Z20
-	VBROADCASTSS     4(DX), Z21
-	VMULPS           Z4, Z4, Z8
-	VMINPS           Z8, Z21, Z8
-	VMULPS           Z5, Z5, Z9
-	VMINPS           Z9, Z21, Z9
-	VMULPS           Z6, Z6, Z10
-	VMINPS           Z10, Z21, Z10
-	VMULPS           Z7, Z7, Z11
-	VMINPS           Z11, Z21, Z11
-	VBROADCASTSS     literals<>+4(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PS      Z20, Z8, Z16
-	VSUBPS           Z16, Z21, Z12
-	VFMADD213PS      Z12, Z20, Z8
-	VPSLLD           $0x17, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PS      Z20, Z9, Z17
-	VSUBPS           Z17, Z21, Z13
-	VFMADD213PS      Z13, Z20, Z9
-	VPSLLD           $0x17, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PS      Z20, Z10, Z18
-	VSUBPS           Z18, Z21, Z14
-	VFMADD213PS      Z14, Z20, Z10
-	VPSLLD           $0x17, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PS      Z20, Z11, Z19
-	VSUBPS           Z19, Z21, Z15
-	VFMADD213PS      Z15, Z20, Z11
-	VPSLLD           $0x17, Z19, Z19
-	VBROADCASTSS     literals<>+28(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+16(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+16(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+16(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+16(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+12(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+12(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+12(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+12(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+8(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+8(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+8(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+8(SB), Z11, Z15
-	VMULPS           Z16, Z12, Z12
-	VMULPS           Z17, Z13, Z13
-	VMULPS           Z18, Z14, Z14
-	VMULPS           Z19, Z15, Z15
-	VMULPS           Z12, Z4, Z4
-	VMULPS           Z13, Z5, Z5
-	VMULPS           Z14, Z6, Z6
-	VMULPS           Z15, Z7, Z7
+	VMOVAPS          Z25, Z20
+	VFMADD231PS      Z24, Z4, Z20
+	VSUBPS           Z20, Z25, Z12
+	VFMADD213PS      Z12, Z24, Z4
+	VPSLLD           $0x17, Z20, Z20
+	VMOVAPS          Z25, Z21
+	VFMADD231PS      Z24, Z5, Z21
+	VSUBPS           Z21, Z25, Z13
+	VFMADD213PS      Z13, Z24, Z5
+	VPSLLD           $0x17, Z21, Z21
+	VMOVAPS          Z25, Z22
+	VFMADD231PS      Z24, Z6, Z22
+	VSUBPS           Z22, Z25, Z14
+	VFMADD213PS      Z14, Z24, Z6
+	VPSLLD           $0x17, Z22, Z22
+	VMOVAPS          Z25, Z23
+	VFMADD231PS      Z24, Z7, Z23
+	VSUBPS           Z23, Z25, Z15
+	VFMADD213PS      Z15, Z24, Z7
+	VPSLLD           $0x17, Z23, Z23
+	VBROADCASTSS     literals<>+28(SB), Z8
+	VMOVAPS          Z8, Z9
+	VMOVAPS          Z8, Z10
+	VMOVAPS          Z8, Z11
+	VMOVAPS          Z8, Z12
+	VMOVAPS          Z8, Z13
+	VMOVAPS          Z8, Z14
+	VMOVAPS          Z8, Z15
+	VFMADD213PS.BCST literals<>+24(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+24(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+24(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+24(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+24(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+24(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+24(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+24(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+20(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+20(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+20(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+20(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+20(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+20(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+20(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+20(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+16(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+16(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+16(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+16(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+16(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+16(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+16(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+16(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+12(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+12(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+12(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+12(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+12(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+12(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+12(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+12(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+8(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+8(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+8(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+8(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+8(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+8(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+8(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+8(SB), Z7, Z15
+	VMULPS           Z16, Z8, Z8
+	VMULPS           Z17, Z9, Z9
+	VMULPS           Z18, Z10, Z10
+	VMULPS           Z19, Z11, Z11
+	VMULPS           Z20, Z12, Z12
+	VMULPS           Z21, Z13, Z13
+	VMULPS           Z22, Z14, Z14
+	VMULPS           Z23, Z15, Z15
+	VMULPS           (SI), Z8, Z0
+	VMULPS           64(SI), Z9, Z1
+	VMULPS           128(SI), Z10, Z2
+	VMULPS           192(SI), Z11, Z3
+	VMULPS           256(SI), Z12, Z4
+	VMULPS           320(SI), Z13, Z5
+	VMULPS           384(SI), Z14, Z6
+	VMULPS           448(SI), Z15, Z7
+	JMP              chosen_1
 
 skip_3:
-	MOVQ   exampleWeights+24(FP), R8
+chosen_1:
+	MOVQ   importances+24(FP), R8
 	TESTQ  R8, R8
 	JEQ    skip_4
 	VMULPS (R8), Z0, Z0
@@ -389,7 +508,7 @@ skip_3:
 	VMULPS 320(R8), Z5, Z5
 	VMULPS 384(R8), Z6, Z6
 	VMULPS 448(R8), Z7, Z7
-	ADDQ   $0x00000200, exampleWeights+24(FP)
+	ADDQ   $0x00000200, importances+24(FP)
 
 skip_4:
 	VMOVUPS Z0, (SI)
@@ -401,29 +520,28 @@ skip_4:
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
 	ADDQ    $0x00000200, SI
-	MOVQ    (CX), R8
-	SHLQ    $0x09, R8
-	ADDQ    R8, AX
-	ADDQ    $0x00000200, AX
+	ADDQ    24(DX), AX
 	DECQ    DI
 	JNZ     repeat_1
 	MOVQ    tiles+16(FP), AX
+	CMPB    40(DX), $0x00
+	JNE     then_4
 	MOVQ    (CX), BX
-	MOVQ    40(CX), SI
+	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
 	SUBQ    $0x00000004, BX
 	JLT     skip_5
 
 step_2:
-	MOVQ 24(DX), SI
+	MOVQ 48(DX), SI
 	MOVQ (SP), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000004, R8
 	JLT  skip_6
 
 step_3:
-	CMPB    15(DX), $0x00
-	JNE     then_1
+	CMPB    42(DX), $0x00
+	JNE     then_5
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -447,9 +565,9 @@ step_3:
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
 	ADDQ    R10, R9
-	JMP     done_1
+	JMP     done_5
 
-then_1:
+then_5:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -474,15 +592,15 @@ then_1:
 	VXORPS Z15, Z15, Z15
 	ADDQ   R10, R9
 
-done_1:
+done_5:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z16
 	MOVQ         count+32(FP), R12
 
-repeat_4:
+repeat_6:
 	VMOVUPS     (R11), Z17
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -683,18 +801,15 @@ repeat_4:
 	VADDPS      Z18, Z7, K2, Z7
 	VADDPS      Z18, Z11, K3, Z11
 	VADDPS      Z18, Z15, K4, Z15
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_4
-	CMPB        16(DX), $0x00
-	JNE         then_2
+	JNZ         repeat_6
+	CMPB        43(DX), $0x00
+	JNE         then_6
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -718,10 +833,10 @@ repeat_4:
 	VMOVUPS     Z14, 128(R9)
 	VMOVUPS     Z15, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_2
+	JMP         done_6
 
-then_2:
-	VBROADCASTSS 20(DX), Z16
+then_6:
+	VBROADCASTSS 44(DX), Z16
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -778,7 +893,7 @@ then_2:
 	VMOVUPS      Z17, 192(R9)
 	ADDQ         R10, R9
 
-done_2:
+done_6:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -792,8 +907,8 @@ skip_6:
 	JLT  skip_7
 
 step_4:
-	CMPB    15(DX), $0x00
-	JNE     then_3
+	CMPB    42(DX), $0x00
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -807,9 +922,9 @@ step_4:
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_3
+	JMP     done_7
 
-then_3:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -824,15 +939,15 @@ then_3:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_3:
+done_7:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z8
 	MOVQ         count+32(FP), R12
 
-repeat_5:
+repeat_7:
 	VMOVUPS     (R11), Z9
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -953,18 +1068,15 @@ repeat_5:
 	VMULPS      1984(R9), Z9, Z10
 	VADDPS      Z10, Z3, K1, Z3
 	VADDPS      Z10, Z7, K2, Z7
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_5
-	CMPB        16(DX), $0x00
-	JNE         then_4
+	JNZ         repeat_7
+	CMPB        43(DX), $0x00
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -978,10 +1090,10 @@ repeat_5:
 	VMOVUPS     Z6, 128(R9)
 	VMOVUPS     Z7, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_4
+	JMP         done_8
 
-then_4:
-	VBROADCASTSS 20(DX), Z8
+then_8:
+	VBROADCASTSS 44(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -1012,7 +1124,7 @@ then_4:
 	VMOVUPS      Z9, 192(R9)
 	ADDQ         R10, R9
 
-done_4:
+done_8:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -1026,8 +1138,8 @@ skip_7:
 	JLT  skip_8
 
 step_5:
-	CMPB    15(DX), $0x00
-	JNE     then_5
+	CMPB    42(DX), $0x00
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1036,9 +1148,9 @@ step_5:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_9
 
-then_5:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1048,15 +1160,15 @@ then_5:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_5:
+done_9:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z4
 	MOVQ         count+32(FP), R12
 
-repeat_6:
+repeat_8:
 	VMOVUPS (R11), Z5
 	KMOVW   (R10), K1
 	VMULPS  (R9), Z5, Z6
@@ -1137,18 +1249,15 @@ repeat_6:
 	VADDPS  Z6, Z2, K1, Z2
 	VMULPS  1984(R9), Z5, Z6
 	VADDPS  Z6, Z3, K1, Z3
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    24(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_6
-	CMPB    16(DX), $0x00
-	JNE     then_6
+	JNZ     repeat_8
+	CMPB    43(DX), $0x00
+	JNE     then_10
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1157,10 +1266,10 @@ repeat_6:
 	VMOVUPS Z2, 128(R9)
 	VMOVUPS Z3, 192(R9)
 	ADDQ    R10, R9
-	JMP     done_6
+	JMP     done_10
 
-then_6:
-	VBROADCASTSS 20(DX), Z4
+then_10:
+	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -1178,7 +1287,7 @@ then_6:
 	VMOVUPS      Z5, 192(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_10:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -1199,15 +1308,15 @@ skip_5:
 	JLT  skip_9
 
 step_6:
-	MOVQ 24(DX), SI
+	MOVQ 48(DX), SI
 	MOVQ (SP), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000004, R8
 	JLT  skip_10
 
 step_7:
-	CMPB    15(DX), $0x00
-	JNE     then_7
+	CMPB    42(DX), $0x00
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1223,9 +1332,9 @@ step_7:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_11
 
-then_7:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1242,15 +1351,15 @@ then_7:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_7:
+done_11:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z8
 	MOVQ         count+32(FP), R12
 
-repeat_7:
+repeat_9:
 	VMOVUPS     (R11), Z9
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -1371,18 +1480,15 @@ repeat_7:
 	VADDPS      Z10, Z3, K2, Z3
 	VADDPS      Z10, Z5, K3, Z5
 	VADDPS      Z10, Z7, K4, Z7
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_7
-	CMPB        16(DX), $0x00
-	JNE         then_8
+	JNZ         repeat_9
+	CMPB        43(DX), $0x00
+	JNE         then_12
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -1398,10 +1504,10 @@ repeat_7:
 	VMOVUPS     Z6, (R9)
 	VMOVUPS     Z7, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_12
 
-then_8:
-	VBROADCASTSS 20(DX), Z8
+then_12:
+	VBROADCASTSS 44(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -1434,7 +1540,7 @@ then_8:
 	VMOVUPS      Z9, 64(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -1448,8 +1554,8 @@ skip_10:
 	JLT  skip_11
 
 step_8:
-	CMPB    15(DX), $0x00
-	JNE     then_9
+	CMPB    42(DX), $0x00
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1459,9 +1565,9 @@ step_8:
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_13
 
-then_9:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1472,15 +1578,15 @@ then_9:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_9:
+done_13:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z4
 	MOVQ         count+32(FP), R12
 
-repeat_8:
+repeat_10:
 	VMOVUPS (R11), Z5
 	KMOVW   (R10), K1
 	KMOVW   16(R10), K2
@@ -1553,18 +1659,15 @@ repeat_8:
 	VMULPS  960(R9), Z5, Z6
 	VADDPS  Z6, Z1, K1, Z1
 	VADDPS  Z6, Z3, K2, Z3
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    24(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_8
-	CMPB    16(DX), $0x00
-	JNE     then_10
+	JNZ     repeat_10
+	CMPB    43(DX), $0x00
+	JNE     then_14
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1574,10 +1677,10 @@ repeat_8:
 	VMOVUPS Z2, (R9)
 	VMOVUPS Z3, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_10
+	JMP     done_14
 
-then_10:
-	VBROADCASTSS 20(DX), Z4
+then_14:
+	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -1596,7 +1699,7 @@ then_10:
 	VMOVUPS      Z5, 64(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -1610,17 +1713,17 @@ skip_11:
 	JLT  skip_12
 
 step_9:
-	CMPB    15(DX), $0x00
-	JNE     then_11
+	CMPB    42(DX), $0x00
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_15
 
-then_11:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1628,15 +1731,15 @@ then_11:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_11:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z2
 	MOVQ         count+32(FP), R12
 
-repeat_9:
+repeat_11:
 	VMOVUPS (R11), Z3
 	KMOVW   (R10), K1
 	VMULPS  (R9), Z3, Z4
@@ -1685,28 +1788,25 @@ repeat_9:
 	VADDPS  Z4, Z0, K1, Z0
 	VMULPS  960(R9), Z3, Z4
 	VADDPS  Z4, Z1, K1, Z1
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    24(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_9
-	CMPB    16(DX), $0x00
-	JNE     then_12
+	JNZ     repeat_11
+	CMPB    43(DX), $0x00
+	JNE     then_16
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_12
+	JMP     done_16
 
-then_12:
-	VBROADCASTSS 20(DX), Z2
+then_16:
+	VBROADCASTSS 44(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -1718,7 +1818,7 @@ then_12:
 	VMOVUPS      Z3, 64(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -1739,15 +1839,15 @@ skip_9:
 	JLT  skip_13
 
 step_10:
-	MOVQ 24(DX), SI
+	MOVQ 48(DX), SI
 	MOVQ (SP), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000004, R8
 	JLT  skip_14
 
 step_11:
-	CMPB    15(DX), $0x00
-	JNE     then_13
+	CMPB    42(DX), $0x00
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1759,9 +1859,9 @@ step_11:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z3
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_17
 
-then_13:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1774,15 +1874,15 @@ then_13:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_13:
+done_17:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z4
 	MOVQ         count+32(FP), R12
 
-repeat_10:
+repeat_12:
 	VMOVUPS     (R11), Z5
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -1863,18 +1963,15 @@ repeat_10:
 	VADDPS      Z6, Z1, K2, Z1
 	VADDPS      Z6, Z2, K3, Z2
 	VADDPS      Z6, Z3, K4, Z3
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_10
-	CMPB        16(DX), $0x00
-	JNE         then_14
+	JNZ         repeat_12
+	CMPB        43(DX), $0x00
+	JNE         then_18
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -1886,10 +1983,10 @@ repeat_10:
 	ADDQ        R10, R9
 	VMOVUPS     Z3, (R9)
 	ADDQ        R10, R9
-	JMP         done_14
+	JMP         done_18
 
-then_14:
-	VBROADCASTSS 20(DX), Z4
+then_18:
+	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -1910,7 +2007,7 @@ then_14:
 	VMOVUPS      Z5, (R9)
 	ADDQ         R10, R9
 
-done_14:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -1924,8 +2021,8 @@ skip_14:
 	JLT  skip_15
 
 step_12:
-	CMPB    15(DX), $0x00
-	JNE     then_15
+	CMPB    42(DX), $0x00
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1933,9 +2030,9 @@ step_12:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z1
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_19
 
-then_15:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1944,15 +2041,15 @@ then_15:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_15:
+done_19:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z2
 	MOVQ         count+32(FP), R12
 
-repeat_11:
+repeat_13:
 	VMOVUPS (R11), Z3
 	KMOVW   (R10), K1
 	KMOVW   16(R10), K2
@@ -2001,18 +2098,15 @@ repeat_11:
 	VMULPS  448(R9), Z3, Z4
 	VADDPS  Z4, Z0, K1, Z0
 	VADDPS  Z4, Z1, K2, Z1
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    24(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_11
-	CMPB    16(DX), $0x00
-	JNE     then_16
+	JNZ     repeat_13
+	CMPB    43(DX), $0x00
+	JNE     then_20
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2020,10 +2114,10 @@ repeat_11:
 	ADDQ    R10, R9
 	VMOVUPS Z1, (R9)
 	ADDQ    R10, R9
-	JMP     done_16
+	JMP     done_20
 
-then_16:
-	VBROADCASTSS 20(DX), Z2
+then_20:
+	VBROADCASTSS 44(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -2036,7 +2130,7 @@ then_16:
 	VMOVUPS      Z3, (R9)
 	ADDQ         R10, R9
 
-done_16:
+done_20:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -2050,31 +2144,31 @@ skip_15:
 	JLT  skip_16
 
 step_13:
-	CMPB    15(DX), $0x00
-	JNE     then_17
+	CMPB    42(DX), $0x00
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_21
 
-then_17:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	ADDQ   R10, R9
 
-done_17:
+done_21:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Z1
 	MOVQ         count+32(FP), R12
 
-repeat_12:
+repeat_14:
 	VMOVUPS (R11), Z2
 	KMOVW   (R10), K1
 	VMULPS  (R9), Z2, Z3
@@ -2107,27 +2201,24 @@ repeat_12:
 	KMOVW   14(R10), K1
 	VMULPS  448(R9), Z2, Z3
 	VADDPS  Z3, Z0, K1, Z0
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    24(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_12
-	CMPB    16(DX), $0x00
-	JNE     then_18
+	JNZ     repeat_14
+	CMPB    43(DX), $0x00
+	JNE     then_22
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	ADDQ    R10, R9
-	JMP     done_18
+	JMP     done_22
 
-then_18:
-	VBROADCASTSS 20(DX), Z1
+then_22:
+	VBROADCASTSS 44(DX), Z1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -2136,7 +2227,7 @@ then_18:
 	VMOVUPS      Z2, (R9)
 	ADDQ         R10, R9
 
-done_18:
+done_22:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -2153,17 +2244,1740 @@ skip_16:
 
 skip_13:
 	ADDQ $0x00000001, BX
+	JMP  done_4
+
+then_4:
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, 8(SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_17
+
+step_14:
+	MOVQ 48(DX), SI
+	MOVQ 8(SP), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_18
+
+step_15:
+	CMPB    42(DX), $0x00
+	JNE     then_23
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	VMOVUPS 128(R9), Z10
+	VMOVUPS 192(R9), Z11
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z12
+	VMOVUPS 64(R9), Z13
+	VMOVUPS 128(R9), Z14
+	VMOVUPS 192(R9), Z15
+	ADDQ    R10, R9
+	JMP     done_23
+
+then_23:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	ADDQ   R10, R9
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	ADDQ   R10, R9
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	ADDQ   R10, R9
+
+done_23:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z16
+	MOVQ         count+32(FP), R12
+
+repeat_15:
+	VMOVUPS     (R11), Z17
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	KMOVW       32(R10), K3
+	KMOVW       48(R10), K4
+	VMULPS.BCST (R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 32(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 64(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 96(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	VMOVUPS     64(R11), Z17
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	KMOVW       34(R10), K3
+	KMOVW       50(R10), K4
+	VMULPS.BCST 4(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 36(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 68(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 100(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	VMOVUPS     128(R11), Z17
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	KMOVW       36(R10), K3
+	KMOVW       52(R10), K4
+	VMULPS.BCST 8(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 40(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 72(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 104(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	VMOVUPS     192(R11), Z17
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	KMOVW       38(R10), K3
+	KMOVW       54(R10), K4
+	VMULPS.BCST 12(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 44(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 76(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 108(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	VMOVUPS     256(R11), Z17
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	KMOVW       40(R10), K3
+	KMOVW       56(R10), K4
+	VMULPS.BCST 16(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 48(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 80(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 112(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	VMOVUPS     320(R11), Z17
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	KMOVW       42(R10), K3
+	KMOVW       58(R10), K4
+	VMULPS.BCST 20(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 52(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 84(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 116(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	VMOVUPS     384(R11), Z17
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	KMOVW       44(R10), K3
+	KMOVW       60(R10), K4
+	VMULPS.BCST 24(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 56(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 88(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 120(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	VMOVUPS     448(R11), Z17
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	KMOVW       46(R10), K3
+	KMOVW       62(R10), K4
+	VMULPS.BCST 28(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z0
+	VADDPS      Z18, Z4, K2, Z4
+	VADDPS      Z18, Z8, K3, Z8
+	VADDPS      Z18, Z12, K4, Z12
+	VMULPS.BCST 60(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z1
+	VADDPS      Z18, Z5, K2, Z5
+	VADDPS      Z18, Z9, K3, Z9
+	VADDPS      Z18, Z13, K4, Z13
+	VMULPS.BCST 92(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z2
+	VADDPS      Z18, Z6, K2, Z6
+	VADDPS      Z18, Z10, K3, Z10
+	VADDPS      Z18, Z14, K4, Z14
+	VMULPS.BCST 124(R9), Z17, Z18
+	VFMADD231PS Z16, Z18, K1, Z3
+	VADDPS      Z18, Z7, K2, Z7
+	VADDPS      Z18, Z11, K3, Z11
+	VADDPS      Z18, Z15, K4, Z15
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_15
+	CMPB        43(DX), $0x00
+	JNE         then_24
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	VMOVUPS     Z2, 128(R9)
+	VMOVUPS     Z3, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)
+	VMOVUPS     Z5, 64(R9)
+	VMOVUPS     Z6, 128(R9)
+	VMOVUPS     Z7, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z8, (R9)
+	VMOVUPS     Z9, 64(R9)
+	VMOVUPS     Z10, 128(R9)
+	VMOVUPS     Z11, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z12, (R9)
+	VMOVUPS     Z13, 64(R9)
+	VMOVUPS     Z14, 128(R9)
+	VMOVUPS     Z15, 192(R9)
+	ADDQ        R10, R9
+	JMP         done_24
+
+then_24:
+	VBROADCASTSS 44(DX), Z16
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z0, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z1, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z2, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z3, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z4, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z5, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z6, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z7, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z8, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z9, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z10, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z11, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z12, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z13, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z14, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PS  Z15, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+
+done_24:
+	MOVQ (CX), R9
+	SHLQ $0x08, R9
+	ADDQ R9, DI
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000004, R8
+	JGE  step_15
+
+skip_18:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_19
+
+step_16:
+	CMPB    42(DX), $0x00
+	JNE     then_25
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	ADDQ    R10, R9
+	JMP     done_25
+
+then_25:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	ADDQ   R10, R9
+
+done_25:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z8
+	MOVQ         count+32(FP), R12
+
+repeat_16:
+	VMOVUPS     (R11), Z9
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	VMULPS.BCST (R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 32(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 64(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 96(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	VMOVUPS     64(R11), Z9
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	VMULPS.BCST 4(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 36(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 68(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 100(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	VMOVUPS     128(R11), Z9
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	VMULPS.BCST 8(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 40(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 72(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 104(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	VMOVUPS     192(R11), Z9
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	VMULPS.BCST 12(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 44(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 76(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 108(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	VMOVUPS     256(R11), Z9
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	VMULPS.BCST 16(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 48(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 80(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 112(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	VMOVUPS     320(R11), Z9
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	VMULPS.BCST 20(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 52(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 84(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 116(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	VMOVUPS     384(R11), Z9
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	VMULPS.BCST 24(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 56(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 88(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 120(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	VMOVUPS     448(R11), Z9
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	VMULPS.BCST 28(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z4, K2, Z4
+	VMULPS.BCST 60(R9), Z9, Z10
+	VADDPS      Z10, Z1, K1, Z1
+	VADDPS      Z10, Z5, K2, Z5
+	VMULPS.BCST 92(R9), Z9, Z10
+	VADDPS      Z10, Z2, K1, Z2
+	VADDPS      Z10, Z6, K2, Z6
+	VMULPS.BCST 124(R9), Z9, Z10
+	VADDPS      Z10, Z3, K1, Z3
+	VADDPS      Z10, Z7, K2, Z7
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_16
+	CMPB        43(DX), $0x00
+	JNE         then_26
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	VMOVUPS     Z2, 128(R9)
+	VMOVUPS     Z3, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)
+	VMOVUPS     Z5, 64(R9)
+	VMOVUPS     Z6, 128(R9)
+	VMOVUPS     Z7, 192(R9)
+	ADDQ        R10, R9
+	JMP         done_26
+
+then_26:
+	VBROADCASTSS 44(DX), Z8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z0, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z1, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z2, Z8, Z9
+	VMOVUPS      Z9, 128(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z3, Z8, Z9
+	VMOVUPS      Z9, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z4, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z5, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z6, Z8, Z9
+	VMOVUPS      Z9, 128(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z7, Z8, Z9
+	VMOVUPS      Z9, 192(R9)
+	ADDQ         R10, R9
+
+done_26:
+	MOVQ (CX), R9
+	SHLQ $0x07, R9
+	ADDQ R9, DI
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000002, R8
+	JGE  step_16
+
+skip_19:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_20
+
+step_17:
+	CMPB    42(DX), $0x00
+	JNE     then_27
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	ADDQ    R10, R9
+	JMP     done_27
+
+then_27:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+
+done_27:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z4
+	MOVQ         count+32(FP), R12
+
+repeat_17:
+	VMOVUPS     (R11), Z5
+	KMOVW       (R10), K1
+	VMULPS.BCST (R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 32(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 64(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 96(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	VMOVUPS     64(R11), Z5
+	KMOVW       2(R10), K1
+	VMULPS.BCST 4(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 36(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 68(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 100(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	VMOVUPS     128(R11), Z5
+	KMOVW       4(R10), K1
+	VMULPS.BCST 8(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 40(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 72(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 104(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	VMOVUPS     192(R11), Z5
+	KMOVW       6(R10), K1
+	VMULPS.BCST 12(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 44(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 76(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 108(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	VMOVUPS     256(R11), Z5
+	KMOVW       8(R10), K1
+	VMULPS.BCST 16(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 48(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 80(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 112(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	VMOVUPS     320(R11), Z5
+	KMOVW       10(R10), K1
+	VMULPS.BCST 20(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 52(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 84(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 116(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	VMOVUPS     384(R11), Z5
+	KMOVW       12(R10), K1
+	VMULPS.BCST 24(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 56(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 88(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 120(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	VMOVUPS     448(R11), Z5
+	KMOVW       14(R10), K1
+	VMULPS.BCST 28(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VMULPS.BCST 60(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VMULPS.BCST 92(R9), Z5, Z6
+	VADDPS      Z6, Z2, K1, Z2
+	VMULPS.BCST 124(R9), Z5, Z6
+	VADDPS      Z6, Z3, K1, Z3
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_17
+	CMPB        43(DX), $0x00
+	JNE         then_28
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	VMOVUPS     Z2, 128(R9)
+	VMOVUPS     Z3, 192(R9)
+	ADDQ        R10, R9
+	JMP         done_28
+
+then_28:
+	VBROADCASTSS 44(DX), Z4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z1, Z4, Z5
+	VMOVUPS      Z5, 64(R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VMOVUPS      Z5, 128(R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS      Z5, 192(R9)
+	ADDQ         R10, R9
+
+done_28:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000001, R8
+	JGE  step_17
+
+skip_20:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000100, 8(SP)
+	ADDQ $0x00000080, AX
+	SUBQ $0x00000004, BX
+	JGE  step_14
+
+skip_17:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000002, BX
+	JLT  skip_21
+
+step_18:
+	MOVQ 48(DX), SI
+	MOVQ 8(SP), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_22
+
+step_19:
+	CMPB    42(DX), $0x00
+	JNE     then_29
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z6
+	VMOVUPS 64(R9), Z7
+	ADDQ    R10, R9
+	JMP     done_29
+
+then_29:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	ADDQ   R10, R9
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	ADDQ   R10, R9
+
+done_29:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z8
+	MOVQ         count+32(FP), R12
+
+repeat_18:
+	VMOVUPS     (R11), Z9
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	KMOVW       32(R10), K3
+	KMOVW       48(R10), K4
+	VMULPS.BCST (R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 32(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	VMOVUPS     64(R11), Z9
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	KMOVW       34(R10), K3
+	KMOVW       50(R10), K4
+	VMULPS.BCST 4(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 36(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	VMOVUPS     128(R11), Z9
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	KMOVW       36(R10), K3
+	KMOVW       52(R10), K4
+	VMULPS.BCST 8(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 40(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	VMOVUPS     192(R11), Z9
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	KMOVW       38(R10), K3
+	KMOVW       54(R10), K4
+	VMULPS.BCST 12(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 44(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	VMOVUPS     256(R11), Z9
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	KMOVW       40(R10), K3
+	KMOVW       56(R10), K4
+	VMULPS.BCST 16(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 48(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	VMOVUPS     320(R11), Z9
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	KMOVW       42(R10), K3
+	KMOVW       58(R10), K4
+	VMULPS.BCST 20(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 52(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	VMOVUPS     384(R11), Z9
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	KMOVW       44(R10), K3
+	KMOVW       60(R10), K4
+	VMULPS.BCST 24(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 56(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	VMOVUPS     448(R11), Z9
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	KMOVW       46(R10), K3
+	KMOVW       62(R10), K4
+	VMULPS.BCST 28(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z0
+	VADDPS      Z10, Z2, K2, Z2
+	VADDPS      Z10, Z4, K3, Z4
+	VADDPS      Z10, Z6, K4, Z6
+	VMULPS.BCST 60(R9), Z9, Z10
+	VFMADD231PS Z8, Z10, K1, Z1
+	VADDPS      Z10, Z3, K2, Z3
+	VADDPS      Z10, Z5, K3, Z5
+	VADDPS      Z10, Z7, K4, Z7
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_18
+	CMPB        43(DX), $0x00
+	JNE         then_30
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)
+	VMOVUPS     Z3, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)
+	VMOVUPS     Z5, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z7, 64(R9)
+	ADDQ        R10, R9
+	JMP         done_30
+
+then_30:
+	VBROADCASTSS 44(DX), Z8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z0, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z1, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z2, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z3, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z4, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z5, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z6, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  Z7, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+
+done_30:
+	MOVQ (CX), R9
+	SHLQ $0x08, R9
+	ADDQ R9, DI
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000004, R8
+	JGE  step_19
+
+skip_22:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_23
+
+step_20:
+	CMPB    42(DX), $0x00
+	JNE     then_31
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	ADDQ    R10, R9
+	JMP     done_31
+
+then_31:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+
+done_31:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z4
+	MOVQ         count+32(FP), R12
+
+repeat_19:
+	VMOVUPS     (R11), Z5
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	VMULPS.BCST (R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 32(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	VMOVUPS     64(R11), Z5
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	VMULPS.BCST 4(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 36(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	VMOVUPS     128(R11), Z5
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	VMULPS.BCST 8(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 40(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	VMOVUPS     192(R11), Z5
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	VMULPS.BCST 12(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 44(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	VMOVUPS     256(R11), Z5
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	VMULPS.BCST 16(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 48(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	VMOVUPS     320(R11), Z5
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	VMULPS.BCST 20(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 52(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	VMOVUPS     384(R11), Z5
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	VMULPS.BCST 24(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 56(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	VMOVUPS     448(R11), Z5
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	VMULPS.BCST 28(R9), Z5, Z6
+	VADDPS      Z6, Z0, K1, Z0
+	VADDPS      Z6, Z2, K2, Z2
+	VMULPS.BCST 60(R9), Z5, Z6
+	VADDPS      Z6, Z1, K1, Z1
+	VADDPS      Z6, Z3, K2, Z3
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_19
+	CMPB        43(DX), $0x00
+	JNE         then_32
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)
+	VMOVUPS     Z3, 64(R9)
+	ADDQ        R10, R9
+	JMP         done_32
+
+then_32:
+	VBROADCASTSS 44(DX), Z4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z1, Z4, Z5
+	VMOVUPS      Z5, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS      Z5, 64(R9)
+	ADDQ         R10, R9
+
+done_32:
+	MOVQ (CX), R9
+	SHLQ $0x07, R9
+	ADDQ R9, DI
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000002, R8
+	JGE  step_20
+
+skip_23:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_24
+
+step_21:
+	CMPB    42(DX), $0x00
+	JNE     then_33
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	ADDQ    R10, R9
+	JMP     done_33
+
+then_33:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+
+done_33:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z2
+	MOVQ         count+32(FP), R12
+
+repeat_20:
+	VMOVUPS     (R11), Z3
+	KMOVW       (R10), K1
+	VMULPS.BCST (R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 32(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	VMOVUPS     64(R11), Z3
+	KMOVW       2(R10), K1
+	VMULPS.BCST 4(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 36(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	VMOVUPS     128(R11), Z3
+	KMOVW       4(R10), K1
+	VMULPS.BCST 8(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 40(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	VMOVUPS     192(R11), Z3
+	KMOVW       6(R10), K1
+	VMULPS.BCST 12(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 44(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	VMOVUPS     256(R11), Z3
+	KMOVW       8(R10), K1
+	VMULPS.BCST 16(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 48(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	VMOVUPS     320(R11), Z3
+	KMOVW       10(R10), K1
+	VMULPS.BCST 20(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 52(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	VMOVUPS     384(R11), Z3
+	KMOVW       12(R10), K1
+	VMULPS.BCST 24(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 56(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	VMOVUPS     448(R11), Z3
+	KMOVW       14(R10), K1
+	VMULPS.BCST 28(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VMULPS.BCST 60(R9), Z3, Z4
+	VADDPS      Z4, Z1, K1, Z1
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_20
+	CMPB        43(DX), $0x00
+	JNE         then_34
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	ADDQ        R10, R9
+	JMP         done_34
+
+then_34:
+	VBROADCASTSS 44(DX), Z2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (R9)
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VMOVUPS      Z3, 64(R9)
+	ADDQ         R10, R9
+
+done_34:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000001, R8
+	JGE  step_21
+
+skip_24:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000080, 8(SP)
+	ADDQ $0x00000040, AX
+	SUBQ $0x00000002, BX
+	JGE  step_18
+
+skip_21:
+	ADDQ $0x00000002, BX
+	SUBQ $0x00000001, BX
+	JLT  skip_25
+
+step_22:
+	MOVQ 48(DX), SI
+	MOVQ 8(SP), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_26
+
+step_23:
+	CMPB    42(DX), $0x00
+	JNE     then_35
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z2
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z3
+	ADDQ    R10, R9
+	JMP     done_35
+
+then_35:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	ADDQ   R10, R9
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+	VXORPS Z2, Z2, Z2
+	ADDQ   R10, R9
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+
+done_35:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z4
+	MOVQ         count+32(FP), R12
+
+repeat_21:
+	VMOVUPS     (R11), Z5
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	KMOVW       32(R10), K3
+	KMOVW       48(R10), K4
+	VMULPS.BCST (R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	VMOVUPS     64(R11), Z5
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	KMOVW       34(R10), K3
+	KMOVW       50(R10), K4
+	VMULPS.BCST 4(R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	VMOVUPS     128(R11), Z5
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	KMOVW       36(R10), K3
+	KMOVW       52(R10), K4
+	VMULPS.BCST 8(R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	VMOVUPS     192(R11), Z5
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	KMOVW       38(R10), K3
+	KMOVW       54(R10), K4
+	VMULPS.BCST 12(R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	VMOVUPS     256(R11), Z5
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	KMOVW       40(R10), K3
+	KMOVW       56(R10), K4
+	VMULPS.BCST 16(R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	VMOVUPS     320(R11), Z5
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	KMOVW       42(R10), K3
+	KMOVW       58(R10), K4
+	VMULPS.BCST 20(R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	VMOVUPS     384(R11), Z5
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	KMOVW       44(R10), K3
+	KMOVW       60(R10), K4
+	VMULPS.BCST 24(R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	VMOVUPS     448(R11), Z5
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	KMOVW       46(R10), K3
+	KMOVW       62(R10), K4
+	VMULPS.BCST 28(R9), Z5, Z6
+	VFMADD231PS Z4, Z6, K1, Z0
+	VADDPS      Z6, Z1, K2, Z1
+	VADDPS      Z6, Z2, K3, Z2
+	VADDPS      Z6, Z3, K4, Z3
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_21
+	CMPB        43(DX), $0x00
+	JNE         then_36
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)
+	ADDQ        R10, R9
+	JMP         done_36
+
+then_36:
+	VBROADCASTSS 44(DX), Z4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z1, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+
+done_36:
+	MOVQ (CX), R9
+	SHLQ $0x08, R9
+	ADDQ R9, DI
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000004, R8
+	JGE  step_23
+
+skip_26:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_27
+
+step_24:
+	CMPB    42(DX), $0x00
+	JNE     then_37
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z1
+	ADDQ    R10, R9
+	JMP     done_37
+
+then_37:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	ADDQ   R10, R9
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+
+done_37:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z2
+	MOVQ         count+32(FP), R12
+
+repeat_22:
+	VMOVUPS     (R11), Z3
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	VMULPS.BCST (R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	VMOVUPS     64(R11), Z3
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	VMULPS.BCST 4(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	VMOVUPS     128(R11), Z3
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	VMULPS.BCST 8(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	VMOVUPS     192(R11), Z3
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	VMULPS.BCST 12(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	VMOVUPS     256(R11), Z3
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	VMULPS.BCST 16(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	VMOVUPS     320(R11), Z3
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	VMULPS.BCST 20(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	VMOVUPS     384(R11), Z3
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	VMULPS.BCST 24(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	VMOVUPS     448(R11), Z3
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	VMULPS.BCST 28(R9), Z3, Z4
+	VADDPS      Z4, Z0, K1, Z0
+	VADDPS      Z4, Z1, K2, Z1
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_22
+	CMPB        43(DX), $0x00
+	JNE         then_38
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)
+	ADDQ        R10, R9
+	JMP         done_38
+
+then_38:
+	VBROADCASTSS 44(DX), Z2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VMOVUPS      Z3, (R9)
+	ADDQ         R10, R9
+
+done_38:
+	MOVQ (CX), R9
+	SHLQ $0x07, R9
+	ADDQ R9, DI
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000002, R8
+	JGE  step_24
+
+skip_27:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_28
+
+step_25:
+	CMPB    42(DX), $0x00
+	JNE     then_39
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	ADDQ    R10, R9
+	JMP     done_39
+
+then_39:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	ADDQ   R10, R9
+
+done_39:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Z1
+	MOVQ         count+32(FP), R12
+
+repeat_23:
+	VMOVUPS     (R11), Z2
+	KMOVW       (R10), K1
+	VMULPS.BCST (R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	VMOVUPS     64(R11), Z2
+	KMOVW       2(R10), K1
+	VMULPS.BCST 4(R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	VMOVUPS     128(R11), Z2
+	KMOVW       4(R10), K1
+	VMULPS.BCST 8(R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	VMOVUPS     192(R11), Z2
+	KMOVW       6(R10), K1
+	VMULPS.BCST 12(R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	VMOVUPS     256(R11), Z2
+	KMOVW       8(R10), K1
+	VMULPS.BCST 16(R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	VMOVUPS     320(R11), Z2
+	KMOVW       10(R10), K1
+	VMULPS.BCST 20(R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	VMOVUPS     384(R11), Z2
+	KMOVW       12(R10), K1
+	VMULPS.BCST 24(R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	VMOVUPS     448(R11), Z2
+	KMOVW       14(R10), K1
+	VMULPS.BCST 28(R9), Z2, Z3
+	VADDPS      Z3, Z0, K1, Z0
+	ADDQ        24(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_23
+	CMPB        43(DX), $0x00
+	JNE         then_40
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	ADDQ        R10, R9
+	JMP         done_40
+
+then_40:
+	VBROADCASTSS 44(DX), Z1
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z2, Z2, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         R10, R9
+
+done_40:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000001, R8
+	JGE  step_25
+
+skip_28:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000040, 8(SP)
+	ADDQ $0x00000020, AX
+	SUBQ $0x00000001, BX
+	JGE  step_22
+
+skip_25:
+	ADDQ $0x00000001, BX
+
+done_4:
 	VZEROUPPER
 	RET
 
-// func factoredAVX512F64(first *struct{}, rule *struct{}, tiles *float64, exampleWeights *float64, count int)
+// func factoredAVX512F64(first *struct{}, rule *struct{}, tiles *float64, importances *float64, count int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·factoredAVX512F64(SB), $8-40
+TEXT ·factoredAVX512F64(SB), $16-40
 	MOVQ tiles+16(FP), AX
 	MOVQ first+0(FP), CX
 	MOVQ rule+8(FP), DX
-	MOVQ 40(DX), BX
-	MOVQ 48(CX), SI
+	MOVQ 64(DX), BX
+	MOVQ 56(CX), SI
 	MOVQ 24(SI), SI
 	MOVQ count+32(FP), DI
 
@@ -2176,9 +3990,9 @@ repeat_1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ   32(CX), R8
-	MOVQ   48(CX), R9
-	MOVQ   32(R9), R9
+	MOVQ   40(CX), R8
+	MOVQ   56(CX), R9
+	MOVQ   40(R9), R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	MOVQ   8(CX), R11
@@ -2186,6 +4000,8 @@ repeat_1:
 	JLT    skip_1
 
 step_1:
+	CMPB   48(DX), $0x00
+	JNE    then_1
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
@@ -2207,36 +4023,92 @@ step_1:
 	MOVQ   (CX), R14
 
 repeat_2:
+	VMOVUPS     (R13), Z24
+	VMOVUPS     (R13)(R10*1), Z25
+	VMOVUPS     (R12), Z26
+	VFMADD231PD Z26, Z24, Z8
+	VFMADD231PD Z26, Z25, Z16
+	VMOVUPS     64(R12), Z26
+	VFMADD231PD Z26, Z24, Z9
+	VFMADD231PD Z26, Z25, Z17
+	VMOVUPS     128(R12), Z26
+	VFMADD231PD Z26, Z24, Z10
+	VFMADD231PD Z26, Z25, Z18
+	VMOVUPS     192(R12), Z26
+	VFMADD231PD Z26, Z24, Z11
+	VFMADD231PD Z26, Z25, Z19
+	VMOVUPS     256(R12), Z26
+	VFMADD231PD Z26, Z24, Z12
+	VFMADD231PD Z26, Z25, Z20
+	VMOVUPS     320(R12), Z26
+	VFMADD231PD Z26, Z24, Z13
+	VFMADD231PD Z26, Z25, Z21
+	VMOVUPS     384(R12), Z26
+	VFMADD231PD Z26, Z24, Z14
+	VFMADD231PD Z26, Z25, Z22
+	VMOVUPS     448(R12), Z26
+	VFMADD231PD Z26, Z24, Z15
+	VFMADD231PD Z26, Z25, Z23
+	ADDQ        $0x40, R13
+	ADDQ        $0x00000200, R12
+	DECQ        R14
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   AX, R12
+	MOVQ   R8, R13
+	MOVQ   (CX), R14
+
+repeat_3:
 	VMOVUPS      (R13), Z24
 	VMOVUPS      (R13)(R10*1), Z25
-	VMOVUPS      (R12), Z26
+	VBROADCASTSD (R12), Z26
 	VFMADD231PD  Z26, Z24, Z8
 	VFMADD231PD  Z26, Z25, Z16
-	VMOVUPS      64(R12), Z26
+	VBROADCASTSD 8(R12), Z26
 	VFMADD231PD  Z26, Z24, Z9
 	VFMADD231PD  Z26, Z25, Z17
-	VMOVUPS      128(R12), Z26
+	VBROADCASTSD 16(R12), Z26
 	VFMADD231PD  Z26, Z24, Z10
 	VFMADD231PD  Z26, Z25, Z18
-	VMOVUPS      192(R12), Z26
+	VBROADCASTSD 24(R12), Z26
 	VFMADD231PD  Z26, Z24, Z11
 	VFMADD231PD  Z26, Z25, Z19
-	VMOVUPS      256(R12), Z26
+	VBROADCASTSD 32(R12), Z26
 	VFMADD231PD  Z26, Z24, Z12
 	VFMADD231PD  Z26, Z25, Z20
-	VMOVUPS      320(R12), Z26
+	VBROADCASTSD 40(R12), Z26
 	VFMADD231PD  Z26, Z24, Z13
 	VFMADD231PD  Z26, Z25, Z21
-	VMOVUPS      384(R12), Z26
+	VBROADCASTSD 48(R12), Z26
 	VFMADD231PD  Z26, Z24, Z14
 	VFMADD231PD  Z26, Z25, Z22
-	VMOVUPS      448(R12), Z26
+	VBROADCASTSD 56(R12), Z26
 	VFMADD231PD  Z26, Z24, Z15
 	VFMADD231PD  Z26, Z25, Z23
 	ADDQ         $0x40, R13
-	ADDQ         $0x00000200, R12
+	ADDQ         $0x00000040, R12
 	DECQ         R14
-	JNZ          repeat_2
+	JNZ          repeat_3
+
+done_1:
 	VMOVUPS      (R9), Z24
 	VBROADCASTSD literals<>+32(SB), Z25
 	VPTESTNMQ    Z25, Z8, K1
@@ -2299,6 +4171,8 @@ skip_1:
 	ADDQ   $0x00000002, R11
 	TESTQ  R11, R11
 	JEQ    skip_2
+	CMPB   48(DX), $0x00
+	JNE    then_2
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
@@ -2311,28 +4185,67 @@ skip_1:
 	MOVQ   R8, R12
 	MOVQ   (CX), R13
 
-repeat_3:
+repeat_4:
+	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z17
+	VFMADD231PD Z17, Z16, Z8
+	VMOVUPS     64(R11), Z17
+	VFMADD231PD Z17, Z16, Z9
+	VMOVUPS     128(R11), Z17
+	VFMADD231PD Z17, Z16, Z10
+	VMOVUPS     192(R11), Z17
+	VFMADD231PD Z17, Z16, Z11
+	VMOVUPS     256(R11), Z17
+	VFMADD231PD Z17, Z16, Z12
+	VMOVUPS     320(R11), Z17
+	VFMADD231PD Z17, Z16, Z13
+	VMOVUPS     384(R11), Z17
+	VFMADD231PD Z17, Z16, Z14
+	VMOVUPS     448(R11), Z17
+	VFMADD231PD Z17, Z16, Z15
+	ADDQ        $0x40, R12
+	ADDQ        $0x00000200, R11
+	DECQ        R13
+	JNZ         repeat_4
+	JMP         done_2
+
+then_2:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   AX, R11
+	MOVQ   R8, R12
+	MOVQ   (CX), R13
+
+repeat_5:
 	VMOVUPS      (R12), Z16
-	VMOVUPS      (R11), Z17
+	VBROADCASTSD (R11), Z17
 	VFMADD231PD  Z17, Z16, Z8
-	VMOVUPS      64(R11), Z17
+	VBROADCASTSD 8(R11), Z17
 	VFMADD231PD  Z17, Z16, Z9
-	VMOVUPS      128(R11), Z17
+	VBROADCASTSD 16(R11), Z17
 	VFMADD231PD  Z17, Z16, Z10
-	VMOVUPS      192(R11), Z17
+	VBROADCASTSD 24(R11), Z17
 	VFMADD231PD  Z17, Z16, Z11
-	VMOVUPS      256(R11), Z17
+	VBROADCASTSD 32(R11), Z17
 	VFMADD231PD  Z17, Z16, Z12
-	VMOVUPS      320(R11), Z17
+	VBROADCASTSD 40(R11), Z17
 	VFMADD231PD  Z17, Z16, Z13
-	VMOVUPS      384(R11), Z17
+	VBROADCASTSD 48(R11), Z17
 	VFMADD231PD  Z17, Z16, Z14
-	VMOVUPS      448(R11), Z17
+	VBROADCASTSD 56(R11), Z17
 	VFMADD231PD  Z17, Z16, Z15
 	ADDQ         $0x40, R12
-	ADDQ         $0x00000200, R11
+	ADDQ         $0x00000040, R11
 	DECQ         R13
-	JNZ          repeat_3
+	JNZ          repeat_5
+
+done_2:
 	VMOVUPS      (R9), Z16
 	VBROADCASTSD literals<>+32(SB), Z17
 	VPTESTNMQ    Z17, Z8, K1
@@ -2364,197 +4277,217 @@ repeat_3:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ             first+0(FP), R8
-	MOVQ             (R8), R8
-	SHLQ             $0x09, R8
-	ADDQ             AX, R8
-	VSUBPD           (R8), Z0, Z0
-	VSUBPD           64(R8), Z1, Z1
-	VSUBPD           128(R8), Z2, Z2
-	VSUBPD           192(R8), Z3, Z3
-	VSUBPD           256(R8), Z4, Z4
-	VSUBPD           320(R8), Z5, Z5
-	VSUBPD           384(R8), Z6, Z6
-	VSUBPD           448(R8), Z7, Z7
-	CMPB             24(DX), $0x00
-	JEQ              skip_3
-	VBROADCASTSD     (DX), Z20
-	VBROADCASTSD     8(DX), Z21
-	VMULPD           Z0, Z0, Z8
-	VMINPD           Z8, Z21, Z8
-	VMULPD           Z1, Z1, Z9
-	VMINPD           Z9, Z21, Z9
-	VMULPD           Z2, Z2, Z10
-	VMINPD           Z10, Z21, Z10
-	VMULPD           Z3, Z3, Z11
-	VMINPD           Z11, Z21, Z11
-	VBROADCASTSD     literals<>+40(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PD      Z20, Z8, Z16
-	VSUBPD           Z16, Z21, Z12
-	VFMADD213PD      Z12, Z20, Z8
+	MOVQ   40(DX), R8
+	ADDQ   AX, R8
+	CMPB   48(DX), $0x00
+	JNE    then_3
+	VSUBPD (R8), Z0, Z0
+	VSUBPD 64(R8), Z1, Z1
+	VSUBPD 128(R8), Z2, Z2
+	VSUBPD 192(R8), Z3, Z3
+	VSUBPD 256(R8), Z4, Z4
+	VSUBPD 320(R8), Z5, Z5
+	VSUBPD 384(R8), Z6, Z6
+	VSUBPD 448(R8), Z7, Z7
+	JMP    done_3
+
+then_3:
+	VSUBPD.BCST (R8), Z0, Z0
+	VSUBPD.BCST 8(R8), Z1, Z1
+	VSUBPD.BCST 16(R8), Z2, Z2
+	VSUBPD.BCST 24(R8), Z3, Z3
+	VSUBPD.BCST 32(R8), Z4, Z4
+	VSUBPD.BCST 40(R8), Z5, Z5
+	VSUBPD.BCST 48(R8), Z6, Z6
+	VSUBPD.BCST 56(R8), Z7, Z7
+
+done_3:
+	CMPQ             8(DX), $0x02
+	JNE              skip_3
+	VMOVUPS          Z0, (SI)
+	VMULPD           Z0, Z0, Z0
+	VMOVUPS          Z1, 64(SI)
+	VMULPD           Z1, Z1, Z1
+	VMOVUPS          Z2, 128(SI)
+	VMULPD           Z2, Z2, Z2
+	VMOVUPS          Z3, 192(SI)
+	VMULPD           Z3, Z3, Z3
+	VMOVUPS          Z4, 256(SI)
+	VMULPD           Z4, Z4, Z4
+	VMOVUPS          Z5, 320(SI)
+	VMULPD           Z5, Z5, Z5
+	VMOVUPS          Z6, 384(SI)
+	VMULPD           Z6, Z6, Z6
+	VMOVUPS          Z7, 448(SI)
+	VMULPD           Z7, Z7, Z7
+	VBROADCASTSD     16(DX), Z24
+	VBROADCASTSD     24(DX), Z25
+	VMINPD           Z0, Z25, Z0
+	VMINPD           Z1, Z25, Z1
+	VMINPD           Z2, Z25, Z2
+	VMINPD           Z3, Z25, Z3
+	VMINPD           Z4, Z25, Z4
+	VMINPD           Z5, Z25, Z5
+	VMINPD           Z6, Z25, Z6
+	VMINPD           Z7, Z25, Z7
+	VBROADCASTSD     literals<>+40(SB), Z25
+	VMOVAPS          Z25, Z16
+	VFMADD231PD      Z24, Z0, Z16
+	VSUBPD           Z16, Z25, Z8
+	VFMADD213PD      Z8, Z24, Z0
 	VPSLLQ           $0x34, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PD      Z20, Z9, Z17
-	VSUBPD           Z17, Z21, Z13
-	VFMADD213PD      Z13, Z20, Z9
+	VMOVAPS          Z25, Z17
+	VFMADD231PD      Z24, Z1, Z17
+	VSUBPD           Z17, Z25, Z9
+	VFMADD213PD      Z9, Z24, Z1
 	VPSLLQ           $0x34, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PD      Z20, Z10, Z18
-	VSUBPD           Z18, Z21, Z14
-	VFMADD213PD      Z14, Z20, Z10
+	VMOVAPS          Z25, Z18
+	VFMADD231PD      Z24, Z2, Z18
+	VSUBPD           Z18, Z25, Z10
+	VFMADD213PD      Z10, Z24, Z2
 	VPSLLQ           $0x34, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PD      Z20, Z11, Z19
-	VSUBPD           Z19, Z21, Z15
-	VFMADD213PD      Z15, Z20, Z11
+	VMOVAPS          Z25, Z19
+	VFMADD231PD      Z24, Z3, Z19
+	VSUBPD           Z19, Z25, Z11
+	VFMADD213PD      Z11, Z24, Z3
 	VPSLLQ           $0x34, Z19, Z19
-	VBROADCASTSD     literals<>+136(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+88(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+88(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+88(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+88(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+80(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+80(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+80(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+80(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+72(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+72(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+72(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+72(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+64(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+64(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+64(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+64(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+56(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+56(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+56(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+56(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+48(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+48(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+48(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+48(SB), Z11, Z15
-	VMULPD           Z16, Z12, Z12
-	VMULPD           Z17, Z13, Z13
-	VMULPD           Z18, Z14, Z14
-	VMULPD           Z19, Z15, Z15
-	VMULPD           Z12, Z0, Z0
-	VMULPD           Z13, Z1, Z1
-	VMULPD           Z14, Z2, Z2
-	VMULPD           Z15, Z3, Z3
-	VBROADCASTSD     (DX), Z20
-	VBROADCASTSD     8(DX), Z21
-	VMULPD           Z4, Z4, Z8
-	VMINPD           Z8, Z21, Z8
-	VMULPD           Z5, Z5, Z9
-	VMINPD           Z9, Z21, Z9
-	VMULPD           Z6, Z6, Z10
-	VMINPD           Z10, Z21, Z10
-	VMULPD           Z7, Z7, Z11
-	VMINPD           Z11, Z21, Z11
-	VBROADCASTSD     literals<>+40(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PD      Z20, Z8, Z16
-	VSUBPD           Z16, Z21, Z12
-	VFMADD213PD      Z12, Z20, Z8
-	VPSLLQ           $0x34, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PD      Z20, Z9, Z17
-	VSUBPD           Z17, Z21, Z13
-	VFMADD213PD      Z13, Z20, Z9
-	VPSLLQ           $0x34, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PD      Z20, Z10, Z18
-	VSUBPD           Z18, Z21, Z14
-	VFMADD213PD      Z14, Z20, Z10
-	VPSLLQ           $0x34, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PD      Z20, Z11, Z19
-	VSUBPD           Z19, Z21, Z15
-	VFMADD213PD      Z15, Z20, Z11
-	VPSLLQ           $0x34, Z19, Z19
-	VBROADCASTSD     literals<>+136(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+88(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+88(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+88(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+88(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+80(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+80(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+80(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+80(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+72(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+72(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+72(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+72(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+64(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+64(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+64(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+64(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+56(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+56(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+56(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+56(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+48(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+48(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+48(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+48(SB), Z11, Z15
-	VMULPD           Z16, Z12, Z12
-	VMULPD           Z17, Z13, Z13
-	VMULPD           Z18, Z14, Z14
-	VMULPD           Z19, Z15, Z15
-	VMULPD           Z12, Z4, Z4
-	VMULPD           Z13, Z5, Z5
-	VMULPD           Z14, Z6, Z6
-	VMULPD           Z15, Z7, Z7
+	VMOVAPS          Z25, Z20
+	VFMADD231PD      Z24, Z4, Z20
+	VSUBPD           Z20, Z25, Z12
+	VFMADD213PD      Z12, Z24, Z4
+	VPSLLQ           $0x34, Z20, Z20
+	VMOVAPS          Z25, Z21
+	VFMADD231PD      Z24, Z5, Z21
+	VSUBPD           Z21, Z25, Z13
+	VFMADD213PD      Z13, Z24, Z5
+	VPSLLQ           $0x34, Z21, Z21
+	VMOVAPS          Z25, Z22
+	VFMADD231PD      Z24, Z6, Z22
+	VSUBPD           Z22, Z25, Z14
+	VFMADD213PD      Z14, Z24, Z6
+	VPSLLQ           $0x34, Z22, Z22
+	VMOVAPS          Z25, Z23
+	VFMADD231PD      Z24, Z7, Z23
+	VSUBPD           Z23, Z25, Z15
+	VFMADD213PD      Z15, Z24, Z7
+	VPSLLQ           $0x34, Z23, Z23
+	VBROADCASTSD     literals<>+136(SB), Z8
+	VMOVAPS          Z8, Z9
+	VMOVAPS          Z8, Z10
+	VMOVAPS          Z8, Z11
+	VMOVAPS          Z8, Z12
+	VMOVAPS          Z8, Z13
+	VMOVAPS          Z8, Z14
+	VMOVAPS          Z8, Z15
+	VFMADD213PD.BCST literals<>+128(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+128(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+128(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+128(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+128(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+128(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+128(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+128(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+120(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+120(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+120(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+120(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+120(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+120(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+120(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+120(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+112(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+112(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+112(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+112(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+112(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+112(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+112(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+112(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+104(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+104(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+104(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+104(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+104(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+104(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+104(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+104(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+96(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+96(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+96(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+96(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+96(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+96(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+96(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+96(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+88(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+88(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+88(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+88(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+88(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+88(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+88(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+88(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+80(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+80(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+80(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+80(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+80(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+80(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+80(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+80(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+72(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+72(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+72(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+72(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+72(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+72(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+72(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+72(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+64(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+64(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+64(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+64(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+64(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+64(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+64(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+64(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+56(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+56(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+56(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+56(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+56(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+56(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+56(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+56(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+48(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+48(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+48(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+48(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+48(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+48(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+48(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+48(SB), Z7, Z15
+	VMULPD           Z16, Z8, Z8
+	VMULPD           Z17, Z9, Z9
+	VMULPD           Z18, Z10, Z10
+	VMULPD           Z19, Z11, Z11
+	VMULPD           Z20, Z12, Z12
+	VMULPD           Z21, Z13, Z13
+	VMULPD           Z22, Z14, Z14
+	VMULPD           Z23, Z15, Z15
+	VMULPD           (SI), Z8, Z0
+	VMULPD           64(SI), Z9, Z1
+	VMULPD           128(SI), Z10, Z2
+	VMULPD           192(SI), Z11, Z3
+	VMULPD           256(SI), Z12, Z4
+	VMULPD           320(SI), Z13, Z5
+	VMULPD           384(SI), Z14, Z6
+	VMULPD           448(SI), Z15, Z7
+	JMP              chosen_1
 
 skip_3:
-	MOVQ   exampleWeights+24(FP), R8
+chosen_1:
+	MOVQ   importances+24(FP), R8
 	TESTQ  R8, R8
 	JEQ    skip_4
 	VMULPD (R8), Z0, Z0
@@ -2565,7 +4498,7 @@ skip_3:
 	VMULPD 320(R8), Z5, Z5
 	VMULPD 384(R8), Z6, Z6
 	VMULPD 448(R8), Z7, Z7
-	ADDQ   $0x00000200, exampleWeights+24(FP)
+	ADDQ   $0x00000200, importances+24(FP)
 
 skip_4:
 	VMOVUPS Z0, (SI)
@@ -2577,29 +4510,28 @@ skip_4:
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
 	ADDQ    $0x00000200, SI
-	MOVQ    (CX), R8
-	SHLQ    $0x09, R8
-	ADDQ    R8, AX
-	ADDQ    $0x00000200, AX
+	ADDQ    32(DX), AX
 	DECQ    DI
 	JNZ     repeat_1
 	MOVQ    tiles+16(FP), AX
+	CMPB    48(DX), $0x00
+	JNE     then_4
 	MOVQ    (CX), BX
-	MOVQ    40(CX), SI
+	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
 	SUBQ    $0x00000004, BX
 	JLT     skip_5
 
 step_2:
-	MOVQ 40(DX), SI
+	MOVQ 64(DX), SI
 	MOVQ (SP), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000004, R8
 	JLT  skip_6
 
 step_3:
-	CMPB    27(DX), $0x00
-	JNE     then_1
+	CMPB    50(DX), $0x00
+	JNE     then_5
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2623,9 +4555,9 @@ step_3:
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
 	ADDQ    R10, R9
-	JMP     done_1
+	JMP     done_5
 
-then_1:
+then_5:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -2650,15 +4582,15 @@ then_1:
 	VXORPS Z15, Z15, Z15
 	ADDQ   R10, R9
 
-done_1:
+done_5:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z16
 	MOVQ         count+32(FP), R12
 
-repeat_4:
+repeat_6:
 	VMOVUPS     (R11), Z17
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -2859,18 +4791,15 @@ repeat_4:
 	VADDPD      Z18, Z7, K2, Z7
 	VADDPD      Z18, Z11, K3, Z11
 	VADDPD      Z18, Z15, K4, Z15
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_4
-	CMPB        28(DX), $0x00
-	JNE         then_2
+	JNZ         repeat_6
+	CMPB        51(DX), $0x00
+	JNE         then_6
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -2894,10 +4823,10 @@ repeat_4:
 	VMOVUPS     Z14, 128(R9)
 	VMOVUPS     Z15, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_2
+	JMP         done_6
 
-then_2:
-	VBROADCASTSD 32(DX), Z16
+then_6:
+	VBROADCASTSD 56(DX), Z16
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -2954,7 +4883,7 @@ then_2:
 	VMOVUPS      Z17, 192(R9)
 	ADDQ         R10, R9
 
-done_2:
+done_6:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -2968,8 +4897,8 @@ skip_6:
 	JLT  skip_7
 
 step_4:
-	CMPB    27(DX), $0x00
-	JNE     then_3
+	CMPB    50(DX), $0x00
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2983,9 +4912,9 @@ step_4:
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_3
+	JMP     done_7
 
-then_3:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3000,15 +4929,15 @@ then_3:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_3:
+done_7:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z8
 	MOVQ         count+32(FP), R12
 
-repeat_5:
+repeat_7:
 	VMOVUPS     (R11), Z9
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -3129,18 +5058,15 @@ repeat_5:
 	VMULPD      1984(R9), Z9, Z10
 	VADDPD      Z10, Z3, K1, Z3
 	VADDPD      Z10, Z7, K2, Z7
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_5
-	CMPB        28(DX), $0x00
-	JNE         then_4
+	JNZ         repeat_7
+	CMPB        51(DX), $0x00
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -3154,10 +5080,10 @@ repeat_5:
 	VMOVUPS     Z6, 128(R9)
 	VMOVUPS     Z7, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_4
+	JMP         done_8
 
-then_4:
-	VBROADCASTSD 32(DX), Z8
+then_8:
+	VBROADCASTSD 56(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -3188,7 +5114,7 @@ then_4:
 	VMOVUPS      Z9, 192(R9)
 	ADDQ         R10, R9
 
-done_4:
+done_8:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -3202,8 +5128,8 @@ skip_7:
 	JLT  skip_8
 
 step_5:
-	CMPB    27(DX), $0x00
-	JNE     then_5
+	CMPB    50(DX), $0x00
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3212,9 +5138,9 @@ step_5:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_9
 
-then_5:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3224,15 +5150,15 @@ then_5:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_5:
+done_9:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z4
 	MOVQ         count+32(FP), R12
 
-repeat_6:
+repeat_8:
 	VMOVUPS (R11), Z5
 	KMOVW   (R10), K1
 	VMULPD  (R9), Z5, Z6
@@ -3313,18 +5239,15 @@ repeat_6:
 	VADDPD  Z6, Z2, K1, Z2
 	VMULPD  1984(R9), Z5, Z6
 	VADDPD  Z6, Z3, K1, Z3
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    32(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_6
-	CMPB    28(DX), $0x00
-	JNE     then_6
+	JNZ     repeat_8
+	CMPB    51(DX), $0x00
+	JNE     then_10
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3333,10 +5256,10 @@ repeat_6:
 	VMOVUPS Z2, 128(R9)
 	VMOVUPS Z3, 192(R9)
 	ADDQ    R10, R9
-	JMP     done_6
+	JMP     done_10
 
-then_6:
-	VBROADCASTSD 32(DX), Z4
+then_10:
+	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -3354,7 +5277,7 @@ then_6:
 	VMOVUPS      Z5, 192(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_10:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -3375,15 +5298,15 @@ skip_5:
 	JLT  skip_9
 
 step_6:
-	MOVQ 40(DX), SI
+	MOVQ 64(DX), SI
 	MOVQ (SP), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000004, R8
 	JLT  skip_10
 
 step_7:
-	CMPB    27(DX), $0x00
-	JNE     then_7
+	CMPB    50(DX), $0x00
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3399,9 +5322,9 @@ step_7:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_11
 
-then_7:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3418,15 +5341,15 @@ then_7:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_7:
+done_11:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z8
 	MOVQ         count+32(FP), R12
 
-repeat_7:
+repeat_9:
 	VMOVUPS     (R11), Z9
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -3547,18 +5470,15 @@ repeat_7:
 	VADDPD      Z10, Z3, K2, Z3
 	VADDPD      Z10, Z5, K3, Z5
 	VADDPD      Z10, Z7, K4, Z7
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_7
-	CMPB        28(DX), $0x00
-	JNE         then_8
+	JNZ         repeat_9
+	CMPB        51(DX), $0x00
+	JNE         then_12
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -3574,10 +5494,10 @@ repeat_7:
 	VMOVUPS     Z6, (R9)
 	VMOVUPS     Z7, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_12
 
-then_8:
-	VBROADCASTSD 32(DX), Z8
+then_12:
+	VBROADCASTSD 56(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -3610,7 +5530,7 @@ then_8:
 	VMOVUPS      Z9, 64(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -3624,8 +5544,8 @@ skip_10:
 	JLT  skip_11
 
 step_8:
-	CMPB    27(DX), $0x00
-	JNE     then_9
+	CMPB    50(DX), $0x00
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3635,9 +5555,9 @@ step_8:
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_13
 
-then_9:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3648,15 +5568,15 @@ then_9:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_9:
+done_13:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z4
 	MOVQ         count+32(FP), R12
 
-repeat_8:
+repeat_10:
 	VMOVUPS (R11), Z5
 	KMOVW   (R10), K1
 	KMOVW   16(R10), K2
@@ -3729,18 +5649,15 @@ repeat_8:
 	VMULPD  960(R9), Z5, Z6
 	VADDPD  Z6, Z1, K1, Z1
 	VADDPD  Z6, Z3, K2, Z3
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    32(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_8
-	CMPB    28(DX), $0x00
-	JNE     then_10
+	JNZ     repeat_10
+	CMPB    51(DX), $0x00
+	JNE     then_14
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3750,10 +5667,10 @@ repeat_8:
 	VMOVUPS Z2, (R9)
 	VMOVUPS Z3, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_10
+	JMP     done_14
 
-then_10:
-	VBROADCASTSD 32(DX), Z4
+then_14:
+	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -3772,7 +5689,7 @@ then_10:
 	VMOVUPS      Z5, 64(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -3786,17 +5703,17 @@ skip_11:
 	JLT  skip_12
 
 step_9:
-	CMPB    27(DX), $0x00
-	JNE     then_11
+	CMPB    50(DX), $0x00
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_15
 
-then_11:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3804,15 +5721,15 @@ then_11:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_11:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z2
 	MOVQ         count+32(FP), R12
 
-repeat_9:
+repeat_11:
 	VMOVUPS (R11), Z3
 	KMOVW   (R10), K1
 	VMULPD  (R9), Z3, Z4
@@ -3861,28 +5778,25 @@ repeat_9:
 	VADDPD  Z4, Z0, K1, Z0
 	VMULPD  960(R9), Z3, Z4
 	VADDPD  Z4, Z1, K1, Z1
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    32(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_9
-	CMPB    28(DX), $0x00
-	JNE     then_12
+	JNZ     repeat_11
+	CMPB    51(DX), $0x00
+	JNE     then_16
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_12
+	JMP     done_16
 
-then_12:
-	VBROADCASTSD 32(DX), Z2
+then_16:
+	VBROADCASTSD 56(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -3894,7 +5808,7 @@ then_12:
 	VMOVUPS      Z3, 64(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -3915,15 +5829,15 @@ skip_9:
 	JLT  skip_13
 
 step_10:
-	MOVQ 40(DX), SI
+	MOVQ 64(DX), SI
 	MOVQ (SP), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000004, R8
 	JLT  skip_14
 
 step_11:
-	CMPB    27(DX), $0x00
-	JNE     then_13
+	CMPB    50(DX), $0x00
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3935,9 +5849,9 @@ step_11:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z3
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_17
 
-then_13:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3950,15 +5864,15 @@ then_13:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_13:
+done_17:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z4
 	MOVQ         count+32(FP), R12
 
-repeat_10:
+repeat_12:
 	VMOVUPS     (R11), Z5
 	KMOVW       (R10), K1
 	KMOVW       16(R10), K2
@@ -4039,18 +5953,15 @@ repeat_10:
 	VADDPD      Z6, Z1, K2, Z1
 	VADDPD      Z6, Z2, K3, Z2
 	VADDPD      Z6, Z3, K4, Z3
-	MOVQ        (CX), R13
-	SHLQ        $0x09, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000200, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x04, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000200, R11
 	DECQ        R12
-	JNZ         repeat_10
-	CMPB        28(DX), $0x00
-	JNE         then_14
+	JNZ         repeat_12
+	CMPB        51(DX), $0x00
+	JNE         then_18
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -4062,10 +5973,10 @@ repeat_10:
 	ADDQ        R10, R9
 	VMOVUPS     Z3, (R9)
 	ADDQ        R10, R9
-	JMP         done_14
+	JMP         done_18
 
-then_14:
-	VBROADCASTSD 32(DX), Z4
+then_18:
+	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -4086,7 +5997,7 @@ then_14:
 	VMOVUPS      Z5, (R9)
 	ADDQ         R10, R9
 
-done_14:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -4100,8 +6011,8 @@ skip_14:
 	JLT  skip_15
 
 step_12:
-	CMPB    27(DX), $0x00
-	JNE     then_15
+	CMPB    50(DX), $0x00
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -4109,9 +6020,9 @@ step_12:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z1
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_19
 
-then_15:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -4120,15 +6031,15 @@ then_15:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_15:
+done_19:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z2
 	MOVQ         count+32(FP), R12
 
-repeat_11:
+repeat_13:
 	VMOVUPS (R11), Z3
 	KMOVW   (R10), K1
 	KMOVW   16(R10), K2
@@ -4177,18 +6088,15 @@ repeat_11:
 	VMULPD  448(R9), Z3, Z4
 	VADDPD  Z4, Z0, K1, Z0
 	VADDPD  Z4, Z1, K2, Z1
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    32(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_11
-	CMPB    28(DX), $0x00
-	JNE     then_16
+	JNZ     repeat_13
+	CMPB    51(DX), $0x00
+	JNE     then_20
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -4196,10 +6104,10 @@ repeat_11:
 	ADDQ    R10, R9
 	VMOVUPS Z1, (R9)
 	ADDQ    R10, R9
-	JMP     done_16
+	JMP     done_20
 
-then_16:
-	VBROADCASTSD 32(DX), Z2
+then_20:
+	VBROADCASTSD 56(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -4212,7 +6120,7 @@ then_16:
 	VMOVUPS      Z3, (R9)
 	ADDQ         R10, R9
 
-done_16:
+done_20:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -4226,31 +6134,31 @@ skip_15:
 	JLT  skip_16
 
 step_13:
-	CMPB    27(DX), $0x00
-	JNE     then_17
+	CMPB    50(DX), $0x00
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_21
 
-then_17:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	ADDQ   R10, R9
 
-done_17:
+done_21:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Z1
 	MOVQ         count+32(FP), R12
 
-repeat_12:
+repeat_14:
 	VMOVUPS (R11), Z2
 	KMOVW   (R10), K1
 	VMULPD  (R9), Z2, Z3
@@ -4283,27 +6191,24 @@ repeat_12:
 	KMOVW   14(R10), K1
 	VMULPD  448(R9), Z2, Z3
 	VADDPD  Z3, Z0, K1, Z0
-	MOVQ    (CX), R13
-	SHLQ    $0x09, R13
-	ADDQ    R13, R9
-	ADDQ    $0x00000200, R9
+	ADDQ    32(DX), R9
 	MOVQ    8(CX), R13
 	SHLQ    $0x04, R13
 	ADDQ    R13, R10
 	ADDQ    $0x00000200, R11
 	DECQ    R12
-	JNZ     repeat_12
-	CMPB    28(DX), $0x00
-	JNE     then_18
+	JNZ     repeat_14
+	CMPB    51(DX), $0x00
+	JNE     then_22
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	ADDQ    R10, R9
-	JMP     done_18
+	JMP     done_22
 
-then_18:
-	VBROADCASTSD 32(DX), Z1
+then_22:
+	VBROADCASTSD 56(DX), Z1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x06, R10
@@ -4312,7 +6217,7 @@ then_18:
 	VMOVUPS      Z2, (R9)
 	ADDQ         R10, R9
 
-done_18:
+done_22:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -4329,17 +6234,1740 @@ skip_16:
 
 skip_13:
 	ADDQ $0x00000001, BX
+	JMP  done_4
+
+then_4:
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, 8(SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_17
+
+step_14:
+	MOVQ 64(DX), SI
+	MOVQ 8(SP), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_18
+
+step_15:
+	CMPB    50(DX), $0x00
+	JNE     then_23
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	VMOVUPS 128(R9), Z10
+	VMOVUPS 192(R9), Z11
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z12
+	VMOVUPS 64(R9), Z13
+	VMOVUPS 128(R9), Z14
+	VMOVUPS 192(R9), Z15
+	ADDQ    R10, R9
+	JMP     done_23
+
+then_23:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	ADDQ   R10, R9
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	ADDQ   R10, R9
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	ADDQ   R10, R9
+
+done_23:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z16
+	MOVQ         count+32(FP), R12
+
+repeat_15:
+	VMOVUPS     (R11), Z17
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	KMOVW       32(R10), K3
+	KMOVW       48(R10), K4
+	VMULPD.BCST (R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 64(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 128(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 192(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	VMOVUPS     64(R11), Z17
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	KMOVW       34(R10), K3
+	KMOVW       50(R10), K4
+	VMULPD.BCST 8(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 72(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 136(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 200(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	VMOVUPS     128(R11), Z17
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	KMOVW       36(R10), K3
+	KMOVW       52(R10), K4
+	VMULPD.BCST 16(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 80(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 144(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 208(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	VMOVUPS     192(R11), Z17
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	KMOVW       38(R10), K3
+	KMOVW       54(R10), K4
+	VMULPD.BCST 24(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 88(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 152(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 216(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	VMOVUPS     256(R11), Z17
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	KMOVW       40(R10), K3
+	KMOVW       56(R10), K4
+	VMULPD.BCST 32(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 96(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 160(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 224(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	VMOVUPS     320(R11), Z17
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	KMOVW       42(R10), K3
+	KMOVW       58(R10), K4
+	VMULPD.BCST 40(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 104(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 168(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 232(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	VMOVUPS     384(R11), Z17
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	KMOVW       44(R10), K3
+	KMOVW       60(R10), K4
+	VMULPD.BCST 48(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 112(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 176(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 240(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	VMOVUPS     448(R11), Z17
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	KMOVW       46(R10), K3
+	KMOVW       62(R10), K4
+	VMULPD.BCST 56(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z0
+	VADDPD      Z18, Z4, K2, Z4
+	VADDPD      Z18, Z8, K3, Z8
+	VADDPD      Z18, Z12, K4, Z12
+	VMULPD.BCST 120(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z1
+	VADDPD      Z18, Z5, K2, Z5
+	VADDPD      Z18, Z9, K3, Z9
+	VADDPD      Z18, Z13, K4, Z13
+	VMULPD.BCST 184(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z2
+	VADDPD      Z18, Z6, K2, Z6
+	VADDPD      Z18, Z10, K3, Z10
+	VADDPD      Z18, Z14, K4, Z14
+	VMULPD.BCST 248(R9), Z17, Z18
+	VFMADD231PD Z16, Z18, K1, Z3
+	VADDPD      Z18, Z7, K2, Z7
+	VADDPD      Z18, Z11, K3, Z11
+	VADDPD      Z18, Z15, K4, Z15
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_15
+	CMPB        51(DX), $0x00
+	JNE         then_24
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	VMOVUPS     Z2, 128(R9)
+	VMOVUPS     Z3, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)
+	VMOVUPS     Z5, 64(R9)
+	VMOVUPS     Z6, 128(R9)
+	VMOVUPS     Z7, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z8, (R9)
+	VMOVUPS     Z9, 64(R9)
+	VMOVUPS     Z10, 128(R9)
+	VMOVUPS     Z11, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z12, (R9)
+	VMOVUPS     Z13, 64(R9)
+	VMOVUPS     Z14, 128(R9)
+	VMOVUPS     Z15, 192(R9)
+	ADDQ        R10, R9
+	JMP         done_24
+
+then_24:
+	VBROADCASTSD 56(DX), Z16
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z0, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z1, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z2, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z3, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z4, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z5, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z6, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z7, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z8, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z9, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z10, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z11, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z12, Z16, Z17
+	VMOVUPS      Z17, (R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z13, Z16, Z17
+	VMOVUPS      Z17, 64(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z14, Z16, Z17
+	VMOVUPS      Z17, 128(R9)
+	VXORPS       Z17, Z17, Z17
+	VFMADD231PD  Z15, Z16, Z17
+	VMOVUPS      Z17, 192(R9)
+	ADDQ         R10, R9
+
+done_24:
+	MOVQ (CX), R9
+	SHLQ $0x08, R9
+	ADDQ R9, DI
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000004, R8
+	JGE  step_15
+
+skip_18:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_19
+
+step_16:
+	CMPB    50(DX), $0x00
+	JNE     then_25
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	ADDQ    R10, R9
+	JMP     done_25
+
+then_25:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	ADDQ   R10, R9
+
+done_25:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z8
+	MOVQ         count+32(FP), R12
+
+repeat_16:
+	VMOVUPS     (R11), Z9
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	VMULPD.BCST (R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 64(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 128(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 192(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	VMOVUPS     64(R11), Z9
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	VMULPD.BCST 8(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 72(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 136(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 200(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	VMOVUPS     128(R11), Z9
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	VMULPD.BCST 16(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 80(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 144(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 208(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	VMOVUPS     192(R11), Z9
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	VMULPD.BCST 24(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 88(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 152(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 216(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	VMOVUPS     256(R11), Z9
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	VMULPD.BCST 32(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 96(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 160(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 224(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	VMOVUPS     320(R11), Z9
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	VMULPD.BCST 40(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 104(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 168(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 232(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	VMOVUPS     384(R11), Z9
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	VMULPD.BCST 48(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 112(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 176(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 240(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	VMOVUPS     448(R11), Z9
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	VMULPD.BCST 56(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z4, K2, Z4
+	VMULPD.BCST 120(R9), Z9, Z10
+	VADDPD      Z10, Z1, K1, Z1
+	VADDPD      Z10, Z5, K2, Z5
+	VMULPD.BCST 184(R9), Z9, Z10
+	VADDPD      Z10, Z2, K1, Z2
+	VADDPD      Z10, Z6, K2, Z6
+	VMULPD.BCST 248(R9), Z9, Z10
+	VADDPD      Z10, Z3, K1, Z3
+	VADDPD      Z10, Z7, K2, Z7
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_16
+	CMPB        51(DX), $0x00
+	JNE         then_26
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	VMOVUPS     Z2, 128(R9)
+	VMOVUPS     Z3, 192(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)
+	VMOVUPS     Z5, 64(R9)
+	VMOVUPS     Z6, 128(R9)
+	VMOVUPS     Z7, 192(R9)
+	ADDQ        R10, R9
+	JMP         done_26
+
+then_26:
+	VBROADCASTSD 56(DX), Z8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z1, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z2, Z8, Z9
+	VMOVUPS      Z9, 128(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VMOVUPS      Z9, 192(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z5, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z6, Z8, Z9
+	VMOVUPS      Z9, 128(R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z7, Z8, Z9
+	VMOVUPS      Z9, 192(R9)
+	ADDQ         R10, R9
+
+done_26:
+	MOVQ (CX), R9
+	SHLQ $0x07, R9
+	ADDQ R9, DI
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000002, R8
+	JGE  step_16
+
+skip_19:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_20
+
+step_17:
+	CMPB    50(DX), $0x00
+	JNE     then_27
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	ADDQ    R10, R9
+	JMP     done_27
+
+then_27:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+
+done_27:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z4
+	MOVQ         count+32(FP), R12
+
+repeat_17:
+	VMOVUPS     (R11), Z5
+	KMOVW       (R10), K1
+	VMULPD.BCST (R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 64(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 128(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 192(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	VMOVUPS     64(R11), Z5
+	KMOVW       2(R10), K1
+	VMULPD.BCST 8(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 72(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 136(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 200(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	VMOVUPS     128(R11), Z5
+	KMOVW       4(R10), K1
+	VMULPD.BCST 16(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 80(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 144(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 208(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	VMOVUPS     192(R11), Z5
+	KMOVW       6(R10), K1
+	VMULPD.BCST 24(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 88(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 152(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 216(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	VMOVUPS     256(R11), Z5
+	KMOVW       8(R10), K1
+	VMULPD.BCST 32(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 96(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 160(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 224(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	VMOVUPS     320(R11), Z5
+	KMOVW       10(R10), K1
+	VMULPD.BCST 40(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 104(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 168(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 232(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	VMOVUPS     384(R11), Z5
+	KMOVW       12(R10), K1
+	VMULPD.BCST 48(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 112(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 176(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 240(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	VMOVUPS     448(R11), Z5
+	KMOVW       14(R10), K1
+	VMULPD.BCST 56(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VMULPD.BCST 120(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VMULPD.BCST 184(R9), Z5, Z6
+	VADDPD      Z6, Z2, K1, Z2
+	VMULPD.BCST 248(R9), Z5, Z6
+	VADDPD      Z6, Z3, K1, Z3
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_17
+	CMPB        51(DX), $0x00
+	JNE         then_28
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	VMOVUPS     Z2, 128(R9)
+	VMOVUPS     Z3, 192(R9)
+	ADDQ        R10, R9
+	JMP         done_28
+
+then_28:
+	VBROADCASTSD 56(DX), Z4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VMOVUPS      Z5, 64(R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VMOVUPS      Z5, 128(R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VMOVUPS      Z5, 192(R9)
+	ADDQ         R10, R9
+
+done_28:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000001, R8
+	JGE  step_17
+
+skip_20:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000100, 8(SP)
+	ADDQ $0x00000100, AX
+	SUBQ $0x00000004, BX
+	JGE  step_14
+
+skip_17:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000002, BX
+	JLT  skip_21
+
+step_18:
+	MOVQ 64(DX), SI
+	MOVQ 8(SP), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_22
+
+step_19:
+	CMPB    50(DX), $0x00
+	JNE     then_29
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z6
+	VMOVUPS 64(R9), Z7
+	ADDQ    R10, R9
+	JMP     done_29
+
+then_29:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	ADDQ   R10, R9
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	ADDQ   R10, R9
+
+done_29:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z8
+	MOVQ         count+32(FP), R12
+
+repeat_18:
+	VMOVUPS     (R11), Z9
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	KMOVW       32(R10), K3
+	KMOVW       48(R10), K4
+	VMULPD.BCST (R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 64(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	VMOVUPS     64(R11), Z9
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	KMOVW       34(R10), K3
+	KMOVW       50(R10), K4
+	VMULPD.BCST 8(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 72(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	VMOVUPS     128(R11), Z9
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	KMOVW       36(R10), K3
+	KMOVW       52(R10), K4
+	VMULPD.BCST 16(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 80(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	VMOVUPS     192(R11), Z9
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	KMOVW       38(R10), K3
+	KMOVW       54(R10), K4
+	VMULPD.BCST 24(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 88(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	VMOVUPS     256(R11), Z9
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	KMOVW       40(R10), K3
+	KMOVW       56(R10), K4
+	VMULPD.BCST 32(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 96(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	VMOVUPS     320(R11), Z9
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	KMOVW       42(R10), K3
+	KMOVW       58(R10), K4
+	VMULPD.BCST 40(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 104(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	VMOVUPS     384(R11), Z9
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	KMOVW       44(R10), K3
+	KMOVW       60(R10), K4
+	VMULPD.BCST 48(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 112(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	VMOVUPS     448(R11), Z9
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	KMOVW       46(R10), K3
+	KMOVW       62(R10), K4
+	VMULPD.BCST 56(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z0
+	VADDPD      Z10, Z2, K2, Z2
+	VADDPD      Z10, Z4, K3, Z4
+	VADDPD      Z10, Z6, K4, Z6
+	VMULPD.BCST 120(R9), Z9, Z10
+	VFMADD231PD Z8, Z10, K1, Z1
+	VADDPD      Z10, Z3, K2, Z3
+	VADDPD      Z10, Z5, K3, Z5
+	VADDPD      Z10, Z7, K4, Z7
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_18
+	CMPB        51(DX), $0x00
+	JNE         then_30
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)
+	VMOVUPS     Z3, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)
+	VMOVUPS     Z5, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z7, 64(R9)
+	ADDQ        R10, R9
+	JMP         done_30
+
+then_30:
+	VBROADCASTSD 56(DX), Z8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z1, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z2, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z5, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z6, Z8, Z9
+	VMOVUPS      Z9, (R9)
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PD  Z7, Z8, Z9
+	VMOVUPS      Z9, 64(R9)
+	ADDQ         R10, R9
+
+done_30:
+	MOVQ (CX), R9
+	SHLQ $0x08, R9
+	ADDQ R9, DI
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000004, R8
+	JGE  step_19
+
+skip_22:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_23
+
+step_20:
+	CMPB    50(DX), $0x00
+	JNE     then_31
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	ADDQ    R10, R9
+	JMP     done_31
+
+then_31:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+
+done_31:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z4
+	MOVQ         count+32(FP), R12
+
+repeat_19:
+	VMOVUPS     (R11), Z5
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	VMULPD.BCST (R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 64(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	VMOVUPS     64(R11), Z5
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	VMULPD.BCST 8(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 72(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	VMOVUPS     128(R11), Z5
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	VMULPD.BCST 16(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 80(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	VMOVUPS     192(R11), Z5
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	VMULPD.BCST 24(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 88(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	VMOVUPS     256(R11), Z5
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	VMULPD.BCST 32(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 96(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	VMOVUPS     320(R11), Z5
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	VMULPD.BCST 40(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 104(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	VMOVUPS     384(R11), Z5
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	VMULPD.BCST 48(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 112(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	VMOVUPS     448(R11), Z5
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	VMULPD.BCST 56(R9), Z5, Z6
+	VADDPD      Z6, Z0, K1, Z0
+	VADDPD      Z6, Z2, K2, Z2
+	VMULPD.BCST 120(R9), Z5, Z6
+	VADDPD      Z6, Z1, K1, Z1
+	VADDPD      Z6, Z3, K2, Z3
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_19
+	CMPB        51(DX), $0x00
+	JNE         then_32
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)
+	VMOVUPS     Z3, 64(R9)
+	ADDQ        R10, R9
+	JMP         done_32
+
+then_32:
+	VBROADCASTSD 56(DX), Z4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VMOVUPS      Z5, 64(R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VMOVUPS      Z5, 64(R9)
+	ADDQ         R10, R9
+
+done_32:
+	MOVQ (CX), R9
+	SHLQ $0x07, R9
+	ADDQ R9, DI
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000002, R8
+	JGE  step_20
+
+skip_23:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_24
+
+step_21:
+	CMPB    50(DX), $0x00
+	JNE     then_33
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	ADDQ    R10, R9
+	JMP     done_33
+
+then_33:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+
+done_33:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z2
+	MOVQ         count+32(FP), R12
+
+repeat_20:
+	VMOVUPS     (R11), Z3
+	KMOVW       (R10), K1
+	VMULPD.BCST (R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 64(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	VMOVUPS     64(R11), Z3
+	KMOVW       2(R10), K1
+	VMULPD.BCST 8(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 72(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	VMOVUPS     128(R11), Z3
+	KMOVW       4(R10), K1
+	VMULPD.BCST 16(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 80(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	VMOVUPS     192(R11), Z3
+	KMOVW       6(R10), K1
+	VMULPD.BCST 24(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 88(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	VMOVUPS     256(R11), Z3
+	KMOVW       8(R10), K1
+	VMULPD.BCST 32(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 96(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	VMOVUPS     320(R11), Z3
+	KMOVW       10(R10), K1
+	VMULPD.BCST 40(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 104(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	VMOVUPS     384(R11), Z3
+	KMOVW       12(R10), K1
+	VMULPD.BCST 48(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 112(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	VMOVUPS     448(R11), Z3
+	KMOVW       14(R10), K1
+	VMULPD.BCST 56(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VMULPD.BCST 120(R9), Z3, Z4
+	VADDPD      Z4, Z1, K1, Z1
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_20
+	CMPB        51(DX), $0x00
+	JNE         then_34
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	VMOVUPS     Z1, 64(R9)
+	ADDQ        R10, R9
+	JMP         done_34
+
+then_34:
+	VBROADCASTSD 56(DX), Z2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPS      Z3, (R9)
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PD  Z1, Z2, Z3
+	VMOVUPS      Z3, 64(R9)
+	ADDQ         R10, R9
+
+done_34:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000001, R8
+	JGE  step_21
+
+skip_24:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000080, 8(SP)
+	ADDQ $0x00000080, AX
+	SUBQ $0x00000002, BX
+	JGE  step_18
+
+skip_21:
+	ADDQ $0x00000002, BX
+	SUBQ $0x00000001, BX
+	JLT  skip_25
+
+step_22:
+	MOVQ 64(DX), SI
+	MOVQ 8(SP), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_26
+
+step_23:
+	CMPB    50(DX), $0x00
+	JNE     then_35
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z2
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z3
+	ADDQ    R10, R9
+	JMP     done_35
+
+then_35:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	ADDQ   R10, R9
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+	VXORPS Z2, Z2, Z2
+	ADDQ   R10, R9
+	VXORPS Z3, Z3, Z3
+	ADDQ   R10, R9
+
+done_35:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z4
+	MOVQ         count+32(FP), R12
+
+repeat_21:
+	VMOVUPS     (R11), Z5
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	KMOVW       32(R10), K3
+	KMOVW       48(R10), K4
+	VMULPD.BCST (R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	VMOVUPS     64(R11), Z5
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	KMOVW       34(R10), K3
+	KMOVW       50(R10), K4
+	VMULPD.BCST 8(R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	VMOVUPS     128(R11), Z5
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	KMOVW       36(R10), K3
+	KMOVW       52(R10), K4
+	VMULPD.BCST 16(R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	VMOVUPS     192(R11), Z5
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	KMOVW       38(R10), K3
+	KMOVW       54(R10), K4
+	VMULPD.BCST 24(R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	VMOVUPS     256(R11), Z5
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	KMOVW       40(R10), K3
+	KMOVW       56(R10), K4
+	VMULPD.BCST 32(R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	VMOVUPS     320(R11), Z5
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	KMOVW       42(R10), K3
+	KMOVW       58(R10), K4
+	VMULPD.BCST 40(R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	VMOVUPS     384(R11), Z5
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	KMOVW       44(R10), K3
+	KMOVW       60(R10), K4
+	VMULPD.BCST 48(R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	VMOVUPS     448(R11), Z5
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	KMOVW       46(R10), K3
+	KMOVW       62(R10), K4
+	VMULPD.BCST 56(R9), Z5, Z6
+	VFMADD231PD Z4, Z6, K1, Z0
+	VADDPD      Z6, Z1, K2, Z1
+	VADDPD      Z6, Z2, K3, Z2
+	VADDPD      Z6, Z3, K4, Z3
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_21
+	CMPB        51(DX), $0x00
+	JNE         then_36
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)
+	ADDQ        R10, R9
+	JMP         done_36
+
+then_36:
+	VBROADCASTSD 56(DX), Z4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VMOVUPS      Z5, (R9)
+	ADDQ         R10, R9
+
+done_36:
+	MOVQ (CX), R9
+	SHLQ $0x08, R9
+	ADDQ R9, DI
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000004, R8
+	JGE  step_23
+
+skip_26:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_27
+
+step_24:
+	CMPB    50(DX), $0x00
+	JNE     then_37
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z1
+	ADDQ    R10, R9
+	JMP     done_37
+
+then_37:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	ADDQ   R10, R9
+	VXORPS Z1, Z1, Z1
+	ADDQ   R10, R9
+
+done_37:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z2
+	MOVQ         count+32(FP), R12
+
+repeat_22:
+	VMOVUPS     (R11), Z3
+	KMOVW       (R10), K1
+	KMOVW       16(R10), K2
+	VMULPD.BCST (R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	VMOVUPS     64(R11), Z3
+	KMOVW       2(R10), K1
+	KMOVW       18(R10), K2
+	VMULPD.BCST 8(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	VMOVUPS     128(R11), Z3
+	KMOVW       4(R10), K1
+	KMOVW       20(R10), K2
+	VMULPD.BCST 16(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	VMOVUPS     192(R11), Z3
+	KMOVW       6(R10), K1
+	KMOVW       22(R10), K2
+	VMULPD.BCST 24(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	VMOVUPS     256(R11), Z3
+	KMOVW       8(R10), K1
+	KMOVW       24(R10), K2
+	VMULPD.BCST 32(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	VMOVUPS     320(R11), Z3
+	KMOVW       10(R10), K1
+	KMOVW       26(R10), K2
+	VMULPD.BCST 40(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	VMOVUPS     384(R11), Z3
+	KMOVW       12(R10), K1
+	KMOVW       28(R10), K2
+	VMULPD.BCST 48(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	VMOVUPS     448(R11), Z3
+	KMOVW       14(R10), K1
+	KMOVW       30(R10), K2
+	VMULPD.BCST 56(R9), Z3, Z4
+	VADDPD      Z4, Z0, K1, Z0
+	VADDPD      Z4, Z1, K2, Z1
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_22
+	CMPB        51(DX), $0x00
+	JNE         then_38
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)
+	ADDQ        R10, R9
+	JMP         done_38
+
+then_38:
+	VBROADCASTSD 56(DX), Z2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPS      Z3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Z3, Z3, Z3
+	VFMADD231PD  Z1, Z2, Z3
+	VMOVUPS      Z3, (R9)
+	ADDQ         R10, R9
+
+done_38:
+	MOVQ (CX), R9
+	SHLQ $0x07, R9
+	ADDQ R9, DI
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000002, R8
+	JGE  step_24
+
+skip_27:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_28
+
+step_25:
+	CMPB    50(DX), $0x00
+	JNE     then_39
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R9), Z0
+	ADDQ    R10, R9
+	JMP     done_39
+
+then_39:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	ADDQ   R10, R9
+
+done_39:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Z1
+	MOVQ         count+32(FP), R12
+
+repeat_23:
+	VMOVUPS     (R11), Z2
+	KMOVW       (R10), K1
+	VMULPD.BCST (R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	VMOVUPS     64(R11), Z2
+	KMOVW       2(R10), K1
+	VMULPD.BCST 8(R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	VMOVUPS     128(R11), Z2
+	KMOVW       4(R10), K1
+	VMULPD.BCST 16(R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	VMOVUPS     192(R11), Z2
+	KMOVW       6(R10), K1
+	VMULPD.BCST 24(R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	VMOVUPS     256(R11), Z2
+	KMOVW       8(R10), K1
+	VMULPD.BCST 32(R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	VMOVUPS     320(R11), Z2
+	KMOVW       10(R10), K1
+	VMULPD.BCST 40(R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	VMOVUPS     384(R11), Z2
+	KMOVW       12(R10), K1
+	VMULPD.BCST 48(R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	VMOVUPS     448(R11), Z2
+	KMOVW       14(R10), K1
+	VMULPD.BCST 56(R9), Z2, Z3
+	VADDPD      Z3, Z0, K1, Z0
+	ADDQ        32(DX), R9
+	MOVQ        8(CX), R13
+	SHLQ        $0x04, R13
+	ADDQ        R13, R10
+	ADDQ        $0x00000200, R11
+	DECQ        R12
+	JNZ         repeat_23
+	CMPB        51(DX), $0x00
+	JNE         then_40
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x06, R10
+	VMOVUPS     Z0, (R9)
+	ADDQ        R10, R9
+	JMP         done_40
+
+then_40:
+	VBROADCASTSD 56(DX), Z1
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x06, R10
+	VXORPS       Z2, Z2, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         R10, R9
+
+done_40:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000001, R8
+	JGE  step_25
+
+skip_28:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000040, 8(SP)
+	ADDQ $0x00000040, AX
+	SUBQ $0x00000001, BX
+	JGE  step_22
+
+skip_25:
+	ADDQ $0x00000001, BX
+
+done_4:
 	VZEROUPPER
 	RET
 
-// func factoredAVX2F32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
+// func factoredAVX2F32(first *struct{}, rule *struct{}, tiles *float32, importances *float32, count int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·factoredAVX2F32(SB), $8-40
+TEXT ·factoredAVX2F32(SB), $16-40
 	MOVQ tiles+16(FP), AX
 	MOVQ first+0(FP), CX
 	MOVQ rule+8(FP), DX
-	MOVQ 24(DX), BX
-	MOVQ 48(CX), SI
+	MOVQ 48(DX), BX
+	MOVQ 56(CX), SI
 	MOVQ 24(SI), SI
 	MOVQ count+32(FP), DI
 
@@ -4348,9 +7976,9 @@ repeat_1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   32(CX), R8
-	MOVQ   48(CX), R9
-	MOVQ   32(R9), R9
+	MOVQ   40(CX), R8
+	MOVQ   56(CX), R9
+	MOVQ   40(R9), R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	MOVQ   8(CX), R11
@@ -4358,6 +7986,8 @@ repeat_1:
 	JLT    skip_1
 
 step_1:
+	CMPB   40(DX), $0x00
+	JNE    then_1
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
@@ -4371,24 +8001,60 @@ step_1:
 	MOVQ   (CX), R14
 
 repeat_2:
+	VMOVUPS     (R13), Y12
+	VMOVUPS     (R13)(R10*1), Y13
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y14, Y13, Y8
+	VMOVUPS     32(R12), Y14
+	VFMADD231PS Y14, Y12, Y5
+	VFMADD231PS Y14, Y13, Y9
+	VMOVUPS     64(R12), Y14
+	VFMADD231PS Y14, Y12, Y6
+	VFMADD231PS Y14, Y13, Y10
+	VMOVUPS     96(R12), Y14
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y14, Y13, Y11
+	ADDQ        $0x20, R13
+	ADDQ        $0x00000080, R12
+	DECQ        R14
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   AX, R12
+	MOVQ   R8, R13
+	MOVQ   (CX), R14
+
+repeat_3:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      (R13)(R10*1), Y13
-	VMOVUPS      (R12), Y14
+	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y8
-	VMOVUPS      32(R12), Y14
+	VBROADCASTSS 4(R12), Y14
 	VFMADD231PS  Y14, Y12, Y5
 	VFMADD231PS  Y14, Y13, Y9
-	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(R12), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y10
-	VMOVUPS      96(R12), Y14
+	VBROADCASTSS 12(R12), Y14
 	VFMADD231PS  Y14, Y12, Y7
 	VFMADD231PS  Y14, Y13, Y11
 	ADDQ         $0x20, R13
-	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000010, R12
 	DECQ         R14
-	JNZ          repeat_2
+	JNZ          repeat_3
+
+done_1:
 	VMOVUPS      (R9), Y12
 	VBROADCASTSS literals<>+8(SB), Y13
 	VXORPS       Y14, Y14, Y14
@@ -4437,6 +8103,8 @@ skip_1:
 	ADDQ   $0x00000002, R11
 	TESTQ  R11, R11
 	JEQ    skip_2
+	CMPB   40(DX), $0x00
+	JNE    then_2
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
@@ -4445,20 +8113,47 @@ skip_1:
 	MOVQ   R8, R12
 	MOVQ   (CX), R13
 
-repeat_3:
+repeat_4:
+	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     64(R11), Y9
+	VFMADD231PS Y9, Y8, Y6
+	VMOVUPS     96(R11), Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $0x20, R12
+	ADDQ        $0x00000080, R11
+	DECQ        R13
+	JNZ         repeat_4
+	JMP         done_2
+
+then_2:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   AX, R11
+	MOVQ   R8, R12
+	MOVQ   (CX), R13
+
+repeat_5:
 	VMOVUPS      (R12), Y8
-	VMOVUPS      (R11), Y9
+	VBROADCASTSS (R11), Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VMOVUPS      32(R11), Y9
+	VBROADCASTSS 4(R11), Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VMOVUPS      64(R11), Y9
+	VBROADCASTSS 8(R11), Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VMOVUPS      96(R11), Y9
+	VBROADCASTSS 12(R11), Y9
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x20, R12
-	ADDQ         $0x00000080, R11
+	ADDQ         $0x00000010, R11
 	DECQ         R13
-	JNZ          repeat_3
+	JNZ          repeat_5
+
+done_2:
 	VMOVUPS      (R9), Y8
 	VBROADCASTSS literals<>+8(SB), Y9
 	VXORPS       Y10, Y10, Y10
@@ -4483,102 +8178,113 @@ repeat_3:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ         first+0(FP), R8
-	MOVQ         (R8), R8
-	SHLQ         $0x07, R8
-	ADDQ         AX, R8
-	VSUBPS       (R8), Y0, Y0
-	VSUBPS       32(R8), Y1, Y1
-	VSUBPS       64(R8), Y2, Y2
-	VSUBPS       96(R8), Y3, Y3
-	CMPB         12(DX), $0x00
-	JEQ          skip_3
-	VBROADCASTSS (DX), Y10
-	VBROADCASTSS 4(DX), Y11
-	VMULPS       Y0, Y0, Y4
-	VMINPS       Y4, Y11, Y4
-	VMULPS       Y1, Y1, Y5
-	VMINPS       Y5, Y11, Y5
-	VBROADCASTSS literals<>+4(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PS  Y10, Y4, Y8
-	VSUBPS       Y8, Y11, Y6
-	VFMADD213PS  Y6, Y10, Y4
+	MOVQ   32(DX), R8
+	ADDQ   AX, R8
+	CMPB   40(DX), $0x00
+	JNE    then_3
+	VSUBPS (R8), Y0, Y0
+	VSUBPS 32(R8), Y1, Y1
+	VSUBPS 64(R8), Y2, Y2
+	VSUBPS 96(R8), Y3, Y3
+	JMP    done_3
+
+then_3:
+	VBROADCASTSS (R8), Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS 4(R8), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS 8(R8), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS 12(R8), Y4
+	VSUBPS       Y4, Y3, Y3
+
+done_3:
+	CMPQ         8(DX), $0x02
+	JNE          skip_3
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y0, Y0, Y0
+	VMOVUPS      Y1, 32(SI)
+	VMULPS       Y1, Y1, Y1
+	VMOVUPS      Y2, 64(SI)
+	VMULPS       Y2, Y2, Y2
+	VMOVUPS      Y3, 96(SI)
+	VMULPS       Y3, Y3, Y3
+	VBROADCASTSS 16(DX), Y12
+	VBROADCASTSS 20(DX), Y13
+	VMINPS       Y0, Y13, Y0
+	VMINPS       Y1, Y13, Y1
+	VMINPS       Y2, Y13, Y2
+	VMINPS       Y3, Y13, Y3
+	VBROADCASTSS literals<>+4(SB), Y13
+	VMOVAPS      Y13, Y8
+	VFMADD231PS  Y12, Y0, Y8
+	VSUBPS       Y8, Y13, Y4
+	VFMADD213PS  Y4, Y12, Y0
 	VPSLLD       $0x17, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PS  Y10, Y5, Y9
-	VSUBPS       Y9, Y11, Y7
-	VFMADD213PS  Y7, Y10, Y5
+	VMOVAPS      Y13, Y9
+	VFMADD231PS  Y12, Y1, Y9
+	VSUBPS       Y9, Y13, Y5
+	VFMADD213PS  Y5, Y12, Y1
 	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS literals<>+28(SB), Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSS literals<>+24(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+20(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+16(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+12(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+8(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VBROADCASTSS (DX), Y10
-	VBROADCASTSS 4(DX), Y11
-	VMULPS       Y2, Y2, Y4
-	VMINPS       Y4, Y11, Y4
-	VMULPS       Y3, Y3, Y5
-	VMINPS       Y5, Y11, Y5
-	VBROADCASTSS literals<>+4(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PS  Y10, Y4, Y8
-	VSUBPS       Y8, Y11, Y6
-	VFMADD213PS  Y6, Y10, Y4
-	VPSLLD       $0x17, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PS  Y10, Y5, Y9
-	VSUBPS       Y9, Y11, Y7
-	VFMADD213PS  Y7, Y10, Y5
-	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS literals<>+28(SB), Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSS literals<>+24(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+20(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+16(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+12(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+8(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
+	VMOVAPS      Y13, Y10
+	VFMADD231PS  Y12, Y2, Y10
+	VSUBPS       Y10, Y13, Y6
+	VFMADD213PS  Y6, Y12, Y2
+	VPSLLD       $0x17, Y10, Y10
+	VMOVAPS      Y13, Y11
+	VFMADD231PS  Y12, Y3, Y11
+	VSUBPS       Y11, Y13, Y7
+	VFMADD213PS  Y7, Y12, Y3
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS literals<>+28(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	VBROADCASTSS literals<>+24(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+20(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+16(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+12(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+8(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMULPS       (SI), Y4, Y0
+	VMULPS       32(SI), Y5, Y1
+	VMULPS       64(SI), Y6, Y2
+	VMULPS       96(SI), Y7, Y3
+	JMP          chosen_1
 
 skip_3:
-	MOVQ   exampleWeights+24(FP), R8
+chosen_1:
+	MOVQ   importances+24(FP), R8
 	TESTQ  R8, R8
 	JEQ    skip_4
 	VMULPS (R8), Y0, Y0
 	VMULPS 32(R8), Y1, Y1
 	VMULPS 64(R8), Y2, Y2
 	VMULPS 96(R8), Y3, Y3
-	ADDQ   $0x00000080, exampleWeights+24(FP)
+	ADDQ   $0x00000080, importances+24(FP)
 
 skip_4:
 	VMOVUPS Y0, (SI)
@@ -4586,28 +8292,27 @@ skip_4:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	ADDQ    $0x00000080, SI
-	MOVQ    (CX), R8
-	SHLQ    $0x07, R8
-	ADDQ    R8, AX
-	ADDQ    $0x00000080, AX
+	ADDQ    24(DX), AX
 	DECQ    DI
 	JNZ     repeat_1
 	MOVQ    tiles+16(FP), AX
+	CMPB    40(DX), $0x00
+	JNE     then_4
 	MOVQ    (CX), BX
-	MOVQ    40(CX), SI
+	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
 	SUBQ    $0x00000004, BX
 	JLT     skip_5
 
 step_2:
-	MOVQ    24(DX), SI
+	MOVQ    48(DX), SI
 	MOVQ    (SP), DI
 	MOVQ    8(CX), R8
 	CMPQ    R8, $0x04
 	JLE     skip_6
 	SUBQ    $0x02, R8
-	CMPB    15(DX), $0x00
-	JNE     then_1
+	CMPB    42(DX), $0x00
+	JNE     then_5
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -4621,9 +8326,9 @@ step_2:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_1
+	JMP     done_5
 
-then_1:
+then_5:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -4638,16 +8343,16 @@ then_1:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_1:
-	MOVQ         32(DX), R9
+done_5:
+	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
-	MOVQ         48(CX), R12
+	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
 	VBROADCASTSS literals<>+8(SB), Y8
 	MOVQ         count+32(FP), R13
 
-repeat_4:
+repeat_6:
 	VMOVUPS     (R12), Y9
 	VMOVUPS     (R11), Y11
 	VMOVUPS     128(R11), Y12
@@ -4740,19 +8445,16 @@ repeat_4:
 	VMOVUPS     Y10, 480(R9)
 	VFMADD231PS Y10, Y11, Y3
 	VFMADD231PS Y10, Y12, Y7
-	MOVQ        (CX), R14
-	SHLQ        $0x07, R14
-	ADDQ        R14, R10
-	ADDQ        $0x00000080, R10
+	ADDQ        24(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
 	ADDQ        R14, R11
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000200, R9
 	DECQ        R13
-	JNZ         repeat_4
-	CMPB        16(DX), $0x00
-	JNE         then_2
+	JNZ         repeat_6
+	CMPB        43(DX), $0x00
+	JNE         then_6
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -4766,10 +8468,10 @@ repeat_4:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_2
+	JMP         done_6
 
-then_2:
-	VBROADCASTSS 20(DX), Y8
+then_6:
+	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -4800,7 +8502,7 @@ then_2:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_2:
+done_6:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -4809,8 +8511,8 @@ done_2:
 	JLT  skip_7
 
 step_3:
-	CMPB    15(DX), $0x00
-	JNE     then_3
+	CMPB    42(DX), $0x00
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -4829,9 +8531,9 @@ step_3:
 	VMOVUPS 64(R9), Y10
 	VMOVUPS 96(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_3
+	JMP     done_7
 
-then_3:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -4851,14 +8553,14 @@ then_3:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_3:
-	MOVQ 32(DX), R9
+done_7:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_5:
+repeat_7:
 	VMOVUPS     (R10), Y12
 	VMOVUPS     128(R10), Y13
 	VMOVUPS     256(R10), Y14
@@ -4938,9 +8640,9 @@ repeat_5:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_5
-	CMPB        16(DX), $0x00
-	JNE         then_4
+	JNZ         repeat_7
+	CMPB        43(DX), $0x00
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -4959,10 +8661,10 @@ repeat_5:
 	VMOVUPS     Y10, 64(R9)
 	VMOVUPS     Y11, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_4
+	JMP         done_8
 
-then_4:
-	VBROADCASTSS 20(DX), Y12
+then_8:
+	VBROADCASTSS 44(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -5006,7 +8708,7 @@ then_4:
 	VMOVUPS      Y13, 96(R9)
 	ADDQ         R10, R9
 
-done_4:
+done_8:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -5021,8 +8723,8 @@ skip_7:
 	JLT  skip_8
 
 step_4:
-	CMPB    15(DX), $0x00
-	JNE     then_5
+	CMPB    42(DX), $0x00
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -5036,9 +8738,9 @@ step_4:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_9
 
-then_5:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -5053,14 +8755,14 @@ then_5:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_5:
-	MOVQ 32(DX), R9
+done_9:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_6:
+repeat_8:
 	VMOVUPS     (R10), Y8
 	VMOVUPS     128(R10), Y9
 	VMOVUPS     (R9), Y10
@@ -5120,9 +8822,9 @@ repeat_6:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_6
-	CMPB        16(DX), $0x00
-	JNE         then_6
+	JNZ         repeat_8
+	CMPB        43(DX), $0x00
+	JNE         then_10
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -5136,10 +8838,10 @@ repeat_6:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_6
+	JMP         done_10
 
-then_6:
-	VBROADCASTSS 20(DX), Y8
+then_10:
+	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -5170,7 +8872,7 @@ then_6:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_10:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -5184,8 +8886,8 @@ skip_8:
 	JLT  skip_9
 
 step_5:
-	CMPB    15(DX), $0x00
-	JNE     then_7
+	CMPB    42(DX), $0x00
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -5194,9 +8896,9 @@ step_5:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_11
 
-then_7:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -5206,14 +8908,14 @@ then_7:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_7:
-	MOVQ 32(DX), R9
+done_11:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_7:
+repeat_9:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -5253,9 +8955,9 @@ repeat_7:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_7
-	CMPB        16(DX), $0x00
-	JNE         then_8
+	JNZ         repeat_9
+	CMPB        43(DX), $0x00
+	JNE         then_12
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -5264,10 +8966,10 @@ repeat_7:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_12
 
-then_8:
-	VBROADCASTSS 20(DX), Y4
+then_12:
+	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -5285,7 +8987,7 @@ then_8:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -5301,8 +9003,8 @@ skip_6:
 	JLT  skip_10
 
 step_6:
-	CMPB    15(DX), $0x00
-	JNE     then_9
+	CMPB    42(DX), $0x00
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -5316,9 +9018,9 @@ step_6:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_13
 
-then_9:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -5333,15 +9035,15 @@ then_9:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_9:
+done_13:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Y8
 	MOVQ         count+32(FP), R12
 
-repeat_8:
+repeat_10:
 	VMOVUPS     (R11), Y9
 	VMOVUPS     (R10), Y11
 	VMOVUPS     128(R10), Y12
@@ -5418,18 +9120,15 @@ repeat_8:
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y3
 	VFMADD231PS Y10, Y12, Y7
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_8
-	CMPB        16(DX), $0x00
-	JNE         then_10
+	JNZ         repeat_10
+	CMPB        43(DX), $0x00
+	JNE         then_14
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -5443,10 +9142,10 @@ repeat_8:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_10
+	JMP         done_14
 
-then_10:
-	VBROADCASTSS 20(DX), Y8
+then_14:
+	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -5477,7 +9176,7 @@ then_10:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -5491,8 +9190,8 @@ skip_10:
 	JLT  skip_11
 
 step_7:
-	CMPB    15(DX), $0x00
-	JNE     then_11
+	CMPB    42(DX), $0x00
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -5501,9 +9200,9 @@ step_7:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_15
 
-then_11:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -5513,15 +9212,15 @@ then_11:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_11:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_9:
+repeat_11:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     (R9), Y6
@@ -5578,18 +9277,15 @@ repeat_9:
 	VMOVUPS     480(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y3
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_9
-	CMPB        16(DX), $0x00
-	JNE         then_12
+	JNZ         repeat_11
+	CMPB        43(DX), $0x00
+	JNE         then_16
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -5598,10 +9294,10 @@ repeat_9:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_12
+	JMP         done_16
 
-then_12:
-	VBROADCASTSS 20(DX), Y4
+then_16:
+	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -5619,7 +9315,7 @@ then_12:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -5640,14 +9336,14 @@ skip_5:
 	JLT  skip_12
 
 step_8:
-	MOVQ    24(DX), SI
+	MOVQ    48(DX), SI
 	MOVQ    (SP), DI
 	MOVQ    8(CX), R8
 	CMPQ    R8, $0x04
 	JLE     skip_13
 	SUBQ    $0x02, R8
-	CMPB    15(DX), $0x00
-	JNE     then_13
+	CMPB    42(DX), $0x00
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -5657,9 +9353,9 @@ step_8:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_17
 
-then_13:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -5670,16 +9366,16 @@ then_13:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_13:
-	MOVQ         32(DX), R9
+done_17:
+	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
-	MOVQ         48(CX), R12
+	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R13
 
-repeat_10:
+repeat_12:
 	VMOVUPS     (R12), Y5
 	VMOVUPS     (R11), Y7
 	VMOVUPS     128(R11), Y8
@@ -5732,19 +9428,16 @@ repeat_10:
 	VMOVUPS     Y6, 224(R9)
 	VFMADD231PS Y6, Y7, Y1
 	VFMADD231PS Y6, Y8, Y3
-	MOVQ        (CX), R14
-	SHLQ        $0x07, R14
-	ADDQ        R14, R10
-	ADDQ        $0x00000080, R10
+	ADDQ        24(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
 	ADDQ        R14, R11
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000100, R9
 	DECQ        R13
-	JNZ         repeat_10
-	CMPB        16(DX), $0x00
-	JNE         then_14
+	JNZ         repeat_12
+	CMPB        43(DX), $0x00
+	JNE         then_18
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -5754,10 +9447,10 @@ repeat_10:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_14
+	JMP         done_18
 
-then_14:
-	VBROADCASTSS 20(DX), Y4
+then_18:
+	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -5776,7 +9469,7 @@ then_14:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_14:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -5785,8 +9478,8 @@ done_14:
 	JLT  skip_14
 
 step_9:
-	CMPB    15(DX), $0x00
-	JNE     then_15
+	CMPB    42(DX), $0x00
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -5808,9 +9501,9 @@ step_9:
 	VMOVUPS (R9), Y10
 	VMOVUPS 32(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_19
 
-then_15:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -5833,14 +9526,14 @@ then_15:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_15:
-	MOVQ 32(DX), R9
+done_19:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_11:
+repeat_13:
 	VMOVUPS     (R9), Y12
 	VMOVUPS     128(R9), Y13
 	VMOVUPS     (R10), Y14
@@ -5924,9 +9617,9 @@ repeat_11:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_11
-	CMPB        16(DX), $0x00
-	JNE         then_16
+	JNZ         repeat_13
+	CMPB        43(DX), $0x00
+	JNE         then_20
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -5948,10 +9641,10 @@ repeat_11:
 	VMOVUPS     Y10, (R9)
 	VMOVUPS     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_16
+	JMP         done_20
 
-then_16:
-	VBROADCASTSS 20(DX), Y12
+then_20:
+	VBROADCASTSS 44(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -5998,7 +9691,7 @@ then_16:
 	VMOVUPS      Y13, 32(R9)
 	ADDQ         R10, R9
 
-done_16:
+done_20:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -6013,8 +9706,8 @@ skip_14:
 	JLT  skip_15
 
 step_10:
-	CMPB    15(DX), $0x00
-	JNE     then_17
+	CMPB    42(DX), $0x00
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -6027,9 +9720,9 @@ step_10:
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_21
 
-then_17:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6043,14 +9736,14 @@ then_17:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_17:
-	MOVQ 32(DX), R9
+done_21:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_12:
+repeat_14:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     128(R9), Y7
 	VMOVUPS     (R10), Y8
@@ -6098,9 +9791,9 @@ repeat_12:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_12
-	CMPB        16(DX), $0x00
-	JNE         then_18
+	JNZ         repeat_14
+	CMPB        43(DX), $0x00
+	JNE         then_22
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -6113,10 +9806,10 @@ repeat_12:
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_18
+	JMP         done_22
 
-then_18:
-	VBROADCASTSS 20(DX), Y6
+then_22:
+	VBROADCASTSS 44(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6142,7 +9835,7 @@ then_18:
 	VMOVUPS      Y7, 32(R9)
 	ADDQ         R10, R9
 
-done_18:
+done_22:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -6157,8 +9850,8 @@ skip_15:
 	JLT  skip_16
 
 step_11:
-	CMPB    15(DX), $0x00
-	JNE     then_19
+	CMPB    42(DX), $0x00
+	JNE     then_23
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -6168,9 +9861,9 @@ step_11:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_19
+	JMP     done_23
 
-then_19:
+then_23:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6181,14 +9874,14 @@ then_19:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_19:
-	MOVQ 32(DX), R9
+done_23:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_13:
+repeat_15:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     128(R10), Y5
 	VMOVUPS     (R9), Y6
@@ -6224,9 +9917,9 @@ repeat_13:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_13
-	CMPB        16(DX), $0x00
-	JNE         then_20
+	JNZ         repeat_15
+	CMPB        43(DX), $0x00
+	JNE         then_24
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -6236,10 +9929,10 @@ repeat_13:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_20
+	JMP         done_24
 
-then_20:
-	VBROADCASTSS 20(DX), Y4
+then_24:
+	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6258,7 +9951,7 @@ then_20:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_20:
+done_24:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -6272,17 +9965,17 @@ skip_16:
 	JLT  skip_17
 
 step_12:
-	CMPB    15(DX), $0x00
-	JNE     then_21
+	CMPB    42(DX), $0x00
+	JNE     then_25
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_21
+	JMP     done_25
 
-then_21:
+then_25:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6290,14 +9983,14 @@ then_21:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_21:
-	MOVQ 32(DX), R9
+done_25:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_14:
+repeat_16:
 	VMOVUPS     (R10), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -6321,19 +10014,19 @@ repeat_14:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_14
-	CMPB        16(DX), $0x00
-	JNE         then_22
+	JNZ         repeat_16
+	CMPB        43(DX), $0x00
+	JNE         then_26
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_22
+	JMP         done_26
 
-then_22:
-	VBROADCASTSS 20(DX), Y2
+then_26:
+	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6345,7 +10038,7 @@ then_22:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_22:
+done_26:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -6361,8 +10054,8 @@ skip_13:
 	JLT  skip_18
 
 step_13:
-	CMPB    15(DX), $0x00
-	JNE     then_23
+	CMPB    42(DX), $0x00
+	JNE     then_27
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -6372,9 +10065,9 @@ step_13:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_23
+	JMP     done_27
 
-then_23:
+then_27:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6385,15 +10078,15 @@ then_23:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_23:
+done_27:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_15:
+repeat_17:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     128(R10), Y8
@@ -6438,18 +10131,15 @@ repeat_15:
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y1
 	VFMADD231PS Y6, Y8, Y3
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_15
-	CMPB        16(DX), $0x00
-	JNE         then_24
+	JNZ         repeat_17
+	CMPB        43(DX), $0x00
+	JNE         then_28
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -6459,10 +10149,10 @@ repeat_15:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_24
+	JMP         done_28
 
-then_24:
-	VBROADCASTSS 20(DX), Y4
+then_28:
+	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6481,7 +10171,7 @@ then_24:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_24:
+done_28:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -6495,17 +10185,17 @@ skip_18:
 	JLT  skip_19
 
 step_14:
-	CMPB    15(DX), $0x00
-	JNE     then_25
+	CMPB    42(DX), $0x00
+	JNE     then_29
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_25
+	JMP     done_29
 
-then_25:
+then_29:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6513,15 +10203,15 @@ then_25:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_25:
+done_29:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_16:
+repeat_18:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     (R9), Y4
@@ -6554,28 +10244,25 @@ repeat_16:
 	VMOVUPS     224(R9), Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y5, Y1
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_16
-	CMPB        16(DX), $0x00
-	JNE         then_26
+	JNZ         repeat_18
+	CMPB        43(DX), $0x00
+	JNE         then_30
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_26
+	JMP         done_30
 
-then_26:
-	VBROADCASTSS 20(DX), Y2
+then_30:
+	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6587,7 +10274,7 @@ then_26:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_26:
+done_30:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -6608,14 +10295,14 @@ skip_12:
 	JLT  skip_20
 
 step_15:
-	MOVQ    24(DX), SI
+	MOVQ    48(DX), SI
 	MOVQ    (SP), DI
 	MOVQ    8(CX), R8
 	CMPQ    R8, $0x04
 	JLE     skip_21
 	SUBQ    $0x02, R8
-	CMPB    15(DX), $0x00
-	JNE     then_27
+	CMPB    42(DX), $0x00
+	JNE     then_31
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -6623,9 +10310,9 @@ step_15:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_27
+	JMP     done_31
 
-then_27:
+then_31:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6634,16 +10321,16 @@ then_27:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_27:
-	MOVQ         32(DX), R9
+done_31:
+	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
-	MOVQ         48(CX), R12
+	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R13
 
-repeat_17:
+repeat_19:
 	VMOVUPS     (R12), Y3
 	VMOVUPS     (R11), Y5
 	VMOVUPS     128(R11), Y6
@@ -6676,19 +10363,16 @@ repeat_17:
 	VMOVUPS     Y4, 96(R9)
 	VFMADD231PS Y4, Y5, Y0
 	VFMADD231PS Y4, Y6, Y1
-	MOVQ        (CX), R14
-	SHLQ        $0x07, R14
-	ADDQ        R14, R10
-	ADDQ        $0x00000080, R10
+	ADDQ        24(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
 	ADDQ        R14, R11
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000080, R9
 	DECQ        R13
-	JNZ         repeat_17
-	CMPB        16(DX), $0x00
-	JNE         then_28
+	JNZ         repeat_19
+	CMPB        43(DX), $0x00
+	JNE         then_32
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -6696,10 +10380,10 @@ repeat_17:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_28
+	JMP         done_32
 
-then_28:
-	VBROADCASTSS 20(DX), Y2
+then_32:
+	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6712,7 +10396,7 @@ then_28:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_28:
+done_32:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -6721,8 +10405,8 @@ done_28:
 	JLT  skip_22
 
 step_16:
-	CMPB    15(DX), $0x00
-	JNE     then_29
+	CMPB    42(DX), $0x00
+	JNE     then_33
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -6738,9 +10422,9 @@ step_16:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y5
 	ADDQ    R10, R9
-	JMP     done_29
+	JMP     done_33
 
-then_29:
+then_33:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6757,14 +10441,14 @@ then_29:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_29:
-	MOVQ 32(DX), R9
+done_33:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_18:
+repeat_20:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y6, Y7, Y0
@@ -6820,9 +10504,9 @@ repeat_18:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_18
-	CMPB        16(DX), $0x00
-	JNE         then_30
+	JNZ         repeat_20
+	CMPB        43(DX), $0x00
+	JNE         then_34
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -6838,10 +10522,10 @@ repeat_18:
 	ADDQ        R10, R9
 	VMOVUPS     Y5, (R9)
 	ADDQ        R10, R9
-	JMP         done_30
+	JMP         done_34
 
-then_30:
-	VBROADCASTSS 20(DX), Y6
+then_34:
+	VBROADCASTSS 44(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6870,7 +10554,7 @@ then_30:
 	VMOVUPS      Y7, (R9)
 	ADDQ         R10, R9
 
-done_30:
+done_34:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -6885,8 +10569,8 @@ skip_22:
 	JLT  skip_23
 
 step_17:
-	CMPB    15(DX), $0x00
-	JNE     then_31
+	CMPB    42(DX), $0x00
+	JNE     then_35
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -6896,9 +10580,9 @@ step_17:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y2
 	ADDQ    R10, R9
-	JMP     done_31
+	JMP     done_35
 
-then_31:
+then_35:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -6909,14 +10593,14 @@ then_31:
 	VXORPS Y2, Y2, Y2
 	ADDQ   R10, R9
 
-done_31:
-	MOVQ 32(DX), R9
+done_35:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_19:
+repeat_21:
 	VMOVUPS     (R9), Y3
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y3, Y4, Y0
@@ -6948,9 +10632,9 @@ repeat_19:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_19
-	CMPB        16(DX), $0x00
-	JNE         then_32
+	JNZ         repeat_21
+	CMPB        43(DX), $0x00
+	JNE         then_36
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -6960,10 +10644,10 @@ repeat_19:
 	ADDQ        R10, R9
 	VMOVUPS     Y2, (R9)
 	ADDQ        R10, R9
-	JMP         done_32
+	JMP         done_36
 
-then_32:
-	VBROADCASTSS 20(DX), Y3
+then_36:
+	VBROADCASTSS 44(DX), Y3
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -6980,7 +10664,7 @@ then_32:
 	VMOVUPS      Y4, (R9)
 	ADDQ         R10, R9
 
-done_32:
+done_36:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -6995,8 +10679,8 @@ skip_23:
 	JLT  skip_24
 
 step_18:
-	CMPB    15(DX), $0x00
-	JNE     then_33
+	CMPB    42(DX), $0x00
+	JNE     then_37
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -7004,9 +10688,9 @@ step_18:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_33
+	JMP     done_37
 
-then_33:
+then_37:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -7015,14 +10699,14 @@ then_33:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_33:
-	MOVQ 32(DX), R9
+done_37:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_20:
+repeat_22:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
@@ -7046,9 +10730,9 @@ repeat_20:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_20
-	CMPB        16(DX), $0x00
-	JNE         then_34
+	JNZ         repeat_22
+	CMPB        43(DX), $0x00
+	JNE         then_38
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -7056,10 +10740,10 @@ repeat_20:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_34
+	JMP         done_38
 
-then_34:
-	VBROADCASTSS 20(DX), Y2
+then_38:
+	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -7072,7 +10756,7 @@ then_34:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_34:
+done_38:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -7086,30 +10770,30 @@ skip_24:
 	JLT  skip_25
 
 step_19:
-	CMPB    15(DX), $0x00
-	JNE     then_35
+	CMPB    42(DX), $0x00
+	JNE     then_39
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_35
+	JMP     done_39
 
-then_35:
+then_39:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_35:
-	MOVQ 32(DX), R9
+done_39:
+	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_21:
+repeat_23:
 	VMOVUPS     (R10), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
@@ -7125,18 +10809,18 @@ repeat_21:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_21
-	CMPB        16(DX), $0x00
-	JNE         then_36
+	JNZ         repeat_23
+	CMPB        43(DX), $0x00
+	JNE         then_40
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_36
+	JMP         done_40
 
-then_36:
-	VBROADCASTSS 20(DX), Y1
+then_40:
+	VBROADCASTSS 44(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -7145,7 +10829,7 @@ then_36:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_36:
+done_40:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -7161,8 +10845,8 @@ skip_21:
 	JLT  skip_26
 
 step_20:
-	CMPB    15(DX), $0x00
-	JNE     then_37
+	CMPB    42(DX), $0x00
+	JNE     then_41
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -7170,9 +10854,9 @@ step_20:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_37
+	JMP     done_41
 
-then_37:
+then_41:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -7181,15 +10865,15 @@ then_37:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_37:
+done_41:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_22:
+repeat_24:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     128(R10), Y6
@@ -7218,18 +10902,15 @@ repeat_22:
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y5, Y0
 	VFMADD231PS Y4, Y6, Y1
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_22
-	CMPB        16(DX), $0x00
-	JNE         then_38
+	JNZ         repeat_24
+	CMPB        43(DX), $0x00
+	JNE         then_42
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -7237,10 +10918,10 @@ repeat_22:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_38
+	JMP         done_42
 
-then_38:
-	VBROADCASTSS 20(DX), Y2
+then_42:
+	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -7253,7 +10934,7 @@ then_38:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_38:
+done_42:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -7267,31 +10948,31 @@ skip_26:
 	JLT  skip_27
 
 step_21:
-	CMPB    15(DX), $0x00
-	JNE     then_39
+	CMPB    42(DX), $0x00
+	JNE     then_43
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_39
+	JMP     done_43
 
-then_39:
+then_43:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_39:
+done_43:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSS literals<>+8(SB), Y1
 	MOVQ         count+32(FP), R12
 
-repeat_23:
+repeat_25:
 	VMOVUPS     (R11), Y2
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y3
@@ -7312,27 +10993,24 @@ repeat_23:
 	VMOVUPS     96(R9), Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y4, Y0
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_23
-	CMPB        16(DX), $0x00
-	JNE         then_40
+	JNZ         repeat_25
+	CMPB        43(DX), $0x00
+	JNE         then_44
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_40
+	JMP         done_44
 
-then_40:
-	VBROADCASTSS 20(DX), Y1
+then_44:
+	VBROADCASTSS 44(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -7341,7 +11019,7 @@ then_40:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_40:
+done_44:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -7358,17 +11036,2760 @@ skip_27:
 
 skip_20:
 	ADDQ $0x00000001, BX
+	JMP  done_4
+
+then_4:
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, 8(SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_28
+
+step_22:
+	MOVQ    48(DX), SI
+	MOVQ    8(SP), DI
+	MOVQ    8(CX), R8
+	CMPQ    R8, $0x04
+	JLE     skip_29
+	SUBQ    $0x02, R8
+	CMPB    42(DX), $0x00
+	JNE     then_45
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	JMP     done_45
+
+then_45:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+
+done_45:
+	MOVQ         56(DX), R9
+	MOVQ         AX, R10
+	MOVQ         SI, R11
+	MOVQ         56(CX), R12
+	MOVQ         24(R12), R12
+	VBROADCASTSS literals<>+8(SB), Y8
+	MOVQ         count+32(FP), R13
+
+repeat_26:
+	VMOVUPS      (R12), Y9
+	VMOVUPS      (R11), Y11
+	VMOVUPS      128(R11), Y12
+	VBROADCASTSS (R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 16(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 128(R9)
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 32(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 256(R9)
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 48(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 384(R9)
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	VMOVUPS      32(R12), Y9
+	VMOVUPS      32(R11), Y11
+	VMOVUPS      160(R11), Y12
+	VBROADCASTSS 4(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 32(R9)
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 20(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 160(R9)
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 36(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 288(R9)
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 52(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 416(R9)
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	VMOVUPS      64(R12), Y9
+	VMOVUPS      64(R11), Y11
+	VMOVUPS      192(R11), Y12
+	VBROADCASTSS 8(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 24(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 192(R9)
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 40(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 320(R9)
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 56(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 448(R9)
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	VMOVUPS      96(R12), Y9
+	VMOVUPS      96(R11), Y11
+	VMOVUPS      224(R11), Y12
+	VBROADCASTSS 12(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 96(R9)
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 28(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 224(R9)
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 44(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 352(R9)
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 60(R10), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      Y10, 480(R9)
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	ADDQ         24(DX), R10
+	MOVQ         8(CX), R14
+	SHLQ         $0x07, R14
+	ADDQ         R14, R11
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000200, R9
+	DECQ         R13
+	JNZ          repeat_26
+	CMPB         43(DX), $0x00
+	JNE          then_46
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y4, (R9)
+	VMOVUPS      Y5, 32(R9)
+	VMOVUPS      Y6, 64(R9)
+	VMOVUPS      Y7, 96(R9)
+	ADDQ         R10, R9
+	JMP          done_46
+
+then_46:
+	VBROADCASTSS 44(DX), Y8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+
+done_46:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000003, R8
+	JLT  skip_30
+
+step_23:
+	CMPB    42(DX), $0x00
+	JNE     then_47
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	ADDQ    R10, R9
+	JMP     done_47
+
+then_47:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	ADDQ   R10, R9
+
+done_47:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_27:
+	VMOVUPS     (R10), Y12
+	VMOVUPS     128(R10), Y13
+	VMOVUPS     256(R10), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     128(R9), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     256(R9), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     384(R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	VMOVUPS     32(R10), Y12
+	VMOVUPS     160(R10), Y13
+	VMOVUPS     288(R10), Y14
+	VMOVUPS     32(R9), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     160(R9), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     288(R9), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     416(R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	VMOVUPS     64(R10), Y12
+	VMOVUPS     192(R10), Y13
+	VMOVUPS     320(R10), Y14
+	VMOVUPS     64(R9), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     192(R9), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     320(R9), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     448(R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	VMOVUPS     96(R10), Y12
+	VMOVUPS     224(R10), Y13
+	VMOVUPS     352(R10), Y14
+	VMOVUPS     96(R9), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     224(R9), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     352(R9), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     480(R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ        $0x00000200, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_27
+	CMPB        43(DX), $0x00
+	JNE         then_48
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	VMOVUPS     Y6, 64(R9)
+	VMOVUPS     Y7, 96(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y8, (R9)
+	VMOVUPS     Y9, 32(R9)
+	VMOVUPS     Y10, 64(R9)
+	VMOVUPS     Y11, 96(R9)
+	ADDQ        R10, R9
+	JMP         done_48
+
+then_48:
+	VBROADCASTSS 44(DX), Y12
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y1, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y2, Y12, Y13
+	VMOVUPS      Y13, 64(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y3, Y12, Y13
+	VMOVUPS      Y13, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y4, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y5, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y6, Y12, Y13
+	VMOVUPS      Y13, 64(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y7, Y12, Y13
+	VMOVUPS      Y13, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VMOVUPS      Y13, 64(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VMOVUPS      Y13, 96(R9)
+	ADDQ         R10, R9
+
+done_48:
+	MOVQ  (CX), R9
+	MOVQ  $0x00000060, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000180, SI
+	SUBQ  $0x00000003, R8
+	JGE   step_23
+
+skip_30:
+	ADDQ $0x00000003, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_31
+
+step_24:
+	CMPB    42(DX), $0x00
+	JNE     then_49
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	JMP     done_49
+
+then_49:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+
+done_49:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_28:
+	VMOVUPS     (R10), Y8
+	VMOVUPS     128(R10), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     128(R9), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     256(R9), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     384(R9), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     160(R10), Y9
+	VMOVUPS     32(R9), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     160(R9), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     288(R9), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     416(R9), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     192(R10), Y9
+	VMOVUPS     64(R9), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     192(R9), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     320(R9), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     448(R9), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     224(R10), Y9
+	VMOVUPS     96(R9), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     224(R9), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     352(R9), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     480(R9), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $0x00000200, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_28
+	CMPB        43(DX), $0x00
+	JNE         then_50
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	VMOVUPS     Y6, 64(R9)
+	VMOVUPS     Y7, 96(R9)
+	ADDQ        R10, R9
+	JMP         done_50
+
+then_50:
+	VBROADCASTSS 44(DX), Y8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+
+done_50:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_24
+
+skip_31:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_32
+
+step_25:
+	CMPB    42(DX), $0x00
+	JNE     then_51
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_51
+
+then_51:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_51:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_29:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     128(R9), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     256(R9), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     384(R9), Y5
+	VFMADD231PS Y5, Y4, Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     32(R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     160(R9), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     288(R9), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     416(R9), Y5
+	VFMADD231PS Y5, Y4, Y3
+	VMOVUPS     64(R10), Y4
+	VMOVUPS     64(R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     192(R9), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     320(R9), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     448(R9), Y5
+	VFMADD231PS Y5, Y4, Y3
+	VMOVUPS     96(R10), Y4
+	VMOVUPS     96(R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     224(R9), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     352(R9), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     480(R9), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x00000200, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_29
+	CMPB        43(DX), $0x00
+	JNE         then_52
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	ADDQ        R10, R9
+	JMP         done_52
+
+then_52:
+	VBROADCASTSS 44(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      Y5, 64(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y5, 96(R9)
+	ADDQ         R10, R9
+
+done_52:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_25
+
+skip_32:
+	ADDQ $0x00000001, R8
+
+skip_29:
+	SUBQ $0x00000002, R8
+	JLT  skip_33
+
+step_26:
+	CMPB    42(DX), $0x00
+	JNE     then_53
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	JMP     done_53
+
+then_53:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+
+done_53:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Y8
+	MOVQ         count+32(FP), R12
+
+repeat_30:
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R10), Y11
+	VMOVUPS      128(R10), Y12
+	VBROADCASTSS (R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 16(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 32(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 48(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	VMOVUPS      32(R11), Y9
+	VMOVUPS      32(R10), Y11
+	VMOVUPS      160(R10), Y12
+	VBROADCASTSS 4(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 20(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 36(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 52(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	VMOVUPS      64(R11), Y9
+	VMOVUPS      64(R10), Y11
+	VMOVUPS      192(R10), Y12
+	VBROADCASTSS 8(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 24(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 40(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 56(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	VMOVUPS      96(R11), Y9
+	VMOVUPS      96(R10), Y11
+	VMOVUPS      224(R10), Y12
+	VBROADCASTSS 12(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y10, Y12, Y4
+	VBROADCASTSS 28(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y10, Y12, Y5
+	VBROADCASTSS 44(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y10, Y12, Y6
+	VBROADCASTSS 60(R9), Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y10, Y12, Y7
+	ADDQ         24(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_30
+	CMPB         43(DX), $0x00
+	JNE          then_54
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y4, (R9)
+	VMOVUPS      Y5, 32(R9)
+	VMOVUPS      Y6, 64(R9)
+	VMOVUPS      Y7, 96(R9)
+	ADDQ         R10, R9
+	JMP          done_54
+
+then_54:
+	VBROADCASTSS 44(DX), Y8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+
+done_54:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_26
+
+skip_33:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_34
+
+step_27:
+	CMPB    42(DX), $0x00
+	JNE     then_55
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_55
+
+then_55:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_55:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Y4
+	MOVQ         count+32(FP), R12
+
+repeat_31:
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R10), Y7
+	VBROADCASTSS (R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 16(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 32(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 48(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y3
+	VMOVUPS      32(R11), Y5
+	VMOVUPS      32(R10), Y7
+	VBROADCASTSS 4(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 20(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 36(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 52(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y3
+	VMOVUPS      64(R11), Y5
+	VMOVUPS      64(R10), Y7
+	VBROADCASTSS 8(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 24(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 40(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 56(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y3
+	VMOVUPS      96(R11), Y5
+	VMOVUPS      96(R10), Y7
+	VBROADCASTSS 12(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 28(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 44(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 60(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y3
+	ADDQ         24(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_31
+	CMPB         43(DX), $0x00
+	JNE          then_56
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	ADDQ         R10, R9
+	JMP          done_56
+
+then_56:
+	VBROADCASTSS 44(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      Y5, 64(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y5, 96(R9)
+	ADDQ         R10, R9
+
+done_56:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_27
+
+skip_34:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000080, 8(SP)
+	ADDQ $0x00000040, AX
+	SUBQ $0x00000004, BX
+	JGE  step_22
+
+skip_28:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000002, BX
+	JLT  skip_35
+
+step_28:
+	MOVQ    48(DX), SI
+	MOVQ    8(SP), DI
+	MOVQ    8(CX), R8
+	CMPQ    R8, $0x04
+	JLE     skip_36
+	SUBQ    $0x02, R8
+	CMPB    42(DX), $0x00
+	JNE     then_57
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_57
+
+then_57:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_57:
+	MOVQ         56(DX), R9
+	MOVQ         AX, R10
+	MOVQ         SI, R11
+	MOVQ         56(CX), R12
+	MOVQ         24(R12), R12
+	VBROADCASTSS literals<>+8(SB), Y4
+	MOVQ         count+32(FP), R13
+
+repeat_32:
+	VMOVUPS      (R12), Y5
+	VMOVUPS      (R11), Y7
+	VMOVUPS      128(R11), Y8
+	VBROADCASTSS (R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, (R9)
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 16(R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, 128(R9)
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      32(R11), Y7
+	VMOVUPS      160(R11), Y8
+	VBROADCASTSS 4(R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, 32(R9)
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 20(R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, 160(R9)
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	VMOVUPS      64(R12), Y5
+	VMOVUPS      64(R11), Y7
+	VMOVUPS      192(R11), Y8
+	VBROADCASTSS 8(R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, 64(R9)
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 24(R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, 192(R9)
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	VMOVUPS      96(R12), Y5
+	VMOVUPS      96(R11), Y7
+	VMOVUPS      224(R11), Y8
+	VBROADCASTSS 12(R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, 96(R9)
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 28(R10), Y6
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, 224(R9)
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	ADDQ         24(DX), R10
+	MOVQ         8(CX), R14
+	SHLQ         $0x07, R14
+	ADDQ         R14, R11
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          repeat_32
+	CMPB         43(DX), $0x00
+	JNE          then_58
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+	JMP          done_58
+
+then_58:
+	VBROADCASTSS 44(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+
+done_58:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000006, R8
+	JLT  skip_37
+
+step_29:
+	CMPB    42(DX), $0x00
+	JNE     then_59
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	ADDQ    R10, R9
+	JMP     done_59
+
+then_59:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	ADDQ   R10, R9
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	ADDQ   R10, R9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	ADDQ   R10, R9
+
+done_59:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_33:
+	VMOVUPS     (R9), Y12
+	VMOVUPS     128(R9), Y13
+	VMOVUPS     (R10), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     128(R10), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     256(R10), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     384(R10), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     512(R10), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     640(R10), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VMOVUPS     32(R9), Y12
+	VMOVUPS     160(R9), Y13
+	VMOVUPS     32(R10), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     160(R10), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     288(R10), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     416(R10), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     544(R10), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     672(R10), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VMOVUPS     64(R9), Y12
+	VMOVUPS     192(R9), Y13
+	VMOVUPS     64(R10), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     192(R10), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     320(R10), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     448(R10), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     576(R10), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     704(R10), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VMOVUPS     96(R9), Y12
+	VMOVUPS     224(R9), Y13
+	VMOVUPS     96(R10), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     224(R10), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     352(R10), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     480(R10), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     608(R10), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     736(R10), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_33
+	CMPB        43(DX), $0x00
+	JNE         then_60
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	VMOVUPS     Y3, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y7, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y8, (R9)
+	VMOVUPS     Y9, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y10, (R9)
+	VMOVUPS     Y11, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_60
+
+then_60:
+	VBROADCASTSS 44(DX), Y12
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y1, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y2, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y3, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y4, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y5, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y6, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y7, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+
+done_60:
+	MOVQ  (CX), R9
+	MOVQ  $0x000000c0, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000300, SI
+	SUBQ  $0x00000006, R8
+	JGE   step_29
+
+skip_37:
+	ADDQ $0x00000006, R8
+	SUBQ $0x00000003, R8
+	JLT  skip_38
+
+step_30:
+	CMPB    42(DX), $0x00
+	JNE     then_61
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	ADDQ    R10, R9
+	JMP     done_61
+
+then_61:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	ADDQ   R10, R9
+
+done_61:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_34:
+	VMOVUPS     (R9), Y6
+	VMOVUPS     128(R9), Y7
+	VMOVUPS     (R10), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     128(R10), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     256(R10), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VMOVUPS     32(R9), Y6
+	VMOVUPS     160(R9), Y7
+	VMOVUPS     32(R10), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     160(R10), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     288(R10), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VMOVUPS     64(R9), Y6
+	VMOVUPS     192(R9), Y7
+	VMOVUPS     64(R10), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     192(R10), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     320(R10), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VMOVUPS     96(R9), Y6
+	VMOVUPS     224(R9), Y7
+	VMOVUPS     96(R10), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     224(R10), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     352(R10), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_34
+	CMPB        43(DX), $0x00
+	JNE         then_62
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	VMOVUPS     Y3, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_62
+
+then_62:
+	VBROADCASTSS 44(DX), Y6
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y1, Y6, Y7
+	VMOVUPS      Y7, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VMOVUPS      Y7, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R9)
+	ADDQ         R10, R9
+
+done_62:
+	MOVQ  (CX), R9
+	MOVQ  $0x00000060, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000180, SI
+	SUBQ  $0x00000003, R8
+	JGE   step_30
+
+skip_38:
+	ADDQ $0x00000003, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_39
+
+step_31:
+	CMPB    42(DX), $0x00
+	JNE     then_63
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_63
+
+then_63:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_63:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_35:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     128(R10), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y4, Y0
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     128(R9), Y6
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     160(R10), Y5
+	VMOVUPS     32(R9), Y6
+	VFMADD231PS Y6, Y4, Y0
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     160(R9), Y6
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y3
+	VMOVUPS     64(R10), Y4
+	VMOVUPS     192(R10), Y5
+	VMOVUPS     64(R9), Y6
+	VFMADD231PS Y6, Y4, Y0
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     192(R9), Y6
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y3
+	VMOVUPS     96(R10), Y4
+	VMOVUPS     224(R10), Y5
+	VMOVUPS     96(R9), Y6
+	VFMADD231PS Y6, Y4, Y0
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     224(R9), Y6
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y3
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_35
+	CMPB        43(DX), $0x00
+	JNE         then_64
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	VMOVUPS     Y3, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_64
+
+then_64:
+	VBROADCASTSS 44(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+
+done_64:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_31
+
+skip_39:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_40
+
+step_32:
+	CMPB    42(DX), $0x00
+	JNE     then_65
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	JMP     done_65
+
+then_65:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_65:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_36:
+	VMOVUPS     (R10), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     128(R9), Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     32(R10), Y2
+	VMOVUPS     32(R9), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     160(R9), Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     64(R10), Y2
+	VMOVUPS     64(R9), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     192(R9), Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     96(R10), Y2
+	VMOVUPS     96(R9), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     224(R9), Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_36
+	CMPB        43(DX), $0x00
+	JNE         then_66
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_66
+
+then_66:
+	VBROADCASTSS 44(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+
+done_66:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_32
+
+skip_40:
+	ADDQ $0x00000001, R8
+
+skip_36:
+	SUBQ $0x00000002, R8
+	JLT  skip_41
+
+step_33:
+	CMPB    42(DX), $0x00
+	JNE     then_67
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_67
+
+then_67:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_67:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Y4
+	MOVQ         count+32(FP), R12
+
+repeat_37:
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R10), Y7
+	VMOVUPS      128(R10), Y8
+	VBROADCASTSS (R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 16(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	VMOVUPS      32(R11), Y5
+	VMOVUPS      32(R10), Y7
+	VMOVUPS      160(R10), Y8
+	VBROADCASTSS 4(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 20(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	VMOVUPS      64(R11), Y5
+	VMOVUPS      64(R10), Y7
+	VMOVUPS      192(R10), Y8
+	VBROADCASTSS 8(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 24(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	VMOVUPS      96(R11), Y5
+	VMOVUPS      96(R10), Y7
+	VMOVUPS      224(R10), Y8
+	VBROADCASTSS 12(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS  Y6, Y8, Y2
+	VBROADCASTSS 28(R9), Y6
+	VMULPS       Y5, Y6, Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS  Y6, Y8, Y3
+	ADDQ         24(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_37
+	CMPB         43(DX), $0x00
+	JNE          then_68
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+	JMP          done_68
+
+then_68:
+	VBROADCASTSS 44(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+
+done_68:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_33
+
+skip_41:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_42
+
+step_34:
+	CMPB    42(DX), $0x00
+	JNE     then_69
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	JMP     done_69
+
+then_69:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_69:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Y2
+	MOVQ         count+32(FP), R12
+
+repeat_38:
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R10), Y5
+	VBROADCASTSS (R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 16(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y1
+	VMOVUPS      32(R11), Y3
+	VMOVUPS      32(R10), Y5
+	VBROADCASTSS 4(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 20(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y1
+	VMOVUPS      64(R11), Y3
+	VMOVUPS      64(R10), Y5
+	VBROADCASTSS 8(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 24(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y1
+	VMOVUPS      96(R11), Y3
+	VMOVUPS      96(R10), Y5
+	VBROADCASTSS 12(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 28(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         24(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_38
+	CMPB         43(DX), $0x00
+	JNE          then_70
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	ADDQ         R10, R9
+	JMP          done_70
+
+then_70:
+	VBROADCASTSS 44(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+
+done_70:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_34
+
+skip_42:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000040, 8(SP)
+	ADDQ $0x00000020, AX
+	SUBQ $0x00000002, BX
+	JGE  step_28
+
+skip_35:
+	ADDQ $0x00000002, BX
+	SUBQ $0x00000001, BX
+	JLT  skip_43
+
+step_35:
+	MOVQ    48(DX), SI
+	MOVQ    8(SP), DI
+	MOVQ    8(CX), R8
+	CMPQ    R8, $0x04
+	JLE     skip_44
+	SUBQ    $0x02, R8
+	CMPB    42(DX), $0x00
+	JNE     then_71
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	JMP     done_71
+
+then_71:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_71:
+	MOVQ         56(DX), R9
+	MOVQ         AX, R10
+	MOVQ         SI, R11
+	MOVQ         56(CX), R12
+	MOVQ         24(R12), R12
+	VBROADCASTSS literals<>+8(SB), Y2
+	MOVQ         count+32(FP), R13
+
+repeat_39:
+	VMOVUPS      (R12), Y3
+	VMOVUPS      (R11), Y5
+	VMOVUPS      128(R11), Y6
+	VBROADCASTSS (R10), Y4
+	VMULPS       Y3, Y4, Y4
+	VMOVUPS      Y4, (R9)
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VMOVUPS      32(R12), Y3
+	VMOVUPS      32(R11), Y5
+	VMOVUPS      160(R11), Y6
+	VBROADCASTSS 4(R10), Y4
+	VMULPS       Y3, Y4, Y4
+	VMOVUPS      Y4, 32(R9)
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VMOVUPS      64(R12), Y3
+	VMOVUPS      64(R11), Y5
+	VMOVUPS      192(R11), Y6
+	VBROADCASTSS 8(R10), Y4
+	VMULPS       Y3, Y4, Y4
+	VMOVUPS      Y4, 64(R9)
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VMOVUPS      96(R12), Y3
+	VMOVUPS      96(R11), Y5
+	VMOVUPS      224(R11), Y6
+	VBROADCASTSS 12(R10), Y4
+	VMULPS       Y3, Y4, Y4
+	VMOVUPS      Y4, 96(R9)
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	ADDQ         24(DX), R10
+	MOVQ         8(CX), R14
+	SHLQ         $0x07, R14
+	ADDQ         R14, R11
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000080, R9
+	DECQ         R13
+	JNZ          repeat_39
+	CMPB         43(DX), $0x00
+	JNE          then_72
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         R10, R9
+	JMP          done_72
+
+then_72:
+	VBROADCASTSS 44(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+
+done_72:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000006, R8
+	JLT  skip_45
+
+step_36:
+	CMPB    42(DX), $0x00
+	JNE     then_73
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y5
+	ADDQ    R10, R9
+	JMP     done_73
+
+then_73:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	ADDQ   R10, R9
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	ADDQ   R10, R9
+	VXORPS Y5, Y5, Y5
+	ADDQ   R10, R9
+
+done_73:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_40:
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R10), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VMOVUPS     128(R10), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VMOVUPS     256(R10), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VMOVUPS     384(R10), Y7
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     512(R10), Y7
+	VFMADD231PS Y6, Y7, Y4
+	VMOVUPS     640(R10), Y7
+	VFMADD231PS Y6, Y7, Y5
+	VMOVUPS     32(R9), Y6
+	VMOVUPS     32(R10), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VMOVUPS     160(R10), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VMOVUPS     288(R10), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VMOVUPS     416(R10), Y7
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     544(R10), Y7
+	VFMADD231PS Y6, Y7, Y4
+	VMOVUPS     672(R10), Y7
+	VFMADD231PS Y6, Y7, Y5
+	VMOVUPS     64(R9), Y6
+	VMOVUPS     64(R10), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VMOVUPS     192(R10), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VMOVUPS     320(R10), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VMOVUPS     448(R10), Y7
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     576(R10), Y7
+	VFMADD231PS Y6, Y7, Y4
+	VMOVUPS     704(R10), Y7
+	VFMADD231PS Y6, Y7, Y5
+	VMOVUPS     96(R9), Y6
+	VMOVUPS     96(R10), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VMOVUPS     224(R10), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VMOVUPS     352(R10), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VMOVUPS     480(R10), Y7
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     608(R10), Y7
+	VFMADD231PS Y6, Y7, Y4
+	VMOVUPS     736(R10), Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_40
+	CMPB        43(DX), $0x00
+	JNE         then_74
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)
+	ADDQ        R10, R9
+	JMP         done_74
+
+then_74:
+	VBROADCASTSS 44(DX), Y6
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y1, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+
+done_74:
+	MOVQ  (CX), R9
+	MOVQ  $0x000000c0, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000300, SI
+	SUBQ  $0x00000006, R8
+	JGE   step_36
+
+skip_45:
+	ADDQ $0x00000006, R8
+	SUBQ $0x00000003, R8
+	JLT  skip_46
+
+step_37:
+	CMPB    42(DX), $0x00
+	JNE     then_75
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	ADDQ    R10, R9
+	JMP     done_75
+
+then_75:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	ADDQ   R10, R9
+
+done_75:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_41:
+	VMOVUPS     (R9), Y3
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     128(R10), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     256(R10), Y4
+	VFMADD231PS Y3, Y4, Y2
+	VMOVUPS     32(R9), Y3
+	VMOVUPS     32(R10), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     160(R10), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     288(R10), Y4
+	VFMADD231PS Y3, Y4, Y2
+	VMOVUPS     64(R9), Y3
+	VMOVUPS     64(R10), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     192(R10), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     320(R10), Y4
+	VFMADD231PS Y3, Y4, Y2
+	VMOVUPS     96(R9), Y3
+	VMOVUPS     96(R10), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     224(R10), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     352(R10), Y4
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_41
+	CMPB        43(DX), $0x00
+	JNE         then_76
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        R10, R9
+	JMP         done_76
+
+then_76:
+	VBROADCASTSS 44(DX), Y3
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y4, Y4, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y4, Y4, Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y4, Y4, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         R10, R9
+
+done_76:
+	MOVQ  (CX), R9
+	MOVQ  $0x00000060, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000180, SI
+	SUBQ  $0x00000003, R8
+	JGE   step_37
+
+skip_46:
+	ADDQ $0x00000003, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_47
+
+step_38:
+	CMPB    42(DX), $0x00
+	JNE     then_77
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	JMP     done_77
+
+then_77:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_77:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_42:
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
+	VFMADD231PS Y2, Y3, Y0
+	VMOVUPS     128(R10), Y3
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     32(R9), Y2
+	VMOVUPS     32(R10), Y3
+	VFMADD231PS Y2, Y3, Y0
+	VMOVUPS     160(R10), Y3
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     64(R9), Y2
+	VMOVUPS     64(R10), Y3
+	VFMADD231PS Y2, Y3, Y0
+	VMOVUPS     192(R10), Y3
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     96(R9), Y2
+	VMOVUPS     96(R10), Y3
+	VFMADD231PS Y2, Y3, Y0
+	VMOVUPS     224(R10), Y3
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_42
+	CMPB        43(DX), $0x00
+	JNE         then_78
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        R10, R9
+	JMP         done_78
+
+then_78:
+	VBROADCASTSS 44(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+
+done_78:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_38
+
+skip_47:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_48
+
+step_39:
+	CMPB    42(DX), $0x00
+	JNE     then_79
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	JMP     done_79
+
+then_79:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+
+done_79:
+	MOVQ 56(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_43:
+	VMOVUPS     (R10), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     32(R10), Y1
+	VMOVUPS     32(R9), Y2
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     64(R10), Y1
+	VMOVUPS     64(R9), Y2
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     96(R10), Y1
+	VMOVUPS     96(R9), Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_43
+	CMPB        43(DX), $0x00
+	JNE         then_80
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	JMP         done_80
+
+then_80:
+	VBROADCASTSS 44(DX), Y1
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y2, Y2, Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R9)
+	ADDQ         R10, R9
+
+done_80:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_39
+
+skip_48:
+	ADDQ $0x00000001, R8
+
+skip_44:
+	SUBQ $0x00000002, R8
+	JLT  skip_49
+
+step_40:
+	CMPB    42(DX), $0x00
+	JNE     then_81
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	JMP     done_81
+
+then_81:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_81:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Y2
+	MOVQ         count+32(FP), R12
+
+repeat_44:
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R10), Y5
+	VMOVUPS      128(R10), Y6
+	VBROADCASTSS (R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VMOVUPS      32(R11), Y3
+	VMOVUPS      32(R10), Y5
+	VMOVUPS      160(R10), Y6
+	VBROADCASTSS 4(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VMOVUPS      64(R11), Y3
+	VMOVUPS      64(R10), Y5
+	VMOVUPS      192(R10), Y6
+	VBROADCASTSS 8(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VMOVUPS      96(R11), Y3
+	VMOVUPS      96(R10), Y5
+	VMOVUPS      224(R10), Y6
+	VBROADCASTSS 12(R9), Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	ADDQ         24(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_44
+	CMPB         43(DX), $0x00
+	JNE          then_82
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         R10, R9
+	JMP          done_82
+
+then_82:
+	VBROADCASTSS 44(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+
+done_82:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_40
+
+skip_49:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_50
+
+step_41:
+	CMPB    42(DX), $0x00
+	JNE     then_83
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	JMP     done_83
+
+then_83:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+
+done_83:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSS literals<>+8(SB), Y1
+	MOVQ         count+32(FP), R12
+
+repeat_45:
+	VMOVUPS      (R11), Y2
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (R9), Y3
+	VMULPS       Y2, Y3, Y3
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      32(R11), Y2
+	VMOVUPS      32(R10), Y4
+	VBROADCASTSS 4(R9), Y3
+	VMULPS       Y2, Y3, Y3
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      64(R11), Y2
+	VMOVUPS      64(R10), Y4
+	VBROADCASTSS 8(R9), Y3
+	VMULPS       Y2, Y3, Y3
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      96(R11), Y2
+	VMOVUPS      96(R10), Y4
+	VBROADCASTSS 12(R9), Y3
+	VMULPS       Y2, Y3, Y3
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         24(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_45
+	CMPB         43(DX), $0x00
+	JNE          then_84
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	ADDQ         R10, R9
+	JMP          done_84
+
+then_84:
+	VBROADCASTSS 44(DX), Y1
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y2, Y2, Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R9)
+	ADDQ         R10, R9
+
+done_84:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_41
+
+skip_50:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000020, 8(SP)
+	ADDQ $0x00000010, AX
+	SUBQ $0x00000001, BX
+	JGE  step_35
+
+skip_43:
+	ADDQ $0x00000001, BX
+
+done_4:
 	VZEROUPPER
 	RET
 
-// func factoredAVX2F64(first *struct{}, rule *struct{}, tiles *float64, exampleWeights *float64, count int)
+// func factoredAVX2F64(first *struct{}, rule *struct{}, tiles *float64, importances *float64, count int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·factoredAVX2F64(SB), $8-40
+TEXT ·factoredAVX2F64(SB), $16-40
 	MOVQ tiles+16(FP), AX
 	MOVQ first+0(FP), CX
 	MOVQ rule+8(FP), DX
-	MOVQ 40(DX), BX
-	MOVQ 48(CX), SI
+	MOVQ 64(DX), BX
+	MOVQ 56(CX), SI
 	MOVQ 24(SI), SI
 	MOVQ count+32(FP), DI
 
@@ -7377,9 +13798,9 @@ repeat_1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   32(CX), R8
-	MOVQ   48(CX), R9
-	MOVQ   32(R9), R9
+	MOVQ   40(CX), R8
+	MOVQ   56(CX), R9
+	MOVQ   40(R9), R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	MOVQ   8(CX), R11
@@ -7387,6 +13808,8 @@ repeat_1:
 	JLT    skip_1
 
 step_1:
+	CMPB   48(DX), $0x00
+	JNE    then_1
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
@@ -7400,24 +13823,60 @@ step_1:
 	MOVQ   (CX), R14
 
 repeat_2:
+	VMOVUPS     (R13), Y12
+	VMOVUPS     (R13)(R10*1), Y13
+	VMOVUPS     (R12), Y14
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y14, Y13, Y8
+	VMOVUPS     32(R12), Y14
+	VFMADD231PD Y14, Y12, Y5
+	VFMADD231PD Y14, Y13, Y9
+	VMOVUPS     64(R12), Y14
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD Y14, Y13, Y10
+	VMOVUPS     96(R12), Y14
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y14, Y13, Y11
+	ADDQ        $0x20, R13
+	ADDQ        $0x00000080, R12
+	DECQ        R14
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   AX, R12
+	MOVQ   R8, R13
+	MOVQ   (CX), R14
+
+repeat_3:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      (R13)(R10*1), Y13
-	VMOVUPS      (R12), Y14
+	VBROADCASTSD (R12), Y14
 	VFMADD231PD  Y14, Y12, Y4
 	VFMADD231PD  Y14, Y13, Y8
-	VMOVUPS      32(R12), Y14
+	VBROADCASTSD 8(R12), Y14
 	VFMADD231PD  Y14, Y12, Y5
 	VFMADD231PD  Y14, Y13, Y9
-	VMOVUPS      64(R12), Y14
+	VBROADCASTSD 16(R12), Y14
 	VFMADD231PD  Y14, Y12, Y6
 	VFMADD231PD  Y14, Y13, Y10
-	VMOVUPS      96(R12), Y14
+	VBROADCASTSD 24(R12), Y14
 	VFMADD231PD  Y14, Y12, Y7
 	VFMADD231PD  Y14, Y13, Y11
 	ADDQ         $0x20, R13
-	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000020, R12
 	DECQ         R14
-	JNZ          repeat_2
+	JNZ          repeat_3
+
+done_1:
 	VMOVUPS      (R9), Y12
 	VBROADCASTSD literals<>+48(SB), Y13
 	VXORPS       Y14, Y14, Y14
@@ -7466,6 +13925,8 @@ skip_1:
 	ADDQ   $0x00000002, R11
 	TESTQ  R11, R11
 	JEQ    skip_2
+	CMPB   48(DX), $0x00
+	JNE    then_2
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
@@ -7474,20 +13935,47 @@ skip_1:
 	MOVQ   R8, R12
 	MOVQ   (CX), R13
 
-repeat_3:
+repeat_4:
+	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y9
+	VFMADD231PD Y9, Y8, Y4
+	VMOVUPS     32(R11), Y9
+	VFMADD231PD Y9, Y8, Y5
+	VMOVUPS     64(R11), Y9
+	VFMADD231PD Y9, Y8, Y6
+	VMOVUPS     96(R11), Y9
+	VFMADD231PD Y9, Y8, Y7
+	ADDQ        $0x20, R12
+	ADDQ        $0x00000080, R11
+	DECQ        R13
+	JNZ         repeat_4
+	JMP         done_2
+
+then_2:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   AX, R11
+	MOVQ   R8, R12
+	MOVQ   (CX), R13
+
+repeat_5:
 	VMOVUPS      (R12), Y8
-	VMOVUPS      (R11), Y9
+	VBROADCASTSD (R11), Y9
 	VFMADD231PD  Y9, Y8, Y4
-	VMOVUPS      32(R11), Y9
+	VBROADCASTSD 8(R11), Y9
 	VFMADD231PD  Y9, Y8, Y5
-	VMOVUPS      64(R11), Y9
+	VBROADCASTSD 16(R11), Y9
 	VFMADD231PD  Y9, Y8, Y6
-	VMOVUPS      96(R11), Y9
+	VBROADCASTSD 24(R11), Y9
 	VFMADD231PD  Y9, Y8, Y7
 	ADDQ         $0x20, R12
-	ADDQ         $0x00000080, R11
+	ADDQ         $0x00000020, R11
 	DECQ         R13
-	JNZ          repeat_3
+	JNZ          repeat_5
+
+done_2:
 	VMOVUPS      (R9), Y8
 	VBROADCASTSD literals<>+48(SB), Y9
 	VXORPS       Y10, Y10, Y10
@@ -7512,138 +14000,143 @@ repeat_3:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ         first+0(FP), R8
-	MOVQ         (R8), R8
-	SHLQ         $0x07, R8
-	ADDQ         AX, R8
-	VSUBPD       (R8), Y0, Y0
-	VSUBPD       32(R8), Y1, Y1
-	VSUBPD       64(R8), Y2, Y2
-	VSUBPD       96(R8), Y3, Y3
-	CMPB         24(DX), $0x00
-	JEQ          skip_3
-	VBROADCASTSD (DX), Y10
-	VBROADCASTSD 8(DX), Y11
-	VMULPD       Y0, Y0, Y4
-	VMINPD       Y4, Y11, Y4
-	VMULPD       Y1, Y1, Y5
-	VMINPD       Y5, Y11, Y5
-	VBROADCASTSD literals<>+40(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y8, Y11, Y6
-	VFMADD213PD  Y6, Y10, Y4
+	MOVQ   40(DX), R8
+	ADDQ   AX, R8
+	CMPB   48(DX), $0x00
+	JNE    then_3
+	VSUBPD (R8), Y0, Y0
+	VSUBPD 32(R8), Y1, Y1
+	VSUBPD 64(R8), Y2, Y2
+	VSUBPD 96(R8), Y3, Y3
+	JMP    done_3
+
+then_3:
+	VBROADCASTSD (R8), Y4
+	VSUBPD       Y4, Y0, Y0
+	VBROADCASTSD 8(R8), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD 16(R8), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD 24(R8), Y4
+	VSUBPD       Y4, Y3, Y3
+
+done_3:
+	CMPQ         8(DX), $0x02
+	JNE          skip_3
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y0, Y0, Y0
+	VMOVUPS      Y1, 32(SI)
+	VMULPD       Y1, Y1, Y1
+	VMOVUPS      Y2, 64(SI)
+	VMULPD       Y2, Y2, Y2
+	VMOVUPS      Y3, 96(SI)
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD 16(DX), Y12
+	VBROADCASTSD 24(DX), Y13
+	VMINPD       Y0, Y13, Y0
+	VMINPD       Y1, Y13, Y1
+	VMINPD       Y2, Y13, Y2
+	VMINPD       Y3, Y13, Y3
+	VBROADCASTSD literals<>+40(SB), Y13
+	VMOVAPS      Y13, Y8
+	VFMADD231PD  Y12, Y0, Y8
+	VSUBPD       Y8, Y13, Y4
+	VFMADD213PD  Y4, Y12, Y0
 	VPSLLQ       $0x34, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PD  Y10, Y5, Y9
-	VSUBPD       Y9, Y11, Y7
-	VFMADD213PD  Y7, Y10, Y5
+	VMOVAPS      Y13, Y9
+	VFMADD231PD  Y12, Y1, Y9
+	VSUBPD       Y9, Y13, Y5
+	VFMADD213PD  Y5, Y12, Y1
 	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+136(SB), Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSD literals<>+128(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+120(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+112(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+104(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+96(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+88(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+80(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+72(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+64(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+56(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+48(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y9, Y7, Y7
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y7, Y1, Y1
-	VBROADCASTSD (DX), Y10
-	VBROADCASTSD 8(DX), Y11
-	VMULPD       Y2, Y2, Y4
-	VMINPD       Y4, Y11, Y4
-	VMULPD       Y3, Y3, Y5
-	VMINPD       Y5, Y11, Y5
-	VBROADCASTSD literals<>+40(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y8, Y11, Y6
-	VFMADD213PD  Y6, Y10, Y4
-	VPSLLQ       $0x34, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PD  Y10, Y5, Y9
-	VSUBPD       Y9, Y11, Y7
-	VFMADD213PD  Y7, Y10, Y5
-	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+136(SB), Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSD literals<>+128(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+120(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+112(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+104(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+96(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+88(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+80(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+72(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+64(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+56(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+48(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y9, Y7, Y7
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y7, Y3, Y3
+	VMOVAPS      Y13, Y10
+	VFMADD231PD  Y12, Y2, Y10
+	VSUBPD       Y10, Y13, Y6
+	VFMADD213PD  Y6, Y12, Y2
+	VPSLLQ       $0x34, Y10, Y10
+	VMOVAPS      Y13, Y11
+	VFMADD231PD  Y12, Y3, Y11
+	VSUBPD       Y11, Y13, Y7
+	VFMADD213PD  Y7, Y12, Y3
+	VPSLLQ       $0x34, Y11, Y11
+	VBROADCASTSD literals<>+136(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	VBROADCASTSD literals<>+128(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+120(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+112(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+104(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+96(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+88(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+80(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+72(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+64(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+56(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+48(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	VMULPD       (SI), Y4, Y0
+	VMULPD       32(SI), Y5, Y1
+	VMULPD       64(SI), Y6, Y2
+	VMULPD       96(SI), Y7, Y3
+	JMP          chosen_1
 
 skip_3:
-	MOVQ   exampleWeights+24(FP), R8
+chosen_1:
+	MOVQ   importances+24(FP), R8
 	TESTQ  R8, R8
 	JEQ    skip_4
 	VMULPD (R8), Y0, Y0
 	VMULPD 32(R8), Y1, Y1
 	VMULPD 64(R8), Y2, Y2
 	VMULPD 96(R8), Y3, Y3
-	ADDQ   $0x00000080, exampleWeights+24(FP)
+	ADDQ   $0x00000080, importances+24(FP)
 
 skip_4:
 	VMOVUPS Y0, (SI)
@@ -7651,28 +14144,27 @@ skip_4:
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
 	ADDQ    $0x00000080, SI
-	MOVQ    (CX), R8
-	SHLQ    $0x07, R8
-	ADDQ    R8, AX
-	ADDQ    $0x00000080, AX
+	ADDQ    32(DX), AX
 	DECQ    DI
 	JNZ     repeat_1
 	MOVQ    tiles+16(FP), AX
+	CMPB    48(DX), $0x00
+	JNE     then_4
 	MOVQ    (CX), BX
-	MOVQ    40(CX), SI
+	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
 	SUBQ    $0x00000004, BX
 	JLT     skip_5
 
 step_2:
-	MOVQ    40(DX), SI
+	MOVQ    64(DX), SI
 	MOVQ    (SP), DI
 	MOVQ    8(CX), R8
 	CMPQ    R8, $0x04
 	JLE     skip_6
 	SUBQ    $0x02, R8
-	CMPB    27(DX), $0x00
-	JNE     then_1
+	CMPB    50(DX), $0x00
+	JNE     then_5
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -7686,9 +14178,9 @@ step_2:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_1
+	JMP     done_5
 
-then_1:
+then_5:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -7703,16 +14195,16 @@ then_1:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_1:
-	MOVQ         48(DX), R9
+done_5:
+	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
-	MOVQ         48(CX), R12
+	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
 	VBROADCASTSD literals<>+48(SB), Y8
 	MOVQ         count+32(FP), R13
 
-repeat_4:
+repeat_6:
 	VMOVUPS     (R12), Y9
 	VMOVUPS     (R11), Y11
 	VMOVUPS     128(R11), Y12
@@ -7805,19 +14297,16 @@ repeat_4:
 	VMOVUPS     Y10, 480(R9)
 	VFMADD231PD Y10, Y11, Y3
 	VFMADD231PD Y10, Y12, Y7
-	MOVQ        (CX), R14
-	SHLQ        $0x07, R14
-	ADDQ        R14, R10
-	ADDQ        $0x00000080, R10
+	ADDQ        32(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
 	ADDQ        R14, R11
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000200, R9
 	DECQ        R13
-	JNZ         repeat_4
-	CMPB        28(DX), $0x00
-	JNE         then_2
+	JNZ         repeat_6
+	CMPB        51(DX), $0x00
+	JNE         then_6
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -7831,10 +14320,10 @@ repeat_4:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_2
+	JMP         done_6
 
-then_2:
-	VBROADCASTSD 32(DX), Y8
+then_6:
+	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -7865,7 +14354,7 @@ then_2:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_2:
+done_6:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -7874,8 +14363,8 @@ done_2:
 	JLT  skip_7
 
 step_3:
-	CMPB    27(DX), $0x00
-	JNE     then_3
+	CMPB    50(DX), $0x00
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -7894,9 +14383,9 @@ step_3:
 	VMOVUPS 64(R9), Y10
 	VMOVUPS 96(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_3
+	JMP     done_7
 
-then_3:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -7916,14 +14405,14 @@ then_3:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_3:
-	MOVQ 48(DX), R9
+done_7:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_5:
+repeat_7:
 	VMOVUPS     (R10), Y12
 	VMOVUPS     128(R10), Y13
 	VMOVUPS     256(R10), Y14
@@ -8003,9 +14492,9 @@ repeat_5:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_5
-	CMPB        28(DX), $0x00
-	JNE         then_4
+	JNZ         repeat_7
+	CMPB        51(DX), $0x00
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8024,10 +14513,10 @@ repeat_5:
 	VMOVUPS     Y10, 64(R9)
 	VMOVUPS     Y11, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_4
+	JMP         done_8
 
-then_4:
-	VBROADCASTSD 32(DX), Y12
+then_8:
+	VBROADCASTSD 56(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -8071,7 +14560,7 @@ then_4:
 	VMOVUPS      Y13, 96(R9)
 	ADDQ         R10, R9
 
-done_4:
+done_8:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -8086,8 +14575,8 @@ skip_7:
 	JLT  skip_8
 
 step_4:
-	CMPB    27(DX), $0x00
-	JNE     then_5
+	CMPB    50(DX), $0x00
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8101,9 +14590,9 @@ step_4:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_9
 
-then_5:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8118,14 +14607,14 @@ then_5:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_5:
-	MOVQ 48(DX), R9
+done_9:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_6:
+repeat_8:
 	VMOVUPS     (R10), Y8
 	VMOVUPS     128(R10), Y9
 	VMOVUPS     (R9), Y10
@@ -8185,9 +14674,9 @@ repeat_6:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_6
-	CMPB        28(DX), $0x00
-	JNE         then_6
+	JNZ         repeat_8
+	CMPB        51(DX), $0x00
+	JNE         then_10
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8201,10 +14690,10 @@ repeat_6:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_6
+	JMP         done_10
 
-then_6:
-	VBROADCASTSD 32(DX), Y8
+then_10:
+	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -8235,7 +14724,7 @@ then_6:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_10:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -8249,8 +14738,8 @@ skip_8:
 	JLT  skip_9
 
 step_5:
-	CMPB    27(DX), $0x00
-	JNE     then_7
+	CMPB    50(DX), $0x00
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8259,9 +14748,9 @@ step_5:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_11
 
-then_7:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8271,14 +14760,14 @@ then_7:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_7:
-	MOVQ 48(DX), R9
+done_11:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_7:
+repeat_9:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -8318,9 +14807,9 @@ repeat_7:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_7
-	CMPB        28(DX), $0x00
-	JNE         then_8
+	JNZ         repeat_9
+	CMPB        51(DX), $0x00
+	JNE         then_12
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8329,10 +14818,10 @@ repeat_7:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_12
 
-then_8:
-	VBROADCASTSD 32(DX), Y4
+then_12:
+	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -8350,7 +14839,7 @@ then_8:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -8366,8 +14855,8 @@ skip_6:
 	JLT  skip_10
 
 step_6:
-	CMPB    27(DX), $0x00
-	JNE     then_9
+	CMPB    50(DX), $0x00
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8381,9 +14870,9 @@ step_6:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_13
 
-then_9:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8398,15 +14887,15 @@ then_9:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_9:
+done_13:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Y8
 	MOVQ         count+32(FP), R12
 
-repeat_8:
+repeat_10:
 	VMOVUPS     (R11), Y9
 	VMOVUPS     (R10), Y11
 	VMOVUPS     128(R10), Y12
@@ -8483,18 +14972,15 @@ repeat_8:
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y3
 	VFMADD231PD Y10, Y12, Y7
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_8
-	CMPB        28(DX), $0x00
-	JNE         then_10
+	JNZ         repeat_10
+	CMPB        51(DX), $0x00
+	JNE         then_14
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8508,10 +14994,10 @@ repeat_8:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_10
+	JMP         done_14
 
-then_10:
-	VBROADCASTSD 32(DX), Y8
+then_14:
+	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -8542,7 +15028,7 @@ then_10:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -8556,8 +15042,8 @@ skip_10:
 	JLT  skip_11
 
 step_7:
-	CMPB    27(DX), $0x00
-	JNE     then_11
+	CMPB    50(DX), $0x00
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8566,9 +15052,9 @@ step_7:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_15
 
-then_11:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8578,15 +15064,15 @@ then_11:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_11:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_9:
+repeat_11:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     (R9), Y6
@@ -8643,18 +15129,15 @@ repeat_9:
 	VMOVUPS     480(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y3
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_9
-	CMPB        28(DX), $0x00
-	JNE         then_12
+	JNZ         repeat_11
+	CMPB        51(DX), $0x00
+	JNE         then_16
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8663,10 +15146,10 @@ repeat_9:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_12
+	JMP         done_16
 
-then_12:
-	VBROADCASTSD 32(DX), Y4
+then_16:
+	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -8684,7 +15167,7 @@ then_12:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -8705,14 +15188,14 @@ skip_5:
 	JLT  skip_12
 
 step_8:
-	MOVQ    40(DX), SI
+	MOVQ    64(DX), SI
 	MOVQ    (SP), DI
 	MOVQ    8(CX), R8
 	CMPQ    R8, $0x04
 	JLE     skip_13
 	SUBQ    $0x02, R8
-	CMPB    27(DX), $0x00
-	JNE     then_13
+	CMPB    50(DX), $0x00
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8722,9 +15205,9 @@ step_8:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_17
 
-then_13:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8735,16 +15218,16 @@ then_13:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_13:
-	MOVQ         48(DX), R9
+done_17:
+	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
-	MOVQ         48(CX), R12
+	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R13
 
-repeat_10:
+repeat_12:
 	VMOVUPS     (R12), Y5
 	VMOVUPS     (R11), Y7
 	VMOVUPS     128(R11), Y8
@@ -8797,19 +15280,16 @@ repeat_10:
 	VMOVUPS     Y6, 224(R9)
 	VFMADD231PD Y6, Y7, Y1
 	VFMADD231PD Y6, Y8, Y3
-	MOVQ        (CX), R14
-	SHLQ        $0x07, R14
-	ADDQ        R14, R10
-	ADDQ        $0x00000080, R10
+	ADDQ        32(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
 	ADDQ        R14, R11
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000100, R9
 	DECQ        R13
-	JNZ         repeat_10
-	CMPB        28(DX), $0x00
-	JNE         then_14
+	JNZ         repeat_12
+	CMPB        51(DX), $0x00
+	JNE         then_18
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8819,10 +15299,10 @@ repeat_10:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_14
+	JMP         done_18
 
-then_14:
-	VBROADCASTSD 32(DX), Y4
+then_18:
+	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -8841,7 +15321,7 @@ then_14:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_14:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -8850,8 +15330,8 @@ done_14:
 	JLT  skip_14
 
 step_9:
-	CMPB    27(DX), $0x00
-	JNE     then_15
+	CMPB    50(DX), $0x00
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8873,9 +15353,9 @@ step_9:
 	VMOVUPS (R9), Y10
 	VMOVUPS 32(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_19
 
-then_15:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8898,14 +15378,14 @@ then_15:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_15:
-	MOVQ 48(DX), R9
+done_19:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_11:
+repeat_13:
 	VMOVUPS     (R9), Y12
 	VMOVUPS     128(R9), Y13
 	VMOVUPS     (R10), Y14
@@ -8989,9 +15469,9 @@ repeat_11:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_11
-	CMPB        28(DX), $0x00
-	JNE         then_16
+	JNZ         repeat_13
+	CMPB        51(DX), $0x00
+	JNE         then_20
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9013,10 +15493,10 @@ repeat_11:
 	VMOVUPS     Y10, (R9)
 	VMOVUPS     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_16
+	JMP         done_20
 
-then_16:
-	VBROADCASTSD 32(DX), Y12
+then_20:
+	VBROADCASTSD 56(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9063,7 +15543,7 @@ then_16:
 	VMOVUPS      Y13, 32(R9)
 	ADDQ         R10, R9
 
-done_16:
+done_20:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -9078,8 +15558,8 @@ skip_14:
 	JLT  skip_15
 
 step_10:
-	CMPB    27(DX), $0x00
-	JNE     then_17
+	CMPB    50(DX), $0x00
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9092,9 +15572,9 @@ step_10:
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_21
 
-then_17:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9108,14 +15588,14 @@ then_17:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_17:
-	MOVQ 48(DX), R9
+done_21:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_12:
+repeat_14:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     128(R9), Y7
 	VMOVUPS     (R10), Y8
@@ -9163,9 +15643,9 @@ repeat_12:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_12
-	CMPB        28(DX), $0x00
-	JNE         then_18
+	JNZ         repeat_14
+	CMPB        51(DX), $0x00
+	JNE         then_22
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9178,10 +15658,10 @@ repeat_12:
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_18
+	JMP         done_22
 
-then_18:
-	VBROADCASTSD 32(DX), Y6
+then_22:
+	VBROADCASTSD 56(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9207,7 +15687,7 @@ then_18:
 	VMOVUPS      Y7, 32(R9)
 	ADDQ         R10, R9
 
-done_18:
+done_22:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -9222,8 +15702,8 @@ skip_15:
 	JLT  skip_16
 
 step_11:
-	CMPB    27(DX), $0x00
-	JNE     then_19
+	CMPB    50(DX), $0x00
+	JNE     then_23
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9233,9 +15713,9 @@ step_11:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_19
+	JMP     done_23
 
-then_19:
+then_23:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9246,14 +15726,14 @@ then_19:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_19:
-	MOVQ 48(DX), R9
+done_23:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_13:
+repeat_15:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     128(R10), Y5
 	VMOVUPS     (R9), Y6
@@ -9289,9 +15769,9 @@ repeat_13:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_13
-	CMPB        28(DX), $0x00
-	JNE         then_20
+	JNZ         repeat_15
+	CMPB        51(DX), $0x00
+	JNE         then_24
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9301,10 +15781,10 @@ repeat_13:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_20
+	JMP         done_24
 
-then_20:
-	VBROADCASTSD 32(DX), Y4
+then_24:
+	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9323,7 +15803,7 @@ then_20:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_20:
+done_24:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -9337,17 +15817,17 @@ skip_16:
 	JLT  skip_17
 
 step_12:
-	CMPB    27(DX), $0x00
-	JNE     then_21
+	CMPB    50(DX), $0x00
+	JNE     then_25
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_21
+	JMP     done_25
 
-then_21:
+then_25:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9355,14 +15835,14 @@ then_21:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_21:
-	MOVQ 48(DX), R9
+done_25:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_14:
+repeat_16:
 	VMOVUPS     (R10), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -9386,19 +15866,19 @@ repeat_14:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_14
-	CMPB        28(DX), $0x00
-	JNE         then_22
+	JNZ         repeat_16
+	CMPB        51(DX), $0x00
+	JNE         then_26
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_22
+	JMP         done_26
 
-then_22:
-	VBROADCASTSD 32(DX), Y2
+then_26:
+	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9410,7 +15890,7 @@ then_22:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_22:
+done_26:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -9426,8 +15906,8 @@ skip_13:
 	JLT  skip_18
 
 step_13:
-	CMPB    27(DX), $0x00
-	JNE     then_23
+	CMPB    50(DX), $0x00
+	JNE     then_27
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9437,9 +15917,9 @@ step_13:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_23
+	JMP     done_27
 
-then_23:
+then_27:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9450,15 +15930,15 @@ then_23:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_23:
+done_27:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_15:
+repeat_17:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     128(R10), Y8
@@ -9503,18 +15983,15 @@ repeat_15:
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y1
 	VFMADD231PD Y6, Y8, Y3
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_15
-	CMPB        28(DX), $0x00
-	JNE         then_24
+	JNZ         repeat_17
+	CMPB        51(DX), $0x00
+	JNE         then_28
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9524,10 +16001,10 @@ repeat_15:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_24
+	JMP         done_28
 
-then_24:
-	VBROADCASTSD 32(DX), Y4
+then_28:
+	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9546,7 +16023,7 @@ then_24:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_24:
+done_28:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -9560,17 +16037,17 @@ skip_18:
 	JLT  skip_19
 
 step_14:
-	CMPB    27(DX), $0x00
-	JNE     then_25
+	CMPB    50(DX), $0x00
+	JNE     then_29
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_25
+	JMP     done_29
 
-then_25:
+then_29:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9578,15 +16055,15 @@ then_25:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_25:
+done_29:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_16:
+repeat_18:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     (R9), Y4
@@ -9619,28 +16096,25 @@ repeat_16:
 	VMOVUPS     224(R9), Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y5, Y1
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_16
-	CMPB        28(DX), $0x00
-	JNE         then_26
+	JNZ         repeat_18
+	CMPB        51(DX), $0x00
+	JNE         then_30
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_26
+	JMP         done_30
 
-then_26:
-	VBROADCASTSD 32(DX), Y2
+then_30:
+	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9652,7 +16126,7 @@ then_26:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_26:
+done_30:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -9673,14 +16147,14 @@ skip_12:
 	JLT  skip_20
 
 step_15:
-	MOVQ    40(DX), SI
+	MOVQ    64(DX), SI
 	MOVQ    (SP), DI
 	MOVQ    8(CX), R8
 	CMPQ    R8, $0x04
 	JLE     skip_21
 	SUBQ    $0x02, R8
-	CMPB    27(DX), $0x00
-	JNE     then_27
+	CMPB    50(DX), $0x00
+	JNE     then_31
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9688,9 +16162,9 @@ step_15:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_27
+	JMP     done_31
 
-then_27:
+then_31:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9699,16 +16173,16 @@ then_27:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_27:
-	MOVQ         48(DX), R9
+done_31:
+	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
-	MOVQ         48(CX), R12
+	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R13
 
-repeat_17:
+repeat_19:
 	VMOVUPS     (R12), Y3
 	VMOVUPS     (R11), Y5
 	VMOVUPS     128(R11), Y6
@@ -9741,19 +16215,16 @@ repeat_17:
 	VMOVUPS     Y4, 96(R9)
 	VFMADD231PD Y4, Y5, Y0
 	VFMADD231PD Y4, Y6, Y1
-	MOVQ        (CX), R14
-	SHLQ        $0x07, R14
-	ADDQ        R14, R10
-	ADDQ        $0x00000080, R10
+	ADDQ        32(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
 	ADDQ        R14, R11
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000080, R9
 	DECQ        R13
-	JNZ         repeat_17
-	CMPB        28(DX), $0x00
-	JNE         then_28
+	JNZ         repeat_19
+	CMPB        51(DX), $0x00
+	JNE         then_32
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9761,10 +16232,10 @@ repeat_17:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_28
+	JMP         done_32
 
-then_28:
-	VBROADCASTSD 32(DX), Y2
+then_32:
+	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9777,7 +16248,7 @@ then_28:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_28:
+done_32:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -9786,8 +16257,8 @@ done_28:
 	JLT  skip_22
 
 step_16:
-	CMPB    27(DX), $0x00
-	JNE     then_29
+	CMPB    50(DX), $0x00
+	JNE     then_33
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9803,9 +16274,9 @@ step_16:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y5
 	ADDQ    R10, R9
-	JMP     done_29
+	JMP     done_33
 
-then_29:
+then_33:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9822,14 +16293,14 @@ then_29:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_29:
-	MOVQ 48(DX), R9
+done_33:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_18:
+repeat_20:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     (R10), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -9885,9 +16356,9 @@ repeat_18:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_18
-	CMPB        28(DX), $0x00
-	JNE         then_30
+	JNZ         repeat_20
+	CMPB        51(DX), $0x00
+	JNE         then_34
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9903,10 +16374,10 @@ repeat_18:
 	ADDQ        R10, R9
 	VMOVUPS     Y5, (R9)
 	ADDQ        R10, R9
-	JMP         done_30
+	JMP         done_34
 
-then_30:
-	VBROADCASTSD 32(DX), Y6
+then_34:
+	VBROADCASTSD 56(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -9935,7 +16406,7 @@ then_30:
 	VMOVUPS      Y7, (R9)
 	ADDQ         R10, R9
 
-done_30:
+done_34:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -9950,8 +16421,8 @@ skip_22:
 	JLT  skip_23
 
 step_17:
-	CMPB    27(DX), $0x00
-	JNE     then_31
+	CMPB    50(DX), $0x00
+	JNE     then_35
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9961,9 +16432,9 @@ step_17:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y2
 	ADDQ    R10, R9
-	JMP     done_31
+	JMP     done_35
 
-then_31:
+then_35:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9974,14 +16445,14 @@ then_31:
 	VXORPS Y2, Y2, Y2
 	ADDQ   R10, R9
 
-done_31:
-	MOVQ 48(DX), R9
+done_35:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_19:
+repeat_21:
 	VMOVUPS     (R9), Y3
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y3, Y4, Y0
@@ -10013,9 +16484,9 @@ repeat_19:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_19
-	CMPB        28(DX), $0x00
-	JNE         then_32
+	JNZ         repeat_21
+	CMPB        51(DX), $0x00
+	JNE         then_36
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10025,10 +16496,10 @@ repeat_19:
 	ADDQ        R10, R9
 	VMOVUPS     Y2, (R9)
 	ADDQ        R10, R9
-	JMP         done_32
+	JMP         done_36
 
-then_32:
-	VBROADCASTSD 32(DX), Y3
+then_36:
+	VBROADCASTSD 56(DX), Y3
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -10045,7 +16516,7 @@ then_32:
 	VMOVUPS      Y4, (R9)
 	ADDQ         R10, R9
 
-done_32:
+done_36:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -10060,8 +16531,8 @@ skip_23:
 	JLT  skip_24
 
 step_18:
-	CMPB    27(DX), $0x00
-	JNE     then_33
+	CMPB    50(DX), $0x00
+	JNE     then_37
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10069,9 +16540,9 @@ step_18:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_33
+	JMP     done_37
 
-then_33:
+then_37:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10080,14 +16551,14 @@ then_33:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_33:
-	MOVQ 48(DX), R9
+done_37:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_20:
+repeat_22:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -10111,9 +16582,9 @@ repeat_20:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_20
-	CMPB        28(DX), $0x00
-	JNE         then_34
+	JNZ         repeat_22
+	CMPB        51(DX), $0x00
+	JNE         then_38
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10121,10 +16592,10 @@ repeat_20:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_34
+	JMP         done_38
 
-then_34:
-	VBROADCASTSD 32(DX), Y2
+then_38:
+	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -10137,7 +16608,7 @@ then_34:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_34:
+done_38:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -10151,30 +16622,30 @@ skip_24:
 	JLT  skip_25
 
 step_19:
-	CMPB    27(DX), $0x00
-	JNE     then_35
+	CMPB    50(DX), $0x00
+	JNE     then_39
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_35
+	JMP     done_39
 
-then_35:
+then_39:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_35:
-	MOVQ 48(DX), R9
+done_39:
+	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_21:
+repeat_23:
 	VMOVUPS     (R10), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
@@ -10190,18 +16661,18 @@ repeat_21:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_21
-	CMPB        28(DX), $0x00
-	JNE         then_36
+	JNZ         repeat_23
+	CMPB        51(DX), $0x00
+	JNE         then_40
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_36
+	JMP         done_40
 
-then_36:
-	VBROADCASTSD 32(DX), Y1
+then_40:
+	VBROADCASTSD 56(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -10210,7 +16681,7 @@ then_36:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_36:
+done_40:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -10226,8 +16697,8 @@ skip_21:
 	JLT  skip_26
 
 step_20:
-	CMPB    27(DX), $0x00
-	JNE     then_37
+	CMPB    50(DX), $0x00
+	JNE     then_41
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10235,9 +16706,9 @@ step_20:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_37
+	JMP     done_41
 
-then_37:
+then_41:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10246,15 +16717,15 @@ then_37:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_37:
+done_41:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_22:
+repeat_24:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     128(R10), Y6
@@ -10283,18 +16754,15 @@ repeat_22:
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y5, Y0
 	VFMADD231PD Y4, Y6, Y1
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_22
-	CMPB        28(DX), $0x00
-	JNE         then_38
+	JNZ         repeat_24
+	CMPB        51(DX), $0x00
+	JNE         then_42
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10302,10 +16770,10 @@ repeat_22:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_38
+	JMP         done_42
 
-then_38:
-	VBROADCASTSD 32(DX), Y2
+then_42:
+	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -10318,7 +16786,7 @@ then_38:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_38:
+done_42:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -10332,31 +16800,31 @@ skip_26:
 	JLT  skip_27
 
 step_21:
-	CMPB    27(DX), $0x00
-	JNE     then_39
+	CMPB    50(DX), $0x00
+	JNE     then_43
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_39
+	JMP     done_43
 
-then_39:
+then_43:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_39:
+done_43:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
-	MOVQ         48(CX), R11
+	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
 	VBROADCASTSD literals<>+48(SB), Y1
 	MOVQ         count+32(FP), R12
 
-repeat_23:
+repeat_25:
 	VMOVUPS     (R11), Y2
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y3
@@ -10377,27 +16845,24 @@ repeat_23:
 	VMOVUPS     96(R9), Y3
 	VMULPD      Y2, Y3, Y3
 	VFMADD231PD Y3, Y4, Y0
-	MOVQ        (CX), R13
-	SHLQ        $0x07, R13
-	ADDQ        R13, R9
-	ADDQ        $0x00000080, R9
+	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_23
-	CMPB        28(DX), $0x00
-	JNE         then_40
+	JNZ         repeat_25
+	CMPB        51(DX), $0x00
+	JNE         then_44
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_40
+	JMP         done_44
 
-then_40:
-	VBROADCASTSD 32(DX), Y1
+then_44:
+	VBROADCASTSD 56(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -10406,7 +16871,7 @@ then_40:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_40:
+done_44:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -10423,6 +16888,2749 @@ skip_27:
 
 skip_20:
 	ADDQ $0x00000001, BX
+	JMP  done_4
+
+then_4:
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, 8(SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_28
+
+step_22:
+	MOVQ    64(DX), SI
+	MOVQ    8(SP), DI
+	MOVQ    8(CX), R8
+	CMPQ    R8, $0x04
+	JLE     skip_29
+	SUBQ    $0x02, R8
+	CMPB    50(DX), $0x00
+	JNE     then_45
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	JMP     done_45
+
+then_45:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+
+done_45:
+	MOVQ         72(DX), R9
+	MOVQ         AX, R10
+	MOVQ         SI, R11
+	MOVQ         56(CX), R12
+	MOVQ         24(R12), R12
+	VBROADCASTSD literals<>+48(SB), Y8
+	MOVQ         count+32(FP), R13
+
+repeat_26:
+	VMOVUPS      (R12), Y9
+	VMOVUPS      (R11), Y11
+	VMOVUPS      128(R11), Y12
+	VBROADCASTSD (R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 32(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 128(R9)
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 64(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 256(R9)
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 96(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 384(R9)
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	VMOVUPS      32(R12), Y9
+	VMOVUPS      32(R11), Y11
+	VMOVUPS      160(R11), Y12
+	VBROADCASTSD 8(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 32(R9)
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 40(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 160(R9)
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 72(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 288(R9)
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 104(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 416(R9)
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	VMOVUPS      64(R12), Y9
+	VMOVUPS      64(R11), Y11
+	VMOVUPS      192(R11), Y12
+	VBROADCASTSD 16(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 48(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 192(R9)
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 80(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 320(R9)
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 112(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 448(R9)
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	VMOVUPS      96(R12), Y9
+	VMOVUPS      96(R11), Y11
+	VMOVUPS      224(R11), Y12
+	VBROADCASTSD 24(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 96(R9)
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 56(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 224(R9)
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 88(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 352(R9)
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 120(R10), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPS      Y10, 480(R9)
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	ADDQ         32(DX), R10
+	MOVQ         8(CX), R14
+	SHLQ         $0x07, R14
+	ADDQ         R14, R11
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000200, R9
+	DECQ         R13
+	JNZ          repeat_26
+	CMPB         51(DX), $0x00
+	JNE          then_46
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y4, (R9)
+	VMOVUPS      Y5, 32(R9)
+	VMOVUPS      Y6, 64(R9)
+	VMOVUPS      Y7, 96(R9)
+	ADDQ         R10, R9
+	JMP          done_46
+
+then_46:
+	VBROADCASTSD 56(DX), Y8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y4, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y5, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+
+done_46:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000003, R8
+	JLT  skip_30
+
+step_23:
+	CMPB    50(DX), $0x00
+	JNE     then_47
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	ADDQ    R10, R9
+	JMP     done_47
+
+then_47:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	ADDQ   R10, R9
+
+done_47:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_27:
+	VMOVUPS     (R10), Y12
+	VMOVUPS     128(R10), Y13
+	VMOVUPS     256(R10), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     128(R9), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS     256(R9), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS     384(R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	VMOVUPS     32(R10), Y12
+	VMOVUPS     160(R10), Y13
+	VMOVUPS     288(R10), Y14
+	VMOVUPS     32(R9), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     160(R9), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS     288(R9), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS     416(R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	VMOVUPS     64(R10), Y12
+	VMOVUPS     192(R10), Y13
+	VMOVUPS     320(R10), Y14
+	VMOVUPS     64(R9), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     192(R9), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS     320(R9), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS     448(R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	VMOVUPS     96(R10), Y12
+	VMOVUPS     224(R10), Y13
+	VMOVUPS     352(R10), Y14
+	VMOVUPS     96(R9), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     224(R9), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS     352(R9), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS     480(R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ        $0x00000200, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_27
+	CMPB        51(DX), $0x00
+	JNE         then_48
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	VMOVUPS     Y6, 64(R9)
+	VMOVUPS     Y7, 96(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y8, (R9)
+	VMOVUPS     Y9, 32(R9)
+	VMOVUPS     Y10, 64(R9)
+	VMOVUPS     Y11, 96(R9)
+	ADDQ        R10, R9
+	JMP         done_48
+
+then_48:
+	VBROADCASTSD 56(DX), Y12
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y1, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y2, Y12, Y13
+	VMOVUPS      Y13, 64(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y3, Y12, Y13
+	VMOVUPS      Y13, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y4, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y5, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y6, Y12, Y13
+	VMOVUPS      Y13, 64(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y7, Y12, Y13
+	VMOVUPS      Y13, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPS      Y13, 64(R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPS      Y13, 96(R9)
+	ADDQ         R10, R9
+
+done_48:
+	MOVQ  (CX), R9
+	MOVQ  $0x00000060, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000180, SI
+	SUBQ  $0x00000003, R8
+	JGE   step_23
+
+skip_30:
+	ADDQ $0x00000003, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_31
+
+step_24:
+	CMPB    50(DX), $0x00
+	JNE     then_49
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	JMP     done_49
+
+then_49:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+
+done_49:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_28:
+	VMOVUPS     (R10), Y8
+	VMOVUPS     128(R10), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     128(R9), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     256(R9), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS     384(R9), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     160(R10), Y9
+	VMOVUPS     32(R9), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     160(R9), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     288(R9), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS     416(R9), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     192(R10), Y9
+	VMOVUPS     64(R9), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     192(R9), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     320(R9), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS     448(R9), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     224(R10), Y9
+	VMOVUPS     96(R9), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     224(R9), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     352(R9), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS     480(R9), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $0x00000200, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_28
+	CMPB        51(DX), $0x00
+	JNE         then_50
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	VMOVUPS     Y6, 64(R9)
+	VMOVUPS     Y7, 96(R9)
+	ADDQ        R10, R9
+	JMP         done_50
+
+then_50:
+	VBROADCASTSD 56(DX), Y8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y4, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y5, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+
+done_50:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_24
+
+skip_31:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_32
+
+step_25:
+	CMPB    50(DX), $0x00
+	JNE     then_51
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_51
+
+then_51:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_51:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_29:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     128(R9), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     256(R9), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     384(R9), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     32(R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     160(R9), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     288(R9), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     416(R9), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPS     64(R10), Y4
+	VMOVUPS     64(R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     192(R9), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     320(R9), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     448(R9), Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPS     96(R10), Y4
+	VMOVUPS     96(R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     224(R9), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     352(R9), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     480(R9), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $0x00000200, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_29
+	CMPB        51(DX), $0x00
+	JNE         then_52
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	ADDQ        R10, R9
+	JMP         done_52
+
+then_52:
+	VBROADCASTSD 56(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VMOVUPS      Y5, 64(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPS      Y5, 96(R9)
+	ADDQ         R10, R9
+
+done_52:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_25
+
+skip_32:
+	ADDQ $0x00000001, R8
+
+skip_29:
+	SUBQ $0x00000002, R8
+	JLT  skip_33
+
+step_26:
+	CMPB    50(DX), $0x00
+	JNE     then_53
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	ADDQ    R10, R9
+	JMP     done_53
+
+then_53:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+
+done_53:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Y8
+	MOVQ         count+32(FP), R12
+
+repeat_30:
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R10), Y11
+	VMOVUPS      128(R10), Y12
+	VBROADCASTSD (R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 32(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 64(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 96(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	VMOVUPS      32(R11), Y9
+	VMOVUPS      32(R10), Y11
+	VMOVUPS      160(R10), Y12
+	VBROADCASTSD 8(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 40(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 72(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 104(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	VMOVUPS      64(R11), Y9
+	VMOVUPS      64(R10), Y11
+	VMOVUPS      192(R10), Y12
+	VBROADCASTSD 16(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 48(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 80(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 112(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	VMOVUPS      96(R11), Y9
+	VMOVUPS      96(R10), Y11
+	VMOVUPS      224(R10), Y12
+	VBROADCASTSD 24(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y0
+	VFMADD231PD  Y10, Y12, Y4
+	VBROADCASTSD 56(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y1
+	VFMADD231PD  Y10, Y12, Y5
+	VBROADCASTSD 88(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y2
+	VFMADD231PD  Y10, Y12, Y6
+	VBROADCASTSD 120(R9), Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y11, Y3
+	VFMADD231PD  Y10, Y12, Y7
+	ADDQ         32(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_30
+	CMPB         51(DX), $0x00
+	JNE          then_54
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y4, (R9)
+	VMOVUPS      Y5, 32(R9)
+	VMOVUPS      Y6, 64(R9)
+	VMOVUPS      Y7, 96(R9)
+	ADDQ         R10, R9
+	JMP          done_54
+
+then_54:
+	VBROADCASTSD 56(DX), Y8
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y4, Y8, Y9
+	VMOVUPS      Y9, (R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y5, Y8, Y9
+	VMOVUPS      Y9, 32(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VMOVUPS      Y9, 64(R9)
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPS      Y9, 96(R9)
+	ADDQ         R10, R9
+
+done_54:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_26
+
+skip_33:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_34
+
+step_27:
+	CMPB    50(DX), $0x00
+	JNE     then_55
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_55
+
+then_55:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_55:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Y4
+	MOVQ         count+32(FP), R12
+
+repeat_31:
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R10), Y7
+	VBROADCASTSD (R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 32(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 64(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 96(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y3
+	VMOVUPS      32(R11), Y5
+	VMOVUPS      32(R10), Y7
+	VBROADCASTSD 8(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 40(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 72(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 104(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y3
+	VMOVUPS      64(R11), Y5
+	VMOVUPS      64(R10), Y7
+	VBROADCASTSD 16(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 48(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 80(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 112(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y3
+	VMOVUPS      96(R11), Y5
+	VMOVUPS      96(R10), Y7
+	VBROADCASTSD 24(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 56(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 88(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 120(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y3
+	ADDQ         32(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_31
+	CMPB         51(DX), $0x00
+	JNE          then_56
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	ADDQ         R10, R9
+	JMP          done_56
+
+then_56:
+	VBROADCASTSD 56(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VMOVUPS      Y5, 64(R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPS      Y5, 96(R9)
+	ADDQ         R10, R9
+
+done_56:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_27
+
+skip_34:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000080, 8(SP)
+	ADDQ $0x00000080, AX
+	SUBQ $0x00000004, BX
+	JGE  step_22
+
+skip_28:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000002, BX
+	JLT  skip_35
+
+step_28:
+	MOVQ    64(DX), SI
+	MOVQ    8(SP), DI
+	MOVQ    8(CX), R8
+	CMPQ    R8, $0x04
+	JLE     skip_36
+	SUBQ    $0x02, R8
+	CMPB    50(DX), $0x00
+	JNE     then_57
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_57
+
+then_57:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_57:
+	MOVQ         72(DX), R9
+	MOVQ         AX, R10
+	MOVQ         SI, R11
+	MOVQ         56(CX), R12
+	MOVQ         24(R12), R12
+	VBROADCASTSD literals<>+48(SB), Y4
+	MOVQ         count+32(FP), R13
+
+repeat_32:
+	VMOVUPS      (R12), Y5
+	VMOVUPS      (R11), Y7
+	VMOVUPS      128(R11), Y8
+	VBROADCASTSD (R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, (R9)
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 32(R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, 128(R9)
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      32(R11), Y7
+	VMOVUPS      160(R11), Y8
+	VBROADCASTSD 8(R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, 32(R9)
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 40(R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, 160(R9)
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	VMOVUPS      64(R12), Y5
+	VMOVUPS      64(R11), Y7
+	VMOVUPS      192(R11), Y8
+	VBROADCASTSD 16(R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, 64(R9)
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 48(R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, 192(R9)
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	VMOVUPS      96(R12), Y5
+	VMOVUPS      96(R11), Y7
+	VMOVUPS      224(R11), Y8
+	VBROADCASTSD 24(R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, 96(R9)
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 56(R10), Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, 224(R9)
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	ADDQ         32(DX), R10
+	MOVQ         8(CX), R14
+	SHLQ         $0x07, R14
+	ADDQ         R14, R11
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          repeat_32
+	CMPB         51(DX), $0x00
+	JNE          then_58
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+	JMP          done_58
+
+then_58:
+	VBROADCASTSD 56(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+
+done_58:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000006, R8
+	JLT  skip_37
+
+step_29:
+	CMPB    50(DX), $0x00
+	JNE     then_59
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	ADDQ    R10, R9
+	JMP     done_59
+
+then_59:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	ADDQ   R10, R9
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	ADDQ   R10, R9
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	ADDQ   R10, R9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	ADDQ   R10, R9
+
+done_59:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_33:
+	VMOVUPS     (R9), Y12
+	VMOVUPS     128(R9), Y13
+	VMOVUPS     (R10), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	VMOVUPS     128(R10), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPS     256(R10), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	VMOVUPS     384(R10), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	VMOVUPS     512(R10), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	VMOVUPS     640(R10), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	VMOVUPS     32(R9), Y12
+	VMOVUPS     160(R9), Y13
+	VMOVUPS     32(R10), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	VMOVUPS     160(R10), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPS     288(R10), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	VMOVUPS     416(R10), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	VMOVUPS     544(R10), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	VMOVUPS     672(R10), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	VMOVUPS     64(R9), Y12
+	VMOVUPS     192(R9), Y13
+	VMOVUPS     64(R10), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	VMOVUPS     192(R10), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPS     320(R10), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	VMOVUPS     448(R10), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	VMOVUPS     576(R10), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	VMOVUPS     704(R10), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	VMOVUPS     96(R9), Y12
+	VMOVUPS     224(R9), Y13
+	VMOVUPS     96(R10), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	VMOVUPS     224(R10), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPS     352(R10), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	VMOVUPS     480(R10), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	VMOVUPS     608(R10), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	VMOVUPS     736(R10), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_33
+	CMPB        51(DX), $0x00
+	JNE         then_60
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	VMOVUPS     Y3, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y7, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y8, (R9)
+	VMOVUPS     Y9, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y10, (R9)
+	VMOVUPS     Y11, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_60
+
+then_60:
+	VBROADCASTSD 56(DX), Y12
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y1, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y2, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y3, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y4, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y5, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y6, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y7, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPS      Y13, (R9)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R9)
+	ADDQ         R10, R9
+
+done_60:
+	MOVQ  (CX), R9
+	MOVQ  $0x000000c0, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000300, SI
+	SUBQ  $0x00000006, R8
+	JGE   step_29
+
+skip_37:
+	ADDQ $0x00000006, R8
+	SUBQ $0x00000003, R8
+	JLT  skip_38
+
+step_30:
+	CMPB    50(DX), $0x00
+	JNE     then_61
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	ADDQ    R10, R9
+	JMP     done_61
+
+then_61:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	ADDQ   R10, R9
+
+done_61:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_34:
+	VMOVUPS     (R9), Y6
+	VMOVUPS     128(R9), Y7
+	VMOVUPS     (R10), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPS     128(R10), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPS     256(R10), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	VMOVUPS     32(R9), Y6
+	VMOVUPS     160(R9), Y7
+	VMOVUPS     32(R10), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPS     160(R10), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPS     288(R10), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	VMOVUPS     64(R9), Y6
+	VMOVUPS     192(R9), Y7
+	VMOVUPS     64(R10), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPS     192(R10), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPS     320(R10), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	VMOVUPS     96(R9), Y6
+	VMOVUPS     224(R9), Y7
+	VMOVUPS     96(R10), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPS     224(R10), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPS     352(R10), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_34
+	CMPB        51(DX), $0x00
+	JNE         then_62
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	VMOVUPS     Y3, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_62
+
+then_62:
+	VBROADCASTSD 56(DX), Y6
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y1, Y6, Y7
+	VMOVUPS      Y7, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPS      Y7, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R9)
+	ADDQ         R10, R9
+
+done_62:
+	MOVQ  (CX), R9
+	MOVQ  $0x00000060, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000180, SI
+	SUBQ  $0x00000003, R8
+	JGE   step_30
+
+skip_38:
+	ADDQ $0x00000003, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_39
+
+step_31:
+	CMPB    50(DX), $0x00
+	JNE     then_63
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_63
+
+then_63:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_63:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_35:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     128(R10), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y2
+	VMOVUPS     128(R9), Y6
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     160(R10), Y5
+	VMOVUPS     32(R9), Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y2
+	VMOVUPS     160(R9), Y6
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPS     64(R10), Y4
+	VMOVUPS     192(R10), Y5
+	VMOVUPS     64(R9), Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y2
+	VMOVUPS     192(R9), Y6
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y3
+	VMOVUPS     96(R10), Y4
+	VMOVUPS     224(R10), Y5
+	VMOVUPS     96(R9), Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y2
+	VMOVUPS     224(R9), Y6
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y3
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_35
+	CMPB        51(DX), $0x00
+	JNE         then_64
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	VMOVUPS     Y3, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_64
+
+then_64:
+	VBROADCASTSD 56(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+
+done_64:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_31
+
+skip_39:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_40
+
+step_32:
+	CMPB    50(DX), $0x00
+	JNE     then_65
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	JMP     done_65
+
+then_65:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_65:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_36:
+	VMOVUPS     (R10), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     128(R9), Y3
+	VFMADD231PD Y3, Y2, Y1
+	VMOVUPS     32(R10), Y2
+	VMOVUPS     32(R9), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     160(R9), Y3
+	VFMADD231PD Y3, Y2, Y1
+	VMOVUPS     64(R10), Y2
+	VMOVUPS     64(R9), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     192(R9), Y3
+	VFMADD231PD Y3, Y2, Y1
+	VMOVUPS     96(R10), Y2
+	VMOVUPS     96(R9), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     224(R9), Y3
+	VFMADD231PD Y3, Y2, Y1
+	ADDQ        $0x00000100, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_36
+	CMPB        51(DX), $0x00
+	JNE         then_66
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	ADDQ        R10, R9
+	JMP         done_66
+
+then_66:
+	VBROADCASTSD 56(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+
+done_66:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_32
+
+skip_40:
+	ADDQ $0x00000001, R8
+
+skip_36:
+	SUBQ $0x00000002, R8
+	JLT  skip_41
+
+step_33:
+	CMPB    50(DX), $0x00
+	JNE     then_67
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	ADDQ    R10, R9
+	JMP     done_67
+
+then_67:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+
+done_67:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Y4
+	MOVQ         count+32(FP), R12
+
+repeat_37:
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R10), Y7
+	VMOVUPS      128(R10), Y8
+	VBROADCASTSD (R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 32(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	VMOVUPS      32(R11), Y5
+	VMOVUPS      32(R10), Y7
+	VMOVUPS      160(R10), Y8
+	VBROADCASTSD 8(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 40(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	VMOVUPS      64(R11), Y5
+	VMOVUPS      64(R10), Y7
+	VMOVUPS      192(R10), Y8
+	VBROADCASTSD 16(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 48(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	VMOVUPS      96(R11), Y5
+	VMOVUPS      96(R10), Y7
+	VMOVUPS      224(R10), Y8
+	VBROADCASTSD 24(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD  Y6, Y8, Y2
+	VBROADCASTSD 56(R9), Y6
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD  Y6, Y8, Y3
+	ADDQ         32(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_37
+	CMPB         51(DX), $0x00
+	JNE          then_68
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+	JMP          done_68
+
+then_68:
+	VBROADCASTSD 56(DX), Y4
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VMOVUPS      Y5, (R9)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         R10, R9
+
+done_68:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_33
+
+skip_41:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_42
+
+step_34:
+	CMPB    50(DX), $0x00
+	JNE     then_69
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	ADDQ    R10, R9
+	JMP     done_69
+
+then_69:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_69:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Y2
+	MOVQ         count+32(FP), R12
+
+repeat_38:
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R10), Y5
+	VBROADCASTSD (R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 32(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y1
+	VMOVUPS      32(R11), Y3
+	VMOVUPS      32(R10), Y5
+	VBROADCASTSD 8(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 40(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y1
+	VMOVUPS      64(R11), Y3
+	VMOVUPS      64(R10), Y5
+	VBROADCASTSD 16(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 48(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y1
+	VMOVUPS      96(R11), Y3
+	VMOVUPS      96(R10), Y5
+	VBROADCASTSD 24(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 56(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y1
+	ADDQ         32(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_38
+	CMPB         51(DX), $0x00
+	JNE          then_70
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	ADDQ         R10, R9
+	JMP          done_70
+
+then_70:
+	VBROADCASTSD 56(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPS      Y3, 32(R9)
+	ADDQ         R10, R9
+
+done_70:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_34
+
+skip_42:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000040, 8(SP)
+	ADDQ $0x00000040, AX
+	SUBQ $0x00000002, BX
+	JGE  step_28
+
+skip_35:
+	ADDQ $0x00000002, BX
+	SUBQ $0x00000001, BX
+	JLT  skip_43
+
+step_35:
+	MOVQ    64(DX), SI
+	MOVQ    8(SP), DI
+	MOVQ    8(CX), R8
+	CMPQ    R8, $0x04
+	JLE     skip_44
+	SUBQ    $0x02, R8
+	CMPB    50(DX), $0x00
+	JNE     then_71
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	JMP     done_71
+
+then_71:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_71:
+	MOVQ         72(DX), R9
+	MOVQ         AX, R10
+	MOVQ         SI, R11
+	MOVQ         56(CX), R12
+	MOVQ         24(R12), R12
+	VBROADCASTSD literals<>+48(SB), Y2
+	MOVQ         count+32(FP), R13
+
+repeat_39:
+	VMOVUPS      (R12), Y3
+	VMOVUPS      (R11), Y5
+	VMOVUPS      128(R11), Y6
+	VBROADCASTSD (R10), Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPS      Y4, (R9)
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VMOVUPS      32(R12), Y3
+	VMOVUPS      32(R11), Y5
+	VMOVUPS      160(R11), Y6
+	VBROADCASTSD 8(R10), Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPS      Y4, 32(R9)
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VMOVUPS      64(R12), Y3
+	VMOVUPS      64(R11), Y5
+	VMOVUPS      192(R11), Y6
+	VBROADCASTSD 16(R10), Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPS      Y4, 64(R9)
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VMOVUPS      96(R12), Y3
+	VMOVUPS      96(R11), Y5
+	VMOVUPS      224(R11), Y6
+	VBROADCASTSD 24(R10), Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPS      Y4, 96(R9)
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	ADDQ         32(DX), R10
+	MOVQ         8(CX), R14
+	SHLQ         $0x07, R14
+	ADDQ         R14, R11
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x00000080, R9
+	DECQ         R13
+	JNZ          repeat_39
+	CMPB         51(DX), $0x00
+	JNE          then_72
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         R10, R9
+	JMP          done_72
+
+then_72:
+	VBROADCASTSD 56(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+
+done_72:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000006, R8
+	JLT  skip_45
+
+step_36:
+	CMPB    50(DX), $0x00
+	JNE     then_73
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y3
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y4
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y5
+	ADDQ    R10, R9
+	JMP     done_73
+
+then_73:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	ADDQ   R10, R9
+	VXORPS Y3, Y3, Y3
+	ADDQ   R10, R9
+	VXORPS Y4, Y4, Y4
+	ADDQ   R10, R9
+	VXORPS Y5, Y5, Y5
+	ADDQ   R10, R9
+
+done_73:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_40:
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R10), Y7
+	VFMADD231PD Y6, Y7, Y0
+	VMOVUPS     128(R10), Y7
+	VFMADD231PD Y6, Y7, Y1
+	VMOVUPS     256(R10), Y7
+	VFMADD231PD Y6, Y7, Y2
+	VMOVUPS     384(R10), Y7
+	VFMADD231PD Y6, Y7, Y3
+	VMOVUPS     512(R10), Y7
+	VFMADD231PD Y6, Y7, Y4
+	VMOVUPS     640(R10), Y7
+	VFMADD231PD Y6, Y7, Y5
+	VMOVUPS     32(R9), Y6
+	VMOVUPS     32(R10), Y7
+	VFMADD231PD Y6, Y7, Y0
+	VMOVUPS     160(R10), Y7
+	VFMADD231PD Y6, Y7, Y1
+	VMOVUPS     288(R10), Y7
+	VFMADD231PD Y6, Y7, Y2
+	VMOVUPS     416(R10), Y7
+	VFMADD231PD Y6, Y7, Y3
+	VMOVUPS     544(R10), Y7
+	VFMADD231PD Y6, Y7, Y4
+	VMOVUPS     672(R10), Y7
+	VFMADD231PD Y6, Y7, Y5
+	VMOVUPS     64(R9), Y6
+	VMOVUPS     64(R10), Y7
+	VFMADD231PD Y6, Y7, Y0
+	VMOVUPS     192(R10), Y7
+	VFMADD231PD Y6, Y7, Y1
+	VMOVUPS     320(R10), Y7
+	VFMADD231PD Y6, Y7, Y2
+	VMOVUPS     448(R10), Y7
+	VFMADD231PD Y6, Y7, Y3
+	VMOVUPS     576(R10), Y7
+	VFMADD231PD Y6, Y7, Y4
+	VMOVUPS     704(R10), Y7
+	VFMADD231PD Y6, Y7, Y5
+	VMOVUPS     96(R9), Y6
+	VMOVUPS     96(R10), Y7
+	VFMADD231PD Y6, Y7, Y0
+	VMOVUPS     224(R10), Y7
+	VFMADD231PD Y6, Y7, Y1
+	VMOVUPS     352(R10), Y7
+	VFMADD231PD Y6, Y7, Y2
+	VMOVUPS     480(R10), Y7
+	VFMADD231PD Y6, Y7, Y3
+	VMOVUPS     608(R10), Y7
+	VFMADD231PD Y6, Y7, Y4
+	VMOVUPS     736(R10), Y7
+	VFMADD231PD Y6, Y7, Y5
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_40
+	CMPB        51(DX), $0x00
+	JNE         then_74
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)
+	ADDQ        R10, R9
+	JMP         done_74
+
+then_74:
+	VBROADCASTSD 56(DX), Y6
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y1, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, (R9)
+	ADDQ         R10, R9
+
+done_74:
+	MOVQ  (CX), R9
+	MOVQ  $0x000000c0, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000300, SI
+	SUBQ  $0x00000006, R8
+	JGE   step_36
+
+skip_45:
+	ADDQ $0x00000006, R8
+	SUBQ $0x00000003, R8
+	JLT  skip_46
+
+step_37:
+	CMPB    50(DX), $0x00
+	JNE     then_75
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y2
+	ADDQ    R10, R9
+	JMP     done_75
+
+then_75:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+	VXORPS Y2, Y2, Y2
+	ADDQ   R10, R9
+
+done_75:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_41:
+	VMOVUPS     (R9), Y3
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPS     128(R10), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPS     256(R10), Y4
+	VFMADD231PD Y3, Y4, Y2
+	VMOVUPS     32(R9), Y3
+	VMOVUPS     32(R10), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPS     160(R10), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPS     288(R10), Y4
+	VFMADD231PD Y3, Y4, Y2
+	VMOVUPS     64(R9), Y3
+	VMOVUPS     64(R10), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPS     192(R10), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPS     320(R10), Y4
+	VFMADD231PD Y3, Y4, Y2
+	VMOVUPS     96(R9), Y3
+	VMOVUPS     96(R10), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPS     224(R10), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPS     352(R10), Y4
+	VFMADD231PD Y3, Y4, Y2
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_41
+	CMPB        51(DX), $0x00
+	JNE         then_76
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        R10, R9
+	JMP         done_76
+
+then_76:
+	VBROADCASTSD 56(DX), Y3
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y4, Y4, Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y4, Y4, Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y4, Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         R10, R9
+
+done_76:
+	MOVQ  (CX), R9
+	MOVQ  $0x00000060, R10
+	IMULQ R10, R9
+	ADDQ  R9, DI
+	ADDQ  $0x00000180, SI
+	SUBQ  $0x00000003, R8
+	JGE   step_37
+
+skip_46:
+	ADDQ $0x00000003, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_47
+
+step_38:
+	CMPB    50(DX), $0x00
+	JNE     then_77
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	JMP     done_77
+
+then_77:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_77:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_42:
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
+	VFMADD231PD Y2, Y3, Y0
+	VMOVUPS     128(R10), Y3
+	VFMADD231PD Y2, Y3, Y1
+	VMOVUPS     32(R9), Y2
+	VMOVUPS     32(R10), Y3
+	VFMADD231PD Y2, Y3, Y0
+	VMOVUPS     160(R10), Y3
+	VFMADD231PD Y2, Y3, Y1
+	VMOVUPS     64(R9), Y2
+	VMOVUPS     64(R10), Y3
+	VFMADD231PD Y2, Y3, Y0
+	VMOVUPS     192(R10), Y3
+	VFMADD231PD Y2, Y3, Y1
+	VMOVUPS     96(R9), Y2
+	VMOVUPS     96(R10), Y3
+	VFMADD231PD Y2, Y3, Y0
+	VMOVUPS     224(R10), Y3
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_42
+	CMPB        51(DX), $0x00
+	JNE         then_78
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        R10, R9
+	JMP         done_78
+
+then_78:
+	VBROADCASTSD 56(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+
+done_78:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_38
+
+skip_47:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_48
+
+step_39:
+	CMPB    50(DX), $0x00
+	JNE     then_79
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	JMP     done_79
+
+then_79:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+
+done_79:
+	MOVQ 72(DX), R9
+	MOVQ SI, R10
+	MOVQ 8(CX), R11
+	SHLQ $0x07, R11
+	MOVQ count+32(FP), R12
+
+repeat_43:
+	VMOVUPS     (R10), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     32(R10), Y1
+	VMOVUPS     32(R9), Y2
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     64(R10), Y1
+	VMOVUPS     64(R9), Y2
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     96(R10), Y1
+	VMOVUPS     96(R9), Y2
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        $0x00000080, R9
+	ADDQ        R11, R10
+	DECQ        R12
+	JNZ         repeat_43
+	CMPB        51(DX), $0x00
+	JNE         then_80
+	MOVQ        DI, R9
+	MOVQ        (CX), R10
+	SHLQ        $0x05, R10
+	VMOVUPS     Y0, (R9)
+	ADDQ        R10, R9
+	JMP         done_80
+
+then_80:
+	VBROADCASTSD 56(DX), Y1
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y2, Y2, Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPS      Y2, (R9)
+	ADDQ         R10, R9
+
+done_80:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_39
+
+skip_48:
+	ADDQ $0x00000001, R8
+
+skip_44:
+	SUBQ $0x00000002, R8
+	JLT  skip_49
+
+step_40:
+	CMPB    50(DX), $0x00
+	JNE     then_81
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y1
+	ADDQ    R10, R9
+	JMP     done_81
+
+then_81:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+	VXORPS Y1, Y1, Y1
+	ADDQ   R10, R9
+
+done_81:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Y2
+	MOVQ         count+32(FP), R12
+
+repeat_44:
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R10), Y5
+	VMOVUPS      128(R10), Y6
+	VBROADCASTSD (R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VMOVUPS      32(R11), Y3
+	VMOVUPS      32(R10), Y5
+	VMOVUPS      160(R10), Y6
+	VBROADCASTSD 8(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VMOVUPS      64(R11), Y3
+	VMOVUPS      64(R10), Y5
+	VMOVUPS      192(R10), Y6
+	VBROADCASTSD 16(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VMOVUPS      96(R11), Y3
+	VMOVUPS      96(R10), Y5
+	VMOVUPS      224(R10), Y6
+	VBROADCASTSD 24(R9), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	ADDQ         32(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_44
+	CMPB         51(DX), $0x00
+	JNE          then_82
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	ADDQ         R10, R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         R10, R9
+	JMP          done_82
+
+then_82:
+	VBROADCASTSD 56(DX), Y2
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+	VXORPS       Y3, Y3, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPS      Y3, (R9)
+	ADDQ         R10, R9
+
+done_82:
+	MOVQ (CX), R9
+	SHLQ $0x06, R9
+	ADDQ R9, DI
+	ADDQ $0x00000100, SI
+	SUBQ $0x00000002, R8
+	JGE  step_40
+
+skip_49:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_50
+
+step_41:
+	CMPB    50(DX), $0x00
+	JNE     then_83
+	MOVQ    DI, R9
+	MOVQ    (CX), R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R9), Y0
+	ADDQ    R10, R9
+	JMP     done_83
+
+then_83:
+	MOVQ   DI, R9
+	MOVQ   (CX), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	ADDQ   R10, R9
+
+done_83:
+	MOVQ         AX, R9
+	MOVQ         SI, R10
+	MOVQ         56(CX), R11
+	MOVQ         24(R11), R11
+	VBROADCASTSD literals<>+48(SB), Y1
+	MOVQ         count+32(FP), R12
+
+repeat_45:
+	VMOVUPS      (R11), Y2
+	VMOVUPS      (R10), Y4
+	VBROADCASTSD (R9), Y3
+	VMULPD       Y2, Y3, Y3
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPS      32(R11), Y2
+	VMOVUPS      32(R10), Y4
+	VBROADCASTSD 8(R9), Y3
+	VMULPD       Y2, Y3, Y3
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPS      64(R11), Y2
+	VMOVUPS      64(R10), Y4
+	VBROADCASTSD 16(R9), Y3
+	VMULPD       Y2, Y3, Y3
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPS      96(R11), Y2
+	VMOVUPS      96(R10), Y4
+	VBROADCASTSD 24(R9), Y3
+	VMULPD       Y2, Y3, Y3
+	VFMADD231PD  Y3, Y4, Y0
+	ADDQ         32(DX), R9
+	MOVQ         8(CX), R13
+	SHLQ         $0x07, R13
+	ADDQ         R13, R10
+	ADDQ         $0x00000080, R11
+	DECQ         R12
+	JNZ          repeat_45
+	CMPB         51(DX), $0x00
+	JNE          then_84
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VMOVUPS      Y0, (R9)
+	ADDQ         R10, R9
+	JMP          done_84
+
+then_84:
+	VBROADCASTSD 56(DX), Y1
+	MOVQ         DI, R9
+	MOVQ         (CX), R10
+	SHLQ         $0x05, R10
+	VXORPS       Y2, Y2, Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPS      Y2, (R9)
+	ADDQ         R10, R9
+
+done_84:
+	MOVQ (CX), R9
+	SHLQ $0x05, R9
+	ADDQ R9, DI
+	ADDQ $0x00000080, SI
+	SUBQ $0x00000001, R8
+	JGE  step_41
+
+skip_50:
+	ADDQ $0x00000001, R8
+	ADDQ $0x00000020, 8(SP)
+	ADDQ $0x00000020, AX
+	SUBQ $0x00000001, BX
+	JGE  step_35
+
+skip_43:
+	ADDQ $0x00000001, BX
+
+done_4:
 	VZEROUPPER
 	RET
 

@@ -11,22 +11,22 @@ import (
 )
 
 //go:noinline
-func factoredSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, exampleWeights *T, count int) {
+func factoredSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, importances *T, count int) {
 	switch {
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 4:
-		factoredNEONF32((*layer[float32])(unsafe.Pointer(first)), (*netRule[float32])(unsafe.Pointer(rule)), (*float32)(unsafe.Pointer(tiles)), (*float32)(unsafe.Pointer(exampleWeights)), count)
+		factoredNEONF32((*layer[float32])(unsafe.Pointer(first)), (*netRule[float32])(unsafe.Pointer(rule)), (*float32)(unsafe.Pointer(tiles)), (*float32)(unsafe.Pointer(importances)), count)
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 8:
-		factoredNEONF64((*layer[float64])(unsafe.Pointer(first)), (*netRule[float64])(unsafe.Pointer(rule)), (*float64)(unsafe.Pointer(tiles)), (*float64)(unsafe.Pointer(exampleWeights)), count)
+		factoredNEONF64((*layer[float64])(unsafe.Pointer(first)), (*netRule[float64])(unsafe.Pointer(rule)), (*float64)(unsafe.Pointer(tiles)), (*float64)(unsafe.Pointer(importances)), count)
 	default:
 		panic("asm: this path has no assembly for factored")
 	}
 }
 
 //go:noescape
-func factoredNEONF32(first *layer[float32], rule *netRule[float32], tiles, exampleWeights *float32, count int)
+func factoredNEONF32(first *layer[float32], rule *netRule[float32], tiles, importances *float32, count int)
 
 //go:noescape
-func factoredNEONF64(first *layer[float64], rule *netRule[float64], tiles, exampleWeights *float64, count int)
+func factoredNEONF64(first *layer[float64], rule *netRule[float64], tiles, importances *float64, count int)
 
 //go:noinline
 func unfactorSIMD[T asm.Float](p asm.Path, h, w, topGrad, top *T, inputs, units int) {

@@ -60,14 +60,14 @@ DATA literals<>+304(SB)/8, $0x3dfe79bb773aad01
 DATA literals<>+312(SB)/8, $0x3dfe79bb773aad01
 GLOBL literals<>(SB), RODATA|NOPTR, $320
 
-// func factoredNEONF32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
+// func factoredNEONF32(first *struct{}, rule *struct{}, tiles *float32, importances *float32, count int)
 TEXT ·factoredNEONF32(SB), $16-40
 	MOVD $literals<>(SB), R26
 	MOVD tiles+16(FP), R0
 	MOVD first+0(FP), R1
 	MOVD rule+8(FP), R2
-	MOVD 24(R2), R3
-	MOVD 48(R1), R6
+	MOVD 48(R2), R3
+	MOVD 56(R1), R6
 	MOVD 24(R6), R6
 	MOVD count+32(FP), R7
 
@@ -80,9 +80,9 @@ repeat_1:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 32(R1), R8
-	MOVD 48(R1), R9
-	MOVD 32(R9), R9
+	MOVD 40(R1), R8
+	MOVD 56(R1), R9
+	MOVD 40(R9), R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
 	MOVD 8(R1), R11
@@ -298,9 +298,7 @@ repeat_3:
 	ADD   R10<<1, R8, R8
 
 skip_2:
-	MOVD  first+0(FP), R8
-	MOVD  0(R8), R8
-	LSL   $7, R8
+	MOVD  32(R2), R8
 	ADD   R0, R8
 	FMOVQ 0(R8), F31
 	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
@@ -318,173 +316,188 @@ skip_2:
 	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
 	FMOVQ 112(R8), F31
 	WORD  $0x4ebfd4e7 // fsub v7.4s, v7.4s, v31.4s
-	MOVB  12(R2), R16
-	CBZ   R16, skip_3
-	VLD1R (R2), [V20.S4]
-	ADD   $4, R2, R16
-	VLD1R (R16), [V21.S4]
-	WORD  $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
-	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
-	WORD  $0x6e21dc29 // fmul v9.4s, v1.4s, v1.4s
-	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
-	WORD  $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
-	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
-	WORD  $0x6e23dc6b // fmul v11.4s, v3.4s, v3.4s
-	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
-	FMOVQ 16(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
-	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
-	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
+	MOVD  8(R2), R16
+	CMP   $2, R16
+	BNE   skip_3
+	FMOVQ F0, 0(R6)
+	WORD  $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ F1, 16(R6)
+	WORD  $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
+	FMOVQ F2, 32(R6)
+	WORD  $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ F3, 48(R6)
+	WORD  $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
+	FMOVQ F4, 64(R6)
+	WORD  $0x6e24dc84 // fmul v4.4s, v4.4s, v4.4s
+	FMOVQ F5, 80(R6)
+	WORD  $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	FMOVQ F6, 96(R6)
+	WORD  $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	FMOVQ F7, 112(R6)
+	WORD  $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	ADD   $16, R2, R16
+	VLD1R (R16), [V24.S4]
+	ADD   $20, R2, R16
+	VLD1R (R16), [V25.S4]
+	WORD  $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
+	WORD  $0x4ea1f721 // fmin v1.4s, v25.4s, v1.4s
+	WORD  $0x4ea2f722 // fmin v2.4s, v25.4s, v2.4s
+	WORD  $0x4ea3f723 // fmin v3.4s, v25.4s, v3.4s
+	WORD  $0x4ea4f724 // fmin v4.4s, v25.4s, v4.4s
+	WORD  $0x4ea5f725 // fmin v5.4s, v25.4s, v5.4s
+	WORD  $0x4ea6f726 // fmin v6.4s, v25.4s, v6.4s
+	WORD  $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
+	FMOVQ 16(R26), F25
+	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
+	WORD  $0x4e38cc10 // fmla v16.4s, v0.4s, v24.4s
+	WORD  $0x4eb0d728 // fsub v8.4s, v25.4s, v16.4s
+	WORD  $0x4e38cc08 // fmla v8.4s, v0.4s, v24.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e34cd31 // fmla v17.4s, v9.4s, v20.4s
-	WORD  $0x4eb1d6ad // fsub v13.4s, v21.4s, v17.4s
-	WORD  $0x4e34cd2d // fmla v13.4s, v9.4s, v20.4s
+	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
+	WORD  $0x4e38cc31 // fmla v17.4s, v1.4s, v24.4s
+	WORD  $0x4eb1d729 // fsub v9.4s, v25.4s, v17.4s
+	WORD  $0x4e38cc29 // fmla v9.4s, v1.4s, v24.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
-	WORD  $0x4eb2d6ae // fsub v14.4s, v21.4s, v18.4s
-	WORD  $0x4e34cd4e // fmla v14.4s, v10.4s, v20.4s
+	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
+	WORD  $0x4e38cc52 // fmla v18.4s, v2.4s, v24.4s
+	WORD  $0x4eb2d72a // fsub v10.4s, v25.4s, v18.4s
+	WORD  $0x4e38cc4a // fmla v10.4s, v2.4s, v24.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
-	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
-	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
+	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
+	WORD  $0x4e38cc73 // fmla v19.4s, v3.4s, v24.4s
+	WORD  $0x4eb3d72b // fsub v11.4s, v25.4s, v19.4s
+	WORD  $0x4e38cc6b // fmla v11.4s, v3.4s, v24.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
+	WORD  $0x4e38cc94 // fmla v20.4s, v4.4s, v24.4s
+	WORD  $0x4eb4d72c // fsub v12.4s, v25.4s, v20.4s
+	WORD  $0x4e38cc8c // fmla v12.4s, v4.4s, v24.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
+	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
+	WORD  $0x4eb5d72d // fsub v13.4s, v25.4s, v21.4s
+	WORD  $0x4e38ccad // fmla v13.4s, v5.4s, v24.4s
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
+	WORD  $0x4e38ccd6 // fmla v22.4s, v6.4s, v24.4s
+	WORD  $0x4eb6d72e // fsub v14.4s, v25.4s, v22.4s
+	WORD  $0x4e38ccce // fmla v14.4s, v6.4s, v24.4s
+	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
+	WORD  $0x4e38ccf7 // fmla v23.4s, v7.4s, v24.4s
+	WORD  $0x4eb7d72f // fsub v15.4s, v25.4s, v23.4s
+	WORD  $0x4e38ccef // fmla v15.4s, v7.4s, v24.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	FMOVQ 96(R26), F31
-	FMOVQ 80(R26), F21
-	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
-	FMOVQ 80(R26), F8
-	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
-	FMOVQ 80(R26), F9
-	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
-	FMOVQ 80(R26), F10
-	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
-	FMOVQ 64(R26), F11
-	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
-	FMOVQ 64(R26), F21
-	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
-	FMOVQ 64(R26), F8
-	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-	FMOVQ 64(R26), F9
-	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 48(R26), F10
-	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	FMOVQ 48(R26), F11
-	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
-	FMOVQ 48(R26), F21
-	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
-	FMOVQ 48(R26), F8
-	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
-	FMOVQ 32(R26), F9
-	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	FMOVQ 32(R26), F10
-	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
-	FMOVQ 32(R26), F11
-	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
-	FMOVQ 32(R26), F21
-	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
-	FMOVQ 0(R26), F8
-	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
-	FMOVQ 0(R26), F9
-	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
-	FMOVQ 0(R26), F10
-	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	FMOVQ 0(R26), F11
-	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
-	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
-	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
-	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
-	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
-	WORD  $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
-	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
-	WORD  $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
-	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
-	VLD1R (R2), [V20.S4]
-	ADD   $4, R2, R16
-	VLD1R (R16), [V21.S4]
-	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
-	WORD  $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
-	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
-	WORD  $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
-	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
-	WORD  $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
-	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
-	FMOVQ 16(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
-	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
-	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e34cd31 // fmla v17.4s, v9.4s, v20.4s
-	WORD  $0x4eb1d6ad // fsub v13.4s, v21.4s, v17.4s
-	WORD  $0x4e34cd2d // fmla v13.4s, v9.4s, v20.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
-	WORD  $0x4eb2d6ae // fsub v14.4s, v21.4s, v18.4s
-	WORD  $0x4e34cd4e // fmla v14.4s, v10.4s, v20.4s
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
-	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
-	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	FMOVQ 96(R26), F31
-	FMOVQ 80(R26), F21
-	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
-	FMOVQ 80(R26), F8
-	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
-	FMOVQ 80(R26), F9
-	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
-	FMOVQ 80(R26), F10
-	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
-	FMOVQ 64(R26), F11
-	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
-	FMOVQ 64(R26), F21
-	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
-	FMOVQ 64(R26), F8
-	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-	FMOVQ 64(R26), F9
-	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 48(R26), F10
-	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	FMOVQ 48(R26), F11
-	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
-	FMOVQ 48(R26), F21
-	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
-	FMOVQ 48(R26), F8
-	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
-	FMOVQ 32(R26), F9
-	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	FMOVQ 32(R26), F10
-	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
-	FMOVQ 32(R26), F11
-	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
-	FMOVQ 32(R26), F21
-	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
-	FMOVQ 0(R26), F8
-	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
-	FMOVQ 0(R26), F9
-	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
-	FMOVQ 0(R26), F10
-	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	FMOVQ 0(R26), F11
-	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
-	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
-	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
-	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
-	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
-	WORD  $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
-	WORD  $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
-	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
+	FMOVQ 80(R26), F4
+	WORD  $0x4e28cfe4 // fmla v4.4s, v31.4s, v8.4s
+	FMOVQ 80(R26), F5
+	WORD  $0x4e29cfe5 // fmla v5.4s, v31.4s, v9.4s
+	FMOVQ 80(R26), F6
+	WORD  $0x4e2acfe6 // fmla v6.4s, v31.4s, v10.4s
+	FMOVQ 80(R26), F7
+	WORD  $0x4e2bcfe7 // fmla v7.4s, v31.4s, v11.4s
+	FMOVQ 80(R26), F25
+	WORD  $0x4e2ccff9 // fmla v25.4s, v31.4s, v12.4s
+	FMOVQ 80(R26), F0
+	WORD  $0x4e2dcfe0 // fmla v0.4s, v31.4s, v13.4s
+	FMOVQ 80(R26), F1
+	WORD  $0x4e2ecfe1 // fmla v1.4s, v31.4s, v14.4s
+	FMOVQ 80(R26), F2
+	WORD  $0x4e2fcfe2 // fmla v2.4s, v31.4s, v15.4s
+	FMOVQ 64(R26), F3
+	WORD  $0x4e28cc83 // fmla v3.4s, v4.4s, v8.4s
+	FMOVQ 64(R26), F4
+	WORD  $0x4e29cca4 // fmla v4.4s, v5.4s, v9.4s
+	FMOVQ 64(R26), F5
+	WORD  $0x4e2accc5 // fmla v5.4s, v6.4s, v10.4s
+	FMOVQ 64(R26), F6
+	WORD  $0x4e2bcce6 // fmla v6.4s, v7.4s, v11.4s
+	FMOVQ 64(R26), F7
+	WORD  $0x4e2ccf27 // fmla v7.4s, v25.4s, v12.4s
+	FMOVQ 64(R26), F25
+	WORD  $0x4e2dcc19 // fmla v25.4s, v0.4s, v13.4s
+	FMOVQ 64(R26), F0
+	WORD  $0x4e2ecc20 // fmla v0.4s, v1.4s, v14.4s
+	FMOVQ 64(R26), F1
+	WORD  $0x4e2fcc41 // fmla v1.4s, v2.4s, v15.4s
+	FMOVQ 48(R26), F2
+	WORD  $0x4e28cc62 // fmla v2.4s, v3.4s, v8.4s
+	FMOVQ 48(R26), F3
+	WORD  $0x4e29cc83 // fmla v3.4s, v4.4s, v9.4s
+	FMOVQ 48(R26), F4
+	WORD  $0x4e2acca4 // fmla v4.4s, v5.4s, v10.4s
+	FMOVQ 48(R26), F5
+	WORD  $0x4e2bccc5 // fmla v5.4s, v6.4s, v11.4s
+	FMOVQ 48(R26), F6
+	WORD  $0x4e2ccce6 // fmla v6.4s, v7.4s, v12.4s
+	FMOVQ 48(R26), F7
+	WORD  $0x4e2dcf27 // fmla v7.4s, v25.4s, v13.4s
+	FMOVQ 48(R26), F25
+	WORD  $0x4e2ecc19 // fmla v25.4s, v0.4s, v14.4s
+	FMOVQ 48(R26), F0
+	WORD  $0x4e2fcc20 // fmla v0.4s, v1.4s, v15.4s
+	FMOVQ 32(R26), F1
+	WORD  $0x4e28cc41 // fmla v1.4s, v2.4s, v8.4s
+	FMOVQ 32(R26), F2
+	WORD  $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	FMOVQ 32(R26), F3
+	WORD  $0x4e2acc83 // fmla v3.4s, v4.4s, v10.4s
+	FMOVQ 32(R26), F4
+	WORD  $0x4e2bcca4 // fmla v4.4s, v5.4s, v11.4s
+	FMOVQ 32(R26), F5
+	WORD  $0x4e2cccc5 // fmla v5.4s, v6.4s, v12.4s
+	FMOVQ 32(R26), F6
+	WORD  $0x4e2dcce6 // fmla v6.4s, v7.4s, v13.4s
+	FMOVQ 32(R26), F7
+	WORD  $0x4e2ecf27 // fmla v7.4s, v25.4s, v14.4s
+	FMOVQ 32(R26), F25
+	WORD  $0x4e2fcc19 // fmla v25.4s, v0.4s, v15.4s
+	FMOVQ 0(R26), F0
+	WORD  $0x4e28cc20 // fmla v0.4s, v1.4s, v8.4s
+	FMOVQ 0(R26), F1
+	WORD  $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
+	FMOVQ 0(R26), F2
+	WORD  $0x4e2acc62 // fmla v2.4s, v3.4s, v10.4s
+	FMOVQ 0(R26), F3
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	FMOVQ 0(R26), F4
+	WORD  $0x4e2ccca4 // fmla v4.4s, v5.4s, v12.4s
+	FMOVQ 0(R26), F5
+	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
+	FMOVQ 0(R26), F6
+	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	FMOVQ 0(R26), F7
+	WORD  $0x4e2fcf27 // fmla v7.4s, v25.4s, v15.4s
+	WORD  $0x6e30dc08 // fmul v8.4s, v0.4s, v16.4s
+	WORD  $0x6e31dc29 // fmul v9.4s, v1.4s, v17.4s
+	WORD  $0x6e32dc4a // fmul v10.4s, v2.4s, v18.4s
+	WORD  $0x6e33dc6b // fmul v11.4s, v3.4s, v19.4s
+	WORD  $0x6e34dc8c // fmul v12.4s, v4.4s, v20.4s
+	WORD  $0x6e35dcad // fmul v13.4s, v5.4s, v21.4s
+	WORD  $0x6e36dcce // fmul v14.4s, v6.4s, v22.4s
+	WORD  $0x6e37dcef // fmul v15.4s, v7.4s, v23.4s
+	FMOVQ 0(R6), F31
+	WORD  $0x6e3fdd00 // fmul v0.4s, v8.4s, v31.4s
+	FMOVQ 16(R6), F31
+	WORD  $0x6e3fdd21 // fmul v1.4s, v9.4s, v31.4s
+	FMOVQ 32(R6), F31
+	WORD  $0x6e3fdd42 // fmul v2.4s, v10.4s, v31.4s
+	FMOVQ 48(R6), F31
+	WORD  $0x6e3fdd63 // fmul v3.4s, v11.4s, v31.4s
+	FMOVQ 64(R6), F31
+	WORD  $0x6e3fdd84 // fmul v4.4s, v12.4s, v31.4s
+	FMOVQ 80(R6), F31
+	WORD  $0x6e3fdda5 // fmul v5.4s, v13.4s, v31.4s
+	FMOVQ 96(R6), F31
+	WORD  $0x6e3fddc6 // fmul v6.4s, v14.4s, v31.4s
+	FMOVQ 112(R6), F31
+	WORD  $0x6e3fdde7 // fmul v7.4s, v15.4s, v31.4s
+	B     chosen_1
 
 skip_3:
-	MOVD  exampleWeights+24(FP), R8
+chosen_1:
+	MOVD  importances+24(FP), R8
 	CBZ   R8, skip_4
 	FMOVQ 0(R8), F31
 	WORD  $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
@@ -502,9 +515,9 @@ skip_3:
 	WORD  $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
 	FMOVQ 112(R8), F31
 	WORD  $0x6e3fdce7 // fmul v7.4s, v7.4s, v31.4s
-	MOVD  exampleWeights+24(FP), R16
+	MOVD  importances+24(FP), R16
 	ADD   $128, R16
-	MOVD  R16, exampleWeights+24(FP)
+	MOVD  R16, importances+24(FP)
 
 skip_4:
 	FSTPQ (F0, F1), 0(R6)
@@ -512,28 +525,26 @@ skip_4:
 	FSTPQ (F4, F5), 64(R6)
 	FSTPQ (F6, F7), 96(R6)
 	ADD   $128, R6
-	MOVD  0(R1), R8
-	LSL   $7, R8
-	ADD   R8, R0
-	ADD   $128, R0
+	MOVD  24(R2), R17
+	ADD   R17, R0
 	SUBS  $1, R7
 	BNE   repeat_1
 	MOVD  tiles+16(FP), R0
 	MOVD  0(R1), R3
-	MOVD  40(R1), R6
+	MOVD  48(R1), R6
 	MOVD  R6, 16(RSP)
 	SUBS  $4, R3
 	BLT   skip_5
 
 step_2:
-	MOVD 24(R2), R6
+	MOVD 48(R2), R6
 	MOVD 16(RSP), R7
 	MOVD 8(R1), R8
 	SUBS $4, R8
 	BLT  skip_6
 
 step_3:
-	MOVB  15(R2), R16
+	MOVB  42(R2), R16
 	CBNZ  R16, then_1
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -580,7 +591,7 @@ then_1:
 done_1:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F16
 	MOVD  count+32(FP), R12
@@ -782,17 +793,15 @@ repeat_4:
 	WORD  $0x4e34cf07 // fmla v7.4s, v24.4s, v20.4s
 	WORD  $0x4e34cf4b // fmla v11.4s, v26.4s, v20.4s
 	WORD  $0x4e34cf8f // fmla v15.4s, v28.4s, v20.4s
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  24(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_4
-	MOVB  16(R2), R16
+	MOVB  43(R2), R16
 	CBNZ  R16, then_2
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -812,7 +821,7 @@ repeat_4:
 	B     done_2
 
 then_2:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V16.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -884,7 +893,7 @@ skip_6:
 	BLT  skip_7
 
 step_4:
-	MOVB  15(R2), R16
+	MOVB  42(R2), R16
 	CBNZ  R16, then_3
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -915,7 +924,7 @@ then_3:
 done_3:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F8
 	MOVD  count+32(FP), R12
@@ -1045,17 +1054,15 @@ repeat_5:
 	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
 	WORD  $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
 	WORD  $0x4e2cce07 // fmla v7.4s, v16.4s, v12.4s
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  24(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_5
-	MOVB  16(R2), R16
+	MOVB  43(R2), R16
 	CBNZ  R16, then_4
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1069,7 +1076,7 @@ repeat_5:
 	B     done_4
 
 then_4:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V8.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1115,7 +1122,7 @@ skip_7:
 	BLT  skip_8
 
 step_5:
-	MOVB  15(R2), R16
+	MOVB  42(R2), R16
 	CBNZ  R16, then_5
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1138,7 +1145,7 @@ then_5:
 done_5:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F4
 	MOVD  count+32(FP), R12
@@ -1232,17 +1239,15 @@ repeat_6:
 	WORD  $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
 	WORD  $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD  $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  24(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_6
-	MOVB  16(R2), R16
+	MOVB  43(R2), R16
 	CBNZ  R16, then_6
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1253,7 +1258,7 @@ repeat_6:
 	B     done_6
 
 then_6:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1295,14 +1300,14 @@ skip_5:
 	BLT  skip_9
 
 step_6:
-	MOVD 24(R2), R6
+	MOVD 48(R2), R6
 	MOVD 16(RSP), R7
 	MOVD 8(R1), R8
 	SUBS $4, R8
 	BLT  skip_10
 
 step_7:
-	MOVB   15(R2), R16
+	MOVB   42(R2), R16
 	CBNZ   R16, then_7
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -1333,7 +1338,7 @@ then_7:
 done_7:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F8
 	MOVD  count+32(FP), R12
@@ -1447,17 +1452,15 @@ repeat_7:
 	WORD   $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
 	WORD   $0x4e2cce45 // fmla v5.4s, v18.4s, v12.4s
 	WORD   $0x4e2cce87 // fmla v7.4s, v20.4s, v12.4s
-	MOVD   0(R1), R13
-	LSL    $7, R13
-	ADD    R13, R9
-	ADD    $128, R9
+	MOVD   24(R2), R17
+	ADD    R17, R9
 	MOVD   8(R1), R13
 	LSL    $7, R13
 	ADD    R13, R10
 	ADD    $128, R11
 	SUBS   $1, R12
 	BNE    repeat_7
-	MOVB   16(R2), R16
+	MOVB   43(R2), R16
 	CBNZ   R16, then_8
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -1469,7 +1472,7 @@ repeat_7:
 	B      done_8
 
 then_8:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V8.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1517,7 +1520,7 @@ skip_10:
 	BLT  skip_11
 
 step_8:
-	MOVB   15(R2), R16
+	MOVB   42(R2), R16
 	CBNZ   R16, then_9
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -1540,7 +1543,7 @@ then_9:
 done_9:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F4
 	MOVD  count+32(FP), R12
@@ -1614,17 +1617,15 @@ repeat_8:
 	WORD   $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD   $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
 	WORD   $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
-	MOVD   0(R1), R13
-	LSL    $7, R13
-	ADD    R13, R9
-	ADD    $128, R9
+	MOVD   24(R2), R17
+	ADD    R17, R9
 	MOVD   8(R1), R13
 	LSL    $7, R13
 	ADD    R13, R10
 	ADD    $128, R11
 	SUBS   $1, R12
 	BNE    repeat_8
-	MOVB   16(R2), R16
+	MOVB   43(R2), R16
 	CBNZ   R16, then_10
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -1634,7 +1635,7 @@ repeat_8:
 	B      done_10
 
 then_10:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1668,7 +1669,7 @@ skip_11:
 	BLT  skip_12
 
 step_9:
-	MOVB   15(R2), R16
+	MOVB   42(R2), R16
 	CBNZ   R16, then_11
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -1687,7 +1688,7 @@ then_11:
 done_11:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F2
 	MOVD  count+32(FP), R12
@@ -1741,17 +1742,15 @@ repeat_9:
 	WORD   $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
 	WORD   $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
 	WORD   $0x4e26cd01 // fmla v1.4s, v8.4s, v6.4s
-	MOVD   0(R1), R13
-	LSL    $7, R13
-	ADD    R13, R9
-	ADD    $128, R9
+	MOVD   24(R2), R17
+	ADD    R17, R9
 	MOVD   8(R1), R13
 	LSL    $7, R13
 	ADD    R13, R10
 	ADD    $128, R11
 	SUBS   $1, R12
 	BNE    repeat_9
-	MOVB   16(R2), R16
+	MOVB   43(R2), R16
 	CBNZ   R16, then_12
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -1760,7 +1759,7 @@ repeat_9:
 	B      done_12
 
 then_12:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V2.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1796,14 +1795,14 @@ skip_9:
 	BLT  skip_13
 
 step_10:
-	MOVD 24(R2), R6
+	MOVD 48(R2), R6
 	MOVD 16(RSP), R7
 	MOVD 8(R1), R8
 	SUBS $4, R8
 	BLT  skip_14
 
 step_11:
-	MOVB  15(R2), R16
+	MOVB  42(R2), R16
 	CBNZ  R16, then_13
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1834,7 +1833,7 @@ then_13:
 done_13:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F4
 	MOVD  count+32(FP), R12
@@ -1904,17 +1903,15 @@ repeat_10:
 	WORD  $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
 	WORD  $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
 	WORD  $0x4e28ce03 // fmla v3.4s, v16.4s, v8.4s
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  24(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_10
-	MOVB  16(R2), R16
+	MOVB  43(R2), R16
 	CBNZ  R16, then_14
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1930,7 +1927,7 @@ repeat_10:
 	B     done_14
 
 then_14:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1966,7 +1963,7 @@ skip_14:
 	BLT  skip_15
 
 step_12:
-	MOVB  15(R2), R16
+	MOVB  42(R2), R16
 	CBNZ  R16, then_15
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -1989,7 +1986,7 @@ then_15:
 done_15:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F2
 	MOVD  count+32(FP), R12
@@ -2035,17 +2032,15 @@ repeat_11:
 	WORD  $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
 	WORD  $0x4e26cd00 // fmla v0.4s, v8.4s, v6.4s
 	WORD  $0x4e26cd41 // fmla v1.4s, v10.4s, v6.4s
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  24(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_11
-	MOVB  16(R2), R16
+	MOVB  43(R2), R16
 	CBNZ  R16, then_16
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -2057,7 +2052,7 @@ repeat_11:
 	B     done_16
 
 then_16:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V2.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -2085,7 +2080,7 @@ skip_15:
 	BLT  skip_16
 
 step_13:
-	MOVB  15(R2), R16
+	MOVB  42(R2), R16
 	CBNZ  R16, then_17
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -2104,7 +2099,7 @@ then_17:
 done_17:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 0(R26), F1
 	MOVD  count+32(FP), R12
@@ -2138,17 +2133,15 @@ repeat_12:
 	WORD  $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
 	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD  $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  24(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_12
-	MOVB  16(R2), R16
+	MOVB  43(R2), R16
 	CBNZ  R16, then_18
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -2158,7 +2151,7 @@ repeat_12:
 	B     done_18
 
 then_18:
-	ADD   $20, R2, R16
+	ADD   $44, R2, R16
 	VLD1R (R16), [V1.S4]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -2189,14 +2182,14 @@ skip_13:
 	ADD $1, R3
 	RET
 
-// func factoredNEONF64(first *struct{}, rule *struct{}, tiles *float64, exampleWeights *float64, count int)
+// func factoredNEONF64(first *struct{}, rule *struct{}, tiles *float64, importances *float64, count int)
 TEXT ·factoredNEONF64(SB), $16-40
 	MOVD $literals<>(SB), R26
 	MOVD tiles+16(FP), R0
 	MOVD first+0(FP), R1
 	MOVD rule+8(FP), R2
-	MOVD 40(R2), R3
-	MOVD 48(R1), R6
+	MOVD 64(R2), R3
+	MOVD 56(R1), R6
 	MOVD 24(R6), R6
 	MOVD count+32(FP), R7
 
@@ -2209,9 +2202,9 @@ repeat_1:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 32(R1), R8
-	MOVD 48(R1), R9
-	MOVD 32(R9), R9
+	MOVD 40(R1), R8
+	MOVD 56(R1), R9
+	MOVD 40(R9), R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
 	MOVD 8(R1), R11
@@ -2427,9 +2420,7 @@ repeat_3:
 	ADD   R10<<1, R8, R8
 
 skip_2:
-	MOVD  first+0(FP), R8
-	MOVD  0(R8), R8
-	LSL   $7, R8
+	MOVD  40(R2), R8
 	ADD   R0, R8
 	FMOVQ 0(R8), F31
 	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
@@ -2447,269 +2438,284 @@ skip_2:
 	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
 	FMOVQ 112(R8), F31
 	WORD  $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
-	MOVB  24(R2), R16
-	CBZ   R16, skip_3
-	VLD1R (R2), [V20.D2]
-	ADD   $8, R2, R16
-	VLD1R (R16), [V21.D2]
-	WORD  $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
-	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
-	WORD  $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
-	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
-	WORD  $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
-	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
-	WORD  $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FMOVQ 128(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
-	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
-	WORD  $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
+	MOVD  8(R2), R16
+	CMP   $2, R16
+	BNE   skip_3
+	FMOVQ F0, 0(R6)
+	WORD  $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	FMOVQ F1, 16(R6)
+	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	FMOVQ F2, 32(R6)
+	WORD  $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	FMOVQ F3, 48(R6)
+	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	FMOVQ F4, 64(R6)
+	WORD  $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	FMOVQ F5, 80(R6)
+	WORD  $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FMOVQ F6, 96(R6)
+	WORD  $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	FMOVQ F7, 112(R6)
+	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	ADD   $16, R2, R16
+	VLD1R (R16), [V24.D2]
+	ADD   $24, R2, R16
+	VLD1R (R16), [V25.D2]
+	WORD  $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
+	WORD  $0x4ee1f721 // fmin v1.2d, v25.2d, v1.2d
+	WORD  $0x4ee2f722 // fmin v2.2d, v25.2d, v2.2d
+	WORD  $0x4ee3f723 // fmin v3.2d, v25.2d, v3.2d
+	WORD  $0x4ee4f724 // fmin v4.2d, v25.2d, v4.2d
+	WORD  $0x4ee5f725 // fmin v5.2d, v25.2d, v5.2d
+	WORD  $0x4ee6f726 // fmin v6.2d, v25.2d, v6.2d
+	WORD  $0x4ee7f727 // fmin v7.2d, v25.2d, v7.2d
+	FMOVQ 128(R26), F25
+	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
+	WORD  $0x4e78cc10 // fmla v16.2d, v0.2d, v24.2d
+	WORD  $0x4ef0d728 // fsub v8.2d, v25.2d, v16.2d
+	WORD  $0x4e78cc08 // fmla v8.2d, v0.2d, v24.2d
 	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e74cd31 // fmla v17.2d, v9.2d, v20.2d
-	WORD  $0x4ef1d6ad // fsub v13.2d, v21.2d, v17.2d
-	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
+	WORD  $0x4e78cc31 // fmla v17.2d, v1.2d, v24.2d
+	WORD  $0x4ef1d729 // fsub v9.2d, v25.2d, v17.2d
+	WORD  $0x4e78cc29 // fmla v9.2d, v1.2d, v24.2d
 	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
-	WORD  $0x4ef2d6ae // fsub v14.2d, v21.2d, v18.2d
-	WORD  $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
+	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
+	WORD  $0x4e78cc52 // fmla v18.2d, v2.2d, v24.2d
+	WORD  $0x4ef2d72a // fsub v10.2d, v25.2d, v18.2d
+	WORD  $0x4e78cc4a // fmla v10.2d, v2.2d, v24.2d
 	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
-	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
-	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
+	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
+	WORD  $0x4e78cc73 // fmla v19.2d, v3.2d, v24.2d
+	WORD  $0x4ef3d72b // fsub v11.2d, v25.2d, v19.2d
+	WORD  $0x4e78cc6b // fmla v11.2d, v3.2d, v24.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
+	WORD  $0x4e78cc94 // fmla v20.2d, v4.2d, v24.2d
+	WORD  $0x4ef4d72c // fsub v12.2d, v25.2d, v20.2d
+	WORD  $0x4e78cc8c // fmla v12.2d, v4.2d, v24.2d
+	WORD  $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
+	WORD  $0x4e78ccb5 // fmla v21.2d, v5.2d, v24.2d
+	WORD  $0x4ef5d72d // fsub v13.2d, v25.2d, v21.2d
+	WORD  $0x4e78ccad // fmla v13.2d, v5.2d, v24.2d
+	WORD  $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
+	WORD  $0x4e78ccd6 // fmla v22.2d, v6.2d, v24.2d
+	WORD  $0x4ef6d72e // fsub v14.2d, v25.2d, v22.2d
+	WORD  $0x4e78ccce // fmla v14.2d, v6.2d, v24.2d
+	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
+	WORD  $0x4e78ccf7 // fmla v23.2d, v7.2d, v24.2d
+	WORD  $0x4ef7d72f // fsub v15.2d, v25.2d, v23.2d
+	WORD  $0x4e78ccef // fmla v15.2d, v7.2d, v24.2d
+	WORD  $0x4f7456f7 // shl v23.2d, v23.2d, #52
 	FMOVQ 304(R26), F31
-	FMOVQ 288(R26), F8
-	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 288(R26), F9
-	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 288(R26), F10
-	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 288(R26), F11
-	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
-	FMOVQ 272(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 272(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 272(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 272(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 256(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 256(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 256(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 256(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 240(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 240(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 240(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 240(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 224(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 224(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 224(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 224(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 208(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 208(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 208(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 208(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 192(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 192(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 192(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 192(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 176(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 176(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 176(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 176(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 160(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 160(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 160(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 160(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 144(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 144(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 144(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 144(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 112(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 112(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 112(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 112(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
-	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
-	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
-	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	WORD  $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
-	WORD  $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
-	WORD  $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
-	WORD  $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
-	VLD1R (R2), [V20.D2]
-	ADD   $8, R2, R16
-	VLD1R (R16), [V21.D2]
-	WORD  $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
-	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
-	WORD  $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
-	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
-	WORD  $0x6e66dcca // fmul v10.2d, v6.2d, v6.2d
-	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
-	WORD  $0x6e67dceb // fmul v11.2d, v7.2d, v7.2d
-	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FMOVQ 128(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
-	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
-	WORD  $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
-	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e74cd31 // fmla v17.2d, v9.2d, v20.2d
-	WORD  $0x4ef1d6ad // fsub v13.2d, v21.2d, v17.2d
-	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
-	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
-	WORD  $0x4ef2d6ae // fsub v14.2d, v21.2d, v18.2d
-	WORD  $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
-	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
-	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
-	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
-	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 304(R26), F31
-	FMOVQ 288(R26), F8
-	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 288(R26), F9
-	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 288(R26), F10
-	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 288(R26), F11
-	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
-	FMOVQ 272(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 272(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 272(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 272(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 256(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 256(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 256(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 256(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 240(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 240(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 240(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 240(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 224(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 224(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 224(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 224(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 208(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 208(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 208(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 208(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 192(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 192(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 192(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 192(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 176(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 176(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 176(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 176(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 160(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 160(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 160(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 160(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 144(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 144(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 144(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 144(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 112(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 112(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 112(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 112(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
-	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
-	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
-	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	WORD  $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
-	WORD  $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
-	WORD  $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
-	WORD  $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
+	FMOVQ 288(R26), F1
+	WORD  $0x4e68cfe1 // fmla v1.2d, v31.2d, v8.2d
+	FMOVQ 288(R26), F2
+	WORD  $0x4e69cfe2 // fmla v2.2d, v31.2d, v9.2d
+	FMOVQ 288(R26), F3
+	WORD  $0x4e6acfe3 // fmla v3.2d, v31.2d, v10.2d
+	FMOVQ 288(R26), F4
+	WORD  $0x4e6bcfe4 // fmla v4.2d, v31.2d, v11.2d
+	FMOVQ 288(R26), F5
+	WORD  $0x4e6ccfe5 // fmla v5.2d, v31.2d, v12.2d
+	FMOVQ 288(R26), F6
+	WORD  $0x4e6dcfe6 // fmla v6.2d, v31.2d, v13.2d
+	FMOVQ 288(R26), F7
+	WORD  $0x4e6ecfe7 // fmla v7.2d, v31.2d, v14.2d
+	FMOVQ 288(R26), F25
+	WORD  $0x4e6fcff9 // fmla v25.2d, v31.2d, v15.2d
+	FMOVQ 272(R26), F0
+	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
+	FMOVQ 272(R26), F1
+	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
+	FMOVQ 272(R26), F2
+	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
+	FMOVQ 272(R26), F3
+	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
+	FMOVQ 272(R26), F4
+	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
+	FMOVQ 272(R26), F5
+	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
+	FMOVQ 272(R26), F6
+	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
+	FMOVQ 272(R26), F7
+	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
+	FMOVQ 256(R26), F25
+	WORD  $0x4e68cc19 // fmla v25.2d, v0.2d, v8.2d
+	FMOVQ 256(R26), F0
+	WORD  $0x4e69cc20 // fmla v0.2d, v1.2d, v9.2d
+	FMOVQ 256(R26), F1
+	WORD  $0x4e6acc41 // fmla v1.2d, v2.2d, v10.2d
+	FMOVQ 256(R26), F2
+	WORD  $0x4e6bcc62 // fmla v2.2d, v3.2d, v11.2d
+	FMOVQ 256(R26), F3
+	WORD  $0x4e6ccc83 // fmla v3.2d, v4.2d, v12.2d
+	FMOVQ 256(R26), F4
+	WORD  $0x4e6dcca4 // fmla v4.2d, v5.2d, v13.2d
+	FMOVQ 256(R26), F5
+	WORD  $0x4e6eccc5 // fmla v5.2d, v6.2d, v14.2d
+	FMOVQ 256(R26), F6
+	WORD  $0x4e6fcce6 // fmla v6.2d, v7.2d, v15.2d
+	FMOVQ 240(R26), F7
+	WORD  $0x4e68cf27 // fmla v7.2d, v25.2d, v8.2d
+	FMOVQ 240(R26), F25
+	WORD  $0x4e69cc19 // fmla v25.2d, v0.2d, v9.2d
+	FMOVQ 240(R26), F0
+	WORD  $0x4e6acc20 // fmla v0.2d, v1.2d, v10.2d
+	FMOVQ 240(R26), F1
+	WORD  $0x4e6bcc41 // fmla v1.2d, v2.2d, v11.2d
+	FMOVQ 240(R26), F2
+	WORD  $0x4e6ccc62 // fmla v2.2d, v3.2d, v12.2d
+	FMOVQ 240(R26), F3
+	WORD  $0x4e6dcc83 // fmla v3.2d, v4.2d, v13.2d
+	FMOVQ 240(R26), F4
+	WORD  $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
+	FMOVQ 240(R26), F5
+	WORD  $0x4e6fccc5 // fmla v5.2d, v6.2d, v15.2d
+	FMOVQ 224(R26), F6
+	WORD  $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	FMOVQ 224(R26), F7
+	WORD  $0x4e69cf27 // fmla v7.2d, v25.2d, v9.2d
+	FMOVQ 224(R26), F25
+	WORD  $0x4e6acc19 // fmla v25.2d, v0.2d, v10.2d
+	FMOVQ 224(R26), F0
+	WORD  $0x4e6bcc20 // fmla v0.2d, v1.2d, v11.2d
+	FMOVQ 224(R26), F1
+	WORD  $0x4e6ccc41 // fmla v1.2d, v2.2d, v12.2d
+	FMOVQ 224(R26), F2
+	WORD  $0x4e6dcc62 // fmla v2.2d, v3.2d, v13.2d
+	FMOVQ 224(R26), F3
+	WORD  $0x4e6ecc83 // fmla v3.2d, v4.2d, v14.2d
+	FMOVQ 224(R26), F4
+	WORD  $0x4e6fcca4 // fmla v4.2d, v5.2d, v15.2d
+	FMOVQ 208(R26), F5
+	WORD  $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
+	FMOVQ 208(R26), F6
+	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
+	FMOVQ 208(R26), F7
+	WORD  $0x4e6acf27 // fmla v7.2d, v25.2d, v10.2d
+	FMOVQ 208(R26), F25
+	WORD  $0x4e6bcc19 // fmla v25.2d, v0.2d, v11.2d
+	FMOVQ 208(R26), F0
+	WORD  $0x4e6ccc20 // fmla v0.2d, v1.2d, v12.2d
+	FMOVQ 208(R26), F1
+	WORD  $0x4e6dcc41 // fmla v1.2d, v2.2d, v13.2d
+	FMOVQ 208(R26), F2
+	WORD  $0x4e6ecc62 // fmla v2.2d, v3.2d, v14.2d
+	FMOVQ 208(R26), F3
+	WORD  $0x4e6fcc83 // fmla v3.2d, v4.2d, v15.2d
+	FMOVQ 192(R26), F4
+	WORD  $0x4e68cca4 // fmla v4.2d, v5.2d, v8.2d
+	FMOVQ 192(R26), F5
+	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
+	FMOVQ 192(R26), F6
+	WORD  $0x4e6acce6 // fmla v6.2d, v7.2d, v10.2d
+	FMOVQ 192(R26), F7
+	WORD  $0x4e6bcf27 // fmla v7.2d, v25.2d, v11.2d
+	FMOVQ 192(R26), F25
+	WORD  $0x4e6ccc19 // fmla v25.2d, v0.2d, v12.2d
+	FMOVQ 192(R26), F0
+	WORD  $0x4e6dcc20 // fmla v0.2d, v1.2d, v13.2d
+	FMOVQ 192(R26), F1
+	WORD  $0x4e6ecc41 // fmla v1.2d, v2.2d, v14.2d
+	FMOVQ 192(R26), F2
+	WORD  $0x4e6fcc62 // fmla v2.2d, v3.2d, v15.2d
+	FMOVQ 176(R26), F3
+	WORD  $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	FMOVQ 176(R26), F4
+	WORD  $0x4e69cca4 // fmla v4.2d, v5.2d, v9.2d
+	FMOVQ 176(R26), F5
+	WORD  $0x4e6accc5 // fmla v5.2d, v6.2d, v10.2d
+	FMOVQ 176(R26), F6
+	WORD  $0x4e6bcce6 // fmla v6.2d, v7.2d, v11.2d
+	FMOVQ 176(R26), F7
+	WORD  $0x4e6ccf27 // fmla v7.2d, v25.2d, v12.2d
+	FMOVQ 176(R26), F25
+	WORD  $0x4e6dcc19 // fmla v25.2d, v0.2d, v13.2d
+	FMOVQ 176(R26), F0
+	WORD  $0x4e6ecc20 // fmla v0.2d, v1.2d, v14.2d
+	FMOVQ 176(R26), F1
+	WORD  $0x4e6fcc41 // fmla v1.2d, v2.2d, v15.2d
+	FMOVQ 160(R26), F2
+	WORD  $0x4e68cc62 // fmla v2.2d, v3.2d, v8.2d
+	FMOVQ 160(R26), F3
+	WORD  $0x4e69cc83 // fmla v3.2d, v4.2d, v9.2d
+	FMOVQ 160(R26), F4
+	WORD  $0x4e6acca4 // fmla v4.2d, v5.2d, v10.2d
+	FMOVQ 160(R26), F5
+	WORD  $0x4e6bccc5 // fmla v5.2d, v6.2d, v11.2d
+	FMOVQ 160(R26), F6
+	WORD  $0x4e6ccce6 // fmla v6.2d, v7.2d, v12.2d
+	FMOVQ 160(R26), F7
+	WORD  $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
+	FMOVQ 160(R26), F25
+	WORD  $0x4e6ecc19 // fmla v25.2d, v0.2d, v14.2d
+	FMOVQ 160(R26), F0
+	WORD  $0x4e6fcc20 // fmla v0.2d, v1.2d, v15.2d
+	FMOVQ 144(R26), F1
+	WORD  $0x4e68cc41 // fmla v1.2d, v2.2d, v8.2d
+	FMOVQ 144(R26), F2
+	WORD  $0x4e69cc62 // fmla v2.2d, v3.2d, v9.2d
+	FMOVQ 144(R26), F3
+	WORD  $0x4e6acc83 // fmla v3.2d, v4.2d, v10.2d
+	FMOVQ 144(R26), F4
+	WORD  $0x4e6bcca4 // fmla v4.2d, v5.2d, v11.2d
+	FMOVQ 144(R26), F5
+	WORD  $0x4e6cccc5 // fmla v5.2d, v6.2d, v12.2d
+	FMOVQ 144(R26), F6
+	WORD  $0x4e6dcce6 // fmla v6.2d, v7.2d, v13.2d
+	FMOVQ 144(R26), F7
+	WORD  $0x4e6ecf27 // fmla v7.2d, v25.2d, v14.2d
+	FMOVQ 144(R26), F25
+	WORD  $0x4e6fcc19 // fmla v25.2d, v0.2d, v15.2d
+	FMOVQ 112(R26), F0
+	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
+	FMOVQ 112(R26), F1
+	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
+	FMOVQ 112(R26), F2
+	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
+	FMOVQ 112(R26), F3
+	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
+	FMOVQ 112(R26), F4
+	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
+	FMOVQ 112(R26), F5
+	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
+	FMOVQ 112(R26), F6
+	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
+	FMOVQ 112(R26), F7
+	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
+	WORD  $0x6e70dc08 // fmul v8.2d, v0.2d, v16.2d
+	WORD  $0x6e71dc29 // fmul v9.2d, v1.2d, v17.2d
+	WORD  $0x6e72dc4a // fmul v10.2d, v2.2d, v18.2d
+	WORD  $0x6e73dc6b // fmul v11.2d, v3.2d, v19.2d
+	WORD  $0x6e74dc8c // fmul v12.2d, v4.2d, v20.2d
+	WORD  $0x6e75dcad // fmul v13.2d, v5.2d, v21.2d
+	WORD  $0x6e76dcce // fmul v14.2d, v6.2d, v22.2d
+	WORD  $0x6e77dcef // fmul v15.2d, v7.2d, v23.2d
+	FMOVQ 0(R6), F31
+	WORD  $0x6e7fdd00 // fmul v0.2d, v8.2d, v31.2d
+	FMOVQ 16(R6), F31
+	WORD  $0x6e7fdd21 // fmul v1.2d, v9.2d, v31.2d
+	FMOVQ 32(R6), F31
+	WORD  $0x6e7fdd42 // fmul v2.2d, v10.2d, v31.2d
+	FMOVQ 48(R6), F31
+	WORD  $0x6e7fdd63 // fmul v3.2d, v11.2d, v31.2d
+	FMOVQ 64(R6), F31
+	WORD  $0x6e7fdd84 // fmul v4.2d, v12.2d, v31.2d
+	FMOVQ 80(R6), F31
+	WORD  $0x6e7fdda5 // fmul v5.2d, v13.2d, v31.2d
+	FMOVQ 96(R6), F31
+	WORD  $0x6e7fddc6 // fmul v6.2d, v14.2d, v31.2d
+	FMOVQ 112(R6), F31
+	WORD  $0x6e7fdde7 // fmul v7.2d, v15.2d, v31.2d
+	B     chosen_1
 
 skip_3:
-	MOVD  exampleWeights+24(FP), R8
+chosen_1:
+	MOVD  importances+24(FP), R8
 	CBZ   R8, skip_4
 	FMOVQ 0(R8), F31
 	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
@@ -2727,9 +2733,9 @@ skip_3:
 	WORD  $0x6e7fdcc6 // fmul v6.2d, v6.2d, v31.2d
 	FMOVQ 112(R8), F31
 	WORD  $0x6e7fdce7 // fmul v7.2d, v7.2d, v31.2d
-	MOVD  exampleWeights+24(FP), R16
+	MOVD  importances+24(FP), R16
 	ADD   $128, R16
-	MOVD  R16, exampleWeights+24(FP)
+	MOVD  R16, importances+24(FP)
 
 skip_4:
 	FSTPQ (F0, F1), 0(R6)
@@ -2737,28 +2743,26 @@ skip_4:
 	FSTPQ (F4, F5), 64(R6)
 	FSTPQ (F6, F7), 96(R6)
 	ADD   $128, R6
-	MOVD  0(R1), R8
-	LSL   $7, R8
-	ADD   R8, R0
-	ADD   $128, R0
+	MOVD  32(R2), R17
+	ADD   R17, R0
 	SUBS  $1, R7
 	BNE   repeat_1
 	MOVD  tiles+16(FP), R0
 	MOVD  0(R1), R3
-	MOVD  40(R1), R6
+	MOVD  48(R1), R6
 	MOVD  R6, 16(RSP)
 	SUBS  $4, R3
 	BLT   skip_5
 
 step_2:
-	MOVD 40(R2), R6
+	MOVD 64(R2), R6
 	MOVD 16(RSP), R7
 	MOVD 8(R1), R8
 	SUBS $4, R8
 	BLT  skip_6
 
 step_3:
-	MOVB  27(R2), R16
+	MOVB  50(R2), R16
 	CBNZ  R16, then_1
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -2805,7 +2809,7 @@ then_1:
 done_1:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F16
 	MOVD  count+32(FP), R12
@@ -3007,17 +3011,15 @@ repeat_4:
 	WORD  $0x4e74cf07 // fmla v7.2d, v24.2d, v20.2d
 	WORD  $0x4e74cf4b // fmla v11.2d, v26.2d, v20.2d
 	WORD  $0x4e74cf8f // fmla v15.2d, v28.2d, v20.2d
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  32(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_4
-	MOVB  28(R2), R16
+	MOVB  51(R2), R16
 	CBNZ  R16, then_2
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3037,7 +3039,7 @@ repeat_4:
 	B     done_2
 
 then_2:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V16.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3109,7 +3111,7 @@ skip_6:
 	BLT  skip_7
 
 step_4:
-	MOVB  27(R2), R16
+	MOVB  50(R2), R16
 	CBNZ  R16, then_3
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3140,7 +3142,7 @@ then_3:
 done_3:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F8
 	MOVD  count+32(FP), R12
@@ -3270,17 +3272,15 @@ repeat_5:
 	WORD  $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
 	WORD  $0x4e6ccdc3 // fmla v3.2d, v14.2d, v12.2d
 	WORD  $0x4e6cce07 // fmla v7.2d, v16.2d, v12.2d
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  32(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_5
-	MOVB  28(R2), R16
+	MOVB  51(R2), R16
 	CBNZ  R16, then_4
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3294,7 +3294,7 @@ repeat_5:
 	B     done_4
 
 then_4:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V8.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3340,7 +3340,7 @@ skip_7:
 	BLT  skip_8
 
 step_5:
-	MOVB  27(R2), R16
+	MOVB  50(R2), R16
 	CBNZ  R16, then_5
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3363,7 +3363,7 @@ then_5:
 done_5:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F4
 	MOVD  count+32(FP), R12
@@ -3457,17 +3457,15 @@ repeat_6:
 	WORD  $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
 	WORD  $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD  $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  32(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_6
-	MOVB  28(R2), R16
+	MOVB  51(R2), R16
 	CBNZ  R16, then_6
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3478,7 +3476,7 @@ repeat_6:
 	B     done_6
 
 then_6:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3520,14 +3518,14 @@ skip_5:
 	BLT  skip_9
 
 step_6:
-	MOVD 40(R2), R6
+	MOVD 64(R2), R6
 	MOVD 16(RSP), R7
 	MOVD 8(R1), R8
 	SUBS $4, R8
 	BLT  skip_10
 
 step_7:
-	MOVB   27(R2), R16
+	MOVB   50(R2), R16
 	CBNZ   R16, then_7
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -3558,7 +3556,7 @@ then_7:
 done_7:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F8
 	MOVD  count+32(FP), R12
@@ -3672,17 +3670,15 @@ repeat_7:
 	WORD   $0x4e6cce03 // fmla v3.2d, v16.2d, v12.2d
 	WORD   $0x4e6cce45 // fmla v5.2d, v18.2d, v12.2d
 	WORD   $0x4e6cce87 // fmla v7.2d, v20.2d, v12.2d
-	MOVD   0(R1), R13
-	LSL    $7, R13
-	ADD    R13, R9
-	ADD    $128, R9
+	MOVD   32(R2), R17
+	ADD    R17, R9
 	MOVD   8(R1), R13
 	LSL    $7, R13
 	ADD    R13, R10
 	ADD    $128, R11
 	SUBS   $1, R12
 	BNE    repeat_7
-	MOVB   28(R2), R16
+	MOVB   51(R2), R16
 	CBNZ   R16, then_8
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -3694,7 +3690,7 @@ repeat_7:
 	B      done_8
 
 then_8:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V8.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3742,7 +3738,7 @@ skip_10:
 	BLT  skip_11
 
 step_8:
-	MOVB   27(R2), R16
+	MOVB   50(R2), R16
 	CBNZ   R16, then_9
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -3765,7 +3761,7 @@ then_9:
 done_9:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F4
 	MOVD  count+32(FP), R12
@@ -3839,17 +3835,15 @@ repeat_8:
 	WORD   $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	WORD   $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
 	WORD   $0x4e68cd83 // fmla v3.2d, v12.2d, v8.2d
-	MOVD   0(R1), R13
-	LSL    $7, R13
-	ADD    R13, R9
-	ADD    $128, R9
+	MOVD   32(R2), R17
+	ADD    R17, R9
 	MOVD   8(R1), R13
 	LSL    $7, R13
 	ADD    R13, R10
 	ADD    $128, R11
 	SUBS   $1, R12
 	BNE    repeat_8
-	MOVB   28(R2), R16
+	MOVB   51(R2), R16
 	CBNZ   R16, then_10
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -3859,7 +3853,7 @@ repeat_8:
 	B      done_10
 
 then_10:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -3893,7 +3887,7 @@ skip_11:
 	BLT  skip_12
 
 step_9:
-	MOVB   27(R2), R16
+	MOVB   50(R2), R16
 	CBNZ   R16, then_11
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -3912,7 +3906,7 @@ then_11:
 done_11:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F2
 	MOVD  count+32(FP), R12
@@ -3966,17 +3960,15 @@ repeat_9:
 	WORD   $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
 	WORD   $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
 	WORD   $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
-	MOVD   0(R1), R13
-	LSL    $7, R13
-	ADD    R13, R9
-	ADD    $128, R9
+	MOVD   32(R2), R17
+	ADD    R17, R9
 	MOVD   8(R1), R13
 	LSL    $7, R13
 	ADD    R13, R10
 	ADD    $128, R11
 	SUBS   $1, R12
 	BNE    repeat_9
-	MOVB   28(R2), R16
+	MOVB   51(R2), R16
 	CBNZ   R16, then_12
 	MOVD   R7, R9
 	MOVD   0(R1), R10
@@ -3985,7 +3977,7 @@ repeat_9:
 	B      done_12
 
 then_12:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V2.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4021,14 +4013,14 @@ skip_9:
 	BLT  skip_13
 
 step_10:
-	MOVD 40(R2), R6
+	MOVD 64(R2), R6
 	MOVD 16(RSP), R7
 	MOVD 8(R1), R8
 	SUBS $4, R8
 	BLT  skip_14
 
 step_11:
-	MOVB  27(R2), R16
+	MOVB  50(R2), R16
 	CBNZ  R16, then_13
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4059,7 +4051,7 @@ then_13:
 done_13:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F4
 	MOVD  count+32(FP), R12
@@ -4129,17 +4121,15 @@ repeat_10:
 	WORD  $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
 	WORD  $0x4e68cdc2 // fmla v2.2d, v14.2d, v8.2d
 	WORD  $0x4e68ce03 // fmla v3.2d, v16.2d, v8.2d
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  32(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_10
-	MOVB  28(R2), R16
+	MOVB  51(R2), R16
 	CBNZ  R16, then_14
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4155,7 +4145,7 @@ repeat_10:
 	B     done_14
 
 then_14:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4191,7 +4181,7 @@ skip_14:
 	BLT  skip_15
 
 step_12:
-	MOVB  27(R2), R16
+	MOVB  50(R2), R16
 	CBNZ  R16, then_15
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4214,7 +4204,7 @@ then_15:
 done_15:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F2
 	MOVD  count+32(FP), R12
@@ -4260,17 +4250,15 @@ repeat_11:
 	WORD  $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
 	WORD  $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
 	WORD  $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  32(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_11
-	MOVB  28(R2), R16
+	MOVB  51(R2), R16
 	CBNZ  R16, then_16
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4282,7 +4270,7 @@ repeat_11:
 	B     done_16
 
 then_16:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V2.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4310,7 +4298,7 @@ skip_15:
 	BLT  skip_16
 
 step_13:
-	MOVB  27(R2), R16
+	MOVB  50(R2), R16
 	CBNZ  R16, then_17
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4329,7 +4317,7 @@ then_17:
 done_17:
 	MOVD  R0, R9
 	MOVD  R6, R10
-	MOVD  48(R1), R11
+	MOVD  56(R1), R11
 	MOVD  24(R11), R11
 	FMOVQ 112(R26), F1
 	MOVD  count+32(FP), R12
@@ -4363,17 +4351,15 @@ repeat_12:
 	WORD  $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD  $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
-	MOVD  0(R1), R13
-	LSL   $7, R13
-	ADD   R13, R9
-	ADD   $128, R9
+	MOVD  32(R2), R17
+	ADD   R17, R9
 	MOVD  8(R1), R13
 	LSL   $7, R13
 	ADD   R13, R10
 	ADD   $128, R11
 	SUBS  $1, R12
 	BNE   repeat_12
-	MOVB  28(R2), R16
+	MOVB  51(R2), R16
 	CBNZ  R16, then_18
 	MOVD  R7, R9
 	MOVD  0(R1), R10
@@ -4383,7 +4369,7 @@ repeat_12:
 	B     done_18
 
 then_18:
-	ADD   $32, R2, R16
+	ADD   $56, R2, R16
 	VLD1R (R16), [V1.D2]
 	MOVD  R7, R9
 	MOVD  0(R1), R10

@@ -6,7 +6,7 @@ package lanenet
 
 import "github.com/basin/basin/asm"
 
-func factoredSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, exampleWeights *T, count int) {
+func factoredSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, importances *T, count int) {
 	panic("asm: this build has no assembly for factored")
 }
 

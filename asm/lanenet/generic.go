@@ -1,6 +1,7 @@
 package lanenet
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/basin/basin/asm"
@@ -17,11 +18,11 @@ func genericVector[T asm.Float](vectors *T, i int) []T {
 	return unsafe.Slice(asm.Advance(vectors, i*asm.Lanes[T](asm.Generic)), asm.Lanes[T](asm.Generic))
 }
 
-func (n *Net[T]) backpropagateGeneric(tiles, exampleWeights *T, count int) {
+func (n *Net[T]) backpropagateGeneric(tiles, importances *T, count int) {
 	if n.rule.Fresh {
 		clear(n.chains)
 	}
-	n.extendGeneric(tiles, exampleWeights, count)
+	n.extendGeneric(tiles, importances, count)
 	if n.rule.Final {
 		for i, chain := range n.chains {
 			n.chains[i] = scalar.FMA(n.rule.Share, chain, 0)
@@ -29,30 +30,26 @@ func (n *Net[T]) backpropagateGeneric(tiles, exampleWeights *T, count int) {
 	}
 }
 
-func (n *Net[T]) extendGeneric(tiles, exampleWeights *T, count int) {
-	rows := n.first.Inputs + 1
+func (n *Net[T]) extendGeneric(tiles, importances *T, count int) {
 	for i := range count {
-		tile := &genericRow(tiles, i*rows)[0]
+		tile := asm.Advance(tiles, i*n.rule.TileBytes/asm.SizeOf[T]())
 		layer := n.first
 		for ; layer.Above != nil; layer = layer.Above {
 			layer.forward(tile)
-			n.rule.activate(layer)
+			layer.activate(Activation(n.rule.Activation))
 		}
 		layer.forward(tile)
-		delta := genericRow(layer.Out, 0)
-		for e, y := range genericRow(tile, rows-1) {
-			delta[e] = n.rule.slope(delta[e] - y)
-			if exampleWeights != nil {
-				delta[e] *= genericRow(exampleWeights, i)[e]
-			}
+		n.rule.slopes(layer, asm.Advance(tile, n.rule.TargetsAt/asm.SizeOf[T]()))
+		if importances != nil {
+			layer.scale(genericRow(importances, i))
 		}
 		if n.rule.Factored {
-			n.first.sumGated(tile, delta)
+			n.first.sumGated(tile, genericRow(layer.Out, 0))
 			continue
 		}
 		layer.accumulate(tile)
 		for layer = layer.Below; layer != nil; layer = layer.Below {
-			layer.backward(n.rule.Tanh)
+			layer.backward(Activation(n.rule.Activation))
 			layer.accumulate(tile)
 		}
 	}
@@ -82,28 +79,66 @@ func (l *layer[T]) forward(tile *T) {
 	}
 }
 
-func (r *netRule[T]) activate(l *layer[T]) {
+func (l *layer[T]) activate(a Activation) {
 	for j := range l.Units {
 		row := genericRow(l.Out, j)
 		for e, z := range row {
-			if r.Tanh {
+			switch a {
+			case ReLU:
+				row[e] = scalar.AtLeast(T(math.Copysign(0, -1)), z)
+			case Tanh:
 				row[e] = scalar.Tanh(z)
-			} else {
-				row[e] = scalar.AtLeast(r.Floor, z)
 			}
 		}
 	}
 }
 
-func (r *netRule[T]) slope(residual T) T {
-	if !r.Bounded {
-		return residual
+// mostRowElements bounds a row of a tile in the portable code.
+const mostRowElements = 32
+
+// slopes replaces the last layer's outputs by the loss's slopes.
+func (r *netRule[T]) slopes(top *layer[T], targets *T) {
+	var first, second [mostRowElements]T
+	switch Loss(r.Loss) {
+	case Squared:
+		top.residuals(targets, first[:])
+	case Bounded:
+		bell := first[:]
+		top.residuals(targets, bell)
+		for e, square := range bell {
+			bell[e] = scalar.ExpScaled(scalar.AtMost(r.Limit, square), r.Decay)
+		}
+		top.scale(bell)
+	case CrossEntropy:
+		classes := genericRow(targets, 0)
+		logits := asm.Matrix[T]{Rows: top.Units, Cols: len(classes), Stride: len(classes)}
+		logits.Data = unsafe.Slice(top.Out, logits.Rows*logits.Cols)
+		Softmax(asm.Generic, logits, classes, first[:], second[:])
 	}
-	return residual * scalar.ExpScaled(scalar.AtMost(r.Limit, residual*residual), r.Decay)
 }
 
-func (l *layer[T]) backward(tanh bool) {
-	var sums [32]T
+// residuals subtracts the targets, and adds each example's squares to its sum.
+func (l *layer[T]) residuals(targets *T, sums []T) {
+	for j := range l.Units {
+		r := genericRow(l.Out, j)
+		for e, y := range genericRow(targets, j) {
+			r[e] -= y
+			sums[e] = scalar.FMA(r[e], r[e], sums[e])
+		}
+	}
+}
+
+func (l *layer[T]) scale(factors []T) {
+	for j := range l.Units {
+		row := genericRow(l.Out, j)
+		for e := range row {
+			row[e] *= factors[e]
+		}
+	}
+}
+
+func (l *layer[T]) backward(a Activation) {
+	var sums [mostRowElements]T
 	for k := range l.Units {
 		row := genericRow(l.Out, k)
 		clear(sums[:])
@@ -111,13 +146,11 @@ func (l *layer[T]) backward(tanh bool) {
 			addLaneProducts(sums[:], genericVector(l.Above.Weights, j*l.Above.Inputs+k), genericRow(l.Above.Out, j))
 		}
 		for e, value := range row {
-			switch {
-			case tanh:
+			switch a {
+			case ReLU:
+				row[e] = scalar.Gated(sums[e], value)
+			case Tanh:
 				row[e] = scalar.TanhSlope(sums[e], value)
-			case scalar.GateOpen(value, true):
-				row[e] = sums[e]
-			default:
-				row[e] = 0
 			}
 		}
 	}

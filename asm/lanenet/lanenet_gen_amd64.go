@@ -11,29 +11,29 @@ import (
 )
 
 //go:noinline
-func backpropagateSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, exampleWeights *T, count int) {
+func backpropagateSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, importances *T, count int) {
 	switch {
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 4:
-		backpropagateAVX512F32((*layer[float32])(unsafe.Pointer(first)), (*netRule[float32])(unsafe.Pointer(rule)), (*float32)(unsafe.Pointer(tiles)), (*float32)(unsafe.Pointer(exampleWeights)), count)
+		backpropagateAVX512F32((*layer[float32])(unsafe.Pointer(first)), (*netRule[float32])(unsafe.Pointer(rule)), (*float32)(unsafe.Pointer(tiles)), (*float32)(unsafe.Pointer(importances)), count)
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 8:
-		backpropagateAVX512F64((*layer[float64])(unsafe.Pointer(first)), (*netRule[float64])(unsafe.Pointer(rule)), (*float64)(unsafe.Pointer(tiles)), (*float64)(unsafe.Pointer(exampleWeights)), count)
+		backpropagateAVX512F64((*layer[float64])(unsafe.Pointer(first)), (*netRule[float64])(unsafe.Pointer(rule)), (*float64)(unsafe.Pointer(tiles)), (*float64)(unsafe.Pointer(importances)), count)
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 4:
-		backpropagateAVX2F32((*layer[float32])(unsafe.Pointer(first)), (*netRule[float32])(unsafe.Pointer(rule)), (*float32)(unsafe.Pointer(tiles)), (*float32)(unsafe.Pointer(exampleWeights)), count)
+		backpropagateAVX2F32((*layer[float32])(unsafe.Pointer(first)), (*netRule[float32])(unsafe.Pointer(rule)), (*float32)(unsafe.Pointer(tiles)), (*float32)(unsafe.Pointer(importances)), count)
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 8:
-		backpropagateAVX2F64((*layer[float64])(unsafe.Pointer(first)), (*netRule[float64])(unsafe.Pointer(rule)), (*float64)(unsafe.Pointer(tiles)), (*float64)(unsafe.Pointer(exampleWeights)), count)
+		backpropagateAVX2F64((*layer[float64])(unsafe.Pointer(first)), (*netRule[float64])(unsafe.Pointer(rule)), (*float64)(unsafe.Pointer(tiles)), (*float64)(unsafe.Pointer(importances)), count)
 	default:
 		panic("asm: this path has no assembly for backpropagate")
 	}
 }
 
 //go:noescape
-func backpropagateAVX512F32(first *layer[float32], rule *netRule[float32], tiles, exampleWeights *float32, count int)
+func backpropagateAVX512F32(first *layer[float32], rule *netRule[float32], tiles, importances *float32, count int)
 
 //go:noescape
-func backpropagateAVX512F64(first *layer[float64], rule *netRule[float64], tiles, exampleWeights *float64, count int)
+func backpropagateAVX512F64(first *layer[float64], rule *netRule[float64], tiles, importances *float64, count int)
 
 //go:noescape
-func backpropagateAVX2F32(first *layer[float32], rule *netRule[float32], tiles, exampleWeights *float32, count int)
+func backpropagateAVX2F32(first *layer[float32], rule *netRule[float32], tiles, importances *float32, count int)
 
 //go:noescape
-func backpropagateAVX2F64(first *layer[float64], rule *netRule[float64], tiles, exampleWeights *float64, count int)
+func backpropagateAVX2F64(first *layer[float64], rule *netRule[float64], tiles, importances *float64, count int)

@@ -4,38 +4,42 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x7fffffff
-DATA literals<>+4(SB)/4, $0x41a00000
-DATA literals<>+8(SB)/4, $0xc038aa3b
-DATA literals<>+12(SB)/4, $0x4b40007f
-DATA literals<>+16(SB)/4, $0x3f800000
-DATA literals<>+20(SB)/4, $0x3f317215
-DATA literals<>+24(SB)/4, $0x3e75fcde
-DATA literals<>+28(SB)/4, $0x3d635ba9
-DATA literals<>+32(SB)/4, $0x3c1e7544
-DATA literals<>+36(SB)/4, $0x3aaddd0d
-DATA literals<>+40(SB)/4, $0x80000000
-DATA literals<>+44(SB)/4, $0x00000000
-DATA literals<>+48(SB)/8, $0x7fffffffffffffff
-DATA literals<>+56(SB)/8, $0x4034000000000000
-DATA literals<>+64(SB)/8, $0xc0071547652b82fe
-DATA literals<>+72(SB)/8, $0x43380000000003ff
-DATA literals<>+80(SB)/8, $0x3ff0000000000000
-DATA literals<>+88(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+96(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+104(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+112(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+120(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+128(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+136(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+144(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+152(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+160(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+168(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+176(SB)/8, $0x8000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $184
+DATA literals<>+0(SB)/4, $0x80000000
+DATA literals<>+4(SB)/4, $0x7fffffff
+DATA literals<>+8(SB)/4, $0x41a00000
+DATA literals<>+12(SB)/4, $0xc038aa3b
+DATA literals<>+16(SB)/4, $0x4b40007f
+DATA literals<>+20(SB)/4, $0x3f800000
+DATA literals<>+24(SB)/4, $0x3f317215
+DATA literals<>+28(SB)/4, $0x3e75fcde
+DATA literals<>+32(SB)/4, $0x3d635ba9
+DATA literals<>+36(SB)/4, $0x3c1e7544
+DATA literals<>+40(SB)/4, $0x3aaddd0d
+DATA literals<>+44(SB)/4, $0x3fb8aa3b
+DATA literals<>+48(SB)/4, $0xc2b00f34
+DATA literals<>+52(SB)/4, $0x00000000
+DATA literals<>+56(SB)/8, $0x8000000000000000
+DATA literals<>+64(SB)/8, $0x7fffffffffffffff
+DATA literals<>+72(SB)/8, $0x4034000000000000
+DATA literals<>+80(SB)/8, $0xc0071547652b82fe
+DATA literals<>+88(SB)/8, $0x43380000000003ff
+DATA literals<>+96(SB)/8, $0x3ff0000000000000
+DATA literals<>+104(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+112(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+120(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+128(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+136(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+144(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+152(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+160(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+168(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+176(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+184(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+192(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+200(SB)/8, $0xc08628b76e3a7b61
+GLOBL literals<>(SB), RODATA|NOPTR, $208
 
-// func backpropagateAVX512F32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
+// func backpropagateAVX512F32(first *struct{}, rule *struct{}, tiles *float32, importances *float32, count int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·backpropagateAVX512F32(SB), $0-40
 	MOVQ tiles+16(FP), AX
@@ -44,22 +48,77 @@ TEXT ·backpropagateAVX512F32(SB), $0-40
 	MOVQ count+32(FP), BX
 
 repeat_1:
-	CMPQ 48(CX), $0x00
+	CMPQ 56(CX), $0x00
 	JEQ  skip_1
 
 Above_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
-	MOVQ    32(CX), R8
-	MOVQ    (CX), R9
-	SHLQ    $0x06, R9
-	MOVQ    8(CX), R10
-	SUBQ    $0x00000002, R10
-	JLT     skip_2
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x06, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_2
 
 step_1:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_1
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_2:
+	VMOVUPS     (R11), Z16
+	VMOVUPS     (R11)(R8*1), Z17
+	VMOVUPS     (R10), Z18
+	VFMADD231PS Z18, Z16, Z0
+	VFMADD231PS Z18, Z17, Z8
+	VMOVUPS     64(R10), Z18
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z18, Z17, Z9
+	VMOVUPS     128(R10), Z18
+	VFMADD231PS Z18, Z16, Z2
+	VFMADD231PS Z18, Z17, Z10
+	VMOVUPS     192(R10), Z18
+	VFMADD231PS Z18, Z16, Z3
+	VFMADD231PS Z18, Z17, Z11
+	VMOVUPS     256(R10), Z18
+	VFMADD231PS Z18, Z16, Z4
+	VFMADD231PS Z18, Z17, Z12
+	VMOVUPS     320(R10), Z18
+	VFMADD231PS Z18, Z16, Z5
+	VFMADD231PS Z18, Z17, Z13
+	VMOVUPS     384(R10), Z18
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z18, Z17, Z14
+	VMOVUPS     448(R10), Z18
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z15
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -76,367 +135,45 @@ step_1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   SI, R11
-	MOVQ   R8, R12
-	MOVQ   (CX), R13
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
 
-repeat_2:
-	VMOVUPS          (R12), Z16
-	VMOVUPS          (R12)(R9*1), Z17
-	VMOVUPS          (R11), Z18
-	VFMADD231PS      Z18, Z16, Z0
-	VFMADD231PS      Z18, Z17, Z8
-	VMOVUPS          64(R11), Z18
-	VFMADD231PS      Z18, Z16, Z1
-	VFMADD231PS      Z18, Z17, Z9
-	VMOVUPS          128(R11), Z18
-	VFMADD231PS      Z18, Z16, Z2
-	VFMADD231PS      Z18, Z17, Z10
-	VMOVUPS          192(R11), Z18
-	VFMADD231PS      Z18, Z16, Z3
-	VFMADD231PS      Z18, Z17, Z11
-	VMOVUPS          256(R11), Z18
-	VFMADD231PS      Z18, Z16, Z4
-	VFMADD231PS      Z18, Z17, Z12
-	VMOVUPS          320(R11), Z18
-	VFMADD231PS      Z18, Z16, Z5
-	VFMADD231PS      Z18, Z17, Z13
-	VMOVUPS          384(R11), Z18
-	VFMADD231PS      Z18, Z16, Z6
-	VFMADD231PS      Z18, Z17, Z14
-	VMOVUPS          448(R11), Z18
-	VFMADD231PS      Z18, Z16, Z7
-	VFMADD231PS      Z18, Z17, Z15
-	ADDQ             $0x40, R12
-	ADDQ             $0x00000200, R11
-	DECQ             R13
-	JNZ              repeat_2
-	CMPB             13(DX), $0x00
-	JEQ              then_1
-	VBROADCASTSS     literals<>+4(SB), Z28
-	VANDPS.BCST      literals<>+0(SB), Z0, Z16
-	VMINPS           Z16, Z28, Z16
-	VANDPS.BCST      literals<>+0(SB), Z1, Z17
-	VMINPS           Z17, Z28, Z17
-	VANDPS.BCST      literals<>+0(SB), Z2, Z18
-	VMINPS           Z18, Z28, Z18
-	VANDPS.BCST      literals<>+0(SB), Z3, Z19
-	VMINPS           Z19, Z28, Z19
-	VBROADCASTSS     literals<>+8(SB), Z28
-	VBROADCASTSS     literals<>+12(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PS      Z28, Z16, Z24
-	VSUBPS           Z24, Z29, Z20
-	VFMADD213PS      Z20, Z28, Z16
-	VPSLLD           $0x17, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PS      Z28, Z17, Z25
-	VSUBPS           Z25, Z29, Z21
-	VFMADD213PS      Z21, Z28, Z17
-	VPSLLD           $0x17, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PS      Z28, Z18, Z26
-	VSUBPS           Z26, Z29, Z22
-	VFMADD213PS      Z22, Z28, Z18
-	VPSLLD           $0x17, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PS      Z28, Z19, Z27
-	VSUBPS           Z27, Z29, Z23
-	VFMADD213PS      Z23, Z28, Z19
-	VPSLLD           $0x17, Z27, Z27
-	VBROADCASTSS     literals<>+36(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+16(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+16(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+16(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+16(SB), Z19, Z23
-	VMULPS           Z24, Z20, Z20
-	VMULPS           Z25, Z21, Z21
-	VMULPS           Z26, Z22, Z22
-	VMULPS           Z27, Z23, Z23
-	VBROADCASTSS     literals<>+16(SB), Z28
-	VSUBPS           Z20, Z28, Z16
-	VADDPS           Z20, Z28, Z20
-	VDIVPS           Z20, Z16, Z16
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z0, Z16
-	VMOVAPS          Z16, Z0
-	VSUBPS           Z21, Z28, Z17
-	VADDPS           Z21, Z28, Z21
-	VDIVPS           Z21, Z17, Z17
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z1, Z17
-	VMOVAPS          Z17, Z1
-	VSUBPS           Z22, Z28, Z18
-	VADDPS           Z22, Z28, Z22
-	VDIVPS           Z22, Z18, Z18
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z2, Z18
-	VMOVAPS          Z18, Z2
-	VSUBPS           Z23, Z28, Z19
-	VADDPS           Z23, Z28, Z23
-	VDIVPS           Z23, Z19, Z19
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z3, Z19
-	VMOVAPS          Z19, Z3
-	VBROADCASTSS     literals<>+4(SB), Z28
-	VANDPS.BCST      literals<>+0(SB), Z4, Z16
-	VMINPS           Z16, Z28, Z16
-	VANDPS.BCST      literals<>+0(SB), Z5, Z17
-	VMINPS           Z17, Z28, Z17
-	VANDPS.BCST      literals<>+0(SB), Z6, Z18
-	VMINPS           Z18, Z28, Z18
-	VANDPS.BCST      literals<>+0(SB), Z7, Z19
-	VMINPS           Z19, Z28, Z19
-	VBROADCASTSS     literals<>+8(SB), Z28
-	VBROADCASTSS     literals<>+12(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PS      Z28, Z16, Z24
-	VSUBPS           Z24, Z29, Z20
-	VFMADD213PS      Z20, Z28, Z16
-	VPSLLD           $0x17, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PS      Z28, Z17, Z25
-	VSUBPS           Z25, Z29, Z21
-	VFMADD213PS      Z21, Z28, Z17
-	VPSLLD           $0x17, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PS      Z28, Z18, Z26
-	VSUBPS           Z26, Z29, Z22
-	VFMADD213PS      Z22, Z28, Z18
-	VPSLLD           $0x17, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PS      Z28, Z19, Z27
-	VSUBPS           Z27, Z29, Z23
-	VFMADD213PS      Z23, Z28, Z19
-	VPSLLD           $0x17, Z27, Z27
-	VBROADCASTSS     literals<>+36(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+16(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+16(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+16(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+16(SB), Z19, Z23
-	VMULPS           Z24, Z20, Z20
-	VMULPS           Z25, Z21, Z21
-	VMULPS           Z26, Z22, Z22
-	VMULPS           Z27, Z23, Z23
-	VBROADCASTSS     literals<>+16(SB), Z28
-	VSUBPS           Z20, Z28, Z16
-	VADDPS           Z20, Z28, Z20
-	VDIVPS           Z20, Z16, Z16
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z4, Z16
-	VMOVAPS          Z16, Z4
-	VSUBPS           Z21, Z28, Z17
-	VADDPS           Z21, Z28, Z21
-	VDIVPS           Z21, Z17, Z17
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z5, Z17
-	VMOVAPS          Z17, Z5
-	VSUBPS           Z22, Z28, Z18
-	VADDPS           Z22, Z28, Z22
-	VDIVPS           Z22, Z18, Z18
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z6, Z18
-	VMOVAPS          Z18, Z6
-	VSUBPS           Z23, Z28, Z19
-	VADDPS           Z23, Z28, Z23
-	VDIVPS           Z23, Z19, Z19
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z7, Z19
-	VMOVAPS          Z19, Z7
-	VBROADCASTSS     literals<>+4(SB), Z28
-	VANDPS.BCST      literals<>+0(SB), Z8, Z16
-	VMINPS           Z16, Z28, Z16
-	VANDPS.BCST      literals<>+0(SB), Z9, Z17
-	VMINPS           Z17, Z28, Z17
-	VANDPS.BCST      literals<>+0(SB), Z10, Z18
-	VMINPS           Z18, Z28, Z18
-	VANDPS.BCST      literals<>+0(SB), Z11, Z19
-	VMINPS           Z19, Z28, Z19
-	VBROADCASTSS     literals<>+8(SB), Z28
-	VBROADCASTSS     literals<>+12(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PS      Z28, Z16, Z24
-	VSUBPS           Z24, Z29, Z20
-	VFMADD213PS      Z20, Z28, Z16
-	VPSLLD           $0x17, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PS      Z28, Z17, Z25
-	VSUBPS           Z25, Z29, Z21
-	VFMADD213PS      Z21, Z28, Z17
-	VPSLLD           $0x17, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PS      Z28, Z18, Z26
-	VSUBPS           Z26, Z29, Z22
-	VFMADD213PS      Z22, Z28, Z18
-	VPSLLD           $0x17, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PS      Z28, Z19, Z27
-	VSUBPS           Z27, Z29, Z23
-	VFMADD213PS      Z23, Z28, Z19
-	VPSLLD           $0x17, Z27, Z27
-	VBROADCASTSS     literals<>+36(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+16(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+16(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+16(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+16(SB), Z19, Z23
-	VMULPS           Z24, Z20, Z20
-	VMULPS           Z25, Z21, Z21
-	VMULPS           Z26, Z22, Z22
-	VMULPS           Z27, Z23, Z23
-	VBROADCASTSS     literals<>+16(SB), Z28
-	VSUBPS           Z20, Z28, Z16
-	VADDPS           Z20, Z28, Z20
-	VDIVPS           Z20, Z16, Z16
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z8, Z16
-	VMOVAPS          Z16, Z8
-	VSUBPS           Z21, Z28, Z17
-	VADDPS           Z21, Z28, Z21
-	VDIVPS           Z21, Z17, Z17
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z9, Z17
-	VMOVAPS          Z17, Z9
-	VSUBPS           Z22, Z28, Z18
-	VADDPS           Z22, Z28, Z22
-	VDIVPS           Z22, Z18, Z18
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z10, Z18
-	VMOVAPS          Z18, Z10
-	VSUBPS           Z23, Z28, Z19
-	VADDPS           Z23, Z28, Z23
-	VDIVPS           Z23, Z19, Z19
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z11, Z19
-	VMOVAPS          Z19, Z11
-	VBROADCASTSS     literals<>+4(SB), Z28
-	VANDPS.BCST      literals<>+0(SB), Z12, Z16
-	VMINPS           Z16, Z28, Z16
-	VANDPS.BCST      literals<>+0(SB), Z13, Z17
-	VMINPS           Z17, Z28, Z17
-	VANDPS.BCST      literals<>+0(SB), Z14, Z18
-	VMINPS           Z18, Z28, Z18
-	VANDPS.BCST      literals<>+0(SB), Z15, Z19
-	VMINPS           Z19, Z28, Z19
-	VBROADCASTSS     literals<>+8(SB), Z28
-	VBROADCASTSS     literals<>+12(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PS      Z28, Z16, Z24
-	VSUBPS           Z24, Z29, Z20
-	VFMADD213PS      Z20, Z28, Z16
-	VPSLLD           $0x17, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PS      Z28, Z17, Z25
-	VSUBPS           Z25, Z29, Z21
-	VFMADD213PS      Z21, Z28, Z17
-	VPSLLD           $0x17, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PS      Z28, Z18, Z26
-	VSUBPS           Z26, Z29, Z22
-	VFMADD213PS      Z22, Z28, Z18
-	VPSLLD           $0x17, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PS      Z28, Z19, Z27
-	VSUBPS           Z27, Z29, Z23
-	VFMADD213PS      Z23, Z28, Z19
-	VPSLLD           $0x17, Z27, Z27
-	VBROADCASTSS     literals<>+36(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
-	VFMADD213PS.BCST literals<>+16(SB), Z16, Z20
-	VFMADD213PS.BCST literals<>+16(SB), Z17, Z21
-	VFMADD213PS.BCST literals<>+16(SB), Z18, Z22
-	VFMADD213PS.BCST literals<>+16(SB), Z19, Z23
-	VMULPS           Z24, Z20, Z20
-	VMULPS           Z25, Z21, Z21
-	VMULPS           Z26, Z22, Z22
-	VMULPS           Z27, Z23, Z23
-	VBROADCASTSS     literals<>+16(SB), Z28
-	VSUBPS           Z20, Z28, Z16
-	VADDPS           Z20, Z28, Z20
-	VDIVPS           Z20, Z16, Z16
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z12, Z16
-	VMOVAPS          Z16, Z12
-	VSUBPS           Z21, Z28, Z17
-	VADDPS           Z21, Z28, Z21
-	VDIVPS           Z21, Z17, Z17
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z13, Z17
-	VMOVAPS          Z17, Z13
-	VSUBPS           Z22, Z28, Z18
-	VADDPS           Z22, Z28, Z22
-	VDIVPS           Z22, Z18, Z18
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z14, Z18
-	VMOVAPS          Z18, Z14
-	VSUBPS           Z23, Z28, Z19
-	VADDPS           Z23, Z28, Z23
-	VDIVPS           Z23, Z19, Z19
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z15, Z19
-	VMOVAPS          Z19, Z15
-	JMP              done_1
+repeat_3:
+	VMOVUPS      (R11), Z16
+	VMOVUPS      (R11)(R8*1), Z17
+	VBROADCASTSS (R10), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z8
+	VBROADCASTSS 4(R10), Z18
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS 8(R10), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z10
+	VBROADCASTSS 12(R10), Z18
+	VFMADD231PS  Z18, Z16, Z3
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS 16(R10), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z12
+	VBROADCASTSS 20(R10), Z18
+	VFMADD231PS  Z18, Z16, Z5
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS 24(R10), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z14
+	VBROADCASTSS 28(R10), Z18
+	VFMADD231PS  Z18, Z16, Z7
+	VFMADD231PS  Z18, Z17, Z15
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000020, R10
+	DECQ         R12
+	JNZ          repeat_3
 
-then_1:
-	VBROADCASTSS 8(DX), Z16
+done_1:
+	CMPQ         (DX), $0x01
+	JNE          skip_3
+	VBROADCASTSS literals<>+0(SB), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -453,263 +190,365 @@ then_1:
 	VMAXPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
+	JMP          chosen_1
 
-done_1:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	VMOVUPS Z4, 256(DI)
-	VMOVUPS Z5, 320(DI)
-	VMOVUPS Z6, 384(DI)
-	VMOVUPS Z7, 448(DI)
-	VMOVUPS Z8, 512(DI)
-	VMOVUPS Z9, 576(DI)
-	VMOVUPS Z10, 640(DI)
-	VMOVUPS Z11, 704(DI)
-	VMOVUPS Z12, 768(DI)
-	VMOVUPS Z13, 832(DI)
-	VMOVUPS Z14, 896(DI)
-	VMOVUPS Z15, 960(DI)
-	ADDQ    $0x00000400, DI
-	LEAQ    (R8)(R9*2), R8
-	SUBQ    $0x00000002, R10
+skip_3:
+	CMPQ             (DX), $0x02
+	JNE              skip_4
+	VBROADCASTSS     literals<>+8(SB), Z28
+	VANDPS.BCST      literals<>+4(SB), Z0, Z16
+	VMINPS           Z16, Z28, Z16
+	VANDPS.BCST      literals<>+4(SB), Z1, Z17
+	VMINPS           Z17, Z28, Z17
+	VANDPS.BCST      literals<>+4(SB), Z2, Z18
+	VMINPS           Z18, Z28, Z18
+	VANDPS.BCST      literals<>+4(SB), Z3, Z19
+	VMINPS           Z19, Z28, Z19
+	VBROADCASTSS     literals<>+12(SB), Z28
+	VBROADCASTSS     literals<>+16(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PS      Z28, Z16, Z24
+	VSUBPS           Z24, Z29, Z20
+	VFMADD213PS      Z20, Z28, Z16
+	VPSLLD           $0x17, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PS      Z28, Z17, Z25
+	VSUBPS           Z25, Z29, Z21
+	VFMADD213PS      Z21, Z28, Z17
+	VPSLLD           $0x17, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PS      Z28, Z18, Z26
+	VSUBPS           Z26, Z29, Z22
+	VFMADD213PS      Z22, Z28, Z18
+	VPSLLD           $0x17, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PS      Z28, Z19, Z27
+	VSUBPS           Z27, Z29, Z23
+	VFMADD213PS      Z23, Z28, Z19
+	VPSLLD           $0x17, Z27, Z27
+	VBROADCASTSS     literals<>+40(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PS.BCST literals<>+36(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+36(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+36(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+36(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
+	VMULPS           Z24, Z20, Z20
+	VMULPS           Z25, Z21, Z21
+	VMULPS           Z26, Z22, Z22
+	VMULPS           Z27, Z23, Z23
+	VBROADCASTSS     literals<>+20(SB), Z28
+	VSUBPS           Z20, Z28, Z16
+	VADDPS           Z20, Z28, Z20
+	VDIVPS           Z20, Z16, Z16
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z0, Z16
+	VMOVAPS          Z16, Z0
+	VSUBPS           Z21, Z28, Z17
+	VADDPS           Z21, Z28, Z21
+	VDIVPS           Z21, Z17, Z17
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z1, Z17
+	VMOVAPS          Z17, Z1
+	VSUBPS           Z22, Z28, Z18
+	VADDPS           Z22, Z28, Z22
+	VDIVPS           Z22, Z18, Z18
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z2, Z18
+	VMOVAPS          Z18, Z2
+	VSUBPS           Z23, Z28, Z19
+	VADDPS           Z23, Z28, Z23
+	VDIVPS           Z23, Z19, Z19
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z3, Z19
+	VMOVAPS          Z19, Z3
+	VBROADCASTSS     literals<>+8(SB), Z28
+	VANDPS.BCST      literals<>+4(SB), Z4, Z16
+	VMINPS           Z16, Z28, Z16
+	VANDPS.BCST      literals<>+4(SB), Z5, Z17
+	VMINPS           Z17, Z28, Z17
+	VANDPS.BCST      literals<>+4(SB), Z6, Z18
+	VMINPS           Z18, Z28, Z18
+	VANDPS.BCST      literals<>+4(SB), Z7, Z19
+	VMINPS           Z19, Z28, Z19
+	VBROADCASTSS     literals<>+12(SB), Z28
+	VBROADCASTSS     literals<>+16(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PS      Z28, Z16, Z24
+	VSUBPS           Z24, Z29, Z20
+	VFMADD213PS      Z20, Z28, Z16
+	VPSLLD           $0x17, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PS      Z28, Z17, Z25
+	VSUBPS           Z25, Z29, Z21
+	VFMADD213PS      Z21, Z28, Z17
+	VPSLLD           $0x17, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PS      Z28, Z18, Z26
+	VSUBPS           Z26, Z29, Z22
+	VFMADD213PS      Z22, Z28, Z18
+	VPSLLD           $0x17, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PS      Z28, Z19, Z27
+	VSUBPS           Z27, Z29, Z23
+	VFMADD213PS      Z23, Z28, Z19
+	VPSLLD           $0x17, Z27, Z27
+	VBROADCASTSS     literals<>+40(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PS.BCST literals<>+36(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+36(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+36(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+36(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
+	VMULPS           Z24, Z20, Z20
+	VMULPS           Z25, Z21, Z21
+	VMULPS           Z26, Z22, Z22
+	VMULPS           Z27, Z23, Z23
+	VBROADCASTSS     literals<>+20(SB), Z28
+	VSUBPS           Z20, Z28, Z16
+	VADDPS           Z20, Z28, Z20
+	VDIVPS           Z20, Z16, Z16
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z4, Z16
+	VMOVAPS          Z16, Z4
+	VSUBPS           Z21, Z28, Z17
+	VADDPS           Z21, Z28, Z21
+	VDIVPS           Z21, Z17, Z17
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z5, Z17
+	VMOVAPS          Z17, Z5
+	VSUBPS           Z22, Z28, Z18
+	VADDPS           Z22, Z28, Z22
+	VDIVPS           Z22, Z18, Z18
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z6, Z18
+	VMOVAPS          Z18, Z6
+	VSUBPS           Z23, Z28, Z19
+	VADDPS           Z23, Z28, Z23
+	VDIVPS           Z23, Z19, Z19
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z7, Z19
+	VMOVAPS          Z19, Z7
+	VBROADCASTSS     literals<>+8(SB), Z28
+	VANDPS.BCST      literals<>+4(SB), Z8, Z16
+	VMINPS           Z16, Z28, Z16
+	VANDPS.BCST      literals<>+4(SB), Z9, Z17
+	VMINPS           Z17, Z28, Z17
+	VANDPS.BCST      literals<>+4(SB), Z10, Z18
+	VMINPS           Z18, Z28, Z18
+	VANDPS.BCST      literals<>+4(SB), Z11, Z19
+	VMINPS           Z19, Z28, Z19
+	VBROADCASTSS     literals<>+12(SB), Z28
+	VBROADCASTSS     literals<>+16(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PS      Z28, Z16, Z24
+	VSUBPS           Z24, Z29, Z20
+	VFMADD213PS      Z20, Z28, Z16
+	VPSLLD           $0x17, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PS      Z28, Z17, Z25
+	VSUBPS           Z25, Z29, Z21
+	VFMADD213PS      Z21, Z28, Z17
+	VPSLLD           $0x17, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PS      Z28, Z18, Z26
+	VSUBPS           Z26, Z29, Z22
+	VFMADD213PS      Z22, Z28, Z18
+	VPSLLD           $0x17, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PS      Z28, Z19, Z27
+	VSUBPS           Z27, Z29, Z23
+	VFMADD213PS      Z23, Z28, Z19
+	VPSLLD           $0x17, Z27, Z27
+	VBROADCASTSS     literals<>+40(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PS.BCST literals<>+36(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+36(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+36(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+36(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
+	VMULPS           Z24, Z20, Z20
+	VMULPS           Z25, Z21, Z21
+	VMULPS           Z26, Z22, Z22
+	VMULPS           Z27, Z23, Z23
+	VBROADCASTSS     literals<>+20(SB), Z28
+	VSUBPS           Z20, Z28, Z16
+	VADDPS           Z20, Z28, Z20
+	VDIVPS           Z20, Z16, Z16
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z8, Z16
+	VMOVAPS          Z16, Z8
+	VSUBPS           Z21, Z28, Z17
+	VADDPS           Z21, Z28, Z21
+	VDIVPS           Z21, Z17, Z17
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z9, Z17
+	VMOVAPS          Z17, Z9
+	VSUBPS           Z22, Z28, Z18
+	VADDPS           Z22, Z28, Z22
+	VDIVPS           Z22, Z18, Z18
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z10, Z18
+	VMOVAPS          Z18, Z10
+	VSUBPS           Z23, Z28, Z19
+	VADDPS           Z23, Z28, Z23
+	VDIVPS           Z23, Z19, Z19
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z11, Z19
+	VMOVAPS          Z19, Z11
+	VBROADCASTSS     literals<>+8(SB), Z28
+	VANDPS.BCST      literals<>+4(SB), Z12, Z16
+	VMINPS           Z16, Z28, Z16
+	VANDPS.BCST      literals<>+4(SB), Z13, Z17
+	VMINPS           Z17, Z28, Z17
+	VANDPS.BCST      literals<>+4(SB), Z14, Z18
+	VMINPS           Z18, Z28, Z18
+	VANDPS.BCST      literals<>+4(SB), Z15, Z19
+	VMINPS           Z19, Z28, Z19
+	VBROADCASTSS     literals<>+12(SB), Z28
+	VBROADCASTSS     literals<>+16(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PS      Z28, Z16, Z24
+	VSUBPS           Z24, Z29, Z20
+	VFMADD213PS      Z20, Z28, Z16
+	VPSLLD           $0x17, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PS      Z28, Z17, Z25
+	VSUBPS           Z25, Z29, Z21
+	VFMADD213PS      Z21, Z28, Z17
+	VPSLLD           $0x17, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PS      Z28, Z18, Z26
+	VSUBPS           Z26, Z29, Z22
+	VFMADD213PS      Z22, Z28, Z18
+	VPSLLD           $0x17, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PS      Z28, Z19, Z27
+	VSUBPS           Z27, Z29, Z23
+	VFMADD213PS      Z23, Z28, Z19
+	VPSLLD           $0x17, Z27, Z27
+	VBROADCASTSS     literals<>+40(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PS.BCST literals<>+36(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+36(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+36(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+36(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+32(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+32(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+32(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+32(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+28(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+28(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+28(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+28(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+24(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+24(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+24(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+24(SB), Z19, Z23
+	VFMADD213PS.BCST literals<>+20(SB), Z16, Z20
+	VFMADD213PS.BCST literals<>+20(SB), Z17, Z21
+	VFMADD213PS.BCST literals<>+20(SB), Z18, Z22
+	VFMADD213PS.BCST literals<>+20(SB), Z19, Z23
+	VMULPS           Z24, Z20, Z20
+	VMULPS           Z25, Z21, Z21
+	VMULPS           Z26, Z22, Z22
+	VMULPS           Z27, Z23, Z23
+	VBROADCASTSS     literals<>+20(SB), Z28
+	VSUBPS           Z20, Z28, Z16
+	VADDPS           Z20, Z28, Z20
+	VDIVPS           Z20, Z16, Z16
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z12, Z16
+	VMOVAPS          Z16, Z12
+	VSUBPS           Z21, Z28, Z17
+	VADDPS           Z21, Z28, Z21
+	VDIVPS           Z21, Z17, Z17
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z13, Z17
+	VMOVAPS          Z17, Z13
+	VSUBPS           Z22, Z28, Z18
+	VADDPS           Z22, Z28, Z22
+	VDIVPS           Z22, Z18, Z18
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z14, Z18
+	VMOVAPS          Z18, Z14
+	VSUBPS           Z23, Z28, Z19
+	VADDPS           Z23, Z28, Z23
+	VDIVPS           Z23, Z19, Z19
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z15, Z19
+	VMOVAPS          Z19, Z15
+	JMP              chosen_1
+
+skip_4:
+chosen_1:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
 	JGE     step_1
 
 skip_2:
-	ADDQ   $0x00000002, R10
-	TESTQ  R10, R10
-	JEQ    skip_3
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   R8, R10
-	MOVQ   (CX), R11
-
-repeat_3:
-	VMOVUPS          (R10), Z8
-	VMOVUPS          (SI), Z9
-	VFMADD231PS      Z9, Z8, Z0
-	VMOVUPS          64(SI), Z9
-	VFMADD231PS      Z9, Z8, Z1
-	VMOVUPS          128(SI), Z9
-	VFMADD231PS      Z9, Z8, Z2
-	VMOVUPS          192(SI), Z9
-	VFMADD231PS      Z9, Z8, Z3
-	VMOVUPS          256(SI), Z9
-	VFMADD231PS      Z9, Z8, Z4
-	VMOVUPS          320(SI), Z9
-	VFMADD231PS      Z9, Z8, Z5
-	VMOVUPS          384(SI), Z9
-	VFMADD231PS      Z9, Z8, Z6
-	VMOVUPS          448(SI), Z9
-	VFMADD231PS      Z9, Z8, Z7
-	ADDQ             $0x40, R10
-	ADDQ             $0x00000200, SI
-	DECQ             R11
-	JNZ              repeat_3
-	CMPB             13(DX), $0x00
-	JEQ              then_2
-	VBROADCASTSS     literals<>+4(SB), Z20
-	VANDPS.BCST      literals<>+0(SB), Z0, Z8
-	VMINPS           Z8, Z20, Z8
-	VANDPS.BCST      literals<>+0(SB), Z1, Z9
-	VMINPS           Z9, Z20, Z9
-	VANDPS.BCST      literals<>+0(SB), Z2, Z10
-	VMINPS           Z10, Z20, Z10
-	VANDPS.BCST      literals<>+0(SB), Z3, Z11
-	VMINPS           Z11, Z20, Z11
-	VBROADCASTSS     literals<>+8(SB), Z20
-	VBROADCASTSS     literals<>+12(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PS      Z20, Z8, Z16
-	VSUBPS           Z16, Z21, Z12
-	VFMADD213PS      Z12, Z20, Z8
-	VPSLLD           $0x17, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PS      Z20, Z9, Z17
-	VSUBPS           Z17, Z21, Z13
-	VFMADD213PS      Z13, Z20, Z9
-	VPSLLD           $0x17, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PS      Z20, Z10, Z18
-	VSUBPS           Z18, Z21, Z14
-	VFMADD213PS      Z14, Z20, Z10
-	VPSLLD           $0x17, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PS      Z20, Z11, Z19
-	VSUBPS           Z19, Z21, Z15
-	VFMADD213PS      Z15, Z20, Z11
-	VPSLLD           $0x17, Z19, Z19
-	VBROADCASTSS     literals<>+36(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+16(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+16(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+16(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+16(SB), Z11, Z15
-	VMULPS           Z16, Z12, Z12
-	VMULPS           Z17, Z13, Z13
-	VMULPS           Z18, Z14, Z14
-	VMULPS           Z19, Z15, Z15
-	VBROADCASTSS     literals<>+16(SB), Z20
-	VSUBPS           Z12, Z20, Z8
-	VADDPS           Z12, Z20, Z12
-	VDIVPS           Z12, Z8, Z8
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z0, Z8
-	VMOVAPS          Z8, Z0
-	VSUBPS           Z13, Z20, Z9
-	VADDPS           Z13, Z20, Z13
-	VDIVPS           Z13, Z9, Z9
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z1, Z9
-	VMOVAPS          Z9, Z1
-	VSUBPS           Z14, Z20, Z10
-	VADDPS           Z14, Z20, Z14
-	VDIVPS           Z14, Z10, Z10
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z2, Z10
-	VMOVAPS          Z10, Z2
-	VSUBPS           Z15, Z20, Z11
-	VADDPS           Z15, Z20, Z15
-	VDIVPS           Z15, Z11, Z11
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z3, Z11
-	VMOVAPS          Z11, Z3
-	VBROADCASTSS     literals<>+4(SB), Z20
-	VANDPS.BCST      literals<>+0(SB), Z4, Z8
-	VMINPS           Z8, Z20, Z8
-	VANDPS.BCST      literals<>+0(SB), Z5, Z9
-	VMINPS           Z9, Z20, Z9
-	VANDPS.BCST      literals<>+0(SB), Z6, Z10
-	VMINPS           Z10, Z20, Z10
-	VANDPS.BCST      literals<>+0(SB), Z7, Z11
-	VMINPS           Z11, Z20, Z11
-	VBROADCASTSS     literals<>+8(SB), Z20
-	VBROADCASTSS     literals<>+12(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PS      Z20, Z8, Z16
-	VSUBPS           Z16, Z21, Z12
-	VFMADD213PS      Z12, Z20, Z8
-	VPSLLD           $0x17, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PS      Z20, Z9, Z17
-	VSUBPS           Z17, Z21, Z13
-	VFMADD213PS      Z13, Z20, Z9
-	VPSLLD           $0x17, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PS      Z20, Z10, Z18
-	VSUBPS           Z18, Z21, Z14
-	VFMADD213PS      Z14, Z20, Z10
-	VPSLLD           $0x17, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PS      Z20, Z11, Z19
-	VSUBPS           Z19, Z21, Z15
-	VFMADD213PS      Z15, Z20, Z11
-	VPSLLD           $0x17, Z19, Z19
-	VBROADCASTSS     literals<>+36(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+16(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+16(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+16(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+16(SB), Z11, Z15
-	VMULPS           Z16, Z12, Z12
-	VMULPS           Z17, Z13, Z13
-	VMULPS           Z18, Z14, Z14
-	VMULPS           Z19, Z15, Z15
-	VBROADCASTSS     literals<>+16(SB), Z20
-	VSUBPS           Z12, Z20, Z8
-	VADDPS           Z12, Z20, Z12
-	VDIVPS           Z12, Z8, Z8
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z4, Z8
-	VMOVAPS          Z8, Z4
-	VSUBPS           Z13, Z20, Z9
-	VADDPS           Z13, Z20, Z13
-	VDIVPS           Z13, Z9, Z9
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z5, Z9
-	VMOVAPS          Z9, Z5
-	VSUBPS           Z14, Z20, Z10
-	VADDPS           Z14, Z20, Z14
-	VDIVPS           Z14, Z10, Z10
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z6, Z10
-	VMOVAPS          Z10, Z6
-	VSUBPS           Z15, Z20, Z11
-	VADDPS           Z15, Z20, Z15
-	VDIVPS           Z15, Z11, Z11
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z7, Z11
-	VMOVAPS          Z11, Z7
-	JMP              done_2
-
-then_2:
-	VBROADCASTSS 8(DX), Z8
-	VMAXPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-
-done_2:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	VMOVUPS Z4, 256(DI)
-	VMOVUPS Z5, 320(DI)
-	VMOVUPS Z6, 384(DI)
-	VMOVUPS Z7, 448(DI)
-	ADDQ    $0x00000400, DI
-	LEAQ    (R8)(R9*2), R8
-
-skip_3:
-	MOVQ 48(CX), CX
-	CMPQ 48(CX), $0x00
-	JNE  Above_1
-
-skip_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_5
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_2
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -718,217 +557,2634 @@ skip_1:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    SI, R8
-	MOVQ    32(CX), R9
-	MOVQ    (CX), R10
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
 
 repeat_4:
-	VMOVUPS          (R9), Z8
-	VMOVUPS          (R8), Z9
-	VFMADD231PS      Z9, Z8, Z0
-	VMOVUPS          64(R8), Z9
-	VFMADD231PS      Z9, Z8, Z1
-	VMOVUPS          128(R8), Z9
-	VFMADD231PS      Z9, Z8, Z2
-	VMOVUPS          192(R8), Z9
-	VFMADD231PS      Z9, Z8, Z3
-	VMOVUPS          256(R8), Z9
-	VFMADD231PS      Z9, Z8, Z4
-	VMOVUPS          320(R8), Z9
-	VFMADD231PS      Z9, Z8, Z5
-	VMOVUPS          384(R8), Z9
-	VFMADD231PS      Z9, Z8, Z6
-	VMOVUPS          448(R8), Z9
-	VFMADD231PS      Z9, Z8, Z7
-	ADDQ             $0x40, R9
-	ADDQ             $0x00000200, R8
-	DECQ             R10
-	JNZ              repeat_4
-	MOVQ             first+0(FP), R8
-	MOVQ             (R8), R8
-	SHLQ             $0x09, R8
-	ADDQ             AX, R8
-	VSUBPS           (R8), Z0, Z0
-	VSUBPS           64(R8), Z1, Z1
-	VSUBPS           128(R8), Z2, Z2
-	VSUBPS           192(R8), Z3, Z3
-	VSUBPS           256(R8), Z4, Z4
-	VSUBPS           320(R8), Z5, Z5
-	VSUBPS           384(R8), Z6, Z6
-	VSUBPS           448(R8), Z7, Z7
-	CMPB             12(DX), $0x00
-	JEQ              skip_4
-	VBROADCASTSS     (DX), Z20
-	VBROADCASTSS     4(DX), Z21
-	VMULPS           Z0, Z0, Z8
-	VMINPS           Z8, Z21, Z8
-	VMULPS           Z1, Z1, Z9
-	VMINPS           Z9, Z21, Z9
-	VMULPS           Z2, Z2, Z10
-	VMINPS           Z10, Z21, Z10
-	VMULPS           Z3, Z3, Z11
-	VMINPS           Z11, Z21, Z11
-	VBROADCASTSS     literals<>+12(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PS      Z20, Z8, Z16
-	VSUBPS           Z16, Z21, Z12
-	VFMADD213PS      Z12, Z20, Z8
-	VPSLLD           $0x17, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PS      Z20, Z9, Z17
-	VSUBPS           Z17, Z21, Z13
-	VFMADD213PS      Z13, Z20, Z9
-	VPSLLD           $0x17, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PS      Z20, Z10, Z18
-	VSUBPS           Z18, Z21, Z14
-	VFMADD213PS      Z14, Z20, Z10
-	VPSLLD           $0x17, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PS      Z20, Z11, Z19
-	VSUBPS           Z19, Z21, Z15
-	VFMADD213PS      Z15, Z20, Z11
-	VPSLLD           $0x17, Z19, Z19
-	VBROADCASTSS     literals<>+36(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+16(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+16(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+16(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+16(SB), Z11, Z15
-	VMULPS           Z16, Z12, Z12
-	VMULPS           Z17, Z13, Z13
-	VMULPS           Z18, Z14, Z14
-	VMULPS           Z19, Z15, Z15
-	VMULPS           Z12, Z0, Z0
-	VMULPS           Z13, Z1, Z1
-	VMULPS           Z14, Z2, Z2
-	VMULPS           Z15, Z3, Z3
-	VBROADCASTSS     (DX), Z20
-	VBROADCASTSS     4(DX), Z21
-	VMULPS           Z4, Z4, Z8
-	VMINPS           Z8, Z21, Z8
-	VMULPS           Z5, Z5, Z9
-	VMINPS           Z9, Z21, Z9
-	VMULPS           Z6, Z6, Z10
-	VMINPS           Z10, Z21, Z10
-	VMULPS           Z7, Z7, Z11
-	VMINPS           Z11, Z21, Z11
-	VBROADCASTSS     literals<>+12(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PS      Z20, Z8, Z16
-	VSUBPS           Z16, Z21, Z12
-	VFMADD213PS      Z12, Z20, Z8
-	VPSLLD           $0x17, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PS      Z20, Z9, Z17
-	VSUBPS           Z17, Z21, Z13
-	VFMADD213PS      Z13, Z20, Z9
-	VPSLLD           $0x17, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PS      Z20, Z10, Z18
-	VSUBPS           Z18, Z21, Z14
-	VFMADD213PS      Z14, Z20, Z10
-	VPSLLD           $0x17, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PS      Z20, Z11, Z19
-	VSUBPS           Z19, Z21, Z15
-	VFMADD213PS      Z15, Z20, Z11
-	VPSLLD           $0x17, Z19, Z19
-	VBROADCASTSS     literals<>+36(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+16(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+16(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+16(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+16(SB), Z11, Z15
-	VMULPS           Z16, Z12, Z12
-	VMULPS           Z17, Z13, Z13
-	VMULPS           Z18, Z14, Z14
-	VMULPS           Z19, Z15, Z15
-	VMULPS           Z12, Z4, Z4
-	VMULPS           Z13, Z5, Z5
-	VMULPS           Z14, Z6, Z6
-	VMULPS           Z15, Z7, Z7
+	VMOVUPS     (R10), Z8
+	VMOVUPS     (R9), Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     64(R9), Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     128(R9), Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     192(R9), Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS     256(R9), Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     320(R9), Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     384(R9), Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS     448(R9), Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $0x40, R10
+	ADDQ        $0x00000200, R9
+	DECQ        R11
+	JNZ         repeat_4
+	JMP         done_2
 
-skip_4:
-	MOVQ   exampleWeights+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_5
-	VMULPS (R8), Z0, Z0
-	VMULPS 64(R8), Z1, Z1
-	VMULPS 128(R8), Z2, Z2
-	VMULPS 192(R8), Z3, Z3
-	VMULPS 256(R8), Z4, Z4
-	VMULPS 320(R8), Z5, Z5
-	VMULPS 384(R8), Z6, Z6
-	VMULPS 448(R8), Z7, Z7
-	ADDQ   $0x00000200, exampleWeights+24(FP)
+then_2:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   DI, R10
+	MOVQ   (CX), R11
+
+repeat_5:
+	VMOVUPS      (R10), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS 4(R9), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS 8(R9), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 12(R9), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS 16(R9), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS 20(R9), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS 24(R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS 28(R9), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         $0x40, R10
+	ADDQ         $0x00000020, R9
+	DECQ         R11
+	JNZ          repeat_5
+
+done_2:
+	CMPQ         (DX), $0x01
+	JNE          skip_6
+	VBROADCASTSS literals<>+0(SB), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	JMP          chosen_2
+
+skip_6:
+	CMPQ             (DX), $0x02
+	JNE              skip_7
+	VBROADCASTSS     literals<>+8(SB), Z20
+	VANDPS.BCST      literals<>+4(SB), Z0, Z8
+	VMINPS           Z8, Z20, Z8
+	VANDPS.BCST      literals<>+4(SB), Z1, Z9
+	VMINPS           Z9, Z20, Z9
+	VANDPS.BCST      literals<>+4(SB), Z2, Z10
+	VMINPS           Z10, Z20, Z10
+	VANDPS.BCST      literals<>+4(SB), Z3, Z11
+	VMINPS           Z11, Z20, Z11
+	VBROADCASTSS     literals<>+12(SB), Z20
+	VBROADCASTSS     literals<>+16(SB), Z21
+	VMOVAPS          Z21, Z16
+	VFMADD231PS      Z20, Z8, Z16
+	VSUBPS           Z16, Z21, Z12
+	VFMADD213PS      Z12, Z20, Z8
+	VPSLLD           $0x17, Z16, Z16
+	VMOVAPS          Z21, Z17
+	VFMADD231PS      Z20, Z9, Z17
+	VSUBPS           Z17, Z21, Z13
+	VFMADD213PS      Z13, Z20, Z9
+	VPSLLD           $0x17, Z17, Z17
+	VMOVAPS          Z21, Z18
+	VFMADD231PS      Z20, Z10, Z18
+	VSUBPS           Z18, Z21, Z14
+	VFMADD213PS      Z14, Z20, Z10
+	VPSLLD           $0x17, Z18, Z18
+	VMOVAPS          Z21, Z19
+	VFMADD231PS      Z20, Z11, Z19
+	VSUBPS           Z19, Z21, Z15
+	VFMADD213PS      Z15, Z20, Z11
+	VPSLLD           $0x17, Z19, Z19
+	VBROADCASTSS     literals<>+40(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PS.BCST literals<>+36(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+36(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+36(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+36(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
+	VMULPS           Z16, Z12, Z12
+	VMULPS           Z17, Z13, Z13
+	VMULPS           Z18, Z14, Z14
+	VMULPS           Z19, Z15, Z15
+	VBROADCASTSS     literals<>+20(SB), Z20
+	VSUBPS           Z12, Z20, Z8
+	VADDPS           Z12, Z20, Z12
+	VDIVPS           Z12, Z8, Z8
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z0, Z8
+	VMOVAPS          Z8, Z0
+	VSUBPS           Z13, Z20, Z9
+	VADDPS           Z13, Z20, Z13
+	VDIVPS           Z13, Z9, Z9
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z1, Z9
+	VMOVAPS          Z9, Z1
+	VSUBPS           Z14, Z20, Z10
+	VADDPS           Z14, Z20, Z14
+	VDIVPS           Z14, Z10, Z10
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z2, Z10
+	VMOVAPS          Z10, Z2
+	VSUBPS           Z15, Z20, Z11
+	VADDPS           Z15, Z20, Z15
+	VDIVPS           Z15, Z11, Z11
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z3, Z11
+	VMOVAPS          Z11, Z3
+	VBROADCASTSS     literals<>+8(SB), Z20
+	VANDPS.BCST      literals<>+4(SB), Z4, Z8
+	VMINPS           Z8, Z20, Z8
+	VANDPS.BCST      literals<>+4(SB), Z5, Z9
+	VMINPS           Z9, Z20, Z9
+	VANDPS.BCST      literals<>+4(SB), Z6, Z10
+	VMINPS           Z10, Z20, Z10
+	VANDPS.BCST      literals<>+4(SB), Z7, Z11
+	VMINPS           Z11, Z20, Z11
+	VBROADCASTSS     literals<>+12(SB), Z20
+	VBROADCASTSS     literals<>+16(SB), Z21
+	VMOVAPS          Z21, Z16
+	VFMADD231PS      Z20, Z8, Z16
+	VSUBPS           Z16, Z21, Z12
+	VFMADD213PS      Z12, Z20, Z8
+	VPSLLD           $0x17, Z16, Z16
+	VMOVAPS          Z21, Z17
+	VFMADD231PS      Z20, Z9, Z17
+	VSUBPS           Z17, Z21, Z13
+	VFMADD213PS      Z13, Z20, Z9
+	VPSLLD           $0x17, Z17, Z17
+	VMOVAPS          Z21, Z18
+	VFMADD231PS      Z20, Z10, Z18
+	VSUBPS           Z18, Z21, Z14
+	VFMADD213PS      Z14, Z20, Z10
+	VPSLLD           $0x17, Z18, Z18
+	VMOVAPS          Z21, Z19
+	VFMADD231PS      Z20, Z11, Z19
+	VSUBPS           Z19, Z21, Z15
+	VFMADD213PS      Z15, Z20, Z11
+	VPSLLD           $0x17, Z19, Z19
+	VBROADCASTSS     literals<>+40(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PS.BCST literals<>+36(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+36(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+36(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+36(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
+	VMULPS           Z16, Z12, Z12
+	VMULPS           Z17, Z13, Z13
+	VMULPS           Z18, Z14, Z14
+	VMULPS           Z19, Z15, Z15
+	VBROADCASTSS     literals<>+20(SB), Z20
+	VSUBPS           Z12, Z20, Z8
+	VADDPS           Z12, Z20, Z12
+	VDIVPS           Z12, Z8, Z8
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z4, Z8
+	VMOVAPS          Z8, Z4
+	VSUBPS           Z13, Z20, Z9
+	VADDPS           Z13, Z20, Z13
+	VDIVPS           Z13, Z9, Z9
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z5, Z9
+	VMOVAPS          Z9, Z5
+	VSUBPS           Z14, Z20, Z10
+	VADDPS           Z14, Z20, Z14
+	VDIVPS           Z14, Z10, Z10
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z6, Z10
+	VMOVAPS          Z10, Z6
+	VSUBPS           Z15, Z20, Z11
+	VADDPS           Z15, Z20, Z15
+	VDIVPS           Z15, Z11, Z11
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z7, Z11
+	VMOVAPS          Z11, Z7
+	JMP              chosen_2
+
+skip_7:
+chosen_2:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
 
 skip_5:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	VMOVUPS Z4, 256(DI)
-	VMOVUPS Z5, 320(DI)
-	VMOVUPS Z6, 384(DI)
-	VMOVUPS Z7, 448(DI)
-	MOVQ    40(CX), DI
-	MOVQ    (CX), R8
-	SUBQ    $0x00000004, R8
-	JLT     skip_6
+	MOVQ 56(CX), CX
+	CMPQ 56(CX), $0x00
+	JNE  Above_1
+
+skip_1:
+	CMPQ 8(CX), $0x01
+	JEQ  then_3
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x06, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_8
 
 step_2:
-	CMPB    15(DX), $0x00
-	JNE     then_3
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	VMOVUPS 128(DI), Z11
-	VMOVUPS 192(DI), Z12
-	JMP     done_3
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_4
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
 
-then_3:
+repeat_6:
+	VMOVUPS     (R11), Z16
+	VMOVUPS     (R11)(R8*1), Z17
+	VMOVUPS     (R10), Z18
+	VFMADD231PS Z18, Z16, Z0
+	VFMADD231PS Z18, Z17, Z8
+	VMOVUPS     64(R10), Z18
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z18, Z17, Z9
+	VMOVUPS     128(R10), Z18
+	VFMADD231PS Z18, Z16, Z2
+	VFMADD231PS Z18, Z17, Z10
+	VMOVUPS     192(R10), Z18
+	VFMADD231PS Z18, Z16, Z3
+	VFMADD231PS Z18, Z17, Z11
+	VMOVUPS     256(R10), Z18
+	VFMADD231PS Z18, Z16, Z4
+	VFMADD231PS Z18, Z17, Z12
+	VMOVUPS     320(R10), Z18
+	VFMADD231PS Z18, Z16, Z5
+	VFMADD231PS Z18, Z17, Z13
+	VMOVUPS     384(R10), Z18
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z18, Z17, Z14
+	VMOVUPS     448(R10), Z18
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z15
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_6
+	JMP         done_4
+
+then_4:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_7:
+	VMOVUPS      (R11), Z16
+	VMOVUPS      (R11)(R8*1), Z17
+	VBROADCASTSS (R10), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z8
+	VBROADCASTSS 4(R10), Z18
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS 8(R10), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z10
+	VBROADCASTSS 12(R10), Z18
+	VFMADD231PS  Z18, Z16, Z3
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS 16(R10), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z12
+	VBROADCASTSS 20(R10), Z18
+	VFMADD231PS  Z18, Z16, Z5
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS 24(R10), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z14
+	VBROADCASTSS 28(R10), Z18
+	VFMADD231PS  Z18, Z16, Z7
+	VFMADD231PS  Z18, Z17, Z15
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000020, R10
+	DECQ         R12
+	JNZ          repeat_7
+
+done_4:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
+	JGE     step_2
+
+skip_8:
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_9
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_5
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+
+repeat_8:
+	VMOVUPS     (R10), Z8
+	VMOVUPS     (R9), Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     64(R9), Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     128(R9), Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     192(R9), Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS     256(R9), Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     320(R9), Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     384(R9), Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS     448(R9), Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $0x40, R10
+	ADDQ        $0x00000200, R9
+	DECQ        R11
+	JNZ         repeat_8
+	JMP         done_5
+
+then_5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   DI, R10
+	MOVQ   (CX), R11
+
+repeat_9:
+	VMOVUPS      (R10), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS 4(R9), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS 8(R9), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 12(R9), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS 16(R9), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS 20(R9), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS 24(R9), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS 28(R9), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         $0x40, R10
+	ADDQ         $0x00000020, R9
+	DECQ         R11
+	JNZ          repeat_9
+
+done_5:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
+
+skip_9:
+	CMPQ    8(DX), $0x03
+	JNE     skip_10
+	MOVQ    32(DX), SI
+	ADDQ    AX, SI
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000000, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
+
+repeat_10:
+	VMAXPS       (R8), Z0, Z0
+	VMAXPS       64(R8), Z1, Z1
+	VMAXPS       128(R8), Z2, Z2
+	VMAXPS       192(R8), Z3, Z3
+	ADDQ         $0x00000200, R8
+	DECQ         R9
+	JNZ          repeat_10
+	VBROADCASTSS literals<>+44(SB), Z21
+	VBROADCASTSS literals<>+48(SB), Z22
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_11:
+	VMOVUPS          (R8), Z8
+	VMOVUPS          64(R8), Z9
+	VMOVUPS          128(R8), Z10
+	VMOVUPS          192(R8), Z11
+	VSUBPS           Z0, Z8, Z8
+	VMAXPS           Z8, Z22, Z8
+	VSUBPS           Z1, Z9, Z9
+	VMAXPS           Z9, Z22, Z9
+	VSUBPS           Z2, Z10, Z10
+	VMAXPS           Z10, Z22, Z10
+	VSUBPS           Z3, Z11, Z11
+	VMAXPS           Z11, Z22, Z11
+	VBROADCASTSS     literals<>+16(SB), Z20
+	VMOVAPS          Z20, Z16
+	VFMADD231PS      Z21, Z8, Z16
+	VSUBPS           Z16, Z20, Z12
+	VFMADD213PS      Z12, Z21, Z8
+	VPSLLD           $0x17, Z16, Z16
+	VMOVAPS          Z20, Z17
+	VFMADD231PS      Z21, Z9, Z17
+	VSUBPS           Z17, Z20, Z13
+	VFMADD213PS      Z13, Z21, Z9
+	VPSLLD           $0x17, Z17, Z17
+	VMOVAPS          Z20, Z18
+	VFMADD231PS      Z21, Z10, Z18
+	VSUBPS           Z18, Z20, Z14
+	VFMADD213PS      Z14, Z21, Z10
+	VPSLLD           $0x17, Z18, Z18
+	VMOVAPS          Z20, Z19
+	VFMADD231PS      Z21, Z11, Z19
+	VSUBPS           Z19, Z20, Z15
+	VFMADD213PS      Z15, Z21, Z11
+	VPSLLD           $0x17, Z19, Z19
+	VBROADCASTSS     literals<>+40(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PS.BCST literals<>+36(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+36(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+36(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+36(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
+	VMULPS           Z16, Z12, Z12
+	VMULPS           Z17, Z13, Z13
+	VMULPS           Z18, Z14, Z14
+	VMULPS           Z19, Z15, Z15
+	VADDPS           Z12, Z4, Z4
+	VMOVUPS          Z12, (R8)
+	VADDPS           Z13, Z5, Z5
+	VMOVUPS          Z13, 64(R8)
+	VADDPS           Z14, Z6, Z6
+	VMOVUPS          Z14, 128(R8)
+	VADDPS           Z15, Z7, Z7
+	VMOVUPS          Z15, 192(R8)
+	ADDQ             $0x00000200, R8
+	DECQ             R9
+	JNZ              repeat_11
+	CMPB             40(DX), $0x00
+	JNE              then_6
+	VMOVUPS          (SI), Z0
+	VMOVUPS          64(SI), Z1
+	VMOVUPS          128(SI), Z2
+	VMOVUPS          192(SI), Z3
+	JMP              done_6
+
+then_6:
+	VBROADCASTSS (SI), Z0
+	VBROADCASTSS 4(SI), Z1
+	VBROADCASTSS 8(SI), Z2
+	VBROADCASTSS 12(SI), Z3
+
+done_6:
+	VBROADCASTSS literals<>+20(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	MOVQ         8(CX), R8
+
+repeat_12:
+	VMOVUPS (DI), Z10
+	VDIVPS  Z4, Z10, Z10
+	VCMPPS  $0x00, Z9, Z0, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, (DI)
+	VMOVUPS 64(DI), Z10
+	VDIVPS  Z5, Z10, Z10
+	VCMPPS  $0x00, Z9, Z1, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 64(DI)
+	VMOVUPS 128(DI), Z10
+	VDIVPS  Z6, Z10, Z10
+	VCMPPS  $0x00, Z9, Z2, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 128(DI)
+	VMOVUPS 192(DI), Z10
+	VDIVPS  Z7, Z10, Z10
+	VCMPPS  $0x00, Z9, Z3, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 192(DI)
+	VADDPS  Z8, Z9, Z9
+	ADDQ    $0x00000200, DI
+	DECQ    R8
+	JNZ     repeat_12
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000100, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
+
+repeat_13:
+	VMAXPS       (R8), Z0, Z0
+	VMAXPS       64(R8), Z1, Z1
+	VMAXPS       128(R8), Z2, Z2
+	VMAXPS       192(R8), Z3, Z3
+	ADDQ         $0x00000200, R8
+	DECQ         R9
+	JNZ          repeat_13
+	VBROADCASTSS literals<>+44(SB), Z21
+	VBROADCASTSS literals<>+48(SB), Z22
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_14:
+	VMOVUPS          (R8), Z8
+	VMOVUPS          64(R8), Z9
+	VMOVUPS          128(R8), Z10
+	VMOVUPS          192(R8), Z11
+	VSUBPS           Z0, Z8, Z8
+	VMAXPS           Z8, Z22, Z8
+	VSUBPS           Z1, Z9, Z9
+	VMAXPS           Z9, Z22, Z9
+	VSUBPS           Z2, Z10, Z10
+	VMAXPS           Z10, Z22, Z10
+	VSUBPS           Z3, Z11, Z11
+	VMAXPS           Z11, Z22, Z11
+	VBROADCASTSS     literals<>+16(SB), Z20
+	VMOVAPS          Z20, Z16
+	VFMADD231PS      Z21, Z8, Z16
+	VSUBPS           Z16, Z20, Z12
+	VFMADD213PS      Z12, Z21, Z8
+	VPSLLD           $0x17, Z16, Z16
+	VMOVAPS          Z20, Z17
+	VFMADD231PS      Z21, Z9, Z17
+	VSUBPS           Z17, Z20, Z13
+	VFMADD213PS      Z13, Z21, Z9
+	VPSLLD           $0x17, Z17, Z17
+	VMOVAPS          Z20, Z18
+	VFMADD231PS      Z21, Z10, Z18
+	VSUBPS           Z18, Z20, Z14
+	VFMADD213PS      Z14, Z21, Z10
+	VPSLLD           $0x17, Z18, Z18
+	VMOVAPS          Z20, Z19
+	VFMADD231PS      Z21, Z11, Z19
+	VSUBPS           Z19, Z20, Z15
+	VFMADD213PS      Z15, Z21, Z11
+	VPSLLD           $0x17, Z19, Z19
+	VBROADCASTSS     literals<>+40(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PS.BCST literals<>+36(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+36(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+36(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+36(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+32(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+32(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+32(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+32(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+28(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+28(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+28(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+28(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+24(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+24(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+24(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+24(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+20(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+20(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+20(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+20(SB), Z11, Z15
+	VMULPS           Z16, Z12, Z12
+	VMULPS           Z17, Z13, Z13
+	VMULPS           Z18, Z14, Z14
+	VMULPS           Z19, Z15, Z15
+	VADDPS           Z12, Z4, Z4
+	VMOVUPS          Z12, (R8)
+	VADDPS           Z13, Z5, Z5
+	VMOVUPS          Z13, 64(R8)
+	VADDPS           Z14, Z6, Z6
+	VMOVUPS          Z14, 128(R8)
+	VADDPS           Z15, Z7, Z7
+	VMOVUPS          Z15, 192(R8)
+	ADDQ             $0x00000200, R8
+	DECQ             R9
+	JNZ              repeat_14
+	CMPB             40(DX), $0x00
+	JNE              then_7
+	VMOVUPS          256(SI), Z0
+	VMOVUPS          320(SI), Z1
+	VMOVUPS          384(SI), Z2
+	VMOVUPS          448(SI), Z3
+	JMP              done_7
+
+then_7:
+	VBROADCASTSS 16(SI), Z0
+	VBROADCASTSS 20(SI), Z1
+	VBROADCASTSS 24(SI), Z2
+	VBROADCASTSS 28(SI), Z3
+
+done_7:
+	VBROADCASTSS literals<>+20(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	MOVQ         DI, SI
+	MOVQ         8(CX), DI
+
+repeat_15:
+	VMOVUPS (SI), Z10
+	VDIVPS  Z4, Z10, Z10
+	VCMPPS  $0x00, Z9, Z0, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, (SI)
+	VMOVUPS 64(SI), Z10
+	VDIVPS  Z5, Z10, Z10
+	VCMPPS  $0x00, Z9, Z1, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS 128(SI), Z10
+	VDIVPS  Z6, Z10, Z10
+	VCMPPS  $0x00, Z9, Z2, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS 192(SI), Z10
+	VDIVPS  Z7, Z10, Z10
+	VCMPPS  $0x00, Z9, Z3, K2
+	VSUBPS  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 192(SI)
+	VADDPS  Z8, Z9, Z9
+	ADDQ    $0x00000200, SI
+	DECQ    DI
+	JNZ     repeat_15
+	JMP     chosen_3
+
+skip_10:
+	CMPQ 8(DX), $0x01
+	JNE  skip_11
+	MOVQ 32(DX), SI
+	ADDQ AX, SI
+	CMPB 40(DX), $0x00
+	JNE  then_8
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_16:
+	VMOVUPS (DI), Z0
+	VSUBPS  (SI), Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(DI), Z0
+	VSUBPS  64(SI), Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(DI), Z0
+	VSUBPS  128(SI), Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(DI), Z0
+	VSUBPS  192(SI), Z0, Z0
+	VMOVUPS Z0, 192(DI)
+	VMOVUPS 256(DI), Z0
+	VSUBPS  256(SI), Z0, Z0
+	VMOVUPS Z0, 256(DI)
+	VMOVUPS 320(DI), Z0
+	VSUBPS  320(SI), Z0, Z0
+	VMOVUPS Z0, 320(DI)
+	VMOVUPS 384(DI), Z0
+	VSUBPS  384(SI), Z0, Z0
+	VMOVUPS Z0, 384(DI)
+	VMOVUPS 448(DI), Z0
+	VSUBPS  448(SI), Z0, Z0
+	VMOVUPS Z0, 448(DI)
+	ADDQ    $0x00000200, SI
+	ADDQ    $0x00000200, DI
+	DECQ    R8
+	JNZ     repeat_16
+	JMP     done_8
+
+then_8:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_17:
+	VMOVUPS     (DI), Z0
+	VSUBPS.BCST (SI), Z0, Z0
+	VMOVUPS     Z0, (DI)
+	VMOVUPS     64(DI), Z0
+	VSUBPS.BCST 4(SI), Z0, Z0
+	VMOVUPS     Z0, 64(DI)
+	VMOVUPS     128(DI), Z0
+	VSUBPS.BCST 8(SI), Z0, Z0
+	VMOVUPS     Z0, 128(DI)
+	VMOVUPS     192(DI), Z0
+	VSUBPS.BCST 12(SI), Z0, Z0
+	VMOVUPS     Z0, 192(DI)
+	VMOVUPS     256(DI), Z0
+	VSUBPS.BCST 16(SI), Z0, Z0
+	VMOVUPS     Z0, 256(DI)
+	VMOVUPS     320(DI), Z0
+	VSUBPS.BCST 20(SI), Z0, Z0
+	VMOVUPS     Z0, 320(DI)
+	VMOVUPS     384(DI), Z0
+	VSUBPS.BCST 24(SI), Z0, Z0
+	VMOVUPS     Z0, 384(DI)
+	VMOVUPS     448(DI), Z0
+	VSUBPS.BCST 28(SI), Z0, Z0
+	VMOVUPS     Z0, 448(DI)
+	ADDQ        $0x00000020, SI
+	ADDQ        $0x00000200, DI
+	DECQ        R8
+	JNZ         repeat_17
+
+done_8:
+	JMP chosen_3
+
+skip_11:
+	CMPQ   8(DX), $0x02
+	JNE    skip_12
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   32(DX), SI
+	ADDQ   AX, SI
+	CMPB   40(DX), $0x00
+	JNE    then_9
+	MOVQ   24(CX), DI
+	MOVQ   8(CX), R8
+
+repeat_18:
+	VMOVUPS     (DI), Z8
+	VSUBPS      (SI), Z8, Z8
+	VMOVUPS     Z8, (DI)
+	VFMADD231PS Z8, Z8, Z0
+	VMOVUPS     64(DI), Z8
+	VSUBPS      64(SI), Z8, Z8
+	VMOVUPS     Z8, 64(DI)
+	VFMADD231PS Z8, Z8, Z1
+	VMOVUPS     128(DI), Z8
+	VSUBPS      128(SI), Z8, Z8
+	VMOVUPS     Z8, 128(DI)
+	VFMADD231PS Z8, Z8, Z2
+	VMOVUPS     192(DI), Z8
+	VSUBPS      192(SI), Z8, Z8
+	VMOVUPS     Z8, 192(DI)
+	VFMADD231PS Z8, Z8, Z3
+	VMOVUPS     256(DI), Z8
+	VSUBPS      256(SI), Z8, Z8
+	VMOVUPS     Z8, 256(DI)
+	VFMADD231PS Z8, Z8, Z4
+	VMOVUPS     320(DI), Z8
+	VSUBPS      320(SI), Z8, Z8
+	VMOVUPS     Z8, 320(DI)
+	VFMADD231PS Z8, Z8, Z5
+	VMOVUPS     384(DI), Z8
+	VSUBPS      384(SI), Z8, Z8
+	VMOVUPS     Z8, 384(DI)
+	VFMADD231PS Z8, Z8, Z6
+	VMOVUPS     448(DI), Z8
+	VSUBPS      448(SI), Z8, Z8
+	VMOVUPS     Z8, 448(DI)
+	VFMADD231PS Z8, Z8, Z7
+	ADDQ        $0x00000200, SI
+	ADDQ        $0x00000200, DI
+	DECQ        R8
+	JNZ         repeat_18
+	JMP         done_9
+
+then_9:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_19:
+	VMOVUPS     (DI), Z8
+	VSUBPS.BCST (SI), Z8, Z8
+	VMOVUPS     Z8, (DI)
+	VFMADD231PS Z8, Z8, Z0
+	VMOVUPS     64(DI), Z8
+	VSUBPS.BCST 4(SI), Z8, Z8
+	VMOVUPS     Z8, 64(DI)
+	VFMADD231PS Z8, Z8, Z1
+	VMOVUPS     128(DI), Z8
+	VSUBPS.BCST 8(SI), Z8, Z8
+	VMOVUPS     Z8, 128(DI)
+	VFMADD231PS Z8, Z8, Z2
+	VMOVUPS     192(DI), Z8
+	VSUBPS.BCST 12(SI), Z8, Z8
+	VMOVUPS     Z8, 192(DI)
+	VFMADD231PS Z8, Z8, Z3
+	VMOVUPS     256(DI), Z8
+	VSUBPS.BCST 16(SI), Z8, Z8
+	VMOVUPS     Z8, 256(DI)
+	VFMADD231PS Z8, Z8, Z4
+	VMOVUPS     320(DI), Z8
+	VSUBPS.BCST 20(SI), Z8, Z8
+	VMOVUPS     Z8, 320(DI)
+	VFMADD231PS Z8, Z8, Z5
+	VMOVUPS     384(DI), Z8
+	VSUBPS.BCST 24(SI), Z8, Z8
+	VMOVUPS     Z8, 384(DI)
+	VFMADD231PS Z8, Z8, Z6
+	VMOVUPS     448(DI), Z8
+	VSUBPS.BCST 28(SI), Z8, Z8
+	VMOVUPS     Z8, 448(DI)
+	VFMADD231PS Z8, Z8, Z7
+	ADDQ        $0x00000020, SI
+	ADDQ        $0x00000200, DI
+	DECQ        R8
+	JNZ         repeat_19
+
+done_9:
+	VBROADCASTSS     16(DX), Z24
+	VBROADCASTSS     20(DX), Z25
+	VMINPS           Z0, Z25, Z0
+	VMINPS           Z1, Z25, Z1
+	VMINPS           Z2, Z25, Z2
+	VMINPS           Z3, Z25, Z3
+	VMINPS           Z4, Z25, Z4
+	VMINPS           Z5, Z25, Z5
+	VMINPS           Z6, Z25, Z6
+	VMINPS           Z7, Z25, Z7
+	VBROADCASTSS     literals<>+16(SB), Z25
+	VMOVAPS          Z25, Z16
+	VFMADD231PS      Z24, Z0, Z16
+	VSUBPS           Z16, Z25, Z8
+	VFMADD213PS      Z8, Z24, Z0
+	VPSLLD           $0x17, Z16, Z16
+	VMOVAPS          Z25, Z17
+	VFMADD231PS      Z24, Z1, Z17
+	VSUBPS           Z17, Z25, Z9
+	VFMADD213PS      Z9, Z24, Z1
+	VPSLLD           $0x17, Z17, Z17
+	VMOVAPS          Z25, Z18
+	VFMADD231PS      Z24, Z2, Z18
+	VSUBPS           Z18, Z25, Z10
+	VFMADD213PS      Z10, Z24, Z2
+	VPSLLD           $0x17, Z18, Z18
+	VMOVAPS          Z25, Z19
+	VFMADD231PS      Z24, Z3, Z19
+	VSUBPS           Z19, Z25, Z11
+	VFMADD213PS      Z11, Z24, Z3
+	VPSLLD           $0x17, Z19, Z19
+	VMOVAPS          Z25, Z20
+	VFMADD231PS      Z24, Z4, Z20
+	VSUBPS           Z20, Z25, Z12
+	VFMADD213PS      Z12, Z24, Z4
+	VPSLLD           $0x17, Z20, Z20
+	VMOVAPS          Z25, Z21
+	VFMADD231PS      Z24, Z5, Z21
+	VSUBPS           Z21, Z25, Z13
+	VFMADD213PS      Z13, Z24, Z5
+	VPSLLD           $0x17, Z21, Z21
+	VMOVAPS          Z25, Z22
+	VFMADD231PS      Z24, Z6, Z22
+	VSUBPS           Z22, Z25, Z14
+	VFMADD213PS      Z14, Z24, Z6
+	VPSLLD           $0x17, Z22, Z22
+	VMOVAPS          Z25, Z23
+	VFMADD231PS      Z24, Z7, Z23
+	VSUBPS           Z23, Z25, Z15
+	VFMADD213PS      Z15, Z24, Z7
+	VPSLLD           $0x17, Z23, Z23
+	VBROADCASTSS     literals<>+40(SB), Z8
+	VMOVAPS          Z8, Z9
+	VMOVAPS          Z8, Z10
+	VMOVAPS          Z8, Z11
+	VMOVAPS          Z8, Z12
+	VMOVAPS          Z8, Z13
+	VMOVAPS          Z8, Z14
+	VMOVAPS          Z8, Z15
+	VFMADD213PS.BCST literals<>+36(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+36(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+36(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+36(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+36(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+36(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+36(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+36(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+32(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+32(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+32(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+32(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+32(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+32(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+32(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+32(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+28(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+28(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+28(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+28(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+28(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+28(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+28(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+28(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+24(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+24(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+24(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+24(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+24(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+24(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+24(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+24(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+20(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+20(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+20(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+20(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+20(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+20(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+20(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+20(SB), Z7, Z15
+	VMULPS           Z16, Z8, Z8
+	VMULPS           Z17, Z9, Z9
+	VMULPS           Z18, Z10, Z10
+	VMULPS           Z19, Z11, Z11
+	VMULPS           Z20, Z12, Z12
+	VMULPS           Z21, Z13, Z13
+	VMULPS           Z22, Z14, Z14
+	VMULPS           Z23, Z15, Z15
+	MOVQ             24(CX), SI
+	MOVQ             8(CX), DI
+
+repeat_20:
+	VMULPS  (SI), Z8, Z0
+	VMOVUPS Z0, (SI)
+	VMULPS  64(SI), Z9, Z0
+	VMOVUPS Z0, 64(SI)
+	VMULPS  128(SI), Z10, Z0
+	VMOVUPS Z0, 128(SI)
+	VMULPS  192(SI), Z11, Z0
+	VMOVUPS Z0, 192(SI)
+	VMULPS  256(SI), Z12, Z0
+	VMOVUPS Z0, 256(SI)
+	VMULPS  320(SI), Z13, Z0
+	VMOVUPS Z0, 320(SI)
+	VMULPS  384(SI), Z14, Z0
+	VMOVUPS Z0, 384(SI)
+	VMULPS  448(SI), Z15, Z0
+	VMOVUPS Z0, 448(SI)
+	ADDQ    $0x00000200, SI
+	DECQ    DI
+	JNZ     repeat_20
+	JMP     chosen_3
+
+skip_12:
+chosen_3:
+	MOVQ    importances+24(FP), SI
+	TESTQ   SI, SI
+	JEQ     skip_13
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	MOVQ    24(CX), SI
+	MOVQ    8(CX), DI
+
+repeat_21:
+	VMULPS  (SI), Z0, Z8
+	VMOVUPS Z8, (SI)
+	VMULPS  64(SI), Z1, Z8
+	VMOVUPS Z8, 64(SI)
+	VMULPS  128(SI), Z2, Z8
+	VMOVUPS Z8, 128(SI)
+	VMULPS  192(SI), Z3, Z8
+	VMOVUPS Z8, 192(SI)
+	VMULPS  256(SI), Z4, Z8
+	VMOVUPS Z8, 256(SI)
+	VMULPS  320(SI), Z5, Z8
+	VMOVUPS Z8, 320(SI)
+	VMULPS  384(SI), Z6, Z8
+	VMOVUPS Z8, 384(SI)
+	VMULPS  448(SI), Z7, Z8
+	VMOVUPS Z8, 448(SI)
+	ADDQ    $0x00000200, SI
+	DECQ    DI
+	JNZ     repeat_21
+	ADDQ    $0x00000200, importances+24(FP)
+
+skip_13:
+	MOVQ 24(CX), SI
+	MOVQ 48(CX), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000002, R8
+	JLT  skip_14
+
+step_3:
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	VMOVUPS 512(SI), Z8
+	VMOVUPS 576(SI), Z9
+	VMOVUPS 640(SI), Z10
+	VMOVUPS 704(SI), Z11
+	VMOVUPS 768(SI), Z12
+	VMOVUPS 832(SI), Z13
+	VMOVUPS 896(SI), Z14
+	VMOVUPS 960(SI), Z15
+	MOVQ    (CX), R9
+	SHLQ    $0x06, R9
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_10
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+	SUBQ    $0x00000004, R12
+	JLT     skip_15
+
+step_4:
+	CMPB    42(DX), $0x00
+	JNE     then_11
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS 128(R11), Z19
+	VMOVUPS 192(R11), Z20
+	VMOVUPS (R11)(R9*1), Z21
+	VMOVUPS 64(R11)(R9*1), Z22
+	VMOVUPS 128(R11)(R9*1), Z23
+	VMOVUPS 192(R11)(R9*1), Z24
+	JMP     done_11
+
+then_11:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_11:
+	VMOVUPS     (R10), Z16
+	VFMADD231PS Z16, Z0, Z17
+	VFMADD231PS Z16, Z8, Z21
+	VMOVUPS     512(R10), Z16
+	VFMADD231PS Z16, Z0, Z18
+	VFMADD231PS Z16, Z8, Z22
+	VMOVUPS     1024(R10), Z16
+	VFMADD231PS Z16, Z0, Z19
+	VFMADD231PS Z16, Z8, Z23
+	VMOVUPS     1536(R10), Z16
+	VFMADD231PS Z16, Z0, Z20
+	VFMADD231PS Z16, Z8, Z24
+	VMOVUPS     64(R10), Z16
+	VFMADD231PS Z16, Z1, Z17
+	VFMADD231PS Z16, Z9, Z21
+	VMOVUPS     576(R10), Z16
+	VFMADD231PS Z16, Z1, Z18
+	VFMADD231PS Z16, Z9, Z22
+	VMOVUPS     1088(R10), Z16
+	VFMADD231PS Z16, Z1, Z19
+	VFMADD231PS Z16, Z9, Z23
+	VMOVUPS     1600(R10), Z16
+	VFMADD231PS Z16, Z1, Z20
+	VFMADD231PS Z16, Z9, Z24
+	VMOVUPS     128(R10), Z16
+	VFMADD231PS Z16, Z2, Z17
+	VFMADD231PS Z16, Z10, Z21
+	VMOVUPS     640(R10), Z16
+	VFMADD231PS Z16, Z2, Z18
+	VFMADD231PS Z16, Z10, Z22
+	VMOVUPS     1152(R10), Z16
+	VFMADD231PS Z16, Z2, Z19
+	VFMADD231PS Z16, Z10, Z23
+	VMOVUPS     1664(R10), Z16
+	VFMADD231PS Z16, Z2, Z20
+	VFMADD231PS Z16, Z10, Z24
+	VMOVUPS     192(R10), Z16
+	VFMADD231PS Z16, Z3, Z17
+	VFMADD231PS Z16, Z11, Z21
+	VMOVUPS     704(R10), Z16
+	VFMADD231PS Z16, Z3, Z18
+	VFMADD231PS Z16, Z11, Z22
+	VMOVUPS     1216(R10), Z16
+	VFMADD231PS Z16, Z3, Z19
+	VFMADD231PS Z16, Z11, Z23
+	VMOVUPS     1728(R10), Z16
+	VFMADD231PS Z16, Z3, Z20
+	VFMADD231PS Z16, Z11, Z24
+	VMOVUPS     256(R10), Z16
+	VFMADD231PS Z16, Z4, Z17
+	VFMADD231PS Z16, Z12, Z21
+	VMOVUPS     768(R10), Z16
+	VFMADD231PS Z16, Z4, Z18
+	VFMADD231PS Z16, Z12, Z22
+	VMOVUPS     1280(R10), Z16
+	VFMADD231PS Z16, Z4, Z19
+	VFMADD231PS Z16, Z12, Z23
+	VMOVUPS     1792(R10), Z16
+	VFMADD231PS Z16, Z4, Z20
+	VFMADD231PS Z16, Z12, Z24
+	VMOVUPS     320(R10), Z16
+	VFMADD231PS Z16, Z5, Z17
+	VFMADD231PS Z16, Z13, Z21
+	VMOVUPS     832(R10), Z16
+	VFMADD231PS Z16, Z5, Z18
+	VFMADD231PS Z16, Z13, Z22
+	VMOVUPS     1344(R10), Z16
+	VFMADD231PS Z16, Z5, Z19
+	VFMADD231PS Z16, Z13, Z23
+	VMOVUPS     1856(R10), Z16
+	VFMADD231PS Z16, Z5, Z20
+	VFMADD231PS Z16, Z13, Z24
+	VMOVUPS     384(R10), Z16
+	VFMADD231PS Z16, Z6, Z17
+	VFMADD231PS Z16, Z14, Z21
+	VMOVUPS     896(R10), Z16
+	VFMADD231PS Z16, Z6, Z18
+	VFMADD231PS Z16, Z14, Z22
+	VMOVUPS     1408(R10), Z16
+	VFMADD231PS Z16, Z6, Z19
+	VFMADD231PS Z16, Z14, Z23
+	VMOVUPS     1920(R10), Z16
+	VFMADD231PS Z16, Z6, Z20
+	VFMADD231PS Z16, Z14, Z24
+	VMOVUPS     448(R10), Z16
+	VFMADD231PS Z16, Z7, Z17
+	VFMADD231PS Z16, Z15, Z21
+	VMOVUPS     960(R10), Z16
+	VFMADD231PS Z16, Z7, Z18
+	VFMADD231PS Z16, Z15, Z22
+	VMOVUPS     1472(R10), Z16
+	VFMADD231PS Z16, Z7, Z19
+	VFMADD231PS Z16, Z15, Z23
+	VMOVUPS     1984(R10), Z16
+	VFMADD231PS Z16, Z7, Z20
+	VFMADD231PS Z16, Z15, Z24
+	CMPB        43(DX), $0x00
+	JNE         then_12
+	VMOVUPS     Z17, (R11)
+	VMOVUPS     Z18, 64(R11)
+	VMOVUPS     Z19, 128(R11)
+	VMOVUPS     Z20, 192(R11)
+	VMOVUPS     Z21, (R11)(R9*1)
+	VMOVUPS     Z22, 64(R11)(R9*1)
+	VMOVUPS     Z23, 128(R11)(R9*1)
+	VMOVUPS     Z24, 192(R11)(R9*1)
+	JMP         done_12
+
+then_12:
+	VBROADCASTSS 44(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z17, Z25, Z26
+	VMOVUPS      Z26, (R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z21, Z25, Z26
+	VMOVUPS      Z26, (R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R11)(R9*1)
+
+done_12:
+	ADDQ $0x00000800, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_4
+
+skip_15:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_16
+
+step_5:
+	CMPB    42(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS (R11)(R9*1), Z19
+	VMOVUPS 64(R11)(R9*1), Z20
+	JMP     done_13
+
+then_13:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_13:
+	VMOVUPS     (R10), Z16
+	VFMADD231PS Z16, Z0, Z17
+	VFMADD231PS Z16, Z8, Z19
+	VMOVUPS     512(R10), Z16
+	VFMADD231PS Z16, Z0, Z18
+	VFMADD231PS Z16, Z8, Z20
+	VMOVUPS     64(R10), Z16
+	VFMADD231PS Z16, Z1, Z17
+	VFMADD231PS Z16, Z9, Z19
+	VMOVUPS     576(R10), Z16
+	VFMADD231PS Z16, Z1, Z18
+	VFMADD231PS Z16, Z9, Z20
+	VMOVUPS     128(R10), Z16
+	VFMADD231PS Z16, Z2, Z17
+	VFMADD231PS Z16, Z10, Z19
+	VMOVUPS     640(R10), Z16
+	VFMADD231PS Z16, Z2, Z18
+	VFMADD231PS Z16, Z10, Z20
+	VMOVUPS     192(R10), Z16
+	VFMADD231PS Z16, Z3, Z17
+	VFMADD231PS Z16, Z11, Z19
+	VMOVUPS     704(R10), Z16
+	VFMADD231PS Z16, Z3, Z18
+	VFMADD231PS Z16, Z11, Z20
+	VMOVUPS     256(R10), Z16
+	VFMADD231PS Z16, Z4, Z17
+	VFMADD231PS Z16, Z12, Z19
+	VMOVUPS     768(R10), Z16
+	VFMADD231PS Z16, Z4, Z18
+	VFMADD231PS Z16, Z12, Z20
+	VMOVUPS     320(R10), Z16
+	VFMADD231PS Z16, Z5, Z17
+	VFMADD231PS Z16, Z13, Z19
+	VMOVUPS     832(R10), Z16
+	VFMADD231PS Z16, Z5, Z18
+	VFMADD231PS Z16, Z13, Z20
+	VMOVUPS     384(R10), Z16
+	VFMADD231PS Z16, Z6, Z17
+	VFMADD231PS Z16, Z14, Z19
+	VMOVUPS     896(R10), Z16
+	VFMADD231PS Z16, Z6, Z18
+	VFMADD231PS Z16, Z14, Z20
+	VMOVUPS     448(R10), Z16
+	VFMADD231PS Z16, Z7, Z17
+	VFMADD231PS Z16, Z15, Z19
+	VMOVUPS     960(R10), Z16
+	VFMADD231PS Z16, Z7, Z18
+	VFMADD231PS Z16, Z15, Z20
+	CMPB        43(DX), $0x00
+	JNE         then_14
+	VMOVUPS     Z17, (R11)
+	VMOVUPS     Z18, 64(R11)
+	VMOVUPS     Z19, (R11)(R9*1)
+	VMOVUPS     Z20, 64(R11)(R9*1)
+	JMP         done_14
+
+then_14:
+	VBROADCASTSS 44(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z17, Z21, Z22
+	VMOVUPS      Z22, (R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z19, Z21, Z22
+	VMOVUPS      Z22, (R11)(R9*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R11)(R9*1)
+
+done_14:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_17
+
+step_6:
+	CMPB    42(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Z17
+	VMOVUPS (R11)(R9*1), Z18
+	JMP     done_15
+
+then_15:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_15:
+	VMOVUPS     (R10), Z16
+	VFMADD231PS Z16, Z0, Z17
+	VFMADD231PS Z16, Z8, Z18
+	VMOVUPS     64(R10), Z16
+	VFMADD231PS Z16, Z1, Z17
+	VFMADD231PS Z16, Z9, Z18
+	VMOVUPS     128(R10), Z16
+	VFMADD231PS Z16, Z2, Z17
+	VFMADD231PS Z16, Z10, Z18
+	VMOVUPS     192(R10), Z16
+	VFMADD231PS Z16, Z3, Z17
+	VFMADD231PS Z16, Z11, Z18
+	VMOVUPS     256(R10), Z16
+	VFMADD231PS Z16, Z4, Z17
+	VFMADD231PS Z16, Z12, Z18
+	VMOVUPS     320(R10), Z16
+	VFMADD231PS Z16, Z5, Z17
+	VFMADD231PS Z16, Z13, Z18
+	VMOVUPS     384(R10), Z16
+	VFMADD231PS Z16, Z6, Z17
+	VFMADD231PS Z16, Z14, Z18
+	VMOVUPS     448(R10), Z16
+	VFMADD231PS Z16, Z7, Z17
+	VFMADD231PS Z16, Z15, Z18
+	CMPB        43(DX), $0x00
+	JNE         then_16
+	VMOVUPS     Z17, (R11)
+	VMOVUPS     Z18, (R11)(R9*1)
+	JMP         done_16
+
+then_16:
+	VBROADCASTSS 44(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z17, Z19, Z20
+	VMOVUPS      Z20, (R11)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z18, Z19, Z20
+	VMOVUPS      Z20, (R11)(R9*1)
+
+done_16:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_6
+
+skip_17:
+	ADDQ $0x00000001, R12
+	JMP  done_10
+
+then_10:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000004, R12
+	JLT  skip_18
+
+step_7:
+	CMPB    42(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS 128(R11), Z19
+	VMOVUPS 192(R11), Z20
+	VMOVUPS (R11)(R9*1), Z21
+	VMOVUPS 64(R11)(R9*1), Z22
+	VMOVUPS 128(R11)(R9*1), Z23
+	VMOVUPS 192(R11)(R9*1), Z24
+	JMP     done_17
+
+then_17:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_17:
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z16, Z0, Z17
+	VFMADD231PS  Z16, Z8, Z21
+	VBROADCASTSS 32(R10), Z16
+	VFMADD231PS  Z16, Z0, Z18
+	VFMADD231PS  Z16, Z8, Z22
+	VBROADCASTSS 64(R10), Z16
+	VFMADD231PS  Z16, Z0, Z19
+	VFMADD231PS  Z16, Z8, Z23
+	VBROADCASTSS 96(R10), Z16
+	VFMADD231PS  Z16, Z0, Z20
+	VFMADD231PS  Z16, Z8, Z24
+	VBROADCASTSS 4(R10), Z16
+	VFMADD231PS  Z16, Z1, Z17
+	VFMADD231PS  Z16, Z9, Z21
+	VBROADCASTSS 36(R10), Z16
+	VFMADD231PS  Z16, Z1, Z18
+	VFMADD231PS  Z16, Z9, Z22
+	VBROADCASTSS 68(R10), Z16
+	VFMADD231PS  Z16, Z1, Z19
+	VFMADD231PS  Z16, Z9, Z23
+	VBROADCASTSS 100(R10), Z16
+	VFMADD231PS  Z16, Z1, Z20
+	VFMADD231PS  Z16, Z9, Z24
+	VBROADCASTSS 8(R10), Z16
+	VFMADD231PS  Z16, Z2, Z17
+	VFMADD231PS  Z16, Z10, Z21
+	VBROADCASTSS 40(R10), Z16
+	VFMADD231PS  Z16, Z2, Z18
+	VFMADD231PS  Z16, Z10, Z22
+	VBROADCASTSS 72(R10), Z16
+	VFMADD231PS  Z16, Z2, Z19
+	VFMADD231PS  Z16, Z10, Z23
+	VBROADCASTSS 104(R10), Z16
+	VFMADD231PS  Z16, Z2, Z20
+	VFMADD231PS  Z16, Z10, Z24
+	VBROADCASTSS 12(R10), Z16
+	VFMADD231PS  Z16, Z3, Z17
+	VFMADD231PS  Z16, Z11, Z21
+	VBROADCASTSS 44(R10), Z16
+	VFMADD231PS  Z16, Z3, Z18
+	VFMADD231PS  Z16, Z11, Z22
+	VBROADCASTSS 76(R10), Z16
+	VFMADD231PS  Z16, Z3, Z19
+	VFMADD231PS  Z16, Z11, Z23
+	VBROADCASTSS 108(R10), Z16
+	VFMADD231PS  Z16, Z3, Z20
+	VFMADD231PS  Z16, Z11, Z24
+	VBROADCASTSS 16(R10), Z16
+	VFMADD231PS  Z16, Z4, Z17
+	VFMADD231PS  Z16, Z12, Z21
+	VBROADCASTSS 48(R10), Z16
+	VFMADD231PS  Z16, Z4, Z18
+	VFMADD231PS  Z16, Z12, Z22
+	VBROADCASTSS 80(R10), Z16
+	VFMADD231PS  Z16, Z4, Z19
+	VFMADD231PS  Z16, Z12, Z23
+	VBROADCASTSS 112(R10), Z16
+	VFMADD231PS  Z16, Z4, Z20
+	VFMADD231PS  Z16, Z12, Z24
+	VBROADCASTSS 20(R10), Z16
+	VFMADD231PS  Z16, Z5, Z17
+	VFMADD231PS  Z16, Z13, Z21
+	VBROADCASTSS 52(R10), Z16
+	VFMADD231PS  Z16, Z5, Z18
+	VFMADD231PS  Z16, Z13, Z22
+	VBROADCASTSS 84(R10), Z16
+	VFMADD231PS  Z16, Z5, Z19
+	VFMADD231PS  Z16, Z13, Z23
+	VBROADCASTSS 116(R10), Z16
+	VFMADD231PS  Z16, Z5, Z20
+	VFMADD231PS  Z16, Z13, Z24
+	VBROADCASTSS 24(R10), Z16
+	VFMADD231PS  Z16, Z6, Z17
+	VFMADD231PS  Z16, Z14, Z21
+	VBROADCASTSS 56(R10), Z16
+	VFMADD231PS  Z16, Z6, Z18
+	VFMADD231PS  Z16, Z14, Z22
+	VBROADCASTSS 88(R10), Z16
+	VFMADD231PS  Z16, Z6, Z19
+	VFMADD231PS  Z16, Z14, Z23
+	VBROADCASTSS 120(R10), Z16
+	VFMADD231PS  Z16, Z6, Z20
+	VFMADD231PS  Z16, Z14, Z24
+	VBROADCASTSS 28(R10), Z16
+	VFMADD231PS  Z16, Z7, Z17
+	VFMADD231PS  Z16, Z15, Z21
+	VBROADCASTSS 60(R10), Z16
+	VFMADD231PS  Z16, Z7, Z18
+	VFMADD231PS  Z16, Z15, Z22
+	VBROADCASTSS 92(R10), Z16
+	VFMADD231PS  Z16, Z7, Z19
+	VFMADD231PS  Z16, Z15, Z23
+	VBROADCASTSS 124(R10), Z16
+	VFMADD231PS  Z16, Z7, Z20
+	VFMADD231PS  Z16, Z15, Z24
+	CMPB         43(DX), $0x00
+	JNE          then_18
+	VMOVUPS      Z17, (R11)
+	VMOVUPS      Z18, 64(R11)
+	VMOVUPS      Z19, 128(R11)
+	VMOVUPS      Z20, 192(R11)
+	VMOVUPS      Z21, (R11)(R9*1)
+	VMOVUPS      Z22, 64(R11)(R9*1)
+	VMOVUPS      Z23, 128(R11)(R9*1)
+	VMOVUPS      Z24, 192(R11)(R9*1)
+	JMP          done_18
+
+then_18:
+	VBROADCASTSS 44(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z17, Z25, Z26
+	VMOVUPS      Z26, (R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z21, Z25, Z26
+	VMOVUPS      Z26, (R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R11)(R9*1)
+
+done_18:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_7
+
+skip_18:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_19
+
+step_8:
+	CMPB    42(DX), $0x00
+	JNE     then_19
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS (R11)(R9*1), Z19
+	VMOVUPS 64(R11)(R9*1), Z20
+	JMP     done_19
+
+then_19:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_19:
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z16, Z0, Z17
+	VFMADD231PS  Z16, Z8, Z19
+	VBROADCASTSS 32(R10), Z16
+	VFMADD231PS  Z16, Z0, Z18
+	VFMADD231PS  Z16, Z8, Z20
+	VBROADCASTSS 4(R10), Z16
+	VFMADD231PS  Z16, Z1, Z17
+	VFMADD231PS  Z16, Z9, Z19
+	VBROADCASTSS 36(R10), Z16
+	VFMADD231PS  Z16, Z1, Z18
+	VFMADD231PS  Z16, Z9, Z20
+	VBROADCASTSS 8(R10), Z16
+	VFMADD231PS  Z16, Z2, Z17
+	VFMADD231PS  Z16, Z10, Z19
+	VBROADCASTSS 40(R10), Z16
+	VFMADD231PS  Z16, Z2, Z18
+	VFMADD231PS  Z16, Z10, Z20
+	VBROADCASTSS 12(R10), Z16
+	VFMADD231PS  Z16, Z3, Z17
+	VFMADD231PS  Z16, Z11, Z19
+	VBROADCASTSS 44(R10), Z16
+	VFMADD231PS  Z16, Z3, Z18
+	VFMADD231PS  Z16, Z11, Z20
+	VBROADCASTSS 16(R10), Z16
+	VFMADD231PS  Z16, Z4, Z17
+	VFMADD231PS  Z16, Z12, Z19
+	VBROADCASTSS 48(R10), Z16
+	VFMADD231PS  Z16, Z4, Z18
+	VFMADD231PS  Z16, Z12, Z20
+	VBROADCASTSS 20(R10), Z16
+	VFMADD231PS  Z16, Z5, Z17
+	VFMADD231PS  Z16, Z13, Z19
+	VBROADCASTSS 52(R10), Z16
+	VFMADD231PS  Z16, Z5, Z18
+	VFMADD231PS  Z16, Z13, Z20
+	VBROADCASTSS 24(R10), Z16
+	VFMADD231PS  Z16, Z6, Z17
+	VFMADD231PS  Z16, Z14, Z19
+	VBROADCASTSS 56(R10), Z16
+	VFMADD231PS  Z16, Z6, Z18
+	VFMADD231PS  Z16, Z14, Z20
+	VBROADCASTSS 28(R10), Z16
+	VFMADD231PS  Z16, Z7, Z17
+	VFMADD231PS  Z16, Z15, Z19
+	VBROADCASTSS 60(R10), Z16
+	VFMADD231PS  Z16, Z7, Z18
+	VFMADD231PS  Z16, Z15, Z20
+	CMPB         43(DX), $0x00
+	JNE          then_20
+	VMOVUPS      Z17, (R11)
+	VMOVUPS      Z18, 64(R11)
+	VMOVUPS      Z19, (R11)(R9*1)
+	VMOVUPS      Z20, 64(R11)(R9*1)
+	JMP          done_20
+
+then_20:
+	VBROADCASTSS 44(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z17, Z21, Z22
+	VMOVUPS      Z22, (R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z19, Z21, Z22
+	VMOVUPS      Z22, (R11)(R9*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R11)(R9*1)
+
+done_20:
+	ADDQ $0x00000040, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_8
+
+skip_19:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_20
+
+step_9:
+	CMPB    42(DX), $0x00
+	JNE     then_21
+	VMOVUPS (R11), Z17
+	VMOVUPS (R11)(R9*1), Z18
+	JMP     done_21
+
+then_21:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_21:
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z16, Z0, Z17
+	VFMADD231PS  Z16, Z8, Z18
+	VBROADCASTSS 4(R10), Z16
+	VFMADD231PS  Z16, Z1, Z17
+	VFMADD231PS  Z16, Z9, Z18
+	VBROADCASTSS 8(R10), Z16
+	VFMADD231PS  Z16, Z2, Z17
+	VFMADD231PS  Z16, Z10, Z18
+	VBROADCASTSS 12(R10), Z16
+	VFMADD231PS  Z16, Z3, Z17
+	VFMADD231PS  Z16, Z11, Z18
+	VBROADCASTSS 16(R10), Z16
+	VFMADD231PS  Z16, Z4, Z17
+	VFMADD231PS  Z16, Z12, Z18
+	VBROADCASTSS 20(R10), Z16
+	VFMADD231PS  Z16, Z5, Z17
+	VFMADD231PS  Z16, Z13, Z18
+	VBROADCASTSS 24(R10), Z16
+	VFMADD231PS  Z16, Z6, Z17
+	VFMADD231PS  Z16, Z14, Z18
+	VBROADCASTSS 28(R10), Z16
+	VFMADD231PS  Z16, Z7, Z17
+	VFMADD231PS  Z16, Z15, Z18
+	CMPB         43(DX), $0x00
+	JNE          then_22
+	VMOVUPS      Z17, (R11)
+	VMOVUPS      Z18, (R11)(R9*1)
+	JMP          done_22
+
+then_22:
+	VBROADCASTSS 44(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z17, Z19, Z20
+	VMOVUPS      Z20, (R11)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z18, Z19, Z20
+	VMOVUPS      Z20, (R11)(R9*1)
+
+done_22:
+	ADDQ $0x00000020, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_9
+
+skip_20:
+	ADDQ $0x00000001, R12
+
+done_10:
+	ADDQ $0x00000400, SI
+	LEAQ (DI)(R9*2), DI
+	SUBQ $0x00000002, R8
+	JGE  step_3
+
+skip_14:
+	ADDQ    $0x00000002, R8
+	TESTQ   R8, R8
+	JEQ     skip_21
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	MOVQ    (CX), R8
+	SHLQ    $0x06, R8
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_23
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000004, R11
+	JLT     skip_22
+
+step_10:
+	CMPB    42(DX), $0x00
+	JNE     then_24
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_24
+
+then_24:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 
-done_3:
+done_24:
+	VMOVUPS     (R9), Z8
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     512(R9), Z8
+	VFMADD231PS Z8, Z0, Z10
+	VMOVUPS     1024(R9), Z8
+	VFMADD231PS Z8, Z0, Z11
+	VMOVUPS     1536(R9), Z8
+	VFMADD231PS Z8, Z0, Z12
+	VMOVUPS     64(R9), Z8
+	VFMADD231PS Z8, Z1, Z9
+	VMOVUPS     576(R9), Z8
+	VFMADD231PS Z8, Z1, Z10
+	VMOVUPS     1088(R9), Z8
+	VFMADD231PS Z8, Z1, Z11
+	VMOVUPS     1600(R9), Z8
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     128(R9), Z8
+	VFMADD231PS Z8, Z2, Z9
+	VMOVUPS     640(R9), Z8
+	VFMADD231PS Z8, Z2, Z10
+	VMOVUPS     1152(R9), Z8
+	VFMADD231PS Z8, Z2, Z11
+	VMOVUPS     1664(R9), Z8
+	VFMADD231PS Z8, Z2, Z12
+	VMOVUPS     192(R9), Z8
+	VFMADD231PS Z8, Z3, Z9
+	VMOVUPS     704(R9), Z8
+	VFMADD231PS Z8, Z3, Z10
+	VMOVUPS     1216(R9), Z8
+	VFMADD231PS Z8, Z3, Z11
+	VMOVUPS     1728(R9), Z8
+	VFMADD231PS Z8, Z3, Z12
+	VMOVUPS     256(R9), Z8
+	VFMADD231PS Z8, Z4, Z9
+	VMOVUPS     768(R9), Z8
+	VFMADD231PS Z8, Z4, Z10
+	VMOVUPS     1280(R9), Z8
+	VFMADD231PS Z8, Z4, Z11
+	VMOVUPS     1792(R9), Z8
+	VFMADD231PS Z8, Z4, Z12
+	VMOVUPS     320(R9), Z8
+	VFMADD231PS Z8, Z5, Z9
+	VMOVUPS     832(R9), Z8
+	VFMADD231PS Z8, Z5, Z10
+	VMOVUPS     1344(R9), Z8
+	VFMADD231PS Z8, Z5, Z11
+	VMOVUPS     1856(R9), Z8
+	VFMADD231PS Z8, Z5, Z12
+	VMOVUPS     384(R9), Z8
+	VFMADD231PS Z8, Z6, Z9
+	VMOVUPS     896(R9), Z8
+	VFMADD231PS Z8, Z6, Z10
+	VMOVUPS     1408(R9), Z8
+	VFMADD231PS Z8, Z6, Z11
+	VMOVUPS     1920(R9), Z8
+	VFMADD231PS Z8, Z6, Z12
+	VMOVUPS     448(R9), Z8
+	VFMADD231PS Z8, Z7, Z9
+	VMOVUPS     960(R9), Z8
+	VFMADD231PS Z8, Z7, Z10
+	VMOVUPS     1472(R9), Z8
+	VFMADD231PS Z8, Z7, Z11
+	VMOVUPS     1984(R9), Z8
+	VFMADD231PS Z8, Z7, Z12
+	CMPB        43(DX), $0x00
+	JNE         then_25
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	VMOVUPS     Z11, 128(R10)
+	VMOVUPS     Z12, 192(R10)
+	JMP         done_25
+
+then_25:
+	VBROADCASTSS 44(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z9, Z13, Z14
+	VMOVUPS      Z14, (R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R10)
+
+done_25:
+	ADDQ $0x00000800, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_10
+
+skip_22:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_23
+
+step_11:
+	CMPB    42(DX), $0x00
+	JNE     then_26
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_26
+
+then_26:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_26:
+	VMOVUPS     (R9), Z8
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     512(R9), Z8
+	VFMADD231PS Z8, Z0, Z10
+	VMOVUPS     64(R9), Z8
+	VFMADD231PS Z8, Z1, Z9
+	VMOVUPS     576(R9), Z8
+	VFMADD231PS Z8, Z1, Z10
+	VMOVUPS     128(R9), Z8
+	VFMADD231PS Z8, Z2, Z9
+	VMOVUPS     640(R9), Z8
+	VFMADD231PS Z8, Z2, Z10
+	VMOVUPS     192(R9), Z8
+	VFMADD231PS Z8, Z3, Z9
+	VMOVUPS     704(R9), Z8
+	VFMADD231PS Z8, Z3, Z10
+	VMOVUPS     256(R9), Z8
+	VFMADD231PS Z8, Z4, Z9
+	VMOVUPS     768(R9), Z8
+	VFMADD231PS Z8, Z4, Z10
+	VMOVUPS     320(R9), Z8
+	VFMADD231PS Z8, Z5, Z9
+	VMOVUPS     832(R9), Z8
+	VFMADD231PS Z8, Z5, Z10
+	VMOVUPS     384(R9), Z8
+	VFMADD231PS Z8, Z6, Z9
+	VMOVUPS     896(R9), Z8
+	VFMADD231PS Z8, Z6, Z10
+	VMOVUPS     448(R9), Z8
+	VFMADD231PS Z8, Z7, Z9
+	VMOVUPS     960(R9), Z8
+	VFMADD231PS Z8, Z7, Z10
+	CMPB        43(DX), $0x00
+	JNE         then_27
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	JMP         done_27
+
+then_27:
+	VBROADCASTSS 44(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z9, Z11, Z12
+	VMOVUPS      Z12, (R10)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R10)
+
+done_27:
+	ADDQ $0x00000400, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_11
+
+skip_23:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_24
+
+step_12:
+	CMPB    42(DX), $0x00
+	JNE     then_28
+	VMOVUPS (R10), Z9
+	JMP     done_28
+
+then_28:
+	VXORPS Z9, Z9, Z9
+
+done_28:
+	VMOVUPS     (R9), Z8
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     64(R9), Z8
+	VFMADD231PS Z8, Z1, Z9
+	VMOVUPS     128(R9), Z8
+	VFMADD231PS Z8, Z2, Z9
+	VMOVUPS     192(R9), Z8
+	VFMADD231PS Z8, Z3, Z9
+	VMOVUPS     256(R9), Z8
+	VFMADD231PS Z8, Z4, Z9
+	VMOVUPS     320(R9), Z8
+	VFMADD231PS Z8, Z5, Z9
+	VMOVUPS     384(R9), Z8
+	VFMADD231PS Z8, Z6, Z9
+	VMOVUPS     448(R9), Z8
+	VFMADD231PS Z8, Z7, Z9
+	CMPB        43(DX), $0x00
+	JNE         then_29
+	VMOVUPS     Z9, (R10)
+	JMP         done_29
+
+then_29:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, (R10)
+
+done_29:
+	ADDQ $0x00000200, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_12
+
+skip_24:
+	ADDQ $0x00000001, R11
+	JMP  done_23
+
+then_23:
+	MOVQ DI, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000004, R11
+	JLT  skip_25
+
+step_13:
+	CMPB    42(DX), $0x00
+	JNE     then_30
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_30
+
+then_30:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_30:
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 32(R9), Z8
+	VFMADD231PS  Z8, Z0, Z10
+	VBROADCASTSS 64(R9), Z8
+	VFMADD231PS  Z8, Z0, Z11
+	VBROADCASTSS 96(R9), Z8
+	VFMADD231PS  Z8, Z0, Z12
+	VBROADCASTSS 4(R9), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 36(R9), Z8
+	VFMADD231PS  Z8, Z1, Z10
+	VBROADCASTSS 68(R9), Z8
+	VFMADD231PS  Z8, Z1, Z11
+	VBROADCASTSS 100(R9), Z8
+	VFMADD231PS  Z8, Z1, Z12
+	VBROADCASTSS 8(R9), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 40(R9), Z8
+	VFMADD231PS  Z8, Z2, Z10
+	VBROADCASTSS 72(R9), Z8
+	VFMADD231PS  Z8, Z2, Z11
+	VBROADCASTSS 104(R9), Z8
+	VFMADD231PS  Z8, Z2, Z12
+	VBROADCASTSS 12(R9), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 44(R9), Z8
+	VFMADD231PS  Z8, Z3, Z10
+	VBROADCASTSS 76(R9), Z8
+	VFMADD231PS  Z8, Z3, Z11
+	VBROADCASTSS 108(R9), Z8
+	VFMADD231PS  Z8, Z3, Z12
+	VBROADCASTSS 16(R9), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 48(R9), Z8
+	VFMADD231PS  Z8, Z4, Z10
+	VBROADCASTSS 80(R9), Z8
+	VFMADD231PS  Z8, Z4, Z11
+	VBROADCASTSS 112(R9), Z8
+	VFMADD231PS  Z8, Z4, Z12
+	VBROADCASTSS 20(R9), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 52(R9), Z8
+	VFMADD231PS  Z8, Z5, Z10
+	VBROADCASTSS 84(R9), Z8
+	VFMADD231PS  Z8, Z5, Z11
+	VBROADCASTSS 116(R9), Z8
+	VFMADD231PS  Z8, Z5, Z12
+	VBROADCASTSS 24(R9), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 56(R9), Z8
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS 88(R9), Z8
+	VFMADD231PS  Z8, Z6, Z11
+	VBROADCASTSS 120(R9), Z8
+	VFMADD231PS  Z8, Z6, Z12
+	VBROADCASTSS 28(R9), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS 60(R9), Z8
+	VFMADD231PS  Z8, Z7, Z10
+	VBROADCASTSS 92(R9), Z8
+	VFMADD231PS  Z8, Z7, Z11
+	VBROADCASTSS 124(R9), Z8
+	VFMADD231PS  Z8, Z7, Z12
+	CMPB         43(DX), $0x00
+	JNE          then_31
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z11, 128(R10)
+	VMOVUPS      Z12, 192(R10)
+	JMP          done_31
+
+then_31:
+	VBROADCASTSS 44(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z9, Z13, Z14
+	VMOVUPS      Z14, (R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R10)
+
+done_31:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_13
+
+skip_25:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_26
+
+step_14:
+	CMPB    42(DX), $0x00
+	JNE     then_32
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_32
+
+then_32:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_32:
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 32(R9), Z8
+	VFMADD231PS  Z8, Z0, Z10
+	VBROADCASTSS 4(R9), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 36(R9), Z8
+	VFMADD231PS  Z8, Z1, Z10
+	VBROADCASTSS 8(R9), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 40(R9), Z8
+	VFMADD231PS  Z8, Z2, Z10
+	VBROADCASTSS 12(R9), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 44(R9), Z8
+	VFMADD231PS  Z8, Z3, Z10
+	VBROADCASTSS 16(R9), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 48(R9), Z8
+	VFMADD231PS  Z8, Z4, Z10
+	VBROADCASTSS 20(R9), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 52(R9), Z8
+	VFMADD231PS  Z8, Z5, Z10
+	VBROADCASTSS 24(R9), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 56(R9), Z8
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS 28(R9), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS 60(R9), Z8
+	VFMADD231PS  Z8, Z7, Z10
+	CMPB         43(DX), $0x00
+	JNE          then_33
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	JMP          done_33
+
+then_33:
+	VBROADCASTSS 44(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z9, Z11, Z12
+	VMOVUPS      Z12, (R10)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R10)
+
+done_33:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_14
+
+skip_26:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_27
+
+step_15:
+	CMPB    42(DX), $0x00
+	JNE     then_34
+	VMOVUPS (R10), Z9
+	JMP     done_34
+
+then_34:
+	VXORPS Z9, Z9, Z9
+
+done_34:
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 4(R9), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 8(R9), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 12(R9), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 16(R9), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 20(R9), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 24(R9), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 28(R9), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	CMPB         43(DX), $0x00
+	JNE          then_35
+	VMOVUPS      Z9, (R10)
+	JMP          done_35
+
+then_35:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, (R10)
+
+done_35:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_15
+
+skip_27:
+	ADDQ $0x00000001, R11
+
+done_23:
+	ADDQ $0x00000400, SI
+	LEAQ (DI)(R8*2), DI
+
+skip_21:
+	JMP done_3
+
+then_3:
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_36
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    40(CX), DI
+	MOVQ    (CX), R8
+
+repeat_22:
+	VMOVUPS     (DI), Z8
+	VMOVUPS     (SI), Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     64(SI), Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     128(SI), Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     192(SI), Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS     256(SI), Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     320(SI), Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     384(SI), Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS     448(SI), Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $0x40, DI
+	ADDQ        $0x00000200, SI
+	DECQ        R8
+	JNZ         repeat_22
+	JMP         done_36
+
+then_36:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   40(CX), DI
+	MOVQ   (CX), R8
+
+repeat_23:
+	VMOVUPS      (DI), Z8
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS 4(SI), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS 8(SI), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 12(SI), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS 16(SI), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS 20(SI), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS 24(SI), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS 28(SI), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         $0x40, DI
+	ADDQ         $0x00000020, SI
+	DECQ         R8
+	JNZ          repeat_23
+
+done_36:
+	MOVQ   24(CX), SI
+	MOVQ   32(DX), DI
+	ADDQ   AX, DI
+	CMPB   40(DX), $0x00
+	JNE    then_37
+	VSUBPS (DI), Z0, Z0
+	VSUBPS 64(DI), Z1, Z1
+	VSUBPS 128(DI), Z2, Z2
+	VSUBPS 192(DI), Z3, Z3
+	VSUBPS 256(DI), Z4, Z4
+	VSUBPS 320(DI), Z5, Z5
+	VSUBPS 384(DI), Z6, Z6
+	VSUBPS 448(DI), Z7, Z7
+	JMP    done_37
+
+then_37:
+	VSUBPS.BCST (DI), Z0, Z0
+	VSUBPS.BCST 4(DI), Z1, Z1
+	VSUBPS.BCST 8(DI), Z2, Z2
+	VSUBPS.BCST 12(DI), Z3, Z3
+	VSUBPS.BCST 16(DI), Z4, Z4
+	VSUBPS.BCST 20(DI), Z5, Z5
+	VSUBPS.BCST 24(DI), Z6, Z6
+	VSUBPS.BCST 28(DI), Z7, Z7
+
+done_37:
+	CMPQ             8(DX), $0x02
+	JNE              skip_28
+	VMOVUPS          Z0, (SI)
+	VMULPS           Z0, Z0, Z0
+	VMOVUPS          Z1, 64(SI)
+	VMULPS           Z1, Z1, Z1
+	VMOVUPS          Z2, 128(SI)
+	VMULPS           Z2, Z2, Z2
+	VMOVUPS          Z3, 192(SI)
+	VMULPS           Z3, Z3, Z3
+	VMOVUPS          Z4, 256(SI)
+	VMULPS           Z4, Z4, Z4
+	VMOVUPS          Z5, 320(SI)
+	VMULPS           Z5, Z5, Z5
+	VMOVUPS          Z6, 384(SI)
+	VMULPS           Z6, Z6, Z6
+	VMOVUPS          Z7, 448(SI)
+	VMULPS           Z7, Z7, Z7
+	VBROADCASTSS     16(DX), Z24
+	VBROADCASTSS     20(DX), Z25
+	VMINPS           Z0, Z25, Z0
+	VMINPS           Z1, Z25, Z1
+	VMINPS           Z2, Z25, Z2
+	VMINPS           Z3, Z25, Z3
+	VMINPS           Z4, Z25, Z4
+	VMINPS           Z5, Z25, Z5
+	VMINPS           Z6, Z25, Z6
+	VMINPS           Z7, Z25, Z7
+	VBROADCASTSS     literals<>+16(SB), Z25
+	VMOVAPS          Z25, Z16
+	VFMADD231PS      Z24, Z0, Z16
+	VSUBPS           Z16, Z25, Z8
+	VFMADD213PS      Z8, Z24, Z0
+	VPSLLD           $0x17, Z16, Z16
+	VMOVAPS          Z25, Z17
+	VFMADD231PS      Z24, Z1, Z17
+	VSUBPS           Z17, Z25, Z9
+	VFMADD213PS      Z9, Z24, Z1
+	VPSLLD           $0x17, Z17, Z17
+	VMOVAPS          Z25, Z18
+	VFMADD231PS      Z24, Z2, Z18
+	VSUBPS           Z18, Z25, Z10
+	VFMADD213PS      Z10, Z24, Z2
+	VPSLLD           $0x17, Z18, Z18
+	VMOVAPS          Z25, Z19
+	VFMADD231PS      Z24, Z3, Z19
+	VSUBPS           Z19, Z25, Z11
+	VFMADD213PS      Z11, Z24, Z3
+	VPSLLD           $0x17, Z19, Z19
+	VMOVAPS          Z25, Z20
+	VFMADD231PS      Z24, Z4, Z20
+	VSUBPS           Z20, Z25, Z12
+	VFMADD213PS      Z12, Z24, Z4
+	VPSLLD           $0x17, Z20, Z20
+	VMOVAPS          Z25, Z21
+	VFMADD231PS      Z24, Z5, Z21
+	VSUBPS           Z21, Z25, Z13
+	VFMADD213PS      Z13, Z24, Z5
+	VPSLLD           $0x17, Z21, Z21
+	VMOVAPS          Z25, Z22
+	VFMADD231PS      Z24, Z6, Z22
+	VSUBPS           Z22, Z25, Z14
+	VFMADD213PS      Z14, Z24, Z6
+	VPSLLD           $0x17, Z22, Z22
+	VMOVAPS          Z25, Z23
+	VFMADD231PS      Z24, Z7, Z23
+	VSUBPS           Z23, Z25, Z15
+	VFMADD213PS      Z15, Z24, Z7
+	VPSLLD           $0x17, Z23, Z23
+	VBROADCASTSS     literals<>+40(SB), Z8
+	VMOVAPS          Z8, Z9
+	VMOVAPS          Z8, Z10
+	VMOVAPS          Z8, Z11
+	VMOVAPS          Z8, Z12
+	VMOVAPS          Z8, Z13
+	VMOVAPS          Z8, Z14
+	VMOVAPS          Z8, Z15
+	VFMADD213PS.BCST literals<>+36(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+36(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+36(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+36(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+36(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+36(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+36(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+36(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+32(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+32(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+32(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+32(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+32(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+32(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+32(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+32(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+28(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+28(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+28(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+28(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+28(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+28(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+28(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+28(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+24(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+24(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+24(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+24(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+24(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+24(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+24(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+24(SB), Z7, Z15
+	VFMADD213PS.BCST literals<>+20(SB), Z0, Z8
+	VFMADD213PS.BCST literals<>+20(SB), Z1, Z9
+	VFMADD213PS.BCST literals<>+20(SB), Z2, Z10
+	VFMADD213PS.BCST literals<>+20(SB), Z3, Z11
+	VFMADD213PS.BCST literals<>+20(SB), Z4, Z12
+	VFMADD213PS.BCST literals<>+20(SB), Z5, Z13
+	VFMADD213PS.BCST literals<>+20(SB), Z6, Z14
+	VFMADD213PS.BCST literals<>+20(SB), Z7, Z15
+	VMULPS           Z16, Z8, Z8
+	VMULPS           Z17, Z9, Z9
+	VMULPS           Z18, Z10, Z10
+	VMULPS           Z19, Z11, Z11
+	VMULPS           Z20, Z12, Z12
+	VMULPS           Z21, Z13, Z13
+	VMULPS           Z22, Z14, Z14
+	VMULPS           Z23, Z15, Z15
+	VMULPS           (SI), Z8, Z0
+	VMULPS           64(SI), Z9, Z1
+	VMULPS           128(SI), Z10, Z2
+	VMULPS           192(SI), Z11, Z3
+	VMULPS           256(SI), Z12, Z4
+	VMULPS           320(SI), Z13, Z5
+	VMULPS           384(SI), Z14, Z6
+	VMULPS           448(SI), Z15, Z7
+	JMP              chosen_4
+
+skip_28:
+chosen_4:
+	MOVQ   importances+24(FP), DI
+	TESTQ  DI, DI
+	JEQ    skip_29
+	VMULPS (DI), Z0, Z0
+	VMULPS 64(DI), Z1, Z1
+	VMULPS 128(DI), Z2, Z2
+	VMULPS 192(DI), Z3, Z3
+	VMULPS 256(DI), Z4, Z4
+	VMULPS 320(DI), Z5, Z5
+	VMULPS 384(DI), Z6, Z6
+	VMULPS 448(DI), Z7, Z7
+	ADDQ   $0x00000200, importances+24(FP)
+
+skip_29:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_38
+	MOVQ    48(CX), DI
+	MOVQ    (CX), R8
+	SUBQ    $0x00000004, R8
+	JLT     skip_30
+
+step_16:
+	CMPB    42(DX), $0x00
+	JNE     then_39
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	JMP     done_39
+
+then_39:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_39:
 	VMOVUPS     (SI), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -993,16 +3249,16 @@ done_3:
 	VFMADD231PS Z8, Z7, Z11
 	VMOVUPS     1984(SI), Z8
 	VFMADD231PS Z8, Z7, Z12
-	CMPB        16(DX), $0x00
-	JNE         then_4
+	CMPB        43(DX), $0x00
+	JNE         then_40
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
 	VMOVUPS     Z11, 128(DI)
 	VMOVUPS     Z12, 192(DI)
-	JMP         done_4
+	JMP         done_40
 
-then_4:
-	VBROADCASTSS 20(DX), Z13
+then_40:
+	VBROADCASTSS 44(DX), Z13
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PS  Z9, Z13, Z14
 	VMOVUPS      Z14, (DI)
@@ -1016,29 +3272,29 @@ then_4:
 	VFMADD231PS  Z12, Z13, Z14
 	VMOVUPS      Z14, 192(DI)
 
-done_4:
+done_40:
 	ADDQ $0x00000800, SI
 	ADDQ $0x00000100, DI
 	SUBQ $0x00000004, R8
-	JGE  step_2
+	JGE  step_16
 
-skip_6:
+skip_30:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  skip_7
+	JLT  skip_31
 
-step_3:
-	CMPB    15(DX), $0x00
-	JNE     then_5
+step_17:
+	CMPB    42(DX), $0x00
+	JNE     then_41
 	VMOVUPS (DI), Z9
 	VMOVUPS 64(DI), Z10
-	JMP     done_5
+	JMP     done_41
 
-then_5:
+then_41:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 
-done_5:
+done_41:
 	VMOVUPS     (SI), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -1071,14 +3327,14 @@ done_5:
 	VFMADD231PS Z8, Z7, Z9
 	VMOVUPS     960(SI), Z8
 	VFMADD231PS Z8, Z7, Z10
-	CMPB        16(DX), $0x00
-	JNE         then_6
+	CMPB        43(DX), $0x00
+	JNE         then_42
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
-	JMP         done_6
+	JMP         done_42
 
-then_6:
-	VBROADCASTSS 20(DX), Z11
+then_42:
+	VBROADCASTSS 44(DX), Z11
 	VXORPS       Z12, Z12, Z12
 	VFMADD231PS  Z9, Z11, Z12
 	VMOVUPS      Z12, (DI)
@@ -1086,27 +3342,27 @@ then_6:
 	VFMADD231PS  Z10, Z11, Z12
 	VMOVUPS      Z12, 64(DI)
 
-done_6:
+done_42:
 	ADDQ $0x00000400, SI
 	ADDQ $0x00000080, DI
 	SUBQ $0x00000002, R8
-	JGE  step_3
+	JGE  step_17
 
-skip_7:
+skip_31:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_8
+	JLT  skip_32
 
-step_4:
-	CMPB    15(DX), $0x00
-	JNE     then_7
+step_18:
+	CMPB    42(DX), $0x00
+	JNE     then_43
 	VMOVUPS (DI), Z9
-	JMP     done_7
+	JMP     done_43
 
-then_7:
+then_43:
 	VXORPS Z9, Z9, Z9
 
-done_7:
+done_43:
 	VMOVUPS     (SI), Z8
 	VFMADD231PS Z8, Z0, Z9
 	VMOVUPS     64(SI), Z8
@@ -1123,42 +3379,283 @@ done_7:
 	VFMADD231PS Z8, Z6, Z9
 	VMOVUPS     448(SI), Z8
 	VFMADD231PS Z8, Z7, Z9
-	CMPB        16(DX), $0x00
-	JNE         then_8
+	CMPB        43(DX), $0x00
+	JNE         then_44
 	VMOVUPS     Z9, (DI)
-	JMP         done_8
+	JMP         done_44
 
-then_8:
-	VBROADCASTSS 20(DX), Z10
+then_44:
+	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z9, Z10, Z11
 	VMOVUPS      Z11, (DI)
 
-done_8:
+done_44:
 	ADDQ $0x00000200, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
-	JGE  step_4
+	JGE  step_18
 
-skip_8:
+skip_32:
 	ADDQ $0x00000001, R8
-	CMPQ 56(CX), $0x00
-	JEQ  skip_9
+	JMP  done_38
+
+then_38:
+	MOVQ 48(CX), DI
+	MOVQ (CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_33
+
+step_19:
+	CMPB    42(DX), $0x00
+	JNE     then_45
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	JMP     done_45
+
+then_45:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_45:
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 32(SI), Z8
+	VFMADD231PS  Z8, Z0, Z10
+	VBROADCASTSS 64(SI), Z8
+	VFMADD231PS  Z8, Z0, Z11
+	VBROADCASTSS 96(SI), Z8
+	VFMADD231PS  Z8, Z0, Z12
+	VBROADCASTSS 4(SI), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 36(SI), Z8
+	VFMADD231PS  Z8, Z1, Z10
+	VBROADCASTSS 68(SI), Z8
+	VFMADD231PS  Z8, Z1, Z11
+	VBROADCASTSS 100(SI), Z8
+	VFMADD231PS  Z8, Z1, Z12
+	VBROADCASTSS 8(SI), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 40(SI), Z8
+	VFMADD231PS  Z8, Z2, Z10
+	VBROADCASTSS 72(SI), Z8
+	VFMADD231PS  Z8, Z2, Z11
+	VBROADCASTSS 104(SI), Z8
+	VFMADD231PS  Z8, Z2, Z12
+	VBROADCASTSS 12(SI), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 44(SI), Z8
+	VFMADD231PS  Z8, Z3, Z10
+	VBROADCASTSS 76(SI), Z8
+	VFMADD231PS  Z8, Z3, Z11
+	VBROADCASTSS 108(SI), Z8
+	VFMADD231PS  Z8, Z3, Z12
+	VBROADCASTSS 16(SI), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 48(SI), Z8
+	VFMADD231PS  Z8, Z4, Z10
+	VBROADCASTSS 80(SI), Z8
+	VFMADD231PS  Z8, Z4, Z11
+	VBROADCASTSS 112(SI), Z8
+	VFMADD231PS  Z8, Z4, Z12
+	VBROADCASTSS 20(SI), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 52(SI), Z8
+	VFMADD231PS  Z8, Z5, Z10
+	VBROADCASTSS 84(SI), Z8
+	VFMADD231PS  Z8, Z5, Z11
+	VBROADCASTSS 116(SI), Z8
+	VFMADD231PS  Z8, Z5, Z12
+	VBROADCASTSS 24(SI), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 56(SI), Z8
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS 88(SI), Z8
+	VFMADD231PS  Z8, Z6, Z11
+	VBROADCASTSS 120(SI), Z8
+	VFMADD231PS  Z8, Z6, Z12
+	VBROADCASTSS 28(SI), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS 60(SI), Z8
+	VFMADD231PS  Z8, Z7, Z10
+	VBROADCASTSS 92(SI), Z8
+	VFMADD231PS  Z8, Z7, Z11
+	VBROADCASTSS 124(SI), Z8
+	VFMADD231PS  Z8, Z7, Z12
+	CMPB         43(DX), $0x00
+	JNE          then_46
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	VMOVUPS      Z11, 128(DI)
+	VMOVUPS      Z12, 192(DI)
+	JMP          done_46
+
+then_46:
+	VBROADCASTSS 44(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z9, Z13, Z14
+	VMOVUPS      Z14, (DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(DI)
+
+done_46:
+	ADDQ $0x00000080, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
+	JGE  step_19
+
+skip_33:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_34
+
+step_20:
+	CMPB    42(DX), $0x00
+	JNE     then_47
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	JMP     done_47
+
+then_47:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_47:
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 32(SI), Z8
+	VFMADD231PS  Z8, Z0, Z10
+	VBROADCASTSS 4(SI), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 36(SI), Z8
+	VFMADD231PS  Z8, Z1, Z10
+	VBROADCASTSS 8(SI), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 40(SI), Z8
+	VFMADD231PS  Z8, Z2, Z10
+	VBROADCASTSS 12(SI), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 44(SI), Z8
+	VFMADD231PS  Z8, Z3, Z10
+	VBROADCASTSS 16(SI), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 48(SI), Z8
+	VFMADD231PS  Z8, Z4, Z10
+	VBROADCASTSS 20(SI), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 52(SI), Z8
+	VFMADD231PS  Z8, Z5, Z10
+	VBROADCASTSS 24(SI), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 56(SI), Z8
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS 28(SI), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS 60(SI), Z8
+	VFMADD231PS  Z8, Z7, Z10
+	CMPB         43(DX), $0x00
+	JNE          then_48
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	JMP          done_48
+
+then_48:
+	VBROADCASTSS 44(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z9, Z11, Z12
+	VMOVUPS      Z12, (DI)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(DI)
+
+done_48:
+	ADDQ $0x00000040, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_20
+
+skip_34:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_35
+
+step_21:
+	CMPB    42(DX), $0x00
+	JNE     then_49
+	VMOVUPS (DI), Z9
+	JMP     done_49
+
+then_49:
+	VXORPS Z9, Z9, Z9
+
+done_49:
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 4(SI), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 8(SI), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 12(SI), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 16(SI), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 20(SI), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 24(SI), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 28(SI), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	CMPB         43(DX), $0x00
+	JNE          then_50
+	VMOVUPS      Z9, (DI)
+	JMP          done_50
+
+then_50:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, (DI)
+
+done_50:
+	ADDQ $0x00000020, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000001, R8
+	JGE  step_21
+
+skip_35:
+	ADDQ $0x00000001, R8
+
+done_38:
+done_3:
+	CMPQ 64(CX), $0x00
+	JEQ  skip_36
 
 Below_1:
-	MOVQ 56(CX), CX
-	MOVQ 24(CX), SI
-	MOVQ 40(CX), DI
+	MOVQ 64(CX), CX
+	MOVQ 56(CX), SI
+	MOVQ 40(SI), SI
+	MOVQ 24(CX), DI
 	MOVQ 48(CX), R8
-	MOVQ 32(R8), R8
 	MOVQ 8(CX), R9
 	SUBQ $0x00000002, R9
-	JLT  skip_10
+	JLT  skip_37
 
-step_5:
-	MOVQ   48(CX), R10
-	MOVQ   (R10), R11
-	SHLQ   $0x06, R11
+step_22:
+	MOVQ   56(CX), R10
+	MOVQ   24(R10), R11
+	MOVQ   (R10), R12
+	SHLQ   $0x06, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1175,195 +3672,201 @@ step_5:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   24(R10), R12
-	MOVQ   R8, R13
+	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_5:
+repeat_24:
 	VMOVUPS     (R13), Z16
 	VMOVUPS     64(R13), Z17
-	VMOVUPS     (R12), Z18
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z18, Z16, Z0
 	VFMADD231PS Z18, Z17, Z8
-	VMOVUPS     64(R12), Z18
+	VMOVUPS     64(R11), Z18
 	VFMADD231PS Z18, Z16, Z1
 	VFMADD231PS Z18, Z17, Z9
-	VMOVUPS     128(R12), Z18
+	VMOVUPS     128(R11), Z18
 	VFMADD231PS Z18, Z16, Z2
 	VFMADD231PS Z18, Z17, Z10
-	VMOVUPS     192(R12), Z18
+	VMOVUPS     192(R11), Z18
 	VFMADD231PS Z18, Z16, Z3
 	VFMADD231PS Z18, Z17, Z11
-	VMOVUPS     256(R12), Z18
+	VMOVUPS     256(R11), Z18
 	VFMADD231PS Z18, Z16, Z4
 	VFMADD231PS Z18, Z17, Z12
-	VMOVUPS     320(R12), Z18
+	VMOVUPS     320(R11), Z18
 	VFMADD231PS Z18, Z16, Z5
 	VFMADD231PS Z18, Z17, Z13
-	VMOVUPS     384(R12), Z18
+	VMOVUPS     384(R11), Z18
 	VFMADD231PS Z18, Z16, Z6
 	VFMADD231PS Z18, Z17, Z14
-	VMOVUPS     448(R12), Z18
+	VMOVUPS     448(R11), Z18
 	VFMADD231PS Z18, Z16, Z7
 	VFMADD231PS Z18, Z17, Z15
-	ADDQ        R11, R13
-	ADDQ        $0x00000200, R12
+	ADDQ        R12, R13
+	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_5
-	CMPB        13(DX), $0x00
-	JNE         then_9
+	JNZ         repeat_24
+	CMPQ        (DX), $0x01
+	JNE         skip_38
 	VXORPS      Z17, Z17, Z17
-	VMOVUPS     (SI), Z16
+	VMOVUPS     (DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z0, Z16, Z0
-	VMOVUPS     64(SI), Z16
+	VMOVUPS     64(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z1, Z16, Z1
-	VMOVUPS     128(SI), Z16
+	VMOVUPS     128(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z2, Z16, Z2
-	VMOVUPS     192(SI), Z16
+	VMOVUPS     192(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z3, Z16, Z3
-	VMOVUPS     256(SI), Z16
+	VMOVUPS     256(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z4, Z16, Z4
-	VMOVUPS     320(SI), Z16
+	VMOVUPS     320(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z5, Z16, Z5
-	VMOVUPS     384(SI), Z16
+	VMOVUPS     384(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z6, Z16, Z6
-	VMOVUPS     448(SI), Z16
+	VMOVUPS     448(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z7, Z16, Z7
-	VMOVUPS     512(SI), Z16
+	VMOVUPS     512(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z8, Z16, Z8
-	VMOVUPS     576(SI), Z16
+	VMOVUPS     576(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z9, Z16, Z9
-	VMOVUPS     640(SI), Z16
+	VMOVUPS     640(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z10, Z16, Z10
-	VMOVUPS     704(SI), Z16
+	VMOVUPS     704(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z11, Z16, Z11
-	VMOVUPS     768(SI), Z16
+	VMOVUPS     768(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z12, Z16, Z12
-	VMOVUPS     832(SI), Z16
+	VMOVUPS     832(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z13, Z16, Z13
-	VMOVUPS     896(SI), Z16
+	VMOVUPS     896(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z14, Z16, Z14
-	VMOVUPS     960(SI), Z16
+	VMOVUPS     960(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z15, Z16, Z15
-	JMP         done_9
+	JMP         chosen_5
 
-then_9:
-	VBROADCASTSS literals<>+16(SB), Z18
-	VMOVUPS      (SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z0, Z0
-	VMOVUPS      64(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z1, Z1
-	VMOVUPS      128(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z2, Z2
-	VMOVUPS      192(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z3, Z3
-	VMOVUPS      256(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z4, Z4
-	VMOVUPS      320(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z5, Z5
-	VMOVUPS      384(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z6, Z6
-	VMOVUPS      448(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z7, Z7
-	VMOVUPS      512(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z8, Z8
-	VMOVUPS      576(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z9, Z9
-	VMOVUPS      640(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z10, Z10
-	VMOVUPS      704(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z11, Z11
-	VMOVUPS      768(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z12, Z12
-	VMOVUPS      832(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z13, Z13
-	VMOVUPS      896(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z14, Z14
-	VMOVUPS      960(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PS Z16, Z16, Z17
-	VMULPS       Z17, Z15, Z15
+skip_38:
+	CMPQ         (DX), $0x02
+	JNE          skip_39
+	VBROADCASTSS literals<>+20(SB), Z17
+	VMOVUPS      (DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z0, Z0
+	VMOVUPS      64(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z1, Z1
+	VMOVUPS      128(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z2, Z2
+	VMOVUPS      192(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z3, Z3
+	VMOVUPS      256(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z4, Z4
+	VMOVUPS      320(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z5, Z5
+	VMOVUPS      384(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z6, Z6
+	VMOVUPS      448(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z7, Z7
+	VMOVUPS      512(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z8, Z8
+	VMOVUPS      576(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z9, Z9
+	VMOVUPS      640(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z10, Z10
+	VMOVUPS      704(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z11, Z11
+	VMOVUPS      768(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z12, Z12
+	VMOVUPS      832(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z13, Z13
+	VMOVUPS      896(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z14, Z14
+	VMOVUPS      960(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PS Z16, Z16, Z18
+	VMULPS       Z18, Z15, Z15
+	JMP          chosen_5
 
-done_9:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_11
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
-	VMOVUPS Z8, 512(SI)
-	VMOVUPS Z9, 576(SI)
-	VMOVUPS Z10, 640(SI)
-	VMOVUPS Z11, 704(SI)
-	VMOVUPS Z12, 768(SI)
-	VMOVUPS Z13, 832(SI)
-	VMOVUPS Z14, 896(SI)
-	VMOVUPS Z15, 960(SI)
+skip_39:
+chosen_5:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_40
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
+	VMOVUPS Z8, 512(DI)
+	VMOVUPS Z9, 576(DI)
+	VMOVUPS Z10, 640(DI)
+	VMOVUPS Z11, 704(DI)
+	VMOVUPS Z12, 768(DI)
+	VMOVUPS Z13, 832(DI)
+	VMOVUPS Z14, 896(DI)
+	VMOVUPS Z15, 960(DI)
 
-skip_11:
+skip_40:
+	ADDQ    $0x00000080, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	MOVQ    16(CX), R11
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
-	MOVQ    DI, R12
+	CMPB    32(CX), $0x00
+	JNE     then_51
+	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000004, R13
-	JLT     skip_12
+	JLT     skip_41
 
-step_6:
-	CMPB    15(DX), $0x00
-	JNE     then_10
+step_23:
+	CMPB    42(DX), $0x00
+	JNE     then_52
 	VMOVUPS (R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -1372,9 +3875,9 @@ step_6:
 	VMOVUPS 64(R12)(R10*1), Z22
 	VMOVUPS 128(R12)(R10*1), Z23
 	VMOVUPS 192(R12)(R10*1), Z24
-	JMP     done_10
+	JMP     done_52
 
-then_10:
+then_52:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
@@ -1384,7 +3887,7 @@ then_10:
 	VXORPS Z23, Z23, Z23
 	VXORPS Z24, Z24, Z24
 
-done_10:
+done_52:
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z16, Z0, Z17
 	VFMADD231PS Z16, Z8, Z21
@@ -1481,8 +3984,8 @@ done_10:
 	VMOVUPS     1984(R11), Z16
 	VFMADD231PS Z16, Z7, Z20
 	VFMADD231PS Z16, Z15, Z24
-	CMPB        16(DX), $0x00
-	JNE         then_11
+	CMPB        43(DX), $0x00
+	JNE         then_53
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, 128(R12)
@@ -1491,10 +3994,10 @@ done_10:
 	VMOVUPS     Z22, 64(R12)(R10*1)
 	VMOVUPS     Z23, 128(R12)(R10*1)
 	VMOVUPS     Z24, 192(R12)(R10*1)
-	JMP         done_11
+	JMP         done_53
 
-then_11:
-	VBROADCASTSS 20(DX), Z25
+then_53:
+	VBROADCASTSS 44(DX), Z25
 	VXORPS       Z26, Z26, Z26
 	VFMADD231PS  Z17, Z25, Z26
 	VMOVUPS      Z26, (R12)
@@ -1520,33 +4023,33 @@ then_11:
 	VFMADD231PS  Z24, Z25, Z26
 	VMOVUPS      Z26, 192(R12)(R10*1)
 
-done_11:
+done_53:
 	ADDQ $0x00000800, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
-	JGE  step_6
+	JGE  step_23
 
-skip_12:
+skip_41:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_13
+	JLT  skip_42
 
-step_7:
-	CMPB    15(DX), $0x00
-	JNE     then_12
+step_24:
+	CMPB    42(DX), $0x00
+	JNE     then_54
 	VMOVUPS (R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS (R12)(R10*1), Z19
 	VMOVUPS 64(R12)(R10*1), Z20
-	JMP     done_12
+	JMP     done_54
 
-then_12:
+then_54:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-done_12:
+done_54:
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z16, Z0, Z17
 	VFMADD231PS Z16, Z8, Z19
@@ -1595,16 +4098,16 @@ done_12:
 	VMOVUPS     960(R11), Z16
 	VFMADD231PS Z16, Z7, Z18
 	VFMADD231PS Z16, Z15, Z20
-	CMPB        16(DX), $0x00
-	JNE         then_13
+	CMPB        43(DX), $0x00
+	JNE         then_55
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, (R12)(R10*1)
 	VMOVUPS     Z20, 64(R12)(R10*1)
-	JMP         done_13
+	JMP         done_55
 
-then_13:
-	VBROADCASTSS 20(DX), Z21
+then_55:
+	VBROADCASTSS 44(DX), Z21
 	VXORPS       Z22, Z22, Z22
 	VFMADD231PS  Z17, Z21, Z22
 	VMOVUPS      Z22, (R12)
@@ -1618,29 +4121,29 @@ then_13:
 	VFMADD231PS  Z20, Z21, Z22
 	VMOVUPS      Z22, 64(R12)(R10*1)
 
-done_13:
+done_55:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
-	JGE  step_7
+	JGE  step_24
 
-skip_13:
+skip_42:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_14
+	JLT  skip_43
 
-step_8:
-	CMPB    15(DX), $0x00
-	JNE     then_14
+step_25:
+	CMPB    42(DX), $0x00
+	JNE     then_56
 	VMOVUPS (R12), Z17
 	VMOVUPS (R12)(R10*1), Z18
-	JMP     done_14
+	JMP     done_56
 
-then_14:
+then_56:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 
-done_14:
+done_56:
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z16, Z0, Z17
 	VFMADD231PS Z16, Z8, Z18
@@ -1665,14 +4168,14 @@ done_14:
 	VMOVUPS     448(R11), Z16
 	VFMADD231PS Z16, Z7, Z17
 	VFMADD231PS Z16, Z15, Z18
-	CMPB        16(DX), $0x00
-	JNE         then_15
+	CMPB        43(DX), $0x00
+	JNE         then_57
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, (R12)(R10*1)
-	JMP         done_15
+	JMP         done_57
 
-then_15:
-	VBROADCASTSS 20(DX), Z19
+then_57:
+	VBROADCASTSS 44(DX), Z19
 	VXORPS       Z20, Z20, Z20
 	VFMADD231PS  Z17, Z19, Z20
 	VMOVUPS      Z20, (R12)
@@ -1680,27 +4183,364 @@ then_15:
 	VFMADD231PS  Z18, Z19, Z20
 	VMOVUPS      Z20, (R12)(R10*1)
 
-done_15:
+done_57:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
-	JGE  step_8
+	JGE  step_25
 
-skip_14:
+skip_43:
 	ADDQ $0x00000001, R13
-	ADDQ $0x00000400, SI
-	ADDQ $0x00000080, R8
-	LEAQ (DI)(R10*2), DI
-	SUBQ $0x00000002, R9
-	JGE  step_5
+	JMP  done_51
 
-skip_10:
+then_51:
+	MOVQ R8, R12
+	MOVQ (CX), R13
+	SUBQ $0x00000004, R13
+	JLT  skip_44
+
+step_26:
+	CMPB    42(DX), $0x00
+	JNE     then_58
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VMOVUPS (R12)(R10*1), Z21
+	VMOVUPS 64(R12)(R10*1), Z22
+	VMOVUPS 128(R12)(R10*1), Z23
+	VMOVUPS 192(R12)(R10*1), Z24
+	JMP     done_58
+
+then_58:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_58:
+	VBROADCASTSS (R11), Z16
+	VFMADD231PS  Z16, Z0, Z17
+	VFMADD231PS  Z16, Z8, Z21
+	VBROADCASTSS 32(R11), Z16
+	VFMADD231PS  Z16, Z0, Z18
+	VFMADD231PS  Z16, Z8, Z22
+	VBROADCASTSS 64(R11), Z16
+	VFMADD231PS  Z16, Z0, Z19
+	VFMADD231PS  Z16, Z8, Z23
+	VBROADCASTSS 96(R11), Z16
+	VFMADD231PS  Z16, Z0, Z20
+	VFMADD231PS  Z16, Z8, Z24
+	VBROADCASTSS 4(R11), Z16
+	VFMADD231PS  Z16, Z1, Z17
+	VFMADD231PS  Z16, Z9, Z21
+	VBROADCASTSS 36(R11), Z16
+	VFMADD231PS  Z16, Z1, Z18
+	VFMADD231PS  Z16, Z9, Z22
+	VBROADCASTSS 68(R11), Z16
+	VFMADD231PS  Z16, Z1, Z19
+	VFMADD231PS  Z16, Z9, Z23
+	VBROADCASTSS 100(R11), Z16
+	VFMADD231PS  Z16, Z1, Z20
+	VFMADD231PS  Z16, Z9, Z24
+	VBROADCASTSS 8(R11), Z16
+	VFMADD231PS  Z16, Z2, Z17
+	VFMADD231PS  Z16, Z10, Z21
+	VBROADCASTSS 40(R11), Z16
+	VFMADD231PS  Z16, Z2, Z18
+	VFMADD231PS  Z16, Z10, Z22
+	VBROADCASTSS 72(R11), Z16
+	VFMADD231PS  Z16, Z2, Z19
+	VFMADD231PS  Z16, Z10, Z23
+	VBROADCASTSS 104(R11), Z16
+	VFMADD231PS  Z16, Z2, Z20
+	VFMADD231PS  Z16, Z10, Z24
+	VBROADCASTSS 12(R11), Z16
+	VFMADD231PS  Z16, Z3, Z17
+	VFMADD231PS  Z16, Z11, Z21
+	VBROADCASTSS 44(R11), Z16
+	VFMADD231PS  Z16, Z3, Z18
+	VFMADD231PS  Z16, Z11, Z22
+	VBROADCASTSS 76(R11), Z16
+	VFMADD231PS  Z16, Z3, Z19
+	VFMADD231PS  Z16, Z11, Z23
+	VBROADCASTSS 108(R11), Z16
+	VFMADD231PS  Z16, Z3, Z20
+	VFMADD231PS  Z16, Z11, Z24
+	VBROADCASTSS 16(R11), Z16
+	VFMADD231PS  Z16, Z4, Z17
+	VFMADD231PS  Z16, Z12, Z21
+	VBROADCASTSS 48(R11), Z16
+	VFMADD231PS  Z16, Z4, Z18
+	VFMADD231PS  Z16, Z12, Z22
+	VBROADCASTSS 80(R11), Z16
+	VFMADD231PS  Z16, Z4, Z19
+	VFMADD231PS  Z16, Z12, Z23
+	VBROADCASTSS 112(R11), Z16
+	VFMADD231PS  Z16, Z4, Z20
+	VFMADD231PS  Z16, Z12, Z24
+	VBROADCASTSS 20(R11), Z16
+	VFMADD231PS  Z16, Z5, Z17
+	VFMADD231PS  Z16, Z13, Z21
+	VBROADCASTSS 52(R11), Z16
+	VFMADD231PS  Z16, Z5, Z18
+	VFMADD231PS  Z16, Z13, Z22
+	VBROADCASTSS 84(R11), Z16
+	VFMADD231PS  Z16, Z5, Z19
+	VFMADD231PS  Z16, Z13, Z23
+	VBROADCASTSS 116(R11), Z16
+	VFMADD231PS  Z16, Z5, Z20
+	VFMADD231PS  Z16, Z13, Z24
+	VBROADCASTSS 24(R11), Z16
+	VFMADD231PS  Z16, Z6, Z17
+	VFMADD231PS  Z16, Z14, Z21
+	VBROADCASTSS 56(R11), Z16
+	VFMADD231PS  Z16, Z6, Z18
+	VFMADD231PS  Z16, Z14, Z22
+	VBROADCASTSS 88(R11), Z16
+	VFMADD231PS  Z16, Z6, Z19
+	VFMADD231PS  Z16, Z14, Z23
+	VBROADCASTSS 120(R11), Z16
+	VFMADD231PS  Z16, Z6, Z20
+	VFMADD231PS  Z16, Z14, Z24
+	VBROADCASTSS 28(R11), Z16
+	VFMADD231PS  Z16, Z7, Z17
+	VFMADD231PS  Z16, Z15, Z21
+	VBROADCASTSS 60(R11), Z16
+	VFMADD231PS  Z16, Z7, Z18
+	VFMADD231PS  Z16, Z15, Z22
+	VBROADCASTSS 92(R11), Z16
+	VFMADD231PS  Z16, Z7, Z19
+	VFMADD231PS  Z16, Z15, Z23
+	VBROADCASTSS 124(R11), Z16
+	VFMADD231PS  Z16, Z7, Z20
+	VFMADD231PS  Z16, Z15, Z24
+	CMPB         43(DX), $0x00
+	JNE          then_59
+	VMOVUPS      Z17, (R12)
+	VMOVUPS      Z18, 64(R12)
+	VMOVUPS      Z19, 128(R12)
+	VMOVUPS      Z20, 192(R12)
+	VMOVUPS      Z21, (R12)(R10*1)
+	VMOVUPS      Z22, 64(R12)(R10*1)
+	VMOVUPS      Z23, 128(R12)(R10*1)
+	VMOVUPS      Z24, 192(R12)(R10*1)
+	JMP          done_59
+
+then_59:
+	VBROADCASTSS 44(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z17, Z25, Z26
+	VMOVUPS      Z26, (R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z21, Z25, Z26
+	VMOVUPS      Z26, (R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PS  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R12)(R10*1)
+
+done_59:
+	ADDQ $0x00000080, R11
+	ADDQ $0x00000100, R12
+	SUBQ $0x00000004, R13
+	JGE  step_26
+
+skip_44:
+	ADDQ $0x00000004, R13
+	SUBQ $0x00000002, R13
+	JLT  skip_45
+
+step_27:
+	CMPB    42(DX), $0x00
+	JNE     then_60
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS 64(R12)(R10*1), Z20
+	JMP     done_60
+
+then_60:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_60:
+	VBROADCASTSS (R11), Z16
+	VFMADD231PS  Z16, Z0, Z17
+	VFMADD231PS  Z16, Z8, Z19
+	VBROADCASTSS 32(R11), Z16
+	VFMADD231PS  Z16, Z0, Z18
+	VFMADD231PS  Z16, Z8, Z20
+	VBROADCASTSS 4(R11), Z16
+	VFMADD231PS  Z16, Z1, Z17
+	VFMADD231PS  Z16, Z9, Z19
+	VBROADCASTSS 36(R11), Z16
+	VFMADD231PS  Z16, Z1, Z18
+	VFMADD231PS  Z16, Z9, Z20
+	VBROADCASTSS 8(R11), Z16
+	VFMADD231PS  Z16, Z2, Z17
+	VFMADD231PS  Z16, Z10, Z19
+	VBROADCASTSS 40(R11), Z16
+	VFMADD231PS  Z16, Z2, Z18
+	VFMADD231PS  Z16, Z10, Z20
+	VBROADCASTSS 12(R11), Z16
+	VFMADD231PS  Z16, Z3, Z17
+	VFMADD231PS  Z16, Z11, Z19
+	VBROADCASTSS 44(R11), Z16
+	VFMADD231PS  Z16, Z3, Z18
+	VFMADD231PS  Z16, Z11, Z20
+	VBROADCASTSS 16(R11), Z16
+	VFMADD231PS  Z16, Z4, Z17
+	VFMADD231PS  Z16, Z12, Z19
+	VBROADCASTSS 48(R11), Z16
+	VFMADD231PS  Z16, Z4, Z18
+	VFMADD231PS  Z16, Z12, Z20
+	VBROADCASTSS 20(R11), Z16
+	VFMADD231PS  Z16, Z5, Z17
+	VFMADD231PS  Z16, Z13, Z19
+	VBROADCASTSS 52(R11), Z16
+	VFMADD231PS  Z16, Z5, Z18
+	VFMADD231PS  Z16, Z13, Z20
+	VBROADCASTSS 24(R11), Z16
+	VFMADD231PS  Z16, Z6, Z17
+	VFMADD231PS  Z16, Z14, Z19
+	VBROADCASTSS 56(R11), Z16
+	VFMADD231PS  Z16, Z6, Z18
+	VFMADD231PS  Z16, Z14, Z20
+	VBROADCASTSS 28(R11), Z16
+	VFMADD231PS  Z16, Z7, Z17
+	VFMADD231PS  Z16, Z15, Z19
+	VBROADCASTSS 60(R11), Z16
+	VFMADD231PS  Z16, Z7, Z18
+	VFMADD231PS  Z16, Z15, Z20
+	CMPB         43(DX), $0x00
+	JNE          then_61
+	VMOVUPS      Z17, (R12)
+	VMOVUPS      Z18, 64(R12)
+	VMOVUPS      Z19, (R12)(R10*1)
+	VMOVUPS      Z20, 64(R12)(R10*1)
+	JMP          done_61
+
+then_61:
+	VBROADCASTSS 44(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z17, Z21, Z22
+	VMOVUPS      Z22, (R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z19, Z21, Z22
+	VMOVUPS      Z22, (R12)(R10*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PS  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R12)(R10*1)
+
+done_61:
+	ADDQ $0x00000040, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_27
+
+skip_45:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_46
+
+step_28:
+	CMPB    42(DX), $0x00
+	JNE     then_62
+	VMOVUPS (R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	JMP     done_62
+
+then_62:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_62:
+	VBROADCASTSS (R11), Z16
+	VFMADD231PS  Z16, Z0, Z17
+	VFMADD231PS  Z16, Z8, Z18
+	VBROADCASTSS 4(R11), Z16
+	VFMADD231PS  Z16, Z1, Z17
+	VFMADD231PS  Z16, Z9, Z18
+	VBROADCASTSS 8(R11), Z16
+	VFMADD231PS  Z16, Z2, Z17
+	VFMADD231PS  Z16, Z10, Z18
+	VBROADCASTSS 12(R11), Z16
+	VFMADD231PS  Z16, Z3, Z17
+	VFMADD231PS  Z16, Z11, Z18
+	VBROADCASTSS 16(R11), Z16
+	VFMADD231PS  Z16, Z4, Z17
+	VFMADD231PS  Z16, Z12, Z18
+	VBROADCASTSS 20(R11), Z16
+	VFMADD231PS  Z16, Z5, Z17
+	VFMADD231PS  Z16, Z13, Z18
+	VBROADCASTSS 24(R11), Z16
+	VFMADD231PS  Z16, Z6, Z17
+	VFMADD231PS  Z16, Z14, Z18
+	VBROADCASTSS 28(R11), Z16
+	VFMADD231PS  Z16, Z7, Z17
+	VFMADD231PS  Z16, Z15, Z18
+	CMPB         43(DX), $0x00
+	JNE          then_63
+	VMOVUPS      Z17, (R12)
+	VMOVUPS      Z18, (R12)(R10*1)
+	JMP          done_63
+
+then_63:
+	VBROADCASTSS 44(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z17, Z19, Z20
+	VMOVUPS      Z20, (R12)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PS  Z18, Z19, Z20
+	VMOVUPS      Z20, (R12)(R10*1)
+
+done_63:
+	ADDQ $0x00000020, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_28
+
+skip_46:
+	ADDQ $0x00000001, R13
+
+done_51:
+	ADDQ $0x00000400, DI
+	LEAQ (R8)(R10*2), R8
+	SUBQ $0x00000002, R9
+	JGE  step_22
+
+skip_37:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_15
-	MOVQ   48(CX), R9
-	MOVQ   (R9), R10
-	SHLQ   $0x06, R10
+	JEQ    skip_47
+	MOVQ   56(CX), R9
+	MOVQ   24(R9), R10
+	MOVQ   (R9), R11
+	SHLQ   $0x06, R11
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1709,367 +4549,608 @@ skip_10:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ   24(R9), R11
-	MOVQ   R8, R12
+	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_6:
+repeat_25:
 	VMOVUPS     (R12), Z8
-	VMOVUPS     (R11), Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     64(R11), Z9
+	VMOVUPS     64(R10), Z9
 	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS     128(R11), Z9
+	VMOVUPS     128(R10), Z9
 	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS     192(R11), Z9
+	VMOVUPS     192(R10), Z9
 	VFMADD231PS Z9, Z8, Z3
-	VMOVUPS     256(R11), Z9
+	VMOVUPS     256(R10), Z9
 	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS     320(R11), Z9
+	VMOVUPS     320(R10), Z9
 	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS     384(R11), Z9
+	VMOVUPS     384(R10), Z9
 	VFMADD231PS Z9, Z8, Z6
-	VMOVUPS     448(R11), Z9
+	VMOVUPS     448(R10), Z9
 	VFMADD231PS Z9, Z8, Z7
-	ADDQ        R10, R12
-	ADDQ        $0x00000200, R11
+	ADDQ        R11, R12
+	ADDQ        $0x00000200, R10
 	DECQ        R9
-	JNZ         repeat_6
-	CMPB        13(DX), $0x00
-	JNE         then_16
+	JNZ         repeat_25
+	CMPQ        (DX), $0x01
+	JNE         skip_48
 	VXORPS      Z9, Z9, Z9
-	VMOVUPS     (SI), Z8
+	VMOVUPS     (DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z0, Z8, Z0
-	VMOVUPS     64(SI), Z8
+	VMOVUPS     64(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z1, Z8, Z1
-	VMOVUPS     128(SI), Z8
+	VMOVUPS     128(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z2, Z8, Z2
-	VMOVUPS     192(SI), Z8
+	VMOVUPS     192(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z3, Z8, Z3
-	VMOVUPS     256(SI), Z8
+	VMOVUPS     256(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z4, Z8, Z4
-	VMOVUPS     320(SI), Z8
+	VMOVUPS     320(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z5, Z8, Z5
-	VMOVUPS     384(SI), Z8
+	VMOVUPS     384(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z6, Z8, Z6
-	VMOVUPS     448(SI), Z8
+	VMOVUPS     448(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z7, Z8, Z7
-	JMP         done_16
+	JMP         chosen_6
 
-then_16:
-	VBROADCASTSS literals<>+16(SB), Z10
-	VMOVUPS      (SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z0, Z0
-	VMOVUPS      64(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z1, Z1
-	VMOVUPS      128(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z2, Z2
-	VMOVUPS      192(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z3, Z3
-	VMOVUPS      256(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z4, Z4
-	VMOVUPS      320(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z5, Z5
-	VMOVUPS      384(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z6, Z6
-	VMOVUPS      448(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PS Z8, Z8, Z9
-	VMULPS       Z9, Z7, Z7
+skip_48:
+	CMPQ         (DX), $0x02
+	JNE          skip_49
+	VBROADCASTSS literals<>+20(SB), Z9
+	VMOVUPS      (DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z0, Z0
+	VMOVUPS      64(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z1, Z1
+	VMOVUPS      128(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z2, Z2
+	VMOVUPS      192(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z3, Z3
+	VMOVUPS      256(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z4, Z4
+	VMOVUPS      320(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z5, Z5
+	VMOVUPS      384(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z6, Z6
+	VMOVUPS      448(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PS Z8, Z8, Z10
+	VMULPS       Z10, Z7, Z7
+	JMP          chosen_6
 
-done_16:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_16
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
+skip_49:
+chosen_6:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_50
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
 
-skip_16:
-	MOVQ    (CX), R9
-	SHLQ    $0x06, R9
-	MOVQ    16(CX), R10
-	TESTQ   R10, R10
-	CMOVQEQ AX, R10
-	MOVQ    DI, R11
-	MOVQ    (CX), R12
-	SUBQ    $0x00000004, R12
-	JLT     skip_17
+skip_50:
+	ADDQ    $0x00000080, SI
+	MOVQ    (CX), SI
+	SHLQ    $0x06, SI
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_64
+	MOVQ    R8, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000004, R11
+	JLT     skip_51
 
-step_9:
-	CMPB    15(DX), $0x00
-	JNE     then_17
-	VMOVUPS (R11), Z9
-	VMOVUPS 64(R11), Z10
-	VMOVUPS 128(R11), Z11
-	VMOVUPS 192(R11), Z12
-	JMP     done_17
+step_29:
+	CMPB    42(DX), $0x00
+	JNE     then_65
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_65
 
-then_17:
+then_65:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 
-done_17:
-	VMOVUPS     (R10), Z8
+done_65:
+	VMOVUPS     (R9), Z8
 	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(R10), Z8
+	VMOVUPS     512(R9), Z8
 	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     1024(R10), Z8
+	VMOVUPS     1024(R9), Z8
 	VFMADD231PS Z8, Z0, Z11
-	VMOVUPS     1536(R10), Z8
+	VMOVUPS     1536(R9), Z8
 	VFMADD231PS Z8, Z0, Z12
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R9), Z8
 	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(R10), Z8
+	VMOVUPS     576(R9), Z8
 	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     1088(R10), Z8
+	VMOVUPS     1088(R9), Z8
 	VFMADD231PS Z8, Z1, Z11
-	VMOVUPS     1600(R10), Z8
+	VMOVUPS     1600(R9), Z8
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     128(R10), Z8
+	VMOVUPS     128(R9), Z8
 	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(R10), Z8
+	VMOVUPS     640(R9), Z8
 	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     1152(R10), Z8
+	VMOVUPS     1152(R9), Z8
 	VFMADD231PS Z8, Z2, Z11
-	VMOVUPS     1664(R10), Z8
+	VMOVUPS     1664(R9), Z8
 	VFMADD231PS Z8, Z2, Z12
-	VMOVUPS     192(R10), Z8
+	VMOVUPS     192(R9), Z8
 	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(R10), Z8
+	VMOVUPS     704(R9), Z8
 	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     1216(R10), Z8
+	VMOVUPS     1216(R9), Z8
 	VFMADD231PS Z8, Z3, Z11
-	VMOVUPS     1728(R10), Z8
+	VMOVUPS     1728(R9), Z8
 	VFMADD231PS Z8, Z3, Z12
-	VMOVUPS     256(R10), Z8
+	VMOVUPS     256(R9), Z8
 	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(R10), Z8
+	VMOVUPS     768(R9), Z8
 	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     1280(R10), Z8
+	VMOVUPS     1280(R9), Z8
 	VFMADD231PS Z8, Z4, Z11
-	VMOVUPS     1792(R10), Z8
+	VMOVUPS     1792(R9), Z8
 	VFMADD231PS Z8, Z4, Z12
-	VMOVUPS     320(R10), Z8
+	VMOVUPS     320(R9), Z8
 	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(R10), Z8
+	VMOVUPS     832(R9), Z8
 	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     1344(R10), Z8
+	VMOVUPS     1344(R9), Z8
 	VFMADD231PS Z8, Z5, Z11
-	VMOVUPS     1856(R10), Z8
+	VMOVUPS     1856(R9), Z8
 	VFMADD231PS Z8, Z5, Z12
-	VMOVUPS     384(R10), Z8
+	VMOVUPS     384(R9), Z8
 	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(R10), Z8
+	VMOVUPS     896(R9), Z8
 	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     1408(R10), Z8
+	VMOVUPS     1408(R9), Z8
 	VFMADD231PS Z8, Z6, Z11
-	VMOVUPS     1920(R10), Z8
+	VMOVUPS     1920(R9), Z8
 	VFMADD231PS Z8, Z6, Z12
-	VMOVUPS     448(R10), Z8
+	VMOVUPS     448(R9), Z8
 	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(R10), Z8
+	VMOVUPS     960(R9), Z8
 	VFMADD231PS Z8, Z7, Z10
-	VMOVUPS     1472(R10), Z8
+	VMOVUPS     1472(R9), Z8
 	VFMADD231PS Z8, Z7, Z11
-	VMOVUPS     1984(R10), Z8
+	VMOVUPS     1984(R9), Z8
 	VFMADD231PS Z8, Z7, Z12
-	CMPB        16(DX), $0x00
-	JNE         then_18
-	VMOVUPS     Z9, (R11)
-	VMOVUPS     Z10, 64(R11)
-	VMOVUPS     Z11, 128(R11)
-	VMOVUPS     Z12, 192(R11)
-	JMP         done_18
+	CMPB        43(DX), $0x00
+	JNE         then_66
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	VMOVUPS     Z11, 128(R10)
+	VMOVUPS     Z12, 192(R10)
+	JMP         done_66
 
-then_18:
-	VBROADCASTSS 20(DX), Z13
+then_66:
+	VBROADCASTSS 44(DX), Z13
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PS  Z9, Z13, Z14
-	VMOVUPS      Z14, (R11)
+	VMOVUPS      Z14, (R10)
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PS  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R11)
+	VMOVUPS      Z14, 64(R10)
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R11)
+	VMOVUPS      Z14, 128(R10)
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PS  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R11)
+	VMOVUPS      Z14, 192(R10)
 
-done_18:
-	ADDQ $0x00000800, R10
-	ADDQ $0x00000100, R11
-	SUBQ $0x00000004, R12
-	JGE  step_9
+done_66:
+	ADDQ $0x00000800, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_29
 
-skip_17:
-	ADDQ $0x00000004, R12
-	SUBQ $0x00000002, R12
-	JLT  skip_18
+skip_51:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_52
 
-step_10:
-	CMPB    15(DX), $0x00
-	JNE     then_19
-	VMOVUPS (R11), Z9
-	VMOVUPS 64(R11), Z10
-	JMP     done_19
+step_30:
+	CMPB    42(DX), $0x00
+	JNE     then_67
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_67
 
-then_19:
+then_67:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 
-done_19:
-	VMOVUPS     (R10), Z8
+done_67:
+	VMOVUPS     (R9), Z8
 	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(R10), Z8
+	VMOVUPS     512(R9), Z8
 	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R9), Z8
 	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(R10), Z8
+	VMOVUPS     576(R9), Z8
 	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     128(R10), Z8
+	VMOVUPS     128(R9), Z8
 	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(R10), Z8
+	VMOVUPS     640(R9), Z8
 	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     192(R10), Z8
+	VMOVUPS     192(R9), Z8
 	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(R10), Z8
+	VMOVUPS     704(R9), Z8
 	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     256(R10), Z8
+	VMOVUPS     256(R9), Z8
 	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(R10), Z8
+	VMOVUPS     768(R9), Z8
 	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     320(R10), Z8
+	VMOVUPS     320(R9), Z8
 	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(R10), Z8
+	VMOVUPS     832(R9), Z8
 	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     384(R10), Z8
+	VMOVUPS     384(R9), Z8
 	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(R10), Z8
+	VMOVUPS     896(R9), Z8
 	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     448(R10), Z8
+	VMOVUPS     448(R9), Z8
 	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(R10), Z8
+	VMOVUPS     960(R9), Z8
 	VFMADD231PS Z8, Z7, Z10
-	CMPB        16(DX), $0x00
-	JNE         then_20
-	VMOVUPS     Z9, (R11)
-	VMOVUPS     Z10, 64(R11)
-	JMP         done_20
+	CMPB        43(DX), $0x00
+	JNE         then_68
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	JMP         done_68
 
-then_20:
-	VBROADCASTSS 20(DX), Z11
+then_68:
+	VBROADCASTSS 44(DX), Z11
 	VXORPS       Z12, Z12, Z12
 	VFMADD231PS  Z9, Z11, Z12
-	VMOVUPS      Z12, (R11)
+	VMOVUPS      Z12, (R10)
 	VXORPS       Z12, Z12, Z12
 	VFMADD231PS  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R11)
+	VMOVUPS      Z12, 64(R10)
 
-done_20:
-	ADDQ $0x00000400, R10
-	ADDQ $0x00000080, R11
-	SUBQ $0x00000002, R12
-	JGE  step_10
+done_68:
+	ADDQ $0x00000400, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_30
 
-skip_18:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_19
+skip_52:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_53
 
-step_11:
-	CMPB    15(DX), $0x00
-	JNE     then_21
-	VMOVUPS (R11), Z9
-	JMP     done_21
+step_31:
+	CMPB    42(DX), $0x00
+	JNE     then_69
+	VMOVUPS (R10), Z9
+	JMP     done_69
 
-then_21:
+then_69:
 	VXORPS Z9, Z9, Z9
 
-done_21:
-	VMOVUPS     (R10), Z8
+done_69:
+	VMOVUPS     (R9), Z8
 	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R9), Z8
 	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     128(R10), Z8
+	VMOVUPS     128(R9), Z8
 	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     192(R10), Z8
+	VMOVUPS     192(R9), Z8
 	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     256(R10), Z8
+	VMOVUPS     256(R9), Z8
 	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     320(R10), Z8
+	VMOVUPS     320(R9), Z8
 	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     384(R10), Z8
+	VMOVUPS     384(R9), Z8
 	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     448(R10), Z8
+	VMOVUPS     448(R9), Z8
 	VFMADD231PS Z8, Z7, Z9
-	CMPB        16(DX), $0x00
-	JNE         then_22
-	VMOVUPS     Z9, (R11)
-	JMP         done_22
+	CMPB        43(DX), $0x00
+	JNE         then_70
+	VMOVUPS     Z9, (R10)
+	JMP         done_70
 
-then_22:
-	VBROADCASTSS 20(DX), Z10
+then_70:
+	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z9, Z10, Z11
-	VMOVUPS      Z11, (R11)
+	VMOVUPS      Z11, (R10)
 
-done_22:
-	ADDQ $0x00000200, R10
-	ADDQ $0x00000040, R11
-	SUBQ $0x00000001, R12
-	JGE  step_11
+done_70:
+	ADDQ $0x00000200, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_31
 
-skip_19:
-	ADDQ $0x00000001, R12
-	ADDQ $0x00000400, SI
-	ADDQ $0x00000080, R8
-	LEAQ (DI)(R9*2), DI
+skip_53:
+	ADDQ $0x00000001, R11
+	JMP  done_64
 
-skip_15:
-	CMPQ 56(CX), $0x00
+then_64:
+	MOVQ R8, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000004, R11
+	JLT  skip_54
+
+step_32:
+	CMPB    42(DX), $0x00
+	JNE     then_71
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_71
+
+then_71:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_71:
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 32(R9), Z8
+	VFMADD231PS  Z8, Z0, Z10
+	VBROADCASTSS 64(R9), Z8
+	VFMADD231PS  Z8, Z0, Z11
+	VBROADCASTSS 96(R9), Z8
+	VFMADD231PS  Z8, Z0, Z12
+	VBROADCASTSS 4(R9), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 36(R9), Z8
+	VFMADD231PS  Z8, Z1, Z10
+	VBROADCASTSS 68(R9), Z8
+	VFMADD231PS  Z8, Z1, Z11
+	VBROADCASTSS 100(R9), Z8
+	VFMADD231PS  Z8, Z1, Z12
+	VBROADCASTSS 8(R9), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 40(R9), Z8
+	VFMADD231PS  Z8, Z2, Z10
+	VBROADCASTSS 72(R9), Z8
+	VFMADD231PS  Z8, Z2, Z11
+	VBROADCASTSS 104(R9), Z8
+	VFMADD231PS  Z8, Z2, Z12
+	VBROADCASTSS 12(R9), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 44(R9), Z8
+	VFMADD231PS  Z8, Z3, Z10
+	VBROADCASTSS 76(R9), Z8
+	VFMADD231PS  Z8, Z3, Z11
+	VBROADCASTSS 108(R9), Z8
+	VFMADD231PS  Z8, Z3, Z12
+	VBROADCASTSS 16(R9), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 48(R9), Z8
+	VFMADD231PS  Z8, Z4, Z10
+	VBROADCASTSS 80(R9), Z8
+	VFMADD231PS  Z8, Z4, Z11
+	VBROADCASTSS 112(R9), Z8
+	VFMADD231PS  Z8, Z4, Z12
+	VBROADCASTSS 20(R9), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 52(R9), Z8
+	VFMADD231PS  Z8, Z5, Z10
+	VBROADCASTSS 84(R9), Z8
+	VFMADD231PS  Z8, Z5, Z11
+	VBROADCASTSS 116(R9), Z8
+	VFMADD231PS  Z8, Z5, Z12
+	VBROADCASTSS 24(R9), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 56(R9), Z8
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS 88(R9), Z8
+	VFMADD231PS  Z8, Z6, Z11
+	VBROADCASTSS 120(R9), Z8
+	VFMADD231PS  Z8, Z6, Z12
+	VBROADCASTSS 28(R9), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS 60(R9), Z8
+	VFMADD231PS  Z8, Z7, Z10
+	VBROADCASTSS 92(R9), Z8
+	VFMADD231PS  Z8, Z7, Z11
+	VBROADCASTSS 124(R9), Z8
+	VFMADD231PS  Z8, Z7, Z12
+	CMPB         43(DX), $0x00
+	JNE          then_72
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z11, 128(R10)
+	VMOVUPS      Z12, 192(R10)
+	JMP          done_72
+
+then_72:
+	VBROADCASTSS 44(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z9, Z13, Z14
+	VMOVUPS      Z14, (R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PS  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R10)
+
+done_72:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_32
+
+skip_54:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_55
+
+step_33:
+	CMPB    42(DX), $0x00
+	JNE     then_73
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_73
+
+then_73:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_73:
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 32(R9), Z8
+	VFMADD231PS  Z8, Z0, Z10
+	VBROADCASTSS 4(R9), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 36(R9), Z8
+	VFMADD231PS  Z8, Z1, Z10
+	VBROADCASTSS 8(R9), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 40(R9), Z8
+	VFMADD231PS  Z8, Z2, Z10
+	VBROADCASTSS 12(R9), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 44(R9), Z8
+	VFMADD231PS  Z8, Z3, Z10
+	VBROADCASTSS 16(R9), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 48(R9), Z8
+	VFMADD231PS  Z8, Z4, Z10
+	VBROADCASTSS 20(R9), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 52(R9), Z8
+	VFMADD231PS  Z8, Z5, Z10
+	VBROADCASTSS 24(R9), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 56(R9), Z8
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS 28(R9), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS 60(R9), Z8
+	VFMADD231PS  Z8, Z7, Z10
+	CMPB         43(DX), $0x00
+	JNE          then_74
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	JMP          done_74
+
+then_74:
+	VBROADCASTSS 44(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z9, Z11, Z12
+	VMOVUPS      Z12, (R10)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PS  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R10)
+
+done_74:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_33
+
+skip_55:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_56
+
+step_34:
+	CMPB    42(DX), $0x00
+	JNE     then_75
+	VMOVUPS (R10), Z9
+	JMP     done_75
+
+then_75:
+	VXORPS Z9, Z9, Z9
+
+done_75:
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z8, Z0, Z9
+	VBROADCASTSS 4(R9), Z8
+	VFMADD231PS  Z8, Z1, Z9
+	VBROADCASTSS 8(R9), Z8
+	VFMADD231PS  Z8, Z2, Z9
+	VBROADCASTSS 12(R9), Z8
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS 16(R9), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS 20(R9), Z8
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS 24(R9), Z8
+	VFMADD231PS  Z8, Z6, Z9
+	VBROADCASTSS 28(R9), Z8
+	VFMADD231PS  Z8, Z7, Z9
+	CMPB         43(DX), $0x00
+	JNE          then_76
+	VMOVUPS      Z9, (R10)
+	JMP          done_76
+
+then_76:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, (R10)
+
+done_76:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_34
+
+skip_56:
+	ADDQ $0x00000001, R11
+
+done_64:
+	ADDQ $0x00000400, DI
+	LEAQ (R8)(SI*2), R8
+
+skip_47:
+	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_9:
-	MOVQ (CX), SI
-	SHLQ $0x09, SI
-	ADDQ SI, AX
-	ADDQ $0x00000200, AX
+skip_36:
+	ADDQ 24(DX), AX
 	DECQ BX
 	JNZ  repeat_1
 	VZEROUPPER
 	RET
 
-// func backpropagateAVX512F64(first *struct{}, rule *struct{}, tiles *float64, exampleWeights *float64, count int)
+// func backpropagateAVX512F64(first *struct{}, rule *struct{}, tiles *float64, importances *float64, count int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·backpropagateAVX512F64(SB), $0-40
 	MOVQ tiles+16(FP), AX
@@ -2078,22 +5159,77 @@ TEXT ·backpropagateAVX512F64(SB), $0-40
 	MOVQ count+32(FP), BX
 
 repeat_1:
-	CMPQ 48(CX), $0x00
+	CMPQ 56(CX), $0x00
 	JEQ  skip_1
 
 Above_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
-	MOVQ    32(CX), R8
-	MOVQ    (CX), R9
-	SHLQ    $0x06, R9
-	MOVQ    8(CX), R10
-	SUBQ    $0x00000002, R10
-	JLT     skip_2
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x06, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_2
 
 step_1:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_1
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_2:
+	VMOVUPS     (R11), Z16
+	VMOVUPS     (R11)(R8*1), Z17
+	VMOVUPS     (R10), Z18
+	VFMADD231PD Z18, Z16, Z0
+	VFMADD231PD Z18, Z17, Z8
+	VMOVUPS     64(R10), Z18
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z18, Z17, Z9
+	VMOVUPS     128(R10), Z18
+	VFMADD231PD Z18, Z16, Z2
+	VFMADD231PD Z18, Z17, Z10
+	VMOVUPS     192(R10), Z18
+	VFMADD231PD Z18, Z16, Z3
+	VFMADD231PD Z18, Z17, Z11
+	VMOVUPS     256(R10), Z18
+	VFMADD231PD Z18, Z16, Z4
+	VFMADD231PD Z18, Z17, Z12
+	VMOVUPS     320(R10), Z18
+	VFMADD231PD Z18, Z16, Z5
+	VFMADD231PD Z18, Z17, Z13
+	VMOVUPS     384(R10), Z18
+	VFMADD231PD Z18, Z16, Z6
+	VFMADD231PD Z18, Z17, Z14
+	VMOVUPS     448(R10), Z18
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z15
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2110,463 +5246,45 @@ step_1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   SI, R11
-	MOVQ   R8, R12
-	MOVQ   (CX), R13
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
 
-repeat_2:
-	VMOVUPS          (R12), Z16
-	VMOVUPS          (R12)(R9*1), Z17
-	VMOVUPS          (R11), Z18
-	VFMADD231PD      Z18, Z16, Z0
-	VFMADD231PD      Z18, Z17, Z8
-	VMOVUPS          64(R11), Z18
-	VFMADD231PD      Z18, Z16, Z1
-	VFMADD231PD      Z18, Z17, Z9
-	VMOVUPS          128(R11), Z18
-	VFMADD231PD      Z18, Z16, Z2
-	VFMADD231PD      Z18, Z17, Z10
-	VMOVUPS          192(R11), Z18
-	VFMADD231PD      Z18, Z16, Z3
-	VFMADD231PD      Z18, Z17, Z11
-	VMOVUPS          256(R11), Z18
-	VFMADD231PD      Z18, Z16, Z4
-	VFMADD231PD      Z18, Z17, Z12
-	VMOVUPS          320(R11), Z18
-	VFMADD231PD      Z18, Z16, Z5
-	VFMADD231PD      Z18, Z17, Z13
-	VMOVUPS          384(R11), Z18
-	VFMADD231PD      Z18, Z16, Z6
-	VFMADD231PD      Z18, Z17, Z14
-	VMOVUPS          448(R11), Z18
-	VFMADD231PD      Z18, Z16, Z7
-	VFMADD231PD      Z18, Z17, Z15
-	ADDQ             $0x40, R12
-	ADDQ             $0x00000200, R11
-	DECQ             R13
-	JNZ              repeat_2
-	CMPB             25(DX), $0x00
-	JEQ              then_1
-	VBROADCASTSD     literals<>+56(SB), Z28
-	VANDPD.BCST      literals<>+48(SB), Z0, Z16
-	VMINPD           Z16, Z28, Z16
-	VANDPD.BCST      literals<>+48(SB), Z1, Z17
-	VMINPD           Z17, Z28, Z17
-	VANDPD.BCST      literals<>+48(SB), Z2, Z18
-	VMINPD           Z18, Z28, Z18
-	VANDPD.BCST      literals<>+48(SB), Z3, Z19
-	VMINPD           Z19, Z28, Z19
-	VBROADCASTSD     literals<>+64(SB), Z28
-	VBROADCASTSD     literals<>+72(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PD      Z28, Z16, Z24
-	VSUBPD           Z24, Z29, Z20
-	VFMADD213PD      Z20, Z28, Z16
-	VPSLLQ           $0x34, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PD      Z28, Z17, Z25
-	VSUBPD           Z25, Z29, Z21
-	VFMADD213PD      Z21, Z28, Z17
-	VPSLLQ           $0x34, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PD      Z28, Z18, Z26
-	VSUBPD           Z26, Z29, Z22
-	VFMADD213PD      Z22, Z28, Z18
-	VPSLLQ           $0x34, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PD      Z28, Z19, Z27
-	VSUBPD           Z27, Z29, Z23
-	VFMADD213PD      Z23, Z28, Z19
-	VPSLLQ           $0x34, Z27, Z27
-	VBROADCASTSD     literals<>+168(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+88(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+88(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+88(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+88(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+80(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+80(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+80(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+80(SB), Z19, Z23
-	VMULPD           Z24, Z20, Z20
-	VMULPD           Z25, Z21, Z21
-	VMULPD           Z26, Z22, Z22
-	VMULPD           Z27, Z23, Z23
-	VBROADCASTSD     literals<>+80(SB), Z28
-	VSUBPD           Z20, Z28, Z16
-	VADDPD           Z20, Z28, Z20
-	VDIVPD           Z20, Z16, Z16
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z0, Z16
-	VMOVAPS          Z16, Z0
-	VSUBPD           Z21, Z28, Z17
-	VADDPD           Z21, Z28, Z21
-	VDIVPD           Z21, Z17, Z17
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z1, Z17
-	VMOVAPS          Z17, Z1
-	VSUBPD           Z22, Z28, Z18
-	VADDPD           Z22, Z28, Z22
-	VDIVPD           Z22, Z18, Z18
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z2, Z18
-	VMOVAPS          Z18, Z2
-	VSUBPD           Z23, Z28, Z19
-	VADDPD           Z23, Z28, Z23
-	VDIVPD           Z23, Z19, Z19
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z3, Z19
-	VMOVAPS          Z19, Z3
-	VBROADCASTSD     literals<>+56(SB), Z28
-	VANDPD.BCST      literals<>+48(SB), Z4, Z16
-	VMINPD           Z16, Z28, Z16
-	VANDPD.BCST      literals<>+48(SB), Z5, Z17
-	VMINPD           Z17, Z28, Z17
-	VANDPD.BCST      literals<>+48(SB), Z6, Z18
-	VMINPD           Z18, Z28, Z18
-	VANDPD.BCST      literals<>+48(SB), Z7, Z19
-	VMINPD           Z19, Z28, Z19
-	VBROADCASTSD     literals<>+64(SB), Z28
-	VBROADCASTSD     literals<>+72(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PD      Z28, Z16, Z24
-	VSUBPD           Z24, Z29, Z20
-	VFMADD213PD      Z20, Z28, Z16
-	VPSLLQ           $0x34, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PD      Z28, Z17, Z25
-	VSUBPD           Z25, Z29, Z21
-	VFMADD213PD      Z21, Z28, Z17
-	VPSLLQ           $0x34, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PD      Z28, Z18, Z26
-	VSUBPD           Z26, Z29, Z22
-	VFMADD213PD      Z22, Z28, Z18
-	VPSLLQ           $0x34, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PD      Z28, Z19, Z27
-	VSUBPD           Z27, Z29, Z23
-	VFMADD213PD      Z23, Z28, Z19
-	VPSLLQ           $0x34, Z27, Z27
-	VBROADCASTSD     literals<>+168(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+88(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+88(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+88(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+88(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+80(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+80(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+80(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+80(SB), Z19, Z23
-	VMULPD           Z24, Z20, Z20
-	VMULPD           Z25, Z21, Z21
-	VMULPD           Z26, Z22, Z22
-	VMULPD           Z27, Z23, Z23
-	VBROADCASTSD     literals<>+80(SB), Z28
-	VSUBPD           Z20, Z28, Z16
-	VADDPD           Z20, Z28, Z20
-	VDIVPD           Z20, Z16, Z16
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z4, Z16
-	VMOVAPS          Z16, Z4
-	VSUBPD           Z21, Z28, Z17
-	VADDPD           Z21, Z28, Z21
-	VDIVPD           Z21, Z17, Z17
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z5, Z17
-	VMOVAPS          Z17, Z5
-	VSUBPD           Z22, Z28, Z18
-	VADDPD           Z22, Z28, Z22
-	VDIVPD           Z22, Z18, Z18
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z6, Z18
-	VMOVAPS          Z18, Z6
-	VSUBPD           Z23, Z28, Z19
-	VADDPD           Z23, Z28, Z23
-	VDIVPD           Z23, Z19, Z19
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z7, Z19
-	VMOVAPS          Z19, Z7
-	VBROADCASTSD     literals<>+56(SB), Z28
-	VANDPD.BCST      literals<>+48(SB), Z8, Z16
-	VMINPD           Z16, Z28, Z16
-	VANDPD.BCST      literals<>+48(SB), Z9, Z17
-	VMINPD           Z17, Z28, Z17
-	VANDPD.BCST      literals<>+48(SB), Z10, Z18
-	VMINPD           Z18, Z28, Z18
-	VANDPD.BCST      literals<>+48(SB), Z11, Z19
-	VMINPD           Z19, Z28, Z19
-	VBROADCASTSD     literals<>+64(SB), Z28
-	VBROADCASTSD     literals<>+72(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PD      Z28, Z16, Z24
-	VSUBPD           Z24, Z29, Z20
-	VFMADD213PD      Z20, Z28, Z16
-	VPSLLQ           $0x34, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PD      Z28, Z17, Z25
-	VSUBPD           Z25, Z29, Z21
-	VFMADD213PD      Z21, Z28, Z17
-	VPSLLQ           $0x34, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PD      Z28, Z18, Z26
-	VSUBPD           Z26, Z29, Z22
-	VFMADD213PD      Z22, Z28, Z18
-	VPSLLQ           $0x34, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PD      Z28, Z19, Z27
-	VSUBPD           Z27, Z29, Z23
-	VFMADD213PD      Z23, Z28, Z19
-	VPSLLQ           $0x34, Z27, Z27
-	VBROADCASTSD     literals<>+168(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+88(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+88(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+88(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+88(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+80(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+80(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+80(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+80(SB), Z19, Z23
-	VMULPD           Z24, Z20, Z20
-	VMULPD           Z25, Z21, Z21
-	VMULPD           Z26, Z22, Z22
-	VMULPD           Z27, Z23, Z23
-	VBROADCASTSD     literals<>+80(SB), Z28
-	VSUBPD           Z20, Z28, Z16
-	VADDPD           Z20, Z28, Z20
-	VDIVPD           Z20, Z16, Z16
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z8, Z16
-	VMOVAPS          Z16, Z8
-	VSUBPD           Z21, Z28, Z17
-	VADDPD           Z21, Z28, Z21
-	VDIVPD           Z21, Z17, Z17
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z9, Z17
-	VMOVAPS          Z17, Z9
-	VSUBPD           Z22, Z28, Z18
-	VADDPD           Z22, Z28, Z22
-	VDIVPD           Z22, Z18, Z18
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z10, Z18
-	VMOVAPS          Z18, Z10
-	VSUBPD           Z23, Z28, Z19
-	VADDPD           Z23, Z28, Z23
-	VDIVPD           Z23, Z19, Z19
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z11, Z19
-	VMOVAPS          Z19, Z11
-	VBROADCASTSD     literals<>+56(SB), Z28
-	VANDPD.BCST      literals<>+48(SB), Z12, Z16
-	VMINPD           Z16, Z28, Z16
-	VANDPD.BCST      literals<>+48(SB), Z13, Z17
-	VMINPD           Z17, Z28, Z17
-	VANDPD.BCST      literals<>+48(SB), Z14, Z18
-	VMINPD           Z18, Z28, Z18
-	VANDPD.BCST      literals<>+48(SB), Z15, Z19
-	VMINPD           Z19, Z28, Z19
-	VBROADCASTSD     literals<>+64(SB), Z28
-	VBROADCASTSD     literals<>+72(SB), Z29
-	VMOVAPS          Z29, Z24
-	VFMADD231PD      Z28, Z16, Z24
-	VSUBPD           Z24, Z29, Z20
-	VFMADD213PD      Z20, Z28, Z16
-	VPSLLQ           $0x34, Z24, Z24
-	VMOVAPS          Z29, Z25
-	VFMADD231PD      Z28, Z17, Z25
-	VSUBPD           Z25, Z29, Z21
-	VFMADD213PD      Z21, Z28, Z17
-	VPSLLQ           $0x34, Z25, Z25
-	VMOVAPS          Z29, Z26
-	VFMADD231PD      Z28, Z18, Z26
-	VSUBPD           Z26, Z29, Z22
-	VFMADD213PD      Z22, Z28, Z18
-	VPSLLQ           $0x34, Z26, Z26
-	VMOVAPS          Z29, Z27
-	VFMADD231PD      Z28, Z19, Z27
-	VSUBPD           Z27, Z29, Z23
-	VFMADD213PD      Z23, Z28, Z19
-	VPSLLQ           $0x34, Z27, Z27
-	VBROADCASTSD     literals<>+168(SB), Z20
-	VMOVAPS          Z20, Z21
-	VMOVAPS          Z20, Z22
-	VMOVAPS          Z20, Z23
-	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+88(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+88(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+88(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+88(SB), Z19, Z23
-	VFMADD213PD.BCST literals<>+80(SB), Z16, Z20
-	VFMADD213PD.BCST literals<>+80(SB), Z17, Z21
-	VFMADD213PD.BCST literals<>+80(SB), Z18, Z22
-	VFMADD213PD.BCST literals<>+80(SB), Z19, Z23
-	VMULPD           Z24, Z20, Z20
-	VMULPD           Z25, Z21, Z21
-	VMULPD           Z26, Z22, Z22
-	VMULPD           Z27, Z23, Z23
-	VBROADCASTSD     literals<>+80(SB), Z28
-	VSUBPD           Z20, Z28, Z16
-	VADDPD           Z20, Z28, Z20
-	VDIVPD           Z20, Z16, Z16
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z12, Z16
-	VMOVAPS          Z16, Z12
-	VSUBPD           Z21, Z28, Z17
-	VADDPD           Z21, Z28, Z21
-	VDIVPD           Z21, Z17, Z17
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z13, Z17
-	VMOVAPS          Z17, Z13
-	VSUBPD           Z22, Z28, Z18
-	VADDPD           Z22, Z28, Z22
-	VDIVPD           Z22, Z18, Z18
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z14, Z18
-	VMOVAPS          Z18, Z14
-	VSUBPD           Z23, Z28, Z19
-	VADDPD           Z23, Z28, Z23
-	VDIVPD           Z23, Z19, Z19
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z15, Z19
-	VMOVAPS          Z19, Z15
-	JMP              done_1
+repeat_3:
+	VMOVUPS      (R11), Z16
+	VMOVUPS      (R11)(R8*1), Z17
+	VBROADCASTSD (R10), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z8
+	VBROADCASTSD 8(R10), Z18
+	VFMADD231PD  Z18, Z16, Z1
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD 16(R10), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z10
+	VBROADCASTSD 24(R10), Z18
+	VFMADD231PD  Z18, Z16, Z3
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD 32(R10), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z12
+	VBROADCASTSD 40(R10), Z18
+	VFMADD231PD  Z18, Z16, Z5
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD 48(R10), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z14
+	VBROADCASTSD 56(R10), Z18
+	VFMADD231PD  Z18, Z16, Z7
+	VFMADD231PD  Z18, Z17, Z15
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000040, R10
+	DECQ         R12
+	JNZ          repeat_3
 
-then_1:
-	VBROADCASTSD 16(DX), Z16
+done_1:
+	CMPQ         (DX), $0x01
+	JNE          skip_3
+	VBROADCASTSD literals<>+56(SB), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
 	VMAXPD       Z2, Z16, Z2
@@ -2583,311 +5301,461 @@ then_1:
 	VMAXPD       Z13, Z16, Z13
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
+	JMP          chosen_1
 
-done_1:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	VMOVUPS Z4, 256(DI)
-	VMOVUPS Z5, 320(DI)
-	VMOVUPS Z6, 384(DI)
-	VMOVUPS Z7, 448(DI)
-	VMOVUPS Z8, 512(DI)
-	VMOVUPS Z9, 576(DI)
-	VMOVUPS Z10, 640(DI)
-	VMOVUPS Z11, 704(DI)
-	VMOVUPS Z12, 768(DI)
-	VMOVUPS Z13, 832(DI)
-	VMOVUPS Z14, 896(DI)
-	VMOVUPS Z15, 960(DI)
-	ADDQ    $0x00000400, DI
-	LEAQ    (R8)(R9*2), R8
-	SUBQ    $0x00000002, R10
+skip_3:
+	CMPQ             (DX), $0x02
+	JNE              skip_4
+	VBROADCASTSD     literals<>+72(SB), Z28
+	VANDPD.BCST      literals<>+64(SB), Z0, Z16
+	VMINPD           Z16, Z28, Z16
+	VANDPD.BCST      literals<>+64(SB), Z1, Z17
+	VMINPD           Z17, Z28, Z17
+	VANDPD.BCST      literals<>+64(SB), Z2, Z18
+	VMINPD           Z18, Z28, Z18
+	VANDPD.BCST      literals<>+64(SB), Z3, Z19
+	VMINPD           Z19, Z28, Z19
+	VBROADCASTSD     literals<>+80(SB), Z28
+	VBROADCASTSD     literals<>+88(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PD      Z28, Z16, Z24
+	VSUBPD           Z24, Z29, Z20
+	VFMADD213PD      Z20, Z28, Z16
+	VPSLLQ           $0x34, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PD      Z28, Z17, Z25
+	VSUBPD           Z25, Z29, Z21
+	VFMADD213PD      Z21, Z28, Z17
+	VPSLLQ           $0x34, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PD      Z28, Z18, Z26
+	VSUBPD           Z26, Z29, Z22
+	VFMADD213PD      Z22, Z28, Z18
+	VPSLLQ           $0x34, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PD      Z28, Z19, Z27
+	VSUBPD           Z27, Z29, Z23
+	VFMADD213PD      Z23, Z28, Z19
+	VPSLLQ           $0x34, Z27, Z27
+	VBROADCASTSD     literals<>+184(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PD.BCST literals<>+176(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+176(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+176(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+176(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+168(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+168(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+168(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+168(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
+	VMULPD           Z24, Z20, Z20
+	VMULPD           Z25, Z21, Z21
+	VMULPD           Z26, Z22, Z22
+	VMULPD           Z27, Z23, Z23
+	VBROADCASTSD     literals<>+96(SB), Z28
+	VSUBPD           Z20, Z28, Z16
+	VADDPD           Z20, Z28, Z20
+	VDIVPD           Z20, Z16, Z16
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z0, Z16
+	VMOVAPS          Z16, Z0
+	VSUBPD           Z21, Z28, Z17
+	VADDPD           Z21, Z28, Z21
+	VDIVPD           Z21, Z17, Z17
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z1, Z17
+	VMOVAPS          Z17, Z1
+	VSUBPD           Z22, Z28, Z18
+	VADDPD           Z22, Z28, Z22
+	VDIVPD           Z22, Z18, Z18
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z2, Z18
+	VMOVAPS          Z18, Z2
+	VSUBPD           Z23, Z28, Z19
+	VADDPD           Z23, Z28, Z23
+	VDIVPD           Z23, Z19, Z19
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z3, Z19
+	VMOVAPS          Z19, Z3
+	VBROADCASTSD     literals<>+72(SB), Z28
+	VANDPD.BCST      literals<>+64(SB), Z4, Z16
+	VMINPD           Z16, Z28, Z16
+	VANDPD.BCST      literals<>+64(SB), Z5, Z17
+	VMINPD           Z17, Z28, Z17
+	VANDPD.BCST      literals<>+64(SB), Z6, Z18
+	VMINPD           Z18, Z28, Z18
+	VANDPD.BCST      literals<>+64(SB), Z7, Z19
+	VMINPD           Z19, Z28, Z19
+	VBROADCASTSD     literals<>+80(SB), Z28
+	VBROADCASTSD     literals<>+88(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PD      Z28, Z16, Z24
+	VSUBPD           Z24, Z29, Z20
+	VFMADD213PD      Z20, Z28, Z16
+	VPSLLQ           $0x34, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PD      Z28, Z17, Z25
+	VSUBPD           Z25, Z29, Z21
+	VFMADD213PD      Z21, Z28, Z17
+	VPSLLQ           $0x34, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PD      Z28, Z18, Z26
+	VSUBPD           Z26, Z29, Z22
+	VFMADD213PD      Z22, Z28, Z18
+	VPSLLQ           $0x34, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PD      Z28, Z19, Z27
+	VSUBPD           Z27, Z29, Z23
+	VFMADD213PD      Z23, Z28, Z19
+	VPSLLQ           $0x34, Z27, Z27
+	VBROADCASTSD     literals<>+184(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PD.BCST literals<>+176(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+176(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+176(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+176(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+168(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+168(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+168(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+168(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
+	VMULPD           Z24, Z20, Z20
+	VMULPD           Z25, Z21, Z21
+	VMULPD           Z26, Z22, Z22
+	VMULPD           Z27, Z23, Z23
+	VBROADCASTSD     literals<>+96(SB), Z28
+	VSUBPD           Z20, Z28, Z16
+	VADDPD           Z20, Z28, Z20
+	VDIVPD           Z20, Z16, Z16
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z4, Z16
+	VMOVAPS          Z16, Z4
+	VSUBPD           Z21, Z28, Z17
+	VADDPD           Z21, Z28, Z21
+	VDIVPD           Z21, Z17, Z17
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z5, Z17
+	VMOVAPS          Z17, Z5
+	VSUBPD           Z22, Z28, Z18
+	VADDPD           Z22, Z28, Z22
+	VDIVPD           Z22, Z18, Z18
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z6, Z18
+	VMOVAPS          Z18, Z6
+	VSUBPD           Z23, Z28, Z19
+	VADDPD           Z23, Z28, Z23
+	VDIVPD           Z23, Z19, Z19
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z7, Z19
+	VMOVAPS          Z19, Z7
+	VBROADCASTSD     literals<>+72(SB), Z28
+	VANDPD.BCST      literals<>+64(SB), Z8, Z16
+	VMINPD           Z16, Z28, Z16
+	VANDPD.BCST      literals<>+64(SB), Z9, Z17
+	VMINPD           Z17, Z28, Z17
+	VANDPD.BCST      literals<>+64(SB), Z10, Z18
+	VMINPD           Z18, Z28, Z18
+	VANDPD.BCST      literals<>+64(SB), Z11, Z19
+	VMINPD           Z19, Z28, Z19
+	VBROADCASTSD     literals<>+80(SB), Z28
+	VBROADCASTSD     literals<>+88(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PD      Z28, Z16, Z24
+	VSUBPD           Z24, Z29, Z20
+	VFMADD213PD      Z20, Z28, Z16
+	VPSLLQ           $0x34, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PD      Z28, Z17, Z25
+	VSUBPD           Z25, Z29, Z21
+	VFMADD213PD      Z21, Z28, Z17
+	VPSLLQ           $0x34, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PD      Z28, Z18, Z26
+	VSUBPD           Z26, Z29, Z22
+	VFMADD213PD      Z22, Z28, Z18
+	VPSLLQ           $0x34, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PD      Z28, Z19, Z27
+	VSUBPD           Z27, Z29, Z23
+	VFMADD213PD      Z23, Z28, Z19
+	VPSLLQ           $0x34, Z27, Z27
+	VBROADCASTSD     literals<>+184(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PD.BCST literals<>+176(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+176(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+176(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+176(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+168(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+168(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+168(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+168(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
+	VMULPD           Z24, Z20, Z20
+	VMULPD           Z25, Z21, Z21
+	VMULPD           Z26, Z22, Z22
+	VMULPD           Z27, Z23, Z23
+	VBROADCASTSD     literals<>+96(SB), Z28
+	VSUBPD           Z20, Z28, Z16
+	VADDPD           Z20, Z28, Z20
+	VDIVPD           Z20, Z16, Z16
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z8, Z16
+	VMOVAPS          Z16, Z8
+	VSUBPD           Z21, Z28, Z17
+	VADDPD           Z21, Z28, Z21
+	VDIVPD           Z21, Z17, Z17
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z9, Z17
+	VMOVAPS          Z17, Z9
+	VSUBPD           Z22, Z28, Z18
+	VADDPD           Z22, Z28, Z22
+	VDIVPD           Z22, Z18, Z18
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z10, Z18
+	VMOVAPS          Z18, Z10
+	VSUBPD           Z23, Z28, Z19
+	VADDPD           Z23, Z28, Z23
+	VDIVPD           Z23, Z19, Z19
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z11, Z19
+	VMOVAPS          Z19, Z11
+	VBROADCASTSD     literals<>+72(SB), Z28
+	VANDPD.BCST      literals<>+64(SB), Z12, Z16
+	VMINPD           Z16, Z28, Z16
+	VANDPD.BCST      literals<>+64(SB), Z13, Z17
+	VMINPD           Z17, Z28, Z17
+	VANDPD.BCST      literals<>+64(SB), Z14, Z18
+	VMINPD           Z18, Z28, Z18
+	VANDPD.BCST      literals<>+64(SB), Z15, Z19
+	VMINPD           Z19, Z28, Z19
+	VBROADCASTSD     literals<>+80(SB), Z28
+	VBROADCASTSD     literals<>+88(SB), Z29
+	VMOVAPS          Z29, Z24
+	VFMADD231PD      Z28, Z16, Z24
+	VSUBPD           Z24, Z29, Z20
+	VFMADD213PD      Z20, Z28, Z16
+	VPSLLQ           $0x34, Z24, Z24
+	VMOVAPS          Z29, Z25
+	VFMADD231PD      Z28, Z17, Z25
+	VSUBPD           Z25, Z29, Z21
+	VFMADD213PD      Z21, Z28, Z17
+	VPSLLQ           $0x34, Z25, Z25
+	VMOVAPS          Z29, Z26
+	VFMADD231PD      Z28, Z18, Z26
+	VSUBPD           Z26, Z29, Z22
+	VFMADD213PD      Z22, Z28, Z18
+	VPSLLQ           $0x34, Z26, Z26
+	VMOVAPS          Z29, Z27
+	VFMADD231PD      Z28, Z19, Z27
+	VSUBPD           Z27, Z29, Z23
+	VFMADD213PD      Z23, Z28, Z19
+	VPSLLQ           $0x34, Z27, Z27
+	VBROADCASTSD     literals<>+184(SB), Z20
+	VMOVAPS          Z20, Z21
+	VMOVAPS          Z20, Z22
+	VMOVAPS          Z20, Z23
+	VFMADD213PD.BCST literals<>+176(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+176(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+176(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+176(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+168(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+168(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+168(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+168(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+160(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+160(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+160(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+160(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+152(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+152(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+152(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+152(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+144(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+144(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+144(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+144(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+136(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+136(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+136(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+136(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+128(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+128(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+128(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+128(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+120(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+120(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+120(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+120(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+112(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+112(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+112(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+112(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+104(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+104(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+104(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+104(SB), Z19, Z23
+	VFMADD213PD.BCST literals<>+96(SB), Z16, Z20
+	VFMADD213PD.BCST literals<>+96(SB), Z17, Z21
+	VFMADD213PD.BCST literals<>+96(SB), Z18, Z22
+	VFMADD213PD.BCST literals<>+96(SB), Z19, Z23
+	VMULPD           Z24, Z20, Z20
+	VMULPD           Z25, Z21, Z21
+	VMULPD           Z26, Z22, Z22
+	VMULPD           Z27, Z23, Z23
+	VBROADCASTSD     literals<>+96(SB), Z28
+	VSUBPD           Z20, Z28, Z16
+	VADDPD           Z20, Z28, Z20
+	VDIVPD           Z20, Z16, Z16
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z12, Z16
+	VMOVAPS          Z16, Z12
+	VSUBPD           Z21, Z28, Z17
+	VADDPD           Z21, Z28, Z21
+	VDIVPD           Z21, Z17, Z17
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z13, Z17
+	VMOVAPS          Z17, Z13
+	VSUBPD           Z22, Z28, Z18
+	VADDPD           Z22, Z28, Z22
+	VDIVPD           Z22, Z18, Z18
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z14, Z18
+	VMOVAPS          Z18, Z14
+	VSUBPD           Z23, Z28, Z19
+	VADDPD           Z23, Z28, Z23
+	VDIVPD           Z23, Z19, Z19
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z15, Z19
+	VMOVAPS          Z19, Z15
+	JMP              chosen_1
+
+skip_4:
+chosen_1:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
 	JGE     step_1
 
 skip_2:
-	ADDQ   $0x00000002, R10
-	TESTQ  R10, R10
-	JEQ    skip_3
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   R8, R10
-	MOVQ   (CX), R11
-
-repeat_3:
-	VMOVUPS          (R10), Z8
-	VMOVUPS          (SI), Z9
-	VFMADD231PD      Z9, Z8, Z0
-	VMOVUPS          64(SI), Z9
-	VFMADD231PD      Z9, Z8, Z1
-	VMOVUPS          128(SI), Z9
-	VFMADD231PD      Z9, Z8, Z2
-	VMOVUPS          192(SI), Z9
-	VFMADD231PD      Z9, Z8, Z3
-	VMOVUPS          256(SI), Z9
-	VFMADD231PD      Z9, Z8, Z4
-	VMOVUPS          320(SI), Z9
-	VFMADD231PD      Z9, Z8, Z5
-	VMOVUPS          384(SI), Z9
-	VFMADD231PD      Z9, Z8, Z6
-	VMOVUPS          448(SI), Z9
-	VFMADD231PD      Z9, Z8, Z7
-	ADDQ             $0x40, R10
-	ADDQ             $0x00000200, SI
-	DECQ             R11
-	JNZ              repeat_3
-	CMPB             25(DX), $0x00
-	JEQ              then_2
-	VBROADCASTSD     literals<>+56(SB), Z20
-	VANDPD.BCST      literals<>+48(SB), Z0, Z8
-	VMINPD           Z8, Z20, Z8
-	VANDPD.BCST      literals<>+48(SB), Z1, Z9
-	VMINPD           Z9, Z20, Z9
-	VANDPD.BCST      literals<>+48(SB), Z2, Z10
-	VMINPD           Z10, Z20, Z10
-	VANDPD.BCST      literals<>+48(SB), Z3, Z11
-	VMINPD           Z11, Z20, Z11
-	VBROADCASTSD     literals<>+64(SB), Z20
-	VBROADCASTSD     literals<>+72(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PD      Z20, Z8, Z16
-	VSUBPD           Z16, Z21, Z12
-	VFMADD213PD      Z12, Z20, Z8
-	VPSLLQ           $0x34, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PD      Z20, Z9, Z17
-	VSUBPD           Z17, Z21, Z13
-	VFMADD213PD      Z13, Z20, Z9
-	VPSLLQ           $0x34, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PD      Z20, Z10, Z18
-	VSUBPD           Z18, Z21, Z14
-	VFMADD213PD      Z14, Z20, Z10
-	VPSLLQ           $0x34, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PD      Z20, Z11, Z19
-	VSUBPD           Z19, Z21, Z15
-	VFMADD213PD      Z15, Z20, Z11
-	VPSLLQ           $0x34, Z19, Z19
-	VBROADCASTSD     literals<>+168(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+88(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+88(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+88(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+88(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+80(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+80(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+80(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+80(SB), Z11, Z15
-	VMULPD           Z16, Z12, Z12
-	VMULPD           Z17, Z13, Z13
-	VMULPD           Z18, Z14, Z14
-	VMULPD           Z19, Z15, Z15
-	VBROADCASTSD     literals<>+80(SB), Z20
-	VSUBPD           Z12, Z20, Z8
-	VADDPD           Z12, Z20, Z12
-	VDIVPD           Z12, Z8, Z8
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z0, Z8
-	VMOVAPS          Z8, Z0
-	VSUBPD           Z13, Z20, Z9
-	VADDPD           Z13, Z20, Z13
-	VDIVPD           Z13, Z9, Z9
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z1, Z9
-	VMOVAPS          Z9, Z1
-	VSUBPD           Z14, Z20, Z10
-	VADDPD           Z14, Z20, Z14
-	VDIVPD           Z14, Z10, Z10
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z2, Z10
-	VMOVAPS          Z10, Z2
-	VSUBPD           Z15, Z20, Z11
-	VADDPD           Z15, Z20, Z15
-	VDIVPD           Z15, Z11, Z11
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z3, Z11
-	VMOVAPS          Z11, Z3
-	VBROADCASTSD     literals<>+56(SB), Z20
-	VANDPD.BCST      literals<>+48(SB), Z4, Z8
-	VMINPD           Z8, Z20, Z8
-	VANDPD.BCST      literals<>+48(SB), Z5, Z9
-	VMINPD           Z9, Z20, Z9
-	VANDPD.BCST      literals<>+48(SB), Z6, Z10
-	VMINPD           Z10, Z20, Z10
-	VANDPD.BCST      literals<>+48(SB), Z7, Z11
-	VMINPD           Z11, Z20, Z11
-	VBROADCASTSD     literals<>+64(SB), Z20
-	VBROADCASTSD     literals<>+72(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PD      Z20, Z8, Z16
-	VSUBPD           Z16, Z21, Z12
-	VFMADD213PD      Z12, Z20, Z8
-	VPSLLQ           $0x34, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PD      Z20, Z9, Z17
-	VSUBPD           Z17, Z21, Z13
-	VFMADD213PD      Z13, Z20, Z9
-	VPSLLQ           $0x34, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PD      Z20, Z10, Z18
-	VSUBPD           Z18, Z21, Z14
-	VFMADD213PD      Z14, Z20, Z10
-	VPSLLQ           $0x34, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PD      Z20, Z11, Z19
-	VSUBPD           Z19, Z21, Z15
-	VFMADD213PD      Z15, Z20, Z11
-	VPSLLQ           $0x34, Z19, Z19
-	VBROADCASTSD     literals<>+168(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+88(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+88(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+88(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+88(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+80(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+80(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+80(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+80(SB), Z11, Z15
-	VMULPD           Z16, Z12, Z12
-	VMULPD           Z17, Z13, Z13
-	VMULPD           Z18, Z14, Z14
-	VMULPD           Z19, Z15, Z15
-	VBROADCASTSD     literals<>+80(SB), Z20
-	VSUBPD           Z12, Z20, Z8
-	VADDPD           Z12, Z20, Z12
-	VDIVPD           Z12, Z8, Z8
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z4, Z8
-	VMOVAPS          Z8, Z4
-	VSUBPD           Z13, Z20, Z9
-	VADDPD           Z13, Z20, Z13
-	VDIVPD           Z13, Z9, Z9
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z5, Z9
-	VMOVAPS          Z9, Z5
-	VSUBPD           Z14, Z20, Z10
-	VADDPD           Z14, Z20, Z14
-	VDIVPD           Z14, Z10, Z10
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z6, Z10
-	VMOVAPS          Z10, Z6
-	VSUBPD           Z15, Z20, Z11
-	VADDPD           Z15, Z20, Z15
-	VDIVPD           Z15, Z11, Z11
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z7, Z11
-	VMOVAPS          Z11, Z7
-	JMP              done_2
-
-then_2:
-	VBROADCASTSD 16(DX), Z8
-	VMAXPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMAXPD       Z7, Z8, Z7
-
-done_2:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	VMOVUPS Z4, 256(DI)
-	VMOVUPS Z5, 320(DI)
-	VMOVUPS Z6, 384(DI)
-	VMOVUPS Z7, 448(DI)
-	ADDQ    $0x00000400, DI
-	LEAQ    (R8)(R9*2), R8
-
-skip_3:
-	MOVQ 48(CX), CX
-	CMPQ 48(CX), $0x00
-	JNE  Above_1
-
-skip_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_5
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_2
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2896,265 +5764,2826 @@ skip_1:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    SI, R8
-	MOVQ    32(CX), R9
-	MOVQ    (CX), R10
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
 
 repeat_4:
-	VMOVUPS          (R9), Z8
-	VMOVUPS          (R8), Z9
-	VFMADD231PD      Z9, Z8, Z0
-	VMOVUPS          64(R8), Z9
-	VFMADD231PD      Z9, Z8, Z1
-	VMOVUPS          128(R8), Z9
-	VFMADD231PD      Z9, Z8, Z2
-	VMOVUPS          192(R8), Z9
-	VFMADD231PD      Z9, Z8, Z3
-	VMOVUPS          256(R8), Z9
-	VFMADD231PD      Z9, Z8, Z4
-	VMOVUPS          320(R8), Z9
-	VFMADD231PD      Z9, Z8, Z5
-	VMOVUPS          384(R8), Z9
-	VFMADD231PD      Z9, Z8, Z6
-	VMOVUPS          448(R8), Z9
-	VFMADD231PD      Z9, Z8, Z7
-	ADDQ             $0x40, R9
-	ADDQ             $0x00000200, R8
-	DECQ             R10
-	JNZ              repeat_4
-	MOVQ             first+0(FP), R8
-	MOVQ             (R8), R8
-	SHLQ             $0x09, R8
-	ADDQ             AX, R8
-	VSUBPD           (R8), Z0, Z0
-	VSUBPD           64(R8), Z1, Z1
-	VSUBPD           128(R8), Z2, Z2
-	VSUBPD           192(R8), Z3, Z3
-	VSUBPD           256(R8), Z4, Z4
-	VSUBPD           320(R8), Z5, Z5
-	VSUBPD           384(R8), Z6, Z6
-	VSUBPD           448(R8), Z7, Z7
-	CMPB             24(DX), $0x00
-	JEQ              skip_4
-	VBROADCASTSD     (DX), Z20
-	VBROADCASTSD     8(DX), Z21
-	VMULPD           Z0, Z0, Z8
-	VMINPD           Z8, Z21, Z8
-	VMULPD           Z1, Z1, Z9
-	VMINPD           Z9, Z21, Z9
-	VMULPD           Z2, Z2, Z10
-	VMINPD           Z10, Z21, Z10
-	VMULPD           Z3, Z3, Z11
-	VMINPD           Z11, Z21, Z11
-	VBROADCASTSD     literals<>+72(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PD      Z20, Z8, Z16
-	VSUBPD           Z16, Z21, Z12
-	VFMADD213PD      Z12, Z20, Z8
-	VPSLLQ           $0x34, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PD      Z20, Z9, Z17
-	VSUBPD           Z17, Z21, Z13
-	VFMADD213PD      Z13, Z20, Z9
-	VPSLLQ           $0x34, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PD      Z20, Z10, Z18
-	VSUBPD           Z18, Z21, Z14
-	VFMADD213PD      Z14, Z20, Z10
-	VPSLLQ           $0x34, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PD      Z20, Z11, Z19
-	VSUBPD           Z19, Z21, Z15
-	VFMADD213PD      Z15, Z20, Z11
-	VPSLLQ           $0x34, Z19, Z19
-	VBROADCASTSD     literals<>+168(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+88(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+88(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+88(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+88(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+80(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+80(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+80(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+80(SB), Z11, Z15
-	VMULPD           Z16, Z12, Z12
-	VMULPD           Z17, Z13, Z13
-	VMULPD           Z18, Z14, Z14
-	VMULPD           Z19, Z15, Z15
-	VMULPD           Z12, Z0, Z0
-	VMULPD           Z13, Z1, Z1
-	VMULPD           Z14, Z2, Z2
-	VMULPD           Z15, Z3, Z3
-	VBROADCASTSD     (DX), Z20
-	VBROADCASTSD     8(DX), Z21
-	VMULPD           Z4, Z4, Z8
-	VMINPD           Z8, Z21, Z8
-	VMULPD           Z5, Z5, Z9
-	VMINPD           Z9, Z21, Z9
-	VMULPD           Z6, Z6, Z10
-	VMINPD           Z10, Z21, Z10
-	VMULPD           Z7, Z7, Z11
-	VMINPD           Z11, Z21, Z11
-	VBROADCASTSD     literals<>+72(SB), Z21
-	VMOVAPS          Z21, Z16
-	VFMADD231PD      Z20, Z8, Z16
-	VSUBPD           Z16, Z21, Z12
-	VFMADD213PD      Z12, Z20, Z8
-	VPSLLQ           $0x34, Z16, Z16
-	VMOVAPS          Z21, Z17
-	VFMADD231PD      Z20, Z9, Z17
-	VSUBPD           Z17, Z21, Z13
-	VFMADD213PD      Z13, Z20, Z9
-	VPSLLQ           $0x34, Z17, Z17
-	VMOVAPS          Z21, Z18
-	VFMADD231PD      Z20, Z10, Z18
-	VSUBPD           Z18, Z21, Z14
-	VFMADD213PD      Z14, Z20, Z10
-	VPSLLQ           $0x34, Z18, Z18
-	VMOVAPS          Z21, Z19
-	VFMADD231PD      Z20, Z11, Z19
-	VSUBPD           Z19, Z21, Z15
-	VFMADD213PD      Z15, Z20, Z11
-	VPSLLQ           $0x34, Z19, Z19
-	VBROADCASTSD     literals<>+168(SB), Z12
-	VMOVAPS          Z12, Z13
-	VMOVAPS          Z12, Z14
-	VMOVAPS          Z12, Z15
-	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+88(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+88(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+88(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+88(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+80(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+80(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+80(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+80(SB), Z11, Z15
-	VMULPD           Z16, Z12, Z12
-	VMULPD           Z17, Z13, Z13
-	VMULPD           Z18, Z14, Z14
-	VMULPD           Z19, Z15, Z15
-	VMULPD           Z12, Z4, Z4
-	VMULPD           Z13, Z5, Z5
-	VMULPD           Z14, Z6, Z6
-	VMULPD           Z15, Z7, Z7
+	VMOVUPS     (R10), Z8
+	VMOVUPS     (R9), Z9
+	VFMADD231PD Z9, Z8, Z0
+	VMOVUPS     64(R9), Z9
+	VFMADD231PD Z9, Z8, Z1
+	VMOVUPS     128(R9), Z9
+	VFMADD231PD Z9, Z8, Z2
+	VMOVUPS     192(R9), Z9
+	VFMADD231PD Z9, Z8, Z3
+	VMOVUPS     256(R9), Z9
+	VFMADD231PD Z9, Z8, Z4
+	VMOVUPS     320(R9), Z9
+	VFMADD231PD Z9, Z8, Z5
+	VMOVUPS     384(R9), Z9
+	VFMADD231PD Z9, Z8, Z6
+	VMOVUPS     448(R9), Z9
+	VFMADD231PD Z9, Z8, Z7
+	ADDQ        $0x40, R10
+	ADDQ        $0x00000200, R9
+	DECQ        R11
+	JNZ         repeat_4
+	JMP         done_2
 
-skip_4:
-	MOVQ   exampleWeights+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_5
-	VMULPD (R8), Z0, Z0
-	VMULPD 64(R8), Z1, Z1
-	VMULPD 128(R8), Z2, Z2
-	VMULPD 192(R8), Z3, Z3
-	VMULPD 256(R8), Z4, Z4
-	VMULPD 320(R8), Z5, Z5
-	VMULPD 384(R8), Z6, Z6
-	VMULPD 448(R8), Z7, Z7
-	ADDQ   $0x00000200, exampleWeights+24(FP)
+then_2:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   DI, R10
+	MOVQ   (CX), R11
+
+repeat_5:
+	VMOVUPS      (R10), Z8
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD 8(R9), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD 16(R9), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD 24(R9), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD 32(R9), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD 40(R9), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD 48(R9), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD 56(R9), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         $0x40, R10
+	ADDQ         $0x00000040, R9
+	DECQ         R11
+	JNZ          repeat_5
+
+done_2:
+	CMPQ         (DX), $0x01
+	JNE          skip_6
+	VBROADCASTSD literals<>+56(SB), Z8
+	VMAXPD       Z0, Z8, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+	JMP          chosen_2
+
+skip_6:
+	CMPQ             (DX), $0x02
+	JNE              skip_7
+	VBROADCASTSD     literals<>+72(SB), Z20
+	VANDPD.BCST      literals<>+64(SB), Z0, Z8
+	VMINPD           Z8, Z20, Z8
+	VANDPD.BCST      literals<>+64(SB), Z1, Z9
+	VMINPD           Z9, Z20, Z9
+	VANDPD.BCST      literals<>+64(SB), Z2, Z10
+	VMINPD           Z10, Z20, Z10
+	VANDPD.BCST      literals<>+64(SB), Z3, Z11
+	VMINPD           Z11, Z20, Z11
+	VBROADCASTSD     literals<>+80(SB), Z20
+	VBROADCASTSD     literals<>+88(SB), Z21
+	VMOVAPS          Z21, Z16
+	VFMADD231PD      Z20, Z8, Z16
+	VSUBPD           Z16, Z21, Z12
+	VFMADD213PD      Z12, Z20, Z8
+	VPSLLQ           $0x34, Z16, Z16
+	VMOVAPS          Z21, Z17
+	VFMADD231PD      Z20, Z9, Z17
+	VSUBPD           Z17, Z21, Z13
+	VFMADD213PD      Z13, Z20, Z9
+	VPSLLQ           $0x34, Z17, Z17
+	VMOVAPS          Z21, Z18
+	VFMADD231PD      Z20, Z10, Z18
+	VSUBPD           Z18, Z21, Z14
+	VFMADD213PD      Z14, Z20, Z10
+	VPSLLQ           $0x34, Z18, Z18
+	VMOVAPS          Z21, Z19
+	VFMADD231PD      Z20, Z11, Z19
+	VSUBPD           Z19, Z21, Z15
+	VFMADD213PD      Z15, Z20, Z11
+	VPSLLQ           $0x34, Z19, Z19
+	VBROADCASTSD     literals<>+184(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PD.BCST literals<>+176(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+176(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+176(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+176(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+168(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+168(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+168(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+168(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
+	VMULPD           Z16, Z12, Z12
+	VMULPD           Z17, Z13, Z13
+	VMULPD           Z18, Z14, Z14
+	VMULPD           Z19, Z15, Z15
+	VBROADCASTSD     literals<>+96(SB), Z20
+	VSUBPD           Z12, Z20, Z8
+	VADDPD           Z12, Z20, Z12
+	VDIVPD           Z12, Z8, Z8
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z0, Z8
+	VMOVAPS          Z8, Z0
+	VSUBPD           Z13, Z20, Z9
+	VADDPD           Z13, Z20, Z13
+	VDIVPD           Z13, Z9, Z9
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z1, Z9
+	VMOVAPS          Z9, Z1
+	VSUBPD           Z14, Z20, Z10
+	VADDPD           Z14, Z20, Z14
+	VDIVPD           Z14, Z10, Z10
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z2, Z10
+	VMOVAPS          Z10, Z2
+	VSUBPD           Z15, Z20, Z11
+	VADDPD           Z15, Z20, Z15
+	VDIVPD           Z15, Z11, Z11
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z3, Z11
+	VMOVAPS          Z11, Z3
+	VBROADCASTSD     literals<>+72(SB), Z20
+	VANDPD.BCST      literals<>+64(SB), Z4, Z8
+	VMINPD           Z8, Z20, Z8
+	VANDPD.BCST      literals<>+64(SB), Z5, Z9
+	VMINPD           Z9, Z20, Z9
+	VANDPD.BCST      literals<>+64(SB), Z6, Z10
+	VMINPD           Z10, Z20, Z10
+	VANDPD.BCST      literals<>+64(SB), Z7, Z11
+	VMINPD           Z11, Z20, Z11
+	VBROADCASTSD     literals<>+80(SB), Z20
+	VBROADCASTSD     literals<>+88(SB), Z21
+	VMOVAPS          Z21, Z16
+	VFMADD231PD      Z20, Z8, Z16
+	VSUBPD           Z16, Z21, Z12
+	VFMADD213PD      Z12, Z20, Z8
+	VPSLLQ           $0x34, Z16, Z16
+	VMOVAPS          Z21, Z17
+	VFMADD231PD      Z20, Z9, Z17
+	VSUBPD           Z17, Z21, Z13
+	VFMADD213PD      Z13, Z20, Z9
+	VPSLLQ           $0x34, Z17, Z17
+	VMOVAPS          Z21, Z18
+	VFMADD231PD      Z20, Z10, Z18
+	VSUBPD           Z18, Z21, Z14
+	VFMADD213PD      Z14, Z20, Z10
+	VPSLLQ           $0x34, Z18, Z18
+	VMOVAPS          Z21, Z19
+	VFMADD231PD      Z20, Z11, Z19
+	VSUBPD           Z19, Z21, Z15
+	VFMADD213PD      Z15, Z20, Z11
+	VPSLLQ           $0x34, Z19, Z19
+	VBROADCASTSD     literals<>+184(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PD.BCST literals<>+176(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+176(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+176(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+176(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+168(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+168(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+168(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+168(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
+	VMULPD           Z16, Z12, Z12
+	VMULPD           Z17, Z13, Z13
+	VMULPD           Z18, Z14, Z14
+	VMULPD           Z19, Z15, Z15
+	VBROADCASTSD     literals<>+96(SB), Z20
+	VSUBPD           Z12, Z20, Z8
+	VADDPD           Z12, Z20, Z12
+	VDIVPD           Z12, Z8, Z8
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z4, Z8
+	VMOVAPS          Z8, Z4
+	VSUBPD           Z13, Z20, Z9
+	VADDPD           Z13, Z20, Z13
+	VDIVPD           Z13, Z9, Z9
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z5, Z9
+	VMOVAPS          Z9, Z5
+	VSUBPD           Z14, Z20, Z10
+	VADDPD           Z14, Z20, Z14
+	VDIVPD           Z14, Z10, Z10
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z6, Z10
+	VMOVAPS          Z10, Z6
+	VSUBPD           Z15, Z20, Z11
+	VADDPD           Z15, Z20, Z15
+	VDIVPD           Z15, Z11, Z11
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z7, Z11
+	VMOVAPS          Z11, Z7
+	JMP              chosen_2
+
+skip_7:
+chosen_2:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
 
 skip_5:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	VMOVUPS Z4, 256(DI)
-	VMOVUPS Z5, 320(DI)
-	VMOVUPS Z6, 384(DI)
-	VMOVUPS Z7, 448(DI)
-	MOVQ    40(CX), DI
-	MOVQ    (CX), R8
-	SUBQ    $0x00000004, R8
-	JLT     skip_6
+	MOVQ 56(CX), CX
+	CMPQ 56(CX), $0x00
+	JNE  Above_1
+
+skip_1:
+	CMPQ 8(CX), $0x01
+	JEQ  then_3
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x06, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_8
 
 step_2:
-	CMPB    27(DX), $0x00
-	JNE     then_3
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	VMOVUPS 128(DI), Z11
-	VMOVUPS 192(DI), Z12
-	JMP     done_3
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_4
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
 
-then_3:
+repeat_6:
+	VMOVUPS     (R11), Z16
+	VMOVUPS     (R11)(R8*1), Z17
+	VMOVUPS     (R10), Z18
+	VFMADD231PD Z18, Z16, Z0
+	VFMADD231PD Z18, Z17, Z8
+	VMOVUPS     64(R10), Z18
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z18, Z17, Z9
+	VMOVUPS     128(R10), Z18
+	VFMADD231PD Z18, Z16, Z2
+	VFMADD231PD Z18, Z17, Z10
+	VMOVUPS     192(R10), Z18
+	VFMADD231PD Z18, Z16, Z3
+	VFMADD231PD Z18, Z17, Z11
+	VMOVUPS     256(R10), Z18
+	VFMADD231PD Z18, Z16, Z4
+	VFMADD231PD Z18, Z17, Z12
+	VMOVUPS     320(R10), Z18
+	VFMADD231PD Z18, Z16, Z5
+	VFMADD231PD Z18, Z17, Z13
+	VMOVUPS     384(R10), Z18
+	VFMADD231PD Z18, Z16, Z6
+	VFMADD231PD Z18, Z17, Z14
+	VMOVUPS     448(R10), Z18
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z15
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_6
+	JMP         done_4
+
+then_4:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_7:
+	VMOVUPS      (R11), Z16
+	VMOVUPS      (R11)(R8*1), Z17
+	VBROADCASTSD (R10), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z8
+	VBROADCASTSD 8(R10), Z18
+	VFMADD231PD  Z18, Z16, Z1
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD 16(R10), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z10
+	VBROADCASTSD 24(R10), Z18
+	VFMADD231PD  Z18, Z16, Z3
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD 32(R10), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z12
+	VBROADCASTSD 40(R10), Z18
+	VFMADD231PD  Z18, Z16, Z5
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD 48(R10), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z14
+	VBROADCASTSD 56(R10), Z18
+	VFMADD231PD  Z18, Z16, Z7
+	VFMADD231PD  Z18, Z17, Z15
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000040, R10
+	DECQ         R12
+	JNZ          repeat_7
+
+done_4:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
+	JGE     step_2
+
+skip_8:
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_9
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_5
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+
+repeat_8:
+	VMOVUPS     (R10), Z8
+	VMOVUPS     (R9), Z9
+	VFMADD231PD Z9, Z8, Z0
+	VMOVUPS     64(R9), Z9
+	VFMADD231PD Z9, Z8, Z1
+	VMOVUPS     128(R9), Z9
+	VFMADD231PD Z9, Z8, Z2
+	VMOVUPS     192(R9), Z9
+	VFMADD231PD Z9, Z8, Z3
+	VMOVUPS     256(R9), Z9
+	VFMADD231PD Z9, Z8, Z4
+	VMOVUPS     320(R9), Z9
+	VFMADD231PD Z9, Z8, Z5
+	VMOVUPS     384(R9), Z9
+	VFMADD231PD Z9, Z8, Z6
+	VMOVUPS     448(R9), Z9
+	VFMADD231PD Z9, Z8, Z7
+	ADDQ        $0x40, R10
+	ADDQ        $0x00000200, R9
+	DECQ        R11
+	JNZ         repeat_8
+	JMP         done_5
+
+then_5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   DI, R10
+	MOVQ   (CX), R11
+
+repeat_9:
+	VMOVUPS      (R10), Z8
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD 8(R9), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD 16(R9), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD 24(R9), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD 32(R9), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD 40(R9), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD 48(R9), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD 56(R9), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         $0x40, R10
+	ADDQ         $0x00000040, R9
+	DECQ         R11
+	JNZ          repeat_9
+
+done_5:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000400, SI
+	LEAQ    (DI)(R8*2), DI
+
+skip_9:
+	CMPQ    8(DX), $0x03
+	JNE     skip_10
+	MOVQ    40(DX), SI
+	ADDQ    AX, SI
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000000, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
+
+repeat_10:
+	VMAXPD       (R8), Z0, Z0
+	VMAXPD       64(R8), Z1, Z1
+	VMAXPD       128(R8), Z2, Z2
+	VMAXPD       192(R8), Z3, Z3
+	ADDQ         $0x00000200, R8
+	DECQ         R9
+	JNZ          repeat_10
+	VBROADCASTSD literals<>+192(SB), Z21
+	VBROADCASTSD literals<>+200(SB), Z22
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_11:
+	VMOVUPS          (R8), Z8
+	VMOVUPS          64(R8), Z9
+	VMOVUPS          128(R8), Z10
+	VMOVUPS          192(R8), Z11
+	VSUBPD           Z0, Z8, Z8
+	VMAXPD           Z8, Z22, Z8
+	VSUBPD           Z1, Z9, Z9
+	VMAXPD           Z9, Z22, Z9
+	VSUBPD           Z2, Z10, Z10
+	VMAXPD           Z10, Z22, Z10
+	VSUBPD           Z3, Z11, Z11
+	VMAXPD           Z11, Z22, Z11
+	VBROADCASTSD     literals<>+88(SB), Z20
+	VMOVAPS          Z20, Z16
+	VFMADD231PD      Z21, Z8, Z16
+	VSUBPD           Z16, Z20, Z12
+	VFMADD213PD      Z12, Z21, Z8
+	VPSLLQ           $0x34, Z16, Z16
+	VMOVAPS          Z20, Z17
+	VFMADD231PD      Z21, Z9, Z17
+	VSUBPD           Z17, Z20, Z13
+	VFMADD213PD      Z13, Z21, Z9
+	VPSLLQ           $0x34, Z17, Z17
+	VMOVAPS          Z20, Z18
+	VFMADD231PD      Z21, Z10, Z18
+	VSUBPD           Z18, Z20, Z14
+	VFMADD213PD      Z14, Z21, Z10
+	VPSLLQ           $0x34, Z18, Z18
+	VMOVAPS          Z20, Z19
+	VFMADD231PD      Z21, Z11, Z19
+	VSUBPD           Z19, Z20, Z15
+	VFMADD213PD      Z15, Z21, Z11
+	VPSLLQ           $0x34, Z19, Z19
+	VBROADCASTSD     literals<>+184(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PD.BCST literals<>+176(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+176(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+176(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+176(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+168(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+168(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+168(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+168(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
+	VMULPD           Z16, Z12, Z12
+	VMULPD           Z17, Z13, Z13
+	VMULPD           Z18, Z14, Z14
+	VMULPD           Z19, Z15, Z15
+	VADDPD           Z12, Z4, Z4
+	VMOVUPS          Z12, (R8)
+	VADDPD           Z13, Z5, Z5
+	VMOVUPS          Z13, 64(R8)
+	VADDPD           Z14, Z6, Z6
+	VMOVUPS          Z14, 128(R8)
+	VADDPD           Z15, Z7, Z7
+	VMOVUPS          Z15, 192(R8)
+	ADDQ             $0x00000200, R8
+	DECQ             R9
+	JNZ              repeat_11
+	CMPB             48(DX), $0x00
+	JNE              then_6
+	VMOVUPS          (SI), Z0
+	VMOVUPS          64(SI), Z1
+	VMOVUPS          128(SI), Z2
+	VMOVUPS          192(SI), Z3
+	JMP              done_6
+
+then_6:
+	VBROADCASTSD (SI), Z0
+	VBROADCASTSD 8(SI), Z1
+	VBROADCASTSD 16(SI), Z2
+	VBROADCASTSD 24(SI), Z3
+
+done_6:
+	VBROADCASTSD literals<>+96(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	MOVQ         8(CX), R8
+
+repeat_12:
+	VMOVUPS (DI), Z10
+	VDIVPD  Z4, Z10, Z10
+	VCMPPD  $0x00, Z9, Z0, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, (DI)
+	VMOVUPS 64(DI), Z10
+	VDIVPD  Z5, Z10, Z10
+	VCMPPD  $0x00, Z9, Z1, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 64(DI)
+	VMOVUPS 128(DI), Z10
+	VDIVPD  Z6, Z10, Z10
+	VCMPPD  $0x00, Z9, Z2, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 128(DI)
+	VMOVUPS 192(DI), Z10
+	VDIVPD  Z7, Z10, Z10
+	VCMPPD  $0x00, Z9, Z3, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 192(DI)
+	VADDPD  Z8, Z9, Z9
+	ADDQ    $0x00000200, DI
+	DECQ    R8
+	JNZ     repeat_12
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000100, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
+
+repeat_13:
+	VMAXPD       (R8), Z0, Z0
+	VMAXPD       64(R8), Z1, Z1
+	VMAXPD       128(R8), Z2, Z2
+	VMAXPD       192(R8), Z3, Z3
+	ADDQ         $0x00000200, R8
+	DECQ         R9
+	JNZ          repeat_13
+	VBROADCASTSD literals<>+192(SB), Z21
+	VBROADCASTSD literals<>+200(SB), Z22
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_14:
+	VMOVUPS          (R8), Z8
+	VMOVUPS          64(R8), Z9
+	VMOVUPS          128(R8), Z10
+	VMOVUPS          192(R8), Z11
+	VSUBPD           Z0, Z8, Z8
+	VMAXPD           Z8, Z22, Z8
+	VSUBPD           Z1, Z9, Z9
+	VMAXPD           Z9, Z22, Z9
+	VSUBPD           Z2, Z10, Z10
+	VMAXPD           Z10, Z22, Z10
+	VSUBPD           Z3, Z11, Z11
+	VMAXPD           Z11, Z22, Z11
+	VBROADCASTSD     literals<>+88(SB), Z20
+	VMOVAPS          Z20, Z16
+	VFMADD231PD      Z21, Z8, Z16
+	VSUBPD           Z16, Z20, Z12
+	VFMADD213PD      Z12, Z21, Z8
+	VPSLLQ           $0x34, Z16, Z16
+	VMOVAPS          Z20, Z17
+	VFMADD231PD      Z21, Z9, Z17
+	VSUBPD           Z17, Z20, Z13
+	VFMADD213PD      Z13, Z21, Z9
+	VPSLLQ           $0x34, Z17, Z17
+	VMOVAPS          Z20, Z18
+	VFMADD231PD      Z21, Z10, Z18
+	VSUBPD           Z18, Z20, Z14
+	VFMADD213PD      Z14, Z21, Z10
+	VPSLLQ           $0x34, Z18, Z18
+	VMOVAPS          Z20, Z19
+	VFMADD231PD      Z21, Z11, Z19
+	VSUBPD           Z19, Z20, Z15
+	VFMADD213PD      Z15, Z21, Z11
+	VPSLLQ           $0x34, Z19, Z19
+	VBROADCASTSD     literals<>+184(SB), Z12
+	VMOVAPS          Z12, Z13
+	VMOVAPS          Z12, Z14
+	VMOVAPS          Z12, Z15
+	VFMADD213PD.BCST literals<>+176(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+176(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+176(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+176(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+168(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+168(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+168(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+168(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+160(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+160(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+160(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+160(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+152(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+152(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+152(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+152(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+144(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+144(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+144(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+144(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+136(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+136(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+136(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+136(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+128(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+128(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+128(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+128(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+120(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+120(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+120(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+120(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+112(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+112(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+112(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+112(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+104(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+104(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+104(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+104(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+96(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+96(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+96(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+96(SB), Z11, Z15
+	VMULPD           Z16, Z12, Z12
+	VMULPD           Z17, Z13, Z13
+	VMULPD           Z18, Z14, Z14
+	VMULPD           Z19, Z15, Z15
+	VADDPD           Z12, Z4, Z4
+	VMOVUPS          Z12, (R8)
+	VADDPD           Z13, Z5, Z5
+	VMOVUPS          Z13, 64(R8)
+	VADDPD           Z14, Z6, Z6
+	VMOVUPS          Z14, 128(R8)
+	VADDPD           Z15, Z7, Z7
+	VMOVUPS          Z15, 192(R8)
+	ADDQ             $0x00000200, R8
+	DECQ             R9
+	JNZ              repeat_14
+	CMPB             48(DX), $0x00
+	JNE              then_7
+	VMOVUPS          256(SI), Z0
+	VMOVUPS          320(SI), Z1
+	VMOVUPS          384(SI), Z2
+	VMOVUPS          448(SI), Z3
+	JMP              done_7
+
+then_7:
+	VBROADCASTSD 32(SI), Z0
+	VBROADCASTSD 40(SI), Z1
+	VBROADCASTSD 48(SI), Z2
+	VBROADCASTSD 56(SI), Z3
+
+done_7:
+	VBROADCASTSD literals<>+96(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	MOVQ         DI, SI
+	MOVQ         8(CX), DI
+
+repeat_15:
+	VMOVUPS (SI), Z10
+	VDIVPD  Z4, Z10, Z10
+	VCMPPD  $0x00, Z9, Z0, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, (SI)
+	VMOVUPS 64(SI), Z10
+	VDIVPD  Z5, Z10, Z10
+	VCMPPD  $0x00, Z9, Z1, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS 128(SI), Z10
+	VDIVPD  Z6, Z10, Z10
+	VCMPPD  $0x00, Z9, Z2, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS 192(SI), Z10
+	VDIVPD  Z7, Z10, Z10
+	VCMPPD  $0x00, Z9, Z3, K2
+	VSUBPD  Z8, Z10, K2, Z10
+	VMOVUPS Z10, 192(SI)
+	VADDPD  Z8, Z9, Z9
+	ADDQ    $0x00000200, SI
+	DECQ    DI
+	JNZ     repeat_15
+	JMP     chosen_3
+
+skip_10:
+	CMPQ 8(DX), $0x01
+	JNE  skip_11
+	MOVQ 40(DX), SI
+	ADDQ AX, SI
+	CMPB 48(DX), $0x00
+	JNE  then_8
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_16:
+	VMOVUPS (DI), Z0
+	VSUBPD  (SI), Z0, Z0
+	VMOVUPS Z0, (DI)
+	VMOVUPS 64(DI), Z0
+	VSUBPD  64(SI), Z0, Z0
+	VMOVUPS Z0, 64(DI)
+	VMOVUPS 128(DI), Z0
+	VSUBPD  128(SI), Z0, Z0
+	VMOVUPS Z0, 128(DI)
+	VMOVUPS 192(DI), Z0
+	VSUBPD  192(SI), Z0, Z0
+	VMOVUPS Z0, 192(DI)
+	VMOVUPS 256(DI), Z0
+	VSUBPD  256(SI), Z0, Z0
+	VMOVUPS Z0, 256(DI)
+	VMOVUPS 320(DI), Z0
+	VSUBPD  320(SI), Z0, Z0
+	VMOVUPS Z0, 320(DI)
+	VMOVUPS 384(DI), Z0
+	VSUBPD  384(SI), Z0, Z0
+	VMOVUPS Z0, 384(DI)
+	VMOVUPS 448(DI), Z0
+	VSUBPD  448(SI), Z0, Z0
+	VMOVUPS Z0, 448(DI)
+	ADDQ    $0x00000200, SI
+	ADDQ    $0x00000200, DI
+	DECQ    R8
+	JNZ     repeat_16
+	JMP     done_8
+
+then_8:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_17:
+	VMOVUPS     (DI), Z0
+	VSUBPD.BCST (SI), Z0, Z0
+	VMOVUPS     Z0, (DI)
+	VMOVUPS     64(DI), Z0
+	VSUBPD.BCST 8(SI), Z0, Z0
+	VMOVUPS     Z0, 64(DI)
+	VMOVUPS     128(DI), Z0
+	VSUBPD.BCST 16(SI), Z0, Z0
+	VMOVUPS     Z0, 128(DI)
+	VMOVUPS     192(DI), Z0
+	VSUBPD.BCST 24(SI), Z0, Z0
+	VMOVUPS     Z0, 192(DI)
+	VMOVUPS     256(DI), Z0
+	VSUBPD.BCST 32(SI), Z0, Z0
+	VMOVUPS     Z0, 256(DI)
+	VMOVUPS     320(DI), Z0
+	VSUBPD.BCST 40(SI), Z0, Z0
+	VMOVUPS     Z0, 320(DI)
+	VMOVUPS     384(DI), Z0
+	VSUBPD.BCST 48(SI), Z0, Z0
+	VMOVUPS     Z0, 384(DI)
+	VMOVUPS     448(DI), Z0
+	VSUBPD.BCST 56(SI), Z0, Z0
+	VMOVUPS     Z0, 448(DI)
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000200, DI
+	DECQ        R8
+	JNZ         repeat_17
+
+done_8:
+	JMP chosen_3
+
+skip_11:
+	CMPQ   8(DX), $0x02
+	JNE    skip_12
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   40(DX), SI
+	ADDQ   AX, SI
+	CMPB   48(DX), $0x00
+	JNE    then_9
+	MOVQ   24(CX), DI
+	MOVQ   8(CX), R8
+
+repeat_18:
+	VMOVUPS     (DI), Z8
+	VSUBPD      (SI), Z8, Z8
+	VMOVUPS     Z8, (DI)
+	VFMADD231PD Z8, Z8, Z0
+	VMOVUPS     64(DI), Z8
+	VSUBPD      64(SI), Z8, Z8
+	VMOVUPS     Z8, 64(DI)
+	VFMADD231PD Z8, Z8, Z1
+	VMOVUPS     128(DI), Z8
+	VSUBPD      128(SI), Z8, Z8
+	VMOVUPS     Z8, 128(DI)
+	VFMADD231PD Z8, Z8, Z2
+	VMOVUPS     192(DI), Z8
+	VSUBPD      192(SI), Z8, Z8
+	VMOVUPS     Z8, 192(DI)
+	VFMADD231PD Z8, Z8, Z3
+	VMOVUPS     256(DI), Z8
+	VSUBPD      256(SI), Z8, Z8
+	VMOVUPS     Z8, 256(DI)
+	VFMADD231PD Z8, Z8, Z4
+	VMOVUPS     320(DI), Z8
+	VSUBPD      320(SI), Z8, Z8
+	VMOVUPS     Z8, 320(DI)
+	VFMADD231PD Z8, Z8, Z5
+	VMOVUPS     384(DI), Z8
+	VSUBPD      384(SI), Z8, Z8
+	VMOVUPS     Z8, 384(DI)
+	VFMADD231PD Z8, Z8, Z6
+	VMOVUPS     448(DI), Z8
+	VSUBPD      448(SI), Z8, Z8
+	VMOVUPS     Z8, 448(DI)
+	VFMADD231PD Z8, Z8, Z7
+	ADDQ        $0x00000200, SI
+	ADDQ        $0x00000200, DI
+	DECQ        R8
+	JNZ         repeat_18
+	JMP         done_9
+
+then_9:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_19:
+	VMOVUPS     (DI), Z8
+	VSUBPD.BCST (SI), Z8, Z8
+	VMOVUPS     Z8, (DI)
+	VFMADD231PD Z8, Z8, Z0
+	VMOVUPS     64(DI), Z8
+	VSUBPD.BCST 8(SI), Z8, Z8
+	VMOVUPS     Z8, 64(DI)
+	VFMADD231PD Z8, Z8, Z1
+	VMOVUPS     128(DI), Z8
+	VSUBPD.BCST 16(SI), Z8, Z8
+	VMOVUPS     Z8, 128(DI)
+	VFMADD231PD Z8, Z8, Z2
+	VMOVUPS     192(DI), Z8
+	VSUBPD.BCST 24(SI), Z8, Z8
+	VMOVUPS     Z8, 192(DI)
+	VFMADD231PD Z8, Z8, Z3
+	VMOVUPS     256(DI), Z8
+	VSUBPD.BCST 32(SI), Z8, Z8
+	VMOVUPS     Z8, 256(DI)
+	VFMADD231PD Z8, Z8, Z4
+	VMOVUPS     320(DI), Z8
+	VSUBPD.BCST 40(SI), Z8, Z8
+	VMOVUPS     Z8, 320(DI)
+	VFMADD231PD Z8, Z8, Z5
+	VMOVUPS     384(DI), Z8
+	VSUBPD.BCST 48(SI), Z8, Z8
+	VMOVUPS     Z8, 384(DI)
+	VFMADD231PD Z8, Z8, Z6
+	VMOVUPS     448(DI), Z8
+	VSUBPD.BCST 56(SI), Z8, Z8
+	VMOVUPS     Z8, 448(DI)
+	VFMADD231PD Z8, Z8, Z7
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000200, DI
+	DECQ        R8
+	JNZ         repeat_19
+
+done_9:
+	VBROADCASTSD     16(DX), Z24
+	VBROADCASTSD     24(DX), Z25
+	VMINPD           Z0, Z25, Z0
+	VMINPD           Z1, Z25, Z1
+	VMINPD           Z2, Z25, Z2
+	VMINPD           Z3, Z25, Z3
+	VMINPD           Z4, Z25, Z4
+	VMINPD           Z5, Z25, Z5
+	VMINPD           Z6, Z25, Z6
+	VMINPD           Z7, Z25, Z7
+	VBROADCASTSD     literals<>+88(SB), Z25
+	VMOVAPS          Z25, Z16
+	VFMADD231PD      Z24, Z0, Z16
+	VSUBPD           Z16, Z25, Z8
+	VFMADD213PD      Z8, Z24, Z0
+	VPSLLQ           $0x34, Z16, Z16
+	VMOVAPS          Z25, Z17
+	VFMADD231PD      Z24, Z1, Z17
+	VSUBPD           Z17, Z25, Z9
+	VFMADD213PD      Z9, Z24, Z1
+	VPSLLQ           $0x34, Z17, Z17
+	VMOVAPS          Z25, Z18
+	VFMADD231PD      Z24, Z2, Z18
+	VSUBPD           Z18, Z25, Z10
+	VFMADD213PD      Z10, Z24, Z2
+	VPSLLQ           $0x34, Z18, Z18
+	VMOVAPS          Z25, Z19
+	VFMADD231PD      Z24, Z3, Z19
+	VSUBPD           Z19, Z25, Z11
+	VFMADD213PD      Z11, Z24, Z3
+	VPSLLQ           $0x34, Z19, Z19
+	VMOVAPS          Z25, Z20
+	VFMADD231PD      Z24, Z4, Z20
+	VSUBPD           Z20, Z25, Z12
+	VFMADD213PD      Z12, Z24, Z4
+	VPSLLQ           $0x34, Z20, Z20
+	VMOVAPS          Z25, Z21
+	VFMADD231PD      Z24, Z5, Z21
+	VSUBPD           Z21, Z25, Z13
+	VFMADD213PD      Z13, Z24, Z5
+	VPSLLQ           $0x34, Z21, Z21
+	VMOVAPS          Z25, Z22
+	VFMADD231PD      Z24, Z6, Z22
+	VSUBPD           Z22, Z25, Z14
+	VFMADD213PD      Z14, Z24, Z6
+	VPSLLQ           $0x34, Z22, Z22
+	VMOVAPS          Z25, Z23
+	VFMADD231PD      Z24, Z7, Z23
+	VSUBPD           Z23, Z25, Z15
+	VFMADD213PD      Z15, Z24, Z7
+	VPSLLQ           $0x34, Z23, Z23
+	VBROADCASTSD     literals<>+184(SB), Z8
+	VMOVAPS          Z8, Z9
+	VMOVAPS          Z8, Z10
+	VMOVAPS          Z8, Z11
+	VMOVAPS          Z8, Z12
+	VMOVAPS          Z8, Z13
+	VMOVAPS          Z8, Z14
+	VMOVAPS          Z8, Z15
+	VFMADD213PD.BCST literals<>+176(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+176(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+176(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+176(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+176(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+176(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+176(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+176(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+168(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+168(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+168(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+168(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+168(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+168(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+168(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+168(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+160(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+160(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+160(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+160(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+160(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+160(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+160(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+160(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+152(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+152(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+152(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+152(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+152(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+152(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+152(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+152(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+144(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+144(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+144(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+144(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+144(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+144(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+144(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+144(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+136(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+136(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+136(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+136(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+136(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+136(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+136(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+136(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+128(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+128(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+128(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+128(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+128(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+128(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+128(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+128(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+120(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+120(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+120(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+120(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+120(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+120(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+120(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+120(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+112(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+112(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+112(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+112(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+112(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+112(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+112(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+112(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+104(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+104(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+104(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+104(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+104(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+104(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+104(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+104(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+96(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+96(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+96(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+96(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+96(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+96(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+96(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+96(SB), Z7, Z15
+	VMULPD           Z16, Z8, Z8
+	VMULPD           Z17, Z9, Z9
+	VMULPD           Z18, Z10, Z10
+	VMULPD           Z19, Z11, Z11
+	VMULPD           Z20, Z12, Z12
+	VMULPD           Z21, Z13, Z13
+	VMULPD           Z22, Z14, Z14
+	VMULPD           Z23, Z15, Z15
+	MOVQ             24(CX), SI
+	MOVQ             8(CX), DI
+
+repeat_20:
+	VMULPD  (SI), Z8, Z0
+	VMOVUPS Z0, (SI)
+	VMULPD  64(SI), Z9, Z0
+	VMOVUPS Z0, 64(SI)
+	VMULPD  128(SI), Z10, Z0
+	VMOVUPS Z0, 128(SI)
+	VMULPD  192(SI), Z11, Z0
+	VMOVUPS Z0, 192(SI)
+	VMULPD  256(SI), Z12, Z0
+	VMOVUPS Z0, 256(SI)
+	VMULPD  320(SI), Z13, Z0
+	VMOVUPS Z0, 320(SI)
+	VMULPD  384(SI), Z14, Z0
+	VMOVUPS Z0, 384(SI)
+	VMULPD  448(SI), Z15, Z0
+	VMOVUPS Z0, 448(SI)
+	ADDQ    $0x00000200, SI
+	DECQ    DI
+	JNZ     repeat_20
+	JMP     chosen_3
+
+skip_12:
+chosen_3:
+	MOVQ    importances+24(FP), SI
+	TESTQ   SI, SI
+	JEQ     skip_13
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	MOVQ    24(CX), SI
+	MOVQ    8(CX), DI
+
+repeat_21:
+	VMULPD  (SI), Z0, Z8
+	VMOVUPS Z8, (SI)
+	VMULPD  64(SI), Z1, Z8
+	VMOVUPS Z8, 64(SI)
+	VMULPD  128(SI), Z2, Z8
+	VMOVUPS Z8, 128(SI)
+	VMULPD  192(SI), Z3, Z8
+	VMOVUPS Z8, 192(SI)
+	VMULPD  256(SI), Z4, Z8
+	VMOVUPS Z8, 256(SI)
+	VMULPD  320(SI), Z5, Z8
+	VMOVUPS Z8, 320(SI)
+	VMULPD  384(SI), Z6, Z8
+	VMOVUPS Z8, 384(SI)
+	VMULPD  448(SI), Z7, Z8
+	VMOVUPS Z8, 448(SI)
+	ADDQ    $0x00000200, SI
+	DECQ    DI
+	JNZ     repeat_21
+	ADDQ    $0x00000200, importances+24(FP)
+
+skip_13:
+	MOVQ 24(CX), SI
+	MOVQ 48(CX), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000002, R8
+	JLT  skip_14
+
+step_3:
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	VMOVUPS 512(SI), Z8
+	VMOVUPS 576(SI), Z9
+	VMOVUPS 640(SI), Z10
+	VMOVUPS 704(SI), Z11
+	VMOVUPS 768(SI), Z12
+	VMOVUPS 832(SI), Z13
+	VMOVUPS 896(SI), Z14
+	VMOVUPS 960(SI), Z15
+	MOVQ    (CX), R9
+	SHLQ    $0x06, R9
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_10
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+	SUBQ    $0x00000004, R12
+	JLT     skip_15
+
+step_4:
+	CMPB    50(DX), $0x00
+	JNE     then_11
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS 128(R11), Z19
+	VMOVUPS 192(R11), Z20
+	VMOVUPS (R11)(R9*1), Z21
+	VMOVUPS 64(R11)(R9*1), Z22
+	VMOVUPS 128(R11)(R9*1), Z23
+	VMOVUPS 192(R11)(R9*1), Z24
+	JMP     done_11
+
+then_11:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_11:
+	VMOVUPS     (R10), Z16
+	VFMADD231PD Z16, Z0, Z17
+	VFMADD231PD Z16, Z8, Z21
+	VMOVUPS     512(R10), Z16
+	VFMADD231PD Z16, Z0, Z18
+	VFMADD231PD Z16, Z8, Z22
+	VMOVUPS     1024(R10), Z16
+	VFMADD231PD Z16, Z0, Z19
+	VFMADD231PD Z16, Z8, Z23
+	VMOVUPS     1536(R10), Z16
+	VFMADD231PD Z16, Z0, Z20
+	VFMADD231PD Z16, Z8, Z24
+	VMOVUPS     64(R10), Z16
+	VFMADD231PD Z16, Z1, Z17
+	VFMADD231PD Z16, Z9, Z21
+	VMOVUPS     576(R10), Z16
+	VFMADD231PD Z16, Z1, Z18
+	VFMADD231PD Z16, Z9, Z22
+	VMOVUPS     1088(R10), Z16
+	VFMADD231PD Z16, Z1, Z19
+	VFMADD231PD Z16, Z9, Z23
+	VMOVUPS     1600(R10), Z16
+	VFMADD231PD Z16, Z1, Z20
+	VFMADD231PD Z16, Z9, Z24
+	VMOVUPS     128(R10), Z16
+	VFMADD231PD Z16, Z2, Z17
+	VFMADD231PD Z16, Z10, Z21
+	VMOVUPS     640(R10), Z16
+	VFMADD231PD Z16, Z2, Z18
+	VFMADD231PD Z16, Z10, Z22
+	VMOVUPS     1152(R10), Z16
+	VFMADD231PD Z16, Z2, Z19
+	VFMADD231PD Z16, Z10, Z23
+	VMOVUPS     1664(R10), Z16
+	VFMADD231PD Z16, Z2, Z20
+	VFMADD231PD Z16, Z10, Z24
+	VMOVUPS     192(R10), Z16
+	VFMADD231PD Z16, Z3, Z17
+	VFMADD231PD Z16, Z11, Z21
+	VMOVUPS     704(R10), Z16
+	VFMADD231PD Z16, Z3, Z18
+	VFMADD231PD Z16, Z11, Z22
+	VMOVUPS     1216(R10), Z16
+	VFMADD231PD Z16, Z3, Z19
+	VFMADD231PD Z16, Z11, Z23
+	VMOVUPS     1728(R10), Z16
+	VFMADD231PD Z16, Z3, Z20
+	VFMADD231PD Z16, Z11, Z24
+	VMOVUPS     256(R10), Z16
+	VFMADD231PD Z16, Z4, Z17
+	VFMADD231PD Z16, Z12, Z21
+	VMOVUPS     768(R10), Z16
+	VFMADD231PD Z16, Z4, Z18
+	VFMADD231PD Z16, Z12, Z22
+	VMOVUPS     1280(R10), Z16
+	VFMADD231PD Z16, Z4, Z19
+	VFMADD231PD Z16, Z12, Z23
+	VMOVUPS     1792(R10), Z16
+	VFMADD231PD Z16, Z4, Z20
+	VFMADD231PD Z16, Z12, Z24
+	VMOVUPS     320(R10), Z16
+	VFMADD231PD Z16, Z5, Z17
+	VFMADD231PD Z16, Z13, Z21
+	VMOVUPS     832(R10), Z16
+	VFMADD231PD Z16, Z5, Z18
+	VFMADD231PD Z16, Z13, Z22
+	VMOVUPS     1344(R10), Z16
+	VFMADD231PD Z16, Z5, Z19
+	VFMADD231PD Z16, Z13, Z23
+	VMOVUPS     1856(R10), Z16
+	VFMADD231PD Z16, Z5, Z20
+	VFMADD231PD Z16, Z13, Z24
+	VMOVUPS     384(R10), Z16
+	VFMADD231PD Z16, Z6, Z17
+	VFMADD231PD Z16, Z14, Z21
+	VMOVUPS     896(R10), Z16
+	VFMADD231PD Z16, Z6, Z18
+	VFMADD231PD Z16, Z14, Z22
+	VMOVUPS     1408(R10), Z16
+	VFMADD231PD Z16, Z6, Z19
+	VFMADD231PD Z16, Z14, Z23
+	VMOVUPS     1920(R10), Z16
+	VFMADD231PD Z16, Z6, Z20
+	VFMADD231PD Z16, Z14, Z24
+	VMOVUPS     448(R10), Z16
+	VFMADD231PD Z16, Z7, Z17
+	VFMADD231PD Z16, Z15, Z21
+	VMOVUPS     960(R10), Z16
+	VFMADD231PD Z16, Z7, Z18
+	VFMADD231PD Z16, Z15, Z22
+	VMOVUPS     1472(R10), Z16
+	VFMADD231PD Z16, Z7, Z19
+	VFMADD231PD Z16, Z15, Z23
+	VMOVUPS     1984(R10), Z16
+	VFMADD231PD Z16, Z7, Z20
+	VFMADD231PD Z16, Z15, Z24
+	CMPB        51(DX), $0x00
+	JNE         then_12
+	VMOVUPS     Z17, (R11)
+	VMOVUPS     Z18, 64(R11)
+	VMOVUPS     Z19, 128(R11)
+	VMOVUPS     Z20, 192(R11)
+	VMOVUPS     Z21, (R11)(R9*1)
+	VMOVUPS     Z22, 64(R11)(R9*1)
+	VMOVUPS     Z23, 128(R11)(R9*1)
+	VMOVUPS     Z24, 192(R11)(R9*1)
+	JMP         done_12
+
+then_12:
+	VBROADCASTSD 56(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z17, Z25, Z26
+	VMOVUPS      Z26, (R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z21, Z25, Z26
+	VMOVUPS      Z26, (R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R11)(R9*1)
+
+done_12:
+	ADDQ $0x00000800, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_4
+
+skip_15:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_16
+
+step_5:
+	CMPB    50(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS (R11)(R9*1), Z19
+	VMOVUPS 64(R11)(R9*1), Z20
+	JMP     done_13
+
+then_13:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_13:
+	VMOVUPS     (R10), Z16
+	VFMADD231PD Z16, Z0, Z17
+	VFMADD231PD Z16, Z8, Z19
+	VMOVUPS     512(R10), Z16
+	VFMADD231PD Z16, Z0, Z18
+	VFMADD231PD Z16, Z8, Z20
+	VMOVUPS     64(R10), Z16
+	VFMADD231PD Z16, Z1, Z17
+	VFMADD231PD Z16, Z9, Z19
+	VMOVUPS     576(R10), Z16
+	VFMADD231PD Z16, Z1, Z18
+	VFMADD231PD Z16, Z9, Z20
+	VMOVUPS     128(R10), Z16
+	VFMADD231PD Z16, Z2, Z17
+	VFMADD231PD Z16, Z10, Z19
+	VMOVUPS     640(R10), Z16
+	VFMADD231PD Z16, Z2, Z18
+	VFMADD231PD Z16, Z10, Z20
+	VMOVUPS     192(R10), Z16
+	VFMADD231PD Z16, Z3, Z17
+	VFMADD231PD Z16, Z11, Z19
+	VMOVUPS     704(R10), Z16
+	VFMADD231PD Z16, Z3, Z18
+	VFMADD231PD Z16, Z11, Z20
+	VMOVUPS     256(R10), Z16
+	VFMADD231PD Z16, Z4, Z17
+	VFMADD231PD Z16, Z12, Z19
+	VMOVUPS     768(R10), Z16
+	VFMADD231PD Z16, Z4, Z18
+	VFMADD231PD Z16, Z12, Z20
+	VMOVUPS     320(R10), Z16
+	VFMADD231PD Z16, Z5, Z17
+	VFMADD231PD Z16, Z13, Z19
+	VMOVUPS     832(R10), Z16
+	VFMADD231PD Z16, Z5, Z18
+	VFMADD231PD Z16, Z13, Z20
+	VMOVUPS     384(R10), Z16
+	VFMADD231PD Z16, Z6, Z17
+	VFMADD231PD Z16, Z14, Z19
+	VMOVUPS     896(R10), Z16
+	VFMADD231PD Z16, Z6, Z18
+	VFMADD231PD Z16, Z14, Z20
+	VMOVUPS     448(R10), Z16
+	VFMADD231PD Z16, Z7, Z17
+	VFMADD231PD Z16, Z15, Z19
+	VMOVUPS     960(R10), Z16
+	VFMADD231PD Z16, Z7, Z18
+	VFMADD231PD Z16, Z15, Z20
+	CMPB        51(DX), $0x00
+	JNE         then_14
+	VMOVUPS     Z17, (R11)
+	VMOVUPS     Z18, 64(R11)
+	VMOVUPS     Z19, (R11)(R9*1)
+	VMOVUPS     Z20, 64(R11)(R9*1)
+	JMP         done_14
+
+then_14:
+	VBROADCASTSD 56(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VMOVUPS      Z22, (R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z19, Z21, Z22
+	VMOVUPS      Z22, (R11)(R9*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R11)(R9*1)
+
+done_14:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_17
+
+step_6:
+	CMPB    50(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Z17
+	VMOVUPS (R11)(R9*1), Z18
+	JMP     done_15
+
+then_15:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_15:
+	VMOVUPS     (R10), Z16
+	VFMADD231PD Z16, Z0, Z17
+	VFMADD231PD Z16, Z8, Z18
+	VMOVUPS     64(R10), Z16
+	VFMADD231PD Z16, Z1, Z17
+	VFMADD231PD Z16, Z9, Z18
+	VMOVUPS     128(R10), Z16
+	VFMADD231PD Z16, Z2, Z17
+	VFMADD231PD Z16, Z10, Z18
+	VMOVUPS     192(R10), Z16
+	VFMADD231PD Z16, Z3, Z17
+	VFMADD231PD Z16, Z11, Z18
+	VMOVUPS     256(R10), Z16
+	VFMADD231PD Z16, Z4, Z17
+	VFMADD231PD Z16, Z12, Z18
+	VMOVUPS     320(R10), Z16
+	VFMADD231PD Z16, Z5, Z17
+	VFMADD231PD Z16, Z13, Z18
+	VMOVUPS     384(R10), Z16
+	VFMADD231PD Z16, Z6, Z17
+	VFMADD231PD Z16, Z14, Z18
+	VMOVUPS     448(R10), Z16
+	VFMADD231PD Z16, Z7, Z17
+	VFMADD231PD Z16, Z15, Z18
+	CMPB        51(DX), $0x00
+	JNE         then_16
+	VMOVUPS     Z17, (R11)
+	VMOVUPS     Z18, (R11)(R9*1)
+	JMP         done_16
+
+then_16:
+	VBROADCASTSD 56(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z17, Z19, Z20
+	VMOVUPS      Z20, (R11)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z18, Z19, Z20
+	VMOVUPS      Z20, (R11)(R9*1)
+
+done_16:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_6
+
+skip_17:
+	ADDQ $0x00000001, R12
+	JMP  done_10
+
+then_10:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000004, R12
+	JLT  skip_18
+
+step_7:
+	CMPB    50(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS 128(R11), Z19
+	VMOVUPS 192(R11), Z20
+	VMOVUPS (R11)(R9*1), Z21
+	VMOVUPS 64(R11)(R9*1), Z22
+	VMOVUPS 128(R11)(R9*1), Z23
+	VMOVUPS 192(R11)(R9*1), Z24
+	JMP     done_17
+
+then_17:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_17:
+	VBROADCASTSD (R10), Z16
+	VFMADD231PD  Z16, Z0, Z17
+	VFMADD231PD  Z16, Z8, Z21
+	VBROADCASTSD 64(R10), Z16
+	VFMADD231PD  Z16, Z0, Z18
+	VFMADD231PD  Z16, Z8, Z22
+	VBROADCASTSD 128(R10), Z16
+	VFMADD231PD  Z16, Z0, Z19
+	VFMADD231PD  Z16, Z8, Z23
+	VBROADCASTSD 192(R10), Z16
+	VFMADD231PD  Z16, Z0, Z20
+	VFMADD231PD  Z16, Z8, Z24
+	VBROADCASTSD 8(R10), Z16
+	VFMADD231PD  Z16, Z1, Z17
+	VFMADD231PD  Z16, Z9, Z21
+	VBROADCASTSD 72(R10), Z16
+	VFMADD231PD  Z16, Z1, Z18
+	VFMADD231PD  Z16, Z9, Z22
+	VBROADCASTSD 136(R10), Z16
+	VFMADD231PD  Z16, Z1, Z19
+	VFMADD231PD  Z16, Z9, Z23
+	VBROADCASTSD 200(R10), Z16
+	VFMADD231PD  Z16, Z1, Z20
+	VFMADD231PD  Z16, Z9, Z24
+	VBROADCASTSD 16(R10), Z16
+	VFMADD231PD  Z16, Z2, Z17
+	VFMADD231PD  Z16, Z10, Z21
+	VBROADCASTSD 80(R10), Z16
+	VFMADD231PD  Z16, Z2, Z18
+	VFMADD231PD  Z16, Z10, Z22
+	VBROADCASTSD 144(R10), Z16
+	VFMADD231PD  Z16, Z2, Z19
+	VFMADD231PD  Z16, Z10, Z23
+	VBROADCASTSD 208(R10), Z16
+	VFMADD231PD  Z16, Z2, Z20
+	VFMADD231PD  Z16, Z10, Z24
+	VBROADCASTSD 24(R10), Z16
+	VFMADD231PD  Z16, Z3, Z17
+	VFMADD231PD  Z16, Z11, Z21
+	VBROADCASTSD 88(R10), Z16
+	VFMADD231PD  Z16, Z3, Z18
+	VFMADD231PD  Z16, Z11, Z22
+	VBROADCASTSD 152(R10), Z16
+	VFMADD231PD  Z16, Z3, Z19
+	VFMADD231PD  Z16, Z11, Z23
+	VBROADCASTSD 216(R10), Z16
+	VFMADD231PD  Z16, Z3, Z20
+	VFMADD231PD  Z16, Z11, Z24
+	VBROADCASTSD 32(R10), Z16
+	VFMADD231PD  Z16, Z4, Z17
+	VFMADD231PD  Z16, Z12, Z21
+	VBROADCASTSD 96(R10), Z16
+	VFMADD231PD  Z16, Z4, Z18
+	VFMADD231PD  Z16, Z12, Z22
+	VBROADCASTSD 160(R10), Z16
+	VFMADD231PD  Z16, Z4, Z19
+	VFMADD231PD  Z16, Z12, Z23
+	VBROADCASTSD 224(R10), Z16
+	VFMADD231PD  Z16, Z4, Z20
+	VFMADD231PD  Z16, Z12, Z24
+	VBROADCASTSD 40(R10), Z16
+	VFMADD231PD  Z16, Z5, Z17
+	VFMADD231PD  Z16, Z13, Z21
+	VBROADCASTSD 104(R10), Z16
+	VFMADD231PD  Z16, Z5, Z18
+	VFMADD231PD  Z16, Z13, Z22
+	VBROADCASTSD 168(R10), Z16
+	VFMADD231PD  Z16, Z5, Z19
+	VFMADD231PD  Z16, Z13, Z23
+	VBROADCASTSD 232(R10), Z16
+	VFMADD231PD  Z16, Z5, Z20
+	VFMADD231PD  Z16, Z13, Z24
+	VBROADCASTSD 48(R10), Z16
+	VFMADD231PD  Z16, Z6, Z17
+	VFMADD231PD  Z16, Z14, Z21
+	VBROADCASTSD 112(R10), Z16
+	VFMADD231PD  Z16, Z6, Z18
+	VFMADD231PD  Z16, Z14, Z22
+	VBROADCASTSD 176(R10), Z16
+	VFMADD231PD  Z16, Z6, Z19
+	VFMADD231PD  Z16, Z14, Z23
+	VBROADCASTSD 240(R10), Z16
+	VFMADD231PD  Z16, Z6, Z20
+	VFMADD231PD  Z16, Z14, Z24
+	VBROADCASTSD 56(R10), Z16
+	VFMADD231PD  Z16, Z7, Z17
+	VFMADD231PD  Z16, Z15, Z21
+	VBROADCASTSD 120(R10), Z16
+	VFMADD231PD  Z16, Z7, Z18
+	VFMADD231PD  Z16, Z15, Z22
+	VBROADCASTSD 184(R10), Z16
+	VFMADD231PD  Z16, Z7, Z19
+	VFMADD231PD  Z16, Z15, Z23
+	VBROADCASTSD 248(R10), Z16
+	VFMADD231PD  Z16, Z7, Z20
+	VFMADD231PD  Z16, Z15, Z24
+	CMPB         51(DX), $0x00
+	JNE          then_18
+	VMOVUPS      Z17, (R11)
+	VMOVUPS      Z18, 64(R11)
+	VMOVUPS      Z19, 128(R11)
+	VMOVUPS      Z20, 192(R11)
+	VMOVUPS      Z21, (R11)(R9*1)
+	VMOVUPS      Z22, 64(R11)(R9*1)
+	VMOVUPS      Z23, 128(R11)(R9*1)
+	VMOVUPS      Z24, 192(R11)(R9*1)
+	JMP          done_18
+
+then_18:
+	VBROADCASTSD 56(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z17, Z25, Z26
+	VMOVUPS      Z26, (R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R11)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z21, Z25, Z26
+	VMOVUPS      Z26, (R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R11)(R9*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R11)(R9*1)
+
+done_18:
+	ADDQ $0x00000100, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_7
+
+skip_18:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_19
+
+step_8:
+	CMPB    50(DX), $0x00
+	JNE     then_19
+	VMOVUPS (R11), Z17
+	VMOVUPS 64(R11), Z18
+	VMOVUPS (R11)(R9*1), Z19
+	VMOVUPS 64(R11)(R9*1), Z20
+	JMP     done_19
+
+then_19:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_19:
+	VBROADCASTSD (R10), Z16
+	VFMADD231PD  Z16, Z0, Z17
+	VFMADD231PD  Z16, Z8, Z19
+	VBROADCASTSD 64(R10), Z16
+	VFMADD231PD  Z16, Z0, Z18
+	VFMADD231PD  Z16, Z8, Z20
+	VBROADCASTSD 8(R10), Z16
+	VFMADD231PD  Z16, Z1, Z17
+	VFMADD231PD  Z16, Z9, Z19
+	VBROADCASTSD 72(R10), Z16
+	VFMADD231PD  Z16, Z1, Z18
+	VFMADD231PD  Z16, Z9, Z20
+	VBROADCASTSD 16(R10), Z16
+	VFMADD231PD  Z16, Z2, Z17
+	VFMADD231PD  Z16, Z10, Z19
+	VBROADCASTSD 80(R10), Z16
+	VFMADD231PD  Z16, Z2, Z18
+	VFMADD231PD  Z16, Z10, Z20
+	VBROADCASTSD 24(R10), Z16
+	VFMADD231PD  Z16, Z3, Z17
+	VFMADD231PD  Z16, Z11, Z19
+	VBROADCASTSD 88(R10), Z16
+	VFMADD231PD  Z16, Z3, Z18
+	VFMADD231PD  Z16, Z11, Z20
+	VBROADCASTSD 32(R10), Z16
+	VFMADD231PD  Z16, Z4, Z17
+	VFMADD231PD  Z16, Z12, Z19
+	VBROADCASTSD 96(R10), Z16
+	VFMADD231PD  Z16, Z4, Z18
+	VFMADD231PD  Z16, Z12, Z20
+	VBROADCASTSD 40(R10), Z16
+	VFMADD231PD  Z16, Z5, Z17
+	VFMADD231PD  Z16, Z13, Z19
+	VBROADCASTSD 104(R10), Z16
+	VFMADD231PD  Z16, Z5, Z18
+	VFMADD231PD  Z16, Z13, Z20
+	VBROADCASTSD 48(R10), Z16
+	VFMADD231PD  Z16, Z6, Z17
+	VFMADD231PD  Z16, Z14, Z19
+	VBROADCASTSD 112(R10), Z16
+	VFMADD231PD  Z16, Z6, Z18
+	VFMADD231PD  Z16, Z14, Z20
+	VBROADCASTSD 56(R10), Z16
+	VFMADD231PD  Z16, Z7, Z17
+	VFMADD231PD  Z16, Z15, Z19
+	VBROADCASTSD 120(R10), Z16
+	VFMADD231PD  Z16, Z7, Z18
+	VFMADD231PD  Z16, Z15, Z20
+	CMPB         51(DX), $0x00
+	JNE          then_20
+	VMOVUPS      Z17, (R11)
+	VMOVUPS      Z18, 64(R11)
+	VMOVUPS      Z19, (R11)(R9*1)
+	VMOVUPS      Z20, 64(R11)(R9*1)
+	JMP          done_20
+
+then_20:
+	VBROADCASTSD 56(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VMOVUPS      Z22, (R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R11)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z19, Z21, Z22
+	VMOVUPS      Z22, (R11)(R9*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R11)(R9*1)
+
+done_20:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_8
+
+skip_19:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_20
+
+step_9:
+	CMPB    50(DX), $0x00
+	JNE     then_21
+	VMOVUPS (R11), Z17
+	VMOVUPS (R11)(R9*1), Z18
+	JMP     done_21
+
+then_21:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_21:
+	VBROADCASTSD (R10), Z16
+	VFMADD231PD  Z16, Z0, Z17
+	VFMADD231PD  Z16, Z8, Z18
+	VBROADCASTSD 8(R10), Z16
+	VFMADD231PD  Z16, Z1, Z17
+	VFMADD231PD  Z16, Z9, Z18
+	VBROADCASTSD 16(R10), Z16
+	VFMADD231PD  Z16, Z2, Z17
+	VFMADD231PD  Z16, Z10, Z18
+	VBROADCASTSD 24(R10), Z16
+	VFMADD231PD  Z16, Z3, Z17
+	VFMADD231PD  Z16, Z11, Z18
+	VBROADCASTSD 32(R10), Z16
+	VFMADD231PD  Z16, Z4, Z17
+	VFMADD231PD  Z16, Z12, Z18
+	VBROADCASTSD 40(R10), Z16
+	VFMADD231PD  Z16, Z5, Z17
+	VFMADD231PD  Z16, Z13, Z18
+	VBROADCASTSD 48(R10), Z16
+	VFMADD231PD  Z16, Z6, Z17
+	VFMADD231PD  Z16, Z14, Z18
+	VBROADCASTSD 56(R10), Z16
+	VFMADD231PD  Z16, Z7, Z17
+	VFMADD231PD  Z16, Z15, Z18
+	CMPB         51(DX), $0x00
+	JNE          then_22
+	VMOVUPS      Z17, (R11)
+	VMOVUPS      Z18, (R11)(R9*1)
+	JMP          done_22
+
+then_22:
+	VBROADCASTSD 56(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z17, Z19, Z20
+	VMOVUPS      Z20, (R11)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z18, Z19, Z20
+	VMOVUPS      Z20, (R11)(R9*1)
+
+done_22:
+	ADDQ $0x00000040, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_9
+
+skip_20:
+	ADDQ $0x00000001, R12
+
+done_10:
+	ADDQ $0x00000400, SI
+	LEAQ (DI)(R9*2), DI
+	SUBQ $0x00000002, R8
+	JGE  step_3
+
+skip_14:
+	ADDQ    $0x00000002, R8
+	TESTQ   R8, R8
+	JEQ     skip_21
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	MOVQ    (CX), R8
+	SHLQ    $0x06, R8
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_23
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000004, R11
+	JLT     skip_22
+
+step_10:
+	CMPB    50(DX), $0x00
+	JNE     then_24
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_24
+
+then_24:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 
-done_3:
+done_24:
+	VMOVUPS     (R9), Z8
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     512(R9), Z8
+	VFMADD231PD Z8, Z0, Z10
+	VMOVUPS     1024(R9), Z8
+	VFMADD231PD Z8, Z0, Z11
+	VMOVUPS     1536(R9), Z8
+	VFMADD231PD Z8, Z0, Z12
+	VMOVUPS     64(R9), Z8
+	VFMADD231PD Z8, Z1, Z9
+	VMOVUPS     576(R9), Z8
+	VFMADD231PD Z8, Z1, Z10
+	VMOVUPS     1088(R9), Z8
+	VFMADD231PD Z8, Z1, Z11
+	VMOVUPS     1600(R9), Z8
+	VFMADD231PD Z8, Z1, Z12
+	VMOVUPS     128(R9), Z8
+	VFMADD231PD Z8, Z2, Z9
+	VMOVUPS     640(R9), Z8
+	VFMADD231PD Z8, Z2, Z10
+	VMOVUPS     1152(R9), Z8
+	VFMADD231PD Z8, Z2, Z11
+	VMOVUPS     1664(R9), Z8
+	VFMADD231PD Z8, Z2, Z12
+	VMOVUPS     192(R9), Z8
+	VFMADD231PD Z8, Z3, Z9
+	VMOVUPS     704(R9), Z8
+	VFMADD231PD Z8, Z3, Z10
+	VMOVUPS     1216(R9), Z8
+	VFMADD231PD Z8, Z3, Z11
+	VMOVUPS     1728(R9), Z8
+	VFMADD231PD Z8, Z3, Z12
+	VMOVUPS     256(R9), Z8
+	VFMADD231PD Z8, Z4, Z9
+	VMOVUPS     768(R9), Z8
+	VFMADD231PD Z8, Z4, Z10
+	VMOVUPS     1280(R9), Z8
+	VFMADD231PD Z8, Z4, Z11
+	VMOVUPS     1792(R9), Z8
+	VFMADD231PD Z8, Z4, Z12
+	VMOVUPS     320(R9), Z8
+	VFMADD231PD Z8, Z5, Z9
+	VMOVUPS     832(R9), Z8
+	VFMADD231PD Z8, Z5, Z10
+	VMOVUPS     1344(R9), Z8
+	VFMADD231PD Z8, Z5, Z11
+	VMOVUPS     1856(R9), Z8
+	VFMADD231PD Z8, Z5, Z12
+	VMOVUPS     384(R9), Z8
+	VFMADD231PD Z8, Z6, Z9
+	VMOVUPS     896(R9), Z8
+	VFMADD231PD Z8, Z6, Z10
+	VMOVUPS     1408(R9), Z8
+	VFMADD231PD Z8, Z6, Z11
+	VMOVUPS     1920(R9), Z8
+	VFMADD231PD Z8, Z6, Z12
+	VMOVUPS     448(R9), Z8
+	VFMADD231PD Z8, Z7, Z9
+	VMOVUPS     960(R9), Z8
+	VFMADD231PD Z8, Z7, Z10
+	VMOVUPS     1472(R9), Z8
+	VFMADD231PD Z8, Z7, Z11
+	VMOVUPS     1984(R9), Z8
+	VFMADD231PD Z8, Z7, Z12
+	CMPB        51(DX), $0x00
+	JNE         then_25
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	VMOVUPS     Z11, 128(R10)
+	VMOVUPS     Z12, 192(R10)
+	JMP         done_25
+
+then_25:
+	VBROADCASTSD 56(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z9, Z13, Z14
+	VMOVUPS      Z14, (R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R10)
+
+done_25:
+	ADDQ $0x00000800, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_10
+
+skip_22:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_23
+
+step_11:
+	CMPB    50(DX), $0x00
+	JNE     then_26
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_26
+
+then_26:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_26:
+	VMOVUPS     (R9), Z8
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     512(R9), Z8
+	VFMADD231PD Z8, Z0, Z10
+	VMOVUPS     64(R9), Z8
+	VFMADD231PD Z8, Z1, Z9
+	VMOVUPS     576(R9), Z8
+	VFMADD231PD Z8, Z1, Z10
+	VMOVUPS     128(R9), Z8
+	VFMADD231PD Z8, Z2, Z9
+	VMOVUPS     640(R9), Z8
+	VFMADD231PD Z8, Z2, Z10
+	VMOVUPS     192(R9), Z8
+	VFMADD231PD Z8, Z3, Z9
+	VMOVUPS     704(R9), Z8
+	VFMADD231PD Z8, Z3, Z10
+	VMOVUPS     256(R9), Z8
+	VFMADD231PD Z8, Z4, Z9
+	VMOVUPS     768(R9), Z8
+	VFMADD231PD Z8, Z4, Z10
+	VMOVUPS     320(R9), Z8
+	VFMADD231PD Z8, Z5, Z9
+	VMOVUPS     832(R9), Z8
+	VFMADD231PD Z8, Z5, Z10
+	VMOVUPS     384(R9), Z8
+	VFMADD231PD Z8, Z6, Z9
+	VMOVUPS     896(R9), Z8
+	VFMADD231PD Z8, Z6, Z10
+	VMOVUPS     448(R9), Z8
+	VFMADD231PD Z8, Z7, Z9
+	VMOVUPS     960(R9), Z8
+	VFMADD231PD Z8, Z7, Z10
+	CMPB        51(DX), $0x00
+	JNE         then_27
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	JMP         done_27
+
+then_27:
+	VBROADCASTSD 56(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z9, Z11, Z12
+	VMOVUPS      Z12, (R10)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R10)
+
+done_27:
+	ADDQ $0x00000400, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_11
+
+skip_23:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_24
+
+step_12:
+	CMPB    50(DX), $0x00
+	JNE     then_28
+	VMOVUPS (R10), Z9
+	JMP     done_28
+
+then_28:
+	VXORPS Z9, Z9, Z9
+
+done_28:
+	VMOVUPS     (R9), Z8
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     64(R9), Z8
+	VFMADD231PD Z8, Z1, Z9
+	VMOVUPS     128(R9), Z8
+	VFMADD231PD Z8, Z2, Z9
+	VMOVUPS     192(R9), Z8
+	VFMADD231PD Z8, Z3, Z9
+	VMOVUPS     256(R9), Z8
+	VFMADD231PD Z8, Z4, Z9
+	VMOVUPS     320(R9), Z8
+	VFMADD231PD Z8, Z5, Z9
+	VMOVUPS     384(R9), Z8
+	VFMADD231PD Z8, Z6, Z9
+	VMOVUPS     448(R9), Z8
+	VFMADD231PD Z8, Z7, Z9
+	CMPB        51(DX), $0x00
+	JNE         then_29
+	VMOVUPS     Z9, (R10)
+	JMP         done_29
+
+then_29:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, (R10)
+
+done_29:
+	ADDQ $0x00000200, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_12
+
+skip_24:
+	ADDQ $0x00000001, R11
+	JMP  done_23
+
+then_23:
+	MOVQ DI, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000004, R11
+	JLT  skip_25
+
+step_13:
+	CMPB    50(DX), $0x00
+	JNE     then_30
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_30
+
+then_30:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_30:
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 64(R9), Z8
+	VFMADD231PD  Z8, Z0, Z10
+	VBROADCASTSD 128(R9), Z8
+	VFMADD231PD  Z8, Z0, Z11
+	VBROADCASTSD 192(R9), Z8
+	VFMADD231PD  Z8, Z0, Z12
+	VBROADCASTSD 8(R9), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 72(R9), Z8
+	VFMADD231PD  Z8, Z1, Z10
+	VBROADCASTSD 136(R9), Z8
+	VFMADD231PD  Z8, Z1, Z11
+	VBROADCASTSD 200(R9), Z8
+	VFMADD231PD  Z8, Z1, Z12
+	VBROADCASTSD 16(R9), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 80(R9), Z8
+	VFMADD231PD  Z8, Z2, Z10
+	VBROADCASTSD 144(R9), Z8
+	VFMADD231PD  Z8, Z2, Z11
+	VBROADCASTSD 208(R9), Z8
+	VFMADD231PD  Z8, Z2, Z12
+	VBROADCASTSD 24(R9), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 88(R9), Z8
+	VFMADD231PD  Z8, Z3, Z10
+	VBROADCASTSD 152(R9), Z8
+	VFMADD231PD  Z8, Z3, Z11
+	VBROADCASTSD 216(R9), Z8
+	VFMADD231PD  Z8, Z3, Z12
+	VBROADCASTSD 32(R9), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 96(R9), Z8
+	VFMADD231PD  Z8, Z4, Z10
+	VBROADCASTSD 160(R9), Z8
+	VFMADD231PD  Z8, Z4, Z11
+	VBROADCASTSD 224(R9), Z8
+	VFMADD231PD  Z8, Z4, Z12
+	VBROADCASTSD 40(R9), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 104(R9), Z8
+	VFMADD231PD  Z8, Z5, Z10
+	VBROADCASTSD 168(R9), Z8
+	VFMADD231PD  Z8, Z5, Z11
+	VBROADCASTSD 232(R9), Z8
+	VFMADD231PD  Z8, Z5, Z12
+	VBROADCASTSD 48(R9), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 112(R9), Z8
+	VFMADD231PD  Z8, Z6, Z10
+	VBROADCASTSD 176(R9), Z8
+	VFMADD231PD  Z8, Z6, Z11
+	VBROADCASTSD 240(R9), Z8
+	VFMADD231PD  Z8, Z6, Z12
+	VBROADCASTSD 56(R9), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD 120(R9), Z8
+	VFMADD231PD  Z8, Z7, Z10
+	VBROADCASTSD 184(R9), Z8
+	VFMADD231PD  Z8, Z7, Z11
+	VBROADCASTSD 248(R9), Z8
+	VFMADD231PD  Z8, Z7, Z12
+	CMPB         51(DX), $0x00
+	JNE          then_31
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z11, 128(R10)
+	VMOVUPS      Z12, 192(R10)
+	JMP          done_31
+
+then_31:
+	VBROADCASTSD 56(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z9, Z13, Z14
+	VMOVUPS      Z14, (R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R10)
+
+done_31:
+	ADDQ $0x00000100, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_13
+
+skip_25:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_26
+
+step_14:
+	CMPB    50(DX), $0x00
+	JNE     then_32
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_32
+
+then_32:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_32:
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 64(R9), Z8
+	VFMADD231PD  Z8, Z0, Z10
+	VBROADCASTSD 8(R9), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 72(R9), Z8
+	VFMADD231PD  Z8, Z1, Z10
+	VBROADCASTSD 16(R9), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 80(R9), Z8
+	VFMADD231PD  Z8, Z2, Z10
+	VBROADCASTSD 24(R9), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 88(R9), Z8
+	VFMADD231PD  Z8, Z3, Z10
+	VBROADCASTSD 32(R9), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 96(R9), Z8
+	VFMADD231PD  Z8, Z4, Z10
+	VBROADCASTSD 40(R9), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 104(R9), Z8
+	VFMADD231PD  Z8, Z5, Z10
+	VBROADCASTSD 48(R9), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 112(R9), Z8
+	VFMADD231PD  Z8, Z6, Z10
+	VBROADCASTSD 56(R9), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD 120(R9), Z8
+	VFMADD231PD  Z8, Z7, Z10
+	CMPB         51(DX), $0x00
+	JNE          then_33
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	JMP          done_33
+
+then_33:
+	VBROADCASTSD 56(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z9, Z11, Z12
+	VMOVUPS      Z12, (R10)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R10)
+
+done_33:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_14
+
+skip_26:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_27
+
+step_15:
+	CMPB    50(DX), $0x00
+	JNE     then_34
+	VMOVUPS (R10), Z9
+	JMP     done_34
+
+then_34:
+	VXORPS Z9, Z9, Z9
+
+done_34:
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 8(R9), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 16(R9), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 24(R9), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 32(R9), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 40(R9), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 48(R9), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 56(R9), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	CMPB         51(DX), $0x00
+	JNE          then_35
+	VMOVUPS      Z9, (R10)
+	JMP          done_35
+
+then_35:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, (R10)
+
+done_35:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_15
+
+skip_27:
+	ADDQ $0x00000001, R11
+
+done_23:
+	ADDQ $0x00000400, SI
+	LEAQ (DI)(R8*2), DI
+
+skip_21:
+	JMP done_3
+
+then_3:
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_36
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    40(CX), DI
+	MOVQ    (CX), R8
+
+repeat_22:
+	VMOVUPS     (DI), Z8
+	VMOVUPS     (SI), Z9
+	VFMADD231PD Z9, Z8, Z0
+	VMOVUPS     64(SI), Z9
+	VFMADD231PD Z9, Z8, Z1
+	VMOVUPS     128(SI), Z9
+	VFMADD231PD Z9, Z8, Z2
+	VMOVUPS     192(SI), Z9
+	VFMADD231PD Z9, Z8, Z3
+	VMOVUPS     256(SI), Z9
+	VFMADD231PD Z9, Z8, Z4
+	VMOVUPS     320(SI), Z9
+	VFMADD231PD Z9, Z8, Z5
+	VMOVUPS     384(SI), Z9
+	VFMADD231PD Z9, Z8, Z6
+	VMOVUPS     448(SI), Z9
+	VFMADD231PD Z9, Z8, Z7
+	ADDQ        $0x40, DI
+	ADDQ        $0x00000200, SI
+	DECQ        R8
+	JNZ         repeat_22
+	JMP         done_36
+
+then_36:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   40(CX), DI
+	MOVQ   (CX), R8
+
+repeat_23:
+	VMOVUPS      (DI), Z8
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD 8(SI), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD 16(SI), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD 24(SI), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD 32(SI), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD 40(SI), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD 48(SI), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD 56(SI), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         $0x40, DI
+	ADDQ         $0x00000040, SI
+	DECQ         R8
+	JNZ          repeat_23
+
+done_36:
+	MOVQ   24(CX), SI
+	MOVQ   40(DX), DI
+	ADDQ   AX, DI
+	CMPB   48(DX), $0x00
+	JNE    then_37
+	VSUBPD (DI), Z0, Z0
+	VSUBPD 64(DI), Z1, Z1
+	VSUBPD 128(DI), Z2, Z2
+	VSUBPD 192(DI), Z3, Z3
+	VSUBPD 256(DI), Z4, Z4
+	VSUBPD 320(DI), Z5, Z5
+	VSUBPD 384(DI), Z6, Z6
+	VSUBPD 448(DI), Z7, Z7
+	JMP    done_37
+
+then_37:
+	VSUBPD.BCST (DI), Z0, Z0
+	VSUBPD.BCST 8(DI), Z1, Z1
+	VSUBPD.BCST 16(DI), Z2, Z2
+	VSUBPD.BCST 24(DI), Z3, Z3
+	VSUBPD.BCST 32(DI), Z4, Z4
+	VSUBPD.BCST 40(DI), Z5, Z5
+	VSUBPD.BCST 48(DI), Z6, Z6
+	VSUBPD.BCST 56(DI), Z7, Z7
+
+done_37:
+	CMPQ             8(DX), $0x02
+	JNE              skip_28
+	VMOVUPS          Z0, (SI)
+	VMULPD           Z0, Z0, Z0
+	VMOVUPS          Z1, 64(SI)
+	VMULPD           Z1, Z1, Z1
+	VMOVUPS          Z2, 128(SI)
+	VMULPD           Z2, Z2, Z2
+	VMOVUPS          Z3, 192(SI)
+	VMULPD           Z3, Z3, Z3
+	VMOVUPS          Z4, 256(SI)
+	VMULPD           Z4, Z4, Z4
+	VMOVUPS          Z5, 320(SI)
+	VMULPD           Z5, Z5, Z5
+	VMOVUPS          Z6, 384(SI)
+	VMULPD           Z6, Z6, Z6
+	VMOVUPS          Z7, 448(SI)
+	VMULPD           Z7, Z7, Z7
+	VBROADCASTSD     16(DX), Z24
+	VBROADCASTSD     24(DX), Z25
+	VMINPD           Z0, Z25, Z0
+	VMINPD           Z1, Z25, Z1
+	VMINPD           Z2, Z25, Z2
+	VMINPD           Z3, Z25, Z3
+	VMINPD           Z4, Z25, Z4
+	VMINPD           Z5, Z25, Z5
+	VMINPD           Z6, Z25, Z6
+	VMINPD           Z7, Z25, Z7
+	VBROADCASTSD     literals<>+88(SB), Z25
+	VMOVAPS          Z25, Z16
+	VFMADD231PD      Z24, Z0, Z16
+	VSUBPD           Z16, Z25, Z8
+	VFMADD213PD      Z8, Z24, Z0
+	VPSLLQ           $0x34, Z16, Z16
+	VMOVAPS          Z25, Z17
+	VFMADD231PD      Z24, Z1, Z17
+	VSUBPD           Z17, Z25, Z9
+	VFMADD213PD      Z9, Z24, Z1
+	VPSLLQ           $0x34, Z17, Z17
+	VMOVAPS          Z25, Z18
+	VFMADD231PD      Z24, Z2, Z18
+	VSUBPD           Z18, Z25, Z10
+	VFMADD213PD      Z10, Z24, Z2
+	VPSLLQ           $0x34, Z18, Z18
+	VMOVAPS          Z25, Z19
+	VFMADD231PD      Z24, Z3, Z19
+	VSUBPD           Z19, Z25, Z11
+	VFMADD213PD      Z11, Z24, Z3
+	VPSLLQ           $0x34, Z19, Z19
+	VMOVAPS          Z25, Z20
+	VFMADD231PD      Z24, Z4, Z20
+	VSUBPD           Z20, Z25, Z12
+	VFMADD213PD      Z12, Z24, Z4
+	VPSLLQ           $0x34, Z20, Z20
+	VMOVAPS          Z25, Z21
+	VFMADD231PD      Z24, Z5, Z21
+	VSUBPD           Z21, Z25, Z13
+	VFMADD213PD      Z13, Z24, Z5
+	VPSLLQ           $0x34, Z21, Z21
+	VMOVAPS          Z25, Z22
+	VFMADD231PD      Z24, Z6, Z22
+	VSUBPD           Z22, Z25, Z14
+	VFMADD213PD      Z14, Z24, Z6
+	VPSLLQ           $0x34, Z22, Z22
+	VMOVAPS          Z25, Z23
+	VFMADD231PD      Z24, Z7, Z23
+	VSUBPD           Z23, Z25, Z15
+	VFMADD213PD      Z15, Z24, Z7
+	VPSLLQ           $0x34, Z23, Z23
+	VBROADCASTSD     literals<>+184(SB), Z8
+	VMOVAPS          Z8, Z9
+	VMOVAPS          Z8, Z10
+	VMOVAPS          Z8, Z11
+	VMOVAPS          Z8, Z12
+	VMOVAPS          Z8, Z13
+	VMOVAPS          Z8, Z14
+	VMOVAPS          Z8, Z15
+	VFMADD213PD.BCST literals<>+176(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+176(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+176(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+176(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+176(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+176(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+176(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+176(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+168(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+168(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+168(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+168(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+168(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+168(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+168(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+168(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+160(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+160(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+160(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+160(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+160(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+160(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+160(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+160(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+152(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+152(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+152(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+152(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+152(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+152(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+152(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+152(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+144(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+144(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+144(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+144(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+144(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+144(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+144(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+144(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+136(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+136(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+136(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+136(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+136(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+136(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+136(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+136(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+128(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+128(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+128(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+128(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+128(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+128(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+128(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+128(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+120(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+120(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+120(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+120(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+120(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+120(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+120(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+120(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+112(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+112(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+112(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+112(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+112(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+112(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+112(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+112(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+104(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+104(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+104(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+104(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+104(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+104(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+104(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+104(SB), Z7, Z15
+	VFMADD213PD.BCST literals<>+96(SB), Z0, Z8
+	VFMADD213PD.BCST literals<>+96(SB), Z1, Z9
+	VFMADD213PD.BCST literals<>+96(SB), Z2, Z10
+	VFMADD213PD.BCST literals<>+96(SB), Z3, Z11
+	VFMADD213PD.BCST literals<>+96(SB), Z4, Z12
+	VFMADD213PD.BCST literals<>+96(SB), Z5, Z13
+	VFMADD213PD.BCST literals<>+96(SB), Z6, Z14
+	VFMADD213PD.BCST literals<>+96(SB), Z7, Z15
+	VMULPD           Z16, Z8, Z8
+	VMULPD           Z17, Z9, Z9
+	VMULPD           Z18, Z10, Z10
+	VMULPD           Z19, Z11, Z11
+	VMULPD           Z20, Z12, Z12
+	VMULPD           Z21, Z13, Z13
+	VMULPD           Z22, Z14, Z14
+	VMULPD           Z23, Z15, Z15
+	VMULPD           (SI), Z8, Z0
+	VMULPD           64(SI), Z9, Z1
+	VMULPD           128(SI), Z10, Z2
+	VMULPD           192(SI), Z11, Z3
+	VMULPD           256(SI), Z12, Z4
+	VMULPD           320(SI), Z13, Z5
+	VMULPD           384(SI), Z14, Z6
+	VMULPD           448(SI), Z15, Z7
+	JMP              chosen_4
+
+skip_28:
+chosen_4:
+	MOVQ   importances+24(FP), DI
+	TESTQ  DI, DI
+	JEQ    skip_29
+	VMULPD (DI), Z0, Z0
+	VMULPD 64(DI), Z1, Z1
+	VMULPD 128(DI), Z2, Z2
+	VMULPD 192(DI), Z3, Z3
+	VMULPD 256(DI), Z4, Z4
+	VMULPD 320(DI), Z5, Z5
+	VMULPD 384(DI), Z6, Z6
+	VMULPD 448(DI), Z7, Z7
+	ADDQ   $0x00000200, importances+24(FP)
+
+skip_29:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_38
+	MOVQ    48(CX), DI
+	MOVQ    (CX), R8
+	SUBQ    $0x00000004, R8
+	JLT     skip_30
+
+step_16:
+	CMPB    50(DX), $0x00
+	JNE     then_39
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	JMP     done_39
+
+then_39:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_39:
 	VMOVUPS     (SI), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -3219,16 +8648,16 @@ done_3:
 	VFMADD231PD Z8, Z7, Z11
 	VMOVUPS     1984(SI), Z8
 	VFMADD231PD Z8, Z7, Z12
-	CMPB        28(DX), $0x00
-	JNE         then_4
+	CMPB        51(DX), $0x00
+	JNE         then_40
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
 	VMOVUPS     Z11, 128(DI)
 	VMOVUPS     Z12, 192(DI)
-	JMP         done_4
+	JMP         done_40
 
-then_4:
-	VBROADCASTSD 32(DX), Z13
+then_40:
+	VBROADCASTSD 56(DX), Z13
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PD  Z9, Z13, Z14
 	VMOVUPS      Z14, (DI)
@@ -3242,29 +8671,29 @@ then_4:
 	VFMADD231PD  Z12, Z13, Z14
 	VMOVUPS      Z14, 192(DI)
 
-done_4:
+done_40:
 	ADDQ $0x00000800, SI
 	ADDQ $0x00000100, DI
 	SUBQ $0x00000004, R8
-	JGE  step_2
+	JGE  step_16
 
-skip_6:
+skip_30:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  skip_7
+	JLT  skip_31
 
-step_3:
-	CMPB    27(DX), $0x00
-	JNE     then_5
+step_17:
+	CMPB    50(DX), $0x00
+	JNE     then_41
 	VMOVUPS (DI), Z9
 	VMOVUPS 64(DI), Z10
-	JMP     done_5
+	JMP     done_41
 
-then_5:
+then_41:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 
-done_5:
+done_41:
 	VMOVUPS     (SI), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     512(SI), Z8
@@ -3297,14 +8726,14 @@ done_5:
 	VFMADD231PD Z8, Z7, Z9
 	VMOVUPS     960(SI), Z8
 	VFMADD231PD Z8, Z7, Z10
-	CMPB        28(DX), $0x00
-	JNE         then_6
+	CMPB        51(DX), $0x00
+	JNE         then_42
 	VMOVUPS     Z9, (DI)
 	VMOVUPS     Z10, 64(DI)
-	JMP         done_6
+	JMP         done_42
 
-then_6:
-	VBROADCASTSD 32(DX), Z11
+then_42:
+	VBROADCASTSD 56(DX), Z11
 	VXORPS       Z12, Z12, Z12
 	VFMADD231PD  Z9, Z11, Z12
 	VMOVUPS      Z12, (DI)
@@ -3312,27 +8741,27 @@ then_6:
 	VFMADD231PD  Z10, Z11, Z12
 	VMOVUPS      Z12, 64(DI)
 
-done_6:
+done_42:
 	ADDQ $0x00000400, SI
 	ADDQ $0x00000080, DI
 	SUBQ $0x00000002, R8
-	JGE  step_3
+	JGE  step_17
 
-skip_7:
+skip_31:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_8
+	JLT  skip_32
 
-step_4:
-	CMPB    27(DX), $0x00
-	JNE     then_7
+step_18:
+	CMPB    50(DX), $0x00
+	JNE     then_43
 	VMOVUPS (DI), Z9
-	JMP     done_7
+	JMP     done_43
 
-then_7:
+then_43:
 	VXORPS Z9, Z9, Z9
 
-done_7:
+done_43:
 	VMOVUPS     (SI), Z8
 	VFMADD231PD Z8, Z0, Z9
 	VMOVUPS     64(SI), Z8
@@ -3349,42 +8778,283 @@ done_7:
 	VFMADD231PD Z8, Z6, Z9
 	VMOVUPS     448(SI), Z8
 	VFMADD231PD Z8, Z7, Z9
-	CMPB        28(DX), $0x00
-	JNE         then_8
+	CMPB        51(DX), $0x00
+	JNE         then_44
 	VMOVUPS     Z9, (DI)
-	JMP         done_8
+	JMP         done_44
 
-then_8:
-	VBROADCASTSD 32(DX), Z10
+then_44:
+	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z9, Z10, Z11
 	VMOVUPS      Z11, (DI)
 
-done_8:
+done_44:
 	ADDQ $0x00000200, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
-	JGE  step_4
+	JGE  step_18
 
-skip_8:
+skip_32:
 	ADDQ $0x00000001, R8
-	CMPQ 56(CX), $0x00
-	JEQ  skip_9
+	JMP  done_38
+
+then_38:
+	MOVQ 48(CX), DI
+	MOVQ (CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_33
+
+step_19:
+	CMPB    50(DX), $0x00
+	JNE     then_45
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	JMP     done_45
+
+then_45:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_45:
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 64(SI), Z8
+	VFMADD231PD  Z8, Z0, Z10
+	VBROADCASTSD 128(SI), Z8
+	VFMADD231PD  Z8, Z0, Z11
+	VBROADCASTSD 192(SI), Z8
+	VFMADD231PD  Z8, Z0, Z12
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 72(SI), Z8
+	VFMADD231PD  Z8, Z1, Z10
+	VBROADCASTSD 136(SI), Z8
+	VFMADD231PD  Z8, Z1, Z11
+	VBROADCASTSD 200(SI), Z8
+	VFMADD231PD  Z8, Z1, Z12
+	VBROADCASTSD 16(SI), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 80(SI), Z8
+	VFMADD231PD  Z8, Z2, Z10
+	VBROADCASTSD 144(SI), Z8
+	VFMADD231PD  Z8, Z2, Z11
+	VBROADCASTSD 208(SI), Z8
+	VFMADD231PD  Z8, Z2, Z12
+	VBROADCASTSD 24(SI), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 88(SI), Z8
+	VFMADD231PD  Z8, Z3, Z10
+	VBROADCASTSD 152(SI), Z8
+	VFMADD231PD  Z8, Z3, Z11
+	VBROADCASTSD 216(SI), Z8
+	VFMADD231PD  Z8, Z3, Z12
+	VBROADCASTSD 32(SI), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 96(SI), Z8
+	VFMADD231PD  Z8, Z4, Z10
+	VBROADCASTSD 160(SI), Z8
+	VFMADD231PD  Z8, Z4, Z11
+	VBROADCASTSD 224(SI), Z8
+	VFMADD231PD  Z8, Z4, Z12
+	VBROADCASTSD 40(SI), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 104(SI), Z8
+	VFMADD231PD  Z8, Z5, Z10
+	VBROADCASTSD 168(SI), Z8
+	VFMADD231PD  Z8, Z5, Z11
+	VBROADCASTSD 232(SI), Z8
+	VFMADD231PD  Z8, Z5, Z12
+	VBROADCASTSD 48(SI), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 112(SI), Z8
+	VFMADD231PD  Z8, Z6, Z10
+	VBROADCASTSD 176(SI), Z8
+	VFMADD231PD  Z8, Z6, Z11
+	VBROADCASTSD 240(SI), Z8
+	VFMADD231PD  Z8, Z6, Z12
+	VBROADCASTSD 56(SI), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD 120(SI), Z8
+	VFMADD231PD  Z8, Z7, Z10
+	VBROADCASTSD 184(SI), Z8
+	VFMADD231PD  Z8, Z7, Z11
+	VBROADCASTSD 248(SI), Z8
+	VFMADD231PD  Z8, Z7, Z12
+	CMPB         51(DX), $0x00
+	JNE          then_46
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	VMOVUPS      Z11, 128(DI)
+	VMOVUPS      Z12, 192(DI)
+	JMP          done_46
+
+then_46:
+	VBROADCASTSD 56(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z9, Z13, Z14
+	VMOVUPS      Z14, (DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(DI)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(DI)
+
+done_46:
+	ADDQ $0x00000100, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
+	JGE  step_19
+
+skip_33:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_34
+
+step_20:
+	CMPB    50(DX), $0x00
+	JNE     then_47
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	JMP     done_47
+
+then_47:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_47:
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 64(SI), Z8
+	VFMADD231PD  Z8, Z0, Z10
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 72(SI), Z8
+	VFMADD231PD  Z8, Z1, Z10
+	VBROADCASTSD 16(SI), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 80(SI), Z8
+	VFMADD231PD  Z8, Z2, Z10
+	VBROADCASTSD 24(SI), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 88(SI), Z8
+	VFMADD231PD  Z8, Z3, Z10
+	VBROADCASTSD 32(SI), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 96(SI), Z8
+	VFMADD231PD  Z8, Z4, Z10
+	VBROADCASTSD 40(SI), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 104(SI), Z8
+	VFMADD231PD  Z8, Z5, Z10
+	VBROADCASTSD 48(SI), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 112(SI), Z8
+	VFMADD231PD  Z8, Z6, Z10
+	VBROADCASTSD 56(SI), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD 120(SI), Z8
+	VFMADD231PD  Z8, Z7, Z10
+	CMPB         51(DX), $0x00
+	JNE          then_48
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	JMP          done_48
+
+then_48:
+	VBROADCASTSD 56(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z9, Z11, Z12
+	VMOVUPS      Z12, (DI)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(DI)
+
+done_48:
+	ADDQ $0x00000080, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_20
+
+skip_34:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_35
+
+step_21:
+	CMPB    50(DX), $0x00
+	JNE     then_49
+	VMOVUPS (DI), Z9
+	JMP     done_49
+
+then_49:
+	VXORPS Z9, Z9, Z9
+
+done_49:
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 16(SI), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 24(SI), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 32(SI), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 40(SI), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 48(SI), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 56(SI), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	CMPB         51(DX), $0x00
+	JNE          then_50
+	VMOVUPS      Z9, (DI)
+	JMP          done_50
+
+then_50:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, (DI)
+
+done_50:
+	ADDQ $0x00000040, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000001, R8
+	JGE  step_21
+
+skip_35:
+	ADDQ $0x00000001, R8
+
+done_38:
+done_3:
+	CMPQ 64(CX), $0x00
+	JEQ  skip_36
 
 Below_1:
-	MOVQ 56(CX), CX
-	MOVQ 24(CX), SI
-	MOVQ 40(CX), DI
+	MOVQ 64(CX), CX
+	MOVQ 56(CX), SI
+	MOVQ 40(SI), SI
+	MOVQ 24(CX), DI
 	MOVQ 48(CX), R8
-	MOVQ 32(R8), R8
 	MOVQ 8(CX), R9
 	SUBQ $0x00000002, R9
-	JLT  skip_10
+	JLT  skip_37
 
-step_5:
-	MOVQ   48(CX), R10
-	MOVQ   (R10), R11
-	SHLQ   $0x06, R11
+step_22:
+	MOVQ   56(CX), R10
+	MOVQ   24(R10), R11
+	MOVQ   (R10), R12
+	SHLQ   $0x06, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3401,195 +9071,201 @@ step_5:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   24(R10), R12
-	MOVQ   R8, R13
+	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_5:
+repeat_24:
 	VMOVUPS     (R13), Z16
 	VMOVUPS     64(R13), Z17
-	VMOVUPS     (R12), Z18
+	VMOVUPS     (R11), Z18
 	VFMADD231PD Z18, Z16, Z0
 	VFMADD231PD Z18, Z17, Z8
-	VMOVUPS     64(R12), Z18
+	VMOVUPS     64(R11), Z18
 	VFMADD231PD Z18, Z16, Z1
 	VFMADD231PD Z18, Z17, Z9
-	VMOVUPS     128(R12), Z18
+	VMOVUPS     128(R11), Z18
 	VFMADD231PD Z18, Z16, Z2
 	VFMADD231PD Z18, Z17, Z10
-	VMOVUPS     192(R12), Z18
+	VMOVUPS     192(R11), Z18
 	VFMADD231PD Z18, Z16, Z3
 	VFMADD231PD Z18, Z17, Z11
-	VMOVUPS     256(R12), Z18
+	VMOVUPS     256(R11), Z18
 	VFMADD231PD Z18, Z16, Z4
 	VFMADD231PD Z18, Z17, Z12
-	VMOVUPS     320(R12), Z18
+	VMOVUPS     320(R11), Z18
 	VFMADD231PD Z18, Z16, Z5
 	VFMADD231PD Z18, Z17, Z13
-	VMOVUPS     384(R12), Z18
+	VMOVUPS     384(R11), Z18
 	VFMADD231PD Z18, Z16, Z6
 	VFMADD231PD Z18, Z17, Z14
-	VMOVUPS     448(R12), Z18
+	VMOVUPS     448(R11), Z18
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
-	ADDQ        R11, R13
-	ADDQ        $0x00000200, R12
+	ADDQ        R12, R13
+	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_5
-	CMPB        25(DX), $0x00
-	JNE         then_9
+	JNZ         repeat_24
+	CMPQ        (DX), $0x01
+	JNE         skip_38
 	VXORPS      Z17, Z17, Z17
-	VMOVUPS     (SI), Z16
+	VMOVUPS     (DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z0, Z16, Z0
-	VMOVUPS     64(SI), Z16
+	VMOVUPS     64(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z1, Z16, Z1
-	VMOVUPS     128(SI), Z16
+	VMOVUPS     128(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z2, Z16, Z2
-	VMOVUPS     192(SI), Z16
+	VMOVUPS     192(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z3, Z16, Z3
-	VMOVUPS     256(SI), Z16
+	VMOVUPS     256(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z4, Z16, Z4
-	VMOVUPS     320(SI), Z16
+	VMOVUPS     320(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z5, Z16, Z5
-	VMOVUPS     384(SI), Z16
+	VMOVUPS     384(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z6, Z16, Z6
-	VMOVUPS     448(SI), Z16
+	VMOVUPS     448(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z7, Z16, Z7
-	VMOVUPS     512(SI), Z16
+	VMOVUPS     512(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z8, Z16, Z8
-	VMOVUPS     576(SI), Z16
+	VMOVUPS     576(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z9, Z16, Z9
-	VMOVUPS     640(SI), Z16
+	VMOVUPS     640(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z10, Z16, Z10
-	VMOVUPS     704(SI), Z16
+	VMOVUPS     704(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z11, Z16, Z11
-	VMOVUPS     768(SI), Z16
+	VMOVUPS     768(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z12, Z16, Z12
-	VMOVUPS     832(SI), Z16
+	VMOVUPS     832(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z13, Z16, Z13
-	VMOVUPS     896(SI), Z16
+	VMOVUPS     896(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z14, Z16, Z14
-	VMOVUPS     960(SI), Z16
+	VMOVUPS     960(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z15, Z16, Z15
-	JMP         done_9
+	JMP         chosen_5
 
-then_9:
-	VBROADCASTSD literals<>+80(SB), Z18
-	VMOVUPS      (SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z0, Z0
-	VMOVUPS      64(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z1, Z1
-	VMOVUPS      128(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z2, Z2
-	VMOVUPS      192(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z3, Z3
-	VMOVUPS      256(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z4, Z4
-	VMOVUPS      320(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z5, Z5
-	VMOVUPS      384(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z6, Z6
-	VMOVUPS      448(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z7, Z7
-	VMOVUPS      512(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z8, Z8
-	VMOVUPS      576(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z9, Z9
-	VMOVUPS      640(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z10, Z10
-	VMOVUPS      704(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z11, Z11
-	VMOVUPS      768(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z12, Z12
-	VMOVUPS      832(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z13, Z13
-	VMOVUPS      896(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z14, Z14
-	VMOVUPS      960(SI), Z16
-	VMOVAPS      Z18, Z17
-	VFNMADD231PD Z16, Z16, Z17
-	VMULPD       Z17, Z15, Z15
+skip_38:
+	CMPQ         (DX), $0x02
+	JNE          skip_39
+	VBROADCASTSD literals<>+96(SB), Z17
+	VMOVUPS      (DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z0, Z0
+	VMOVUPS      64(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z1, Z1
+	VMOVUPS      128(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z2, Z2
+	VMOVUPS      192(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z3, Z3
+	VMOVUPS      256(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z4, Z4
+	VMOVUPS      320(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z5, Z5
+	VMOVUPS      384(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z6, Z6
+	VMOVUPS      448(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z7, Z7
+	VMOVUPS      512(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z8, Z8
+	VMOVUPS      576(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z9, Z9
+	VMOVUPS      640(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z10, Z10
+	VMOVUPS      704(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z11, Z11
+	VMOVUPS      768(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z12, Z12
+	VMOVUPS      832(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z13, Z13
+	VMOVUPS      896(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z14, Z14
+	VMOVUPS      960(DI), Z16
+	VMOVAPS      Z17, Z18
+	VFNMADD231PD Z16, Z16, Z18
+	VMULPD       Z18, Z15, Z15
+	JMP          chosen_5
 
-done_9:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_11
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
-	VMOVUPS Z8, 512(SI)
-	VMOVUPS Z9, 576(SI)
-	VMOVUPS Z10, 640(SI)
-	VMOVUPS Z11, 704(SI)
-	VMOVUPS Z12, 768(SI)
-	VMOVUPS Z13, 832(SI)
-	VMOVUPS Z14, 896(SI)
-	VMOVUPS Z15, 960(SI)
+skip_39:
+chosen_5:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_40
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
+	VMOVUPS Z8, 512(DI)
+	VMOVUPS Z9, 576(DI)
+	VMOVUPS Z10, 640(DI)
+	VMOVUPS Z11, 704(DI)
+	VMOVUPS Z12, 768(DI)
+	VMOVUPS Z13, 832(DI)
+	VMOVUPS Z14, 896(DI)
+	VMOVUPS Z15, 960(DI)
 
-skip_11:
+skip_40:
+	ADDQ    $0x00000080, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	MOVQ    16(CX), R11
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
-	MOVQ    DI, R12
+	CMPB    32(CX), $0x00
+	JNE     then_51
+	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000004, R13
-	JLT     skip_12
+	JLT     skip_41
 
-step_6:
-	CMPB    27(DX), $0x00
-	JNE     then_10
+step_23:
+	CMPB    50(DX), $0x00
+	JNE     then_52
 	VMOVUPS (R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -3598,9 +9274,9 @@ step_6:
 	VMOVUPS 64(R12)(R10*1), Z22
 	VMOVUPS 128(R12)(R10*1), Z23
 	VMOVUPS 192(R12)(R10*1), Z24
-	JMP     done_10
+	JMP     done_52
 
-then_10:
+then_52:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
@@ -3610,7 +9286,7 @@ then_10:
 	VXORPS Z23, Z23, Z23
 	VXORPS Z24, Z24, Z24
 
-done_10:
+done_52:
 	VMOVUPS     (R11), Z16
 	VFMADD231PD Z16, Z0, Z17
 	VFMADD231PD Z16, Z8, Z21
@@ -3707,8 +9383,8 @@ done_10:
 	VMOVUPS     1984(R11), Z16
 	VFMADD231PD Z16, Z7, Z20
 	VFMADD231PD Z16, Z15, Z24
-	CMPB        28(DX), $0x00
-	JNE         then_11
+	CMPB        51(DX), $0x00
+	JNE         then_53
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, 128(R12)
@@ -3717,10 +9393,10 @@ done_10:
 	VMOVUPS     Z22, 64(R12)(R10*1)
 	VMOVUPS     Z23, 128(R12)(R10*1)
 	VMOVUPS     Z24, 192(R12)(R10*1)
-	JMP         done_11
+	JMP         done_53
 
-then_11:
-	VBROADCASTSD 32(DX), Z25
+then_53:
+	VBROADCASTSD 56(DX), Z25
 	VXORPS       Z26, Z26, Z26
 	VFMADD231PD  Z17, Z25, Z26
 	VMOVUPS      Z26, (R12)
@@ -3746,33 +9422,33 @@ then_11:
 	VFMADD231PD  Z24, Z25, Z26
 	VMOVUPS      Z26, 192(R12)(R10*1)
 
-done_11:
+done_53:
 	ADDQ $0x00000800, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
-	JGE  step_6
+	JGE  step_23
 
-skip_12:
+skip_41:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_13
+	JLT  skip_42
 
-step_7:
-	CMPB    27(DX), $0x00
-	JNE     then_12
+step_24:
+	CMPB    50(DX), $0x00
+	JNE     then_54
 	VMOVUPS (R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS (R12)(R10*1), Z19
 	VMOVUPS 64(R12)(R10*1), Z20
-	JMP     done_12
+	JMP     done_54
 
-then_12:
+then_54:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-done_12:
+done_54:
 	VMOVUPS     (R11), Z16
 	VFMADD231PD Z16, Z0, Z17
 	VFMADD231PD Z16, Z8, Z19
@@ -3821,16 +9497,16 @@ done_12:
 	VMOVUPS     960(R11), Z16
 	VFMADD231PD Z16, Z7, Z18
 	VFMADD231PD Z16, Z15, Z20
-	CMPB        28(DX), $0x00
-	JNE         then_13
+	CMPB        51(DX), $0x00
+	JNE         then_55
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, 64(R12)
 	VMOVUPS     Z19, (R12)(R10*1)
 	VMOVUPS     Z20, 64(R12)(R10*1)
-	JMP         done_13
+	JMP         done_55
 
-then_13:
-	VBROADCASTSD 32(DX), Z21
+then_55:
+	VBROADCASTSD 56(DX), Z21
 	VXORPS       Z22, Z22, Z22
 	VFMADD231PD  Z17, Z21, Z22
 	VMOVUPS      Z22, (R12)
@@ -3844,29 +9520,29 @@ then_13:
 	VFMADD231PD  Z20, Z21, Z22
 	VMOVUPS      Z22, 64(R12)(R10*1)
 
-done_13:
+done_55:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
-	JGE  step_7
+	JGE  step_24
 
-skip_13:
+skip_42:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_14
+	JLT  skip_43
 
-step_8:
-	CMPB    27(DX), $0x00
-	JNE     then_14
+step_25:
+	CMPB    50(DX), $0x00
+	JNE     then_56
 	VMOVUPS (R12), Z17
 	VMOVUPS (R12)(R10*1), Z18
-	JMP     done_14
+	JMP     done_56
 
-then_14:
+then_56:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 
-done_14:
+done_56:
 	VMOVUPS     (R11), Z16
 	VFMADD231PD Z16, Z0, Z17
 	VFMADD231PD Z16, Z8, Z18
@@ -3891,14 +9567,14 @@ done_14:
 	VMOVUPS     448(R11), Z16
 	VFMADD231PD Z16, Z7, Z17
 	VFMADD231PD Z16, Z15, Z18
-	CMPB        28(DX), $0x00
-	JNE         then_15
+	CMPB        51(DX), $0x00
+	JNE         then_57
 	VMOVUPS     Z17, (R12)
 	VMOVUPS     Z18, (R12)(R10*1)
-	JMP         done_15
+	JMP         done_57
 
-then_15:
-	VBROADCASTSD 32(DX), Z19
+then_57:
+	VBROADCASTSD 56(DX), Z19
 	VXORPS       Z20, Z20, Z20
 	VFMADD231PD  Z17, Z19, Z20
 	VMOVUPS      Z20, (R12)
@@ -3906,27 +9582,364 @@ then_15:
 	VFMADD231PD  Z18, Z19, Z20
 	VMOVUPS      Z20, (R12)(R10*1)
 
-done_15:
+done_57:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
-	JGE  step_8
+	JGE  step_25
 
-skip_14:
+skip_43:
 	ADDQ $0x00000001, R13
-	ADDQ $0x00000400, SI
-	ADDQ $0x00000080, R8
-	LEAQ (DI)(R10*2), DI
-	SUBQ $0x00000002, R9
-	JGE  step_5
+	JMP  done_51
 
-skip_10:
+then_51:
+	MOVQ R8, R12
+	MOVQ (CX), R13
+	SUBQ $0x00000004, R13
+	JLT  skip_44
+
+step_26:
+	CMPB    50(DX), $0x00
+	JNE     then_58
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VMOVUPS (R12)(R10*1), Z21
+	VMOVUPS 64(R12)(R10*1), Z22
+	VMOVUPS 128(R12)(R10*1), Z23
+	VMOVUPS 192(R12)(R10*1), Z24
+	JMP     done_58
+
+then_58:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+
+done_58:
+	VBROADCASTSD (R11), Z16
+	VFMADD231PD  Z16, Z0, Z17
+	VFMADD231PD  Z16, Z8, Z21
+	VBROADCASTSD 64(R11), Z16
+	VFMADD231PD  Z16, Z0, Z18
+	VFMADD231PD  Z16, Z8, Z22
+	VBROADCASTSD 128(R11), Z16
+	VFMADD231PD  Z16, Z0, Z19
+	VFMADD231PD  Z16, Z8, Z23
+	VBROADCASTSD 192(R11), Z16
+	VFMADD231PD  Z16, Z0, Z20
+	VFMADD231PD  Z16, Z8, Z24
+	VBROADCASTSD 8(R11), Z16
+	VFMADD231PD  Z16, Z1, Z17
+	VFMADD231PD  Z16, Z9, Z21
+	VBROADCASTSD 72(R11), Z16
+	VFMADD231PD  Z16, Z1, Z18
+	VFMADD231PD  Z16, Z9, Z22
+	VBROADCASTSD 136(R11), Z16
+	VFMADD231PD  Z16, Z1, Z19
+	VFMADD231PD  Z16, Z9, Z23
+	VBROADCASTSD 200(R11), Z16
+	VFMADD231PD  Z16, Z1, Z20
+	VFMADD231PD  Z16, Z9, Z24
+	VBROADCASTSD 16(R11), Z16
+	VFMADD231PD  Z16, Z2, Z17
+	VFMADD231PD  Z16, Z10, Z21
+	VBROADCASTSD 80(R11), Z16
+	VFMADD231PD  Z16, Z2, Z18
+	VFMADD231PD  Z16, Z10, Z22
+	VBROADCASTSD 144(R11), Z16
+	VFMADD231PD  Z16, Z2, Z19
+	VFMADD231PD  Z16, Z10, Z23
+	VBROADCASTSD 208(R11), Z16
+	VFMADD231PD  Z16, Z2, Z20
+	VFMADD231PD  Z16, Z10, Z24
+	VBROADCASTSD 24(R11), Z16
+	VFMADD231PD  Z16, Z3, Z17
+	VFMADD231PD  Z16, Z11, Z21
+	VBROADCASTSD 88(R11), Z16
+	VFMADD231PD  Z16, Z3, Z18
+	VFMADD231PD  Z16, Z11, Z22
+	VBROADCASTSD 152(R11), Z16
+	VFMADD231PD  Z16, Z3, Z19
+	VFMADD231PD  Z16, Z11, Z23
+	VBROADCASTSD 216(R11), Z16
+	VFMADD231PD  Z16, Z3, Z20
+	VFMADD231PD  Z16, Z11, Z24
+	VBROADCASTSD 32(R11), Z16
+	VFMADD231PD  Z16, Z4, Z17
+	VFMADD231PD  Z16, Z12, Z21
+	VBROADCASTSD 96(R11), Z16
+	VFMADD231PD  Z16, Z4, Z18
+	VFMADD231PD  Z16, Z12, Z22
+	VBROADCASTSD 160(R11), Z16
+	VFMADD231PD  Z16, Z4, Z19
+	VFMADD231PD  Z16, Z12, Z23
+	VBROADCASTSD 224(R11), Z16
+	VFMADD231PD  Z16, Z4, Z20
+	VFMADD231PD  Z16, Z12, Z24
+	VBROADCASTSD 40(R11), Z16
+	VFMADD231PD  Z16, Z5, Z17
+	VFMADD231PD  Z16, Z13, Z21
+	VBROADCASTSD 104(R11), Z16
+	VFMADD231PD  Z16, Z5, Z18
+	VFMADD231PD  Z16, Z13, Z22
+	VBROADCASTSD 168(R11), Z16
+	VFMADD231PD  Z16, Z5, Z19
+	VFMADD231PD  Z16, Z13, Z23
+	VBROADCASTSD 232(R11), Z16
+	VFMADD231PD  Z16, Z5, Z20
+	VFMADD231PD  Z16, Z13, Z24
+	VBROADCASTSD 48(R11), Z16
+	VFMADD231PD  Z16, Z6, Z17
+	VFMADD231PD  Z16, Z14, Z21
+	VBROADCASTSD 112(R11), Z16
+	VFMADD231PD  Z16, Z6, Z18
+	VFMADD231PD  Z16, Z14, Z22
+	VBROADCASTSD 176(R11), Z16
+	VFMADD231PD  Z16, Z6, Z19
+	VFMADD231PD  Z16, Z14, Z23
+	VBROADCASTSD 240(R11), Z16
+	VFMADD231PD  Z16, Z6, Z20
+	VFMADD231PD  Z16, Z14, Z24
+	VBROADCASTSD 56(R11), Z16
+	VFMADD231PD  Z16, Z7, Z17
+	VFMADD231PD  Z16, Z15, Z21
+	VBROADCASTSD 120(R11), Z16
+	VFMADD231PD  Z16, Z7, Z18
+	VFMADD231PD  Z16, Z15, Z22
+	VBROADCASTSD 184(R11), Z16
+	VFMADD231PD  Z16, Z7, Z19
+	VFMADD231PD  Z16, Z15, Z23
+	VBROADCASTSD 248(R11), Z16
+	VFMADD231PD  Z16, Z7, Z20
+	VFMADD231PD  Z16, Z15, Z24
+	CMPB         51(DX), $0x00
+	JNE          then_59
+	VMOVUPS      Z17, (R12)
+	VMOVUPS      Z18, 64(R12)
+	VMOVUPS      Z19, 128(R12)
+	VMOVUPS      Z20, 192(R12)
+	VMOVUPS      Z21, (R12)(R10*1)
+	VMOVUPS      Z22, 64(R12)(R10*1)
+	VMOVUPS      Z23, 128(R12)(R10*1)
+	VMOVUPS      Z24, 192(R12)(R10*1)
+	JMP          done_59
+
+then_59:
+	VBROADCASTSD 56(DX), Z25
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z17, Z25, Z26
+	VMOVUPS      Z26, (R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z18, Z25, Z26
+	VMOVUPS      Z26, 64(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z19, Z25, Z26
+	VMOVUPS      Z26, 128(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z20, Z25, Z26
+	VMOVUPS      Z26, 192(R12)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z21, Z25, Z26
+	VMOVUPS      Z26, (R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z22, Z25, Z26
+	VMOVUPS      Z26, 64(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z23, Z25, Z26
+	VMOVUPS      Z26, 128(R12)(R10*1)
+	VXORPS       Z26, Z26, Z26
+	VFMADD231PD  Z24, Z25, Z26
+	VMOVUPS      Z26, 192(R12)(R10*1)
+
+done_59:
+	ADDQ $0x00000100, R11
+	ADDQ $0x00000100, R12
+	SUBQ $0x00000004, R13
+	JGE  step_26
+
+skip_44:
+	ADDQ $0x00000004, R13
+	SUBQ $0x00000002, R13
+	JLT  skip_45
+
+step_27:
+	CMPB    50(DX), $0x00
+	JNE     then_60
+	VMOVUPS (R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS 64(R12)(R10*1), Z20
+	JMP     done_60
+
+then_60:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+done_60:
+	VBROADCASTSD (R11), Z16
+	VFMADD231PD  Z16, Z0, Z17
+	VFMADD231PD  Z16, Z8, Z19
+	VBROADCASTSD 64(R11), Z16
+	VFMADD231PD  Z16, Z0, Z18
+	VFMADD231PD  Z16, Z8, Z20
+	VBROADCASTSD 8(R11), Z16
+	VFMADD231PD  Z16, Z1, Z17
+	VFMADD231PD  Z16, Z9, Z19
+	VBROADCASTSD 72(R11), Z16
+	VFMADD231PD  Z16, Z1, Z18
+	VFMADD231PD  Z16, Z9, Z20
+	VBROADCASTSD 16(R11), Z16
+	VFMADD231PD  Z16, Z2, Z17
+	VFMADD231PD  Z16, Z10, Z19
+	VBROADCASTSD 80(R11), Z16
+	VFMADD231PD  Z16, Z2, Z18
+	VFMADD231PD  Z16, Z10, Z20
+	VBROADCASTSD 24(R11), Z16
+	VFMADD231PD  Z16, Z3, Z17
+	VFMADD231PD  Z16, Z11, Z19
+	VBROADCASTSD 88(R11), Z16
+	VFMADD231PD  Z16, Z3, Z18
+	VFMADD231PD  Z16, Z11, Z20
+	VBROADCASTSD 32(R11), Z16
+	VFMADD231PD  Z16, Z4, Z17
+	VFMADD231PD  Z16, Z12, Z19
+	VBROADCASTSD 96(R11), Z16
+	VFMADD231PD  Z16, Z4, Z18
+	VFMADD231PD  Z16, Z12, Z20
+	VBROADCASTSD 40(R11), Z16
+	VFMADD231PD  Z16, Z5, Z17
+	VFMADD231PD  Z16, Z13, Z19
+	VBROADCASTSD 104(R11), Z16
+	VFMADD231PD  Z16, Z5, Z18
+	VFMADD231PD  Z16, Z13, Z20
+	VBROADCASTSD 48(R11), Z16
+	VFMADD231PD  Z16, Z6, Z17
+	VFMADD231PD  Z16, Z14, Z19
+	VBROADCASTSD 112(R11), Z16
+	VFMADD231PD  Z16, Z6, Z18
+	VFMADD231PD  Z16, Z14, Z20
+	VBROADCASTSD 56(R11), Z16
+	VFMADD231PD  Z16, Z7, Z17
+	VFMADD231PD  Z16, Z15, Z19
+	VBROADCASTSD 120(R11), Z16
+	VFMADD231PD  Z16, Z7, Z18
+	VFMADD231PD  Z16, Z15, Z20
+	CMPB         51(DX), $0x00
+	JNE          then_61
+	VMOVUPS      Z17, (R12)
+	VMOVUPS      Z18, 64(R12)
+	VMOVUPS      Z19, (R12)(R10*1)
+	VMOVUPS      Z20, 64(R12)(R10*1)
+	JMP          done_61
+
+then_61:
+	VBROADCASTSD 56(DX), Z21
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VMOVUPS      Z22, (R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z18, Z21, Z22
+	VMOVUPS      Z22, 64(R12)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z19, Z21, Z22
+	VMOVUPS      Z22, (R12)(R10*1)
+	VXORPS       Z22, Z22, Z22
+	VFMADD231PD  Z20, Z21, Z22
+	VMOVUPS      Z22, 64(R12)(R10*1)
+
+done_61:
+	ADDQ $0x00000080, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_27
+
+skip_45:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_46
+
+step_28:
+	CMPB    50(DX), $0x00
+	JNE     then_62
+	VMOVUPS (R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	JMP     done_62
+
+then_62:
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+
+done_62:
+	VBROADCASTSD (R11), Z16
+	VFMADD231PD  Z16, Z0, Z17
+	VFMADD231PD  Z16, Z8, Z18
+	VBROADCASTSD 8(R11), Z16
+	VFMADD231PD  Z16, Z1, Z17
+	VFMADD231PD  Z16, Z9, Z18
+	VBROADCASTSD 16(R11), Z16
+	VFMADD231PD  Z16, Z2, Z17
+	VFMADD231PD  Z16, Z10, Z18
+	VBROADCASTSD 24(R11), Z16
+	VFMADD231PD  Z16, Z3, Z17
+	VFMADD231PD  Z16, Z11, Z18
+	VBROADCASTSD 32(R11), Z16
+	VFMADD231PD  Z16, Z4, Z17
+	VFMADD231PD  Z16, Z12, Z18
+	VBROADCASTSD 40(R11), Z16
+	VFMADD231PD  Z16, Z5, Z17
+	VFMADD231PD  Z16, Z13, Z18
+	VBROADCASTSD 48(R11), Z16
+	VFMADD231PD  Z16, Z6, Z17
+	VFMADD231PD  Z16, Z14, Z18
+	VBROADCASTSD 56(R11), Z16
+	VFMADD231PD  Z16, Z7, Z17
+	VFMADD231PD  Z16, Z15, Z18
+	CMPB         51(DX), $0x00
+	JNE          then_63
+	VMOVUPS      Z17, (R12)
+	VMOVUPS      Z18, (R12)(R10*1)
+	JMP          done_63
+
+then_63:
+	VBROADCASTSD 56(DX), Z19
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z17, Z19, Z20
+	VMOVUPS      Z20, (R12)
+	VXORPS       Z20, Z20, Z20
+	VFMADD231PD  Z18, Z19, Z20
+	VMOVUPS      Z20, (R12)(R10*1)
+
+done_63:
+	ADDQ $0x00000040, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_28
+
+skip_46:
+	ADDQ $0x00000001, R13
+
+done_51:
+	ADDQ $0x00000400, DI
+	LEAQ (R8)(R10*2), R8
+	SUBQ $0x00000002, R9
+	JGE  step_22
+
+skip_37:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_15
-	MOVQ   48(CX), R9
-	MOVQ   (R9), R10
-	SHLQ   $0x06, R10
+	JEQ    skip_47
+	MOVQ   56(CX), R9
+	MOVQ   24(R9), R10
+	MOVQ   (R9), R11
+	SHLQ   $0x06, R11
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3935,367 +9948,608 @@ skip_10:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ   24(R9), R11
-	MOVQ   R8, R12
+	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_6:
+repeat_25:
 	VMOVUPS     (R12), Z8
-	VMOVUPS     (R11), Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z9, Z8, Z0
-	VMOVUPS     64(R11), Z9
+	VMOVUPS     64(R10), Z9
 	VFMADD231PD Z9, Z8, Z1
-	VMOVUPS     128(R11), Z9
+	VMOVUPS     128(R10), Z9
 	VFMADD231PD Z9, Z8, Z2
-	VMOVUPS     192(R11), Z9
+	VMOVUPS     192(R10), Z9
 	VFMADD231PD Z9, Z8, Z3
-	VMOVUPS     256(R11), Z9
+	VMOVUPS     256(R10), Z9
 	VFMADD231PD Z9, Z8, Z4
-	VMOVUPS     320(R11), Z9
+	VMOVUPS     320(R10), Z9
 	VFMADD231PD Z9, Z8, Z5
-	VMOVUPS     384(R11), Z9
+	VMOVUPS     384(R10), Z9
 	VFMADD231PD Z9, Z8, Z6
-	VMOVUPS     448(R11), Z9
+	VMOVUPS     448(R10), Z9
 	VFMADD231PD Z9, Z8, Z7
-	ADDQ        R10, R12
-	ADDQ        $0x00000200, R11
+	ADDQ        R11, R12
+	ADDQ        $0x00000200, R10
 	DECQ        R9
-	JNZ         repeat_6
-	CMPB        25(DX), $0x00
-	JNE         then_16
+	JNZ         repeat_25
+	CMPQ        (DX), $0x01
+	JNE         skip_48
 	VXORPS      Z9, Z9, Z9
-	VMOVUPS     (SI), Z8
+	VMOVUPS     (DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z0, Z8, Z0
-	VMOVUPS     64(SI), Z8
+	VMOVUPS     64(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z1, Z8, Z1
-	VMOVUPS     128(SI), Z8
+	VMOVUPS     128(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z2, Z8, Z2
-	VMOVUPS     192(SI), Z8
+	VMOVUPS     192(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z3, Z8, Z3
-	VMOVUPS     256(SI), Z8
+	VMOVUPS     256(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z4, Z8, Z4
-	VMOVUPS     320(SI), Z8
+	VMOVUPS     320(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z5, Z8, Z5
-	VMOVUPS     384(SI), Z8
+	VMOVUPS     384(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z6, Z8, Z6
-	VMOVUPS     448(SI), Z8
+	VMOVUPS     448(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z7, Z8, Z7
-	JMP         done_16
+	JMP         chosen_6
 
-then_16:
-	VBROADCASTSD literals<>+80(SB), Z10
-	VMOVUPS      (SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z0, Z0
-	VMOVUPS      64(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z1, Z1
-	VMOVUPS      128(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z2, Z2
-	VMOVUPS      192(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z3, Z3
-	VMOVUPS      256(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z4, Z4
-	VMOVUPS      320(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z5, Z5
-	VMOVUPS      384(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z6, Z6
-	VMOVUPS      448(SI), Z8
-	VMOVAPS      Z10, Z9
-	VFNMADD231PD Z8, Z8, Z9
-	VMULPD       Z9, Z7, Z7
+skip_48:
+	CMPQ         (DX), $0x02
+	JNE          skip_49
+	VBROADCASTSD literals<>+96(SB), Z9
+	VMOVUPS      (DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z0, Z0
+	VMOVUPS      64(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z1, Z1
+	VMOVUPS      128(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z2, Z2
+	VMOVUPS      192(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z3, Z3
+	VMOVUPS      256(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z4, Z4
+	VMOVUPS      320(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z5, Z5
+	VMOVUPS      384(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z6, Z6
+	VMOVUPS      448(DI), Z8
+	VMOVAPS      Z9, Z10
+	VFNMADD231PD Z8, Z8, Z10
+	VMULPD       Z10, Z7, Z7
+	JMP          chosen_6
 
-done_16:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_16
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
+skip_49:
+chosen_6:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_50
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
 
-skip_16:
-	MOVQ    (CX), R9
-	SHLQ    $0x06, R9
-	MOVQ    16(CX), R10
-	TESTQ   R10, R10
-	CMOVQEQ AX, R10
-	MOVQ    DI, R11
-	MOVQ    (CX), R12
-	SUBQ    $0x00000004, R12
-	JLT     skip_17
+skip_50:
+	ADDQ    $0x00000080, SI
+	MOVQ    (CX), SI
+	SHLQ    $0x06, SI
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_64
+	MOVQ    R8, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000004, R11
+	JLT     skip_51
 
-step_9:
-	CMPB    27(DX), $0x00
-	JNE     then_17
-	VMOVUPS (R11), Z9
-	VMOVUPS 64(R11), Z10
-	VMOVUPS 128(R11), Z11
-	VMOVUPS 192(R11), Z12
-	JMP     done_17
+step_29:
+	CMPB    50(DX), $0x00
+	JNE     then_65
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_65
 
-then_17:
+then_65:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 
-done_17:
-	VMOVUPS     (R10), Z8
+done_65:
+	VMOVUPS     (R9), Z8
 	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(R10), Z8
+	VMOVUPS     512(R9), Z8
 	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     1024(R10), Z8
+	VMOVUPS     1024(R9), Z8
 	VFMADD231PD Z8, Z0, Z11
-	VMOVUPS     1536(R10), Z8
+	VMOVUPS     1536(R9), Z8
 	VFMADD231PD Z8, Z0, Z12
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R9), Z8
 	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(R10), Z8
+	VMOVUPS     576(R9), Z8
 	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     1088(R10), Z8
+	VMOVUPS     1088(R9), Z8
 	VFMADD231PD Z8, Z1, Z11
-	VMOVUPS     1600(R10), Z8
+	VMOVUPS     1600(R9), Z8
 	VFMADD231PD Z8, Z1, Z12
-	VMOVUPS     128(R10), Z8
+	VMOVUPS     128(R9), Z8
 	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(R10), Z8
+	VMOVUPS     640(R9), Z8
 	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     1152(R10), Z8
+	VMOVUPS     1152(R9), Z8
 	VFMADD231PD Z8, Z2, Z11
-	VMOVUPS     1664(R10), Z8
+	VMOVUPS     1664(R9), Z8
 	VFMADD231PD Z8, Z2, Z12
-	VMOVUPS     192(R10), Z8
+	VMOVUPS     192(R9), Z8
 	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(R10), Z8
+	VMOVUPS     704(R9), Z8
 	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     1216(R10), Z8
+	VMOVUPS     1216(R9), Z8
 	VFMADD231PD Z8, Z3, Z11
-	VMOVUPS     1728(R10), Z8
+	VMOVUPS     1728(R9), Z8
 	VFMADD231PD Z8, Z3, Z12
-	VMOVUPS     256(R10), Z8
+	VMOVUPS     256(R9), Z8
 	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(R10), Z8
+	VMOVUPS     768(R9), Z8
 	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     1280(R10), Z8
+	VMOVUPS     1280(R9), Z8
 	VFMADD231PD Z8, Z4, Z11
-	VMOVUPS     1792(R10), Z8
+	VMOVUPS     1792(R9), Z8
 	VFMADD231PD Z8, Z4, Z12
-	VMOVUPS     320(R10), Z8
+	VMOVUPS     320(R9), Z8
 	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(R10), Z8
+	VMOVUPS     832(R9), Z8
 	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     1344(R10), Z8
+	VMOVUPS     1344(R9), Z8
 	VFMADD231PD Z8, Z5, Z11
-	VMOVUPS     1856(R10), Z8
+	VMOVUPS     1856(R9), Z8
 	VFMADD231PD Z8, Z5, Z12
-	VMOVUPS     384(R10), Z8
+	VMOVUPS     384(R9), Z8
 	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(R10), Z8
+	VMOVUPS     896(R9), Z8
 	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     1408(R10), Z8
+	VMOVUPS     1408(R9), Z8
 	VFMADD231PD Z8, Z6, Z11
-	VMOVUPS     1920(R10), Z8
+	VMOVUPS     1920(R9), Z8
 	VFMADD231PD Z8, Z6, Z12
-	VMOVUPS     448(R10), Z8
+	VMOVUPS     448(R9), Z8
 	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(R10), Z8
+	VMOVUPS     960(R9), Z8
 	VFMADD231PD Z8, Z7, Z10
-	VMOVUPS     1472(R10), Z8
+	VMOVUPS     1472(R9), Z8
 	VFMADD231PD Z8, Z7, Z11
-	VMOVUPS     1984(R10), Z8
+	VMOVUPS     1984(R9), Z8
 	VFMADD231PD Z8, Z7, Z12
-	CMPB        28(DX), $0x00
-	JNE         then_18
-	VMOVUPS     Z9, (R11)
-	VMOVUPS     Z10, 64(R11)
-	VMOVUPS     Z11, 128(R11)
-	VMOVUPS     Z12, 192(R11)
-	JMP         done_18
+	CMPB        51(DX), $0x00
+	JNE         then_66
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	VMOVUPS     Z11, 128(R10)
+	VMOVUPS     Z12, 192(R10)
+	JMP         done_66
 
-then_18:
-	VBROADCASTSD 32(DX), Z13
+then_66:
+	VBROADCASTSD 56(DX), Z13
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PD  Z9, Z13, Z14
-	VMOVUPS      Z14, (R11)
+	VMOVUPS      Z14, (R10)
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PD  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R11)
+	VMOVUPS      Z14, 64(R10)
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R11)
+	VMOVUPS      Z14, 128(R10)
 	VXORPS       Z14, Z14, Z14
 	VFMADD231PD  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R11)
+	VMOVUPS      Z14, 192(R10)
 
-done_18:
-	ADDQ $0x00000800, R10
-	ADDQ $0x00000100, R11
-	SUBQ $0x00000004, R12
-	JGE  step_9
+done_66:
+	ADDQ $0x00000800, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_29
 
-skip_17:
-	ADDQ $0x00000004, R12
-	SUBQ $0x00000002, R12
-	JLT  skip_18
+skip_51:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_52
 
-step_10:
-	CMPB    27(DX), $0x00
-	JNE     then_19
-	VMOVUPS (R11), Z9
-	VMOVUPS 64(R11), Z10
-	JMP     done_19
+step_30:
+	CMPB    50(DX), $0x00
+	JNE     then_67
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_67
 
-then_19:
+then_67:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 
-done_19:
-	VMOVUPS     (R10), Z8
+done_67:
+	VMOVUPS     (R9), Z8
 	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(R10), Z8
+	VMOVUPS     512(R9), Z8
 	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R9), Z8
 	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(R10), Z8
+	VMOVUPS     576(R9), Z8
 	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     128(R10), Z8
+	VMOVUPS     128(R9), Z8
 	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(R10), Z8
+	VMOVUPS     640(R9), Z8
 	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     192(R10), Z8
+	VMOVUPS     192(R9), Z8
 	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(R10), Z8
+	VMOVUPS     704(R9), Z8
 	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     256(R10), Z8
+	VMOVUPS     256(R9), Z8
 	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(R10), Z8
+	VMOVUPS     768(R9), Z8
 	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     320(R10), Z8
+	VMOVUPS     320(R9), Z8
 	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(R10), Z8
+	VMOVUPS     832(R9), Z8
 	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     384(R10), Z8
+	VMOVUPS     384(R9), Z8
 	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(R10), Z8
+	VMOVUPS     896(R9), Z8
 	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     448(R10), Z8
+	VMOVUPS     448(R9), Z8
 	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(R10), Z8
+	VMOVUPS     960(R9), Z8
 	VFMADD231PD Z8, Z7, Z10
-	CMPB        28(DX), $0x00
-	JNE         then_20
-	VMOVUPS     Z9, (R11)
-	VMOVUPS     Z10, 64(R11)
-	JMP         done_20
+	CMPB        51(DX), $0x00
+	JNE         then_68
+	VMOVUPS     Z9, (R10)
+	VMOVUPS     Z10, 64(R10)
+	JMP         done_68
 
-then_20:
-	VBROADCASTSD 32(DX), Z11
+then_68:
+	VBROADCASTSD 56(DX), Z11
 	VXORPS       Z12, Z12, Z12
 	VFMADD231PD  Z9, Z11, Z12
-	VMOVUPS      Z12, (R11)
+	VMOVUPS      Z12, (R10)
 	VXORPS       Z12, Z12, Z12
 	VFMADD231PD  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R11)
+	VMOVUPS      Z12, 64(R10)
 
-done_20:
-	ADDQ $0x00000400, R10
-	ADDQ $0x00000080, R11
-	SUBQ $0x00000002, R12
-	JGE  step_10
+done_68:
+	ADDQ $0x00000400, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_30
 
-skip_18:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_19
+skip_52:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_53
 
-step_11:
-	CMPB    27(DX), $0x00
-	JNE     then_21
-	VMOVUPS (R11), Z9
-	JMP     done_21
+step_31:
+	CMPB    50(DX), $0x00
+	JNE     then_69
+	VMOVUPS (R10), Z9
+	JMP     done_69
 
-then_21:
+then_69:
 	VXORPS Z9, Z9, Z9
 
-done_21:
-	VMOVUPS     (R10), Z8
+done_69:
+	VMOVUPS     (R9), Z8
 	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     64(R10), Z8
+	VMOVUPS     64(R9), Z8
 	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     128(R10), Z8
+	VMOVUPS     128(R9), Z8
 	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     192(R10), Z8
+	VMOVUPS     192(R9), Z8
 	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     256(R10), Z8
+	VMOVUPS     256(R9), Z8
 	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     320(R10), Z8
+	VMOVUPS     320(R9), Z8
 	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     384(R10), Z8
+	VMOVUPS     384(R9), Z8
 	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     448(R10), Z8
+	VMOVUPS     448(R9), Z8
 	VFMADD231PD Z8, Z7, Z9
-	CMPB        28(DX), $0x00
-	JNE         then_22
-	VMOVUPS     Z9, (R11)
-	JMP         done_22
+	CMPB        51(DX), $0x00
+	JNE         then_70
+	VMOVUPS     Z9, (R10)
+	JMP         done_70
 
-then_22:
-	VBROADCASTSD 32(DX), Z10
+then_70:
+	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z9, Z10, Z11
-	VMOVUPS      Z11, (R11)
+	VMOVUPS      Z11, (R10)
 
-done_22:
-	ADDQ $0x00000200, R10
-	ADDQ $0x00000040, R11
-	SUBQ $0x00000001, R12
-	JGE  step_11
+done_70:
+	ADDQ $0x00000200, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_31
 
-skip_19:
-	ADDQ $0x00000001, R12
-	ADDQ $0x00000400, SI
-	ADDQ $0x00000080, R8
-	LEAQ (DI)(R9*2), DI
+skip_53:
+	ADDQ $0x00000001, R11
+	JMP  done_64
 
-skip_15:
-	CMPQ 56(CX), $0x00
+then_64:
+	MOVQ R8, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000004, R11
+	JLT  skip_54
+
+step_32:
+	CMPB    50(DX), $0x00
+	JNE     then_71
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	VMOVUPS 128(R10), Z11
+	VMOVUPS 192(R10), Z12
+	JMP     done_71
+
+then_71:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+
+done_71:
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 64(R9), Z8
+	VFMADD231PD  Z8, Z0, Z10
+	VBROADCASTSD 128(R9), Z8
+	VFMADD231PD  Z8, Z0, Z11
+	VBROADCASTSD 192(R9), Z8
+	VFMADD231PD  Z8, Z0, Z12
+	VBROADCASTSD 8(R9), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 72(R9), Z8
+	VFMADD231PD  Z8, Z1, Z10
+	VBROADCASTSD 136(R9), Z8
+	VFMADD231PD  Z8, Z1, Z11
+	VBROADCASTSD 200(R9), Z8
+	VFMADD231PD  Z8, Z1, Z12
+	VBROADCASTSD 16(R9), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 80(R9), Z8
+	VFMADD231PD  Z8, Z2, Z10
+	VBROADCASTSD 144(R9), Z8
+	VFMADD231PD  Z8, Z2, Z11
+	VBROADCASTSD 208(R9), Z8
+	VFMADD231PD  Z8, Z2, Z12
+	VBROADCASTSD 24(R9), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 88(R9), Z8
+	VFMADD231PD  Z8, Z3, Z10
+	VBROADCASTSD 152(R9), Z8
+	VFMADD231PD  Z8, Z3, Z11
+	VBROADCASTSD 216(R9), Z8
+	VFMADD231PD  Z8, Z3, Z12
+	VBROADCASTSD 32(R9), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 96(R9), Z8
+	VFMADD231PD  Z8, Z4, Z10
+	VBROADCASTSD 160(R9), Z8
+	VFMADD231PD  Z8, Z4, Z11
+	VBROADCASTSD 224(R9), Z8
+	VFMADD231PD  Z8, Z4, Z12
+	VBROADCASTSD 40(R9), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 104(R9), Z8
+	VFMADD231PD  Z8, Z5, Z10
+	VBROADCASTSD 168(R9), Z8
+	VFMADD231PD  Z8, Z5, Z11
+	VBROADCASTSD 232(R9), Z8
+	VFMADD231PD  Z8, Z5, Z12
+	VBROADCASTSD 48(R9), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 112(R9), Z8
+	VFMADD231PD  Z8, Z6, Z10
+	VBROADCASTSD 176(R9), Z8
+	VFMADD231PD  Z8, Z6, Z11
+	VBROADCASTSD 240(R9), Z8
+	VFMADD231PD  Z8, Z6, Z12
+	VBROADCASTSD 56(R9), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD 120(R9), Z8
+	VFMADD231PD  Z8, Z7, Z10
+	VBROADCASTSD 184(R9), Z8
+	VFMADD231PD  Z8, Z7, Z11
+	VBROADCASTSD 248(R9), Z8
+	VFMADD231PD  Z8, Z7, Z12
+	CMPB         51(DX), $0x00
+	JNE          then_72
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z11, 128(R10)
+	VMOVUPS      Z12, 192(R10)
+	JMP          done_72
+
+then_72:
+	VBROADCASTSD 56(DX), Z13
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z9, Z13, Z14
+	VMOVUPS      Z14, (R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z10, Z13, Z14
+	VMOVUPS      Z14, 64(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z11, Z13, Z14
+	VMOVUPS      Z14, 128(R10)
+	VXORPS       Z14, Z14, Z14
+	VFMADD231PD  Z12, Z13, Z14
+	VMOVUPS      Z14, 192(R10)
+
+done_72:
+	ADDQ $0x00000100, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_32
+
+skip_54:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_55
+
+step_33:
+	CMPB    50(DX), $0x00
+	JNE     then_73
+	VMOVUPS (R10), Z9
+	VMOVUPS 64(R10), Z10
+	JMP     done_73
+
+then_73:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+
+done_73:
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 64(R9), Z8
+	VFMADD231PD  Z8, Z0, Z10
+	VBROADCASTSD 8(R9), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 72(R9), Z8
+	VFMADD231PD  Z8, Z1, Z10
+	VBROADCASTSD 16(R9), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 80(R9), Z8
+	VFMADD231PD  Z8, Z2, Z10
+	VBROADCASTSD 24(R9), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 88(R9), Z8
+	VFMADD231PD  Z8, Z3, Z10
+	VBROADCASTSD 32(R9), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 96(R9), Z8
+	VFMADD231PD  Z8, Z4, Z10
+	VBROADCASTSD 40(R9), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 104(R9), Z8
+	VFMADD231PD  Z8, Z5, Z10
+	VBROADCASTSD 48(R9), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 112(R9), Z8
+	VFMADD231PD  Z8, Z6, Z10
+	VBROADCASTSD 56(R9), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD 120(R9), Z8
+	VFMADD231PD  Z8, Z7, Z10
+	CMPB         51(DX), $0x00
+	JNE          then_74
+	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z10, 64(R10)
+	JMP          done_74
+
+then_74:
+	VBROADCASTSD 56(DX), Z11
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z9, Z11, Z12
+	VMOVUPS      Z12, (R10)
+	VXORPS       Z12, Z12, Z12
+	VFMADD231PD  Z10, Z11, Z12
+	VMOVUPS      Z12, 64(R10)
+
+done_74:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_33
+
+skip_55:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_56
+
+step_34:
+	CMPB    50(DX), $0x00
+	JNE     then_75
+	VMOVUPS (R10), Z9
+	JMP     done_75
+
+then_75:
+	VXORPS Z9, Z9, Z9
+
+done_75:
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z8, Z0, Z9
+	VBROADCASTSD 8(R9), Z8
+	VFMADD231PD  Z8, Z1, Z9
+	VBROADCASTSD 16(R9), Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VBROADCASTSD 24(R9), Z8
+	VFMADD231PD  Z8, Z3, Z9
+	VBROADCASTSD 32(R9), Z8
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD 40(R9), Z8
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD 48(R9), Z8
+	VFMADD231PD  Z8, Z6, Z9
+	VBROADCASTSD 56(R9), Z8
+	VFMADD231PD  Z8, Z7, Z9
+	CMPB         51(DX), $0x00
+	JNE          then_76
+	VMOVUPS      Z9, (R10)
+	JMP          done_76
+
+then_76:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, (R10)
+
+done_76:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_34
+
+skip_56:
+	ADDQ $0x00000001, R11
+
+done_64:
+	ADDQ $0x00000400, DI
+	LEAQ (R8)(SI*2), R8
+
+skip_47:
+	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_9:
-	MOVQ (CX), SI
-	SHLQ $0x09, SI
-	ADDQ SI, AX
-	ADDQ $0x00000200, AX
+skip_36:
+	ADDQ 32(DX), AX
 	DECQ BX
 	JNZ  repeat_1
 	VZEROUPPER
 	RET
 
-// func backpropagateAVX2F32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
+// func backpropagateAVX2F32(first *struct{}, rule *struct{}, tiles *float32, importances *float32, count int)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·backpropagateAVX2F32(SB), $0-40
 	MOVQ tiles+16(FP), AX
@@ -4304,22 +10558,57 @@ TEXT ·backpropagateAVX2F32(SB), $0-40
 	MOVQ count+32(FP), BX
 
 repeat_1:
-	CMPQ 48(CX), $0x00
+	CMPQ 56(CX), $0x00
 	JEQ  skip_1
 
 Above_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
-	MOVQ    32(CX), R8
-	MOVQ    (CX), R9
-	SHLQ    $0x05, R9
-	MOVQ    8(CX), R10
-	SUBQ    $0x00000002, R10
-	JLT     skip_2
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x05, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_2
 
 step_1:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_1
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_2:
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R8*1), Y9
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     32(R10), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     64(R10), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     96(R10), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $0x20, R11
+	ADDQ        $0x00000080, R10
+	DECQ        R12
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4328,39 +10617,54 @@ step_1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   SI, R11
-	MOVQ   R8, R12
-	MOVQ   (CX), R13
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
 
-repeat_2:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      (R12)(R9*1), Y9
-	VMOVUPS      (R11), Y10
+repeat_3:
+	VMOVUPS      (R11), Y8
+	VMOVUPS      (R11)(R8*1), Y9
+	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(R11), Y10
+	VBROADCASTSS 4(R10), Y10
 	VFMADD231PS  Y10, Y8, Y1
 	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      64(R11), Y10
+	VBROADCASTSS 8(R10), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      96(R11), Y10
+	VBROADCASTSS 12(R10), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         $0x20, R12
-	ADDQ         $0x00000080, R11
-	DECQ         R13
-	JNZ          repeat_2
-	CMPB         13(DX), $0x00
-	JEQ          then_1
-	VBROADCASTSS literals<>+0(SB), Y15
-	VBROADCASTSS literals<>+4(SB), Y14
+	ADDQ         $0x20, R11
+	ADDQ         $0x00000010, R10
+	DECQ         R12
+	JNZ          repeat_3
+
+done_1:
+	CMPQ         (DX), $0x01
+	JNE          skip_3
+	VBROADCASTSS literals<>+0(SB), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	JMP          chosen_1
+
+skip_3:
+	CMPQ         (DX), $0x02
+	JNE          skip_4
+	VBROADCASTSS literals<>+4(SB), Y15
+	VBROADCASTSS literals<>+8(SB), Y14
 	VANDPS       Y15, Y0, Y8
 	VMINPS       Y8, Y14, Y8
 	VANDPS       Y15, Y1, Y9
 	VMINPS       Y9, Y14, Y9
-	VBROADCASTSS literals<>+8(SB), Y14
-	VBROADCASTSS literals<>+12(SB), Y15
+	VBROADCASTSS literals<>+12(SB), Y14
+	VBROADCASTSS literals<>+16(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PS  Y14, Y8, Y12
 	VSUBPS       Y12, Y15, Y10
@@ -4371,8 +10675,11 @@ repeat_2:
 	VSUBPS       Y13, Y15, Y11
 	VFMADD213PS  Y11, Y14, Y9
 	VPSLLD       $0x17, Y13, Y13
-	VBROADCASTSS literals<>+36(SB), Y10
+	VBROADCASTSS literals<>+40(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSS literals<>+36(SB), Y15
+	VFMADD213PS  Y15, Y8, Y10
+	VFMADD213PS  Y15, Y9, Y11
 	VBROADCASTSS literals<>+32(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
@@ -4385,13 +10692,10 @@ repeat_2:
 	VBROADCASTSS literals<>+20(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
-	VBROADCASTSS literals<>+16(SB), Y15
-	VFMADD213PS  Y15, Y8, Y10
-	VFMADD213PS  Y15, Y9, Y11
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y13, Y11, Y11
-	VBROADCASTSS literals<>+16(SB), Y14
-	VBROADCASTSS literals<>+40(SB), Y15
+	VBROADCASTSS literals<>+20(SB), Y14
+	VBROADCASTSS literals<>+0(SB), Y15
 	VSUBPS       Y10, Y14, Y8
 	VADDPS       Y10, Y14, Y10
 	VDIVPS       Y10, Y8, Y8
@@ -4404,14 +10708,14 @@ repeat_2:
 	VANDPS       Y15, Y1, Y1
 	VXORPS       Y1, Y9, Y9
 	VMOVAPS      Y9, Y1
-	VBROADCASTSS literals<>+0(SB), Y15
-	VBROADCASTSS literals<>+4(SB), Y14
+	VBROADCASTSS literals<>+4(SB), Y15
+	VBROADCASTSS literals<>+8(SB), Y14
 	VANDPS       Y15, Y2, Y8
 	VMINPS       Y8, Y14, Y8
 	VANDPS       Y15, Y3, Y9
 	VMINPS       Y9, Y14, Y9
-	VBROADCASTSS literals<>+8(SB), Y14
-	VBROADCASTSS literals<>+12(SB), Y15
+	VBROADCASTSS literals<>+12(SB), Y14
+	VBROADCASTSS literals<>+16(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PS  Y14, Y8, Y12
 	VSUBPS       Y12, Y15, Y10
@@ -4422,8 +10726,11 @@ repeat_2:
 	VSUBPS       Y13, Y15, Y11
 	VFMADD213PS  Y11, Y14, Y9
 	VPSLLD       $0x17, Y13, Y13
-	VBROADCASTSS literals<>+36(SB), Y10
+	VBROADCASTSS literals<>+40(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSS literals<>+36(SB), Y15
+	VFMADD213PS  Y15, Y8, Y10
+	VFMADD213PS  Y15, Y9, Y11
 	VBROADCASTSS literals<>+32(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
@@ -4436,13 +10743,10 @@ repeat_2:
 	VBROADCASTSS literals<>+20(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
-	VBROADCASTSS literals<>+16(SB), Y15
-	VFMADD213PS  Y15, Y8, Y10
-	VFMADD213PS  Y15, Y9, Y11
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y13, Y11, Y11
-	VBROADCASTSS literals<>+16(SB), Y14
-	VBROADCASTSS literals<>+40(SB), Y15
+	VBROADCASTSS literals<>+20(SB), Y14
+	VBROADCASTSS literals<>+0(SB), Y15
 	VSUBPS       Y10, Y14, Y8
 	VADDPS       Y10, Y14, Y10
 	VDIVPS       Y10, Y8, Y8
@@ -4455,14 +10759,14 @@ repeat_2:
 	VANDPS       Y15, Y3, Y3
 	VXORPS       Y3, Y9, Y9
 	VMOVAPS      Y9, Y3
-	VBROADCASTSS literals<>+0(SB), Y15
-	VBROADCASTSS literals<>+4(SB), Y14
+	VBROADCASTSS literals<>+4(SB), Y15
+	VBROADCASTSS literals<>+8(SB), Y14
 	VANDPS       Y15, Y4, Y8
 	VMINPS       Y8, Y14, Y8
 	VANDPS       Y15, Y5, Y9
 	VMINPS       Y9, Y14, Y9
-	VBROADCASTSS literals<>+8(SB), Y14
-	VBROADCASTSS literals<>+12(SB), Y15
+	VBROADCASTSS literals<>+12(SB), Y14
+	VBROADCASTSS literals<>+16(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PS  Y14, Y8, Y12
 	VSUBPS       Y12, Y15, Y10
@@ -4473,8 +10777,11 @@ repeat_2:
 	VSUBPS       Y13, Y15, Y11
 	VFMADD213PS  Y11, Y14, Y9
 	VPSLLD       $0x17, Y13, Y13
-	VBROADCASTSS literals<>+36(SB), Y10
+	VBROADCASTSS literals<>+40(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSS literals<>+36(SB), Y15
+	VFMADD213PS  Y15, Y8, Y10
+	VFMADD213PS  Y15, Y9, Y11
 	VBROADCASTSS literals<>+32(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
@@ -4487,13 +10794,10 @@ repeat_2:
 	VBROADCASTSS literals<>+20(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
-	VBROADCASTSS literals<>+16(SB), Y15
-	VFMADD213PS  Y15, Y8, Y10
-	VFMADD213PS  Y15, Y9, Y11
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y13, Y11, Y11
-	VBROADCASTSS literals<>+16(SB), Y14
-	VBROADCASTSS literals<>+40(SB), Y15
+	VBROADCASTSS literals<>+20(SB), Y14
+	VBROADCASTSS literals<>+0(SB), Y15
 	VSUBPS       Y10, Y14, Y8
 	VADDPS       Y10, Y14, Y10
 	VDIVPS       Y10, Y8, Y8
@@ -4506,14 +10810,14 @@ repeat_2:
 	VANDPS       Y15, Y5, Y5
 	VXORPS       Y5, Y9, Y9
 	VMOVAPS      Y9, Y5
-	VBROADCASTSS literals<>+0(SB), Y15
-	VBROADCASTSS literals<>+4(SB), Y14
+	VBROADCASTSS literals<>+4(SB), Y15
+	VBROADCASTSS literals<>+8(SB), Y14
 	VANDPS       Y15, Y6, Y8
 	VMINPS       Y8, Y14, Y8
 	VANDPS       Y15, Y7, Y9
 	VMINPS       Y9, Y14, Y9
-	VBROADCASTSS literals<>+8(SB), Y14
-	VBROADCASTSS literals<>+12(SB), Y15
+	VBROADCASTSS literals<>+12(SB), Y14
+	VBROADCASTSS literals<>+16(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PS  Y14, Y8, Y12
 	VSUBPS       Y12, Y15, Y10
@@ -4524,8 +10828,11 @@ repeat_2:
 	VSUBPS       Y13, Y15, Y11
 	VFMADD213PS  Y11, Y14, Y9
 	VPSLLD       $0x17, Y13, Y13
-	VBROADCASTSS literals<>+36(SB), Y10
+	VBROADCASTSS literals<>+40(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSS literals<>+36(SB), Y15
+	VFMADD213PS  Y15, Y8, Y10
+	VFMADD213PS  Y15, Y9, Y11
 	VBROADCASTSS literals<>+32(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
@@ -4538,13 +10845,10 @@ repeat_2:
 	VBROADCASTSS literals<>+20(SB), Y15
 	VFMADD213PS  Y15, Y8, Y10
 	VFMADD213PS  Y15, Y9, Y11
-	VBROADCASTSS literals<>+16(SB), Y15
-	VFMADD213PS  Y15, Y8, Y10
-	VFMADD213PS  Y15, Y9, Y11
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y13, Y11, Y11
-	VBROADCASTSS literals<>+16(SB), Y14
-	VBROADCASTSS literals<>+40(SB), Y15
+	VBROADCASTSS literals<>+20(SB), Y14
+	VBROADCASTSS literals<>+0(SB), Y15
 	VSUBPS       Y10, Y14, Y8
 	VADDPS       Y10, Y14, Y10
 	VDIVPS       Y10, Y8, Y8
@@ -4557,68 +10861,99 @@ repeat_2:
 	VANDPS       Y15, Y7, Y7
 	VXORPS       Y7, Y9, Y9
 	VMOVAPS      Y9, Y7
-	JMP          done_1
+	JMP          chosen_1
 
-then_1:
-	VBROADCASTSS 8(DX), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-
-done_1:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	VMOVUPS Y4, 128(DI)
-	VMOVUPS Y5, 160(DI)
-	VMOVUPS Y6, 192(DI)
-	VMOVUPS Y7, 224(DI)
-	ADDQ    $0x00000100, DI
-	LEAQ    (R8)(R9*2), R8
-	SUBQ    $0x00000002, R10
+skip_4:
+chosen_1:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
 	JGE     step_1
 
 skip_2:
-	ADDQ   $0x00000002, R10
-	TESTQ  R10, R10
-	JEQ    skip_3
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_5
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+
+repeat_4:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(R9), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(R9), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     96(R9), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x20, R10
+	ADDQ        $0x00000080, R9
+	DECQ        R11
+	JNZ         repeat_4
+	JMP         done_2
+
+then_2:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   R8, R10
+	MOVQ   DI, R10
 	MOVQ   (CX), R11
 
-repeat_3:
+repeat_5:
 	VMOVUPS      (R10), Y4
-	VMOVUPS      (SI), Y5
+	VBROADCASTSS (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(SI), Y5
+	VBROADCASTSS 4(R9), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(SI), Y5
+	VBROADCASTSS 8(R9), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(SI), Y5
+	VBROADCASTSS 12(R9), Y5
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $0x20, R10
-	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000010, R9
 	DECQ         R11
-	JNZ          repeat_3
-	CMPB         13(DX), $0x00
-	JEQ          then_2
-	VBROADCASTSS literals<>+0(SB), Y11
-	VBROADCASTSS literals<>+4(SB), Y10
+	JNZ          repeat_5
+
+done_2:
+	CMPQ         (DX), $0x01
+	JNE          skip_6
+	VBROADCASTSS literals<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	JMP          chosen_2
+
+skip_6:
+	CMPQ         (DX), $0x02
+	JNE          skip_7
+	VBROADCASTSS literals<>+4(SB), Y11
+	VBROADCASTSS literals<>+8(SB), Y10
 	VANDPS       Y11, Y0, Y4
 	VMINPS       Y4, Y10, Y4
 	VANDPS       Y11, Y1, Y5
 	VMINPS       Y5, Y10, Y5
-	VBROADCASTSS literals<>+8(SB), Y10
-	VBROADCASTSS literals<>+12(SB), Y11
+	VBROADCASTSS literals<>+12(SB), Y10
+	VBROADCASTSS literals<>+16(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PS  Y10, Y4, Y8
 	VSUBPS       Y8, Y11, Y6
@@ -4629,8 +10964,11 @@ repeat_3:
 	VSUBPS       Y9, Y11, Y7
 	VFMADD213PS  Y7, Y10, Y5
 	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS literals<>+36(SB), Y6
+	VBROADCASTSS literals<>+40(SB), Y6
 	VMOVAPS      Y6, Y7
+	VBROADCASTSS literals<>+36(SB), Y11
+	VFMADD213PS  Y11, Y4, Y6
+	VFMADD213PS  Y11, Y5, Y7
 	VBROADCASTSS literals<>+32(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
@@ -4643,13 +10981,10 @@ repeat_3:
 	VBROADCASTSS literals<>+20(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+16(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y9, Y7, Y7
-	VBROADCASTSS literals<>+16(SB), Y10
-	VBROADCASTSS literals<>+40(SB), Y11
+	VBROADCASTSS literals<>+20(SB), Y10
+	VBROADCASTSS literals<>+0(SB), Y11
 	VSUBPS       Y6, Y10, Y4
 	VADDPS       Y6, Y10, Y6
 	VDIVPS       Y6, Y4, Y4
@@ -4662,14 +10997,14 @@ repeat_3:
 	VANDPS       Y11, Y1, Y1
 	VXORPS       Y1, Y5, Y5
 	VMOVAPS      Y5, Y1
-	VBROADCASTSS literals<>+0(SB), Y11
-	VBROADCASTSS literals<>+4(SB), Y10
+	VBROADCASTSS literals<>+4(SB), Y11
+	VBROADCASTSS literals<>+8(SB), Y10
 	VANDPS       Y11, Y2, Y4
 	VMINPS       Y4, Y10, Y4
 	VANDPS       Y11, Y3, Y5
 	VMINPS       Y5, Y10, Y5
-	VBROADCASTSS literals<>+8(SB), Y10
-	VBROADCASTSS literals<>+12(SB), Y11
+	VBROADCASTSS literals<>+12(SB), Y10
+	VBROADCASTSS literals<>+16(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PS  Y10, Y4, Y8
 	VSUBPS       Y8, Y11, Y6
@@ -4680,8 +11015,11 @@ repeat_3:
 	VSUBPS       Y9, Y11, Y7
 	VFMADD213PS  Y7, Y10, Y5
 	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS literals<>+36(SB), Y6
+	VBROADCASTSS literals<>+40(SB), Y6
 	VMOVAPS      Y6, Y7
+	VBROADCASTSS literals<>+36(SB), Y11
+	VFMADD213PS  Y11, Y4, Y6
+	VFMADD213PS  Y11, Y5, Y7
 	VBROADCASTSS literals<>+32(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
@@ -4694,13 +11032,10 @@ repeat_3:
 	VBROADCASTSS literals<>+20(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+16(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y9, Y7, Y7
-	VBROADCASTSS literals<>+16(SB), Y10
-	VBROADCASTSS literals<>+40(SB), Y11
+	VBROADCASTSS literals<>+20(SB), Y10
+	VBROADCASTSS literals<>+0(SB), Y11
 	VSUBPS       Y6, Y10, Y4
 	VADDPS       Y6, Y10, Y6
 	VDIVPS       Y6, Y4, Y4
@@ -4713,174 +11048,1303 @@ repeat_3:
 	VANDPS       Y11, Y3, Y3
 	VXORPS       Y3, Y5, Y5
 	VMOVAPS      Y5, Y3
-	JMP          done_2
+	JMP          chosen_2
 
-then_2:
-	VBROADCASTSS 8(DX), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
+skip_7:
+chosen_2:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
 
-done_2:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	ADDQ    $0x00000100, DI
-	LEAQ    (R8)(R9*2), R8
-
-skip_3:
-	MOVQ 48(CX), CX
-	CMPQ 48(CX), $0x00
+skip_5:
+	MOVQ 56(CX), CX
+	CMPQ 56(CX), $0x00
 	JNE  Above_1
 
 skip_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
+	CMPQ 8(CX), $0x01
+	JEQ  then_3
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x05, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_8
+
+step_2:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_4
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	MOVQ    SI, R8
-	MOVQ    32(CX), R9
-	MOVQ    (CX), R10
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
 
-repeat_4:
-	VMOVUPS      (R9), Y4
-	VMOVUPS      (R8), Y5
+repeat_6:
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R8*1), Y9
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     32(R10), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     64(R10), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     96(R10), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $0x20, R11
+	ADDQ        $0x00000080, R10
+	DECQ        R12
+	JNZ         repeat_6
+	JMP         done_4
+
+then_4:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_7:
+	VMOVUPS      (R11), Y8
+	VMOVUPS      (R11)(R8*1), Y9
+	VBROADCASTSS (R10), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VBROADCASTSS 4(R10), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 8(R10), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VBROADCASTSS 12(R10), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $0x20, R11
+	ADDQ         $0x00000010, R10
+	DECQ         R12
+	JNZ          repeat_7
+
+done_4:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
+	JGE     step_2
+
+skip_8:
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_9
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_5
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+
+repeat_8:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(R9), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(R9), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     96(R9), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x20, R10
+	ADDQ        $0x00000080, R9
+	DECQ        R11
+	JNZ         repeat_8
+	JMP         done_5
+
+then_5:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   DI, R10
+	MOVQ   (CX), R11
+
+repeat_9:
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R8), Y5
+	VBROADCASTSS 4(R9), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(R8), Y5
+	VBROADCASTSS 8(R9), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(R8), Y5
+	VBROADCASTSS 12(R9), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $0x20, R9
+	ADDQ         $0x20, R10
+	ADDQ         $0x00000010, R9
+	DECQ         R11
+	JNZ          repeat_9
+
+done_5:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
+
+skip_9:
+	CMPQ    8(DX), $0x03
+	JNE     skip_10
+	MOVQ    32(DX), SI
+	ADDQ    AX, SI
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000000, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
+
+repeat_10:
+	VMAXPS       (R8), Y0, Y0
+	VMAXPS       32(R8), Y1, Y1
 	ADDQ         $0x00000080, R8
-	DECQ         R10
-	JNZ          repeat_4
-	MOVQ         first+0(FP), R8
-	MOVQ         (R8), R8
-	SHLQ         $0x07, R8
-	ADDQ         AX, R8
-	VSUBPS       (R8), Y0, Y0
-	VSUBPS       32(R8), Y1, Y1
-	VSUBPS       64(R8), Y2, Y2
-	VSUBPS       96(R8), Y3, Y3
-	CMPB         12(DX), $0x00
-	JEQ          skip_4
-	VBROADCASTSS (DX), Y10
-	VBROADCASTSS 4(DX), Y11
-	VMULPS       Y0, Y0, Y4
-	VMINPS       Y4, Y11, Y4
-	VMULPS       Y1, Y1, Y5
-	VMINPS       Y5, Y11, Y5
-	VBROADCASTSS literals<>+12(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PS  Y10, Y4, Y8
-	VSUBPS       Y8, Y11, Y6
-	VFMADD213PS  Y6, Y10, Y4
+	DECQ         R9
+	JNZ          repeat_10
+	VBROADCASTSS literals<>+44(SB), Y11
+	VBROADCASTSS literals<>+48(SB), Y12
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_11:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VSUBPS       Y0, Y4, Y4
+	VMAXPS       Y4, Y12, Y4
+	VSUBPS       Y1, Y5, Y5
+	VMAXPS       Y5, Y12, Y5
+	VBROADCASTSS literals<>+16(SB), Y10
+	VMOVAPS      Y10, Y8
+	VFMADD231PS  Y11, Y4, Y8
+	VSUBPS       Y8, Y10, Y6
+	VFMADD213PS  Y6, Y11, Y4
 	VPSLLD       $0x17, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PS  Y10, Y5, Y9
-	VSUBPS       Y9, Y11, Y7
-	VFMADD213PS  Y7, Y10, Y5
+	VMOVAPS      Y10, Y9
+	VFMADD231PS  Y11, Y5, Y9
+	VSUBPS       Y9, Y10, Y7
+	VFMADD213PS  Y7, Y11, Y5
 	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS literals<>+36(SB), Y6
+	VBROADCASTSS literals<>+40(SB), Y6
 	VMOVAPS      Y6, Y7
-	VBROADCASTSS literals<>+32(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+28(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+24(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+20(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+16(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
+	VBROADCASTSS literals<>+36(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+32(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+28(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+24(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+20(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y9, Y7, Y7
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VBROADCASTSS (DX), Y10
-	VBROADCASTSS 4(DX), Y11
-	VMULPS       Y2, Y2, Y4
-	VMINPS       Y4, Y11, Y4
-	VMULPS       Y3, Y3, Y5
-	VMINPS       Y5, Y11, Y5
-	VBROADCASTSS literals<>+12(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PS  Y10, Y4, Y8
-	VSUBPS       Y8, Y11, Y6
-	VFMADD213PS  Y6, Y10, Y4
-	VPSLLD       $0x17, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PS  Y10, Y5, Y9
-	VSUBPS       Y9, Y11, Y7
-	VFMADD213PS  Y7, Y10, Y5
-	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS literals<>+36(SB), Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSS literals<>+32(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+28(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+24(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+20(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+16(SB), Y11
-	VFMADD213PS  Y11, Y4, Y6
-	VFMADD213PS  Y11, Y5, Y7
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y6, (R8)
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      Y7, 32(R8)
+	ADDQ         $0x00000080, R8
+	DECQ         R9
+	JNZ          repeat_11
+	CMPB         40(DX), $0x00
+	JNE          then_6
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	JMP          done_6
 
-skip_4:
-	MOVQ   exampleWeights+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_5
-	VMULPS (R8), Y0, Y0
-	VMULPS 32(R8), Y1, Y1
-	VMULPS 64(R8), Y2, Y2
-	VMULPS 96(R8), Y3, Y3
-	ADDQ   $0x00000080, exampleWeights+24(FP)
+then_6:
+	VBROADCASTSS (SI), Y0
+	VBROADCASTSS 4(SI), Y1
 
-skip_5:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	MOVQ    40(CX), DI
-	MOVQ    (CX), R8
-	SUBQ    $0x00000002, R8
-	JLT     skip_6
+done_6:
+	VBROADCASTSS literals<>+20(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         8(CX), R8
 
-step_2:
-	CMPB    15(DX), $0x00
-	JNE     then_3
-	VMOVUPS (DI), Y5
+repeat_12:
+	VMOVUPS (DI), Y6
+	VDIVPS  Y2, Y6, Y6
+	VCMPPS  $0x00, Y5, Y0, Y7
+	VANDPS  Y4, Y7, Y7
+	VSUBPS  Y7, Y6, Y6
+	VMOVUPS Y6, (DI)
 	VMOVUPS 32(DI), Y6
-	JMP     done_3
+	VDIVPS  Y3, Y6, Y6
+	VCMPPS  $0x00, Y5, Y1, Y7
+	VANDPS  Y4, Y7, Y7
+	VSUBPS  Y7, Y6, Y6
+	VMOVUPS Y6, 32(DI)
+	VADDPS  Y4, Y5, Y5
+	ADDQ    $0x00000080, DI
+	DECQ    R8
+	JNZ     repeat_12
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000040, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
 
-then_3:
+repeat_13:
+	VMAXPS       (R8), Y0, Y0
+	VMAXPS       32(R8), Y1, Y1
+	ADDQ         $0x00000080, R8
+	DECQ         R9
+	JNZ          repeat_13
+	VBROADCASTSS literals<>+44(SB), Y11
+	VBROADCASTSS literals<>+48(SB), Y12
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_14:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VSUBPS       Y0, Y4, Y4
+	VMAXPS       Y4, Y12, Y4
+	VSUBPS       Y1, Y5, Y5
+	VMAXPS       Y5, Y12, Y5
+	VBROADCASTSS literals<>+16(SB), Y10
+	VMOVAPS      Y10, Y8
+	VFMADD231PS  Y11, Y4, Y8
+	VSUBPS       Y8, Y10, Y6
+	VFMADD213PS  Y6, Y11, Y4
+	VPSLLD       $0x17, Y8, Y8
+	VMOVAPS      Y10, Y9
+	VFMADD231PS  Y11, Y5, Y9
+	VSUBPS       Y9, Y10, Y7
+	VFMADD213PS  Y7, Y11, Y5
+	VPSLLD       $0x17, Y9, Y9
+	VBROADCASTSS literals<>+40(SB), Y6
+	VMOVAPS      Y6, Y7
+	VBROADCASTSS literals<>+36(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+32(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+28(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+24(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VBROADCASTSS literals<>+20(SB), Y10
+	VFMADD213PS  Y10, Y4, Y6
+	VFMADD213PS  Y10, Y5, Y7
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y6, (R8)
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      Y7, 32(R8)
+	ADDQ         $0x00000080, R8
+	DECQ         R9
+	JNZ          repeat_14
+	CMPB         40(DX), $0x00
+	JNE          then_7
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      96(SI), Y1
+	JMP          done_7
+
+then_7:
+	VBROADCASTSS 8(SI), Y0
+	VBROADCASTSS 12(SI), Y1
+
+done_7:
+	VBROADCASTSS literals<>+20(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         DI, SI
+	MOVQ         8(CX), DI
+
+repeat_15:
+	VMOVUPS (SI), Y6
+	VDIVPS  Y2, Y6, Y6
+	VCMPPS  $0x00, Y5, Y0, Y7
+	VANDPS  Y4, Y7, Y7
+	VSUBPS  Y7, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMOVUPS 32(SI), Y6
+	VDIVPS  Y3, Y6, Y6
+	VCMPPS  $0x00, Y5, Y1, Y7
+	VANDPS  Y4, Y7, Y7
+	VSUBPS  Y7, Y6, Y6
+	VMOVUPS Y6, 32(SI)
+	VADDPS  Y4, Y5, Y5
+	ADDQ    $0x00000080, SI
+	DECQ    DI
+	JNZ     repeat_15
+	JMP     chosen_3
+
+skip_10:
+	CMPQ 8(DX), $0x01
+	JNE  skip_11
+	MOVQ 32(DX), SI
+	ADDQ AX, SI
+	CMPB 40(DX), $0x00
+	JNE  then_8
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_16:
+	VMOVUPS (DI), Y0
+	VSUBPS  (SI), Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(DI), Y0
+	VSUBPS  32(SI), Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(DI), Y0
+	VSUBPS  64(SI), Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(DI), Y0
+	VSUBPS  96(SI), Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	ADDQ    $0x00000080, SI
+	ADDQ    $0x00000080, DI
+	DECQ    R8
+	JNZ     repeat_16
+	JMP     done_8
+
+then_8:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_17:
+	VMOVUPS      (DI), Y0
+	VBROADCASTSS (SI), Y1
+	VSUBPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(DI), Y0
+	VBROADCASTSS 4(SI), Y1
+	VSUBPS       Y1, Y0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(DI), Y0
+	VBROADCASTSS 8(SI), Y1
+	VSUBPS       Y1, Y0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(DI), Y0
+	VBROADCASTSS 12(SI), Y1
+	VSUBPS       Y1, Y0, Y0
+	VMOVUPS      Y0, 96(DI)
+	ADDQ         $0x00000010, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_17
+
+done_8:
+	JMP chosen_3
+
+skip_11:
+	CMPQ   8(DX), $0x02
+	JNE    skip_12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   32(DX), SI
+	ADDQ   AX, SI
+	CMPB   40(DX), $0x00
+	JNE    then_9
+	MOVQ   24(CX), DI
+	MOVQ   8(CX), R8
+
+repeat_18:
+	VMOVUPS     (DI), Y4
+	VSUBPS      (SI), Y4, Y4
+	VMOVUPS     Y4, (DI)
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     32(DI), Y4
+	VSUBPS      32(SI), Y4, Y4
+	VMOVUPS     Y4, 32(DI)
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     64(DI), Y4
+	VSUBPS      64(SI), Y4, Y4
+	VMOVUPS     Y4, 64(DI)
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     96(DI), Y4
+	VSUBPS      96(SI), Y4, Y4
+	VMOVUPS     Y4, 96(DI)
+	VFMADD231PS Y4, Y4, Y3
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	DECQ        R8
+	JNZ         repeat_18
+	JMP         done_9
+
+then_9:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_19:
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS (SI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VFMADD231PS  Y4, Y4, Y0
+	VMOVUPS      32(DI), Y4
+	VBROADCASTSS 4(SI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 32(DI)
+	VFMADD231PS  Y4, Y4, Y1
+	VMOVUPS      64(DI), Y4
+	VBROADCASTSS 8(SI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 64(DI)
+	VFMADD231PS  Y4, Y4, Y2
+	VMOVUPS      96(DI), Y4
+	VBROADCASTSS 12(SI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 96(DI)
+	VFMADD231PS  Y4, Y4, Y3
+	ADDQ         $0x00000010, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_19
+
+done_9:
+	VBROADCASTSS 16(DX), Y12
+	VBROADCASTSS 20(DX), Y13
+	VMINPS       Y0, Y13, Y0
+	VMINPS       Y1, Y13, Y1
+	VMINPS       Y2, Y13, Y2
+	VMINPS       Y3, Y13, Y3
+	VBROADCASTSS literals<>+16(SB), Y13
+	VMOVAPS      Y13, Y8
+	VFMADD231PS  Y12, Y0, Y8
+	VSUBPS       Y8, Y13, Y4
+	VFMADD213PS  Y4, Y12, Y0
+	VPSLLD       $0x17, Y8, Y8
+	VMOVAPS      Y13, Y9
+	VFMADD231PS  Y12, Y1, Y9
+	VSUBPS       Y9, Y13, Y5
+	VFMADD213PS  Y5, Y12, Y1
+	VPSLLD       $0x17, Y9, Y9
+	VMOVAPS      Y13, Y10
+	VFMADD231PS  Y12, Y2, Y10
+	VSUBPS       Y10, Y13, Y6
+	VFMADD213PS  Y6, Y12, Y2
+	VPSLLD       $0x17, Y10, Y10
+	VMOVAPS      Y13, Y11
+	VFMADD231PS  Y12, Y3, Y11
+	VSUBPS       Y11, Y13, Y7
+	VFMADD213PS  Y7, Y12, Y3
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS literals<>+40(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	VBROADCASTSS literals<>+36(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+32(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+28(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+24(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+20(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	MOVQ         24(CX), SI
+	MOVQ         8(CX), DI
+
+repeat_20:
+	VMULPS  (SI), Y4, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  32(SI), Y5, Y0
+	VMOVUPS Y0, 32(SI)
+	VMULPS  64(SI), Y6, Y0
+	VMOVUPS Y0, 64(SI)
+	VMULPS  96(SI), Y7, Y0
+	VMOVUPS Y0, 96(SI)
+	ADDQ    $0x00000080, SI
+	DECQ    DI
+	JNZ     repeat_20
+	JMP     chosen_3
+
+skip_12:
+chosen_3:
+	MOVQ    importances+24(FP), SI
+	TESTQ   SI, SI
+	JEQ     skip_13
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	MOVQ    24(CX), SI
+	MOVQ    8(CX), DI
+
+repeat_21:
+	VMULPS  (SI), Y0, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  32(SI), Y1, Y4
+	VMOVUPS Y4, 32(SI)
+	VMULPS  64(SI), Y2, Y4
+	VMOVUPS Y4, 64(SI)
+	VMULPS  96(SI), Y3, Y4
+	VMOVUPS Y4, 96(SI)
+	ADDQ    $0x00000080, SI
+	DECQ    DI
+	JNZ     repeat_21
+	ADDQ    $0x00000080, importances+24(FP)
+
+skip_13:
+	MOVQ 24(CX), SI
+	MOVQ 48(CX), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000002, R8
+	JLT  skip_14
+
+step_3:
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+	MOVQ    (CX), R9
+	SHLQ    $0x05, R9
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_10
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+	SUBQ    $0x00000002, R12
+	JLT     skip_15
+
+step_4:
+	CMPB    42(DX), $0x00
+	JNE     then_11
+	VMOVUPS (R11), Y9
+	VMOVUPS 32(R11), Y10
+	VMOVUPS (R11)(R9*1), Y11
+	VMOVUPS 32(R11)(R9*1), Y12
+	JMP     done_11
+
+then_11:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_11:
+	VMOVUPS     (R10), Y8
+	VFMADD231PS Y8, Y0, Y9
+	VFMADD231PS Y8, Y4, Y11
+	VMOVUPS     128(R10), Y8
+	VFMADD231PS Y8, Y0, Y10
+	VFMADD231PS Y8, Y4, Y12
+	VMOVUPS     32(R10), Y8
+	VFMADD231PS Y8, Y1, Y9
+	VFMADD231PS Y8, Y5, Y11
+	VMOVUPS     160(R10), Y8
+	VFMADD231PS Y8, Y1, Y10
+	VFMADD231PS Y8, Y5, Y12
+	VMOVUPS     64(R10), Y8
+	VFMADD231PS Y8, Y2, Y9
+	VFMADD231PS Y8, Y6, Y11
+	VMOVUPS     192(R10), Y8
+	VFMADD231PS Y8, Y2, Y10
+	VFMADD231PS Y8, Y6, Y12
+	VMOVUPS     96(R10), Y8
+	VFMADD231PS Y8, Y3, Y9
+	VFMADD231PS Y8, Y7, Y11
+	VMOVUPS     224(R10), Y8
+	VFMADD231PS Y8, Y3, Y10
+	VFMADD231PS Y8, Y7, Y12
+	CMPB        43(DX), $0x00
+	JNE         then_12
+	VMOVUPS     Y9, (R11)
+	VMOVUPS     Y10, 32(R11)
+	VMOVUPS     Y11, (R11)(R9*1)
+	VMOVUPS     Y12, 32(R11)(R9*1)
+	JMP         done_12
+
+then_12:
+	VBROADCASTSS 44(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMOVUPS      Y14, (R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y11, Y13, Y14
+	VMOVUPS      Y14, (R11)(R9*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R11)(R9*1)
+
+done_12:
+	ADDQ $0x00000100, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R12
+	JGE  step_4
+
+skip_15:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_16
+
+step_5:
+	CMPB    42(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	JMP     done_13
+
+then_13:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_13:
+	VMOVUPS     (R10), Y8
+	VFMADD231PS Y8, Y0, Y9
+	VFMADD231PS Y8, Y4, Y10
+	VMOVUPS     32(R10), Y8
+	VFMADD231PS Y8, Y1, Y9
+	VFMADD231PS Y8, Y5, Y10
+	VMOVUPS     64(R10), Y8
+	VFMADD231PS Y8, Y2, Y9
+	VFMADD231PS Y8, Y6, Y10
+	VMOVUPS     96(R10), Y8
+	VFMADD231PS Y8, Y3, Y9
+	VFMADD231PS Y8, Y7, Y10
+	CMPB        43(DX), $0x00
+	JNE         then_14
+	VMOVUPS     Y9, (R11)
+	VMOVUPS     Y10, (R11)(R9*1)
+	JMP         done_14
+
+then_14:
+	VBROADCASTSS 44(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VMOVUPS      Y12, (R11)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y10, Y11, Y12
+	VMOVUPS      Y12, (R11)(R9*1)
+
+done_14:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R12
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000001, R12
+	JMP  done_10
+
+then_10:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000002, R12
+	JLT  skip_17
+
+step_6:
+	CMPB    42(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Y9
+	VMOVUPS 32(R11), Y10
+	VMOVUPS (R11)(R9*1), Y11
+	VMOVUPS 32(R11)(R9*1), Y12
+	JMP     done_15
+
+then_15:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_15:
+	VBROADCASTSS (R10), Y8
+	VFMADD231PS  Y8, Y0, Y9
+	VFMADD231PS  Y8, Y4, Y11
+	VBROADCASTSS 16(R10), Y8
+	VFMADD231PS  Y8, Y0, Y10
+	VFMADD231PS  Y8, Y4, Y12
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  Y8, Y1, Y9
+	VFMADD231PS  Y8, Y5, Y11
+	VBROADCASTSS 20(R10), Y8
+	VFMADD231PS  Y8, Y1, Y10
+	VFMADD231PS  Y8, Y5, Y12
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  Y8, Y2, Y9
+	VFMADD231PS  Y8, Y6, Y11
+	VBROADCASTSS 24(R10), Y8
+	VFMADD231PS  Y8, Y2, Y10
+	VFMADD231PS  Y8, Y6, Y12
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  Y8, Y3, Y9
+	VFMADD231PS  Y8, Y7, Y11
+	VBROADCASTSS 28(R10), Y8
+	VFMADD231PS  Y8, Y3, Y10
+	VFMADD231PS  Y8, Y7, Y12
+	CMPB         43(DX), $0x00
+	JNE          then_16
+	VMOVUPS      Y9, (R11)
+	VMOVUPS      Y10, 32(R11)
+	VMOVUPS      Y11, (R11)(R9*1)
+	VMOVUPS      Y12, 32(R11)(R9*1)
+	JMP          done_16
+
+then_16:
+	VBROADCASTSS 44(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMOVUPS      Y14, (R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y11, Y13, Y14
+	VMOVUPS      Y14, (R11)(R9*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R11)(R9*1)
+
+done_16:
+	ADDQ $0x00000020, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R12
+	JGE  step_6
+
+skip_17:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_18
+
+step_7:
+	CMPB    42(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	JMP     done_17
+
+then_17:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_17:
+	VBROADCASTSS (R10), Y8
+	VFMADD231PS  Y8, Y0, Y9
+	VFMADD231PS  Y8, Y4, Y10
+	VBROADCASTSS 4(R10), Y8
+	VFMADD231PS  Y8, Y1, Y9
+	VFMADD231PS  Y8, Y5, Y10
+	VBROADCASTSS 8(R10), Y8
+	VFMADD231PS  Y8, Y2, Y9
+	VFMADD231PS  Y8, Y6, Y10
+	VBROADCASTSS 12(R10), Y8
+	VFMADD231PS  Y8, Y3, Y9
+	VFMADD231PS  Y8, Y7, Y10
+	CMPB         43(DX), $0x00
+	JNE          then_18
+	VMOVUPS      Y9, (R11)
+	VMOVUPS      Y10, (R11)(R9*1)
+	JMP          done_18
+
+then_18:
+	VBROADCASTSS 44(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VMOVUPS      Y12, (R11)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y10, Y11, Y12
+	VMOVUPS      Y12, (R11)(R9*1)
+
+done_18:
+	ADDQ $0x00000010, R10
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R12
+	JGE  step_7
+
+skip_18:
+	ADDQ $0x00000001, R12
+
+done_10:
+	ADDQ $0x00000100, SI
+	LEAQ (DI)(R9*2), DI
+	SUBQ $0x00000002, R8
+	JGE  step_3
+
+skip_14:
+	ADDQ    $0x00000002, R8
+	TESTQ   R8, R8
+	JEQ     skip_19
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	MOVQ    (CX), R8
+	SHLQ    $0x05, R8
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_19
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000002, R11
+	JLT     skip_20
+
+step_8:
+	CMPB    42(DX), $0x00
+	JNE     then_20
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_20
+
+then_20:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-done_3:
+done_20:
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     128(R9), Y4
+	VFMADD231PS Y4, Y0, Y6
+	VMOVUPS     32(R9), Y4
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS     160(R9), Y4
+	VFMADD231PS Y4, Y1, Y6
+	VMOVUPS     64(R9), Y4
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS     192(R9), Y4
+	VFMADD231PS Y4, Y2, Y6
+	VMOVUPS     96(R9), Y4
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     224(R9), Y4
+	VFMADD231PS Y4, Y3, Y6
+	CMPB        43(DX), $0x00
+	JNE         then_21
+	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y6, 32(R10)
+	JMP         done_21
+
+then_21:
+	VBROADCASTSS 44(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VMOVUPS      Y8, (R10)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R10)
+
+done_21:
+	ADDQ $0x00000100, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_8
+
+skip_20:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_21
+
+step_9:
+	CMPB    42(DX), $0x00
+	JNE     then_22
+	VMOVUPS (R10), Y5
+	JMP     done_22
+
+then_22:
+	VXORPS Y5, Y5, Y5
+
+done_22:
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     32(R9), Y4
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS     64(R9), Y4
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS     96(R9), Y4
+	VFMADD231PS Y4, Y3, Y5
+	CMPB        43(DX), $0x00
+	JNE         then_23
+	VMOVUPS     Y5, (R10)
+	JMP         done_23
+
+then_23:
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (R10)
+
+done_23:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_9
+
+skip_21:
+	ADDQ $0x00000001, R11
+	JMP  done_19
+
+then_19:
+	MOVQ DI, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000002, R11
+	JLT  skip_22
+
+step_10:
+	CMPB    42(DX), $0x00
+	JNE     then_24
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_24
+
+then_24:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_24:
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS 16(R9), Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VBROADCASTSS 4(R9), Y4
+	VFMADD231PS  Y4, Y1, Y5
+	VBROADCASTSS 20(R9), Y4
+	VFMADD231PS  Y4, Y1, Y6
+	VBROADCASTSS 8(R9), Y4
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS 24(R9), Y4
+	VFMADD231PS  Y4, Y2, Y6
+	VBROADCASTSS 12(R9), Y4
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS 28(R9), Y4
+	VFMADD231PS  Y4, Y3, Y6
+	CMPB         43(DX), $0x00
+	JNE          then_25
+	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y6, 32(R10)
+	JMP          done_25
+
+then_25:
+	VBROADCASTSS 44(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VMOVUPS      Y8, (R10)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R10)
+
+done_25:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_10
+
+skip_22:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_23
+
+step_11:
+	CMPB    42(DX), $0x00
+	JNE     then_26
+	VMOVUPS (R10), Y5
+	JMP     done_26
+
+then_26:
+	VXORPS Y5, Y5, Y5
+
+done_26:
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS 4(R9), Y4
+	VFMADD231PS  Y4, Y1, Y5
+	VBROADCASTSS 8(R9), Y4
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS 12(R9), Y4
+	VFMADD231PS  Y4, Y3, Y5
+	CMPB         43(DX), $0x00
+	JNE          then_27
+	VMOVUPS      Y5, (R10)
+	JMP          done_27
+
+then_27:
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (R10)
+
+done_27:
+	ADDQ $0x00000010, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_11
+
+skip_23:
+	ADDQ $0x00000001, R11
+
+done_19:
+	ADDQ $0x00000100, SI
+	LEAQ (DI)(R8*2), DI
+
+skip_19:
+	JMP done_3
+
+then_3:
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_28
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    40(CX), DI
+	MOVQ    (CX), R8
+
+repeat_22:
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(SI), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(SI), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     96(SI), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x20, DI
+	ADDQ        $0x00000080, SI
+	DECQ        R8
+	JNZ         repeat_22
+	JMP         done_28
+
+then_28:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   40(CX), DI
+	MOVQ   (CX), R8
+
+repeat_23:
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 12(SI), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $0x20, DI
+	ADDQ         $0x00000010, SI
+	DECQ         R8
+	JNZ          repeat_23
+
+done_28:
+	MOVQ   24(CX), SI
+	MOVQ   32(DX), DI
+	ADDQ   AX, DI
+	CMPB   40(DX), $0x00
+	JNE    then_29
+	VSUBPS (DI), Y0, Y0
+	VSUBPS 32(DI), Y1, Y1
+	VSUBPS 64(DI), Y2, Y2
+	VSUBPS 96(DI), Y3, Y3
+	JMP    done_29
+
+then_29:
+	VBROADCASTSS (DI), Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS 4(DI), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS 8(DI), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS 12(DI), Y4
+	VSUBPS       Y4, Y3, Y3
+
+done_29:
+	CMPQ         8(DX), $0x02
+	JNE          skip_24
+	VMOVUPS      Y0, (SI)
+	VMULPS       Y0, Y0, Y0
+	VMOVUPS      Y1, 32(SI)
+	VMULPS       Y1, Y1, Y1
+	VMOVUPS      Y2, 64(SI)
+	VMULPS       Y2, Y2, Y2
+	VMOVUPS      Y3, 96(SI)
+	VMULPS       Y3, Y3, Y3
+	VBROADCASTSS 16(DX), Y12
+	VBROADCASTSS 20(DX), Y13
+	VMINPS       Y0, Y13, Y0
+	VMINPS       Y1, Y13, Y1
+	VMINPS       Y2, Y13, Y2
+	VMINPS       Y3, Y13, Y3
+	VBROADCASTSS literals<>+16(SB), Y13
+	VMOVAPS      Y13, Y8
+	VFMADD231PS  Y12, Y0, Y8
+	VSUBPS       Y8, Y13, Y4
+	VFMADD213PS  Y4, Y12, Y0
+	VPSLLD       $0x17, Y8, Y8
+	VMOVAPS      Y13, Y9
+	VFMADD231PS  Y12, Y1, Y9
+	VSUBPS       Y9, Y13, Y5
+	VFMADD213PS  Y5, Y12, Y1
+	VPSLLD       $0x17, Y9, Y9
+	VMOVAPS      Y13, Y10
+	VFMADD231PS  Y12, Y2, Y10
+	VSUBPS       Y10, Y13, Y6
+	VFMADD213PS  Y6, Y12, Y2
+	VPSLLD       $0x17, Y10, Y10
+	VMOVAPS      Y13, Y11
+	VFMADD231PS  Y12, Y3, Y11
+	VSUBPS       Y11, Y13, Y7
+	VFMADD213PS  Y7, Y12, Y3
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS literals<>+40(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	VBROADCASTSS literals<>+36(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+32(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+28(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+24(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VBROADCASTSS literals<>+20(SB), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VFMADD213PS  Y13, Y1, Y5
+	VFMADD213PS  Y13, Y2, Y6
+	VFMADD213PS  Y13, Y3, Y7
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMULPS       (SI), Y4, Y0
+	VMULPS       32(SI), Y5, Y1
+	VMULPS       64(SI), Y6, Y2
+	VMULPS       96(SI), Y7, Y3
+	JMP          chosen_4
+
+skip_24:
+chosen_4:
+	MOVQ   importances+24(FP), DI
+	TESTQ  DI, DI
+	JEQ    skip_25
+	VMULPS (DI), Y0, Y0
+	VMULPS 32(DI), Y1, Y1
+	VMULPS 64(DI), Y2, Y2
+	VMULPS 96(DI), Y3, Y3
+	ADDQ   $0x00000080, importances+24(FP)
+
+skip_25:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_30
+	MOVQ    48(CX), DI
+	MOVQ    (CX), R8
+	SUBQ    $0x00000002, R8
+	JLT     skip_26
+
+step_12:
+	CMPB    42(DX), $0x00
+	JNE     then_31
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	JMP     done_31
+
+then_31:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_31:
 	VMOVUPS     (SI), Y4
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS     128(SI), Y4
@@ -4897,14 +12361,14 @@ done_3:
 	VFMADD231PS Y4, Y3, Y5
 	VMOVUPS     224(SI), Y4
 	VFMADD231PS Y4, Y3, Y6
-	CMPB        16(DX), $0x00
-	JNE         then_4
+	CMPB        43(DX), $0x00
+	JNE         then_32
 	VMOVUPS     Y5, (DI)
 	VMOVUPS     Y6, 32(DI)
-	JMP         done_4
+	JMP         done_32
 
-then_4:
-	VBROADCASTSS 20(DX), Y7
+then_32:
+	VBROADCASTSS 44(DX), Y7
 	VXORPS       Y8, Y8, Y8
 	VFMADD231PS  Y5, Y7, Y8
 	VMOVUPS      Y8, (DI)
@@ -4912,27 +12376,27 @@ then_4:
 	VFMADD231PS  Y6, Y7, Y8
 	VMOVUPS      Y8, 32(DI)
 
-done_4:
+done_32:
 	ADDQ $0x00000100, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000002, R8
-	JGE  step_2
+	JGE  step_12
 
-skip_6:
+skip_26:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_7
+	JLT  skip_27
 
-step_3:
-	CMPB    15(DX), $0x00
-	JNE     then_5
+step_13:
+	CMPB    42(DX), $0x00
+	JNE     then_33
 	VMOVUPS (DI), Y5
-	JMP     done_5
+	JMP     done_33
 
-then_5:
+then_33:
 	VXORPS Y5, Y5, Y5
 
-done_5:
+done_33:
 	VMOVUPS     (SI), Y4
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS     32(SI), Y4
@@ -4941,42 +12405,145 @@ done_5:
 	VFMADD231PS Y4, Y2, Y5
 	VMOVUPS     96(SI), Y4
 	VFMADD231PS Y4, Y3, Y5
-	CMPB        16(DX), $0x00
-	JNE         then_6
+	CMPB        43(DX), $0x00
+	JNE         then_34
 	VMOVUPS     Y5, (DI)
-	JMP         done_6
+	JMP         done_34
 
-then_6:
-	VBROADCASTSS 20(DX), Y6
+then_34:
+	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      Y7, (DI)
 
-done_6:
+done_34:
 	ADDQ $0x00000080, SI
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000001, R8
-	JGE  step_3
+	JGE  step_13
 
-skip_7:
+skip_27:
 	ADDQ $0x00000001, R8
-	CMPQ 56(CX), $0x00
-	JEQ  skip_8
+	JMP  done_30
+
+then_30:
+	MOVQ 48(CX), DI
+	MOVQ (CX), R8
+	SUBQ $0x00000002, R8
+	JLT  skip_28
+
+step_14:
+	CMPB    42(DX), $0x00
+	JNE     then_35
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	JMP     done_35
+
+then_35:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_35:
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS 16(SI), Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VBROADCASTSS 4(SI), Y4
+	VFMADD231PS  Y4, Y1, Y5
+	VBROADCASTSS 20(SI), Y4
+	VFMADD231PS  Y4, Y1, Y6
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS 24(SI), Y4
+	VFMADD231PS  Y4, Y2, Y6
+	VBROADCASTSS 12(SI), Y4
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS 28(SI), Y4
+	VFMADD231PS  Y4, Y3, Y6
+	CMPB         43(DX), $0x00
+	JNE          then_36
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	JMP          done_36
+
+then_36:
+	VBROADCASTSS 44(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VMOVUPS      Y8, (DI)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(DI)
+
+done_36:
+	ADDQ $0x00000020, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000002, R8
+	JGE  step_14
+
+skip_28:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_29
+
+step_15:
+	CMPB    42(DX), $0x00
+	JNE     then_37
+	VMOVUPS (DI), Y5
+	JMP     done_37
+
+then_37:
+	VXORPS Y5, Y5, Y5
+
+done_37:
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS 4(SI), Y4
+	VFMADD231PS  Y4, Y1, Y5
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS 12(SI), Y4
+	VFMADD231PS  Y4, Y3, Y5
+	CMPB         43(DX), $0x00
+	JNE          then_38
+	VMOVUPS      Y5, (DI)
+	JMP          done_38
+
+then_38:
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (DI)
+
+done_38:
+	ADDQ $0x00000010, SI
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000001, R8
+	JGE  step_15
+
+skip_29:
+	ADDQ $0x00000001, R8
+
+done_30:
+done_3:
+	CMPQ 64(CX), $0x00
+	JEQ  skip_30
 
 Below_1:
-	MOVQ 56(CX), CX
-	MOVQ 24(CX), SI
-	MOVQ 40(CX), DI
+	MOVQ 64(CX), CX
+	MOVQ 56(CX), SI
+	MOVQ 40(SI), SI
+	MOVQ 24(CX), DI
 	MOVQ 48(CX), R8
-	MOVQ 32(R8), R8
 	MOVQ 8(CX), R9
 	SUBQ $0x00000002, R9
-	JLT  skip_9
+	JLT  skip_31
 
-step_4:
-	MOVQ   48(CX), R10
-	MOVQ   (R10), R11
-	SHLQ   $0x05, R11
+step_16:
+	MOVQ   56(CX), R10
+	MOVQ   24(R10), R11
+	MOVQ   (R10), R12
+	SHLQ   $0x05, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4985,124 +12552,130 @@ step_4:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   24(R10), R12
-	MOVQ   R8, R13
+	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_5:
+repeat_24:
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R11), Y10
 	VFMADD231PS Y10, Y8, Y1
 	VFMADD231PS Y10, Y9, Y5
-	VMOVUPS     64(R12), Y10
+	VMOVUPS     64(R11), Y10
 	VFMADD231PS Y10, Y8, Y2
 	VFMADD231PS Y10, Y9, Y6
-	VMOVUPS     96(R12), Y10
+	VMOVUPS     96(R11), Y10
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
-	ADDQ        R11, R13
-	ADDQ        $0x00000080, R12
+	ADDQ        R12, R13
+	ADDQ        $0x00000080, R11
 	DECQ        R10
-	JNZ         repeat_5
-	CMPB        13(DX), $0x00
-	JNE         then_7
+	JNZ         repeat_24
+	CMPQ        (DX), $0x01
+	JNE         skip_32
 	VXORPS      Y9, Y9, Y9
-	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y8
 	VBLENDVPS   Y8, Y9, Y0, Y0
-	VMOVUPS     32(SI), Y8
+	VMOVUPS     32(DI), Y8
 	VBLENDVPS   Y8, Y9, Y1, Y1
-	VMOVUPS     64(SI), Y8
+	VMOVUPS     64(DI), Y8
 	VBLENDVPS   Y8, Y9, Y2, Y2
-	VMOVUPS     96(SI), Y8
+	VMOVUPS     96(DI), Y8
 	VBLENDVPS   Y8, Y9, Y3, Y3
-	VMOVUPS     128(SI), Y8
+	VMOVUPS     128(DI), Y8
 	VBLENDVPS   Y8, Y9, Y4, Y4
-	VMOVUPS     160(SI), Y8
+	VMOVUPS     160(DI), Y8
 	VBLENDVPS   Y8, Y9, Y5, Y5
-	VMOVUPS     192(SI), Y8
+	VMOVUPS     192(DI), Y8
 	VBLENDVPS   Y8, Y9, Y6, Y6
-	VMOVUPS     224(SI), Y8
+	VMOVUPS     224(DI), Y8
 	VBLENDVPS   Y8, Y9, Y7, Y7
-	JMP         done_7
+	JMP         chosen_5
 
-then_7:
-	VBROADCASTSS literals<>+16(SB), Y10
-	VMOVUPS      (SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y0, Y0
-	VMOVUPS      32(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y1, Y1
-	VMOVUPS      64(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y2, Y2
-	VMOVUPS      96(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y3, Y3
-	VMOVUPS      128(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      160(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y5, Y5
-	VMOVUPS      192(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y6, Y6
-	VMOVUPS      224(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PS Y8, Y8, Y9
-	VMULPS       Y9, Y7, Y7
+skip_32:
+	CMPQ         (DX), $0x02
+	JNE          skip_33
+	VBROADCASTSS literals<>+20(SB), Y9
+	VMOVUPS      (DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y0, Y0
+	VMOVUPS      32(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y1, Y1
+	VMOVUPS      64(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y2, Y2
+	VMOVUPS      96(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y3, Y3
+	VMOVUPS      128(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y4, Y4
+	VMOVUPS      160(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y5, Y5
+	VMOVUPS      192(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y6, Y6
+	VMOVUPS      224(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PS Y8, Y8, Y10
+	VMULPS       Y10, Y7, Y7
+	JMP          chosen_5
 
-done_7:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_10
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	VMOVUPS Y4, 128(SI)
-	VMOVUPS Y5, 160(SI)
-	VMOVUPS Y6, 192(SI)
-	VMOVUPS Y7, 224(SI)
+skip_33:
+chosen_5:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_34
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y4, 128(DI)
+	VMOVUPS Y5, 160(DI)
+	VMOVUPS Y6, 192(DI)
+	VMOVUPS Y7, 224(DI)
 
-skip_10:
+skip_34:
+	ADDQ    $0x00000040, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	MOVQ    16(CX), R11
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
-	MOVQ    DI, R12
+	CMPB    32(CX), $0x00
+	JNE     then_39
+	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000002, R13
-	JLT     skip_11
+	JLT     skip_35
 
-step_5:
-	CMPB    15(DX), $0x00
-	JNE     then_8
+step_17:
+	CMPB    42(DX), $0x00
+	JNE     then_40
 	VMOVUPS (R12), Y9
 	VMOVUPS 32(R12), Y10
 	VMOVUPS (R12)(R10*1), Y11
 	VMOVUPS 32(R12)(R10*1), Y12
-	JMP     done_8
+	JMP     done_40
 
-then_8:
+then_40:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-done_8:
+done_40:
 	VMOVUPS     (R11), Y8
 	VFMADD231PS Y8, Y0, Y9
 	VFMADD231PS Y8, Y4, Y11
@@ -5127,16 +12700,16 @@ done_8:
 	VMOVUPS     224(R11), Y8
 	VFMADD231PS Y8, Y3, Y10
 	VFMADD231PS Y8, Y7, Y12
-	CMPB        16(DX), $0x00
-	JNE         then_9
+	CMPB        43(DX), $0x00
+	JNE         then_41
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, 32(R12)
 	VMOVUPS     Y11, (R12)(R10*1)
 	VMOVUPS     Y12, 32(R12)(R10*1)
-	JMP         done_9
+	JMP         done_41
 
-then_9:
-	VBROADCASTSS 20(DX), Y13
+then_41:
+	VBROADCASTSS 44(DX), Y13
 	VXORPS       Y14, Y14, Y14
 	VFMADD231PS  Y9, Y13, Y14
 	VMOVUPS      Y14, (R12)
@@ -5150,29 +12723,29 @@ then_9:
 	VFMADD231PS  Y12, Y13, Y14
 	VMOVUPS      Y14, 32(R12)(R10*1)
 
-done_9:
+done_41:
 	ADDQ $0x00000100, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000002, R13
-	JGE  step_5
+	JGE  step_17
 
-skip_11:
+skip_35:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_12
+	JLT  skip_36
 
-step_6:
-	CMPB    15(DX), $0x00
-	JNE     then_10
+step_18:
+	CMPB    42(DX), $0x00
+	JNE     then_42
 	VMOVUPS (R12), Y9
 	VMOVUPS (R12)(R10*1), Y10
-	JMP     done_10
+	JMP     done_42
 
-then_10:
+then_42:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-done_10:
+done_42:
 	VMOVUPS     (R11), Y8
 	VFMADD231PS Y8, Y0, Y9
 	VFMADD231PS Y8, Y4, Y10
@@ -5185,14 +12758,14 @@ done_10:
 	VMOVUPS     96(R11), Y8
 	VFMADD231PS Y8, Y3, Y9
 	VFMADD231PS Y8, Y7, Y10
-	CMPB        16(DX), $0x00
-	JNE         then_11
+	CMPB        43(DX), $0x00
+	JNE         then_43
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, (R12)(R10*1)
-	JMP         done_11
+	JMP         done_43
 
-then_11:
-	VBROADCASTSS 20(DX), Y11
+then_43:
+	VBROADCASTSS 44(DX), Y11
 	VXORPS       Y12, Y12, Y12
 	VFMADD231PS  Y9, Y11, Y12
 	VMOVUPS      Y12, (R12)
@@ -5200,210 +12773,444 @@ then_11:
 	VFMADD231PS  Y10, Y11, Y12
 	VMOVUPS      Y12, (R12)(R10*1)
 
-done_11:
+done_43:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000020, R12
 	SUBQ $0x00000001, R13
-	JGE  step_6
+	JGE  step_18
 
-skip_12:
+skip_36:
 	ADDQ $0x00000001, R13
-	ADDQ $0x00000100, SI
-	ADDQ $0x00000040, R8
-	LEAQ (DI)(R10*2), DI
-	SUBQ $0x00000002, R9
-	JGE  step_4
+	JMP  done_39
 
-skip_9:
+then_39:
+	MOVQ R8, R12
+	MOVQ (CX), R13
+	SUBQ $0x00000002, R13
+	JLT  skip_37
+
+step_19:
+	CMPB    42(DX), $0x00
+	JNE     then_44
+	VMOVUPS (R12), Y9
+	VMOVUPS 32(R12), Y10
+	VMOVUPS (R12)(R10*1), Y11
+	VMOVUPS 32(R12)(R10*1), Y12
+	JMP     done_44
+
+then_44:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_44:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  Y8, Y0, Y9
+	VFMADD231PS  Y8, Y4, Y11
+	VBROADCASTSS 16(R11), Y8
+	VFMADD231PS  Y8, Y0, Y10
+	VFMADD231PS  Y8, Y4, Y12
+	VBROADCASTSS 4(R11), Y8
+	VFMADD231PS  Y8, Y1, Y9
+	VFMADD231PS  Y8, Y5, Y11
+	VBROADCASTSS 20(R11), Y8
+	VFMADD231PS  Y8, Y1, Y10
+	VFMADD231PS  Y8, Y5, Y12
+	VBROADCASTSS 8(R11), Y8
+	VFMADD231PS  Y8, Y2, Y9
+	VFMADD231PS  Y8, Y6, Y11
+	VBROADCASTSS 24(R11), Y8
+	VFMADD231PS  Y8, Y2, Y10
+	VFMADD231PS  Y8, Y6, Y12
+	VBROADCASTSS 12(R11), Y8
+	VFMADD231PS  Y8, Y3, Y9
+	VFMADD231PS  Y8, Y7, Y11
+	VBROADCASTSS 28(R11), Y8
+	VFMADD231PS  Y8, Y3, Y10
+	VFMADD231PS  Y8, Y7, Y12
+	CMPB         43(DX), $0x00
+	JNE          then_45
+	VMOVUPS      Y9, (R12)
+	VMOVUPS      Y10, 32(R12)
+	VMOVUPS      Y11, (R12)(R10*1)
+	VMOVUPS      Y12, 32(R12)(R10*1)
+	JMP          done_45
+
+then_45:
+	VBROADCASTSS 44(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMOVUPS      Y14, (R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y11, Y13, Y14
+	VMOVUPS      Y14, (R12)(R10*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PS  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R12)(R10*1)
+
+done_45:
+	ADDQ $0x00000020, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000002, R13
+	JGE  step_19
+
+skip_37:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_38
+
+step_20:
+	CMPB    42(DX), $0x00
+	JNE     then_46
+	VMOVUPS (R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	JMP     done_46
+
+then_46:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_46:
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  Y8, Y0, Y9
+	VFMADD231PS  Y8, Y4, Y10
+	VBROADCASTSS 4(R11), Y8
+	VFMADD231PS  Y8, Y1, Y9
+	VFMADD231PS  Y8, Y5, Y10
+	VBROADCASTSS 8(R11), Y8
+	VFMADD231PS  Y8, Y2, Y9
+	VFMADD231PS  Y8, Y6, Y10
+	VBROADCASTSS 12(R11), Y8
+	VFMADD231PS  Y8, Y3, Y9
+	VFMADD231PS  Y8, Y7, Y10
+	CMPB         43(DX), $0x00
+	JNE          then_47
+	VMOVUPS      Y9, (R12)
+	VMOVUPS      Y10, (R12)(R10*1)
+	JMP          done_47
+
+then_47:
+	VBROADCASTSS 44(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VMOVUPS      Y12, (R12)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PS  Y10, Y11, Y12
+	VMOVUPS      Y12, (R12)(R10*1)
+
+done_47:
+	ADDQ $0x00000010, R11
+	ADDQ $0x00000020, R12
+	SUBQ $0x00000001, R13
+	JGE  step_20
+
+skip_38:
+	ADDQ $0x00000001, R13
+
+done_39:
+	ADDQ $0x00000100, DI
+	LEAQ (R8)(R10*2), R8
+	SUBQ $0x00000002, R9
+	JGE  step_16
+
+skip_31:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_13
-	MOVQ   48(CX), R9
-	MOVQ   (R9), R10
-	SHLQ   $0x05, R10
+	JEQ    skip_39
+	MOVQ   56(CX), R9
+	MOVQ   24(R9), R10
+	MOVQ   (R9), R11
+	SHLQ   $0x05, R11
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   24(R9), R11
-	MOVQ   R8, R12
+	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_6:
+repeat_25:
 	VMOVUPS     (R12), Y4
-	VMOVUPS     (R11), Y5
+	VMOVUPS     (R10), Y5
 	VFMADD231PS Y5, Y4, Y0
-	VMOVUPS     32(R11), Y5
+	VMOVUPS     32(R10), Y5
 	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     64(R11), Y5
+	VMOVUPS     64(R10), Y5
 	VFMADD231PS Y5, Y4, Y2
-	VMOVUPS     96(R11), Y5
+	VMOVUPS     96(R10), Y5
 	VFMADD231PS Y5, Y4, Y3
-	ADDQ        R10, R12
-	ADDQ        $0x00000080, R11
+	ADDQ        R11, R12
+	ADDQ        $0x00000080, R10
 	DECQ        R9
-	JNZ         repeat_6
-	CMPB        13(DX), $0x00
-	JNE         then_12
+	JNZ         repeat_25
+	CMPQ        (DX), $0x01
+	JNE         skip_40
 	VXORPS      Y5, Y5, Y5
-	VMOVUPS     (SI), Y4
+	VMOVUPS     (DI), Y4
 	VBLENDVPS   Y4, Y5, Y0, Y0
-	VMOVUPS     32(SI), Y4
+	VMOVUPS     32(DI), Y4
 	VBLENDVPS   Y4, Y5, Y1, Y1
-	VMOVUPS     64(SI), Y4
+	VMOVUPS     64(DI), Y4
 	VBLENDVPS   Y4, Y5, Y2, Y2
-	VMOVUPS     96(SI), Y4
+	VMOVUPS     96(DI), Y4
 	VBLENDVPS   Y4, Y5, Y3, Y3
-	JMP         done_12
+	JMP         chosen_6
 
-then_12:
-	VBROADCASTSS literals<>+16(SB), Y6
-	VMOVUPS      (SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PS Y4, Y4, Y5
-	VMULPS       Y5, Y0, Y0
-	VMOVUPS      32(SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PS Y4, Y4, Y5
-	VMULPS       Y5, Y1, Y1
-	VMOVUPS      64(SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PS Y4, Y4, Y5
-	VMULPS       Y5, Y2, Y2
-	VMOVUPS      96(SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PS Y4, Y4, Y5
-	VMULPS       Y5, Y3, Y3
+skip_40:
+	CMPQ         (DX), $0x02
+	JNE          skip_41
+	VBROADCASTSS literals<>+20(SB), Y5
+	VMOVUPS      (DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PS Y4, Y4, Y6
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      32(DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PS Y4, Y4, Y6
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PS Y4, Y4, Y6
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      96(DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PS Y4, Y4, Y6
+	VMULPS       Y6, Y3, Y3
+	JMP          chosen_6
 
-done_12:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_14
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
+skip_41:
+chosen_6:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_42
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
-skip_14:
-	MOVQ    (CX), R9
-	SHLQ    $0x05, R9
-	MOVQ    16(CX), R10
-	TESTQ   R10, R10
-	CMOVQEQ AX, R10
-	MOVQ    DI, R11
-	MOVQ    (CX), R12
-	SUBQ    $0x00000002, R12
-	JLT     skip_15
+skip_42:
+	ADDQ    $0x00000040, SI
+	MOVQ    (CX), SI
+	SHLQ    $0x05, SI
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_48
+	MOVQ    R8, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000002, R11
+	JLT     skip_43
 
-step_7:
-	CMPB    15(DX), $0x00
-	JNE     then_13
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	JMP     done_13
+step_21:
+	CMPB    42(DX), $0x00
+	JNE     then_49
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_49
 
-then_13:
+then_49:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-done_13:
-	VMOVUPS     (R10), Y4
+done_49:
+	VMOVUPS     (R9), Y4
 	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     128(R10), Y4
+	VMOVUPS     128(R9), Y4
 	VFMADD231PS Y4, Y0, Y6
-	VMOVUPS     32(R10), Y4
+	VMOVUPS     32(R9), Y4
 	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     160(R10), Y4
+	VMOVUPS     160(R9), Y4
 	VFMADD231PS Y4, Y1, Y6
-	VMOVUPS     64(R10), Y4
+	VMOVUPS     64(R9), Y4
 	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     192(R10), Y4
+	VMOVUPS     192(R9), Y4
 	VFMADD231PS Y4, Y2, Y6
-	VMOVUPS     96(R10), Y4
+	VMOVUPS     96(R9), Y4
 	VFMADD231PS Y4, Y3, Y5
-	VMOVUPS     224(R10), Y4
+	VMOVUPS     224(R9), Y4
 	VFMADD231PS Y4, Y3, Y6
-	CMPB        16(DX), $0x00
-	JNE         then_14
-	VMOVUPS     Y5, (R11)
-	VMOVUPS     Y6, 32(R11)
-	JMP         done_14
+	CMPB        43(DX), $0x00
+	JNE         then_50
+	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y6, 32(R10)
+	JMP         done_50
 
-then_14:
-	VBROADCASTSS 20(DX), Y7
+then_50:
+	VBROADCASTSS 44(DX), Y7
 	VXORPS       Y8, Y8, Y8
 	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y8, (R10)
 	VXORPS       Y8, Y8, Y8
 	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R11)
+	VMOVUPS      Y8, 32(R10)
 
-done_14:
-	ADDQ $0x00000100, R10
-	ADDQ $0x00000040, R11
-	SUBQ $0x00000002, R12
-	JGE  step_7
+done_50:
+	ADDQ $0x00000100, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_21
 
-skip_15:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_16
+skip_43:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_44
 
-step_8:
-	CMPB    15(DX), $0x00
-	JNE     then_15
-	VMOVUPS (R11), Y5
-	JMP     done_15
+step_22:
+	CMPB    42(DX), $0x00
+	JNE     then_51
+	VMOVUPS (R10), Y5
+	JMP     done_51
 
-then_15:
+then_51:
 	VXORPS Y5, Y5, Y5
 
-done_15:
-	VMOVUPS     (R10), Y4
+done_51:
+	VMOVUPS     (R9), Y4
 	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     32(R10), Y4
+	VMOVUPS     32(R9), Y4
 	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     64(R10), Y4
+	VMOVUPS     64(R9), Y4
 	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     96(R10), Y4
+	VMOVUPS     96(R9), Y4
 	VFMADD231PS Y4, Y3, Y5
-	CMPB        16(DX), $0x00
-	JNE         then_16
-	VMOVUPS     Y5, (R11)
-	JMP         done_16
+	CMPB        43(DX), $0x00
+	JNE         then_52
+	VMOVUPS     Y5, (R10)
+	JMP         done_52
 
-then_16:
-	VBROADCASTSS 20(DX), Y6
+then_52:
+	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y7, (R10)
 
-done_16:
-	ADDQ $0x00000080, R10
-	ADDQ $0x00000020, R11
-	SUBQ $0x00000001, R12
-	JGE  step_8
+done_52:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_22
 
-skip_16:
-	ADDQ $0x00000001, R12
-	ADDQ $0x00000100, SI
-	ADDQ $0x00000040, R8
-	LEAQ (DI)(R9*2), DI
+skip_44:
+	ADDQ $0x00000001, R11
+	JMP  done_48
 
-skip_13:
-	CMPQ 56(CX), $0x00
+then_48:
+	MOVQ R8, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000002, R11
+	JLT  skip_45
+
+step_23:
+	CMPB    42(DX), $0x00
+	JNE     then_53
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_53
+
+then_53:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_53:
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS 16(R9), Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VBROADCASTSS 4(R9), Y4
+	VFMADD231PS  Y4, Y1, Y5
+	VBROADCASTSS 20(R9), Y4
+	VFMADD231PS  Y4, Y1, Y6
+	VBROADCASTSS 8(R9), Y4
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS 24(R9), Y4
+	VFMADD231PS  Y4, Y2, Y6
+	VBROADCASTSS 12(R9), Y4
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS 28(R9), Y4
+	VFMADD231PS  Y4, Y3, Y6
+	CMPB         43(DX), $0x00
+	JNE          then_54
+	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y6, 32(R10)
+	JMP          done_54
+
+then_54:
+	VBROADCASTSS 44(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VMOVUPS      Y8, (R10)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R10)
+
+done_54:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_23
+
+skip_45:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_46
+
+step_24:
+	CMPB    42(DX), $0x00
+	JNE     then_55
+	VMOVUPS (R10), Y5
+	JMP     done_55
+
+then_55:
+	VXORPS Y5, Y5, Y5
+
+done_55:
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS 4(R9), Y4
+	VFMADD231PS  Y4, Y1, Y5
+	VBROADCASTSS 8(R9), Y4
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS 12(R9), Y4
+	VFMADD231PS  Y4, Y3, Y5
+	CMPB         43(DX), $0x00
+	JNE          then_56
+	VMOVUPS      Y5, (R10)
+	JMP          done_56
+
+then_56:
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, (R10)
+
+done_56:
+	ADDQ $0x00000010, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_24
+
+skip_46:
+	ADDQ $0x00000001, R11
+
+done_48:
+	ADDQ $0x00000100, DI
+	LEAQ (R8)(SI*2), R8
+
+skip_39:
+	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_8:
-	MOVQ (CX), SI
-	SHLQ $0x07, SI
-	ADDQ SI, AX
-	ADDQ $0x00000080, AX
+skip_30:
+	ADDQ 24(DX), AX
 	DECQ BX
 	JNZ  repeat_1
 	VZEROUPPER
 	RET
 
-// func backpropagateAVX2F64(first *struct{}, rule *struct{}, tiles *float64, exampleWeights *float64, count int)
+// func backpropagateAVX2F64(first *struct{}, rule *struct{}, tiles *float64, importances *float64, count int)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·backpropagateAVX2F64(SB), $0-40
 	MOVQ tiles+16(FP), AX
@@ -5412,22 +13219,57 @@ TEXT ·backpropagateAVX2F64(SB), $0-40
 	MOVQ count+32(FP), BX
 
 repeat_1:
-	CMPQ 48(CX), $0x00
+	CMPQ 56(CX), $0x00
 	JEQ  skip_1
 
 Above_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
-	MOVQ    32(CX), R8
-	MOVQ    (CX), R9
-	SHLQ    $0x05, R9
-	MOVQ    8(CX), R10
-	SUBQ    $0x00000002, R10
-	JLT     skip_2
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x05, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_2
 
 step_1:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_1
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_2:
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R8*1), Y9
+	VMOVUPS     (R10), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     32(R10), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     64(R10), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS     96(R10), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $0x20, R11
+	ADDQ        $0x00000080, R10
+	DECQ        R12
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5436,39 +13278,54 @@ step_1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   SI, R11
-	MOVQ   R8, R12
-	MOVQ   (CX), R13
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
 
-repeat_2:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      (R12)(R9*1), Y9
-	VMOVUPS      (R11), Y10
+repeat_3:
+	VMOVUPS      (R11), Y8
+	VMOVUPS      (R11)(R8*1), Y9
+	VBROADCASTSD (R10), Y10
 	VFMADD231PD  Y10, Y8, Y0
 	VFMADD231PD  Y10, Y9, Y4
-	VMOVUPS      32(R11), Y10
+	VBROADCASTSD 8(R10), Y10
 	VFMADD231PD  Y10, Y8, Y1
 	VFMADD231PD  Y10, Y9, Y5
-	VMOVUPS      64(R11), Y10
+	VBROADCASTSD 16(R10), Y10
 	VFMADD231PD  Y10, Y8, Y2
 	VFMADD231PD  Y10, Y9, Y6
-	VMOVUPS      96(R11), Y10
+	VBROADCASTSD 24(R10), Y10
 	VFMADD231PD  Y10, Y8, Y3
 	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         $0x20, R12
-	ADDQ         $0x00000080, R11
-	DECQ         R13
-	JNZ          repeat_2
-	CMPB         25(DX), $0x00
-	JEQ          then_1
-	VBROADCASTSD literals<>+48(SB), Y15
-	VBROADCASTSD literals<>+56(SB), Y14
+	ADDQ         $0x20, R11
+	ADDQ         $0x00000020, R10
+	DECQ         R12
+	JNZ          repeat_3
+
+done_1:
+	CMPQ         (DX), $0x01
+	JNE          skip_3
+	VBROADCASTSD literals<>+56(SB), Y8
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
+	JMP          chosen_1
+
+skip_3:
+	CMPQ         (DX), $0x02
+	JNE          skip_4
+	VBROADCASTSD literals<>+64(SB), Y15
+	VBROADCASTSD literals<>+72(SB), Y14
 	VANDPD       Y15, Y0, Y8
 	VMINPD       Y8, Y14, Y8
 	VANDPD       Y15, Y1, Y9
 	VMINPD       Y9, Y14, Y9
-	VBROADCASTSD literals<>+64(SB), Y14
-	VBROADCASTSD literals<>+72(SB), Y15
+	VBROADCASTSD literals<>+80(SB), Y14
+	VBROADCASTSD literals<>+88(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PD  Y14, Y8, Y12
 	VSUBPD       Y12, Y15, Y10
@@ -5479,8 +13336,14 @@ repeat_2:
 	VSUBPD       Y13, Y15, Y11
 	VFMADD213PD  Y11, Y14, Y9
 	VPSLLQ       $0x34, Y13, Y13
-	VBROADCASTSD literals<>+168(SB), Y10
+	VBROADCASTSD literals<>+184(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSD literals<>+176(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
+	VBROADCASTSD literals<>+168(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
 	VBROADCASTSD literals<>+160(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
@@ -5508,16 +13371,10 @@ repeat_2:
 	VBROADCASTSD literals<>+96(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+88(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+80(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD literals<>+80(SB), Y14
-	VBROADCASTSD literals<>+176(SB), Y15
+	VBROADCASTSD literals<>+96(SB), Y14
+	VBROADCASTSD literals<>+56(SB), Y15
 	VSUBPD       Y10, Y14, Y8
 	VADDPD       Y10, Y14, Y10
 	VDIVPD       Y10, Y8, Y8
@@ -5530,14 +13387,14 @@ repeat_2:
 	VANDPD       Y15, Y1, Y1
 	VXORPD       Y1, Y9, Y9
 	VMOVAPS      Y9, Y1
-	VBROADCASTSD literals<>+48(SB), Y15
-	VBROADCASTSD literals<>+56(SB), Y14
+	VBROADCASTSD literals<>+64(SB), Y15
+	VBROADCASTSD literals<>+72(SB), Y14
 	VANDPD       Y15, Y2, Y8
 	VMINPD       Y8, Y14, Y8
 	VANDPD       Y15, Y3, Y9
 	VMINPD       Y9, Y14, Y9
-	VBROADCASTSD literals<>+64(SB), Y14
-	VBROADCASTSD literals<>+72(SB), Y15
+	VBROADCASTSD literals<>+80(SB), Y14
+	VBROADCASTSD literals<>+88(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PD  Y14, Y8, Y12
 	VSUBPD       Y12, Y15, Y10
@@ -5548,8 +13405,14 @@ repeat_2:
 	VSUBPD       Y13, Y15, Y11
 	VFMADD213PD  Y11, Y14, Y9
 	VPSLLQ       $0x34, Y13, Y13
-	VBROADCASTSD literals<>+168(SB), Y10
+	VBROADCASTSD literals<>+184(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSD literals<>+176(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
+	VBROADCASTSD literals<>+168(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
 	VBROADCASTSD literals<>+160(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
@@ -5577,16 +13440,10 @@ repeat_2:
 	VBROADCASTSD literals<>+96(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+88(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+80(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD literals<>+80(SB), Y14
-	VBROADCASTSD literals<>+176(SB), Y15
+	VBROADCASTSD literals<>+96(SB), Y14
+	VBROADCASTSD literals<>+56(SB), Y15
 	VSUBPD       Y10, Y14, Y8
 	VADDPD       Y10, Y14, Y10
 	VDIVPD       Y10, Y8, Y8
@@ -5599,14 +13456,14 @@ repeat_2:
 	VANDPD       Y15, Y3, Y3
 	VXORPD       Y3, Y9, Y9
 	VMOVAPS      Y9, Y3
-	VBROADCASTSD literals<>+48(SB), Y15
-	VBROADCASTSD literals<>+56(SB), Y14
+	VBROADCASTSD literals<>+64(SB), Y15
+	VBROADCASTSD literals<>+72(SB), Y14
 	VANDPD       Y15, Y4, Y8
 	VMINPD       Y8, Y14, Y8
 	VANDPD       Y15, Y5, Y9
 	VMINPD       Y9, Y14, Y9
-	VBROADCASTSD literals<>+64(SB), Y14
-	VBROADCASTSD literals<>+72(SB), Y15
+	VBROADCASTSD literals<>+80(SB), Y14
+	VBROADCASTSD literals<>+88(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PD  Y14, Y8, Y12
 	VSUBPD       Y12, Y15, Y10
@@ -5617,8 +13474,14 @@ repeat_2:
 	VSUBPD       Y13, Y15, Y11
 	VFMADD213PD  Y11, Y14, Y9
 	VPSLLQ       $0x34, Y13, Y13
-	VBROADCASTSD literals<>+168(SB), Y10
+	VBROADCASTSD literals<>+184(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSD literals<>+176(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
+	VBROADCASTSD literals<>+168(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
 	VBROADCASTSD literals<>+160(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
@@ -5646,16 +13509,10 @@ repeat_2:
 	VBROADCASTSD literals<>+96(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+88(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+80(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD literals<>+80(SB), Y14
-	VBROADCASTSD literals<>+176(SB), Y15
+	VBROADCASTSD literals<>+96(SB), Y14
+	VBROADCASTSD literals<>+56(SB), Y15
 	VSUBPD       Y10, Y14, Y8
 	VADDPD       Y10, Y14, Y10
 	VDIVPD       Y10, Y8, Y8
@@ -5668,14 +13525,14 @@ repeat_2:
 	VANDPD       Y15, Y5, Y5
 	VXORPD       Y5, Y9, Y9
 	VMOVAPS      Y9, Y5
-	VBROADCASTSD literals<>+48(SB), Y15
-	VBROADCASTSD literals<>+56(SB), Y14
+	VBROADCASTSD literals<>+64(SB), Y15
+	VBROADCASTSD literals<>+72(SB), Y14
 	VANDPD       Y15, Y6, Y8
 	VMINPD       Y8, Y14, Y8
 	VANDPD       Y15, Y7, Y9
 	VMINPD       Y9, Y14, Y9
-	VBROADCASTSD literals<>+64(SB), Y14
-	VBROADCASTSD literals<>+72(SB), Y15
+	VBROADCASTSD literals<>+80(SB), Y14
+	VBROADCASTSD literals<>+88(SB), Y15
 	VMOVAPS      Y15, Y12
 	VFMADD231PD  Y14, Y8, Y12
 	VSUBPD       Y12, Y15, Y10
@@ -5686,8 +13543,14 @@ repeat_2:
 	VSUBPD       Y13, Y15, Y11
 	VFMADD213PD  Y11, Y14, Y9
 	VPSLLQ       $0x34, Y13, Y13
-	VBROADCASTSD literals<>+168(SB), Y10
+	VBROADCASTSD literals<>+184(SB), Y10
 	VMOVAPS      Y10, Y11
+	VBROADCASTSD literals<>+176(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
+	VBROADCASTSD literals<>+168(SB), Y15
+	VFMADD213PD  Y15, Y8, Y10
+	VFMADD213PD  Y15, Y9, Y11
 	VBROADCASTSD literals<>+160(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
@@ -5715,16 +13578,10 @@ repeat_2:
 	VBROADCASTSD literals<>+96(SB), Y15
 	VFMADD213PD  Y15, Y8, Y10
 	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+88(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
-	VBROADCASTSD literals<>+80(SB), Y15
-	VFMADD213PD  Y15, Y8, Y10
-	VFMADD213PD  Y15, Y9, Y11
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD literals<>+80(SB), Y14
-	VBROADCASTSD literals<>+176(SB), Y15
+	VBROADCASTSD literals<>+96(SB), Y14
+	VBROADCASTSD literals<>+56(SB), Y15
 	VSUBPD       Y10, Y14, Y8
 	VADDPD       Y10, Y14, Y10
 	VDIVPD       Y10, Y8, Y8
@@ -5737,68 +13594,99 @@ repeat_2:
 	VANDPD       Y15, Y7, Y7
 	VXORPD       Y7, Y9, Y9
 	VMOVAPS      Y9, Y7
-	JMP          done_1
+	JMP          chosen_1
 
-then_1:
-	VBROADCASTSD 16(DX), Y8
-	VMAXPD       Y0, Y8, Y0
-	VMAXPD       Y1, Y8, Y1
-	VMAXPD       Y2, Y8, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMAXPD       Y7, Y8, Y7
-
-done_1:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	VMOVUPS Y4, 128(DI)
-	VMOVUPS Y5, 160(DI)
-	VMOVUPS Y6, 192(DI)
-	VMOVUPS Y7, 224(DI)
-	ADDQ    $0x00000100, DI
-	LEAQ    (R8)(R9*2), R8
-	SUBQ    $0x00000002, R10
+skip_4:
+chosen_1:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
 	JGE     step_1
 
 skip_2:
-	ADDQ   $0x00000002, R10
-	TESTQ  R10, R10
-	JEQ    skip_3
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_5
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+
+repeat_4:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     32(R9), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     64(R9), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     96(R9), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $0x20, R10
+	ADDQ        $0x00000080, R9
+	DECQ        R11
+	JNZ         repeat_4
+	JMP         done_2
+
+then_2:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   R8, R10
+	MOVQ   DI, R10
 	MOVQ   (CX), R11
 
-repeat_3:
+repeat_5:
 	VMOVUPS      (R10), Y4
-	VMOVUPS      (SI), Y5
+	VBROADCASTSD (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPS      32(SI), Y5
+	VBROADCASTSD 8(R9), Y5
 	VFMADD231PD  Y5, Y4, Y1
-	VMOVUPS      64(SI), Y5
+	VBROADCASTSD 16(R9), Y5
 	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPS      96(SI), Y5
+	VBROADCASTSD 24(R9), Y5
 	VFMADD231PD  Y5, Y4, Y3
 	ADDQ         $0x20, R10
-	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000020, R9
 	DECQ         R11
-	JNZ          repeat_3
-	CMPB         25(DX), $0x00
-	JEQ          then_2
-	VBROADCASTSD literals<>+48(SB), Y11
-	VBROADCASTSD literals<>+56(SB), Y10
+	JNZ          repeat_5
+
+done_2:
+	CMPQ         (DX), $0x01
+	JNE          skip_6
+	VBROADCASTSD literals<>+56(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	JMP          chosen_2
+
+skip_6:
+	CMPQ         (DX), $0x02
+	JNE          skip_7
+	VBROADCASTSD literals<>+64(SB), Y11
+	VBROADCASTSD literals<>+72(SB), Y10
 	VANDPD       Y11, Y0, Y4
 	VMINPD       Y4, Y10, Y4
 	VANDPD       Y11, Y1, Y5
 	VMINPD       Y5, Y10, Y5
-	VBROADCASTSD literals<>+64(SB), Y10
-	VBROADCASTSD literals<>+72(SB), Y11
+	VBROADCASTSD literals<>+80(SB), Y10
+	VBROADCASTSD literals<>+88(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PD  Y10, Y4, Y8
 	VSUBPD       Y8, Y11, Y6
@@ -5809,8 +13697,14 @@ repeat_3:
 	VSUBPD       Y9, Y11, Y7
 	VFMADD213PD  Y7, Y10, Y5
 	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+168(SB), Y6
+	VBROADCASTSD literals<>+184(SB), Y6
 	VMOVAPS      Y6, Y7
+	VBROADCASTSD literals<>+176(SB), Y11
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y11, Y5, Y7
+	VBROADCASTSD literals<>+168(SB), Y11
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y11, Y5, Y7
 	VBROADCASTSD literals<>+160(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
@@ -5838,16 +13732,10 @@ repeat_3:
 	VBROADCASTSD literals<>+96(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+88(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+80(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y9, Y7, Y7
-	VBROADCASTSD literals<>+80(SB), Y10
-	VBROADCASTSD literals<>+176(SB), Y11
+	VBROADCASTSD literals<>+96(SB), Y10
+	VBROADCASTSD literals<>+56(SB), Y11
 	VSUBPD       Y6, Y10, Y4
 	VADDPD       Y6, Y10, Y6
 	VDIVPD       Y6, Y4, Y4
@@ -5860,14 +13748,14 @@ repeat_3:
 	VANDPD       Y11, Y1, Y1
 	VXORPD       Y1, Y5, Y5
 	VMOVAPS      Y5, Y1
-	VBROADCASTSD literals<>+48(SB), Y11
-	VBROADCASTSD literals<>+56(SB), Y10
+	VBROADCASTSD literals<>+64(SB), Y11
+	VBROADCASTSD literals<>+72(SB), Y10
 	VANDPD       Y11, Y2, Y4
 	VMINPD       Y4, Y10, Y4
 	VANDPD       Y11, Y3, Y5
 	VMINPD       Y5, Y10, Y5
-	VBROADCASTSD literals<>+64(SB), Y10
-	VBROADCASTSD literals<>+72(SB), Y11
+	VBROADCASTSD literals<>+80(SB), Y10
+	VBROADCASTSD literals<>+88(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PD  Y10, Y4, Y8
 	VSUBPD       Y8, Y11, Y6
@@ -5878,8 +13766,14 @@ repeat_3:
 	VSUBPD       Y9, Y11, Y7
 	VFMADD213PD  Y7, Y10, Y5
 	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+168(SB), Y6
+	VBROADCASTSD literals<>+184(SB), Y6
 	VMOVAPS      Y6, Y7
+	VBROADCASTSD literals<>+176(SB), Y11
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y11, Y5, Y7
+	VBROADCASTSD literals<>+168(SB), Y11
+	VFMADD213PD  Y11, Y4, Y6
+	VFMADD213PD  Y11, Y5, Y7
 	VBROADCASTSD literals<>+160(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
@@ -5907,16 +13801,10 @@ repeat_3:
 	VBROADCASTSD literals<>+96(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+88(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+80(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y9, Y7, Y7
-	VBROADCASTSD literals<>+80(SB), Y10
-	VBROADCASTSD literals<>+176(SB), Y11
+	VBROADCASTSD literals<>+96(SB), Y10
+	VBROADCASTSD literals<>+56(SB), Y11
 	VSUBPD       Y6, Y10, Y4
 	VADDPD       Y6, Y10, Y6
 	VDIVPD       Y6, Y4, Y4
@@ -5929,210 +13817,1399 @@ repeat_3:
 	VANDPD       Y11, Y3, Y3
 	VXORPD       Y3, Y5, Y5
 	VMOVAPS      Y5, Y3
-	JMP          done_2
+	JMP          chosen_2
 
-then_2:
-	VBROADCASTSD 16(DX), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMAXPD       Y3, Y4, Y3
+skip_7:
+chosen_2:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
 
-done_2:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	ADDQ    $0x00000100, DI
-	LEAQ    (R8)(R9*2), R8
-
-skip_3:
-	MOVQ 48(CX), CX
-	CMPQ 48(CX), $0x00
+skip_5:
+	MOVQ 56(CX), CX
+	CMPQ 56(CX), $0x00
 	JNE  Above_1
 
 skip_1:
-	MOVQ    16(CX), SI
-	TESTQ   SI, SI
-	CMOVQEQ AX, SI
-	MOVQ    24(CX), DI
+	CMPQ 8(CX), $0x01
+	JEQ  then_3
+	MOVQ 24(CX), SI
+	MOVQ 40(CX), DI
+	MOVQ (CX), R8
+	SHLQ $0x05, R8
+	MOVQ 8(CX), R9
+	SUBQ $0x00000002, R9
+	JLT  skip_8
+
+step_2:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_4
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	MOVQ    SI, R8
-	MOVQ    32(CX), R9
-	MOVQ    (CX), R10
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
 
-repeat_4:
-	VMOVUPS      (R9), Y4
-	VMOVUPS      (R8), Y5
+repeat_6:
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R8*1), Y9
+	VMOVUPS     (R10), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     32(R10), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     64(R10), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS     96(R10), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $0x20, R11
+	ADDQ        $0x00000080, R10
+	DECQ        R12
+	JNZ         repeat_6
+	JMP         done_4
+
+then_4:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_7:
+	VMOVUPS      (R11), Y8
+	VMOVUPS      (R11)(R8*1), Y9
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VBROADCASTSD 8(R10), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD 16(R10), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VBROADCASTSD 24(R10), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         $0x20, R11
+	ADDQ         $0x00000020, R10
+	DECQ         R12
+	JNZ          repeat_7
+
+done_4:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
+	SUBQ    $0x00000002, R9
+	JGE     step_2
+
+skip_8:
+	ADDQ    $0x00000002, R9
+	TESTQ   R9, R9
+	JEQ     skip_9
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_5
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+
+repeat_8:
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     32(R9), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     64(R9), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     96(R9), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $0x20, R10
+	ADDQ        $0x00000080, R9
+	DECQ        R11
+	JNZ         repeat_8
+	JMP         done_5
+
+then_5:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   DI, R10
+	MOVQ   (CX), R11
+
+repeat_9:
+	VMOVUPS      (R10), Y4
+	VBROADCASTSD (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VMOVUPS      32(R8), Y5
+	VBROADCASTSD 8(R9), Y5
 	VFMADD231PD  Y5, Y4, Y1
-	VMOVUPS      64(R8), Y5
+	VBROADCASTSD 16(R9), Y5
 	VFMADD231PD  Y5, Y4, Y2
-	VMOVUPS      96(R8), Y5
+	VBROADCASTSD 24(R9), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         $0x20, R9
+	ADDQ         $0x20, R10
+	ADDQ         $0x00000020, R9
+	DECQ         R11
+	JNZ          repeat_9
+
+done_5:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	ADDQ    $0x00000100, SI
+	LEAQ    (DI)(R8*2), DI
+
+skip_9:
+	CMPQ    8(DX), $0x03
+	JNE     skip_10
+	MOVQ    40(DX), SI
+	ADDQ    AX, SI
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000000, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
+
+repeat_10:
+	VMAXPD       (R8), Y0, Y0
+	VMAXPD       32(R8), Y1, Y1
 	ADDQ         $0x00000080, R8
-	DECQ         R10
-	JNZ          repeat_4
-	MOVQ         first+0(FP), R8
-	MOVQ         (R8), R8
-	SHLQ         $0x07, R8
-	ADDQ         AX, R8
-	VSUBPD       (R8), Y0, Y0
-	VSUBPD       32(R8), Y1, Y1
-	VSUBPD       64(R8), Y2, Y2
-	VSUBPD       96(R8), Y3, Y3
-	CMPB         24(DX), $0x00
-	JEQ          skip_4
-	VBROADCASTSD (DX), Y10
-	VBROADCASTSD 8(DX), Y11
-	VMULPD       Y0, Y0, Y4
-	VMINPD       Y4, Y11, Y4
-	VMULPD       Y1, Y1, Y5
-	VMINPD       Y5, Y11, Y5
-	VBROADCASTSD literals<>+72(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y8, Y11, Y6
-	VFMADD213PD  Y6, Y10, Y4
+	DECQ         R9
+	JNZ          repeat_10
+	VBROADCASTSD literals<>+192(SB), Y11
+	VBROADCASTSD literals<>+200(SB), Y12
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_11:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VSUBPD       Y0, Y4, Y4
+	VMAXPD       Y4, Y12, Y4
+	VSUBPD       Y1, Y5, Y5
+	VMAXPD       Y5, Y12, Y5
+	VBROADCASTSD literals<>+88(SB), Y10
+	VMOVAPS      Y10, Y8
+	VFMADD231PD  Y11, Y4, Y8
+	VSUBPD       Y8, Y10, Y6
+	VFMADD213PD  Y6, Y11, Y4
 	VPSLLQ       $0x34, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PD  Y10, Y5, Y9
-	VSUBPD       Y9, Y11, Y7
-	VFMADD213PD  Y7, Y10, Y5
+	VMOVAPS      Y10, Y9
+	VFMADD231PD  Y11, Y5, Y9
+	VSUBPD       Y9, Y10, Y7
+	VFMADD213PD  Y7, Y11, Y5
 	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+168(SB), Y6
+	VBROADCASTSD literals<>+184(SB), Y6
 	VMOVAPS      Y6, Y7
-	VBROADCASTSD literals<>+160(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+152(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+144(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+136(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+128(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+120(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+112(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+104(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+96(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+88(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+80(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
+	VBROADCASTSD literals<>+176(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+168(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+160(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+152(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+144(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+136(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+128(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+120(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+112(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+104(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+96(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y9, Y7, Y7
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y7, Y1, Y1
-	VBROADCASTSD (DX), Y10
-	VBROADCASTSD 8(DX), Y11
-	VMULPD       Y2, Y2, Y4
-	VMINPD       Y4, Y11, Y4
-	VMULPD       Y3, Y3, Y5
-	VMINPD       Y5, Y11, Y5
-	VBROADCASTSD literals<>+72(SB), Y11
-	VMOVAPS      Y11, Y8
-	VFMADD231PD  Y10, Y4, Y8
-	VSUBPD       Y8, Y11, Y6
-	VFMADD213PD  Y6, Y10, Y4
-	VPSLLQ       $0x34, Y8, Y8
-	VMOVAPS      Y11, Y9
-	VFMADD231PD  Y10, Y5, Y9
-	VSUBPD       Y9, Y11, Y7
-	VFMADD213PD  Y7, Y10, Y5
-	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+168(SB), Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSD literals<>+160(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+152(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+144(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+136(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+128(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+120(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+112(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+104(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+96(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+88(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+80(SB), Y11
-	VFMADD213PD  Y11, Y4, Y6
-	VFMADD213PD  Y11, Y5, Y7
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y9, Y7, Y7
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y7, Y3, Y3
+	VADDPD       Y6, Y2, Y2
+	VMOVUPS      Y6, (R8)
+	VADDPD       Y7, Y3, Y3
+	VMOVUPS      Y7, 32(R8)
+	ADDQ         $0x00000080, R8
+	DECQ         R9
+	JNZ          repeat_11
+	CMPB         48(DX), $0x00
+	JNE          then_6
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	JMP          done_6
 
-skip_4:
-	MOVQ   exampleWeights+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_5
-	VMULPD (R8), Y0, Y0
-	VMULPD 32(R8), Y1, Y1
-	VMULPD 64(R8), Y2, Y2
-	VMULPD 96(R8), Y3, Y3
-	ADDQ   $0x00000080, exampleWeights+24(FP)
+then_6:
+	VBROADCASTSD (SI), Y0
+	VBROADCASTSD 8(SI), Y1
 
-skip_5:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	MOVQ    40(CX), DI
-	MOVQ    (CX), R8
-	SUBQ    $0x00000002, R8
-	JLT     skip_6
+done_6:
+	VBROADCASTSD literals<>+96(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         8(CX), R8
 
-step_2:
-	CMPB    27(DX), $0x00
-	JNE     then_3
-	VMOVUPS (DI), Y5
+repeat_12:
+	VMOVUPS (DI), Y6
+	VDIVPD  Y2, Y6, Y6
+	VCMPPD  $0x00, Y5, Y0, Y7
+	VANDPD  Y4, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVUPS Y6, (DI)
 	VMOVUPS 32(DI), Y6
-	JMP     done_3
+	VDIVPD  Y3, Y6, Y6
+	VCMPPD  $0x00, Y5, Y1, Y7
+	VANDPD  Y4, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVUPS Y6, 32(DI)
+	VADDPD  Y4, Y5, Y5
+	ADDQ    $0x00000080, DI
+	DECQ    R8
+	JNZ     repeat_12
+	MOVQ    24(CX), DI
+	ADDQ    $0x00000040, DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	MOVQ    DI, R8
+	MOVQ    8(CX), R9
 
-then_3:
+repeat_13:
+	VMAXPD       (R8), Y0, Y0
+	VMAXPD       32(R8), Y1, Y1
+	ADDQ         $0x00000080, R8
+	DECQ         R9
+	JNZ          repeat_13
+	VBROADCASTSD literals<>+192(SB), Y11
+	VBROADCASTSD literals<>+200(SB), Y12
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DI, R8
+	MOVQ         8(CX), R9
+
+repeat_14:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VSUBPD       Y0, Y4, Y4
+	VMAXPD       Y4, Y12, Y4
+	VSUBPD       Y1, Y5, Y5
+	VMAXPD       Y5, Y12, Y5
+	VBROADCASTSD literals<>+88(SB), Y10
+	VMOVAPS      Y10, Y8
+	VFMADD231PD  Y11, Y4, Y8
+	VSUBPD       Y8, Y10, Y6
+	VFMADD213PD  Y6, Y11, Y4
+	VPSLLQ       $0x34, Y8, Y8
+	VMOVAPS      Y10, Y9
+	VFMADD231PD  Y11, Y5, Y9
+	VSUBPD       Y9, Y10, Y7
+	VFMADD213PD  Y7, Y11, Y5
+	VPSLLQ       $0x34, Y9, Y9
+	VBROADCASTSD literals<>+184(SB), Y6
+	VMOVAPS      Y6, Y7
+	VBROADCASTSD literals<>+176(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+168(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+160(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+152(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+144(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+136(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+128(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+120(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+112(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+104(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VBROADCASTSD literals<>+96(SB), Y10
+	VFMADD213PD  Y10, Y4, Y6
+	VFMADD213PD  Y10, Y5, Y7
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y9, Y7, Y7
+	VADDPD       Y6, Y2, Y2
+	VMOVUPS      Y6, (R8)
+	VADDPD       Y7, Y3, Y3
+	VMOVUPS      Y7, 32(R8)
+	ADDQ         $0x00000080, R8
+	DECQ         R9
+	JNZ          repeat_14
+	CMPB         48(DX), $0x00
+	JNE          then_7
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      96(SI), Y1
+	JMP          done_7
+
+then_7:
+	VBROADCASTSD 16(SI), Y0
+	VBROADCASTSD 24(SI), Y1
+
+done_7:
+	VBROADCASTSD literals<>+96(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         DI, SI
+	MOVQ         8(CX), DI
+
+repeat_15:
+	VMOVUPS (SI), Y6
+	VDIVPD  Y2, Y6, Y6
+	VCMPPD  $0x00, Y5, Y0, Y7
+	VANDPD  Y4, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMOVUPS 32(SI), Y6
+	VDIVPD  Y3, Y6, Y6
+	VCMPPD  $0x00, Y5, Y1, Y7
+	VANDPD  Y4, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVUPS Y6, 32(SI)
+	VADDPD  Y4, Y5, Y5
+	ADDQ    $0x00000080, SI
+	DECQ    DI
+	JNZ     repeat_15
+	JMP     chosen_3
+
+skip_10:
+	CMPQ 8(DX), $0x01
+	JNE  skip_11
+	MOVQ 40(DX), SI
+	ADDQ AX, SI
+	CMPB 48(DX), $0x00
+	JNE  then_8
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_16:
+	VMOVUPS (DI), Y0
+	VSUBPD  (SI), Y0, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(DI), Y0
+	VSUBPD  32(SI), Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS 64(DI), Y0
+	VSUBPD  64(SI), Y0, Y0
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS 96(DI), Y0
+	VSUBPD  96(SI), Y0, Y0
+	VMOVUPS Y0, 96(DI)
+	ADDQ    $0x00000080, SI
+	ADDQ    $0x00000080, DI
+	DECQ    R8
+	JNZ     repeat_16
+	JMP     done_8
+
+then_8:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_17:
+	VMOVUPS      (DI), Y0
+	VBROADCASTSD (SI), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      32(DI), Y0
+	VBROADCASTSD 8(SI), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      64(DI), Y0
+	VBROADCASTSD 16(SI), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      96(DI), Y0
+	VBROADCASTSD 24(SI), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPS      Y0, 96(DI)
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_17
+
+done_8:
+	JMP chosen_3
+
+skip_11:
+	CMPQ   8(DX), $0x02
+	JNE    skip_12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   40(DX), SI
+	ADDQ   AX, SI
+	CMPB   48(DX), $0x00
+	JNE    then_9
+	MOVQ   24(CX), DI
+	MOVQ   8(CX), R8
+
+repeat_18:
+	VMOVUPS     (DI), Y4
+	VSUBPD      (SI), Y4, Y4
+	VMOVUPS     Y4, (DI)
+	VFMADD231PD Y4, Y4, Y0
+	VMOVUPS     32(DI), Y4
+	VSUBPD      32(SI), Y4, Y4
+	VMOVUPS     Y4, 32(DI)
+	VFMADD231PD Y4, Y4, Y1
+	VMOVUPS     64(DI), Y4
+	VSUBPD      64(SI), Y4, Y4
+	VMOVUPS     Y4, 64(DI)
+	VFMADD231PD Y4, Y4, Y2
+	VMOVUPS     96(DI), Y4
+	VSUBPD      96(SI), Y4, Y4
+	VMOVUPS     Y4, 96(DI)
+	VFMADD231PD Y4, Y4, Y3
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	DECQ        R8
+	JNZ         repeat_18
+	JMP         done_9
+
+then_9:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_19:
+	VMOVUPS      (DI), Y4
+	VBROADCASTSD (SI), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VFMADD231PD  Y4, Y4, Y0
+	VMOVUPS      32(DI), Y4
+	VBROADCASTSD 8(SI), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVUPS      Y4, 32(DI)
+	VFMADD231PD  Y4, Y4, Y1
+	VMOVUPS      64(DI), Y4
+	VBROADCASTSD 16(SI), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVUPS      Y4, 64(DI)
+	VFMADD231PD  Y4, Y4, Y2
+	VMOVUPS      96(DI), Y4
+	VBROADCASTSD 24(SI), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVUPS      Y4, 96(DI)
+	VFMADD231PD  Y4, Y4, Y3
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_19
+
+done_9:
+	VBROADCASTSD 16(DX), Y12
+	VBROADCASTSD 24(DX), Y13
+	VMINPD       Y0, Y13, Y0
+	VMINPD       Y1, Y13, Y1
+	VMINPD       Y2, Y13, Y2
+	VMINPD       Y3, Y13, Y3
+	VBROADCASTSD literals<>+88(SB), Y13
+	VMOVAPS      Y13, Y8
+	VFMADD231PD  Y12, Y0, Y8
+	VSUBPD       Y8, Y13, Y4
+	VFMADD213PD  Y4, Y12, Y0
+	VPSLLQ       $0x34, Y8, Y8
+	VMOVAPS      Y13, Y9
+	VFMADD231PD  Y12, Y1, Y9
+	VSUBPD       Y9, Y13, Y5
+	VFMADD213PD  Y5, Y12, Y1
+	VPSLLQ       $0x34, Y9, Y9
+	VMOVAPS      Y13, Y10
+	VFMADD231PD  Y12, Y2, Y10
+	VSUBPD       Y10, Y13, Y6
+	VFMADD213PD  Y6, Y12, Y2
+	VPSLLQ       $0x34, Y10, Y10
+	VMOVAPS      Y13, Y11
+	VFMADD231PD  Y12, Y3, Y11
+	VSUBPD       Y11, Y13, Y7
+	VFMADD213PD  Y7, Y12, Y3
+	VPSLLQ       $0x34, Y11, Y11
+	VBROADCASTSD literals<>+184(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	VBROADCASTSD literals<>+176(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+168(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+160(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+152(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+144(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+136(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+128(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+120(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+112(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+104(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+96(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	MOVQ         24(CX), SI
+	MOVQ         8(CX), DI
+
+repeat_20:
+	VMULPD  (SI), Y4, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  32(SI), Y5, Y0
+	VMOVUPS Y0, 32(SI)
+	VMULPD  64(SI), Y6, Y0
+	VMOVUPS Y0, 64(SI)
+	VMULPD  96(SI), Y7, Y0
+	VMOVUPS Y0, 96(SI)
+	ADDQ    $0x00000080, SI
+	DECQ    DI
+	JNZ     repeat_20
+	JMP     chosen_3
+
+skip_12:
+chosen_3:
+	MOVQ    importances+24(FP), SI
+	TESTQ   SI, SI
+	JEQ     skip_13
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	MOVQ    24(CX), SI
+	MOVQ    8(CX), DI
+
+repeat_21:
+	VMULPD  (SI), Y0, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  32(SI), Y1, Y4
+	VMOVUPS Y4, 32(SI)
+	VMULPD  64(SI), Y2, Y4
+	VMOVUPS Y4, 64(SI)
+	VMULPD  96(SI), Y3, Y4
+	VMOVUPS Y4, 96(SI)
+	ADDQ    $0x00000080, SI
+	DECQ    DI
+	JNZ     repeat_21
+	ADDQ    $0x00000080, importances+24(FP)
+
+skip_13:
+	MOVQ 24(CX), SI
+	MOVQ 48(CX), DI
+	MOVQ 8(CX), R8
+	SUBQ $0x00000002, R8
+	JLT  skip_14
+
+step_3:
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+	MOVQ    (CX), R9
+	SHLQ    $0x05, R9
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_10
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+	SUBQ    $0x00000002, R12
+	JLT     skip_15
+
+step_4:
+	CMPB    50(DX), $0x00
+	JNE     then_11
+	VMOVUPS (R11), Y9
+	VMOVUPS 32(R11), Y10
+	VMOVUPS (R11)(R9*1), Y11
+	VMOVUPS 32(R11)(R9*1), Y12
+	JMP     done_11
+
+then_11:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_11:
+	VMOVUPS     (R10), Y8
+	VFMADD231PD Y8, Y0, Y9
+	VFMADD231PD Y8, Y4, Y11
+	VMOVUPS     128(R10), Y8
+	VFMADD231PD Y8, Y0, Y10
+	VFMADD231PD Y8, Y4, Y12
+	VMOVUPS     32(R10), Y8
+	VFMADD231PD Y8, Y1, Y9
+	VFMADD231PD Y8, Y5, Y11
+	VMOVUPS     160(R10), Y8
+	VFMADD231PD Y8, Y1, Y10
+	VFMADD231PD Y8, Y5, Y12
+	VMOVUPS     64(R10), Y8
+	VFMADD231PD Y8, Y2, Y9
+	VFMADD231PD Y8, Y6, Y11
+	VMOVUPS     192(R10), Y8
+	VFMADD231PD Y8, Y2, Y10
+	VFMADD231PD Y8, Y6, Y12
+	VMOVUPS     96(R10), Y8
+	VFMADD231PD Y8, Y3, Y9
+	VFMADD231PD Y8, Y7, Y11
+	VMOVUPS     224(R10), Y8
+	VFMADD231PD Y8, Y3, Y10
+	VFMADD231PD Y8, Y7, Y12
+	CMPB        51(DX), $0x00
+	JNE         then_12
+	VMOVUPS     Y9, (R11)
+	VMOVUPS     Y10, 32(R11)
+	VMOVUPS     Y11, (R11)(R9*1)
+	VMOVUPS     Y12, 32(R11)(R9*1)
+	JMP         done_12
+
+then_12:
+	VBROADCASTSD 56(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y9, Y13, Y14
+	VMOVUPS      Y14, (R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y11, Y13, Y14
+	VMOVUPS      Y14, (R11)(R9*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R11)(R9*1)
+
+done_12:
+	ADDQ $0x00000100, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R12
+	JGE  step_4
+
+skip_15:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_16
+
+step_5:
+	CMPB    50(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	JMP     done_13
+
+then_13:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_13:
+	VMOVUPS     (R10), Y8
+	VFMADD231PD Y8, Y0, Y9
+	VFMADD231PD Y8, Y4, Y10
+	VMOVUPS     32(R10), Y8
+	VFMADD231PD Y8, Y1, Y9
+	VFMADD231PD Y8, Y5, Y10
+	VMOVUPS     64(R10), Y8
+	VFMADD231PD Y8, Y2, Y9
+	VFMADD231PD Y8, Y6, Y10
+	VMOVUPS     96(R10), Y8
+	VFMADD231PD Y8, Y3, Y9
+	VFMADD231PD Y8, Y7, Y10
+	CMPB        51(DX), $0x00
+	JNE         then_14
+	VMOVUPS     Y9, (R11)
+	VMOVUPS     Y10, (R11)(R9*1)
+	JMP         done_14
+
+then_14:
+	VBROADCASTSD 56(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VMOVUPS      Y12, (R11)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y10, Y11, Y12
+	VMOVUPS      Y12, (R11)(R9*1)
+
+done_14:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R12
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000001, R12
+	JMP  done_10
+
+then_10:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000002, R12
+	JLT  skip_17
+
+step_6:
+	CMPB    50(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Y9
+	VMOVUPS 32(R11), Y10
+	VMOVUPS (R11)(R9*1), Y11
+	VMOVUPS 32(R11)(R9*1), Y12
+	JMP     done_15
+
+then_15:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_15:
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  Y8, Y0, Y9
+	VFMADD231PD  Y8, Y4, Y11
+	VBROADCASTSD 32(R10), Y8
+	VFMADD231PD  Y8, Y0, Y10
+	VFMADD231PD  Y8, Y4, Y12
+	VBROADCASTSD 8(R10), Y8
+	VFMADD231PD  Y8, Y1, Y9
+	VFMADD231PD  Y8, Y5, Y11
+	VBROADCASTSD 40(R10), Y8
+	VFMADD231PD  Y8, Y1, Y10
+	VFMADD231PD  Y8, Y5, Y12
+	VBROADCASTSD 16(R10), Y8
+	VFMADD231PD  Y8, Y2, Y9
+	VFMADD231PD  Y8, Y6, Y11
+	VBROADCASTSD 48(R10), Y8
+	VFMADD231PD  Y8, Y2, Y10
+	VFMADD231PD  Y8, Y6, Y12
+	VBROADCASTSD 24(R10), Y8
+	VFMADD231PD  Y8, Y3, Y9
+	VFMADD231PD  Y8, Y7, Y11
+	VBROADCASTSD 56(R10), Y8
+	VFMADD231PD  Y8, Y3, Y10
+	VFMADD231PD  Y8, Y7, Y12
+	CMPB         51(DX), $0x00
+	JNE          then_16
+	VMOVUPS      Y9, (R11)
+	VMOVUPS      Y10, 32(R11)
+	VMOVUPS      Y11, (R11)(R9*1)
+	VMOVUPS      Y12, 32(R11)(R9*1)
+	JMP          done_16
+
+then_16:
+	VBROADCASTSD 56(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y9, Y13, Y14
+	VMOVUPS      Y14, (R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R11)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y11, Y13, Y14
+	VMOVUPS      Y14, (R11)(R9*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R11)(R9*1)
+
+done_16:
+	ADDQ $0x00000040, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R12
+	JGE  step_6
+
+skip_17:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_18
+
+step_7:
+	CMPB    50(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	JMP     done_17
+
+then_17:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_17:
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  Y8, Y0, Y9
+	VFMADD231PD  Y8, Y4, Y10
+	VBROADCASTSD 8(R10), Y8
+	VFMADD231PD  Y8, Y1, Y9
+	VFMADD231PD  Y8, Y5, Y10
+	VBROADCASTSD 16(R10), Y8
+	VFMADD231PD  Y8, Y2, Y9
+	VFMADD231PD  Y8, Y6, Y10
+	VBROADCASTSD 24(R10), Y8
+	VFMADD231PD  Y8, Y3, Y9
+	VFMADD231PD  Y8, Y7, Y10
+	CMPB         51(DX), $0x00
+	JNE          then_18
+	VMOVUPS      Y9, (R11)
+	VMOVUPS      Y10, (R11)(R9*1)
+	JMP          done_18
+
+then_18:
+	VBROADCASTSD 56(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VMOVUPS      Y12, (R11)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y10, Y11, Y12
+	VMOVUPS      Y12, (R11)(R9*1)
+
+done_18:
+	ADDQ $0x00000020, R10
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R12
+	JGE  step_7
+
+skip_18:
+	ADDQ $0x00000001, R12
+
+done_10:
+	ADDQ $0x00000100, SI
+	LEAQ (DI)(R9*2), DI
+	SUBQ $0x00000002, R8
+	JGE  step_3
+
+skip_14:
+	ADDQ    $0x00000002, R8
+	TESTQ   R8, R8
+	JEQ     skip_19
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	MOVQ    (CX), R8
+	SHLQ    $0x05, R8
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_19
+	MOVQ    DI, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000002, R11
+	JLT     skip_20
+
+step_8:
+	CMPB    50(DX), $0x00
+	JNE     then_20
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_20
+
+then_20:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-done_3:
+done_20:
+	VMOVUPS     (R9), Y4
+	VFMADD231PD Y4, Y0, Y5
+	VMOVUPS     128(R9), Y4
+	VFMADD231PD Y4, Y0, Y6
+	VMOVUPS     32(R9), Y4
+	VFMADD231PD Y4, Y1, Y5
+	VMOVUPS     160(R9), Y4
+	VFMADD231PD Y4, Y1, Y6
+	VMOVUPS     64(R9), Y4
+	VFMADD231PD Y4, Y2, Y5
+	VMOVUPS     192(R9), Y4
+	VFMADD231PD Y4, Y2, Y6
+	VMOVUPS     96(R9), Y4
+	VFMADD231PD Y4, Y3, Y5
+	VMOVUPS     224(R9), Y4
+	VFMADD231PD Y4, Y3, Y6
+	CMPB        51(DX), $0x00
+	JNE         then_21
+	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y6, 32(R10)
+	JMP         done_21
+
+then_21:
+	VBROADCASTSD 56(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VMOVUPS      Y8, (R10)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R10)
+
+done_21:
+	ADDQ $0x00000100, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_8
+
+skip_20:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_21
+
+step_9:
+	CMPB    50(DX), $0x00
+	JNE     then_22
+	VMOVUPS (R10), Y5
+	JMP     done_22
+
+then_22:
+	VXORPS Y5, Y5, Y5
+
+done_22:
+	VMOVUPS     (R9), Y4
+	VFMADD231PD Y4, Y0, Y5
+	VMOVUPS     32(R9), Y4
+	VFMADD231PD Y4, Y1, Y5
+	VMOVUPS     64(R9), Y4
+	VFMADD231PD Y4, Y2, Y5
+	VMOVUPS     96(R9), Y4
+	VFMADD231PD Y4, Y3, Y5
+	CMPB        51(DX), $0x00
+	JNE         then_23
+	VMOVUPS     Y5, (R10)
+	JMP         done_23
+
+then_23:
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, (R10)
+
+done_23:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_9
+
+skip_21:
+	ADDQ $0x00000001, R11
+	JMP  done_19
+
+then_19:
+	MOVQ DI, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000002, R11
+	JLT  skip_22
+
+step_10:
+	CMPB    50(DX), $0x00
+	JNE     then_24
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_24
+
+then_24:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_24:
+	VBROADCASTSD (R9), Y4
+	VFMADD231PD  Y4, Y0, Y5
+	VBROADCASTSD 32(R9), Y4
+	VFMADD231PD  Y4, Y0, Y6
+	VBROADCASTSD 8(R9), Y4
+	VFMADD231PD  Y4, Y1, Y5
+	VBROADCASTSD 40(R9), Y4
+	VFMADD231PD  Y4, Y1, Y6
+	VBROADCASTSD 16(R9), Y4
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD 48(R9), Y4
+	VFMADD231PD  Y4, Y2, Y6
+	VBROADCASTSD 24(R9), Y4
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD 56(R9), Y4
+	VFMADD231PD  Y4, Y3, Y6
+	CMPB         51(DX), $0x00
+	JNE          then_25
+	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y6, 32(R10)
+	JMP          done_25
+
+then_25:
+	VBROADCASTSD 56(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VMOVUPS      Y8, (R10)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R10)
+
+done_25:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_10
+
+skip_22:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_23
+
+step_11:
+	CMPB    50(DX), $0x00
+	JNE     then_26
+	VMOVUPS (R10), Y5
+	JMP     done_26
+
+then_26:
+	VXORPS Y5, Y5, Y5
+
+done_26:
+	VBROADCASTSD (R9), Y4
+	VFMADD231PD  Y4, Y0, Y5
+	VBROADCASTSD 8(R9), Y4
+	VFMADD231PD  Y4, Y1, Y5
+	VBROADCASTSD 16(R9), Y4
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD 24(R9), Y4
+	VFMADD231PD  Y4, Y3, Y5
+	CMPB         51(DX), $0x00
+	JNE          then_27
+	VMOVUPS      Y5, (R10)
+	JMP          done_27
+
+then_27:
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, (R10)
+
+done_27:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_11
+
+skip_23:
+	ADDQ $0x00000001, R11
+
+done_19:
+	ADDQ $0x00000100, SI
+	LEAQ (DI)(R8*2), DI
+
+skip_19:
+	JMP done_3
+
+then_3:
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_28
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    40(CX), DI
+	MOVQ    (CX), R8
+
+repeat_22:
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     32(SI), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     64(SI), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     96(SI), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $0x20, DI
+	ADDQ        $0x00000080, SI
+	DECQ        R8
+	JNZ         repeat_22
+	JMP         done_28
+
+then_28:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   40(CX), DI
+	MOVQ   (CX), R8
+
+repeat_23:
+	VMOVUPS      (DI), Y4
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD 8(SI), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD 16(SI), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD 24(SI), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         $0x20, DI
+	ADDQ         $0x00000020, SI
+	DECQ         R8
+	JNZ          repeat_23
+
+done_28:
+	MOVQ   24(CX), SI
+	MOVQ   40(DX), DI
+	ADDQ   AX, DI
+	CMPB   48(DX), $0x00
+	JNE    then_29
+	VSUBPD (DI), Y0, Y0
+	VSUBPD 32(DI), Y1, Y1
+	VSUBPD 64(DI), Y2, Y2
+	VSUBPD 96(DI), Y3, Y3
+	JMP    done_29
+
+then_29:
+	VBROADCASTSD (DI), Y4
+	VSUBPD       Y4, Y0, Y0
+	VBROADCASTSD 8(DI), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD 16(DI), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD 24(DI), Y4
+	VSUBPD       Y4, Y3, Y3
+
+done_29:
+	CMPQ         8(DX), $0x02
+	JNE          skip_24
+	VMOVUPS      Y0, (SI)
+	VMULPD       Y0, Y0, Y0
+	VMOVUPS      Y1, 32(SI)
+	VMULPD       Y1, Y1, Y1
+	VMOVUPS      Y2, 64(SI)
+	VMULPD       Y2, Y2, Y2
+	VMOVUPS      Y3, 96(SI)
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD 16(DX), Y12
+	VBROADCASTSD 24(DX), Y13
+	VMINPD       Y0, Y13, Y0
+	VMINPD       Y1, Y13, Y1
+	VMINPD       Y2, Y13, Y2
+	VMINPD       Y3, Y13, Y3
+	VBROADCASTSD literals<>+88(SB), Y13
+	VMOVAPS      Y13, Y8
+	VFMADD231PD  Y12, Y0, Y8
+	VSUBPD       Y8, Y13, Y4
+	VFMADD213PD  Y4, Y12, Y0
+	VPSLLQ       $0x34, Y8, Y8
+	VMOVAPS      Y13, Y9
+	VFMADD231PD  Y12, Y1, Y9
+	VSUBPD       Y9, Y13, Y5
+	VFMADD213PD  Y5, Y12, Y1
+	VPSLLQ       $0x34, Y9, Y9
+	VMOVAPS      Y13, Y10
+	VFMADD231PD  Y12, Y2, Y10
+	VSUBPD       Y10, Y13, Y6
+	VFMADD213PD  Y6, Y12, Y2
+	VPSLLQ       $0x34, Y10, Y10
+	VMOVAPS      Y13, Y11
+	VFMADD231PD  Y12, Y3, Y11
+	VSUBPD       Y11, Y13, Y7
+	VFMADD213PD  Y7, Y12, Y3
+	VPSLLQ       $0x34, Y11, Y11
+	VBROADCASTSD literals<>+184(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	VBROADCASTSD literals<>+176(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+168(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+160(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+152(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+144(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+136(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+128(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+120(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+112(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+104(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VBROADCASTSD literals<>+96(SB), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VFMADD213PD  Y13, Y1, Y5
+	VFMADD213PD  Y13, Y2, Y6
+	VFMADD213PD  Y13, Y3, Y7
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	VMULPD       (SI), Y4, Y0
+	VMULPD       32(SI), Y5, Y1
+	VMULPD       64(SI), Y6, Y2
+	VMULPD       96(SI), Y7, Y3
+	JMP          chosen_4
+
+skip_24:
+chosen_4:
+	MOVQ   importances+24(FP), DI
+	TESTQ  DI, DI
+	JEQ    skip_25
+	VMULPD (DI), Y0, Y0
+	VMULPD 32(DI), Y1, Y1
+	VMULPD 64(DI), Y2, Y2
+	VMULPD 96(DI), Y3, Y3
+	ADDQ   $0x00000080, importances+24(FP)
+
+skip_25:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	MOVQ    16(CX), SI
+	TESTQ   SI, SI
+	CMOVQEQ AX, SI
+	CMPB    32(CX), $0x00
+	JNE     then_30
+	MOVQ    48(CX), DI
+	MOVQ    (CX), R8
+	SUBQ    $0x00000002, R8
+	JLT     skip_26
+
+step_12:
+	CMPB    50(DX), $0x00
+	JNE     then_31
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	JMP     done_31
+
+then_31:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_31:
 	VMOVUPS     (SI), Y4
 	VFMADD231PD Y4, Y0, Y5
 	VMOVUPS     128(SI), Y4
@@ -6149,14 +15226,14 @@ done_3:
 	VFMADD231PD Y4, Y3, Y5
 	VMOVUPS     224(SI), Y4
 	VFMADD231PD Y4, Y3, Y6
-	CMPB        28(DX), $0x00
-	JNE         then_4
+	CMPB        51(DX), $0x00
+	JNE         then_32
 	VMOVUPS     Y5, (DI)
 	VMOVUPS     Y6, 32(DI)
-	JMP         done_4
+	JMP         done_32
 
-then_4:
-	VBROADCASTSD 32(DX), Y7
+then_32:
+	VBROADCASTSD 56(DX), Y7
 	VXORPS       Y8, Y8, Y8
 	VFMADD231PD  Y5, Y7, Y8
 	VMOVUPS      Y8, (DI)
@@ -6164,27 +15241,27 @@ then_4:
 	VFMADD231PD  Y6, Y7, Y8
 	VMOVUPS      Y8, 32(DI)
 
-done_4:
+done_32:
 	ADDQ $0x00000100, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000002, R8
-	JGE  step_2
+	JGE  step_12
 
-skip_6:
+skip_26:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_7
+	JLT  skip_27
 
-step_3:
-	CMPB    27(DX), $0x00
-	JNE     then_5
+step_13:
+	CMPB    50(DX), $0x00
+	JNE     then_33
 	VMOVUPS (DI), Y5
-	JMP     done_5
+	JMP     done_33
 
-then_5:
+then_33:
 	VXORPS Y5, Y5, Y5
 
-done_5:
+done_33:
 	VMOVUPS     (SI), Y4
 	VFMADD231PD Y4, Y0, Y5
 	VMOVUPS     32(SI), Y4
@@ -6193,42 +15270,145 @@ done_5:
 	VFMADD231PD Y4, Y2, Y5
 	VMOVUPS     96(SI), Y4
 	VFMADD231PD Y4, Y3, Y5
-	CMPB        28(DX), $0x00
-	JNE         then_6
+	CMPB        51(DX), $0x00
+	JNE         then_34
 	VMOVUPS     Y5, (DI)
-	JMP         done_6
+	JMP         done_34
 
-then_6:
-	VBROADCASTSD 32(DX), Y6
+then_34:
+	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, (DI)
 
-done_6:
+done_34:
 	ADDQ $0x00000080, SI
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000001, R8
-	JGE  step_3
+	JGE  step_13
 
-skip_7:
+skip_27:
 	ADDQ $0x00000001, R8
-	CMPQ 56(CX), $0x00
-	JEQ  skip_8
+	JMP  done_30
+
+then_30:
+	MOVQ 48(CX), DI
+	MOVQ (CX), R8
+	SUBQ $0x00000002, R8
+	JLT  skip_28
+
+step_14:
+	CMPB    50(DX), $0x00
+	JNE     then_35
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	JMP     done_35
+
+then_35:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_35:
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y4, Y0, Y5
+	VBROADCASTSD 32(SI), Y4
+	VFMADD231PD  Y4, Y0, Y6
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD  Y4, Y1, Y5
+	VBROADCASTSD 40(SI), Y4
+	VFMADD231PD  Y4, Y1, Y6
+	VBROADCASTSD 16(SI), Y4
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD 48(SI), Y4
+	VFMADD231PD  Y4, Y2, Y6
+	VBROADCASTSD 24(SI), Y4
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD 56(SI), Y4
+	VFMADD231PD  Y4, Y3, Y6
+	CMPB         51(DX), $0x00
+	JNE          then_36
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	JMP          done_36
+
+then_36:
+	VBROADCASTSD 56(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VMOVUPS      Y8, (DI)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(DI)
+
+done_36:
+	ADDQ $0x00000040, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000002, R8
+	JGE  step_14
+
+skip_28:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_29
+
+step_15:
+	CMPB    50(DX), $0x00
+	JNE     then_37
+	VMOVUPS (DI), Y5
+	JMP     done_37
+
+then_37:
+	VXORPS Y5, Y5, Y5
+
+done_37:
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y4, Y0, Y5
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD  Y4, Y1, Y5
+	VBROADCASTSD 16(SI), Y4
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD 24(SI), Y4
+	VFMADD231PD  Y4, Y3, Y5
+	CMPB         51(DX), $0x00
+	JNE          then_38
+	VMOVUPS      Y5, (DI)
+	JMP          done_38
+
+then_38:
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, (DI)
+
+done_38:
+	ADDQ $0x00000020, SI
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000001, R8
+	JGE  step_15
+
+skip_29:
+	ADDQ $0x00000001, R8
+
+done_30:
+done_3:
+	CMPQ 64(CX), $0x00
+	JEQ  skip_30
 
 Below_1:
-	MOVQ 56(CX), CX
-	MOVQ 24(CX), SI
-	MOVQ 40(CX), DI
+	MOVQ 64(CX), CX
+	MOVQ 56(CX), SI
+	MOVQ 40(SI), SI
+	MOVQ 24(CX), DI
 	MOVQ 48(CX), R8
-	MOVQ 32(R8), R8
 	MOVQ 8(CX), R9
 	SUBQ $0x00000002, R9
-	JLT  skip_9
+	JLT  skip_31
 
-step_4:
-	MOVQ   48(CX), R10
-	MOVQ   (R10), R11
-	SHLQ   $0x05, R11
+step_16:
+	MOVQ   56(CX), R10
+	MOVQ   24(R10), R11
+	MOVQ   (R10), R12
+	SHLQ   $0x05, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6237,124 +15417,130 @@ step_4:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   24(R10), R12
-	MOVQ   R8, R13
+	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_5:
+repeat_24:
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PD Y10, Y8, Y0
 	VFMADD231PD Y10, Y9, Y4
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R11), Y10
 	VFMADD231PD Y10, Y8, Y1
 	VFMADD231PD Y10, Y9, Y5
-	VMOVUPS     64(R12), Y10
+	VMOVUPS     64(R11), Y10
 	VFMADD231PD Y10, Y8, Y2
 	VFMADD231PD Y10, Y9, Y6
-	VMOVUPS     96(R12), Y10
+	VMOVUPS     96(R11), Y10
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
-	ADDQ        R11, R13
-	ADDQ        $0x00000080, R12
+	ADDQ        R12, R13
+	ADDQ        $0x00000080, R11
 	DECQ        R10
-	JNZ         repeat_5
-	CMPB        25(DX), $0x00
-	JNE         then_7
+	JNZ         repeat_24
+	CMPQ        (DX), $0x01
+	JNE         skip_32
 	VXORPS      Y9, Y9, Y9
-	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y8
 	VBLENDVPD   Y8, Y9, Y0, Y0
-	VMOVUPS     32(SI), Y8
+	VMOVUPS     32(DI), Y8
 	VBLENDVPD   Y8, Y9, Y1, Y1
-	VMOVUPS     64(SI), Y8
+	VMOVUPS     64(DI), Y8
 	VBLENDVPD   Y8, Y9, Y2, Y2
-	VMOVUPS     96(SI), Y8
+	VMOVUPS     96(DI), Y8
 	VBLENDVPD   Y8, Y9, Y3, Y3
-	VMOVUPS     128(SI), Y8
+	VMOVUPS     128(DI), Y8
 	VBLENDVPD   Y8, Y9, Y4, Y4
-	VMOVUPS     160(SI), Y8
+	VMOVUPS     160(DI), Y8
 	VBLENDVPD   Y8, Y9, Y5, Y5
-	VMOVUPS     192(SI), Y8
+	VMOVUPS     192(DI), Y8
 	VBLENDVPD   Y8, Y9, Y6, Y6
-	VMOVUPS     224(SI), Y8
+	VMOVUPS     224(DI), Y8
 	VBLENDVPD   Y8, Y9, Y7, Y7
-	JMP         done_7
+	JMP         chosen_5
 
-then_7:
-	VBROADCASTSD literals<>+80(SB), Y10
-	VMOVUPS      (SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y0, Y0
-	VMOVUPS      32(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y1, Y1
-	VMOVUPS      64(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y2, Y2
-	VMOVUPS      96(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y3, Y3
-	VMOVUPS      128(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y4, Y4
-	VMOVUPS      160(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y5, Y5
-	VMOVUPS      192(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y6, Y6
-	VMOVUPS      224(SI), Y8
-	VMOVAPS      Y10, Y9
-	VFNMADD231PD Y8, Y8, Y9
-	VMULPD       Y9, Y7, Y7
+skip_32:
+	CMPQ         (DX), $0x02
+	JNE          skip_33
+	VBROADCASTSD literals<>+96(SB), Y9
+	VMOVUPS      (DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y0, Y0
+	VMOVUPS      32(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y1, Y1
+	VMOVUPS      64(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y2, Y2
+	VMOVUPS      96(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y3, Y3
+	VMOVUPS      128(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y4, Y4
+	VMOVUPS      160(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y5, Y5
+	VMOVUPS      192(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y6, Y6
+	VMOVUPS      224(DI), Y8
+	VMOVAPS      Y9, Y10
+	VFNMADD231PD Y8, Y8, Y10
+	VMULPD       Y10, Y7, Y7
+	JMP          chosen_5
 
-done_7:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_10
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	VMOVUPS Y4, 128(SI)
-	VMOVUPS Y5, 160(SI)
-	VMOVUPS Y6, 192(SI)
-	VMOVUPS Y7, 224(SI)
+skip_33:
+chosen_5:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_34
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y4, 128(DI)
+	VMOVUPS Y5, 160(DI)
+	VMOVUPS Y6, 192(DI)
+	VMOVUPS Y7, 224(DI)
 
-skip_10:
+skip_34:
+	ADDQ    $0x00000040, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	MOVQ    16(CX), R11
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
-	MOVQ    DI, R12
+	CMPB    32(CX), $0x00
+	JNE     then_39
+	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000002, R13
-	JLT     skip_11
+	JLT     skip_35
 
-step_5:
-	CMPB    27(DX), $0x00
-	JNE     then_8
+step_17:
+	CMPB    50(DX), $0x00
+	JNE     then_40
 	VMOVUPS (R12), Y9
 	VMOVUPS 32(R12), Y10
 	VMOVUPS (R12)(R10*1), Y11
 	VMOVUPS 32(R12)(R10*1), Y12
-	JMP     done_8
+	JMP     done_40
 
-then_8:
+then_40:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-done_8:
+done_40:
 	VMOVUPS     (R11), Y8
 	VFMADD231PD Y8, Y0, Y9
 	VFMADD231PD Y8, Y4, Y11
@@ -6379,16 +15565,16 @@ done_8:
 	VMOVUPS     224(R11), Y8
 	VFMADD231PD Y8, Y3, Y10
 	VFMADD231PD Y8, Y7, Y12
-	CMPB        28(DX), $0x00
-	JNE         then_9
+	CMPB        51(DX), $0x00
+	JNE         then_41
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, 32(R12)
 	VMOVUPS     Y11, (R12)(R10*1)
 	VMOVUPS     Y12, 32(R12)(R10*1)
-	JMP         done_9
+	JMP         done_41
 
-then_9:
-	VBROADCASTSD 32(DX), Y13
+then_41:
+	VBROADCASTSD 56(DX), Y13
 	VXORPS       Y14, Y14, Y14
 	VFMADD231PD  Y9, Y13, Y14
 	VMOVUPS      Y14, (R12)
@@ -6402,29 +15588,29 @@ then_9:
 	VFMADD231PD  Y12, Y13, Y14
 	VMOVUPS      Y14, 32(R12)(R10*1)
 
-done_9:
+done_41:
 	ADDQ $0x00000100, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000002, R13
-	JGE  step_5
+	JGE  step_17
 
-skip_11:
+skip_35:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_12
+	JLT  skip_36
 
-step_6:
-	CMPB    27(DX), $0x00
-	JNE     then_10
+step_18:
+	CMPB    50(DX), $0x00
+	JNE     then_42
 	VMOVUPS (R12), Y9
 	VMOVUPS (R12)(R10*1), Y10
-	JMP     done_10
+	JMP     done_42
 
-then_10:
+then_42:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-done_10:
+done_42:
 	VMOVUPS     (R11), Y8
 	VFMADD231PD Y8, Y0, Y9
 	VFMADD231PD Y8, Y4, Y10
@@ -6437,14 +15623,14 @@ done_10:
 	VMOVUPS     96(R11), Y8
 	VFMADD231PD Y8, Y3, Y9
 	VFMADD231PD Y8, Y7, Y10
-	CMPB        28(DX), $0x00
-	JNE         then_11
+	CMPB        51(DX), $0x00
+	JNE         then_43
 	VMOVUPS     Y9, (R12)
 	VMOVUPS     Y10, (R12)(R10*1)
-	JMP         done_11
+	JMP         done_43
 
-then_11:
-	VBROADCASTSD 32(DX), Y11
+then_43:
+	VBROADCASTSD 56(DX), Y11
 	VXORPS       Y12, Y12, Y12
 	VFMADD231PD  Y9, Y11, Y12
 	VMOVUPS      Y12, (R12)
@@ -6452,204 +15638,438 @@ then_11:
 	VFMADD231PD  Y10, Y11, Y12
 	VMOVUPS      Y12, (R12)(R10*1)
 
-done_11:
+done_43:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000020, R12
 	SUBQ $0x00000001, R13
-	JGE  step_6
+	JGE  step_18
 
-skip_12:
+skip_36:
 	ADDQ $0x00000001, R13
-	ADDQ $0x00000100, SI
-	ADDQ $0x00000040, R8
-	LEAQ (DI)(R10*2), DI
-	SUBQ $0x00000002, R9
-	JGE  step_4
+	JMP  done_39
 
-skip_9:
+then_39:
+	MOVQ R8, R12
+	MOVQ (CX), R13
+	SUBQ $0x00000002, R13
+	JLT  skip_37
+
+step_19:
+	CMPB    50(DX), $0x00
+	JNE     then_44
+	VMOVUPS (R12), Y9
+	VMOVUPS 32(R12), Y10
+	VMOVUPS (R12)(R10*1), Y11
+	VMOVUPS 32(R12)(R10*1), Y12
+	JMP     done_44
+
+then_44:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+
+done_44:
+	VBROADCASTSD (R11), Y8
+	VFMADD231PD  Y8, Y0, Y9
+	VFMADD231PD  Y8, Y4, Y11
+	VBROADCASTSD 32(R11), Y8
+	VFMADD231PD  Y8, Y0, Y10
+	VFMADD231PD  Y8, Y4, Y12
+	VBROADCASTSD 8(R11), Y8
+	VFMADD231PD  Y8, Y1, Y9
+	VFMADD231PD  Y8, Y5, Y11
+	VBROADCASTSD 40(R11), Y8
+	VFMADD231PD  Y8, Y1, Y10
+	VFMADD231PD  Y8, Y5, Y12
+	VBROADCASTSD 16(R11), Y8
+	VFMADD231PD  Y8, Y2, Y9
+	VFMADD231PD  Y8, Y6, Y11
+	VBROADCASTSD 48(R11), Y8
+	VFMADD231PD  Y8, Y2, Y10
+	VFMADD231PD  Y8, Y6, Y12
+	VBROADCASTSD 24(R11), Y8
+	VFMADD231PD  Y8, Y3, Y9
+	VFMADD231PD  Y8, Y7, Y11
+	VBROADCASTSD 56(R11), Y8
+	VFMADD231PD  Y8, Y3, Y10
+	VFMADD231PD  Y8, Y7, Y12
+	CMPB         51(DX), $0x00
+	JNE          then_45
+	VMOVUPS      Y9, (R12)
+	VMOVUPS      Y10, 32(R12)
+	VMOVUPS      Y11, (R12)(R10*1)
+	VMOVUPS      Y12, 32(R12)(R10*1)
+	JMP          done_45
+
+then_45:
+	VBROADCASTSD 56(DX), Y13
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y9, Y13, Y14
+	VMOVUPS      Y14, (R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VMOVUPS      Y14, 32(R12)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y11, Y13, Y14
+	VMOVUPS      Y14, (R12)(R10*1)
+	VXORPS       Y14, Y14, Y14
+	VFMADD231PD  Y12, Y13, Y14
+	VMOVUPS      Y14, 32(R12)(R10*1)
+
+done_45:
+	ADDQ $0x00000040, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000002, R13
+	JGE  step_19
+
+skip_37:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_38
+
+step_20:
+	CMPB    50(DX), $0x00
+	JNE     then_46
+	VMOVUPS (R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	JMP     done_46
+
+then_46:
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+
+done_46:
+	VBROADCASTSD (R11), Y8
+	VFMADD231PD  Y8, Y0, Y9
+	VFMADD231PD  Y8, Y4, Y10
+	VBROADCASTSD 8(R11), Y8
+	VFMADD231PD  Y8, Y1, Y9
+	VFMADD231PD  Y8, Y5, Y10
+	VBROADCASTSD 16(R11), Y8
+	VFMADD231PD  Y8, Y2, Y9
+	VFMADD231PD  Y8, Y6, Y10
+	VBROADCASTSD 24(R11), Y8
+	VFMADD231PD  Y8, Y3, Y9
+	VFMADD231PD  Y8, Y7, Y10
+	CMPB         51(DX), $0x00
+	JNE          then_47
+	VMOVUPS      Y9, (R12)
+	VMOVUPS      Y10, (R12)(R10*1)
+	JMP          done_47
+
+then_47:
+	VBROADCASTSD 56(DX), Y11
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VMOVUPS      Y12, (R12)
+	VXORPS       Y12, Y12, Y12
+	VFMADD231PD  Y10, Y11, Y12
+	VMOVUPS      Y12, (R12)(R10*1)
+
+done_47:
+	ADDQ $0x00000020, R11
+	ADDQ $0x00000020, R12
+	SUBQ $0x00000001, R13
+	JGE  step_20
+
+skip_38:
+	ADDQ $0x00000001, R13
+
+done_39:
+	ADDQ $0x00000100, DI
+	LEAQ (R8)(R10*2), R8
+	SUBQ $0x00000002, R9
+	JGE  step_16
+
+skip_31:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_13
-	MOVQ   48(CX), R9
-	MOVQ   (R9), R10
-	SHLQ   $0x05, R10
+	JEQ    skip_39
+	MOVQ   56(CX), R9
+	MOVQ   24(R9), R10
+	MOVQ   (R9), R11
+	SHLQ   $0x05, R11
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   24(R9), R11
-	MOVQ   R8, R12
+	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_6:
+repeat_25:
 	VMOVUPS     (R12), Y4
-	VMOVUPS     (R11), Y5
+	VMOVUPS     (R10), Y5
 	VFMADD231PD Y5, Y4, Y0
-	VMOVUPS     32(R11), Y5
+	VMOVUPS     32(R10), Y5
 	VFMADD231PD Y5, Y4, Y1
-	VMOVUPS     64(R11), Y5
+	VMOVUPS     64(R10), Y5
 	VFMADD231PD Y5, Y4, Y2
-	VMOVUPS     96(R11), Y5
+	VMOVUPS     96(R10), Y5
 	VFMADD231PD Y5, Y4, Y3
-	ADDQ        R10, R12
-	ADDQ        $0x00000080, R11
+	ADDQ        R11, R12
+	ADDQ        $0x00000080, R10
 	DECQ        R9
-	JNZ         repeat_6
-	CMPB        25(DX), $0x00
-	JNE         then_12
+	JNZ         repeat_25
+	CMPQ        (DX), $0x01
+	JNE         skip_40
 	VXORPS      Y5, Y5, Y5
-	VMOVUPS     (SI), Y4
+	VMOVUPS     (DI), Y4
 	VBLENDVPD   Y4, Y5, Y0, Y0
-	VMOVUPS     32(SI), Y4
+	VMOVUPS     32(DI), Y4
 	VBLENDVPD   Y4, Y5, Y1, Y1
-	VMOVUPS     64(SI), Y4
+	VMOVUPS     64(DI), Y4
 	VBLENDVPD   Y4, Y5, Y2, Y2
-	VMOVUPS     96(SI), Y4
+	VMOVUPS     96(DI), Y4
 	VBLENDVPD   Y4, Y5, Y3, Y3
-	JMP         done_12
+	JMP         chosen_6
 
-then_12:
-	VBROADCASTSD literals<>+80(SB), Y6
-	VMOVUPS      (SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PD Y4, Y4, Y5
-	VMULPD       Y5, Y0, Y0
-	VMOVUPS      32(SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PD Y4, Y4, Y5
-	VMULPD       Y5, Y1, Y1
-	VMOVUPS      64(SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PD Y4, Y4, Y5
-	VMULPD       Y5, Y2, Y2
-	VMOVUPS      96(SI), Y4
-	VMOVAPS      Y6, Y5
-	VFNMADD231PD Y4, Y4, Y5
-	VMULPD       Y5, Y3, Y3
+skip_40:
+	CMPQ         (DX), $0x02
+	JNE          skip_41
+	VBROADCASTSD literals<>+96(SB), Y5
+	VMOVUPS      (DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PD Y4, Y4, Y6
+	VMULPD       Y6, Y0, Y0
+	VMOVUPS      32(DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PD Y4, Y4, Y6
+	VMULPD       Y6, Y1, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PD Y4, Y4, Y6
+	VMULPD       Y6, Y2, Y2
+	VMOVUPS      96(DI), Y4
+	VMOVAPS      Y5, Y6
+	VFNMADD231PD Y4, Y4, Y6
+	VMULPD       Y6, Y3, Y3
+	JMP          chosen_6
 
-done_12:
-	CMPQ    56(CX), $0x00
-	JEQ     skip_14
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
+skip_41:
+chosen_6:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_42
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
-skip_14:
-	MOVQ    (CX), R9
-	SHLQ    $0x05, R9
-	MOVQ    16(CX), R10
-	TESTQ   R10, R10
-	CMOVQEQ AX, R10
-	MOVQ    DI, R11
-	MOVQ    (CX), R12
-	SUBQ    $0x00000002, R12
-	JLT     skip_15
+skip_42:
+	ADDQ    $0x00000040, SI
+	MOVQ    (CX), SI
+	SHLQ    $0x05, SI
+	MOVQ    16(CX), R9
+	TESTQ   R9, R9
+	CMOVQEQ AX, R9
+	CMPB    32(CX), $0x00
+	JNE     then_48
+	MOVQ    R8, R10
+	MOVQ    (CX), R11
+	SUBQ    $0x00000002, R11
+	JLT     skip_43
 
-step_7:
-	CMPB    27(DX), $0x00
-	JNE     then_13
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	JMP     done_13
+step_21:
+	CMPB    50(DX), $0x00
+	JNE     then_49
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_49
 
-then_13:
+then_49:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-done_13:
-	VMOVUPS     (R10), Y4
+done_49:
+	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     128(R10), Y4
+	VMOVUPS     128(R9), Y4
 	VFMADD231PD Y4, Y0, Y6
-	VMOVUPS     32(R10), Y4
+	VMOVUPS     32(R9), Y4
 	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     160(R10), Y4
+	VMOVUPS     160(R9), Y4
 	VFMADD231PD Y4, Y1, Y6
-	VMOVUPS     64(R10), Y4
+	VMOVUPS     64(R9), Y4
 	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     192(R10), Y4
+	VMOVUPS     192(R9), Y4
 	VFMADD231PD Y4, Y2, Y6
-	VMOVUPS     96(R10), Y4
+	VMOVUPS     96(R9), Y4
 	VFMADD231PD Y4, Y3, Y5
-	VMOVUPS     224(R10), Y4
+	VMOVUPS     224(R9), Y4
 	VFMADD231PD Y4, Y3, Y6
-	CMPB        28(DX), $0x00
-	JNE         then_14
-	VMOVUPS     Y5, (R11)
-	VMOVUPS     Y6, 32(R11)
-	JMP         done_14
+	CMPB        51(DX), $0x00
+	JNE         then_50
+	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y6, 32(R10)
+	JMP         done_50
 
-then_14:
-	VBROADCASTSD 32(DX), Y7
+then_50:
+	VBROADCASTSD 56(DX), Y7
 	VXORPS       Y8, Y8, Y8
 	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y8, (R10)
 	VXORPS       Y8, Y8, Y8
 	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R11)
+	VMOVUPS      Y8, 32(R10)
 
-done_14:
-	ADDQ $0x00000100, R10
-	ADDQ $0x00000040, R11
-	SUBQ $0x00000002, R12
-	JGE  step_7
+done_50:
+	ADDQ $0x00000100, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_21
 
-skip_15:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_16
+skip_43:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_44
 
-step_8:
-	CMPB    27(DX), $0x00
-	JNE     then_15
-	VMOVUPS (R11), Y5
-	JMP     done_15
+step_22:
+	CMPB    50(DX), $0x00
+	JNE     then_51
+	VMOVUPS (R10), Y5
+	JMP     done_51
 
-then_15:
+then_51:
 	VXORPS Y5, Y5, Y5
 
-done_15:
-	VMOVUPS     (R10), Y4
+done_51:
+	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     32(R10), Y4
+	VMOVUPS     32(R9), Y4
 	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     64(R10), Y4
+	VMOVUPS     64(R9), Y4
 	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     96(R10), Y4
+	VMOVUPS     96(R9), Y4
 	VFMADD231PD Y4, Y3, Y5
-	CMPB        28(DX), $0x00
-	JNE         then_16
-	VMOVUPS     Y5, (R11)
-	JMP         done_16
+	CMPB        51(DX), $0x00
+	JNE         then_52
+	VMOVUPS     Y5, (R10)
+	JMP         done_52
 
-then_16:
-	VBROADCASTSD 32(DX), Y6
+then_52:
+	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y7, (R10)
 
-done_16:
-	ADDQ $0x00000080, R10
-	ADDQ $0x00000020, R11
-	SUBQ $0x00000001, R12
-	JGE  step_8
+done_52:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_22
 
-skip_16:
-	ADDQ $0x00000001, R12
-	ADDQ $0x00000100, SI
-	ADDQ $0x00000040, R8
-	LEAQ (DI)(R9*2), DI
+skip_44:
+	ADDQ $0x00000001, R11
+	JMP  done_48
 
-skip_13:
-	CMPQ 56(CX), $0x00
+then_48:
+	MOVQ R8, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000002, R11
+	JLT  skip_45
+
+step_23:
+	CMPB    50(DX), $0x00
+	JNE     then_53
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	JMP     done_53
+
+then_53:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+done_53:
+	VBROADCASTSD (R9), Y4
+	VFMADD231PD  Y4, Y0, Y5
+	VBROADCASTSD 32(R9), Y4
+	VFMADD231PD  Y4, Y0, Y6
+	VBROADCASTSD 8(R9), Y4
+	VFMADD231PD  Y4, Y1, Y5
+	VBROADCASTSD 40(R9), Y4
+	VFMADD231PD  Y4, Y1, Y6
+	VBROADCASTSD 16(R9), Y4
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD 48(R9), Y4
+	VFMADD231PD  Y4, Y2, Y6
+	VBROADCASTSD 24(R9), Y4
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD 56(R9), Y4
+	VFMADD231PD  Y4, Y3, Y6
+	CMPB         51(DX), $0x00
+	JNE          then_54
+	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y6, 32(R10)
+	JMP          done_54
+
+then_54:
+	VBROADCASTSD 56(DX), Y7
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VMOVUPS      Y8, (R10)
+	VXORPS       Y8, Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VMOVUPS      Y8, 32(R10)
+
+done_54:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000002, R11
+	JGE  step_23
+
+skip_45:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_46
+
+step_24:
+	CMPB    50(DX), $0x00
+	JNE     then_55
+	VMOVUPS (R10), Y5
+	JMP     done_55
+
+then_55:
+	VXORPS Y5, Y5, Y5
+
+done_55:
+	VBROADCASTSD (R9), Y4
+	VFMADD231PD  Y4, Y0, Y5
+	VBROADCASTSD 8(R9), Y4
+	VFMADD231PD  Y4, Y1, Y5
+	VBROADCASTSD 16(R9), Y4
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD 24(R9), Y4
+	VFMADD231PD  Y4, Y3, Y5
+	CMPB         51(DX), $0x00
+	JNE          then_56
+	VMOVUPS      Y5, (R10)
+	JMP          done_56
+
+then_56:
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, (R10)
+
+done_56:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000001, R11
+	JGE  step_24
+
+skip_46:
+	ADDQ $0x00000001, R11
+
+done_48:
+	ADDQ $0x00000100, DI
+	LEAQ (R8)(SI*2), R8
+
+skip_39:
+	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_8:
-	MOVQ (CX), SI
-	SHLQ $0x07, SI
-	ADDQ SI, AX
-	ADDQ $0x00000080, AX
+skip_30:
+	ADDQ 32(DX), AX
 	DECQ BX
 	JNZ  repeat_1
 	VZEROUPPER

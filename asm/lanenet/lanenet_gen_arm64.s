@@ -4,87 +4,99 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x7fffffff
-DATA literals<>+4(SB)/4, $0x7fffffff
-DATA literals<>+8(SB)/4, $0x7fffffff
-DATA literals<>+12(SB)/4, $0x7fffffff
-DATA literals<>+16(SB)/4, $0x41a00000
-DATA literals<>+20(SB)/4, $0x41a00000
-DATA literals<>+24(SB)/4, $0x41a00000
-DATA literals<>+28(SB)/4, $0x41a00000
-DATA literals<>+32(SB)/4, $0xc038aa3b
-DATA literals<>+36(SB)/4, $0xc038aa3b
-DATA literals<>+40(SB)/4, $0xc038aa3b
-DATA literals<>+44(SB)/4, $0xc038aa3b
-DATA literals<>+48(SB)/4, $0x4b40007f
-DATA literals<>+52(SB)/4, $0x4b40007f
-DATA literals<>+56(SB)/4, $0x4b40007f
-DATA literals<>+60(SB)/4, $0x4b40007f
-DATA literals<>+64(SB)/4, $0x3f800000
-DATA literals<>+68(SB)/4, $0x3f800000
-DATA literals<>+72(SB)/4, $0x3f800000
-DATA literals<>+76(SB)/4, $0x3f800000
-DATA literals<>+80(SB)/4, $0x3f317215
-DATA literals<>+84(SB)/4, $0x3f317215
-DATA literals<>+88(SB)/4, $0x3f317215
-DATA literals<>+92(SB)/4, $0x3f317215
-DATA literals<>+96(SB)/4, $0x3e75fcde
-DATA literals<>+100(SB)/4, $0x3e75fcde
-DATA literals<>+104(SB)/4, $0x3e75fcde
-DATA literals<>+108(SB)/4, $0x3e75fcde
-DATA literals<>+112(SB)/4, $0x3d635ba9
-DATA literals<>+116(SB)/4, $0x3d635ba9
-DATA literals<>+120(SB)/4, $0x3d635ba9
-DATA literals<>+124(SB)/4, $0x3d635ba9
-DATA literals<>+128(SB)/4, $0x3c1e7544
-DATA literals<>+132(SB)/4, $0x3c1e7544
-DATA literals<>+136(SB)/4, $0x3c1e7544
-DATA literals<>+140(SB)/4, $0x3c1e7544
-DATA literals<>+144(SB)/4, $0x3aaddd0d
-DATA literals<>+148(SB)/4, $0x3aaddd0d
-DATA literals<>+152(SB)/4, $0x3aaddd0d
-DATA literals<>+156(SB)/4, $0x3aaddd0d
-DATA literals<>+160(SB)/4, $0x80000000
-DATA literals<>+164(SB)/4, $0x80000000
-DATA literals<>+168(SB)/4, $0x80000000
-DATA literals<>+172(SB)/4, $0x80000000
-DATA literals<>+176(SB)/8, $0x7fffffffffffffff
-DATA literals<>+184(SB)/8, $0x7fffffffffffffff
-DATA literals<>+192(SB)/8, $0x4034000000000000
-DATA literals<>+200(SB)/8, $0x4034000000000000
-DATA literals<>+208(SB)/8, $0xc0071547652b82fe
-DATA literals<>+216(SB)/8, $0xc0071547652b82fe
-DATA literals<>+224(SB)/8, $0x43380000000003ff
-DATA literals<>+232(SB)/8, $0x43380000000003ff
-DATA literals<>+240(SB)/8, $0x3ff0000000000000
-DATA literals<>+248(SB)/8, $0x3ff0000000000000
-DATA literals<>+256(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+264(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+272(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+280(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+288(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+296(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+304(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+312(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+320(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+328(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+336(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+344(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+352(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+360(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+368(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+376(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+384(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+392(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+400(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+408(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+416(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+424(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+432(SB)/8, $0x8000000000000000
-DATA literals<>+440(SB)/8, $0x8000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $448
+DATA literals<>+0(SB)/4, $0x80000000
+DATA literals<>+4(SB)/4, $0x80000000
+DATA literals<>+8(SB)/4, $0x80000000
+DATA literals<>+12(SB)/4, $0x80000000
+DATA literals<>+16(SB)/4, $0x7fffffff
+DATA literals<>+20(SB)/4, $0x7fffffff
+DATA literals<>+24(SB)/4, $0x7fffffff
+DATA literals<>+28(SB)/4, $0x7fffffff
+DATA literals<>+32(SB)/4, $0x41a00000
+DATA literals<>+36(SB)/4, $0x41a00000
+DATA literals<>+40(SB)/4, $0x41a00000
+DATA literals<>+44(SB)/4, $0x41a00000
+DATA literals<>+48(SB)/4, $0xc038aa3b
+DATA literals<>+52(SB)/4, $0xc038aa3b
+DATA literals<>+56(SB)/4, $0xc038aa3b
+DATA literals<>+60(SB)/4, $0xc038aa3b
+DATA literals<>+64(SB)/4, $0x4b40007f
+DATA literals<>+68(SB)/4, $0x4b40007f
+DATA literals<>+72(SB)/4, $0x4b40007f
+DATA literals<>+76(SB)/4, $0x4b40007f
+DATA literals<>+80(SB)/4, $0x3f800000
+DATA literals<>+84(SB)/4, $0x3f800000
+DATA literals<>+88(SB)/4, $0x3f800000
+DATA literals<>+92(SB)/4, $0x3f800000
+DATA literals<>+96(SB)/4, $0x3f317215
+DATA literals<>+100(SB)/4, $0x3f317215
+DATA literals<>+104(SB)/4, $0x3f317215
+DATA literals<>+108(SB)/4, $0x3f317215
+DATA literals<>+112(SB)/4, $0x3e75fcde
+DATA literals<>+116(SB)/4, $0x3e75fcde
+DATA literals<>+120(SB)/4, $0x3e75fcde
+DATA literals<>+124(SB)/4, $0x3e75fcde
+DATA literals<>+128(SB)/4, $0x3d635ba9
+DATA literals<>+132(SB)/4, $0x3d635ba9
+DATA literals<>+136(SB)/4, $0x3d635ba9
+DATA literals<>+140(SB)/4, $0x3d635ba9
+DATA literals<>+144(SB)/4, $0x3c1e7544
+DATA literals<>+148(SB)/4, $0x3c1e7544
+DATA literals<>+152(SB)/4, $0x3c1e7544
+DATA literals<>+156(SB)/4, $0x3c1e7544
+DATA literals<>+160(SB)/4, $0x3aaddd0d
+DATA literals<>+164(SB)/4, $0x3aaddd0d
+DATA literals<>+168(SB)/4, $0x3aaddd0d
+DATA literals<>+172(SB)/4, $0x3aaddd0d
+DATA literals<>+176(SB)/4, $0x3fb8aa3b
+DATA literals<>+180(SB)/4, $0x3fb8aa3b
+DATA literals<>+184(SB)/4, $0x3fb8aa3b
+DATA literals<>+188(SB)/4, $0x3fb8aa3b
+DATA literals<>+192(SB)/4, $0xc2b00f34
+DATA literals<>+196(SB)/4, $0xc2b00f34
+DATA literals<>+200(SB)/4, $0xc2b00f34
+DATA literals<>+204(SB)/4, $0xc2b00f34
+DATA literals<>+208(SB)/8, $0x8000000000000000
+DATA literals<>+216(SB)/8, $0x8000000000000000
+DATA literals<>+224(SB)/8, $0x7fffffffffffffff
+DATA literals<>+232(SB)/8, $0x7fffffffffffffff
+DATA literals<>+240(SB)/8, $0x4034000000000000
+DATA literals<>+248(SB)/8, $0x4034000000000000
+DATA literals<>+256(SB)/8, $0xc0071547652b82fe
+DATA literals<>+264(SB)/8, $0xc0071547652b82fe
+DATA literals<>+272(SB)/8, $0x43380000000003ff
+DATA literals<>+280(SB)/8, $0x43380000000003ff
+DATA literals<>+288(SB)/8, $0x3ff0000000000000
+DATA literals<>+296(SB)/8, $0x3ff0000000000000
+DATA literals<>+304(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+312(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+320(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+328(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+336(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+344(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+352(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+360(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+368(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+376(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+384(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+392(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+400(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+408(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+416(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+424(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+432(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+440(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+448(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+456(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+464(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+472(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+480(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+488(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+496(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+504(SB)/8, $0xc08628b76e3a7b61
+GLOBL literals<>(SB), RODATA|NOPTR, $512
 
-// func backpropagateNEONF32(first *struct{}, rule *struct{}, tiles *float32, exampleWeights *float32, count int)
+// func backpropagateNEONF32(first *struct{}, rule *struct{}, tiles *float32, importances *float32, count int)
 TEXT ·backpropagateNEONF32(SB), $0-40
 	MOVD $literals<>(SB), R26
 	MOVD tiles+16(FP), R0
@@ -93,22 +105,22 @@ TEXT ·backpropagateNEONF32(SB), $0-40
 	MOVD count+32(FP), R3
 
 repeat_1:
-	MOVD 48(R1), R16
+	MOVD 56(R1), R16
 	CBZ  R16, skip_1
 
 Above_1:
-	MOVD 16(R1), R6
-	TST  R6, R6
-	CSEL EQ, R0, R6, R6
-	MOVD 24(R1), R7
-	MOVD 32(R1), R8
-	MOVD 0(R1), R9
-	LSL  $4, R9
-	MOVD 8(R1), R10
-	SUBS $2, R10
+	MOVD 24(R1), R6
+	MOVD 40(R1), R7
+	MOVD 0(R1), R8
+	LSL  $4, R8
+	MOVD 8(R1), R9
+	SUBS $2, R9
 	BLT  skip_2
 
 step_1:
+	MOVD 16(R1), R10
+	TST  R10, R10
+	CSEL EQ, R0, R10, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -125,448 +137,40 @@ step_1:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD R6, R11
-	MOVD R8, R12
-	MOVD 0(R1), R13
+	MOVD R7, R11
+	MOVD 0(R1), R12
 
 repeat_2:
-	FMOVQ 0(R12), F16
-	WORD  $0x3ce96991 // ldr q17, [x12,x9]
-	FLDPQ 0(R11), (F18, F19)
+	FMOVQ 0(R11), F16
+	WORD  $0x3ce86971 // ldr q17, [x11,x8]
+	FLDPQ 0(R10), (F18, F19)
 	WORD  $0x4e32ce00 // fmla v0.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce01 // fmla v1.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
-	FLDPQ 32(R11), (F18, F19)
+	FLDPQ 32(R10), (F18, F19)
 	WORD  $0x4e32ce02 // fmla v2.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce03 // fmla v3.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
-	FLDPQ 64(R11), (F18, F19)
+	FLDPQ 64(R10), (F18, F19)
 	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
-	FLDPQ 96(R11), (F18, F19)
+	FLDPQ 96(R10), (F18, F19)
 	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2e // fmla v14.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
-	ADD   $16, R12
-	ADD   $128, R11
-	SUBS  $1, R13
+	ADD   $16, R11
+	ADD   $128, R10
+	SUBS  $1, R12
 	BNE   repeat_2
-	MOVB  13(R2), R16
-	CBZ   R16, then_1
-	FLDPQ 0(R26), (F29, F28)
-	WORD  $0x4e3d1c10 // and v16.16b, v0.16b, v29.16b
-	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
-	WORD  $0x4e3d1c31 // and v17.16b, v1.16b, v29.16b
-	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
-	WORD  $0x4e3d1c52 // and v18.16b, v2.16b, v29.16b
-	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
-	WORD  $0x4e3d1c73 // and v19.16b, v3.16b, v29.16b
-	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
-	FLDPQ 32(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
-	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
-	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
-	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
-	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
-	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
-	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
-	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
-	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F29
-	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
-	FMOVQ 128(R26), F16
-	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
-	FMOVQ 128(R26), F17
-	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
-	FMOVQ 128(R26), F18
-	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
-	FMOVQ 112(R26), F19
-	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	FMOVQ 112(R26), F29
-	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
-	FMOVQ 112(R26), F16
-	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
-	FMOVQ 112(R26), F17
-	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	FMOVQ 96(R26), F18
-	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 96(R26), F19
-	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
-	FMOVQ 96(R26), F29
-	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
-	FMOVQ 96(R26), F16
-	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
-	FMOVQ 80(R26), F17
-	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	FMOVQ 80(R26), F18
-	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
-	FMOVQ 80(R26), F19
-	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
-	FMOVQ 80(R26), F29
-	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
-	FMOVQ 64(R26), F16
-	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
-	FMOVQ 64(R26), F17
-	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
-	FMOVQ 64(R26), F18
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	FMOVQ 64(R26), F19
-	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
-	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
-	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
-	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
-	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
-	FMOVQ 64(R26), F28
-	FMOVQ 160(R26), F29
-	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
-	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
-	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
-	WORD  $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
-	WORD  $0x4eb01e00 // mov v0.16b, v16.16b
-	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
-	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
-	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4e3d1c21 // and v1.16b, v1.16b, v29.16b
-	WORD  $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
-	WORD  $0x4eb11e21 // mov v1.16b, v17.16b
-	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
-	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
-	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4e3d1c42 // and v2.16b, v2.16b, v29.16b
-	WORD  $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
-	WORD  $0x4eb21e42 // mov v2.16b, v18.16b
-	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
-	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
-	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
-	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
-	WORD  $0x4eb31e63 // mov v3.16b, v19.16b
-	FLDPQ 0(R26), (F29, F28)
-	WORD  $0x4e3d1c90 // and v16.16b, v4.16b, v29.16b
-	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
-	WORD  $0x4e3d1cb1 // and v17.16b, v5.16b, v29.16b
-	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
-	WORD  $0x4e3d1cd2 // and v18.16b, v6.16b, v29.16b
-	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
-	WORD  $0x4e3d1cf3 // and v19.16b, v7.16b, v29.16b
-	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
-	FLDPQ 32(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
-	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
-	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
-	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
-	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
-	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
-	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
-	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
-	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F29
-	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
-	FMOVQ 128(R26), F16
-	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
-	FMOVQ 128(R26), F17
-	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
-	FMOVQ 128(R26), F18
-	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
-	FMOVQ 112(R26), F19
-	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	FMOVQ 112(R26), F29
-	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
-	FMOVQ 112(R26), F16
-	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
-	FMOVQ 112(R26), F17
-	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	FMOVQ 96(R26), F18
-	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 96(R26), F19
-	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
-	FMOVQ 96(R26), F29
-	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
-	FMOVQ 96(R26), F16
-	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
-	FMOVQ 80(R26), F17
-	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	FMOVQ 80(R26), F18
-	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
-	FMOVQ 80(R26), F19
-	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
-	FMOVQ 80(R26), F29
-	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
-	FMOVQ 64(R26), F16
-	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
-	FMOVQ 64(R26), F17
-	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
-	FMOVQ 64(R26), F18
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	FMOVQ 64(R26), F19
-	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
-	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
-	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
-	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
-	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
-	FMOVQ 64(R26), F28
-	FMOVQ 160(R26), F29
-	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
-	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
-	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4e3d1c84 // and v4.16b, v4.16b, v29.16b
-	WORD  $0x6e241e10 // eor v16.16b, v16.16b, v4.16b
-	WORD  $0x4eb01e04 // mov v4.16b, v16.16b
-	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
-	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
-	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4e3d1ca5 // and v5.16b, v5.16b, v29.16b
-	WORD  $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
-	WORD  $0x4eb11e25 // mov v5.16b, v17.16b
-	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
-	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
-	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4e3d1cc6 // and v6.16b, v6.16b, v29.16b
-	WORD  $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
-	WORD  $0x4eb21e46 // mov v6.16b, v18.16b
-	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
-	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
-	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4e3d1ce7 // and v7.16b, v7.16b, v29.16b
-	WORD  $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
-	WORD  $0x4eb31e67 // mov v7.16b, v19.16b
-	FLDPQ 0(R26), (F29, F28)
-	WORD  $0x4e3d1d10 // and v16.16b, v8.16b, v29.16b
-	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
-	WORD  $0x4e3d1d31 // and v17.16b, v9.16b, v29.16b
-	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
-	WORD  $0x4e3d1d52 // and v18.16b, v10.16b, v29.16b
-	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
-	WORD  $0x4e3d1d73 // and v19.16b, v11.16b, v29.16b
-	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
-	FLDPQ 32(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
-	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
-	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
-	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
-	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
-	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
-	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
-	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
-	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F29
-	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
-	FMOVQ 128(R26), F16
-	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
-	FMOVQ 128(R26), F17
-	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
-	FMOVQ 128(R26), F18
-	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
-	FMOVQ 112(R26), F19
-	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	FMOVQ 112(R26), F29
-	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
-	FMOVQ 112(R26), F16
-	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
-	FMOVQ 112(R26), F17
-	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	FMOVQ 96(R26), F18
-	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 96(R26), F19
-	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
-	FMOVQ 96(R26), F29
-	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
-	FMOVQ 96(R26), F16
-	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
-	FMOVQ 80(R26), F17
-	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	FMOVQ 80(R26), F18
-	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
-	FMOVQ 80(R26), F19
-	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
-	FMOVQ 80(R26), F29
-	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
-	FMOVQ 64(R26), F16
-	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
-	FMOVQ 64(R26), F17
-	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
-	FMOVQ 64(R26), F18
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	FMOVQ 64(R26), F19
-	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
-	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
-	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
-	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
-	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
-	FMOVQ 64(R26), F28
-	FMOVQ 160(R26), F29
-	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
-	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
-	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
-	WORD  $0x6e281e10 // eor v16.16b, v16.16b, v8.16b
-	WORD  $0x4eb01e08 // mov v8.16b, v16.16b
-	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
-	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
-	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4e3d1d29 // and v9.16b, v9.16b, v29.16b
-	WORD  $0x6e291e31 // eor v17.16b, v17.16b, v9.16b
-	WORD  $0x4eb11e29 // mov v9.16b, v17.16b
-	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
-	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
-	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4e3d1d4a // and v10.16b, v10.16b, v29.16b
-	WORD  $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
-	WORD  $0x4eb21e4a // mov v10.16b, v18.16b
-	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
-	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
-	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4e3d1d6b // and v11.16b, v11.16b, v29.16b
-	WORD  $0x6e2b1e73 // eor v19.16b, v19.16b, v11.16b
-	WORD  $0x4eb31e6b // mov v11.16b, v19.16b
-	FLDPQ 0(R26), (F29, F28)
-	WORD  $0x4e3d1d90 // and v16.16b, v12.16b, v29.16b
-	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
-	WORD  $0x4e3d1db1 // and v17.16b, v13.16b, v29.16b
-	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
-	WORD  $0x4e3d1dd2 // and v18.16b, v14.16b, v29.16b
-	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
-	WORD  $0x4e3d1df3 // and v19.16b, v15.16b, v29.16b
-	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
-	FLDPQ 32(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
-	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
-	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
-	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
-	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
-	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
-	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
-	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
-	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F29
-	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
-	FMOVQ 128(R26), F16
-	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
-	FMOVQ 128(R26), F17
-	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
-	FMOVQ 128(R26), F18
-	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
-	FMOVQ 112(R26), F19
-	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	FMOVQ 112(R26), F29
-	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
-	FMOVQ 112(R26), F16
-	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
-	FMOVQ 112(R26), F17
-	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	FMOVQ 96(R26), F18
-	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 96(R26), F19
-	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
-	FMOVQ 96(R26), F29
-	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
-	FMOVQ 96(R26), F16
-	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
-	FMOVQ 80(R26), F17
-	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
-	FMOVQ 80(R26), F18
-	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
-	FMOVQ 80(R26), F19
-	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
-	FMOVQ 80(R26), F29
-	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
-	FMOVQ 64(R26), F16
-	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
-	FMOVQ 64(R26), F17
-	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
-	FMOVQ 64(R26), F18
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	FMOVQ 64(R26), F19
-	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
-	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
-	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
-	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
-	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
-	FMOVQ 64(R26), F28
-	FMOVQ 160(R26), F29
-	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
-	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
-	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD  $0x4e3d1d8c // and v12.16b, v12.16b, v29.16b
-	WORD  $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
-	WORD  $0x4eb01e0c // mov v12.16b, v16.16b
-	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
-	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
-	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
-	WORD  $0x4e3d1dad // and v13.16b, v13.16b, v29.16b
-	WORD  $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
-	WORD  $0x4eb11e2d // mov v13.16b, v17.16b
-	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
-	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
-	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD  $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
-	WORD  $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
-	WORD  $0x4eb21e4e // mov v14.16b, v18.16b
-	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
-	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
-	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD  $0x4e3d1def // and v15.16b, v15.16b, v29.16b
-	WORD  $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
-	WORD  $0x4eb31e6f // mov v15.16b, v19.16b
-	B     done_1
-
-then_1:
-	ADD   $8, R2, R16
-	VLD1R (R16), [V16.S4]
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_3
+	FMOVQ 0(R26), F16
 	WORD  $0x6ea0e61e // fcmgt v30.4s, v16.4s, v0.4s
 	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
 	WORD  $0x6ea1e61e // fcmgt v30.4s, v16.4s, v1.4s
@@ -599,24 +203,439 @@ then_1:
 	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
 	WORD  $0x6eafe61e // fcmgt v30.4s, v16.4s, v15.4s
 	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
+	B     chosen_1
 
-done_1:
-	FSTPQ (F0, F1), 0(R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
-	FSTPQ (F8, F9), 128(R7)
-	FSTPQ (F10, F11), 160(R7)
-	FSTPQ (F12, F13), 192(R7)
-	FSTPQ (F14, F15), 224(R7)
-	ADD   $256, R7
-	ADD   R9<<1, R8, R8
-	SUBS  $2, R10
+skip_3:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_4
+	FLDPQ 16(R26), (F29, F28)
+	WORD  $0x4e3d1c10 // and v16.16b, v0.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1c31 // and v17.16b, v1.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1c52 // and v18.16b, v2.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1c73 // and v19.16b, v3.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
+	FLDPQ 48(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
+	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
+	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
+	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
+	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
+	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
+	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
+	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
+	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
+	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F29
+	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
+	FMOVQ 144(R26), F16
+	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
+	FMOVQ 144(R26), F17
+	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
+	FMOVQ 144(R26), F18
+	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
+	FMOVQ 128(R26), F19
+	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	FMOVQ 128(R26), F29
+	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
+	FMOVQ 128(R26), F16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	FMOVQ 128(R26), F17
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	FMOVQ 112(R26), F18
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 112(R26), F19
+	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
+	FMOVQ 112(R26), F29
+	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
+	FMOVQ 112(R26), F16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	FMOVQ 96(R26), F17
+	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
+	FMOVQ 96(R26), F18
+	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
+	FMOVQ 96(R26), F19
+	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
+	FMOVQ 96(R26), F29
+	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
+	FMOVQ 80(R26), F16
+	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
+	FMOVQ 80(R26), F17
+	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
+	FMOVQ 80(R26), F18
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	FMOVQ 80(R26), F19
+	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
+	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
+	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
+	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
+	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
+	FMOVQ 80(R26), F28
+	FMOVQ 0(R26), F29
+	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
+	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+	WORD  $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
+	WORD  $0x4eb01e00 // mov v0.16b, v16.16b
+	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
+	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
+	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
+	WORD  $0x4e3d1c21 // and v1.16b, v1.16b, v29.16b
+	WORD  $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
+	WORD  $0x4eb11e21 // mov v1.16b, v17.16b
+	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
+	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
+	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD  $0x4e3d1c42 // and v2.16b, v2.16b, v29.16b
+	WORD  $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
+	WORD  $0x4eb21e42 // mov v2.16b, v18.16b
+	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
+	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4eb31e63 // mov v3.16b, v19.16b
+	FLDPQ 16(R26), (F29, F28)
+	WORD  $0x4e3d1c90 // and v16.16b, v4.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1cb1 // and v17.16b, v5.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1cd2 // and v18.16b, v6.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1cf3 // and v19.16b, v7.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
+	FLDPQ 48(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
+	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
+	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
+	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
+	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
+	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
+	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
+	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
+	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
+	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F29
+	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
+	FMOVQ 144(R26), F16
+	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
+	FMOVQ 144(R26), F17
+	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
+	FMOVQ 144(R26), F18
+	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
+	FMOVQ 128(R26), F19
+	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	FMOVQ 128(R26), F29
+	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
+	FMOVQ 128(R26), F16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	FMOVQ 128(R26), F17
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	FMOVQ 112(R26), F18
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 112(R26), F19
+	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
+	FMOVQ 112(R26), F29
+	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
+	FMOVQ 112(R26), F16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	FMOVQ 96(R26), F17
+	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
+	FMOVQ 96(R26), F18
+	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
+	FMOVQ 96(R26), F19
+	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
+	FMOVQ 96(R26), F29
+	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
+	FMOVQ 80(R26), F16
+	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
+	FMOVQ 80(R26), F17
+	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
+	FMOVQ 80(R26), F18
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	FMOVQ 80(R26), F19
+	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
+	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
+	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
+	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
+	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
+	FMOVQ 80(R26), F28
+	FMOVQ 0(R26), F29
+	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
+	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x4e3d1c84 // and v4.16b, v4.16b, v29.16b
+	WORD  $0x6e241e10 // eor v16.16b, v16.16b, v4.16b
+	WORD  $0x4eb01e04 // mov v4.16b, v16.16b
+	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
+	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
+	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
+	WORD  $0x4e3d1ca5 // and v5.16b, v5.16b, v29.16b
+	WORD  $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
+	WORD  $0x4eb11e25 // mov v5.16b, v17.16b
+	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
+	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
+	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD  $0x4e3d1cc6 // and v6.16b, v6.16b, v29.16b
+	WORD  $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
+	WORD  $0x4eb21e46 // mov v6.16b, v18.16b
+	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
+	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x4e3d1ce7 // and v7.16b, v7.16b, v29.16b
+	WORD  $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
+	WORD  $0x4eb31e67 // mov v7.16b, v19.16b
+	FLDPQ 16(R26), (F29, F28)
+	WORD  $0x4e3d1d10 // and v16.16b, v8.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1d31 // and v17.16b, v9.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1d52 // and v18.16b, v10.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1d73 // and v19.16b, v11.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
+	FLDPQ 48(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
+	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
+	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
+	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
+	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
+	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
+	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
+	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
+	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
+	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F29
+	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
+	FMOVQ 144(R26), F16
+	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
+	FMOVQ 144(R26), F17
+	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
+	FMOVQ 144(R26), F18
+	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
+	FMOVQ 128(R26), F19
+	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	FMOVQ 128(R26), F29
+	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
+	FMOVQ 128(R26), F16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	FMOVQ 128(R26), F17
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	FMOVQ 112(R26), F18
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 112(R26), F19
+	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
+	FMOVQ 112(R26), F29
+	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
+	FMOVQ 112(R26), F16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	FMOVQ 96(R26), F17
+	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
+	FMOVQ 96(R26), F18
+	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
+	FMOVQ 96(R26), F19
+	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
+	FMOVQ 96(R26), F29
+	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
+	FMOVQ 80(R26), F16
+	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
+	FMOVQ 80(R26), F17
+	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
+	FMOVQ 80(R26), F18
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	FMOVQ 80(R26), F19
+	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
+	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
+	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
+	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
+	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
+	FMOVQ 80(R26), F28
+	FMOVQ 0(R26), F29
+	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
+	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
+	WORD  $0x6e281e10 // eor v16.16b, v16.16b, v8.16b
+	WORD  $0x4eb01e08 // mov v8.16b, v16.16b
+	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
+	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
+	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
+	WORD  $0x4e3d1d29 // and v9.16b, v9.16b, v29.16b
+	WORD  $0x6e291e31 // eor v17.16b, v17.16b, v9.16b
+	WORD  $0x4eb11e29 // mov v9.16b, v17.16b
+	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
+	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
+	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD  $0x4e3d1d4a // and v10.16b, v10.16b, v29.16b
+	WORD  $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
+	WORD  $0x4eb21e4a // mov v10.16b, v18.16b
+	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
+	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x4e3d1d6b // and v11.16b, v11.16b, v29.16b
+	WORD  $0x6e2b1e73 // eor v19.16b, v19.16b, v11.16b
+	WORD  $0x4eb31e6b // mov v11.16b, v19.16b
+	FLDPQ 16(R26), (F29, F28)
+	WORD  $0x4e3d1d90 // and v16.16b, v12.16b, v29.16b
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e3d1db1 // and v17.16b, v13.16b, v29.16b
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e3d1dd2 // and v18.16b, v14.16b, v29.16b
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e3d1df3 // and v19.16b, v15.16b, v29.16b
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
+	FLDPQ 48(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e3cce18 // fmla v24.4s, v16.4s, v28.4s
+	WORD  $0x4eb8d7b4 // fsub v20.4s, v29.4s, v24.4s
+	WORD  $0x4e3cce14 // fmla v20.4s, v16.4s, v28.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4eb9d7b5 // fsub v21.4s, v29.4s, v25.4s
+	WORD  $0x4e3cce35 // fmla v21.4s, v17.4s, v28.4s
+	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e3cce5a // fmla v26.4s, v18.4s, v28.4s
+	WORD  $0x4ebad7b6 // fsub v22.4s, v29.4s, v26.4s
+	WORD  $0x4e3cce56 // fmla v22.4s, v18.4s, v28.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e3cce7b // fmla v27.4s, v19.4s, v28.4s
+	WORD  $0x4ebbd7b7 // fsub v23.4s, v29.4s, v27.4s
+	WORD  $0x4e3cce77 // fmla v23.4s, v19.4s, v28.4s
+	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F29
+	WORD  $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
+	FMOVQ 144(R26), F16
+	WORD  $0x4e35cff0 // fmla v16.4s, v31.4s, v21.4s
+	FMOVQ 144(R26), F17
+	WORD  $0x4e36cff1 // fmla v17.4s, v31.4s, v22.4s
+	FMOVQ 144(R26), F18
+	WORD  $0x4e37cff2 // fmla v18.4s, v31.4s, v23.4s
+	FMOVQ 128(R26), F19
+	WORD  $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	FMOVQ 128(R26), F29
+	WORD  $0x4e35ce1d // fmla v29.4s, v16.4s, v21.4s
+	FMOVQ 128(R26), F16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	FMOVQ 128(R26), F17
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	FMOVQ 112(R26), F18
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 112(R26), F19
+	WORD  $0x4e35cfb3 // fmla v19.4s, v29.4s, v21.4s
+	FMOVQ 112(R26), F29
+	WORD  $0x4e36ce1d // fmla v29.4s, v16.4s, v22.4s
+	FMOVQ 112(R26), F16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	FMOVQ 96(R26), F17
+	WORD  $0x4e34ce51 // fmla v17.4s, v18.4s, v20.4s
+	FMOVQ 96(R26), F18
+	WORD  $0x4e35ce72 // fmla v18.4s, v19.4s, v21.4s
+	FMOVQ 96(R26), F19
+	WORD  $0x4e36cfb3 // fmla v19.4s, v29.4s, v22.4s
+	FMOVQ 96(R26), F29
+	WORD  $0x4e37ce1d // fmla v29.4s, v16.4s, v23.4s
+	FMOVQ 80(R26), F16
+	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
+	FMOVQ 80(R26), F17
+	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
+	FMOVQ 80(R26), F18
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	FMOVQ 80(R26), F19
+	WORD  $0x4e37cfb3 // fmla v19.4s, v29.4s, v23.4s
+	WORD  $0x6e38de14 // fmul v20.4s, v16.4s, v24.4s
+	WORD  $0x6e39de35 // fmul v21.4s, v17.4s, v25.4s
+	WORD  $0x6e3ade56 // fmul v22.4s, v18.4s, v26.4s
+	WORD  $0x6e3bde77 // fmul v23.4s, v19.4s, v27.4s
+	FMOVQ 80(R26), F28
+	FMOVQ 0(R26), F29
+	WORD  $0x4eb4d790 // fsub v16.4s, v28.4s, v20.4s
+	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
+	WORD  $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD  $0x4e3d1d8c // and v12.16b, v12.16b, v29.16b
+	WORD  $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
+	WORD  $0x4eb01e0c // mov v12.16b, v16.16b
+	WORD  $0x4eb5d791 // fsub v17.4s, v28.4s, v21.4s
+	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
+	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
+	WORD  $0x4e3d1dad // and v13.16b, v13.16b, v29.16b
+	WORD  $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
+	WORD  $0x4eb11e2d // mov v13.16b, v17.16b
+	WORD  $0x4eb6d792 // fsub v18.4s, v28.4s, v22.4s
+	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
+	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD  $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
+	WORD  $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
+	WORD  $0x4eb21e4e // mov v14.16b, v18.16b
+	WORD  $0x4eb7d793 // fsub v19.4s, v28.4s, v23.4s
+	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x4e3d1def // and v15.16b, v15.16b, v29.16b
+	WORD  $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
+	WORD  $0x4eb31e6f // mov v15.16b, v19.16b
+	B     chosen_1
+
+skip_4:
+chosen_1:
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	FSTPQ (F8, F9), 128(R6)
+	FSTPQ (F10, F11), 160(R6)
+	FSTPQ (F12, F13), 192(R6)
+	FSTPQ (F14, F15), 224(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
+	SUBS  $2, R9
 	BGE   step_1
 
 skip_2:
-	ADD  $2, R10
-	CBZ  R10, skip_3
+	ADD  $2, R9
+	CBZ  R9, skip_5
+	MOVD 16(R1), R9
+	TST  R9, R9
+	CSEL EQ, R0, R9, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -625,30 +644,54 @@ skip_2:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD R8, R10
+	MOVD R7, R10
 	MOVD 0(R1), R11
 
 repeat_3:
 	FMOVQ 0(R10), F8
-	FLDPQ 0(R6), (F9, F10)
+	FLDPQ 0(R9), (F9, F10)
 	WORD  $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	FLDPQ 32(R6), (F9, F10)
+	FLDPQ 32(R9), (F9, F10)
 	WORD  $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	FLDPQ 64(R6), (F9, F10)
+	FLDPQ 64(R9), (F9, F10)
 	WORD  $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
-	FLDPQ 96(R6), (F9, F10)
+	FLDPQ 96(R9), (F9, F10)
 	WORD  $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
 	ADD   $16, R10
-	ADD   $128, R6
+	ADD   $128, R9
 	SUBS  $1, R11
 	BNE   repeat_3
-	MOVB  13(R2), R16
-	CBZ   R16, then_2
-	FLDPQ 0(R26), (F21, F20)
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_6
+	FMOVQ 0(R26), F8
+	WORD  $0x6ea0e51e // fcmgt v30.4s, v8.4s, v0.4s
+	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
+	WORD  $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
+	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	WORD  $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
+	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	WORD  $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
+	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	WORD  $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
+	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	WORD  $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
+	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	WORD  $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
+	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	WORD  $0x6ea7e51e // fcmgt v30.4s, v8.4s, v7.4s
+	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
+	B     chosen_2
+
+skip_6:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_7
+	FLDPQ 16(R26), (F21, F20)
 	WORD  $0x4e351c08 // and v8.16b, v0.16b, v21.16b
 	WORD  $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
 	WORD  $0x4e351c29 // and v9.16b, v1.16b, v21.16b
@@ -657,7 +700,7 @@ repeat_3:
 	WORD  $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
 	WORD  $0x4e351c6b // and v11.16b, v3.16b, v21.16b
 	WORD  $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
-	FLDPQ 32(R26), (F20, F21)
+	FLDPQ 48(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
 	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
@@ -678,53 +721,53 @@ repeat_3:
 	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
 	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F21
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F21
 	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
-	FMOVQ 128(R26), F8
+	FMOVQ 144(R26), F8
 	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
-	FMOVQ 128(R26), F9
+	FMOVQ 144(R26), F9
 	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
-	FMOVQ 128(R26), F10
+	FMOVQ 144(R26), F10
 	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
-	FMOVQ 112(R26), F11
+	FMOVQ 128(R26), F11
 	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
-	FMOVQ 112(R26), F21
+	FMOVQ 128(R26), F21
 	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
-	FMOVQ 112(R26), F8
+	FMOVQ 128(R26), F8
 	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-	FMOVQ 112(R26), F9
+	FMOVQ 128(R26), F9
 	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 96(R26), F10
+	FMOVQ 112(R26), F10
 	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	FMOVQ 96(R26), F11
+	FMOVQ 112(R26), F11
 	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
-	FMOVQ 96(R26), F21
+	FMOVQ 112(R26), F21
 	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
-	FMOVQ 96(R26), F8
+	FMOVQ 112(R26), F8
 	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
-	FMOVQ 80(R26), F9
+	FMOVQ 96(R26), F9
 	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	FMOVQ 80(R26), F10
+	FMOVQ 96(R26), F10
 	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
-	FMOVQ 80(R26), F11
+	FMOVQ 96(R26), F11
 	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
-	FMOVQ 80(R26), F21
+	FMOVQ 96(R26), F21
 	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
-	FMOVQ 64(R26), F8
+	FMOVQ 80(R26), F8
 	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
-	FMOVQ 64(R26), F9
+	FMOVQ 80(R26), F9
 	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
-	FMOVQ 64(R26), F10
+	FMOVQ 80(R26), F10
 	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	FMOVQ 64(R26), F11
+	FMOVQ 80(R26), F11
 	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
 	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
 	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
 	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
 	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
-	FMOVQ 64(R26), F20
-	FMOVQ 160(R26), F21
+	FMOVQ 80(R26), F20
+	FMOVQ 0(R26), F21
 	WORD  $0x4eacd688 // fsub v8.4s, v20.4s, v12.4s
 	WORD  $0x4e2cd68c // fadd v12.4s, v20.4s, v12.4s
 	WORD  $0x6e2cfd08 // fdiv v8.4s, v8.4s, v12.4s
@@ -749,7 +792,7 @@ repeat_3:
 	WORD  $0x4e351c63 // and v3.16b, v3.16b, v21.16b
 	WORD  $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
 	WORD  $0x4eab1d63 // mov v3.16b, v11.16b
-	FLDPQ 0(R26), (F21, F20)
+	FLDPQ 16(R26), (F21, F20)
 	WORD  $0x4e351c88 // and v8.16b, v4.16b, v21.16b
 	WORD  $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
 	WORD  $0x4e351ca9 // and v9.16b, v5.16b, v21.16b
@@ -758,7 +801,7 @@ repeat_3:
 	WORD  $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
 	WORD  $0x4e351ceb // and v11.16b, v7.16b, v21.16b
 	WORD  $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
-	FLDPQ 32(R26), (F20, F21)
+	FLDPQ 48(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
 	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
@@ -779,53 +822,53 @@ repeat_3:
 	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
 	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F21
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F21
 	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
-	FMOVQ 128(R26), F8
+	FMOVQ 144(R26), F8
 	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
-	FMOVQ 128(R26), F9
+	FMOVQ 144(R26), F9
 	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
-	FMOVQ 128(R26), F10
+	FMOVQ 144(R26), F10
 	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
-	FMOVQ 112(R26), F11
+	FMOVQ 128(R26), F11
 	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
-	FMOVQ 112(R26), F21
+	FMOVQ 128(R26), F21
 	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
-	FMOVQ 112(R26), F8
+	FMOVQ 128(R26), F8
 	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-	FMOVQ 112(R26), F9
+	FMOVQ 128(R26), F9
 	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 96(R26), F10
+	FMOVQ 112(R26), F10
 	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	FMOVQ 96(R26), F11
+	FMOVQ 112(R26), F11
 	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
-	FMOVQ 96(R26), F21
+	FMOVQ 112(R26), F21
 	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
-	FMOVQ 96(R26), F8
+	FMOVQ 112(R26), F8
 	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
-	FMOVQ 80(R26), F9
+	FMOVQ 96(R26), F9
 	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	FMOVQ 80(R26), F10
+	FMOVQ 96(R26), F10
 	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
-	FMOVQ 80(R26), F11
+	FMOVQ 96(R26), F11
 	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
-	FMOVQ 80(R26), F21
+	FMOVQ 96(R26), F21
 	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
-	FMOVQ 64(R26), F8
+	FMOVQ 80(R26), F8
 	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
-	FMOVQ 64(R26), F9
+	FMOVQ 80(R26), F9
 	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
-	FMOVQ 64(R26), F10
+	FMOVQ 80(R26), F10
 	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	FMOVQ 64(R26), F11
+	FMOVQ 80(R26), F11
 	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
 	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
 	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
 	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
 	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
-	FMOVQ 64(R26), F20
-	FMOVQ 160(R26), F21
+	FMOVQ 80(R26), F20
+	FMOVQ 0(R26), F21
 	WORD  $0x4eacd688 // fsub v8.4s, v20.4s, v12.4s
 	WORD  $0x4e2cd68c // fadd v12.4s, v20.4s, v12.4s
 	WORD  $0x6e2cfd08 // fdiv v8.4s, v8.4s, v12.4s
@@ -850,46 +893,38 @@ repeat_3:
 	WORD  $0x4e351ce7 // and v7.16b, v7.16b, v21.16b
 	WORD  $0x6e271d6b // eor v11.16b, v11.16b, v7.16b
 	WORD  $0x4eab1d67 // mov v7.16b, v11.16b
-	B     done_2
+	B     chosen_2
 
-then_2:
-	ADD   $8, R2, R16
-	VLD1R (R16), [V8.S4]
-	WORD  $0x6ea0e51e // fcmgt v30.4s, v8.4s, v0.4s
-	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
-	WORD  $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
-	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
-	WORD  $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
-	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
-	WORD  $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
-	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
-	WORD  $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
-	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
-	WORD  $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
-	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
-	WORD  $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
-	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
-	WORD  $0x6ea7e51e // fcmgt v30.4s, v8.4s, v7.4s
-	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
+skip_7:
+chosen_2:
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
 
-done_2:
-	FSTPQ (F0, F1), 0(R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
-	ADD   $256, R7
-	ADD   R9<<1, R8, R8
-
-skip_3:
-	MOVD 48(R1), R1
-	MOVD 48(R1), R16
+skip_5:
+	MOVD 56(R1), R1
+	MOVD 56(R1), R16
 	CBNZ R16, Above_1
 
 skip_1:
-	MOVD 16(R1), R6
-	TST  R6, R6
-	CSEL EQ, R0, R6, R6
-	MOVD 24(R1), R7
+	MOVD 8(R1), R16
+	CMP  $1, R16
+	BEQ  then_1
+	MOVD 24(R1), R6
+	MOVD 40(R1), R7
+	MOVD 0(R1), R8
+	LSL  $4, R8
+	MOVD 8(R1), R9
+	SUBS $2, R9
+	BLT  skip_8
+
+step_2:
+	MOVD 16(R1), R10
+	TST  R10, R10
+	CSEL EQ, R0, R10, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -898,260 +933,1624 @@ skip_1:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD R6, R8
-	MOVD 32(R1), R9
-	MOVD 0(R1), R10
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD R7, R11
+	MOVD 0(R1), R12
 
 repeat_4:
-	FMOVQ 0(R9), F8
-	FLDPQ 0(R8), (F9, F10)
+	FMOVQ 0(R11), F16
+	WORD  $0x3ce86971 // ldr q17, [x11,x8]
+	FLDPQ 0(R10), (F18, F19)
+	WORD  $0x4e32ce00 // fmla v0.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
+	WORD  $0x4e33ce01 // fmla v1.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	FLDPQ 32(R10), (F18, F19)
+	WORD  $0x4e32ce02 // fmla v2.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
+	WORD  $0x4e33ce03 // fmla v3.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
+	FLDPQ 64(R10), (F18, F19)
+	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
+	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+	FLDPQ 96(R10), (F18, F19)
+	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2e // fmla v14.4s, v17.4s, v18.4s
+	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+	ADD   $16, R11
+	ADD   $128, R10
+	SUBS  $1, R12
+	BNE   repeat_4
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	FSTPQ (F8, F9), 128(R6)
+	FSTPQ (F10, F11), 160(R6)
+	FSTPQ (F12, F13), 192(R6)
+	FSTPQ (F14, F15), 224(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
+	SUBS  $2, R9
+	BGE   step_2
+
+skip_8:
+	ADD  $2, R9
+	CBZ  R9, skip_9
+	MOVD 16(R1), R9
+	TST  R9, R9
+	CSEL EQ, R0, R9, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD R7, R10
+	MOVD 0(R1), R11
+
+repeat_5:
+	FMOVQ 0(R10), F8
+	FLDPQ 0(R9), (F9, F10)
 	WORD  $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	FLDPQ 32(R8), (F9, F10)
+	FLDPQ 32(R9), (F9, F10)
 	WORD  $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	FLDPQ 64(R8), (F9, F10)
+	FLDPQ 64(R9), (F9, F10)
 	WORD  $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
-	FLDPQ 96(R8), (F9, F10)
+	FLDPQ 96(R9), (F9, F10)
 	WORD  $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
-	ADD   $16, R9
+	ADD   $16, R10
+	ADD   $128, R9
+	SUBS  $1, R11
+	BNE   repeat_5
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
+
+skip_9:
+	MOVD  8(R2), R16
+	CMP   $3, R16
+	BNE   skip_10
+	MOVD  32(R2), R6
+	ADD   R0, R6
+	MOVD  24(R1), R7
+	ADD   $0, R7
+	MOVD  R7, R8
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_6:
+	FMOVQ 0(R8), F31
+	WORD  $0x4e3ff400 // fmax v0.4s, v0.4s, v31.4s
+	FMOVQ 16(R8), F31
+	WORD  $0x4e3ff421 // fmax v1.4s, v1.4s, v31.4s
+	FMOVQ 32(R8), F31
+	WORD  $0x4e3ff442 // fmax v2.4s, v2.4s, v31.4s
+	FMOVQ 48(R8), F31
+	WORD  $0x4e3ff463 // fmax v3.4s, v3.4s, v31.4s
 	ADD   $128, R8
-	SUBS  $1, R10
-	BNE   repeat_4
-	MOVD  first+0(FP), R8
-	MOVD  0(R8), R8
-	LSL   $7, R8
-	ADD   R0, R8
+	SUBS  $1, R9
+	BNE   repeat_6
+	FLDPQ 176(R26), (F21, F22)
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_7:
+	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	WORD  $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD  $0x4e28f6c8 // fmax v8.4s, v22.4s, v8.4s
+	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD  $0x4e29f6c9 // fmax v9.4s, v22.4s, v9.4s
+	WORD  $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD  $0x4e2af6ca // fmax v10.4s, v22.4s, v10.4s
+	WORD  $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD  $0x4e2bf6cb // fmax v11.4s, v22.4s, v11.4s
+	FMOVQ 64(R26), F20
+	WORD  $0x4eb41e90 // mov v16.16b, v20.16b
+	WORD  $0x4e35cd10 // fmla v16.4s, v8.4s, v21.4s
+	WORD  $0x4eb0d68c // fsub v12.4s, v20.4s, v16.4s
+	WORD  $0x4e35cd0c // fmla v12.4s, v8.4s, v21.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4eb41e91 // mov v17.16b, v20.16b
+	WORD  $0x4e35cd31 // fmla v17.4s, v9.4s, v21.4s
+	WORD  $0x4eb1d68d // fsub v13.4s, v20.4s, v17.4s
+	WORD  $0x4e35cd2d // fmla v13.4s, v9.4s, v21.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4eb41e92 // mov v18.16b, v20.16b
+	WORD  $0x4e35cd52 // fmla v18.4s, v10.4s, v21.4s
+	WORD  $0x4eb2d68e // fsub v14.4s, v20.4s, v18.4s
+	WORD  $0x4e35cd4e // fmla v14.4s, v10.4s, v21.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4eb41e93 // mov v19.16b, v20.16b
+	WORD  $0x4e35cd73 // fmla v19.4s, v11.4s, v21.4s
+	WORD  $0x4eb3d68f // fsub v15.4s, v20.4s, v19.4s
+	WORD  $0x4e35cd6f // fmla v15.4s, v11.4s, v21.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F20
+	WORD  $0x4e2ccff4 // fmla v20.4s, v31.4s, v12.4s
+	FMOVQ 144(R26), F8
+	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
+	FMOVQ 144(R26), F9
+	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
+	FMOVQ 144(R26), F10
+	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
+	FMOVQ 128(R26), F11
+	WORD  $0x4e2cce8b // fmla v11.4s, v20.4s, v12.4s
+	FMOVQ 128(R26), F20
+	WORD  $0x4e2dcd14 // fmla v20.4s, v8.4s, v13.4s
+	FMOVQ 128(R26), F8
+	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+	FMOVQ 128(R26), F9
+	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
+	FMOVQ 112(R26), F10
+	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	WORD  $0x4e2dce8b // fmla v11.4s, v20.4s, v13.4s
+	FMOVQ 112(R26), F20
+	WORD  $0x4e2ecd14 // fmla v20.4s, v8.4s, v14.4s
+	FMOVQ 112(R26), F8
+	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+	FMOVQ 96(R26), F9
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	FMOVQ 96(R26), F10
+	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
+	FMOVQ 96(R26), F11
+	WORD  $0x4e2ece8b // fmla v11.4s, v20.4s, v14.4s
+	FMOVQ 96(R26), F20
+	WORD  $0x4e2fcd14 // fmla v20.4s, v8.4s, v15.4s
+	FMOVQ 80(R26), F8
+	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	FMOVQ 80(R26), F9
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	FMOVQ 80(R26), F10
+	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
+	FMOVQ 80(R26), F11
+	WORD  $0x4e2fce8b // fmla v11.4s, v20.4s, v15.4s
+	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
+	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
+	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
+	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
+	WORD  $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	WORD  $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	FMOVQ F13, 16(R8)
+	WORD  $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	FMOVQ F14, 32(R8)
+	WORD  $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	FMOVQ F15, 48(R8)
+	ADD   $128, R8
+	SUBS  $1, R9
+	BNE   repeat_7
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FMOVQ 80(R26), F8
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	MOVD  8(R1), R8
+
+repeat_8:
+	FMOVQ 0(R7), F10
+	WORD  $0x6e24fd4a // fdiv v10.4s, v10.4s, v4.4s
+	WORD  $0x4e29e40b // fcmeq v11.4s, v0.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 16(R7), F10
+	WORD  $0x6e25fd4a // fdiv v10.4s, v10.4s, v5.4s
+	WORD  $0x4e29e42b // fcmeq v11.4s, v1.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 16(R7)
+	FMOVQ 32(R7), F10
+	WORD  $0x6e26fd4a // fdiv v10.4s, v10.4s, v6.4s
+	WORD  $0x4e29e44b // fcmeq v11.4s, v2.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 32(R7)
+	FMOVQ 48(R7), F10
+	WORD  $0x6e27fd4a // fdiv v10.4s, v10.4s, v7.4s
+	WORD  $0x4e29e46b // fcmeq v11.4s, v3.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 48(R7)
+	WORD  $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_8
+	MOVD  24(R1), R7
+	ADD   $64, R7
+	MOVD  R7, R8
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_9:
 	FMOVQ 0(R8), F31
+	WORD  $0x4e3ff400 // fmax v0.4s, v0.4s, v31.4s
+	FMOVQ 16(R8), F31
+	WORD  $0x4e3ff421 // fmax v1.4s, v1.4s, v31.4s
+	FMOVQ 32(R8), F31
+	WORD  $0x4e3ff442 // fmax v2.4s, v2.4s, v31.4s
+	FMOVQ 48(R8), F31
+	WORD  $0x4e3ff463 // fmax v3.4s, v3.4s, v31.4s
+	ADD   $128, R8
+	SUBS  $1, R9
+	BNE   repeat_9
+	FLDPQ 176(R26), (F21, F22)
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_10:
+	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	WORD  $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD  $0x4e28f6c8 // fmax v8.4s, v22.4s, v8.4s
+	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD  $0x4e29f6c9 // fmax v9.4s, v22.4s, v9.4s
+	WORD  $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD  $0x4e2af6ca // fmax v10.4s, v22.4s, v10.4s
+	WORD  $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD  $0x4e2bf6cb // fmax v11.4s, v22.4s, v11.4s
+	FMOVQ 64(R26), F20
+	WORD  $0x4eb41e90 // mov v16.16b, v20.16b
+	WORD  $0x4e35cd10 // fmla v16.4s, v8.4s, v21.4s
+	WORD  $0x4eb0d68c // fsub v12.4s, v20.4s, v16.4s
+	WORD  $0x4e35cd0c // fmla v12.4s, v8.4s, v21.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4eb41e91 // mov v17.16b, v20.16b
+	WORD  $0x4e35cd31 // fmla v17.4s, v9.4s, v21.4s
+	WORD  $0x4eb1d68d // fsub v13.4s, v20.4s, v17.4s
+	WORD  $0x4e35cd2d // fmla v13.4s, v9.4s, v21.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4eb41e92 // mov v18.16b, v20.16b
+	WORD  $0x4e35cd52 // fmla v18.4s, v10.4s, v21.4s
+	WORD  $0x4eb2d68e // fsub v14.4s, v20.4s, v18.4s
+	WORD  $0x4e35cd4e // fmla v14.4s, v10.4s, v21.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4eb41e93 // mov v19.16b, v20.16b
+	WORD  $0x4e35cd73 // fmla v19.4s, v11.4s, v21.4s
+	WORD  $0x4eb3d68f // fsub v15.4s, v20.4s, v19.4s
+	WORD  $0x4e35cd6f // fmla v15.4s, v11.4s, v21.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F20
+	WORD  $0x4e2ccff4 // fmla v20.4s, v31.4s, v12.4s
+	FMOVQ 144(R26), F8
+	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
+	FMOVQ 144(R26), F9
+	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
+	FMOVQ 144(R26), F10
+	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
+	FMOVQ 128(R26), F11
+	WORD  $0x4e2cce8b // fmla v11.4s, v20.4s, v12.4s
+	FMOVQ 128(R26), F20
+	WORD  $0x4e2dcd14 // fmla v20.4s, v8.4s, v13.4s
+	FMOVQ 128(R26), F8
+	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+	FMOVQ 128(R26), F9
+	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
+	FMOVQ 112(R26), F10
+	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	WORD  $0x4e2dce8b // fmla v11.4s, v20.4s, v13.4s
+	FMOVQ 112(R26), F20
+	WORD  $0x4e2ecd14 // fmla v20.4s, v8.4s, v14.4s
+	FMOVQ 112(R26), F8
+	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+	FMOVQ 96(R26), F9
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	FMOVQ 96(R26), F10
+	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
+	FMOVQ 96(R26), F11
+	WORD  $0x4e2ece8b // fmla v11.4s, v20.4s, v14.4s
+	FMOVQ 96(R26), F20
+	WORD  $0x4e2fcd14 // fmla v20.4s, v8.4s, v15.4s
+	FMOVQ 80(R26), F8
+	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	FMOVQ 80(R26), F9
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	FMOVQ 80(R26), F10
+	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
+	FMOVQ 80(R26), F11
+	WORD  $0x4e2fce8b // fmla v11.4s, v20.4s, v15.4s
+	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
+	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
+	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
+	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
+	WORD  $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	WORD  $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	FMOVQ F13, 16(R8)
+	WORD  $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	FMOVQ F14, 32(R8)
+	WORD  $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	FMOVQ F15, 48(R8)
+	ADD   $128, R8
+	SUBS  $1, R9
+	BNE   repeat_10
+	FLDPQ 64(R6), (F0, F1)
+	FLDPQ 96(R6), (F2, F3)
+	FMOVQ 80(R26), F8
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	MOVD  R7, R6
+	MOVD  8(R1), R7
+
+repeat_11:
+	FMOVQ 0(R6), F10
+	WORD  $0x6e24fd4a // fdiv v10.4s, v10.4s, v4.4s
+	WORD  $0x4e29e40b // fcmeq v11.4s, v0.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R6)
+	FMOVQ 16(R6), F10
+	WORD  $0x6e25fd4a // fdiv v10.4s, v10.4s, v5.4s
+	WORD  $0x4e29e42b // fcmeq v11.4s, v1.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 16(R6)
+	FMOVQ 32(R6), F10
+	WORD  $0x6e26fd4a // fdiv v10.4s, v10.4s, v6.4s
+	WORD  $0x4e29e44b // fcmeq v11.4s, v2.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 32(R6)
+	FMOVQ 48(R6), F10
+	WORD  $0x6e27fd4a // fdiv v10.4s, v10.4s, v7.4s
+	WORD  $0x4e29e46b // fcmeq v11.4s, v3.4s, v9.4s
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 48(R6)
+	WORD  $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
+	ADD   $128, R6
+	SUBS  $1, R7
+	BNE   repeat_11
+	B     chosen_3
+
+skip_10:
+	MOVD 8(R2), R16
+	CMP  $1, R16
+	BNE  skip_11
+	MOVD 32(R2), R6
+	ADD  R0, R6
+	MOVD 24(R1), R7
+	MOVD 8(R1), R8
+
+repeat_12:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R6), F31
 	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
-	FMOVQ 16(R8), F31
-	WORD  $0x4ebfd421 // fsub v1.4s, v1.4s, v31.4s
-	FMOVQ 32(R8), F31
-	WORD  $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
-	FMOVQ 48(R8), F31
-	WORD  $0x4ebfd463 // fsub v3.4s, v3.4s, v31.4s
-	FMOVQ 64(R8), F31
-	WORD  $0x4ebfd484 // fsub v4.4s, v4.4s, v31.4s
-	FMOVQ 80(R8), F31
-	WORD  $0x4ebfd4a5 // fsub v5.4s, v5.4s, v31.4s
-	FMOVQ 96(R8), F31
-	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
-	FMOVQ 112(R8), F31
-	WORD  $0x4ebfd4e7 // fsub v7.4s, v7.4s, v31.4s
-	MOVB  12(R2), R16
-	CBZ   R16, skip_4
-	VLD1R (R2), [V20.S4]
-	ADD   $4, R2, R16
-	VLD1R (R16), [V21.S4]
-	WORD  $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
-	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
-	WORD  $0x6e21dc29 // fmul v9.4s, v1.4s, v1.4s
-	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
-	WORD  $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
-	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
-	WORD  $0x6e23dc6b // fmul v11.4s, v3.4s, v3.4s
-	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
-	FMOVQ 48(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
-	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
-	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e34cd31 // fmla v17.4s, v9.4s, v20.4s
-	WORD  $0x4eb1d6ad // fsub v13.4s, v21.4s, v17.4s
-	WORD  $0x4e34cd2d // fmla v13.4s, v9.4s, v20.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
-	WORD  $0x4eb2d6ae // fsub v14.4s, v21.4s, v18.4s
-	WORD  $0x4e34cd4e // fmla v14.4s, v10.4s, v20.4s
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
-	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
-	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F21
-	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
-	FMOVQ 128(R26), F8
-	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
-	FMOVQ 128(R26), F9
-	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
-	FMOVQ 128(R26), F10
-	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
-	FMOVQ 112(R26), F11
-	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
-	FMOVQ 112(R26), F21
-	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
-	FMOVQ 112(R26), F8
-	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-	FMOVQ 112(R26), F9
-	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 96(R26), F10
-	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	FMOVQ 96(R26), F11
-	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
-	FMOVQ 96(R26), F21
-	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
-	FMOVQ 96(R26), F8
-	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
-	FMOVQ 80(R26), F9
-	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	FMOVQ 80(R26), F10
-	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
-	FMOVQ 80(R26), F11
-	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
-	FMOVQ 80(R26), F21
-	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
-	FMOVQ 64(R26), F8
-	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
-	FMOVQ 64(R26), F9
-	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
-	FMOVQ 64(R26), F10
-	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	FMOVQ 64(R26), F11
-	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
-	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
-	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
-	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
-	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
-	WORD  $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
-	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
-	WORD  $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
-	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
-	VLD1R (R2), [V20.S4]
-	ADD   $4, R2, R16
-	VLD1R (R16), [V21.S4]
-	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
-	WORD  $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
-	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
-	WORD  $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
-	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
-	WORD  $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
-	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
-	FMOVQ 48(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
-	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
-	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e34cd31 // fmla v17.4s, v9.4s, v20.4s
-	WORD  $0x4eb1d6ad // fsub v13.4s, v21.4s, v17.4s
-	WORD  $0x4e34cd2d // fmla v13.4s, v9.4s, v20.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
-	WORD  $0x4eb2d6ae // fsub v14.4s, v21.4s, v18.4s
-	WORD  $0x4e34cd4e // fmla v14.4s, v10.4s, v20.4s
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
-	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
-	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	FMOVQ 144(R26), F31
-	FMOVQ 128(R26), F21
-	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
-	FMOVQ 128(R26), F8
-	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
-	FMOVQ 128(R26), F9
-	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
-	FMOVQ 128(R26), F10
-	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
-	FMOVQ 112(R26), F11
-	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
-	FMOVQ 112(R26), F21
-	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
-	FMOVQ 112(R26), F8
-	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-	FMOVQ 112(R26), F9
-	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 96(R26), F10
-	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	FMOVQ 96(R26), F11
-	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
-	FMOVQ 96(R26), F21
-	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
-	FMOVQ 96(R26), F8
-	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
-	FMOVQ 80(R26), F9
-	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	FMOVQ 80(R26), F10
-	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
-	FMOVQ 80(R26), F11
-	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
-	FMOVQ 80(R26), F21
-	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
-	FMOVQ 64(R26), F8
-	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
-	FMOVQ 64(R26), F9
-	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
-	FMOVQ 64(R26), F10
-	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	FMOVQ 64(R26), F11
-	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
-	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
-	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
-	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
-	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
-	WORD  $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
-	WORD  $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
-	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
+	FMOVQ F0, 0(R7)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R6), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 16(R7)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R6), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 32(R7)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R6), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 48(R7)
+	FMOVQ 64(R7), F0
+	FMOVQ 64(R6), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 64(R7)
+	FMOVQ 80(R7), F0
+	FMOVQ 80(R6), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 80(R7)
+	FMOVQ 96(R7), F0
+	FMOVQ 96(R6), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 96(R7)
+	FMOVQ 112(R7), F0
+	FMOVQ 112(R6), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 112(R7)
+	ADD   $128, R6
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_12
+	B     chosen_3
 
-skip_4:
-	MOVD  exampleWeights+24(FP), R8
-	CBZ   R8, skip_5
-	FMOVQ 0(R8), F31
-	WORD  $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
-	FMOVQ 16(R8), F31
-	WORD  $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
-	FMOVQ 32(R8), F31
-	WORD  $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
-	FMOVQ 48(R8), F31
-	WORD  $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
-	FMOVQ 64(R8), F31
-	WORD  $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
-	FMOVQ 80(R8), F31
-	WORD  $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
-	FMOVQ 96(R8), F31
-	WORD  $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
-	FMOVQ 112(R8), F31
-	WORD  $0x6e3fdce7 // fmul v7.4s, v7.4s, v31.4s
-	MOVD  exampleWeights+24(FP), R16
+skip_11:
+	MOVD 8(R2), R16
+	CMP  $2, R16
+	BNE  skip_12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD 32(R2), R6
+	ADD  R0, R6
+	MOVD 24(R1), R7
+	MOVD 8(R1), R8
+
+repeat_13:
+	FMOVQ 0(R7), F8
+	FMOVQ 0(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 0(R7)
+	WORD  $0x4e28cd00 // fmla v0.4s, v8.4s, v8.4s
+	FMOVQ 16(R7), F8
+	FMOVQ 16(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 16(R7)
+	WORD  $0x4e28cd01 // fmla v1.4s, v8.4s, v8.4s
+	FMOVQ 32(R7), F8
+	FMOVQ 32(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 32(R7)
+	WORD  $0x4e28cd02 // fmla v2.4s, v8.4s, v8.4s
+	FMOVQ 48(R7), F8
+	FMOVQ 48(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 48(R7)
+	WORD  $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
+	FMOVQ 64(R7), F8
+	FMOVQ 64(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 64(R7)
+	WORD  $0x4e28cd04 // fmla v4.4s, v8.4s, v8.4s
+	FMOVQ 80(R7), F8
+	FMOVQ 80(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 80(R7)
+	WORD  $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	FMOVQ 96(R7), F8
+	FMOVQ 96(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 96(R7)
+	WORD  $0x4e28cd06 // fmla v6.4s, v8.4s, v8.4s
+	FMOVQ 112(R7), F8
+	FMOVQ 112(R6), F31
+	WORD  $0x4ebfd508 // fsub v8.4s, v8.4s, v31.4s
+	FMOVQ F8, 112(R7)
+	WORD  $0x4e28cd07 // fmla v7.4s, v8.4s, v8.4s
+	ADD   $128, R6
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_13
+	ADD   $16, R2, R16
+	VLD1R (R16), [V24.S4]
+	ADD   $20, R2, R16
+	VLD1R (R16), [V25.S4]
+	WORD  $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
+	WORD  $0x4ea1f721 // fmin v1.4s, v25.4s, v1.4s
+	WORD  $0x4ea2f722 // fmin v2.4s, v25.4s, v2.4s
+	WORD  $0x4ea3f723 // fmin v3.4s, v25.4s, v3.4s
+	WORD  $0x4ea4f724 // fmin v4.4s, v25.4s, v4.4s
+	WORD  $0x4ea5f725 // fmin v5.4s, v25.4s, v5.4s
+	WORD  $0x4ea6f726 // fmin v6.4s, v25.4s, v6.4s
+	WORD  $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
+	FMOVQ 64(R26), F25
+	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
+	WORD  $0x4e38cc10 // fmla v16.4s, v0.4s, v24.4s
+	WORD  $0x4eb0d728 // fsub v8.4s, v25.4s, v16.4s
+	WORD  $0x4e38cc08 // fmla v8.4s, v0.4s, v24.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
+	WORD  $0x4e38cc31 // fmla v17.4s, v1.4s, v24.4s
+	WORD  $0x4eb1d729 // fsub v9.4s, v25.4s, v17.4s
+	WORD  $0x4e38cc29 // fmla v9.4s, v1.4s, v24.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
+	WORD  $0x4e38cc52 // fmla v18.4s, v2.4s, v24.4s
+	WORD  $0x4eb2d72a // fsub v10.4s, v25.4s, v18.4s
+	WORD  $0x4e38cc4a // fmla v10.4s, v2.4s, v24.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
+	WORD  $0x4e38cc73 // fmla v19.4s, v3.4s, v24.4s
+	WORD  $0x4eb3d72b // fsub v11.4s, v25.4s, v19.4s
+	WORD  $0x4e38cc6b // fmla v11.4s, v3.4s, v24.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
+	WORD  $0x4e38cc94 // fmla v20.4s, v4.4s, v24.4s
+	WORD  $0x4eb4d72c // fsub v12.4s, v25.4s, v20.4s
+	WORD  $0x4e38cc8c // fmla v12.4s, v4.4s, v24.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
+	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
+	WORD  $0x4eb5d72d // fsub v13.4s, v25.4s, v21.4s
+	WORD  $0x4e38ccad // fmla v13.4s, v5.4s, v24.4s
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
+	WORD  $0x4e38ccd6 // fmla v22.4s, v6.4s, v24.4s
+	WORD  $0x4eb6d72e // fsub v14.4s, v25.4s, v22.4s
+	WORD  $0x4e38ccce // fmla v14.4s, v6.4s, v24.4s
+	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
+	WORD  $0x4e38ccf7 // fmla v23.4s, v7.4s, v24.4s
+	WORD  $0x4eb7d72f // fsub v15.4s, v25.4s, v23.4s
+	WORD  $0x4e38ccef // fmla v15.4s, v7.4s, v24.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F4
+	WORD  $0x4e28cfe4 // fmla v4.4s, v31.4s, v8.4s
+	FMOVQ 144(R26), F5
+	WORD  $0x4e29cfe5 // fmla v5.4s, v31.4s, v9.4s
+	FMOVQ 144(R26), F6
+	WORD  $0x4e2acfe6 // fmla v6.4s, v31.4s, v10.4s
+	FMOVQ 144(R26), F7
+	WORD  $0x4e2bcfe7 // fmla v7.4s, v31.4s, v11.4s
+	FMOVQ 144(R26), F25
+	WORD  $0x4e2ccff9 // fmla v25.4s, v31.4s, v12.4s
+	FMOVQ 144(R26), F0
+	WORD  $0x4e2dcfe0 // fmla v0.4s, v31.4s, v13.4s
+	FMOVQ 144(R26), F1
+	WORD  $0x4e2ecfe1 // fmla v1.4s, v31.4s, v14.4s
+	FMOVQ 144(R26), F2
+	WORD  $0x4e2fcfe2 // fmla v2.4s, v31.4s, v15.4s
+	FMOVQ 128(R26), F3
+	WORD  $0x4e28cc83 // fmla v3.4s, v4.4s, v8.4s
+	FMOVQ 128(R26), F4
+	WORD  $0x4e29cca4 // fmla v4.4s, v5.4s, v9.4s
+	FMOVQ 128(R26), F5
+	WORD  $0x4e2accc5 // fmla v5.4s, v6.4s, v10.4s
+	FMOVQ 128(R26), F6
+	WORD  $0x4e2bcce6 // fmla v6.4s, v7.4s, v11.4s
+	FMOVQ 128(R26), F7
+	WORD  $0x4e2ccf27 // fmla v7.4s, v25.4s, v12.4s
+	FMOVQ 128(R26), F25
+	WORD  $0x4e2dcc19 // fmla v25.4s, v0.4s, v13.4s
+	FMOVQ 128(R26), F0
+	WORD  $0x4e2ecc20 // fmla v0.4s, v1.4s, v14.4s
+	FMOVQ 128(R26), F1
+	WORD  $0x4e2fcc41 // fmla v1.4s, v2.4s, v15.4s
+	FMOVQ 112(R26), F2
+	WORD  $0x4e28cc62 // fmla v2.4s, v3.4s, v8.4s
+	FMOVQ 112(R26), F3
+	WORD  $0x4e29cc83 // fmla v3.4s, v4.4s, v9.4s
+	FMOVQ 112(R26), F4
+	WORD  $0x4e2acca4 // fmla v4.4s, v5.4s, v10.4s
+	FMOVQ 112(R26), F5
+	WORD  $0x4e2bccc5 // fmla v5.4s, v6.4s, v11.4s
+	FMOVQ 112(R26), F6
+	WORD  $0x4e2ccce6 // fmla v6.4s, v7.4s, v12.4s
+	FMOVQ 112(R26), F7
+	WORD  $0x4e2dcf27 // fmla v7.4s, v25.4s, v13.4s
+	FMOVQ 112(R26), F25
+	WORD  $0x4e2ecc19 // fmla v25.4s, v0.4s, v14.4s
+	FMOVQ 112(R26), F0
+	WORD  $0x4e2fcc20 // fmla v0.4s, v1.4s, v15.4s
+	FMOVQ 96(R26), F1
+	WORD  $0x4e28cc41 // fmla v1.4s, v2.4s, v8.4s
+	FMOVQ 96(R26), F2
+	WORD  $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	FMOVQ 96(R26), F3
+	WORD  $0x4e2acc83 // fmla v3.4s, v4.4s, v10.4s
+	FMOVQ 96(R26), F4
+	WORD  $0x4e2bcca4 // fmla v4.4s, v5.4s, v11.4s
+	FMOVQ 96(R26), F5
+	WORD  $0x4e2cccc5 // fmla v5.4s, v6.4s, v12.4s
+	FMOVQ 96(R26), F6
+	WORD  $0x4e2dcce6 // fmla v6.4s, v7.4s, v13.4s
+	FMOVQ 96(R26), F7
+	WORD  $0x4e2ecf27 // fmla v7.4s, v25.4s, v14.4s
+	FMOVQ 96(R26), F25
+	WORD  $0x4e2fcc19 // fmla v25.4s, v0.4s, v15.4s
+	FMOVQ 80(R26), F0
+	WORD  $0x4e28cc20 // fmla v0.4s, v1.4s, v8.4s
+	FMOVQ 80(R26), F1
+	WORD  $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
+	FMOVQ 80(R26), F2
+	WORD  $0x4e2acc62 // fmla v2.4s, v3.4s, v10.4s
+	FMOVQ 80(R26), F3
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	FMOVQ 80(R26), F4
+	WORD  $0x4e2ccca4 // fmla v4.4s, v5.4s, v12.4s
+	FMOVQ 80(R26), F5
+	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
+	FMOVQ 80(R26), F6
+	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	FMOVQ 80(R26), F7
+	WORD  $0x4e2fcf27 // fmla v7.4s, v25.4s, v15.4s
+	WORD  $0x6e30dc08 // fmul v8.4s, v0.4s, v16.4s
+	WORD  $0x6e31dc29 // fmul v9.4s, v1.4s, v17.4s
+	WORD  $0x6e32dc4a // fmul v10.4s, v2.4s, v18.4s
+	WORD  $0x6e33dc6b // fmul v11.4s, v3.4s, v19.4s
+	WORD  $0x6e34dc8c // fmul v12.4s, v4.4s, v20.4s
+	WORD  $0x6e35dcad // fmul v13.4s, v5.4s, v21.4s
+	WORD  $0x6e36dcce // fmul v14.4s, v6.4s, v22.4s
+	WORD  $0x6e37dcef // fmul v15.4s, v7.4s, v23.4s
+	MOVD  24(R1), R6
+	MOVD  8(R1), R7
+
+repeat_14:
+	FMOVQ 0(R6), F31
+	WORD  $0x6e3fdd00 // fmul v0.4s, v8.4s, v31.4s
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R6), F31
+	WORD  $0x6e3fdd20 // fmul v0.4s, v9.4s, v31.4s
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R6), F31
+	WORD  $0x6e3fdd40 // fmul v0.4s, v10.4s, v31.4s
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R6), F31
+	WORD  $0x6e3fdd60 // fmul v0.4s, v11.4s, v31.4s
+	FMOVQ F0, 48(R6)
+	FMOVQ 64(R6), F31
+	WORD  $0x6e3fdd80 // fmul v0.4s, v12.4s, v31.4s
+	FMOVQ F0, 64(R6)
+	FMOVQ 80(R6), F31
+	WORD  $0x6e3fdda0 // fmul v0.4s, v13.4s, v31.4s
+	FMOVQ F0, 80(R6)
+	FMOVQ 96(R6), F31
+	WORD  $0x6e3fddc0 // fmul v0.4s, v14.4s, v31.4s
+	FMOVQ F0, 96(R6)
+	FMOVQ 112(R6), F31
+	WORD  $0x6e3fdde0 // fmul v0.4s, v15.4s, v31.4s
+	FMOVQ F0, 112(R6)
+	ADD   $128, R6
+	SUBS  $1, R7
+	BNE   repeat_14
+	B     chosen_3
+
+skip_12:
+chosen_3:
+	MOVD  importances+24(FP), R6
+	CBZ   R6, skip_13
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 64(R6), (F4, F5)
+	FLDPQ 96(R6), (F6, F7)
+	MOVD  24(R1), R6
+	MOVD  8(R1), R7
+
+repeat_15:
+	FMOVQ 0(R6), F31
+	WORD  $0x6e3fdc08 // fmul v8.4s, v0.4s, v31.4s
+	FMOVQ F8, 0(R6)
+	FMOVQ 16(R6), F31
+	WORD  $0x6e3fdc28 // fmul v8.4s, v1.4s, v31.4s
+	FMOVQ F8, 16(R6)
+	FMOVQ 32(R6), F31
+	WORD  $0x6e3fdc48 // fmul v8.4s, v2.4s, v31.4s
+	FMOVQ F8, 32(R6)
+	FMOVQ 48(R6), F31
+	WORD  $0x6e3fdc68 // fmul v8.4s, v3.4s, v31.4s
+	FMOVQ F8, 48(R6)
+	FMOVQ 64(R6), F31
+	WORD  $0x6e3fdc88 // fmul v8.4s, v4.4s, v31.4s
+	FMOVQ F8, 64(R6)
+	FMOVQ 80(R6), F31
+	WORD  $0x6e3fdca8 // fmul v8.4s, v5.4s, v31.4s
+	FMOVQ F8, 80(R6)
+	FMOVQ 96(R6), F31
+	WORD  $0x6e3fdcc8 // fmul v8.4s, v6.4s, v31.4s
+	FMOVQ F8, 96(R6)
+	FMOVQ 112(R6), F31
+	WORD  $0x6e3fdce8 // fmul v8.4s, v7.4s, v31.4s
+	FMOVQ F8, 112(R6)
+	ADD   $128, R6
+	SUBS  $1, R7
+	BNE   repeat_15
+	MOVD  importances+24(FP), R16
 	ADD   $128, R16
-	MOVD  R16, exampleWeights+24(FP)
+	MOVD  R16, importances+24(FP)
 
-skip_5:
-	FSTPQ (F0, F1), 0(R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
-	MOVD  40(R1), R7
-	MOVD  0(R1), R8
-	SUBS  $4, R8
-	BLT   skip_6
+skip_13:
+	MOVD 24(R1), R6
+	MOVD 48(R1), R7
+	MOVD 8(R1), R8
+	SUBS $2, R8
+	BLT  skip_14
 
-step_2:
-	MOVB  15(R2), R16
+step_3:
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 64(R6), (F4, F5)
+	FLDPQ 96(R6), (F6, F7)
+	FLDPQ 128(R6), (F8, F9)
+	FLDPQ 160(R6), (F10, F11)
+	FLDPQ 192(R6), (F12, F13)
+	FLDPQ 224(R6), (F14, F15)
+	MOVD  0(R1), R9
+	LSL   $4, R9
+	MOVD  16(R1), R10
+	TST   R10, R10
+	CSEL  EQ, R0, R10, R10
+	MOVD  R7, R11
+	MOVD  0(R1), R12
+	SUBS  $4, R12
+	BLT   skip_15
+
+step_4:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_2
+	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 32(R11), (F19, F20)
+	ADD   R9, R11, R19
+	FLDPQ 0(R19), (F21, F22)
+	FLDPQ 32(R19), (F23, F24)
+	B     done_2
+
+then_2:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+
+done_2:
+	FMOVQ 0(R10), F16
+	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
+	WORD  $0x4e30cd15 // fmla v21.4s, v8.4s, v16.4s
+	FMOVQ 128(R10), F16
+	WORD  $0x4e30cc12 // fmla v18.4s, v0.4s, v16.4s
+	WORD  $0x4e30cd16 // fmla v22.4s, v8.4s, v16.4s
+	FMOVQ 256(R10), F16
+	WORD  $0x4e30cc13 // fmla v19.4s, v0.4s, v16.4s
+	WORD  $0x4e30cd17 // fmla v23.4s, v8.4s, v16.4s
+	FMOVQ 384(R10), F16
+	WORD  $0x4e30cc14 // fmla v20.4s, v0.4s, v16.4s
+	WORD  $0x4e30cd18 // fmla v24.4s, v8.4s, v16.4s
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
+	WORD  $0x4e30cd35 // fmla v21.4s, v9.4s, v16.4s
+	FMOVQ 144(R10), F16
+	WORD  $0x4e30cc32 // fmla v18.4s, v1.4s, v16.4s
+	WORD  $0x4e30cd36 // fmla v22.4s, v9.4s, v16.4s
+	FMOVQ 272(R10), F16
+	WORD  $0x4e30cc33 // fmla v19.4s, v1.4s, v16.4s
+	WORD  $0x4e30cd37 // fmla v23.4s, v9.4s, v16.4s
+	FMOVQ 400(R10), F16
+	WORD  $0x4e30cc34 // fmla v20.4s, v1.4s, v16.4s
+	WORD  $0x4e30cd38 // fmla v24.4s, v9.4s, v16.4s
+	FMOVQ 32(R10), F16
+	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
+	WORD  $0x4e30cd55 // fmla v21.4s, v10.4s, v16.4s
+	FMOVQ 160(R10), F16
+	WORD  $0x4e30cc52 // fmla v18.4s, v2.4s, v16.4s
+	WORD  $0x4e30cd56 // fmla v22.4s, v10.4s, v16.4s
+	FMOVQ 288(R10), F16
+	WORD  $0x4e30cc53 // fmla v19.4s, v2.4s, v16.4s
+	WORD  $0x4e30cd57 // fmla v23.4s, v10.4s, v16.4s
+	FMOVQ 416(R10), F16
+	WORD  $0x4e30cc54 // fmla v20.4s, v2.4s, v16.4s
+	WORD  $0x4e30cd58 // fmla v24.4s, v10.4s, v16.4s
+	FMOVQ 48(R10), F16
+	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
+	WORD  $0x4e30cd75 // fmla v21.4s, v11.4s, v16.4s
+	FMOVQ 176(R10), F16
+	WORD  $0x4e30cc72 // fmla v18.4s, v3.4s, v16.4s
+	WORD  $0x4e30cd76 // fmla v22.4s, v11.4s, v16.4s
+	FMOVQ 304(R10), F16
+	WORD  $0x4e30cc73 // fmla v19.4s, v3.4s, v16.4s
+	WORD  $0x4e30cd77 // fmla v23.4s, v11.4s, v16.4s
+	FMOVQ 432(R10), F16
+	WORD  $0x4e30cc74 // fmla v20.4s, v3.4s, v16.4s
+	WORD  $0x4e30cd78 // fmla v24.4s, v11.4s, v16.4s
+	FMOVQ 64(R10), F16
+	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
+	WORD  $0x4e30cd95 // fmla v21.4s, v12.4s, v16.4s
+	FMOVQ 192(R10), F16
+	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
+	WORD  $0x4e30cd96 // fmla v22.4s, v12.4s, v16.4s
+	FMOVQ 320(R10), F16
+	WORD  $0x4e30cc93 // fmla v19.4s, v4.4s, v16.4s
+	WORD  $0x4e30cd97 // fmla v23.4s, v12.4s, v16.4s
+	FMOVQ 448(R10), F16
+	WORD  $0x4e30cc94 // fmla v20.4s, v4.4s, v16.4s
+	WORD  $0x4e30cd98 // fmla v24.4s, v12.4s, v16.4s
+	FMOVQ 80(R10), F16
+	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
+	WORD  $0x4e30cdb5 // fmla v21.4s, v13.4s, v16.4s
+	FMOVQ 208(R10), F16
+	WORD  $0x4e30ccb2 // fmla v18.4s, v5.4s, v16.4s
+	WORD  $0x4e30cdb6 // fmla v22.4s, v13.4s, v16.4s
+	FMOVQ 336(R10), F16
+	WORD  $0x4e30ccb3 // fmla v19.4s, v5.4s, v16.4s
+	WORD  $0x4e30cdb7 // fmla v23.4s, v13.4s, v16.4s
+	FMOVQ 464(R10), F16
+	WORD  $0x4e30ccb4 // fmla v20.4s, v5.4s, v16.4s
+	WORD  $0x4e30cdb8 // fmla v24.4s, v13.4s, v16.4s
+	FMOVQ 96(R10), F16
+	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
+	WORD  $0x4e30cdd5 // fmla v21.4s, v14.4s, v16.4s
+	FMOVQ 224(R10), F16
+	WORD  $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
+	WORD  $0x4e30cdd6 // fmla v22.4s, v14.4s, v16.4s
+	FMOVQ 352(R10), F16
+	WORD  $0x4e30ccd3 // fmla v19.4s, v6.4s, v16.4s
+	WORD  $0x4e30cdd7 // fmla v23.4s, v14.4s, v16.4s
+	FMOVQ 480(R10), F16
+	WORD  $0x4e30ccd4 // fmla v20.4s, v6.4s, v16.4s
+	WORD  $0x4e30cdd8 // fmla v24.4s, v14.4s, v16.4s
+	FMOVQ 112(R10), F16
+	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
+	WORD  $0x4e30cdf5 // fmla v21.4s, v15.4s, v16.4s
+	FMOVQ 240(R10), F16
+	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
+	WORD  $0x4e30cdf6 // fmla v22.4s, v15.4s, v16.4s
+	FMOVQ 368(R10), F16
+	WORD  $0x4e30ccf3 // fmla v19.4s, v7.4s, v16.4s
+	WORD  $0x4e30cdf7 // fmla v23.4s, v15.4s, v16.4s
+	FMOVQ 496(R10), F16
+	WORD  $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
+	WORD  $0x4e30cdf8 // fmla v24.4s, v15.4s, v16.4s
+	MOVB  43(R2), R16
 	CBNZ  R16, then_3
-	FLDPQ 0(R7), (F9, F10)
-	FLDPQ 32(R7), (F11, F12)
+	FSTPQ (F17, F18), 0(R11)
+	FSTPQ (F19, F20), 32(R11)
+	ADD   R9, R11, R19
+	FSTPQ (F21, F22), 0(R19)
+	FSTPQ (F23, F24), 32(R19)
 	B     done_3
 
 then_3:
+	ADD   $44, R2, R16
+	VLD1R (R16), [V25.S4]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e31cf3a // fmla v26.4s, v25.4s, v17.4s
+	FMOVQ F26, 0(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	FMOVQ F26, 16(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	FMOVQ F26, 32(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	FMOVQ F26, 48(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	WORD  $0x3ca9697a // str q26, [x11,x9]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	ADD   R9, R11, R19
+	FMOVQ F26, 16(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	FMOVQ F26, 32(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ F26, 48(R19)
+
+done_3:
+	ADD  $512, R10
+	ADD  $64, R11
+	SUBS $4, R12
+	BGE  step_4
+
+skip_15:
+	ADD  $4, R12
+	SUBS $2, R12
+	BLT  skip_16
+
+step_5:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_4
+	FLDPQ 0(R11), (F17, F18)
+	ADD   R9, R11, R19
+	FLDPQ 0(R19), (F19, F20)
+	B     done_4
+
+then_4:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+done_4:
+	FMOVQ 0(R10), F16
+	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
+	WORD  $0x4e30cd13 // fmla v19.4s, v8.4s, v16.4s
+	FMOVQ 128(R10), F16
+	WORD  $0x4e30cc12 // fmla v18.4s, v0.4s, v16.4s
+	WORD  $0x4e30cd14 // fmla v20.4s, v8.4s, v16.4s
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
+	WORD  $0x4e30cd33 // fmla v19.4s, v9.4s, v16.4s
+	FMOVQ 144(R10), F16
+	WORD  $0x4e30cc32 // fmla v18.4s, v1.4s, v16.4s
+	WORD  $0x4e30cd34 // fmla v20.4s, v9.4s, v16.4s
+	FMOVQ 32(R10), F16
+	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
+	WORD  $0x4e30cd53 // fmla v19.4s, v10.4s, v16.4s
+	FMOVQ 160(R10), F16
+	WORD  $0x4e30cc52 // fmla v18.4s, v2.4s, v16.4s
+	WORD  $0x4e30cd54 // fmla v20.4s, v10.4s, v16.4s
+	FMOVQ 48(R10), F16
+	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
+	WORD  $0x4e30cd73 // fmla v19.4s, v11.4s, v16.4s
+	FMOVQ 176(R10), F16
+	WORD  $0x4e30cc72 // fmla v18.4s, v3.4s, v16.4s
+	WORD  $0x4e30cd74 // fmla v20.4s, v11.4s, v16.4s
+	FMOVQ 64(R10), F16
+	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
+	WORD  $0x4e30cd93 // fmla v19.4s, v12.4s, v16.4s
+	FMOVQ 192(R10), F16
+	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
+	WORD  $0x4e30cd94 // fmla v20.4s, v12.4s, v16.4s
+	FMOVQ 80(R10), F16
+	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
+	WORD  $0x4e30cdb3 // fmla v19.4s, v13.4s, v16.4s
+	FMOVQ 208(R10), F16
+	WORD  $0x4e30ccb2 // fmla v18.4s, v5.4s, v16.4s
+	WORD  $0x4e30cdb4 // fmla v20.4s, v13.4s, v16.4s
+	FMOVQ 96(R10), F16
+	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
+	WORD  $0x4e30cdd3 // fmla v19.4s, v14.4s, v16.4s
+	FMOVQ 224(R10), F16
+	WORD  $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
+	WORD  $0x4e30cdd4 // fmla v20.4s, v14.4s, v16.4s
+	FMOVQ 112(R10), F16
+	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
+	WORD  $0x4e30cdf3 // fmla v19.4s, v15.4s, v16.4s
+	FMOVQ 240(R10), F16
+	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
+	WORD  $0x4e30cdf4 // fmla v20.4s, v15.4s, v16.4s
+	MOVB  43(R2), R16
+	CBNZ  R16, then_5
+	FSTPQ (F17, F18), 0(R11)
+	ADD   R9, R11, R19
+	FSTPQ (F19, F20), 0(R19)
+	B     done_5
+
+then_5:
+	ADD   $44, R2, R16
+	VLD1R (R16), [V21.S4]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	FMOVQ F22, 0(R11)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
+	FMOVQ F22, 16(R11)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	WORD  $0x3ca96976 // str q22, [x11,x9]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	ADD   R9, R11, R19
+	FMOVQ F22, 16(R19)
+
+done_5:
+	ADD  $256, R10
+	ADD  $32, R11
+	SUBS $2, R12
+	BGE  step_5
+
+skip_16:
+	ADD  $2, R12
+	SUBS $1, R12
+	BLT  skip_17
+
+step_6:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_6
+	FMOVQ 0(R11), F17
+	WORD  $0x3ce96972 // ldr q18, [x11,x9]
+	B     done_6
+
+then_6:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+
+done_6:
+	FMOVQ 0(R10), F16
+	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
+	WORD  $0x4e30cd12 // fmla v18.4s, v8.4s, v16.4s
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
+	WORD  $0x4e30cd32 // fmla v18.4s, v9.4s, v16.4s
+	FMOVQ 32(R10), F16
+	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
+	WORD  $0x4e30cd52 // fmla v18.4s, v10.4s, v16.4s
+	FMOVQ 48(R10), F16
+	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
+	WORD  $0x4e30cd72 // fmla v18.4s, v11.4s, v16.4s
+	FMOVQ 64(R10), F16
+	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
+	WORD  $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	FMOVQ 80(R10), F16
+	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
+	WORD  $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	FMOVQ 96(R10), F16
+	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
+	WORD  $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	FMOVQ 112(R10), F16
+	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
+	WORD  $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	MOVB  43(R2), R16
+	CBNZ  R16, then_7
+	FMOVQ F17, 0(R11)
+	WORD  $0x3ca96972 // str q18, [x11,x9]
+	B     done_7
+
+then_7:
+	ADD   $44, R2, R16
+	VLD1R (R16), [V19.S4]
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	FMOVQ F20, 0(R11)
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD  $0x3ca96974 // str q20, [x11,x9]
+
+done_7:
+	ADD  $128, R10
+	ADD  $16, R11
+	SUBS $1, R12
+	BGE  step_6
+
+skip_17:
+	ADD  $1, R12
+	ADD  $256, R6
+	ADD  R9<<1, R7, R7
+	SUBS $2, R8
+	BGE  step_3
+
+skip_14:
+	ADD   $2, R8
+	CBZ   R8, skip_18
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 64(R6), (F4, F5)
+	FLDPQ 96(R6), (F6, F7)
+	MOVD  0(R1), R8
+	LSL   $4, R8
+	MOVD  16(R1), R9
+	TST   R9, R9
+	CSEL  EQ, R0, R9, R9
+	MOVD  R7, R10
+	MOVD  0(R1), R11
+	SUBS  $4, R11
+	BLT   skip_19
+
+step_7:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_8
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 32(R10), (F11, F12)
+	B     done_8
+
+then_8:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 
-done_3:
+done_8:
+	FMOVQ 0(R9), F8
+	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
+	FMOVQ 128(R9), F8
+	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
+	FMOVQ 256(R9), F8
+	WORD  $0x4e28cc0b // fmla v11.4s, v0.4s, v8.4s
+	FMOVQ 384(R9), F8
+	WORD  $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
+	FMOVQ 16(R9), F8
+	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
+	FMOVQ 144(R9), F8
+	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
+	FMOVQ 272(R9), F8
+	WORD  $0x4e28cc2b // fmla v11.4s, v1.4s, v8.4s
+	FMOVQ 400(R9), F8
+	WORD  $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
+	FMOVQ 32(R9), F8
+	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
+	FMOVQ 160(R9), F8
+	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	FMOVQ 288(R9), F8
+	WORD  $0x4e28cc4b // fmla v11.4s, v2.4s, v8.4s
+	FMOVQ 416(R9), F8
+	WORD  $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
+	FMOVQ 48(R9), F8
+	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
+	FMOVQ 176(R9), F8
+	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
+	FMOVQ 304(R9), F8
+	WORD  $0x4e28cc6b // fmla v11.4s, v3.4s, v8.4s
+	FMOVQ 432(R9), F8
+	WORD  $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
+	FMOVQ 64(R9), F8
+	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	FMOVQ 192(R9), F8
+	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
+	FMOVQ 320(R9), F8
+	WORD  $0x4e28cc8b // fmla v11.4s, v4.4s, v8.4s
+	FMOVQ 448(R9), F8
+	WORD  $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
+	FMOVQ 80(R9), F8
+	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	FMOVQ 208(R9), F8
+	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	FMOVQ 336(R9), F8
+	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
+	FMOVQ 464(R9), F8
+	WORD  $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
+	FMOVQ 96(R9), F8
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	FMOVQ 224(R9), F8
+	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
+	FMOVQ 352(R9), F8
+	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
+	FMOVQ 480(R9), F8
+	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
+	FMOVQ 112(R9), F8
+	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	FMOVQ 240(R9), F8
+	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
+	FMOVQ 368(R9), F8
+	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
+	FMOVQ 496(R9), F8
+	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
+	MOVB  43(R2), R16
+	CBNZ  R16, then_9
+	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F11, F12), 32(R10)
+	B     done_9
+
+then_9:
+	ADD   $44, R2, R16
+	VLD1R (R16), [V13.S4]
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
+	FMOVQ F14, 0(R10)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	FMOVQ F14, 16(R10)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	FMOVQ F14, 32(R10)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	FMOVQ F14, 48(R10)
+
+done_9:
+	ADD  $512, R9
+	ADD  $64, R10
+	SUBS $4, R11
+	BGE  step_7
+
+skip_19:
+	ADD  $4, R11
+	SUBS $2, R11
+	BLT  skip_20
+
+step_8:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_10
+	FLDPQ 0(R10), (F9, F10)
+	B     done_10
+
+then_10:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+
+done_10:
+	FMOVQ 0(R9), F8
+	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
+	FMOVQ 128(R9), F8
+	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
+	FMOVQ 16(R9), F8
+	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
+	FMOVQ 144(R9), F8
+	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
+	FMOVQ 32(R9), F8
+	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
+	FMOVQ 160(R9), F8
+	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	FMOVQ 48(R9), F8
+	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
+	FMOVQ 176(R9), F8
+	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
+	FMOVQ 64(R9), F8
+	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	FMOVQ 192(R9), F8
+	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
+	FMOVQ 80(R9), F8
+	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	FMOVQ 208(R9), F8
+	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	FMOVQ 96(R9), F8
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	FMOVQ 224(R9), F8
+	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
+	FMOVQ 112(R9), F8
+	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	FMOVQ 240(R9), F8
+	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
+	MOVB  43(R2), R16
+	CBNZ  R16, then_11
+	FSTPQ (F9, F10), 0(R10)
+	B     done_11
+
+then_11:
+	ADD   $44, R2, R16
+	VLD1R (R16), [V11.S4]
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	FMOVQ F12, 0(R10)
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	FMOVQ F12, 16(R10)
+
+done_11:
+	ADD  $256, R9
+	ADD  $32, R10
+	SUBS $2, R11
+	BGE  step_8
+
+skip_20:
+	ADD  $2, R11
+	SUBS $1, R11
+	BLT  skip_21
+
+step_9:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_12
+	FMOVQ 0(R10), F9
+	B     done_12
+
+then_12:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+
+done_12:
+	FMOVQ 0(R9), F8
+	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
+	FMOVQ 16(R9), F8
+	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
+	FMOVQ 32(R9), F8
+	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
+	FMOVQ 48(R9), F8
+	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
+	FMOVQ 64(R9), F8
+	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	FMOVQ 80(R9), F8
+	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	FMOVQ 96(R9), F8
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	FMOVQ 112(R9), F8
+	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	MOVB  43(R2), R16
+	CBNZ  R16, then_13
+	FMOVQ F9, 0(R10)
+	B     done_13
+
+then_13:
+	ADD   $44, R2, R16
+	VLD1R (R16), [V10.S4]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
+	FMOVQ F11, 0(R10)
+
+done_13:
+	ADD  $128, R9
+	ADD  $16, R10
+	SUBS $1, R11
+	BGE  step_9
+
+skip_21:
+	ADD $1, R11
+	ADD $256, R6
+	ADD R8<<1, R7, R7
+
+skip_18:
+	B done_1
+
+then_1:
+	MOVD 16(R1), R6
+	TST  R6, R6
+	CSEL EQ, R0, R6, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD 40(R1), R7
+	MOVD 0(R1), R8
+
+repeat_16:
+	FMOVQ 0(R7), F8
+	FLDPQ 0(R6), (F9, F10)
+	WORD  $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	WORD  $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
+	FLDPQ 32(R6), (F9, F10)
+	WORD  $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	WORD  $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
+	FLDPQ 64(R6), (F9, F10)
+	WORD  $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	FLDPQ 96(R6), (F9, F10)
+	WORD  $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	WORD  $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	ADD   $16, R7
+	ADD   $128, R6
+	SUBS  $1, R8
+	BNE   repeat_16
+	MOVD  24(R1), R6
+	MOVD  32(R2), R7
+	ADD   R0, R7
+	FMOVQ 0(R7), F31
+	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ 16(R7), F31
+	WORD  $0x4ebfd421 // fsub v1.4s, v1.4s, v31.4s
+	FMOVQ 32(R7), F31
+	WORD  $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
+	FMOVQ 48(R7), F31
+	WORD  $0x4ebfd463 // fsub v3.4s, v3.4s, v31.4s
+	FMOVQ 64(R7), F31
+	WORD  $0x4ebfd484 // fsub v4.4s, v4.4s, v31.4s
+	FMOVQ 80(R7), F31
+	WORD  $0x4ebfd4a5 // fsub v5.4s, v5.4s, v31.4s
+	FMOVQ 96(R7), F31
+	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
+	FMOVQ 112(R7), F31
+	WORD  $0x4ebfd4e7 // fsub v7.4s, v7.4s, v31.4s
+	MOVD  8(R2), R16
+	CMP   $2, R16
+	BNE   skip_22
+	FMOVQ F0, 0(R6)
+	WORD  $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ F1, 16(R6)
+	WORD  $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
+	FMOVQ F2, 32(R6)
+	WORD  $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ F3, 48(R6)
+	WORD  $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
+	FMOVQ F4, 64(R6)
+	WORD  $0x6e24dc84 // fmul v4.4s, v4.4s, v4.4s
+	FMOVQ F5, 80(R6)
+	WORD  $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	FMOVQ F6, 96(R6)
+	WORD  $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	FMOVQ F7, 112(R6)
+	WORD  $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	ADD   $16, R2, R16
+	VLD1R (R16), [V24.S4]
+	ADD   $20, R2, R16
+	VLD1R (R16), [V25.S4]
+	WORD  $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
+	WORD  $0x4ea1f721 // fmin v1.4s, v25.4s, v1.4s
+	WORD  $0x4ea2f722 // fmin v2.4s, v25.4s, v2.4s
+	WORD  $0x4ea3f723 // fmin v3.4s, v25.4s, v3.4s
+	WORD  $0x4ea4f724 // fmin v4.4s, v25.4s, v4.4s
+	WORD  $0x4ea5f725 // fmin v5.4s, v25.4s, v5.4s
+	WORD  $0x4ea6f726 // fmin v6.4s, v25.4s, v6.4s
+	WORD  $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
+	FMOVQ 64(R26), F25
+	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
+	WORD  $0x4e38cc10 // fmla v16.4s, v0.4s, v24.4s
+	WORD  $0x4eb0d728 // fsub v8.4s, v25.4s, v16.4s
+	WORD  $0x4e38cc08 // fmla v8.4s, v0.4s, v24.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
+	WORD  $0x4e38cc31 // fmla v17.4s, v1.4s, v24.4s
+	WORD  $0x4eb1d729 // fsub v9.4s, v25.4s, v17.4s
+	WORD  $0x4e38cc29 // fmla v9.4s, v1.4s, v24.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
+	WORD  $0x4e38cc52 // fmla v18.4s, v2.4s, v24.4s
+	WORD  $0x4eb2d72a // fsub v10.4s, v25.4s, v18.4s
+	WORD  $0x4e38cc4a // fmla v10.4s, v2.4s, v24.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
+	WORD  $0x4e38cc73 // fmla v19.4s, v3.4s, v24.4s
+	WORD  $0x4eb3d72b // fsub v11.4s, v25.4s, v19.4s
+	WORD  $0x4e38cc6b // fmla v11.4s, v3.4s, v24.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
+	WORD  $0x4e38cc94 // fmla v20.4s, v4.4s, v24.4s
+	WORD  $0x4eb4d72c // fsub v12.4s, v25.4s, v20.4s
+	WORD  $0x4e38cc8c // fmla v12.4s, v4.4s, v24.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
+	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
+	WORD  $0x4eb5d72d // fsub v13.4s, v25.4s, v21.4s
+	WORD  $0x4e38ccad // fmla v13.4s, v5.4s, v24.4s
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
+	WORD  $0x4e38ccd6 // fmla v22.4s, v6.4s, v24.4s
+	WORD  $0x4eb6d72e // fsub v14.4s, v25.4s, v22.4s
+	WORD  $0x4e38ccce // fmla v14.4s, v6.4s, v24.4s
+	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
+	WORD  $0x4e38ccf7 // fmla v23.4s, v7.4s, v24.4s
+	WORD  $0x4eb7d72f // fsub v15.4s, v25.4s, v23.4s
+	WORD  $0x4e38ccef // fmla v15.4s, v7.4s, v24.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F4
+	WORD  $0x4e28cfe4 // fmla v4.4s, v31.4s, v8.4s
+	FMOVQ 144(R26), F5
+	WORD  $0x4e29cfe5 // fmla v5.4s, v31.4s, v9.4s
+	FMOVQ 144(R26), F6
+	WORD  $0x4e2acfe6 // fmla v6.4s, v31.4s, v10.4s
+	FMOVQ 144(R26), F7
+	WORD  $0x4e2bcfe7 // fmla v7.4s, v31.4s, v11.4s
+	FMOVQ 144(R26), F25
+	WORD  $0x4e2ccff9 // fmla v25.4s, v31.4s, v12.4s
+	FMOVQ 144(R26), F0
+	WORD  $0x4e2dcfe0 // fmla v0.4s, v31.4s, v13.4s
+	FMOVQ 144(R26), F1
+	WORD  $0x4e2ecfe1 // fmla v1.4s, v31.4s, v14.4s
+	FMOVQ 144(R26), F2
+	WORD  $0x4e2fcfe2 // fmla v2.4s, v31.4s, v15.4s
+	FMOVQ 128(R26), F3
+	WORD  $0x4e28cc83 // fmla v3.4s, v4.4s, v8.4s
+	FMOVQ 128(R26), F4
+	WORD  $0x4e29cca4 // fmla v4.4s, v5.4s, v9.4s
+	FMOVQ 128(R26), F5
+	WORD  $0x4e2accc5 // fmla v5.4s, v6.4s, v10.4s
+	FMOVQ 128(R26), F6
+	WORD  $0x4e2bcce6 // fmla v6.4s, v7.4s, v11.4s
+	FMOVQ 128(R26), F7
+	WORD  $0x4e2ccf27 // fmla v7.4s, v25.4s, v12.4s
+	FMOVQ 128(R26), F25
+	WORD  $0x4e2dcc19 // fmla v25.4s, v0.4s, v13.4s
+	FMOVQ 128(R26), F0
+	WORD  $0x4e2ecc20 // fmla v0.4s, v1.4s, v14.4s
+	FMOVQ 128(R26), F1
+	WORD  $0x4e2fcc41 // fmla v1.4s, v2.4s, v15.4s
+	FMOVQ 112(R26), F2
+	WORD  $0x4e28cc62 // fmla v2.4s, v3.4s, v8.4s
+	FMOVQ 112(R26), F3
+	WORD  $0x4e29cc83 // fmla v3.4s, v4.4s, v9.4s
+	FMOVQ 112(R26), F4
+	WORD  $0x4e2acca4 // fmla v4.4s, v5.4s, v10.4s
+	FMOVQ 112(R26), F5
+	WORD  $0x4e2bccc5 // fmla v5.4s, v6.4s, v11.4s
+	FMOVQ 112(R26), F6
+	WORD  $0x4e2ccce6 // fmla v6.4s, v7.4s, v12.4s
+	FMOVQ 112(R26), F7
+	WORD  $0x4e2dcf27 // fmla v7.4s, v25.4s, v13.4s
+	FMOVQ 112(R26), F25
+	WORD  $0x4e2ecc19 // fmla v25.4s, v0.4s, v14.4s
+	FMOVQ 112(R26), F0
+	WORD  $0x4e2fcc20 // fmla v0.4s, v1.4s, v15.4s
+	FMOVQ 96(R26), F1
+	WORD  $0x4e28cc41 // fmla v1.4s, v2.4s, v8.4s
+	FMOVQ 96(R26), F2
+	WORD  $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	FMOVQ 96(R26), F3
+	WORD  $0x4e2acc83 // fmla v3.4s, v4.4s, v10.4s
+	FMOVQ 96(R26), F4
+	WORD  $0x4e2bcca4 // fmla v4.4s, v5.4s, v11.4s
+	FMOVQ 96(R26), F5
+	WORD  $0x4e2cccc5 // fmla v5.4s, v6.4s, v12.4s
+	FMOVQ 96(R26), F6
+	WORD  $0x4e2dcce6 // fmla v6.4s, v7.4s, v13.4s
+	FMOVQ 96(R26), F7
+	WORD  $0x4e2ecf27 // fmla v7.4s, v25.4s, v14.4s
+	FMOVQ 96(R26), F25
+	WORD  $0x4e2fcc19 // fmla v25.4s, v0.4s, v15.4s
+	FMOVQ 80(R26), F0
+	WORD  $0x4e28cc20 // fmla v0.4s, v1.4s, v8.4s
+	FMOVQ 80(R26), F1
+	WORD  $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
+	FMOVQ 80(R26), F2
+	WORD  $0x4e2acc62 // fmla v2.4s, v3.4s, v10.4s
+	FMOVQ 80(R26), F3
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	FMOVQ 80(R26), F4
+	WORD  $0x4e2ccca4 // fmla v4.4s, v5.4s, v12.4s
+	FMOVQ 80(R26), F5
+	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
+	FMOVQ 80(R26), F6
+	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	FMOVQ 80(R26), F7
+	WORD  $0x4e2fcf27 // fmla v7.4s, v25.4s, v15.4s
+	WORD  $0x6e30dc08 // fmul v8.4s, v0.4s, v16.4s
+	WORD  $0x6e31dc29 // fmul v9.4s, v1.4s, v17.4s
+	WORD  $0x6e32dc4a // fmul v10.4s, v2.4s, v18.4s
+	WORD  $0x6e33dc6b // fmul v11.4s, v3.4s, v19.4s
+	WORD  $0x6e34dc8c // fmul v12.4s, v4.4s, v20.4s
+	WORD  $0x6e35dcad // fmul v13.4s, v5.4s, v21.4s
+	WORD  $0x6e36dcce // fmul v14.4s, v6.4s, v22.4s
+	WORD  $0x6e37dcef // fmul v15.4s, v7.4s, v23.4s
+	FMOVQ 0(R6), F31
+	WORD  $0x6e3fdd00 // fmul v0.4s, v8.4s, v31.4s
+	FMOVQ 16(R6), F31
+	WORD  $0x6e3fdd21 // fmul v1.4s, v9.4s, v31.4s
+	FMOVQ 32(R6), F31
+	WORD  $0x6e3fdd42 // fmul v2.4s, v10.4s, v31.4s
+	FMOVQ 48(R6), F31
+	WORD  $0x6e3fdd63 // fmul v3.4s, v11.4s, v31.4s
+	FMOVQ 64(R6), F31
+	WORD  $0x6e3fdd84 // fmul v4.4s, v12.4s, v31.4s
+	FMOVQ 80(R6), F31
+	WORD  $0x6e3fdda5 // fmul v5.4s, v13.4s, v31.4s
+	FMOVQ 96(R6), F31
+	WORD  $0x6e3fddc6 // fmul v6.4s, v14.4s, v31.4s
+	FMOVQ 112(R6), F31
+	WORD  $0x6e3fdde7 // fmul v7.4s, v15.4s, v31.4s
+	B     chosen_4
+
+skip_22:
+chosen_4:
+	MOVD  importances+24(FP), R7
+	CBZ   R7, skip_23
+	FMOVQ 0(R7), F31
+	WORD  $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	FMOVQ 16(R7), F31
+	WORD  $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	FMOVQ 32(R7), F31
+	WORD  $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	FMOVQ 48(R7), F31
+	WORD  $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	FMOVQ 64(R7), F31
+	WORD  $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	FMOVQ 80(R7), F31
+	WORD  $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	FMOVQ 96(R7), F31
+	WORD  $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
+	FMOVQ 112(R7), F31
+	WORD  $0x6e3fdce7 // fmul v7.4s, v7.4s, v31.4s
+	MOVD  importances+24(FP), R16
+	ADD   $128, R16
+	MOVD  R16, importances+24(FP)
+
+skip_23:
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	MOVD  16(R1), R6
+	TST   R6, R6
+	CSEL  EQ, R0, R6, R6
+	MOVD  48(R1), R7
+	MOVD  0(R1), R8
+	SUBS  $4, R8
+	BLT   skip_24
+
+step_10:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_14
+	FLDPQ 0(R7), (F9, F10)
+	FLDPQ 32(R7), (F11, F12)
+	B     done_14
+
+then_14:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+
+done_14:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 128(R6), F8
@@ -1216,14 +2615,14 @@ done_3:
 	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
 	FMOVQ 496(R6), F8
 	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_4
+	MOVB  43(R2), R16
+	CBNZ  R16, then_15
 	FSTPQ (F9, F10), 0(R7)
 	FSTPQ (F11, F12), 32(R7)
-	B     done_4
+	B     done_15
 
-then_4:
-	ADD   $20, R2, R16
+then_15:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V13.S4]
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
@@ -1238,28 +2637,28 @@ then_4:
 	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
 	FMOVQ F14, 48(R7)
 
-done_4:
+done_15:
 	ADD  $512, R6
 	ADD  $64, R7
 	SUBS $4, R8
-	BGE  step_2
+	BGE  step_10
 
-skip_6:
+skip_24:
 	ADD  $4, R8
 	SUBS $2, R8
-	BLT  skip_7
+	BLT  skip_25
 
-step_3:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_5
+step_11:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_16
 	FLDPQ 0(R7), (F9, F10)
-	B     done_5
+	B     done_16
 
-then_5:
+then_16:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 
-done_5:
+done_16:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 128(R6), F8
@@ -1292,13 +2691,13 @@ done_5:
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	FMOVQ 240(R6), F8
 	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_6
+	MOVB  43(R2), R16
+	CBNZ  R16, then_17
 	FSTPQ (F9, F10), 0(R7)
-	B     done_6
+	B     done_17
 
-then_6:
-	ADD   $20, R2, R16
+then_17:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V11.S4]
 	WORD  $0x6f00e40c // movi v12.2d, #0x0
 	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
@@ -1307,27 +2706,27 @@ then_6:
 	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
 	FMOVQ F12, 16(R7)
 
-done_6:
+done_17:
 	ADD  $256, R6
 	ADD  $32, R7
 	SUBS $2, R8
-	BGE  step_3
+	BGE  step_11
 
-skip_7:
+skip_25:
 	ADD  $2, R8
 	SUBS $1, R8
-	BLT  skip_8
+	BLT  skip_26
 
-step_4:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_7
+step_12:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_18
 	FMOVQ 0(R7), F9
-	B     done_7
+	B     done_18
 
-then_7:
+then_18:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_7:
+done_18:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
 	FMOVQ 16(R6), F8
@@ -1344,43 +2743,46 @@ done_7:
 	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
 	FMOVQ 112(R6), F8
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_8
+	MOVB  43(R2), R16
+	CBNZ  R16, then_19
 	FMOVQ F9, 0(R7)
-	B     done_8
+	B     done_19
 
-then_8:
-	ADD   $20, R2, R16
+then_19:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V10.S4]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
 	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
 	FMOVQ F11, 0(R7)
 
-done_8:
+done_19:
 	ADD  $128, R6
 	ADD  $16, R7
 	SUBS $1, R8
-	BGE  step_4
+	BGE  step_12
 
-skip_8:
-	ADD  $1, R8
-	MOVD 56(R1), R16
-	CBZ  R16, skip_9
+skip_26:
+	ADD $1, R8
+
+done_1:
+	MOVD 64(R1), R16
+	CBZ  R16, skip_27
 
 Below_1:
-	MOVD 56(R1), R1
-	MOVD 24(R1), R6
-	MOVD 40(R1), R7
+	MOVD 64(R1), R1
+	MOVD 56(R1), R6
+	MOVD 40(R6), R6
+	MOVD 24(R1), R7
 	MOVD 48(R1), R8
-	MOVD 32(R8), R8
 	MOVD 8(R1), R9
 	SUBS $2, R9
-	BLT  skip_10
+	BLT  skip_28
 
-step_5:
-	MOVD 48(R1), R10
-	MOVD 0(R10), R11
-	LSL  $4, R11
+step_13:
+	MOVD 56(R1), R10
+	MOVD 24(R10), R11
+	MOVD 0(R10), R12
+	LSL  $4, R12
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1397,190 +2799,196 @@ step_5:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD 24(R10), R12
-	MOVD R8, R13
+	MOVD R6, R13
 	MOVD 8(R10), R10
 
-repeat_5:
+repeat_17:
 	FLDPQ 0(R13), (F16, F17)
-	FLDPQ 0(R12), (F18, F19)
+	FLDPQ 0(R11), (F18, F19)
 	WORD  $0x4e32ce00 // fmla v0.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce01 // fmla v1.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
-	FLDPQ 32(R12), (F18, F19)
+	FLDPQ 32(R11), (F18, F19)
 	WORD  $0x4e32ce02 // fmla v2.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce03 // fmla v3.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
-	FLDPQ 64(R12), (F18, F19)
+	FLDPQ 64(R11), (F18, F19)
 	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
-	FLDPQ 96(R12), (F18, F19)
+	FLDPQ 96(R11), (F18, F19)
 	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2e // fmla v14.4s, v17.4s, v18.4s
 	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
-	ADD   R11, R13
-	ADD   $128, R12
+	ADD   R12, R13
+	ADD   $128, R11
 	SUBS  $1, R10
-	BNE   repeat_5
-	MOVB  13(R2), R16
-	CBNZ  R16, then_9
+	BNE   repeat_17
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_29
 	WORD  $0x6f00e411 // movi v17.2d, #0x0
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
-	FMOVQ 32(R6), F16
+	FMOVQ 32(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
-	FMOVQ 48(R6), F16
+	FMOVQ 48(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
-	FMOVQ 64(R6), F16
+	FMOVQ 64(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
-	FMOVQ 80(R6), F16
+	FMOVQ 80(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301ca5 // and v5.16b, v5.16b, v16.16b
-	FMOVQ 96(R6), F16
+	FMOVQ 96(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301cc6 // and v6.16b, v6.16b, v16.16b
-	FMOVQ 112(R6), F16
+	FMOVQ 112(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301ce7 // and v7.16b, v7.16b, v16.16b
-	FMOVQ 128(R6), F16
+	FMOVQ 128(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301d08 // and v8.16b, v8.16b, v16.16b
-	FMOVQ 144(R6), F16
+	FMOVQ 144(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301d29 // and v9.16b, v9.16b, v16.16b
-	FMOVQ 160(R6), F16
+	FMOVQ 160(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301d4a // and v10.16b, v10.16b, v16.16b
-	FMOVQ 176(R6), F16
+	FMOVQ 176(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301d6b // and v11.16b, v11.16b, v16.16b
-	FMOVQ 192(R6), F16
+	FMOVQ 192(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301d8c // and v12.16b, v12.16b, v16.16b
-	FMOVQ 208(R6), F16
+	FMOVQ 208(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301dad // and v13.16b, v13.16b, v16.16b
-	FMOVQ 224(R6), F16
+	FMOVQ 224(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301dce // and v14.16b, v14.16b, v16.16b
-	FMOVQ 240(R6), F16
+	FMOVQ 240(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
-	B     done_9
+	B     chosen_5
 
-then_9:
-	FMOVQ 64(R26), F18
-	FMOVQ 0(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc00 // fmul v0.4s, v0.4s, v17.4s
-	FMOVQ 16(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
-	FMOVQ 32(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc42 // fmul v2.4s, v2.4s, v17.4s
-	FMOVQ 48(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc63 // fmul v3.4s, v3.4s, v17.4s
-	FMOVQ 64(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dc84 // fmul v4.4s, v4.4s, v17.4s
-	FMOVQ 80(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dca5 // fmul v5.4s, v5.4s, v17.4s
-	FMOVQ 96(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
-	FMOVQ 112(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dce7 // fmul v7.4s, v7.4s, v17.4s
-	FMOVQ 128(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
-	FMOVQ 144(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
-	FMOVQ 160(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd4a // fmul v10.4s, v10.4s, v17.4s
-	FMOVQ 176(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd6b // fmul v11.4s, v11.4s, v17.4s
-	FMOVQ 192(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	FMOVQ 208(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
-	FMOVQ 224(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
-	FMOVQ 240(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
-	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+skip_29:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_30
+	FMOVQ 80(R26), F17
+	FMOVQ 0(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
+	FMOVQ 16(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dc21 // fmul v1.4s, v1.4s, v18.4s
+	FMOVQ 32(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
+	FMOVQ 48(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dc63 // fmul v3.4s, v3.4s, v18.4s
+	FMOVQ 64(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dc84 // fmul v4.4s, v4.4s, v18.4s
+	FMOVQ 80(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
+	FMOVQ 96(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dcc6 // fmul v6.4s, v6.4s, v18.4s
+	FMOVQ 112(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dce7 // fmul v7.4s, v7.4s, v18.4s
+	FMOVQ 128(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dd08 // fmul v8.4s, v8.4s, v18.4s
+	FMOVQ 144(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
+	FMOVQ 160(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dd4a // fmul v10.4s, v10.4s, v18.4s
+	FMOVQ 176(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dd6b // fmul v11.4s, v11.4s, v18.4s
+	FMOVQ 192(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32dd8c // fmul v12.4s, v12.4s, v18.4s
+	FMOVQ 208(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	FMOVQ 224(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	FMOVQ 240(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4eb0ce12 // fmls v18.4s, v16.4s, v16.4s
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	B     chosen_5
 
-done_9:
-	MOVD  56(R1), R16
-	CBZ   R16, skip_11
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	FSTPQ (F4, F5), 64(R6)
-	FSTPQ (F6, F7), 96(R6)
-	FSTPQ (F8, F9), 128(R6)
-	FSTPQ (F10, F11), 160(R6)
-	FSTPQ (F12, F13), 192(R6)
-	FSTPQ (F14, F15), 224(R6)
+skip_30:
+chosen_5:
+	MOVD  64(R1), R16
+	CBZ   R16, skip_31
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	FSTPQ (F4, F5), 64(R7)
+	FSTPQ (F6, F7), 96(R7)
+	FSTPQ (F8, F9), 128(R7)
+	FSTPQ (F10, F11), 160(R7)
+	FSTPQ (F12, F13), 192(R7)
+	FSTPQ (F14, F15), 224(R7)
 
-skip_11:
+skip_31:
+	ADD  $32, R6
 	MOVD 0(R1), R10
 	LSL  $4, R10
 	MOVD 16(R1), R11
 	TST  R11, R11
 	CSEL EQ, R0, R11, R11
-	MOVD R7, R12
+	MOVD R8, R12
 	MOVD 0(R1), R13
 	SUBS $4, R13
-	BLT  skip_12
+	BLT  skip_32
 
-step_6:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_10
+step_14:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_20
 	FLDPQ 0(R12), (F17, F18)
 	FLDPQ 32(R12), (F19, F20)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F21, F22)
 	FLDPQ 32(R19), (F23, F24)
-	B     done_10
+	B     done_20
 
-then_10:
+then_20:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
@@ -1590,7 +2998,7 @@ then_10:
 	WORD $0x6f00e417 // movi v23.2d, #0x0
 	WORD $0x6f00e418 // movi v24.2d, #0x0
 
-done_10:
+done_20:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
 	WORD  $0x4e30cd15 // fmla v21.4s, v8.4s, v16.4s
@@ -1687,17 +3095,17 @@ done_10:
 	FMOVQ 496(R11), F16
 	WORD  $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
 	WORD  $0x4e30cdf8 // fmla v24.4s, v15.4s, v16.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_11
+	MOVB  43(R2), R16
+	CBNZ  R16, then_21
 	FSTPQ (F17, F18), 0(R12)
 	FSTPQ (F19, F20), 32(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F21, F22), 0(R19)
 	FSTPQ (F23, F24), 32(R19)
-	B     done_11
+	B     done_21
 
-then_11:
-	ADD   $20, R2, R16
+then_21:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V25.S4]
 	WORD  $0x6f00e41a // movi v26.2d, #0x0
 	WORD  $0x4e31cf3a // fmla v26.4s, v25.4s, v17.4s
@@ -1725,32 +3133,32 @@ then_11:
 	WORD  $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
 	FMOVQ F26, 48(R19)
 
-done_11:
+done_21:
 	ADD  $512, R11
 	ADD  $64, R12
 	SUBS $4, R13
-	BGE  step_6
+	BGE  step_14
 
-skip_12:
+skip_32:
 	ADD  $4, R13
 	SUBS $2, R13
-	BLT  skip_13
+	BLT  skip_33
 
-step_7:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_12
+step_15:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_22
 	FLDPQ 0(R12), (F17, F18)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F19, F20)
-	B     done_12
+	B     done_22
 
-then_12:
+then_22:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
 	WORD $0x6f00e414 // movi v20.2d, #0x0
 
-done_12:
+done_22:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
 	WORD  $0x4e30cd13 // fmla v19.4s, v8.4s, v16.4s
@@ -1799,15 +3207,15 @@ done_12:
 	FMOVQ 240(R11), F16
 	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
 	WORD  $0x4e30cdf4 // fmla v20.4s, v15.4s, v16.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_13
+	MOVB  43(R2), R16
+	CBNZ  R16, then_23
 	FSTPQ (F17, F18), 0(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F19, F20), 0(R19)
-	B     done_13
+	B     done_23
 
-then_13:
-	ADD   $20, R2, R16
+then_23:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x6f00e416 // movi v22.2d, #0x0
 	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
@@ -1823,29 +3231,29 @@ then_13:
 	ADD   R10, R12, R19
 	FMOVQ F22, 16(R19)
 
-done_13:
+done_23:
 	ADD  $256, R11
 	ADD  $32, R12
 	SUBS $2, R13
-	BGE  step_7
+	BGE  step_15
 
-skip_13:
+skip_33:
 	ADD  $2, R13
 	SUBS $1, R13
-	BLT  skip_14
+	BLT  skip_34
 
-step_8:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_14
+step_16:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_24
 	FMOVQ 0(R12), F17
 	WORD  $0x3cea6992 // ldr q18, [x12,x10]
-	B     done_14
+	B     done_24
 
-then_14:
+then_24:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 
-done_14:
+done_24:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
 	WORD  $0x4e30cd12 // fmla v18.4s, v8.4s, v16.4s
@@ -1870,14 +3278,14 @@ done_14:
 	FMOVQ 112(R11), F16
 	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
 	WORD  $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_15
+	MOVB  43(R2), R16
+	CBNZ  R16, then_25
 	FMOVQ F17, 0(R12)
 	WORD  $0x3caa6992 // str q18, [x12,x10]
-	B     done_15
+	B     done_25
 
-then_15:
-	ADD   $20, R2, R16
+then_25:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V19.S4]
 	WORD  $0x6f00e414 // movi v20.2d, #0x0
 	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
@@ -1886,26 +3294,26 @@ then_15:
 	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	WORD  $0x3caa6994 // str q20, [x12,x10]
 
-done_15:
+done_25:
 	ADD  $128, R11
 	ADD  $16, R12
 	SUBS $1, R13
-	BGE  step_8
+	BGE  step_16
 
-skip_14:
+skip_34:
 	ADD  $1, R13
-	ADD  $256, R6
-	ADD  $32, R8
-	ADD  R10<<1, R7, R7
+	ADD  $256, R7
+	ADD  R10<<1, R8, R8
 	SUBS $2, R9
-	BGE  step_5
+	BGE  step_13
 
-skip_10:
+skip_28:
 	ADD  $2, R9
-	CBZ  R9, skip_15
-	MOVD 48(R1), R9
-	MOVD 0(R9), R10
-	LSL  $4, R10
+	CBZ  R9, skip_35
+	MOVD 56(R1), R9
+	MOVD 24(R9), R10
+	MOVD 0(R9), R11
+	LSL  $4, R11
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1914,355 +3322,358 @@ skip_10:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 24(R9), R11
-	MOVD R8, R12
+	MOVD R6, R12
 	MOVD 8(R9), R9
 
-repeat_6:
+repeat_18:
 	FMOVQ 0(R12), F8
-	FLDPQ 0(R11), (F9, F10)
+	FLDPQ 0(R10), (F9, F10)
 	WORD  $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	FLDPQ 32(R11), (F9, F10)
+	FLDPQ 32(R10), (F9, F10)
 	WORD  $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	FLDPQ 64(R11), (F9, F10)
+	FLDPQ 64(R10), (F9, F10)
 	WORD  $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
-	FLDPQ 96(R11), (F9, F10)
+	FLDPQ 96(R10), (F9, F10)
 	WORD  $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
 	WORD  $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
-	ADD   R10, R12
-	ADD   $128, R11
+	ADD   R11, R12
+	ADD   $128, R10
 	SUBS  $1, R9
-	BNE   repeat_6
-	MOVB  13(R2), R16
-	CBNZ  R16, then_16
+	BNE   repeat_18
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_36
 	WORD  $0x6f00e409 // movi v9.2d, #0x0
-	FMOVQ 0(R6), F8
+	FMOVQ 0(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	FMOVQ 16(R6), F8
+	FMOVQ 16(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	FMOVQ 32(R6), F8
+	FMOVQ 32(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 48(R6), F8
+	FMOVQ 48(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	FMOVQ 64(R6), F8
+	FMOVQ 64(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 80(R6), F8
+	FMOVQ 80(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	FMOVQ 96(R6), F8
+	FMOVQ 96(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	FMOVQ 112(R6), F8
+	FMOVQ 112(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	B     done_16
+	B     chosen_6
 
-then_16:
-	FMOVQ 64(R26), F10
-	FMOVQ 0(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
-	FMOVQ 16(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
-	FMOVQ 32(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
-	FMOVQ 48(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	FMOVQ 64(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	FMOVQ 80(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	FMOVQ 96(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	FMOVQ 112(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+skip_36:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_37
+	FMOVQ 80(R26), F9
+	FMOVQ 0(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	FMOVQ 16(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	FMOVQ 32(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	FMOVQ 48(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	FMOVQ 64(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	FMOVQ 80(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	FMOVQ 96(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVQ 112(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ea8cd0a // fmls v10.4s, v8.4s, v8.4s
+	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	B     chosen_6
 
-done_16:
-	MOVD  56(R1), R16
-	CBZ   R16, skip_16
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	FSTPQ (F4, F5), 64(R6)
-	FSTPQ (F6, F7), 96(R6)
+skip_37:
+chosen_6:
+	MOVD  64(R1), R16
+	CBZ   R16, skip_38
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	FSTPQ (F4, F5), 64(R7)
+	FSTPQ (F6, F7), 96(R7)
 
-skip_16:
-	MOVD 0(R1), R9
-	LSL  $4, R9
-	MOVD 16(R1), R10
-	TST  R10, R10
-	CSEL EQ, R0, R10, R10
-	MOVD R7, R11
-	MOVD 0(R1), R12
-	SUBS $4, R12
-	BLT  skip_17
+skip_38:
+	ADD  $32, R6
+	MOVD 0(R1), R6
+	LSL  $4, R6
+	MOVD 16(R1), R9
+	TST  R9, R9
+	CSEL EQ, R0, R9, R9
+	MOVD R8, R10
+	MOVD 0(R1), R11
+	SUBS $4, R11
+	BLT  skip_39
 
-step_9:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_17
-	FLDPQ 0(R11), (F9, F10)
-	FLDPQ 32(R11), (F11, F12)
-	B     done_17
+step_17:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_26
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 32(R10), (F11, F12)
+	B     done_26
 
-then_17:
+then_26:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 
-done_17:
-	FMOVQ 0(R10), F8
+done_26:
+	FMOVQ 0(R9), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R10), F8
+	FMOVQ 128(R9), F8
 	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 256(R10), F8
+	FMOVQ 256(R9), F8
 	WORD  $0x4e28cc0b // fmla v11.4s, v0.4s, v8.4s
-	FMOVQ 384(R10), F8
+	FMOVQ 384(R9), F8
 	WORD  $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R10), F8
+	FMOVQ 144(R9), F8
 	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 272(R10), F8
+	FMOVQ 272(R9), F8
 	WORD  $0x4e28cc2b // fmla v11.4s, v1.4s, v8.4s
-	FMOVQ 400(R10), F8
+	FMOVQ 400(R9), F8
 	WORD  $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R9), F8
 	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R10), F8
+	FMOVQ 160(R9), F8
 	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 288(R10), F8
+	FMOVQ 288(R9), F8
 	WORD  $0x4e28cc4b // fmla v11.4s, v2.4s, v8.4s
-	FMOVQ 416(R10), F8
+	FMOVQ 416(R9), F8
 	WORD  $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
-	FMOVQ 48(R10), F8
+	FMOVQ 48(R9), F8
 	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R10), F8
+	FMOVQ 176(R9), F8
 	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 304(R10), F8
+	FMOVQ 304(R9), F8
 	WORD  $0x4e28cc6b // fmla v11.4s, v3.4s, v8.4s
-	FMOVQ 432(R10), F8
+	FMOVQ 432(R9), F8
 	WORD  $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
-	FMOVQ 64(R10), F8
+	FMOVQ 64(R9), F8
 	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R10), F8
+	FMOVQ 192(R9), F8
 	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 320(R10), F8
+	FMOVQ 320(R9), F8
 	WORD  $0x4e28cc8b // fmla v11.4s, v4.4s, v8.4s
-	FMOVQ 448(R10), F8
+	FMOVQ 448(R9), F8
 	WORD  $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 80(R10), F8
+	FMOVQ 80(R9), F8
 	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R10), F8
+	FMOVQ 208(R9), F8
 	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 336(R10), F8
+	FMOVQ 336(R9), F8
 	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
-	FMOVQ 464(R10), F8
+	FMOVQ 464(R9), F8
 	WORD  $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 96(R10), F8
+	FMOVQ 96(R9), F8
 	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R10), F8
+	FMOVQ 224(R9), F8
 	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 352(R10), F8
+	FMOVQ 352(R9), F8
 	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
-	FMOVQ 480(R10), F8
+	FMOVQ 480(R9), F8
 	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 112(R10), F8
+	FMOVQ 112(R9), F8
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R10), F8
+	FMOVQ 240(R9), F8
 	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
-	FMOVQ 368(R10), F8
+	FMOVQ 368(R9), F8
 	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
-	FMOVQ 496(R10), F8
+	FMOVQ 496(R9), F8
 	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_18
-	FSTPQ (F9, F10), 0(R11)
-	FSTPQ (F11, F12), 32(R11)
-	B     done_18
+	MOVB  43(R2), R16
+	CBNZ  R16, then_27
+	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F11, F12), 32(R10)
+	B     done_27
 
-then_18:
-	ADD   $20, R2, R16
+then_27:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V13.S4]
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	FMOVQ F14, 0(R11)
+	FMOVQ F14, 0(R10)
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	FMOVQ F14, 16(R11)
+	FMOVQ F14, 16(R10)
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	FMOVQ F14, 32(R11)
+	FMOVQ F14, 32(R10)
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	FMOVQ F14, 48(R11)
+	FMOVQ F14, 48(R10)
 
-done_18:
-	ADD  $512, R10
-	ADD  $64, R11
-	SUBS $4, R12
-	BGE  step_9
+done_27:
+	ADD  $512, R9
+	ADD  $64, R10
+	SUBS $4, R11
+	BGE  step_17
 
-skip_17:
-	ADD  $4, R12
-	SUBS $2, R12
-	BLT  skip_18
+skip_39:
+	ADD  $4, R11
+	SUBS $2, R11
+	BLT  skip_40
 
-step_10:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_19
-	FLDPQ 0(R11), (F9, F10)
-	B     done_19
+step_18:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_28
+	FLDPQ 0(R10), (F9, F10)
+	B     done_28
 
-then_19:
+then_28:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 
-done_19:
-	FMOVQ 0(R10), F8
+done_28:
+	FMOVQ 0(R9), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R10), F8
+	FMOVQ 128(R9), F8
 	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R10), F8
+	FMOVQ 144(R9), F8
 	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R9), F8
 	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R10), F8
+	FMOVQ 160(R9), F8
 	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 48(R10), F8
+	FMOVQ 48(R9), F8
 	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R10), F8
+	FMOVQ 176(R9), F8
 	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 64(R10), F8
+	FMOVQ 64(R9), F8
 	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R10), F8
+	FMOVQ 192(R9), F8
 	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 80(R10), F8
+	FMOVQ 80(R9), F8
 	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R10), F8
+	FMOVQ 208(R9), F8
 	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 96(R10), F8
+	FMOVQ 96(R9), F8
 	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R10), F8
+	FMOVQ 224(R9), F8
 	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 112(R10), F8
+	FMOVQ 112(R9), F8
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R10), F8
+	FMOVQ 240(R9), F8
 	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_20
-	FSTPQ (F9, F10), 0(R11)
-	B     done_20
+	MOVB  43(R2), R16
+	CBNZ  R16, then_29
+	FSTPQ (F9, F10), 0(R10)
+	B     done_29
 
-then_20:
-	ADD   $20, R2, R16
+then_29:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V11.S4]
 	WORD  $0x6f00e40c // movi v12.2d, #0x0
 	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	FMOVQ F12, 0(R11)
+	FMOVQ F12, 0(R10)
 	WORD  $0x6f00e40c // movi v12.2d, #0x0
 	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	FMOVQ F12, 16(R11)
+	FMOVQ F12, 16(R10)
 
-done_20:
-	ADD  $256, R10
-	ADD  $32, R11
-	SUBS $2, R12
-	BGE  step_10
+done_29:
+	ADD  $256, R9
+	ADD  $32, R10
+	SUBS $2, R11
+	BGE  step_18
 
-skip_18:
-	ADD  $2, R12
-	SUBS $1, R12
-	BLT  skip_19
+skip_40:
+	ADD  $2, R11
+	SUBS $1, R11
+	BLT  skip_41
 
-step_11:
-	MOVB  15(R2), R16
-	CBNZ  R16, then_21
-	FMOVQ 0(R11), F9
-	B     done_21
+step_19:
+	MOVB  42(R2), R16
+	CBNZ  R16, then_30
+	FMOVQ 0(R10), F9
+	B     done_30
 
-then_21:
+then_30:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_21:
-	FMOVQ 0(R10), F8
+done_30:
+	FMOVQ 0(R9), F8
 	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R9), F8
 	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 48(R10), F8
+	FMOVQ 48(R9), F8
 	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 64(R10), F8
+	FMOVQ 64(R9), F8
 	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 80(R10), F8
+	FMOVQ 80(R9), F8
 	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 96(R10), F8
+	FMOVQ 96(R9), F8
 	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 112(R10), F8
+	FMOVQ 112(R9), F8
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVB  16(R2), R16
-	CBNZ  R16, then_22
-	FMOVQ F9, 0(R11)
-	B     done_22
+	MOVB  43(R2), R16
+	CBNZ  R16, then_31
+	FMOVQ F9, 0(R10)
+	B     done_31
 
-then_22:
-	ADD   $20, R2, R16
+then_31:
+	ADD   $44, R2, R16
 	VLD1R (R16), [V10.S4]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
 	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
-	FMOVQ F11, 0(R11)
+	FMOVQ F11, 0(R10)
 
-done_22:
-	ADD  $128, R10
-	ADD  $16, R11
-	SUBS $1, R12
-	BGE  step_11
+done_31:
+	ADD  $128, R9
+	ADD  $16, R10
+	SUBS $1, R11
+	BGE  step_19
 
-skip_19:
-	ADD $1, R12
-	ADD $256, R6
-	ADD $32, R8
-	ADD R9<<1, R7, R7
+skip_41:
+	ADD $1, R11
+	ADD $256, R7
+	ADD R6<<1, R8, R8
 
-skip_15:
-	MOVD 56(R1), R16
+skip_35:
+	MOVD 64(R1), R16
 	CBNZ R16, Below_1
 
-skip_9:
-	MOVD 0(R1), R6
-	LSL  $7, R6
-	ADD  R6, R0
-	ADD  $128, R0
+skip_27:
+	MOVD 24(R2), R17
+	ADD  R17, R0
 	SUBS $1, R3
 	BNE  repeat_1
 	RET
 
-// func backpropagateNEONF64(first *struct{}, rule *struct{}, tiles *float64, exampleWeights *float64, count int)
+// func backpropagateNEONF64(first *struct{}, rule *struct{}, tiles *float64, importances *float64, count int)
 TEXT ·backpropagateNEONF64(SB), $0-40
 	MOVD $literals<>(SB), R26
 	MOVD tiles+16(FP), R0
@@ -2271,22 +3682,22 @@ TEXT ·backpropagateNEONF64(SB), $0-40
 	MOVD count+32(FP), R3
 
 repeat_1:
-	MOVD 48(R1), R16
+	MOVD 56(R1), R16
 	CBZ  R16, skip_1
 
 Above_1:
-	MOVD 16(R1), R6
-	TST  R6, R6
-	CSEL EQ, R0, R6, R6
-	MOVD 24(R1), R7
-	MOVD 32(R1), R8
-	MOVD 0(R1), R9
-	LSL  $4, R9
-	MOVD 8(R1), R10
-	SUBS $2, R10
+	MOVD 24(R1), R6
+	MOVD 40(R1), R7
+	MOVD 0(R1), R8
+	LSL  $4, R8
+	MOVD 8(R1), R9
+	SUBS $2, R9
 	BLT  skip_2
 
 step_1:
+	MOVD 16(R1), R10
+	TST  R10, R10
+	CSEL EQ, R0, R10, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2303,640 +3714,40 @@ step_1:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD R6, R11
-	MOVD R8, R12
-	MOVD 0(R1), R13
+	MOVD R7, R11
+	MOVD 0(R1), R12
 
 repeat_2:
-	FMOVQ 0(R12), F16
-	WORD  $0x3ce96991 // ldr q17, [x12,x9]
-	FLDPQ 0(R11), (F18, F19)
+	FMOVQ 0(R11), F16
+	WORD  $0x3ce86971 // ldr q17, [x11,x8]
+	FLDPQ 0(R10), (F18, F19)
 	WORD  $0x4e72ce00 // fmla v0.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce01 // fmla v1.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
-	FLDPQ 32(R11), (F18, F19)
+	FLDPQ 32(R10), (F18, F19)
 	WORD  $0x4e72ce02 // fmla v2.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce03 // fmla v3.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
-	FLDPQ 64(R11), (F18, F19)
+	FLDPQ 64(R10), (F18, F19)
 	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
-	FLDPQ 96(R11), (F18, F19)
+	FLDPQ 96(R10), (F18, F19)
 	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2f // fmla v15.2d, v17.2d, v19.2d
-	ADD   $16, R12
-	ADD   $128, R11
-	SUBS  $1, R13
+	ADD   $16, R11
+	ADD   $128, R10
+	SUBS  $1, R12
 	BNE   repeat_2
-	MOVB  25(R2), R16
-	CBZ   R16, then_1
-	FLDPQ 176(R26), (F29, F28)
-	WORD  $0x4e3d1c10 // and v16.16b, v0.16b, v29.16b
-	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
-	WORD  $0x4e3d1c31 // and v17.16b, v1.16b, v29.16b
-	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
-	WORD  $0x4e3d1c52 // and v18.16b, v2.16b, v29.16b
-	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
-	WORD  $0x4e3d1c73 // and v19.16b, v3.16b, v29.16b
-	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
-	FLDPQ 208(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
-	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
-	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
-	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
-	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
-	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
-	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
-	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
-	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
-	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
-	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
-	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
-	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F16
-	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 400(R26), F17
-	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 400(R26), F18
-	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 400(R26), F19
-	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
-	FMOVQ 384(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 384(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 384(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 384(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 368(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 368(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 368(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 368(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 352(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 352(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 352(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 352(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 336(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 336(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 336(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 336(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 320(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 320(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 320(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 320(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 304(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 288(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 288(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 288(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 288(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 272(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 272(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 272(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 272(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 256(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 256(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 256(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 256(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 240(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 240(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 240(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 240(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
-	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
-	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
-	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 240(R26), F28
-	FMOVQ 432(R26), F29
-	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
-	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
-	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
-	WORD  $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
-	WORD  $0x4eb01e00 // mov v0.16b, v16.16b
-	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
-	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
-	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4e3d1c21 // and v1.16b, v1.16b, v29.16b
-	WORD  $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
-	WORD  $0x4eb11e21 // mov v1.16b, v17.16b
-	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
-	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
-	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4e3d1c42 // and v2.16b, v2.16b, v29.16b
-	WORD  $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
-	WORD  $0x4eb21e42 // mov v2.16b, v18.16b
-	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
-	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
-	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
-	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
-	WORD  $0x4eb31e63 // mov v3.16b, v19.16b
-	FLDPQ 176(R26), (F29, F28)
-	WORD  $0x4e3d1c90 // and v16.16b, v4.16b, v29.16b
-	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
-	WORD  $0x4e3d1cb1 // and v17.16b, v5.16b, v29.16b
-	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
-	WORD  $0x4e3d1cd2 // and v18.16b, v6.16b, v29.16b
-	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
-	WORD  $0x4e3d1cf3 // and v19.16b, v7.16b, v29.16b
-	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
-	FLDPQ 208(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
-	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
-	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
-	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
-	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
-	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
-	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
-	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
-	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
-	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
-	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
-	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
-	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F16
-	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 400(R26), F17
-	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 400(R26), F18
-	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 400(R26), F19
-	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
-	FMOVQ 384(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 384(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 384(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 384(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 368(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 368(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 368(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 368(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 352(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 352(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 352(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 352(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 336(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 336(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 336(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 336(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 320(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 320(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 320(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 320(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 304(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 288(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 288(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 288(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 288(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 272(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 272(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 272(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 272(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 256(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 256(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 256(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 256(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 240(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 240(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 240(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 240(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
-	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
-	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
-	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 240(R26), F28
-	FMOVQ 432(R26), F29
-	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
-	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
-	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4e3d1c84 // and v4.16b, v4.16b, v29.16b
-	WORD  $0x6e241e10 // eor v16.16b, v16.16b, v4.16b
-	WORD  $0x4eb01e04 // mov v4.16b, v16.16b
-	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
-	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
-	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4e3d1ca5 // and v5.16b, v5.16b, v29.16b
-	WORD  $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
-	WORD  $0x4eb11e25 // mov v5.16b, v17.16b
-	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
-	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
-	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4e3d1cc6 // and v6.16b, v6.16b, v29.16b
-	WORD  $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
-	WORD  $0x4eb21e46 // mov v6.16b, v18.16b
-	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
-	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
-	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4e3d1ce7 // and v7.16b, v7.16b, v29.16b
-	WORD  $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
-	WORD  $0x4eb31e67 // mov v7.16b, v19.16b
-	FLDPQ 176(R26), (F29, F28)
-	WORD  $0x4e3d1d10 // and v16.16b, v8.16b, v29.16b
-	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
-	WORD  $0x4e3d1d31 // and v17.16b, v9.16b, v29.16b
-	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
-	WORD  $0x4e3d1d52 // and v18.16b, v10.16b, v29.16b
-	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
-	WORD  $0x4e3d1d73 // and v19.16b, v11.16b, v29.16b
-	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
-	FLDPQ 208(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
-	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
-	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
-	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
-	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
-	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
-	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
-	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
-	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
-	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
-	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
-	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
-	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F16
-	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 400(R26), F17
-	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 400(R26), F18
-	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 400(R26), F19
-	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
-	FMOVQ 384(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 384(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 384(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 384(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 368(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 368(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 368(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 368(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 352(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 352(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 352(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 352(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 336(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 336(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 336(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 336(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 320(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 320(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 320(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 320(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 304(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 288(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 288(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 288(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 288(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 272(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 272(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 272(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 272(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 256(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 256(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 256(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 256(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 240(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 240(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 240(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 240(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
-	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
-	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
-	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 240(R26), F28
-	FMOVQ 432(R26), F29
-	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
-	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
-	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
-	WORD  $0x6e281e10 // eor v16.16b, v16.16b, v8.16b
-	WORD  $0x4eb01e08 // mov v8.16b, v16.16b
-	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
-	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
-	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4e3d1d29 // and v9.16b, v9.16b, v29.16b
-	WORD  $0x6e291e31 // eor v17.16b, v17.16b, v9.16b
-	WORD  $0x4eb11e29 // mov v9.16b, v17.16b
-	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
-	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
-	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4e3d1d4a // and v10.16b, v10.16b, v29.16b
-	WORD  $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
-	WORD  $0x4eb21e4a // mov v10.16b, v18.16b
-	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
-	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
-	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4e3d1d6b // and v11.16b, v11.16b, v29.16b
-	WORD  $0x6e2b1e73 // eor v19.16b, v19.16b, v11.16b
-	WORD  $0x4eb31e6b // mov v11.16b, v19.16b
-	FLDPQ 176(R26), (F29, F28)
-	WORD  $0x4e3d1d90 // and v16.16b, v12.16b, v29.16b
-	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
-	WORD  $0x4e3d1db1 // and v17.16b, v13.16b, v29.16b
-	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
-	WORD  $0x4e3d1dd2 // and v18.16b, v14.16b, v29.16b
-	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
-	WORD  $0x4e3d1df3 // and v19.16b, v15.16b, v29.16b
-	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
-	FLDPQ 208(R26), (F28, F29)
-	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
-	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
-	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
-	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
-	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
-	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
-	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
-	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
-	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
-	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
-	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
-	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
-	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
-	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
-	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
-	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
-	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
-	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F16
-	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
-	FMOVQ 400(R26), F17
-	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
-	FMOVQ 400(R26), F18
-	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
-	FMOVQ 400(R26), F19
-	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
-	FMOVQ 384(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 384(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 384(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 384(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 368(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 368(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 368(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 368(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 352(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 352(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 352(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 352(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 336(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 336(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 336(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 336(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 320(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 320(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 320(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 320(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	FMOVQ 304(R26), F29
-	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
-	FMOVQ 304(R26), F16
-	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
-	FMOVQ 304(R26), F17
-	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
-	FMOVQ 304(R26), F18
-	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ 288(R26), F19
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	FMOVQ 288(R26), F29
-	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
-	FMOVQ 288(R26), F16
-	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
-	FMOVQ 288(R26), F17
-	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
-	FMOVQ 272(R26), F18
-	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 272(R26), F19
-	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
-	FMOVQ 272(R26), F29
-	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
-	FMOVQ 272(R26), F16
-	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
-	FMOVQ 256(R26), F17
-	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
-	FMOVQ 256(R26), F18
-	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
-	FMOVQ 256(R26), F19
-	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
-	FMOVQ 256(R26), F29
-	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
-	FMOVQ 240(R26), F16
-	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
-	FMOVQ 240(R26), F17
-	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
-	FMOVQ 240(R26), F18
-	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
-	FMOVQ 240(R26), F19
-	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
-	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
-	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
-	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
-	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
-	FMOVQ 240(R26), F28
-	FMOVQ 432(R26), F29
-	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
-	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
-	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
-	WORD  $0x4e3d1d8c // and v12.16b, v12.16b, v29.16b
-	WORD  $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
-	WORD  $0x4eb01e0c // mov v12.16b, v16.16b
-	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
-	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
-	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
-	WORD  $0x4e3d1dad // and v13.16b, v13.16b, v29.16b
-	WORD  $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
-	WORD  $0x4eb11e2d // mov v13.16b, v17.16b
-	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
-	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
-	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
-	WORD  $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
-	WORD  $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
-	WORD  $0x4eb21e4e // mov v14.16b, v18.16b
-	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
-	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
-	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
-	WORD  $0x4e3d1def // and v15.16b, v15.16b, v29.16b
-	WORD  $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
-	WORD  $0x4eb31e6f // mov v15.16b, v19.16b
-	B     done_1
-
-then_1:
-	ADD   $16, R2, R16
-	VLD1R (R16), [V16.D2]
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_3
+	FMOVQ 208(R26), F16
 	WORD  $0x6ee0e61e // fcmgt v30.2d, v16.2d, v0.2d
 	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
 	WORD  $0x6ee1e61e // fcmgt v30.2d, v16.2d, v1.2d
@@ -2969,24 +3780,631 @@ then_1:
 	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
 	WORD  $0x6eefe61e // fcmgt v30.2d, v16.2d, v15.2d
 	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
+	B     chosen_1
 
-done_1:
-	FSTPQ (F0, F1), 0(R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
-	FSTPQ (F8, F9), 128(R7)
-	FSTPQ (F10, F11), 160(R7)
-	FSTPQ (F12, F13), 192(R7)
-	FSTPQ (F14, F15), 224(R7)
-	ADD   $256, R7
-	ADD   R9<<1, R8, R8
-	SUBS  $2, R10
+skip_3:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_4
+	FLDPQ 224(R26), (F29, F28)
+	WORD  $0x4e3d1c10 // and v16.16b, v0.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1c31 // and v17.16b, v1.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1c52 // and v18.16b, v2.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1c73 // and v19.16b, v3.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 256(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
+	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
+	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
+	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
+	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
+	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
+	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
+	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
+	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
+	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
+	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
+	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
+	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F16
+	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
+	FMOVQ 448(R26), F17
+	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
+	FMOVQ 448(R26), F18
+	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
+	FMOVQ 448(R26), F19
+	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 432(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 432(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 432(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 432(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 416(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 416(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 416(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 416(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 400(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 400(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 400(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 400(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 384(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 368(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 368(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 368(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	FMOVQ 352(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 352(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 352(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 336(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 336(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 336(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 320(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 320(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 320(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 304(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 304(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 304(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 304(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 288(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 288(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 288(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 288(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
+	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
+	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
+	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
+	FMOVQ 288(R26), F28
+	FMOVQ 208(R26), F29
+	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
+	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
+	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
+	WORD  $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+	WORD  $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
+	WORD  $0x4eb01e00 // mov v0.16b, v16.16b
+	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
+	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
+	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
+	WORD  $0x4e3d1c21 // and v1.16b, v1.16b, v29.16b
+	WORD  $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
+	WORD  $0x4eb11e21 // mov v1.16b, v17.16b
+	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
+	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
+	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
+	WORD  $0x4e3d1c42 // and v2.16b, v2.16b, v29.16b
+	WORD  $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
+	WORD  $0x4eb21e42 // mov v2.16b, v18.16b
+	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
+	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
+	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
+	WORD  $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4eb31e63 // mov v3.16b, v19.16b
+	FLDPQ 224(R26), (F29, F28)
+	WORD  $0x4e3d1c90 // and v16.16b, v4.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1cb1 // and v17.16b, v5.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1cd2 // and v18.16b, v6.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1cf3 // and v19.16b, v7.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 256(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
+	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
+	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
+	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
+	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
+	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
+	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
+	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
+	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
+	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
+	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
+	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
+	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F16
+	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
+	FMOVQ 448(R26), F17
+	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
+	FMOVQ 448(R26), F18
+	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
+	FMOVQ 448(R26), F19
+	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 432(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 432(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 432(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 432(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 416(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 416(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 416(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 416(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 400(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 400(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 400(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 400(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 384(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 368(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 368(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 368(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	FMOVQ 352(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 352(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 352(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 336(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 336(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 336(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 320(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 320(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 320(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 304(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 304(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 304(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 304(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 288(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 288(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 288(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 288(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
+	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
+	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
+	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
+	FMOVQ 288(R26), F28
+	FMOVQ 208(R26), F29
+	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
+	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
+	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
+	WORD  $0x4e3d1c84 // and v4.16b, v4.16b, v29.16b
+	WORD  $0x6e241e10 // eor v16.16b, v16.16b, v4.16b
+	WORD  $0x4eb01e04 // mov v4.16b, v16.16b
+	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
+	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
+	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
+	WORD  $0x4e3d1ca5 // and v5.16b, v5.16b, v29.16b
+	WORD  $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
+	WORD  $0x4eb11e25 // mov v5.16b, v17.16b
+	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
+	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
+	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
+	WORD  $0x4e3d1cc6 // and v6.16b, v6.16b, v29.16b
+	WORD  $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
+	WORD  $0x4eb21e46 // mov v6.16b, v18.16b
+	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
+	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
+	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
+	WORD  $0x4e3d1ce7 // and v7.16b, v7.16b, v29.16b
+	WORD  $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
+	WORD  $0x4eb31e67 // mov v7.16b, v19.16b
+	FLDPQ 224(R26), (F29, F28)
+	WORD  $0x4e3d1d10 // and v16.16b, v8.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1d31 // and v17.16b, v9.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1d52 // and v18.16b, v10.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1d73 // and v19.16b, v11.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 256(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
+	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
+	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
+	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
+	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
+	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
+	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
+	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
+	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
+	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
+	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
+	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
+	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F16
+	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
+	FMOVQ 448(R26), F17
+	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
+	FMOVQ 448(R26), F18
+	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
+	FMOVQ 448(R26), F19
+	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 432(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 432(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 432(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 432(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 416(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 416(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 416(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 416(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 400(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 400(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 400(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 400(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 384(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 368(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 368(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 368(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	FMOVQ 352(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 352(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 352(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 336(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 336(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 336(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 320(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 320(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 320(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 304(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 304(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 304(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 304(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 288(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 288(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 288(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 288(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
+	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
+	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
+	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
+	FMOVQ 288(R26), F28
+	FMOVQ 208(R26), F29
+	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
+	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
+	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
+	WORD  $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
+	WORD  $0x6e281e10 // eor v16.16b, v16.16b, v8.16b
+	WORD  $0x4eb01e08 // mov v8.16b, v16.16b
+	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
+	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
+	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
+	WORD  $0x4e3d1d29 // and v9.16b, v9.16b, v29.16b
+	WORD  $0x6e291e31 // eor v17.16b, v17.16b, v9.16b
+	WORD  $0x4eb11e29 // mov v9.16b, v17.16b
+	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
+	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
+	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
+	WORD  $0x4e3d1d4a // and v10.16b, v10.16b, v29.16b
+	WORD  $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
+	WORD  $0x4eb21e4a // mov v10.16b, v18.16b
+	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
+	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
+	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
+	WORD  $0x4e3d1d6b // and v11.16b, v11.16b, v29.16b
+	WORD  $0x6e2b1e73 // eor v19.16b, v19.16b, v11.16b
+	WORD  $0x4eb31e6b // mov v11.16b, v19.16b
+	FLDPQ 224(R26), (F29, F28)
+	WORD  $0x4e3d1d90 // and v16.16b, v12.16b, v29.16b
+	WORD  $0x4ef0f790 // fmin v16.2d, v28.2d, v16.2d
+	WORD  $0x4e3d1db1 // and v17.16b, v13.16b, v29.16b
+	WORD  $0x4ef1f791 // fmin v17.2d, v28.2d, v17.2d
+	WORD  $0x4e3d1dd2 // and v18.16b, v14.16b, v29.16b
+	WORD  $0x4ef2f792 // fmin v18.2d, v28.2d, v18.2d
+	WORD  $0x4e3d1df3 // and v19.16b, v15.16b, v29.16b
+	WORD  $0x4ef3f793 // fmin v19.2d, v28.2d, v19.2d
+	FLDPQ 256(R26), (F28, F29)
+	WORD  $0x4ebd1fb8 // mov v24.16b, v29.16b
+	WORD  $0x4e7cce18 // fmla v24.2d, v16.2d, v28.2d
+	WORD  $0x4ef8d7b4 // fsub v20.2d, v29.2d, v24.2d
+	WORD  $0x4e7cce14 // fmla v20.2d, v16.2d, v28.2d
+	WORD  $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD  $0x4ebd1fb9 // mov v25.16b, v29.16b
+	WORD  $0x4e7cce39 // fmla v25.2d, v17.2d, v28.2d
+	WORD  $0x4ef9d7b5 // fsub v21.2d, v29.2d, v25.2d
+	WORD  $0x4e7cce35 // fmla v21.2d, v17.2d, v28.2d
+	WORD  $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD  $0x4ebd1fba // mov v26.16b, v29.16b
+	WORD  $0x4e7cce5a // fmla v26.2d, v18.2d, v28.2d
+	WORD  $0x4efad7b6 // fsub v22.2d, v29.2d, v26.2d
+	WORD  $0x4e7cce56 // fmla v22.2d, v18.2d, v28.2d
+	WORD  $0x4f74575a // shl v26.2d, v26.2d, #52
+	WORD  $0x4ebd1fbb // mov v27.16b, v29.16b
+	WORD  $0x4e7cce7b // fmla v27.2d, v19.2d, v28.2d
+	WORD  $0x4efbd7b7 // fsub v23.2d, v29.2d, v27.2d
+	WORD  $0x4e7cce77 // fmla v23.2d, v19.2d, v28.2d
+	WORD  $0x4f74577b // shl v27.2d, v27.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F16
+	WORD  $0x4e74cff0 // fmla v16.2d, v31.2d, v20.2d
+	FMOVQ 448(R26), F17
+	WORD  $0x4e75cff1 // fmla v17.2d, v31.2d, v21.2d
+	FMOVQ 448(R26), F18
+	WORD  $0x4e76cff2 // fmla v18.2d, v31.2d, v22.2d
+	FMOVQ 448(R26), F19
+	WORD  $0x4e77cff3 // fmla v19.2d, v31.2d, v23.2d
+	FMOVQ 432(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 432(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 432(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 432(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 416(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 416(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 416(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 416(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 400(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 400(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 400(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 400(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 384(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 384(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 368(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 368(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 368(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 368(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	FMOVQ 352(R26), F29
+	WORD  $0x4e74ce1d // fmla v29.2d, v16.2d, v20.2d
+	FMOVQ 352(R26), F16
+	WORD  $0x4e75ce30 // fmla v16.2d, v17.2d, v21.2d
+	FMOVQ 352(R26), F17
+	WORD  $0x4e76ce51 // fmla v17.2d, v18.2d, v22.2d
+	FMOVQ 352(R26), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ 336(R26), F19
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	FMOVQ 336(R26), F29
+	WORD  $0x4e75ce1d // fmla v29.2d, v16.2d, v21.2d
+	FMOVQ 336(R26), F16
+	WORD  $0x4e76ce30 // fmla v16.2d, v17.2d, v22.2d
+	FMOVQ 336(R26), F17
+	WORD  $0x4e77ce51 // fmla v17.2d, v18.2d, v23.2d
+	FMOVQ 320(R26), F18
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 320(R26), F19
+	WORD  $0x4e75cfb3 // fmla v19.2d, v29.2d, v21.2d
+	FMOVQ 320(R26), F29
+	WORD  $0x4e76ce1d // fmla v29.2d, v16.2d, v22.2d
+	FMOVQ 320(R26), F16
+	WORD  $0x4e77ce30 // fmla v16.2d, v17.2d, v23.2d
+	FMOVQ 304(R26), F17
+	WORD  $0x4e74ce51 // fmla v17.2d, v18.2d, v20.2d
+	FMOVQ 304(R26), F18
+	WORD  $0x4e75ce72 // fmla v18.2d, v19.2d, v21.2d
+	FMOVQ 304(R26), F19
+	WORD  $0x4e76cfb3 // fmla v19.2d, v29.2d, v22.2d
+	FMOVQ 304(R26), F29
+	WORD  $0x4e77ce1d // fmla v29.2d, v16.2d, v23.2d
+	FMOVQ 288(R26), F16
+	WORD  $0x4e74ce30 // fmla v16.2d, v17.2d, v20.2d
+	FMOVQ 288(R26), F17
+	WORD  $0x4e75ce51 // fmla v17.2d, v18.2d, v21.2d
+	FMOVQ 288(R26), F18
+	WORD  $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	FMOVQ 288(R26), F19
+	WORD  $0x4e77cfb3 // fmla v19.2d, v29.2d, v23.2d
+	WORD  $0x6e78de14 // fmul v20.2d, v16.2d, v24.2d
+	WORD  $0x6e79de35 // fmul v21.2d, v17.2d, v25.2d
+	WORD  $0x6e7ade56 // fmul v22.2d, v18.2d, v26.2d
+	WORD  $0x6e7bde77 // fmul v23.2d, v19.2d, v27.2d
+	FMOVQ 288(R26), F28
+	FMOVQ 208(R26), F29
+	WORD  $0x4ef4d790 // fsub v16.2d, v28.2d, v20.2d
+	WORD  $0x4e74d794 // fadd v20.2d, v28.2d, v20.2d
+	WORD  $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
+	WORD  $0x4e3d1d8c // and v12.16b, v12.16b, v29.16b
+	WORD  $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
+	WORD  $0x4eb01e0c // mov v12.16b, v16.16b
+	WORD  $0x4ef5d791 // fsub v17.2d, v28.2d, v21.2d
+	WORD  $0x4e75d795 // fadd v21.2d, v28.2d, v21.2d
+	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
+	WORD  $0x4e3d1dad // and v13.16b, v13.16b, v29.16b
+	WORD  $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
+	WORD  $0x4eb11e2d // mov v13.16b, v17.16b
+	WORD  $0x4ef6d792 // fsub v18.2d, v28.2d, v22.2d
+	WORD  $0x4e76d796 // fadd v22.2d, v28.2d, v22.2d
+	WORD  $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
+	WORD  $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
+	WORD  $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
+	WORD  $0x4eb21e4e // mov v14.16b, v18.16b
+	WORD  $0x4ef7d793 // fsub v19.2d, v28.2d, v23.2d
+	WORD  $0x4e77d797 // fadd v23.2d, v28.2d, v23.2d
+	WORD  $0x6e77fe73 // fdiv v19.2d, v19.2d, v23.2d
+	WORD  $0x4e3d1def // and v15.16b, v15.16b, v29.16b
+	WORD  $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
+	WORD  $0x4eb31e6f // mov v15.16b, v19.16b
+	B     chosen_1
+
+skip_4:
+chosen_1:
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	FSTPQ (F8, F9), 128(R6)
+	FSTPQ (F10, F11), 160(R6)
+	FSTPQ (F12, F13), 192(R6)
+	FSTPQ (F14, F15), 224(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
+	SUBS  $2, R9
 	BGE   step_1
 
 skip_2:
-	ADD  $2, R10
-	CBZ  R10, skip_3
+	ADD  $2, R9
+	CBZ  R9, skip_5
+	MOVD 16(R1), R9
+	TST  R9, R9
+	CSEL EQ, R0, R9, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2995,30 +4413,54 @@ skip_2:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD R8, R10
+	MOVD R7, R10
 	MOVD 0(R1), R11
 
 repeat_3:
 	FMOVQ 0(R10), F8
-	FLDPQ 0(R6), (F9, F10)
+	FLDPQ 0(R9), (F9, F10)
 	WORD  $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
-	FLDPQ 32(R6), (F9, F10)
+	FLDPQ 32(R9), (F9, F10)
 	WORD  $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
-	FLDPQ 64(R6), (F9, F10)
+	FLDPQ 64(R9), (F9, F10)
 	WORD  $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	FLDPQ 96(R6), (F9, F10)
+	FLDPQ 96(R9), (F9, F10)
 	WORD  $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
 	ADD   $16, R10
-	ADD   $128, R6
+	ADD   $128, R9
 	SUBS  $1, R11
 	BNE   repeat_3
-	MOVB  25(R2), R16
-	CBZ   R16, then_2
-	FLDPQ 176(R26), (F21, F20)
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_6
+	FMOVQ 208(R26), F8
+	WORD  $0x6ee0e51e // fcmgt v30.2d, v8.2d, v0.2d
+	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
+	WORD  $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
+	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	WORD  $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
+	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	WORD  $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
+	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	WORD  $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
+	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	WORD  $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
+	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	WORD  $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
+	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	WORD  $0x6ee7e51e // fcmgt v30.2d, v8.2d, v7.2d
+	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
+	B     chosen_2
+
+skip_6:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_7
+	FLDPQ 224(R26), (F21, F20)
 	WORD  $0x4e351c08 // and v8.16b, v0.16b, v21.16b
 	WORD  $0x4ee8f688 // fmin v8.2d, v20.2d, v8.2d
 	WORD  $0x4e351c29 // and v9.16b, v1.16b, v21.16b
@@ -3027,7 +4469,7 @@ repeat_3:
 	WORD  $0x4eeaf68a // fmin v10.2d, v20.2d, v10.2d
 	WORD  $0x4e351c6b // and v11.16b, v3.16b, v21.16b
 	WORD  $0x4eebf68b // fmin v11.2d, v20.2d, v11.2d
-	FLDPQ 208(R26), (F20, F21)
+	FLDPQ 256(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
 	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
@@ -3048,101 +4490,101 @@ repeat_3:
 	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
 	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F8
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F8
 	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 400(R26), F9
+	FMOVQ 448(R26), F9
 	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 400(R26), F10
+	FMOVQ 448(R26), F10
 	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 400(R26), F11
+	FMOVQ 448(R26), F11
 	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
-	FMOVQ 384(R26), F21
+	FMOVQ 432(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 384(R26), F8
+	FMOVQ 432(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 432(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 432(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 416(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FMOVQ 416(R26), F21
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	FMOVQ 416(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 416(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 400(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 400(R26), F11
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	FMOVQ 400(R26), F21
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
+	FMOVQ 400(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
 	FMOVQ 384(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	FMOVQ 384(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 368(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 368(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 384(R26), F11
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
 	FMOVQ 368(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
 	FMOVQ 368(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 352(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 352(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 352(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 352(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 336(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 336(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 336(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 336(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 320(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 320(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 320(R26), F10
+	FMOVQ 368(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 320(R26), F11
+	FMOVQ 368(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 304(R26), F21
+	FMOVQ 352(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 304(R26), F8
+	FMOVQ 352(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 304(R26), F9
+	FMOVQ 352(R26), F9
 	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 304(R26), F10
+	FMOVQ 352(R26), F10
 	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 288(R26), F11
+	FMOVQ 336(R26), F11
 	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 288(R26), F21
+	FMOVQ 336(R26), F21
 	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 288(R26), F8
+	FMOVQ 336(R26), F8
 	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 288(R26), F9
+	FMOVQ 336(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 272(R26), F10
+	FMOVQ 320(R26), F10
 	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 272(R26), F11
+	FMOVQ 320(R26), F11
 	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 272(R26), F21
+	FMOVQ 320(R26), F21
 	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 272(R26), F8
+	FMOVQ 320(R26), F8
 	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 256(R26), F9
+	FMOVQ 304(R26), F9
 	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 256(R26), F10
+	FMOVQ 304(R26), F10
 	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 256(R26), F11
+	FMOVQ 304(R26), F11
 	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 256(R26), F21
+	FMOVQ 304(R26), F21
 	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 240(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 240(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 240(R26), F10
+	FMOVQ 288(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 240(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
 	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
 	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
 	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
 	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	FMOVQ 240(R26), F20
-	FMOVQ 432(R26), F21
+	FMOVQ 288(R26), F20
+	FMOVQ 208(R26), F21
 	WORD  $0x4eecd688 // fsub v8.2d, v20.2d, v12.2d
 	WORD  $0x4e6cd68c // fadd v12.2d, v20.2d, v12.2d
 	WORD  $0x6e6cfd08 // fdiv v8.2d, v8.2d, v12.2d
@@ -3167,7 +4609,7 @@ repeat_3:
 	WORD  $0x4e351c63 // and v3.16b, v3.16b, v21.16b
 	WORD  $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
 	WORD  $0x4eab1d63 // mov v3.16b, v11.16b
-	FLDPQ 176(R26), (F21, F20)
+	FLDPQ 224(R26), (F21, F20)
 	WORD  $0x4e351c88 // and v8.16b, v4.16b, v21.16b
 	WORD  $0x4ee8f688 // fmin v8.2d, v20.2d, v8.2d
 	WORD  $0x4e351ca9 // and v9.16b, v5.16b, v21.16b
@@ -3176,7 +4618,7 @@ repeat_3:
 	WORD  $0x4eeaf68a // fmin v10.2d, v20.2d, v10.2d
 	WORD  $0x4e351ceb // and v11.16b, v7.16b, v21.16b
 	WORD  $0x4eebf68b // fmin v11.2d, v20.2d, v11.2d
-	FLDPQ 208(R26), (F20, F21)
+	FLDPQ 256(R26), (F20, F21)
 	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
 	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
 	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
@@ -3197,101 +4639,101 @@ repeat_3:
 	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
 	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F8
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F8
 	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 400(R26), F9
+	FMOVQ 448(R26), F9
 	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 400(R26), F10
+	FMOVQ 448(R26), F10
 	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 400(R26), F11
+	FMOVQ 448(R26), F11
 	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
-	FMOVQ 384(R26), F21
+	FMOVQ 432(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 384(R26), F8
+	FMOVQ 432(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 432(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 432(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 416(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FMOVQ 416(R26), F21
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	FMOVQ 416(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 416(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 400(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 400(R26), F11
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	FMOVQ 400(R26), F21
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
+	FMOVQ 400(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
 	FMOVQ 384(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	FMOVQ 384(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 368(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 368(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 384(R26), F11
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
 	FMOVQ 368(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
 	FMOVQ 368(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 352(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 352(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 352(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 352(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 336(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 336(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 336(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 336(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 320(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 320(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 320(R26), F10
+	FMOVQ 368(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 320(R26), F11
+	FMOVQ 368(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 304(R26), F21
+	FMOVQ 352(R26), F21
 	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 304(R26), F8
+	FMOVQ 352(R26), F8
 	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 304(R26), F9
+	FMOVQ 352(R26), F9
 	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 304(R26), F10
+	FMOVQ 352(R26), F10
 	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 288(R26), F11
+	FMOVQ 336(R26), F11
 	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 288(R26), F21
+	FMOVQ 336(R26), F21
 	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 288(R26), F8
+	FMOVQ 336(R26), F8
 	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 288(R26), F9
+	FMOVQ 336(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 272(R26), F10
+	FMOVQ 320(R26), F10
 	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 272(R26), F11
+	FMOVQ 320(R26), F11
 	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 272(R26), F21
+	FMOVQ 320(R26), F21
 	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 272(R26), F8
+	FMOVQ 320(R26), F8
 	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 256(R26), F9
+	FMOVQ 304(R26), F9
 	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 256(R26), F10
+	FMOVQ 304(R26), F10
 	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 256(R26), F11
+	FMOVQ 304(R26), F11
 	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 256(R26), F21
+	FMOVQ 304(R26), F21
 	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 240(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 240(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 240(R26), F10
+	FMOVQ 288(R26), F10
 	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 240(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
 	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
 	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
 	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
 	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	FMOVQ 240(R26), F20
-	FMOVQ 432(R26), F21
+	FMOVQ 288(R26), F20
+	FMOVQ 208(R26), F21
 	WORD  $0x4eecd688 // fsub v8.2d, v20.2d, v12.2d
 	WORD  $0x4e6cd68c // fadd v12.2d, v20.2d, v12.2d
 	WORD  $0x6e6cfd08 // fdiv v8.2d, v8.2d, v12.2d
@@ -3316,46 +4758,38 @@ repeat_3:
 	WORD  $0x4e351ce7 // and v7.16b, v7.16b, v21.16b
 	WORD  $0x6e271d6b // eor v11.16b, v11.16b, v7.16b
 	WORD  $0x4eab1d67 // mov v7.16b, v11.16b
-	B     done_2
+	B     chosen_2
 
-then_2:
-	ADD   $16, R2, R16
-	VLD1R (R16), [V8.D2]
-	WORD  $0x6ee0e51e // fcmgt v30.2d, v8.2d, v0.2d
-	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
-	WORD  $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
-	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
-	WORD  $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
-	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
-	WORD  $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
-	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
-	WORD  $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
-	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
-	WORD  $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
-	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
-	WORD  $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
-	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
-	WORD  $0x6ee7e51e // fcmgt v30.2d, v8.2d, v7.2d
-	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
+skip_7:
+chosen_2:
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
 
-done_2:
-	FSTPQ (F0, F1), 0(R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
-	ADD   $256, R7
-	ADD   R9<<1, R8, R8
-
-skip_3:
-	MOVD 48(R1), R1
-	MOVD 48(R1), R16
+skip_5:
+	MOVD 56(R1), R1
+	MOVD 56(R1), R16
 	CBNZ R16, Above_1
 
 skip_1:
-	MOVD 16(R1), R6
-	TST  R6, R6
-	CSEL EQ, R0, R6, R6
-	MOVD 24(R1), R7
+	MOVD 8(R1), R16
+	CMP  $1, R16
+	BEQ  then_1
+	MOVD 24(R1), R6
+	MOVD 40(R1), R7
+	MOVD 0(R1), R8
+	LSL  $4, R8
+	MOVD 8(R1), R9
+	SUBS $2, R9
+	BLT  skip_8
+
+step_2:
+	MOVD 16(R1), R10
+	TST  R10, R10
+	CSEL EQ, R0, R10, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3364,356 +4798,1912 @@ skip_1:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD R6, R8
-	MOVD 32(R1), R9
-	MOVD 0(R1), R10
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD R7, R11
+	MOVD 0(R1), R12
 
 repeat_4:
-	FMOVQ 0(R9), F8
-	FLDPQ 0(R8), (F9, F10)
+	FMOVQ 0(R11), F16
+	WORD  $0x3ce86971 // ldr q17, [x11,x8]
+	FLDPQ 0(R10), (F18, F19)
+	WORD  $0x4e72ce00 // fmla v0.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
+	WORD  $0x4e73ce01 // fmla v1.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
+	FLDPQ 32(R10), (F18, F19)
+	WORD  $0x4e72ce02 // fmla v2.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
+	WORD  $0x4e73ce03 // fmla v3.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
+	FLDPQ 64(R10), (F18, F19)
+	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
+	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
+	FLDPQ 96(R10), (F18, F19)
+	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
+	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2f // fmla v15.2d, v17.2d, v19.2d
+	ADD   $16, R11
+	ADD   $128, R10
+	SUBS  $1, R12
+	BNE   repeat_4
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	FSTPQ (F8, F9), 128(R6)
+	FSTPQ (F10, F11), 160(R6)
+	FSTPQ (F12, F13), 192(R6)
+	FSTPQ (F14, F15), 224(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
+	SUBS  $2, R9
+	BGE   step_2
+
+skip_8:
+	ADD  $2, R9
+	CBZ  R9, skip_9
+	MOVD 16(R1), R9
+	TST  R9, R9
+	CSEL EQ, R0, R9, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD R7, R10
+	MOVD 0(R1), R11
+
+repeat_5:
+	FMOVQ 0(R10), F8
+	FLDPQ 0(R9), (F9, F10)
 	WORD  $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
-	FLDPQ 32(R8), (F9, F10)
+	FLDPQ 32(R9), (F9, F10)
 	WORD  $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
-	FLDPQ 64(R8), (F9, F10)
+	FLDPQ 64(R9), (F9, F10)
 	WORD  $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	FLDPQ 96(R8), (F9, F10)
+	FLDPQ 96(R9), (F9, F10)
 	WORD  $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
-	ADD   $16, R9
+	ADD   $16, R10
+	ADD   $128, R9
+	SUBS  $1, R11
+	BNE   repeat_5
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	ADD   $256, R6
+	ADD   R8<<1, R7, R7
+
+skip_9:
+	MOVD  8(R2), R16
+	CMP   $3, R16
+	BNE   skip_10
+	MOVD  40(R2), R6
+	ADD   R0, R6
+	MOVD  24(R1), R7
+	ADD   $0, R7
+	MOVD  R7, R8
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_6:
+	FMOVQ 0(R8), F31
+	WORD  $0x4e7ff400 // fmax v0.2d, v0.2d, v31.2d
+	FMOVQ 16(R8), F31
+	WORD  $0x4e7ff421 // fmax v1.2d, v1.2d, v31.2d
+	FMOVQ 32(R8), F31
+	WORD  $0x4e7ff442 // fmax v2.2d, v2.2d, v31.2d
+	FMOVQ 48(R8), F31
+	WORD  $0x4e7ff463 // fmax v3.2d, v3.2d, v31.2d
 	ADD   $128, R8
-	SUBS  $1, R10
-	BNE   repeat_4
-	MOVD  first+0(FP), R8
-	MOVD  0(R8), R8
-	LSL   $7, R8
-	ADD   R0, R8
+	SUBS  $1, R9
+	BNE   repeat_6
+	FLDPQ 480(R26), (F21, F22)
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_7:
+	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	WORD  $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD  $0x4e68f6c8 // fmax v8.2d, v22.2d, v8.2d
+	WORD  $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD  $0x4e69f6c9 // fmax v9.2d, v22.2d, v9.2d
+	WORD  $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD  $0x4e6af6ca // fmax v10.2d, v22.2d, v10.2d
+	WORD  $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD  $0x4e6bf6cb // fmax v11.2d, v22.2d, v11.2d
+	FMOVQ 272(R26), F20
+	WORD  $0x4eb41e90 // mov v16.16b, v20.16b
+	WORD  $0x4e75cd10 // fmla v16.2d, v8.2d, v21.2d
+	WORD  $0x4ef0d68c // fsub v12.2d, v20.2d, v16.2d
+	WORD  $0x4e75cd0c // fmla v12.2d, v8.2d, v21.2d
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4eb41e91 // mov v17.16b, v20.16b
+	WORD  $0x4e75cd31 // fmla v17.2d, v9.2d, v21.2d
+	WORD  $0x4ef1d68d // fsub v13.2d, v20.2d, v17.2d
+	WORD  $0x4e75cd2d // fmla v13.2d, v9.2d, v21.2d
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4eb41e92 // mov v18.16b, v20.16b
+	WORD  $0x4e75cd52 // fmla v18.2d, v10.2d, v21.2d
+	WORD  $0x4ef2d68e // fsub v14.2d, v20.2d, v18.2d
+	WORD  $0x4e75cd4e // fmla v14.2d, v10.2d, v21.2d
+	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD  $0x4eb41e93 // mov v19.16b, v20.16b
+	WORD  $0x4e75cd73 // fmla v19.2d, v11.2d, v21.2d
+	WORD  $0x4ef3d68f // fsub v15.2d, v20.2d, v19.2d
+	WORD  $0x4e75cd6f // fmla v15.2d, v11.2d, v21.2d
+	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F8
+	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
+	FMOVQ 448(R26), F9
+	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
+	FMOVQ 448(R26), F10
+	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
+	FMOVQ 448(R26), F11
+	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 432(R26), F20
+	WORD  $0x4e6ccd14 // fmla v20.2d, v8.2d, v12.2d
+	FMOVQ 432(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 432(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 432(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 416(R26), F11
+	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
+	FMOVQ 416(R26), F20
+	WORD  $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
+	FMOVQ 416(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 416(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 400(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 400(R26), F11
+	WORD  $0x4e6dce8b // fmla v11.2d, v20.2d, v13.2d
+	FMOVQ 400(R26), F20
+	WORD  $0x4e6ecd14 // fmla v20.2d, v8.2d, v14.2d
+	FMOVQ 400(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 384(R26), F11
+	WORD  $0x4e6ece8b // fmla v11.2d, v20.2d, v14.2d
+	FMOVQ 384(R26), F20
+	WORD  $0x4e6fcd14 // fmla v20.2d, v8.2d, v15.2d
+	FMOVQ 368(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 368(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 368(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6fce8b // fmla v11.2d, v20.2d, v15.2d
+	FMOVQ 352(R26), F20
+	WORD  $0x4e6ccd14 // fmla v20.2d, v8.2d, v12.2d
+	FMOVQ 352(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 352(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 336(R26), F11
+	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
+	FMOVQ 336(R26), F20
+	WORD  $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
+	FMOVQ 336(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 320(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 320(R26), F11
+	WORD  $0x4e6dce8b // fmla v11.2d, v20.2d, v13.2d
+	FMOVQ 320(R26), F20
+	WORD  $0x4e6ecd14 // fmla v20.2d, v8.2d, v14.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 304(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 304(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 304(R26), F11
+	WORD  $0x4e6ece8b // fmla v11.2d, v20.2d, v14.2d
+	FMOVQ 304(R26), F20
+	WORD  $0x4e6fcd14 // fmla v20.2d, v8.2d, v15.2d
+	FMOVQ 288(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 288(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 288(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 288(R26), F11
+	WORD  $0x4e6fce8b // fmla v11.2d, v20.2d, v15.2d
+	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
+	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
+	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
+	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
+	WORD  $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	FMOVQ F12, 0(R8)
+	WORD  $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	FMOVQ F13, 16(R8)
+	WORD  $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	FMOVQ F14, 32(R8)
+	WORD  $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	FMOVQ F15, 48(R8)
+	ADD   $128, R8
+	SUBS  $1, R9
+	BNE   repeat_7
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FMOVQ 288(R26), F8
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	MOVD  8(R1), R8
+
+repeat_8:
+	FMOVQ 0(R7), F10
+	WORD  $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
+	WORD  $0x4e69e40b // fcmeq v11.2d, v0.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 0(R7)
+	FMOVQ 16(R7), F10
+	WORD  $0x6e65fd4a // fdiv v10.2d, v10.2d, v5.2d
+	WORD  $0x4e69e42b // fcmeq v11.2d, v1.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 16(R7)
+	FMOVQ 32(R7), F10
+	WORD  $0x6e66fd4a // fdiv v10.2d, v10.2d, v6.2d
+	WORD  $0x4e69e44b // fcmeq v11.2d, v2.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 32(R7)
+	FMOVQ 48(R7), F10
+	WORD  $0x6e67fd4a // fdiv v10.2d, v10.2d, v7.2d
+	WORD  $0x4e69e46b // fcmeq v11.2d, v3.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 48(R7)
+	WORD  $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_8
+	MOVD  24(R1), R7
+	ADD   $64, R7
+	MOVD  R7, R8
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_9:
 	FMOVQ 0(R8), F31
+	WORD  $0x4e7ff400 // fmax v0.2d, v0.2d, v31.2d
+	FMOVQ 16(R8), F31
+	WORD  $0x4e7ff421 // fmax v1.2d, v1.2d, v31.2d
+	FMOVQ 32(R8), F31
+	WORD  $0x4e7ff442 // fmax v2.2d, v2.2d, v31.2d
+	FMOVQ 48(R8), F31
+	WORD  $0x4e7ff463 // fmax v3.2d, v3.2d, v31.2d
+	ADD   $128, R8
+	SUBS  $1, R9
+	BNE   repeat_9
+	FLDPQ 480(R26), (F21, F22)
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	MOVD  R7, R8
+	MOVD  8(R1), R9
+
+repeat_10:
+	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	WORD  $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD  $0x4e68f6c8 // fmax v8.2d, v22.2d, v8.2d
+	WORD  $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD  $0x4e69f6c9 // fmax v9.2d, v22.2d, v9.2d
+	WORD  $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD  $0x4e6af6ca // fmax v10.2d, v22.2d, v10.2d
+	WORD  $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD  $0x4e6bf6cb // fmax v11.2d, v22.2d, v11.2d
+	FMOVQ 272(R26), F20
+	WORD  $0x4eb41e90 // mov v16.16b, v20.16b
+	WORD  $0x4e75cd10 // fmla v16.2d, v8.2d, v21.2d
+	WORD  $0x4ef0d68c // fsub v12.2d, v20.2d, v16.2d
+	WORD  $0x4e75cd0c // fmla v12.2d, v8.2d, v21.2d
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4eb41e91 // mov v17.16b, v20.16b
+	WORD  $0x4e75cd31 // fmla v17.2d, v9.2d, v21.2d
+	WORD  $0x4ef1d68d // fsub v13.2d, v20.2d, v17.2d
+	WORD  $0x4e75cd2d // fmla v13.2d, v9.2d, v21.2d
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4eb41e92 // mov v18.16b, v20.16b
+	WORD  $0x4e75cd52 // fmla v18.2d, v10.2d, v21.2d
+	WORD  $0x4ef2d68e // fsub v14.2d, v20.2d, v18.2d
+	WORD  $0x4e75cd4e // fmla v14.2d, v10.2d, v21.2d
+	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD  $0x4eb41e93 // mov v19.16b, v20.16b
+	WORD  $0x4e75cd73 // fmla v19.2d, v11.2d, v21.2d
+	WORD  $0x4ef3d68f // fsub v15.2d, v20.2d, v19.2d
+	WORD  $0x4e75cd6f // fmla v15.2d, v11.2d, v21.2d
+	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F8
+	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
+	FMOVQ 448(R26), F9
+	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
+	FMOVQ 448(R26), F10
+	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
+	FMOVQ 448(R26), F11
+	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 432(R26), F20
+	WORD  $0x4e6ccd14 // fmla v20.2d, v8.2d, v12.2d
+	FMOVQ 432(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 432(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 432(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 416(R26), F11
+	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
+	FMOVQ 416(R26), F20
+	WORD  $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
+	FMOVQ 416(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 416(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 400(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 400(R26), F11
+	WORD  $0x4e6dce8b // fmla v11.2d, v20.2d, v13.2d
+	FMOVQ 400(R26), F20
+	WORD  $0x4e6ecd14 // fmla v20.2d, v8.2d, v14.2d
+	FMOVQ 400(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 384(R26), F11
+	WORD  $0x4e6ece8b // fmla v11.2d, v20.2d, v14.2d
+	FMOVQ 384(R26), F20
+	WORD  $0x4e6fcd14 // fmla v20.2d, v8.2d, v15.2d
+	FMOVQ 368(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 368(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 368(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6fce8b // fmla v11.2d, v20.2d, v15.2d
+	FMOVQ 352(R26), F20
+	WORD  $0x4e6ccd14 // fmla v20.2d, v8.2d, v12.2d
+	FMOVQ 352(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 352(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 336(R26), F11
+	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
+	FMOVQ 336(R26), F20
+	WORD  $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
+	FMOVQ 336(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 320(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 320(R26), F11
+	WORD  $0x4e6dce8b // fmla v11.2d, v20.2d, v13.2d
+	FMOVQ 320(R26), F20
+	WORD  $0x4e6ecd14 // fmla v20.2d, v8.2d, v14.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 304(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 304(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 304(R26), F11
+	WORD  $0x4e6ece8b // fmla v11.2d, v20.2d, v14.2d
+	FMOVQ 304(R26), F20
+	WORD  $0x4e6fcd14 // fmla v20.2d, v8.2d, v15.2d
+	FMOVQ 288(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 288(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 288(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 288(R26), F11
+	WORD  $0x4e6fce8b // fmla v11.2d, v20.2d, v15.2d
+	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
+	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
+	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
+	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
+	WORD  $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	FMOVQ F12, 0(R8)
+	WORD  $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	FMOVQ F13, 16(R8)
+	WORD  $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	FMOVQ F14, 32(R8)
+	WORD  $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	FMOVQ F15, 48(R8)
+	ADD   $128, R8
+	SUBS  $1, R9
+	BNE   repeat_10
+	FLDPQ 64(R6), (F0, F1)
+	FLDPQ 96(R6), (F2, F3)
+	FMOVQ 288(R26), F8
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	MOVD  R7, R6
+	MOVD  8(R1), R7
+
+repeat_11:
+	FMOVQ 0(R6), F10
+	WORD  $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
+	WORD  $0x4e69e40b // fcmeq v11.2d, v0.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 0(R6)
+	FMOVQ 16(R6), F10
+	WORD  $0x6e65fd4a // fdiv v10.2d, v10.2d, v5.2d
+	WORD  $0x4e69e42b // fcmeq v11.2d, v1.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 16(R6)
+	FMOVQ 32(R6), F10
+	WORD  $0x6e66fd4a // fdiv v10.2d, v10.2d, v6.2d
+	WORD  $0x4e69e44b // fcmeq v11.2d, v2.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 32(R6)
+	FMOVQ 48(R6), F10
+	WORD  $0x6e67fd4a // fdiv v10.2d, v10.2d, v7.2d
+	WORD  $0x4e69e46b // fcmeq v11.2d, v3.2d, v9.2d
+	WORD  $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	FMOVQ F10, 48(R6)
+	WORD  $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	ADD   $128, R6
+	SUBS  $1, R7
+	BNE   repeat_11
+	B     chosen_3
+
+skip_10:
+	MOVD 8(R2), R16
+	CMP  $1, R16
+	BNE  skip_11
+	MOVD 40(R2), R6
+	ADD  R0, R6
+	MOVD 24(R1), R7
+	MOVD 8(R1), R8
+
+repeat_12:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R6), F31
 	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
-	FMOVQ 16(R8), F31
-	WORD  $0x4effd421 // fsub v1.2d, v1.2d, v31.2d
-	FMOVQ 32(R8), F31
-	WORD  $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
-	FMOVQ 48(R8), F31
-	WORD  $0x4effd463 // fsub v3.2d, v3.2d, v31.2d
-	FMOVQ 64(R8), F31
-	WORD  $0x4effd484 // fsub v4.2d, v4.2d, v31.2d
-	FMOVQ 80(R8), F31
-	WORD  $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
-	FMOVQ 96(R8), F31
-	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
-	FMOVQ 112(R8), F31
-	WORD  $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
-	MOVB  24(R2), R16
-	CBZ   R16, skip_4
-	VLD1R (R2), [V20.D2]
-	ADD   $8, R2, R16
-	VLD1R (R16), [V21.D2]
-	WORD  $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
-	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
-	WORD  $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
-	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
-	WORD  $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
-	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
-	WORD  $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FMOVQ 224(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
-	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
-	WORD  $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
-	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e74cd31 // fmla v17.2d, v9.2d, v20.2d
-	WORD  $0x4ef1d6ad // fsub v13.2d, v21.2d, v17.2d
-	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
-	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
-	WORD  $0x4ef2d6ae // fsub v14.2d, v21.2d, v18.2d
-	WORD  $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
-	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
-	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
-	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
-	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F8
-	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 400(R26), F9
-	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 400(R26), F10
-	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 400(R26), F11
-	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
-	FMOVQ 384(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 384(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 384(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 384(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 368(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 368(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 368(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 368(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 352(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 352(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 352(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 352(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 336(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 336(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 336(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 336(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 320(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 320(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 320(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 320(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 304(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 304(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 304(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 304(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 288(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 288(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 288(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 288(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 272(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 272(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 272(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 272(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 256(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 256(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 256(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 256(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 240(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 240(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 240(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 240(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
-	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
-	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
-	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	WORD  $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
-	WORD  $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
-	WORD  $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
-	WORD  $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
-	VLD1R (R2), [V20.D2]
-	ADD   $8, R2, R16
-	VLD1R (R16), [V21.D2]
-	WORD  $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
-	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
-	WORD  $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
-	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
-	WORD  $0x6e66dcca // fmul v10.2d, v6.2d, v6.2d
-	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
-	WORD  $0x6e67dceb // fmul v11.2d, v7.2d, v7.2d
-	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
-	FMOVQ 224(R26), F21
-	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
-	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
-	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
-	WORD  $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
-	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
-	WORD  $0x4e74cd31 // fmla v17.2d, v9.2d, v20.2d
-	WORD  $0x4ef1d6ad // fsub v13.2d, v21.2d, v17.2d
-	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
-	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
-	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
-	WORD  $0x4ef2d6ae // fsub v14.2d, v21.2d, v18.2d
-	WORD  $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
-	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
-	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
-	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
-	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
-	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	FMOVQ 416(R26), F31
-	FMOVQ 400(R26), F8
-	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
-	FMOVQ 400(R26), F9
-	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
-	FMOVQ 400(R26), F10
-	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
-	FMOVQ 400(R26), F11
-	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
-	FMOVQ 384(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 384(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 384(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 384(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 368(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 368(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 368(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 368(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 352(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 352(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 352(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 352(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 336(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 336(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 336(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 336(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 320(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 320(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 320(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 320(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	FMOVQ 304(R26), F21
-	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
-	FMOVQ 304(R26), F8
-	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
-	FMOVQ 304(R26), F9
-	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
-	FMOVQ 304(R26), F10
-	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
-	FMOVQ 288(R26), F11
-	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FMOVQ 288(R26), F21
-	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
-	FMOVQ 288(R26), F8
-	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
-	FMOVQ 288(R26), F9
-	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 272(R26), F10
-	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	FMOVQ 272(R26), F11
-	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
-	FMOVQ 272(R26), F21
-	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
-	FMOVQ 272(R26), F8
-	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
-	FMOVQ 256(R26), F9
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	FMOVQ 256(R26), F10
-	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
-	FMOVQ 256(R26), F11
-	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
-	FMOVQ 256(R26), F21
-	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
-	FMOVQ 240(R26), F8
-	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
-	FMOVQ 240(R26), F9
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	FMOVQ 240(R26), F10
-	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
-	FMOVQ 240(R26), F11
-	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
-	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
-	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
-	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
-	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
-	WORD  $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
-	WORD  $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
-	WORD  $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
-	WORD  $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ 16(R7), F0
+	FMOVQ 16(R6), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 16(R7)
+	FMOVQ 32(R7), F0
+	FMOVQ 32(R6), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 32(R7)
+	FMOVQ 48(R7), F0
+	FMOVQ 48(R6), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 48(R7)
+	FMOVQ 64(R7), F0
+	FMOVQ 64(R6), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 64(R7)
+	FMOVQ 80(R7), F0
+	FMOVQ 80(R6), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 80(R7)
+	FMOVQ 96(R7), F0
+	FMOVQ 96(R6), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 96(R7)
+	FMOVQ 112(R7), F0
+	FMOVQ 112(R6), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 112(R7)
+	ADD   $128, R6
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_12
+	B     chosen_3
 
-skip_4:
-	MOVD  exampleWeights+24(FP), R8
-	CBZ   R8, skip_5
-	FMOVQ 0(R8), F31
-	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
-	FMOVQ 16(R8), F31
-	WORD  $0x6e7fdc21 // fmul v1.2d, v1.2d, v31.2d
-	FMOVQ 32(R8), F31
-	WORD  $0x6e7fdc42 // fmul v2.2d, v2.2d, v31.2d
-	FMOVQ 48(R8), F31
-	WORD  $0x6e7fdc63 // fmul v3.2d, v3.2d, v31.2d
-	FMOVQ 64(R8), F31
-	WORD  $0x6e7fdc84 // fmul v4.2d, v4.2d, v31.2d
-	FMOVQ 80(R8), F31
-	WORD  $0x6e7fdca5 // fmul v5.2d, v5.2d, v31.2d
-	FMOVQ 96(R8), F31
-	WORD  $0x6e7fdcc6 // fmul v6.2d, v6.2d, v31.2d
-	FMOVQ 112(R8), F31
-	WORD  $0x6e7fdce7 // fmul v7.2d, v7.2d, v31.2d
-	MOVD  exampleWeights+24(FP), R16
+skip_11:
+	MOVD 8(R2), R16
+	CMP  $2, R16
+	BNE  skip_12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD 40(R2), R6
+	ADD  R0, R6
+	MOVD 24(R1), R7
+	MOVD 8(R1), R8
+
+repeat_13:
+	FMOVQ 0(R7), F8
+	FMOVQ 0(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 0(R7)
+	WORD  $0x4e68cd00 // fmla v0.2d, v8.2d, v8.2d
+	FMOVQ 16(R7), F8
+	FMOVQ 16(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 16(R7)
+	WORD  $0x4e68cd01 // fmla v1.2d, v8.2d, v8.2d
+	FMOVQ 32(R7), F8
+	FMOVQ 32(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 32(R7)
+	WORD  $0x4e68cd02 // fmla v2.2d, v8.2d, v8.2d
+	FMOVQ 48(R7), F8
+	FMOVQ 48(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 48(R7)
+	WORD  $0x4e68cd03 // fmla v3.2d, v8.2d, v8.2d
+	FMOVQ 64(R7), F8
+	FMOVQ 64(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 64(R7)
+	WORD  $0x4e68cd04 // fmla v4.2d, v8.2d, v8.2d
+	FMOVQ 80(R7), F8
+	FMOVQ 80(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 80(R7)
+	WORD  $0x4e68cd05 // fmla v5.2d, v8.2d, v8.2d
+	FMOVQ 96(R7), F8
+	FMOVQ 96(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 96(R7)
+	WORD  $0x4e68cd06 // fmla v6.2d, v8.2d, v8.2d
+	FMOVQ 112(R7), F8
+	FMOVQ 112(R6), F31
+	WORD  $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	FMOVQ F8, 112(R7)
+	WORD  $0x4e68cd07 // fmla v7.2d, v8.2d, v8.2d
+	ADD   $128, R6
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_13
+	ADD   $16, R2, R16
+	VLD1R (R16), [V24.D2]
+	ADD   $24, R2, R16
+	VLD1R (R16), [V25.D2]
+	WORD  $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
+	WORD  $0x4ee1f721 // fmin v1.2d, v25.2d, v1.2d
+	WORD  $0x4ee2f722 // fmin v2.2d, v25.2d, v2.2d
+	WORD  $0x4ee3f723 // fmin v3.2d, v25.2d, v3.2d
+	WORD  $0x4ee4f724 // fmin v4.2d, v25.2d, v4.2d
+	WORD  $0x4ee5f725 // fmin v5.2d, v25.2d, v5.2d
+	WORD  $0x4ee6f726 // fmin v6.2d, v25.2d, v6.2d
+	WORD  $0x4ee7f727 // fmin v7.2d, v25.2d, v7.2d
+	FMOVQ 272(R26), F25
+	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
+	WORD  $0x4e78cc10 // fmla v16.2d, v0.2d, v24.2d
+	WORD  $0x4ef0d728 // fsub v8.2d, v25.2d, v16.2d
+	WORD  $0x4e78cc08 // fmla v8.2d, v0.2d, v24.2d
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
+	WORD  $0x4e78cc31 // fmla v17.2d, v1.2d, v24.2d
+	WORD  $0x4ef1d729 // fsub v9.2d, v25.2d, v17.2d
+	WORD  $0x4e78cc29 // fmla v9.2d, v1.2d, v24.2d
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
+	WORD  $0x4e78cc52 // fmla v18.2d, v2.2d, v24.2d
+	WORD  $0x4ef2d72a // fsub v10.2d, v25.2d, v18.2d
+	WORD  $0x4e78cc4a // fmla v10.2d, v2.2d, v24.2d
+	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
+	WORD  $0x4e78cc73 // fmla v19.2d, v3.2d, v24.2d
+	WORD  $0x4ef3d72b // fsub v11.2d, v25.2d, v19.2d
+	WORD  $0x4e78cc6b // fmla v11.2d, v3.2d, v24.2d
+	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
+	WORD  $0x4e78cc94 // fmla v20.2d, v4.2d, v24.2d
+	WORD  $0x4ef4d72c // fsub v12.2d, v25.2d, v20.2d
+	WORD  $0x4e78cc8c // fmla v12.2d, v4.2d, v24.2d
+	WORD  $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
+	WORD  $0x4e78ccb5 // fmla v21.2d, v5.2d, v24.2d
+	WORD  $0x4ef5d72d // fsub v13.2d, v25.2d, v21.2d
+	WORD  $0x4e78ccad // fmla v13.2d, v5.2d, v24.2d
+	WORD  $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
+	WORD  $0x4e78ccd6 // fmla v22.2d, v6.2d, v24.2d
+	WORD  $0x4ef6d72e // fsub v14.2d, v25.2d, v22.2d
+	WORD  $0x4e78ccce // fmla v14.2d, v6.2d, v24.2d
+	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
+	WORD  $0x4e78ccf7 // fmla v23.2d, v7.2d, v24.2d
+	WORD  $0x4ef7d72f // fsub v15.2d, v25.2d, v23.2d
+	WORD  $0x4e78ccef // fmla v15.2d, v7.2d, v24.2d
+	WORD  $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F1
+	WORD  $0x4e68cfe1 // fmla v1.2d, v31.2d, v8.2d
+	FMOVQ 448(R26), F2
+	WORD  $0x4e69cfe2 // fmla v2.2d, v31.2d, v9.2d
+	FMOVQ 448(R26), F3
+	WORD  $0x4e6acfe3 // fmla v3.2d, v31.2d, v10.2d
+	FMOVQ 448(R26), F4
+	WORD  $0x4e6bcfe4 // fmla v4.2d, v31.2d, v11.2d
+	FMOVQ 448(R26), F5
+	WORD  $0x4e6ccfe5 // fmla v5.2d, v31.2d, v12.2d
+	FMOVQ 448(R26), F6
+	WORD  $0x4e6dcfe6 // fmla v6.2d, v31.2d, v13.2d
+	FMOVQ 448(R26), F7
+	WORD  $0x4e6ecfe7 // fmla v7.2d, v31.2d, v14.2d
+	FMOVQ 448(R26), F25
+	WORD  $0x4e6fcff9 // fmla v25.2d, v31.2d, v15.2d
+	FMOVQ 432(R26), F0
+	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
+	FMOVQ 432(R26), F1
+	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
+	FMOVQ 432(R26), F2
+	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
+	FMOVQ 432(R26), F3
+	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
+	FMOVQ 432(R26), F4
+	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
+	FMOVQ 432(R26), F5
+	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
+	FMOVQ 432(R26), F6
+	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
+	FMOVQ 432(R26), F7
+	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
+	FMOVQ 416(R26), F25
+	WORD  $0x4e68cc19 // fmla v25.2d, v0.2d, v8.2d
+	FMOVQ 416(R26), F0
+	WORD  $0x4e69cc20 // fmla v0.2d, v1.2d, v9.2d
+	FMOVQ 416(R26), F1
+	WORD  $0x4e6acc41 // fmla v1.2d, v2.2d, v10.2d
+	FMOVQ 416(R26), F2
+	WORD  $0x4e6bcc62 // fmla v2.2d, v3.2d, v11.2d
+	FMOVQ 416(R26), F3
+	WORD  $0x4e6ccc83 // fmla v3.2d, v4.2d, v12.2d
+	FMOVQ 416(R26), F4
+	WORD  $0x4e6dcca4 // fmla v4.2d, v5.2d, v13.2d
+	FMOVQ 416(R26), F5
+	WORD  $0x4e6eccc5 // fmla v5.2d, v6.2d, v14.2d
+	FMOVQ 416(R26), F6
+	WORD  $0x4e6fcce6 // fmla v6.2d, v7.2d, v15.2d
+	FMOVQ 400(R26), F7
+	WORD  $0x4e68cf27 // fmla v7.2d, v25.2d, v8.2d
+	FMOVQ 400(R26), F25
+	WORD  $0x4e69cc19 // fmla v25.2d, v0.2d, v9.2d
+	FMOVQ 400(R26), F0
+	WORD  $0x4e6acc20 // fmla v0.2d, v1.2d, v10.2d
+	FMOVQ 400(R26), F1
+	WORD  $0x4e6bcc41 // fmla v1.2d, v2.2d, v11.2d
+	FMOVQ 400(R26), F2
+	WORD  $0x4e6ccc62 // fmla v2.2d, v3.2d, v12.2d
+	FMOVQ 400(R26), F3
+	WORD  $0x4e6dcc83 // fmla v3.2d, v4.2d, v13.2d
+	FMOVQ 400(R26), F4
+	WORD  $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
+	FMOVQ 400(R26), F5
+	WORD  $0x4e6fccc5 // fmla v5.2d, v6.2d, v15.2d
+	FMOVQ 384(R26), F6
+	WORD  $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	FMOVQ 384(R26), F7
+	WORD  $0x4e69cf27 // fmla v7.2d, v25.2d, v9.2d
+	FMOVQ 384(R26), F25
+	WORD  $0x4e6acc19 // fmla v25.2d, v0.2d, v10.2d
+	FMOVQ 384(R26), F0
+	WORD  $0x4e6bcc20 // fmla v0.2d, v1.2d, v11.2d
+	FMOVQ 384(R26), F1
+	WORD  $0x4e6ccc41 // fmla v1.2d, v2.2d, v12.2d
+	FMOVQ 384(R26), F2
+	WORD  $0x4e6dcc62 // fmla v2.2d, v3.2d, v13.2d
+	FMOVQ 384(R26), F3
+	WORD  $0x4e6ecc83 // fmla v3.2d, v4.2d, v14.2d
+	FMOVQ 384(R26), F4
+	WORD  $0x4e6fcca4 // fmla v4.2d, v5.2d, v15.2d
+	FMOVQ 368(R26), F5
+	WORD  $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
+	FMOVQ 368(R26), F6
+	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
+	FMOVQ 368(R26), F7
+	WORD  $0x4e6acf27 // fmla v7.2d, v25.2d, v10.2d
+	FMOVQ 368(R26), F25
+	WORD  $0x4e6bcc19 // fmla v25.2d, v0.2d, v11.2d
+	FMOVQ 368(R26), F0
+	WORD  $0x4e6ccc20 // fmla v0.2d, v1.2d, v12.2d
+	FMOVQ 368(R26), F1
+	WORD  $0x4e6dcc41 // fmla v1.2d, v2.2d, v13.2d
+	FMOVQ 368(R26), F2
+	WORD  $0x4e6ecc62 // fmla v2.2d, v3.2d, v14.2d
+	FMOVQ 368(R26), F3
+	WORD  $0x4e6fcc83 // fmla v3.2d, v4.2d, v15.2d
+	FMOVQ 352(R26), F4
+	WORD  $0x4e68cca4 // fmla v4.2d, v5.2d, v8.2d
+	FMOVQ 352(R26), F5
+	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
+	FMOVQ 352(R26), F6
+	WORD  $0x4e6acce6 // fmla v6.2d, v7.2d, v10.2d
+	FMOVQ 352(R26), F7
+	WORD  $0x4e6bcf27 // fmla v7.2d, v25.2d, v11.2d
+	FMOVQ 352(R26), F25
+	WORD  $0x4e6ccc19 // fmla v25.2d, v0.2d, v12.2d
+	FMOVQ 352(R26), F0
+	WORD  $0x4e6dcc20 // fmla v0.2d, v1.2d, v13.2d
+	FMOVQ 352(R26), F1
+	WORD  $0x4e6ecc41 // fmla v1.2d, v2.2d, v14.2d
+	FMOVQ 352(R26), F2
+	WORD  $0x4e6fcc62 // fmla v2.2d, v3.2d, v15.2d
+	FMOVQ 336(R26), F3
+	WORD  $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	FMOVQ 336(R26), F4
+	WORD  $0x4e69cca4 // fmla v4.2d, v5.2d, v9.2d
+	FMOVQ 336(R26), F5
+	WORD  $0x4e6accc5 // fmla v5.2d, v6.2d, v10.2d
+	FMOVQ 336(R26), F6
+	WORD  $0x4e6bcce6 // fmla v6.2d, v7.2d, v11.2d
+	FMOVQ 336(R26), F7
+	WORD  $0x4e6ccf27 // fmla v7.2d, v25.2d, v12.2d
+	FMOVQ 336(R26), F25
+	WORD  $0x4e6dcc19 // fmla v25.2d, v0.2d, v13.2d
+	FMOVQ 336(R26), F0
+	WORD  $0x4e6ecc20 // fmla v0.2d, v1.2d, v14.2d
+	FMOVQ 336(R26), F1
+	WORD  $0x4e6fcc41 // fmla v1.2d, v2.2d, v15.2d
+	FMOVQ 320(R26), F2
+	WORD  $0x4e68cc62 // fmla v2.2d, v3.2d, v8.2d
+	FMOVQ 320(R26), F3
+	WORD  $0x4e69cc83 // fmla v3.2d, v4.2d, v9.2d
+	FMOVQ 320(R26), F4
+	WORD  $0x4e6acca4 // fmla v4.2d, v5.2d, v10.2d
+	FMOVQ 320(R26), F5
+	WORD  $0x4e6bccc5 // fmla v5.2d, v6.2d, v11.2d
+	FMOVQ 320(R26), F6
+	WORD  $0x4e6ccce6 // fmla v6.2d, v7.2d, v12.2d
+	FMOVQ 320(R26), F7
+	WORD  $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
+	FMOVQ 320(R26), F25
+	WORD  $0x4e6ecc19 // fmla v25.2d, v0.2d, v14.2d
+	FMOVQ 320(R26), F0
+	WORD  $0x4e6fcc20 // fmla v0.2d, v1.2d, v15.2d
+	FMOVQ 304(R26), F1
+	WORD  $0x4e68cc41 // fmla v1.2d, v2.2d, v8.2d
+	FMOVQ 304(R26), F2
+	WORD  $0x4e69cc62 // fmla v2.2d, v3.2d, v9.2d
+	FMOVQ 304(R26), F3
+	WORD  $0x4e6acc83 // fmla v3.2d, v4.2d, v10.2d
+	FMOVQ 304(R26), F4
+	WORD  $0x4e6bcca4 // fmla v4.2d, v5.2d, v11.2d
+	FMOVQ 304(R26), F5
+	WORD  $0x4e6cccc5 // fmla v5.2d, v6.2d, v12.2d
+	FMOVQ 304(R26), F6
+	WORD  $0x4e6dcce6 // fmla v6.2d, v7.2d, v13.2d
+	FMOVQ 304(R26), F7
+	WORD  $0x4e6ecf27 // fmla v7.2d, v25.2d, v14.2d
+	FMOVQ 304(R26), F25
+	WORD  $0x4e6fcc19 // fmla v25.2d, v0.2d, v15.2d
+	FMOVQ 288(R26), F0
+	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
+	FMOVQ 288(R26), F1
+	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
+	FMOVQ 288(R26), F2
+	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
+	FMOVQ 288(R26), F3
+	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
+	FMOVQ 288(R26), F4
+	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
+	FMOVQ 288(R26), F5
+	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
+	FMOVQ 288(R26), F6
+	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
+	FMOVQ 288(R26), F7
+	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
+	WORD  $0x6e70dc08 // fmul v8.2d, v0.2d, v16.2d
+	WORD  $0x6e71dc29 // fmul v9.2d, v1.2d, v17.2d
+	WORD  $0x6e72dc4a // fmul v10.2d, v2.2d, v18.2d
+	WORD  $0x6e73dc6b // fmul v11.2d, v3.2d, v19.2d
+	WORD  $0x6e74dc8c // fmul v12.2d, v4.2d, v20.2d
+	WORD  $0x6e75dcad // fmul v13.2d, v5.2d, v21.2d
+	WORD  $0x6e76dcce // fmul v14.2d, v6.2d, v22.2d
+	WORD  $0x6e77dcef // fmul v15.2d, v7.2d, v23.2d
+	MOVD  24(R1), R6
+	MOVD  8(R1), R7
+
+repeat_14:
+	FMOVQ 0(R6), F31
+	WORD  $0x6e7fdd00 // fmul v0.2d, v8.2d, v31.2d
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R6), F31
+	WORD  $0x6e7fdd20 // fmul v0.2d, v9.2d, v31.2d
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R6), F31
+	WORD  $0x6e7fdd40 // fmul v0.2d, v10.2d, v31.2d
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R6), F31
+	WORD  $0x6e7fdd60 // fmul v0.2d, v11.2d, v31.2d
+	FMOVQ F0, 48(R6)
+	FMOVQ 64(R6), F31
+	WORD  $0x6e7fdd80 // fmul v0.2d, v12.2d, v31.2d
+	FMOVQ F0, 64(R6)
+	FMOVQ 80(R6), F31
+	WORD  $0x6e7fdda0 // fmul v0.2d, v13.2d, v31.2d
+	FMOVQ F0, 80(R6)
+	FMOVQ 96(R6), F31
+	WORD  $0x6e7fddc0 // fmul v0.2d, v14.2d, v31.2d
+	FMOVQ F0, 96(R6)
+	FMOVQ 112(R6), F31
+	WORD  $0x6e7fdde0 // fmul v0.2d, v15.2d, v31.2d
+	FMOVQ F0, 112(R6)
+	ADD   $128, R6
+	SUBS  $1, R7
+	BNE   repeat_14
+	B     chosen_3
+
+skip_12:
+chosen_3:
+	MOVD  importances+24(FP), R6
+	CBZ   R6, skip_13
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 64(R6), (F4, F5)
+	FLDPQ 96(R6), (F6, F7)
+	MOVD  24(R1), R6
+	MOVD  8(R1), R7
+
+repeat_15:
+	FMOVQ 0(R6), F31
+	WORD  $0x6e7fdc08 // fmul v8.2d, v0.2d, v31.2d
+	FMOVQ F8, 0(R6)
+	FMOVQ 16(R6), F31
+	WORD  $0x6e7fdc28 // fmul v8.2d, v1.2d, v31.2d
+	FMOVQ F8, 16(R6)
+	FMOVQ 32(R6), F31
+	WORD  $0x6e7fdc48 // fmul v8.2d, v2.2d, v31.2d
+	FMOVQ F8, 32(R6)
+	FMOVQ 48(R6), F31
+	WORD  $0x6e7fdc68 // fmul v8.2d, v3.2d, v31.2d
+	FMOVQ F8, 48(R6)
+	FMOVQ 64(R6), F31
+	WORD  $0x6e7fdc88 // fmul v8.2d, v4.2d, v31.2d
+	FMOVQ F8, 64(R6)
+	FMOVQ 80(R6), F31
+	WORD  $0x6e7fdca8 // fmul v8.2d, v5.2d, v31.2d
+	FMOVQ F8, 80(R6)
+	FMOVQ 96(R6), F31
+	WORD  $0x6e7fdcc8 // fmul v8.2d, v6.2d, v31.2d
+	FMOVQ F8, 96(R6)
+	FMOVQ 112(R6), F31
+	WORD  $0x6e7fdce8 // fmul v8.2d, v7.2d, v31.2d
+	FMOVQ F8, 112(R6)
+	ADD   $128, R6
+	SUBS  $1, R7
+	BNE   repeat_15
+	MOVD  importances+24(FP), R16
 	ADD   $128, R16
-	MOVD  R16, exampleWeights+24(FP)
+	MOVD  R16, importances+24(FP)
 
-skip_5:
-	FSTPQ (F0, F1), 0(R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
-	MOVD  40(R1), R7
-	MOVD  0(R1), R8
-	SUBS  $4, R8
-	BLT   skip_6
+skip_13:
+	MOVD 24(R1), R6
+	MOVD 48(R1), R7
+	MOVD 8(R1), R8
+	SUBS $2, R8
+	BLT  skip_14
 
-step_2:
-	MOVB  27(R2), R16
+step_3:
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 64(R6), (F4, F5)
+	FLDPQ 96(R6), (F6, F7)
+	FLDPQ 128(R6), (F8, F9)
+	FLDPQ 160(R6), (F10, F11)
+	FLDPQ 192(R6), (F12, F13)
+	FLDPQ 224(R6), (F14, F15)
+	MOVD  0(R1), R9
+	LSL   $4, R9
+	MOVD  16(R1), R10
+	TST   R10, R10
+	CSEL  EQ, R0, R10, R10
+	MOVD  R7, R11
+	MOVD  0(R1), R12
+	SUBS  $4, R12
+	BLT   skip_15
+
+step_4:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_2
+	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 32(R11), (F19, F20)
+	ADD   R9, R11, R19
+	FLDPQ 0(R19), (F21, F22)
+	FLDPQ 32(R19), (F23, F24)
+	B     done_2
+
+then_2:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+
+done_2:
+	FMOVQ 0(R10), F16
+	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
+	WORD  $0x4e70cd15 // fmla v21.2d, v8.2d, v16.2d
+	FMOVQ 128(R10), F16
+	WORD  $0x4e70cc12 // fmla v18.2d, v0.2d, v16.2d
+	WORD  $0x4e70cd16 // fmla v22.2d, v8.2d, v16.2d
+	FMOVQ 256(R10), F16
+	WORD  $0x4e70cc13 // fmla v19.2d, v0.2d, v16.2d
+	WORD  $0x4e70cd17 // fmla v23.2d, v8.2d, v16.2d
+	FMOVQ 384(R10), F16
+	WORD  $0x4e70cc14 // fmla v20.2d, v0.2d, v16.2d
+	WORD  $0x4e70cd18 // fmla v24.2d, v8.2d, v16.2d
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
+	WORD  $0x4e70cd35 // fmla v21.2d, v9.2d, v16.2d
+	FMOVQ 144(R10), F16
+	WORD  $0x4e70cc32 // fmla v18.2d, v1.2d, v16.2d
+	WORD  $0x4e70cd36 // fmla v22.2d, v9.2d, v16.2d
+	FMOVQ 272(R10), F16
+	WORD  $0x4e70cc33 // fmla v19.2d, v1.2d, v16.2d
+	WORD  $0x4e70cd37 // fmla v23.2d, v9.2d, v16.2d
+	FMOVQ 400(R10), F16
+	WORD  $0x4e70cc34 // fmla v20.2d, v1.2d, v16.2d
+	WORD  $0x4e70cd38 // fmla v24.2d, v9.2d, v16.2d
+	FMOVQ 32(R10), F16
+	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
+	WORD  $0x4e70cd55 // fmla v21.2d, v10.2d, v16.2d
+	FMOVQ 160(R10), F16
+	WORD  $0x4e70cc52 // fmla v18.2d, v2.2d, v16.2d
+	WORD  $0x4e70cd56 // fmla v22.2d, v10.2d, v16.2d
+	FMOVQ 288(R10), F16
+	WORD  $0x4e70cc53 // fmla v19.2d, v2.2d, v16.2d
+	WORD  $0x4e70cd57 // fmla v23.2d, v10.2d, v16.2d
+	FMOVQ 416(R10), F16
+	WORD  $0x4e70cc54 // fmla v20.2d, v2.2d, v16.2d
+	WORD  $0x4e70cd58 // fmla v24.2d, v10.2d, v16.2d
+	FMOVQ 48(R10), F16
+	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
+	WORD  $0x4e70cd75 // fmla v21.2d, v11.2d, v16.2d
+	FMOVQ 176(R10), F16
+	WORD  $0x4e70cc72 // fmla v18.2d, v3.2d, v16.2d
+	WORD  $0x4e70cd76 // fmla v22.2d, v11.2d, v16.2d
+	FMOVQ 304(R10), F16
+	WORD  $0x4e70cc73 // fmla v19.2d, v3.2d, v16.2d
+	WORD  $0x4e70cd77 // fmla v23.2d, v11.2d, v16.2d
+	FMOVQ 432(R10), F16
+	WORD  $0x4e70cc74 // fmla v20.2d, v3.2d, v16.2d
+	WORD  $0x4e70cd78 // fmla v24.2d, v11.2d, v16.2d
+	FMOVQ 64(R10), F16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e70cd95 // fmla v21.2d, v12.2d, v16.2d
+	FMOVQ 192(R10), F16
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	WORD  $0x4e70cd96 // fmla v22.2d, v12.2d, v16.2d
+	FMOVQ 320(R10), F16
+	WORD  $0x4e70cc93 // fmla v19.2d, v4.2d, v16.2d
+	WORD  $0x4e70cd97 // fmla v23.2d, v12.2d, v16.2d
+	FMOVQ 448(R10), F16
+	WORD  $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
+	WORD  $0x4e70cd98 // fmla v24.2d, v12.2d, v16.2d
+	FMOVQ 80(R10), F16
+	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
+	WORD  $0x4e70cdb5 // fmla v21.2d, v13.2d, v16.2d
+	FMOVQ 208(R10), F16
+	WORD  $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
+	WORD  $0x4e70cdb6 // fmla v22.2d, v13.2d, v16.2d
+	FMOVQ 336(R10), F16
+	WORD  $0x4e70ccb3 // fmla v19.2d, v5.2d, v16.2d
+	WORD  $0x4e70cdb7 // fmla v23.2d, v13.2d, v16.2d
+	FMOVQ 464(R10), F16
+	WORD  $0x4e70ccb4 // fmla v20.2d, v5.2d, v16.2d
+	WORD  $0x4e70cdb8 // fmla v24.2d, v13.2d, v16.2d
+	FMOVQ 96(R10), F16
+	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
+	WORD  $0x4e70cdd5 // fmla v21.2d, v14.2d, v16.2d
+	FMOVQ 224(R10), F16
+	WORD  $0x4e70ccd2 // fmla v18.2d, v6.2d, v16.2d
+	WORD  $0x4e70cdd6 // fmla v22.2d, v14.2d, v16.2d
+	FMOVQ 352(R10), F16
+	WORD  $0x4e70ccd3 // fmla v19.2d, v6.2d, v16.2d
+	WORD  $0x4e70cdd7 // fmla v23.2d, v14.2d, v16.2d
+	FMOVQ 480(R10), F16
+	WORD  $0x4e70ccd4 // fmla v20.2d, v6.2d, v16.2d
+	WORD  $0x4e70cdd8 // fmla v24.2d, v14.2d, v16.2d
+	FMOVQ 112(R10), F16
+	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
+	WORD  $0x4e70cdf5 // fmla v21.2d, v15.2d, v16.2d
+	FMOVQ 240(R10), F16
+	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
+	WORD  $0x4e70cdf6 // fmla v22.2d, v15.2d, v16.2d
+	FMOVQ 368(R10), F16
+	WORD  $0x4e70ccf3 // fmla v19.2d, v7.2d, v16.2d
+	WORD  $0x4e70cdf7 // fmla v23.2d, v15.2d, v16.2d
+	FMOVQ 496(R10), F16
+	WORD  $0x4e70ccf4 // fmla v20.2d, v7.2d, v16.2d
+	WORD  $0x4e70cdf8 // fmla v24.2d, v15.2d, v16.2d
+	MOVB  51(R2), R16
 	CBNZ  R16, then_3
-	FLDPQ 0(R7), (F9, F10)
-	FLDPQ 32(R7), (F11, F12)
+	FSTPQ (F17, F18), 0(R11)
+	FSTPQ (F19, F20), 32(R11)
+	ADD   R9, R11, R19
+	FSTPQ (F21, F22), 0(R19)
+	FSTPQ (F23, F24), 32(R19)
 	B     done_3
 
 then_3:
+	ADD   $56, R2, R16
+	VLD1R (R16), [V25.D2]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
+	FMOVQ F26, 0(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e72cf3a // fmla v26.2d, v25.2d, v18.2d
+	FMOVQ F26, 16(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e73cf3a // fmla v26.2d, v25.2d, v19.2d
+	FMOVQ F26, 32(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e74cf3a // fmla v26.2d, v25.2d, v20.2d
+	FMOVQ F26, 48(R11)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	WORD  $0x3ca9697a // str q26, [x11,x9]
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
+	ADD   R9, R11, R19
+	FMOVQ F26, 16(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
+	FMOVQ F26, 32(R19)
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ F26, 48(R19)
+
+done_3:
+	ADD  $512, R10
+	ADD  $64, R11
+	SUBS $4, R12
+	BGE  step_4
+
+skip_15:
+	ADD  $4, R12
+	SUBS $2, R12
+	BLT  skip_16
+
+step_5:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_4
+	FLDPQ 0(R11), (F17, F18)
+	ADD   R9, R11, R19
+	FLDPQ 0(R19), (F19, F20)
+	B     done_4
+
+then_4:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+done_4:
+	FMOVQ 0(R10), F16
+	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
+	WORD  $0x4e70cd13 // fmla v19.2d, v8.2d, v16.2d
+	FMOVQ 128(R10), F16
+	WORD  $0x4e70cc12 // fmla v18.2d, v0.2d, v16.2d
+	WORD  $0x4e70cd14 // fmla v20.2d, v8.2d, v16.2d
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
+	WORD  $0x4e70cd33 // fmla v19.2d, v9.2d, v16.2d
+	FMOVQ 144(R10), F16
+	WORD  $0x4e70cc32 // fmla v18.2d, v1.2d, v16.2d
+	WORD  $0x4e70cd34 // fmla v20.2d, v9.2d, v16.2d
+	FMOVQ 32(R10), F16
+	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
+	WORD  $0x4e70cd53 // fmla v19.2d, v10.2d, v16.2d
+	FMOVQ 160(R10), F16
+	WORD  $0x4e70cc52 // fmla v18.2d, v2.2d, v16.2d
+	WORD  $0x4e70cd54 // fmla v20.2d, v10.2d, v16.2d
+	FMOVQ 48(R10), F16
+	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
+	WORD  $0x4e70cd73 // fmla v19.2d, v11.2d, v16.2d
+	FMOVQ 176(R10), F16
+	WORD  $0x4e70cc72 // fmla v18.2d, v3.2d, v16.2d
+	WORD  $0x4e70cd74 // fmla v20.2d, v11.2d, v16.2d
+	FMOVQ 64(R10), F16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e70cd93 // fmla v19.2d, v12.2d, v16.2d
+	FMOVQ 192(R10), F16
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	WORD  $0x4e70cd94 // fmla v20.2d, v12.2d, v16.2d
+	FMOVQ 80(R10), F16
+	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
+	WORD  $0x4e70cdb3 // fmla v19.2d, v13.2d, v16.2d
+	FMOVQ 208(R10), F16
+	WORD  $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
+	WORD  $0x4e70cdb4 // fmla v20.2d, v13.2d, v16.2d
+	FMOVQ 96(R10), F16
+	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
+	WORD  $0x4e70cdd3 // fmla v19.2d, v14.2d, v16.2d
+	FMOVQ 224(R10), F16
+	WORD  $0x4e70ccd2 // fmla v18.2d, v6.2d, v16.2d
+	WORD  $0x4e70cdd4 // fmla v20.2d, v14.2d, v16.2d
+	FMOVQ 112(R10), F16
+	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
+	WORD  $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
+	FMOVQ 240(R10), F16
+	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	MOVB  51(R2), R16
+	CBNZ  R16, then_5
+	FSTPQ (F17, F18), 0(R11)
+	ADD   R9, R11, R19
+	FSTPQ (F19, F20), 0(R19)
+	B     done_5
+
+then_5:
+	ADD   $56, R2, R16
+	VLD1R (R16), [V21.D2]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	FMOVQ F22, 0(R11)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
+	FMOVQ F22, 16(R11)
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD  $0x3ca96976 // str q22, [x11,x9]
+	WORD  $0x6f00e416 // movi v22.2d, #0x0
+	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
+	ADD   R9, R11, R19
+	FMOVQ F22, 16(R19)
+
+done_5:
+	ADD  $256, R10
+	ADD  $32, R11
+	SUBS $2, R12
+	BGE  step_5
+
+skip_16:
+	ADD  $2, R12
+	SUBS $1, R12
+	BLT  skip_17
+
+step_6:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_6
+	FMOVQ 0(R11), F17
+	WORD  $0x3ce96972 // ldr q18, [x11,x9]
+	B     done_6
+
+then_6:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+
+done_6:
+	FMOVQ 0(R10), F16
+	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
+	WORD  $0x4e70cd12 // fmla v18.2d, v8.2d, v16.2d
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
+	WORD  $0x4e70cd32 // fmla v18.2d, v9.2d, v16.2d
+	FMOVQ 32(R10), F16
+	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
+	WORD  $0x4e70cd52 // fmla v18.2d, v10.2d, v16.2d
+	FMOVQ 48(R10), F16
+	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
+	WORD  $0x4e70cd72 // fmla v18.2d, v11.2d, v16.2d
+	FMOVQ 64(R10), F16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e70cd92 // fmla v18.2d, v12.2d, v16.2d
+	FMOVQ 80(R10), F16
+	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
+	WORD  $0x4e70cdb2 // fmla v18.2d, v13.2d, v16.2d
+	FMOVQ 96(R10), F16
+	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
+	WORD  $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
+	FMOVQ 112(R10), F16
+	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
+	WORD  $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
+	MOVB  51(R2), R16
+	CBNZ  R16, then_7
+	FMOVQ F17, 0(R11)
+	WORD  $0x3ca96972 // str q18, [x11,x9]
+	B     done_7
+
+then_7:
+	ADD   $56, R2, R16
+	VLD1R (R16), [V19.D2]
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	FMOVQ F20, 0(R11)
+	WORD  $0x6f00e414 // movi v20.2d, #0x0
+	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	WORD  $0x3ca96974 // str q20, [x11,x9]
+
+done_7:
+	ADD  $128, R10
+	ADD  $16, R11
+	SUBS $1, R12
+	BGE  step_6
+
+skip_17:
+	ADD  $1, R12
+	ADD  $256, R6
+	ADD  R9<<1, R7, R7
+	SUBS $2, R8
+	BGE  step_3
+
+skip_14:
+	ADD   $2, R8
+	CBZ   R8, skip_18
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 64(R6), (F4, F5)
+	FLDPQ 96(R6), (F6, F7)
+	MOVD  0(R1), R8
+	LSL   $4, R8
+	MOVD  16(R1), R9
+	TST   R9, R9
+	CSEL  EQ, R0, R9, R9
+	MOVD  R7, R10
+	MOVD  0(R1), R11
+	SUBS  $4, R11
+	BLT   skip_19
+
+step_7:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_8
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 32(R10), (F11, F12)
+	B     done_8
+
+then_8:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 
-done_3:
+done_8:
+	FMOVQ 0(R9), F8
+	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
+	FMOVQ 128(R9), F8
+	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
+	FMOVQ 256(R9), F8
+	WORD  $0x4e68cc0b // fmla v11.2d, v0.2d, v8.2d
+	FMOVQ 384(R9), F8
+	WORD  $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
+	FMOVQ 16(R9), F8
+	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
+	FMOVQ 144(R9), F8
+	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
+	FMOVQ 272(R9), F8
+	WORD  $0x4e68cc2b // fmla v11.2d, v1.2d, v8.2d
+	FMOVQ 400(R9), F8
+	WORD  $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
+	FMOVQ 32(R9), F8
+	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
+	FMOVQ 160(R9), F8
+	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
+	FMOVQ 288(R9), F8
+	WORD  $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
+	FMOVQ 416(R9), F8
+	WORD  $0x4e68cc4c // fmla v12.2d, v2.2d, v8.2d
+	FMOVQ 48(R9), F8
+	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
+	FMOVQ 176(R9), F8
+	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
+	FMOVQ 304(R9), F8
+	WORD  $0x4e68cc6b // fmla v11.2d, v3.2d, v8.2d
+	FMOVQ 432(R9), F8
+	WORD  $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
+	FMOVQ 64(R9), F8
+	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
+	FMOVQ 192(R9), F8
+	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
+	FMOVQ 320(R9), F8
+	WORD  $0x4e68cc8b // fmla v11.2d, v4.2d, v8.2d
+	FMOVQ 448(R9), F8
+	WORD  $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
+	FMOVQ 80(R9), F8
+	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
+	FMOVQ 208(R9), F8
+	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
+	FMOVQ 336(R9), F8
+	WORD  $0x4e68ccab // fmla v11.2d, v5.2d, v8.2d
+	FMOVQ 464(R9), F8
+	WORD  $0x4e68ccac // fmla v12.2d, v5.2d, v8.2d
+	FMOVQ 96(R9), F8
+	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
+	FMOVQ 224(R9), F8
+	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
+	FMOVQ 352(R9), F8
+	WORD  $0x4e68cccb // fmla v11.2d, v6.2d, v8.2d
+	FMOVQ 480(R9), F8
+	WORD  $0x4e68cccc // fmla v12.2d, v6.2d, v8.2d
+	FMOVQ 112(R9), F8
+	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	FMOVQ 240(R9), F8
+	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
+	FMOVQ 368(R9), F8
+	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
+	FMOVQ 496(R9), F8
+	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
+	MOVB  51(R2), R16
+	CBNZ  R16, then_9
+	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F11, F12), 32(R10)
+	B     done_9
+
+then_9:
+	ADD   $56, R2, R16
+	VLD1R (R16), [V13.D2]
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
+	FMOVQ F14, 0(R10)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	FMOVQ F14, 16(R10)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6bcdae // fmla v14.2d, v13.2d, v11.2d
+	FMOVQ F14, 32(R10)
+	WORD  $0x6f00e40e // movi v14.2d, #0x0
+	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
+	FMOVQ F14, 48(R10)
+
+done_9:
+	ADD  $512, R9
+	ADD  $64, R10
+	SUBS $4, R11
+	BGE  step_7
+
+skip_19:
+	ADD  $4, R11
+	SUBS $2, R11
+	BLT  skip_20
+
+step_8:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_10
+	FLDPQ 0(R10), (F9, F10)
+	B     done_10
+
+then_10:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+
+done_10:
+	FMOVQ 0(R9), F8
+	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
+	FMOVQ 128(R9), F8
+	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
+	FMOVQ 16(R9), F8
+	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
+	FMOVQ 144(R9), F8
+	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
+	FMOVQ 32(R9), F8
+	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
+	FMOVQ 160(R9), F8
+	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
+	FMOVQ 48(R9), F8
+	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
+	FMOVQ 176(R9), F8
+	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
+	FMOVQ 64(R9), F8
+	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
+	FMOVQ 192(R9), F8
+	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
+	FMOVQ 80(R9), F8
+	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
+	FMOVQ 208(R9), F8
+	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
+	FMOVQ 96(R9), F8
+	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
+	FMOVQ 224(R9), F8
+	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
+	FMOVQ 112(R9), F8
+	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	FMOVQ 240(R9), F8
+	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
+	MOVB  51(R2), R16
+	CBNZ  R16, then_11
+	FSTPQ (F9, F10), 0(R10)
+	B     done_11
+
+then_11:
+	ADD   $56, R2, R16
+	VLD1R (R16), [V11.D2]
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	FMOVQ F12, 0(R10)
+	WORD  $0x6f00e40c // movi v12.2d, #0x0
+	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
+	FMOVQ F12, 16(R10)
+
+done_11:
+	ADD  $256, R9
+	ADD  $32, R10
+	SUBS $2, R11
+	BGE  step_8
+
+skip_20:
+	ADD  $2, R11
+	SUBS $1, R11
+	BLT  skip_21
+
+step_9:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_12
+	FMOVQ 0(R10), F9
+	B     done_12
+
+then_12:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+
+done_12:
+	FMOVQ 0(R9), F8
+	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
+	FMOVQ 16(R9), F8
+	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
+	FMOVQ 32(R9), F8
+	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
+	FMOVQ 48(R9), F8
+	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
+	FMOVQ 64(R9), F8
+	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
+	FMOVQ 80(R9), F8
+	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
+	FMOVQ 96(R9), F8
+	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
+	FMOVQ 112(R9), F8
+	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	MOVB  51(R2), R16
+	CBNZ  R16, then_13
+	FMOVQ F9, 0(R10)
+	B     done_13
+
+then_13:
+	ADD   $56, R2, R16
+	VLD1R (R16), [V10.D2]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	FMOVQ F11, 0(R10)
+
+done_13:
+	ADD  $128, R9
+	ADD  $16, R10
+	SUBS $1, R11
+	BGE  step_9
+
+skip_21:
+	ADD $1, R11
+	ADD $256, R6
+	ADD R8<<1, R7, R7
+
+skip_18:
+	B done_1
+
+then_1:
+	MOVD 16(R1), R6
+	TST  R6, R6
+	CSEL EQ, R0, R6, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD 40(R1), R7
+	MOVD 0(R1), R8
+
+repeat_16:
+	FMOVQ 0(R7), F8
+	FLDPQ 0(R6), (F9, F10)
+	WORD  $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
+	WORD  $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
+	FLDPQ 32(R6), (F9, F10)
+	WORD  $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
+	WORD  $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
+	FLDPQ 64(R6), (F9, F10)
+	WORD  $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
+	WORD  $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	FLDPQ 96(R6), (F9, F10)
+	WORD  $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
+	WORD  $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+	ADD   $16, R7
+	ADD   $128, R6
+	SUBS  $1, R8
+	BNE   repeat_16
+	MOVD  24(R1), R6
+	MOVD  40(R2), R7
+	ADD   R0, R7
+	FMOVQ 0(R7), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ 16(R7), F31
+	WORD  $0x4effd421 // fsub v1.2d, v1.2d, v31.2d
+	FMOVQ 32(R7), F31
+	WORD  $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
+	FMOVQ 48(R7), F31
+	WORD  $0x4effd463 // fsub v3.2d, v3.2d, v31.2d
+	FMOVQ 64(R7), F31
+	WORD  $0x4effd484 // fsub v4.2d, v4.2d, v31.2d
+	FMOVQ 80(R7), F31
+	WORD  $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
+	FMOVQ 96(R7), F31
+	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
+	FMOVQ 112(R7), F31
+	WORD  $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
+	MOVD  8(R2), R16
+	CMP   $2, R16
+	BNE   skip_22
+	FMOVQ F0, 0(R6)
+	WORD  $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	FMOVQ F1, 16(R6)
+	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	FMOVQ F2, 32(R6)
+	WORD  $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	FMOVQ F3, 48(R6)
+	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	FMOVQ F4, 64(R6)
+	WORD  $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	FMOVQ F5, 80(R6)
+	WORD  $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FMOVQ F6, 96(R6)
+	WORD  $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	FMOVQ F7, 112(R6)
+	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	ADD   $16, R2, R16
+	VLD1R (R16), [V24.D2]
+	ADD   $24, R2, R16
+	VLD1R (R16), [V25.D2]
+	WORD  $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
+	WORD  $0x4ee1f721 // fmin v1.2d, v25.2d, v1.2d
+	WORD  $0x4ee2f722 // fmin v2.2d, v25.2d, v2.2d
+	WORD  $0x4ee3f723 // fmin v3.2d, v25.2d, v3.2d
+	WORD  $0x4ee4f724 // fmin v4.2d, v25.2d, v4.2d
+	WORD  $0x4ee5f725 // fmin v5.2d, v25.2d, v5.2d
+	WORD  $0x4ee6f726 // fmin v6.2d, v25.2d, v6.2d
+	WORD  $0x4ee7f727 // fmin v7.2d, v25.2d, v7.2d
+	FMOVQ 272(R26), F25
+	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
+	WORD  $0x4e78cc10 // fmla v16.2d, v0.2d, v24.2d
+	WORD  $0x4ef0d728 // fsub v8.2d, v25.2d, v16.2d
+	WORD  $0x4e78cc08 // fmla v8.2d, v0.2d, v24.2d
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
+	WORD  $0x4e78cc31 // fmla v17.2d, v1.2d, v24.2d
+	WORD  $0x4ef1d729 // fsub v9.2d, v25.2d, v17.2d
+	WORD  $0x4e78cc29 // fmla v9.2d, v1.2d, v24.2d
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
+	WORD  $0x4e78cc52 // fmla v18.2d, v2.2d, v24.2d
+	WORD  $0x4ef2d72a // fsub v10.2d, v25.2d, v18.2d
+	WORD  $0x4e78cc4a // fmla v10.2d, v2.2d, v24.2d
+	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
+	WORD  $0x4e78cc73 // fmla v19.2d, v3.2d, v24.2d
+	WORD  $0x4ef3d72b // fsub v11.2d, v25.2d, v19.2d
+	WORD  $0x4e78cc6b // fmla v11.2d, v3.2d, v24.2d
+	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
+	WORD  $0x4e78cc94 // fmla v20.2d, v4.2d, v24.2d
+	WORD  $0x4ef4d72c // fsub v12.2d, v25.2d, v20.2d
+	WORD  $0x4e78cc8c // fmla v12.2d, v4.2d, v24.2d
+	WORD  $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
+	WORD  $0x4e78ccb5 // fmla v21.2d, v5.2d, v24.2d
+	WORD  $0x4ef5d72d // fsub v13.2d, v25.2d, v21.2d
+	WORD  $0x4e78ccad // fmla v13.2d, v5.2d, v24.2d
+	WORD  $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
+	WORD  $0x4e78ccd6 // fmla v22.2d, v6.2d, v24.2d
+	WORD  $0x4ef6d72e // fsub v14.2d, v25.2d, v22.2d
+	WORD  $0x4e78ccce // fmla v14.2d, v6.2d, v24.2d
+	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
+	WORD  $0x4e78ccf7 // fmla v23.2d, v7.2d, v24.2d
+	WORD  $0x4ef7d72f // fsub v15.2d, v25.2d, v23.2d
+	WORD  $0x4e78ccef // fmla v15.2d, v7.2d, v24.2d
+	WORD  $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F1
+	WORD  $0x4e68cfe1 // fmla v1.2d, v31.2d, v8.2d
+	FMOVQ 448(R26), F2
+	WORD  $0x4e69cfe2 // fmla v2.2d, v31.2d, v9.2d
+	FMOVQ 448(R26), F3
+	WORD  $0x4e6acfe3 // fmla v3.2d, v31.2d, v10.2d
+	FMOVQ 448(R26), F4
+	WORD  $0x4e6bcfe4 // fmla v4.2d, v31.2d, v11.2d
+	FMOVQ 448(R26), F5
+	WORD  $0x4e6ccfe5 // fmla v5.2d, v31.2d, v12.2d
+	FMOVQ 448(R26), F6
+	WORD  $0x4e6dcfe6 // fmla v6.2d, v31.2d, v13.2d
+	FMOVQ 448(R26), F7
+	WORD  $0x4e6ecfe7 // fmla v7.2d, v31.2d, v14.2d
+	FMOVQ 448(R26), F25
+	WORD  $0x4e6fcff9 // fmla v25.2d, v31.2d, v15.2d
+	FMOVQ 432(R26), F0
+	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
+	FMOVQ 432(R26), F1
+	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
+	FMOVQ 432(R26), F2
+	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
+	FMOVQ 432(R26), F3
+	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
+	FMOVQ 432(R26), F4
+	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
+	FMOVQ 432(R26), F5
+	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
+	FMOVQ 432(R26), F6
+	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
+	FMOVQ 432(R26), F7
+	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
+	FMOVQ 416(R26), F25
+	WORD  $0x4e68cc19 // fmla v25.2d, v0.2d, v8.2d
+	FMOVQ 416(R26), F0
+	WORD  $0x4e69cc20 // fmla v0.2d, v1.2d, v9.2d
+	FMOVQ 416(R26), F1
+	WORD  $0x4e6acc41 // fmla v1.2d, v2.2d, v10.2d
+	FMOVQ 416(R26), F2
+	WORD  $0x4e6bcc62 // fmla v2.2d, v3.2d, v11.2d
+	FMOVQ 416(R26), F3
+	WORD  $0x4e6ccc83 // fmla v3.2d, v4.2d, v12.2d
+	FMOVQ 416(R26), F4
+	WORD  $0x4e6dcca4 // fmla v4.2d, v5.2d, v13.2d
+	FMOVQ 416(R26), F5
+	WORD  $0x4e6eccc5 // fmla v5.2d, v6.2d, v14.2d
+	FMOVQ 416(R26), F6
+	WORD  $0x4e6fcce6 // fmla v6.2d, v7.2d, v15.2d
+	FMOVQ 400(R26), F7
+	WORD  $0x4e68cf27 // fmla v7.2d, v25.2d, v8.2d
+	FMOVQ 400(R26), F25
+	WORD  $0x4e69cc19 // fmla v25.2d, v0.2d, v9.2d
+	FMOVQ 400(R26), F0
+	WORD  $0x4e6acc20 // fmla v0.2d, v1.2d, v10.2d
+	FMOVQ 400(R26), F1
+	WORD  $0x4e6bcc41 // fmla v1.2d, v2.2d, v11.2d
+	FMOVQ 400(R26), F2
+	WORD  $0x4e6ccc62 // fmla v2.2d, v3.2d, v12.2d
+	FMOVQ 400(R26), F3
+	WORD  $0x4e6dcc83 // fmla v3.2d, v4.2d, v13.2d
+	FMOVQ 400(R26), F4
+	WORD  $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
+	FMOVQ 400(R26), F5
+	WORD  $0x4e6fccc5 // fmla v5.2d, v6.2d, v15.2d
+	FMOVQ 384(R26), F6
+	WORD  $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	FMOVQ 384(R26), F7
+	WORD  $0x4e69cf27 // fmla v7.2d, v25.2d, v9.2d
+	FMOVQ 384(R26), F25
+	WORD  $0x4e6acc19 // fmla v25.2d, v0.2d, v10.2d
+	FMOVQ 384(R26), F0
+	WORD  $0x4e6bcc20 // fmla v0.2d, v1.2d, v11.2d
+	FMOVQ 384(R26), F1
+	WORD  $0x4e6ccc41 // fmla v1.2d, v2.2d, v12.2d
+	FMOVQ 384(R26), F2
+	WORD  $0x4e6dcc62 // fmla v2.2d, v3.2d, v13.2d
+	FMOVQ 384(R26), F3
+	WORD  $0x4e6ecc83 // fmla v3.2d, v4.2d, v14.2d
+	FMOVQ 384(R26), F4
+	WORD  $0x4e6fcca4 // fmla v4.2d, v5.2d, v15.2d
+	FMOVQ 368(R26), F5
+	WORD  $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
+	FMOVQ 368(R26), F6
+	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
+	FMOVQ 368(R26), F7
+	WORD  $0x4e6acf27 // fmla v7.2d, v25.2d, v10.2d
+	FMOVQ 368(R26), F25
+	WORD  $0x4e6bcc19 // fmla v25.2d, v0.2d, v11.2d
+	FMOVQ 368(R26), F0
+	WORD  $0x4e6ccc20 // fmla v0.2d, v1.2d, v12.2d
+	FMOVQ 368(R26), F1
+	WORD  $0x4e6dcc41 // fmla v1.2d, v2.2d, v13.2d
+	FMOVQ 368(R26), F2
+	WORD  $0x4e6ecc62 // fmla v2.2d, v3.2d, v14.2d
+	FMOVQ 368(R26), F3
+	WORD  $0x4e6fcc83 // fmla v3.2d, v4.2d, v15.2d
+	FMOVQ 352(R26), F4
+	WORD  $0x4e68cca4 // fmla v4.2d, v5.2d, v8.2d
+	FMOVQ 352(R26), F5
+	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
+	FMOVQ 352(R26), F6
+	WORD  $0x4e6acce6 // fmla v6.2d, v7.2d, v10.2d
+	FMOVQ 352(R26), F7
+	WORD  $0x4e6bcf27 // fmla v7.2d, v25.2d, v11.2d
+	FMOVQ 352(R26), F25
+	WORD  $0x4e6ccc19 // fmla v25.2d, v0.2d, v12.2d
+	FMOVQ 352(R26), F0
+	WORD  $0x4e6dcc20 // fmla v0.2d, v1.2d, v13.2d
+	FMOVQ 352(R26), F1
+	WORD  $0x4e6ecc41 // fmla v1.2d, v2.2d, v14.2d
+	FMOVQ 352(R26), F2
+	WORD  $0x4e6fcc62 // fmla v2.2d, v3.2d, v15.2d
+	FMOVQ 336(R26), F3
+	WORD  $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	FMOVQ 336(R26), F4
+	WORD  $0x4e69cca4 // fmla v4.2d, v5.2d, v9.2d
+	FMOVQ 336(R26), F5
+	WORD  $0x4e6accc5 // fmla v5.2d, v6.2d, v10.2d
+	FMOVQ 336(R26), F6
+	WORD  $0x4e6bcce6 // fmla v6.2d, v7.2d, v11.2d
+	FMOVQ 336(R26), F7
+	WORD  $0x4e6ccf27 // fmla v7.2d, v25.2d, v12.2d
+	FMOVQ 336(R26), F25
+	WORD  $0x4e6dcc19 // fmla v25.2d, v0.2d, v13.2d
+	FMOVQ 336(R26), F0
+	WORD  $0x4e6ecc20 // fmla v0.2d, v1.2d, v14.2d
+	FMOVQ 336(R26), F1
+	WORD  $0x4e6fcc41 // fmla v1.2d, v2.2d, v15.2d
+	FMOVQ 320(R26), F2
+	WORD  $0x4e68cc62 // fmla v2.2d, v3.2d, v8.2d
+	FMOVQ 320(R26), F3
+	WORD  $0x4e69cc83 // fmla v3.2d, v4.2d, v9.2d
+	FMOVQ 320(R26), F4
+	WORD  $0x4e6acca4 // fmla v4.2d, v5.2d, v10.2d
+	FMOVQ 320(R26), F5
+	WORD  $0x4e6bccc5 // fmla v5.2d, v6.2d, v11.2d
+	FMOVQ 320(R26), F6
+	WORD  $0x4e6ccce6 // fmla v6.2d, v7.2d, v12.2d
+	FMOVQ 320(R26), F7
+	WORD  $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
+	FMOVQ 320(R26), F25
+	WORD  $0x4e6ecc19 // fmla v25.2d, v0.2d, v14.2d
+	FMOVQ 320(R26), F0
+	WORD  $0x4e6fcc20 // fmla v0.2d, v1.2d, v15.2d
+	FMOVQ 304(R26), F1
+	WORD  $0x4e68cc41 // fmla v1.2d, v2.2d, v8.2d
+	FMOVQ 304(R26), F2
+	WORD  $0x4e69cc62 // fmla v2.2d, v3.2d, v9.2d
+	FMOVQ 304(R26), F3
+	WORD  $0x4e6acc83 // fmla v3.2d, v4.2d, v10.2d
+	FMOVQ 304(R26), F4
+	WORD  $0x4e6bcca4 // fmla v4.2d, v5.2d, v11.2d
+	FMOVQ 304(R26), F5
+	WORD  $0x4e6cccc5 // fmla v5.2d, v6.2d, v12.2d
+	FMOVQ 304(R26), F6
+	WORD  $0x4e6dcce6 // fmla v6.2d, v7.2d, v13.2d
+	FMOVQ 304(R26), F7
+	WORD  $0x4e6ecf27 // fmla v7.2d, v25.2d, v14.2d
+	FMOVQ 304(R26), F25
+	WORD  $0x4e6fcc19 // fmla v25.2d, v0.2d, v15.2d
+	FMOVQ 288(R26), F0
+	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
+	FMOVQ 288(R26), F1
+	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
+	FMOVQ 288(R26), F2
+	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
+	FMOVQ 288(R26), F3
+	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
+	FMOVQ 288(R26), F4
+	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
+	FMOVQ 288(R26), F5
+	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
+	FMOVQ 288(R26), F6
+	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
+	FMOVQ 288(R26), F7
+	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
+	WORD  $0x6e70dc08 // fmul v8.2d, v0.2d, v16.2d
+	WORD  $0x6e71dc29 // fmul v9.2d, v1.2d, v17.2d
+	WORD  $0x6e72dc4a // fmul v10.2d, v2.2d, v18.2d
+	WORD  $0x6e73dc6b // fmul v11.2d, v3.2d, v19.2d
+	WORD  $0x6e74dc8c // fmul v12.2d, v4.2d, v20.2d
+	WORD  $0x6e75dcad // fmul v13.2d, v5.2d, v21.2d
+	WORD  $0x6e76dcce // fmul v14.2d, v6.2d, v22.2d
+	WORD  $0x6e77dcef // fmul v15.2d, v7.2d, v23.2d
+	FMOVQ 0(R6), F31
+	WORD  $0x6e7fdd00 // fmul v0.2d, v8.2d, v31.2d
+	FMOVQ 16(R6), F31
+	WORD  $0x6e7fdd21 // fmul v1.2d, v9.2d, v31.2d
+	FMOVQ 32(R6), F31
+	WORD  $0x6e7fdd42 // fmul v2.2d, v10.2d, v31.2d
+	FMOVQ 48(R6), F31
+	WORD  $0x6e7fdd63 // fmul v3.2d, v11.2d, v31.2d
+	FMOVQ 64(R6), F31
+	WORD  $0x6e7fdd84 // fmul v4.2d, v12.2d, v31.2d
+	FMOVQ 80(R6), F31
+	WORD  $0x6e7fdda5 // fmul v5.2d, v13.2d, v31.2d
+	FMOVQ 96(R6), F31
+	WORD  $0x6e7fddc6 // fmul v6.2d, v14.2d, v31.2d
+	FMOVQ 112(R6), F31
+	WORD  $0x6e7fdde7 // fmul v7.2d, v15.2d, v31.2d
+	B     chosen_4
+
+skip_22:
+chosen_4:
+	MOVD  importances+24(FP), R7
+	CBZ   R7, skip_23
+	FMOVQ 0(R7), F31
+	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
+	FMOVQ 16(R7), F31
+	WORD  $0x6e7fdc21 // fmul v1.2d, v1.2d, v31.2d
+	FMOVQ 32(R7), F31
+	WORD  $0x6e7fdc42 // fmul v2.2d, v2.2d, v31.2d
+	FMOVQ 48(R7), F31
+	WORD  $0x6e7fdc63 // fmul v3.2d, v3.2d, v31.2d
+	FMOVQ 64(R7), F31
+	WORD  $0x6e7fdc84 // fmul v4.2d, v4.2d, v31.2d
+	FMOVQ 80(R7), F31
+	WORD  $0x6e7fdca5 // fmul v5.2d, v5.2d, v31.2d
+	FMOVQ 96(R7), F31
+	WORD  $0x6e7fdcc6 // fmul v6.2d, v6.2d, v31.2d
+	FMOVQ 112(R7), F31
+	WORD  $0x6e7fdce7 // fmul v7.2d, v7.2d, v31.2d
+	MOVD  importances+24(FP), R16
+	ADD   $128, R16
+	MOVD  R16, importances+24(FP)
+
+skip_23:
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	MOVD  16(R1), R6
+	TST   R6, R6
+	CSEL  EQ, R0, R6, R6
+	MOVD  48(R1), R7
+	MOVD  0(R1), R8
+	SUBS  $4, R8
+	BLT   skip_24
+
+step_10:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_14
+	FLDPQ 0(R7), (F9, F10)
+	FLDPQ 32(R7), (F11, F12)
+	B     done_14
+
+then_14:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+
+done_14:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 128(R6), F8
@@ -3778,14 +6768,14 @@ done_3:
 	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
 	FMOVQ 496(R6), F8
 	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_4
+	MOVB  51(R2), R16
+	CBNZ  R16, then_15
 	FSTPQ (F9, F10), 0(R7)
 	FSTPQ (F11, F12), 32(R7)
-	B     done_4
+	B     done_15
 
-then_4:
-	ADD   $32, R2, R16
+then_15:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V13.D2]
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
@@ -3800,28 +6790,28 @@ then_4:
 	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
 	FMOVQ F14, 48(R7)
 
-done_4:
+done_15:
 	ADD  $512, R6
 	ADD  $64, R7
 	SUBS $4, R8
-	BGE  step_2
+	BGE  step_10
 
-skip_6:
+skip_24:
 	ADD  $4, R8
 	SUBS $2, R8
-	BLT  skip_7
+	BLT  skip_25
 
-step_3:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_5
+step_11:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_16
 	FLDPQ 0(R7), (F9, F10)
-	B     done_5
+	B     done_16
 
-then_5:
+then_16:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 
-done_5:
+done_16:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 128(R6), F8
@@ -3854,13 +6844,13 @@ done_5:
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
 	FMOVQ 240(R6), F8
 	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_6
+	MOVB  51(R2), R16
+	CBNZ  R16, then_17
 	FSTPQ (F9, F10), 0(R7)
-	B     done_6
+	B     done_17
 
-then_6:
-	ADD   $32, R2, R16
+then_17:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V11.D2]
 	WORD  $0x6f00e40c // movi v12.2d, #0x0
 	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
@@ -3869,27 +6859,27 @@ then_6:
 	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
 	FMOVQ F12, 16(R7)
 
-done_6:
+done_17:
 	ADD  $256, R6
 	ADD  $32, R7
 	SUBS $2, R8
-	BGE  step_3
+	BGE  step_11
 
-skip_7:
+skip_25:
 	ADD  $2, R8
 	SUBS $1, R8
-	BLT  skip_8
+	BLT  skip_26
 
-step_4:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_7
+step_12:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_18
 	FMOVQ 0(R7), F9
-	B     done_7
+	B     done_18
 
-then_7:
+then_18:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_7:
+done_18:
 	FMOVQ 0(R6), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	FMOVQ 16(R6), F8
@@ -3906,43 +6896,46 @@ done_7:
 	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
 	FMOVQ 112(R6), F8
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_8
+	MOVB  51(R2), R16
+	CBNZ  R16, then_19
 	FMOVQ F9, 0(R7)
-	B     done_8
+	B     done_19
 
-then_8:
-	ADD   $32, R2, R16
+then_19:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V10.D2]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
 	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
 	FMOVQ F11, 0(R7)
 
-done_8:
+done_19:
 	ADD  $128, R6
 	ADD  $16, R7
 	SUBS $1, R8
-	BGE  step_4
+	BGE  step_12
 
-skip_8:
-	ADD  $1, R8
-	MOVD 56(R1), R16
-	CBZ  R16, skip_9
+skip_26:
+	ADD $1, R8
+
+done_1:
+	MOVD 64(R1), R16
+	CBZ  R16, skip_27
 
 Below_1:
-	MOVD 56(R1), R1
-	MOVD 24(R1), R6
-	MOVD 40(R1), R7
+	MOVD 64(R1), R1
+	MOVD 56(R1), R6
+	MOVD 40(R6), R6
+	MOVD 24(R1), R7
 	MOVD 48(R1), R8
-	MOVD 32(R8), R8
 	MOVD 8(R1), R9
 	SUBS $2, R9
-	BLT  skip_10
+	BLT  skip_28
 
-step_5:
-	MOVD 48(R1), R10
-	MOVD 0(R10), R11
-	LSL  $4, R11
+step_13:
+	MOVD 56(R1), R10
+	MOVD 24(R10), R11
+	MOVD 0(R10), R12
+	LSL  $4, R12
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3959,190 +6952,196 @@ step_5:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD 24(R10), R12
-	MOVD R8, R13
+	MOVD R6, R13
 	MOVD 8(R10), R10
 
-repeat_5:
+repeat_17:
 	FLDPQ 0(R13), (F16, F17)
-	FLDPQ 0(R12), (F18, F19)
+	FLDPQ 0(R11), (F18, F19)
 	WORD  $0x4e72ce00 // fmla v0.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce01 // fmla v1.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
-	FLDPQ 32(R12), (F18, F19)
+	FLDPQ 32(R11), (F18, F19)
 	WORD  $0x4e72ce02 // fmla v2.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce03 // fmla v3.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
-	FLDPQ 64(R12), (F18, F19)
+	FLDPQ 64(R11), (F18, F19)
 	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
-	FLDPQ 96(R12), (F18, F19)
+	FLDPQ 96(R11), (F18, F19)
 	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
 	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2f // fmla v15.2d, v17.2d, v19.2d
-	ADD   R11, R13
-	ADD   $128, R12
+	ADD   R12, R13
+	ADD   $128, R11
 	SUBS  $1, R10
-	BNE   repeat_5
-	MOVB  25(R2), R16
-	CBNZ  R16, then_9
+	BNE   repeat_17
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_29
 	WORD  $0x6f00e411 // movi v17.2d, #0x0
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
-	FMOVQ 16(R6), F16
+	FMOVQ 16(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
-	FMOVQ 32(R6), F16
+	FMOVQ 32(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
-	FMOVQ 48(R6), F16
+	FMOVQ 48(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
-	FMOVQ 64(R6), F16
+	FMOVQ 64(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
-	FMOVQ 80(R6), F16
+	FMOVQ 80(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301ca5 // and v5.16b, v5.16b, v16.16b
-	FMOVQ 96(R6), F16
+	FMOVQ 96(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301cc6 // and v6.16b, v6.16b, v16.16b
-	FMOVQ 112(R6), F16
+	FMOVQ 112(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301ce7 // and v7.16b, v7.16b, v16.16b
-	FMOVQ 128(R6), F16
+	FMOVQ 128(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301d08 // and v8.16b, v8.16b, v16.16b
-	FMOVQ 144(R6), F16
+	FMOVQ 144(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301d29 // and v9.16b, v9.16b, v16.16b
-	FMOVQ 160(R6), F16
+	FMOVQ 160(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301d4a // and v10.16b, v10.16b, v16.16b
-	FMOVQ 176(R6), F16
+	FMOVQ 176(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301d6b // and v11.16b, v11.16b, v16.16b
-	FMOVQ 192(R6), F16
+	FMOVQ 192(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301d8c // and v12.16b, v12.16b, v16.16b
-	FMOVQ 208(R6), F16
+	FMOVQ 208(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301dad // and v13.16b, v13.16b, v16.16b
-	FMOVQ 224(R6), F16
+	FMOVQ 224(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301dce // and v14.16b, v14.16b, v16.16b
-	FMOVQ 240(R6), F16
+	FMOVQ 240(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
-	B     done_9
+	B     chosen_5
 
-then_9:
-	FMOVQ 240(R26), F18
-	FMOVQ 0(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc00 // fmul v0.2d, v0.2d, v17.2d
-	FMOVQ 16(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc21 // fmul v1.2d, v1.2d, v17.2d
-	FMOVQ 32(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc42 // fmul v2.2d, v2.2d, v17.2d
-	FMOVQ 48(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc63 // fmul v3.2d, v3.2d, v17.2d
-	FMOVQ 64(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
-	FMOVQ 80(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
-	FMOVQ 96(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
-	FMOVQ 112(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dce7 // fmul v7.2d, v7.2d, v17.2d
-	FMOVQ 128(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
-	FMOVQ 144(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
-	FMOVQ 160(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	FMOVQ 176(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
-	FMOVQ 192(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
-	FMOVQ 208(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
-	FMOVQ 224(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71ddce // fmul v14.2d, v14.2d, v17.2d
-	FMOVQ 240(R6), F16
-	WORD  $0x4eb21e51 // mov v17.16b, v18.16b
-	WORD  $0x4ef0ce11 // fmls v17.2d, v16.2d, v16.2d
-	WORD  $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+skip_29:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_30
+	FMOVQ 288(R26), F17
+	FMOVQ 0(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dc00 // fmul v0.2d, v0.2d, v18.2d
+	FMOVQ 16(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dc21 // fmul v1.2d, v1.2d, v18.2d
+	FMOVQ 32(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dc42 // fmul v2.2d, v2.2d, v18.2d
+	FMOVQ 48(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dc63 // fmul v3.2d, v3.2d, v18.2d
+	FMOVQ 64(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dc84 // fmul v4.2d, v4.2d, v18.2d
+	FMOVQ 80(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dca5 // fmul v5.2d, v5.2d, v18.2d
+	FMOVQ 96(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dcc6 // fmul v6.2d, v6.2d, v18.2d
+	FMOVQ 112(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dce7 // fmul v7.2d, v7.2d, v18.2d
+	FMOVQ 128(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
+	FMOVQ 144(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dd29 // fmul v9.2d, v9.2d, v18.2d
+	FMOVQ 160(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	FMOVQ 176(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dd6b // fmul v11.2d, v11.2d, v18.2d
+	FMOVQ 192(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72dd8c // fmul v12.2d, v12.2d, v18.2d
+	FMOVQ 208(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
+	FMOVQ 224(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	FMOVQ 240(R7), F16
+	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
+	WORD  $0x4ef0ce12 // fmls v18.2d, v16.2d, v16.2d
+	WORD  $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	B     chosen_5
 
-done_9:
-	MOVD  56(R1), R16
-	CBZ   R16, skip_11
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	FSTPQ (F4, F5), 64(R6)
-	FSTPQ (F6, F7), 96(R6)
-	FSTPQ (F8, F9), 128(R6)
-	FSTPQ (F10, F11), 160(R6)
-	FSTPQ (F12, F13), 192(R6)
-	FSTPQ (F14, F15), 224(R6)
+skip_30:
+chosen_5:
+	MOVD  64(R1), R16
+	CBZ   R16, skip_31
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	FSTPQ (F4, F5), 64(R7)
+	FSTPQ (F6, F7), 96(R7)
+	FSTPQ (F8, F9), 128(R7)
+	FSTPQ (F10, F11), 160(R7)
+	FSTPQ (F12, F13), 192(R7)
+	FSTPQ (F14, F15), 224(R7)
 
-skip_11:
+skip_31:
+	ADD  $32, R6
 	MOVD 0(R1), R10
 	LSL  $4, R10
 	MOVD 16(R1), R11
 	TST  R11, R11
 	CSEL EQ, R0, R11, R11
-	MOVD R7, R12
+	MOVD R8, R12
 	MOVD 0(R1), R13
 	SUBS $4, R13
-	BLT  skip_12
+	BLT  skip_32
 
-step_6:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_10
+step_14:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_20
 	FLDPQ 0(R12), (F17, F18)
 	FLDPQ 32(R12), (F19, F20)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F21, F22)
 	FLDPQ 32(R19), (F23, F24)
-	B     done_10
+	B     done_20
 
-then_10:
+then_20:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
@@ -4152,7 +7151,7 @@ then_10:
 	WORD $0x6f00e417 // movi v23.2d, #0x0
 	WORD $0x6f00e418 // movi v24.2d, #0x0
 
-done_10:
+done_20:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
 	WORD  $0x4e70cd15 // fmla v21.2d, v8.2d, v16.2d
@@ -4249,17 +7248,17 @@ done_10:
 	FMOVQ 496(R11), F16
 	WORD  $0x4e70ccf4 // fmla v20.2d, v7.2d, v16.2d
 	WORD  $0x4e70cdf8 // fmla v24.2d, v15.2d, v16.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_11
+	MOVB  51(R2), R16
+	CBNZ  R16, then_21
 	FSTPQ (F17, F18), 0(R12)
 	FSTPQ (F19, F20), 32(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F21, F22), 0(R19)
 	FSTPQ (F23, F24), 32(R19)
-	B     done_11
+	B     done_21
 
-then_11:
-	ADD   $32, R2, R16
+then_21:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V25.D2]
 	WORD  $0x6f00e41a // movi v26.2d, #0x0
 	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
@@ -4287,32 +7286,32 @@ then_11:
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	FMOVQ F26, 48(R19)
 
-done_11:
+done_21:
 	ADD  $512, R11
 	ADD  $64, R12
 	SUBS $4, R13
-	BGE  step_6
+	BGE  step_14
 
-skip_12:
+skip_32:
 	ADD  $4, R13
 	SUBS $2, R13
-	BLT  skip_13
+	BLT  skip_33
 
-step_7:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_12
+step_15:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_22
 	FLDPQ 0(R12), (F17, F18)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F19, F20)
-	B     done_12
+	B     done_22
 
-then_12:
+then_22:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
 	WORD $0x6f00e414 // movi v20.2d, #0x0
 
-done_12:
+done_22:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
 	WORD  $0x4e70cd13 // fmla v19.2d, v8.2d, v16.2d
@@ -4361,15 +7360,15 @@ done_12:
 	FMOVQ 240(R11), F16
 	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
 	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_13
+	MOVB  51(R2), R16
+	CBNZ  R16, then_23
 	FSTPQ (F17, F18), 0(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F19, F20), 0(R19)
-	B     done_13
+	B     done_23
 
-then_13:
-	ADD   $32, R2, R16
+then_23:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V21.D2]
 	WORD  $0x6f00e416 // movi v22.2d, #0x0
 	WORD  $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
@@ -4385,29 +7384,29 @@ then_13:
 	ADD   R10, R12, R19
 	FMOVQ F22, 16(R19)
 
-done_13:
+done_23:
 	ADD  $256, R11
 	ADD  $32, R12
 	SUBS $2, R13
-	BGE  step_7
+	BGE  step_15
 
-skip_13:
+skip_33:
 	ADD  $2, R13
 	SUBS $1, R13
-	BLT  skip_14
+	BLT  skip_34
 
-step_8:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_14
+step_16:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_24
 	FMOVQ 0(R12), F17
 	WORD  $0x3cea6992 // ldr q18, [x12,x10]
-	B     done_14
+	B     done_24
 
-then_14:
+then_24:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 
-done_14:
+done_24:
 	FMOVQ 0(R11), F16
 	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
 	WORD  $0x4e70cd12 // fmla v18.2d, v8.2d, v16.2d
@@ -4432,14 +7431,14 @@ done_14:
 	FMOVQ 112(R11), F16
 	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
 	WORD  $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_15
+	MOVB  51(R2), R16
+	CBNZ  R16, then_25
 	FMOVQ F17, 0(R12)
 	WORD  $0x3caa6992 // str q18, [x12,x10]
-	B     done_15
+	B     done_25
 
-then_15:
-	ADD   $32, R2, R16
+then_25:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V19.D2]
 	WORD  $0x6f00e414 // movi v20.2d, #0x0
 	WORD  $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
@@ -4448,26 +7447,26 @@ then_15:
 	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
 	WORD  $0x3caa6994 // str q20, [x12,x10]
 
-done_15:
+done_25:
 	ADD  $128, R11
 	ADD  $16, R12
 	SUBS $1, R13
-	BGE  step_8
+	BGE  step_16
 
-skip_14:
+skip_34:
 	ADD  $1, R13
-	ADD  $256, R6
-	ADD  $32, R8
-	ADD  R10<<1, R7, R7
+	ADD  $256, R7
+	ADD  R10<<1, R8, R8
 	SUBS $2, R9
-	BGE  step_5
+	BGE  step_13
 
-skip_10:
+skip_28:
 	ADD  $2, R9
-	CBZ  R9, skip_15
-	MOVD 48(R1), R9
-	MOVD 0(R9), R10
-	LSL  $4, R10
+	CBZ  R9, skip_35
+	MOVD 56(R1), R9
+	MOVD 24(R9), R10
+	MOVD 0(R9), R11
+	LSL  $4, R11
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -4476,350 +7475,353 @@ skip_10:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 24(R9), R11
-	MOVD R8, R12
+	MOVD R6, R12
 	MOVD 8(R9), R9
 
-repeat_6:
+repeat_18:
 	FMOVQ 0(R12), F8
-	FLDPQ 0(R11), (F9, F10)
+	FLDPQ 0(R10), (F9, F10)
 	WORD  $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
-	FLDPQ 32(R11), (F9, F10)
+	FLDPQ 32(R10), (F9, F10)
 	WORD  $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
-	FLDPQ 64(R11), (F9, F10)
+	FLDPQ 64(R10), (F9, F10)
 	WORD  $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	FLDPQ 96(R11), (F9, F10)
+	FLDPQ 96(R10), (F9, F10)
 	WORD  $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
 	WORD  $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
-	ADD   R10, R12
-	ADD   $128, R11
+	ADD   R11, R12
+	ADD   $128, R10
 	SUBS  $1, R9
-	BNE   repeat_6
-	MOVB  25(R2), R16
-	CBNZ  R16, then_16
+	BNE   repeat_18
+	MOVD  0(R2), R16
+	CMP   $1, R16
+	BNE   skip_36
 	WORD  $0x6f00e409 // movi v9.2d, #0x0
-	FMOVQ 0(R6), F8
+	FMOVQ 0(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	FMOVQ 16(R6), F8
+	FMOVQ 16(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	FMOVQ 32(R6), F8
+	FMOVQ 32(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 48(R6), F8
+	FMOVQ 48(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	FMOVQ 64(R6), F8
+	FMOVQ 64(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 80(R6), F8
+	FMOVQ 80(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	FMOVQ 96(R6), F8
+	FMOVQ 96(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	FMOVQ 112(R6), F8
+	FMOVQ 112(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	B     done_16
+	B     chosen_6
 
-then_16:
-	FMOVQ 240(R26), F10
-	FMOVQ 0(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
-	FMOVQ 16(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc21 // fmul v1.2d, v1.2d, v9.2d
-	FMOVQ 32(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
-	FMOVQ 48(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	FMOVQ 64(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
-	FMOVQ 80(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	FMOVQ 96(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 112(R6), F8
-	WORD  $0x4eaa1d49 // mov v9.16b, v10.16b
-	WORD  $0x4ee8cd09 // fmls v9.2d, v8.2d, v8.2d
-	WORD  $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+skip_36:
+	MOVD  0(R2), R16
+	CMP   $2, R16
+	BNE   skip_37
+	FMOVQ 288(R26), F9
+	FMOVQ 0(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adc00 // fmul v0.2d, v0.2d, v10.2d
+	FMOVQ 16(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adc21 // fmul v1.2d, v1.2d, v10.2d
+	FMOVQ 32(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
+	FMOVQ 48(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	FMOVQ 64(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adc84 // fmul v4.2d, v4.2d, v10.2d
+	FMOVQ 80(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adca5 // fmul v5.2d, v5.2d, v10.2d
+	FMOVQ 96(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	FMOVQ 112(R7), F8
+	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
+	WORD  $0x4ee8cd0a // fmls v10.2d, v8.2d, v8.2d
+	WORD  $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	B     chosen_6
 
-done_16:
-	MOVD  56(R1), R16
-	CBZ   R16, skip_16
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	FSTPQ (F4, F5), 64(R6)
-	FSTPQ (F6, F7), 96(R6)
+skip_37:
+chosen_6:
+	MOVD  64(R1), R16
+	CBZ   R16, skip_38
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	FSTPQ (F4, F5), 64(R7)
+	FSTPQ (F6, F7), 96(R7)
 
-skip_16:
-	MOVD 0(R1), R9
-	LSL  $4, R9
-	MOVD 16(R1), R10
-	TST  R10, R10
-	CSEL EQ, R0, R10, R10
-	MOVD R7, R11
-	MOVD 0(R1), R12
-	SUBS $4, R12
-	BLT  skip_17
+skip_38:
+	ADD  $32, R6
+	MOVD 0(R1), R6
+	LSL  $4, R6
+	MOVD 16(R1), R9
+	TST  R9, R9
+	CSEL EQ, R0, R9, R9
+	MOVD R8, R10
+	MOVD 0(R1), R11
+	SUBS $4, R11
+	BLT  skip_39
 
-step_9:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_17
-	FLDPQ 0(R11), (F9, F10)
-	FLDPQ 32(R11), (F11, F12)
-	B     done_17
+step_17:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_26
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 32(R10), (F11, F12)
+	B     done_26
 
-then_17:
+then_26:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 
-done_17:
-	FMOVQ 0(R10), F8
+done_26:
+	FMOVQ 0(R9), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R10), F8
+	FMOVQ 128(R9), F8
 	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 256(R10), F8
+	FMOVQ 256(R9), F8
 	WORD  $0x4e68cc0b // fmla v11.2d, v0.2d, v8.2d
-	FMOVQ 384(R10), F8
+	FMOVQ 384(R9), F8
 	WORD  $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R10), F8
+	FMOVQ 144(R9), F8
 	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 272(R10), F8
+	FMOVQ 272(R9), F8
 	WORD  $0x4e68cc2b // fmla v11.2d, v1.2d, v8.2d
-	FMOVQ 400(R10), F8
+	FMOVQ 400(R9), F8
 	WORD  $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R9), F8
 	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R10), F8
+	FMOVQ 160(R9), F8
 	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 288(R10), F8
+	FMOVQ 288(R9), F8
 	WORD  $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
-	FMOVQ 416(R10), F8
+	FMOVQ 416(R9), F8
 	WORD  $0x4e68cc4c // fmla v12.2d, v2.2d, v8.2d
-	FMOVQ 48(R10), F8
+	FMOVQ 48(R9), F8
 	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R10), F8
+	FMOVQ 176(R9), F8
 	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 304(R10), F8
+	FMOVQ 304(R9), F8
 	WORD  $0x4e68cc6b // fmla v11.2d, v3.2d, v8.2d
-	FMOVQ 432(R10), F8
+	FMOVQ 432(R9), F8
 	WORD  $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
-	FMOVQ 64(R10), F8
+	FMOVQ 64(R9), F8
 	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R10), F8
+	FMOVQ 192(R9), F8
 	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 320(R10), F8
+	FMOVQ 320(R9), F8
 	WORD  $0x4e68cc8b // fmla v11.2d, v4.2d, v8.2d
-	FMOVQ 448(R10), F8
+	FMOVQ 448(R9), F8
 	WORD  $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
-	FMOVQ 80(R10), F8
+	FMOVQ 80(R9), F8
 	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R10), F8
+	FMOVQ 208(R9), F8
 	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 336(R10), F8
+	FMOVQ 336(R9), F8
 	WORD  $0x4e68ccab // fmla v11.2d, v5.2d, v8.2d
-	FMOVQ 464(R10), F8
+	FMOVQ 464(R9), F8
 	WORD  $0x4e68ccac // fmla v12.2d, v5.2d, v8.2d
-	FMOVQ 96(R10), F8
+	FMOVQ 96(R9), F8
 	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R10), F8
+	FMOVQ 224(R9), F8
 	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 352(R10), F8
+	FMOVQ 352(R9), F8
 	WORD  $0x4e68cccb // fmla v11.2d, v6.2d, v8.2d
-	FMOVQ 480(R10), F8
+	FMOVQ 480(R9), F8
 	WORD  $0x4e68cccc // fmla v12.2d, v6.2d, v8.2d
-	FMOVQ 112(R10), F8
+	FMOVQ 112(R9), F8
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R10), F8
+	FMOVQ 240(R9), F8
 	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
-	FMOVQ 368(R10), F8
+	FMOVQ 368(R9), F8
 	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
-	FMOVQ 496(R10), F8
+	FMOVQ 496(R9), F8
 	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_18
-	FSTPQ (F9, F10), 0(R11)
-	FSTPQ (F11, F12), 32(R11)
-	B     done_18
+	MOVB  51(R2), R16
+	CBNZ  R16, then_27
+	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F11, F12), 32(R10)
+	B     done_27
 
-then_18:
-	ADD   $32, R2, R16
+then_27:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V13.D2]
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
-	FMOVQ F14, 0(R11)
+	FMOVQ F14, 0(R10)
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
-	FMOVQ F14, 16(R11)
+	FMOVQ F14, 16(R10)
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e6bcdae // fmla v14.2d, v13.2d, v11.2d
-	FMOVQ F14, 32(R11)
+	FMOVQ F14, 32(R10)
 	WORD  $0x6f00e40e // movi v14.2d, #0x0
 	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
-	FMOVQ F14, 48(R11)
+	FMOVQ F14, 48(R10)
 
-done_18:
-	ADD  $512, R10
-	ADD  $64, R11
-	SUBS $4, R12
-	BGE  step_9
+done_27:
+	ADD  $512, R9
+	ADD  $64, R10
+	SUBS $4, R11
+	BGE  step_17
 
-skip_17:
-	ADD  $4, R12
-	SUBS $2, R12
-	BLT  skip_18
+skip_39:
+	ADD  $4, R11
+	SUBS $2, R11
+	BLT  skip_40
 
-step_10:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_19
-	FLDPQ 0(R11), (F9, F10)
-	B     done_19
+step_18:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_28
+	FLDPQ 0(R10), (F9, F10)
+	B     done_28
 
-then_19:
+then_28:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 
-done_19:
-	FMOVQ 0(R10), F8
+done_28:
+	FMOVQ 0(R9), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R10), F8
+	FMOVQ 128(R9), F8
 	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R10), F8
+	FMOVQ 144(R9), F8
 	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R9), F8
 	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R10), F8
+	FMOVQ 160(R9), F8
 	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 48(R10), F8
+	FMOVQ 48(R9), F8
 	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R10), F8
+	FMOVQ 176(R9), F8
 	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 64(R10), F8
+	FMOVQ 64(R9), F8
 	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R10), F8
+	FMOVQ 192(R9), F8
 	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 80(R10), F8
+	FMOVQ 80(R9), F8
 	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R10), F8
+	FMOVQ 208(R9), F8
 	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 96(R10), F8
+	FMOVQ 96(R9), F8
 	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R10), F8
+	FMOVQ 224(R9), F8
 	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 112(R10), F8
+	FMOVQ 112(R9), F8
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R10), F8
+	FMOVQ 240(R9), F8
 	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_20
-	FSTPQ (F9, F10), 0(R11)
-	B     done_20
+	MOVB  51(R2), R16
+	CBNZ  R16, then_29
+	FSTPQ (F9, F10), 0(R10)
+	B     done_29
 
-then_20:
-	ADD   $32, R2, R16
+then_29:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V11.D2]
 	WORD  $0x6f00e40c // movi v12.2d, #0x0
 	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	FMOVQ F12, 0(R11)
+	FMOVQ F12, 0(R10)
 	WORD  $0x6f00e40c // movi v12.2d, #0x0
 	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
-	FMOVQ F12, 16(R11)
+	FMOVQ F12, 16(R10)
 
-done_20:
-	ADD  $256, R10
-	ADD  $32, R11
-	SUBS $2, R12
-	BGE  step_10
+done_29:
+	ADD  $256, R9
+	ADD  $32, R10
+	SUBS $2, R11
+	BGE  step_18
 
-skip_18:
-	ADD  $2, R12
-	SUBS $1, R12
-	BLT  skip_19
+skip_40:
+	ADD  $2, R11
+	SUBS $1, R11
+	BLT  skip_41
 
-step_11:
-	MOVB  27(R2), R16
-	CBNZ  R16, then_21
-	FMOVQ 0(R11), F9
-	B     done_21
+step_19:
+	MOVB  50(R2), R16
+	CBNZ  R16, then_30
+	FMOVQ 0(R10), F9
+	B     done_30
 
-then_21:
+then_30:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_21:
-	FMOVQ 0(R10), F8
+done_30:
+	FMOVQ 0(R9), F8
 	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R9), F8
 	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 48(R10), F8
+	FMOVQ 48(R9), F8
 	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 64(R10), F8
+	FMOVQ 64(R9), F8
 	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 80(R10), F8
+	FMOVQ 80(R9), F8
 	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 96(R10), F8
+	FMOVQ 96(R9), F8
 	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 112(R10), F8
+	FMOVQ 112(R9), F8
 	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	MOVB  28(R2), R16
-	CBNZ  R16, then_22
-	FMOVQ F9, 0(R11)
-	B     done_22
+	MOVB  51(R2), R16
+	CBNZ  R16, then_31
+	FMOVQ F9, 0(R10)
+	B     done_31
 
-then_22:
-	ADD   $32, R2, R16
+then_31:
+	ADD   $56, R2, R16
 	VLD1R (R16), [V10.D2]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
 	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	FMOVQ F11, 0(R11)
+	FMOVQ F11, 0(R10)
 
-done_22:
-	ADD  $128, R10
-	ADD  $16, R11
-	SUBS $1, R12
-	BGE  step_11
+done_31:
+	ADD  $128, R9
+	ADD  $16, R10
+	SUBS $1, R11
+	BGE  step_19
 
-skip_19:
-	ADD $1, R12
-	ADD $256, R6
-	ADD $32, R8
-	ADD R9<<1, R7, R7
+skip_41:
+	ADD $1, R11
+	ADD $256, R7
+	ADD R6<<1, R8, R8
 
-skip_15:
-	MOVD 56(R1), R16
+skip_35:
+	MOVD 64(R1), R16
 	CBNZ R16, Below_1
 
-skip_9:
-	MOVD 0(R1), R6
-	LSL  $7, R6
-	ADD  R6, R0
-	ADD  $128, R0
+skip_27:
+	MOVD 32(R2), R17
+	ADD  R17, R0
 	SUBS $1, R3
 	BNE  repeat_1
 	RET

@@ -6,6 +6,6 @@ package lanenet
 
 import "github.com/basin/basin/asm"
 
-func backpropagateSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, exampleWeights *T, count int) {
+func backpropagateSIMD[T asm.Float](p asm.Path, first *layer[T], rule *netRule[T], tiles, importances *T, count int) {
 	panic("asm: this build has no assembly for backpropagate")
 }

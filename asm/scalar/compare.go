@@ -31,3 +31,11 @@ func GateOpen[T asm.Float](gate T, bySign bool) bool {
 	}
 	return gate > 0
 }
+
+// Gated carries delta back through a ReLU whose value has its sign bit set where it is off.
+func Gated[T asm.Float](delta, value T) T {
+	if GateOpen(value, true) {
+		return delta
+	}
+	return 0
+}

@@ -15,8 +15,10 @@ func Log(x float64) float64 {
 	// ln m = 2·atanh(s) = 2(s + s³/3 + s⁵/5 + ...), and |s| < 0.172.
 	s := (m - 1) / (m + 1)
 	series := 0.0
-	for odd := 21.0; odd > 0; odd -= 2 {
-		series = math.FMA(series, s*s, 2/odd)
+	for _, coefficient := range atanhSeries {
+		series = math.FMA(series, s*s, coefficient)
 	}
 	return math.FMA(float64(exponent), math.Ln2, s*series)
 }
+
+var atanhSeries = [...]float64{2. / 21, 2. / 19, 2. / 17, 2. / 15, 2. / 13, 2. / 11, 2. / 9, 2. / 7, 2. / 5, 2. / 3, 2}

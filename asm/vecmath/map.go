@@ -29,6 +29,7 @@ const (
 	Bell                    // scalar.ExpScaled(AtMost(a, c), b), where b is one value
 	Tanh                    // scalar.Tanh(a), within 2·eps absolutely
 	TanhSlope               // a·scalar.FMA(-b, b, 1): a carried back through tanh's value b
+	Gated                   // +0 if b's sign bit is set, else a
 )
 
 // Map sets each dst[i] to op of a[i], b[i] and c[i]. An operand of
@@ -112,6 +113,8 @@ func apply[T asm.Float](op Op, old, a, b, c T) T {
 		return scalar.ExpScaled(scalar.AtMost(c, a), b)
 	case Tanh:
 		return scalar.Tanh(a)
+	case Gated:
+		return scalar.Gated(a, b)
 	default:
 		return scalar.TanhSlope(a, b)
 	}

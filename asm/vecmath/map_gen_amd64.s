@@ -957,6 +957,69 @@ skip_70:
 	JMP done_1
 
 skip_66:
+	CMPQ         AX, $0x0e
+	JNE          skip_71
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000040, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_72
+	VBROADCASTSS (DX), Z3
+	LEAQ         (CX), DX
+	VMOVUPS      Z3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_72:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000040, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_73
+	VBROADCASTSS (SI), Z3
+	LEAQ         64(CX), SI
+	VMOVUPS      Z3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_73:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000010, CX
+	JLT  skip_74
+
+step_15:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VXORPS  Z3, Z3, Z3
+	VPSRAD  $0x1f, Z1, Z1
+	VANDNPS Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(R8*1)
+	ADDQ    $0x40, R8
+	SUBQ    $0x00000010, CX
+	JGE     step_15
+
+skip_74:
+	ADDQ      $0x00000010, CX
+	TESTQ     CX, CX
+	JEQ       skip_75
+	XORL      R9, R9
+	BTSQ      CX, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VXORPS    Z3, Z3, Z3
+	VPSRAD    $0x1f, Z1, Z1
+	VANDNPS   Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(R8*1)
+
+skip_75:
+	JMP done_1
+
+skip_71:
 done_1:
 	VZEROUPPER
 	RET
@@ -1899,6 +1962,69 @@ skip_70:
 	JMP done_1
 
 skip_66:
+	CMPQ         AX, $0x0e
+	JNE          skip_71
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000040, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_72
+	VBROADCASTSD (DX), Z3
+	LEAQ         (CX), DX
+	VMOVUPS      Z3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_72:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000040, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_73
+	VBROADCASTSD (SI), Z3
+	LEAQ         64(CX), SI
+	VMOVUPS      Z3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_73:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000008, CX
+	JLT  skip_74
+
+step_15:
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VXORPS  Z3, Z3, Z3
+	VPSRAQ  $0x3f, Z1, Z1
+	VANDNPS Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(R8*1)
+	ADDQ    $0x40, R8
+	SUBQ    $0x00000008, CX
+	JGE     step_15
+
+skip_74:
+	ADDQ      $0x00000008, CX
+	TESTQ     CX, CX
+	JEQ       skip_75
+	XORL      R9, R9
+	BTSQ      CX, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VXORPS    Z3, Z3, Z3
+	VPSRAQ    $0x3f, Z1, Z1
+	VANDNPS   Z0, Z1, Z0
+	VMOVUPD   Z0, K1, (AX)(R8*1)
+
+skip_75:
+	JMP done_1
+
+skip_71:
 done_1:
 	VZEROUPPER
 	RET
@@ -2843,6 +2969,67 @@ skip_70:
 	JMP done_1
 
 skip_66:
+	CMPQ         AX, $0x0e
+	JNE          skip_71
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_72
+	VBROADCASTSS (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_72:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000020, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_73
+	VBROADCASTSS (SI), Y3
+	LEAQ         32(CX), SI
+	VMOVUPS      Y3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_73:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000008, CX
+	JLT  skip_74
+
+step_15:
+	VMOVUPS   (DX), Y0
+	ADDQ      BX, DX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VXORPS    Y3, Y3, Y3
+	VBLENDVPS Y1, Y3, Y0, Y0
+	VMOVUPS   Y0, (AX)(R8*1)
+	ADDQ      $0x20, R8
+	SUBQ      $0x00000008, CX
+	JGE       step_15
+
+skip_74:
+	ADDQ       $0x00000008, CX
+	TESTQ      CX, CX
+	JEQ        skip_75
+	MOVQ       CX, R9
+	LEAQ       literals<>+216(SB), CX
+	NEGQ       R9
+	VMOVUPS    (CX)(R9*4), Y4
+	VMASKMOVPS (DX), Y4, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y4, Y1
+	ADDQ       DI, SI
+	VXORPS     Y3, Y3, Y3
+	VBLENDVPS  Y1, Y3, Y0, Y0
+	VMASKMOVPS Y0, Y4, (AX)(R8*1)
+
+skip_75:
+	JMP done_1
+
+skip_71:
 done_1:
 	VZEROUPPER
 	RET
@@ -3835,6 +4022,67 @@ skip_70:
 	JMP done_1
 
 skip_66:
+	CMPQ         AX, $0x0e
+	JNE          skip_71
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_72
+	VBROADCASTSD (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_72:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000020, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_73
+	VBROADCASTSD (SI), Y3
+	LEAQ         32(CX), SI
+	VMOVUPS      Y3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_73:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000004, CX
+	JLT  skip_74
+
+step_15:
+	VMOVUPS   (DX), Y0
+	ADDQ      BX, DX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VXORPS    Y3, Y3, Y3
+	VBLENDVPD Y1, Y3, Y0, Y0
+	VMOVUPS   Y0, (AX)(R8*1)
+	ADDQ      $0x20, R8
+	SUBQ      $0x00000004, CX
+	JGE       step_15
+
+skip_74:
+	ADDQ       $0x00000004, CX
+	TESTQ      CX, CX
+	JEQ        skip_75
+	MOVQ       CX, R9
+	LEAQ       literals<>+216(SB), CX
+	NEGQ       R9
+	VMOVUPS    (CX)(R9*8), Y4
+	VMASKMOVPD (DX), Y4, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y4, Y1
+	ADDQ       DI, SI
+	VXORPS     Y3, Y3, Y3
+	VBLENDVPD  Y1, Y3, Y0, Y0
+	VMASKMOVPD Y0, Y4, (AX)(R8*1)
+
+skip_75:
+	JMP done_1
+
+skip_71:
 done_1:
 	VZEROUPPER
 	RET

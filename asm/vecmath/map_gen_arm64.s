@@ -85,7 +85,7 @@ DATA literals<>+440(SB)/8, $0x8000000000000000
 GLOBL literals<>(SB), RODATA|NOPTR, $448
 
 // func mapNEONF32(op int, dst *float32, a *float32, b *float32, c *float32, n int, scalars int)
-TEXT ·mapNEONF32(SB), $184-56
+TEXT ·mapNEONF32(SB), $192-56
 	MOVD  $literals<>(SB), R26
 	MOVD  op+0(FP), R0
 	ADD   $31, RSP, R1
@@ -1616,11 +1616,115 @@ skip_70:
 	B done_1
 
 skip_66:
+	CMP   $14, R0
+	BNE   skip_71
+	MOVD  scalars+48(FP), R0
+	MOVD  a+16(FP), R2
+	MOVD  $16, R3
+	MOVD  $1, R16
+	TST   R0, R16
+	BEQ   skip_72
+	VLD1R (R2), [V3.S4]
+	MOVD  R1, R2
+	FMOVQ F3, 0(R2)
+	MOVD  $0, R3
+
+skip_72:
+	MOVD  b+24(FP), R6
+	MOVD  $16, R7
+	MOVD  $2, R16
+	TST   R0, R16
+	BEQ   skip_73
+	VLD1R (R6), [V3.S4]
+	ADD   $16, R1, R6
+	FMOVQ F3, 0(R6)
+	MOVD  $0, R7
+
+skip_73:
+	MOVD dst+8(FP), R0
+	MOVD n+40(FP), R1
+	MOVD ZR, R8
+	SUBS $4, R1
+	BLT  skip_74
+
+step_15:
+	FMOVQ 0(R2), F0
+	ADD   R3, R2
+	FMOVQ 0(R6), F1
+	ADD   R7, R6
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4ea33c21 // cmge v1.4s, v1.4s, v3.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x3ca86800 // str q0, [x0,x8]
+	ADD   $16, R8
+	SUBS  $4, R1
+	BGE   step_15
+
+skip_74:
+	ADD    $4, R1
+	CBZ    R1, skip_75
+	MOVD   R1, 192(RSP)
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   192(RSP), R17
+	MOVD   R2, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_44:
+	ADD    R3, R2
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   192(RSP), R17
+	MOVD   R6, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_45:
+	ADD    R7, R6
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	WORD   $0x4ea33c21 // cmge v1.4s, v1.4s, v3.4s
+	WORD   $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD   192(RSP), R17
+	ADD    R8, R0, R16
+	CBZ    R17, lanes_done_46
+	VST1.P V0.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VST1.P V0.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VST1.P V0.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VST1.P V0.S[3], 4(R16)
+
+lanes_done_46:
+skip_75:
+	B done_1
+
+skip_71:
 done_1:
 	RET
 
 // func mapNEONF64(op int, dst *float64, a *float64, b *float64, c *float64, n int, scalars int)
-TEXT ·mapNEONF64(SB), $184-56
+TEXT ·mapNEONF64(SB), $192-56
 	MOVD  $literals<>(SB), R26
 	MOVD  op+0(FP), R0
 	ADD   $31, RSP, R1
@@ -2941,5 +3045,91 @@ skip_70:
 	B done_1
 
 skip_66:
+	CMP   $14, R0
+	BNE   skip_71
+	MOVD  scalars+48(FP), R0
+	MOVD  a+16(FP), R2
+	MOVD  $16, R3
+	MOVD  $1, R16
+	TST   R0, R16
+	BEQ   skip_72
+	VLD1R (R2), [V3.D2]
+	MOVD  R1, R2
+	FMOVQ F3, 0(R2)
+	MOVD  $0, R3
+
+skip_72:
+	MOVD  b+24(FP), R6
+	MOVD  $16, R7
+	MOVD  $2, R16
+	TST   R0, R16
+	BEQ   skip_73
+	VLD1R (R6), [V3.D2]
+	ADD   $16, R1, R6
+	FMOVQ F3, 0(R6)
+	MOVD  $0, R7
+
+skip_73:
+	MOVD dst+8(FP), R0
+	MOVD n+40(FP), R1
+	MOVD ZR, R8
+	SUBS $2, R1
+	BLT  skip_74
+
+step_15:
+	FMOVQ 0(R2), F0
+	ADD   R3, R2
+	FMOVQ 0(R6), F1
+	ADD   R7, R6
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4ee33c21 // cmge v1.2d, v1.2d, v3.2d
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x3ca86800 // str q0, [x0,x8]
+	ADD   $16, R8
+	SUBS  $2, R1
+	BGE   step_15
+
+skip_74:
+	ADD    $2, R1
+	CBZ    R1, skip_75
+	MOVD   R1, 192(RSP)
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   192(RSP), R17
+	MOVD   R2, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_44:
+	ADD    R3, R2
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   192(RSP), R17
+	MOVD   R6, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_45:
+	ADD    R7, R6
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	WORD   $0x4ee33c21 // cmge v1.2d, v1.2d, v3.2d
+	WORD   $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD   192(RSP), R17
+	ADD    R8, R0, R16
+	CBZ    R17, lanes_done_46
+	VST1.P V0.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VST1.P V0.D[1], 8(R16)
+
+lanes_done_46:
+skip_75:
+	B done_1
+
+skip_71:
 done_1:
 	RET

@@ -28,6 +28,7 @@ var formulas = map[vecmath.Op]func(d, a, b, c float64) float64{
 	vecmath.Bell:          func(_, a, b, c float64) float64 { return math.Exp2(b * min(a, c)) },
 	vecmath.Tanh:          func(_, a, _, _ float64) float64 { return math.Tanh(a) },
 	vecmath.TanhSlope:     func(_, a, b, _ float64) float64 { return a * (1 - b*b) },
+	vecmath.Gated:         func(_, a, b, _ float64) float64 { return a * (1 + math.Copysign(1, b)) / 2 },
 }
 
 func TestMap(t *testing.T) { asmtest.EachKernel(t, testMap[float32], testMap[float64]) }

@@ -38,6 +38,7 @@ var (
 	FMAX     = Opcode{0x4e20f400, sized}
 	FMIN     = Opcode{0x4ea0f400, sized}
 	FADDP    = Opcode{0x6e20d400, sized}
+	FCMEQ    = Opcode{0x4e20e400, sized}
 	FCMGT    = Opcode{0x6ea0e400, sized}
 	FSQRT    = Opcode{0x6ea1f800, sized}
 	FNEG     = Opcode{0x6ea0f800, sized}

@@ -25,6 +25,7 @@ func TestEncodingsDecodeAsMeant(t *testing.T) {
 		{FMAX, 4, 0, 3, "fmax v1.4s, v18.4s, v31.4s"},
 		{FMIN, 8, 0, 3, "fmin v1.2d, v18.2d, v31.2d"},
 		{FADDP, 4, 0, 3, "faddp v1.4s, v18.4s, v31.4s"},
+		{FCMEQ, 4, 0, 3, "fcmeq v1.4s, v18.4s, v31.4s"},
 		{FCMGT, 8, 0, 3, "fcmgt v1.2d, v18.2d, v31.2d"},
 		{FSQRT, 4, 0, 2, "fsqrt v1.4s, v18.4s"},
 		{FNEG, 8, 0, 2, "fneg v1.2d, v18.2d"},

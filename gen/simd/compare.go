@@ -68,6 +68,23 @@ func (t Target) SelectGreater(dst, a, b, yes, no Vec) {
 	}
 }
 
+// SubWhereEqual is x -= amount where a == b. It clobbers spare and K2.
+func (t Target) SubWhereEqual(x, amount, a, b, spare Vec) {
+	const equal = U8(0)
+	switch {
+	case t.IsAVX512():
+		ByElement(t, VCMPPS, VCMPPD)(equal, b, a, reg.K2)
+		ByElement(t, VSUBPS, VSUBPD)(amount, x, reg.K2, x)
+		return
+	case t.IsNEON():
+		t.NEON(arm64.FCMEQ, spare, a, b)
+	default:
+		ByElement(t, VCMPPS, VCMPPD)(equal, b, a, spare)
+	}
+	t.And(spare, spare, amount)
+	t.Sub(x, x, spare)
+}
+
 // KeepWherePositive zeroes x unless gate > 0. It clobbers gate and K2.
 func (t Target) KeepWherePositive(x, gate, zero Vec) {
 	switch {
