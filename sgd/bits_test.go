@@ -21,7 +21,7 @@ func TestEnginesAndPathsAgree(t *testing.T) {
 }
 
 func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
-	trials, widest := 63, 11
+	trials, widest := 91, 11
 	if testing.Short() {
 		trials, widest = 7, 4
 	}
@@ -32,6 +32,9 @@ func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
 			n.Widths = append(n.Widths, 1+random.IntN(widest))
 		}
 		n.Widths, n.Bias = append(n.Widths, 1), trial%4 == 1
+		if trial%3 == 1 {
+			n.Widths[len(n.Widths)-1], n.Loss = 2+random.IntN(widest), []Loss{CrossEntropy, Bounded, CrossEntropy, Squared}[trial/3%4]
+		}
 		rules := everyRule(n.Dim())
 		name := slices.Sorted(maps.Keys(rules))[trial%len(rules)]
 		e := Ensemble[T]{
@@ -43,6 +46,9 @@ func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
 			if name == "minibatch" {
 				e.Rule = Minibatch{Size: e.N}
 			}
+		}
+		if trial%8 >= 6 {
+			e.Objective, e.Network, e.Population, e.N = newRisk(t, n, randomData[T](n, e.N, 3)), Network{}, nil, 0
 		}
 		count := 1 + random.IntN(widest+8)
 		want := runOn(t, e, 5, count, asm.Best(), engine.Products)
@@ -65,7 +71,7 @@ func testBlocksInLanes[T kernels.Float](t *testing.T, path asm.Path) {
 	if testing.Short() {
 		counts = []int{mlp.BlockSize + 5}
 	}
-	for _, n := range []Network{network(ReLU, Bounded, 7, 3, 1), network(Tanh, Squared, 2, 3, 2, 1), network(ReLU, Squared, 3, 1), biased(ReLU, Bounded, 2, 3, 1)} {
+	for _, n := range []Network{network(ReLU, Bounded, 7, 3, 1), network(Tanh, Squared, 2, 3, 2, 1), network(ReLU, Squared, 3, 1), biased(ReLU, Bounded, 2, 3, 1), biased(ReLU, CrossEntropy, 2, 2, 3)} {
 		for _, examples := range counts {
 			data := randomData[T](n, examples, 1)
 			if examples%2 == 1 { // rows with a gap between them
@@ -88,7 +94,7 @@ func TestEnginesAgreeOnLargeBatches(t *testing.T) {
 
 // Shared examples are copied once for all of a thread's groups, unless they are many.
 func TestEnginesAgreeOnBatchesOfSharedExamples(t *testing.T) {
-	n, counts := biased(ReLU, Bounded, 6, 2, 1), []int{40, 1<<17 + 1}
+	n, counts := biased(ReLU, Bounded, 6, 2, 2), []int{40, 1<<17 + 1}
 	if testing.Short() {
 		counts = counts[:1]
 	}

@@ -100,7 +100,7 @@ func (d Data[T]) check(n Network, path asm.Path) error {
 	if err := checkEntries("X", d.X, path); err != nil {
 		return err
 	}
-	if n.Loss != CrossEntropy {
+	if !n.hasClasses() {
 		return checkEntries("Y", d.Y, path)
 	}
 	for i := range d.Y.Rows {

@@ -23,6 +23,12 @@ type Ensemble[T kernels.Float] struct {
 	Network    Network
 	Population Population[T]
 	N          int
+	// CountRows computes each row of a table once in a step, however often the step's examples
+	// repeat it, and multiplies its gradient by that count. The table is a Population that is
+	// a [Data], or a [Risk]'s. The replicas share it, and draw the same examples as without
+	// counts: only the rounding differs. It is less work if the table has fewer rows than a
+	// step has examples.
+	CountRows bool
 
 	Rule     Rule
 	Schedule Schedule

@@ -19,8 +19,11 @@ import (
 
 // A job is an ensemble in the trainer's terms, and that job's Recipe and Source.
 type job[T kernels.Float] struct {
-	e   Ensemble[T]
-	run trainer.Job[T]
+	e        Ensemble[T]
+	run      trainer.Job[T]
+	sampling sampler.Spec
+	n        int     // a replica's examples
+	table    Data[T] // whose rows are counted, if any are
 }
 
 // job checks the ensemble.
@@ -34,7 +37,10 @@ func (e Ensemble[T]) job(ctx context.Context) (*trainer.Job[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	problem.Sampling, problem.Source = parts.sampling, j
+	j.sampling, j.n, problem.Source = parts.sampling, problem.N, j
+	if err := j.describeSampling(problem); err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(e.checkSizes(problem), e.checkStart(problem), e.checkOptimizer(parts)); err != nil {
 		return nil, err
 	}
@@ -60,10 +66,49 @@ func largest[T kernels.Float]() T {
 	return T(math.Nextafter(math.Inf(1), 0))
 }
 
+// describeSampling says in p which examples a step computes, and what each counts.
+func (j *job[T]) describeSampling(p *engine.Problem[T]) (err error) {
+	p.Batch, p.Divisor = j.sampling.Batch, j.sampling.PerStep(j.n)
+	if j.sampling.MatchedM > 0 {
+		p.Importances = engine.Drawn
+	}
+	if j.sampling.Reshuffle {
+		p.Held = 2 * j.n
+	}
+	if !j.e.CountRows {
+		return nil
+	}
+	if j.table, err = j.e.table(); err != nil {
+		return err
+	}
+	p.N, p.Shared, p.Batch, p.Importances = j.table.X.Rows, true, 0, engine.Fixed
+	if j.sampling.IsRandom() {
+		p.Importances, p.Held = engine.Drawn, p.Held+2*(j.n+p.N)
+	}
+	return nil
+}
+
 func (j *job[T]) Replica(ctx context.Context, index int, opts []kernels.Option) (engine.Replica[T], error) {
+	draws := sampler.New[T](j.sampling, j.n, j.e.Steps, Stream(j.e.Seed, index, ForBatches), opts)
+	if j.e.CountRows {
+		counts := draws.Counted(j.rowsOf(index, opts), j.table.X.Rows, j.run.Problem.Divisor)
+		return engine.Replica[T]{Examples: j.table.examples(), Sampler: counts}, nil
+	}
 	data, err := j.checkedData(ctx, index, opts)
-	draws := sampler.New[T](j.run.Problem.Sampling, j.run.Problem.N, j.e.Steps, Stream(j.e.Seed, index, ForBatches), opts)
 	return engine.Replica[T]{Examples: data.examples(), Sampler: draws}, err
+}
+
+// rowsOf is the row of the table that each of a replica's examples is.
+func (j *job[T]) rowsOf(replica int, opts []kernels.Option) []int {
+	rows := make([]int, j.n)
+	if j.e.Objective == nil {
+		kernels.Integers(rows, j.table.X.Rows, Stream(j.e.Seed, replica, ForData), 0, opts...)
+		return rows
+	}
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
 }
 
 // checkedData is a replica's data, checked if it was drawn.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 // An Activation is the function σ of the hidden units.
@@ -25,30 +27,39 @@ const (
 	CrossEntropy             // -ln softmax(f(x))[y], for the class y
 )
 
-var (
-	activationNames = []string{ReLU: "relu", Tanh: "tanh"}
-	lossNames       = []string{Bounded: "bounded", Squared: "squared", CrossEntropy: "cross-entropy"}
-)
+func activationNames() (names []string) {
+	for _, a := range mlp.Activations {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+func lossNames() (names []string) {
+	for _, l := range mlp.Losses {
+		names = append(names, l.Name)
+	}
+	return names
+}
 
 // String is "relu" or "tanh".
-func (a Activation) String() string { return nameOf(activationNames, a) }
+func (a Activation) String() string { return nameOf(activationNames(), a) }
 
 // MarshalText writes [Activation.String].
 func (a Activation) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
 // UnmarshalText reads [Activation.String].
 func (a *Activation) UnmarshalText(text []byte) error {
-	return parseName(a, "activation", activationNames, text)
+	return parseName(a, "activation", activationNames(), text)
 }
 
 // String is "bounded", "squared" or "cross-entropy".
-func (l Loss) String() string { return nameOf(lossNames, l) }
+func (l Loss) String() string { return nameOf(lossNames(), l) }
 
 // MarshalText writes [Loss.String].
 func (l Loss) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 // UnmarshalText reads [Loss.String].
-func (l *Loss) UnmarshalText(text []byte) error { return parseName(l, "loss", lossNames, text) }
+func (l *Loss) UnmarshalText(text []byte) error { return parseName(l, "loss", lossNames(), text) }
 
 func nameOf[E ~uint8](names []string, value E) string {
 	if int(value) >= len(names) {

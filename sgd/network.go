@@ -36,12 +36,12 @@ func (n Network) Validate() error {
 	switch {
 	case n.Dim() > mostWeights:
 		return fmt.Errorf("sgd: Widths %v make too many weights; the limit is %d", n.Widths, mostWeights)
-	case n.Activation > Tanh:
+	case int(n.Activation) >= len(mlp.Activations):
 		return fmt.Errorf("sgd: unknown Activation %d", n.Activation)
-	case n.Loss > CrossEntropy:
+	case int(n.Loss) >= len(mlp.Losses):
 		return fmt.Errorf("sgd: unknown Loss %d", n.Loss)
-	case n.Loss == CrossEntropy && n.outputs() < 2:
-		return fmt.Errorf("sgd: Widths is %v; cross-entropy needs an output for each of at least 2 classes", n.Widths)
+	case n.hasClasses() && n.outputs() < 2:
+		return fmt.Errorf("sgd: Widths is %v; %v needs an output for each of at least 2 classes", n.Widths, n.Loss)
 	}
 	return nil
 }
@@ -54,31 +54,22 @@ func (n Network) clone() Network {
 	return n
 }
 
-func (n Network) layout() *mlp.Layout { return mlp.NewLayout(n.Widths, n.Activation == Tanh, n.Bias) }
+func (n Network) layout() *mlp.Layout {
+	return mlp.NewLayout(n.Widths, mlp.Activations[n.Activation], n.Bias)
+}
 
 func (n Network) inputs() int  { return n.Widths[0] }
 func (n Network) outputs() int { return n.Widths[len(n.Widths)-1] }
 
 // loss is the Loss, averaged over Gaussian noise of the given size in the labels.
 func (n Network) loss(labelNoise float64) mlp.Loss {
-	variance := float64(labelNoise * labelNoise)
-	switch n.Loss {
-	case Bounded:
-		return mlp.Bounded(n.outputs(), variance)
-	case Squared:
-		return mlp.Squared(n.outputs(), variance)
-	default:
-		return mlp.CrossEntropy()
-	}
+	return mlp.Losses[n.Loss].Averaged(n.outputs(), float64(labelNoise*labelNoise))
 }
 
+func (n Network) hasClasses() bool { return mlp.Losses[n.Loss].Classes }
+
 // targets is how many columns Y has.
-func (n Network) targets() int {
-	if n.Loss == CrossEntropy {
-		return 1
-	}
-	return n.outputs()
-}
+func (n Network) targets() int { return mlp.Losses[n.Loss].Targets(n.outputs()) }
 
 func (n Network) checkWeights(name string, length int) error {
 	if err := n.Validate(); err != nil {

@@ -19,7 +19,7 @@ func predict[T kernels.Float](ctx context.Context, n Network, w []T, x kernels.M
 	y := kernels.NewMatrix[T](x.Rows, n.outputs())
 	forEachBlock(ctx, n, w, x, opts, func(pass *mlp.Pass[T], first int) {
 		for j := range y.Cols {
-			for i, f := range pass.Top().Row(j) {
+			for i, f := range pass.Top.Out.Row(j) {
 				y.Data[(first+i)*y.Stride+j] = f
 			}
 		}
@@ -36,7 +36,7 @@ func Jacobian[T kernels.Float](n Network, w []T, x kernels.Matrix[T], opts ...ke
 	}
 	ctx, jacobian := context.Background(), kernels.NewMatrix[T](x.Rows, len(w))
 	forEachBlock(ctx, n, w, x, opts, func(pass *mlp.Pass[T], first int) {
-		slopes := pass.Top().Row(0)
+		slopes := pass.Top.Out.Row(0)
 		for i := range slopes {
 			slopes[i] = 1
 		}
@@ -52,7 +52,7 @@ func checkCall[T kernels.Float](n Network, w []T, x kernels.Matrix[T]) {
 
 // forEachBlock calls visit after the forward pass of each block of x.
 func forEachBlock[T kernels.Float](ctx context.Context, n Network, w []T, x kernels.Matrix[T], opts []kernels.Option, visit func(pass *mlp.Pass[T], first int)) {
-	pass := mlp.NewPass[T](n.layout(), mlp.Loss{}, x.Rows, machine.Of(opts))
+	pass := mlp.NewPass[T](n.layout(), n.loss(0), x.Rows, machine.Of(opts))
 	for i := 0; i < x.Rows && ctx.Err() == nil; i += mlp.BlockSize {
 		pass.Forward(ctx, w, x.Slice(i, min(i+mlp.BlockSize, x.Rows), 0, x.Cols))
 		visit(pass, i)

@@ -96,7 +96,9 @@ func (r *Risk[T]) EvaluateContext(ctx context.Context, w, grad []T) (float64, er
 	for i := 0; i < n && ctx.Err() == nil; i += mlp.BlockSize {
 		block := r.data.Block(i)
 		pass.Forward(ctx, w, block.X)
-		pass.Score(block.Y, &sum)
+		for _, term := range pass.Top.ScoreTerms(block.Y) {
+			sum += term
+		}
 		if grad != nil {
 			pass.Accumulate(ctx, grad, w, T(r.loss.Gain/float64(n)), i == 0, i+mlp.BlockSize >= n)
 		}
@@ -120,7 +122,7 @@ func (r *Risk[T]) ExampleGradients(w []T) kernels.Matrix[T] {
 	for i := 0; i < n; i += mlp.BlockSize {
 		block := r.data.Block(i)
 		pass.Forward(context.Background(), w, block.X)
-		pass.Score(block.Y, nil)
+		pass.Top.Score(block.Y)
 		pass.ExampleGradients(context.Background(), gradients.Slice(i, n, 0, len(w)), w, T(r.loss.Gain))
 	}
 	return gradients

@@ -21,12 +21,8 @@ func plainOutput(n Network, w, x []float64) []float64 {
 			for k, weight := range a.Row(j) {
 				next[j] += weight * x[k]
 			}
-			switch {
-			case l == len(n.Widths)-2:
-			case n.Activation == Tanh:
-				next[j] = math.Tanh(next[j])
-			default:
-				next[j] = max(next[j], 0)
+			if l < len(n.Widths)-2 {
+				next[j] = map[string]float64{"relu": max(next[j], 0), "tanh": math.Tanh(next[j]), "cosine": math.Cos(next[j])}[n.Activation.String()]
 			}
 		}
 		x = next
@@ -45,7 +41,9 @@ func plainRisk(n Network, w []float64, d Data[float64]) float64 {
 				inner += (f[j] - y[j]) * (f[j] - y[j]) / 2
 			}
 		}
-		sum += map[Loss]float64{Bounded: 1 - math.Exp(-inner), Squared: inner, CrossEntropy: math.Log(inner)}[n.Loss]
+		sum += map[string]float64{
+			"bounded": 1 - math.Exp(-inner), "squared": inner, "cross-entropy": math.Log(inner), "exponential": math.Exp(-y[0] * f[0]),
+		}[n.Loss.String()]
 	}
 	return sum / float64(d.X.Rows)
 }

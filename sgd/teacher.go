@@ -2,11 +2,11 @@ package sgd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd/internal/mlp"
 )
 
 // A Teacher is the [Population] in which X is uniform on the unit cube and
@@ -77,6 +77,9 @@ func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*
 	if err := t.suits(student); err != nil {
 		return nil, err
 	}
+	if t.Noise > 0 && mlp.Losses[student.Loss].UnderNoise == nil {
+		return nil, fmt.Errorf("sgd: the loss %v has no exact mean over a teacher's Noise", student.Loss)
+	}
 	if points < 1 || points > math.MaxInt32/student.inputs() {
 		return nil, fmt.Errorf("sgd: points is %d; it must be from 1 to %d", points, math.MaxInt32/student.inputs())
 	}
@@ -109,8 +112,8 @@ func (t Teacher[T]) suits(student Network) error {
 	if err := t.validate(); err != nil {
 		return err
 	}
-	if student.Loss == CrossEntropy {
-		return errors.New("sgd: a teacher gives numbers, and cross-entropy needs classes")
+	if student.hasClasses() {
+		return fmt.Errorf("sgd: a teacher gives numbers, and %v needs classes", student.Loss)
 	}
 	if student.inputs() != t.Network.inputs() || student.outputs() != t.Network.outputs() {
 		return fmt.Errorf("sgd: the network's widths %v must begin and end as the teacher's, %v", student.Widths, t.Network.Widths)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/basin/basin/asm"
 	"github.com/basin/basin/sgd/internal/engine"
 	"github.com/basin/basin/sgd/internal/trainer"
 )
@@ -49,6 +50,20 @@ func (e Ensemble[T]) checkPopulation() error {
 	return nil
 }
 
+// table returns the checked rows that CountRows counts.
+func (e Ensemble[T]) table() (Data[T], error) {
+	if risk, ok := e.Objective.(*Risk[T]); ok {
+		return Data[T](risk.data), nil
+	}
+	switch data := e.Population.(type) {
+	case Data[T]:
+		return data, data.check(e.Network, asm.Best())
+	case *Data[T]:
+		return *data, data.check(e.Network, asm.Best())
+	}
+	return Data[T]{}, errors.New("sgd: CountRows needs a table: a Population that is a Data, or an Objective that is a Risk")
+}
+
 func (e Ensemble[T]) ruleParts(p *engine.Problem[T]) (ruleParts, error) {
 	if e.Rule == nil {
 		return ruleParts{}, errors.New("sgd: the ensemble has no Rule")
@@ -76,7 +91,7 @@ func (e Ensemble[T]) ruleParts(p *engine.Problem[T]) (ruleParts, error) {
 func (e Ensemble[T]) checkSizes(p *engine.Problem[T]) error {
 	// A stream has 2^60 values; this leaves room for those drawn ahead.
 	const mostDraws = 1 << 59
-	most := int64(mostDraws) / int64(max(e.Dim(), p.Sampling.PerStep(p.N)))
+	most := int64(mostDraws) / int64(max(e.Dim(), p.Divisor))
 	if e.Steps < 0 || int64(e.Steps) > most {
 		return fmt.Errorf("sgd: Steps is %d; it must be from 0 to %d", e.Steps, most)
 	}

@@ -59,7 +59,7 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	if err := checkMinima(n, g, centres); err != nil {
 		return nil, err
 	}
-	m := &Minima[T]{wiring: newWiring(mlp.NewLayout(n.Widths, n.Activation == sgd.Tanh, n.Bias), g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
+	m := &Minima[T]{wiring: newWiring(mlp.NewLayout(n.Widths, mlp.Activations[n.Activation], n.Bias), g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
 	if !m.flips {
 		m.rho, m.reach = g.Rho, T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}

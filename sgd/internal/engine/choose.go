@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
 	"github.com/basin/basin/internal/gemm"
 	"github.com/basin/basin/internal/parallel"
 	"github.com/basin/basin/sgd/internal/machine"
@@ -43,7 +44,7 @@ func (p *Problem[T]) Kinds(path asm.Path) []Kind {
 	switch {
 	case !p.fitsLaneKernel(path):
 		return kinds[:1]
-	case p.Sampling.IsRandom(): // blocks would have to be dealt out again at every step
+	case p.isRandom(): // blocks would have to be dealt out again at every step
 		return kinds[:2]
 	default:
 		return kinds
@@ -55,7 +56,8 @@ func (p *Problem[T]) fitsLaneKernel(path asm.Path) bool {
 	// The kernel sums a unit's terms in one chain.
 	tooWide := func(l mlp.Layer) bool { return max(l.Rows, l.Cols) > gemm.Chain }
 	return p.Objective == nil && asm.Paths[path].LaneTile > 0 &&
-		p.Net.Outputs() == 1 && p.Net.Dim <= mostWeights && !slices.ContainsFunc(p.Net.Layers, tooWide)
+		p.Net.Activation.Lanes != 0 && p.Loss.Lanes != 0 &&
+		p.Net.Dim <= mostWeights && !slices.ContainsFunc(p.Net.Layers, tooWide)
 }
 
 func (p *Problem[T]) fastest(count, threads int, path asm.Path) Kind {
@@ -63,7 +65,7 @@ func (p *Problem[T]) fastest(count, threads int, path asm.Path) Kind {
 	if !slices.Contains(offered, ReplicaLanes) {
 		return Products
 	}
-	perGroup := p.laneCycles(p.perStep(), lanes)
+	perGroup := p.laneCycles(p.perStep(), lanenet.CellSize[T](path, p.sharesTiles()))
 	alone, perReplica := Products, p.productCycles(lanes)
 	if path == asm.Generic {
 		perReplica = 1.4 * perGroup / float64(lanes) // the portable code pays in full for empty lanes
@@ -75,29 +77,36 @@ func (p *Problem[T]) fastest(count, threads int, path asm.Path) Kind {
 	groups := ceilDiv(count, lanes)
 	sooner := float64(ceilDiv(groups, threads))*perGroup < float64(ceilDiv(count, threads))*perReplica
 	cheaper := mostExtraWork*float64(groups)*perGroup < float64(count)*perReplica
-	if p.groupFitsMemory(lanes) && (sooner || cheaper) {
+	if p.groupFitsMemory(path) && (sooner || cheaper) {
 		return ReplicaLanes
 	}
 	return alone
 }
 
 // groupFitsMemory reports whether a replica in each lane can have all its examples at hand.
-func (p *Problem[T]) groupFitsMemory(lanes int) bool {
+func (p *Problem[T]) groupFitsMemory(path asm.Path) bool {
 	const mostValues = 1 << 24
-	held := p.perStep()
-	if !p.Shared || p.Sampling.Reshuffle {
-		held = max(held, p.N)
+	lanes := asm.Lanes[T](path)
+	held := float64(p.Held)
+	switch {
+	case p.sharesTiles():
+		held += float64(p.N) * (1 + float64(p.columns()*lanenet.CellSize[T](path, true))/float64(lanes))
+	case p.Shared:
+		held += float64(p.Batch) * float64(p.columns())
+	default:
+		held += float64(max(p.Batch, p.N)) * float64(p.columns())
 	}
-	return held <= mostValues/lanes/(p.Net.Layers[0].Cols+1)
+	return held*float64(lanes) <= mostValues
 }
 
 // multiplications is how many one example takes, up and down.
 func (p *Problem[T]) multiplications() float64 { return float64(3*p.Net.Dim - p.Net.Layers[0].End()) }
 
-// laneCycles is roughly the time of a step in which each lane takes n examples.
-func (p *Problem[T]) laneCycles(n, lanes int) float64 {
+// laneCycles is roughly the time of a step in which each lane takes n examples, whose
+// values are cells of so many elements.
+func (p *Problem[T]) laneCycles(n, cell int) float64 {
 	cycles := float64(n)*(1.15*p.multiplications()+20) + 300
-	if n > asm.L2Bytes()/(lanes*(p.Net.Layers[0].Cols+1)*asm.SizeOf[T]()) {
+	if n > asm.L2Bytes()/(cell*p.columns()*asm.SizeOf[T]()) {
 		cycles *= 1.3
 	}
 	return cycles

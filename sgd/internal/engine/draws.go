@@ -14,15 +14,17 @@ func (e *lanes[T]) minibatches(replicas []Replica[T]) (draw func()) {
 	for i, r := range replicas {
 		readers[i], data[i] = r.Rows, r.Examples
 	}
-	group, batch, tiles := sampler.NewGroup(readers, e.tiles.lanes), e.Sampling.Batch, e.tiles
+	group, batch, tiles := sampler.NewGroup(readers, e.width), e.Batch, e.tiles
 	gather := func(start int, rows []int, count int) {
 		for lane := range data {
-			tiles.gather(lane, start, &data[lane], rows[lane*group.Stride:][:count])
+			for i, row := range rows[lane*group.Stride:][:count] {
+				tiles.put(lane, start+i, &data[lane], row)
+			}
 		}
 	}
 	// A table replaces the replicas' own examples, but each thread would have a copy of shared ones.
 	const mostSharedValues = 1 << 20
-	if !e.Shared || e.N <= mostSharedValues/(tiles.inputs+1) {
+	if !e.Shared || e.N <= mostSharedValues/e.columns() {
 		table := e.fillTable(data)
 		gather = func(start int, rows []int, count int) { table.Gather(tiles.data, start, rows, group.Stride, count) }
 	}
@@ -38,7 +40,7 @@ func (e *lanes[T]) minibatches(replicas []Replica[T]) (draw func()) {
 func (e *lanes[T]) fillTable(data []mlp.Examples[T]) *lanenet.Table[T] {
 	t := e.tiles
 	if t.table == nil {
-		t.table = lanenet.NewTable[T](e.path, e.N, t.inputs+1, e.Shared)
+		t.table = lanenet.NewTable[T](e.path, e.N, e.columns(), e.Shared)
 	} else if e.Shared {
 		return t.table // as an earlier group filled it
 	}
@@ -49,15 +51,18 @@ func (e *lanes[T]) fillTable(data []mlp.Examples[T]) *lanenet.Table[T] {
 		x, y := &data[lane].X, &data[lane].Y
 		for i := range e.N {
 			row := t.table.Row(lane, i)
-			row[t.inputs-1], row[t.inputs] = 1, y.Data[i*y.Stride] // the 1 stays if it is the biases' input
+			row[t.inputs-1] = 1 // it stays if it is the biases' input
 			copy(row, x.Data[i*x.Stride:][:x.Cols])
+			for j := range y.Cols {
+				row[t.inputs+j] = y.Data[i*y.Stride+j]
+			}
 		}
 	}
 	return t.table
 }
 
-// matchedNoise returns what draws each step's importances.
-func (e *lanes[T]) matchedNoise(replicas []Replica[T]) (draw func()) {
+// drawnImportances returns what draws each step's importances.
+func (e *lanes[T]) drawnImportances(replicas []Replica[T]) (draw func()) {
 	readers := make([]*sampler.Reader[T], len(replicas))
 	for i, r := range replicas {
 		readers[i] = r.Importances

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -38,16 +39,38 @@ type Problem[T kernels.Float] struct {
 	// fields are then unused.
 	Objective func(w, grad []T) float64
 
-	Net      *mlp.Layout
-	Loss     mlp.Loss
-	Sampling sampler.Spec
+	Net  *mlp.Layout
+	Loss mlp.Loss
 	// N is the number of a replica's examples. Shared says that all have the same.
 	N      int
 	Shared bool
+	// Batch is how many of them a step draws; with 0 it takes all.
+	Batch       int
+	Importances Importances
+	// Divisor is how many examples a gradient is the mean of.
+	Divisor int
+	// Held is how many values a replica's sampler holds.
+	Held   int
 	Source Source[T]
 
 	spareTiles sync.Pool
+	// sharedTiles has the examples, if they are Shared and every step takes all.
+	sharedTiles *tiles[T]
+	loadShared  sync.Once
 }
+
+// Importances says what each example's slope is multiplied by.
+type Importances int
+
+// The importances, by the field of a [sampler.Sampler] that has them.
+const (
+	Ones Importances = iota
+	Fixed
+	Drawn
+)
+
+// isRandom reports whether steps differ in their examples, or in what these count.
+func (p *Problem[T]) isRandom() bool { return p.Batch > 0 || p.Importances == Drawn }
 
 // A Source gives a replica's examples and draws. It is called concurrently.
 type Source[T kernels.Float] interface {
@@ -77,17 +100,22 @@ func (p *Problem[T]) New(ctx context.Context, plan Plan, first, count int, w, gr
 	case ReplicaLanes:
 		return newReplicaLanes(p, plan.Path, replicas, w, grad), nil
 	case BlockLanes:
-		return newBlockLanes(p, plan.Path, replicas[0].Examples, w, grad), nil
+		return newBlockLanes(p, plan.Path, replicas[0], w, grad), nil
 	default:
 		return newProducts(p, plan.Machine, replicas[0], w, grad), nil
 	}
 }
 
-// perStep is how many examples a gradient is the mean of.
-func (p *Problem[T]) perStep() int { return p.Sampling.PerStep(p.N) }
+// perStep is how many examples a step computes.
+func (p *Problem[T]) perStep() int { return cmp.Or(p.Batch, p.N) }
+
+func (p *Problem[T]) targets() int { return p.Loss.Targets(p.Net.Outputs()) }
+
+// columns is how many values the lane kernel reads of an example.
+func (p *Problem[T]) columns() int { return p.Net.Layers[0].Cols + p.targets() }
 
 // share is what each example's slope counts in the gradient.
-func (p *Problem[T]) share() T { return T(p.Loss.Gain / float64(p.perStep())) }
+func (p *Problem[T]) share() T { return T(p.Loss.Gain / float64(p.Divisor)) }
 
 // objective is the engine of the caller's own function.
 type objective[T kernels.Float] struct {

@@ -16,6 +16,7 @@ import (
 type lanes[T kernels.Float] struct {
 	*Problem[T]
 	path     asm.Path
+	width    int // of a vector
 	net      *lanenet.Net[T]
 	tiles    *tiles[T]
 	chains   []T  // a vector for each weight
@@ -29,34 +30,63 @@ type lanes[T kernels.Float] struct {
 	importances []T
 }
 
-// newLanes has room for so many examples in each lane. weights has a vector for
-// each weight. If direct, one block is the whole gradient, and needs no folding.
-func newLanes[T kernels.Float](p *Problem[T], path asm.Path, examples int, weights, w, grad []T, direct bool) lanes[T] {
-	e := lanes[T]{Problem: p, path: path, w: w, grad: grad, direct: direct}
-	e.share[0], e.factored = p.share(), p.Net.Factored()
-	spec := lanenet.Spec[T]{Tanh: p.Net.Tanh, Factored: e.factored, Decay: T(p.Loss.Decay)}
-	if direct {
-		e.chains, spec.Share = grad, p.share()
-	} else {
+// newLanes has room for so many examples in each lane, but no tiles yet. weights has a vector
+// for each weight. The spec's Share, unless 0, says that one block is the whole gradient.
+func newLanes[T kernels.Float](p *Problem[T], path asm.Path, spec lanenet.Spec[T], examples int, weights, w, grad []T) lanes[T] {
+	e := lanes[T]{Problem: p, path: path, width: asm.Lanes[T](path), w: w, grad: grad, chains: grad}
+	e.share[0], e.factored, e.direct = p.share(), spec.Factored, spec.Share != 0
+	if !e.direct {
 		e.chains = asm.Aligned[T](len(weights))
 	}
-	for _, layer := range p.Net.Layers {
-		spec.Layers = append(spec.Layers, lanenet.Shape(layer))
-	}
 	e.net = lanenet.New(path, spec, weights, e.chains)
-	if e.tiles, _ = p.spareTiles.Get().(*tiles[T]); e.tiles == nil {
-		e.tiles = newTiles[T](path, examples, p.Net)
-	}
-	if p.Net.Bias || p.Sampling.MatchedM > 0 {
-		e.importances = asm.Aligned[T]((examples + e.tiles.perTile) * e.tiles.lanes)
+	tile := lanenet.TileSize(path)
+	if p.Importances != Ones || p.Net.Bias && (examples != p.perStep() || examples%tile != 0) {
+		e.importances = asm.Aligned[T]((examples + tile) * e.width)
 	}
 	return e
 }
 
-// admit gives n examples of a lane, from the start'th on, an importance of 1.
-func (e *lanes[T]) admit(lane, start, n int) {
-	for i := start; i < start+n && e.importances != nil; i++ {
-		e.importances[i*e.tiles.lanes+lane] = 1
+func (p *Problem[T]) laneSpec() lanenet.Spec[T] {
+	spec := lanenet.Spec[T]{
+		Activation: p.Net.Activation.Lanes, Factored: p.Net.Factored(),
+		Loss: p.Loss.Lanes, Decay: T(p.Loss.Decay), Targets: p.targets(),
+	}
+	for _, layer := range p.Net.Layers {
+		spec.Layers = append(spec.Layers, lanenet.Shape(layer))
+	}
+	return spec
+}
+
+// ownTiles gives the engine room for so many examples in each lane.
+func (e *lanes[T]) ownTiles(examples int) {
+	if e.tiles, _ = e.spareTiles.Get().(*tiles[T]); e.tiles == nil {
+		e.tiles = newTiles(e.Problem, e.path, examples, e.width)
+	}
+}
+
+// shareTiles gives the engine the examples that all groups read.
+func (e *lanes[T]) shareTiles(data *mlp.Examples[T]) {
+	e.loadShared.Do(func() {
+		t := newTiles(e.Problem, e.path, e.N, lanenet.CellSize[T](e.path, true))
+		for i := range e.N {
+			for lane := range t.cell {
+				t.put(lane, i, data, i)
+			}
+		}
+		e.sharedTiles = t
+	})
+	e.tiles = e.sharedTiles
+}
+
+// admit gives n examples of a lane, from the start'th on, the importances that a
+// replica's examples have from the first'th on.
+func (e *lanes[T]) admit(lane, start, n int, r *Replica[T], first int) {
+	for i := 0; i < n && e.importances != nil; i++ {
+		importance := T(1)
+		if r.Fixed != nil {
+			importance = r.Fixed[first+i]
+		}
+		e.importances[(start+i)*e.width+lane] = importance
 	}
 }
 
@@ -64,7 +94,7 @@ func (e *lanes[T]) admit(lane, start, n int) {
 func (e *lanes[T]) blockChains(i int) {
 	size, importances := mlp.BlockSize*e.tiles.exampleSize(), e.importances
 	if importances != nil {
-		importances = importances[i*mlp.BlockSize*e.tiles.lanes:]
+		importances = importances[i*mlp.BlockSize*e.width:]
 	}
 	e.net.Backpropagate(e.tiles.data[i*size:min((i+1)*size, len(e.tiles.data))], importances)
 }
@@ -81,7 +111,11 @@ func (e *lanes[T]) complete() {
 	}
 }
 
-func (e *lanes[T]) Release() { e.spareTiles.Put(e.tiles) }
+func (e *lanes[T]) Release() {
+	if e.tiles != e.sharedTiles {
+		e.spareTiles.Put(e.tiles)
+	}
+}
 
 // replicaLanes is the engine of kind [ReplicaLanes].
 type replicaLanes[T kernels.Float] struct {
@@ -89,25 +123,35 @@ type replicaLanes[T kernels.Float] struct {
 	draw func() // prepares a step's minibatches or importances; nil if it has none
 }
 
-// oneBlock reports whether the kernel can finish a replica's gradient by itself.
-func (p *Problem[T]) oneBlock() bool { return p.perStep() <= mlp.BlockSize && p.share() != 0 }
+// sharesTiles reports whether every lane takes the same examples at every step.
+func (p *Problem[T]) sharesTiles() bool { return p.Shared && p.Batch == 0 }
 
 func newReplicaLanes[T kernels.Float](p *Problem[T], path asm.Path, replicas []Replica[T], w, grad []T) *replicaLanes[T] {
-	e := &replicaLanes[T]{lanes: newLanes(p, path, p.perStep(), w, w, grad, p.oneBlock())}
-	if p.Sampling.Batch > 0 {
+	spec := p.laneSpec()
+	spec.Shared = p.sharesTiles()
+	if p.perStep() <= mlp.BlockSize {
+		spec.Share = p.share()
+	}
+	e := &replicaLanes[T]{lanes: newLanes(p, path, spec, p.perStep(), w, w, grad)}
+	switch {
+	case spec.Shared:
+		e.shareTiles(&replicas[0].Examples)
+	case p.Batch > 0:
+		e.ownTiles(p.Batch)
 		e.draw = e.minibatches(replicas)
-	} else {
+	default:
 		all := make([]mlp.Examples[T], len(replicas))
 		for i, r := range replicas {
 			all[i] = r.Examples
 		}
+		e.ownTiles(p.N)
 		e.tiles.load(0, p.N, all)
 	}
-	if p.Sampling.MatchedM > 0 {
-		e.draw = e.matchedNoise(replicas)
+	if p.Importances == Drawn {
+		e.draw = e.drawnImportances(replicas)
 	}
 	for lane := range replicas {
-		e.admit(lane, 0, p.perStep())
+		e.admit(lane, 0, p.perStep(), &replicas[lane], 0)
 	}
 	return e
 }
@@ -140,15 +184,16 @@ type blockLanes[T kernels.Float] struct {
 // rounds is how many times the lanes are filled with blocks.
 func (p *Problem[T]) rounds(lanes int) int { return ceilDiv(p.N, lanes*mlp.BlockSize) }
 
-func newBlockLanes[T kernels.Float](p *Problem[T], path asm.Path, data mlp.Examples[T], w, grad []T) *blockLanes[T] {
+func newBlockLanes[T kernels.Float](p *Problem[T], path asm.Path, r Replica[T], w, grad []T) *blockLanes[T] {
 	width := asm.Lanes[T](path)
 	e := &blockLanes[T]{repeated: asm.Aligned[T](width * len(w)), byBlock: kernels.NewMatrix[T](width, ceilDiv(len(w), width)*width)}
-	e.lanes = newLanes(p, path, p.rounds(width)*mlp.BlockSize, e.repeated, w, grad, false)
+	e.lanes = newLanes(p, path, p.laneSpec(), p.rounds(width)*mlp.BlockSize, e.repeated, w, grad)
+	e.ownTiles(p.rounds(width) * mlp.BlockSize)
 	for round := range p.rounds(width) {
 		var blocks []mlp.Examples[T]
 		for i := round * width * mlp.BlockSize; i < p.N && len(blocks) < width; i += mlp.BlockSize {
-			e.admit(len(blocks), round*mlp.BlockSize, data.Block(i).X.Rows)
-			blocks = append(blocks, data.Block(i))
+			e.admit(len(blocks), round*mlp.BlockSize, r.Block(i).X.Rows, &r, i)
+			blocks = append(blocks, r.Block(i))
 		}
 		e.tiles.load(round*mlp.BlockSize, mlp.BlockSize, blocks)
 	}
@@ -156,7 +201,7 @@ func newBlockLanes[T kernels.Float](p *Problem[T], path asm.Path, data mlp.Examp
 }
 
 func (e *blockLanes[T]) Gradient(ctx context.Context) {
-	width, dim, blocks := e.tiles.lanes, len(e.w), ceilDiv(e.N, mlp.BlockSize)
+	width, dim, blocks := e.width, len(e.w), ceilDiv(e.N, mlp.BlockSize)
 	interleave.Rows(e.path, e.repeated, kernels.Matrix[T]{Rows: width, Cols: dim, Data: e.w}) // with no stride, every row is w
 	clear(e.grad)
 	for round := 0; round*width < blocks && ctx.Err() == nil; round++ {

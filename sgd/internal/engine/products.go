@@ -20,12 +20,12 @@ type products[T kernels.Float] struct {
 func newProducts[T kernels.Float](p *Problem[T], m machine.Machine, r Replica[T], w, grad []T) *products[T] {
 	return &products[T]{
 		Problem: p, replica: r, w: w, grad: grad, pass: mlp.NewPass[T](p.Net, p.Loss, p.perStep(), m),
-		gathered: mlp.NewExamples[T](min(p.Sampling.Batch, mlp.BlockSize), r.X.Cols, r.Y.Cols),
+		gathered: mlp.NewExamples[T](min(p.Batch, mlp.BlockSize), r.X.Cols, r.Y.Cols),
 	}
 }
 
 func (e *products[T]) Gradient(ctx context.Context) {
-	var importances []T
+	importances := e.replica.Fixed
 	if e.replica.Importances != nil {
 		importances = e.replica.Importances.Next(e.N)
 	}
@@ -34,9 +34,9 @@ func (e *products[T]) Gradient(ctx context.Context) {
 		end := min(i+mlp.BlockSize, n)
 		block := e.block(i, end)
 		e.pass.Forward(ctx, e.w, block.X)
-		e.pass.Score(block.Y, nil)
+		e.pass.Top.Score(block.Y)
 		if importances != nil {
-			e.pass.ScaleSlopes(importances[i:end])
+			e.pass.Top.Scale(importances[i:end])
 		}
 		e.pass.Accumulate(ctx, e.grad, e.w, e.share(), i == 0, end == n)
 	}

@@ -11,12 +11,13 @@ import (
 )
 
 // tiles holds a step's examples for a group, in the lane kernel's layout: for
-// each tile of examples, a row of vectors for each input and one for y. With
+// each tile of examples, a row of cells for each input and each target. With
 // biases, the last input is 1. The last tile is padded with examples of zeros.
 type tiles[T kernels.Float] struct {
-	path                   asm.Path
-	lanes, perTile, inputs int
-	data                   []T
+	path                     asm.Path
+	cell                     int // its elements: one for each lane, or one for all
+	perTile, inputs, columns int
+	data                     []T
 
 	// load passes a piece of each replica's data through these.
 	staged      kernels.Matrix[T]
@@ -25,55 +26,48 @@ type tiles[T kernels.Float] struct {
 	table *lanenet.Table[T]
 }
 
-func newTiles[T kernels.Float](path asm.Path, examples int, net *mlp.Layout) *tiles[T] {
-	const stagedValues = 192 // for each replica, so that both buffers stay in L1
-	inputs := net.Layers[0].Cols
-	t := &tiles[T]{path: path, lanes: asm.Lanes[T](path), perTile: lanenet.TileSize(path), inputs: inputs}
+func newTiles[T kernels.Float](p *Problem[T], path asm.Path, examples, cell int) *tiles[T] {
+	t := &tiles[T]{path: path, cell: cell, perTile: lanenet.TileSize(path), inputs: p.Net.Layers[0].Cols, columns: p.columns()}
 	t.data = asm.Aligned[T](ceilDiv(examples, t.perTile) * t.perTile * t.exampleSize())
-	t.staged = kernels.NewMatrix[T](t.lanes, max(stagedValues, inputs))
-	t.interleaved = asm.Aligned[T](len(t.staged.Data))
-	if net.Bias {
+	if p.Net.Bias {
 		for i := range examples {
 			at, step := t.at(i)
-			vecmath.Map(path, vecmath.Copy, t.data[at+net.Inputs()*step:][:t.lanes], []T{1}, nil, nil)
+			vecmath.Map(path, vecmath.Copy, t.data[at+p.Net.Inputs()*step:][:cell], []T{1}, nil, nil)
 		}
 	}
 	return t
 }
 
 // exampleSize is how many elements one example takes, over all lanes.
-func (t *tiles[T]) exampleSize() int { return (t.inputs + 1) * t.lanes }
+func (t *tiles[T]) exampleSize() int { return t.columns * t.cell }
 
-// at is the index of example i's first vector. Its others follow step apart.
+// at is the index of example i's first cell. Its others follow step apart.
 func (t *tiles[T]) at(i int) (index, step int) {
 	within := i & (t.perTile - 1)
-	return (i-within)*t.exampleSize() + within*t.lanes, t.perTile * t.lanes
+	return (i-within)*t.exampleSize() + within*t.cell, t.perTile * t.cell
 }
 
-// gather makes some rows of a replica's data the examples of its lane, from the
-// start'th on.
-func (t *tiles[T]) gather(lane, start int, d *mlp.Examples[T], rows []int) {
-	data, x, y := t.data[lane:], &d.X, &d.Y
-	first, step := t.at(start)
-	within, toY := start&(t.perTile-1), t.inputs*step
-	for _, row := range rows {
-		data[first+toY] = y.Data[row*y.Stride]
-		at := first
-		for _, value := range x.Data[row*x.Stride:][:x.Cols] {
-			data[at] = value
-			at += step
-		}
-		first += t.lanes
-		if within++; within == t.perTile {
-			first, within = first+toY, 0
-		}
+// put makes a row of the data example i of one lane.
+func (t *tiles[T]) put(lane, i int, d *mlp.Examples[T], row int) {
+	first, step := t.at(i)
+	data := t.data[first+lane:]
+	for k, x := range d.X.Data[row*d.X.Stride:][:d.X.Cols] {
+		data[k*step] = x
+	}
+	for j, y := range d.Y.Data[row*d.Y.Stride:][:d.Y.Cols] {
+		data[(t.inputs+j)*step] = y
 	}
 }
 
 // load fills n examples, from the start'th on, with each lane's data and then
-// zeros. It does what gather would, by whole vectors, since a short run could
+// zeros. It does what put would, by whole vectors, since a short run could
 // otherwise spend a tenth of its time here.
 func (t *tiles[T]) load(start, n int, all []mlp.Examples[T]) {
+	const stagedValues = 192 // for each replica, so that both buffers stay in L1
+	if t.interleaved == nil {
+		t.staged = kernels.NewMatrix[T](t.cell, max(stagedValues, t.columns))
+		t.interleaved = asm.Aligned[T](len(t.staged.Data))
+	}
 	t.loadColumns(start, n, 0, len(all), func(lane int) kernels.Matrix[T] { return all[lane].X })
 	t.loadColumns(start, n, t.inputs, len(all), func(lane int) kernels.Matrix[T] { return all[lane].Y })
 }
@@ -92,7 +86,7 @@ func (t *tiles[T]) loadColumns(start, n, firstRow, count int, matrix func(lane i
 		interleave.Rows(t.path, t.interleaved, staged)
 		for i := range examples {
 			at, step := t.at(start + first + i)
-			matmul.CopyRows(t.path, &t.data[at+firstRow*step], step, &t.interleaved[i*cols*t.lanes], t.lanes, cols, t.lanes)
+			matmul.CopyRows(t.path, &t.data[at+firstRow*step], step, &t.interleaved[i*cols*t.cell], t.cell, cols, t.cell)
 		}
 	}
 }

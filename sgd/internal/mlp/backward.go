@@ -19,15 +19,12 @@ func (p *Pass[T]) backward(ctx context.Context, w []T) {
 			M: delta.Rows, N: p.n, K: above.Rows, A: transposed(p.weights(w, l+1)), B: view(above),
 			C: delta.Data, CStride: delta.Stride, Epilogue: gemm.Epilogue[T]{Alpha: 1},
 		}
-		if !p.net.Tanh {
+		if p.net.isReLU() {
 			product.Gate, product.GateStride, product.GateBySign = values.Data, values.Stride, true
 		}
 		p.multiply(ctx, &product)
-		if p.net.Tanh {
-			for j := range delta.Rows {
-				row := delta.Row(j)[:p.n]
-				vecmath.Map(p.Path, vecmath.TanhSlope, row, row, values.Row(j), nil)
-			}
+		if !p.net.isReLU() {
+			p.through(p.sigma.Slope, delta, l)
 		}
 	}
 }
@@ -47,7 +44,7 @@ func (p *Pass[T]) Accumulate(ctx context.Context, grad, w []T, share T, first, l
 	for l, delta := range p.deltas {
 		product := p.sumOverExamples(grad, l, delta, transposed(p.input(l)), share, first)
 		// Behind a ReLU most deltas are zero, and the data is known to be finite.
-		product.SkipZeros = l == 0 && !p.net.Tanh
+		product.SkipZeros = l == 0 && p.net.isReLU()
 		p.multiply(ctx, &product)
 	}
 }
@@ -64,10 +61,10 @@ func (p *Pass[T]) sumOverExamples(grad []T, layer int, a kernels.Matrix[T], b ge
 
 // gates has 1 where a unit of the first layer is on, and 0 elsewhere.
 func (p *Pass[T]) gates(ctx context.Context) kernels.Matrix[T] {
-	gates, values, ones := p.deltas[0], p.values[0], p.spare.Row(0)
+	gates, values, ones := p.deltas[0], p.values[0], p.Top.Spare(0)
 	vecmath.Map(p.Path, vecmath.Copy, ones, []T{1}, nil, nil)
 	p.multiply(ctx, &gemm.Product[T]{
-		M: gates.Rows, N: p.n, K: 1, A: gemm.Ones[T](), B: view(p.spare), C: gates.Data, CStride: gates.Stride,
+		M: gates.Rows, N: p.n, K: 1, A: gemm.Ones[T](), B: view(p.Top.spare), C: gates.Data, CStride: gates.Stride,
 		Epilogue: gemm.Epilogue[T]{Alpha: 1, Gate: values.Data, GateStride: values.Stride, GateBySign: true},
 	})
 	return gates
@@ -81,7 +78,7 @@ func (p *Pass[T]) slopedInputs() gemm.View[T] {
 	}
 	for k := range sloped.Rows {
 		row := sloped.Row(k)[:p.n]
-		vecmath.Map(p.Path, vecmath.Mul, row, row, p.Top().Data, nil)
+		vecmath.Map(p.Path, vecmath.Mul, row, row, p.Top.Out.Data, nil)
 	}
 	return transposed(view(sloped))
 }

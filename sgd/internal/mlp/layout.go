@@ -23,15 +23,15 @@ func (l Layer) End() int { return l.Offset + l.Rows*l.Cols }
 
 // A Layout is the one description of a network that every part reads.
 type Layout struct {
-	Layers []Layer
-	Dim    int  // the number of weights, or MaxInt if they are more
-	Tanh   bool // the activation; otherwise ReLU
-	Bias   bool
+	Layers     []Layer
+	Dim        int // the number of weights, or MaxInt if they are more
+	Activation *Activation
+	Bias       bool
 }
 
 // NewLayout lays out the layers between the widths, one after another.
-func NewLayout(widths []int, tanh, bias bool) *Layout {
-	l := &Layout{Tanh: tanh, Bias: bias, Layers: make([]Layer, 0, len(widths))}
+func NewLayout(widths []int, activation *Activation, bias bool) *Layout {
+	l := &Layout{Activation: activation, Bias: bias, Layers: make([]Layer, 0, len(widths))}
 	l.Dim = layOut(widths, bias, func(layer Layer) { l.Layers = append(l.Layers, layer) })
 	return l
 }
@@ -75,9 +75,11 @@ func (l *Layout) Hidden() []Layer { return l.Layers[:len(l.Layers)-1] }
 // [lanenet.Unfactor]. Trajectories depend on this rule, so it never changes.
 func (l *Layout) Factored() bool {
 	const widest, mostWeights = 256, 4096
-	return len(l.Layers) == 2 && l.Outputs() == 1 && !l.Tanh && !l.Bias &&
+	return len(l.Layers) == 2 && l.Outputs() == 1 && l.isReLU() && !l.Bias &&
 		max(l.Layers[0].Cols, l.Layers[0].Rows) <= widest && l.Dim <= mostWeights
 }
+
+func (l *Layout) isReLU() bool { return l.Activation.Fused == gemm.SignedReLU }
 
 // Matrix views one layer of the weights w.
 func Matrix[T kernels.Float](l Layer, w []T) kernels.Matrix[T] {

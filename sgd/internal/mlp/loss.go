@@ -3,135 +3,156 @@ package mlp
 import (
 	"math"
 
+	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanenet"
 	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
-// A Loss scores the residual r of an example, or its class. Its slope is
-// Gain·r·2^(Decay·|r|²), or that of the cross-entropy.
+// Losses is the table of losses. An sgd.Loss is an index of it.
+var Losses = []*LossKind{
+	{Name: "bounded", Single: bounded[float32](), Double: bounded[float64](), UnderNoise: boundedUnderNoise, Lanes: lanenet.Bounded},
+	{Name: "squared", Single: squared[float32](), Double: squared[float64](), UnderNoise: squaredUnderNoise, Lanes: lanenet.Squared},
+	{Name: "cross-entropy", Single: crossEntropy[float32](), Double: crossEntropy[float64](), Classes: true, Lanes: lanenet.CrossEntropy},
+}
+
+// A LossKind is a way to score a network's outputs for one example.
+type LossKind struct {
+	Name   string
+	Single Scoring[float32]
+	Double Scoring[float64]
+	// Classes says that an example's one target is its class. Otherwise it has one for each output.
+	Classes bool
+	// UnderNoise gives the constants of the loss's mean over Gaussian noise in k targets.
+	// If it is nil, that mean has no closed form, and the loss is its term.
+	UnderNoise func(k int, variance float64) Constants
+	// Lanes is optional, and a faster way to the same bits.
+	Lanes lanenet.Loss
+}
+
+// Scoring is a loss's arithmetic, on a block of examples.
+type Scoring[T kernels.Float] struct {
+	// Slope replaces the outputs by the loss's slopes in them, less the Gain. It sets
+	// each example's term, unless terms is nil.
+	Slope func(b *Block[T], terms []float64)
+	// Curvature is Slope, and also multiplies each example's column of tangents by the
+	// Hessian of its loss in the outputs, less the Gain. spare has the shape of both.
+	Curvature func(b *Block[T], tangents, spare kernels.Matrix[T])
+}
+
+// Constants fit a loss to the noise in its targets. The loss is Offset + Scale·term.
+type Constants struct {
+	Offset, Scale float64
+	Gain          float64 // multiplies the slopes
+	Decay         float64 // of the bounded loss's bell
+}
+
+// A Loss is a kind with its constants.
 type Loss struct {
-	Decay float64 // 0 unless bounded
-	Gain  float64
-	// The loss is offset + scale·term. A term is the exponential, |r|² or the
-	// cross-entropy.
-	offset, scale float64
-	classes       bool
+	*LossKind
+	Constants
 }
 
-// Bounded is 1 - exp(-|r|²/2), averaged over Gaussian noise in k labels. With v
-// the noise's variance plus 1, that makes 1 - v^(-k/2)·exp(-|r|²/2v).
-func Bounded(k int, variance float64) Loss {
-	v := 1 + variance
-	height := scalar.Power(v, -float64(k)/2)
-	return Loss{Decay: -math.Log2E / 2 / v, Gain: height / v, offset: 1, scale: -height}
+// Averaged is the loss's mean over noise of the given variance in k targets.
+func (kind *LossKind) Averaged(k int, variance float64) Loss {
+	if kind.UnderNoise == nil {
+		return Loss{kind, Constants{Scale: 1, Gain: 1}}
+	}
+	return Loss{kind, kind.UnderNoise(k, variance)}
 }
 
-// Squared is |r|²/2, averaged over noise in k labels.
-func Squared(k int, variance float64) Loss {
-	return Loss{Gain: 1, offset: float64(k) / 2 * variance, scale: 0.5}
+// Targets is how many an example has.
+func (kind *LossKind) Targets(outputs int) int {
+	if kind.Classes {
+		return 1
+	}
+	return outputs
 }
-
-// CrossEntropy is the softmax cross-entropy.
-func CrossEntropy() Loss { return Loss{Gain: 1, scale: 1, classes: true} }
 
 // Mean is the mean loss of n examples whose terms add up to sum.
-func (l Loss) Mean(sum float64, n int) float64 { return math.FMA(l.scale, sum/float64(n), l.offset) }
+func (l Loss) Mean(sum float64, n int) float64 { return math.FMA(l.Scale, sum/float64(n), l.Offset) }
 
-// Score replaces the block's outputs by the slopes of their losses, less the
-// gain. If sum is not nil it adds the losses' terms to it, in order.
-func (p *Pass[T]) Score(y kernels.Matrix[T], sum *float64) {
-	if p.loss.classes {
-		p.scoreClasses(y, sum)
-		return
-	}
-	terms := p.residuals(y)
-	if p.loss.Decay != 0 {
-		p.ScaleSlopes(terms)
-	}
-	if sum != nil {
-		total := *sum
-		for _, x := range terms {
-			total += float64(x)
-		}
-		*sum = total
+// squared is |r|²/2, for the residuals r. Its term is |r|².
+func squared[T kernels.Float]() Scoring[T] {
+	return Scoring[T]{
+		Slope:     func(b *Block[T], terms []float64) { widen(terms, b.residuals()) },
+		Curvature: func(b *Block[T], _, _ kernels.Matrix[T]) { b.residuals() },
 	}
 }
 
-// residuals subtracts y from the outputs, and returns the losses' terms.
-func (p *Pass[T]) residuals(y kernels.Matrix[T]) (terms []T) {
-	out, terms := p.Top(), p.spare.Row(0)[:p.n]
-	clear(terms)
-	for j := range out.Rows {
-		r := out.Row(j)
-		vecmath.Map(p.Path, vecmath.Sub, r, r, p.targetRow(y, j), nil)
-		vecmath.Map(p.Path, vecmath.MulAdd, terms, r, r, terms)
-	}
-	if decay := T(p.loss.Decay); decay != 0 {
-		vecmath.Map(p.Path, vecmath.Bell, terms, terms, []T{decay}, []T{scalar.BellLimit(decay)})
-	}
-	return terms
+func squaredUnderNoise(k int, variance float64) Constants {
+	return Constants{Offset: float64(k) / 2 * variance, Scale: 0.5, Gain: 1}
 }
 
-// targetRow is column j of y, as a row.
-func (p *Pass[T]) targetRow(y kernels.Matrix[T], j int) []T {
-	if y.Stride == 1 {
-		return y.Data[:p.n]
+// bounded is 1 - exp(-|r|²/2). Its term is the bell 2^(Decay·|r|²), and its slope bell·r.
+func bounded[T kernels.Float]() Scoring[T] {
+	bellOf := func(b *Block[T]) []T {
+		squares, decay := b.residuals(), T(b.Loss.Decay)
+		vecmath.Map(b.Path, vecmath.Bell, squares, squares, []T{decay}, []T{scalar.BellLimit(decay)})
+		return squares
 	}
-	row := p.spare.Row(1)[:p.n]
-	for i := range row {
-		row[i] = y.Data[i*y.Stride+j]
-	}
-	return row
-}
-
-// ScaleSlopes multiplies each example's slopes by its factor.
-func (p *Pass[T]) ScaleSlopes(factors []T) {
-	out := p.Top()
-	for j := range out.Rows {
-		vecmath.Map(p.Path, vecmath.Mul, out.Row(j), out.Row(j), factors, nil)
+	return Scoring[T]{
+		Slope: func(b *Block[T], terms []float64) {
+			bell := bellOf(b)
+			b.Scale(bell)
+			widen(terms, bell)
+		},
+		// bell·t + slope·2·ln 2·Decay·⟨r, t⟩
+		Curvature: func(b *Block[T], tangents, _ kernels.Matrix[T]) {
+			bell := bellOf(b)
+			dot := b.dots(b.Out, tangents)
+			vecmath.Map(b.Path, vecmath.Mul, dot, dot, []T{T(2 * math.Ln2 * b.Loss.Decay)}, nil)
+			b.Scale(bell)
+			for j := range tangents.Rows {
+				t := tangents.Row(j)
+				vecmath.Map(b.Path, vecmath.Mul, t, t, bell, nil)
+				vecmath.Map(b.Path, vecmath.MulAdd, t, b.Out.Row(j), dot, t)
+			}
+		},
 	}
 }
 
-func (p *Pass[T]) scoreClasses(y kernels.Matrix[T], sum *float64) {
-	logits, out := p.spare.Row(2)[:p.n], p.Top()
-	for i := range logits {
-		logits[i] = out.Data[int(y.Data[i*y.Stride])*out.Stride+i]
-	}
-	peak, total := p.softmax()
-	p.subtractClasses(y)
-	if sum != nil {
-		for i, logit := range logits {
-			*sum += scalar.Log(float64(total[i])) + float64(peak[i]-logit)
-		}
+// With v the noise's variance plus 1, the mean is 1 - v^(-k/2)·exp(-|r|²/2v).
+func boundedUnderNoise(k int, variance float64) Constants {
+	v := 1 + variance
+	height := scalar.Power(v, -float64(k)/2)
+	return Constants{Offset: 1, Scale: -height, Gain: height / v, Decay: -math.Log2E / 2 / v}
+}
+
+// crossEntropy is -ln softmax(f)[y].
+func crossEntropy[T kernels.Float]() Scoring[T] {
+	return Scoring[T]{
+		Slope: func(b *Block[T], terms []float64) {
+			classes, peaks, totals := b.Target(0), b.Spare(1), b.Spare(2)
+			for i := range terms {
+				terms[i] = float64(b.Out.Data[int(classes[i])*b.Out.Stride+i])
+			}
+			lanenet.Softmax(b.Path, asm.Matrix[T](b.Out), classes, peaks, totals)
+			for i, logit := range terms {
+				terms[i] = scalar.Log(float64(totals[i])) + float64(peaks[i]-T(logit))
+			}
+		},
+		// p·(t - ⟨p, t⟩), for the probabilities p
+		Curvature: func(b *Block[T], tangents, p kernels.Matrix[T]) {
+			noClasses, peaks, totals := b.Spare(0), b.Spare(1), b.Spare(2)
+			vecmath.Map(b.Path, vecmath.Copy, noClasses, []T{-1}, nil, nil)
+			copy(p.Data, b.Out.Data)
+			lanenet.Softmax(b.Path, asm.Matrix[T](p), noClasses, peaks, totals)
+			lanenet.Softmax(b.Path, asm.Matrix[T](b.Out), b.Target(0), peaks, totals)
+			dot := b.dots(p, tangents)
+			for j := range tangents.Rows {
+				t := tangents.Row(j)
+				vecmath.Map(b.Path, vecmath.Sub, t, t, dot, nil)
+				vecmath.Map(b.Path, vecmath.Mul, t, t, p.Row(j), nil)
+			}
+		},
 	}
 }
 
-// softmax turns the outputs into probabilities. It subtracts each example's peak
-// first, so that nothing overflows, and returns that and what it divided by.
-func (p *Pass[T]) softmax() (peak, total []T) {
-	out, peak, total := p.Top(), p.spare.Row(0)[:p.n], p.spare.Row(1)[:p.n]
-	copy(peak, out.Row(0))
-	for j := 1; j < out.Rows; j++ {
-		vecmath.Map(p.Path, vecmath.AtLeast, peak, peak, out.Row(j), nil)
-	}
-	clear(total)
-	for j := range out.Rows {
-		row := out.Row(j)
-		vecmath.Map(p.Path, vecmath.Sub, row, row, peak, nil)
-		vecmath.Exp(p.Path, row, row)
-		vecmath.Map(p.Path, vecmath.Add, total, total, row, nil)
-	}
-	for j := range out.Rows {
-		vecmath.Map(p.Path, vecmath.Div, out.Row(j), out.Row(j), total, nil)
-	}
-	return peak, total
-}
-
-// subtractClasses turns probabilities into the slopes of the cross-entropy.
-func (p *Pass[T]) subtractClasses(y kernels.Matrix[T]) {
-	out := p.Top()
-	for i := range p.n {
-		out.Data[int(y.Data[i*y.Stride])*out.Stride+i]--
+// widen fills dst, which may be nil.
+func widen[T kernels.Float](dst []float64, src []T) {
+	for i := range dst {
+		dst[i] = float64(src[i])
 	}
 }

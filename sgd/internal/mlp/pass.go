@@ -19,8 +19,10 @@ import (
 // products repack is activations, which are fewer than a wide layer's weights.
 type Pass[T kernels.Float] struct {
 	machine.Machine
+	// Top has the last layer's outputs or, once they are scored, the loss's slopes.
+	Top   Block[T]
 	net   *Layout
-	loss  Loss
+	sigma *Function[T]
 	width int // the most examples in a block
 
 	x kernels.Matrix[T] // the block's inputs: the caller's, or extended
@@ -28,21 +30,24 @@ type Pass[T kernels.Float] struct {
 	// each hidden layer's values are followed by a row of ones.
 	extended kernels.Matrix[T]
 	n        int // x.Rows
-	// values and deltas have a matrix for each layer. The last layer's is shared:
-	// its outputs are replaced by the loss's slopes.
+	// values and deltas have a matrix for each layer. The last layer's is Top's.
 	values, deltas []kernels.Matrix[T]
-	spare          kernels.Matrix[T] // three rows, and negativeZeros
-	sloped         kernels.Matrix[T] // a row for each input, if the network is factored
+	inputs         []kernels.Matrix[T] // of each hidden layer's units, unless the activation is fused
+	sloped         kernels.Matrix[T]   // a row for each input, if the network is factored
 	// negativeZeros is an addend that changes no sum, not even the sign of a zero.
 	negativeZeros []T
 }
 
 // NewPass has room for blocks of the given number of examples, or BlockSize.
 func NewPass[T kernels.Float](net *Layout, loss Loss, examples int, m machine.Machine) *Pass[T] {
-	p := &Pass[T]{Machine: m, net: net, loss: loss, width: min(examples, BlockSize)}
-	p.values, p.deltas = p.newValuesAndDeltas()
-	p.spare = p.newMatrix(4)
-	p.negativeZeros = p.spare.Row(3)
+	p := &Pass[T]{Machine: m, net: net, width: min(examples, BlockSize)}
+	p.sigma = inPrecision[Function[T]](&net.Activation.Single, &net.Activation.Double)
+	p.Top = NewBlock[T](m.Path, loss, net.Outputs(), p.width)
+	p.values, p.deltas = p.newValuesAndDeltas(p.Top.Out)
+	if net.Activation.Fused == gemm.Identity {
+		p.inputs = p.newHidden()
+	}
+	p.negativeZeros = p.newMatrix(1).Data
 	vecmath.Map(m.Path, vecmath.Copy, p.negativeZeros, []T{T(math.Copysign(0, -1))}, nil, nil)
 	if net.Bias {
 		p.addOnes()
@@ -63,16 +68,18 @@ func (p *Pass[T]) addOnes() {
 	}
 }
 
-// newMatrix has a column for each example.
-func (p *Pass[T]) newMatrix(rows int) kernels.Matrix[T] {
-	// An odd number of cache lines in a row puts a column in different sets of the cache.
-	width, line := p.width, asm.LineWidth[T]()
-	stride := ((width+line-1)/line | 1) * line
-	return kernels.Matrix[T]{Rows: rows, Cols: width, Stride: stride, Data: asm.Aligned[T](rows * stride)}
+func (p *Pass[T]) newMatrix(rows int) kernels.Matrix[T] { return newRows[T](rows, p.width) }
+
+// newHidden has a matrix for each hidden layer.
+func (p *Pass[T]) newHidden() (matrices []kernels.Matrix[T]) {
+	for _, layer := range p.net.Hidden() {
+		matrices = append(matrices, p.newMatrix(layer.Rows))
+	}
+	return matrices
 }
 
-func (p *Pass[T]) newValuesAndDeltas() (values, deltas []kernels.Matrix[T]) {
-	layers, rows := p.net.Layers, p.net.Outputs()
+func (p *Pass[T]) newValuesAndDeltas(top kernels.Matrix[T]) (values, deltas []kernels.Matrix[T]) {
+	layers, rows := p.net.Layers, 0
 	for l, layer := range p.net.Hidden() {
 		rows += layers[l+1].Cols + layer.Rows
 	}
@@ -87,16 +94,22 @@ func (p *Pass[T]) newValuesAndDeltas() (values, deltas []kernels.Matrix[T]) {
 		// The layer above may have a further input, for its biases.
 		values[l], deltas[l] = take(layer.Rows, layers[l+1].Cols), take(layer.Rows, layer.Rows)
 	}
-	top := take(p.net.Outputs(), p.net.Outputs())
 	values[len(layers)-1], deltas[len(layers)-1] = top, top
 	return values, deltas
 }
 
-// Top is the last layer's outputs or, after [Pass.Score], the loss's slopes.
-func (p *Pass[T]) Top() kernels.Matrix[T] {
-	top := p.values[len(p.values)-1]
-	top.Cols = p.n
-	return top
+// row is a unit's examples.
+func (p *Pass[T]) row(m kernels.Matrix[T], j int) []T { return m.Data[j*m.Stride:][:p.n] }
+
+// through multiplies each row of x by a derivative of the activation, at a hidden layer's units.
+func (p *Pass[T]) through(derivative func(p asm.Path, x, inputs, values []T), x kernels.Matrix[T], layer int) {
+	var inputs []T
+	for j := range x.Rows {
+		if p.inputs != nil {
+			inputs = p.row(p.inputs[layer], j)
+		}
+		derivative(p.Path, p.row(x, j), inputs, p.row(p.values[layer], j))
+	}
 }
 
 // input is a layer's input, with a row for each unit below it.
@@ -138,10 +151,9 @@ func (p *Pass[T]) multiply(ctx context.Context, product *gemm.Product[T]) {
 	}
 }
 
-// Forward computes every layer's values for at most a block of examples. A ReLU
-// unit that is off holds -0, so its sign bit tells it from one that is at 0.
+// Forward computes every layer's values for at most a block of examples.
 func (p *Pass[T]) Forward(ctx context.Context, w []T, x kernels.Matrix[T]) {
-	p.x, p.n = x, x.Rows
+	p.x, p.n, p.Top.Out.Cols = x, x.Rows, x.Rows
 	if p.net.Bias {
 		p.x = p.extended
 		for i := range x.Rows {
@@ -149,17 +161,23 @@ func (p *Pass[T]) Forward(ctx context.Context, w []T, x kernels.Matrix[T]) {
 		}
 	}
 	for l, out := range p.values {
-		product := gemm.Product[T]{
-			M: out.Rows, N: p.n, K: p.net.Layers[l].Cols, A: p.weights(w, l), B: p.input(l),
-			C: out.Data, CStride: out.Stride, Epilogue: gemm.Epilogue[T]{Alpha: 1, Bias: p.negativeZeros},
-		}
 		switch {
 		case l == len(p.values)-1:
-		case p.net.Tanh:
-			product.Activation = gemm.Tanh
+			p.forwardLayer(ctx, out, w, l, gemm.Identity)
+		case p.inputs == nil:
+			p.forwardLayer(ctx, out, w, l, p.net.Activation.Fused)
 		default:
-			product.Activation = gemm.SignedReLU
+			p.forwardLayer(ctx, p.inputs[l], w, l, gemm.Identity)
+			for j := range out.Rows {
+				p.sigma.Value(p.Path, p.row(out, j), p.row(p.inputs[l], j))
+			}
 		}
-		p.multiply(ctx, &product)
 	}
+}
+
+func (p *Pass[T]) forwardLayer(ctx context.Context, out kernels.Matrix[T], w []T, layer int, activation gemm.Activation) {
+	p.multiply(ctx, &gemm.Product[T]{
+		M: out.Rows, N: p.n, K: p.net.Layers[layer].Cols, A: p.weights(w, layer), B: p.input(layer),
+		C: out.Data, CStride: out.Stride, Epilogue: gemm.Epilogue[T]{Alpha: 1, Bias: p.negativeZeros, Activation: activation},
+	})
 }

@@ -35,9 +35,11 @@ func (s Spec) PerStep(n int) int {
 type Sampler[T kernels.Float] struct {
 	// Rows gives the rows of the minibatches, one after another.
 	Rows *Reader[int]
-	// Importances gives what matched noise multiplies each example's slope by,
-	// 1 + √(n/M)·(z - z̄), for whole steps.
+	// Importances gives what each example's slope is multiplied by, for whole steps.
+	// Under matched noise that is 1 + √(n/M)·(z - z̄).
 	Importances *Reader[T]
+	// Fixed has importances that are the same at every step.
+	Fixed []T
 }
 
 // drawsAhead is about how many values of a stream are made at once, so that
