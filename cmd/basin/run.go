@@ -188,8 +188,17 @@ func (c *runCommand) build(ctx context.Context, source string, without experimen
 			return nil, nil, err
 		}
 	}
+	var stored *result.Manifest
 	if !c.Force {
-		r.followStoredOrder(storedRun(c.outOf(m), r.name))
+		stored = storedRun(c.outOf(m), r.name)
+	}
+	r.followStoredOrder(stored)
+	if m.Data != nil {
+		flags, err := r.countRows(m.Data.Rows, stored)
+		if err != nil {
+			return nil, nil, err
+		}
+		m.Command += flags
 	}
 	m.SetPoints(r.points)
 	e, err := experiment.New(m, resources)

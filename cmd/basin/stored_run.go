@@ -46,18 +46,33 @@ func isUsersOwn(m *result.Manifest) bool {
 // followStoredOrder orders each case's sweeps as a stored run has them, if only that lets its
 // records serve. The first release gave every case the order of the last that sweeps the same keys.
 func (r *request) followStoredOrder(m *result.Manifest) {
-	if m == nil {
+	if m == nil || extends(r.points, m) {
 		return
 	}
-	stored := m.Points()
-	extends := func(points []settings.Point) bool {
-		return settings.Differences(stored, points[:min(len(stored), len(points))]) == nil
-	}
-	if extends(r.points) {
-		return
-	}
-	if points, err := r.plan.InOrderOf(stored); err == nil && extends(points) {
+	if points, err := r.plan.InOrderOf(m.Points()); err == nil && extends(points, m) {
 		r.points = points
 		r.notes = append(r.notes, "keeping the order that the cases' sweeps have in the stored run; for the file's order choose another --out, or pass --force")
 	}
+}
+
+// extends reports whether the points begin with those of a stored run.
+func extends(points []settings.Point, m *result.Manifest) bool {
+	stored := m.Points()
+	return settings.Differences(stored, points[:min(len(stored), len(points))]) == nil
+}
+
+// countRows counts a table's rows wherever that is less work. A stored run that was made on
+// copies of them goes on in that way, and so keeps its bits. It returns the flags that say so.
+func (r *request) countRows(rows int, stored *result.Manifest) (flags string, err error) {
+	r.plan.Rows = rows
+	counted, err := r.plan.Points()
+	if err != nil {
+		return "", err
+	}
+	if stored == nil || extends(counted, stored) || !extends(r.points, stored) {
+		r.points = counted
+		return "", nil
+	}
+	r.notes = append(r.notes, "going on with count_rows = false, as the stored run was made; for faster steps choose another --out, or pass --force")
+	return " --set count_rows=false", nil
 }

@@ -73,8 +73,9 @@ type point struct {
 	numbers []int // the jobs' places among the experiment's
 }
 
-// differsOnlyIn reports whether two points measure the same thing, but for some keys.
+// differsOnlyIn reports whether two points measure the same thing, but for some keys and for rounding.
 func (p *point) differsOnlyIn(q *point, keys ...string) bool {
+	keys = append(slices.Clip(keys), "count_rows")
 	for name, v := range p.spec.Values {
 		if !slices.Equal(v, q.spec.Values[name]) && settings.ShapesRecords(name) && !slices.Contains(keys, name) {
 			return false

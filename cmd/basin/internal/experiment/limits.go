@@ -39,9 +39,9 @@ func (p *point) checkLimits() error {
 	if p.Kind == "wells" {
 		return nil
 	}
-	var err error
+	err := p.checkLabelNoise()
 	if p.matchesUnits() {
-		err = atMost("the widest layer in which distances are measured (see hidden and copies)", float64(slices.Max(p.Hidden)), maxMatchedUnits)
+		err = cmp.Or(err, atMost("the widest layer in which distances are measured (see hidden and copies)", float64(slices.Max(p.Hidden)), maxMatchedUnits))
 	}
 	if p.searches() {
 		err = cmp.Or(err, atMost("starts × weights", float64(p.Starts)*weights(p), maxSearchCells))

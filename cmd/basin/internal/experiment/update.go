@@ -81,10 +81,28 @@ func (p *point) checkUpdate() error {
 		return fmt.Errorf(`tail %w to covariance = "matched", whose noise is the examples' own`, settings.ErrForeignKey)
 	case p.reshuffles() && p.M > float64(p.trainingRows()):
 		return fmt.Errorf(`sampling = "reshuffle" needs m = %v to be at most the n = %d examples`, p.M, p.trainingRows())
+	case p.CountRows && p.data == nil:
+		return fmt.Errorf("count_rows %w to a teacher, whose examples all differ: it needs --data", settings.ErrForeignKey)
 	case p.Warmup > p.Steps:
 		return fmt.Errorf("warmup = %d is out of range: it must be at most steps = %d", p.Warmup, p.Steps)
 	case p.Decay == "cosine" && p.Hold >= p.Steps:
 		return fmt.Errorf(`decay = "cosine" needs hold = %d to be under steps = %d`, p.Hold, p.Steps)
 	}
 	return nil
+}
+
+// checkLabelNoise refuses to take a step's noise from examples of a teacher's R, whose labels have none.
+func (p *point) checkLabelNoise() error {
+	if p.data != nil || p.Gradient != "population" || p.LabelNoise == 0 {
+		return nil
+	}
+	setting := fmt.Sprintf("rule = %q", p.Rule)
+	if p.Rule == "gaussian" {
+		if p.Covariance != "matched" {
+			return nil
+		}
+		setting = `covariance = "matched"`
+	}
+	return fmt.Errorf(`%s with gradient = "population" would lose the label noise, since R is averaged over it. `+
+		`basin has no "online" gradients, with fresh examples at every step: for much the same, use gradient = "sample" and a large n`, setting)
 }

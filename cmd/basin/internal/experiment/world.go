@@ -54,7 +54,7 @@ func (w *world[T]) trainingRisk(replica int) (*sgd.Risk[T], error) {
 func (w *world[T]) training() sgd.Ensemble[T] {
 	return sgd.Ensemble[T]{
 		Rule: w.updateRule(), Optimizer: w.optimizer(), WeightDecay: w.WeightDecay, Schedule: w.schedule(), Steps: w.Steps,
-		Box: w.Box, Limit: divergenceLimit, Seed: uint64(w.Seed),
+		Box: w.Box, Limit: divergenceLimit, Seed: uint64(w.Seed), CountRows: w.CountRows,
 	}
 }
 

@@ -107,7 +107,15 @@ func ShapesRecords(name string) bool {
 
 // isImplied reports whether a value is what a run that was stored without the key had.
 func (k key) isImplied(v Value) bool {
-	return k.isAdded() && string(v) == string(k.defaultValue(false))
+	return k.isAdded() && string(v) == string(k.implied())
+}
+
+// implied is the value of an added key in a run that was stored without it.
+func (k key) implied() Value {
+	if text, ok := k.field.Tag.Lookup("implied"); ok {
+		return Value(text)
+	}
+	return k.defaultValue(false)
 }
 
 func (k key) isAdded() bool { return k.field.Tag.Get("role") == "added" }

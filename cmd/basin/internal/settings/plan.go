@@ -15,6 +15,7 @@ type Plan struct {
 	Layer
 	Cases []Case
 	Data  DataFile
+	Rows  int // of the data, or 0 while they are not known
 
 	withData  bool
 	overruled []string // keys of the author's that --set has left unread

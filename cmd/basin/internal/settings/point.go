@@ -122,6 +122,23 @@ func (v Values) follow(p *Plan) {
 	fill("hold", encode(int(math.Round(s.HoldShare*float64(s.Steps)))))
 	fill("tbar", encode(EvenSteps(s.Steps)))
 	fill("hidden", encode(s.TeacherHidden()))
+	if p.Rows > 0 && s.countsAreLessWork(p.Rows) {
+		fill("count_rows", encode(true))
+	}
+}
+
+// countsAreLessWork reports whether count_rows pays on a table of so many rows. It goes by
+// sizes alone, since it chooses the rounding.
+func (s Settings) countsAreLessWork(rows int) bool {
+	switch {
+	case s.Rule != "gaussian": // counts that are made again for every step need more to gain
+		return s.M >= 2*float64(rows)
+	case s.Gradient == "population":
+		return false
+	case s.Covariance == "matched":
+		return s.N >= 2*rows
+	}
+	return s.N >= rows
 }
 
 // EvenSteps returns 121 evenly spaced steps from 0 to last, or every step if there are fewer.
@@ -150,7 +167,7 @@ func (t Teacher) TeacherHidden() []int {
 // of returns a key's value, which for an added key may be implied.
 func (v Values) of(k key) Value {
 	if v[k.name] == nil && k.isAdded() {
-		return k.defaultValue(false)
+		return k.implied()
 	}
 	return v[k.name]
 }

@@ -10,7 +10,8 @@ package settings
 // min, above, max and below bound a number or a list's numbers; most bounds how
 // many a list holds; oneof lists the words allowed; role:"report" marks a key
 // that can change without changing any record; role:"added" marks one that a
-// stored run may lack, and that is no part of a run's identity at its default.
+// stored run may lack, and that is no part of a run's identity at its default,
+// or at the value of implied if it has none.
 type Settings struct {
 	General
 	Claims
@@ -104,6 +105,7 @@ type Update struct {
 	Cooling    bool      `key:"cooling" default:"true" help:"Whether SGLD divides beta by the current learning rate."`
 	Start      string    `key:"start" default:"random" data:"minimum" oneof:"random,minimum" help:"Where replicas start: N(0, 1/fan-in), or the best population minimum."`
 	InitScale  float64   `key:"init_scale" default:"1" above:"0" max:"1e6" role:"added" help:"Multiplies a random start."`
+	CountRows  bool      `key:"count_rows" role:"added" implied:"false" help:"Whether a step computes each row of a data file once, times its count among the step's examples. That changes only the rounding. Unless set, wherever it is less work."`
 	Gradient   string    `key:"gradient" default:"sample" oneof:"sample,population" help:"Descend on the replica's examples, or on the population (the whole file, or n quasi-random inputs)."`
 }
 

@@ -25,7 +25,7 @@ func (p *Plan) TOML() string {
 			steps := following.decode().Steps
 			fmt.Fprintf(&out, "# tbar = [0, %d, %d]\n\n", steps/2, steps)
 		default:
-			fmt.Fprintf(&out, "# %s = %s\n\n", k.name, spaced(following[k.name]))
+			fmt.Fprintf(&out, "# %s = %s\n\n", k.name, spaced(following.of(k)))
 		}
 	}
 	if p.withData {
