@@ -12,14 +12,14 @@ import (
 // and the variance are those of x's row, and the variance divides by the row's length.
 // gain and bias have an element for each column, or are nil. y may be x.
 //
-// A large mean costs no accuracy. A row becomes all NaN if it has a NaN or an infinity,
-// or if its sum or the sum of its squared deviations overflows.
+// Every finite row is normalized, whatever its size and its mean. A row becomes all NaN
+// if it has a NaN or an infinity, or if it is constant and eps is 0.
 func LayerNorm[T Float](y, x Matrix[T], gain, bias []T, eps T, opts ...Option) {
 	normalize("LayerNorm", &vecmath.Norm[T]{Centred: true, Gain: gain, Epsilon: eps}, &y, &x, bias, opts)
 }
 
 // RMSNorm sets each row of y to x/√(mean(x²) + eps)·gain, with the arguments of [LayerNorm].
-// A row becomes all NaN if the sum of its squares is not finite.
+// A row becomes all NaN if it has a NaN or an infinity, or if it and eps are 0.
 func RMSNorm[T Float](y, x Matrix[T], gain []T, eps T, opts ...Option) {
 	normalize("RMSNorm", &vecmath.Norm[T]{Gain: gain, Epsilon: eps}, &y, &x, nil, opts)
 }

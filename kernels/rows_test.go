@@ -139,7 +139,7 @@ func TestNormsAtSpecialValues(t *testing.T) {
 
 func testSpecialNorms[T kernels.Float](t *testing.T, p asm.Path) {
 	inf, nans := T(math.Inf(1)), []T{nan[T](), nan[T]()}
-	huge, tiny := T(asmtest.ByElement[T](1e20, 1e155)), T(asmtest.ByElement[T](0x1p-140, 0x1p-1060))
+	huge, tiny := T(asmtest.ByElement[T](0x1p70, 0x1p520)), T(asmtest.ByElement[T](0x1p-140, 0x1p-1060))
 	for _, c := range []struct {
 		x, layer, rms []T
 		eps           T
@@ -148,8 +148,9 @@ func testSpecialNorms[T kernels.Float](t *testing.T, p asm.Path) {
 		{[]T{0, 0}, []T{0, 0}, []T{0, 0}, 1e-5},
 		{[]T{0, 0}, nans, nans, 0},
 		{[]T{-tiny, tiny}, []T{-2 * tiny, 2 * tiny}, []T{-2 * tiny, 2 * tiny}, 0.25},
-		{[]T{huge, huge}, []T{0, 0}, nans, 1e-5},
-		{[]T{-huge, huge}, nans, nans, 1e-5},
+		{[]T{huge, huge}, []T{0, 0}, []T{1, 1}, 1e-5},
+		{[]T{-huge, huge}, []T{-1, 1}, []T{-1, 1}, 1e-5},
+		{[]T{-tiny, tiny}, []T{-1, 1}, []T{-1, 1}, 0},
 		{[]T{1, inf}, nans, nans, 1e-5},
 		{[]T{1, nans[0]}, nans, nans, 1e-5},
 	} {

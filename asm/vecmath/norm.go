@@ -23,15 +23,21 @@ func (n *Norm[T]) Forward(path asm.Path, y, x *asm.Matrix[T], bias []T) {
 	asm.NoteRead(bias)
 	asm.NoteMatrixWrite(*y)
 	for b := (&block[T]{path: path}); b.next(x); {
+		b.out = rowsFrom(y, b.top)
 		n.measure(b)
-		b.out, b.b, b.c = rowsFrom(y, b.top), everyRow(n.Gain), everyRow(bias)
+		if b.rows == 0 {
+			n.forwardWide(path, b.out.row(0, b.cols), b.a.row(0, b.cols), bias)
+			b.rows = 1
+			continue
+		}
+		b.b, b.c = everyRow(n.Gain), everyRow(bias)
 		b.take(normalize)
 	}
 }
 
 // measure finds each row's shift, drift and scale. The shift is the mean as well as
-// one sum can find it, and the drift is the mean of what that leaves. So a row whose
-// mean dwarfs its spread loses nothing.
+// one sum can find it, and the drift is the mean of what that leaves. It ends the block
+// before the first row for which that is not good enough, and which needs a [wideRow].
 func (n *Norm[T]) measure(b *block[T]) {
 	states, count := b.each(), T(b.cols)
 	if n.Centred {
@@ -46,13 +52,24 @@ func (n *Norm[T]) measure(b *block[T]) {
 		if n.Centred {
 			s.drift = s.total / count
 		}
-		variance := scalar.AtLeast(0, s.second/count-scalar.Rounded(s.drift*s.drift))
-		s.scale = T(1 / math.Sqrt(float64(variance)+float64(n.Epsilon)))
-		if math.IsInf(float64(s.second), 1) {
-			s.scale = T(math.NaN()) // a scale of 0 would pass for a result
+		cancelled := scalar.Rounded(s.drift * s.drift)
+		squares := float64(scalar.AtLeast(0, s.second/count-cancelled)) + float64(n.Epsilon)
+		if !inRange[T](squares - float64(cancelled)) {
+			b.rows = i
+			return
 		}
-		s.total, s.second = 0, 0
+		s.scale, s.total, s.second = T(1/math.Sqrt(squares)), 0, 0
 	}
+}
+
+// inRange reports whether a mean square is finite, and so large that squares which
+// underflowed do not count. One comparison of the bits costs short rows least.
+func inRange[T asm.Float](x float64) bool {
+	least := math.Float64bits(0x1p-1020)
+	if asm.SizeOf[T]() == 4 {
+		least = math.Float64bits(0x1p-124)
+	}
+	return math.Float64bits(x)-least <= math.Float64bits(math.MaxFloat64)-least
 }
 
 // Backward sets the gradients of x, the gain and the bias, from the gradient dy of y.
@@ -67,23 +84,43 @@ func (n *Norm[T]) Backward(path asm.Path, dx *asm.Matrix[T], dgain, dbias []T, d
 	clear(dgain)
 	clear(dbias)
 	for b := (&block[T]{path: path}); b.next(x); {
-		n.measure(b)
 		b.b, b.c = rowsFrom(dy, b.top), everyRow(n.Gain)
+		n.measure(b)
+		n.measureGradient(b)
+		for i := 0; dbias != nil && i < max(b.rows, 1); i++ {
+			AddScaled(path, dbias, 1, dy.Data[(b.top+i)*dy.Stride:])
+		}
+		if b.rows == 0 {
+			n.backwardWide(path, rowsFrom(dx, b.top).row(0, b.cols), dgain, b.b.row(0, b.cols), b.a.row(0, b.cols))
+			b.rows = 1
+			continue
+		}
 		if dgain != nil {
 			b.out = everyRow(dgain)
 			b.take(addGainGrad)
 		}
-		for i := 0; dbias != nil && i < b.rows; i++ {
-			AddScaled(path, dbias, 1, dy.Data[(b.top+i)*dy.Stride:])
-		}
-		b.take(normGradSums)
-		for i := range b.rows {
-			s := &b.states[i]
-			if s.total, s.second = s.total/T(b.cols), s.second/T(b.cols); !n.Centred {
-				s.total = 0
-			}
-		}
 		b.out = rowsFrom(dx, b.top)
 		b.take(normGrad)
+	}
+}
+
+// measureGradient finds the two means that normGrad takes away, and ends the block
+// before a row where they overflow.
+func (n *Norm[T]) measureGradient(b *block[T]) {
+	if b.rows == 0 {
+		return
+	}
+	b.take(normGradSums)
+	states, count, centred := b.each(), T(b.cols), n.Centred
+	for i := range states {
+		s := &states[i]
+		if (s.total+s.second)*0 != 0 {
+			b.rows = i
+			return
+		}
+		s.total, s.second = s.total/count, s.second/count
+		if !centred {
+			s.total = 0
+		}
 	}
 }
