@@ -22,7 +22,7 @@ func TestPathsThatRun(t *testing.T) {
 
 	// A path that the kernel says this machine has must not go untested.
 	info, err := os.ReadFile("/proc/cpuinfo")
-	if err != nil || !hasAssembly {
+	if err != nil || !hasAssembly || strings.Contains(reason, "noasm") {
 		t.Skip("nothing to compare with")
 	}
 	flags := strings.Fields(string(info))
@@ -79,6 +79,18 @@ func TestGODEBUGLowersThePath(t *testing.T) {
 		child.Env = append(os.Environ(), "GODEBUG="+godebug, "BASIN_EXPECT_ISA="+want.String())
 		if output, err := child.CombinedOutput(); err != nil {
 			t.Errorf("GODEBUG=%s: %v\n%s", godebug, err, output)
+		}
+	}
+}
+
+func TestABuildTagIsNamedAndTheCPUNotBlamed(t *testing.T) {
+	if testing.Short() || runtime.GOARCH != "amd64" {
+		t.Skip("builds the package again")
+	}
+	for _, tag := range []string{"noasm", "purego"} {
+		output, err := exec.CommandContext(t.Context(), "go", "test", "-v", "-run=PathsThatRun", "-tags", tag).CombinedOutput()
+		if err != nil || !strings.Contains(string(output), "built with the "+tag+" tag") {
+			t.Errorf("-tags %s: %v\n%s", tag, err, output)
 		}
 	}
 }
