@@ -12,10 +12,16 @@ func tryGemm[T asm.Float](tA, tB blas.Transpose, m, n, k int, alpha T, a []T, ld
 	transA, validA := transposed(tA)
 	transB, validB := transposed(tB)
 	route := chooseRoute(transA, transB, m, n, k)
-	if route == byGonum || path == asm.Generic || !validA || !validB || alpha == 0 {
+	if alpha != 0 && (route == byGonum || path == asm.Generic) || !validA || !validB {
 		return false
 	}
 	left, right, out := newOperand(transA, m, k, a, lda), newOperand(transB, k, n, b, ldb), newOperand(false, m, n, c, ldc)
+	if alpha == 0 && left.fits() && right.fits() && out.fits() { // gonum would read A and B
+		for i := range m {
+			scale(path, beta, out.row(i).data[:n])
+		}
+		return true
+	}
 	if !out.takesFrom(&left) || !out.takesFrom(&right) {
 		return false
 	}

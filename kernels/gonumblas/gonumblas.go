@@ -8,7 +8,7 @@
 // that gonum is faster at, those whose output overlaps an input, and those with bad
 // arguments, which therefore panic as before. Because of that, and unlike package
 // kernels, this one promises nothing about the last bits of a result, nor whether
-// 0·NaN is NaN.
+// 0·NaN is NaN. Where gonum departs from the reference BLAS, this package does not.
 package gonumblas
 
 import "gonum.org/v1/gonum/blas/gonum"

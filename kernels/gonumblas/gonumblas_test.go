@@ -160,7 +160,6 @@ func testSamePanics[T asm.Float](t *testing.T, v variant, gonums, ours *library[
 	if taken := sound.pays() && sound.clone().try(); taken != (asm.Best() != asm.Generic) {
 		t.Fatalf("%v: taken is %t", sound, taken)
 	}
-	// These are not run: gonum's Sger gives no repeatable result with a negative incY.
 	backwards := sound.clone()
 	if backwards.ldc = -backwards.ldc; backwards.try() {
 		t.Errorf("%v was taken", backwards)

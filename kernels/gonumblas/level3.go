@@ -8,14 +8,14 @@ import (
 
 // Dgemm computes C = alpha·op(A)·op(B) + beta·C in float64.
 func (impl Implementation) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	if tinyGemm(m, n, k) || !tryGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
+	if alpha != 0 && tinyGemm(m, n, k) || !tryGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
 		impl.Implementation.Dgemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
 
 // Sgemm computes C = alpha·op(A)·op(B) + beta·C in float32.
 func (impl Implementation) Sgemm(tA, tB blas.Transpose, m, n, k int, alpha float32, a []float32, lda int, b []float32, ldb int, beta float32, c []float32, ldc int) {
-	if tinyGemm(m, n, k) || !tryGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
+	if alpha != 0 && tinyGemm(m, n, k) || !tryGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
 		impl.Implementation.Sgemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -37,6 +37,10 @@ func (impl Implementation) Ssymm(s blas.Side, ul blas.Uplo, m, n int, alpha floa
 // Dsyrk computes a triangle of C = alpha·op(A)·op(A)ᵀ + beta·C in float64.
 func (impl Implementation) Dsyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alpha float64, a []float64, lda int, beta float64, c []float64, ldc int) {
 	if !syrkPays(tA, n, k) || !trySyrk(ul, tA, n, k, alpha, a, lda, beta, c, ldc) {
+		if syrkReadsC(ul, tA, beta) {
+			impl.Implementation.Dsyrk(ul, tA, n, k, 0, a, lda, 0, c, ldc)
+			beta = 1
+		}
 		impl.Implementation.Dsyrk(ul, tA, n, k, alpha, a, lda, beta, c, ldc)
 	}
 }
@@ -44,6 +48,10 @@ func (impl Implementation) Dsyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alph
 // Ssyrk computes a triangle of C = alpha·op(A)·op(A)ᵀ + beta·C in float32.
 func (impl Implementation) Ssyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alpha float32, a []float32, lda int, beta float32, c []float32, ldc int) {
 	if !syrkPays(tA, n, k) || !trySyrk(ul, tA, n, k, alpha, a, lda, beta, c, ldc) {
+		if syrkReadsC(ul, tA, beta) {
+			impl.Implementation.Ssyrk(ul, tA, n, k, 0, a, lda, 0, c, ldc)
+			beta = 1
+		}
 		impl.Implementation.Ssyrk(ul, tA, n, k, alpha, a, lda, beta, c, ldc)
 	}
 }
