@@ -53,10 +53,14 @@ func Open(path string) (*File, error) {
 		return nil, fmt.Errorf("tensorfile: %s: %w", path, err)
 	}
 	f := &File{path: path, content: content, byName: map[string]*tensor.Tensor{}}
+	stored := 0
 	for _, t := range content.Tensors {
 		f.byName[t.Name] = t
+		if t.TiedTo == "" {
+			stored++
+		}
 	}
-	if _, taken := f.byName[""]; !taken && len(content.Tensors) == 1 {
+	if _, taken := f.byName[""]; !taken && stored == 1 {
 		f.byName[""] = content.Tensors[0]
 	}
 	return f, nil
@@ -72,7 +76,8 @@ func (f *File) Close() error {
 }
 
 // Tensors lists the tensors in the order in which they are stored. The one array
-// of a .npy or IDX file has the file's name, without its extension.
+// of a .npy or IDX file has the file's name, without its extension. A tied tensor,
+// which PyTorch names only in the metadata, follows the one whose elements it shares.
 func (f *File) Tensors() []Info {
 	infos := make([]Info, len(f.content.Tensors))
 	for i, t := range f.content.Tensors {
@@ -81,8 +86,8 @@ func (f *File) Tensors() []Info {
 	return infos
 }
 
-// Metadata returns the text that a safetensors file, or all its shards, has under
-// __metadata__. It is nil if there is none.
+// Metadata returns the text that a safetensors file, or all its shards and their index,
+// has as metadata. It is nil if there is none.
 func (f *File) Metadata() map[string]string { return maps.Clone(f.content.Metadata) }
 
 // Read loads the named tensor into a new matrix, whose Data holds its elements in

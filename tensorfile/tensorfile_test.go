@@ -97,6 +97,7 @@ func TestBadFilesFailAtOpen(t *testing.T) {
 
 const (
 	index  = "model.safetensors.index.json"
+	zeroth = "model-00000-of-00002.safetensors"
 	first  = "model-00001-of-00002.safetensors"
 	second = "model-00002-of-00002.safetensors"
 )
@@ -128,6 +129,11 @@ func TestShardsAreOneFile(t *testing.T) {
 		shardedModel(t, map[string][]byte{"consolidated.safetensors": ft.Safetensors(vector("other", 0))}),
 		filepath.Join(shardedModel(t, nil), index),
 		shardedModel(t, map[string][]byte{index: nil}),
+		shardedModel(t, map[string][]byte{index: nil, zeroth: ft.Safetensors(vector("a", 1, 2)), first: ft.Safetensors()}),
+		shardedModel(t, map[string][]byte{
+			index: []byte(`{"weight_map": {"a": "model.safetensors", "b": "extra.safetensors"}}`), first: nil, second: nil,
+			"model.safetensors": ft.Safetensors(vector("a", 1, 2)), "extra.safetensors": ft.Safetensors(vector("b", 3)),
+		}),
 		shardedModel(t, map[string][]byte{first: ft.Safetensors(vector("a", 1, 2), vector("b", 9))}),
 	} {
 		f := open(t, path)
@@ -141,16 +147,43 @@ func TestShardsAreOneFile(t *testing.T) {
 
 func TestBrokenShardsSayWhy(t *testing.T) {
 	for want, changes := range map[string]map[string][]byte{
-		second:           {second: nil},
-		`lacks "b"`:      {second: ft.Safetensors(vector("c", 3))},
-		"not the 2":      {index: nil, second: nil},
-		"both hold":      {index: nil, second: ft.Safetensors(vector("a", 3))},
-		"outside":        {index: []byte(`{"weight_map": {"a": "../a.safetensors"}}`)},
-		"weight_map":     {index: []byte(`{"hidden_size": 8}`)},
-		"no safetensors": {index: nil, first: nil, second: nil},
+		second:               {second: nil},
+		`lacks "b"`:          {second: ft.Safetensors(vector("c", 3))},
+		"lacks shard 2":      {index: nil, second: nil},
+		"lacks shard 1":      {index: nil, first: nil, zeroth: ft.Safetensors(vector("a", 1, 2))},
+		"not of one model":   {index: nil, "other-00001-of-00002.safetensors": ft.Safetensors(vector("c", 3))},
+		"and shards such as": {"model.safetensors": ft.Safetensors(vector("a", 7, 7), vector("b", 7))},
+		"does not list":      {index: fmt.Appendf(nil, `{"weight_map": {"a": %q}}`, first)},
+		"lists only 1":       {index: fmt.Appendf(nil, `{"weight_map": {"a": %q}}`, first), second: nil},
+		"both hold":          {index: nil, second: ft.Safetensors(vector("a", 3))},
+		"outside":            {index: []byte(`{"weight_map": {"a": "../a.safetensors"}}`)},
+		"weight_map":         {index: []byte(`{"hidden_size": 8}`)},
+		"no safetensors":     {index: nil, first: nil, second: nil},
 	} {
 		_, err := Open(shardedModel(t, changes))
 		ft.WantError(t, err, want)
+	}
+}
+
+func TestTiedTensorsAreListedAndRead(t *testing.T) {
+	var file bytes.Buffer
+	metadata := map[string]string{"head": "a", "format": "a", "note": "no tensor"}
+	if err := WriteSafetensors(&file, []Array{FromSlice("a", []int{2}, []float32{1, 2})}, metadata); err != nil {
+		t.Fatal(err)
+	}
+	single := ft.Write(t, "tied.safetensors", file.Bytes())
+	wantMatrix(t, open(t, single), "", 1, 2, 1, 2)
+	for path, count := range map[string]int{
+		single: 2,
+		shardedModel(t, map[string][]byte{
+			index: fmt.Appendf(nil, `{"metadata": {"head": "a"}, "weight_map": {"a": %q, "head": %[1]q, "b": %q}}`, first, second),
+		}): 3,
+	} {
+		f := open(t, path)
+		wantMatrix(t, f, "head", 1, 2, 1, 2)
+		if got := f.Tensors(); len(got) != count || got[1].Name != "head" {
+			t.Errorf("the tensors are %v", got)
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ const (
 
 // File is the tensors of a file, or of all the shards of a model.
 type File struct {
-	// Tensors are in the order in which they are stored.
+	// Tensors are in the order in which they are stored. Open puts a tied one after its original.
 	Tensors  []*Tensor
 	Metadata map[string]string
 
@@ -64,6 +64,7 @@ func (f *File) open(ctx context.Context, path string, access Access) error {
 	if content.Format == source.NPY || content.Format == source.IDX {
 		f.Tensors[0].Name = source.Stem(path)
 	}
+	f.addTied()
 	return nil
 }
 

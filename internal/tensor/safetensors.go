@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -83,6 +84,30 @@ func (f *File) addMetadata(object json.RawMessage) {
 			f.Metadata[key] = text
 		}
 	}
+}
+
+// addTied lists the names that share another's elements. PyTorch's save_model stores such a
+// tensor once, and leaves "dropped name": "kept name" in the metadata.
+func (f *File) addTied() {
+	stored, tied := map[string]bool{}, map[string][]string{}
+	for _, t := range f.Tensors {
+		stored[t.Name] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Metadata)) {
+		if kept := f.Metadata[name]; !stored[name] && name != "format" && kept != "" {
+			tied[kept] = append(tied[kept], name)
+		}
+	}
+	var all []*Tensor
+	for _, t := range f.Tensors {
+		all = append(all, t)
+		for _, name := range tied[t.Name] {
+			twin := *t
+			twin.Name, twin.TiedTo = name, t.Name
+			all = append(all, &twin)
+		}
+	}
+	f.Tensors = all
 }
 
 // eachJSONMember walks an object. Decoding it into a map would hide a repeated name.

@@ -31,6 +31,8 @@ type Tensor struct {
 	Shape []int
 	// Type is the element type in the words of safetensors, such as F32.
 	Type string
+	// TiedTo names the tensor whose elements this one shares, if only the metadata has this name.
+	TiedTo string
 	// Unreadable says why the elements cannot be read as real numbers, if so.
 	Unreadable error
 
