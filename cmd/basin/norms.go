@@ -16,13 +16,14 @@ type normsCommand struct {
 	Upper bool   `help:"Add a certified upper bound on each spectral norm."`
 	JSON  bool   `help:"Print JSON in place of the table."`
 
-	OutputAxis string `placeholder:"AXIS" help:"Which axis of a tensor counts its outputs: first (PyTorch; the default), last (Keras, Flax) or a number from 0."`
+	Layers     []string `placeholder:"NAME" help:"The network's layers, in order, for the product of their spectral norms. Without it, there is a product only if the file plainly is a stack of layers and their biases."`
+	OutputAxis string   `placeholder:"AXIS" help:"Which axis of a tensor counts its outputs: first (PyTorch; the default), last (Keras, Flax) or a number from 0."`
 
 	threadsFlag `embed:""`
 }
 
 func (c normsCommand) Run(ctx context.Context, con *console) error {
-	options := weights.Options{Upper: c.Upper, Threads: c.count()}
+	options := weights.Options{Upper: c.Upper, Layers: c.Layers, Threads: c.count()}
 	if c.OutputAxis != "" {
 		axis, err := strconv.Atoi(cmp.Or(map[string]string{"first": "0", "last": "-1"}[c.OutputAxis], c.OutputAxis))
 		if err != nil {

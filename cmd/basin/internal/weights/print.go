@@ -22,9 +22,9 @@ func (r *Report) Print(w io.Writer) error {
 		text.WriteString("\nA tensor of more than two dimensions is reshaped to its output axis × the rest. That is the first axis, unless --output-axis names another.\n")
 	}
 	if r.Network != nil {
-		fmt.Fprintf(&text, "\nThe shapes chain into a network: %s\n%v\n", output.Printable(strings.Join(r.Network.Layers, " → ")), r.Network)
+		fmt.Fprintf(&text, "\nThe network: %s\n%v\n", output.Printable(strings.Join(r.Network.Layers, " → ")), r.Network)
 	} else if len(r.Tensors) > 1 {
-		fmt.Fprintf(&text, "\nNo spectral product: %s.\n", output.Printable(r.NoNetwork))
+		fmt.Fprintf(&text, "\nNo spectral product: %s.\nIf some of the matrices are a stack of layers, list them with --layers.\n", output.Printable(r.NoNetwork))
 	}
 	if len(r.Skipped) > 0 {
 		text.WriteString("\n")
@@ -64,7 +64,11 @@ func Table(matrices []Norms) output.Table {
 		if n.Reshaped || n.Rows != n.Shape[0] {
 			shape += fmt.Sprintf(" as %d×%d", n.Rows, n.Cols)
 		}
-		table.Add(row(n.Name, shape, n.Type, n.Spectral.String(), formatUpper(n.Upper),
+		name := n.Name
+		if n.TiedTo != "" {
+			name += " = " + n.TiedTo
+		}
+		table.Add(row(name, shape, n.Type, n.Spectral.String(), formatUpper(n.Upper),
 			n.Frobenius.String(), n.L21.String(), n.StableRank.String())...)
 	}
 	return table

@@ -2,6 +2,7 @@
 package weights
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,13 +32,15 @@ type Options struct {
 	// OutputAxis is the axis whose entries become the rows, from 0, or from -1 at
 	// the end. Nil is the first, with a warning where that looks wrong.
 	OutputAxis *int
+	// Layers names the network's layers in order. Without it, the file must plainly be one.
+	Layers []string
 }
 
 // Report is the norms of a file's matrices. Its JSON form is the output of basin norms.
 type Report struct {
 	Tensors []Norms   `json:"tensors"`
 	Skipped []Skipped `json:"skipped"`
-	// Network is nil unless the matrices chain.
+	// Network is nil unless the file plainly is one, or its layers were listed.
 	Network *Network `json:"network"`
 	// NoNetwork says why Network is nil.
 	NoNetwork string `json:"no_network,omitempty"`
@@ -59,6 +62,8 @@ type Norms struct {
 	Frobenius  output.Float  `json:"frobenius"`
 	L21        output.Float  `json:"l21"`
 	StableRank output.Float  `json:"stable_rank"`
+	// TiedTo names the tensor whose elements this one shares, if the file stores only that.
+	TiedTo string `json:"tied_to,omitempty"`
 	// Warning says what is missing or less exact than promised.
 	Warning string `json:"warning,omitempty"`
 
@@ -108,11 +113,8 @@ func survey(ctx context.Context, path string, options Options) (*Report, error) 
 			return nil, fmt.Errorf("no matrix to measure: %.80q: %s", skipped.Name, skipped.Reason)
 		}
 	}
-	if tensor.IsShard(ctx, path) {
-		report.NoNetwork = "the file is one shard of a model"
-		report.Warnings = append(report.Warnings, report.NoNetwork+": name its folder or its index to read them all")
-	} else {
-		report.Network, report.NoNetwork = findNetwork(report)
+	if err := report.findNetwork(options.Layers, tensor.IsShard(ctx, path)); err != nil {
+		return nil, err
 	}
 	if options.OutputAxis == nil && slices.ContainsFunc(report.Tensors, func(n Norms) bool { return !n.Reshaped && kernelName.MatchString(n.Name) }) {
 		report.Warnings = append(report.Warnings,
@@ -121,7 +123,42 @@ func survey(ctx context.Context, path string, options Options) (*Report, error) 
 	return report, nil
 }
 
+func (r *Report) findNetwork(listed []string, isShard bool) (err error) {
+	switch {
+	case len(listed) > 0:
+		if r.Network, err = listedNetwork(r, listed); err != nil {
+			return fmt.Errorf("--layers: %w", err)
+		}
+	case isShard:
+		r.NoNetwork = "the file is one shard of a model"
+		r.Warnings = append(r.Warnings, r.NoNetwork+": name its folder or its index to read them all")
+	default:
+		if r.Network, err = findStack(r); err != nil {
+			r.NoNetwork = err.Error()
+		}
+	}
+	return nil
+}
+
+// repeat lists a tensor's norms, or its reason for none, again under a tied name. The
+// tensor has just been added, and a pipe could not be read twice.
+func (r *Report) repeat(t *tensor.Tensor) {
+	if last := len(r.Tensors) - 1; last >= 0 && t.TiedTo == cmp.Or(r.Tensors[last].TiedTo, r.Tensors[last].Name) {
+		n := r.Tensors[last]
+		n.Name, n.TiedTo = t.Name, t.TiedTo
+		r.Tensors = append(r.Tensors, n)
+		return
+	}
+	skipped := r.Skipped[len(r.Skipped)-1]
+	skipped.Name = t.Name
+	r.Skipped = append(r.Skipped, skipped)
+}
+
 func (r *Report) add(t *tensor.Tensor, scales scales, options Options) error {
+	if t.TiedTo != "" {
+		r.repeat(t)
+		return nil
+	}
 	if reason, isFault := whySkipped(t); reason != "" {
 		r.Skipped = append(r.Skipped, Skipped{t.Name, t.Shape, reason, isFault})
 		return nil

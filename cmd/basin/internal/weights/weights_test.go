@@ -66,86 +66,23 @@ func TestLargeTensorInSinglePrecision(t *testing.T) {
 	wantNear(t, "the Frobenius norm", got.Frobenius, 102.4)
 }
 
-func TestChains(t *testing.T) {
-	bias := ft.Member{Name: "bias", Type: "F32", Shape: "[1]", Data: ft.Little[float32](1)}
-	conv := ft.Member{Name: "b", Type: "F32", Shape: "[1,2,2]", Data: ft.Little[float32](1, 1, 1, 1)}
-	for _, c := range []struct {
-		want    string
-		members []ft.Member
-	}{
-		{"l2 l9 l10", []ft.Member{filled("l10", 1, 4, 1), filled("l2", 4, 9, 1), bias, filled("l9", 4, 4, 1)}},
-		{"in.weight hidden.weight head.weight", []ft.Member{
-			filled("head.weight", 1, 4, 1), filled("hidden.weight", 4, 4, 1), filled("in.weight", 4, 9, 1),
-		}},
-		{"k1 k2 k3", []ft.Member{filled("k1", 9, 4, 1), filled("k2", 4, 4, 1), filled("k3", 4, 1, 1)}},
-		{"W1 W2 W3", []ft.Member{
-			filled("W1", 4, 9, 1), filled("W2", 4, 4, 1), filled("W3", 1, 4, 1), filled("b1", 4, 1, 3), filled("b2", 4, 1, 3), filled("b3", 1, 1, 3),
-		}},
-		{"p0 p2 p4", []ft.Member{
-			filled("p0", 9, 4, 1), filled("p1", 1, 4, 3), filled("p2", 4, 4, 1), filled("p3", 1, 4, 3), filled("p4", 4, 1, 1), filled("p5", 1, 1, 3),
-		}},
-		{"", []ft.Member{filled("a", 4, 9, 1), filled("b", 2, 3, 1)}},
-		{"", []ft.Member{filled("a", 4, 9, 1), conv}},
-		{"", []ft.Member{filled("a", 4, 9, 1), filled("b", 4, 4, float32(math.NaN())), filled("c", 1, 4, 1)}},
-	} {
-		report := surveyOf(t, c.members...)
-		network := report.Network
-		if (network == nil) == (report.NoNetwork == "") {
-			t.Errorf("the network is %v, and the reason for none %q", network, report.NoNetwork)
-		}
-		if network == nil {
-			network = &Network{}
-		}
-		if got := strings.Join(network.Layers, " "); got != c.want {
-			t.Errorf("the layers are %q, want %q", got, c.want)
-		} else if got != "" {
-			wantNear(t, "the product", network.SpectralProduct, 6*4*2)
-			wantNear(t, "its bound", *network.UpperProduct, 6*4*2)
-		}
-	}
-}
-
-// With one output, the biases' shapes chain with the layers' too.
-func TestBiasesAreNoLayers(t *testing.T) {
-	first, last, firstBias, lastBias := filled("", 4, 9, 1), filled("", 1, 4, 1), filled("", 4, 1, 3), filled("", 1, 1, 5)
-	unnamed := func(members ...ft.Member) *Report {
-		for i := range members {
-			members[i].Name = fmt.Sprint("arr_", i)
-		}
-		return surveyOf(t, members...)
-	}
-	for name, report := range map[string]*Report{
-		"each after":  unnamed(first, firstBias, last, lastBias),
-		"each before": unnamed(firstBias, first, lastBias, last),
-		"all after":   unnamed(first, last, firstBias, lastBias),
-		"all before":  unnamed(firstBias, lastBias, first, last),
-		"no biases":   surveyOf(t, filled("w_a", 4, 9, 1), filled("w_b", 1, 4, 1)),
-	} {
-		if report.Network == nil || report.Warnings != nil {
-			t.Fatalf("%s: got %+v", name, report)
-		}
-		wantNear(t, name, report.Network.SpectralProduct, 6*2)
-	}
-	ft.WantText(t, fmt.Sprint(unnamed(first, last, firstBias).Warnings), "if a bias was saved as a matrix")
-}
-
 func TestQuantisedTensorsGiveNoProduct(t *testing.T) {
 	stored := func(dtype string, size int) ft.Member {
-		return ft.Member{Name: "a.weight", Type: dtype, Shape: "[2,2]", Data: slices.Repeat([]byte{0x38}, 4*size)}
+		return ft.Member{Name: "1.weight", Type: dtype, Shape: "[2,2]", Data: slices.Repeat([]byte{0x38}, 4*size)}
 	}
 	scalar := func(name string) ft.Member {
 		return ft.Member{Name: name, Type: "F32", Shape: "[]", Data: ft.Little[float32](1)}
 	}
 	for _, members := range [][]ft.Member{
-		{stored("I8", 1)}, {stored("I32", 4)}, {stored("F8_E4M3", 1), scalar("a.weight_scale")}, {stored("BF16", 2), scalar("a.weight.absmax")},
+		{stored("I8", 1)}, {stored("I32", 4)}, {stored("F8_E4M3", 1), scalar("1.weight_scale")}, {stored("BF16", 2), scalar("1.weight.absmax")},
 	} {
-		report := surveyOf(t, append(members, filled("c.weight", 1, 2, 1))...)
+		report := surveyOf(t, append(members, filled("2.weight", 1, 2, 1))...)
 		ft.WantText(t, report.Tensors[0].Warning, "dequantise")
 		if report.Network != nil || report.Tensors[1].Warning != "" || !strings.Contains(report.NoNetwork, "quantised") {
 			t.Errorf("%s: got %+v", members[0].Type, report)
 		}
 	}
-	wantNear(t, "the product of unscaled 8-bit floats", surveyOf(t, stored("F8_E4M3", 1), filled("c.weight", 1, 2, 1)).Network.SpectralProduct, 2*math.Sqrt2)
+	wantNear(t, "the product of unscaled 8-bit floats", surveyOf(t, stored("F8_E4M3", 1), filled("2.weight", 1, 2, 1)).Network.SpectralProduct, 2*math.Sqrt2)
 }
 
 func TestOutputAxis(t *testing.T) {
@@ -201,9 +138,9 @@ func TestOutputsLastAreSuspected(t *testing.T) {
 func TestShardsChainOnlyTogether(t *testing.T) {
 	folder := t.TempDir()
 	for name, content := range map[string][]byte{
-		"model.safetensors.index.json": []byte(`{"weight_map": {"l1": "x.safetensors", "l2": "x.safetensors", "l3": "y.safetensors"}}`),
-		"x.safetensors":                ft.Safetensors(filled("l1", 4, 9, 1), filled("l2", 4, 4, 1)),
-		"y.safetensors":                ft.Safetensors(filled("l3", 1, 4, 1)),
+		"model.safetensors.index.json": []byte(`{"weight_map": {"w1": "x.safetensors", "w2": "x.safetensors", "w3": "y.safetensors"}}`),
+		"x.safetensors":                ft.Safetensors(filled("w1", 4, 9, 1), filled("w2", 4, 4, 1)),
+		"y.safetensors":                ft.Safetensors(filled("w3", 1, 4, 1)),
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), content, 0o600); err != nil {
 			t.Fatal(err)
@@ -215,7 +152,7 @@ func TestShardsChainOnlyTogether(t *testing.T) {
 	}
 	wantNear(t, "the product", whole.Network.SpectralProduct, 6*4*2)
 	for _, path := range []string{
-		filepath.Join(folder, "x.safetensors"), ft.Write(t, "model-00001-of-00002.safetensors", ft.Safetensors(filled("l1", 4, 9, 1), filled("l2", 4, 4, 1))),
+		filepath.Join(folder, "x.safetensors"), ft.Write(t, "model-00001-of-00002.safetensors", ft.Safetensors(filled("w1", 4, 9, 1), filled("w2", 4, 4, 1))),
 	} {
 		part, err := Survey(t.Context(), path, Options{Threads: 1})
 		if err != nil || part.Network != nil {
