@@ -20,6 +20,7 @@ func TestCallsDoNotAllocate(t *testing.T) {
 func testAllocations[T kernels.Float](t *testing.T, p asm.Path) {
 	x, w, y, bias := random[T](1, 20, 20), random[T](2, 20, 20), random[T](3, 20, 20), make([]T, 20)
 	packed, integers := kernels.Pack(w, bias), make([]int, 300)
+	frequencies, keys := []float64{1, 0.1}, w.Slice(0, 20, 0, 4)
 	allocations := testing.AllocsPerRun(5, func() {
 		kernels.LinearReLU(y, x, w, bias, on(p), kernels.Threads(1))
 		packed.LinearReLU(y, x, on(p))
@@ -29,6 +30,10 @@ func testAllocations[T kernels.Float](t *testing.T, p asm.Path) {
 		kernels.Normal(y.Data, kernels.Stream{}, 1, on(p))
 		kernels.AddNormal(y.Data, 2, kernels.Stream{}, 1, on(p))
 		kernels.Uniform(y.Data, kernels.Stream{}, 1, on(p))
+		kernels.Dropout(y.Data, x.Data, 0.5, kernels.Stream{}, 1, on(p))
+		kernels.AddMul(y.Data, x.Data, w.Data, on(p))
+		kernels.Rotary(y, x, frequencies, 3, on(p))
+		kernels.Attention(y, x, keys, keys, kernels.Heads{Queries: 5, Keys: 1, Causal: true}, on(p))
 		kernels.Integers(integers, 7, kernels.Stream{}, 1, on(p))
 	})
 	if allocations != 0 {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
 )
 
@@ -137,5 +138,44 @@ func TestATransposedArgumentIsBlamed(t *testing.T) {
 		if got := panicOf(call); !strings.HasPrefix(got, "kernels."+culprit+" is ") || !strings.HasSuffix(got, "looks transposed") {
 			t.Errorf("%s is transposed, but the panic is %q", culprit, got)
 		}
+	}
+}
+
+func TestTransformerMistakesPanicBeforeWriting(t *testing.T) {
+	y, x, narrow := filled[float64](2, 4, 7), filled[float64](2, 4, 1), filled[float64](2, 2, 1)
+	short, two, grouped := x.Slice(0, 1, 0, 4), kernels.Heads{2, 2, true}, kernels.Heads{2, 1, false}
+	for want, call := range map[string]func(){
+		"Attention: h.Queries and h.Keys are 0 and 0": func() { kernels.Attention(y, x, x, x, kernels.Heads{}) },
+		"Attention: h.Queries and h.Keys are 4 and 3": func() { kernels.Attention(y, x, x, x, kernels.Heads{4, 3, false}) },
+		"Attention: q has 4 columns":                  func() { kernels.Attention(y, x, x, x, kernels.Heads{3, 1, false}) },
+		"Attention: v has 3 columns":                  func() { kernels.Attention(y, x, x, x.Slice(0, 2, 0, 3), two) },
+		"Attention: k is 2×4":                         func() { kernels.Attention(y, x, x, x, grouped) },
+		"Attention: v is 1×4":                         func() { kernels.Attention(y, x, x, short, two) },
+		"Attention: y is 2×4":                         func() { kernels.Attention(y, x, narrow, x, grouped) },
+		"Attention: k has 1 rows":                     func() { kernels.Attention(y, x, short, short, two) },
+		"Attention: k.Data has 0":                     func() { kernels.Attention(y, x, matrix[float64](2, 4), x, two) },
+		"Attention: y overlaps q":                     func() { kernels.Attention(y, y, x, x, two) },
+		"Attention: y overlaps v":                     func() { kernels.Attention(y, x, x, y, two) },
+		"Rotary: y is 2×4":                            func() { kernels.Rotary(y, narrow, []float64{1}, 0) },
+		"Rotary: x has 4 columns, but 3 frequencies":  func() { kernels.Rotary(y, x, []float64{1, 1, 1}, 0) },
+		"Rotary: x has 4 columns, but 0 frequencies":  func() { kernels.Rotary(y, x, nil, 0) },
+		"Rotary: frequencies[1] is NaN":               func() { kernels.Rotary(y, x, []float64{1, math.NaN()}, 0) },
+		"Rotary: frequencies[0] is 1e+12":             func() { kernels.Rotary(y, x, []float64{1e12}, -2) },
+		"Rotary: y overlaps frequencies":              func() { kernels.Rotary(y, x, y.Data[5:7], 0) },
+		"Mul: x has 4":                                func() { kernels.Mul(y.Data, narrow.Data, x.Data) },
+		"Mul: y has 1":                                func() { kernels.Mul(y.Data, x.Data, x.Data[:1]) },
+		"AddMul: dst has 8":                           func() { kernels.AddMul(y.Data, narrow.Data, narrow.Data) },
+		"AddMul: dst overlaps y":                      func() { kernels.AddMul(y.Data[:4], narrow.Data, y.Data[1:5]) },
+		"Dropout: dst has 8":                          func() { kernels.Dropout(y.Data, narrow.Data, 0.5, kernels.Stream{}, 0) },
+		"Dropout: p is 1.5":                           func() { kernels.Dropout(y.Data, x.Data, 1.5, kernels.Stream{}, 0) },
+		"Dropout: p is NaN":                           func() { kernels.Dropout(y.Data, x.Data, math.NaN(), kernels.Stream{}, 0) },
+		"Dropout: offset":                             func() { kernels.Dropout(y.Data, x.Data, 0.5, kernels.Stream{}, 1<<60) },
+		"MatrixOf: data has 8":                        func() { kernels.MatrixOf(2, 3, x.Data) },
+		"MatrixOf: data has 4":                        func() { kernels.MatrixOf(-2, -2, narrow.Data) },
+	} {
+		if got := panicOf(call); !strings.HasPrefix(got, "kernels."+want) {
+			t.Errorf("got the panic %q, want %q", got, want)
+		}
+		asmtest.SameBits(t, want, y.Data, filled[float64](2, 4, 7).Data)
 	}
 }

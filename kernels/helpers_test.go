@@ -20,7 +20,7 @@ func matrix[T kernels.Float](rows, cols int, data ...T) kernels.Matrix[T] {
 }
 
 func random[T kernels.Float](seed uint64, rows, cols int) kernels.Matrix[T] {
-	return matrix(rows, cols, asmtest.Random[T](seed, rows*cols)...)
+	return kernels.MatrixOf(rows, cols, asmtest.Random[T](seed, rows*cols))
 }
 
 func filled[T kernels.Float](rows, cols int, v T) kernels.Matrix[T] {

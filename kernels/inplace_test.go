@@ -191,7 +191,7 @@ func TestInPlaceMistakesPanicBeforeWriting(t *testing.T) {
 		"SoftmaxGrad: dx overlaps y":                      func() { kernels.SoftmaxGrad(left, narrow, matrix(2, 2, y.Data...)) },
 		"CrossEntropy: labels has 1":                      func() { kernels.CrossEntropy(x, labels[:1]) },
 		"CrossEntropy: labels[1] is 3":                    func() { kernels.CrossEntropy(x, []int{0, 3}) },
-		"CrossEntropyGrad: labels[1] is -100":             func() { kernels.CrossEntropyGrad(y, x, []int{0, -100}) },
+		"CrossEntropyGrad: labels[1] is 100":              func() { kernels.CrossEntropyGrad(y, x, []int{-1, 100}) },
 		"LayerNorm: gain has 2":                           func() { kernels.LayerNorm(y, x, v[:2], nil, 1) },
 		"LayerNorm: y overlaps bias":                      func() { kernels.LayerNorm(y, x, nil, u, 1) },
 		"RMSNorm: eps is -1":                              func() { kernels.RMSNorm(y, x, nil, -1) },

@@ -20,10 +20,23 @@ type Matrix[T Float] struct {
 
 // NewMatrix returns a matrix of zeros.
 func NewMatrix[T Float](rows, cols int) Matrix[T] {
-	if rows < 0 || cols < 0 || cols > 0 && rows > math.MaxInt/cols {
+	if !isSize(rows, cols) {
 		panic(fmt.Sprintf("kernels.NewMatrix: rows and cols of %d×%d are negative or too large", rows, cols))
 	}
 	return Matrix[T]{Rows: rows, Cols: cols, Data: make([]T, rows*cols), Stride: cols}
+}
+
+// MatrixOf returns a matrix that shares data, which holds its rows one after another. It
+// panics unless data has rows·cols elements.
+func MatrixOf[T Float](rows, cols int, data []T) Matrix[T] {
+	if !isSize(rows, cols) || len(data) != rows*cols {
+		panic(fmt.Sprintf("kernels.MatrixOf: data has %d elements, but rows and cols are %d×%d", len(data), rows, cols))
+	}
+	return Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: cols}
+}
+
+func isSize(rows, cols int) bool {
+	return rows >= 0 && (cols == 0 || cols > 0 && rows <= math.MaxInt/cols)
 }
 
 // Row returns row i, which shares m's memory.

@@ -50,6 +50,9 @@ func pack[T Float](c caller, format func(asm.Path, asm.Matrix[T]) gemm.Packed[T]
 	return p
 }
 
+// Dims is the number of rows and of columns of the packed w.
+func (p *Packed[T]) Dims() (outputs, inputs int) { return p.outputs, p.inputs }
+
 // Linear sets y = x·wᵀ + bias.
 func (p *Packed[T]) Linear(y, x Matrix[T], opts ...Option) {
 	p.linear("Packed.Linear", &y, &x, gemm.Identity, opts)

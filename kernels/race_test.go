@@ -22,6 +22,9 @@ func TestConcurrentMistakesAreReported(t *testing.T) {
 		"Gemm's a":          {write, func() { kernels.Gemm(kernels.Trans, kernels.NoTrans, 1, shared, a, 0, y) }},
 		"InputGrad's dx":    twice(func() { kernels.InputGrad(y, a, a) }),
 		"InputGradReLU's x": {write, func() { kernels.InputGradReLU(y, a, a, shared) }},
+		"Attention's v":     {write, func() { kernels.Attention(y, a, a, shared, kernels.Heads{Queries: 1, Keys: 1}) }},
+		"Rotary's y":        twice(func() { kernels.Rotary(y, a, []float64{1}, 0) }),
+		"Dropout's src":     {write, func() { kernels.Dropout(y.Data, shared.Data, 0.5, kernels.Stream{}, 0) }},
 		"Normal's dst":      twice(func() { kernels.Normal(y.Data, kernels.Stream{}, 0) }),
 	})
 }

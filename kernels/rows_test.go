@@ -207,3 +207,30 @@ func TestRowKernelsTakeEmptyMatrices(t *testing.T) {
 		t.Errorf("the mean of no rows is %v", loss)
 	}
 }
+
+func TestCrossEntropySkipsPadding(t *testing.T) {
+	asmtest.EachKernel(t, testPadding[float32], testPadding[float64])
+}
+
+func testPadding[T kernels.Float](t *testing.T, p asm.Path) {
+	const rows, cols = 41, 5
+	x, padded := random[T](1, rows, cols), filled(2*rows, cols, nan[T]())
+	labels, paddedLabels := make([]int, rows), slices.Repeat([]int{-100, -1}, rows)
+	place := func(i int) int { return 1 + i + i/19*2 + i/35*20 }
+	for i := range rows {
+		labels[i], paddedLabels[place(i)] = i%cols, i%cols
+		copy(padded.Row(place(i)), x.Row(i))
+	}
+	loss, want := kernels.CrossEntropyGrad(x, x, labels), kernels.NewMatrix[T](2*rows, cols)
+	for i := range rows {
+		copy(want.Row(place(i)), x.Row(i))
+	}
+	alone := kernels.CrossEntropy(padded, paddedLabels, on(p))
+	withGradient := kernels.CrossEntropyGrad(padded, padded, paddedLabels, on(p))
+	asmtest.SameBits(t, "the losses", []T{alone, withGradient}, []T{loss, loss})
+	sameMatrix(t, "the gradient", padded, want)
+
+	loss = kernels.CrossEntropyGrad(x, x, slices.Repeat([]int{-1}, rows), on(p))
+	asmtest.SameBits(t, "the loss of padding alone", []T{loss}, []T{nan[T]()})
+	sameMatrix(t, "its gradient", x, kernels.NewMatrix[T](rows, cols))
+}

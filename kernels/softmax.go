@@ -32,17 +32,18 @@ func SoftmaxGrad[T Float](dx, dy, y Matrix[T], opts ...Option) {
 }
 
 // CrossEntropy is the mean over the rows i of -ln softmax(x[i])[labels[i]]. x holds
-// logits, and each label is the number of a column.
+// logits, and each label is the number of a column. A row with a negative label is padding: it
+// is not read, and does not count in the mean.
 //
-// It is +Inf if a label's own logit is masked by -Inf, and NaN if there are no rows, or
-// one has a NaN or +Inf.
+// It is +Inf if a label's own logit is masked by -Inf, and NaN if no row counts, or one
+// that does has a NaN or +Inf.
 func CrossEntropy[T Float](x Matrix[T], labels []int, opts ...Option) T {
 	check("CrossEntropy", 0, expect("x", &x, x.Rows, x.Cols))
 	return crossEntropy("CrossEntropy", nil, &x, labels, opts)
 }
 
 // CrossEntropyGrad returns [CrossEntropy], and sets dx to its gradient: softmax(x), less 1
-// at each label, divided by the number of rows. dx may be x.
+// at each label, divided by the number of rows that count. The other rows get 0. dx may be x.
 func CrossEntropyGrad[T Float](dx, x Matrix[T], labels []int, opts ...Option) T {
 	checkMatrix("CrossEntropyGrad", "dx", &dx, "x", &x)
 	return crossEntropy("CrossEntropyGrad", &dx, &x, labels, opts)
@@ -53,11 +54,11 @@ func crossEntropy[T Float](c caller, dx, x *Matrix[T], labels []int, opts []Opti
 		failLength(c, "labels", len(labels), x.Rows)
 	}
 	for i, label := range labels {
-		if label < 0 || label >= x.Cols {
+		if label >= x.Cols {
 			c.fail(fmt.Sprintf("labels[%d] is %d, but x has %d columns", i, label, x.Cols))
 		}
 	}
-	if x.Rows == 0 {
+	if x.empty() {
 		return T(math.NaN())
 	}
 	path, _ := option.Resolve(opts)

@@ -12,7 +12,7 @@ import (
 // below 2⁶⁰, in pieces of any size, with the same bits on every machine.
 // Streams that differ in either field are independent, and so are the kinds of
 // value that one stream gives: normal and uniform in each precision, integers,
-// and the words of its [Source].
+// the draws of [Dropout], and the words of its [Source].
 //
 // The generator is Philox4x32-10; docs/noise.md specifies the rest. It is not
 // for secrets.
@@ -29,6 +29,8 @@ const (
 	integerDraw
 	integerRetry
 	sourceWord
+	dropoutSingle
+	dropoutDouble
 )
 
 const indexBits = 60

@@ -38,6 +38,32 @@ func AddScaled[T Float](dst []T, scale T, x []T, opts ...Option) {
 	vecmath.AddScaled(path, dst, scale, x)
 }
 
+// Mul sets dst[i] = x[i]·y[i]. dst may be x or y.
+func Mul[T Float](dst, x, y []T, opts ...Option) {
+	checkFactors("Mul", dst, x, y)
+	path, _ := option.Resolve(opts)
+	vecmath.Map(path, vecmath.Mul, dst, x, y, nil)
+}
+
+// AddMul sets dst[i] += x[i]·y[i], with one rounding. dst may be x or y.
+func AddMul[T Float](dst, x, y []T, opts ...Option) {
+	checkFactors("AddMul", dst, x, y)
+	path, _ := option.Resolve(opts)
+	vecmath.Map(path, vecmath.MulAdd, dst, x, y, dst)
+}
+
+func checkFactors[T Float](c caller, dst, x, y []T) {
+	switch {
+	case len(x) == len(y):
+	case len(dst) == len(y):
+		failLength(c, "x", len(x), len(y))
+	default:
+		failLength(c, "y", len(y), len(x))
+	}
+	checkVector(c, "dst", dst, "x", x)
+	checkVector(c, "dst", dst, "y", y)
+}
+
 // Dot is the sum of x[i]·y[i], in an order that depends on their length alone. That is
 // not the order of [Linear], whose last bits may differ.
 func Dot[T Float](x, y []T, opts ...Option) T {

@@ -78,3 +78,36 @@ func testAdamStep[T kernels.Float](t *testing.T, p asm.Path) {
 		}
 	}
 }
+
+func TestMulAndAddMulRoundOnce(t *testing.T) {
+	asmtest.EachKernel(t, testMul[float32], testMul[float64])
+}
+
+func testMul[T kernels.Float](t *testing.T, p asm.Path) {
+	for _, n := range []int{0, 1, 2, 67} {
+		x, y := asmtest.Guarded(t, asmtest.Back, asmtest.Random[T](1, n)), asmtest.Random[T](2, n)
+		products, rest := make([]T, n), make([]T, n)
+		for i := range x {
+			products[i] = x[i] * y[i]
+			rest[i] = T(math.FMA(float64(x[i]), float64(y[i]), -float64(products[i]))) // which is exact
+		}
+		got := asmtest.Guarded(t, asmtest.Back, y)
+		kernels.Mul(got, x, got, on(p))
+		asmtest.SameBits(t, "Mul", got, products)
+		kernels.Scale(got, -1, got)
+		kernels.AddMul(got, x, y, on(p))
+		asmtest.SameBits(t, "AddMul", got, rest)
+	}
+}
+
+func TestMatrixOfSharesItsDataAndPackedKnowsItsDims(t *testing.T) {
+	data := make([]float32, 6)
+	w := kernels.MatrixOf(2, 3, data)
+	w.Set(1, 0, 5)
+	asmtest.SameBits(t, "the data", data, []float32{0, 0, 0, 5, 0, 0})
+	for _, pack := range []packer{kernels.Pack[float32], kernels.PackBFloat16, kernels.PackInt8} {
+		if outputs, inputs := pack(w, nil).Dims(); outputs != 2 || inputs != 3 {
+			t.Errorf("the dims are %d and %d", outputs, inputs)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package vecmath
 
 import (
 	"math"
+	"slices"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/scalar"
@@ -64,36 +65,59 @@ func SoftmaxGrad[T asm.Float](path asm.Path, dx, dy, y *asm.Matrix[T]) {
 	}
 }
 
-// CrossEntropy is the mean over the rows of -ln softmax(x)[label], summed in order in
-// float64. dx, unless it is nil, gets the gradient of that.
+// CrossEntropy is the mean of -ln softmax(x)[label] over the rows whose label is not
+// negative, summed in order in float64. dx, unless it is nil, gets the gradient of that.
 func CrossEntropy[T asm.Float](path asm.Path, dx, x *asm.Matrix[T], labels []int) T {
 	asm.NoteMatrixRead(*x)
-	f := sumExp
 	if dx != nil {
 		asm.NoteMatrixWrite(*dx)
-		f = writeExp
 	}
-	loss := 0.0
-	for b := (&block[T]{path: path}); b.next(x); {
-		var chosen [mostRows]T // read before dx can overwrite them
+	counted := 0
+	for _, label := range labels {
+		if label >= 0 {
+			counted++
+		}
+	}
+	loss, b := 0.0, block[T]{path: path}
+	for b.next(x) {
 		labels := labels[b.top:][:b.rows]
-		for i, label := range labels {
-			chosen[i] = x.Data[(b.top+i)*x.Stride+label]
-		}
-		if dx != nil {
-			b.out = rowsFrom(dx, b.top)
-		}
-		b.exponentials(f)
-		for i, s := range b.each() {
-			// Only a wholly masked row sums to less than 1. Its loss is +Inf.
-			loss += scalar.PreciseLog(float64(scalar.AtLeast(1, s.total))) + (float64(s.shift) - float64(chosen[i]))
-		}
-		if dx != nil {
-			b.divideByTotals(T(x.Rows))
-			for i, label := range labels {
-				dx.Data[(b.top+i)*dx.Stride+label] -= 1 / T(x.Rows)
+		// A block ends before a row of padding, which is a block of its own.
+		switch padding := slices.IndexFunc(labels, func(label int) bool { return label < 0 }); {
+		case padding < 0:
+			loss = b.addLosses(loss, dx, x, labels, T(counted))
+		case padding > 0:
+			b.rows = padding
+			loss = b.addLosses(loss, dx, x, labels[:padding], T(counted))
+		default:
+			b.rows = 1
+			if dx != nil {
+				clear(dx.Data[b.top*dx.Stride:][:dx.Cols])
 			}
 		}
 	}
-	return T(loss / float64(x.Rows))
+	return T(loss / float64(counted))
+}
+
+// addLosses adds those of the block's rows to loss, and sets these rows of dx, if there is one.
+func (b *block[T]) addLosses(loss float64, dx, x *asm.Matrix[T], labels []int, counted T) float64 {
+	var chosen [mostRows]T // read before dx can overwrite them
+	for i, label := range labels {
+		chosen[i] = x.Data[(b.top+i)*x.Stride+label]
+	}
+	f := sumExp
+	if dx != nil {
+		f, b.out = writeExp, rowsFrom(dx, b.top)
+	}
+	b.exponentials(f)
+	for i, s := range b.each() {
+		// Only a wholly masked row sums to less than 1. Its loss is +Inf.
+		loss += scalar.PreciseLog(float64(scalar.AtLeast(1, s.total))) + (float64(s.shift) - float64(chosen[i]))
+	}
+	if dx != nil {
+		b.divideByTotals(counted)
+		for i, label := range labels {
+			dx.Data[(b.top+i)*dx.Stride+label] -= 1 / counted
+		}
+	}
+	return loss
 }

@@ -58,10 +58,7 @@ func Pack[T asm.Float](path asm.Path, w asm.Matrix[T]) Packed[T] {
 }
 
 func (p *Packed[T]) copyEdge(w asm.Matrix[T]) {
-	line := asm.LineWidth[T]()
-	rows := w.Rows % line
-	// An odd number of lines spreads the rows over the cache's sets.
-	stride := (ceilDiv(w.Cols, line) | 1) * line
+	rows, stride := w.Rows%asm.LineWidth[T](), oddLines[T](w.Cols)
 	if w.Cols <= Chain {
 		stride = w.Cols
 	}
@@ -73,14 +70,22 @@ func (p *Packed[T]) copyEdge(w asm.Matrix[T]) {
 }
 
 func (p *Packed[T]) fillPanels(w asm.Matrix[T]) {
-	p.width = panelWidth[T](p.path, w.Rows)
-	p.columns = roundUp(w.Rows, p.width)
-	p.panels = asm.Aligned[T](p.k * p.columns)
-	src := View[T]{Data: w.Data, RowStride: 1, ColStride: w.Stride}
+	p.packInto(asm.Aligned[T](panelsSize[T](p.path, p.k, w.Rows)), &View[T]{w.Data, 1, w.Stride}, w.Rows)
+}
+
+// panelsSize is how many elements the panels of a B take.
+func panelsSize[T asm.Float](path asm.Path, rows, cols int) int {
+	return rows * roundUp(cols, panelWidth[T](path, cols))
+}
+
+// packInto makes the panels, in the given memory, of a B with p.k rows.
+func (p *Packed[T]) packInto(memory []T, src *View[T], cols int) {
+	p.panels, p.width = memory, panelWidth[T](p.path, cols)
+	p.columns = roundUp(cols, p.width)
 	for k := 0; k < p.k; k += Chain {
 		var b matmul.Block[T]
 		p.locate(&b, k, 0)
-		packB(p.path, &b, &src, k, min(Chain, p.k-k), 0, w.Rows)
+		packB(p.path, &b, src, k, min(Chain, p.k-k), 0, cols)
 	}
 }
 

@@ -5,6 +5,11 @@ import (
 	"github.com/basin/basin/internal/parallel"
 )
 
+const (
+	tasksPerThread = 4
+	rowsPerPacking = 96 // that make the cost of packing their B small
+)
+
 func (p *Product[T]) runParallel(path asm.Path, r route) {
 	rows, cols := p.taskSize(r)
 	across := ceilDiv(p.N, cols)
@@ -18,10 +23,6 @@ func (p *Product[T]) runParallel(path asm.Path, r route) {
 // taskSize cuts C into a few tasks for each thread, so that a slow core holds up
 // little. Columns are cut first, since tasks that share them each pack them.
 func (p *Product[T]) taskSize(r route) (rows, cols int) {
-	const (
-		tasksPerThread = 4
-		rowsPerPacking = 96 // that make the cost of packing their B small
-	)
 	threads := r.threads
 	// But int8 tasks that share rows would each quantize them.
 	if each := p.M / (2 * blockRows * threads); r.driver == quantizing && each > 0 {

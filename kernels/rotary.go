@@ -1,0 +1,50 @@
+package kernels
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/basin/basin/asm/scalar"
+	"github.com/basin/basin/asm/vecmath"
+	"github.com/basin/basin/internal/layout"
+	"github.com/basin/basin/internal/option"
+	"github.com/basin/basin/internal/scratch"
+)
+
+// Rotary sets y to x with rotary position embeddings. A row is a token, and holds its heads
+// side by side. A head has 2·len(frequencies) columns, and its column j turns with column
+// j+len(frequencies), as in transformers. Row i turns by (position+i)·frequencies[j] radians,
+// which must be within ±2⁴⁰. y may be x.
+//
+// The angles, their sines and their cosines are computed in float64, so far positions lose no
+// accuracy in float32. With the frequencies negated, it is its own gradient.
+func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts ...Option) {
+	const c caller = "Rotary"
+	checkMatrix(c, "y", &y, "x", &x)
+	if x.empty() {
+		return
+	}
+	half := len(frequencies)
+	if half == 0 || x.Cols%(2*half) != 0 {
+		c.fail(fmt.Sprintf("x has %d columns, but %d frequencies need whole heads of %d", x.Cols, half, 2*half))
+	}
+	if layout.Of(y.Rows, y.Cols, y.Stride, y.Data).Overlaps(layout.Of(1, half, half, frequencies)) {
+		c.fail("y overlaps frequencies")
+	}
+	first := float64(position)
+	farthest := max(-first, first+float64(x.Rows-1))
+	for j, frequency := range frequencies {
+		if !(math.Abs(farthest*frequency) <= scalar.FarthestAngle) {
+			c.fail(fmt.Sprintf("frequencies[%d] is %g, and with position %d turns beyond ±2^40", j, frequency, position))
+		}
+	}
+
+	path, _ := option.Resolve(opts)
+	table, loan := scratch.Borrow[T](2 * half)
+	sin, cos := table[:half], table[half:]
+	for i := range x.Rows {
+		vecmath.SinCos(path, sin, cos, frequencies, first+float64(i))
+		vecmath.Rotate(path, y.Data[i*y.Stride:][:x.Cols], x.Data[i*x.Stride:][:x.Cols], sin, cos)
+	}
+	loan.Return()
+}
