@@ -8,17 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"log"
 	"os"
-	"strconv"
 
 	"github.com/basin/basin/examples/encoder/bert"
-	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/examples/internal/pretrained"
 )
-
-var formats = map[string]bert.Packer{"float32": kernels.Pack[float32], "bfloat16": kernels.PackBFloat16, "int8": kernels.PackInt8}
 
 func main() {
 	log.SetFlags(0)
@@ -29,19 +25,14 @@ func main() {
 	}
 }
 
-func run(out io.Writer, format string, args []string) (err error) {
+func run(out io.Writer, format string, args []string) error {
 	if len(args) < 2 {
 		return errors.New("usage: encoder [-format FORMAT] FOLDER ID [ID ...]")
 	}
-	pack, known := formats[format]
-	if !known {
-		return fmt.Errorf("the format %q is not float32, bfloat16 or int8", format)
-	}
-	ids := make([]int, len(args)-1)
-	for i, arg := range args[1:] {
-		if ids[i], err = strconv.Atoi(arg); err != nil {
-			return fmt.Errorf("%q is not a token id", arg)
-		}
+	pack, errFormat := pretrained.Format(format)
+	ids, errIDs := pretrained.ParseIDs(args[1:])
+	if err := errors.Join(errFormat, errIDs); err != nil {
+		return err
 	}
 	model, err := bert.Load(args[0], pack)
 	if err != nil {

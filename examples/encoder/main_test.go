@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,8 +14,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/basin/basin/examples/encoder/bert"
+	"github.com/basin/basin/examples/internal/modeltest"
 	"github.com/basin/basin/internal/asmtest"
-	"github.com/basin/basin/tensorfile"
+	"github.com/basin/basin/kernels"
 )
 
 const (
@@ -26,22 +25,12 @@ const (
 		"vocab_size": 9, "max_position_embeddings": 6, "layer_norm_eps": 0.125}`
 )
 
-// reference is BERT by plain loops. It makes up each tensor when it first needs it.
-type reference struct {
-	values map[string][]float64
-	shapes map[string][]int
-}
-
-func (r reference) row(name string, rows, cols, i int) []float64 {
-	if r.values[name] == nil {
-		r.values[name], r.shapes[name] = asmtest.Random[float64](uint64(len(r.values)), rows*cols), []int{rows, cols}
-	}
-	return r.values[name][i*cols:][:cols]
-}
+// reference is BERT by plain loops.
+type reference struct{ modeltest.Weights }
 
 func (r reference) dense(name string, outputs int, x []float64) (y []float64) {
-	for j, bias := range r.row(name+".bias", 1, outputs, 0) {
-		y = append(y, bias+floats.Dot(x, r.row(name+".weight", outputs, len(x), j)))
+	for j, bias := range r.Row(name+".bias", 1, outputs, 0) {
+		y = append(y, bias+floats.Dot(x, r.Row(name+".weight", outputs, len(x), j)))
 	}
 	return y
 }
@@ -50,16 +39,16 @@ func (r reference) addNorm(name string, x, change []float64) []float64 {
 	y := floats.AddTo(make([]float64, width), x, change)
 	mean, variance := stat.PopMeanVariance(y, nil)
 	for j := range y {
-		y[j] = (y[j]-mean)/math.Sqrt(variance+0.125)*r.row(name+".weight", 1, width, 0)[j] + r.row(name+".bias", 1, width, 0)[j]
+		y[j] = (y[j]-mean)/math.Sqrt(variance+0.125)*r.Row(name+".weight", 1, width, 0)[j] + r.Row(name+".bias", 1, width, 0)[j]
 	}
 	return y
 }
 
 func (r reference) encode(ids ...int) (xs [][]float64) {
 	for i, id := range ids {
-		x := floats.AddTo(make([]float64, width), r.row("embeddings.word_embeddings.weight", 9, width, id),
-			r.row("embeddings.token_type_embeddings.weight", 2, width, 0))
-		xs = append(xs, r.addNorm("embeddings.LayerNorm", x, r.row("embeddings.position_embeddings.weight", 6, width, i)))
+		x := floats.AddTo(make([]float64, width), r.Row("embeddings.word_embeddings.weight", 9, width, id),
+			r.Row("embeddings.token_type_embeddings.weight", 2, width, 0))
+		xs = append(xs, r.addNorm("embeddings.LayerNorm", x, r.Row("embeddings.position_embeddings.weight", 6, width, i)))
 	}
 	for l := range layers {
 		at := fmt.Sprintf("encoder.layer.%d.", l)
@@ -94,20 +83,9 @@ func (r reference) attend(at string, x []float64, others [][]float64) []float64 
 
 // saveModel returns a folder, and the states that its model gives the ids 8 0 3 3 5.
 func saveModel(t *testing.T, config string, rename func(string) string) (string, [][]float64) {
-	r := reference{map[string][]float64{}, map[string][]int{}}
+	r := reference{modeltest.Weights{}}
 	states := r.encode(8, 0, 3, 3, 5)
-	var arrays []tensorfile.Array
-	for name, values := range r.values {
-		arrays = append(arrays, tensorfile.FromSlice(rename(name), r.shapes[name], values))
-	}
-	var weights bytes.Buffer
-	folder := t.TempDir()
-	if err := errors.Join(tensorfile.WriteSafetensors(&weights, arrays, nil),
-		os.WriteFile(filepath.Join(folder, "model.safetensors"), weights.Bytes(), 0o600),
-		os.WriteFile(filepath.Join(folder, "config.json"), []byte(config), 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	return folder, states
+	return r.Save(t, config, rename), states
 }
 
 func TestStatesAreThoseOfPlainLoops(t *testing.T) {
@@ -148,7 +126,7 @@ func TestSmallFormatsAreNearButNotTheSame(t *testing.T) {
 
 func TestAnEncoderKeepsItsBitsAfterOtherTexts(t *testing.T) {
 	folder, _ := saveModel(t, config, strings.Clone)
-	model, err := bert.Load(folder, formats["float32"])
+	model, err := bert.Load(folder, kernels.Pack[float32])
 	if err != nil {
 		t.Fatal(err)
 	}

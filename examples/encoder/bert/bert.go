@@ -4,8 +4,8 @@ package bert
 
 import (
 	"fmt"
-	"math"
 
+	"github.com/basin/basin/examples/internal/pretrained"
 	"github.com/basin/basin/kernels"
 )
 
@@ -29,8 +29,8 @@ type norm struct{ gain, bias []float32 }
 // An Encoder is a model with the buffers of one goroutine.
 type Encoder struct {
 	*Model
-	opts                                      []kernels.Option
-	x, change, qkv, scores, attended, widened matrix
+	opts                              []kernels.Option
+	x, change, qkv, attended, widened matrix
 }
 
 // NewEncoder passes the options to every kernel.
@@ -43,12 +43,11 @@ func (e *Encoder) Encode(ids []int) (kernels.Matrix[float32], error) {
 	if n > e.Positions {
 		return matrix{}, fmt.Errorf("there are %d tokens, but the model has %d positions", n, e.Positions)
 	}
-	resize(&e.x, n, e.Width)
-	resize(&e.change, n, e.Width)
-	resize(&e.qkv, n, 3*e.Width)
-	resize(&e.scores, n, n)
-	resize(&e.attended, n, e.Width)
-	resize(&e.widened, n, e.Inner)
+	pretrained.Resize(&e.x, n, e.Width)
+	pretrained.Resize(&e.change, n, e.Width)
+	pretrained.Resize(&e.qkv, n, 3*e.Width)
+	pretrained.Resize(&e.attended, n, e.Width)
+	pretrained.Resize(&e.widened, n, e.Inner)
 
 	for i, id := range ids {
 		if id < 0 || id >= e.Vocabulary {
@@ -59,9 +58,11 @@ func (e *Encoder) Encode(ids []int) (kernels.Matrix[float32], error) {
 		copy(e.change.Row(i), e.positions.Row(i))
 	}
 	e.addAndNormalize(e.norm)
+	heads := kernels.Heads{Queries: e.Heads, Keys: e.Heads}
+	third := func(i int) matrix { return e.qkv.Slice(0, n, i*e.Width, (i+1)*e.Width) }
 	for _, l := range e.layers {
 		l.qkv.Linear(e.qkv, e.x, e.opts...)
-		e.attend()
+		kernels.Attention(e.attended, third(0), third(1), third(2), heads, e.opts...)
 		l.mix.Linear(e.change, e.attended, e.opts...)
 		e.addAndNormalize(l.attentionNorm)
 
@@ -72,27 +73,7 @@ func (e *Encoder) Encode(ids []int) (kernels.Matrix[float32], error) {
 	return e.x, nil
 }
 
-// attend is softmax(q·kᵀ/√size)·v for each head, on its columns where they lie.
-func (e *Encoder) attend() {
-	size := e.Width / e.Heads
-	head := func(m matrix, i int) matrix { return m.Slice(0, m.Rows, i*size, (i+1)*size) }
-	scale := float32(1 / math.Sqrt(float64(size)))
-	for h := range e.Heads {
-		q, k, v := head(e.qkv, h), head(e.qkv, e.Heads+h), head(e.qkv, 2*e.Heads+h)
-		kernels.Gemm(kernels.NoTrans, kernels.Trans, scale, q, k, 0, e.scores, e.opts...)
-		kernels.Softmax(e.scores, e.scores, e.opts...)
-		kernels.Gemm(kernels.NoTrans, kernels.NoTrans, 1, e.scores, v, 0, head(e.attended, h), e.opts...)
-	}
-}
-
 func (e *Encoder) addAndNormalize(n norm) {
 	kernels.AddScaled(e.x.Data, 1, e.change.Data, e.opts...)
 	kernels.LayerNorm(e.x, e.x, n.gain, n.bias, e.Eps, e.opts...)
-}
-
-func resize(m *matrix, rows, cols int) {
-	if cap(m.Data) < rows*cols {
-		m.Data = make([]float32, rows*cols)
-	}
-	*m = matrix{Rows: rows, Cols: cols, Data: m.Data[:rows*cols], Stride: cols}
 }
