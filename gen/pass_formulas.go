@@ -33,6 +33,11 @@ var passFormulas = map[string]func(p *pass){
 	"sumProducts": func(p *pass) { p.sumProducts("total", p.read("a"), p.read("b")) },
 	"softmaxGrad": func(p *pass) { p.write(p.Mul(p.shifted(), p.read("b"))) },
 
+	"sizes": func(p *pass) {
+		a := p.read("a")
+		p.largest(p.Abs(a))
+		p.sumProducts("second", a, a)
+	},
 	"sum": func(p *pass) { p.sum(p.read("a")) },
 	"moments": func(p *pass) {
 		d := p.shifted()

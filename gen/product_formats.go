@@ -16,13 +16,13 @@ import (
 // panels, with several terms of a column in each 32-bit word.
 
 func init() {
-	const block, scales = "block *Block[float32]", ", scales *Int8Scales"
+	const block, int8s = "block *Block[float32]", ", runs *Int8Run, scales *float32"
 	register(File{Package: "matmul", Name: "formats", Kernels: []Kernel{
 		{Name: "multiplyBFloat16", Params: block, Body: func(t Target) { formatKernel(t, bfloat16Tile, nil) }},
-		{Name: "multiplyInt8", Params: block + scales, Body: func(t Target) { formatKernel(t, int8Tile, scaleSums) }},
+		{Name: "multiplyInt8", Params: block + int8s, Body: func(t Target) { int8Kernel(t, false) }},
 	}})
 	register(File{Package: "matmul", Name: "int8dot", On: offersByteDot, Kernels: []Kernel{
-		{Name: "multiplyInt8Dot", Params: block + scales, Body: func(t Target) { formatKernel(t, int8DotTile, scaleSums) }},
+		{Name: "multiplyInt8Dot", Params: block + int8s, Body: func(t Target) { int8Kernel(t, true) }},
 	}})
 }
 
@@ -140,58 +140,6 @@ func bfloat16Tile(w wordTile) {
 	TESTQ(w.depth, w.depth)
 	JNE(top)
 	Place(done)
-}
-
-func int8DotTile(w wordTile) {
-	t := w.t
-	if t.IsNEON() {
-		t.Zero(slices.Concat(w.sums...)...)
-	} else {
-		starts := t.Index(Word(StructArg("scales").At("Starts")), Word(w.col))
-		for _, row := range w.sums {
-			t.LoadAll(row, starts)
-		}
-	}
-	Repeat(w.depth, func() {
-		w.loadB(nil)
-		w.addProducts(0, loadForLanes(t), t.AddByteDot)
-		w.advance(1)
-	})
-}
-
-func int8Tile(w wordTile) {
-	t := w.t
-	add := func(sum, a, b Vec) { t.AddPairDot(sum, a, b, w.spare) }
-	t.Zero(slices.Concat(w.sums...)...)
-	Repeat(w.depth, func() {
-		if t.IsNEON() {
-			w.loadB(nil)
-			w.addProducts(0, t.Broadcast, add)
-			w.advance(1)
-			return
-		}
-		for parity := range 2 {
-			w.loadB(func(b Vec) { t.WidenBytes(b, parity) })
-			w.addProducts(parity, t.Broadcast, add)
-		}
-		w.advance(2)
-	})
-}
-
-// scaleSums is sum = float32(sum) · (its row's scale · its column's).
-func scaleSums(at tile, sums [][]Vec, pool Pool) {
-	t, scales := at.t, StructArg("scales")
-	ofCols, ofRow, scale := pool.TakeN(len(sums[0])), pool.Take(), pool.Take()
-	t.LoadAll(ofCols, t.Index(Word(scales.At("Cols")), Word(at.col)))
-	rowScales := t.Index(Word(scales.At("Rows")), Word(at.row))
-	UpTo(Word(at.rows), len(sums), func(i int) {
-		t.Broadcast(ofRow, rowScales.Offset(i*t.Size))
-		for j, sum := range sums[i] {
-			t.FromInt32(sum, sum)
-			t.Mul(scale, ofRow, ofCols[j])
-			t.Mul(sum, sum, scale)
-		}
-	})
 }
 
 // emitUnscaled is the epilogue of a layer's chain: the addend, the floor and the store.

@@ -31,13 +31,14 @@ func PackBFloat16(w Matrix[float32], bias []float32, opts ...Option) *Packed[flo
 	return pack("PackBFloat16", gemm.PackBFloat16, w, bias, opts)
 }
 
-// PackInt8 is [Pack] in a quarter of the memory, and faster for all but small layers. Each row of w
-// is rounded to multiples of 1/127 of its largest magnitude, and so is each row of x in every call.
-// The integers are multiplied and summed exactly. A row's result has the same bits on every
-// machine and in every batch; docs/formats.md defines them, and bounds the error.
+// PackInt8 is [Pack] in a quarter of the memory, and faster for all but small layers. It rounds w
+// to integers, and x in every call, with a scale for every 1024 elements of a row. The integers are
+// multiplied and summed exactly. Outliers do not coarsen the rest: those of x take more than 8 bits,
+// and those of w stay float32. A row's result has the same bits on every machine and in every
+// batch; docs/formats.md defines them, and bounds the error.
 //
 // A row of zeros gives the bias. A NaN or an infinity in a row of x makes that row of y NaN,
-// and one in a row of w that column. Elements less than 1/254 of their row's largest count as 0.
+// and one in a row of w that column.
 func PackInt8(w Matrix[float32], bias []float32, opts ...Option) *Packed[float32] {
 	return pack("PackInt8", gemm.PackInt8, w, bias, opts)
 }

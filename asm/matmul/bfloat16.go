@@ -33,7 +33,7 @@ func MultiplyBFloat16(p asm.Path, block *Block[float32]) {
 		part.B, part.PanelWidth, part.BStride = &panel[0][0], wordTileCols, wordTileCols
 		part.C, part.Epilogue.Addend = asm.Advance(block.C, j), asm.Advance(block.Epilogue.Addend, j)
 		for k := range block.Depth {
-			for c, word := range wordsOfB[uint32](block, k/2, j, part.Cols) {
+			for c, word := range wordsOfB(block, k/2, j, part.Cols) {
 				panel[k][c] = math.Float32frombits(word >> (k % 2 * 16) << 16)
 			}
 		}
@@ -45,7 +45,7 @@ func MultiplyBFloat16(p asm.Path, block *Block[float32]) {
 const wordTileCols = 16
 
 // wordsOfB is cols words of a row of B, from column j on.
-func wordsOfB[Word uint32 | [4]int8](block *Block[float32], row, j, cols int) []Word {
+func wordsOfB(block *Block[float32], row, j, cols int) []uint32 {
 	at := j/block.PanelWidth*block.PanelStride + j%block.PanelWidth + row*block.BStride
-	return unsafe.Slice((*Word)(unsafe.Pointer(asm.Advance(block.B, at))), cols)
+	return unsafe.Slice((*uint32)(unsafe.Pointer(asm.Advance(block.B, at))), cols)
 }

@@ -25,19 +25,19 @@ func multiplyBFloat16AVX512(block *Block[float32])
 func multiplyBFloat16AVX2(block *Block[float32])
 
 //go:noinline
-func multiplyInt8SIMD(p asm.Path, block *Block[float32], scales *Int8Scales) {
+func multiplyInt8SIMD(p asm.Path, block *Block[float32], runs *Int8Run, scales *float32) {
 	switch {
 	case p == asm.AVX512:
-		multiplyInt8AVX512(block, scales)
+		multiplyInt8AVX512(block, runs, scales)
 	case p == asm.AVX2:
-		multiplyInt8AVX2(block, scales)
+		multiplyInt8AVX2(block, runs, scales)
 	default:
 		panic("asm: this path has no assembly for multiplyInt8")
 	}
 }
 
 //go:noescape
-func multiplyInt8AVX512(block *Block[float32], scales *Int8Scales)
+func multiplyInt8AVX512(block *Block[float32], runs *Int8Run, scales *float32)
 
 //go:noescape
-func multiplyInt8AVX2(block *Block[float32], scales *Int8Scales)
+func multiplyInt8AVX2(block *Block[float32], runs *Int8Run, scales *float32)

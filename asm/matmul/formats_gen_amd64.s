@@ -14,7 +14,8 @@ DATA literals<>+40(SB)/8, $0x0000000000000000
 DATA literals<>+48(SB)/8, $0x0000000000000000
 DATA literals<>+56(SB)/8, $0x0000000000000000
 DATA literals<>+64(SB)/8, $0x0000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $72
+DATA literals<>+72(SB)/4, $0x00ff00ff
+GLOBL literals<>(SB), RODATA|NOPTR, $76
 
 // func multiplyBFloat16AVX512(block *struct{})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
@@ -3937,9 +3938,9 @@ cases_done_1:
 	VZEROUPPER
 	RET
 
-// func multiplyInt8AVX512(block *struct{}, scales *struct{})
+// func multiplyInt8AVX512(block *struct{}, runs *struct{}, scales *float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·multiplyInt8AVX512(SB), $64-16
+TEXT ·multiplyInt8AVX512(SB), $64-24
 	MOVQ block+0(FP), AX
 	MOVQ 48(AX), CX
 	MOVQ CX, 40(SP)
@@ -4004,57 +4005,53 @@ skip_3:
 	JLT  skip_4
 
 	// A tile of 6 rows by 4 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	LEAQ   (DX)(CX*4), SI
-	ADDQ   CX, SI
-	MOVQ   32(SP), DI
-	MOVQ   72(AX), R8
-	SHLQ   $0x02, R8
-	MOVQ   56(SP), R9
-	MOVQ   16(AX), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS 2320(DX)(BX*1), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VBROADCASTSS 2320(DX)(CX*4), Z16
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
+	VBROADCASTSS 2320(SI), Z20
+	VMOVAPS      Z20, Z21
+	VMOVAPS      Z20, Z22
+	VMOVAPS      Z20, Z23
 
 repeat_1:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
 	VMOVUPS      192(DI), Z27
-	VPSLLW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z24, Z24
-	VPSLLW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z25, Z25
-	VPSLLW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z26, Z26
-	VPSLLW       $0x08, Z27, Z27
-	VPSRAW       $0x08, Z27, Z27
+	VANDPS.BCST  literals<>+72(SB), Z24, Z24
+	VANDPS.BCST  literals<>+72(SB), Z25, Z25
+	VANDPS.BCST  literals<>+72(SB), Z26, Z26
+	VANDPS.BCST  literals<>+72(SB), Z27, Z27
 	VBROADCASTSS (DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4113,10 +4110,10 @@ repeat_1:
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
 	VMOVUPS      192(DI), Z27
-	VPSRAW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z27, Z27
+	VPSRLW       $0x08, Z24, Z24
+	VPSRLW       $0x08, Z25, Z25
+	VPSRLW       $0x08, Z26, Z26
+	VPSRLW       $0x08, Z27, Z27
 	VBROADCASTSS 4(DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4190,51 +4187,47 @@ skip_4:
 	JLT  skip_7
 
 	// A tile of 5 rows by 4 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS 2320(DX)(BX*1), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VBROADCASTSS 2320(DX)(CX*4), Z16
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
 
 repeat_2:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	VPSLLW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z24, Z24
-	VPSLLW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z25, Z25
-	VPSLLW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z26, Z26
-	VPSLLW       $0x08, Z27, Z27
-	VPSRAW       $0x08, Z27, Z27
+	VANDPS.BCST  literals<>+72(SB), Z24, Z24
+	VANDPS.BCST  literals<>+72(SB), Z25, Z25
+	VANDPS.BCST  literals<>+72(SB), Z26, Z26
+	VANDPS.BCST  literals<>+72(SB), Z27, Z27
 	VBROADCASTSS (DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4284,10 +4277,10 @@ repeat_2:
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	VPSRAW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z27, Z27
+	VPSRLW       $0x08, Z24, Z24
+	VPSRLW       $0x08, Z25, Z25
+	VPSRLW       $0x08, Z26, Z26
+	VPSRLW       $0x08, Z27, Z27
 	VBROADCASTSS 4(DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4344,47 +4337,43 @@ repeat_2:
 
 skip_7:
 	// A tile of 4 rows by 4 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS 2320(DX)(BX*1), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
 
 repeat_3:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	VPSLLW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z24, Z24
-	VPSLLW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z25, Z25
-	VPSLLW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z26, Z26
-	VPSLLW       $0x08, Z27, Z27
-	VPSRAW       $0x08, Z27, Z27
+	VANDPS.BCST  literals<>+72(SB), Z24, Z24
+	VANDPS.BCST  literals<>+72(SB), Z25, Z25
+	VANDPS.BCST  literals<>+72(SB), Z26, Z26
+	VANDPS.BCST  literals<>+72(SB), Z27, Z27
 	VBROADCASTSS (DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4425,10 +4414,10 @@ repeat_3:
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	VPSRAW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z27, Z27
+	VPSRLW       $0x08, Z24, Z24
+	VPSRLW       $0x08, Z25, Z25
+	VPSRLW       $0x08, Z26, Z26
+	VPSRLW       $0x08, Z27, Z27
 	VBROADCASTSS 4(DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4476,42 +4465,38 @@ repeat_3:
 
 skip_6:
 	// A tile of 3 rows by 4 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
 
 repeat_4:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	VPSLLW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z24, Z24
-	VPSLLW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z25, Z25
-	VPSLLW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z26, Z26
-	VPSLLW       $0x08, Z27, Z27
-	VPSRAW       $0x08, Z27, Z27
+	VANDPS.BCST  literals<>+72(SB), Z24, Z24
+	VANDPS.BCST  literals<>+72(SB), Z25, Z25
+	VANDPS.BCST  literals<>+72(SB), Z26, Z26
+	VANDPS.BCST  literals<>+72(SB), Z27, Z27
 	VBROADCASTSS (DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4543,10 +4528,10 @@ repeat_4:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	VPSRAW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z27, Z27
+	VPSRLW       $0x08, Z24, Z24
+	VPSRLW       $0x08, Z25, Z25
+	VPSRLW       $0x08, Z26, Z26
+	VPSRLW       $0x08, Z27, Z27
 	VBROADCASTSS 4(DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4588,38 +4573,34 @@ skip_5:
 	JLT  skip_8
 
 	// A tile of 2 rows by 4 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
 
 repeat_5:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	VPSLLW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z24, Z24
-	VPSLLW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z25, Z25
-	VPSLLW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z26, Z26
-	VPSLLW       $0x08, Z27, Z27
-	VPSRAW       $0x08, Z27, Z27
+	VANDPS.BCST  literals<>+72(SB), Z24, Z24
+	VANDPS.BCST  literals<>+72(SB), Z25, Z25
+	VANDPS.BCST  literals<>+72(SB), Z26, Z26
+	VANDPS.BCST  literals<>+72(SB), Z27, Z27
 	VBROADCASTSS (DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4642,10 +4623,10 @@ repeat_5:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	VPSRAW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z27, Z27
+	VPSRLW       $0x08, Z24, Z24
+	VPSRLW       $0x08, Z25, Z25
+	VPSRLW       $0x08, Z26, Z26
+	VPSRLW       $0x08, Z27, Z27
 	VBROADCASTSS 4(DX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4675,33 +4656,29 @@ repeat_5:
 
 skip_8:
 	// A tile of 1 rows by 4 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	IMULQ  (SP), CX
-	ADDQ   24(AX), CX
-	MOVQ   32(SP), DX
-	MOVQ   72(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   56(SP), SI
-	MOVQ   16(AX), DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
 
 repeat_6:
 	VMOVUPS      (DX), Z24
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
 	VMOVUPS      192(DX), Z27
-	VPSLLW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z24, Z24
-	VPSLLW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z25, Z25
-	VPSLLW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z26, Z26
-	VPSLLW       $0x08, Z27, Z27
-	VPSRAW       $0x08, Z27, Z27
+	VANDPS.BCST  literals<>+72(SB), Z24, Z24
+	VANDPS.BCST  literals<>+72(SB), Z25, Z25
+	VANDPS.BCST  literals<>+72(SB), Z26, Z26
+	VANDPS.BCST  literals<>+72(SB), Z27, Z27
 	VBROADCASTSS (CX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4715,10 +4692,10 @@ repeat_6:
 	VMOVUPS      64(DX), Z25
 	VMOVUPS      128(DX), Z26
 	VMOVUPS      192(DX), Z27
-	VPSRAW       $0x08, Z24, Z24
-	VPSRAW       $0x08, Z25, Z25
-	VPSRAW       $0x08, Z26, Z26
-	VPSRAW       $0x08, Z27, Z27
+	VPSRLW       $0x08, Z24, Z24
+	VPSRLW       $0x08, Z25, Z25
+	VPSRLW       $0x08, Z26, Z26
+	VPSRLW       $0x08, Z27, Z27
 	VBROADCASTSS 4(CX), Z28
 	VPMADDWD     Z24, Z28, Z29
 	VPADDD       Z29, Z0, Z0
@@ -4737,17 +4714,18 @@ repeat_6:
 	MOVQ         SI, 56(SP)
 
 cases_done_2:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z24
 	VMOVUPS      64(DX)(BX*4), Z25
 	VMOVUPS      128(DX)(BX*4), Z26
 	VMOVUPS      192(DX)(BX*4), Z27
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z28
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z0, Z0
@@ -4760,9 +4738,10 @@ cases_done_2:
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z3, Z3
-	CMPQ         BX, $0x01
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
 	JEQ          counted_1
-	VBROADCASTSS 4(CX)(DX*4), Z28
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z4, Z4
@@ -4775,9 +4754,10 @@ cases_done_2:
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z7, Z7
-	CMPQ         BX, $0x02
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
 	JEQ          counted_1
-	VBROADCASTSS 8(CX)(DX*4), Z28
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z8, Z8
@@ -4790,9 +4770,10 @@ cases_done_2:
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z11, Z11
-	CMPQ         BX, $0x03
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
 	JEQ          counted_1
-	VBROADCASTSS 12(CX)(DX*4), Z28
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z12, Z12
@@ -4805,9 +4786,10 @@ cases_done_2:
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z15, Z15
-	CMPQ         BX, $0x04
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
 	JEQ          counted_1
-	VBROADCASTSS 16(CX)(DX*4), Z28
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z16, Z16
@@ -4820,9 +4802,10 @@ cases_done_2:
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z19, Z19
-	CMPQ         BX, $0x05
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
 	JEQ          counted_1
-	VBROADCASTSS 20(CX)(DX*4), Z28
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z20, Z20
@@ -4835,6 +4818,7 @@ cases_done_2:
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z23, Z23
+	ADDQ         $0x00000940, CX
 
 counted_1:
 	CMPQ         24(SP), $0x40
@@ -5130,48 +5114,45 @@ skip_11:
 	JLT  skip_12
 
 	// A tile of 6 rows by 3 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	LEAQ   (DX)(CX*4), SI
-	ADDQ   CX, SI
-	MOVQ   32(SP), DI
-	MOVQ   72(AX), R8
-	SHLQ   $0x02, R8
-	MOVQ   56(SP), R9
-	MOVQ   16(AX), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	VBROADCASTSS 2320(DX)(BX*1), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	VBROADCASTSS 2320(DX)(CX*4), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VBROADCASTSS 2320(SI), Z15
+	VMOVAPS      Z15, Z16
+	VMOVAPS      Z15, Z17
 
 repeat_7:
 	VMOVUPS      (DI), Z18
 	VMOVUPS      64(DI), Z19
 	VMOVUPS      128(DI), Z20
-	VPSLLW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z18, Z18
-	VPSLLW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z19, Z19
-	VPSLLW       $0x08, Z20, Z20
-	VPSRAW       $0x08, Z20, Z20
+	VANDPS.BCST  literals<>+72(SB), Z18, Z18
+	VANDPS.BCST  literals<>+72(SB), Z19, Z19
+	VANDPS.BCST  literals<>+72(SB), Z20, Z20
 	VBROADCASTSS (DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5217,9 +5198,9 @@ repeat_7:
 	VMOVUPS      (DI), Z18
 	VMOVUPS      64(DI), Z19
 	VMOVUPS      128(DI), Z20
-	VPSRAW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z20, Z20
+	VPSRLW       $0x08, Z18, Z18
+	VPSRLW       $0x08, Z19, Z19
+	VPSRLW       $0x08, Z20, Z20
 	VBROADCASTSS 4(DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5281,43 +5262,40 @@ skip_12:
 	JLT  skip_15
 
 	// A tile of 5 rows by 3 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	VBROADCASTSS 2320(DX)(BX*1), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	VBROADCASTSS 2320(DX)(CX*4), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
 
 repeat_8:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS      128(SI), Z20
-	VPSLLW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z18, Z18
-	VPSLLW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z19, Z19
-	VPSLLW       $0x08, Z20, Z20
-	VPSRAW       $0x08, Z20, Z20
+	VANDPS.BCST  literals<>+72(SB), Z18, Z18
+	VANDPS.BCST  literals<>+72(SB), Z19, Z19
+	VANDPS.BCST  literals<>+72(SB), Z20, Z20
 	VBROADCASTSS (DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5356,9 +5334,9 @@ repeat_8:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS      128(SI), Z20
-	VPSRAW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z20, Z20
+	VPSRLW       $0x08, Z18, Z18
+	VPSRLW       $0x08, Z19, Z19
+	VPSRLW       $0x08, Z20, Z20
 	VBROADCASTSS 4(DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5405,40 +5383,37 @@ repeat_8:
 
 skip_15:
 	// A tile of 4 rows by 3 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	VBROADCASTSS 2320(DX)(BX*1), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
 
 repeat_9:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS      128(SI), Z20
-	VPSLLW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z18, Z18
-	VPSLLW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z19, Z19
-	VPSLLW       $0x08, Z20, Z20
-	VPSRAW       $0x08, Z20, Z20
+	VANDPS.BCST  literals<>+72(SB), Z18, Z18
+	VANDPS.BCST  literals<>+72(SB), Z19, Z19
+	VANDPS.BCST  literals<>+72(SB), Z20, Z20
 	VBROADCASTSS (DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5470,9 +5445,9 @@ repeat_9:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS      128(SI), Z20
-	VPSRAW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z20, Z20
+	VPSRLW       $0x08, Z18, Z18
+	VPSRLW       $0x08, Z19, Z19
+	VPSRLW       $0x08, Z20, Z20
 	VBROADCASTSS 4(DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5512,36 +5487,33 @@ repeat_9:
 
 skip_14:
 	// A tile of 3 rows by 3 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
 
 repeat_10:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
-	VPSLLW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z18, Z18
-	VPSLLW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z19, Z19
-	VPSLLW       $0x08, Z20, Z20
-	VPSRAW       $0x08, Z20, Z20
+	VANDPS.BCST  literals<>+72(SB), Z18, Z18
+	VANDPS.BCST  literals<>+72(SB), Z19, Z19
+	VANDPS.BCST  literals<>+72(SB), Z20, Z20
 	VBROADCASTSS (DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5566,9 +5538,9 @@ repeat_10:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
-	VPSRAW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z20, Z20
+	VPSRLW       $0x08, Z18, Z18
+	VPSRLW       $0x08, Z19, Z19
+	VPSRLW       $0x08, Z20, Z20
 	VBROADCASTSS 4(DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5604,33 +5576,30 @@ skip_13:
 	JLT  skip_16
 
 	// A tile of 2 rows by 3 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
 
 repeat_11:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
-	VPSLLW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z18, Z18
-	VPSLLW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z19, Z19
-	VPSLLW       $0x08, Z20, Z20
-	VPSRAW       $0x08, Z20, Z20
+	VANDPS.BCST  literals<>+72(SB), Z18, Z18
+	VANDPS.BCST  literals<>+72(SB), Z19, Z19
+	VANDPS.BCST  literals<>+72(SB), Z20, Z20
 	VBROADCASTSS (DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5648,9 +5617,9 @@ repeat_11:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
-	VPSRAW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z20, Z20
+	VPSRLW       $0x08, Z18, Z18
+	VPSRLW       $0x08, Z19, Z19
+	VPSRLW       $0x08, Z20, Z20
 	VBROADCASTSS 4(DX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5676,29 +5645,26 @@ repeat_11:
 
 skip_16:
 	// A tile of 1 rows by 3 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	IMULQ  (SP), CX
-	ADDQ   24(AX), CX
-	MOVQ   32(SP), DX
-	MOVQ   72(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   56(SP), SI
-	MOVQ   16(AX), DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
 
 repeat_12:
 	VMOVUPS      (DX), Z18
 	VMOVUPS      64(DX), Z19
 	VMOVUPS      128(DX), Z20
-	VPSLLW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z18, Z18
-	VPSLLW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z19, Z19
-	VPSLLW       $0x08, Z20, Z20
-	VPSRAW       $0x08, Z20, Z20
+	VANDPS.BCST  literals<>+72(SB), Z18, Z18
+	VANDPS.BCST  literals<>+72(SB), Z19, Z19
+	VANDPS.BCST  literals<>+72(SB), Z20, Z20
 	VBROADCASTSS (CX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5709,9 +5675,9 @@ repeat_12:
 	VMOVUPS      (DX), Z18
 	VMOVUPS      64(DX), Z19
 	VMOVUPS      128(DX), Z20
-	VPSRAW       $0x08, Z18, Z18
-	VPSRAW       $0x08, Z19, Z19
-	VPSRAW       $0x08, Z20, Z20
+	VPSRLW       $0x08, Z18, Z18
+	VPSRLW       $0x08, Z19, Z19
+	VPSRLW       $0x08, Z20, Z20
 	VBROADCASTSS 4(CX), Z21
 	VPMADDWD     Z18, Z21, Z22
 	VPADDD       Z22, Z0, Z0
@@ -5728,16 +5694,17 @@ repeat_12:
 	MOVQ         SI, 56(SP)
 
 cases_done_3:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z18
 	VMOVUPS      64(DX)(BX*4), Z19
 	VMOVUPS      128(DX)(BX*4), Z20
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z21
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z0, Z0
@@ -5747,9 +5714,10 @@ cases_done_3:
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z2, Z2
-	CMPQ         BX, $0x01
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
 	JEQ          counted_6
-	VBROADCASTSS 4(CX)(DX*4), Z21
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z3, Z3
@@ -5759,9 +5727,10 @@ cases_done_3:
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z5, Z5
-	CMPQ         BX, $0x02
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
 	JEQ          counted_6
-	VBROADCASTSS 8(CX)(DX*4), Z21
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z6, Z6
@@ -5771,9 +5740,10 @@ cases_done_3:
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z8, Z8
-	CMPQ         BX, $0x03
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
 	JEQ          counted_6
-	VBROADCASTSS 12(CX)(DX*4), Z21
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z9, Z9
@@ -5783,9 +5753,10 @@ cases_done_3:
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z11, Z11
-	CMPQ         BX, $0x04
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
 	JEQ          counted_6
-	VBROADCASTSS 16(CX)(DX*4), Z21
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z12, Z12
@@ -5795,9 +5766,10 @@ cases_done_3:
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z14, Z14
-	CMPQ         BX, $0x05
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
 	JEQ          counted_6
-	VBROADCASTSS 20(CX)(DX*4), Z21
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z15, Z15
@@ -5807,6 +5779,7 @@ cases_done_3:
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z17, Z17
+	ADDQ         $0x00000940, CX
 
 counted_6:
 	CMPQ         24(SP), $0x30
@@ -6062,39 +6035,37 @@ skip_17:
 	JLT  skip_18
 
 	// A tile of 6 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	LEAQ   (DX)(CX*4), SI
-	ADDQ   CX, SI
-	MOVQ   32(SP), DI
-	MOVQ   72(AX), R8
-	SHLQ   $0x02, R8
-	MOVQ   56(SP), R9
-	MOVQ   16(AX), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
+	VBROADCASTSS 2320(DX)(BX*1), Z6
+	VMOVAPS      Z6, Z7
+	VBROADCASTSS 2320(DX)(CX*4), Z8
+	VMOVAPS      Z8, Z9
+	VBROADCASTSS 2320(SI), Z10
+	VMOVAPS      Z10, Z11
 
 repeat_13:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
-	VPSLLW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z12, Z12
-	VPSLLW       $0x08, Z13, Z13
-	VPSRAW       $0x08, Z13, Z13
+	VANDPS.BCST  literals<>+72(SB), Z12, Z12
+	VANDPS.BCST  literals<>+72(SB), Z13, Z13
 	VBROADCASTSS (DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6127,8 +6098,8 @@ repeat_13:
 	VPADDD       Z15, Z11, Z11
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
-	VPSRAW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z13, Z13
+	VPSRLW       $0x08, Z12, Z12
+	VPSRLW       $0x08, Z13, Z13
 	VBROADCASTSS 4(DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6178,35 +6149,33 @@ skip_18:
 	JLT  skip_21
 
 	// A tile of 5 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
+	VBROADCASTSS 2320(DX)(BX*1), Z6
+	VMOVAPS      Z6, Z7
+	VBROADCASTSS 2320(DX)(CX*4), Z8
+	VMOVAPS      Z8, Z9
 
 repeat_14:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
-	VPSLLW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z12, Z12
-	VPSLLW       $0x08, Z13, Z13
-	VPSRAW       $0x08, Z13, Z13
+	VANDPS.BCST  literals<>+72(SB), Z12, Z12
+	VANDPS.BCST  literals<>+72(SB), Z13, Z13
 	VBROADCASTSS (DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6234,8 +6203,8 @@ repeat_14:
 	VPADDD       Z15, Z9, Z9
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
-	VPSRAW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z13, Z13
+	VPSRLW       $0x08, Z12, Z12
+	VPSRLW       $0x08, Z13, Z13
 	VBROADCASTSS 4(DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6272,33 +6241,31 @@ repeat_14:
 
 skip_21:
 	// A tile of 4 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
+	VBROADCASTSS 2320(DX)(BX*1), Z6
+	VMOVAPS      Z6, Z7
 
 repeat_15:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
-	VPSLLW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z12, Z12
-	VPSLLW       $0x08, Z13, Z13
-	VPSRAW       $0x08, Z13, Z13
+	VANDPS.BCST  literals<>+72(SB), Z12, Z12
+	VANDPS.BCST  literals<>+72(SB), Z13, Z13
 	VBROADCASTSS (DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6321,8 +6288,8 @@ repeat_15:
 	VPADDD       Z15, Z7, Z7
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
-	VPSRAW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z13, Z13
+	VPSRLW       $0x08, Z12, Z12
+	VPSRLW       $0x08, Z13, Z13
 	VBROADCASTSS 4(DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6354,30 +6321,28 @@ repeat_15:
 
 skip_20:
 	// A tile of 3 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
 
 repeat_16:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
-	VPSLLW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z12, Z12
-	VPSLLW       $0x08, Z13, Z13
-	VPSRAW       $0x08, Z13, Z13
+	VANDPS.BCST  literals<>+72(SB), Z12, Z12
+	VANDPS.BCST  literals<>+72(SB), Z13, Z13
 	VBROADCASTSS (DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6395,8 +6360,8 @@ repeat_16:
 	VPADDD       Z15, Z5, Z5
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
-	VPSRAW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z13, Z13
+	VPSRLW       $0x08, Z12, Z12
+	VPSRLW       $0x08, Z13, Z13
 	VBROADCASTSS 4(DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6426,28 +6391,26 @@ skip_19:
 	JLT  skip_22
 
 	// A tile of 2 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
 
 repeat_17:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
-	VPSLLW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z12, Z12
-	VPSLLW       $0x08, Z13, Z13
-	VPSRAW       $0x08, Z13, Z13
+	VANDPS.BCST  literals<>+72(SB), Z12, Z12
+	VANDPS.BCST  literals<>+72(SB), Z13, Z13
 	VBROADCASTSS (DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6460,8 +6423,8 @@ repeat_17:
 	VPADDD       Z15, Z3, Z3
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
-	VPSRAW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z13, Z13
+	VPSRLW       $0x08, Z12, Z12
+	VPSRLW       $0x08, Z13, Z13
 	VBROADCASTSS 4(DX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6483,25 +6446,23 @@ repeat_17:
 
 skip_22:
 	// A tile of 1 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	IMULQ  (SP), CX
-	ADDQ   24(AX), CX
-	MOVQ   32(SP), DX
-	MOVQ   72(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   56(SP), SI
-	MOVQ   16(AX), DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
+	VMOVAPS      Z0, Z1
 
 repeat_18:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
-	VPSLLW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z12, Z12
-	VPSLLW       $0x08, Z13, Z13
-	VPSRAW       $0x08, Z13, Z13
+	VANDPS.BCST  literals<>+72(SB), Z12, Z12
+	VANDPS.BCST  literals<>+72(SB), Z13, Z13
 	VBROADCASTSS (CX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6509,8 +6470,8 @@ repeat_18:
 	VPADDD       Z15, Z1, Z1
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
-	VPSRAW       $0x08, Z12, Z12
-	VPSRAW       $0x08, Z13, Z13
+	VPSRLW       $0x08, Z12, Z12
+	VPSRLW       $0x08, Z13, Z13
 	VBROADCASTSS 4(CX), Z14
 	VPMADDWD     Z12, Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -6525,66 +6486,73 @@ repeat_18:
 	MOVQ         SI, 56(SP)
 
 cases_done_4:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z12
 	VMOVUPS      64(DX)(BX*4), Z13
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z14
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z1, Z1
-	CMPQ         BX, $0x01
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
 	JEQ          counted_11
-	VBROADCASTSS 4(CX)(DX*4), Z14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z3, Z3
-	CMPQ         BX, $0x02
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
 	JEQ          counted_11
-	VBROADCASTSS 8(CX)(DX*4), Z14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z5, Z5
-	CMPQ         BX, $0x03
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
 	JEQ          counted_11
-	VBROADCASTSS 12(CX)(DX*4), Z14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z7, Z7
-	CMPQ         BX, $0x04
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
 	JEQ          counted_11
-	VBROADCASTSS 16(CX)(DX*4), Z14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z9, Z9
-	CMPQ         BX, $0x05
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
 	JEQ          counted_11
-	VBROADCASTSS 20(CX)(DX*4), Z14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z11, Z11
+	ADDQ         $0x00000940, CX
 
 counted_11:
 	CMPQ         24(SP), $0x20
@@ -6804,30 +6772,29 @@ skip_23:
 	JLT  skip_24
 
 	// A tile of 6 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	LEAQ   (DX)(CX*4), SI
-	ADDQ   CX, SI
-	MOVQ   32(SP), DI
-	MOVQ   72(AX), R8
-	SHLQ   $0x02, R8
-	MOVQ   56(SP), R9
-	MOVQ   16(AX), R10
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
+	VBROADCASTSS 2320(DX)(BX*1), Z3
+	VBROADCASTSS 2320(DX)(CX*4), Z4
+	VBROADCASTSS 2320(SI), Z5
 
 repeat_19:
 	VMOVUPS      (DI), Z6
-	VPSLLW       $0x08, Z6, Z6
-	VPSRAW       $0x08, Z6, Z6
+	VANDPS.BCST  literals<>+72(SB), Z6, Z6
 	VBROADCASTSS (DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -6847,7 +6814,7 @@ repeat_19:
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z5, Z5
 	VMOVUPS      (DI), Z6
-	VPSRAW       $0x08, Z6, Z6
+	VPSRLW       $0x08, Z6, Z6
 	VBROADCASTSS 4(DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -6885,27 +6852,26 @@ skip_24:
 	JLT  skip_27
 
 	// A tile of 5 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
+	VBROADCASTSS 2320(DX)(BX*1), Z3
+	VBROADCASTSS 2320(DX)(CX*4), Z4
 
 repeat_20:
 	VMOVUPS      (SI), Z6
-	VPSLLW       $0x08, Z6, Z6
-	VPSRAW       $0x08, Z6, Z6
+	VANDPS.BCST  literals<>+72(SB), Z6, Z6
 	VBROADCASTSS (DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -6922,7 +6888,7 @@ repeat_20:
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z4, Z4
 	VMOVUPS      (SI), Z6
-	VPSRAW       $0x08, Z6, Z6
+	VPSRLW       $0x08, Z6, Z6
 	VBROADCASTSS 4(DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -6949,26 +6915,25 @@ repeat_20:
 
 skip_27:
 	// A tile of 4 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
+	VBROADCASTSS 2320(DX)(BX*1), Z3
 
 repeat_21:
 	VMOVUPS      (SI), Z6
-	VPSLLW       $0x08, Z6, Z6
-	VPSRAW       $0x08, Z6, Z6
+	VANDPS.BCST  literals<>+72(SB), Z6, Z6
 	VBROADCASTSS (DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -6982,7 +6947,7 @@ repeat_21:
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z3, Z3
 	VMOVUPS      (SI), Z6
-	VPSRAW       $0x08, Z6, Z6
+	VPSRLW       $0x08, Z6, Z6
 	VBROADCASTSS 4(DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -7006,24 +6971,23 @@ repeat_21:
 
 skip_26:
 	// A tile of 3 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
 
 repeat_22:
 	VMOVUPS      (BX), Z6
-	VPSLLW       $0x08, Z6, Z6
-	VPSRAW       $0x08, Z6, Z6
+	VANDPS.BCST  literals<>+72(SB), Z6, Z6
 	VBROADCASTSS (DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -7034,7 +6998,7 @@ repeat_22:
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z2, Z2
 	VMOVUPS      (BX), Z6
-	VPSRAW       $0x08, Z6, Z6
+	VPSRLW       $0x08, Z6, Z6
 	VBROADCASTSS 4(DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -7058,23 +7022,22 @@ skip_25:
 	JLT  skip_28
 
 	// A tile of 2 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
 
 repeat_23:
 	VMOVUPS      (BX), Z6
-	VPSLLW       $0x08, Z6, Z6
-	VPSRAW       $0x08, Z6, Z6
+	VANDPS.BCST  literals<>+72(SB), Z6, Z6
 	VBROADCASTSS (DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -7082,7 +7045,7 @@ repeat_23:
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z1, Z1
 	VMOVUPS      (BX), Z6
-	VPSRAW       $0x08, Z6, Z6
+	VPSRLW       $0x08, Z6, Z6
 	VBROADCASTSS 4(DX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -7100,26 +7063,25 @@ repeat_23:
 
 skip_28:
 	// A tile of 1 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	IMULQ  (SP), CX
-	ADDQ   24(AX), CX
-	MOVQ   32(SP), DX
-	MOVQ   72(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   56(SP), SI
-	MOVQ   16(AX), DI
-	VXORPS Z0, Z0, Z0
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
 
 repeat_24:
 	VMOVUPS      (DX), Z6
-	VPSLLW       $0x08, Z6, Z6
-	VPSRAW       $0x08, Z6, Z6
+	VANDPS.BCST  literals<>+72(SB), Z6, Z6
 	VBROADCASTSS (CX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
 	VMOVUPS      (DX), Z6
-	VPSRAW       $0x08, Z6, Z6
+	VPSRLW       $0x08, Z6, Z6
 	VBROADCASTSS 4(CX), Z7
 	VPMADDWD     Z6, Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -7132,47 +7094,54 @@ repeat_24:
 	MOVQ         SI, 56(SP)
 
 cases_done_5:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z6
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z7
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z0, Z0
-	CMPQ         BX, $0x01
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
 	JEQ          counted_16
-	VBROADCASTSS 4(CX)(DX*4), Z7
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z1, Z1
-	CMPQ         BX, $0x02
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
 	JEQ          counted_16
-	VBROADCASTSS 8(CX)(DX*4), Z7
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z2, Z2
-	CMPQ         BX, $0x03
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
 	JEQ          counted_16
-	VBROADCASTSS 12(CX)(DX*4), Z7
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z3, Z3
-	CMPQ         BX, $0x04
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
 	JEQ          counted_16
-	VBROADCASTSS 16(CX)(DX*4), Z7
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z4, Z4
-	CMPQ         BX, $0x05
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
 	JEQ          counted_16
-	VBROADCASTSS 20(CX)(DX*4), Z7
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z5, Z5
+	ADDQ         $0x00000940, CX
 
 counted_16:
 	CMPQ         24(SP), $0x10
@@ -7338,1357 +7307,1357 @@ cases_done_1:
 	VZEROUPPER
 	RET
 
-// func multiplyInt8AVX2(block *struct{}, scales *struct{})
+// func multiplyInt8AVX2(block *struct{}, runs *struct{}, scales *float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·multiplyInt8AVX2(SB), $64-16
-	MOVQ block+0(FP), AX
-	MOVQ 48(AX), CX
-	MOVQ CX, 40(SP)
-	MOVQ $0x00000000, 48(SP)
-	XORL CX, CX
+TEXT ·multiplyInt8AVX2(SB), $2144-24
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	VBROADCASTSS literals<>+72(SB), Y0
+	VMOVUPS      Y0, (AX)
+	MOVQ         block+0(FP), CX
+	MOVQ         48(CX), DX
+	MOVQ         DX, 2120(SP)
+	MOVQ         $0x00000000, 2128(SP)
+	XORL         DX, DX
 
 tiles_1:
-	MOVQ    8(AX), DX
-	SUBQ    CX, DX
-	MOVQ    $0x00000010, BX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
-	MOVQ    56(AX), BX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
-	MOVQ    CX, 8(SP)
-	MOVQ    DX, 24(SP)
-	MOVQ    40(SP), CX
-	MOVQ    48(SP), DX
-	LEAQ    (CX)(DX*4), CX
-	MOVQ    CX, 32(SP)
-	ADDQ    24(SP), DX
-	CMPQ    DX, 56(AX)
+	MOVQ    8(CX), BX
+	SUBQ    DX, BX
+	MOVQ    $0x00000010, SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    56(CX), SI
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	MOVQ    DX, 2088(SP)
+	MOVQ    BX, 2104(SP)
+	MOVQ    2120(SP), DX
+	MOVQ    2128(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    DX, 2112(SP)
+	ADDQ    2104(SP), BX
+	CMPQ    BX, 56(CX)
 	JLT     skip_1
-	MOVQ    64(AX), CX
-	SHLQ    $0x02, CX
-	ADDQ    CX, 40(SP)
-	XORL    DX, DX
+	MOVQ    64(CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    DX, 2120(SP)
+	XORL    BX, BX
 
 skip_1:
-	MOVQ DX, 48(SP)
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	ADDQ 32(SP), CX
-	MOVQ CX, 56(SP)
-	MOVQ 24(SP), CX
-	ADDQ $0x07, CX
-	SHRQ $0x03, CX
-	CMPQ CX, $0x02
+	MOVQ BX, 2128(SP)
+	MOVQ 64(CX), DX
+	SHLQ $0x02, DX
+	ADDQ 2112(SP), DX
+	MOVQ DX, 2136(SP)
+	MOVQ 2104(SP), DX
+	ADDQ $0x07, DX
+	SHRQ $0x03, DX
+	CMPQ DX, $0x02
 	JLT  skip_2
-	XORL CX, CX
+	XORL DX, DX
 
 tiles_2:
-	MOVQ (AX), DX
-	SUBQ CX, DX
-	CMPQ DX, $0x06
+	MOVQ (CX), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x06
 	JLE  skip_3
-	CMPQ DX, $0x09
+	CMPQ BX, $0x09
 	JLT  then_1
-	MOVQ $0x00000006, DX
+	MOVQ $0x00000006, BX
 	JMP  done_1
 
 then_1:
-	SHRQ $0x01, DX
+	SHRQ $0x01, BX
 
 done_1:
 skip_3:
-	MOVQ CX, (SP)
-	MOVQ DX, 16(SP)
-	MOVQ 16(SP), CX
-	CMPQ CX, $0x06
+	MOVQ DX, 2080(SP)
+	MOVQ BX, 2096(SP)
+	MOVQ 2096(SP), DX
+	CMPQ DX, $0x06
 	JLT  skip_4
 
 	// A tile of 6 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	LEAQ   (DX)(CX*4), SI
-	ADDQ   CX, SI
-	MOVQ   32(SP), DI
-	MOVQ   72(AX), R8
-	SHLQ   $0x02, R8
-	MOVQ   56(SP), R9
-	MOVQ   16(AX), R10
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	LEAQ         (DX)(DX*2), SI
+	LEAQ         (BX)(DX*4), DI
+	ADDQ         DX, DI
+	MOVQ         2112(SP), R8
+	MOVQ         72(CX), R9
+	SHLQ         $0x02, R9
+	MOVQ         2136(SP), R10
+	MOVQ         16(CX), R11
+	VBROADCASTSS 2320(BX), Y0
+	VMOVAPS      Y0, Y1
+	VBROADCASTSS 2320(BX)(DX*1), Y2
+	VMOVAPS      Y2, Y3
+	VBROADCASTSS 2320(BX)(DX*2), Y4
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS 2320(BX)(SI*1), Y6
+	VMOVAPS      Y6, Y7
+	VBROADCASTSS 2320(BX)(DX*4), Y8
+	VMOVAPS      Y8, Y9
+	VBROADCASTSS 2320(DI), Y10
+	VMOVAPS      Y10, Y11
 
 repeat_1:
-	VMOVUPS      (DI), Y12
-	VMOVUPS      32(DI), Y13
-	VPSLLW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPSLLW       $0x08, Y13, Y13
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS (DX), Y14
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VANDPS       (AX), Y12, Y12
+	VANDPS       (AX), Y13, Y13
+	VBROADCASTSS (BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DX)(CX*1), Y14
+	VBROADCASTSS (BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
+	VBROADCASTSS (BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DX)(BX*1), Y14
+	VBROADCASTSS (BX)(SI*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DX)(CX*4), Y14
+	VBROADCASTSS (BX)(DX*4), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (SI), Y14
+	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y10, Y10
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y11, Y11
-	VMOVUPS      (DI), Y12
-	VMOVUPS      32(DI), Y13
-	VPSRAW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS 4(DX), Y14
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VPSRLW       $0x08, Y12, Y12
+	VPSRLW       $0x08, Y13, Y13
+	VBROADCASTSS 4(BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*1), Y14
+	VBROADCASTSS 4(BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DX)(CX*2), Y14
+	VBROADCASTSS 4(BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DX)(BX*1), Y14
+	VBROADCASTSS 4(BX)(SI*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DX)(CX*4), Y14
+	VBROADCASTSS 4(BX)(DX*4), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 4(SI), Y14
+	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y10, Y10
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y11, Y11
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
-	ADDQ         R8, DI
-	ADDQ         $0x08, DX
-	ADDQ         $0x08, SI
-	DECQ         R10
+	PREFETCHT1   (R10)
+	ADDQ         $0x10, R10
+	ADDQ         R9, R8
+	ADDQ         $0x08, BX
+	ADDQ         $0x08, DI
+	DECQ         R11
 	JNZ          repeat_1
-	MOVQ         R9, 56(SP)
+	MOVQ         R10, 2136(SP)
 	JMP          cases_done_2
 
 skip_4:
-	CMPQ CX, $0x03
+	CMPQ DX, $0x03
 	JLT  skip_5
-	CMPQ CX, $0x04
+	CMPQ DX, $0x04
 	JLT  skip_6
-	CMPQ CX, $0x05
+	CMPQ DX, $0x05
 	JLT  skip_7
 
 	// A tile of 5 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	LEAQ         (DX)(DX*2), SI
+	MOVQ         2112(SP), DI
+	MOVQ         72(CX), R8
+	SHLQ         $0x02, R8
+	MOVQ         2136(SP), R9
+	MOVQ         16(CX), R10
+	VBROADCASTSS 2320(BX), Y0
+	VMOVAPS      Y0, Y1
+	VBROADCASTSS 2320(BX)(DX*1), Y2
+	VMOVAPS      Y2, Y3
+	VBROADCASTSS 2320(BX)(DX*2), Y4
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS 2320(BX)(SI*1), Y6
+	VMOVAPS      Y6, Y7
+	VBROADCASTSS 2320(BX)(DX*4), Y8
+	VMOVAPS      Y8, Y9
 
 repeat_2:
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VPSLLW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPSLLW       $0x08, Y13, Y13
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS (DX), Y14
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VANDPS       (AX), Y12, Y12
+	VANDPS       (AX), Y13, Y13
+	VBROADCASTSS (BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DX)(CX*1), Y14
+	VBROADCASTSS (BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
+	VBROADCASTSS (BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DX)(BX*1), Y14
+	VBROADCASTSS (BX)(SI*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DX)(CX*4), Y14
+	VBROADCASTSS (BX)(DX*4), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y9, Y9
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VPSRAW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS 4(DX), Y14
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VPSRLW       $0x08, Y12, Y12
+	VPSRLW       $0x08, Y13, Y13
+	VBROADCASTSS 4(BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*1), Y14
+	VBROADCASTSS 4(BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DX)(CX*2), Y14
+	VBROADCASTSS 4(BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DX)(BX*1), Y14
+	VBROADCASTSS 4(BX)(SI*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DX)(CX*4), Y14
+	VBROADCASTSS 4(BX)(DX*4), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y9, Y9
-	PREFETCHT1   (R8)
-	ADDQ         $0x10, R8
-	ADDQ         DI, SI
-	ADDQ         $0x08, DX
-	DECQ         R9
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	ADDQ         R8, DI
+	ADDQ         $0x08, BX
+	DECQ         R10
 	JNZ          repeat_2
-	MOVQ         R8, 56(SP)
+	MOVQ         R9, 2136(SP)
 	JMP          cases_done_2
 
 skip_7:
 	// A tile of 4 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	LEAQ         (DX)(DX*2), SI
+	MOVQ         2112(SP), DI
+	MOVQ         72(CX), R8
+	SHLQ         $0x02, R8
+	MOVQ         2136(SP), R9
+	MOVQ         16(CX), R10
+	VBROADCASTSS 2320(BX), Y0
+	VMOVAPS      Y0, Y1
+	VBROADCASTSS 2320(BX)(DX*1), Y2
+	VMOVAPS      Y2, Y3
+	VBROADCASTSS 2320(BX)(DX*2), Y4
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS 2320(BX)(SI*1), Y6
+	VMOVAPS      Y6, Y7
 
 repeat_3:
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VPSLLW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPSLLW       $0x08, Y13, Y13
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS (DX), Y14
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VANDPS       (AX), Y12, Y12
+	VANDPS       (AX), Y13, Y13
+	VBROADCASTSS (BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DX)(CX*1), Y14
+	VBROADCASTSS (BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
+	VBROADCASTSS (BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DX)(BX*1), Y14
+	VBROADCASTSS (BX)(SI*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y7, Y7
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VPSRAW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS 4(DX), Y14
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VPSRLW       $0x08, Y12, Y12
+	VPSRLW       $0x08, Y13, Y13
+	VBROADCASTSS 4(BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*1), Y14
+	VBROADCASTSS 4(BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DX)(CX*2), Y14
+	VBROADCASTSS 4(BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DX)(BX*1), Y14
+	VBROADCASTSS 4(BX)(SI*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y7, Y7
-	PREFETCHT1   (R8)
-	ADDQ         $0x10, R8
-	ADDQ         DI, SI
-	ADDQ         $0x08, DX
-	DECQ         R9
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	ADDQ         R8, DI
+	ADDQ         $0x08, BX
+	DECQ         R10
 	JNZ          repeat_3
-	MOVQ         R8, 56(SP)
+	MOVQ         R9, 2136(SP)
 	JMP          cases_done_2
 
 skip_6:
 	// A tile of 3 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	MOVQ         2112(SP), SI
+	MOVQ         72(CX), DI
+	SHLQ         $0x02, DI
+	MOVQ         2136(SP), R8
+	MOVQ         16(CX), R9
+	VBROADCASTSS 2320(BX), Y0
+	VMOVAPS      Y0, Y1
+	VBROADCASTSS 2320(BX)(DX*1), Y2
+	VMOVAPS      Y2, Y3
+	VBROADCASTSS 2320(BX)(DX*2), Y4
+	VMOVAPS      Y4, Y5
 
 repeat_4:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	VPSLLW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPSLLW       $0x08, Y13, Y13
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS (DX), Y14
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VANDPS       (AX), Y12, Y12
+	VANDPS       (AX), Y13, Y13
+	VBROADCASTSS (BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DX)(CX*1), Y14
+	VBROADCASTSS (BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DX)(CX*2), Y14
+	VBROADCASTSS (BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	VPSRAW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS 4(DX), Y14
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VPSRLW       $0x08, Y12, Y12
+	VPSRLW       $0x08, Y13, Y13
+	VBROADCASTSS 4(BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*1), Y14
+	VBROADCASTSS 4(BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DX)(CX*2), Y14
+	VBROADCASTSS 4(BX)(DX*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y5, Y5
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         SI, BX
-	ADDQ         $0x08, DX
-	DECQ         R8
+	PREFETCHT1   (R8)
+	ADDQ         $0x10, R8
+	ADDQ         DI, SI
+	ADDQ         $0x08, BX
+	DECQ         R9
 	JNZ          repeat_4
-	MOVQ         DI, 56(SP)
+	MOVQ         R8, 2136(SP)
 	JMP          cases_done_2
 
 skip_5:
-	CMPQ CX, $0x02
+	CMPQ DX, $0x02
 	JLT  skip_8
 
 	// A tile of 2 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	MOVQ         2112(SP), SI
+	MOVQ         72(CX), DI
+	SHLQ         $0x02, DI
+	MOVQ         2136(SP), R8
+	MOVQ         16(CX), R9
+	VBROADCASTSS 2320(BX), Y0
+	VMOVAPS      Y0, Y1
+	VBROADCASTSS 2320(BX)(DX*1), Y2
+	VMOVAPS      Y2, Y3
 
 repeat_5:
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	VPSLLW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPSLLW       $0x08, Y13, Y13
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS (DX), Y14
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VANDPS       (AX), Y12, Y12
+	VANDPS       (AX), Y13, Y13
+	VBROADCASTSS (BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DX)(CX*1), Y14
+	VBROADCASTSS (BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	VMOVUPS      (BX), Y12
-	VMOVUPS      32(BX), Y13
-	VPSRAW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS 4(DX), Y14
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VPSRLW       $0x08, Y12, Y12
+	VPSRLW       $0x08, Y13, Y13
+	VBROADCASTSS 4(BX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*1), Y14
+	VBROADCASTSS 4(BX)(DX*1), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y3, Y3
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         SI, BX
-	ADDQ         $0x08, DX
-	DECQ         R8
+	PREFETCHT1   (R8)
+	ADDQ         $0x10, R8
+	ADDQ         DI, SI
+	ADDQ         $0x08, BX
+	DECQ         R9
 	JNZ          repeat_5
-	MOVQ         DI, 56(SP)
+	MOVQ         R8, 2136(SP)
 	JMP          cases_done_2
 
 skip_8:
 	// A tile of 1 rows by 2 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	IMULQ  (SP), CX
-	ADDQ   24(AX), CX
-	MOVQ   32(SP), DX
-	MOVQ   72(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   56(SP), SI
-	MOVQ   16(AX), DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	IMULQ        2080(SP), DX
+	ADDQ         24(CX), DX
+	MOVQ         2112(SP), BX
+	MOVQ         72(CX), SI
+	SHLQ         $0x02, SI
+	MOVQ         2136(SP), DI
+	MOVQ         16(CX), R8
+	VBROADCASTSS 2320(DX), Y0
+	VMOVAPS      Y0, Y1
 
 repeat_6:
-	VMOVUPS      (DX), Y12
-	VMOVUPS      32(DX), Y13
-	VPSLLW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPSLLW       $0x08, Y13, Y13
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS (CX), Y14
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VANDPS       (AX), Y12, Y12
+	VANDPS       (AX), Y13, Y13
+	VBROADCASTSS (DX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	VMOVUPS      (DX), Y12
-	VMOVUPS      32(DX), Y13
-	VPSRAW       $0x08, Y12, Y12
-	VPSRAW       $0x08, Y13, Y13
-	VBROADCASTSS 4(CX), Y14
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VPSRLW       $0x08, Y12, Y12
+	VPSRLW       $0x08, Y13, Y13
+	VBROADCASTSS 4(DX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y15
 	VPADDD       Y15, Y1, Y1
-	PREFETCHT1   (SI)
-	ADDQ         $0x10, SI
-	ADDQ         BX, DX
-	ADDQ         $0x08, CX
-	DECQ         DI
+	PREFETCHT1   (DI)
+	ADDQ         $0x10, DI
+	ADDQ         SI, BX
+	ADDQ         $0x08, DX
+	DECQ         R8
 	JNZ          repeat_6
-	MOVQ         SI, 56(SP)
+	MOVQ         DI, 2136(SP)
 
 cases_done_2:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
-	MOVQ         8(SP), BX
-	VMOVUPS      (DX)(BX*4), Y12
-	VMOVUPS      32(DX)(BX*4), Y13
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Y14
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	IMULQ        2080(SP), DX
+	ADDQ         24(CX), DX
+	MOVQ         scales+16(FP), BX
+	MOVQ         2088(SP), SI
+	VMOVUPS      (BX)(SI*4), Y12
+	VMOVUPS      32(BX)(SI*4), Y13
+	MOVQ         2096(SP), BX
+	VBROADCASTSS 2312(DX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y12, Y14, Y15
 	VMULPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y13, Y14, Y15
 	VMULPS       Y15, Y1, Y1
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x01
 	JEQ          counted_1
-	VBROADCASTSS 4(CX)(DX*4), Y14
+	VBROADCASTSS 2312(DX), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y12, Y14, Y15
 	VMULPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y13, Y14, Y15
 	VMULPS       Y15, Y3, Y3
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x02
 	JEQ          counted_1
-	VBROADCASTSS 8(CX)(DX*4), Y14
+	VBROADCASTSS 2312(DX), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y12, Y14, Y15
 	VMULPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y13, Y14, Y15
 	VMULPS       Y15, Y5, Y5
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x03
 	JEQ          counted_1
-	VBROADCASTSS 12(CX)(DX*4), Y14
+	VBROADCASTSS 2312(DX), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y12, Y14, Y15
 	VMULPS       Y15, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y13, Y14, Y15
 	VMULPS       Y15, Y7, Y7
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x04
 	JEQ          counted_1
-	VBROADCASTSS 16(CX)(DX*4), Y14
+	VBROADCASTSS 2312(DX), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y12, Y14, Y15
 	VMULPS       Y15, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y13, Y14, Y15
 	VMULPS       Y15, Y9, Y9
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x05
 	JEQ          counted_1
-	VBROADCASTSS 20(CX)(DX*4), Y14
+	VBROADCASTSS 2312(DX), Y14
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y12, Y14, Y15
 	VMULPS       Y15, Y10, Y10
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       Y13, Y14, Y15
 	VMULPS       Y15, Y11, Y11
+	ADDQ         $0x00000940, DX
 
 counted_1:
-	CMPQ         24(SP), $0x10
+	CMPQ         2104(SP), $0x10
 	JNE          then_2
-	VBROADCASTSS 152(AX), Y13
-	MOVQ         120(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VADDPS       (DX), Y0, Y0
+	VBROADCASTSS 152(CX), Y13
+	MOVQ         120(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         112(CX), BX
+	MOVQ         2088(SP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         2096(SP), SI
+	VADDPS       (BX), Y0, Y0
 	VMAXPS       Y0, Y13, Y0
-	VADDPS       32(DX), Y1, Y1
+	VADDPS       32(BX), Y1, Y1
 	VMAXPS       Y1, Y13, Y1
-	CMPQ         BX, $0x01
+	CMPQ         SI, $0x01
 	JEQ          counted_2
-	ADDQ         CX, DX
-	VADDPS       (DX), Y2, Y2
+	ADDQ         DX, BX
+	VADDPS       (BX), Y2, Y2
 	VMAXPS       Y2, Y13, Y2
-	VADDPS       32(DX), Y3, Y3
+	VADDPS       32(BX), Y3, Y3
 	VMAXPS       Y3, Y13, Y3
-	CMPQ         BX, $0x02
+	CMPQ         SI, $0x02
 	JEQ          counted_2
-	ADDQ         CX, DX
-	VADDPS       (DX), Y4, Y4
+	ADDQ         DX, BX
+	VADDPS       (BX), Y4, Y4
 	VMAXPS       Y4, Y13, Y4
-	VADDPS       32(DX), Y5, Y5
+	VADDPS       32(BX), Y5, Y5
 	VMAXPS       Y5, Y13, Y5
-	CMPQ         BX, $0x03
+	CMPQ         SI, $0x03
 	JEQ          counted_2
-	ADDQ         CX, DX
-	VADDPS       (DX), Y6, Y6
+	ADDQ         DX, BX
+	VADDPS       (BX), Y6, Y6
 	VMAXPS       Y6, Y13, Y6
-	VADDPS       32(DX), Y7, Y7
+	VADDPS       32(BX), Y7, Y7
 	VMAXPS       Y7, Y13, Y7
-	CMPQ         BX, $0x04
+	CMPQ         SI, $0x04
 	JEQ          counted_2
-	ADDQ         CX, DX
-	VADDPS       (DX), Y8, Y8
+	ADDQ         DX, BX
+	VADDPS       (BX), Y8, Y8
 	VMAXPS       Y8, Y13, Y8
-	VADDPS       32(DX), Y9, Y9
+	VADDPS       32(BX), Y9, Y9
 	VMAXPS       Y9, Y13, Y9
-	CMPQ         BX, $0x05
+	CMPQ         SI, $0x05
 	JEQ          counted_2
-	ADDQ         CX, DX
-	VADDPS       (DX), Y10, Y10
+	ADDQ         DX, BX
+	VADDPS       (BX), Y10, Y10
 	VMAXPS       Y10, Y13, Y10
-	VADDPS       32(DX), Y11, Y11
+	VADDPS       32(BX), Y11, Y11
 	VMAXPS       Y11, Y13, Y11
 
 counted_2:
-	MOVQ    104(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
-	MOVQ    8(SP), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    16(SP), BX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	CMPQ    BX, $0x01
+	MOVQ    104(CX), DX
+	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   2080(SP), BX
+	ADDQ    96(CX), BX
+	MOVQ    2088(SP), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    2096(SP), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_3
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	CMPQ    BX, $0x02
+	ADDQ    DX, BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_3
-	ADDQ    CX, DX
-	VMOVUPS Y4, (DX)
-	VMOVUPS Y5, 32(DX)
-	CMPQ    BX, $0x03
+	ADDQ    DX, BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_3
-	ADDQ    CX, DX
-	VMOVUPS Y6, (DX)
-	VMOVUPS Y7, 32(DX)
-	CMPQ    BX, $0x04
+	ADDQ    DX, BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_3
-	ADDQ    CX, DX
-	VMOVUPS Y8, (DX)
-	VMOVUPS Y9, 32(DX)
-	CMPQ    BX, $0x05
+	ADDQ    DX, BX
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_3
-	ADDQ    CX, DX
-	VMOVUPS Y10, (DX)
-	VMOVUPS Y11, 32(DX)
+	ADDQ    DX, BX
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
 
 counted_3:
 	JMP done_2
 
 then_2:
-	MOVQ         24(SP), CX
-	SUBQ         $0x08, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+40(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y12
-	VBROADCASTSS 152(AX), Y14
-	MOVQ         120(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VADDPS       (DX), Y0, Y0
+	MOVQ         2104(SP), DX
+	SUBQ         $0x08, DX
+	MOVQ         DX, BX
+	LEAQ         literals<>+40(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y12
+	VBROADCASTSS 152(CX), Y14
+	MOVQ         120(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         112(CX), BX
+	MOVQ         2088(SP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         2096(SP), SI
+	VADDPS       (BX), Y0, Y0
 	VMAXPS       Y0, Y14, Y0
-	VMASKMOVPS   32(DX), Y12, Y13
+	VMASKMOVPS   32(BX), Y12, Y13
 	VADDPS       Y13, Y1, Y1
 	VMAXPS       Y1, Y14, Y1
-	CMPQ         BX, $0x01
+	CMPQ         SI, $0x01
 	JEQ          counted_4
-	ADDQ         CX, DX
-	VADDPS       (DX), Y2, Y2
+	ADDQ         DX, BX
+	VADDPS       (BX), Y2, Y2
 	VMAXPS       Y2, Y14, Y2
-	VMASKMOVPS   32(DX), Y12, Y13
+	VMASKMOVPS   32(BX), Y12, Y13
 	VADDPS       Y13, Y3, Y3
 	VMAXPS       Y3, Y14, Y3
-	CMPQ         BX, $0x02
+	CMPQ         SI, $0x02
 	JEQ          counted_4
-	ADDQ         CX, DX
-	VADDPS       (DX), Y4, Y4
+	ADDQ         DX, BX
+	VADDPS       (BX), Y4, Y4
 	VMAXPS       Y4, Y14, Y4
-	VMASKMOVPS   32(DX), Y12, Y13
+	VMASKMOVPS   32(BX), Y12, Y13
 	VADDPS       Y13, Y5, Y5
 	VMAXPS       Y5, Y14, Y5
-	CMPQ         BX, $0x03
+	CMPQ         SI, $0x03
 	JEQ          counted_4
-	ADDQ         CX, DX
-	VADDPS       (DX), Y6, Y6
+	ADDQ         DX, BX
+	VADDPS       (BX), Y6, Y6
 	VMAXPS       Y6, Y14, Y6
-	VMASKMOVPS   32(DX), Y12, Y13
+	VMASKMOVPS   32(BX), Y12, Y13
 	VADDPS       Y13, Y7, Y7
 	VMAXPS       Y7, Y14, Y7
-	CMPQ         BX, $0x04
+	CMPQ         SI, $0x04
 	JEQ          counted_4
-	ADDQ         CX, DX
-	VADDPS       (DX), Y8, Y8
+	ADDQ         DX, BX
+	VADDPS       (BX), Y8, Y8
 	VMAXPS       Y8, Y14, Y8
-	VMASKMOVPS   32(DX), Y12, Y13
+	VMASKMOVPS   32(BX), Y12, Y13
 	VADDPS       Y13, Y9, Y9
 	VMAXPS       Y9, Y14, Y9
-	CMPQ         BX, $0x05
+	CMPQ         SI, $0x05
 	JEQ          counted_4
-	ADDQ         CX, DX
-	VADDPS       (DX), Y10, Y10
+	ADDQ         DX, BX
+	VADDPS       (BX), Y10, Y10
 	VMAXPS       Y10, Y14, Y10
-	VMASKMOVPS   32(DX), Y12, Y13
+	VMASKMOVPS   32(BX), Y12, Y13
 	VADDPS       Y13, Y11, Y11
 	VMAXPS       Y11, Y14, Y11
 
 counted_4:
-	MOVQ       104(AX), CX
-	SHLQ       $0x02, CX
-	MOVQ       CX, DX
-	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
-	MOVQ       8(SP), BX
-	LEAQ       (DX)(BX*4), DX
-	MOVQ       16(SP), BX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y12, 32(DX)
-	CMPQ       BX, $0x01
+	MOVQ       104(CX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      2080(SP), BX
+	ADDQ       96(CX), BX
+	MOVQ       2088(SP), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       2096(SP), SI
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPS Y1, Y12, 32(BX)
+	CMPQ       SI, $0x01
 	JEQ        counted_5
-	ADDQ       CX, DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y12, 32(DX)
-	CMPQ       BX, $0x02
+	ADDQ       DX, BX
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPS Y3, Y12, 32(BX)
+	CMPQ       SI, $0x02
 	JEQ        counted_5
-	ADDQ       CX, DX
-	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y12, 32(DX)
-	CMPQ       BX, $0x03
+	ADDQ       DX, BX
+	VMOVUPS    Y4, (BX)
+	VMASKMOVPS Y5, Y12, 32(BX)
+	CMPQ       SI, $0x03
 	JEQ        counted_5
-	ADDQ       CX, DX
-	VMOVUPS    Y6, (DX)
-	VMASKMOVPS Y7, Y12, 32(DX)
-	CMPQ       BX, $0x04
+	ADDQ       DX, BX
+	VMOVUPS    Y6, (BX)
+	VMASKMOVPS Y7, Y12, 32(BX)
+	CMPQ       SI, $0x04
 	JEQ        counted_5
-	ADDQ       CX, DX
-	VMOVUPS    Y8, (DX)
-	VMASKMOVPS Y9, Y12, 32(DX)
-	CMPQ       BX, $0x05
+	ADDQ       DX, BX
+	VMOVUPS    Y8, (BX)
+	VMASKMOVPS Y9, Y12, 32(BX)
+	CMPQ       SI, $0x05
 	JEQ        counted_5
-	ADDQ       CX, DX
-	VMOVUPS    Y10, (DX)
-	VMASKMOVPS Y11, Y12, 32(DX)
+	ADDQ       DX, BX
+	VMOVUPS    Y10, (BX)
+	VMASKMOVPS Y11, Y12, 32(BX)
 
 counted_5:
 done_2:
-	MOVQ (SP), CX
-	ADDQ 16(SP), CX
-	CMPQ CX, (AX)
+	MOVQ 2080(SP), DX
+	ADDQ 2096(SP), DX
+	CMPQ DX, (CX)
 	JLT  tiles_2
 	JMP  cases_done_1
 
 skip_2:
-	XORL CX, CX
+	XORL DX, DX
 
 tiles_3:
-	MOVQ (AX), DX
-	SUBQ CX, DX
-	CMPQ DX, $0x06
+	MOVQ (CX), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x06
 	JLE  skip_9
-	CMPQ DX, $0x09
+	CMPQ BX, $0x09
 	JLT  then_3
-	MOVQ $0x00000006, DX
+	MOVQ $0x00000006, BX
 	JMP  done_3
 
 then_3:
-	SHRQ $0x01, DX
+	SHRQ $0x01, BX
 
 done_3:
 skip_9:
-	MOVQ CX, (SP)
-	MOVQ DX, 16(SP)
-	MOVQ 16(SP), CX
-	CMPQ CX, $0x06
+	MOVQ DX, 2080(SP)
+	MOVQ BX, 2096(SP)
+	MOVQ 2096(SP), DX
+	CMPQ DX, $0x06
 	JLT  skip_10
 
 	// A tile of 6 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	LEAQ   (DX)(CX*4), SI
-	ADDQ   CX, SI
-	MOVQ   32(SP), DI
-	MOVQ   72(AX), R8
-	SHLQ   $0x02, R8
-	MOVQ   56(SP), R9
-	MOVQ   16(AX), R10
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	LEAQ         (DX)(DX*2), SI
+	LEAQ         (BX)(DX*4), DI
+	ADDQ         DX, DI
+	MOVQ         2112(SP), R8
+	MOVQ         72(CX), R9
+	SHLQ         $0x02, R9
+	MOVQ         2136(SP), R10
+	MOVQ         16(CX), R11
+	VBROADCASTSS 2320(BX), Y0
+	VBROADCASTSS 2320(BX)(DX*1), Y1
+	VBROADCASTSS 2320(BX)(DX*2), Y2
+	VBROADCASTSS 2320(BX)(SI*1), Y3
+	VBROADCASTSS 2320(BX)(DX*4), Y4
+	VBROADCASTSS 2320(DI), Y5
 
 repeat_7:
-	VMOVUPS      (DI), Y6
-	VPSLLW       $0x08, Y6, Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS (DX), Y7
+	VMOVUPS      (R8), Y6
+	VANDPS       (AX), Y6, Y6
+	VBROADCASTSS (BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DX)(CX*1), Y7
+	VBROADCASTSS (BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DX)(CX*2), Y7
+	VBROADCASTSS (BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DX)(BX*1), Y7
+	VBROADCASTSS (BX)(SI*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DX)(CX*4), Y7
+	VBROADCASTSS (BX)(DX*4), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS (SI), Y7
+	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y5, Y5
-	VMOVUPS      (DI), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS 4(DX), Y7
+	VMOVUPS      (R8), Y6
+	VPSRLW       $0x08, Y6, Y6
+	VBROADCASTSS 4(BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DX)(CX*1), Y7
+	VBROADCASTSS 4(BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*2), Y7
+	VBROADCASTSS 4(BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DX)(BX*1), Y7
+	VBROADCASTSS 4(BX)(SI*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DX)(CX*4), Y7
+	VBROADCASTSS 4(BX)(DX*4), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS 4(SI), Y7
+	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y5, Y5
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
-	ADDQ         R8, DI
-	ADDQ         $0x08, DX
-	ADDQ         $0x08, SI
-	DECQ         R10
+	PREFETCHT1   (R10)
+	ADDQ         $0x10, R10
+	ADDQ         R9, R8
+	ADDQ         $0x08, BX
+	ADDQ         $0x08, DI
+	DECQ         R11
 	JNZ          repeat_7
-	MOVQ         R9, 56(SP)
+	MOVQ         R10, 2136(SP)
 	JMP          cases_done_3
 
 skip_10:
-	CMPQ CX, $0x03
+	CMPQ DX, $0x03
 	JLT  skip_11
-	CMPQ CX, $0x04
+	CMPQ DX, $0x04
 	JLT  skip_12
-	CMPQ CX, $0x05
+	CMPQ DX, $0x05
 	JLT  skip_13
 
 	// A tile of 5 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	LEAQ         (DX)(DX*2), SI
+	MOVQ         2112(SP), DI
+	MOVQ         72(CX), R8
+	SHLQ         $0x02, R8
+	MOVQ         2136(SP), R9
+	MOVQ         16(CX), R10
+	VBROADCASTSS 2320(BX), Y0
+	VBROADCASTSS 2320(BX)(DX*1), Y1
+	VBROADCASTSS 2320(BX)(DX*2), Y2
+	VBROADCASTSS 2320(BX)(SI*1), Y3
+	VBROADCASTSS 2320(BX)(DX*4), Y4
 
 repeat_8:
-	VMOVUPS      (SI), Y6
-	VPSLLW       $0x08, Y6, Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS (DX), Y7
+	VMOVUPS      (DI), Y6
+	VANDPS       (AX), Y6, Y6
+	VBROADCASTSS (BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DX)(CX*1), Y7
+	VBROADCASTSS (BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DX)(CX*2), Y7
+	VBROADCASTSS (BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DX)(BX*1), Y7
+	VBROADCASTSS (BX)(SI*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DX)(CX*4), Y7
+	VBROADCASTSS (BX)(DX*4), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y4, Y4
-	VMOVUPS      (SI), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS 4(DX), Y7
+	VMOVUPS      (DI), Y6
+	VPSRLW       $0x08, Y6, Y6
+	VBROADCASTSS 4(BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DX)(CX*1), Y7
+	VBROADCASTSS 4(BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*2), Y7
+	VBROADCASTSS 4(BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DX)(BX*1), Y7
+	VBROADCASTSS 4(BX)(SI*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DX)(CX*4), Y7
+	VBROADCASTSS 4(BX)(DX*4), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y4, Y4
-	PREFETCHT1   (R8)
-	ADDQ         $0x10, R8
-	ADDQ         DI, SI
-	ADDQ         $0x08, DX
-	DECQ         R9
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	ADDQ         R8, DI
+	ADDQ         $0x08, BX
+	DECQ         R10
 	JNZ          repeat_8
-	MOVQ         R8, 56(SP)
+	MOVQ         R9, 2136(SP)
 	JMP          cases_done_3
 
 skip_13:
 	// A tile of 4 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	LEAQ   (CX)(CX*2), BX
-	MOVQ   32(SP), SI
-	MOVQ   72(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   56(SP), R8
-	MOVQ   16(AX), R9
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	LEAQ         (DX)(DX*2), SI
+	MOVQ         2112(SP), DI
+	MOVQ         72(CX), R8
+	SHLQ         $0x02, R8
+	MOVQ         2136(SP), R9
+	MOVQ         16(CX), R10
+	VBROADCASTSS 2320(BX), Y0
+	VBROADCASTSS 2320(BX)(DX*1), Y1
+	VBROADCASTSS 2320(BX)(DX*2), Y2
+	VBROADCASTSS 2320(BX)(SI*1), Y3
 
 repeat_9:
-	VMOVUPS      (SI), Y6
-	VPSLLW       $0x08, Y6, Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS (DX), Y7
+	VMOVUPS      (DI), Y6
+	VANDPS       (AX), Y6, Y6
+	VBROADCASTSS (BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DX)(CX*1), Y7
+	VBROADCASTSS (BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DX)(CX*2), Y7
+	VBROADCASTSS (BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DX)(BX*1), Y7
+	VBROADCASTSS (BX)(SI*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y3, Y3
-	VMOVUPS      (SI), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS 4(DX), Y7
+	VMOVUPS      (DI), Y6
+	VPSRLW       $0x08, Y6, Y6
+	VBROADCASTSS 4(BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DX)(CX*1), Y7
+	VBROADCASTSS 4(BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*2), Y7
+	VBROADCASTSS 4(BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DX)(BX*1), Y7
+	VBROADCASTSS 4(BX)(SI*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y3, Y3
-	PREFETCHT1   (R8)
-	ADDQ         $0x10, R8
-	ADDQ         DI, SI
-	ADDQ         $0x08, DX
-	DECQ         R9
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	ADDQ         R8, DI
+	ADDQ         $0x08, BX
+	DECQ         R10
 	JNZ          repeat_9
-	MOVQ         R8, 56(SP)
+	MOVQ         R9, 2136(SP)
 	JMP          cases_done_3
 
 skip_12:
 	// A tile of 3 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	MOVQ         2112(SP), SI
+	MOVQ         72(CX), DI
+	SHLQ         $0x02, DI
+	MOVQ         2136(SP), R8
+	MOVQ         16(CX), R9
+	VBROADCASTSS 2320(BX), Y0
+	VBROADCASTSS 2320(BX)(DX*1), Y1
+	VBROADCASTSS 2320(BX)(DX*2), Y2
 
 repeat_10:
-	VMOVUPS      (BX), Y6
-	VPSLLW       $0x08, Y6, Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS (DX), Y7
+	VMOVUPS      (SI), Y6
+	VANDPS       (AX), Y6, Y6
+	VBROADCASTSS (BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DX)(CX*1), Y7
+	VBROADCASTSS (BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DX)(CX*2), Y7
+	VBROADCASTSS (BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	VMOVUPS      (BX), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS 4(DX), Y7
+	VMOVUPS      (SI), Y6
+	VPSRLW       $0x08, Y6, Y6
+	VBROADCASTSS 4(BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DX)(CX*1), Y7
+	VBROADCASTSS 4(BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DX)(CX*2), Y7
+	VBROADCASTSS 4(BX)(DX*2), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y2, Y2
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         SI, BX
-	ADDQ         $0x08, DX
-	DECQ         R8
+	PREFETCHT1   (R8)
+	ADDQ         $0x10, R8
+	ADDQ         DI, SI
+	ADDQ         $0x08, BX
+	DECQ         R9
 	JNZ          repeat_10
-	MOVQ         DI, 56(SP)
+	MOVQ         R8, 2136(SP)
 	JMP          cases_done_3
 
 skip_11:
-	CMPQ CX, $0x02
+	CMPQ DX, $0x02
 	JLT  skip_14
 
 	// A tile of 2 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   CX, DX
-	IMULQ  (SP), DX
-	ADDQ   24(AX), DX
-	MOVQ   32(SP), BX
-	MOVQ   72(AX), SI
-	SHLQ   $0x02, SI
-	MOVQ   56(SP), DI
-	MOVQ   16(AX), R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         24(CX), BX
+	MOVQ         2112(SP), SI
+	MOVQ         72(CX), DI
+	SHLQ         $0x02, DI
+	MOVQ         2136(SP), R8
+	MOVQ         16(CX), R9
+	VBROADCASTSS 2320(BX), Y0
+	VBROADCASTSS 2320(BX)(DX*1), Y1
 
 repeat_11:
-	VMOVUPS      (BX), Y6
-	VPSLLW       $0x08, Y6, Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS (DX), Y7
+	VMOVUPS      (SI), Y6
+	VANDPS       (AX), Y6, Y6
+	VBROADCASTSS (BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DX)(CX*1), Y7
+	VBROADCASTSS (BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	VMOVUPS      (BX), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS 4(DX), Y7
+	VMOVUPS      (SI), Y6
+	VPSRLW       $0x08, Y6, Y6
+	VBROADCASTSS 4(BX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DX)(CX*1), Y7
+	VBROADCASTSS 4(BX)(DX*1), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y1, Y1
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         SI, BX
-	ADDQ         $0x08, DX
-	DECQ         R8
+	PREFETCHT1   (R8)
+	ADDQ         $0x10, R8
+	ADDQ         DI, SI
+	ADDQ         $0x08, BX
+	DECQ         R9
 	JNZ          repeat_11
-	MOVQ         DI, 56(SP)
+	MOVQ         R8, 2136(SP)
 	JMP          cases_done_3
 
 skip_14:
 	// A tile of 1 rows by 1 vectors.
-	MOVQ   32(AX), CX
-	SHLQ   $0x02, CX
-	IMULQ  (SP), CX
-	ADDQ   24(AX), CX
-	MOVQ   32(SP), DX
-	MOVQ   72(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   56(SP), SI
-	MOVQ   16(AX), DI
-	VXORPS Y0, Y0, Y0
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	IMULQ        2080(SP), DX
+	ADDQ         24(CX), DX
+	MOVQ         2112(SP), BX
+	MOVQ         72(CX), SI
+	SHLQ         $0x02, SI
+	MOVQ         2136(SP), DI
+	MOVQ         16(CX), R8
+	VBROADCASTSS 2320(DX), Y0
 
 repeat_12:
-	VMOVUPS      (DX), Y6
-	VPSLLW       $0x08, Y6, Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS (CX), Y7
+	VMOVUPS      (BX), Y6
+	VANDPS       (AX), Y6, Y6
+	VBROADCASTSS (DX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	VMOVUPS      (DX), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VBROADCASTSS 4(CX), Y7
+	VMOVUPS      (BX), Y6
+	VPSRLW       $0x08, Y6, Y6
+	VBROADCASTSS 4(DX), Y7
 	VPMADDWD     Y6, Y7, Y8
 	VPADDD       Y8, Y0, Y0
-	PREFETCHT1   (SI)
-	ADDQ         $0x10, SI
-	ADDQ         BX, DX
-	ADDQ         $0x08, CX
-	DECQ         DI
+	PREFETCHT1   (DI)
+	ADDQ         $0x10, DI
+	ADDQ         SI, BX
+	ADDQ         $0x08, DX
+	DECQ         R8
 	JNZ          repeat_12
-	MOVQ         SI, 56(SP)
+	MOVQ         DI, 2136(SP)
 
 cases_done_3:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
-	MOVQ         8(SP), BX
-	VMOVUPS      (DX)(BX*4), Y6
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Y7
+	MOVQ         32(CX), DX
+	SHLQ         $0x02, DX
+	IMULQ        2080(SP), DX
+	ADDQ         24(CX), DX
+	MOVQ         scales+16(FP), BX
+	MOVQ         2088(SP), SI
+	VMOVUPS      (BX)(SI*4), Y6
+	MOVQ         2096(SP), BX
+	VBROADCASTSS 2312(DX), Y7
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y6, Y7, Y8
 	VMULPS       Y8, Y0, Y0
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x01
 	JEQ          counted_6
-	VBROADCASTSS 4(CX)(DX*4), Y7
+	VBROADCASTSS 2312(DX), Y7
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y6, Y7, Y8
 	VMULPS       Y8, Y1, Y1
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x02
 	JEQ          counted_6
-	VBROADCASTSS 8(CX)(DX*4), Y7
+	VBROADCASTSS 2312(DX), Y7
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y6, Y7, Y8
 	VMULPS       Y8, Y2, Y2
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x03
 	JEQ          counted_6
-	VBROADCASTSS 12(CX)(DX*4), Y7
+	VBROADCASTSS 2312(DX), Y7
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y6, Y7, Y8
 	VMULPS       Y8, Y3, Y3
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x04
 	JEQ          counted_6
-	VBROADCASTSS 16(CX)(DX*4), Y7
+	VBROADCASTSS 2312(DX), Y7
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y6, Y7, Y8
 	VMULPS       Y8, Y4, Y4
+	ADDQ         $0x00000940, DX
 	CMPQ         BX, $0x05
 	JEQ          counted_6
-	VBROADCASTSS 20(CX)(DX*4), Y7
+	VBROADCASTSS 2312(DX), Y7
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y6, Y7, Y8
 	VMULPS       Y8, Y5, Y5
+	ADDQ         $0x00000940, DX
 
 counted_6:
-	CMPQ         24(SP), $0x08
+	CMPQ         2104(SP), $0x08
 	JNE          then_4
-	VBROADCASTSS 152(AX), Y7
-	MOVQ         120(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VADDPS       (DX), Y0, Y0
+	VBROADCASTSS 152(CX), Y7
+	MOVQ         120(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         112(CX), BX
+	MOVQ         2088(SP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         2096(SP), SI
+	VADDPS       (BX), Y0, Y0
 	VMAXPS       Y0, Y7, Y0
-	CMPQ         BX, $0x01
+	CMPQ         SI, $0x01
 	JEQ          counted_7
-	ADDQ         CX, DX
-	VADDPS       (DX), Y1, Y1
+	ADDQ         DX, BX
+	VADDPS       (BX), Y1, Y1
 	VMAXPS       Y1, Y7, Y1
-	CMPQ         BX, $0x02
+	CMPQ         SI, $0x02
 	JEQ          counted_7
-	ADDQ         CX, DX
-	VADDPS       (DX), Y2, Y2
+	ADDQ         DX, BX
+	VADDPS       (BX), Y2, Y2
 	VMAXPS       Y2, Y7, Y2
-	CMPQ         BX, $0x03
+	CMPQ         SI, $0x03
 	JEQ          counted_7
-	ADDQ         CX, DX
-	VADDPS       (DX), Y3, Y3
+	ADDQ         DX, BX
+	VADDPS       (BX), Y3, Y3
 	VMAXPS       Y3, Y7, Y3
-	CMPQ         BX, $0x04
+	CMPQ         SI, $0x04
 	JEQ          counted_7
-	ADDQ         CX, DX
-	VADDPS       (DX), Y4, Y4
+	ADDQ         DX, BX
+	VADDPS       (BX), Y4, Y4
 	VMAXPS       Y4, Y7, Y4
-	CMPQ         BX, $0x05
+	CMPQ         SI, $0x05
 	JEQ          counted_7
-	ADDQ         CX, DX
-	VADDPS       (DX), Y5, Y5
+	ADDQ         DX, BX
+	VADDPS       (BX), Y5, Y5
 	VMAXPS       Y5, Y7, Y5
 
 counted_7:
-	MOVQ    104(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
-	MOVQ    8(SP), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    16(SP), BX
-	VMOVUPS Y0, (DX)
-	CMPQ    BX, $0x01
+	MOVQ    104(CX), DX
+	SHLQ    $0x02, DX
+	MOVQ    DX, BX
+	IMULQ   2080(SP), BX
+	ADDQ    96(CX), BX
+	MOVQ    2088(SP), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    2096(SP), SI
+	VMOVUPS Y0, (BX)
+	CMPQ    SI, $0x01
 	JEQ     counted_8
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	CMPQ    BX, $0x02
+	ADDQ    DX, BX
+	VMOVUPS Y1, (BX)
+	CMPQ    SI, $0x02
 	JEQ     counted_8
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	CMPQ    BX, $0x03
+	ADDQ    DX, BX
+	VMOVUPS Y2, (BX)
+	CMPQ    SI, $0x03
 	JEQ     counted_8
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	CMPQ    BX, $0x04
+	ADDQ    DX, BX
+	VMOVUPS Y3, (BX)
+	CMPQ    SI, $0x04
 	JEQ     counted_8
-	ADDQ    CX, DX
-	VMOVUPS Y4, (DX)
-	CMPQ    BX, $0x05
+	ADDQ    DX, BX
+	VMOVUPS Y4, (BX)
+	CMPQ    SI, $0x05
 	JEQ     counted_8
-	ADDQ    CX, DX
-	VMOVUPS Y5, (DX)
+	ADDQ    DX, BX
+	VMOVUPS Y5, (BX)
 
 counted_8:
 	JMP done_4
 
 then_4:
-	MOVQ         24(SP), CX
-	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+40(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y6
-	VBROADCASTSS 152(AX), Y8
-	MOVQ         120(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMASKMOVPS   (DX), Y6, Y7
+	MOVQ         2104(SP), DX
+	SUBQ         $0x00, DX
+	MOVQ         DX, BX
+	LEAQ         literals<>+40(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y6
+	VBROADCASTSS 152(CX), Y8
+	MOVQ         120(CX), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	IMULQ        2080(SP), BX
+	ADDQ         112(CX), BX
+	MOVQ         2088(SP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         2096(SP), SI
+	VMASKMOVPS   (BX), Y6, Y7
 	VADDPS       Y7, Y0, Y0
 	VMAXPS       Y0, Y8, Y0
-	CMPQ         BX, $0x01
+	CMPQ         SI, $0x01
 	JEQ          counted_9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y6, Y7
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y6, Y7
 	VADDPS       Y7, Y1, Y1
 	VMAXPS       Y1, Y8, Y1
-	CMPQ         BX, $0x02
+	CMPQ         SI, $0x02
 	JEQ          counted_9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y6, Y7
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y6, Y7
 	VADDPS       Y7, Y2, Y2
 	VMAXPS       Y2, Y8, Y2
-	CMPQ         BX, $0x03
+	CMPQ         SI, $0x03
 	JEQ          counted_9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y6, Y7
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y6, Y7
 	VADDPS       Y7, Y3, Y3
 	VMAXPS       Y3, Y8, Y3
-	CMPQ         BX, $0x04
+	CMPQ         SI, $0x04
 	JEQ          counted_9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y6, Y7
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y6, Y7
 	VADDPS       Y7, Y4, Y4
 	VMAXPS       Y4, Y8, Y4
-	CMPQ         BX, $0x05
+	CMPQ         SI, $0x05
 	JEQ          counted_9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y6, Y7
+	ADDQ         DX, BX
+	VMASKMOVPS   (BX), Y6, Y7
 	VADDPS       Y7, Y5, Y5
 	VMAXPS       Y5, Y8, Y5
 
 counted_9:
-	MOVQ       104(AX), CX
-	SHLQ       $0x02, CX
-	MOVQ       CX, DX
-	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
-	MOVQ       8(SP), BX
-	LEAQ       (DX)(BX*4), DX
-	MOVQ       16(SP), BX
-	VMASKMOVPS Y0, Y6, (DX)
-	CMPQ       BX, $0x01
+	MOVQ       104(CX), DX
+	SHLQ       $0x02, DX
+	MOVQ       DX, BX
+	IMULQ      2080(SP), BX
+	ADDQ       96(CX), BX
+	MOVQ       2088(SP), SI
+	LEAQ       (BX)(SI*4), BX
+	MOVQ       2096(SP), SI
+	VMASKMOVPS Y0, Y6, (BX)
+	CMPQ       SI, $0x01
 	JEQ        counted_10
-	ADDQ       CX, DX
-	VMASKMOVPS Y1, Y6, (DX)
-	CMPQ       BX, $0x02
+	ADDQ       DX, BX
+	VMASKMOVPS Y1, Y6, (BX)
+	CMPQ       SI, $0x02
 	JEQ        counted_10
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y6, (DX)
-	CMPQ       BX, $0x03
+	ADDQ       DX, BX
+	VMASKMOVPS Y2, Y6, (BX)
+	CMPQ       SI, $0x03
 	JEQ        counted_10
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y6, (DX)
-	CMPQ       BX, $0x04
+	ADDQ       DX, BX
+	VMASKMOVPS Y3, Y6, (BX)
+	CMPQ       SI, $0x04
 	JEQ        counted_10
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y6, (DX)
-	CMPQ       BX, $0x05
+	ADDQ       DX, BX
+	VMASKMOVPS Y4, Y6, (BX)
+	CMPQ       SI, $0x05
 	JEQ        counted_10
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y6, (DX)
+	ADDQ       DX, BX
+	VMASKMOVPS Y5, Y6, (BX)
 
 counted_10:
 done_4:
-	MOVQ (SP), CX
-	ADDQ 16(SP), CX
-	CMPQ CX, (AX)
+	MOVQ 2080(SP), DX
+	ADDQ 2096(SP), DX
+	CMPQ DX, (CX)
 	JLT  tiles_3
 
 cases_done_1:
-	MOVQ 8(SP), CX
-	ADDQ 24(SP), CX
-	CMPQ CX, 8(AX)
+	MOVQ 2088(SP), DX
+	ADDQ 2104(SP), DX
+	CMPQ DX, 8(CX)
 	JLT  tiles_1
 	VZEROUPPER
 	RET

@@ -20,14 +20,14 @@ func multiplyBFloat16SIMD(p asm.Path, block *Block[float32]) {
 func multiplyBFloat16NEON(block *Block[float32])
 
 //go:noinline
-func multiplyInt8SIMD(p asm.Path, block *Block[float32], scales *Int8Scales) {
+func multiplyInt8SIMD(p asm.Path, block *Block[float32], runs *Int8Run, scales *float32) {
 	switch {
 	case p == asm.NEON:
-		multiplyInt8NEON(block, scales)
+		multiplyInt8NEON(block, runs, scales)
 	default:
 		panic("asm: this path has no assembly for multiplyInt8")
 	}
 }
 
 //go:noescape
-func multiplyInt8NEON(block *Block[float32], scales *Int8Scales)
+func multiplyInt8NEON(block *Block[float32], runs *Int8Run, scales *float32)

@@ -3828,8 +3828,8 @@ cases_done_1:
 	BLT  tiles_1
 	RET
 
-// func multiplyInt8NEON(block *struct{}, scales *struct{})
-TEXT ·multiplyInt8NEON(SB), $104-16
+// func multiplyInt8NEON(block *struct{}, runs *struct{}, scales *float32)
+TEXT ·multiplyInt8NEON(SB), $104-24
 	MOVD block+0(FP), R0
 	MOVD 48(R0), R1
 	MOVD R1, 56(RSP)
@@ -4552,17 +4552,335 @@ repeat_6:
 	MOVD  R7, 72(RSP)
 
 cases_done_2:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_9
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_7:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V28.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb8 // sadalp v24.4s, v29.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb9 // sadalp v25.4s, v29.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bba // sadalp v26.4s, v29.8h
+	FMOVQ 48(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bbb // sadalp v27.4s, v29.8h
+	SUBS  $1, R6
+	BNE   repeat_7
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88400 // add v0.4s, v0.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb98421 // add v1.4s, v1.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba8442 // add v2.4s, v2.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+
+skip_9:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_10
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_8:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V28.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb8 // sadalp v24.4s, v29.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb9 // sadalp v25.4s, v29.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bba // sadalp v26.4s, v29.8h
+	FMOVQ 48(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bbb // sadalp v27.4s, v29.8h
+	SUBS  $1, R6
+	BNE   repeat_8
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88484 // add v4.4s, v4.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb984a5 // add v5.4s, v5.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba84c6 // add v6.4s, v6.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb84e7 // add v7.4s, v7.4s, v27.4s
+
+skip_10:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_11
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_9:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V28.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb8 // sadalp v24.4s, v29.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb9 // sadalp v25.4s, v29.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bba // sadalp v26.4s, v29.8h
+	FMOVQ 48(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bbb // sadalp v27.4s, v29.8h
+	SUBS  $1, R6
+	BNE   repeat_9
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88508 // add v8.4s, v8.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb98529 // add v9.4s, v9.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba854a // add v10.4s, v10.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb856b // add v11.4s, v11.4s, v27.4s
+
+skip_11:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_12
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_10:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V28.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb8 // sadalp v24.4s, v29.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb9 // sadalp v25.4s, v29.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bba // sadalp v26.4s, v29.8h
+	FMOVQ 48(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bbb // sadalp v27.4s, v29.8h
+	SUBS  $1, R6
+	BNE   repeat_10
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb8858c // add v12.4s, v12.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb985ad // add v13.4s, v13.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba85ce // add v14.4s, v14.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb85ef // add v15.4s, v15.4s, v27.4s
+
+skip_12:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_13
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_11:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V28.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb8 // sadalp v24.4s, v29.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb9 // sadalp v25.4s, v29.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bba // sadalp v26.4s, v29.8h
+	FMOVQ 48(R7), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bbb // sadalp v27.4s, v29.8h
+	SUBS  $1, R6
+	BNE   repeat_11
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88610 // add v16.4s, v16.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb98631 // add v17.4s, v17.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba8652 // add v18.4s, v18.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb8673 // add v19.4s, v19.4s, v27.4s
+
+skip_13:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_14
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_12:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V28.S4]
+	FMOVQ 0(R6), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb8 // sadalp v24.4s, v29.8h
+	FMOVQ 16(R6), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bb9 // sadalp v25.4s, v29.8h
+	FMOVQ 32(R6), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bba // sadalp v26.4s, v29.8h
+	FMOVQ 48(R6), F31
+	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
+	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
+	WORD  $0x4e7ebfbd // addp v29.8h, v29.8h, v30.8h
+	WORD  $0x4e606bbb // sadalp v27.4s, v29.8h
+	SUBS  $1, R3
+	BNE   repeat_12
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88694 // add v20.4s, v20.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba86d6 // add v22.4s, v22.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb86f7 // add v23.4s, v23.4s, v27.4s
+
+skip_14:
+	ADD $2368, R1
+
+counted_1:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FLDPQ 0(R19), (F24, F25)
 	FLDPQ 32(R19), (F26, F27)
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V28.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
 	WORD  $0x6e3ddc00 // fmul v0.4s, v0.4s, v29.4s
@@ -4575,9 +4893,10 @@ cases_done_2:
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
-	CMP   $1, R3
-	BEQ   counted_1
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -4591,9 +4910,10 @@ cases_done_2:
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
-	CMP   $2, R3
-	BEQ   counted_1
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -4607,9 +4927,10 @@ cases_done_2:
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
-	CMP   $3, R3
-	BEQ   counted_1
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -4623,9 +4944,10 @@ cases_done_2:
 	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
-	CMP   $4, R3
-	BEQ   counted_1
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -4639,9 +4961,10 @@ cases_done_2:
 	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
-	CMP   $5, R3
-	BEQ   counted_1
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -4655,8 +4978,9 @@ cases_done_2:
 	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	ADD   $2368, R1
 
-counted_1:
+counted_2:
 	MOVD  40(RSP), R16
 	CMP   $16, R16
 	BNE   then_2
@@ -4689,7 +5013,7 @@ counted_1:
 	WORD  $0x6ea3e73e // fcmgt v30.4s, v25.4s, v3.4s
 	WORD  $0x6ebe1f23 // bit v3.16b, v25.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -4708,7 +5032,7 @@ counted_1:
 	WORD  $0x6ea7e73e // fcmgt v30.4s, v25.4s, v7.4s
 	WORD  $0x6ebe1f27 // bit v7.16b, v25.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -4727,7 +5051,7 @@ counted_1:
 	WORD  $0x6eabe73e // fcmgt v30.4s, v25.4s, v11.4s
 	WORD  $0x6ebe1f2b // bit v11.16b, v25.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -4746,7 +5070,7 @@ counted_1:
 	WORD  $0x6eafe73e // fcmgt v30.4s, v25.4s, v15.4s
 	WORD  $0x6ebe1f2f // bit v15.16b, v25.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
@@ -4765,7 +5089,7 @@ counted_1:
 	WORD  $0x6eb3e73e // fcmgt v30.4s, v25.4s, v19.4s
 	WORD  $0x6ebe1f33 // bit v19.16b, v25.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd694 // fadd v20.4s, v20.4s, v31.4s
@@ -4784,7 +5108,7 @@ counted_1:
 	WORD  $0x6eb7e73e // fcmgt v30.4s, v25.4s, v23.4s
 	WORD  $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
-counted_2:
+counted_3:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -4798,32 +5122,32 @@ counted_2:
 	FSTPQ (F0, F1), 0(R2)
 	FSTPQ (F2, F3), 32(R2)
 	CMP   $1, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	FSTPQ (F6, F7), 32(R2)
 	CMP   $2, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	FSTPQ (F10, F11), 32(R2)
 	CMP   $3, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FSTPQ (F14, F15), 32(R2)
 	CMP   $4, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F16, F17), 0(R2)
 	FSTPQ (F18, F19), 32(R2)
 	CMP   $5, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F20, F21), 0(R2)
 	FSTPQ (F22, F23), 32(R2)
 
-counted_3:
+counted_4:
 	B done_2
 
 then_2:
@@ -4874,7 +5198,7 @@ lanes_done_1:
 	WORD   $0x6ea3e73e // fcmgt v30.4s, v25.4s, v3.4s
 	WORD   $0x6ebe1f23 // bit v3.16b, v25.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -4908,7 +5232,7 @@ lanes_done_2:
 	WORD   $0x6ea7e73e // fcmgt v30.4s, v25.4s, v7.4s
 	WORD   $0x6ebe1f27 // bit v7.16b, v25.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -4942,7 +5266,7 @@ lanes_done_3:
 	WORD   $0x6eabe73e // fcmgt v30.4s, v25.4s, v11.4s
 	WORD   $0x6ebe1f2b // bit v11.16b, v25.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -4976,7 +5300,7 @@ lanes_done_4:
 	WORD   $0x6eafe73e // fcmgt v30.4s, v25.4s, v15.4s
 	WORD   $0x6ebe1f2f // bit v15.16b, v25.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
@@ -5010,7 +5334,7 @@ lanes_done_5:
 	WORD   $0x6eb3e73e // fcmgt v30.4s, v25.4s, v19.4s
 	WORD   $0x6ebe1f33 // bit v19.16b, v25.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd694 // fadd v20.4s, v20.4s, v31.4s
@@ -5044,7 +5368,7 @@ lanes_done_6:
 	WORD $0x6eb7e73e // fcmgt v30.4s, v25.4s, v23.4s
 	WORD $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
-counted_4:
+counted_5:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -5073,7 +5397,7 @@ counted_4:
 
 lanes_done_7:
 	CMP    $1, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F4, F5), 0(R2)
 	FMOVQ  F6, 32(R2)
@@ -5093,7 +5417,7 @@ lanes_done_7:
 
 lanes_done_8:
 	CMP    $2, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F8, F9), 0(R2)
 	FMOVQ  F10, 32(R2)
@@ -5113,7 +5437,7 @@ lanes_done_8:
 
 lanes_done_9:
 	CMP    $3, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
 	FMOVQ  F14, 32(R2)
@@ -5133,7 +5457,7 @@ lanes_done_9:
 
 lanes_done_10:
 	CMP    $4, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F16, F17), 0(R2)
 	FMOVQ  F18, 32(R2)
@@ -5153,7 +5477,7 @@ lanes_done_10:
 
 lanes_done_11:
 	CMP    $5, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F20, F21), 0(R2)
 	FMOVQ  F22, 32(R2)
@@ -5172,7 +5496,7 @@ lanes_done_11:
 	VST1.P V23.S[3], 4(R16)
 
 lanes_done_12:
-counted_5:
+counted_6:
 done_2:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17
@@ -5184,16 +5508,16 @@ done_2:
 
 skip_2:
 	CMP  $2, R1
-	BLT  skip_9
+	BLT  skip_15
 	CMP  $3, R1
-	BLT  skip_10
+	BLT  skip_16
 	MOVD ZR, R1
 
 tiles_3:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_11
+	BLE  skip_17
 	CMP  $9, R2
 	BLT  then_3
 	MOVD $6, R2
@@ -5203,12 +5527,12 @@ then_3:
 	LSR $1, R2
 
 done_3:
-skip_11:
+skip_17:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_12
+	BLT  skip_18
 
 	// A tile of 6 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -5248,7 +5572,7 @@ skip_11:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 
-repeat_7:
+repeat_13:
 	FLDPQ 0(R10), (F18, F19)
 	FMOVQ 32(R10), F20
 	ADD   R3, R2, R19
@@ -5340,17 +5664,17 @@ repeat_7:
 	ADD   R11, R10
 	ADD   $4, R3
 	SUBS  $1, R13
-	BNE   repeat_7
+	BNE   repeat_13
 	MOVD  R12, 72(RSP)
 	B     cases_done_3
 
-skip_12:
+skip_18:
 	CMP $3, R1
-	BLT skip_13
+	BLT skip_19
 	CMP $4, R1
-	BLT skip_14
+	BLT skip_20
 	CMP $5, R1
-	BLT skip_15
+	BLT skip_21
 
 	// A tile of 5 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -5386,7 +5710,7 @@ skip_12:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 
-repeat_8:
+repeat_14:
 	FLDPQ 0(R9), (F18, F19)
 	FMOVQ 32(R9), F20
 	ADD   R3, R2, R19
@@ -5464,11 +5788,11 @@ repeat_8:
 	ADD   R10, R9
 	ADD   $4, R3
 	SUBS  $1, R12
-	BNE   repeat_8
+	BNE   repeat_14
 	MOVD  R11, 72(RSP)
 	B     cases_done_3
 
-skip_15:
+skip_21:
 	// A tile of 4 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -5499,7 +5823,7 @@ skip_15:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-repeat_9:
+repeat_15:
 	FLDPQ 0(R8), (F18, F19)
 	FMOVQ 32(R8), F20
 	ADD   R3, R2, R19
@@ -5563,11 +5887,11 @@ repeat_9:
 	ADD   R9, R8
 	ADD   $4, R3
 	SUBS  $1, R11
-	BNE   repeat_9
+	BNE   repeat_15
 	MOVD  R10, 72(RSP)
 	B     cases_done_3
 
-skip_14:
+skip_20:
 	// A tile of 3 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -5594,7 +5918,7 @@ skip_14:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 
-repeat_10:
+repeat_16:
 	FLDPQ 0(R7), (F18, F19)
 	FMOVQ 32(R7), F20
 	ADD   R3, R2, R19
@@ -5644,13 +5968,13 @@ repeat_10:
 	ADD   R8, R7
 	ADD   $4, R3
 	SUBS  $1, R10
-	BNE   repeat_10
+	BNE   repeat_16
 	MOVD  R9, 72(RSP)
 	B     cases_done_3
 
-skip_13:
+skip_19:
 	CMP $2, R1
-	BLT skip_16
+	BLT skip_22
 
 	// A tile of 2 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -5674,7 +5998,7 @@ skip_13:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 
-repeat_11:
+repeat_17:
 	FLDPQ 0(R6), (F18, F19)
 	FMOVQ 32(R6), F20
 	ADD   R3, R2, R19
@@ -5710,11 +6034,11 @@ repeat_11:
 	ADD   R7, R6
 	ADD   $4, R3
 	SUBS  $1, R9
-	BNE   repeat_11
+	BNE   repeat_17
 	MOVD  R8, 72(RSP)
 	B     cases_done_3
 
-skip_16:
+skip_22:
 	// A tile of 1 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -5732,7 +6056,7 @@ skip_16:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 
-repeat_12:
+repeat_18:
 	FLDPQ 0(R3), (F18, F19)
 	FMOVQ 32(R3), F20
 	ADD   R2, R1, R19
@@ -5754,21 +6078,291 @@ repeat_12:
 	ADD   R6, R3
 	ADD   $4, R2
 	SUBS  $1, R8
-	BNE   repeat_12
+	BNE   repeat_18
 	MOVD  R7, 72(RSP)
 
 cases_done_3:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_23
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_19:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V21.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad2 // sadalp v18.4s, v22.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad3 // sadalp v19.4s, v22.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad4 // sadalp v20.4s, v22.8h
+	SUBS  $1, R6
+	BNE   repeat_19
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb28400 // add v0.4s, v0.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb38421 // add v1.4s, v1.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb48442 // add v2.4s, v2.4s, v20.4s
+
+skip_23:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_24
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_20:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V21.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad2 // sadalp v18.4s, v22.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad3 // sadalp v19.4s, v22.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad4 // sadalp v20.4s, v22.8h
+	SUBS  $1, R6
+	BNE   repeat_20
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb28463 // add v3.4s, v3.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb484a5 // add v5.4s, v5.4s, v20.4s
+
+skip_24:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_25
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_21:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V21.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad2 // sadalp v18.4s, v22.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad3 // sadalp v19.4s, v22.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad4 // sadalp v20.4s, v22.8h
+	SUBS  $1, R6
+	BNE   repeat_21
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb284c6 // add v6.4s, v6.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb48508 // add v8.4s, v8.4s, v20.4s
+
+skip_25:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_26
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_22:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V21.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad2 // sadalp v18.4s, v22.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad3 // sadalp v19.4s, v22.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad4 // sadalp v20.4s, v22.8h
+	SUBS  $1, R6
+	BNE   repeat_22
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb28529 // add v9.4s, v9.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb3854a // add v10.4s, v10.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb4856b // add v11.4s, v11.4s, v20.4s
+
+skip_26:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_27
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_23:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V21.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad2 // sadalp v18.4s, v22.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad3 // sadalp v19.4s, v22.8h
+	FMOVQ 32(R7), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad4 // sadalp v20.4s, v22.8h
+	SUBS  $1, R6
+	BNE   repeat_23
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb2858c // add v12.4s, v12.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb385ad // add v13.4s, v13.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb485ce // add v14.4s, v14.4s, v20.4s
+
+skip_27:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_28
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_24:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V21.S4]
+	FMOVQ 0(R6), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad2 // sadalp v18.4s, v22.8h
+	FMOVQ 16(R6), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad3 // sadalp v19.4s, v22.8h
+	FMOVQ 32(R6), F31
+	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
+	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
+	WORD  $0x4e7ebed6 // addp v22.8h, v22.8h, v30.8h
+	WORD  $0x4e606ad4 // sadalp v20.4s, v22.8h
+	SUBS  $1, R3
+	BNE   repeat_24
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb285ef // add v15.4s, v15.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+
+skip_28:
+	ADD $2368, R1
+
+counted_7:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FLDPQ 0(R19), (F18, F19)
 	FMOVQ 32(R19), F20
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V21.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
 	WORD  $0x6e36dc00 // fmul v0.4s, v0.4s, v22.4s
@@ -5778,9 +6372,10 @@ cases_done_3:
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dc42 // fmul v2.4s, v2.4s, v22.4s
-	CMP   $1, R3
-	BEQ   counted_6
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -5791,9 +6386,10 @@ cases_done_3:
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dca5 // fmul v5.4s, v5.4s, v22.4s
-	CMP   $2, R3
-	BEQ   counted_6
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -5804,9 +6400,10 @@ cases_done_3:
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dd08 // fmul v8.4s, v8.4s, v22.4s
-	CMP   $3, R3
-	BEQ   counted_6
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -5817,9 +6414,10 @@ cases_done_3:
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dd6b // fmul v11.4s, v11.4s, v22.4s
-	CMP   $4, R3
-	BEQ   counted_6
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -5830,9 +6428,10 @@ cases_done_3:
 	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
-	CMP   $5, R3
-	BEQ   counted_6
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -5843,8 +6442,9 @@ cases_done_3:
 	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	ADD   $2368, R1
 
-counted_6:
+counted_8:
 	MOVD  40(RSP), R16
 	CMP   $12, R16
 	BNE   then_4
@@ -5873,7 +6473,7 @@ counted_6:
 	WORD  $0x6ea2e67e // fcmgt v30.4s, v19.4s, v2.4s
 	WORD  $0x6ebe1e62 // bit v2.16b, v19.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
@@ -5888,7 +6488,7 @@ counted_6:
 	WORD  $0x6ea5e67e // fcmgt v30.4s, v19.4s, v5.4s
 	WORD  $0x6ebe1e65 // bit v5.16b, v19.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -5903,7 +6503,7 @@ counted_6:
 	WORD  $0x6ea8e67e // fcmgt v30.4s, v19.4s, v8.4s
 	WORD  $0x6ebe1e68 // bit v8.16b, v19.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
@@ -5918,7 +6518,7 @@ counted_6:
 	WORD  $0x6eabe67e // fcmgt v30.4s, v19.4s, v11.4s
 	WORD  $0x6ebe1e6b // bit v11.16b, v19.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -5933,7 +6533,7 @@ counted_6:
 	WORD  $0x6eaee67e // fcmgt v30.4s, v19.4s, v14.4s
 	WORD  $0x6ebe1e6e // bit v14.16b, v19.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
@@ -5948,7 +6548,7 @@ counted_6:
 	WORD  $0x6eb1e67e // fcmgt v30.4s, v19.4s, v17.4s
 	WORD  $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
-counted_7:
+counted_9:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -5962,32 +6562,32 @@ counted_7:
 	FSTPQ (F0, F1), 0(R2)
 	FMOVQ F2, 32(R2)
 	CMP   $1, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F3, F4), 0(R2)
 	FMOVQ F5, 32(R2)
 	CMP   $2, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	FMOVQ F8, 32(R2)
 	CMP   $3, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F9, F10), 0(R2)
 	FMOVQ F11, 32(R2)
 	CMP   $4, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FMOVQ F14, 32(R2)
 	CMP   $5, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F15, F16), 0(R2)
 	FMOVQ F17, 32(R2)
 
-counted_8:
+counted_10:
 	B done_4
 
 then_4:
@@ -6034,7 +6634,7 @@ lanes_done_13:
 	WORD   $0x6ea2e67e // fcmgt v30.4s, v19.4s, v2.4s
 	WORD   $0x6ebe1e62 // bit v2.16b, v19.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
@@ -6064,7 +6664,7 @@ lanes_done_14:
 	WORD   $0x6ea5e67e // fcmgt v30.4s, v19.4s, v5.4s
 	WORD   $0x6ebe1e65 // bit v5.16b, v19.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -6094,7 +6694,7 @@ lanes_done_15:
 	WORD   $0x6ea8e67e // fcmgt v30.4s, v19.4s, v8.4s
 	WORD   $0x6ebe1e68 // bit v8.16b, v19.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
@@ -6124,7 +6724,7 @@ lanes_done_16:
 	WORD   $0x6eabe67e // fcmgt v30.4s, v19.4s, v11.4s
 	WORD   $0x6ebe1e6b // bit v11.16b, v19.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -6154,7 +6754,7 @@ lanes_done_17:
 	WORD   $0x6eaee67e // fcmgt v30.4s, v19.4s, v14.4s
 	WORD   $0x6ebe1e6e // bit v14.16b, v19.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
@@ -6184,7 +6784,7 @@ lanes_done_18:
 	WORD $0x6eb1e67e // fcmgt v30.4s, v19.4s, v17.4s
 	WORD $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
-counted_9:
+counted_11:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -6212,7 +6812,7 @@ counted_9:
 
 lanes_done_19:
 	CMP    $1, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F3, F4), 0(R2)
 	MOVD   88(RSP), R17
@@ -6231,7 +6831,7 @@ lanes_done_19:
 
 lanes_done_20:
 	CMP    $2, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F6, F7), 0(R2)
 	MOVD   88(RSP), R17
@@ -6250,7 +6850,7 @@ lanes_done_20:
 
 lanes_done_21:
 	CMP    $3, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F9, F10), 0(R2)
 	MOVD   88(RSP), R17
@@ -6269,7 +6869,7 @@ lanes_done_21:
 
 lanes_done_22:
 	CMP    $4, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
 	MOVD   88(RSP), R17
@@ -6288,7 +6888,7 @@ lanes_done_22:
 
 lanes_done_23:
 	CMP    $5, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F15, F16), 0(R2)
 	MOVD   88(RSP), R17
@@ -6306,7 +6906,7 @@ lanes_done_23:
 	VST1.P V17.S[3], 4(R16)
 
 lanes_done_24:
-counted_10:
+counted_12:
 done_4:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17
@@ -6316,14 +6916,14 @@ done_4:
 	BLT  tiles_3
 	B    cases_done_1
 
-skip_10:
+skip_16:
 	MOVD ZR, R1
 
 tiles_4:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_17
+	BLE  skip_29
 	CMP  $9, R2
 	BLT  then_5
 	MOVD $6, R2
@@ -6333,12 +6933,12 @@ then_5:
 	LSR $1, R2
 
 done_5:
-skip_17:
+skip_29:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_18
+	BLT  skip_30
 
 	// A tile of 6 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -6372,7 +6972,7 @@ skip_17:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-repeat_13:
+repeat_25:
 	FLDPQ 0(R10), (F12, F13)
 	ADD   R3, R2, R19
 	VLD1R (R19), [V14.S4]
@@ -6439,17 +7039,17 @@ repeat_13:
 	ADD   R11, R10
 	ADD   $4, R3
 	SUBS  $1, R13
-	BNE   repeat_13
+	BNE   repeat_25
 	MOVD  R12, 72(RSP)
 	B     cases_done_4
 
-skip_18:
+skip_30:
 	CMP $3, R1
-	BLT skip_19
+	BLT skip_31
 	CMP $4, R1
-	BLT skip_20
+	BLT skip_32
 	CMP $5, R1
-	BLT skip_21
+	BLT skip_33
 
 	// A tile of 5 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -6480,7 +7080,7 @@ skip_18:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-repeat_14:
+repeat_26:
 	FLDPQ 0(R9), (F12, F13)
 	ADD   R3, R2, R19
 	VLD1R (R19), [V14.S4]
@@ -6537,11 +7137,11 @@ repeat_14:
 	ADD   R10, R9
 	ADD   $4, R3
 	SUBS  $1, R12
-	BNE   repeat_14
+	BNE   repeat_26
 	MOVD  R11, 72(RSP)
 	B     cases_done_4
 
-skip_21:
+skip_33:
 	// A tile of 4 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -6568,7 +7168,7 @@ skip_21:
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 
-repeat_15:
+repeat_27:
 	FLDPQ 0(R8), (F12, F13)
 	ADD   R3, R2, R19
 	VLD1R (R19), [V14.S4]
@@ -6615,11 +7215,11 @@ repeat_15:
 	ADD   R9, R8
 	ADD   $4, R3
 	SUBS  $1, R11
-	BNE   repeat_15
+	BNE   repeat_27
 	MOVD  R10, 72(RSP)
 	B     cases_done_4
 
-skip_20:
+skip_32:
 	// A tile of 3 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -6643,7 +7243,7 @@ skip_20:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 
-repeat_16:
+repeat_28:
 	FLDPQ 0(R7), (F12, F13)
 	ADD   R3, R2, R19
 	VLD1R (R19), [V14.S4]
@@ -6680,13 +7280,13 @@ repeat_16:
 	ADD   R8, R7
 	ADD   $4, R3
 	SUBS  $1, R10
-	BNE   repeat_16
+	BNE   repeat_28
 	MOVD  R9, 72(RSP)
 	B     cases_done_4
 
-skip_19:
+skip_31:
 	CMP $2, R1
-	BLT skip_22
+	BLT skip_34
 
 	// A tile of 2 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -6708,7 +7308,7 @@ skip_19:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 
-repeat_17:
+repeat_29:
 	FLDPQ 0(R6), (F12, F13)
 	ADD   R3, R2, R19
 	VLD1R (R19), [V14.S4]
@@ -6735,11 +7335,11 @@ repeat_17:
 	ADD   R7, R6
 	ADD   $4, R3
 	SUBS  $1, R9
-	BNE   repeat_17
+	BNE   repeat_29
 	MOVD  R8, 72(RSP)
 	B     cases_done_4
 
-skip_22:
+skip_34:
 	// A tile of 1 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -6756,7 +7356,7 @@ skip_22:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 
-repeat_18:
+repeat_30:
 	FLDPQ 0(R3), (F12, F13)
 	ADD   R2, R1, R19
 	VLD1R (R19), [V14.S4]
@@ -6773,29 +7373,252 @@ repeat_18:
 	ADD   R6, R3
 	ADD   $4, R2
 	SUBS  $1, R8
-	BNE   repeat_18
+	BNE   repeat_30
 	MOVD  R7, 72(RSP)
 
 cases_done_4:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_35
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_31:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V14.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ec // sadalp v12.4s, v15.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ed // sadalp v13.4s, v15.8h
+	SUBS  $1, R6
+	BNE   repeat_31
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8400 // add v0.4s, v0.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead8421 // add v1.4s, v1.4s, v13.4s
+
+skip_35:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_36
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_32:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V14.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ec // sadalp v12.4s, v15.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ed // sadalp v13.4s, v15.8h
+	SUBS  $1, R6
+	BNE   repeat_32
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8442 // add v2.4s, v2.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead8463 // add v3.4s, v3.4s, v13.4s
+
+skip_36:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_37
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_33:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V14.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ec // sadalp v12.4s, v15.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ed // sadalp v13.4s, v15.8h
+	SUBS  $1, R6
+	BNE   repeat_33
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8484 // add v4.4s, v4.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
+
+skip_37:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_38
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_34:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V14.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ec // sadalp v12.4s, v15.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ed // sadalp v13.4s, v15.8h
+	SUBS  $1, R6
+	BNE   repeat_34
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
+
+skip_38:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_39
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_35:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V14.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ec // sadalp v12.4s, v15.8h
+	FMOVQ 16(R7), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ed // sadalp v13.4s, v15.8h
+	SUBS  $1, R6
+	BNE   repeat_35
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+
+skip_39:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_40
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_36:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V14.S4]
+	FMOVQ 0(R6), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ec // sadalp v12.4s, v15.8h
+	FMOVQ 16(R6), F31
+	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
+	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
+	WORD  $0x4e7ebdef // addp v15.8h, v15.8h, v30.8h
+	WORD  $0x4e6069ed // sadalp v13.4s, v15.8h
+	SUBS  $1, R3
+	BNE   repeat_36
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead856b // add v11.4s, v11.4s, v13.4s
+
+skip_40:
+	ADD $2368, R1
+
+counted_13:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FLDPQ 0(R19), (F12, F13)
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V14.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
 	WORD  $0x6e2fdc00 // fmul v0.4s, v0.4s, v15.4s
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdc21 // fmul v1.4s, v1.4s, v15.4s
-	CMP   $1, R3
-	BEQ   counted_11
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -6803,9 +7626,10 @@ cases_done_4:
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
-	CMP   $2, R3
-	BEQ   counted_11
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -6813,9 +7637,10 @@ cases_done_4:
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
-	CMP   $3, R3
-	BEQ   counted_11
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -6823,9 +7648,10 @@ cases_done_4:
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
-	CMP   $4, R3
-	BEQ   counted_11
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -6833,9 +7659,10 @@ cases_done_4:
 	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdd29 // fmul v9.4s, v9.4s, v15.4s
-	CMP   $5, R3
-	BEQ   counted_11
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -6843,8 +7670,9 @@ cases_done_4:
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	ADD   $2368, R1
 
-counted_11:
+counted_14:
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_6
@@ -6869,7 +7697,7 @@ counted_11:
 	WORD  $0x6ea1e5be // fcmgt v30.4s, v13.4s, v1.4s
 	WORD  $0x6ebe1da1 // bit v1.16b, v13.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
@@ -6880,7 +7708,7 @@ counted_11:
 	WORD  $0x6ea3e5be // fcmgt v30.4s, v13.4s, v3.4s
 	WORD  $0x6ebe1da3 // bit v3.16b, v13.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -6891,7 +7719,7 @@ counted_11:
 	WORD  $0x6ea5e5be // fcmgt v30.4s, v13.4s, v5.4s
 	WORD  $0x6ebe1da5 // bit v5.16b, v13.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -6902,7 +7730,7 @@ counted_11:
 	WORD  $0x6ea7e5be // fcmgt v30.4s, v13.4s, v7.4s
 	WORD  $0x6ebe1da7 // bit v7.16b, v13.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -6913,7 +7741,7 @@ counted_11:
 	WORD  $0x6ea9e5be // fcmgt v30.4s, v13.4s, v9.4s
 	WORD  $0x6ebe1da9 // bit v9.16b, v13.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
@@ -6924,7 +7752,7 @@ counted_11:
 	WORD  $0x6eabe5be // fcmgt v30.4s, v13.4s, v11.4s
 	WORD  $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
-counted_12:
+counted_15:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -6937,27 +7765,27 @@ counted_12:
 	MOVD  32(RSP), R3
 	FSTPQ (F0, F1), 0(R2)
 	CMP   $1, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F2, F3), 0(R2)
 	CMP   $2, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	CMP   $3, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	CMP   $4, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	CMP   $5, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F10, F11), 0(R2)
 
-counted_13:
+counted_16:
 	B done_6
 
 then_6:
@@ -7000,7 +7828,7 @@ lanes_done_25:
 	WORD   $0x6ea1e5be // fcmgt v30.4s, v13.4s, v1.4s
 	WORD   $0x6ebe1da1 // bit v1.16b, v13.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
@@ -7026,7 +7854,7 @@ lanes_done_26:
 	WORD   $0x6ea3e5be // fcmgt v30.4s, v13.4s, v3.4s
 	WORD   $0x6ebe1da3 // bit v3.16b, v13.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -7052,7 +7880,7 @@ lanes_done_27:
 	WORD   $0x6ea5e5be // fcmgt v30.4s, v13.4s, v5.4s
 	WORD   $0x6ebe1da5 // bit v5.16b, v13.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -7078,7 +7906,7 @@ lanes_done_28:
 	WORD   $0x6ea7e5be // fcmgt v30.4s, v13.4s, v7.4s
 	WORD   $0x6ebe1da7 // bit v7.16b, v13.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -7104,7 +7932,7 @@ lanes_done_29:
 	WORD   $0x6ea9e5be // fcmgt v30.4s, v13.4s, v9.4s
 	WORD   $0x6ebe1da9 // bit v9.16b, v13.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
@@ -7130,7 +7958,7 @@ lanes_done_30:
 	WORD $0x6eabe5be // fcmgt v30.4s, v13.4s, v11.4s
 	WORD $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
-counted_14:
+counted_17:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -7158,7 +7986,7 @@ counted_14:
 
 lanes_done_31:
 	CMP    $1, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F2, 0(R2)
 	MOVD   96(RSP), R17
@@ -7177,7 +8005,7 @@ lanes_done_31:
 
 lanes_done_32:
 	CMP    $2, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F4, 0(R2)
 	MOVD   96(RSP), R17
@@ -7196,7 +8024,7 @@ lanes_done_32:
 
 lanes_done_33:
 	CMP    $3, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F6, 0(R2)
 	MOVD   96(RSP), R17
@@ -7215,7 +8043,7 @@ lanes_done_33:
 
 lanes_done_34:
 	CMP    $4, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F8, 0(R2)
 	MOVD   96(RSP), R17
@@ -7234,7 +8062,7 @@ lanes_done_34:
 
 lanes_done_35:
 	CMP    $5, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F10, 0(R2)
 	MOVD   96(RSP), R17
@@ -7252,7 +8080,7 @@ lanes_done_35:
 	VST1.P V11.S[3], 4(R16)
 
 lanes_done_36:
-counted_15:
+counted_18:
 done_6:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17
@@ -7262,14 +8090,14 @@ done_6:
 	BLT  tiles_4
 	B    cases_done_1
 
-skip_9:
+skip_15:
 	MOVD ZR, R1
 
 tiles_5:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_23
+	BLE  skip_41
 	CMP  $9, R2
 	BLT  then_7
 	MOVD $6, R2
@@ -7279,12 +8107,12 @@ then_7:
 	LSR $1, R2
 
 done_7:
-skip_23:
+skip_41:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_24
+	BLT  skip_42
 
 	// A tile of 6 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -7312,7 +8140,7 @@ skip_23:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 
-repeat_19:
+repeat_37:
 	FMOVQ 0(R10), F6
 	ADD   R3, R2, R19
 	VLD1R (R19), [V7.S4]
@@ -7355,17 +8183,17 @@ repeat_19:
 	ADD   R11, R10
 	ADD   $4, R3
 	SUBS  $1, R13
-	BNE   repeat_19
+	BNE   repeat_37
 	MOVD  R12, 72(RSP)
 	B     cases_done_5
 
-skip_24:
+skip_42:
 	CMP $3, R1
-	BLT skip_25
+	BLT skip_43
 	CMP $4, R1
-	BLT skip_26
+	BLT skip_44
 	CMP $5, R1
-	BLT skip_27
+	BLT skip_45
 
 	// A tile of 5 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -7391,7 +8219,7 @@ skip_24:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 
-repeat_20:
+repeat_38:
 	FMOVQ 0(R9), F6
 	ADD   R3, R2, R19
 	VLD1R (R19), [V7.S4]
@@ -7428,11 +8256,11 @@ repeat_20:
 	ADD   R10, R9
 	ADD   $4, R3
 	SUBS  $1, R12
-	BNE   repeat_20
+	BNE   repeat_38
 	MOVD  R11, 72(RSP)
 	B     cases_done_5
 
-skip_27:
+skip_45:
 	// A tile of 4 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -7455,7 +8283,7 @@ skip_27:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 
-repeat_21:
+repeat_39:
 	FMOVQ 0(R8), F6
 	ADD   R3, R2, R19
 	VLD1R (R19), [V7.S4]
@@ -7486,11 +8314,11 @@ repeat_21:
 	ADD   R9, R8
 	ADD   $4, R3
 	SUBS  $1, R11
-	BNE   repeat_21
+	BNE   repeat_39
 	MOVD  R10, 72(RSP)
 	B     cases_done_5
 
-skip_26:
+skip_44:
 	// A tile of 3 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -7511,7 +8339,7 @@ skip_26:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 
-repeat_22:
+repeat_40:
 	FMOVQ 0(R7), F6
 	ADD   R3, R2, R19
 	VLD1R (R19), [V7.S4]
@@ -7536,13 +8364,13 @@ repeat_22:
 	ADD   R8, R7
 	ADD   $4, R3
 	SUBS  $1, R10
-	BNE   repeat_22
+	BNE   repeat_40
 	MOVD  R9, 72(RSP)
 	B     cases_done_5
 
-skip_25:
+skip_43:
 	CMP $2, R1
-	BLT skip_28
+	BLT skip_46
 
 	// A tile of 2 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -7562,7 +8390,7 @@ skip_25:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 
-repeat_23:
+repeat_41:
 	FMOVQ 0(R6), F6
 	ADD   R3, R2, R19
 	VLD1R (R19), [V7.S4]
@@ -7581,11 +8409,11 @@ repeat_23:
 	ADD   R7, R6
 	ADD   $4, R3
 	SUBS  $1, R9
-	BNE   repeat_23
+	BNE   repeat_41
 	MOVD  R8, 72(RSP)
 	B     cases_done_5
 
-skip_28:
+skip_46:
 	// A tile of 1 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -7601,7 +8429,7 @@ skip_28:
 	MOVD 16(R0), R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 
-repeat_24:
+repeat_42:
 	FMOVQ 0(R3), F6
 	ADD   R2, R1, R19
 	VLD1R (R19), [V7.S4]
@@ -7614,60 +8442,240 @@ repeat_24:
 	ADD   R6, R3
 	ADD   $4, R2
 	SUBS  $1, R8
-	BNE   repeat_24
+	BNE   repeat_42
 	MOVD  R7, 72(RSP)
 
 cases_done_5:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_47
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_43:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V7.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
+	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
+	WORD  $0x4e7ebd08 // addp v8.8h, v8.8h, v30.8h
+	WORD  $0x4e606906 // sadalp v6.4s, v8.8h
+	SUBS  $1, R6
+	BNE   repeat_43
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68400 // add v0.4s, v0.4s, v6.4s
+
+skip_47:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_48
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_44:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V7.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
+	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
+	WORD  $0x4e7ebd08 // addp v8.8h, v8.8h, v30.8h
+	WORD  $0x4e606906 // sadalp v6.4s, v8.8h
+	SUBS  $1, R6
+	BNE   repeat_44
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68421 // add v1.4s, v1.4s, v6.4s
+
+skip_48:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_49
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_45:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V7.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
+	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
+	WORD  $0x4e7ebd08 // addp v8.8h, v8.8h, v30.8h
+	WORD  $0x4e606906 // sadalp v6.4s, v8.8h
+	SUBS  $1, R6
+	BNE   repeat_45
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+
+skip_49:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_50
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_46:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V7.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
+	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
+	WORD  $0x4e7ebd08 // addp v8.8h, v8.8h, v30.8h
+	WORD  $0x4e606906 // sadalp v6.4s, v8.8h
+	SUBS  $1, R6
+	BNE   repeat_46
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+
+skip_50:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_51
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_47:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V7.S4]
+	FMOVQ 0(R7), F31
+	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
+	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
+	WORD  $0x4e7ebd08 // addp v8.8h, v8.8h, v30.8h
+	WORD  $0x4e606906 // sadalp v6.4s, v8.8h
+	SUBS  $1, R6
+	BNE   repeat_47
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+
+skip_51:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_52
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_48:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	ADD   $1020, R20, R16
+	VLD1R (R16), [V7.S4]
+	FMOVQ 0(R6), F31
+	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
+	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
+	WORD  $0x4e7ebd08 // addp v8.8h, v8.8h, v30.8h
+	WORD  $0x4e606906 // sadalp v6.4s, v8.8h
+	SUBS  $1, R3
+	BNE   repeat_48
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+
+skip_52:
+	ADD $2368, R1
+
+counted_19:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FMOVQ 0(R19), F6
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V7.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
-	CMP   $1, R3
-	BEQ   counted_16
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
-	CMP   $2, R3
-	BEQ   counted_16
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
-	CMP   $3, R3
-	BEQ   counted_16
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	CMP   $4, R3
-	BEQ   counted_16
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	CMP   $5, R3
-	BEQ   counted_16
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	ADD   $2368, R1
 
-counted_16:
+counted_20:
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_8
@@ -7688,42 +8696,42 @@ counted_16:
 	WORD  $0x6ea0e4fe // fcmgt v30.4s, v7.4s, v0.4s
 	WORD  $0x6ebe1ce0 // bit v0.16b, v7.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
 	WORD  $0x6ea1e4fe // fcmgt v30.4s, v7.4s, v1.4s
 	WORD  $0x6ebe1ce1 // bit v1.16b, v7.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
 	WORD  $0x6ea2e4fe // fcmgt v30.4s, v7.4s, v2.4s
 	WORD  $0x6ebe1ce2 // bit v2.16b, v7.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
 	WORD  $0x6ea3e4fe // fcmgt v30.4s, v7.4s, v3.4s
 	WORD  $0x6ebe1ce3 // bit v3.16b, v7.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
 	WORD  $0x6ea4e4fe // fcmgt v30.4s, v7.4s, v4.4s
 	WORD  $0x6ebe1ce4 // bit v4.16b, v7.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4a5 // fadd v5.4s, v5.4s, v31.4s
 	WORD  $0x6ea5e4fe // fcmgt v30.4s, v7.4s, v5.4s
 	WORD  $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
-counted_17:
+counted_21:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -7736,27 +8744,27 @@ counted_17:
 	MOVD  32(RSP), R3
 	FMOVQ F0, 0(R2)
 	CMP   $1, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F1, 0(R2)
 	CMP   $2, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F2, 0(R2)
 	CMP   $3, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F3, 0(R2)
 	CMP   $4, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F4, 0(R2)
 	CMP   $5, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F5, 0(R2)
 
-counted_18:
+counted_22:
 	B done_8
 
 then_8:
@@ -7795,7 +8803,7 @@ lanes_done_37:
 	WORD   $0x6ea0e4fe // fcmgt v30.4s, v7.4s, v0.4s
 	WORD   $0x6ebe1ce0 // bit v0.16b, v7.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -7817,7 +8825,7 @@ lanes_done_38:
 	WORD   $0x6ea1e4fe // fcmgt v30.4s, v7.4s, v1.4s
 	WORD   $0x6ebe1ce1 // bit v1.16b, v7.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -7839,7 +8847,7 @@ lanes_done_39:
 	WORD   $0x6ea2e4fe // fcmgt v30.4s, v7.4s, v2.4s
 	WORD   $0x6ebe1ce2 // bit v2.16b, v7.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -7861,7 +8869,7 @@ lanes_done_40:
 	WORD   $0x6ea3e4fe // fcmgt v30.4s, v7.4s, v3.4s
 	WORD   $0x6ebe1ce3 // bit v3.16b, v7.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -7883,7 +8891,7 @@ lanes_done_41:
 	WORD   $0x6ea4e4fe // fcmgt v30.4s, v7.4s, v4.4s
 	WORD   $0x6ebe1ce4 // bit v4.16b, v7.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -7905,7 +8913,7 @@ lanes_done_42:
 	WORD $0x6ea5e4fe // fcmgt v30.4s, v7.4s, v5.4s
 	WORD $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
-counted_19:
+counted_23:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -7932,7 +8940,7 @@ counted_19:
 
 lanes_done_43:
 	CMP    $1, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -7950,7 +8958,7 @@ lanes_done_43:
 
 lanes_done_44:
 	CMP    $2, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -7968,7 +8976,7 @@ lanes_done_44:
 
 lanes_done_45:
 	CMP    $3, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -7986,7 +8994,7 @@ lanes_done_45:
 
 lanes_done_46:
 	CMP    $4, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -8004,7 +9012,7 @@ lanes_done_46:
 
 lanes_done_47:
 	CMP    $5, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -8021,7 +9029,7 @@ lanes_done_47:
 	VST1.P V5.S[3], 4(R16)
 
 lanes_done_48:
-counted_20:
+counted_24:
 done_8:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17

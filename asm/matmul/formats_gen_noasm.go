@@ -10,6 +10,6 @@ func multiplyBFloat16SIMD(p asm.Path, block *Block[float32]) {
 	panic("asm: this build has no assembly for multiplyBFloat16")
 }
 
-func multiplyInt8SIMD(p asm.Path, block *Block[float32], scales *Int8Scales) {
+func multiplyInt8SIMD(p asm.Path, block *Block[float32], runs *Int8Run, scales *float32) {
 	panic("asm: this build has no assembly for multiplyInt8")
 }

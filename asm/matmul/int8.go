@@ -1,6 +1,7 @@
 package matmul
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/basin/basin/asm"
@@ -15,60 +16,51 @@ type Int8Kernel struct {
 	Dot bool
 }
 
-// WordsOfA is how many words of A hold four terms. They are signed bytes, except on x86:
-// VNNI wants [Int8Offset] added, and without it they are int16s in the order 0, 2, 1, 3.
-func (k Int8Kernel) WordsOfA() int {
-	if !k.Dot && (k.Path == asm.AVX2 || k.Path == asm.AVX512) {
-		return 2
+// weightOffsets has the bits that are flipped in a word of weights. On x86 that adds 128 to
+// each, since VNNI takes one operand as unsigned.
+func weightOffsets() uint32 {
+	if runtime.GOARCH == "amd64" {
+		return 0x80808080
 	}
-	return 1
+	return 0
 }
 
-// Int8Offset makes the bytes of A unsigned.
-const Int8Offset = 128
-
-// Int8Scales turn a block's integer sums into numbers. Cols and Starts are read in whole vectors.
-type Int8Scales struct {
-	Rows, Cols *float32
-	// Starts undoes Int8Offset: it is -Int8Offset times the sum of each column of the block's B.
-	Starts *int32
-}
-
-// Multiply is the function [Multiply] for a B whose elements are words of four int8s
-// from -127 to 127, and an A from [Int8Kernel.Quantize]. Depth counts B's words, and is at
-// most 256, so a sum is below 2²⁴ and exact as a float32. The chain is
+// Multiply is the function [Multiply] for a B of words from [QuantizeWeights], and a run from
+// [Int8Kernel.Quantize] for each row of A. Depth counts B's words. The columns' scales are read
+// in whole vectors. The chain is
 //
-//	sum · (Rows[i] · Cols[j])
+//	float32(sum of the integers' products) · (the run's scale · the column's)
 //
 // and the epilogue is neither scaled nor gated.
-func (k Int8Kernel) Multiply(block *Block[float32], scales *Int8Scales) {
+func (k Int8Kernel) Multiply(block *Block[float32], runs *Int8Run, scales *float32) {
+	block.A, block.AStride = (*float32)(unsafe.Pointer(runs)), Int8RunBytes/4
 	switch {
 	case k.Path == asm.Generic:
-		multiplyInt8Generic(block, scales)
+		multiplyInt8Generic(block, unsafe.Slice(runs, block.Rows), unsafe.Slice(scales, block.Cols))
 	case k.Dot:
-		multiplyInt8DotSIMD(k.Path, block, scales)
+		multiplyInt8DotSIMD(k.Path, block, runs, scales)
 	default:
-		multiplyInt8SIMD(k.Path, block, scales)
+		multiplyInt8SIMD(k.Path, block, runs, scales)
 	}
 }
 
-func multiplyInt8Generic(block *Block[float32], scales *Int8Scales) {
+func multiplyInt8Generic(block *Block[float32], runs []Int8Run, scales []float32) {
 	for j := 0; j < block.Cols; j += wordTileCols {
 		cols := min(wordTileCols, block.Cols-j)
-		b := wordsOfB[[4]int8](block, 0, j, (block.Depth-1)*block.BStride+cols)
-		for i, rowScale := range unsafe.Slice(scales.Rows, block.Rows) {
+		b := wordsOfB(block, 0, j, (block.Depth-1)*block.BStride+cols)
+		for i := range runs {
 			var sums [wordTileCols]int32
-			for k, a := range unsafe.Slice((*[4]int8)(unsafe.Pointer(asm.Advance(block.A, i*block.AStride))), block.Depth) {
+			for k := range block.Depth {
+				a := runs[i].int16s()[4*k:][:4]
 				a0, a1, a2, a3 := int32(a[0]), int32(a[1]), int32(a[2]), int32(a[3])
-				row := b[k*block.BStride:][:cols]
-				for c := range row {
-					w := &row[c]
-					sums[c] += a0*int32(w[0]) + a1*int32(w[1]) + a2*int32(w[2]) + a3*int32(w[3])
+				for c, w := range b[k*block.BStride:][:cols] {
+					w ^= weightOffsets()
+					sums[c] += a0*int32(int8(w)) + a1*int32(int8(w>>8)) + a2*int32(int8(w>>16)) + a3*(int32(w)>>24)
 				}
 			}
 			var chains [wordTileCols]float32
-			for c, colScale := range unsafe.Slice(asm.Advance(scales.Cols, j), cols) {
-				chains[c] = scalar.Rounded(float32(sums[c]) * (rowScale * colScale))
+			for c, scale := range scales[j:][:cols] {
+				chains[c] = scalar.Rounded(float32(sums[c]) * (runs[i].scale * scale))
 			}
 			block.storeRow(i, j, chains[:cols])
 		}

@@ -7,14 +7,14 @@ package matmul
 import "github.com/basin/basin/asm"
 
 //go:noinline
-func multiplyInt8DotSIMD(p asm.Path, block *Block[float32], scales *Int8Scales) {
+func multiplyInt8DotSIMD(p asm.Path, block *Block[float32], runs *Int8Run, scales *float32) {
 	switch {
 	case p == asm.AVX512:
-		multiplyInt8DotAVX512(block, scales)
+		multiplyInt8DotAVX512(block, runs, scales)
 	default:
 		panic("asm: this path has no assembly for multiplyInt8Dot")
 	}
 }
 
 //go:noescape
-func multiplyInt8DotAVX512(block *Block[float32], scales *Int8Scales)
+func multiplyInt8DotAVX512(block *Block[float32], runs *Int8Run, scales *float32)

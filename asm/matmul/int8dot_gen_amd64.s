@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func multiplyInt8DotAVX512(block *struct{}, scales *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, CMOV, MMX+
-TEXT ·multiplyInt8DotAVX512(SB), $64-16
+// func multiplyInt8DotAVX512(block *struct{}, runs *struct{}, scales *float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, CMOV, MMX+
+TEXT ·multiplyInt8DotAVX512(SB), $64-24
 	MOVQ block+0(FP), AX
 	MOVQ 48(AX), CX
 	MOVQ CX, 40(SP)
@@ -71,46 +71,43 @@ skip_3:
 	JLT  skip_4
 
 	// A tile of 6 rows by 4 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	LEAQ    (DX)(CX*4), SI
-	ADDQ    CX, SI
-	MOVQ    32(SP), DI
-	MOVQ    72(AX), R8
-	SHLQ    $0x02, R8
-	MOVQ    56(SP), R9
-	MOVQ    16(AX), R10
-	MOVQ    scales+8(FP), R11
-	MOVQ    16(R11), R11
-	MOVQ    8(SP), R12
-	VMOVUPS (R11)(R12*4), Z0
-	VMOVUPS 64(R11)(R12*4), Z1
-	VMOVUPS 128(R11)(R12*4), Z2
-	VMOVUPS 192(R11)(R12*4), Z3
-	VMOVUPS (R11)(R12*4), Z4
-	VMOVUPS 64(R11)(R12*4), Z5
-	VMOVUPS 128(R11)(R12*4), Z6
-	VMOVUPS 192(R11)(R12*4), Z7
-	VMOVUPS (R11)(R12*4), Z8
-	VMOVUPS 64(R11)(R12*4), Z9
-	VMOVUPS 128(R11)(R12*4), Z10
-	VMOVUPS 192(R11)(R12*4), Z11
-	VMOVUPS (R11)(R12*4), Z12
-	VMOVUPS 64(R11)(R12*4), Z13
-	VMOVUPS 128(R11)(R12*4), Z14
-	VMOVUPS 192(R11)(R12*4), Z15
-	VMOVUPS (R11)(R12*4), Z16
-	VMOVUPS 64(R11)(R12*4), Z17
-	VMOVUPS 128(R11)(R12*4), Z18
-	VMOVUPS 192(R11)(R12*4), Z19
-	VMOVUPS (R11)(R12*4), Z20
-	VMOVUPS 64(R11)(R12*4), Z21
-	VMOVUPS 128(R11)(R12*4), Z22
-	VMOVUPS 192(R11)(R12*4), Z23
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS 2320(DX)(BX*1), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VBROADCASTSS 2320(DX)(CX*4), Z16
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
+	VBROADCASTSS 2320(SI), Z20
+	VMOVAPS      Z20, Z21
+	VMOVAPS      Z20, Z22
+	VMOVAPS      Z20, Z23
 
 repeat_1:
 	VMOVUPS      (DI), Z24
@@ -118,35 +115,35 @@ repeat_1:
 	VMOVUPS      128(DI), Z26
 	VMOVUPS      192(DI), Z27
 	VBROADCASTSS (DX), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD     Z28, Z24, Z0
+	VPDPBUSD     Z28, Z25, Z1
+	VPDPBUSD     Z28, Z26, Z2
+	VPDPBUSD     Z28, Z27, Z3
 	VBROADCASTSS (DX)(CX*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VPDPBUSD     Z28, Z24, Z4
+	VPDPBUSD     Z28, Z25, Z5
+	VPDPBUSD     Z28, Z26, Z6
+	VPDPBUSD     Z28, Z27, Z7
 	VBROADCASTSS (DX)(CX*2), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
+	VPDPBUSD     Z28, Z24, Z8
+	VPDPBUSD     Z28, Z25, Z9
+	VPDPBUSD     Z28, Z26, Z10
+	VPDPBUSD     Z28, Z27, Z11
 	VBROADCASTSS (DX)(BX*1), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
+	VPDPBUSD     Z28, Z24, Z12
+	VPDPBUSD     Z28, Z25, Z13
+	VPDPBUSD     Z28, Z26, Z14
+	VPDPBUSD     Z28, Z27, Z15
 	VBROADCASTSS (DX)(CX*4), Z28
-	VPDPBUSD     Z24, Z28, Z16
-	VPDPBUSD     Z25, Z28, Z17
-	VPDPBUSD     Z26, Z28, Z18
-	VPDPBUSD     Z27, Z28, Z19
+	VPDPBUSD     Z28, Z24, Z16
+	VPDPBUSD     Z28, Z25, Z17
+	VPDPBUSD     Z28, Z26, Z18
+	VPDPBUSD     Z28, Z27, Z19
 	VBROADCASTSS (SI), Z28
-	VPDPBUSD     Z24, Z28, Z20
-	VPDPBUSD     Z25, Z28, Z21
-	VPDPBUSD     Z26, Z28, Z22
-	VPDPBUSD     Z27, Z28, Z23
+	VPDPBUSD     Z28, Z24, Z20
+	VPDPBUSD     Z28, Z25, Z21
+	VPDPBUSD     Z28, Z26, Z22
+	VPDPBUSD     Z28, Z27, Z23
 	PREFETCHT1   (R9)
 	ADDQ         $0x40, R9
 	ADDQ         R8, DI
@@ -166,40 +163,37 @@ skip_4:
 	JLT  skip_7
 
 	// A tile of 5 rows by 4 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS 64(R10)(R11*4), Z1
-	VMOVUPS 128(R10)(R11*4), Z2
-	VMOVUPS 192(R10)(R11*4), Z3
-	VMOVUPS (R10)(R11*4), Z4
-	VMOVUPS 64(R10)(R11*4), Z5
-	VMOVUPS 128(R10)(R11*4), Z6
-	VMOVUPS 192(R10)(R11*4), Z7
-	VMOVUPS (R10)(R11*4), Z8
-	VMOVUPS 64(R10)(R11*4), Z9
-	VMOVUPS 128(R10)(R11*4), Z10
-	VMOVUPS 192(R10)(R11*4), Z11
-	VMOVUPS (R10)(R11*4), Z12
-	VMOVUPS 64(R10)(R11*4), Z13
-	VMOVUPS 128(R10)(R11*4), Z14
-	VMOVUPS 192(R10)(R11*4), Z15
-	VMOVUPS (R10)(R11*4), Z16
-	VMOVUPS 64(R10)(R11*4), Z17
-	VMOVUPS 128(R10)(R11*4), Z18
-	VMOVUPS 192(R10)(R11*4), Z19
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS 2320(DX)(BX*1), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VBROADCASTSS 2320(DX)(CX*4), Z16
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
 
 repeat_2:
 	VMOVUPS      (SI), Z24
@@ -207,30 +201,30 @@ repeat_2:
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
 	VBROADCASTSS (DX), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD     Z28, Z24, Z0
+	VPDPBUSD     Z28, Z25, Z1
+	VPDPBUSD     Z28, Z26, Z2
+	VPDPBUSD     Z28, Z27, Z3
 	VBROADCASTSS (DX)(CX*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VPDPBUSD     Z28, Z24, Z4
+	VPDPBUSD     Z28, Z25, Z5
+	VPDPBUSD     Z28, Z26, Z6
+	VPDPBUSD     Z28, Z27, Z7
 	VBROADCASTSS (DX)(CX*2), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
+	VPDPBUSD     Z28, Z24, Z8
+	VPDPBUSD     Z28, Z25, Z9
+	VPDPBUSD     Z28, Z26, Z10
+	VPDPBUSD     Z28, Z27, Z11
 	VBROADCASTSS (DX)(BX*1), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
+	VPDPBUSD     Z28, Z24, Z12
+	VPDPBUSD     Z28, Z25, Z13
+	VPDPBUSD     Z28, Z26, Z14
+	VPDPBUSD     Z28, Z27, Z15
 	VBROADCASTSS (DX)(CX*4), Z28
-	VPDPBUSD     Z24, Z28, Z16
-	VPDPBUSD     Z25, Z28, Z17
-	VPDPBUSD     Z26, Z28, Z18
-	VPDPBUSD     Z27, Z28, Z19
+	VPDPBUSD     Z28, Z24, Z16
+	VPDPBUSD     Z28, Z25, Z17
+	VPDPBUSD     Z28, Z26, Z18
+	VPDPBUSD     Z28, Z27, Z19
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
@@ -242,36 +236,33 @@ repeat_2:
 
 skip_7:
 	// A tile of 4 rows by 4 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS 64(R10)(R11*4), Z1
-	VMOVUPS 128(R10)(R11*4), Z2
-	VMOVUPS 192(R10)(R11*4), Z3
-	VMOVUPS (R10)(R11*4), Z4
-	VMOVUPS 64(R10)(R11*4), Z5
-	VMOVUPS 128(R10)(R11*4), Z6
-	VMOVUPS 192(R10)(R11*4), Z7
-	VMOVUPS (R10)(R11*4), Z8
-	VMOVUPS 64(R10)(R11*4), Z9
-	VMOVUPS 128(R10)(R11*4), Z10
-	VMOVUPS 192(R10)(R11*4), Z11
-	VMOVUPS (R10)(R11*4), Z12
-	VMOVUPS 64(R10)(R11*4), Z13
-	VMOVUPS 128(R10)(R11*4), Z14
-	VMOVUPS 192(R10)(R11*4), Z15
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS 2320(DX)(BX*1), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
 
 repeat_3:
 	VMOVUPS      (SI), Z24
@@ -279,25 +270,25 @@ repeat_3:
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
 	VBROADCASTSS (DX), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD     Z28, Z24, Z0
+	VPDPBUSD     Z28, Z25, Z1
+	VPDPBUSD     Z28, Z26, Z2
+	VPDPBUSD     Z28, Z27, Z3
 	VBROADCASTSS (DX)(CX*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VPDPBUSD     Z28, Z24, Z4
+	VPDPBUSD     Z28, Z25, Z5
+	VPDPBUSD     Z28, Z26, Z6
+	VPDPBUSD     Z28, Z27, Z7
 	VBROADCASTSS (DX)(CX*2), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
+	VPDPBUSD     Z28, Z24, Z8
+	VPDPBUSD     Z28, Z25, Z9
+	VPDPBUSD     Z28, Z26, Z10
+	VPDPBUSD     Z28, Z27, Z11
 	VBROADCASTSS (DX)(BX*1), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
+	VPDPBUSD     Z28, Z24, Z12
+	VPDPBUSD     Z28, Z25, Z13
+	VPDPBUSD     Z28, Z26, Z14
+	VPDPBUSD     Z28, Z27, Z15
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
@@ -309,31 +300,28 @@ repeat_3:
 
 skip_6:
 	// A tile of 3 rows by 4 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS 64(R9)(R10*4), Z1
-	VMOVUPS 128(R9)(R10*4), Z2
-	VMOVUPS 192(R9)(R10*4), Z3
-	VMOVUPS (R9)(R10*4), Z4
-	VMOVUPS 64(R9)(R10*4), Z5
-	VMOVUPS 128(R9)(R10*4), Z6
-	VMOVUPS 192(R9)(R10*4), Z7
-	VMOVUPS (R9)(R10*4), Z8
-	VMOVUPS 64(R9)(R10*4), Z9
-	VMOVUPS 128(R9)(R10*4), Z10
-	VMOVUPS 192(R9)(R10*4), Z11
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS 2320(DX)(CX*2), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
 
 repeat_4:
 	VMOVUPS      (BX), Z24
@@ -341,20 +329,20 @@ repeat_4:
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
 	VBROADCASTSS (DX), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD     Z28, Z24, Z0
+	VPDPBUSD     Z28, Z25, Z1
+	VPDPBUSD     Z28, Z26, Z2
+	VPDPBUSD     Z28, Z27, Z3
 	VBROADCASTSS (DX)(CX*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VPDPBUSD     Z28, Z24, Z4
+	VPDPBUSD     Z28, Z25, Z5
+	VPDPBUSD     Z28, Z26, Z6
+	VPDPBUSD     Z28, Z27, Z7
 	VBROADCASTSS (DX)(CX*2), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
+	VPDPBUSD     Z28, Z24, Z8
+	VPDPBUSD     Z28, Z25, Z9
+	VPDPBUSD     Z28, Z26, Z10
+	VPDPBUSD     Z28, Z27, Z11
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
@@ -369,27 +357,24 @@ skip_5:
 	JLT  skip_8
 
 	// A tile of 2 rows by 4 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS 64(R9)(R10*4), Z1
-	VMOVUPS 128(R9)(R10*4), Z2
-	VMOVUPS 192(R9)(R10*4), Z3
-	VMOVUPS (R9)(R10*4), Z4
-	VMOVUPS 64(R9)(R10*4), Z5
-	VMOVUPS 128(R9)(R10*4), Z6
-	VMOVUPS 192(R9)(R10*4), Z7
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS 2320(DX)(CX*1), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
 
 repeat_5:
 	VMOVUPS      (BX), Z24
@@ -397,15 +382,15 @@ repeat_5:
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
 	VBROADCASTSS (DX), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD     Z28, Z24, Z0
+	VPDPBUSD     Z28, Z25, Z1
+	VPDPBUSD     Z28, Z26, Z2
+	VPDPBUSD     Z28, Z27, Z3
 	VBROADCASTSS (DX)(CX*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VPDPBUSD     Z28, Z24, Z4
+	VPDPBUSD     Z28, Z25, Z5
+	VPDPBUSD     Z28, Z26, Z6
+	VPDPBUSD     Z28, Z27, Z7
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
@@ -417,22 +402,19 @@ repeat_5:
 
 skip_8:
 	// A tile of 1 rows by 4 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	IMULQ   (SP), CX
-	ADDQ    24(AX), CX
-	MOVQ    32(SP), DX
-	MOVQ    72(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    56(SP), SI
-	MOVQ    16(AX), DI
-	MOVQ    scales+8(FP), R8
-	MOVQ    16(R8), R8
-	MOVQ    8(SP), R9
-	VMOVUPS (R8)(R9*4), Z0
-	VMOVUPS 64(R8)(R9*4), Z1
-	VMOVUPS 128(R8)(R9*4), Z2
-	VMOVUPS 192(R8)(R9*4), Z3
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
 
 repeat_6:
 	VMOVUPS      (DX), Z24
@@ -440,10 +422,10 @@ repeat_6:
 	VMOVUPS      128(DX), Z26
 	VMOVUPS      192(DX), Z27
 	VBROADCASTSS (CX), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD     Z28, Z24, Z0
+	VPDPBUSD     Z28, Z25, Z1
+	VPDPBUSD     Z28, Z26, Z2
+	VPDPBUSD     Z28, Z27, Z3
 	PREFETCHT1   (SI)
 	ADDQ         $0x40, SI
 	ADDQ         BX, DX
@@ -453,17 +435,241 @@ repeat_6:
 	MOVQ         SI, 56(SP)
 
 cases_done_2:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   72(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   16(SP), BX
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_9
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+
+repeat_7:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z28
+	VMOVUPS      (DI), Z30
+	VPDPBUSD     Z28, Z30, Z24
+	VMOVUPS      64(DI), Z30
+	VPDPBUSD     Z28, Z30, Z25
+	VMOVUPS      128(DI), Z30
+	VPDPBUSD     Z28, Z30, Z26
+	VMOVUPS      192(DI), Z30
+	VPDPBUSD     Z28, Z30, Z27
+	DECQ         SI
+	JNZ          repeat_7
+	VPSLLD       $0x08, Z24, Z24
+	VPADDD       Z24, Z0, Z0
+	VPSLLD       $0x08, Z25, Z25
+	VPADDD       Z25, Z1, Z1
+	VPSLLD       $0x08, Z26, Z26
+	VPADDD       Z26, Z2, Z2
+	VPSLLD       $0x08, Z27, Z27
+	VPADDD       Z27, Z3, Z3
+
+skip_9:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x01
+	JEQ    counted_1
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_10
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+
+repeat_8:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z28
+	VMOVUPS      (DI), Z30
+	VPDPBUSD     Z28, Z30, Z24
+	VMOVUPS      64(DI), Z30
+	VPDPBUSD     Z28, Z30, Z25
+	VMOVUPS      128(DI), Z30
+	VPDPBUSD     Z28, Z30, Z26
+	VMOVUPS      192(DI), Z30
+	VPDPBUSD     Z28, Z30, Z27
+	DECQ         SI
+	JNZ          repeat_8
+	VPSLLD       $0x08, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPSLLD       $0x08, Z25, Z25
+	VPADDD       Z25, Z5, Z5
+	VPSLLD       $0x08, Z26, Z26
+	VPADDD       Z26, Z6, Z6
+	VPSLLD       $0x08, Z27, Z27
+	VPADDD       Z27, Z7, Z7
+
+skip_10:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x02
+	JEQ    counted_1
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_11
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+
+repeat_9:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z28
+	VMOVUPS      (DI), Z30
+	VPDPBUSD     Z28, Z30, Z24
+	VMOVUPS      64(DI), Z30
+	VPDPBUSD     Z28, Z30, Z25
+	VMOVUPS      128(DI), Z30
+	VPDPBUSD     Z28, Z30, Z26
+	VMOVUPS      192(DI), Z30
+	VPDPBUSD     Z28, Z30, Z27
+	DECQ         SI
+	JNZ          repeat_9
+	VPSLLD       $0x08, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPSLLD       $0x08, Z25, Z25
+	VPADDD       Z25, Z9, Z9
+	VPSLLD       $0x08, Z26, Z26
+	VPADDD       Z26, Z10, Z10
+	VPSLLD       $0x08, Z27, Z27
+	VPADDD       Z27, Z11, Z11
+
+skip_11:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x03
+	JEQ    counted_1
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_12
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+
+repeat_10:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z28
+	VMOVUPS      (DI), Z30
+	VPDPBUSD     Z28, Z30, Z24
+	VMOVUPS      64(DI), Z30
+	VPDPBUSD     Z28, Z30, Z25
+	VMOVUPS      128(DI), Z30
+	VPDPBUSD     Z28, Z30, Z26
+	VMOVUPS      192(DI), Z30
+	VPDPBUSD     Z28, Z30, Z27
+	DECQ         SI
+	JNZ          repeat_10
+	VPSLLD       $0x08, Z24, Z24
+	VPADDD       Z24, Z12, Z12
+	VPSLLD       $0x08, Z25, Z25
+	VPADDD       Z25, Z13, Z13
+	VPSLLD       $0x08, Z26, Z26
+	VPADDD       Z26, Z14, Z14
+	VPSLLD       $0x08, Z27, Z27
+	VPADDD       Z27, Z15, Z15
+
+skip_12:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x04
+	JEQ    counted_1
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_13
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+
+repeat_11:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z28
+	VMOVUPS      (DI), Z30
+	VPDPBUSD     Z28, Z30, Z24
+	VMOVUPS      64(DI), Z30
+	VPDPBUSD     Z28, Z30, Z25
+	VMOVUPS      128(DI), Z30
+	VPDPBUSD     Z28, Z30, Z26
+	VMOVUPS      192(DI), Z30
+	VPDPBUSD     Z28, Z30, Z27
+	DECQ         SI
+	JNZ          repeat_11
+	VPSLLD       $0x08, Z24, Z24
+	VPADDD       Z24, Z16, Z16
+	VPSLLD       $0x08, Z25, Z25
+	VPADDD       Z25, Z17, Z17
+	VPSLLD       $0x08, Z26, Z26
+	VPADDD       Z26, Z18, Z18
+	VPSLLD       $0x08, Z27, Z27
+	VPADDD       Z27, Z19, Z19
+
+skip_13:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x05
+	JEQ    counted_1
+	MOVQ   2304(CX), BX
+	TESTQ  BX, BX
+	JEQ    skip_14
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+
+repeat_12:
+	MOVBQZX      2047(CX)(BX*1), SI
+	IMULQ        DX, SI
+	ADDQ         32(SP), SI
+	VBROADCASTSS 1020(CX)(BX*4), Z28
+	VMOVUPS      (SI), Z30
+	VPDPBUSD     Z28, Z30, Z24
+	VMOVUPS      64(SI), Z30
+	VPDPBUSD     Z28, Z30, Z25
+	VMOVUPS      128(SI), Z30
+	VPDPBUSD     Z28, Z30, Z26
+	VMOVUPS      192(SI), Z30
+	VPDPBUSD     Z28, Z30, Z27
+	DECQ         BX
+	JNZ          repeat_12
+	VPSLLD       $0x08, Z24, Z24
+	VPADDD       Z24, Z20, Z20
+	VPSLLD       $0x08, Z25, Z25
+	VPADDD       Z25, Z21, Z21
+	VPSLLD       $0x08, Z26, Z26
+	VPADDD       Z26, Z22, Z22
+	VPSLLD       $0x08, Z27, Z27
+	VPADDD       Z27, Z23, Z23
+
+skip_14:
+	ADDQ $0x00000940, CX
+
+counted_1:
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z24
 	VMOVUPS      64(DX)(BX*4), Z25
 	VMOVUPS      128(DX)(BX*4), Z26
 	VMOVUPS      192(DX)(BX*4), Z27
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z28
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z0, Z0
@@ -476,9 +682,10 @@ cases_done_2:
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z3, Z3
-	CMPQ         BX, $0x01
-	JEQ          counted_1
-	VBROADCASTSS 4(CX)(DX*4), Z28
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
+	JEQ          counted_2
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z4, Z4
@@ -491,9 +698,10 @@ cases_done_2:
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z7, Z7
-	CMPQ         BX, $0x02
-	JEQ          counted_1
-	VBROADCASTSS 8(CX)(DX*4), Z28
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
+	JEQ          counted_2
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z8, Z8
@@ -506,9 +714,10 @@ cases_done_2:
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z11, Z11
-	CMPQ         BX, $0x03
-	JEQ          counted_1
-	VBROADCASTSS 12(CX)(DX*4), Z28
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
+	JEQ          counted_2
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z12, Z12
@@ -521,9 +730,10 @@ cases_done_2:
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z15, Z15
-	CMPQ         BX, $0x04
-	JEQ          counted_1
-	VBROADCASTSS 16(CX)(DX*4), Z28
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
+	JEQ          counted_2
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z16, Z16
@@ -536,9 +746,10 @@ cases_done_2:
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z19, Z19
-	CMPQ         BX, $0x05
-	JEQ          counted_1
-	VBROADCASTSS 20(CX)(DX*4), Z28
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
+	JEQ          counted_2
+	VBROADCASTSS 2312(CX), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z24, Z28, Z29
 	VMULPS       Z29, Z20, Z20
@@ -551,8 +762,9 @@ cases_done_2:
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z27, Z28, Z29
 	VMULPS       Z29, Z23, Z23
+	ADDQ         $0x00000940, CX
 
-counted_1:
+counted_2:
 	CMPQ         24(SP), $0x40
 	JNE          then_2
 	VBROADCASTSS 152(AX), Z25
@@ -573,7 +785,7 @@ counted_1:
 	VADDPS       192(DX), Z3, Z3
 	VMAXPS       Z3, Z25, Z3
 	CMPQ         BX, $0x01
-	JEQ          counted_2
+	JEQ          counted_3
 	ADDQ         CX, DX
 	VADDPS       (DX), Z4, Z4
 	VMAXPS       Z4, Z25, Z4
@@ -584,7 +796,7 @@ counted_1:
 	VADDPS       192(DX), Z7, Z7
 	VMAXPS       Z7, Z25, Z7
 	CMPQ         BX, $0x02
-	JEQ          counted_2
+	JEQ          counted_3
 	ADDQ         CX, DX
 	VADDPS       (DX), Z8, Z8
 	VMAXPS       Z8, Z25, Z8
@@ -595,7 +807,7 @@ counted_1:
 	VADDPS       192(DX), Z11, Z11
 	VMAXPS       Z11, Z25, Z11
 	CMPQ         BX, $0x03
-	JEQ          counted_2
+	JEQ          counted_3
 	ADDQ         CX, DX
 	VADDPS       (DX), Z12, Z12
 	VMAXPS       Z12, Z25, Z12
@@ -606,7 +818,7 @@ counted_1:
 	VADDPS       192(DX), Z15, Z15
 	VMAXPS       Z15, Z25, Z15
 	CMPQ         BX, $0x04
-	JEQ          counted_2
+	JEQ          counted_3
 	ADDQ         CX, DX
 	VADDPS       (DX), Z16, Z16
 	VMAXPS       Z16, Z25, Z16
@@ -617,7 +829,7 @@ counted_1:
 	VADDPS       192(DX), Z19, Z19
 	VMAXPS       Z19, Z25, Z19
 	CMPQ         BX, $0x05
-	JEQ          counted_2
+	JEQ          counted_3
 	ADDQ         CX, DX
 	VADDPS       (DX), Z20, Z20
 	VMAXPS       Z20, Z25, Z20
@@ -628,7 +840,7 @@ counted_1:
 	VADDPS       192(DX), Z23, Z23
 	VMAXPS       Z23, Z25, Z23
 
-counted_2:
+counted_3:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -642,42 +854,42 @@ counted_2:
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_3
+	JEQ     counted_4
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z5, 64(DX)
 	VMOVUPS Z6, 128(DX)
 	VMOVUPS Z7, 192(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_3
+	JEQ     counted_4
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z9, 64(DX)
 	VMOVUPS Z10, 128(DX)
 	VMOVUPS Z11, 192(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_3
+	JEQ     counted_4
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, 128(DX)
 	VMOVUPS Z15, 192(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_3
+	JEQ     counted_4
 	ADDQ    CX, DX
 	VMOVUPS Z16, (DX)
 	VMOVUPS Z17, 64(DX)
 	VMOVUPS Z18, 128(DX)
 	VMOVUPS Z19, 192(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_3
+	JEQ     counted_4
 	ADDQ    CX, DX
 	VMOVUPS Z20, (DX)
 	VMOVUPS Z21, 64(DX)
 	VMOVUPS Z22, 128(DX)
 	VMOVUPS Z23, 192(DX)
 
-counted_3:
+counted_4:
 	JMP done_2
 
 then_2:
@@ -705,7 +917,7 @@ then_2:
 	VADDPS       192(DX), Z3, K1, Z3
 	VMAXPS       Z3, Z25, Z3
 	CMPQ         BX, $0x01
-	JEQ          counted_4
+	JEQ          counted_5
 	ADDQ         CX, DX
 	VADDPS       (DX), Z4, Z4
 	VMAXPS       Z4, Z25, Z4
@@ -716,7 +928,7 @@ then_2:
 	VADDPS       192(DX), Z7, K1, Z7
 	VMAXPS       Z7, Z25, Z7
 	CMPQ         BX, $0x02
-	JEQ          counted_4
+	JEQ          counted_5
 	ADDQ         CX, DX
 	VADDPS       (DX), Z8, Z8
 	VMAXPS       Z8, Z25, Z8
@@ -727,7 +939,7 @@ then_2:
 	VADDPS       192(DX), Z11, K1, Z11
 	VMAXPS       Z11, Z25, Z11
 	CMPQ         BX, $0x03
-	JEQ          counted_4
+	JEQ          counted_5
 	ADDQ         CX, DX
 	VADDPS       (DX), Z12, Z12
 	VMAXPS       Z12, Z25, Z12
@@ -738,7 +950,7 @@ then_2:
 	VADDPS       192(DX), Z15, K1, Z15
 	VMAXPS       Z15, Z25, Z15
 	CMPQ         BX, $0x04
-	JEQ          counted_4
+	JEQ          counted_5
 	ADDQ         CX, DX
 	VADDPS       (DX), Z16, Z16
 	VMAXPS       Z16, Z25, Z16
@@ -749,7 +961,7 @@ then_2:
 	VADDPS       192(DX), Z19, K1, Z19
 	VMAXPS       Z19, Z25, Z19
 	CMPQ         BX, $0x05
-	JEQ          counted_4
+	JEQ          counted_5
 	ADDQ         CX, DX
 	VADDPS       (DX), Z20, Z20
 	VMAXPS       Z20, Z25, Z20
@@ -760,7 +972,7 @@ then_2:
 	VADDPS       192(DX), Z23, K1, Z23
 	VMAXPS       Z23, Z25, Z23
 
-counted_4:
+counted_5:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -774,42 +986,42 @@ counted_4:
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, K1, 192(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_5
+	JEQ     counted_6
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z5, 64(DX)
 	VMOVUPS Z6, 128(DX)
 	VMOVUPS Z7, K1, 192(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_5
+	JEQ     counted_6
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z9, 64(DX)
 	VMOVUPS Z10, 128(DX)
 	VMOVUPS Z11, K1, 192(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_5
+	JEQ     counted_6
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, 128(DX)
 	VMOVUPS Z15, K1, 192(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_5
+	JEQ     counted_6
 	ADDQ    CX, DX
 	VMOVUPS Z16, (DX)
 	VMOVUPS Z17, 64(DX)
 	VMOVUPS Z18, 128(DX)
 	VMOVUPS Z19, K1, 192(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_5
+	JEQ     counted_6
 	ADDQ    CX, DX
 	VMOVUPS Z20, (DX)
 	VMOVUPS Z21, 64(DX)
 	VMOVUPS Z22, 128(DX)
 	VMOVUPS Z23, K1, 192(DX)
 
-counted_5:
+counted_6:
 done_2:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -819,16 +1031,16 @@ done_2:
 
 skip_2:
 	CMPQ CX, $0x02
-	JLT  skip_9
+	JLT  skip_15
 	CMPQ CX, $0x03
-	JLT  skip_10
+	JLT  skip_16
 	XORL CX, CX
 
 tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_11
+	JLE  skip_17
 	CMPQ DX, $0x09
 	JLT  then_3
 	MOVQ $0x00000006, DX
@@ -838,358 +1050,534 @@ then_3:
 	SHRQ $0x01, DX
 
 done_3:
-skip_11:
+skip_17:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_12
+	JLT  skip_18
 
 	// A tile of 6 rows by 3 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	LEAQ    (DX)(CX*4), SI
-	ADDQ    CX, SI
-	MOVQ    32(SP), DI
-	MOVQ    72(AX), R8
-	SHLQ    $0x02, R8
-	MOVQ    56(SP), R9
-	MOVQ    16(AX), R10
-	MOVQ    scales+8(FP), R11
-	MOVQ    16(R11), R11
-	MOVQ    8(SP), R12
-	VMOVUPS (R11)(R12*4), Z0
-	VMOVUPS 64(R11)(R12*4), Z1
-	VMOVUPS 128(R11)(R12*4), Z2
-	VMOVUPS (R11)(R12*4), Z3
-	VMOVUPS 64(R11)(R12*4), Z4
-	VMOVUPS 128(R11)(R12*4), Z5
-	VMOVUPS (R11)(R12*4), Z6
-	VMOVUPS 64(R11)(R12*4), Z7
-	VMOVUPS 128(R11)(R12*4), Z8
-	VMOVUPS (R11)(R12*4), Z9
-	VMOVUPS 64(R11)(R12*4), Z10
-	VMOVUPS 128(R11)(R12*4), Z11
-	VMOVUPS (R11)(R12*4), Z12
-	VMOVUPS 64(R11)(R12*4), Z13
-	VMOVUPS 128(R11)(R12*4), Z14
-	VMOVUPS (R11)(R12*4), Z15
-	VMOVUPS 64(R11)(R12*4), Z16
-	VMOVUPS 128(R11)(R12*4), Z17
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	VBROADCASTSS 2320(DX)(BX*1), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	VBROADCASTSS 2320(DX)(CX*4), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VBROADCASTSS 2320(SI), Z15
+	VMOVAPS      Z15, Z16
+	VMOVAPS      Z15, Z17
 
-repeat_7:
+repeat_13:
 	VMOVUPS      (DI), Z18
 	VMOVUPS      64(DI), Z19
 	VMOVUPS      128(DI), Z20
 	VBROADCASTSS (DX), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
+	VPDPBUSD     Z21, Z18, Z0
+	VPDPBUSD     Z21, Z19, Z1
+	VPDPBUSD     Z21, Z20, Z2
 	VBROADCASTSS (DX)(CX*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
+	VPDPBUSD     Z21, Z18, Z3
+	VPDPBUSD     Z21, Z19, Z4
+	VPDPBUSD     Z21, Z20, Z5
 	VBROADCASTSS (DX)(CX*2), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z21, Z18, Z6
+	VPDPBUSD     Z21, Z19, Z7
+	VPDPBUSD     Z21, Z20, Z8
 	VBROADCASTSS (DX)(BX*1), Z21
-	VPDPBUSD     Z18, Z21, Z9
-	VPDPBUSD     Z19, Z21, Z10
-	VPDPBUSD     Z20, Z21, Z11
+	VPDPBUSD     Z21, Z18, Z9
+	VPDPBUSD     Z21, Z19, Z10
+	VPDPBUSD     Z21, Z20, Z11
 	VBROADCASTSS (DX)(CX*4), Z21
-	VPDPBUSD     Z18, Z21, Z12
-	VPDPBUSD     Z19, Z21, Z13
-	VPDPBUSD     Z20, Z21, Z14
+	VPDPBUSD     Z21, Z18, Z12
+	VPDPBUSD     Z21, Z19, Z13
+	VPDPBUSD     Z21, Z20, Z14
 	VBROADCASTSS (SI), Z21
-	VPDPBUSD     Z18, Z21, Z15
-	VPDPBUSD     Z19, Z21, Z16
-	VPDPBUSD     Z20, Z21, Z17
+	VPDPBUSD     Z21, Z18, Z15
+	VPDPBUSD     Z21, Z19, Z16
+	VPDPBUSD     Z21, Z20, Z17
 	PREFETCHT1   (R9)
 	ADDQ         $0x40, R9
 	ADDQ         R8, DI
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	DECQ         R10
-	JNZ          repeat_7
+	JNZ          repeat_13
 	MOVQ         R9, 56(SP)
 	JMP          cases_done_3
 
-skip_12:
+skip_18:
 	CMPQ CX, $0x03
-	JLT  skip_13
+	JLT  skip_19
 	CMPQ CX, $0x04
-	JLT  skip_14
+	JLT  skip_20
 	CMPQ CX, $0x05
-	JLT  skip_15
+	JLT  skip_21
 
 	// A tile of 5 rows by 3 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS 64(R10)(R11*4), Z1
-	VMOVUPS 128(R10)(R11*4), Z2
-	VMOVUPS (R10)(R11*4), Z3
-	VMOVUPS 64(R10)(R11*4), Z4
-	VMOVUPS 128(R10)(R11*4), Z5
-	VMOVUPS (R10)(R11*4), Z6
-	VMOVUPS 64(R10)(R11*4), Z7
-	VMOVUPS 128(R10)(R11*4), Z8
-	VMOVUPS (R10)(R11*4), Z9
-	VMOVUPS 64(R10)(R11*4), Z10
-	VMOVUPS 128(R10)(R11*4), Z11
-	VMOVUPS (R10)(R11*4), Z12
-	VMOVUPS 64(R10)(R11*4), Z13
-	VMOVUPS 128(R10)(R11*4), Z14
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	VBROADCASTSS 2320(DX)(BX*1), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	VBROADCASTSS 2320(DX)(CX*4), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
 
-repeat_8:
+repeat_14:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS      128(SI), Z20
 	VBROADCASTSS (DX), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
+	VPDPBUSD     Z21, Z18, Z0
+	VPDPBUSD     Z21, Z19, Z1
+	VPDPBUSD     Z21, Z20, Z2
 	VBROADCASTSS (DX)(CX*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
+	VPDPBUSD     Z21, Z18, Z3
+	VPDPBUSD     Z21, Z19, Z4
+	VPDPBUSD     Z21, Z20, Z5
 	VBROADCASTSS (DX)(CX*2), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z21, Z18, Z6
+	VPDPBUSD     Z21, Z19, Z7
+	VPDPBUSD     Z21, Z20, Z8
 	VBROADCASTSS (DX)(BX*1), Z21
-	VPDPBUSD     Z18, Z21, Z9
-	VPDPBUSD     Z19, Z21, Z10
-	VPDPBUSD     Z20, Z21, Z11
+	VPDPBUSD     Z21, Z18, Z9
+	VPDPBUSD     Z21, Z19, Z10
+	VPDPBUSD     Z21, Z20, Z11
 	VBROADCASTSS (DX)(CX*4), Z21
-	VPDPBUSD     Z18, Z21, Z12
-	VPDPBUSD     Z19, Z21, Z13
-	VPDPBUSD     Z20, Z21, Z14
+	VPDPBUSD     Z21, Z18, Z12
+	VPDPBUSD     Z21, Z19, Z13
+	VPDPBUSD     Z21, Z20, Z14
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
 	ADDQ         $0x04, DX
 	DECQ         R9
-	JNZ          repeat_8
+	JNZ          repeat_14
 	MOVQ         R8, 56(SP)
 	JMP          cases_done_3
 
-skip_15:
+skip_21:
 	// A tile of 4 rows by 3 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS 64(R10)(R11*4), Z1
-	VMOVUPS 128(R10)(R11*4), Z2
-	VMOVUPS (R10)(R11*4), Z3
-	VMOVUPS 64(R10)(R11*4), Z4
-	VMOVUPS 128(R10)(R11*4), Z5
-	VMOVUPS (R10)(R11*4), Z6
-	VMOVUPS 64(R10)(R11*4), Z7
-	VMOVUPS 128(R10)(R11*4), Z8
-	VMOVUPS (R10)(R11*4), Z9
-	VMOVUPS 64(R10)(R11*4), Z10
-	VMOVUPS 128(R10)(R11*4), Z11
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	VBROADCASTSS 2320(DX)(BX*1), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
 
-repeat_9:
+repeat_15:
 	VMOVUPS      (SI), Z18
 	VMOVUPS      64(SI), Z19
 	VMOVUPS      128(SI), Z20
 	VBROADCASTSS (DX), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
+	VPDPBUSD     Z21, Z18, Z0
+	VPDPBUSD     Z21, Z19, Z1
+	VPDPBUSD     Z21, Z20, Z2
 	VBROADCASTSS (DX)(CX*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
+	VPDPBUSD     Z21, Z18, Z3
+	VPDPBUSD     Z21, Z19, Z4
+	VPDPBUSD     Z21, Z20, Z5
 	VBROADCASTSS (DX)(CX*2), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z21, Z18, Z6
+	VPDPBUSD     Z21, Z19, Z7
+	VPDPBUSD     Z21, Z20, Z8
 	VBROADCASTSS (DX)(BX*1), Z21
-	VPDPBUSD     Z18, Z21, Z9
-	VPDPBUSD     Z19, Z21, Z10
-	VPDPBUSD     Z20, Z21, Z11
+	VPDPBUSD     Z21, Z18, Z9
+	VPDPBUSD     Z21, Z19, Z10
+	VPDPBUSD     Z21, Z20, Z11
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
 	ADDQ         $0x04, DX
 	DECQ         R9
-	JNZ          repeat_9
+	JNZ          repeat_15
 	MOVQ         R8, 56(SP)
 	JMP          cases_done_3
 
-skip_14:
+skip_20:
 	// A tile of 3 rows by 3 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS 64(R9)(R10*4), Z1
-	VMOVUPS 128(R9)(R10*4), Z2
-	VMOVUPS (R9)(R10*4), Z3
-	VMOVUPS 64(R9)(R10*4), Z4
-	VMOVUPS 128(R9)(R10*4), Z5
-	VMOVUPS (R9)(R10*4), Z6
-	VMOVUPS 64(R9)(R10*4), Z7
-	VMOVUPS 128(R9)(R10*4), Z8
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	VBROADCASTSS 2320(DX)(CX*2), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
 
-repeat_10:
+repeat_16:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
 	VBROADCASTSS (DX), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
+	VPDPBUSD     Z21, Z18, Z0
+	VPDPBUSD     Z21, Z19, Z1
+	VPDPBUSD     Z21, Z20, Z2
 	VBROADCASTSS (DX)(CX*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
+	VPDPBUSD     Z21, Z18, Z3
+	VPDPBUSD     Z21, Z19, Z4
+	VPDPBUSD     Z21, Z20, Z5
 	VBROADCASTSS (DX)(CX*2), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z21, Z18, Z6
+	VPDPBUSD     Z21, Z19, Z7
+	VPDPBUSD     Z21, Z20, Z8
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
 	ADDQ         $0x04, DX
 	DECQ         R8
-	JNZ          repeat_10
+	JNZ          repeat_16
 	MOVQ         DI, 56(SP)
 	JMP          cases_done_3
 
-skip_13:
+skip_19:
 	CMPQ CX, $0x02
-	JLT  skip_16
+	JLT  skip_22
 
 	// A tile of 2 rows by 3 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS 64(R9)(R10*4), Z1
-	VMOVUPS 128(R9)(R10*4), Z2
-	VMOVUPS (R9)(R10*4), Z3
-	VMOVUPS 64(R9)(R10*4), Z4
-	VMOVUPS 128(R9)(R10*4), Z5
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS 2320(DX)(CX*1), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
 
-repeat_11:
+repeat_17:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
 	VBROADCASTSS (DX), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
+	VPDPBUSD     Z21, Z18, Z0
+	VPDPBUSD     Z21, Z19, Z1
+	VPDPBUSD     Z21, Z20, Z2
 	VBROADCASTSS (DX)(CX*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
+	VPDPBUSD     Z21, Z18, Z3
+	VPDPBUSD     Z21, Z19, Z4
+	VPDPBUSD     Z21, Z20, Z5
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
 	ADDQ         $0x04, DX
 	DECQ         R8
-	JNZ          repeat_11
+	JNZ          repeat_17
 	MOVQ         DI, 56(SP)
 	JMP          cases_done_3
 
-skip_16:
+skip_22:
 	// A tile of 1 rows by 3 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	IMULQ   (SP), CX
-	ADDQ    24(AX), CX
-	MOVQ    32(SP), DX
-	MOVQ    72(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    56(SP), SI
-	MOVQ    16(AX), DI
-	MOVQ    scales+8(FP), R8
-	MOVQ    16(R8), R8
-	MOVQ    8(SP), R9
-	VMOVUPS (R8)(R9*4), Z0
-	VMOVUPS 64(R8)(R9*4), Z1
-	VMOVUPS 128(R8)(R9*4), Z2
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
 
-repeat_12:
+repeat_18:
 	VMOVUPS      (DX), Z18
 	VMOVUPS      64(DX), Z19
 	VMOVUPS      128(DX), Z20
 	VBROADCASTSS (CX), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
+	VPDPBUSD     Z21, Z18, Z0
+	VPDPBUSD     Z21, Z19, Z1
+	VPDPBUSD     Z21, Z20, Z2
 	PREFETCHT1   (SI)
 	ADDQ         $0x40, SI
 	ADDQ         BX, DX
 	ADDQ         $0x04, CX
 	DECQ         DI
-	JNZ          repeat_12
+	JNZ          repeat_18
 	MOVQ         SI, 56(SP)
 
 cases_done_3:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   72(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   16(SP), BX
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_23
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+repeat_19:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z21
+	VMOVUPS      (DI), Z23
+	VPDPBUSD     Z21, Z23, Z18
+	VMOVUPS      64(DI), Z23
+	VPDPBUSD     Z21, Z23, Z19
+	VMOVUPS      128(DI), Z23
+	VPDPBUSD     Z21, Z23, Z20
+	DECQ         SI
+	JNZ          repeat_19
+	VPSLLD       $0x08, Z18, Z18
+	VPADDD       Z18, Z0, Z0
+	VPSLLD       $0x08, Z19, Z19
+	VPADDD       Z19, Z1, Z1
+	VPSLLD       $0x08, Z20, Z20
+	VPADDD       Z20, Z2, Z2
+
+skip_23:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x01
+	JEQ    counted_7
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_24
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+repeat_20:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z21
+	VMOVUPS      (DI), Z23
+	VPDPBUSD     Z21, Z23, Z18
+	VMOVUPS      64(DI), Z23
+	VPDPBUSD     Z21, Z23, Z19
+	VMOVUPS      128(DI), Z23
+	VPDPBUSD     Z21, Z23, Z20
+	DECQ         SI
+	JNZ          repeat_20
+	VPSLLD       $0x08, Z18, Z18
+	VPADDD       Z18, Z3, Z3
+	VPSLLD       $0x08, Z19, Z19
+	VPADDD       Z19, Z4, Z4
+	VPSLLD       $0x08, Z20, Z20
+	VPADDD       Z20, Z5, Z5
+
+skip_24:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x02
+	JEQ    counted_7
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_25
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+repeat_21:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z21
+	VMOVUPS      (DI), Z23
+	VPDPBUSD     Z21, Z23, Z18
+	VMOVUPS      64(DI), Z23
+	VPDPBUSD     Z21, Z23, Z19
+	VMOVUPS      128(DI), Z23
+	VPDPBUSD     Z21, Z23, Z20
+	DECQ         SI
+	JNZ          repeat_21
+	VPSLLD       $0x08, Z18, Z18
+	VPADDD       Z18, Z6, Z6
+	VPSLLD       $0x08, Z19, Z19
+	VPADDD       Z19, Z7, Z7
+	VPSLLD       $0x08, Z20, Z20
+	VPADDD       Z20, Z8, Z8
+
+skip_25:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x03
+	JEQ    counted_7
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_26
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+repeat_22:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z21
+	VMOVUPS      (DI), Z23
+	VPDPBUSD     Z21, Z23, Z18
+	VMOVUPS      64(DI), Z23
+	VPDPBUSD     Z21, Z23, Z19
+	VMOVUPS      128(DI), Z23
+	VPDPBUSD     Z21, Z23, Z20
+	DECQ         SI
+	JNZ          repeat_22
+	VPSLLD       $0x08, Z18, Z18
+	VPADDD       Z18, Z9, Z9
+	VPSLLD       $0x08, Z19, Z19
+	VPADDD       Z19, Z10, Z10
+	VPSLLD       $0x08, Z20, Z20
+	VPADDD       Z20, Z11, Z11
+
+skip_26:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x04
+	JEQ    counted_7
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_27
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+repeat_23:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z21
+	VMOVUPS      (DI), Z23
+	VPDPBUSD     Z21, Z23, Z18
+	VMOVUPS      64(DI), Z23
+	VPDPBUSD     Z21, Z23, Z19
+	VMOVUPS      128(DI), Z23
+	VPDPBUSD     Z21, Z23, Z20
+	DECQ         SI
+	JNZ          repeat_23
+	VPSLLD       $0x08, Z18, Z18
+	VPADDD       Z18, Z12, Z12
+	VPSLLD       $0x08, Z19, Z19
+	VPADDD       Z19, Z13, Z13
+	VPSLLD       $0x08, Z20, Z20
+	VPADDD       Z20, Z14, Z14
+
+skip_27:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x05
+	JEQ    counted_7
+	MOVQ   2304(CX), BX
+	TESTQ  BX, BX
+	JEQ    skip_28
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+
+repeat_24:
+	MOVBQZX      2047(CX)(BX*1), SI
+	IMULQ        DX, SI
+	ADDQ         32(SP), SI
+	VBROADCASTSS 1020(CX)(BX*4), Z21
+	VMOVUPS      (SI), Z23
+	VPDPBUSD     Z21, Z23, Z18
+	VMOVUPS      64(SI), Z23
+	VPDPBUSD     Z21, Z23, Z19
+	VMOVUPS      128(SI), Z23
+	VPDPBUSD     Z21, Z23, Z20
+	DECQ         BX
+	JNZ          repeat_24
+	VPSLLD       $0x08, Z18, Z18
+	VPADDD       Z18, Z15, Z15
+	VPSLLD       $0x08, Z19, Z19
+	VPADDD       Z19, Z16, Z16
+	VPSLLD       $0x08, Z20, Z20
+	VPADDD       Z20, Z17, Z17
+
+skip_28:
+	ADDQ $0x00000940, CX
+
+counted_7:
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z18
 	VMOVUPS      64(DX)(BX*4), Z19
 	VMOVUPS      128(DX)(BX*4), Z20
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z21
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z0, Z0
@@ -1199,9 +1587,10 @@ cases_done_3:
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z2, Z2
-	CMPQ         BX, $0x01
-	JEQ          counted_6
-	VBROADCASTSS 4(CX)(DX*4), Z21
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
+	JEQ          counted_8
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z3, Z3
@@ -1211,9 +1600,10 @@ cases_done_3:
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z5, Z5
-	CMPQ         BX, $0x02
-	JEQ          counted_6
-	VBROADCASTSS 8(CX)(DX*4), Z21
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
+	JEQ          counted_8
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z6, Z6
@@ -1223,9 +1613,10 @@ cases_done_3:
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z8, Z8
-	CMPQ         BX, $0x03
-	JEQ          counted_6
-	VBROADCASTSS 12(CX)(DX*4), Z21
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
+	JEQ          counted_8
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z9, Z9
@@ -1235,9 +1626,10 @@ cases_done_3:
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z11, Z11
-	CMPQ         BX, $0x04
-	JEQ          counted_6
-	VBROADCASTSS 16(CX)(DX*4), Z21
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
+	JEQ          counted_8
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z12, Z12
@@ -1247,9 +1639,10 @@ cases_done_3:
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z14, Z14
-	CMPQ         BX, $0x05
-	JEQ          counted_6
-	VBROADCASTSS 20(CX)(DX*4), Z21
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
+	JEQ          counted_8
+	VBROADCASTSS 2312(CX), Z21
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z18, Z21, Z22
 	VMULPS       Z22, Z15, Z15
@@ -1259,8 +1652,9 @@ cases_done_3:
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z20, Z21, Z22
 	VMULPS       Z22, Z17, Z17
+	ADDQ         $0x00000940, CX
 
-counted_6:
+counted_8:
 	CMPQ         24(SP), $0x30
 	JNE          then_4
 	VBROADCASTSS 152(AX), Z19
@@ -1279,7 +1673,7 @@ counted_6:
 	VADDPS       128(DX), Z2, Z2
 	VMAXPS       Z2, Z19, Z2
 	CMPQ         BX, $0x01
-	JEQ          counted_7
+	JEQ          counted_9
 	ADDQ         CX, DX
 	VADDPS       (DX), Z3, Z3
 	VMAXPS       Z3, Z19, Z3
@@ -1288,7 +1682,7 @@ counted_6:
 	VADDPS       128(DX), Z5, Z5
 	VMAXPS       Z5, Z19, Z5
 	CMPQ         BX, $0x02
-	JEQ          counted_7
+	JEQ          counted_9
 	ADDQ         CX, DX
 	VADDPS       (DX), Z6, Z6
 	VMAXPS       Z6, Z19, Z6
@@ -1297,7 +1691,7 @@ counted_6:
 	VADDPS       128(DX), Z8, Z8
 	VMAXPS       Z8, Z19, Z8
 	CMPQ         BX, $0x03
-	JEQ          counted_7
+	JEQ          counted_9
 	ADDQ         CX, DX
 	VADDPS       (DX), Z9, Z9
 	VMAXPS       Z9, Z19, Z9
@@ -1306,7 +1700,7 @@ counted_6:
 	VADDPS       128(DX), Z11, Z11
 	VMAXPS       Z11, Z19, Z11
 	CMPQ         BX, $0x04
-	JEQ          counted_7
+	JEQ          counted_9
 	ADDQ         CX, DX
 	VADDPS       (DX), Z12, Z12
 	VMAXPS       Z12, Z19, Z12
@@ -1315,7 +1709,7 @@ counted_6:
 	VADDPS       128(DX), Z14, Z14
 	VMAXPS       Z14, Z19, Z14
 	CMPQ         BX, $0x05
-	JEQ          counted_7
+	JEQ          counted_9
 	ADDQ         CX, DX
 	VADDPS       (DX), Z15, Z15
 	VMAXPS       Z15, Z19, Z15
@@ -1324,7 +1718,7 @@ counted_6:
 	VADDPS       128(DX), Z17, Z17
 	VMAXPS       Z17, Z19, Z17
 
-counted_7:
+counted_9:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -1337,37 +1731,37 @@ counted_7:
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_8
+	JEQ     counted_10
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z4, 64(DX)
 	VMOVUPS Z5, 128(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_8
+	JEQ     counted_10
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	VMOVUPS Z8, 128(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_8
+	JEQ     counted_10
 	ADDQ    CX, DX
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPS Z11, 128(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_8
+	JEQ     counted_10
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, 128(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_8
+	JEQ     counted_10
 	ADDQ    CX, DX
 	VMOVUPS Z15, (DX)
 	VMOVUPS Z16, 64(DX)
 	VMOVUPS Z17, 128(DX)
 
-counted_8:
+counted_10:
 	JMP done_4
 
 then_4:
@@ -1393,7 +1787,7 @@ then_4:
 	VADDPS       128(DX), Z2, K1, Z2
 	VMAXPS       Z2, Z19, Z2
 	CMPQ         BX, $0x01
-	JEQ          counted_9
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VADDPS       (DX), Z3, Z3
 	VMAXPS       Z3, Z19, Z3
@@ -1402,7 +1796,7 @@ then_4:
 	VADDPS       128(DX), Z5, K1, Z5
 	VMAXPS       Z5, Z19, Z5
 	CMPQ         BX, $0x02
-	JEQ          counted_9
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VADDPS       (DX), Z6, Z6
 	VMAXPS       Z6, Z19, Z6
@@ -1411,7 +1805,7 @@ then_4:
 	VADDPS       128(DX), Z8, K1, Z8
 	VMAXPS       Z8, Z19, Z8
 	CMPQ         BX, $0x03
-	JEQ          counted_9
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VADDPS       (DX), Z9, Z9
 	VMAXPS       Z9, Z19, Z9
@@ -1420,7 +1814,7 @@ then_4:
 	VADDPS       128(DX), Z11, K1, Z11
 	VMAXPS       Z11, Z19, Z11
 	CMPQ         BX, $0x04
-	JEQ          counted_9
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VADDPS       (DX), Z12, Z12
 	VMAXPS       Z12, Z19, Z12
@@ -1429,7 +1823,7 @@ then_4:
 	VADDPS       128(DX), Z14, K1, Z14
 	VMAXPS       Z14, Z19, Z14
 	CMPQ         BX, $0x05
-	JEQ          counted_9
+	JEQ          counted_11
 	ADDQ         CX, DX
 	VADDPS       (DX), Z15, Z15
 	VMAXPS       Z15, Z19, Z15
@@ -1438,7 +1832,7 @@ then_4:
 	VADDPS       128(DX), Z17, K1, Z17
 	VMAXPS       Z17, Z19, Z17
 
-counted_9:
+counted_11:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -1451,37 +1845,37 @@ counted_9:
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, K1, 128(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_10
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z4, 64(DX)
 	VMOVUPS Z5, K1, 128(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_10
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	VMOVUPS Z8, K1, 128(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_10
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPS Z11, K1, 128(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_10
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, K1, 128(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_10
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Z15, (DX)
 	VMOVUPS Z16, 64(DX)
 	VMOVUPS Z17, K1, 128(DX)
 
-counted_10:
+counted_12:
 done_4:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -1489,14 +1883,14 @@ done_4:
 	JLT  tiles_3
 	JMP  cases_done_1
 
-skip_10:
+skip_16:
 	XORL CX, CX
 
 tiles_4:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_17
+	JLE  skip_29
 	CMPQ DX, $0x09
 	JLT  then_5
 	MOVQ $0x00000006, DX
@@ -1506,362 +1900,514 @@ then_5:
 	SHRQ $0x01, DX
 
 done_5:
-skip_17:
+skip_29:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_18
+	JLT  skip_30
 
 	// A tile of 6 rows by 2 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	LEAQ    (DX)(CX*4), SI
-	ADDQ    CX, SI
-	MOVQ    32(SP), DI
-	MOVQ    72(AX), R8
-	SHLQ    $0x02, R8
-	MOVQ    56(SP), R9
-	MOVQ    16(AX), R10
-	MOVQ    scales+8(FP), R11
-	MOVQ    16(R11), R11
-	MOVQ    8(SP), R12
-	VMOVUPS (R11)(R12*4), Z0
-	VMOVUPS 64(R11)(R12*4), Z1
-	VMOVUPS (R11)(R12*4), Z2
-	VMOVUPS 64(R11)(R12*4), Z3
-	VMOVUPS (R11)(R12*4), Z4
-	VMOVUPS 64(R11)(R12*4), Z5
-	VMOVUPS (R11)(R12*4), Z6
-	VMOVUPS 64(R11)(R12*4), Z7
-	VMOVUPS (R11)(R12*4), Z8
-	VMOVUPS 64(R11)(R12*4), Z9
-	VMOVUPS (R11)(R12*4), Z10
-	VMOVUPS 64(R11)(R12*4), Z11
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
+	VBROADCASTSS 2320(DX)(BX*1), Z6
+	VMOVAPS      Z6, Z7
+	VBROADCASTSS 2320(DX)(CX*4), Z8
+	VMOVAPS      Z8, Z9
+	VBROADCASTSS 2320(SI), Z10
+	VMOVAPS      Z10, Z11
 
-repeat_13:
+repeat_25:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VBROADCASTSS (DX), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VPDPBUSD     Z14, Z12, Z0
+	VPDPBUSD     Z14, Z13, Z1
 	VBROADCASTSS (DX)(CX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
+	VPDPBUSD     Z14, Z12, Z2
+	VPDPBUSD     Z14, Z13, Z3
 	VBROADCASTSS (DX)(CX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
+	VPDPBUSD     Z14, Z12, Z4
+	VPDPBUSD     Z14, Z13, Z5
 	VBROADCASTSS (DX)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
+	VPDPBUSD     Z14, Z12, Z6
+	VPDPBUSD     Z14, Z13, Z7
 	VBROADCASTSS (DX)(CX*4), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
+	VPDPBUSD     Z14, Z12, Z8
+	VPDPBUSD     Z14, Z13, Z9
 	VBROADCASTSS (SI), Z14
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z13, Z14, Z11
+	VPDPBUSD     Z14, Z12, Z10
+	VPDPBUSD     Z14, Z13, Z11
 	PREFETCHT1   (R9)
 	ADDQ         $0x40, R9
 	ADDQ         R8, DI
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	DECQ         R10
-	JNZ          repeat_13
+	JNZ          repeat_25
 	MOVQ         R9, 56(SP)
 	JMP          cases_done_4
 
-skip_18:
+skip_30:
 	CMPQ CX, $0x03
-	JLT  skip_19
+	JLT  skip_31
 	CMPQ CX, $0x04
-	JLT  skip_20
+	JLT  skip_32
 	CMPQ CX, $0x05
-	JLT  skip_21
+	JLT  skip_33
 
 	// A tile of 5 rows by 2 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS 64(R10)(R11*4), Z1
-	VMOVUPS (R10)(R11*4), Z2
-	VMOVUPS 64(R10)(R11*4), Z3
-	VMOVUPS (R10)(R11*4), Z4
-	VMOVUPS 64(R10)(R11*4), Z5
-	VMOVUPS (R10)(R11*4), Z6
-	VMOVUPS 64(R10)(R11*4), Z7
-	VMOVUPS (R10)(R11*4), Z8
-	VMOVUPS 64(R10)(R11*4), Z9
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
+	VBROADCASTSS 2320(DX)(BX*1), Z6
+	VMOVAPS      Z6, Z7
+	VBROADCASTSS 2320(DX)(CX*4), Z8
+	VMOVAPS      Z8, Z9
 
-repeat_14:
+repeat_26:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VBROADCASTSS (DX), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VPDPBUSD     Z14, Z12, Z0
+	VPDPBUSD     Z14, Z13, Z1
 	VBROADCASTSS (DX)(CX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
+	VPDPBUSD     Z14, Z12, Z2
+	VPDPBUSD     Z14, Z13, Z3
 	VBROADCASTSS (DX)(CX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
+	VPDPBUSD     Z14, Z12, Z4
+	VPDPBUSD     Z14, Z13, Z5
 	VBROADCASTSS (DX)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
+	VPDPBUSD     Z14, Z12, Z6
+	VPDPBUSD     Z14, Z13, Z7
 	VBROADCASTSS (DX)(CX*4), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
+	VPDPBUSD     Z14, Z12, Z8
+	VPDPBUSD     Z14, Z13, Z9
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
 	ADDQ         $0x04, DX
 	DECQ         R9
-	JNZ          repeat_14
+	JNZ          repeat_26
 	MOVQ         R8, 56(SP)
 	JMP          cases_done_4
 
-skip_21:
+skip_33:
 	// A tile of 4 rows by 2 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS 64(R10)(R11*4), Z1
-	VMOVUPS (R10)(R11*4), Z2
-	VMOVUPS 64(R10)(R11*4), Z3
-	VMOVUPS (R10)(R11*4), Z4
-	VMOVUPS 64(R10)(R11*4), Z5
-	VMOVUPS (R10)(R11*4), Z6
-	VMOVUPS 64(R10)(R11*4), Z7
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
+	VBROADCASTSS 2320(DX)(BX*1), Z6
+	VMOVAPS      Z6, Z7
 
-repeat_15:
+repeat_27:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VBROADCASTSS (DX), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VPDPBUSD     Z14, Z12, Z0
+	VPDPBUSD     Z14, Z13, Z1
 	VBROADCASTSS (DX)(CX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
+	VPDPBUSD     Z14, Z12, Z2
+	VPDPBUSD     Z14, Z13, Z3
 	VBROADCASTSS (DX)(CX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
+	VPDPBUSD     Z14, Z12, Z4
+	VPDPBUSD     Z14, Z13, Z5
 	VBROADCASTSS (DX)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
+	VPDPBUSD     Z14, Z12, Z6
+	VPDPBUSD     Z14, Z13, Z7
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
 	ADDQ         $0x04, DX
 	DECQ         R9
-	JNZ          repeat_15
+	JNZ          repeat_27
 	MOVQ         R8, 56(SP)
 	JMP          cases_done_4
 
-skip_20:
+skip_32:
 	// A tile of 3 rows by 2 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS 64(R9)(R10*4), Z1
-	VMOVUPS (R9)(R10*4), Z2
-	VMOVUPS 64(R9)(R10*4), Z3
-	VMOVUPS (R9)(R10*4), Z4
-	VMOVUPS 64(R9)(R10*4), Z5
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS 2320(DX)(CX*2), Z4
+	VMOVAPS      Z4, Z5
 
-repeat_16:
+repeat_28:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VBROADCASTSS (DX), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VPDPBUSD     Z14, Z12, Z0
+	VPDPBUSD     Z14, Z13, Z1
 	VBROADCASTSS (DX)(CX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
+	VPDPBUSD     Z14, Z12, Z2
+	VPDPBUSD     Z14, Z13, Z3
 	VBROADCASTSS (DX)(CX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
+	VPDPBUSD     Z14, Z12, Z4
+	VPDPBUSD     Z14, Z13, Z5
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
 	ADDQ         $0x04, DX
 	DECQ         R8
-	JNZ          repeat_16
+	JNZ          repeat_28
 	MOVQ         DI, 56(SP)
 	JMP          cases_done_4
 
-skip_19:
+skip_31:
 	CMPQ CX, $0x02
-	JLT  skip_22
+	JLT  skip_34
 
 	// A tile of 2 rows by 2 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS 64(R9)(R10*4), Z1
-	VMOVUPS (R9)(R10*4), Z2
-	VMOVUPS 64(R9)(R10*4), Z3
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VMOVAPS      Z0, Z1
+	VBROADCASTSS 2320(DX)(CX*1), Z2
+	VMOVAPS      Z2, Z3
 
-repeat_17:
+repeat_29:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VBROADCASTSS (DX), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VPDPBUSD     Z14, Z12, Z0
+	VPDPBUSD     Z14, Z13, Z1
 	VBROADCASTSS (DX)(CX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
+	VPDPBUSD     Z14, Z12, Z2
+	VPDPBUSD     Z14, Z13, Z3
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
 	ADDQ         $0x04, DX
 	DECQ         R8
-	JNZ          repeat_17
+	JNZ          repeat_29
 	MOVQ         DI, 56(SP)
 	JMP          cases_done_4
 
-skip_22:
+skip_34:
 	// A tile of 1 rows by 2 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	IMULQ   (SP), CX
-	ADDQ    24(AX), CX
-	MOVQ    32(SP), DX
-	MOVQ    72(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    56(SP), SI
-	MOVQ    16(AX), DI
-	MOVQ    scales+8(FP), R8
-	MOVQ    16(R8), R8
-	MOVQ    8(SP), R9
-	VMOVUPS (R8)(R9*4), Z0
-	VMOVUPS 64(R8)(R9*4), Z1
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
+	VMOVAPS      Z0, Z1
 
-repeat_18:
+repeat_30:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
 	VBROADCASTSS (CX), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VPDPBUSD     Z14, Z12, Z0
+	VPDPBUSD     Z14, Z13, Z1
 	PREFETCHT1   (SI)
 	ADDQ         $0x40, SI
 	ADDQ         BX, DX
 	ADDQ         $0x04, CX
 	DECQ         DI
-	JNZ          repeat_18
+	JNZ          repeat_30
 	MOVQ         SI, 56(SP)
 
 cases_done_4:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   72(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   16(SP), BX
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_35
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+
+repeat_31:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z14
+	VMOVUPS      (DI), Z16
+	VPDPBUSD     Z14, Z16, Z12
+	VMOVUPS      64(DI), Z16
+	VPDPBUSD     Z14, Z16, Z13
+	DECQ         SI
+	JNZ          repeat_31
+	VPSLLD       $0x08, Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VPSLLD       $0x08, Z13, Z13
+	VPADDD       Z13, Z1, Z1
+
+skip_35:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x01
+	JEQ    counted_13
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_36
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+
+repeat_32:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z14
+	VMOVUPS      (DI), Z16
+	VPDPBUSD     Z14, Z16, Z12
+	VMOVUPS      64(DI), Z16
+	VPDPBUSD     Z14, Z16, Z13
+	DECQ         SI
+	JNZ          repeat_32
+	VPSLLD       $0x08, Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VPSLLD       $0x08, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+
+skip_36:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x02
+	JEQ    counted_13
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_37
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+
+repeat_33:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z14
+	VMOVUPS      (DI), Z16
+	VPDPBUSD     Z14, Z16, Z12
+	VMOVUPS      64(DI), Z16
+	VPDPBUSD     Z14, Z16, Z13
+	DECQ         SI
+	JNZ          repeat_33
+	VPSLLD       $0x08, Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VPSLLD       $0x08, Z13, Z13
+	VPADDD       Z13, Z5, Z5
+
+skip_37:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x03
+	JEQ    counted_13
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_38
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+
+repeat_34:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z14
+	VMOVUPS      (DI), Z16
+	VPDPBUSD     Z14, Z16, Z12
+	VMOVUPS      64(DI), Z16
+	VPDPBUSD     Z14, Z16, Z13
+	DECQ         SI
+	JNZ          repeat_34
+	VPSLLD       $0x08, Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VPSLLD       $0x08, Z13, Z13
+	VPADDD       Z13, Z7, Z7
+
+skip_38:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x04
+	JEQ    counted_13
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_39
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+
+repeat_35:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z14
+	VMOVUPS      (DI), Z16
+	VPDPBUSD     Z14, Z16, Z12
+	VMOVUPS      64(DI), Z16
+	VPDPBUSD     Z14, Z16, Z13
+	DECQ         SI
+	JNZ          repeat_35
+	VPSLLD       $0x08, Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	VPSLLD       $0x08, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+
+skip_39:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x05
+	JEQ    counted_13
+	MOVQ   2304(CX), BX
+	TESTQ  BX, BX
+	JEQ    skip_40
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+
+repeat_36:
+	MOVBQZX      2047(CX)(BX*1), SI
+	IMULQ        DX, SI
+	ADDQ         32(SP), SI
+	VBROADCASTSS 1020(CX)(BX*4), Z14
+	VMOVUPS      (SI), Z16
+	VPDPBUSD     Z14, Z16, Z12
+	VMOVUPS      64(SI), Z16
+	VPDPBUSD     Z14, Z16, Z13
+	DECQ         BX
+	JNZ          repeat_36
+	VPSLLD       $0x08, Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	VPSLLD       $0x08, Z13, Z13
+	VPADDD       Z13, Z11, Z11
+
+skip_40:
+	ADDQ $0x00000940, CX
+
+counted_13:
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z12
 	VMOVUPS      64(DX)(BX*4), Z13
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z14
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z1, Z1
-	CMPQ         BX, $0x01
-	JEQ          counted_11
-	VBROADCASTSS 4(CX)(DX*4), Z14
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
+	JEQ          counted_14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z3, Z3
-	CMPQ         BX, $0x02
-	JEQ          counted_11
-	VBROADCASTSS 8(CX)(DX*4), Z14
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
+	JEQ          counted_14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z5, Z5
-	CMPQ         BX, $0x03
-	JEQ          counted_11
-	VBROADCASTSS 12(CX)(DX*4), Z14
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
+	JEQ          counted_14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z7, Z7
-	CMPQ         BX, $0x04
-	JEQ          counted_11
-	VBROADCASTSS 16(CX)(DX*4), Z14
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
+	JEQ          counted_14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z9, Z9
-	CMPQ         BX, $0x05
-	JEQ          counted_11
-	VBROADCASTSS 20(CX)(DX*4), Z14
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
+	JEQ          counted_14
+	VBROADCASTSS 2312(CX), Z14
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z12, Z14, Z15
 	VMULPS       Z15, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z13, Z14, Z15
 	VMULPS       Z15, Z11, Z11
+	ADDQ         $0x00000940, CX
 
-counted_11:
+counted_14:
 	CMPQ         24(SP), $0x20
 	JNE          then_6
 	VBROADCASTSS 152(AX), Z13
@@ -1878,42 +2424,42 @@ counted_11:
 	VADDPS       64(DX), Z1, Z1
 	VMAXPS       Z1, Z13, Z1
 	CMPQ         BX, $0x01
-	JEQ          counted_12
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VADDPS       (DX), Z2, Z2
 	VMAXPS       Z2, Z13, Z2
 	VADDPS       64(DX), Z3, Z3
 	VMAXPS       Z3, Z13, Z3
 	CMPQ         BX, $0x02
-	JEQ          counted_12
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VADDPS       (DX), Z4, Z4
 	VMAXPS       Z4, Z13, Z4
 	VADDPS       64(DX), Z5, Z5
 	VMAXPS       Z5, Z13, Z5
 	CMPQ         BX, $0x03
-	JEQ          counted_12
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VADDPS       (DX), Z6, Z6
 	VMAXPS       Z6, Z13, Z6
 	VADDPS       64(DX), Z7, Z7
 	VMAXPS       Z7, Z13, Z7
 	CMPQ         BX, $0x04
-	JEQ          counted_12
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VADDPS       (DX), Z8, Z8
 	VMAXPS       Z8, Z13, Z8
 	VADDPS       64(DX), Z9, Z9
 	VMAXPS       Z9, Z13, Z9
 	CMPQ         BX, $0x05
-	JEQ          counted_12
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VADDPS       (DX), Z10, Z10
 	VMAXPS       Z10, Z13, Z10
 	VADDPS       64(DX), Z11, Z11
 	VMAXPS       Z11, Z13, Z11
 
-counted_12:
+counted_15:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -1925,32 +2471,32 @@ counted_12:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_13
+	JEQ     counted_16
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, 64(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_13
+	JEQ     counted_16
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z5, 64(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_13
+	JEQ     counted_16
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_13
+	JEQ     counted_16
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z9, 64(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_13
+	JEQ     counted_16
 	ADDQ    CX, DX
 	VMOVUPS Z10, (DX)
 	VMOVUPS Z11, 64(DX)
 
-counted_13:
+counted_16:
 	JMP done_6
 
 then_6:
@@ -1974,42 +2520,42 @@ then_6:
 	VADDPS       64(DX), Z1, K1, Z1
 	VMAXPS       Z1, Z13, Z1
 	CMPQ         BX, $0x01
-	JEQ          counted_14
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VADDPS       (DX), Z2, Z2
 	VMAXPS       Z2, Z13, Z2
 	VADDPS       64(DX), Z3, K1, Z3
 	VMAXPS       Z3, Z13, Z3
 	CMPQ         BX, $0x02
-	JEQ          counted_14
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VADDPS       (DX), Z4, Z4
 	VMAXPS       Z4, Z13, Z4
 	VADDPS       64(DX), Z5, K1, Z5
 	VMAXPS       Z5, Z13, Z5
 	CMPQ         BX, $0x03
-	JEQ          counted_14
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VADDPS       (DX), Z6, Z6
 	VMAXPS       Z6, Z13, Z6
 	VADDPS       64(DX), Z7, K1, Z7
 	VMAXPS       Z7, Z13, Z7
 	CMPQ         BX, $0x04
-	JEQ          counted_14
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VADDPS       (DX), Z8, Z8
 	VMAXPS       Z8, Z13, Z8
 	VADDPS       64(DX), Z9, K1, Z9
 	VMAXPS       Z9, Z13, Z9
 	CMPQ         BX, $0x05
-	JEQ          counted_14
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VADDPS       (DX), Z10, Z10
 	VMAXPS       Z10, Z13, Z10
 	VADDPS       64(DX), Z11, K1, Z11
 	VMAXPS       Z11, Z13, Z11
 
-counted_14:
+counted_17:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -2021,32 +2567,32 @@ counted_14:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, K1, 64(DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_15
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, K1, 64(DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_15
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z5, K1, 64(DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_15
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, K1, 64(DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_15
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z9, K1, 64(DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_15
+	JEQ     counted_18
 	ADDQ    CX, DX
 	VMOVUPS Z10, (DX)
 	VMOVUPS Z11, K1, 64(DX)
 
-counted_15:
+counted_18:
 done_6:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -2054,14 +2600,14 @@ done_6:
 	JLT  tiles_4
 	JMP  cases_done_1
 
-skip_9:
+skip_15:
 	XORL CX, CX
 
 tiles_5:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_23
+	JLE  skip_41
 	CMPQ DX, $0x09
 	JLT  then_7
 	MOVQ $0x00000006, DX
@@ -2071,295 +2617,417 @@ then_7:
 	SHRQ $0x01, DX
 
 done_7:
-skip_23:
+skip_41:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_24
+	JLT  skip_42
 
 	// A tile of 6 rows by 1 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	LEAQ    (DX)(CX*4), SI
-	ADDQ    CX, SI
-	MOVQ    32(SP), DI
-	MOVQ    72(AX), R8
-	SHLQ    $0x02, R8
-	MOVQ    56(SP), R9
-	MOVQ    16(AX), R10
-	MOVQ    scales+8(FP), R11
-	MOVQ    16(R11), R11
-	MOVQ    8(SP), R12
-	VMOVUPS (R11)(R12*4), Z0
-	VMOVUPS (R11)(R12*4), Z1
-	VMOVUPS (R11)(R12*4), Z2
-	VMOVUPS (R11)(R12*4), Z3
-	VMOVUPS (R11)(R12*4), Z4
-	VMOVUPS (R11)(R12*4), Z5
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	LEAQ         (DX)(CX*4), SI
+	ADDQ         CX, SI
+	MOVQ         32(SP), DI
+	MOVQ         72(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         56(SP), R9
+	MOVQ         16(AX), R10
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
+	VBROADCASTSS 2320(DX)(BX*1), Z3
+	VBROADCASTSS 2320(DX)(CX*4), Z4
+	VBROADCASTSS 2320(SI), Z5
 
-repeat_19:
+repeat_37:
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (DX), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPDPBUSD     Z7, Z6, Z0
 	VBROADCASTSS (DX)(CX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z7, Z6, Z1
 	VBROADCASTSS (DX)(CX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z7, Z6, Z2
 	VBROADCASTSS (DX)(BX*1), Z7
-	VPDPBUSD     Z6, Z7, Z3
+	VPDPBUSD     Z7, Z6, Z3
 	VBROADCASTSS (DX)(CX*4), Z7
-	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD     Z7, Z6, Z4
 	VBROADCASTSS (SI), Z7
-	VPDPBUSD     Z6, Z7, Z5
+	VPDPBUSD     Z7, Z6, Z5
 	PREFETCHT1   (R9)
 	ADDQ         $0x40, R9
 	ADDQ         R8, DI
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	DECQ         R10
-	JNZ          repeat_19
+	JNZ          repeat_37
 	MOVQ         R9, 56(SP)
 	JMP          cases_done_5
 
-skip_24:
+skip_42:
 	CMPQ CX, $0x03
-	JLT  skip_25
+	JLT  skip_43
 	CMPQ CX, $0x04
-	JLT  skip_26
+	JLT  skip_44
 	CMPQ CX, $0x05
-	JLT  skip_27
+	JLT  skip_45
 
 	// A tile of 5 rows by 1 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS (R10)(R11*4), Z1
-	VMOVUPS (R10)(R11*4), Z2
-	VMOVUPS (R10)(R11*4), Z3
-	VMOVUPS (R10)(R11*4), Z4
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
+	VBROADCASTSS 2320(DX)(BX*1), Z3
+	VBROADCASTSS 2320(DX)(CX*4), Z4
 
-repeat_20:
+repeat_38:
 	VMOVUPS      (SI), Z6
 	VBROADCASTSS (DX), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPDPBUSD     Z7, Z6, Z0
 	VBROADCASTSS (DX)(CX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z7, Z6, Z1
 	VBROADCASTSS (DX)(CX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z7, Z6, Z2
 	VBROADCASTSS (DX)(BX*1), Z7
-	VPDPBUSD     Z6, Z7, Z3
+	VPDPBUSD     Z7, Z6, Z3
 	VBROADCASTSS (DX)(CX*4), Z7
-	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD     Z7, Z6, Z4
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
 	ADDQ         $0x04, DX
 	DECQ         R9
-	JNZ          repeat_20
+	JNZ          repeat_38
 	MOVQ         R8, 56(SP)
 	JMP          cases_done_5
 
-skip_27:
+skip_45:
 	// A tile of 4 rows by 1 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	LEAQ    (CX)(CX*2), BX
-	MOVQ    32(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    56(SP), R8
-	MOVQ    16(AX), R9
-	MOVQ    scales+8(FP), R10
-	MOVQ    16(R10), R10
-	MOVQ    8(SP), R11
-	VMOVUPS (R10)(R11*4), Z0
-	VMOVUPS (R10)(R11*4), Z1
-	VMOVUPS (R10)(R11*4), Z2
-	VMOVUPS (R10)(R11*4), Z3
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	LEAQ         (CX)(CX*2), BX
+	MOVQ         32(SP), SI
+	MOVQ         72(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         56(SP), R8
+	MOVQ         16(AX), R9
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
+	VBROADCASTSS 2320(DX)(BX*1), Z3
 
-repeat_21:
+repeat_39:
 	VMOVUPS      (SI), Z6
 	VBROADCASTSS (DX), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPDPBUSD     Z7, Z6, Z0
 	VBROADCASTSS (DX)(CX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z7, Z6, Z1
 	VBROADCASTSS (DX)(CX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z7, Z6, Z2
 	VBROADCASTSS (DX)(BX*1), Z7
-	VPDPBUSD     Z6, Z7, Z3
+	VPDPBUSD     Z7, Z6, Z3
 	PREFETCHT1   (R8)
 	ADDQ         $0x40, R8
 	ADDQ         DI, SI
 	ADDQ         $0x04, DX
 	DECQ         R9
-	JNZ          repeat_21
+	JNZ          repeat_39
 	MOVQ         R8, 56(SP)
 	JMP          cases_done_5
 
-skip_26:
+skip_44:
 	// A tile of 3 rows by 1 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS (R9)(R10*4), Z1
-	VMOVUPS (R9)(R10*4), Z2
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
+	VBROADCASTSS 2320(DX)(CX*2), Z2
 
-repeat_22:
+repeat_40:
 	VMOVUPS      (BX), Z6
 	VBROADCASTSS (DX), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPDPBUSD     Z7, Z6, Z0
 	VBROADCASTSS (DX)(CX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z7, Z6, Z1
 	VBROADCASTSS (DX)(CX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z7, Z6, Z2
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
 	ADDQ         $0x04, DX
 	DECQ         R8
-	JNZ          repeat_22
+	JNZ          repeat_40
 	MOVQ         DI, 56(SP)
 	JMP          cases_done_5
 
-skip_25:
+skip_43:
 	CMPQ CX, $0x02
-	JLT  skip_28
+	JLT  skip_46
 
 	// A tile of 2 rows by 1 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	MOVQ    CX, DX
-	IMULQ   (SP), DX
-	ADDQ    24(AX), DX
-	MOVQ    32(SP), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    56(SP), DI
-	MOVQ    16(AX), R8
-	MOVQ    scales+8(FP), R9
-	MOVQ    16(R9), R9
-	MOVQ    8(SP), R10
-	VMOVUPS (R9)(R10*4), Z0
-	VMOVUPS (R9)(R10*4), Z1
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         CX, DX
+	IMULQ        (SP), DX
+	ADDQ         24(AX), DX
+	MOVQ         32(SP), BX
+	MOVQ         72(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         56(SP), DI
+	MOVQ         16(AX), R8
+	VBROADCASTSS 2320(DX), Z0
+	VBROADCASTSS 2320(DX)(CX*1), Z1
 
-repeat_23:
+repeat_41:
 	VMOVUPS      (BX), Z6
 	VBROADCASTSS (DX), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPDPBUSD     Z7, Z6, Z0
 	VBROADCASTSS (DX)(CX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z7, Z6, Z1
 	PREFETCHT1   (DI)
 	ADDQ         $0x40, DI
 	ADDQ         SI, BX
 	ADDQ         $0x04, DX
 	DECQ         R8
-	JNZ          repeat_23
+	JNZ          repeat_41
 	MOVQ         DI, 56(SP)
 	JMP          cases_done_5
 
-skip_28:
+skip_46:
 	// A tile of 1 rows by 1 vectors.
-	MOVQ    32(AX), CX
-	SHLQ    $0x02, CX
-	IMULQ   (SP), CX
-	ADDQ    24(AX), CX
-	MOVQ    32(SP), DX
-	MOVQ    72(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    56(SP), SI
-	MOVQ    16(AX), DI
-	MOVQ    scales+8(FP), R8
-	MOVQ    16(R8), R8
-	MOVQ    8(SP), R9
-	VMOVUPS (R8)(R9*4), Z0
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         32(SP), DX
+	MOVQ         72(AX), BX
+	SHLQ         $0x02, BX
+	MOVQ         56(SP), SI
+	MOVQ         16(AX), DI
+	VBROADCASTSS 2320(CX), Z0
 
-repeat_24:
+repeat_42:
 	VMOVUPS      (DX), Z6
 	VBROADCASTSS (CX), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPDPBUSD     Z7, Z6, Z0
 	PREFETCHT1   (SI)
 	ADDQ         $0x40, SI
 	ADDQ         BX, DX
 	ADDQ         $0x04, CX
 	DECQ         DI
-	JNZ          repeat_24
+	JNZ          repeat_42
 	MOVQ         SI, 56(SP)
 
 cases_done_5:
-	MOVQ         scales+8(FP), CX
-	MOVQ         8(CX), DX
+	MOVQ   32(AX), CX
+	SHLQ   $0x02, CX
+	IMULQ  (SP), CX
+	ADDQ   24(AX), CX
+	MOVQ   72(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   16(SP), BX
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_47
+	VXORPS Z6, Z6, Z6
+
+repeat_43:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z7
+	VMOVUPS      (DI), Z9
+	VPDPBUSD     Z7, Z9, Z6
+	DECQ         SI
+	JNZ          repeat_43
+	VPSLLD       $0x08, Z6, Z6
+	VPADDD       Z6, Z0, Z0
+
+skip_47:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x01
+	JEQ    counted_19
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_48
+	VXORPS Z6, Z6, Z6
+
+repeat_44:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z7
+	VMOVUPS      (DI), Z9
+	VPDPBUSD     Z7, Z9, Z6
+	DECQ         SI
+	JNZ          repeat_44
+	VPSLLD       $0x08, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+
+skip_48:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x02
+	JEQ    counted_19
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_49
+	VXORPS Z6, Z6, Z6
+
+repeat_45:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z7
+	VMOVUPS      (DI), Z9
+	VPDPBUSD     Z7, Z9, Z6
+	DECQ         SI
+	JNZ          repeat_45
+	VPSLLD       $0x08, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+
+skip_49:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x03
+	JEQ    counted_19
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_50
+	VXORPS Z6, Z6, Z6
+
+repeat_46:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z7
+	VMOVUPS      (DI), Z9
+	VPDPBUSD     Z7, Z9, Z6
+	DECQ         SI
+	JNZ          repeat_46
+	VPSLLD       $0x08, Z6, Z6
+	VPADDD       Z6, Z3, Z3
+
+skip_50:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x04
+	JEQ    counted_19
+	MOVQ   2304(CX), SI
+	TESTQ  SI, SI
+	JEQ    skip_51
+	VXORPS Z6, Z6, Z6
+
+repeat_47:
+	MOVBQZX      2047(CX)(SI*1), DI
+	IMULQ        DX, DI
+	ADDQ         32(SP), DI
+	VBROADCASTSS 1020(CX)(SI*4), Z7
+	VMOVUPS      (DI), Z9
+	VPDPBUSD     Z7, Z9, Z6
+	DECQ         SI
+	JNZ          repeat_47
+	VPSLLD       $0x08, Z6, Z6
+	VPADDD       Z6, Z4, Z4
+
+skip_51:
+	ADDQ   $0x00000940, CX
+	CMPQ   BX, $0x05
+	JEQ    counted_19
+	MOVQ   2304(CX), BX
+	TESTQ  BX, BX
+	JEQ    skip_52
+	VXORPS Z6, Z6, Z6
+
+repeat_48:
+	MOVBQZX      2047(CX)(BX*1), SI
+	IMULQ        DX, SI
+	ADDQ         32(SP), SI
+	VBROADCASTSS 1020(CX)(BX*4), Z7
+	VMOVUPS      (SI), Z9
+	VPDPBUSD     Z7, Z9, Z6
+	DECQ         BX
+	JNZ          repeat_48
+	VPSLLD       $0x08, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+
+skip_52:
+	ADDQ $0x00000940, CX
+
+counted_19:
+	MOVQ         32(AX), CX
+	SHLQ         $0x02, CX
+	IMULQ        (SP), CX
+	ADDQ         24(AX), CX
+	MOVQ         scales+16(FP), DX
 	MOVQ         8(SP), BX
 	VMOVUPS      (DX)(BX*4), Z6
-	MOVQ         (CX), CX
-	MOVQ         (SP), DX
-	MOVQ         16(SP), BX
-	VBROADCASTSS (CX)(DX*4), Z7
+	MOVQ         16(SP), DX
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z0, Z0
-	CMPQ         BX, $0x01
-	JEQ          counted_16
-	VBROADCASTSS 4(CX)(DX*4), Z7
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x01
+	JEQ          counted_20
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z1, Z1
-	CMPQ         BX, $0x02
-	JEQ          counted_16
-	VBROADCASTSS 8(CX)(DX*4), Z7
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x02
+	JEQ          counted_20
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z2, Z2
-	CMPQ         BX, $0x03
-	JEQ          counted_16
-	VBROADCASTSS 12(CX)(DX*4), Z7
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x03
+	JEQ          counted_20
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z3, Z3
-	CMPQ         BX, $0x04
-	JEQ          counted_16
-	VBROADCASTSS 16(CX)(DX*4), Z7
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x04
+	JEQ          counted_20
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z4, Z4
-	CMPQ         BX, $0x05
-	JEQ          counted_16
-	VBROADCASTSS 20(CX)(DX*4), Z7
+	ADDQ         $0x00000940, CX
+	CMPQ         DX, $0x05
+	JEQ          counted_20
+	VBROADCASTSS 2312(CX), Z7
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z6, Z7, Z8
 	VMULPS       Z8, Z5, Z5
+	ADDQ         $0x00000940, CX
 
-counted_16:
+counted_20:
 	CMPQ         24(SP), $0x10
 	JNE          then_8
 	VBROADCASTSS 152(AX), Z7
@@ -2374,32 +3042,32 @@ counted_16:
 	VADDPS       (DX), Z0, Z0
 	VMAXPS       Z0, Z7, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_17
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VADDPS       (DX), Z1, Z1
 	VMAXPS       Z1, Z7, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_17
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VADDPS       (DX), Z2, Z2
 	VMAXPS       Z2, Z7, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_17
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VADDPS       (DX), Z3, Z3
 	VMAXPS       Z3, Z7, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_17
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VADDPS       (DX), Z4, Z4
 	VMAXPS       Z4, Z7, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_17
+	JEQ          counted_21
 	ADDQ         CX, DX
 	VADDPS       (DX), Z5, Z5
 	VMAXPS       Z5, Z7, Z5
 
-counted_17:
+counted_21:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -2410,27 +3078,27 @@ counted_17:
 	MOVQ    16(SP), BX
 	VMOVUPS Z0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_18
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_18
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_18
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_18
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_18
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z5, (DX)
 
-counted_18:
+counted_22:
 	JMP done_8
 
 then_8:
@@ -2452,32 +3120,32 @@ then_8:
 	VADDPS       (DX), Z0, K1, Z0
 	VMAXPS       Z0, Z7, Z0
 	CMPQ         BX, $0x01
-	JEQ          counted_19
+	JEQ          counted_23
 	ADDQ         CX, DX
 	VADDPS       (DX), Z1, K1, Z1
 	VMAXPS       Z1, Z7, Z1
 	CMPQ         BX, $0x02
-	JEQ          counted_19
+	JEQ          counted_23
 	ADDQ         CX, DX
 	VADDPS       (DX), Z2, K1, Z2
 	VMAXPS       Z2, Z7, Z2
 	CMPQ         BX, $0x03
-	JEQ          counted_19
+	JEQ          counted_23
 	ADDQ         CX, DX
 	VADDPS       (DX), Z3, K1, Z3
 	VMAXPS       Z3, Z7, Z3
 	CMPQ         BX, $0x04
-	JEQ          counted_19
+	JEQ          counted_23
 	ADDQ         CX, DX
 	VADDPS       (DX), Z4, K1, Z4
 	VMAXPS       Z4, Z7, Z4
 	CMPQ         BX, $0x05
-	JEQ          counted_19
+	JEQ          counted_23
 	ADDQ         CX, DX
 	VADDPS       (DX), Z5, K1, Z5
 	VMAXPS       Z5, Z7, Z5
 
-counted_19:
+counted_23:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -2488,27 +3156,27 @@ counted_19:
 	MOVQ    16(SP), BX
 	VMOVUPS Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_20
+	JEQ     counted_24
 	ADDQ    CX, DX
 	VMOVUPS Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_20
+	JEQ     counted_24
 	ADDQ    CX, DX
 	VMOVUPS Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_20
+	JEQ     counted_24
 	ADDQ    CX, DX
 	VMOVUPS Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_20
+	JEQ     counted_24
 	ADDQ    CX, DX
 	VMOVUPS Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_20
+	JEQ     counted_24
 	ADDQ    CX, DX
 	VMOVUPS Z5, K1, (DX)
 
-counted_20:
+counted_24:
 done_8:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX

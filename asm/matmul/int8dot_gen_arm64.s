@@ -4,8 +4,8 @@
 
 #include "textflag.h"
 
-// func multiplyInt8DotNEON(block *struct{}, scales *struct{})
-TEXT ·multiplyInt8DotNEON(SB), $104-16
+// func multiplyInt8DotNEON(block *struct{}, runs *struct{}, scales *float32)
+TEXT ·multiplyInt8DotNEON(SB), $104-24
 	MOVD block+0(FP), R0
 	MOVD 48(R0), R1
 	MOVD R1, 56(RSP)
@@ -455,17 +455,257 @@ repeat_6:
 	MOVD  R7, 72(RSP)
 
 cases_done_2:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_9
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_7:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F28
+	FMOVQ 0(R7), F31
+	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f9ce3f9 // sdot v25.4s, v31.16b, v28.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f9ce3fa // sdot v26.4s, v31.16b, v28.4b[0]
+	FMOVQ 48(R7), F31
+	WORD  $0x4f9ce3fb // sdot v27.4s, v31.16b, v28.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_7
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88400 // add v0.4s, v0.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb98421 // add v1.4s, v1.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba8442 // add v2.4s, v2.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+
+skip_9:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_10
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_8:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F28
+	FMOVQ 0(R7), F31
+	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f9ce3f9 // sdot v25.4s, v31.16b, v28.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f9ce3fa // sdot v26.4s, v31.16b, v28.4b[0]
+	FMOVQ 48(R7), F31
+	WORD  $0x4f9ce3fb // sdot v27.4s, v31.16b, v28.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_8
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88484 // add v4.4s, v4.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb984a5 // add v5.4s, v5.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba84c6 // add v6.4s, v6.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb84e7 // add v7.4s, v7.4s, v27.4s
+
+skip_10:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_11
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_9:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F28
+	FMOVQ 0(R7), F31
+	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f9ce3f9 // sdot v25.4s, v31.16b, v28.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f9ce3fa // sdot v26.4s, v31.16b, v28.4b[0]
+	FMOVQ 48(R7), F31
+	WORD  $0x4f9ce3fb // sdot v27.4s, v31.16b, v28.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_9
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88508 // add v8.4s, v8.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb98529 // add v9.4s, v9.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba854a // add v10.4s, v10.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb856b // add v11.4s, v11.4s, v27.4s
+
+skip_11:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_12
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_10:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F28
+	FMOVQ 0(R7), F31
+	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f9ce3f9 // sdot v25.4s, v31.16b, v28.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f9ce3fa // sdot v26.4s, v31.16b, v28.4b[0]
+	FMOVQ 48(R7), F31
+	WORD  $0x4f9ce3fb // sdot v27.4s, v31.16b, v28.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_10
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb8858c // add v12.4s, v12.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb985ad // add v13.4s, v13.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba85ce // add v14.4s, v14.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb85ef // add v15.4s, v15.4s, v27.4s
+
+skip_12:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_13
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_11:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F28
+	FMOVQ 0(R7), F31
+	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f9ce3f9 // sdot v25.4s, v31.16b, v28.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f9ce3fa // sdot v26.4s, v31.16b, v28.4b[0]
+	FMOVQ 48(R7), F31
+	WORD  $0x4f9ce3fb // sdot v27.4s, v31.16b, v28.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_11
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88610 // add v16.4s, v16.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb98631 // add v17.4s, v17.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba8652 // add v18.4s, v18.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb8673 // add v19.4s, v19.4s, v27.4s
+
+skip_13:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_1
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_14
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x6f00e419 // movi v25.2d, #0x0
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x6f00e41b // movi v27.2d, #0x0
+
+repeat_12:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	FMOVS 1020(R20), F28
+	FMOVQ 0(R6), F31
+	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
+	FMOVQ 16(R6), F31
+	WORD  $0x4f9ce3f9 // sdot v25.4s, v31.16b, v28.4b[0]
+	FMOVQ 32(R6), F31
+	WORD  $0x4f9ce3fa // sdot v26.4s, v31.16b, v28.4b[0]
+	FMOVQ 48(R6), F31
+	WORD  $0x4f9ce3fb // sdot v27.4s, v31.16b, v28.4b[0]
+	SUBS  $1, R3
+	BNE   repeat_12
+	WORD  $0x4f285718 // shl v24.4s, v24.4s, #8
+	WORD  $0x4eb88694 // add v20.4s, v20.4s, v24.4s
+	WORD  $0x4f285739 // shl v25.4s, v25.4s, #8
+	WORD  $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
+	WORD  $0x4f28575a // shl v26.4s, v26.4s, #8
+	WORD  $0x4eba86d6 // add v22.4s, v22.4s, v26.4s
+	WORD  $0x4f28577b // shl v27.4s, v27.4s, #8
+	WORD  $0x4ebb86f7 // add v23.4s, v23.4s, v27.4s
+
+skip_14:
+	ADD $2368, R1
+
+counted_1:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FLDPQ 0(R19), (F24, F25)
 	FLDPQ 32(R19), (F26, F27)
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V28.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
 	WORD  $0x6e3ddc00 // fmul v0.4s, v0.4s, v29.4s
@@ -478,9 +718,10 @@ cases_done_2:
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
-	CMP   $1, R3
-	BEQ   counted_1
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -494,9 +735,10 @@ cases_done_2:
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
-	CMP   $2, R3
-	BEQ   counted_1
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -510,9 +752,10 @@ cases_done_2:
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
-	CMP   $3, R3
-	BEQ   counted_1
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -526,9 +769,10 @@ cases_done_2:
 	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
-	CMP   $4, R3
-	BEQ   counted_1
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -542,9 +786,10 @@ cases_done_2:
 	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
-	CMP   $5, R3
-	BEQ   counted_1
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_2
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V28.S4]
 	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD  $0x6e38df9d // fmul v29.4s, v28.4s, v24.4s
@@ -558,8 +803,9 @@ cases_done_2:
 	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD  $0x6e3bdf9d // fmul v29.4s, v28.4s, v27.4s
 	WORD  $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	ADD   $2368, R1
 
-counted_1:
+counted_2:
 	MOVD  40(RSP), R16
 	CMP   $16, R16
 	BNE   then_2
@@ -592,7 +838,7 @@ counted_1:
 	WORD  $0x6ea3e73e // fcmgt v30.4s, v25.4s, v3.4s
 	WORD  $0x6ebe1f23 // bit v3.16b, v25.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -611,7 +857,7 @@ counted_1:
 	WORD  $0x6ea7e73e // fcmgt v30.4s, v25.4s, v7.4s
 	WORD  $0x6ebe1f27 // bit v7.16b, v25.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -630,7 +876,7 @@ counted_1:
 	WORD  $0x6eabe73e // fcmgt v30.4s, v25.4s, v11.4s
 	WORD  $0x6ebe1f2b // bit v11.16b, v25.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -649,7 +895,7 @@ counted_1:
 	WORD  $0x6eafe73e // fcmgt v30.4s, v25.4s, v15.4s
 	WORD  $0x6ebe1f2f // bit v15.16b, v25.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
@@ -668,7 +914,7 @@ counted_1:
 	WORD  $0x6eb3e73e // fcmgt v30.4s, v25.4s, v19.4s
 	WORD  $0x6ebe1f33 // bit v19.16b, v25.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_2
+	BEQ   counted_3
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd694 // fadd v20.4s, v20.4s, v31.4s
@@ -687,7 +933,7 @@ counted_1:
 	WORD  $0x6eb7e73e // fcmgt v30.4s, v25.4s, v23.4s
 	WORD  $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
-counted_2:
+counted_3:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -701,32 +947,32 @@ counted_2:
 	FSTPQ (F0, F1), 0(R2)
 	FSTPQ (F2, F3), 32(R2)
 	CMP   $1, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	FSTPQ (F6, F7), 32(R2)
 	CMP   $2, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	FSTPQ (F10, F11), 32(R2)
 	CMP   $3, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FSTPQ (F14, F15), 32(R2)
 	CMP   $4, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F16, F17), 0(R2)
 	FSTPQ (F18, F19), 32(R2)
 	CMP   $5, R3
-	BEQ   counted_3
+	BEQ   counted_4
 	ADD   R1, R2
 	FSTPQ (F20, F21), 0(R2)
 	FSTPQ (F22, F23), 32(R2)
 
-counted_3:
+counted_4:
 	B done_2
 
 then_2:
@@ -777,7 +1023,7 @@ lanes_done_1:
 	WORD   $0x6ea3e73e // fcmgt v30.4s, v25.4s, v3.4s
 	WORD   $0x6ebe1f23 // bit v3.16b, v25.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -811,7 +1057,7 @@ lanes_done_2:
 	WORD   $0x6ea7e73e // fcmgt v30.4s, v25.4s, v7.4s
 	WORD   $0x6ebe1f27 // bit v7.16b, v25.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -845,7 +1091,7 @@ lanes_done_3:
 	WORD   $0x6eabe73e // fcmgt v30.4s, v25.4s, v11.4s
 	WORD   $0x6ebe1f2b // bit v11.16b, v25.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -879,7 +1125,7 @@ lanes_done_4:
 	WORD   $0x6eafe73e // fcmgt v30.4s, v25.4s, v15.4s
 	WORD   $0x6ebe1f2f // bit v15.16b, v25.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
@@ -913,7 +1159,7 @@ lanes_done_5:
 	WORD   $0x6eb3e73e // fcmgt v30.4s, v25.4s, v19.4s
 	WORD   $0x6ebe1f33 // bit v19.16b, v25.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_4
+	BEQ    counted_5
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd694 // fadd v20.4s, v20.4s, v31.4s
@@ -947,7 +1193,7 @@ lanes_done_6:
 	WORD $0x6eb7e73e // fcmgt v30.4s, v25.4s, v23.4s
 	WORD $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
-counted_4:
+counted_5:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -976,7 +1222,7 @@ counted_4:
 
 lanes_done_7:
 	CMP    $1, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F4, F5), 0(R2)
 	FMOVQ  F6, 32(R2)
@@ -996,7 +1242,7 @@ lanes_done_7:
 
 lanes_done_8:
 	CMP    $2, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F8, F9), 0(R2)
 	FMOVQ  F10, 32(R2)
@@ -1016,7 +1262,7 @@ lanes_done_8:
 
 lanes_done_9:
 	CMP    $3, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
 	FMOVQ  F14, 32(R2)
@@ -1036,7 +1282,7 @@ lanes_done_9:
 
 lanes_done_10:
 	CMP    $4, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F16, F17), 0(R2)
 	FMOVQ  F18, 32(R2)
@@ -1056,7 +1302,7 @@ lanes_done_10:
 
 lanes_done_11:
 	CMP    $5, R3
-	BEQ    counted_5
+	BEQ    counted_6
 	ADD    R1, R2
 	FSTPQ  (F20, F21), 0(R2)
 	FMOVQ  F22, 32(R2)
@@ -1075,7 +1321,7 @@ lanes_done_11:
 	VST1.P V23.S[3], 4(R16)
 
 lanes_done_12:
-counted_5:
+counted_6:
 done_2:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17
@@ -1087,16 +1333,16 @@ done_2:
 
 skip_2:
 	CMP  $2, R1
-	BLT  skip_9
+	BLT  skip_15
 	CMP  $3, R1
-	BLT  skip_10
+	BLT  skip_16
 	MOVD ZR, R1
 
 tiles_3:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_11
+	BLE  skip_17
 	CMP  $9, R2
 	BLT  then_3
 	MOVD $6, R2
@@ -1106,12 +1352,12 @@ then_3:
 	LSR $1, R2
 
 done_3:
-skip_11:
+skip_17:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_12
+	BLT  skip_18
 
 	// A tile of 6 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -1151,7 +1397,7 @@ skip_11:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 
-repeat_7:
+repeat_13:
 	FLDPQ 0(R10), (F18, F19)
 	FMOVQ 32(R10), F20
 	FMOVS (R2)(R3), F21
@@ -1183,17 +1429,17 @@ repeat_7:
 	ADD   R11, R10
 	ADD   $4, R3
 	SUBS  $1, R13
-	BNE   repeat_7
+	BNE   repeat_13
 	MOVD  R12, 72(RSP)
 	B     cases_done_3
 
-skip_12:
+skip_18:
 	CMP $3, R1
-	BLT skip_13
+	BLT skip_19
 	CMP $4, R1
-	BLT skip_14
+	BLT skip_20
 	CMP $5, R1
-	BLT skip_15
+	BLT skip_21
 
 	// A tile of 5 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -1229,7 +1475,7 @@ skip_12:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 
-repeat_8:
+repeat_14:
 	FLDPQ 0(R9), (F18, F19)
 	FMOVQ 32(R9), F20
 	FMOVS (R2)(R3), F21
@@ -1257,11 +1503,11 @@ repeat_8:
 	ADD   R10, R9
 	ADD   $4, R3
 	SUBS  $1, R12
-	BNE   repeat_8
+	BNE   repeat_14
 	MOVD  R11, 72(RSP)
 	B     cases_done_3
 
-skip_15:
+skip_21:
 	// A tile of 4 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -1292,7 +1538,7 @@ skip_15:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-repeat_9:
+repeat_15:
 	FLDPQ 0(R8), (F18, F19)
 	FMOVQ 32(R8), F20
 	FMOVS (R2)(R3), F21
@@ -1316,11 +1562,11 @@ repeat_9:
 	ADD   R9, R8
 	ADD   $4, R3
 	SUBS  $1, R11
-	BNE   repeat_9
+	BNE   repeat_15
 	MOVD  R10, 72(RSP)
 	B     cases_done_3
 
-skip_14:
+skip_20:
 	// A tile of 3 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -1347,7 +1593,7 @@ skip_14:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 
-repeat_10:
+repeat_16:
 	FLDPQ 0(R7), (F18, F19)
 	FMOVQ 32(R7), F20
 	FMOVS (R2)(R3), F21
@@ -1367,13 +1613,13 @@ repeat_10:
 	ADD   R8, R7
 	ADD   $4, R3
 	SUBS  $1, R10
-	BNE   repeat_10
+	BNE   repeat_16
 	MOVD  R9, 72(RSP)
 	B     cases_done_3
 
-skip_13:
+skip_19:
 	CMP $2, R1
-	BLT skip_16
+	BLT skip_22
 
 	// A tile of 2 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -1397,7 +1643,7 @@ skip_13:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 
-repeat_11:
+repeat_17:
 	FLDPQ 0(R6), (F18, F19)
 	FMOVQ 32(R6), F20
 	FMOVS (R2)(R3), F21
@@ -1413,11 +1659,11 @@ repeat_11:
 	ADD   R7, R6
 	ADD   $4, R3
 	SUBS  $1, R9
-	BNE   repeat_11
+	BNE   repeat_17
 	MOVD  R8, 72(RSP)
 	B     cases_done_3
 
-skip_16:
+skip_22:
 	// A tile of 1 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -1435,7 +1681,7 @@ skip_16:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 
-repeat_12:
+repeat_18:
 	FLDPQ 0(R3), (F18, F19)
 	FMOVQ 32(R3), F20
 	FMOVS (R1)(R2), F21
@@ -1447,21 +1693,231 @@ repeat_12:
 	ADD   R6, R3
 	ADD   $4, R2
 	SUBS  $1, R8
-	BNE   repeat_12
+	BNE   repeat_18
 	MOVD  R7, 72(RSP)
 
 cases_done_3:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_23
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_19:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F21
+	FMOVQ 0(R7), F31
+	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f95e3f3 // sdot v19.4s, v31.16b, v21.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f95e3f4 // sdot v20.4s, v31.16b, v21.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_19
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb28400 // add v0.4s, v0.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb38421 // add v1.4s, v1.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb48442 // add v2.4s, v2.4s, v20.4s
+
+skip_23:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_24
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_20:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F21
+	FMOVQ 0(R7), F31
+	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f95e3f3 // sdot v19.4s, v31.16b, v21.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f95e3f4 // sdot v20.4s, v31.16b, v21.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_20
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb28463 // add v3.4s, v3.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb484a5 // add v5.4s, v5.4s, v20.4s
+
+skip_24:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_25
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_21:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F21
+	FMOVQ 0(R7), F31
+	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f95e3f3 // sdot v19.4s, v31.16b, v21.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f95e3f4 // sdot v20.4s, v31.16b, v21.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_21
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb284c6 // add v6.4s, v6.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb48508 // add v8.4s, v8.4s, v20.4s
+
+skip_25:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_26
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_22:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F21
+	FMOVQ 0(R7), F31
+	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f95e3f3 // sdot v19.4s, v31.16b, v21.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f95e3f4 // sdot v20.4s, v31.16b, v21.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_22
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb28529 // add v9.4s, v9.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb3854a // add v10.4s, v10.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb4856b // add v11.4s, v11.4s, v20.4s
+
+skip_26:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_27
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_23:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F21
+	FMOVQ 0(R7), F31
+	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f95e3f3 // sdot v19.4s, v31.16b, v21.4b[0]
+	FMOVQ 32(R7), F31
+	WORD  $0x4f95e3f4 // sdot v20.4s, v31.16b, v21.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_23
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb2858c // add v12.4s, v12.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb385ad // add v13.4s, v13.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb485ce // add v14.4s, v14.4s, v20.4s
+
+skip_27:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_7
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_28
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+
+repeat_24:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	FMOVS 1020(R20), F21
+	FMOVQ 0(R6), F31
+	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
+	FMOVQ 16(R6), F31
+	WORD  $0x4f95e3f3 // sdot v19.4s, v31.16b, v21.4b[0]
+	FMOVQ 32(R6), F31
+	WORD  $0x4f95e3f4 // sdot v20.4s, v31.16b, v21.4b[0]
+	SUBS  $1, R3
+	BNE   repeat_24
+	WORD  $0x4f285652 // shl v18.4s, v18.4s, #8
+	WORD  $0x4eb285ef // add v15.4s, v15.4s, v18.4s
+	WORD  $0x4f285673 // shl v19.4s, v19.4s, #8
+	WORD  $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD  $0x4f285694 // shl v20.4s, v20.4s, #8
+	WORD  $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+
+skip_28:
+	ADD $2368, R1
+
+counted_7:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FLDPQ 0(R19), (F18, F19)
 	FMOVQ 32(R19), F20
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V21.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
 	WORD  $0x6e36dc00 // fmul v0.4s, v0.4s, v22.4s
@@ -1471,9 +1927,10 @@ cases_done_3:
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dc42 // fmul v2.4s, v2.4s, v22.4s
-	CMP   $1, R3
-	BEQ   counted_6
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -1484,9 +1941,10 @@ cases_done_3:
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dca5 // fmul v5.4s, v5.4s, v22.4s
-	CMP   $2, R3
-	BEQ   counted_6
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -1497,9 +1955,10 @@ cases_done_3:
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dd08 // fmul v8.4s, v8.4s, v22.4s
-	CMP   $3, R3
-	BEQ   counted_6
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -1510,9 +1969,10 @@ cases_done_3:
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36dd6b // fmul v11.4s, v11.4s, v22.4s
-	CMP   $4, R3
-	BEQ   counted_6
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -1523,9 +1983,10 @@ cases_done_3:
 	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
-	CMP   $5, R3
-	BEQ   counted_6
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_8
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V21.S4]
 	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD  $0x6e32deb6 // fmul v22.4s, v21.4s, v18.4s
@@ -1536,8 +1997,9 @@ cases_done_3:
 	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD  $0x6e34deb6 // fmul v22.4s, v21.4s, v20.4s
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	ADD   $2368, R1
 
-counted_6:
+counted_8:
 	MOVD  40(RSP), R16
 	CMP   $12, R16
 	BNE   then_4
@@ -1566,7 +2028,7 @@ counted_6:
 	WORD  $0x6ea2e67e // fcmgt v30.4s, v19.4s, v2.4s
 	WORD  $0x6ebe1e62 // bit v2.16b, v19.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
@@ -1581,7 +2043,7 @@ counted_6:
 	WORD  $0x6ea5e67e // fcmgt v30.4s, v19.4s, v5.4s
 	WORD  $0x6ebe1e65 // bit v5.16b, v19.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -1596,7 +2058,7 @@ counted_6:
 	WORD  $0x6ea8e67e // fcmgt v30.4s, v19.4s, v8.4s
 	WORD  $0x6ebe1e68 // bit v8.16b, v19.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
@@ -1611,7 +2073,7 @@ counted_6:
 	WORD  $0x6eabe67e // fcmgt v30.4s, v19.4s, v11.4s
 	WORD  $0x6ebe1e6b // bit v11.16b, v19.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -1626,7 +2088,7 @@ counted_6:
 	WORD  $0x6eaee67e // fcmgt v30.4s, v19.4s, v14.4s
 	WORD  $0x6ebe1e6e // bit v14.16b, v19.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_7
+	BEQ   counted_9
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
@@ -1641,7 +2103,7 @@ counted_6:
 	WORD  $0x6eb1e67e // fcmgt v30.4s, v19.4s, v17.4s
 	WORD  $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
-counted_7:
+counted_9:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -1655,32 +2117,32 @@ counted_7:
 	FSTPQ (F0, F1), 0(R2)
 	FMOVQ F2, 32(R2)
 	CMP   $1, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F3, F4), 0(R2)
 	FMOVQ F5, 32(R2)
 	CMP   $2, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	FMOVQ F8, 32(R2)
 	CMP   $3, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F9, F10), 0(R2)
 	FMOVQ F11, 32(R2)
 	CMP   $4, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FMOVQ F14, 32(R2)
 	CMP   $5, R3
-	BEQ   counted_8
+	BEQ   counted_10
 	ADD   R1, R2
 	FSTPQ (F15, F16), 0(R2)
 	FMOVQ F17, 32(R2)
 
-counted_8:
+counted_10:
 	B done_4
 
 then_4:
@@ -1727,7 +2189,7 @@ lanes_done_13:
 	WORD   $0x6ea2e67e // fcmgt v30.4s, v19.4s, v2.4s
 	WORD   $0x6ebe1e62 // bit v2.16b, v19.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
@@ -1757,7 +2219,7 @@ lanes_done_14:
 	WORD   $0x6ea5e67e // fcmgt v30.4s, v19.4s, v5.4s
 	WORD   $0x6ebe1e65 // bit v5.16b, v19.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -1787,7 +2249,7 @@ lanes_done_15:
 	WORD   $0x6ea8e67e // fcmgt v30.4s, v19.4s, v8.4s
 	WORD   $0x6ebe1e68 // bit v8.16b, v19.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
@@ -1817,7 +2279,7 @@ lanes_done_16:
 	WORD   $0x6eabe67e // fcmgt v30.4s, v19.4s, v11.4s
 	WORD   $0x6ebe1e6b // bit v11.16b, v19.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -1847,7 +2309,7 @@ lanes_done_17:
 	WORD   $0x6eaee67e // fcmgt v30.4s, v19.4s, v14.4s
 	WORD   $0x6ebe1e6e // bit v14.16b, v19.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_9
+	BEQ    counted_11
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
@@ -1877,7 +2339,7 @@ lanes_done_18:
 	WORD $0x6eb1e67e // fcmgt v30.4s, v19.4s, v17.4s
 	WORD $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
-counted_9:
+counted_11:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -1905,7 +2367,7 @@ counted_9:
 
 lanes_done_19:
 	CMP    $1, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F3, F4), 0(R2)
 	MOVD   88(RSP), R17
@@ -1924,7 +2386,7 @@ lanes_done_19:
 
 lanes_done_20:
 	CMP    $2, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F6, F7), 0(R2)
 	MOVD   88(RSP), R17
@@ -1943,7 +2405,7 @@ lanes_done_20:
 
 lanes_done_21:
 	CMP    $3, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F9, F10), 0(R2)
 	MOVD   88(RSP), R17
@@ -1962,7 +2424,7 @@ lanes_done_21:
 
 lanes_done_22:
 	CMP    $4, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
 	MOVD   88(RSP), R17
@@ -1981,7 +2443,7 @@ lanes_done_22:
 
 lanes_done_23:
 	CMP    $5, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FSTPQ  (F15, F16), 0(R2)
 	MOVD   88(RSP), R17
@@ -1999,7 +2461,7 @@ lanes_done_23:
 	VST1.P V17.S[3], 4(R16)
 
 lanes_done_24:
-counted_10:
+counted_12:
 done_4:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17
@@ -2009,14 +2471,14 @@ done_4:
 	BLT  tiles_3
 	B    cases_done_1
 
-skip_10:
+skip_16:
 	MOVD ZR, R1
 
 tiles_4:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_17
+	BLE  skip_29
 	CMP  $9, R2
 	BLT  then_5
 	MOVD $6, R2
@@ -2026,12 +2488,12 @@ then_5:
 	LSR $1, R2
 
 done_5:
-skip_17:
+skip_29:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_18
+	BLT  skip_30
 
 	// A tile of 6 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -2065,7 +2527,7 @@ skip_17:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-repeat_13:
+repeat_25:
 	FLDPQ 0(R10), (F12, F13)
 	FMOVS (R2)(R3), F14
 	WORD  $0x4f8ee180 // sdot v0.4s, v12.16b, v14.4b[0]
@@ -2090,17 +2552,17 @@ repeat_13:
 	ADD   R11, R10
 	ADD   $4, R3
 	SUBS  $1, R13
-	BNE   repeat_13
+	BNE   repeat_25
 	MOVD  R12, 72(RSP)
 	B     cases_done_4
 
-skip_18:
+skip_30:
 	CMP $3, R1
-	BLT skip_19
+	BLT skip_31
 	CMP $4, R1
-	BLT skip_20
+	BLT skip_32
 	CMP $5, R1
-	BLT skip_21
+	BLT skip_33
 
 	// A tile of 5 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -2131,7 +2593,7 @@ skip_18:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-repeat_14:
+repeat_26:
 	FLDPQ 0(R9), (F12, F13)
 	FMOVS (R2)(R3), F14
 	WORD  $0x4f8ee180 // sdot v0.4s, v12.16b, v14.4b[0]
@@ -2153,11 +2615,11 @@ repeat_14:
 	ADD   R10, R9
 	ADD   $4, R3
 	SUBS  $1, R12
-	BNE   repeat_14
+	BNE   repeat_26
 	MOVD  R11, 72(RSP)
 	B     cases_done_4
 
-skip_21:
+skip_33:
 	// A tile of 4 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -2184,7 +2646,7 @@ skip_21:
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 
-repeat_15:
+repeat_27:
 	FLDPQ 0(R8), (F12, F13)
 	FMOVS (R2)(R3), F14
 	WORD  $0x4f8ee180 // sdot v0.4s, v12.16b, v14.4b[0]
@@ -2203,11 +2665,11 @@ repeat_15:
 	ADD   R9, R8
 	ADD   $4, R3
 	SUBS  $1, R11
-	BNE   repeat_15
+	BNE   repeat_27
 	MOVD  R10, 72(RSP)
 	B     cases_done_4
 
-skip_20:
+skip_32:
 	// A tile of 3 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -2231,7 +2693,7 @@ skip_20:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 
-repeat_16:
+repeat_28:
 	FLDPQ 0(R7), (F12, F13)
 	FMOVS (R2)(R3), F14
 	WORD  $0x4f8ee180 // sdot v0.4s, v12.16b, v14.4b[0]
@@ -2247,13 +2709,13 @@ repeat_16:
 	ADD   R8, R7
 	ADD   $4, R3
 	SUBS  $1, R10
-	BNE   repeat_16
+	BNE   repeat_28
 	MOVD  R9, 72(RSP)
 	B     cases_done_4
 
-skip_19:
+skip_31:
 	CMP $2, R1
-	BLT skip_22
+	BLT skip_34
 
 	// A tile of 2 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -2275,7 +2737,7 @@ skip_19:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 
-repeat_17:
+repeat_29:
 	FLDPQ 0(R6), (F12, F13)
 	FMOVS (R2)(R3), F14
 	WORD  $0x4f8ee180 // sdot v0.4s, v12.16b, v14.4b[0]
@@ -2288,11 +2750,11 @@ repeat_17:
 	ADD   R7, R6
 	ADD   $4, R3
 	SUBS  $1, R9
-	BNE   repeat_17
+	BNE   repeat_29
 	MOVD  R8, 72(RSP)
 	B     cases_done_4
 
-skip_22:
+skip_34:
 	// A tile of 1 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -2309,7 +2771,7 @@ skip_22:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 
-repeat_18:
+repeat_30:
 	FLDPQ 0(R3), (F12, F13)
 	FMOVS (R1)(R2), F14
 	WORD  $0x4f8ee180 // sdot v0.4s, v12.16b, v14.4b[0]
@@ -2319,29 +2781,210 @@ repeat_18:
 	ADD   R6, R3
 	ADD   $4, R2
 	SUBS  $1, R8
-	BNE   repeat_18
+	BNE   repeat_30
 	MOVD  R7, 72(RSP)
 
 cases_done_4:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_35
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_31:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F14
+	FMOVQ 0(R7), F31
+	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f8ee3ed // sdot v13.4s, v31.16b, v14.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_31
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8400 // add v0.4s, v0.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead8421 // add v1.4s, v1.4s, v13.4s
+
+skip_35:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_36
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_32:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F14
+	FMOVQ 0(R7), F31
+	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f8ee3ed // sdot v13.4s, v31.16b, v14.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_32
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8442 // add v2.4s, v2.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead8463 // add v3.4s, v3.4s, v13.4s
+
+skip_36:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_37
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_33:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F14
+	FMOVQ 0(R7), F31
+	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f8ee3ed // sdot v13.4s, v31.16b, v14.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_33
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8484 // add v4.4s, v4.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
+
+skip_37:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_38
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_34:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F14
+	FMOVQ 0(R7), F31
+	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f8ee3ed // sdot v13.4s, v31.16b, v14.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_34
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
+
+skip_38:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_39
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_35:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F14
+	FMOVQ 0(R7), F31
+	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
+	FMOVQ 16(R7), F31
+	WORD  $0x4f8ee3ed // sdot v13.4s, v31.16b, v14.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_35
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+
+skip_39:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_13
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_40
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+
+repeat_36:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	FMOVS 1020(R20), F14
+	FMOVQ 0(R6), F31
+	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
+	FMOVQ 16(R6), F31
+	WORD  $0x4f8ee3ed // sdot v13.4s, v31.16b, v14.4b[0]
+	SUBS  $1, R3
+	BNE   repeat_36
+	WORD  $0x4f28558c // shl v12.4s, v12.4s, #8
+	WORD  $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD  $0x4f2855ad // shl v13.4s, v13.4s, #8
+	WORD  $0x4ead856b // add v11.4s, v11.4s, v13.4s
+
+skip_40:
+	ADD $2368, R1
+
+counted_13:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FLDPQ 0(R19), (F12, F13)
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V14.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
 	WORD  $0x6e2fdc00 // fmul v0.4s, v0.4s, v15.4s
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdc21 // fmul v1.4s, v1.4s, v15.4s
-	CMP   $1, R3
-	BEQ   counted_11
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -2349,9 +2992,10 @@ cases_done_4:
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
-	CMP   $2, R3
-	BEQ   counted_11
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -2359,9 +3003,10 @@ cases_done_4:
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
-	CMP   $3, R3
-	BEQ   counted_11
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -2369,9 +3014,10 @@ cases_done_4:
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
-	CMP   $4, R3
-	BEQ   counted_11
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -2379,9 +3025,10 @@ cases_done_4:
 	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdd29 // fmul v9.4s, v9.4s, v15.4s
-	CMP   $5, R3
-	BEQ   counted_11
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_14
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V14.S4]
 	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD  $0x6e2cddcf // fmul v15.4s, v14.4s, v12.4s
@@ -2389,8 +3036,9 @@ cases_done_4:
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD  $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	ADD   $2368, R1
 
-counted_11:
+counted_14:
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_6
@@ -2415,7 +3063,7 @@ counted_11:
 	WORD  $0x6ea1e5be // fcmgt v30.4s, v13.4s, v1.4s
 	WORD  $0x6ebe1da1 // bit v1.16b, v13.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
@@ -2426,7 +3074,7 @@ counted_11:
 	WORD  $0x6ea3e5be // fcmgt v30.4s, v13.4s, v3.4s
 	WORD  $0x6ebe1da3 // bit v3.16b, v13.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -2437,7 +3085,7 @@ counted_11:
 	WORD  $0x6ea5e5be // fcmgt v30.4s, v13.4s, v5.4s
 	WORD  $0x6ebe1da5 // bit v5.16b, v13.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -2448,7 +3096,7 @@ counted_11:
 	WORD  $0x6ea7e5be // fcmgt v30.4s, v13.4s, v7.4s
 	WORD  $0x6ebe1da7 // bit v7.16b, v13.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -2459,7 +3107,7 @@ counted_11:
 	WORD  $0x6ea9e5be // fcmgt v30.4s, v13.4s, v9.4s
 	WORD  $0x6ebe1da9 // bit v9.16b, v13.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_12
+	BEQ   counted_15
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
@@ -2470,7 +3118,7 @@ counted_11:
 	WORD  $0x6eabe5be // fcmgt v30.4s, v13.4s, v11.4s
 	WORD  $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
-counted_12:
+counted_15:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -2483,27 +3131,27 @@ counted_12:
 	MOVD  32(RSP), R3
 	FSTPQ (F0, F1), 0(R2)
 	CMP   $1, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F2, F3), 0(R2)
 	CMP   $2, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	CMP   $3, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	CMP   $4, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	CMP   $5, R3
-	BEQ   counted_13
+	BEQ   counted_16
 	ADD   R1, R2
 	FSTPQ (F10, F11), 0(R2)
 
-counted_13:
+counted_16:
 	B done_6
 
 then_6:
@@ -2546,7 +3194,7 @@ lanes_done_25:
 	WORD   $0x6ea1e5be // fcmgt v30.4s, v13.4s, v1.4s
 	WORD   $0x6ebe1da1 // bit v1.16b, v13.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
@@ -2572,7 +3220,7 @@ lanes_done_26:
 	WORD   $0x6ea3e5be // fcmgt v30.4s, v13.4s, v3.4s
 	WORD   $0x6ebe1da3 // bit v3.16b, v13.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
@@ -2598,7 +3246,7 @@ lanes_done_27:
 	WORD   $0x6ea5e5be // fcmgt v30.4s, v13.4s, v5.4s
 	WORD   $0x6ebe1da5 // bit v5.16b, v13.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -2624,7 +3272,7 @@ lanes_done_28:
 	WORD   $0x6ea7e5be // fcmgt v30.4s, v13.4s, v7.4s
 	WORD   $0x6ebe1da7 // bit v7.16b, v13.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
@@ -2650,7 +3298,7 @@ lanes_done_29:
 	WORD   $0x6ea9e5be // fcmgt v30.4s, v13.4s, v9.4s
 	WORD   $0x6ebe1da9 // bit v9.16b, v13.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_14
+	BEQ    counted_17
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
@@ -2676,7 +3324,7 @@ lanes_done_30:
 	WORD $0x6eabe5be // fcmgt v30.4s, v13.4s, v11.4s
 	WORD $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
-counted_14:
+counted_17:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -2704,7 +3352,7 @@ counted_14:
 
 lanes_done_31:
 	CMP    $1, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F2, 0(R2)
 	MOVD   96(RSP), R17
@@ -2723,7 +3371,7 @@ lanes_done_31:
 
 lanes_done_32:
 	CMP    $2, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F4, 0(R2)
 	MOVD   96(RSP), R17
@@ -2742,7 +3390,7 @@ lanes_done_32:
 
 lanes_done_33:
 	CMP    $3, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F6, 0(R2)
 	MOVD   96(RSP), R17
@@ -2761,7 +3409,7 @@ lanes_done_33:
 
 lanes_done_34:
 	CMP    $4, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F8, 0(R2)
 	MOVD   96(RSP), R17
@@ -2780,7 +3428,7 @@ lanes_done_34:
 
 lanes_done_35:
 	CMP    $5, R3
-	BEQ    counted_15
+	BEQ    counted_18
 	ADD    R1, R2
 	FMOVQ  F10, 0(R2)
 	MOVD   96(RSP), R17
@@ -2798,7 +3446,7 @@ lanes_done_35:
 	VST1.P V11.S[3], 4(R16)
 
 lanes_done_36:
-counted_15:
+counted_18:
 done_6:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17
@@ -2808,14 +3456,14 @@ done_6:
 	BLT  tiles_4
 	B    cases_done_1
 
-skip_9:
+skip_15:
 	MOVD ZR, R1
 
 tiles_5:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_23
+	BLE  skip_41
 	CMP  $9, R2
 	BLT  then_7
 	MOVD $6, R2
@@ -2825,12 +3473,12 @@ then_7:
 	LSR $1, R2
 
 done_7:
-skip_23:
+skip_41:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_24
+	BLT  skip_42
 
 	// A tile of 6 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -2858,7 +3506,7 @@ skip_23:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 
-repeat_19:
+repeat_37:
 	FMOVQ 0(R10), F6
 	FMOVS (R2)(R3), F7
 	WORD  $0x4f87e0c0 // sdot v0.4s, v6.16b, v7.4b[0]
@@ -2877,17 +3525,17 @@ repeat_19:
 	ADD   R11, R10
 	ADD   $4, R3
 	SUBS  $1, R13
-	BNE   repeat_19
+	BNE   repeat_37
 	MOVD  R12, 72(RSP)
 	B     cases_done_5
 
-skip_24:
+skip_42:
 	CMP $3, R1
-	BLT skip_25
+	BLT skip_43
 	CMP $4, R1
-	BLT skip_26
+	BLT skip_44
 	CMP $5, R1
-	BLT skip_27
+	BLT skip_45
 
 	// A tile of 5 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -2913,7 +3561,7 @@ skip_24:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 
-repeat_20:
+repeat_38:
 	FMOVQ 0(R9), F6
 	FMOVS (R2)(R3), F7
 	WORD  $0x4f87e0c0 // sdot v0.4s, v6.16b, v7.4b[0]
@@ -2930,11 +3578,11 @@ repeat_20:
 	ADD   R10, R9
 	ADD   $4, R3
 	SUBS  $1, R12
-	BNE   repeat_20
+	BNE   repeat_38
 	MOVD  R11, 72(RSP)
 	B     cases_done_5
 
-skip_27:
+skip_45:
 	// A tile of 4 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -2957,7 +3605,7 @@ skip_27:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 
-repeat_21:
+repeat_39:
 	FMOVQ 0(R8), F6
 	FMOVS (R2)(R3), F7
 	WORD  $0x4f87e0c0 // sdot v0.4s, v6.16b, v7.4b[0]
@@ -2972,11 +3620,11 @@ repeat_21:
 	ADD   R9, R8
 	ADD   $4, R3
 	SUBS  $1, R11
-	BNE   repeat_21
+	BNE   repeat_39
 	MOVD  R10, 72(RSP)
 	B     cases_done_5
 
-skip_26:
+skip_44:
 	// A tile of 3 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -2997,7 +3645,7 @@ skip_26:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 
-repeat_22:
+repeat_40:
 	FMOVQ 0(R7), F6
 	FMOVS (R2)(R3), F7
 	WORD  $0x4f87e0c0 // sdot v0.4s, v6.16b, v7.4b[0]
@@ -3010,13 +3658,13 @@ repeat_22:
 	ADD   R8, R7
 	ADD   $4, R3
 	SUBS  $1, R10
-	BNE   repeat_22
+	BNE   repeat_40
 	MOVD  R9, 72(RSP)
 	B     cases_done_5
 
-skip_25:
+skip_43:
 	CMP $2, R1
-	BLT skip_28
+	BLT skip_46
 
 	// A tile of 2 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -3036,7 +3684,7 @@ skip_25:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 
-repeat_23:
+repeat_41:
 	FMOVQ 0(R6), F6
 	FMOVS (R2)(R3), F7
 	WORD  $0x4f87e0c0 // sdot v0.4s, v6.16b, v7.4b[0]
@@ -3047,11 +3695,11 @@ repeat_23:
 	ADD   R7, R6
 	ADD   $4, R3
 	SUBS  $1, R9
-	BNE   repeat_23
+	BNE   repeat_41
 	MOVD  R8, 72(RSP)
 	B     cases_done_5
 
-skip_28:
+skip_46:
 	// A tile of 1 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -3067,7 +3715,7 @@ skip_28:
 	MOVD 16(R0), R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 
-repeat_24:
+repeat_42:
 	FMOVQ 0(R3), F6
 	FMOVS (R1)(R2), F7
 	WORD  $0x4f87e0c0 // sdot v0.4s, v6.16b, v7.4b[0]
@@ -3076,60 +3724,216 @@ repeat_24:
 	ADD   R6, R3
 	ADD   $4, R2
 	SUBS  $1, R8
-	BNE   repeat_24
+	BNE   repeat_42
 	MOVD  R7, 72(RSP)
 
 cases_done_5:
-	MOVD  scales+8(FP), R1
-	MOVD  8(R1), R2
+	MOVD 32(R0), R1
+	LSL  $2, R1
+	MOVD 16(RSP), R17
+	MUL  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 32(RSP), R3
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_47
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_43:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F7
+	FMOVQ 0(R7), F31
+	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_43
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68400 // add v0.4s, v0.4s, v6.4s
+
+skip_47:
+	ADD  $2368, R1
+	CMP  $1, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_48
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_44:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F7
+	FMOVQ 0(R7), F31
+	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_44
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68421 // add v1.4s, v1.4s, v6.4s
+
+skip_48:
+	ADD  $2368, R1
+	CMP  $2, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_49
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_45:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F7
+	FMOVQ 0(R7), F31
+	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_45
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+
+skip_49:
+	ADD  $2368, R1
+	CMP  $3, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_50
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_46:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F7
+	FMOVQ 0(R7), F31
+	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_46
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+
+skip_50:
+	ADD  $2368, R1
+	CMP  $4, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R6
+	CBZ  R6, skip_51
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_47:
+	ADD   R6, R1, R19
+	MOVBU 2047(R19), R7
+	MUL   R2, R7
+	MOVD  48(RSP), R17
+	ADD   R17, R7
+	ADD   R6<<2, R1, R20
+	FMOVS 1020(R20), F7
+	FMOVQ 0(R7), F31
+	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
+	SUBS  $1, R6
+	BNE   repeat_47
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+
+skip_51:
+	ADD  $2368, R1
+	CMP  $5, R3
+	BEQ  counted_19
+	MOVD 2304(R1), R3
+	CBZ  R3, skip_52
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+
+repeat_48:
+	ADD   R3, R1, R19
+	MOVBU 2047(R19), R6
+	MUL   R2, R6
+	MOVD  48(RSP), R17
+	ADD   R17, R6
+	ADD   R3<<2, R1, R20
+	FMOVS 1020(R20), F7
+	FMOVQ 0(R6), F31
+	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
+	SUBS  $1, R3
+	BNE   repeat_48
+	WORD  $0x4f2854c6 // shl v6.4s, v6.4s, #8
+	WORD  $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+
+skip_52:
+	ADD $2368, R1
+
+counted_19:
+	MOVD  32(R0), R1
+	LSL   $2, R1
+	MOVD  16(RSP), R17
+	MUL   R17, R1
+	MOVD  24(R0), R17
+	ADD   R17, R1
+	MOVD  scales+16(FP), R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R19
 	FMOVQ 0(R19), F6
-	MOVD  0(R1), R1
-	MOVD  16(RSP), R2
-	MOVD  32(RSP), R3
-	ADD   R2<<2, R1, R19
-	VLD1R (R19), [V7.S4]
+	MOVD  32(RSP), R2
+	ADD   $2312, R1, R16
+	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
-	CMP   $1, R3
-	BEQ   counted_16
-	ADD   $4, R19, R16
+	ADD   $2368, R1
+	CMP   $1, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
-	CMP   $2, R3
-	BEQ   counted_16
-	ADD   $8, R19, R16
+	ADD   $2368, R1
+	CMP   $2, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
-	CMP   $3, R3
-	BEQ   counted_16
-	ADD   $12, R19, R16
+	ADD   $2368, R1
+	CMP   $3, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	CMP   $4, R3
-	BEQ   counted_16
-	ADD   $16, R19, R16
+	ADD   $2368, R1
+	CMP   $4, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	CMP   $5, R3
-	BEQ   counted_16
-	ADD   $20, R19, R16
+	ADD   $2368, R1
+	CMP   $5, R2
+	BEQ   counted_20
+	ADD   $2312, R1, R16
 	VLD1R (R16), [V7.S4]
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD  $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD  $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	ADD   $2368, R1
 
-counted_16:
+counted_20:
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_8
@@ -3150,42 +3954,42 @@ counted_16:
 	WORD  $0x6ea0e4fe // fcmgt v30.4s, v7.4s, v0.4s
 	WORD  $0x6ebe1ce0 // bit v0.16b, v7.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
 	WORD  $0x6ea1e4fe // fcmgt v30.4s, v7.4s, v1.4s
 	WORD  $0x6ebe1ce1 // bit v1.16b, v7.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
 	WORD  $0x6ea2e4fe // fcmgt v30.4s, v7.4s, v2.4s
 	WORD  $0x6ebe1ce2 // bit v2.16b, v7.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
 	WORD  $0x6ea3e4fe // fcmgt v30.4s, v7.4s, v3.4s
 	WORD  $0x6ebe1ce3 // bit v3.16b, v7.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
 	WORD  $0x6ea4e4fe // fcmgt v30.4s, v7.4s, v4.4s
 	WORD  $0x6ebe1ce4 // bit v4.16b, v7.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_17
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4a5 // fadd v5.4s, v5.4s, v31.4s
 	WORD  $0x6ea5e4fe // fcmgt v30.4s, v7.4s, v5.4s
 	WORD  $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
-counted_17:
+counted_21:
 	MOVD  104(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
@@ -3198,27 +4002,27 @@ counted_17:
 	MOVD  32(RSP), R3
 	FMOVQ F0, 0(R2)
 	CMP   $1, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F1, 0(R2)
 	CMP   $2, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F2, 0(R2)
 	CMP   $3, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F3, 0(R2)
 	CMP   $4, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F4, 0(R2)
 	CMP   $5, R3
-	BEQ   counted_18
+	BEQ   counted_22
 	ADD   R1, R2
 	FMOVQ F5, 0(R2)
 
-counted_18:
+counted_22:
 	B done_8
 
 then_8:
@@ -3257,7 +4061,7 @@ lanes_done_37:
 	WORD   $0x6ea0e4fe // fcmgt v30.4s, v7.4s, v0.4s
 	WORD   $0x6ebe1ce0 // bit v0.16b, v7.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -3279,7 +4083,7 @@ lanes_done_38:
 	WORD   $0x6ea1e4fe // fcmgt v30.4s, v7.4s, v1.4s
 	WORD   $0x6ebe1ce1 // bit v1.16b, v7.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -3301,7 +4105,7 @@ lanes_done_39:
 	WORD   $0x6ea2e4fe // fcmgt v30.4s, v7.4s, v2.4s
 	WORD   $0x6ebe1ce2 // bit v2.16b, v7.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -3323,7 +4127,7 @@ lanes_done_40:
 	WORD   $0x6ea3e4fe // fcmgt v30.4s, v7.4s, v3.4s
 	WORD   $0x6ebe1ce3 // bit v3.16b, v7.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -3345,7 +4149,7 @@ lanes_done_41:
 	WORD   $0x6ea4e4fe // fcmgt v30.4s, v7.4s, v4.4s
 	WORD   $0x6ebe1ce4 // bit v4.16b, v7.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_19
+	BEQ    counted_23
 	ADD    R1, R2
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   104(RSP), R17
@@ -3367,7 +4171,7 @@ lanes_done_42:
 	WORD $0x6ea5e4fe // fcmgt v30.4s, v7.4s, v5.4s
 	WORD $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
-counted_19:
+counted_23:
 	MOVD   104(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
@@ -3394,7 +4198,7 @@ counted_19:
 
 lanes_done_43:
 	CMP    $1, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -3412,7 +4216,7 @@ lanes_done_43:
 
 lanes_done_44:
 	CMP    $2, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -3430,7 +4234,7 @@ lanes_done_44:
 
 lanes_done_45:
 	CMP    $3, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -3448,7 +4252,7 @@ lanes_done_45:
 
 lanes_done_46:
 	CMP    $4, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -3466,7 +4270,7 @@ lanes_done_46:
 
 lanes_done_47:
 	CMP    $5, R3
-	BEQ    counted_20
+	BEQ    counted_24
 	ADD    R1, R2
 	MOVD   104(RSP), R17
 	MOVD   R2, R16
@@ -3483,7 +4287,7 @@ lanes_done_47:
 	VST1.P V5.S[3], 4(R16)
 
 lanes_done_48:
-counted_20:
+counted_24:
 done_8:
 	MOVD 16(RSP), R1
 	MOVD 32(RSP), R17

@@ -6,6 +6,6 @@ package matmul
 
 import "github.com/basin/basin/asm"
 
-func multiplyInt8DotSIMD(p asm.Path, block *Block[float32], scales *Int8Scales) {
+func multiplyInt8DotSIMD(p asm.Path, block *Block[float32], runs *Int8Run, scales *float32) {
 	panic("asm: this build has no assembly for multiplyInt8Dot")
 }

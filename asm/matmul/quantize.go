@@ -5,7 +5,13 @@ import (
 	"unsafe"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
+	"github.com/basin/basin/asm/vecmath"
 )
+
+// Int8Terms is the length of a run: the terms of a row that share a scale, and are summed as
+// integers. They fill a chain of words.
+const Int8Terms = 4 * Chain
 
 const (
 	largestInt8 = 127
@@ -13,93 +19,127 @@ const (
 	leastQuantized = 0x1p-119
 )
 
-// A quantization is rows of floats on their way to integers. Strides count words.
-type quantization struct {
-	Rows, Cols int
-	X          *float32
-	XStride    int
-	Words      *float32
-	WordStride int
-	// PerRow is what findLargest raises to each row's largest size, and what quantize
-	// multiplies each row by.
-	PerRow *float32
+// An Int8Run is a run of a row of A as integers. Most fit a byte, and outliers take up to 12 bits.
+//
+// A kernel that multiplies bytes has each integer as low + 256·high, four bytes to a word. The
+// few words of high that are not 0 have been moved to its front, and places says from where.
+// The other kernels take low and high as one array of int16s. On x86, each four of those are in
+// the order 0, 2, 1, 3.
+type Int8Run struct {
+	low, high [Chain]uint32
+	places    [Chain]uint8
+	highs     int
+
+	scale, inverse float32
+	// start undoes the offset of x86's weights: it is -128 times the sum of the integers.
+	start int32
+	_     [asm.LineBytes - 12 - unsafe.Sizeof(0)]byte
 }
 
-// Quantize sets the scale of each row of x to its largest size over 127, and rounds the row
-// to multiples of that. A row that is all but 0 gets the scale 0, and one with a NaN or an
-// infinity the scale NaN. The integers go to rows of words, stride apart, and are written in
-// whole vectors unless the path is generic. x is not empty.
-func (k Int8Kernel) Quantize(words []float32, stride int, scales []float32, x asm.Matrix[float32]) {
+// Int8RunBytes is the size of an Int8Run: an odd number of cache lines, which spreads
+// runs over the cache's sets.
+const Int8RunBytes = 37 * asm.LineBytes
+
+var _ [Int8RunBytes]byte = [unsafe.Sizeof(Int8Run{})]byte{}
+
+func (r *Int8Run) int16s() *[Int8Terms]int16 { return (*[Int8Terms]int16)(unsafe.Pointer(r)) }
+
+// Quantize sets a run for each row of x, which has from 1 to [Int8Terms] columns.
+// docs/formats.md defines the scales.
+func (k Int8Kernel) Quantize(runs []Int8Run, x asm.Matrix[float32]) {
 	const cached = 4096 // elements that stay in L1 between the two passes
-	var buffer [32]float32
-	height := min(max(cached/x.Cols, 1), len(buffer))
-	for i := 0; i < x.Rows; i += height {
-		perRow := buffer[:min(height, x.Rows-i)]
-		clear(perRow)
-		q := quantization{Rows: len(perRow), XStride: x.Stride, WordStride: stride, PerRow: &perRow[0]}
-		for j := 0; j < x.Cols; j += asm.ElementsPerCall {
-			q.X, q.Cols = &x.Data[i*x.Stride+j], min(asm.ElementsPerCall, x.Cols-j)
-			k.findLargest(&q)
+	var largest, squares [16]float32
+	height := min(cached/x.Cols, len(largest))
+	for top := 0; top < x.Rows; top += height {
+		rows := x.RowRange(top, min(top+height, x.Rows))
+		runs := runs[top:][:rows.Rows]
+		vecmath.Sizes(k.Path, largest[:], squares[:], &rows)
+		for i := range runs {
+			runs[i].scale, runs[i].inverse = scaleAndInverse(limitOf(largest[i], squares[i], x.Cols))
 		}
-		for r, largest := range perRow {
-			scales[i+r], perRow[r] = scaleAndInverse(largest)
-		}
-		for j := 0; j < x.Cols; j += asm.ElementsPerCall {
-			q.X, q.Cols = &x.Data[i*x.Stride+j], min(asm.ElementsPerCall, x.Cols-j)
-			q.Words = &words[i*stride+j/4*k.WordsOfA()]
-			k.quantize(&q)
-		}
+		k.quantize(runs, &rows)
 	}
 }
 
-func scaleAndInverse(largest float32) (scale, inverse float32) {
+// limitOf is the size that becomes 127. It follows a run's root mean square, so that an outlier
+// does not coarsen the rest. Were it lower, the integers beyond a byte would be too many to be cheap.
+func limitOf(largest, squares float32, n int) float32 {
 	switch {
+	case math.IsNaN(float64(squares)):
+		return squares
 	case largest < leastQuantized:
+		return 0
+	case squares > math.MaxFloat32:
+		squares = 0
+	}
+	// A sixteenth of the largest is the less unless the squares have overflowed or underflowed.
+	typical := float32(math.Sqrt(float64(squares / float32(n))))
+	return scalar.AtMost(largest, scalar.AtLeast(2.5*typical, scalar.AtLeast(leastQuantized, largest/16)))
+}
+
+func scaleAndInverse(limit float32) (scale, inverse float32) {
+	switch {
+	case limit < leastQuantized:
 		return 0, 0
-	case largest <= math.MaxFloat32:
-		return largest / largestInt8, largestInt8 / largest
+	case limit <= math.MaxFloat32:
+		return limit / largestInt8, largestInt8 / limit
 	}
 	return float32(math.NaN()), 0
 }
 
-func (q *quantization) row(i int) []float32 {
-	return unsafe.Slice(asm.Advance(q.X, i*q.XStride), q.Cols)
-}
-
-// findLargest compares sizes as integers, among which NaN is the largest.
-func (k Int8Kernel) findLargest(q *quantization) {
-	if k.Path != asm.Generic {
-		findLargestSIMD(k.Path, q)
-		return
-	}
-	for i := range q.Rows {
-		largest := math.Float32bits(*asm.Advance(q.PerRow, i))
-		for _, x := range q.row(i) {
-			largest = max(largest, math.Float32bits(x)&^(1<<31))
-		}
-		*asm.Advance(q.PerRow, i) = math.Float32frombits(largest)
-	}
-}
-
-func (k Int8Kernel) quantize(q *quantization) {
+func (k Int8Kernel) quantize(runs []Int8Run, x *asm.Matrix[float32]) {
 	switch {
 	case k.Path == asm.Generic:
-		quantizeGeneric(q)
+		for i := range runs {
+			integers := runs[i].int16s()[:(x.Cols+3)&^3]
+			clear(integers[x.Cols:])
+			for j, term := range x.Data[i*x.Stride:][:x.Cols] {
+				integers[j] = nearest(term, runs[i].inverse)
+			}
+		}
+		return
 	case k.Dot:
-		quantizeDotSIMD(k.Path, q)
+		quantizeDotSIMD(k.Path, &runs[0], &x.Data[0], x.Rows, x.Cols, x.Stride)
 	default:
-		quantizeSIMD(k.Path, q)
+		quantizeSIMD(k.Path, &runs[0], &x.Data[0], x.Rows, x.Cols, x.Stride)
+	}
+	if k.Path == asm.NEON { // which cannot compress a vector
+		for i := range runs {
+			runs[i].gatherHighs((x.Cols + 3) / 4)
+		}
 	}
 }
 
-func quantizeGeneric(q *quantization) {
-	for i := range q.Rows {
-		inverse := float64(*asm.Advance(q.PerRow, i))
-		integers := unsafe.Slice((*int8)(unsafe.Pointer(asm.Advance(q.Words, i*q.WordStride))), q.Cols)
-		for j, x := range q.row(i) {
-			// The product is exact, so it is rounded once, as by the vector kernels' FMA.
-			const rounder = 0x1.8p52
-			integers[j] = int8(math.Float64bits(float64(x)*inverse + rounder))
+func (r *Int8Run) gatherHighs(words int) {
+	n := 0
+	for place, word := range r.high[:words] {
+		r.high[n], r.places[n] = word, uint8(place)
+		if word != 0 {
+			n++
 		}
 	}
+	r.highs = n
+}
+
+// nearest rounds the exact product once, as the vector kernels' FMA does.
+func nearest(x, inverse float32) int16 {
+	const rounder = 0x1.8p52
+	return int16(math.Float64bits(float64(x)*float64(inverse) + rounder))
+}
+
+// QuantizeWeights rounds a run of weights to multiples of the scale that it returns: their
+// largest size over 127. It sets a word for each four, with the first in its lowest byte.
+func QuantizeWeights(words []uint32, weights []float32) (scale float32) {
+	var largest uint32 // as an integer, NaN is the largest size of all
+	for _, w := range weights {
+		largest = max(largest, math.Float32bits(w)&^(1<<31))
+	}
+	scale, inverse := scaleAndInverse(math.Float32frombits(largest))
+	for i := range (len(weights) + 3) / 4 {
+		words[i] = weightOffsets()
+	}
+	for k, w := range weights {
+		words[k/4] ^= uint32(uint8(nearest(w, inverse))) << (k % 4 * 8)
+	}
+	return scale
 }

@@ -7,37 +7,19 @@ package matmul
 import "github.com/basin/basin/asm"
 
 //go:noinline
-func findLargestSIMD(p asm.Path, q *quantization) {
+func quantizeSIMD(p asm.Path, runs *Int8Run, x *float32, rows, cols, stride int) {
 	switch {
 	case p == asm.AVX512:
-		findLargestAVX512(q)
+		quantizeAVX512(runs, x, rows, cols, stride)
 	case p == asm.AVX2:
-		findLargestAVX2(q)
-	default:
-		panic("asm: this path has no assembly for findLargest")
-	}
-}
-
-//go:noescape
-func findLargestAVX512(q *quantization)
-
-//go:noescape
-func findLargestAVX2(q *quantization)
-
-//go:noinline
-func quantizeSIMD(p asm.Path, q *quantization) {
-	switch {
-	case p == asm.AVX512:
-		quantizeAVX512(q)
-	case p == asm.AVX2:
-		quantizeAVX2(q)
+		quantizeAVX2(runs, x, rows, cols, stride)
 	default:
 		panic("asm: this path has no assembly for quantize")
 	}
 }
 
 //go:noescape
-func quantizeAVX512(q *quantization)
+func quantizeAVX512(runs *Int8Run, x *float32, rows, cols, stride int)
 
 //go:noescape
-func quantizeAVX2(q *quantization)
+func quantizeAVX2(runs *Int8Run, x *float32, rows, cols, stride int)

@@ -4,249 +4,160 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x7fffffff
-DATA literals<>+4(SB)/4, $0x00000000
-DATA literals<>+8(SB)/8, $0xffffffffffffffff
+DATA literals<>+0(SB)/4, $0x4b400000
+DATA literals<>+4(SB)/4, $0x00000080
+DATA literals<>+8(SB)/4, $0x00000000
+DATA literals<>+12(SB)/4, $0x00000000
 DATA literals<>+16(SB)/8, $0xffffffffffffffff
 DATA literals<>+24(SB)/8, $0xffffffffffffffff
 DATA literals<>+32(SB)/8, $0xffffffffffffffff
-DATA literals<>+40(SB)/8, $0x0000000000000000
+DATA literals<>+40(SB)/8, $0xffffffffffffffff
 DATA literals<>+48(SB)/8, $0x0000000000000000
 DATA literals<>+56(SB)/8, $0x0000000000000000
 DATA literals<>+64(SB)/8, $0x0000000000000000
-DATA literals<>+72(SB)/4, $0x4b400000
-GLOBL literals<>(SB), RODATA|NOPTR, $76
+DATA literals<>+72(SB)/8, $0x0000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $80
 
-// func findLargestAVX512(q *struct{})
+// func quantizeAVX512(runs *struct{}, x *float32, rows int, cols int, stride int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·findLargestAVX512(SB), $0-8
-	MOVQ         q+0(FP), AX
-	VBROADCASTSS literals<>+0(SB), Z1
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
+TEXT ·quantizeAVX512(SB), $0-40
+	VBROADCASTSS literals<>+0(SB), Z5
+	VBROADCASTSS literals<>+4(SB), Z6
+	MOVQ         runs+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         stride+32(FP), DX
 	SHLQ         $0x02, DX
-	MOVQ         48(AX), BX
-	MOVQ         (AX), SI
+	MOVQ         rows+16(FP), BX
 
 repeat_1:
-	VXORPS Z3, Z3, Z3
-	MOVQ   8(AX), DI
-	XORL   R8, R8
-	SUBQ   $0x00000010, DI
-	JLT    skip_1
+	VBROADCASTSS 2316(AX), Z2
+	VXORPS       Z4, Z4, Z4
+	XORL         SI, SI
+	MOVQ         cols+24(FP), DI
+	XORL         R8, R8
+	SUBQ         $0x00000010, DI
+	JLT          skip_1
 
 step_1:
-	VANDPS  (CX)(R8*1), Z1, Z0
-	VPMAXUD Z0, Z3, Z3
-	ADDQ    $0x40, R8
-	SUBQ    $0x00000010, DI
-	JGE     step_1
+	VMOVUPS     (CX)(R8*1), Z0
+	VFMADD213PS Z5, Z2, Z0
+	VPSUBD      Z5, Z0, Z0
+	VPSUBD      Z0, Z4, Z4
+	VPMOVDW     Z0, Y0
+	VPSHUFLW    $0xd8, Y0, Y0
+	VPSHUFHW    $0xd8, Y0, Y0
+	VMOVUPS     Y0, (AX)(SI*2)
+	ADDQ        $0x10, SI
+	ADDQ        $0x40, R8
+	SUBQ        $0x00000010, DI
+	JGE         step_1
 
 skip_1:
-	ADDQ      $0x00000010, DI
-	TESTQ     DI, DI
-	JEQ       skip_2
-	XORL      R9, R9
-	BTSQ      DI, R9
-	DECQ      R9
-	KMOVW     R9, K1
-	VMOVUPS.Z (CX)(R8*1), K1, Z0
-	VANDPS    Z0, Z1, Z0
-	VPMAXUD   Z0, Z3, Z3
+	ADDQ        $0x00000010, DI
+	TESTQ       DI, DI
+	JEQ         skip_2
+	XORL        R9, R9
+	BTSQ        DI, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (CX)(R8*1), K1, Z0
+	VFMADD213PS Z5, Z2, Z0
+	VPSUBD      Z5, Z0, Z0
+	VPSUBD      Z0, Z4, Z4
+	VPMOVDW     Z0, Y0
+	VPSHUFLW    $0xd8, Y0, Y0
+	VPSHUFHW    $0xd8, Y0, Y0
+	VMOVUPS     Y0, (AX)(SI*2)
+	ADDQ        $0x10, SI
 
 skip_2:
-	VEXTRACTF64X4 $0x01, Z3, Y2
-	VPMAXUD       Y2, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X2
-	VPMAXUD       X2, X3, X3
-	VPSRLQ        $0x20, X3, X2
-	VPMAXUD       X2, X3, X3
-	VSHUFPS       $0xee, X3, X3, X2
-	VPMAXUD       X2, X3, X3
-	VMOVSS        (BX), X2
-	VPMAXUD       X2, X3, X3
-	VMOVSS        X3, (BX)
+	VEXTRACTF64X4 $0x01, Z4, Y3
+	VPADDD        Y3, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X3
+	VPADDD        X3, X4, X4
+	VPSRLQ        $0x20, X4, X3
+	VPADDD        X3, X4, X4
+	VSHUFPS       $0xee, X4, X4, X3
+	VPADDD        X3, X4, X4
+	VPSLLD        $0x07, X4, X4
+	VMOVSS        X4, 2320(AX)
 	ADDQ          DX, CX
-	ADDQ          $0x04, BX
-	DECQ          SI
+	ADDQ          $0x00000940, AX
+	DECQ          BX
 	JNZ           repeat_1
 	VZEROUPPER
 	RET
 
-// func findLargestAVX2(q *struct{})
-// Requires: AVX, AVX2
-TEXT ·findLargestAVX2(SB), $0-8
-	MOVQ         q+0(FP), AX
-	VBROADCASTSS literals<>+0(SB), Y1
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         48(AX), BX
-	MOVQ         (AX), SI
-
-repeat_1:
-	VXORPS Y3, Y3, Y3
-	MOVQ   8(AX), DI
-	XORL   R8, R8
-	SUBQ   $0x00000008, DI
-	JLT    skip_1
-
-step_1:
-	VANDPS  (CX)(R8*1), Y1, Y0
-	VPMAXUD Y0, Y3, Y3
-	ADDQ    $0x20, R8
-	SUBQ    $0x00000008, DI
-	JGE     step_1
-
-skip_1:
-	ADDQ       $0x00000008, DI
-	TESTQ      DI, DI
-	JEQ        skip_2
-	MOVQ       DI, R9
-	LEAQ       literals<>+40(SB), DI
-	NEGQ       R9
-	VMOVUPS    (DI)(R9*4), Y4
-	VMASKMOVPS (CX)(R8*1), Y4, Y0
-	VANDPS     Y0, Y1, Y0
-	VPMAXUD    Y0, Y3, Y3
-
-skip_2:
-	VEXTRACTF128 $0x01, Y3, X2
-	VPMAXUD      X2, X3, X3
-	VPSRLQ       $0x20, X3, X2
-	VPMAXUD      X2, X3, X3
-	VSHUFPS      $0xee, X3, X3, X2
-	VPMAXUD      X2, X3, X3
-	VMOVSS       (BX), X2
-	VPMAXUD      X2, X3, X3
-	VMOVSS       X3, (BX)
-	ADDQ         DX, CX
-	ADDQ         $0x04, BX
-	DECQ         SI
-	JNZ          repeat_1
-	VZEROUPPER
-	RET
-
-// func quantizeAVX512(q *struct{})
-// Requires: AVX, AVX2, AVX512F
-TEXT ·quantizeAVX512(SB), $0-8
-	MOVQ         q+0(FP), AX
-	VBROADCASTSS literals<>+72(SB), Z3
-	MOVQ         32(AX), CX
-	MOVQ         40(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         48(AX), DI
-	MOVQ         (AX), R8
-
-repeat_1:
-	VBROADCASTSS (DI), Z2
-	MOVQ         CX, R9
-	MOVQ         8(AX), R10
-	XORL         R11, R11
-	SUBQ         $0x00000010, R10
-	JLT          skip_1
-
-step_1:
-	VMOVUPS     (BX)(R11*1), Z0
-	VFMADD213PS Z3, Z2, Z0
-	VPMOVDW     Z0, Y0
-	VPSHUFLW    $0xd8, Y0, Y0
-	VPSHUFHW    $0xd8, Y0, Y0
-	VMOVUPS     Y0, (R9)
-	ADDQ        $0x20, R9
-	ADDQ        $0x40, R11
-	SUBQ        $0x00000010, R10
-	JGE         step_1
-
-skip_1:
-	ADDQ        $0x00000010, R10
-	TESTQ       R10, R10
-	JEQ         skip_2
-	XORL        R12, R12
-	BTSQ        R10, R12
-	DECQ        R12
-	KMOVW       R12, K1
-	VMOVUPS.Z   (BX)(R11*1), K1, Z0
-	VFMADD213PS Z3, Z2, Z0
-	VPMOVDW     Z0, Y0
-	VPSHUFLW    $0xd8, Y0, Y0
-	VPSHUFHW    $0xd8, Y0, Y0
-	VMOVUPS     Y0, (R9)
-	ADDQ        $0x20, R9
-
-skip_2:
-	ADDQ DX, CX
-	ADDQ SI, BX
-	ADDQ $0x04, DI
-	DECQ R8
-	JNZ  repeat_1
-	VZEROUPPER
-	RET
-
-// func quantizeAVX2(q *struct{})
+// func quantizeAVX2(runs *struct{}, x *float32, rows int, cols int, stride int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·quantizeAVX2(SB), $0-8
-	MOVQ         q+0(FP), AX
-	VBROADCASTSS literals<>+72(SB), Y3
-	MOVQ         32(AX), CX
-	MOVQ         40(AX), DX
+TEXT ·quantizeAVX2(SB), $0-40
+	VBROADCASTSS literals<>+0(SB), Y5
+	VBROADCASTSS literals<>+4(SB), Y6
+	MOVQ         runs+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         stride+32(FP), DX
 	SHLQ         $0x02, DX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         48(AX), DI
-	MOVQ         (AX), R8
+	MOVQ         rows+16(FP), BX
 
 repeat_1:
-	VBROADCASTSS (DI), Y2
-	MOVQ         CX, R9
-	MOVQ         8(AX), R10
-	XORL         R11, R11
-	SUBQ         $0x00000008, R10
+	VBROADCASTSS 2316(AX), Y2
+	VXORPS       Y4, Y4, Y4
+	XORL         SI, SI
+	MOVQ         cols+24(FP), DI
+	XORL         R8, R8
+	SUBQ         $0x00000008, DI
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (BX)(R11*1), Y0
-	VFMADD213PS  Y3, Y2, Y0
+	VMOVUPS      (CX)(R8*1), Y0
+	VFMADD213PS  Y5, Y2, Y0
+	VPSUBD       Y5, Y0, Y0
+	VPSUBD       Y0, Y4, Y4
 	VXORPS       Y1, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
 	VPSHUFLW     $0xd8, X0, X0
 	VPSHUFHW     $0xd8, X0, X0
-	VMOVUPS      X0, (R9)
-	ADDQ         $0x10, R9
-	ADDQ         $0x20, R11
-	SUBQ         $0x00000008, R10
+	VMOVUPS      X0, (AX)(SI*2)
+	ADDQ         $0x08, SI
+	ADDQ         $0x20, R8
+	SUBQ         $0x00000008, DI
 	JGE          step_1
 
 skip_1:
-	ADDQ         $0x00000008, R10
-	TESTQ        R10, R10
+	ADDQ         $0x00000008, DI
+	TESTQ        DI, DI
 	JEQ          skip_2
-	MOVQ         R10, R12
-	LEAQ         literals<>+40(SB), R10
-	NEGQ         R12
-	VMOVUPS      (R10)(R12*4), Y4
-	VMASKMOVPS   (BX)(R11*1), Y4, Y0
-	VFMADD213PS  Y3, Y2, Y0
+	MOVQ         DI, R9
+	LEAQ         literals<>+48(SB), DI
+	NEGQ         R9
+	VMOVUPS      (DI)(R9*4), Y7
+	VMASKMOVPS   (CX)(R8*1), Y7, Y0
+	VFMADD213PS  Y5, Y2, Y0
+	VPSUBD       Y5, Y0, Y0
+	VPSUBD       Y0, Y4, Y4
 	VXORPS       Y1, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKUSDW    X1, X0, X0
 	VPSHUFLW     $0xd8, X0, X0
 	VPSHUFHW     $0xd8, X0, X0
-	VMOVUPS      X0, (R9)
-	ADDQ         $0x10, R9
+	VMOVUPS      X0, (AX)(SI*2)
+	ADDQ         $0x08, SI
 
 skip_2:
-	ADDQ DX, CX
-	ADDQ SI, BX
-	ADDQ $0x04, DI
-	DECQ R8
-	JNZ  repeat_1
+	VEXTRACTF128 $0x01, Y4, X3
+	VPADDD       X3, X4, X4
+	VPSRLQ       $0x20, X4, X3
+	VPADDD       X3, X4, X4
+	VSHUFPS      $0xee, X4, X4, X3
+	VPADDD       X3, X4, X4
+	VPSLLD       $0x07, X4, X4
+	VMOVSS       X4, 2320(AX)
+	ADDQ         DX, CX
+	ADDQ         $0x00000940, AX
+	DECQ         BX
+	JNZ          repeat_1
 	VZEROUPPER
 	RET

@@ -7,27 +7,14 @@ package matmul
 import "github.com/basin/basin/asm"
 
 //go:noinline
-func findLargestSIMD(p asm.Path, q *quantization) {
+func quantizeSIMD(p asm.Path, runs *Int8Run, x *float32, rows, cols, stride int) {
 	switch {
 	case p == asm.NEON:
-		findLargestNEON(q)
-	default:
-		panic("asm: this path has no assembly for findLargest")
-	}
-}
-
-//go:noescape
-func findLargestNEON(q *quantization)
-
-//go:noinline
-func quantizeSIMD(p asm.Path, q *quantization) {
-	switch {
-	case p == asm.NEON:
-		quantizeNEON(q)
+		quantizeNEON(runs, x, rows, cols, stride)
 	default:
 		panic("asm: this path has no assembly for quantize")
 	}
 }
 
 //go:noescape
-func quantizeNEON(q *quantization)
+func quantizeNEON(runs *Int8Run, x *float32, rows, cols, stride int)

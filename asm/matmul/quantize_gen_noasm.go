@@ -6,10 +6,6 @@ package matmul
 
 import "github.com/basin/basin/asm"
 
-func findLargestSIMD(p asm.Path, q *quantization) {
-	panic("asm: this build has no assembly for findLargest")
-}
-
-func quantizeSIMD(p asm.Path, q *quantization) {
+func quantizeSIMD(p asm.Path, runs *Int8Run, x *float32, rows, cols, stride int) {
 	panic("asm: this build has no assembly for quantize")
 }

@@ -7,14 +7,14 @@ package matmul
 import "github.com/basin/basin/asm"
 
 //go:noinline
-func quantizeDotSIMD(p asm.Path, q *quantization) {
+func quantizeDotSIMD(p asm.Path, runs *Int8Run, x *float32, rows, cols, stride int) {
 	switch {
 	case p == asm.AVX512:
-		quantizeDotAVX512(q)
+		quantizeDotAVX512(runs, x, rows, cols, stride)
 	default:
 		panic("asm: this path has no assembly for quantizeDot")
 	}
 }
 
 //go:noescape
-func quantizeDotAVX512(q *quantization)
+func quantizeDotAVX512(runs *Int8Run, x *float32, rows, cols, stride int)

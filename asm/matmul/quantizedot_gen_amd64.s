@@ -4,60 +4,153 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x4b400080
-GLOBL literals<>(SB), RODATA|NOPTR, $4
+DATA literals<>+0(SB)/4, $0x4b400000
+DATA literals<>+4(SB)/4, $0x00000080
+DATA literals<>+8(SB)/4, $0x00000000
+DATA literals<>+12(SB)/4, $0x00000010
+DATA literals<>+16(SB)/4, $0x00000000
+DATA literals<>+20(SB)/4, $0x00000001
+DATA literals<>+24(SB)/4, $0x00000002
+DATA literals<>+28(SB)/4, $0x00000003
+DATA literals<>+32(SB)/4, $0x00000004
+DATA literals<>+36(SB)/4, $0x00000005
+DATA literals<>+40(SB)/4, $0x00000006
+DATA literals<>+44(SB)/4, $0x00000007
+DATA literals<>+48(SB)/4, $0x00000008
+DATA literals<>+52(SB)/4, $0x00000009
+DATA literals<>+56(SB)/4, $0x0000000a
+DATA literals<>+60(SB)/4, $0x0000000b
+DATA literals<>+64(SB)/4, $0x0000000c
+DATA literals<>+68(SB)/4, $0x0000000d
+DATA literals<>+72(SB)/4, $0x0000000e
+DATA literals<>+76(SB)/4, $0x0000000f
+GLOBL literals<>(SB), RODATA|NOPTR, $80
 
-// func quantizeDotAVX512(q *struct{})
-// Requires: AVX, AVX512F
-TEXT ·quantizeDotAVX512(SB), $0-8
-	MOVQ         q+0(FP), AX
-	VBROADCASTSS literals<>+0(SB), Z3
-	MOVQ         32(AX), CX
-	MOVQ         40(AX), DX
+// func quantizeDotAVX512(runs *struct{}, x *float32, rows int, cols int, stride int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, POPCNT
+TEXT ·quantizeDotAVX512(SB), $0-40
+	VBROADCASTSS literals<>+0(SB), Z5
+	VBROADCASTSS literals<>+4(SB), Z6
+	MOVQ         runs+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         stride+32(FP), DX
 	SHLQ         $0x02, DX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         48(AX), DI
-	MOVQ         (AX), R8
+	MOVQ         rows+16(FP), BX
 
 repeat_1:
-	VBROADCASTSS (DI), Z2
-	MOVQ         CX, R9
-	MOVQ         8(AX), R10
-	XORL         R11, R11
-	SUBQ         $0x00000010, R10
+	VBROADCASTSS 2316(AX), Z2
+	VXORPS       Z4, Z4, Z4
+	XORL         SI, SI
+	MOVQ         cols+24(FP), DI
+	XORL         R8, R8
+	SUBQ         $0x00000010, DI
 	JLT          skip_1
 
 step_1:
-	VMOVUPS     (BX)(R11*1), Z0
-	VFMADD213PS Z3, Z2, Z0
+	VMOVUPS     (CX)(R8*1), Z0
+	VFMADD213PS Z5, Z2, Z0
+	VPSUBD      Z5, Z0, Z0
+	VPSUBD      Z0, Z4, Z4
+	VPADDD      Z6, Z0, Z1
+	VPSRLD      $0x08, Z1, Z1
+	VPMOVDB     Z1, X1
+	VMOVUPS     X1, 1024(AX)(SI*1)
 	VPMOVDB     Z0, X0
-	VMOVUPS     X0, (R9)
-	ADDQ        $0x10, R9
-	ADDQ        $0x40, R11
-	SUBQ        $0x00000010, R10
+	VMOVUPS     X0, (AX)(SI*1)
+	ADDQ        $0x10, SI
+	ADDQ        $0x40, R8
+	SUBQ        $0x00000010, DI
 	JGE         step_1
 
 skip_1:
-	ADDQ        $0x00000010, R10
-	TESTQ       R10, R10
+	ADDQ        $0x00000010, DI
+	TESTQ       DI, DI
 	JEQ         skip_2
-	XORL        R12, R12
-	BTSQ        R10, R12
-	DECQ        R12
-	KMOVW       R12, K1
-	VMOVUPS.Z   (BX)(R11*1), K1, Z0
-	VFMADD213PS Z3, Z2, Z0
+	XORL        R9, R9
+	BTSQ        DI, R9
+	DECQ        R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (CX)(R8*1), K1, Z0
+	VFMADD213PS Z5, Z2, Z0
+	VPSUBD      Z5, Z0, Z0
+	VPSUBD      Z0, Z4, Z4
+	VPADDD      Z6, Z0, Z1
+	VPSRLD      $0x08, Z1, Z1
+	VPMOVDB     Z1, X1
+	VMOVUPS     X1, 1024(AX)(SI*1)
 	VPMOVDB     Z0, X0
-	VMOVUPS     X0, (R9)
-	ADDQ        $0x10, R9
+	VMOVUPS     X0, (AX)(SI*1)
+	ADDQ        $0x10, SI
 
 skip_2:
-	ADDQ DX, CX
-	ADDQ SI, BX
-	ADDQ $0x04, DI
-	DECQ R8
-	JNZ  repeat_1
+	VEXTRACTF64X4 $0x01, Z4, Y3
+	VPADDD        Y3, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X3
+	VPADDD        X3, X4, X4
+	VPSRLQ        $0x20, X4, X3
+	VPADDD        X3, X4, X4
+	VSHUFPS       $0xee, X4, X4, X3
+	VPADDD        X3, X4, X4
+	VPSLLD        $0x07, X4, X4
+	VMOVSS        X4, 2320(AX)
+	ADDQ          DX, CX
+	ADDQ          $0x00000940, AX
+	DECQ          BX
+	JNZ           repeat_1
+	MOVQ          runs+0(FP), AX
+	MOVQ          rows+16(FP), CX
+
+repeat_2:
+	VBROADCASTSS literals<>+12(SB), Z10
+	VMOVUPS      literals<>+16(SB), Z9
+	XORL         DX, DX
+	MOVQ         cols+24(FP), SI
+	ADDQ         $0x03, SI
+	SHRQ         $0x02, SI
+	XORL         DI, DI
+	SUBQ         $0x00000010, SI
+	JLT          skip_3
+
+step_2:
+	VMOVUPS       1024(AX)(DI*1), Z7
+	VPTESTMD      Z7, Z7, K2
+	VPCOMPRESSD.Z Z7, K2, Z8
+	VMOVUPS       Z8, 1024(AX)(DX*4)
+	VPCOMPRESSD.Z Z9, K2, Z8
+	VPMOVDB       Z8, X8
+	VMOVUPS       X8, 2048(AX)(DX*1)
+	KMOVW         K2, BX
+	POPCNTL       BX, BX
+	ADDQ          BX, DX
+	VPADDD        Z10, Z9, Z9
+	ADDQ          $0x40, DI
+	SUBQ          $0x00000010, SI
+	JGE           step_2
+
+skip_3:
+	ADDQ          $0x00000010, SI
+	TESTQ         SI, SI
+	JEQ           skip_4
+	XORL          BX, BX
+	BTSQ          SI, BX
+	DECQ          BX
+	KMOVW         BX, K1
+	VMOVUPS.Z     1024(AX)(DI*1), K1, Z7
+	VPTESTMD      Z7, Z7, K2
+	VPCOMPRESSD.Z Z7, K2, Z8
+	VMOVUPS       Z8, 1024(AX)(DX*4)
+	VPCOMPRESSD.Z Z9, K2, Z8
+	VPMOVDB       Z8, X8
+	VMOVUPS       X8, 2048(AX)(DX*1)
+	KMOVW         K2, BX
+	POPCNTL       BX, BX
+	ADDQ          BX, DX
+	VPADDD        Z10, Z9, Z9
+
+skip_4:
+	MOVQ DX, 2304(AX)
+	ADDQ $0x00000940, AX
+	DECQ CX
+	JNZ  repeat_2
 	VZEROUPPER
 	RET

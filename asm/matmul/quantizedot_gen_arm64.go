@@ -7,14 +7,14 @@ package matmul
 import "github.com/basin/basin/asm"
 
 //go:noinline
-func quantizeDotSIMD(p asm.Path, q *quantization) {
+func quantizeDotSIMD(p asm.Path, runs *Int8Run, x *float32, rows, cols, stride int) {
 	switch {
 	case p == asm.NEON:
-		quantizeDotNEON(q)
+		quantizeDotNEON(runs, x, rows, cols, stride)
 	default:
 		panic("asm: this path has no assembly for quantizeDot")
 	}
 }
 
 //go:noescape
-func quantizeDotNEON(q *quantization)
+func quantizeDotNEON(runs *Int8Run, x *float32, rows, cols, stride int)

@@ -8,49 +8,63 @@ DATA literals<>+0(SB)/4, $0x4b400000
 DATA literals<>+4(SB)/4, $0x4b400000
 DATA literals<>+8(SB)/4, $0x4b400000
 DATA literals<>+12(SB)/4, $0x4b400000
-GLOBL literals<>(SB), RODATA|NOPTR, $16
+DATA literals<>+16(SB)/4, $0x00000080
+DATA literals<>+20(SB)/4, $0x00000080
+DATA literals<>+24(SB)/4, $0x00000080
+DATA literals<>+28(SB)/4, $0x00000080
+DATA literals<>+32(SB)/4, $0x00000000
+DATA literals<>+36(SB)/4, $0x00000000
+DATA literals<>+40(SB)/4, $0x00000000
+DATA literals<>+44(SB)/4, $0x00000000
+GLOBL literals<>(SB), RODATA|NOPTR, $48
 
-// func quantizeDotNEON(q *struct{})
-TEXT ·quantizeDotNEON(SB), $16-8
+// func quantizeDotNEON(runs *struct{}, x *float32, rows int, cols int, stride int)
+TEXT ·quantizeDotNEON(SB), $16-40
 	MOVD  $literals<>(SB), R26
-	MOVD  q+0(FP), R0
-	FMOVQ 0(R26), F3
-	MOVD  32(R0), R1
-	MOVD  40(R0), R2
+	FLDPQ 0(R26), (F5, F6)
+	MOVD  runs+0(FP), R0
+	MOVD  x+8(FP), R1
+	MOVD  stride+32(FP), R2
 	LSL   $2, R2
-	MOVD  16(R0), R3
-	MOVD  24(R0), R6
-	LSL   $2, R6
-	MOVD  48(R0), R7
-	MOVD  0(R0), R8
+	MOVD  rows+16(FP), R3
 
 repeat_1:
-	VLD1R (R7), [V2.S4]
-	MOVD  R1, R9
-	MOVD  8(R0), R10
-	MOVD  ZR, R11
-	SUBS  $4, R10
+	ADD   $2316, R0, R16
+	VLD1R (R16), [V2.S4]
+	WORD  $0x6f00e404 // movi v4.2d, #0x0
+	MOVD  ZR, R6
+	MOVD  cols+24(FP), R7
+	MOVD  ZR, R8
+	SUBS  $4, R7
 	BLT   skip_1
 
 step_1:
-	WORD    $0x3ceb6860 // ldr q0, [x3,x11]
-	WORD    $0x4ea31c7e // mov v30.16b, v3.16b
-	WORD    $0x4e22cc1e // fmla v30.4s, v0.4s, v2.4s
-	WORD    $0x4ebe1fc0 // mov v0.16b, v30.16b
-	WORD    $0x0e612800 // xtn v0.4h, v0.4s
-	WORD    $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS.P F0, 4(R9)
-	ADD     $16, R11
-	SUBS    $4, R10
-	BGE     step_1
+	WORD  $0x3ce86820 // ldr q0, [x1,x8]
+	WORD  $0x4ea51cbe // mov v30.16b, v5.16b
+	WORD  $0x4e22cc1e // fmla v30.4s, v0.4s, v2.4s
+	WORD  $0x4ebe1fc0 // mov v0.16b, v30.16b
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x4ea68401 // add v1.4s, v0.4s, v6.4s
+	WORD  $0x6f380421 // ushr v1.4s, v1.4s, #8
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R6, R0, R19
+	FMOVS F1, 1024(R19)
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVS F0, (R0)(R6)
+	ADD   $4, R6
+	ADD   $16, R8
+	SUBS  $4, R7
+	BGE   step_1
 
 skip_1:
-	ADD    $4, R10
-	CBZ    R10, skip_2
-	MOVD   R10, 16(RSP)
+	ADD    $4, R7
+	CBZ    R7, skip_2
+	MOVD   R7, 16(RSP)
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R11, R3, R16
+	ADD    R8, R1, R16
 	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
@@ -64,17 +78,24 @@ skip_1:
 	VLD1.P 4(R16), V0.S[3]
 
 lanes_done_1:
-	WORD    $0x4ea31c7e // mov v30.16b, v3.16b
-	WORD    $0x4e22cc1e // fmla v30.4s, v0.4s, v2.4s
-	WORD    $0x4ebe1fc0 // mov v0.16b, v30.16b
-	WORD    $0x0e612800 // xtn v0.4h, v0.4s
-	WORD    $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS.P F0, 4(R9)
+	WORD  $0x4ea51cbe // mov v30.16b, v5.16b
+	WORD  $0x4e22cc1e // fmla v30.4s, v0.4s, v2.4s
+	WORD  $0x4ebe1fc0 // mov v0.16b, v30.16b
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x4ea68401 // add v1.4s, v0.4s, v6.4s
+	WORD  $0x6f380421 // ushr v1.4s, v1.4s, #8
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   R6, R0, R19
+	FMOVS F1, 1024(R19)
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVS F0, (R0)(R6)
+	ADD   $4, R6
 
 skip_2:
 	ADD  R2, R1
-	ADD  R6, R3
-	ADD  $4, R7
-	SUBS $1, R8
+	ADD  $2368, R0
+	SUBS $1, R3
 	BNE  repeat_1
 	RET

@@ -6,6 +6,6 @@ package matmul
 
 import "github.com/basin/basin/asm"
 
-func quantizeDotSIMD(p asm.Path, q *quantization) {
+func quantizeDotSIMD(p asm.Path, runs *Int8Run, x *float32, rows, cols, stride int) {
 	panic("asm: this build has no assembly for quantizeDot")
 }

@@ -42,6 +42,7 @@ const (
 	sumProducts // total += a·b
 	softmaxGrad // out = shifted(a)·b
 
+	sizes        // total = max(total, |a|), as largest takes it, and second += a²
 	sum          // total += a
 	moments      // total += shifted(a), and second += shifted(a)²
 	normalize    // out = normalized(a)·b + c. A nil b is 1, and a nil c -0
@@ -162,6 +163,8 @@ func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
 		*total = scalar.FMA(a, r.b[j], *total)
 	case softmaxGrad:
 		r.out[j] = (a - r.shift) * r.b[j]
+	case sizes:
+		r.total, *second = scalar.AtLeast(T(math.Abs(float64(a))), r.total), scalar.FMA(a, a, *second)
 	case sum:
 		*total += a
 	case moments:

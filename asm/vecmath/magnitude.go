@@ -40,3 +40,14 @@ func AbsMax[T asm.Float](path asm.Path, x []T) (largest T) {
 	}
 	return largest
 }
+
+// Sizes sets each row's largest |x|, and the sum of its squares. In a row with a NaN, only
+// that sum is sure to show it. x is not empty.
+func Sizes[T asm.Float](path asm.Path, largest, squares []T, x *asm.Matrix[T]) {
+	for b := (&block[T]{path: path}); b.next(x); {
+		b.take(sizes)
+		for i, s := range b.each() {
+			largest[b.top+i], squares[b.top+i] = s.total, s.second
+		}
+	}
+}

@@ -7,31 +7,31 @@
 DATA literals<>+0(SB)/4, $0x3f800000
 DATA literals<>+4(SB)/4, $0x00000000
 DATA literals<>+8(SB)/4, $0x80000000
-DATA literals<>+12(SB)/4, $0xc2b00f34
-DATA literals<>+16(SB)/4, $0x3fb8aa3b
-DATA literals<>+20(SB)/4, $0x4b40007f
-DATA literals<>+24(SB)/4, $0x3f317215
-DATA literals<>+28(SB)/4, $0x3e75fcde
-DATA literals<>+32(SB)/4, $0x3d635ba9
-DATA literals<>+36(SB)/4, $0x3c1e7544
-DATA literals<>+40(SB)/4, $0x3aaddd0d
-DATA literals<>+44(SB)/4, $0xff800000
-DATA literals<>+48(SB)/4, $0xc2d00000
-DATA literals<>+52(SB)/4, $0x4b400000
-DATA literals<>+56(SB)/4, $0x35bfbe8e
-DATA literals<>+60(SB)/4, $0x3f317200
-DATA literals<>+64(SB)/4, $0x3effffff
-DATA literals<>+68(SB)/4, $0x3e2aaa58
-DATA literals<>+72(SB)/4, $0x3d2aab39
-DATA literals<>+76(SB)/4, $0x3c0913ee
-DATA literals<>+80(SB)/4, $0x3ab5f6cf
-DATA literals<>+84(SB)/4, $0x40800000
-DATA literals<>+88(SB)/4, $0x42d00000
-DATA literals<>+92(SB)/4, $0x3d922279
-DATA literals<>+96(SB)/4, $0x3fcc422a
-DATA literals<>+100(SB)/4, $0x3e5b33b6
-DATA literals<>+104(SB)/4, $0x415428f6
-DATA literals<>+108(SB)/4, $0x7fffffff
+DATA literals<>+12(SB)/4, $0x7fffffff
+DATA literals<>+16(SB)/4, $0xff800000
+DATA literals<>+20(SB)/4, $0xc2b00f34
+DATA literals<>+24(SB)/4, $0x3fb8aa3b
+DATA literals<>+28(SB)/4, $0x4b40007f
+DATA literals<>+32(SB)/4, $0x3f317215
+DATA literals<>+36(SB)/4, $0x3e75fcde
+DATA literals<>+40(SB)/4, $0x3d635ba9
+DATA literals<>+44(SB)/4, $0x3c1e7544
+DATA literals<>+48(SB)/4, $0x3aaddd0d
+DATA literals<>+52(SB)/4, $0xc2d00000
+DATA literals<>+56(SB)/4, $0x4b400000
+DATA literals<>+60(SB)/4, $0x35bfbe8e
+DATA literals<>+64(SB)/4, $0x3f317200
+DATA literals<>+68(SB)/4, $0x3effffff
+DATA literals<>+72(SB)/4, $0x3e2aaa58
+DATA literals<>+76(SB)/4, $0x3d2aab39
+DATA literals<>+80(SB)/4, $0x3c0913ee
+DATA literals<>+84(SB)/4, $0x3ab5f6cf
+DATA literals<>+88(SB)/4, $0x40800000
+DATA literals<>+92(SB)/4, $0x42d00000
+DATA literals<>+96(SB)/4, $0x3d922279
+DATA literals<>+100(SB)/4, $0x3fcc422a
+DATA literals<>+104(SB)/4, $0x3e5b33b6
+DATA literals<>+108(SB)/4, $0x415428f6
 DATA literals<>+112(SB)/4, $0x40600000
 DATA literals<>+116(SB)/4, $0x3fe00003
 DATA literals<>+120(SB)/4, $0xc048c589
@@ -59,43 +59,43 @@ DATA literals<>+204(SB)/4, $0x40000000
 DATA literals<>+208(SB)/8, $0x3ff0000000000000
 DATA literals<>+216(SB)/8, $0x0000000000000000
 DATA literals<>+224(SB)/8, $0x8000000000000000
-DATA literals<>+232(SB)/8, $0xc08628b76e3a7b61
-DATA literals<>+240(SB)/8, $0x3ff71547652b82fe
-DATA literals<>+248(SB)/8, $0x43380000000003ff
-DATA literals<>+256(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+264(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+272(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+280(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+288(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+296(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+304(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+312(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+320(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+328(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+336(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+344(SB)/8, $0xfff0000000000000
-DATA literals<>+352(SB)/8, $0xc087500000000000
-DATA literals<>+360(SB)/8, $0x4338000000000000
-DATA literals<>+368(SB)/8, $0x3dea39ef35793c76
-DATA literals<>+376(SB)/8, $0x3fe62e42fee00000
-DATA literals<>+384(SB)/8, $0x3fe0000000000000
-DATA literals<>+392(SB)/8, $0x3fc5555555555559
-DATA literals<>+400(SB)/8, $0x3fa555555555553f
-DATA literals<>+408(SB)/8, $0x3f8111111110f6bc
-DATA literals<>+416(SB)/8, $0x3f56c16c16c1f076
-DATA literals<>+424(SB)/8, $0x3f2a01a01afe3393
-DATA literals<>+432(SB)/8, $0x3efa01a017bd0676
-DATA literals<>+440(SB)/8, $0x3ec71ddf850dd5db
-DATA literals<>+448(SB)/8, $0x3e927e535f71b7de
-DATA literals<>+456(SB)/8, $0x3e5af5ed031ccb2b
-DATA literals<>+464(SB)/8, $0x3e21ee913ebe26e8
-DATA literals<>+472(SB)/8, $0x4010000000000000
-DATA literals<>+480(SB)/8, $0x4087500000000000
-DATA literals<>+488(SB)/8, $0x3fb2444f2a4d8b4b
-DATA literals<>+496(SB)/8, $0x3ff9884533d43651
-DATA literals<>+504(SB)/8, $0x3fcb6676bf7450f0
-DATA literals<>+512(SB)/8, $0x4042d3d70a3d70a4
-DATA literals<>+520(SB)/8, $0x7fffffffffffffff
+DATA literals<>+232(SB)/8, $0x7fffffffffffffff
+DATA literals<>+240(SB)/8, $0xfff0000000000000
+DATA literals<>+248(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+256(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+264(SB)/8, $0x43380000000003ff
+DATA literals<>+272(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+280(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+288(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+296(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+304(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+312(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+320(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+328(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+336(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+344(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+352(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+360(SB)/8, $0xc087500000000000
+DATA literals<>+368(SB)/8, $0x4338000000000000
+DATA literals<>+376(SB)/8, $0x3dea39ef35793c76
+DATA literals<>+384(SB)/8, $0x3fe62e42fee00000
+DATA literals<>+392(SB)/8, $0x3fe0000000000000
+DATA literals<>+400(SB)/8, $0x3fc5555555555559
+DATA literals<>+408(SB)/8, $0x3fa555555555553f
+DATA literals<>+416(SB)/8, $0x3f8111111110f6bc
+DATA literals<>+424(SB)/8, $0x3f56c16c16c1f076
+DATA literals<>+432(SB)/8, $0x3f2a01a01afe3393
+DATA literals<>+440(SB)/8, $0x3efa01a017bd0676
+DATA literals<>+448(SB)/8, $0x3ec71ddf850dd5db
+DATA literals<>+456(SB)/8, $0x3e927e535f71b7de
+DATA literals<>+464(SB)/8, $0x3e5af5ed031ccb2b
+DATA literals<>+472(SB)/8, $0x3e21ee913ebe26e8
+DATA literals<>+480(SB)/8, $0x4010000000000000
+DATA literals<>+488(SB)/8, $0x4087500000000000
+DATA literals<>+496(SB)/8, $0x3fb2444f2a4d8b4b
+DATA literals<>+504(SB)/8, $0x3ff9884533d43651
+DATA literals<>+512(SB)/8, $0x3fcb6676bf7450f0
+DATA literals<>+520(SB)/8, $0x4042d3d70a3d70a4
 DATA literals<>+528(SB)/8, $0x4018000000000000
 DATA literals<>+536(SB)/8, $0x4008000000000000
 DATA literals<>+544(SB)/8, $0xc026b94dda4ebd26
@@ -154,7 +154,7 @@ GLOBL literals<>(SB), RODATA|NOPTR, $936
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·passAVX512F32(SB), $0-24
 	MOVQ  f+0(FP), AX
-	CMPQ  AX, $0x1b
+	CMPQ  AX, $0x1c
 	JLT   skip_1
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -329,13 +329,13 @@ skip_4:
 skip_1:
 	CMPQ  AX, $0x0e
 	JLT   skip_5
-	CMPQ  AX, $0x14
+	CMPQ  AX, $0x15
 	JLT   skip_6
-	CMPQ  AX, $0x17
+	CMPQ  AX, $0x18
 	JLT   skip_7
-	CMPQ  AX, $0x19
-	JLT   skip_8
 	CMPQ  AX, $0x1a
+	JLT   skip_8
+	CMPQ  AX, $0x1b
 	JLT   skip_9
 	MOVQ  over+8(FP), AX
 	MOVQ  48(AX), CX
@@ -619,7 +619,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ  AX, $0x18
+	CMPQ  AX, $0x19
 	JLT   skip_16
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -917,9 +917,9 @@ skip_22:
 	JMP           cases_done_1
 
 skip_7:
-	CMPQ  AX, $0x15
-	JLT   skip_23
 	CMPQ  AX, $0x16
+	JLT   skip_23
+	CMPQ  AX, $0x17
 	JLT   skip_24
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -995,6 +995,106 @@ skip_24:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x0f, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_7:
+	VBROADCASTSS literals<>+16(SB), Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         8(AX), SI
+	XORL         DI, DI
+	SUBQ         $0x00000040, SI
+	JLT          skip_28
+
+step_13:
+	VMOVUPS      (CX)(DI*1), Z3
+	VMOVUPS      64(CX)(DI*1), Z4
+	VMOVUPS      128(CX)(DI*1), Z5
+	VMOVUPS      192(CX)(DI*1), Z6
+	VBROADCASTSS literals<>+12(SB), Z7
+	VANDPS       Z7, Z3, Z8
+	VANDPS       Z7, Z4, Z9
+	VANDPS       Z7, Z5, Z10
+	VANDPS       Z7, Z6, Z11
+	VMAXPS       Z8, Z1, Z1
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z11, Z1, Z1
+	VFMADD231PS  Z3, Z3, Z2
+	VFMADD231PS  Z4, Z4, Z2
+	VFMADD231PS  Z5, Z5, Z2
+	VFMADD231PS  Z6, Z6, Z2
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000040, SI
+	JGE          step_13
+
+skip_28:
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_29
+
+step_14:
+	VMOVUPS      (CX)(DI*1), Z3
+	VBROADCASTSS literals<>+12(SB), Z4
+	VANDPS       Z4, Z3, Z5
+	VMAXPS       Z5, Z1, Z1
+	VFMADD231PS  Z3, Z3, Z2
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_14
+
+skip_29:
+	ADDQ         $0x00000010, SI
+	TESTQ        SI, SI
+	JEQ          skip_30
+	VMOVUPS.Z    (CX)(DI*1), K1, Z3
+	VBROADCASTSS literals<>+12(SB), Z4
+	VANDPS       Z4, Z3, Z5
+	VMOVAPS      Z1, Z0
+	VMAXPS       Z5, Z0, Z0
+	VMOVAPS      Z0, K1, Z1
+	VMOVAPS      Z2, Z0
+	VFMADD231PS  Z3, Z3, Z0
+	VMOVAPS      Z0, K1, Z2
+
+skip_30:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VMAXPS        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VMAXPS        X0, X1, X1
+	VPSRLQ        $0x20, X1, X0
+	VMAXPS        X0, X1, X1
+	VSHUFPS       $0xee, X1, X1, X0
+	VMAXPS        X0, X1, X1
+	VMOVSS        12(DX), X0
+	VMAXPS        X0, X1, X1
+	VMOVSS        X1, 12(DX)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VADDPS        X0, X2, X2
+	VPSRLQ        $0x20, X2, X0
+	VADDPS        X0, X2, X2
+	VSHUFPS       $0xee, X2, X2, X0
+	VADDPS        X0, X2, X2
+	VMOVSS        16(DX), X0
+	VADDPS        X0, X2, X2
+	VMOVSS        X2, 16(DX)
+	ADDQ          40(AX), CX
+	ADDQ          $0x14, DX
+	DECQ          BX
+	JNZ           repeat_7
+	JMP           cases_done_1
+
+skip_23:
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  states+16(FP), DX
 	MOVQ  48(AX), BX
 	MOVQ  16(AX), SI
 	MOVQ  8(AX), DI
@@ -1005,14 +1105,14 @@ skip_24:
 	KMOVW R8, K1
 	MOVQ  (AX), DI
 
-repeat_7:
+repeat_8:
 	VBROADCASTSS (DX), Z1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000040, R8
-	JLT          skip_28
+	JLT          skip_31
 
-step_13:
+step_15:
 	VMOVUPS (CX)(R9*1), Z2
 	VMOVUPS 64(CX)(R9*1), Z3
 	VMOVUPS 128(CX)(R9*1), Z4
@@ -1035,14 +1135,14 @@ step_13:
 	VMOVUPS Z5, 192(SI)(R9*1)
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x00000040, R8
-	JGE     step_13
+	JGE     step_15
 
-skip_28:
+skip_31:
 	ADDQ $0x00000040, R8
 	SUBQ $0x00000010, R8
-	JLT  skip_29
+	JLT  skip_32
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Z2
 	VSUBPS  Z1, Z2, Z2
 	VMOVUPS (BX)(R9*1), Z3
@@ -1050,28 +1150,34 @@ step_14:
 	VMOVUPS Z2, (SI)(R9*1)
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x00000010, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_29:
+skip_32:
 	ADDQ      $0x00000010, R8
 	TESTQ     R8, R8
-	JEQ       skip_30
+	JEQ       skip_33
 	VMOVUPS.Z (CX)(R9*1), K1, Z2
 	VSUBPS    Z1, Z2, Z2
 	VMOVUPS.Z (BX)(R9*1), K1, Z3
 	VMULPS    Z3, Z2, Z2
 	VMOVUPS   Z2, K1, (SI)(R9*1)
 
-skip_30:
+skip_33:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x14, DX
 	DECQ DI
-	JNZ  repeat_7
+	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_23:
+skip_6:
+	CMPQ  AX, $0x11
+	JLT   skip_34
+	CMPQ  AX, $0x13
+	JLT   skip_35
+	CMPQ  AX, $0x14
+	JLT   skip_36
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -1084,14 +1190,14 @@ skip_23:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_8:
+repeat_9:
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000040, DI
-	JLT    skip_31
+	JLT    skip_37
 
-step_15:
+step_17:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -1106,32 +1212,32 @@ step_15:
 	VFMADD231PS Z9, Z5, Z1
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, DI
-	JGE         step_15
+	JGE         step_17
 
-skip_31:
+skip_37:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_32
+	JLT  skip_38
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (DX)(R8*1), Z3
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_32:
+skip_38:
 	ADDQ        $0x00000010, DI
 	TESTQ       DI, DI
-	JEQ         skip_33
+	JEQ         skip_39
 	VMOVUPS.Z   (CX)(R8*1), K1, Z2
 	VMOVUPS.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PS Z3, Z2, Z0
 	VMOVAPS     Z0, K1, Z1
 
-skip_33:
+skip_39:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1147,16 +1253,10 @@ skip_33:
 	ADDQ          56(AX), DX
 	ADDQ          $0x14, BX
 	DECQ          SI
-	JNZ           repeat_8
+	JNZ           repeat_9
 	JMP           cases_done_1
 
-skip_6:
-	CMPQ  AX, $0x11
-	JLT   skip_34
-	CMPQ  AX, $0x12
-	JLT   skip_35
-	CMPQ  AX, $0x13
-	JLT   skip_36
+skip_36:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1169,15 +1269,15 @@ skip_6:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_37
+	JLT          skip_40
 
-step_17:
+step_19:
 	VMOVUPS      (CX)(R8*1), Z3
 	VMOVUPS      64(CX)(R8*1), Z4
 	VMOVUPS      128(CX)(R8*1), Z5
@@ -1186,13 +1286,13 @@ step_17:
 	VSUBPS       Z1, Z4, Z4
 	VSUBPS       Z1, Z5, Z5
 	VSUBPS       Z1, Z6, Z6
-	VBROADCASTSS literals<>+12(SB), Z7
+	VBROADCASTSS literals<>+20(SB), Z7
 	VMAXPS       Z3, Z7, Z3
 	VMAXPS       Z4, Z7, Z4
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS literals<>+16(SB), Z7
-	VBROADCASTSS literals<>+20(SB), Z8
+	VBROADCASTSS literals<>+24(SB), Z7
+	VBROADCASTSS literals<>+28(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z7, Z3, Z9
 	VMOVAPS      Z8, Z10
@@ -1201,18 +1301,18 @@ step_17:
 	VFMADD231PS  Z7, Z5, Z11
 	VMOVAPS      Z8, Z12
 	VFMADD231PS  Z7, Z6, Z12
-	VBROADCASTSS literals<>+20(SB), Z8
+	VBROADCASTSS literals<>+28(SB), Z8
 	VSUBPS       Z9, Z8, Z7
 	VSUBPS       Z10, Z8, Z13
 	VSUBPS       Z11, Z8, Z14
 	VSUBPS       Z12, Z8, Z15
-	VBROADCASTSS literals<>+16(SB), Z8
+	VBROADCASTSS literals<>+24(SB), Z8
 	VFMADD231PS  Z8, Z3, Z7
 	VFMADD231PS  Z8, Z4, Z13
 	VFMADD231PS  Z8, Z5, Z14
 	VFMADD231PS  Z8, Z6, Z15
-	VBROADCASTSS literals<>+40(SB), Z8
-	VBROADCASTSS literals<>+36(SB), Z6
+	VBROADCASTSS literals<>+48(SB), Z8
+	VBROADCASTSS literals<>+44(SB), Z6
 	VMOVAPS      Z6, Z5
 	VFMADD231PS  Z7, Z8, Z5
 	VMOVAPS      Z6, Z4
@@ -1221,17 +1321,17 @@ step_17:
 	VFMADD231PS  Z14, Z8, Z3
 	VMOVAPS      Z6, Z16
 	VFMADD231PS  Z15, Z8, Z16
+	VBROADCASTSS literals<>+40(SB), Z6
+	VFMADD213PS  Z6, Z7, Z5
+	VFMADD213PS  Z6, Z13, Z4
+	VFMADD213PS  Z6, Z14, Z3
+	VFMADD213PS  Z6, Z15, Z16
+	VBROADCASTSS literals<>+36(SB), Z6
+	VFMADD213PS  Z6, Z7, Z5
+	VFMADD213PS  Z6, Z13, Z4
+	VFMADD213PS  Z6, Z14, Z3
+	VFMADD213PS  Z6, Z15, Z16
 	VBROADCASTSS literals<>+32(SB), Z6
-	VFMADD213PS  Z6, Z7, Z5
-	VFMADD213PS  Z6, Z13, Z4
-	VFMADD213PS  Z6, Z14, Z3
-	VFMADD213PS  Z6, Z15, Z16
-	VBROADCASTSS literals<>+28(SB), Z6
-	VFMADD213PS  Z6, Z7, Z5
-	VFMADD213PS  Z6, Z13, Z4
-	VFMADD213PS  Z6, Z14, Z3
-	VFMADD213PS  Z6, Z15, Z16
-	VBROADCASTSS literals<>+24(SB), Z6
 	VFMADD213PS  Z6, Z7, Z5
 	VFMADD213PS  Z6, Z13, Z4
 	VFMADD213PS  Z6, Z14, Z3
@@ -1259,35 +1359,35 @@ step_17:
 	VADDPS       Z16, Z2, Z2
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_17
+	JGE          step_19
 
-skip_37:
+skip_40:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_38
+	JLT  skip_41
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Z3
 	VSUBPS       Z1, Z3, Z3
-	VBROADCASTSS literals<>+12(SB), Z4
+	VBROADCASTSS literals<>+20(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+28(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VSUBPS       Z6, Z5, Z4
-	VBROADCASTSS literals<>+16(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS literals<>+40(SB), Z5
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z5, Z7
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
@@ -1297,33 +1397,33 @@ step_18:
 	VADDPS       Z7, Z2, Z2
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_38:
+skip_41:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_39
+	JEQ          skip_42
 	VMOVUPS.Z    (CX)(R8*1), K1, Z3
 	VSUBPS       Z1, Z3, Z3
-	VBROADCASTSS literals<>+12(SB), Z4
+	VBROADCASTSS literals<>+20(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+28(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VSUBPS       Z6, Z5, Z4
-	VBROADCASTSS literals<>+16(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS literals<>+40(SB), Z5
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z5, Z7
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
@@ -1334,7 +1434,7 @@ skip_38:
 	VADDPS       Z7, Z0, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_39:
+skip_42:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -1350,10 +1450,12 @@ skip_39:
 	ADDQ          24(AX), BX
 	ADDQ          $0x14, DX
 	DECQ          SI
-	JNZ           repeat_9
+	JNZ           repeat_10
 	JMP           cases_done_1
 
-skip_36:
+skip_35:
+	CMPQ  AX, $0x12
+	JLT   skip_43
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1365,15 +1467,15 @@ skip_36:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_10:
+repeat_11:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_40
+	JLT          skip_44
 
-step_19:
+step_21:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -1382,13 +1484,13 @@ step_19:
 	VSUBPS       Z1, Z4, Z4
 	VSUBPS       Z1, Z5, Z5
 	VSUBPS       Z1, Z6, Z6
-	VBROADCASTSS literals<>+12(SB), Z7
+	VBROADCASTSS literals<>+20(SB), Z7
 	VMAXPS       Z3, Z7, Z3
 	VMAXPS       Z4, Z7, Z4
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS literals<>+16(SB), Z7
-	VBROADCASTSS literals<>+20(SB), Z8
+	VBROADCASTSS literals<>+24(SB), Z7
+	VBROADCASTSS literals<>+28(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z7, Z3, Z9
 	VMOVAPS      Z8, Z10
@@ -1397,18 +1499,18 @@ step_19:
 	VFMADD231PS  Z7, Z5, Z11
 	VMOVAPS      Z8, Z12
 	VFMADD231PS  Z7, Z6, Z12
-	VBROADCASTSS literals<>+20(SB), Z8
+	VBROADCASTSS literals<>+28(SB), Z8
 	VSUBPS       Z9, Z8, Z7
 	VSUBPS       Z10, Z8, Z13
 	VSUBPS       Z11, Z8, Z14
 	VSUBPS       Z12, Z8, Z15
-	VBROADCASTSS literals<>+16(SB), Z8
+	VBROADCASTSS literals<>+24(SB), Z8
 	VFMADD231PS  Z8, Z3, Z7
 	VFMADD231PS  Z8, Z4, Z13
 	VFMADD231PS  Z8, Z5, Z14
 	VFMADD231PS  Z8, Z6, Z15
-	VBROADCASTSS literals<>+40(SB), Z8
-	VBROADCASTSS literals<>+36(SB), Z6
+	VBROADCASTSS literals<>+48(SB), Z8
+	VBROADCASTSS literals<>+44(SB), Z6
 	VMOVAPS      Z6, Z5
 	VFMADD231PS  Z7, Z8, Z5
 	VMOVAPS      Z6, Z4
@@ -1417,17 +1519,17 @@ step_19:
 	VFMADD231PS  Z14, Z8, Z3
 	VMOVAPS      Z6, Z16
 	VFMADD231PS  Z15, Z8, Z16
+	VBROADCASTSS literals<>+40(SB), Z6
+	VFMADD213PS  Z6, Z7, Z5
+	VFMADD213PS  Z6, Z13, Z4
+	VFMADD213PS  Z6, Z14, Z3
+	VFMADD213PS  Z6, Z15, Z16
+	VBROADCASTSS literals<>+36(SB), Z6
+	VFMADD213PS  Z6, Z7, Z5
+	VFMADD213PS  Z6, Z13, Z4
+	VFMADD213PS  Z6, Z14, Z3
+	VFMADD213PS  Z6, Z15, Z16
 	VBROADCASTSS literals<>+32(SB), Z6
-	VFMADD213PS  Z6, Z7, Z5
-	VFMADD213PS  Z6, Z13, Z4
-	VFMADD213PS  Z6, Z14, Z3
-	VFMADD213PS  Z6, Z15, Z16
-	VBROADCASTSS literals<>+28(SB), Z6
-	VFMADD213PS  Z6, Z7, Z5
-	VFMADD213PS  Z6, Z13, Z4
-	VFMADD213PS  Z6, Z14, Z3
-	VFMADD213PS  Z6, Z15, Z16
-	VBROADCASTSS literals<>+24(SB), Z6
 	VFMADD213PS  Z6, Z7, Z5
 	VFMADD213PS  Z6, Z13, Z4
 	VFMADD213PS  Z6, Z14, Z3
@@ -1451,35 +1553,35 @@ step_19:
 	VADDPS       Z16, Z2, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_19
+	JGE          step_21
 
-skip_40:
+skip_44:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_41
+	JLT  skip_45
 
-step_20:
+step_22:
 	VMOVUPS      (CX)(DI*1), Z3
 	VSUBPS       Z1, Z3, Z3
-	VBROADCASTSS literals<>+12(SB), Z4
+	VBROADCASTSS literals<>+20(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+28(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VSUBPS       Z6, Z5, Z4
-	VBROADCASTSS literals<>+16(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS literals<>+40(SB), Z5
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z5, Z7
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
@@ -1488,33 +1590,33 @@ step_20:
 	VADDPS       Z7, Z2, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_20
+	JGE          step_22
 
-skip_41:
+skip_45:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_42
+	JEQ          skip_46
 	VMOVUPS.Z    (CX)(DI*1), K1, Z3
 	VSUBPS       Z1, Z3, Z3
-	VBROADCASTSS literals<>+12(SB), Z4
+	VBROADCASTSS literals<>+20(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+28(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VSUBPS       Z6, Z5, Z4
-	VBROADCASTSS literals<>+16(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z5
 	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS literals<>+40(SB), Z5
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z5, Z7
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z4, Z7
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z4, Z7
@@ -1524,7 +1626,7 @@ skip_41:
 	VADDPS       Z7, Z0, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_42:
+skip_46:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -1539,10 +1641,10 @@ skip_42:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_10
+	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_35:
+skip_43:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1554,14 +1656,14 @@ skip_35:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_11:
-	VBROADCASTSS literals<>+44(SB), Z1
+repeat_12:
+	VBROADCASTSS literals<>+16(SB), Z1
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_43
+	JLT          skip_47
 
-step_21:
+step_23:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -1572,30 +1674,30 @@ step_21:
 	VMAXPS  Z5, Z1, Z1
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000040, SI
-	JGE     step_21
+	JGE     step_23
 
-skip_43:
+skip_47:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_44
+	JLT  skip_48
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPS  Z2, Z1, Z1
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_44:
+skip_48:
 	ADDQ      $0x00000010, SI
 	TESTQ     SI, SI
-	JEQ       skip_45
+	JEQ       skip_49
 	VMOVUPS.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPS    Z2, Z0, Z0
 	VMOVAPS   Z0, K1, Z1
 
-skip_45:
+skip_49:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1610,14 +1712,14 @@ skip_45:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_11
+	JNZ           repeat_12
 	JMP           cases_done_1
 
 skip_34:
 	CMPQ  AX, $0x0f
-	JLT   skip_46
+	JLT   skip_50
 	CMPQ  AX, $0x10
-	JLT   skip_47
+	JLT   skip_51
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1630,14 +1732,14 @@ skip_34:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_12:
+repeat_13:
 	VBROADCASTSS 8(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_48
+	JLT          skip_52
 
-step_23:
+step_25:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -1656,40 +1758,40 @@ step_23:
 	VMOVUPS     Z9, 192(BX)(R8*1)
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, DI
-	JGE         step_23
+	JGE         step_25
 
-skip_48:
+skip_52:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_49
+	JLT  skip_53
 
-step_24:
+step_26:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (BX)(R8*1), Z3
 	VFMADD231PS Z1, Z2, Z3
 	VMOVUPS     Z3, (BX)(R8*1)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_24
+	JGE         step_26
 
-skip_49:
+skip_53:
 	ADDQ        $0x00000010, DI
 	TESTQ       DI, DI
-	JEQ         skip_50
+	JEQ         skip_54
 	VMOVUPS.Z   (CX)(R8*1), K1, Z2
 	VMOVUPS.Z   (BX)(R8*1), K1, Z3
 	VFMADD231PS Z1, Z2, Z3
 	VMOVUPS     Z3, K1, (BX)(R8*1)
 
-skip_50:
+skip_54:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_12
+	JNZ  repeat_13
 	JMP  cases_done_1
 
-skip_47:
+skip_51:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1702,14 +1804,14 @@ skip_47:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS 8(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_51
+	JLT          skip_55
 
-step_25:
+step_27:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -1724,38 +1826,38 @@ step_25:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000040, DI
-	JGE     step_25
+	JGE     step_27
 
-skip_51:
+skip_55:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_52
+	JLT  skip_56
 
-step_26:
+step_28:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_26
+	JGE     step_28
 
-skip_52:
+skip_56:
 	ADDQ      $0x00000010, DI
 	TESTQ     DI, DI
-	JEQ       skip_53
+	JEQ       skip_57
 	VMOVUPS.Z (CX)(R8*1), K1, Z2
 	VMULPS    Z1, Z2, Z2
 	VMOVUPS   Z2, K1, (BX)(R8*1)
 
-skip_53:
+skip_57:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_46:
+skip_50:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -1768,13 +1870,13 @@ skip_46:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_54
+	JLT  skip_58
 
-step_27:
+step_29:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -1788,13 +1890,13 @@ step_27:
 	VORPS        Z5, Z2, Z2
 	VORPS        Z5, Z3, Z3
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+52(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS literals<>+16(SB), Z5
-	VBROADCASTSS literals<>+52(SB), Z6
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -1803,23 +1905,23 @@ step_27:
 	VFMADD231PS  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PS  Z5, Z4, Z10
-	VBROADCASTSS literals<>+52(SB), Z6
+	VBROADCASTSS literals<>+56(SB), Z6
 	VSUBPS       Z6, Z7, Z7
 	VSUBPS       Z6, Z8, Z8
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z6, Z10, Z10
+	VBROADCASTSS literals<>+64(SB), Z6
+	VFNMADD231PS Z6, Z7, Z1
+	VFNMADD231PS Z6, Z8, Z2
+	VFNMADD231PS Z6, Z9, Z3
+	VFNMADD231PS Z6, Z10, Z4
 	VBROADCASTSS literals<>+60(SB), Z6
 	VFNMADD231PS Z6, Z7, Z1
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z6, Z9, Z3
 	VFNMADD231PS Z6, Z10, Z4
-	VBROADCASTSS literals<>+56(SB), Z6
-	VFNMADD231PS Z6, Z7, Z1
-	VFNMADD231PS Z6, Z8, Z2
-	VFNMADD231PS Z6, Z9, Z3
-	VFNMADD231PS Z6, Z10, Z4
-	VBROADCASTSS literals<>+80(SB), Z6
-	VBROADCASTSS literals<>+76(SB), Z5
+	VBROADCASTSS literals<>+84(SB), Z6
+	VBROADCASTSS literals<>+80(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PS  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -1828,17 +1930,17 @@ step_27:
 	VFMADD231PS  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PS  Z4, Z6, Z14
+	VBROADCASTSS literals<>+76(SB), Z5
+	VFMADD213PS  Z5, Z1, Z11
+	VFMADD213PS  Z5, Z2, Z12
+	VFMADD213PS  Z5, Z3, Z13
+	VFMADD213PS  Z5, Z4, Z14
 	VBROADCASTSS literals<>+72(SB), Z5
 	VFMADD213PS  Z5, Z1, Z11
 	VFMADD213PS  Z5, Z2, Z12
 	VFMADD213PS  Z5, Z3, Z13
 	VFMADD213PS  Z5, Z4, Z14
 	VBROADCASTSS literals<>+68(SB), Z5
-	VFMADD213PS  Z5, Z1, Z11
-	VFMADD213PS  Z5, Z2, Z12
-	VFMADD213PS  Z5, Z3, Z13
-	VFMADD213PS  Z5, Z4, Z14
-	VBROADCASTSS literals<>+64(SB), Z5
 	VFMADD213PS  Z5, Z1, Z11
 	VFMADD213PS  Z5, Z2, Z12
 	VFMADD213PS  Z5, Z3, Z13
@@ -1870,7 +1972,7 @@ step_27:
 	VDIVPS       Z8, Z12, Z12
 	VDIVPS       Z7, Z13, Z13
 	VDIVPS       Z5, Z14, Z14
-	VBROADCASTSS literals<>+84(SB), Z5
+	VBROADCASTSS literals<>+88(SB), Z5
 	VMULPS       Z5, Z11, Z11
 	VMULPS       Z5, Z12, Z12
 	VMULPS       Z5, Z13, Z13
@@ -1889,39 +1991,39 @@ step_27:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_27
+	JGE          step_29
 
-skip_54:
+skip_58:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_55
+	JLT  skip_59
 
-step_28:
+step_30:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+56(SB), Z3
 	VSUBPS       Z3, Z4, Z4
+	VBROADCASTSS literals<>+64(SB), Z3
+	VFNMADD231PS Z3, Z4, Z1
 	VBROADCASTSS literals<>+60(SB), Z3
 	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+56(SB), Z3
-	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+80(SB), Z3
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z3
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PS  Z1, Z3, Z5
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z1, Z5
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
@@ -1932,44 +2034,44 @@ step_28:
 	VADDPS       Z4, Z5, Z2
 	VMULPS       Z2, Z2, Z2
 	VDIVPS       Z2, Z5, Z5
-	VBROADCASTSS literals<>+84(SB), Z2
+	VBROADCASTSS literals<>+88(SB), Z2
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      (DX)(R8*1), Z2
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_28
+	JGE          step_30
 
-skip_55:
+skip_59:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_56
+	JEQ          skip_60
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+56(SB), Z3
 	VSUBPS       Z3, Z4, Z4
+	VBROADCASTSS literals<>+64(SB), Z3
+	VFNMADD231PS Z3, Z4, Z1
 	VBROADCASTSS literals<>+60(SB), Z3
 	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+56(SB), Z3
-	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+80(SB), Z3
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z3
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PS  Z1, Z3, Z5
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z1, Z5
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
@@ -1980,29 +2082,29 @@ skip_55:
 	VADDPS       Z4, Z5, Z2
 	VMULPS       Z2, Z2, Z2
 	VDIVPS       Z2, Z5, Z5
-	VBROADCASTSS literals<>+84(SB), Z2
+	VBROADCASTSS literals<>+88(SB), Z2
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_56:
+skip_60:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ  AX, $0x07
-	JLT   skip_57
+	JLT   skip_61
 	CMPQ  AX, $0x0a
-	JLT   skip_58
+	JLT   skip_62
 	CMPQ  AX, $0x0c
-	JLT   skip_59
+	JLT   skip_63
 	CMPQ  AX, $0x0d
-	JLT   skip_60
+	JLT   skip_64
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2015,13 +2117,13 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_15:
+repeat_16:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_61
+	JLT  skip_65
 
-step_29:
+step_31:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2031,13 +2133,13 @@ step_29:
 	VORPS        Z5, Z2, Z2
 	VORPS        Z5, Z3, Z3
 	VORPS        Z5, Z4, Z4
-	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+52(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS literals<>+16(SB), Z5
-	VBROADCASTSS literals<>+52(SB), Z6
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -2046,23 +2148,23 @@ step_29:
 	VFMADD231PS  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PS  Z5, Z4, Z10
-	VBROADCASTSS literals<>+52(SB), Z6
+	VBROADCASTSS literals<>+56(SB), Z6
 	VSUBPS       Z6, Z7, Z7
 	VSUBPS       Z6, Z8, Z8
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z6, Z10, Z10
+	VBROADCASTSS literals<>+64(SB), Z6
+	VFNMADD231PS Z6, Z7, Z1
+	VFNMADD231PS Z6, Z8, Z2
+	VFNMADD231PS Z6, Z9, Z3
+	VFNMADD231PS Z6, Z10, Z4
 	VBROADCASTSS literals<>+60(SB), Z6
 	VFNMADD231PS Z6, Z7, Z1
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z6, Z9, Z3
 	VFNMADD231PS Z6, Z10, Z4
-	VBROADCASTSS literals<>+56(SB), Z6
-	VFNMADD231PS Z6, Z7, Z1
-	VFNMADD231PS Z6, Z8, Z2
-	VFNMADD231PS Z6, Z9, Z3
-	VFNMADD231PS Z6, Z10, Z4
-	VBROADCASTSS literals<>+80(SB), Z6
-	VBROADCASTSS literals<>+76(SB), Z5
+	VBROADCASTSS literals<>+84(SB), Z6
+	VBROADCASTSS literals<>+80(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PS  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -2071,17 +2173,17 @@ step_29:
 	VFMADD231PS  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PS  Z4, Z6, Z14
+	VBROADCASTSS literals<>+76(SB), Z5
+	VFMADD213PS  Z5, Z1, Z11
+	VFMADD213PS  Z5, Z2, Z12
+	VFMADD213PS  Z5, Z3, Z13
+	VFMADD213PS  Z5, Z4, Z14
 	VBROADCASTSS literals<>+72(SB), Z5
 	VFMADD213PS  Z5, Z1, Z11
 	VFMADD213PS  Z5, Z2, Z12
 	VFMADD213PS  Z5, Z3, Z13
 	VFMADD213PS  Z5, Z4, Z14
 	VBROADCASTSS literals<>+68(SB), Z5
-	VFMADD213PS  Z5, Z1, Z11
-	VFMADD213PS  Z5, Z2, Z12
-	VFMADD213PS  Z5, Z3, Z13
-	VFMADD213PS  Z5, Z4, Z14
-	VBROADCASTSS literals<>+64(SB), Z5
 	VFMADD213PS  Z5, Z1, Z11
 	VFMADD213PS  Z5, Z2, Z12
 	VFMADD213PS  Z5, Z3, Z13
@@ -2127,38 +2229,38 @@ step_29:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_61:
+skip_65:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_62
+	JLT  skip_66
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+56(SB), Z3
 	VSUBPS       Z3, Z4, Z4
+	VBROADCASTSS literals<>+64(SB), Z3
+	VFNMADD231PS Z3, Z4, Z1
 	VBROADCASTSS literals<>+60(SB), Z3
 	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+56(SB), Z3
-	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+80(SB), Z3
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z3
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PS  Z1, Z3, Z5
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z1, Z5
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
@@ -2174,36 +2276,36 @@ step_30:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_62:
+skip_66:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_63
+	JEQ          skip_67
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+56(SB), Z3
 	VSUBPS       Z3, Z4, Z4
+	VBROADCASTSS literals<>+64(SB), Z3
+	VFNMADD231PS Z3, Z4, Z1
 	VBROADCASTSS literals<>+60(SB), Z3
 	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+56(SB), Z3
-	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+80(SB), Z3
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z3
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PS  Z1, Z3, Z5
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z1, Z5
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
@@ -2218,15 +2320,15 @@ skip_62:
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_63:
+skip_67:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_60:
+skip_64:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2239,13 +2341,13 @@ skip_60:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_64
+	JLT  skip_68
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2255,13 +2357,13 @@ step_31:
 	VORPS        Z5, Z2, Z7
 	VORPS        Z5, Z3, Z8
 	VORPS        Z5, Z4, Z9
-	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+52(SB), Z5
 	VMAXPS       Z6, Z5, Z6
 	VMAXPS       Z7, Z5, Z7
 	VMAXPS       Z8, Z5, Z8
 	VMAXPS       Z9, Z5, Z9
-	VBROADCASTSS literals<>+16(SB), Z5
-	VBROADCASTSS literals<>+52(SB), Z10
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z5, Z6, Z11
 	VMOVAPS      Z10, Z12
@@ -2270,23 +2372,23 @@ step_31:
 	VFMADD231PS  Z5, Z8, Z13
 	VMOVAPS      Z10, Z14
 	VFMADD231PS  Z5, Z9, Z14
-	VBROADCASTSS literals<>+52(SB), Z10
+	VBROADCASTSS literals<>+56(SB), Z10
 	VSUBPS       Z10, Z11, Z11
 	VSUBPS       Z10, Z12, Z12
 	VSUBPS       Z10, Z13, Z13
 	VSUBPS       Z10, Z14, Z14
+	VBROADCASTSS literals<>+64(SB), Z10
+	VFNMADD231PS Z10, Z11, Z6
+	VFNMADD231PS Z10, Z12, Z7
+	VFNMADD231PS Z10, Z13, Z8
+	VFNMADD231PS Z10, Z14, Z9
 	VBROADCASTSS literals<>+60(SB), Z10
 	VFNMADD231PS Z10, Z11, Z6
 	VFNMADD231PS Z10, Z12, Z7
 	VFNMADD231PS Z10, Z13, Z8
 	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+56(SB), Z10
-	VFNMADD231PS Z10, Z11, Z6
-	VFNMADD231PS Z10, Z12, Z7
-	VFNMADD231PS Z10, Z13, Z8
-	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+80(SB), Z10
-	VBROADCASTSS literals<>+76(SB), Z5
+	VBROADCASTSS literals<>+84(SB), Z10
+	VBROADCASTSS literals<>+80(SB), Z5
 	VMOVAPS      Z5, Z15
 	VFMADD231PS  Z6, Z10, Z15
 	VMOVAPS      Z5, Z16
@@ -2295,17 +2397,17 @@ step_31:
 	VFMADD231PS  Z8, Z10, Z17
 	VMOVAPS      Z5, Z18
 	VFMADD231PS  Z9, Z10, Z18
+	VBROADCASTSS literals<>+76(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
 	VBROADCASTSS literals<>+72(SB), Z5
 	VFMADD213PS  Z5, Z6, Z15
 	VFMADD213PS  Z5, Z7, Z16
 	VFMADD213PS  Z5, Z8, Z17
 	VFMADD213PS  Z5, Z9, Z18
 	VBROADCASTSS literals<>+68(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+64(SB), Z5
 	VFMADD213PS  Z5, Z6, Z15
 	VFMADD213PS  Z5, Z7, Z16
 	VFMADD213PS  Z5, Z8, Z17
@@ -2351,12 +2453,12 @@ step_31:
 	VDIVPS       Z12, Z16, Z16
 	VDIVPS       Z11, Z17, Z17
 	VDIVPS       Z5, Z18, Z18
-	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+52(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS literals<>+88(SB), Z5
+	VBROADCASTSS literals<>+92(SB), Z5
 	VMINPS       Z1, Z5, Z1
 	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
@@ -2379,38 +2481,38 @@ step_31:
 	VMOVUPS      Z10, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_64:
+skip_68:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z3, Z2, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z4
 	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z4
 	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
@@ -2426,9 +2528,9 @@ step_32:
 	VDIVPS       Z2, Z4, Z4
 	VMULPS       Z2, Z2, Z2
 	VDIVPS       Z2, Z6, Z6
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+88(SB), Z2
+	VBROADCASTSS literals<>+92(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VFMADD231PS  Z6, Z1, Z4
 	VMOVUPS      (DX)(R8*1), Z6
@@ -2436,36 +2538,36 @@ step_32:
 	VMOVUPS      Z4, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_65:
+skip_69:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_66
+	JEQ          skip_70
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z3, Z2, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z4
 	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z4
 	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
@@ -2481,26 +2583,26 @@ skip_65:
 	VDIVPS       Z2, Z4, Z4
 	VMULPS       Z2, Z2, Z2
 	VDIVPS       Z2, Z6, Z6
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+88(SB), Z2
+	VBROADCASTSS literals<>+92(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VFMADD231PS  Z6, Z1, Z4
 	VMOVUPS.Z    (DX)(R8*1), K1, Z6
 	VMULPS       Z6, Z4, Z4
 	VMOVUPS      Z4, K1, (BX)(R8*1)
 
-skip_66:
+skip_70:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_59:
+skip_63:
 	CMPQ  AX, $0x0b
-	JLT   skip_67
+	JLT   skip_71
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2513,23 +2615,23 @@ skip_59:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_68
+	JLT  skip_72
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
 	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+52(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS literals<>+88(SB), Z5
+	VBROADCASTSS literals<>+92(SB), Z5
 	VMINPS       Z1, Z5, Z1
 	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
@@ -2538,8 +2640,8 @@ step_33:
 	VMULPS       Z2, Z2, Z6
 	VMULPS       Z3, Z3, Z7
 	VMULPS       Z4, Z4, Z8
-	VBROADCASTSS literals<>+92(SB), Z9
-	VBROADCASTSS literals<>+96(SB), Z10
+	VBROADCASTSS literals<>+96(SB), Z9
+	VBROADCASTSS literals<>+100(SB), Z10
 	VFMADD213PS  Z10, Z9, Z5
 	VFMADD213PS  Z10, Z9, Z6
 	VFMADD213PS  Z10, Z9, Z7
@@ -2553,13 +2655,13 @@ step_33:
 	VORPS        Z10, Z6, Z11
 	VORPS        Z10, Z7, Z12
 	VORPS        Z10, Z8, Z13
-	VBROADCASTSS literals<>+48(SB), Z10
+	VBROADCASTSS literals<>+52(SB), Z10
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z11, Z10, Z11
 	VMAXPS       Z12, Z10, Z12
 	VMAXPS       Z13, Z10, Z13
-	VBROADCASTSS literals<>+16(SB), Z10
-	VBROADCASTSS literals<>+52(SB), Z14
+	VBROADCASTSS literals<>+24(SB), Z10
+	VBROADCASTSS literals<>+56(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PS  Z10, Z9, Z15
 	VMOVAPS      Z14, Z16
@@ -2568,23 +2670,23 @@ step_33:
 	VFMADD231PS  Z10, Z12, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PS  Z10, Z13, Z18
-	VBROADCASTSS literals<>+52(SB), Z14
+	VBROADCASTSS literals<>+56(SB), Z14
 	VSUBPS       Z14, Z15, Z15
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
 	VSUBPS       Z14, Z18, Z18
+	VBROADCASTSS literals<>+64(SB), Z14
+	VFNMADD231PS Z14, Z15, Z9
+	VFNMADD231PS Z14, Z16, Z11
+	VFNMADD231PS Z14, Z17, Z12
+	VFNMADD231PS Z14, Z18, Z13
 	VBROADCASTSS literals<>+60(SB), Z14
 	VFNMADD231PS Z14, Z15, Z9
 	VFNMADD231PS Z14, Z16, Z11
 	VFNMADD231PS Z14, Z17, Z12
 	VFNMADD231PS Z14, Z18, Z13
-	VBROADCASTSS literals<>+56(SB), Z14
-	VFNMADD231PS Z14, Z15, Z9
-	VFNMADD231PS Z14, Z16, Z11
-	VFNMADD231PS Z14, Z17, Z12
-	VFNMADD231PS Z14, Z18, Z13
-	VBROADCASTSS literals<>+80(SB), Z14
-	VBROADCASTSS literals<>+76(SB), Z10
+	VBROADCASTSS literals<>+84(SB), Z14
+	VBROADCASTSS literals<>+80(SB), Z10
 	VMOVAPS      Z10, Z19
 	VFMADD231PS  Z9, Z14, Z19
 	VMOVAPS      Z10, Z20
@@ -2593,17 +2695,17 @@ step_33:
 	VFMADD231PS  Z12, Z14, Z21
 	VMOVAPS      Z10, Z22
 	VFMADD231PS  Z13, Z14, Z22
+	VBROADCASTSS literals<>+76(SB), Z10
+	VFMADD213PS  Z10, Z9, Z19
+	VFMADD213PS  Z10, Z11, Z20
+	VFMADD213PS  Z10, Z12, Z21
+	VFMADD213PS  Z10, Z13, Z22
 	VBROADCASTSS literals<>+72(SB), Z10
 	VFMADD213PS  Z10, Z9, Z19
 	VFMADD213PS  Z10, Z11, Z20
 	VFMADD213PS  Z10, Z12, Z21
 	VFMADD213PS  Z10, Z13, Z22
 	VBROADCASTSS literals<>+68(SB), Z10
-	VFMADD213PS  Z10, Z9, Z19
-	VFMADD213PS  Z10, Z11, Z20
-	VFMADD213PS  Z10, Z12, Z21
-	VFMADD213PS  Z10, Z13, Z22
-	VBROADCASTSS literals<>+64(SB), Z10
 	VFMADD213PS  Z10, Z9, Z19
 	VFMADD213PS  Z10, Z11, Z20
 	VFMADD213PS  Z10, Z12, Z21
@@ -2653,8 +2755,8 @@ step_33:
 	VMULPS       Z2, Z2, Z15
 	VMULPS       Z3, Z3, Z16
 	VMULPS       Z4, Z4, Z17
-	VBROADCASTSS literals<>+100(SB), Z13
-	VBROADCASTSS literals<>+96(SB), Z18
+	VBROADCASTSS literals<>+104(SB), Z13
+	VBROADCASTSS literals<>+100(SB), Z18
 	VFMADD213PS  Z18, Z13, Z10
 	VFMADD213PS  Z18, Z13, Z15
 	VFMADD213PS  Z18, Z13, Z16
@@ -2681,47 +2783,47 @@ step_33:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_68:
+skip_72:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+88(SB), Z2
+	VBROADCASTSS literals<>+92(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS literals<>+92(SB), Z3
-	VBROADCASTSS literals<>+96(SB), Z4
+	VBROADCASTSS literals<>+96(SB), Z3
+	VBROADCASTSS literals<>+100(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
 	VMULPS       Z2, Z1, Z2
 	VBROADCASTSS literals<>+8(SB), Z4
 	VORPS        Z4, Z2, Z3
-	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+52(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z5
 	VSUBPS       Z5, Z6, Z6
+	VBROADCASTSS literals<>+64(SB), Z5
+	VFNMADD231PS Z5, Z6, Z3
 	VBROADCASTSS literals<>+60(SB), Z5
 	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+56(SB), Z5
-	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+80(SB), Z5
-	VBROADCASTSS literals<>+76(SB), Z4
+	VBROADCASTSS literals<>+84(SB), Z5
+	VBROADCASTSS literals<>+80(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PS  Z3, Z5, Z7
+	VBROADCASTSS literals<>+76(SB), Z4
+	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+68(SB), Z4
-	VFMADD213PS  Z4, Z3, Z7
-	VBROADCASTSS literals<>+64(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+0(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
@@ -2738,8 +2840,8 @@ step_34:
 	VMULPS       Z4, Z4, Z4
 	VDIVPS       Z4, Z7, Z7
 	VMULPS       Z1, Z1, Z4
-	VBROADCASTSS literals<>+100(SB), Z3
-	VBROADCASTSS literals<>+96(SB), Z6
+	VBROADCASTSS literals<>+104(SB), Z3
+	VBROADCASTSS literals<>+100(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VMULPS       Z4, Z1, Z1
 	VFMADD231PS  Z7, Z1, Z5
@@ -2748,45 +2850,45 @@ step_34:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_69:
+skip_73:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_70
+	JEQ          skip_74
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+88(SB), Z2
+	VBROADCASTSS literals<>+92(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS literals<>+92(SB), Z3
-	VBROADCASTSS literals<>+96(SB), Z4
+	VBROADCASTSS literals<>+96(SB), Z3
+	VBROADCASTSS literals<>+100(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
 	VMULPS       Z2, Z1, Z2
 	VBROADCASTSS literals<>+8(SB), Z4
 	VORPS        Z4, Z2, Z3
-	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+52(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z5
 	VSUBPS       Z5, Z6, Z6
+	VBROADCASTSS literals<>+64(SB), Z5
+	VFNMADD231PS Z5, Z6, Z3
 	VBROADCASTSS literals<>+60(SB), Z5
 	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+56(SB), Z5
-	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+80(SB), Z5
-	VBROADCASTSS literals<>+76(SB), Z4
+	VBROADCASTSS literals<>+84(SB), Z5
+	VBROADCASTSS literals<>+80(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PS  Z3, Z5, Z7
+	VBROADCASTSS literals<>+76(SB), Z4
+	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+68(SB), Z4
-	VFMADD213PS  Z4, Z3, Z7
-	VBROADCASTSS literals<>+64(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+0(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
@@ -2803,8 +2905,8 @@ skip_69:
 	VMULPS       Z4, Z4, Z4
 	VDIVPS       Z4, Z7, Z7
 	VMULPS       Z1, Z1, Z4
-	VBROADCASTSS literals<>+100(SB), Z3
-	VBROADCASTSS literals<>+96(SB), Z6
+	VBROADCASTSS literals<>+104(SB), Z3
+	VBROADCASTSS literals<>+100(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VMULPS       Z4, Z1, Z1
 	VFMADD231PS  Z7, Z1, Z5
@@ -2812,15 +2914,15 @@ skip_69:
 	VMULPS       Z7, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_70:
+skip_74:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_67:
+skip_71:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2833,23 +2935,23 @@ skip_67:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_71
+	JLT  skip_75
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
 	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSS literals<>+108(SB), Z5
+	VBROADCASTSS literals<>+12(SB), Z5
 	VANDPS       Z5, Z1, Z6
 	VANDPS       Z5, Z2, Z7
 	VANDPS       Z5, Z3, Z8
 	VANDPS       Z5, Z4, Z9
-	VBROADCASTSS literals<>+104(SB), Z5
+	VBROADCASTSS literals<>+108(SB), Z5
 	VMINPS       Z6, Z5, Z6
 	VMINPS       Z7, Z5, Z7
 	VMINPS       Z8, Z5, Z8
@@ -2907,7 +3009,7 @@ step_35:
 	VMULPS       Z8, Z8, Z8
 	VMULPS       Z9, Z9, Z9
 	VBROADCASTSS literals<>+144(SB), Z13
-	VBROADCASTSS literals<>+20(SB), Z12
+	VBROADCASTSS literals<>+28(SB), Z12
 	VMOVAPS      Z12, Z11
 	VFMADD231PS  Z13, Z6, Z11
 	VMOVAPS      Z12, Z10
@@ -2916,7 +3018,7 @@ step_35:
 	VFMADD231PS  Z13, Z8, Z18
 	VMOVAPS      Z12, Z16
 	VFMADD231PS  Z13, Z9, Z16
-	VBROADCASTSS literals<>+20(SB), Z12
+	VBROADCASTSS literals<>+28(SB), Z12
 	VSUBPS       Z11, Z12, Z13
 	VSUBPS       Z10, Z12, Z15
 	VSUBPS       Z18, Z12, Z14
@@ -2926,8 +3028,8 @@ step_35:
 	VFMADD231PS  Z12, Z7, Z15
 	VFMADD231PS  Z12, Z8, Z14
 	VFMADD231PS  Z12, Z9, Z5
-	VBROADCASTSS literals<>+40(SB), Z12
-	VBROADCASTSS literals<>+36(SB), Z9
+	VBROADCASTSS literals<>+48(SB), Z12
+	VBROADCASTSS literals<>+44(SB), Z9
 	VMOVAPS      Z9, Z8
 	VFMADD231PS  Z13, Z12, Z8
 	VMOVAPS      Z9, Z7
@@ -2936,17 +3038,17 @@ step_35:
 	VFMADD231PS  Z14, Z12, Z6
 	VMOVAPS      Z9, Z17
 	VFMADD231PS  Z5, Z12, Z17
+	VBROADCASTSS literals<>+40(SB), Z9
+	VFMADD213PS  Z9, Z13, Z8
+	VFMADD213PS  Z9, Z15, Z7
+	VFMADD213PS  Z9, Z14, Z6
+	VFMADD213PS  Z9, Z5, Z17
+	VBROADCASTSS literals<>+36(SB), Z9
+	VFMADD213PS  Z9, Z13, Z8
+	VFMADD213PS  Z9, Z15, Z7
+	VFMADD213PS  Z9, Z14, Z6
+	VFMADD213PS  Z9, Z5, Z17
 	VBROADCASTSS literals<>+32(SB), Z9
-	VFMADD213PS  Z9, Z13, Z8
-	VFMADD213PS  Z9, Z15, Z7
-	VFMADD213PS  Z9, Z14, Z6
-	VFMADD213PS  Z9, Z5, Z17
-	VBROADCASTSS literals<>+28(SB), Z9
-	VFMADD213PS  Z9, Z13, Z8
-	VFMADD213PS  Z9, Z15, Z7
-	VFMADD213PS  Z9, Z14, Z6
-	VFMADD213PS  Z9, Z5, Z17
-	VBROADCASTSS literals<>+24(SB), Z9
 	VFMADD213PS  Z9, Z13, Z8
 	VFMADD213PS  Z9, Z15, Z7
 	VFMADD213PS  Z9, Z14, Z6
@@ -2996,18 +3098,18 @@ step_35:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_71:
+skip_75:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_72
+	JLT  skip_76
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSS literals<>+108(SB), Z2
+	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+104(SB), Z2
+	VBROADCASTSS literals<>+108(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VBROADCASTSS literals<>+112(SB), Z2
 	VADDPS       Z2, Z3, Z4
@@ -3029,22 +3131,22 @@ step_36:
 	VFNMADD231PS Z4, Z3, Z7
 	VMULPS       Z3, Z3, Z3
 	VBROADCASTSS literals<>+144(SB), Z4
-	VBROADCASTSS literals<>+20(SB), Z6
+	VBROADCASTSS literals<>+28(SB), Z6
 	VMOVAPS      Z6, Z2
 	VFMADD231PS  Z4, Z3, Z2
-	VBROADCASTSS literals<>+20(SB), Z6
+	VBROADCASTSS literals<>+28(SB), Z6
 	VSUBPS       Z2, Z6, Z4
 	VBROADCASTSS literals<>+144(SB), Z6
 	VFMADD231PS  Z6, Z3, Z4
-	VBROADCASTSS literals<>+40(SB), Z6
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z6
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z5
 	VFMADD231PS  Z4, Z6, Z5
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z4, Z5
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z4, Z5
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z4, Z5
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z4, Z5
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z4, Z5
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z4, Z5
@@ -3061,16 +3163,16 @@ step_36:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_72:
+skip_76:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_73
+	JEQ          skip_77
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSS literals<>+108(SB), Z2
+	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+104(SB), Z2
+	VBROADCASTSS literals<>+108(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VBROADCASTSS literals<>+112(SB), Z2
 	VADDPS       Z2, Z3, Z4
@@ -3092,22 +3194,22 @@ skip_72:
 	VFNMADD231PS Z4, Z3, Z7
 	VMULPS       Z3, Z3, Z3
 	VBROADCASTSS literals<>+144(SB), Z4
-	VBROADCASTSS literals<>+20(SB), Z6
+	VBROADCASTSS literals<>+28(SB), Z6
 	VMOVAPS      Z6, Z2
 	VFMADD231PS  Z4, Z3, Z2
-	VBROADCASTSS literals<>+20(SB), Z6
+	VBROADCASTSS literals<>+28(SB), Z6
 	VSUBPS       Z2, Z6, Z4
 	VBROADCASTSS literals<>+144(SB), Z6
 	VFMADD231PS  Z6, Z3, Z4
-	VBROADCASTSS literals<>+40(SB), Z6
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z6
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z5
 	VFMADD231PS  Z4, Z6, Z5
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z4, Z5
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z4, Z5
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z4, Z5
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z4, Z5
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z4, Z5
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z4, Z5
@@ -3123,19 +3225,19 @@ skip_72:
 	VMULPS       Z5, Z3, Z3
 	VMOVUPS      Z3, K1, (BX)(R8*1)
 
-skip_73:
+skip_77:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_58:
+skip_62:
 	CMPQ  AX, $0x08
-	JLT   skip_74
+	JLT   skip_78
 	CMPQ  AX, $0x09
-	JLT   skip_75
+	JLT   skip_79
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -3148,13 +3250,13 @@ skip_58:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -3179,14 +3281,14 @@ step_37:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_76:
+skip_80:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3196,12 +3298,12 @@ step_38:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3210,15 +3312,15 @@ skip_77:
 	VBLENDMPS    Z2, Z4, K2, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3230,13 +3332,13 @@ skip_75:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000030, SI
-	JLT  skip_79
+	JLT  skip_83
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -3318,16 +3420,16 @@ step_39:
 	VFMADD231PS  Z16, Z8, Z11
 	VFMADD231PS  Z21, Z5, Z10
 	VFMADD231PS  Z22, Z6, Z13
-	VBROADCASTSS literals<>+56(SB), Z22
-	VFMADD231PS  Z22, Z9, Z11
-	VFMADD231PS  Z22, Z7, Z10
-	VFMADD231PS  Z22, Z4, Z13
 	VBROADCASTSS literals<>+60(SB), Z22
 	VFMADD231PS  Z22, Z9, Z11
 	VFMADD231PS  Z22, Z7, Z10
 	VFMADD231PS  Z22, Z4, Z13
+	VBROADCASTSS literals<>+64(SB), Z22
+	VFMADD231PS  Z22, Z9, Z11
+	VFMADD231PS  Z22, Z7, Z10
+	VFMADD231PS  Z22, Z4, Z13
 	VBROADCASTSS literals<>+4(SB), Z22
-	VBROADCASTSS literals<>+44(SB), Z4
+	VBROADCASTSS literals<>+16(SB), Z4
 	VCMPPS       $0x1e, Z22, Z1, K2
 	VBLENDMPS    Z11, Z4, K2, Z7
 	VCMPPS       $0x1e, Z22, Z2, K2
@@ -3354,14 +3456,14 @@ step_39:
 	VMOVUPS      Z7, 128(DX)(DI*1)
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000030, SI
-	JGE          step_39
+	JGE          step_41
 
-skip_79:
+skip_83:
 	ADDQ $0x00000030, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_80
+	JLT  skip_84
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+156(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -3399,12 +3501,12 @@ step_40:
 	VXORPS       Z7, Z3, Z2
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSS literals<>+56(SB), Z2
-	VFMADD231PS  Z2, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z2
 	VFMADD231PS  Z2, Z5, Z3
+	VBROADCASTSS literals<>+64(SB), Z2
+	VFMADD231PS  Z2, Z5, Z3
 	VBROADCASTSS literals<>+4(SB), Z2
-	VBROADCASTSS literals<>+44(SB), Z5
+	VBROADCASTSS literals<>+16(SB), Z5
 	VCMPPS       $0x1e, Z2, Z1, K2
 	VBLENDMPS    Z3, Z5, K2, Z4
 	VBROADCASTSS literals<>+148(SB), Z5
@@ -3417,12 +3519,12 @@ step_40:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_40
+	JGE          step_42
 
-skip_80:
+skip_84:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_81
+	JEQ          skip_85
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+156(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -3460,12 +3562,12 @@ skip_80:
 	VXORPS       Z7, Z3, Z2
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSS literals<>+56(SB), Z2
-	VFMADD231PS  Z2, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z2
 	VFMADD231PS  Z2, Z5, Z3
+	VBROADCASTSS literals<>+64(SB), Z2
+	VFMADD231PS  Z2, Z5, Z3
 	VBROADCASTSS literals<>+4(SB), Z2
-	VBROADCASTSS literals<>+44(SB), Z5
+	VBROADCASTSS literals<>+16(SB), Z5
 	VCMPPS       $0x1e, Z2, Z1, K2
 	VBLENDMPS    Z3, Z5, K2, Z4
 	VBROADCASTSS literals<>+148(SB), Z5
@@ -3477,14 +3579,14 @@ skip_80:
 	VBLENDMPS    Z4, Z2, K2, Z3
 	VMOVUPS      Z3, K1, (DX)(DI*1)
 
-skip_81:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3496,13 +3598,13 @@ skip_74:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_82
+	JLT  skip_86
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -3512,13 +3614,13 @@ step_41:
 	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
-	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+52(SB), Z5
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS literals<>+16(SB), Z5
-	VBROADCASTSS literals<>+52(SB), Z6
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -3527,23 +3629,23 @@ step_41:
 	VFMADD231PS  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PS  Z5, Z4, Z10
-	VBROADCASTSS literals<>+52(SB), Z6
+	VBROADCASTSS literals<>+56(SB), Z6
 	VSUBPS       Z6, Z7, Z7
 	VSUBPS       Z6, Z8, Z8
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z6, Z10, Z10
+	VBROADCASTSS literals<>+64(SB), Z6
+	VFNMADD231PS Z6, Z7, Z1
+	VFNMADD231PS Z6, Z8, Z2
+	VFNMADD231PS Z6, Z9, Z3
+	VFNMADD231PS Z6, Z10, Z4
 	VBROADCASTSS literals<>+60(SB), Z6
 	VFNMADD231PS Z6, Z7, Z1
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z6, Z9, Z3
 	VFNMADD231PS Z6, Z10, Z4
-	VBROADCASTSS literals<>+56(SB), Z6
-	VFNMADD231PS Z6, Z7, Z1
-	VFNMADD231PS Z6, Z8, Z2
-	VFNMADD231PS Z6, Z9, Z3
-	VFNMADD231PS Z6, Z10, Z4
-	VBROADCASTSS literals<>+80(SB), Z6
-	VBROADCASTSS literals<>+76(SB), Z5
+	VBROADCASTSS literals<>+84(SB), Z6
+	VBROADCASTSS literals<>+80(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PS  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -3552,17 +3654,17 @@ step_41:
 	VFMADD231PS  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PS  Z4, Z6, Z14
+	VBROADCASTSS literals<>+76(SB), Z5
+	VFMADD213PS  Z5, Z1, Z11
+	VFMADD213PS  Z5, Z2, Z12
+	VFMADD213PS  Z5, Z3, Z13
+	VFMADD213PS  Z5, Z4, Z14
 	VBROADCASTSS literals<>+72(SB), Z5
 	VFMADD213PS  Z5, Z1, Z11
 	VFMADD213PS  Z5, Z2, Z12
 	VFMADD213PS  Z5, Z3, Z13
 	VFMADD213PS  Z5, Z4, Z14
 	VBROADCASTSS literals<>+68(SB), Z5
-	VFMADD213PS  Z5, Z1, Z11
-	VFMADD213PS  Z5, Z2, Z12
-	VFMADD213PS  Z5, Z3, Z13
-	VFMADD213PS  Z5, Z4, Z14
-	VBROADCASTSS literals<>+64(SB), Z5
 	VFMADD213PS  Z5, Z1, Z11
 	VFMADD213PS  Z5, Z2, Z12
 	VFMADD213PS  Z5, Z3, Z13
@@ -3587,38 +3689,38 @@ step_41:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_41
+	JGE          step_43
 
-skip_82:
+skip_86:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_83
+	JLT  skip_87
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+196(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+56(SB), Z3
 	VSUBPS       Z3, Z4, Z4
+	VBROADCASTSS literals<>+64(SB), Z3
+	VFNMADD231PS Z3, Z4, Z1
 	VBROADCASTSS literals<>+60(SB), Z3
 	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+56(SB), Z3
-	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+80(SB), Z3
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z3
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PS  Z1, Z3, Z5
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z1, Z5
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
@@ -3628,36 +3730,36 @@ step_42:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_83:
+skip_87:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_84
+	JEQ          skip_88
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+196(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PS  Z2, Z1, Z4
-	VBROADCASTSS literals<>+52(SB), Z3
+	VBROADCASTSS literals<>+56(SB), Z3
 	VSUBPS       Z3, Z4, Z4
+	VBROADCASTSS literals<>+64(SB), Z3
+	VFNMADD231PS Z3, Z4, Z1
 	VBROADCASTSS literals<>+60(SB), Z3
 	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+56(SB), Z3
-	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS literals<>+80(SB), Z3
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z3
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PS  Z1, Z3, Z5
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z1, Z5
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z1, Z5
@@ -3666,20 +3768,20 @@ skip_83:
 	VSCALEFPS    Z4, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_84:
+skip_88:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_57:
+skip_61:
 	CMPQ  AX, $0x04
-	JLT   skip_85
+	JLT   skip_89
 	CMPQ  AX, $0x05
-	JLT   skip_86
+	JLT   skip_90
 	CMPQ  AX, $0x06
-	JLT   skip_87
+	JLT   skip_91
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3691,18 +3793,18 @@ skip_57:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_88
+	JLT  skip_92
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSS literals<>+108(SB), Z5
+	VBROADCASTSS literals<>+12(SB), Z5
 	VANDPS       Z5, Z1, Z6
 	VANDPS       Z5, Z2, Z7
 	VANDPS       Z5, Z3, Z8
@@ -3716,8 +3818,8 @@ step_43:
 	VADDPS       Z7, Z7, Z7
 	VADDPS       Z8, Z8, Z8
 	VADDPS       Z9, Z9, Z9
-	VBROADCASTSS literals<>+16(SB), Z5
-	VBROADCASTSS literals<>+52(SB), Z10
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z5, Z6, Z11
 	VMOVAPS      Z10, Z12
@@ -3726,22 +3828,22 @@ step_43:
 	VFMADD231PS  Z5, Z8, Z13
 	VMOVAPS      Z10, Z14
 	VFMADD231PS  Z5, Z9, Z14
-	VBROADCASTSS literals<>+52(SB), Z10
+	VBROADCASTSS literals<>+56(SB), Z10
 	VSUBPS       Z10, Z11, Z11
 	VSUBPS       Z10, Z12, Z12
 	VSUBPS       Z10, Z13, Z13
 	VSUBPS       Z10, Z14, Z14
+	VBROADCASTSS literals<>+64(SB), Z10
+	VFNMADD231PS Z10, Z11, Z6
+	VFNMADD231PS Z10, Z12, Z7
+	VFNMADD231PS Z10, Z13, Z8
+	VFNMADD231PS Z10, Z14, Z9
 	VBROADCASTSS literals<>+60(SB), Z10
 	VFNMADD231PS Z10, Z11, Z6
 	VFNMADD231PS Z10, Z12, Z7
 	VFNMADD231PS Z10, Z13, Z8
 	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+56(SB), Z10
-	VFNMADD231PS Z10, Z11, Z6
-	VFNMADD231PS Z10, Z12, Z7
-	VFNMADD231PS Z10, Z13, Z8
-	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+20(SB), Z10
+	VBROADCASTSS literals<>+28(SB), Z10
 	VADDPS       Z10, Z11, Z11
 	VADDPS       Z10, Z12, Z12
 	VADDPS       Z10, Z13, Z13
@@ -3750,8 +3852,8 @@ step_43:
 	VPSLLD       $0x17, Z12, Z12
 	VPSLLD       $0x17, Z13, Z13
 	VPSLLD       $0x17, Z14, Z14
-	VBROADCASTSS literals<>+80(SB), Z10
-	VBROADCASTSS literals<>+76(SB), Z5
+	VBROADCASTSS literals<>+84(SB), Z10
+	VBROADCASTSS literals<>+80(SB), Z5
 	VMOVAPS      Z5, Z15
 	VFMADD231PS  Z6, Z10, Z15
 	VMOVAPS      Z5, Z16
@@ -3760,17 +3862,17 @@ step_43:
 	VFMADD231PS  Z8, Z10, Z17
 	VMOVAPS      Z5, Z18
 	VFMADD231PS  Z9, Z10, Z18
+	VBROADCASTSS literals<>+76(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
 	VBROADCASTSS literals<>+72(SB), Z5
 	VFMADD213PS  Z5, Z6, Z15
 	VFMADD213PS  Z5, Z7, Z16
 	VFMADD213PS  Z5, Z8, Z17
 	VFMADD213PS  Z5, Z9, Z18
 	VBROADCASTSS literals<>+68(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+64(SB), Z5
 	VFMADD213PS  Z5, Z6, Z15
 	VFMADD213PS  Z5, Z7, Z16
 	VFMADD213PS  Z5, Z8, Z17
@@ -3816,42 +3918,42 @@ step_43:
 	VMOVUPS      Z10, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_88:
+skip_92:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_89
+	JLT  skip_93
 
-step_44:
+step_46:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSS literals<>+108(SB), Z2
+	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
 	VBROADCASTSS literals<>+200(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VADDPS       Z3, Z3, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z4
 	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z4
 	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+20(SB), Z4
+	VBROADCASTSS literals<>+28(SB), Z4
 	VADDPS       Z4, Z5, Z5
 	VPSLLD       $0x17, Z5, Z5
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VMULPS       Z3, Z3, Z2
 	VFMADD231PS  Z2, Z6, Z3
@@ -3867,40 +3969,40 @@ step_44:
 	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_44
+	JGE          step_46
 
-skip_89:
+skip_93:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_90
+	JEQ          skip_94
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSS literals<>+108(SB), Z2
+	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
 	VBROADCASTSS literals<>+200(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VADDPS       Z3, Z3, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z4
 	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z4
 	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+20(SB), Z4
+	VBROADCASTSS literals<>+28(SB), Z4
 	VADDPS       Z4, Z5, Z5
 	VPSLLD       $0x17, Z5, Z5
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VMULPS       Z3, Z3, Z2
 	VFMADD231PS  Z2, Z6, Z3
@@ -3915,236 +4017,14 @@ skip_89:
 	VORPS        Z1, Z6, Z6
 	VMOVUPS      Z6, K1, (DX)(DI*1)
 
-skip_90:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_22
-	JMP  cases_done_1
-
-skip_87:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  16(AX), DX
-	MOVQ  8(AX), BX
-	ANDQ  $0x0f, BX
-	XORL  SI, SI
-	BTSQ  BX, SI
-	DECQ  SI
-	KMOVW SI, K1
-	MOVQ  (AX), BX
-
-repeat_23:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000040, SI
-	JLT  skip_91
-
-step_45:
-	VMOVUPS      (CX)(DI*1), Z1
-	VMOVUPS      64(CX)(DI*1), Z2
-	VMOVUPS      128(CX)(DI*1), Z3
-	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSS literals<>+8(SB), Z5
-	VORPS        Z5, Z1, Z6
-	VORPS        Z5, Z2, Z7
-	VORPS        Z5, Z3, Z8
-	VORPS        Z5, Z4, Z9
-	VBROADCASTSS literals<>+48(SB), Z5
-	VMAXPS       Z6, Z5, Z6
-	VMAXPS       Z7, Z5, Z7
-	VMAXPS       Z8, Z5, Z8
-	VMAXPS       Z9, Z5, Z9
-	VBROADCASTSS literals<>+16(SB), Z5
-	VBROADCASTSS literals<>+52(SB), Z10
-	VMOVAPS      Z10, Z11
-	VFMADD231PS  Z5, Z6, Z11
-	VMOVAPS      Z10, Z12
-	VFMADD231PS  Z5, Z7, Z12
-	VMOVAPS      Z10, Z13
-	VFMADD231PS  Z5, Z8, Z13
-	VMOVAPS      Z10, Z14
-	VFMADD231PS  Z5, Z9, Z14
-	VBROADCASTSS literals<>+52(SB), Z10
-	VSUBPS       Z10, Z11, Z11
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z10, Z13, Z13
-	VSUBPS       Z10, Z14, Z14
-	VBROADCASTSS literals<>+60(SB), Z10
-	VFNMADD231PS Z10, Z11, Z6
-	VFNMADD231PS Z10, Z12, Z7
-	VFNMADD231PS Z10, Z13, Z8
-	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+56(SB), Z10
-	VFNMADD231PS Z10, Z11, Z6
-	VFNMADD231PS Z10, Z12, Z7
-	VFNMADD231PS Z10, Z13, Z8
-	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+80(SB), Z10
-	VBROADCASTSS literals<>+76(SB), Z5
-	VMOVAPS      Z5, Z15
-	VFMADD231PS  Z6, Z10, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PS  Z7, Z10, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PS  Z8, Z10, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z9, Z10, Z18
-	VBROADCASTSS literals<>+72(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+68(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+64(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+0(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+0(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VSCALEFPS    Z11, Z15, Z15
-	VSCALEFPS    Z12, Z16, Z16
-	VSCALEFPS    Z13, Z17, Z17
-	VSCALEFPS    Z14, Z18, Z18
-	VBROADCASTSS literals<>+0(SB), Z14
-	VADDPS       Z14, Z15, Z13
-	VADDPS       Z14, Z16, Z12
-	VADDPS       Z14, Z17, Z11
-	VADDPS       Z14, Z18, Z5
-	VBROADCASTSS literals<>+4(SB), Z14
-	VBROADCASTSS literals<>+0(SB), Z9
-	VCMPPS       $0x1e, Z14, Z1, K2
-	VBLENDMPS    Z9, Z15, K2, Z8
-	VCMPPS       $0x1e, Z14, Z2, K2
-	VBLENDMPS    Z9, Z16, K2, Z15
-	VCMPPS       $0x1e, Z14, Z3, K2
-	VBLENDMPS    Z9, Z17, K2, Z16
-	VCMPPS       $0x1e, Z14, Z4, K2
-	VBLENDMPS    Z9, Z18, K2, Z17
-	VDIVPS       Z13, Z8, Z8
-	VDIVPS       Z12, Z15, Z15
-	VDIVPS       Z11, Z16, Z16
-	VDIVPS       Z5, Z17, Z17
-	VMOVUPS      Z8, (DX)(DI*1)
-	VMOVUPS      Z15, 64(DX)(DI*1)
-	VMOVUPS      Z16, 128(DX)(DI*1)
-	VMOVUPS      Z17, 192(DX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x00000040, SI
-	JGE          step_45
-
-skip_91:
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, SI
-	JLT  skip_92
-
-step_46:
-	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSS literals<>+8(SB), Z2
-	VORPS        Z2, Z1, Z3
-	VBROADCASTSS literals<>+48(SB), Z2
-	VMAXPS       Z3, Z2, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
-	VSUBPS       Z4, Z5, Z5
-	VBROADCASTSS literals<>+60(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS literals<>+72(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+0(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+0(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VSCALEFPS    Z5, Z6, Z6
-	VBROADCASTSS literals<>+0(SB), Z5
-	VADDPS       Z5, Z6, Z2
-	VBROADCASTSS literals<>+4(SB), Z5
-	VBROADCASTSS literals<>+0(SB), Z3
-	VCMPPS       $0x1e, Z5, Z1, K2
-	VBLENDMPS    Z3, Z6, K2, Z4
-	VDIVPS       Z2, Z4, Z4
-	VMOVUPS      Z4, (DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000010, SI
-	JGE          step_46
-
-skip_92:
-	ADDQ         $0x00000010, SI
-	TESTQ        SI, SI
-	JEQ          skip_93
-	VMOVUPS.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSS literals<>+8(SB), Z2
-	VORPS        Z2, Z1, Z3
-	VBROADCASTSS literals<>+48(SB), Z2
-	VMAXPS       Z3, Z2, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
-	VSUBPS       Z4, Z5, Z5
-	VBROADCASTSS literals<>+60(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PS  Z3, Z4, Z6
-	VBROADCASTSS literals<>+72(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+0(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+0(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VSCALEFPS    Z5, Z6, Z6
-	VBROADCASTSS literals<>+0(SB), Z5
-	VADDPS       Z5, Z6, Z2
-	VBROADCASTSS literals<>+4(SB), Z5
-	VBROADCASTSS literals<>+0(SB), Z3
-	VCMPPS       $0x1e, Z5, Z1, K2
-	VBLENDMPS    Z3, Z6, K2, Z4
-	VDIVPS       Z2, Z4, Z4
-	VMOVUPS      Z4, K1, (DX)(DI*1)
-
-skip_93:
+skip_94:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_86:
+skip_91:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4160,7 +4040,7 @@ repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_94
+	JLT  skip_95
 
 step_47:
 	VMOVUPS      (CX)(DI*1), Z1
@@ -4172,13 +4052,13 @@ step_47:
 	VORPS        Z5, Z2, Z7
 	VORPS        Z5, Z3, Z8
 	VORPS        Z5, Z4, Z9
-	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+52(SB), Z5
 	VMAXPS       Z6, Z5, Z6
 	VMAXPS       Z7, Z5, Z7
 	VMAXPS       Z8, Z5, Z8
 	VMAXPS       Z9, Z5, Z9
-	VBROADCASTSS literals<>+16(SB), Z5
-	VBROADCASTSS literals<>+52(SB), Z10
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z5, Z6, Z11
 	VMOVAPS      Z10, Z12
@@ -4187,23 +4067,23 @@ step_47:
 	VFMADD231PS  Z5, Z8, Z13
 	VMOVAPS      Z10, Z14
 	VFMADD231PS  Z5, Z9, Z14
-	VBROADCASTSS literals<>+52(SB), Z10
+	VBROADCASTSS literals<>+56(SB), Z10
 	VSUBPS       Z10, Z11, Z11
 	VSUBPS       Z10, Z12, Z12
 	VSUBPS       Z10, Z13, Z13
 	VSUBPS       Z10, Z14, Z14
+	VBROADCASTSS literals<>+64(SB), Z10
+	VFNMADD231PS Z10, Z11, Z6
+	VFNMADD231PS Z10, Z12, Z7
+	VFNMADD231PS Z10, Z13, Z8
+	VFNMADD231PS Z10, Z14, Z9
 	VBROADCASTSS literals<>+60(SB), Z10
 	VFNMADD231PS Z10, Z11, Z6
 	VFNMADD231PS Z10, Z12, Z7
 	VFNMADD231PS Z10, Z13, Z8
 	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+56(SB), Z10
-	VFNMADD231PS Z10, Z11, Z6
-	VFNMADD231PS Z10, Z12, Z7
-	VFNMADD231PS Z10, Z13, Z8
-	VFNMADD231PS Z10, Z14, Z9
-	VBROADCASTSS literals<>+80(SB), Z10
-	VBROADCASTSS literals<>+76(SB), Z5
+	VBROADCASTSS literals<>+84(SB), Z10
+	VBROADCASTSS literals<>+80(SB), Z5
 	VMOVAPS      Z5, Z15
 	VFMADD231PS  Z6, Z10, Z15
 	VMOVAPS      Z5, Z16
@@ -4212,17 +4092,17 @@ step_47:
 	VFMADD231PS  Z8, Z10, Z17
 	VMOVAPS      Z5, Z18
 	VFMADD231PS  Z9, Z10, Z18
+	VBROADCASTSS literals<>+76(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
 	VBROADCASTSS literals<>+72(SB), Z5
 	VFMADD213PS  Z5, Z6, Z15
 	VFMADD213PS  Z5, Z7, Z16
 	VFMADD213PS  Z5, Z8, Z17
 	VFMADD213PS  Z5, Z9, Z18
 	VBROADCASTSS literals<>+68(SB), Z5
-	VFMADD213PS  Z5, Z6, Z15
-	VFMADD213PS  Z5, Z7, Z16
-	VFMADD213PS  Z5, Z8, Z17
-	VFMADD213PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+64(SB), Z5
 	VFMADD213PS  Z5, Z6, Z15
 	VFMADD213PS  Z5, Z7, Z16
 	VFMADD213PS  Z5, Z8, Z17
@@ -4260,15 +4140,6 @@ step_47:
 	VDIVPS       Z12, Z15, Z15
 	VDIVPS       Z11, Z16, Z16
 	VDIVPS       Z5, Z17, Z17
-	VBROADCASTSS literals<>+48(SB), Z5
-	VMAXPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z5, Z3
-	VMAXPS       Z4, Z5, Z4
-	VMULPS       Z1, Z8, Z8
-	VMULPS       Z2, Z15, Z15
-	VMULPS       Z3, Z16, Z16
-	VMULPS       Z4, Z17, Z17
 	VMOVUPS      Z8, (DX)(DI*1)
 	VMOVUPS      Z15, 64(DX)(DI*1)
 	VMOVUPS      Z16, 128(DX)(DI*1)
@@ -4277,36 +4148,36 @@ step_47:
 	SUBQ         $0x00000040, SI
 	JGE          step_47
 
-skip_94:
+skip_95:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_95
+	JLT  skip_96
 
 step_48:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z3, Z2, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z4
 	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z4
 	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
@@ -4320,42 +4191,39 @@ step_48:
 	VCMPPS       $0x1e, Z5, Z1, K2
 	VBLENDMPS    Z3, Z6, K2, Z4
 	VDIVPS       Z2, Z4, Z4
-	VBROADCASTSS literals<>+48(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z4, Z4
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
 	JGE          step_48
 
-skip_95:
+skip_96:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_97
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
-	VBROADCASTSS literals<>+48(SB), Z2
+	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z3, Z2, Z3
-	VBROADCASTSS literals<>+16(SB), Z2
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PS  Z2, Z3, Z5
-	VBROADCASTSS literals<>+52(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z4
 	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
 	VBROADCASTSS literals<>+60(SB), Z4
 	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+56(SB), Z4
-	VFNMADD231PS Z4, Z5, Z3
-	VBROADCASTSS literals<>+80(SB), Z4
-	VBROADCASTSS literals<>+76(SB), Z2
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+72(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+68(SB), Z2
-	VFMADD213PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+64(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
 	VBROADCASTSS literals<>+0(SB), Z2
 	VFMADD213PS  Z2, Z3, Z6
@@ -4369,23 +4237,16 @@ skip_95:
 	VCMPPS       $0x1e, Z5, Z1, K2
 	VBLENDMPS    Z3, Z6, K2, Z4
 	VDIVPS       Z2, Z4, Z4
-	VBROADCASTSS literals<>+48(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z4, Z4
 	VMOVUPS      Z4, K1, (DX)(DI*1)
 
-skip_96:
+skip_97:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_85:
-	CMPQ  AX, $0x02
-	JLT   skip_97
-	CMPQ  AX, $0x03
-	JLT   skip_98
+skip_90:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4401,9 +4262,250 @@ repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_99
+	JLT  skip_98
 
 step_49:
+	VMOVUPS      (CX)(DI*1), Z1
+	VMOVUPS      64(CX)(DI*1), Z2
+	VMOVUPS      128(CX)(DI*1), Z3
+	VMOVUPS      192(CX)(DI*1), Z4
+	VBROADCASTSS literals<>+8(SB), Z5
+	VORPS        Z5, Z1, Z6
+	VORPS        Z5, Z2, Z7
+	VORPS        Z5, Z3, Z8
+	VORPS        Z5, Z4, Z9
+	VBROADCASTSS literals<>+52(SB), Z5
+	VMAXPS       Z6, Z5, Z6
+	VMAXPS       Z7, Z5, Z7
+	VMAXPS       Z8, Z5, Z8
+	VMAXPS       Z9, Z5, Z9
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z5, Z6, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z5, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z5, Z8, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z5, Z9, Z14
+	VBROADCASTSS literals<>+56(SB), Z10
+	VSUBPS       Z10, Z11, Z11
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z10, Z13, Z13
+	VSUBPS       Z10, Z14, Z14
+	VBROADCASTSS literals<>+64(SB), Z10
+	VFNMADD231PS Z10, Z11, Z6
+	VFNMADD231PS Z10, Z12, Z7
+	VFNMADD231PS Z10, Z13, Z8
+	VFNMADD231PS Z10, Z14, Z9
+	VBROADCASTSS literals<>+60(SB), Z10
+	VFNMADD231PS Z10, Z11, Z6
+	VFNMADD231PS Z10, Z12, Z7
+	VFNMADD231PS Z10, Z13, Z8
+	VFNMADD231PS Z10, Z14, Z9
+	VBROADCASTSS literals<>+84(SB), Z10
+	VBROADCASTSS literals<>+80(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z6, Z10, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z7, Z10, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PS  Z8, Z10, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z9, Z10, Z18
+	VBROADCASTSS literals<>+76(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
+	VBROADCASTSS literals<>+72(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
+	VBROADCASTSS literals<>+68(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
+	VBROADCASTSS literals<>+0(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
+	VBROADCASTSS literals<>+0(SB), Z5
+	VFMADD213PS  Z5, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z5, Z8, Z17
+	VFMADD213PS  Z5, Z9, Z18
+	VSCALEFPS    Z11, Z15, Z15
+	VSCALEFPS    Z12, Z16, Z16
+	VSCALEFPS    Z13, Z17, Z17
+	VSCALEFPS    Z14, Z18, Z18
+	VBROADCASTSS literals<>+0(SB), Z14
+	VADDPS       Z14, Z15, Z13
+	VADDPS       Z14, Z16, Z12
+	VADDPS       Z14, Z17, Z11
+	VADDPS       Z14, Z18, Z5
+	VBROADCASTSS literals<>+4(SB), Z14
+	VBROADCASTSS literals<>+0(SB), Z9
+	VCMPPS       $0x1e, Z14, Z1, K2
+	VBLENDMPS    Z9, Z15, K2, Z8
+	VCMPPS       $0x1e, Z14, Z2, K2
+	VBLENDMPS    Z9, Z16, K2, Z15
+	VCMPPS       $0x1e, Z14, Z3, K2
+	VBLENDMPS    Z9, Z17, K2, Z16
+	VCMPPS       $0x1e, Z14, Z4, K2
+	VBLENDMPS    Z9, Z18, K2, Z17
+	VDIVPS       Z13, Z8, Z8
+	VDIVPS       Z12, Z15, Z15
+	VDIVPS       Z11, Z16, Z16
+	VDIVPS       Z5, Z17, Z17
+	VBROADCASTSS literals<>+52(SB), Z5
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+	VMULPS       Z1, Z8, Z8
+	VMULPS       Z2, Z15, Z15
+	VMULPS       Z3, Z16, Z16
+	VMULPS       Z4, Z17, Z17
+	VMOVUPS      Z8, (DX)(DI*1)
+	VMOVUPS      Z15, 64(DX)(DI*1)
+	VMOVUPS      Z16, 128(DX)(DI*1)
+	VMOVUPS      Z17, 192(DX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000040, SI
+	JGE          step_49
+
+skip_98:
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_99
+
+step_50:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSS literals<>+8(SB), Z2
+	VORPS        Z2, Z1, Z3
+	VBROADCASTSS literals<>+52(SB), Z2
+	VMAXPS       Z3, Z2, Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+56(SB), Z4
+	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
+	VBROADCASTSS literals<>+60(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+72(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+68(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VSCALEFPS    Z5, Z6, Z6
+	VBROADCASTSS literals<>+0(SB), Z5
+	VADDPS       Z5, Z6, Z2
+	VBROADCASTSS literals<>+4(SB), Z5
+	VBROADCASTSS literals<>+0(SB), Z3
+	VCMPPS       $0x1e, Z5, Z1, K2
+	VBLENDMPS    Z3, Z6, K2, Z4
+	VDIVPS       Z2, Z4, Z4
+	VBROADCASTSS literals<>+52(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z4, Z4
+	VMOVUPS      Z4, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_50
+
+skip_99:
+	ADDQ         $0x00000010, SI
+	TESTQ        SI, SI
+	JEQ          skip_100
+	VMOVUPS.Z    (CX)(DI*1), K1, Z1
+	VBROADCASTSS literals<>+8(SB), Z2
+	VORPS        Z2, Z1, Z3
+	VBROADCASTSS literals<>+52(SB), Z2
+	VMAXPS       Z3, Z2, Z3
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+56(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+56(SB), Z4
+	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS literals<>+64(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
+	VBROADCASTSS literals<>+60(SB), Z4
+	VFNMADD231PS Z4, Z5, Z3
+	VBROADCASTSS literals<>+84(SB), Z4
+	VBROADCASTSS literals<>+80(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS literals<>+76(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+72(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+68(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z6
+	VSCALEFPS    Z5, Z6, Z6
+	VBROADCASTSS literals<>+0(SB), Z5
+	VADDPS       Z5, Z6, Z2
+	VBROADCASTSS literals<>+4(SB), Z5
+	VBROADCASTSS literals<>+0(SB), Z3
+	VCMPPS       $0x1e, Z5, Z1, K2
+	VBLENDMPS    Z3, Z6, K2, Z4
+	VDIVPS       Z2, Z4, Z4
+	VBROADCASTSS literals<>+52(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z4, Z4
+	VMOVUPS      Z4, K1, (DX)(DI*1)
+
+skip_100:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_25
+	JMP  cases_done_1
+
+skip_89:
+	CMPQ  AX, $0x02
+	JLT   skip_101
+	CMPQ  AX, $0x03
+	JLT   skip_102
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  16(AX), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x0f, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_26:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000040, SI
+	JLT  skip_103
+
+step_51:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4412,8 +4514,8 @@ step_49:
 	VMULPS       Z2, Z2, Z6
 	VMULPS       Z3, Z3, Z7
 	VMULPS       Z4, Z4, Z8
-	VBROADCASTSS literals<>+92(SB), Z9
-	VBROADCASTSS literals<>+96(SB), Z10
+	VBROADCASTSS literals<>+96(SB), Z9
+	VBROADCASTSS literals<>+100(SB), Z10
 	VFMADD213PS  Z10, Z9, Z5
 	VFMADD213PS  Z10, Z9, Z6
 	VFMADD213PS  Z10, Z9, Z7
@@ -4427,13 +4529,13 @@ step_49:
 	VORPS        Z10, Z6, Z11
 	VORPS        Z10, Z7, Z12
 	VORPS        Z10, Z8, Z13
-	VBROADCASTSS literals<>+48(SB), Z10
+	VBROADCASTSS literals<>+52(SB), Z10
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z11, Z10, Z11
 	VMAXPS       Z12, Z10, Z12
 	VMAXPS       Z13, Z10, Z13
-	VBROADCASTSS literals<>+16(SB), Z10
-	VBROADCASTSS literals<>+52(SB), Z14
+	VBROADCASTSS literals<>+24(SB), Z10
+	VBROADCASTSS literals<>+56(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PS  Z10, Z9, Z15
 	VMOVAPS      Z14, Z16
@@ -4442,23 +4544,23 @@ step_49:
 	VFMADD231PS  Z10, Z12, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PS  Z10, Z13, Z18
-	VBROADCASTSS literals<>+52(SB), Z14
+	VBROADCASTSS literals<>+56(SB), Z14
 	VSUBPS       Z14, Z15, Z15
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
 	VSUBPS       Z14, Z18, Z18
+	VBROADCASTSS literals<>+64(SB), Z14
+	VFNMADD231PS Z14, Z15, Z9
+	VFNMADD231PS Z14, Z16, Z11
+	VFNMADD231PS Z14, Z17, Z12
+	VFNMADD231PS Z14, Z18, Z13
 	VBROADCASTSS literals<>+60(SB), Z14
 	VFNMADD231PS Z14, Z15, Z9
 	VFNMADD231PS Z14, Z16, Z11
 	VFNMADD231PS Z14, Z17, Z12
 	VFNMADD231PS Z14, Z18, Z13
-	VBROADCASTSS literals<>+56(SB), Z14
-	VFNMADD231PS Z14, Z15, Z9
-	VFNMADD231PS Z14, Z16, Z11
-	VFNMADD231PS Z14, Z17, Z12
-	VFNMADD231PS Z14, Z18, Z13
-	VBROADCASTSS literals<>+80(SB), Z14
-	VBROADCASTSS literals<>+76(SB), Z10
+	VBROADCASTSS literals<>+84(SB), Z14
+	VBROADCASTSS literals<>+80(SB), Z10
 	VMOVAPS      Z10, Z19
 	VFMADD231PS  Z9, Z14, Z19
 	VMOVAPS      Z10, Z20
@@ -4467,17 +4569,17 @@ step_49:
 	VFMADD231PS  Z12, Z14, Z21
 	VMOVAPS      Z10, Z22
 	VFMADD231PS  Z13, Z14, Z22
+	VBROADCASTSS literals<>+76(SB), Z10
+	VFMADD213PS  Z10, Z9, Z19
+	VFMADD213PS  Z10, Z11, Z20
+	VFMADD213PS  Z10, Z12, Z21
+	VFMADD213PS  Z10, Z13, Z22
 	VBROADCASTSS literals<>+72(SB), Z10
 	VFMADD213PS  Z10, Z9, Z19
 	VFMADD213PS  Z10, Z11, Z20
 	VFMADD213PS  Z10, Z12, Z21
 	VFMADD213PS  Z10, Z13, Z22
 	VBROADCASTSS literals<>+68(SB), Z10
-	VFMADD213PS  Z10, Z9, Z19
-	VFMADD213PS  Z10, Z11, Z20
-	VFMADD213PS  Z10, Z12, Z21
-	VFMADD213PS  Z10, Z13, Z22
-	VBROADCASTSS literals<>+64(SB), Z10
 	VFMADD213PS  Z10, Z9, Z19
 	VFMADD213PS  Z10, Z11, Z20
 	VFMADD213PS  Z10, Z12, Z21
@@ -4515,7 +4617,7 @@ step_49:
 	VDIVPS       Z16, Z19, Z19
 	VDIVPS       Z15, Z20, Z20
 	VDIVPS       Z10, Z21, Z21
-	VBROADCASTSS literals<>+48(SB), Z10
+	VBROADCASTSS literals<>+52(SB), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
 	VMAXPS       Z3, Z10, Z3
@@ -4530,43 +4632,43 @@ step_49:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_99:
+skip_103:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_100
+	JLT  skip_104
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS literals<>+92(SB), Z3
-	VBROADCASTSS literals<>+96(SB), Z4
+	VBROADCASTSS literals<>+96(SB), Z3
+	VBROADCASTSS literals<>+100(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
 	VMULPS       Z2, Z1, Z2
 	VBROADCASTSS literals<>+8(SB), Z4
 	VORPS        Z4, Z2, Z3
-	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+52(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z5
 	VSUBPS       Z5, Z6, Z6
+	VBROADCASTSS literals<>+64(SB), Z5
+	VFNMADD231PS Z5, Z6, Z3
 	VBROADCASTSS literals<>+60(SB), Z5
 	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+56(SB), Z5
-	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+80(SB), Z5
-	VBROADCASTSS literals<>+76(SB), Z4
+	VBROADCASTSS literals<>+84(SB), Z5
+	VBROADCASTSS literals<>+80(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PS  Z3, Z5, Z7
+	VBROADCASTSS literals<>+76(SB), Z4
+	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+68(SB), Z4
-	VFMADD213PS  Z4, Z3, Z7
-	VBROADCASTSS literals<>+64(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+0(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
@@ -4580,47 +4682,47 @@ step_50:
 	VCMPPS       $0x1e, Z6, Z2, K2
 	VBLENDMPS    Z3, Z7, K2, Z5
 	VDIVPS       Z4, Z5, Z5
-	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+52(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMULPS       Z1, Z5, Z5
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_100:
+skip_104:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_101
+	JEQ          skip_105
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS literals<>+92(SB), Z3
-	VBROADCASTSS literals<>+96(SB), Z4
+	VBROADCASTSS literals<>+96(SB), Z3
+	VBROADCASTSS literals<>+100(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
 	VMULPS       Z2, Z1, Z2
 	VBROADCASTSS literals<>+8(SB), Z4
 	VORPS        Z4, Z2, Z3
-	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+52(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS literals<>+16(SB), Z4
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+24(SB), Z4
+	VBROADCASTSS literals<>+56(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS literals<>+52(SB), Z5
+	VBROADCASTSS literals<>+56(SB), Z5
 	VSUBPS       Z5, Z6, Z6
+	VBROADCASTSS literals<>+64(SB), Z5
+	VFNMADD231PS Z5, Z6, Z3
 	VBROADCASTSS literals<>+60(SB), Z5
 	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+56(SB), Z5
-	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS literals<>+80(SB), Z5
-	VBROADCASTSS literals<>+76(SB), Z4
+	VBROADCASTSS literals<>+84(SB), Z5
+	VBROADCASTSS literals<>+80(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PS  Z3, Z5, Z7
+	VBROADCASTSS literals<>+76(SB), Z4
+	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+68(SB), Z4
-	VFMADD213PS  Z4, Z3, Z7
-	VBROADCASTSS literals<>+64(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
 	VBROADCASTSS literals<>+0(SB), Z4
 	VFMADD213PS  Z4, Z3, Z7
@@ -4634,19 +4736,19 @@ skip_100:
 	VCMPPS       $0x1e, Z6, Z2, K2
 	VBLENDMPS    Z3, Z7, K2, Z5
 	VDIVPS       Z4, Z5, Z5
-	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+52(SB), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMULPS       Z1, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_101:
+skip_105:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_98:
+skip_102:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4658,23 +4760,23 @@ skip_98:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_102
+	JLT  skip_106
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSS literals<>+108(SB), Z5
+	VBROADCASTSS literals<>+12(SB), Z5
 	VANDPS       Z5, Z1, Z6
 	VANDPS       Z5, Z2, Z7
 	VANDPS       Z5, Z3, Z8
 	VANDPS       Z5, Z4, Z9
-	VBROADCASTSS literals<>+104(SB), Z5
+	VBROADCASTSS literals<>+108(SB), Z5
 	VMINPS       Z6, Z5, Z6
 	VMINPS       Z7, Z5, Z7
 	VMINPS       Z8, Z5, Z8
@@ -4693,7 +4795,7 @@ step_51:
 	VMULPS       Z8, Z8, Z8
 	VMULPS       Z9, Z9, Z9
 	VBROADCASTSS literals<>+144(SB), Z5
-	VBROADCASTSS literals<>+20(SB), Z14
+	VBROADCASTSS literals<>+28(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PS  Z5, Z6, Z15
 	VMOVAPS      Z14, Z16
@@ -4702,7 +4804,7 @@ step_51:
 	VFMADD231PS  Z5, Z8, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PS  Z5, Z9, Z18
-	VBROADCASTSS literals<>+20(SB), Z14
+	VBROADCASTSS literals<>+28(SB), Z14
 	VSUBPS       Z15, Z14, Z5
 	VSUBPS       Z16, Z14, Z19
 	VSUBPS       Z17, Z14, Z20
@@ -4712,8 +4814,8 @@ step_51:
 	VFMADD231PS  Z14, Z7, Z19
 	VFMADD231PS  Z14, Z8, Z20
 	VFMADD231PS  Z14, Z9, Z21
-	VBROADCASTSS literals<>+40(SB), Z14
-	VBROADCASTSS literals<>+36(SB), Z9
+	VBROADCASTSS literals<>+48(SB), Z14
+	VBROADCASTSS literals<>+44(SB), Z9
 	VMOVAPS      Z9, Z8
 	VFMADD231PS  Z5, Z14, Z8
 	VMOVAPS      Z9, Z7
@@ -4722,17 +4824,17 @@ step_51:
 	VFMADD231PS  Z20, Z14, Z6
 	VMOVAPS      Z9, Z22
 	VFMADD231PS  Z21, Z14, Z22
+	VBROADCASTSS literals<>+40(SB), Z9
+	VFMADD213PS  Z9, Z5, Z8
+	VFMADD213PS  Z9, Z19, Z7
+	VFMADD213PS  Z9, Z20, Z6
+	VFMADD213PS  Z9, Z21, Z22
+	VBROADCASTSS literals<>+36(SB), Z9
+	VFMADD213PS  Z9, Z5, Z8
+	VFMADD213PS  Z9, Z19, Z7
+	VFMADD213PS  Z9, Z20, Z6
+	VFMADD213PS  Z9, Z21, Z22
 	VBROADCASTSS literals<>+32(SB), Z9
-	VFMADD213PS  Z9, Z5, Z8
-	VFMADD213PS  Z9, Z19, Z7
-	VFMADD213PS  Z9, Z20, Z6
-	VFMADD213PS  Z9, Z21, Z22
-	VBROADCASTSS literals<>+28(SB), Z9
-	VFMADD213PS  Z9, Z5, Z8
-	VFMADD213PS  Z9, Z19, Z7
-	VFMADD213PS  Z9, Z20, Z6
-	VFMADD213PS  Z9, Z21, Z22
-	VBROADCASTSS literals<>+24(SB), Z9
 	VFMADD213PS  Z9, Z5, Z8
 	VFMADD213PS  Z9, Z19, Z7
 	VFMADD213PS  Z9, Z20, Z6
@@ -4799,40 +4901,40 @@ step_51:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_102:
+skip_106:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_103
+	JLT  skip_107
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSS literals<>+108(SB), Z2
+	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+104(SB), Z2
+	VBROADCASTSS literals<>+108(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VBROADCASTSS literals<>+112(SB), Z2
 	VADDPS       Z2, Z3, Z4
 	VDIVPS       Z4, Z3, Z4
 	VMULPS       Z3, Z3, Z3
 	VBROADCASTSS literals<>+144(SB), Z2
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VSUBPS       Z6, Z5, Z2
 	VBROADCASTSS literals<>+144(SB), Z5
 	VFMADD231PS  Z5, Z3, Z2
-	VBROADCASTSS literals<>+40(SB), Z5
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z2, Z5, Z7
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z2, Z7
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z2, Z7
@@ -4857,38 +4959,38 @@ step_52:
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_103:
+skip_107:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_108
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSS literals<>+108(SB), Z2
+	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+104(SB), Z2
+	VBROADCASTSS literals<>+108(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VBROADCASTSS literals<>+112(SB), Z2
 	VADDPS       Z2, Z3, Z4
 	VDIVPS       Z4, Z3, Z4
 	VMULPS       Z3, Z3, Z3
 	VBROADCASTSS literals<>+144(SB), Z2
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+20(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z5
 	VSUBPS       Z6, Z5, Z2
 	VBROADCASTSS literals<>+144(SB), Z5
 	VFMADD231PS  Z5, Z3, Z2
-	VBROADCASTSS literals<>+40(SB), Z5
-	VBROADCASTSS literals<>+36(SB), Z3
+	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+44(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z2, Z5, Z7
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
 	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VBROADCASTSS literals<>+28(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VBROADCASTSS literals<>+24(SB), Z3
 	VFMADD213PS  Z3, Z2, Z7
 	VBROADCASTSS literals<>+0(SB), Z3
 	VFMADD213PS  Z3, Z2, Z7
@@ -4912,14 +5014,14 @@ skip_103:
 	VFNMADD231PS Z7, Z4, Z1
 	VMOVUPS      Z1, K1, (DX)(DI*1)
 
-skip_104:
+skip_108:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_97:
+skip_101:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4931,13 +5033,13 @@ skip_97:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_105
+	JLT  skip_109
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4953,36 +5055,36 @@ step_53:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_105:
+skip_109:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_106
+	JLT  skip_110
 
-step_54:
+step_56:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+4(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_54
+	JGE          step_56
 
-skip_106:
+skip_110:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_107
+	JEQ          skip_111
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+4(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMOVUPS      Z1, K1, (DX)(DI*1)
 
-skip_107:
+skip_111:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 
 cases_done_1:
 	VZEROUPPER
@@ -4992,7 +5094,7 @@ cases_done_1:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·passAVX512F64(SB), $0-24
 	MOVQ  f+0(FP), AX
-	CMPQ  AX, $0x1b
+	CMPQ  AX, $0x1c
 	JLT   skip_1
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -5167,13 +5269,13 @@ skip_4:
 skip_1:
 	CMPQ  AX, $0x0e
 	JLT   skip_5
-	CMPQ  AX, $0x14
+	CMPQ  AX, $0x15
 	JLT   skip_6
-	CMPQ  AX, $0x17
+	CMPQ  AX, $0x18
 	JLT   skip_7
-	CMPQ  AX, $0x19
-	JLT   skip_8
 	CMPQ  AX, $0x1a
+	JLT   skip_8
+	CMPQ  AX, $0x1b
 	JLT   skip_9
 	MOVQ  over+8(FP), AX
 	MOVQ  48(AX), CX
@@ -5453,7 +5555,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ  AX, $0x18
+	CMPQ  AX, $0x19
 	JLT   skip_16
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -5747,9 +5849,9 @@ skip_22:
 	JMP           cases_done_1
 
 skip_7:
-	CMPQ  AX, $0x15
-	JLT   skip_23
 	CMPQ  AX, $0x16
+	JLT   skip_23
+	CMPQ  AX, $0x17
 	JLT   skip_24
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -5823,6 +5925,102 @@ skip_24:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x07, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_7:
+	VBROADCASTSD literals<>+240(SB), Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         8(AX), SI
+	XORL         DI, DI
+	SUBQ         $0x00000020, SI
+	JLT          skip_28
+
+step_13:
+	VMOVUPS      (CX)(DI*1), Z3
+	VMOVUPS      64(CX)(DI*1), Z4
+	VMOVUPS      128(CX)(DI*1), Z5
+	VMOVUPS      192(CX)(DI*1), Z6
+	VBROADCASTSD literals<>+232(SB), Z7
+	VANDPD       Z7, Z3, Z8
+	VANDPD       Z7, Z4, Z9
+	VANDPD       Z7, Z5, Z10
+	VANDPD       Z7, Z6, Z11
+	VMAXPD       Z8, Z1, Z1
+	VMAXPD       Z9, Z1, Z1
+	VMAXPD       Z10, Z1, Z1
+	VMAXPD       Z11, Z1, Z1
+	VFMADD231PD  Z3, Z3, Z2
+	VFMADD231PD  Z4, Z4, Z2
+	VFMADD231PD  Z5, Z5, Z2
+	VFMADD231PD  Z6, Z6, Z2
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000020, SI
+	JGE          step_13
+
+skip_28:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_29
+
+step_14:
+	VMOVUPS      (CX)(DI*1), Z3
+	VBROADCASTSD literals<>+232(SB), Z4
+	VANDPD       Z4, Z3, Z5
+	VMAXPD       Z5, Z1, Z1
+	VFMADD231PD  Z3, Z3, Z2
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_14
+
+skip_29:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_30
+	VMOVUPD.Z    (CX)(DI*1), K1, Z3
+	VBROADCASTSD literals<>+232(SB), Z4
+	VANDPD       Z4, Z3, Z5
+	VMOVAPS      Z1, Z0
+	VMAXPD       Z5, Z0, Z0
+	VMOVAPD      Z0, K1, Z1
+	VMOVAPS      Z2, Z0
+	VFMADD231PD  Z3, Z3, Z0
+	VMOVAPD      Z0, K1, Z2
+
+skip_30:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VMAXPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VMAXPD        X0, X1, X1
+	VSHUFPS       $0xee, X1, X1, X0
+	VMAXPD        X0, X1, X1
+	VMOVSD        24(DX), X0
+	VMAXPD        X0, X1, X1
+	VMOVSD        X1, 24(DX)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VSHUFPS       $0xee, X2, X2, X0
+	VADDPD        X0, X2, X2
+	VMOVSD        32(DX), X0
+	VADDPD        X0, X2, X2
+	VMOVSD        X2, 32(DX)
+	ADDQ          40(AX), CX
+	ADDQ          $0x28, DX
+	DECQ          BX
+	JNZ           repeat_7
+	JMP           cases_done_1
+
+skip_23:
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  states+16(FP), DX
 	MOVQ  48(AX), BX
 	MOVQ  16(AX), SI
 	MOVQ  8(AX), DI
@@ -5833,14 +6031,14 @@ skip_24:
 	KMOVW R8, K1
 	MOVQ  (AX), DI
 
-repeat_7:
+repeat_8:
 	VBROADCASTSD (DX), Z1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_28
+	JLT          skip_31
 
-step_13:
+step_15:
 	VMOVUPS (CX)(R9*1), Z2
 	VMOVUPS 64(CX)(R9*1), Z3
 	VMOVUPS 128(CX)(R9*1), Z4
@@ -5863,14 +6061,14 @@ step_13:
 	VMOVUPS Z5, 192(SI)(R9*1)
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x00000020, R8
-	JGE     step_13
+	JGE     step_15
 
-skip_28:
+skip_31:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_29
+	JLT  skip_32
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Z2
 	VSUBPD  Z1, Z2, Z2
 	VMOVUPS (BX)(R9*1), Z3
@@ -5878,28 +6076,34 @@ step_14:
 	VMOVUPS Z2, (SI)(R9*1)
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x00000008, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_29:
+skip_32:
 	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
-	JEQ       skip_30
+	JEQ       skip_33
 	VMOVUPD.Z (CX)(R9*1), K1, Z2
 	VSUBPD    Z1, Z2, Z2
 	VMOVUPD.Z (BX)(R9*1), K1, Z3
 	VMULPD    Z3, Z2, Z2
 	VMOVUPD   Z2, K1, (SI)(R9*1)
 
-skip_30:
+skip_33:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x28, DX
 	DECQ DI
-	JNZ  repeat_7
+	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_23:
+skip_6:
+	CMPQ  AX, $0x11
+	JLT   skip_34
+	CMPQ  AX, $0x13
+	JLT   skip_35
+	CMPQ  AX, $0x14
+	JLT   skip_36
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -5912,14 +6116,14 @@ skip_23:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_8:
+repeat_9:
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_31
+	JLT    skip_37
 
-step_15:
+step_17:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -5934,32 +6138,32 @@ step_15:
 	VFMADD231PD Z9, Z5, Z1
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_15
+	JGE         step_17
 
-skip_31:
+skip_37:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_32
+	JLT  skip_38
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (DX)(R8*1), Z3
 	VFMADD231PD Z3, Z2, Z1
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_32:
+skip_38:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_33
+	JEQ         skip_39
 	VMOVUPD.Z   (CX)(R8*1), K1, Z2
 	VMOVUPD.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PD Z3, Z2, Z0
 	VMOVAPD     Z0, K1, Z1
 
-skip_33:
+skip_39:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -5973,16 +6177,10 @@ skip_33:
 	ADDQ          56(AX), DX
 	ADDQ          $0x28, BX
 	DECQ          SI
-	JNZ           repeat_8
+	JNZ           repeat_9
 	JMP           cases_done_1
 
-skip_6:
-	CMPQ  AX, $0x11
-	JLT   skip_34
-	CMPQ  AX, $0x12
-	JLT   skip_35
-	CMPQ  AX, $0x13
-	JLT   skip_36
+skip_36:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -5995,15 +6193,15 @@ skip_6:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSD (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_37
+	JLT          skip_40
 
-step_17:
+step_19:
 	VMOVUPS      (CX)(R8*1), Z3
 	VMOVUPS      64(CX)(R8*1), Z4
 	VMOVUPS      128(CX)(R8*1), Z5
@@ -6012,13 +6210,13 @@ step_17:
 	VSUBPD       Z1, Z4, Z4
 	VSUBPD       Z1, Z5, Z5
 	VSUBPD       Z1, Z6, Z6
-	VBROADCASTSD literals<>+232(SB), Z7
+	VBROADCASTSD literals<>+248(SB), Z7
 	VMAXPD       Z3, Z7, Z3
 	VMAXPD       Z4, Z7, Z4
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD literals<>+240(SB), Z7
-	VBROADCASTSD literals<>+248(SB), Z8
+	VBROADCASTSD literals<>+256(SB), Z7
+	VBROADCASTSD literals<>+264(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PD  Z7, Z3, Z9
 	VMOVAPS      Z8, Z10
@@ -6027,18 +6225,18 @@ step_17:
 	VFMADD231PD  Z7, Z5, Z11
 	VMOVAPS      Z8, Z12
 	VFMADD231PD  Z7, Z6, Z12
-	VBROADCASTSD literals<>+248(SB), Z8
+	VBROADCASTSD literals<>+264(SB), Z8
 	VSUBPD       Z9, Z8, Z7
 	VSUBPD       Z10, Z8, Z13
 	VSUBPD       Z11, Z8, Z14
 	VSUBPD       Z12, Z8, Z15
-	VBROADCASTSD literals<>+240(SB), Z8
+	VBROADCASTSD literals<>+256(SB), Z8
 	VFMADD231PD  Z8, Z3, Z7
 	VFMADD231PD  Z8, Z4, Z13
 	VFMADD231PD  Z8, Z5, Z14
 	VFMADD231PD  Z8, Z6, Z15
-	VBROADCASTSD literals<>+336(SB), Z8
-	VBROADCASTSD literals<>+328(SB), Z6
+	VBROADCASTSD literals<>+352(SB), Z8
+	VBROADCASTSD literals<>+344(SB), Z6
 	VMOVAPS      Z6, Z5
 	VFMADD231PD  Z7, Z8, Z5
 	VMOVAPS      Z6, Z4
@@ -6047,6 +6245,16 @@ step_17:
 	VFMADD231PD  Z14, Z8, Z3
 	VMOVAPS      Z6, Z16
 	VFMADD231PD  Z15, Z8, Z16
+	VBROADCASTSD literals<>+336(SB), Z6
+	VFMADD213PD  Z6, Z7, Z5
+	VFMADD213PD  Z6, Z13, Z4
+	VFMADD213PD  Z6, Z14, Z3
+	VFMADD213PD  Z6, Z15, Z16
+	VBROADCASTSD literals<>+328(SB), Z6
+	VFMADD213PD  Z6, Z7, Z5
+	VFMADD213PD  Z6, Z13, Z4
+	VFMADD213PD  Z6, Z14, Z3
+	VFMADD213PD  Z6, Z15, Z16
 	VBROADCASTSD literals<>+320(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
@@ -6078,16 +6286,6 @@ step_17:
 	VFMADD213PD  Z6, Z14, Z3
 	VFMADD213PD  Z6, Z15, Z16
 	VBROADCASTSD literals<>+272(SB), Z6
-	VFMADD213PD  Z6, Z7, Z5
-	VFMADD213PD  Z6, Z13, Z4
-	VFMADD213PD  Z6, Z14, Z3
-	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+264(SB), Z6
-	VFMADD213PD  Z6, Z7, Z5
-	VFMADD213PD  Z6, Z13, Z4
-	VFMADD213PD  Z6, Z14, Z3
-	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+256(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
 	VFMADD213PD  Z6, Z14, Z3
@@ -6115,30 +6313,34 @@ step_17:
 	VADDPD       Z16, Z2, Z2
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_17
+	JGE          step_19
 
-skip_37:
+skip_40:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_38
+	JLT  skip_41
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+232(SB), Z4
+	VBROADCASTSD literals<>+248(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+264(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+240(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+336(SB), Z5
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -6152,10 +6354,6 @@ step_18:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
@@ -6165,28 +6363,32 @@ step_18:
 	VADDPD       Z7, Z2, Z2
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_38:
+skip_41:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_39
+	JEQ          skip_42
 	VMOVUPD.Z    (CX)(R8*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+232(SB), Z4
+	VBROADCASTSD literals<>+248(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+264(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+240(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+336(SB), Z5
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -6200,10 +6402,6 @@ skip_38:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
@@ -6214,7 +6412,7 @@ skip_38:
 	VADDPD       Z7, Z0, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_39:
+skip_42:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -6228,10 +6426,12 @@ skip_39:
 	ADDQ          24(AX), BX
 	ADDQ          $0x28, DX
 	DECQ          SI
-	JNZ           repeat_9
+	JNZ           repeat_10
 	JMP           cases_done_1
 
-skip_36:
+skip_35:
+	CMPQ  AX, $0x12
+	JLT   skip_43
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6243,15 +6443,15 @@ skip_36:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_10:
+repeat_11:
 	VBROADCASTSD (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_40
+	JLT          skip_44
 
-step_19:
+step_21:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -6260,13 +6460,13 @@ step_19:
 	VSUBPD       Z1, Z4, Z4
 	VSUBPD       Z1, Z5, Z5
 	VSUBPD       Z1, Z6, Z6
-	VBROADCASTSD literals<>+232(SB), Z7
+	VBROADCASTSD literals<>+248(SB), Z7
 	VMAXPD       Z3, Z7, Z3
 	VMAXPD       Z4, Z7, Z4
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD literals<>+240(SB), Z7
-	VBROADCASTSD literals<>+248(SB), Z8
+	VBROADCASTSD literals<>+256(SB), Z7
+	VBROADCASTSD literals<>+264(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PD  Z7, Z3, Z9
 	VMOVAPS      Z8, Z10
@@ -6275,18 +6475,18 @@ step_19:
 	VFMADD231PD  Z7, Z5, Z11
 	VMOVAPS      Z8, Z12
 	VFMADD231PD  Z7, Z6, Z12
-	VBROADCASTSD literals<>+248(SB), Z8
+	VBROADCASTSD literals<>+264(SB), Z8
 	VSUBPD       Z9, Z8, Z7
 	VSUBPD       Z10, Z8, Z13
 	VSUBPD       Z11, Z8, Z14
 	VSUBPD       Z12, Z8, Z15
-	VBROADCASTSD literals<>+240(SB), Z8
+	VBROADCASTSD literals<>+256(SB), Z8
 	VFMADD231PD  Z8, Z3, Z7
 	VFMADD231PD  Z8, Z4, Z13
 	VFMADD231PD  Z8, Z5, Z14
 	VFMADD231PD  Z8, Z6, Z15
-	VBROADCASTSD literals<>+336(SB), Z8
-	VBROADCASTSD literals<>+328(SB), Z6
+	VBROADCASTSD literals<>+352(SB), Z8
+	VBROADCASTSD literals<>+344(SB), Z6
 	VMOVAPS      Z6, Z5
 	VFMADD231PD  Z7, Z8, Z5
 	VMOVAPS      Z6, Z4
@@ -6295,6 +6495,16 @@ step_19:
 	VFMADD231PD  Z14, Z8, Z3
 	VMOVAPS      Z6, Z16
 	VFMADD231PD  Z15, Z8, Z16
+	VBROADCASTSD literals<>+336(SB), Z6
+	VFMADD213PD  Z6, Z7, Z5
+	VFMADD213PD  Z6, Z13, Z4
+	VFMADD213PD  Z6, Z14, Z3
+	VFMADD213PD  Z6, Z15, Z16
+	VBROADCASTSD literals<>+328(SB), Z6
+	VFMADD213PD  Z6, Z7, Z5
+	VFMADD213PD  Z6, Z13, Z4
+	VFMADD213PD  Z6, Z14, Z3
+	VFMADD213PD  Z6, Z15, Z16
 	VBROADCASTSD literals<>+320(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
@@ -6330,16 +6540,6 @@ step_19:
 	VFMADD213PD  Z6, Z13, Z4
 	VFMADD213PD  Z6, Z14, Z3
 	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+264(SB), Z6
-	VFMADD213PD  Z6, Z7, Z5
-	VFMADD213PD  Z6, Z13, Z4
-	VFMADD213PD  Z6, Z14, Z3
-	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+256(SB), Z6
-	VFMADD213PD  Z6, Z7, Z5
-	VFMADD213PD  Z6, Z13, Z4
-	VFMADD213PD  Z6, Z14, Z3
-	VFMADD213PD  Z6, Z15, Z16
 	VBROADCASTSD literals<>+208(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
@@ -6359,30 +6559,34 @@ step_19:
 	VADDPD       Z16, Z2, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_19
+	JGE          step_21
 
-skip_40:
+skip_44:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_41
+	JLT  skip_45
 
-step_20:
+step_22:
 	VMOVUPS      (CX)(DI*1), Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+232(SB), Z4
+	VBROADCASTSD literals<>+248(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+264(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+240(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+336(SB), Z5
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -6396,10 +6600,6 @@ step_20:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
@@ -6408,28 +6608,32 @@ step_20:
 	VADDPD       Z7, Z2, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_20
+	JGE          step_22
 
-skip_41:
+skip_45:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_42
+	JEQ          skip_46
 	VMOVUPD.Z    (CX)(DI*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+232(SB), Z4
+	VBROADCASTSD literals<>+248(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+264(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+240(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+336(SB), Z5
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -6443,10 +6647,6 @@ skip_41:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
@@ -6456,7 +6656,7 @@ skip_41:
 	VADDPD       Z7, Z0, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_42:
+skip_46:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -6469,10 +6669,10 @@ skip_42:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_10
+	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_35:
+skip_43:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6484,14 +6684,14 @@ skip_35:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_11:
-	VBROADCASTSD literals<>+344(SB), Z1
+repeat_12:
+	VBROADCASTSD literals<>+240(SB), Z1
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_43
+	JLT          skip_47
 
-step_21:
+step_23:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -6502,30 +6702,30 @@ step_21:
 	VMAXPD  Z5, Z1, Z1
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_21
+	JGE     step_23
 
-skip_43:
+skip_47:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_44
+	JLT  skip_48
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPD  Z2, Z1, Z1
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_44:
+skip_48:
 	ADDQ      $0x00000008, SI
 	TESTQ     SI, SI
-	JEQ       skip_45
+	JEQ       skip_49
 	VMOVUPD.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPD    Z2, Z0, Z0
 	VMOVAPD   Z0, K1, Z1
 
-skip_45:
+skip_49:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -6538,14 +6738,14 @@ skip_45:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_11
+	JNZ           repeat_12
 	JMP           cases_done_1
 
 skip_34:
 	CMPQ  AX, $0x0f
-	JLT   skip_46
+	JLT   skip_50
 	CMPQ  AX, $0x10
-	JLT   skip_47
+	JLT   skip_51
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6558,14 +6758,14 @@ skip_34:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_12:
+repeat_13:
 	VBROADCASTSD 16(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_48
+	JLT          skip_52
 
-step_23:
+step_25:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -6584,40 +6784,40 @@ step_23:
 	VMOVUPS     Z9, 192(BX)(R8*1)
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_23
+	JGE         step_25
 
-skip_48:
+skip_52:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_49
+	JLT  skip_53
 
-step_24:
+step_26:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (BX)(R8*1), Z3
 	VFMADD231PD Z1, Z2, Z3
 	VMOVUPS     Z3, (BX)(R8*1)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_24
+	JGE         step_26
 
-skip_49:
+skip_53:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_50
+	JEQ         skip_54
 	VMOVUPD.Z   (CX)(R8*1), K1, Z2
 	VMOVUPD.Z   (BX)(R8*1), K1, Z3
 	VFMADD231PD Z1, Z2, Z3
 	VMOVUPD     Z3, K1, (BX)(R8*1)
 
-skip_50:
+skip_54:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_12
+	JNZ  repeat_13
 	JMP  cases_done_1
 
-skip_47:
+skip_51:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6630,14 +6830,14 @@ skip_47:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD 16(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_51
+	JLT          skip_55
 
-step_25:
+step_27:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -6652,38 +6852,38 @@ step_25:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_25
+	JGE     step_27
 
-skip_51:
+skip_55:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_52
+	JLT  skip_56
 
-step_26:
+step_28:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPD  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_26
+	JGE     step_28
 
-skip_52:
+skip_56:
 	ADDQ      $0x00000008, DI
 	TESTQ     DI, DI
-	JEQ       skip_53
+	JEQ       skip_57
 	VMOVUPD.Z (CX)(R8*1), K1, Z2
 	VMULPD    Z1, Z2, Z2
 	VMOVUPD   Z2, K1, (BX)(R8*1)
 
-skip_53:
+skip_57:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_46:
+skip_50:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -6696,13 +6896,13 @@ skip_46:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_54
+	JLT  skip_58
 
-step_27:
+step_29:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -6716,13 +6916,13 @@ step_27:
 	VORPD        Z5, Z2, Z2
 	VORPD        Z5, Z3, Z3
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+240(SB), Z5
-	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -6731,23 +6931,23 @@ step_27:
 	VFMADD231PD  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z5, Z4, Z10
-	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+368(SB), Z6
 	VSUBPD       Z6, Z7, Z7
 	VSUBPD       Z6, Z8, Z8
 	VSUBPD       Z6, Z9, Z9
 	VSUBPD       Z6, Z10, Z10
+	VBROADCASTSD literals<>+384(SB), Z6
+	VFNMADD231PD Z6, Z7, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z6, Z10, Z4
 	VBROADCASTSD literals<>+376(SB), Z6
 	VFNMADD231PD Z6, Z7, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+368(SB), Z6
-	VFNMADD231PD Z6, Z7, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+464(SB), Z6
-	VBROADCASTSD literals<>+456(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z6
+	VBROADCASTSD literals<>+464(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PD  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -6756,6 +6956,11 @@ step_27:
 	VFMADD231PD  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PD  Z4, Z6, Z14
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+448(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
@@ -6796,11 +7001,6 @@ step_27:
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
 	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+384(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+208(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
@@ -6828,7 +7028,7 @@ step_27:
 	VDIVPD       Z8, Z12, Z12
 	VDIVPD       Z7, Z13, Z13
 	VDIVPD       Z5, Z14, Z14
-	VBROADCASTSD literals<>+472(SB), Z5
+	VBROADCASTSD literals<>+480(SB), Z5
 	VMULPD       Z5, Z11, Z11
 	VMULPD       Z5, Z12, Z12
 	VMULPD       Z5, Z13, Z13
@@ -6847,34 +7047,36 @@ step_27:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_27
+	JGE          step_29
 
-skip_54:
+skip_58:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_55
+	JLT  skip_59
 
-step_28:
+step_30:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPD       Z1, Z1, Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+368(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+376(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+368(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+464(SB), Z3
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z3
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -6891,8 +7093,6 @@ step_28:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -6902,39 +7102,41 @@ step_28:
 	VADDPD       Z4, Z5, Z2
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z5, Z5
-	VBROADCASTSD literals<>+472(SB), Z2
+	VBROADCASTSD literals<>+480(SB), Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPS      (DX)(R8*1), Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_28
+	JGE          step_30
 
-skip_55:
+skip_59:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_56
+	JEQ          skip_60
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VADDPD       Z1, Z1, Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+368(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+376(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+368(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+464(SB), Z3
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z3
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -6951,8 +7153,6 @@ skip_55:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -6962,29 +7162,29 @@ skip_55:
 	VADDPD       Z4, Z5, Z2
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z5, Z5
-	VBROADCASTSD literals<>+472(SB), Z2
+	VBROADCASTSD literals<>+480(SB), Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD.Z    (DX)(R8*1), K1, Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_56:
+skip_60:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ  AX, $0x07
-	JLT   skip_57
+	JLT   skip_61
 	CMPQ  AX, $0x0a
-	JLT   skip_58
+	JLT   skip_62
 	CMPQ  AX, $0x0c
-	JLT   skip_59
+	JLT   skip_63
 	CMPQ  AX, $0x0d
-	JLT   skip_60
+	JLT   skip_64
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -6997,13 +7197,13 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_15:
+repeat_16:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_61
+	JLT  skip_65
 
-step_29:
+step_31:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -7013,13 +7213,13 @@ step_29:
 	VORPD        Z5, Z2, Z2
 	VORPD        Z5, Z3, Z3
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+240(SB), Z5
-	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -7028,23 +7228,23 @@ step_29:
 	VFMADD231PD  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z5, Z4, Z10
-	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+368(SB), Z6
 	VSUBPD       Z6, Z7, Z7
 	VSUBPD       Z6, Z8, Z8
 	VSUBPD       Z6, Z9, Z9
 	VSUBPD       Z6, Z10, Z10
+	VBROADCASTSD literals<>+384(SB), Z6
+	VFNMADD231PD Z6, Z7, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z6, Z10, Z4
 	VBROADCASTSD literals<>+376(SB), Z6
 	VFNMADD231PD Z6, Z7, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+368(SB), Z6
-	VFNMADD231PD Z6, Z7, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+464(SB), Z6
-	VBROADCASTSD literals<>+456(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z6
+	VBROADCASTSD literals<>+464(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PD  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -7053,6 +7253,11 @@ step_29:
 	VFMADD231PD  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PD  Z4, Z6, Z14
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+448(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
@@ -7089,11 +7294,6 @@ step_29:
 	VFMADD213PD  Z5, Z3, Z13
 	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+384(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
@@ -7139,33 +7339,35 @@ step_29:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_61:
+skip_65:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_62
+	JLT  skip_66
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+368(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+376(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+368(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+464(SB), Z3
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z3
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -7181,8 +7383,6 @@ step_30:
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+384(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
@@ -7198,31 +7398,33 @@ step_30:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_62:
+skip_66:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_63
+	JEQ          skip_67
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+368(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+376(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+368(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+464(SB), Z3
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z3
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -7239,8 +7441,6 @@ skip_62:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -7254,15 +7454,15 @@ skip_62:
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_63:
+skip_67:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_60:
+skip_64:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7275,13 +7475,13 @@ skip_60:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_64
+	JLT  skip_68
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -7291,13 +7491,13 @@ step_31:
 	VORPD        Z5, Z2, Z7
 	VORPD        Z5, Z3, Z8
 	VORPD        Z5, Z4, Z9
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z6, Z5, Z6
 	VMAXPD       Z7, Z5, Z7
 	VMAXPD       Z8, Z5, Z8
 	VMAXPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+240(SB), Z5
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PD  Z5, Z6, Z11
 	VMOVAPS      Z10, Z12
@@ -7306,23 +7506,23 @@ step_31:
 	VFMADD231PD  Z5, Z8, Z13
 	VMOVAPS      Z10, Z14
 	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z10
 	VSUBPD       Z10, Z11, Z11
 	VSUBPD       Z10, Z12, Z12
 	VSUBPD       Z10, Z13, Z13
 	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
 	VBROADCASTSD literals<>+376(SB), Z10
 	VFNMADD231PD Z10, Z11, Z6
 	VFNMADD231PD Z10, Z12, Z7
 	VFNMADD231PD Z10, Z13, Z8
 	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+368(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+464(SB), Z10
-	VBROADCASTSD literals<>+456(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z10
+	VBROADCASTSD literals<>+464(SB), Z5
 	VMOVAPS      Z5, Z15
 	VFMADD231PD  Z6, Z10, Z15
 	VMOVAPS      Z5, Z16
@@ -7331,6 +7531,11 @@ step_31:
 	VFMADD231PD  Z8, Z10, Z17
 	VMOVAPS      Z5, Z18
 	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
 	VBROADCASTSD literals<>+448(SB), Z5
 	VFMADD213PD  Z5, Z6, Z15
 	VFMADD213PD  Z5, Z7, Z16
@@ -7367,11 +7572,6 @@ step_31:
 	VFMADD213PD  Z5, Z8, Z17
 	VFMADD213PD  Z5, Z9, Z18
 	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+384(SB), Z5
 	VFMADD213PD  Z5, Z6, Z15
 	VFMADD213PD  Z5, Z7, Z16
 	VFMADD213PD  Z5, Z8, Z17
@@ -7417,12 +7617,12 @@ step_31:
 	VDIVPD       Z12, Z16, Z16
 	VDIVPD       Z11, Z17, Z17
 	VDIVPD       Z5, Z18, Z18
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+480(SB), Z5
+	VBROADCASTSD literals<>+488(SB), Z5
 	VMINPD       Z1, Z5, Z1
 	VMINPD       Z2, Z5, Z2
 	VMINPD       Z3, Z5, Z3
@@ -7445,33 +7645,35 @@ step_31:
 	VMOVUPS      Z10, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_64:
+skip_68:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z4
 	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -7488,8 +7690,6 @@ step_32:
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -7504,9 +7704,9 @@ step_32:
 	VDIVPD       Z2, Z4, Z4
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z6, Z6
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+480(SB), Z2
+	VBROADCASTSD literals<>+488(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VFMADD231PD  Z6, Z1, Z4
 	VMOVUPS      (DX)(R8*1), Z6
@@ -7514,31 +7714,33 @@ step_32:
 	VMOVUPS      Z4, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_65:
+skip_69:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_66
+	JEQ          skip_70
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z4
 	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -7555,8 +7757,6 @@ skip_65:
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -7571,26 +7771,26 @@ skip_65:
 	VDIVPD       Z2, Z4, Z4
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z6, Z6
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+480(SB), Z2
+	VBROADCASTSD literals<>+488(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VFMADD231PD  Z6, Z1, Z4
 	VMOVUPD.Z    (DX)(R8*1), K1, Z6
 	VMULPD       Z6, Z4, Z4
 	VMOVUPD      Z4, K1, (BX)(R8*1)
 
-skip_66:
+skip_70:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_59:
+skip_63:
 	CMPQ  AX, $0x0b
-	JLT   skip_67
+	JLT   skip_71
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7603,23 +7803,23 @@ skip_59:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_68
+	JLT  skip_72
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
 	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+480(SB), Z5
+	VBROADCASTSD literals<>+488(SB), Z5
 	VMINPD       Z1, Z5, Z1
 	VMINPD       Z2, Z5, Z2
 	VMINPD       Z3, Z5, Z3
@@ -7628,8 +7828,8 @@ step_33:
 	VMULPD       Z2, Z2, Z6
 	VMULPD       Z3, Z3, Z7
 	VMULPD       Z4, Z4, Z8
-	VBROADCASTSD literals<>+488(SB), Z9
-	VBROADCASTSD literals<>+496(SB), Z10
+	VBROADCASTSD literals<>+496(SB), Z9
+	VBROADCASTSD literals<>+504(SB), Z10
 	VFMADD213PD  Z10, Z9, Z5
 	VFMADD213PD  Z10, Z9, Z6
 	VFMADD213PD  Z10, Z9, Z7
@@ -7643,13 +7843,13 @@ step_33:
 	VORPD        Z10, Z6, Z11
 	VORPD        Z10, Z7, Z12
 	VORPD        Z10, Z8, Z13
-	VBROADCASTSD literals<>+352(SB), Z10
+	VBROADCASTSD literals<>+360(SB), Z10
 	VMAXPD       Z9, Z10, Z9
 	VMAXPD       Z11, Z10, Z11
 	VMAXPD       Z12, Z10, Z12
 	VMAXPD       Z13, Z10, Z13
-	VBROADCASTSD literals<>+240(SB), Z10
-	VBROADCASTSD literals<>+360(SB), Z14
+	VBROADCASTSD literals<>+256(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PD  Z10, Z9, Z15
 	VMOVAPS      Z14, Z16
@@ -7658,23 +7858,23 @@ step_33:
 	VFMADD231PD  Z10, Z12, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PD  Z10, Z13, Z18
-	VBROADCASTSD literals<>+360(SB), Z14
+	VBROADCASTSD literals<>+368(SB), Z14
 	VSUBPD       Z14, Z15, Z15
 	VSUBPD       Z14, Z16, Z16
 	VSUBPD       Z14, Z17, Z17
 	VSUBPD       Z14, Z18, Z18
+	VBROADCASTSD literals<>+384(SB), Z14
+	VFNMADD231PD Z14, Z15, Z9
+	VFNMADD231PD Z14, Z16, Z11
+	VFNMADD231PD Z14, Z17, Z12
+	VFNMADD231PD Z14, Z18, Z13
 	VBROADCASTSD literals<>+376(SB), Z14
 	VFNMADD231PD Z14, Z15, Z9
 	VFNMADD231PD Z14, Z16, Z11
 	VFNMADD231PD Z14, Z17, Z12
 	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+368(SB), Z14
-	VFNMADD231PD Z14, Z15, Z9
-	VFNMADD231PD Z14, Z16, Z11
-	VFNMADD231PD Z14, Z17, Z12
-	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+464(SB), Z14
-	VBROADCASTSD literals<>+456(SB), Z10
+	VBROADCASTSD literals<>+472(SB), Z14
+	VBROADCASTSD literals<>+464(SB), Z10
 	VMOVAPS      Z10, Z19
 	VFMADD231PD  Z9, Z14, Z19
 	VMOVAPS      Z10, Z20
@@ -7683,6 +7883,11 @@ step_33:
 	VFMADD231PD  Z12, Z14, Z21
 	VMOVAPS      Z10, Z22
 	VFMADD231PD  Z13, Z14, Z22
+	VBROADCASTSD literals<>+456(SB), Z10
+	VFMADD213PD  Z10, Z9, Z19
+	VFMADD213PD  Z10, Z11, Z20
+	VFMADD213PD  Z10, Z12, Z21
+	VFMADD213PD  Z10, Z13, Z22
 	VBROADCASTSD literals<>+448(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
@@ -7719,11 +7924,6 @@ step_33:
 	VFMADD213PD  Z10, Z12, Z21
 	VFMADD213PD  Z10, Z13, Z22
 	VBROADCASTSD literals<>+392(SB), Z10
-	VFMADD213PD  Z10, Z9, Z19
-	VFMADD213PD  Z10, Z11, Z20
-	VFMADD213PD  Z10, Z12, Z21
-	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+384(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
@@ -7773,8 +7973,8 @@ step_33:
 	VMULPD       Z2, Z2, Z15
 	VMULPD       Z3, Z3, Z16
 	VMULPD       Z4, Z4, Z17
-	VBROADCASTSD literals<>+504(SB), Z13
-	VBROADCASTSD literals<>+496(SB), Z18
+	VBROADCASTSD literals<>+512(SB), Z13
+	VBROADCASTSD literals<>+504(SB), Z18
 	VFMADD213PD  Z18, Z13, Z10
 	VFMADD213PD  Z18, Z13, Z15
 	VFMADD213PD  Z18, Z13, Z16
@@ -7801,42 +8001,44 @@ step_33:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_68:
+skip_72:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+480(SB), Z2
+	VBROADCASTSD literals<>+488(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+488(SB), Z3
-	VBROADCASTSD literals<>+496(SB), Z4
+	VBROADCASTSD literals<>+496(SB), Z3
+	VBROADCASTSD literals<>+504(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
 	VBROADCASTSD literals<>+224(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+352(SB), Z4
+	VBROADCASTSD literals<>+360(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+384(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+376(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+368(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+464(SB), Z5
-	VBROADCASTSD literals<>+456(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z5
+	VBROADCASTSD literals<>+464(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+456(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+440(SB), Z4
@@ -7853,8 +8055,6 @@ step_34:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+392(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
@@ -7870,8 +8070,8 @@ step_34:
 	VMULPD       Z4, Z4, Z4
 	VDIVPD       Z4, Z7, Z7
 	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD literals<>+504(SB), Z3
-	VBROADCASTSD literals<>+496(SB), Z6
+	VBROADCASTSD literals<>+512(SB), Z3
+	VBROADCASTSD literals<>+504(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VMULPD       Z4, Z1, Z1
 	VFMADD231PD  Z7, Z1, Z5
@@ -7880,40 +8080,42 @@ step_34:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_69:
+skip_73:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_70
+	JEQ          skip_74
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+480(SB), Z2
+	VBROADCASTSD literals<>+488(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+488(SB), Z3
-	VBROADCASTSD literals<>+496(SB), Z4
+	VBROADCASTSD literals<>+496(SB), Z3
+	VBROADCASTSD literals<>+504(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
 	VBROADCASTSD literals<>+224(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+352(SB), Z4
+	VBROADCASTSD literals<>+360(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+384(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+376(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+368(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+464(SB), Z5
-	VBROADCASTSD literals<>+456(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z5
+	VBROADCASTSD literals<>+464(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+456(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+440(SB), Z4
@@ -7930,8 +8132,6 @@ skip_69:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+392(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
@@ -7947,8 +8147,8 @@ skip_69:
 	VMULPD       Z4, Z4, Z4
 	VDIVPD       Z4, Z7, Z7
 	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD literals<>+504(SB), Z3
-	VBROADCASTSD literals<>+496(SB), Z6
+	VBROADCASTSD literals<>+512(SB), Z3
+	VBROADCASTSD literals<>+504(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VMULPD       Z4, Z1, Z1
 	VFMADD231PD  Z7, Z1, Z5
@@ -7956,15 +8156,15 @@ skip_69:
 	VMULPD       Z7, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_70:
+skip_74:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_67:
+skip_71:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7977,23 +8177,23 @@ skip_67:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_71
+	JLT  skip_75
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
 	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSD literals<>+520(SB), Z5
+	VBROADCASTSD literals<>+232(SB), Z5
 	VANDPD       Z5, Z1, Z6
 	VANDPD       Z5, Z2, Z7
 	VANDPD       Z5, Z3, Z8
 	VANDPD       Z5, Z4, Z9
-	VBROADCASTSD literals<>+512(SB), Z5
+	VBROADCASTSD literals<>+520(SB), Z5
 	VMINPD       Z6, Z5, Z6
 	VMINPD       Z7, Z5, Z7
 	VMINPD       Z8, Z5, Z8
@@ -8116,7 +8316,7 @@ step_35:
 	VMULPD       Z8, Z8, Z8
 	VMULPD       Z9, Z9, Z9
 	VBROADCASTSD literals<>+696(SB), Z13
-	VBROADCASTSD literals<>+248(SB), Z12
+	VBROADCASTSD literals<>+264(SB), Z12
 	VMOVAPS      Z12, Z11
 	VFMADD231PD  Z13, Z6, Z11
 	VMOVAPS      Z12, Z10
@@ -8125,7 +8325,7 @@ step_35:
 	VFMADD231PD  Z13, Z8, Z18
 	VMOVAPS      Z12, Z16
 	VFMADD231PD  Z13, Z9, Z16
-	VBROADCASTSD literals<>+248(SB), Z12
+	VBROADCASTSD literals<>+264(SB), Z12
 	VSUBPD       Z11, Z12, Z13
 	VSUBPD       Z10, Z12, Z15
 	VSUBPD       Z18, Z12, Z14
@@ -8135,8 +8335,8 @@ step_35:
 	VFMADD231PD  Z12, Z7, Z15
 	VFMADD231PD  Z12, Z8, Z14
 	VFMADD231PD  Z12, Z9, Z5
-	VBROADCASTSD literals<>+336(SB), Z12
-	VBROADCASTSD literals<>+328(SB), Z9
+	VBROADCASTSD literals<>+352(SB), Z12
+	VBROADCASTSD literals<>+344(SB), Z9
 	VMOVAPS      Z9, Z8
 	VFMADD231PD  Z13, Z12, Z8
 	VMOVAPS      Z9, Z7
@@ -8145,6 +8345,16 @@ step_35:
 	VFMADD231PD  Z14, Z12, Z6
 	VMOVAPS      Z9, Z17
 	VFMADD231PD  Z5, Z12, Z17
+	VBROADCASTSD literals<>+336(SB), Z9
+	VFMADD213PD  Z9, Z13, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z14, Z6
+	VFMADD213PD  Z9, Z5, Z17
+	VBROADCASTSD literals<>+328(SB), Z9
+	VFMADD213PD  Z9, Z13, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z14, Z6
+	VFMADD213PD  Z9, Z5, Z17
 	VBROADCASTSD literals<>+320(SB), Z9
 	VFMADD213PD  Z9, Z13, Z8
 	VFMADD213PD  Z9, Z15, Z7
@@ -8176,16 +8386,6 @@ step_35:
 	VFMADD213PD  Z9, Z14, Z6
 	VFMADD213PD  Z9, Z5, Z17
 	VBROADCASTSD literals<>+272(SB), Z9
-	VFMADD213PD  Z9, Z13, Z8
-	VFMADD213PD  Z9, Z15, Z7
-	VFMADD213PD  Z9, Z14, Z6
-	VFMADD213PD  Z9, Z5, Z17
-	VBROADCASTSD literals<>+264(SB), Z9
-	VFMADD213PD  Z9, Z13, Z8
-	VFMADD213PD  Z9, Z15, Z7
-	VFMADD213PD  Z9, Z14, Z6
-	VFMADD213PD  Z9, Z5, Z17
-	VBROADCASTSD literals<>+256(SB), Z9
 	VFMADD213PD  Z9, Z13, Z8
 	VFMADD213PD  Z9, Z15, Z7
 	VFMADD213PD  Z9, Z14, Z6
@@ -8235,18 +8435,18 @@ step_35:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_71:
+skip_75:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_72
+	JLT  skip_76
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSD literals<>+520(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+512(SB), Z2
+	VBROADCASTSD literals<>+520(SB), Z2
 	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
 	VADDPD       Z2, Z3, Z4
@@ -8294,17 +8494,21 @@ step_36:
 	VFNMADD231PD Z4, Z3, Z7
 	VMULPD       Z3, Z3, Z3
 	VBROADCASTSD literals<>+696(SB), Z4
-	VBROADCASTSD literals<>+248(SB), Z6
+	VBROADCASTSD literals<>+264(SB), Z6
 	VMOVAPS      Z6, Z2
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD literals<>+248(SB), Z6
+	VBROADCASTSD literals<>+264(SB), Z6
 	VSUBPD       Z2, Z6, Z4
 	VBROADCASTSD literals<>+696(SB), Z6
 	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD literals<>+336(SB), Z6
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z6
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z4, Z5
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -8318,10 +8522,6 @@ step_36:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
@@ -8338,16 +8538,16 @@ step_36:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_72:
+skip_76:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_73
+	JEQ          skip_77
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSD literals<>+520(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+512(SB), Z2
+	VBROADCASTSD literals<>+520(SB), Z2
 	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
 	VADDPD       Z2, Z3, Z4
@@ -8395,17 +8595,21 @@ skip_72:
 	VFNMADD231PD Z4, Z3, Z7
 	VMULPD       Z3, Z3, Z3
 	VBROADCASTSD literals<>+696(SB), Z4
-	VBROADCASTSD literals<>+248(SB), Z6
+	VBROADCASTSD literals<>+264(SB), Z6
 	VMOVAPS      Z6, Z2
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD literals<>+248(SB), Z6
+	VBROADCASTSD literals<>+264(SB), Z6
 	VSUBPD       Z2, Z6, Z4
 	VBROADCASTSD literals<>+696(SB), Z6
 	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD literals<>+336(SB), Z6
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z6
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z4, Z5
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -8419,10 +8623,6 @@ skip_72:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
@@ -8438,19 +8638,19 @@ skip_72:
 	VMULPD       Z5, Z3, Z3
 	VMOVUPD      Z3, K1, (BX)(R8*1)
 
-skip_73:
+skip_77:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_58:
+skip_62:
 	CMPQ  AX, $0x08
-	JLT   skip_74
+	JLT   skip_78
 	CMPQ  AX, $0x09
-	JLT   skip_75
+	JLT   skip_79
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8463,13 +8663,13 @@ skip_58:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8494,14 +8694,14 @@ step_37:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_76:
+skip_80:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
 	VBROADCASTSD literals<>+216(SB), Z3
@@ -8511,12 +8711,12 @@ step_38:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VMOVUPD.Z    (DX)(R8*1), K1, Z2
 	VBROADCASTSD literals<>+216(SB), Z3
@@ -8525,15 +8725,15 @@ skip_77:
 	VBLENDMPD    Z2, Z4, K2, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -8545,13 +8745,13 @@ skip_75:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_79
+	JLT  skip_83
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -8649,16 +8849,16 @@ step_39:
 	VFMADD231PD  Z16, Z8, Z11
 	VFMADD231PD  Z21, Z5, Z10
 	VFMADD231PD  Z22, Z6, Z13
-	VBROADCASTSD literals<>+368(SB), Z22
-	VFMADD231PD  Z22, Z9, Z11
-	VFMADD231PD  Z22, Z7, Z10
-	VFMADD231PD  Z22, Z4, Z13
 	VBROADCASTSD literals<>+376(SB), Z22
 	VFMADD231PD  Z22, Z9, Z11
 	VFMADD231PD  Z22, Z7, Z10
 	VFMADD231PD  Z22, Z4, Z13
+	VBROADCASTSD literals<>+384(SB), Z22
+	VFMADD231PD  Z22, Z9, Z11
+	VFMADD231PD  Z22, Z7, Z10
+	VFMADD231PD  Z22, Z4, Z13
 	VBROADCASTSD literals<>+216(SB), Z22
-	VBROADCASTSD literals<>+344(SB), Z4
+	VBROADCASTSD literals<>+240(SB), Z4
 	VCMPPD       $0x1e, Z22, Z1, K2
 	VBLENDMPD    Z11, Z4, K2, Z7
 	VCMPPD       $0x1e, Z22, Z2, K2
@@ -8685,14 +8885,14 @@ step_39:
 	VMOVUPS      Z7, 128(DX)(DI*1)
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_39
+	JGE          step_41
 
-skip_79:
+skip_83:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_80
+	JLT  skip_84
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+720(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -8738,12 +8938,12 @@ step_40:
 	VXORPD       Z7, Z3, Z2
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD literals<>+368(SB), Z2
-	VFMADD231PD  Z2, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z2
 	VFMADD231PD  Z2, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z2
+	VFMADD231PD  Z2, Z5, Z3
 	VBROADCASTSD literals<>+216(SB), Z2
-	VBROADCASTSD literals<>+344(SB), Z5
+	VBROADCASTSD literals<>+240(SB), Z5
 	VCMPPD       $0x1e, Z2, Z1, K2
 	VBLENDMPD    Z3, Z5, K2, Z4
 	VBROADCASTSD literals<>+704(SB), Z5
@@ -8756,12 +8956,12 @@ step_40:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_40
+	JGE          step_42
 
-skip_80:
+skip_84:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_81
+	JEQ          skip_85
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+720(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -8807,12 +9007,12 @@ skip_80:
 	VXORPD       Z7, Z3, Z2
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD literals<>+368(SB), Z2
-	VFMADD231PD  Z2, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z2
 	VFMADD231PD  Z2, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z2
+	VFMADD231PD  Z2, Z5, Z3
 	VBROADCASTSD literals<>+216(SB), Z2
-	VBROADCASTSD literals<>+344(SB), Z5
+	VBROADCASTSD literals<>+240(SB), Z5
 	VCMPPD       $0x1e, Z2, Z1, K2
 	VBLENDMPD    Z3, Z5, K2, Z4
 	VBROADCASTSD literals<>+704(SB), Z5
@@ -8824,14 +9024,14 @@ skip_80:
 	VBLENDMPD    Z4, Z2, K2, Z3
 	VMOVUPD      Z3, K1, (DX)(DI*1)
 
-skip_81:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -8843,13 +9043,13 @@ skip_74:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_82
+	JLT  skip_86
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -8859,13 +9059,13 @@ step_41:
 	VMINPD       Z2, Z5, Z2
 	VMINPD       Z3, Z5, Z3
 	VMINPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+240(SB), Z5
-	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -8874,23 +9074,23 @@ step_41:
 	VFMADD231PD  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z5, Z4, Z10
-	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+368(SB), Z6
 	VSUBPD       Z6, Z7, Z7
 	VSUBPD       Z6, Z8, Z8
 	VSUBPD       Z6, Z9, Z9
 	VSUBPD       Z6, Z10, Z10
+	VBROADCASTSD literals<>+384(SB), Z6
+	VFNMADD231PD Z6, Z7, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z6, Z10, Z4
 	VBROADCASTSD literals<>+376(SB), Z6
 	VFNMADD231PD Z6, Z7, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+368(SB), Z6
-	VFNMADD231PD Z6, Z7, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+464(SB), Z6
-	VBROADCASTSD literals<>+456(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z6
+	VBROADCASTSD literals<>+464(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PD  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -8899,6 +9099,11 @@ step_41:
 	VFMADD231PD  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PD  Z4, Z6, Z14
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+448(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
@@ -8935,11 +9140,6 @@ step_41:
 	VFMADD213PD  Z5, Z3, Z13
 	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+384(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
@@ -8964,33 +9164,35 @@ step_41:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_41
+	JGE          step_43
 
-skip_82:
+skip_86:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_83
+	JLT  skip_87
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+832(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+368(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+376(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+368(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+464(SB), Z3
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z3
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -9006,8 +9208,6 @@ step_42:
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+384(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
@@ -9017,31 +9217,33 @@ step_42:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_83:
+skip_87:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_84
+	JEQ          skip_88
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+832(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+368(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+376(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+368(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+464(SB), Z3
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z3
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -9058,8 +9260,6 @@ skip_83:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -9067,20 +9267,20 @@ skip_83:
 	VSCALEFPD    Z4, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_84:
+skip_88:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_57:
+skip_61:
 	CMPQ  AX, $0x04
-	JLT   skip_85
+	JLT   skip_89
 	CMPQ  AX, $0x05
-	JLT   skip_86
+	JLT   skip_90
 	CMPQ  AX, $0x06
-	JLT   skip_87
+	JLT   skip_91
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9092,18 +9292,18 @@ skip_57:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_88
+	JLT  skip_92
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+520(SB), Z5
+	VBROADCASTSD literals<>+232(SB), Z5
 	VANDPD       Z5, Z1, Z6
 	VANDPD       Z5, Z2, Z7
 	VANDPD       Z5, Z3, Z8
@@ -9117,8 +9317,8 @@ step_43:
 	VADDPD       Z7, Z7, Z7
 	VADDPD       Z8, Z8, Z8
 	VADDPD       Z9, Z9, Z9
-	VBROADCASTSD literals<>+240(SB), Z5
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PD  Z5, Z6, Z11
 	VMOVAPS      Z10, Z12
@@ -9127,22 +9327,22 @@ step_43:
 	VFMADD231PD  Z5, Z8, Z13
 	VMOVAPS      Z10, Z14
 	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z10
 	VSUBPD       Z10, Z11, Z11
 	VSUBPD       Z10, Z12, Z12
 	VSUBPD       Z10, Z13, Z13
 	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
 	VBROADCASTSD literals<>+376(SB), Z10
 	VFNMADD231PD Z10, Z11, Z6
 	VFNMADD231PD Z10, Z12, Z7
 	VFNMADD231PD Z10, Z13, Z8
 	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+368(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+248(SB), Z10
+	VBROADCASTSD literals<>+264(SB), Z10
 	VADDPD       Z10, Z11, Z11
 	VADDPD       Z10, Z12, Z12
 	VADDPD       Z10, Z13, Z13
@@ -9151,8 +9351,8 @@ step_43:
 	VPSLLQ       $0x34, Z12, Z12
 	VPSLLQ       $0x34, Z13, Z13
 	VPSLLQ       $0x34, Z14, Z14
-	VBROADCASTSD literals<>+464(SB), Z10
-	VBROADCASTSD literals<>+456(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z10
+	VBROADCASTSD literals<>+464(SB), Z5
 	VMOVAPS      Z5, Z15
 	VFMADD231PD  Z6, Z10, Z15
 	VMOVAPS      Z5, Z16
@@ -9161,6 +9361,11 @@ step_43:
 	VFMADD231PD  Z8, Z10, Z17
 	VMOVAPS      Z5, Z18
 	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
 	VBROADCASTSD literals<>+448(SB), Z5
 	VFMADD213PD  Z5, Z6, Z15
 	VFMADD213PD  Z5, Z7, Z16
@@ -9197,11 +9402,6 @@ step_43:
 	VFMADD213PD  Z5, Z8, Z17
 	VFMADD213PD  Z5, Z9, Z18
 	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+384(SB), Z5
 	VFMADD213PD  Z5, Z6, Z15
 	VFMADD213PD  Z5, Z7, Z16
 	VFMADD213PD  Z5, Z8, Z17
@@ -9247,37 +9447,39 @@ step_43:
 	VMOVUPS      Z10, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_88:
+skip_92:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_89
+	JLT  skip_93
 
-step_44:
+step_46:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+520(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VANDPD       Z2, Z1, Z3
 	VBROADCASTSD literals<>+840(SB), Z2
 	VMINPD       Z3, Z2, Z3
 	VADDPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z4
 	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+248(SB), Z4
+	VBROADCASTSD literals<>+264(SB), Z4
 	VADDPD       Z4, Z5, Z5
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -9293,8 +9495,6 @@ step_44:
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VMULPD       Z3, Z3, Z2
 	VFMADD231PD  Z2, Z6, Z3
@@ -9310,35 +9510,37 @@ step_44:
 	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_44
+	JGE          step_46
 
-skip_89:
+skip_93:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_90
+	JEQ          skip_94
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+520(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VANDPD       Z2, Z1, Z3
 	VBROADCASTSD literals<>+840(SB), Z2
 	VMINPD       Z3, Z2, Z3
 	VADDPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z4
 	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+248(SB), Z4
+	VBROADCASTSD literals<>+264(SB), Z4
 	VADDPD       Z4, Z5, Z5
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -9354,8 +9556,6 @@ skip_89:
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VMULPD       Z3, Z3, Z2
 	VFMADD231PD  Z2, Z6, Z3
@@ -9370,290 +9570,14 @@ skip_89:
 	VORPD        Z1, Z6, Z6
 	VMOVUPD      Z6, K1, (DX)(DI*1)
 
-skip_90:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_22
-	JMP  cases_done_1
-
-skip_87:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  16(AX), DX
-	MOVQ  8(AX), BX
-	ANDQ  $0x07, BX
-	XORL  SI, SI
-	BTSQ  BX, SI
-	DECQ  SI
-	KMOVW SI, K1
-	MOVQ  (AX), BX
-
-repeat_23:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000020, SI
-	JLT  skip_91
-
-step_45:
-	VMOVUPS      (CX)(DI*1), Z1
-	VMOVUPS      64(CX)(DI*1), Z2
-	VMOVUPS      128(CX)(DI*1), Z3
-	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+224(SB), Z5
-	VORPD        Z5, Z1, Z6
-	VORPD        Z5, Z2, Z7
-	VORPD        Z5, Z3, Z8
-	VORPD        Z5, Z4, Z9
-	VBROADCASTSD literals<>+352(SB), Z5
-	VMAXPD       Z6, Z5, Z6
-	VMAXPD       Z7, Z5, Z7
-	VMAXPD       Z8, Z5, Z8
-	VMAXPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+240(SB), Z5
-	VBROADCASTSD literals<>+360(SB), Z10
-	VMOVAPS      Z10, Z11
-	VFMADD231PD  Z5, Z6, Z11
-	VMOVAPS      Z10, Z12
-	VFMADD231PD  Z5, Z7, Z12
-	VMOVAPS      Z10, Z13
-	VFMADD231PD  Z5, Z8, Z13
-	VMOVAPS      Z10, Z14
-	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+360(SB), Z10
-	VSUBPD       Z10, Z11, Z11
-	VSUBPD       Z10, Z12, Z12
-	VSUBPD       Z10, Z13, Z13
-	VSUBPD       Z10, Z14, Z14
-	VBROADCASTSD literals<>+376(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+368(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+464(SB), Z10
-	VBROADCASTSD literals<>+456(SB), Z5
-	VMOVAPS      Z5, Z15
-	VFMADD231PD  Z6, Z10, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PD  Z7, Z10, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PD  Z8, Z10, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PD  Z9, Z10, Z18
-	VBROADCASTSD literals<>+448(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+440(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+432(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+424(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+416(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+408(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+400(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+384(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VSCALEFPD    Z11, Z15, Z15
-	VSCALEFPD    Z12, Z16, Z16
-	VSCALEFPD    Z13, Z17, Z17
-	VSCALEFPD    Z14, Z18, Z18
-	VBROADCASTSD literals<>+208(SB), Z14
-	VADDPD       Z14, Z15, Z13
-	VADDPD       Z14, Z16, Z12
-	VADDPD       Z14, Z17, Z11
-	VADDPD       Z14, Z18, Z5
-	VBROADCASTSD literals<>+216(SB), Z14
-	VBROADCASTSD literals<>+208(SB), Z9
-	VCMPPD       $0x1e, Z14, Z1, K2
-	VBLENDMPD    Z9, Z15, K2, Z8
-	VCMPPD       $0x1e, Z14, Z2, K2
-	VBLENDMPD    Z9, Z16, K2, Z15
-	VCMPPD       $0x1e, Z14, Z3, K2
-	VBLENDMPD    Z9, Z17, K2, Z16
-	VCMPPD       $0x1e, Z14, Z4, K2
-	VBLENDMPD    Z9, Z18, K2, Z17
-	VDIVPD       Z13, Z8, Z8
-	VDIVPD       Z12, Z15, Z15
-	VDIVPD       Z11, Z16, Z16
-	VDIVPD       Z5, Z17, Z17
-	VMOVUPS      Z8, (DX)(DI*1)
-	VMOVUPS      Z15, 64(DX)(DI*1)
-	VMOVUPS      Z16, 128(DX)(DI*1)
-	VMOVUPS      Z17, 192(DX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x00000020, SI
-	JGE          step_45
-
-skip_91:
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_92
-
-step_46:
-	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+352(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VMOVUPS      Z4, (DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_46
-
-skip_92:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_93
-	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+352(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VMOVUPD      Z4, K1, (DX)(DI*1)
-
-skip_93:
+skip_94:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_86:
+skip_91:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9669,7 +9593,7 @@ repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_94
+	JLT  skip_95
 
 step_47:
 	VMOVUPS      (CX)(DI*1), Z1
@@ -9681,13 +9605,13 @@ step_47:
 	VORPD        Z5, Z2, Z7
 	VORPD        Z5, Z3, Z8
 	VORPD        Z5, Z4, Z9
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z6, Z5, Z6
 	VMAXPD       Z7, Z5, Z7
 	VMAXPD       Z8, Z5, Z8
 	VMAXPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+240(SB), Z5
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PD  Z5, Z6, Z11
 	VMOVAPS      Z10, Z12
@@ -9696,23 +9620,23 @@ step_47:
 	VFMADD231PD  Z5, Z8, Z13
 	VMOVAPS      Z10, Z14
 	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z10
 	VSUBPD       Z10, Z11, Z11
 	VSUBPD       Z10, Z12, Z12
 	VSUBPD       Z10, Z13, Z13
 	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
 	VBROADCASTSD literals<>+376(SB), Z10
 	VFNMADD231PD Z10, Z11, Z6
 	VFNMADD231PD Z10, Z12, Z7
 	VFNMADD231PD Z10, Z13, Z8
 	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+368(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+464(SB), Z10
-	VBROADCASTSD literals<>+456(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z10
+	VBROADCASTSD literals<>+464(SB), Z5
 	VMOVAPS      Z5, Z15
 	VFMADD231PD  Z6, Z10, Z15
 	VMOVAPS      Z5, Z16
@@ -9721,6 +9645,11 @@ step_47:
 	VFMADD231PD  Z8, Z10, Z17
 	VMOVAPS      Z5, Z18
 	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
 	VBROADCASTSD literals<>+448(SB), Z5
 	VFMADD213PD  Z5, Z6, Z15
 	VFMADD213PD  Z5, Z7, Z16
@@ -9761,7 +9690,278 @@ step_47:
 	VFMADD213PD  Z5, Z7, Z16
 	VFMADD213PD  Z5, Z8, Z17
 	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+384(SB), Z5
+	VBROADCASTSD literals<>+208(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+208(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VSCALEFPD    Z11, Z15, Z15
+	VSCALEFPD    Z12, Z16, Z16
+	VSCALEFPD    Z13, Z17, Z17
+	VSCALEFPD    Z14, Z18, Z18
+	VBROADCASTSD literals<>+208(SB), Z14
+	VADDPD       Z14, Z15, Z13
+	VADDPD       Z14, Z16, Z12
+	VADDPD       Z14, Z17, Z11
+	VADDPD       Z14, Z18, Z5
+	VBROADCASTSD literals<>+216(SB), Z14
+	VBROADCASTSD literals<>+208(SB), Z9
+	VCMPPD       $0x1e, Z14, Z1, K2
+	VBLENDMPD    Z9, Z15, K2, Z8
+	VCMPPD       $0x1e, Z14, Z2, K2
+	VBLENDMPD    Z9, Z16, K2, Z15
+	VCMPPD       $0x1e, Z14, Z3, K2
+	VBLENDMPD    Z9, Z17, K2, Z16
+	VCMPPD       $0x1e, Z14, Z4, K2
+	VBLENDMPD    Z9, Z18, K2, Z17
+	VDIVPD       Z13, Z8, Z8
+	VDIVPD       Z12, Z15, Z15
+	VDIVPD       Z11, Z16, Z16
+	VDIVPD       Z5, Z17, Z17
+	VMOVUPS      Z8, (DX)(DI*1)
+	VMOVUPS      Z15, 64(DX)(DI*1)
+	VMOVUPS      Z16, 128(DX)(DI*1)
+	VMOVUPS      Z17, 192(DX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000020, SI
+	JGE          step_47
+
+skip_95:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_96
+
+step_48:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSD literals<>+224(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+360(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+368(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+376(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+392(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+208(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+208(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+208(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+216(SB), Z5
+	VBROADCASTSD literals<>+208(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VMOVUPS      Z4, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_48
+
+skip_96:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_97
+	VMOVUPD.Z    (CX)(DI*1), K1, Z1
+	VBROADCASTSD literals<>+224(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+360(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+368(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+376(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+392(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+208(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+208(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+208(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+216(SB), Z5
+	VBROADCASTSD literals<>+208(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VMOVUPD      Z4, K1, (DX)(DI*1)
+
+skip_97:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_24
+	JMP  cases_done_1
+
+skip_90:
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  16(AX), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x07, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_25:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000020, SI
+	JLT  skip_98
+
+step_49:
+	VMOVUPS      (CX)(DI*1), Z1
+	VMOVUPS      64(CX)(DI*1), Z2
+	VMOVUPS      128(CX)(DI*1), Z3
+	VMOVUPS      192(CX)(DI*1), Z4
+	VBROADCASTSD literals<>+224(SB), Z5
+	VORPD        Z5, Z1, Z6
+	VORPD        Z5, Z2, Z7
+	VORPD        Z5, Z3, Z8
+	VORPD        Z5, Z4, Z9
+	VBROADCASTSD literals<>+360(SB), Z5
+	VMAXPD       Z6, Z5, Z6
+	VMAXPD       Z7, Z5, Z7
+	VMAXPD       Z8, Z5, Z8
+	VMAXPD       Z9, Z5, Z9
+	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PD  Z5, Z6, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z5, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PD  Z5, Z8, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PD  Z5, Z9, Z14
+	VBROADCASTSD literals<>+368(SB), Z10
+	VSUBPD       Z10, Z11, Z11
+	VSUBPD       Z10, Z12, Z12
+	VSUBPD       Z10, Z13, Z13
+	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+376(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+472(SB), Z10
+	VBROADCASTSD literals<>+464(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PD  Z6, Z10, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PD  Z7, Z10, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PD  Z8, Z10, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+448(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+440(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+432(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+424(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+416(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+408(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+400(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+392(SB), Z5
 	VFMADD213PD  Z5, Z6, Z15
 	VFMADD213PD  Z5, Z7, Z16
 	VFMADD213PD  Z5, Z8, Z17
@@ -9799,7 +9999,7 @@ step_47:
 	VDIVPD       Z12, Z15, Z15
 	VDIVPD       Z11, Z16, Z16
 	VDIVPD       Z5, Z17, Z17
-	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+360(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
@@ -9814,33 +10014,35 @@ step_47:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_47
+	JGE          step_49
 
-skip_94:
+skip_98:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_95
+	JLT  skip_99
 
-step_48:
+step_50:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z4
 	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -9857,8 +10059,6 @@ step_48:
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -9871,37 +10071,39 @@ step_48:
 	VCMPPD       $0x1e, Z5, Z1, K2
 	VBLENDMPD    Z3, Z6, K2, Z4
 	VDIVPD       Z2, Z4, Z4
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMULPD       Z1, Z4, Z4
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_48
+	JGE          step_50
 
-skip_95:
+skip_99:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_100
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+224(SB), Z2
 	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+240(SB), Z2
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+256(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
 	VBROADCASTSD literals<>+376(SB), Z4
 	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+368(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+464(SB), Z4
-	VBROADCASTSD literals<>+456(SB), Z2
+	VBROADCASTSD literals<>+472(SB), Z4
+	VBROADCASTSD literals<>+464(SB), Z2
 	VMOVAPS      Z2, Z6
 	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+448(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+440(SB), Z2
@@ -9918,8 +10120,6 @@ skip_95:
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+392(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
 	VFMADD213PD  Z2, Z3, Z6
 	VBROADCASTSD literals<>+208(SB), Z2
@@ -9932,23 +10132,23 @@ skip_95:
 	VCMPPD       $0x1e, Z5, Z1, K2
 	VBLENDMPD    Z3, Z6, K2, Z4
 	VDIVPD       Z2, Z4, Z4
-	VBROADCASTSD literals<>+352(SB), Z2
+	VBROADCASTSD literals<>+360(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMULPD       Z1, Z4, Z4
 	VMOVUPD      Z4, K1, (DX)(DI*1)
 
-skip_96:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_24
+	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_85:
+skip_89:
 	CMPQ  AX, $0x02
-	JLT   skip_97
+	JLT   skip_101
 	CMPQ  AX, $0x03
-	JLT   skip_98
+	JLT   skip_102
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9960,13 +10160,13 @@ skip_85:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_25:
+repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_99
+	JLT  skip_103
 
-step_49:
+step_51:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -9975,8 +10175,8 @@ step_49:
 	VMULPD       Z2, Z2, Z6
 	VMULPD       Z3, Z3, Z7
 	VMULPD       Z4, Z4, Z8
-	VBROADCASTSD literals<>+488(SB), Z9
-	VBROADCASTSD literals<>+496(SB), Z10
+	VBROADCASTSD literals<>+496(SB), Z9
+	VBROADCASTSD literals<>+504(SB), Z10
 	VFMADD213PD  Z10, Z9, Z5
 	VFMADD213PD  Z10, Z9, Z6
 	VFMADD213PD  Z10, Z9, Z7
@@ -9990,13 +10190,13 @@ step_49:
 	VORPD        Z10, Z6, Z11
 	VORPD        Z10, Z7, Z12
 	VORPD        Z10, Z8, Z13
-	VBROADCASTSD literals<>+352(SB), Z10
+	VBROADCASTSD literals<>+360(SB), Z10
 	VMAXPD       Z9, Z10, Z9
 	VMAXPD       Z11, Z10, Z11
 	VMAXPD       Z12, Z10, Z12
 	VMAXPD       Z13, Z10, Z13
-	VBROADCASTSD literals<>+240(SB), Z10
-	VBROADCASTSD literals<>+360(SB), Z14
+	VBROADCASTSD literals<>+256(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PD  Z10, Z9, Z15
 	VMOVAPS      Z14, Z16
@@ -10005,23 +10205,23 @@ step_49:
 	VFMADD231PD  Z10, Z12, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PD  Z10, Z13, Z18
-	VBROADCASTSD literals<>+360(SB), Z14
+	VBROADCASTSD literals<>+368(SB), Z14
 	VSUBPD       Z14, Z15, Z15
 	VSUBPD       Z14, Z16, Z16
 	VSUBPD       Z14, Z17, Z17
 	VSUBPD       Z14, Z18, Z18
+	VBROADCASTSD literals<>+384(SB), Z14
+	VFNMADD231PD Z14, Z15, Z9
+	VFNMADD231PD Z14, Z16, Z11
+	VFNMADD231PD Z14, Z17, Z12
+	VFNMADD231PD Z14, Z18, Z13
 	VBROADCASTSD literals<>+376(SB), Z14
 	VFNMADD231PD Z14, Z15, Z9
 	VFNMADD231PD Z14, Z16, Z11
 	VFNMADD231PD Z14, Z17, Z12
 	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+368(SB), Z14
-	VFNMADD231PD Z14, Z15, Z9
-	VFNMADD231PD Z14, Z16, Z11
-	VFNMADD231PD Z14, Z17, Z12
-	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+464(SB), Z14
-	VBROADCASTSD literals<>+456(SB), Z10
+	VBROADCASTSD literals<>+472(SB), Z14
+	VBROADCASTSD literals<>+464(SB), Z10
 	VMOVAPS      Z10, Z19
 	VFMADD231PD  Z9, Z14, Z19
 	VMOVAPS      Z10, Z20
@@ -10030,6 +10230,11 @@ step_49:
 	VFMADD231PD  Z12, Z14, Z21
 	VMOVAPS      Z10, Z22
 	VFMADD231PD  Z13, Z14, Z22
+	VBROADCASTSD literals<>+456(SB), Z10
+	VFMADD213PD  Z10, Z9, Z19
+	VFMADD213PD  Z10, Z11, Z20
+	VFMADD213PD  Z10, Z12, Z21
+	VFMADD213PD  Z10, Z13, Z22
 	VBROADCASTSD literals<>+448(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
@@ -10070,11 +10275,6 @@ step_49:
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
 	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+384(SB), Z10
-	VFMADD213PD  Z10, Z9, Z19
-	VFMADD213PD  Z10, Z11, Z20
-	VFMADD213PD  Z10, Z12, Z21
-	VFMADD213PD  Z10, Z13, Z22
 	VBROADCASTSD literals<>+208(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
@@ -10108,7 +10308,7 @@ step_49:
 	VDIVPD       Z16, Z19, Z19
 	VDIVPD       Z15, Z20, Z20
 	VDIVPD       Z10, Z21, Z21
-	VBROADCASTSD literals<>+352(SB), Z10
+	VBROADCASTSD literals<>+360(SB), Z10
 	VMAXPD       Z1, Z10, Z1
 	VMAXPD       Z2, Z10, Z2
 	VMAXPD       Z3, Z10, Z3
@@ -10123,38 +10323,40 @@ step_49:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_99:
+skip_103:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_100
+	JLT  skip_104
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+488(SB), Z3
-	VBROADCASTSD literals<>+496(SB), Z4
+	VBROADCASTSD literals<>+496(SB), Z3
+	VBROADCASTSD literals<>+504(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
 	VBROADCASTSD literals<>+224(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+352(SB), Z4
+	VBROADCASTSD literals<>+360(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+384(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+376(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+368(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+464(SB), Z5
-	VBROADCASTSD literals<>+456(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z5
+	VBROADCASTSD literals<>+464(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+456(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+440(SB), Z4
@@ -10171,8 +10373,6 @@ step_50:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+392(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
@@ -10185,42 +10385,44 @@ step_50:
 	VCMPPD       $0x1e, Z6, Z2, K2
 	VBLENDMPD    Z3, Z7, K2, Z5
 	VDIVPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+352(SB), Z4
+	VBROADCASTSD literals<>+360(SB), Z4
 	VMAXPD       Z1, Z4, Z1
 	VMULPD       Z1, Z5, Z5
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_100:
+skip_104:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_101
+	JEQ          skip_105
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+488(SB), Z3
-	VBROADCASTSD literals<>+496(SB), Z4
+	VBROADCASTSD literals<>+496(SB), Z3
+	VBROADCASTSD literals<>+504(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
 	VBROADCASTSD literals<>+224(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+352(SB), Z4
+	VBROADCASTSD literals<>+360(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+240(SB), Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+384(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+376(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+368(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+464(SB), Z5
-	VBROADCASTSD literals<>+456(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z5
+	VBROADCASTSD literals<>+464(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+456(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+440(SB), Z4
@@ -10237,8 +10439,6 @@ skip_100:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+392(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+208(SB), Z4
@@ -10251,19 +10451,19 @@ skip_100:
 	VCMPPD       $0x1e, Z6, Z2, K2
 	VBLENDMPD    Z3, Z7, K2, Z5
 	VDIVPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+352(SB), Z4
+	VBROADCASTSD literals<>+360(SB), Z4
 	VMAXPD       Z1, Z4, Z1
 	VMULPD       Z1, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_101:
+skip_105:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_98:
+skip_102:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10275,23 +10475,23 @@ skip_98:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_102
+	JLT  skip_106
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+520(SB), Z5
+	VBROADCASTSD literals<>+232(SB), Z5
 	VANDPD       Z5, Z1, Z6
 	VANDPD       Z5, Z2, Z7
 	VANDPD       Z5, Z3, Z8
 	VANDPD       Z5, Z4, Z9
-	VBROADCASTSD literals<>+512(SB), Z5
+	VBROADCASTSD literals<>+520(SB), Z5
 	VMINPD       Z6, Z5, Z6
 	VMINPD       Z7, Z5, Z7
 	VMINPD       Z8, Z5, Z8
@@ -10310,7 +10510,7 @@ step_51:
 	VMULPD       Z8, Z8, Z8
 	VMULPD       Z9, Z9, Z9
 	VBROADCASTSD literals<>+696(SB), Z5
-	VBROADCASTSD literals<>+248(SB), Z14
+	VBROADCASTSD literals<>+264(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PD  Z5, Z6, Z15
 	VMOVAPS      Z14, Z16
@@ -10319,7 +10519,7 @@ step_51:
 	VFMADD231PD  Z5, Z8, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+248(SB), Z14
+	VBROADCASTSD literals<>+264(SB), Z14
 	VSUBPD       Z15, Z14, Z5
 	VSUBPD       Z16, Z14, Z19
 	VSUBPD       Z17, Z14, Z20
@@ -10329,8 +10529,8 @@ step_51:
 	VFMADD231PD  Z14, Z7, Z19
 	VFMADD231PD  Z14, Z8, Z20
 	VFMADD231PD  Z14, Z9, Z21
-	VBROADCASTSD literals<>+336(SB), Z14
-	VBROADCASTSD literals<>+328(SB), Z9
+	VBROADCASTSD literals<>+352(SB), Z14
+	VBROADCASTSD literals<>+344(SB), Z9
 	VMOVAPS      Z9, Z8
 	VFMADD231PD  Z5, Z14, Z8
 	VMOVAPS      Z9, Z7
@@ -10339,6 +10539,16 @@ step_51:
 	VFMADD231PD  Z20, Z14, Z6
 	VMOVAPS      Z9, Z22
 	VFMADD231PD  Z21, Z14, Z22
+	VBROADCASTSD literals<>+336(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z19, Z7
+	VFMADD213PD  Z9, Z20, Z6
+	VFMADD213PD  Z9, Z21, Z22
+	VBROADCASTSD literals<>+328(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z19, Z7
+	VFMADD213PD  Z9, Z20, Z6
+	VFMADD213PD  Z9, Z21, Z22
 	VBROADCASTSD literals<>+320(SB), Z9
 	VFMADD213PD  Z9, Z5, Z8
 	VFMADD213PD  Z9, Z19, Z7
@@ -10370,16 +10580,6 @@ step_51:
 	VFMADD213PD  Z9, Z20, Z6
 	VFMADD213PD  Z9, Z21, Z22
 	VBROADCASTSD literals<>+272(SB), Z9
-	VFMADD213PD  Z9, Z5, Z8
-	VFMADD213PD  Z9, Z19, Z7
-	VFMADD213PD  Z9, Z20, Z6
-	VFMADD213PD  Z9, Z21, Z22
-	VBROADCASTSD literals<>+264(SB), Z9
-	VFMADD213PD  Z9, Z5, Z8
-	VFMADD213PD  Z9, Z19, Z7
-	VFMADD213PD  Z9, Z20, Z6
-	VFMADD213PD  Z9, Z21, Z22
-	VBROADCASTSD literals<>+256(SB), Z9
 	VFMADD213PD  Z9, Z5, Z8
 	VFMADD213PD  Z9, Z19, Z7
 	VFMADD213PD  Z9, Z20, Z6
@@ -10511,35 +10711,39 @@ step_51:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_102:
+skip_106:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_103
+	JLT  skip_107
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+520(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+512(SB), Z2
+	VBROADCASTSD literals<>+520(SB), Z2
 	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
 	VADDPD       Z2, Z3, Z4
 	VDIVPD       Z4, Z3, Z4
 	VMULPD       Z3, Z3, Z3
 	VBROADCASTSD literals<>+696(SB), Z2
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VSUBPD       Z6, Z5, Z2
 	VBROADCASTSD literals<>+696(SB), Z5
 	VFMADD231PD  Z5, Z3, Z2
-	VBROADCASTSD literals<>+336(SB), Z5
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -10553,10 +10757,6 @@ step_52:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
@@ -10607,33 +10807,37 @@ step_52:
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_103:
+skip_107:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_108
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+520(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+512(SB), Z2
+	VBROADCASTSD literals<>+520(SB), Z2
 	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
 	VADDPD       Z2, Z3, Z4
 	VDIVPD       Z4, Z3, Z4
 	VMULPD       Z3, Z3, Z3
 	VBROADCASTSD literals<>+696(SB), Z2
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+248(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VSUBPD       Z6, Z5, Z2
 	VBROADCASTSD literals<>+696(SB), Z5
 	VFMADD231PD  Z5, Z3, Z2
-	VBROADCASTSD literals<>+336(SB), Z5
-	VBROADCASTSD literals<>+328(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z5
+	VBROADCASTSD literals<>+344(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+320(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+312(SB), Z3
@@ -10647,10 +10851,6 @@ skip_103:
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+264(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+256(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+208(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
@@ -10700,14 +10900,14 @@ skip_103:
 	VFNMADD231PD Z7, Z4, Z1
 	VMOVUPD      Z1, K1, (DX)(DI*1)
 
-skip_104:
+skip_108:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_97:
+skip_101:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10719,13 +10919,13 @@ skip_97:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_105
+	JLT  skip_109
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -10741,36 +10941,36 @@ step_53:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_105:
+skip_109:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_106
+	JLT  skip_110
 
-step_54:
+step_56:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+216(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_54
+	JGE          step_56
 
-skip_106:
+skip_110:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_107
+	JEQ          skip_111
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+216(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMOVUPD      Z1, K1, (DX)(DI*1)
 
-skip_107:
+skip_111:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 
 cases_done_1:
 	VZEROUPPER
@@ -10780,7 +10980,7 @@ cases_done_1:
 // Requires: AVX, AVX2, FMA3
 TEXT ·passAVX2F32(SB), $0-24
 	MOVQ    f+0(FP), AX
-	CMPQ    AX, $0x1b
+	CMPQ    AX, $0x1c
 	JLT     skip_1
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -10917,13 +11117,13 @@ skip_4:
 skip_1:
 	CMPQ    AX, $0x0e
 	JLT     skip_5
-	CMPQ    AX, $0x14
+	CMPQ    AX, $0x15
 	JLT     skip_6
-	CMPQ    AX, $0x17
+	CMPQ    AX, $0x18
 	JLT     skip_7
-	CMPQ    AX, $0x19
-	JLT     skip_8
 	CMPQ    AX, $0x1a
+	JLT     skip_8
+	CMPQ    AX, $0x1b
 	JLT     skip_9
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
@@ -11194,7 +11394,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ    AX, $0x18
+	CMPQ    AX, $0x19
 	JLT     skip_16
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -11474,9 +11674,9 @@ skip_22:
 	JMP          cases_done_1
 
 skip_7:
-	CMPQ    AX, $0x15
-	JLT     skip_23
 	CMPQ    AX, $0x16
+	JLT     skip_23
+	CMPQ    AX, $0x17
 	JLT     skip_24
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -11555,6 +11755,112 @@ skip_24:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+888(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y5
+	MOVQ    (AX), BX
+
+repeat_7:
+	VBROADCASTSS literals<>+16(SB), Y1
+	VBROADCASTSS literals<>+16(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	MOVQ         8(AX), SI
+	XORL         DI, DI
+	SUBQ         $0x00000020, SI
+	JLT          skip_28
+
+step_13:
+	VMOVUPS      (CX)(DI*1), Y6
+	VMOVUPS      32(CX)(DI*1), Y7
+	VMOVUPS      64(CX)(DI*1), Y8
+	VMOVUPS      96(CX)(DI*1), Y9
+	VBROADCASTSS literals<>+12(SB), Y10
+	VANDPS       Y10, Y6, Y11
+	VANDPS       Y10, Y7, Y12
+	VANDPS       Y10, Y8, Y13
+	VANDPS       Y10, Y9, Y14
+	VMAXPS       Y11, Y1, Y1
+	VMAXPS       Y12, Y2, Y2
+	VMAXPS       Y13, Y1, Y1
+	VMAXPS       Y14, Y2, Y2
+	VFMADD231PS  Y6, Y6, Y3
+	VFMADD231PS  Y7, Y7, Y4
+	VFMADD231PS  Y8, Y8, Y3
+	VFMADD231PS  Y9, Y9, Y4
+	ADDQ         $0x00000080, DI
+	SUBQ         $0x00000020, SI
+	JGE          step_13
+
+skip_28:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_29
+
+step_14:
+	VMOVUPS      (CX)(DI*1), Y6
+	VBROADCASTSS literals<>+12(SB), Y7
+	VANDPS       Y7, Y6, Y8
+	VMAXPS       Y8, Y1, Y1
+	VFMADD231PS  Y6, Y6, Y3
+	VMOVAPS      Y1, Y0
+	VMOVAPS      Y2, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y3, Y0
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y0, Y4
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_14
+
+skip_29:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_30
+	VMASKMOVPS   (CX)(DI*1), Y5, Y6
+	VBROADCASTSS literals<>+12(SB), Y7
+	VANDPS       Y7, Y6, Y8
+	VMOVAPS      Y1, Y0
+	VMAXPS       Y8, Y0, Y0
+	VBLENDVPS    Y5, Y0, Y1, Y1
+	VMOVAPS      Y3, Y0
+	VFMADD231PS  Y6, Y6, Y0
+	VBLENDVPS    Y5, Y0, Y3, Y3
+
+skip_30:
+	VMAXPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPS       X0, X1, X1
+	VPSRLQ       $0x20, X1, X0
+	VMAXPS       X0, X1, X1
+	VSHUFPS      $0xee, X1, X1, X0
+	VMAXPS       X0, X1, X1
+	VMOVSS       12(DX), X0
+	VMAXPS       X0, X1, X1
+	VMOVSS       X1, 12(DX)
+	VADDPS       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VPSRLQ       $0x20, X3, X0
+	VADDPS       X0, X3, X3
+	VSHUFPS      $0xee, X3, X3, X0
+	VADDPS       X0, X3, X3
+	VMOVSS       16(DX), X0
+	VADDPS       X0, X3, X3
+	VMOVSS       X3, 16(DX)
+	ADDQ         40(AX), CX
+	ADDQ         $0x14, DX
+	DECQ         BX
+	JNZ          repeat_7
+	JMP          cases_done_1
+
+skip_23:
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    states+16(FP), DX
 	MOVQ    48(AX), BX
 	MOVQ    16(AX), SI
 	MOVQ    8(AX), DI
@@ -11565,14 +11871,14 @@ skip_24:
 	VMOVUPS (DI)(R8*4), Y2
 	MOVQ    (AX), DI
 
-repeat_7:
+repeat_8:
 	VBROADCASTSS (DX), Y1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_28
+	JLT          skip_31
 
-step_13:
+step_15:
 	VMOVUPS (CX)(R9*1), Y3
 	VMOVUPS 32(CX)(R9*1), Y4
 	VMOVUPS 64(CX)(R9*1), Y5
@@ -11595,14 +11901,14 @@ step_13:
 	VMOVUPS Y6, 96(SI)(R9*1)
 	ADDQ    $0x00000080, R9
 	SUBQ    $0x00000020, R8
-	JGE     step_13
+	JGE     step_15
 
-skip_28:
+skip_31:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_29
+	JLT  skip_32
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Y3
 	VSUBPS  Y1, Y3, Y3
 	VMOVUPS (BX)(R9*1), Y4
@@ -11610,28 +11916,34 @@ step_14:
 	VMOVUPS Y3, (SI)(R9*1)
 	ADDQ    $0x00000020, R9
 	SUBQ    $0x00000008, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_29:
+skip_32:
 	ADDQ       $0x00000008, R8
 	TESTQ      R8, R8
-	JEQ        skip_30
+	JEQ        skip_33
 	VMASKMOVPS (CX)(R9*1), Y2, Y3
 	VSUBPS     Y1, Y3, Y3
 	VMASKMOVPS (BX)(R9*1), Y2, Y4
 	VMULPS     Y4, Y3, Y3
 	VMASKMOVPS Y3, Y2, (SI)(R9*1)
 
-skip_30:
+skip_33:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x14, DX
 	DECQ DI
-	JNZ  repeat_7
+	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_23:
+skip_6:
+	CMPQ    AX, $0x11
+	JLT     skip_34
+	CMPQ    AX, $0x13
+	JLT     skip_35
+	CMPQ    AX, $0x14
+	JLT     skip_36
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -11644,15 +11956,15 @@ skip_23:
 	VMOVUPS (SI)(DI*4), Y3
 	MOVQ    (AX), SI
 
-repeat_8:
+repeat_9:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_31
+	JLT    skip_37
 
-step_15:
+step_17:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     32(CX)(R8*1), Y5
 	VMOVUPS     64(CX)(R8*1), Y6
@@ -11667,14 +11979,14 @@ step_15:
 	VFMADD231PS Y11, Y7, Y2
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_15
+	JGE         step_17
 
-skip_31:
+skip_37:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_32
+	JLT  skip_38
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     (DX)(R8*1), Y5
 	VFMADD231PS Y5, Y4, Y1
@@ -11683,19 +11995,19 @@ step_16:
 	VMOVAPS     Y0, Y2
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_32:
+skip_38:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_33
+	JEQ         skip_39
 	VMASKMOVPS  (CX)(R8*1), Y3, Y4
 	VMASKMOVPS  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PS Y5, Y4, Y0
 	VBLENDVPS   Y3, Y0, Y1, Y1
 
-skip_33:
+skip_39:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -11710,16 +12022,10 @@ skip_33:
 	ADDQ         56(AX), DX
 	ADDQ         $0x14, BX
 	DECQ         SI
-	JNZ          repeat_8
+	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_6:
-	CMPQ    AX, $0x11
-	JLT     skip_34
-	CMPQ    AX, $0x12
-	JLT     skip_35
-	CMPQ    AX, $0x13
-	JLT     skip_36
+skip_36:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -11732,48 +12038,48 @@ skip_6:
 	VMOVUPS (SI)(DI*4), Y4
 	MOVQ    (AX), SI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_37
+	JLT          skip_40
 
-step_17:
+step_19:
 	VMOVUPS      (CX)(R8*1), Y5
 	VMOVUPS      32(CX)(R8*1), Y6
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y1, Y6, Y6
-	VBROADCASTSS literals<>+12(SB), Y7
+	VBROADCASTSS literals<>+20(SB), Y7
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS literals<>+16(SB), Y7
-	VBROADCASTSS literals<>+20(SB), Y8
+	VBROADCASTSS literals<>+24(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y7, Y5, Y9
 	VMOVAPS      Y8, Y10
 	VFMADD231PS  Y7, Y6, Y10
-	VBROADCASTSS literals<>+20(SB), Y8
+	VBROADCASTSS literals<>+28(SB), Y8
 	VSUBPS       Y9, Y8, Y7
 	VSUBPS       Y10, Y8, Y11
-	VBROADCASTSS literals<>+16(SB), Y8
+	VBROADCASTSS literals<>+24(SB), Y8
 	VFMADD231PS  Y8, Y5, Y7
 	VFMADD231PS  Y8, Y6, Y11
-	VBROADCASTSS literals<>+40(SB), Y8
-	VBROADCASTSS literals<>+36(SB), Y6
+	VBROADCASTSS literals<>+48(SB), Y8
+	VBROADCASTSS literals<>+44(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PS  Y7, Y8, Y5
 	VMOVAPS      Y6, Y12
 	VFMADD231PS  Y11, Y8, Y12
+	VBROADCASTSS literals<>+40(SB), Y6
+	VFMADD213PS  Y6, Y7, Y5
+	VFMADD213PS  Y6, Y11, Y12
+	VBROADCASTSS literals<>+36(SB), Y6
+	VFMADD213PS  Y6, Y7, Y5
+	VFMADD213PS  Y6, Y11, Y12
 	VBROADCASTSS literals<>+32(SB), Y6
-	VFMADD213PS  Y6, Y7, Y5
-	VFMADD213PS  Y6, Y11, Y12
-	VBROADCASTSS literals<>+28(SB), Y6
-	VFMADD213PS  Y6, Y7, Y5
-	VFMADD213PS  Y6, Y11, Y12
-	VBROADCASTSS literals<>+24(SB), Y6
 	VFMADD213PS  Y6, Y7, Y5
 	VFMADD213PS  Y6, Y11, Y12
 	VBROADCASTSS literals<>+0(SB), Y6
@@ -11789,35 +12095,35 @@ step_17:
 	VADDPS       Y12, Y3, Y3
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_17
+	JGE          step_19
 
-skip_37:
+skip_40:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_38
+	JLT  skip_41
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Y5
 	VSUBPS       Y1, Y5, Y5
-	VBROADCASTSS literals<>+12(SB), Y6
+	VBROADCASTSS literals<>+20(SB), Y6
 	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS literals<>+16(SB), Y6
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+24(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y5, Y8
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VSUBPS       Y8, Y7, Y6
-	VBROADCASTSS literals<>+16(SB), Y7
+	VBROADCASTSS literals<>+24(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS literals<>+40(SB), Y7
-	VBROADCASTSS literals<>+36(SB), Y5
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PS  Y6, Y7, Y9
+	VBROADCASTSS literals<>+40(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+36(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
 	VBROADCASTSS literals<>+32(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+28(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+24(SB), Y5
 	VFMADD213PS  Y5, Y6, Y9
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y6, Y9
@@ -11830,200 +12136,39 @@ step_18:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_38:
+skip_41:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_39
+	JEQ          skip_42
 	VMASKMOVPS   (CX)(R8*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
-	VBROADCASTSS literals<>+12(SB), Y6
+	VBROADCASTSS literals<>+20(SB), Y6
 	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS literals<>+16(SB), Y6
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+24(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y5, Y8
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VSUBPS       Y8, Y7, Y6
-	VBROADCASTSS literals<>+16(SB), Y7
+	VBROADCASTSS literals<>+24(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS literals<>+40(SB), Y7
-	VBROADCASTSS literals<>+36(SB), Y5
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PS  Y6, Y7, Y9
+	VBROADCASTSS literals<>+40(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+36(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
 	VBROADCASTSS literals<>+32(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+28(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+24(SB), Y5
 	VFMADD213PS  Y5, Y6, Y9
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y6, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VMULPS       Y8, Y9, Y9
 	VMASKMOVPS   Y9, Y4, (BX)(R8*1)
-	VMOVAPS      Y2, Y0
-	VADDPS       Y9, Y0, Y0
-	VBLENDVPS    Y4, Y0, Y2, Y2
-
-skip_39:
-	VADDPS       Y3, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VADDPS       X0, X2, X2
-	VPSRLQ       $0x20, X2, X0
-	VADDPS       X0, X2, X2
-	VSHUFPS      $0xee, X2, X2, X0
-	VADDPS       X0, X2, X2
-	VMOVSS       12(DX), X0
-	VADDPS       X0, X2, X2
-	VMOVSS       X2, 12(DX)
-	ADDQ         40(AX), CX
-	ADDQ         24(AX), BX
-	ADDQ         $0x14, DX
-	DECQ         SI
-	JNZ          repeat_9
-	JMP          cases_done_1
-
-skip_36:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    states+16(FP), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y4
-	MOVQ    (AX), BX
-
-repeat_10:
-	VBROADCASTSS (DX), Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	MOVQ         8(AX), SI
-	XORL         DI, DI
-	SUBQ         $0x00000010, SI
-	JLT          skip_40
-
-step_19:
-	VMOVUPS      (CX)(DI*1), Y5
-	VMOVUPS      32(CX)(DI*1), Y6
-	VSUBPS       Y1, Y5, Y5
-	VSUBPS       Y1, Y6, Y6
-	VBROADCASTSS literals<>+12(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS literals<>+16(SB), Y7
-	VBROADCASTSS literals<>+20(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y5, Y9
-	VMOVAPS      Y8, Y10
-	VFMADD231PS  Y7, Y6, Y10
-	VBROADCASTSS literals<>+20(SB), Y8
-	VSUBPS       Y9, Y8, Y7
-	VSUBPS       Y10, Y8, Y11
-	VBROADCASTSS literals<>+16(SB), Y8
-	VFMADD231PS  Y8, Y5, Y7
-	VFMADD231PS  Y8, Y6, Y11
-	VBROADCASTSS literals<>+40(SB), Y8
-	VBROADCASTSS literals<>+36(SB), Y6
-	VMOVAPS      Y6, Y5
-	VFMADD231PS  Y7, Y8, Y5
-	VMOVAPS      Y6, Y12
-	VFMADD231PS  Y11, Y8, Y12
-	VBROADCASTSS literals<>+32(SB), Y6
-	VFMADD213PS  Y6, Y7, Y5
-	VFMADD213PS  Y6, Y11, Y12
-	VBROADCASTSS literals<>+28(SB), Y6
-	VFMADD213PS  Y6, Y7, Y5
-	VFMADD213PS  Y6, Y11, Y12
-	VBROADCASTSS literals<>+24(SB), Y6
-	VFMADD213PS  Y6, Y7, Y5
-	VFMADD213PS  Y6, Y11, Y12
-	VBROADCASTSS literals<>+0(SB), Y6
-	VFMADD213PS  Y6, Y7, Y5
-	VFMADD213PS  Y6, Y11, Y12
-	VPSLLD       $0x17, Y9, Y9
-	VPSLLD       $0x17, Y10, Y10
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y10, Y12, Y12
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y12, Y3, Y3
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000010, SI
-	JGE          step_19
-
-skip_40:
-	ADDQ $0x00000010, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_41
-
-step_20:
-	VMOVUPS      (CX)(DI*1), Y5
-	VSUBPS       Y1, Y5, Y5
-	VBROADCASTSS literals<>+12(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS literals<>+16(SB), Y6
-	VBROADCASTSS literals<>+20(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y5, Y8
-	VBROADCASTSS literals<>+20(SB), Y7
-	VSUBPS       Y8, Y7, Y6
-	VBROADCASTSS literals<>+16(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS literals<>+40(SB), Y7
-	VBROADCASTSS literals<>+36(SB), Y5
-	VMOVAPS      Y5, Y9
-	VFMADD231PS  Y6, Y7, Y9
-	VBROADCASTSS literals<>+32(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+28(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+24(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+0(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VPSLLD       $0x17, Y8, Y8
-	VMULPS       Y8, Y9, Y9
-	VADDPS       Y9, Y2, Y2
-	VMOVAPS      Y2, Y0
-	VMOVAPS      Y3, Y2
-	VMOVAPS      Y0, Y3
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_20
-
-skip_41:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_42
-	VMASKMOVPS   (CX)(DI*1), Y4, Y5
-	VSUBPS       Y1, Y5, Y5
-	VBROADCASTSS literals<>+12(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS literals<>+16(SB), Y6
-	VBROADCASTSS literals<>+20(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y5, Y8
-	VBROADCASTSS literals<>+20(SB), Y7
-	VSUBPS       Y8, Y7, Y6
-	VBROADCASTSS literals<>+16(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS literals<>+40(SB), Y7
-	VBROADCASTSS literals<>+36(SB), Y5
-	VMOVAPS      Y5, Y9
-	VFMADD231PS  Y6, Y7, Y9
-	VBROADCASTSS literals<>+32(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+28(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+24(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VBROADCASTSS literals<>+0(SB), Y5
-	VFMADD213PS  Y5, Y6, Y9
-	VPSLLD       $0x17, Y8, Y8
-	VMULPS       Y8, Y9, Y9
 	VMOVAPS      Y2, Y0
 	VADDPS       Y9, Y0, Y0
 	VBLENDVPS    Y4, Y0, Y2, Y2
@@ -12040,12 +12185,175 @@ skip_42:
 	VADDPS       X0, X2, X2
 	VMOVSS       X2, 12(DX)
 	ADDQ         40(AX), CX
+	ADDQ         24(AX), BX
 	ADDQ         $0x14, DX
-	DECQ         BX
+	DECQ         SI
 	JNZ          repeat_10
 	JMP          cases_done_1
 
 skip_35:
+	CMPQ    AX, $0x12
+	JLT     skip_43
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    states+16(FP), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+888(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y4
+	MOVQ    (AX), BX
+
+repeat_11:
+	VBROADCASTSS (DX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         8(AX), SI
+	XORL         DI, DI
+	SUBQ         $0x00000010, SI
+	JLT          skip_44
+
+step_21:
+	VMOVUPS      (CX)(DI*1), Y5
+	VMOVUPS      32(CX)(DI*1), Y6
+	VSUBPS       Y1, Y5, Y5
+	VSUBPS       Y1, Y6, Y6
+	VBROADCASTSS literals<>+20(SB), Y7
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS literals<>+24(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y5, Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y7, Y6, Y10
+	VBROADCASTSS literals<>+28(SB), Y8
+	VSUBPS       Y9, Y8, Y7
+	VSUBPS       Y10, Y8, Y11
+	VBROADCASTSS literals<>+24(SB), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	VFMADD231PS  Y8, Y6, Y11
+	VBROADCASTSS literals<>+48(SB), Y8
+	VBROADCASTSS literals<>+44(SB), Y6
+	VMOVAPS      Y6, Y5
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVAPS      Y6, Y12
+	VFMADD231PS  Y11, Y8, Y12
+	VBROADCASTSS literals<>+40(SB), Y6
+	VFMADD213PS  Y6, Y7, Y5
+	VFMADD213PS  Y6, Y11, Y12
+	VBROADCASTSS literals<>+36(SB), Y6
+	VFMADD213PS  Y6, Y7, Y5
+	VFMADD213PS  Y6, Y11, Y12
+	VBROADCASTSS literals<>+32(SB), Y6
+	VFMADD213PS  Y6, Y7, Y5
+	VFMADD213PS  Y6, Y11, Y12
+	VBROADCASTSS literals<>+0(SB), Y6
+	VFMADD213PS  Y6, Y7, Y5
+	VFMADD213PS  Y6, Y11, Y12
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y10, Y12, Y12
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y12, Y3, Y3
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_21
+
+skip_44:
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_45
+
+step_22:
+	VMOVUPS      (CX)(DI*1), Y5
+	VSUBPS       Y1, Y5, Y5
+	VBROADCASTSS literals<>+20(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS literals<>+24(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y5, Y8
+	VBROADCASTSS literals<>+28(SB), Y7
+	VSUBPS       Y8, Y7, Y6
+	VBROADCASTSS literals<>+24(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y5
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y7, Y9
+	VBROADCASTSS literals<>+40(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+36(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+32(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+0(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y9, Y2, Y2
+	VMOVAPS      Y2, Y0
+	VMOVAPS      Y3, Y2
+	VMOVAPS      Y0, Y3
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_22
+
+skip_45:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_46
+	VMASKMOVPS   (CX)(DI*1), Y4, Y5
+	VSUBPS       Y1, Y5, Y5
+	VBROADCASTSS literals<>+20(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS literals<>+24(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y5, Y8
+	VBROADCASTSS literals<>+28(SB), Y7
+	VSUBPS       Y8, Y7, Y6
+	VBROADCASTSS literals<>+24(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y5
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y7, Y9
+	VBROADCASTSS literals<>+40(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+36(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+32(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VBROADCASTSS literals<>+0(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VMULPS       Y8, Y9, Y9
+	VMOVAPS      Y2, Y0
+	VADDPS       Y9, Y0, Y0
+	VBLENDVPS    Y4, Y0, Y2, Y2
+
+skip_46:
+	VADDPS       Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
+	VPSRLQ       $0x20, X2, X0
+	VADDPS       X0, X2, X2
+	VSHUFPS      $0xee, X2, X2, X0
+	VADDPS       X0, X2, X2
+	VMOVSS       12(DX), X0
+	VADDPS       X0, X2, X2
+	VMOVSS       X2, 12(DX)
+	ADDQ         40(AX), CX
+	ADDQ         $0x14, DX
+	DECQ         BX
+	JNZ          repeat_11
+	JMP          cases_done_1
+
+skip_43:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12057,15 +12365,15 @@ skip_35:
 	VMOVUPS (BX)(SI*4), Y3
 	MOVQ    (AX), BX
 
-repeat_11:
-	VBROADCASTSS literals<>+44(SB), Y1
-	VBROADCASTSS literals<>+44(SB), Y2
+repeat_12:
+	VBROADCASTSS literals<>+16(SB), Y1
+	VBROADCASTSS literals<>+16(SB), Y2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_43
+	JLT          skip_47
 
-step_21:
+step_23:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -12076,14 +12384,14 @@ step_21:
 	VMAXPS  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_21
+	JGE     step_23
 
-skip_43:
+skip_47:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_44
+	JLT  skip_48
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Y4
 	VMAXPS  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -12091,18 +12399,18 @@ step_22:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_44:
+skip_48:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_45
+	JEQ        skip_49
 	VMASKMOVPS (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPS     Y4, Y0, Y0
 	VBLENDVPS  Y3, Y0, Y1, Y1
 
-skip_45:
+skip_49:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -12116,14 +12424,14 @@ skip_45:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_11
+	JNZ          repeat_12
 	JMP          cases_done_1
 
 skip_34:
 	CMPQ    AX, $0x0f
-	JLT     skip_46
+	JLT     skip_50
 	CMPQ    AX, $0x10
-	JLT     skip_47
+	JLT     skip_51
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12136,14 +12444,14 @@ skip_34:
 	VMOVUPS (SI)(DI*4), Y2
 	MOVQ    (AX), SI
 
-repeat_12:
+repeat_13:
 	VBROADCASTSS 8(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_48
+	JLT          skip_52
 
-step_23:
+step_25:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     32(CX)(R8*1), Y4
 	VMOVUPS     64(CX)(R8*1), Y5
@@ -12162,40 +12470,40 @@ step_23:
 	VMOVUPS     Y10, 96(BX)(R8*1)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_23
+	JGE         step_25
 
-skip_48:
+skip_52:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_49
+	JLT  skip_53
 
-step_24:
+step_26:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     (BX)(R8*1), Y4
 	VFMADD231PS Y1, Y3, Y4
 	VMOVUPS     Y4, (BX)(R8*1)
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_24
+	JGE         step_26
 
-skip_49:
+skip_53:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_50
+	JEQ         skip_54
 	VMASKMOVPS  (CX)(R8*1), Y2, Y3
 	VMASKMOVPS  (BX)(R8*1), Y2, Y4
 	VFMADD231PS Y1, Y3, Y4
 	VMASKMOVPS  Y4, Y2, (BX)(R8*1)
 
-skip_50:
+skip_54:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_12
+	JNZ  repeat_13
 	JMP  cases_done_1
 
-skip_47:
+skip_51:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12208,14 +12516,14 @@ skip_47:
 	VMOVUPS (SI)(DI*4), Y2
 	MOVQ    (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS 8(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_51
+	JLT          skip_55
 
-step_25:
+step_27:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -12230,294 +12538,38 @@ step_25:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_25
+	JGE     step_27
 
-skip_51:
+skip_55:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_52
+	JLT  skip_56
 
-step_26:
+step_28:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPS  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_26
+	JGE     step_28
 
-skip_52:
+skip_56:
 	ADDQ       $0x00000008, DI
 	TESTQ      DI, DI
-	JEQ        skip_53
+	JEQ        skip_57
 	VMASKMOVPS (CX)(R8*1), Y2, Y3
 	VMULPS     Y1, Y3, Y3
 	VMASKMOVPS Y3, Y2, (BX)(R8*1)
 
-skip_53:
+skip_57:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_13
-	JMP  cases_done_1
-
-skip_46:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    48(AX), DX
-	MOVQ    16(AX), BX
-	MOVQ    8(AX), SI
-	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
-	MOVQ    (AX), SI
-
-repeat_14:
-	MOVQ 8(AX), DI
-	XORL R8, R8
-	SUBQ $0x00000018, DI
-	JLT  skip_54
-
-step_27:
-	VMOVUPS      (CX)(R8*1), Y2
-	VMOVUPS      32(CX)(R8*1), Y3
-	VMOVUPS      64(CX)(R8*1), Y4
-	VADDPS       Y2, Y2, Y2
-	VADDPS       Y3, Y3, Y3
-	VADDPS       Y4, Y4, Y4
-	VBROADCASTSS literals<>+8(SB), Y5
-	VORPS        Y5, Y2, Y2
-	VORPS        Y5, Y3, Y3
-	VORPS        Y5, Y4, Y4
-	VBROADCASTSS literals<>+48(SB), Y5
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+16(SB), Y5
-	VBROADCASTSS literals<>+52(SB), Y6
-	VMOVAPS      Y6, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y5, Y3, Y8
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y5, Y4, Y9
-	VBROADCASTSS literals<>+52(SB), Y6
-	VSUBPS       Y6, Y7, Y7
-	VSUBPS       Y6, Y8, Y8
-	VSUBPS       Y6, Y9, Y9
-	VBROADCASTSS literals<>+60(SB), Y6
-	VFNMADD231PS Y6, Y7, Y2
-	VFNMADD231PS Y6, Y8, Y3
-	VFNMADD231PS Y6, Y9, Y4
-	VBROADCASTSS literals<>+56(SB), Y6
-	VFNMADD231PS Y6, Y7, Y2
-	VFNMADD231PS Y6, Y8, Y3
-	VFNMADD231PS Y6, Y9, Y4
-	VBROADCASTSS literals<>+80(SB), Y6
-	VBROADCASTSS literals<>+76(SB), Y5
-	VMOVAPS      Y5, Y10
-	VFMADD231PS  Y2, Y6, Y10
-	VMOVAPS      Y5, Y11
-	VFMADD231PS  Y3, Y6, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y4, Y6, Y12
-	VBROADCASTSS literals<>+72(SB), Y5
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y5, Y3, Y11
-	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+68(SB), Y5
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y5, Y3, Y11
-	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+64(SB), Y5
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y5, Y3, Y11
-	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y5, Y3, Y11
-	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y5, Y3, Y11
-	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+920(SB), Y5
-	VADDPS       Y5, Y7, Y7
-	VADDPS       Y5, Y8, Y8
-	VADDPS       Y5, Y9, Y9
-	VPSRLD       $0x01, Y7, Y5
-	VPSRLD       $0x01, Y8, Y4
-	VPSRLD       $0x01, Y9, Y3
-	VPSUBD       Y5, Y7, Y7
-	VPSUBD       Y4, Y8, Y8
-	VPSUBD       Y3, Y9, Y9
-	VPSLLD       $0x17, Y5, Y5
-	VPSLLD       $0x17, Y4, Y4
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y5, Y10, Y10
-	VMULPS       Y4, Y11, Y11
-	VMULPS       Y3, Y12, Y12
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y9, Y9
-	VMULPS       Y7, Y10, Y10
-	VMULPS       Y8, Y11, Y11
-	VMULPS       Y9, Y12, Y12
-	VBROADCASTSS literals<>+0(SB), Y9
-	VADDPS       Y9, Y10, Y8
-	VADDPS       Y9, Y11, Y7
-	VADDPS       Y9, Y12, Y3
-	VMULPS       Y8, Y8, Y8
-	VMULPS       Y7, Y7, Y7
-	VMULPS       Y3, Y3, Y3
-	VDIVPS       Y8, Y10, Y10
-	VDIVPS       Y7, Y11, Y11
-	VDIVPS       Y3, Y12, Y12
-	VBROADCASTSS literals<>+84(SB), Y3
-	VMULPS       Y3, Y10, Y10
-	VMULPS       Y3, Y11, Y11
-	VMULPS       Y3, Y12, Y12
-	VMOVUPS      (DX)(R8*1), Y3
-	VMOVUPS      32(DX)(R8*1), Y7
-	VMOVUPS      64(DX)(R8*1), Y8
-	VMULPS       Y3, Y10, Y10
-	VMULPS       Y7, Y11, Y11
-	VMULPS       Y8, Y12, Y12
-	VMOVUPS      Y10, (BX)(R8*1)
-	VMOVUPS      Y11, 32(BX)(R8*1)
-	VMOVUPS      Y12, 64(BX)(R8*1)
-	ADDQ         $0x00000060, R8
-	SUBQ         $0x00000018, DI
-	JGE          step_27
-
-skip_54:
-	ADDQ $0x00000018, DI
-	SUBQ $0x00000008, DI
-	JLT  skip_55
-
-step_28:
-	VMOVUPS      (CX)(R8*1), Y2
-	VADDPS       Y2, Y2, Y2
-	VBROADCASTSS literals<>+8(SB), Y3
-	VORPS        Y3, Y2, Y2
-	VBROADCASTSS literals<>+48(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y3, Y2, Y5
-	VBROADCASTSS literals<>+52(SB), Y4
-	VSUBPS       Y4, Y5, Y5
-	VBROADCASTSS literals<>+60(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+56(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+80(SB), Y4
-	VBROADCASTSS literals<>+76(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS literals<>+72(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
-	VADDPS       Y3, Y5, Y5
-	VPSRLD       $0x01, Y5, Y3
-	VPSUBD       Y3, Y5, Y5
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y6, Y6
-	VBROADCASTSS literals<>+0(SB), Y5
-	VADDPS       Y5, Y6, Y3
-	VMULPS       Y3, Y3, Y3
-	VDIVPS       Y3, Y6, Y6
-	VBROADCASTSS literals<>+84(SB), Y3
-	VMULPS       Y3, Y6, Y6
-	VMOVUPS      (DX)(R8*1), Y3
-	VMULPS       Y3, Y6, Y6
-	VMOVUPS      Y6, (BX)(R8*1)
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x00000008, DI
-	JGE          step_28
-
-skip_55:
-	ADDQ         $0x00000008, DI
-	TESTQ        DI, DI
-	JEQ          skip_56
-	VMASKMOVPS   (CX)(R8*1), Y1, Y2
-	VADDPS       Y2, Y2, Y2
-	VBROADCASTSS literals<>+8(SB), Y3
-	VORPS        Y3, Y2, Y2
-	VBROADCASTSS literals<>+48(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y3, Y2, Y5
-	VBROADCASTSS literals<>+52(SB), Y4
-	VSUBPS       Y4, Y5, Y5
-	VBROADCASTSS literals<>+60(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+56(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+80(SB), Y4
-	VBROADCASTSS literals<>+76(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VBROADCASTSS literals<>+72(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
-	VADDPS       Y3, Y5, Y5
-	VPSRLD       $0x01, Y5, Y3
-	VPSUBD       Y3, Y5, Y5
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y6, Y6
-	VBROADCASTSS literals<>+0(SB), Y5
-	VADDPS       Y5, Y6, Y3
-	VMULPS       Y3, Y3, Y3
-	VDIVPS       Y3, Y6, Y6
-	VBROADCASTSS literals<>+84(SB), Y3
-	VMULPS       Y3, Y6, Y6
-	VMASKMOVPS   (DX)(R8*1), Y1, Y3
-	VMULPS       Y3, Y6, Y6
-	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
-
-skip_56:
-	ADDQ 40(AX), CX
-	ADDQ 56(AX), DX
-	ADDQ 24(AX), BX
-	DECQ SI
 	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_5:
-	CMPQ    AX, $0x07
-	JLT     skip_57
-	CMPQ    AX, $0x0a
-	JLT     skip_58
-	CMPQ    AX, $0x0c
-	JLT     skip_59
-	CMPQ    AX, $0x0d
-	JLT     skip_60
+skip_50:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -12534,48 +12586,55 @@ repeat_15:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_61
+	JLT  skip_58
 
 step_29:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
+	VADDPS       Y2, Y2, Y2
+	VADDPS       Y3, Y3, Y3
+	VADDPS       Y4, Y4, Y4
 	VBROADCASTSS literals<>+8(SB), Y5
 	VORPS        Y5, Y2, Y2
 	VORPS        Y5, Y3, Y3
 	VORPS        Y5, Y4, Y4
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+16(SB), Y5
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y5, Y2, Y7
 	VMOVAPS      Y6, Y8
 	VFMADD231PS  Y5, Y3, Y8
 	VMOVAPS      Y6, Y9
 	VFMADD231PS  Y5, Y4, Y9
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+56(SB), Y6
 	VSUBPS       Y6, Y7, Y7
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y9, Y9
+	VBROADCASTSS literals<>+64(SB), Y6
+	VFNMADD231PS Y6, Y7, Y2
+	VFNMADD231PS Y6, Y8, Y3
+	VFNMADD231PS Y6, Y9, Y4
 	VBROADCASTSS literals<>+60(SB), Y6
 	VFNMADD231PS Y6, Y7, Y2
 	VFNMADD231PS Y6, Y8, Y3
 	VFNMADD231PS Y6, Y9, Y4
-	VBROADCASTSS literals<>+56(SB), Y6
-	VFNMADD231PS Y6, Y7, Y2
-	VFNMADD231PS Y6, Y8, Y3
-	VFNMADD231PS Y6, Y9, Y4
-	VBROADCASTSS literals<>+80(SB), Y6
-	VBROADCASTSS literals<>+76(SB), Y5
+	VBROADCASTSS literals<>+84(SB), Y6
+	VBROADCASTSS literals<>+80(SB), Y5
 	VMOVAPS      Y5, Y10
 	VFMADD231PS  Y2, Y6, Y10
 	VMOVAPS      Y5, Y11
 	VFMADD231PS  Y3, Y6, Y11
 	VMOVAPS      Y5, Y12
 	VFMADD231PS  Y4, Y6, Y12
+	VBROADCASTSS literals<>+76(SB), Y5
+	VFMADD213PS  Y5, Y2, Y10
+	VFMADD213PS  Y5, Y3, Y11
+	VFMADD213PS  Y5, Y4, Y12
 	VBROADCASTSS literals<>+72(SB), Y5
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
@@ -12584,7 +12643,256 @@ step_29:
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
 	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+64(SB), Y5
+	VBROADCASTSS literals<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y10
+	VFMADD213PS  Y5, Y3, Y11
+	VFMADD213PS  Y5, Y4, Y12
+	VBROADCASTSS literals<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y10
+	VFMADD213PS  Y5, Y3, Y11
+	VFMADD213PS  Y5, Y4, Y12
+	VBROADCASTSS literals<>+920(SB), Y5
+	VADDPS       Y5, Y7, Y7
+	VADDPS       Y5, Y8, Y8
+	VADDPS       Y5, Y9, Y9
+	VPSRLD       $0x01, Y7, Y5
+	VPSRLD       $0x01, Y8, Y4
+	VPSRLD       $0x01, Y9, Y3
+	VPSUBD       Y5, Y7, Y7
+	VPSUBD       Y4, Y8, Y8
+	VPSUBD       Y3, Y9, Y9
+	VPSLLD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y5, Y10, Y10
+	VMULPS       Y4, Y11, Y11
+	VMULPS       Y3, Y12, Y12
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y7, Y10, Y10
+	VMULPS       Y8, Y11, Y11
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS literals<>+0(SB), Y9
+	VADDPS       Y9, Y10, Y8
+	VADDPS       Y9, Y11, Y7
+	VADDPS       Y9, Y12, Y3
+	VMULPS       Y8, Y8, Y8
+	VMULPS       Y7, Y7, Y7
+	VMULPS       Y3, Y3, Y3
+	VDIVPS       Y8, Y10, Y10
+	VDIVPS       Y7, Y11, Y11
+	VDIVPS       Y3, Y12, Y12
+	VBROADCASTSS literals<>+88(SB), Y3
+	VMULPS       Y3, Y10, Y10
+	VMULPS       Y3, Y11, Y11
+	VMULPS       Y3, Y12, Y12
+	VMOVUPS      (DX)(R8*1), Y3
+	VMOVUPS      32(DX)(R8*1), Y7
+	VMOVUPS      64(DX)(R8*1), Y8
+	VMULPS       Y3, Y10, Y10
+	VMULPS       Y7, Y11, Y11
+	VMULPS       Y8, Y12, Y12
+	VMOVUPS      Y10, (BX)(R8*1)
+	VMOVUPS      Y11, 32(BX)(R8*1)
+	VMOVUPS      Y12, 64(BX)(R8*1)
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x00000018, DI
+	JGE          step_29
+
+skip_58:
+	ADDQ $0x00000018, DI
+	SUBQ $0x00000008, DI
+	JLT  skip_59
+
+step_30:
+	VMOVUPS      (CX)(R8*1), Y2
+	VADDPS       Y2, Y2, Y2
+	VBROADCASTSS literals<>+8(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBROADCASTSS literals<>+52(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VBROADCASTSS literals<>+56(SB), Y4
+	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS literals<>+64(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS literals<>+60(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS literals<>+84(SB), Y4
+	VBROADCASTSS literals<>+80(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+72(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+68(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+920(SB), Y3
+	VADDPS       Y3, Y5, Y5
+	VPSRLD       $0x01, Y5, Y3
+	VPSUBD       Y3, Y5, Y5
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+0(SB), Y5
+	VADDPS       Y5, Y6, Y3
+	VMULPS       Y3, Y3, Y3
+	VDIVPS       Y3, Y6, Y6
+	VBROADCASTSS literals<>+88(SB), Y3
+	VMULPS       Y3, Y6, Y6
+	VMOVUPS      (DX)(R8*1), Y3
+	VMULPS       Y3, Y6, Y6
+	VMOVUPS      Y6, (BX)(R8*1)
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000008, DI
+	JGE          step_30
+
+skip_59:
+	ADDQ         $0x00000008, DI
+	TESTQ        DI, DI
+	JEQ          skip_60
+	VMASKMOVPS   (CX)(R8*1), Y1, Y2
+	VADDPS       Y2, Y2, Y2
+	VBROADCASTSS literals<>+8(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBROADCASTSS literals<>+52(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VBROADCASTSS literals<>+56(SB), Y4
+	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS literals<>+64(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS literals<>+60(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS literals<>+84(SB), Y4
+	VBROADCASTSS literals<>+80(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+72(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+68(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS literals<>+920(SB), Y3
+	VADDPS       Y3, Y5, Y5
+	VPSRLD       $0x01, Y5, Y3
+	VPSUBD       Y3, Y5, Y5
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+0(SB), Y5
+	VADDPS       Y5, Y6, Y3
+	VMULPS       Y3, Y3, Y3
+	VDIVPS       Y3, Y6, Y6
+	VBROADCASTSS literals<>+88(SB), Y3
+	VMULPS       Y3, Y6, Y6
+	VMASKMOVPS   (DX)(R8*1), Y1, Y3
+	VMULPS       Y3, Y6, Y6
+	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
+
+skip_60:
+	ADDQ 40(AX), CX
+	ADDQ 56(AX), DX
+	ADDQ 24(AX), BX
+	DECQ SI
+	JNZ  repeat_15
+	JMP  cases_done_1
+
+skip_5:
+	CMPQ    AX, $0x07
+	JLT     skip_61
+	CMPQ    AX, $0x0a
+	JLT     skip_62
+	CMPQ    AX, $0x0c
+	JLT     skip_63
+	CMPQ    AX, $0x0d
+	JLT     skip_64
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    16(AX), BX
+	MOVQ    8(AX), SI
+	ANDQ    $0x07, SI
+	MOVQ    SI, DI
+	LEAQ    literals<>+888(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    (AX), SI
+
+repeat_16:
+	MOVQ 8(AX), DI
+	XORL R8, R8
+	SUBQ $0x00000018, DI
+	JLT  skip_65
+
+step_31:
+	VMOVUPS      (CX)(R8*1), Y2
+	VMOVUPS      32(CX)(R8*1), Y3
+	VMOVUPS      64(CX)(R8*1), Y4
+	VBROADCASTSS literals<>+8(SB), Y5
+	VORPS        Y5, Y2, Y2
+	VORPS        Y5, Y3, Y3
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS literals<>+52(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y5, Y4, Y9
+	VBROADCASTSS literals<>+56(SB), Y6
+	VSUBPS       Y6, Y7, Y7
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VBROADCASTSS literals<>+64(SB), Y6
+	VFNMADD231PS Y6, Y7, Y2
+	VFNMADD231PS Y6, Y8, Y3
+	VFNMADD231PS Y6, Y9, Y4
+	VBROADCASTSS literals<>+60(SB), Y6
+	VFNMADD231PS Y6, Y7, Y2
+	VFNMADD231PS Y6, Y8, Y3
+	VFNMADD231PS Y6, Y9, Y4
+	VBROADCASTSS literals<>+84(SB), Y6
+	VBROADCASTSS literals<>+80(SB), Y5
+	VMOVAPS      Y5, Y10
+	VFMADD231PS  Y2, Y6, Y10
+	VMOVAPS      Y5, Y11
+	VFMADD231PS  Y3, Y6, Y11
+	VMOVAPS      Y5, Y12
+	VFMADD231PS  Y4, Y6, Y12
+	VBROADCASTSS literals<>+76(SB), Y5
+	VFMADD213PS  Y5, Y2, Y10
+	VFMADD213PS  Y5, Y3, Y11
+	VFMADD213PS  Y5, Y4, Y12
+	VBROADCASTSS literals<>+72(SB), Y5
+	VFMADD213PS  Y5, Y2, Y10
+	VFMADD213PS  Y5, Y3, Y11
+	VFMADD213PS  Y5, Y4, Y12
+	VBROADCASTSS literals<>+68(SB), Y5
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
 	VFMADD213PS  Y5, Y4, Y12
@@ -12639,38 +12947,38 @@ step_29:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_61:
+skip_65:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_62
+	JLT  skip_66
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PS  Y3, Y2, Y5
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y4
 	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS literals<>+64(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
 	VBROADCASTSS literals<>+60(SB), Y4
 	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+56(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+80(SB), Y4
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y4
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
@@ -12693,36 +13001,36 @@ step_30:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_62:
+skip_66:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_63
+	JEQ          skip_67
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PS  Y3, Y2, Y5
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y4
 	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS literals<>+64(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
 	VBROADCASTSS literals<>+60(SB), Y4
 	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+56(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+80(SB), Y4
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y4
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
@@ -12744,15 +13052,15 @@ skip_62:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_63:
+skip_67:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_60:
+skip_64:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -12765,49 +13073,49 @@ skip_60:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_64
+	JLT  skip_68
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
 	VORPS        Y4, Y2, Y5
 	VORPS        Y4, Y3, Y6
-	VBROADCASTSS literals<>+48(SB), Y4
+	VBROADCASTSS literals<>+52(SB), Y4
 	VMAXPS       Y5, Y4, Y5
 	VMAXPS       Y6, Y4, Y6
-	VBROADCASTSS literals<>+16(SB), Y4
-	VBROADCASTSS literals<>+52(SB), Y7
+	VBROADCASTSS literals<>+24(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y4, Y5, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y4, Y6, Y9
-	VBROADCASTSS literals<>+52(SB), Y7
+	VBROADCASTSS literals<>+56(SB), Y7
 	VSUBPS       Y7, Y8, Y8
 	VSUBPS       Y7, Y9, Y9
+	VBROADCASTSS literals<>+64(SB), Y7
+	VFNMADD231PS Y7, Y8, Y5
+	VFNMADD231PS Y7, Y9, Y6
 	VBROADCASTSS literals<>+60(SB), Y7
 	VFNMADD231PS Y7, Y8, Y5
 	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+56(SB), Y7
-	VFNMADD231PS Y7, Y8, Y5
-	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+80(SB), Y7
-	VBROADCASTSS literals<>+76(SB), Y4
+	VBROADCASTSS literals<>+84(SB), Y7
+	VBROADCASTSS literals<>+80(SB), Y4
 	VMOVAPS      Y4, Y10
 	VFMADD231PS  Y5, Y7, Y10
 	VMOVAPS      Y4, Y11
 	VFMADD231PS  Y6, Y7, Y11
+	VBROADCASTSS literals<>+76(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+72(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+68(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+64(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+0(SB), Y4
@@ -12846,10 +13154,10 @@ step_31:
 	VMULPS       Y6, Y6, Y6
 	VDIVPS       Y8, Y10, Y10
 	VDIVPS       Y6, Y11, Y11
-	VBROADCASTSS literals<>+48(SB), Y6
+	VBROADCASTSS literals<>+52(SB), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y6, Y3
-	VBROADCASTSS literals<>+88(SB), Y6
+	VBROADCASTSS literals<>+92(SB), Y6
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y3, Y6, Y3
 	VFMADD231PS  Y10, Y2, Y5
@@ -12862,38 +13170,38 @@ step_31:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_64:
+skip_68:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y5
 	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y5
 	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
@@ -12916,9 +13224,9 @@ step_32:
 	VDIVPS       Y3, Y5, Y5
 	VMULPS       Y3, Y3, Y3
 	VDIVPS       Y3, Y7, Y7
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+88(SB), Y3
+	VBROADCASTSS literals<>+92(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VFMADD231PS  Y7, Y2, Y5
 	VMOVUPS      (DX)(R8*1), Y7
@@ -12926,36 +13234,36 @@ step_32:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_65:
+skip_69:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_66
+	JEQ          skip_70
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y5
 	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y5
 	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
@@ -12978,26 +13286,26 @@ skip_65:
 	VDIVPS       Y3, Y5, Y5
 	VMULPS       Y3, Y3, Y3
 	VDIVPS       Y3, Y7, Y7
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+88(SB), Y3
+	VBROADCASTSS literals<>+92(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VFMADD231PS  Y7, Y2, Y5
 	VMASKMOVPS   (DX)(R8*1), Y1, Y7
 	VMULPS       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (BX)(R8*1)
 
-skip_66:
+skip_70:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_59:
+skip_63:
 	CMPQ    AX, $0x0b
-	JLT     skip_67
+	JLT     skip_71
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13010,25 +13318,25 @@ skip_59:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_68
+	JLT  skip_72
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
-	VBROADCASTSS literals<>+48(SB), Y4
+	VBROADCASTSS literals<>+52(SB), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS literals<>+88(SB), Y4
+	VBROADCASTSS literals<>+92(SB), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 	VMULPS       Y2, Y2, Y4
 	VMULPS       Y3, Y3, Y5
-	VBROADCASTSS literals<>+92(SB), Y6
-	VBROADCASTSS literals<>+96(SB), Y7
+	VBROADCASTSS literals<>+96(SB), Y6
+	VBROADCASTSS literals<>+100(SB), Y7
 	VFMADD213PS  Y7, Y6, Y4
 	VFMADD213PS  Y7, Y6, Y5
 	VMULPS       Y4, Y2, Y4
@@ -13036,37 +13344,37 @@ step_33:
 	VBROADCASTSS literals<>+8(SB), Y7
 	VORPS        Y7, Y4, Y6
 	VORPS        Y7, Y5, Y8
-	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+52(SB), Y7
 	VMAXPS       Y6, Y7, Y6
 	VMAXPS       Y8, Y7, Y8
-	VBROADCASTSS literals<>+16(SB), Y7
-	VBROADCASTSS literals<>+52(SB), Y9
+	VBROADCASTSS literals<>+24(SB), Y7
+	VBROADCASTSS literals<>+56(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y7, Y6, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PS  Y7, Y8, Y11
-	VBROADCASTSS literals<>+52(SB), Y9
+	VBROADCASTSS literals<>+56(SB), Y9
 	VSUBPS       Y9, Y10, Y10
 	VSUBPS       Y9, Y11, Y11
+	VBROADCASTSS literals<>+64(SB), Y9
+	VFNMADD231PS Y9, Y10, Y6
+	VFNMADD231PS Y9, Y11, Y8
 	VBROADCASTSS literals<>+60(SB), Y9
 	VFNMADD231PS Y9, Y10, Y6
 	VFNMADD231PS Y9, Y11, Y8
-	VBROADCASTSS literals<>+56(SB), Y9
-	VFNMADD231PS Y9, Y10, Y6
-	VFNMADD231PS Y9, Y11, Y8
-	VBROADCASTSS literals<>+80(SB), Y9
-	VBROADCASTSS literals<>+76(SB), Y7
+	VBROADCASTSS literals<>+84(SB), Y9
+	VBROADCASTSS literals<>+80(SB), Y7
 	VMOVAPS      Y7, Y12
 	VFMADD231PS  Y6, Y9, Y12
 	VMOVAPS      Y7, Y13
 	VFMADD231PS  Y8, Y9, Y13
+	VBROADCASTSS literals<>+76(SB), Y7
+	VFMADD213PS  Y7, Y6, Y12
+	VFMADD213PS  Y7, Y8, Y13
 	VBROADCASTSS literals<>+72(SB), Y7
 	VFMADD213PS  Y7, Y6, Y12
 	VFMADD213PS  Y7, Y8, Y13
 	VBROADCASTSS literals<>+68(SB), Y7
-	VFMADD213PS  Y7, Y6, Y12
-	VFMADD213PS  Y7, Y8, Y13
-	VBROADCASTSS literals<>+64(SB), Y7
 	VFMADD213PS  Y7, Y6, Y12
 	VFMADD213PS  Y7, Y8, Y13
 	VBROADCASTSS literals<>+0(SB), Y7
@@ -13107,8 +13415,8 @@ step_33:
 	VDIVPS       Y8, Y13, Y13
 	VMULPS       Y2, Y2, Y8
 	VMULPS       Y3, Y3, Y10
-	VBROADCASTSS literals<>+100(SB), Y7
-	VBROADCASTSS literals<>+96(SB), Y11
+	VBROADCASTSS literals<>+104(SB), Y7
+	VBROADCASTSS literals<>+100(SB), Y11
 	VFMADD213PS  Y11, Y7, Y8
 	VFMADD213PS  Y11, Y7, Y10
 	VMULPS       Y8, Y2, Y2
@@ -13123,47 +13431,47 @@ step_33:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_68:
+skip_72:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+88(SB), Y3
+	VBROADCASTSS literals<>+92(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS literals<>+92(SB), Y4
-	VBROADCASTSS literals<>+96(SB), Y5
+	VBROADCASTSS literals<>+96(SB), Y4
+	VBROADCASTSS literals<>+100(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VMULPS       Y3, Y2, Y3
 	VBROADCASTSS literals<>+8(SB), Y5
 	VORPS        Y5, Y3, Y4
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+16(SB), Y5
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y5, Y4, Y7
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+56(SB), Y6
 	VSUBPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+64(SB), Y6
+	VFNMADD231PS Y6, Y7, Y4
 	VBROADCASTSS literals<>+60(SB), Y6
 	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+56(SB), Y6
-	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+80(SB), Y6
-	VBROADCASTSS literals<>+76(SB), Y5
+	VBROADCASTSS literals<>+84(SB), Y6
+	VBROADCASTSS literals<>+80(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PS  Y4, Y6, Y8
+	VBROADCASTSS literals<>+76(SB), Y5
+	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+72(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+68(SB), Y5
-	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+64(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
@@ -13187,8 +13495,8 @@ step_34:
 	VMULPS       Y5, Y5, Y5
 	VDIVPS       Y5, Y8, Y8
 	VMULPS       Y2, Y2, Y5
-	VBROADCASTSS literals<>+100(SB), Y4
-	VBROADCASTSS literals<>+96(SB), Y7
+	VBROADCASTSS literals<>+104(SB), Y4
+	VBROADCASTSS literals<>+100(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD231PS  Y8, Y2, Y6
@@ -13197,45 +13505,45 @@ step_34:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_69:
+skip_73:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_70
+	JEQ          skip_74
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+88(SB), Y3
+	VBROADCASTSS literals<>+92(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS literals<>+92(SB), Y4
-	VBROADCASTSS literals<>+96(SB), Y5
+	VBROADCASTSS literals<>+96(SB), Y4
+	VBROADCASTSS literals<>+100(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VMULPS       Y3, Y2, Y3
 	VBROADCASTSS literals<>+8(SB), Y5
 	VORPS        Y5, Y3, Y4
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+16(SB), Y5
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y5, Y4, Y7
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+56(SB), Y6
 	VSUBPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+64(SB), Y6
+	VFNMADD231PS Y6, Y7, Y4
 	VBROADCASTSS literals<>+60(SB), Y6
 	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+56(SB), Y6
-	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+80(SB), Y6
-	VBROADCASTSS literals<>+76(SB), Y5
+	VBROADCASTSS literals<>+84(SB), Y6
+	VBROADCASTSS literals<>+80(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PS  Y4, Y6, Y8
+	VBROADCASTSS literals<>+76(SB), Y5
+	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+72(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+68(SB), Y5
-	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+64(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
@@ -13259,8 +13567,8 @@ skip_69:
 	VMULPS       Y5, Y5, Y5
 	VDIVPS       Y5, Y8, Y8
 	VMULPS       Y2, Y2, Y5
-	VBROADCASTSS literals<>+100(SB), Y4
-	VBROADCASTSS literals<>+96(SB), Y7
+	VBROADCASTSS literals<>+104(SB), Y4
+	VBROADCASTSS literals<>+100(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD231PS  Y8, Y2, Y6
@@ -13268,15 +13576,15 @@ skip_69:
 	VMULPS       Y8, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_70:
+skip_74:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_67:
+skip_71:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13289,19 +13597,19 @@ skip_67:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_71
+	JLT  skip_75
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
-	VBROADCASTSS literals<>+108(SB), Y4
+	VBROADCASTSS literals<>+12(SB), Y4
 	VANDPS       Y4, Y2, Y5
 	VANDPS       Y4, Y3, Y6
-	VBROADCASTSS literals<>+104(SB), Y4
+	VBROADCASTSS literals<>+108(SB), Y4
 	VMINPS       Y5, Y4, Y5
 	VMINPS       Y6, Y4, Y6
 	VBROADCASTSS literals<>+112(SB), Y4
@@ -13335,30 +13643,30 @@ step_35:
 	VMULPS       Y5, Y5, Y5
 	VMULPS       Y6, Y6, Y6
 	VBROADCASTSS literals<>+144(SB), Y8
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VMOVAPS      Y7, Y11
 	VFMADD231PS  Y8, Y5, Y11
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y8, Y6, Y9
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VSUBPS       Y11, Y7, Y8
 	VSUBPS       Y9, Y7, Y4
 	VBROADCASTSS literals<>+144(SB), Y7
 	VFMADD231PS  Y7, Y5, Y8
 	VFMADD231PS  Y7, Y6, Y4
-	VBROADCASTSS literals<>+40(SB), Y7
-	VBROADCASTSS literals<>+36(SB), Y6
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PS  Y8, Y7, Y5
 	VMOVAPS      Y6, Y10
 	VFMADD231PS  Y4, Y7, Y10
+	VBROADCASTSS literals<>+40(SB), Y6
+	VFMADD213PS  Y6, Y8, Y5
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS literals<>+36(SB), Y6
+	VFMADD213PS  Y6, Y8, Y5
+	VFMADD213PS  Y6, Y4, Y10
 	VBROADCASTSS literals<>+32(SB), Y6
-	VFMADD213PS  Y6, Y8, Y5
-	VFMADD213PS  Y6, Y4, Y10
-	VBROADCASTSS literals<>+28(SB), Y6
-	VFMADD213PS  Y6, Y8, Y5
-	VFMADD213PS  Y6, Y4, Y10
-	VBROADCASTSS literals<>+24(SB), Y6
 	VFMADD213PS  Y6, Y8, Y5
 	VFMADD213PS  Y6, Y4, Y10
 	VBROADCASTSS literals<>+0(SB), Y6
@@ -13386,18 +13694,18 @@ step_35:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_71:
+skip_75:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_72
+	JLT  skip_76
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSS literals<>+108(SB), Y3
+	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+104(SB), Y3
+	VBROADCASTSS literals<>+108(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VBROADCASTSS literals<>+112(SB), Y3
 	VADDPS       Y3, Y4, Y5
@@ -13419,22 +13727,22 @@ step_36:
 	VFNMADD231PS Y5, Y4, Y8
 	VMULPS       Y4, Y4, Y4
 	VBROADCASTSS literals<>+144(SB), Y5
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y5, Y4, Y3
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VSUBPS       Y3, Y7, Y5
 	VBROADCASTSS literals<>+144(SB), Y7
 	VFMADD231PS  Y7, Y4, Y5
-	VBROADCASTSS literals<>+40(SB), Y7
-	VBROADCASTSS literals<>+36(SB), Y4
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y4
 	VMOVAPS      Y4, Y6
 	VFMADD231PS  Y5, Y7, Y6
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
 	VBROADCASTSS literals<>+32(SB), Y4
-	VFMADD213PS  Y4, Y5, Y6
-	VBROADCASTSS literals<>+28(SB), Y4
-	VFMADD213PS  Y4, Y5, Y6
-	VBROADCASTSS literals<>+24(SB), Y4
 	VFMADD213PS  Y4, Y5, Y6
 	VBROADCASTSS literals<>+0(SB), Y4
 	VFMADD213PS  Y4, Y5, Y6
@@ -13451,16 +13759,16 @@ step_36:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_72:
+skip_76:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_73
+	JEQ          skip_77
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
-	VBROADCASTSS literals<>+108(SB), Y3
+	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+104(SB), Y3
+	VBROADCASTSS literals<>+108(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VBROADCASTSS literals<>+112(SB), Y3
 	VADDPS       Y3, Y4, Y5
@@ -13482,22 +13790,22 @@ skip_72:
 	VFNMADD231PS Y5, Y4, Y8
 	VMULPS       Y4, Y4, Y4
 	VBROADCASTSS literals<>+144(SB), Y5
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y5, Y4, Y3
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VSUBPS       Y3, Y7, Y5
 	VBROADCASTSS literals<>+144(SB), Y7
 	VFMADD231PS  Y7, Y4, Y5
-	VBROADCASTSS literals<>+40(SB), Y7
-	VBROADCASTSS literals<>+36(SB), Y4
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y4
 	VMOVAPS      Y4, Y6
 	VFMADD231PS  Y5, Y7, Y6
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
 	VBROADCASTSS literals<>+32(SB), Y4
-	VFMADD213PS  Y4, Y5, Y6
-	VBROADCASTSS literals<>+28(SB), Y4
-	VFMADD213PS  Y4, Y5, Y6
-	VBROADCASTSS literals<>+24(SB), Y4
 	VFMADD213PS  Y4, Y5, Y6
 	VBROADCASTSS literals<>+0(SB), Y4
 	VFMADD213PS  Y4, Y5, Y6
@@ -13513,19 +13821,19 @@ skip_72:
 	VMULPS       Y6, Y4, Y4
 	VMASKMOVPS   Y4, Y1, (BX)(R8*1)
 
-skip_73:
+skip_77:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_58:
+skip_62:
 	CMPQ    AX, $0x08
-	JLT     skip_74
+	JLT     skip_78
 	CMPQ    AX, $0x09
-	JLT     skip_75
+	JLT     skip_79
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13538,13 +13846,13 @@ skip_58:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -13569,14 +13877,14 @@ step_37:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_76:
+skip_80:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -13586,12 +13894,12 @@ step_38:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VMASKMOVPS   (DX)(R8*1), Y1, Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -13600,15 +13908,15 @@ skip_77:
 	VBLENDVPS    Y6, Y3, Y5, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -13620,13 +13928,13 @@ skip_75:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_79
+	JLT  skip_83
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+156(SB), Y3
 	VMULPS       Y3, Y2, Y4
@@ -13664,12 +13972,12 @@ step_39:
 	VXORPS       Y8, Y4, Y3
 	VFMADD231PS  Y7, Y9, Y3
 	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+56(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y3
 	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
 	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+44(SB), Y6
+	VBROADCASTSS literals<>+16(SB), Y6
 	VCMPPS       $0x1e, Y3, Y2, Y5
 	VBLENDVPS    Y5, Y4, Y6, Y5
 	VBROADCASTSS literals<>+148(SB), Y6
@@ -13682,12 +13990,12 @@ step_39:
 	VMOVUPS      Y4, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_39
+	JGE          step_41
 
-skip_79:
+skip_83:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_80
+	JEQ          skip_84
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+156(SB), Y3
 	VMULPS       Y3, Y2, Y4
@@ -13725,12 +14033,12 @@ skip_79:
 	VXORPS       Y8, Y4, Y3
 	VFMADD231PS  Y7, Y9, Y3
 	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+56(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y3
 	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
 	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+44(SB), Y6
+	VBROADCASTSS literals<>+16(SB), Y6
 	VCMPPS       $0x1e, Y3, Y2, Y5
 	VBLENDVPS    Y5, Y4, Y6, Y5
 	VBROADCASTSS literals<>+148(SB), Y6
@@ -13742,14 +14050,14 @@ skip_79:
 	VBLENDVPS    Y4, Y5, Y3, Y4
 	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
 
-skip_80:
+skip_84:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -13761,13 +14069,13 @@ skip_74:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_81
+	JLT  skip_85
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -13775,47 +14083,47 @@ step_40:
 	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+16(SB), Y5
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y5, Y2, Y7
 	VMOVAPS      Y6, Y8
 	VFMADD231PS  Y5, Y3, Y8
 	VMOVAPS      Y6, Y9
 	VFMADD231PS  Y5, Y4, Y9
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+56(SB), Y6
 	VSUBPS       Y6, Y7, Y7
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y9, Y9
+	VBROADCASTSS literals<>+64(SB), Y6
+	VFNMADD231PS Y6, Y7, Y2
+	VFNMADD231PS Y6, Y8, Y3
+	VFNMADD231PS Y6, Y9, Y4
 	VBROADCASTSS literals<>+60(SB), Y6
 	VFNMADD231PS Y6, Y7, Y2
 	VFNMADD231PS Y6, Y8, Y3
 	VFNMADD231PS Y6, Y9, Y4
-	VBROADCASTSS literals<>+56(SB), Y6
-	VFNMADD231PS Y6, Y7, Y2
-	VFNMADD231PS Y6, Y8, Y3
-	VFNMADD231PS Y6, Y9, Y4
-	VBROADCASTSS literals<>+80(SB), Y6
-	VBROADCASTSS literals<>+76(SB), Y5
+	VBROADCASTSS literals<>+84(SB), Y6
+	VBROADCASTSS literals<>+80(SB), Y5
 	VMOVAPS      Y5, Y10
 	VFMADD231PS  Y2, Y6, Y10
 	VMOVAPS      Y5, Y11
 	VFMADD231PS  Y3, Y6, Y11
 	VMOVAPS      Y5, Y12
 	VFMADD231PS  Y4, Y6, Y12
+	VBROADCASTSS literals<>+76(SB), Y5
+	VFMADD213PS  Y5, Y2, Y10
+	VFMADD213PS  Y5, Y3, Y11
+	VFMADD213PS  Y5, Y4, Y12
 	VBROADCASTSS literals<>+72(SB), Y5
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
 	VFMADD213PS  Y5, Y4, Y12
 	VBROADCASTSS literals<>+68(SB), Y5
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y5, Y3, Y11
-	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+64(SB), Y5
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
 	VFMADD213PS  Y5, Y4, Y12
@@ -13854,38 +14162,38 @@ step_40:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_40
+	JGE          step_42
 
-skip_81:
+skip_85:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_82
+	JLT  skip_86
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+196(SB), Y3
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PS  Y3, Y2, Y5
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y4
 	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS literals<>+64(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
 	VBROADCASTSS literals<>+60(SB), Y4
 	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+56(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+80(SB), Y4
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y4
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
@@ -13902,36 +14210,36 @@ step_41:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_41
+	JGE          step_43
 
-skip_82:
+skip_86:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_83
+	JEQ          skip_87
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+196(SB), Y3
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PS  Y3, Y2, Y5
-	VBROADCASTSS literals<>+52(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y4
 	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS literals<>+64(SB), Y4
+	VFNMADD231PS Y4, Y5, Y2
 	VBROADCASTSS literals<>+60(SB), Y4
 	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+56(SB), Y4
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS literals<>+80(SB), Y4
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y4
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
@@ -13947,20 +14255,20 @@ skip_82:
 	VMULPS       Y5, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_83:
+skip_87:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_57:
+skip_61:
 	CMPQ    AX, $0x04
-	JLT     skip_84
+	JLT     skip_88
 	CMPQ    AX, $0x05
-	JLT     skip_85
+	JLT     skip_89
 	CMPQ    AX, $0x06
-	JLT     skip_86
+	JLT     skip_90
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -13972,16 +14280,16 @@ skip_57:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_87
+	JLT  skip_91
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSS literals<>+108(SB), Y4
+	VBROADCASTSS literals<>+12(SB), Y4
 	VANDPS       Y4, Y2, Y5
 	VANDPS       Y4, Y3, Y6
 	VBROADCASTSS literals<>+200(SB), Y4
@@ -13989,39 +14297,39 @@ step_42:
 	VMINPS       Y6, Y4, Y6
 	VADDPS       Y5, Y5, Y5
 	VADDPS       Y6, Y6, Y6
-	VBROADCASTSS literals<>+16(SB), Y4
-	VBROADCASTSS literals<>+52(SB), Y7
+	VBROADCASTSS literals<>+24(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y4, Y5, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y4, Y6, Y9
-	VBROADCASTSS literals<>+52(SB), Y7
+	VBROADCASTSS literals<>+56(SB), Y7
 	VSUBPS       Y7, Y8, Y8
 	VSUBPS       Y7, Y9, Y9
+	VBROADCASTSS literals<>+64(SB), Y7
+	VFNMADD231PS Y7, Y8, Y5
+	VFNMADD231PS Y7, Y9, Y6
 	VBROADCASTSS literals<>+60(SB), Y7
 	VFNMADD231PS Y7, Y8, Y5
 	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+56(SB), Y7
-	VFNMADD231PS Y7, Y8, Y5
-	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+20(SB), Y7
+	VBROADCASTSS literals<>+28(SB), Y7
 	VADDPS       Y7, Y8, Y8
 	VADDPS       Y7, Y9, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS literals<>+80(SB), Y7
-	VBROADCASTSS literals<>+76(SB), Y4
+	VBROADCASTSS literals<>+84(SB), Y7
+	VBROADCASTSS literals<>+80(SB), Y4
 	VMOVAPS      Y4, Y10
 	VFMADD231PS  Y5, Y7, Y10
 	VMOVAPS      Y4, Y11
 	VFMADD231PS  Y6, Y7, Y11
+	VBROADCASTSS literals<>+76(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+72(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+68(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+64(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
 	VMULPS       Y5, Y5, Y4
@@ -14047,42 +14355,42 @@ step_42:
 	VMOVUPS      Y4, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_87:
+skip_91:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_88
+	JLT  skip_92
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+108(SB), Y3
+	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
 	VBROADCASTSS literals<>+200(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VADDPS       Y4, Y4, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y5
 	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y5
 	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+20(SB), Y5
+	VBROADCASTSS literals<>+28(SB), Y5
 	VADDPS       Y5, Y6, Y6
 	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VMULPS       Y4, Y4, Y3
 	VFMADD231PS  Y3, Y7, Y4
@@ -14098,40 +14406,40 @@ step_43:
 	VMOVUPS      Y7, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_88:
+skip_92:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_89
+	JEQ          skip_93
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+108(SB), Y3
+	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
 	VBROADCASTSS literals<>+200(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VADDPS       Y4, Y4, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y5
 	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y5
 	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+20(SB), Y5
+	VBROADCASTSS literals<>+28(SB), Y5
 	VADDPS       Y5, Y6, Y6
 	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VMULPS       Y4, Y4, Y3
 	VFMADD231PS  Y3, Y7, Y4
@@ -14146,221 +14454,14 @@ skip_88:
 	VORPS        Y2, Y7, Y7
 	VMASKMOVPS   Y7, Y1, (DX)(DI*1)
 
-skip_89:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_22
-	JMP  cases_done_1
-
-skip_86:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
-	MOVQ    (AX), BX
-
-repeat_23:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000010, SI
-	JLT  skip_90
-
-step_44:
-	VMOVUPS      (CX)(DI*1), Y2
-	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSS literals<>+8(SB), Y4
-	VORPS        Y4, Y2, Y5
-	VORPS        Y4, Y3, Y6
-	VBROADCASTSS literals<>+48(SB), Y4
-	VMAXPS       Y5, Y4, Y5
-	VMAXPS       Y6, Y4, Y6
-	VBROADCASTSS literals<>+16(SB), Y4
-	VBROADCASTSS literals<>+52(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y4, Y5, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y4, Y6, Y9
-	VBROADCASTSS literals<>+52(SB), Y7
-	VSUBPS       Y7, Y8, Y8
-	VSUBPS       Y7, Y9, Y9
-	VBROADCASTSS literals<>+60(SB), Y7
-	VFNMADD231PS Y7, Y8, Y5
-	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+56(SB), Y7
-	VFNMADD231PS Y7, Y8, Y5
-	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+80(SB), Y7
-	VBROADCASTSS literals<>+76(SB), Y4
-	VMOVAPS      Y4, Y10
-	VFMADD231PS  Y5, Y7, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y6, Y7, Y11
-	VBROADCASTSS literals<>+72(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+68(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+64(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+0(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+0(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+920(SB), Y4
-	VADDPS       Y4, Y8, Y8
-	VADDPS       Y4, Y9, Y9
-	VPSRLD       $0x01, Y8, Y4
-	VPSRLD       $0x01, Y9, Y6
-	VPSUBD       Y4, Y8, Y8
-	VPSUBD       Y6, Y9, Y9
-	VPSLLD       $0x17, Y4, Y4
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y4, Y10, Y10
-	VMULPS       Y6, Y11, Y11
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y9, Y9
-	VMULPS       Y8, Y10, Y10
-	VMULPS       Y9, Y11, Y11
-	VBROADCASTSS literals<>+0(SB), Y9
-	VADDPS       Y9, Y10, Y8
-	VADDPS       Y9, Y11, Y6
-	VBROADCASTSS literals<>+4(SB), Y9
-	VBROADCASTSS literals<>+0(SB), Y4
-	VCMPPS       $0x1e, Y9, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y10, Y5
-	VCMPPS       $0x1e, Y9, Y3, Y10
-	VBLENDVPS    Y10, Y4, Y11, Y10
-	VDIVPS       Y8, Y5, Y5
-	VDIVPS       Y6, Y10, Y10
-	VMOVUPS      Y5, (DX)(DI*1)
-	VMOVUPS      Y10, 32(DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000010, SI
-	JGE          step_44
-
-skip_90:
-	ADDQ $0x00000010, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_91
-
-step_45:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+8(SB), Y3
-	VORPS        Y3, Y2, Y4
-	VBROADCASTSS literals<>+48(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
-	VSUBPS       Y5, Y6, Y6
-	VBROADCASTSS literals<>+60(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y4, Y5, Y7
-	VBROADCASTSS literals<>+72(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
-	VADDPS       Y3, Y6, Y6
-	VPSRLD       $0x01, Y6, Y3
-	VPSUBD       Y3, Y6, Y6
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y7, Y7
-	VBROADCASTSS literals<>+0(SB), Y6
-	VADDPS       Y6, Y7, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+0(SB), Y4
-	VCMPPS       $0x1e, Y6, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y7, Y5
-	VDIVPS       Y3, Y5, Y5
-	VMOVUPS      Y5, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_45
-
-skip_91:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_92
-	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+8(SB), Y3
-	VORPS        Y3, Y2, Y4
-	VBROADCASTSS literals<>+48(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
-	VSUBPS       Y5, Y6, Y6
-	VBROADCASTSS literals<>+60(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y4, Y5, Y7
-	VBROADCASTSS literals<>+72(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+0(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
-	VADDPS       Y3, Y6, Y6
-	VPSRLD       $0x01, Y6, Y3
-	VPSUBD       Y3, Y6, Y6
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y7, Y7
-	VBROADCASTSS literals<>+0(SB), Y6
-	VADDPS       Y6, Y7, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+0(SB), Y4
-	VCMPPS       $0x1e, Y6, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y7, Y5
-	VDIVPS       Y3, Y5, Y5
-	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
-
-skip_92:
+skip_93:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_85:
+skip_90:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -14376,7 +14477,7 @@ repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_93
+	JLT  skip_94
 
 step_46:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -14384,37 +14485,37 @@ step_46:
 	VBROADCASTSS literals<>+8(SB), Y4
 	VORPS        Y4, Y2, Y5
 	VORPS        Y4, Y3, Y6
-	VBROADCASTSS literals<>+48(SB), Y4
+	VBROADCASTSS literals<>+52(SB), Y4
 	VMAXPS       Y5, Y4, Y5
 	VMAXPS       Y6, Y4, Y6
-	VBROADCASTSS literals<>+16(SB), Y4
-	VBROADCASTSS literals<>+52(SB), Y7
+	VBROADCASTSS literals<>+24(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y4, Y5, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y4, Y6, Y9
-	VBROADCASTSS literals<>+52(SB), Y7
+	VBROADCASTSS literals<>+56(SB), Y7
 	VSUBPS       Y7, Y8, Y8
 	VSUBPS       Y7, Y9, Y9
+	VBROADCASTSS literals<>+64(SB), Y7
+	VFNMADD231PS Y7, Y8, Y5
+	VFNMADD231PS Y7, Y9, Y6
 	VBROADCASTSS literals<>+60(SB), Y7
 	VFNMADD231PS Y7, Y8, Y5
 	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+56(SB), Y7
-	VFNMADD231PS Y7, Y8, Y5
-	VFNMADD231PS Y7, Y9, Y6
-	VBROADCASTSS literals<>+80(SB), Y7
-	VBROADCASTSS literals<>+76(SB), Y4
+	VBROADCASTSS literals<>+84(SB), Y7
+	VBROADCASTSS literals<>+80(SB), Y4
 	VMOVAPS      Y4, Y10
 	VFMADD231PS  Y5, Y7, Y10
 	VMOVAPS      Y4, Y11
 	VFMADD231PS  Y6, Y7, Y11
+	VBROADCASTSS literals<>+76(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+72(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+68(SB), Y4
-	VFMADD213PS  Y4, Y5, Y10
-	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+64(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
 	VBROADCASTSS literals<>+0(SB), Y4
@@ -14449,47 +14550,42 @@ step_46:
 	VBLENDVPS    Y10, Y4, Y11, Y10
 	VDIVPS       Y8, Y5, Y5
 	VDIVPS       Y6, Y10, Y10
-	VBROADCASTSS literals<>+48(SB), Y6
-	VMAXPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMULPS       Y2, Y5, Y5
-	VMULPS       Y3, Y10, Y10
 	VMOVUPS      Y5, (DX)(DI*1)
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
 	JGE          step_46
 
-skip_93:
+skip_94:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_94
+	JLT  skip_95
 
 step_47:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y5
 	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y5
 	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
@@ -14510,42 +14606,39 @@ step_47:
 	VCMPPS       $0x1e, Y6, Y2, Y5
 	VBLENDVPS    Y5, Y4, Y7, Y5
 	VDIVPS       Y3, Y5, Y5
-	VBROADCASTSS literals<>+48(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMULPS       Y2, Y5, Y5
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
 	JGE          step_47
 
-skip_94:
+skip_95:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_95
+	JEQ          skip_96
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
-	VBROADCASTSS literals<>+48(SB), Y3
+	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+16(SB), Y3
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+52(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y5
 	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
 	VBROADCASTSS literals<>+60(SB), Y5
 	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+56(SB), Y5
-	VFNMADD231PS Y5, Y6, Y4
-	VBROADCASTSS literals<>+80(SB), Y5
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+72(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+68(SB), Y3
-	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+64(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
@@ -14566,23 +14659,16 @@ skip_94:
 	VCMPPS       $0x1e, Y6, Y2, Y5
 	VBLENDVPS    Y5, Y4, Y7, Y5
 	VDIVPS       Y3, Y5, Y5
-	VBROADCASTSS literals<>+48(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMULPS       Y2, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
 
-skip_95:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_84:
-	CMPQ    AX, $0x02
-	JLT     skip_96
-	CMPQ    AX, $0x03
-	JLT     skip_97
+skip_89:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -14598,15 +14684,237 @@ repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_98
+	JLT  skip_97
 
 step_48:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
+	VBROADCASTSS literals<>+8(SB), Y4
+	VORPS        Y4, Y2, Y5
+	VORPS        Y4, Y3, Y6
+	VBROADCASTSS literals<>+52(SB), Y4
+	VMAXPS       Y5, Y4, Y5
+	VMAXPS       Y6, Y4, Y6
+	VBROADCASTSS literals<>+24(SB), Y4
+	VBROADCASTSS literals<>+56(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y4, Y5, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y6, Y9
+	VBROADCASTSS literals<>+56(SB), Y7
+	VSUBPS       Y7, Y8, Y8
+	VSUBPS       Y7, Y9, Y9
+	VBROADCASTSS literals<>+64(SB), Y7
+	VFNMADD231PS Y7, Y8, Y5
+	VFNMADD231PS Y7, Y9, Y6
+	VBROADCASTSS literals<>+60(SB), Y7
+	VFNMADD231PS Y7, Y8, Y5
+	VFNMADD231PS Y7, Y9, Y6
+	VBROADCASTSS literals<>+84(SB), Y7
+	VBROADCASTSS literals<>+80(SB), Y4
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y5, Y7, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y6, Y7, Y11
+	VBROADCASTSS literals<>+76(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
+	VBROADCASTSS literals<>+72(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
+	VBROADCASTSS literals<>+68(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
+	VBROADCASTSS literals<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
+	VBROADCASTSS literals<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y10
+	VFMADD213PS  Y4, Y6, Y11
+	VBROADCASTSS literals<>+920(SB), Y4
+	VADDPS       Y4, Y8, Y8
+	VADDPS       Y4, Y9, Y9
+	VPSRLD       $0x01, Y8, Y4
+	VPSRLD       $0x01, Y9, Y6
+	VPSUBD       Y4, Y8, Y8
+	VPSUBD       Y6, Y9, Y9
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y6, Y11, Y11
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y8, Y10, Y10
+	VMULPS       Y9, Y11, Y11
+	VBROADCASTSS literals<>+0(SB), Y9
+	VADDPS       Y9, Y10, Y8
+	VADDPS       Y9, Y11, Y6
+	VBROADCASTSS literals<>+4(SB), Y9
+	VBROADCASTSS literals<>+0(SB), Y4
+	VCMPPS       $0x1e, Y9, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y10, Y5
+	VCMPPS       $0x1e, Y9, Y3, Y10
+	VBLENDVPS    Y10, Y4, Y11, Y10
+	VDIVPS       Y8, Y5, Y5
+	VDIVPS       Y6, Y10, Y10
+	VBROADCASTSS literals<>+52(SB), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y3, Y10, Y10
+	VMOVUPS      Y5, (DX)(DI*1)
+	VMOVUPS      Y10, 32(DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_48
+
+skip_97:
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_98
+
+step_49:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSS literals<>+8(SB), Y3
+	VORPS        Y3, Y2, Y4
+	VBROADCASTSS literals<>+52(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+56(SB), Y5
+	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
+	VBROADCASTSS literals<>+60(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+72(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+68(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+920(SB), Y3
+	VADDPS       Y3, Y6, Y6
+	VPSRLD       $0x01, Y6, Y3
+	VPSUBD       Y3, Y6, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+0(SB), Y6
+	VADDPS       Y6, Y7, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+0(SB), Y4
+	VCMPPS       $0x1e, Y6, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y7, Y5
+	VDIVPS       Y3, Y5, Y5
+	VBROADCASTSS literals<>+52(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMULPS       Y2, Y5, Y5
+	VMOVUPS      Y5, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_49
+
+skip_98:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_99
+	VMASKMOVPS   (CX)(DI*1), Y1, Y2
+	VBROADCASTSS literals<>+8(SB), Y3
+	VORPS        Y3, Y2, Y4
+	VBROADCASTSS literals<>+52(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+56(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+56(SB), Y5
+	VSUBPS       Y5, Y6, Y6
+	VBROADCASTSS literals<>+64(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
+	VBROADCASTSS literals<>+60(SB), Y5
+	VFNMADD231PS Y5, Y6, Y4
+	VBROADCASTSS literals<>+84(SB), Y5
+	VBROADCASTSS literals<>+80(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y4, Y5, Y7
+	VBROADCASTSS literals<>+76(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+72(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+68(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+0(SB), Y3
+	VFMADD213PS  Y3, Y4, Y7
+	VBROADCASTSS literals<>+920(SB), Y3
+	VADDPS       Y3, Y6, Y6
+	VPSRLD       $0x01, Y6, Y3
+	VPSUBD       Y3, Y6, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+0(SB), Y6
+	VADDPS       Y6, Y7, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+0(SB), Y4
+	VCMPPS       $0x1e, Y6, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y7, Y5
+	VDIVPS       Y3, Y5, Y5
+	VBROADCASTSS literals<>+52(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMULPS       Y2, Y5, Y5
+	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
+
+skip_99:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_25
+	JMP  cases_done_1
+
+skip_88:
+	CMPQ    AX, $0x02
+	JLT     skip_100
+	CMPQ    AX, $0x03
+	JLT     skip_101
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+888(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    (AX), BX
+
+repeat_26:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000010, SI
+	JLT  skip_102
+
+step_50:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPS       Y2, Y2, Y4
 	VMULPS       Y3, Y3, Y5
-	VBROADCASTSS literals<>+92(SB), Y6
-	VBROADCASTSS literals<>+96(SB), Y7
+	VBROADCASTSS literals<>+96(SB), Y6
+	VBROADCASTSS literals<>+100(SB), Y7
 	VFMADD213PS  Y7, Y6, Y4
 	VFMADD213PS  Y7, Y6, Y5
 	VMULPS       Y4, Y2, Y4
@@ -14614,37 +14922,37 @@ step_48:
 	VBROADCASTSS literals<>+8(SB), Y7
 	VORPS        Y7, Y4, Y6
 	VORPS        Y7, Y5, Y8
-	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+52(SB), Y7
 	VMAXPS       Y6, Y7, Y6
 	VMAXPS       Y8, Y7, Y8
-	VBROADCASTSS literals<>+16(SB), Y7
-	VBROADCASTSS literals<>+52(SB), Y9
+	VBROADCASTSS literals<>+24(SB), Y7
+	VBROADCASTSS literals<>+56(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y7, Y6, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PS  Y7, Y8, Y11
-	VBROADCASTSS literals<>+52(SB), Y9
+	VBROADCASTSS literals<>+56(SB), Y9
 	VSUBPS       Y9, Y10, Y10
 	VSUBPS       Y9, Y11, Y11
+	VBROADCASTSS literals<>+64(SB), Y9
+	VFNMADD231PS Y9, Y10, Y6
+	VFNMADD231PS Y9, Y11, Y8
 	VBROADCASTSS literals<>+60(SB), Y9
 	VFNMADD231PS Y9, Y10, Y6
 	VFNMADD231PS Y9, Y11, Y8
-	VBROADCASTSS literals<>+56(SB), Y9
-	VFNMADD231PS Y9, Y10, Y6
-	VFNMADD231PS Y9, Y11, Y8
-	VBROADCASTSS literals<>+80(SB), Y9
-	VBROADCASTSS literals<>+76(SB), Y7
+	VBROADCASTSS literals<>+84(SB), Y9
+	VBROADCASTSS literals<>+80(SB), Y7
 	VMOVAPS      Y7, Y12
 	VFMADD231PS  Y6, Y9, Y12
 	VMOVAPS      Y7, Y13
 	VFMADD231PS  Y8, Y9, Y13
+	VBROADCASTSS literals<>+76(SB), Y7
+	VFMADD213PS  Y7, Y6, Y12
+	VFMADD213PS  Y7, Y8, Y13
 	VBROADCASTSS literals<>+72(SB), Y7
 	VFMADD213PS  Y7, Y6, Y12
 	VFMADD213PS  Y7, Y8, Y13
 	VBROADCASTSS literals<>+68(SB), Y7
-	VFMADD213PS  Y7, Y6, Y12
-	VFMADD213PS  Y7, Y8, Y13
-	VBROADCASTSS literals<>+64(SB), Y7
 	VFMADD213PS  Y7, Y6, Y12
 	VFMADD213PS  Y7, Y8, Y13
 	VBROADCASTSS literals<>+0(SB), Y7
@@ -14679,7 +14987,7 @@ step_48:
 	VBLENDVPS    Y12, Y7, Y13, Y12
 	VDIVPS       Y10, Y6, Y6
 	VDIVPS       Y8, Y12, Y12
-	VBROADCASTSS literals<>+48(SB), Y8
+	VBROADCASTSS literals<>+52(SB), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
 	VMULPS       Y2, Y6, Y6
@@ -14688,43 +14996,43 @@ step_48:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_48
+	JGE          step_50
 
-skip_98:
+skip_102:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_99
+	JLT  skip_103
 
-step_49:
+step_51:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS literals<>+92(SB), Y4
-	VBROADCASTSS literals<>+96(SB), Y5
+	VBROADCASTSS literals<>+96(SB), Y4
+	VBROADCASTSS literals<>+100(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VMULPS       Y3, Y2, Y3
 	VBROADCASTSS literals<>+8(SB), Y5
 	VORPS        Y5, Y3, Y4
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+16(SB), Y5
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y5, Y4, Y7
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+56(SB), Y6
 	VSUBPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+64(SB), Y6
+	VFNMADD231PS Y6, Y7, Y4
 	VBROADCASTSS literals<>+60(SB), Y6
 	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+56(SB), Y6
-	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+80(SB), Y6
-	VBROADCASTSS literals<>+76(SB), Y5
+	VBROADCASTSS literals<>+84(SB), Y6
+	VBROADCASTSS literals<>+80(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PS  Y4, Y6, Y8
+	VBROADCASTSS literals<>+76(SB), Y5
+	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+72(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+68(SB), Y5
-	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+64(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
@@ -14745,47 +15053,47 @@ step_49:
 	VCMPPS       $0x1e, Y7, Y3, Y6
 	VBLENDVPS    Y6, Y4, Y8, Y6
 	VDIVPS       Y5, Y6, Y6
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMULPS       Y2, Y6, Y6
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_99:
+skip_103:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_104
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS literals<>+92(SB), Y4
-	VBROADCASTSS literals<>+96(SB), Y5
+	VBROADCASTSS literals<>+96(SB), Y4
+	VBROADCASTSS literals<>+100(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VMULPS       Y3, Y2, Y3
 	VBROADCASTSS literals<>+8(SB), Y5
 	VORPS        Y5, Y3, Y4
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS literals<>+16(SB), Y5
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+56(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y5, Y4, Y7
-	VBROADCASTSS literals<>+52(SB), Y6
+	VBROADCASTSS literals<>+56(SB), Y6
 	VSUBPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+64(SB), Y6
+	VFNMADD231PS Y6, Y7, Y4
 	VBROADCASTSS literals<>+60(SB), Y6
 	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+56(SB), Y6
-	VFNMADD231PS Y6, Y7, Y4
-	VBROADCASTSS literals<>+80(SB), Y6
-	VBROADCASTSS literals<>+76(SB), Y5
+	VBROADCASTSS literals<>+84(SB), Y6
+	VBROADCASTSS literals<>+80(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PS  Y4, Y6, Y8
+	VBROADCASTSS literals<>+76(SB), Y5
+	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+72(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+68(SB), Y5
-	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+64(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
@@ -14806,19 +15114,19 @@ skip_99:
 	VCMPPS       $0x1e, Y7, Y3, Y6
 	VBLENDVPS    Y6, Y4, Y8, Y6
 	VDIVPS       Y5, Y6, Y6
-	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMULPS       Y2, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_100:
+skip_104:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_97:
+skip_101:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -14830,19 +15138,19 @@ skip_97:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_101
+	JLT  skip_105
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSS literals<>+108(SB), Y4
+	VBROADCASTSS literals<>+12(SB), Y4
 	VANDPS       Y4, Y2, Y5
 	VANDPS       Y4, Y3, Y6
-	VBROADCASTSS literals<>+104(SB), Y4
+	VBROADCASTSS literals<>+108(SB), Y4
 	VMINPS       Y5, Y4, Y5
 	VMINPS       Y6, Y4, Y6
 	VBROADCASTSS literals<>+112(SB), Y4
@@ -14853,30 +15161,30 @@ step_50:
 	VMULPS       Y5, Y5, Y5
 	VMULPS       Y6, Y6, Y6
 	VBROADCASTSS literals<>+144(SB), Y4
-	VBROADCASTSS literals<>+20(SB), Y9
+	VBROADCASTSS literals<>+28(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y4, Y5, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+20(SB), Y9
+	VBROADCASTSS literals<>+28(SB), Y9
 	VSUBPS       Y10, Y9, Y4
 	VSUBPS       Y11, Y9, Y12
 	VBROADCASTSS literals<>+144(SB), Y9
 	VFMADD231PS  Y9, Y5, Y4
 	VFMADD231PS  Y9, Y6, Y12
-	VBROADCASTSS literals<>+40(SB), Y9
-	VBROADCASTSS literals<>+36(SB), Y6
+	VBROADCASTSS literals<>+48(SB), Y9
+	VBROADCASTSS literals<>+44(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PS  Y4, Y9, Y5
 	VMOVAPS      Y6, Y13
 	VFMADD231PS  Y12, Y9, Y13
+	VBROADCASTSS literals<>+40(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  Y6, Y12, Y13
+	VBROADCASTSS literals<>+36(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  Y6, Y12, Y13
 	VBROADCASTSS literals<>+32(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VFMADD213PS  Y6, Y12, Y13
-	VBROADCASTSS literals<>+28(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VFMADD213PS  Y6, Y12, Y13
-	VBROADCASTSS literals<>+24(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
 	VFMADD213PS  Y6, Y12, Y13
 	VBROADCASTSS literals<>+0(SB), Y6
@@ -14915,40 +15223,40 @@ step_50:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_101:
+skip_105:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_102
+	JLT  skip_106
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+108(SB), Y3
+	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+104(SB), Y3
+	VBROADCASTSS literals<>+108(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VBROADCASTSS literals<>+112(SB), Y3
 	VADDPS       Y3, Y4, Y5
 	VDIVPS       Y5, Y4, Y5
 	VMULPS       Y4, Y4, Y4
 	VBROADCASTSS literals<>+144(SB), Y3
-	VBROADCASTSS literals<>+20(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+20(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y6
 	VSUBPS       Y7, Y6, Y3
 	VBROADCASTSS literals<>+144(SB), Y6
 	VFMADD231PS  Y6, Y4, Y3
-	VBROADCASTSS literals<>+40(SB), Y6
-	VBROADCASTSS literals<>+36(SB), Y4
+	VBROADCASTSS literals<>+48(SB), Y6
+	VBROADCASTSS literals<>+44(SB), Y4
 	VMOVAPS      Y4, Y8
 	VFMADD231PS  Y3, Y6, Y8
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y3, Y8
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y3, Y8
 	VBROADCASTSS literals<>+32(SB), Y4
-	VFMADD213PS  Y4, Y3, Y8
-	VBROADCASTSS literals<>+28(SB), Y4
-	VFMADD213PS  Y4, Y3, Y8
-	VBROADCASTSS literals<>+24(SB), Y4
 	VFMADD213PS  Y4, Y3, Y8
 	VBROADCASTSS literals<>+0(SB), Y4
 	VFMADD213PS  Y4, Y3, Y8
@@ -14973,38 +15281,38 @@ step_51:
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_102:
+skip_106:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_103
+	JEQ          skip_107
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+108(SB), Y3
+	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+104(SB), Y3
+	VBROADCASTSS literals<>+108(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VBROADCASTSS literals<>+112(SB), Y3
 	VADDPS       Y3, Y4, Y5
 	VDIVPS       Y5, Y4, Y5
 	VMULPS       Y4, Y4, Y4
 	VBROADCASTSS literals<>+144(SB), Y3
-	VBROADCASTSS literals<>+20(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+20(SB), Y6
+	VBROADCASTSS literals<>+28(SB), Y6
 	VSUBPS       Y7, Y6, Y3
 	VBROADCASTSS literals<>+144(SB), Y6
 	VFMADD231PS  Y6, Y4, Y3
-	VBROADCASTSS literals<>+40(SB), Y6
-	VBROADCASTSS literals<>+36(SB), Y4
+	VBROADCASTSS literals<>+48(SB), Y6
+	VBROADCASTSS literals<>+44(SB), Y4
 	VMOVAPS      Y4, Y8
 	VFMADD231PS  Y3, Y6, Y8
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y3, Y8
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y3, Y8
 	VBROADCASTSS literals<>+32(SB), Y4
-	VFMADD213PS  Y4, Y3, Y8
-	VBROADCASTSS literals<>+28(SB), Y4
-	VFMADD213PS  Y4, Y3, Y8
-	VBROADCASTSS literals<>+24(SB), Y4
 	VFMADD213PS  Y4, Y3, Y8
 	VBROADCASTSS literals<>+0(SB), Y4
 	VFMADD213PS  Y4, Y3, Y8
@@ -15028,14 +15336,14 @@ skip_102:
 	VFNMADD231PS Y8, Y5, Y2
 	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
 
-skip_103:
+skip_107:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_96:
+skip_100:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -15047,13 +15355,13 @@ skip_96:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_104
+	JLT  skip_108
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -15069,36 +15377,36 @@ step_52:
 	VMOVUPS      Y5, 96(DX)(DI*1)
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_104:
+skip_108:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_105
+	JLT  skip_109
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+4(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_105:
+skip_109:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_106
+	JEQ          skip_110
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+4(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
 
-skip_106:
+skip_110:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 
 cases_done_1:
 	VZEROUPPER
@@ -15108,7 +15416,7 @@ cases_done_1:
 // Requires: AVX, AVX2, FMA3
 TEXT ·passAVX2F64(SB), $0-24
 	MOVQ    f+0(FP), AX
-	CMPQ    AX, $0x1b
+	CMPQ    AX, $0x1c
 	JLT     skip_1
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -15245,13 +15553,13 @@ skip_4:
 skip_1:
 	CMPQ    AX, $0x0e
 	JLT     skip_5
-	CMPQ    AX, $0x14
+	CMPQ    AX, $0x15
 	JLT     skip_6
-	CMPQ    AX, $0x17
+	CMPQ    AX, $0x18
 	JLT     skip_7
-	CMPQ    AX, $0x19
-	JLT     skip_8
 	CMPQ    AX, $0x1a
+	JLT     skip_8
+	CMPQ    AX, $0x1b
 	JLT     skip_9
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
@@ -15518,7 +15826,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ    AX, $0x18
+	CMPQ    AX, $0x19
 	JLT     skip_16
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -15794,9 +16102,9 @@ skip_22:
 	JMP          cases_done_1
 
 skip_7:
-	CMPQ    AX, $0x15
-	JLT     skip_23
 	CMPQ    AX, $0x16
+	JLT     skip_23
+	CMPQ    AX, $0x17
 	JLT     skip_24
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -15873,6 +16181,108 @@ skip_24:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+888(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y5
+	MOVQ    (AX), BX
+
+repeat_7:
+	VBROADCASTSD literals<>+240(SB), Y1
+	VBROADCASTSD literals<>+240(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	MOVQ         8(AX), SI
+	XORL         DI, DI
+	SUBQ         $0x00000010, SI
+	JLT          skip_28
+
+step_13:
+	VMOVUPS      (CX)(DI*1), Y6
+	VMOVUPS      32(CX)(DI*1), Y7
+	VMOVUPS      64(CX)(DI*1), Y8
+	VMOVUPS      96(CX)(DI*1), Y9
+	VBROADCASTSD literals<>+232(SB), Y10
+	VANDPD       Y10, Y6, Y11
+	VANDPD       Y10, Y7, Y12
+	VANDPD       Y10, Y8, Y13
+	VANDPD       Y10, Y9, Y14
+	VMAXPD       Y11, Y1, Y1
+	VMAXPD       Y12, Y2, Y2
+	VMAXPD       Y13, Y1, Y1
+	VMAXPD       Y14, Y2, Y2
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y4
+	VFMADD231PD  Y8, Y8, Y3
+	VFMADD231PD  Y9, Y9, Y4
+	ADDQ         $0x00000080, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_13
+
+skip_28:
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_29
+
+step_14:
+	VMOVUPS      (CX)(DI*1), Y6
+	VBROADCASTSD literals<>+232(SB), Y7
+	VANDPD       Y7, Y6, Y8
+	VMAXPD       Y8, Y1, Y1
+	VFMADD231PD  Y6, Y6, Y3
+	VMOVAPS      Y1, Y0
+	VMOVAPS      Y2, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y3, Y0
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y0, Y4
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_14
+
+skip_29:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_30
+	VMASKMOVPD   (CX)(DI*1), Y5, Y6
+	VBROADCASTSD literals<>+232(SB), Y7
+	VANDPD       Y7, Y6, Y8
+	VMOVAPS      Y1, Y0
+	VMAXPD       Y8, Y0, Y0
+	VBLENDVPD    Y5, Y0, Y1, Y1
+	VMOVAPS      Y3, Y0
+	VFMADD231PD  Y6, Y6, Y0
+	VBLENDVPD    Y5, Y0, Y3, Y3
+
+skip_30:
+	VMAXPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPD       X0, X1, X1
+	VSHUFPS      $0xee, X1, X1, X0
+	VMAXPD       X0, X1, X1
+	VMOVSD       24(DX), X0
+	VMAXPD       X0, X1, X1
+	VMOVSD       X1, 24(DX)
+	VADDPD       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VSHUFPS      $0xee, X3, X3, X0
+	VADDPD       X0, X3, X3
+	VMOVSD       32(DX), X0
+	VADDPD       X0, X3, X3
+	VMOVSD       X3, 32(DX)
+	ADDQ         40(AX), CX
+	ADDQ         $0x28, DX
+	DECQ         BX
+	JNZ          repeat_7
+	JMP          cases_done_1
+
+skip_23:
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    states+16(FP), DX
 	MOVQ    48(AX), BX
 	MOVQ    16(AX), SI
 	MOVQ    8(AX), DI
@@ -15883,14 +16293,14 @@ skip_24:
 	VMOVUPS (DI)(R8*8), Y2
 	MOVQ    (AX), DI
 
-repeat_7:
+repeat_8:
 	VBROADCASTSD (DX), Y1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000010, R8
-	JLT          skip_28
+	JLT          skip_31
 
-step_13:
+step_15:
 	VMOVUPS (CX)(R9*1), Y3
 	VMOVUPS 32(CX)(R9*1), Y4
 	VMOVUPS 64(CX)(R9*1), Y5
@@ -15913,14 +16323,14 @@ step_13:
 	VMOVUPS Y6, 96(SI)(R9*1)
 	ADDQ    $0x00000080, R9
 	SUBQ    $0x00000010, R8
-	JGE     step_13
+	JGE     step_15
 
-skip_28:
+skip_31:
 	ADDQ $0x00000010, R8
 	SUBQ $0x00000004, R8
-	JLT  skip_29
+	JLT  skip_32
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Y3
 	VSUBPD  Y1, Y3, Y3
 	VMOVUPS (BX)(R9*1), Y4
@@ -15928,28 +16338,34 @@ step_14:
 	VMOVUPS Y3, (SI)(R9*1)
 	ADDQ    $0x00000020, R9
 	SUBQ    $0x00000004, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_29:
+skip_32:
 	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
-	JEQ        skip_30
+	JEQ        skip_33
 	VMASKMOVPD (CX)(R9*1), Y2, Y3
 	VSUBPD     Y1, Y3, Y3
 	VMASKMOVPD (BX)(R9*1), Y2, Y4
 	VMULPD     Y4, Y3, Y3
 	VMASKMOVPD Y3, Y2, (SI)(R9*1)
 
-skip_30:
+skip_33:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x28, DX
 	DECQ DI
-	JNZ  repeat_7
+	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_23:
+skip_6:
+	CMPQ    AX, $0x11
+	JLT     skip_34
+	CMPQ    AX, $0x13
+	JLT     skip_35
+	CMPQ    AX, $0x14
+	JLT     skip_36
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -15962,15 +16378,15 @@ skip_23:
 	VMOVUPS (SI)(DI*8), Y3
 	MOVQ    (AX), SI
 
-repeat_8:
+repeat_9:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000010, DI
-	JLT    skip_31
+	JLT    skip_37
 
-step_15:
+step_17:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     32(CX)(R8*1), Y5
 	VMOVUPS     64(CX)(R8*1), Y6
@@ -15985,14 +16401,14 @@ step_15:
 	VFMADD231PD Y11, Y7, Y2
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_15
+	JGE         step_17
 
-skip_31:
+skip_37:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_32
+	JLT  skip_38
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     (DX)(R8*1), Y5
 	VFMADD231PD Y5, Y4, Y1
@@ -16001,19 +16417,19 @@ step_16:
 	VMOVAPS     Y0, Y2
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_32:
+skip_38:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_33
+	JEQ         skip_39
 	VMASKMOVPD  (CX)(R8*1), Y3, Y4
 	VMASKMOVPD  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PD Y5, Y4, Y0
 	VBLENDVPD   Y3, Y0, Y1, Y1
 
-skip_33:
+skip_39:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -16026,16 +16442,10 @@ skip_33:
 	ADDQ         56(AX), DX
 	ADDQ         $0x28, BX
 	DECQ         SI
-	JNZ          repeat_8
+	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_6:
-	CMPQ    AX, $0x11
-	JLT     skip_34
-	CMPQ    AX, $0x12
-	JLT     skip_35
-	CMPQ    AX, $0x13
-	JLT     skip_36
+skip_36:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16048,41 +16458,47 @@ skip_6:
 	VMOVUPS (SI)(DI*8), Y4
 	MOVQ    (AX), SI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSD (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000008, DI
-	JLT          skip_37
+	JLT          skip_40
 
-step_17:
+step_19:
 	VMOVUPS      (CX)(R8*1), Y5
 	VMOVUPS      32(CX)(R8*1), Y6
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y1, Y6, Y6
-	VBROADCASTSD literals<>+232(SB), Y7
+	VBROADCASTSD literals<>+248(SB), Y7
 	VMAXPD       Y5, Y7, Y5
 	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD literals<>+240(SB), Y7
-	VBROADCASTSD literals<>+248(SB), Y8
+	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PD  Y7, Y5, Y9
 	VMOVAPS      Y8, Y10
 	VFMADD231PD  Y7, Y6, Y10
-	VBROADCASTSD literals<>+248(SB), Y8
+	VBROADCASTSD literals<>+264(SB), Y8
 	VSUBPD       Y9, Y8, Y7
 	VSUBPD       Y10, Y8, Y11
-	VBROADCASTSD literals<>+240(SB), Y8
+	VBROADCASTSD literals<>+256(SB), Y8
 	VFMADD231PD  Y8, Y5, Y7
 	VFMADD231PD  Y8, Y6, Y11
-	VBROADCASTSD literals<>+336(SB), Y8
-	VBROADCASTSD literals<>+328(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y8
+	VBROADCASTSD literals<>+344(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y7, Y8, Y5
 	VMOVAPS      Y6, Y12
 	VFMADD231PD  Y11, Y8, Y12
+	VBROADCASTSD literals<>+336(SB), Y6
+	VFMADD213PD  Y6, Y7, Y5
+	VFMADD213PD  Y6, Y11, Y12
+	VBROADCASTSD literals<>+328(SB), Y6
+	VFMADD213PD  Y6, Y7, Y5
+	VFMADD213PD  Y6, Y11, Y12
 	VBROADCASTSD literals<>+320(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
@@ -16102,12 +16518,6 @@ step_17:
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
 	VBROADCASTSD literals<>+272(SB), Y6
-	VFMADD213PD  Y6, Y7, Y5
-	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+264(SB), Y6
-	VFMADD213PD  Y6, Y7, Y5
-	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+256(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
 	VBROADCASTSD literals<>+208(SB), Y6
@@ -16123,30 +16533,34 @@ step_17:
 	VADDPD       Y12, Y3, Y3
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_17
+	JGE          step_19
 
-skip_37:
+skip_40:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_38
+	JLT  skip_41
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+232(SB), Y6
+	VBROADCASTSD literals<>+248(SB), Y6
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD literals<>+240(SB), Y6
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+240(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+336(SB), Y7
-	VBROADCASTSD literals<>+328(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+344(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+336(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
+	VBROADCASTSD literals<>+328(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+320(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+312(SB), Y5
@@ -16160,10 +16574,6 @@ step_18:
 	VBROADCASTSD literals<>+280(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+272(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+264(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+256(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
@@ -16176,28 +16586,32 @@ step_18:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_38:
+skip_41:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_39
+	JEQ          skip_42
 	VMASKMOVPD   (CX)(R8*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+232(SB), Y6
+	VBROADCASTSD literals<>+248(SB), Y6
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD literals<>+240(SB), Y6
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+240(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+336(SB), Y7
-	VBROADCASTSD literals<>+328(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+344(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+336(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
+	VBROADCASTSD literals<>+328(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+320(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+312(SB), Y5
@@ -16212,10 +16626,6 @@ skip_38:
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+272(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+264(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+256(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VPSLLQ       $0x34, Y8, Y8
@@ -16225,7 +16635,7 @@ skip_38:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_39:
+skip_42:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -16238,10 +16648,12 @@ skip_39:
 	ADDQ         24(AX), BX
 	ADDQ         $0x28, DX
 	DECQ         SI
-	JNZ          repeat_9
+	JNZ          repeat_10
 	JMP          cases_done_1
 
-skip_36:
+skip_35:
+	CMPQ    AX, $0x12
+	JLT     skip_43
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16253,41 +16665,47 @@ skip_36:
 	VMOVUPS (BX)(SI*8), Y4
 	MOVQ    (AX), BX
 
-repeat_10:
+repeat_11:
 	VBROADCASTSD (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000008, SI
-	JLT          skip_40
+	JLT          skip_44
 
-step_19:
+step_21:
 	VMOVUPS      (CX)(DI*1), Y5
 	VMOVUPS      32(CX)(DI*1), Y6
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y1, Y6, Y6
-	VBROADCASTSD literals<>+232(SB), Y7
+	VBROADCASTSD literals<>+248(SB), Y7
 	VMAXPD       Y5, Y7, Y5
 	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD literals<>+240(SB), Y7
-	VBROADCASTSD literals<>+248(SB), Y8
+	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PD  Y7, Y5, Y9
 	VMOVAPS      Y8, Y10
 	VFMADD231PD  Y7, Y6, Y10
-	VBROADCASTSD literals<>+248(SB), Y8
+	VBROADCASTSD literals<>+264(SB), Y8
 	VSUBPD       Y9, Y8, Y7
 	VSUBPD       Y10, Y8, Y11
-	VBROADCASTSD literals<>+240(SB), Y8
+	VBROADCASTSD literals<>+256(SB), Y8
 	VFMADD231PD  Y8, Y5, Y7
 	VFMADD231PD  Y8, Y6, Y11
-	VBROADCASTSD literals<>+336(SB), Y8
-	VBROADCASTSD literals<>+328(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y8
+	VBROADCASTSD literals<>+344(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y7, Y8, Y5
 	VMOVAPS      Y6, Y12
 	VFMADD231PD  Y11, Y8, Y12
+	VBROADCASTSD literals<>+336(SB), Y6
+	VFMADD213PD  Y6, Y7, Y5
+	VFMADD213PD  Y6, Y11, Y12
+	VBROADCASTSD literals<>+328(SB), Y6
+	VFMADD213PD  Y6, Y7, Y5
+	VFMADD213PD  Y6, Y11, Y12
 	VBROADCASTSD literals<>+320(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
@@ -16309,12 +16727,6 @@ step_19:
 	VBROADCASTSD literals<>+272(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+264(SB), Y6
-	VFMADD213PD  Y6, Y7, Y5
-	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+256(SB), Y6
-	VFMADD213PD  Y6, Y7, Y5
-	VFMADD213PD  Y6, Y11, Y12
 	VBROADCASTSD literals<>+208(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
@@ -16326,30 +16738,34 @@ step_19:
 	VADDPD       Y12, Y3, Y3
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_19
+	JGE          step_21
 
-skip_40:
+skip_44:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_41
+	JLT  skip_45
 
-step_20:
+step_22:
 	VMOVUPS      (CX)(DI*1), Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+232(SB), Y6
+	VBROADCASTSD literals<>+248(SB), Y6
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD literals<>+240(SB), Y6
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+240(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+336(SB), Y7
-	VBROADCASTSD literals<>+328(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+344(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+336(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
+	VBROADCASTSD literals<>+328(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+320(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+312(SB), Y5
@@ -16363,10 +16779,6 @@ step_20:
 	VBROADCASTSD literals<>+280(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+272(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+264(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+256(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
@@ -16378,28 +16790,32 @@ step_20:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_20
+	JGE          step_22
 
-skip_41:
+skip_45:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_42
+	JEQ          skip_46
 	VMASKMOVPD   (CX)(DI*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+232(SB), Y6
+	VBROADCASTSD literals<>+248(SB), Y6
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD literals<>+240(SB), Y6
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+240(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+336(SB), Y7
-	VBROADCASTSD literals<>+328(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+344(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+336(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
+	VBROADCASTSD literals<>+328(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+320(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+312(SB), Y5
@@ -16414,10 +16830,6 @@ skip_41:
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+272(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+264(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+256(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VPSLLQ       $0x34, Y8, Y8
@@ -16426,7 +16838,7 @@ skip_41:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_42:
+skip_46:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -16438,10 +16850,10 @@ skip_42:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_10
+	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_35:
+skip_43:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16453,15 +16865,15 @@ skip_35:
 	VMOVUPS (BX)(SI*8), Y3
 	MOVQ    (AX), BX
 
-repeat_11:
-	VBROADCASTSD literals<>+344(SB), Y1
-	VBROADCASTSD literals<>+344(SB), Y2
+repeat_12:
+	VBROADCASTSD literals<>+240(SB), Y1
+	VBROADCASTSD literals<>+240(SB), Y2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_43
+	JLT          skip_47
 
-step_21:
+step_23:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -16472,14 +16884,14 @@ step_21:
 	VMAXPD  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_21
+	JGE     step_23
 
-skip_43:
+skip_47:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_44
+	JLT  skip_48
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Y4
 	VMAXPD  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -16487,18 +16899,18 @@ step_22:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000004, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_44:
+skip_48:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_45
+	JEQ        skip_49
 	VMASKMOVPD (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPD     Y4, Y0, Y0
 	VBLENDVPD  Y3, Y0, Y1, Y1
 
-skip_45:
+skip_49:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -16510,14 +16922,14 @@ skip_45:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_11
+	JNZ          repeat_12
 	JMP          cases_done_1
 
 skip_34:
 	CMPQ    AX, $0x0f
-	JLT     skip_46
+	JLT     skip_50
 	CMPQ    AX, $0x10
-	JLT     skip_47
+	JLT     skip_51
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16530,14 +16942,14 @@ skip_34:
 	VMOVUPS (SI)(DI*8), Y2
 	MOVQ    (AX), SI
 
-repeat_12:
+repeat_13:
 	VBROADCASTSD 16(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_48
+	JLT          skip_52
 
-step_23:
+step_25:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     32(CX)(R8*1), Y4
 	VMOVUPS     64(CX)(R8*1), Y5
@@ -16556,40 +16968,40 @@ step_23:
 	VMOVUPS     Y10, 96(BX)(R8*1)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_23
+	JGE         step_25
 
-skip_48:
+skip_52:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_49
+	JLT  skip_53
 
-step_24:
+step_26:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     (BX)(R8*1), Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMOVUPS     Y4, (BX)(R8*1)
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, DI
-	JGE         step_24
+	JGE         step_26
 
-skip_49:
+skip_53:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_50
+	JEQ         skip_54
 	VMASKMOVPD  (CX)(R8*1), Y2, Y3
 	VMASKMOVPD  (BX)(R8*1), Y2, Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMASKMOVPD  Y4, Y2, (BX)(R8*1)
 
-skip_50:
+skip_54:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_12
+	JNZ  repeat_13
 	JMP  cases_done_1
 
-skip_47:
+skip_51:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16602,14 +17014,14 @@ skip_47:
 	VMOVUPS (SI)(DI*8), Y2
 	MOVQ    (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD 16(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_51
+	JLT          skip_55
 
-step_25:
+step_27:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -16624,342 +17036,38 @@ step_25:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_25
+	JGE     step_27
 
-skip_51:
+skip_55:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_52
+	JLT  skip_56
 
-step_26:
+step_28:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPD  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000004, DI
-	JGE     step_26
+	JGE     step_28
 
-skip_52:
+skip_56:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
-	JEQ        skip_53
+	JEQ        skip_57
 	VMASKMOVPD (CX)(R8*1), Y2, Y3
 	VMULPD     Y1, Y3, Y3
 	VMASKMOVPD Y3, Y2, (BX)(R8*1)
 
-skip_53:
+skip_57:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_13
-	JMP  cases_done_1
-
-skip_46:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    48(AX), DX
-	MOVQ    16(AX), BX
-	MOVQ    8(AX), SI
-	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
-	MOVQ    (AX), SI
-
-repeat_14:
-	MOVQ 8(AX), DI
-	XORL R8, R8
-	SUBQ $0x0000000c, DI
-	JLT  skip_54
-
-step_27:
-	VMOVUPS      (CX)(R8*1), Y2
-	VMOVUPS      32(CX)(R8*1), Y3
-	VMOVUPS      64(CX)(R8*1), Y4
-	VADDPD       Y2, Y2, Y2
-	VADDPD       Y3, Y3, Y3
-	VADDPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+224(SB), Y5
-	VORPD        Y5, Y2, Y2
-	VORPD        Y5, Y3, Y3
-	VORPD        Y5, Y4, Y4
-	VBROADCASTSD literals<>+352(SB), Y5
-	VMAXPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y5, Y3
-	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+240(SB), Y5
-	VBROADCASTSD literals<>+360(SB), Y6
-	VMOVAPS      Y6, Y7
-	VFMADD231PD  Y5, Y2, Y7
-	VMOVAPS      Y6, Y8
-	VFMADD231PD  Y5, Y3, Y8
-	VMOVAPS      Y6, Y9
-	VFMADD231PD  Y5, Y4, Y9
-	VBROADCASTSD literals<>+360(SB), Y6
-	VSUBPD       Y6, Y7, Y7
-	VSUBPD       Y6, Y8, Y8
-	VSUBPD       Y6, Y9, Y9
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y2
-	VFNMADD231PD Y6, Y8, Y3
-	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+368(SB), Y6
-	VFNMADD231PD Y6, Y7, Y2
-	VFNMADD231PD Y6, Y8, Y3
-	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+464(SB), Y6
-	VBROADCASTSD literals<>+456(SB), Y5
-	VMOVAPS      Y5, Y10
-	VFMADD231PD  Y2, Y6, Y10
-	VMOVAPS      Y5, Y11
-	VFMADD231PD  Y3, Y6, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PD  Y4, Y6, Y12
-	VBROADCASTSD literals<>+448(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+440(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+432(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+424(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+416(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+408(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+400(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+392(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+384(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+928(SB), Y5
-	VADDPD       Y5, Y7, Y7
-	VADDPD       Y5, Y8, Y8
-	VADDPD       Y5, Y9, Y9
-	VPSRLQ       $0x01, Y7, Y5
-	VPSRLQ       $0x01, Y8, Y4
-	VPSRLQ       $0x01, Y9, Y3
-	VPSUBQ       Y5, Y7, Y7
-	VPSUBQ       Y4, Y8, Y8
-	VPSUBQ       Y3, Y9, Y9
-	VPSLLQ       $0x34, Y5, Y5
-	VPSLLQ       $0x34, Y4, Y4
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y5, Y10, Y10
-	VMULPD       Y4, Y11, Y11
-	VMULPD       Y3, Y12, Y12
-	VPSLLQ       $0x34, Y7, Y7
-	VPSLLQ       $0x34, Y8, Y8
-	VPSLLQ       $0x34, Y9, Y9
-	VMULPD       Y7, Y10, Y10
-	VMULPD       Y8, Y11, Y11
-	VMULPD       Y9, Y12, Y12
-	VBROADCASTSD literals<>+208(SB), Y9
-	VADDPD       Y9, Y10, Y8
-	VADDPD       Y9, Y11, Y7
-	VADDPD       Y9, Y12, Y3
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y3, Y3, Y3
-	VDIVPD       Y8, Y10, Y10
-	VDIVPD       Y7, Y11, Y11
-	VDIVPD       Y3, Y12, Y12
-	VBROADCASTSD literals<>+472(SB), Y3
-	VMULPD       Y3, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VMULPD       Y3, Y12, Y12
-	VMOVUPS      (DX)(R8*1), Y3
-	VMOVUPS      32(DX)(R8*1), Y7
-	VMOVUPS      64(DX)(R8*1), Y8
-	VMULPD       Y3, Y10, Y10
-	VMULPD       Y7, Y11, Y11
-	VMULPD       Y8, Y12, Y12
-	VMOVUPS      Y10, (BX)(R8*1)
-	VMOVUPS      Y11, 32(BX)(R8*1)
-	VMOVUPS      Y12, 64(BX)(R8*1)
-	ADDQ         $0x00000060, R8
-	SUBQ         $0x0000000c, DI
-	JGE          step_27
-
-skip_54:
-	ADDQ $0x0000000c, DI
-	SUBQ $0x00000004, DI
-	JLT  skip_55
-
-step_28:
-	VMOVUPS      (CX)(R8*1), Y2
-	VADDPD       Y2, Y2, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+352(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+360(SB), Y4
-	VSUBPD       Y4, Y5, Y5
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+368(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+464(SB), Y4
-	VBROADCASTSD literals<>+456(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y5, Y5
-	VPSRLQ       $0x01, Y5, Y3
-	VPSUBQ       Y3, Y5, Y5
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+208(SB), Y5
-	VADDPD       Y5, Y6, Y3
-	VMULPD       Y3, Y3, Y3
-	VDIVPD       Y3, Y6, Y6
-	VBROADCASTSD literals<>+472(SB), Y3
-	VMULPD       Y3, Y6, Y6
-	VMOVUPS      (DX)(R8*1), Y3
-	VMULPD       Y3, Y6, Y6
-	VMOVUPS      Y6, (BX)(R8*1)
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x00000004, DI
-	JGE          step_28
-
-skip_55:
-	ADDQ         $0x00000004, DI
-	TESTQ        DI, DI
-	JEQ          skip_56
-	VMASKMOVPD   (CX)(R8*1), Y1, Y2
-	VADDPD       Y2, Y2, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+352(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+360(SB), Y4
-	VSUBPD       Y4, Y5, Y5
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+368(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+464(SB), Y4
-	VBROADCASTSD literals<>+456(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y5, Y5
-	VPSRLQ       $0x01, Y5, Y3
-	VPSUBQ       Y3, Y5, Y5
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+208(SB), Y5
-	VADDPD       Y5, Y6, Y3
-	VMULPD       Y3, Y3, Y3
-	VDIVPD       Y3, Y6, Y6
-	VBROADCASTSD literals<>+472(SB), Y3
-	VMULPD       Y3, Y6, Y6
-	VMASKMOVPD   (DX)(R8*1), Y1, Y3
-	VMULPD       Y3, Y6, Y6
-	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
-
-skip_56:
-	ADDQ 40(AX), CX
-	ADDQ 56(AX), DX
-	ADDQ 24(AX), BX
-	DECQ SI
 	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_5:
-	CMPQ    AX, $0x07
-	JLT     skip_57
-	CMPQ    AX, $0x0a
-	JLT     skip_58
-	CMPQ    AX, $0x0c
-	JLT     skip_59
-	CMPQ    AX, $0x0d
-	JLT     skip_60
+skip_50:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -16976,48 +17084,55 @@ repeat_15:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_61
+	JLT  skip_58
 
 step_29:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
+	VADDPD       Y2, Y2, Y2
+	VADDPD       Y3, Y3, Y3
+	VADDPD       Y4, Y4, Y4
 	VBROADCASTSD literals<>+224(SB), Y5
 	VORPD        Y5, Y2, Y2
 	VORPD        Y5, Y3, Y3
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+240(SB), Y5
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+256(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y2, Y7
 	VMOVAPS      Y6, Y8
 	VFMADD231PD  Y5, Y3, Y8
 	VMOVAPS      Y6, Y9
 	VFMADD231PD  Y5, Y4, Y9
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+368(SB), Y6
 	VSUBPD       Y6, Y7, Y7
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
+	VBROADCASTSD literals<>+384(SB), Y6
+	VFNMADD231PD Y6, Y7, Y2
+	VFNMADD231PD Y6, Y8, Y3
+	VFNMADD231PD Y6, Y9, Y4
 	VBROADCASTSD literals<>+376(SB), Y6
 	VFNMADD231PD Y6, Y7, Y2
 	VFNMADD231PD Y6, Y8, Y3
 	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+368(SB), Y6
-	VFNMADD231PD Y6, Y7, Y2
-	VFNMADD231PD Y6, Y8, Y3
-	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+464(SB), Y6
-	VBROADCASTSD literals<>+456(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y6
+	VBROADCASTSD literals<>+464(SB), Y5
 	VMOVAPS      Y5, Y10
 	VFMADD231PD  Y2, Y6, Y10
 	VMOVAPS      Y5, Y11
 	VFMADD231PD  Y3, Y6, Y11
 	VMOVAPS      Y5, Y12
 	VFMADD231PD  Y4, Y6, Y12
+	VBROADCASTSD literals<>+456(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
 	VBROADCASTSD literals<>+448(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
@@ -17050,7 +17165,304 @@ step_29:
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+384(SB), Y5
+	VBROADCASTSD literals<>+208(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+208(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+928(SB), Y5
+	VADDPD       Y5, Y7, Y7
+	VADDPD       Y5, Y8, Y8
+	VADDPD       Y5, Y9, Y9
+	VPSRLQ       $0x01, Y7, Y5
+	VPSRLQ       $0x01, Y8, Y4
+	VPSRLQ       $0x01, Y9, Y3
+	VPSUBQ       Y5, Y7, Y7
+	VPSUBQ       Y4, Y8, Y8
+	VPSUBQ       Y3, Y9, Y9
+	VPSLLQ       $0x34, Y5, Y5
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y5, Y10, Y10
+	VMULPD       Y4, Y11, Y11
+	VMULPD       Y3, Y12, Y12
+	VPSLLQ       $0x34, Y7, Y7
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y7, Y10, Y10
+	VMULPD       Y8, Y11, Y11
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD literals<>+208(SB), Y9
+	VADDPD       Y9, Y10, Y8
+	VADDPD       Y9, Y11, Y7
+	VADDPD       Y9, Y12, Y3
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y3, Y3, Y3
+	VDIVPD       Y8, Y10, Y10
+	VDIVPD       Y7, Y11, Y11
+	VDIVPD       Y3, Y12, Y12
+	VBROADCASTSD literals<>+480(SB), Y3
+	VMULPD       Y3, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VMULPD       Y3, Y12, Y12
+	VMOVUPS      (DX)(R8*1), Y3
+	VMOVUPS      32(DX)(R8*1), Y7
+	VMOVUPS      64(DX)(R8*1), Y8
+	VMULPD       Y3, Y10, Y10
+	VMULPD       Y7, Y11, Y11
+	VMULPD       Y8, Y12, Y12
+	VMOVUPS      Y10, (BX)(R8*1)
+	VMOVUPS      Y11, 32(BX)(R8*1)
+	VMOVUPS      Y12, 64(BX)(R8*1)
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x0000000c, DI
+	JGE          step_29
+
+skip_58:
+	ADDQ $0x0000000c, DI
+	SUBQ $0x00000004, DI
+	JLT  skip_59
+
+step_30:
+	VMOVUPS      (CX)(R8*1), Y2
+	VADDPD       Y2, Y2, Y2
+	VBROADCASTSD literals<>+224(SB), Y3
+	VORPD        Y3, Y2, Y2
+	VBROADCASTSD literals<>+360(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VBROADCASTSD literals<>+368(SB), Y4
+	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+384(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD literals<>+376(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD literals<>+472(SB), Y4
+	VBROADCASTSD literals<>+464(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+928(SB), Y3
+	VADDPD       Y3, Y5, Y5
+	VPSRLQ       $0x01, Y5, Y3
+	VPSUBQ       Y3, Y5, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+208(SB), Y5
+	VADDPD       Y5, Y6, Y3
+	VMULPD       Y3, Y3, Y3
+	VDIVPD       Y3, Y6, Y6
+	VBROADCASTSD literals<>+480(SB), Y3
+	VMULPD       Y3, Y6, Y6
+	VMOVUPS      (DX)(R8*1), Y3
+	VMULPD       Y3, Y6, Y6
+	VMOVUPS      Y6, (BX)(R8*1)
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000004, DI
+	JGE          step_30
+
+skip_59:
+	ADDQ         $0x00000004, DI
+	TESTQ        DI, DI
+	JEQ          skip_60
+	VMASKMOVPD   (CX)(R8*1), Y1, Y2
+	VADDPD       Y2, Y2, Y2
+	VBROADCASTSD literals<>+224(SB), Y3
+	VORPD        Y3, Y2, Y2
+	VBROADCASTSD literals<>+360(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VBROADCASTSD literals<>+368(SB), Y4
+	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+384(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD literals<>+376(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD literals<>+472(SB), Y4
+	VBROADCASTSD literals<>+464(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
+	VBROADCASTSD literals<>+928(SB), Y3
+	VADDPD       Y3, Y5, Y5
+	VPSRLQ       $0x01, Y5, Y3
+	VPSUBQ       Y3, Y5, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+208(SB), Y5
+	VADDPD       Y5, Y6, Y3
+	VMULPD       Y3, Y3, Y3
+	VDIVPD       Y3, Y6, Y6
+	VBROADCASTSD literals<>+480(SB), Y3
+	VMULPD       Y3, Y6, Y6
+	VMASKMOVPD   (DX)(R8*1), Y1, Y3
+	VMULPD       Y3, Y6, Y6
+	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
+
+skip_60:
+	ADDQ 40(AX), CX
+	ADDQ 56(AX), DX
+	ADDQ 24(AX), BX
+	DECQ SI
+	JNZ  repeat_15
+	JMP  cases_done_1
+
+skip_5:
+	CMPQ    AX, $0x07
+	JLT     skip_61
+	CMPQ    AX, $0x0a
+	JLT     skip_62
+	CMPQ    AX, $0x0c
+	JLT     skip_63
+	CMPQ    AX, $0x0d
+	JLT     skip_64
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    16(AX), BX
+	MOVQ    8(AX), SI
+	ANDQ    $0x03, SI
+	MOVQ    SI, DI
+	LEAQ    literals<>+888(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    (AX), SI
+
+repeat_16:
+	MOVQ 8(AX), DI
+	XORL R8, R8
+	SUBQ $0x0000000c, DI
+	JLT  skip_65
+
+step_31:
+	VMOVUPS      (CX)(R8*1), Y2
+	VMOVUPS      32(CX)(R8*1), Y3
+	VMOVUPS      64(CX)(R8*1), Y4
+	VBROADCASTSD literals<>+224(SB), Y5
+	VORPD        Y5, Y2, Y2
+	VORPD        Y5, Y3, Y3
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD literals<>+360(SB), Y5
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD literals<>+256(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PD  Y5, Y2, Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y5, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFMADD231PD  Y5, Y4, Y9
+	VBROADCASTSD literals<>+368(SB), Y6
+	VSUBPD       Y6, Y7, Y7
+	VSUBPD       Y6, Y8, Y8
+	VSUBPD       Y6, Y9, Y9
+	VBROADCASTSD literals<>+384(SB), Y6
+	VFNMADD231PD Y6, Y7, Y2
+	VFNMADD231PD Y6, Y8, Y3
+	VFNMADD231PD Y6, Y9, Y4
+	VBROADCASTSD literals<>+376(SB), Y6
+	VFNMADD231PD Y6, Y7, Y2
+	VFNMADD231PD Y6, Y8, Y3
+	VFNMADD231PD Y6, Y9, Y4
+	VBROADCASTSD literals<>+472(SB), Y6
+	VBROADCASTSD literals<>+464(SB), Y5
+	VMOVAPS      Y5, Y10
+	VFMADD231PD  Y2, Y6, Y10
+	VMOVAPS      Y5, Y11
+	VFMADD231PD  Y3, Y6, Y11
+	VMOVAPS      Y5, Y12
+	VFMADD231PD  Y4, Y6, Y12
+	VBROADCASTSD literals<>+456(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+448(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+440(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+432(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+424(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+416(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+408(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+400(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
+	VBROADCASTSD literals<>+392(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
@@ -17105,33 +17517,35 @@ step_29:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_61:
+skip_65:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_62
+	JLT  skip_66
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+224(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+384(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+376(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+368(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+464(SB), Y4
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y4
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -17147,8 +17561,6 @@ step_30:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
@@ -17171,31 +17583,33 @@ step_30:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_62:
+skip_66:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_63
+	JEQ          skip_67
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+224(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+384(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+376(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+368(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+464(SB), Y4
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y4
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -17211,8 +17625,6 @@ skip_62:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
@@ -17234,15 +17646,15 @@ skip_62:
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_63:
+skip_67:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_60:
+skip_64:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -17255,42 +17667,45 @@ skip_60:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_64
+	JLT  skip_68
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSD literals<>+224(SB), Y4
 	VORPD        Y4, Y2, Y5
 	VORPD        Y4, Y3, Y6
-	VBROADCASTSD literals<>+352(SB), Y4
+	VBROADCASTSD literals<>+360(SB), Y4
 	VMAXPD       Y5, Y4, Y5
 	VMAXPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+240(SB), Y4
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y4, Y5, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+368(SB), Y7
 	VSUBPD       Y7, Y8, Y8
 	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+384(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
 	VBROADCASTSD literals<>+376(SB), Y7
 	VFNMADD231PD Y7, Y8, Y5
 	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+368(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+464(SB), Y7
-	VBROADCASTSD literals<>+456(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y7
+	VBROADCASTSD literals<>+464(SB), Y4
 	VMOVAPS      Y4, Y10
 	VFMADD231PD  Y5, Y7, Y10
 	VMOVAPS      Y4, Y11
 	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+456(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+448(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
@@ -17313,9 +17728,6 @@ step_31:
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+392(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+384(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+208(SB), Y4
@@ -17354,10 +17766,10 @@ step_31:
 	VMULPD       Y6, Y6, Y6
 	VDIVPD       Y8, Y10, Y10
 	VDIVPD       Y6, Y11, Y11
-	VBROADCASTSD literals<>+352(SB), Y6
+	VBROADCASTSD literals<>+360(SB), Y6
 	VMAXPD       Y2, Y6, Y2
 	VMAXPD       Y3, Y6, Y3
-	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+488(SB), Y6
 	VMINPD       Y2, Y6, Y2
 	VMINPD       Y3, Y6, Y3
 	VFMADD231PD  Y10, Y2, Y5
@@ -17370,33 +17782,35 @@ step_31:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_64:
+skip_68:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+224(SB), Y3
 	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -17412,8 +17826,6 @@ step_32:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
@@ -17436,9 +17848,9 @@ step_32:
 	VDIVPD       Y3, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y7, Y7
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+480(SB), Y3
+	VBROADCASTSD literals<>+488(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VFMADD231PD  Y7, Y2, Y5
 	VMOVUPS      (DX)(R8*1), Y7
@@ -17446,31 +17858,33 @@ step_32:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_65:
+skip_69:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_66
+	JEQ          skip_70
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+224(SB), Y3
 	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -17486,8 +17900,6 @@ skip_65:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
@@ -17510,26 +17922,26 @@ skip_65:
 	VDIVPD       Y3, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y7, Y7
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+480(SB), Y3
+	VBROADCASTSD literals<>+488(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VFMADD231PD  Y7, Y2, Y5
 	VMASKMOVPD   (DX)(R8*1), Y1, Y7
 	VMULPD       Y7, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (BX)(R8*1)
 
-skip_66:
+skip_70:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_59:
+skip_63:
 	CMPQ    AX, $0x0b
-	JLT     skip_67
+	JLT     skip_71
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -17542,25 +17954,25 @@ skip_59:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_68
+	JLT  skip_72
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
-	VBROADCASTSD literals<>+352(SB), Y4
+	VBROADCASTSD literals<>+360(SB), Y4
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
-	VBROADCASTSD literals<>+480(SB), Y4
+	VBROADCASTSD literals<>+488(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMINPD       Y3, Y4, Y3
 	VMULPD       Y2, Y2, Y4
 	VMULPD       Y3, Y3, Y5
-	VBROADCASTSD literals<>+488(SB), Y6
-	VBROADCASTSD literals<>+496(SB), Y7
+	VBROADCASTSD literals<>+496(SB), Y6
+	VBROADCASTSD literals<>+504(SB), Y7
 	VFMADD213PD  Y7, Y6, Y4
 	VFMADD213PD  Y7, Y6, Y5
 	VMULPD       Y4, Y2, Y4
@@ -17568,30 +17980,33 @@ step_33:
 	VBROADCASTSD literals<>+224(SB), Y7
 	VORPD        Y7, Y4, Y6
 	VORPD        Y7, Y5, Y8
-	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+360(SB), Y7
 	VMAXPD       Y6, Y7, Y6
 	VMAXPD       Y8, Y7, Y8
-	VBROADCASTSD literals<>+240(SB), Y7
-	VBROADCASTSD literals<>+360(SB), Y9
+	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+368(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PD  Y7, Y6, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PD  Y7, Y8, Y11
-	VBROADCASTSD literals<>+360(SB), Y9
+	VBROADCASTSD literals<>+368(SB), Y9
 	VSUBPD       Y9, Y10, Y10
 	VSUBPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+384(SB), Y9
+	VFNMADD231PD Y9, Y10, Y6
+	VFNMADD231PD Y9, Y11, Y8
 	VBROADCASTSD literals<>+376(SB), Y9
 	VFNMADD231PD Y9, Y10, Y6
 	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+368(SB), Y9
-	VFNMADD231PD Y9, Y10, Y6
-	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+464(SB), Y9
-	VBROADCASTSD literals<>+456(SB), Y7
+	VBROADCASTSD literals<>+472(SB), Y9
+	VBROADCASTSD literals<>+464(SB), Y7
 	VMOVAPS      Y7, Y12
 	VFMADD231PD  Y6, Y9, Y12
 	VMOVAPS      Y7, Y13
 	VFMADD231PD  Y8, Y9, Y13
+	VBROADCASTSD literals<>+456(SB), Y7
+	VFMADD213PD  Y7, Y6, Y12
+	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+448(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
@@ -17614,9 +18029,6 @@ step_33:
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+392(SB), Y7
-	VFMADD213PD  Y7, Y6, Y12
-	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+384(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+208(SB), Y7
@@ -17657,8 +18069,8 @@ step_33:
 	VDIVPD       Y8, Y13, Y13
 	VMULPD       Y2, Y2, Y8
 	VMULPD       Y3, Y3, Y10
-	VBROADCASTSD literals<>+504(SB), Y7
-	VBROADCASTSD literals<>+496(SB), Y11
+	VBROADCASTSD literals<>+512(SB), Y7
+	VBROADCASTSD literals<>+504(SB), Y11
 	VFMADD213PD  Y11, Y7, Y8
 	VFMADD213PD  Y11, Y7, Y10
 	VMULPD       Y8, Y2, Y2
@@ -17673,42 +18085,44 @@ step_33:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_68:
+skip_72:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+480(SB), Y3
+	VBROADCASTSD literals<>+488(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+488(SB), Y4
-	VBROADCASTSD literals<>+496(SB), Y5
+	VBROADCASTSD literals<>+496(SB), Y4
+	VBROADCASTSD literals<>+504(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
 	VBROADCASTSD literals<>+224(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+240(SB), Y5
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+256(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+368(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+384(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+376(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+368(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+464(SB), Y6
-	VBROADCASTSD literals<>+456(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y6
+	VBROADCASTSD literals<>+464(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+456(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+440(SB), Y5
@@ -17724,8 +18138,6 @@ step_34:
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+392(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+384(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
@@ -17749,8 +18161,8 @@ step_34:
 	VMULPD       Y5, Y5, Y5
 	VDIVPD       Y5, Y8, Y8
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD literals<>+504(SB), Y4
-	VBROADCASTSD literals<>+496(SB), Y7
+	VBROADCASTSD literals<>+512(SB), Y4
+	VBROADCASTSD literals<>+504(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
 	VMULPD       Y5, Y2, Y2
 	VFMADD231PD  Y8, Y2, Y6
@@ -17759,40 +18171,42 @@ step_34:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_69:
+skip_73:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_70
+	JEQ          skip_74
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+480(SB), Y3
+	VBROADCASTSD literals<>+488(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+488(SB), Y4
-	VBROADCASTSD literals<>+496(SB), Y5
+	VBROADCASTSD literals<>+496(SB), Y4
+	VBROADCASTSD literals<>+504(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
 	VBROADCASTSD literals<>+224(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+240(SB), Y5
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+256(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+368(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+384(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+376(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+368(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+464(SB), Y6
-	VBROADCASTSD literals<>+456(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y6
+	VBROADCASTSD literals<>+464(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+456(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+440(SB), Y5
@@ -17808,8 +18222,6 @@ skip_69:
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+392(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+384(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
@@ -17833,8 +18245,8 @@ skip_69:
 	VMULPD       Y5, Y5, Y5
 	VDIVPD       Y5, Y8, Y8
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD literals<>+504(SB), Y4
-	VBROADCASTSD literals<>+496(SB), Y7
+	VBROADCASTSD literals<>+512(SB), Y4
+	VBROADCASTSD literals<>+504(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
 	VMULPD       Y5, Y2, Y2
 	VFMADD231PD  Y8, Y2, Y6
@@ -17842,15 +18254,15 @@ skip_69:
 	VMULPD       Y8, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_70:
+skip_74:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_67:
+skip_71:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -17863,19 +18275,19 @@ skip_67:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_71
+	JLT  skip_75
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
-	VBROADCASTSD literals<>+520(SB), Y4
+	VBROADCASTSD literals<>+232(SB), Y4
 	VANDPD       Y4, Y2, Y5
 	VANDPD       Y4, Y3, Y6
-	VBROADCASTSD literals<>+512(SB), Y4
+	VBROADCASTSD literals<>+520(SB), Y4
 	VMINPD       Y5, Y4, Y5
 	VMINPD       Y6, Y4, Y6
 	VBROADCASTSD literals<>+528(SB), Y4
@@ -17948,23 +18360,29 @@ step_35:
 	VMULPD       Y5, Y5, Y5
 	VMULPD       Y6, Y6, Y6
 	VBROADCASTSD literals<>+696(SB), Y8
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VMOVAPS      Y7, Y11
 	VFMADD231PD  Y8, Y5, Y11
 	VMOVAPS      Y7, Y9
 	VFMADD231PD  Y8, Y6, Y9
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VSUBPD       Y11, Y7, Y8
 	VSUBPD       Y9, Y7, Y4
 	VBROADCASTSD literals<>+696(SB), Y7
 	VFMADD231PD  Y7, Y5, Y8
 	VFMADD231PD  Y7, Y6, Y4
-	VBROADCASTSD literals<>+336(SB), Y7
-	VBROADCASTSD literals<>+328(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+344(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y8, Y7, Y5
 	VMOVAPS      Y6, Y10
 	VFMADD231PD  Y4, Y7, Y10
+	VBROADCASTSD literals<>+336(SB), Y6
+	VFMADD213PD  Y6, Y8, Y5
+	VFMADD213PD  Y6, Y4, Y10
+	VBROADCASTSD literals<>+328(SB), Y6
+	VFMADD213PD  Y6, Y8, Y5
+	VFMADD213PD  Y6, Y4, Y10
 	VBROADCASTSD literals<>+320(SB), Y6
 	VFMADD213PD  Y6, Y8, Y5
 	VFMADD213PD  Y6, Y4, Y10
@@ -17984,12 +18402,6 @@ step_35:
 	VFMADD213PD  Y6, Y8, Y5
 	VFMADD213PD  Y6, Y4, Y10
 	VBROADCASTSD literals<>+272(SB), Y6
-	VFMADD213PD  Y6, Y8, Y5
-	VFMADD213PD  Y6, Y4, Y10
-	VBROADCASTSD literals<>+264(SB), Y6
-	VFMADD213PD  Y6, Y8, Y5
-	VFMADD213PD  Y6, Y4, Y10
-	VBROADCASTSD literals<>+256(SB), Y6
 	VFMADD213PD  Y6, Y8, Y5
 	VFMADD213PD  Y6, Y4, Y10
 	VBROADCASTSD literals<>+208(SB), Y6
@@ -18017,18 +18429,18 @@ step_35:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_71:
+skip_75:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_72
+	JLT  skip_76
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSD literals<>+520(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+512(SB), Y3
+	VBROADCASTSD literals<>+520(SB), Y3
 	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
 	VADDPD       Y3, Y4, Y5
@@ -18076,17 +18488,21 @@ step_36:
 	VFNMADD231PD Y5, Y4, Y8
 	VMULPD       Y4, Y4, Y4
 	VBROADCASTSD literals<>+696(SB), Y5
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VMOVAPS      Y7, Y3
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VSUBPD       Y3, Y7, Y5
 	VBROADCASTSD literals<>+696(SB), Y7
 	VFMADD231PD  Y7, Y4, Y5
-	VBROADCASTSD literals<>+336(SB), Y7
-	VBROADCASTSD literals<>+328(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+344(SB), Y4
 	VMOVAPS      Y4, Y6
 	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y5, Y6
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+320(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+312(SB), Y4
@@ -18100,10 +18516,6 @@ step_36:
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+264(SB), Y4
-	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+256(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+208(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
@@ -18120,16 +18532,16 @@ step_36:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_72:
+skip_76:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_73
+	JEQ          skip_77
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
-	VBROADCASTSD literals<>+520(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+512(SB), Y3
+	VBROADCASTSD literals<>+520(SB), Y3
 	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
 	VADDPD       Y3, Y4, Y5
@@ -18177,17 +18589,21 @@ skip_72:
 	VFNMADD231PD Y5, Y4, Y8
 	VMULPD       Y4, Y4, Y4
 	VBROADCASTSD literals<>+696(SB), Y5
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VMOVAPS      Y7, Y3
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VSUBPD       Y3, Y7, Y5
 	VBROADCASTSD literals<>+696(SB), Y7
 	VFMADD231PD  Y7, Y4, Y5
-	VBROADCASTSD literals<>+336(SB), Y7
-	VBROADCASTSD literals<>+328(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+344(SB), Y4
 	VMOVAPS      Y4, Y6
 	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y5, Y6
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+320(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+312(SB), Y4
@@ -18201,10 +18617,6 @@ skip_72:
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+264(SB), Y4
-	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+256(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+208(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
@@ -18220,19 +18632,19 @@ skip_72:
 	VMULPD       Y6, Y4, Y4
 	VMASKMOVPD   Y4, Y1, (BX)(R8*1)
 
-skip_73:
+skip_77:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_58:
+skip_62:
 	CMPQ    AX, $0x08
-	JLT     skip_74
+	JLT     skip_78
 	CMPQ    AX, $0x09
-	JLT     skip_75
+	JLT     skip_79
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -18245,13 +18657,13 @@ skip_58:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -18276,14 +18688,14 @@ step_37:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_76:
+skip_80:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
 	VBROADCASTSD literals<>+216(SB), Y4
@@ -18293,12 +18705,12 @@ step_38:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
 	VBROADCASTSD literals<>+216(SB), Y4
@@ -18307,15 +18719,15 @@ skip_77:
 	VBLENDVPD    Y6, Y3, Y5, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -18327,13 +18739,13 @@ skip_75:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000004, SI
-	JLT  skip_79
+	JLT  skip_83
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+720(SB), Y3
 	VMULPD       Y3, Y2, Y4
@@ -18379,12 +18791,12 @@ step_39:
 	VXORPD       Y8, Y4, Y3
 	VFMADD231PD  Y7, Y9, Y3
 	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+368(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y3
 	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
 	VBROADCASTSD literals<>+216(SB), Y3
-	VBROADCASTSD literals<>+344(SB), Y6
+	VBROADCASTSD literals<>+240(SB), Y6
 	VCMPPD       $0x1e, Y3, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y6, Y5
 	VBROADCASTSD literals<>+704(SB), Y6
@@ -18397,12 +18809,12 @@ step_39:
 	VMOVUPS      Y4, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_39
+	JGE          step_41
 
-skip_79:
+skip_83:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_80
+	JEQ          skip_84
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+720(SB), Y3
 	VMULPD       Y3, Y2, Y4
@@ -18448,12 +18860,12 @@ skip_79:
 	VXORPD       Y8, Y4, Y3
 	VFMADD231PD  Y7, Y9, Y3
 	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+368(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y3
 	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
 	VBROADCASTSD literals<>+216(SB), Y3
-	VBROADCASTSD literals<>+344(SB), Y6
+	VBROADCASTSD literals<>+240(SB), Y6
 	VCMPPD       $0x1e, Y3, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y6, Y5
 	VBROADCASTSD literals<>+704(SB), Y6
@@ -18465,14 +18877,14 @@ skip_79:
 	VBLENDVPD    Y4, Y5, Y3, Y4
 	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
 
-skip_80:
+skip_84:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -18484,13 +18896,13 @@ skip_74:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x0000000c, SI
-	JLT  skip_81
+	JLT  skip_85
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -18498,38 +18910,42 @@ step_40:
 	VMINPD       Y2, Y5, Y2
 	VMINPD       Y3, Y5, Y3
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+240(SB), Y5
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+256(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y2, Y7
 	VMOVAPS      Y6, Y8
 	VFMADD231PD  Y5, Y3, Y8
 	VMOVAPS      Y6, Y9
 	VFMADD231PD  Y5, Y4, Y9
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+368(SB), Y6
 	VSUBPD       Y6, Y7, Y7
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
+	VBROADCASTSD literals<>+384(SB), Y6
+	VFNMADD231PD Y6, Y7, Y2
+	VFNMADD231PD Y6, Y8, Y3
+	VFNMADD231PD Y6, Y9, Y4
 	VBROADCASTSD literals<>+376(SB), Y6
 	VFNMADD231PD Y6, Y7, Y2
 	VFNMADD231PD Y6, Y8, Y3
 	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+368(SB), Y6
-	VFNMADD231PD Y6, Y7, Y2
-	VFNMADD231PD Y6, Y8, Y3
-	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+464(SB), Y6
-	VBROADCASTSD literals<>+456(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y6
+	VBROADCASTSD literals<>+464(SB), Y5
 	VMOVAPS      Y5, Y10
 	VFMADD231PD  Y2, Y6, Y10
 	VMOVAPS      Y5, Y11
 	VFMADD231PD  Y3, Y6, Y11
 	VMOVAPS      Y5, Y12
 	VFMADD231PD  Y4, Y6, Y12
+	VBROADCASTSD literals<>+456(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
 	VBROADCASTSD literals<>+448(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
@@ -18559,10 +18975,6 @@ step_40:
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
 	VBROADCASTSD literals<>+392(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+384(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
@@ -18601,33 +19013,35 @@ step_40:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x0000000c, SI
-	JGE          step_40
+	JGE          step_42
 
-skip_81:
+skip_85:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_82
+	JLT  skip_86
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+832(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+384(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+376(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+368(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+464(SB), Y4
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y4
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -18643,8 +19057,6 @@ step_41:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
@@ -18661,31 +19073,33 @@ step_41:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_41
+	JGE          step_43
 
-skip_82:
+skip_86:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_83
+	JEQ          skip_87
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+832(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+384(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+376(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+368(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+464(SB), Y4
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y4
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -18702,8 +19116,6 @@ skip_82:
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+392(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+208(SB), Y3
@@ -18718,20 +19130,20 @@ skip_82:
 	VMULPD       Y5, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_83:
+skip_87:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_57:
+skip_61:
 	CMPQ    AX, $0x04
-	JLT     skip_84
+	JLT     skip_88
 	CMPQ    AX, $0x05
-	JLT     skip_85
+	JLT     skip_89
 	CMPQ    AX, $0x06
-	JLT     skip_86
+	JLT     skip_90
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -18743,16 +19155,16 @@ skip_57:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_87
+	JLT  skip_91
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSD literals<>+520(SB), Y4
+	VBROADCASTSD literals<>+232(SB), Y4
 	VANDPD       Y4, Y2, Y5
 	VANDPD       Y4, Y3, Y6
 	VBROADCASTSD literals<>+840(SB), Y4
@@ -18760,32 +19172,35 @@ step_42:
 	VMINPD       Y6, Y4, Y6
 	VADDPD       Y5, Y5, Y5
 	VADDPD       Y6, Y6, Y6
-	VBROADCASTSD literals<>+240(SB), Y4
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y4, Y5, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+368(SB), Y7
 	VSUBPD       Y7, Y8, Y8
 	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+384(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
 	VBROADCASTSD literals<>+376(SB), Y7
 	VFNMADD231PD Y7, Y8, Y5
 	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+368(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VADDPD       Y7, Y8, Y8
 	VADDPD       Y7, Y9, Y9
 	VPSLLQ       $0x34, Y8, Y8
 	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+464(SB), Y7
-	VBROADCASTSD literals<>+456(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y7
+	VBROADCASTSD literals<>+464(SB), Y4
 	VMOVAPS      Y4, Y10
 	VFMADD231PD  Y5, Y7, Y10
 	VMOVAPS      Y4, Y11
 	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+456(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+448(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
@@ -18808,9 +19223,6 @@ step_42:
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+392(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+384(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
 	VMULPD       Y5, Y5, Y4
@@ -18836,37 +19248,39 @@ step_42:
 	VMOVUPS      Y4, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_87:
+skip_91:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_88
+	JLT  skip_92
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+520(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VANDPD       Y3, Y2, Y4
 	VBROADCASTSD literals<>+840(SB), Y3
 	VMINPD       Y4, Y3, Y4
 	VADDPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+248(SB), Y5
+	VBROADCASTSD literals<>+264(SB), Y5
 	VADDPD       Y5, Y6, Y6
 	VPSLLQ       $0x34, Y6, Y6
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -18882,8 +19296,6 @@ step_43:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VMULPD       Y4, Y4, Y3
 	VFMADD231PD  Y3, Y7, Y4
@@ -18899,35 +19311,37 @@ step_43:
 	VMOVUPS      Y7, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_88:
+skip_92:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_89
+	JEQ          skip_93
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+520(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VANDPD       Y3, Y2, Y4
 	VBROADCASTSD literals<>+840(SB), Y3
 	VMINPD       Y4, Y3, Y4
 	VADDPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+248(SB), Y5
+	VBROADCASTSD literals<>+264(SB), Y5
 	VADDPD       Y5, Y6, Y6
 	VPSLLQ       $0x34, Y6, Y6
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -18943,8 +19357,6 @@ skip_88:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VMULPD       Y4, Y4, Y3
 	VFMADD231PD  Y3, Y7, Y4
@@ -18959,263 +19371,14 @@ skip_88:
 	VORPD        Y2, Y7, Y7
 	VMASKMOVPD   Y7, Y1, (DX)(DI*1)
 
-skip_89:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_22
-	JMP  cases_done_1
-
-skip_86:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_23:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000008, SI
-	JLT  skip_90
-
-step_44:
-	VMOVUPS      (CX)(DI*1), Y2
-	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSD literals<>+224(SB), Y4
-	VORPD        Y4, Y2, Y5
-	VORPD        Y4, Y3, Y6
-	VBROADCASTSD literals<>+352(SB), Y4
-	VMAXPD       Y5, Y4, Y5
-	VMAXPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+240(SB), Y4
-	VBROADCASTSD literals<>+360(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PD  Y4, Y5, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+360(SB), Y7
-	VSUBPD       Y7, Y8, Y8
-	VSUBPD       Y7, Y9, Y9
-	VBROADCASTSD literals<>+376(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+368(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+464(SB), Y7
-	VBROADCASTSD literals<>+456(SB), Y4
-	VMOVAPS      Y4, Y10
-	VFMADD231PD  Y5, Y7, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PD  Y6, Y7, Y11
-	VBROADCASTSD literals<>+448(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+440(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+432(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+424(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+416(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+408(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+400(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+392(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+384(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+928(SB), Y4
-	VADDPD       Y4, Y8, Y8
-	VADDPD       Y4, Y9, Y9
-	VPSRLQ       $0x01, Y8, Y4
-	VPSRLQ       $0x01, Y9, Y6
-	VPSUBQ       Y4, Y8, Y8
-	VPSUBQ       Y6, Y9, Y9
-	VPSLLQ       $0x34, Y4, Y4
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y6, Y11, Y11
-	VPSLLQ       $0x34, Y8, Y8
-	VPSLLQ       $0x34, Y9, Y9
-	VMULPD       Y8, Y10, Y10
-	VMULPD       Y9, Y11, Y11
-	VBROADCASTSD literals<>+208(SB), Y9
-	VADDPD       Y9, Y10, Y8
-	VADDPD       Y9, Y11, Y6
-	VBROADCASTSD literals<>+216(SB), Y9
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y9, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y10, Y5
-	VCMPPD       $0x1e, Y9, Y3, Y10
-	VBLENDVPD    Y10, Y4, Y11, Y10
-	VDIVPD       Y8, Y5, Y5
-	VDIVPD       Y6, Y10, Y10
-	VMOVUPS      Y5, (DX)(DI*1)
-	VMOVUPS      Y10, 32(DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_44
-
-skip_90:
-	ADDQ $0x00000008, SI
-	SUBQ $0x00000004, SI
-	JLT  skip_91
-
-step_45:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+352(SB), Y3
-	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y3
-	VPSUBQ       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y7, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y7, Y5
-	VDIVPD       Y3, Y5, Y5
-	VMOVUPS      Y5, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_45
-
-skip_91:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_92
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+352(SB), Y3
-	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y3
-	VPSUBQ       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y7, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y7, Y5
-	VDIVPD       Y3, Y5, Y5
-	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
-
-skip_92:
+skip_93:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_85:
+skip_90:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -19231,7 +19394,7 @@ repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_93
+	JLT  skip_94
 
 step_46:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -19239,30 +19402,33 @@ step_46:
 	VBROADCASTSD literals<>+224(SB), Y4
 	VORPD        Y4, Y2, Y5
 	VORPD        Y4, Y3, Y6
-	VBROADCASTSD literals<>+352(SB), Y4
+	VBROADCASTSD literals<>+360(SB), Y4
 	VMAXPD       Y5, Y4, Y5
 	VMAXPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+240(SB), Y4
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y4, Y5, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+368(SB), Y7
 	VSUBPD       Y7, Y8, Y8
 	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+384(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
 	VBROADCASTSD literals<>+376(SB), Y7
 	VFNMADD231PD Y7, Y8, Y5
 	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+368(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+464(SB), Y7
-	VBROADCASTSD literals<>+456(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y7
+	VBROADCASTSD literals<>+464(SB), Y4
 	VMOVAPS      Y4, Y10
 	VFMADD231PD  Y5, Y7, Y10
 	VMOVAPS      Y4, Y11
 	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+456(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+448(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
@@ -19285,9 +19451,6 @@ step_46:
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+392(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+384(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+208(SB), Y4
@@ -19322,42 +19485,39 @@ step_46:
 	VBLENDVPD    Y10, Y4, Y11, Y10
 	VDIVPD       Y8, Y5, Y5
 	VDIVPD       Y6, Y10, Y10
-	VBROADCASTSD literals<>+352(SB), Y6
-	VMAXPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y6, Y3
-	VMULPD       Y2, Y5, Y5
-	VMULPD       Y3, Y10, Y10
 	VMOVUPS      Y5, (DX)(DI*1)
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
 	JGE          step_46
 
-skip_93:
+skip_94:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_94
+	JLT  skip_95
 
 step_47:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+224(SB), Y3
 	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -19373,8 +19533,6 @@ step_47:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
@@ -19395,37 +19553,36 @@ step_47:
 	VCMPPD       $0x1e, Y6, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y7, Y5
 	VDIVPD       Y3, Y5, Y5
-	VBROADCASTSD literals<>+352(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VMULPD       Y2, Y5, Y5
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
 	JGE          step_47
 
-skip_94:
+skip_95:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_95
+	JEQ          skip_96
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+224(SB), Y3
 	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+352(SB), Y3
+	VBROADCASTSD literals<>+360(SB), Y3
 	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+240(SB), Y3
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+376(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+368(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+464(SB), Y5
-	VBROADCASTSD literals<>+456(SB), Y3
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+440(SB), Y3
@@ -19441,8 +19598,6 @@ skip_94:
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+384(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+208(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
@@ -19463,23 +19618,16 @@ skip_94:
 	VCMPPD       $0x1e, Y6, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y7, Y5
 	VDIVPD       Y3, Y5, Y5
-	VBROADCASTSD literals<>+352(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VMULPD       Y2, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
 
-skip_95:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_84:
-	CMPQ    AX, $0x02
-	JLT     skip_96
-	CMPQ    AX, $0x03
-	JLT     skip_97
+skip_89:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -19495,15 +19643,279 @@ repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_98
+	JLT  skip_97
 
 step_48:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
+	VBROADCASTSD literals<>+224(SB), Y4
+	VORPD        Y4, Y2, Y5
+	VORPD        Y4, Y3, Y6
+	VBROADCASTSD literals<>+360(SB), Y4
+	VMAXPD       Y5, Y4, Y5
+	VMAXPD       Y6, Y4, Y6
+	VBROADCASTSD literals<>+256(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PD  Y4, Y5, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y4, Y6, Y9
+	VBROADCASTSD literals<>+368(SB), Y7
+	VSUBPD       Y7, Y8, Y8
+	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+384(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+376(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+472(SB), Y7
+	VBROADCASTSD literals<>+464(SB), Y4
+	VMOVAPS      Y4, Y10
+	VFMADD231PD  Y5, Y7, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+456(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+448(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+440(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+432(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+424(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+416(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+408(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+400(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+392(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+208(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+208(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+928(SB), Y4
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y4, Y9, Y9
+	VPSRLQ       $0x01, Y8, Y4
+	VPSRLQ       $0x01, Y9, Y6
+	VPSUBQ       Y4, Y8, Y8
+	VPSUBQ       Y6, Y9, Y9
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y6, Y11, Y11
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y8, Y10, Y10
+	VMULPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+208(SB), Y9
+	VADDPD       Y9, Y10, Y8
+	VADDPD       Y9, Y11, Y6
+	VBROADCASTSD literals<>+216(SB), Y9
+	VBROADCASTSD literals<>+208(SB), Y4
+	VCMPPD       $0x1e, Y9, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y10, Y5
+	VCMPPD       $0x1e, Y9, Y3, Y10
+	VBLENDVPD    Y10, Y4, Y11, Y10
+	VDIVPD       Y8, Y5, Y5
+	VDIVPD       Y6, Y10, Y10
+	VBROADCASTSD literals<>+360(SB), Y6
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y3, Y10, Y10
+	VMOVUPS      Y5, (DX)(DI*1)
+	VMOVUPS      Y10, 32(DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_48
+
+skip_97:
+	ADDQ $0x00000008, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_98
+
+step_49:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+224(SB), Y3
+	VORPD        Y3, Y2, Y4
+	VBROADCASTSD literals<>+360(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+368(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+376(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+928(SB), Y3
+	VADDPD       Y3, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y3
+	VPSUBQ       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y7, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+208(SB), Y6
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+216(SB), Y6
+	VBROADCASTSD literals<>+208(SB), Y4
+	VCMPPD       $0x1e, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y7, Y5
+	VDIVPD       Y3, Y5, Y5
+	VBROADCASTSD literals<>+360(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y2, Y5, Y5
+	VMOVUPS      Y5, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_49
+
+skip_98:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_99
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+224(SB), Y3
+	VORPD        Y3, Y2, Y4
+	VBROADCASTSD literals<>+360(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+256(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+368(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+376(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+472(SB), Y5
+	VBROADCASTSD literals<>+464(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+208(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+928(SB), Y3
+	VADDPD       Y3, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y3
+	VPSUBQ       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y7, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+208(SB), Y6
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+216(SB), Y6
+	VBROADCASTSD literals<>+208(SB), Y4
+	VCMPPD       $0x1e, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y7, Y5
+	VDIVPD       Y3, Y5, Y5
+	VBROADCASTSD literals<>+360(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y2, Y5, Y5
+	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
+
+skip_99:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_25
+	JMP  cases_done_1
+
+skip_88:
+	CMPQ    AX, $0x02
+	JLT     skip_100
+	CMPQ    AX, $0x03
+	JLT     skip_101
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+888(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_26:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_102
+
+step_50:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPD       Y2, Y2, Y4
 	VMULPD       Y3, Y3, Y5
-	VBROADCASTSD literals<>+488(SB), Y6
-	VBROADCASTSD literals<>+496(SB), Y7
+	VBROADCASTSD literals<>+496(SB), Y6
+	VBROADCASTSD literals<>+504(SB), Y7
 	VFMADD213PD  Y7, Y6, Y4
 	VFMADD213PD  Y7, Y6, Y5
 	VMULPD       Y4, Y2, Y4
@@ -19511,30 +19923,33 @@ step_48:
 	VBROADCASTSD literals<>+224(SB), Y7
 	VORPD        Y7, Y4, Y6
 	VORPD        Y7, Y5, Y8
-	VBROADCASTSD literals<>+352(SB), Y7
+	VBROADCASTSD literals<>+360(SB), Y7
 	VMAXPD       Y6, Y7, Y6
 	VMAXPD       Y8, Y7, Y8
-	VBROADCASTSD literals<>+240(SB), Y7
-	VBROADCASTSD literals<>+360(SB), Y9
+	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+368(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PD  Y7, Y6, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PD  Y7, Y8, Y11
-	VBROADCASTSD literals<>+360(SB), Y9
+	VBROADCASTSD literals<>+368(SB), Y9
 	VSUBPD       Y9, Y10, Y10
 	VSUBPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+384(SB), Y9
+	VFNMADD231PD Y9, Y10, Y6
+	VFNMADD231PD Y9, Y11, Y8
 	VBROADCASTSD literals<>+376(SB), Y9
 	VFNMADD231PD Y9, Y10, Y6
 	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+368(SB), Y9
-	VFNMADD231PD Y9, Y10, Y6
-	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+464(SB), Y9
-	VBROADCASTSD literals<>+456(SB), Y7
+	VBROADCASTSD literals<>+472(SB), Y9
+	VBROADCASTSD literals<>+464(SB), Y7
 	VMOVAPS      Y7, Y12
 	VFMADD231PD  Y6, Y9, Y12
 	VMOVAPS      Y7, Y13
 	VFMADD231PD  Y8, Y9, Y13
+	VBROADCASTSD literals<>+456(SB), Y7
+	VFMADD213PD  Y7, Y6, Y12
+	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+448(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
@@ -19557,9 +19972,6 @@ step_48:
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+392(SB), Y7
-	VFMADD213PD  Y7, Y6, Y12
-	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+384(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+208(SB), Y7
@@ -19594,7 +20006,7 @@ step_48:
 	VBLENDVPD    Y12, Y7, Y13, Y12
 	VDIVPD       Y10, Y6, Y6
 	VDIVPD       Y8, Y12, Y12
-	VBROADCASTSD literals<>+352(SB), Y8
+	VBROADCASTSD literals<>+360(SB), Y8
 	VMAXPD       Y2, Y8, Y2
 	VMAXPD       Y3, Y8, Y3
 	VMULPD       Y2, Y6, Y6
@@ -19603,38 +20015,40 @@ step_48:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_48
+	JGE          step_50
 
-skip_98:
+skip_102:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_99
+	JLT  skip_103
 
-step_49:
+step_51:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+488(SB), Y4
-	VBROADCASTSD literals<>+496(SB), Y5
+	VBROADCASTSD literals<>+496(SB), Y4
+	VBROADCASTSD literals<>+504(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
 	VBROADCASTSD literals<>+224(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+240(SB), Y5
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+256(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+368(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+384(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+376(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+368(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+464(SB), Y6
-	VBROADCASTSD literals<>+456(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y6
+	VBROADCASTSD literals<>+464(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+456(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+440(SB), Y5
@@ -19650,8 +20064,6 @@ step_49:
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+392(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+384(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
@@ -19672,42 +20084,44 @@ step_49:
 	VCMPPD       $0x1e, Y7, Y3, Y6
 	VBLENDVPD    Y6, Y4, Y8, Y6
 	VDIVPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMULPD       Y2, Y6, Y6
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_99:
+skip_103:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_104
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+488(SB), Y4
-	VBROADCASTSD literals<>+496(SB), Y5
+	VBROADCASTSD literals<>+496(SB), Y4
+	VBROADCASTSD literals<>+504(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
 	VBROADCASTSD literals<>+224(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+240(SB), Y5
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+256(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+368(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+384(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+376(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+368(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+464(SB), Y6
-	VBROADCASTSD literals<>+456(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y6
+	VBROADCASTSD literals<>+464(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+456(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+440(SB), Y5
@@ -19723,8 +20137,6 @@ skip_99:
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+392(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+384(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+208(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
@@ -19745,19 +20157,19 @@ skip_99:
 	VCMPPD       $0x1e, Y7, Y3, Y6
 	VBLENDVPD    Y6, Y4, Y8, Y6
 	VDIVPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+352(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMULPD       Y2, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_100:
+skip_104:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_97:
+skip_101:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -19769,19 +20181,19 @@ skip_97:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_101
+	JLT  skip_105
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSD literals<>+520(SB), Y4
+	VBROADCASTSD literals<>+232(SB), Y4
 	VANDPD       Y4, Y2, Y5
 	VANDPD       Y4, Y3, Y6
-	VBROADCASTSD literals<>+512(SB), Y4
+	VBROADCASTSD literals<>+520(SB), Y4
 	VMINPD       Y5, Y4, Y5
 	VMINPD       Y6, Y4, Y6
 	VBROADCASTSD literals<>+528(SB), Y4
@@ -19792,23 +20204,29 @@ step_50:
 	VMULPD       Y5, Y5, Y5
 	VMULPD       Y6, Y6, Y6
 	VBROADCASTSD literals<>+696(SB), Y4
-	VBROADCASTSD literals<>+248(SB), Y9
+	VBROADCASTSD literals<>+264(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PD  Y4, Y5, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+248(SB), Y9
+	VBROADCASTSD literals<>+264(SB), Y9
 	VSUBPD       Y10, Y9, Y4
 	VSUBPD       Y11, Y9, Y12
 	VBROADCASTSD literals<>+696(SB), Y9
 	VFMADD231PD  Y9, Y5, Y4
 	VFMADD231PD  Y9, Y6, Y12
-	VBROADCASTSD literals<>+336(SB), Y9
-	VBROADCASTSD literals<>+328(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y9
+	VBROADCASTSD literals<>+344(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y4, Y9, Y5
 	VMOVAPS      Y6, Y13
 	VFMADD231PD  Y12, Y9, Y13
+	VBROADCASTSD literals<>+336(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y12, Y13
+	VBROADCASTSD literals<>+328(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y12, Y13
 	VBROADCASTSD literals<>+320(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y6, Y12, Y13
@@ -19828,12 +20246,6 @@ step_50:
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y6, Y12, Y13
 	VBROADCASTSD literals<>+272(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VFMADD213PD  Y6, Y12, Y13
-	VBROADCASTSD literals<>+264(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VFMADD213PD  Y6, Y12, Y13
-	VBROADCASTSD literals<>+256(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y6, Y12, Y13
 	VBROADCASTSD literals<>+208(SB), Y6
@@ -19911,35 +20323,39 @@ step_50:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_101:
+skip_105:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_102
+	JLT  skip_106
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+520(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+512(SB), Y3
+	VBROADCASTSD literals<>+520(SB), Y3
 	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
 	VADDPD       Y3, Y4, Y5
 	VDIVPD       Y5, Y4, Y5
 	VMULPD       Y4, Y4, Y4
 	VBROADCASTSD literals<>+696(SB), Y3
-	VBROADCASTSD literals<>+248(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+248(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y6
 	VSUBPD       Y7, Y6, Y3
 	VBROADCASTSD literals<>+696(SB), Y6
 	VFMADD231PD  Y6, Y4, Y3
-	VBROADCASTSD literals<>+336(SB), Y6
-	VBROADCASTSD literals<>+328(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y6
+	VBROADCASTSD literals<>+344(SB), Y4
 	VMOVAPS      Y4, Y8
 	VFMADD231PD  Y3, Y6, Y8
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y3, Y8
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+320(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+312(SB), Y4
@@ -19953,10 +20369,6 @@ step_51:
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+264(SB), Y4
-	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+256(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+208(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
@@ -20007,33 +20419,37 @@ step_51:
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_102:
+skip_106:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_103
+	JEQ          skip_107
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+520(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+512(SB), Y3
+	VBROADCASTSD literals<>+520(SB), Y3
 	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
 	VADDPD       Y3, Y4, Y5
 	VDIVPD       Y5, Y4, Y5
 	VMULPD       Y4, Y4, Y4
 	VBROADCASTSD literals<>+696(SB), Y3
-	VBROADCASTSD literals<>+248(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+248(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y6
 	VSUBPD       Y7, Y6, Y3
 	VBROADCASTSD literals<>+696(SB), Y6
 	VFMADD231PD  Y6, Y4, Y3
-	VBROADCASTSD literals<>+336(SB), Y6
-	VBROADCASTSD literals<>+328(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y6
+	VBROADCASTSD literals<>+344(SB), Y4
 	VMOVAPS      Y4, Y8
 	VFMADD231PD  Y3, Y6, Y8
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y3, Y8
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+320(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+312(SB), Y4
@@ -20047,10 +20463,6 @@ skip_102:
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+264(SB), Y4
-	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+256(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+208(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
@@ -20100,14 +20512,14 @@ skip_102:
 	VFNMADD231PD Y8, Y5, Y2
 	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
 
-skip_103:
+skip_107:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_96:
+skip_100:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -20119,13 +20531,13 @@ skip_96:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_104
+	JLT  skip_108
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -20141,36 +20553,36 @@ step_52:
 	VMOVUPS      Y5, 96(DX)(DI*1)
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_104:
+skip_108:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_105
+	JLT  skip_109
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+216(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_105:
+skip_109:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_106
+	JEQ          skip_110
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+216(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
 
-skip_106:
+skip_110:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 
 cases_done_1:
 	VZEROUPPER

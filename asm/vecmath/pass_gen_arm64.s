@@ -24,110 +24,110 @@ DATA literals<>+96(SB)/4, $0x80000000
 DATA literals<>+100(SB)/4, $0x80000000
 DATA literals<>+104(SB)/4, $0x80000000
 DATA literals<>+108(SB)/4, $0x80000000
-DATA literals<>+112(SB)/4, $0xc2b00f34
-DATA literals<>+116(SB)/4, $0xc2b00f34
-DATA literals<>+120(SB)/4, $0xc2b00f34
-DATA literals<>+124(SB)/4, $0xc2b00f34
-DATA literals<>+128(SB)/4, $0x3fb8aa3b
-DATA literals<>+132(SB)/4, $0x3fb8aa3b
-DATA literals<>+136(SB)/4, $0x3fb8aa3b
-DATA literals<>+140(SB)/4, $0x3fb8aa3b
-DATA literals<>+144(SB)/4, $0x4b40007f
-DATA literals<>+148(SB)/4, $0x4b40007f
-DATA literals<>+152(SB)/4, $0x4b40007f
-DATA literals<>+156(SB)/4, $0x4b40007f
-DATA literals<>+160(SB)/4, $0x3f317215
-DATA literals<>+164(SB)/4, $0x3f317215
-DATA literals<>+168(SB)/4, $0x3f317215
-DATA literals<>+172(SB)/4, $0x3f317215
-DATA literals<>+176(SB)/4, $0x3e75fcde
-DATA literals<>+180(SB)/4, $0x3e75fcde
-DATA literals<>+184(SB)/4, $0x3e75fcde
-DATA literals<>+188(SB)/4, $0x3e75fcde
-DATA literals<>+192(SB)/4, $0x3d635ba9
-DATA literals<>+196(SB)/4, $0x3d635ba9
-DATA literals<>+200(SB)/4, $0x3d635ba9
-DATA literals<>+204(SB)/4, $0x3d635ba9
-DATA literals<>+208(SB)/4, $0x3c1e7544
-DATA literals<>+212(SB)/4, $0x3c1e7544
-DATA literals<>+216(SB)/4, $0x3c1e7544
-DATA literals<>+220(SB)/4, $0x3c1e7544
-DATA literals<>+224(SB)/4, $0x3aaddd0d
-DATA literals<>+228(SB)/4, $0x3aaddd0d
-DATA literals<>+232(SB)/4, $0x3aaddd0d
-DATA literals<>+236(SB)/4, $0x3aaddd0d
-DATA literals<>+240(SB)/4, $0xff800000
-DATA literals<>+244(SB)/4, $0xff800000
-DATA literals<>+248(SB)/4, $0xff800000
-DATA literals<>+252(SB)/4, $0xff800000
-DATA literals<>+256(SB)/4, $0xc2d00000
-DATA literals<>+260(SB)/4, $0xc2d00000
-DATA literals<>+264(SB)/4, $0xc2d00000
-DATA literals<>+268(SB)/4, $0xc2d00000
-DATA literals<>+272(SB)/4, $0x4b400000
-DATA literals<>+276(SB)/4, $0x4b400000
-DATA literals<>+280(SB)/4, $0x4b400000
-DATA literals<>+284(SB)/4, $0x4b400000
-DATA literals<>+288(SB)/4, $0x35bfbe8e
-DATA literals<>+292(SB)/4, $0x35bfbe8e
-DATA literals<>+296(SB)/4, $0x35bfbe8e
-DATA literals<>+300(SB)/4, $0x35bfbe8e
-DATA literals<>+304(SB)/4, $0x3f317200
-DATA literals<>+308(SB)/4, $0x3f317200
-DATA literals<>+312(SB)/4, $0x3f317200
-DATA literals<>+316(SB)/4, $0x3f317200
-DATA literals<>+320(SB)/4, $0x3effffff
-DATA literals<>+324(SB)/4, $0x3effffff
-DATA literals<>+328(SB)/4, $0x3effffff
-DATA literals<>+332(SB)/4, $0x3effffff
-DATA literals<>+336(SB)/4, $0x3e2aaa58
-DATA literals<>+340(SB)/4, $0x3e2aaa58
-DATA literals<>+344(SB)/4, $0x3e2aaa58
-DATA literals<>+348(SB)/4, $0x3e2aaa58
-DATA literals<>+352(SB)/4, $0x3d2aab39
-DATA literals<>+356(SB)/4, $0x3d2aab39
-DATA literals<>+360(SB)/4, $0x3d2aab39
-DATA literals<>+364(SB)/4, $0x3d2aab39
-DATA literals<>+368(SB)/4, $0x3c0913ee
-DATA literals<>+372(SB)/4, $0x3c0913ee
-DATA literals<>+376(SB)/4, $0x3c0913ee
-DATA literals<>+380(SB)/4, $0x3c0913ee
-DATA literals<>+384(SB)/4, $0x3ab5f6cf
-DATA literals<>+388(SB)/4, $0x3ab5f6cf
-DATA literals<>+392(SB)/4, $0x3ab5f6cf
-DATA literals<>+396(SB)/4, $0x3ab5f6cf
-DATA literals<>+400(SB)/4, $0x4b4000fe
-DATA literals<>+404(SB)/4, $0x4b4000fe
-DATA literals<>+408(SB)/4, $0x4b4000fe
-DATA literals<>+412(SB)/4, $0x4b4000fe
-DATA literals<>+416(SB)/4, $0x40800000
-DATA literals<>+420(SB)/4, $0x40800000
-DATA literals<>+424(SB)/4, $0x40800000
-DATA literals<>+428(SB)/4, $0x40800000
-DATA literals<>+432(SB)/4, $0x42d00000
-DATA literals<>+436(SB)/4, $0x42d00000
-DATA literals<>+440(SB)/4, $0x42d00000
-DATA literals<>+444(SB)/4, $0x42d00000
-DATA literals<>+448(SB)/4, $0x3d922279
-DATA literals<>+452(SB)/4, $0x3d922279
-DATA literals<>+456(SB)/4, $0x3d922279
-DATA literals<>+460(SB)/4, $0x3d922279
-DATA literals<>+464(SB)/4, $0x3fcc422a
-DATA literals<>+468(SB)/4, $0x3fcc422a
-DATA literals<>+472(SB)/4, $0x3fcc422a
-DATA literals<>+476(SB)/4, $0x3fcc422a
-DATA literals<>+480(SB)/4, $0x3e5b33b6
-DATA literals<>+484(SB)/4, $0x3e5b33b6
-DATA literals<>+488(SB)/4, $0x3e5b33b6
-DATA literals<>+492(SB)/4, $0x3e5b33b6
-DATA literals<>+496(SB)/4, $0x415428f6
-DATA literals<>+500(SB)/4, $0x415428f6
-DATA literals<>+504(SB)/4, $0x415428f6
-DATA literals<>+508(SB)/4, $0x415428f6
-DATA literals<>+512(SB)/4, $0x7fffffff
-DATA literals<>+516(SB)/4, $0x7fffffff
-DATA literals<>+520(SB)/4, $0x7fffffff
-DATA literals<>+524(SB)/4, $0x7fffffff
+DATA literals<>+112(SB)/4, $0x7fffffff
+DATA literals<>+116(SB)/4, $0x7fffffff
+DATA literals<>+120(SB)/4, $0x7fffffff
+DATA literals<>+124(SB)/4, $0x7fffffff
+DATA literals<>+128(SB)/4, $0xff800000
+DATA literals<>+132(SB)/4, $0xff800000
+DATA literals<>+136(SB)/4, $0xff800000
+DATA literals<>+140(SB)/4, $0xff800000
+DATA literals<>+144(SB)/4, $0xc2b00f34
+DATA literals<>+148(SB)/4, $0xc2b00f34
+DATA literals<>+152(SB)/4, $0xc2b00f34
+DATA literals<>+156(SB)/4, $0xc2b00f34
+DATA literals<>+160(SB)/4, $0x3fb8aa3b
+DATA literals<>+164(SB)/4, $0x3fb8aa3b
+DATA literals<>+168(SB)/4, $0x3fb8aa3b
+DATA literals<>+172(SB)/4, $0x3fb8aa3b
+DATA literals<>+176(SB)/4, $0x4b40007f
+DATA literals<>+180(SB)/4, $0x4b40007f
+DATA literals<>+184(SB)/4, $0x4b40007f
+DATA literals<>+188(SB)/4, $0x4b40007f
+DATA literals<>+192(SB)/4, $0x3f317215
+DATA literals<>+196(SB)/4, $0x3f317215
+DATA literals<>+200(SB)/4, $0x3f317215
+DATA literals<>+204(SB)/4, $0x3f317215
+DATA literals<>+208(SB)/4, $0x3e75fcde
+DATA literals<>+212(SB)/4, $0x3e75fcde
+DATA literals<>+216(SB)/4, $0x3e75fcde
+DATA literals<>+220(SB)/4, $0x3e75fcde
+DATA literals<>+224(SB)/4, $0x3d635ba9
+DATA literals<>+228(SB)/4, $0x3d635ba9
+DATA literals<>+232(SB)/4, $0x3d635ba9
+DATA literals<>+236(SB)/4, $0x3d635ba9
+DATA literals<>+240(SB)/4, $0x3c1e7544
+DATA literals<>+244(SB)/4, $0x3c1e7544
+DATA literals<>+248(SB)/4, $0x3c1e7544
+DATA literals<>+252(SB)/4, $0x3c1e7544
+DATA literals<>+256(SB)/4, $0x3aaddd0d
+DATA literals<>+260(SB)/4, $0x3aaddd0d
+DATA literals<>+264(SB)/4, $0x3aaddd0d
+DATA literals<>+268(SB)/4, $0x3aaddd0d
+DATA literals<>+272(SB)/4, $0xc2d00000
+DATA literals<>+276(SB)/4, $0xc2d00000
+DATA literals<>+280(SB)/4, $0xc2d00000
+DATA literals<>+284(SB)/4, $0xc2d00000
+DATA literals<>+288(SB)/4, $0x4b400000
+DATA literals<>+292(SB)/4, $0x4b400000
+DATA literals<>+296(SB)/4, $0x4b400000
+DATA literals<>+300(SB)/4, $0x4b400000
+DATA literals<>+304(SB)/4, $0x35bfbe8e
+DATA literals<>+308(SB)/4, $0x35bfbe8e
+DATA literals<>+312(SB)/4, $0x35bfbe8e
+DATA literals<>+316(SB)/4, $0x35bfbe8e
+DATA literals<>+320(SB)/4, $0x3f317200
+DATA literals<>+324(SB)/4, $0x3f317200
+DATA literals<>+328(SB)/4, $0x3f317200
+DATA literals<>+332(SB)/4, $0x3f317200
+DATA literals<>+336(SB)/4, $0x3effffff
+DATA literals<>+340(SB)/4, $0x3effffff
+DATA literals<>+344(SB)/4, $0x3effffff
+DATA literals<>+348(SB)/4, $0x3effffff
+DATA literals<>+352(SB)/4, $0x3e2aaa58
+DATA literals<>+356(SB)/4, $0x3e2aaa58
+DATA literals<>+360(SB)/4, $0x3e2aaa58
+DATA literals<>+364(SB)/4, $0x3e2aaa58
+DATA literals<>+368(SB)/4, $0x3d2aab39
+DATA literals<>+372(SB)/4, $0x3d2aab39
+DATA literals<>+376(SB)/4, $0x3d2aab39
+DATA literals<>+380(SB)/4, $0x3d2aab39
+DATA literals<>+384(SB)/4, $0x3c0913ee
+DATA literals<>+388(SB)/4, $0x3c0913ee
+DATA literals<>+392(SB)/4, $0x3c0913ee
+DATA literals<>+396(SB)/4, $0x3c0913ee
+DATA literals<>+400(SB)/4, $0x3ab5f6cf
+DATA literals<>+404(SB)/4, $0x3ab5f6cf
+DATA literals<>+408(SB)/4, $0x3ab5f6cf
+DATA literals<>+412(SB)/4, $0x3ab5f6cf
+DATA literals<>+416(SB)/4, $0x4b4000fe
+DATA literals<>+420(SB)/4, $0x4b4000fe
+DATA literals<>+424(SB)/4, $0x4b4000fe
+DATA literals<>+428(SB)/4, $0x4b4000fe
+DATA literals<>+432(SB)/4, $0x40800000
+DATA literals<>+436(SB)/4, $0x40800000
+DATA literals<>+440(SB)/4, $0x40800000
+DATA literals<>+444(SB)/4, $0x40800000
+DATA literals<>+448(SB)/4, $0x42d00000
+DATA literals<>+452(SB)/4, $0x42d00000
+DATA literals<>+456(SB)/4, $0x42d00000
+DATA literals<>+460(SB)/4, $0x42d00000
+DATA literals<>+464(SB)/4, $0x3d922279
+DATA literals<>+468(SB)/4, $0x3d922279
+DATA literals<>+472(SB)/4, $0x3d922279
+DATA literals<>+476(SB)/4, $0x3d922279
+DATA literals<>+480(SB)/4, $0x3fcc422a
+DATA literals<>+484(SB)/4, $0x3fcc422a
+DATA literals<>+488(SB)/4, $0x3fcc422a
+DATA literals<>+492(SB)/4, $0x3fcc422a
+DATA literals<>+496(SB)/4, $0x3e5b33b6
+DATA literals<>+500(SB)/4, $0x3e5b33b6
+DATA literals<>+504(SB)/4, $0x3e5b33b6
+DATA literals<>+508(SB)/4, $0x3e5b33b6
+DATA literals<>+512(SB)/4, $0x415428f6
+DATA literals<>+516(SB)/4, $0x415428f6
+DATA literals<>+520(SB)/4, $0x415428f6
+DATA literals<>+524(SB)/4, $0x415428f6
 DATA literals<>+528(SB)/4, $0x40600000
 DATA literals<>+532(SB)/4, $0x40600000
 DATA literals<>+536(SB)/4, $0x40600000
@@ -230,82 +230,82 @@ DATA literals<>+928(SB)/8, $0x0000000000000000
 DATA literals<>+936(SB)/8, $0x0000000000000000
 DATA literals<>+944(SB)/8, $0x8000000000000000
 DATA literals<>+952(SB)/8, $0x8000000000000000
-DATA literals<>+960(SB)/8, $0xc08628b76e3a7b61
-DATA literals<>+968(SB)/8, $0xc08628b76e3a7b61
-DATA literals<>+976(SB)/8, $0x3ff71547652b82fe
-DATA literals<>+984(SB)/8, $0x3ff71547652b82fe
-DATA literals<>+992(SB)/8, $0x43380000000003ff
-DATA literals<>+1000(SB)/8, $0x43380000000003ff
-DATA literals<>+1008(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+1016(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+1024(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+1032(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+1040(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+1048(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+1056(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+1064(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+1072(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+1080(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+1088(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+1096(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+1104(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+1112(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+1120(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+1128(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+1136(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+1144(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+1152(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+1160(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+1168(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+1176(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+1184(SB)/8, $0xfff0000000000000
-DATA literals<>+1192(SB)/8, $0xfff0000000000000
-DATA literals<>+1200(SB)/8, $0xc087500000000000
-DATA literals<>+1208(SB)/8, $0xc087500000000000
-DATA literals<>+1216(SB)/8, $0x4338000000000000
-DATA literals<>+1224(SB)/8, $0x4338000000000000
-DATA literals<>+1232(SB)/8, $0x3dea39ef35793c76
-DATA literals<>+1240(SB)/8, $0x3dea39ef35793c76
-DATA literals<>+1248(SB)/8, $0x3fe62e42fee00000
-DATA literals<>+1256(SB)/8, $0x3fe62e42fee00000
-DATA literals<>+1264(SB)/8, $0x3fe0000000000000
-DATA literals<>+1272(SB)/8, $0x3fe0000000000000
-DATA literals<>+1280(SB)/8, $0x3fc5555555555559
-DATA literals<>+1288(SB)/8, $0x3fc5555555555559
-DATA literals<>+1296(SB)/8, $0x3fa555555555553f
-DATA literals<>+1304(SB)/8, $0x3fa555555555553f
-DATA literals<>+1312(SB)/8, $0x3f8111111110f6bc
-DATA literals<>+1320(SB)/8, $0x3f8111111110f6bc
-DATA literals<>+1328(SB)/8, $0x3f56c16c16c1f076
-DATA literals<>+1336(SB)/8, $0x3f56c16c16c1f076
-DATA literals<>+1344(SB)/8, $0x3f2a01a01afe3393
-DATA literals<>+1352(SB)/8, $0x3f2a01a01afe3393
-DATA literals<>+1360(SB)/8, $0x3efa01a017bd0676
-DATA literals<>+1368(SB)/8, $0x3efa01a017bd0676
-DATA literals<>+1376(SB)/8, $0x3ec71ddf850dd5db
-DATA literals<>+1384(SB)/8, $0x3ec71ddf850dd5db
-DATA literals<>+1392(SB)/8, $0x3e927e535f71b7de
-DATA literals<>+1400(SB)/8, $0x3e927e535f71b7de
-DATA literals<>+1408(SB)/8, $0x3e5af5ed031ccb2b
-DATA literals<>+1416(SB)/8, $0x3e5af5ed031ccb2b
-DATA literals<>+1424(SB)/8, $0x3e21ee913ebe26e8
-DATA literals<>+1432(SB)/8, $0x3e21ee913ebe26e8
-DATA literals<>+1440(SB)/8, $0x43380000000007fe
-DATA literals<>+1448(SB)/8, $0x43380000000007fe
-DATA literals<>+1456(SB)/8, $0x4010000000000000
-DATA literals<>+1464(SB)/8, $0x4010000000000000
-DATA literals<>+1472(SB)/8, $0x4087500000000000
-DATA literals<>+1480(SB)/8, $0x4087500000000000
-DATA literals<>+1488(SB)/8, $0x3fb2444f2a4d8b4b
-DATA literals<>+1496(SB)/8, $0x3fb2444f2a4d8b4b
-DATA literals<>+1504(SB)/8, $0x3ff9884533d43651
-DATA literals<>+1512(SB)/8, $0x3ff9884533d43651
-DATA literals<>+1520(SB)/8, $0x3fcb6676bf7450f0
-DATA literals<>+1528(SB)/8, $0x3fcb6676bf7450f0
-DATA literals<>+1536(SB)/8, $0x4042d3d70a3d70a4
-DATA literals<>+1544(SB)/8, $0x4042d3d70a3d70a4
-DATA literals<>+1552(SB)/8, $0x7fffffffffffffff
-DATA literals<>+1560(SB)/8, $0x7fffffffffffffff
+DATA literals<>+960(SB)/8, $0x7fffffffffffffff
+DATA literals<>+968(SB)/8, $0x7fffffffffffffff
+DATA literals<>+976(SB)/8, $0xfff0000000000000
+DATA literals<>+984(SB)/8, $0xfff0000000000000
+DATA literals<>+992(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+1000(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+1008(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+1016(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+1024(SB)/8, $0x43380000000003ff
+DATA literals<>+1032(SB)/8, $0x43380000000003ff
+DATA literals<>+1040(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+1048(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+1056(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+1064(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+1072(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+1080(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+1088(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+1096(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+1104(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+1112(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+1120(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+1128(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+1136(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+1144(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+1152(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+1160(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+1168(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+1176(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+1184(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+1192(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+1200(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+1208(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+1216(SB)/8, $0xc087500000000000
+DATA literals<>+1224(SB)/8, $0xc087500000000000
+DATA literals<>+1232(SB)/8, $0x4338000000000000
+DATA literals<>+1240(SB)/8, $0x4338000000000000
+DATA literals<>+1248(SB)/8, $0x3dea39ef35793c76
+DATA literals<>+1256(SB)/8, $0x3dea39ef35793c76
+DATA literals<>+1264(SB)/8, $0x3fe62e42fee00000
+DATA literals<>+1272(SB)/8, $0x3fe62e42fee00000
+DATA literals<>+1280(SB)/8, $0x3fe0000000000000
+DATA literals<>+1288(SB)/8, $0x3fe0000000000000
+DATA literals<>+1296(SB)/8, $0x3fc5555555555559
+DATA literals<>+1304(SB)/8, $0x3fc5555555555559
+DATA literals<>+1312(SB)/8, $0x3fa555555555553f
+DATA literals<>+1320(SB)/8, $0x3fa555555555553f
+DATA literals<>+1328(SB)/8, $0x3f8111111110f6bc
+DATA literals<>+1336(SB)/8, $0x3f8111111110f6bc
+DATA literals<>+1344(SB)/8, $0x3f56c16c16c1f076
+DATA literals<>+1352(SB)/8, $0x3f56c16c16c1f076
+DATA literals<>+1360(SB)/8, $0x3f2a01a01afe3393
+DATA literals<>+1368(SB)/8, $0x3f2a01a01afe3393
+DATA literals<>+1376(SB)/8, $0x3efa01a017bd0676
+DATA literals<>+1384(SB)/8, $0x3efa01a017bd0676
+DATA literals<>+1392(SB)/8, $0x3ec71ddf850dd5db
+DATA literals<>+1400(SB)/8, $0x3ec71ddf850dd5db
+DATA literals<>+1408(SB)/8, $0x3e927e535f71b7de
+DATA literals<>+1416(SB)/8, $0x3e927e535f71b7de
+DATA literals<>+1424(SB)/8, $0x3e5af5ed031ccb2b
+DATA literals<>+1432(SB)/8, $0x3e5af5ed031ccb2b
+DATA literals<>+1440(SB)/8, $0x3e21ee913ebe26e8
+DATA literals<>+1448(SB)/8, $0x3e21ee913ebe26e8
+DATA literals<>+1456(SB)/8, $0x43380000000007fe
+DATA literals<>+1464(SB)/8, $0x43380000000007fe
+DATA literals<>+1472(SB)/8, $0x4010000000000000
+DATA literals<>+1480(SB)/8, $0x4010000000000000
+DATA literals<>+1488(SB)/8, $0x4087500000000000
+DATA literals<>+1496(SB)/8, $0x4087500000000000
+DATA literals<>+1504(SB)/8, $0x3fb2444f2a4d8b4b
+DATA literals<>+1512(SB)/8, $0x3fb2444f2a4d8b4b
+DATA literals<>+1520(SB)/8, $0x3ff9884533d43651
+DATA literals<>+1528(SB)/8, $0x3ff9884533d43651
+DATA literals<>+1536(SB)/8, $0x3fcb6676bf7450f0
+DATA literals<>+1544(SB)/8, $0x3fcb6676bf7450f0
+DATA literals<>+1552(SB)/8, $0x4042d3d70a3d70a4
+DATA literals<>+1560(SB)/8, $0x4042d3d70a3d70a4
 DATA literals<>+1568(SB)/8, $0x4018000000000000
 DATA literals<>+1576(SB)/8, $0x4018000000000000
 DATA literals<>+1584(SB)/8, $0x4008000000000000
@@ -391,10 +391,10 @@ DATA literals<>+2216(SB)/8, $0x4000000000000000
 GLOBL literals<>(SB), RODATA|NOPTR, $2224
 
 // func passNEONF32(f int, over *struct{}, states *struct{})
-TEXT ·passNEONF32(SB), $224-24
+TEXT ·passNEONF32(SB), $232-24
 	MOVD $literals<>(SB), R26
 	MOVD f+0(FP), R0
-	CMP  $27, R0
+	CMP  $28, R0
 	BLT  skip_1
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -625,13 +625,13 @@ skip_4:
 skip_1:
 	CMP  $14, R0
 	BLT  skip_5
-	CMP  $20, R0
+	CMP  $21, R0
 	BLT  skip_6
-	CMP  $23, R0
+	CMP  $24, R0
 	BLT  skip_7
-	CMP  $25, R0
-	BLT  skip_8
 	CMP  $26, R0
+	BLT  skip_8
+	CMP  $27, R0
 	BLT  skip_9
 	MOVD over+8(FP), R0
 	MOVD 48(R0), R1
@@ -1055,7 +1055,7 @@ skip_15:
 	B    cases_done_1
 
 skip_8:
-	CMP  $24, R0
+	CMP  $25, R0
 	BLT  skip_16
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -1460,9 +1460,9 @@ skip_22:
 	B     cases_done_1
 
 skip_7:
-	CMP  $21, R0
-	BLT  skip_23
 	CMP  $22, R0
+	BLT  skip_23
+	CMP  $23, R0
 	BLT  skip_24
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -1572,21 +1572,178 @@ skip_24:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
+	MOVD 8(R0), R3
+	AND  $3, R3
+	MOVD R3, 64(RSP)
+	MOVD 0(R0), R3
+
+repeat_7:
+	FMOVQ 128(R26), F1
+	FMOVQ 128(R26), F2
+	FMOVQ 128(R26), F3
+	FMOVQ 128(R26), F4
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	WORD  $0x6f00e408 // movi v8.2d, #0x0
+	MOVD  8(R0), R6
+	MOVD  ZR, R7
+	SUBS  $16, R6
+	BLT   skip_28
+
+step_13:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F9, F10)
+	FLDPQ 32(R19), (F11, F12)
+	FMOVQ 112(R26), F13
+	WORD  $0x4e2d1d2e // and v14.16b, v9.16b, v13.16b
+	WORD  $0x4e2d1d4f // and v15.16b, v10.16b, v13.16b
+	WORD  $0x4e2d1d70 // and v16.16b, v11.16b, v13.16b
+	WORD  $0x4e2d1d91 // and v17.16b, v12.16b, v13.16b
+	WORD  $0x4e2ef421 // fmax v1.4s, v1.4s, v14.4s
+	WORD  $0x4e2ff442 // fmax v2.4s, v2.4s, v15.4s
+	WORD  $0x4e30f463 // fmax v3.4s, v3.4s, v16.4s
+	WORD  $0x4e31f484 // fmax v4.4s, v4.4s, v17.4s
+	WORD  $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD  $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
+	WORD  $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
+	WORD  $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	ADD   $64, R7
+	SUBS  $16, R6
+	BGE   step_13
+
+skip_28:
+	ADD  $16, R6
+	SUBS $4, R6
+	BLT  skip_29
+
+step_14:
+	WORD  $0x3ce76829 // ldr q9, [x1,x7]
+	FMOVQ 112(R26), F10
+	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
+	WORD  $0x4e2bf421 // fmax v1.4s, v1.4s, v11.4s
+	WORD  $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD  $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD  $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD  $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD  $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD  $0x4ea51ca0 // mov v0.16b, v5.16b
+	WORD  $0x4ea61cc5 // mov v5.16b, v6.16b
+	WORD  $0x4ea71ce6 // mov v6.16b, v7.16b
+	WORD  $0x4ea81d07 // mov v7.16b, v8.16b
+	WORD  $0x4ea01c08 // mov v8.16b, v0.16b
+	ADD   $16, R7
+	SUBS  $4, R6
+	BGE   step_14
+
+skip_29:
+	ADD    $4, R6
+	CBZ    R6, skip_30
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V9.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V9.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V9.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V9.S[3]
+
+lanes_done_23:
+	FMOVQ  112(R26), F10
+	WORD   $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
+	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD   $0x4e2bf400 // fmax v0.4s, v0.4s, v11.4s
+	WORD   $0x6f00e41e // movi v30.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    $32, R26, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V30.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V30.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V30.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V30.S[3]
+
+lanes_done_24:
+	WORD   $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
+	WORD   $0x4ea51ca0 // mov v0.16b, v5.16b
+	WORD   $0x4e29cd20 // fmla v0.4s, v9.4s, v9.4s
+	WORD   $0x6f00e41e // movi v30.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    $32, R26, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V30.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V30.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V30.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V30.S[3]
+
+lanes_done_25:
+	WORD $0x6ebe1c05 // bit v5.16b, v0.16b, v30.16b
+
+skip_30:
+	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD  $0x6f600420 // ushr v0.2d, v1.2d, #32
+	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
+	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	FMOVS 12(R2), F0
+	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	FMOVS F1, 12(R2)
+	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x6f6004a0 // ushr v0.2d, v5.2d, #32
+	WORD  $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD  $0x4ec578a0 // zip2 v0.2d, v5.2d, v5.2d
+	WORD  $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	FMOVS 16(R2), F0
+	WORD  $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	FMOVS F5, 16(R2)
+	MOVD  40(R0), R17
+	ADD   R17, R1
+	ADD   $20, R2
+	SUBS  $1, R3
+	BNE   repeat_7
+	B     cases_done_1
+
+skip_23:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
 	MOVD 48(R0), R3
 	MOVD 16(R0), R6
 	MOVD 8(R0), R7
 	AND  $3, R7
-	MOVD R7, 64(RSP)
+	MOVD R7, 72(RSP)
 	MOVD 0(R0), R7
 
-repeat_7:
+repeat_8:
 	VLD1R (R2), [V1.S4]
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $16, R8
-	BLT   skip_28
+	BLT   skip_31
 
-step_13:
+step_15:
 	ADD   R9, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -1606,14 +1763,14 @@ step_13:
 	FSTPQ (F4, F5), 32(R21)
 	ADD   $64, R9
 	SUBS  $16, R8
-	BGE   step_13
+	BGE   step_15
 
-skip_28:
+skip_31:
 	ADD  $16, R8
 	SUBS $4, R8
-	BLT  skip_29
+	BLT  skip_32
 
-step_14:
+step_16:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
 	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	WORD $0x3ce96863 // ldr q3, [x3,x9]
@@ -1621,61 +1778,61 @@ step_14:
 	WORD $0x3ca968c2 // str q2, [x6,x9]
 	ADD  $16, R9
 	SUBS $4, R8
-	BGE  step_14
+	BGE  step_16
 
-skip_29:
+skip_32:
 	ADD    $4, R8
-	CBZ    R8, skip_30
+	CBZ    R8, skip_33
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R9, R1, R16
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_23:
+lanes_done_26:
 	WORD   $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R9, R3, R16
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_24:
+lanes_done_27:
 	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R9, R6, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_28
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_28
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_28
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_28
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_25:
-skip_30:
+lanes_done_28:
+skip_33:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -1684,20 +1841,26 @@ skip_30:
 	ADD  R17, R6
 	ADD  $20, R2
 	SUBS $1, R7
-	BNE  repeat_7
+	BNE  repeat_8
 	B    cases_done_1
 
-skip_23:
+skip_6:
+	CMP  $17, R0
+	BLT  skip_34
+	CMP  $19, R0
+	BLT  skip_35
+	CMP  $20, R0
+	BLT  skip_36
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD states+16(FP), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 72(RSP)
+	MOVD R6, 80(RSP)
 	MOVD 0(R0), R6
 
-repeat_8:
+repeat_9:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -1705,9 +1868,9 @@ repeat_8:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_31
+	BLT  skip_37
 
-step_15:
+step_17:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -1720,14 +1883,14 @@ step_15:
 	WORD  $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_15
+	BGE   step_17
 
-skip_31:
+skip_37:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_32
+	BLT  skip_38
 
-step_16:
+step_18:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
 	WORD $0x3ce86846 // ldr q6, [x2,x8]
 	WORD $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
@@ -1738,64 +1901,64 @@ step_16:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R8
 	SUBS $4, R7
-	BGE  step_16
+	BGE  step_18
 
-skip_32:
+skip_38:
 	ADD    $4, R7
-	CBZ    R7, skip_33
+	CBZ    R7, skip_39
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V5.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V5.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V5.S[3]
 
-lanes_done_26:
+lanes_done_29:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_27:
+lanes_done_30:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e26cca0 // fmla v0.4s, v5.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_28:
+lanes_done_31:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_33:
+skip_39:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -1812,26 +1975,20 @@ skip_33:
 	ADD   R17, R2
 	ADD   $20, R3
 	SUBS  $1, R6
-	BNE   repeat_8
+	BNE   repeat_9
 	B     cases_done_1
 
-skip_6:
-	CMP  $17, R0
-	BLT  skip_34
-	CMP  $18, R0
-	BLT  skip_35
-	CMP  $19, R0
-	BLT  skip_36
+skip_36:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 80(RSP)
+	MOVD R6, 88(RSP)
 	MOVD 0(R0), R6
 
-repeat_9:
+repeat_10:
 	VLD1R (R2), [V1.S4]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -1840,9 +1997,9 @@ repeat_9:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_37
+	BLT   skip_40
 
-step_17:
+step_19:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -1850,61 +2007,61 @@ step_17:
 	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
 	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
 	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
-	FMOVQ 112(R26), F10
+	FMOVQ 144(R26), F10
 	WORD  $0x4e26f546 // fmax v6.4s, v10.4s, v6.4s
 	WORD  $0x4e27f547 // fmax v7.4s, v10.4s, v7.4s
 	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-	FLDPQ 128(R26), (F10, F11)
+	FLDPQ 160(R26), (F10, F11)
 	WORD  $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
-	FMOVQ 144(R26), F12
+	FMOVQ 176(R26), F12
 	WORD  $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
-	FMOVQ 144(R26), F13
+	FMOVQ 176(R26), F13
 	WORD  $0x4e2acd0d // fmla v13.4s, v8.4s, v10.4s
-	FMOVQ 144(R26), F14
+	FMOVQ 176(R26), F14
 	WORD  $0x4e2acd2e // fmla v14.4s, v9.4s, v10.4s
-	FMOVQ 144(R26), F10
+	FMOVQ 176(R26), F10
 	WORD  $0x4eabd54f // fsub v15.4s, v10.4s, v11.4s
 	WORD  $0x4eacd550 // fsub v16.4s, v10.4s, v12.4s
 	WORD  $0x4eadd551 // fsub v17.4s, v10.4s, v13.4s
 	WORD  $0x4eaed552 // fsub v18.4s, v10.4s, v14.4s
-	FMOVQ 128(R26), F10
+	FMOVQ 160(R26), F10
 	WORD  $0x4e2acccf // fmla v15.4s, v6.4s, v10.4s
 	WORD  $0x4e2accf0 // fmla v16.4s, v7.4s, v10.4s
 	WORD  $0x4e2acd11 // fmla v17.4s, v8.4s, v10.4s
 	WORD  $0x4e2acd32 // fmla v18.4s, v9.4s, v10.4s
-	FMOVQ 224(R26), F10
-	FMOVQ 208(R26), F9
+	FMOVQ 256(R26), F10
+	FMOVQ 240(R26), F9
 	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 208(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e30cd48 // fmla v8.4s, v10.4s, v16.4s
-	FMOVQ 208(R26), F7
+	FMOVQ 240(R26), F7
 	WORD  $0x4e31cd47 // fmla v7.4s, v10.4s, v17.4s
-	FMOVQ 208(R26), F6
+	FMOVQ 240(R26), F6
 	WORD  $0x4e32cd46 // fmla v6.4s, v10.4s, v18.4s
-	FMOVQ 192(R26), F10
+	FMOVQ 224(R26), F10
 	WORD  $0x4e2fcd2a // fmla v10.4s, v9.4s, v15.4s
-	FMOVQ 192(R26), F9
+	FMOVQ 224(R26), F9
 	WORD  $0x4e30cd09 // fmla v9.4s, v8.4s, v16.4s
-	FMOVQ 192(R26), F8
+	FMOVQ 224(R26), F8
 	WORD  $0x4e31cce8 // fmla v8.4s, v7.4s, v17.4s
-	FMOVQ 192(R26), F7
+	FMOVQ 224(R26), F7
 	WORD  $0x4e32ccc7 // fmla v7.4s, v6.4s, v18.4s
-	FMOVQ 176(R26), F6
+	FMOVQ 208(R26), F6
 	WORD  $0x4e2fcd46 // fmla v6.4s, v10.4s, v15.4s
-	FMOVQ 176(R26), F10
+	FMOVQ 208(R26), F10
 	WORD  $0x4e30cd2a // fmla v10.4s, v9.4s, v16.4s
-	FMOVQ 176(R26), F9
+	FMOVQ 208(R26), F9
 	WORD  $0x4e31cd09 // fmla v9.4s, v8.4s, v17.4s
-	FMOVQ 176(R26), F8
+	FMOVQ 208(R26), F8
 	WORD  $0x4e32cce8 // fmla v8.4s, v7.4s, v18.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 192(R26), F7
 	WORD  $0x4e2fccc7 // fmla v7.4s, v6.4s, v15.4s
-	FMOVQ 160(R26), F6
+	FMOVQ 192(R26), F6
 	WORD  $0x4e30cd46 // fmla v6.4s, v10.4s, v16.4s
-	FMOVQ 160(R26), F10
+	FMOVQ 192(R26), F10
 	WORD  $0x4e31cd2a // fmla v10.4s, v9.4s, v17.4s
-	FMOVQ 160(R26), F9
+	FMOVQ 192(R26), F9
 	WORD  $0x4e32cd09 // fmla v9.4s, v8.4s, v18.4s
 	FMOVQ 0(R26), F8
 	WORD  $0x4e2fcce8 // fmla v8.4s, v7.4s, v15.4s
@@ -1931,32 +2088,32 @@ step_17:
 	WORD  $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_17
+	BGE   step_19
 
-skip_37:
+skip_40:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_38
+	BLT  skip_41
 
-step_18:
+step_20:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	FMOVQ 112(R26), F7
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	FLDPQ 128(R26), (F7, F8)
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
 	FMOVQ 144(R26), F7
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	FLDPQ 160(R26), (F7, F8)
+	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	FMOVQ 176(R26), F7
 	WORD  $0x4ea8d4e9 // fsub v9.4s, v7.4s, v8.4s
-	FMOVQ 128(R26), F7
+	FMOVQ 160(R26), F7
 	WORD  $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s
+	FMOVQ 256(R26), F7
+	FMOVQ 240(R26), F6
+	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ 224(R26), F7
+	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ 208(R26), F6
 	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ 192(R26), F7
-	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
-	FMOVQ 176(R26), F6
-	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
-	FMOVQ 160(R26), F7
 	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ 0(R26), F6
 	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
@@ -1971,85 +2128,85 @@ step_18:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_18
+	BGE   step_20
 
-skip_38:
+skip_41:
 	ADD    $4, R7
-	CBZ    R7, skip_39
+	CBZ    R7, skip_42
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_29:
+lanes_done_32:
 	WORD   $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	FMOVQ  112(R26), F7
-	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	FLDPQ  128(R26), (F7, F8)
-	WORD   $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
 	FMOVQ  144(R26), F7
+	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	FLDPQ  160(R26), (F7, F8)
+	WORD   $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	FMOVQ  176(R26), F7
 	WORD   $0x4ea8d4e9 // fsub v9.4s, v7.4s, v8.4s
-	FMOVQ  128(R26), F7
+	FMOVQ  160(R26), F7
 	WORD   $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s
+	FMOVQ  256(R26), F7
+	FMOVQ  240(R26), F6
+	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ  224(R26), F7
+	WORD   $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ  208(R26), F6
 	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ  192(R26), F7
-	WORD   $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
-	FMOVQ  176(R26), F6
-	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
-	FMOVQ  160(R26), F7
 	WORD   $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ  0(R26), F6
 	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	WORD   $0x4f375508 // shl v8.4s, v8.4s, #23
 	WORD   $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_33
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_33
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_33
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_33
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_30:
+lanes_done_33:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_31:
+lanes_done_34:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_39:
+skip_42:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -2066,19 +2223,21 @@ skip_39:
 	ADD   R17, R3
 	ADD   $20, R2
 	SUBS  $1, R6
-	BNE   repeat_9
+	BNE   repeat_10
 	B     cases_done_1
 
-skip_36:
+skip_35:
+	CMP  $18, R0
+	BLT  skip_43
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 88(RSP)
+	MOVD R3, 96(RSP)
 	MOVD 0(R0), R3
 
-repeat_10:
+repeat_11:
 	VLD1R (R2), [V1.S4]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -2087,9 +2246,9 @@ repeat_10:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_40
+	BLT   skip_44
 
-step_19:
+step_21:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -2097,61 +2256,61 @@ step_19:
 	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
 	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
 	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
-	FMOVQ 112(R26), F10
+	FMOVQ 144(R26), F10
 	WORD  $0x4e26f546 // fmax v6.4s, v10.4s, v6.4s
 	WORD  $0x4e27f547 // fmax v7.4s, v10.4s, v7.4s
 	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-	FLDPQ 128(R26), (F10, F11)
+	FLDPQ 160(R26), (F10, F11)
 	WORD  $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
-	FMOVQ 144(R26), F12
+	FMOVQ 176(R26), F12
 	WORD  $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
-	FMOVQ 144(R26), F13
+	FMOVQ 176(R26), F13
 	WORD  $0x4e2acd0d // fmla v13.4s, v8.4s, v10.4s
-	FMOVQ 144(R26), F14
+	FMOVQ 176(R26), F14
 	WORD  $0x4e2acd2e // fmla v14.4s, v9.4s, v10.4s
-	FMOVQ 144(R26), F10
+	FMOVQ 176(R26), F10
 	WORD  $0x4eabd54f // fsub v15.4s, v10.4s, v11.4s
 	WORD  $0x4eacd550 // fsub v16.4s, v10.4s, v12.4s
 	WORD  $0x4eadd551 // fsub v17.4s, v10.4s, v13.4s
 	WORD  $0x4eaed552 // fsub v18.4s, v10.4s, v14.4s
-	FMOVQ 128(R26), F10
+	FMOVQ 160(R26), F10
 	WORD  $0x4e2acccf // fmla v15.4s, v6.4s, v10.4s
 	WORD  $0x4e2accf0 // fmla v16.4s, v7.4s, v10.4s
 	WORD  $0x4e2acd11 // fmla v17.4s, v8.4s, v10.4s
 	WORD  $0x4e2acd32 // fmla v18.4s, v9.4s, v10.4s
-	FMOVQ 224(R26), F10
-	FMOVQ 208(R26), F9
+	FMOVQ 256(R26), F10
+	FMOVQ 240(R26), F9
 	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	FMOVQ 208(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e30cd48 // fmla v8.4s, v10.4s, v16.4s
-	FMOVQ 208(R26), F7
+	FMOVQ 240(R26), F7
 	WORD  $0x4e31cd47 // fmla v7.4s, v10.4s, v17.4s
-	FMOVQ 208(R26), F6
+	FMOVQ 240(R26), F6
 	WORD  $0x4e32cd46 // fmla v6.4s, v10.4s, v18.4s
-	FMOVQ 192(R26), F10
+	FMOVQ 224(R26), F10
 	WORD  $0x4e2fcd2a // fmla v10.4s, v9.4s, v15.4s
-	FMOVQ 192(R26), F9
+	FMOVQ 224(R26), F9
 	WORD  $0x4e30cd09 // fmla v9.4s, v8.4s, v16.4s
-	FMOVQ 192(R26), F8
+	FMOVQ 224(R26), F8
 	WORD  $0x4e31cce8 // fmla v8.4s, v7.4s, v17.4s
-	FMOVQ 192(R26), F7
+	FMOVQ 224(R26), F7
 	WORD  $0x4e32ccc7 // fmla v7.4s, v6.4s, v18.4s
-	FMOVQ 176(R26), F6
+	FMOVQ 208(R26), F6
 	WORD  $0x4e2fcd46 // fmla v6.4s, v10.4s, v15.4s
-	FMOVQ 176(R26), F10
+	FMOVQ 208(R26), F10
 	WORD  $0x4e30cd2a // fmla v10.4s, v9.4s, v16.4s
-	FMOVQ 176(R26), F9
+	FMOVQ 208(R26), F9
 	WORD  $0x4e31cd09 // fmla v9.4s, v8.4s, v17.4s
-	FMOVQ 176(R26), F8
+	FMOVQ 208(R26), F8
 	WORD  $0x4e32cce8 // fmla v8.4s, v7.4s, v18.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 192(R26), F7
 	WORD  $0x4e2fccc7 // fmla v7.4s, v6.4s, v15.4s
-	FMOVQ 160(R26), F6
+	FMOVQ 192(R26), F6
 	WORD  $0x4e30cd46 // fmla v6.4s, v10.4s, v16.4s
-	FMOVQ 160(R26), F10
+	FMOVQ 192(R26), F10
 	WORD  $0x4e31cd2a // fmla v10.4s, v9.4s, v17.4s
-	FMOVQ 160(R26), F9
+	FMOVQ 192(R26), F9
 	WORD  $0x4e32cd09 // fmla v9.4s, v8.4s, v18.4s
 	FMOVQ 0(R26), F8
 	WORD  $0x4e2fcce8 // fmla v8.4s, v7.4s, v15.4s
@@ -2175,32 +2334,32 @@ step_19:
 	WORD  $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_19
+	BGE   step_21
 
-skip_40:
+skip_44:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_41
+	BLT  skip_45
 
-step_20:
+step_22:
 	WORD  $0x3ce76826 // ldr q6, [x1,x7]
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	FMOVQ 112(R26), F7
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	FLDPQ 128(R26), (F7, F8)
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
 	FMOVQ 144(R26), F7
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	FLDPQ 160(R26), (F7, F8)
+	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	FMOVQ 176(R26), F7
 	WORD  $0x4ea8d4e9 // fsub v9.4s, v7.4s, v8.4s
-	FMOVQ 128(R26), F7
+	FMOVQ 160(R26), F7
 	WORD  $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s
+	FMOVQ 256(R26), F7
+	FMOVQ 240(R26), F6
+	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ 224(R26), F7
+	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ 208(R26), F6
 	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ 192(R26), F7
-	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
-	FMOVQ 176(R26), F6
-	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
-	FMOVQ 160(R26), F7
 	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ 0(R26), F6
 	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
@@ -2214,44 +2373,44 @@ step_20:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_20
+	BGE   step_22
 
-skip_41:
+skip_45:
 	ADD    $4, R6
-	CBZ    R6, skip_42
+	CBZ    R6, skip_46
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_32:
+lanes_done_35:
 	WORD   $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	FMOVQ  112(R26), F7
-	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	FLDPQ  128(R26), (F7, F8)
-	WORD   $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
 	FMOVQ  144(R26), F7
+	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	FLDPQ  160(R26), (F7, F8)
+	WORD   $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	FMOVQ  176(R26), F7
 	WORD   $0x4ea8d4e9 // fsub v9.4s, v7.4s, v8.4s
-	FMOVQ  128(R26), F7
+	FMOVQ  160(R26), F7
 	WORD   $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s
+	FMOVQ  256(R26), F7
+	FMOVQ  240(R26), F6
+	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ  224(R26), F7
+	WORD   $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ  208(R26), F6
 	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	FMOVQ  192(R26), F7
-	WORD   $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
-	FMOVQ  176(R26), F6
-	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
-	FMOVQ  160(R26), F7
 	WORD   $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	FMOVQ  0(R26), F6
 	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
@@ -2260,24 +2419,24 @@ lanes_done_32:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_33:
+lanes_done_36:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_42:
+skip_46:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -2292,29 +2451,29 @@ skip_42:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_10
+	BNE   repeat_11
 	B     cases_done_1
 
-skip_35:
+skip_43:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 96(RSP)
+	MOVD R3, 104(RSP)
 	MOVD 0(R0), R3
 
-repeat_11:
-	FMOVQ 240(R26), F1
-	FMOVQ 240(R26), F2
-	FMOVQ 240(R26), F3
-	FMOVQ 240(R26), F4
+repeat_12:
+	FMOVQ 128(R26), F1
+	FMOVQ 128(R26), F2
+	FMOVQ 128(R26), F3
+	FMOVQ 128(R26), F4
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_43
+	BLT   skip_47
 
-step_21:
+step_23:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -2324,14 +2483,14 @@ step_21:
 	WORD  $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_21
+	BGE   step_23
 
-skip_43:
+skip_47:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_44
+	BLT  skip_48
 
-step_22:
+step_24:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
@@ -2341,48 +2500,48 @@ step_22:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R7
 	SUBS $4, R6
-	BGE  step_22
+	BGE  step_24
 
-skip_44:
+skip_48:
 	ADD    $4, R6
-	CBZ    R6, skip_45
+	CBZ    R6, skip_49
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V5.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V5.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V5.S[3]
 
-lanes_done_34:
+lanes_done_37:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   104(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_35:
+lanes_done_38:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_45:
+skip_49:
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
@@ -2397,124 +2556,14 @@ skip_45:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_11
+	BNE   repeat_12
 	B     cases_done_1
 
 skip_34:
 	CMP  $15, R0
-	BLT  skip_46
+	BLT  skip_50
 	CMP  $16, R0
-	BLT  skip_47
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
-	MOVD 16(R0), R3
-	MOVD 8(R0), R6
-	AND  $3, R6
-	MOVD R6, 104(RSP)
-	MOVD 0(R0), R6
-
-repeat_12:
-	ADD   $8, R2, R16
-	VLD1R (R16), [V1.S4]
-	MOVD  8(R0), R7
-	MOVD  ZR, R8
-	SUBS  $16, R7
-	BLT   skip_48
-
-step_23:
-	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F2, F3)
-	FLDPQ 32(R19), (F4, F5)
-	ADD   R8, R3, R20
-	FLDPQ 0(R20), (F6, F7)
-	FLDPQ 32(R20), (F8, F9)
-	WORD  $0x4e21cc46 // fmla v6.4s, v2.4s, v1.4s
-	WORD  $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
-	WORD  $0x4e21cc88 // fmla v8.4s, v4.4s, v1.4s
-	WORD  $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
-	FSTPQ (F6, F7), 0(R20)
-	FSTPQ (F8, F9), 32(R20)
-	ADD   $64, R8
-	SUBS  $16, R7
-	BGE   step_23
-
-skip_48:
-	ADD  $16, R7
-	SUBS $4, R7
-	BLT  skip_49
-
-step_24:
-	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x3ce86863 // ldr q3, [x3,x8]
-	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x3ca86863 // str q3, [x3,x8]
-	ADD  $16, R8
-	SUBS $4, R7
-	BGE  step_24
-
-skip_49:
-	ADD    $4, R7
-	CBZ    R7, skip_50
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   104(RSP), R17
-	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V2.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V2.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V2.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V2.S[3]
-
-lanes_done_36:
-	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   104(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V3.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V3.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V3.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V3.S[3]
-
-lanes_done_37:
-	WORD   $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	MOVD   104(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[3], 4(R16)
-
-lanes_done_38:
-skip_50:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R3
-	ADD  $20, R2
-	SUBS $1, R6
-	BNE  repeat_12
-	B    cases_done_1
-
-skip_47:
+	BLT  skip_51
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2530,39 +2579,42 @@ repeat_13:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_51
+	BLT   skip_52
 
 step_25:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	ADD   R8, R3, R20
-	FSTPQ (F2, F3), 0(R20)
-	FSTPQ (F4, F5), 32(R20)
+	FLDPQ 0(R20), (F6, F7)
+	FLDPQ 32(R20), (F8, F9)
+	WORD  $0x4e21cc46 // fmla v6.4s, v2.4s, v1.4s
+	WORD  $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
+	WORD  $0x4e21cc88 // fmla v8.4s, v4.4s, v1.4s
+	WORD  $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
+	FSTPQ (F6, F7), 0(R20)
+	FSTPQ (F8, F9), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
 	BGE   step_25
 
-skip_51:
+skip_52:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_52
+	BLT  skip_53
 
 step_26:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD $0x3ca86862 // str q2, [x3,x8]
+	WORD $0x3ce86863 // ldr q3, [x3,x8]
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x3ca86863 // str q3, [x3,x8]
 	ADD  $16, R8
 	SUBS $4, R7
 	BGE  step_26
 
-skip_52:
+skip_53:
 	ADD    $4, R7
-	CBZ    R7, skip_53
+	CBZ    R7, skip_54
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   112(RSP), R17
 	ADD    R8, R1, R16
@@ -2579,23 +2631,39 @@ skip_52:
 	VLD1.P 4(R16), V2.S[3]
 
 lanes_done_39:
-	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   112(RSP), R17
 	ADD    R8, R3, R16
 	CBZ    R17, lanes_done_40
-	VST1.P V2.S[0], 4(R16)
+	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_40
-	VST1.P V2.S[1], 4(R16)
+	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_40
-	VST1.P V2.S[2], 4(R16)
+	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_40
-	VST1.P V2.S[3], 4(R16)
+	VLD1.P 4(R16), V3.S[3]
 
 lanes_done_40:
-skip_53:
+	WORD   $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	MOVD   112(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_41
+	VST1.P V3.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VST1.P V3.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VST1.P V3.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VST1.P V3.S[3], 4(R16)
+
+lanes_done_41:
+skip_54:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
@@ -2605,10 +2673,10 @@ skip_53:
 	BNE  repeat_13
 	B    cases_done_1
 
-skip_46:
+skip_51:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
-	MOVD 48(R0), R2
+	MOVD states+16(FP), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
@@ -2616,292 +2684,58 @@ skip_46:
 	MOVD 0(R0), R6
 
 repeat_14:
-	MOVD 8(R0), R7
-	MOVD ZR, R8
-	SUBS $16, R7
-	BLT  skip_54
+	ADD   $8, R2, R16
+	VLD1R (R16), [V1.S4]
+	MOVD  8(R0), R7
+	MOVD  ZR, R8
+	SUBS  $16, R7
+	BLT   skip_55
 
 step_27:
 	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FLDPQ 32(R19), (F3, F4)
-	WORD  $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
-	WORD  $0x4e22d442 // fadd v2.4s, v2.4s, v2.4s
-	WORD  $0x4e23d463 // fadd v3.4s, v3.4s, v3.4s
-	WORD  $0x4e24d484 // fadd v4.4s, v4.4s, v4.4s
-	FMOVQ 96(R26), F5
-	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
-	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
-	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
-	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 256(R26), F5
-	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
-	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
-	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
-	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	FMOVQ 128(R26), F5
-	FMOVQ 272(R26), F6
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	FMOVQ 272(R26), F7
-	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
-	FMOVQ 272(R26), F8
-	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
-	FMOVQ 272(R26), F9
-	WORD  $0x4e25cc89 // fmla v9.4s, v4.4s, v5.4s
-	FMOVQ 272(R26), F5
-	WORD  $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
-	WORD  $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
-	WORD  $0x4ea5d529 // fsub v9.4s, v9.4s, v5.4s
-	FMOVQ 304(R26), F5
-	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
-	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
-	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
-	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
-	FMOVQ 288(R26), F5
-	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
-	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
-	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
-	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
-	FMOVQ 384(R26), F5
-	FMOVQ 368(R26), F10
-	WORD  $0x4e21ccaa // fmla v10.4s, v5.4s, v1.4s
-	FMOVQ 368(R26), F11
-	WORD  $0x4e22ccab // fmla v11.4s, v5.4s, v2.4s
-	FMOVQ 368(R26), F12
-	WORD  $0x4e23ccac // fmla v12.4s, v5.4s, v3.4s
-	FMOVQ 368(R26), F13
-	WORD  $0x4e24ccad // fmla v13.4s, v5.4s, v4.4s
-	FMOVQ 352(R26), F5
-	WORD  $0x4e21cd45 // fmla v5.4s, v10.4s, v1.4s
-	FMOVQ 352(R26), F10
-	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
-	FMOVQ 352(R26), F11
-	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
-	FMOVQ 352(R26), F12
-	WORD  $0x4e24cdac // fmla v12.4s, v13.4s, v4.4s
-	FMOVQ 336(R26), F13
-	WORD  $0x4e21ccad // fmla v13.4s, v5.4s, v1.4s
-	FMOVQ 336(R26), F5
-	WORD  $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
-	FMOVQ 336(R26), F10
-	WORD  $0x4e23cd6a // fmla v10.4s, v11.4s, v3.4s
-	FMOVQ 336(R26), F11
-	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
-	FMOVQ 320(R26), F12
-	WORD  $0x4e21cdac // fmla v12.4s, v13.4s, v1.4s
-	FMOVQ 320(R26), F13
-	WORD  $0x4e22ccad // fmla v13.4s, v5.4s, v2.4s
-	FMOVQ 320(R26), F5
-	WORD  $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
-	FMOVQ 320(R26), F10
-	WORD  $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
-	FMOVQ 0(R26), F11
-	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
-	FMOVQ 0(R26), F12
-	WORD  $0x4e22cdac // fmla v12.4s, v13.4s, v2.4s
-	FMOVQ 0(R26), F13
-	WORD  $0x4e23ccad // fmla v13.4s, v5.4s, v3.4s
-	FMOVQ 0(R26), F5
-	WORD  $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
-	FMOVQ 0(R26), F10
-	WORD  $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
-	FMOVQ 0(R26), F1
-	WORD  $0x4e22cd81 // fmla v1.4s, v12.4s, v2.4s
-	FMOVQ 0(R26), F2
-	WORD  $0x4e23cda2 // fmla v2.4s, v13.4s, v3.4s
-	FMOVQ 0(R26), F3
-	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	FMOVQ 400(R26), F4
-	WORD  $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
-	WORD  $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
-	WORD  $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD  $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
-	WORD  $0x6f3f04c4 // ushr v4.4s, v6.4s, #1
-	WORD  $0x6f3f04e5 // ushr v5.4s, v7.4s, #1
-	WORD  $0x6f3f050d // ushr v13.4s, v8.4s, #1
-	WORD  $0x6f3f052c // ushr v12.4s, v9.4s, #1
-	WORD  $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
-	WORD  $0x6ea584e7 // sub v7.4s, v7.4s, v5.4s
-	WORD  $0x6ead8508 // sub v8.4s, v8.4s, v13.4s
-	WORD  $0x6eac8529 // sub v9.4s, v9.4s, v12.4s
-	WORD  $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD  $0x4f3754a5 // shl v5.4s, v5.4s, #23
-	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD  $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
-	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD  $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
-	WORD  $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
-	WORD  $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD  $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD  $0x4f375508 // shl v8.4s, v8.4s, #23
-	WORD  $0x4f375529 // shl v9.4s, v9.4s, #23
-	WORD  $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
-	WORD  $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
-	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	FMOVQ 0(R26), F9
-	WORD  $0x4e29d548 // fadd v8.4s, v10.4s, v9.4s
-	WORD  $0x4e29d427 // fadd v7.4s, v1.4s, v9.4s
-	WORD  $0x4e29d446 // fadd v6.4s, v2.4s, v9.4s
-	WORD  $0x4e29d46c // fadd v12.4s, v3.4s, v9.4s
-	WORD  $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
-	WORD  $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
-	WORD  $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
-	WORD  $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
-	WORD  $0x6e28fd4a // fdiv v10.4s, v10.4s, v8.4s
-	WORD  $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
-	WORD  $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	WORD  $0x6e2cfc63 // fdiv v3.4s, v3.4s, v12.4s
-	FMOVQ 416(R26), F12
-	WORD  $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
-	WORD  $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
-	WORD  $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
-	WORD  $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
-	ADD   R8, R2, R20
-	FLDPQ 0(R20), (F12, F6)
-	FLDPQ 32(R20), (F7, F8)
-	WORD  $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
-	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
-	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
-	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	ADD   R8, R3, R21
-	FSTPQ (F10, F1), 0(R21)
-	FSTPQ (F2, F3), 32(R21)
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD  $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	ADD   R8, R3, R20
+	FSTPQ (F2, F3), 0(R20)
+	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
 	BGE   step_27
 
-skip_54:
+skip_55:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_55
+	BLT  skip_56
 
 step_28:
-	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	WORD  $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
-	FMOVQ 96(R26), F2
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 256(R26), F2
-	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ 128(R26), F2
-	FMOVQ 272(R26), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 272(R26), F2
-	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	FMOVQ 304(R26), F2
-	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ 288(R26), F2
-	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ 384(R26), F2
-	FMOVQ 368(R26), F4
-	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 352(R26), F2
-	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ 336(R26), F4
-	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 320(R26), F2
-	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ 0(R26), F4
-	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 0(R26), F2
-	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ 400(R26), F1
-	WORD  $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD  $0x6f3f0461 // ushr v1.4s, v3.4s, #1
-	WORD  $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
-	WORD  $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x4f375463 // shl v3.4s, v3.4s, #23
-	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	FMOVQ 0(R26), F3
-	WORD  $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
-	WORD  $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
-	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	FMOVQ 416(R26), F1
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x3ce86841 // ldr q1, [x2,x8]
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x3ca86862 // str q2, [x3,x8]
-	ADD   $16, R8
-	SUBS  $4, R7
-	BGE   step_28
+	WORD $0x3ce86822 // ldr q2, [x1,x8]
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x3ca86862 // str q2, [x3,x8]
+	ADD  $16, R8
+	SUBS $4, R7
+	BGE  step_28
 
-skip_55:
+skip_56:
 	ADD    $4, R7
-	CBZ    R7, skip_56
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	CBZ    R7, skip_57
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   120(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_41:
-	WORD   $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
-	FMOVQ  96(R26), F2
-	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ  256(R26), F2
-	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ  128(R26), F2
-	FMOVQ  272(R26), F3
-	WORD   $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ  272(R26), F2
-	WORD   $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	FMOVQ  304(R26), F2
-	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ  288(R26), F2
-	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ  384(R26), F2
-	FMOVQ  368(R26), F4
-	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ  352(R26), F2
-	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ  336(R26), F4
-	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ  320(R26), F2
-	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ  0(R26), F4
-	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ  0(R26), F2
-	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ  400(R26), F1
-	WORD   $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD   $0x6f3f0461 // ushr v1.4s, v3.4s, #1
-	WORD   $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
-	WORD   $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD   $0x4f375463 // shl v3.4s, v3.4s, #23
-	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	FMOVQ  0(R26), F3
-	WORD   $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
-	WORD   $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
-	WORD   $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	FMOVQ  416(R26), F1
-	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   120(RSP), R17
-	ADD    R8, R2, R16
 	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[0]
+	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[1]
+	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[2]
+	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[3]
+	VLD1.P 4(R16), V2.S[3]
 
 lanes_done_42:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
@@ -2920,26 +2754,17 @@ lanes_done_42:
 	VST1.P V2.S[3], 4(R16)
 
 lanes_done_43:
-skip_56:
+skip_57:
 	MOVD 40(R0), R17
 	ADD  R17, R1
-	MOVD 56(R0), R17
-	ADD  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R3
+	ADD  $20, R2
 	SUBS $1, R6
 	BNE  repeat_14
 	B    cases_done_1
 
-skip_5:
-	CMP  $7, R0
-	BLT  skip_57
-	CMP  $10, R0
-	BLT  skip_58
-	CMP  $12, R0
-	BLT  skip_59
-	CMP  $13, R0
-	BLT  skip_60
+skip_50:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -2953,78 +2778,82 @@ repeat_15:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_61
+	BLT  skip_58
 
 step_29:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
+	WORD  $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
+	WORD  $0x4e22d442 // fadd v2.4s, v2.4s, v2.4s
+	WORD  $0x4e23d463 // fadd v3.4s, v3.4s, v3.4s
+	WORD  $0x4e24d484 // fadd v4.4s, v4.4s, v4.4s
 	FMOVQ 96(R26), F5
 	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
 	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F5
 	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
 	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
 	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
 	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	FMOVQ 128(R26), F5
-	FMOVQ 272(R26), F6
+	FMOVQ 160(R26), F5
+	FMOVQ 288(R26), F6
 	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	FMOVQ 272(R26), F7
+	FMOVQ 288(R26), F7
 	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
-	FMOVQ 272(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e25cc89 // fmla v9.4s, v4.4s, v5.4s
-	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F5
 	WORD  $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
 	WORD  $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
 	WORD  $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
 	WORD  $0x4ea5d529 // fsub v9.4s, v9.4s, v5.4s
+	FMOVQ 320(R26), F5
+	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
+	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
+	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
+	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
 	FMOVQ 304(R26), F5
 	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
 	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
 	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
 	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
-	FMOVQ 288(R26), F5
-	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
-	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
-	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
-	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
-	FMOVQ 384(R26), F5
-	FMOVQ 368(R26), F10
+	FMOVQ 400(R26), F5
+	FMOVQ 384(R26), F10
 	WORD  $0x4e21ccaa // fmla v10.4s, v5.4s, v1.4s
-	FMOVQ 368(R26), F11
+	FMOVQ 384(R26), F11
 	WORD  $0x4e22ccab // fmla v11.4s, v5.4s, v2.4s
-	FMOVQ 368(R26), F12
+	FMOVQ 384(R26), F12
 	WORD  $0x4e23ccac // fmla v12.4s, v5.4s, v3.4s
-	FMOVQ 368(R26), F13
+	FMOVQ 384(R26), F13
 	WORD  $0x4e24ccad // fmla v13.4s, v5.4s, v4.4s
-	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F5
 	WORD  $0x4e21cd45 // fmla v5.4s, v10.4s, v1.4s
-	FMOVQ 352(R26), F10
+	FMOVQ 368(R26), F10
 	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
-	FMOVQ 352(R26), F11
+	FMOVQ 368(R26), F11
 	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
-	FMOVQ 352(R26), F12
+	FMOVQ 368(R26), F12
 	WORD  $0x4e24cdac // fmla v12.4s, v13.4s, v4.4s
-	FMOVQ 336(R26), F13
+	FMOVQ 352(R26), F13
 	WORD  $0x4e21ccad // fmla v13.4s, v5.4s, v1.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
-	FMOVQ 336(R26), F10
+	FMOVQ 352(R26), F10
 	WORD  $0x4e23cd6a // fmla v10.4s, v11.4s, v3.4s
-	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F11
 	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
-	FMOVQ 320(R26), F12
+	FMOVQ 336(R26), F12
 	WORD  $0x4e21cdac // fmla v12.4s, v13.4s, v1.4s
-	FMOVQ 320(R26), F13
+	FMOVQ 336(R26), F13
 	WORD  $0x4e22ccad // fmla v13.4s, v5.4s, v2.4s
-	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F5
 	WORD  $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
-	FMOVQ 320(R26), F10
+	FMOVQ 336(R26), F10
 	WORD  $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
 	FMOVQ 0(R26), F11
 	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
@@ -3042,7 +2871,7 @@ step_29:
 	WORD  $0x4e23cda2 // fmla v2.4s, v13.4s, v3.4s
 	FMOVQ 0(R26), F3
 	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	FMOVQ 400(R26), F4
+	FMOVQ 416(R26), F4
 	WORD  $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
 	WORD  $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
 	WORD  $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
@@ -3084,6 +2913,11 @@ step_29:
 	WORD  $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
 	WORD  $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
 	WORD  $0x6e2cfc63 // fdiv v3.4s, v3.4s, v12.4s
+	FMOVQ 432(R26), F12
+	WORD  $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
+	WORD  $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
+	WORD  $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
+	WORD  $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
 	ADD   R8, R2, R20
 	FLDPQ 0(R20), (F12, F6)
 	FLDPQ 32(R20), (F7, F8)
@@ -3098,40 +2932,41 @@ step_29:
 	SUBS  $16, R7
 	BGE   step_29
 
-skip_61:
+skip_58:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_62
+	BLT  skip_59
 
 step_30:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
+	WORD  $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 256(R26), F2
-	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ 128(R26), F2
-	FMOVQ 272(R26), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	FMOVQ 272(R26), F2
+	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ 160(R26), F2
+	FMOVQ 288(R26), F3
+	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ 288(R26), F2
 	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	FMOVQ 320(R26), F2
+	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
 	FMOVQ 304(R26), F2
 	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ 288(R26), F2
-	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ 384(R26), F2
-	FMOVQ 368(R26), F4
+	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F4
 	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 352(R26), F2
+	FMOVQ 368(R26), F2
 	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F4
 	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 320(R26), F2
+	FMOVQ 336(R26), F2
 	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
 	FMOVQ 0(R26), F4
 	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
 	FMOVQ 0(R26), F2
 	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ 400(R26), F1
+	FMOVQ 416(R26), F1
 	WORD  $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	WORD  $0x6f3f0461 // ushr v1.4s, v3.4s, #1
 	WORD  $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
@@ -3143,6 +2978,8 @@ step_30:
 	WORD  $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD  $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
 	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	FMOVQ 432(R26), F1
+	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD  $0x3ce86841 // ldr q1, [x2,x8]
 	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD  $0x3ca86862 // str q2, [x3,x8]
@@ -3150,9 +2987,9 @@ step_30:
 	SUBS  $4, R7
 	BGE   step_30
 
-skip_62:
+skip_59:
 	ADD    $4, R7
-	CBZ    R7, skip_63
+	CBZ    R7, skip_60
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
@@ -3169,33 +3006,34 @@ skip_62:
 	VLD1.P 4(R16), V1.S[3]
 
 lanes_done_44:
+	WORD   $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ  256(R26), F2
-	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ  128(R26), F2
-	FMOVQ  272(R26), F3
-	WORD   $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	FMOVQ  272(R26), F2
+	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ  160(R26), F2
+	FMOVQ  288(R26), F3
+	WORD   $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ  288(R26), F2
 	WORD   $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	FMOVQ  320(R26), F2
+	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
 	FMOVQ  304(R26), F2
 	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ  288(R26), F2
-	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ  384(R26), F2
-	FMOVQ  368(R26), F4
+	FMOVQ  400(R26), F2
+	FMOVQ  384(R26), F4
 	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ  352(R26), F2
+	FMOVQ  368(R26), F2
 	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ  336(R26), F4
+	FMOVQ  352(R26), F4
 	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ  320(R26), F2
+	FMOVQ  336(R26), F2
 	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
 	FMOVQ  0(R26), F4
 	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
 	FMOVQ  0(R26), F2
 	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ  400(R26), F1
+	FMOVQ  416(R26), F1
 	WORD   $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	WORD   $0x6f3f0461 // ushr v1.4s, v3.4s, #1
 	WORD   $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
@@ -3207,6 +3045,8 @@ lanes_done_44:
 	WORD   $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD   $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
 	WORD   $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	FMOVQ  432(R26), F1
+	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R2, R16
@@ -3239,7 +3079,7 @@ lanes_done_45:
 	VST1.P V2.S[3], 4(R16)
 
 lanes_done_46:
-skip_63:
+skip_60:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3250,7 +3090,15 @@ skip_63:
 	BNE  repeat_15
 	B    cases_done_1
 
-skip_60:
+skip_5:
+	CMP  $7, R0
+	BLT  skip_61
+	CMP  $10, R0
+	BLT  skip_62
+	CMP  $12, R0
+	BLT  skip_63
+	CMP  $13, R0
+	BLT  skip_64
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -3264,9 +3112,320 @@ repeat_16:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_64
+	BLT  skip_65
 
 step_31:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 96(R26), F5
+	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	FMOVQ 272(R26), F5
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
+	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+	FMOVQ 160(R26), F5
+	FMOVQ 288(R26), F6
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	FMOVQ 288(R26), F7
+	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	FMOVQ 288(R26), F8
+	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
+	FMOVQ 288(R26), F9
+	WORD  $0x4e25cc89 // fmla v9.4s, v4.4s, v5.4s
+	FMOVQ 288(R26), F5
+	WORD  $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD  $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	WORD  $0x4ea5d529 // fsub v9.4s, v9.4s, v5.4s
+	FMOVQ 320(R26), F5
+	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
+	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
+	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
+	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
+	FMOVQ 304(R26), F5
+	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
+	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
+	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
+	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
+	FMOVQ 400(R26), F5
+	FMOVQ 384(R26), F10
+	WORD  $0x4e21ccaa // fmla v10.4s, v5.4s, v1.4s
+	FMOVQ 384(R26), F11
+	WORD  $0x4e22ccab // fmla v11.4s, v5.4s, v2.4s
+	FMOVQ 384(R26), F12
+	WORD  $0x4e23ccac // fmla v12.4s, v5.4s, v3.4s
+	FMOVQ 384(R26), F13
+	WORD  $0x4e24ccad // fmla v13.4s, v5.4s, v4.4s
+	FMOVQ 368(R26), F5
+	WORD  $0x4e21cd45 // fmla v5.4s, v10.4s, v1.4s
+	FMOVQ 368(R26), F10
+	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	FMOVQ 368(R26), F11
+	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	FMOVQ 368(R26), F12
+	WORD  $0x4e24cdac // fmla v12.4s, v13.4s, v4.4s
+	FMOVQ 352(R26), F13
+	WORD  $0x4e21ccad // fmla v13.4s, v5.4s, v1.4s
+	FMOVQ 352(R26), F5
+	WORD  $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
+	FMOVQ 352(R26), F10
+	WORD  $0x4e23cd6a // fmla v10.4s, v11.4s, v3.4s
+	FMOVQ 352(R26), F11
+	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
+	FMOVQ 336(R26), F12
+	WORD  $0x4e21cdac // fmla v12.4s, v13.4s, v1.4s
+	FMOVQ 336(R26), F13
+	WORD  $0x4e22ccad // fmla v13.4s, v5.4s, v2.4s
+	FMOVQ 336(R26), F5
+	WORD  $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
+	FMOVQ 336(R26), F10
+	WORD  $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
+	FMOVQ 0(R26), F11
+	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	FMOVQ 0(R26), F12
+	WORD  $0x4e22cdac // fmla v12.4s, v13.4s, v2.4s
+	FMOVQ 0(R26), F13
+	WORD  $0x4e23ccad // fmla v13.4s, v5.4s, v3.4s
+	FMOVQ 0(R26), F5
+	WORD  $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
+	FMOVQ 0(R26), F10
+	WORD  $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
+	FMOVQ 0(R26), F1
+	WORD  $0x4e22cd81 // fmla v1.4s, v12.4s, v2.4s
+	FMOVQ 0(R26), F2
+	WORD  $0x4e23cda2 // fmla v2.4s, v13.4s, v3.4s
+	FMOVQ 0(R26), F3
+	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	FMOVQ 416(R26), F4
+	WORD  $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	WORD  $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
+	WORD  $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD  $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
+	WORD  $0x6f3f04c4 // ushr v4.4s, v6.4s, #1
+	WORD  $0x6f3f04e5 // ushr v5.4s, v7.4s, #1
+	WORD  $0x6f3f050d // ushr v13.4s, v8.4s, #1
+	WORD  $0x6f3f052c // ushr v12.4s, v9.4s, #1
+	WORD  $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
+	WORD  $0x6ea584e7 // sub v7.4s, v7.4s, v5.4s
+	WORD  $0x6ead8508 // sub v8.4s, v8.4s, v13.4s
+	WORD  $0x6eac8529 // sub v9.4s, v9.4s, v12.4s
+	WORD  $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD  $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD  $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD  $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
+	WORD  $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
+	WORD  $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD  $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD  $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD  $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD  $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD  $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	FMOVQ 0(R26), F9
+	WORD  $0x4e29d548 // fadd v8.4s, v10.4s, v9.4s
+	WORD  $0x4e29d427 // fadd v7.4s, v1.4s, v9.4s
+	WORD  $0x4e29d446 // fadd v6.4s, v2.4s, v9.4s
+	WORD  $0x4e29d46c // fadd v12.4s, v3.4s, v9.4s
+	WORD  $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD  $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD  $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD  $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
+	WORD  $0x6e28fd4a // fdiv v10.4s, v10.4s, v8.4s
+	WORD  $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
+	WORD  $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD  $0x6e2cfc63 // fdiv v3.4s, v3.4s, v12.4s
+	ADD   R8, R2, R20
+	FLDPQ 0(R20), (F12, F6)
+	FLDPQ 32(R20), (F7, F8)
+	WORD  $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
+	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	ADD   R8, R3, R21
+	FSTPQ (F10, F1), 0(R21)
+	FSTPQ (F2, F3), 32(R21)
+	ADD   $64, R8
+	SUBS  $16, R7
+	BGE   step_31
+
+skip_65:
+	ADD  $16, R7
+	SUBS $4, R7
+	BLT  skip_66
+
+step_32:
+	WORD  $0x3ce86821 // ldr q1, [x1,x8]
+	FMOVQ 96(R26), F2
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 272(R26), F2
+	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ 160(R26), F2
+	FMOVQ 288(R26), F3
+	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ 288(R26), F2
+	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	FMOVQ 320(R26), F2
+	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
+	FMOVQ 304(R26), F2
+	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
+	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F4
+	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
+	FMOVQ 368(R26), F2
+	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	FMOVQ 352(R26), F4
+	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
+	FMOVQ 336(R26), F2
+	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	FMOVQ 0(R26), F4
+	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
+	FMOVQ 0(R26), F2
+	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	FMOVQ 416(R26), F1
+	WORD  $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD  $0x6f3f0461 // ushr v1.4s, v3.4s, #1
+	WORD  $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
+	WORD  $0x4f375421 // shl v1.4s, v1.4s, #23
+	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD  $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R26), F3
+	WORD  $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD  $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
+	WORD  $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	WORD  $0x3ce86841 // ldr q1, [x2,x8]
+	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD  $0x3ca86862 // str q2, [x3,x8]
+	ADD   $16, R8
+	SUBS  $4, R7
+	BGE   step_32
+
+skip_66:
+	ADD    $4, R7
+	CBZ    R7, skip_67
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   136(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_47:
+	FMOVQ  96(R26), F2
+	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ  272(R26), F2
+	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ  160(R26), F2
+	FMOVQ  288(R26), F3
+	WORD   $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ  288(R26), F2
+	WORD   $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	FMOVQ  320(R26), F2
+	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
+	FMOVQ  304(R26), F2
+	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
+	FMOVQ  400(R26), F2
+	FMOVQ  384(R26), F4
+	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
+	FMOVQ  368(R26), F2
+	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	FMOVQ  352(R26), F4
+	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
+	FMOVQ  336(R26), F2
+	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	FMOVQ  0(R26), F4
+	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
+	FMOVQ  0(R26), F2
+	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
+	FMOVQ  416(R26), F1
+	WORD   $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD   $0x6f3f0461 // ushr v1.4s, v3.4s, #1
+	WORD   $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
+	WORD   $0x4f375421 // shl v1.4s, v1.4s, #23
+	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD   $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ  0(R26), F3
+	WORD   $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD   $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
+	WORD   $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   136(RSP), R17
+	ADD    R8, R2, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_48:
+	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD   136(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[3], 4(R16)
+
+lanes_done_49:
+skip_67:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 56(R0), R17
+	ADD  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R3
+	SUBS $1, R6
+	BNE  repeat_16
+	B    cases_done_1
+
+skip_64:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 48(R0), R2
+	MOVD 16(R0), R3
+	MOVD 8(R0), R6
+	AND  $3, R6
+	MOVD R6, 144(RSP)
+	MOVD 0(R0), R6
+
+repeat_17:
+	MOVD 8(R0), R7
+	MOVD ZR, R8
+	SUBS $16, R7
+	BLT  skip_68
+
+step_33:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3275,67 +3434,67 @@ step_31:
 	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F5
 	WORD  $0x4e26f4a6 // fmax v6.4s, v5.4s, v6.4s
 	WORD  $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD  $0x4e28f4a8 // fmax v8.4s, v5.4s, v8.4s
 	WORD  $0x4e29f4a9 // fmax v9.4s, v5.4s, v9.4s
-	FMOVQ 128(R26), F5
-	FMOVQ 272(R26), F10
+	FMOVQ 160(R26), F5
+	FMOVQ 288(R26), F10
 	WORD  $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
-	FMOVQ 272(R26), F12
+	FMOVQ 288(R26), F12
 	WORD  $0x4e25cd0c // fmla v12.4s, v8.4s, v5.4s
-	FMOVQ 272(R26), F13
+	FMOVQ 288(R26), F13
 	WORD  $0x4e25cd2d // fmla v13.4s, v9.4s, v5.4s
-	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F5
 	WORD  $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
 	WORD  $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
 	WORD  $0x4ea5d58c // fsub v12.4s, v12.4s, v5.4s
 	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	FMOVQ 320(R26), F5
+	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
+	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
+	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
+	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
 	FMOVQ 304(R26), F5
 	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
 	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
 	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
 	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 288(R26), F5
-	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
-	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
-	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
-	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 384(R26), F5
-	FMOVQ 368(R26), F14
+	FMOVQ 400(R26), F5
+	FMOVQ 384(R26), F14
 	WORD  $0x4e26ccae // fmla v14.4s, v5.4s, v6.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 384(R26), F15
 	WORD  $0x4e27ccaf // fmla v15.4s, v5.4s, v7.4s
-	FMOVQ 368(R26), F16
+	FMOVQ 384(R26), F16
 	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
-	FMOVQ 368(R26), F17
+	FMOVQ 384(R26), F17
 	WORD  $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
-	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F5
 	WORD  $0x4e26cdc5 // fmla v5.4s, v14.4s, v6.4s
-	FMOVQ 352(R26), F14
+	FMOVQ 368(R26), F14
 	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	FMOVQ 352(R26), F15
+	FMOVQ 368(R26), F15
 	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	FMOVQ 352(R26), F16
+	FMOVQ 368(R26), F16
 	WORD  $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
-	FMOVQ 336(R26), F17
+	FMOVQ 352(R26), F17
 	WORD  $0x4e26ccb1 // fmla v17.4s, v5.4s, v6.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e27cdc5 // fmla v5.4s, v14.4s, v7.4s
-	FMOVQ 336(R26), F14
+	FMOVQ 352(R26), F14
 	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	FMOVQ 336(R26), F15
+	FMOVQ 352(R26), F15
 	WORD  $0x4e29ce0f // fmla v15.4s, v16.4s, v9.4s
-	FMOVQ 320(R26), F16
+	FMOVQ 336(R26), F16
 	WORD  $0x4e26ce30 // fmla v16.4s, v17.4s, v6.4s
-	FMOVQ 320(R26), F17
+	FMOVQ 336(R26), F17
 	WORD  $0x4e27ccb1 // fmla v17.4s, v5.4s, v7.4s
-	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F5
 	WORD  $0x4e28cdc5 // fmla v5.4s, v14.4s, v8.4s
-	FMOVQ 320(R26), F14
+	FMOVQ 336(R26), F14
 	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
 	FMOVQ 0(R26), F15
 	WORD  $0x4e26ce0f // fmla v15.4s, v16.4s, v6.4s
@@ -3353,7 +3512,7 @@ step_31:
 	WORD  $0x4e28ce27 // fmla v7.4s, v17.4s, v8.4s
 	FMOVQ 0(R26), F8
 	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 400(R26), F9
+	FMOVQ 416(R26), F9
 	WORD  $0x4e29d54a // fadd v10.4s, v10.4s, v9.4s
 	WORD  $0x4e29d56b // fadd v11.4s, v11.4s, v9.4s
 	WORD  $0x4e29d58c // fadd v12.4s, v12.4s, v9.4s
@@ -3409,12 +3568,12 @@ step_31:
 	WORD  $0x6e2bfcc6 // fdiv v6.4s, v6.4s, v11.4s
 	WORD  $0x6e2afce7 // fdiv v7.4s, v7.4s, v10.4s
 	WORD  $0x6e30fd08 // fdiv v8.4s, v8.4s, v16.4s
-	FMOVQ 256(R26), F16
+	FMOVQ 272(R26), F16
 	WORD  $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD  $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
 	WORD  $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
 	WORD  $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
-	FMOVQ 432(R26), F16
+	FMOVQ 448(R26), F16
 	WORD  $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
 	WORD  $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
 	WORD  $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
@@ -3435,42 +3594,42 @@ step_31:
 	FSTPQ (F15, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_31
+	BGE   step_33
 
-skip_64:
+skip_68:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_65
+	BLT  skip_69
 
-step_32:
+step_34:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 256(R26), F2
-	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
-	FMOVQ 128(R26), F2
-	FMOVQ 272(R26), F4
-	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
 	FMOVQ 272(R26), F2
+	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	FMOVQ 160(R26), F2
+	FMOVQ 288(R26), F4
+	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ 288(R26), F2
 	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ 320(R26), F2
+	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ 304(R26), F2
 	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 288(R26), F2
-	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 384(R26), F2
-	FMOVQ 368(R26), F5
+	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 352(R26), F2
+	FMOVQ 368(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 320(R26), F2
+	FMOVQ 336(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	FMOVQ 0(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ 0(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F3
 	WORD  $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
 	WORD  $0x6f3f0483 // ushr v3.4s, v4.4s, #1
 	WORD  $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
@@ -3487,9 +3646,9 @@ step_32:
 	WORD  $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
 	WORD  $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
 	WORD  $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F3
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
-	FMOVQ 432(R26), F3
+	FMOVQ 448(R26), F3
 	WORD  $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	WORD  $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
@@ -3497,54 +3656,54 @@ step_32:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_32
+	BGE   step_34
 
-skip_65:
+skip_69:
 	ADD    $4, R7
-	CBZ    R7, skip_66
+	CBZ    R7, skip_70
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_47:
+lanes_done_50:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  256(R26), F2
-	WORD   $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
-	FMOVQ  128(R26), F2
-	FMOVQ  272(R26), F4
-	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
 	FMOVQ  272(R26), F2
+	WORD   $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	FMOVQ  160(R26), F2
+	FMOVQ  288(R26), F4
+	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ  288(R26), F2
 	WORD   $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ  320(R26), F2
+	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ  304(R26), F2
 	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  288(R26), F2
-	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  384(R26), F2
-	FMOVQ  368(R26), F5
+	FMOVQ  400(R26), F2
+	FMOVQ  384(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  352(R26), F2
+	FMOVQ  368(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ  336(R26), F5
+	FMOVQ  352(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  320(R26), F2
+	FMOVQ  336(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	FMOVQ  0(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ  0(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ  400(R26), F3
+	FMOVQ  416(R26), F3
 	WORD   $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
 	WORD   $0x6f3f0483 // ushr v3.4s, v4.4s, #1
 	WORD   $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
@@ -3561,44 +3720,44 @@ lanes_done_47:
 	WORD   $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
 	WORD   $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
 	WORD   $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	FMOVQ  256(R26), F3
+	FMOVQ  272(R26), F3
 	WORD   $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
-	FMOVQ  432(R26), F3
+	FMOVQ  448(R26), F3
 	WORD   $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	WORD   $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_48:
+lanes_done_51:
 	WORD   $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_52
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_52
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_52
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_52
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_49:
-skip_66:
+lanes_done_52:
+skip_70:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3606,37 +3765,37 @@ skip_66:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_16
+	BNE  repeat_17
 	B    cases_done_1
 
-skip_59:
+skip_63:
 	CMP  $11, R0
-	BLT  skip_67
+	BLT  skip_71
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 144(RSP)
+	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_17:
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_68
+	BLT  skip_72
 
-step_33:
+step_35:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F5
 	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
 	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
 	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
 	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	FMOVQ 432(R26), F5
+	FMOVQ 448(R26), F5
 	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
 	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
 	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
@@ -3645,13 +3804,13 @@ step_33:
 	WORD  $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
 	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	FLDPQ 448(R26), (F9, F10)
+	FLDPQ 464(R26), (F9, F10)
 	WORD  $0x4e29ccaa // fmla v10.4s, v5.4s, v9.4s
-	FMOVQ 464(R26), F5
+	FMOVQ 480(R26), F5
 	WORD  $0x4e29ccc5 // fmla v5.4s, v6.4s, v9.4s
-	FMOVQ 464(R26), F6
+	FMOVQ 480(R26), F6
 	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
-	FMOVQ 464(R26), F7
+	FMOVQ 480(R26), F7
 	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
 	WORD  $0x6e2adc2a // fmul v10.4s, v1.4s, v10.4s
 	WORD  $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
@@ -3662,67 +3821,67 @@ step_33:
 	WORD  $0x4ea91cab // orr v11.16b, v5.16b, v9.16b
 	WORD  $0x4ea91ccc // orr v12.16b, v6.16b, v9.16b
 	WORD  $0x4ea91ced // orr v13.16b, v7.16b, v9.16b
-	FMOVQ 256(R26), F9
+	FMOVQ 272(R26), F9
 	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD  $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
 	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
 	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
-	FMOVQ 128(R26), F9
-	FMOVQ 272(R26), F14
+	FMOVQ 160(R26), F9
+	FMOVQ 288(R26), F14
 	WORD  $0x4e29cd0e // fmla v14.4s, v8.4s, v9.4s
-	FMOVQ 272(R26), F15
+	FMOVQ 288(R26), F15
 	WORD  $0x4e29cd6f // fmla v15.4s, v11.4s, v9.4s
-	FMOVQ 272(R26), F16
+	FMOVQ 288(R26), F16
 	WORD  $0x4e29cd90 // fmla v16.4s, v12.4s, v9.4s
-	FMOVQ 272(R26), F17
+	FMOVQ 288(R26), F17
 	WORD  $0x4e29cdb1 // fmla v17.4s, v13.4s, v9.4s
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
 	WORD  $0x4ea9d5ef // fsub v15.4s, v15.4s, v9.4s
 	WORD  $0x4ea9d610 // fsub v16.4s, v16.4s, v9.4s
 	WORD  $0x4ea9d631 // fsub v17.4s, v17.4s, v9.4s
+	FMOVQ 320(R26), F9
+	WORD  $0x4ea9cdc8 // fmls v8.4s, v14.4s, v9.4s
+	WORD  $0x4ea9cdeb // fmls v11.4s, v15.4s, v9.4s
+	WORD  $0x4ea9ce0c // fmls v12.4s, v16.4s, v9.4s
+	WORD  $0x4ea9ce2d // fmls v13.4s, v17.4s, v9.4s
 	FMOVQ 304(R26), F9
 	WORD  $0x4ea9cdc8 // fmls v8.4s, v14.4s, v9.4s
 	WORD  $0x4ea9cdeb // fmls v11.4s, v15.4s, v9.4s
 	WORD  $0x4ea9ce0c // fmls v12.4s, v16.4s, v9.4s
 	WORD  $0x4ea9ce2d // fmls v13.4s, v17.4s, v9.4s
-	FMOVQ 288(R26), F9
-	WORD  $0x4ea9cdc8 // fmls v8.4s, v14.4s, v9.4s
-	WORD  $0x4ea9cdeb // fmls v11.4s, v15.4s, v9.4s
-	WORD  $0x4ea9ce0c // fmls v12.4s, v16.4s, v9.4s
-	WORD  $0x4ea9ce2d // fmls v13.4s, v17.4s, v9.4s
-	FMOVQ 384(R26), F9
-	FMOVQ 368(R26), F18
+	FMOVQ 400(R26), F9
+	FMOVQ 384(R26), F18
 	WORD  $0x4e28cd32 // fmla v18.4s, v9.4s, v8.4s
-	FMOVQ 368(R26), F19
+	FMOVQ 384(R26), F19
 	WORD  $0x4e2bcd33 // fmla v19.4s, v9.4s, v11.4s
-	FMOVQ 368(R26), F20
+	FMOVQ 384(R26), F20
 	WORD  $0x4e2ccd34 // fmla v20.4s, v9.4s, v12.4s
-	FMOVQ 368(R26), F21
+	FMOVQ 384(R26), F21
 	WORD  $0x4e2dcd35 // fmla v21.4s, v9.4s, v13.4s
-	FMOVQ 352(R26), F9
+	FMOVQ 368(R26), F9
 	WORD  $0x4e28ce49 // fmla v9.4s, v18.4s, v8.4s
-	FMOVQ 352(R26), F18
+	FMOVQ 368(R26), F18
 	WORD  $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
-	FMOVQ 352(R26), F19
+	FMOVQ 368(R26), F19
 	WORD  $0x4e2cce93 // fmla v19.4s, v20.4s, v12.4s
-	FMOVQ 352(R26), F20
+	FMOVQ 368(R26), F20
 	WORD  $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
-	FMOVQ 336(R26), F21
+	FMOVQ 352(R26), F21
 	WORD  $0x4e28cd35 // fmla v21.4s, v9.4s, v8.4s
-	FMOVQ 336(R26), F9
+	FMOVQ 352(R26), F9
 	WORD  $0x4e2bce49 // fmla v9.4s, v18.4s, v11.4s
-	FMOVQ 336(R26), F18
+	FMOVQ 352(R26), F18
 	WORD  $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
-	FMOVQ 336(R26), F19
+	FMOVQ 352(R26), F19
 	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
-	FMOVQ 320(R26), F20
+	FMOVQ 336(R26), F20
 	WORD  $0x4e28ceb4 // fmla v20.4s, v21.4s, v8.4s
-	FMOVQ 320(R26), F21
+	FMOVQ 336(R26), F21
 	WORD  $0x4e2bcd35 // fmla v21.4s, v9.4s, v11.4s
-	FMOVQ 320(R26), F9
+	FMOVQ 336(R26), F9
 	WORD  $0x4e2cce49 // fmla v9.4s, v18.4s, v12.4s
-	FMOVQ 320(R26), F18
+	FMOVQ 336(R26), F18
 	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
 	FMOVQ 0(R26), F19
 	WORD  $0x4e28ce93 // fmla v19.4s, v20.4s, v8.4s
@@ -3740,7 +3899,7 @@ step_33:
 	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
 	FMOVQ 0(R26), F12
 	WORD  $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	FMOVQ 400(R26), F13
+	FMOVQ 416(R26), F13
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
 	WORD  $0x4e2dd5ef // fadd v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
@@ -3800,14 +3959,14 @@ step_33:
 	WORD  $0x6e22dc4e // fmul v14.4s, v2.4s, v2.4s
 	WORD  $0x6e23dc6f // fmul v15.4s, v3.4s, v3.4s
 	WORD  $0x6e24dc90 // fmul v16.4s, v4.4s, v4.4s
-	FMOVQ 480(R26), F21
-	FMOVQ 464(R26), F17
+	FMOVQ 496(R26), F21
+	FMOVQ 480(R26), F17
 	WORD  $0x4e35ce91 // fmla v17.4s, v20.4s, v21.4s
-	FMOVQ 464(R26), F20
+	FMOVQ 480(R26), F20
 	WORD  $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
-	FMOVQ 464(R26), F14
+	FMOVQ 480(R26), F14
 	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
-	FMOVQ 464(R26), F15
+	FMOVQ 480(R26), F15
 	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
 	WORD  $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
 	WORD  $0x6e34dc42 // fmul v2.4s, v2.4s, v20.4s
@@ -3829,50 +3988,50 @@ step_33:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_33
+	BGE   step_35
 
-skip_68:
+skip_72:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_69
+	BLT  skip_73
 
-step_34:
+step_36:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 256(R26), F2
+	FMOVQ 272(R26), F2
 	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ 432(R26), F2
+	FMOVQ 448(R26), F2
 	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FLDPQ 448(R26), (F3, F4)
+	FLDPQ 464(R26), (F3, F4)
 	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	WORD  $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
 	FMOVQ 96(R26), F3
 	WORD  $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ 256(R26), F3
-	WORD  $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	FMOVQ 128(R26), F3
-	FMOVQ 272(R26), F5
-	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ 272(R26), F3
+	WORD  $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	FMOVQ 160(R26), F3
+	FMOVQ 288(R26), F5
+	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	FMOVQ 288(R26), F3
 	WORD  $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	FMOVQ 320(R26), F3
+	WORD  $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
 	FMOVQ 304(R26), F3
 	WORD  $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ 288(R26), F3
-	WORD  $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ 384(R26), F3
-	FMOVQ 368(R26), F6
+	FMOVQ 400(R26), F3
+	FMOVQ 384(R26), F6
 	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ 352(R26), F3
+	FMOVQ 368(R26), F3
 	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ 336(R26), F6
+	FMOVQ 352(R26), F6
 	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F3
 	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
 	FMOVQ 0(R26), F6
 	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
 	FMOVQ 0(R26), F3
 	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ 400(R26), F2
+	FMOVQ 416(R26), F2
 	WORD  $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
 	WORD  $0x6f3f04a2 // ushr v2.4s, v5.4s, #1
 	WORD  $0x6ea284a5 // sub v5.4s, v5.4s, v2.4s
@@ -3890,8 +4049,8 @@ step_34:
 	WORD  $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
 	WORD  $0x6e22fc63 // fdiv v3.4s, v3.4s, v2.4s
 	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FMOVQ 480(R26), F6
-	FMOVQ 464(R26), F5
+	FMOVQ 496(R26), F6
+	FMOVQ 480(R26), F5
 	WORD  $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
 	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD  $0x4e23cc27 // fmla v7.4s, v1.4s, v3.4s
@@ -3900,62 +4059,62 @@ step_34:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_34
+	BGE   step_36
 
-skip_69:
+skip_73:
 	ADD    $4, R7
-	CBZ    R7, skip_70
+	CBZ    R7, skip_74
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_50:
-	FMOVQ  256(R26), F2
+lanes_done_53:
+	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ  432(R26), F2
+	FMOVQ  448(R26), F2
 	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	WORD   $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FLDPQ  448(R26), (F3, F4)
+	FLDPQ  464(R26), (F3, F4)
 	WORD   $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	WORD   $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
 	FMOVQ  96(R26), F3
 	WORD   $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ  256(R26), F3
-	WORD   $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	FMOVQ  128(R26), F3
-	FMOVQ  272(R26), F5
-	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ  272(R26), F3
+	WORD   $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	FMOVQ  160(R26), F3
+	FMOVQ  288(R26), F5
+	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	FMOVQ  288(R26), F3
 	WORD   $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	FMOVQ  320(R26), F3
+	WORD   $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
 	FMOVQ  304(R26), F3
 	WORD   $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ  288(R26), F3
-	WORD   $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ  384(R26), F3
-	FMOVQ  368(R26), F6
+	FMOVQ  400(R26), F3
+	FMOVQ  384(R26), F6
 	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ  352(R26), F3
+	FMOVQ  368(R26), F3
 	WORD   $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ  336(R26), F6
+	FMOVQ  352(R26), F6
 	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ  320(R26), F3
+	FMOVQ  336(R26), F3
 	WORD   $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
 	FMOVQ  0(R26), F6
 	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
 	FMOVQ  0(R26), F3
 	WORD   $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ  400(R26), F2
+	FMOVQ  416(R26), F2
 	WORD   $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
 	WORD   $0x6f3f04a2 // ushr v2.4s, v5.4s, #1
 	WORD   $0x6ea284a5 // sub v5.4s, v5.4s, v2.4s
@@ -3973,44 +4132,44 @@ lanes_done_50:
 	WORD   $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
 	WORD   $0x6e22fc63 // fdiv v3.4s, v3.4s, v2.4s
 	WORD   $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FMOVQ  480(R26), F6
-	FMOVQ  464(R26), F5
+	FMOVQ  496(R26), F6
+	FMOVQ  480(R26), F5
 	WORD   $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
 	WORD   $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD   $0x4e23cc27 // fmla v7.4s, v1.4s, v3.4s
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_51:
+lanes_done_54:
 	WORD   $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_55
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_55
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_55
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_55
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_52:
-skip_70:
+lanes_done_55:
+skip_74:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4018,35 +4177,35 @@ skip_70:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
-skip_67:
+skip_71:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 152(RSP)
+	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_71
+	BLT  skip_75
 
-step_35:
+step_37:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 512(R26), F5
+	FMOVQ 112(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
 	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 496(R26), F5
+	FMOVQ 512(R26), F5
 	WORD  $0x4ea6f4a6 // fmin v6.4s, v5.4s, v6.4s
 	WORD  $0x4ea7f4a7 // fmin v7.4s, v5.4s, v7.4s
 	WORD  $0x4ea8f4a8 // fmin v8.4s, v5.4s, v8.4s
@@ -4115,15 +4274,15 @@ step_35:
 	WORD  $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
 	WORD  $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
 	FMOVQ 656(R26), F13
-	FMOVQ 144(R26), F12
+	FMOVQ 176(R26), F12
 	WORD  $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
-	FMOVQ 144(R26), F11
+	FMOVQ 176(R26), F11
 	WORD  $0x4e2dcceb // fmla v11.4s, v7.4s, v13.4s
-	FMOVQ 144(R26), F10
+	FMOVQ 176(R26), F10
 	WORD  $0x4e2dcd0a // fmla v10.4s, v8.4s, v13.4s
-	FMOVQ 144(R26), F16
+	FMOVQ 176(R26), F16
 	WORD  $0x4e2dcd30 // fmla v16.4s, v9.4s, v13.4s
-	FMOVQ 144(R26), F13
+	FMOVQ 176(R26), F13
 	WORD  $0x4eacd5b2 // fsub v18.4s, v13.4s, v12.4s
 	WORD  $0x4eabd5b1 // fsub v17.4s, v13.4s, v11.4s
 	WORD  $0x4eaad5b5 // fsub v21.4s, v13.4s, v10.4s
@@ -4133,38 +4292,38 @@ step_35:
 	WORD  $0x4e2dccf1 // fmla v17.4s, v7.4s, v13.4s
 	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
 	WORD  $0x4e2dcd34 // fmla v20.4s, v9.4s, v13.4s
-	FMOVQ 224(R26), F13
-	FMOVQ 208(R26), F9
+	FMOVQ 256(R26), F13
+	FMOVQ 240(R26), F9
 	WORD  $0x4e32cda9 // fmla v9.4s, v13.4s, v18.4s
-	FMOVQ 208(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e31cda8 // fmla v8.4s, v13.4s, v17.4s
-	FMOVQ 208(R26), F7
+	FMOVQ 240(R26), F7
 	WORD  $0x4e35cda7 // fmla v7.4s, v13.4s, v21.4s
-	FMOVQ 208(R26), F6
+	FMOVQ 240(R26), F6
 	WORD  $0x4e34cda6 // fmla v6.4s, v13.4s, v20.4s
-	FMOVQ 192(R26), F13
+	FMOVQ 224(R26), F13
 	WORD  $0x4e32cd2d // fmla v13.4s, v9.4s, v18.4s
-	FMOVQ 192(R26), F9
+	FMOVQ 224(R26), F9
 	WORD  $0x4e31cd09 // fmla v9.4s, v8.4s, v17.4s
-	FMOVQ 192(R26), F8
+	FMOVQ 224(R26), F8
 	WORD  $0x4e35cce8 // fmla v8.4s, v7.4s, v21.4s
-	FMOVQ 192(R26), F7
+	FMOVQ 224(R26), F7
 	WORD  $0x4e34ccc7 // fmla v7.4s, v6.4s, v20.4s
-	FMOVQ 176(R26), F6
+	FMOVQ 208(R26), F6
 	WORD  $0x4e32cda6 // fmla v6.4s, v13.4s, v18.4s
-	FMOVQ 176(R26), F13
+	FMOVQ 208(R26), F13
 	WORD  $0x4e31cd2d // fmla v13.4s, v9.4s, v17.4s
-	FMOVQ 176(R26), F9
+	FMOVQ 208(R26), F9
 	WORD  $0x4e35cd09 // fmla v9.4s, v8.4s, v21.4s
-	FMOVQ 176(R26), F8
+	FMOVQ 208(R26), F8
 	WORD  $0x4e34cce8 // fmla v8.4s, v7.4s, v20.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 192(R26), F7
 	WORD  $0x4e32ccc7 // fmla v7.4s, v6.4s, v18.4s
-	FMOVQ 160(R26), F6
+	FMOVQ 192(R26), F6
 	WORD  $0x4e31cda6 // fmla v6.4s, v13.4s, v17.4s
-	FMOVQ 160(R26), F13
+	FMOVQ 192(R26), F13
 	WORD  $0x4e35cd2d // fmla v13.4s, v9.4s, v21.4s
-	FMOVQ 160(R26), F9
+	FMOVQ 192(R26), F9
 	WORD  $0x4e34cd09 // fmla v9.4s, v8.4s, v20.4s
 	FMOVQ 0(R26), F8
 	WORD  $0x4e32cce8 // fmla v8.4s, v7.4s, v18.4s
@@ -4212,18 +4371,18 @@ step_35:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_35
+	BGE   step_37
 
-skip_71:
+skip_75:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_72
+	BLT  skip_76
 
-step_36:
+step_38:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 512(R26), F2
+	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 496(R26), F2
+	FMOVQ 512(R26), F2
 	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	FMOVQ 528(R26), F2
 	WORD  $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
@@ -4244,20 +4403,20 @@ step_36:
 	WORD  $0x4ea4cc66 // fmls v6.4s, v3.4s, v4.4s
 	WORD  $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
 	FMOVQ 656(R26), F4
-	FMOVQ 144(R26), F2
+	FMOVQ 176(R26), F2
 	WORD  $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	FMOVQ 144(R26), F4
+	FMOVQ 176(R26), F4
 	WORD  $0x4ea2d485 // fsub v5.4s, v4.4s, v2.4s
 	FMOVQ 656(R26), F4
 	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 256(R26), F4
+	FMOVQ 240(R26), F3
+	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ 224(R26), F4
+	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
 	FMOVQ 208(R26), F3
 	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ 192(R26), F4
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	FMOVQ 176(R26), F3
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	FMOVQ 160(R26), F4
 	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
 	FMOVQ 0(R26), F3
 	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
@@ -4274,30 +4433,30 @@ step_36:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_36
+	BGE   step_38
 
-skip_72:
+skip_76:
 	ADD    $4, R7
-	CBZ    R7, skip_73
+	CBZ    R7, skip_77
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_53:
-	FMOVQ  512(R26), F2
+lanes_done_56:
+	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  496(R26), F2
+	FMOVQ  512(R26), F2
 	WORD   $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	FMOVQ  528(R26), F2
 	WORD   $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
@@ -4318,20 +4477,20 @@ lanes_done_53:
 	WORD   $0x4ea4cc66 // fmls v6.4s, v3.4s, v4.4s
 	WORD   $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
 	FMOVQ  656(R26), F4
-	FMOVQ  144(R26), F2
+	FMOVQ  176(R26), F2
 	WORD   $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	FMOVQ  144(R26), F4
+	FMOVQ  176(R26), F4
 	WORD   $0x4ea2d485 // fsub v5.4s, v4.4s, v2.4s
 	FMOVQ  656(R26), F4
 	WORD   $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ  256(R26), F4
+	FMOVQ  240(R26), F3
+	WORD   $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ  224(R26), F4
+	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
 	FMOVQ  208(R26), F3
 	WORD   $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ  192(R26), F4
-	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	FMOVQ  176(R26), F3
-	WORD   $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	FMOVQ  160(R26), F4
 	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
 	FMOVQ  0(R26), F3
 	WORD   $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
@@ -4344,38 +4503,38 @@ lanes_done_53:
 	WORD   $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD   $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_54:
+lanes_done_57:
 	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_58
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_58
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_58
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_58
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_55:
-skip_73:
+lanes_done_58:
+skip_77:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4383,30 +4542,30 @@ skip_73:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_58:
+skip_62:
 	CMP  $8, R0
-	BLT  skip_74
+	BLT  skip_78
 	CMP  $9, R0
-	BLT  skip_75
+	BLT  skip_79
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 160(RSP)
+	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_76
+	BLT  skip_80
 
-step_37:
+step_39:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4428,14 +4587,14 @@ step_37:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_37
+	BGE   step_39
 
-skip_76:
+skip_80:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_77
+	BLT  skip_81
 
-step_38:
+step_40:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
 	FMOVQ 16(R26), F3
@@ -4445,63 +4604,63 @@ step_38:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_38
+	BGE   step_40
 
-skip_77:
+skip_81:
 	ADD    $4, R7
-	CBZ    R7, skip_78
+	CBZ    R7, skip_82
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_56:
+lanes_done_59:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_57:
+lanes_done_60:
 	FMOVQ  16(R26), F3
 	FMOVQ  16(R26), F4
 	WORD   $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_61
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_61
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_61
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_61
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_58:
-skip_78:
+lanes_done_61:
+skip_82:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4509,25 +4668,25 @@ skip_78:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_75:
+skip_79:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 168(RSP)
+	MOVD R3, 176(RSP)
 	MOVD 0(R0), R3
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $12, R6
-	BLT  skip_79
+	BLT  skip_83
 
-step_39:
+step_41:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FMOVQ 32(R19), F3
@@ -4609,16 +4768,16 @@ step_39:
 	WORD  $0x4e34cd0b // fmla v11.4s, v8.4s, v20.4s
 	WORD  $0x4e35ccaa // fmla v10.4s, v5.4s, v21.4s
 	WORD  $0x4e36cccd // fmla v13.4s, v6.4s, v22.4s
-	FMOVQ 288(R26), F22
-	WORD  $0x4e36cd2b // fmla v11.4s, v9.4s, v22.4s
-	WORD  $0x4e36ccea // fmla v10.4s, v7.4s, v22.4s
-	WORD  $0x4e36cc8d // fmla v13.4s, v4.4s, v22.4s
 	FMOVQ 304(R26), F22
 	WORD  $0x4e36cd2b // fmla v11.4s, v9.4s, v22.4s
 	WORD  $0x4e36ccea // fmla v10.4s, v7.4s, v22.4s
 	WORD  $0x4e36cc8d // fmla v13.4s, v4.4s, v22.4s
+	FMOVQ 320(R26), F22
+	WORD  $0x4e36cd2b // fmla v11.4s, v9.4s, v22.4s
+	WORD  $0x4e36ccea // fmla v10.4s, v7.4s, v22.4s
+	WORD  $0x4e36cc8d // fmla v13.4s, v4.4s, v22.4s
 	FMOVQ 16(R26), F22
-	FMOVQ 240(R26), F4
+	FMOVQ 128(R26), F4
 	WORD  $0x6eb6e427 // fcmgt v7.4s, v1.4s, v22.4s
 	WORD  $0x6e641d67 // bsl v7.16b, v11.16b, v4.16b
 	WORD  $0x6eb6e44b // fcmgt v11.4s, v2.4s, v22.4s
@@ -4645,14 +4804,14 @@ step_39:
 	FMOVQ F7, 32(R20)
 	ADD   $48, R7
 	SUBS  $12, R6
-	BGE   step_39
+	BGE   step_41
 
-skip_79:
+skip_83:
 	ADD  $12, R6
 	SUBS $4, R6
-	BLT  skip_80
+	BLT  skip_84
 
-step_40:
+step_42:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 704(R26), F2
 	WORD  $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
@@ -4688,12 +4847,12 @@ step_40:
 	WORD  $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
 	WORD  $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
 	WORD  $0x4e28cc83 // fmla v3.4s, v4.4s, v8.4s
-	FMOVQ 288(R26), F8
-	WORD  $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
 	FMOVQ 304(R26), F8
 	WORD  $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
+	FMOVQ 320(R26), F8
+	WORD  $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
 	FMOVQ 16(R26), F8
-	FMOVQ 240(R26), F5
+	FMOVQ 128(R26), F5
 	WORD  $0x6ea8e424 // fcmgt v4.4s, v1.4s, v8.4s
 	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
 	FMOVQ 672(R26), F5
@@ -4706,27 +4865,27 @@ step_40:
 	WORD  $0x3ca76843 // str q3, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_40
+	BGE   step_42
 
-skip_80:
+skip_84:
 	ADD    $4, R6
-	CBZ    R6, skip_81
+	CBZ    R6, skip_85
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_59:
+lanes_done_62:
 	FMOVQ  704(R26), F2
 	WORD   $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
 	FMOVQ  688(R26), F2
@@ -4761,12 +4920,12 @@ lanes_done_59:
 	WORD   $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
 	WORD   $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
 	WORD   $0x4e28cc83 // fmla v3.4s, v4.4s, v8.4s
-	FMOVQ  288(R26), F8
-	WORD   $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
 	FMOVQ  304(R26), F8
 	WORD   $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
+	FMOVQ  320(R26), F8
+	WORD   $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
 	FMOVQ  16(R26), F8
-	FMOVQ  240(R26), F5
+	FMOVQ  128(R26), F5
 	WORD   $0x6ea8e424 // fcmgt v4.4s, v1.4s, v8.4s
 	WORD   $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
 	FMOVQ  672(R26), F5
@@ -4776,46 +4935,46 @@ lanes_done_59:
 	FMOVQ  848(R26), F4
 	WORD   $0x6ea1e4a3 // fcmgt v3.4s, v5.4s, v1.4s
 	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_63
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_63
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_63
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_63
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_60:
-skip_81:
+lanes_done_63:
+skip_85:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_20
+	BNE  repeat_21
 	B    cases_done_1
 
-skip_74:
+skip_78:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 176(RSP)
+	MOVD R3, 184(RSP)
 	MOVD 0(R0), R3
 
-repeat_21:
+repeat_22:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_82
+	BLT  skip_86
 
-step_41:
+step_43:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4824,67 +4983,67 @@ step_41:
 	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
 	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
 	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
-	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F5
 	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
 	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
 	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
 	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	FMOVQ 128(R26), F5
-	FMOVQ 272(R26), F6
+	FMOVQ 160(R26), F5
+	FMOVQ 288(R26), F6
 	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	FMOVQ 272(R26), F7
+	FMOVQ 288(R26), F7
 	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
-	FMOVQ 272(R26), F8
+	FMOVQ 288(R26), F8
 	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4e25cc89 // fmla v9.4s, v4.4s, v5.4s
-	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F5
 	WORD  $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
 	WORD  $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
 	WORD  $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
 	WORD  $0x4ea5d529 // fsub v9.4s, v9.4s, v5.4s
+	FMOVQ 320(R26), F5
+	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
+	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
+	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
+	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
 	FMOVQ 304(R26), F5
 	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
 	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
 	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
 	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
-	FMOVQ 288(R26), F5
-	WORD  $0x4ea5ccc1 // fmls v1.4s, v6.4s, v5.4s
-	WORD  $0x4ea5cce2 // fmls v2.4s, v7.4s, v5.4s
-	WORD  $0x4ea5cd03 // fmls v3.4s, v8.4s, v5.4s
-	WORD  $0x4ea5cd24 // fmls v4.4s, v9.4s, v5.4s
-	FMOVQ 384(R26), F5
-	FMOVQ 368(R26), F10
+	FMOVQ 400(R26), F5
+	FMOVQ 384(R26), F10
 	WORD  $0x4e21ccaa // fmla v10.4s, v5.4s, v1.4s
-	FMOVQ 368(R26), F11
+	FMOVQ 384(R26), F11
 	WORD  $0x4e22ccab // fmla v11.4s, v5.4s, v2.4s
-	FMOVQ 368(R26), F12
+	FMOVQ 384(R26), F12
 	WORD  $0x4e23ccac // fmla v12.4s, v5.4s, v3.4s
-	FMOVQ 368(R26), F13
+	FMOVQ 384(R26), F13
 	WORD  $0x4e24ccad // fmla v13.4s, v5.4s, v4.4s
-	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F5
 	WORD  $0x4e21cd45 // fmla v5.4s, v10.4s, v1.4s
-	FMOVQ 352(R26), F10
+	FMOVQ 368(R26), F10
 	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
-	FMOVQ 352(R26), F11
+	FMOVQ 368(R26), F11
 	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
-	FMOVQ 352(R26), F12
+	FMOVQ 368(R26), F12
 	WORD  $0x4e24cdac // fmla v12.4s, v13.4s, v4.4s
-	FMOVQ 336(R26), F13
+	FMOVQ 352(R26), F13
 	WORD  $0x4e21ccad // fmla v13.4s, v5.4s, v1.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
-	FMOVQ 336(R26), F10
+	FMOVQ 352(R26), F10
 	WORD  $0x4e23cd6a // fmla v10.4s, v11.4s, v3.4s
-	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F11
 	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
-	FMOVQ 320(R26), F12
+	FMOVQ 336(R26), F12
 	WORD  $0x4e21cdac // fmla v12.4s, v13.4s, v1.4s
-	FMOVQ 320(R26), F13
+	FMOVQ 336(R26), F13
 	WORD  $0x4e22ccad // fmla v13.4s, v5.4s, v2.4s
-	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F5
 	WORD  $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
-	FMOVQ 320(R26), F10
+	FMOVQ 336(R26), F10
 	WORD  $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
 	FMOVQ 0(R26), F11
 	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
@@ -4902,7 +5061,7 @@ step_41:
 	WORD  $0x4e23cda2 // fmla v2.4s, v13.4s, v3.4s
 	FMOVQ 0(R26), F3
 	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	FMOVQ 400(R26), F4
+	FMOVQ 416(R26), F4
 	WORD  $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
 	WORD  $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
 	WORD  $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
@@ -4936,42 +5095,42 @@ step_41:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_41
+	BGE   step_43
 
-skip_82:
+skip_86:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_83
+	BLT  skip_87
 
-step_42:
+step_44:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 864(R26), F2
 	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
-	FMOVQ 256(R26), F2
-	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ 128(R26), F2
-	FMOVQ 272(R26), F3
-	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	FMOVQ 272(R26), F2
+	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ 160(R26), F2
+	FMOVQ 288(R26), F3
+	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ 288(R26), F2
 	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	FMOVQ 320(R26), F2
+	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
 	FMOVQ 304(R26), F2
 	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ 288(R26), F2
-	WORD  $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ 384(R26), F2
-	FMOVQ 368(R26), F4
+	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F4
 	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 352(R26), F2
+	FMOVQ 368(R26), F2
 	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F4
 	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 320(R26), F2
+	FMOVQ 336(R26), F2
 	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
 	FMOVQ 0(R26), F4
 	WORD  $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
 	FMOVQ 0(R26), F2
 	WORD  $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ 400(R26), F1
+	FMOVQ 416(R26), F1
 	WORD  $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	WORD  $0x6f3f0461 // ushr v1.4s, v3.4s, #1
 	WORD  $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
@@ -4982,54 +5141,54 @@ step_42:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_42
+	BGE   step_44
 
-skip_83:
+skip_87:
 	ADD    $4, R6
-	CBZ    R6, skip_84
+	CBZ    R6, skip_88
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_61:
+lanes_done_64:
 	FMOVQ  864(R26), F2
 	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
-	FMOVQ  256(R26), F2
-	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	FMOVQ  128(R26), F2
-	FMOVQ  272(R26), F3
-	WORD   $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	FMOVQ  272(R26), F2
+	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ  160(R26), F2
+	FMOVQ  288(R26), F3
+	WORD   $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ  288(R26), F2
 	WORD   $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	FMOVQ  320(R26), F2
+	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
 	FMOVQ  304(R26), F2
 	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ  288(R26), F2
-	WORD   $0x4ea2cc61 // fmls v1.4s, v3.4s, v2.4s
-	FMOVQ  384(R26), F2
-	FMOVQ  368(R26), F4
+	FMOVQ  400(R26), F2
+	FMOVQ  384(R26), F4
 	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ  352(R26), F2
+	FMOVQ  368(R26), F2
 	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ  336(R26), F4
+	FMOVQ  352(R26), F4
 	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ  320(R26), F2
+	FMOVQ  336(R26), F2
 	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
 	FMOVQ  0(R26), F4
 	WORD   $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
 	FMOVQ  0(R26), F2
 	WORD   $0x4e21cc82 // fmla v2.4s, v4.4s, v1.4s
-	FMOVQ  400(R26), F1
+	FMOVQ  416(R26), F1
 	WORD   $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	WORD   $0x6f3f0461 // ushr v1.4s, v3.4s, #1
 	WORD   $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
@@ -5037,56 +5196,56 @@ lanes_done_61:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD   $0x4f375463 // shl v3.4s, v3.4s, #23
 	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_65
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_65
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_65
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_65
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_62:
-skip_84:
+lanes_done_65:
+skip_88:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_21
+	BNE  repeat_22
 	B    cases_done_1
 
-skip_57:
+skip_61:
 	CMP  $4, R0
-	BLT  skip_85
+	BLT  skip_89
 	CMP  $5, R0
-	BLT  skip_86
+	BLT  skip_90
 	CMP  $6, R0
-	BLT  skip_87
+	BLT  skip_91
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 184(RSP)
+	MOVD R3, 192(RSP)
 	MOVD 0(R0), R3
 
-repeat_22:
+repeat_23:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_88
+	BLT  skip_92
 
-step_43:
+step_45:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 512(R26), F5
+	FMOVQ 112(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
@@ -5100,31 +5259,31 @@ step_43:
 	WORD  $0x4e27d4e7 // fadd v7.4s, v7.4s, v7.4s
 	WORD  $0x4e28d508 // fadd v8.4s, v8.4s, v8.4s
 	WORD  $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
-	FMOVQ 128(R26), F5
-	FMOVQ 272(R26), F10
+	FMOVQ 160(R26), F5
+	FMOVQ 288(R26), F10
 	WORD  $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
-	FMOVQ 272(R26), F12
+	FMOVQ 288(R26), F12
 	WORD  $0x4e25cd0c // fmla v12.4s, v8.4s, v5.4s
-	FMOVQ 272(R26), F13
+	FMOVQ 288(R26), F13
 	WORD  $0x4e25cd2d // fmla v13.4s, v9.4s, v5.4s
-	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F5
 	WORD  $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
 	WORD  $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
 	WORD  $0x4ea5d58c // fsub v12.4s, v12.4s, v5.4s
 	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	FMOVQ 320(R26), F5
+	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
+	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
+	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
+	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
 	FMOVQ 304(R26), F5
 	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
 	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
 	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
 	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 288(R26), F5
-	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
-	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
-	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
-	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 144(R26), F5
+	FMOVQ 176(R26), F5
 	WORD  $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
 	WORD  $0x4e25d56b // fadd v11.4s, v11.4s, v5.4s
 	WORD  $0x4e25d58c // fadd v12.4s, v12.4s, v5.4s
@@ -5133,38 +5292,38 @@ step_43:
 	WORD  $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
 	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
-	FMOVQ 384(R26), F5
-	FMOVQ 368(R26), F14
+	FMOVQ 400(R26), F5
+	FMOVQ 384(R26), F14
 	WORD  $0x4e26ccae // fmla v14.4s, v5.4s, v6.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 384(R26), F15
 	WORD  $0x4e27ccaf // fmla v15.4s, v5.4s, v7.4s
-	FMOVQ 368(R26), F16
+	FMOVQ 384(R26), F16
 	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
-	FMOVQ 368(R26), F17
+	FMOVQ 384(R26), F17
 	WORD  $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
-	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F5
 	WORD  $0x4e26cdc5 // fmla v5.4s, v14.4s, v6.4s
-	FMOVQ 352(R26), F14
+	FMOVQ 368(R26), F14
 	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	FMOVQ 352(R26), F15
+	FMOVQ 368(R26), F15
 	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	FMOVQ 352(R26), F16
+	FMOVQ 368(R26), F16
 	WORD  $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
-	FMOVQ 336(R26), F17
+	FMOVQ 352(R26), F17
 	WORD  $0x4e26ccb1 // fmla v17.4s, v5.4s, v6.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e27cdc5 // fmla v5.4s, v14.4s, v7.4s
-	FMOVQ 336(R26), F14
+	FMOVQ 352(R26), F14
 	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	FMOVQ 336(R26), F15
+	FMOVQ 352(R26), F15
 	WORD  $0x4e29ce0f // fmla v15.4s, v16.4s, v9.4s
-	FMOVQ 320(R26), F16
+	FMOVQ 336(R26), F16
 	WORD  $0x4e26ce30 // fmla v16.4s, v17.4s, v6.4s
-	FMOVQ 320(R26), F17
+	FMOVQ 336(R26), F17
 	WORD  $0x4e27ccb1 // fmla v17.4s, v5.4s, v7.4s
-	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F5
 	WORD  $0x4e28cdc5 // fmla v5.4s, v14.4s, v8.4s
-	FMOVQ 320(R26), F14
+	FMOVQ 336(R26), F14
 	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
 	WORD  $0x6e26dccf // fmul v15.4s, v6.4s, v6.4s
 	WORD  $0x6e27dcf2 // fmul v18.4s, v7.4s, v7.4s
@@ -5206,40 +5365,40 @@ step_43:
 	FSTPQ (F5, F18), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_43
+	BGE   step_45
 
-skip_88:
+skip_92:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_89
+	BLT  skip_93
 
-step_44:
+step_46:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 512(R26), F2
+	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ 880(R26), F2
 	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD  $0x4e23d463 // fadd v3.4s, v3.4s, v3.4s
-	FMOVQ 128(R26), F2
-	FMOVQ 272(R26), F4
+	FMOVQ 160(R26), F2
+	FMOVQ 288(R26), F4
 	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	FMOVQ 272(R26), F2
+	FMOVQ 288(R26), F2
 	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ 320(R26), F2
+	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ 304(R26), F2
 	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 288(R26), F2
-	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 144(R26), F2
+	FMOVQ 176(R26), F2
 	WORD  $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	WORD  $0x4f375484 // shl v4.4s, v4.4s, #23
-	FMOVQ 384(R26), F2
-	FMOVQ 368(R26), F5
+	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 352(R26), F2
+	FMOVQ 368(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 320(R26), F2
+	FMOVQ 336(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	WORD  $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
 	WORD  $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
@@ -5255,52 +5414,52 @@ step_44:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_44
+	BGE   step_46
 
-skip_89:
+skip_93:
 	ADD    $4, R6
-	CBZ    R6, skip_90
+	CBZ    R6, skip_94
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_63:
-	FMOVQ  512(R26), F2
+lanes_done_66:
+	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  880(R26), F2
 	WORD   $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD   $0x4e23d463 // fadd v3.4s, v3.4s, v3.4s
-	FMOVQ  128(R26), F2
-	FMOVQ  272(R26), F4
+	FMOVQ  160(R26), F2
+	FMOVQ  288(R26), F4
 	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	FMOVQ  272(R26), F2
+	FMOVQ  288(R26), F2
 	WORD   $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ  320(R26), F2
+	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ  304(R26), F2
 	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  288(R26), F2
-	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  144(R26), F2
+	FMOVQ  176(R26), F2
 	WORD   $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	WORD   $0x4f375484 // shl v4.4s, v4.4s, #23
-	FMOVQ  384(R26), F2
-	FMOVQ  368(R26), F5
+	FMOVQ  400(R26), F2
+	FMOVQ  384(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  352(R26), F2
+	FMOVQ  368(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ  336(R26), F5
+	FMOVQ  352(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  320(R26), F2
+	FMOVQ  336(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	WORD   $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
 	WORD   $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
@@ -5313,46 +5472,46 @@ lanes_done_63:
 	FMOVQ  96(R26), F3
 	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_67
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_67
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_67
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_67
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_64:
-skip_90:
+lanes_done_67:
+skip_94:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_22
+	BNE  repeat_23
 	B    cases_done_1
 
-skip_87:
+skip_91:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 192(RSP)
+	MOVD R3, 200(RSP)
 	MOVD 0(R0), R3
 
-repeat_23:
+repeat_24:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_91
+	BLT  skip_95
 
-step_45:
+step_47:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5361,67 +5520,67 @@ step_45:
 	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F5
 	WORD  $0x4e26f4a6 // fmax v6.4s, v5.4s, v6.4s
 	WORD  $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD  $0x4e28f4a8 // fmax v8.4s, v5.4s, v8.4s
 	WORD  $0x4e29f4a9 // fmax v9.4s, v5.4s, v9.4s
-	FMOVQ 128(R26), F5
-	FMOVQ 272(R26), F10
+	FMOVQ 160(R26), F5
+	FMOVQ 288(R26), F10
 	WORD  $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
-	FMOVQ 272(R26), F12
+	FMOVQ 288(R26), F12
 	WORD  $0x4e25cd0c // fmla v12.4s, v8.4s, v5.4s
-	FMOVQ 272(R26), F13
+	FMOVQ 288(R26), F13
 	WORD  $0x4e25cd2d // fmla v13.4s, v9.4s, v5.4s
-	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F5
 	WORD  $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
 	WORD  $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
 	WORD  $0x4ea5d58c // fsub v12.4s, v12.4s, v5.4s
 	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	FMOVQ 320(R26), F5
+	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
+	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
+	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
+	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
 	FMOVQ 304(R26), F5
 	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
 	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
 	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
 	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 288(R26), F5
-	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
-	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
-	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
-	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 384(R26), F5
-	FMOVQ 368(R26), F14
+	FMOVQ 400(R26), F5
+	FMOVQ 384(R26), F14
 	WORD  $0x4e26ccae // fmla v14.4s, v5.4s, v6.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 384(R26), F15
 	WORD  $0x4e27ccaf // fmla v15.4s, v5.4s, v7.4s
-	FMOVQ 368(R26), F16
+	FMOVQ 384(R26), F16
 	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
-	FMOVQ 368(R26), F17
+	FMOVQ 384(R26), F17
 	WORD  $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
-	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F5
 	WORD  $0x4e26cdc5 // fmla v5.4s, v14.4s, v6.4s
-	FMOVQ 352(R26), F14
+	FMOVQ 368(R26), F14
 	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	FMOVQ 352(R26), F15
+	FMOVQ 368(R26), F15
 	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	FMOVQ 352(R26), F16
+	FMOVQ 368(R26), F16
 	WORD  $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
-	FMOVQ 336(R26), F17
+	FMOVQ 352(R26), F17
 	WORD  $0x4e26ccb1 // fmla v17.4s, v5.4s, v6.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e27cdc5 // fmla v5.4s, v14.4s, v7.4s
-	FMOVQ 336(R26), F14
+	FMOVQ 352(R26), F14
 	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	FMOVQ 336(R26), F15
+	FMOVQ 352(R26), F15
 	WORD  $0x4e29ce0f // fmla v15.4s, v16.4s, v9.4s
-	FMOVQ 320(R26), F16
+	FMOVQ 336(R26), F16
 	WORD  $0x4e26ce30 // fmla v16.4s, v17.4s, v6.4s
-	FMOVQ 320(R26), F17
+	FMOVQ 336(R26), F17
 	WORD  $0x4e27ccb1 // fmla v17.4s, v5.4s, v7.4s
-	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F5
 	WORD  $0x4e28cdc5 // fmla v5.4s, v14.4s, v8.4s
-	FMOVQ 320(R26), F14
+	FMOVQ 336(R26), F14
 	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
 	FMOVQ 0(R26), F15
 	WORD  $0x4e26ce0f // fmla v15.4s, v16.4s, v6.4s
@@ -5439,7 +5598,7 @@ step_45:
 	WORD  $0x4e28ce27 // fmla v7.4s, v17.4s, v8.4s
 	FMOVQ 0(R26), F8
 	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 400(R26), F9
+	FMOVQ 416(R26), F9
 	WORD  $0x4e29d54a // fadd v10.4s, v10.4s, v9.4s
 	WORD  $0x4e29d56b // fadd v11.4s, v11.4s, v9.4s
 	WORD  $0x4e29d58c // fadd v12.4s, v12.4s, v9.4s
@@ -5492,42 +5651,42 @@ step_45:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_45
+	BGE   step_47
 
-skip_91:
+skip_95:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_92
+	BLT  skip_96
 
-step_46:
+step_48:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 256(R26), F2
-	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
-	FMOVQ 128(R26), F2
-	FMOVQ 272(R26), F4
-	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
 	FMOVQ 272(R26), F2
+	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	FMOVQ 160(R26), F2
+	FMOVQ 288(R26), F4
+	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ 288(R26), F2
 	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ 320(R26), F2
+	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ 304(R26), F2
 	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 288(R26), F2
-	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 384(R26), F2
-	FMOVQ 368(R26), F5
+	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 352(R26), F2
+	FMOVQ 368(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 320(R26), F2
+	FMOVQ 336(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	FMOVQ 0(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ 0(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F3
 	WORD  $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
 	WORD  $0x6f3f0483 // ushr v3.4s, v4.4s, #1
 	WORD  $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
@@ -5545,54 +5704,54 @@ step_46:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_46
+	BGE   step_48
 
-skip_92:
+skip_96:
 	ADD    $4, R6
-	CBZ    R6, skip_93
+	CBZ    R6, skip_97
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_65:
+lanes_done_68:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  256(R26), F2
-	WORD   $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
-	FMOVQ  128(R26), F2
-	FMOVQ  272(R26), F4
-	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
 	FMOVQ  272(R26), F2
+	WORD   $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	FMOVQ  160(R26), F2
+	FMOVQ  288(R26), F4
+	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ  288(R26), F2
 	WORD   $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ  320(R26), F2
+	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ  304(R26), F2
 	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  288(R26), F2
-	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  384(R26), F2
-	FMOVQ  368(R26), F5
+	FMOVQ  400(R26), F2
+	FMOVQ  384(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  352(R26), F2
+	FMOVQ  368(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ  336(R26), F5
+	FMOVQ  352(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  320(R26), F2
+	FMOVQ  336(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	FMOVQ  0(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ  0(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ  400(R26), F3
+	FMOVQ  416(R26), F3
 	WORD   $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
 	WORD   $0x6f3f0483 // ushr v3.4s, v4.4s, #1
 	WORD   $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
@@ -5607,46 +5766,46 @@ lanes_done_65:
 	WORD   $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_69
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_69
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_69
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_69
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_66:
-skip_93:
+lanes_done_69:
+skip_97:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_23
+	BNE  repeat_24
 	B    cases_done_1
 
-skip_86:
+skip_90:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 200(RSP)
+	MOVD R3, 208(RSP)
 	MOVD 0(R0), R3
 
-repeat_24:
+repeat_25:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_94
+	BLT  skip_98
 
-step_47:
+step_49:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5655,67 +5814,67 @@ step_47:
 	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F5
 	WORD  $0x4e26f4a6 // fmax v6.4s, v5.4s, v6.4s
 	WORD  $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD  $0x4e28f4a8 // fmax v8.4s, v5.4s, v8.4s
 	WORD  $0x4e29f4a9 // fmax v9.4s, v5.4s, v9.4s
-	FMOVQ 128(R26), F5
-	FMOVQ 272(R26), F10
+	FMOVQ 160(R26), F5
+	FMOVQ 288(R26), F10
 	WORD  $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
-	FMOVQ 272(R26), F11
+	FMOVQ 288(R26), F11
 	WORD  $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
-	FMOVQ 272(R26), F12
+	FMOVQ 288(R26), F12
 	WORD  $0x4e25cd0c // fmla v12.4s, v8.4s, v5.4s
-	FMOVQ 272(R26), F13
+	FMOVQ 288(R26), F13
 	WORD  $0x4e25cd2d // fmla v13.4s, v9.4s, v5.4s
-	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F5
 	WORD  $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
 	WORD  $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
 	WORD  $0x4ea5d58c // fsub v12.4s, v12.4s, v5.4s
 	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	FMOVQ 320(R26), F5
+	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
+	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
+	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
+	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
 	FMOVQ 304(R26), F5
 	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
 	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
 	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
 	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 288(R26), F5
-	WORD  $0x4ea5cd46 // fmls v6.4s, v10.4s, v5.4s
-	WORD  $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
-	WORD  $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
-	WORD  $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	FMOVQ 384(R26), F5
-	FMOVQ 368(R26), F14
+	FMOVQ 400(R26), F5
+	FMOVQ 384(R26), F14
 	WORD  $0x4e26ccae // fmla v14.4s, v5.4s, v6.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 384(R26), F15
 	WORD  $0x4e27ccaf // fmla v15.4s, v5.4s, v7.4s
-	FMOVQ 368(R26), F16
+	FMOVQ 384(R26), F16
 	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
-	FMOVQ 368(R26), F17
+	FMOVQ 384(R26), F17
 	WORD  $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
-	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F5
 	WORD  $0x4e26cdc5 // fmla v5.4s, v14.4s, v6.4s
-	FMOVQ 352(R26), F14
+	FMOVQ 368(R26), F14
 	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	FMOVQ 352(R26), F15
+	FMOVQ 368(R26), F15
 	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	FMOVQ 352(R26), F16
+	FMOVQ 368(R26), F16
 	WORD  $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
-	FMOVQ 336(R26), F17
+	FMOVQ 352(R26), F17
 	WORD  $0x4e26ccb1 // fmla v17.4s, v5.4s, v6.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e27cdc5 // fmla v5.4s, v14.4s, v7.4s
-	FMOVQ 336(R26), F14
+	FMOVQ 352(R26), F14
 	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	FMOVQ 336(R26), F15
+	FMOVQ 352(R26), F15
 	WORD  $0x4e29ce0f // fmla v15.4s, v16.4s, v9.4s
-	FMOVQ 320(R26), F16
+	FMOVQ 336(R26), F16
 	WORD  $0x4e26ce30 // fmla v16.4s, v17.4s, v6.4s
-	FMOVQ 320(R26), F17
+	FMOVQ 336(R26), F17
 	WORD  $0x4e27ccb1 // fmla v17.4s, v5.4s, v7.4s
-	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F5
 	WORD  $0x4e28cdc5 // fmla v5.4s, v14.4s, v8.4s
-	FMOVQ 320(R26), F14
+	FMOVQ 336(R26), F14
 	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
 	FMOVQ 0(R26), F15
 	WORD  $0x4e26ce0f // fmla v15.4s, v16.4s, v6.4s
@@ -5733,7 +5892,7 @@ step_47:
 	WORD  $0x4e28ce27 // fmla v7.4s, v17.4s, v8.4s
 	FMOVQ 0(R26), F8
 	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 400(R26), F9
+	FMOVQ 416(R26), F9
 	WORD  $0x4e29d54a // fadd v10.4s, v10.4s, v9.4s
 	WORD  $0x4e29d56b // fadd v11.4s, v11.4s, v9.4s
 	WORD  $0x4e29d58c // fadd v12.4s, v12.4s, v9.4s
@@ -5781,7 +5940,7 @@ step_47:
 	WORD  $0x6e2bfdce // fdiv v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2afcc6 // fdiv v6.4s, v6.4s, v10.4s
 	WORD  $0x6e30fce7 // fdiv v7.4s, v7.4s, v16.4s
-	FMOVQ 256(R26), F16
+	FMOVQ 272(R26), F16
 	WORD  $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD  $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
 	WORD  $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
@@ -5795,42 +5954,42 @@ step_47:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_47
+	BGE   step_49
 
-skip_94:
+skip_98:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_95
+	BLT  skip_99
 
-step_48:
+step_50:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 256(R26), F2
-	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
-	FMOVQ 128(R26), F2
-	FMOVQ 272(R26), F4
-	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
 	FMOVQ 272(R26), F2
+	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	FMOVQ 160(R26), F2
+	FMOVQ 288(R26), F4
+	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ 288(R26), F2
 	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ 320(R26), F2
+	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ 304(R26), F2
 	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 288(R26), F2
-	WORD  $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ 384(R26), F2
-	FMOVQ 368(R26), F5
+	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 352(R26), F2
+	FMOVQ 368(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ 320(R26), F2
+	FMOVQ 336(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	FMOVQ 0(R26), F5
 	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ 0(R26), F2
 	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F3
 	WORD  $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
 	WORD  $0x6f3f0483 // ushr v3.4s, v4.4s, #1
 	WORD  $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
@@ -5845,60 +6004,60 @@ step_48:
 	WORD  $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
 	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD  $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
-	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F3
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD  $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_48
+	BGE   step_50
 
-skip_95:
+skip_99:
 	ADD    $4, R6
-	CBZ    R6, skip_96
+	CBZ    R6, skip_100
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_67:
+lanes_done_70:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  256(R26), F2
-	WORD   $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
-	FMOVQ  128(R26), F2
-	FMOVQ  272(R26), F4
-	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
 	FMOVQ  272(R26), F2
+	WORD   $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	FMOVQ  160(R26), F2
+	FMOVQ  288(R26), F4
+	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ  288(R26), F2
 	WORD   $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	FMOVQ  320(R26), F2
+	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
 	FMOVQ  304(R26), F2
 	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  288(R26), F2
-	WORD   $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
-	FMOVQ  384(R26), F2
-	FMOVQ  368(R26), F5
+	FMOVQ  400(R26), F2
+	FMOVQ  384(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  352(R26), F2
+	FMOVQ  368(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ  336(R26), F5
+	FMOVQ  352(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	FMOVQ  320(R26), F2
+	FMOVQ  336(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
 	FMOVQ  0(R26), F5
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ  0(R26), F2
 	WORD   $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	FMOVQ  400(R26), F3
+	FMOVQ  416(R26), F3
 	WORD   $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
 	WORD   $0x6f3f0483 // ushr v3.4s, v4.4s, #1
 	WORD   $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
@@ -5913,53 +6072,53 @@ lanes_done_67:
 	WORD   $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
-	FMOVQ  256(R26), F3
+	FMOVQ  272(R26), F3
 	WORD   $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD   $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_71
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_71
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_71
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_71
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_68:
-skip_96:
+lanes_done_71:
+skip_100:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_24
+	BNE  repeat_25
 	B    cases_done_1
 
-skip_85:
+skip_89:
 	CMP  $2, R0
-	BLT  skip_97
+	BLT  skip_101
 	CMP  $3, R0
-	BLT  skip_98
+	BLT  skip_102
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 208(RSP)
+	MOVD R3, 216(RSP)
 	MOVD 0(R0), R3
 
-repeat_25:
+repeat_26:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_99
+	BLT  skip_103
 
-step_49:
+step_51:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5967,13 +6126,13 @@ step_49:
 	WORD  $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
 	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	FLDPQ 448(R26), (F9, F10)
+	FLDPQ 464(R26), (F9, F10)
 	WORD  $0x4e29ccaa // fmla v10.4s, v5.4s, v9.4s
-	FMOVQ 464(R26), F5
+	FMOVQ 480(R26), F5
 	WORD  $0x4e29ccc5 // fmla v5.4s, v6.4s, v9.4s
-	FMOVQ 464(R26), F6
+	FMOVQ 480(R26), F6
 	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
-	FMOVQ 464(R26), F7
+	FMOVQ 480(R26), F7
 	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
 	WORD  $0x6e2adc2a // fmul v10.4s, v1.4s, v10.4s
 	WORD  $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
@@ -5984,67 +6143,67 @@ step_49:
 	WORD  $0x4ea91cab // orr v11.16b, v5.16b, v9.16b
 	WORD  $0x4ea91ccc // orr v12.16b, v6.16b, v9.16b
 	WORD  $0x4ea91ced // orr v13.16b, v7.16b, v9.16b
-	FMOVQ 256(R26), F9
+	FMOVQ 272(R26), F9
 	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD  $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
 	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
 	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
-	FMOVQ 128(R26), F9
-	FMOVQ 272(R26), F14
+	FMOVQ 160(R26), F9
+	FMOVQ 288(R26), F14
 	WORD  $0x4e29cd0e // fmla v14.4s, v8.4s, v9.4s
-	FMOVQ 272(R26), F15
+	FMOVQ 288(R26), F15
 	WORD  $0x4e29cd6f // fmla v15.4s, v11.4s, v9.4s
-	FMOVQ 272(R26), F16
+	FMOVQ 288(R26), F16
 	WORD  $0x4e29cd90 // fmla v16.4s, v12.4s, v9.4s
-	FMOVQ 272(R26), F17
+	FMOVQ 288(R26), F17
 	WORD  $0x4e29cdb1 // fmla v17.4s, v13.4s, v9.4s
-	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F9
 	WORD  $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
 	WORD  $0x4ea9d5ef // fsub v15.4s, v15.4s, v9.4s
 	WORD  $0x4ea9d610 // fsub v16.4s, v16.4s, v9.4s
 	WORD  $0x4ea9d631 // fsub v17.4s, v17.4s, v9.4s
+	FMOVQ 320(R26), F9
+	WORD  $0x4ea9cdc8 // fmls v8.4s, v14.4s, v9.4s
+	WORD  $0x4ea9cdeb // fmls v11.4s, v15.4s, v9.4s
+	WORD  $0x4ea9ce0c // fmls v12.4s, v16.4s, v9.4s
+	WORD  $0x4ea9ce2d // fmls v13.4s, v17.4s, v9.4s
 	FMOVQ 304(R26), F9
 	WORD  $0x4ea9cdc8 // fmls v8.4s, v14.4s, v9.4s
 	WORD  $0x4ea9cdeb // fmls v11.4s, v15.4s, v9.4s
 	WORD  $0x4ea9ce0c // fmls v12.4s, v16.4s, v9.4s
 	WORD  $0x4ea9ce2d // fmls v13.4s, v17.4s, v9.4s
-	FMOVQ 288(R26), F9
-	WORD  $0x4ea9cdc8 // fmls v8.4s, v14.4s, v9.4s
-	WORD  $0x4ea9cdeb // fmls v11.4s, v15.4s, v9.4s
-	WORD  $0x4ea9ce0c // fmls v12.4s, v16.4s, v9.4s
-	WORD  $0x4ea9ce2d // fmls v13.4s, v17.4s, v9.4s
-	FMOVQ 384(R26), F9
-	FMOVQ 368(R26), F18
+	FMOVQ 400(R26), F9
+	FMOVQ 384(R26), F18
 	WORD  $0x4e28cd32 // fmla v18.4s, v9.4s, v8.4s
-	FMOVQ 368(R26), F19
+	FMOVQ 384(R26), F19
 	WORD  $0x4e2bcd33 // fmla v19.4s, v9.4s, v11.4s
-	FMOVQ 368(R26), F20
+	FMOVQ 384(R26), F20
 	WORD  $0x4e2ccd34 // fmla v20.4s, v9.4s, v12.4s
-	FMOVQ 368(R26), F21
+	FMOVQ 384(R26), F21
 	WORD  $0x4e2dcd35 // fmla v21.4s, v9.4s, v13.4s
-	FMOVQ 352(R26), F9
+	FMOVQ 368(R26), F9
 	WORD  $0x4e28ce49 // fmla v9.4s, v18.4s, v8.4s
-	FMOVQ 352(R26), F18
+	FMOVQ 368(R26), F18
 	WORD  $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
-	FMOVQ 352(R26), F19
+	FMOVQ 368(R26), F19
 	WORD  $0x4e2cce93 // fmla v19.4s, v20.4s, v12.4s
-	FMOVQ 352(R26), F20
+	FMOVQ 368(R26), F20
 	WORD  $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
-	FMOVQ 336(R26), F21
+	FMOVQ 352(R26), F21
 	WORD  $0x4e28cd35 // fmla v21.4s, v9.4s, v8.4s
-	FMOVQ 336(R26), F9
+	FMOVQ 352(R26), F9
 	WORD  $0x4e2bce49 // fmla v9.4s, v18.4s, v11.4s
-	FMOVQ 336(R26), F18
+	FMOVQ 352(R26), F18
 	WORD  $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
-	FMOVQ 336(R26), F19
+	FMOVQ 352(R26), F19
 	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
-	FMOVQ 320(R26), F20
+	FMOVQ 336(R26), F20
 	WORD  $0x4e28ceb4 // fmla v20.4s, v21.4s, v8.4s
-	FMOVQ 320(R26), F21
+	FMOVQ 336(R26), F21
 	WORD  $0x4e2bcd35 // fmla v21.4s, v9.4s, v11.4s
-	FMOVQ 320(R26), F9
+	FMOVQ 336(R26), F9
 	WORD  $0x4e2cce49 // fmla v9.4s, v18.4s, v12.4s
-	FMOVQ 320(R26), F18
+	FMOVQ 336(R26), F18
 	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
 	FMOVQ 0(R26), F19
 	WORD  $0x4e28ce93 // fmla v19.4s, v20.4s, v8.4s
@@ -6062,7 +6221,7 @@ step_49:
 	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
 	FMOVQ 0(R26), F12
 	WORD  $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	FMOVQ 400(R26), F13
+	FMOVQ 416(R26), F13
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
 	WORD  $0x4e2dd5ef // fadd v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2dd610 // fadd v16.4s, v16.4s, v13.4s
@@ -6110,7 +6269,7 @@ step_49:
 	WORD  $0x6e2ffe52 // fdiv v18.4s, v18.4s, v15.4s
 	WORD  $0x6e2efd08 // fdiv v8.4s, v8.4s, v14.4s
 	WORD  $0x6e34fd6b // fdiv v11.4s, v11.4s, v20.4s
-	FMOVQ 256(R26), F20
+	FMOVQ 272(R26), F20
 	WORD  $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
 	WORD  $0x4e22f682 // fmax v2.4s, v20.4s, v2.4s
 	WORD  $0x4e23f683 // fmax v3.4s, v20.4s, v3.4s
@@ -6124,46 +6283,46 @@ step_49:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_49
+	BGE   step_51
 
-skip_99:
+skip_103:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_100
+	BLT  skip_104
 
-step_50:
+step_52:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FLDPQ 448(R26), (F3, F4)
+	FLDPQ 464(R26), (F3, F4)
 	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	WORD  $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
 	FMOVQ 96(R26), F3
 	WORD  $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ 256(R26), F3
-	WORD  $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	FMOVQ 128(R26), F3
-	FMOVQ 272(R26), F5
-	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ 272(R26), F3
+	WORD  $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	FMOVQ 160(R26), F3
+	FMOVQ 288(R26), F5
+	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	FMOVQ 288(R26), F3
 	WORD  $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	FMOVQ 320(R26), F3
+	WORD  $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
 	FMOVQ 304(R26), F3
 	WORD  $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ 288(R26), F3
-	WORD  $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ 384(R26), F3
-	FMOVQ 368(R26), F6
+	FMOVQ 400(R26), F3
+	FMOVQ 384(R26), F6
 	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ 352(R26), F3
+	FMOVQ 368(R26), F3
 	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ 336(R26), F6
+	FMOVQ 352(R26), F6
 	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F3
 	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
 	FMOVQ 0(R26), F6
 	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
 	FMOVQ 0(R26), F3
 	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ 400(R26), F2
+	FMOVQ 416(R26), F2
 	WORD  $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
 	WORD  $0x6f3f04a2 // ushr v2.4s, v5.4s, #1
 	WORD  $0x6ea284a5 // sub v5.4s, v5.4s, v2.4s
@@ -6178,64 +6337,64 @@ step_50:
 	WORD  $0x6ea5e487 // fcmgt v7.4s, v4.4s, v5.4s
 	WORD  $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD  $0x6e22fce7 // fdiv v7.4s, v7.4s, v2.4s
-	FMOVQ 256(R26), F2
+	FMOVQ 272(R26), F2
 	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	WORD  $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_50
+	BGE   step_52
 
-skip_100:
+skip_104:
 	ADD    $4, R6
-	CBZ    R6, skip_101
+	CBZ    R6, skip_105
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_69:
+lanes_done_72:
 	WORD   $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FLDPQ  448(R26), (F3, F4)
+	FLDPQ  464(R26), (F3, F4)
 	WORD   $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	WORD   $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
 	FMOVQ  96(R26), F3
 	WORD   $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ  256(R26), F3
-	WORD   $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	FMOVQ  128(R26), F3
-	FMOVQ  272(R26), F5
-	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	FMOVQ  272(R26), F3
+	WORD   $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	FMOVQ  160(R26), F3
+	FMOVQ  288(R26), F5
+	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	FMOVQ  288(R26), F3
 	WORD   $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	FMOVQ  320(R26), F3
+	WORD   $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
 	FMOVQ  304(R26), F3
 	WORD   $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ  288(R26), F3
-	WORD   $0x4ea3cca2 // fmls v2.4s, v5.4s, v3.4s
-	FMOVQ  384(R26), F3
-	FMOVQ  368(R26), F6
+	FMOVQ  400(R26), F3
+	FMOVQ  384(R26), F6
 	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ  352(R26), F3
+	FMOVQ  368(R26), F3
 	WORD   $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ  336(R26), F6
+	FMOVQ  352(R26), F6
 	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	FMOVQ  320(R26), F3
+	FMOVQ  336(R26), F3
 	WORD   $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
 	FMOVQ  0(R26), F6
 	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
 	FMOVQ  0(R26), F3
 	WORD   $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	FMOVQ  400(R26), F2
+	FMOVQ  416(R26), F2
 	WORD   $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
 	WORD   $0x6f3f04a2 // ushr v2.4s, v5.4s, #1
 	WORD   $0x6ea284a5 // sub v5.4s, v5.4s, v2.4s
@@ -6250,58 +6409,58 @@ lanes_done_69:
 	WORD   $0x6ea5e487 // fcmgt v7.4s, v4.4s, v5.4s
 	WORD   $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD   $0x6e22fce7 // fdiv v7.4s, v7.4s, v2.4s
-	FMOVQ  256(R26), F2
+	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	WORD   $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_73
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_73
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_73
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_73
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_70:
-skip_101:
+lanes_done_73:
+skip_105:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_25
+	BNE  repeat_26
 	B    cases_done_1
 
-skip_98:
+skip_102:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 216(RSP)
+	MOVD R3, 224(RSP)
 	MOVD 0(R0), R3
 
-repeat_26:
+repeat_27:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_102
+	BLT  skip_106
 
-step_51:
+step_53:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 512(R26), F5
+	FMOVQ 112(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
 	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 496(R26), F5
+	FMOVQ 512(R26), F5
 	WORD  $0x4ea6f4a6 // fmin v6.4s, v5.4s, v6.4s
 	WORD  $0x4ea7f4a7 // fmin v7.4s, v5.4s, v7.4s
 	WORD  $0x4ea8f4a8 // fmin v8.4s, v5.4s, v8.4s
@@ -6320,15 +6479,15 @@ step_51:
 	WORD  $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
 	WORD  $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
 	FMOVQ 656(R26), F5
-	FMOVQ 144(R26), F14
+	FMOVQ 176(R26), F14
 	WORD  $0x4e25ccce // fmla v14.4s, v6.4s, v5.4s
-	FMOVQ 144(R26), F15
+	FMOVQ 176(R26), F15
 	WORD  $0x4e25ccef // fmla v15.4s, v7.4s, v5.4s
-	FMOVQ 144(R26), F16
+	FMOVQ 176(R26), F16
 	WORD  $0x4e25cd10 // fmla v16.4s, v8.4s, v5.4s
-	FMOVQ 144(R26), F17
+	FMOVQ 176(R26), F17
 	WORD  $0x4e25cd31 // fmla v17.4s, v9.4s, v5.4s
-	FMOVQ 144(R26), F5
+	FMOVQ 176(R26), F5
 	WORD  $0x4eaed4b2 // fsub v18.4s, v5.4s, v14.4s
 	WORD  $0x4eafd4b3 // fsub v19.4s, v5.4s, v15.4s
 	WORD  $0x4eb0d4b4 // fsub v20.4s, v5.4s, v16.4s
@@ -6338,38 +6497,38 @@ step_51:
 	WORD  $0x4e25ccf3 // fmla v19.4s, v7.4s, v5.4s
 	WORD  $0x4e25cd14 // fmla v20.4s, v8.4s, v5.4s
 	WORD  $0x4e25cd35 // fmla v21.4s, v9.4s, v5.4s
-	FMOVQ 224(R26), F5
-	FMOVQ 208(R26), F9
+	FMOVQ 256(R26), F5
+	FMOVQ 240(R26), F9
 	WORD  $0x4e32cca9 // fmla v9.4s, v5.4s, v18.4s
-	FMOVQ 208(R26), F8
+	FMOVQ 240(R26), F8
 	WORD  $0x4e33cca8 // fmla v8.4s, v5.4s, v19.4s
-	FMOVQ 208(R26), F7
+	FMOVQ 240(R26), F7
 	WORD  $0x4e34cca7 // fmla v7.4s, v5.4s, v20.4s
-	FMOVQ 208(R26), F6
+	FMOVQ 240(R26), F6
 	WORD  $0x4e35cca6 // fmla v6.4s, v5.4s, v21.4s
-	FMOVQ 192(R26), F5
+	FMOVQ 224(R26), F5
 	WORD  $0x4e32cd25 // fmla v5.4s, v9.4s, v18.4s
-	FMOVQ 192(R26), F9
+	FMOVQ 224(R26), F9
 	WORD  $0x4e33cd09 // fmla v9.4s, v8.4s, v19.4s
-	FMOVQ 192(R26), F8
+	FMOVQ 224(R26), F8
 	WORD  $0x4e34cce8 // fmla v8.4s, v7.4s, v20.4s
-	FMOVQ 192(R26), F7
+	FMOVQ 224(R26), F7
 	WORD  $0x4e35ccc7 // fmla v7.4s, v6.4s, v21.4s
-	FMOVQ 176(R26), F6
+	FMOVQ 208(R26), F6
 	WORD  $0x4e32cca6 // fmla v6.4s, v5.4s, v18.4s
-	FMOVQ 176(R26), F5
+	FMOVQ 208(R26), F5
 	WORD  $0x4e33cd25 // fmla v5.4s, v9.4s, v19.4s
-	FMOVQ 176(R26), F9
+	FMOVQ 208(R26), F9
 	WORD  $0x4e34cd09 // fmla v9.4s, v8.4s, v20.4s
-	FMOVQ 176(R26), F8
+	FMOVQ 208(R26), F8
 	WORD  $0x4e35cce8 // fmla v8.4s, v7.4s, v21.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 192(R26), F7
 	WORD  $0x4e32ccc7 // fmla v7.4s, v6.4s, v18.4s
-	FMOVQ 160(R26), F6
+	FMOVQ 192(R26), F6
 	WORD  $0x4e33cca6 // fmla v6.4s, v5.4s, v19.4s
-	FMOVQ 160(R26), F5
+	FMOVQ 192(R26), F5
 	WORD  $0x4e34cd25 // fmla v5.4s, v9.4s, v20.4s
-	FMOVQ 160(R26), F9
+	FMOVQ 192(R26), F9
 	WORD  $0x4e35cd09 // fmla v9.4s, v8.4s, v21.4s
 	FMOVQ 0(R26), F8
 	WORD  $0x4e32cce8 // fmla v8.4s, v7.4s, v18.4s
@@ -6446,38 +6605,38 @@ step_51:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_51
+	BGE   step_53
 
-skip_102:
+skip_106:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_103
+	BLT  skip_107
 
-step_52:
+step_54:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 512(R26), F2
+	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 496(R26), F2
+	FMOVQ 512(R26), F2
 	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	FMOVQ 528(R26), F2
 	WORD  $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
 	WORD  $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
 	WORD  $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
 	FMOVQ 656(R26), F2
-	FMOVQ 144(R26), F5
+	FMOVQ 176(R26), F5
 	WORD  $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
-	FMOVQ 144(R26), F2
+	FMOVQ 176(R26), F2
 	WORD  $0x4ea5d446 // fsub v6.4s, v2.4s, v5.4s
 	FMOVQ 656(R26), F2
 	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	FMOVQ 256(R26), F2
+	FMOVQ 240(R26), F3
+	WORD  $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
 	FMOVQ 224(R26), F2
+	WORD  $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
 	FMOVQ 208(R26), F3
 	WORD  $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
 	FMOVQ 192(R26), F2
-	WORD  $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
-	FMOVQ 176(R26), F3
-	WORD  $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
-	FMOVQ 160(R26), F2
 	WORD  $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
 	FMOVQ 0(R26), F3
 	WORD  $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
@@ -6501,50 +6660,50 @@ step_52:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_52
+	BGE   step_54
 
-skip_103:
+skip_107:
 	ADD    $4, R6
-	CBZ    R6, skip_104
+	CBZ    R6, skip_108
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_71:
-	FMOVQ  512(R26), F2
+lanes_done_74:
+	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  496(R26), F2
+	FMOVQ  512(R26), F2
 	WORD   $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	FMOVQ  528(R26), F2
 	WORD   $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
 	WORD   $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
 	WORD   $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
 	FMOVQ  656(R26), F2
-	FMOVQ  144(R26), F5
+	FMOVQ  176(R26), F5
 	WORD   $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
-	FMOVQ  144(R26), F2
+	FMOVQ  176(R26), F2
 	WORD   $0x4ea5d446 // fsub v6.4s, v2.4s, v5.4s
 	FMOVQ  656(R26), F2
 	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	FMOVQ  256(R26), F2
+	FMOVQ  240(R26), F3
+	WORD   $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
 	FMOVQ  224(R26), F2
+	WORD   $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
 	FMOVQ  208(R26), F3
 	WORD   $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
 	FMOVQ  192(R26), F2
-	WORD   $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
-	FMOVQ  176(R26), F3
-	WORD   $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
-	FMOVQ  160(R26), F2
 	WORD   $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
 	FMOVQ  0(R26), F3
 	WORD   $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
@@ -6565,46 +6724,46 @@ lanes_done_71:
 	FMOVQ  96(R26), F6
 	WORD   $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
 	WORD   $0x4ea3cc81 // fmls v1.4s, v4.4s, v3.4s
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_75
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_75
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_75
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_75
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_72:
-skip_104:
+lanes_done_75:
+skip_108:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_27
 	B    cases_done_1
 
-skip_97:
+skip_101:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 224(RSP)
+	MOVD R3, 232(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_28:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_105
+	BLT  skip_109
 
-step_53:
+step_55:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6622,14 +6781,14 @@ step_53:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_53
+	BGE   step_55
 
-skip_105:
+skip_109:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_106
+	BLT  skip_110
 
-step_54:
+step_56:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 16(R26), F2
 	WORD  $0x6ea1e45e // fcmgt v30.4s, v2.4s, v1.4s
@@ -6637,61 +6796,61 @@ step_54:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_54
+	BGE   step_56
 
-skip_106:
+skip_110:
 	ADD    $4, R6
-	CBZ    R6, skip_107
+	CBZ    R6, skip_111
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_73:
+lanes_done_76:
 	FMOVQ  16(R26), F2
 	WORD   $0x6ea1e45e // fcmgt v30.4s, v2.4s, v1.4s
 	WORD   $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_74:
-skip_107:
+lanes_done_77:
+skip_111:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_28
 
 cases_done_1:
 	RET
 
 // func passNEONF64(f int, over *struct{}, states *struct{})
-TEXT ·passNEONF64(SB), $224-24
+TEXT ·passNEONF64(SB), $232-24
 	MOVD $literals<>(SB), R26
 	MOVD f+0(FP), R0
-	CMP  $27, R0
+	CMP  $28, R0
 	BLT  skip_1
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -6898,13 +7057,13 @@ skip_4:
 skip_1:
 	CMP  $14, R0
 	BLT  skip_5
-	CMP  $20, R0
+	CMP  $21, R0
 	BLT  skip_6
-	CMP  $23, R0
+	CMP  $24, R0
 	BLT  skip_7
-	CMP  $25, R0
-	BLT  skip_8
 	CMP  $26, R0
+	BLT  skip_8
+	CMP  $27, R0
 	BLT  skip_9
 	MOVD over+8(FP), R0
 	MOVD 48(R0), R1
@@ -7270,7 +7429,7 @@ skip_15:
 	B    cases_done_1
 
 skip_8:
-	CMP  $24, R0
+	CMP  $25, R0
 	BLT  skip_16
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -7629,9 +7788,9 @@ skip_22:
 	B     cases_done_1
 
 skip_7:
-	CMP  $21, R0
-	BLT  skip_23
 	CMP  $22, R0
+	BLT  skip_23
+	CMP  $23, R0
 	BLT  skip_24
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -7727,21 +7886,156 @@ skip_24:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 64(RSP)
+	MOVD 0(R0), R3
+
+repeat_7:
+	FMOVQ 976(R26), F1
+	FMOVQ 976(R26), F2
+	FMOVQ 976(R26), F3
+	FMOVQ 976(R26), F4
+	WORD  $0x6f00e405 // movi v5.2d, #0x0
+	WORD  $0x6f00e406 // movi v6.2d, #0x0
+	WORD  $0x6f00e407 // movi v7.2d, #0x0
+	WORD  $0x6f00e408 // movi v8.2d, #0x0
+	MOVD  8(R0), R6
+	MOVD  ZR, R7
+	SUBS  $8, R6
+	BLT   skip_28
+
+step_13:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F9, F10)
+	FLDPQ 32(R19), (F11, F12)
+	FMOVQ 960(R26), F13
+	WORD  $0x4e2d1d2e // and v14.16b, v9.16b, v13.16b
+	WORD  $0x4e2d1d4f // and v15.16b, v10.16b, v13.16b
+	WORD  $0x4e2d1d70 // and v16.16b, v11.16b, v13.16b
+	WORD  $0x4e2d1d91 // and v17.16b, v12.16b, v13.16b
+	WORD  $0x4e6ef421 // fmax v1.2d, v1.2d, v14.2d
+	WORD  $0x4e6ff442 // fmax v2.2d, v2.2d, v15.2d
+	WORD  $0x4e70f463 // fmax v3.2d, v3.2d, v16.2d
+	WORD  $0x4e71f484 // fmax v4.2d, v4.2d, v17.2d
+	WORD  $0x4e69cd25 // fmla v5.2d, v9.2d, v9.2d
+	WORD  $0x4e6acd46 // fmla v6.2d, v10.2d, v10.2d
+	WORD  $0x4e6bcd67 // fmla v7.2d, v11.2d, v11.2d
+	WORD  $0x4e6ccd88 // fmla v8.2d, v12.2d, v12.2d
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_13
+
+skip_28:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_29
+
+step_14:
+	WORD  $0x3ce76829 // ldr q9, [x1,x7]
+	FMOVQ 960(R26), F10
+	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
+	WORD  $0x4e6bf421 // fmax v1.2d, v1.2d, v11.2d
+	WORD  $0x4e69cd25 // fmla v5.2d, v9.2d, v9.2d
+	WORD  $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD  $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD  $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD  $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD  $0x4ea51ca0 // mov v0.16b, v5.16b
+	WORD  $0x4ea61cc5 // mov v5.16b, v6.16b
+	WORD  $0x4ea71ce6 // mov v6.16b, v7.16b
+	WORD  $0x4ea81d07 // mov v7.16b, v8.16b
+	WORD  $0x4ea01c08 // mov v8.16b, v0.16b
+	ADD   $16, R7
+	SUBS  $2, R6
+	BGE   step_14
+
+skip_29:
+	ADD    $2, R6
+	CBZ    R6, skip_30
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V9.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V9.D[1]
+
+lanes_done_23:
+	FMOVQ  960(R26), F10
+	WORD   $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
+	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD   $0x4e6bf400 // fmax v0.2d, v0.2d, v11.2d
+	WORD   $0x6f00e41e // movi v30.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    $32, R26, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V30.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V30.D[1]
+
+lanes_done_24:
+	WORD   $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
+	WORD   $0x4ea51ca0 // mov v0.16b, v5.16b
+	WORD   $0x4e69cd20 // fmla v0.2d, v9.2d, v9.2d
+	WORD   $0x6f00e41e // movi v30.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    $32, R26, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V30.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V30.D[1]
+
+lanes_done_25:
+	WORD $0x6ebe1c05 // bit v5.16b, v0.16b, v30.16b
+
+skip_30:
+	WORD  $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
+	WORD  $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
+	FMOVD 24(R2), F0
+	WORD  $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
+	FMOVD F1, 24(R2)
+	WORD  $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD  $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD  $0x4ec578a0 // zip2 v0.2d, v5.2d, v5.2d
+	WORD  $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVD 32(R2), F0
+	WORD  $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVD F5, 32(R2)
+	MOVD  40(R0), R17
+	ADD   R17, R1
+	ADD   $40, R2
+	SUBS  $1, R3
+	BNE   repeat_7
+	B     cases_done_1
+
+skip_23:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
 	MOVD 48(R0), R3
 	MOVD 16(R0), R6
 	MOVD 8(R0), R7
 	AND  $1, R7
-	MOVD R7, 64(RSP)
+	MOVD R7, 72(RSP)
 	MOVD 0(R0), R7
 
-repeat_7:
+repeat_8:
 	VLD1R (R2), [V1.D2]
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $8, R8
-	BLT   skip_28
+	BLT   skip_31
 
-step_13:
+step_15:
 	ADD   R9, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -7761,14 +8055,14 @@ step_13:
 	FSTPQ (F4, F5), 32(R21)
 	ADD   $64, R9
 	SUBS  $8, R8
-	BGE   step_13
+	BGE   step_15
 
-skip_28:
+skip_31:
 	ADD  $8, R8
 	SUBS $2, R8
-	BLT  skip_29
+	BLT  skip_32
 
-step_14:
+step_16:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
 	WORD $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	WORD $0x3ce96863 // ldr q3, [x3,x9]
@@ -7776,43 +8070,43 @@ step_14:
 	WORD $0x3ca968c2 // str q2, [x6,x9]
 	ADD  $16, R9
 	SUBS $2, R8
-	BGE  step_14
+	BGE  step_16
 
-skip_29:
+skip_32:
 	ADD    $2, R8
-	CBZ    R8, skip_30
+	CBZ    R8, skip_33
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R9, R1, R16
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_26
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_26
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_23:
+lanes_done_26:
 	WORD   $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R9, R3, R16
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_24:
+lanes_done_27:
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R9, R6, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_28
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_28
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_25:
-skip_30:
+lanes_done_28:
+skip_33:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -7821,20 +8115,26 @@ skip_30:
 	ADD  R17, R6
 	ADD  $40, R2
 	SUBS $1, R7
-	BNE  repeat_7
+	BNE  repeat_8
 	B    cases_done_1
 
-skip_23:
+skip_6:
+	CMP  $17, R0
+	BLT  skip_34
+	CMP  $19, R0
+	BLT  skip_35
+	CMP  $20, R0
+	BLT  skip_36
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD states+16(FP), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 72(RSP)
+	MOVD R6, 80(RSP)
 	MOVD 0(R0), R6
 
-repeat_8:
+repeat_9:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -7842,9 +8142,9 @@ repeat_8:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_31
+	BLT  skip_37
 
-step_15:
+step_17:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -7857,14 +8157,14 @@ step_15:
 	WORD  $0x4e6ccd04 // fmla v4.2d, v8.2d, v12.2d
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_15
+	BGE   step_17
 
-skip_31:
+skip_37:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_32
+	BLT  skip_38
 
-step_16:
+step_18:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
 	WORD $0x3ce86846 // ldr q6, [x2,x8]
 	WORD $0x4e66cca1 // fmla v1.2d, v5.2d, v6.2d
@@ -7875,46 +8175,46 @@ step_16:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R8
 	SUBS $2, R7
-	BGE  step_16
+	BGE  step_18
 
-skip_32:
+skip_38:
 	ADD    $2, R7
-	CBZ    R7, skip_33
+	CBZ    R7, skip_39
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_26:
+lanes_done_29:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_30
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_30
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_27:
+lanes_done_30:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e66cca0 // fmla v0.2d, v5.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_28:
+lanes_done_31:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_33:
+skip_39:
 	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -7929,26 +8229,20 @@ skip_33:
 	ADD   R17, R2
 	ADD   $40, R3
 	SUBS  $1, R6
-	BNE   repeat_8
+	BNE   repeat_9
 	B     cases_done_1
 
-skip_6:
-	CMP  $17, R0
-	BLT  skip_34
-	CMP  $18, R0
-	BLT  skip_35
-	CMP  $19, R0
-	BLT  skip_36
+skip_36:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 80(RSP)
+	MOVD R6, 88(RSP)
 	MOVD 0(R0), R6
 
-repeat_9:
+repeat_10:
 	VLD1R (R2), [V1.D2]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -7957,9 +8251,9 @@ repeat_9:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_37
+	BLT   skip_40
 
-step_17:
+step_19:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -7967,109 +8261,110 @@ step_17:
 	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
 	WORD  $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
 	WORD  $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
-	FMOVQ 960(R26), F10
+	FMOVQ 992(R26), F10
 	WORD  $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
 	WORD  $0x4e67f547 // fmax v7.2d, v10.2d, v7.2d
 	WORD  $0x4e68f548 // fmax v8.2d, v10.2d, v8.2d
 	WORD  $0x4e69f549 // fmax v9.2d, v10.2d, v9.2d
-	FLDPQ 976(R26), (F10, F11)
+	FMOVQ 1008(R26), F10
+	FMOVQ 1024(R26), F11
 	WORD  $0x4e6acccb // fmla v11.2d, v6.2d, v10.2d
-	FMOVQ 992(R26), F12
+	FMOVQ 1024(R26), F12
 	WORD  $0x4e6accec // fmla v12.2d, v7.2d, v10.2d
-	FMOVQ 992(R26), F13
+	FMOVQ 1024(R26), F13
 	WORD  $0x4e6acd0d // fmla v13.2d, v8.2d, v10.2d
-	FMOVQ 992(R26), F14
+	FMOVQ 1024(R26), F14
 	WORD  $0x4e6acd2e // fmla v14.2d, v9.2d, v10.2d
-	FMOVQ 992(R26), F10
+	FMOVQ 1024(R26), F10
 	WORD  $0x4eebd54f // fsub v15.2d, v10.2d, v11.2d
 	WORD  $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD  $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD  $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
-	FMOVQ 976(R26), F10
+	FMOVQ 1008(R26), F10
 	WORD  $0x4e6acccf // fmla v15.2d, v6.2d, v10.2d
 	WORD  $0x4e6accf0 // fmla v16.2d, v7.2d, v10.2d
 	WORD  $0x4e6acd11 // fmla v17.2d, v8.2d, v10.2d
 	WORD  $0x4e6acd32 // fmla v18.2d, v9.2d, v10.2d
-	FMOVQ 1168(R26), F10
-	FMOVQ 1152(R26), F9
+	FMOVQ 1200(R26), F10
+	FMOVQ 1184(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 1152(R26), F8
+	FMOVQ 1184(R26), F8
 	WORD  $0x4e70cd48 // fmla v8.2d, v10.2d, v16.2d
-	FMOVQ 1152(R26), F7
+	FMOVQ 1184(R26), F7
 	WORD  $0x4e71cd47 // fmla v7.2d, v10.2d, v17.2d
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
+	FMOVQ 1168(R26), F10
+	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
+	FMOVQ 1168(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	FMOVQ 1168(R26), F7
+	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
 	FMOVQ 1152(R26), F6
-	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1136(R26), F10
-	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1136(R26), F9
-	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1136(R26), F8
-	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
+	FMOVQ 1152(R26), F10
+	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
+	FMOVQ 1152(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	FMOVQ 1152(R26), F8
+	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
 	FMOVQ 1136(R26), F7
-	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1120(R26), F10
-	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1120(R26), F9
-	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
+	FMOVQ 1136(R26), F6
+	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
+	FMOVQ 1136(R26), F10
+	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
+	FMOVQ 1136(R26), F9
+	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
 	FMOVQ 1120(R26), F8
-	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1104(R26), F7
-	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1104(R26), F6
-	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1104(R26), F10
-	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
-	FMOVQ 1104(R26), F9
-	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1088(R26), F8
 	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1088(R26), F6
+	FMOVQ 1120(R26), F6
 	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1088(R26), F10
+	FMOVQ 1120(R26), F10
 	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e70cce8 // fmla v8.2d, v7.2d, v16.2d
-	FMOVQ 1072(R26), F7
+	FMOVQ 1104(R26), F7
 	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1056(R26), F10
+	FMOVQ 1088(R26), F10
 	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1056(R26), F8
+	FMOVQ 1088(R26), F8
 	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1040(R26), F10
+	FMOVQ 1072(R26), F10
 	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1040(R26), F9
+	FMOVQ 1072(R26), F9
 	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1024(R26), F7
+	FMOVQ 1056(R26), F7
 	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1024(R26), F6
+	FMOVQ 1056(R26), F6
 	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1024(R26), F10
+	FMOVQ 1056(R26), F10
 	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
-	FMOVQ 1024(R26), F9
+	FMOVQ 1056(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1008(R26), F8
+	FMOVQ 1040(R26), F8
 	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1008(R26), F7
+	FMOVQ 1040(R26), F7
 	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1008(R26), F6
+	FMOVQ 1040(R26), F6
 	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1008(R26), F10
+	FMOVQ 1040(R26), F10
 	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
 	FMOVQ 912(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
@@ -8096,25 +8391,30 @@ step_17:
 	WORD  $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_17
+	BGE   step_19
 
-skip_37:
+skip_40:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_38
+	BLT  skip_41
 
-step_18:
+step_20:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ 960(R26), F7
-	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FLDPQ 976(R26), (F7, F8)
-	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ 992(R26), F7
+	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ 1008(R26), F7
+	FMOVQ 1024(R26), F8
+	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ 1024(R26), F7
 	WORD  $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ 976(R26), F7
+	FMOVQ 1008(R26), F7
 	WORD  $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ 1200(R26), F7
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1168(R26), F7
+	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ 1152(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1136(R26), F7
@@ -8131,10 +8431,6 @@ step_18:
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1040(R26), F7
 	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ 1024(R26), F6
-	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1008(R26), F7
-	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ 912(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
@@ -8148,31 +8444,36 @@ step_18:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_18
+	BGE   step_20
 
-skip_38:
+skip_41:
 	ADD    $2, R7
-	CBZ    R7, skip_39
+	CBZ    R7, skip_42
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_32
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_32
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_29:
+lanes_done_32:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ  960(R26), F7
-	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FLDPQ  976(R26), (F7, F8)
-	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ  992(R26), F7
+	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ  1008(R26), F7
+	FMOVQ  1024(R26), F8
+	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ  1024(R26), F7
 	WORD   $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ  976(R26), F7
+	FMOVQ  1008(R26), F7
 	WORD   $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ  1200(R26), F7
+	FMOVQ  1184(R26), F6
+	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1168(R26), F7
+	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ  1152(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1136(R26), F7
@@ -8189,38 +8490,34 @@ lanes_done_29:
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1040(R26), F7
 	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ  1024(R26), F6
-	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ  1008(R26), F7
-	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ  912(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD   $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD   $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_33
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_33
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_30:
+lanes_done_33:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_34
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_34
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_31:
+lanes_done_34:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_39:
+skip_42:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -8235,19 +8532,21 @@ skip_39:
 	ADD   R17, R3
 	ADD   $40, R2
 	SUBS  $1, R6
-	BNE   repeat_9
+	BNE   repeat_10
 	B     cases_done_1
 
-skip_36:
+skip_35:
+	CMP  $18, R0
+	BLT  skip_43
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 88(RSP)
+	MOVD R3, 96(RSP)
 	MOVD 0(R0), R3
 
-repeat_10:
+repeat_11:
 	VLD1R (R2), [V1.D2]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -8256,9 +8555,9 @@ repeat_10:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_40
+	BLT   skip_44
 
-step_19:
+step_21:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -8266,109 +8565,110 @@ step_19:
 	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
 	WORD  $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
 	WORD  $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
-	FMOVQ 960(R26), F10
+	FMOVQ 992(R26), F10
 	WORD  $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
 	WORD  $0x4e67f547 // fmax v7.2d, v10.2d, v7.2d
 	WORD  $0x4e68f548 // fmax v8.2d, v10.2d, v8.2d
 	WORD  $0x4e69f549 // fmax v9.2d, v10.2d, v9.2d
-	FLDPQ 976(R26), (F10, F11)
+	FMOVQ 1008(R26), F10
+	FMOVQ 1024(R26), F11
 	WORD  $0x4e6acccb // fmla v11.2d, v6.2d, v10.2d
-	FMOVQ 992(R26), F12
+	FMOVQ 1024(R26), F12
 	WORD  $0x4e6accec // fmla v12.2d, v7.2d, v10.2d
-	FMOVQ 992(R26), F13
+	FMOVQ 1024(R26), F13
 	WORD  $0x4e6acd0d // fmla v13.2d, v8.2d, v10.2d
-	FMOVQ 992(R26), F14
+	FMOVQ 1024(R26), F14
 	WORD  $0x4e6acd2e // fmla v14.2d, v9.2d, v10.2d
-	FMOVQ 992(R26), F10
+	FMOVQ 1024(R26), F10
 	WORD  $0x4eebd54f // fsub v15.2d, v10.2d, v11.2d
 	WORD  $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD  $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD  $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
-	FMOVQ 976(R26), F10
+	FMOVQ 1008(R26), F10
 	WORD  $0x4e6acccf // fmla v15.2d, v6.2d, v10.2d
 	WORD  $0x4e6accf0 // fmla v16.2d, v7.2d, v10.2d
 	WORD  $0x4e6acd11 // fmla v17.2d, v8.2d, v10.2d
 	WORD  $0x4e6acd32 // fmla v18.2d, v9.2d, v10.2d
-	FMOVQ 1168(R26), F10
-	FMOVQ 1152(R26), F9
+	FMOVQ 1200(R26), F10
+	FMOVQ 1184(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 1152(R26), F8
+	FMOVQ 1184(R26), F8
 	WORD  $0x4e70cd48 // fmla v8.2d, v10.2d, v16.2d
-	FMOVQ 1152(R26), F7
+	FMOVQ 1184(R26), F7
 	WORD  $0x4e71cd47 // fmla v7.2d, v10.2d, v17.2d
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
+	FMOVQ 1168(R26), F10
+	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
+	FMOVQ 1168(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	FMOVQ 1168(R26), F7
+	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
 	FMOVQ 1152(R26), F6
-	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1136(R26), F10
-	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1136(R26), F9
-	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1136(R26), F8
-	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
+	FMOVQ 1152(R26), F10
+	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
+	FMOVQ 1152(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	FMOVQ 1152(R26), F8
+	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
 	FMOVQ 1136(R26), F7
-	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1120(R26), F10
-	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1120(R26), F9
-	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
+	FMOVQ 1136(R26), F6
+	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
+	FMOVQ 1136(R26), F10
+	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
+	FMOVQ 1136(R26), F9
+	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
 	FMOVQ 1120(R26), F8
-	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1104(R26), F7
-	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1104(R26), F6
-	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1104(R26), F10
-	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
-	FMOVQ 1104(R26), F9
-	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1088(R26), F8
 	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1088(R26), F6
+	FMOVQ 1120(R26), F6
 	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1088(R26), F10
+	FMOVQ 1120(R26), F10
 	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e70cce8 // fmla v8.2d, v7.2d, v16.2d
-	FMOVQ 1072(R26), F7
+	FMOVQ 1104(R26), F7
 	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1056(R26), F10
+	FMOVQ 1088(R26), F10
 	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1056(R26), F8
+	FMOVQ 1088(R26), F8
 	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1040(R26), F10
+	FMOVQ 1072(R26), F10
 	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1040(R26), F9
+	FMOVQ 1072(R26), F9
 	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1024(R26), F7
+	FMOVQ 1056(R26), F7
 	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1024(R26), F6
+	FMOVQ 1056(R26), F6
 	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1024(R26), F10
+	FMOVQ 1056(R26), F10
 	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
-	FMOVQ 1024(R26), F9
+	FMOVQ 1056(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1008(R26), F8
+	FMOVQ 1040(R26), F8
 	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1008(R26), F7
+	FMOVQ 1040(R26), F7
 	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1008(R26), F6
+	FMOVQ 1040(R26), F6
 	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1008(R26), F10
+	FMOVQ 1040(R26), F10
 	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
 	FMOVQ 912(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
@@ -8392,25 +8692,30 @@ step_19:
 	WORD  $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_19
+	BGE   step_21
 
-skip_40:
+skip_44:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_41
+	BLT  skip_45
 
-step_20:
+step_22:
 	WORD  $0x3ce76826 // ldr q6, [x1,x7]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ 960(R26), F7
-	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FLDPQ 976(R26), (F7, F8)
-	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ 992(R26), F7
+	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ 1008(R26), F7
+	FMOVQ 1024(R26), F8
+	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ 1024(R26), F7
 	WORD  $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ 976(R26), F7
+	FMOVQ 1008(R26), F7
 	WORD  $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ 1200(R26), F7
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1168(R26), F7
+	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ 1152(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1136(R26), F7
@@ -8427,10 +8732,6 @@ step_20:
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1040(R26), F7
 	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ 1024(R26), F6
-	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1008(R26), F7
-	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ 912(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
@@ -8443,31 +8744,36 @@ step_20:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_20
+	BGE   step_22
 
-skip_41:
+skip_45:
 	ADD    $2, R6
-	CBZ    R6, skip_42
+	CBZ    R6, skip_46
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_35
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_35
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_32:
+lanes_done_35:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ  960(R26), F7
-	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FLDPQ  976(R26), (F7, F8)
-	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ  992(R26), F7
+	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ  1008(R26), F7
+	FMOVQ  1024(R26), F8
+	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ  1024(R26), F7
 	WORD   $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ  976(R26), F7
+	FMOVQ  1008(R26), F7
 	WORD   $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ  1200(R26), F7
+	FMOVQ  1184(R26), F6
+	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1168(R26), F7
+	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ  1152(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1136(R26), F7
@@ -8484,10 +8790,6 @@ lanes_done_32:
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1040(R26), F7
 	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ  1024(R26), F6
-	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ  1008(R26), F7
-	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ  912(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD   $0x4f745508 // shl v8.2d, v8.2d, #52
@@ -8495,18 +8797,18 @@ lanes_done_32:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_36
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_36
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_33:
+lanes_done_36:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_42:
+skip_46:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -8519,29 +8821,29 @@ skip_42:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_10
+	BNE   repeat_11
 	B     cases_done_1
 
-skip_35:
+skip_43:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 96(RSP)
+	MOVD R3, 104(RSP)
 	MOVD 0(R0), R3
 
-repeat_11:
-	FMOVQ 1184(R26), F1
-	FMOVQ 1184(R26), F2
-	FMOVQ 1184(R26), F3
-	FMOVQ 1184(R26), F4
+repeat_12:
+	FMOVQ 976(R26), F1
+	FMOVQ 976(R26), F2
+	FMOVQ 976(R26), F3
+	FMOVQ 976(R26), F4
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_43
+	BLT   skip_47
 
-step_21:
+step_23:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -8551,14 +8853,14 @@ step_21:
 	WORD  $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_21
+	BGE   step_23
 
-skip_43:
+skip_47:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_44
+	BLT  skip_48
 
-step_22:
+step_24:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
@@ -8568,36 +8870,36 @@ step_22:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R7
 	SUBS $2, R6
-	BGE  step_22
+	BGE  step_24
 
-skip_44:
+skip_48:
 	ADD    $2, R6
-	CBZ    R6, skip_45
+	CBZ    R6, skip_49
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_37
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_37
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_34:
+lanes_done_37:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   104(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_35:
+lanes_done_38:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_45:
+skip_49:
 	WORD  $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -8610,106 +8912,14 @@ skip_45:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_11
+	BNE   repeat_12
 	B     cases_done_1
 
 skip_34:
 	CMP  $15, R0
-	BLT  skip_46
+	BLT  skip_50
 	CMP  $16, R0
-	BLT  skip_47
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
-	MOVD 16(R0), R3
-	MOVD 8(R0), R6
-	AND  $1, R6
-	MOVD R6, 104(RSP)
-	MOVD 0(R0), R6
-
-repeat_12:
-	ADD   $16, R2, R16
-	VLD1R (R16), [V1.D2]
-	MOVD  8(R0), R7
-	MOVD  ZR, R8
-	SUBS  $8, R7
-	BLT   skip_48
-
-step_23:
-	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F2, F3)
-	FLDPQ 32(R19), (F4, F5)
-	ADD   R8, R3, R20
-	FLDPQ 0(R20), (F6, F7)
-	FLDPQ 32(R20), (F8, F9)
-	WORD  $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
-	WORD  $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
-	WORD  $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
-	WORD  $0x4e61cca9 // fmla v9.2d, v5.2d, v1.2d
-	FSTPQ (F6, F7), 0(R20)
-	FSTPQ (F8, F9), 32(R20)
-	ADD   $64, R8
-	SUBS  $8, R7
-	BGE   step_23
-
-skip_48:
-	ADD  $8, R7
-	SUBS $2, R7
-	BLT  skip_49
-
-step_24:
-	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x3ce86863 // ldr q3, [x3,x8]
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3ca86863 // str q3, [x3,x8]
-	ADD  $16, R8
-	SUBS $2, R7
-	BGE  step_24
-
-skip_49:
-	ADD    $2, R7
-	CBZ    R7, skip_50
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   104(RSP), R17
-	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_36
-	VLD1.P 8(R16), V2.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 8(R16), V2.D[1]
-
-lanes_done_36:
-	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   104(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_37
-	VLD1.P 8(R16), V3.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 8(R16), V3.D[1]
-
-lanes_done_37:
-	WORD   $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD   104(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_38
-	VST1.P V3.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.D[1], 8(R16)
-
-lanes_done_38:
-skip_50:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R3
-	ADD  $40, R2
-	SUBS $1, R6
-	BNE  repeat_12
-	B    cases_done_1
-
-skip_47:
+	BLT  skip_51
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8725,9 +8935,101 @@ repeat_13:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_51
+	BLT   skip_52
 
 step_25:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	ADD   R8, R3, R20
+	FLDPQ 0(R20), (F6, F7)
+	FLDPQ 32(R20), (F8, F9)
+	WORD  $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
+	WORD  $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
+	WORD  $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
+	WORD  $0x4e61cca9 // fmla v9.2d, v5.2d, v1.2d
+	FSTPQ (F6, F7), 0(R20)
+	FSTPQ (F8, F9), 32(R20)
+	ADD   $64, R8
+	SUBS  $8, R7
+	BGE   step_25
+
+skip_52:
+	ADD  $8, R7
+	SUBS $2, R7
+	BLT  skip_53
+
+step_26:
+	WORD $0x3ce86822 // ldr q2, [x1,x8]
+	WORD $0x3ce86863 // ldr q3, [x3,x8]
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	WORD $0x3ca86863 // str q3, [x3,x8]
+	ADD  $16, R8
+	SUBS $2, R7
+	BGE  step_26
+
+skip_53:
+	ADD    $2, R7
+	CBZ    R7, skip_54
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   112(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_39:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   112(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_40:
+	WORD   $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD   112(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_41
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_41:
+skip_54:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R3
+	ADD  $40, R2
+	SUBS $1, R6
+	BNE  repeat_13
+	B    cases_done_1
+
+skip_51:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
+	MOVD 16(R0), R3
+	MOVD 8(R0), R6
+	AND  $1, R6
+	MOVD R6, 120(RSP)
+	MOVD 0(R0), R6
+
+repeat_14:
+	ADD   $16, R2, R16
+	VLD1R (R16), [V1.D2]
+	MOVD  8(R0), R7
+	MOVD  ZR, R8
+	SUBS  $8, R7
+	BLT   skip_55
+
+step_27:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -8740,71 +9042,71 @@ step_25:
 	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_25
+	BGE   step_27
 
-skip_51:
+skip_55:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_52
+	BLT  skip_56
 
-step_26:
+step_28:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD $0x3ca86862 // str q2, [x3,x8]
 	ADD  $16, R8
 	SUBS $2, R7
-	BGE  step_26
+	BGE  step_28
 
-skip_52:
+skip_56:
 	ADD    $2, R7
-	CBZ    R7, skip_53
+	CBZ    R7, skip_57
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   120(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_42
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_42
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_39:
+lanes_done_42:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD   112(RSP), R17
+	MOVD   120(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_43
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_43
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_40:
-skip_53:
+lanes_done_43:
+skip_57:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $40, R2
 	SUBS $1, R6
-	BNE  repeat_13
+	BNE  repeat_14
 	B    cases_done_1
 
-skip_46:
+skip_50:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 120(RSP)
+	MOVD R6, 128(RSP)
 	MOVD 0(R0), R6
 
-repeat_14:
+repeat_15:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_54
+	BLT  skip_58
 
-step_27:
+step_29:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -8817,115 +9119,115 @@ step_27:
 	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 1200(R26), F5
+	FMOVQ 1216(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
 	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
 	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 976(R26), F5
-	FMOVQ 1216(R26), F6
+	FMOVQ 1008(R26), F5
+	FMOVQ 1232(R26), F6
 	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	FMOVQ 1216(R26), F7
+	FMOVQ 1232(R26), F7
 	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 1216(R26), F8
+	FMOVQ 1232(R26), F8
 	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	FMOVQ 1216(R26), F9
+	FMOVQ 1232(R26), F9
 	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
-	FMOVQ 1216(R26), F5
+	FMOVQ 1232(R26), F5
 	WORD  $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD  $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
 	WORD  $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD  $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
 	FMOVQ 1248(R26), F5
 	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
 	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
 	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
 	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1424(R26), F5
-	FMOVQ 1408(R26), F10
+	FMOVQ 1440(R26), F5
+	FMOVQ 1424(R26), F10
 	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
-	FMOVQ 1408(R26), F11
+	FMOVQ 1424(R26), F11
 	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
-	FMOVQ 1408(R26), F12
+	FMOVQ 1424(R26), F12
 	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
-	FMOVQ 1408(R26), F13
+	FMOVQ 1424(R26), F13
 	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 1408(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1408(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1408(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1392(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
 	FMOVQ 1392(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
 	FMOVQ 1392(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
 	FMOVQ 1392(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1392(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1376(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
 	FMOVQ 1376(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
 	FMOVQ 1376(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
 	FMOVQ 1376(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1376(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1360(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
 	FMOVQ 1360(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
 	FMOVQ 1360(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
 	FMOVQ 1360(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1360(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1344(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1344(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1344(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1344(R26), F5
 	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 1328(R26), F10
+	FMOVQ 1344(R26), F10
 	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 1328(R26), F11
+	FMOVQ 1344(R26), F11
 	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 1328(R26), F12
+	FMOVQ 1344(R26), F12
 	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 1328(R26), F13
+	FMOVQ 1344(R26), F13
 	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1312(R26), F10
+	FMOVQ 1328(R26), F10
 	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1312(R26), F11
+	FMOVQ 1328(R26), F11
 	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1312(R26), F12
+	FMOVQ 1328(R26), F12
 	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1296(R26), F13
+	FMOVQ 1312(R26), F13
 	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1296(R26), F5
+	FMOVQ 1312(R26), F5
 	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1296(R26), F10
+	FMOVQ 1312(R26), F10
 	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1296(R26), F11
+	FMOVQ 1312(R26), F11
 	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1280(R26), F12
+	FMOVQ 1296(R26), F12
 	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1280(R26), F13
+	FMOVQ 1296(R26), F13
 	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1280(R26), F10
+	FMOVQ 1296(R26), F10
 	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1264(R26), F11
+	FMOVQ 1280(R26), F11
 	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1264(R26), F12
+	FMOVQ 1280(R26), F12
 	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1264(R26), F13
+	FMOVQ 1280(R26), F13
 	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1264(R26), F5
+	FMOVQ 1280(R26), F5
 	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
 	FMOVQ 912(R26), F10
 	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
@@ -8943,7 +9245,7 @@ step_27:
 	WORD  $0x4e63cd82 // fmla v2.2d, v12.2d, v3.2d
 	FMOVQ 912(R26), F3
 	WORD  $0x4e64cda3 // fmla v3.2d, v13.2d, v4.2d
-	FMOVQ 1440(R26), F4
+	FMOVQ 1456(R26), F4
 	WORD  $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
@@ -8985,7 +9287,7 @@ step_27:
 	WORD  $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
 	WORD  $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
 	WORD  $0x6e6bfc63 // fdiv v3.2d, v3.2d, v11.2d
-	FMOVQ 1456(R26), F11
+	FMOVQ 1472(R26), F11
 	WORD  $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
 	WORD  $0x6e6bdc21 // fmul v1.2d, v1.2d, v11.2d
 	WORD  $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
@@ -9002,433 +9304,55 @@ step_27:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_27
+	BGE   step_29
 
-skip_54:
+skip_58:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_55
+	BLT  skip_59
 
-step_28:
+step_30:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
 	FMOVQ 944(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 1200(R26), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 976(R26), F2
-	FMOVQ 1216(R26), F3
-	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ 1216(R26), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ 1008(R26), F2
+	FMOVQ 1232(R26), F3
+	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1232(R26), F2
 	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ 1248(R26), F2
 	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ 1424(R26), F2
-	FMOVQ 1408(R26), F4
+	FMOVQ 1440(R26), F2
+	FMOVQ 1424(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1392(R26), F2
+	FMOVQ 1408(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1376(R26), F4
+	FMOVQ 1392(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1360(R26), F2
+	FMOVQ 1376(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1344(R26), F4
+	FMOVQ 1360(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1328(R26), F2
+	FMOVQ 1344(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1312(R26), F4
+	FMOVQ 1328(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1296(R26), F2
+	FMOVQ 1312(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1280(R26), F4
+	FMOVQ 1296(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1264(R26), F2
+	FMOVQ 1280(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ 912(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 912(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1440(R26), F1
-	WORD  $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
-	WORD  $0x6f7f0461 // ushr v1.2d, v3.2d, #1
-	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
-	WORD  $0x4f745421 // shl v1.2d, v1.2d, #52
-	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
-	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ 912(R26), F3
-	WORD  $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
-	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
 	FMOVQ 1456(R26), F1
-	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD  $0x3ce86841 // ldr q1, [x2,x8]
-	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD  $0x3ca86862 // str q2, [x3,x8]
-	ADD   $16, R8
-	SUBS  $2, R7
-	BGE   step_28
-
-skip_55:
-	ADD    $2, R7
-	CBZ    R7, skip_56
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   120(RSP), R17
-	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_41
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_41:
-	WORD   $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	FMOVQ  944(R26), F2
-	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ  1200(R26), F2
-	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  976(R26), F2
-	FMOVQ  1216(R26), F3
-	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ  1216(R26), F2
-	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ  1248(R26), F2
-	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ  1424(R26), F2
-	FMOVQ  1408(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1392(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1376(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1360(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1344(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1328(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1312(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1296(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1280(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  912(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  912(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1440(R26), F1
-	WORD   $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
-	WORD   $0x6f7f0461 // ushr v1.2d, v3.2d, #1
-	WORD   $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
-	WORD   $0x4f745421 // shl v1.2d, v1.2d, #52
-	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
-	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ  912(R26), F3
-	WORD   $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
-	WORD   $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD   $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	FMOVQ  1456(R26), F1
-	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   120(RSP), R17
-	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_42
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_42:
-	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD   120(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_43
-	VST1.P V2.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VST1.P V2.D[1], 8(R16)
-
-lanes_done_43:
-skip_56:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 56(R0), R17
-	ADD  R17, R2
-	MOVD 24(R0), R17
-	ADD  R17, R3
-	SUBS $1, R6
-	BNE  repeat_14
-	B    cases_done_1
-
-skip_5:
-	CMP  $7, R0
-	BLT  skip_57
-	CMP  $10, R0
-	BLT  skip_58
-	CMP  $12, R0
-	BLT  skip_59
-	CMP  $13, R0
-	BLT  skip_60
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD 48(R0), R2
-	MOVD 16(R0), R3
-	MOVD 8(R0), R6
-	AND  $1, R6
-	MOVD R6, 128(RSP)
-	MOVD 0(R0), R6
-
-repeat_15:
-	MOVD 8(R0), R7
-	MOVD ZR, R8
-	SUBS $8, R7
-	BLT  skip_61
-
-step_29:
-	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 944(R26), F5
-	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
-	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
-	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
-	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 1200(R26), F5
-	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
-	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
-	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
-	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 976(R26), F5
-	FMOVQ 1216(R26), F6
-	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	FMOVQ 1216(R26), F7
-	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 1216(R26), F8
-	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	FMOVQ 1216(R26), F9
-	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
-	FMOVQ 1216(R26), F5
-	WORD  $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
-	WORD  $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
-	WORD  $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
-	WORD  $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1424(R26), F5
-	FMOVQ 1408(R26), F10
-	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
-	FMOVQ 1408(R26), F11
-	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
-	FMOVQ 1408(R26), F12
-	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
-	FMOVQ 1408(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1392(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1392(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1392(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1376(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1376(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1376(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1360(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1360(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1360(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1344(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1344(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1344(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1344(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 1328(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 1328(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 1328(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 1328(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1312(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1312(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1312(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1296(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1296(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1296(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1296(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1280(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1280(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
-	FMOVQ 1280(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1280(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1264(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1264(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1264(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 912(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 912(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 912(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 912(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 912(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 912(R26), F1
-	WORD  $0x4e62cd61 // fmla v1.2d, v11.2d, v2.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e63cd82 // fmla v2.2d, v12.2d, v3.2d
-	FMOVQ 912(R26), F3
-	WORD  $0x4e64cda3 // fmla v3.2d, v13.2d, v4.2d
-	FMOVQ 1440(R26), F4
-	WORD  $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
-	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
-	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	WORD  $0x4e64d529 // fadd v9.2d, v9.2d, v4.2d
-	WORD  $0x6f7f04c4 // ushr v4.2d, v6.2d, #1
-	WORD  $0x6f7f04ed // ushr v13.2d, v7.2d, #1
-	WORD  $0x6f7f050c // ushr v12.2d, v8.2d, #1
-	WORD  $0x6f7f052b // ushr v11.2d, v9.2d, #1
-	WORD  $0x6ee484c6 // sub v6.2d, v6.2d, v4.2d
-	WORD  $0x6eed84e7 // sub v7.2d, v7.2d, v13.2d
-	WORD  $0x6eec8508 // sub v8.2d, v8.2d, v12.2d
-	WORD  $0x6eeb8529 // sub v9.2d, v9.2d, v11.2d
-	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD  $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD  $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
-	WORD  $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
-	WORD  $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
-	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	WORD  $0x4f7454e7 // shl v7.2d, v7.2d, #52
-	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
-	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
-	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	WORD  $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
-	WORD  $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
-	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	FMOVQ 912(R26), F9
-	WORD  $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
-	WORD  $0x4e69d427 // fadd v7.2d, v1.2d, v9.2d
-	WORD  $0x4e69d446 // fadd v6.2d, v2.2d, v9.2d
-	WORD  $0x4e69d46b // fadd v11.2d, v3.2d, v9.2d
-	WORD  $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD  $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD  $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD  $0x6e68fca5 // fdiv v5.2d, v5.2d, v8.2d
-	WORD  $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
-	WORD  $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD  $0x6e6bfc63 // fdiv v3.2d, v3.2d, v11.2d
-	ADD   R8, R2, R20
-	FLDPQ 0(R20), (F11, F6)
-	FLDPQ 32(R20), (F7, F8)
-	WORD  $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
-	WORD  $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
-	WORD  $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
-	WORD  $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
-	ADD   R8, R3, R21
-	FSTPQ (F5, F1), 0(R21)
-	FSTPQ (F2, F3), 32(R21)
-	ADD   $64, R8
-	SUBS  $8, R7
-	BGE   step_29
-
-skip_61:
-	ADD  $8, R7
-	SUBS $2, R7
-	BLT  skip_62
-
-step_30:
-	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 944(R26), F2
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 1200(R26), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 976(R26), F2
-	FMOVQ 1216(R26), F3
-	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1216(R26), F2
-	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ 1248(R26), F2
-	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ 1424(R26), F2
-	FMOVQ 1408(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1392(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1376(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1360(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1344(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1328(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1312(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1296(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1280(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 912(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1440(R26), F1
 	WORD  $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD  $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -9440,6 +9364,8 @@ step_30:
 	WORD  $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
 	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
 	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	FMOVQ 1472(R26), F1
+	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD  $0x3ce86841 // ldr q1, [x2,x8]
 	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD  $0x3ca86862 // str q2, [x3,x8]
@@ -9447,9 +9373,9 @@ step_30:
 	SUBS  $2, R7
 	BGE   step_30
 
-skip_62:
+skip_59:
 	ADD    $2, R7
-	CBZ    R7, skip_63
+	CBZ    R7, skip_60
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
@@ -9460,45 +9386,46 @@ skip_62:
 	VLD1.P 8(R16), V1.D[1]
 
 lanes_done_44:
+	WORD   $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
 	FMOVQ  944(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ  1200(R26), F2
-	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  976(R26), F2
-	FMOVQ  1216(R26), F3
-	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ  1216(R26), F2
+	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ  1008(R26), F2
+	FMOVQ  1232(R26), F3
+	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ  1232(R26), F2
 	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ  1248(R26), F2
 	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ  1424(R26), F2
-	FMOVQ  1408(R26), F4
+	FMOVQ  1440(R26), F2
+	FMOVQ  1424(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1392(R26), F2
+	FMOVQ  1408(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1376(R26), F4
+	FMOVQ  1392(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1360(R26), F2
+	FMOVQ  1376(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1344(R26), F4
+	FMOVQ  1360(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1328(R26), F2
+	FMOVQ  1344(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1312(R26), F4
+	FMOVQ  1328(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1296(R26), F2
+	FMOVQ  1312(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1280(R26), F4
+	FMOVQ  1296(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1264(R26), F2
+	FMOVQ  1280(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ  912(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  912(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1440(R26), F1
+	FMOVQ  1456(R26), F1
 	WORD   $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD   $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD   $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -9510,6 +9437,8 @@ lanes_done_44:
 	WORD   $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
 	WORD   $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
 	WORD   $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	FMOVQ  1472(R26), F1
+	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R2, R16
@@ -9530,7 +9459,7 @@ lanes_done_45:
 	VST1.P V2.D[1], 8(R16)
 
 lanes_done_46:
-skip_63:
+skip_60:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -9541,7 +9470,15 @@ skip_63:
 	BNE  repeat_15
 	B    cases_done_1
 
-skip_60:
+skip_5:
+	CMP  $7, R0
+	BLT  skip_61
+	CMP  $10, R0
+	BLT  skip_62
+	CMP  $12, R0
+	BLT  skip_63
+	CMP  $13, R0
+	BLT  skip_64
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -9555,9 +9492,374 @@ repeat_16:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_64
+	BLT  skip_65
 
 step_31:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 944(R26), F5
+	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	FMOVQ 1216(R26), F5
+	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
+	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
+	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
+	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
+	FMOVQ 1008(R26), F5
+	FMOVQ 1232(R26), F6
+	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
+	FMOVQ 1232(R26), F7
+	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
+	FMOVQ 1232(R26), F8
+	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
+	FMOVQ 1232(R26), F9
+	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
+	FMOVQ 1232(R26), F5
+	WORD  $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD  $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
+	WORD  $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD  $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
+	FMOVQ 1248(R26), F5
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
+	FMOVQ 1440(R26), F5
+	FMOVQ 1424(R26), F10
+	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
+	FMOVQ 1424(R26), F11
+	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
+	FMOVQ 1424(R26), F12
+	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
+	FMOVQ 1424(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 1408(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1408(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1408(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1392(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1392(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1392(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1376(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1376(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1376(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1376(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1360(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1360(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1360(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 1344(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 1344(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 1344(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 1344(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 1328(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1328(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1328(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1312(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1312(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1312(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1296(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1296(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1296(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1296(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1280(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1280(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1280(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1280(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 912(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 912(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 912(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 912(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 912(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 912(R26), F1
+	WORD  $0x4e62cd61 // fmla v1.2d, v11.2d, v2.2d
+	FMOVQ 912(R26), F2
+	WORD  $0x4e63cd82 // fmla v2.2d, v12.2d, v3.2d
+	FMOVQ 912(R26), F3
+	WORD  $0x4e64cda3 // fmla v3.2d, v13.2d, v4.2d
+	FMOVQ 1456(R26), F4
+	WORD  $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
+	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	WORD  $0x4e64d529 // fadd v9.2d, v9.2d, v4.2d
+	WORD  $0x6f7f04c4 // ushr v4.2d, v6.2d, #1
+	WORD  $0x6f7f04ed // ushr v13.2d, v7.2d, #1
+	WORD  $0x6f7f050c // ushr v12.2d, v8.2d, #1
+	WORD  $0x6f7f052b // ushr v11.2d, v9.2d, #1
+	WORD  $0x6ee484c6 // sub v6.2d, v6.2d, v4.2d
+	WORD  $0x6eed84e7 // sub v7.2d, v7.2d, v13.2d
+	WORD  $0x6eec8508 // sub v8.2d, v8.2d, v12.2d
+	WORD  $0x6eeb8529 // sub v9.2d, v9.2d, v11.2d
+	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD  $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD  $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
+	WORD  $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	WORD  $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
+	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
+	WORD  $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	WORD  $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
+	WORD  $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
+	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	FMOVQ 912(R26), F9
+	WORD  $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
+	WORD  $0x4e69d427 // fadd v7.2d, v1.2d, v9.2d
+	WORD  $0x4e69d446 // fadd v6.2d, v2.2d, v9.2d
+	WORD  $0x4e69d46b // fadd v11.2d, v3.2d, v9.2d
+	WORD  $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD  $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD  $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD  $0x6e68fca5 // fdiv v5.2d, v5.2d, v8.2d
+	WORD  $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
+	WORD  $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD  $0x6e6bfc63 // fdiv v3.2d, v3.2d, v11.2d
+	ADD   R8, R2, R20
+	FLDPQ 0(R20), (F11, F6)
+	FLDPQ 32(R20), (F7, F8)
+	WORD  $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
+	WORD  $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	WORD  $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	WORD  $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	ADD   R8, R3, R21
+	FSTPQ (F5, F1), 0(R21)
+	FSTPQ (F2, F3), 32(R21)
+	ADD   $64, R8
+	SUBS  $8, R7
+	BGE   step_31
+
+skip_65:
+	ADD  $8, R7
+	SUBS $2, R7
+	BLT  skip_66
+
+step_32:
+	WORD  $0x3ce86821 // ldr q1, [x1,x8]
+	FMOVQ 944(R26), F2
+	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 1216(R26), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ 1008(R26), F2
+	FMOVQ 1232(R26), F3
+	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1232(R26), F2
+	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1248(R26), F2
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1440(R26), F2
+	FMOVQ 1424(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ 1408(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ 1392(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ 1376(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ 1360(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ 1344(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ 1328(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ 1312(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ 1296(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ 912(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ 912(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ 1456(R26), F1
+	WORD  $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD  $0x6f7f0461 // ushr v1.2d, v3.2d, #1
+	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD  $0x4f745421 // shl v1.2d, v1.2d, #52
+	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVQ 912(R26), F3
+	WORD  $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	WORD  $0x3ce86841 // ldr q1, [x2,x8]
+	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD  $0x3ca86862 // str q2, [x3,x8]
+	ADD   $16, R8
+	SUBS  $2, R7
+	BGE   step_32
+
+skip_66:
+	ADD    $2, R7
+	CBZ    R7, skip_67
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   136(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_47:
+	FMOVQ  944(R26), F2
+	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ  1216(R26), F2
+	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ  1008(R26), F2
+	FMOVQ  1232(R26), F3
+	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ  1232(R26), F2
+	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1248(R26), F2
+	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1440(R26), F2
+	FMOVQ  1424(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ  1408(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ  1392(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ  1376(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ  1360(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ  1344(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ  1328(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ  1312(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ  1296(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ  912(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	FMOVQ  912(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ  1456(R26), F1
+	WORD   $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD   $0x6f7f0461 // ushr v1.2d, v3.2d, #1
+	WORD   $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD   $0x4f745421 // shl v1.2d, v1.2d, #52
+	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	FMOVQ  912(R26), F3
+	WORD   $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	WORD   $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD   $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   136(RSP), R17
+	ADD    R8, R2, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_48:
+	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD   136(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_49
+	VST1.P V2.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.D[1], 8(R16)
+
+lanes_done_49:
+skip_67:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 56(R0), R17
+	ADD  R17, R2
+	MOVD 24(R0), R17
+	ADD  R17, R3
+	SUBS $1, R6
+	BNE  repeat_16
+	B    cases_done_1
+
+skip_64:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 48(R0), R2
+	MOVD 16(R0), R3
+	MOVD 8(R0), R6
+	AND  $1, R6
+	MOVD R6, 144(RSP)
+	MOVD 0(R0), R6
+
+repeat_17:
+	MOVD 8(R0), R7
+	MOVD ZR, R8
+	SUBS $8, R7
+	BLT  skip_68
+
+step_33:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -9566,115 +9868,115 @@ step_31:
 	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 1200(R26), F5
+	FMOVQ 1216(R26), F5
 	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
 	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
 	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	FMOVQ 976(R26), F5
-	FMOVQ 1216(R26), F10
+	FMOVQ 1008(R26), F5
+	FMOVQ 1232(R26), F10
 	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1216(R26), F11
+	FMOVQ 1232(R26), F11
 	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1216(R26), F12
+	FMOVQ 1232(R26), F12
 	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1216(R26), F13
+	FMOVQ 1232(R26), F13
 	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1216(R26), F5
+	FMOVQ 1232(R26), F5
 	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
 	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
 	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
 	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
 	FMOVQ 1248(R26), F5
 	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
 	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
 	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
 	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1424(R26), F5
-	FMOVQ 1408(R26), F14
+	FMOVQ 1440(R26), F5
+	FMOVQ 1424(R26), F14
 	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1408(R26), F15
+	FMOVQ 1424(R26), F15
 	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1408(R26), F16
+	FMOVQ 1424(R26), F16
 	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1408(R26), F17
+	FMOVQ 1424(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1408(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
 	FMOVQ 1392(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
 	FMOVQ 1392(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
 	FMOVQ 1392(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1392(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
 	FMOVQ 1376(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
 	FMOVQ 1376(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
 	FMOVQ 1376(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1376(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
 	FMOVQ 1360(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
 	FMOVQ 1360(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
 	FMOVQ 1360(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1360(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1344(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1328(R26), F14
+	FMOVQ 1344(R26), F14
 	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1328(R26), F15
+	FMOVQ 1344(R26), F15
 	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1328(R26), F16
+	FMOVQ 1344(R26), F16
 	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1328(R26), F17
+	FMOVQ 1344(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1312(R26), F14
+	FMOVQ 1328(R26), F14
 	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1312(R26), F15
+	FMOVQ 1328(R26), F15
 	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1312(R26), F16
+	FMOVQ 1328(R26), F16
 	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1296(R26), F17
+	FMOVQ 1312(R26), F17
 	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1296(R26), F5
+	FMOVQ 1312(R26), F5
 	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1296(R26), F14
+	FMOVQ 1312(R26), F14
 	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1296(R26), F15
+	FMOVQ 1312(R26), F15
 	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1280(R26), F16
+	FMOVQ 1296(R26), F16
 	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1280(R26), F17
+	FMOVQ 1296(R26), F17
 	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1280(R26), F14
+	FMOVQ 1296(R26), F14
 	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1264(R26), F15
+	FMOVQ 1280(R26), F15
 	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1264(R26), F16
+	FMOVQ 1280(R26), F16
 	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1264(R26), F17
+	FMOVQ 1280(R26), F17
 	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1264(R26), F5
+	FMOVQ 1280(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
 	FMOVQ 912(R26), F14
 	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
@@ -9692,7 +9994,7 @@ step_31:
 	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
 	FMOVQ 912(R26), F8
 	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
-	FMOVQ 1440(R26), F9
+	FMOVQ 1456(R26), F9
 	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
 	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
 	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
@@ -9748,12 +10050,12 @@ step_31:
 	WORD  $0x6e6bfcc6 // fdiv v6.2d, v6.2d, v11.2d
 	WORD  $0x6e6afce7 // fdiv v7.2d, v7.2d, v10.2d
 	WORD  $0x6e6ffd08 // fdiv v8.2d, v8.2d, v15.2d
-	FMOVQ 1200(R26), F15
+	FMOVQ 1216(R26), F15
 	WORD  $0x4e61f5e1 // fmax v1.2d, v15.2d, v1.2d
 	WORD  $0x4e62f5e2 // fmax v2.2d, v15.2d, v2.2d
 	WORD  $0x4e63f5e3 // fmax v3.2d, v15.2d, v3.2d
 	WORD  $0x4e64f5e4 // fmax v4.2d, v15.2d, v4.2d
-	FMOVQ 1472(R26), F15
+	FMOVQ 1488(R26), F15
 	WORD  $0x4ee1f5e1 // fmin v1.2d, v15.2d, v1.2d
 	WORD  $0x4ee2f5e2 // fmin v2.2d, v15.2d, v2.2d
 	WORD  $0x4ee3f5e3 // fmin v3.2d, v15.2d, v3.2d
@@ -9774,54 +10076,54 @@ step_31:
 	FSTPQ (F14, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_31
+	BGE   step_33
 
-skip_64:
+skip_68:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_65
+	BLT  skip_69
 
-step_32:
+step_34:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 944(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 1200(R26), F2
-	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ 976(R26), F2
-	FMOVQ 1216(R26), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 1216(R26), F2
+	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ 1008(R26), F2
+	FMOVQ 1232(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1232(R26), F2
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ 1248(R26), F2
 	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1424(R26), F2
-	FMOVQ 1408(R26), F5
+	FMOVQ 1440(R26), F2
+	FMOVQ 1424(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1392(R26), F2
+	FMOVQ 1408(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1376(R26), F5
+	FMOVQ 1392(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1360(R26), F2
+	FMOVQ 1376(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1344(R26), F5
+	FMOVQ 1360(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1328(R26), F2
+	FMOVQ 1344(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1296(R26), F2
+	FMOVQ 1312(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1264(R26), F2
+	FMOVQ 1280(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ 912(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 912(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1440(R26), F3
+	FMOVQ 1456(R26), F3
 	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -9838,9 +10140,9 @@ step_32:
 	WORD  $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
 	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD  $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
-	FMOVQ 1200(R26), F3
+	FMOVQ 1216(R26), F3
 	WORD  $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
-	FMOVQ 1472(R26), F3
+	FMOVQ 1488(R26), F3
 	WORD  $0x4ee1f461 // fmin v1.2d, v3.2d, v1.2d
 	WORD  $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
@@ -9848,60 +10150,60 @@ step_32:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_32
+	BGE   step_34
 
-skip_65:
+skip_69:
 	ADD    $2, R7
-	CBZ    R7, skip_66
+	CBZ    R7, skip_70
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_47:
+lanes_done_50:
 	FMOVQ  944(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  1200(R26), F2
-	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ  976(R26), F2
-	FMOVQ  1216(R26), F4
-	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ  1216(R26), F2
+	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ  1008(R26), F2
+	FMOVQ  1232(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1232(R26), F2
 	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ  1248(R26), F2
 	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1424(R26), F2
-	FMOVQ  1408(R26), F5
+	FMOVQ  1440(R26), F2
+	FMOVQ  1424(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1392(R26), F2
+	FMOVQ  1408(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1376(R26), F5
+	FMOVQ  1392(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1360(R26), F2
+	FMOVQ  1376(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1344(R26), F5
+	FMOVQ  1360(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1328(R26), F2
+	FMOVQ  1344(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1312(R26), F5
+	FMOVQ  1328(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1296(R26), F2
+	FMOVQ  1312(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1280(R26), F5
+	FMOVQ  1296(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1264(R26), F2
+	FMOVQ  1280(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ  912(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  912(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1440(R26), F3
+	FMOVQ  1456(R26), F3
 	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -9918,32 +10220,32 @@ lanes_done_47:
 	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
 	WORD   $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD   $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
-	FMOVQ  1200(R26), F3
+	FMOVQ  1216(R26), F3
 	WORD   $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
-	FMOVQ  1472(R26), F3
+	FMOVQ  1488(R26), F3
 	WORD   $0x4ee1f461 // fmin v1.2d, v3.2d, v1.2d
 	WORD   $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_48:
+lanes_done_51:
 	WORD   $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_52
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_52
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_49:
-skip_66:
+lanes_done_52:
+skip_70:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -9951,37 +10253,37 @@ skip_66:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_16
+	BNE  repeat_17
 	B    cases_done_1
 
-skip_59:
+skip_63:
 	CMP  $11, R0
-	BLT  skip_67
+	BLT  skip_71
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 144(RSP)
+	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_17:
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_68
+	BLT  skip_72
 
-step_33:
+step_35:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 1200(R26), F5
+	FMOVQ 1216(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
 	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
 	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 1472(R26), F5
+	FMOVQ 1488(R26), F5
 	WORD  $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
 	WORD  $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
 	WORD  $0x4ee3f4a3 // fmin v3.2d, v5.2d, v3.2d
@@ -9990,14 +10292,14 @@ step_33:
 	WORD  $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
 	WORD  $0x6e63dc67 // fmul v7.2d, v3.2d, v3.2d
 	WORD  $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
-	FMOVQ 1488(R26), F9
-	FMOVQ 1504(R26), F10
+	FMOVQ 1504(R26), F9
+	FMOVQ 1520(R26), F10
 	WORD  $0x4e69ccaa // fmla v10.2d, v5.2d, v9.2d
-	FMOVQ 1504(R26), F5
+	FMOVQ 1520(R26), F5
 	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
-	FMOVQ 1504(R26), F6
+	FMOVQ 1520(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1504(R26), F7
+	FMOVQ 1520(R26), F7
 	WORD  $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
 	WORD  $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
 	WORD  $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
@@ -10008,115 +10310,115 @@ step_33:
 	WORD  $0x4ea91cab // orr v11.16b, v5.16b, v9.16b
 	WORD  $0x4ea91ccc // orr v12.16b, v6.16b, v9.16b
 	WORD  $0x4ea91ced // orr v13.16b, v7.16b, v9.16b
-	FMOVQ 1200(R26), F9
+	FMOVQ 1216(R26), F9
 	WORD  $0x4e68f528 // fmax v8.2d, v9.2d, v8.2d
 	WORD  $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD  $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
 	WORD  $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
-	FMOVQ 976(R26), F9
-	FMOVQ 1216(R26), F14
+	FMOVQ 1008(R26), F9
+	FMOVQ 1232(R26), F14
 	WORD  $0x4e69cd0e // fmla v14.2d, v8.2d, v9.2d
-	FMOVQ 1216(R26), F15
+	FMOVQ 1232(R26), F15
 	WORD  $0x4e69cd6f // fmla v15.2d, v11.2d, v9.2d
-	FMOVQ 1216(R26), F16
+	FMOVQ 1232(R26), F16
 	WORD  $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	FMOVQ 1216(R26), F17
+	FMOVQ 1232(R26), F17
 	WORD  $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	FMOVQ 1216(R26), F9
+	FMOVQ 1232(R26), F9
 	WORD  $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
 	WORD  $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
 	WORD  $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
 	WORD  $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
+	FMOVQ 1264(R26), F9
+	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
+	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
+	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
+	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
 	FMOVQ 1248(R26), F9
 	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
 	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
 	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
 	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1232(R26), F9
-	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
-	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
-	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
-	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1424(R26), F9
-	FMOVQ 1408(R26), F18
+	FMOVQ 1440(R26), F9
+	FMOVQ 1424(R26), F18
 	WORD  $0x4e68cd32 // fmla v18.2d, v9.2d, v8.2d
-	FMOVQ 1408(R26), F19
+	FMOVQ 1424(R26), F19
 	WORD  $0x4e6bcd33 // fmla v19.2d, v9.2d, v11.2d
-	FMOVQ 1408(R26), F20
+	FMOVQ 1424(R26), F20
 	WORD  $0x4e6ccd34 // fmla v20.2d, v9.2d, v12.2d
-	FMOVQ 1408(R26), F21
+	FMOVQ 1424(R26), F21
 	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
+	FMOVQ 1408(R26), F9
+	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	FMOVQ 1408(R26), F18
+	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	FMOVQ 1408(R26), F19
+	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 1408(R26), F20
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	FMOVQ 1392(R26), F21
+	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
 	FMOVQ 1392(R26), F9
-	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	FMOVQ 1392(R26), F18
-	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
 	FMOVQ 1392(R26), F19
-	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1392(R26), F20
-	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	FMOVQ 1376(R26), F20
+	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
 	FMOVQ 1376(R26), F21
-	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
+	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
 	FMOVQ 1376(R26), F9
-	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
 	FMOVQ 1376(R26), F18
-	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1376(R26), F19
-	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	FMOVQ 1360(R26), F19
+	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
 	FMOVQ 1360(R26), F20
-	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FMOVQ 1360(R26), F21
-	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
+	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
 	FMOVQ 1360(R26), F9
-	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1360(R26), F18
-	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1344(R26), F19
-	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1344(R26), F20
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1344(R26), F21
-	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FMOVQ 1344(R26), F9
 	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
-	FMOVQ 1328(R26), F18
+	FMOVQ 1344(R26), F18
 	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 1328(R26), F19
+	FMOVQ 1344(R26), F19
 	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
-	FMOVQ 1328(R26), F20
+	FMOVQ 1344(R26), F20
 	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	FMOVQ 1328(R26), F21
+	FMOVQ 1344(R26), F21
 	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 1312(R26), F9
+	FMOVQ 1328(R26), F9
 	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 1312(R26), F18
+	FMOVQ 1328(R26), F18
 	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
-	FMOVQ 1312(R26), F19
+	FMOVQ 1328(R26), F19
 	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1312(R26), F20
+	FMOVQ 1328(R26), F20
 	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FMOVQ 1296(R26), F21
+	FMOVQ 1312(R26), F21
 	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
-	FMOVQ 1296(R26), F9
+	FMOVQ 1312(R26), F9
 	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
-	FMOVQ 1296(R26), F18
+	FMOVQ 1312(R26), F18
 	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1296(R26), F19
+	FMOVQ 1312(R26), F19
 	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	FMOVQ 1280(R26), F20
+	FMOVQ 1296(R26), F20
 	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 1280(R26), F21
+	FMOVQ 1296(R26), F21
 	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
-	FMOVQ 1280(R26), F9
+	FMOVQ 1296(R26), F9
 	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1280(R26), F18
+	FMOVQ 1296(R26), F18
 	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1264(R26), F19
+	FMOVQ 1280(R26), F19
 	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1264(R26), F20
+	FMOVQ 1280(R26), F20
 	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1264(R26), F21
+	FMOVQ 1280(R26), F21
 	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FMOVQ 1264(R26), F9
+	FMOVQ 1280(R26), F9
 	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
 	FMOVQ 912(R26), F18
 	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
@@ -10134,7 +10436,7 @@ step_33:
 	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
 	FMOVQ 912(R26), F12
 	WORD  $0x4e6dceac // fmla v12.2d, v21.2d, v13.2d
-	FMOVQ 1440(R26), F13
+	FMOVQ 1456(R26), F13
 	WORD  $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
 	WORD  $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
 	WORD  $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
@@ -10194,14 +10496,14 @@ step_33:
 	WORD  $0x6e62dc4e // fmul v14.2d, v2.2d, v2.2d
 	WORD  $0x6e63dc6f // fmul v15.2d, v3.2d, v3.2d
 	WORD  $0x6e64dc90 // fmul v16.2d, v4.2d, v4.2d
-	FMOVQ 1520(R26), F20
-	FMOVQ 1504(R26), F17
+	FMOVQ 1536(R26), F20
+	FMOVQ 1520(R26), F17
 	WORD  $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
-	FMOVQ 1504(R26), F19
+	FMOVQ 1520(R26), F19
 	WORD  $0x4e74cdd3 // fmla v19.2d, v14.2d, v20.2d
-	FMOVQ 1504(R26), F14
+	FMOVQ 1520(R26), F14
 	WORD  $0x4e74cdee // fmla v14.2d, v15.2d, v20.2d
-	FMOVQ 1504(R26), F15
+	FMOVQ 1520(R26), F15
 	WORD  $0x4e74ce0f // fmla v15.2d, v16.2d, v20.2d
 	WORD  $0x6e71dc21 // fmul v1.2d, v1.2d, v17.2d
 	WORD  $0x6e73dc42 // fmul v2.2d, v2.2d, v19.2d
@@ -10223,63 +10525,63 @@ step_33:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_33
+	BGE   step_35
 
-skip_68:
+skip_72:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_69
+	BLT  skip_73
 
-step_34:
+step_36:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 1200(R26), F2
+	FMOVQ 1216(R26), F2
 	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 1472(R26), F2
+	FMOVQ 1488(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1488(R26), F3
-	FMOVQ 1504(R26), F4
+	FMOVQ 1504(R26), F3
+	FMOVQ 1520(R26), F4
 	WORD  $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD  $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	FMOVQ 944(R26), F3
 	WORD  $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ 1200(R26), F3
-	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ 976(R26), F3
-	FMOVQ 1216(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 1216(R26), F3
+	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ 1008(R26), F3
+	FMOVQ 1232(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1232(R26), F3
 	WORD  $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ 1264(R26), F3
+	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ 1248(R26), F3
 	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ 1232(R26), F3
-	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ 1424(R26), F3
-	FMOVQ 1408(R26), F6
+	FMOVQ 1440(R26), F3
+	FMOVQ 1424(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1392(R26), F3
+	FMOVQ 1408(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1376(R26), F6
+	FMOVQ 1392(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1360(R26), F3
+	FMOVQ 1376(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1344(R26), F6
+	FMOVQ 1360(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1328(R26), F3
+	FMOVQ 1344(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1312(R26), F6
+	FMOVQ 1328(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1296(R26), F3
+	FMOVQ 1312(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1280(R26), F6
+	FMOVQ 1296(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1264(R26), F3
+	FMOVQ 1280(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ 912(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 912(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1440(R26), F2
+	FMOVQ 1456(R26), F2
 	WORD  $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD  $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD  $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -10297,8 +10599,8 @@ step_34:
 	WORD  $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	WORD  $0x6e62fc63 // fdiv v3.2d, v3.2d, v2.2d
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1520(R26), F6
-	FMOVQ 1504(R26), F5
+	FMOVQ 1536(R26), F6
+	FMOVQ 1520(R26), F5
 	WORD  $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
 	WORD  $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD  $0x4e63cc27 // fmla v7.2d, v1.2d, v3.2d
@@ -10307,69 +10609,69 @@ step_34:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_34
+	BGE   step_36
 
-skip_69:
+skip_73:
 	ADD    $2, R7
-	CBZ    R7, skip_70
+	CBZ    R7, skip_74
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_50:
-	FMOVQ  1200(R26), F2
+lanes_done_53:
+	FMOVQ  1216(R26), F2
 	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  1472(R26), F2
+	FMOVQ  1488(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ  1488(R26), F3
-	FMOVQ  1504(R26), F4
+	FMOVQ  1504(R26), F3
+	FMOVQ  1520(R26), F4
 	WORD   $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD   $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	FMOVQ  944(R26), F3
 	WORD   $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ  1200(R26), F3
-	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ  976(R26), F3
-	FMOVQ  1216(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  1216(R26), F3
+	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ  1008(R26), F3
+	FMOVQ  1232(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1232(R26), F3
 	WORD   $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ  1264(R26), F3
+	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ  1248(R26), F3
 	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ  1232(R26), F3
-	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ  1424(R26), F3
-	FMOVQ  1408(R26), F6
+	FMOVQ  1440(R26), F3
+	FMOVQ  1424(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1392(R26), F3
+	FMOVQ  1408(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1376(R26), F6
+	FMOVQ  1392(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1360(R26), F3
+	FMOVQ  1376(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1344(R26), F6
+	FMOVQ  1360(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1328(R26), F3
+	FMOVQ  1344(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1312(R26), F6
+	FMOVQ  1328(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1296(R26), F3
+	FMOVQ  1312(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1280(R26), F6
+	FMOVQ  1296(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1264(R26), F3
+	FMOVQ  1280(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ  912(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  912(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1440(R26), F2
+	FMOVQ  1456(R26), F2
 	WORD   $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD   $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD   $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -10387,32 +10689,32 @@ lanes_done_50:
 	WORD   $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	WORD   $0x6e62fc63 // fdiv v3.2d, v3.2d, v2.2d
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ  1520(R26), F6
-	FMOVQ  1504(R26), F5
+	FMOVQ  1536(R26), F6
+	FMOVQ  1520(R26), F5
 	WORD   $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
 	WORD   $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD   $0x4e63cc27 // fmla v7.2d, v1.2d, v3.2d
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_51:
+lanes_done_54:
 	WORD   $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_55
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_55
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_52:
-skip_70:
+lanes_done_55:
+skip_74:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10420,35 +10722,35 @@ skip_70:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
-skip_67:
+skip_71:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 152(RSP)
+	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_71
+	BLT  skip_75
 
-step_35:
+step_37:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 1552(R26), F5
+	FMOVQ 960(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
 	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 1536(R26), F5
+	FMOVQ 1552(R26), F5
 	WORD  $0x4ee6f4a6 // fmin v6.2d, v5.2d, v6.2d
 	WORD  $0x4ee7f4a7 // fmin v7.2d, v5.2d, v7.2d
 	WORD  $0x4ee8f4a8 // fmin v8.2d, v5.2d, v8.2d
@@ -10621,15 +10923,15 @@ step_35:
 	WORD  $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD  $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	FMOVQ 1904(R26), F13
-	FMOVQ 992(R26), F12
+	FMOVQ 1024(R26), F12
 	WORD  $0x4e6dcccc // fmla v12.2d, v6.2d, v13.2d
-	FMOVQ 992(R26), F11
+	FMOVQ 1024(R26), F11
 	WORD  $0x4e6dcceb // fmla v11.2d, v7.2d, v13.2d
-	FMOVQ 992(R26), F10
+	FMOVQ 1024(R26), F10
 	WORD  $0x4e6dcd0a // fmla v10.2d, v8.2d, v13.2d
-	FMOVQ 992(R26), F16
+	FMOVQ 1024(R26), F16
 	WORD  $0x4e6dcd30 // fmla v16.2d, v9.2d, v13.2d
-	FMOVQ 992(R26), F13
+	FMOVQ 1024(R26), F13
 	WORD  $0x4eecd5b4 // fsub v20.2d, v13.2d, v12.2d
 	WORD  $0x4eebd5b3 // fsub v19.2d, v13.2d, v11.2d
 	WORD  $0x4eead5b2 // fsub v18.2d, v13.2d, v10.2d
@@ -10639,86 +10941,86 @@ step_35:
 	WORD  $0x4e6dccf3 // fmla v19.2d, v7.2d, v13.2d
 	WORD  $0x4e6dcd12 // fmla v18.2d, v8.2d, v13.2d
 	WORD  $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
-	FMOVQ 1168(R26), F13
-	FMOVQ 1152(R26), F9
+	FMOVQ 1200(R26), F13
+	FMOVQ 1184(R26), F9
 	WORD  $0x4e74cda9 // fmla v9.2d, v13.2d, v20.2d
-	FMOVQ 1152(R26), F8
+	FMOVQ 1184(R26), F8
 	WORD  $0x4e73cda8 // fmla v8.2d, v13.2d, v19.2d
-	FMOVQ 1152(R26), F7
+	FMOVQ 1184(R26), F7
 	WORD  $0x4e72cda7 // fmla v7.2d, v13.2d, v18.2d
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e71cda6 // fmla v6.2d, v13.2d, v17.2d
+	FMOVQ 1168(R26), F13
+	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
+	FMOVQ 1168(R26), F8
+	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
+	FMOVQ 1168(R26), F7
+	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
 	FMOVQ 1152(R26), F6
-	WORD  $0x4e71cda6 // fmla v6.2d, v13.2d, v17.2d
-	FMOVQ 1136(R26), F13
-	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
-	FMOVQ 1136(R26), F9
-	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1136(R26), F8
-	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
+	WORD  $0x4e74cda6 // fmla v6.2d, v13.2d, v20.2d
+	FMOVQ 1152(R26), F13
+	WORD  $0x4e73cd2d // fmla v13.2d, v9.2d, v19.2d
+	FMOVQ 1152(R26), F9
+	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
+	FMOVQ 1152(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
 	FMOVQ 1136(R26), F7
-	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e74cda6 // fmla v6.2d, v13.2d, v20.2d
-	FMOVQ 1120(R26), F13
-	WORD  $0x4e73cd2d // fmla v13.2d, v9.2d, v19.2d
-	FMOVQ 1120(R26), F9
-	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
+	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
+	FMOVQ 1136(R26), F6
+	WORD  $0x4e73cda6 // fmla v6.2d, v13.2d, v19.2d
+	FMOVQ 1136(R26), F13
+	WORD  $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
+	FMOVQ 1136(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
 	FMOVQ 1120(R26), F8
-	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1104(R26), F7
-	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
-	FMOVQ 1104(R26), F6
-	WORD  $0x4e73cda6 // fmla v6.2d, v13.2d, v19.2d
-	FMOVQ 1104(R26), F13
-	WORD  $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
-	FMOVQ 1104(R26), F9
-	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1088(R26), F8
 	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1088(R26), F6
+	FMOVQ 1120(R26), F6
 	WORD  $0x4e72cda6 // fmla v6.2d, v13.2d, v18.2d
-	FMOVQ 1088(R26), F13
+	FMOVQ 1120(R26), F13
 	WORD  $0x4e71cd2d // fmla v13.2d, v9.2d, v17.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e73cce8 // fmla v8.2d, v7.2d, v19.2d
-	FMOVQ 1072(R26), F7
+	FMOVQ 1104(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e71cda6 // fmla v6.2d, v13.2d, v17.2d
-	FMOVQ 1056(R26), F13
+	FMOVQ 1088(R26), F13
 	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1056(R26), F8
+	FMOVQ 1088(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e74cda6 // fmla v6.2d, v13.2d, v20.2d
-	FMOVQ 1040(R26), F13
+	FMOVQ 1072(R26), F13
 	WORD  $0x4e73cd2d // fmla v13.2d, v9.2d, v19.2d
-	FMOVQ 1040(R26), F9
+	FMOVQ 1072(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1024(R26), F7
+	FMOVQ 1056(R26), F7
 	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
-	FMOVQ 1024(R26), F6
+	FMOVQ 1056(R26), F6
 	WORD  $0x4e73cda6 // fmla v6.2d, v13.2d, v19.2d
-	FMOVQ 1024(R26), F13
+	FMOVQ 1056(R26), F13
 	WORD  $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
-	FMOVQ 1024(R26), F9
+	FMOVQ 1056(R26), F9
 	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1008(R26), F8
+	FMOVQ 1040(R26), F8
 	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
-	FMOVQ 1008(R26), F7
+	FMOVQ 1040(R26), F7
 	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1008(R26), F6
+	FMOVQ 1040(R26), F6
 	WORD  $0x4e72cda6 // fmla v6.2d, v13.2d, v18.2d
-	FMOVQ 1008(R26), F13
+	FMOVQ 1040(R26), F13
 	WORD  $0x4e71cd2d // fmla v13.2d, v9.2d, v17.2d
 	FMOVQ 912(R26), F9
 	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
@@ -10766,18 +11068,18 @@ step_35:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_35
+	BGE   step_37
 
-skip_71:
+skip_75:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_72
+	BLT  skip_76
 
-step_36:
+step_38:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 1552(R26), F2
+	FMOVQ 960(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 1536(R26), F2
+	FMOVQ 1552(R26), F2
 	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
 	FMOVQ 1568(R26), F2
 	WORD  $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
@@ -10824,13 +11126,17 @@ step_36:
 	WORD  $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
 	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	FMOVQ 1904(R26), F4
-	FMOVQ 992(R26), F2
+	FMOVQ 1024(R26), F2
 	WORD  $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 992(R26), F4
+	FMOVQ 1024(R26), F4
 	WORD  $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
 	FMOVQ 1904(R26), F4
 	WORD  $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
+	FMOVQ 1200(R26), F4
+	FMOVQ 1184(R26), F3
+	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ 1168(R26), F4
+	WORD  $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
 	FMOVQ 1152(R26), F3
 	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ 1136(R26), F4
@@ -10847,10 +11153,6 @@ step_36:
 	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ 1040(R26), F4
 	WORD  $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
-	FMOVQ 1024(R26), F3
-	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	FMOVQ 1008(R26), F4
-	WORD  $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
 	FMOVQ 912(R26), F3
 	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	WORD  $0x4f745442 // shl v2.2d, v2.2d, #52
@@ -10866,24 +11168,24 @@ step_36:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_36
+	BGE   step_38
 
-skip_72:
+skip_76:
 	ADD    $2, R7
-	CBZ    R7, skip_73
+	CBZ    R7, skip_77
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_53:
-	FMOVQ  1552(R26), F2
+lanes_done_56:
+	FMOVQ  960(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  1536(R26), F2
+	FMOVQ  1552(R26), F2
 	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
 	FMOVQ  1568(R26), F2
 	WORD   $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
@@ -10930,13 +11232,17 @@ lanes_done_53:
 	WORD   $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
 	WORD   $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	FMOVQ  1904(R26), F4
-	FMOVQ  992(R26), F2
+	FMOVQ  1024(R26), F2
 	WORD   $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ  992(R26), F4
+	FMOVQ  1024(R26), F4
 	WORD   $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
 	FMOVQ  1904(R26), F4
 	WORD   $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
+	FMOVQ  1200(R26), F4
+	FMOVQ  1184(R26), F3
+	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ  1168(R26), F4
+	WORD   $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
 	FMOVQ  1152(R26), F3
 	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ  1136(R26), F4
@@ -10953,10 +11259,6 @@ lanes_done_53:
 	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ  1040(R26), F4
 	WORD   $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
-	FMOVQ  1024(R26), F3
-	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	FMOVQ  1008(R26), F4
-	WORD   $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
 	FMOVQ  912(R26), F3
 	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	WORD   $0x4f745442 // shl v2.2d, v2.2d, #52
@@ -10968,26 +11270,26 @@ lanes_done_53:
 	WORD   $0x6ee3e426 // fcmgt v6.2d, v1.2d, v3.2d
 	WORD   $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_54:
+lanes_done_57:
 	WORD   $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_58
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_58
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_55:
-skip_73:
+lanes_done_58:
+skip_77:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10995,30 +11297,30 @@ skip_73:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_58:
+skip_62:
 	CMP  $8, R0
-	BLT  skip_74
+	BLT  skip_78
 	CMP  $9, R0
-	BLT  skip_75
+	BLT  skip_79
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 160(RSP)
+	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_76
+	BLT  skip_80
 
-step_37:
+step_39:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -11040,14 +11342,14 @@ step_37:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_37
+	BGE   step_39
 
-skip_76:
+skip_80:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_77
+	BLT  skip_81
 
-step_38:
+step_40:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
 	FMOVQ 928(R26), F3
@@ -11057,45 +11359,45 @@ step_38:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_38
+	BGE   step_40
 
-skip_77:
+skip_81:
 	ADD    $2, R7
-	CBZ    R7, skip_78
+	CBZ    R7, skip_82
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_59
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_59
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_56:
+lanes_done_59:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_60
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_60
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_57:
+lanes_done_60:
 	FMOVQ  928(R26), F3
 	FMOVQ  928(R26), F4
 	WORD   $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_61
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_61
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_58:
-skip_78:
+lanes_done_61:
+skip_82:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -11103,25 +11405,25 @@ skip_78:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_75:
+skip_79:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 168(RSP)
+	MOVD R3, 176(RSP)
 	MOVD 0(R0), R3
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $6, R6
-	BLT  skip_79
+	BLT  skip_83
 
-step_39:
+step_41:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FMOVQ 32(R19), F3
@@ -11228,16 +11530,16 @@ step_39:
 	WORD  $0x4e74cd0b // fmla v11.2d, v8.2d, v20.2d
 	WORD  $0x4e75ccaa // fmla v10.2d, v5.2d, v21.2d
 	WORD  $0x4e76cccd // fmla v13.2d, v6.2d, v22.2d
-	FMOVQ 1232(R26), F22
-	WORD  $0x4e76cd2b // fmla v11.2d, v9.2d, v22.2d
-	WORD  $0x4e76ccea // fmla v10.2d, v7.2d, v22.2d
-	WORD  $0x4e76cc8d // fmla v13.2d, v4.2d, v22.2d
 	FMOVQ 1248(R26), F22
 	WORD  $0x4e76cd2b // fmla v11.2d, v9.2d, v22.2d
 	WORD  $0x4e76ccea // fmla v10.2d, v7.2d, v22.2d
 	WORD  $0x4e76cc8d // fmla v13.2d, v4.2d, v22.2d
+	FMOVQ 1264(R26), F22
+	WORD  $0x4e76cd2b // fmla v11.2d, v9.2d, v22.2d
+	WORD  $0x4e76ccea // fmla v10.2d, v7.2d, v22.2d
+	WORD  $0x4e76cc8d // fmla v13.2d, v4.2d, v22.2d
 	FMOVQ 928(R26), F22
-	FMOVQ 1184(R26), F4
+	FMOVQ 976(R26), F4
 	WORD  $0x6ef6e427 // fcmgt v7.2d, v1.2d, v22.2d
 	WORD  $0x6e641d67 // bsl v7.16b, v11.16b, v4.16b
 	WORD  $0x6ef6e44b // fcmgt v11.2d, v2.2d, v22.2d
@@ -11264,14 +11566,14 @@ step_39:
 	FMOVQ F7, 32(R20)
 	ADD   $48, R7
 	SUBS  $6, R6
-	BGE   step_39
+	BGE   step_41
 
-skip_79:
+skip_83:
 	ADD  $6, R6
 	SUBS $2, R6
-	BLT  skip_80
+	BLT  skip_84
 
-step_40:
+step_42:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 1952(R26), F2
 	WORD  $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
@@ -11316,12 +11618,12 @@ step_40:
 	WORD  $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
 	WORD  $0x4e66cc48 // fmla v8.2d, v2.2d, v6.2d
 	WORD  $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	FMOVQ 1232(R26), F8
-	WORD  $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
 	FMOVQ 1248(R26), F8
 	WORD  $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
+	FMOVQ 1264(R26), F8
+	WORD  $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
 	FMOVQ 928(R26), F8
-	FMOVQ 1184(R26), F5
+	FMOVQ 976(R26), F5
 	WORD  $0x6ee8e424 // fcmgt v4.2d, v1.2d, v8.2d
 	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
 	FMOVQ 1920(R26), F5
@@ -11334,21 +11636,21 @@ step_40:
 	WORD  $0x3ca76843 // str q3, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_40
+	BGE   step_42
 
-skip_80:
+skip_84:
 	ADD    $2, R6
-	CBZ    R6, skip_81
+	CBZ    R6, skip_85
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_59:
+lanes_done_62:
 	FMOVQ  1952(R26), F2
 	WORD   $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
 	FMOVQ  1936(R26), F2
@@ -11392,12 +11694,12 @@ lanes_done_59:
 	WORD   $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
 	WORD   $0x4e66cc48 // fmla v8.2d, v2.2d, v6.2d
 	WORD   $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	FMOVQ  1232(R26), F8
-	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
 	FMOVQ  1248(R26), F8
 	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
+	FMOVQ  1264(R26), F8
+	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
 	FMOVQ  928(R26), F8
-	FMOVQ  1184(R26), F5
+	FMOVQ  976(R26), F5
 	WORD   $0x6ee8e424 // fcmgt v4.2d, v1.2d, v8.2d
 	WORD   $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
 	FMOVQ  1920(R26), F5
@@ -11407,40 +11709,40 @@ lanes_done_59:
 	FMOVQ  2160(R26), F4
 	WORD   $0x6ee1e4a3 // fcmgt v3.2d, v5.2d, v1.2d
 	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_63
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_63
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_60:
-skip_81:
+lanes_done_63:
+skip_85:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_20
+	BNE  repeat_21
 	B    cases_done_1
 
-skip_74:
+skip_78:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 176(RSP)
+	MOVD R3, 184(RSP)
 	MOVD 0(R0), R3
 
-repeat_21:
+repeat_22:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_82
+	BLT  skip_86
 
-step_41:
+step_43:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -11449,115 +11751,115 @@ step_41:
 	WORD  $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
 	WORD  $0x4ee3f4a3 // fmin v3.2d, v5.2d, v3.2d
 	WORD  $0x4ee4f4a4 // fmin v4.2d, v5.2d, v4.2d
-	FMOVQ 1200(R26), F5
+	FMOVQ 1216(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
 	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
 	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 976(R26), F5
-	FMOVQ 1216(R26), F6
+	FMOVQ 1008(R26), F5
+	FMOVQ 1232(R26), F6
 	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	FMOVQ 1216(R26), F7
+	FMOVQ 1232(R26), F7
 	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 1216(R26), F8
+	FMOVQ 1232(R26), F8
 	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	FMOVQ 1216(R26), F9
+	FMOVQ 1232(R26), F9
 	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
-	FMOVQ 1216(R26), F5
+	FMOVQ 1232(R26), F5
 	WORD  $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD  $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
 	WORD  $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD  $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
 	FMOVQ 1248(R26), F5
 	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
 	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
 	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
 	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1424(R26), F5
-	FMOVQ 1408(R26), F10
+	FMOVQ 1440(R26), F5
+	FMOVQ 1424(R26), F10
 	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
-	FMOVQ 1408(R26), F11
+	FMOVQ 1424(R26), F11
 	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
-	FMOVQ 1408(R26), F12
+	FMOVQ 1424(R26), F12
 	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
-	FMOVQ 1408(R26), F13
+	FMOVQ 1424(R26), F13
 	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 1408(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1408(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1408(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1392(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
 	FMOVQ 1392(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
 	FMOVQ 1392(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
 	FMOVQ 1392(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1392(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1376(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
 	FMOVQ 1376(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
 	FMOVQ 1376(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
 	FMOVQ 1376(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1376(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1360(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
 	FMOVQ 1360(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
 	FMOVQ 1360(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
 	FMOVQ 1360(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1360(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1344(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1344(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1344(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1344(R26), F5
 	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 1328(R26), F10
+	FMOVQ 1344(R26), F10
 	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 1328(R26), F11
+	FMOVQ 1344(R26), F11
 	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 1328(R26), F12
+	FMOVQ 1344(R26), F12
 	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 1328(R26), F13
+	FMOVQ 1344(R26), F13
 	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1312(R26), F10
+	FMOVQ 1328(R26), F10
 	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1312(R26), F11
+	FMOVQ 1328(R26), F11
 	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1312(R26), F12
+	FMOVQ 1328(R26), F12
 	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1296(R26), F13
+	FMOVQ 1312(R26), F13
 	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1296(R26), F5
+	FMOVQ 1312(R26), F5
 	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1296(R26), F10
+	FMOVQ 1312(R26), F10
 	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1296(R26), F11
+	FMOVQ 1312(R26), F11
 	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1280(R26), F12
+	FMOVQ 1296(R26), F12
 	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1280(R26), F13
+	FMOVQ 1296(R26), F13
 	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1280(R26), F10
+	FMOVQ 1296(R26), F10
 	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1264(R26), F11
+	FMOVQ 1280(R26), F11
 	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1264(R26), F12
+	FMOVQ 1280(R26), F12
 	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1264(R26), F13
+	FMOVQ 1280(R26), F13
 	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1264(R26), F5
+	FMOVQ 1280(R26), F5
 	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
 	FMOVQ 912(R26), F10
 	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
@@ -11575,7 +11877,7 @@ step_41:
 	WORD  $0x4e63cd82 // fmla v2.2d, v12.2d, v3.2d
 	FMOVQ 912(R26), F3
 	WORD  $0x4e64cda3 // fmla v3.2d, v13.2d, v4.2d
-	FMOVQ 1440(R26), F4
+	FMOVQ 1456(R26), F4
 	WORD  $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
@@ -11609,54 +11911,54 @@ step_41:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_41
+	BGE   step_43
 
-skip_82:
+skip_86:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_83
+	BLT  skip_87
 
-step_42:
+step_44:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 2176(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 1200(R26), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 976(R26), F2
-	FMOVQ 1216(R26), F3
-	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ 1216(R26), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ 1008(R26), F2
+	FMOVQ 1232(R26), F3
+	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1232(R26), F2
 	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ 1248(R26), F2
 	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ 1424(R26), F2
-	FMOVQ 1408(R26), F4
+	FMOVQ 1440(R26), F2
+	FMOVQ 1424(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1392(R26), F2
+	FMOVQ 1408(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1376(R26), F4
+	FMOVQ 1392(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1360(R26), F2
+	FMOVQ 1376(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1344(R26), F4
+	FMOVQ 1360(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1328(R26), F2
+	FMOVQ 1344(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1312(R26), F4
+	FMOVQ 1328(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1296(R26), F2
+	FMOVQ 1312(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1280(R26), F4
+	FMOVQ 1296(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1264(R26), F2
+	FMOVQ 1280(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ 912(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 912(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1440(R26), F1
+	FMOVQ 1456(R26), F1
 	WORD  $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD  $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -11667,60 +11969,60 @@ step_42:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_42
+	BGE   step_44
 
-skip_83:
+skip_87:
 	ADD    $2, R6
-	CBZ    R6, skip_84
+	CBZ    R6, skip_88
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_64
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_64
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_61:
+lanes_done_64:
 	FMOVQ  2176(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ  1200(R26), F2
-	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  976(R26), F2
-	FMOVQ  1216(R26), F3
-	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ  1216(R26), F2
+	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ  1008(R26), F2
+	FMOVQ  1232(R26), F3
+	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ  1232(R26), F2
 	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ  1248(R26), F2
 	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ  1424(R26), F2
-	FMOVQ  1408(R26), F4
+	FMOVQ  1440(R26), F2
+	FMOVQ  1424(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1392(R26), F2
+	FMOVQ  1408(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1376(R26), F4
+	FMOVQ  1392(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1360(R26), F2
+	FMOVQ  1376(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1344(R26), F4
+	FMOVQ  1360(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1328(R26), F2
+	FMOVQ  1344(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1312(R26), F4
+	FMOVQ  1328(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1296(R26), F2
+	FMOVQ  1312(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1280(R26), F4
+	FMOVQ  1296(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1264(R26), F2
+	FMOVQ  1280(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ  912(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  912(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1440(R26), F1
+	FMOVQ  1456(R26), F1
 	WORD   $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD   $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD   $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -11728,50 +12030,50 @@ lanes_done_61:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_65
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_65
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_62:
-skip_84:
+lanes_done_65:
+skip_88:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_21
+	BNE  repeat_22
 	B    cases_done_1
 
-skip_57:
+skip_61:
 	CMP  $4, R0
-	BLT  skip_85
+	BLT  skip_89
 	CMP  $5, R0
-	BLT  skip_86
+	BLT  skip_90
 	CMP  $6, R0
-	BLT  skip_87
+	BLT  skip_91
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 184(RSP)
+	MOVD R3, 192(RSP)
 	MOVD 0(R0), R3
 
-repeat_22:
+repeat_23:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_88
+	BLT  skip_92
 
-step_43:
+step_45:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 1552(R26), F5
+	FMOVQ 960(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
@@ -11785,31 +12087,31 @@ step_43:
 	WORD  $0x4e67d4e7 // fadd v7.2d, v7.2d, v7.2d
 	WORD  $0x4e68d508 // fadd v8.2d, v8.2d, v8.2d
 	WORD  $0x4e69d529 // fadd v9.2d, v9.2d, v9.2d
-	FMOVQ 976(R26), F5
-	FMOVQ 1216(R26), F10
+	FMOVQ 1008(R26), F5
+	FMOVQ 1232(R26), F10
 	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1216(R26), F11
+	FMOVQ 1232(R26), F11
 	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1216(R26), F12
+	FMOVQ 1232(R26), F12
 	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1216(R26), F13
+	FMOVQ 1232(R26), F13
 	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1216(R26), F5
+	FMOVQ 1232(R26), F5
 	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
 	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
 	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
 	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
 	FMOVQ 1248(R26), F5
 	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
 	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
 	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
 	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 992(R26), F5
+	FMOVQ 1024(R26), F5
 	WORD  $0x4e65d54a // fadd v10.2d, v10.2d, v5.2d
 	WORD  $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
 	WORD  $0x4e65d58c // fadd v12.2d, v12.2d, v5.2d
@@ -11818,86 +12120,86 @@ step_43:
 	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
 	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
-	FMOVQ 1424(R26), F5
-	FMOVQ 1408(R26), F14
+	FMOVQ 1440(R26), F5
+	FMOVQ 1424(R26), F14
 	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1408(R26), F15
+	FMOVQ 1424(R26), F15
 	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1408(R26), F16
+	FMOVQ 1424(R26), F16
 	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1408(R26), F17
+	FMOVQ 1424(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1408(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
 	FMOVQ 1392(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
 	FMOVQ 1392(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
 	FMOVQ 1392(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1392(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
 	FMOVQ 1376(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
 	FMOVQ 1376(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
 	FMOVQ 1376(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1376(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
 	FMOVQ 1360(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
 	FMOVQ 1360(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
 	FMOVQ 1360(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1360(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1344(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1328(R26), F14
+	FMOVQ 1344(R26), F14
 	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1328(R26), F15
+	FMOVQ 1344(R26), F15
 	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1328(R26), F16
+	FMOVQ 1344(R26), F16
 	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1328(R26), F17
+	FMOVQ 1344(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1312(R26), F14
+	FMOVQ 1328(R26), F14
 	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1312(R26), F15
+	FMOVQ 1328(R26), F15
 	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1312(R26), F16
+	FMOVQ 1328(R26), F16
 	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1296(R26), F17
+	FMOVQ 1312(R26), F17
 	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1296(R26), F5
+	FMOVQ 1312(R26), F5
 	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1296(R26), F14
+	FMOVQ 1312(R26), F14
 	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1296(R26), F15
+	FMOVQ 1312(R26), F15
 	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1280(R26), F16
+	FMOVQ 1296(R26), F16
 	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1280(R26), F17
+	FMOVQ 1296(R26), F17
 	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1280(R26), F14
+	FMOVQ 1296(R26), F14
 	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1264(R26), F15
+	FMOVQ 1280(R26), F15
 	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1264(R26), F16
+	FMOVQ 1280(R26), F16
 	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1264(R26), F17
+	FMOVQ 1280(R26), F17
 	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1264(R26), F5
+	FMOVQ 1280(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
 	WORD  $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
 	WORD  $0x6e67dcf2 // fmul v18.2d, v7.2d, v7.2d
@@ -11939,52 +12241,52 @@ step_43:
 	FSTPQ (F17, F18), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_43
+	BGE   step_45
 
-skip_88:
+skip_92:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_89
+	BLT  skip_93
 
-step_44:
+step_46:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 1552(R26), F2
+	FMOVQ 960(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ 2192(R26), F2
 	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
 	WORD  $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	FMOVQ 976(R26), F2
-	FMOVQ 1216(R26), F4
+	FMOVQ 1008(R26), F2
+	FMOVQ 1232(R26), F4
 	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1216(R26), F2
+	FMOVQ 1232(R26), F2
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ 1248(R26), F2
 	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 992(R26), F2
+	FMOVQ 1024(R26), F2
 	WORD  $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
 	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ 1424(R26), F2
-	FMOVQ 1408(R26), F5
+	FMOVQ 1440(R26), F2
+	FMOVQ 1424(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1392(R26), F2
+	FMOVQ 1408(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1376(R26), F5
+	FMOVQ 1392(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1360(R26), F2
+	FMOVQ 1376(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1344(R26), F5
+	FMOVQ 1360(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1328(R26), F2
+	FMOVQ 1344(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1296(R26), F2
+	FMOVQ 1312(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1264(R26), F2
+	FMOVQ 1280(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	WORD  $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
 	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
@@ -12000,58 +12302,58 @@ step_44:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_44
+	BGE   step_46
 
-skip_89:
+skip_93:
 	ADD    $2, R6
-	CBZ    R6, skip_90
+	CBZ    R6, skip_94
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_66
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_66
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_63:
-	FMOVQ  1552(R26), F2
+lanes_done_66:
+	FMOVQ  960(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  2192(R26), F2
 	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
 	WORD   $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	FMOVQ  976(R26), F2
-	FMOVQ  1216(R26), F4
+	FMOVQ  1008(R26), F2
+	FMOVQ  1232(R26), F4
 	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ  1216(R26), F2
+	FMOVQ  1232(R26), F2
 	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ  1248(R26), F2
 	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  992(R26), F2
+	FMOVQ  1024(R26), F2
 	WORD   $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
 	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ  1424(R26), F2
-	FMOVQ  1408(R26), F5
+	FMOVQ  1440(R26), F2
+	FMOVQ  1424(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1392(R26), F2
+	FMOVQ  1408(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1376(R26), F5
+	FMOVQ  1392(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1360(R26), F2
+	FMOVQ  1376(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1344(R26), F5
+	FMOVQ  1360(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1328(R26), F2
+	FMOVQ  1344(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1312(R26), F5
+	FMOVQ  1328(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1296(R26), F2
+	FMOVQ  1312(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1280(R26), F5
+	FMOVQ  1296(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1264(R26), F2
+	FMOVQ  1280(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	WORD   $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
 	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
@@ -12064,40 +12366,40 @@ lanes_done_63:
 	FMOVQ  944(R26), F3
 	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_67
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_67
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_64:
-skip_90:
+lanes_done_67:
+skip_94:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_22
+	BNE  repeat_23
 	B    cases_done_1
 
-skip_87:
+skip_91:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 192(RSP)
+	MOVD R3, 200(RSP)
 	MOVD 0(R0), R3
 
-repeat_23:
+repeat_24:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_91
+	BLT  skip_95
 
-step_45:
+step_47:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12106,115 +12408,115 @@ step_45:
 	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 1200(R26), F5
+	FMOVQ 1216(R26), F5
 	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
 	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
 	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	FMOVQ 976(R26), F5
-	FMOVQ 1216(R26), F10
+	FMOVQ 1008(R26), F5
+	FMOVQ 1232(R26), F10
 	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1216(R26), F11
+	FMOVQ 1232(R26), F11
 	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1216(R26), F12
+	FMOVQ 1232(R26), F12
 	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1216(R26), F13
+	FMOVQ 1232(R26), F13
 	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1216(R26), F5
+	FMOVQ 1232(R26), F5
 	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
 	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
 	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
 	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
 	FMOVQ 1248(R26), F5
 	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
 	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
 	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
 	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1424(R26), F5
-	FMOVQ 1408(R26), F14
+	FMOVQ 1440(R26), F5
+	FMOVQ 1424(R26), F14
 	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1408(R26), F15
+	FMOVQ 1424(R26), F15
 	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1408(R26), F16
+	FMOVQ 1424(R26), F16
 	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1408(R26), F17
+	FMOVQ 1424(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1408(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
 	FMOVQ 1392(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
 	FMOVQ 1392(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
 	FMOVQ 1392(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1392(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
 	FMOVQ 1376(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
 	FMOVQ 1376(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
 	FMOVQ 1376(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1376(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
 	FMOVQ 1360(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
 	FMOVQ 1360(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
 	FMOVQ 1360(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1360(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1344(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1328(R26), F14
+	FMOVQ 1344(R26), F14
 	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1328(R26), F15
+	FMOVQ 1344(R26), F15
 	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1328(R26), F16
+	FMOVQ 1344(R26), F16
 	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1328(R26), F17
+	FMOVQ 1344(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1312(R26), F14
+	FMOVQ 1328(R26), F14
 	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1312(R26), F15
+	FMOVQ 1328(R26), F15
 	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1312(R26), F16
+	FMOVQ 1328(R26), F16
 	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1296(R26), F17
+	FMOVQ 1312(R26), F17
 	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1296(R26), F5
+	FMOVQ 1312(R26), F5
 	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1296(R26), F14
+	FMOVQ 1312(R26), F14
 	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1296(R26), F15
+	FMOVQ 1312(R26), F15
 	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1280(R26), F16
+	FMOVQ 1296(R26), F16
 	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1280(R26), F17
+	FMOVQ 1296(R26), F17
 	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1280(R26), F14
+	FMOVQ 1296(R26), F14
 	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1264(R26), F15
+	FMOVQ 1280(R26), F15
 	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1264(R26), F16
+	FMOVQ 1280(R26), F16
 	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1264(R26), F17
+	FMOVQ 1280(R26), F17
 	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1264(R26), F5
+	FMOVQ 1280(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
 	FMOVQ 912(R26), F14
 	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
@@ -12232,7 +12534,7 @@ step_45:
 	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
 	FMOVQ 912(R26), F8
 	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
-	FMOVQ 1440(R26), F9
+	FMOVQ 1456(R26), F9
 	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
 	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
 	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
@@ -12285,54 +12587,54 @@ step_45:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_45
+	BGE   step_47
 
-skip_91:
+skip_95:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_92
+	BLT  skip_96
 
-step_46:
+step_48:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 944(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 1200(R26), F2
-	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ 976(R26), F2
-	FMOVQ 1216(R26), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 1216(R26), F2
+	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ 1008(R26), F2
+	FMOVQ 1232(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1232(R26), F2
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ 1248(R26), F2
 	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1424(R26), F2
-	FMOVQ 1408(R26), F5
+	FMOVQ 1440(R26), F2
+	FMOVQ 1424(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1392(R26), F2
+	FMOVQ 1408(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1376(R26), F5
+	FMOVQ 1392(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1360(R26), F2
+	FMOVQ 1376(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1344(R26), F5
+	FMOVQ 1360(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1328(R26), F2
+	FMOVQ 1344(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1296(R26), F2
+	FMOVQ 1312(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1264(R26), F2
+	FMOVQ 1280(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ 912(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 912(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1440(R26), F3
+	FMOVQ 1456(R26), F3
 	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -12350,60 +12652,60 @@ step_46:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_46
+	BGE   step_48
 
-skip_92:
+skip_96:
 	ADD    $2, R6
-	CBZ    R6, skip_93
+	CBZ    R6, skip_97
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_65:
+lanes_done_68:
 	FMOVQ  944(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  1200(R26), F2
-	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ  976(R26), F2
-	FMOVQ  1216(R26), F4
-	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ  1216(R26), F2
+	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ  1008(R26), F2
+	FMOVQ  1232(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1232(R26), F2
 	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ  1248(R26), F2
 	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1424(R26), F2
-	FMOVQ  1408(R26), F5
+	FMOVQ  1440(R26), F2
+	FMOVQ  1424(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1392(R26), F2
+	FMOVQ  1408(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1376(R26), F5
+	FMOVQ  1392(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1360(R26), F2
+	FMOVQ  1376(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1344(R26), F5
+	FMOVQ  1360(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1328(R26), F2
+	FMOVQ  1344(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1312(R26), F5
+	FMOVQ  1328(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1296(R26), F2
+	FMOVQ  1312(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1280(R26), F5
+	FMOVQ  1296(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1264(R26), F2
+	FMOVQ  1280(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ  912(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  912(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1440(R26), F3
+	FMOVQ  1456(R26), F3
 	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -12418,40 +12720,40 @@ lanes_done_65:
 	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_69
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_69
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_66:
-skip_93:
+lanes_done_69:
+skip_97:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_23
+	BNE  repeat_24
 	B    cases_done_1
 
-skip_86:
+skip_90:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 200(RSP)
+	MOVD R3, 208(RSP)
 	MOVD 0(R0), R3
 
-repeat_24:
+repeat_25:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_94
+	BLT  skip_98
 
-step_47:
+step_49:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12460,115 +12762,115 @@ step_47:
 	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 1200(R26), F5
+	FMOVQ 1216(R26), F5
 	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
 	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
 	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	FMOVQ 976(R26), F5
-	FMOVQ 1216(R26), F10
+	FMOVQ 1008(R26), F5
+	FMOVQ 1232(R26), F10
 	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1216(R26), F11
+	FMOVQ 1232(R26), F11
 	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1216(R26), F12
+	FMOVQ 1232(R26), F12
 	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1216(R26), F13
+	FMOVQ 1232(R26), F13
 	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1216(R26), F5
+	FMOVQ 1232(R26), F5
 	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
 	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
 	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
 	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
 	FMOVQ 1248(R26), F5
 	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
 	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
 	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
 	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1424(R26), F5
-	FMOVQ 1408(R26), F14
+	FMOVQ 1440(R26), F5
+	FMOVQ 1424(R26), F14
 	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1408(R26), F15
+	FMOVQ 1424(R26), F15
 	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1408(R26), F16
+	FMOVQ 1424(R26), F16
 	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1408(R26), F17
+	FMOVQ 1424(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1408(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
 	FMOVQ 1392(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
 	FMOVQ 1392(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
 	FMOVQ 1392(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1392(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
 	FMOVQ 1376(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
 	FMOVQ 1376(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
 	FMOVQ 1376(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1376(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
 	FMOVQ 1360(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
 	FMOVQ 1360(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
 	FMOVQ 1360(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1360(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1344(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1328(R26), F14
+	FMOVQ 1344(R26), F14
 	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1328(R26), F15
+	FMOVQ 1344(R26), F15
 	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1328(R26), F16
+	FMOVQ 1344(R26), F16
 	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1328(R26), F17
+	FMOVQ 1344(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1312(R26), F14
+	FMOVQ 1328(R26), F14
 	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1312(R26), F15
+	FMOVQ 1328(R26), F15
 	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1312(R26), F16
+	FMOVQ 1328(R26), F16
 	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1296(R26), F17
+	FMOVQ 1312(R26), F17
 	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1296(R26), F5
+	FMOVQ 1312(R26), F5
 	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1296(R26), F14
+	FMOVQ 1312(R26), F14
 	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1296(R26), F15
+	FMOVQ 1312(R26), F15
 	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1280(R26), F16
+	FMOVQ 1296(R26), F16
 	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1280(R26), F17
+	FMOVQ 1296(R26), F17
 	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1280(R26), F14
+	FMOVQ 1296(R26), F14
 	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1264(R26), F15
+	FMOVQ 1280(R26), F15
 	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1264(R26), F16
+	FMOVQ 1280(R26), F16
 	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1264(R26), F17
+	FMOVQ 1280(R26), F17
 	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1264(R26), F5
+	FMOVQ 1280(R26), F5
 	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
 	FMOVQ 912(R26), F14
 	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
@@ -12586,7 +12888,7 @@ step_47:
 	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
 	FMOVQ 912(R26), F8
 	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
-	FMOVQ 1440(R26), F9
+	FMOVQ 1456(R26), F9
 	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
 	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
 	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
@@ -12634,7 +12936,7 @@ step_47:
 	WORD  $0x6e6bfca5 // fdiv v5.2d, v5.2d, v11.2d
 	WORD  $0x6e6afcc6 // fdiv v6.2d, v6.2d, v10.2d
 	WORD  $0x6e6ffce7 // fdiv v7.2d, v7.2d, v15.2d
-	FMOVQ 1200(R26), F15
+	FMOVQ 1216(R26), F15
 	WORD  $0x4e61f5e1 // fmax v1.2d, v15.2d, v1.2d
 	WORD  $0x4e62f5e2 // fmax v2.2d, v15.2d, v2.2d
 	WORD  $0x4e63f5e3 // fmax v3.2d, v15.2d, v3.2d
@@ -12648,54 +12950,54 @@ step_47:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_47
+	BGE   step_49
 
-skip_94:
+skip_98:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_95
+	BLT  skip_99
 
-step_48:
+step_50:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 944(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 1200(R26), F2
-	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ 976(R26), F2
-	FMOVQ 1216(R26), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 1216(R26), F2
+	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ 1008(R26), F2
+	FMOVQ 1232(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1232(R26), F2
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ 1248(R26), F2
 	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1424(R26), F2
-	FMOVQ 1408(R26), F5
+	FMOVQ 1440(R26), F2
+	FMOVQ 1424(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1392(R26), F2
+	FMOVQ 1408(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1376(R26), F5
+	FMOVQ 1392(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1360(R26), F2
+	FMOVQ 1376(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1344(R26), F5
+	FMOVQ 1360(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1328(R26), F2
+	FMOVQ 1344(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1312(R26), F5
+	FMOVQ 1328(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1296(R26), F2
+	FMOVQ 1312(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1280(R26), F5
+	FMOVQ 1296(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1264(R26), F2
+	FMOVQ 1280(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ 912(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 912(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1440(R26), F3
+	FMOVQ 1456(R26), F3
 	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -12710,66 +13012,66 @@ step_48:
 	WORD  $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
 	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD  $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	FMOVQ 1200(R26), F3
+	FMOVQ 1216(R26), F3
 	WORD  $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
 	WORD  $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_48
+	BGE   step_50
 
-skip_95:
+skip_99:
 	ADD    $2, R6
-	CBZ    R6, skip_96
+	CBZ    R6, skip_100
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_67:
+lanes_done_70:
 	FMOVQ  944(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  1200(R26), F2
-	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ  976(R26), F2
-	FMOVQ  1216(R26), F4
-	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ  1216(R26), F2
+	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ  1008(R26), F2
+	FMOVQ  1232(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1232(R26), F2
 	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ  1248(R26), F2
 	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1424(R26), F2
-	FMOVQ  1408(R26), F5
+	FMOVQ  1440(R26), F2
+	FMOVQ  1424(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1392(R26), F2
+	FMOVQ  1408(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1376(R26), F5
+	FMOVQ  1392(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1360(R26), F2
+	FMOVQ  1376(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1344(R26), F5
+	FMOVQ  1360(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1328(R26), F2
+	FMOVQ  1344(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1312(R26), F5
+	FMOVQ  1328(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1296(R26), F2
+	FMOVQ  1312(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1280(R26), F5
+	FMOVQ  1296(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1264(R26), F2
+	FMOVQ  1280(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ  912(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  912(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1440(R26), F3
+	FMOVQ  1456(R26), F3
 	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -12784,47 +13086,47 @@ lanes_done_67:
 	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	FMOVQ  1200(R26), F3
+	FMOVQ  1216(R26), F3
 	WORD   $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
 	WORD   $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_71
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_71
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_68:
-skip_96:
+lanes_done_71:
+skip_100:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_24
+	BNE  repeat_25
 	B    cases_done_1
 
-skip_85:
+skip_89:
 	CMP  $2, R0
-	BLT  skip_97
+	BLT  skip_101
 	CMP  $3, R0
-	BLT  skip_98
+	BLT  skip_102
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 208(RSP)
+	MOVD R3, 216(RSP)
 	MOVD 0(R0), R3
 
-repeat_25:
+repeat_26:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_99
+	BLT  skip_103
 
-step_49:
+step_51:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12832,14 +13134,14 @@ step_49:
 	WORD  $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
 	WORD  $0x6e63dc67 // fmul v7.2d, v3.2d, v3.2d
 	WORD  $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
-	FMOVQ 1488(R26), F9
-	FMOVQ 1504(R26), F10
+	FMOVQ 1504(R26), F9
+	FMOVQ 1520(R26), F10
 	WORD  $0x4e69ccaa // fmla v10.2d, v5.2d, v9.2d
-	FMOVQ 1504(R26), F5
+	FMOVQ 1520(R26), F5
 	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
-	FMOVQ 1504(R26), F6
+	FMOVQ 1520(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1504(R26), F7
+	FMOVQ 1520(R26), F7
 	WORD  $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
 	WORD  $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
 	WORD  $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
@@ -12850,115 +13152,115 @@ step_49:
 	WORD  $0x4ea91cab // orr v11.16b, v5.16b, v9.16b
 	WORD  $0x4ea91ccc // orr v12.16b, v6.16b, v9.16b
 	WORD  $0x4ea91ced // orr v13.16b, v7.16b, v9.16b
-	FMOVQ 1200(R26), F9
+	FMOVQ 1216(R26), F9
 	WORD  $0x4e68f528 // fmax v8.2d, v9.2d, v8.2d
 	WORD  $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD  $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
 	WORD  $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
-	FMOVQ 976(R26), F9
-	FMOVQ 1216(R26), F14
+	FMOVQ 1008(R26), F9
+	FMOVQ 1232(R26), F14
 	WORD  $0x4e69cd0e // fmla v14.2d, v8.2d, v9.2d
-	FMOVQ 1216(R26), F15
+	FMOVQ 1232(R26), F15
 	WORD  $0x4e69cd6f // fmla v15.2d, v11.2d, v9.2d
-	FMOVQ 1216(R26), F16
+	FMOVQ 1232(R26), F16
 	WORD  $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	FMOVQ 1216(R26), F17
+	FMOVQ 1232(R26), F17
 	WORD  $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	FMOVQ 1216(R26), F9
+	FMOVQ 1232(R26), F9
 	WORD  $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
 	WORD  $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
 	WORD  $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
 	WORD  $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
+	FMOVQ 1264(R26), F9
+	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
+	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
+	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
+	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
 	FMOVQ 1248(R26), F9
 	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
 	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
 	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
 	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1232(R26), F9
-	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
-	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
-	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
-	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1424(R26), F9
-	FMOVQ 1408(R26), F18
+	FMOVQ 1440(R26), F9
+	FMOVQ 1424(R26), F18
 	WORD  $0x4e68cd32 // fmla v18.2d, v9.2d, v8.2d
-	FMOVQ 1408(R26), F19
+	FMOVQ 1424(R26), F19
 	WORD  $0x4e6bcd33 // fmla v19.2d, v9.2d, v11.2d
-	FMOVQ 1408(R26), F20
+	FMOVQ 1424(R26), F20
 	WORD  $0x4e6ccd34 // fmla v20.2d, v9.2d, v12.2d
-	FMOVQ 1408(R26), F21
+	FMOVQ 1424(R26), F21
 	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
+	FMOVQ 1408(R26), F9
+	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	FMOVQ 1408(R26), F18
+	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	FMOVQ 1408(R26), F19
+	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 1408(R26), F20
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	FMOVQ 1392(R26), F21
+	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
 	FMOVQ 1392(R26), F9
-	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	FMOVQ 1392(R26), F18
-	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
 	FMOVQ 1392(R26), F19
-	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1392(R26), F20
-	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	FMOVQ 1376(R26), F20
+	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
 	FMOVQ 1376(R26), F21
-	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
+	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
 	FMOVQ 1376(R26), F9
-	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
 	FMOVQ 1376(R26), F18
-	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1376(R26), F19
-	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	FMOVQ 1360(R26), F19
+	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
 	FMOVQ 1360(R26), F20
-	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FMOVQ 1360(R26), F21
-	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
+	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
 	FMOVQ 1360(R26), F9
-	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1360(R26), F18
-	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1344(R26), F19
-	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1344(R26), F20
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1344(R26), F21
-	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FMOVQ 1344(R26), F9
 	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
-	FMOVQ 1328(R26), F18
+	FMOVQ 1344(R26), F18
 	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 1328(R26), F19
+	FMOVQ 1344(R26), F19
 	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
-	FMOVQ 1328(R26), F20
+	FMOVQ 1344(R26), F20
 	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	FMOVQ 1328(R26), F21
+	FMOVQ 1344(R26), F21
 	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 1312(R26), F9
+	FMOVQ 1328(R26), F9
 	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 1312(R26), F18
+	FMOVQ 1328(R26), F18
 	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
-	FMOVQ 1312(R26), F19
+	FMOVQ 1328(R26), F19
 	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1312(R26), F20
+	FMOVQ 1328(R26), F20
 	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FMOVQ 1296(R26), F21
+	FMOVQ 1312(R26), F21
 	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
-	FMOVQ 1296(R26), F9
+	FMOVQ 1312(R26), F9
 	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
-	FMOVQ 1296(R26), F18
+	FMOVQ 1312(R26), F18
 	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1296(R26), F19
+	FMOVQ 1312(R26), F19
 	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	FMOVQ 1280(R26), F20
+	FMOVQ 1296(R26), F20
 	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 1280(R26), F21
+	FMOVQ 1296(R26), F21
 	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
-	FMOVQ 1280(R26), F9
+	FMOVQ 1296(R26), F9
 	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1280(R26), F18
+	FMOVQ 1296(R26), F18
 	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1264(R26), F19
+	FMOVQ 1280(R26), F19
 	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1264(R26), F20
+	FMOVQ 1280(R26), F20
 	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1264(R26), F21
+	FMOVQ 1280(R26), F21
 	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FMOVQ 1264(R26), F9
+	FMOVQ 1280(R26), F9
 	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
 	FMOVQ 912(R26), F18
 	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
@@ -12976,7 +13278,7 @@ step_49:
 	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
 	FMOVQ 912(R26), F12
 	WORD  $0x4e6dceac // fmla v12.2d, v21.2d, v13.2d
-	FMOVQ 1440(R26), F13
+	FMOVQ 1456(R26), F13
 	WORD  $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
 	WORD  $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
 	WORD  $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
@@ -13024,7 +13326,7 @@ step_49:
 	WORD  $0x6e6ffd29 // fdiv v9.2d, v9.2d, v15.2d
 	WORD  $0x6e6efd08 // fdiv v8.2d, v8.2d, v14.2d
 	WORD  $0x6e73fd6b // fdiv v11.2d, v11.2d, v19.2d
-	FMOVQ 1200(R26), F19
+	FMOVQ 1216(R26), F19
 	WORD  $0x4e61f661 // fmax v1.2d, v19.2d, v1.2d
 	WORD  $0x4e62f662 // fmax v2.2d, v19.2d, v2.2d
 	WORD  $0x4e63f663 // fmax v3.2d, v19.2d, v3.2d
@@ -13038,59 +13340,59 @@ step_49:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_49
+	BGE   step_51
 
-skip_99:
+skip_103:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_100
+	BLT  skip_104
 
-step_50:
+step_52:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1488(R26), F3
-	FMOVQ 1504(R26), F4
+	FMOVQ 1504(R26), F3
+	FMOVQ 1520(R26), F4
 	WORD  $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD  $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	FMOVQ 944(R26), F3
 	WORD  $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ 1200(R26), F3
-	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ 976(R26), F3
-	FMOVQ 1216(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 1216(R26), F3
+	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ 1008(R26), F3
+	FMOVQ 1232(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1232(R26), F3
 	WORD  $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ 1264(R26), F3
+	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ 1248(R26), F3
 	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ 1232(R26), F3
-	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ 1424(R26), F3
-	FMOVQ 1408(R26), F6
+	FMOVQ 1440(R26), F3
+	FMOVQ 1424(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1392(R26), F3
+	FMOVQ 1408(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1376(R26), F6
+	FMOVQ 1392(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1360(R26), F3
+	FMOVQ 1376(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1344(R26), F6
+	FMOVQ 1360(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1328(R26), F3
+	FMOVQ 1344(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1312(R26), F6
+	FMOVQ 1328(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1296(R26), F3
+	FMOVQ 1312(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1280(R26), F6
+	FMOVQ 1296(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1264(R26), F3
+	FMOVQ 1280(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ 912(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 912(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1440(R26), F2
+	FMOVQ 1456(R26), F2
 	WORD  $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD  $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD  $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -13105,71 +13407,71 @@ step_50:
 	WORD  $0x6ee5e487 // fcmgt v7.2d, v4.2d, v5.2d
 	WORD  $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD  $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
-	FMOVQ 1200(R26), F2
+	FMOVQ 1216(R26), F2
 	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	WORD  $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_50
+	BGE   step_52
 
-skip_100:
+skip_104:
 	ADD    $2, R6
-	CBZ    R6, skip_101
+	CBZ    R6, skip_105
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_72
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_72
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_69:
+lanes_done_72:
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ  1488(R26), F3
-	FMOVQ  1504(R26), F4
+	FMOVQ  1504(R26), F3
+	FMOVQ  1520(R26), F4
 	WORD   $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD   $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	FMOVQ  944(R26), F3
 	WORD   $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ  1200(R26), F3
-	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ  976(R26), F3
-	FMOVQ  1216(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  1216(R26), F3
+	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ  1008(R26), F3
+	FMOVQ  1232(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1232(R26), F3
 	WORD   $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ  1264(R26), F3
+	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ  1248(R26), F3
 	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ  1232(R26), F3
-	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
-	FMOVQ  1424(R26), F3
-	FMOVQ  1408(R26), F6
+	FMOVQ  1440(R26), F3
+	FMOVQ  1424(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1392(R26), F3
+	FMOVQ  1408(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1376(R26), F6
+	FMOVQ  1392(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1360(R26), F3
+	FMOVQ  1376(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1344(R26), F6
+	FMOVQ  1360(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1328(R26), F3
+	FMOVQ  1344(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1312(R26), F6
+	FMOVQ  1328(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1296(R26), F3
+	FMOVQ  1312(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1280(R26), F6
+	FMOVQ  1296(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1264(R26), F3
+	FMOVQ  1280(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ  912(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  912(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1440(R26), F2
+	FMOVQ  1456(R26), F2
 	WORD   $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD   $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD   $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -13184,52 +13486,52 @@ lanes_done_69:
 	WORD   $0x6ee5e487 // fcmgt v7.2d, v4.2d, v5.2d
 	WORD   $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD   $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
-	FMOVQ  1200(R26), F2
+	FMOVQ  1216(R26), F2
 	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	WORD   $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_73
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_73
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_70:
-skip_101:
+lanes_done_73:
+skip_105:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_25
+	BNE  repeat_26
 	B    cases_done_1
 
-skip_98:
+skip_102:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 216(RSP)
+	MOVD R3, 224(RSP)
 	MOVD 0(R0), R3
 
-repeat_26:
+repeat_27:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_102
+	BLT  skip_106
 
-step_51:
+step_53:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 1552(R26), F5
+	FMOVQ 960(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
 	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 1536(R26), F5
+	FMOVQ 1552(R26), F5
 	WORD  $0x4ee6f4a6 // fmin v6.2d, v5.2d, v6.2d
 	WORD  $0x4ee7f4a7 // fmin v7.2d, v5.2d, v7.2d
 	WORD  $0x4ee8f4a8 // fmin v8.2d, v5.2d, v8.2d
@@ -13248,15 +13550,15 @@ step_51:
 	WORD  $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD  $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	FMOVQ 1904(R26), F5
-	FMOVQ 992(R26), F14
+	FMOVQ 1024(R26), F14
 	WORD  $0x4e65ccce // fmla v14.2d, v6.2d, v5.2d
-	FMOVQ 992(R26), F15
+	FMOVQ 1024(R26), F15
 	WORD  $0x4e65ccef // fmla v15.2d, v7.2d, v5.2d
-	FMOVQ 992(R26), F16
+	FMOVQ 1024(R26), F16
 	WORD  $0x4e65cd10 // fmla v16.2d, v8.2d, v5.2d
-	FMOVQ 992(R26), F17
+	FMOVQ 1024(R26), F17
 	WORD  $0x4e65cd31 // fmla v17.2d, v9.2d, v5.2d
-	FMOVQ 992(R26), F5
+	FMOVQ 1024(R26), F5
 	WORD  $0x4eeed4b2 // fsub v18.2d, v5.2d, v14.2d
 	WORD  $0x4eefd4b3 // fsub v19.2d, v5.2d, v15.2d
 	WORD  $0x4ef0d4b4 // fsub v20.2d, v5.2d, v16.2d
@@ -13266,86 +13568,86 @@ step_51:
 	WORD  $0x4e65ccf3 // fmla v19.2d, v7.2d, v5.2d
 	WORD  $0x4e65cd14 // fmla v20.2d, v8.2d, v5.2d
 	WORD  $0x4e65cd35 // fmla v21.2d, v9.2d, v5.2d
-	FMOVQ 1168(R26), F5
-	FMOVQ 1152(R26), F9
+	FMOVQ 1200(R26), F5
+	FMOVQ 1184(R26), F9
 	WORD  $0x4e72cca9 // fmla v9.2d, v5.2d, v18.2d
-	FMOVQ 1152(R26), F8
+	FMOVQ 1184(R26), F8
 	WORD  $0x4e73cca8 // fmla v8.2d, v5.2d, v19.2d
-	FMOVQ 1152(R26), F7
+	FMOVQ 1184(R26), F7
 	WORD  $0x4e74cca7 // fmla v7.2d, v5.2d, v20.2d
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e75cca6 // fmla v6.2d, v5.2d, v21.2d
+	FMOVQ 1168(R26), F5
+	WORD  $0x4e72cd25 // fmla v5.2d, v9.2d, v18.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
+	FMOVQ 1168(R26), F8
+	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
+	FMOVQ 1168(R26), F7
+	WORD  $0x4e75ccc7 // fmla v7.2d, v6.2d, v21.2d
 	FMOVQ 1152(R26), F6
-	WORD  $0x4e75cca6 // fmla v6.2d, v5.2d, v21.2d
-	FMOVQ 1136(R26), F5
-	WORD  $0x4e72cd25 // fmla v5.2d, v9.2d, v18.2d
-	FMOVQ 1136(R26), F9
-	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1136(R26), F8
-	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
+	WORD  $0x4e72cca6 // fmla v6.2d, v5.2d, v18.2d
+	FMOVQ 1152(R26), F5
+	WORD  $0x4e73cd25 // fmla v5.2d, v9.2d, v19.2d
+	FMOVQ 1152(R26), F9
+	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
+	FMOVQ 1152(R26), F8
+	WORD  $0x4e75cce8 // fmla v8.2d, v7.2d, v21.2d
 	FMOVQ 1136(R26), F7
-	WORD  $0x4e75ccc7 // fmla v7.2d, v6.2d, v21.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e72cca6 // fmla v6.2d, v5.2d, v18.2d
-	FMOVQ 1120(R26), F5
-	WORD  $0x4e73cd25 // fmla v5.2d, v9.2d, v19.2d
-	FMOVQ 1120(R26), F9
-	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
+	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
+	FMOVQ 1136(R26), F6
+	WORD  $0x4e73cca6 // fmla v6.2d, v5.2d, v19.2d
+	FMOVQ 1136(R26), F5
+	WORD  $0x4e74cd25 // fmla v5.2d, v9.2d, v20.2d
+	FMOVQ 1136(R26), F9
+	WORD  $0x4e75cd09 // fmla v9.2d, v8.2d, v21.2d
 	FMOVQ 1120(R26), F8
-	WORD  $0x4e75cce8 // fmla v8.2d, v7.2d, v21.2d
-	FMOVQ 1104(R26), F7
-	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1104(R26), F6
-	WORD  $0x4e73cca6 // fmla v6.2d, v5.2d, v19.2d
-	FMOVQ 1104(R26), F5
-	WORD  $0x4e74cd25 // fmla v5.2d, v9.2d, v20.2d
-	FMOVQ 1104(R26), F9
-	WORD  $0x4e75cd09 // fmla v9.2d, v8.2d, v21.2d
-	FMOVQ 1088(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1088(R26), F6
+	FMOVQ 1120(R26), F6
 	WORD  $0x4e74cca6 // fmla v6.2d, v5.2d, v20.2d
-	FMOVQ 1088(R26), F5
+	FMOVQ 1120(R26), F5
 	WORD  $0x4e75cd25 // fmla v5.2d, v9.2d, v21.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e73cce8 // fmla v8.2d, v7.2d, v19.2d
-	FMOVQ 1072(R26), F7
+	FMOVQ 1104(R26), F7
 	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e75cca6 // fmla v6.2d, v5.2d, v21.2d
-	FMOVQ 1056(R26), F5
+	FMOVQ 1088(R26), F5
 	WORD  $0x4e72cd25 // fmla v5.2d, v9.2d, v18.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1056(R26), F8
+	FMOVQ 1088(R26), F8
 	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e75ccc7 // fmla v7.2d, v6.2d, v21.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e72cca6 // fmla v6.2d, v5.2d, v18.2d
-	FMOVQ 1040(R26), F5
+	FMOVQ 1072(R26), F5
 	WORD  $0x4e73cd25 // fmla v5.2d, v9.2d, v19.2d
-	FMOVQ 1040(R26), F9
+	FMOVQ 1072(R26), F9
 	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e75cce8 // fmla v8.2d, v7.2d, v21.2d
-	FMOVQ 1024(R26), F7
+	FMOVQ 1056(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1024(R26), F6
+	FMOVQ 1056(R26), F6
 	WORD  $0x4e73cca6 // fmla v6.2d, v5.2d, v19.2d
-	FMOVQ 1024(R26), F5
+	FMOVQ 1056(R26), F5
 	WORD  $0x4e74cd25 // fmla v5.2d, v9.2d, v20.2d
-	FMOVQ 1024(R26), F9
+	FMOVQ 1056(R26), F9
 	WORD  $0x4e75cd09 // fmla v9.2d, v8.2d, v21.2d
-	FMOVQ 1008(R26), F8
+	FMOVQ 1040(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1008(R26), F7
+	FMOVQ 1040(R26), F7
 	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1008(R26), F6
+	FMOVQ 1040(R26), F6
 	WORD  $0x4e74cca6 // fmla v6.2d, v5.2d, v20.2d
-	FMOVQ 1008(R26), F5
+	FMOVQ 1040(R26), F5
 	WORD  $0x4e75cd25 // fmla v5.2d, v9.2d, v21.2d
 	FMOVQ 912(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
@@ -13526,31 +13828,35 @@ step_51:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_51
+	BGE   step_53
 
-skip_102:
+skip_106:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_103
+	BLT  skip_107
 
-step_52:
+step_54:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 1552(R26), F2
+	FMOVQ 960(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 1536(R26), F2
+	FMOVQ 1552(R26), F2
 	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
 	FMOVQ 1568(R26), F2
 	WORD  $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
 	WORD  $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
 	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	FMOVQ 1904(R26), F2
-	FMOVQ 992(R26), F5
+	FMOVQ 1024(R26), F5
 	WORD  $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 992(R26), F2
+	FMOVQ 1024(R26), F2
 	WORD  $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
 	FMOVQ 1904(R26), F2
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
+	FMOVQ 1200(R26), F2
+	FMOVQ 1184(R26), F3
+	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ 1168(R26), F2
+	WORD  $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
 	FMOVQ 1152(R26), F3
 	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ 1136(R26), F2
@@ -13566,10 +13872,6 @@ step_52:
 	FMOVQ 1056(R26), F3
 	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ 1040(R26), F2
-	WORD  $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
-	FMOVQ 1024(R26), F3
-	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
-	FMOVQ 1008(R26), F2
 	WORD  $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
 	FMOVQ 912(R26), F3
 	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
@@ -13619,37 +13921,41 @@ step_52:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_52
+	BGE   step_54
 
-skip_103:
+skip_107:
 	ADD    $2, R6
-	CBZ    R6, skip_104
+	CBZ    R6, skip_108
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_74
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_74
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_71:
-	FMOVQ  1552(R26), F2
+lanes_done_74:
+	FMOVQ  960(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  1536(R26), F2
+	FMOVQ  1552(R26), F2
 	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
 	FMOVQ  1568(R26), F2
 	WORD   $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
 	WORD   $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
 	WORD   $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	FMOVQ  1904(R26), F2
-	FMOVQ  992(R26), F5
+	FMOVQ  1024(R26), F5
 	WORD   $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ  992(R26), F2
+	FMOVQ  1024(R26), F2
 	WORD   $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
 	FMOVQ  1904(R26), F2
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
+	FMOVQ  1200(R26), F2
+	FMOVQ  1184(R26), F3
+	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ  1168(R26), F2
+	WORD   $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
 	FMOVQ  1152(R26), F3
 	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ  1136(R26), F2
@@ -13665,10 +13971,6 @@ lanes_done_71:
 	FMOVQ  1056(R26), F3
 	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ  1040(R26), F2
-	WORD   $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
-	FMOVQ  1024(R26), F3
-	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
-	FMOVQ  1008(R26), F2
 	WORD   $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
 	FMOVQ  912(R26), F3
 	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
@@ -13715,40 +14017,40 @@ lanes_done_71:
 	FMOVQ  944(R26), F5
 	WORD   $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD   $0x4ee3cc81 // fmls v1.2d, v4.2d, v3.2d
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_75
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_75
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_72:
-skip_104:
+lanes_done_75:
+skip_108:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_27
 	B    cases_done_1
 
-skip_97:
+skip_101:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 224(RSP)
+	MOVD R3, 232(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_28:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_105
+	BLT  skip_109
 
-step_53:
+step_55:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -13766,14 +14068,14 @@ step_53:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_53
+	BGE   step_55
 
-skip_105:
+skip_109:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_106
+	BLT  skip_110
 
-step_54:
+step_56:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 928(R26), F2
 	WORD  $0x6ee1e45e // fcmgt v30.2d, v2.2d, v1.2d
@@ -13781,40 +14083,40 @@ step_54:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_54
+	BGE   step_56
 
-skip_106:
+skip_110:
 	ADD    $2, R6
-	CBZ    R6, skip_107
+	CBZ    R6, skip_111
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_73:
+lanes_done_76:
 	FMOVQ  928(R26), F2
 	WORD   $0x6ee1e45e // fcmgt v30.2d, v2.2d, v1.2d
 	WORD   $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_77
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_77
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_74:
-skip_107:
+lanes_done_77:
+skip_111:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_28
 
 cases_done_1:
 	RET

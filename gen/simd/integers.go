@@ -14,18 +14,18 @@ import (
 func (t Target) MaxUnsigned(dst, a Vec, b Op) { t.binary(x86.VPMAXUD, nil, arm64.UMAX, dst, a, b) }
 
 // AddByteDot adds to each word of sum the four products of b's bytes with those of a word
-// of a. It needs VNNI, where a's bytes are unsigned and each word has its own, or SDOT,
-// where they are signed and lane 0 serves all.
+// of a. It needs VNNI, where b's bytes are unsigned and each word has its own a, or SDOT,
+// where they are signed and lane 0 of a serves all.
 func (t Target) AddByteDot(sum, a, b Vec) {
 	if t.IsNEON() {
 		arm64.Emit(arm64.SDOTLane, t.Size, 0, sum, b, a)
 		return
 	}
-	VPDPBUSD(b, a, sum)
+	VPDPBUSD(a, b, sum)
 }
 
 // AddPairDot adds to each word of sum the products of the integers in the same words of a
-// and b: two int16s on x86, and on NEON four int8s above -128. It clobbers spare.
+// and b: two int16s on x86, and on NEON four int8s, of which b's are above -128. It clobbers spare.
 func (t Target) AddPairDot(sum, a, b, spare Vec) {
 	if !t.IsNEON() {
 		VPMADDWD(b, a, spare)
@@ -38,13 +38,8 @@ func (t Target) AddPairDot(sum, a, b, spare Vec) {
 	t.NEON(arm64.SADALPHalves, sum, spare)
 }
 
-// WidenBytes turns v's even bytes (0) or its odd ones (1) into int16s. Only x86 has it.
-func (t Target) WidenBytes(v Vec, parity int) {
-	if parity == 0 {
-		VPSLLW(U8(8), v, v)
-	}
-	VPSRAW(U8(8), v, v)
-}
+// OddBytes turns v's odd bytes, without a sign, into int16s. Only x86 has it.
+func (t Target) OddBytes(v Vec) { VPSRLW(U8(8), v, v) }
 
 // StoreLowBytes stores the lowest byte of each word, and clobbers v. AVX2 lacks it.
 func (t Target) StoreLowBytes(dst Mem, v Vec) {
@@ -58,8 +53,8 @@ func (t Target) StoreLowBytes(dst Mem, v Vec) {
 	VMOVUPS(v.AsX(), dst)
 }
 
-// StoreLowHalves stores the lower half of each word, each four in the order 0, 2, 1, 3: that
-// of [Target.WidenBytes]. It clobbers v and spare. Only x86 has it.
+// StoreLowHalves stores the lower half of each word, each four in the order 0, 2, 1, 3: the
+// even bytes of a word, and then the odd. It clobbers v and spare. Only x86 has it.
 func (t Target) StoreLowHalves(dst Mem, v, spare Vec) {
 	halves := t.Half(v)
 	if t.IsAVX512() {

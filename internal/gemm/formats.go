@@ -27,13 +27,6 @@ func (f format) termsPerRow() int {
 	return 1
 }
 
-// int8Columns is what int8 weights have beside their panels.
-type int8Columns struct {
-	scales []float32
-	starts []int32 // of each chain and column: see [matmul.Int8Scales]
-	dot    bool    // the CPU has VNNI or SDOT
-}
-
 // PackBFloat16 copies w, rounded.
 func PackBFloat16(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
 	if w.Rows == 0 || w.Cols == 0 {
@@ -51,35 +44,6 @@ func PackBFloat16(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
 	return p
 }
 
-// PackInt8 copies w, with each row quantized.
-func PackInt8(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
-	if w.Rows == 0 || w.Cols == 0 {
-		return Pack(path, w)
-	}
-	p := emptyPanels(path, int8s, w.Rows, ceilDiv(w.Cols, 4))
-	p.form |= inInt8
-	overreach := asm.LineWidth[float32]()
-	p.int8 = &int8Columns{
-		scales: make([]float32, p.columns+overreach),
-		starts: make([]int32, ceilDiv(p.k, Chain)*p.columns+overreach),
-		dot:    asm.HasByteDot(),
-	}
-	words := make([]float32, p.k)
-	for j := range w.Rows {
-		matmul.Int8Kernel{Path: asm.Generic}.Quantize(words, 0, p.int8.scales[j:], w.RowRange(j, j+1))
-		for k, word := range asWords[[4]int8](words) {
-			sum := int32(word[0]) + int32(word[1]) + int32(word[2]) + int32(word[3])
-			p.int8.starts[k/Chain*p.columns+j] -= matmul.Int8Offset * sum
-		}
-		p.setColumn(j, asWords[uint32](words))
-	}
-	return p
-}
-
-func asWords[Word uint32 | [4]int8, T asm.Float](s []T) []Word {
-	return unsafe.Slice((*Word)(unsafe.Pointer(&s[0])), len(s))
-}
-
 func emptyPanels(path asm.Path, f format, outputs, terms int) Packed[float32] {
 	p := Packed[float32]{path: path, form: bByRows, format: f, k: terms, width: panelWidth[float32](path, outputs)}
 	line := asm.LineWidth[float32]()
@@ -92,7 +56,8 @@ func emptyPanels(path asm.Path, f format, outputs, terms int) Packed[float32] {
 }
 
 func (p *Packed[T]) setColumn(j int, words []uint32) {
-	panels, height := asWords[uint32](p.panels), Chain/p.format.termsPerRow()
+	panels := unsafe.Slice((*uint32)(unsafe.Pointer(&p.panels[0])), len(p.panels))
+	height := Chain / p.format.termsPerRow()
 	for first := 0; first < len(words); first += height {
 		chain := words[first:min(first+height, len(words))]
 		column := panels[first*p.columns+(j-j%p.width)*len(chain)+j%p.width:]
@@ -114,34 +79,6 @@ func (p *Product[T]) multiply(path asm.Path, b *matmul.Block[T], i, j, k int) {
 		matmul.MultiplyBFloat16(path, single)
 		return
 	}
-	columns := p.packed.int8
-	scales := matmul.Int8Scales{Rows: asm.Advance(p.rowScales, i), Cols: &columns.scales[j], Starts: &columns.starts[k/Chain*p.packed.columns+j]}
-	columns.kernel(path).Multiply(single, &scales)
-}
-
-func (c *int8Columns) kernel(path asm.Path) matmul.Int8Kernel {
-	return matmul.Int8Kernel{Path: path, Dot: c.dot && asm.Paths[path].ByteDot}
-}
-
-// runQuantized quantizes a region's rows of A, as many at a time as repay reading B, and
-// multiplies the words.
-func (p *Product[T]) runQuantized(path asm.Path, r region) {
-	const batch = 10 * blockRows
-	layer := (*Product[float32])(unsafe.Pointer(p))
-	kernel, line := p.packed.int8.kernel(path), asm.LineWidth[float32]()
-	// An odd number of lines spreads the rows over the cache's sets.
-	stride := (ceilDiv(p.packed.k*kernel.WordsOfA(), line) | 1) * line
-	height := min(batch, r.rows())
-
-	a, scales, loan := scratchSpace[float32](height*stride, height)
-	words := *layer
-	words.K, words.rowScales = p.packed.k, scales
-	words.A = View[float32]{Data: unsafe.Slice(a, height*stride), RowStride: stride, ColStride: kernel.WordsOfA()}
-	x := layer.A.stored(p.M, p.K)
-	for i := r.i0; i < r.i1; i += batch {
-		words.M, words.C = min(batch, r.i1-i), layer.C[i*p.CStride:]
-		kernel.Quantize(words.A.Data, stride, unsafe.Slice(scales, words.M), x.RowRange(i, i+words.M))
-		words.runBlocked(path, blocked, region{0, words.M, r.j0, r.j1})
-	}
-	loan.Return()
+	chain := k / Chain
+	int8Kernel(path).Multiply(single, &p.runs[chain*p.M+i], &p.packed.scales[chain*p.packed.columns+j])
 }

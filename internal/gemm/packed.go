@@ -11,7 +11,10 @@ type Packed[T asm.Float] struct {
 	path   asm.Path
 	form   form
 	format format
-	int8   *int8Columns
+
+	// int8 weights have a scale for each chain and column, and outliers in the order of w.
+	scales   []float32
+	outliers []outlier
 
 	// Bias is the caller's to set. It may be nil.
 	Bias []T

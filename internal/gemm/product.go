@@ -45,8 +45,8 @@ type Product[T asm.Float] struct {
 
 	// packed, if set, stands for B.
 	packed *Packed[T]
-	// rowScales has one for each row of an A that has been quantized.
-	rowScales *float32
+	// runs, if set, is A in integers: all rows of the first chain, and then of the next.
+	runs []matmul.Int8Run
 }
 
 // A region is the rows i0 ≤ i < i1 and columns j0 ≤ j < j1 of C.
