@@ -87,9 +87,9 @@ func addHighs(at tile, sums [][]Vec, loadA func(Vec, Mem), dot wordDot, pool Poo
 			t.Zero(highSums...)
 			Repeat(left, func() {
 				MOVBQZX(run.element("places", left, 1).Offset(-1), words)
+				loadA(a, run.element("high", words, t.Size))
 				IMULQ(wordStride, words)
 				ADDQ(at.b, words)
-				loadA(a, run.element("high", left, t.Size).Offset(-t.Size))
 				for j, sum := range highSums {
 					t.Load(b, Mem{Base: words, Disp: j * t.VectorBytes})
 					dot(sum, a, b, spare)

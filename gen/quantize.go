@@ -75,14 +75,14 @@ func quantizeKernel(t Target, inBytes bool) {
 	if inBytes && t.IsAVX512() {
 		run = runAt(LoadArg("runs"))
 		Repeat(LoadArg("rows"), func() {
-			gatherHighs(t, run, pool)
+			listHighs(t, run, pool)
 			run.next()
 		})
 	}
 }
 
-// gatherHighs is the method of matmul.Int8Run, for AVX-512.
-func gatherHighs(t Target, run int8Run, pool Pool) {
+// listHighs is the method of matmul.Int8Run, for AVX-512.
+func listHighs(t Target, run int8Run, pool Pool) {
 	words, kept, places, step := pool.Take(), pool.Take(), pool.Take(), pool.TakeBroadcast(t.Bits(uint64(t.Lanes())))
 	t.Load(places, Words([]uint32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}))
 	count, found, left := ZeroWord(), GP64(), LoadArg("cols")
@@ -91,8 +91,6 @@ func gatherHighs(t Target, run int8Run, pool Pool) {
 	t.EachVector(left, &pool, func(s Slot) {
 		s.Load(words, run.element("high", s.Offset, 1))
 		VPTESTMD(words, words, reg.K2)
-		VPCOMPRESSD_Z(words, reg.K2, kept)
-		t.Store(run.element("high", count, 4), kept)
 		VPCOMPRESSD_Z(places, reg.K2, kept)
 		t.StoreLowBytes(run.element("places", count, 1), kept)
 		KMOVW(reg.K2, found.As32())

@@ -4571,12 +4571,12 @@ cases_done_2:
 repeat_7:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V28.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V28.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
 	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
@@ -4622,12 +4622,12 @@ skip_9:
 repeat_8:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V28.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V28.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
 	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
@@ -4673,12 +4673,12 @@ skip_10:
 repeat_9:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V28.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V28.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
 	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
@@ -4724,12 +4724,12 @@ skip_11:
 repeat_10:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V28.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V28.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
 	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
@@ -4775,12 +4775,12 @@ skip_12:
 repeat_11:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V28.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V28.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
 	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
@@ -4826,12 +4826,12 @@ skip_13:
 repeat_12:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V28.S4]
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V28.S4]
 	FMOVQ 0(R6), F31
 	WORD  $0x0e3fc39d // smull v29.8h, v28.8b, v31.8b
 	WORD  $0x4e3fc39e // smull2 v30.8h, v28.16b, v31.16b
@@ -6100,12 +6100,12 @@ cases_done_3:
 repeat_19:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V21.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V21.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
 	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
@@ -6143,12 +6143,12 @@ skip_23:
 repeat_20:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V21.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V21.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
 	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
@@ -6186,12 +6186,12 @@ skip_24:
 repeat_21:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V21.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V21.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
 	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
@@ -6229,12 +6229,12 @@ skip_25:
 repeat_22:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V21.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V21.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
 	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
@@ -6272,12 +6272,12 @@ skip_26:
 repeat_23:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V21.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V21.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
 	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
@@ -6315,12 +6315,12 @@ skip_27:
 repeat_24:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V21.S4]
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V21.S4]
 	FMOVQ 0(R6), F31
 	WORD  $0x0e3fc2b6 // smull v22.8h, v21.8b, v31.8b
 	WORD  $0x4e3fc2be // smull2 v30.8h, v21.16b, v31.16b
@@ -7394,12 +7394,12 @@ cases_done_4:
 repeat_31:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V14.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V14.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
 	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
@@ -7429,12 +7429,12 @@ skip_35:
 repeat_32:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V14.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V14.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
 	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
@@ -7464,12 +7464,12 @@ skip_36:
 repeat_33:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V14.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V14.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
 	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
@@ -7499,12 +7499,12 @@ skip_37:
 repeat_34:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V14.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V14.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
 	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
@@ -7534,12 +7534,12 @@ skip_38:
 repeat_35:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V14.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V14.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
 	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
@@ -7569,12 +7569,12 @@ skip_39:
 repeat_36:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V14.S4]
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V14.S4]
 	FMOVQ 0(R6), F31
 	WORD  $0x0e3fc1cf // smull v15.8h, v14.8b, v31.8b
 	WORD  $0x4e3fc1de // smull2 v30.8h, v14.16b, v31.16b
@@ -8462,12 +8462,12 @@ cases_done_5:
 repeat_43:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V7.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V7.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
 	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
@@ -8489,12 +8489,12 @@ skip_47:
 repeat_44:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V7.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V7.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
 	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
@@ -8516,12 +8516,12 @@ skip_48:
 repeat_45:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V7.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V7.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
 	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
@@ -8543,12 +8543,12 @@ skip_49:
 repeat_46:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V7.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V7.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
 	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
@@ -8570,12 +8570,12 @@ skip_50:
 repeat_47:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V7.S4]
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V7.S4]
 	FMOVQ 0(R7), F31
 	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
 	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b
@@ -8597,12 +8597,12 @@ skip_51:
 repeat_48:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	ADD   $1024, R20, R16
+	VLD1R (R16), [V7.S4]
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	ADD   $1020, R20, R16
-	VLD1R (R16), [V7.S4]
 	FMOVQ 0(R6), F31
 	WORD  $0x0e3fc0e8 // smull v8.8h, v7.8b, v31.8b
 	WORD  $0x4e3fc0fe // smull2 v30.8h, v7.16b, v31.16b

@@ -474,11 +474,11 @@ cases_done_2:
 repeat_7:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F28
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F28
 	FMOVQ 0(R7), F31
 	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
 	FMOVQ 16(R7), F31
@@ -512,11 +512,11 @@ skip_9:
 repeat_8:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F28
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F28
 	FMOVQ 0(R7), F31
 	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
 	FMOVQ 16(R7), F31
@@ -550,11 +550,11 @@ skip_10:
 repeat_9:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F28
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F28
 	FMOVQ 0(R7), F31
 	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
 	FMOVQ 16(R7), F31
@@ -588,11 +588,11 @@ skip_11:
 repeat_10:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F28
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F28
 	FMOVQ 0(R7), F31
 	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
 	FMOVQ 16(R7), F31
@@ -626,11 +626,11 @@ skip_12:
 repeat_11:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F28
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F28
 	FMOVQ 0(R7), F31
 	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
 	FMOVQ 16(R7), F31
@@ -664,11 +664,11 @@ skip_13:
 repeat_12:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	FMOVS 1024(R20), F28
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	FMOVS 1020(R20), F28
 	FMOVQ 0(R6), F31
 	WORD  $0x4f9ce3f8 // sdot v24.4s, v31.16b, v28.4b[0]
 	FMOVQ 16(R6), F31
@@ -1715,11 +1715,11 @@ cases_done_3:
 repeat_19:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F21
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F21
 	FMOVQ 0(R7), F31
 	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
 	FMOVQ 16(R7), F31
@@ -1748,11 +1748,11 @@ skip_23:
 repeat_20:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F21
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F21
 	FMOVQ 0(R7), F31
 	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
 	FMOVQ 16(R7), F31
@@ -1781,11 +1781,11 @@ skip_24:
 repeat_21:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F21
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F21
 	FMOVQ 0(R7), F31
 	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
 	FMOVQ 16(R7), F31
@@ -1814,11 +1814,11 @@ skip_25:
 repeat_22:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F21
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F21
 	FMOVQ 0(R7), F31
 	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
 	FMOVQ 16(R7), F31
@@ -1847,11 +1847,11 @@ skip_26:
 repeat_23:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F21
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F21
 	FMOVQ 0(R7), F31
 	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
 	FMOVQ 16(R7), F31
@@ -1880,11 +1880,11 @@ skip_27:
 repeat_24:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	FMOVS 1024(R20), F21
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	FMOVS 1020(R20), F21
 	FMOVQ 0(R6), F31
 	WORD  $0x4f95e3f2 // sdot v18.4s, v31.16b, v21.4b[0]
 	FMOVQ 16(R6), F31
@@ -2802,11 +2802,11 @@ cases_done_4:
 repeat_31:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F14
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F14
 	FMOVQ 0(R7), F31
 	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
 	FMOVQ 16(R7), F31
@@ -2830,11 +2830,11 @@ skip_35:
 repeat_32:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F14
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F14
 	FMOVQ 0(R7), F31
 	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
 	FMOVQ 16(R7), F31
@@ -2858,11 +2858,11 @@ skip_36:
 repeat_33:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F14
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F14
 	FMOVQ 0(R7), F31
 	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
 	FMOVQ 16(R7), F31
@@ -2886,11 +2886,11 @@ skip_37:
 repeat_34:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F14
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F14
 	FMOVQ 0(R7), F31
 	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
 	FMOVQ 16(R7), F31
@@ -2914,11 +2914,11 @@ skip_38:
 repeat_35:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F14
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F14
 	FMOVQ 0(R7), F31
 	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
 	FMOVQ 16(R7), F31
@@ -2942,11 +2942,11 @@ skip_39:
 repeat_36:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	FMOVS 1024(R20), F14
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	FMOVS 1020(R20), F14
 	FMOVQ 0(R6), F31
 	WORD  $0x4f8ee3ec // sdot v12.4s, v31.16b, v14.4b[0]
 	FMOVQ 16(R6), F31
@@ -3744,11 +3744,11 @@ cases_done_5:
 repeat_43:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F7
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F7
 	FMOVQ 0(R7), F31
 	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
 	SUBS  $1, R6
@@ -3767,11 +3767,11 @@ skip_47:
 repeat_44:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F7
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F7
 	FMOVQ 0(R7), F31
 	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
 	SUBS  $1, R6
@@ -3790,11 +3790,11 @@ skip_48:
 repeat_45:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F7
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F7
 	FMOVQ 0(R7), F31
 	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
 	SUBS  $1, R6
@@ -3813,11 +3813,11 @@ skip_49:
 repeat_46:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F7
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F7
 	FMOVQ 0(R7), F31
 	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
 	SUBS  $1, R6
@@ -3836,11 +3836,11 @@ skip_50:
 repeat_47:
 	ADD   R6, R1, R19
 	MOVBU 2047(R19), R7
+	ADD   R7<<2, R1, R20
+	FMOVS 1024(R20), F7
 	MUL   R2, R7
 	MOVD  48(RSP), R17
 	ADD   R17, R7
-	ADD   R6<<2, R1, R20
-	FMOVS 1020(R20), F7
 	FMOVQ 0(R7), F31
 	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
 	SUBS  $1, R6
@@ -3859,11 +3859,11 @@ skip_51:
 repeat_48:
 	ADD   R3, R1, R19
 	MOVBU 2047(R19), R6
+	ADD   R6<<2, R1, R20
+	FMOVS 1024(R20), F7
 	MUL   R2, R6
 	MOVD  48(RSP), R17
 	ADD   R17, R6
-	ADD   R3<<2, R1, R20
-	FMOVS 1020(R20), F7
 	FMOVQ 0(R6), F31
 	WORD  $0x4f87e3e6 // sdot v6.4s, v31.16b, v7.4b[0]
 	SUBS  $1, R3

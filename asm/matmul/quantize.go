@@ -21,8 +21,8 @@ const (
 
 // An Int8Run is a run of a row of A as integers. Most fit a byte, and outliers take up to 12 bits.
 //
-// A kernel that multiplies bytes has each integer as low + 256·high, four bytes to a word. The
-// few words of high that are not 0 have been moved to its front, and places says from where.
+// A kernel that multiplies bytes has each integer as low + 256·high, four bytes to a word. Few
+// words of high are not 0: highs counts them, and places lists them.
 // The other kernels take low and high as one array of int16s. On x86, each four of those are in
 // the order 0, 2, 1, 3.
 type Int8Run struct {
@@ -105,15 +105,15 @@ func (k Int8Kernel) quantize(runs []Int8Run, x *asm.Matrix[float32]) {
 	}
 	if k.Path == asm.NEON { // which cannot compress a vector
 		for i := range runs {
-			runs[i].gatherHighs((x.Cols + 3) / 4)
+			runs[i].listHighs((x.Cols + 3) / 4)
 		}
 	}
 }
 
-func (r *Int8Run) gatherHighs(words int) {
+func (r *Int8Run) listHighs(words int) {
 	n := 0
 	for place, word := range r.high[:words] {
-		r.high[n], r.places[n] = word, uint8(place)
+		r.places[n] = uint8(place)
 		if word != 0 {
 			n++
 		}
