@@ -43,11 +43,12 @@ packages_mkl    := mkl=2025.3.1 mkl-devel mkl-include
 packages_numpy  := python=3.12 numpy scipy 'libblas=*=*openblas'
 packages_torch  := python=3.12 pytorch-cpu numpy 'onnxruntime=*=*cpu*' onnx safetensors transformers
 packages_jax    := python=3.12 jax 'jaxlib=*=cpu*'
+packages_llama  := 'llama.cpp=9222=cpu*'
 
 installed = $(foreach environment,$(1),$(BASIN_PEERS)/$(environment)/.installed)
 
 # A failed install or build is ignored: the table then shows that peer as missing.
-$(call installed,native blis mkl numpy torch jax llvm): $(call installed,%):
+$(call installed,native blis mkl numpy torch jax llama llvm): $(call installed,%):
 	-$(MAMBA) create -y -q -p $(@D) --override-channels -c conda-forge $(packages_$*) && touch $@
 
 # LIBXSMM wants glibc 2.38, so its worker is linked and run on conda-forge's C library.
@@ -58,16 +59,19 @@ environment_onednn   := native
 environment_libxsmm  := native
 environment_blis     := blis
 environment_mkl      := mkl
+environment_llamacpp := llama
 link_openblas := -lopenblas
 link_onednn   := -ldnnl
 link_libxsmm  := -lxsmm -Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,$(sysroot),-I,$(sysroot)/ld-linux-x86-64.so.2
 link_blis     := -lblis
 link_mkl      := -lmkl_intel_lp64 -lmkl_sequential -lmkl_core
+link_llamacpp := -lllama -lggml -lggml-base -Wl,--allow-shlib-undefined
 
-WORKERS := $(addprefix $(BIN)/,openblas onednn libxsmm blis mkl)
+WORKERS := $(addprefix $(BIN)/,openblas onednn libxsmm blis mkl llamacpp)
 prefix = $(BASIN_PEERS)/$(environment_$*)
 
-$(WORKERS): $(BIN)/%: workers/%.cc $(wildcard workers/*.h) | $(call installed,native blis mkl)
+.SECONDEXPANSION:
+$(WORKERS): $(BIN)/%: workers/%.cc $(wildcard workers/*.h) | $$(call installed,$$(environment_$$*))
 	@mkdir -p $(BIN) && rm -f $@
 	-$(CXX) -std=c++17 -O3 -march=native -o $@ $< -I$(prefix)/include -L$(prefix)/lib \
 		-Wl,--no-as-needed,-rpath,$(prefix)/lib $(link_$*)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/basin/basin/bench/internal/operand"
@@ -34,13 +35,17 @@ func (r rows[T]) calls() []rowCall {
 	out, a, b := r.out.Data, r.a.Data, r.b.Data
 	positive, m, v := vector[T](4), operand.Slice[T](vectorLength), operand.Slice[T](vectorLength)
 	kernels.Exp(positive, positive)
-	turned := operand.Matrix[T](r.a.Cols, r.a.Rows)
+	turned, frequencies := operand.Matrix[T](r.a.Cols, r.a.Rows), operand.Random[float64](1, 32, 5).Data
 	adam := kernels.Adam{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, Decay: 0.01}
 	calls := []rowCall{
 		{"Exp", 2, func() { kernels.Exp(out, a, r.opts...) }},
 		{"Log", 2, func() { kernels.Log(out, positive, r.opts...) }},
 		{"Scale", 2, func() { kernels.Scale(out, 0.5, a, r.opts...) }},
 		{"AddScaled", 3, func() { kernels.AddScaled(out, 0.5, a, r.opts...) }},
+		{"Mul", 3, func() { kernels.Mul(out, a, b, r.opts...) }},
+		{"AddMul", 4, func() { kernels.AddMul(out, a, b, r.opts...) }},
+		{"Dropout", 2, func() { kernels.Dropout(out, a, 0.1, kernels.Stream{}, 0, r.opts...) }},
+		{"Rotary", 2, func() { kernels.Rotary(r.out, r.a, frequencies, 100, r.opts...) }},
 		{"Dot", 2, func() { kernels.Dot(a, b, r.opts...) }},
 		{"TransposeInto", 2, func() { kernels.TransposeInto(turned, r.a, r.opts...) }},
 		{"AdamStep", 7, func() { kernels.AdamStep(out, m, v, a, adam, 1000, r.opts...) }},
@@ -77,4 +82,19 @@ func linearGELU[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	b.Run("shape="+l.String(), func(b *testing.B) {
 		measureFlops(b, l.Flops(), func() { kernels.LinearActivate(l.Y, l.X, l.W, l.Bias, kernels.GELU, opts...) })
 	})
+}
+
+func BenchmarkAttention(b *testing.B) { eachPrecision(b, attention[float32], attention[float64]) }
+
+func attention[T kernels.Float](b *testing.B, isa kernels.ISA) {
+	const keys, size = 128, 64
+	h, opts := kernels.Heads{Queries: 4, Keys: 2, Causal: true}, serial(isa)
+	k, v := operand.Gaussian[T](keys, h.Keys*size, 1), operand.Gaussian[T](keys, h.Keys*size, 2)
+	for _, tokens := range []int{1, keys} {
+		q, y := operand.Gaussian[T](tokens, h.Queries*size, 3), operand.Matrix[T](tokens, h.Queries*size)
+		pairs := tokens * (2*keys - tokens + 1) / 2
+		b.Run(fmt.Sprint("tokens=", tokens), func(b *testing.B) {
+			measureFlops(b, float64(4*pairs*q.Cols), func() { kernels.Attention(y, q, k, v, h, opts...) })
+		})
+	}
 }

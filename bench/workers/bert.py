@@ -30,8 +30,8 @@ def token_ids() -> torch.Tensor:
 
 
 def save_states() -> None:
-    """Leaves transformers' own result in the file "states", which all must match."""
-    model("eager")(token_ids()).last_hidden_state.numpy().tofile("states")
+    """Leaves transformers' own result in the file "reference", which all must match."""
+    model("eager")(token_ids()).last_hidden_state.numpy().tofile("reference")
 
 
 def encoder() -> dict[str, Form]:

@@ -40,6 +40,30 @@ def kernel(name: str, rows: str, columns: str) -> dict[str, Form]:
     return {"out": Form(calls[name][0]), "new": Form(calls[name][1])}
 
 
+def attention(size: str, queries: str, keys: str, causal: str) -> dict[str, Form]:
+    """The fused kernel, on operands that have been laid out head by head beforehand."""
+
+    def heads(name: str, count: str) -> torch.Tensor:
+        return read(name, 1, -1, int(count), int(size)).transpose(1, 2).contiguous()
+
+    q, k, v = heads("q", queries), heads("k", keys), heads("v", keys)
+    tokens, seen, group = q.shape[2], k.shape[2], int(queries) // int(keys)
+    masks = causal == "true" and tokens > 1
+    mask = torch.full((tokens, seen), -torch.inf).triu(seen - tokens + 1) if masks else None
+    is_causal = masks and tokens == seen
+    q_by_group = q.view(1, int(keys), group * tokens, -1)
+    mask_by_group = None if mask is None else mask.repeat(group, 1)
+
+    def form(call: Callable[[], torch.Tensor]) -> Form:
+        return Form(call, lambda: call().reshape(q.shape).transpose(1, 2))
+
+    fused = F.scaled_dot_product_attention
+    return {
+        "by-head": form(lambda: fused(q, k, v, None if is_causal else mask, is_causal=is_causal, enable_gqa=True)),
+        "by-group": form(lambda: fused(q_by_group, k, v, mask_by_group)),
+    }
+
+
 def fused_adam(w: torch.Tensor, m: torch.Tensor, v: torch.Tensor, grad: torch.Tensor, step: torch.Tensor) -> None:
     """The kernel of AdamW(fused=True), without the optimizer's Python."""
     torch._fused_adamw_(

@@ -63,6 +63,12 @@ def encoder():
     return bert.encoder()
 
 
+def decoder(*request):
+    import llama  # likewise
+
+    return llama.decoder(*request)
+
+
 serve(
     f"{torch.__version__}, {torch.backends.cpu.get_cpu_capability()}",
     normal=normal,
@@ -73,5 +79,7 @@ serve(
     kernel=torch_network.kernel,
     adam=torch_network.adam,
     adam_steps=torch_network.adam_steps,
+    attention=torch_network.attention,
     encoder=encoder,
+    decoder=decoder,
 )

@@ -36,24 +36,48 @@ var (
 	floatEncoder = encoderContest{
 		name: "encoder", request: "encoder", pack: kernels.Pack[float32], peers: []*peer{pyTorch, onnxRuntime},
 		verify:  func(got, want []float32) error { return within(got, want, 1e-4) },
-		heading: scoreboard.Heading{Title: "A BERT encoder / faster of ONNX Runtime and PyTorch", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 1.2},
+		heading: scoreboard.Heading{Title: "A BERT encoder / faster of ONNX Runtime and PyTorch", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 1.25},
 		floor:   1.05,
 	}
 	int8Encoder = encoderContest{
 		name: "int8 encoder", request: "int8_encoder", pack: kernels.PackInt8, peers: []*peer{onnxRuntime},
 		verify:  func(got, want []float32) error { return withinRelative(got, want, 0.1) },
-		heading: scoreboard.Heading{Title: "A BERT encoder in int8 / ONNX Runtime's", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 1.05},
+		heading: scoreboard.Heading{Title: "A BERT encoder in int8 / ONNX Runtime's", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: int8EncoderTarget()},
 	}
 )
+
+func int8EncoderTarget() float64 {
+	if usesVNNI(kernels.ActiveISA()) {
+		return 1.2
+	}
+	return 1
+}
+
+// tokenIDs gives made-up ids twice, since workers read floats.
+func tokenIDs(n, vocabulary int) (ids []int, asFloats []float32) {
+	for i := range n {
+		ids = append(ids, (i*i*31+7)%vocabulary)
+		asFloats = append(asFloats, float32(ids[i]))
+	}
+	return ids, asFloats
+}
+
+// takeReference reads the result that a worker has left from transformers, if there is one.
+func (s *session) takeReference(want []float32) bool {
+	file := filepath.Join(s.scratch, "reference")
+	stored, err := os.ReadFile(file)
+	if errors.Join(err, os.Remove(file)) != nil {
+		s.problem(errors.New("not measured, for want of transformers"))
+		return false
+	}
+	copy(operand.Bytes(want), stored)
+	return true
+}
 
 // runEncoder times the example's encoder on the model that workers/bert.py saves.
 func runEncoder(s *session, c encoderContest, tokens int) error {
 	const width, vocabulary = 384, 1000
-	ids, asFloats := make([]int, tokens), make([]float32, tokens)
-	for i := range ids {
-		ids[i] = (i*i*31 + 7) % vocabulary
-		asFloats[i] = float32(ids[i])
-	}
+	ids, asFloats := tokenIDs(tokens, vocabulary)
 	got, want := make([]float32, tokens*width), make([]float32, tokens*width)
 	t := task[float32]{
 		request: c.request, operands: map[string][]float32{"ids": asFloats},
@@ -64,15 +88,11 @@ func runEncoder(s *session, c encoderContest, tokens int) error {
 	if err := t.enter(s, &f, c.peers...); err != nil {
 		return err
 	}
-	states := filepath.Join(s.scratch, "states")
-	stored, err := os.ReadFile(states)
-	if err != nil {
-		s.problem(errors.New("not measured, for want of transformers"))
-		return nil //nolint:nilerr // a missing peer is no failure of ours
+	if !s.takeReference(want) {
+		return nil
 	}
-	copy(operand.Bytes(want), stored)
 	model, err := bert.Load(filepath.Join(s.scratch, "bert"), c.pack)
-	if err = errors.Join(err, os.Remove(states)); err != nil {
+	if err != nil {
 		return err
 	}
 

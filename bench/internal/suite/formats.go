@@ -28,7 +28,7 @@ func formatCases() (cases []Case) {
 	}
 	for _, isa := range vectorPaths() {
 		target := 1.0
-		if isa == kernels.AVX512 && asm.HasByteDot() {
+		if usesVNNI(isa) {
 			target = 2.8
 		}
 		add(fmt.Sprint("int8/float32/", isa), func(s *session) error {
@@ -48,6 +48,8 @@ func formatCases() (cases []Case) {
 	add("accuracy", runFormatAccuracy)
 	return cases
 }
+
+func usesVNNI(isa kernels.ISA) bool { return isa == kernels.AVX512 && asm.HasByteDot() }
 
 type packer = func(kernels.Matrix[float32], []float32, ...kernels.Option) *kernels.Packed[float32]
 

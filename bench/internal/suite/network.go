@@ -64,7 +64,7 @@ func runRowKernel(s *session, k rowKernel[float32], reference rowKernel[float64]
 		work:     rows * cols, result: y.Data, heat: oneHeat,
 		verify: func() error { return within(y.Data, want.Data, 1e-6*slices.Max(want.Data)) },
 	}
-	return s.againstPyTorch(t, k.name, t.local(basin, "", func() { k.call(y, x, gain.Data, bias.Data) }))
+	return s.againstPyTorch(kernelHeading, t, k.name, t.local(basin, "", func() { k.call(y, x, gain.Data, bias.Data) }))
 }
 
 func runAdamKernel(s *session) error {
@@ -79,17 +79,17 @@ func runAdamKernel(s *session) error {
 		verify: func() error { return within(w, want, 1e-6) },
 	}
 	reset := func() { copy(w, start.Data); clear(m); clear(v) }
-	return s.againstPyTorch(t, "AdamStep", contest.Local(basin, "", n, reset, func() { kernels.AdamStep(w, m, v, grad.Data, adamSettings, 1) }, t.verify))
+	return s.againstPyTorch(kernelHeading, t, "AdamStep", contest.Local(basin, "", n, reset, func() { kernels.AdamStep(w, m, v, grad.Data, adamSettings, 1) }, t.verify))
 }
 
-func (s *session) againstPyTorch(t task[float32], name string, ours contest.Entry) error {
+func (s *session) againstPyTorch(heading scoreboard.Heading, t task[float32], name string, ours contest.Entry) error {
 	f := field{entries: []contest.Entry{ours}}
 	if err := t.enter(s, &f, pyTorch); err != nil {
 		return err
 	}
 	o, err := s.run(f)
 	if err == nil {
-		s.add(kernelHeading, name, 1, o.against("", anyPeer))
+		s.add(heading, name, 1, o.against("", anyPeer))
 	}
 	return err
 }

@@ -38,7 +38,7 @@ func Cases(seed uint64) []Case {
 		noiseCases[float32](), noiseCases[float64](),
 		spectralCases(),
 		sgdCases(), minibatchCases(), optimizerCases(), stagnationCases(), trainCases(),
-		networkCases(), encoderCases(), adamCases(), formatCases(),
+		networkCases(), encoderCases(), decoderCases(), adamCases(), formatCases(),
 	)
 }
 
