@@ -1,6 +1,6 @@
 // Package kernels has fast CPU kernels for neural networks: dense layers with
-// their backward pass, general matrix products, activations, softmax, norms, Adam,
-// and random numbers that are addressed by index.
+// their backward pass, general matrix products, activations, softmax, attention, norms,
+// Adam, and random numbers that are addressed by index.
 //
 // # The same bits everywhere
 //

@@ -24,8 +24,8 @@ func Example() {
 }
 
 func ExampleLinearReLU() {
-	x := kernels.Matrix[float32]{Rows: 2, Cols: 3, Stride: 3, Data: []float32{1, 2, 3, 4, 5, 6}}
-	w := kernels.Matrix[float32]{Rows: 2, Cols: 3, Stride: 3, Data: []float32{1, 0, -1, 0, 1, 1}}
+	x := kernels.MatrixOf(2, 3, []float32{1, 2, 3, 4, 5, 6})
+	w := kernels.MatrixOf(2, 3, []float32{1, 0, -1, 0, 1, 1})
 	y := kernels.NewMatrix[float32](2, 2)
 	kernels.LinearReLU(y, x, w, []float32{1, -4})
 	fmt.Println(y.Row(0), y.Row(1))
@@ -33,7 +33,7 @@ func ExampleLinearReLU() {
 }
 
 func ExamplePack() {
-	w := kernels.Matrix[float32]{Rows: 2, Cols: 2, Stride: 2, Data: []float32{1, 1, 1, -1}}
+	w := kernels.MatrixOf(2, 2, []float32{1, 1, 1, -1})
 	layer := kernels.Pack(w, nil)
 
 	x, y := kernels.NewMatrix[float32](1, 2), kernels.NewMatrix[float32](1, 2)
@@ -48,8 +48,8 @@ func ExamplePack() {
 }
 
 func ExamplePackInt8() {
-	w := kernels.Matrix[float32]{Rows: 2, Cols: 2, Stride: 2, Data: []float32{1, 1, 1, -1}}
-	x := kernels.Matrix[float32]{Rows: 1, Cols: 2, Stride: 2, Data: []float32{3, 1}}
+	w := kernels.MatrixOf(2, 2, []float32{1, 1, 1, -1})
+	x := kernels.MatrixOf(1, 2, []float32{3, 1})
 	y := kernels.NewMatrix[float32](1, 2)
 
 	layer := kernels.PackInt8(w, nil) // or kernels.PackBFloat16, or kernels.Pack
@@ -133,9 +133,7 @@ func ExampleNewSource() {
 }
 
 func ExampleSoftmax() {
-	tokens := func(data ...float32) kernels.Matrix[float32] {
-		return kernels.Matrix[float32]{Rows: 2, Cols: 4, Data: data, Stride: 4}
-	}
+	tokens := func(data ...float32) kernels.Matrix[float32] { return kernels.MatrixOf(2, 4, data) }
 	q, k, v := tokens(1, 0, 0, 1, 0, 1, 1, 0), tokens(1, 1, 0, 0, 0, 0, 1, 1), tokens(1, 2, 3, 4, 5, 6, 7, 8)
 	scores, y := kernels.NewMatrix[float32](2, 2), kernels.NewMatrix[float32](2, 4)
 
@@ -146,6 +144,20 @@ func ExampleSoftmax() {
 
 	fmt.Println(y.Row(0), y.Row(1))
 	// Output: [1 2 3 4] [3 4 5 6]
+}
+
+// Token 0 sees only itself. For token 1, the earlier key has turned away, and gets the smaller share.
+func ExampleAttention() {
+	tokens := func(data ...float32) kernels.Matrix[float32] { return kernels.MatrixOf(2, 2, data) }
+	q, k, v := tokens(1, 0, 1, 0), tokens(1, 0, 1, 0), tokens(1, 0, 0, 1)
+	y, frequencies := kernels.NewMatrix[float32](2, 2), []float64{math.Pi / 2}
+
+	kernels.Rotary(q, q, frequencies, 0)
+	kernels.Rotary(k, k, frequencies, 0)
+	kernels.Attention(y, q, k, v, kernels.Heads{Queries: 1, Keys: 1, Causal: true})
+
+	fmt.Printf("%.2f %.2f\n", y.Row(0), y.Row(1))
+	// Output: [1.00 0.00] [0.33 0.67]
 }
 
 // Adam finds the minimum of |w - (3, -1)|²/2.

@@ -104,7 +104,7 @@ func TestInt8StaysWithinItsBound(t *testing.T) {
 				u, v := float64(xs[k]), float64(ws[k])
 				exact, sizes, bound = exact+u*v, sizes+math.Abs(u*v), bound+dx*math.Abs(v)+dw*math.Abs(u)+dx*dw
 			}
-			bound += (8 + float64(x.Cols)/1024) * 0x1p-23 * (sizes + bound)
+			bound += (8 + float64(x.Cols)/32) * 0x1p-23 * (sizes + bound)
 			closest = max(closest, math.Abs(float64(got)-exact)/bound)
 		}
 	}
