@@ -41,7 +41,7 @@ func checkAttention[T Float](y, q, k, v *Matrix[T], h Heads) {
 	case h.Keys < 1 || h.Queries < 1 || h.Queries%h.Keys != 0:
 		c.fail(fmt.Sprintf("h.Queries and h.Keys are %d and %d, but must be positive, and Keys must divide Queries",
 			h.Queries, h.Keys))
-	case q.Cols == 0 || q.Cols%h.Queries != 0:
+	case q.Cols == 0 && v.Cols > 0 || q.Cols%h.Queries != 0:
 		c.fail(fmt.Sprintf("q has %d columns, which do not make %d heads", q.Cols, h.Queries))
 	case v.Cols%h.Keys != 0:
 		c.fail(fmt.Sprintf("v has %d columns, which do not make %d heads", v.Cols, h.Keys))

@@ -51,7 +51,9 @@ func attend[T kernels.Float](q, k, v kernels.Matrix[T], h kernels.Heads, opts ..
 }
 
 // eachQuery has one call set one head of one token, from the keys and values that it sees.
-func eachQuery[T kernels.Float](s attentionShape, q, k, v kernels.Matrix[T], set func(y, q, k, v kernels.Matrix[T])) kernels.Matrix[T] {
+func eachQuery[T kernels.Float](
+	s attentionShape, q, k, v kernels.Matrix[T], set func(y, q, k, v kernels.Matrix[T]),
+) kernels.Matrix[T] {
 	y := kernels.NewMatrix[T](s.tokens, s.Queries*s.valueSize)
 	for i := range s.tokens {
 		seen := s.keys
@@ -119,6 +121,7 @@ func testFeeding[T kernels.Float](t *testing.T, p asm.Path) {
 		tokens = 40
 	}
 	inf := T(math.Inf(1))
+	rows := func(m kernels.Matrix[T], first, end int) kernels.Matrix[T] { return m.Slice(first, end, 0, m.Cols) }
 	for _, h := range []kernels.Heads{{2, 2, true}, {3, 1, true}} {
 		q, k, v := attentionInputs[T](attentionShape{tokens, tokens, 3, 2, h})
 		clean := attend(q, k, v, h, on(p))
@@ -130,15 +133,15 @@ func testFeeding[T kernels.Float](t *testing.T, p asm.Path) {
 		k.Set(flawed+5, 2, nan[T]())
 		q.Set(flawed+1, 0, inf)
 		whole := attend(q, k, v, h, on(p))
-		sameMatrix(t, "the tokens before the flaws", whole.Slice(0, flawed, 0, whole.Cols), clean.Slice(0, flawed, 0, whole.Cols))
+		sameMatrix(t, "the tokens before the flaws", rows(whole, 0, flawed), rows(clean, 0, flawed))
 		if got := whole.At(flawed, 1); got != inf {
 			t.Errorf("the token with an infinite value gets %v", got)
 		}
 		for _, chunk := range []int{1, 7, 257} {
 			for first := 0; first < tokens; first += chunk {
 				end := min(first+chunk, tokens)
-				got := attend(q.Slice(first, end, 0, q.Cols), k.Slice(0, end, 0, k.Cols), v.Slice(0, end, 0, v.Cols), h, on(p))
-				sameMatrix(t, fmt.Sprint(h, " on tokens ", first, " to ", end), got, whole.Slice(first, end, 0, whole.Cols))
+				got := attend(rows(q, first, end), rows(k, 0, end), rows(v, 0, end), h, on(p))
+				sameMatrix(t, fmt.Sprint(h, " on tokens ", first, " to ", end), got, rows(whole, first, end))
 			}
 		}
 	}
@@ -183,4 +186,5 @@ func TestAttentionWithoutKeysOrQueries(t *testing.T) {
 	q, none, h := random[float32](1, 2, 4), kernels.NewMatrix[float32](0, 4), kernels.Heads{Queries: 2, Keys: 2}
 	sameMatrix(t, "with no keys", attend(q, none, none, h), kernels.NewMatrix[float32](2, 4))
 	sameMatrix(t, "with no queries", attend(none, q, q, h), none)
+	sameMatrix(t, "with nothing", attend(singles{}, singles{}, singles{}, h), singles{})
 }

@@ -46,7 +46,8 @@ func testDropout[T kernels.Float](t *testing.T, path asm.Path) {
 				dst, inPlace := asmtest.Guarded(t, asmtest.Edges[i%2], src), asmtest.Guarded(t, asmtest.Back, src)
 				kernels.Dropout(dst, inPlace, p, s, offset, on(path))
 				kernels.Dropout(inPlace, inPlace, p, s, offset, on(path))
-				asmtest.SameBits(t, fmt.Sprint(n, " values from ", offset, " with ", p), slices.Concat(dst, inPlace), slices.Concat(want, want))
+				what := fmt.Sprint(n, " values from ", offset, " with ", p)
+				asmtest.SameBits(t, what, slices.Concat(dst, inPlace), slices.Concat(want, want))
 			}
 		}
 	}
@@ -56,7 +57,8 @@ func TestDropoutKeepsTheMeanOnAnyThreads(t *testing.T) {
 	const n, p = 1<<18 + 3, 0.1
 	src, got, want := asmtest.Random[float32](1, n), make([]float32, n), make([]float32, n)
 	kernels.Dropout(want, src, p, kernels.Stream{}, 1, kernels.Threads(1))
-	if asmtest.GoroutinesStarted(func() { kernels.Dropout(got, src, p, kernels.Stream{}, 1, kernels.Threads(2)) }) == 0 {
+	onThreads := func() { kernels.Dropout(got, src, p, kernels.Stream{}, 1, kernels.Threads(2)) }
+	if asmtest.GoroutinesStarted(onThreads) == 0 {
 		t.Error("it used no threads")
 	}
 	asmtest.SameBits(t, "on two threads", got, want)

@@ -35,7 +35,7 @@ func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts .
 	farthest := max(-first, first+float64(x.Rows-1))
 	for j, frequency := range frequencies {
 		if !(math.Abs(farthest*frequency) <= scalar.FarthestAngle) {
-			c.fail(fmt.Sprintf("frequencies[%d] is %g, and with position %d turns beyond ±2^40", j, frequency, position))
+			c.fail(fmt.Sprintf("frequencies[%d] is %g, and at position %d turns beyond ±2^40", j, frequency, position))
 		}
 	}
 

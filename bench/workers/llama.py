@@ -1,6 +1,5 @@
 """The decoder of the comparison: transformers' Llama, with 100 million random weights."""
 
-import copy
 import functools
 import os
 import struct
@@ -98,10 +97,12 @@ def written_out(llama: LlamaForCausalLM, ids: torch.Tensor, cached: int) -> Call
             attention, mlp = layer.self_attn, layer.mlp
             h = F.rms_norm(x, (WIDTH,), layer.input_layernorm.weight, EPS)
             q = turned(heads(attention.q_proj(h)))
-            keys[:, :, first:end], values[:, :, first:end] = turned(heads(attention.k_proj(h))), heads(attention.v_proj(h))
+            keys[:, :, first:end] = turned(heads(attention.k_proj(h)))
+            values[:, :, first:end] = heads(attention.v_proj(h))
             if layer is llama.model.layers[-1]:
                 x, q = x[-1:], q[:, :, -1:]
-            y = F.scaled_dot_product_attention(q, keys[:, :, :end], values[:, :, :end], is_causal=len(x) > 1, enable_gqa=True)
+            k, v = keys[:, :, :end], values[:, :, :end]
+            y = F.scaled_dot_product_attention(q, k, v, is_causal=len(x) > 1, enable_gqa=True)
             x += attention.o_proj(y[0].transpose(0, 1).reshape(x.shape))
             h = F.rms_norm(x, (WIDTH,), layer.post_attention_layernorm.weight, EPS)
             x += mlp.down_proj(F.silu(mlp.gate_proj(h), inplace=True).mul_(mlp.up_proj(h)))
@@ -117,6 +118,6 @@ def decoder(weights: str, cached: str) -> dict[str, Form]:
     llama, ids = model(), token_ids()
     llama(ids, logits_to_keep=1).logits.numpy().tofile("reference")
     if weights == "int8":
-        quantization = torch.ao.quantization
-        llama = quantization.quantize_dynamic(copy.deepcopy(llama), {torch.nn.Linear: quantization.per_channel_dynamic_qconfig})
+        layers = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
+        llama = torch.ao.quantization.quantize_dynamic(llama, layers)
     return {form.__name__: Form(form(llama, ids, int(cached))) for form in (in_transformers, written_out)}

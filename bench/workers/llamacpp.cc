@@ -32,7 +32,8 @@ Forms setup(const std::string &kind, std::istream &args) {
   llama_model_params loading = llama_model_default_params();
   loading.n_gpu_layers = 0;
   loading.use_mmap = false;
-  std::shared_ptr<llama_model> model(llama_model_load_from_file(model_file(weights).c_str(), loading), llama_model_free);
+  std::shared_ptr<llama_model> model(llama_model_load_from_file(model_file(weights).c_str(), loading),
+                                     llama_model_free);
   if (!model) throw std::runtime_error("cannot load the model");
   Buffer<float> logits(llama_vocab_n_tokens(llama_model_get_vocab(model.get())));
 

@@ -124,13 +124,14 @@ func feed(t *testing.T, decoder *llama.Decoder, ids []int) []float32 {
 
 func TestLogitsAreThoseOfPlainLoops(t *testing.T) {
 	ids := []int{8, 0, 3, 3, 10}
+	errors := map[string][2]float64{"float32": {0, 1e-5}, "bfloat16": {1e-4, 0.05}, "int8": {1e-4, 0.1}}
 	for setting, head := range map[string]string{
 		"": "lm_head", `"tie_word_embeddings": true`: "model.embed_tokens",
 		`"rope_theta": 7, "rope_parameters": {"rope_type": "default", "rope_theta": 50}`: "lm_head",
 	} {
 		r, folder := saveModel(t, head, setting)
 		want := r.logits(ids)
-		for format, within := range map[string][2]float64{"float32": {0, 1e-5}, "bfloat16": {1e-4, 0.05}, "int8": {1e-4, 0.1}} {
+		for format, within := range errors {
 			off := 0.0
 			for id, logit := range feed(t, load(t, folder, format).NewDecoder(), ids) {
 				off = max(off, math.Abs(float64(logit)-want[id]))
@@ -168,7 +169,8 @@ func TestLogitsHaveTheSameBitsHoweverTheTextIsFed(t *testing.T) {
 	for i := range ids {
 		ids[i] = (i*i + i/5) % vocabulary
 	}
-	for format, want := range map[string]string{"float32": "507b789340f298fb", "bfloat16": "d6bf14d9dfa9ae11", "int8": "55d3e292ea8ccdfd"} {
+	hashes := map[string]string{"float32": "507b789340f298fb", "bfloat16": "d6bf14d9dfa9ae11", "int8": "55d3e292ea8ccdfd"}
+	for format, want := range hashes {
 		model := load(t, folder, format)
 		for _, p := range asm.Usable() {
 			decoder := model.NewDecoder(kernels.Option(option.MaxPath(p)))

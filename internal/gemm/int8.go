@@ -98,7 +98,8 @@ func (p *Product[T]) runQuantized(path asm.Path, r region) {
 		for chain := range chains {
 			k := chain * matmul.Int8Terms
 			x := asm.Matrix[float32]{
-				Rows: words.M, Cols: min(matmul.Int8Terms, p.K-k), Data: layer.A.Data[i*p.A.RowStride+k:], Stride: p.A.RowStride,
+				Rows: words.M, Cols: min(matmul.Int8Terms, p.K-k),
+				Data: layer.A.Data[i*p.A.RowStride+k:], Stride: p.A.RowStride,
 			}
 			int8Kernel(path).Quantize(words.runs[chain*words.M:], x)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
-var llamaCpp = &peer{library: "llama.cpp", program: "llamacpp", caveat: "conda-forge builds its own kernels without AVX"}
+var llamaCpp = &peer{library: "llama.cpp", program: "llamacpp", caveat: "conda-forge builds it without AVX"}
 
 type attentionShape struct {
 	tokens, keys, size int
@@ -38,21 +38,42 @@ type decoderFormat struct {
 	tolerance float64
 }
 
-func decoderCases() (cases []Case) {
-	for _, shape := range attentionShapes {
-		cases = append(cases, Case{fmt.Sprint("attention/", shape), func(s *session) error { return runAttention(s, shape) }})
+var (
+	decoderFormats = []decoderFormat{{"float32", kernels.Pack[float32], 0.005}, {"int8", kernels.PackInt8, 0.2}}
+	decoderFeeds   = []decoderFeed{{"prompt", 0, 128, 1.2}, {"generation", 128, 129, 1}}
+
+	attentionHeading = scoreboard.Heading{
+		Title: "Attention / PyTorch's fused kernel", Unit: scoreboard.Time("µs", 1e-6), MeanTarget: 1.4,
 	}
-	for _, format := range []decoderFormat{{"float32", kernels.Pack[float32], 0.005}, {"int8", kernels.PackInt8, 0.2}} {
-		prompt := func(s *session) error { return runDecoder(s, format, "a prompt of 128 tokens", 0, 128, 1.2) }
-		generation := func(s *session) error { return runDecoder(s, format, "the next token", 128, 129, 1) }
-		cases = append(cases, Case{"decoder/" + format.name + "/prompt", prompt}, Case{"decoder/" + format.name + "/generation", generation})
+	decoderHeading = scoreboard.Heading{
+		Title: "A Llama decoder / faster of PyTorch and llama.cpp", Unit: scoreboard.Time("ms", 1e-3),
+	}
+)
+
+// A decoderFeed takes a text from some cached tokens to a total.
+type decoderFeed struct {
+	name          string
+	cached, total int
+	target        float64
+}
+
+func decoderCases() (cases []Case) {
+	add := func(name string, run func(*session) error) { cases = append(cases, Case{name, run}) }
+	for _, shape := range attentionShapes {
+		add(fmt.Sprint("attention/", shape), func(s *session) error { return runAttention(s, shape) })
+	}
+	for _, format := range decoderFormats {
+		for _, feed := range decoderFeeds {
+			add("decoder/"+format.name+"/"+feed.name, func(s *session) error { return runDecoder(s, format, feed) })
+		}
 	}
 	return cases
 }
 
 func runAttention(s *session, a attentionShape) error {
-	q, y := operand.Gaussian[float32](a.tokens, a.Queries*a.size, 1), operand.Matrix[float32](a.tokens, a.Queries*a.size)
-	k, v := operand.Gaussian[float32](a.keys, a.Keys*a.size, 2), operand.Gaussian[float32](a.keys, a.Keys*a.size, 3)
+	queries, keys := a.Queries*a.size, a.Keys*a.size
+	q, y := operand.Gaussian[float32](a.tokens, queries, 1), operand.Matrix[float32](a.tokens, queries)
+	k, v := operand.Gaussian[float32](a.keys, keys, 2), operand.Gaussian[float32](a.keys, keys, 3)
 	want := widen(y)
 	kernels.Attention(want, widen(q), widen(k), widen(v), a.Heads)
 	t := task[float32]{
@@ -61,19 +82,19 @@ func runAttention(s *session, a attentionShape) error {
 		work:     1, result: y.Data, heat: oneHeat,
 		verify: func() error { return within(y.Data, want.Data, 1e-6*math.Sqrt(float64(a.size))) },
 	}
-	heading := scoreboard.Heading{Title: "Attention / PyTorch's fused kernel", Unit: scoreboard.Time("µs", 1e-6), MeanTarget: 1.4}
-	return s.againstPyTorch(heading, t, a.String(), t.local(basin, "", func() { kernels.Attention(y, q, k, v, a.Heads, oneThread) }))
+	ours := t.local(basin, "", func() { kernels.Attention(y, q, k, v, a.Heads, oneThread) })
+	return s.againstPyTorch(attentionHeading, t, a.String(), ours)
 }
 
-// runDecoder times the example's decoder, on the model that workers/llama.py saves, as it goes
-// from some cached tokens to a total.
-func runDecoder(s *session, format decoderFormat, name string, cached, total int, target float64) error {
+// runDecoder times the example's decoder on the model that workers/llama.py saves.
+func runDecoder(s *session, format decoderFormat, feed decoderFeed) error {
 	const vocabulary = 32000
-	ids, asFloats := tokenIDs(total, vocabulary)
+	ids, asFloats := tokenIDs(feed.total, vocabulary)
 	got, want := make([]float32, vocabulary), make([]float32, vocabulary)
 	t := task[float32]{
-		request: fmt.Sprint("decoder ", format.name, " ", cached), operands: map[string][]float32{"ids": asFloats},
-		work: 1, result: got, heat: oneHeat,
+		request:  fmt.Sprint("decoder ", format.name, " ", feed.cached),
+		operands: map[string][]float32{"ids": asFloats},
+		work:     1, result: got, heat: oneHeat,
 		verify: func() error { return withinRelative(got, want, format.tolerance) },
 	}
 	var f field
@@ -92,18 +113,18 @@ func runDecoder(s *session, format decoderFormat, name string, cached, total int
 	if err != nil {
 		return err
 	}
-	s.board.Setting = append(s.board.Setting, fmt.Sprintf("After %d tokens, the decoder's logits in %s have an error of %.1e relative to transformers'.",
-		total, format.name, relativeError(logits, want)))
+	s.board.Setting = append(s.board.Setting, fmt.Sprintf(
+		"After %d tokens, the decoder's logits in %s have an error of %.1e relative to transformers'.",
+		feed.total, format.name, relativeError(logits, want)))
 	f.entries = append(f.entries, t.local(basin, "", func() {
-		decoder.Rewind(cached)
-		logits, _ = decoder.Feed(ids[cached:]) // it has taken these ids before
+		decoder.Rewind(feed.cached)
+		logits, _ = decoder.Feed(ids[feed.cached:]) // it has taken these ids before
 		copy(got, logits)
 	}))
 	o, err := s.run(f)
 	if err != nil {
 		return err
 	}
-	heading := scoreboard.Heading{Title: "A Llama decoder / faster of PyTorch and llama.cpp", Unit: scoreboard.Time("ms", 1e-3)}
-	s.add(heading, format.name+", "+name, target, o.against("", anyPeer))
+	s.add(decoderHeading, format.name+", "+feed.name, feed.target, o.against("", anyPeer))
 	return nil
 }

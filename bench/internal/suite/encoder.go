@@ -35,14 +35,20 @@ type encoderContest struct {
 var (
 	floatEncoder = encoderContest{
 		name: "encoder", request: "encoder", pack: kernels.Pack[float32], peers: []*peer{pyTorch, onnxRuntime},
-		verify:  func(got, want []float32) error { return within(got, want, 1e-4) },
-		heading: scoreboard.Heading{Title: "A BERT encoder / faster of ONNX Runtime and PyTorch", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 1.25},
-		floor:   1.05,
+		verify: func(got, want []float32) error { return within(got, want, 1e-4) },
+		heading: scoreboard.Heading{
+			Title: "A BERT encoder / faster of ONNX Runtime and PyTorch", Unit: scoreboard.Time("ms", 1e-3),
+			MeanTarget: 1.25,
+		},
+		floor: 1.05,
 	}
 	int8Encoder = encoderContest{
 		name: "int8 encoder", request: "int8_encoder", pack: kernels.PackInt8, peers: []*peer{onnxRuntime},
-		verify:  func(got, want []float32) error { return withinRelative(got, want, 0.1) },
-		heading: scoreboard.Heading{Title: "A BERT encoder in int8 / ONNX Runtime's", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: int8EncoderTarget()},
+		verify: func(got, want []float32) error { return withinRelative(got, want, 0.1) },
+		heading: scoreboard.Heading{
+			Title: "A BERT encoder in int8 / ONNX Runtime's", Unit: scoreboard.Time("ms", 1e-3),
+			MeanTarget: int8EncoderTarget(),
+		},
 	}
 )
 

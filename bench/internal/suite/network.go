@@ -79,7 +79,8 @@ func runAdamKernel(s *session) error {
 		verify: func() error { return within(w, want, 1e-6) },
 	}
 	reset := func() { copy(w, start.Data); clear(m); clear(v) }
-	return s.againstPyTorch(kernelHeading, t, "AdamStep", contest.Local(basin, "", n, reset, func() { kernels.AdamStep(w, m, v, grad.Data, adamSettings, 1) }, t.verify))
+	step := func() { kernels.AdamStep(w, m, v, grad.Data, adamSettings, 1) }
+	return s.againstPyTorch(kernelHeading, t, "AdamStep", contest.Local(basin, "", n, reset, step, t.verify))
 }
 
 func (s *session) againstPyTorch(heading scoreboard.Heading, t task[float32], name string, ours contest.Entry) error {

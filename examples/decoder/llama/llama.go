@@ -68,6 +68,7 @@ func (d *Decoder) Feed(ids []int) ([]float32, error) {
 		}
 		copy(d.x.Row(i), d.words.Row(id))
 	}
+	heads := kernels.Heads{Queries: d.Heads, Keys: d.KeyHeads, Causal: true}
 	for i, l := range d.layers {
 		l.qkv.Linear(d.qkv, d.normalized(l.attentionNorm), d.opts...)
 		q, k, v := d.remember(&d.caches[i])
@@ -76,7 +77,7 @@ func (d *Decoder) Feed(ids []int) ([]float32, error) {
 			d.resize(1)
 			q = q.Slice(q.Rows-1, q.Rows, 0, q.Cols)
 		}
-		kernels.Attention(d.attended, q, k, v, kernels.Heads{Queries: d.Heads, Keys: d.KeyHeads, Causal: true}, d.opts...)
+		kernels.Attention(d.attended, q, k, v, heads, d.opts...)
 		d.addLayer(l.mix, d.attended)
 
 		x := d.normalized(l.gateNorm)

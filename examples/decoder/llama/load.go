@@ -134,7 +134,8 @@ func (c *config) readLayer(r *pretrained.Reader, at string) layer {
 		return r.Matrix(at+name+"_proj.weight", outputs, inputs).Data
 	}
 	queries, keys := c.Heads*c.HeadSize, c.KeyHeads*c.HeadSize
-	q, k, v := read("self_attn.q", queries, c.Width), read("self_attn.k", keys, c.Width), read("self_attn.v", keys, c.Width)
+	q := read("self_attn.q", queries, c.Width)
+	k, v := read("self_attn.k", keys, c.Width), read("self_attn.v", keys, c.Width)
 	return layer{
 		attentionNorm: r.Vector(at+"input_layernorm.weight", c.Width),
 		qkv:           r.Pack(c.Width, slices.Concat(q, k, v), nil),

@@ -106,7 +106,7 @@ func (r *Reader) Close() error {
 }
 
 // Matrix reads a tensor, which must have the given shape.
-func (r *Reader) Matrix(name string, rows, cols int) (m matrix) {
+func (r *Reader) Matrix(name string, rows, cols int) (m kernels.Matrix[float32]) {
 	if r.err == nil {
 		m, r.err = tensorfile.Read[float32](r.file, cmp.Or(r.stored[name], name))
 	}
