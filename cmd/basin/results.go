@@ -67,7 +67,7 @@ func (r *results) produce(ctx context.Context, e *experiment.Experiment, fill fu
 	if e.Manifest.Shard != nil {
 		return folder.Publish(ctx, nil)
 	}
-	section, err := interrupt.Await(ctx, func() (report.Section, error) { return e.Analyse(ctx, folder.Records) })
+	section, err := interrupt.Await(ctx, func() (report.Section, error) { return analyse(ctx, e, folder.Records) })
 	if err != nil {
 		return err
 	}
@@ -172,9 +172,18 @@ func analyseFolder(ctx context.Context, folder string) (report.Section, error) {
 	if left, total := records.Progress(e.Jobs, nil); left.Records > 0 {
 		return e.Heading(), fmt.Errorf("%d of its %d records are missing or damaged; run it again to finish it", left.Records, total.Records)
 	}
-	section, err := e.Analyse(ctx, records)
+	section, err := analyse(ctx, e, records)
 	if err != nil {
 		return e.Heading(), err
 	}
 	return section, nil
+}
+
+func analyse(ctx context.Context, e *experiment.Experiment, records *result.Records) (report.Section, error) {
+	section, err := e.Analyse(ctx, records)
+	if count := records.Outdated(e.Jobs, nil); count > 0 {
+		section.Warnings = append(section.Warnings, fmt.Sprintf("An older basin made %d of the records, and some of their "+
+			"distances to the minima can be too large. Run the experiment again to compute them anew.", count))
+	}
+	return section, err
 }

@@ -244,6 +244,10 @@ func (c *runCommand) outOf(m result.Manifest) string {
 
 // fill computes the records that a folder lacks.
 func (c *runCommand) fill(ctx context.Context, con *console, folder *result.Folder, e *experiment.Experiment, label string) error {
+	if count := folder.Records.Outdated(e.Jobs, e.Manifest.Shard); count > 0 {
+		con.warnf("%s: computing %d records again, since an older basin could find too large a distance to their minima",
+			e.Manifest.Name, count)
+	}
 	if err := folder.Reuse(ctx, e.Jobs); err != nil {
 		return err
 	}

@@ -39,6 +39,7 @@ type gramRecord struct{ Entries []float64 }
 
 func assumptionJobs[T kernels.Float](w *world[T]) []result.Job {
 	work := result.Job{Count: w.Replicas, Unit: 8, Cost: float64(len(w.Delta)*segmentPieces*w.Points+w.N) * weights(w.point)}
+	work = w.withDistances(work)
 	return []result.Job{replicaJob: singleJob(work, w.probe), minimaJob: w.describeMinima(), gramJob: singleJob(oneRecord, w.measureGram)}
 }
 

@@ -40,7 +40,11 @@ func (p *point) tracksSet() bool {
 }
 
 func riskJobs[T kernels.Float](w *world[T]) []result.Job {
-	return []result.Job{replicaJob: batchJob(w.trainingWork(), w.measureRisk), minimaJob: w.describeMinima(), localJob: w.localWork()}
+	work := w.trainingWork()
+	if w.tracksSet() {
+		work = w.withDistances(work)
+	}
+	return []result.Job{replicaJob: batchJob(work, w.measureRisk), minimaJob: w.describeMinima(), localJob: w.localWork()}
 }
 
 // assessor holds what is needed to assess any replica of a point.

@@ -34,7 +34,7 @@ func stagnationJobs[T kernels.Float](w *world[T]) []result.Job {
 		}
 		return collect(ctx, count, func(i int) (stagnationRecord, error) { return w.condense(ctx, first+i, runs[i]) })
 	})
-	return []result.Job{replicaJob: replicas, minimaJob: w.describeMinima()}
+	return []result.Job{replicaJob: w.withDistances(replicas), minimaJob: w.describeMinima()}
 }
 
 func (w *world[T]) condense(ctx context.Context, replica int, run watched[T]) (r stagnationRecord, err error) {

@@ -228,5 +228,8 @@ func (m *Merge) checkRecords(split []part, jobs []Job) error {
 
 // Import copies the records of verified shards into the folder.
 func (f *Folder) Import(ctx context.Context, m *Merge, jobs []Job) error {
+	if f.Records.Outdated(jobs, nil) > m.records.Outdated(jobs, nil) {
+		f.Records.dropOutdated(jobs)
+	}
 	return f.copyFrom(ctx, m.records, jobs)
 }

@@ -85,7 +85,11 @@ func (r *Records) add(path string, data []byte) error {
 // sort can take seconds on the largest runs. After an error, the index is not to be used.
 func (r *Records) sort(ctx context.Context) error {
 	_, err := interrupt.Await(ctx, func() (none struct{}, _ error) {
-		for _, chunks := range r.chunks {
+		for job, chunks := range r.chunks {
+			if slices.ContainsFunc(chunks, isMended) { // old records never fill the gaps between new ones
+				chunks = slices.DeleteFunc(chunks, func(c stored) bool { return !c.mended })
+				r.chunks[job] = chunks
+			}
 			slices.SortFunc(chunks, func(a, b stored) int { return cmp.Compare(a.first, b.first) })
 		}
 		return none, nil

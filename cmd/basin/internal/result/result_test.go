@@ -83,7 +83,7 @@ func TestShardsPartitionTheWork(t *testing.T) {
 }
 
 func FuzzSegment(f *testing.F) {
-	_, sound := encodeSegment(fingerprint{1}, []chunk{{span{0, 0, 2}, []byte("ab")}, {span{1, 5, 1}, nil}})
+	_, sound := encodeSegment(fingerprint{1}, []chunk{{span: span{0, 0, 2}, payload: []byte("ab")}, {span: span{1, 5, 1}}})
 	body := sound[:len(sound)-sha256.Size]
 	for _, end := range []int{len(body), len(body) - 1, len(body) - 17, 9} {
 		f.Add(body[:end])

@@ -10,7 +10,9 @@ import (
 
 // Reuse copies in the records that the folder lacks and that the same
 // experiment has beside it: in its whole run, or in shards of another split.
+// The run is to go on, so outdated records count as lacking.
 func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
+	f.Records.dropOutdated(jobs)
 	if left, _ := f.Records.Progress(jobs, f.manifest.Shard); left.Records == 0 {
 		return nil
 	}
@@ -28,6 +30,7 @@ func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
 	if err := found.sort(ctx); err != nil {
 		return err
 	}
+	found.dropOutdated(jobs)
 	return f.copyFrom(ctx, found, jobs)
 }
 
@@ -74,7 +77,7 @@ func (f *Folder) copyFrom(ctx context.Context, source *Records, jobs []Job) erro
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
-			pending, copied, size = append(pending, chunk{c.span, payload}), c.end(), size+len(payload)
+			pending, copied, size = append(pending, chunk{c.span, payload, c.mended}), c.end(), size+len(payload)
 		}
 		if size >= segmentSize {
 			if err := f.save(pending); err != nil {

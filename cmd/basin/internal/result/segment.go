@@ -30,6 +30,7 @@ type chunkHeader struct{ Job, First, Count, Size uint32 }
 type chunk struct {
 	span
 	payload []byte
+	mended  bool
 }
 
 // encodeSegment returns a segment and its file name, which follows from its content.
@@ -37,6 +38,9 @@ func encodeSegment(id fingerprint, chunks []chunk) (name string, data []byte) {
 	// Append fails only on types of no fixed size.
 	data, _ = binary.Append(nil, binary.LittleEndian, segmentHeader{segmentMagic, Format, id})
 	for _, c := range chunks {
+		if c.mended {
+			c.job |= mendedBit
+		}
 		data, _ = binary.Append(data, binary.LittleEndian, chunkHeader{uint32(c.job), uint32(c.first), uint32(c.count), uint32(len(c.payload))})
 		data = append(data, c.payload...)
 	}
@@ -55,6 +59,7 @@ type stored struct {
 	span
 	path         string
 	offset, size int
+	mended       bool
 }
 
 // decodeSegment checks a record file and lists its chunks.
@@ -79,7 +84,8 @@ func decodeSegment(path string, data []byte) (fingerprint, []stored, error) {
 		if offset += n; err != nil || int64(c.Size) > int64(end-offset) {
 			return fingerprint{}, nil, damaged
 		}
-		chunks = append(chunks, stored{span{int(c.Job), int(c.First), int(c.Count)}, path, offset, int(c.Size)})
+		at := span{int(c.Job &^ mendedBit), int(c.First), int(c.Count)}
+		chunks = append(chunks, stored{at, path, offset, int(c.Size), c.Job&mendedBit != 0})
 		offset += int(c.Size)
 	}
 	return header.Fingerprint, chunks, nil

@@ -19,7 +19,9 @@ type Job struct {
 	Count int     // records wanted
 	Unit  int     // records that are best computed together
 	Cost  float64 // of one record, in any unit common to a run's jobs
-	Run   func(ctx context.Context, first, count int) ([]byte, error)
+	// Mended says that the records which the first releases made of it can be wrong.
+	Mended bool
+	Run    func(ctx context.Context, first, count int) ([]byte, error)
 }
 
 // span is consecutive records of one job.
@@ -154,7 +156,7 @@ func compute(parent context.Context, jobs []Job, gaps iter.Seq[span], threads in
 		workers.Go(func() error {
 			payload, err := interrupt.Await(ctx, func() ([]byte, error) { return jobs[gap.job].Run(ctx, gap.first, gap.count) })
 			if err == nil {
-				finished <- chunk{gap, payload}
+				finished <- chunk{gap, payload, jobs[gap.job].Mended}
 			}
 			return err
 		})
