@@ -26,7 +26,7 @@ func eachWriter(t *testing.T, test func(t *testing.T, again []string, files []st
 			[]string{"out/outcomes.csv", "out/arrays.npz"},
 		},
 		"train": {
-			tinyTraining("--out", "out"), tinyTraining("--seed", "2", "--out", "out"),
+			tinyTraining("--out", "out"), tinyTraining("--seed", "2", "--force", "--out", "out"),
 			[]string{"out/weights.safetensors", "out/split.csv", "out/curve.csv", "out/curve.svg", "out/train.json"},
 		},
 	} {

@@ -75,7 +75,7 @@ func TestTheWritesOfEachCommandCanFail(t *testing.T) {
 	}{
 		{"run", tinyWells("--set", "replicas=140", "--out", "work")},
 		{"run", strings.Fields("merge shards --force --out work")},
-		{"train", tinyTraining("--seed", "2", "--out", "work/wells")},
+		{"train", tinyTraining("--seed", "2", "--force", "--out", "work/wells")},
 	} {
 		reset := func() {
 			mustRemove(t, "work")
@@ -145,7 +145,7 @@ func TestFilesOfTheUsersAreNeverReplaced(t *testing.T) {
 		putFile(t, "model/"+name, "mine")
 		mustRefuse(t, exitFailed, tinyTraining("--out", "model"), name, "was not written by basin")
 		putFile(t, "model/"+name, "")
-		if mustRun(t, tinyTraining("--out", "model")...); contentOf(t, "model/"+name) != content {
+		if mustRun(t, tinyTraining("--out", "model", "--force")...); contentOf(t, "model/"+name) != content {
 			t.Errorf("an empty %s was not repaired", name)
 		}
 	}

@@ -53,10 +53,11 @@ func TestPredictGivesTrainsTestScore(t *testing.T) {
 	for _, flags := range []string{
 		"--target kind", "--target kind --loss bounded --gaps fill", "--target mass --activation tanh", "--target 5 --gaps fill --categorical length",
 	} {
-		trained := decoded[train.Report](t, mustRun(t, strings.Fields("train train.csv --test test.csv --hidden 8 --epochs 30 --out m --json "+flags)...).stdout)
+		trained := decoded[train.Report](t, mustRun(t, strings.Fields("train train.csv --test test.csv --hidden 8 --epochs 30 --out m --force --json "+flags)...).stdout)
 		got := decoded[train.Summary](t, mustRun(t, "predict", "m", "test.csv", "--out", "p.csv", "--json").stdout)
-		if got.Rows != 1100 || got.Scored != trained.TestRows || *got.Loss != trained.TestLoss ||
-			fmt.Sprint(got.Accuracy, got.RMSE) != fmt.Sprint(trained.TestAccuracy, trained.TestRMSE) {
+		unseen := got.Unseen // the rows repeat, so the test file has training rows too
+		if got.Rows != 1100 || unseen.Scored != trained.TestRows || *unseen.Loss != trained.TestLoss ||
+			fmt.Sprint(unseen.Accuracy, unseen.RMSE) != fmt.Sprint(trained.TestAccuracy, trained.TestRMSE) {
 			t.Errorf("%s: got %v, and train %+v", flags, &got, trained)
 		}
 		// The score again, from the file alone.
@@ -224,7 +225,8 @@ func TestBaselinesAgreeWithLeastSquares(t *testing.T) {
 	mustMention(t, mustRun(t, args...).stdout, "a linear model "+got.Linear.TestRMSE.String(), "a constant "+got.Constant.TestRMSE.String())
 
 	putFile(t, "classes.csv", "x,y\n"+strings.Repeat("1,a\n2,b\n2,b\n3,c\n", 5))
-	got = decoded[train.Report](t, mustRun(t, strings.Fields("train classes.csv --target y --test classes.csv --epochs 1 --out m --json")...).stdout).Baselines
+	putFile(t, "near.csv", "x,y\n1.1,a\n1.9,b\n2.1,b\n2.9,c\n")
+	got = decoded[train.Report](t, mustRun(t, strings.Fields("train classes.csv --target y --test near.csv --epochs 1 --json")...).stdout).Baselines
 	if *got.Constant.TestAccuracy != 0.5 || *got.Linear.TestAccuracy != 1 {
 		t.Errorf("the accuracies are %v and %v, want 0.5 and 1", got.Constant.TestAccuracy, got.Linear.TestAccuracy)
 	}

@@ -121,9 +121,7 @@ func (r *request) chooseData(folder string) error {
 		}
 		r.data.Data = named.File
 		for _, path := range r.data.paths() {
-			if !filepath.IsAbs(*path) {
-				*path = filepath.Join(folder, *path)
-			}
+			*path = pathFrom(folder, *path)
 		}
 	}
 	if r.data.Data == "" {
@@ -134,6 +132,14 @@ func (r *request) chooseData(folder string) error {
 		r.notes = append(r.notes, fmt.Sprintf("leaving out the case %q, which is about a teacher", name))
 	}
 	return err
+}
+
+// pathFrom returns where a path leads from a folder.
+func pathFrom(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, path)
 }
 
 // set applies the --set flags, and lays out the points.

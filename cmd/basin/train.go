@@ -22,16 +22,17 @@ type trainCommand struct {
 	TestLabels    string   `group:"Test data" placeholder:"FILE" help:"The test file's targets, if they are in a file of their own."`
 	TestDropLines []string `group:"Test data" placeholder:"LINES" help:"Lines of the test table to leave out."`
 
-	From     string         `group:"Training" placeholder:"DIR" help:"Go on from the weights in a folder that basin train wrote, with its network, columns and split."`
+	From     string         `group:"Training" placeholder:"DIR" help:"Go on from the weights in a folder that basin train wrote, with its network and columns. No row that they have seen is tested on."`
 	Settings train.Settings `embed:"" group:"Training"`
 
 	Out         string `placeholder:"DIR" help:"Where to write the weights and the learning curve (default: a new folder in results-train)."`
+	Force       bool   `help:"Replace a model that was made from other data or settings."`
 	JSON        bool   `help:"Print JSON in place of the tables."`
 	threadsFlag `embed:""`
 }
 
 func (c trainCommand) Run(ctx context.Context, con *console, line *kong.Context) (err error) {
-	var from *train.Model
+	var from savedModel
 	if c.From != "" {
 		if from, err = c.goOn(ctx, line); err != nil {
 			return unlessStopped(ctx, "training", err)
@@ -43,8 +44,8 @@ func (c trainCommand) Run(ctx context.Context, con *console, line *kong.Context)
 	return unlessStopped(ctx, "training", c.train(ctx, con, from))
 }
 
-func (c trainCommand) train(ctx context.Context, con *console, from *train.Model) error {
-	folder, err := c.folder()
+func (c trainCommand) train(ctx context.Context, con *console, from savedModel) error {
+	folder, err := train.OpenFolder(c.Out, dataset.Files(c.Data, c.Reading.Labels, c.Test, c.TestLabels))
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,10 @@ func (c trainCommand) train(ctx context.Context, con *console, from *train.Model
 	if err != nil {
 		return err
 	}
-	if folder.Replaces {
+	if err := folder.Admit(problem, c.Force); err != nil {
+		return err
+	}
+	if folder.HoldsModel() {
 		con.warnf("%s holds an earlier training run, which this one will replace when it ends", folder.Path)
 	}
 	trained, err := trainWithProgress(ctx, con, problem)
@@ -95,7 +99,7 @@ func (c trainCommand) check() error {
 }
 
 // prepare reads and encodes the data, and passes each step's notes to tell.
-func (c trainCommand) prepare(ctx context.Context, from *train.Model, tell func(notes []string)) (*train.Problem, error) {
+func (c trainCommand) prepare(ctx context.Context, from savedModel, tell func(notes []string)) (*train.Problem, error) {
 	data, err := c.load(ctx, from)
 	if err != nil {
 		return nil, err
@@ -108,7 +112,7 @@ func (c trainCommand) prepare(ctx context.Context, from *train.Model, tell func(
 		}
 		tell(test.Notes)
 	}
-	problem, err := train.NewProblem(data, test, c.Settings, from, c.count())
+	problem, err := train.NewProblem(data, test, c.Settings, from.Model, c.count())
 	if err != nil {
 		return nil, err
 	}
@@ -116,18 +120,15 @@ func (c trainCommand) prepare(ctx context.Context, from *train.Model, tell func(
 	return problem, nil
 }
 
-func (c trainCommand) load(ctx context.Context, from *train.Model) (*dataset.Data, error) {
-	if from == nil {
+func (c trainCommand) load(ctx context.Context, from savedModel) (*dataset.Data, error) {
+	if from.Model == nil {
 		return dataset.Load(ctx, c.Data, c.Reading)
 	}
-	return dataset.LoadAs(ctx, c.Data, c.Reading, from.Encoding, from.Schema)
-}
-
-func (c trainCommand) folder() (train.Folder, error) {
-	if c.Out == "" {
-		return train.NewFolder(c.Data)
+	data, err := dataset.LoadAs(ctx, c.Data, c.Reading, from.Encoding, from.Schema)
+	if err != nil {
+		return nil, err
 	}
-	return train.UseFolder(c.Out)
+	return data, from.findHistory(ctx, data, c.count())
 }
 
 func trainWithProgress(ctx context.Context, con *console, problem *train.Problem) (*train.Trained, error) {

@@ -21,7 +21,7 @@ func TestEachTrainingFlagChangesTheWeightsAndStillLearns(t *testing.T) {
 		"--optimizer adam --beta2 0.9", "--optimizer adam --adam-epsilon 1e-4", "--weight-decay 1e-4", "--sampling reshuffle", "--bias", "--init-scale 0.5",
 		"--decay cosine", "--warmup 50", "--rule gaussian --batch 100000", "--rule gaussian --batch 100000 --tail 5", "--rule sgld", "--rule sgld --sampling reshuffle",
 	} {
-		o := mustRun(t, trainPlots(strings.Fields("--target band --ignore height --out m "+flags)...)...)
+		o := mustRun(t, trainPlots(strings.Fields("--target band --ignore height --out m --force "+flags)...)...)
 		weights := fmt.Sprint(array(t, "m/weights.safetensors", "2.weight", 3, 24).Data)
 		if other, ok := seen[weights]; ok || decoded[trainResult](t, o.stdout).TestAccuracy < 0.8 {
 			t.Errorf("%q gave the weights of %q, or did not learn: %.400s", flags, other, o.stdout)
@@ -31,7 +31,7 @@ func TestEachTrainingFlagChangesTheWeightsAndStillLearns(t *testing.T) {
 	for flags, word := range map[string]string{"--sampling reshuffle --batch 161": "160 training rows", "--epochs 1 --warmup 10": "10 steps"} {
 		mustMention(t, basin(t, trainPlots(strings.Fields("--target band "+flags)...)...).stderr, word)
 	}
-	mustRun(t, trainPlots(strings.Fields("--target band --out m --epochs 5 --rate 1e-2 --warmup 10 --decay cosine")...)...)
+	mustRun(t, trainPlots(strings.Fields("--target band --out m --force --epochs 5 --rate 1e-2 --warmup 10 --decay cosine")...)...)
 	for epoch, want := range map[int]float64{0: 1e-3, 1: 1e-2, 3: 5e-3, 5: 0} {
 		mustBeNear(t, "the rate", cell(t, "m/curve.csv", epoch, "rate"), want, 1e-9)
 	}
@@ -96,7 +96,7 @@ func TestTrainingGoesOnFromSavedWeights(t *testing.T) {
 		if contentOf(t, out+"/start.safetensors") != contentOf(t, previous+"/weights.safetensors") || contentOf(t, out+"/split.csv") != contentOf(t, "first/split.csv") {
 			t.Errorf("%s has another start or split", out)
 		}
-		if before := cell(t, out+"/curve.csv", 0, "train_loss"); strings.Contains(o.stderr, "may have been") || !(decoded[trainResult](t, o.stdout).TrainLoss < before) {
+		if before := cell(t, out+"/curve.csv", 0, "train_loss"); !(decoded[trainResult](t, o.stdout).TrainLoss < before) {
 			t.Errorf("%s did not improve on %v: %+v", out, before, o)
 		}
 		previous = out
@@ -104,9 +104,7 @@ func TestTrainingGoesOnFromSavedWeights(t *testing.T) {
 	if mustRun(t, goOn("--from second --out second")...); contentOf(t, "second/weights.safetensors") != contentOf(t, "third/weights.safetensors") {
 		t.Error("going on in place gave other weights")
 	}
-	mustMention(t, mustRun(t, goOn("--from first --test-share 0.5")...).stderr, "may have been trained on some test rows")
-	putPlots(t, "other.csv", 60, 2)
-	mustMention(t, mustRun(t, "train", "other.csv", "--from", "first", "--epochs", "1").stderr, "may have been trained on some test rows")
+	mustMention(t, mustRun(t, goOn("--from first --test-share 0.5")...).stderr, "held out 30 of 100")
 	for _, flags := range []string{"--hidden 64,64", "--activation relu", "--task regression", "--init-scale 2", "--target height", "--ignore a"} {
 		mustRefuse(t, exitUsage, goOn("--from first "+flags), strings.Fields(flags)[0], "--from")
 	}

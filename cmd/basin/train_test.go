@@ -177,7 +177,11 @@ func TestTrainOnImagesAndLabels(t *testing.T) {
 	}
 	putFile(t, "images", string(filetest.Gzip(filetest.IDX(0x08, []uint32{30, 3, 3}, images))))
 	putFile(t, "labels", string(filetest.IDX(0x08, []uint32{30}, labels)))
-	o := mustRun(t, "train", "images", "--labels", "labels", "--test", "images", "--test-labels", "labels", "--hidden", "0", "--epochs", "50")
+	for i := range images {
+		images[i] = min(images[i], 199)
+	}
+	putFile(t, "darker", string(filetest.IDX(0x08, []uint32{30, 3, 3}, images)))
+	o := mustRun(t, "train", "images", "--labels", "labels", "--test", "darker", "--test-labels", "labels", "--hidden", "0", "--epochs", "50")
 	mustMention(t, strings.Join(strings.Fields(o.stdout), " "), "a 10-3 relu network", "accuracy training 30", " 1 gap", "0.weight 3×10")
 }
 

@@ -18,6 +18,8 @@ type Example struct {
 	// Target is the class number or the standardised target. It is NaN if the row
 	// has none, or has a class that the encoding lacks.
 	Target float64
+	// Hash is as in [Data.RowHashes], if the row has a Target.
+	Hash uint64
 }
 
 // Stream encodes each row of a file as training did, and holds only one at a time.
@@ -36,6 +38,7 @@ func Stream(ctx context.Context, path string, flags Flags, e *Encoding, s *Schem
 	}
 	var visitErr error // kept apart, since it is not the file's
 	inputs, label, far, encodeTarget := make([]float32, e.Inputs()), make([]float64, 1), newOutliers(e), e.Target.encoder(like.target)
+	hasher := newRowHasher(e, len(e.Features), like.target)
 	how.sink = func(t *table, cells []float64, line int, fault error) error {
 		example := Example{Fault: fault, Target: math.NaN()}
 		if fault == nil {
@@ -45,10 +48,14 @@ func Stream(ctx context.Context, path string, flags Flags, e *Encoding, s *Schem
 			clear(inputs)
 			example.Inputs = encodeRow(inputs, e, t.features, cells)
 			far.see(t.features, cells)
+			target := math.NaN()
 			if labels != nil && t.rows <= labels.rows {
-				example.Target = encodeTarget(labels.row(t.rows-1, label)[0])
+				target = labels.row(t.rows-1, label)[0]
 			} else if t.target != nil {
-				example.Target = encodeTarget(t.target.cell(cells))
+				target = t.target.cell(cells)
+			}
+			if !math.IsNaN(target) {
+				example.Target, example.Hash = encodeTarget(target), hasher.hash(t.features, cells, target)
 			}
 		}
 		visitErr = visit(example)

@@ -59,9 +59,13 @@ func (t *Trained) curveChart(curve []curvePoint) figure.Chart {
 		train.Points = append(train.Points, figure.Point{X: t.epochAt(point), Y: point.train.loss})
 		test.Points = append(test.Points, figure.Point{X: t.epochAt(point), Y: point.test.loss})
 	}
+	series := []figure.Series{train}
+	if t.test.X.Rows > 0 {
+		series = append(series, test)
+	}
 	return figure.Chart{
 		X:      figure.Axis{Label: "epoch"},
 		Y:      figure.Axis{Label: t.settings.Loss + " loss", Log: true},
-		Series: []figure.Series{train, test},
+		Series: series,
 	}
 }

@@ -2,7 +2,11 @@ package train
 
 import (
 	"fmt"
+	"math"
 	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/store"
 )
 
 // GoOn returns the settings of a run that starts from the model's weights. The
@@ -36,8 +40,45 @@ func (s Settings) splitSeed() uint64 {
 	return s.Seed
 }
 
-// keepsOut reports whether the rows that a split of the model's seed holds out are ones that it never saw.
-// A smaller share is the start of the same shuffle.
-func (m *Model) keepsOut(rows int, share float64) bool {
-	return m.Settings.TestShare != nil && rows == m.Rows && share <= *m.Settings.TestShare
+// Recall finds the rows of the last round of a model that has no record of them, if data is its data file. The
+// proof is that the weights have their recorded losses on the two sides of the split that its seed made.
+func (m *Model) Recall(data *dataset.Data, threads int) bool {
+	if data.Len() != m.record.Rows {
+		return false
+	}
+	order, held := m.Settings.shuffle(data.Len()), data.Len()-m.record.TrainRows
+	if held < 0 || held >= data.Len() {
+		return false
+	}
+	p, trainRows := m.problem(threads), data.Subset(order[held:])
+	train, errTrain := p.encode(trainRows)
+	test, errTest := p.encode(data.Subset(order[:held]))
+	if errTrain != nil || errTest != nil || !m.hasLossesOn(train, test, threads) {
+		return false
+	}
+	m.seen = history{isPartial: m.Settings.Round > 0}.with(trainRows.RowHashes(m.Encoding))
+	return true
+}
+
+// WentOnFrom reports whether the model's last round began at another's weights.
+func (m *Model) WentOnFrom(earlier *Model) bool {
+	start, _ := store.Hash(store.Locate(m.Dir, startName)) // a file that cannot be read matches nothing
+	return m.Settings.Round == earlier.Settings.Round+1 && start == earlier.weightsHash
+}
+
+// Inherit adds the rows of the earlier rounds to those that Recall has found.
+func (m *Model) Inherit(earlier *Model) { m.seen = earlier.seen.with(m.seen.hashes) }
+
+// problem is as much of the model's own as encoding and scoring need.
+func (m *Model) problem(threads int) *Problem {
+	return &Problem{settings: m.Settings, encoding: m.Encoding, network: m.Network, threads: threads}
+}
+
+// hasLossesOn reports whether the weights have the losses of the record on two sets. The second may be empty.
+func (m *Model) hasLossesOn(train, test examples, threads int) bool {
+	agrees := func(e examples, recorded float64) bool {
+		return math.Abs(m.problem(threads).score(m.Weights, e).loss-recorded) <= 1e-5*recorded // it has six digits
+	}
+	return train.X.Rows == m.record.TrainRows && agrees(train, float64(m.record.TrainLoss)) &&
+		(test.X.Rows == 0 || agrees(test, float64(m.record.TestLoss)))
 }

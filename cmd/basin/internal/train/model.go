@@ -1,7 +1,6 @@
 package train
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,14 +17,18 @@ import (
 
 // Model is the network in a training folder, with all that it needs to read new rows.
 type Model struct {
+	Dir string
 	Origin
 	Settings Settings
-	Rows     int // of its data file
 	Network  sgd.Network
 	Weights  []float32
 	Encoding *dataset.Encoding
 	// Schema is nil if the first release wrote the folder.
 	Schema *dataset.Schema
+
+	record      *record
+	weightsHash string
+	seen        history // once it has been read or recalled
 }
 
 // Load reads a folder that any release of basin train wrote.
@@ -41,25 +44,25 @@ func load(dir string) (*Model, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, errors.New("there is no such folder: name one that basin train wrote")
 	}
-	text, err := os.ReadFile(store.Locate(dir, recordName))
+	text, err := store.ReadFile(dir, recordName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the folder has no %s: name one that basin train wrote", recordName)
 	} else if err != nil {
 		return nil, err
 	}
-	var r record
-	switch err := json.Unmarshal(text, &r); {
-	case formatOf(text) > formatVersion:
-		return nil, fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin", recordName, formatOf(text), formatVersion)
-	case err != nil || r.Format < 1 || r.Report == nil || r.Encoding == nil || r.Encoding.Check() != nil:
-		return nil, fmt.Errorf("%s is damaged, or basin train did not write it", recordName)
+	r, err := parseRecord(text)
+	if err != nil {
+		return nil, err
 	}
-	m := &Model{Origin: r.Origin, Settings: r.Settings, Rows: r.Rows, Encoding: r.Encoding, Schema: r.Schema}
+	m := &Model{Dir: dir, Origin: r.Origin, Settings: r.Settings, Encoding: r.Encoding, Schema: r.Schema, record: r}
 	if m.Network, err = r.Settings.network(r.Widths); err == nil {
 		err = m.checkEnds()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", recordName, err)
+	}
+	if m.weightsHash, err = m.verify(weightsName); err != nil {
+		return nil, err
 	}
 	f, err := tensorfile.Open(store.Locate(dir, weightsName))
 	if err != nil {
@@ -67,6 +70,15 @@ func load(dir string) (*Model, error) {
 	}
 	defer f.Close() //nolint:errcheck // only read from
 	return m, m.readWeights(f)
+}
+
+// verify returns the hash of one of the model's files, which must be that in its record if there is one.
+func (m *Model) verify(name string) (string, error) {
+	hash, err := store.Hash(store.Locate(m.Dir, name))
+	if want := m.record.Hashes[name]; err == nil && want != "" && hash != want {
+		err = fmt.Errorf("%s is damaged, or has changed since the training: its hash is not the one in %s", name, recordName)
+	}
+	return hash, err
 }
 
 // checkEnds checks the network's inputs and outputs against the encoding.
@@ -84,10 +96,7 @@ func (m *Model) checkEnds() error {
 // readWeights is the inverse of writeWeights. It uses every tensor of the file, or fails.
 func (m *Model) readWeights(f *tensorfile.File) error {
 	errMismatch := fmt.Errorf("%s and %s are not from the same run", weightsName, recordName)
-	encoding, err := json.Marshal(m.Encoding)
-	if err != nil {
-		return err
-	}
+	encoding := mustJSON(m.Encoding)
 	// Other programs may save the weights again without the metadata.
 	if saved, ok := f.Metadata()["encoding"]; ok && (saved != string(encoding) || f.Metadata()["activation"] != m.Settings.Activation) {
 		return errMismatch

@@ -26,50 +26,24 @@ type Request struct {
 	Warn func(string)
 }
 
-// Summary counts a file's rows, and scores those that have a target. Its JSON form is the output of basin predict.
-type Summary struct {
-	Rows      int           `json:"rows"`
-	Predicted int           `json:"predicted"`
-	Scored    int           `json:"scored"`
-	Loss      *output.Float `json:"loss,omitempty"`
-	Accuracy  *output.Float `json:"accuracy,omitempty"`
-	RMSE      *output.Float `json:"rmse,omitempty"`
-}
-
-func (s *Summary) String() string {
-	text := fmt.Sprintf("predicted %d of %d rows", s.Predicted, s.Rows)
-	switch {
-	case s.Accuracy != nil:
-		text += fmt.Sprintf("; on the %d with one of the model's classes as their target: accuracy %v, loss %v", s.Scored, s.Accuracy, s.Loss)
-	case s.RMSE != nil:
-		text += fmt.Sprintf("; on the %d with a target: rms error %v, loss %v", s.Scored, s.RMSE, s.Loss)
-	}
-	return text
-}
-
-// Print writes the summary for a person to read.
-func (s *Summary) Print(w io.Writer) error {
-	_, err := fmt.Fprintln(w, s)
-	return err
-}
-
 // predictor gathers rows into a block, and writes a block's predictions at a time.
 type predictor struct {
 	*Model
 	Request
 	out io.Writer
 
-	x       kernels.Matrix[float32]
-	targets []float64 // for each row of the block
-	faults  []error
-	text    []byte
+	x    kernels.Matrix[float32]
+	rows []dataset.Example // of the block, whose inputs are in x
+	text []byte
 	// classCells are the classes' names as CSV. onehot and shares have a place for each output.
 	classCells [][]byte
 	onehot     []float32
 	shares     []float64
 
 	summary Summary
-	totals  totals
+	// all and unseen score the rows with a target, and those of them that are new to the model.
+	all, unseen totals
+	hasHistory  bool // it is read at the first such row
 }
 
 // Predict writes CSV with a row for each of a file's, in memory that does not grow with the file.
@@ -101,13 +75,9 @@ func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*S
 	if p.summary.Predicted == 0 {
 		return nil, fmt.Errorf("%s: none of its %d rows could be predicted", request.Path, p.summary.Rows)
 	}
-	if p.summary.Scored = p.totals.rows; p.totals.rows > 0 {
-		s := p.totals.score(m.Encoding)
-		if p.summary.Loss = optional(s.loss); m.Settings.Task == classes {
-			p.summary.Accuracy = optional(s.accuracy)
-		} else {
-			p.summary.RMSE = optional(s.rmse)
-		}
+	p.summary.Score = m.scoreOf(p.all)
+	if p.unseen.rows < p.all.rows {
+		p.summary.Unseen = new(m.scoreOf(p.unseen))
 	}
 	return &p.summary, nil
 }
@@ -115,31 +85,38 @@ func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*S
 func csvLine(cells ...string) []byte { return output.Table{Columns: cells}.CSV() }
 
 func (p *predictor) add(e dataset.Example) error {
-	row := p.x.Row(len(p.targets))
+	if !p.hasHistory && !math.IsNaN(e.Target) {
+		if _, err := p.ReadHistory(); err != nil {
+			return err
+		}
+		p.hasHistory = true
+	}
+	row := p.x.Row(len(p.rows))
 	clear(row[copy(row, e.Inputs):])
-	p.targets, p.faults = append(p.targets, e.Target), append(p.faults, e.Fault)
-	if len(p.targets) < p.x.Rows {
+	p.rows = append(p.rows, e)
+	if len(p.rows) < p.x.Rows {
 		return nil
 	}
 	return p.flush()
 }
 
 func (p *predictor) flush() error {
-	if n := len(p.targets); n > 0 {
+	if n := len(p.rows); n > 0 {
 		predicted := sgd.Predict(p.Network, p.Weights, p.x.Slice(0, n, 0, p.x.Cols), kernels.Threads(p.Threads))
 		for i := range n {
-			p.appendRow(predicted.Row(i), p.targets[i], p.faults[i])
+			p.appendRow(predicted.Row(i), p.rows[i])
 		}
 	}
 	_, err := p.out.Write(p.text)
-	p.text, p.targets, p.faults = p.text[:0], p.targets[:0], p.faults[:0]
+	p.text, p.rows = p.text[:0], p.rows[:0]
 	return err
 }
 
 var errOverflow = errors.New("the network overflows on its values")
 
-func (p *predictor) appendRow(outputs []float32, target float64, fault error) {
+func (p *predictor) appendRow(outputs []float32, e dataset.Example) {
 	p.summary.Rows++
+	fault := e.Fault
 	if fault == nil && slices.ContainsFunc(outputs, isNotFinite) {
 		fault = fmt.Errorf("row %d: %w", p.summary.Rows, errOverflow)
 	}
@@ -159,8 +136,8 @@ func (p *predictor) appendRow(outputs []float32, target float64, fault error) {
 		}
 	}
 	p.text = append(p.text, '\n')
-	if !math.IsNaN(target) && !math.IsInf(target, 0) {
-		p.score(outputs, float32(target))
+	if !math.IsNaN(e.Target) && !math.IsInf(e.Target, 0) {
+		p.score(outputs, float32(e.Target), e.Hash)
 	}
 }
 
@@ -178,14 +155,18 @@ func (p *predictor) appendEmptyRow(fault error) {
 	p.text = append(p.text, cmp.Or(string(bytes.Repeat([]byte(","), len(p.classCells))), `""`)+"\n"...)
 }
 
-func (p *predictor) score(outputs []float32, truth float32) {
+func (p *predictor) score(outputs []float32, truth float32, hash uint64) {
 	y := []float32{truth}
 	if p.classCells != nil && p.Network.Loss != sgd.CrossEntropy {
 		y = p.onehot
 		clear(y)
 		y[int(truth)] = 1
 	}
-	p.totals.add(exampleLoss(p.Network.Loss, outputs, y), outputs, truth, p.Settings.Task)
+	loss := exampleLoss(p.Network.Loss, outputs, y)
+	p.all.add(loss, outputs, truth, p.Settings.Task)
+	if !p.seen.has(hash) {
+		p.unseen.add(loss, outputs, truth, p.Settings.Task)
+	}
 }
 
 // probabilities gives the softmax of logits. The other losses fit the outputs to

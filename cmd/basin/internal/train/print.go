@@ -19,7 +19,10 @@ func (r *Report) Print(w io.Writer) error {
 	if err := r.scoreTable().Print(&text); err != nil {
 		return err
 	}
-	fmt.Fprintf(&text, "gap (test loss less training loss) %.3g ± %.2g\n%s\n\n", r.Gap, r.GapError, r.comparison())
+	if r.TestRows > 0 {
+		fmt.Fprintf(&text, "gap (test loss less training loss) %.3g ± %.2g\n%s\n", r.Gap, r.GapError, r.comparison())
+	}
+	text.WriteString("\n")
 	if err := weights.Table(r.Layers).Print(&text); err != nil {
 		return err
 	}

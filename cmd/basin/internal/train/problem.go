@@ -3,9 +3,8 @@ package train
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
@@ -13,9 +12,6 @@ import (
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/sgd"
 )
-
-// forSplit is the purpose of the stream that shuffles the rows.
-const forSplit sgd.Purpose = 128
 
 // Problem is encoded data with the network and settings to train on it.
 type Problem struct {
@@ -29,6 +25,8 @@ type Problem struct {
 	train, test examples
 	split       [2][]int // the data file's row numbers in each of those
 	from        *Model   // nil for a random start
+	seen        history  // the rows of earlier rounds, and once they are chosen this one's too
+	fingerprint string   // of all that shapes the result, but for the settings
 	inputNorm   float64  // Frobenius, of the training inputs
 	threads     int
 }
@@ -43,27 +41,41 @@ type examples struct {
 func NewProblem(data, test *dataset.Data, settings Settings, from *Model, threads int) (*Problem, error) {
 	p := &Problem{settings: settings, schema: data.Schema(), from: from, threads: threads}
 	because := p.chooseTask(data)
+	if from != nil {
+		p.encoding, p.seen, because = from.Encoding, from.seen, "the saved weights did"
+	}
 	var err error
-	if test == nil {
+	holdsOut := test == nil
+	if holdsOut {
 		if data, test, err = p.holdOut(data); err != nil {
 			return nil, err
 		}
 		p.split[1] = test.RowNumbers()
 	}
 	p.split[0] = data.RowNumbers()
-	if from != nil {
-		p.encoding, because = from.Encoding, "the saved weights did"
-	} else {
+	if from == nil {
 		p.settings.InitScale = cmp.Or(p.settings.InitScale, new(1.0))
 		if p.encoding, err = data.Fit(p.settings.Task == classes); err != nil {
 			return nil, err
 		}
+	}
+	trainRows := data.RowHashes(p.encoding)
+	p.seen = p.seen.with(trainRows)
+	if !holdsOut {
+		test = p.withoutSeen(test)
+	}
+	if test.Len() == 0 {
+		p.Notes = append(p.Notes, "there will be no test score, since no row is left to test on")
 	}
 	p.noteTask(because)
 	p.Notes = append(p.Notes, p.encoding.Outliers(test)...)
 	if err := p.chooseNetwork(); err != nil {
 		return nil, err
 	}
+	if err := p.reserveMemory(data.Len() + test.Len()); err != nil {
+		return nil, err
+	}
+	p.takeFingerprint(trainRows, test.RowHashes(p.encoding))
 	if p.train, err = p.encode(data); err != nil {
 		return nil, err
 	}
@@ -103,23 +115,14 @@ func (p *Problem) noteTask(because string) {
 	p.Notes = append(p.Notes, fmt.Sprintf("took the target %.60q for %s: %s", p.encoding.Target.Column, task, because))
 }
 
-func (p *Problem) holdOut(data *dataset.Data) (train, test *dataset.Data, err error) {
-	const defaultShare, fewestRows = 0.2, 3
-	n := data.Len()
-	if n < fewestRows {
-		return nil, nil, fmt.Errorf("holding out a test share needs %d complete rows, and the data has %d", fewestRows, n)
-	}
+func (p *Problem) takeFingerprint(trainRows, testRows []uint64) {
+	hash := sha256.New()
+	fmt.Fprintln(hash, string(mustJSON(p.encoding)), len(trainRows), len(testRows))
 	if p.from != nil {
-		p.settings.TestShare = cmp.Or(p.settings.TestShare, p.from.Settings.TestShare)
+		fmt.Fprintln(hash, p.from.weightsHash)
 	}
-	p.settings.TestShare = cmp.Or(p.settings.TestShare, new(defaultShare))
-	if p.from != nil && !p.from.keepsOut(n, *p.settings.TestShare) {
-		p.Notes = append(p.Notes, "the split is not that of the saved weights, so they may have been trained on some test rows; --test FILE avoids that")
-	}
-	held := min(max(1, int(math.Round(*p.settings.TestShare*float64(n)))), n-2)
-	order := rand.New(kernels.NewSource(sgd.Stream(p.settings.splitSeed(), 0, forSplit))).Perm(n)
-	p.Notes = append(p.Notes, fmt.Sprintf("held out %d of %d rows, drawn at random, as the test set", held, n))
-	return data.Subset(order[held:]), data.Subset(order[:held]), nil
+	_ = cmp.Or(writeHashes(hash, trainRows), writeHashes(hash, testRows)) // a hash takes any write
+	p.fingerprint = fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 func (p *Problem) chooseNetwork() error {

@@ -88,7 +88,7 @@ func (t *Trained) Measure() (*Report, error) {
 	}
 	r.SpectralProduct = weights.Chain(r.Layers).SpectralProduct
 	r.last = curvePoint{t.Steps(), train, test, t.sizesOf(t.weights, r.Layers)}
-	if t.network.Loss == sgd.Bounded && !t.network.Bias {
+	if t.hasBounds() {
 		r.Bounds, err = t.bounds()
 	}
 	return r, err
@@ -129,6 +129,8 @@ func (t *Trained) layerNorms(w []float32) ([]weights.Norms, error) {
 	}
 	return layers, nil
 }
+
+func (p *Problem) hasBounds() bool { return p.network.Loss == sgd.Bounded && !p.network.Bias }
 
 func (t *Trained) bounds() (*Bounds, error) {
 	layers, threads := sgd.Layers(t.network, t.weights), norms.Threads(t.threads)

@@ -2,64 +2,56 @@ package train
 
 import (
 	"context"
-	"encoding/json"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 
-	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/output"
 	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/sgd"
 	"github.com/basin/basin/tensorfile"
 )
 
-// formatVersion is that of train.json and of the weights' metadata.
-const formatVersion = 1
-
-// Origin says what made a training folder.
-type Origin struct {
-	Program string   `json:"program_version"`
-	Data    string   `json:"data"`
-	Test    string   `json:"test,omitempty"`
-	From    string   `json:"from,omitempty"`
-	Reading []string `json:"reading_flags"`
-	Notes   []string `json:"notes"`
-}
-
-// record is the content of train.json.
-type record struct {
-	Format int `json:"train_format"`
-	Origin
-	*Report
-	Encoding *dataset.Encoding `json:"encoding"`
-	Schema   *dataset.Schema   `json:"schema"`
-}
-
 // Save replaces the files of a folder: all of them, or none.
-func (t *Trained) Save(ctx context.Context, folder Folder, report *Report, origin Origin) error {
-	text, err := output.JSON(record{formatVersion, origin, report, t.encoding, t.schema})
-	if err != nil {
-		return err
+func (t *Trained) Save(ctx context.Context, folder *Folder, report *Report, origin Origin) error {
+	r := record{
+		Format: formatVersion, Origin: origin, Report: report, Encoding: t.encoding, Schema: t.schema,
+		Fingerprint: t.fingerprint, SeenIsPartial: t.seen.isPartial, Hashes: map[string]string{},
 	}
 	curve := append(slices.Clip(t.curve), report.last)
 	return folder.Replace(ctx, folder.set, folder.files(map[string]func(io.Writer) error{
-		weightsName: func(w io.Writer) error { return t.writeWeights(w, t.weights) },
+		weightsName: r.hashing(weightsName, func(w io.Writer) error { return t.writeWeights(w, t.weights) }),
 		startName:   func(w io.Writer) error { return t.writeWeights(w, t.start) },
+		seenName:    r.hashing(seenName, func(w io.Writer) error { return writeHashes(w, t.seen.hashes) }),
 		splitName:   t.writeSplit,
 		curveName:   store.Bytes(t.curveTable(curve).CSV()),
 		figureName:  store.Bytes(t.curveChart(curve).SVG()),
-		recordName:  store.Bytes(text),
+		recordName:  r.write,
 	})...)
+}
+
+// hashing is write, but also puts the hash of what it writes in the record.
+func (r *record) hashing(name string, write func(io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		hash := sha256.New()
+		err := write(io.MultiWriter(w, hash))
+		r.Hashes[name] = fmt.Sprintf("%x", hash.Sum(nil))
+		return err
+	}
+}
+
+func (r *record) write(w io.Writer) error {
+	text, err := output.JSON(r)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
 }
 
 // writeWeights writes all that is needed to use the network without its folder.
 func (t *Trained) writeWeights(w io.Writer, weights []float32) error {
-	encoding, err := json.Marshal(t.encoding)
-	if err != nil {
-		return err
-	}
 	var arrays []tensorfile.Array
 	for i, layer := range sgd.Layers(t.network, weights) {
 		matrix, bias := splitLayer(layer, t.network.Widths[i])
@@ -76,7 +68,7 @@ func (t *Trained) writeWeights(w io.Writer, weights []float32) error {
 		"train_format": strconv.Itoa(formatVersion),
 		"activation":   t.settings.Activation,
 		"task":         t.settings.Task,
-		"encoding":     string(encoding),
+		"encoding":     string(mustJSON(t.encoding)),
 	})
 }
 

@@ -26,14 +26,16 @@ func (e examples) spread(most int) examples {
 	return e
 }
 
+// scoredTogether is a number of rows, so that memory does not grow with rows × classes.
+const scoredTogether = 1024
+
 // score measures w on e, all from one forward pass.
 func (p *Problem) score(w []float32, e examples) score { return p.scoreNetwork(p.network, w, e) }
 
 func (p *Problem) scoreNetwork(network sgd.Network, w []float32, e examples) score {
-	const blockRows = 1024 // so that memory does not grow with rows × classes
 	var t totals
-	for first := 0; first < e.X.Rows; first += blockRows {
-		block := e.X.Slice(first, min(first+blockRows, e.X.Rows), 0, e.X.Cols)
+	for first := 0; first < e.X.Rows; first += scoredTogether {
+		block := e.X.Slice(first, min(first+scoredTogether, e.X.Rows), 0, e.X.Cols)
 		predicted := sgd.Predict(network, w, block, kernels.Threads(p.threads))
 		for i := range predicted.Rows {
 			outputs := predicted.Row(i)
@@ -64,6 +66,9 @@ func (t *totals) add(loss float64, outputs []float32, truth float32, task string
 }
 
 func (t *totals) score(e *dataset.Encoding) score {
+	if nan := math.NaN(); t.rows == 0 {
+		return score{nan, nan, nan, nan}
+	}
 	rows := float64(t.rows)
 	s := score{loss: t.loss, lossError: math.Sqrt(t.lossSquares / (rows - 1) / rows), accuracy: float64(t.right) / rows, rmse: math.NaN()}
 	if deviation := e.Target.Deviation; deviation != nil {
